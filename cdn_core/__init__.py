@@ -1,0 +1,8 @@
+"""Cumulative distribution networks: graphs, factors, exact queries, fitting and ranking.
+
+The public names are listed in ``__init__.pyi``; each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Derivative-sum-product by variable elimination. It sees only scopes and arrays."""

@@ -1,0 +1,1 @@
+"""Factor families: each is a CDF with its mixed partials and a sampler."""

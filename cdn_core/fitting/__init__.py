@@ -1,0 +1,1 @@
+"""Learning parameters and graphs from data."""

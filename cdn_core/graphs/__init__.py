@@ -1,0 +1,1 @@
+"""Graphs as values, and what follows from their structure alone."""

@@ -1,0 +1,1 @@
+"""Distributions built from graphs and factors, and the questions they answer."""

@@ -1,0 +1,13 @@
+"""Type aliases shared by all layers."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Seed: TypeAlias = int | np.random.Generator | None
+
+Progress: TypeAlias = Callable[[float, str], None]
+"""Long work calls this with the share done and what it is doing. Raise from it to cancel the work."""
