@@ -1,0 +1,115 @@
+"""The document: everything that a visitor has made, as one frozen value.
+
+Undo, the model file, share links and the examples all hold this value and nothing else.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from cdn_core.errors import ModelError
+from cdn_core.formats.drawing import Drawing
+from cdn_core.formats.limits import read_text
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.pictures.diagram import Point
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.model import MixedCDN
+
+Kind: TypeAlias = Literal["cdn", "bidirected", "admg"]
+
+
+@dataclass(frozen=True)
+class Document:
+    """A model, its picture, and the questions asked of it.
+
+    Parameters
+    ----------
+    kind
+        "cdn" for a `CDN`; "bidirected" or "admg" for a `MixedCDN` without or with directed edges allowed.
+    model
+        The graph with its families and parameters.
+    positions
+        Where each variable and factor sits, in pixels.
+    claim
+        The independence claim being asked.
+    pinned
+        Claims kept in sight while the graph is edited.
+    view
+        The page's own settings: any JSON values.
+    title
+        A name for the whole.
+    """
+
+    kind: Kind
+    model: CDN | MixedCDN
+    positions: Mapping[str, Point]
+    claim: Claim = field(default_factory=lambda: Claim((), ()))
+    pinned: tuple[Claim, ...] = ()
+    view: Mapping[str, Any] = field(default_factory=dict)
+    title: str = ""
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("cdn", "bidirected", "admg"):
+            raise ModelError(f"A document's kind is 'cdn', 'bidirected' or 'admg', got {self.kind!r}.")
+        wanted = CDN if self.kind == "cdn" else MixedCDN
+        if not isinstance(self.model, wanted):
+            raise ModelError(
+                f"A document of kind {self.kind!r} holds a {wanted.__name__}, got {type(self.model).__name__}."
+            )
+        if self.kind == "bidirected" and self.model.graph.directed:
+            parent, child = self.model.graph.directed[0]
+            raise ModelError(f"A bidirected graph cannot hold {parent} -> {child}; use the kind 'admg'.")
+        object.__setattr__(self, "pinned", tuple(self.pinned))
+
+    @property
+    def drawing(self) -> Drawing:
+        """What a graph text can hold of this document: graph, positions and the claim's variables."""
+        return Drawing(self.model.graph, self.positions, self.claim.given, self.claim.a, self.claim.b)
+
+
+def document_of(source: Graph | CDN | MixedCDN | Drawing | Document) -> Document:
+    """A document around a graph, drawing or model, with default parameters and every node placed."""
+    from cdn_core.factors.catalogue import default_factor
+    from cdn_core.graphs.pictures.layout import place, rescaled
+
+    if isinstance(source, Document):
+        return source
+    if isinstance(source, CDN | MixedCDN):
+        return Document(kind_of(source), source, place(source.graph))
+    drawing = source if isinstance(source, Drawing) else Drawing(source)
+    graph = drawing.graph
+    model: CDN | MixedCDN
+    if isinstance(graph, ADMG):
+        model = MixedCDN(graph)
+    else:
+        factors = {name: default_factor("gaussian", scope) for name, scope in graph.factors.items()}
+        model = CDN(factors, variables=graph.nodes, latent=graph.latent)
+    conditions = tuple(Condition(name, "value") for name in drawing.conditioned)
+    claim = Claim(drawing.exposure, drawing.outcome, conditions)
+    return Document(kind_of(model), model, place(graph, rescaled(drawing.positions)), claim)
+
+
+def kind_of(model: CDN | MixedCDN) -> Kind:
+    """The narrowest kind of document that holds the model."""
+    if isinstance(model, CDN):
+        return "cdn"
+    return "bidirected" if model.graph.bidirected and not model.graph.directed else "admg"
+
+
+def parse_document(text: str) -> Document:
+    """Read a model file, or a graph in any format that `parse_graph` reads."""
+    # Imported here because the model file is written in terms of Document.
+    from cdn_core.formats.graph_text import parse_drawing
+    from cdn_core.formats.model_file import from_json, is_json
+
+    return from_json(text) if is_json(text) else document_of(parse_drawing(text))
+
+
+def read_document(path: str | Path) -> Document:
+    """Open a model file, or a graph file in any format that `parse_graph` reads."""
+    return parse_document(read_text(path))

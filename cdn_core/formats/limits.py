@@ -1,0 +1,49 @@
+"""How large an input may be, and how a file becomes text.
+
+Every limit lies well above real use. Past one, a reader refuses at once and names the limit.
+"""
+
+from pathlib import Path
+
+from cdn_core.errors import FormatError
+
+MAX_TEXT = 8_000_000
+"""Characters in a graph text, a model file or an unpacked link."""
+MAX_NODES = 20_000
+"""Variables and factors in a graph."""
+MAX_EDGES = 200_000
+"""Edges in a graph, counting every pair that a group stands for."""
+MAX_NAME = 1_000
+"""Characters in one name."""
+MAX_NESTING = 32
+"""Braces within braces, or lists within lists."""
+MAX_VIEW = 200_000
+"""Characters in the page's own settings, as JSON."""
+
+
+def check_size(what: str, size: int, limit: int, unit: str) -> None:
+    """Refuse ``what`` if it has more than ``limit`` of ``unit``."""
+    if size > limit:
+        raise FormatError(f"{what} is too large: the limit is {limit:,} {unit}.")
+
+
+def decode(data: bytes, what: str = "The file") -> str:
+    """The text of a UTF-8 file, without its byte-order mark."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise FormatError(f"{what} is not UTF-8 text (line {line}). Save it with the UTF-8 encoding.") from None
+
+
+def read_bytes(path: str | Path, limit: int) -> bytes:
+    """The bytes of a file, of which no more than the limit are ever read."""
+    with open(path, "rb") as file:
+        data = file.read(limit + 1)
+    check_size(Path(path).name, len(data), limit, "bytes")
+    return data
+
+
+def read_text(path: str | Path) -> str:
+    """The text of a graph or model file."""
+    return decode(read_bytes(path, MAX_TEXT), Path(path).name)
