@@ -1,0 +1,1 @@
+"""Bare copulas: functions of log u and log(1 - u), never of u."""

@@ -1,0 +1,1 @@
+"""Normal probabilities in logs, with relative accuracy in every tail."""
