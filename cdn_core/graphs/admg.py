@@ -1,0 +1,97 @@
+"""Acyclic directed mixed graphs: arrows for direct dependence, bidirected edges for hidden common causes.
+
+A DAG and a bidirected graph are the special cases with one kind of edge. Building one takes near-linear time.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from cdn_core.errors import GraphError
+from cdn_core.graphs.names import Names, as_names
+from cdn_core.graphs.structure import Pair, Structure, distinct_pairs, require_distinct
+
+
+@dataclass(frozen=True, init=False)
+class ADMG(Structure):
+    """An acyclic directed mixed graph.
+
+    Parameters
+    ----------
+    nodes
+        The variables. Those named only in an edge are added after them.
+    directed, bidirected
+        Pairs of names, kept in their given order; repeats merge.
+    latent
+        The variables that cannot be observed.
+
+    Examples
+    --------
+    >>> graph = ADMG(directed=[("Z", "X"), ("X", "Y")], bidirected=[("X", "Y")])
+    >>> graph.parents("Y"), graph.districts
+    (('X',), (('Z',), ('X', 'Y')))
+    """
+
+    nodes: tuple[str, ...]
+    directed: tuple[Pair, ...]
+    bidirected: tuple[Pair, ...]
+    latent: frozenset[str]
+
+    def __init__(
+        self,
+        nodes: Names = (),
+        directed: Iterable[Sequence[str]] = (),
+        bidirected: Iterable[Sequence[str]] = (),
+        latent: Names = (),
+    ) -> None:
+        arrows = tuple(dict.fromkeys(_edge(edge, "->") for edge in directed))
+        arcs = distinct_pairs(_edge(edge, "<->") for edge in bidirected)
+        ends = (name for edge in arrows + arcs for name in edge)
+        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_names(nodes), *ends])))
+        object.__setattr__(self, "directed", arrows)
+        object.__setattr__(self, "bidirected", arcs)
+        object.__setattr__(self, "latent", self._known(latent))
+        if len(self.order) < len(self.nodes):
+            raise GraphError(
+                f"The arrows {' -> '.join(self._cycle())} form a cycle. The graph must be acyclic: "
+                "remove or reverse one of them."
+            )
+
+    def renamed(self, mapping: Mapping[str, str]) -> "ADMG":
+        """The same graph with the names in ``mapping`` replaced."""
+        new = {name: mapping.get(name, name) for name in self.nodes}
+        require_distinct(new, new.values())
+        return ADMG(
+            new.values(),
+            [(new[tail], new[head]) for tail, head in self.directed],
+            [(new[one], new[other]) for one, other in self.bidirected],
+            [new[name] for name in self.latent],
+        )
+
+    def subgraph(self, names: Names) -> "ADMG":
+        """The variables ``names`` and the edges among them."""
+        kept = self._known(names)
+        return ADMG(
+            [name for name in self.nodes if name in kept],
+            filter(kept.issuperset, self.directed),
+            filter(kept.issuperset, self.bidirected),
+            self.latent & kept,
+        )
+
+    def _cycle(self) -> list[str]:
+        # Whatever the topological sort left over has a left-over parent, so walking up must repeat.
+        ordered = set(self.order)
+        name = next(name for name in self.nodes if name not in ordered)
+        step_of: dict[str, int] = {}
+        while name not in step_of:
+            step_of[name] = len(step_of)
+            name = next(parent for parent in self.parents(name) if parent not in ordered)
+        return [name, *reversed(list(step_of)[step_of[name] :])]
+
+
+def _edge(edge: Sequence[str], sign: str) -> Pair:
+    if isinstance(edge, str) or not isinstance(edge, Iterable) or len(edge := list(edge)) != 2:
+        raise GraphError(f'An edge is a pair of names, such as ("A", "B"); got {edge!r}.')
+    ends = as_names(edge)
+    if len(ends) == 1:
+        raise GraphError(f"{ends[0]} {sign} {ends[0]} is a self-loop; an edge joins two different variables.")
+    return ends[0], ends[1]

@@ -1,0 +1,203 @@
+"""Independence claims: two sets of variables, and what is known about some of the others."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Literal, TypeAlias, get_args
+
+from cdn_core.errors import QueryError
+from cdn_core.graphs.claim_syntax import read_claim, write_name, write_value
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.names import Names, as_names, in_words, require_known
+
+Kind: TypeAlias = Literal["value", "at_most", "at_min"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What is known about one variable.
+
+    Parameters
+    ----------
+    name
+        The variable.
+    kind
+        ``"value"`` (it is observed), ``"at_most"``, or ``"at_min"`` (it sits at its lowest level).
+    value
+        A number, a level's name, or None for "a typical value". On an ordinal variable a number is a level's
+        index. The graph's verdict does not depend on it.
+    """
+
+    name: str
+    kind: Kind = "value"
+    value: float | str | None = None
+
+    def __post_init__(self) -> None:
+        as_names([self.name], QueryError)
+        if self.kind not in KINDS:
+            raise QueryError(f"The condition on {self.name} is {self.kind!r}; use one of {', '.join(KINDS)}.")
+        if self.kind == "at_min":
+            object.__setattr__(self, "value", None)
+        elif isinstance(self.value, Real) and math.isfinite(self.value):
+            object.__setattr__(self, "value", float(self.value))
+        elif not isinstance(self.value, str | None):
+            raise QueryError(f"{self.name} needs a finite number or a level's name, got {self.value!r}.")
+
+    def __str__(self) -> str:
+        name = write_name(self.name)
+        if self.kind == "at_min":
+            return f"{name} = min"
+        if self.kind == "at_most":
+            return f"{name} <= {write_value(self.value)}"
+        return name if self.value is None else f"{name} = {write_value(self.value)}"
+
+
+@dataclass(frozen=True, init=False)
+class Claim:
+    """The statement that ``a`` is independent of ``b`` under ``conditions``.
+
+    Either side may be empty while the claim is being built. ``str(claim)`` parses back.
+
+    Examples
+    --------
+    >>> print(Claim("A", ["B", "C"], [Condition("D", "at_most", 0)]))
+    A _||_ B, C | D <= 0
+    """
+
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+    conditions: tuple[Condition, ...]
+
+    def __init__(self, a: Names = (), b: Names = (), conditions: Iterable[Condition] = ()) -> None:
+        object.__setattr__(self, "a", as_names(a, QueryError))
+        object.__setattr__(self, "b", as_names(b, QueryError))
+        object.__setattr__(self, "conditions", tuple(dict.fromkeys(conditions)))
+        if len(set(self.names)) < len(self.names):
+            self._refuse_overlap()
+
+    @classmethod
+    def of(cls, a: Names, b: Names, given: Names = (), at_most: Names = (), at_min: Names = ()) -> "Claim":
+        """The claim with these names under each kind of condition, and no values."""
+        groups = zip(KINDS, (given, at_most, at_min), strict=True)
+        return cls(
+            a, b, [Condition(name, kind) for kind, names in groups for name in as_names(names, QueryError)]
+        )
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        """The variables observed at a value."""
+        return self._under("value")
+
+    @property
+    def at_most(self) -> tuple[str, ...]:
+        """The variables known to be at most a value."""
+        return self._under("at_most")
+
+    @property
+    def at_min(self) -> tuple[str, ...]:
+        """The variables known to sit at their lowest level."""
+        return self._under("at_min")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every variable that the claim mentions."""
+        return (*self.a, *self.b, *(condition.name for condition in self.conditions))
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """For each variable mentioned, ``"a"``, ``"b"`` or the kind of its condition."""
+        kinds = {condition.name: condition.kind for condition in self.conditions}
+        return {**dict.fromkeys(self.a, "a"), **dict.fromkeys(self.b, "b"), **kinds}
+
+    def renamed(self, mapping: Mapping[str, str]) -> "Claim":
+        """The same claim with the names in ``mapping`` replaced."""
+        return Claim(
+            [mapping.get(name, name) for name in self.a],
+            [mapping.get(name, name) for name in self.b],
+            [replace(each, name=mapping.get(each.name, each.name)) for each in self.conditions],
+        )
+
+    def __str__(self) -> str:
+        a, b = (", ".join(map(write_name, side)) or "{}" for side in (self.a, self.b))
+        return (
+            f"{a} _||_ {b} | {', '.join(map(str, self.conditions))}" if self.conditions else f"{a} _||_ {b}"
+        )
+
+    def _under(self, kind: Kind) -> tuple[str, ...]:
+        return tuple(condition.name for condition in self.conditions if condition.kind == kind)
+
+    def _refuse_overlap(self) -> None:
+        places = ["in the first set"] * len(self.a) + ["in the second set"] * len(self.b)
+        places += ["among the conditions"] * len(self.conditions)
+        seen: dict[str, str] = {}
+        for name, place in zip(self.names, places, strict=True):
+            if name in seen:
+                where = f"twice {place}" if seen[name] == place else f"both {seen[name]} and {place}"
+                raise QueryError(f'"{name}" is {where}; a variable can have only one part in a claim.')
+            seen[name] = place
+
+
+def check_claim(graph_or_model: Graph | HasGraph, claim: Claim) -> None:
+    """Refuse a claim with an unknown name or, given a model, the minimum of a continuous variable."""
+    require_known(claim.names, graph_of(graph_or_model).index, QueryError)
+    levels = levels_of(graph_or_model)
+    for name in claim.at_min:
+        if levels is not None and name not in levels:
+            raise QueryError(
+                f'"{name}" is continuous, so it has no lowest level. '
+                f"Make it ordinal, or bound it instead, as in {Condition(name, 'at_most', 0)}."
+            )
+
+
+def require_both_sides(claim: Claim) -> None:
+    """Refuse a claim that is still being built."""
+    if not (claim.a and claim.b):
+        side = "second" if claim.a else "first"
+        raise QueryError(f"The claim's {side} set is empty; each side needs at least one variable.")
+
+
+def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
+    """Read a typed claim.
+
+    Parameters
+    ----------
+    text
+        Such as ``A, B _||_ C | D, E = 1.5, F <= 0, G = min``. Blank text is the empty claim.
+    graph
+        A graph or a model. With one, the names are checked, and may be set apart by spaces alone. With a
+        model, the values are checked too, and those of ordinal variables become level names.
+
+    Examples
+    --------
+    >>> claim = parse_claim("{X1} ⊥ X4 | X2 = min, X3 ≤ 0")
+    >>> claim.at_min, claim.at_most
+    (('X2',), ('X3',))
+    """
+    a, b, typed = read_claim(text, () if graph is None else graph_of(graph).index)
+    levels = levels_of(graph)
+    conditions = []
+    for name, relation, word, value in typed:
+        if levels is not None and word in levels.get(name, ()) and value is not None:
+            value = word
+        kind: Kind = "at_most" if relation == "<=" else "at_min" if relation == "min" else "value"
+        conditions.append(Condition(name, kind, value))
+    claim = Claim(a, b, conditions)
+    if graph is not None:
+        check_claim(graph, claim)
+    return claim if levels is None else Claim(a, b, [named_level(each, levels) for each in conditions])
+
+
+def named_level(condition: Condition, levels: Mapping[str, tuple[str, ...]]) -> Condition:
+    """Check a condition's value against a model's levels, and turn a level's index into its name."""
+    name, value = condition.name, condition.value
+    if name not in levels:
+        if isinstance(value, str):
+            raise QueryError(f'"{name}" is continuous, so it needs a number, got "{value}".')
+        return condition
+    if value is None or value in levels[name]:
+        return condition
+    if not isinstance(value, str) and value in range(len(levels[name])):
+        return replace(condition, value=levels[name][int(value)])
+    raise QueryError(f'"{name}" has no level {write_value(value)}. Its levels are {in_words(levels[name])}.')

@@ -1,0 +1,156 @@
+"""What both kinds of graph share: variables, arrows, and scopes of variables with a hidden common cause.
+
+A scope is a factor's variables in a CDN and the two ends of a bidirected edge in an ADMG. Adjacency is built
+on first use, in linear time.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
+from heapq import heappop, heappush
+from typing import TypeAlias, TypeVar
+
+from cdn_core.errors import GraphError
+from cdn_core.graphs.names import Names, as_names, require_known
+
+Pair: TypeAlias = tuple[str, str]
+T = TypeVar("T", bound=Hashable)
+
+
+def reachable(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> dict[T, T | None]:
+    """Search breadth first; map each node reached to the one it was reached from (None for a start)."""
+    came_from: dict[T, T | None] = dict.fromkeys(starts)
+    queue = list(came_from)
+    for node in queue:
+        for neighbour in neighbours(node):
+            if neighbour not in came_from:
+                came_from[neighbour] = node
+                queue.append(neighbour)
+    return came_from
+
+
+def trail(came_from: dict[T, T | None], node: T) -> list[T]:
+    """Follow a search back from ``node`` to where it started."""
+    nodes = [node]
+    while (previous := came_from[nodes[-1]]) is not None:
+        nodes.append(previous)
+    return nodes
+
+
+def _both_ways(pairs: Iterable[Pair]) -> Iterator[Pair]:
+    for one, other in pairs:
+        yield one, other
+        yield other, one
+
+
+class Structure:
+    """The questions that an ``ADMG`` and a ``Bipartite`` graph answer alike."""
+
+    nodes: tuple[str, ...]
+    latent: frozenset[str]
+    directed: tuple[Pair, ...]
+    bidirected: tuple[Pair, ...]
+
+    @property
+    def scopes(self) -> tuple[tuple[str, ...], ...]:
+        """The sets of variables that share a hidden cause."""
+        return self.bidirected
+
+    @cached_property
+    def observed(self) -> tuple[str, ...]:
+        """The variables that are not marked latent."""
+        return tuple(name for name in self.nodes if name not in self.latent)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Each variable's place in ``nodes``."""
+        return {name: place for place, name in enumerate(self.nodes)}
+
+    def parents(self, name: str) -> tuple[str, ...]:
+        """The variables with an arrow into ``name``."""
+        return self._look_up(self._parents, name)
+
+    def children(self, name: str) -> tuple[str, ...]:
+        """The variables with an arrow from ``name``."""
+        return self._look_up(self._children, name)
+
+    def spouses(self, name: str) -> tuple[str, ...]:
+        """The variables that share a hidden cause with ``name``."""
+        return self._look_up(self._spouses, name)
+
+    def ancestors(self, names: Names) -> frozenset[str]:
+        """The variables with a directed path to one of ``names``, these included."""
+        return frozenset(reachable(as_names(names), self.parents))
+
+    def descendants(self, names: Names) -> frozenset[str]:
+        """The variables with a directed path from one of ``names``, these included."""
+        return frozenset(reachable(as_names(names), self.children))
+
+    @cached_property
+    def districts(self) -> tuple[tuple[str, ...], ...]:
+        """The sets of variables connected by hidden causes, in the order of ``nodes``."""
+        links = self._adjacency(_both_ways((scope[0], name) for scope in self.scopes for name in scope[1:]))
+        first_of: dict[str, str] = {}
+        members: dict[str, list[str]] = {}
+        for name in self.nodes:
+            if name not in first_of:
+                first_of.update(dict.fromkeys(reachable([name], links.__getitem__), name))
+            members.setdefault(first_of[name], []).append(name)
+        return tuple(map(tuple, members.values()))
+
+    def _known(self, names: Names) -> frozenset[str]:
+        chosen = as_names(names)
+        require_known(chosen, self.index, GraphError)
+        return frozenset(chosen)
+
+    def _look_up(self, adjacency: dict[str, tuple[str, ...]], name: str) -> tuple[str, ...]:
+        if name not in adjacency:
+            require_known([name], adjacency, GraphError)
+        return adjacency[name]
+
+    def _adjacency(self, pairs: Iterable[Pair]) -> dict[str, tuple[str, ...]]:
+        found: dict[str, list[str]] = {name: [] for name in self.nodes}
+        for name, neighbour in pairs:
+            found[name].append(neighbour)
+        return {name: tuple(neighbours) for name, neighbours in found.items()}
+
+    @cached_property
+    def _parents(self) -> dict[str, tuple[str, ...]]:
+        return self._adjacency((head, tail) for tail, head in self.directed)
+
+    @cached_property
+    def _children(self) -> dict[str, tuple[str, ...]]:
+        return self._adjacency(self.directed)
+
+    @cached_property
+    def _spouses(self) -> dict[str, tuple[str, ...]]:
+        return self._adjacency(_both_ways(self.bidirected))
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The variables, parents first, and otherwise in the order of ``nodes``."""
+        waiting = {name: len(parents) for name, parents in self._parents.items()}
+        ready = [place for place, name in enumerate(self.nodes) if not waiting[name]]
+        order = []
+        while ready:
+            order.append(self.nodes[heappop(ready)])
+            for child in self._children[order[-1]]:
+                waiting[child] -= 1
+                if not waiting[child]:
+                    heappush(ready, self.index[child])
+        return tuple(order)
+
+
+def distinct_pairs(pairs: Iterable[Pair]) -> tuple[Pair, ...]:
+    """Drop the repeats among unordered pairs, keeping the first spelling of each."""
+    first: dict[frozenset[str], Pair] = {}
+    for pair in pairs:
+        first.setdefault(frozenset(pair), pair)
+    return tuple(first.values())
+
+
+def require_distinct(old: Iterable[str], new: Iterable[str]) -> None:
+    """Refuse a renaming that would merge two nodes."""
+    source: dict[str, str] = {}
+    for before, after in zip(old, new, strict=True):
+        if source.setdefault(after, before) != before:
+            raise GraphError(f'"{source[after]}" and "{before}" cannot both be named "{after}".')
