@@ -1,0 +1,155 @@
+"""The mixture of experts (slides, "Parameter learning"): linear Gaussians under a softmax gate.
+
+f(x | p) = sum_k pi_k(p) N(x; intercept_k + weights_k . p, scale_k ** 2), with pi_k(p) proportional to
+exp(gate_intercept_k + gate_weights_k . p). A quantile takes a few bracketed Newton steps.
+"""
+
+from collections.abc import Iterable, Sequence, Sized
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from cdn_core.errors import ModelError
+from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array
+from cdn_core.models.mixed.linear_gaussian import weight_parameters
+from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term, log_normal_mass, log_normal_pdf
+from cdn_core.types import Array
+
+_MOST_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Experts(Marginal):
+    """K experts on P parents.
+
+    Parameters
+    ----------
+    intercepts, scales, gate_intercepts
+        K numbers each.
+    weights, gate_weights
+        K rows of P numbers each.
+
+    Examples
+    --------
+    >>> two_humps = Experts([], [-2, 2], [[], []], [1, 1], [0, 0], [[], []])
+    >>> np.exp(two_humps.log_cdf(0, {})).round(9)
+    np.float64(0.5)
+    """
+
+    parents: tuple[str, ...]
+    intercepts: Sequence[float]
+    weights: Sequence[Sequence[float]]
+    scales: Sequence[float]
+    gate_intercepts: Sequence[float]
+    gate_weights: Sequence[Sequence[float]]
+
+    def __post_init__(self) -> None:
+        self._store_names("parents")
+        if not isinstance(self.intercepts, Sized) or not len(self.intercepts):
+            raise ModelError(f"Experts: intercepts must be one or more numbers, got {self.intercepts!r}.")
+        vector, matrix = (len(self.intercepts),), (len(self.intercepts), len(self.parents))
+        for field, shape, domain in [
+            ("intercepts", vector, REAL),
+            ("weights", matrix, REAL),
+            ("scales", vector, POSITIVE),
+            ("gate_intercepts", vector, REAL),
+            ("gate_weights", matrix, REAL),
+        ]:
+            self._store(field, checked_array(getattr(self, field), shape, domain, f"Experts: {field}"))
+
+    def experts(self, inputs: Inputs) -> list[tuple[Array, Array, float]]:
+        """Each expert's log share, mean and scale, given the parents."""
+        gates = self._lines(self.gate_intercepts, self.gate_weights, inputs)
+        total = _log_sum(gates)
+        means = self._lines(self.intercepts, self.weights, inputs)
+        return list(zip([gate - total for gate in gates], means, self.scales, strict=True))
+
+    def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        return _log_pdf(np.asarray(x), self.experts(inputs))
+
+    def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        x, experts = np.asarray(x), self.experts(inputs)
+        below = _log_cdf(x, experts)
+        above = sum(np.exp(share) * special.ndtr((mean - x) / scale) for share, mean, scale in experts)
+        return np.where(above < 0.5, np.log1p(-np.minimum(above, 0.5)), below)
+
+    def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
+        return _log_sum(
+            share + log_normal_mass((low - mean) / scale, (high - mean) / scale)
+            for share, mean, scale in self.experts(inputs)
+        )
+
+    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
+        z = special.ndtri_exp(log_u)
+        # Upper quantiles are the lower ones of the mirror image, where the CDF keeps its digits.
+        side = np.where(z > 0, -1.0, 1.0)
+        mirrored = [(share, side * mean, scale) for share, mean, scale in self.experts(inputs)]
+        lower = _lower_quantile(np.where(np.isfinite(z), -np.abs(z), 0.0), mirrored)
+        return np.where(np.isfinite(z), side * lower, z)
+
+    def parameters(self) -> tuple[Parameter, ...]:
+        found = []
+        for k, intercept in enumerate(self.intercepts):
+            name = f"expert {k + 1}"
+            found += [
+                Parameter(f"intercept.{k}", f"{name} intercept", intercept, REAL),
+                Parameter(f"scale.{k}", f"{name} scale", self.scales[k], POSITIVE),
+                Parameter(f"gate_intercept.{k}", f"{name} gate intercept", self.gate_intercepts[k], REAL),
+                *weight_parameters(f"weight.{k}", f"{name} weight", self.parents, self.weights[k]),
+                *weight_parameters(f"gate.{k}", f"{name} gate weight", self.parents, self.gate_weights[k]),
+            ]
+        return tuple(found)
+
+    def _rebuilt(self, values: Array) -> "Experts":
+        rows = values.reshape(len(self.intercepts), -1)
+        intercepts, scales, gate_intercepts = rows[:, :3].T.tolist()
+        weights, gate_weights = (half.tolist() for half in np.hsplit(rows[:, 3:], [len(self.parents)]))
+        return Experts(self.parents, intercepts, weights, scales, gate_intercepts, gate_weights)
+
+    def _lines(self, starts: Sequence[float], rows: Sequence[Sequence[float]], inputs: Inputs) -> list[Array]:
+        return [a + linear_term(self.parents, row, inputs) for a, row in zip(starts, rows, strict=True)]
+
+
+def _log_sum(terms: Iterable[Array]) -> Array:
+    return reduce(np.logaddexp, terms)
+
+
+def _log_pdf(x: Array, experts: list[tuple[Array, Array, float]]) -> Array:
+    return _log_sum(
+        share + log_normal_pdf((x - mean) / scale) - np.log(scale) for share, mean, scale in experts
+    )
+
+
+def _log_cdf(x: Array, experts: list[tuple[Array, Array, float]]) -> Array:
+    return _log_sum(share + special.log_ndtr((x - mean) / scale) for share, mean, scale in experts)
+
+
+def _lower_quantile(z: Array, experts: list[tuple[Array, Array, float]]) -> Array:
+    """The x at which the mixture's CDF is that of the standard normal at ``z <= 0``."""
+    shape = np.broadcast_shapes(z.shape, *(np.shape(part) for expert in experts for part in expert))
+    shares, means = (np.array([np.broadcast_to(e[i], shape).ravel() for e in experts]) for i in (0, 1))
+    scales = np.array([expert[2] for expert in experts])
+    z = np.broadcast_to(z, shape).ravel()
+    own = means + scales[:, None] * z
+    low, high = own.min(axis=0), own.max(axis=0)
+    x, target = (np.exp(shares) * own).sum(axis=0), special.log_ndtr(z)
+    found, left = x.copy(), np.arange(z.size)
+    for _ in range(_MOST_STEPS):
+        rest = list(zip(shares[:, left], means[:, left], scales, strict=True))
+        log_cdf = _log_cdf(x, rest)
+        excess = log_cdf - target[left]
+        low, high = np.where(excess < 0, x, low), np.where(excess < 0, high, x)
+        with np.errstate(over="ignore", invalid="ignore"):
+            step = excess * np.exp(log_cdf - _log_pdf(x, rest))
+        converged = np.abs(step) < 1e-8 * scales.min()
+        # A long Newton step can bounce between two humps, so it gives way to bisection.
+        trusted = converged | ((np.abs(step) < (high - low) / 2) & (x - step >= low) & (x - step <= high))
+        found[left] = x = np.where(trusted, x - step, (low + high) / 2)
+        going = ~converged & (high - low > 1e-15 * (np.abs(x) + scales.min()))
+        left, x, low, high = left[going], x[going], low[going], high[going]
+        if not left.size:
+            break
+    return found.reshape(shape)

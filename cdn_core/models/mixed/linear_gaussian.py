@@ -1,0 +1,74 @@
+"""The linear Gaussian marginal: X = intercept + weights . parents + scale * (standard normal noise)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from cdn_core.factors.parameters import POSITIVE, REAL, Domain, Parameter, checked_array
+from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term, log_normal_mass, log_normal_pdf
+from cdn_core.types import Array
+
+WEIGHT = Domain(slider=(-2.0, 2.0))
+
+
+@dataclass(frozen=True)
+class LinearGaussian(Marginal):
+    """A normal distribution whose mean is linear in the parents.
+
+    Examples
+    --------
+    >>> LinearGaussian(["X"], intercept=1, weights=[2], scale=0.5).quantile(np.log(0.5), {"X": 3}).round(9)
+    np.float64(7.0)
+    """
+
+    parents: tuple[str, ...] = ()
+    intercept: float = 0.0
+    weights: Sequence[float] = ()
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._store_names("parents")
+        object.__setattr__(self, "intercept", REAL.check(self.intercept, "LinearGaussian: intercept"))
+        object.__setattr__(self, "scale", POSITIVE.check(self.scale, "LinearGaussian: scale"))
+        shape = (len(self.parents),)
+        self._store("weights", checked_array(self.weights, shape, WEIGHT, "LinearGaussian: weights"))
+
+    def mean(self, inputs: Inputs) -> Array:
+        """The mean given the parents."""
+        return self.intercept + linear_term(self.parents, self.weights, inputs)
+
+    def score(self, x: ArrayLike, inputs: Inputs) -> Array:
+        """The standard normal noise that gives ``x``."""
+        return (np.asarray(x) - self.mean(inputs)) / self.scale
+
+    def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        return log_normal_pdf(self.score(x, inputs)) - np.log(self.scale)
+
+    def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        return special.log_ndtr(self.score(x, inputs))
+
+    def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
+        return log_normal_mass(self.score(low, inputs), self.score(high, inputs))
+
+    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
+        return self.mean(inputs) + self.scale * special.ndtri_exp(log_u)
+
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (
+            Parameter("intercept", "intercept", self.intercept, REAL),
+            *weight_parameters("weight", "weight", self.parents, self.weights),
+            Parameter("scale", "noise scale", self.scale, POSITIVE),
+        )
+
+    def _rebuilt(self, values: Array) -> "LinearGaussian":
+        return LinearGaussian(self.parents, values[0], values[1:-1].tolist(), values[-1])
+
+
+def weight_parameters(
+    key: str, label: str, parents: Sequence[str], weights: Sequence[float]
+) -> list[Parameter]:
+    """The parameters of a linear term, one for each parent."""
+    return [Parameter(f"{key}.{i}", label, weights[i], WEIGHT, (name,)) for i, name in enumerate(parents)]

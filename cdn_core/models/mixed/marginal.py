@@ -1,0 +1,126 @@
+"""What a conditional marginal is: the distribution F_v(x_v | parents) of one variable (slides, step 2a).
+
+Every method takes ``inputs``, a mapping (or DataFrame) that holds an array for each parent; all arrays
+broadcast. An ordinal variable, as a parent too, is its level's index. Probabilities are kept as log u,
+which holds the digits of both u and 1 - u.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from cdn_core.errors import ModelError
+from cdn_core.factors.parameters import Parameter
+from cdn_core.types import Array
+
+Inputs: TypeAlias = Mapping[str, Any]
+
+
+class Marginal(ABC):
+    """The base of the conditional marginals, which are frozen dataclasses."""
+
+    parents: tuple[str, ...]
+
+    @abstractmethod
+    def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        """The log density at ``x``; for an ordinal variable, the log mass of level index ``x``."""
+
+    @abstractmethod
+    def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        """log P(X <= x | parents)."""
+
+    @abstractmethod
+    def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
+        """log P(low < X <= high | parents). Either end may be infinite."""
+
+    @abstractmethod
+    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
+        """The least x whose `log_cdf` reaches ``log_u``."""
+
+    @abstractmethod
+    def parameters(self) -> tuple[Parameter, ...]:
+        """Its scalars. Each can move over its own domain whatever the others are."""
+
+    @abstractmethod
+    def _rebuilt(self, values: Array) -> Self:
+        """`with_parameters`, once the values are known to lie in their domains."""
+
+    def with_parameters(self, values: Sequence[float] | Array) -> Self:
+        """The same marginal with new values, in the order of `parameters`."""
+        parameters, kind = self.parameters(), type(self).__name__
+        if len(values) != len(parameters):
+            raise ModelError(f"{kind}: expected {len(parameters)} parameters, got {len(values)}.")
+        pairs = zip(parameters, values, strict=True)
+        return self._rebuilt(np.array([p.domain.check(value, f"{kind}: {p.label}") for p, value in pairs]))
+
+    def renamed(self, mapping: Mapping[str, str]) -> Self:
+        """The same marginal with the parents in ``mapping`` renamed."""
+        parents = tuple(mapping.get(name, name) for name in self.parents)
+        return replace(self, parents=parents)  # type: ignore[type-var]
+
+    def _store(self, field: str, values: Array) -> None:
+        """Keep checked numbers as nested tuples, so that the frozen value compares and hashes by content."""
+        object.__setattr__(self, field, _nested(values.tolist()))
+
+    def _store_names(self, field: str, at_least: int = 0) -> None:
+        given, what = getattr(self, field), f"{type(self).__name__}: {field}"
+        if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
+            raise ModelError(f"{what} must be a list of names, got {given!r}.")
+        names = tuple(given)
+        if not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
+            raise ModelError(f"{what} must be distinct non-empty names, got {names!r}.")
+        if len(names) < at_least:
+            raise ModelError(f"{what} must hold at least {at_least} names, got {names!r}.")
+        object.__setattr__(self, field, tuple(map(str, names)))
+
+
+class OrdinalMarginal(Marginal):
+    """The base of the marginals of ordinal variables."""
+
+    levels: tuple[str, ...]
+
+    def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        return self.log_mass(np.asarray(x) - 1.0, x, inputs)
+
+    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
+        passed = (self.log_cdf(level, inputs) < np.asarray(log_u) for level in range(len(self.levels) - 1))
+        return sum(passed, np.zeros(np.shape(log_u), dtype=int))
+
+    def _levels_up_to(self, x: ArrayLike) -> Array:
+        """How many levels have an index of at most ``x``."""
+        return np.clip(np.floor(x) + 1, 0, len(self.levels)).astype(int)
+
+
+def levels_of(marginal: Marginal) -> tuple[str, ...] | None:
+    """The levels of its variable; None if that is continuous."""
+    return marginal.levels if isinstance(marginal, OrdinalMarginal) else None
+
+
+def linear_term(parents: Sequence[str], weights: Sequence[float], inputs: Inputs) -> Array:
+    """The sum of each parent's value times its weight."""
+    terms = (w * np.asarray(inputs[name], dtype=float) for name, w in zip(parents, weights, strict=True))
+    return sum(terms, np.zeros(()))
+
+
+def log_normal_pdf(z: Array) -> Array:
+    """The log of the standard normal density."""
+    with np.errstate(over="ignore"):
+        return -0.5 * (np.square(z) + np.log(2 * np.pi))
+
+
+def log_normal_mass(low: Array, high: Array) -> Array:
+    """log P(low < Z <= high) for a standard normal Z, taken in the tail where it does not cancel."""
+    upper = low > -high
+    inner = special.log_ndtr(np.where(upper, -low, high))
+    outer = special.log_ndtr(np.where(upper, -high, low))
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.where(outer < inner, inner + np.log(-np.expm1(outer - inner)), -np.inf)
+
+
+def _nested(values: Any) -> Any:
+    return tuple(map(_nested, values)) if isinstance(values, list) else values

@@ -1,0 +1,114 @@
+"""The conditional probability table of Bayesian networks: one PMF for each combination of ordinal parents."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cdn_core.errors import ModelError
+from cdn_core.factors.parameters import PROBABILITY, Parameter, checked_array
+from cdn_core.models.mixed.marginal import Inputs, OrdinalMarginal
+from cdn_core.types import Array
+
+
+@dataclass(frozen=True)
+class ProbabilityTable(OrdinalMarginal):
+    """Any PMF for each combination of the parents' levels.
+
+    Parameters
+    ----------
+    pmf
+        One axis for each parent, then one for the variable's own levels, along which it sums to 1.
+        It is kept as nested tuples; `probabilities` is the array.
+
+    Examples
+    --------
+    >>> wet = ProbabilityTable(["Rain"], ["dry", "wet"], [[0.9, 0.1], [0.2, 0.8]])
+    >>> np.exp(wet.log_pdf(1, {"Rain": [0, 1]}))
+    array([0.1, 0.8])
+    """
+
+    parents: tuple[str, ...]
+    levels: tuple[str, ...]
+    pmf: Any
+
+    def __post_init__(self) -> None:
+        self._store_names("parents")
+        self._store_names("levels", at_least=2)
+        try:
+            shape = np.shape(self.pmf)
+        except ValueError:
+            raise ModelError("ProbabilityTable: the rows of pmf must have equal lengths.") from None
+        if len(shape) != len(self.parents) + 1 or shape[-1] != len(self.levels) or 0 in shape:
+            raise ModelError(
+                f"ProbabilityTable: pmf needs an axis for each of {len(self.parents)} parents and then one "
+                f"of {len(self.levels)} levels, got the shape {shape}."
+            )
+        pmf = checked_array(self.pmf, shape, PROBABILITY, "ProbabilityTable: pmf")
+        totals = pmf.sum(axis=-1, keepdims=True)
+        worst = totals.flat[np.abs(totals - 1).argmax()]
+        if abs(worst - 1) > 1e-6:
+            raise ModelError(f"ProbabilityTable: each row of pmf must sum to 1, but one sums to {worst:.7g}.")
+        # Rows that are right to rounding stay untouched, so that a saved table reads back equal.
+        self._store("pmf", np.where(np.abs(totals - 1) > 1e-13, pmf / totals, pmf))
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """`pmf` as a read-only array."""
+        table = np.array(self.pmf)
+        table.flags.writeable = False
+        return table
+
+    @cached_property
+    def _log_cdfs(self) -> Array:
+        """Per row, the log CDF below the first level and at each level."""
+        zero = np.zeros_like(self.probabilities[..., :1])
+        below = np.concatenate([zero, self.probabilities.cumsum(axis=-1)], axis=-1)
+        above = np.concatenate([self._tails, zero], axis=-1)
+        with np.errstate(divide="ignore"):
+            return np.where(above < 0.5, np.log1p(-np.minimum(above, 0.5)), np.log(below))
+
+    @property
+    def _tails(self) -> Array:
+        """Per row, P(X >= level)."""
+        return self.probabilities[..., ::-1].cumsum(axis=-1)[..., ::-1]
+
+    def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        level = np.maximum(self._levels_up_to(x) - 1, 0)
+        with np.errstate(divide="ignore"):
+            return np.log(self.probabilities[*self._row(inputs), level] * (level == np.floor(x)))
+
+    def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        return self._log_cdfs[*self._row(inputs), self._levels_up_to(x)]
+
+    def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
+        first, stop = self._levels_up_to(low), self._levels_up_to(high)
+        if np.all(stop == first + 1):
+            return self.log_pdf(np.maximum(first, stop - 1), inputs)
+        row = self._row(inputs)
+        masses = (self.probabilities[*row, k] * ((first <= k) & (k < stop)) for k in range(len(self.levels)))
+        with np.errstate(divide="ignore"):
+            return np.log(sum(masses))
+
+    def parameters(self) -> tuple[Parameter, ...]:
+        """Per row and level but the last, the chance of that level given that none before it came up."""
+        tails = self._tails
+        hazards = np.divide(self.probabilities, tails, out=np.full(tails.shape, 0.5), where=tails > 0)
+        found = []
+        for (*row, k), hazard in np.ndenumerate(hazards[..., :-1]):
+            key = ".".join(map(str, ["chance", *row, k]))
+            label = f"chance of {self.levels[k]}" + (" if not lower" if k else "")
+            label += f" at parent levels {', '.join(map(str, row))}" if row else ""
+            found.append(Parameter(key, label, float(hazard), PROBABILITY, self.parents))
+        return tuple(found)
+
+    def _rebuilt(self, values: Array) -> "ProbabilityTable":
+        hazards = values.reshape(*self.probabilities.shape[:-1], -1)
+        one = np.ones_like(hazards[..., :1])
+        reached = np.concatenate([one, np.cumprod(1 - hazards, axis=-1)], axis=-1)
+        return ProbabilityTable(self.parents, self.levels, reached * np.concatenate([hazards, one], axis=-1))
+
+    def _row(self, inputs: Inputs) -> tuple[Array, ...]:
+        return tuple(np.asarray(inputs[name]).astype(int) for name in self.parents)
