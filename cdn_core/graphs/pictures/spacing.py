@@ -1,0 +1,120 @@
+"""Measures of clutter in a straight-line drawing, and moves that lessen it.
+
+A drawing here is three arrays: `points` (n, 2), the nodes' `halves` (n, 2) (half widths and
+heights) and `links` (m, 2) of node indices.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cdn_core.types import Array
+
+PANE = np.array([470.0, 280.0])
+"""The room that a drawing has in the page's pane, once its tools are taken off."""
+
+GAP = np.array([26.0, 14.0])
+"""The least room between two nodes, across and down."""
+
+SMALL = 120
+"""The most nodes for which all pairs of links are compared."""
+
+_THROUGH_NODE = 3.0  # in crossings: a link through a node misleads, a crossing only clutters
+
+
+def extent(points: Array, halves: Array) -> tuple[Array, Array]:
+    """Return the top left and bottom right corners of the drawing."""
+    return (points - halves).min(axis=0), (points + halves).max(axis=0)
+
+
+def fitted_zoom(points: Array, halves: Array) -> float:
+    """Return the zoom at which the drawing fills the pane."""
+    low, high = extent(points, halves)
+    return float((PANE / (high - low)).min())
+
+
+def _side(start: Array, end: Array, point: Array) -> Array:
+    along, to_point = end - start, point - start
+    return along[..., 0] * to_point[..., 1] - along[..., 1] * to_point[..., 0]
+
+
+def crosses(start: Array, end: Array, other_start: Array, other_end: Array) -> Array:
+    """Tell which segments cross, other than at an end. The arguments broadcast."""
+    return (_side(start, end, other_start) * _side(start, end, other_end) < -1e-6) & (
+        _side(other_start, other_end, start) * _side(other_start, other_end, end) < -1e-6
+    )
+
+
+def pierces(start: Array, end: Array, centre: Array, half: Array) -> Array:
+    """Tell which segments run through or graze which nodes, other than those at their ends."""
+    along, to_centre = (end - start) / (half + 8), (centre - start) / (half + 8)
+    share = (along * to_centre).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-12)
+    miss = to_centre - share[..., None] * along
+    return (share > 1e-6) & (share < 1 - 1e-6) & ((miss**2).sum(axis=-1) < 1)
+
+
+def clutter(points: Array, halves: Array, links: Array) -> float:
+    """Count the crossings, and more heavily the links that run through a node."""
+    start, end = points[links[:, :1]], points[links[:, 1:]]
+    crossings = crosses(start, end, start[:, 0], end[:, 0]).sum() / 2
+    return float(crossings + _THROUGH_NODE * pierces(start, end, points, halves).sum())
+
+
+def clutter_at(
+    spots: Array, half: Array, neighbours: Array, points: Array, halves: Array, links: Array
+) -> Array:
+    """Return the clutter that one more node, linked to the points `neighbours`, adds at each spot."""
+    start, end = points[links[:, 0]], points[links[:, 1]]
+    here, there = spots[:, None, None], neighbours[:, None]
+    crossings = crosses(here, there, start, end).sum(axis=(1, 2))
+    through = pierces(here, there, points, halves).sum(axis=(1, 2))
+    through += pierces(start, end, spots[:, None], half).sum(axis=1)
+    overlaps = (np.abs(spots[:, None] - points) < halves + half + GAP - 1).all(axis=2).sum(axis=1)
+    return crossings + _THROUGH_NODE * through + 100.0 * overlaps
+
+
+def untangled(points: Array, halves: Array, links: Array, steps: Array) -> Array:
+    """Move each node in turn by whichever of `steps` lessens the clutter most, until none does."""
+    points = points.copy()
+    low, high = points.min(axis=0) - 60, points.max(axis=0) + 60
+    steps = np.vstack([[0.0, 0.0], steps])
+    for _ in range(4):
+        before = points.copy()
+        for node in range(len(points)):
+            own = (links == node).any(axis=1)
+            neighbours = points[links[own].sum(axis=1) - node]
+            others = np.delete(np.arange(len(points)), node)
+            rest = points[others], halves[others], np.searchsorted(others, links[~own])
+            if not clutter_at(points[[node]], halves[node], neighbours, *rest)[0]:
+                continue
+            spots = points[node] + steps
+            cost = clutter_at(spots, halves[node], neighbours, *rest) + np.hypot(*steps.T) / 200
+            cost += 100 * ((spots < low) | (spots > high)).any(axis=1)
+            points[node] = spots[cost.argmin()]
+        if np.array_equal(points, before):
+            break
+    return points
+
+
+def near_pairs(points: Array, reach: Array) -> Array:
+    """Return the pairs of points that are within `reach` both across and down."""
+    return KDTree(points / reach).query_pairs(1.0, p=np.inf, output_type="ndarray")
+
+
+def separated(points: Array, halves: Array) -> Array:
+    """Push overlapping nodes apart, and let the whole drawing grow where they are jammed."""
+    points = points.copy()
+    reach = 2 * halves.max(axis=0) + GAP
+    for attempt in range(600):
+        first, second = near_pairs(points, reach).T
+        apart = points[second] - points[first]
+        overlap = halves[first] + halves[second] + GAP - np.abs(apart)
+        clash = (overlap > 2).all(axis=1)
+        if not clash.any():
+            break
+        shorter_way = np.eye(2)[overlap.argmin(axis=1)]
+        push = (0.55 * np.where(apart < 0, -1, 1) * overlap * shorter_way)[clash]
+        np.add.at(points, second[clash], push)
+        np.add.at(points, first[clash], -push)
+        if attempt >= 15:
+            points *= 1.02
+    return points
