@@ -9,7 +9,8 @@ from typing import Literal, TypeAlias, get_args
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_syntax import read_claim, write_name, write_value
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
-from cdn_core.graphs.names import Names, as_names, in_words, require_known
+from cdn_core.graphs.names import Names, as_names, require_known
+from cdn_core.graphs.phrases import in_words
 
 Kind: TypeAlias = Literal["value", "at_most", "at_min"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -201,3 +202,18 @@ def named_level(condition: Condition, levels: Mapping[str, tuple[str, ...]]) -> 
     if not isinstance(value, str) and value in range(len(levels[name])):
         return replace(condition, value=levels[name][int(value)])
     raise QueryError(f'"{name}" has no level {write_value(value)}. Its levels are {in_words(levels[name])}.')
+
+
+def sharpened(claim: Claim, levels: Mapping[str, tuple[str, ...]]) -> Claim:
+    """Restate conditions at the ends of an ordinal scale as what they amount to.
+
+    To equal or be at most the lowest level is to be at the minimum; to be at most the highest says nothing.
+    """
+    conditions = []
+    for condition in claim.conditions:
+        scale, level = levels.get(condition.name), named_level(condition, levels).value
+        if scale and level == scale[0]:
+            conditions.append(Condition(condition.name, "at_min"))
+        elif not (scale and level == scale[-1] and condition.kind == "at_most"):
+            conditions.append(condition)
+    return Claim(claim.a, claim.b, conditions)

@@ -1,15 +1,14 @@
-"""Names: checking those that users give, making new ones, and listing them in a sentence."""
+"""Names: checking those that users give, and making new ones that differ from them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import TypeAlias
 
 from cdn_core.errors import CDNError, GraphError
+from cdn_core.graphs.phrases import in_words
 
 Names: TypeAlias = str | Iterable[str]
 """Any collection of names. A bare string is one name, never its letters."""
-
-_MOST_LISTED = 12
 
 
 def as_names(names: Names, error: type[CDNError] = GraphError) -> tuple[str, ...]:
@@ -42,14 +41,3 @@ def fresh_name(wanted: str, taken: set[str]) -> str:
         wanted += "′"
     taken.add(wanted)
     return wanted
-
-
-def in_words(names: Sequence[str]) -> str:
-    """List names as prose does, cutting a long list short.
-
-    >>> in_words(["A", "B", "C"])
-    'A, B and C'
-    """
-    if len(names) > _MOST_LISTED:
-        names = [*names[: _MOST_LISTED - 2], f"{len(names) - _MOST_LISTED + 2} others"]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)

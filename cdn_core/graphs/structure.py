@@ -7,10 +7,13 @@ on first use, in linear time.
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from heapq import heappop, heappush
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 from cdn_core.errors import GraphError
 from cdn_core.graphs.names import Names, as_names, require_known
+
+if TYPE_CHECKING:
+    from cdn_core.graphs.graph import Graph
 
 Pair: TypeAlias = tuple[str, str]
 T = TypeVar("T", bound=Hashable)
@@ -77,6 +80,15 @@ class Structure:
         """The variables that share a hidden cause with ``name``."""
         return self._look_up(self._spouses, name)
 
+    @cached_property
+    def scopes_on(self) -> dict[str, list[int]]:
+        """For each variable, the places in ``scopes`` of those that hold it."""
+        places: dict[str, list[int]] = {name: [] for name in self.nodes}
+        for place, scope in enumerate(self.scopes):
+            for name in scope:
+                places[name].append(place)
+        return places
+
     def ancestors(self, names: Names) -> frozenset[str]:
         """The variables with a directed path to one of ``names``, these included."""
         return frozenset(reachable(as_names(names), self.parents))
@@ -124,6 +136,13 @@ class Structure:
     @cached_property
     def _spouses(self) -> dict[str, tuple[str, ...]]:
         return self._adjacency(_both_ways(self.bidirected))
+
+    def _repr_svg_(self) -> str:
+        # Imported here because the pictures are themselves built on the graphs.
+        from cdn_core.graphs.pictures.svg import to_svg
+        from cdn_core.graphs.views import own_diagram
+
+        return to_svg(own_diagram(cast("Graph", self)))
 
     @cached_property
     def order(self) -> tuple[str, ...]:

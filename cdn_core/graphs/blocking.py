@@ -1,0 +1,58 @@
+"""Where the paths between two separated sets are blocked.
+
+Followed from the first set, each path has a first variable that stops it; these are the blockers. Dead ends
+are left out: an edge lies on a path between the sets just if it shares a biconnected component with an added
+edge that joins them. The cost is linear.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import networkx as nx
+
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.paths import Search
+
+
+class _End(NamedTuple):
+    """An edge as one of its variables sees it."""
+
+    name: str
+    at_head: bool
+    beyond: Hashable
+    arrives: bool
+
+
+def blocking_variables(search: Search, claim: Claim) -> dict[str, set[bool]]:
+    """Map each blocker to the ways in which it blocks: as a collider (True), as a non-collider (False)."""
+    merged: dict[Hashable, Hashable] = {**dict.fromkeys(claim.a, ("a",)), **dict.fromkeys(claim.b, ("b",))}
+    ends = [end._replace(beyond=merged.get(end.beyond, end.beyond)) for end in _ends(search)]
+    skeleton = nx.Graph([(("a",), ("b",))])
+    skeleton.add_edges_from((merged.get(end.name, end.name), end.beyond) for end in ends)
+    between = next(part for part in nx.biconnected_components(skeleton) if {("a",), ("b",)} <= part)
+
+    ways_in: dict[tuple[str, bool], set[Hashable]] = defaultdict(set)
+    for end in ends:
+        if end.arrives and end.name in between and end.beyond in between:
+            ways_in[end.name, end.at_head].add(end.beyond)
+    blocked: dict[str, set[bool]] = defaultdict(set)
+    for end in ends:
+        if end.beyond in between and end.beyond != ("a",):
+            for at_head in (False, True):
+                ways, collider = ways_in.get((end.name, at_head), ()), at_head and end.at_head
+                if any(way != end.beyond for way in ways) and not search.gates.passes(end.name, collider):
+                    blocked[end.name].add(collider)
+    return {name: blocked[name] for name in search.gates.graph.nodes if name in blocked}
+
+
+def _ends(search: Search) -> Iterator[_End]:
+    graph = search.gates.graph
+    for tail, head in graph.directed:
+        yield _End(head, True, tail, search.leaves(tail, by_head=False))
+        yield _End(tail, False, head, search.leaves(head, by_head=True))
+    for place, scope in enumerate(graph.scopes):
+        senders = [name for name in scope if search.leaves(name, by_head=True)]
+        for own_place, name in enumerate(scope):
+            beyond = scope[1 - own_place] if len(scope) == 2 else place
+            yield _End(name, True, beyond, any(sender != name for sender in senders))

@@ -1,0 +1,156 @@
+"""The statements that a graph implies, listed lazily and with polynomial delay.
+
+For each pair of observed variables there are four groups:
+
+marginal, conditional
+    One statement per minimal separator among the observed variables. These are the vertex separators of the
+    moral graph of the pair's ancestors, with one hidden vertex per factor or bidirected edge.
+min
+    One per minimal set that cuts the pair apart when a variable ties its factors together only by itself, as
+    in the CDN's own drawing (thesis, Theorem 3.3.1). The set is drawn from the pair's ancestors and the
+    observed variables without parents. A pair is left out if these would only repeat its conditional
+    statements.
+at-most
+    The same for bounds (Proposition 3.2.6). A bound does not block an arrow, so the bounded variables are
+    those without parents that are not ancestors of the pair, and the pair's first minimal separator is
+    observed.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, reduce
+from itertools import chain, combinations
+from operator import or_
+from typing import Literal, TypeAlias, get_args
+
+from cdn_core.errors import QueryError
+from cdn_core.graphs.claims import Claim, Condition, Kind, check_claim
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.names import Names, as_names, require_known
+from cdn_core.graphs.separators import joining, members, vertex_separators
+
+Group: TypeAlias = Literal["marginal", "conditional", "at-most", "min"]
+GROUPS: tuple[Group, ...] = get_args(Group)
+
+
+def implied_independencies(
+    graph_or_model: Graph | HasGraph, groups: Names = ("marginal", "conditional"), involving: Names = ()
+) -> Iterator[Claim]:
+    """List the implied statements about pairs of observed variables, lazily: there can be exponentially many.
+
+    Parameters
+    ----------
+    graph_or_model
+        Any kind of graph, or a model. With a model, only ordinal variables are put at their minimum.
+    groups
+        Any of "marginal", "conditional", "at-most" and "min". The default is the list that DAGitty gives.
+    involving
+        Keep only the pairs that contain this name, or these two names.
+
+    Examples
+    --------
+    >>> from cdn_core.graphs.admg import ADMG
+    >>> chain = ADMG(bidirected=[("A", "B"), ("B", "C")])
+    >>> [str(claim) for claim in implied_independencies(chain, GROUPS)]
+    ['A _||_ C', 'A _||_ C | B <= ?', 'A _||_ C | B = min']
+    """
+    graph, groups, involving = (
+        graph_of(graph_or_model),
+        as_names(groups, QueryError),
+        as_names(involving, QueryError),
+    )
+    require_known(involving, graph.index, QueryError)
+    for group in groups:
+        if group not in GROUPS:
+            raise QueryError(f'There is no group "{group}"; use any of {", ".join(GROUPS)}.')
+    lister = _Lister(graph, levels_of(graph_or_model))
+    pairs = (pair for pair in combinations(graph.observed, 2) if all(name in pair for name in involving))
+    return (claim for a, b in pairs for claim in lister.statements(a, b, groups))
+
+
+def minimal_separators(graph_or_model: Graph | HasGraph, a: str, b: str) -> Iterator[tuple[str, ...]]:
+    """Yield, lazily, each minimal set of observed variables whose values make ``a`` independent of ``b``.
+
+    If the two are marginally independent it yields the empty set, ``()``. If no separator exists it yields
+    nothing, which can happen even when they are not adjacent.
+
+    Examples
+    --------
+    >>> from cdn_core.graphs.admg import ADMG
+    >>> graph = ADMG("P", [("Q", "S"), ("R", "P")], [("P", "Q"), ("Q", "R"), ("R", "S")])
+    >>> list(minimal_separators(graph, "P", "S"))
+    []
+    >>> list(minimal_separators(ADMG(["A", "B"]), "A", "B"))
+    [()]
+    """
+    graph = graph_of(graph_or_model)
+    check_claim(graph, Claim([a], [b]))
+    return (claim.given for claim in _Lister(graph, None).statements(a, b, ("marginal", "conditional")))
+
+
+def group_of(claim: Claim) -> Group:
+    """The group that a statement belongs to: that of its most special kind of condition."""
+    if claim.at_min or claim.at_most:
+        return "min" if claim.at_min else "at-most"
+    return "conditional" if claim.given else "marginal"
+
+
+class _Lister:
+    """A graph as bit sets: vertex i is its i-th variable, and its scopes come after the variables."""
+
+    def __init__(self, graph: Graph, ordinal: Collection[str] | None) -> None:
+        self.graph = graph
+        count, shared = len(graph.nodes), [len(scope) > 1 for scope in graph.scopes]
+        self.any_shared = any(shared)
+        self.families = [self._bits([name, *graph.parents(name)]) for name in graph.nodes]
+        self.causes = [
+            sum(1 << (count + place) for place in graph.scopes_on[name] if shared[place])
+            for name in graph.nodes
+        ]
+        self.observed = self._bits(graph.observed)
+        self.ordinal = self.observed if ordinal is None else self.observed & self._bits(ordinal)
+        self.roots = self._bits(name for name in graph.observed if not graph.parents(name))
+        self.ancestors: dict[str, int] = {}
+        for name in graph.order:
+            self.ancestors[name] = reduce(
+                or_, map(self.ancestors.__getitem__, graph.parents(name)), self._bits([name])
+            )
+        self._condition = cache(lambda vertex, kind: Condition(graph.nodes[vertex], kind))
+
+    def statements(self, a: str, b: str, groups: Collection[str]) -> Iterator[Claim]:
+        """The statements of these groups about one pair."""
+        ends = i, j = self.graph.index[a], self.graph.index[b]
+        if self.families[i] >> j & 1 or self.families[j] >> i & 1 or self.causes[i] & self.causes[j]:
+            return
+        pair, above = 1 << i | 1 << j, self.ancestors[a] | self.ancestors[b]
+        cliques = [self.families[vertex] | self.causes[vertex] for vertex in members(above)]
+        moral = joining(cliques, hidden=~(self.observed | pair))
+        separators = vertex_separators(moral, *ends)
+        first = next(separators, None)
+        if first is not None and ("conditional" if first else "marginal") in groups:
+            for separator in chain([first], separators):
+                yield Claim(a, b, self._conditions(separator, "value"))
+        if self.any_shared and "at-most" in groups and first is not None:
+            boundable = self.roots & ~above
+            cut = [clique & ~first for clique in cliques] + self._split_cliques(boundable)
+            for separator in filter(None, vertex_separators(joining(cut, hidden=~(boundable | pair)), *ends)):
+                yield Claim(a, b, self._conditions(first, "value") + self._conditions(separator, "at_most"))
+        if self.any_shared and "min" in groups:
+            split = joining(self._split_cliques(above | self.roots & self.ordinal), ~(self.ordinal | pair))
+            plain = joining(cliques, ~(self.ordinal | pair))
+            if any(split[vertex] != neighbours for vertex, neighbours in plain.items()):
+                for separator in filter(None, vertex_separators(split, *ends)):
+                    yield Claim(a, b, self._conditions(separator, "at_min"))
+
+    def _split_cliques(self, variables: int) -> list[int]:
+        """One clique per variable and hidden cause: a bound on the variable marries no two of its causes."""
+        return [
+            self.families[vertex] | cause
+            for vertex in members(variables)
+            for cause in [1 << cause for cause in members(self.causes[vertex])] or [0]
+        ]
+
+    def _conditions(self, variables: int, kind: Kind) -> list[Condition]:
+        return [self._condition(vertex, kind) for vertex in members(variables)]
+
+    def _bits(self, names: Iterable[str]) -> int:
+        return sum(1 << self.graph.index[name] for name in names)

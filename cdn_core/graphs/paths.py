@@ -1,0 +1,149 @@
+"""Open paths under every kind of conditioning: one rule and one search, for every kind of graph.
+
+A variable is *fixed* if it is observed at a value or sits at its minimum, and *bounded* if it is at most a
+value or at its minimum. A path is open if no inner non-collider is fixed and every collider
+
+1. is observed at a value, or
+2. is not at its minimum and has a descendant under any condition, or
+3. is bounded and has a parent that is not fixed.
+
+With values only, this is m-separation. The rest comes from the latent maximum X_v = max_s Y_sv: a bound on
+X_v is one event per factor s, on Y_s and the parents of v. Clause 3 is d-separation given those events, which
+are tied to each other by nothing but the parents. An arbitrary distribution on the graph lacks that
+structure, so there every bounded collider is open. The search is breadth first, in time linear in the size of
+the graph.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
+
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.phrases import Name, Phrase
+from cdn_core.graphs.structure import reachable, trail
+
+Sign: TypeAlias = Literal["→", "←", "↔"]
+State: TypeAlias = tuple[str, bool]
+"""A variable, and whether the path enters it at an arrowhead."""
+
+
+class Link(NamedTuple):
+    """One edge of a path, read from ``start`` to ``end``; in a CDN it runs through ``factor``."""
+
+    start: str
+    sign: Sign
+    end: str
+    factor: str | None = None
+
+
+@dataclass(frozen=True)
+class Path:
+    """A path through distinct variables; ``str(path)`` writes it out."""
+
+    links: tuple[Link, ...]
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """The variables on it, in order."""
+        return (self.links[0].start, *(link.end for link in self.links))
+
+    @property
+    def text(self) -> Phrase:
+        """The path as it is drawn, such as ``A → B ↔ C`` or ``A – φ1 – B``."""
+        pieces: list[str] = [Name(self.links[0].start)]
+        for link in self.links:
+            pieces += [f" – {link.factor} – " if link.factor else f" {link.sign} ", Name(link.end)]
+        return Phrase(*pieces)
+
+    def __str__(self) -> str:
+        return str(self.text)
+
+
+class Gates:
+    """Which variables let a path through, under one claim's conditions.
+
+    With ``cdn`` false, the answer is the one that is safe for every distribution on the graph.
+    """
+
+    def __init__(self, graph: Graph, claim: Claim, cdn: bool) -> None:
+        self.graph, self.cdn = graph, cdn
+        self.kinds = {condition.name: condition.kind for condition in claim.conditions}
+        self.fixed = {name for name, kind in self.kinds.items() if kind != "at_most"}
+        # For each proper ancestor of a conditioned variable, the nearest such variable below it.
+        self._below = {parent: name for name in self.kinds for parent in graph.parents(name)}
+        for name, child in reachable(self._below, graph.parents).items():
+            if child is not None:
+                self._below[name] = self._below[child]
+
+    def passes(self, name: str, collider: bool) -> bool:
+        """Whether a path may go through ``name``."""
+        if not collider:
+            return name not in self.fixed
+        kind = self.kinds.get(name)
+        if kind == "value" or (kind and (not self.cdn or self.free_parent(name))):
+            return True
+        return kind != "at_min" and name in self._below
+
+    def free_parent(self, name: str) -> str | None:
+        """A parent of ``name`` that is not fixed, if it has one."""
+        return next((parent for parent in self.graph.parents(name) if parent not in self.fixed), None)
+
+    def conditioned_descendant(self, name: str) -> str:
+        """The nearest proper descendant of ``name`` under a condition; there must be one."""
+        return self._below[name]
+
+
+class Search:
+    """Everything that open paths reach from the variables ``starts``, nearest first."""
+
+    def __init__(self, gates: Gates, starts: tuple[str, ...]) -> None:
+        self.gates, self._scopes = gates, gates.graph.scopes
+        self._crossed: set[int] = set()
+        self._came_from = reachable([(name, False) for name in starts], self._next_states)
+
+    def leaves(self, name: str, by_head: bool) -> bool:
+        """Whether some open path goes on from ``name`` along an edge with, or without, an arrowhead at it."""
+        return any(
+            self.gates.passes(name, head and by_head) for head in (False, True) if self.enters(name, head)
+        )
+
+    def enters(self, name: str, at_head: bool) -> bool:
+        """Whether some open path enters ``name`` in that way."""
+        return (name, at_head) in self._came_from
+
+    def path_to(self, ends: tuple[str, ...]) -> Path | None:
+        """A shortest open path to one of ``ends``. Being shortest, it repeats no variable."""
+        wanted = set(ends)
+        last = next((state for state in self._came_from if state[0] in wanted), None)
+        if last is None:
+            return None
+        graph = self.gates.graph
+        factors = list(graph.factors) if isinstance(graph, Bipartite) else []
+        states = trail(self._came_from, last)[::-1]
+        return Path(tuple(self._link(before, after, factors) for before, after in pairwise(states)))
+
+    def _next_states(self, state: State) -> Iterator[State]:
+        name, at_head = state
+        graph = self.gates.graph
+        if self.gates.passes(name, collider=False):
+            yield from ((child, True) for child in graph.children(name))
+        if self.gates.passes(name, collider=at_head):
+            yield from ((parent, False) for parent in graph.parents(name))
+            for place in graph.scopes_on[name]:
+                # Crossing a scope once keeps the search linear when a factor has many variables.
+                if place not in self._crossed:
+                    self._crossed.add(place)
+                    yield from ((other, True) for other in self._scopes[place] if other != name)
+
+    def _link(self, before: State, after: State, factors: list[str]) -> Link:
+        (start, _), (end, at_head) = before, after
+        graph = self.gates.graph
+        if not at_head:
+            return Link(start, "←", end)
+        if end in graph.children(start) and self.gates.passes(start, collider=False):
+            return Link(start, "→", end)
+        shared = min(set(graph.scopes_on[start]) & set(graph.scopes_on[end]))
+        return Link(start, "↔", end, factors[shared] if factors else None)

@@ -1,0 +1,181 @@
+"""Does the graph imply a claim? The verdict, with its evidence. The rule is in `cdn_core.graphs.paths`."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cdn_core.graphs.blocking import blocking_variables
+from cdn_core.graphs.claims import Claim, check_claim, require_both_sides, sharpened
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.names import Names
+from cdn_core.graphs.paths import Gates, Path, Search
+from cdn_core.graphs.phrases import Phrase, joined, named
+from cdn_core.graphs.reasons import Note, blocking_note, claim_in_words, passing_notes
+
+SOURCES = {
+    "marginal independence": "thesis, Theorem 3.2.1",
+    "the dual Markov property": "thesis, Theorem 3.2.2 and Proposition 3.2.3",
+    "at-most independence": "thesis, Proposition 3.2.6",
+    "min-independence": "thesis, Theorem 3.3.1",
+    "m-separation": "slides, the acyclic directed mixed graph",
+}
+"""The results that a verdict can rest on, and where each is stated."""
+
+_MOST_NOTES = 8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a graph implies a claim; true if it does.
+
+    False means "not implied", never "dependent": particular parameters may still satisfy the claim. Every
+    sentence is a `Phrase`, a string whose ``parts`` mark the variables.
+
+    Attributes
+    ----------
+    claim
+        The claim that was judged. With a model, a condition on a lowest level has become "at its minimum".
+    path
+        A shortest open path, or None if the claim is implied.
+    only_for_cdns
+        True if the claim holds for every (mixed) CDN on the graph but does not follow from m-separation.
+    """
+
+    graph: Graph = field(repr=False)
+    claim: Claim
+    path: Path | None
+    only_for_cdns: bool
+
+    def __bool__(self) -> bool:
+        return self.path is None
+
+    def __repr__(self) -> str:
+        return f"<Verdict: {self}>"
+
+    def __str__(self) -> str:
+        return f"{self.sentence} {self.reason}"
+
+    @property
+    def sentence(self) -> Phrase:
+        """The verdict in one sentence."""
+        return Phrase(
+            f"The graph {'implies' if self else 'does not imply'} that ", claim_in_words(self.claim), "."
+        )
+
+    @property
+    def reason(self) -> Phrase:
+        """The evidence in one paragraph: `summary`, the first few `notes`, then `reach`."""
+        texts = [note.text for note in self.notes] if len(self.notes) <= _MOST_NOTES else []
+        return joined(" ", [self.summary, *texts, self.reach])
+
+    @property
+    def summary(self) -> Phrase:
+        """The open path, or where the paths are blocked."""
+        if self.path is None:
+            if not self.blockers:
+                return Phrase("No path joins them.")
+            at = named(note.name for note in self.blockers)
+            return Phrase("Every path between them is blocked, at ", at, ".")
+        if len(self.path.links) > 1:
+            return Phrase("The path ", self.path.text, " is open.")
+        return Phrase("They are joined directly, ", self.path.text, ", and no condition can block that.")
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """Why each inner variable of the open path lets dependence through; if there is none, `blockers`."""
+        return self.blockers if self.path is None else self._passing
+
+    @cached_property
+    def blockers(self) -> tuple[Note, ...]:
+        """For an implied claim, the variables at which the paths from the first set stop, and why."""
+        if not self:
+            return ()
+        gates = Gates(self.graph, self.claim, cdn=self.only_for_cdns)
+        blocked = blocking_variables(Search(gates, self.claim.a), self.claim)
+        return tuple(blocking_note(gates, name, ways) for name, ways in blocked.items())
+
+    @cached_property
+    def result(self) -> str | None:
+        """The result that applies (a key of `SOURCES`), or None if the claim is not implied."""
+        claim = self.claim
+        if not self:
+            return None
+        if self.only_for_cdns:
+            as_values = Claim.of(claim.a, claim.b, claim.given + claim.at_min, claim.at_most)
+            return "min-independence" if open_path(self.graph, as_values) else "at-most independence"
+        if self.graph.directed:
+            return "m-separation"
+        return "the dual Markov property" if claim.conditions else "marginal independence"
+
+    @property
+    def reach(self) -> str:
+        """Which distributions the verdict speaks for, and by which result."""
+        if self.result is None:
+            return "Particular parameters may still satisfy the claim."
+        if not self.only_for_cdns:
+            return f"By {self.result}, this holds for every distribution that is Markov to the graph."
+        family = "mixed CDN" if self.graph.directed else "CDN"
+        return (
+            f"By {self.result}, this holds for every {family} on the graph. It does not follow from "
+            "m-separation, so other distributions that are Markov to the graph may break it."
+        )
+
+    @cached_property
+    def _passing(self) -> tuple[Note, ...]:
+        assert self.path is not None
+        return passing_notes(Gates(self.graph, self.claim, cdn=True), self.path)
+
+
+def open_path(graph: Graph, claim: Claim, cdn: bool = True) -> Path | None:
+    """A shortest path that is open in a (mixed) CDN or, without ``cdn``, in some distribution on the graph."""
+    return Search(Gates(graph, claim, cdn), claim.a).path_to(claim.b)
+
+
+def judge(graph_or_model: Graph | HasGraph, claim: Claim) -> Verdict:
+    """Decide whether the graph implies ``claim``, in time linear in its size.
+
+    Raises
+    ------
+    QueryError
+        If a side is empty, a name is unknown or, given a model, a condition does not suit its variable.
+    """
+    graph, levels = graph_of(graph_or_model), levels_of(graph_or_model)
+    check_claim(graph_or_model, claim)
+    require_both_sides(claim)
+    if levels is not None:
+        claim = sharpened(claim, levels)
+    path = open_path(graph, claim)
+    bounded = bool(claim.at_most or claim.at_min)
+    only_for_cdns = path is None and bounded and open_path(graph, claim, cdn=False) is not None
+    return Verdict(graph, claim, path, only_for_cdns)
+
+
+def independent(
+    graph_or_model: Graph | HasGraph,
+    a: Names,
+    b: Names,
+    given: Names = (),
+    at_most: Names = (),
+    at_min: Names = (),
+) -> Verdict:
+    """Decide whether the graph implies that ``a`` is independent of ``b``.
+
+    Parameters
+    ----------
+    graph_or_model
+        Any kind of graph, or a model.
+    a, b
+        Names; a bare string is one name.
+    given, at_most, at_min
+        The variables that are observed at a value, known to be at most a value, and at their lowest level.
+
+    Examples
+    --------
+    >>> from cdn_core.graphs.admg import ADMG
+    >>> chain = ADMG(bidirected=[("A", "B"), ("B", "C")])
+    >>> print(independent(chain, "A", "C", given="B").path)
+    A ↔ B ↔ C
+    >>> verdict = independent(chain, "A", "C", at_min="B")
+    >>> bool(verdict), verdict.result, verdict.only_for_cdns
+    (True, 'min-independence', True)
+    """
+    return judge(graph_or_model, Claim.of(a, b, given, at_most, at_min))
