@@ -107,7 +107,7 @@ class Claim:
         return (*self.a, *self.b, *(condition.name for condition in self.conditions))
 
     @property
-    def roles(self) -> dict[str, str]:
+    def roles(self) -> dict[str, Literal["a", "b"] | Kind]:
         """For each variable mentioned, ``"a"``, ``"b"`` or the kind of its condition."""
         kinds = {condition.name: condition.kind for condition in self.conditions}
         return {**dict.fromkeys(self.a, "a"), **dict.fromkeys(self.b, "b"), **kinds}

@@ -126,7 +126,7 @@ class Verdict:
 
 
 def open_path(graph: Graph, claim: Claim, cdn: bool = True) -> Path | None:
-    """A shortest path that is open in a (mixed) CDN or, without ``cdn``, in some distribution on the graph."""
+    """A shortest path that is open in a (mixed) CDN or, without ``cdn``, in some Markov distribution."""
     return Search(Gates(graph, claim, cdn), claim.a).path_to(claim.b)
 
 
