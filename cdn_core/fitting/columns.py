@@ -1,0 +1,247 @@
+"""What each column of a table is, and which variable it stands for.
+
+A column is *ordinal* if it holds text, truth values or categories, or at most ``MOST_NUMERIC_LEVELS``
+distinct numbers that repeat. Other numeric columns are *continuous*. The rule ignores units. Every guess
+can be overridden: a `Column` is a plain value, and `fit` and `learn` take a sequence of them.
+"""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from cdn_core.errors import DataError
+from cdn_core.types import Array
+
+MOST_NUMERIC_LEVELS = 12
+MOST_LEVELS = 50
+
+Levels: TypeAlias = Mapping[Any, Sequence[Any] | None]
+"""Overrides by column: its levels from lowest to highest, or None for a continuous column."""
+
+# Words whose order everybody knows. Levels that all belong to one scale follow it.
+_SCALES = (
+    "none|very low|low|medium|mid|moderate|high|very high",
+    "none|absent|mild|moderate|severe",
+    "tiny|small|medium|large|huge",
+    "never|rarely|seldom|sometimes|often|usually|always",
+    "strongly disagree|disagree|somewhat disagree|neutral|somewhat agree|agree|strongly agree",
+    "very poor|very bad|poor|bad|fair|average|good|very good|excellent",
+    "cold|cool|mild|warm|hot",
+    "no|maybe|yes",
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to read one column.
+
+    Attributes
+    ----------
+    source
+        The column's label in the table.
+    variable
+        The variable that it stands for, or None to leave it out.
+    levels
+        Its levels from lowest to highest, or None if it is continuous. Levels that no row holds are
+        allowed, and get a small positive probability.
+    problem
+        Why the column cannot be used as it is; empty if it can.
+    """
+
+    source: Hashable
+    variable: str | None
+    levels: tuple[str, ...] | None = None
+    problem: str = ""
+
+    def __post_init__(self) -> None:
+        if self.levels is None:
+            return
+        names = tuple(level_name(level) for level in self.levels)
+        object.__setattr__(self, "levels", names)
+        if not 2 <= len(names) <= MOST_LEVELS or len(set(names)) < len(names):
+            raise DataError(
+                f"Column {self.source!r} needs 2 to {MOST_LEVELS} different levels to be ordinal, "
+                f"got {len(names)}: {listed(names)}."
+            )
+
+
+def listed(items: Iterable[Any], most: int = 8) -> str:
+    """The first few items, quoted, for a message."""
+    texts = [repr(str(item)) for item in items]
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def level_name(value: Any) -> str:
+    """The level that a cell stands for: 3 and 3.0 are both "3"."""
+    if isinstance(value, float | np.floating):
+        return format(value + 0.0, ".12g")
+    return str(value).strip()
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A data frame with rows and distinct column labels, from a frame or a mapping of columns."""
+    if not isinstance(table, pd.DataFrame | Mapping):
+        raise DataError(f"The data must be a DataFrame or a mapping of columns, got {type(table).__name__}.")
+    try:
+        frame = pd.DataFrame(table)
+    except ValueError as error:
+        raise DataError(f"The data must be columns of one length: {error}.") from error
+    if frame.empty:
+        raise DataError("The table is empty; it needs at least one column and one row.")
+    if repeated := [label for label, count in Counter(map(str, frame.columns)).items() if count > 1]:
+        raise DataError(f"More than one column is called {listed(repeated)}; give each its own name.")
+    return frame
+
+
+def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Column, ...]:
+    """Guess each column's type and level order. Unusable columns get no variable, and say why.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"dose": ["high", "low", "low"], "weight": [61.2, 70.4, 58.0]})
+    >>> [column.levels for column in infer_columns(frame)]
+    [('low', 'high'), None]
+    """
+    frame = as_frame(frame)
+    declared = {str(label): value for label, value in (levels or {}).items()}
+    if unknown := declared.keys() - set(map(str, frame.columns)):
+        raise DataError(
+            f"Levels were given for {listed(sorted(unknown))}, but the columns are {listed(frame.columns)}."
+        )
+    columns = []
+    for label, cells in frame.items():
+        name = str(label)
+        if name in declared:
+            given = declared[name]
+            columns.append(Column(label, name, None if given is None else tuple(given)))
+        elif problem := _problem(cells):
+            columns.append(Column(label, None, problem=problem))
+        else:
+            columns.append(Column(label, name, levels_of(cells) if _looks_ordinal(cells) else None))
+    return tuple(columns)
+
+
+def levels_of(cells: pd.Series) -> tuple[str, ...]:
+    """A column's levels in their most likely order.
+
+    Categories keep their order. Numbers are sorted, and the gaps of a short regular scale are filled
+    (1, 2, 4 gives 1, 2, 3, 4). Words follow a known scale such as low, medium, high, or else the alphabet.
+    """
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return tuple(level_name(level) for level in cells.cat.categories)
+    distinct = cells.dropna().drop_duplicates()
+    numbers = as_numbers(distinct)
+    if pd.api.types.infer_dtype(distinct) != "boolean" and not np.isnan(numbers).any():
+        return tuple(dict.fromkeys(map(level_name, _filled(np.unique(numbers)))))
+    names = list(dict.fromkeys(map(level_name, distinct)))
+    for scale in (text.split("|") for text in _SCALES):
+        if all(name.casefold() in scale for name in names):
+            return tuple(sorted(names, key=lambda name: scale.index(name.casefold())))
+    return tuple(sorted(names, key=_natural_key))
+
+
+def as_numbers(cells: pd.Series) -> Array:
+    """The cells as floats; NaN where a cell is empty or is not a number."""
+    if not pd.api.types.is_numeric_dtype(cells):
+        cells = pd.to_numeric(cells.astype(object), errors="coerce")
+    return cells.to_numpy(dtype=float, na_value=np.nan)
+
+
+def match_columns(columns: Sequence[Column], variables: Iterable[str]) -> tuple[Column, ...]:
+    """Assign columns to variables: by exact name first, then ignoring case, spaces and punctuation.
+
+    A loose match counts only if it is the only one on both sides. Other columns get no variable.
+
+    Examples
+    --------
+    >>> [c.variable for c in match_columns([Column("Body mass", None), Column("id", None)], ["body_mass"])]
+    ['body_mass', None]
+    """
+    wanted = list(variables)
+    labels = [str(column.source) for column in columns]
+    matches = {label: label for label in set(labels) & set(wanted)}
+    spare_labels = Counter(_loose(label) for label in labels if label not in matches)
+    spare_names = [name for name in wanted if name not in matches]
+    rivals = Counter(map(_loose, spare_names))
+    unique = {_loose(name): name for name in spare_names if rivals[_loose(name)] == 1}
+    for label in labels:
+        key = _loose(label)
+        if label not in matches and key and key in unique and spare_labels[key] == 1:
+            matches[label] = unique[key]
+    return tuple(replace(column, variable=matches.get(str(column.source))) for column in columns)
+
+
+def columns_for(columns: Sequence[Column], variables: Sequence[str]) -> tuple[Column, ...]:
+    """The column of each variable, in the variables' order; an error names any that has none."""
+    by_variable = {column.variable: column for column in columns}
+    if missing := [name for name in variables if name not in by_variable]:
+        spare = [str(column.source) for column in columns if column.variable not in variables]
+        close = difflib.get_close_matches(missing[0], spare, n=1)
+        hint = f" Is {missing[0]!r} the column {close[0]!r}?" if close else ""
+        raise DataError(
+            f"No column matches {listed(missing)}. The columns are {listed(c.source for c in columns)}."
+            f"{hint} Rename or match a column, or mark the variable as latent."
+        )
+    claims = Counter(column.variable for column in columns)
+    if shared := [name for name in variables if claims[name] > 1]:
+        raise DataError(f"More than one column is matched to {listed(shared)}; keep one.")
+    return tuple(by_variable[name] for name in variables)
+
+
+def _problem(cells: pd.Series) -> str:
+    present = cells.dropna()
+    if present.empty:
+        return "is empty"
+    distinct = present.nunique()
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        distinct = len(cells.cat.categories)
+    elif cells.dtype.kind in "mMc":
+        return "holds dates, durations or complex numbers; convert them to real numbers"
+    elif not (is_text := np.isnan(as_numbers(present))).any():
+        return "is constant" if len(np.unique(as_numbers(present))) == 1 else ""
+    elif is_text.mean() < 0.5 and present[~is_text].nunique() > MOST_NUMERIC_LEVELS:
+        return f"holds text among its numbers: {listed(present[is_text].unique(), 3)}"
+    elif distinct == len(present) > MOST_NUMERIC_LEVELS:
+        return "holds a different text in every row"
+    else:
+        distinct = len(levels_of(cells))
+    if distinct > MOST_LEVELS:
+        return f"holds {distinct} different texts, and an ordinal variable has at most {MOST_LEVELS} levels"
+    return "is constant" if distinct == 1 else ""
+
+
+def _looks_ordinal(cells: pd.Series) -> bool:
+    numbers = as_numbers(cells.dropna())
+    if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b" or np.isnan(numbers).any():
+        return True
+    distinct = len(np.unique(numbers))
+    return distinct <= MOST_NUMERIC_LEVELS and len(numbers) >= 2 * distinct and np.isfinite(numbers).all()
+
+
+def _filled(numbers: Array) -> Array:
+    """Sorted numbers, with the gaps filled if they cover most of a short regular scale."""
+    if len(numbers) < 3 or not np.isfinite(numbers).all():
+        return numbers
+    steps = (numbers - numbers[0]) / np.diff(numbers).min()
+    places = np.round(steps)
+    if not np.allclose(steps, places) or places[-1] >= min(MOST_NUMERIC_LEVELS, 1.5 * len(numbers)):
+        return numbers
+    return np.interp(np.arange(places[-1] + 1), places, numbers)
+
+
+def _natural_key(name: str) -> list[Any]:
+    """Sorts "stage 2" before "stage 10"."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _loose(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))

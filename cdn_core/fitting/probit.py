@@ -1,0 +1,89 @@
+"""An ordinal variable given parents of any kind: ordered probit, by Newton's method.
+
+The log posterior is concave in the weights and cutpoints. A normal prior on the standardised weights keeps
+them finite when a parent separates the levels. The score is Laplace's approximation to the Bayes factor
+against no parents, plus the evidence of the table with no parents, so that it compares with a table's.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from cdn_core.fitting.conditional import Conditional
+from cdn_core.fitting.dataset import Dataset
+from cdn_core.fitting.tables import PRIOR_COUNT, fit_table
+from cdn_core.fitting.ticker import Ticker
+from cdn_core.models.mixed.marginal import log_normal_mass, log_normal_pdf
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.types import Array
+
+_WEIGHT_PRECISION = 2.0
+_MOST_STEPS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class ProbitFit(Conditional):
+    """A fitted ordered probit, on standardised parents."""
+
+    weights: Array
+    cutpoints: Array
+
+    def marginal(self, data: Dataset) -> OrderedProbit:
+        shift, weights = data.unstandardised(self.parents, np.r_[0.0, self.weights])
+        cutpoints = self.cutpoints - shift
+        return OrderedProbit(self.parents, data.levels[self.name], weights.tolist(), cutpoints.tolist())
+
+    def residuals(self, data: Dataset) -> Array:
+        edges = np.r_[-np.inf, self.cutpoints, np.inf]
+        level, mean = data.values[self.name].astype(int), self.weights @ data.design(self.parents)[1:]
+        _, lower, upper = _masses(edges[level] - mean, edges[level + 1] - mean)
+        return (lower - upper)[None]
+
+
+def fit_probit(data: Dataset, name: str, parents: tuple[str, ...], tick: Ticker) -> ProbitFit:
+    """The posterior mode and its score."""
+    count, width = len(data.levels[name]), len(parents)
+    # An imaginary row of average parents at each level keeps the cutpoints apart.
+    level = np.r_[data.values[name].astype(int), np.arange(count)]
+    row_weights = np.r_[np.ones(len(data)), np.full(count, PRIOR_COUNT)]
+    inputs = np.hstack([data.design(parents)[1:], np.zeros((width, count))])
+    # The two ends of a row's interval of noise are linear in (weights, cutpoints).
+    cuts = np.arange(count - 1)[:, None]
+    to_low, to_high = np.vstack([-inputs, cuts == level - 1]), np.vstack([-inputs, cuts == level])
+    open_low, open_high = np.where(level == 0, -np.inf, 0), np.where(level == count - 1, np.inf, 0)
+    precision = np.r_[np.full(width, _WEIGHT_PRECISION), np.zeros(count - 1)]
+
+    def evaluate(point: Array) -> tuple[float, Array, Array]:
+        low, high = point @ to_low, point @ to_high
+        log_mass, lower, upper = _masses(low + open_low, high + open_high)
+        scores = to_high * upper - to_low * lower
+        information = (scores * row_weights) @ scores.T + np.diag(precision)
+        information += (to_high * (row_weights * high * upper)) @ to_high.T
+        information -= (to_low * (row_weights * low * lower)) @ to_low.T
+        value = float(log_mass @ row_weights - 0.5 * precision @ point**2)
+        return value, scores @ row_weights - precision * point, information
+
+    shares = np.bincount(level, row_weights).cumsum()
+    point = np.r_[np.zeros(width), special.ndtri(shares[:-1] / shares[-1])]
+    value, slope, information = evaluate(point)
+    null_value, converged = value, False
+    for _ in range(_MOST_STEPS):
+        tick()
+        step = np.linalg.solve(information, slope)
+        if converged := bool(step @ slope < 1e-7):
+            break
+        while np.any(np.diff((point + step)[width:]) <= 0) or (trial := evaluate(point + step))[0] < value:
+            step /= 2
+        point, (value, slope, information) = point + step, trial
+
+    occam = np.linalg.slogdet(information)[1] - np.linalg.slogdet(information[width:, width:])[1]
+    occam -= width * np.log(_WEIGHT_PRECISION)
+    score = fit_table(data, name, ()).score + value - null_value - 0.5 * occam
+    return ProbitFit(name, parents, score, converged, point[:width], point[width:])
+
+
+def _masses(low: Array, high: Array) -> tuple[Array, Array, Array]:
+    """The log normal mass of each interval, and the densities at its two ends over that mass."""
+    log_mass = log_normal_mass(low, high)
+    return log_mass, np.exp(log_normal_pdf(low) - log_mass), np.exp(log_normal_pdf(high) - log_mass)
