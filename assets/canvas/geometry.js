@@ -1,0 +1,65 @@
+// Points are [x, y]. A figure is {at, half, shape}: a node's outline where it now stands.
+// Python measures and routes the diagram; only what must follow a drag is worked out here.
+
+export const plus = (a, b) => [a[0] + b[0], a[1] + b[1]]
+export const minus = (a, b) => [a[0] - b[0], a[1] - b[1]]
+export const times = (a, factor) => [a[0] * factor, a[1] * factor]
+export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1])
+export const centroid = (points) => times(points.reduce(plus), 1 / points.length)
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high)
+export const rounded = (point) => point.map((value) => Math.round(value * 10) / 10)
+
+const bearing = (from, to) => Math.atan2(to[1] - from[1], to[0] - from[0])
+export const stepped = (from, angle, length) => plus(from, times([Math.cos(angle), Math.sin(angle)], length))
+
+/** The point `gap` outside a figure's outline, on the way from its centre to `towards`. */
+export function rim({at, half: [width, height], shape}, towards, gap = 0) {
+  const angle = bearing(at, towards)
+  const [across, down] = [Math.abs(Math.cos(angle)), Math.abs(Math.sin(angle))]
+  const flat = width - height
+  let reach = flat * across + Math.sqrt(Math.max(0, height ** 2 - (flat * down) ** 2))
+  if (shape === "function") reach = width / (across + down)
+  else if (shape === "factor") reach = width / Math.max(across, down)
+  else if (height * across < flat * down) reach = height / down
+  return stepped(at, angle, reach + gap)
+}
+
+/** How far a point lies outside a figure, taken as a circle or pill; negative inside. */
+export function outside({at, half: [width, height]}, point) {
+  const across = Math.max(0, Math.abs(point[0] - at[0]) - (width - height))
+  return Math.hypot(across, point[1] - at[1]) - height
+}
+
+/** The start, control point and end of an edge between two figures. */
+export function curve(source, target, kind, bend) {
+  const [across, down] = minus(target.at, source.at)
+  const control = plus(centroid([source.at, target.at]), times([down, -across], bend))
+  const start = rim(source, control, kind === "bidirected" ? 1.5 : 0)
+  const end = rim(target, control, kind === "plain" ? 0 : 1.5)
+  return [start, bend ? control : centroid([start, end]), end]
+}
+
+export const curvePath = ([start, control, end]) => `M${rounded(start)}Q${rounded(control)} ${rounded(end)}`
+export const halfway = ([start, control, end]) => centroid([start, control, control, end])
+
+/** Path data for an edge's line and for its arrowheads. The line stops short, to leave the tips sharp. */
+export function arrowPaths([start, control, end], kind, size) {
+  let heads = ""
+  const notchOf = (tip) => {
+    const back = bearing(tip, control)
+    const notch = stepped(tip, back, 0.72 * size)
+    const corners = [tip, stepped(tip, back - 0.4, size), notch, stepped(tip, back + 0.4, size)]
+    heads += `M${corners.map(rounded).join("L")}Z`
+    return notch
+  }
+  const ends = [kind === "bidirected" ? notchOf(start) : start, control, kind === "plain" ? end : notchOf(end)]
+  return {line: curvePath(ends), heads}
+}
+
+/** The top left and bottom right corners of the box around some points. */
+export function cornersOf(points) {
+  const extreme = (pick) => points.reduce((a, b) => [pick(a[0], b[0]), pick(a[1], b[1])])
+  return [extreme(Math.min), extreme(Math.max)]
+}
+
+export const within = (point, [low, high]) => point.every((value, axis) => low[axis] <= value && value <= high[axis])

@@ -1,0 +1,53 @@
+// The line under the drawing, which says what can be done next.
+
+const PICKS = {
+  a: "put it in set A",
+  b: "put it in set B",
+  value: "condition on its value",
+  at_most: "condition on its being at most a value",
+  at_min: "condition on its minimum",
+}
+
+function dragHint(name, state) {
+  const flip = state.kind === "admg" ? ` Shift draws ${state.arrow === "directed" ? "↔" : "→"}.` : ""
+  return {
+    move: "Drop it on another node to connect them. Esc cancels.",
+    pull: `Let go on a node, or further out for a new one.${flip}`,
+    drop: `Let go to connect them.${flip}`,
+    dropNew: `Let go to add a connected variable.${flip}`,
+    box: "Let go to select the nodes in the box.",
+    pan: "Press 0 to see the whole graph again.",
+  }[name]
+}
+
+function selectionHint({state, commands, pointer}) {
+  const subjects = commands.subjects()
+  if (subjects.length > 1) {
+    const factor = state.kind === "cdn" && commands.variables().length ? ", F joins them in a factor" : ""
+    return `${subjects.length} selected. Drag moves them${factor}.`
+  }
+  if (!subjects.length) return null
+  if (!subjects[0].shape) return pointer.touching ? "The bin deletes this edge." : "Press Delete to remove this edge."
+  return pointer.touching ? "Drag its ring to connect. Double-tap to rename." : null
+}
+
+export function hintFor(canvas) {
+  const {state, pointer, renamer, usingKeys} = canvas
+  const [click, double] = pointer.touching ? ["Tap", "Double-tap"] : ["Click", "Double-click"]
+  if (renamer.id !== null) return "Enter keeps the new name; Esc keeps the old."
+  if (pointer.drag) return dragHint(pointer.drag.hint(), state)
+  if (state.source !== null) {
+    const how = usingKeys ? "arrows, then Enter" : `${click.toLowerCase()} the other node`
+    return `From ${state.nodes.get(state.source).label}: ${how}. Esc cancels.`
+  }
+  if (state.connecting) return `${click} the node to connect from. Esc ends connecting.`
+  if (state.picking) return `${usingKeys ? "Press Space on" : click} a variable to ${PICKS[state.picking]}.`
+  if (!state.editable) return state.hovered?.title ?? ""
+  if (usingKeys && canvas.focused()) {
+    if (!canvas.focusedPart()) return "N adds a variable; arrows go to a node; ? lists all keys."
+    return selectionHint(canvas) ?? "C connects, Enter renames, Space selects, N adds."
+  }
+  if (pointer.zone === "ring") return state.hovered?.shape ? "Drag from this ring to connect." : "Click to select the edge; drag to connect."
+  if (pointer.zone === "body") return "Drag to move; drag its ring to connect; double-click to rename."
+  return selectionHint(canvas) ?? `${double} to add a variable${state.nodes.size ? "; drag a node’s ring to connect" : ""}.`
+}

@@ -1,0 +1,24 @@
+// The key to the signs that the drawing uses.
+
+import {html, svg} from "./dom.js"
+import {edgeContents, shapeEdge} from "./edges.js"
+import {badge, outline} from "./nodes.js"
+
+function signOf(sign, badgeText) {
+  if (badgeText || sign === "blocked") return badge(badgeText ?? "×", sign, [0, 0], 0.8)
+  if (["variable", "latent", "function", "factor"].includes(sign)) {
+    const shape = sign === "latent" ? "variable" : sign
+    const size = {variable: 5.5, function: 6.5, factor: 4.5}[shape]
+    return svg("g", {class: "node", "data-shape": shape, "data-sign": sign}, outline(shape, [size, size], "body"))
+  }
+  const group = svg("g", {class: "edge", "data-sign": sign}, ...edgeContents())
+  return shapeEdge(group, [[-10, 0], [0, 0], [10, 0]], sign === "lit" ? "plain" : sign, {scale: 0.6})
+}
+
+export function legendItems(legend) {
+  return legend.map(([sign, meaning, badgeText]) => {
+    const half = ["directed", "bidirected", "lit", "at_min"].includes(sign) ? 12 : 8
+    const frame = {viewBox: `${-half} -8 ${2 * half} 16`, "aria-hidden": "true"}
+    return html("li", {}, svg("svg", frame, signOf(sign, badgeText)), meaning)
+  })
+}

@@ -1,0 +1,178 @@
+// One canvas: its parts, and the loop that brings them in step with Python.
+
+import {Commands} from "./commands.js"
+import {assign, html, setText, svg} from "./dom.js"
+import {hintFor} from "./hints.js"
+import {Keyboard} from "./keyboard.js"
+import {legendItems} from "./legend.js"
+import {Painter} from "./painter.js"
+import {Pointer} from "./pointer.js"
+import {Preview} from "./preview.js"
+import {Renamer} from "./renamer.js"
+import {State, canvases} from "./state.js"
+import {Tools} from "./tools.js"
+import {Viewport} from "./viewport.js"
+
+const PROPERTIES = ["drawing", "marking", "selection", "kind", "picking", "handled", "fits"]
+
+function highlightAll() {
+  for (const canvas of canvases) {
+    canvas.painter.highlight()
+    canvas.refreshControls()
+  }
+}
+
+class Canvas {
+  constructor(model) {
+    this.state = new State(model)
+    this.usingKeys = false
+    this.editedAt = -Infinity
+    this.fits = model.fits
+
+    const {editable, id} = this.state
+    const label = editable ? "Graph editor" : id === "twin" ? "Equivalent graph" : "Graph"
+    this.world = svg("g")
+    this.stage = svg("svg", {class: "stage", role: "application", "aria-label": label, tabindex: 0}, this.world)
+    this.view = new Viewport(this)
+    this.painter = new Painter(this)
+    this.preview = new Preview(this)
+    this.commands = new Commands(this)
+    this.renamer = new Renamer(this)
+    this.pointer = new Pointer(this)
+    this.keyboard = new Keyboard(this)
+    this.tools = new Tools(this)
+    this.assemble()
+    this.listen(model)
+  }
+
+  assemble() {
+    const {editable, id} = this.state
+    const invitation = ["Double-click anywhere to add a variable", "or press N. Then drag from its ring to connect another."]
+    const [headline, detail] = editable ? invitation : ["Nothing to show yet", ""]
+    this.empty = html("div", {class: "empty"}, html("strong", {}, headline), detail)
+    this.hint = html("p", {class: "hint", role: editable && "status"})
+    this.legend = html("ul", {class: "legend", "aria-label": "Legend"})
+    this.gauge = html("div", {class: "gauge"}) // as wide as --scale says, so that a change is a resize
+    this.sheet = html("div", {class: "sheet"}, this.stage, this.empty, this.tools.strip, this.renamer.field)
+    const footer = html("div", {class: "footer"}, html("div", {class: "captions"}, this.legend, this.hint), this.tools.zooming)
+    this.root = html("div", {class: "canvas", "data-canvas": id, "data-editable": editable}, this.sheet, footer, this.gauge)
+  }
+
+  listen(model) {
+    // Properties that arrive together are taken in together.
+    let queued = false
+    model.on(PROPERTIES, () => {
+      if (queued) return
+      queued = true
+      queueMicrotask(() => {
+        queued = false
+        this.update()
+      })
+    })
+    const observer = new ResizeObserver(() => this.resized())
+    observer.observe(this.sheet)
+    observer.observe(this.gauge)
+    model.on("remove", () => {
+      observer.disconnect()
+      canvases.delete(this)
+    })
+    this.stage.addEventListener("keyup", ({key}) => key === "Tab" && this.useKeys(true))
+    this.stage.addEventListener("focusout", () => this.usingKeys && this.hover(null))
+    for (const other of canvases) if (other.state.model === model) canvases.delete(other)
+    canvases.add(this)
+    this.update()
+  }
+
+  resized() {
+    if (!this.sheet.clientWidth) return
+    this.state.typeScale = this.gauge.offsetWidth / 100
+    this.painter.paint()
+    this.view.resize([this.sheet.clientWidth, this.sheet.clientHeight])
+  }
+
+  update() {
+    const {state, view} = this
+    const before = state.nodes
+    const drawnHere = state.pending.length > 0 || this.pointer.press !== null
+    const {redrawn, answered} = state.read()
+    this.painter.paint()
+    this.preview.refresh()
+    this.renamer.follow()
+    this.showLegend()
+
+    const kept = [...state.nodes.keys()].filter((id) => before.has(id)).length
+    const replaced = 2 * kept < Math.max(before.size, state.nodes.size)
+    const needsFit = replaced || (!view.chosen && (!state.editable || !view.showsAll()))
+    if (this.fits !== state.model.fits || (redrawn && needsFit && !(drawnHere && state.editable))) view.fit()
+    this.fits = state.model.fits
+
+    if (answered.length) this.editedAt = performance.now()
+    for (const {afterwards} of answered) afterwards?.()
+    this.keyboard.resume()
+    highlightAll()
+  }
+
+  showLegend() {
+    const {legend} = this.state.marks
+    if (this.legendShown !== legend) this.legend.replaceChildren(...legendItems(legend))
+    this.legendShown = legend
+  }
+
+  act(action, afterwards) {
+    this.state.send(action, afterwards)
+    this.preview.refresh()
+    highlightAll()
+  }
+
+  justEdited() {
+    return this.pointer.press !== null || performance.now() - this.editedAt < 1500
+  }
+
+  hover(part) {
+    if (part === this.state.hovered) return this.refreshControls()
+    this.state.hovered = part
+    highlightAll()
+  }
+
+  useKeys(using) {
+    this.usingKeys = using
+    this.refreshControls()
+  }
+
+  /** The stage, node or edge that has the focus, if one does. */
+  focused() {
+    const element = this.stage.getRootNode().activeElement
+    return element && this.stage.contains(element) ? element : null
+  }
+
+  focusedPart() {
+    return this.painter.partOf(this.focused())
+  }
+
+  focus(id) {
+    const part = this.state.part(id)
+    this.painter.elements.get(id).focus({preventScroll: true})
+    if (part.shape) this.view.reveal(id)
+    if (this.usingKeys) this.hover(part)
+  }
+
+  refreshControls() {
+    const {state, pointer} = this
+    const blank = !state.nodes.size && !state.awaited("add_variable").length
+    const connects = state.connecting || state.source !== null || pointer.zone === "ring"
+    const over = connects ? "connect" : pointer.zone && state.editable && !state.picking ? "node" : state.hovered && "part"
+    assign(this.empty, {hidden: !blank && ""})
+    assign(this.root, {
+      "data-keys": this.usingKeys,
+      "data-picking": state.picking || null,
+      "data-busy": state.pending.length > 0,
+      "data-cursor": pointer.drag?.hint() ?? over,
+    })
+    setText(this.hint, hintFor(this))
+    this.tools.refresh()
+  }
+}
+
+export function render({model}) {
+  return new Canvas(model).root
+}

@@ -1,0 +1,119 @@
+// Keeps the SVG in step with the state. Elements last as long as their ids, so focus survives an update.
+
+import {assign, svg} from "./dom.js"
+import {describeEdge, edgeContents, regionElement, shapeEdge} from "./edges.js"
+import {describeNode, nodeContents} from "./nodes.js"
+import {canvases, meaningOf} from "./state.js"
+
+export class Painter {
+  constructor(canvas) {
+    this.canvas = canvas
+    this.state = canvas.state
+    this.layers = {regions: svg("g"), edges: svg("g"), nodes: svg("g")}
+    this.elements = new Map()
+    this.looks = new WeakMap()
+    canvas.world.append(...Object.values(this.layers))
+  }
+
+  paint() {
+    const {state} = this
+    for (const [id, element] of this.elements) {
+      if (state.part(id)) continue
+      if (element === this.canvas.focused()) this.canvas.stage.focus({preventScroll: true})
+      element.remove()
+      this.elements.delete(id)
+    }
+    const font = getComputedStyle(this.canvas.root).fontFamily
+    for (const node of state.nodes.values()) this.paintNode(node, font)
+    for (const edge of state.edges.values()) this.paintEdge(edge)
+    this.place(state.nodes.keys())
+  }
+
+  element(id, type, contents) {
+    if (!this.elements.has(id)) {
+      const group = svg("g", {class: type, [`data-${type}`]: id, role: "button", tabindex: -1}, ...contents())
+      this.elements.set(id, this.layers[`${type}s`].appendChild(group))
+    }
+    return this.elements.get(id)
+  }
+
+  paintNode(node, font) {
+    const {marks, enlarged} = this.state
+    const {id, position, ...fixed} = node
+    const look = {
+      role: marks.roles.get(id),
+      lit: marks.lit.has(id),
+      blocked: marks.blocked.has(id),
+      note: marks.notes.get(id),
+      font,
+      enlarged,
+    }
+    const group = this.element(id, "node", () => [])
+    const signature = JSON.stringify([fixed, look])
+    if (this.looks.get(group) === signature) return
+    this.looks.set(group, signature)
+    group.replaceChildren(...nodeContents(node, look))
+    assign(group, {
+      "aria-label": describeNode(node, look),
+      "data-shape": node.shape,
+      "data-latent": node.latent,
+      "data-role": look.role?.name,
+      "data-lit": look.lit,
+      "data-blocked": look.blocked,
+    })
+  }
+
+  paintEdge(edge) {
+    const lit = this.state.marks.lit.has(edge.id)
+    const words = [describeEdge(edge, this.state), lit && "on the open path", this.caption(edge)]
+    assign(this.element(edge.id, "edge", edgeContents), {
+      "aria-label": words.filter(Boolean).join(", "),
+      "data-kind": edge.kind,
+      "data-lit": lit,
+    })
+  }
+
+  caption(edge) {
+    return this.state.marks.notes.get(edge.id) ?? edge.label
+  }
+
+  /** Put these nodes, and only their edges, where the state has them. */
+  place(ids) {
+    const {state} = this
+    const edges = new Set()
+    for (const id of ids) {
+      if (!state.nodes.has(id)) continue
+      assign(this.elements.get(id), {transform: `translate(${state.position(id)}) scale(${state.nodeScale})`})
+      for (const edge of state.incident.get(id)) edges.add(edge)
+    }
+    const scale = state.nodeScale * state.enlarged
+    for (const edge of edges) {
+      const look = {scale, lit: state.marks.lit.has(edge.id), caption: this.caption(edge)}
+      shapeEdge(this.elements.get(edge.id), state.curveOf(edge), edge.kind, look)
+    }
+    this.layers.regions.replaceChildren(...state.regions.map((region, number) => regionElement(region, number, state)))
+  }
+
+  /** Mark what is selected, and what matches the part under the pointer in any canvas. */
+  highlight() {
+    const {state} = this
+    const selection = state.selection
+    const elsewhere = [...canvases].filter((canvas) => canvas !== this.canvas && canvas.state.hovered)
+    const pointedAt = new Set(elsewhere.flatMap((canvas) => canvas.state.idsOf(canvas.state.hovered)))
+    for (const [id, element] of this.elements) {
+      const part = state.part(id)
+      const selected = state.idsOf(part).some((ref) => selection.has(ref))
+      assign(element, {
+        "aria-pressed": String(selected),
+        "data-selected": selected,
+        "data-hovered": part === state.hovered || [id, ...meaningOf(part)].some((ref) => pointedAt.has(ref)),
+      })
+    }
+  }
+
+  /** The node or edge that an element belongs to. */
+  partOf(element) {
+    const data = element?.closest("[data-node], [data-edge]")?.dataset
+    return this.state.part(data?.node ?? data?.edge)
+  }
+}

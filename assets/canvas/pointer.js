@@ -1,0 +1,174 @@
+// Turns mouse, pen and touch events into hovers, clicks, drags and pinches.
+
+import {boxDrag, connectDrag, moveDrag, panDrag} from "./drags.js"
+import {centroid, clamp, distance, minus} from "./geometry.js"
+import {snapped} from "./moving.js"
+import {RING} from "./preview.js"
+
+const SLOP = {mouse: 4, pen: 6, touch: 9} // pixels that a press may wander and still be a click
+const DOUBLE_TAP = 400 // milliseconds, as is the next
+const HOLD = 450
+
+export class Pointer {
+  constructor(canvas) {
+    this.canvas = canvas
+    this.state = canvas.state
+    this.down = new Map() // where each pressed pointer is, on the stage
+    this.press = null
+    this.drag = null
+    this.lastTap = null
+    this.zone = null // "body" or "ring" while over a node
+    this.touching = false
+    const on = (type, listener) => canvas.stage.addEventListener(type, listener, {passive: false})
+    on("pointerdown", (event) => this.pressed(event))
+    on("pointermove", (event) => this.moved(event))
+    on("pointerup", (event) => this.released(event))
+    on("pointercancel", (event) => this.down.delete(event.pointerId) && this.abandon())
+    on("pointerleave", (event) => event.pointerType !== "touch" && !this.press && this.hover({}))
+    on("dblclick", (event) => !this.touching && this.doubled(this.hit(event)))
+    on("contextmenu", (event) => event.preventDefault())
+    on("wheel", (event) => this.wheeled(event))
+    // Focus is given by hand. After a tap the browser would otherwise take it from the rename field.
+    on("mousedown", (event) => event.preventDefault())
+  }
+
+  /** What is under a pointer: {at, point, node, zone, part}. A click on `part` is what the user means. */
+  hit(event) {
+    const {state} = this
+    const {view, painter, stage} = this.canvas
+    const at = view.locate(event)
+    const point = view.toWorld(at)
+    const under = painter.partOf(stage.getRootNode().elementFromPoint(event.clientX, event.clientY))
+    const near = state.nearest(point, (this.touching ? 1.4 * RING : RING) / view.zoom)
+    const node = near && near.gap * view.zoom <= 2 ? state.nodes.get(near.id) : under?.shape ? under : null
+    if (node || !near) return {at, point, node, zone: node && "body", part: node ?? under}
+    // A finger is too broad to tell the ring from the body, until a tap has shown the ring.
+    const ringed = state.editable && (!this.touching || this.canvas.preview.shown.ring?.id === near.id)
+    const nearby = state.nodes.get(near.id)
+    return {at, point, node: nearby, zone: ringed ? "ring" : "body", part: under ?? nearby}
+  }
+
+  hover({node, zone = null, part = null, point}, keys = {}) {
+    const {state, canvas} = this
+    this.zone = zone
+    if (state.source !== null && point) connectDrag(canvas, state.source).update(point, keys)
+    else if (!node || !state.editable || state.picking) canvas.preview.show()
+    else canvas.preview.show({ring: {id: node.id, towards: zone === "ring" ? point : null, hot: zone === "ring"}})
+    canvas.hover(part)
+  }
+
+  pressed(event) {
+    const {canvas} = this
+    this.touching = event.pointerType === "touch"
+    canvas.useKeys(false)
+    canvas.keyboard.finishNudge()
+    if (event.isPrimary) this.down.clear()
+    this.down.set(event.pointerId, canvas.view.locate(event))
+    if (this.down.size > 1) return this.abandon()
+    this.press = {...this.hit(event), button: event.button, time: event.timeStamp}
+    canvas.stage.setPointerCapture(event.pointerId)
+    const focusable = canvas.painter.elements.get(this.press.part?.id) ?? canvas.stage
+    focusable.focus({preventScroll: true})
+  }
+
+  moved(event) {
+    const {view} = this.canvas
+    if (!this.down.has(event.pointerId)) {
+      if (event.pointerType === "touch") return
+      this.touching = false
+      return this.hover(this.hit(event), event)
+    }
+    const before = [...this.down.values()]
+    const at = view.locate(event)
+    this.down.set(event.pointerId, at)
+    if (this.down.size === 2) return this.pinched(before, [...this.down.values()])
+    if (!this.press) return
+    if (!this.drag && distance(at, this.press.at) > (SLOP[event.pointerType] ?? SLOP.mouse)) this.startDrag(event)
+    this.steer(event)
+  }
+
+  startDrag(event) {
+    const {canvas, state} = this
+    const {node, zone, point, button, time} = this.press
+    if (button !== 0 || !state.editable) this.drag = panDrag(canvas, point)
+    else if (node && !state.nodes.has(node.id)) this.press = null
+    else if (node && (zone === "ring" || state.connecting)) this.drag = connectDrag(canvas, node.id)
+    else if (node) this.drag = moveDrag(canvas, node.id, point)
+    else this.drag = this.touching && event.timeStamp - time < HOLD ? panDrag(canvas, point) : boxDrag(canvas, point)
+  }
+
+  /** Bring the drag under way up to date, after the pointer or a modifier key has changed. */
+  steer(keys) {
+    const {view} = this.canvas
+    if (!this.drag) return
+    const [at] = this.down.values()
+    this.drag.update(view.toWorld(this.drag.unconfined ? at : view.confined(at, 10)), keys)
+    this.canvas.refreshControls()
+  }
+
+  released(event) {
+    this.steer(event)
+    const {press, drag} = this
+    this.down.delete(event.pointerId)
+    this.press = this.drag = null
+    this.canvas.preview.show()
+    if (drag) drag.finish()
+    else if (press?.button === 0) this.clicked(press, event)
+    if (!this.touching) this.hover(this.hit(event), event)
+    this.canvas.refreshControls()
+  }
+
+  /** Give up the press or drag under way, and return whether there was one. */
+  abandon() {
+    const {press, drag} = this
+    this.press = this.drag = null
+    drag?.cancel()
+    this.canvas.preview.show()
+    this.canvas.refreshControls()
+    return Boolean(press)
+  }
+
+  clicked(press, event) {
+    const {state, lastTap} = this
+    const {commands, preview} = this.canvas
+    const again = this.touching && lastTap && press.time - lastTap.time < DOUBLE_TAP && distance(press.at, lastTap.at) < 24
+    this.lastTap = again ? null : press
+    if (again && !state.picking && !state.connecting) return this.doubled(press)
+
+    const part = state.part((state.connecting || state.source !== null ? press.node : press.part)?.id)
+    const adding = event.shiftKey || event.ctrlKey || event.metaKey
+    if (part) commands.choose(part, {adding, flipped: event.shiftKey})
+    else if (state.source !== null) {
+      const connection = connectDrag(this.canvas, state.source)
+      connection.update(press.point, event)
+      connection.finish()
+      commands.startConnection(null)
+    } else if (!adding) commands.select([])
+    if (this.touching && part?.shape && state.editable && !state.picking && !state.connecting) {
+      preview.show({ring: {id: part.id}})
+    }
+  }
+
+  doubled({node, part, point}) {
+    const {canvas, state} = this
+    if (!state.editable) canvas.view.fit()
+    else if (!node && !part) canvas.commands.addVariable(snapped(canvas, point).at)
+    else if (part?.shape && !state.picking && !state.connecting) canvas.renamer.open(part.id)
+  }
+
+  pinched(before, after) {
+    const {view} = this.canvas
+    view.pan(minus(centroid(after), centroid(before)))
+    view.zoomBy(distance(...after) / Math.max(1, distance(...before)), centroid(after))
+  }
+
+  wheeled(event) {
+    const {view, preview} = this.canvas
+    event.preventDefault()
+    if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) return view.pan([-event.deltaX, 0])
+    // A pinch on a trackpad arrives as a wheel with Ctrl, in much smaller steps; a mouse may count lines.
+    const rate = event.deltaMode ? 0.05 : event.ctrlKey ? 0.01 : 0.0018
+    view.zoomBy(Math.exp(clamp(-rate * event.deltaY, -0.3, 0.3)), view.locate(event))
+    preview.refresh()
+  }
+}

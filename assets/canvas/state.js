@@ -1,0 +1,136 @@
+// What a canvas shows: Python's last word, overlaid with the actions that it has yet to answer.
+
+import {curve, outside, times} from "./geometry.js"
+
+/** Every canvas of the page. They share hover and selection without asking the server. */
+export const canvases = new Set()
+export const canvasNamed = (id) => [...canvases].find((canvas) => canvas.state.id === id)
+
+/** The ids that a node or edge stands for in the model's own diagram. */
+export const meaningOf = (part) => (part.refs.length ? part.refs : [part.id])
+
+let lastSerial = 0
+
+export class State {
+  constructor(model) {
+    this.model = model
+    this.id = model.canvas_id
+    this.editable = model.editable
+    this.nodes = new Map()
+    this.edges = new Map()
+    this.regions = []
+    this.incident = new Map()
+    this.enlarged = 1
+    this.typeScale = 1
+    this.chosen = []
+    this.pending = [] // {serial, action, afterwards}, oldest first
+    this.held = new Map() // positions of the nodes being moved
+    this.hovered = null
+    this.connecting = false // whether the Connect tool is on
+    this.source = null // the node that a connection by clicks or keys starts from
+    this.arrow = "directed" // the kind of edge drawn in an ADMG
+    this.texts = {}
+    lastSerial = Math.max(lastSerial, model.handled)
+  }
+
+  /** Take in Python's values, and return whether the drawing changed and which actions were answered. */
+  read() {
+    const drawing = this.fresh("drawing")
+    if (drawing) this.readDrawing(drawing)
+    const marking = this.fresh("marking")
+    if (marking) {
+      const {roles, lit, blocked, notes, legend} = marking
+      this.marks = {roles: new Map(roles), lit: new Set(lit), blocked: new Set(blocked), notes: new Map(notes), legend}
+    }
+    this.chosen = this.fresh("selection") ?? this.chosen
+    this.kind = this.model.kind
+    this.picking = this.model.picking
+    const answered = this.pending.filter(({serial}) => serial <= this.model.handled)
+    this.pending = this.pending.slice(answered.length)
+    return {redrawn: Boolean(drawing), answered}
+  }
+
+  fresh(name) {
+    if (this.texts[name] === this.model[name]) return null
+    this.texts[name] = this.model[name]
+    return JSON.parse(this.texts[name])
+  }
+
+  readDrawing({nodes, edges, regions, enlarged}) {
+    this.nodes = new Map(nodes.map((node) => [node.id, node]))
+    this.edges = new Map(edges.map((edge) => [edge.id, edge]))
+    this.incident = new Map(nodes.map((node) => [node.id, []]))
+    for (const edge of edges) for (const end of [edge.source, edge.target]) this.incident.get(end).push(edge)
+    this.regions = regions
+    this.enlarged = enlarged
+    if (!this.nodes.has(this.source)) this.source = null
+    this.hovered = this.part(this.hovered?.id)
+  }
+
+  /** Send an action. `afterwards` runs once Python has answered it. */
+  send(action, afterwards) {
+    const serial = ++lastSerial
+    this.pending.push({serial, action, afterwards})
+    this.model.send_msg({serial, action: JSON.stringify(action)})
+  }
+
+  awaited(...types) {
+    return this.pending.map(({action}) => action).filter(({type}) => types.includes(type))
+  }
+
+  part(id) {
+    return this.nodes.get(id) ?? this.edges.get(id) ?? null
+  }
+
+  neighbours(id) {
+    return this.incident.get(id).map(({source, target}) => (source === id ? target : source))
+  }
+
+  position(id) {
+    if (this.held.has(id)) return this.held.get(id)
+    const move = this.awaited("move").findLast(({positions}) => Object.hasOwn(positions, id))
+    return move ? move.positions[id] : this.nodes.get(id).position
+  }
+
+  /** Presentation mode enlarges nodes, unless their type already takes all the room there is. */
+  get nodeScale() {
+    return this.enlarged > 1 ? 1 : this.typeScale
+  }
+
+  figure(id) {
+    const {half, shape} = this.nodes.get(id)
+    return {at: this.position(id), half: times(half, this.nodeScale), shape}
+  }
+
+  curveOf({source, target, kind, bend}) {
+    return curve(this.figure(source), this.figure(target), kind, bend)
+  }
+
+  /** The node whose outline is nearest to a point and within `reach` of it, with that `gap`. */
+  nearest(point, reach, skip = () => false) {
+    let found = null
+    for (const id of this.nodes.keys()) {
+      const gap = outside(this.figure(id), point)
+      if (gap <= (found?.gap ?? reach) && !skip(id)) found = {id, gap}
+    }
+    return found
+  }
+
+  /** The page's selection, as ids of the model's own diagram. */
+  get selection() {
+    const unanswered = [...canvases].flatMap(({state}) => state.pending).filter(({action}) => action.type === "select")
+    const latest = unanswered.sort((a, b) => a.serial - b.serial).at(-1)
+    return new Set(latest?.action.ids ?? [...this.chosen, ...(canvasNamed("editor")?.state.chosen ?? [])])
+  }
+
+  /** The ids by which Python knows a part of this canvas. */
+  idsOf(part) {
+    return this.editable ? [part.id] : meaningOf(part)
+  }
+
+  /** The kind of edge that a connection draws; `flipped` asks for an ADMG's other kind. */
+  edgeKind(flipped = false) {
+    if (this.kind === "admg") return (this.arrow === "directed") === flipped ? "bidirected" : "directed"
+    return {bidirected: "bidirected", order: "directed"}[this.kind] ?? "plain"
+  }
+}

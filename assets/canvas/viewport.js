@@ -1,0 +1,120 @@
+// Which part of the drawing is in view: screen = offset + zoom * world.
+
+import {assign} from "./dom.js"
+import {centroid, clamp, cornersOf, halfway, minus, plus, times, within} from "./geometry.js"
+import {canvasNamed} from "./state.js"
+
+const LARGEST_FIT = 1.3
+const ZOOM_RANGE = [0.02, 4]
+const SLIGHT_RESIZE = 60
+
+export class Viewport {
+  constructor(canvas) {
+    this.canvas = canvas
+    this.state = canvas.state
+    this.size = [0, 0]
+    this.offset = [0, 0]
+    this.zoom = 1
+    this.chosen = false // whether the user has zoomed or panned since the last fit
+  }
+
+  toWorld(point) {
+    return times(minus(point, this.offset), 1 / this.zoom)
+  }
+
+  toScreen(point) {
+    return plus(this.offset, times(point, this.zoom))
+  }
+
+  /** Where on the stage a pointer is. */
+  locate({clientX, clientY}) {
+    const {left, top} = this.canvas.stage.getBoundingClientRect()
+    return [clientX - left, clientY - top]
+  }
+
+  /** The corners of the part of the stage that the tools leave free. */
+  get room() {
+    return [[this.state.editable ? this.canvas.tools.width + 6 : 6, 4], minus(this.size, [6, 4])]
+  }
+
+  /** The corners of the drawing with its labels, badges and arcs; null if it is empty. */
+  extent() {
+    const {state} = this
+    const points = [...state.edges.values()].map((edge) => halfway(state.curveOf(edge)))
+    const margin = state.regions.length ? [14, 32] : [8, 8]
+    for (const [id, {textAt}] of state.nodes) {
+      const {at, half} = state.figure(id)
+      const reach = plus(half, margin)
+      points.push(minus(at, reach), plus(at, reach), plus(at, times(textAt, 1.5 * state.nodeScale)))
+      if (state.marks.notes.has(id)) points.push(plus(at, [0, half[1] + 22]))
+    }
+    return points.length ? cornersOf(points) : null
+  }
+
+  showsAll() {
+    return (this.extent() ?? []).every((corner) => within(this.toScreen(corner), this.room))
+  }
+
+  set(zoom, offset) {
+    this.zoom = zoom
+    this.offset = offset
+    assign(this.canvas.world, {transform: `translate(${offset}) scale(${zoom})`})
+    this.canvas.world.style.setProperty("--pen", Math.max(1, 0.62 / zoom).toFixed(1))
+    this.canvas.renamer.follow()
+    const twin = canvasNamed("twin")
+    if (this.state.id === "editor" && twin && !twin.view.chosen) twin.view.fit()
+  }
+
+  fit() {
+    this.chosen = false
+    if (!this.size[0] || this.linesUpWithEditor()) return
+    const extent = this.extent()
+    const [room, needed] = [this.room, extent ?? [[0, 0], [1, 1]]].map(([low, high]) => minus(high, low))
+    const margin = Math.min(24, 600 / this.state.nodes.size ** 1.5)
+    const fitting = Math.min((room[0] - margin) / needed[0], (room[1] - margin) / needed[1])
+    const zoom = clamp(fitting, 1e-6, extent ? LARGEST_FIT : 1)
+    this.set(zoom, minus(centroid(this.room), times(extent ? centroid(extent) : [200, 120], zoom)))
+  }
+
+  /** A twin is easiest to compare when its nodes stand exactly where the editor's do. */
+  linesUpWithEditor() {
+    const editor = this.state.id === "twin" && canvasNamed("editor")?.view
+    if (!editor || !editor.size[0] || editor.chosen) return false
+    const shift = (this.size[0] - editor.size[0] - editor.canvas.tools.width) / 2
+    this.set(editor.zoom, plus(editor.offset, [shift, 0]))
+    return this.showsAll()
+  }
+
+  resize(size) {
+    const slight = minus(size, this.size).every((change) => Math.abs(change) < SLIGHT_RESIZE)
+    this.size = size
+    // An edit can nudge the pane's size, and the drawing must not shift under the pointer for that.
+    if (!(slight && this.canvas.justEdited() && (this.chosen || this.showsAll()))) this.fit()
+  }
+
+  pan(by) {
+    this.chosen = true
+    this.set(this.zoom, plus(this.offset, by))
+  }
+
+  zoomBy(factor, about = centroid(this.room)) {
+    const zoom = clamp(this.zoom * factor, Math.min(this.zoom, ZOOM_RANGE[0]), ZOOM_RANGE[1])
+    this.chosen = true
+    this.set(zoom, minus(about, times(this.toWorld(about), zoom)))
+  }
+
+  /** The nearest point to this one that is at least `margin` pixels inside the room. */
+  confined(point, margin) {
+    const [low, high] = this.room
+    return point.map((value, axis) => clamp(value, low[axis] + margin, high[axis] - margin))
+  }
+
+  /** Bring a node into view: by panning if the user chose the zoom, or else by fitting. */
+  reveal(id) {
+    const at = this.toScreen(this.state.position(id))
+    const shift = minus(this.confined(at, 20 * this.zoom), at)
+    if (!shift.some(Boolean)) return
+    if (this.chosen) this.pan(shift)
+    else this.fit()
+  }
+}
