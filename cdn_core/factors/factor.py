@@ -7,14 +7,17 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.parameters import Parameter
-from cdn_core.factors.roles import AtMost, Role, Value
-from cdn_core.types import Array
+from cdn_core.factors.entries import stacked_tables
+from cdn_core.factors.form import Form
+from cdn_core.factors.parameters import Domain, Parameter
+from cdn_core.factors.roles import AtMost, Value
+from cdn_core.types import Array, Seed
 
 
 @runtime_checkable
@@ -75,24 +78,29 @@ class Family(ABC):
         """The same factor with the variables in ``mapping`` renamed."""
         return self._replaced(variables=tuple(mapping.get(name, name) for name in self.variables))
 
-    @abstractmethod
     def with_variables(self, variables: Sequence[str]) -> Self:
         """The same family on other variables, keeping every parameter that still applies."""
+        return self._replaced(variables=variables)
 
     @abstractmethod
-    def sample(self, n: int, rng: np.random.Generator) -> Array:
+    def _form(self) -> Form:
+        """Build `form`."""
+
+    @cached_property
+    def form(self) -> Form:
+        """The kernel and the maps by which it is computed."""
+        return self._form()
+
+    def sample(self, n: int, rng: Seed = None) -> Array:
         """``n`` exact independent draws, as an array of shape (arity, n)."""
-
-    @abstractmethod
-    def _log_table(self, roles: Sequence[Role | None]) -> Array:
-        """Its log table, given one role for each variable, not all None, whose arrays have equal ndim."""
+        with np.errstate(all="ignore"):
+            return self.form.sample(n, np.random.default_rng(rng))
 
     def log_partial(self, x: Sequence[Array], wrt: tuple[int, ...]) -> Array:
         """The log of the CDF differentiated once by each of the arguments at the positions ``wrt``."""
-        points = np.broadcast_arrays(*x)
-        roles = [Value(point) if i in wrt else AtMost(point) for i, point in enumerate(points)]
+        roles = [Value(point) if i in wrt else AtMost(point) for i, point in enumerate(x)]
         with np.errstate(all="ignore"):
-            return self._log_table(roles)[(1,) * len(wrt)]
+            return stacked_tables([self.form], [roles])[(0,) + (1,) * len(wrt)]
 
     @property
     def _title(self) -> str:
@@ -123,3 +131,8 @@ class Family(ABC):
         """One value for each of ``variables``: its old one if it has one."""
         old = dict(zip(self.variables, values, strict=True))
         return tuple(old.get(name, default) for name in variables)
+
+    def _each(self, key: str, label: str, values: Sequence[float], domain: Domain) -> tuple[Parameter, ...]:
+        """One parameter for each variable."""
+        pairs = enumerate(zip(self.variables, values, strict=True))
+        return tuple(Parameter(f"{key}.{i}", label, value, domain, (name,)) for i, (name, value) in pairs)

@@ -1,0 +1,132 @@
+"""The four copula families by name: the domain of theta, the kernel, and Kendall's tau.
+
+========  =======================================  ============
+Family    theta                                    Independence
+========  =======================================  ============
+frank     any for a pair, at least 0 for more      0
+clayton   at least 0                               0
+gumbel    at least 1                               1
+gaussian  a correlation for all pairs, or a matrix 0
+========  =======================================  ============
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import optimize, special
+
+from cdn_core.errors import ModelError
+from cdn_core.factors.copulas.clayton import ClaytonKernel
+from cdn_core.factors.copulas.frank import FrankKernel, NegativeFrankKernel
+from cdn_core.factors.copulas.gaussian import normal_kernel
+from cdn_core.factors.copulas.gumbel import IndependenceKernel, gumbel_kernel
+from cdn_core.factors.kernel import CopulaKernel
+from cdn_core.factors.normal import correlation
+from cdn_core.factors.parameters import CORRELATION, REAL, Domain, checked_array
+
+Theta: TypeAlias = float | correlation.Matrix
+
+DEFAULT_THETA = {"frank": 4.0, "gaussian": 0.5, "clayton": 1.0, "gumbel": 1.5}
+"""A moderate positive dependence in each family: Kendall's tau is near 1/3."""
+
+COPULA_FAMILIES = tuple(DEFAULT_THETA)
+
+_NEGLIGIBLE = 1e-100  # a smaller theta is independence to every digit, and its reciprocal could overflow
+
+
+def checked_family(family: Any) -> str:
+    """The family's name in lower case, or a `ModelError`."""
+    if not isinstance(family, str) or family.lower() not in DEFAULT_THETA:
+        raise ModelError(f"The copula family must be one of {', '.join(COPULA_FAMILIES)}, got {family!r}.")
+    return family.lower()
+
+
+def theta_domain(family: str, arity: int = 2) -> Domain:
+    """The values of a single theta that give a copula of ``arity`` variables."""
+    family = checked_family(family)
+    if family == "gaussian":
+        least = -1 / max(arity - 1, 1)
+        return Domain(least, 1.0, slider=(math.ceil(100 * least + 0.5) / 100, 0.99))
+    if family == "gumbel":
+        return Domain(1.0, slider=(1.0, 10.0), includes_low=True)
+    if family == "frank" and arity <= 2:
+        return Domain(slider=(-20.0, 20.0))
+    return Domain(0.0, slider=(0.0, 20.0 if family == "frank" else 10.0), includes_low=True)
+
+
+def checked_theta(family: str, theta: Any, arity: int, title: str) -> Theta:
+    """``theta`` as a float or a correlation matrix, or a `ModelError` that begins with ``title``."""
+    if family == "gaussian" and arity > correlation.MAX_ARITY:
+        raise ModelError(f"{title}: a Gaussian copula takes at most {correlation.MAX_ARITY} variables.")
+    if theta is None:
+        return DEFAULT_THETA[family]
+    what = f"{title}: theta of a {family.capitalize()} copula of {arity} variables"
+    if family == "gaussian" and np.iterable(theta) and not isinstance(theta, str):
+        matrix = checked_array(theta, (arity, arity), REAL, what)
+        if np.abs(np.diag(matrix) - 1).max() > 1e-9:
+            raise ModelError(f"{what} must have ones on its diagonal, got {np.diag(matrix).tolist()}.")
+        np.fill_diagonal(matrix, 1.0)
+        return correlation.as_matrix(correlation.checked_covariance(matrix, what))
+    return theta_domain(family, arity).check(theta, what)
+
+
+def resized_theta(family: str, theta: Theta, old: Sequence[str], new: Sequence[str]) -> Theta:
+    """The theta for the variables ``new``: the same if it still gives a copula, else the default."""
+    if isinstance(theta, tuple):
+        return correlation.as_matrix(correlation.resized(np.array(theta), old, new))
+    return theta if theta in theta_domain(family, len(new)) else DEFAULT_THETA[family]
+
+
+def copula_kernel(family: str, theta: Theta, arity: int) -> CopulaKernel:
+    """The kernel for a checked family and theta."""
+    if isinstance(theta, tuple):
+        return normal_kernel(np.array(theta))
+    if family == "gaussian":
+        return normal_kernel(correlation.common_correlation(theta, arity))
+    if family == "gumbel":
+        return gumbel_kernel(theta)
+    if abs(theta) < _NEGLIGIBLE:
+        return IndependenceKernel()
+    if family == "clayton":
+        return ClaytonKernel(theta)
+    return FrankKernel(theta) if theta > 0 else NegativeFrankKernel(theta)
+
+
+def kendall_tau(family: str, theta: float) -> float:
+    """Kendall's rank correlation of a pair.
+
+    Examples
+    --------
+    >>> kendall_tau("clayton", 2.0)
+    0.5
+    """
+    family = checked_family(family)
+    theta = theta_domain(family).check(theta, f"theta of a {family.capitalize()} copula")
+    if family == "gaussian":
+        return 2 * math.asin(theta) / math.pi
+    if family == "gumbel":
+        return 1 - 1 / theta
+    if family == "clayton":
+        return theta / (theta + 2)
+    size = abs(theta)
+    if size < 0.1:
+        return theta / 9 - theta**3 / 900 + theta**5 / 52920
+    debye = float(special.spence(math.exp(-size))) / size
+    return math.copysign(1 - 4 * (1 - debye) / size, theta)
+
+
+def theta_from_tau(family: str, tau: float) -> float:
+    """The inverse of `kendall_tau`. The Clayton and Gumbel families have no negative tau."""
+    family = checked_family(family)
+    domain = CORRELATION if family in ("frank", "gaussian") else Domain(0.0, 1.0, includes_low=True)
+    tau = domain.check(tau, f"Kendall's tau of a {family.capitalize()} copula")
+    if family == "gaussian":
+        return math.sin(math.pi * tau / 2)
+    if family == "gumbel":
+        return 1 / (1 - tau)
+    if family == "clayton":
+        return 2 * tau / (1 - tau)
+    size = optimize.brentq(lambda theta: kendall_tau(family, theta) - abs(tau), 0.0, 8 / (1 - abs(tau)))
+    return math.copysign(size, tau)

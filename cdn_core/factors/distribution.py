@@ -1,0 +1,135 @@
+"""A continuous SciPy distribution as a value: it compares by content and is saved by name."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from cdn_core.errors import ModelError
+from cdn_core.factors.margins import StandardMargin, standard_margin
+from cdn_core.factors.parameters import POSITIVE, REAL, Domain, Parameter
+
+_DEGREES_OF_FREEDOM = Domain(0.0, slider=(1.0, 30.0))
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """``scipy.stats.<name>(*shapes, loc=loc, scale=scale)``.
+
+    Attributes
+    ----------
+    custom
+        The ``rv_continuous`` itself if it is not one of SciPy's own. Such a marginal cannot be saved.
+
+    Examples
+    --------
+    >>> Distribution.of(stats.t(2, scale=3)) == Distribution("t", (2,), scale=3)
+    True
+    """
+
+    name: str = "norm"
+    shapes: tuple[float, ...] = ()
+    loc: float = 0.0
+    scale: float = 1.0
+    custom: Any = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self._source, stats.rv_continuous):
+            raise ModelError(
+                f"{self.name!r} is not a continuous distribution of scipy.stats, such as 'norm'."
+            )
+        title, names = f"Marginal {self.name}", self.shape_names
+        if len(self.shapes) != len(names):
+            raise ModelError(f"{title} takes the shape parameters {list(names)}, got {self.shapes!r}.")
+        # An infinite shape is legitimate: it is how truncnorm is left open on one side.
+        anything = Domain(includes_low=True, includes_high=True)
+        shapes = tuple(anything.check(v, f"{title}: {n}") for n, v in zip(names, self.shapes, strict=True))
+        object.__setattr__(self, "shapes", shapes)
+        object.__setattr__(self, "loc", REAL.check(self.loc, f"{title}: loc"))
+        object.__setattr__(self, "scale", POSITIVE.check(self.scale, f"{title}: scale"))
+        if shapes and np.isnan(self._source.support(*shapes)).any():
+            given = ", ".join(f"{name} = {value:g}" for name, value in zip(names, shapes, strict=True))
+            raise ModelError(f"{title}: SciPy does not allow {given}; see scipy.stats.{self.name}.")
+
+    @classmethod
+    def of(cls, marginal: Any) -> "Distribution":
+        """The value of a frozen SciPy distribution, such as ``stats.t(2)``, or of a name, such as "norm"."""
+        if isinstance(marginal, Distribution):
+            return marginal
+        if isinstance(marginal, str):
+            return cls(marginal)
+        if type(marginal) is stats.Normal or type(marginal) is type(stats.Normal()):
+            return cls("norm", (), marginal.mean(), marginal.standard_deviation())
+        source = getattr(marginal, "dist", marginal)
+        if not isinstance(source, stats.rv_continuous):
+            raise ModelError(
+                "A marginal must be a frozen continuous SciPy distribution, such as stats.norm(0, 1) or "
+                f"stats.t(2), got {type(source).__name__}."
+            )
+        names = _shape_names(source)
+        given = dict(zip((*names, "loc", "scale"), getattr(marginal, "args", ()), strict=False))
+        given |= getattr(marginal, "kwds", {})
+        shapes = tuple(given[name] for name in names if name in given)
+        own = type(getattr(stats, source.name, None)) is type(source)
+        return cls(
+            source.name, shapes, given.get("loc", 0.0), given.get("scale", 1.0), None if own else source
+        )
+
+    @property
+    def _source(self) -> Any:
+        return getattr(stats, str(self.name), None) if self.custom is None else self.custom
+
+    @property
+    def shape_names(self) -> tuple[str, ...]:
+        """SciPy's names for the `shapes`."""
+        return _shape_names(self._source)
+
+    @property
+    def keywords(self) -> dict[str, float]:
+        """The keyword arguments that freeze the SciPy distribution."""
+        return dict(zip(self.shape_names, self.shapes, strict=True)) | {"loc": self.loc, "scale": self.scale}
+
+    @property
+    def margin(self) -> StandardMargin:
+        """The distribution of (X - loc) / scale."""
+        return standard_margin(self._source, self.shapes)
+
+    def frozen(self) -> Any:
+        """The frozen SciPy distribution."""
+        return self._source(**self.keywords)
+
+    def parameters(self, prefix: str, variables: tuple[str, ...]) -> tuple[Parameter, ...]:
+        """Its location, its scale and its finite shapes, with keys that begin with ``prefix``."""
+        rows = [("loc", "location", self.loc, REAL), ("scale", "scale", self.scale, POSITIVE)]
+        for name, value in zip(self.shape_names, self.shapes, strict=True):
+            if math.isfinite(value):
+                label = "degrees of freedom" if name == "df" else f"shape {name}"
+                rows.append((name, label, value, self._shape_domain(name, value)))
+        return tuple(Parameter(prefix + key, *row, variables) for key, *row in rows)  # type: ignore[arg-type]
+
+    def _shape_domain(self, name: str, value: float) -> Domain:
+        """Positive if SciPy refuses the negative value; a narrower range is left to its own check."""
+        mirrored = [
+            -abs(v) - 1 if n == name else v for n, v in zip(self.shape_names, self.shapes, strict=True)
+        ]
+        if value <= 0 or not np.isnan(self._source.support(*mirrored)).any():
+            return REAL
+        return _DEGREES_OF_FREEDOM if name == "df" else POSITIVE
+
+    def with_parameters(self, values: Sequence[float]) -> "Distribution":
+        """The same distribution with new values, in the order of `parameters`."""
+        loc, scale, *finite = values
+        shapes = tuple(finite.pop(0) if math.isfinite(old) else old for old in self.shapes)
+        return replace(self, shapes=shapes, loc=loc, scale=scale)
+
+    @property
+    def parameter_count(self) -> int:
+        """How many `parameters` it has."""
+        return 2 + sum(map(math.isfinite, self.shapes))
+
+
+def _shape_names(source: Any) -> tuple[str, ...]:
+    return tuple((source.shapes or "").replace(",", " ").split())

@@ -1,0 +1,133 @@
+"""The log probability that a standard normal vector lies in a box, by the best route that applies.
+
+======================================  =====================================  ==============
+Case                                    Route                                  Relative error
+======================================  =====================================  ==============
+two one-sided limits                    `bivariate`                            1e-10
+three to five, outside the far tails    `plackett`                             1e-9 to 1e-4
+any other box of two or three           one variable is integrated out         1e-9
+one common correlation, not negative    the common cause is integrated out     1e-9
+anything else                           `tilting`                              1e-3
+======================================  =====================================  ==============
+"""
+
+import numpy as np
+
+from cdn_core.factors.normal import plackett
+from cdn_core.factors.normal.bivariate import LEAST_PROBABILITY, log_cdf2
+from cdn_core.factors.normal.correlation import given_one
+from cdn_core.factors.normal.tilting import log_tilted_box
+from cdn_core.factors.normal.univariate import log_density, log_interval
+from cdn_core.factors.quadrature import Integrand, log_integral
+from cdn_core.types import Array
+
+_HUGE = 1e70
+_DEPTH = 32.0  # an integrand is dropped where it is below exp(-32) of a value that it takes
+
+
+def has_common_cause(corr: Array) -> bool:
+    """Whether all pairs have one correlation, which is not negative."""
+    pairs = corr[np.triu_indices(len(corr), 1)]
+    return bool(pairs.min() >= 0 and np.ptp(pairs) < 1e-14)
+
+
+def log_box(low: Array, high: Array, corr: Array) -> Array:
+    """log P(low < Z <= high) for limits of shape (d, n), which may be infinite."""
+    if len(corr) <= 1:
+        return log_interval(low, high).sum(axis=0)
+    # Points are grouped by which of their limits bind: 1 for the upper, 2 for the lower, 3 for both.
+    kinds = (high < _HUGE) + 2 * (low > -_HUGE)
+    possible = ((low < high) & (low < _HUGE) & (high > -_HUGE)).all(axis=0)
+    codes = np.where(possible, 4 ** np.arange(len(corr)) @ kinds, -1)
+    result = np.full(low.shape[1], -np.inf)
+    for code in np.flatnonzero(np.bincount(codes[possible])):
+        where = np.flatnonzero(codes == code)
+        kind = kinds[:, where[0]]
+        bound = np.flatnonzero(kind)
+        sign = np.where(kind[bound] == 2, -1.0, 1.0)[:, None]
+        ends = sign * low[bound].take(where, axis=1), sign * high[bound].take(where, axis=1)
+        below, above = np.minimum(*ends), np.maximum(*ends)
+        mirrored = corr[np.ix_(bound, bound)] * sign * sign.T
+        if bound.size <= 1:
+            result[where] = log_box(below, above, mirrored)
+        elif (kind == 3).any():
+            result[where] = _log_any_box(below, above, mirrored)
+        else:
+            result[where] = _log_orthant(above, mirrored)
+    return np.minimum(result, 0.0)
+
+
+def _log_orthant(high: Array, corr: Array) -> Array:
+    """log P(Z <= high) for finite limits."""
+    if len(corr) == 2:
+        return log_cdf2(high[0], high[1], corr[0, 1])
+    result, pending = np.empty(high.shape[1]), np.arange(high.shape[1])
+    exact = len(corr) == 3 or has_common_cause(corr)
+    if len(corr) <= (4 if exact else plackett.MAX_VARIABLES):
+        passes = [(False, LEAST_PROBABILITY, 1e-2), (True, 1e-30, 1e-4 if exact else 1e-7)]
+        for careful, least, least_share in passes:
+            value, size = plackett.plackett_cdf(high.take(pending, axis=1), corr, careful)
+            result[pending] = np.log(value)
+            pending = pending[~(value > least + least_share * size)]
+            if not pending.size:
+                return result
+    high = high.take(pending, axis=1)
+    result[pending] = _log_any_box(np.full_like(high, -np.inf), high, corr)
+    return result
+
+
+def _log_any_box(low: Array, high: Array, corr: Array) -> Array:
+    """The routes that add positive terms only."""
+    if len(corr) > 2 and has_common_cause(corr):
+        return _given_common_cause(low, high, corr[0, 1])
+    if len(corr) > 3:
+        return log_tilted_box(low, high, corr)
+    result = np.empty(low.shape[1])
+    tightest = log_interval(low, high).argmin(axis=0)
+    for i in np.unique(tightest).tolist():
+        where = tightest == i
+        result[where] = _given_variable(low[:, where], high[:, where], corr, i)
+    return result
+
+
+def _given_variable(low: Array, high: Array, corr: Array, i: int) -> Array:
+    slopes, deviations, rest = given_one(corr, i)
+    others = np.delete([low, high], i, axis=1)
+
+    def conditional(which: Array, t: Array) -> Array:
+        limits = (others[:, :, which, None] - slopes[:, None, None] * t) / deviations[:, None, None]
+        below, above = limits.reshape(2, len(rest), -1)
+        return log_box(below, above, rest).reshape(t.shape)
+
+    return _log_normal_mean(conditional, low[i], high[i], np.clip(0.0, low[i], high[i]))
+
+
+def _given_common_cause(low: Array, high: Array, rho: float) -> Array:
+    loading, deviation = np.sqrt(rho), np.sqrt(1 - rho)
+
+    def conditional(which: Array, t: Array) -> Array:
+        shift = loading * t
+        terms = zip(low[:, which, None], high[:, which, None], strict=True)
+        return np.sum(
+            [log_interval((a - shift) / deviation, (b - shift) / deviation) for a, b in terms], axis=0
+        )
+
+    nearest = np.clip(0.0, low, high)
+    start = loading * (nearest.min(axis=0) + nearest.max(axis=0))
+    return _log_normal_mean(conditional, np.full_like(start, -np.inf), np.full_like(start, np.inf), start)
+
+
+def _log_normal_mean(conditional: Integrand, low: Array, high: Array, start: Array) -> Array:
+    """Integrate the normal density times a log-concave probability; ``start`` is a guess at the peak."""
+
+    def integrand(which: Array, t: Array) -> Array:
+        return log_density(t) + conditional(which, t)
+
+    # The log integrand lies below the normal's, and below its own tangent less half a square.
+    step = 1e-4 * np.maximum(1.0, 1e-3 * np.abs(start))
+    before, after = integrand(np.arange(start.size), start[:, None] + step[:, None] * [-1.0, 1.0]).T
+    slope = (after - before) / (2 * step)
+    reach, radius = np.sqrt(slope**2 + 2 * _DEPTH), np.sqrt(2 * (_DEPTH - np.minimum(before, after))) + step
+    first = np.fmax(np.fmax(low, -radius), start + slope - reach - step)
+    last = np.fmin(np.fmin(high, radius), start + slope + reach + step)
+    return log_integral(integrand, np.array([first, np.clip(start, first, last), last]))

@@ -1,0 +1,60 @@
+"""Sigmoid factors: 1 / (1 + sum exp(-w_i (x_i - loc_i))), the multivariate logistic CDF.
+
+This is the Clayton copula with theta = 1 and logistic marginals, and it is computed as such.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from cdn_core.factors.copulas.clayton import ClaytonKernel
+from cdn_core.factors.factor import Family
+from cdn_core.factors.form import Form
+from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array
+
+
+@dataclass(frozen=True, init=False)
+class Sigmoid(Family):
+    """The multivariate logistic CDF.
+
+    Parameters
+    ----------
+    variables
+        The names of its arguments.
+    weights, loc
+        One number for each variable, or one for all. The weights are positive.
+
+    Examples
+    --------
+    >>> round(float(Sigmoid(["Y", "Z"], weights=[1.5, 0.15]).log_partial([0, 0], ())), 6)  # log(1/3)
+    -1.098612
+    """
+
+    variables: tuple[str, ...]
+    weights: tuple[float, ...]
+    loc: tuple[float, ...]
+
+    def __init__(self, variables: Sequence[str], weights: ArrayLike = 1.0, loc: ArrayLike = 0.0) -> None:
+        self._set_variables(variables)
+        shape = (len(self.variables),)
+        self._set(
+            weights=tuple(checked_array(weights, shape, POSITIVE, f"{self._title}: weights").tolist()),
+            loc=tuple(checked_array(loc, shape, REAL, f"{self._title}: loc").tolist()),
+        )
+
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self._each("weight", "weight", self.weights, POSITIVE) + self._each(
+            "loc", "location", self.loc, REAL
+        )
+
+    def _rebuilt(self, values: list[float]) -> Self:
+        return self._replaced(weights=values[: len(self.variables)], loc=values[len(self.variables) :])
+
+    def with_variables(self, variables: Sequence[str]) -> Self:
+        weights, loc = self._carried(self.weights, variables, 1.0), self._carried(self.loc, variables, 0.0)
+        return self._replaced(variables=variables, weights=weights, loc=loc)
+
+    def _form(self) -> Form:
+        return Form(ClaytonKernel(1.0), self.loc, [1 / weight for weight in self.weights])
