@@ -1,0 +1,166 @@
+"""Plan variable elimination from structure alone.
+
+Variables go in min-fill order, and the tables that hold each are multiplied two at a time. On a tree that
+is derivative-sum-product (thesis section 4.3); on loops it is still exact, at a cost exponential only in
+the width. Planning is linear in the number of tables at a fixed width, and plans are cached.
+"""
+
+import math
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, reduce
+
+from cdn_core.engine.order import eliminations
+from cdn_core.engine.product import INTERVAL, VALUE, Rule
+from cdn_core.engine.schedule import Plan, Schedule
+from cdn_core.errors import TooWideError
+
+MAX_WIDTH = 22
+"""The widest elimination: its largest table has about four million entries per point."""
+
+MAX_COST = 10**9
+"""The most multiplications per point."""
+
+_WIDEST_MEASURED = 64
+_CALL_COST = 50  # an array operation's overhead per point, in multiplications, in a typical batch
+_WORTH_STAGING = 200
+
+
+@lru_cache(maxsize=256)
+def plan(
+    scopes: tuple[tuple[str, ...], ...],
+    intervals: frozenset[str] = frozenset(),
+    limits: bool = False,
+    grid: tuple[tuple[int, ...], ...] = (),
+) -> Plan:
+    """Plan the product of tables on ``scopes``.
+
+    Parameters
+    ----------
+    scopes
+        For each table, the variables that have an axis in it.
+    intervals
+        The variables that lie in an interval; the others are at a value.
+    limits
+        Whether every axis has a third entry, for its variable at infinity.
+    grid
+        Each table's batch shape, if they differ. Tables that vary alike may then be multiplied first.
+
+    Raises
+    ------
+    TooWideError
+        Past `MAX_WIDTH` or `MAX_COST`, before any table is built.
+
+    Examples
+    --------
+    >>> plan((("A", "B"), ("B", "C"), ("C", "A")))
+    Plan(2 products, width 2, 12 multiplications a point)
+    """
+    order, width = [], 0
+    for name, degree in eliminations(scopes):
+        order.append(name)
+        width = max(width, degree)
+        if width > _WIDEST_MEASURED:
+            raise _too_wide(f"width at least {width}", scopes)
+    if width > MAX_WIDTH:
+        raise _too_wide(f"width {width}", scopes)
+
+    rules = rules_of(order, intervals, limits)
+    schedule = Schedule(scopes, rules)
+    _eliminate(schedule, range(len(scopes)))
+    best = schedule.finish(width)
+    if grid and best.cost > _WORTH_STAGING and len(order) <= MAX_WIDTH:
+        staged = _staged(Schedule(scopes, rules), grid).finish(width)
+        best = min(best, staged, key=lambda candidate: grid_cost(candidate, grid))
+    if best.cost + _CALL_COST * best.calls > MAX_COST:
+        raise _too_wide(f"width {width} and {best.cost:.1e} multiplications a point", scopes)
+    return best
+
+
+def rules_of(order: Iterable[str], intervals: frozenset[str], limits: bool) -> Mapping[str, Rule]:
+    """Give each variable the rule by which its entries multiply."""
+    value, interval = (VALUE.with_limit(), INTERVAL.with_limit()) if limits else (VALUE, INTERVAL)
+    return {name: interval if name in intervals else value for name in order}
+
+
+def grid_cost(candidate: Plan, grid: Sequence[tuple[int, ...]]) -> int:
+    """Count the multiplications on tables of these batch shapes, which have equal lengths."""
+    batches = [*grid, (1,) * len(grid[0])]
+    total = 0
+    for step in candidate.steps:
+        batches.append(tuple(map(max, batches[step.left], batches[step.right])))
+        total += step.product.cost * math.prod(batches[-1])
+    return total
+
+
+def _eliminate(schedule: Schedule, slots: Iterable[int]) -> list[int]:
+    """Close every variable that only ``slots`` hold, and return the slots left with axes."""
+    buckets: dict[str, dict[int, None]] = defaultdict(dict)
+
+    def file(slot: int) -> None:
+        for name in schedule.slots[slot]:
+            buckets[name][slot] = None
+
+    for slot in slots:
+        file(slot)
+    for name in schedule.rules:
+        bucket = list(buckets[name])
+        # A variable in one table closes for free in that table's next product, if there is one.
+        alone = len(bucket) == 1 and all(schedule.holders[v] == 1 for v in schedule.slots[bucket[0]])
+        if alone or len(bucket) == schedule.holders[name] > 1:
+            for slot in bucket:
+                for other in schedule.slots[slot]:
+                    del buckets[other][slot]
+            file(schedule.multiply(bucket[0], schedule.one) if alone else _combine(schedule, bucket))
+    return sorted({slot for bucket in buckets.values() for slot in bucket})
+
+
+def _combine(schedule: Schedule, slots: Sequence[int]) -> int:
+    """Multiply ``slots`` into one, in the cheapest of a few orders."""
+    if len(slots) > 2:
+        alike: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
+        for slot in slots:
+            alike[tuple(v for v in schedule.slots[slot] if schedule.holders[v] > 1)].append(slot)
+        # Pairing off keeps a hub's thousand messages ten products deep.
+        for queue in alike.values():
+            while len(queue) > 1:
+                queue.append(schedule.multiply(queue.popleft(), queue.popleft()))
+        rising = sorted((queue[0] for queue in alike.values()), key=lambda slot: len(schedule.slots[slot]))
+        orders = (rising, [rising[-1], *rising[:-1]], rising[::-1])
+        slots = min(orders, key=lambda order: _effort(schedule, order))
+    return reduce(schedule.multiply, slots)
+
+
+def _effort(schedule: Schedule, slots: Sequence[int]) -> int:
+    used: Counter[str] = Counter()
+    scope, total = schedule.slots[slots[0]], 0
+    for slot in slots[1:]:
+        pattern, scope = schedule.preview(scope, schedule.slots[slot], used)
+        total += pattern.cost + _CALL_COST * pattern.calls
+    return total
+
+
+def _staged(schedule: Schedule, grid: Sequence[tuple[int, ...]]) -> Schedule:
+    """Multiply the constant tables, the rows and the columns apart, so that few steps span the grid."""
+    groups = defaultdict(list)
+    for slot, batch in enumerate(grid):
+        groups[batch].append(slot)
+    parts = []
+    for batch in sorted(groups, key=math.prod):
+        if rest := _eliminate(schedule, groups[batch]):
+            parts.append(_combine(schedule, rest))
+    if parts:
+        reduce(schedule.multiply, parts)
+    return schedule
+
+
+def _too_wide(size: str, scopes: Sequence[Sequence[str]]) -> TooWideError:
+    links: Counter[str] = Counter()
+    for scope in scopes:
+        links.update(dict.fromkeys(scope, len(scope) - 1))
+    busiest = ", ".join(name for name, _ in links.most_common(3))
+    return TooWideError(
+        f"This query is too wide to answer exactly: it has {size}, and the limits are width {MAX_WIDTH} and "
+        f"{MAX_COST:.0e} multiplications a point. Variables that are marginalised or 'at most' cost nothing: "
+        f"make some so (the most connected are {busiest}), or remove factors to break loops."
+    )

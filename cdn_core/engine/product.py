@@ -1,0 +1,189 @@
+"""The product of two tables, the engine's one operation.
+
+A table is a polynomial in one symbol ``e`` per variable, with an axis for each. A `Rule` says how a
+variable's entries multiply. When no other table holds a variable, the product *closes* it: only the
+coefficient of its symbol is kept. No term is negative, so nothing cancels.
+
+All tables order their axes alike, so a product is a short loop over views. It costs one multiplication
+per term: a factor of 2 for each unshared axis, and of 2 to 4 for each shared one.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from cdn_core.types import Array
+
+Index: TypeAlias = tuple[Any, ...]
+_WHOLE = slice(None)
+_MOST_KEPT_TERMS = 1024
+
+
+class Rule(NamedTuple):
+    """An axis of ``size`` entries; ``(i, j, k)`` in ``terms`` says that entry i times j adds to k."""
+
+    size: int
+    terms: tuple[tuple[int, int, int], ...]
+
+    def with_limit(self) -> "Rule":
+        """Add an entry 2 for the variable at infinity, which multiplies only with itself."""
+        return Rule(3, (*self.terms, (2, 2, 2)))
+
+
+VALUE = Rule(2, ((0, 0, 0), (0, 1, 1), (1, 0, 1)))
+"""A function and its derivative: ``e * e = 0``, the product rule."""
+
+INTERVAL = Rule(2, (*VALUE.terms, (1, 1, 1)))
+"""The mass below an interval and inside it: ``e * e = e``, since a maximum may be reached twice."""
+
+
+class Semiring(NamedTuple):
+    """How numbers are held: plainly, or as logarithms."""
+
+    plus: np.ufunc
+    times: np.ufunc
+    zero: float
+
+
+LINEAR = Semiring(np.add, np.multiply, 0.0)
+LOG = Semiring(np.logaddexp, np.add, -math.inf)
+
+
+class Axis(NamedTuple):
+    """One variable's part in a product; each triple is for the left, right and resulting table."""
+
+    size: int
+    held: tuple[bool, ...]
+    picks: tuple[Index, ...]
+
+
+@lru_cache(maxsize=64)
+def axis(rule: Rule, left: bool, right: bool, kept: bool) -> Axis:
+    """Describe a variable that the ``left`` or ``right`` table holds, and that is ``kept`` or closed."""
+    picks: tuple[Index, ...]
+    if left and right:
+        picks = tuple(term for term in rule.terms if kept or term[2])
+    elif kept:
+        picks = ((..., ..., ...),)
+    else:
+        picks = ((1, 1, 1),)
+    return Axis(rule.size, (left, right, kept), picks)
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """The pattern of a product, shared by all steps that look alike. Build it with `product`."""
+
+    axes: tuple[Axis, ...]
+
+    @cached_property
+    def shapes(self) -> tuple[tuple[int, ...], ...]:
+        """The shapes of the left, right and resulting table."""
+        return tuple(tuple(a.size for a in self.axes if a.held[side]) for side in range(3))
+
+    @cached_property
+    def calls(self) -> int:
+        """The number of array operations."""
+        return math.prod(len(a.picks) for a in self.axes)
+
+    @cached_property
+    def cost(self) -> int:
+        """The number of multiplications per point."""
+        return self.calls * math.prod(a.size for a in self._whole)
+
+    @cached_property
+    def growth(self) -> float:
+        """A bound on the log of the number of terms in one entry of the result."""
+        return math.log(self.calls * math.prod(self._whole[place].size for place in self._summed))
+
+    @cached_property
+    def transposes(self) -> tuple["Product", ...]:
+        """The products that take the result's adjoint and one operand to the other operand's adjoint."""
+        return tuple(
+            product(
+                tuple(
+                    Axis(
+                        a.size, (a.held[2], a.held[j], a.held[k]), tuple((p[2], p[j], p[k]) for p in a.picks)
+                    )
+                    for a in self.axes
+                )
+            )
+            for j, k in ((1, 0), (0, 1))
+        )
+
+    @cached_property
+    def entries(self) -> Array:
+        """Every term as flat positions in the three tables, shape (3, cost), sorted by the result's."""
+        flat = np.zeros((3, 1), dtype=np.intp)
+        for a in self.axes:
+            picks = np.array([(i, i, i) for i in range(a.size)] if a.picks[0][0] is ... else a.picks).T
+            held = np.array(a.held)[:, None, None]
+            flat = (flat[:, :, None] * np.where(held, a.size, 1) + held * picks[:, None, :]).reshape(3, -1)
+        return flat[:, np.argsort(flat[2], kind="stable")]
+
+    def __call__(self, left: Array, right: Array, semiring: Semiring) -> Array:
+        """Multiply two tables whose trailing axes hold the points, and broadcast."""
+        batch, other = left.shape[len(self.shapes[0]) :], right.shape[len(self.shapes[1]) :]
+        if batch != other:
+            batch = np.broadcast_shapes(batch, other)
+        plus, times, zero = semiring
+        shape = self.shapes[2] + batch
+        result = np.empty(shape) if self._fills_result else np.full(shape, zero)
+        scratch = None
+        for i, j, k, is_first in self._kept_terms or self._terms():
+            target = result[k]
+            if self._summed:
+                term = plus.reduce(times(left[i], right[j]), self._summed, keepdims=True)
+                target[...] = term if is_first else plus(target, term)
+            elif is_first:
+                times(left[i], right[j], out=target)
+            else:
+                scratch = times(left[i], right[j], out=scratch)
+                plus(target, scratch, out=target)
+        return result
+
+    @cached_property
+    def _whole(self) -> list[Axis]:
+        """The axes that pass through whole, by broadcasting."""
+        return [a for a in self.axes if a.picks[0][0] is ...]
+
+    @cached_property
+    def _summed(self) -> tuple[int, ...]:
+        return tuple(place for place, a in enumerate(self._whole) if not a.held[2])
+
+    @cached_property
+    def _fills_result(self) -> bool:
+        picked = (a for a in self.axes if a.held[2] and a not in self._whole)
+        return all(len({pick[2] for pick in a.picks}) == a.size for a in picked)
+
+    @cached_property
+    def _kept_terms(self) -> list[tuple[Index, Index, Index, bool]]:
+        return list(self._terms()) if self.calls <= _MOST_KEPT_TERMS else []
+
+    def _terms(self) -> Iterator[tuple[Index, Index, Index, bool]]:
+        """Yield an index into each table, and whether this is the first term of its result."""
+        for term in itertools.product(*map(_views, self.axes)):
+            i, j, k, firsts = zip(*term, strict=True) if term else ((), (), (), ())
+            yield sum(i, ()), sum(j, ()), sum(k, ()), all(firsts)
+
+
+def _views(a: Axis) -> list[tuple[Any, ...]]:
+    """One axis's share of each index of `Product._terms`."""
+    if a.picks[0][0] is ...:
+        return [(*((_WHOLE if held else None,) for held in a.held), True)]
+    targets = [pick[2] if a.held[2] else 0 for pick in a.picks]
+    return [
+        (*((entry,) if held else () for entry, held in zip(pick, a.held, strict=True)), targets.index(k) == n)
+        for n, (pick, k) in enumerate(zip(a.picks, targets, strict=True))
+    ]
+
+
+@lru_cache(maxsize=2048)
+def product(axes: tuple[Axis, ...]) -> Product:
+    """Return the shared `Product` with these axes."""
+    return Product(axes)

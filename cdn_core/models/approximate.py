@@ -1,0 +1,66 @@
+"""Numbers that are not exact to rounding say so: they are arrays that carry their error."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cdn_core.types import Array
+
+
+class Approximate(np.ndarray):
+    """An array with an estimate of each entry's absolute ``error``.
+
+    Indexing keeps the errors, and other views keep the largest. Arithmetic gives a plain array.
+
+    Examples
+    --------
+    >>> Approximate(0.25, 1e-4)
+    0.25 ± 1e-04
+    """
+
+    error: Array
+
+    def __new__(cls, value: ArrayLike, error: ArrayLike) -> "Approximate":
+        self = np.asarray(value, dtype=float).view(cls)
+        self.error = np.broadcast_to(np.asarray(error, dtype=float), self.shape)
+        return self
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.error = np.broadcast_to(np.max(getattr(source, "error", 0.0), initial=0.0), self.shape)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]
+
+    def __getitem__(self, key: Any) -> Any:
+        return Approximate(np.asarray(self)[key], self.error[key])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Approximate, (np.asarray(self), self.error)
+
+    def __repr__(self) -> str:
+        return f"{np.asarray(self)} ± {self.error.max(initial=0.0):.0e}"
+
+    __str__ = __repr__
+
+
+def error_of(x: ArrayLike) -> Array:
+    """Return the absolute error of each entry of ``x``: zeros unless it is `Approximate`."""
+    return x.error if isinstance(x, Approximate) else np.zeros(np.shape(x))
+
+
+def difference(a: Array, b: Array) -> Array:
+    """Return ``a - b``, with the sum of their errors if they have any."""
+    value = np.asarray(a) - np.asarray(b)
+    if isinstance(a, Approximate) or isinstance(b, Approximate):
+        return Approximate(value, error_of(a) + error_of(b))
+    return value
+
+
+def exp(logs: Array) -> Array:
+    """Return the exponential, with its error if ``logs`` has one."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        value = np.exp(np.asarray(logs))
+        if isinstance(logs, Approximate):
+            return Approximate(value, np.where(value > 0, value * np.expm1(logs.error), 0.0))
+    return value

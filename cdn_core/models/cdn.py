@@ -1,0 +1,220 @@
+"""A cumulative distribution network: a joint CDF that is a product of CDFs (thesis Definition 3.1.1).
+
+Its queries are those of `Model`. They are exact on any graph, at a cost that is linear in the number of
+factors and exponential only in the width of the variables at a value or in an interval.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from cdn_core.errors import ModelError, TooWideError
+from cdn_core.factors.factor import Factor, Family
+from cdn_core.factors.gaussian import Gaussian
+from cdn_core.factors.roles import Role, has_axis
+from cdn_core.factors.table import Table
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.names import Names, as_names, fresh_name
+from cdn_core.models.events import Event, LogEvent, require_possible
+from cdn_core.models.latent import latent_draws
+from cdn_core.models.measure import log_measure, require_density
+from cdn_core.models.model import Model
+from cdn_core.models.ordinal import Ordinal
+from cdn_core.types import Array
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class CDN(Model):
+    """The distribution whose CDF is the product of ``factors``.
+
+    Parameters
+    ----------
+    factors
+        A list, whose members are named φ1, φ2, ..., or a mapping from names.
+    variables
+        Variables to put first, in this order. One that has no factor is standard normal.
+    ordinal
+        The levels of ordinal variables. Those of a `Table` are 0, 1, ... unless they are named here.
+    latent
+        Variables marked as unobservable, which matters only to the graph.
+
+    Examples
+    --------
+    >>> from cdn_core.factors.sigmoid import Sigmoid
+    >>> model = CDN([Sigmoid(["X", "Y"]), Sigmoid(["Y", "Z"])])
+    >>> float(model.cdf({"X": 0}, at_most={"Y": 0}).round(4))
+    0.6667
+    """
+
+    factors: Mapping[str, Factor]
+    variables: tuple[str, ...]
+    ordinal: Mapping[str, Ordinal]
+    latent: frozenset[str]
+
+    def __init__(
+        self,
+        factors: Iterable[Factor] | Mapping[str, Factor] = (),
+        variables: Names = (),
+        ordinal: Mapping[str, Ordinal] = MappingProxyType({}),
+        latent: Names = (),
+    ) -> None:
+        if not isinstance(factors, Iterable):
+            raise ModelError(f"A CDN takes a list of factors, got {factors!r}.")
+        listed = list(factors.values() if isinstance(factors, Mapping) else factors)
+        for factor in listed:
+            if not isinstance(factor, Family) and not isinstance(factor, Factor):
+                raise ModelError(f"{factor!r} is not a factor: it needs variables, log_partial and sample.")
+        names = as_names(
+            [*as_names(variables), *(v for factor in listed for v in factor.variables)], ModelError
+        )
+        if not isinstance(factors, Mapping):
+            taken = set(names)
+            factors = {fresh_name(f"φ{i}", taken): factor for i, factor in enumerate(listed, 1)}
+        graph = Bipartite(names, {name: factor.variables for name, factor in factors.items()}, latent)
+        vars(self).update(
+            factors=MappingProxyType(dict(factors)),
+            variables=graph.nodes,
+            ordinal=MappingProxyType(_ordinal_variables(names, factors, ordinal)),
+            latent=graph.latent,
+            _graph=graph,
+        )
+
+    @property
+    def graph(self) -> Bipartite:
+        """The variables and the factors on them."""
+        return vars(self)["_graph"]
+
+    @cached_property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        """The levels of each ordinal variable."""
+        return MappingProxyType({name: ordinal.levels for name, ordinal in self.ordinal.items()})
+
+    @cached_property
+    def all_factors(self) -> Mapping[str, Factor]:
+        """`factors`, and a standard normal for each variable that has none."""
+        covered = {name for factor in self.factors.values() for name in factor.variables}
+        taken = {*self.variables, *self.factors}
+        normals = {fresh_name(f"Φ({v})", taken): Gaussian([v]) for v in self.variables if v not in covered}
+        return MappingProxyType({**self.factors, **normals})
+
+    def renamed(self, mapping: Mapping[str, str]) -> "CDN":
+        """The same model with the variables and factors in ``mapping`` renamed."""
+        graph, factors = self.graph.renamed(mapping), []
+        for name, factor in self.factors.items():
+            if mapping.keys().isdisjoint(factor.variables):
+                factors.append(factor)
+            elif hasattr(factor, "renamed"):
+                factors.append(factor.renamed(mapping))
+            else:
+                raise ModelError(
+                    f"The factor {name} needs a method `renamed` for its variables to be renamed."
+                )
+        ordinal = {mapping.get(name, name): levels for name, levels in self.ordinal.items()}
+        return CDN(dict(zip(graph.factors, factors, strict=True)), graph.nodes, ordinal, graph.latent)
+
+    def factor_roles(self, event: Event) -> tuple[dict[str, Role], dict[str, Role]]:
+        """An event as `log_measure` takes it: on the continuous scale, and its ordinal part in levels."""
+        levels = {name: role for name, role in event.items() if name in self.ordinal}
+        cut = {
+            name: type(role)(*map(self.ordinal[name].upper_end, role.arrays)) for name, role in levels.items()
+        }
+        return {**event, **cut}, levels
+
+    def log_event(self, event: Event) -> Array:
+        """The log density, probability or hybrid of an event; ordinal variables are in level indices."""
+        return self._log_measure(list(self.all_factors.values()), event)
+
+    def restricted(self, names: Collection[str], condition: Event) -> LogEvent:
+        """`log_event` on just the factors that values and intervals link to ``names``: the rest cancel."""
+        linked: dict[str, None] = {}
+        reached, waiting = set(names), list(names)
+        while waiting:
+            for key in self._factors_of[waiting.pop()]:
+                if key not in linked:
+                    linked[key] = None
+                    scope = self.all_factors[key].variables
+                    new = [v for v in scope if v not in reached and has_axis(condition.get(v))]
+                    reached.update(new)
+                    waiting += new
+        if condition and (rest := [factor for key, factor in self.all_factors.items() if key not in linked]):
+            # What cancels must not be 0/0; if it is too wide to check, the answer does not need it.
+            require_density(rest, condition)
+            with suppress(TooWideError):
+                require_possible(self._log_measure(rest, condition), condition, self.levels)
+        return partial(self._log_measure, [self.all_factors[key] for key in linked])
+
+    def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
+        """``n`` exact draws of every variable; ordinal variables are in level indices."""
+        return self.draw_given(n, rng, {})
+
+    def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
+        """Exact draws given a possible condition at one point: each is a maximum of latent draws."""
+        maxima: dict[str, Array] = {}
+        for factor, draws in latent_draws(self.all_factors.values(), n, rng, *self.factor_roles(condition)):
+            for name, row in zip(factor.variables, draws, strict=True):
+                if name in self.ordinal and not isinstance(factor, Table):
+                    row = self.ordinal[name].level_at(row)
+                maxima[name] = np.maximum(maxima[name], row) if name in maxima else row
+        return maxima
+
+    @cached_property
+    def _factors_of(self) -> dict[str, list[str]]:
+        keys = defaultdict(list)
+        for key, factor in self.all_factors.items():
+            for name in factor.variables:
+                keys[name].append(key)
+        return keys
+
+    def _log_measure(self, factors: Sequence[Factor], event: Event) -> Array:
+        return log_measure(factors, *self.factor_roles(event))
+
+    @property
+    def _arguments(self) -> tuple[Any, ...]:
+        return dict(self.factors), self.variables, dict(self.ordinal), self.latent
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, CDN) and self._arguments == other._arguments
+
+    def __hash__(self) -> int:
+        return hash((self.variables, frozenset(self.factors)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        own = {"factors", "variables", "ordinal", "latent", "_graph", "levels", "all_factors", "_factors_of"}
+        return {"_arguments": self._arguments} | {
+            key: value for key, value in vars(self).items() if key not in own
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        CDN.__init__(self, *state.pop("_arguments"))
+        vars(self).update(state)
+
+    def __repr__(self) -> str:
+        return f"<CDN of {len(self.variables)} variables and {len(self.factors)} factors>"
+
+
+def _ordinal_variables(
+    names: Sequence[str], factors: Mapping[str, Factor], named: Mapping[str, Ordinal]
+) -> dict[str, Ordinal]:
+    """The variables that are ``named`` as ordinal or lie in a table, once their level counts agree."""
+    found, known = dict(named), set(names)
+    for name, ordinal in named.items():
+        if name not in known:
+            raise ModelError(f'Levels are given for "{name}", which is not a variable of the model.')
+        if not isinstance(ordinal, Ordinal):
+            raise ModelError(f"The levels of {name} must be an Ordinal, got {ordinal!r}.")
+    for key, factor in factors.items():
+        if isinstance(factor, Table):
+            for name, count in zip(factor.variables, factor.shape, strict=True):
+                if name not in found:
+                    found[name] = Ordinal(count)
+                if count != len(found[name].levels):
+                    raise ModelError(
+                        f"{name} has {len(found[name].levels)} levels, but {count} in the table {key}."
+                    )
+    return {name: found[name] for name in names if name in found}

@@ -1,0 +1,167 @@
+"""Read what a user asks for as an *event*: a role for each variable that is not marginalised.
+
+Ordinal variables are on the scale of their indices, where level k is the interval (k - 1, k].
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from cdn_core.errors import QueryError
+from cdn_core.factors.roles import AtMost, Interval, Role, Value
+from cdn_core.graphs.names import require_known
+from cdn_core.graphs.phrases import in_words
+from cdn_core.models.ordinal import level_indices
+from cdn_core.types import Array
+
+Points: TypeAlias = Mapping[str, Any] | pd.DataFrame | pd.Series
+"""Numbers or levels by variable. All the arrays of a query broadcast against each other."""
+
+Event: TypeAlias = Mapping[str, Role]
+LogEvent: TypeAlias = Callable[[Event], Array]
+
+
+class EventReader:
+    """Reads the arguments of one query, and sees that no variable has two roles in it."""
+
+    def __init__(self, variables: Sequence[str], levels: Mapping[str, tuple[str, ...]]) -> None:
+        self.known, self.levels = dict.fromkeys(variables), levels
+        self.arguments: dict[str, str] = {}
+
+    def conditions(
+        self,
+        given: Points | None = None,
+        at_most: Points | None = None,
+        above: Points | None = None,
+        between: Points | None = None,
+    ) -> dict[str, Role]:
+        """Read the four kinds of condition."""
+        return (
+            self.values(given, "given")
+            | self.bounds(at_most, "at_most")
+            | {v: Interval(self._read(v, x, True), np.inf) for v, x in self._items(above, "above")}
+            | self.intervals(between, "between")
+        )
+
+    def values(self, points: Points | None, argument: str) -> dict[str, Role]:
+        """Each variable equals its point."""
+        event: dict[str, Role] = {}
+        for name, values in self._items(points, argument):
+            x = self._read(name, values, False)
+            event[name] = at_level(x) if name in self.levels else Value(x)
+        return event
+
+    def bounds(self, points: Points | None, argument: str) -> dict[str, Role]:
+        """Each variable is at most its point."""
+        return {name: AtMost(self._read(name, x, True)) for name, x in self._items(points, argument)}
+
+    def intervals(self, pairs: Points | None, argument: str) -> dict[str, Role]:
+        """Each variable lies in its ``(low, high]``; None is an open end."""
+        event: dict[str, Role] = {}
+        for name, pair in self._items(pairs, argument):
+            if (
+                not isinstance(pair, tuple | list | np.ndarray)
+                or getattr(pair, "ndim", 1) == 0
+                or len(pair) != 2
+            ):
+                raise QueryError(f"In {argument}, {name} needs a pair (low, high), got {pair!r}.")
+            low = self._read(name, -np.inf if pair[0] is None else pair[0], True)
+            high = self._read(name, np.inf if pair[1] is None else pair[1], True)
+            batch_of({f"{name}'s low end": AtMost(low), "its high end": AtMost(high)})
+            if (low > high).any():
+                raise QueryError(f"In {argument}, the low end of {name} is above its high end.")
+            event[name] = Interval(low, high)
+        return event
+
+    def claim(self, name: str, argument: str) -> None:
+        """Note that ``argument`` gives ``name`` its role."""
+        if name not in self.known:
+            require_known([name], self.known, QueryError)
+        if name in self.arguments:
+            raise QueryError(
+                f"{name} has two roles, in {self.arguments[name]} and in {argument}; it can have only one. "
+                "For a bound on each side, use between."
+            )
+        self.arguments[name] = argument
+
+    def _items(self, points: Points | None, argument: str) -> list[tuple[str, Any]]:
+        if points is None:
+            return []
+        if isinstance(points, pd.DataFrame) and all(dtype == np.float64 for dtype in points.dtypes):
+            # One conversion for the whole frame is far quicker than a Series for each column.
+            items = list(zip(points.columns, points.to_numpy().T, strict=True))
+        elif isinstance(points, Mapping | pd.DataFrame | pd.Series):
+            items = list(points.items())
+        else:
+            raise QueryError(
+                f"{argument} must be a DataFrame or map names to values, as in {{'X': 0.5}}; "
+                f"got {type(points).__name__}."
+            )
+        for name, _ in items:
+            self.claim(name, argument)
+        return items
+
+    def _read(self, name: str, values: Any, open_ends: bool) -> Array:
+        if name in self.levels:
+            return level_indices(name, self.levels[name], values, open_ends)
+        return as_numbers(name, values)
+
+
+def as_numbers(name: str, values: Any) -> Array:
+    """Read ``values`` as floats, none of which is NaN."""
+    try:
+        x = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise QueryError(f"{name} needs numbers: {error}.") from None
+    if np.isnan(x).any() if x.ndim else x.item() != x.item():
+        where = f" at position {', '.join(map(str, np.argwhere(np.isnan(x))[0]))}" if x.ndim else ""
+        raise QueryError(f"{name} is NaN{where}. Give a number, or leave a variable out to marginalise it.")
+    return x
+
+
+def at_level(indices: Array) -> Role:
+    """The role of an ordinal variable at a level. The lowest needs no axis: it is "at most" itself."""
+    return Interval(indices - 1, indices) if indices.any() else AtMost(indices)
+
+
+def batch_of(event: Event) -> tuple[int, ...]:
+    """The shape to which all the points of ``event`` broadcast."""
+    shapes = {role.shape: name for name, role in event.items()}
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        listed = in_words([f"{name} has shape {shape}" for shape, name in shapes.items()])
+        raise QueryError(f"The points do not broadcast against each other: {listed}.") from None
+
+
+def map_points(event: Event, change: Callable[[Array], Array]) -> dict[str, Role]:
+    """Apply ``change`` to every array of ``event``."""
+    return {name: type(role)(*map(change, role.arrays)) for name, role in event.items()}
+
+
+def require_possible(log_condition: Array, condition: Event, levels: Mapping[str, Sequence[str]]) -> None:
+    """Refuse a condition of zero probability or density, and spell out its first such point."""
+    impossible = ~np.isfinite(np.asarray(log_condition))
+    if impossible.any():
+        batch = np.broadcast_shapes(impossible.shape, batch_of(condition))
+        first = np.broadcast_to(impossible, batch).argmax()
+        point = map_points(condition, lambda x: np.broadcast_to(x, batch).flat[first])
+        words = in_words([_describe(name, role, levels.get(name)) for name, role in point.items()])
+        zero = np.broadcast_to(np.asarray(log_condition), batch).flat[first] == -np.inf
+        fault = "zero probability" if zero else "infinite density"
+        raise QueryError(f"The condition {words} has {fault}, so nothing can be conditioned on it.")
+
+
+def _describe(name: str, role: Role, levels: Sequence[str] | None) -> str:
+    def text(x: Array) -> str:
+        return levels[int(x)] if levels and 0 <= x < len(levels) else f"{float(x):g}"
+
+    if not isinstance(role, Interval):
+        return f"{name} {'=' if isinstance(role, Value) else '≤'} {text(role.x)}"
+    if role.high == np.inf:
+        return f"{name} > {text(role.low)}"
+    if levels and role.high - role.low == 1:
+        return f"{name} = {text(role.high)}"
+    return f"{text(role.low)} < {name} ≤ {text(role.high)}"

@@ -1,0 +1,97 @@
+"""Quantiles of one variable given an event, by inverting its conditional CDF.
+
+Nothing is assumed about location or scale. A ladder of powers of two brackets each quantile; the bracket
+then shrinks on the probit scale, where most CDFs are nearly straight. A few quantiles take about five
+evaluations of the model on a few hundred points each; many take about ten on one point each.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from scipy.optimize.elementwise import find_root
+from scipy.special import ndtri, ndtri_exp
+
+from cdn_core.factors.roles import AtMost, Interval, Role
+from cdn_core.models.events import Event, LogEvent, batch_of, map_points
+from cdn_core.types import Array
+
+_Excess: TypeAlias = Callable[[Array, Array], Array]
+
+_POWERS = 2.0 ** np.concatenate([[-1000, -300, -100, -40, -20], np.arange(-10, 30), [40, 60, 100, 200, 480]])
+_LADDER = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
+_POINTS_PER_CALL = 512
+_FEW = 16
+_STRAIGHT = 1e-6  # across so small a step in probits, interpolation is good to about its square
+_MOST_ROUNDS = 200
+
+
+def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: int | None = None) -> Array:
+    """Return the least x with P(``name`` ≤ x | ``event``) ≥ q, for q in (0, 1].
+
+    ``event`` must be possible, and may itself bound ``name``. With a ``level_count`` the variable is
+    ordinal, and x is an index. The result has the broadcast shape of ``q`` and the event.
+    """
+    batch = np.broadcast_shapes(q.shape, batch_of(event))
+    flat = map_points(event, lambda x: x.reshape(()) if x.size == 1 else np.broadcast_to(x, batch).ravel())
+    log_total = np.asarray(log_event(flat))
+    targets = np.broadcast_to(np.minimum(ndtri(q), 8.2), batch).ravel()
+
+    def excess(x: Array, rows: Array) -> Array:
+        """How many probits the CDF at x is above the target of each row."""
+        own = map_points(flat, lambda a: a[rows] if a.ndim else a)
+        own[name] = capped(own.get(name), x)
+        log_cdf = np.asarray(log_event(own)) - (log_total[rows] if log_total.ndim else log_total)
+        return np.clip(ndtri_exp(np.minimum(log_cdf, 0.0)), -40, 8.3) - targets[rows]
+
+    if not targets.size:
+        return np.empty(batch)
+    if level_count is not None:
+        # The margin lets a level whose CDF is exactly q count, whichever way it rounds.
+        rungs = np.arange(level_count, dtype=float)
+        return _first_rung(
+            lambda x, rows: excess(x, rows) + 1e-12, rungs, targets.size, not log_total.ndim
+        ).reshape(batch)
+    rung = np.maximum(_first_rung(excess, _LADDER, targets.size, not log_total.ndim), 1)
+    narrow = _by_sections if targets.size <= _FEW else _by_interpolation
+    return narrow(excess, _LADDER[rung - 1], _LADDER[rung]).reshape(batch)
+
+
+def capped(role: Role | None, x: Array) -> Role:
+    """Narrow a variable's bounds, if it has any, to "at most x"."""
+    if isinstance(role, Interval):
+        return Interval(role.low, np.clip(x, role.low, role.high))
+    return AtMost(x if role is None else np.minimum(x, role.x))
+
+
+def _first_rung(excess: _Excess, rungs: Array, count: int, shared: bool) -> Array:
+    """For each row, the index of the first rung with no negative excess, or else of the last."""
+    rows = np.arange(count)
+    if shared or count * len(rungs) <= 4 * _POINTS_PER_CALL:
+        return (excess(rungs[:-1, None], rows) < 0).sum(axis=0)
+    low, high = np.zeros(count, dtype=np.intp), np.full(count, len(rungs) - 1)
+    while (low < high).any():
+        middle = (low + high) // 2
+        below = (excess(rungs[middle], rows) < 0) & (low < high)
+        low, high = np.where(below, middle + 1, low), np.where(below, high, middle)
+    return low
+
+
+def _by_sections(excess: _Excess, low: Array, high: Array) -> Array:
+    """Cut each bracket into many at once: for a few rows, calls cost more than points."""
+    rows = np.arange(len(low))
+    for _ in range(_MOST_ROUNDS):
+        x = np.linspace(low, high, _POINTS_PER_CALL // len(rows))
+        y = excess(x, rows)
+        upper = np.clip((y < 0).sum(axis=0), 1, len(x) - 1)
+        low, high, below, above = x[upper - 1, rows], x[upper, rows], y[upper - 1, rows], y[upper, rows]
+        if ((above - below < _STRAIGHT) | (high - low <= 2 * np.spacing(np.abs(high)))).all():
+            break
+    share = np.divide(above, above - below, out=np.zeros(len(rows)), where=above > below)
+    return high - np.clip(share, 0, 1) * (high - low)
+
+
+def _by_interpolation(excess: _Excess, low: Array, high: Array) -> Array:
+    found = find_root(excess, (low, high), args=(np.arange(len(low)),), tolerances={"fatol": 1e-10})
+    # A root on a rung can round to just outside its bracket.
+    return np.where(np.isnan(found.x), np.where(found.f_bracket[0] >= 0, low, high), found.x)

@@ -1,0 +1,187 @@
+"""The one route from factors to the engine: marginalise, plan, chunk, build the tables, run.
+
+The *measure* of an event is the product of the factors, differentiated by each variable at a value and
+differenced over each interval. It is a density, a probability, or a hybrid of the two. Memory stays
+within about 100 MB however many points there are.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+
+import numpy as np
+
+from cdn_core.engine.backward import backward
+from cdn_core.engine.batches import Block, blocks, cut
+from cdn_core.engine.plan import grid_cost, plan
+from cdn_core.engine.run import padded, run
+from cdn_core.engine.schedule import Plan
+from cdn_core.errors import SingularError, TooWideError
+from cdn_core.factors.factor import Factor, Family
+from cdn_core.factors.roles import AtMost, Interval, Value
+from cdn_core.factors.table import Table
+from cdn_core.factors.tables import log_tables
+from cdn_core.graphs.phrases import in_words
+from cdn_core.models.approximate import Approximate
+from cdn_core.models.events import Event, batch_of, map_points
+from cdn_core.types import Array
+
+NEGLIGIBLE_ERROR = 1e-9
+"""A relative error below this is not reported."""
+
+_CHUNK_ENTRIES = 2**22
+_work_limit: ContextVar[float] = ContextVar("work_limit", default=math.inf)
+
+
+def log_measure(factors: Iterable[Factor], roles: Event, level_roles: Event | None = None) -> Array:
+    """Return the log of the measure of an event, in the broadcast shape of its points.
+
+    Parameters
+    ----------
+    factors
+        The factors to multiply. A variable that none of them has is ignored.
+    roles
+        The role of each variable that is not marginalised.
+    level_roles
+        The roles that `Table` factors see instead, where other factors read a variable on another scale.
+
+    Raises
+    ------
+    SingularError
+        If two variables at a value share a tied factor.
+    TooWideError
+        If the plan is past the engine's limits, or past `work_limit`.
+
+    Examples
+    --------
+    >>> from cdn_core.factors.sigmoid import Sigmoid
+    >>> float(np.exp(log_measure([Sigmoid(["X"]), Sigmoid(["X", "Y"])], {"X": Value(0)})).round(9))
+    0.25
+    """
+    touched = [factor for factor in factors if not roles.keys().isdisjoint(factor.variables)]
+    batch = batch_of(roles)
+    steps = event_plan(touched, roles)
+    value = np.empty(batch)
+    for block, tables in _chunks(steps, touched, roles, level_roles, batch):
+        value[block] = run(steps, tables)
+    return with_accuracy(value, touched, roles)
+
+
+def log_measure_gradient(
+    factors: Iterable[Factor], roles: Event, level_roles: Event | None = None
+) -> tuple[Array, list[Array]]:
+    """Return `log_measure`, and for each factor its gradient by every entry of the factor's log table.
+
+    A gradient has the table's axes and then the full batch. Its entries are shares that add up to 1 at
+    each point, or are all 0 where the measure is zero.
+    """
+    listed, batch = list(factors), batch_of(roles)
+    steps = event_plan(listed, roles)
+    value = np.empty(batch)
+    gradients = [np.empty((2,) * len(scope) + batch) for scope in steps.scopes]
+    for block, tables in _chunks(steps, listed, roles, level_roles, batch):
+        value[block], parts = backward(steps, tables)
+        for gradient, scope, part in zip(gradients, steps.scopes, parts, strict=True):
+            gradient[(..., *block)] = part.reshape(
+                (2,) * len(scope) + padded(part.shape[len(scope) :], len(batch))
+            )
+    return value, gradients
+
+
+@contextmanager
+def work_limit(multiplications: float) -> Iterator[None]:
+    """Within this block, in this thread, refuse any query that needs more work over all its points.
+
+    A core does about a billion multiplications a second.
+    """
+    token = _work_limit.set(multiplications)
+    try:
+        yield
+    finally:
+        _work_limit.reset(token)
+
+
+def event_plan(factors: Sequence[Factor], roles: Event) -> Plan:
+    """Plan the measure of an event, with one table for each of ``factors``."""
+    require_density(factors, roles)
+    scopes, intervals = axes_of(factors, roles)
+    return plan(scopes, intervals, grid=_grid(factors, roles))
+
+
+def axes_of(factors: Iterable[Factor], roles: Event) -> tuple[tuple[tuple[str, ...], ...], frozenset[str]]:
+    """Return the variables that have an axis in each factor's table, and those that lie in an interval."""
+    with_axis = {name for name, role in roles.items() if not isinstance(role, AtMost)}
+    scopes = tuple(tuple(filter(with_axis.__contains__, factor.variables)) for factor in factors)
+    return scopes, frozenset(name for name, role in roles.items() if isinstance(role, Interval))
+
+
+def event_tables(factors: Sequence[Factor], roles: Event, level_roles: Event | None = None) -> list[Array]:
+    """Return the factors' log tables; the arguments are those of `log_measure`."""
+    if not level_roles:
+        return log_tables(factors, roles)
+    discrete = iter(log_tables([f for f in factors if isinstance(f, Table)], {**roles, **level_roles}))
+    continuous = iter(log_tables([f for f in factors if not isinstance(f, Table)], roles))
+    return [next(discrete if isinstance(factor, Table) else continuous) for factor in factors]
+
+
+def require_density(factors: Iterable[Factor], roles: Event) -> None:
+    """Refuse values that tie through a factor: the derivative by them would not integrate to 1."""
+    for factor in factors:
+        if getattr(factor, "tied", False):
+            tied = [name for name in factor.variables if isinstance(roles.get(name), Value)]
+            if len(tied) > 1:
+                raise SingularError(
+                    f"{in_words(tied)} share a minimum factor, which puts mass where they are equal, so they "
+                    "have no joint density. Their CDF, intervals and samples exist, as does the density of each."
+                )
+
+
+def with_accuracy(log_value: Array, factors: Iterable[Factor], roles: Event) -> Array:
+    """Attach the factors' errors. Every term takes one entry from each table, so relative errors add."""
+    error = 0.0
+    for factor in factors:
+        accuracy = getattr(factor, "accuracy", 0.0)
+        if accuracy and isinstance(factor, Family):
+            kept = [name for name in factor.variables if name in roles]
+            accuracy = factor.with_variables(kept).accuracy if kept else 0.0
+        error += accuracy
+    return Approximate(log_value, error) if error > NEGLIGIBLE_ERROR else log_value
+
+
+def _grid(factors: Sequence[Factor], roles: Event) -> tuple[tuple[int, ...], ...]:
+    """Each table's batch shape, or nothing if all the roles have the same."""
+    shapes = {name: role.shape for name, role in roles.items()}
+    if len(set(shapes.values())) < 2:
+        return ()
+    ones = (1,) * max(map(len, shapes.values()))
+    shapes = {name: padded(shape, len(ones)) for name, shape in shapes.items()}
+    return tuple(
+        tuple(map(max, ones, *(shapes.get(v, ones) for v in factor.variables))) for factor in factors
+    )
+
+
+def _chunks(
+    steps: Plan, factors: Sequence[Factor], roles: Event, level_roles: Event | None, batch: tuple[int, ...]
+) -> Iterator[tuple[Block, list[Array]]]:
+    """Yield blocks of the batch with their tables, few enough points at a time to bound the memory."""
+    points, grid = math.prod(batch), _grid(factors, roles)
+    if not points:
+        return
+    work = grid_cost(steps, grid) if grid else steps.cost * points
+    if work > _work_limit.get():
+        raise TooWideError(
+            f"This query has width {steps.width} and needs {work:.1e} multiplications, past the limit of "
+            f"{_work_limit.get():.0e}. Ask at fewer points, or make some variables marginalised or 'at most'."
+        )
+    sizes = [1 << len(scope) for scope in steps.scopes]
+    entries = (
+        sum(s * math.prod(own) for s, own in zip(sizes, grid, strict=True)) if grid else sum(sizes) * points
+    )
+    if entries <= _CHUNK_ENTRIES:
+        yield (slice(None),) * len(batch), event_tables(factors, roles, level_roles)
+        return
+    for block in blocks(batch, _CHUNK_ENTRIES * points // entries):
+        part = partial(cut, block=block)
+        yield block, event_tables(factors, map_points(roles, part), map_points(level_roles or {}, part))

@@ -1,0 +1,115 @@
+"""Ordinal variables: named levels in order, and where they cut a continuous scale (thesis section 5.1.1).
+
+In a query, text is a level's name and a number is its index, from 0. The exception is a variable whose
+levels are all named by numbers, such as 1 to 5: there a number is a name, as it is in the data.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from cdn_core.errors import ModelError, QueryError
+from cdn_core.graphs.phrases import in_words
+from cdn_core.types import Array
+
+
+@dataclass(frozen=True, init=False)
+class Ordinal:
+    """The levels of a variable, lowest first.
+
+    Parameters
+    ----------
+    levels
+        Their names, or their number.
+    cutpoints
+        For factors of continuous families: level k is ``(cutpoints[k - 1], cutpoints[k]]`` on their scale.
+        By default the levels are equally likely under a standard normal. Tables need none.
+
+    Examples
+    --------
+    >>> Ordinal(["low", "high"])
+    Ordinal(levels=('low', 'high'), cutpoints=(0.0,))
+    """
+
+    levels: tuple[str, ...]
+    cutpoints: tuple[float, ...]
+
+    def __init__(self, levels: Iterable[Any] | int, cutpoints: Iterable[float] | None = None) -> None:
+        if isinstance(levels, str | set | frozenset):
+            raise ModelError(f"Levels must be a list of names in order, got {levels!r}.")
+        names = tuple(map(str, levels if isinstance(levels, Iterable) else range(levels)))
+        if not names:
+            raise ModelError("An ordinal variable needs at least one level.")
+        if len(set(names)) < len(names):
+            raise ModelError(f'The level "{Counter(names).most_common(1)[0][0]}" is listed twice.')
+        try:
+            cuts = np.fromiter(
+                ndtri(np.arange(1, len(names)) / len(names)) if cutpoints is None else cutpoints, float
+            )
+        except (TypeError, ValueError):
+            raise ModelError(f"Cutpoints must be a list of numbers, got {cutpoints!r}.") from None
+        if len(cuts) != len(names) - 1 or not np.isfinite(cuts).all() or (np.diff(cuts) <= 0).any():
+            raise ModelError(
+                f"{len(names)} levels need {len(names) - 1} finite, increasing cutpoints, got {cuts.tolist()}."
+            )
+        object.__setattr__(self, "levels", names)
+        object.__setattr__(self, "cutpoints", tuple(cuts.tolist()))
+
+    def upper_end(self, indices: Array) -> Array:
+        """Where "at most this level" ends on the continuous scale."""
+        ends = np.array([-np.inf, *self.cutpoints, np.inf])
+        return ends[np.clip(np.floor(indices) + 1, 0, len(self.levels)).astype(np.intp)]
+
+    def level_at(self, x: Array) -> Array:
+        """The index of the level that holds each point of the continuous scale."""
+        return np.searchsorted(self.cutpoints, x)
+
+
+def level_indices(name: str, levels: Sequence[str], values: Any, open_ends: bool = False) -> Array:
+    """Read a query's ``values`` of the variable ``name`` as float indices into ``levels``.
+
+    With ``open_ends``, infinities pass through.
+
+    >>> level_indices("A", ("low", "high"), ["high", 0])
+    array([1., 0.])
+    """
+    lookup = _lookup(tuple(levels))
+    if open_ends:
+        lookup = lookup | {-np.inf: -np.inf, np.inf: np.inf}
+    if isinstance(values, pd.Series | pd.Categorical | pd.Index):
+        shape, (codes, distinct) = values.shape, values.factorize(use_na_sentinel=False)
+    else:
+        array = values if isinstance(values, np.ndarray) else np.array(values, dtype=object)
+        shape, (codes, distinct) = array.shape, pd.factorize(array.ravel(), use_na_sentinel=False)
+    indices = []
+    for value in distinct.tolist():
+        if pd.isna(value):
+            raise QueryError(f"{name} has a missing value (NaN). Leave {name} out to marginalise it.")
+        key = str(value) if isinstance(value, bool) and str(value) in lookup else value
+        if key not in lookup:
+            raise QueryError(f"{name} has no level {value!r}. Its levels are {in_words(list(levels))}.")
+        indices.append(lookup[key])
+    return np.array(indices, dtype=float)[codes].reshape(shape)
+
+
+def level_column(levels: Sequence[str], indices: Array) -> Any:
+    """Write indices as samples hold them: integers if the levels are 0, 1, ..., else a categorical."""
+    codes = np.asarray(indices).astype(np.int64)
+    if all(level == str(index) for index, level in enumerate(levels)):
+        return codes
+    return pd.Categorical.from_codes(codes, categories=list(levels), ordered=True)
+
+
+@lru_cache(maxsize=256)
+def _lookup(levels: tuple[str, ...]) -> dict[Any, float]:
+    try:
+        numbers = [float(level) for level in levels]
+    except ValueError:
+        numbers = list(range(len(levels)))
+    return {key: index for keys in (numbers, levels) for index, key in enumerate(keys)}
