@@ -21,6 +21,8 @@ class Drawing:
         The variables marked ``adjusted`` or ``selected``.
     exposure, outcome
         The variables so marked: the two sides of the question that the author had in mind.
+    notes
+        Sentences about whatever the reader left out or could have read another way.
     """
 
     graph: Graph
@@ -28,3 +30,4 @@ class Drawing:
     conditioned: tuple[str, ...] = ()
     exposure: tuple[str, ...] = ()
     outcome: tuple[str, ...] = ()
+    notes: tuple[str, ...] = field(default=(), compare=False)

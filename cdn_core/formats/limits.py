@@ -8,10 +8,12 @@ from pathlib import Path
 from cdn_core.errors import FormatError
 
 MAX_TEXT = 8_000_000
-"""Characters in a graph text, a model file or an unpacked link."""
+"""Characters in a model file or an unpacked link."""
+MAX_GRAPH_TEXT = 2_000_000
+"""Characters in a graph text."""
 MAX_NODES = 20_000
 """Variables and factors in a graph."""
-MAX_EDGES = 200_000
+MAX_EDGES = 100_000
 """Edges in a graph, counting every pair that a group stands for."""
 MAX_NAME = 1_000
 """Characters in one name."""
@@ -33,7 +35,9 @@ def decode(data: bytes, what: str = "The file") -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise FormatError(f"{what} is not UTF-8 text (line {line}). Save it with the UTF-8 encoding.") from None
+        raise FormatError(
+            f"{what} is not UTF-8 text (line {line}). Save it with the UTF-8 encoding."
+        ) from None
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:

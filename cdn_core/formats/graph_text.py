@@ -1,0 +1,85 @@
+"""Graphs as text: dagitty (also its legacy form, and inside R code), DOT, Tetrad, and our CDN syntax.
+
+The format is told from the text itself. Reading takes time linear in the text and the edges it stands for.
+"""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+
+from cdn_core.formats.drawing import Drawing
+from cdn_core.formats.limits import MAX_GRAPH_TEXT, check_size, read_text
+from cdn_core.formats.texts.braces import TYPES, graph_type, read_braces
+from cdn_core.formats.texts.legacy import is_legacy, read_legacy
+from cdn_core.formats.texts.r_script import is_r_script, read_r_script
+from cdn_core.formats.texts.sketch import Sketch
+from cdn_core.formats.texts.source import Source, TextError
+from cdn_core.formats.texts.tetrad import is_tetrad, read_tetrad
+from cdn_core.formats.texts.writers import to_dagitty, to_dot, to_text
+from cdn_core.graphs.graph import Graph
+
+__all__ = [
+    "Drawing",
+    "TextError",
+    "parse_drawing",
+    "parse_graph",
+    "read_graph",
+    "to_dagitty",
+    "to_dot",
+    "to_text",
+]
+
+
+def parse_drawing(text: str) -> Drawing:
+    """Read a graph with its positions and marks.
+
+    Raises
+    ------
+    TextError
+        A `FormatError` with ``line`` and ``column``. Cycles and edges that we do not model are refused by name.
+
+    Examples
+    --------
+    >>> drawing = parse_drawing('dag { X -> M -> Y  M [adjusted, pos="1,0"] }')
+    >>> drawing.conditioned, drawing.positions
+    (('M',), {'M': (1.0, 0.0)})
+    """
+    check_size("The graph text", len(text), MAX_GRAPH_TEXT, "characters")
+    source = Source(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    if graph_type(source.text) not in TYPES and is_r_script(source):
+        return read_r_script(source, _read).drawing()
+    return _read(source).drawing()
+
+
+def _read(source: Source) -> Sketch:
+    if graph_type(source.text) not in TYPES:
+        if is_tetrad(source):
+            return read_tetrad(source)
+        if is_legacy(source):
+            return read_legacy(source)
+    return read_braces(source)
+
+
+def parse_graph(text: str) -> Graph:
+    """Read a graph from dagitty, DOT, Tetrad or CDN text.
+
+    Anything that was left out, or could be read another way, is told as a warning.
+
+    Examples
+    --------
+    >>> graph = parse_graph("dag { A -> B <-> C }")
+    >>> graph.directed, graph.bidirected
+    ((('A', 'B'),), (('B', 'C'),))
+    >>> parse_graph("cdn { f(X, Y) g(Y, Z) }").nodes
+    ('X', 'Y', 'Z')
+    """
+    drawing = parse_drawing(text)
+    for note in drawing.notes:
+        warnings.warn(note, stacklevel=2)
+    return drawing.graph
+
+
+def read_graph(path: str | Path) -> Graph:
+    """Read a graph from a UTF-8 file in any format that `parse_graph` reads."""
+    return parse_graph(read_text(path))

@@ -1,0 +1,216 @@
+"""The meaning of dagitty, DOT and CDN texts: statements within braces become nodes, edges and factors.
+
+Reading takes two passes, because DOT may give a node its name (``label=``) or its kind after using it:
+the first gathers nodes and edges with their attributes, and the second interprets them.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from cdn_core.formats.texts import attributes as meaning
+from cdn_core.formats.texts.sketch import Sketch
+from cdn_core.formats.texts.source import Source, UnmodelledError, shown
+from cdn_core.formats.texts.syntax import (
+    HEADER,
+    Attributes,
+    Chain,
+    Comma,
+    Factor,
+    Group,
+    Link,
+    Name,
+    Statement,
+    parse,
+)
+
+DOT_TYPES = ("digraph", "graph")
+TYPES = ("dag", "admg", "mag", "pdag", "cpdag", "pag", "cdn", *DOT_TYPES)
+
+
+class _Edge(NamedTuple):
+    left: str
+    right: str
+    link: Link
+    attributes: Attributes
+
+
+def graph_type(text: str) -> str | None:
+    """The word before the opening brace, in lower case, if the text begins that way."""
+    header = HEADER.match(text)
+    return header["type"].lower() if header else None
+
+
+def read_braces(source: Source) -> Sketch:
+    """Read a dagitty, DOT or CDN text, with or without its ``dag { }`` wrapper."""
+    header = HEADER.match(source.text)
+    kind = graph_type(source.text)
+    if header and kind not in TYPES:
+        raise source.error(
+            header.start("type"),
+            f"{shown(header['type'])} is not a type of graph; write dag, digraph or cdn.",
+        )
+    reader = _Reader(source, dot=kind in DOT_TYPES)
+    body = parse(source, header.end() if header else 0, reader.dot)
+    if header:
+        _check_wrapper(source, body)
+    reader.gather(body, {"graph": {}, "node": {}, "edge": {}})
+    if not (header or reader.edges or reader.factors):
+        raise source.error(
+            0, "no graph was found. Expected dagitty (dag { A -> B }), DOT, Tetrad text or cdn { f(A, B) }."
+        )
+    if kind == "pag" and "o" in reader.nodes:
+        raise source.error(
+            reader.first_use["o"], "o reads as a circle mark here, and those are not modelled."
+        )
+    if not header:
+        return reader.interpret(is_cdn=not reader.edges)
+    return reader.interpret(is_cdn=kind == "cdn" or (kind, header["title"].strip()) == ("graph", "cdn"))
+
+
+def _check_wrapper(source: Source, body: list[Statement]) -> None:
+    first, *rest = body
+    assert isinstance(first, Chain)
+    for extra in [*first.links, *rest]:
+        if isinstance(extra, Chain):
+            at = extra.ends[0][0].at
+        else:
+            at = extra.name.at if isinstance(extra, Factor) else extra.at
+        raise source.error(at, "this comes after the graph's closing brace. A text holds one graph.")
+
+
+class _Reader:
+    def __init__(self, source: Source, dot: bool) -> None:
+        self.source, self.dot = source, dot
+        self.sketch = Sketch(source)
+        self.nodes: dict[str, Attributes] = {}
+        self.first_use: dict[str, int] = {}
+        self.edges: list[_Edge] = []
+        self.factors: list[Factor] = []
+
+    def gather(self, body: list[Statement], defaults: dict[str, Attributes]) -> list[str]:
+        """Record a body's nodes and edges, and return the nodes that it names."""
+        members: list[str] = []
+        for statement in self._without_commas(body):
+            if isinstance(statement, Factor):
+                self.factors.append(statement)
+                for name in (statement.name, *statement.scope):
+                    self._end(name, defaults)
+                self.nodes[statement.name.text].update(statement.attributes)
+            elif keyword := self._keyword(statement):
+                defaults = {**defaults, keyword: meaning.known({**defaults[keyword], **statement.attributes})}
+            else:
+                members += self._chain(statement, defaults)
+        return list(dict.fromkeys(members))
+
+    def _keyword(self, chain: Chain) -> str | None:
+        """Which defaults a statement such as ``node [shape=box]`` sets, if any."""
+        name = chain.ends[0][0]
+        if chain.links or not isinstance(name, Name) or name.quoted:
+            return None
+        word = name.text.lower() if self.dot else name.text
+        is_variable = not self.dot and (not chain.attributes or meaning.describes_variable(chain.attributes))
+        return word if word in ("graph", "node", "edge") and not is_variable else None
+
+    def _end(self, end: Name | Group, defaults: dict[str, Attributes]) -> list[str]:
+        if isinstance(end, Group):
+            return self.gather(end.body, defaults)
+        if end.text not in self.nodes:
+            self.nodes[end.text] = dict(defaults["node"])
+            self.first_use[end.text] = end.at
+        return [end.text]
+
+    def _chain(self, chain: Chain, defaults: dict[str, Attributes]) -> list[str]:
+        ends = [[name for item in end for name in self._end(item, defaults)] for end in chain.ends]
+        self._note_unknown_flags(chain, ends[-1])
+        own = meaning.known(chain.attributes)
+        if not chain.links and own:
+            for name in ends[0]:
+                self.nodes[name].update(own)
+        attributes = {**defaults["edge"], **own}
+        for link, (lefts, rights) in zip(chain.links, pairwise(ends), strict=True):
+            self.sketch.count_edges(len(lefts) * len(rights), link.at)
+            self.edges += [_Edge(left, right, link, attributes) for left, right in product(lefts, rights)]
+        return [name for end in ends for name in end]
+
+    def _note_unknown_flags(self, chain: Chain, last: list[str]) -> None:
+        at = chain.ends[-1][0].at
+        for key, value in chain.attributes.items():
+            if chain.links and value is None and key in meaning.FLAGS and last:
+                self.sketch.note(
+                    at,
+                    f"[{key}] after an edge marks no variable. To mark one, write it alone: {last[-1]} [{key}].",
+                )
+            elif value is None and key not in meaning.FLAGS:
+                self.sketch.note(at, f"the mark {shown(key)} is unknown and was left out.")
+
+    def _without_commas(self, body: list[Statement]) -> list[Chain | Factor]:
+        """Resolve commas: in DOT they list the nodes at one end, and elsewhere they part statements."""
+        result: list[Chain | Factor] = []
+        comma = None
+        for statement in body:
+            if isinstance(statement, Comma):
+                comma = statement
+                continue
+            left = result[-1] if comma and result else None
+            if comma and isinstance(left, Chain) and isinstance(statement, Chain) and not left.attributes:
+                with_edges = bool(left.links) + bool(statement.links)
+                if with_edges == (2 if self.dot else 1):
+                    raise self.source.error(
+                        comma.at,
+                        "this comma is ambiguous. Write A -> {B C} for a group, or ; between statements.",
+                    )
+                if self.dot:
+                    left.ends[-1] += statement.ends[0]
+                    left.ends += statement.ends[1:]
+                    left.links += statement.links
+                    left.attributes, comma = statement.attributes, None
+                    continue
+            result.append(statement)
+            comma = None
+        return result
+
+    def interpret(self, is_cdn: bool) -> Sketch:
+        """Give the gathered nodes and edges their meaning."""
+        sketch = self.sketch
+        names = meaning.add_nodes(sketch, self.nodes, self.first_use, self.dot)
+        sketch.is_cdn = is_cdn or bool(sketch.factors)
+        for factor in self.factors:
+            self._add_factor(factor)
+        for left, right, link, attributes in self.edges:
+            left, right = names[left], names[right]
+            if meaning.is_invisible(attributes):
+                sketch.note(link.at, f"the invisible edge between {left} and {right} was left out.")
+            elif sketch.is_cdn:
+                self._attach(left, right, link)
+            else:
+                sketch.add_edge(left, right, meaning.ends(link, attributes, sketch), link.at)
+        return sketch
+
+    def _add_factor(self, factor: Factor) -> None:
+        name, at = factor.name.text, factor.name.at
+        if not self.sketch.is_cdn:
+            raise self.source.error(
+                at, f"{name}(...) is a factor, which only cdn {{ }} holds. Quote a name that has brackets."
+            )
+        if self.sketch.factors.get(name):
+            raise self.source.error(at, f"there are two factors named {name}; rename one.")
+        self.sketch.count_edges(len(factor.scope), at)
+        scope = self.sketch.factors[name] = {}
+        for variable in factor.scope:
+            if variable.text in scope:
+                raise self.source.error(variable.at, f"{name} lists {variable.text} twice.")
+            scope[variable.text] = None
+
+    def _attach(self, left: str, right: str, link: Link) -> None:
+        """Read the edge of a CDN in DOT, which joins a node marked ``factor`` to a variable."""
+        factors = self.sketch.factors
+        if link.text != "--" or (left in factors) == (right in factors):
+            raise self.source.error(
+                link.at,
+                f"a CDN has no edge {left} {link.text} {right}. Join variables by a factor: f({left}, {right}).",
+                UnmodelledError,
+            )
+        factor, variable = (left, right) if left in factors else (right, left)
+        factors[factor][variable] = None

@@ -1,0 +1,153 @@
+"""What every graph reader fills in: nodes, edges and marks, each remembered with its place in the text.
+
+The limits, and the refusal of what we do not model, are applied here so that all formats share them.
+"""
+
+from __future__ import annotations
+
+import graphlib
+import math
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+from cdn_core.errors import GraphError
+from cdn_core.formats.drawing import Drawing
+from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
+from cdn_core.formats.texts.source import Source, UnmodelledError, shown
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.pictures.diagram import Point
+
+End: TypeAlias = Literal["tail", "arrow", "circle"]
+Mark: TypeAlias = Literal["latent", "conditioned", "exposure", "outcome"]
+
+MOST_NOTES = 10
+
+
+def end_of(character: str) -> End:
+    """The end that the first or last character of a written edge stands for."""
+    if character in "<>":
+        return "arrow"
+    return "circle" if character in "o@" else "tail"
+
+
+class Sketch:
+    """A drawing under construction. Every ``at`` is an offset into the source."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.is_cdn = False
+        self.nodes: dict[str, int] = {}
+        self.factors: dict[str, dict[str, None]] = {}
+        self.directed: dict[tuple[str, str], int] = {}
+        self.bidirected: dict[tuple[str, str], int] = {}
+        self.positions: dict[str, Point] = {}
+        self.marks: dict[Mark, dict[str, None]] = {
+            "latent": {},
+            "conditioned": {},
+            "exposure": {},
+            "outcome": {},
+        }
+        self.notes: list[str] = []
+        self._edges_written = 0
+
+    def add_node(self, name: str, at: int) -> None:
+        """Add a variable or factor, unless it is there already."""
+        if name in self.nodes:
+            return
+        if not name.strip():
+            raise self.source.error(at, "a name cannot be empty.")
+        if len(name) > MAX_NAME:
+            raise self.source.error(at, f"the name {shown(name)} has more than {MAX_NAME:,} characters.")
+        if len(self.nodes) == MAX_NODES:
+            raise self.source.error(at, f"the graph is too large: the limit is {MAX_NODES:,} nodes.")
+        self.nodes[name] = at
+
+    def count_edges(self, count: int, at: int) -> None:
+        """Account for edges before they are made, so that a huge product of groups is refused at once."""
+        self._edges_written += count
+        if self._edges_written > MAX_EDGES:
+            raise self.source.error(at, f"the graph is too large: the limit is {MAX_EDGES:,} edges.")
+
+    def add_edge(self, left: str, right: str, ends: tuple[End, End], at: int) -> None:
+        """Add a directed or bidirected edge, and refuse any other by name."""
+        self.add_node(left, at)
+        self.add_node(right, at)
+        if "circle" in ends or "arrow" not in ends:
+            raise self.source.error(at, _refusal(left, right, ends), UnmodelledError)
+        if left == right:
+            raise self.source.error(at, f"{left} has an edge to itself; remove it.", UnmodelledError)
+        if "tail" in ends:
+            self.directed.setdefault((left, right) if ends[0] == "tail" else (right, left), at)
+        else:
+            self.bidirected.setdefault((left, right), at)
+
+    def mark(self, name: str, mark: Mark, on: bool = True) -> None:
+        """Give a node a mark, or take it away."""
+        if on:
+            self.marks[mark][name] = None
+        else:
+            self.marks[mark].pop(name, None)
+
+    def place(self, name: str, written: str, at: int, y_up: bool = False) -> None:
+        """Put a node at a position written as ``x,y``."""
+        try:
+            x, y = (float(part) for part in written.split(","))
+        except ValueError:
+            x = y = math.nan
+        if not (math.isfinite(x) and math.isfinite(y)):
+            raise self.source.error(
+                at, f'the position of {name} must be two numbers, as in "1.5,2", got {shown(written)}.'
+            )
+        self.positions[name] = (x, 0.0 - y if y_up else y)
+
+    def note(self, at: int, sentence: str) -> None:
+        """Tell the user of something that was left out or could be read another way."""
+        if len(self.notes) < MOST_NOTES:
+            self.notes.append(f"Line {self.source.locate(at)[0]}: {sentence}")
+        elif len(self.notes) == MOST_NOTES:
+            self.notes.append("Further notes are not shown.")
+
+    def drawing(self) -> Drawing:
+        """The finished value."""
+        try:
+            graph = self._graph()
+        except GraphError as error:
+            raise self.source.error(self._blamed(str(error)), str(error), UnmodelledError) from None
+        marks = self.marks
+        roles = tuple(marks["conditioned"]), tuple(marks["exposure"]), tuple(marks["outcome"])
+        return Drawing(graph, self.positions, *roles, tuple(self.notes))
+
+    def _graph(self) -> Graph:
+        latent = frozenset(self.marks["latent"])
+        if not self.is_cdn:
+            return ADMG(tuple(self.nodes), tuple(self.directed), tuple(self.bidirected), latent)
+        for mark, names in self.marks.items():
+            for name in names.keys() & self.factors.keys():
+                raise self.source.error(
+                    self.nodes[name], f"{name} is a factor; only a variable can be {mark}."
+                )
+        variables = tuple(name for name in self.nodes if name not in self.factors)
+        return Bipartite(variables, {name: tuple(scope) for name, scope in self.factors.items()}, latent)
+
+    def _blamed(self, message: str) -> int:
+        """Where to point for a graph that was refused: the edge that closes a cycle, or the node named."""
+        sorter: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+        for parent, child in self.directed:
+            sorter.add(child, parent)
+        try:
+            sorter.prepare()
+        except graphlib.CycleError as error:
+            return max(self.directed[edge] for edge in pairwise(error.args[1]))
+        return next((at for name, at in self.nodes.items() if repr(name) in message[:MAX_NAME]), 0)
+
+
+def _refusal(left: str, right: str, ends: tuple[End, End]) -> str:
+    first = {"tail": "-", "arrow": "<", "circle": "o"}[ends[0]]
+    last = {"tail": "-", "arrow": ">", "circle": "o"}[ends[1]]
+    what = "has a circle mark, as in a PAG" if "circle" in ends else "is undirected"
+    return (
+        f"the edge {left} {first}-{last} {right} {what}. "
+        "Only directed (->) and bidirected (<->) edges are modelled."
+    )
