@@ -16,10 +16,13 @@ RADIUS = 20.0
 MARK_RADIUS = {"function": 13.0, "factor": 8.0}
 LINE_HEIGHT = 1.15
 SUBSCRIPT = 0.7
+ENLARGEMENTS = (1.8, 1.6, 1.45, 1.3, 1.15)
+"""The factors by which the type of a large drawing may grow, largest first."""
 
 _SYMBOL = re.compile(r"([A-Za-zΑ-Ωα-ω])([0-9]{0,3})")
 _LINE_LENGTH = 18
 _MOST_LINES = 3
+_LARGEST_SYMBOL = 1.4  # a letter and its subscript still fit a circle
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ def label_of(name: str, shape: Shape = "variable", enlarged: float = 1.0) -> Lab
     """
     enlarged *= 1.0 if shape == "variable" else 0.88
     if symbol := _SYMBOL.fullmatch(name):
-        return Label((symbol[1],), 19 * enlarged, symbol=True, subscript=symbol[2])
+        return Label((symbol[1],), 19 * min(enlarged, _LARGEST_SYMBOL), symbol=True, subscript=symbol[2])
     length = max(_LINE_LENGTH, math.ceil(1.3 * len(name) / _MOST_LINES))
     longest_word = max(map(len, name.split()), default=0)
     length = max(length, min(longest_word, 24))

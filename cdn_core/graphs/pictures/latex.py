@@ -4,12 +4,12 @@ from cdn_core.graphs.pictures.labels import printable
 
 _SYMBOLS = dict(
     zip(
-        "αβγδεζηθικλμνξπρστυφϕχψωΓΔΘΛΞΠΣΥΦΨΩ≤≥→↔−×′",
+        "αβγδεζηθικλμνξπρστυφϕχψωΓΔΘΛΞΠΣΥΦΨΩ≤≥→↔−×",
         [
             *("alpha", "beta", "gamma", "delta", "varepsilon", "zeta", "eta", "theta", "iota", "kappa"),
             *("lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "varphi", "phi", "chi"),
             *("psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi"),
-            *("Psi", "Omega", "leq", "geq", "rightarrow", "leftrightarrow", "mathord-", "times", "prime"),
+            *("Psi", "Omega", "leq", "geq", "rightarrow", "leftrightarrow", "mathord-", "times"),
         ],
         strict=True,
     )
@@ -20,6 +20,7 @@ _ESCAPES = str.maketrans(
         **{character: rf"\ensuremath{{\{command}}}" for character, command in _SYMBOLS.items()},
         **{digit: rf"\ensuremath{{_{value}}}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
         "\\": r"\textbackslash{}",
+        "′": r"\ensuremath{'}",
         "^": r"\textasciicircum{}",
         "~": r"\textasciitilde{}",
         "<": r"\textless{}",

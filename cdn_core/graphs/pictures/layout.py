@@ -1,13 +1,13 @@
 """Positions for the nodes of a graph.
 
-Each connected component is drawn by itself, in layers if arrows dominate it and by stress
-otherwise, and the components are packed in rows shaped like the page's pane. Nodes that already
-have a position keep it, and new ones go in the clearest spot near their neighbours. The same
-graph always gets the same positions.
+Each connected component is drawn by itself, in layers if arrows dominate it (unless that is far more
+tangled) and by stress otherwise, and the components are packed in rows shaped like the page's pane.
+Nodes that already have a position keep it, and new ones go in the clearest spot near their neighbours.
+The same graph always gets the same positions.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 import networkx as nx
@@ -18,15 +18,28 @@ from cdn_core.errors import GraphError
 from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.pictures.diagram import Point, Shape
-from cdn_core.graphs.pictures.labels import half_size, label_of
+from cdn_core.graphs.pictures.labels import ENLARGEMENTS, half_size, label_of
 from cdn_core.graphs.pictures.layered import layered
-from cdn_core.graphs.pictures.spacing import GAP, PANE, clutter_at, extent, separated
-from cdn_core.graphs.pictures.stress import rings, stressed
+from cdn_core.graphs.pictures.spacing import (
+    GAP,
+    PANE,
+    SMALL,
+    clutter,
+    clutter_at,
+    extent,
+    fitted_zoom,
+    rings,
+    separated,
+)
+from cdn_core.graphs.pictures.stress import stressed
 from cdn_core.types import Array
+
+Pairs = Sequence[tuple[str, str]]
 
 _NEIGHBOURS = 120.0
 _TO_FACTOR = 75.0
 _BETWEEN_COMPONENTS = 60.0
+_MOST_SEARCHED = 90  # links; the search for less clutter is cubic
 _NEARBY = 40  # how many placed nodes a new one looks at
 
 
@@ -40,24 +53,39 @@ def place(graph: Graph, known: Mapping[str, Point] = MappingProxyType({})) -> di
     (100.0, 0.0)
     """
     shapes: dict[str, Shape] = dict.fromkeys(graph.nodes, "variable")
-    if isinstance(graph, Bipartite):
-        shapes.update(dict.fromkeys(graph.factors, "function"))
-        pairs = [(variable, name) for name, scope in graph.factors.items() for variable in scope]
-        length = _TO_FACTOR
-    else:
-        pairs, length = [*graph.directed, *graph.bidirected], _NEIGHBOURS
+    if not isinstance(graph, Bipartite):
+        return _placed(shapes, graph.directed, graph.bidirected, known, _NEIGHBOURS)
+    scopes = graph.factors.values()
+    if not known and all(len(scope) <= 2 for scope in scopes):
+        # Pairwise factors are tidiest halfway along the edges of a graph of the variables alone.
+        pairs = [(scope[0], scope[1]) for scope in scopes if len(scope) == 2]
+        known = _placed(shapes, (), pairs, known, 2 * _TO_FACTOR)
+    shapes.update(dict.fromkeys(graph.factors, "function"))
+    pairs = [(variable, name) for name, scope in graph.factors.items() for variable in scope]
+    return _placed(shapes, (), pairs, known, _TO_FACTOR)
+
+
+def _placed(
+    shapes: Mapping[str, Shape], directed: Pairs, others: Pairs, known: Mapping[str, Point], length: float
+) -> dict[str, Point]:
     index = {name: number for number, name in enumerate(shapes)}
     spots = {index[name]: _finite(name, known[name]) for name in shapes if name in known}
-
     if len(spots) < len(shapes):
-        halves = np.array([half_size(label_of(name, shape), shape) for name, shape in shapes.items()])
+        halves = _room_for(shapes)
         skeleton = nx.empty_graph(len(shapes))
-        skeleton.add_edges_from((index[one], index[other]) for one, other in pairs)
-        arrows = nx.DiGraph((index[tail], index[head]) for tail, head in graph.directed)
+        skeleton.add_edges_from((index[one], index[other]) for one, other in (*directed, *others))
+        arrows = nx.DiGraph((index[tail], index[head]) for tail, head in directed)
         _grow(spots, skeleton, halves, length)
         loose = [sorted(part) for part in nx.connected_components(skeleton) if part.isdisjoint(spots)]
         _pack(spots, [(part, _drawn(part, skeleton, arrows, halves, length)) for part in loose], halves)
     return {name: spots[number] for name, number in index.items()}
+
+
+def _room_for(shapes: Mapping[str, Shape]) -> Array:
+    """Return the nodes' half sizes. A large graph is seen from afar, so it needs room for larger type."""
+    variables = sum(shape == "variable" for shape in shapes.values())
+    enlarged = float(np.interp(variables, (12, 28), (1, ENLARGEMENTS[0])))
+    return np.array([half_size(label_of(name, shape, enlarged), shape) for name, shape in shapes.items()])
 
 
 def rescaled(positions: Mapping[str, Point]) -> dict[str, Point]:
@@ -84,11 +112,11 @@ def rescaled(positions: Mapping[str, Point]) -> dict[str, Point]:
     if min(width, height) > 1e-3:
         aspect = width / height
         points[:, 0] *= np.clip(np.clip(aspect, 1.7, 2.6) / aspect, 1 / 4, 8)
-    halves = np.array([half_size(label_of(name), "variable") for name in given])
+    halves = _room_for(dict.fromkeys(given, "variable"))
     gaps = _nearest(points)
     if (distinct := gaps > 1e-6).any():
         crowding = _nearest(points / (2 * halves.mean(axis=0) + GAP))[distinct]
-        points *= max(_NEIGHBOURS / np.median(gaps[distinct]), 1 / np.quantile(crowding, 0.2))
+        points *= max(_NEIGHBOURS / np.median(gaps[distinct]), 1 / np.median(crowding))
     return dict(zip(given, map(_rounded, separated(points, halves)), strict=True))
 
 
@@ -119,9 +147,20 @@ def _drawn(part: list[int], skeleton: nx.Graph, arrows: nx.DiGraph, halves: Arra
         return np.zeros((1, 2))
     links, directed = _numbered(skeleton, part), _numbered(arrows, part)
     long_chain = len(part) > 7 and len(links) < len(part) and np.bincount(links.ravel()).max() == 2
-    if 3 * len(directed) >= len(links) and not long_chain:
-        return layered(halves[part], directed, links)
-    return stressed(halves[part], links, length)
+    thorough = len(links) <= _MOST_SEARCHED and len(skeleton) <= 2 * SMALL
+    halves = halves[part]
+    if 3 * len(directed) < len(links) or long_chain:
+        return stressed(halves, links, length, thorough)
+    layers = layered(halves, directed, links, thorough)
+
+    # Arrows that all point one way are not worth a tangle, or a sprawl, that a free drawing avoids.
+    def badness(points: Array) -> float:
+        return clutter(points, halves, links) if len(links) <= 3 * SMALL else 1 / fitted_zoom(points, halves)
+
+    if badness(layers) <= 30:
+        return layers
+    free = stressed(halves, links, length, thorough)
+    return free if badness(free) < badness(layers) / 2 else layers
 
 
 def _grow(spots: dict[int, Point], skeleton: nx.Graph, halves: Array, length: float) -> None:

@@ -14,11 +14,10 @@ from functools import lru_cache
 import numpy as np
 
 from cdn_core.graphs.pictures.diagram import Diagram, Edge, Node, Point, Region
-from cdn_core.graphs.pictures.labels import Label, half_size, label_of
+from cdn_core.graphs.pictures.labels import ENLARGEMENTS, Label, half_size, label_of
 from cdn_core.graphs.pictures.spacing import fitted_zoom, near_pairs
 from cdn_core.types import Array
 
-_ENLARGEMENTS = (1.8, 1.6, 1.45, 1.3, 1.15)
 _LEGIBLE_ZOOM = 0.8
 _MOST_ROUTED = 400
 _SHARES = np.linspace(0.08, 0.92, 22)[:, None]
@@ -124,13 +123,13 @@ def _enlargement(diagram: Diagram, points: Array) -> float:
     """Enlarge the type of a drawing that will be seen from afar, as far as its nodes have room."""
     halves = _halves(diagram, 1.0)
     wanted = _LEGIBLE_ZOOM / fitted_zoom(points, halves)
-    first, second = near_pairs(points, 2 * _ENLARGEMENTS[0] * halves.max(axis=0)).T
+    first, second = near_pairs(points, 2 * ENLARGEMENTS[0] * halves.max(axis=0)).T
     apart = np.abs(points[first] - points[second])
 
     def touching(sizes: Array) -> int:
         return int((apart < sizes[first] + sizes[second] + (8, 0)).all(axis=1).sum())
 
-    sizes = (size for size in _ENLARGEMENTS if size <= wanted)
+    sizes = (size for size in ENLARGEMENTS if size <= wanted)
     return next((size for size in sizes if touching(_halves(diagram, size)) <= touching(halves)), 1.0)
 
 
@@ -151,10 +150,11 @@ def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Ar
         start, end = points[ends]
         left = np.array([end[1] - start[1], start[0] - end[0]])
         outwards = 1 if left @ ((start + end) / 2 - inside) >= 0 else -1
-        sizes = [0.0, 0.12, 0.22, 0.34, 0.5]
+        shallow = min(1.0, 240 / (math.hypot(*left) + 1e-9)) ** 0.7  # a long edge needs less of a bend
+        sizes = [shallow * size for size in (0.0, 0.12, 0.22, 0.34, 0.5)]
         if edge.kind == "bidirected":
-            usual = (0.36 if pair in straight else 0.22) * min(1.0, 240 / (math.hypot(*left) + 1e-9)) ** 0.5
-            sizes = [usual, usual + 0.14, usual + 0.3]
+            usual = (0.36 if pair in straight else 0.22) * shallow
+            sizes = [usual, usual + 0.14 * shallow, usual + 0.3 * shallow]
         options = np.array([size * side for size in sizes for side in (outwards, -outwards)])
         forwards = 1 if edge.source < edge.target else -1
         if pair in taken:

@@ -4,15 +4,20 @@ A drawing here is three arrays: `points` (n, 2), the nodes' `halves` (n, 2) (hal
 heights) and `links` (m, 2) of node indices.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from cdn_core.types import Array
 
+Rule = Callable[[int, Array, Array], Array]
+"""Given a node, some spots and all the points, tells which of the spots the node may take."""
+
 PANE = np.array([470.0, 280.0])
 """The room that a drawing has in the page's pane, once its tools are taken off."""
 
-GAP = np.array([26.0, 14.0])
+GAP = np.array([26.0, 22.0])
 """The least room between two nodes, across and down."""
 
 SMALL = 120
@@ -68,11 +73,17 @@ def clutter_at(
     crossings = crosses(here, there, start, end).sum(axis=(1, 2))
     through = pierces(here, there, points, halves).sum(axis=(1, 2))
     through += pierces(start, end, spots[:, None], half).sum(axis=1)
-    overlaps = (np.abs(spots[:, None] - points) < halves + half + GAP - 1).all(axis=2).sum(axis=1)
+    overlaps = (np.abs(spots[:, None] - points) < halves + half + GAP - 3).all(axis=2).sum(axis=1)
     return crossings + _THROUGH_NODE * through + 100.0 * overlaps
 
 
-def untangled(points: Array, halves: Array, links: Array, steps: Array) -> Array:
+def rings(radii: list[float]) -> Array:
+    """Return twelve offsets at each radius, starting straight up."""
+    angles = np.arange(12) * np.pi / 6
+    return np.vstack([radius * np.column_stack([np.sin(angles), -np.cos(angles)]) for radius in radii])
+
+
+def untangled(points: Array, halves: Array, links: Array, steps: Array, allowed: Rule | None = None) -> Array:
     """Move each node in turn by whichever of `steps` lessens the clutter most, until none does."""
     points = points.copy()
     low, high = points.min(axis=0) - 60, points.max(axis=0) + 60
@@ -89,6 +100,8 @@ def untangled(points: Array, halves: Array, links: Array, steps: Array) -> Array
             spots = points[node] + steps
             cost = clutter_at(spots, halves[node], neighbours, *rest) + np.hypot(*steps.T) / 200
             cost += 100 * ((spots < low) | (spots > high)).any(axis=1)
+            if allowed:
+                cost[1:] += 1000 * ~allowed(node, spots[1:], points)
             points[node] = spots[cost.argmin()]
         if np.array_equal(points, before):
             break

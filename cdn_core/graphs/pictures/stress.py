@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
-from cdn_core.graphs.pictures.spacing import SMALL, clutter, separated, untangled
+from cdn_core.graphs.pictures.spacing import PANE, clutter, fitted_zoom, rings, separated, untangled
 from cdn_core.types import Array
 
 _PAIR_BUDGET = 1.5e8
@@ -19,8 +19,11 @@ _MOST_NODES = 2500
 _PIVOTS = 40
 
 
-def stressed(halves: Array, links: Array, length: float) -> Array:
-    """Return positions at which linked nodes are about `length` apart."""
+def stressed(halves: Array, links: Array, length: float, thorough: bool) -> Array:
+    """Return positions at which linked nodes are about `length` apart.
+
+    `thorough` tries several starts and then moves single nodes to lessen the clutter.
+    """
     count = len(halves)
     adjacency = csr_array((np.ones(len(links)), tuple(links.T)), shape=(count, count))
     is_path = len(links) == count - 1 and np.bincount(links.ravel()).max() <= 2
@@ -30,25 +33,18 @@ def stressed(halves: Array, links: Array, length: float) -> Array:
     pivots = np.linspace(0, count - 1, min(count, _PIVOTS)).astype(int)
     hops = shortest_path(adjacency, directed=False, unweighted=True, indices=pivots)
     rng = np.random.default_rng(0)
-    small = count <= SMALL and len(links) <= 3 * SMALL
     starts = [_pivot_scaling(hops) + rng.normal(0, 0.05, (count, 2))]
-    starts += [rng.normal(size=(count, 2)) for _ in range(3 if small else 0)]
+    starts += [rng.normal(size=(count, 2)) for _ in range(3 if thorough else 0)]
     if count <= _MOST_NODES:
         hops = shortest_path(adjacency, directed=False, unweighted=True)
         starts = [_majorised(start, hops) for start in starts]
 
     scale = length + 2 * halves.mean(axis=0) - 2 * halves[:, 1].mean()  # wider for long names
-    tries = [separated(_upright(start, links) * scale, halves) for start in starts]
-    if not small:
+    tries = [separated(_filling(_upright(start, links) * scale, halves), halves) for start in starts]
+    if not thorough:
         return tries[0]
     best = min(tries, key=lambda points: clutter(points, halves, links))
     return untangled(best, halves, links, rings([25, 50, 80]))
-
-
-def rings(radii: list[float]) -> Array:
-    """Return twelve offsets at each radius, starting straight up."""
-    angles = np.arange(12) * np.pi / 6
-    return np.vstack([radius * np.column_stack([np.sin(angles), -np.cos(angles)]) for radius in radii])
 
 
 def _snake(adjacency: csr_array, halves: Array, length: float) -> Array:
@@ -86,6 +82,17 @@ def _majorised(points: Array, hops: Array) -> Array:
         if np.abs(points - previous).max() < 2e-4:
             break
     return points
+
+
+def _filling(points: Array, halves: Array) -> Array:
+    """Give a drawing that is far too large for the pane the pane's shape, and even out its crowds."""
+    size = np.ptp(points, axis=0)
+    if fitted_zoom(points, halves) > 0.55 or size.min() < 0.15 * size.max():
+        return points
+    knots = np.linspace(0, 1, 6)
+    shares = (points - points.min(axis=0)) / size
+    even = np.column_stack([np.interp(axis, np.quantile(axis, knots), knots) for axis in shares.T])
+    return (shares + even) / 2 * PANE * 0.88 * math.sqrt(size.prod() / PANE.prod())
 
 
 def _upright(points: Array, links: Array) -> Array:

@@ -123,8 +123,8 @@ class _Sheet:
                     "tspan", text, dy=0.3 * size, font_size=size, font_style="normal"
                 ).text = label.subscript
 
-    def line(self, kind: str, start: Point, control: Point, end: Point, lit: bool) -> None:
-        colour, size = ("lit", 13.0) if lit else ("ink", 11.0)
+    def line(self, kind: str, start: Point, control: Point, end: Point, lit: bool, scale: float = 1) -> None:
+        colour, size = ("lit", 13 * scale) if lit else ("ink", 11 * scale)
         if kind != "plain":
             end = self._arrowhead(end, control, size, colour)
         if kind == "bidirected":
@@ -179,7 +179,7 @@ def _curve_path(start: Point, control: Point, end: Point) -> str:
 
 
 def _draw_edge(sheet: _Sheet, scene: Scene, edge: Edge, marks: Marks) -> None:
-    sheet.line(edge.kind, *scene.curve(edge), lit=edge.id in marks.lit)
+    sheet.line(edge.kind, *scene.curve(edge), lit=edge.id in marks.lit, scale=scene.enlarged)
     sheet.cover(scene.middle(edge), (4, 4))
     if caption := marks.notes.get(edge.id, edge.label):
         label = Label((caption,), 13)

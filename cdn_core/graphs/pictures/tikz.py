@@ -18,12 +18,13 @@ from cdn_core.graphs.pictures.style import (
 
 _POINTS_PER_PIXEL = 0.6
 _LARGEST = 8000.0  # points; TeX's dimensions end at 16384
+_STYLES = {"variable": "vertex", "latent": "vertex, latent"}  # TikZ has a key "variable" of its own
 
 _OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes.geometric, shapes.misc}.
 % Names outside the Latin and Greek alphabets need XeLaTeX or LuaLaTeX.
 \begin{tikzpicture}[x=UNITpt, y=-UNITpt, line width=0.9pt, >={Stealth[length=6.5pt, width=5pt]},
   every node/.style={inner sep=0pt, align=center, text=cdnink},
-  variable/.style={draw=cdnink, fill=white, circle, minimum size=24pt},
+  vertex/.style={draw=cdnink, fill=white, circle, minimum size=24pt},
   pill/.style={rounded rectangle, inner xsep=3pt},
   latent/.style={dash pattern=on 3pt off 2pt},
   function/.style={draw=cdnink, fill=cdnink!12, diamond, minimum size=15.6pt},
@@ -79,7 +80,7 @@ def _text(label: Label) -> str:
 
 def _node(figure: Figure, name: str, marks: Marks) -> list[str]:
     node, (width, height) = figure.node, figure.half
-    styles: list[str] = [node.shape]
+    styles = [_STYLES.get(node.shape, node.shape)]
     if node.shape == "variable" and width > height:
         styles += [
             "pill",
@@ -159,7 +160,7 @@ def _legend(legend: dict[str, str]) -> list[str]:
         elif sign in ("directed", "bidirected", "lit"):
             drawn = rf"\draw[{sign}] {_at(centre, -9)} -- {_at(centre, 9)};"
         else:
-            style = "variable, latent" if sign == "latent" else sign
+            style = _STYLES.get(sign, sign)
             drawn = rf"\node[{style}, minimum size=9pt] at {_at(centre)} {{}};"
         lines.append(rf"  {drawn} \node[note, anchor=west] at {_at(centre, 11)} {{{meaning}}};")
     return [*lines, r"\end{scope}"]
