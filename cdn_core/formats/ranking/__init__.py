@@ -1,0 +1,1 @@
+"""Readers of order graphs, game results, judged documents and measured sequences."""

@@ -1,0 +1,8 @@
+"""Learning to rank with CDNs (thesis, chapter 5): orderings, skill in games, documents and motifs.
+
+The public names are listed in ``__init__.pyi``; each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Structured ranking learning (thesis, section 5.4)."""

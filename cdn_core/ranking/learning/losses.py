@@ -1,0 +1,104 @@
+"""The structured losses: minus the log CDF of a preference CDN at the score margins (thesis, eq. 5.18).
+
+Each is the closed form of a CDN in `cdn_core.ranking.orders.networks`, with its gradient by the margins.
+An observation's loss is divided by its number of CDN functions, and observations are averaged, so a
+query with many documents counts as much as one with few. All cost O(E) in the number of preferences.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from cdn_core.ranking.learning.preferences import Preferences
+from cdn_core.types import Array
+
+Loss = Callable[[Array, Preferences], tuple[float, Array]]
+
+_SPACING = 0.25
+_MOST_NODES = 256
+_SURE = 30.0
+"""Past this margin, ``exp(-margin)`` no longer changes a loss."""
+
+
+def bradley_terry(margins: Array, preferences: Preferences) -> tuple[float, Array]:
+    """One logistic function a preference (eq. 5.21): the disconnected CDN."""
+    weight = (1 / (preferences.sizes * len(preferences.sizes)))[preferences.group]
+    return float(weight @ _softplus(-margins)), -weight * expit(-margins)
+
+
+def plackett_luce(margins: Array, preferences: Preferences) -> tuple[float, Array]:
+    """One function for each item, over its margins to the items below it (eq. 5.22)."""
+    choice, group = preferences.choices
+    # A sampled preference stands for all those that were left out.
+    exponents = -margins - np.log(preferences.kept)[preferences.group]
+    top = np.zeros(len(group))
+    np.maximum.at(top, choice, exponents)
+    terms = np.exp(exponents - top[choice])
+    total = np.exp(-top) + np.bincount(choice, terms)
+    weight = 1 / (np.bincount(group)[group] * len(preferences.kept))
+    return float(weight @ (top + np.log(total))), -(weight / total)[choice] * terms
+
+
+def all_pairs(margins: Array, preferences: Preferences) -> tuple[float, Array]:
+    """One bivariate sigmoid for every two preferences (eqs. 5.29 and 5.30): the connected CDN.
+
+    The sum over E^2 / 2 functions depends on the margins only through their distribution. Spreading each
+    margin over four nodes of a grid, by cubic interpolation, makes it a quadratic form in a histogram.
+    The value is within 1e-4 of the full sum while no margin is below -30; then the grid coarsens.
+    """
+    sizes, group = preferences.sizes, preferences.group
+    margins = np.minimum(margins, _SURE)
+    nodes, first, fraction = _grid(margins)
+    cell = group * len(nodes) + first
+    cells = len(sizes) * len(nodes)
+    histogram = np.zeros(cells)
+    for offset, share in enumerate(_cubic_weights(fraction)):
+        histogram[offset:] += np.bincount(cell, share, cells)[: cells - offset]
+    histogram = histogram.reshape(len(sizes), len(nodes))
+
+    lone = (sizes == 1)[:, None]
+    kernel = np.logaddexp(_softplus(-nodes)[:, None], -nodes)
+    with_all, with_itself = histogram @ kernel, np.diagonal(kernel)
+    # A lone preference has no partner, and keeps its logistic function.
+    value = np.where(lone, _softplus(-nodes), (with_all - with_itself) / 2)
+    by_count = np.where(lone, _softplus(-nodes), with_all - with_itself / 2)
+    weight = 1 / (np.maximum(sizes * (sizes - 1) / 2, 1) * len(sizes))
+    slope = _cubic_slope((weight[:, None] * by_count).ravel(), cell, fraction) / (nodes[1] - nodes[0])
+    return float(weight @ (histogram * value).sum(axis=1)), slope * (margins < _SURE)
+
+
+LOSSES: dict[str, Loss] = {
+    "all-pairs": all_pairs,
+    "bradley-terry": bradley_terry,
+    "plackett-luce": plackett_luce,
+}
+
+
+def _softplus(x: Array) -> Array:
+    """``log(1 + exp(x))``, at several times the speed of `numpy.logaddexp`."""
+    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
+
+
+def _grid(margins: Array) -> tuple[Array, Array, Array]:
+    """The nodes, each margin's first node of four, and how far it lies from the second to the third."""
+    spacing = _SPACING
+    while np.ptp(margins) > spacing * _MOST_NODES:
+        spacing *= 2
+    # Nodes stay at multiples of the spacing, so that the loss is one fixed function of the margins.
+    position = margins / spacing
+    whole = np.floor(position)
+    nodes = np.arange(whole.min() - 1, whole.max() + 3) * spacing
+    return nodes, (whole - whole.min()).astype(np.intp), position - whole
+
+
+def _cubic_weights(t: Array) -> tuple[Array, ...]:
+    """Lagrange's weights at ``t`` for nodes at -1, 0, 1 and 2."""
+    inner, outer = t * (t - 1) / 6, (t + 1) * (t - 2) / 2
+    return inner * (2 - t), outer * (t - 1), -outer * t, inner * (t + 1)
+
+
+def _cubic_slope(values: Array, first: Array, t: Array) -> Array:
+    """The slope at ``t`` of the cubic through ``values[first : first + 4]``."""
+    second, third = np.diff(values, 2), np.diff(values, 3)
+    return np.diff(values)[first + 1] + second[first] * (t - 0.5) + third[first] * (t * t / 2 - 1 / 6)

@@ -1,0 +1,113 @@
+"""Precision, mean average precision and NDCG (thesis, eqs. 5.33 to 5.35), and the precision-recall curve.
+
+A row is relevant if its label is above 0. Each measure is a mean over the groups, in which a group with
+nothing relevant counts as 0, as in LETOR. Tied scores never profit from the order of the rows: precision
+and NDCG are their means over all orders of the ties, and average precision takes tied rows together.
+All cost O(n log n).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cdn_core.errors import DataError
+from cdn_core.ranking.checks import group_codes, numbers, require_count
+from cdn_core.ranking.learning.preferences import members
+from cdn_core.types import Array
+
+MAX_CUTOFF = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class PrecisionRecall:
+    """Precision and recall at each score that a relevant row has, from the highest down."""
+
+    recall: Array
+    precision: Array
+
+    @property
+    def area(self) -> float:
+        """The area under the curve, which is the average precision."""
+        return float(np.diff(self.recall, prepend=0) @ self.precision)
+
+
+def ndcg_by_cutoff(
+    labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10
+) -> Array:
+    """NDCG at each cut-off from 1 to ``k``, with gain ``2 ** label - 1`` and discount ``log2(rank + 1)``."""
+    require_count("The cut-off k", k, 1, MAX_CUTOFF)
+    discount = 1 / np.log2(np.arange(k) + 2)
+    total, count = np.zeros(k), 0
+    for label, score in _by_group(labels, scores, groups):
+        count += 1
+        top = label.max()
+        if top > 0:
+            # Dividing all gains by 2 ** top changes no ratio, and keeps large labels finite.
+            gain = np.exp2(np.maximum(label, 0) - top) - np.exp2(-top)
+            ideal = np.cumsum(_at_ranks(gain, label, k) * discount)
+            total += np.cumsum(_at_ranks(gain, score, k) * discount) / np.maximum(ideal, 1e-300)
+    return total / count
+
+
+def ndcg(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10) -> float:
+    """Normalised discounted cumulative gain of the top ``k`` rows.
+
+    >>> round(ndcg([2, 0, 1], [0.9, 0.5, 0.1]), 3)
+    0.964
+    """
+    return float(ndcg_by_cutoff(labels, scores, groups, k)[-1])
+
+
+def precision_by_cutoff(
+    labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10
+) -> Array:
+    """Precision at each cut-off from 1 to ``k``."""
+    require_count("The cut-off k", k, 1, MAX_CUTOFF)
+    hits = [_at_ranks(label > 0, score, k) for label, score in _by_group(labels, scores, groups)]
+    return np.cumsum(np.mean(hits, axis=0)) / np.arange(1, k + 1)
+
+
+def precision(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10) -> float:
+    """The share of the top ``k`` rows that is relevant."""
+    return float(precision_by_cutoff(labels, scores, groups, k)[-1])
+
+
+def mean_average_precision(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None) -> float:
+    """The precision at each relevant row, averaged over those rows and then over the groups."""
+    rankings = _by_group(labels, scores, groups)
+    areas = [precision_recall(label, score).area if label.max() > 0 else 0.0 for label, score in rankings]
+    return float(np.mean(areas))
+
+
+def precision_recall(labels: ArrayLike, scores: ArrayLike) -> PrecisionRecall:
+    """The precision-recall curve of one ranking."""
+    ((label, score),) = _by_group(labels, scores, None)
+    if not label.max() > 0:
+        raise DataError("No row is relevant (has a label above 0), so recall is not defined.")
+    sums, counts = _ties(label > 0, score)
+    found = np.cumsum(sums)
+    return PrecisionRecall((found / found[-1])[sums > 0], (found / np.cumsum(counts))[sums > 0])
+
+
+def _by_group(
+    labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None
+) -> Iterator[tuple[Array, Array]]:
+    label = numbers("labels", labels, 1)
+    score = numbers("scores", scores, 1, len(label))
+    return ((label[rows], score[rows]) for rows in members(group_codes(groups, len(label))))
+
+
+def _ties(values: Array, scores: Array) -> tuple[Array, Array]:
+    """The sum of the values, and the number of rows, at each distinct score from the highest down."""
+    _, tie, counts = np.unique(-scores, return_inverse=True, return_counts=True)
+    return np.bincount(tie, values), counts
+
+
+def _at_ranks(values: Array, scores: Array, k: int) -> Array:
+    """The mean value at each of the first ``k`` ranks; 0 past the last row."""
+    sums, counts = _ties(values, scores)
+    ranked = np.zeros(k)
+    ranked[: len(values)] = np.repeat(sums / counts, counts)[:k]
+    return ranked

@@ -1,0 +1,1 @@
+"""Order graphs and their preference CDNs (thesis, section 5.3)."""

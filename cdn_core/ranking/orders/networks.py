@@ -1,0 +1,83 @@
+"""An order graph as a CDN over preference variables (thesis, sections 5.3.1 and 5.3.2).
+
+The preference a > b is the event that its variable is at most the margin ``score(a) - score(b)``, so the
+probability of the whole ordering is the CDN's CDF at the margins (eq. 5.17). The three models differ only
+in which preferences share a sigmoid.
+"""
+
+from collections.abc import Mapping
+from itertools import combinations, groupby
+from math import comb
+
+import numpy as np
+
+from cdn_core.errors import ModelError, QueryError
+from cdn_core.factors.sigmoid import Sigmoid
+from cdn_core.graphs.names import fresh_name, in_words
+from cdn_core.models.cdn import CDN
+from cdn_core.ranking.checks import require_choice
+from cdn_core.ranking.orders.graph import OrderGraph
+
+ORDER_MODELS = {
+    "bradley-terry": "Bradley-Terry",
+    "plackett-luce": "Plackett-Luce",
+    "all-pairs": "All pairs (connected)",
+}
+MAX_PREFERENCES = 5_000
+MAX_FUNCTIONS = 5_000
+
+
+def preference_cdn(order: OrderGraph, model: str = "bradley-terry") -> CDN:
+    """The CDN with a variable ``a≻b`` for each preference that ``order`` implies.
+
+    Parameters
+    ----------
+    model
+        ``"bradley-terry"`` has a function for each preference (eq. 5.21), ``"plackett-luce"`` one for each
+        item over its preferences (eq. 5.22), and ``"all-pairs"`` one for every two preferences (eq. 5.29).
+
+    Examples
+    --------
+    >>> preference_cdn(OrderGraph([("a", "b"), ("b", "c")]), "plackett-luce").graph.scopes
+    (('a≻b', 'a≻c'), ('b≻c',))
+    """
+    require_choice("model", model, ORDER_MODELS)
+    variables = _variables(order)
+    scopes: list[tuple[str, ...]] = [(name,) for name in variables]
+    if model == "plackett-luce":
+        scopes = [tuple(names) for _, names in groupby(variables, key=lambda name: variables[name][0])]
+    elif model == "all-pairs" and len(variables) > 1:
+        if (count := comb(len(variables), 2)) > MAX_FUNCTIONS:
+            raise ModelError(
+                f"The {len(variables)} preferences would need {count:,} functions; the limit is "
+                f"{MAX_FUNCTIONS:,}. Use fewer items, or another model."
+            )
+        scopes = list(combinations(variables, 2))
+    return CDN([Sigmoid(scope, weights=np.ones(len(scope))) for scope in scopes], variables=tuple(variables))
+
+
+def preference_margins(order: OrderGraph, scores: Mapping[str, float]) -> dict[str, float]:
+    """The point at which the preference CDN's CDF is the ordering's probability."""
+    if missing := [item for item in order.items if not np.isfinite(scores.get(item, np.nan))]:
+        raise QueryError(f"Every item needs a finite score; there is none for {in_words(missing)}.")
+    return {name: scores[winner] - scores[loser] for name, (winner, loser) in _variables(order).items()}
+
+
+def order_probability(order: OrderGraph, scores: Mapping[str, float], model: str = "bradley-terry") -> float:
+    """The probability that all the preferences hold, given each item's score.
+
+    >>> order = OrderGraph([("a", "b"), ("b", "c")])
+    >>> round(order_probability(order, dict(a=0, b=0, c=0), "plackett-luce"), 4)
+    0.1667
+    """
+    network, margins = preference_cdn(order, model), preference_margins(order, scores)
+    return float(network.cdf(margins)) if margins else 1.0
+
+
+def _variables(order: OrderGraph) -> dict[str, tuple[str, str]]:
+    if len(order.preferences) > MAX_PREFERENCES:
+        raise ModelError(
+            f"The ordering implies {len(order.preferences):,} preferences; the limit is {MAX_PREFERENCES:,}."
+        )
+    taken: set[str] = set()
+    return {fresh_name(f"{winner}≻{loser}", taken): (winner, loser) for winner, loser in order.preferences}

@@ -1,0 +1,1 @@
+"""Skill in team games (thesis, section 5.2)."""

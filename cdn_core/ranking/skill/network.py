@@ -1,0 +1,109 @@
+"""One game as a CDN of built-in factors: the thesis's (Figure 5.4a), and the one behind our own update.
+
+These are the definitions. The updates in `messages` and `conditional` are their closed forms.
+"""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from types import MappingProxyType
+
+import numpy as np
+from scipy.special import ndtri
+
+from cdn_core.factors.factor import Factor
+from cdn_core.factors.gaussian import Gaussian
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.models.cdn import CDN
+from cdn_core.models.ordinal import Ordinal
+from cdn_core.ranking.skill.conditional import NEWCOMER, TEAM_LUCK, Skills, has_own_scores, side
+from cdn_core.ranking.skill.cutpoints import Cutpoints
+from cdn_core.ranking.skill.games import Game, Player, checked_game, levels
+
+CORRELATION = -0.2
+"""The ordering factors' rho: the thesis's value for free-for-all games."""
+
+
+def chain(game: Game) -> list[int]:
+    """The teams' indices from the worst performance to the best: the order of the ordering factors."""
+    return sorted(range(len(game)), key=levels(game).__getitem__)
+
+
+def game_graph(game: Game) -> Bipartite:
+    """The graph of the thesis's game CDN, for any number of teams and players.
+
+    Each player's score ``X`` has a skill function ``s``. A team factor ``g`` joins a team's scores to its
+    performance ``R``, and an ordering factor ``h`` joins the teams that finished next to each other.
+
+    >>> dict(game_graph([{"ann": 1}, {"bo": 0}]).factors)  # doctest: +NORMALIZE_WHITESPACE
+    {'s(ann)': ('X(ann)',), 'g1': ('X(ann)', 'R1'), 's(bo)': ('X(bo)',), 'g2': ('X(bo)', 'R2'),
+     'h2,1': ('R2', 'R1')}
+    """
+    teams, factors = checked_game(game), {}
+    for number, team in enumerate(teams, start=1):
+        factors |= {f"s({player})": [f"X({player})"] for player in team}
+        factors[f"g{number}"] = [*_named("X", team), f"R{number}"]
+    for lower, upper in pairwise(chain(teams)):
+        factors[f"h{lower + 1},{upper + 1}"] = [f"R{lower + 1}", f"R{upper + 1}"]
+    return Bipartite(factors=factors)
+
+
+def ordering_factor(variables: Iterable[str], pair: tuple[int, int], cutpoints: Cutpoints) -> Gaussian:
+    """Eq. 5.12 for two teams with these performances. Its means rise with them: a stochastic order."""
+    means = cutpoints.spread * ndtri((np.array(pair) + 1) / (len(cutpoints.thresholds) + 2))
+    return Gaussian(
+        list(variables), means, cutpoints.spread**2 * np.array([[1, CORRELATION], [CORRELATION, 1]])
+    )
+
+
+def game_cdn(game: Game, cutpoints: Cutpoints | None = None) -> CDN:
+    """The thesis's CDN for a game among new players, on standardised scores.
+
+    The team factor (eq. 5.9) is the CDF of independent normal scores and their noisy sum, on whose
+    cutpoints the ordinal ``R`` hangs. By default all performances are equally likely.
+    """
+    teams = checked_game(game)
+    cutpoints = cutpoints or Cutpoints.even(len(teams))
+    level_of = {f"R{number}": level for number, level in enumerate(levels(teams), start=1)}
+    factors: dict[str, Factor] = {}
+    for name, scope in game_graph(teams).factors.items():
+        if name.startswith("h"):
+            factors[name] = ordering_factor(scope, (level_of[scope[0]], level_of[scope[1]]), cutpoints)
+            continue
+        cov = np.eye(len(scope))
+        if name.startswith("g"):
+            cov[-1, :-1] = cov[:-1, -1] = (len(scope) - 1) ** -0.5
+            cov[-1, -1] = cutpoints.spread**2
+        factors[name] = Gaussian(scope, np.zeros(len(scope)), cov)
+    performance = Ordinal(tuple(map(str, range(2 * len(teams) - 1))), cutpoints.thresholds)
+    return CDN(factors, ordinal=dict.fromkeys(level_of, performance))
+
+
+def lead_cdn(game: Game, skills: Skills = MappingProxyType({})) -> tuple[CDN, dict[str, float]]:
+    """The CDN of our own update, and what the game observed of it.
+
+    A team's factor joins its skills ``S`` to its leads ``Y``: its scores less the level that the opponents
+    set. ``skills`` gives each known player's mean and variance, in units of the noise. A player's new
+    skill function is ``model.cdf({"S(name)": x}, given=observed)``.
+    """
+    teams = checked_game(game)
+    own_scores = has_own_scores(teams)
+    sides = [side(team, skills, own_scores) for team in teams]
+    factors, observed = {}, {}
+    for number, team in enumerate(teams, start=1):
+        opponents = sides[: number - 1] + sides[number:]
+        precision = sum(other.precision for other in opponents)
+        level = sum(other.precision * other.level for other in opponents) / precision
+        means, variances = np.array([skills.get(player, NEWCOMER) for player in team]).T
+        # Either each player's lead is seen, or only the team's mean.
+        seen = np.eye(len(team)) if own_scores else np.full((1, len(team)), 1 / len(team))
+        names = _named("Y", team) if own_scores else [f"Y{number}"]
+        observed |= dict(zip(names, (seen @ list(team.values()) - level).tolist(), strict=True))
+        cross = seen * variances
+        among_leads = (seen * (variances + 1)) @ seen.T + TEAM_LUCK + 1 / precision
+        cov = np.block([[np.diag(variances), cross.T], [cross, among_leads]])
+        factors[f"g{number}"] = Gaussian([*_named("S", team), *names], np.append(means, seen @ means), cov)
+    return CDN(factors), observed
+
+
+def _named(letter: str, players: Iterable[Player]) -> list[str]:
+    return [f"{letter}({player})" for player in players]

@@ -1,0 +1,97 @@
+"""Replaying games in order, predicting each before it is taken in (thesis, Figure 5.6a)."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from cdn_core.errors import DataError
+from cdn_core.ranking.progress import paced
+from cdn_core.ranking.skill.elo import Elo
+from cdn_core.ranking.skill.games import Game, checked_game, misranked, totals
+from cdn_core.ranking.skill.model import SkillCurves, SkillModel
+from cdn_core.types import Array, Progress
+
+_CHECKPOINTS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Season:
+    """Games that a skill model and Elo have both been through.
+
+    Attributes
+    ----------
+    games, labels
+        The games in order, and a name for each.
+    model
+        The model after the last game.
+    errors
+        For each game, the share of its decided pairs of teams that the model (column 0) and Elo (column 1)
+        got wrong beforehand; NaN where all teams tied.
+    checkpoints
+        Copies of the model as it was before some of the games, by their index.
+    """
+
+    games: tuple[Game, ...]
+    labels: tuple[str, ...]
+    model: SkillModel
+    errors: Array
+    checkpoints: Mapping[int, SkillModel]
+
+    @property
+    def error(self) -> float:
+        """The model's mean error over the decided games."""
+        return float(self.running_error()["CDN"].iloc[-1])
+
+    @property
+    def elo_error(self) -> float:
+        """Elo's mean error over the decided games."""
+        return float(self.running_error()["Elo"].iloc[-1])
+
+    def running_error(self, points: int = 500) -> pd.DataFrame:
+        """The mean errors so far (columns CDN and Elo) after at most ``points`` evenly spaced games."""
+        running = pd.DataFrame(self.errors, columns=["CDN", "Elo"]).expanding().mean()
+        running.index = pd.RangeIndex(1, len(running) + 1, name="game")
+        return running.iloc[np.unique(np.linspace(len(running) - 1, 0, points).astype(int))]
+
+    def curves(self, index: int, progress: Progress | None = None) -> SkillCurves:
+        """The skill curves before and after the game with this index, replayed from the last checkpoint."""
+        if not 0 <= index < len(self.games):
+            raise DataError(f"There is no game {index}; they are numbered 0 to {len(self.games) - 1}.")
+        start = max(checkpoint for checkpoint in self.checkpoints if checkpoint <= index)
+        model, report = self.checkpoints[start].copy(), paced(progress)
+        for done, game in enumerate(self.games[start:index]):
+            report(done / (index - start), "Replaying games")
+            model.update(game)
+        return model.curves(self.games[index])
+
+
+def replay(
+    games: Iterable[Game] | Mapping[str, Game], method: str = "conditional", progress: Progress | None = None
+) -> Season:
+    """Run a new `SkillModel` and Elo through the games, which may come by name.
+
+    >>> season = replay([[{"ann": 2}, {"bo": 1}], [{"bo": 0}, {"ann": 3}]])
+    >>> season.error
+    0.25
+    """
+    named = games if isinstance(games, Mapping) else {f"Game {n}": game for n, game in enumerate(games, 1)}
+    if not named:
+        raise DataError("There are no games.")
+    model, elo, report = SkillModel(method), Elo(), paced(progress)
+    played, errors, checkpoints = [], [], {}
+    for index, (label, game) in enumerate(named.items()):
+        report(index / len(named), f"Game {index + 1:,} of {len(named):,}")
+        try:
+            teams = checked_game(game)
+        except DataError as error:
+            raise DataError(f"{label}: {error}") from None
+        if index % ceil(len(named) / _CHECKPOINTS) == 0:
+            checkpoints[index] = model.copy()
+        errors.append([misranked(totals(teams), rater.predict(teams)) for rater in (model, elo)])
+        model.update(teams)
+        elo.update(teams)
+        played.append(teams)
+    return Season(tuple(played), tuple(map(str, named)), model, np.array(errors, dtype=float), checkpoints)
