@@ -23,7 +23,6 @@ MARGINALS = {
     "t": "Student's t",
     "laplace": "Laplace",
     "gumbel_r": "Gumbel",
-    "skewnorm": "Skew normal",
     "expon": "Exponential",
     "gamma": "Gamma",
     "lognorm": "Log-normal",
@@ -32,7 +31,7 @@ MARGINALS = {
 }
 """The usual marginals, by their names in ``scipy.stats``, with their titles."""
 
-_DEFAULT_SHAPES = {"t": (4.0,), "skewnorm": (3.0,), "gamma": (2.0,), "lognorm": (0.5,), "beta": (2.0, 2.0)}
+_DEFAULT_SHAPES = {"t": (4.0,), "gamma": (2.0,), "lognorm": (0.5,), "beta": (2.0, 2.0)}
 
 
 @dataclass(frozen=True, init=False)

@@ -22,7 +22,8 @@ class Distribution:
     Attributes
     ----------
     custom
-        The ``rv_continuous`` itself if it is not one of SciPy's own. Such a marginal cannot be saved.
+        The SciPy object itself if it has no such name: a user's ``rv_continuous``, or a newer random
+        variable other than ``stats.Normal``. Such a marginal compares by identity and cannot be saved.
 
     Examples
     --------
@@ -37,7 +38,7 @@ class Distribution:
     custom: Any = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self._source, stats.rv_continuous):
+        if self.custom is None and not isinstance(self._source, stats.rv_continuous):
             raise ModelError(
                 f"{self.name!r} is not a continuous distribution of scipy.stats, such as 'norm'."
             )
@@ -61,8 +62,10 @@ class Distribution:
             return marginal
         if isinstance(marginal, str):
             return cls(marginal)
-        if type(marginal) is stats.Normal or type(marginal) is type(stats.Normal()):
+        if isinstance(marginal, stats.Normal):
             return cls("norm", (), marginal.mean(), marginal.standard_deviation())
+        if hasattr(marginal, "iccdf") and np.isfinite(marginal.pdf(marginal.median())).all():
+            return cls(type(marginal).__name__, custom=marginal)
         source = getattr(marginal, "dist", marginal)
         if not isinstance(source, stats.rv_continuous):
             raise ModelError(
@@ -99,7 +102,9 @@ class Distribution:
 
     def frozen(self) -> Any:
         """The frozen SciPy distribution."""
-        return self._source(**self.keywords)
+        if isinstance(self._source, stats.rv_continuous):
+            return self._source(**self.keywords)
+        return self._source * self.scale + self.loc
 
     def parameters(self, prefix: str, variables: tuple[str, ...]) -> tuple[Parameter, ...]:
         """Its location, its scale and its finite shapes, with keys that begin with ``prefix``."""
@@ -132,4 +137,4 @@ class Distribution:
 
 
 def _shape_names(source: Any) -> tuple[str, ...]:
-    return tuple((source.shapes or "").replace(",", " ").split())
+    return tuple((getattr(source, "shapes", None) or "").replace(",", " ").split())

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from cdn_core.errors import ModelError
+from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.entries import stacked_tables
 from cdn_core.factors.form import Form
 from cdn_core.factors.parameters import Domain, Parameter
@@ -98,9 +98,14 @@ class Family(ABC):
 
     def log_partial(self, x: Sequence[Array], wrt: tuple[int, ...]) -> Array:
         """The log of the CDF differentiated once by each of the arguments at the positions ``wrt``."""
+        if any(np.isnan(point).any() for point in x):
+            raise QueryError(f"{self._title}: an argument is NaN.")
         roles = [Value(point) if i in wrt else AtMost(point) for i, point in enumerate(x)]
         with np.errstate(all="ignore"):
             return stacked_tables([self.form], [roles])[(0,) + (1,) * len(wrt)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "form"}
 
     @property
     def _title(self) -> str:

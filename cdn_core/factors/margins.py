@@ -171,6 +171,16 @@ class _SciPy(StandardMargin):
         return result
 
 
+@dataclass(frozen=True)
+class _ClassicNames:
+    """One of SciPy's newer random variables, such as ``stats.Uniform``, under the classic method names."""
+
+    variable: Any
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.variable, {"sf": "ccdf", "ppf": "icdf", "isf": "iccdf"}.get(name, name))
+
+
 _WRITTEN_OUT = {
     stats.norm: _Normal,
     stats.logistic: _Logistic,
@@ -181,5 +191,9 @@ _WRITTEN_OUT = {
 
 
 def standard_margin(source: Any, shapes: tuple[float, ...]) -> StandardMargin:
-    """The margin of a SciPy ``rv_continuous`` with these shape parameters."""
+    """The margin of a SciPy ``rv_continuous`` with these shapes, or of a newer SciPy random variable."""
+    if not isinstance(source, stats.rv_continuous):
+        return _SciPy(_ClassicNames(source), ())
+    if source is stats.t and shapes == (np.inf,):
+        return _Normal()
     return _WRITTEN_OUT[source](*shapes) if source in _WRITTEN_OUT else _SciPy(source, shapes)

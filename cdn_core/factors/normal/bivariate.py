@@ -36,7 +36,7 @@ _HUGE = 1e70
 def node_count(s: Array) -> Array:
     """How many Gauss-Legendre nodes the integral from 0 to ``s`` needs."""
     s = np.abs(s)
-    return np.ceil(2.5 + 10 * np.sqrt(s) + 3 * s).astype(np.intp)
+    return np.ceil(2.7 + 4.2 * np.sqrt(s) + 6.6 * s).astype(np.intp)
 
 
 @cache
@@ -64,7 +64,7 @@ def log_cdf2(h: Array, k: Array, rho: Array | float) -> Array:
     independent *= _LEAST_SHARE
     independent += LEAST_PROBABILITY
     sound = probability > independent
-    result = np.log(probability, out=probability)
+    result = np.log(np.minimum(probability, 1.0, out=probability), out=probability)
     if not sound.all():
         rest = ~sound
         rho = rho[np.flatnonzero(rest) // (rest.size // rho.size)]

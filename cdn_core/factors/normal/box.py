@@ -26,9 +26,10 @@ _DEPTH = 32.0  # an integrand is dropped where it is below exp(-32) of a value t
 
 
 def has_common_cause(corr: Array) -> bool:
-    """Whether all pairs have one correlation, which is not negative."""
-    pairs = corr[np.triu_indices(len(corr), 1)]
-    return bool(pairs.min() >= 0 and np.ptp(pairs) < 1e-14)
+    """Whether all pairs have one correlation that is not negative, once some variables are mirrored."""
+    signs = np.where(corr[0] < 0, -1.0, 1.0)
+    pairs = (corr * np.outer(signs, signs))[~np.eye(len(corr), dtype=bool)]
+    return bool(np.ptp(pairs) < 1e-14)
 
 
 def log_box(low: Array, high: Array, corr: Array) -> Array:
@@ -79,7 +80,7 @@ def _log_orthant(high: Array, corr: Array) -> Array:
 def _log_any_box(low: Array, high: Array, corr: Array) -> Array:
     """The routes that add positive terms only."""
     if len(corr) > 2 and has_common_cause(corr):
-        return _given_common_cause(low, high, corr[0, 1])
+        return _given_common_cause(low, high, corr)
     if len(corr) > 3:
         return log_tilted_box(low, high, corr)
     result = np.empty(low.shape[1])
@@ -102,15 +103,15 @@ def _given_variable(low: Array, high: Array, corr: Array, i: int) -> Array:
     return _log_normal_mean(conditional, low[i], high[i], np.clip(0.0, low[i], high[i]))
 
 
-def _given_common_cause(low: Array, high: Array, rho: float) -> Array:
-    loading, deviation = np.sqrt(rho), np.sqrt(1 - rho)
+def _given_common_cause(low: Array, high: Array, corr: Array) -> Array:
+    loading, deviation = np.sqrt(abs(corr[0, 1])), np.sqrt(1 - abs(corr[0, 1]))
+    low, high = np.where(corr[0, :, None] < 0, [-high, -low], [low, high])
 
     def conditional(which: Array, t: Array) -> Array:
         shift = loading * t
-        terms = zip(low[:, which, None], high[:, which, None], strict=True)
-        return np.sum(
-            [log_interval((a - shift) / deviation, (b - shift) / deviation) for a, b in terms], axis=0
-        )
+        limits = zip(low[:, which, None], high[:, which, None], strict=True)
+        terms = [log_interval((a - shift) / deviation, (b - shift) / deviation) for a, b in limits]
+        return np.sum(terms, axis=0)
 
     nearest = np.clip(0.0, low, high)
     start = loading * (nearest.min(axis=0) + nearest.max(axis=0))
