@@ -21,6 +21,12 @@ MAX_NESTING = 32
 """Braces within braces, or lists within lists."""
 MAX_VIEW = 200_000
 """Characters in the page's own settings, as JSON."""
+MAX_TABLE = 64_000_000
+"""Bytes in a data file, packed or unpacked."""
+MAX_CELLS = 10_000_000
+"""Cells in a table."""
+MAX_COLUMNS = 16_384
+"""Columns in a table: as many as a spreadsheet has."""
 
 
 def check_size(what: str, size: int, limit: int, unit: str) -> None:

@@ -1,0 +1,144 @@
+"""Read a table of data as people save it: CSV, TSV, blank-separated or xlsx, gzipped or not.
+
+What is plain is read, what was left out or assumed is told in notes, and what is ambiguous is refused with
+its line and column. Time and memory are linear in the file.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cdn_core.errors import DataError, FormatError
+from cdn_core.formats.limits import MAX_CELLS, MAX_TABLE, check_size, decode
+from cdn_core.formats.tabular.cells import Row, sheet_rows, table_bytes, table_text, text_rows
+from cdn_core.formats.tabular.columns import Column, text_values
+from cdn_core.formats.tabular.extent import Extent, find_table
+from cdn_core.formats.tabular.numbers import Decimal, is_text
+from cdn_core.graphs.names import fresh_name
+
+__all__ = ["read_table", "table_text"]
+
+
+class _Lines(tuple[int, ...]):
+    """Line numbers. pandas deep-copies ``attrs`` at every step, which a tuple of numbers does not need."""
+
+    def __deepcopy__(self, memo: Any) -> _Lines:
+        return self
+
+
+def read_table(
+    path_or_bytes: str | Path | bytes,
+    name: str | None = None,
+    *,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Decimal | None = None,
+    sheet: str | None = None,
+    missing: Collection[str] = (),
+    text: Collection[str] = (),
+    limit: int = MAX_TABLE,
+) -> pd.DataFrame:
+    """Read a table from a file, or from an upload's bytes.
+
+    Parameters
+    ----------
+    path_or_bytes
+        A path, or the content itself. The format is told from the content.
+    name
+        What to call the file in messages.
+    header, delimiter, decimal, sheet
+        Whether there is a header row; the character between cells (a space means any blanks); the decimal
+        mark; the workbook's sheet. Each is worked out from the file unless given.
+    missing
+        Further spellings of a missing value, such as ``"-999"``.
+    text
+        Columns to keep exactly as written, even "NA" or "007".
+    limit
+        The most bytes to accept, packed or unpacked.
+
+    Returns
+    -------
+    DataFrame
+        With rows numbered from 0. ``attrs["lines"]`` holds each row's line in the file, ``attrs["header"]``
+        whether the file names its columns, and ``attrs["notes"]`` sentences to show to the user.
+
+    Examples
+    --------
+    >>> frame = read_table(b"Trial 4\\n\\ndose;weight\\nlow;61,5\\nhigh;?\\nlow;70\\n")
+    >>> frame["weight"].tolist(), frame.attrs["lines"]
+    ([61.5, nan, 70.0], (4, 5, 6))
+    """
+    if decimal not in (None, ".", ","):
+        raise DataError(f"decimal must be '.' or ',', got {decimal!r}.")
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise DataError(f"delimiter must be one character, such as ';', got {delimiter!r}.")
+    name = name or (Path(path_or_bytes).name if isinstance(path_or_bytes, str | Path) else "The file")
+    data = table_bytes(path_or_bytes, name, limit)
+    notes: list[str] = []
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise FormatError(f"{name} is an old or password-protected Excel file. Save it as .xlsx or CSV.")
+    if data.startswith(b"PK\x03\x04"):
+        rows, delimiter = _padded(sheet_rows(data, sheet, limit, notes)), ""
+    else:
+        rows, delimiter = text_rows(decode(data, name), delimiter)
+    if not rows:
+        raise DataError(f"{name} is empty.")
+    extent = find_table(rows, header, delimiter, notes)
+    if not extent.rows:
+        raise DataError(f"{name} has a header but no rows of data.")
+
+    lines = _Lines(row.line for row in extent.rows)
+    cells = _named_columns(extent, notes)
+    columns = {key: Column(key, each, lines, missing) for key, each in cells.items() if key not in text}
+    marks = {mark for column in columns.values() for mark in column.proven_marks}
+    # Semicolons come from places where 1.234 is a thousand and more.
+    values = {key: column.values(decimal, marks, delimiter != ";", notes) for key, column in columns.items()}
+    frame = pd.DataFrame(
+        {key: values[key] if key in values else text_values(cells[key], {""}) for key in cells}
+    )
+    _note_idle_columns(frame, notes)
+    frame.attrs.update(lines=lines, header=extent.header is not None, notes=tuple(notes))
+    return frame
+
+
+def _padded(rows: list[Row]) -> list[Row]:
+    """A sheet does not store the empty cells that end a row."""
+    width = max((len(row.cells) for row in rows), default=0)
+    check_size("The table", width * len(rows), MAX_CELLS, "cells")
+    return [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+
+
+def _named_columns(extent: Extent, notes: list[str]) -> dict[str, Sequence[str]]:
+    """The columns by name, without those that are empty and unnamed, and without row numbers."""
+    columns = list(zip(*(row.cells for row in extent.rows), strict=True))
+    names = extent.header or [""] * len(columns)
+    if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
+        places = [str(place) for place, name in enumerate(names, start=1) if name == repeated[0]]
+        raise DataError(
+            f"Columns {' and '.join(places[:5])} are each headed {repeated[0]!r}; give each its own name."
+        )
+    kept = [(name, cells) for name, cells in zip(names, columns, strict=True) if name or any(cells)]
+    name, first = kept[0]
+    if extent.header and name in ("", "Unnamed: 0") and len(kept) > 1 and len(set(first)) == len(first):
+        if all(map(str.isdecimal, first)):
+            notes.append("The first column has no heading and numbers the rows; it was left out.")
+            del kept[0]
+        elif is_text(first[0]) and "row" not in names:
+            kept[0] = ("row", first)
+    taken = set(names)
+    return {
+        name or fresh_name(f"V{place}", taken): cells for place, (name, cells) in enumerate(kept, start=1)
+    }
+
+
+def _note_idle_columns(frame: pd.DataFrame, notes: list[str]) -> None:
+    for name, count in frame.nunique().items():
+        if count == 0:
+            notes.append(f"Column {name!r} is empty.")
+        elif count == 1 and len(frame) > 1:
+            notes.append(f"Column {name!r} is constant: its only value is {frame[name].dropna().iloc[0]}.")

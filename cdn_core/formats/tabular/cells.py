@@ -1,0 +1,164 @@
+"""From a file's bytes to rows of text cells, each with its line number. Nothing touches the disk."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import io
+import re
+import warnings
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cdn_core.errors import DataError, FormatError
+from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, decode, read_bytes
+from cdn_core.formats.tabular.numbers import is_number, unambiguous
+
+_SAMPLE = 200
+_SHEET_ROWS = 1_048_576
+
+
+class Row(NamedTuple):
+    """A row that is not empty; its cells are stripped of padding."""
+
+    line: int
+    cells: list[str]
+
+
+def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -> bytes:
+    """The content of a file or an upload, unpacked if it is gzipped, and no larger than the limit."""
+    data = read_bytes(source, limit) if isinstance(source, str | Path) else bytes(source)
+    check_size(name, len(data), limit, "bytes")
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise FormatError(f"{name} is a damaged gzip file: {error}.") from None
+    check_size(f"{name}, unpacked,", len(data), limit, "bytes")
+    return data
+
+
+def table_text(source: str | Path | bytes, name: str = "The file", limit: int = MAX_TABLE) -> str:
+    """The text of a UTF-8 data file or upload, which may be gzipped."""
+    return decode(table_bytes(source, name, limit), name)
+
+
+def text_rows(text: str, delimiter: str | None) -> tuple[list[Row], str]:
+    """The rows of a delimited text, and its delimiter; a space stands for any run of blanks."""
+    if "\0" in text:
+        raise FormatError("This is not a text table. Save it as CSV in the UTF-8 encoding, or as .xlsx.")
+    if hint := re.match(r'"?sep=([^\r\n])"?(?=[\r\n])', text):  # Excel's own way to name the delimiter
+        text, delimiter = text[hint.end() :], delimiter or hint[1]
+    delimiter = delimiter or _delimiter(text)
+    check_size("The table", text.count(delimiter) if delimiter != " " else 0, MAX_CELLS, "cells")
+    return _collected(_split(io.StringIO(text, newline=None), delimiter, strict=True)), delimiter
+
+
+def _split(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    # Blanks after a closing quote are padding, though the csv module takes them for a fault.
+    padding = re.compile(rf'(?<=[^{re.escape(delimiter)}" ]") ++(?={re.escape(delimiter)}|$)')
+    lines = (padding.sub("", line) if '" ' in line else line for line in lines)
+    lines = ("" if line.startswith("# ") and line.count('"') % 2 else line for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(
+            f"Line {line}: a quotation mark is out of place, or a cell is too long ({error})."
+        ) from None
+
+
+def _collected(rows: Iterable[tuple[int, list[str]]]) -> list[Row]:
+    kept, count = [], 0
+    for line, cells in rows:
+        count += len(cells) + 1
+        if count > MAX_CELLS or len(cells) > MAX_COLUMNS:
+            check_size("The table", count, MAX_CELLS, "cells")
+            check_size(f"Line {line}", len(cells), MAX_COLUMNS, "columns")
+        if any(stripped := list(map(str.strip, cells))):
+            kept.append(Row(line, stripped))
+    return kept
+
+
+def _delimiter(text: str) -> str:
+    """The delimiter that gives most of the first lines one same number of cells."""
+    lines = list(islice(filter(str.strip, io.StringIO(text[:1_000_000], newline=None)), _SAMPLE))
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    shares = {}
+    for delimiter in "\t;|, ":
+        widths = Counter(len(cells) for _, cells in _split(lines, delimiter, strict=False))
+        shares[delimiter] = max((n for width, n in widths.items() if width > 1), default=0) / (
+            widths.total() or 1
+        )
+    # A decimal comma can make commas look regular, so another delimiter wins if it is nearly as good.
+    best = max("\t;|,", key=lambda delimiter: shares[delimiter] * (0.75 if delimiter == "," else 1))
+    last = [word for line in lines[len(lines) // 2 :] for word in line.split()]
+    commas_are_decimal = all(is_number(word) for word in last if "," in word)
+    spaced = shares[" "] > 0.5 and any(map(is_number, last))
+    if spaced and (shares[best] < 0.5 or (best == "," and commas_are_decimal)):
+        return " "
+    if (
+        best == ","
+        and len(lines) > 1
+        and "," not in lines[0]
+        and all(is_number(x.strip()) for x in lines[1:])
+    ):
+        return "\t"  # one heading over one column of decimal commas
+    return best if shares[best] > 0.25 else "\t"
+
+
+def sheet_rows(data: bytes, sheet: str | None, limit: int, notes: list[str]) -> list[Row]:
+    """The rows of one sheet of an xlsx workbook: by default the one that holds the most rows."""
+    import openpyxl  # slow to import, and only workbooks need it
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_size(
+                "The workbook, unpacked,", sum(part.file_size for part in archive.infolist()), limit, "bytes"
+            )
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles, which we skip
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        pages = [page for page in book.worksheets if page.title == sheet or sheet is None]
+        if not pages:
+            raise DataError(f"There is no sheet {sheet!r}; the sheets are {', '.join(book.sheetnames)}.")
+        pages = [page for page in pages if page.sheet_state == "visible"] or pages
+        check_size("The workbook", len(pages), 100, "sheets")
+        budget = iter(range(MAX_CELLS))
+        filled = {page.title: rows for page in pages if (rows := _collected(_page_rows(page, budget)))}
+    except (DataError, FormatError):
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
+        raise FormatError(
+            f"This is not a readable .xlsx workbook ({error}). Save it again, or as CSV."
+        ) from error
+    title = max(filled, key=lambda title: len(filled[title]), default="")
+    if len(filled) > 1:
+        notes.append(f"The workbook has {len(filled)} sheets with data; the longest, {title!r}, was read.")
+    return filled.get(title, [])
+
+
+def _page_rows(page: Any, budget: Iterator[int]) -> Iterator[tuple[int, list[str]]]:
+    """A sheet's rows. Empty cells take no room in the file, so all sheets draw on one budget of cells."""
+    page.reset_dimensions()  # the size that a sheet declares is often wrong
+    for line, values in enumerate(page.iter_rows(values_only=True), start=1):
+        check_size("The sheet", line, _SHEET_ROWS, "rows")
+        if next(islice(budget, len(values), None), None) is None:
+            raise FormatError(f"The workbook is too large: the limit is {MAX_CELLS:,} cells.")
+        yield line, [_cell_text(value) for value in values]
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return unambiguous(value)
+    return "" if value is None else str(value).removesuffix(" 00:00:00")

@@ -1,0 +1,142 @@
+"""From a column's text cells to its values. A number that could be read two ways is never guessed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cdn_core.errors import DataError
+from cdn_core.formats.tabular.numbers import MISSING, MISSING_NUMBER, Decimal, Number, read_number
+from cdn_core.types import Array
+
+_MOST_LEVELS = 12
+"""Whole numbers with no more values than this may be levels, among which text such as "5+" is no fault."""
+_PLAIN = re.compile(r"[-+0-9.eE\n]*+")
+_NOT_THOUSANDS = re.compile(r"\.(?!\d{3}$)|^[-+]?(?:0?|\d{4,})\.", re.MULTILINE)
+
+
+class Column:
+    """A column's cells, sorted into numbers, text and gaps. Each distinct cell is examined once."""
+
+    def __init__(
+        self, name: str, cells: Sequence[str], lines: Sequence[int], missing: Collection[str]
+    ) -> None:
+        self.name, self.cells, self.lines = name, cells, lines
+        distinct = dict.fromkeys(cells)
+        self.gaps = {cell for cell in distinct if cell.lower() in MISSING_NUMBER or cell in missing}
+        self._missing = missing
+        self.present = [cell for cell in distinct if cell not in self.gaps]
+        self._joined = "\n".join(self.present)
+        self.plain = self._plain_numbers()
+        self.numbers: dict[str, Number] = {}
+        if self.plain is None:
+            self.numbers = {cell: number for cell in self.present if (number := read_number(cell))}
+        self.texts = [] if self.plain is not None else [c for c in self.present if c not in self.numbers]
+
+    def _plain_numbers(self) -> dict[str, float] | None:
+        """The quick road, for numbers as programs write them."""
+        try:
+            return {cell: float(cell) for cell in self.present} if _PLAIN.fullmatch(self._joined) else None
+        except ValueError:
+            return None
+
+    @property
+    def proven_marks(self) -> set[Decimal]:
+        """The decimal marks that some cell of a number column leaves no doubt about."""
+        if self.plain is not None:
+            return {"."} if _NOT_THOUSANDS.search(self._joined) else set()
+        return set() if self.texts else {number.proves for number in self.numbers.values() if number.proves}
+
+    def values(self, decimal: Decimal | None, fallback: set[Decimal], usual: bool, notes: list[str]) -> Any:
+        """The column as numbers, truth values or text.
+
+        Parameters
+        ----------
+        decimal
+            The decimal mark, if the user gave it.
+        fallback
+            The marks that the other columns prove.
+        usual
+            Whether a point may be taken for a decimal point when nothing says otherwise.
+        """
+        if self.texts or not self.present:
+            self._check_stray_text(notes)
+            return self._words()
+        marks = {decimal} if decimal else self.proven_marks or fallback
+        if self.plain is not None and ("." not in self._joined or marks == {"."} or (usual and not marks)):
+            return self._array(self.plain, notes)
+        numbers = self.numbers or {cell: n for cell in self.present if (n := read_number(cell))}
+        if usual and not marks and "," not in self._joined:
+            marks = {"."}
+        if len(units := {number.unit for number in numbers.values()} - {""}) > 1:
+            raise DataError(f"Column {self.name!r} mixes the units {' and '.join(sorted(units))}; use one.")
+        if units:
+            notes.append(f"Column {self.name!r} was read without its {units.pop()} sign.")
+        values = {cell: self._value(cell, numbers.get(cell), marks) for cell in self.present}
+        if not decimal and not self.proven_marks:
+            self._note_borrowed_mark(numbers, values, notes)
+        return self._array(values, notes)
+
+    def _place(self, cell: str) -> str:
+        return f"Line {self.lines[self.cells.index(cell)]}, column {self.name!r}"
+
+    def _value(self, cell: str, number: Number | None, marks: set[Decimal]) -> float:
+        readings = {".": number.with_point, ",": number.with_comma} if number else {}
+        possible = {value for mark, value in readings.items() if mark in marks or not marks}
+        if len(possible) == 1 and (value := possible.pop()) is not None:
+            return value
+        if not number or number.proves:
+            raise DataError(
+                f"{self._place(cell)}: {cell!r} does not have the same decimal mark as the other numbers. "
+                "Use points or commas throughout."
+            )
+        raise DataError(
+            f"{self._place(cell)}: {cell!r} could be {number.with_point:g} or {number.with_comma:g}. "
+            "Save the file as .xlsx or with no thousands separator and decimal points, or pass decimal='.' or ','."
+        )
+
+    def _note_borrowed_mark(
+        self, numbers: dict[str, Number], values: dict[str, float], notes: list[str]
+    ) -> None:
+        if cell := next((cell for cell, n in numbers.items() if n.with_point != n.with_comma), None):
+            notes.append(
+                f"{self._place(cell)}: {cell!r} was read as {values[cell]:g}, as the other columns suggest."
+            )
+
+    def _array(self, values: dict[str, float], notes: list[str]) -> Array:
+        array = np.array(list(map({**values, **dict.fromkeys(self.gaps, np.nan)}.__getitem__, self.cells)))
+        if np.isinf(array).any():
+            notes.append(f"{self._place(self.cells[np.isinf(array).argmax()])} holds an infinite value.")
+        if self.gaps or (array != np.round(array)).any() or np.abs(array).max() >= 2.0**63:
+            return array
+        if np.abs(array).max() < 2.0**53:
+            return array.astype(np.int64)
+        is_whole = self.plain is not None and not re.search("[.eE]", self._joined)
+        return np.array([int(cell.lstrip("0") or 0) for cell in self.cells]) if is_whole else array
+
+    def _check_stray_text(self, notes: list[str]) -> None:
+        texts = set(self.texts)
+        text_count = sum(cell in texts for cell in self.cells)
+        if not self.numbers or text_count > sum(cell in self.numbers for cell in self.cells):
+            return
+        fault = f"{self._place(self.texts[0])}: {self.texts[0][:60]!r} is text among numbers"
+        if len(self.numbers) > _MOST_LEVELS or not all(cell.lstrip("-").isdecimal() for cell in self.numbers):
+            raise DataError(f"{fault} ({text_count} such in all). Correct it, or leave the cell empty.")
+        notes.append(f"{fault}, so the whole column was read as text.")
+
+    def _words(self) -> Any:
+        gaps = {cell for cell in self.gaps if cell.lower() in MISSING or cell in self._missing}
+        if len(gaps) == len(self.gaps) and not self.present:
+            return np.full(len(self.cells), np.nan)
+        if not self.gaps and {cell.lower() for cell in self.present} <= {"true", "false"}:
+            return np.array([cell.lower() == "true" for cell in self.cells])
+        return text_values(self.cells, gaps)
+
+
+def text_values(cells: Sequence[str], gaps: Collection[str]) -> pd.Series:
+    """The cells as they are written, with NaN for the gaps."""
+    return pd.Series([np.nan if cell in gaps else cell for cell in cells])

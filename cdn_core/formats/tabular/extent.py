@@ -1,0 +1,173 @@
+"""Where the table lies among a file's rows: below any title, above any footnote, with or without a header."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from cdn_core.errors import DataError
+from cdn_core.formats.limits import MAX_CELLS, check_size
+from cdn_core.formats.tabular.cells import Row
+from cdn_core.formats.tabular.numbers import is_number, is_text
+
+_MOST_TITLE_ROWS = 100
+_SAMPLE_CELLS = 2_000
+_SUMMARY = re.compile(r"(?:grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
+
+
+class Extent(NamedTuple):
+    """The header, if there is one, and the data rows, all of one width."""
+
+    header: list[str] | None
+    rows: list[Row]
+
+
+class _Profile(NamedTuple):
+    """What the rows in the middle of the file look like."""
+
+    width: int
+    used: list[int]
+    numeric: list[int]
+    sample: list[list[str]]
+
+
+def find_table(rows: list[Row], header: bool | None, delimiter: str, notes: list[str]) -> Extent:
+    """Find the table, and tell in ``notes`` of every row that is left out."""
+    rows = _without_comments(rows, delimiter, notes)
+    profile = _profile(rows)
+    start = next((i for i in range(min(len(rows), _MOST_TITLE_ROWS)) if _opens_table(rows, i, profile)), 0)
+    if start:
+        notes.append(f"What stands above line {rows[start].line} was taken for a title and left out.")
+    rows = rows[start:]
+    if header is None:
+        header = _is_header(rows, profile)
+        if not header:
+            notes.append(
+                f"Line {rows[0].line} looks like data, not a header, so the columns are named V1, V2, ..."
+            )
+    names = _header(rows[0], profile) if header else None
+    body = rows[1:] if header else rows
+    if header and (repeats := [row.line for row in body if row.cells == rows[0].cells]):
+        notes.append(f"The header is repeated on line {repeats[0]}; its repeats were left out.")
+        body = [row for row in body if row.cells != rows[0].cells]
+    while len(body) > 1 and _is_footer(body[-1], profile):
+        notes.append(f"Line {body.pop().line} was taken for a footnote or a total and left out.")
+    width = len(names) if names else profile.width
+    check_size("The table", width * len(body), MAX_CELLS, "cells")
+    _even_out(body, width, delimiter, notes)
+    return Extent(names, body)
+
+
+def _without_comments(rows: list[Row], delimiter: str, notes: list[str]) -> list[Row]:
+    """Drop lines that start with #, except one that heads the data, as NumPy writes it."""
+    is_comment = [bool(re.match(r"#+(?:\s|$)", row.cells[0])) for row in rows] if delimiter else [False]
+    if all(is_comment) or not any(is_comment):
+        return rows
+    first = is_comment.index(False)
+    kept = [row for row, comment in zip(rows, is_comment, strict=True) if not comment]
+    if first:
+        line, cells = rows[first - 1]
+        cells = cells[1:] if delimiter == " " else [cells[0].lstrip("# ") or cells[0], *cells[1:]]
+        if len(cells) == len(kept[0].cells) and any(map(is_number, kept[0].cells)):
+            kept.insert(0, Row(line, cells))
+    if len(kept) < len(rows):
+        notes.append(f"Lines that start with # were left out as comments ({len(rows) - len(kept)} in all).")
+    return kept
+
+
+def _profile(rows: list[Row]) -> _Profile:
+    later = rows[min(len(rows) // 3 + 1, len(rows) - 1, _MOST_TITLE_ROWS) :]
+    widths = Counter(len(row.cells) for row in later)
+    width = max(widths, key=lambda width: (widths[width], width))
+    sample = [row.cells for row in later if len(row.cells) == width][: max(5, _SAMPLE_CELLS // width)]
+    columns = list(zip(*sample, strict=True))
+    numeric = [i for i, cells in enumerate(columns) if sum(map(is_number, cells)) > sum(map(is_text, cells))]
+    return _Profile(width, [i for i, cells in enumerate(columns) if any(cells)], numeric, sample)
+
+
+def _in_columns(row: Row, columns: list[int]) -> list[str]:
+    return [row.cells[i] for i in columns if i < len(row.cells)]
+
+
+def _is_data(row: Row, profile: _Profile) -> bool:
+    cells = _in_columns(row, profile.numeric)
+    return 2 * len(row.cells) > profile.width and any(map(is_number, cells)) and not any(map(is_text, cells))
+
+
+def _opens_table(rows: list[Row], index: int, profile: _Profile) -> bool:
+    row, used = rows[index], len(profile.used)
+    if index + 1 == len(rows):
+        return False
+    below = rows[index + 1]
+    filled, filled_below = sum(map(bool, row.cells)), sum(map(bool, below.cells))
+    over_text = bool(profile.numeric) and not any(map(is_number, below.cells))
+    if over_text and (filled != filled_below or below.line > row.line + 1) and filled_below >= used:
+        return False
+    if filled >= used or (_is_data(row, profile) and not over_text):
+        return True
+    lacks_row_names = filled == used - 1 and len(row.cells) >= used and not row.cells[profile.used[0]]
+    return filled_below >= filled and not over_text and (lacks_row_names or filled >= max(2, used / 2))
+
+
+def _is_header(rows: list[Row], profile: _Profile) -> bool:
+    first = rows[0]
+    if len(rows) == 1:
+        return any(map(is_text, first.cells))
+    if not profile.numeric:  # a name does not come again in its own column, but a level does
+        again = [
+            any(row[i] == first.cells[i] for row in profile.sample)
+            for i in profile.used[: len(first.cells)]
+            if i < len(first.cells)
+        ]
+        return 2 * sum(again) <= len(again)
+    cells = _in_columns(first, profile.numeric)
+    if any(map(is_text, cells)) or (len(first.cells) == profile.width - 1 and all(map(is_text, first.cells))):
+        return True
+    # Columns named 0, 1, 2 or by years, over numbers of another sort.
+    labels = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 5]
+    counts_up = len(labels) >= max(2, len(cells) - 1) and all(b - a == 1 for a, b in pairwise(labels))
+    return counts_up and all(
+        any(not row[i].isdecimal() for row in profile.sample) for i in profile.numeric[1:]
+    )
+
+
+def _header(row: Row, profile: _Profile) -> list[str]:
+    names = [" ".join(cell.split()) for cell in row.cells]
+    lacking = max(profile.used) + 1 - len(names)
+    if lacking == 1 and len({cells[0] for cells in profile.sample}) == len(profile.sample):
+        return ["", *names]  # R's write.table gives its row names no heading
+    if lacking > 0:
+        raise DataError(
+            f"Line {row.line} names {len(names)} columns, but the rows below have {len(names) + lacking} cells. "
+            "If the numbers have decimal commas, save the file with semicolons between the cells."
+        )
+    return names
+
+
+def _is_footer(row: Row, profile: _Profile) -> bool:
+    filled = [cell for cell in row.cells if cell]
+    lead = row.cells[: profile.used[0] + 1][-1]
+    if _SUMMARY.fullmatch(lead) and profile.numeric and sum(cells[0] == lead for cells in profile.sample) < 2:
+        return True
+    is_prose = is_text(filled[0]) and (profile.used[0] in profile.numeric or " " in filled[0])
+    is_short = len(filled) == 1 < len(profile.used) or len(row.cells) < len(profile.used)
+    return bool(lead) and is_prose and is_short and not any(map(is_number, _in_columns(row, profile.numeric)))
+
+
+def _even_out(rows: list[Row], width: int, delimiter: str, notes: list[str]) -> None:
+    short = []
+    for line, cells in rows:
+        if len(cells) == width:
+            continue
+        # With blanks as the delimiter, nothing shows which cell a short row lacks.
+        if any(cells[width:]) or delimiter == " ":
+            raise DataError(f"Line {line} has {len(cells)} cells, but the table has {width} columns.")
+        if len(cells) < width:
+            short.append(line)
+        cells[:] = cells[:width] + [""] * (width - len(cells))
+    if short and delimiter:
+        notes.append(
+            f"Line {short[0]} is short ({len(short)} such in all); its last cells were read as missing."
+        )
