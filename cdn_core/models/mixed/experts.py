@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.logs import log_add
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array
 from cdn_core.models.mixed.linear_gaussian import weight_parameters
 from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term, log_normal_mass, log_normal_pdf
@@ -114,7 +115,8 @@ class Experts(Marginal):
 
 
 def _log_sum(terms: Iterable[Array]) -> Array:
-    return reduce(np.logaddexp, terms)
+    with np.errstate(invalid="ignore"):
+        return reduce(log_add, terms)
 
 
 def _log_pdf(x: Array, experts: list[tuple[Array, Array, float]]) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from cdn_core.factors.normal import univariate
 from cdn_core.factors.parameters import POSITIVE, REAL, Domain, Parameter, checked_array
 from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term, log_normal_mass, log_normal_pdf
 from cdn_core.types import Array
@@ -48,7 +49,7 @@ class LinearGaussian(Marginal):
         return log_normal_pdf(self.score(x, inputs)) - np.log(self.scale)
 
     def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
-        return special.log_ndtr(self.score(x, inputs))
+        return univariate.log_cdf(self.score(x, inputs))
 
     def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
         return log_normal_mass(self.score(low, inputs), self.score(high, inputs))

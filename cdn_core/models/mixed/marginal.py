@@ -12,9 +12,9 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.normal import univariate
 from cdn_core.factors.parameters import Parameter
 from cdn_core.types import Array
 
@@ -110,16 +110,14 @@ def linear_term(parents: Sequence[str], weights: Sequence[float], inputs: Inputs
 def log_normal_pdf(z: Array) -> Array:
     """The log of the standard normal density."""
     with np.errstate(over="ignore"):
-        return -0.5 * (np.square(z) + np.log(2 * np.pi))
+        return univariate.log_density(z)
 
 
 def log_normal_mass(low: Array, high: Array) -> Array:
-    """log P(low < Z <= high) for a standard normal Z, taken in the tail where it does not cancel."""
-    upper = low > -high
-    inner = special.log_ndtr(np.where(upper, -low, high))
-    outer = special.log_ndtr(np.where(upper, -high, low))
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        return np.where(outer < inner, inner + np.log(-np.expm1(outer - inner)), -np.inf)
+    """log P(low < Z <= high) for a standard normal Z."""
+    with np.errstate(all="ignore"):
+        logs = univariate.log_interval(*np.atleast_1d(low, high))
+    return logs.reshape(np.broadcast_shapes(np.shape(low), np.shape(high)))
 
 
 def _nested(values: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The ordered probit marginal: the level is the number of cutpoints below weights . parents + normal noise."""
+"""The ordered probit marginal: the level counts the cutpoints below weights . parents + normal noise."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.normal import univariate
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array
 from cdn_core.models.mixed.linear_gaussian import WEIGHT, weight_parameters
 from cdn_core.models.mixed.marginal import Inputs, OrdinalMarginal, linear_term, log_normal_mass
@@ -46,7 +47,7 @@ class OrderedProbit(OrdinalMarginal):
         return edges[self._levels_up_to(x)] - linear_term(self.parents, self.weights, inputs)
 
     def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
-        return special.log_ndtr(self.score(x, inputs))
+        return univariate.log_cdf(self.score(x, inputs))
 
     def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
         return log_normal_mass(self.score(low, inputs), self.score(high, inputs))

@@ -1,0 +1,77 @@
+"""Switch a model between the three kinds of graph, or marginalise its latent variables, and say what is lost.
+
+A CDN and a mixed CDN on a bidirected graph are both products of copulas. They differ in their marginals: those
+of a mixed CDN are chosen freely and shared evenly among a variable's d copulas, as F ** (1 / d), while each
+factor of a CDN brings its own. So a conversion is exact when the one can express the other's marginals.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from cdn_core.errors import ModelError
+from cdn_core.factors.factor import Family
+from cdn_core.graphs.phrases import in_words
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.from_cdn import from_cdn
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.reshaping import projected, without_arrows
+from cdn_core.models.mixed.to_cdn import to_cdn
+
+Kind: TypeAlias = Literal["cdn", "bidirected", "admg"]
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """The new model, and what it has lost in plain sentences. With no losses, the distribution is the same."""
+
+    model: CDN | MixedCDN
+    losses: tuple[str, ...] = ()
+
+
+def convert(model: CDN | MixedCDN, kind: Kind) -> Conversion:
+    """The nearest model of this kind. Arrows, where they cannot stay, become bidirected edges.
+
+    Examples
+    --------
+    >>> from cdn_core.factors.gaussian import Gaussian
+    >>> convert(CDN([Gaussian(["X", "Y"], cov=[[1, 0.5], [0.5, 1]])]), "bidirected").losses
+    ()
+    """
+    if kind not in ("cdn", "bidirected", "admg"):
+        raise ModelError(f'The kind of model must be "cdn", "bidirected" or "admg", got {kind!r}.')
+    if isinstance(model, CDN):
+        return Conversion(model) if kind == "cdn" else _conversion(*from_cdn(model))
+    mixed, losses = without_arrows(model) if kind != "admg" and model.graph.directed else (model, [])
+    if kind != "cdn":
+        return _conversion(mixed, losses)
+    network, more = to_cdn(mixed)
+    return _conversion(network, [*losses, *more])
+
+
+def marginalised(model: CDN | MixedCDN) -> Conversion:
+    """The model of the variables that are not marked latent, on the latent projection of its graph.
+
+    It is exact for a CDN, for latent variables without observed descendants, and for many Gaussian models.
+    """
+    if not model.graph.latent:
+        return Conversion(model)
+    if isinstance(model, MixedCDN):
+        return _conversion(*projected(model))
+    kept, factors = model.graph.subgraph(model.graph.observed), {}
+    for name, scope in kept.factors.items():
+        factor = model.factors[name]
+        if scope != tuple(factor.variables):
+            if not isinstance(factor, Family):
+                raise ModelError(
+                    f"The factor {name} is not of a built-in family, so it cannot be cut down to "
+                    f"{in_words(scope)}. Leave the latent variables out of queries instead."
+                )
+            factor = factor.with_variables(scope)
+        factors[name] = factor
+    ordinal = {name: levels for name, levels in model.ordinal.items() if name in kept.index}
+    return Conversion(CDN(factors, kept.nodes, ordinal))
+
+
+def _conversion(model: CDN | MixedCDN, losses: Iterable[str]) -> Conversion:
+    return Conversion(model, tuple(map(str, losses)))

@@ -1,0 +1,164 @@
+"""Carry a marginal over to other parents or levels, keeping every parameter that still applies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from cdn_core.models.mixed.defaults import default_probit, rounded, spread_of, table_fits
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import Inputs, Marginal
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.types import Array
+
+_PULL = 0.9  # a first parent's effect, in units of the noise; the k-th gets a k-th more than half as much
+_OFF_CENTRE = 3.0  # standard deviations
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """The levels of the ordinal variables, and a typical sample, on one side of an edit."""
+
+    levels: Mapping[str, Sequence[str]]
+    typical: Inputs
+
+    def counts(self, names: Sequence[str]) -> list[int]:
+        """Each one's number of levels, or 0 if it is continuous."""
+        return [len(self.levels.get(name, ())) for name in names]
+
+
+def adapted(marginal: Marginal, parents: tuple[str, ...], old: Surroundings, new: Surroundings) -> Marginal:
+    """``marginal`` on these parents, some of which may be new or have new levels."""
+    if set(parents) == set(marginal.parents) and all(old.levels.get(p) == new.levels.get(p) for p in parents):
+        return marginal
+
+    def line(weights: Sequence[float], noise: float) -> tuple[list[float], float]:
+        return _carried_line(dict(zip(marginal.parents, weights, strict=True)), parents, noise, old, new)
+
+    if isinstance(marginal, LinearGaussian):
+        weights, shift = line(marginal.weights, marginal.scale)
+        return LinearGaussian(parents, marginal.intercept + shift, weights, marginal.scale)
+    if isinstance(marginal, Experts):
+        means, shifts = zip(*(line(row, max(marginal.scales)) for row in marginal.weights), strict=True)
+        gates, gate_shifts = zip(*(line(row, 0.0) for row in marginal.gate_weights), strict=True)
+        starts, gate_starts = (
+            np.add(marginal.intercepts, shifts),
+            np.add(marginal.gate_intercepts, gate_shifts),
+        )
+        return Experts(parents, starts.tolist(), means, marginal.scales, gate_starts.tolist(), gates)
+    if isinstance(marginal, OrderedProbit):
+        weights, shift = line(marginal.weights, 1.0)
+        return OrderedProbit(parents, marginal.levels, weights, [cut - shift for cut in marginal.cutpoints])
+    assert isinstance(marginal, ProbabilityTable)
+    if table_fits(new.counts(parents), len(marginal.levels)):
+        return _carried_table(marginal, parents, old, new)
+    if set(parents) == set(marginal.parents) and old.counts(parents) == new.counts(parents):
+        return _carried_table(marginal, parents, old, new)  # a table given past the limit does not grow
+    return adapted(nearest_probit(marginal), parents, old, new)
+
+
+def with_own_levels(marginal: Marginal, levels: tuple[str, ...], around: Surroundings) -> Marginal:
+    """An ordinal marginal with other levels. In a table, a level that stays keeps its probabilities."""
+    if isinstance(marginal, ProbabilityTable):
+        shrinks = len(levels) <= len(marginal.levels)
+        if shrinks or table_fits(around.counts(marginal.parents), len(levels)):
+            sources = _sources(marginal.levels, levels)
+            pmf = marginal.probabilities[..., sources]
+            pmf[..., sources < 0] = 1 / len(marginal.levels)
+            pmf[pmf.sum(axis=-1) == 0] = 1.0
+            total = pmf.sum(axis=-1, keepdims=True)
+            return ProbabilityTable(
+                marginal.parents, levels, pmf / np.where(np.isclose(total, 1, 0, 1e-13), 1, total)
+            )
+        marginal = nearest_probit(marginal)
+    assert isinstance(marginal, OrderedProbit)
+    if len(levels) == len(marginal.levels):
+        return OrderedProbit(marginal.parents, levels, marginal.weights, marginal.cutpoints)
+    return default_probit(marginal.parents, levels, around.typical, marginal.weights)
+
+
+def nearest_probit(table: ProbabilityTable) -> OrderedProbit:
+    """The probit closest to a table, by least squares on the normal scores of its CDFs."""
+    scores = special.ndtri(np.clip(table.probabilities.cumsum(axis=-1)[..., :-1], 1e-9, 1 - 1e-9))
+    # The rows are a full grid, so the parents are orthogonal and each slope is its own regression.
+    indices = np.indices(scores.shape)[:-1]
+    weights = [-np.mean((index - index.mean()) * scores) / (index.var() or 1.0) for index in indices]
+    middle = sum(weight * index.mean() for weight, index in zip(weights, indices, strict=True))
+    cutpoints = scores.reshape(-1, scores.shape[-1]).mean(axis=0) + middle
+    gap = 1e-3 * np.arange(len(cutpoints))
+    return OrderedProbit(
+        table.parents, table.levels, weights, (np.maximum.accumulate(cutpoints - gap) + gap).tolist()
+    )
+
+
+def _pull(place: int) -> float:
+    return _PULL / (1 + 0.6 * place)
+
+
+def _carried_line(
+    weights: Mapping[str, float], parents: Sequence[str], noise: float, old: Surroundings, new: Surroundings
+) -> tuple[list[float], float]:
+    """Weights for ``parents``, and the change of intercept that keeps the variable about where it was."""
+    carried, shift = [], 0.0
+    for place, name in enumerate(parents):
+        values = new.typical[name]
+        if name not in weights:
+            weight = rounded(noise * _pull(place) / spread_of(values))
+            shift -= weight * _far_mean(values)
+        elif old.counts([name]) == new.counts([name]):
+            weight = weights[name]
+        else:
+            weight = rounded(weights[name] * spread_of(old.typical[name]) / spread_of(values))
+            shift += round(weights[name] * old.typical[name].mean() - weight * values.mean(), 2)
+        carried.append(weight)
+    shift += sum(
+        weight * _far_mean(old.typical[name]) for name, weight in weights.items() if name not in parents
+    )
+    return carried, shift
+
+
+def _far_mean(values: Array) -> float:
+    """The mean if it is so far from 0 that an unchanged intercept would throw the child off; else 0."""
+    return float(values.mean()) if abs(values.mean()) > _OFF_CENTRE * spread_of(values) else 0.0
+
+
+def _carried_table(
+    table: ProbabilityTable, parents: tuple[str, ...], old: Surroundings, new: Surroundings
+) -> ProbabilityTable:
+    kept = [name for name in table.parents if name in parents]
+    pmf = table.probabilities.mean(axis=tuple(i for i, name in enumerate(table.parents) if name not in kept))
+    pmf = pmf.transpose(*(kept.index(name) for name in parents if name in kept), -1)
+    for axis, name in enumerate(parents):
+        count = len(new.levels[name])
+        if name in kept:
+            sources = _sources(old.levels[name], new.levels[name])
+            average = pmf.mean(axis=axis, keepdims=True)
+        else:
+            sources = np.full(count, -1)
+            pmf = average = np.expand_dims(pmf, axis)
+        place = np.arange(count) - (count - 1) / 2
+        shifts = _pull(axis) * place / place.std()
+        rows = [
+            pmf.take([source], axis) if source >= 0 else _tilted(average, shift)
+            for source, shift in zip(sources, shifts, strict=True)
+        ]
+        pmf = np.concatenate(rows, axis)
+    return ProbabilityTable(parents, table.levels, pmf)
+
+
+def _tilted(pmf: Array, shift: float) -> Array:
+    """Rows moved towards higher levels, as if their latent normal had risen by ``shift``."""
+    cdf = special.ndtr(special.ndtri(np.minimum(pmf.cumsum(axis=-1)[..., :-1], 1)) - shift)
+    return np.maximum(np.diff(cdf, prepend=0, append=1), 0)
+
+
+def _sources(before: Sequence[str], after: Sequence[str]) -> Array:
+    """Where each level came from: by its name, or by its place if it was renamed; -1 if it is new."""
+    place = {level: index for index, level in enumerate(before)}
+    renamed = {index for index, level in enumerate(before) if level not in after}
+    return np.array(
+        [place.get(level, index if index in renamed else -1) for index, level in enumerate(after)]
+    )

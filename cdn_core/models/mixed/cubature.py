@@ -1,0 +1,197 @@
+"""The log of E f(eta) for a standard normal vector eta, for many integrands at once, with an error bound.
+
+Each integrand's nodes are first moved to where its mass is, so a far tail is as accurate as the bulk.
+
+- One or two dimensions: the trapezoid rule on a stretched lattice, halved until it settles. The error is the
+  largest disagreement with the rules of twice the step, which is far above the true error.
+- More: randomised quasi-Monte Carlo. The error is a 99% bound from independent shifts of one Sobol net.
+
+All nodes are fixed, so the same question always gets the same answer.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+from typing import TypeAlias
+
+import numpy as np
+from scipy import special
+
+from cdn_core.models.mixed.marginal import log_normal_pdf
+from cdn_core.types import Array
+
+Integrand: TypeAlias = Callable[[Array, Array], Array]
+"""Takes the numbers (p,) of some integrands and their nodes (dimensions, p or 1, n); gives log f (p, n)."""
+
+LATTICE_DIMENSIONS = 2
+SHIFTS = 16
+_STANDARD_ERRORS = 3.3  # Student's 99% point for 16 shifts is 2.95; the rest allows for skew
+_CHUNK = 2**15
+_MOST_MOVES = 60
+_MOST_NODES = 2**16
+_SETTLED = 1e-9
+_POOR = 0.03
+_FEW = 8.0
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Nodes (dimensions, n) with the logs of their volumes, in equal-standing groups that estimate the error."""
+
+    nodes: Array
+    log_volumes: Array
+    groups: Array
+    rim: Array | None = None
+
+
+def least_nodes(dimensions: int) -> int:
+    """About the fewest evaluations that one integral takes."""
+    return (1, 20, 250)[dimensions] if dimensions <= LATTICE_DIMENSIONS else 512
+
+
+def log_expectation(
+    log_f: Integrand, dimensions: int, count: int, effort: float, *, smooth: bool = True
+) -> tuple[Array, Array]:
+    """Integrate ``count`` integrands, with about ``effort`` evaluations for each.
+
+    The lattice is used only for ``smooth`` integrands. Returns the logs, and their absolute errors.
+    """
+    if dimensions == 0 and smooth:
+        return log_f(np.arange(count), np.zeros((0, 1, 1))).reshape(count), np.zeros(count)
+    if dimensions <= LATTICE_DIMENSIONS and smooth:
+        return _by_lattice(log_f, dimensions, count, effort)
+    return _by_net(log_f, max(dimensions, 1), count, effort)
+
+
+def _by_lattice(log_f: Integrand, dimensions: int, count: int, effort: float) -> tuple[Array, Array]:
+    centres, value, error = np.zeros((dimensions, count)), np.empty(count), np.empty(count)
+    left, level, moves, budget = np.arange(count), 0, 0, effort * count
+    while left.size:
+        rule = _lattice(dimensions, level)
+        steps = np.empty((dimensions, count))
+        for part, log_weights in _weigh(log_f, rule, centres, left):
+            value[part], shares = normalised(log_weights)
+            disagreement = np.abs(shares @ rule.groups - 1).max(axis=1)
+            error[part] = np.where(value[part] > -np.inf, _log_error(disagreement + shares @ rule.rim), 0)
+            steps[:, part] = rule.nodes @ shares.T
+        budget -= left.size * rule.nodes.shape[1]
+        if level == 0:
+            left = left[np.linalg.norm(steps[:, left], axis=0) > 1.0]
+            if left.size and moves < _MOST_MOVES:
+                centres[:, left] += steps[:, left]
+                moves += 1
+                continue
+            left = np.arange(count)
+        level += 1
+        size = _lattice(dimensions, level).nodes.shape[1]
+        left = left[error[left] > _SETTLED]
+        if left.size * size > budget:
+            left = left[error[left] > _POOR]
+        if size > min(_MOST_NODES, 16 * max(effort, least_nodes(dimensions))):
+            break
+    # Rounding grows with the size of the logs that were added.
+    return value, error + 1e-13 * (1 + np.abs(np.nan_to_num(value, neginf=0.0)))
+
+
+def _by_net(log_f: Integrand, dimensions: int, count: int, effort: float) -> tuple[Array, Array]:
+    power = int(np.clip(np.log2(max(effort, 1) / SHIFTS), 4, 11))
+    centres = locate(log_f, dimensions, count, max(power - 3, 3))
+    rule, value, error = net(dimensions, power), np.empty(count), np.empty(count)
+    for part, log_weights in _weigh(log_f, rule, centres, np.arange(count)):
+        value[part], shares = normalised(log_weights)
+        spread = (shares @ rule.groups).std(axis=1, ddof=1) / np.sqrt(SHIFTS)
+        # The scatter of a sum that a few nodes dominate says nothing about the nodes that were missed.
+        error[part] = np.where(effective_size(shares) < _FEW, np.inf, _log_error(_STANDARD_ERRORS * spread))
+    return value, error + 1e-12
+
+
+def locate(log_f: Integrand, dimensions: int, count: int, power: int) -> Array:
+    """Where each integrand's mass is (dimensions, count), by the cross-entropy method."""
+    rule, centres, left = net(dimensions, power), np.zeros((dimensions, count)), np.arange(count)
+    enough = rule.nodes.shape[1] / 6
+    for _ in range(_MOST_MOVES):
+        moved = np.zeros(count, dtype=bool)
+        for part, log_weights in _weigh(log_f, rule, centres, left):
+            shares = normalised(log_weights)[1]
+            tempered = np.zeros(len(part), dtype=bool)
+            for _ in range(12):
+                thin = effective_size(shares) < enough
+                if not thin.any():
+                    break
+                log_weights[thin] /= 2
+                shares[thin] = normalised(log_weights[thin])[1]
+                tempered |= thin
+            step = rule.nodes @ shares.T
+            # A step no longer than its own sampling noise would only do harm.
+            noise = dimensions / np.maximum(effective_size(shares), 1)
+            length = np.square(step).sum(axis=0)
+            centres[:, part] += step * np.maximum(1 - noise / np.maximum(length, 1e-12), 0)
+            moved[part] = tempered & (length > noise + 0.5)
+        left = np.flatnonzero(moved)
+        if not left.size:
+            break
+    return centres
+
+
+def normalised(log_weights: Array) -> tuple[Array, Array]:
+    """The log of the sum along the last axis, and each weight's share of it (none if the sum is 0)."""
+    top = np.nan_to_num(log_weights.max(axis=-1, keepdims=True), neginf=0.0)
+    weights = np.exp(log_weights - top)
+    total = weights.sum(axis=-1, keepdims=True)
+    with np.errstate(divide="ignore"):
+        return (top + np.log(total))[..., 0], weights / np.maximum(total, 1)
+
+
+def effective_size(shares: Array) -> Array:
+    """How many equal weights these shares are worth; 0 if there are none."""
+    squares = np.square(shares).sum(axis=-1)
+    return np.divide(1, squares, out=np.zeros_like(squares), where=squares > 0)
+
+
+def _log_error(relative: Array) -> Array:
+    """The error of a log, from that of its argument; it keeps rising where -log(1 - r) has its pole."""
+    return relative * (1 + relative)
+
+
+def _weigh(log_f: Integrand, rule: Rule, centres: Array, which: Array) -> Iterator[tuple[Array, Array]]:
+    """The log of every node's contribution, for a few of the integrands ``which`` at a time."""
+    size = max(_CHUNK // rule.nodes.shape[1], 1)
+    for start in range(0, len(which), size):
+        part = which[start : start + size]
+        centre = centres[:, part]
+        log_density = rule.log_volumes - centre.T @ rule.nodes - 0.5 * np.square(centre).sum(axis=0)[:, None]
+        # Nodes that have not moved are shared, and so is every term that depends on them alone.
+        nodes = rule.nodes[:, None, :] + centre[:, :, None] if centre.any() else rule.nodes[:, None, :]
+        yield part, log_f(part, nodes) + log_density
+
+
+@lru_cache(maxsize=32)
+def _lattice(dimensions: int, level: int) -> Rule:
+    """A ball of lattice points, stretched by a sinh so that its rim is nine or more deviations out."""
+    step, reach, stretch = 0.6 / 2**level, 5.5 + 0.5 * min(level, 3), 3.0
+    axis = np.arange(-int(reach / step), int(reach / step) + 1)
+    index = np.stack(np.meshgrid(*[axis] * dimensions)).reshape(dimensions, -1)
+    radius = step * np.linalg.norm(index, axis=0)
+    index, radius = index[:, radius <= reach], radius[radius <= reach]
+    nodes = stretch * np.sinh(step * index / stretch)
+    log_volumes = (np.log(step * np.cosh(step * index / stretch)) + log_normal_pdf(nodes)).sum(axis=0)
+    offsets = np.array(list(product((0, 1), repeat=dimensions)))
+    groups = len(offsets) * (index.T[:, None, :] % 2 == offsets).all(axis=2).astype(float)
+    return Rule(nodes, log_volumes, groups, (radius > reach - 0.6).astype(float))
+
+
+@lru_cache(maxsize=16)
+def net(dimensions: int, power: int) -> Rule:
+    """``SHIFTS`` digital shifts of a scrambled Sobol net of ``2 ** power`` points."""
+    from scipy.stats import qmc  # importing scipy.stats takes half a second
+
+    rng = np.random.default_rng([dimensions, power])
+    digits = (qmc.Sobol(dimensions, bits=30, rng=rng).random_base2(power).T * 2**30).astype(np.int64)
+    shifted = digits[:, None, :] ^ rng.integers(2**30, size=(dimensions, SHIFTS, 1))
+    z = special.ndtri((shifted.reshape(dimensions, -1) + 0.5) / 2**30)
+    # Tails a little heavier than normal keep the weights bounded; the price grows with the dimension.
+    stretch = 1.6 * dimensions**0.25 + 0.6
+    nodes = stretch * np.sinh(z / stretch)
+    log_volumes = (np.log(np.cosh(z / stretch)) + (np.square(z) - np.square(nodes)) / 2).sum(axis=0)
+    return Rule(nodes, log_volumes - np.log(z.shape[1]), SHIFTS * np.eye(SHIFTS).repeat(2**power, axis=0))

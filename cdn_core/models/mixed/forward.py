@@ -1,0 +1,151 @@
+"""The model as a program: draw each u_v from the copulas, then invert the marginals, parents first.
+
+Run freely it is the exact sampler. Run under an event, with fixed variables held and ranged ones drawn inside
+their ranges, it is likelihood weighting: the weights' mean is the event's density or probability.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from cdn_core.factors.roles import Role, Value
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.mixed.cubature import Integrand
+from cdn_core.models.mixed.districts import NEAREST_ONE, District, Roles, degrees, ends, mapped
+from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal
+from cdn_core.models.mixed.question import Question
+from cdn_core.types import Array
+
+
+def draw_log_u(
+    names: Iterable[str], copulas: Sequence[UnitCopula], n: int, rng: np.random.Generator
+) -> dict[str, Array]:
+    """``n`` exact joint draws of log u: d(v) times the maximum of v's independent copula draws."""
+    highest: dict[str, Array] = {}
+    for copula in copulas:
+        for name, row in zip(copula.variables, copula.sample(n, rng), strict=True):
+            highest[name] = np.maximum(highest.get(name, row), row)
+    counts = degrees(copula.variables for copula in copulas)
+    return {
+        name: np.minimum(
+            counts[name] * highest[name] if counts[name] else -rng.exponential(size=n), NEAREST_ONE
+        )
+        for name in names
+    }
+
+
+def inverted(
+    marginals: Mapping[str, Marginal], log_u: Mapping[str, Array], known: Inputs
+) -> dict[str, Array]:
+    """The values that these log u stand for, beside the ``known`` ones."""
+    values = dict(known)
+    for name, marginal in marginals.items():
+        if name not in values:
+            values[name] = marginal.quantile(log_u[name], values)
+    return values
+
+
+def log_u_within(log_low: Array, log_mass: Array, eta: Array) -> Array:
+    """The log u that lies the share Phi(eta) of the way through a range of this start and mass."""
+    return np.clip(np.logaddexp(log_low, log_mass + special.log_ndtr(eta)), -1e300, NEAREST_ONE)
+
+
+def drawn_within(marginal: Marginal, role: Role, inputs: Inputs, eta: Array) -> tuple[Array, Array]:
+    """A value inside a range for each standard normal ``eta``, and the log probability of the range."""
+    low, high = ends(role)
+    log_mass = marginal.log_mass(low, high, inputs)
+    x = marginal.quantile(log_u_within(marginal.log_cdf(low, inputs), log_mass, eta), inputs)
+    first = low + 1 if isinstance(marginal, OrdinalMarginal) else np.nextafter(low, np.inf)
+    # An impossible range has no weight, but its value must still be one that children can read.
+    return np.where(log_mass > -np.inf, np.clip(x, first, high), 0), log_mass
+
+
+@dataclass(frozen=True)
+class Forward:
+    """Likelihood weighting of some districts' terms, as a function of standard normal noise.
+
+    Attributes
+    ----------
+    open
+        The variables to draw, parents first.
+    ranged
+        Those of them that are drawn inside a range.
+    coupled
+        Those that are drawn from their copulas. The rest are drawn independently, one noise each, and
+        their copulas enter the weight.
+    """
+
+    districts: Sequence[District]
+    open: tuple[str, ...]
+    ranged: Collection[str]
+    coupled: Collection[str] = ()
+    _draws: dict[int, dict[str, Array]] = field(default_factory=dict, compare=False)
+
+    @property
+    def dimensions(self) -> int:
+        """How many noises it takes."""
+        return len(self.open) - len(self.coupled)
+
+    @cached_property
+    def marginals(self) -> dict[str, Marginal]:
+        """Those of all the districts' members."""
+        return {name: one for district in self.districts for name, one in district.marginals.items()}
+
+    def draw_coupled(self, n: int, rng: np.random.Generator) -> dict[str, Array]:
+        """log u for the coupled variables."""
+        touched = (d for d in self.districts if any(name in self.coupled for name in d.marginals))
+        return draw_log_u(self.coupled, [copula for d in touched for copula in d.copulas], n, rng)
+
+    def run(self, roles: Roles, noise: Array, log_u: Mapping[str, Array]) -> tuple[dict[str, Array], Array]:
+        """The values of the fixed and open variables, and the log weight, for this noise."""
+        values = {name: role.x for name, role in roles.items() if isinstance(role, Value)}
+        log_weight, rows = np.zeros(noise.shape[1:]), iter(noise)
+        for name in self.open:
+            marginal = self.marginals[name]
+            if name in self.ranged:
+                values[name], log_mass = drawn_within(marginal, roles[name], values, next(rows))
+                log_weight = log_weight + log_mass
+            elif name in self.coupled:
+                values[name] = marginal.quantile(log_u[name], values)
+            else:
+                values[name] = marginal.quantile(
+                    np.minimum(special.log_ndtr(next(rows)), NEAREST_ONE), values
+                )
+        filled = {**roles, **{name: Value(values[name]) for name in self.open}}
+        for district in self.districts:
+            log_weight = log_weight + self._log_ratio(district, filled)
+        return values, log_weight
+
+    def bind(self, roles: Roles) -> tuple[Array, Integrand]:
+        """For roles whose fields are flat: a log constant (here 0), and the integrand."""
+
+        def log_f(which: Array, noise: Array) -> Array:
+            n = noise.shape[-1]
+            if n not in self._draws:
+                self._draws[n] = self.draw_coupled(n, np.random.default_rng(n))
+            log_weight = self.run(mapped(roles, lambda field: field[which, None]), noise, self._draws[n])[1]
+            return np.broadcast_to(log_weight, (len(which), n))
+
+        return np.zeros(()), log_f
+
+    def _log_ratio(self, district: District, filled: Roles) -> Array:
+        """The district's term over the density with which its open members were drawn."""
+        together = [name for name in district.marginals if name in self.coupled]
+        alone = [[name] for name in district.marginals if name in self.open and name not in self.coupled]
+        draws = [group for group in [together, *alone] if group]
+        if len(draws) == 1 and len(draws[0]) == len(district.marginals):
+            return np.zeros(())
+        drawn = sum((district.log_term(filled, group) for group in draws), np.zeros(()))
+        return district.log_term(filled) - np.where(drawn > -np.inf, drawn, np.inf)
+
+
+def simulation_of(question: Question, *, couple: bool = True) -> Forward:
+    """Likelihood weighting of a whole question; ``couple`` draws whatever it can from the copulas."""
+    ranged = frozenset(question.open).intersection(question.roles)
+    free = frozenset(question.open) - ranged
+    groups = ([name for name in district.marginals if name in free] for district in question.districts)
+    coupled = tuple(name for group in groups if couple and len(group) > 1 for name in group)
+    return Forward(question.districts, question.open, ranged, coupled)

@@ -1,0 +1,134 @@
+"""The log density-mass of any event under a mixed CDN: choose the route, and spend a fixed effort on it.
+
+1. `Summation`, if it is exact or leaves integrals of few dimensions, and its tables are small enough.
+2. Otherwise likelihood weighting of the whole question.
+3. Points that come out poorly, as in far tails, are tried again by the other route.
+
+A batch shares one budget of nodes, so a point asked alone is answered more accurately than in a crowd.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from cdn_core.factors.roles import Value
+from cdn_core.models.approximate import Approximate
+from cdn_core.models.events import batch_of
+from cdn_core.models.mixed.cubature import LATTICE_DIMENSIONS, log_expectation
+from cdn_core.models.mixed.districts import Roles, log_marginal, mapped
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.forward import Forward, simulation_of
+from cdn_core.models.mixed.grid import by_interpolation
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.question import Network, Question
+from cdn_core.models.mixed.summation import Summation
+from cdn_core.types import Array
+
+_Route: TypeAlias = Callable[[Roles, int, float], tuple[Array, Array]]
+
+_LATTICE_NODES = 2**17  # for a whole batch
+_NET_NODES = 2**22  # for a whole batch, divided by the number of terms at each node
+_AFFORDABLE = 2**21  # nodes for a whole batch, past which a summation must be cheap for each point
+_CHEAP = 2**10
+_FEW_DIMENSIONS = 8
+_POOR = 0.25
+
+
+def log_event(network: Network, event: Roles) -> Array:
+    """The log density-mass of ``event``, which is `Approximate` unless it is exact."""
+    shape = batch_of(event)
+    if not math.prod(shape):
+        return np.zeros(shape)
+    question, possible = _finite(network.question(event))
+    if not question.marginals:
+        return np.zeros(shape)
+    roles = mapped(
+        question.roles, lambda field: field.reshape((1,) * (len(shape) - field.ndim) + field.shape)
+    )
+    plan, batch = Summation(question), batch_of(roles)
+    if not plan.dimensions and affordable(plan, math.prod(batch)):
+        return np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
+    value, error = by_interpolation(partial(_approximate, question, plan), roles, batch, _steps(question))
+    return Approximate(np.where(possible, value, -np.inf) + np.zeros(shape), np.where(possible, error, 0.0))
+
+
+def may_be_impossible(network: Network, event: Roles) -> bool:
+    """Whether ``event`` could have measure zero, which takes a zero in a table or a degenerate role."""
+    for name, marginal in network.marginals.items():
+        if isinstance(marginal, ProbabilityTable) and not marginal.probabilities.all():
+            return True
+        if name in event:
+            inputs = dict.fromkeys(marginal.parents, 0)
+            if np.any(log_marginal(marginal, event[name], inputs) == -np.inf):
+                return True
+    return False
+
+
+def is_exact(question: Question, count: int) -> bool:
+    """Whether ``count`` points of this question are answered exactly."""
+    plan = Summation(question)
+    return not plan.dimensions and affordable(plan, count)
+
+
+def _approximate(question: Question, plan: Summation, roles: Roles) -> tuple[Array, Array]:
+    count = math.prod(batch_of(roles))
+    coupled, independent = simulation_of(question), simulation_of(question, couple=False)
+    routes: list[_Route] = [partial(_simulate, coupled)]
+    terms = 2 + sum(len(district.copulas) for district in question.districts)
+    if affordable(plan, count) and plan.dimensions <= LATTICE_DIMENSIONS:
+        return _evaluate([plan.run], roles, _LATTICE_NODES / count)
+    if affordable(plan, count) and plan.gaussian:
+        routes.insert(0 if plan.dimensions <= _FEW_DIMENSIONS else 1, plan.run)
+    elif coupled.coupled:
+        routes.append(partial(_simulate, independent))
+    if routes[0] != plan.run:
+        terms += len(question.marginals) // 4
+    return _evaluate(routes, roles, _NET_NODES / terms / count)
+
+
+def _evaluate(routes: list[_Route], roles: Roles, effort: float) -> tuple[Array, Array]:
+    """Take the first route, and each later one for the points whose error is still large."""
+    shape = batch_of(roles)
+    flat = mapped(roles, lambda field: np.broadcast_to(field, shape).ravel())
+    value, error = routes[0](flat, math.prod(shape), effort)
+    for route in routes[1:]:
+        poor = np.flatnonzero(error > _POOR)
+        if poor.size:
+            again, again_error = route(mapped(flat, lambda field, poor=poor: field[poor]), poor.size, effort)  # type: ignore[misc]
+            better = again_error < error[poor]
+            value[poor[better]], error[poor[better]] = again[better], again_error[better]
+    return value.reshape(shape), error.reshape(shape)
+
+
+def _simulate(forward: Forward, roles: Roles, count: int, effort: float) -> tuple[Array, Array]:
+    return log_expectation(forward.bind(roles)[1], forward.dimensions, count, effort, smooth=False)
+
+
+def affordable(plan: Summation, count: int) -> bool:
+    """Whether its tables are small enough to be made at ``count`` points."""
+    return plan.cost <= _CHEAP or plan.cost * count <= _AFFORDABLE
+
+
+def _finite(question: Question) -> tuple[Question, Array]:
+    """The question with 0 for each infinite value, which has no density, and where there was none."""
+    roles, possible = dict(question.roles), np.array(True)
+    for name, role in question.roles.items():
+        if isinstance(role, Value) and not (finite := np.abs(role.x) < 1e150).all():
+            roles[name], possible = Value(np.where(finite, role.x, 0.0)), possible & finite
+    return replace(question, roles=roles), possible
+
+
+def _steps(question: Question) -> dict[str, float]:
+    """For each continuous variable, three times the width of the narrowest peak that its noise allows."""
+    steps = {}
+    for name, marginal in question.marginals.items():
+        if isinstance(marginal, LinearGaussian | Experts):
+            steps[name] = 3 * (
+                marginal.scale if isinstance(marginal, LinearGaussian) else min(marginal.scales)
+            )
+    return steps

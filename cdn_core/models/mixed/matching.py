@@ -1,0 +1,70 @@
+"""Marginals and copulas that imitate something which they cannot equal."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import optimize, special
+
+from cdn_core.factors.copulas.families import theta_from_tau
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import log_normal_pdf
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.types import Array
+
+ONE_SIGMA = special.ndtr([-1.0, 0.0, 1.0])
+"""The shares at which an imitation's quantiles are matched."""
+
+_STRONGEST = 0.75  # Kendall's tau
+
+
+def normal_through(quantiles: Array, power: float = 1.0) -> tuple[float, float]:
+    """The mean and scale of the normal whose CDF to this power has about these `ONE_SIGMA` quantiles."""
+    scores = special.ndtri(ONE_SIGMA ** (1 / power))
+    scale = float((quantiles[2] - quantiles[0]) / (scores[2] - scores[0]))
+    return float(quantiles[1] - scale * scores[1]), scale
+
+
+def regression(name: str, parents: Sequence[str], sample: Mapping[str, Array]) -> LinearGaussian:
+    """The least-squares line of ``name`` on ``parents`` in a sample."""
+    design = np.column_stack([np.ones(len(sample[name])), *(sample[parent] for parent in parents)])
+    line = np.linalg.lstsq(design, sample[name])[0]
+    return LinearGaussian(tuple(parents), line[0], line[1:].tolist(), np.std(sample[name] - design @ line))
+
+
+def probit_like(
+    name: str, levels: Sequence[str], parents: Sequence[str], sample: Mapping[str, Array]
+) -> OrderedProbit:
+    """A probit with about the levels' frequencies and their trend in the parents, by the method of moments."""
+    counts = np.bincount(sample[name], minlength=len(levels)) + 0.5
+    edges = special.ndtri(np.cumsum([0, *counts]) / counts.sum())
+    # The mean of the latent normal within each level, whose regression is the latent's own, shrunk.
+    scores = -np.diff(np.exp(log_normal_pdf(edges))) * counts.sum() / counts
+    shrinkage = counts @ scores**2 / counts.sum()
+    design = np.column_stack([np.ones(len(sample[name])), *(sample[parent] for parent in parents)])
+    slopes = np.linalg.lstsq(design, scores[sample[name]])[0][1:] / shrinkage
+    trend = design[:, 1:] @ slopes
+    noise = np.sqrt(max(1 - trend.var(), 0.05))
+    cutpoints = (edges[1:-1] + trend.mean()) / noise
+    return OrderedProbit(tuple(parents), tuple(levels), (slopes / noise).tolist(), cutpoints.tolist())
+
+
+def frank_like(scope: Sequence[str], columns: Sequence[Array]) -> UnitCopula:
+    """The Frank copula with about the mean rank correlation of these columns."""
+    ranks = [np.searchsorted(np.sort(x), x) + np.searchsorted(np.sort(x), x, "right") for x in columns]
+    varied = [rank for rank in ranks if np.ptp(rank)]
+    spearman = np.corrcoef(varied)[np.triu_indices(len(varied), 1)].mean() if len(varied) > 1 else 0.0
+    tau = 2 / np.pi * np.arcsin(np.clip(2 * np.sin(np.pi * spearman / 6), -1, 1))  # as for a Gaussian copula
+    tau = np.clip(tau, -_STRONGEST if len(scope) == 2 else 0, _STRONGEST)
+    return UnitCopula(scope, "frank", round(theta_from_tau("frank", tau), 2))
+
+
+def frank_through(scope: Sequence[str], u: float, v: float, joint: float) -> UnitCopula | None:
+    """The Frank copula with C(u, v) = ``joint``, if a moderate one has it."""
+
+    def excess(theta: float) -> float:
+        return float(np.exp(UnitCopula(scope, "frank", theta).log_partial(list(np.log([u, v])), ()))) - joint
+
+    if not (0 < u < 1 and 0 < v < 1 and excess(-30) < 0 < excess(30)):
+        return None
+    return UnitCopula(scope, "frank", optimize.brentq(excess, -30, 30, xtol=1e-14))

@@ -1,0 +1,131 @@
+"""Answer a question piece by piece: integrate the open continuous variables, then sum the ordinal ones.
+
+Districts that share an open continuous variable form one piece. A piece becomes a table over the open ordinal
+variables that it touches, and those are eliminated. The answer is exact unless some piece needs cubature.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cdn_core.factors.roles import Value
+from cdn_core.models.mixed.cubature import least_nodes, log_expectation
+from cdn_core.models.mixed.districts import District, Roles, ends, linked, mapped
+from cdn_core.models.mixed.elimination import Scope, elimination_order, log_sum
+from cdn_core.models.mixed.forward import Forward
+from cdn_core.models.mixed.gaussian_integral import GaussianIntegral
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import levels_of
+from cdn_core.models.mixed.question import Question
+from cdn_core.types import Array
+
+_MOST_GAUSSIANS = 2000  # the closed form is dense linear algebra
+_CHUNK = 2**21
+_CELLS_PER_NODE = 8  # a node of an integral costs about as much as this many cells of a table
+
+
+@dataclass(frozen=True)
+class _Piece:
+    districts: Sequence[District]
+    axes: Mapping[str, int]
+    integral: GaussianIntegral | Forward | None
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.axes.values())
+
+    @property
+    def dimensions(self) -> int:
+        return self.integral.dimensions if self.integral else 0
+
+    def log_table(self, roles: Roles, effort: float) -> tuple[Array, Array]:
+        """Its log table and the error of that, for roles whose fields are flat."""
+        names = {name for district in self.districts for name in district.scope}
+        levels = np.indices([*self.axes.values(), 1], sparse=True)
+        here = {name: roles[name] for name in names & roles.keys()}
+        here |= {name: Value(level) for name, level in zip(self.axes, levels[:-1], strict=True)}
+        shape = np.broadcast_shapes((1,), *(role.shape for role in here.values()))
+        if self.integral is None:
+            return np.broadcast_to(self.districts[0].log_term(here), shape), np.zeros(())
+        constant, log_f = self.integral.bind(
+            mapped(here, lambda field: np.broadcast_to(field, shape).ravel())
+        )
+        value, error = log_expectation(log_f, self.dimensions, math.prod(shape), effort)
+        return (constant + value).reshape(shape), error.reshape(shape)
+
+
+class Summation:
+    """The plan for a question, made from its structure alone.
+
+    Attributes
+    ----------
+    dimensions
+        Those of its largest numerical integral; 0 if the answer is exact.
+    cost
+        The least work for one point, in nodes of an integral.
+    gaussian
+        Whether every open continuous variable has a closed-form stand-in.
+    """
+
+    def __init__(self, question: Question) -> None:
+        counts = {name: len(levels_of(question.marginals[name]) or ()) for name in question.open}
+        self._sizes = {name: count for name, count in counts.items() if count}
+        hidden = counts.keys() - self._sizes.keys()
+        groups = linked(question.districts, lambda district: hidden.intersection(district.scope))
+        turn = {name: place for place, name in enumerate(question.open)}
+        self._pieces = [self._piece(question, group, turn) for group in groups]
+        self._ranged = [name for name in self._sizes if name in question.roles]
+        self._scopes: list[Scope] = [tuple(piece.axes) for piece in self._pieces]
+        self._scopes += [(name,) for name in self._ranged]
+        self._order, eliminated = elimination_order(self._scopes, self._sizes)
+        self._cells = eliminated + sum(piece.cells * len(piece.districts) for piece in self._pieces)
+        numerical = [piece for piece in self._pieces if piece.dimensions]
+        self._integrals = sum(piece.cells for piece in numerical)
+        self.dimensions = max((piece.dimensions for piece in numerical), default=0)
+        self.cost = self._cells // _CELLS_PER_NODE + sum(
+            p.cells * least_nodes(p.dimensions) for p in numerical
+        )
+        self.gaussian = not any(isinstance(piece.integral, Forward) for piece in self._pieces)
+
+    def run(self, roles: Roles, count: int, effort: float) -> tuple[Array, Array]:
+        """The log and its error at ``count`` points, whose fields are flat, with ``effort`` nodes for each."""
+        value, error = np.empty(count), np.zeros(count)
+        size = max(_CHUNK // max(self._cells, 1), 1)
+        for start in range(0, count, size):
+            part = slice(start, start + size)
+            here = mapped(roles, lambda field, part=part: field[part])  # type: ignore[misc]
+            tables = [piece.log_table(here, effort / max(self._integrals, 1)) for piece in self._pieces]
+            masks = [self._mask(name, here) for name in self._ranged]
+            value[part] = log_sum(self._order, self._scopes, [table for table, _ in tables] + masks)
+            if self.dimensions:
+                error[part] = self._error(tables, masks, value[part])
+        return value, error
+
+    def _error(self, tables: Sequence[tuple[Array, Array]], masks: list[Array], value: Array) -> Array:
+        """How far the log rises when every entry is at the top of its error."""
+        huge = 1e100  # stands for an unknown error without making inf - inf
+        highest = [table + np.minimum(error, huge) for table, error in tables]
+        rise = log_sum(self._order, self._scopes, highest + masks) - np.where(value > -np.inf, value, 0)
+        return np.where(rise > huge / 2, np.inf, np.maximum(rise, 0))
+
+    def _mask(self, name: str, roles: Roles) -> Array:
+        low, high = ends(roles[name])
+        level = np.arange(self._sizes[name])[:, None]
+        return np.where((low < level) & (level <= high), 0.0, -np.inf)
+
+    def _piece(self, question: Question, districts: Sequence[District], turn: Mapping[str, int]) -> _Piece:
+        names = {name for district in districts for name in district.scope}
+        unfixed = sorted(names & turn.keys(), key=turn.__getitem__)
+        axes = {name: self._sizes[name] for name in unfixed if name in self._sizes}
+        hidden = tuple(name for name in unfixed if name not in axes)
+        if not hidden:
+            return _Piece(districts, axes, None)
+        ranged = {
+            name for name in names & question.roles.keys() if not isinstance(question.roles[name], Value)
+        }
+        linear = all(isinstance(question.marginals[name], LinearGaussian) for name in hidden)
+        if linear and len(hidden) <= _MOST_GAUSSIANS:
+            return _Piece(districts, axes, GaussianIntegral(districts, hidden, ranged))
+        return _Piece(districts, axes, Forward(districts, hidden, ranged))
