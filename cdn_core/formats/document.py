@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.catalogue import default_factor
+from cdn_core.factors.gaussian import Gaussian
 from cdn_core.formats.drawing import Drawing
 from cdn_core.formats.limits import read_text
 from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.claims import Claim, Condition
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.graph import Graph, graph_of
 from cdn_core.graphs.pictures.diagram import Point
+from cdn_core.graphs.pictures.layout import place, rescaled
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.model import MixedCDN
 
@@ -59,7 +62,7 @@ class Document:
         wanted = CDN if self.kind == "cdn" else MixedCDN
         if not isinstance(self.model, wanted):
             raise ModelError(
-                f"A document of kind {self.kind!r} holds a {wanted.__name__}, got {type(self.model).__name__}."
+                f"The kind {self.kind!r} holds a {wanted.__name__}, got {type(self.model).__name__}."
             )
         if self.kind == "bidirected" and self.model.graph.directed:
             parent, child = self.model.graph.directed[0]
@@ -74,23 +77,26 @@ class Document:
 
 def document_of(source: Graph | CDN | MixedCDN | Drawing | Document) -> Document:
     """A document around a graph, drawing or model, with default parameters and every node placed."""
-    from cdn_core.factors.catalogue import default_factor
-    from cdn_core.graphs.pictures.layout import place, rescaled
-
     if isinstance(source, Document):
         return source
     if isinstance(source, CDN | MixedCDN):
         return Document(kind_of(source), source, place(source.graph))
-    drawing = source if isinstance(source, Drawing) else Drawing(source)
+    drawing = source if isinstance(source, Drawing) else Drawing(graph_of(source))
     graph = drawing.graph
     model: CDN | MixedCDN
     if isinstance(graph, ADMG):
         model = MixedCDN(graph)
     else:
-        factors = {name: default_factor("gaussian", scope) for name, scope in graph.factors.items()}
+        factors = {
+            name: default_factor("gaussian" if len(scope) <= Gaussian.max_arity else "gumbel", scope)
+            for name, scope in graph.factors.items()
+        }
         model = CDN(factors, variables=graph.nodes, latent=graph.latent)
-    conditions = tuple(Condition(name, "value") for name in drawing.conditioned)
-    claim = Claim(drawing.exposure, drawing.outcome, conditions)
+    # A text may mark a variable twice, but it can have one part in a claim: being given comes first.
+    parts = dict.fromkeys(drawing.outcome, "b") | dict.fromkeys(drawing.exposure, "a")
+    parts |= dict.fromkeys(drawing.conditioned, "given")
+    a, b = ([name for name, part in parts.items() if part == side] for side in "ab")
+    claim = Claim.of(a, b, given=drawing.conditioned)
     return Document(kind_of(model), model, place(graph, rescaled(drawing.positions)), claim)
 
 

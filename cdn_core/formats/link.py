@@ -1,0 +1,45 @@
+"""Share links: the model file, deflated with a checksum and written in URL-safe base 64.
+
+The file inside carries the format version, so links last exactly as long as files do.
+"""
+
+from __future__ import annotations
+
+import base64
+import binascii
+import zlib
+from collections.abc import Callable
+
+from cdn_core.errors import FormatError
+from cdn_core.formats.document import Document
+from cdn_core.formats.limits import MAX_TEXT, check_size
+from cdn_core.formats.model_file import from_json
+from cdn_core.formats.saved.json_text import compact
+from cdn_core.formats.saved.writing import contents_of
+from cdn_core.graphs.graph import Graph
+
+_DAMAGED = "The link is damaged or cut short. Copy the whole link again, or ask for the model file."
+
+
+def to_link(document: Document) -> str:
+    """The document as letters, digits, ``-`` and ``_``, to follow the ``#`` of an address."""
+    data = compact(contents_of(document)).encode(errors="backslashreplace")
+    check_size("The model", len(data), MAX_TEXT, "bytes")
+    return base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
+
+
+def from_link(link: str, check_graph: Callable[[Graph], None] | None = None) -> Document:
+    """The document in a link. Line breaks that mail has added are ignored; ``check_graph`` is `from_json`'s."""
+    check_size("The link", len(link), MAX_TEXT, "characters")
+    letters = "".join(link.split()).removeprefix("#").rstrip("=")
+    inflater = zlib.decompressobj()
+    try:
+        packed = base64.b64decode(letters.encode("ascii") + b"=" * (-len(letters) % 4), b"-_", validate=True)
+        data = inflater.decompress(packed, MAX_TEXT + 1)
+        check_size("The link, unpacked,", len(data), MAX_TEXT, "bytes")
+        text = data.decode()
+    except (binascii.Error, zlib.error, UnicodeError):
+        raise FormatError(_DAMAGED) from None
+    if not inflater.eof:
+        raise FormatError(_DAMAGED)
+    return from_json(text, check_graph)

@@ -1,0 +1,110 @@
+"""The model file: versioned JSON that holds a whole document, with every float exact.
+
+It is meant to be written by hand too: positions and parameters may be left out. Nothing in it is evaluated.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cdn_core.errors import FormatError
+from cdn_core.formats.document import Document, document_of, read_document
+from cdn_core.formats.limits import MAX_TEXT, check_size
+from cdn_core.formats.saved import json_text, schema
+from cdn_core.formats.saved.reading import document_from
+from cdn_core.formats.saved.writing import contents_of
+from cdn_core.formats.texts.source import shown
+from cdn_core.graphs.graph import Graph
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.model import MixedCDN
+
+_OPENING = re.compile(r"""[\s\ufeff]*+(?:\[|\{\s*+(?:["'][^"'\n]*+["']\s*+:|\}\s*+\Z|"[^"]*+"?\s*+\Z|\Z))""")
+
+
+def to_json(document: Document) -> str:
+    """The text of the model file. A user-defined family is refused by name."""
+    text = json_text.pretty(contents_of(document)) + "\n"
+    check_size("The model file", len(text.encode(errors="replace")), MAX_TEXT, "bytes")
+    return text
+
+
+def from_json(text: str, check_graph: Callable[[Graph], None] | None = None) -> Document:
+    """Read a model file.
+
+    Parameters
+    ----------
+    text
+        The file's text.
+    check_graph
+        Called with the graph before its model is built or laid out; raise from it to refuse the file.
+
+    Examples
+    --------
+    >>> document = from_json('''{"format": "cdn-explorer", "version": 1, "kind": "cdn",
+    ...     "factors": [{"variables": ["X", "Y"], "family": "gumbel", "eta": 0.3}]}''')
+    >>> document.model.factors["φ1"].eta
+    0.3
+    """
+    contents = json_text.loads(text)
+    _check_version(contents)
+    try:
+        file = schema.File.model_validate(contents)
+    except ValidationError as error:
+        raise FormatError(_explained(error)) from None
+    return document_from(file, check_graph)
+
+
+def is_json(text: str) -> bool:
+    """Whether a text opens like a JSON object. A dagitty text may open with a brace too, as in ``{A B} -> C``."""
+    return bool(_OPENING.match(text))
+
+
+def save_model(model: CDN | MixedCDN | Document, path: str | Path) -> None:
+    """Write a model, or a whole document, to a file that the explorer and `load_model` open."""
+    Path(path).write_text(to_json(document_of(model)), encoding="utf-8", newline="\n")
+
+
+def load_model(path: str | Path) -> CDN | MixedCDN:
+    """The model in a model file; for a graph file, that graph with default parameters."""
+    return read_document(path).model
+
+
+def _check_version(contents: Any) -> None:
+    if not isinstance(contents, dict) or contents.get("format") != schema.FORMAT:
+        raise FormatError(f'This is not a CDN Explorer model file: it lacks "format": "{schema.FORMAT}".')
+    version = contents.get("version")
+    if type(version) is not int or version < 1:
+        raise FormatError(
+            f'The model file needs a "version", which is a whole number such as {schema.VERSION}.'
+        )
+    if version > schema.VERSION:
+        raise FormatError(
+            f"This model was saved in format version {version} by a newer CDN Explorer; "
+            f"this one reads up to version {schema.VERSION}. Upgrade to open it."
+        )
+
+
+def _explained(error: ValidationError) -> str:
+    """The first fault, with its place written as a path such as ``factors[2].scale``."""
+    faults = error.errors(include_url=False)
+    # A misspelt key is also a missing one, and the misspelling says more.
+    fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), faults[0])
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in fault["loc"])[1:]
+    if fault["type"] == "missing":
+        return f"In the model file, {path} is missing."
+    if fault["type"] == "extra_forbidden":
+        keys = {key for entry in schema.Entry.__subclasses__() for key in entry.model_fields}
+        near = get_close_matches(str(fault["loc"][-1])[:60], keys - {fault["loc"][-1]}, n=1)
+        return f"In the model file, {path} is not a known key." + (
+            f" Did you mean {near[0]}?" if near else ""
+        )
+    reason = (
+        "expected an object" if fault["type"] == "model_type" else fault["msg"].removeprefix("Value error, ")
+    )
+    return f"In the model file, {path} is wrong: {reason[0].lower()}{reason[1:]}, got {shown(str(fault['input']))}."

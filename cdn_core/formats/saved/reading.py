@@ -1,0 +1,210 @@
+"""From a checked file to a document, with defaults for whatever a hand-written file leaves out."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from scipy import stats
+
+from cdn_core.errors import CDNError, FormatError
+from cdn_core.factors.catalogue import default_factor
+from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.table import DEFAULT_LEVELS
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.formats.document import Document
+from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, check_size
+from cdn_core.formats.saved import schema
+from cdn_core.formats.saved.families import FACTORS, MARGINALS, Saved
+from cdn_core.formats.saved.writing import check_view
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.claims import Claim, Condition, parse_claim
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.names import fresh_name, require_known
+from cdn_core.graphs.pictures.layout import place
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.ordinal import Ordinal
+
+
+@contextmanager
+def _reading(what: str) -> Iterator[None]:
+    """Say which part of the file a fault is in."""
+    try:
+        yield
+    except CDNError as error:
+        raise FormatError(f"In the model file, {what}: {error}") from None
+
+
+def document_from(file: schema.File, check_graph: Callable[[Graph], None] | None) -> Document:
+    """The document that a file describes."""
+    check_view(file.view)
+    _refuse_parts_of_other_kinds(file)
+    factors = _named_factors(file)
+    with _reading("the graph"):
+        graph = _graph(file, factors)
+    if check_graph:
+        check_graph(graph)
+    model = _mixed(file, graph) if isinstance(graph, ADMG) else _cdn(file, graph, factors)
+    entries: dict[str, schema.Variable | schema.Factor] = {v.name: v for v in file.variables} | factors
+    positions = {name: (at[0], at[1]) for name, entry in entries.items() if (at := entry.position)}
+    with _reading("a claim"):
+        claim, *pinned = (_claim(entry, model) for entry in (file.claim or schema.Claim(), *file.pinned))
+    with _reading("the graph"):
+        return Document(
+            file.kind, model, place(graph, positions), claim, tuple(pinned), file.view, file.title
+        )
+
+
+def _refuse_parts_of_other_kinds(file: schema.File) -> None:
+    is_cdn = file.kind == "cdn"
+    foreign = [
+        key
+        for key in (("directed", "bidirected", "copulas") if is_cdn else ("factors",))
+        if getattr(file, key)
+    ]
+    key = "marginal" if is_cdn else "cutpoints"
+    foreign += [f"{key} on a variable" for variable in file.variables if getattr(variable, key) is not None]
+    if foreign:
+        raise FormatError(f"A model file of kind {file.kind!r} cannot have {foreign[0]}.")
+
+
+def _refuse_repeats(names: Iterable[str], what: str) -> None:
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise FormatError(f"The model file has {count} {what} named {name}; give each its own name.")
+
+
+def _named_factors(file: schema.File) -> dict[str, schema.Factor]:
+    given = [entry.name for entry in file.factors if entry.name]
+    _refuse_repeats(given, "factors")
+    taken = {
+        *given,
+        *(v.name for v in file.variables),
+        *(v for entry in file.factors for v in entry.variables),
+    }
+    return {entry.name or fresh_name(f"φ{i}", taken): entry for i, entry in enumerate(file.factors, start=1)}
+
+
+def _graph(file: schema.File, factors: Mapping[str, schema.Factor]) -> Graph:
+    names = [variable.name for variable in file.variables]
+    _refuse_repeats(names, "variables")
+    latent = [variable.name for variable in file.variables if variable.latent]
+    scopes = {name: entry.variables for name, entry in factors.items()}
+    check_size("It", sum(map(len, scopes.values())), MAX_EDGES, "edges")
+    graph = (
+        Bipartite(names, scopes, latent)
+        if file.kind == "cdn"
+        else ADMG(names, file.directed, file.bidirected, latent)
+    )
+    if names:  # once variables are listed, an unlisted name is a slip
+        require_known(graph.nodes, dict.fromkeys(names), FormatError)
+    return graph
+
+
+def _parameters(entry: schema.Factor | schema.Marginal, families: Mapping[str, Saved]) -> dict[str, Any]:
+    """The parameters that an entry gives, all of which must be its family's."""
+    if entry.family not in families:
+        raise FormatError(f"the family must be one of {', '.join(families)}, got {entry.family!r}.")
+    allowed = families[entry.family].parameters
+    common = ("name", "variables", "parents", "family", "position")
+    given = {key: value for key, value in entry if value is not None and key not in common}
+    for key in given:
+        if key not in allowed:
+            raise FormatError(f"the family {entry.family} has {', '.join(allowed)}, but no {key}.")
+    return given
+
+
+def _cdn(file: schema.File, graph: Bipartite, entries: Mapping[str, schema.Factor]) -> CDN:
+    ordinal, factors = {}, {}
+    for variable in file.variables:
+        if variable.levels is not None or variable.cutpoints is not None:
+            with _reading(f"the variable {variable.name}"):
+                levels = len(variable.cutpoints or ()) + 1 if variable.levels is None else variable.levels
+                ordinal[variable.name] = Ordinal(levels, variable.cutpoints)
+    counts = {name: len(each.levels) for name, each in ordinal.items()}
+    unwritten = (
+        entry.variables for entry in entries.values() if entry.family == "table" and entry.pmf is None
+    )
+    cells = sum(math.prod(counts.get(name, DEFAULT_LEVELS) for name in scope) for scope in unwritten)
+    check_size("The model", cells, MAX_CELLS, "cells in all its tables")
+    for name, entry in entries.items():
+        with _reading(f"the factor {name}"):
+            factors[name] = _factor(entry, counts)
+    with _reading("the model"):
+        return CDN(factors, graph.nodes, ordinal, graph.latent)
+
+
+def _factor(entry: schema.Factor, level_counts: Mapping[str, int]) -> Any:
+    given = _parameters(entry, FACTORS)
+    if not given:
+        return default_factor(entry.family, entry.variables, level_counts)
+    if entry.base:
+        given["base"] = _distribution(entry.base)
+    if entry.marginals:
+        given["marginals"] = [_distribution(marginal) for marginal in entry.marginals]
+    if entry.family.startswith("copula-"):
+        given["family"] = entry.family.removeprefix("copula-")
+    return FACTORS[entry.family].kind(entry.variables, **given)
+
+
+def _distribution(entry: schema.Distribution) -> Distribution:
+    source = vars(stats).get(entry.dist)
+    if not isinstance(source, stats.rv_continuous):
+        raise FormatError(f"{entry.dist!r} is not a continuous distribution of scipy.stats, such as 'norm'.")
+    given = {key: float(value) for key, value in (entry.model_extra or {}).items()}
+    loc, scale = given.pop("loc", 0.0), given.pop("scale", 1.0)
+    shapes = (source.shapes or "").replace(",", " ").split()
+    if given.keys() != set(shapes):
+        raise FormatError(f"{entry.dist} takes {', '.join([*shapes, 'loc', 'scale'])}; got {list(given)}.")
+    return Distribution(entry.dist, tuple(given[name] for name in shapes), loc, scale)
+
+
+def _mixed(file: schema.File, graph: ADMG) -> MixedCDN:
+    marginals, copulas = {}, []
+    for variable in file.variables:
+        if variable.marginal or variable.levels is not None:
+            with _reading(f"the variable {variable.name}"):
+                marginals[variable.name] = _marginal(variable, graph)
+    for number, entry in enumerate(file.copulas, start=1):
+        with _reading(f"copula {number}"):
+            copulas.append(UnitCopula(entry.variables, entry.family, entry.theta))
+    with _reading("the model"):
+        return MixedCDN(graph, marginals, copulas)
+
+
+def _marginal(variable: schema.Variable, graph: ADMG) -> Marginal:
+    entry = variable.marginal or schema.Marginal(family="ordered-probit")
+    given = _parameters(entry, MARGINALS)
+    parents = graph.parents(variable.name) if entry.parents is None else tuple(entry.parents)
+    is_ordinal = entry.family in ("table", "ordered-probit")
+    if is_ordinal != (variable.levels is not None):
+        raise FormatError(f"the family {entry.family} {'needs' if is_ordinal else 'cannot have'} levels.")
+    defaults: dict[str, Any] = {"intercept": 0.0, "scale": 1.0, "weights": 1.0}
+    if variable.levels is not None:
+        ordinal = Ordinal(variable.levels)
+        given["levels"], defaults["cutpoints"] = ordinal.levels, ordinal.cutpoints
+    if entry.intercepts:
+        check_size("The mixture", len(entry.intercepts) * len(parents), MAX_EDGES, "weights")
+        defaults.update(scales=1.0, gate_intercepts=0.0, gate_weights=0.0)
+    for key in MARGINALS[entry.family].parameters:
+        if given.setdefault(key, defaults.get(key)) is None:
+            raise FormatError(f"the family {entry.family} needs {key}.")
+    return MARGINALS[entry.family].kind(parents=parents, **given)
+
+
+def _claim(entry: schema.Claim, model: CDN | MixedCDN) -> Claim:
+    if entry.text is not None:
+        if entry.a or entry.b or entry.conditions:
+            raise FormatError("give either its text or its parts, not both.")
+        return parse_claim(entry.text, model)
+    claim = Claim(
+        entry.a, entry.b, [Condition(each.name, each.kind, each.value) for each in entry.conditions]
+    )
+    require_known(claim.names, model.graph.index, FormatError)
+    return claim

@@ -1,0 +1,146 @@
+"""Version 1 of the model file. It checks form only; the models' own constructors check the values.
+
+Files outlive releases: add optional fields freely, but never rename or reinterpret one without a new version.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
+
+FORMAT = "cdn-explorer"
+VERSION = 1
+
+
+def _numbers(value: Any) -> Any:
+    level = [value]
+    while level:
+        if not set(map(type, level)) <= {int, float, list}:
+            raise ValueError("expected a number, or lists of numbers")
+        level = [item for items in level if isinstance(items, list) for item in items]
+    return value
+
+
+def _or_just(key: str) -> BeforeValidator:
+    """Lets an entry be written as a bare string, which is then its ``key``."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
+Numbers: TypeAlias = Annotated[Any, AfterValidator(_numbers)]
+Position: TypeAlias = Annotated[list[float], Field(min_length=2, max_length=2)]
+Edges: TypeAlias = Annotated[
+    list[Annotated[list[Name], Field(min_length=2, max_length=2)]],
+    Field(max_length=MAX_EDGES, fail_fast=True),
+]
+
+
+class Entry(BaseModel):
+    """An object in the file. An unknown key is refused, since it is most likely a misspelt one."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
+class Distribution(Entry):
+    """A SciPy distribution: ``dist``, and its keyword arguments. Infinite shapes are "inf" and "-inf"."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, float | Literal["inf", "-inf"]]
+    dist: Name
+
+
+_Distribution: TypeAlias = Annotated[Distribution, _or_just("dist")]
+
+
+class Factor(Entry):
+    """A CDN's function. Which parameters apply depends on the family."""
+
+    name: Name | None = None
+    variables: list[Name]
+    family: Name = "gaussian"
+    position: Position | None = None
+    mean: Numbers = None
+    cov: Numbers = None
+    weights: Numbers = None
+    loc: Numbers = None
+    scale: float | None = None
+    eta: float | None = None
+    theta: Numbers = None
+    pmf: Numbers = None
+    base: _Distribution | None = None
+    marginals: list[_Distribution] | None = None
+
+
+class Marginal(Entry):
+    """A mixed CDN's distribution of one variable given its parents."""
+
+    family: Name
+    parents: list[Name] | None = None
+    intercept: float | None = None
+    weights: Numbers = None
+    scale: float | None = None
+    intercepts: list[float] | None = None
+    scales: list[float] | None = None
+    gate_intercepts: list[float] | None = None
+    gate_weights: list[list[float]] | None = None
+    cutpoints: list[float] | None = None
+    pmf: Numbers = None
+
+
+class Variable(Entry):
+    """A variable; it is ordinal if it has levels."""
+
+    name: Name
+    position: Position | None = None
+    latent: bool = False
+    levels: list[str | int] | None = None
+    cutpoints: list[float] | None = None
+    marginal: Marginal | None = None
+
+
+class Copula(Entry):
+    """A mixed CDN's copula on some variables that bidirected edges join."""
+
+    variables: list[Name]
+    family: Name = "frank"
+    theta: Numbers = None
+
+
+class Condition(Entry):
+    """What a claim takes as known of one variable."""
+
+    name: Name
+    kind: Literal["value", "at_most", "at_min"] = "value"
+    value: float | str | None = None
+
+
+class Claim(Entry):
+    """A claim in parts, or as the ``text`` that one would type."""
+
+    text: str | None = None
+    a: list[Name] = []
+    b: list[Name] = []
+    conditions: list[Annotated[Condition, _or_just("name")]] = []
+
+
+_Claim: TypeAlias = Annotated[Claim, _or_just("text")]
+
+
+class File(Entry):
+    """The whole file."""
+
+    format: Literal["cdn-explorer"]
+    version: Literal[1]
+    title: str = Field("", max_length=MAX_NAME)
+    kind: Literal["cdn", "bidirected", "admg"]
+    variables: list[Annotated[Variable, _or_just("name")]] = Field([], max_length=MAX_NODES, fail_fast=True)
+    factors: list[Factor] = Field([], max_length=MAX_NODES, fail_fast=True)
+    directed: Edges = []
+    bidirected: Edges = []
+    copulas: list[Copula] = Field([], max_length=MAX_EDGES, fail_fast=True)
+    claim: _Claim | None = None
+    pinned: list[_Claim] = Field([], max_length=MAX_NODES, fail_fast=True)
+    view: dict[str, Any] = {}

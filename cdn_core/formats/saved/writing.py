@@ -1,0 +1,106 @@
+"""From a document to the plain lists and dictionaries of its file.
+
+Every parameter is written, defaults too, so that a file means the same in a release with other defaults.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cdn_core.errors import FormatError
+from cdn_core.factors.distribution import Distribution
+from cdn_core.formats.document import Document
+from cdn_core.formats.limits import MAX_NAME, MAX_NODES, MAX_VIEW, check_size
+from cdn_core.formats.saved.families import FACTORS, MARGINALS, key_of
+from cdn_core.formats.saved.json_text import check_depth, compact
+from cdn_core.formats.saved.schema import FORMAT, VERSION
+from cdn_core.graphs.claims import Claim
+from cdn_core.models.cdn import CDN
+
+
+def contents_of(document: Document) -> dict[str, Any]:
+    """The file's contents. Whatever could not be opened again is refused here."""
+    model, view = document.model, dict(document.view)
+    names = [*model.variables, *(model.factors if isinstance(model, CDN) else ())]
+    check_size("The model", len(names), MAX_NODES, "variables and factors")
+    check_size("A name or the title", max(map(len, [*names, document.title])), MAX_NAME, "characters")
+    check_view(view)
+    contents: dict[str, Any] = {"format": FORMAT, "version": VERSION, "title": document.title}
+    contents.update(kind=document.kind, variables=[_variable(document, name) for name in model.variables])
+    if isinstance(model, CDN):
+        contents["factors"] = [_factor(document, name, factor) for name, factor in model.factors.items()]
+    else:
+        contents.update(directed=model.graph.directed, bidirected=model.graph.bidirected)
+        contents["copulas"] = [
+            {"variables": copula.variables, "family": copula.family, "theta": copula.theta}
+            for copula in model.copulas
+        ]
+    contents.update(claim=_claim(document.claim), pinned=list(map(_claim, document.pinned)), view=view)
+    return {key: value for key, value in contents.items() if value}
+
+
+def check_view(view: dict[str, Any]) -> None:
+    """Refuse page settings that are not JSON, or are too large or deep."""
+    check_depth(view, above=1)
+    check_size("The view", len(compact(view)), MAX_VIEW, "characters")
+
+
+def _named(document: Document, name: str) -> dict[str, Any]:
+    if name not in document.positions:
+        return {"name": name}
+    position = [float(value) for value in document.positions[name]]
+    return {"name": name, "position": [int(value) if value.is_integer() else value for value in position]}
+
+
+def _variable(document: Document, name: str) -> dict[str, Any]:
+    model, entry = document.model, _named(document, name)
+    if name in model.graph.latent:
+        entry["latent"] = True
+    if isinstance(model, CDN):
+        if ordinal := model.ordinal.get(name):
+            entry.update(levels=ordinal.levels, cutpoints=ordinal.cutpoints)
+        return entry
+    marginal = model.marginals[name]
+    key = key_of(marginal, MARGINALS, f"The marginal of {name}")
+    if levels := getattr(marginal, "levels", None):
+        entry["levels"] = levels
+    parameters = {field: getattr(marginal, field) for field in ("parents", *MARGINALS[key].parameters)}
+    entry["marginal"] = {"family": key} | {field: value for field, value in parameters.items() if value != ()}
+    return entry
+
+
+def _factor(document: Document, name: str, factor: Any) -> dict[str, Any]:
+    key = key_of(factor, FACTORS, f"The factor {name}")
+    entry = {"name": name, "variables": factor.variables, "family": key}
+    for field in FACTORS[key].parameters:
+        value = getattr(factor, field)
+        if field == "marginals":
+            value = [_distribution(marginal, name) for marginal in value]
+        elif field == "base":
+            value = _distribution(value, name)
+        entry[field] = value.tolist() if isinstance(value, np.ndarray) else value
+    return entry | _named(document, name)
+
+
+def _distribution(distribution: Distribution, factor: str) -> dict[str, Any]:
+    """A SciPy distribution by its name and keywords."""
+    if distribution.custom is not None:
+        raise FormatError(
+            f"The factor {factor} uses the distribution {distribution.name}, which cannot be saved: "
+            "only those that scipy.stats names can, such as stats.t(2)."
+        )
+    keywords = distribution.keywords.items()
+    return {"dist": distribution.name} | {key: v if math.isfinite(v) else str(v) for key, v in keywords}
+
+
+def _claim(claim: Claim) -> dict[str, Any]:
+    conditions = [
+        {"name": each.name, "kind": each.kind} | ({} if each.value is None else {"value": each.value})
+        for each in claim.conditions
+    ]
+    return {
+        key: value for key, value in (("a", claim.a), ("b", claim.b), ("conditions", conditions)) if value
+    }
