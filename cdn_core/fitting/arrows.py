@@ -66,7 +66,5 @@ def _reversal(selector: Selector, fits: Fits, tail: str, head: str) -> Fits:
     new_tail = selector.extended(selector.on(old_tail, (*old_tail.parents, head)), others)
     new_head = selector.extended(selector.without(old_head, tail), old_tail.parents)
     needed = old_tail.score + old_head.score + _LEAST_GAIN
-    if new_tail.score + new_head.score < needed - 0.25 * (old_head.score - new_head.score):
-        return {}
     new_tail, new_head = (selector.resized(selector.pruned(fit, fit.parents)) for fit in (new_tail, new_head))
     return {tail: new_tail, head: new_head} if new_tail.score + new_head.score > needed else {}

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Self
 
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.models.mixed.marginal import Marginal
@@ -26,6 +27,15 @@ class Conditional(ABC):
     @abstractmethod
     def marginal(self, data: Dataset) -> Marginal:
         """It as a model's marginal, in the units of the data that it was fitted to."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of its free parameters."""
+
+    @abstractmethod
+    def moved(self, step: Array, data: Dataset) -> Self:
+        """It with `size` unconstrained coordinates of order 1 moved by `step`."""
 
     @abstractmethod
     def residuals(self, data: Dataset) -> Array:

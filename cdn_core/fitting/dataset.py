@@ -7,13 +7,14 @@ why data in any units gives the same fit.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special, stats
 
 from cdn_core.errors import DataError
-from cdn_core.fitting.columns import Column, as_numbers, level_name, listed
+from cdn_core.fitting.columns import Column, as_frame, as_numbers, level_name, listed
 from cdn_core.types import Array
 
 VARIANCE_FLOOR = 1e-3
@@ -76,6 +77,10 @@ class Dataset:
         """The rows that a mask or an index array selects."""
         return Dataset({name: x[keep] for name, x in self.values.items()}, self.levels)
 
+    def at_most(self, count: int, rng: np.random.Generator) -> "Dataset":
+        """All the rows, or `count` of them at random if there are more."""
+        return self if len(self) <= count else self.rows(np.sort(rng.choice(len(self), count, replace=False)))
+
     def observed(self, names: Iterable[str]) -> Array:
         """A mask of the rows in which all these variables have a value."""
         mask = np.ones(len(self), dtype=bool)
@@ -108,6 +113,7 @@ class Dataset:
 
 def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Dataset:
     """Read the columns that have a variable; an error names any cell that does not fit its column's type."""
+    frame = as_frame(frame)
     used = {column.variable: column for column in columns if column.variable is not None}
     if not used:
         reasons = "".join(f" {c.source!r} {c.problem}." for c in columns[:5] if c.problem)
@@ -145,6 +151,21 @@ def normal_scores(x: Array) -> Array:
     return special.ndtri(stats.rankdata(x) / (len(x) + 1))
 
 
+def orthonormal(rows: Array) -> Array:
+    """Orthonormal rows with the same span."""
+    sizes, directions = np.linalg.eigh(rows @ rows.T)
+    kept = sizes > 1e-10 * max(sizes[-1], 1e-10)
+    return (directions[:, kept] / np.sqrt(sizes[kept])).T @ rows
+
+
+def level_places(values: Sequence[Any], levels: tuple[str, ...]) -> list[int | None]:
+    """Each value's level index, or None: by name first, then by number, so 1, "1.0" and True all find "1"."""
+    by_name = {level: place for place, level in enumerate(levels)}
+    by_number = {number: place for place, number in enumerate(as_numbers(pd.Series(levels)).tolist())}
+    numbers = as_numbers(pd.Series(values)).tolist()
+    return [by_name.get(level_name(v), by_number.get(x)) for v, x in zip(values, numbers, strict=True)]
+
+
 def _reals(cells: pd.Series) -> Array:
     numbers = as_numbers(cells)
     if (bad := ~np.isfinite(numbers) & cells.notna().to_numpy()).any():
@@ -157,15 +178,8 @@ def _reals(cells: pd.Series) -> Array:
 
 def _indices(cells: pd.Series, levels: tuple[str, ...]) -> Array:
     codes, distinct = pd.factorize(cells)
-    index = {level: place for place, level in enumerate(levels)}
-    numeric = {number: place for place, number in enumerate(as_numbers(pd.Series(levels)))}
-    names = [level_name(value) for value in distinct]
-    # By name first, then by number, so that 1, "1.0" and True all find the level "1".
-    places = [
-        index.get(name, numeric.get(number))
-        for name, number in zip(names, as_numbers(pd.Series(distinct)), strict=True)
-    ]
-    if unseen := [name for name, place in zip(names, places, strict=True) if place is None]:
+    places = level_places(distinct, levels)
+    if unseen := [level_name(value) for value, place in zip(distinct, places, strict=True) if place is None]:
         raise DataError(
             f"Column {cells.name!r} holds {listed(unseen, 3)}, but its levels are {listed(levels, 12)}. "
             "Declare every level before fitting, with levels= or a categorical column."

@@ -4,6 +4,7 @@ Its score is the evidence less a cost for each parent and expert. The number of 
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -49,6 +50,23 @@ class ExpertsFit(Conditional):
         scales = np.exp(self.mixture.log_scales) * spread
         arrays = (intercepts + centre, weights, scales, *gates)
         return Experts(self.parents, *(array.tolist() for array in arrays))
+
+    @property
+    def size(self) -> int:
+        count, width = self.mixture.weights.shape
+        return count * (width + 1) + (count - 1) * width
+
+    def moved(self, step: Array, data: Dataset) -> Self:
+        old = self.mixture
+        weights, log_scales, gates = np.split(step, np.cumsum([old.weights.size, len(old)]))
+        # Only differences between gates matter, so the first stays.
+        mixture = replace(
+            old,
+            weights=old.weights + weights.reshape(old.weights.shape) * np.exp(old.log_scales)[:, None],
+            log_scales=np.maximum(old.log_scales + log_scales, 0.5 * np.log(data.floor[self.name])),
+            gates=old.gates + np.r_[np.zeros(old.gates.shape[1]), gates].reshape(old.gates.shape),
+        )
+        return replace(self, mixture=mixture)
 
     def residuals(self, data: Dataset) -> Array:
         state = expect(self.mixture, data.standard[self.name], data.design(self.parents))

@@ -5,7 +5,8 @@ them finite when a parent separates the levels. The score is Laplace's approxima
 against no parents, plus the evidence of the table with no parents, so that it compares with a table's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -33,6 +34,15 @@ class ProbitFit(Conditional):
         shift, weights = data.unstandardised(self.parents, np.r_[0.0, self.weights])
         cutpoints = self.cutpoints - shift
         return OrderedProbit(self.parents, data.levels[self.name], weights.tolist(), cutpoints.tolist())
+
+    @property
+    def size(self) -> int:
+        return len(self.weights) + len(self.cutpoints)
+
+    def moved(self, step: Array, data: Dataset) -> Self:
+        weights, first, gaps = np.split(step, [len(self.weights), len(self.weights) + 1])
+        steps = np.r_[self.cutpoints[0] + first, np.diff(self.cutpoints) * np.exp(gaps)]
+        return replace(self, weights=self.weights + weights, cutpoints=steps.cumsum())
 
     def residuals(self, data: Dataset) -> Array:
         edges = np.r_[-np.inf, self.cutpoints, np.inf]

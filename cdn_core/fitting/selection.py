@@ -10,7 +10,7 @@ import numpy as np
 
 from cdn_core.fitting import experts
 from cdn_core.fitting.conditional import Conditional
-from cdn_core.fitting.dataset import Dataset
+from cdn_core.fitting.dataset import Dataset, orthonormal
 from cdn_core.fitting.experts import MOST_EXPERTS, ExpertsFit
 from cdn_core.fitting.probit import fit_probit
 from cdn_core.fitting.tables import fit_table, table_applies
@@ -113,7 +113,8 @@ class Selector:
     def _promise(self, fit: Conditional, candidates: Sequence[str]) -> Array:
         """Roughly the score that each candidate would gain: a score test, less half the usual penalty."""
         data = self.data
-        residuals, design = _orthonormal(fit.residuals(data)), _orthonormal(data.design(fit.parents), False)
+        residuals, design = fit.residuals(data), orthonormal(data.design(fit.parents))
+        residuals = orthonormal(residuals - residuals.mean(axis=1, keepdims=True))
         promise = np.empty(len(candidates))
         for index, name in enumerate(candidates):
             self.tick()
@@ -139,12 +140,3 @@ class Selector:
 def best_of(fits: Iterable[Conditional]) -> Conditional:
     """The fit with the highest score; the first, in a tie."""
     return max(fits, key=lambda fit: fit.score)
-
-
-def _orthonormal(rows: Array, centred: bool = True) -> Array:
-    """Orthonormal rows with the same span."""
-    if centred:
-        rows = rows - rows.mean(axis=1, keepdims=True)
-    sizes, directions = np.linalg.eigh(rows @ rows.T)
-    kept = sizes > 1e-10 * max(sizes[-1], 1e-10)
-    return (directions[:, kept] / np.sqrt(sizes[kept])).T @ rows

@@ -6,17 +6,18 @@ parents gets the overall frequencies. The score is the exact log marginal likeli
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy import special
 
 from cdn_core.fitting.conditional import Conditional
 from cdn_core.fitting.dataset import Dataset
+from cdn_core.models.mixed.defaults import table_fits
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
 
-MOST_TABLE_CELLS = 4096
 PRIOR_COUNT = 0.25
 """The imaginary rows at each level, which keep levels that were never seen possible."""
 
@@ -33,6 +34,15 @@ class TableFit(Conditional):
         shape = [len(data.levels[name]) for name in (*self.parents, self.name)]
         return ProbabilityTable(self.parents, data.levels[self.name], self.pmf.reshape(shape))
 
+    @property
+    def size(self) -> int:
+        return self.pmf[:, 1:].size
+
+    def moved(self, step: Array, data: Dataset) -> Self:
+        logits = np.log(self.pmf)
+        logits[:, 1:] += step.reshape(len(logits), -1)
+        return replace(self, pmf=special.softmax(logits, axis=1))
+
     def residuals(self, data: Dataset) -> Array:
         seen = data.values[self.name] == np.arange(self.pmf.shape[1])[:, None]
         return (seen - self.pmf[_cells(data, self.parents)].T)[1:]
@@ -40,15 +50,13 @@ class TableFit(Conditional):
 
 def table_applies(data: Dataset, name: str, parents: tuple[str, ...]) -> bool:
     """Whether the parents are all ordinal and the table is small enough."""
-    return all(parent in data.levels for parent in parents) and (
-        _count(data, (*parents, name)) <= MOST_TABLE_CELLS
-    )
+    return table_fits([len(data.levels.get(parent, ())) for parent in parents], len(data.levels[name]))
 
 
 def fit_table(data: Dataset, name: str, parents: tuple[str, ...]) -> TableFit:
     """The posterior mean table and its evidence."""
     family = (*parents, name)
-    counts = np.bincount(_cells(data, family), minlength=_count(data, family))
+    counts = np.bincount(_cells(data, family), minlength=math.prod(len(data.levels[v]) for v in family))
     counts = counts.reshape(-1, len(data.levels[name]))
     overall = counts.sum(axis=0) + PRIOR_COUNT
     overall /= overall.sum()
@@ -64,10 +72,6 @@ def fit_table(data: Dataset, name: str, parents: tuple[str, ...]) -> TableFit:
 
 def _log_rising(start: Array, steps: Array) -> Array:
     return (special.gammaln(start + steps) - special.gammaln(start)).sum(axis=-1)
-
-
-def _count(data: Dataset, names: tuple[str, ...]) -> int:
-    return math.prod(len(data.levels[name]) for name in names)
 
 
 def _cells(data: Dataset, names: tuple[str, ...]) -> Array:

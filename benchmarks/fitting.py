@@ -1,0 +1,106 @@
+"""The slides' table of held-out likelihoods, ours beside theirs.
+
+    python -m benchmarks.fitting DATA [--sets red white] [--dag] [--dask WORKERS]
+
+Five folds by row index mod 5; the mean log-likelihood per row, with continuous columns z-scored on the
+training folds. Each fold calls `learn` with its defaults.
+"""
+
+import argparse
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from benchmarks.fitting_data import PUBLISHED, load
+from cdn_core.fitting.validation import CrossValidation, cross_validate
+
+HEADER = (
+    "Data",
+    "Slides: baseline",
+    "Slides: mixed CDN",
+    "Vine",
+    "Full Gaussian",
+    "Our baseline",
+    "Ours",
+    "From copulas",
+    "Over best DAG",
+    "Arrows",
+    "Bidirected",
+    "Slowest fold (CPU s)",
+    "Converged",
+)
+
+
+def to_z_scores(frame: pd.DataFrame, found: CrossValidation) -> float:
+    """What z-scoring on the training folds adds to the mean log-likelihood; a fit is the same in any units."""
+    shifts = []
+    for fold in found.folds:
+        continuous = [column.source for column in fold.model.report.columns if column.levels is None]
+        shifts.append(np.log(frame.drop(index=fold.scores.index)[continuous].std(ddof=0)).sum())
+    return float(np.average(shifts, weights=[len(fold.scores) for fold in found.folds]))
+
+
+def full_gaussian(frame: pd.DataFrame, found: CrossValidation) -> float:
+    """The held-out log-likelihood of a normal with any covariance: a check on the protocol."""
+    logs = []
+    for fold in found.folds:
+        train, test = frame.drop(index=fold.scores.index), frame.loc[fold.scores.index]
+        z_train, z_test = ((part - train.mean()) / train.std(ddof=0) for part in (train, test))
+        logs.append(stats.multivariate_normal(cov=z_train.cov(ddof=0)).logpdf(z_test))
+    return float(np.concatenate(logs).mean())
+
+
+def row(folder: Path, key: str, with_dag: bool, executor: Executor | None) -> list[str]:
+    """One line of the table."""
+    frame, published = load(folder, key), PUBLISHED[key]
+    found = cross_validate(None, frame, rng=0, executor=executor)
+    shift, models = to_z_scores(frame, found), [fold.model for fold in found.folds]
+    over_dag = ""
+    if with_dag:
+        dag = cross_validate(None, frame, rng=0, executor=executor, most_width=0)
+        gain = found.scores["model"] - dag.scores["model"]
+        over_dag = f"{gain.mean():.2f} ± {gain.sem():.2f}"
+    return [
+        f"{published.title}, {frame.shape[1]} columns",
+        f"{published.slides_baseline:.2f}",
+        f"{published.slides_mixed:.2f}",
+        "" if published.vine is None else f"{published.vine:.2f}",
+        "" if published.vine is None else f"{full_gaussian(frame, found):.2f}",
+        f"{found.baseline.mean + shift:.2f}",
+        f"{found.model.mean + shift:.2f} ± {found.model.error:.2f}",
+        str(found.from_bidirected),
+        over_dag,
+        f"{np.mean([len(model.graph.directed) for model in models]):.1f}",
+        f"{np.mean([len(model.graph.bidirected) for model in models]):.1f}",
+        f"{max(fold.seconds for fold in found.folds):.1f}",
+        f"{sum(model.report.converged for model in models)} of {len(models)}",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder that holds uci/")
+    parser.add_argument("--sets", nargs="+", choices=PUBLISHED, default=list(PUBLISHED))
+    parser.add_argument("--dag", action="store_true", help="also learn with no bidirected edges")
+    parser.add_argument("--dask", type=int, metavar="WORKERS", help="run the folds on a local Dask cluster")
+    arguments = parser.parse_args()
+    with ExitStack() as stack:
+        executor = None
+        if arguments.dask:
+            from distributed import Client, LocalCluster
+
+            cluster = LocalCluster(
+                n_workers=arguments.dask, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            )
+            executor = stack.enter_context(Client(stack.enter_context(cluster))).get_executor()
+        print("| " + " | ".join(HEADER) + " |\n" + "|---" * len(HEADER) + "|")
+        for key in arguments.sets:
+            print("| " + " | ".join(row(arguments.data, key, arguments.dag, executor)) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,170 @@
+"""The slides' baseline: a Gaussian ADMG, or for ordinal data a probit one.
+
+Each variable is linear in its parents' values, or is a linear term cut into levels, and the noises are jointly
+normal with zero correlation off the bidirected edges. With continuous data the fit is maximum likelihood, by
+RICF. With any ordinal column it is two-stage: the marginals, and then each edge's polychoric correlation.
+A row's probability is a normal rectangle for each district, which the GHK simulator estimates on scrambled
+Sobol points; it is exact for one ordinal variable in a district.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from cdn_core.errors import DataError
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.fitting.columns import Column, Levels, columns_for
+from cdn_core.fitting.copulas import Uniforms, best_copula
+from cdn_core.fitting.dataset import Dataset, encode, require_variation
+from cdn_core.fitting.experts import fit_linear
+from cdn_core.fitting.fit import observed_graph
+from cdn_core.fitting.matching import default_columns
+from cdn_core.fitting.probit import fit_probit
+from cdn_core.fitting.ricf import ricf
+from cdn_core.fitting.ticker import Ticker
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.models.approximate import Approximate
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import log_normal_mass, log_normal_pdf
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.types import Array, Progress
+
+_LEAST_EIGENVALUE = 0.02
+_POINTS, _REPEATS = 64, 4
+_ROWS_AT_ONCE = 500
+
+Marginals = Mapping[str, LinearGaussian | OrderedProbit]
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """A fitted Gaussian or probit ADMG; `correlation` is that of the noises, in the order of `graph.nodes`."""
+
+    graph: ADMG
+    columns: tuple[Column, ...]
+    marginals: Marginals
+    correlation: Array
+    converged: bool
+
+    @property
+    def title(self) -> str:
+        """ "Gaussian ADMG", or "probit ADMG" if any variable is ordinal."""
+        return "probit ADMG" if any(column.levels for column in self.columns) else "Gaussian ADMG"
+
+    def logpdf(self, frame: pd.DataFrame, progress: Progress | None = None) -> Array:
+        """Each complete row's log density or mass; `Approximate` if that took simulation."""
+        data, tick = encode(frame, self.columns), Ticker(progress)
+        if not data.observed(data.names).all():
+            raise DataError("The baseline scores complete rows only; drop those with missing values.")
+        found = np.zeros((2, len(data)))
+        for start in range(0, len(data), _ROWS_AT_ONCE):
+            part = np.arange(start, min(start + _ROWS_AT_ONCE, len(data)))
+            rows = data.rows(part)
+            for district in self.graph.districts:
+                found[:, part] += self._log_district(district, rows, tick)
+        return Approximate(*found) if found[1].any() else found[0]
+
+    def _log_district(self, district: Sequence[str], data: Dataset, tick: Ticker) -> Array:
+        """The log measure of each row and its error: each noise in turn, given those before it."""
+        names = sorted(district, key=lambda name: name in data.levels)
+        places = [self.graph.index[name] for name in names]
+        root = np.linalg.cholesky(self.correlation[np.ix_(places, places)])
+        drawn = sum(name in data.levels for name in names[:-1])
+        uniforms = iter(_sobol_points(drawn))
+        whitened: list[Array] = []
+        total = np.zeros(len(data))
+        for i, name in enumerate(names):
+            tick()
+            marginal, x = self.marginals[name], data.values[name]
+            mean = sum(weight * z for weight, z in zip(root[i], whitened, strict=False))
+            high = (marginal.score(x, data.values) - mean) / root[i, i]
+            if isinstance(marginal, LinearGaussian):
+                total = total + log_normal_pdf(high) - np.log(marginal.scale * root[i, i])
+                whitened.append(high)
+                continue
+            low = (marginal.score(x - 1, data.values) - mean) / root[i, i]
+            total = total + log_normal_mass(low, high)
+            if name != names[-1]:
+                whitened.append(_truncated_quantile(next(uniforms), low, high))
+        if not drawn:
+            return np.stack([total, np.zeros_like(total)])
+        estimates = special.logsumexp(total, axis=1) - np.log(_POINTS)
+        error = 3 * estimates.std(axis=0, ddof=1) / np.sqrt(_REPEATS)
+        return np.stack([special.logsumexp(estimates, axis=0) - np.log(_REPEATS), error])
+
+
+def fit_baseline(
+    graph_or_model: Graph | HasGraph,
+    frame: pd.DataFrame,
+    *,
+    columns: Sequence[Column] | None = None,
+    levels: Levels | None = None,
+    progress: Progress | None = None,
+) -> Baseline:
+    """Fit the Gaussian or probit ADMG with this graph's edges to the complete rows."""
+    tick = Ticker(progress)
+    tick.at(0.0, "Fitting the baseline")
+    columns = default_columns(graph_or_model, frame, columns, levels)
+    observed = observed_graph(graph_of(graph_or_model), columns)[0]
+    graph = ADMG(observed.nodes, observed.directed, observed.bidirected)
+    used = columns_for(columns, graph.nodes)
+    everything = encode(frame, used)
+    data = everything.complete(graph.nodes)
+    data.require_rows("The baseline", everything)
+    require_variation(data)
+    return Baseline(graph, used, *(_probit if data.levels else _gaussian)(graph, data, tick))
+
+
+def _gaussian(graph: ADMG, data: Dataset, tick: Ticker) -> tuple[Marginals, Array, bool]:
+    z, floors = data.design(graph.nodes)[1:], np.array([data.floor[name] for name in graph.nodes])
+    weights, noise, converged = ricf(graph, z @ z.T / len(data), floors, tick)
+    scales, marginals = np.sqrt(np.diag(noise)), {}
+    for v, name in enumerate(graph.nodes):
+        parents, spread = graph.parents(name), data.spread[name]
+        own = np.r_[0.0, weights[v, [graph.index[parent] for parent in parents]]]
+        shift, slopes = data.unstandardised(parents, spread * own)
+        marginals[name] = LinearGaussian(
+            parents, data.centre[name] + float(shift), slopes.tolist(), spread * scales[v]
+        )
+    return marginals, noise / np.outer(scales, scales), converged
+
+
+def _probit(graph: ADMG, data: Dataset, tick: Ticker) -> tuple[Marginals, Array, bool]:
+    fits = [
+        fit_probit(data, v, graph.parents(v), tick)
+        if v in data.levels
+        else fit_linear(data, v, graph.parents(v))
+        for v in graph.nodes
+    ]
+    marginals: dict = {fit.name: fit.marginal(data) for fit in fits}
+    uniforms, converged = Uniforms(marginals, data), all(fit.converged for fit in fits)
+    shared = np.zeros((len(fits), len(fits)))
+    for edge in graph.bidirected:
+        copula, _, outcome = best_copula(uniforms, [UnitCopula(edge, "gaussian")], 0, None, tick)
+        i, j = (graph.index[name] for name in edge)
+        shared[i, j] = shared[j, i] = copula.parameters()[0].value
+        converged &= outcome.converged
+    # Pairwise estimates need not form a correlation matrix; shrinking a district's keeps its zeros.
+    for district in graph.districts:
+        block = np.ix_(*[[graph.index[name] for name in district]] * 2)
+        shared[block] /= max(1.0, -np.linalg.eigvalsh(shared[block])[0] / (1 - _LEAST_EIGENVALUE))
+    return marginals, shared + np.eye(len(fits)), converged
+
+
+def _sobol_points(dimensions: int) -> Array:
+    """Shape (dimensions, repeats, points, 1), the same every time."""
+    if not dimensions:
+        return np.empty(0)
+    repeats = [stats.qmc.Sobol(dimensions, rng=seed).random(_POINTS) for seed in range(_REPEATS)]
+    return np.moveaxis(repeats, -1, 0)[..., None].clip(1e-12, 1 - 1e-12)
+
+
+def _truncated_quantile(u: Array, low: Array, high: Array) -> Array:
+    """The standard normal's quantile within (low, high], taken in the tail where it keeps its digits."""
+    side = np.where(low > -high, -1.0, 1.0)
+    ends = special.log_ndtr(side * low), special.log_ndtr(side * high)
+    return side * special.ndtri_exp(np.logaddexp(np.log1p(-u) + ends[0], np.log(u) + ends[1]))

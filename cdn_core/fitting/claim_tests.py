@@ -1,0 +1,209 @@
+"""Which of a graph's independence claims the data contradict.
+
+"At most" and "at its minimum" conditions select rows; a condition on a value is tested at all its values at
+once. The p-values are corrected for their number. A claim that is not contradicted is not thereby proved.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from cdn_core.errors import QueryError
+from cdn_core.fitting.columns import Column, Levels, columns_for, listed
+from cdn_core.fitting.dataset import Dataset, encode
+from cdn_core.fitting.matching import default_columns
+from cdn_core.fitting.residual_test import residual_test
+from cdn_core.fitting.ticker import Ticker
+from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.graphs.implied import implied_independencies
+from cdn_core.types import Array, Progress
+
+Correction = Literal["holm", "bh", "none"]
+
+MOST_CLAIMS = 300
+MOST_ROWS = 20_000
+
+ASSUMPTIONS = (
+    "The rows are independent draws from one distribution, and values are missing completely at random.",
+    "No variable is assumed normal. The p-values are large-sample approximations, and err on the safe side "
+    "with few rows or rare levels.",
+    "Ordinal conditions are held fixed exactly. Continuous ones must act smoothly: a variable that is nearly "
+    "a function of several of them can raise false alarms.",
+    "The test sees monotone, U-shaped and variance effects, and effects that change sign with a condition. "
+    "A claim that is not contradicted is not proved.",
+)
+
+
+@dataclass(frozen=True)
+class ClaimResult:
+    """One claim against the data.
+
+    Attributes
+    ----------
+    claim
+        As tested: each "at most" has the threshold that was used.
+    rows
+        How many rows meet its conditions and hold its variables.
+    effect
+        The largest partial correlation between rank features of the two sides, from 0 to 1.
+    p_value, adjusted
+        Before and after the correction for the number of claims. Like `effect`, NaN if it is untestable.
+    untestable
+        Why it could not be tested; empty if it was.
+    """
+
+    claim: Claim
+    rows: int
+    effect: float = np.nan
+    p_value: float = np.nan
+    adjusted: float = np.nan
+    contradicted: bool = False
+    untestable: str = ""
+
+
+@dataclass(frozen=True)
+class ClaimResults:
+    """The claims in the order tested; `truncated` says that the graph implies more than were tried."""
+
+    results: tuple[ClaimResult, ...]
+    alpha: float
+    correction: Correction
+    truncated: bool
+    assumptions: tuple[str, ...] = ASSUMPTIONS
+
+    @property
+    def contradicted(self) -> tuple[ClaimResult, ...]:
+        """The claims that the data reject, the clearest first."""
+        return tuple(
+            sorted((r for r in self.results if r.contradicted), key=lambda r: (r.p_value, -r.effect))
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each claim."""
+        rows = [vars(result) | {"claim": str(result.claim)} for result in self.results]
+        return pd.DataFrame(rows, columns=list(ClaimResult.__dataclass_fields__))
+
+
+def check_claims(
+    graph_or_model: Graph | HasGraph,
+    frame: pd.DataFrame,
+    claims: Iterable[Claim] | None = None,
+    *,
+    groups: Sequence[str] = ("marginal", "conditional"),
+    alpha: float = 0.05,
+    correction: Correction = "holm",
+    most: int = MOST_CLAIMS,
+    columns: Sequence[Column] | None = None,
+    levels: Levels | None = None,
+    progress: Progress | None = None,
+) -> ClaimResults:
+    """Test independence claims against a table.
+
+    Parameters
+    ----------
+    claims
+        By default, those that the graph implies in `groups`: any of "marginal", "conditional", "at-most"
+        and "min". The last two hold for CDNs only. An "at most" with no threshold takes the median.
+    alpha, correction
+        With "holm", the chance of any false alarm is at most `alpha`. With "bh" (Benjamini-Hochberg),
+        the expected share of false alarms among the alarms is.
+    most
+        The most claims to test.
+    columns, levels
+        As for `fit`.
+
+    Examples
+    --------
+    >>> from cdn_core.graphs.admg import ADMG
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    >>> found = check_claims(ADMG(["X", "Y"]), pd.DataFrame({"X": x, "Y": x**2 + noise}))
+    >>> [str(result.claim) for result in found.contradicted]
+    ['X _||_ Y']
+    """
+    if not 0 < alpha < 1 or correction not in ("holm", "bh", "none") or most < 1:
+        raise QueryError(
+            'alpha must be between 0 and 1, correction "holm", "bh" or "none", and most at least 1; '
+            f"got {alpha!r}, {correction!r} and {most!r}."
+        )
+    tick = Ticker(progress)
+    tick.at(0.0, "Listing the claims")
+    columns = default_columns(graph_or_model, frame, columns, levels)
+    if claims is None:
+        continuous = {column.variable for column in columns if column.levels is None}
+        implied = chain.from_iterable(implied_independencies(graph_or_model, [group]) for group in groups)
+        claims = (claim for claim in implied if continuous.isdisjoint(claim.at_min))
+    chosen = list(islice(claims, most + 1))
+    names = [*graph_of(graph_or_model).observed, *(name for claim in chosen for name in claim.names)]
+    data = encode(frame, columns_for(columns, list(dict.fromkeys(names))))
+    results = []
+    for place, claim in enumerate(chosen[:most]):
+        tick.at(place / len(chosen), f"Testing {claim}")
+        results.append(_checked(data, claim))
+    tested = [place for place, result in enumerate(results) if not result.untestable]
+    p_values = np.array([results[place].p_value for place in tested])
+    for place, p in zip(tested, adjusted(p_values, correction).tolist(), strict=True):
+        results[place] = replace(results[place], adjusted=p, contradicted=p <= alpha)
+    return ClaimResults(tuple(results), alpha, correction, truncated=len(chosen) > most)
+
+
+def adjusted(p_values: Array, correction: Correction) -> Array:
+    """The p-values corrected for their number.
+
+    Examples
+    --------
+    >>> adjusted(np.array([0.04, 0.01, 0.03]), "holm")
+    array([0.06, 0.03, 0.06])
+    """
+    if correction == "none" or not len(p_values):
+        return p_values
+    if correction == "bh":
+        return stats.false_discovery_control(p_values)
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1.0)[np.argsort(order)]
+
+
+def _checked(data: Dataset, claim: Claim) -> ClaimResult:
+    if not (claim.a and claim.b):
+        raise QueryError(f"The claim {claim} needs a variable on each side.")
+    if continuous := [name for name in claim.at_min if name not in data.levels]:
+        return ClaimResult(claim, 0, untestable=f"{listed(continuous)} is continuous and has no lowest level")
+    data = data.complete(claim.names)
+    if not len(data):
+        return ClaimResult(claim, 0, untestable="no row holds all its variables")
+    keep, conditions = np.ones(len(data), dtype=bool), []
+    for condition in claim.conditions:
+        levels, value = data.levels.get(condition.name), None
+        if condition.kind != "value":
+            bound = _upper_bound(data, condition)
+            keep &= data.values[condition.name] <= bound
+            value = levels[int(bound)] if levels else bound
+        conditions.append(replace(condition, value=value))
+    claim = Claim(claim.a, claim.b, conditions)
+    data = data.rows(keep).at_most(MOST_ROWS, np.random.default_rng(0))
+    found = residual_test(data, claim.a, claim.b, claim.given)
+    if found is None:
+        return ClaimResult(claim, len(data), untestable="too few rows vary under its conditions")
+    return ClaimResult(claim, len(data), found.effect, found.p_value)
+
+
+def _upper_bound(data: Dataset, condition: Condition) -> float:
+    """The largest value or level index that the condition allows."""
+    levels, value = data.levels.get(condition.name, ()), condition.value
+    if condition.kind == "at_min":
+        return 0.0
+    if value is None:
+        median = float(np.quantile(data.values[condition.name], 0.5, method="lower"))
+        return min(median, len(levels) - 2) if levels else median  # the top level would exclude nothing
+    if isinstance(value, str) and value in levels:
+        return levels.index(value)
+    if isinstance(value, str) or (levels and not 0 <= value < len(levels)):
+        accepted = f"one of the levels {listed(levels)}" if levels else "a number"
+        raise QueryError(f"{condition.name} cannot be at most {value!r}; give {accepted}.")
+    return value

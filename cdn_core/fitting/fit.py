@@ -1,0 +1,118 @@
+"""Fitting a model of a given graph to a table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from cdn_core.errors import DataError
+from cdn_core.factors.copulas.families import COPULA_FAMILIES
+from cdn_core.factors.factor import Factor, Family
+from cdn_core.fitting.columns import Column, Levels, columns_for, listed
+from cdn_core.fitting.dataset import encode
+from cdn_core.fitting.experts import MOST_EXPERTS
+from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
+from cdn_core.fitting.matching import default_columns
+from cdn_core.fitting.mixed import fit_mixed
+from cdn_core.fitting.plain import default_factors, fit_plain
+from cdn_core.fitting.rows import usable_rows
+from cdn_core.fitting.settings import Method, checked_settings
+from cdn_core.fitting.ticker import Ticker
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.graph import Graph, graph_of
+from cdn_core.graphs.projection import latent_projection
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.editing import on_graph
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.types import Progress, Seed
+
+
+def fit(
+    graph_or_model: Graph | CDN | MixedCDN,
+    frame: pd.DataFrame,
+    rng: Seed = None,
+    *,
+    columns: Sequence[Column] | None = None,
+    levels: Levels | None = None,
+    method: Method = "auto",
+    most_experts: int = MOST_EXPERTS,
+    copulas: Sequence[str] = COPULA_FAMILIES,
+    progress: Progress | None = None,
+) -> FittedCDN | FittedMixedCDN:
+    """Fit a model to a table. The result is an ordinary model that also has a `report`.
+
+    Parameters
+    ----------
+    graph_or_model
+        An ADMG gives a mixed CDN, with the numbers of experts and the copula families that score best.
+        A bipartite graph gives a CDN of Gaussian factors, or of tables. A model keeps its families, but not
+        its parameters. Variables marked latent that have no column are projected out.
+    rng
+        Draws the rows that are used when a table is very long; nothing else is random.
+    columns
+        The type and variable of each column, as `cdn_core.fitting.matching.suggest_columns` gives them.
+    levels
+        A shorter way to override types: by column, its levels from lowest to highest, or None for continuous.
+    method
+        "auto" is the exact likelihood where that is affordable, and else the pairwise "composite" one.
+        For a mixed CDN it is "two-stage", or "joint" in a district where two stages would be biased.
+    most_experts, copulas
+        The most experts in a marginal, and the copula families to choose from, when a graph is given.
+    progress
+        Called often with the share done and a message. Raise from it to cancel.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 2000))
+    >>> model = fit(ADMG(directed=[("X", "Y")]), pd.DataFrame({"X": x, "Y": 2 * x + noise}), rng=0)
+    >>> round(model.marginals["Y"].weights[0], 1), model.report.converged
+    (2.0, True)
+    """
+    settings = checked_settings(rng, method, most_experts, copulas)
+    tick = Ticker(progress)
+    tick.at(0.0, "Reading the table")
+    columns = default_columns(graph_or_model, frame, columns, levels)
+    graph, hidden = observed_graph(graph_of(graph_or_model), columns)
+    used = columns_for(columns, graph.nodes)
+    rows = usable_rows(graph, encode(frame, used), settings.rng)
+    if hidden:
+        note = f"Latent {listed(hidden)} has no column, so the model is of the other variables only."
+        rows = replace(rows, notes=(note, *rows.notes))
+
+    if isinstance(graph, ADMG):
+        like = graph_or_model if isinstance(graph_or_model, MixedCDN) else None
+        if like is not None and hidden:
+            like = on_graph(like, graph)
+        return fit_mixed(graph, like, rows, used, settings, tick)
+    if isinstance(graph_or_model, CDN):
+        factors = {label: _on(graph_or_model.factors[label], scope) for label, scope in graph.factors.items()}
+    else:
+        factors = default_factors(graph, rows.data)
+    return fit_plain(factors, rows, used, method == "composite", tick)
+
+
+def observed_graph(graph: Graph, columns: Sequence[Column]) -> tuple[Graph, tuple[str, ...]]:
+    """The graph of the variables that are not hidden, and the hidden ones: those latent and with no column."""
+    matched = {column.variable for column in columns}
+    hidden = tuple(name for name in graph.nodes if name in graph.latent and name not in matched)
+    if len(hidden) == len(graph.nodes):
+        raise DataError("There is nothing to fit: the graph needs at least one observed variable.")
+    if isinstance(graph, Bipartite):
+        kept = graph.subgraph([name for name in graph.nodes if name not in hidden])
+        return Bipartite(kept.nodes, {label: scope for label, scope in kept.factors.items() if scope}), hidden
+    marked = ADMG(graph.nodes, graph.directed, graph.bidirected, hidden)
+    return (latent_projection(marked) if hidden else marked), hidden
+
+
+def _on(factor: Factor, scope: tuple[str, ...]) -> Factor:
+    """The factor's margin on these of its variables."""
+    if scope == factor.variables:
+        return factor
+    if not isinstance(factor, Family):
+        hidden = [name for name in factor.variables if name not in scope]
+        raise DataError(
+            f"Latent {listed(hidden)} needs a column, since it is in a factor of your own family."
+        )
+    return factor.with_variables(scope)

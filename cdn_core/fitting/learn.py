@@ -1,0 +1,109 @@
+"""Learning a mixed CDN, graph and all, from a table.
+
+A greedy search maximises an estimate of the marginal likelihood: first over DAGs (`arrows`), then with
+bidirected edges (`arcs`). The numbers of experts and the copula families are chosen by the same score. The
+search sees at most `SEARCH_ROWS` complete rows, and the final parameters are fitted to every usable row.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from cdn_core.errors import DataError
+from cdn_core.factors.copulas.families import COPULA_FAMILIES
+from cdn_core.fitting.arcs import ArcSearch
+from cdn_core.fitting.arrows import find_arrows
+from cdn_core.fitting.columns import Column, Levels, columns_for, infer_columns
+from cdn_core.fitting.copulas import CopulaFit, finished
+from cdn_core.fitting.dataset import encode, require_variation
+from cdn_core.fitting.experts import MOST_EXPERTS
+from cdn_core.fitting.fitted import FittedMixedCDN
+from cdn_core.fitting.marginals import SEARCH_ROWS, finish_marginal
+from cdn_core.fitting.matching import require_one_of
+from cdn_core.fitting.mixed import DistrictFit, assemble, uniforms_of
+from cdn_core.fitting.rows import usable_rows
+from cdn_core.fitting.selection import MOST_PARENTS, Selector
+from cdn_core.fitting.settings import check_count, checked_settings
+from cdn_core.fitting.ticker import Ticker
+from cdn_core.graphs.admg import ADMG
+from cdn_core.types import Progress, Seed
+
+MOST_LEARNED_VARIABLES = 150
+
+
+def learn(
+    frame: pd.DataFrame,
+    rng: Seed = None,
+    *,
+    columns: Sequence[Column] | None = None,
+    levels: Levels | None = None,
+    most_parents: int = MOST_PARENTS,
+    most_width: int = 3,
+    most_experts: int = MOST_EXPERTS,
+    copulas: Sequence[str] = COPULA_FAMILIES,
+    progress: Progress | None = None,
+) -> FittedMixedCDN:
+    """Find a graph for the table's columns, and fit a mixed CDN on it.
+
+    The graph describes the dependences; it is one of many that fit about as well, and is no proof of causes.
+    Columns that cannot be modelled, such as constant ones, are left out and named in the report.
+
+    Parameters
+    ----------
+    most_parents
+        The most arrows into one variable; 0 gives a bidirected graph.
+    most_width
+        The widest elimination that a district may need; 0 gives a DAG.
+    rng, columns, levels, most_experts, copulas, progress
+        As for `cdn_core.fitting.fit.fit`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> a, b, noise = np.random.default_rng(0).normal(size=(3, 500))
+    >>> model = learn(pd.DataFrame({"A": a, "B": b, "C": a + b + noise}), rng=0)
+    >>> sorted(model.graph.directed)
+    [('A', 'C'), ('B', 'C')]
+    """
+    settings = checked_settings(rng, "auto", most_experts, copulas)
+    check_count("most_parents", most_parents, 0, 30)
+    check_count("most_width", most_width, 0, 8)
+    require_one_of(columns, levels)
+    tick = Ticker(progress)
+    tick.at(0.0, "Reading the table")
+    columns = infer_columns(frame, levels) if columns is None else columns
+    data = encode(frame, columns)
+    if len(data.names) > MOST_LEARNED_VARIABLES:
+        raise DataError(
+            f"A graph is learned for at most {MOST_LEARNED_VARIABLES} columns, got {len(data.names)}."
+        )
+    used = columns_for(columns, data.names)
+    sample = data.complete(data.names).at_most(SEARCH_ROWS, settings.rng)
+    sample.require_rows("Learning a graph", data)
+    require_variation(sample)
+
+    fits = find_arrows(Selector(sample, tick.part(0.0, 0.65), most_experts, most_parents))
+    selector = Selector(sample, tick.part(0.65, 0.85), most_experts, most_parents)
+    network = ArcSearch(selector, settings.families, most_width).run(fits)
+    arrows = [(parent, name) for name in data.names for parent in network.fits[name].parents]
+    graph = ADMG(data.names, arrows, network.arcs)
+
+    rows, districts = usable_rows(graph, data, settings.rng), []
+    for place, members in enumerate(graph.districts):
+        tick.at(0.85 + 0.1 * place / len(graph.districts), f"Fitting {', '.join(members[:4])}")
+        marginals = {
+            name: finish_marginal(rows.data.complete([name, *graph.parents(name)]), network.fits[name], tick)
+            for name in members
+        }
+        found = CopulaFit(tuple(c for c in network.copulas if c.variables[0] in members), 0.0)
+        if found.copulas:
+            found = finished(uniforms_of(marginals, rows.data), found, False, tick)
+        districts.append(DistrictFit(marginals, found))
+    notes = [
+        f"Column {c.source!r} was left out: it {c.problem}." for c in columns if c.problem and not c.variable
+    ]
+    if len(sample) < len(data):
+        notes.append(f"The graph was chosen on {len(sample):,} complete rows.")
+    rows = replace(rows, notes=(*notes, *rows.notes))
+    return assemble(graph, districts, rows, used, "The graph was found by greedy search. ", tick)

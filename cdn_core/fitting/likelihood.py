@@ -1,0 +1,169 @@
+"""The log-likelihood of a CDN's factors, exact or pairwise composite, and its slopes.
+
+Both are sums over *blocks*: some rows, with the roles of the variables that the block looks at. The pairwise
+composite likelihood has a block for each pair of variables that share a factor, so its cost is free of the
+width.
+
+Missing values are marginalised exactly, and rows with different gaps still share one run of the engine. A
+missing level is the whole line. A missing value is +inf, with an extra table on its variable that is
+(0, 1) in that row and (1, 0) in the others: it takes the derivative upon itself, so the factors give their CDF.
+
+The engine's backward pass gives the derivative by every table entry. A parameter moves only its own factor's
+table, so the chain rule's last link is a central difference of that small table, and a whole gradient costs
+one backward pass and two tables for each parameter.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from operator import itemgetter
+
+import numpy as np
+
+from cdn_core.engine.plan import plan
+from cdn_core.errors import TooWideError
+from cdn_core.factors.factor import Factor
+from cdn_core.factors.roles import Interval, Role, Value
+from cdn_core.factors.table import Table
+from cdn_core.factors.tables import log_tables
+from cdn_core.fitting.ticker import Ticker
+from cdn_core.models.measure import log_measure, log_measure_gradient
+from cdn_core.models.mixed.districts import mapped
+from cdn_core.types import Array
+
+Roles = Mapping[str, Role]
+"""Here every role's fields are one-dimensional, with NaN where the value is missing."""
+
+EXACT_COST = 20_000
+"""The most multiplications a row for which the exact likelihood is optimised."""
+_REPORTED_COST = 3e9  # the most multiplications spent on evaluating it once
+_BLOCK_COST = 2e7  # multiplications between two progress reports
+_ENTRY_COST = 100  # a table entry takes about as long as this many multiplications...
+_INTEGRAL_COST = 20  # ...and this many times longer if it needs quadrature
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Distinct rows with their counts, and the indices of the factors that touch their variables.
+
+    `gaps` has, for each continuous variable with missing values, the role that its extra table sees.
+    """
+
+    members: tuple[int, ...]
+    roles: Roles
+    gaps: Roles
+    counts: Array
+
+    def arguments(self, factors: Sequence[Factor]) -> tuple[list[Factor], Roles, Roles]:
+        """Those of `log_measure`; the members come first."""
+        extra = [Table([name], [1.0]) for name in self.gaps]
+        return [*(factors[i] for i in self.members), *extra], self.roles, self.gaps
+
+
+def row_cost(factors: Sequence[Factor], roles: Roles) -> float:
+    """The multiplications for one complete row; infinite if the engine would refuse."""
+    scopes = tuple(tuple(name for name in factor.variables if name in roles) for factor in factors)
+    try:
+        return plan(scopes, frozenset(n for n, role in roles.items() if isinstance(role, Interval))).cost
+    except TooWideError:
+        return np.inf
+
+
+def can_optimise(factors: Sequence[Factor], roles: Roles) -> bool:
+    """Whether the exact likelihood is cheap and smooth enough to optimise."""
+    return row_cost(factors, roles) <= EXACT_COST and all(getattr(f, "accuracy", 0) < 1e-7 for f in factors)
+
+
+def can_evaluate(factors: Sequence[Factor], roles: Roles) -> bool:
+    """Whether the exact likelihood can be had once, to be reported."""
+    cost, rows = row_cost(factors, roles), next(iter(roles.values())).shape[0]
+    return cost <= EXACT_COST or cost * rows <= _REPORTED_COST
+
+
+def exact_blocks(factors: Sequence[Factor], roles: Roles) -> list[Block]:
+    """The blocks of the likelihood of the variables in `roles`."""
+    members = tuple(i for i, factor in enumerate(factors) if not roles.keys().isdisjoint(factor.variables))
+    filled, gaps = dict(roles), dict[str, Role]()
+    for name, role in roles.items():
+        if not (missing := np.isnan(role.arrays[-1])).any():
+            continue
+        if isinstance(role, Interval):
+            filled[name] = Interval(
+                np.where(missing, -np.inf, role.low), np.where(missing, np.inf, role.high)
+            )
+        else:
+            filled[name], gaps[name] = (
+                Value(np.where(missing, np.inf, role.x)),
+                Interval(0.0 - missing, 1.0 - missing),
+            )
+    rows, counts = np.arange(len(missing)), np.ones(len(missing))
+    if all(isinstance(role, Interval) for role in roles.values()):
+        fields = np.column_stack([field for role in filled.values() for field in role.arrays])
+        _, rows, counts = np.unique(row_keys(fields), return_index=True, return_counts=True)
+    cost = row_cost([factors[i] for i in members], roles) + sum(
+        _table_cost(factors[i], roles) for i in members
+    )
+    parts = np.array_split(np.arange(len(rows)), min(int(len(rows) * cost / _BLOCK_COST) + 1, len(rows)))
+    picks = [(itemgetter(rows[part]), counts[part]) for part in parts]
+    return [Block(members, mapped(filled, pick), mapped(gaps, pick), own) for pick, own in picks]
+
+
+def pairwise_blocks(factors: Sequence[Factor], roles: Roles, scopes: Iterable[Sequence[str]]) -> list[Block]:
+    """The blocks of the composite likelihood of all pairs within each scope."""
+    groups = {frozenset(g): g for scope in scopes for g in combinations(scope, min(len(scope), 2))}
+    return [block for g in groups.values() for block in exact_blocks(factors, {v: roles[v] for v in g})]
+
+
+def log_likelihood(factors: Sequence[Factor], blocks: Iterable[Block], tick: Ticker) -> float:
+    """The sum over the blocks."""
+    total = 0.0
+    for block in blocks:
+        tick()
+        total += float(np.asarray(log_measure(*block.arguments(factors))) @ block.counts)
+    return total
+
+
+def changes(
+    factors: Sequence[Factor],
+    blocks: Iterable[Block],
+    moves: Sequence[tuple[int, Factor, Factor]],
+    tick: Ticker,
+) -> tuple[float, Array]:
+    """The log-likelihood, and to first order what each small move changes it by.
+
+    A move is the index of a factor, and that factor before and after.
+    """
+    total, found = 0.0, np.zeros(len(moves))
+    for block in blocks:
+        tick()
+        values, gradients = log_measure_gradient(*block.arguments(factors))
+        total += float(np.asarray(values) @ block.counts)
+        by_index = dict(zip(block.members, gradients, strict=False))
+        relevant = [place for place, move in enumerate(moves) if move[0] in by_index]
+        at_once = 2000 // len(block.counts) + 1
+        for start in range(0, len(relevant), at_once):
+            tick()
+            places = relevant[start : start + at_once]
+            tables = iter(
+                log_tables([factor for place in places for factor in moves[place][1:]], block.roles)
+            )
+            for place, before, after in zip(places, tables, tables, strict=True):
+                found[place] += row_changes(by_index[moves[place][0]], before, after) @ block.counts
+    return total, found
+
+
+def row_changes(gradient: Array, before: Array, after: Array) -> Array:
+    """The first-order change of each row's log-likelihood when one log table changes."""
+    with np.errstate(invalid="ignore"):
+        step = after - before
+    return (gradient * np.where(np.isfinite(step), step, 0.0)).reshape(-1, gradient.shape[-1]).sum(axis=0)
+
+
+def row_keys(matrix: Array) -> Array:
+    """Each row as one opaque value, which sorts much faster than ``np.unique(axis=0)``."""
+    return np.ascontiguousarray(matrix).view(f"V{matrix.shape[1] * matrix.itemsize}").ravel()
+
+
+def _table_cost(factor: Factor, roles: Roles) -> float:
+    axes = sum(name in roles for name in factor.variables)
+    return _ENTRY_COST * 2**axes * (_INTEGRAL_COST if axes > 2 and getattr(factor, "accuracy", 0) else 1)

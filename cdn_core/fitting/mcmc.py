@@ -1,0 +1,175 @@
+"""The posterior of a mixed CDN's copula parameters, by random-walk Metropolis (slides, "Parameter learning").
+
+As in the slides, the marginals are plugged in, so the intervals leave out their uncertainty and are somewhat
+narrow. Districts are independent given the marginals and get their own chains. Proposals follow each
+parameter's posterior width, with a step size that adapts during warm-up only. Each parameter has a
+Cauchy prior of scale 5 on its range, which is nearly flat in a correlation and, like a flat prior on
+Kendall's tau, falls as 1 / theta^2. A draw costs one run of the engine.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cdn_core.errors import ModelError, TooWideError
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.fitting.columns import Column, columns_for
+from cdn_core.fitting.copulas import Uniforms, copula_range
+from cdn_core.fitting.dataset import encode
+from cdn_core.fitting.diagnostics import effective_size, r_hat
+from cdn_core.fitting.fitted import Fitted
+from cdn_core.fitting.likelihood import can_optimise, exact_blocks, log_likelihood
+from cdn_core.fitting.matching import default_columns
+from cdn_core.fitting.rows import usable_rows
+from cdn_core.fitting.settings import check_count
+from cdn_core.fitting.ticker import Ticker
+from cdn_core.models.mixed.districts import linked
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.types import Array, Progress, Seed
+
+MOST_R_HAT = 1.05
+LEAST_EFFECTIVE_SIZE = 100
+_PRIOR_SCALE = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Draws of the copula parameters.
+
+    Attributes
+    ----------
+    parameters
+        For each one, its copula's variables and family, and its label.
+    draws
+        Shape (parameters, chains, draws), after warm-up.
+    acceptance
+        For each parameter, the share of its district's proposals that were accepted.
+    """
+
+    parameters: tuple[tuple[tuple[str, ...], str, str], ...]
+    draws: Array
+    acceptance: Array
+
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """One row for each parameter: its mean, its central interval of this probability, and diagnostics."""
+        if not 0 < level < 1:
+            raise ModelError(f"The interval's level must be between 0 and 1, got {level!r}.")
+        low, high = np.quantile(self.draws, [(1 - level) / 2, (1 + level) / 2], axis=(1, 2))
+        return pd.DataFrame(self.parameters, columns=["variables", "family", "parameter"]).assign(
+            mean=self.draws.mean(axis=(1, 2)),
+            low=low,
+            high=high,
+            r_hat=list(map(r_hat, self.draws)),
+            effective_size=list(map(effective_size, self.draws)),
+            acceptance=self.acceptance,
+        )
+
+    @property
+    def converged(self) -> bool:
+        """Whether every R-hat is under `MOST_R_HAT` and every effective size over `LEAST_EFFECTIVE_SIZE`."""
+        return all(r_hat(x) < MOST_R_HAT and effective_size(x) > LEAST_EFFECTIVE_SIZE for x in self.draws)
+
+
+def sample_posterior(
+    model: MixedCDN,
+    frame: pd.DataFrame,
+    draws: int = 1000,
+    chains: int = 4,
+    rng: Seed = None,
+    *,
+    columns: Sequence[Column] | None = None,
+    progress: Progress | None = None,
+) -> Posterior:
+    """Sample the copula parameters of a model, usually a fitted one, given its marginals.
+
+    Each chain starts away from the model's parameters, warms up for ``draws // 4`` steps, and keeps `draws`.
+    """
+    if not isinstance(model, MixedCDN) or not any(len(c.variables) > 1 for c in model.copulas):
+        raise ModelError(
+            "The posterior is of copula parameters, so it needs a mixed CDN with a bidirected edge."
+        )
+    check_count("draws", draws, 20, 1_000_000)
+    check_count("chains", chains, 1, 64)
+    generator, tick = np.random.default_rng(rng), Ticker(progress)
+    if columns is None and isinstance(model, Fitted):
+        columns = model.report.columns
+    columns = columns_for(default_columns(model, frame, columns, None), model.variables)
+    if differing := [c.variable for c in columns if c.levels != model.levels.get(c.variable or "")]:
+        raise ModelError(
+            f"The column of {differing[0]!r} has other levels than the model; fit the model first."
+        )
+    uniforms = Uniforms(model.marginals, usable_rows(model.graph, encode(frame, columns), generator).data)
+
+    districts = linked(model.copulas, lambda copula: copula.variables)
+    labels, found, acceptance = [], [], []
+    for place, copulas in enumerate(districts):
+        target = _Target(copulas, uniforms, tick)
+        widths, runs = target.widths(), []
+        for chain in range(chains):
+            tick.at(
+                (place + chain / chains) / len(districts), f"Chain {chain + 1} on {copulas[0].variables[0]}"
+            )
+            runs.append(_chain(target, widths, draws, generator))
+        labels += target.labels
+        found.append(np.stack([path for path, _ in runs], axis=1))
+        acceptance += [np.mean([rate for _, rate in runs])] * len(target.labels)
+    return Posterior(tuple(labels), np.concatenate(found), np.array(acceptance))
+
+
+class _Target:
+    """One district's log posterior, as a function of its copulas' parameters."""
+
+    def __init__(self, copulas: Sequence[UnitCopula], uniforms: Uniforms, tick: Ticker) -> None:
+        roles = uniforms.roles(copula.variables for copula in copulas)
+        if not can_optimise(copulas, roles):
+            raise TooWideError(
+                f"The district of {copulas[0].variables[0]!r} is too wide for thousands of draws."
+            )
+        self.copulas, self.blocks, self.tick = copulas, exact_blocks(copulas, roles), tick
+        owned = [(copula, parameter) for copula in copulas for parameter in copula.parameters()]
+        self.labels = [(copula.variables, copula.family, parameter.label) for copula, parameter in owned]
+        self.low = np.array([max(copula_range(c, p).low, p.domain.low) for c, p in owned])
+        self.high = np.array([copula_range(c, p).high for c, p in owned])
+        self.centre = np.clip([p.value for _, p in owned], self.low + 1e-4, self.high - 1e-4)
+        self.ends = np.cumsum([len(copula.parameters()) for copula in copulas])[:-1]
+
+    def __call__(self, point: Array) -> float:
+        if np.any((point <= self.low) | (point >= self.high)):
+            return -np.inf
+        copulas = [
+            c.with_parameters(part) for c, part in zip(self.copulas, np.split(point, self.ends), strict=True)
+        ]
+        return log_likelihood(copulas, self.blocks, self.tick) - np.log1p((point / _PRIOR_SCALE) ** 2).sum()
+
+    def widths(self) -> Array:
+        """For each parameter, about how far it must move to lower the log posterior by a half."""
+        peak, widths = self(self.centre), []
+        if not np.isfinite(peak):
+            raise ModelError("Some rows are impossible under this model; fit the model first.")
+        for axis in np.eye(len(self.centre)):
+            width = 1e-4
+            while max(self(self.centre + side * width * axis) for side in (-1, 1)) > peak - 0.5:
+                width *= 1.5
+            widths.append(width)
+        return np.array(widths)
+
+
+def _chain(target: _Target, widths: Array, draws: int, rng: np.random.Generator) -> tuple[Array, float]:
+    """The kept draws, of shape (parameters, draws), and the share of them that were accepted moves."""
+    size, warm_up = len(widths), draws // 4
+    point = np.clip(target.centre + 2 * widths * rng.normal(size=size), target.low + 1e-4, target.high - 1e-4)
+    value, step = target(point), 2.4 / np.sqrt(size)
+    wanted = 0.234 + 0.206 / size  # the efficient acceptance rate: 0.44 in one dimension, 0.234 in many
+    path, accepted = np.empty((size, draws)), 0
+    for time in range(-warm_up, draws):
+        trial = point + step * widths * rng.normal(size=size)
+        trial_value = target(trial)
+        if moved := trial_value > value - rng.standard_exponential():
+            point, value = trial, trial_value
+        if time < 0:
+            step *= np.exp((moved - wanted) / np.sqrt(time + warm_up + 10))
+        else:
+            path[:, time], accepted = point, accepted + moved
+    return path, accepted / draws

@@ -1,0 +1,192 @@
+"""Held-out likelihood by cross-validation, beside the Gaussian or probit baseline.
+
+Row i is held out in fold ``i mod folds``. Everything, the graph included when it is learned, is fitted on the
+other rows. Only the columns' types and level names come from the whole table, so that no level is unseen.
+"""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, Executor, Future, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cdn_core.fitting.baseline import fit_baseline
+from cdn_core.fitting.columns import Column, Levels, as_frame, infer_columns
+from cdn_core.fitting.dataset import Dataset, encode
+from cdn_core.fitting.fit import fit
+from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
+from cdn_core.fitting.learn import learn
+from cdn_core.fitting.matching import default_columns, require_one_of
+from cdn_core.fitting.rows import row_log_likelihood
+from cdn_core.fitting.settings import check_count
+from cdn_core.fitting.ticker import Ticker
+from cdn_core.graphs.graph import Graph
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.types import Array, Progress, Seed
+
+Target = Graph | CDN | MixedCDN | None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over the held-out rows, and its standard error."""
+
+    mean: float
+    error: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:.2f} ± {self.error:.2f}"
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One fold's model, the CPU seconds that it took, and its rows of `CrossValidation.scores`."""
+
+    model: FittedCDN | FittedMixedCDN
+    seconds: float
+    scores: pd.DataFrame
+    baseline_title: str
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """Log-likelihoods of the complete rows, each under the fold that did not see it."""
+
+    folds: tuple[Fold, ...]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """By the row's position in the table: "model", "baseline", and "no_bidirected".
+
+        The last is the same marginals without the bidirected edges, or a CDN's margins as independent.
+        """
+        return pd.concat([fold.scores for fold in self.folds]).sort_index()
+
+    @property
+    def baseline_title(self) -> str:
+        """ "Gaussian ADMG" or "probit ADMG"."""
+        return self.folds[0].baseline_title
+
+    @property
+    def model(self) -> Estimate:
+        """The model's log-likelihood per row; higher is better."""
+        return _estimate(self.scores["model"])
+
+    @property
+    def baseline(self) -> Estimate:
+        """That of the Gaussian or probit ADMG on the same graph."""
+        return _estimate(self.scores["baseline"])
+
+    @property
+    def over_baseline(self) -> Estimate:
+        """The model's gain over the baseline, paired by row."""
+        return _estimate(self.scores["model"] - self.scores["baseline"])
+
+    @property
+    def from_bidirected(self) -> Estimate:
+        """What the bidirected edges add to the same marginals, paired by row."""
+        return _estimate(self.scores["model"] - self.scores["no_bidirected"])
+
+
+def cross_validate(
+    graph_or_model: Target,
+    frame: pd.DataFrame,
+    folds: int = 5,
+    rng: Seed = None,
+    *,
+    executor: Executor | None = None,
+    columns: Sequence[Column] | None = None,
+    levels: Levels | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> CrossValidation:
+    """Cross-validate `fit` on a graph or model, or with None, `learn`.
+
+    Parameters
+    ----------
+    executor
+        Any `concurrent.futures.Executor`, such as a process pool or Dask's ``client.get_executor()``.
+        By default the folds run here, one after another. The answer is the same.
+    options
+        Passed on to `fit` or `learn`.
+
+    Examples
+    --------
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    >>> found = cross_validate(None, pd.DataFrame({"X": x, "Y": abs(x) + 0.1 * noise}), folds=2, rng=0)
+    >>> found.over_baseline.mean > 1
+    True
+    """
+    frame, tick = as_frame(frame), Ticker(progress)
+    check_count("folds", folds, 2, max(len(frame), 2))
+    require_one_of(columns, levels)
+    if graph_or_model is not None:
+        columns = default_columns(graph_or_model, frame, columns, levels)
+    elif columns is None:
+        columns = infer_columns(frame, levels)
+    seeds = np.random.default_rng(rng).integers(2**32, size=folds).tolist()
+    job = partial(_run_fold, graph_or_model, frame, columns, options, folds)
+    if executor is None:
+        parts = [tick.part(k / folds, (k + 1) / folds, f"Fold {k + 1} of {folds}: ") for k in range(folds)]
+        return CrossValidation(tuple(job(k, seeds[k], parts[k].at) for k in range(folds)))
+    futures = [executor.submit(job, k, seeds[k], None) for k in range(folds)]
+    return CrossValidation(_gathered(futures, tick))
+
+
+def _gathered(futures: Sequence[Future[Fold]], tick: Ticker) -> tuple[Fold, ...]:
+    try:
+        while True:
+            done, waiting = wait(futures, timeout=0.1, return_when=FIRST_EXCEPTION)
+            results = tuple(future.result() for future in futures if future in done)
+            if not waiting:
+                return results
+            tick.at(len(done) / len(futures), f"{len(done)} of {len(futures)} folds are done")
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _run_fold(
+    target: Target,
+    frame: pd.DataFrame,
+    columns: Sequence[Column],
+    options: dict[str, Any],
+    folds: int,
+    fold: int,
+    seed: int,
+    progress: Progress | None,
+) -> Fold:
+    tick, held = Ticker(progress), np.arange(len(frame)) % folds == fold
+    start = time.thread_time()
+    method = learn if target is None else partial(fit, target)
+    model = method(frame[~held], seed, columns=columns, progress=tick.part(0.0, 0.9).at, **options)
+    seconds = time.thread_time() - start
+
+    used, scoring = model.report.columns, tick.part(0.9, 1.0)
+    baseline = fit_baseline(model, frame[~held], columns=used, progress=scoring.at)
+    everything = encode(frame, used)
+    places = np.flatnonzero(held & everything.observed(everything.names))
+    test = everything.rows(places)
+    scores = pd.DataFrame(index=places, columns=["model", "baseline", "no_bidirected"], dtype=float)
+    if len(places):
+        scoring.at(0.5, "Scoring the held-out rows")
+        scores["model"] = np.asarray(row_log_likelihood(model, test, scoring))
+        scores["baseline"] = np.asarray(baseline.logpdf(frame.iloc[places], lambda *_: scoring()))
+        scores["no_bidirected"] = sum(_log_marginal(model, name, test, scoring) for name in test.names)
+    return Fold(model, seconds, scores, baseline.title)
+
+
+def _log_marginal(model: CDN | MixedCDN, name: str, data: Dataset, tick: Ticker) -> Array:
+    if isinstance(model, MixedCDN):
+        return model.marginals[name].log_pdf(data.values[name], data.values)
+    return np.asarray(row_log_likelihood(model, data.complete([name]), tick))
+
+
+def _estimate(values: pd.Series) -> Estimate:
+    with np.errstate(invalid="ignore"):  # an impossible row makes the mean -inf and its error NaN
+        return Estimate(float(values.mean()), float(values.sem()))
