@@ -3,6 +3,9 @@
 Eliminating a variable joins its neighbours; its *fill* is the number of new edges. Only scores that
 change are recomputed, and a hub is not scored until it has few neighbours left, so at a fixed width the
 cost is linear in the graph, up to the heap's logarithm.
+
+Min-fill leaves holes in a lattice and makes it half as wide again as it need be. A *sweep* does not: once
+the trees and simple loops are gone, it crosses what is left breadth first, from one end.
 """
 
 import heapq
@@ -10,11 +13,14 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
+import networkx as nx
+from networkx.utils import cuthill_mckee_ordering
+
 _MOST_SCORED_NEIGHBOURS = 24
 
 
-def eliminations(scopes: Iterable[Sequence[str]]) -> Iterator[tuple[str, int]]:
-    """Yield each variable in min-fill order, with the number of neighbours that it has by then.
+def eliminations(scopes: Iterable[Sequence[str]], sweep: bool = False) -> Iterator[tuple[str, int]]:
+    """Yield each variable, in min-fill order or by a ``sweep``, with its number of neighbours by then.
 
     >>> list(eliminations([("A", "B"), ("B", "C")]))
     [('A', 1), ('C', 1), ('B', 0)]
@@ -47,9 +53,14 @@ def eliminations(scopes: Iterable[Sequence[str]]) -> Iterator[tuple[str, int]]:
         _, degree, stamp, v = heapq.heappop(heap)
         if latest[v] != stamp:
             continue
+        if sweep and degree > 2:
+            break
         yield names[v], degree
         for u in sorted(_remove(neighbours, v)):
             score(u)
+    for v in list(cuthill_mckee_ordering(nx.Graph(neighbours))) if neighbours else ():
+        yield names[v], len(neighbours[v])
+        _remove(neighbours, v)
 
 
 def _remove(neighbours: dict[int, set[int]], v: int) -> set[int]:

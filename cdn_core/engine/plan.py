@@ -23,6 +23,7 @@ MAX_COST = 10**9
 
 _WIDEST_MEASURED = 64
 _CALL_COST = 50  # an array operation's overhead per point, in multiplications, in a typical batch
+_WORTH_SWEEPING = 6
 _WORTH_STAGING = 200
 
 
@@ -56,25 +57,47 @@ def plan(
     >>> plan((("A", "B"), ("B", "C"), ("C", "A")))
     Plan(2 products, width 2, 12 multiplications a point)
     """
+    orders = [_measured(eliminations(scopes))]
+    if orders[0][1] > _WORTH_SWEEPING:
+        orders.append(_measured(eliminations(scopes, sweep=True)))
+    width = min(own for _, own in orders)
+    if width > MAX_WIDTH:
+        raise _too_wide(f"width {'at least ' * (width > _WIDEST_MEASURED)}{width}", scopes)
+
+    plans = []
+    for order, own in orders:
+        if own <= min(width + 3, MAX_WIDTH):
+            schedule = Schedule(scopes, rules_of(order, intervals, limits))
+            _eliminate(schedule, range(len(scopes)))
+            plans.append(schedule.finish(own))
+    best = min(plans, key=_work)
+    if grid and best.cost > _WORTH_STAGING and len(best.order) <= MAX_WIDTH:
+        staged = _staged(Schedule(scopes, rules_of(best.order, intervals, limits)), grid).finish(best.width)
+        best = min(
+            best, staged, key=lambda candidate: grid_cost(candidate, grid) if _fits(candidate) else math.inf
+        )
+    if not _fits(best):
+        raise _too_wide(f"width {best.width} and {best.cost:.1e} multiplications a point", scopes)
+    return best
+
+
+def _measured(steps: Iterable[tuple[str, int]]) -> tuple[list[str], int]:
+    """An order and its width. A hopeless order is cut short, since finishing it can take cubic time."""
     order, width = [], 0
-    for name, degree in eliminations(scopes):
+    for name, degree in steps:
         order.append(name)
         width = max(width, degree)
         if width > _WIDEST_MEASURED:
-            raise _too_wide(f"width at least {width}", scopes)
-    if width > MAX_WIDTH:
-        raise _too_wide(f"width {width}", scopes)
+            break
+    return order, width
 
-    rules = rules_of(order, intervals, limits)
-    schedule = Schedule(scopes, rules)
-    _eliminate(schedule, range(len(scopes)))
-    best = schedule.finish(width)
-    if grid and best.cost > _WORTH_STAGING and len(order) <= MAX_WIDTH:
-        staged = _staged(Schedule(scopes, rules), grid).finish(width)
-        best = min(best, staged, key=lambda candidate: grid_cost(candidate, grid))
-    if best.cost + _CALL_COST * best.calls > MAX_COST:
-        raise _too_wide(f"width {width} and {best.cost:.1e} multiplications a point", scopes)
-    return best
+
+def _work(candidate: Plan) -> int:
+    return candidate.cost + _CALL_COST * candidate.calls
+
+
+def _fits(candidate: Plan) -> bool:
+    return _work(candidate) <= MAX_COST and max(candidate.sizes, default=0) <= 2 ** (MAX_WIDTH + 2)
 
 
 def rules_of(order: Iterable[str], intervals: frozenset[str], limits: bool) -> Mapping[str, Rule]:
@@ -145,10 +168,14 @@ def _staged(schedule: Schedule, grid: Sequence[tuple[int, ...]]) -> Schedule:
     groups = defaultdict(list)
     for slot, batch in enumerate(grid):
         groups[batch].append(slot)
-    parts = []
+    parts: list[int] = []
+    constant = False
     for batch in sorted(groups, key=math.prod):
         if rest := _eliminate(schedule, groups[batch]):
-            parts.append(_combine(schedule, rest))
+            # The constant part takes in the next tables singly, which beats joining two large ones.
+            first = [parts.pop()] if constant else []
+            parts.append(_combine(schedule, [*first, *rest]))
+            constant = math.prod(batch) == 1
     if parts:
         reduce(schedule.multiply, parts)
     return schedule

@@ -12,7 +12,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +22,7 @@ from cdn_core.types import Array
 Index: TypeAlias = tuple[Any, ...]
 _WHOLE = slice(None)
 _MOST_KEPT_TERMS = 1024
+_FEWEST_FOLDS = 3
 
 
 class Rule(NamedTuple):
@@ -128,6 +129,8 @@ class Product:
 
     def __call__(self, left: Array, right: Array, semiring: Semiring) -> Array:
         """Multiply two tables whose trailing axes hold the points, and broadcast."""
+        if semiring is LINEAR and self._folds:
+            return self._folded(left, right)
         batch, other = left.shape[len(self.shapes[0]) :], right.shape[len(self.shapes[1]) :]
         if batch != other:
             batch = np.broadcast_shapes(batch, other)
@@ -138,7 +141,7 @@ class Product:
         for i, j, k, is_first in self._kept_terms or self._terms():
             target = result[k]
             if self._summed:
-                term = plus.reduce(times(left[i], right[j]), self._summed, keepdims=True)
+                term = self._contract(left[i], right[j], semiring).reshape(target.shape)
                 target[...] = term if is_first else plus(target, term)
             elif is_first:
                 times(left[i], right[j], out=target)
@@ -146,6 +149,34 @@ class Product:
                 scratch = times(left[i], right[j], out=scratch)
                 plus(target, scratch, out=target)
         return result
+
+    def _contract(self, left: Array, right: Array, semiring: Semiring) -> Array:
+        """Multiply two views and add up along the axes that the result lacks."""
+        if semiring is not LINEAR:
+            return semiring.plus.reduce(semiring.times(left, right), self._summed)
+        labels, points = list(range(left.ndim)), len(self._whole)
+        # Rows against columns are a matrix product, which einsum finds only if told to look.
+        crossed = math.prod(map(max, left.shape[points:], right.shape[points:])) > max(
+            math.prod(left.shape[points:]), math.prod(right.shape[points:])
+        )
+        kept = [label for label in labels if label not in self._summed]
+        return np.einsum(left, labels, right, labels, kept, optimize=crossed)
+
+    def _folded(self, left: Array, right: Array) -> Array:
+        """Close many axes in one contraction, by first adding the right entries that meet each left one."""
+        for place, a in enumerate(a for a in self.axes if a.held[1]):
+            if a in self._folds:
+                entries = np.moveaxis(right, place, 0)
+                partners = [[entries[j] for i, j, _ in a.picks if i == own] for own in range(a.size)]
+                right = np.stack([reduce(np.add, own) for own in partners], axis=place)
+        paired = (a._replace(picks=((..., ..., ...),)) if a in self._folds else a for a in self.axes)
+        return product(tuple(paired))(left, right, LINEAR)
+
+    @cached_property
+    def _folds(self) -> list[Axis]:
+        """The shared axes that close, if there are enough of them for `_folded` to pay."""
+        closing = [a for a in self.axes if a.held == (True, True, False) and len(a.picks) > 1]
+        return closing if len(closing) >= _FEWEST_FOLDS else []
 
     @cached_property
     def _whole(self) -> list[Axis]:

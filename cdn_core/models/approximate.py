@@ -1,5 +1,6 @@
 """Numbers that are not exact to rounding say so: they are arrays that carry their error."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,14 @@ def difference(a: Array, b: Array) -> Array:
     value = np.asarray(a) - np.asarray(b)
     if isinstance(a, Approximate) or isinstance(b, Approximate):
         return Approximate(value, error_of(a) + error_of(b))
+    return value
+
+
+def joined(parts: Sequence[Array]) -> Array:
+    """Concatenate ``parts``, with their errors if they have any."""
+    value = np.concatenate([np.asarray(part) for part in parts])
+    if any(isinstance(part, Approximate) for part in parts):
+        return Approximate(value, np.concatenate([error_of(part) for part in parts]))
     return value
 
 

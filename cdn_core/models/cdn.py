@@ -21,7 +21,8 @@ from cdn_core.factors.roles import Role, has_axis
 from cdn_core.factors.table import Table
 from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.names import Names, as_names, fresh_name
-from cdn_core.models.events import Event, LogEvent, require_possible
+from cdn_core.models.conditionals import log_conditional_cdfs, with_axes
+from cdn_core.models.events import Event, LogEvent, require_possible, without
 from cdn_core.models.latent import latent_draws
 from cdn_core.models.measure import log_measure, require_density
 from cdn_core.models.model import Model
@@ -148,6 +149,14 @@ class CDN(Model):
             with suppress(TooWideError):
                 require_possible(self._log_measure(rest, condition), condition, self.levels)
         return partial(self._log_measure, [self.all_factors[key] for key in linked])
+
+    def log_conditional_cdfs(self, event: Event) -> dict[str, Array]:
+        """The logs of `conditional_cdfs`, all from one forward and one backward pass."""
+        logs = log_conditional_cdfs(list(self.all_factors.values()), *self.factor_roles(with_axes(event)))
+        for name in event:
+            if (impossible := np.isnan(logs[name])).any():
+                require_possible(np.where(impossible, -np.inf, 0.0), without(event, name), self.levels)
+        return {name: logs[name] for name in event}
 
     def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
         """``n`` exact draws of every variable; ordinal variables are in level indices."""

@@ -22,6 +22,9 @@ Points: TypeAlias = Mapping[str, Any] | pd.DataFrame | pd.Series
 Event: TypeAlias = Mapping[str, Role]
 LogEvent: TypeAlias = Callable[[Event], Array]
 
+MOST_CELLS = 2**22
+"""The most cells of a DataFrame that are read at once."""
+
 
 class EventReader:
     """Reads the arguments of one query, and sees that no variable has two roles in it."""
@@ -89,14 +92,14 @@ class EventReader:
     def _items(self, points: Points | None, argument: str) -> list[tuple[str, Any]]:
         if points is None:
             return []
-        if isinstance(points, pd.DataFrame) and all(dtype == np.float64 for dtype in points.dtypes):
+        if isinstance(points, pd.DataFrame) and _is_plain(points):
             # One conversion for the whole frame is far quicker than a Series for each column.
-            items = list(zip(points.columns, points.to_numpy().T, strict=True))
+            items = list(zip(points.columns.tolist(), points.to_numpy().T, strict=True))
         elif isinstance(points, Mapping | pd.DataFrame | pd.Series):
             items = list(points.items())
         else:
             raise QueryError(
-                f"{argument} must be a DataFrame or map names to values, as in {{'X': 0.5}}; "
+                f"For {argument}, use a DataFrame or map names to values, as in {{'X': 0.5}}; "
                 f"got {type(points).__name__}."
             )
         for name, _ in items:
@@ -109,6 +112,12 @@ class EventReader:
         return as_numbers(name, values)
 
 
+def _is_plain(frame: pd.DataFrame) -> bool:
+    """Whether ``frame`` is small enough to copy, and holds only floats with none missing."""
+    floats = frame.size <= MOST_CELLS and all(dtype == np.float64 for dtype in frame.dtypes)
+    return floats and not np.isnan(frame.to_numpy()).any()
+
+
 def as_numbers(name: str, values: Any) -> Array:
     """Read ``values`` as floats, none of which is NaN."""
     try:
@@ -117,6 +126,8 @@ def as_numbers(name: str, values: Any) -> Array:
         raise QueryError(f"{name} needs numbers: {error}.") from None
     if np.isnan(x).any() if x.ndim else x.item() != x.item():
         where = f" at position {', '.join(map(str, np.argwhere(np.isnan(x))[0]))}" if x.ndim else ""
+        if isinstance(values, pd.Series):
+            where = f" in row {values.index[np.isnan(x).argmax()]}"
         raise QueryError(f"{name} is NaN{where}. Give a number, or leave a variable out to marginalise it.")
     return x
 
@@ -139,6 +150,19 @@ def batch_of(event: Event) -> tuple[int, ...]:
 def map_points(event: Event, change: Callable[[Array], Array]) -> dict[str, Role]:
     """Apply ``change`` to every array of ``event``."""
     return {name: type(role)(*map(change, role.arrays)) for name, role in event.items()}
+
+
+def without(event: Event, name: str) -> dict[str, Role]:
+    """The same event with ``name`` marginalised."""
+    return {other: role for other, role in event.items() if other != name}
+
+
+def one_point(event: Event) -> dict[str, Role]:
+    """The same event with scalars for its arrays, each of which must hold one number."""
+    for name, role in event.items():
+        if any(x.size != 1 for x in role.arrays):
+            raise QueryError(f"This query is at one point, but {name} has shape {role.shape}.")
+    return map_points(event, lambda x: x.reshape(()))
 
 
 def require_possible(log_condition: Array, condition: Event, levels: Mapping[str, Sequence[str]]) -> None:

@@ -5,7 +5,8 @@ CDN's distribution (thesis Lemma 3.4.2, for vectors). That is one draw per facto
 
 A condition on the maxima splits into disjoint cases, one for each term of its measure: the term says which
 factor reaches each value, and which fall inside each interval. The engine draws a term for each sample.
-Given it the factors are independent again, and each is drawn by inverting its own CDF.
+Given it the factors are independent again. Each is drawn from its own sampler by rejection if its case is
+likely enough, and else by inverting its own CDF; both are exact.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,6 +25,12 @@ from cdn_core.models.inversion import invert
 from cdn_core.models.measure import event_plan, event_tables
 from cdn_core.types import Array
 
+# An inversion costs about as much as these many plain draws, to start and for each sample.
+_SPARE_TRIES = 50_000
+_TRIES_PER_DRAW = 50
+_MOST_AT_ONCE = 2**18
+_MOST_ROUNDS = 50
+
 
 def latent_draws(
     factors: Iterable[Factor], n: int, rng: np.random.Generator, roles: Event, level_roles: Event
@@ -36,7 +43,7 @@ def latent_draws(
     bound = []
     for factor in factors:
         if roles.keys().isdisjoint(factor.variables):
-            yield factor, _checked(factor, factor.sample(n, rng), n)
+            yield factor, _draws(factor, n, rng)
         else:
             bound.append(factor)
     if bound:
@@ -47,7 +54,8 @@ def latent_draws(
             yield factor, _draw_factor(factor, own, scope, taken, rng)
 
 
-def _checked(factor: Factor, draws: Array, n: int) -> Array:
+def _draws(factor: Factor, n: int, rng: np.random.Generator) -> Array:
+    draws = np.asarray(factor.sample(n, rng))
     if np.shape(draws) != (len(factor.variables), n):
         raise ModelError(
             f"{type(factor).__name__}.sample must return shape ({len(factor.variables)}, {n}), one row "
@@ -80,6 +88,10 @@ def _draw_case(
     tied = getattr(factor, "tied", False)
     if tied and values:
         return np.full_like(draws, next(iter(values.values())))
+    if not values and len(below) < len(factor.variables):
+        tries = n / max(float(np.exp(_log_corner(factor, event))), 1e-300)
+        if tries < _SPARE_TRIES + _TRIES_PER_DRAW * n:
+            return _by_rejection(factor, event, n, min(int(1.2 * tries) + 50, _MOST_AT_ONCE), rng)
     for row, name in enumerate(factor.variables):
         if name in values:
             draws[row] = values[name]
@@ -90,6 +102,24 @@ def _draw_case(
                 return np.broadcast_to(draws[row], draws.shape)
             event[name] = at_level(draws[row]) if count else Value(draws[row])
     return draws
+
+
+def _by_rejection(factor: Factor, event: Event, n: int, at_once: int, rng: np.random.Generator) -> Array:
+    """Keep those of the factor's own draws that fall within the bounds of ``event``."""
+    kept, count = [], 0
+    for _ in range(_MOST_ROUNDS + 2 * _TRIES_PER_DRAW * n // at_once):
+        draws, inside = _draws(factor, at_once, rng), np.ones(at_once, dtype=bool)
+        for name, row in zip(factor.variables, draws, strict=True):
+            if role := event.get(name):
+                inside &= row <= role.arrays[-1]
+                inside &= row > role.low if isinstance(role, Interval) else True
+        kept.append(draws[:, inside])
+        count += inside.sum()
+        if count >= n:
+            return np.concatenate(kept, axis=1)[:, :n]
+    raise ModelError(
+        f"{type(factor).__name__}.sample does not agree with its CDF: its draws miss a likely event."
+    )
 
 
 def _log_corner(factor: Factor, event: Event) -> Array:

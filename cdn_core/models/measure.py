@@ -31,7 +31,9 @@ from cdn_core.types import Array
 NEGLIGIBLE_ERROR = 1e-9
 """A relative error below this is not reported."""
 
-_CHUNK_ENTRIES = 2**22
+CHUNK_ENTRIES = 2**22
+"""The most table entries held at once."""
+
 _work_limit: ContextVar[float] = ContextVar("work_limit", default=math.inf)
 
 
@@ -134,7 +136,7 @@ def require_density(factors: Iterable[Factor], roles: Event) -> None:
             if len(tied) > 1:
                 raise SingularError(
                     f"{in_words(tied)} share a minimum factor, which puts mass where they are equal, so they "
-                    "have no joint density. Their CDF, intervals and samples exist, as does the density of each."
+                    "have no joint density. Their CDF and samples exist, as does the density of each alone."
                 )
 
 
@@ -179,9 +181,9 @@ def _chunks(
     entries = (
         sum(s * math.prod(own) for s, own in zip(sizes, grid, strict=True)) if grid else sum(sizes) * points
     )
-    if entries <= _CHUNK_ENTRIES:
+    if entries <= CHUNK_ENTRIES:
         yield (slice(None),) * len(batch), event_tables(factors, roles, level_roles)
         return
-    for block in blocks(batch, _CHUNK_ENTRIES * points // entries):
+    for block in blocks(batch, CHUNK_ENTRIES * points // entries):
         part = partial(cut, block=block)
         yield block, event_tables(factors, map_points(roles, part), map_points(level_roles or {}, part))

@@ -13,7 +13,7 @@ Points are mappings or DataFrames, and broadcast. A variable that a query leaves
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
@@ -21,10 +21,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import QueryError
-from cdn_core.factors.roles import Role, Value
+from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.graphs.graph import Graph
-from cdn_core.models.approximate import Approximate, difference, exp
+from cdn_core.models.approximate import Approximate, difference, exp, joined
 from cdn_core.models.events import (
+    MOST_CELLS,
     Event,
     EventReader,
     LogEvent,
@@ -32,8 +33,9 @@ from cdn_core.models.events import (
     as_numbers,
     at_level,
     batch_of,
-    map_points,
+    one_point,
     require_possible,
+    without,
 )
 from cdn_core.models.inversion import invert
 from cdn_core.models.ordinal import level_column
@@ -52,7 +54,8 @@ class Model(ABC):
     """A joint distribution of continuous and ordinal variables.
 
     A subclass has ``variables``, ``levels`` (of the ordinal ones) and ``graph``, and supplies `log_event`
-    and `draw`. It may override `restricted` and `draw_given` to be quicker.
+    and `draw`. It may override `restricted`, `log_conditional_cdfs`, `inverse_cdf` and `draw_given`
+    to be quicker.
     """
 
     if TYPE_CHECKING:  # subclasses are free to make these fields or properties
@@ -74,8 +77,7 @@ class Model(ABC):
 
     def logpdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
         """The log density at ``x``. For ordinal variables it is the log mass, and for both the hybrid."""
-        reader = self._reader()
-        return self.log_conditional(reader.values(x, "x"), reader.conditions(given, **conditions))
+        return self._ask(EventReader.values, x, given, conditions)
 
     def pdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
         """The density, mass or hybrid at ``x``."""
@@ -83,10 +85,7 @@ class Model(ABC):
 
     def logcdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
         """The log probability that each variable of ``x`` is at most its point."""
-        reader = self._reader()
-        return _at_most_zero(
-            self.log_conditional(reader.bounds(x, "x"), reader.conditions(given, **conditions))
-        )
+        return _at_most_zero(self._ask(EventReader.bounds, x, given, conditions))
 
     def cdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
         """The probability that each variable of ``x`` is at most its point."""
@@ -96,9 +95,7 @@ class Model(ABC):
         self, rectangle: Points, given: Points | None = None, **conditions: Unpack[Conditions]
     ) -> Array:
         """The log of `probability`, which keeps its digits in the far tails."""
-        reader = self._reader()
-        event = reader.intervals(rectangle, "rectangle")
-        return _at_most_zero(self.log_conditional(event, reader.conditions(given, **conditions)))
+        return _at_most_zero(self._ask(EventReader.intervals, rectangle, given, conditions))
 
     def probability(
         self, rectangle: Points, given: Points | None = None, **conditions: Unpack[Conditions]
@@ -109,7 +106,7 @@ class Model(ABC):
     def quantile(
         self, name: str, q: ArrayLike, given: Points | None = None, **conditions: Unpack[Conditions]
     ) -> Array:
-        """The least value of ``name`` whose CDF reaches ``q``; for an ordinal variable, a level as in samples."""
+        """The least value of ``name`` whose CDF reaches ``q``; if it is ordinal, a level as in samples."""
         reader = self._reader()
         reader.claim(name, "the quantile")
         condition, shares = reader.conditions(given, **conditions), as_numbers("q", q)
@@ -119,7 +116,7 @@ class Model(ABC):
         log_event, levels = self.restricted([name], condition), self.levels.get(name)
         if condition:
             require_possible(log_event(condition), condition, self.levels)
-        x = invert(log_event, name, shares, condition, len(levels) if levels else None)
+        x = self.inverse_cdf(log_event, name, shares, condition)
         return (np.asarray(level_column(levels, x.ravel())).reshape(x.shape) if levels else x)[()]
 
     def sample(
@@ -128,19 +125,31 @@ class Model(ABC):
         """``n`` independent draws of all the variables, given conditions at one point."""
         if not isinstance(n, int | np.integer) or n < 0:
             raise QueryError(f"The number of samples must be a whole number, 0 or more; got {n!r}.")
-        condition, generator = self._reader().conditions(given, **conditions), np.random.default_rng(rng)
-        for name, role in condition.items():
-            if any(x.size != 1 for x in role.arrays):
-                raise QueryError(f"Samples are conditioned on one point, but {name} has shape {role.shape}.")
+        condition = one_point(self._reader().conditions(given, **conditions))
+        generator = np.random.default_rng(rng)
         if condition:
-            condition = map_points(condition, lambda x: x.reshape(()))
             require_possible(self.log_event(condition), condition, self.levels)
         draws = self.draw_given(n, generator, condition) if condition else self.draw(n, generator)
         columns = {
             v: level_column(self.levels[v], draws[v]) if v in self.levels else draws[v]
             for v in self.variables
         }
-        return pd.DataFrame(columns, index=pd.RangeIndex(n))
+        frame = pd.DataFrame(columns, index=pd.RangeIndex(n))
+        frame.attrs.update(getattr(draws, "attrs", {}))  # where a subclass says that its draws are inexact
+        return frame
+
+    def conditional_cdfs(self, x: Points) -> dict[str, Array]:
+        """For each variable of ``x``, its CDF at its point given the values of all the others in ``x``."""
+        event = self._reader().values(x, "the points")
+        batch_of(event)
+        return {name: exp(_at_most_zero(logs)) for name, logs in self.log_conditional_cdfs(event).items()}
+
+    def log_conditional_cdfs(self, event: Event) -> dict[str, Array]:
+        """The logs of `conditional_cdfs`, by one query for each variable."""
+        return {
+            name: self.log_conditional({name: AtMost(role.arrays[-1])}, without(event, name))
+            for name, role in event.items()
+        }
 
     def log_conditional(self, event: Event, condition: Event) -> Array:
         """The log measure of ``event`` given ``condition``, which is on other variables."""
@@ -159,6 +168,19 @@ class Model(ABC):
         """`log_event`, less any part that cancels from every conditional of ``names`` given ``condition``."""
         return self.log_event
 
+    def inverse_cdf(self, log_event: LogEvent, name: str, q: Array, condition: Event) -> Array:
+        """Quantiles or level indices under ``log_event``, with their error if the CDF has one."""
+        if name in self.levels:
+            return invert(log_event, name, q, condition, len(self.levels[name]))
+        x = invert(log_event, name, q, condition)
+        reached = difference(log_event({**condition, name: AtMost(x)}), log_event(condition))
+        if not isinstance(reached, Approximate):
+            return x
+        ends = (np.minimum(q * np.exp(side * reached.error), 1) for side in (-1, 1))
+        return Approximate(
+            x, np.max([abs(invert(log_event, name, end, condition) - x) for end in ends], axis=0)
+        )
+
     def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
         """Draw given a possible condition at one point, a variable at a time (thesis Example 4.3.2)."""
         event: dict[str, Role] = dict(condition)
@@ -173,6 +195,23 @@ class Model(ABC):
             )
             event[name] = at_level(draws[name]) if levels else Value(draws[name])
         return draws
+
+    def _ask(
+        self,
+        read: Callable[[EventReader, Points, str], Event],
+        x: Points,
+        given: Points | None,
+        conditions: Conditions,
+    ) -> Array:
+        """Read one query and answer it. A large frame goes by rows, since reading it may copy it."""
+        if isinstance(x, pd.DataFrame) and x.size > MOST_CELLS and len(x) > 1:
+            condition = self._reader().conditions(given, **conditions)
+            if not batch_of(condition):
+                rows = max(MOST_CELLS // x.shape[1], 1)
+                parts = (x.iloc[start : start + rows] for start in range(0, len(x), rows))
+                return joined([self._ask(read, part, given, conditions) for part in parts])
+        reader = self._reader()
+        return self.log_conditional(read(reader, x, "the points"), reader.conditions(given, **conditions))
 
     def _reader(self) -> EventReader:
         return EventReader(self.variables, self.levels)

@@ -56,7 +56,7 @@ class Ordinal:
             raise ModelError(f"Cutpoints must be a list of numbers, got {cutpoints!r}.") from None
         if len(cuts) != len(names) - 1 or not np.isfinite(cuts).all() or (np.diff(cuts) <= 0).any():
             raise ModelError(
-                f"{len(names)} levels need {len(names) - 1} finite, increasing cutpoints, got {cuts.tolist()}."
+                f"{len(names)} levels need {len(names) - 1} finite, rising cutpoints, got {cuts.tolist()}."
             )
         object.__setattr__(self, "levels", names)
         object.__setattr__(self, "cutpoints", tuple(cuts.tolist()))
@@ -64,7 +64,7 @@ class Ordinal:
     def upper_end(self, indices: Array) -> Array:
         """Where "at most this level" ends on the continuous scale."""
         ends = np.array([-np.inf, *self.cutpoints, np.inf])
-        return ends[np.clip(np.floor(indices) + 1, 0, len(self.levels)).astype(np.intp)]
+        return ends[np.minimum(np.maximum(indices + 1, 0), len(self.levels)).astype(np.intp)]
 
     def level_at(self, x: Array) -> Array:
         """The index of the level that holds each point of the continuous scale."""
@@ -82,6 +82,8 @@ def level_indices(name: str, levels: Sequence[str], values: Any, open_ends: bool
     lookup = _lookup(tuple(levels))
     if open_ends:
         lookup = lookup | {-np.inf: -np.inf, np.inf: np.inf}
+    if type(values) in (str, int, float) and values in lookup:
+        return np.array(lookup[values], dtype=float)
     if isinstance(values, pd.Series | pd.Categorical | pd.Index):
         shape, (codes, distinct) = values.shape, values.factorize(use_na_sentinel=False)
     else:

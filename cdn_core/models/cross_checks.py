@@ -1,0 +1,165 @@
+"""Two slow routes to a small model's measure that share nothing with the engine, to show beside its trace.
+
+`brute_force` expands the product rule in full. `latent_sum_product` sums the latent vectors out of the
+equivalent factor graph (thesis Theorem 3.4.1 and section 2.7), and counts its arithmetic and the engine's,
+as in section 4.4.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
+
+import numpy as np
+
+from cdn_core.engine.order import eliminations
+from cdn_core.errors import QueryError, TooWideError
+from cdn_core.factors.roles import Interval, Value
+from cdn_core.factors.table import Table
+from cdn_core.graphs.phrases import in_words
+from cdn_core.models.approximate import Approximate, error_of
+from cdn_core.models.cdn import CDN
+from cdn_core.models.conditionals import with_axes
+from cdn_core.models.events import EventReader, Points, one_point
+from cdn_core.models.measure import event_plan, log_measure, require_density, with_accuracy
+from cdn_core.models.network import Network
+from cdn_core.types import Array
+
+MAX_TERMS = 20_000
+MAX_STATES = 10**6
+_TERM_ERROR = 1e-13
+
+
+@dataclass(frozen=True)
+class BruteForce:
+    """A measure as a sum of ``terms``. Differences cancel in the tails, so ``value`` carries its error."""
+
+    value: Approximate
+    terms: int
+
+
+@dataclass(frozen=True)
+class Operations:
+    """The arithmetic of one pass, once the factors' ``entries`` are known."""
+
+    entries: int
+    multiplications: int
+    additions: int
+
+
+@dataclass(frozen=True)
+class SumProduct:
+    """The ``mass`` that sum-product finds, its operations, and the engine's for the same mass."""
+
+    mass: float
+    sum_product: Operations
+    derivative_sum_product: Operations
+
+
+def brute_force(network: Network) -> BruteForce:
+    """Sum over every way to hand each derivative to a factor, at every corner of the intervals.
+
+    Raises
+    ------
+    TooWideError
+        Past `MAX_TERMS` terms.
+
+    Examples
+    --------
+    >>> from cdn_core.factors.sigmoid import Sigmoid
+    >>> from cdn_core.models.network import network_at
+    >>> found = brute_force(network_at(CDN([Sigmoid(["X"]), Sigmoid(["X"])]), {"X": 0}))
+    >>> round(float(found.value), 9), found.terms
+    (0.25, 2)
+    """
+    roles = one_point(network.roles)
+    factors = [factor for factor in network.factors.values() if not roles.keys().isdisjoint(factor.variables)]
+    require_density(factors, roles)
+    holders = {v: [i for i, factor in enumerate(factors) if v in factor.variables] for v in roles}
+    values = [v for v, role in roles.items() if isinstance(role, Value) and holders[v]]
+    intervals = [v for v, role in roles.items() if isinstance(role, Interval) and role.low > -np.inf]
+    count = math.prod(len(holders[v]) for v in values) << len(intervals)
+    if count > MAX_TERMS:
+        raise TooWideError(
+            f"Brute force would take about 2^{count.bit_length() - 1} terms; the limit is {MAX_TERMS:,}."
+        )
+
+    @cache
+    def log_partial(i: int, wrt: tuple[int, ...], lowered: frozenset[str]) -> float:
+        own = {**roles, **network.level_roles} if isinstance(factors[i], Table) else roles
+        x = [own[v].arrays[0 if v in lowered else -1] if v in own else np.inf for v in factors[i].variables]
+        return float(factors[i].log_partial([np.reshape(point, 1) for point in x], wrt)[0])
+
+    terms = []
+    for lows in itertools.product((False, True), repeat=len(intervals)):
+        lowered = frozenset(itertools.compress(intervals, lows))
+        for takers in itertools.product(*(holders[v] for v in values)):
+            taker, log_term = dict(zip(values, takers, strict=True)), network.log_rest
+            for i, factor in enumerate(factors):
+                wrt = tuple(place for place, v in enumerate(factor.variables) if taker.get(v) == i)
+                log_term += log_partial(i, wrt, lowered.intersection(factor.variables))
+            terms.append((-1) ** len(lowered) * math.exp(log_term))
+    relative = _TERM_ERROR * len(factors) + error_of(with_accuracy(np.zeros(()), factors, roles))
+    return BruteForce(Approximate(math.fsum(terms), relative * math.fsum(map(abs, terms))), count)
+
+
+def latent_sum_product(model: CDN, x: Points) -> SumProduct:
+    """The mass at the levels ``x``, by sum-product over each factor's latent vector.
+
+    Each variable is a factor that is 1 where the maximum of its latent components is its level. On a tree
+    the eliminations are the messages of sum-product; on loops they are those of a junction tree.
+
+    Raises
+    ------
+    TooWideError
+        If a table would have more than `MAX_STATES` entries.
+    """
+    event = one_point(with_axes(EventReader(model.variables, model.levels).values(x, "x")))
+    if continuous := [name for name in event if name not in model.levels]:
+        raise QueryError(f"Sum-product needs ordinal variables, unlike {in_words(continuous)}.")
+    factors = [f for f in model.all_factors.values() if not event.keys().isdisjoint(f.variables)]
+    components = {(i, v): f"{i} {v}" for i, f in enumerate(factors) for v in f.variables if v in event}
+    sizes = {label: len(model.levels[v]) for (_, v), label in components.items()}
+
+    tables = []
+    for i, factor in enumerate(factors):
+        names = [v for v in factor.variables if v in event]
+        scope = tuple(components[i, v] for v in names)
+        cells = {v: Interval(k - 1, k) for v, k in zip(names, _levels(scope, sizes), strict=True)}
+        tables.append((scope, np.exp(log_measure([factor], *model.factor_roles(cells)))))
+    for name, role in event.items():
+        scope = tuple(label for (_, v), label in components.items() if v == name)
+        tables.append((scope, 1.0 * (reduce(np.maximum, _levels(scope, sizes)) == role.arrays[-1])))
+
+    mass, operations = _sum_out(tables, sizes)
+    steps = event_plan(factors, model.factor_roles(event)[0])
+    entries, joins = sum(1 << len(scope) for scope in steps.scopes), max(len(steps.roots) - 1, 0)
+    return SumProduct(
+        mass, operations, Operations(entries, steps.cost + joins, steps.cost - sum(steps.sizes))
+    )
+
+
+def _levels(scope: Sequence[str], sizes: dict[str, int]) -> tuple[Array, ...]:
+    """The levels of each latent component in ``scope``, along an axis of its own."""
+    if math.prod(sizes[label] for label in scope) > MAX_STATES:
+        raise TooWideError(f"Sum-product on this model needs a table of more than {MAX_STATES:,} entries.")
+    return np.indices([sizes[label] for label in scope], sparse=True)
+
+
+def _sum_out(tables: list[tuple[tuple[str, ...], Array]], sizes: dict[str, int]) -> tuple[float, Operations]:
+    """Eliminate every latent component from the product of ``tables``, and count the work."""
+    entries, multiplications, additions = sum(table.size for _, table in tables), 0, 0
+    for label, _ in eliminations([scope for scope, _ in tables]):
+        bucket = [pair for pair in tables if label in pair[0]]
+        tables = [pair for pair in tables if label not in pair[0]]
+        union = tuple(dict.fromkeys([label, *(other for scope, _ in bucket for other in scope)]))
+        index = dict(zip(union, _levels(union, sizes), strict=True))
+        product = reduce(
+            np.multiply, (table[tuple(map(index.__getitem__, scope))] for scope, table in bucket)
+        )
+        tables.append((union[1:], product.sum(axis=0)))
+        multiplications += (len(bucket) - 1) * product.size
+        additions += product.size - tables[-1][1].size
+    mass = math.prod(float(table) for _, table in tables)
+    return mass, Operations(entries, multiplications + max(len(tables) - 1, 0), additions)

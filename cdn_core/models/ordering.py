@@ -1,0 +1,198 @@
+"""Stochastic order: A ⪯ B if F_A(t) ≥ F_B(t) at every t (thesis Definition 2.2.2 and section 3.5).
+
+No finite search can prove this for continuous variables, so a result says how it was checked. A failure
+is certain, and comes with a point that shows it. CDFs are compared in logs, and for single variables so are
+survival functions, so that a crossing far out in either tail is seen.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, Unpack
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr
+from scipy.stats import qmc
+
+from cdn_core.errors import QueryError
+from cdn_core.factors.roles import AtMost, Interval, Role
+from cdn_core.graphs.names import Names, as_names
+from cdn_core.models.approximate import error_of
+from cdn_core.models.events import Event, EventReader, Points, one_point
+from cdn_core.models.inversion import invert
+from cdn_core.models.model import Conditions, Model
+from cdn_core.types import Array
+
+_SHARES = ndtr(np.linspace(-6, 6, 15))
+_BETWEEN_QUANTILES = 32
+_FAR = 2.0 ** np.arange(-2, 9, 0.5)  # in units of the range of the quantiles
+_MOST_POINTS = 4096
+_TOLERANCE = 1e-9
+
+_Compare: TypeAlias = Callable[[Array], tuple[Array, Array, Array]]
+
+
+@dataclass(frozen=True)
+class Ordering:
+    """Whether ``a`` ⪯ ``b``, which makes it truthy. Points list ordinal coordinates by level index.
+
+    Attributes
+    ----------
+    relation
+        "below" for a ⪯ b, "above" for b ⪯ a, "equal" for both, or "crossing" for neither.
+    witness
+        If the order fails, the point where F_a is furthest under F_b.
+    crossing
+        If the CDFs cross, a point near the witness where they do; on levels, the first past it.
+    method
+        How it was checked.
+    """
+
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+    relation: Literal["below", "above", "equal", "crossing"]
+    witness: tuple[float, ...] | None
+    crossing: tuple[float, ...] | None
+    method: str
+
+    def __bool__(self) -> bool:
+        return self.witness is None
+
+    @property
+    def sentence(self) -> str:
+        """The result in words."""
+        a, b = (names[0] if len(names) == 1 else f"({', '.join(names)})" for names in (self.a, self.b))
+        where = ", ".join(f"{t:.4g}" for t in self.crossing or ())
+        return {
+            "below": f"{a} is stochastically smaller than {b}: its CDF is nowhere lower.",
+            "above": f"{a} is stochastically larger than {b}: its CDF is nowhere higher.",
+            "equal": f"{a} and {b} have the same distribution.",
+            "crossing": f"{a} and {b} are not stochastically ordered: their CDFs cross at {where}.",
+        }[self.relation]
+
+
+def stochastic_order(
+    model: Model, a: Names, b: Names, given: Points | None = None, **conditions: Unpack[Conditions]
+) -> Ordering:
+    """Check whether the variables ``a`` are stochastically smaller than ``b``, paired in order.
+
+    Examples
+    --------
+    >>> from cdn_core.factors.gaussian import Gaussian
+    >>> from cdn_core.models.cdn import CDN
+    >>> model = CDN([Gaussian(["X", "Y"], mean=[0, 1], cov=[[1, 0], [0, 4]])])
+    >>> stochastic_order(model, "X", "Y").sentence
+    'X and Y are not stochastically ordered: their CDFs cross at -1.'
+    """
+    first, second = as_names(a, QueryError), as_names(b, QueryError)
+    if not first or len(first) != len(second):
+        raise QueryError(f"Compare equally many variables, one or more; got {len(first)} and {len(second)}.")
+    reader = EventReader(model.variables, model.levels)
+    for name in dict.fromkeys(first + second):
+        reader.claim(name, "the comparison")
+    condition = one_point(reader.conditions(given, **conditions))
+    model.log_conditional({}, condition)
+
+    ladders = [_ladder(model, pair, condition) for pair in zip(first, second, strict=True)]
+    compare = _comparison(model, first, second, condition)
+    points, complete = _search(ladders, compare)
+    log_ratio, signs, gaps = compare(points)
+    ordinal = [name in model.levels for name in first]
+    method = _method(len(points), complete, all(ordinal), len(first))
+    if not (signs < 0).any():
+        return Ordering(first, second, "below" if signs.any() else "equal", None, None, method)
+    worst = np.lexsort((log_ratio, gaps, signs))[0]
+    witness = tuple(points[worst].tolist())
+    if not (signs > 0).any():
+        return Ordering(first, second, "above", witness, None, method)
+
+    ranks = np.transpose([np.searchsorted(ladder, t) for ladder, t in zip(ladders, points.T, strict=True)])
+    nearest = np.where(signs > 0, np.abs(ranks - ranks[worst]).sum(axis=1), np.inf).argmin()
+    crossing = _crossing(compare, points[worst], points[nearest], any(ordinal))
+    return Ordering(first, second, "crossing", witness, tuple(crossing.tolist()), method)
+
+
+def _ladder(model: Model, pair: tuple[str, str], condition: Event) -> Array:
+    """The thresholds to try for one pair: all levels, or a ladder through both variables' quantiles."""
+    counts = {len(model.levels.get(name, ())) for name in pair}
+    if len(counts) > 1:
+        raise QueryError(f"{pair[0]} and {pair[1]} must both be continuous, or have equally many levels.")
+    if count := counts.pop():
+        return np.arange(count, dtype=float)
+    knots = [invert(model.restricted([name], condition), name, _SHARES, condition) for name in pair]
+    low, high = np.min(knots), np.max(knots)
+    inner = [np.linspace(own[:-1], own[1:], _BETWEEN_QUANTILES, endpoint=False).ravel() for own in knots]
+    return np.unique(np.concatenate([*inner, [high], low - (high - low) * _FAR, high + (high - low) * _FAR]))
+
+
+def _comparison(model: Model, a: Sequence[str], b: Sequence[str], condition: Event) -> _Compare:
+    """At rows of points: a log ratio that is positive where F_a > F_b, its sign if sure, and F_a - F_b."""
+
+    def logs(role: Callable[[Array], Role], points: Array) -> tuple[Array, Array]:
+        events: list[Mapping[str, Role]] = [
+            dict(zip(names, map(role, points.T), strict=True)) for names in (a, b)
+        ]
+        found = [model.log_conditional(event, condition) for event in events]
+        return np.array(found), error_of(found[0]) + error_of(found[1])
+
+    def compare(points: Array) -> tuple[Array, Array, Array]:
+        pair, error = logs(AtMost, points)
+        gaps = np.exp(pair[0]) - np.exp(pair[1])
+        if len(a) == 1:
+            survival, _ = logs(lambda t: Interval(t, np.inf), points)
+            pair = np.where(pair.min(axis=0) > -math.log(2), survival[::-1], pair)
+        with np.errstate(invalid="ignore"):
+            log_ratio = np.nan_to_num(pair[0] - pair[1], posinf=1e300, neginf=-1e300)
+        # Beside a number that has underflowed, only one that a double can hold proves anything.
+        sure = (pair.min(axis=0) > -np.inf) | (pair.max(axis=0) > -700)
+        sure &= np.abs(log_ratio) > error + _TOLERANCE * np.maximum(1.0, -pair.max(axis=0))
+        return log_ratio, np.sign(log_ratio) * sure, gaps
+
+    return compare
+
+
+def _search(ladders: Sequence[Array], compare: _Compare) -> tuple[Array, bool]:
+    """The points to compare at, and whether they are the whole grid of ``ladders``."""
+    if math.prod(map(len, ladders)) <= 16 * _MOST_POINTS:
+        return np.stack(np.meshgrid(*ladders), axis=-1).reshape(-1, len(ladders)), True
+    # Joint CDFs of many variables are near zero unless most coordinates are high, so lean upwards.
+    shares = qmc.Sobol(len(ladders), seed=0).random(_MOST_POINTS)
+    shares[::2] **= 1 / len(ladders)
+    spread = np.transpose([own[(s * len(own)).astype(int)] for own, s in zip(ladders, shares.T, strict=True)])
+    found = [
+        spread,
+        *(_line(np.array([own[-1] for own in ladders]), i, own) for i, own in enumerate(ladders)),
+    ]
+    gaps = compare(spread)[2]
+    for side in (1, -1):
+        best = spread[np.argmin(side * gaps)]
+        for i, ladder in 2 * list(enumerate(ladders)):
+            found.append(_line(best, i, ladder))
+            best = found[-1][np.argmin(side * compare(found[-1])[2])]
+    return np.concatenate(found), False
+
+
+def _line(point: Array, axis: int, ladder: Array) -> Array:
+    line = np.tile(point, (len(ladder), 1))
+    line[:, axis] = ladder
+    return line
+
+
+def _crossing(compare: _Compare, under: Array, over: Array, has_levels: bool) -> Array:
+    """A point between one where F_a is under F_b and one where it is over, at which they cross."""
+    if has_levels:
+        return max(under, over, key=tuple)
+    share = brentq(lambda s: compare((under + s * (over - under))[None])[0][0], 0, 1, xtol=1e-14, disp=False)
+    return under + share * (over - under)
+
+
+def _method(count: int, complete: bool, ordinal: bool, size: int) -> str:
+    if complete and ordinal:
+        return f"Checked at every {'level' if size == 1 else 'combination of levels'}."
+    where = (
+        "through the variables' quantiles and far into both tails"
+        if complete
+        else "spread over the variables' quantiles, along every margin, and towards the largest gaps"
+    )
+    return f"Checked at {count:,} points {where}. A crossing between those points would be missed."
