@@ -11,7 +11,7 @@ import cdn_core as cdn
 from cdn_core import ranking
 from cdn_core.ranking.skill import conditional
 from cdn_core.ranking.skill.cutpoints import Cutpoints, calibrate
-from cdn_core.ranking.skill.games import levels
+from cdn_core.ranking.skill.games import has_own_scores, levels
 from cdn_core.ranking.skill.messages import GRID, _Team, game_messages, reversed_hazard
 from cdn_core.ranking.skill.network import chain
 
@@ -78,7 +78,7 @@ def test_our_update_is_the_conditional_of_the_lead_cdn(game):
     before = {"a": (0.4, 0.3), "b": (-1.0, 0.05), "d": (0.2, 0.8)}
     track = conditional._Track(drift=0)
     track.skills = dict(before)
-    track.update(game, conditional.has_own_scores(game))
+    track.update(game, has_own_scores(game))
     network, observed = ranking.lead_cdn(game, before)
     x = np.array([-1.2, 0.1, 0.9])
     for player in (player for team in game for player in team):

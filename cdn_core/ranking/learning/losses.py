@@ -52,10 +52,10 @@ def all_pairs(margins: Array, preferences: Preferences) -> tuple[float, Array]:
     nodes, first, fraction = _grid(margins)
     cell = group * len(nodes) + first
     cells = len(sizes) * len(nodes)
-    histogram = np.zeros(cells)
+    counts = np.zeros(cells)
     for offset, share in enumerate(_cubic_weights(fraction)):
-        histogram[offset:] += np.bincount(cell, share, cells)[: cells - offset]
-    histogram = histogram.reshape(len(sizes), len(nodes))
+        counts[offset:] += np.bincount(cell, share, cells)[: cells - offset]
+    histogram = counts.reshape(len(sizes), len(nodes))
 
     lone = (sizes == 1)[:, None]
     kernel = np.logaddexp(_softplus(-nodes)[:, None], -nodes)

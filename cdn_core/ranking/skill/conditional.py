@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import norm
 
-from cdn_core.ranking.skill.games import Game, Player, misranked, totals
+from cdn_core.ranking.skill.games import Game, Player, has_own_scores, misranked, totals
 from cdn_core.types import Array
 
 NEWCOMER = (0.0, 1.0)
@@ -42,11 +42,6 @@ class Side(NamedTuple):
     level: float
     precision: float
     shares: list[float]
-
-
-def has_own_scores(game: Game) -> bool:
-    """Whether any teammates differ. If none do, the scores are taken to be the teams', not the players'."""
-    return any(len(set(team.values())) > 1 for team in game)
 
 
 def side(team: Mapping[Player, float], skills: Skills, own_scores: bool) -> Side:

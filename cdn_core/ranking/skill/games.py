@@ -61,6 +61,11 @@ def _check_teams(teams: Sequence[Any]) -> None:
         raise DataError(f"A game may have {MAX_PLAYERS:,} players; this one has {len(seen):,}.")
 
 
+def has_own_scores(game: Game) -> bool:
+    """Whether any teammates differ. If none do, the scores are taken to be the teams', not the players'."""
+    return any(len(set(team.values())) > 1 for team in game)
+
+
 def totals(game: Game) -> list[float]:
     """Each team's score, to 12 digits, so that rounding cannot break a tie."""
     return [float(f"{fsum(team.values()):.12g}") for team in game]

@@ -15,9 +15,9 @@ from cdn_core.factors.gaussian import Gaussian
 from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.models.cdn import CDN
 from cdn_core.models.ordinal import Ordinal
-from cdn_core.ranking.skill.conditional import NEWCOMER, TEAM_LUCK, Skills, has_own_scores, side
+from cdn_core.ranking.skill.conditional import NEWCOMER, TEAM_LUCK, Skills, side
 from cdn_core.ranking.skill.cutpoints import Cutpoints
-from cdn_core.ranking.skill.games import Game, Player, checked_game, levels
+from cdn_core.ranking.skill.games import Game, Player, checked_game, has_own_scores, levels
 
 CORRELATION = -0.2
 """The ordering factors' rho: the thesis's value for free-for-all games."""
@@ -38,7 +38,8 @@ def game_graph(game: Game) -> Bipartite:
     {'s(ann)': ('X(ann)',), 'g1': ('X(ann)', 'R1'), 's(bo)': ('X(bo)',), 'g2': ('X(bo)', 'R2'),
      'h2,1': ('R2', 'R1')}
     """
-    teams, factors = checked_game(game), {}
+    teams = checked_game(game)
+    factors: dict[str, list[str]] = {}
     for number, team in enumerate(teams, start=1):
         factors |= {f"s({player})": [f"X({player})"] for player in team}
         factors[f"g{number}"] = [*_named("X", team), f"R{number}"]
@@ -88,7 +89,8 @@ def lead_cdn(game: Game, skills: Skills = MappingProxyType({})) -> tuple[CDN, di
     teams = checked_game(game)
     own_scores = has_own_scores(teams)
     sides = [side(team, skills, own_scores) for team in teams]
-    factors, observed = {}, {}
+    factors: dict[str, Factor] = {}
+    observed: dict[str, float] = {}
     for number, team in enumerate(teams, start=1):
         opponents = sides[: number - 1] + sides[number:]
         precision = sum(other.precision for other in opponents)
