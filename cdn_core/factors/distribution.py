@@ -108,12 +108,17 @@ class Distribution:
 
     def parameters(self, prefix: str, variables: tuple[str, ...]) -> tuple[Parameter, ...]:
         """Its location, its scale and its finite shapes, with keys that begin with ``prefix``."""
-        rows = [("loc", "location", self.loc, REAL), ("scale", "scale", self.scale, POSITIVE)]
+        parameters = [
+            Parameter(prefix + "loc", "location", self.loc, REAL, variables),
+            Parameter(prefix + "scale", "scale", self.scale, POSITIVE, variables),
+        ]
         for name, value in zip(self.shape_names, self.shapes, strict=True):
             if math.isfinite(value):
                 label = "degrees of freedom" if name == "df" else f"shape {name}"
-                rows.append((name, label, value, self._shape_domain(name, value)))
-        return tuple(Parameter(prefix + key, *row, variables) for key, *row in rows)  # type: ignore[arg-type]
+                parameters.append(
+                    Parameter(prefix + name, label, value, self._shape_domain(name, value), variables)
+                )
+        return tuple(parameters)
 
     def _shape_domain(self, name: str, value: float) -> Domain:
         """Positive if SciPy refuses the negative value; a narrower range is left to its own check."""

@@ -48,7 +48,7 @@ def stacked_tables(forms: Sequence[Form], roles: Sequence[Sequence[Role]]) -> Ar
     table = table.transpose(*(labels.index(i) for i in [-1, *axes]), *range(len(labels), table.ndim))
     if intervals:
         lost = _difference(table, [1 + axes.index(i) for i in intervals], form.kernel.least_share)
-        for row in np.flatnonzero(lost.reshape(len(forms), -1).any(axis=1)):
+        for row in np.flatnonzero(lost.reshape(len(forms), -1).any(axis=1)).tolist():
             _repair(table[row], lost[row], forms[row], roles[row], axes)
     return table
 
@@ -86,8 +86,9 @@ def _repair(table: Array, lost: Array, form: Form, roles: Sequence[Role], axes: 
         where = lost[tuple(entry)]
         raised = [i for i, bit in zip(axes, entry, strict=True) if bit]
         spanned = np.array([i in raised and isinstance(role, Interval) for i, role in enumerate(roles)])
-        first, last = ends[:, :, where]
-        low, high = np.where(spanned[:, None], first, -np.inf), np.where(spanned[:, None], last, first)
+        first, last = ends[0][:, where], ends[1][:, where]
+        low = np.where(spanned[:, None], first, -np.inf)
+        high = np.where(spanned[:, None], last, first)
         wrt = tuple(i for i in raised if not spanned[i])
         table[(*entry, ...)][where.reshape(batch)] = _log_distinct_entries(form, low, high, wrt)
 
@@ -114,7 +115,7 @@ def _log_entries(form: Form, low: Array, high: Array, wrt: tuple[int, ...]) -> A
             c_low[i], c_high[i] = form.coordinate(i, low[i]), form.coordinate(i, high[i])
 
     result = np.full(low.shape[1], -np.inf)
-    pending = (low < high).all(axis=0)
+    pending = np.asarray((low < high).all(axis=0))
     if form.kernel.smooth:
         narrow = (c_high - c_low < _NARROW * np.maximum(1.0, np.abs(c_high))) & np.isfinite(high - low)
         for i in np.flatnonzero(narrow.any(axis=1)).tolist():

@@ -7,7 +7,7 @@ kernel's own. Forms that differ only in their numbers are stacked and evaluated 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, cast
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -36,8 +36,8 @@ class Form:
     """A kernel with the location, the scale and, in a copula, the margin of each variable."""
 
     kernel: Kernel
-    loc: Sequence[Any]
-    scale: Sequence[Any]
+    loc: Sequence[float] | Array
+    scale: Sequence[float] | Array
     margins: tuple[Margin, ...] = ()
 
     @classmethod
@@ -51,7 +51,7 @@ class Form:
         return (self.kernel.theta, *self.loc, *self.scale)
 
     @property
-    def stack_key(self) -> Hashable:
+    def stack_key(self) -> tuple[Hashable, tuple[Margin, ...]]:
         """Forms with equal keys and arities can be stacked."""
         return self.kernel.stack_key, self.margins
 

@@ -7,7 +7,7 @@ evaluated together, in stacks small enough to stay in the processor's cache.
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
            [0.111, 0.139]])
     """
     tables: dict[int, Array] = {}
-    groups: dict[Hashable, list[tuple[int, Form, list[Role]]]] = defaultdict(list)
+    groups: dict[tuple[object, ...], list[tuple[int, Form, list[Role]]]] = defaultdict(list)
     for index, factor in enumerate(factors):
         names = factor.variables
         own = [roles[name] for name in names if name in roles]

@@ -38,14 +38,7 @@ class _LogUniform:
 class UnitCopula(CopulaFactor):
     """The CDF ``C(exp(t_1), ..., exp(t_d))``.
 
-    Parameters
-    ----------
-    variables
-        The names of its arguments.
-    family
-        "frank", "gaussian", "clayton" or "gumbel".
-    theta
-        The family's usual parameter; for "gaussian", one correlation for all pairs or their matrix.
+    The arguments are those of `cdn_core.factors.copula.Copula`, without the marginals.
 
     Examples
     --------

@@ -5,6 +5,7 @@ A partial by some variables is their density times the conditional CDF of the re
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from cdn_core.factors.normal.box import has_common_cause, log_box
 from cdn_core.factors.normal.correlation import given_one
 from cdn_core.factors.normal.univariate import LOG_ROOT_TWO_PI, log_cdf, log_density, quantile
 from cdn_core.types import Array
+
+_QUADRATURE_ERROR = 1e-8
 
 
 def normal_kernel(corr: Array) -> "NormalKernel":
@@ -29,16 +32,21 @@ class NormalKernel(CopulaKernel):
 
     corr: Array
 
-    @property
+    @cached_property
     def accuracy(self) -> float:
         """The relative error to expect in a table entry; 0 when it is exact to rounding."""
         if len(self.corr) <= 2:
             return 0.0
-        return 1e-8 if len(self.corr) == 3 or has_common_cause(self.corr) else 1e-3
+        if len(self.corr) == 3 or has_common_cause(self.corr):
+            return _QUADRATURE_ERROR
+        # An empirical bound: the quasi-random route loses accuracy as the matrix nears a singular one.
+        return max(1e-3, 3e-4 / max(float(np.linalg.eigvalsh(self.corr)[0]), 1e-16) ** 0.5)
 
     @property
     def least_share(self) -> float:
-        return 0.5 if len(self.corr) > plackett.MAX_VARIABLES and self.accuracy > 1e-8 else 1e-3
+        if self.accuracy <= _QUADRATURE_ERROR:
+            return 1e-3
+        return 1e-2 if len(self.corr) <= plackett.MAX_VARIABLES else 0.5
 
     @property
     def stack_key(self) -> Hashable:

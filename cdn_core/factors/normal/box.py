@@ -7,7 +7,7 @@ two one-sided limits                    `bivariate`                            1
 three to five, outside the far tails    `plackett`                             1e-9 to 1e-4
 any other box of two or three           one variable is integrated out         1e-9
 one common correlation, not negative    the common cause is integrated out     1e-9
-anything else                           `tilting`                              1e-3
+anything else                           `tilting`                              1e-3 or more
 ======================================  =====================================  ==============
 """
 
@@ -41,7 +41,7 @@ def log_box(low: Array, high: Array, corr: Array) -> Array:
     possible = ((low < high) & (low < _HUGE) & (high > -_HUGE)).all(axis=0)
     codes = np.where(possible, 4 ** np.arange(len(corr)) @ kinds, -1)
     result = np.full(low.shape[1], -np.inf)
-    for code in np.flatnonzero(np.bincount(codes[possible])):
+    for code in np.unique(codes[possible]):
         where = np.flatnonzero(codes == code)
         kind = kinds[:, where[0]]
         bound = np.flatnonzero(kind)

@@ -44,14 +44,17 @@ def plackett_cdf(h: Array, corr: Array, careful: bool = False) -> tuple[Array, A
     for partner in others:
         if corr[pivot, partner]:
             order = [pivot, partner, *(i for i in others if i != partner)]
-            term = _path_integral(h[order], corr[np.ix_(order, order)], shares, weights)
+            term, term_size = _path_integral(h[order], corr[np.ix_(order, order)], shares, weights, careful)
             value += corr[pivot, partner] * term
-            size += abs(corr[pivot, partner]) * term
+            size += abs(corr[pivot, partner]) * term_size
     return value, size
 
 
-def _path_integral(h: Array, corr: Array, shares: Array, weights: Array) -> Array:
-    """Integrate the derivative by the correlation of variables 0 and 1, as row 0 takes these shares."""
+def _path_integral(h: Array, corr: Array, shares: Array, weights: Array, careful: bool) -> Array:
+    """Integrate the derivative by the correlation of variables 0 and 1, as row 0 takes these shares.
+
+    The result has two rows: the integral, and the integral of the sizes of its own terms.
+    """
     path = np.repeat(corr[None], shares.size, axis=0)
     path[:, 0, 1:] *= shares[:, None]
     path[:, 1:, 0] *= shares[:, None]
@@ -65,18 +68,18 @@ def _path_integral(h: Array, corr: Array, shares: Array, weights: Array) -> Arra
     exponents = np.stack([-0.25 / (1 + rho), -0.25 / (1 - rho)], axis=1)
     weights = weights / (2 * np.pi * np.sqrt((1 - rho) * (1 + rho)))
 
-    result = np.empty(h.shape[1])
+    result = np.empty((2, h.shape[1]))
     step = _BLOCK_VALUES // (shares.size if len(corr) < MAX_VARIABLES else 4)
     for first in range(0, h.shape[1], step):
         block = h[:, first : first + step]
         limits = (to_limits @ block).reshape(shares.size, -1, block.shape[1])
         logs = exponents @ np.array([block[0] + block[1], block[0] - block[1]]) ** 2
-        if len(corr) == 3:
-            logs += log_cdf(limits[:, 0])
-        elif len(corr) == 4:
-            logs += log_cdf2(limits[:, 0], limits[:, 1], rest[:, 0, 1])
-        else:
-            inner = [plackett_cdf(*node)[0] for node in zip(limits, rest, strict=True)]
-            logs += np.log(np.maximum(inner, 0.0))
-        result[first : first + step] = weights @ np.exp(logs, out=logs)
+        if len(corr) == MAX_VARIABLES:
+            inner = np.array([plackett_cdf(z, c, careful) for z, c in zip(limits, rest, strict=True)])
+            result[:, first : first + step] = weights @ (np.exp(logs) * inner.transpose(1, 0, 2))
+            continue
+        logs += (
+            log_cdf(limits[:, 0]) if len(corr) == 3 else log_cdf2(limits[:, 0], limits[:, 1], rest[:, 0, 1])
+        )
+        result[:, first : first + step] = weights @ np.exp(logs, out=logs)
     return result

@@ -2,7 +2,7 @@
 
 The variables are drawn one after another inside their conditional limits (Genz's separation of
 variables), from normals shifted by Botev's minimax tilt, which keeps the relative error bounded in the
-tails. The points never change, so the result is deterministic. A box costs about 0.1 ms a variable.
+tails. The points never change, so the result is deterministic. A box costs 4,096 such draws.
 """
 
 from functools import cache
@@ -15,7 +15,7 @@ from cdn_core.factors.normal.univariate import log_cdf, log_density, log_interva
 from cdn_core.types import Array
 
 _LOG2_POINTS = 12
-_NEWTON_STEPS = 25
+_NEWTON_STEPS = 60
 _BLOCK = 4
 
 
@@ -30,14 +30,35 @@ def _log_points(dimension: int) -> tuple[Array, Array]:
 
 def log_tilted_box(low: Array, high: Array, corr: Array) -> Array:
     """log P(low < Z <= high) for limits of shape (d, n)."""
-    order = np.argsort(log_interval(low, high), axis=0, kind="stable").T  # the tightest limits first
-    root = np.linalg.cholesky(corr[order[:, :, None], order[:, None, :]])
+    order, root = _tightest_first(low.T, high.T, corr)
     diagonal = np.diagonal(root, axis1=1, axis2=2)
     low, high = (np.take_along_axis(end.T, order, axis=1) / diagonal for end in (low, high))
     root = root / diagonal[:, :, None]
     tilt = _minimax_tilt(low, high, root)
     blocks = [slice(first, first + _BLOCK) for first in range(0, len(low), _BLOCK)]
     return np.concatenate([_log_mean_weight(low[b], high[b], root[b], tilt[b]) for b in blocks])
+
+
+def _tightest_first(low: Array, high: Array, corr: Array) -> tuple[Array, Array]:
+    """For each box, an order of the variables and the Cholesky factor in that order.
+
+    The next variable is the one least likely to meet its limits, with the earlier ones at their means.
+    """
+    count, dimension = low.shape
+    boxes, order = np.arange(count), np.empty((count, dimension), dtype=np.intp)
+    cov, root = np.tile(corr, (count, 1, 1)), np.empty((count, dimension, dimension))
+    mean, placed = np.zeros(low.shape), np.zeros(low.shape, dtype=bool)
+    for step in range(dimension):
+        deviations = np.sqrt(np.maximum(np.diagonal(cov, axis1=1, axis2=2), 1e-16))
+        below, above = (low - mean) / deviations, (high - mean) / deviations
+        order[:, step] = np.where(placed, np.inf, log_interval(below, above)).argmin(axis=1)
+        chosen = boxes, order[:, step]
+        column = np.where(placed, 0.0, cov[chosen] / deviations[chosen][:, None])
+        column[chosen], placed[chosen] = deviations[chosen], True
+        root[:, :, step] = column
+        mean += column * _truncated_moments(below[chosen], above[chosen])[0][:, None]
+        cov -= column[:, :, None] * column[:, None, :]
+    return order, root[boxes[:, None], order]
 
 
 def _minimax_tilt(low: Array, high: Array, root: Array) -> Array:
@@ -51,7 +72,7 @@ def _minimax_tilt(low: Array, high: Array, root: Array) -> Array:
         jacobian = identity + (1 - variance)[:, :, None] * coupling
         step = np.nan_to_num(np.linalg.solve(jacobian, (target - means)[:, :, None])[:, :, 0])
         means += step
-        if np.abs(step).max() < 1e-9:
+        if (np.abs(step) < 1e-7 * (1 + np.abs(means))).all():
             break
     return (means[:, None, :] @ (root - identity))[:, 0]
 

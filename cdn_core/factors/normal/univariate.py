@@ -30,7 +30,7 @@ def _taylor_table() -> Array:
     third = -second * (z + first) - first * (1 + second)
     table = np.array([special.log_ndtr(z), first / _STEPS, second / 2 / _STEPS**2, third / 6 / _STEPS**3])
     table[:, -1] = 0.0
-    return table
+    return np.ascontiguousarray(table.T)
 
 
 def log_cdf(z: Array) -> Array:
@@ -41,15 +41,16 @@ def log_cdf(z: Array) -> Array:
     beyond = not (offset.min() > -_REACH * _STEPS and offset.max() < _REACH * _STEPS)
     if beyond:
         np.clip(offset, -_REACH * _STEPS, _REACH * _STEPS, out=offset)
-    term = np.rint(offset)
-    offset -= term
-    index = term.astype(np.intp)
+    nearest = np.rint(offset)
+    offset -= nearest
+    index = nearest.astype(np.intp)
     index += _REACH * _STEPS
-    table = _taylor_table()
-    result = table[3].take(index, mode="clip")
-    for coefficients in table[2::-1]:
+    coefficients = _taylor_table().take(index, axis=0, mode="clip")
+    result = np.multiply(coefficients[..., 3], offset, out=nearest)
+    for power in (2, 1):
+        result += coefficients[..., power]
         result *= offset
-        result += coefficients.take(index, mode="clip", out=term)
+    result += coefficients[..., 0]
     if beyond:
         far = z < -_REACH
         result[far] = special.log_ndtr(z[far])
