@@ -60,7 +60,7 @@ def write_value(value: float | str | None) -> str:
     if not isinstance(value, str):
         return repr(value).removesuffix(".0")
     return (
-        _quoted(value) if _as_number(value) is not None or value.casefold() in _MINIMUM else write_name(value)
+        _quoted(value) if as_number(value) is not None or value.casefold() in _MINIMUM else write_name(value)
     )
 
 
@@ -90,7 +90,8 @@ def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def _as_number(word: str) -> float | None:
+def as_number(word: str) -> float | None:
+    """The number that ``word`` spells, if it spells one."""
     word = word.replace("−", "-")
     return float(word) if _NUMBER.fullmatch(word) else None
 
@@ -151,6 +152,6 @@ def _conditions(item: list[Token], known: Collection[str]) -> list[TypedConditio
             relation, value = "min", None
         elif word == "?":
             value = None
-        elif (number := _as_number(word.replace(" ", "", word[0] in "+-−"))) is not None:
+        elif (number := as_number(word.replace(" ", "", word[0] in "+-−"))) is not None:
             value = number
     return [*plain, TypedCondition(name, relation, word, value)]

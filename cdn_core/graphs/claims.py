@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Literal, TypeAlias, get_args
 
 from cdn_core.errors import QueryError
-from cdn_core.graphs.claim_syntax import read_claim, write_name, write_value
+from cdn_core.graphs.claim_syntax import as_number, read_claim, write_name, write_value
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
 from cdn_core.graphs.names import Names, as_names, require_known
 from cdn_core.graphs.phrases import in_words
@@ -28,7 +28,7 @@ class Condition:
         ``"value"`` (it is observed), ``"at_most"``, or ``"at_min"`` (it sits at its lowest level).
     value
         A number, a level's name, or None for "a typical value". On an ordinal variable a number is a level's
-        index. The graph's verdict does not depend on it.
+        index, unless the levels are all named by numbers. The graph's verdict does not depend on it.
     """
 
     name: str
@@ -191,7 +191,7 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
 
 
 def named_level(condition: Condition, levels: Mapping[str, tuple[str, ...]]) -> Condition:
-    """Check a condition's value against a model's levels, and turn a level's index into its name."""
+    """Check a condition's value against a model's levels, and turn a number for a level into its name."""
     name, value = condition.name, condition.value
     if name not in levels:
         if isinstance(value, str):
@@ -199,8 +199,10 @@ def named_level(condition: Condition, levels: Mapping[str, tuple[str, ...]]) -> 
         return condition
     if value is None or value in levels[name]:
         return condition
-    if not isinstance(value, str) and value in range(len(levels[name])):
-        return replace(condition, value=levels[name][int(value)])
+    numbers = [as_number(level) for level in levels[name]]
+    meanings = list(range(len(numbers))) if None in numbers else numbers
+    if value in meanings:
+        return replace(condition, value=dict(zip(meanings, levels[name], strict=True))[value])
     raise QueryError(f'"{name}" has no level {write_value(value)}. Its levels are {in_words(levels[name])}.')
 
 

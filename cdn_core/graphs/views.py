@@ -99,14 +99,14 @@ def path_ids(diagram: Diagram, verdict: Verdict) -> set[str]:
     return lit
 
 
-def verdict_marks(diagram: Diagram, verdict: Verdict) -> Marks:
-    """The claim's roles, and the open path or the blockers with a label for each, on this diagram."""
+def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) -> Marks:
+    """The claim's roles, and the open path or the blockers; ``labelled`` adds a word or two at each."""
     present = {node.id for node in diagram.nodes}
     return Marks(
         roles={name: role for name, role in verdict.claim.roles.items() if name in present},
         lit=frozenset(path_ids(diagram, verdict)),
         blocked=frozenset(present.intersection(note.name for note in verdict.blockers)),
-        notes={note.name: note.label for note in verdict.notes if note.name in present},
+        notes={note.name: note.label for note in verdict.notes if labelled and note.name in present},
     )
 
 

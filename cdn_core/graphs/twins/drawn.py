@@ -75,7 +75,7 @@ def starred_view(graph: Graph, positions: Positions) -> Diagram:
     original = {copy: name for name, copy in copies.items()}
     nodes = variable_nodes(graph, positions)
     for name, copy in copies.items():
-        home = centre(positions[end] for child in barren.children(copy) for end in (name, child))
+        home = centre(positions[end] for child in barren.children(copy) for end in (name, name, child))
         nodes.append(
             Node(copy, copy, "variable", home, name in graph.latent, (name,), f"Exact copy of {name}")
         )

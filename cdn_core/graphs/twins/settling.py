@@ -11,13 +11,13 @@ import numpy as np
 
 from cdn_core.graphs.pictures.diagram import Diagram, Edge, Node, Region
 from cdn_core.graphs.pictures.labels import half_size, label_of
-from cdn_core.graphs.pictures.spacing import SMALL, clutter_at
-from cdn_core.graphs.pictures.stress import rings
+from cdn_core.graphs.pictures.spacing import SMALL, clutter_at, rings
 from cdn_core.types import Array
 
 _OFFSETS = np.vstack([[0.0, 0.0], rings([28, 46, 60, 78, 100, 130, 170])])
 _NEARBY = 30  # how many nodes a new one looks at
 _OVERLAP = 100  # what clutter_at charges for one
+_TWO_LABELS = (40, 66)
 _STRETCHES = (1.0, 1.4, 2.0)
 
 
@@ -33,17 +33,20 @@ def settled(
     index = {node.id: number for number, node in enumerate(nodes)}
     homes = np.array([node.position for node in nodes])
     halves = np.array([half_size(label_of(node.label, node.shape), node.shape) for node in nodes])
+    marks = np.array([node.shape != "variable" for node in nodes])
     links = np.array([(index[edge.source], index[edge.target]) for edge in edges], dtype=int).reshape(-1, 2)
     movable = [index[name] for name in added]
     for stretch in _STRETCHES if len(nodes) <= SMALL else _STRETCHES[1:2]:
-        points, crowded = _arranged(homes * stretch, halves, links, movable)
+        points, crowded = _arranged(homes * stretch, halves, marks, links, movable)
         if not crowded:
             break
     moved = [replace(node, position=tuple(point)) for node, point in zip(nodes, points.tolist(), strict=True)]
     return Diagram(tuple(moved), tuple(edges), tuple(regions))
 
 
-def _arranged(homes: Array, halves: Array, links: Array, movable: list[int]) -> tuple[Array, bool]:
+def _arranged(
+    homes: Array, halves: Array, marks: Array, links: Array, movable: list[int]
+) -> tuple[Array, bool]:
     """Return the positions, and whether an added node still overlaps another."""
     points, placed = homes.copy(), np.ones(len(homes), dtype=bool)
     placed[movable] = False
@@ -51,7 +54,7 @@ def _arranged(homes: Array, halves: Array, links: Array, movable: list[int]) -> 
         before, worst = points.copy(), 0.0
         for node in movable:
             placed[node] = False
-            points[node], clutter = _best_spot(node, homes[node], points, halves, links, placed)
+            points[node], clutter = _best_spot(node, homes[node], points, halves, marks, links, placed)
             placed[node], worst = True, max(worst, clutter)
         if np.array_equal(points, before):
             break
@@ -59,7 +62,7 @@ def _arranged(homes: Array, halves: Array, links: Array, movable: list[int]) -> 
 
 
 def _best_spot(
-    node: int, home: Array, points: Array, halves: Array, links: Array, placed: Array
+    node: int, home: Array, points: Array, halves: Array, marks: Array, links: Array, placed: Array
 ) -> tuple[Array, float]:
     others = np.flatnonzero(placed)
     distances = ((points[others] - home) ** 2).sum(axis=1)
@@ -71,6 +74,9 @@ def _best_spot(
     spots = (home + _OFFSETS).round()
     nearby_links = local[links][(local[links] >= 0).all(axis=1)]
     clutter = clutter_at(spots, halves[node], ends, points[near], halves[near], nearby_links)
+    if marks[node]:  # squares and diamonds have their names outside, so two of them need more room
+        apart = np.abs(spots[:, None] - points[near[marks[near]]])
+        clutter += (apart < _TWO_LABELS).all(axis=2).sum(axis=1)
     lengths = ((spots[:, None] - ends) ** 2).sum(axis=2).mean(axis=1) ** 0.5 if len(ends) else 0.0
     # Rounded so that equally good spots tie, and the first in the ring wins for every node alike.
     best = (clutter + np.hypot(*_OFFSETS.T) / 50 + lengths / 150).round(2).argmin()

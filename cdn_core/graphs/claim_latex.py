@@ -1,0 +1,58 @@
+"""Claims and reasons as LaTeX. It needs no package, and a name can only ever print as itself."""
+
+from collections.abc import Iterable
+
+from cdn_core.graphs.claim_syntax import write_value
+from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.phrases import Name, Phrase
+from cdn_core.graphs.pictures.labels import label_of
+from cdn_core.graphs.pictures.latex import latex_text
+
+
+def claim_to_latex(claim: Claim) -> str:
+    r"""A claim, for mathematics mode.
+
+    Examples
+    --------
+    >>> print(claim_to_latex(Claim.of("X1", "age", at_min="X2")))
+    X_{1} \mathrel{\perp\!\!\!\perp} \textrm{age} \mid X_{2} = \min
+    """
+    text = rf"{_side(claim.a)} \mathrel{{\perp\!\!\!\perp}} {_side(claim.b)}"
+    return rf"{text} \mid {', '.join(map(_condition, claim.conditions))}" if claim.conditions else text
+
+
+def claims_to_latex(claims: Iterable[Claim]) -> str:
+    """Claims as a numbered list, which may run over many pages."""
+    items = [rf"  \item ${claim_to_latex(claim)}$" for claim in claims]
+    return "\n".join([r"\begin{enumerate}", *items, r"\end{enumerate}", ""]) if items else "No statements.\n"
+
+
+def phrase_to_latex(phrase: Phrase) -> str:
+    """A sentence, for text mode, with its variables set as they are in claims."""
+    pieces = (f"${_name(part)}$" if isinstance(part, Name) else latex_text(part) for part in phrase.parts)
+    return "".join(pieces).replace("←", r"$\leftarrow$")
+
+
+def _name(name: str) -> str:
+    label = label_of(name)
+    if not label.symbol:
+        return rf"\textrm{{{latex_text(name)}}}"
+    return latex_text(label.lines[0]) + (f"_{{{label.subscript}}}" if label.subscript else "")
+
+
+def _side(names: tuple[str, ...]) -> str:
+    listed = ", ".join(map(_name, names))
+    return listed if len(names) == 1 else rf"\{{{listed}\}}"
+
+
+def _condition(condition: Condition) -> str:
+    name, value = _name(condition.name), condition.value
+    if condition.kind == "at_min":
+        return rf"{name} = \min"
+    if value is None:
+        return rf"{name} \leq {{\cdot}}" if condition.kind == "at_most" else name
+    shown = rf"\textrm{{{latex_text(value)}}}" if isinstance(value, str) else write_value(value)
+    if not isinstance(value, str) and "e" in shown:
+        digits, power = shown.split("e")
+        shown = rf"{digits} \times 10^{{{int(power)}}}"
+    return rf"{name} \leq {shown}" if condition.kind == "at_most" else f"{name} = {shown}"

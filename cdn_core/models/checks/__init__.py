@@ -1,0 +1,1 @@
+"""Numeric checks of independence claims, for a model's current parameters."""

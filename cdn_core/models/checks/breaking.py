@@ -1,0 +1,141 @@
+"""When a claim holds only by the choice of parameters: say so, and find parameters that break it.
+
+The search keeps the graph, the levels and the conditioning values. It first moves only the parameters along
+the open path, then all of them, and last starts afresh from generic ones; it stops at a gap that the eye can
+see.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import TypeVar, cast
+
+import numpy as np
+
+from cdn_core.errors import QueryError
+from cdn_core.factors.catalogue import default_factor, family_of
+from cdn_core.factors.factor import Family
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.separation import Verdict, judge
+from cdn_core.models.cdn import CDN
+from cdn_core.models.checks.gap import Gap, measurable, measure_gap
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.random_model import random_model
+from cdn_core.types import Progress, Seed
+
+_Part = TypeVar("_Part", bound=Family | Marginal)
+
+_VISIBLE = 0.05
+_STRENGTHS = (0.3, 0.3, 0.5, 0.5, 0.7, 0.7)
+_FRESH = 4
+
+
+def is_coincidence(model: CDN | MixedCDN, gap: Gap) -> bool:
+    """Whether the parameters show no gap although the graph does not imply the claim at these values."""
+    return gap.holds and not judge(model, gap.claim)
+
+
+def comparison(model: CDN | MixedCDN, gap: Gap) -> str:
+    """One sentence that sets the measured gap beside the graph's verdict on the same values."""
+    if judge(model, gap.claim):
+        if gap.holds:
+            return "The graph implies this, whatever the parameters."
+        return (
+            "The graph implies that the gap is zero, so what is left is numerical error beyond its estimate."
+        )
+    if gap.holds:
+        return "The graph does not imply this: other parameters can break it."
+    return "So these parameters are a counterexample to the claim."
+
+
+def breaking_model(
+    model: CDN | MixedCDN, claim: Claim, rng: Seed = 0, progress: Progress | None = None
+) -> CDN | MixedCDN | None:
+    """Return the model with parameters that break ``claim``, or None if a short search finds none.
+
+    Raises
+    ------
+    QueryError
+        If the graph implies the claim, since then no parameters can break it.
+
+    Examples
+    --------
+    >>> from cdn_core import Gaussian
+    >>> uncorrelated = CDN([Gaussian(["A", "B"], cov=[[1, 0], [0, 1]])])
+    >>> measure_gap(breaking_model(uncorrelated, Claim("A", "B")), Claim("A", "B")).holds
+    False
+    """
+    claim = measurable(model, claim)
+    verdict = judge(model, claim)
+    if verdict:
+        raise QueryError(f"No parameters can break {claim}: the graph implies it.")
+    best, largest = None, 0.0
+    for tried, candidate in enumerate(_candidates(model, verdict, np.random.default_rng(rng))):
+        if progress:
+            progress(tried / (2 * len(_STRENGTHS) + _FRESH), "Trying other parameters")
+        # New parameters can make the conditioning values impossible; such a candidate is just a miss.
+        with suppress(QueryError):
+            gap = measure_gap(candidate, claim)
+            if gap.value > max(largest, 2 * gap.tolerance):
+                best, largest = candidate, gap.value
+        if largest >= _VISIBLE:
+            break
+    return best
+
+
+def _candidates(
+    model: CDN | MixedCDN, verdict: Verdict, rng: np.random.Generator
+) -> Iterator[CDN | MixedCDN]:
+    assert verdict.path is not None
+    for names in (
+        {*verdict.path.nodes, *(note.via for note in verdict.notes if note.via)},
+        set(model.variables),
+    ):
+        for strength in _STRENGTHS:
+            yield _shaken(model, names, strength, rng)
+    for attempt in range(_FRESH):
+        if isinstance(model, MixedCDN):
+            yield random_model(model.graph, model.levels, rng)
+        else:
+            yield _shaken(_with_defaults(model), model.variables, 0.1 * attempt, rng)
+
+
+def _shaken(
+    model: CDN | MixedCDN, names: Collection[str], strength: float, rng: np.random.Generator
+) -> CDN | MixedCDN:
+    """Move the marginals of ``names``, and the built-in factors that join two of them."""
+
+    def moved(part: _Part, wanted: bool) -> _Part:
+        if not wanted:
+            return part
+        values = [
+            (1 - strength) * np.clip(each.value, *each.domain.slider)
+            + strength * rng.uniform(*each.domain.slider)
+            for each in part.parameters()
+        ]
+        return cast(_Part, part.with_parameters(values))
+
+    def joins(scope: tuple[str, ...]) -> bool:
+        return sum(name in names for name in scope) > 1
+
+    if isinstance(model, MixedCDN):
+        marginals = {name: moved(marginal, name in names) for name, marginal in model.marginals.items()}
+        return MixedCDN(
+            model.graph, marginals, [moved(each, joins(each.variables)) for each in model.copulas]
+        )
+    factors = {
+        name: moved(factor, joins(factor.variables)) if isinstance(factor, Family) else factor
+        for name, factor in model.factors.items()
+    }
+    return CDN(factors, model.variables, model.ordinal, model.latent)
+
+
+def _with_defaults(model: CDN) -> CDN:
+    counts = {name: len(levels) for name, levels in model.levels.items()}
+    factors = {
+        name: default_factor(family_of(factor), factor.variables, counts)
+        if isinstance(factor, Family)
+        else factor
+        for name, factor in model.factors.items()
+    }
+    return CDN(factors, model.variables, model.ordinal, model.latent)

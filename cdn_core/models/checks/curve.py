@@ -1,0 +1,63 @@
+"""The gap of a claim as one conditioning value moves. Min-independence is its zero at the lowest level."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cdn_core.errors import QueryError
+from cdn_core.graphs.claims import Claim
+from cdn_core.models.checks.conditions import condition_event, role_at, typical_draws
+from cdn_core.models.checks.gap import gaps_at, marks_of, measurable
+from cdn_core.models.checks.picture import Axis
+from cdn_core.models.events import map_points
+from cdn_core.models.model import Model
+from cdn_core.types import Array
+
+_POINTS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class GapCurve:
+    """The gap and its tolerance at each point of ``axis``; NaN where the conditions are impossible.
+
+    ``relation`` is "=" or "≤": how the variable stands to each point.
+    """
+
+    axis: Axis
+    relation: str
+    gaps: Array
+    tolerances: Array
+
+
+def value_axis(model: Model, name: str) -> Axis:
+    """The values worth trying for a condition, as on a slider: all levels, or about the middle 96%."""
+    if levels := model.levels.get(name):
+        return Axis(name, np.arange(len(levels), dtype=float), levels)
+    low, high = np.quantile(typical_draws(model)[name], [0.02, 0.98])
+    return Axis(name, np.linspace(low, high, _POINTS), None)
+
+
+def gap_curve(model: Model, claim: Claim, name: str) -> GapCurve:
+    """Move the condition on ``name`` and hold the others. One at its minimum is observed at each level.
+
+    Examples
+    --------
+    >>> from cdn_core import CDN, Table
+    >>> pmf = [[0.4, 0.1], [0.1, 0.4]]
+    >>> chain = CDN([Table(["A", "B"], pmf), Table(["B", "C"], pmf)])
+    >>> gap_curve(chain, Claim.of("A", "C", at_min="B"), "B").gaps.round(2).tolist()
+    [0.0, 0.16]
+    """
+    claim = measurable(model, claim)
+    moving = next((each for each in claim.conditions if each.name == name), None)
+    if moving is None:
+        raise QueryError(f'"{name}" is not among the conditions of {claim}.')
+    axis = value_axis(model, name)
+    condition = condition_event(model, claim) | {name: role_at(model, moving, axis.points)}
+    possible = np.isfinite(np.asarray(model.log_event(condition)))
+    gaps, tolerances = np.full((2, len(axis.points)), np.nan)
+    if possible.any():
+        condition = map_points(condition, lambda x: x[possible] if x.ndim else x)
+        found = gaps_at(model, claim, condition, marks_of(model, claim, condition))
+        gaps[possible], tolerances[possible] = np.array([(gap.value, gap.tolerance) for gap in found]).T
+    return GapCurve(axis, "≤" if moving.kind == "at_most" else "=", gaps, tolerances)

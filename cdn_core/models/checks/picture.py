@@ -1,0 +1,150 @@
+"""The picture of a claim: p(a, b | conditions) on a grid, the product of its marginals, and their difference.
+
+The marginals are queries of their own, not sums over the grid, so cutting off the tails leaves no false
+pattern.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cdn_core.errors import QueryError, SingularError
+from cdn_core.factors.roles import AtMost, Role, Value
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.phrases import Name, Phrase, joined
+from cdn_core.models.approximate import error_of, exp
+from cdn_core.models.checks.conditions import condition_event
+from cdn_core.models.checks.gap import ROUNDING, Gap, gaps_at, marks_of, measurable
+from cdn_core.models.events import Event, at_level
+from cdn_core.models.model import Model
+from cdn_core.types import Array
+
+_SIZES = range(2, 513)
+_MARGIN = 0.08
+_KINDS: tuple[Literal["density", "hybrid", "mass"], ...] = ("density", "hybrid", "mass")
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A variable's grid: equally spaced ``points``, for an ordinal one the indices of ``levels``."""
+
+    name: str
+    points: Array
+    levels: tuple[str, ...] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """One pair's joint distribution beside what independence would make it.
+
+    Attributes
+    ----------
+    kind
+        What the arrays hold. "hybrid" is a density in one variable and a mass in the other; "cdf" is used
+        when the pair has no joint density.
+    joint, product, error
+        Arrays indexed ``[x, y]``; ``error`` is the most that computation could add to their difference.
+    gap
+        The gap of the whole claim, which for sets is more than this pair shows.
+    """
+
+    x: Axis
+    y: Axis
+    kind: Literal["density", "hybrid", "mass", "cdf"]
+    joint: Array
+    product: Array
+    error: Array
+    gap: Gap
+
+    @property
+    def difference(self) -> Array:
+        """The joint less the product."""
+        return self.joint - self.product
+
+    @property
+    def peak(self) -> float:
+        """The top of a colour scale for `joint` and `product`, which should share one."""
+        return float(max(self.joint.max(), self.product.max()))
+
+    @property
+    def flat(self) -> bool:
+        """Whether the difference is nowhere more than its error."""
+        return bool(np.abs(self.difference).max() <= self.error.max())
+
+    @property
+    def difference_limit(self) -> float:
+        """The end of a symmetric colour scale for `difference`, on which mere error stays blank."""
+        limit = self.peak if self.flat else np.abs(self.difference).max()
+        return float(max(limit, 5 * self.error.max()))
+
+    @property
+    def caption(self) -> Phrase:
+        """What a reader must know so as not to misread the picture; often nothing."""
+        notes = []
+        if len(self.gap.claim.a + self.gap.claim.b) > 2:
+            notes.append(Phrase("Only the pair ", Name(self.x.name), ", ", Name(self.y.name), " is drawn."))
+            if self.flat and not self.gap.holds:
+                notes.append(Phrase("It shows no dependence, yet the sets are dependent."))
+        if self.kind == "cdf":
+            notes.append(Phrase("There is no joint density here, so these are CDFs."))
+        return joined(" ", notes)
+
+
+def claim_picture(model: Model, claim: Claim, pair: tuple[str, str] | None = None, size: int = 48) -> Picture:
+    """Compute the picture of ``claim`` for the model's current parameters.
+
+    Parameters
+    ----------
+    claim
+        A condition without a value gets a typical one; ``picture.gap.claim`` has the values used.
+    pair
+        One variable from each side to draw; by default the pair with the largest gap.
+    size
+        The number of points along a continuous axis.
+
+    Examples
+    --------
+    >>> from cdn_core import CDN, Sigmoid
+    >>> picture = claim_picture(CDN([Sigmoid(["A", "B"]), Sigmoid(["B", "C"])]), Claim("A", "C"))
+    >>> picture.kind, picture.joint.shape, picture.flat
+    ('density', (48, 48), True)
+    """
+    claim = measurable(model, claim)
+    if pair is not None and not (pair[0] in claim.a and pair[1] in claim.b):
+        raise QueryError(f"The pair to draw takes one variable from each side of {claim}, got {pair}.")
+    if size not in _SIZES:
+        raise QueryError(f"An axis takes {_SIZES[0]} to {_SIZES[-1]} points, got {size}.")
+    condition = condition_event(model, claim)
+    marks = marks_of(model, claim, condition)
+    gap = gaps_at(model, claim, condition, marks)[0]
+    x, y = (_axis(model, name, marks[name], size) for name in pair or gap.pair)
+    try:
+        arrays = _arrays(model, x, y, condition, _at_points)
+    except SingularError:
+        return Picture(x, y, "cdf", *_arrays(model, x, y, condition, lambda _, points: AtMost(points)), gap)
+    return Picture(x, y, _KINDS[(x.levels is not None) + (y.levels is not None)], *arrays, gap)
+
+
+def _axis(model: Model, name: str, marks: Array, size: int) -> Axis:
+    if levels := model.levels.get(name):
+        return Axis(name, np.arange(len(levels), dtype=float), levels)
+    low, high = marks.min(), marks.max()
+    margin = _MARGIN * (high - low)
+    return Axis(name, np.linspace(low - margin, high + margin, size), None)
+
+
+def _at_points(axis: Axis, points: Array) -> Role:
+    return at_level(points) if axis.levels else Value(points)
+
+
+def _arrays(
+    model: Model, x: Axis, y: Axis, condition: Event, role: Callable[[Axis, Array], Role]
+) -> tuple[Array, Array, Array]:
+    across, down = {x.name: role(x, x.points[:, None])}, {y.name: role(y, y.points[None, :])}
+    joint, first, second = (
+        exp(model.log_conditional(event, condition)) for event in (across | down, across, down)
+    )
+    error = error_of(joint) + error_of(first) * second + first * error_of(second) + ROUNDING * joint
+    return np.asarray(joint), first * second, error
