@@ -95,4 +95,5 @@ def stack(forms: Sequence[Form], ndim: int) -> Form:
     """One form for arguments with ``ndim`` axes, of which the first runs over ``forms``."""
     first, arity = forms[0], len(forms[0].loc)
     numbers = np.array([form.numbers for form in forms]).T.reshape((-1, len(forms)) + (1,) * (ndim - 1))
-    return Form(first.kernel.stacked(numbers[0]), numbers[1 : 1 + arity], numbers[1 + arity :], first.margins)
+    kernel = first.kernel.stacked([form.kernel for form in forms], numbers[0])
+    return Form(kernel, numbers[1 : 1 + arity], numbers[1 + arity :], first.margins)

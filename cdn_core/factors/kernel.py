@@ -31,8 +31,8 @@ class Kernel(ABC):
         """Kernels with equal keys can be evaluated together."""
         return id(self)
 
-    def stacked(self, theta: Array) -> "Kernel":
-        """The kernels of this `stack_key` with these thetas, which run along the batch's first axis."""
+    def stacked(self, kernels: Sequence[Any], theta: Array) -> "Kernel":
+        """These kernels of its `stack_key` as one. They and their thetas run along the batch's first axis."""
         return self
 
     def marginal(self, kept: tuple[int, ...]) -> "Kernel":

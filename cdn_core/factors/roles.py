@@ -68,7 +68,7 @@ class Interval:
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of the batch."""
-        return np.broadcast_shapes(self.low.shape, self.high.shape)
+        return np.broadcast(self.low, self.high).shape
 
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, Interval) and all(map(np.array_equal, self.arrays, other.arrays))

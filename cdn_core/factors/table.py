@@ -3,10 +3,10 @@
 A variable's coordinate is its level index 0, 1, ..., so level k is the interval (k - 1, k].
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,13 +22,24 @@ MAX_CELLS = 1 << 22
 DEFAULT_LEVELS = 3
 
 _SUM_TOLERANCE = 1e-6
+_STACKED_CELLS = 1024
 
 
 @dataclass(frozen=True, eq=False)
 class _TableKernel(Kernel):
     pmf: Array
+    members: Sequence["_TableKernel"] = ()
+    """The kernels that it stands for, once several are stacked."""
 
     smooth = False
+
+    @property
+    def stack_key(self) -> Hashable:
+        # Stacking copies the CDFs, which pays only while they are small.
+        return (_TableKernel, self.pmf.shape) if self.pmf.size <= _STACKED_CELLS else id(self)
+
+    def stacked(self, kernels: Sequence[Any], theta: Array) -> Kernel:
+        return _TableKernel(self.pmf, kernels) if len(kernels) > 1 else self
 
     @property
     def least_share(self) -> float:
@@ -53,7 +64,10 @@ class _TableKernel(Kernel):
     def log_partials(self, c: Sequence[Array], slopes: Mapping[int, Array]) -> Array:
         if slopes:
             raise QueryError("A Table factor has no derivative: give level k as Interval(k - 1, k).")
-        return self._log_cdf[self._included(c)]
+        if not self.members:
+            return self._log_cdf[self._included(c)]
+        rows = np.arange(len(self.members)).reshape(-1, *(1,) * (c[0].ndim - 1))
+        return np.array([member._log_cdf for member in self.members])[rows, *self._included(c)]
 
     def log_box(self, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
         starts, stops = (np.transpose(self._included(end)).tolist() for end in (low, high))

@@ -66,3 +66,10 @@ def test_a_table_keeps_its_own_copy_and_takes_new_level_counts():
     pmf[0, 0] = 9
     assert factor.pmf[0, 0] == 0.4 and not factor.pmf.flags.writeable
     np.testing.assert_allclose(factor.with_variables(["Y", "X"], {"X": 4}).pmf, [[0.15] * 4, [0.1] * 4])
+
+
+def test_tables_evaluated_together_each_give_their_own_cells():
+    pmfs = np.random.default_rng(0).dirichlet(np.full(6, 0.1), size=20).reshape(20, 2, 3)
+    x, y = np.arange(2)[:, None], np.arange(3)
+    tables = log_tables([Table(XY, pmf) for pmf in pmfs], {"X": Interval(x - 1, x), "Y": Interval(y - 1, y)})
+    np.testing.assert_allclose(np.exp(tables)[:, 1, 1], pmfs, rtol=1e-11)

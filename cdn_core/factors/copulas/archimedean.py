@@ -53,7 +53,7 @@ class Archimedean(CopulaKernel):
     def stack_key(self) -> Hashable:
         return type(self)
 
-    def stacked(self, theta: Array) -> Kernel:
+    def stacked(self, kernels: Sequence[Any], theta: Array) -> Kernel:
         return replace(self, theta=theta)
 
     def log_uniform(self, c: Array) -> Array:

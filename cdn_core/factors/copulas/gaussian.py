@@ -102,7 +102,7 @@ class _PairKernel(NormalKernel):
     def stack_key(self) -> Hashable:
         return _PairKernel
 
-    def stacked(self, theta: Array) -> Kernel:
+    def stacked(self, kernels: Sequence[Any], theta: Array) -> Kernel:
         return _PairKernel(self.corr, theta)
 
     def log_partials(self, c: Sequence[Array], slopes: Mapping[int, Array]) -> Array:
