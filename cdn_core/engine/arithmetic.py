@@ -1,6 +1,6 @@
 """Two ways to hold the tables while a plan runs: as logarithms, and as rescaled plain numbers.
 
-Logarithms are always right. Plain numbers are some twenty times quicker, and right to rounding as long as
+Logarithms are always right. Plain numbers are several times quicker, and right to rounding as long as
 nothing underflows or overflows, because no term is negative. So each plain table carries bounds on its
 non-zero entries. When they near half of a double's range, each point is divided by its largest entry;
 a point whose entries still span too much is marked as lost, to be redone in logarithms.
@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdn_core.engine.product import LINEAR, LOG, Product
+from cdn_core.engine.product import Product
+from cdn_core.engine.semirings import LINEAR, LOG
 from cdn_core.types import Array
 
 _SAFE = 330.0  # the product of two numbers within exp(±330), summed a billion times, is a normal double

@@ -12,7 +12,11 @@ import numpy as np
 
 from cdn_core.engine.run import evaluate
 from cdn_core.engine.schedule import Plan
+from cdn_core.errors import TooWideError
 from cdn_core.types import Array
+
+MAX_DRAWN_COST = 2 * 10**7
+"""The costliest plan to draw terms from, which lists every term of a step in memory."""
 
 
 def backward(plan: Plan, log_tables: Sequence[Array]) -> tuple[Array, list[Array]]:
@@ -55,6 +59,11 @@ def draw_entries(plan: Plan, log_tables: Sequence[Array], n: int, rng: np.random
 
     A term takes one entry from each table. Returns, per table, the entries taken: shape (axes, n).
     """
+    if plan.cost > MAX_DRAWN_COST:
+        raise TooWideError(
+            f"These conditions have width {plan.width} and {plan.cost:.1e} terms, and sampling takes at most "
+            f"{MAX_DRAWN_COST:.0e}. Leave some of them out, or make them 'at most'."
+        )
     logs = [table.ravel() for table in evaluate(plan, plan.steps, log_tables, range(len(plan.slots)))]
     taken = dict.fromkeys(plan.roots, np.zeros(n, dtype=np.intp))
     for product, left, right, out in reversed(plan.steps):

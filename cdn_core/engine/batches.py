@@ -3,29 +3,31 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from cdn_core.types import Array
 
-Block: TypeAlias = tuple[slice, ...]
+Block: TypeAlias = tuple[Any, ...]
+"""An index: a slice of each axis of the batch, after an Ellipsis for any axes before them."""
 
 
 def blocks(batch: tuple[int, ...], most: int) -> Iterator[Block]:
     """Tile ``batch`` with blocks of near-equal size, each of at most ``most`` points.
 
     >>> list(blocks((5,), 4))
-    [(slice(0, 3, None),), (slice(3, 6, None),)]
+    [(Ellipsis, slice(0, 3, None)), (Ellipsis, slice(3, 6, None))]
     """
     cuts = []
     for length in reversed(batch):
         step = math.ceil(length / math.ceil(length / max(most, 1)))
         cuts.append([slice(start, start + step) for start in range(0, length, step)])
         most //= step
-    return itertools.product(*reversed(cuts))
+    return itertools.product([...], *reversed(cuts))
 
 
 def cut(array: Array, block: Block, axes: int = 0) -> Array:
     """Take a block of the points of ``array``, which come after its first ``axes`` axes and broadcast."""
     lengths = array.shape[axes:]
     parts = zip(block[len(block) - len(lengths) :], lengths, strict=True)
-    return array[(..., *(part if length > 1 else slice(None) for part, length in parts))]
+    own: Block = (..., *(part if length > 1 else slice(None) for part, length in parts))
+    return array[own]

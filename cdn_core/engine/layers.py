@@ -31,7 +31,7 @@ def run_layers(plan: Plan, log_tables: Sequence[Array], batch: tuple[int, ...]) 
     if count > 1:
         log_tables = [np.broadcast_to(t, t.shape[: -len(batch)] + batch) for t in log_tables]
     inputs = np.concatenate([*log_tables, np.zeros(count)], axis=None)
-    rows = np.empty(size * count)
+    rows: Array = np.empty(size * count)
     rows[: inputs.size] = inputs
     if count > 1:
         rows = rows.reshape(size, count)
@@ -40,7 +40,7 @@ def run_layers(plan: Plan, log_tables: Sequence[Array], batch: tuple[int, ...]) 
     return rows[roots].sum(axis=0).reshape(batch)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def _layers(plan: Plan, shapes: tuple[tuple[int, ...], ...]) -> tuple[list[_Layer], Array, int]:
     """Lay out the rows, and return the layers, the rows of the roots and the number of rows."""
     sizes = [*map(math.prod, shapes), 1]

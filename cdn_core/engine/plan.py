@@ -112,7 +112,7 @@ def grid_cost(candidate: Plan, grid: Sequence[tuple[int, ...]]) -> int:
     total = 0
     for step in candidate.steps:
         batches.append(tuple(map(max, batches[step.left], batches[step.right])))
-        total += step.product.cost * math.prod(batches[-1])
+        total += step.product.folded_cost * math.prod(batches[-1])
     return total
 
 

@@ -17,10 +17,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from cdn_core.engine.semirings import Semiring
 from cdn_core.types import Array
 
 Index: TypeAlias = tuple[Any, ...]
 _WHOLE = slice(None)
+_PASSES = ((..., ..., ...),)  # the picks of an axis that is taken whole
 _MOST_KEPT_TERMS = 1024
 _FEWEST_FOLDS = 3
 
@@ -43,18 +45,6 @@ INTERVAL = Rule(2, (*VALUE.terms, (1, 1, 1)))
 """The mass below an interval and inside it: ``e * e = e``, since a maximum may be reached twice."""
 
 
-class Semiring(NamedTuple):
-    """How numbers are held: plainly, or as logarithms."""
-
-    plus: np.ufunc
-    times: np.ufunc
-    zero: float
-
-
-LINEAR = Semiring(np.add, np.multiply, 0.0)
-LOG = Semiring(np.logaddexp, np.add, -math.inf)
-
-
 class Axis(NamedTuple):
     """One variable's part in a product; each triple is for the left, right and resulting table."""
 
@@ -70,7 +60,7 @@ def axis(rule: Rule, left: bool, right: bool, kept: bool) -> Axis:
     if left and right:
         picks = tuple(term for term in rule.terms if kept or term[2])
     elif kept:
-        picks = ((..., ..., ...),)
+        picks = _PASSES
     else:
         picks = ((1, 1, 1),)
     return Axis(rule.size, (left, right, kept), picks)
@@ -98,6 +88,11 @@ class Product:
         return self.calls * math.prod(a.size for a in self._whole)
 
     @cached_property
+    def folded_cost(self) -> int:
+        """The `cost` of a large batch, where many closing axes share their multiplications."""
+        return self._paired.cost
+
+    @cached_property
     def growth(self) -> float:
         """A bound on the log of the number of terms in one entry of the result."""
         return math.log(self.calls * math.prod(self._whole[place].size for place in self._summed))
@@ -117,31 +112,38 @@ class Product:
             for j, k in ((1, 0), (0, 1))
         )
 
-    @cached_property
+    @property
     def entries(self) -> Array:
         """Every term as flat positions in the three tables, shape (3, cost), sorted by the result's."""
+        return self._kept_entries if self.cost <= _MOST_KEPT_TERMS else self._entries()
+
+    @cached_property
+    def _kept_entries(self) -> Array:
+        return self._entries()
+
+    def _entries(self) -> Array:
         flat = np.zeros((3, 1), dtype=np.intp)
         for a in self.axes:
-            picks = np.array([(i, i, i) for i in range(a.size)] if a.picks[0][0] is ... else a.picks).T
+            picks = np.array([(i, i, i) for i in range(a.size)] if a.picks == _PASSES else a.picks).T
             held = np.array(a.held)[:, None, None]
             flat = (flat[:, :, None] * np.where(held, a.size, 1) + held * picks[:, None, :]).reshape(3, -1)
         return flat[:, np.argsort(flat[2], kind="stable")]
 
     def __call__(self, left: Array, right: Array, semiring: Semiring) -> Array:
         """Multiply two tables whose trailing axes hold the points, and broadcast."""
-        if semiring is LINEAR and self._folds:
-            return self._folded(left, right)
+        if self._folds:
+            return self._paired(left, self._folded(right, semiring), semiring)
         batch, other = left.shape[len(self.shapes[0]) :], right.shape[len(self.shapes[1]) :]
         if batch != other:
             batch = np.broadcast_shapes(batch, other)
-        plus, times, zero = semiring
+        plus, times, contract, zero = semiring
         shape = self.shapes[2] + batch
         result = np.empty(shape) if self._fills_result else np.full(shape, zero)
         scratch = None
         for i, j, k, is_first in self._kept_terms or self._terms():
             target = result[k]
             if self._summed:
-                term = self._contract(left[i], right[j], semiring).reshape(target.shape)
+                term = contract(left[i], right[j], self._summed).reshape(target.shape)
                 target[...] = term if is_first else plus(target, term)
             elif is_first:
                 times(left[i], right[j], out=target)
@@ -150,27 +152,19 @@ class Product:
                 plus(target, scratch, out=target)
         return result
 
-    def _contract(self, left: Array, right: Array, semiring: Semiring) -> Array:
-        """Multiply two views and add up along the axes that the result lacks."""
-        if semiring is not LINEAR:
-            return semiring.plus.reduce(semiring.times(left, right), self._summed)
-        labels, points = list(range(left.ndim)), len(self._whole)
-        # Rows against columns are a matrix product, which einsum finds only if told to look.
-        crossed = math.prod(map(max, left.shape[points:], right.shape[points:])) > max(
-            math.prod(left.shape[points:]), math.prod(right.shape[points:])
-        )
-        kept = [label for label in labels if label not in self._summed]
-        return np.einsum(left, labels, right, labels, kept, optimize=crossed)
-
-    def _folded(self, left: Array, right: Array) -> Array:
-        """Close many axes in one contraction, by first adding the right entries that meet each left one."""
+    def _folded(self, right: Array, semiring: Semiring) -> Array:
+        """Along each closing axis, add up the entries of ``right`` that meet each left entry."""
         for place, a in enumerate(a for a in self.axes if a.held[1]):
             if a in self._folds:
                 entries = np.moveaxis(right, place, 0)
                 partners = [[entries[j] for i, j, _ in a.picks if i == own] for own in range(a.size)]
-                right = np.stack([reduce(np.add, own) for own in partners], axis=place)
-        paired = (a._replace(picks=((..., ..., ...),)) if a in self._folds else a for a in self.axes)
-        return product(tuple(paired))(left, right, LINEAR)
+                right = np.stack([reduce(semiring.plus, own) for own in partners], axis=place)
+        return right
+
+    @cached_property
+    def _paired(self) -> "Product":
+        """This product once the right table is `_folded`: its closing axes are then one contraction."""
+        return product(tuple(a._replace(picks=_PASSES) if a in self._folds else a for a in self.axes))
 
     @cached_property
     def _folds(self) -> list[Axis]:
@@ -181,7 +175,7 @@ class Product:
     @cached_property
     def _whole(self) -> list[Axis]:
         """The axes that pass through whole, by broadcasting."""
-        return [a for a in self.axes if a.picks[0][0] is ...]
+        return [a for a in self.axes if a.picks == _PASSES]
 
     @cached_property
     def _summed(self) -> tuple[int, ...]:
@@ -205,7 +199,7 @@ class Product:
 
 def _views(a: Axis) -> list[tuple[Any, ...]]:
     """One axis's share of each index of `Product._terms`."""
-    if a.picks[0][0] is ...:
+    if a.picks == _PASSES:
         return [(*((_WHOLE if held else None,) for held in a.held), True)]
     targets = [pick[2] if a.held[2] else 0 for pick in a.picks]
     return [

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from cdn_core.engine.arithmetic import Logs, Rescaling
-from cdn_core.engine.batches import blocks, cut
+from cdn_core.engine.batches import Block, blocks, cut
 from cdn_core.engine.layers import run_layers
 from cdn_core.engine.schedule import Plan, Step
 from cdn_core.types import Array
@@ -87,7 +87,7 @@ def evaluate(
         most = min(max(_CACHE_ENTRIES // max(plan.sizes), 256), _MEMORY_ENTRIES // held)
         for block in blocks(full, most * _thinning(plan, inputs, full)):
             part = {slot: cut(table, block, table.ndim - len(full)) for slot, table in inputs.items()}
-            _evaluate_block(steps, part, {slot: r[(..., *block)] for slot, r in results.items()}, len(full))
+            _evaluate_block(steps, part, {slot: r[block] for slot, r in results.items()}, len(full))
     found = inputs | results
     return [found[slot] if batch else found[slot][..., 0] for slot in wanted]
 
@@ -110,10 +110,16 @@ def _evaluate_block(
     batch = next(iter(results.values())).shape[-ndim:]
     plain = Rescaling(batch)
     with np.errstate(divide="ignore", invalid="ignore", under="ignore"):
-        for slot, logs in _execute(plain, steps, inputs, list(results), ndim).items():
+        found = _execute(plain, steps, inputs, list(results), ndim)
+        # Picking out points spells out a grid's rows and columns, so past a share it is quicker to redo all.
+        if plain.lost.mean() > (0.6 if ndim == 1 else 0.05):
+            found, plain.lost[...] = _execute(Logs(), steps, inputs, list(results), ndim), False
+        for slot, logs in found.items():
             results[slot][...] = logs
-        if plain.lost.any():
-            lost = (..., *np.nonzero(plain.lost))
+        points = np.argwhere(plain.lost)
+        most = max(_CACHE_ENTRIES // max(s.product.folded_cost for s in steps), 16) if len(points) else 1
+        for start in range(0, len(points), most):
+            lost: Block = (..., *points[start : start + most].T)
             again = {
                 slot: np.ascontiguousarray(np.broadcast_to(table, table.shape[:-ndim] + batch)[lost])
                 for slot, table in inputs.items()

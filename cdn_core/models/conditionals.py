@@ -6,6 +6,7 @@ a table that holds the constant 1. The adjoint of v's probe then holds both meas
 the two sweeps of thesis Tables 4.1 and 4.2; it is exact on loops too, at 3 rather than 2 to the width.
 """
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -19,7 +20,14 @@ from cdn_core.factors.factor import Factor
 from cdn_core.factors.roles import AtMost, Interval, Role
 from cdn_core.models.approximate import difference
 from cdn_core.models.events import Event, batch_of, map_points
-from cdn_core.models.measure import CHUNK_ENTRIES, axes_of, event_tables, require_density, with_accuracy
+from cdn_core.models.measure import (
+    CHUNK_ENTRIES,
+    axes_of,
+    event_tables,
+    require_affordable,
+    require_density,
+    with_accuracy,
+)
 from cdn_core.types import Array
 
 LOG_PROBE = np.array([0.0, -np.inf, -np.inf])
@@ -37,6 +45,7 @@ def log_conditional_cdfs(factors: Sequence[Factor], roles: Event, level_roles: E
     probes = [~(len(scopes) + place) for place in range(len(names))]
 
     batch = batch_of(roles)
+    require_affordable(steps, 3 * steps.cost * math.prod(batch))
     measures = np.empty((len(names), 3, *batch))
     entries = sum(3 ** len(scope) for scope in steps.scopes)
     for block in blocks(batch, CHUNK_ENTRIES // entries) if measures.size else ():
@@ -46,7 +55,7 @@ def log_conditional_cdfs(factors: Sequence[Factor], roles: Event, level_roles: E
             steps, steps.steps + steps.backward_steps, tables + [LOG_PROBE] * len(names), probes
         )
         for measure, adjoint in zip(measures, adjoints, strict=True):
-            measure[(..., *block)] = adjoint.reshape(3, *padded(adjoint.shape[1:], len(batch)))
+            measure[block] = adjoint.reshape(3, *padded(adjoint.shape[1:], len(batch)))
     measures = with_accuracy(measures, factors, roles)
     with np.errstate(invalid="ignore"):
         return {name: difference(measures[i, 1], measures[i, 2]) for i, name in enumerate(names)}

@@ -1,7 +1,7 @@
 """Quantiles of one variable given an event, by inverting its conditional CDF.
 
 Nothing is assumed about location or scale. A ladder of powers of two brackets each quantile; the bracket
-then shrinks on the probit scale, where most CDFs are nearly straight. A few quantiles take about five
+then shrinks on the probit scale, where most CDFs are nearly straight. A few quantiles take about four
 evaluations of the model on a few hundred points each; many take about ten on one point each.
 """
 
@@ -18,11 +18,11 @@ from cdn_core.types import Array
 
 _Excess: TypeAlias = Callable[[Array, Array], Array]
 
-_POWERS = 2.0 ** np.concatenate([[-1000, -300, -100, -40, -20], np.arange(-10, 30), [40, 60, 100, 200, 480]])
+_POWERS = 2.0 ** np.concatenate([[-1000, -300, -100, -40, -20], np.arange(-10, 30), [40, 60, 100, 200, 480, 1000]])
 _LADDER = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
 _POINTS_PER_CALL = 512
 _FEW = 16
-_STRAIGHT = 1e-6  # across so small a step in probits, interpolation is good to about its square
+_STRAIGHT = 1e-4  # across so small a step in probits, interpolation is good to about its square
 _MOST_ROUNDS = 200
 
 

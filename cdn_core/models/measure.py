@@ -86,9 +86,7 @@ def log_measure_gradient(
     for block, tables in _chunks(steps, listed, roles, level_roles, batch):
         value[block], parts = backward(steps, tables)
         for gradient, scope, part in zip(gradients, steps.scopes, parts, strict=True):
-            gradient[(..., *block)] = part.reshape(
-                (2,) * len(scope) + padded(part.shape[len(scope) :], len(batch))
-            )
+            gradient[block] = part.reshape((2,) * len(scope) + padded(part.shape[len(scope) :], len(batch)))
     return value, gradients
 
 
@@ -103,6 +101,15 @@ def work_limit(multiplications: float) -> Iterator[None]:
         yield
     finally:
         _work_limit.reset(token)
+
+
+def require_affordable(steps: Plan, work: float) -> None:
+    """Refuse ``work`` multiplications if they are past the `work_limit`."""
+    if work > _work_limit.get():
+        raise TooWideError(
+            f"This query has width {steps.width} and needs {work:.1e} multiplications, past the limit of "
+            f"{_work_limit.get():.0e}. Ask at fewer points, or make some variables marginalised or 'at most'."
+        )
 
 
 def event_plan(factors: Sequence[Factor], roles: Event) -> Plan:
@@ -171,18 +178,13 @@ def _chunks(
     points, grid = math.prod(batch), _grid(factors, roles)
     if not points:
         return
-    work = grid_cost(steps, grid) if grid else steps.cost * points
-    if work > _work_limit.get():
-        raise TooWideError(
-            f"This query has width {steps.width} and needs {work:.1e} multiplications, past the limit of "
-            f"{_work_limit.get():.0e}. Ask at fewer points, or make some variables marginalised or 'at most'."
-        )
+    require_affordable(steps, grid_cost(steps, grid) if grid else steps.cost * points)
     sizes = [1 << len(scope) for scope in steps.scopes]
     entries = (
         sum(s * math.prod(own) for s, own in zip(sizes, grid, strict=True)) if grid else sum(sizes) * points
     )
     if entries <= CHUNK_ENTRIES:
-        yield (slice(None),) * len(batch), event_tables(factors, roles, level_roles)
+        yield (...,), event_tables(factors, roles, level_roles)
         return
     for block in blocks(batch, CHUNK_ENTRIES * points // entries):
         part = partial(cut, block=block)

@@ -23,7 +23,7 @@ from numpy.typing import ArrayLike
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.graphs.graph import Graph
-from cdn_core.models.approximate import Approximate, difference, exp, joined
+from cdn_core.models.approximate import Approximate, difference, error_of, exp, joined
 from cdn_core.models.events import (
     MOST_CELLS,
     Event,
@@ -111,7 +111,7 @@ class Model(ABC):
         reader.claim(name, "the quantile")
         condition, shares = reader.conditions(given, **conditions), as_numbers("q", q)
         if ((shares <= 0) | (shares >= 1)).any():
-            raise QueryError(f"q must lie strictly between 0 and 1, got {q}.")
+            raise QueryError(f"q must lie strictly between 0 and 1, got {q!r}.")
         batch_of({**condition, name: Value(shares)})
         log_event, levels = self.restricted([name], condition), self.levels.get(name)
         if condition:
@@ -173,10 +173,11 @@ class Model(ABC):
         if name in self.levels:
             return invert(log_event, name, q, condition, len(self.levels[name]))
         x = invert(log_event, name, q, condition)
-        reached = difference(log_event({**condition, name: AtMost(x)}), log_event(condition))
+        reached = log_event({**condition, name: AtMost(x)})
         if not isinstance(reached, Approximate):
             return x
-        ends = (np.minimum(q * np.exp(side * reached.error), 1) for side in (-1, 1))
+        error = reached.error + error_of(log_event(condition))
+        ends = (np.minimum(q * np.exp(side * error), 1) for side in (-1, 1))
         return Approximate(
             x, np.max([abs(invert(log_event, name, end, condition) - x) for end in ends], axis=0)
         )

@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 
 from cdn_core.engine.backward import backward, draw_entries
 from cdn_core.engine.batches import blocks
-from cdn_core.engine.plan import plan
+from cdn_core.engine.plan import grid_cost, plan
 from cdn_core.engine.run import evaluate, padded, run
 from tests.oracles.polynomial import at_point, log_coefficient, random_tables
 
@@ -39,14 +39,20 @@ def test_the_only_live_term_may_be_far_below_its_tables_largest_entry():
     assert_allclose(run(plan((("x",), ("x",))), [first, second]), -1e6)
 
 
-def test_plans_for_a_grid_give_the_same_answer_for_less():
-    names = "xyabcde"
+@pytest.mark.parametrize(("spread", "zeros"), [(1, 0), (60, 0.05), (1000, 0.1)])
+def test_a_plan_staged_for_a_grid_gives_the_same_answer(spread, zeros):
+    names, intervals = "xyabcde", frozenset("ab")
     scopes = tuple((a, b) for i, a in enumerate(names) for b in names[:i])
-    grid = tuple((20 if "x" in scope else 1, 30 if "y" in scope else 1) for scope in scopes)
+    grid = tuple((40 if "x" in scope else 1, 50 if "y" in scope else 1) for scope in scopes)
     rng = np.random.default_rng(0)
-    tables = [rng.normal(size=(2, 2, *batch)) for batch in grid]
-    assert plan(scopes, grid=grid).slots != plan(scopes).slots
-    assert_allclose(run(plan(scopes, grid=grid), tables), run(plan(scopes), tables), rtol=1e-12)
+    shapes = [(2, 2, *batch) for batch in grid]
+    tables = [np.where(rng.random(s) < zeros, -np.inf, rng.normal(0, spread, s)) for s in shapes]
+    plain, staged = plan(scopes, intervals), plan(scopes, intervals, grid=grid)
+    assert grid_cost(staged, grid) < grid_cost(plain, grid) / 3
+    found = run(staged, tables)
+    assert_allclose(found, run(plain, tables), rtol=1e-12, atol=1e-10)
+    for index in [(0, 0), (7, 31), (39, 2)]:
+        assert_allclose(found[index], log_coefficient(scopes, intervals, at_point(scopes, tables, index)))
 
 
 @pytest.mark.parametrize("points", [1, 400])
@@ -57,10 +63,11 @@ def test_a_hub_of_a_thousand(points):
     assert_allclose(found, expected, rtol=1e-11, atol=1e-10)
 
 
-def test_large_tables_that_share_many_axes():
+@pytest.mark.parametrize("spread", [1, 500])
+def test_large_tables_that_share_many_axes(spread):
     names = tuple("abcdefg")
     scopes, intervals = (names, names[::-1], names[2:]), frozenset("be")
-    tables = [np.random.default_rng(len(s)).normal(size=(2,) * len(s) + (300,)) for s in scopes]
+    tables = [np.random.default_rng(len(s)).normal(0, spread, (2,) * len(s) + (300,)) for s in scopes]
     expected = log_coefficient(scopes, intervals, at_point(scopes, tables, (7,)))
     steps = plan(scopes, intervals)
     assert_allclose(run(steps, tables)[7], expected)

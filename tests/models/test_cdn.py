@@ -96,6 +96,17 @@ def test_a_frame_of_samples_is_a_batch_of_points(model, point):
     assert_allclose(model.logpdf(frame), [model.logpdf(row) for _, row in frame.iterrows()])
 
 
+def test_a_large_frame_is_read_by_rows(monkeypatch):
+    frame = HYBRID.sample(50, rng=0).drop(columns="D")
+    whole = HYBRID.logpdf(frame, given={"D": 0})
+    monkeypatch.setattr("cdn_core.models.model.MOST_CELLS", 21)
+    assert_allclose(HYBRID.logpdf(frame, given={"D": 0}), whole)
+    assert_allclose(HYBRID.logpdf(frame, given={"D": np.zeros(50)}), whole)
+    frame.loc[33, "A"] = np.nan
+    with pytest.raises(QueryError, match="A is NaN in row 33"):
+        HYBRID.logpdf(frame)
+
+
 def test_a_grid_equals_its_points_in_a_row():
     model = on_edges(nx.complete_graph(7))
     x, y = np.linspace(-2, 3, 30)[:, None], np.linspace(-40, 3, 20)
@@ -251,7 +262,8 @@ def test_a_factors_accuracy_reaches_the_answer():
     expected = stats.multivariate_normal(cov=cov, abseps=1e-8, releps=1e-8, seed=0).cdf(list(VALUES.values()))
     assert isinstance(found, Approximate)
     assert abs(found - expected) <= found.error + 1e-7
-    assert error_of(model.cdf({"A": 0, "B": 0})) == 0
+    assert error_of(model.cdf({"A": 0, "B": 0})) == 0 == error_of(model.quantile("A", 0.3))
+    assert 0 < error_of(model.quantile("A", 0.3, at_most={"B": 0, "C": 0, "D": 0})) < 0.01
     assert error_of(model.cdf({"A": 0}, at_most={"B": 0, "C": 0, "D": 0})) > 0
 
 

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from cdn_core.errors import ModelError
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.minimum import Minimum
@@ -104,6 +105,30 @@ def test_sequential_inversion_agrees_with_the_latent_maximum(case, monkeypatch):
     monkeypatch.setattr(CDN, "draw_given", Model.draw_given)
     sequential = model.sample(2000, rng=1, **conditions)
     assert stats.ks_2samp(latent.C + latent.D, sequential.C + sequential.D).pvalue > 1e-4
+
+
+class Exponentials:
+    """A user's family: two independent unit exponentials, whose sampler may be off by a ``shift``."""
+
+    variables = ("A", "B")
+
+    def __init__(self, shift=0.0):
+        self.shift = shift
+
+    def log_partial(self, x, wrt):
+        return sum((stats.expon.logpdf if i in wrt else stats.expon.logcdf)(x[i]) for i in range(2))
+
+    def sample(self, n, rng):
+        return rng.exponential(size=(2, n)) + self.shift
+
+
+def test_a_users_factor_is_sampled_under_conditions():
+    model = CDN([Exponentials(), normal("B", "C")])
+    for conditions in ({"given": {"B": 0.7}}, {"above": {"B": 1.0, "A": 0.2}}):
+        frame = model.sample(3000, rng=0, **conditions)
+        assert_share(frame.C <= 0.3, model.cdf({"C": 0.3}, **conditions))
+    with pytest.raises(ModelError, match="does not agree with its CDF"):
+        CDN([Exponentials(shift=5)]).sample(10, at_most={"A": 1})
 
 
 def test_samples_are_seeded_and_may_be_none():
