@@ -100,7 +100,7 @@ class Canvas(JSComponent):
         super().__init__(**{"sizing_mode": "stretch_both", "margin": 0, **params})
         self._on_action = on_action
 
-    def show(
+    def show(  # type: ignore[override]  # Panel's own show() serves a component by itself
         self,
         diagram: Diagram,
         marks: Marks = NO_MARKS,

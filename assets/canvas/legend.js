@@ -16,7 +16,9 @@ function signOf(sign, badgeText) {
 }
 
 export function legendItems(legend) {
-  return legend.map(([sign, meaning, badgeText]) => {
+  // A plain circle needs no key, and the line is short.
+  const signs = legend.filter(([sign]) => sign !== "variable")
+  return signs.map(([sign, meaning, badgeText]) => {
     const half = ["directed", "bidirected", "lit", "at_min"].includes(sign) ? 12 : 8
     const frame = {viewBox: `${-half} -8 ${2 * half} 16`, "aria-hidden": "true"}
     return html("li", {}, svg("svg", frame, signOf(sign, badgeText)), meaning)

@@ -100,8 +100,8 @@ class Canvas {
     this.renamer.follow()
     this.showLegend()
 
-    const kept = [...state.nodes.keys()].filter((id) => before.has(id)).length
-    const replaced = 2 * kept < Math.max(before.size, state.nodes.size)
+    const unmoved = [...state.nodes.values()].filter(({id, position}) => `${before.get(id)?.position}` === `${position}`)
+    const replaced = 4 * unmoved.length < Math.max(before.size, state.nodes.size)
     const needsFit = replaced || (!view.chosen && (!state.editable || !view.showsAll()))
     if (this.fits !== state.model.fits || (redrawn && needsFit && !(drawnHere && state.editable))) view.fit()
     this.fits = state.model.fits
