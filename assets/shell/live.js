@@ -1,0 +1,97 @@
+// Shows the server's HTML and reports what is done to its controls.
+export function render({model, el}) {
+  const pane = document.createElement("div")
+  pane.className = "pane"
+  el.append(pane)
+
+  let sent = model.answered
+  let held = null // the newest value of a drag, waiting for the server to answer the last
+  let touched = null // the control whose value the visitor is changing
+  let gesture = Math.random()
+  const lastSent = new WeakMap()
+  const inUse = (control) =>
+    control === touched || control === held?.control || lastSent.get(control) > model.answered
+
+  function send(control, value, gestureName = null) {
+    lastSent.set(control, ++sent)
+    model.send_msg({number: sent, key: control.dataset.key, value, gesture: gestureName})
+  }
+
+  function release() {
+    if (held) send(held.control, held.value, held.gesture)
+    held = null
+  }
+
+  function draw() {
+    const wanted = document.createElement("template")
+    wanted.innerHTML = model.html
+    patchChildren(pane, wanted.content, inUse)
+    pane.querySelector("dialog:not([open])")?.showModal()
+  }
+
+  let drawing = false
+  model.on(["html", "answered"], () => {
+    if (drawing) return
+    drawing = true
+    queueMicrotask(() => {
+      drawing = false
+      if (model.answered === sent) release()
+      draw()
+    })
+  })
+
+  pane.addEventListener("input", ({target}) => {
+    if (!target.dataset.key) return
+    touched = target
+    if (!("live" in target.dataset)) return
+    if (held?.control !== target) release()
+    held = {control: target, value: target.value, gesture: `${target.dataset.key} ${gesture}`}
+    if (target.type !== "range") touched = null
+    if (model.answered === sent) release()
+  })
+
+  pane.addEventListener("change", async ({target}) => {
+    if (!target.dataset.key) return
+    release()
+    touched = null
+    gesture = Math.random()
+    if (target.type === "file") {
+      const [file] = target.files
+      if (file) send(target, await readUpload(file, Number(target.dataset.limit)))
+      target.value = ""
+    } else if ("live" in target.dataset) {
+      draw()
+    } else {
+      send(target, target.type === "checkbox" ? target.checked : target.value)
+    }
+  })
+
+  // A value that ends where it began fires no change event.
+  pane.addEventListener("focusout", ({target}) => {
+    if (target === touched) touched = null
+  })
+  pane.addEventListener("pointerup", ({target}) => {
+    if (target === touched && target.type === "range") touched = null
+  })
+
+  pane.addEventListener("click", ({target}) => {
+    const button = target.closest("button, a")
+    if (!button) return
+    if ("picksFile" in button.dataset) button.nextElementSibling.click()
+    if (button.dataset.key) send(button, null)
+    button.closest("[popover]")?.hidePopover()
+    // Closing before the dialog is removed hands the focus back to where it was.
+    if (button.dataset.key) button.closest("dialog")?.close()
+  })
+
+  pane.addEventListener("cancel", ({target}) => target.matches("dialog") && send(target, null), true)
+
+  pane.addEventListener("beforetoggle", ({target, newState}) => {
+    if (!target.popover || newState !== "open") return
+    const {left, right, bottom} = target.previousElementSibling.getBoundingClientRect()
+    const side = left < innerWidth / 2 ? `left: ${left}px` : `right: ${innerWidth - right}px`
+    target.style.cssText = `top: ${bottom + 4}px; max-height: ${innerHeight - bottom - 16}px; ${side}`
+  }, true)
+
+  draw()
+}

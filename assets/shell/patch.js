@@ -1,0 +1,51 @@
+// Make the children of `shown` equal those of `wanted`, keeping the nodes that can stay, and with them
+// focus, scroll and drags. `inUse(control)` says that the visitor's value is newer than the server's.
+function patchChildren(shown, wanted, inUse) {
+  let cursor = shown.firstChild
+  for (const node of [...wanted.childNodes]) {
+    let match = cursor
+    if (keyOf(node) !== null) {
+      while (match && !isSame(match, node)) match = match.nextSibling
+    }
+    if (!match || !isSame(match, node)) {
+      shown.insertBefore(node, cursor)
+      continue
+    }
+    removeUpTo(cursor, match)
+    cursor = match.nextSibling
+    patchNode(match, node, inUse)
+  }
+  removeUpTo(cursor, null)
+}
+
+const keyOf = (node) => node.dataset?.key ?? node.dataset?.row ?? null
+const isSame = (a, b) => a.nodeName === b.nodeName && keyOf(a) === keyOf(b)
+
+function removeUpTo(node, end) {
+  while (node !== end) {
+    const next = node.nextSibling
+    node.remove()
+    node = next
+  }
+}
+
+function patchNode(shown, wanted, inUse) {
+  if (shown.nodeType !== Node.ELEMENT_NODE) {
+    if (shown.nodeValue !== wanted.nodeValue) shown.nodeValue = wanted.nodeValue
+    return
+  }
+  const isControl = shown.matches("input:not([type=file]), select, textarea")
+  if (isControl && inUse(shown)) return
+  const {value, checked} = wanted
+  // Whether a fold or dialog is open, and where a menu sits, are the browser's business.
+  const isOurs = (name) => name !== "open" && !(name === "style" && shown.popover)
+  for (const name of shown.getAttributeNames()) {
+    if (isOurs(name) && !wanted.hasAttribute(name)) shown.removeAttribute(name)
+  }
+  for (const {name, value} of wanted.attributes) {
+    if (isOurs(name) && shown.getAttribute(name) !== value) shown.setAttribute(name, value)
+  }
+  patchChildren(shown, wanted, inUse)
+  if (isControl && shown.value !== value) shown.value = value
+  if (shown.type === "checkbox") shown.checked = checked
+}

@@ -1,0 +1,1 @@
+"""Figures. They draw arrays and compute nothing."""

@@ -1,0 +1,89 @@
+"""The look that all figures share, in light and dark."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from bokeh.models import Plot, SaveTool
+from bokeh.models.annotations.legends import ColorBar
+from bokeh.plotting import figure
+
+from explorer.shell.resources import asset
+from explorer.shell.visit import Visit
+
+FONT = "system-ui, sans-serif"
+FONT_PIXELS = 12
+
+
+@dataclass(frozen=True)
+class Colours:
+    """The page's colours, for figures: they are painted on a canvas, where CSS does not reach."""
+
+    panel: str
+    ink: str
+    muted: str
+    line: str
+    accent: str
+    role_a: str
+    role_b: str
+    role_c: str
+    lit: str
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        """Colours for several curves. Tell them apart by dash or label too."""
+        return self.role_a, self.role_b, self.role_c, self.lit, self.muted, self.ink
+
+
+@cache
+def colours(dark: bool) -> Colours:
+    """Read a theme from the page's style sheet, which declares each colour for light and then for dark."""
+    sheet = asset("css/page.css")
+    names = (name.replace("_", "-") for name in Colours.__dataclass_fields__)
+    return Colours(*(re.findall(rf"--{name}: (#\w+)", sheet)[dark] for name in names))
+
+
+def paint(plot: Plot, dark: bool, presenting: bool) -> None:
+    """Give a figure's background, axes, title, legend and colour bar the page's look."""
+    theme, size = colours(dark), f"{round(FONT_PIXELS * (1.3 if presenting else 1))}px"
+
+    def text(prefix: str, colour: str) -> dict[str, Any]:
+        style = {"color": colour, "font": FONT, "font_size": size, "font_style": "normal"}
+        return {f"{prefix}text_{name}": value for name, value in style.items()}
+
+    plot.update(
+        background_fill_color=theme.panel, border_fill_color=theme.panel, outline_line_color=theme.line
+    )
+    if plot.title:
+        plot.title.update(**text("", theme.ink))  # type: ignore[union-attr]
+    ticks = {"major_tick_line_color": theme.muted, "minor_tick_line_color": None}
+    for axis in plot.axis:
+        axis.update(axis_line_color=theme.line, **ticks, **text("axis_label_", theme.ink))
+        axis.update(**text("major_label_", theme.muted))
+    for grid in plot.grid:
+        grid.update(grid_line_color=theme.line, grid_line_alpha=0.5)
+    for legend in plot.legend:
+        legend.update(
+            background_fill_color=theme.panel, border_line_color=theme.line, **text("label_", theme.ink)
+        )
+    for bar in plot.select(type=ColorBar):
+        bar.update(background_fill_color=theme.panel, **ticks, **text("major_label_", theme.muted))
+        bar.update(**text("title_", theme.ink))
+
+
+def follow_theme(visit: Visit, plot: Plot) -> None:
+    """Keep a finished figure in the page's look. Its glyphs take their own colours from `colours`."""
+    visit.watch(lambda: (visit.dark, visit.presenting), lambda: paint(plot, visit.dark, visit.presenting))
+
+
+def new_figure(filename: str, **options: Any) -> figure:
+    """A figure that fills its place and saves as ``filename``.png."""
+    defaults = {
+        "sizing_mode": "stretch_both",
+        "toolbar_location": "right",
+        "tools": [SaveTool(filename=filename)],
+    }
+    plot = figure(**{**defaults, **options})
+    plot.toolbar.logo = None
+    return plot

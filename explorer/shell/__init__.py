@@ -1,0 +1,1 @@
+"""What both pages stand on: a visit, live HTML, background work and the frame."""

@@ -1,0 +1,58 @@
+"""The page's link to the browser itself: address, storage, clipboard, downloads, keys and dropped files."""
+
+from collections.abc import Callable
+from typing import Any
+
+import param
+from panel.custom import JSComponent
+
+from explorer.shell.resources import asset
+from explorer.shell.uploads import MAX_UPLOAD_BYTES
+from explorer.shell.visit import Visit
+
+
+class Bridge(JSComponent):
+    """An invisible component. ``listeners`` maps each type of message from the browser to its handler.
+
+    ========== ==================================================================================
+    arrive     the page is ready: ``fragment`` is its hash and ``recent`` the stored work
+    navigate   the visitor changed the hash, or followed a link to another one: ``fragment``
+    recent     another tab changed the stored work, or this one did: ``recent``
+    undo, redo the keys for them were pressed outside a text field
+    help       "?" was pressed
+    drop       a file was dropped or pasted on the page: an upload; pasted text is one with no name
+    ========== ==================================================================================
+    """
+
+    keep = param.Dict(default={}, doc="The hash to show and, if it is to be stored, the work's entry.")
+    look = param.Dict(default={}, doc="Theme and type size, once the visitor has chosen them.")
+    upload_limit = param.Integer(default=MAX_UPLOAD_BYTES)
+
+    _esm = asset(*(f"shell/{name}.js" for name in ("upload", "keeping", "saving", "connection", "bridge")))
+
+    def __init__(self, visit: Visit) -> None:
+        super().__init__(width=0, height=0, margin=0)
+        self._visit = visit
+        self.listeners: dict[str, Callable[[dict[str, Any]], object]] = {
+            "look": self._take_look,
+            "notify": lambda message: visit.notify(message["text"], message["level"]),
+        }
+        visit.watch(lambda: len(visit.commands), self._send_commands)
+        visit.watch(lambda: (visit.dark, visit.presenting), self._send_look)
+
+    def _handle_msg(self, data: dict[str, Any]) -> None:
+        with self._visit.handling():
+            if listener := self.listeners.get(data["type"]):
+                listener(data)
+        if data["type"] == "arrive":
+            self._send_msg({"do": "reveal"})
+
+    def _take_look(self, message: dict[str, Any]) -> None:
+        self._visit.dark, self._visit.presenting = bool(message["dark"]), bool(message["presenting"])
+
+    def _send_look(self) -> None:
+        self.look = {"dark": self._visit.dark, "presenting": self._visit.presenting}
+
+    def _send_commands(self) -> None:
+        while self._visit.commands:
+            self._send_msg(self._visit.commands.pop(0))

@@ -1,0 +1,171 @@
+"""Native HTML controls, each tied to a Python callback by its key.
+
+A key is unique within its view and stable between renders. It is the control's ``data-key``, which is how
+the browser keeps focus and drags alive through an update, and how tests find the control.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.errors import CDNError
+from explorer.shell.uploads import MAX_UPLOAD_BYTES, received
+from explorer.shell.work import Job
+
+Choice = TypeVar("Choice")
+
+SLIDER_STEPS = 200
+
+
+def _number(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise CDNError("That field takes a finite number, such as 0.5.")
+    return value
+
+
+def _round_step(span: float) -> float:
+    return 10.0 ** math.floor(math.log10(span / SLIDER_STEPS) + 0.5) if span > 0 else 1.0
+
+
+class Form:
+    """Builds the controls of one render and remembers what each does. Extra keywords become attributes."""
+
+    def __init__(self) -> None:
+        self.handlers: dict[str, Callable[[Any], object]] = {}
+
+    def on(self, key: str, handler: Callable[[Any], object]) -> dict[str, Any]:
+        """Return the attributes that tie any button or input to ``handler``, which gets its raw value."""
+        self.handlers[key] = handler
+        return {"data-key": key}
+
+    def button(self, key: str, label: Node, on_click: Callable[[], object], **attributes: Any) -> Node:
+        """A button. The classes ``primary``, ``quiet`` and ``link`` change its look."""
+        return h.button(self.on(key, lambda _: on_click()), type="button", **attributes)[label]
+
+    def menu(self, key: str, label: Node, items: Node, **attributes: Any) -> Node:
+        """A button that opens a list of buttons or links."""
+        return [
+            h.button(type="button", popovertarget=key, data_row=key, **attributes)[label],
+            h.div(".menu", id=key, popover="auto", data_row=key)[items],
+        ]
+
+    def segmented(
+        self,
+        key: str,
+        label: str,
+        options: Mapping[Choice, Node],
+        value: Choice,
+        on_change: Callable[[Choice], object],
+    ) -> Node:
+        """A row of buttons of which one is pressed. Each has the key ``key:option``."""
+
+        def option(choice: Choice, text: Node) -> Node:
+            pressed = str(choice == value).lower()
+            return self.button(f"{key}:{choice}", text, lambda: on_change(choice), aria_pressed=pressed)
+
+        buttons = [option(choice, text) for choice, text in options.items()]
+        return h.div(".segmented", role="group", aria_label=label, data_row=key)[buttons]
+
+    def select(
+        self,
+        key: str,
+        label: Node,
+        options: Mapping[Choice, str],
+        value: Choice | None,
+        on_change: Callable[[Choice], object],
+        **attributes: Any,
+    ) -> Node:
+        """A drop-down list. With no ``label`` it stands bare, and needs an ``aria_label``."""
+        by_text = {str(choice): choice for choice in options}
+        tie = self.on(key, lambda text: text in by_text and on_change(by_text[text]))
+        entries = [h.option(value=str(c), selected=c == value)[text] for c, text in options.items()]
+        return _labelled(key, label, h.select(tie, **attributes)[entries])
+
+    def checkbox(self, key: str, label: Node, value: bool, on_change: Callable[[bool], object]) -> Node:
+        """A tick box."""
+        box = h.input(self.on(key, lambda ticked: on_change(bool(ticked))), type="checkbox", checked=value)
+        return h.label(".check", data_row=key)[box, h.span[label]]
+
+    def text(
+        self, key: str, label: Node, value: str, on_change: Callable[[str], object], **attributes: Any
+    ) -> Node:
+        """A line of text, sent on Enter or on leaving it; with ``data_live=True``, as it is typed."""
+        tie = self.on(key, on_change)
+        field = h.input(tie, type="text", value=value, spellcheck="false", autocomplete="off", **attributes)
+        return _labelled(key, label, field)
+
+    def textarea(
+        self, key: str, label: str, value: str, on_change: Callable[[str], object], **attributes: Any
+    ) -> Node:
+        """Lines of text, sent as they are typed."""
+        tie = self.on(key, on_change)
+        # HTML drops one newline after the opening tag, so give it one to drop.
+        return h.textarea(tie, aria_label=label, data_live=True, spellcheck="false", **attributes)[
+            "\n", value
+        ]
+
+    def number(
+        self, key: str, label: Node, value: float, on_change: Callable[[float], object], **attributes: Any
+    ) -> Node:
+        """A number field."""
+        tie = self.on(key, lambda text: on_change(_number(text)))
+        field = h.input(tie, type="number", value=f"{value:.5g}", **{"step": "any", **attributes})
+        return _labelled(key, label, field)
+
+    def slider(
+        self,
+        key: str,
+        label: str,
+        value: float,
+        span: tuple[float, float],
+        on_change: Callable[[float], object],
+        *,
+        step: float | None = None,
+        caption: Node = None,
+    ) -> Node:
+        """A slider over ``span`` with a number field (key ``key:number``) that can go beyond it.
+
+        ``label`` is its accessible name, and is shown unless a typeset ``caption`` is given.
+        """
+        step = step or _round_step(span[1] - span[0])
+        low = min(math.ceil(span[0] / step - 1e-9) * step, value)
+        high = max(math.floor(span[1] / step + 1e-9) * step, value)
+        limits = {"min": f"{low:.12g}", "max": f"{high:.12g}", "step": f"{step:g}", "value": f"{value:.12g}"}
+        tie = self.on(key, lambda text: on_change(_number(text)))
+        return h.div(".slider", data_row=key)[
+            h.span(".caption", title=label)[label if caption is None else caption],
+            h.input(tie, limits, type="range", aria_label=label, data_live=True),
+            self.number(f"{key}:number", None, value, on_change, aria_label=f"{label}, as a number"),
+        ]
+
+    def file(self, key: str, label: Node, on_file: Callable[[str, bytes], object], **attributes: Any) -> Node:
+        """A button that asks for a file; ``on_file`` gets its name and content."""
+        tie = self.on(key, lambda upload: on_file(*received(upload)))
+        return [
+            h.button(type="button", data_picks_file=True, **attributes)[label],
+            h.input(tie, type="file", hidden=True, data_limit=MAX_UPLOAD_BYTES),
+        ]
+
+    def progress(self, key: str, job: Job) -> Node:
+        """A running job's progress bar with Cancel, or why its last run failed."""
+        if job.status is None:
+            return h.p(".fault", role="alert")[job.error] if job.error else None
+        share, doing = job.status
+        return h.div(".progress", data_row=key)[
+            h.progress(value=f"{share:.3f}", aria_label="Progress"),
+            self.button(f"{key}:cancel", "Cancel", job.cancel),
+            h.span(".muted")[doing],
+        ]
+
+
+def _labelled(key: str, label: Node, control: Node) -> Node:
+    if label is None:
+        return control
+    return h.label(".field", data_row=key)[h.span(".caption")[label], control]

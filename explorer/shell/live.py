@@ -1,0 +1,58 @@
+"""A pane of HTML that Python renders and the browser patches in place.
+
+A whole form is one Bokeh model, however many controls it has, which keeps a page light enough for a class.
+The HTML is built with htpy, which escapes every string, so users' text stays text.
+"""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import htpy as h
+import param
+from htpy import Node
+from panel.custom import JSComponent
+
+from explorer.shell.form import Form
+from explorer.shell.resources import asset
+from explorer.shell.visit import Visit
+
+
+class Live(JSComponent):
+    """Show ``render(form)``, and again whenever the value of ``inputs()`` changes.
+
+    ``css`` names further sheets in ``assets/css``. With ``sizing_mode="stretch_both"`` the pane scrolls.
+    """
+
+    html = param.String()
+    answered = param.Integer(doc="The number of the last event handled, so the browser can send the next.")
+
+    _esm = asset("shell/upload.js", "shell/patch.js", "shell/live.js")
+    _stylesheets: ClassVar[list[Any]] = [asset("css/controls.css", "css/typeset.css")]
+
+    def __init__(
+        self,
+        visit: Visit,
+        inputs: Callable[[], object],
+        render: Callable[[Form], Node],
+        *,
+        css: tuple[str, ...] = (),
+        **layout: Any,
+    ) -> None:
+        sheets = [asset(f"css/{name}.css") for name in css]
+        super().__init__(**{"sizing_mode": "stretch_width", "margin": 0, "stylesheets": sheets, **layout})
+        self._visit = visit
+        self._render = render
+        self._form = Form()
+        visit.watch(inputs, self._draw)
+
+    def _draw(self) -> None:
+        form = Form()
+        self.html = str(h.fragment[self._render(form)])
+        self._form = form
+
+    def _handle_msg(self, data: dict[str, Any]) -> None:
+        with self._visit.handling(data.get("gesture")):
+            self.answered = data["number"]
+            # A control that has gone since the browser drew it has nothing left to do.
+            if handler := self._form.handlers.get(data["key"]):
+                handler(data.get("value"))

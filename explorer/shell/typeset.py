@@ -1,0 +1,57 @@
+"""Formulas as HTML. Names are only ever text, and no font or script has to be fetched."""
+
+import re
+from collections.abc import Iterable
+
+import htpy as h
+from htpy import Node
+
+_INDEXED = re.compile(r"([^\W\d_])_?(\d+)")
+
+INDEPENDENT = h.span(".independent", role="img", aria_label="is independent of")
+"""The double tack, drawn in CSS because few fonts have it."""
+
+
+def math(*parts: Node) -> Node:
+    """A formula in line with text."""
+    return h.span(".math")[parts]
+
+
+def name(text: str, role: str | None = None) -> Node:
+    """A variable or factor: X1 as an italic X with a subscript, a word upright. ``role`` colours it."""
+    if indexed := _INDEXED.fullmatch(text):
+        return h.span(".name", data_role=role)[h.i[indexed[1]], h.sub[indexed[2]]]
+    return h.span(".name", data_role=role)[h.i[text] if len(text) == 1 else h.bdi[text]]
+
+
+def symbol(letter: str, below: Node = None, above: Node = None) -> Node:
+    """An italic letter with an optional subscript and superscript."""
+    return [h.i[letter], below and h.sub[below], above and h.sup[above]]
+
+
+def joined(parts: Iterable[Node], separator: Node = ", ") -> list[Node]:
+    """The parts with a separator between each two."""
+    return [[separator if index else None, part] for index, part in enumerate(parts)]
+
+
+def names(texts: Iterable[str], role: str | None = None) -> Node:
+    """Names with commas between them."""
+    return joined(name(text, role) for text in texts)
+
+
+def call(function: Node, arguments: Node, given: Node = None) -> Node:
+    """``function(arguments | given)``."""
+    return h.span(".call")[function, "(", arguments, given and [" | ", given], ")"]
+
+
+def fraction(top: Node, bottom: Node) -> Node:
+    """One expression over another."""
+    return h.span(".fraction")[h.span[top], h.span[bottom]]
+
+
+def number(value: float, digits: int = 4) -> Node:
+    """A number with a true minus sign, and a power of ten where it needs one."""
+    mantissa, _, exponent = f"{value:.{digits}g}".replace("-", "−").replace("inf", "∞").partition("e")
+    if not exponent:
+        return mantissa
+    return [mantissa, " × 10", h.sup[exponent.lstrip("+0").replace("−0", "−")]]

@@ -1,0 +1,19 @@
+"""Files that the browser sends. They are held in memory and never written to disk."""
+
+import base64
+from typing import Any
+
+from cdn_core.errors import FormatError
+
+# In base 64 this stays under the 20 MB at which Bokeh's websocket drops a message without a word.
+MAX_UPLOAD_BYTES = 12_000_000
+
+
+def received(upload: dict[str, Any]) -> tuple[str, bytes]:
+    """Return the name and content of an upload. Of a file over the limit the browser sends only the size."""
+    name, size = upload["name"], upload["size"]
+    if size > MAX_UPLOAD_BYTES:
+        raise FormatError(
+            f"{name} is {size / 1e6:.1f} MB; the page takes files of up to {MAX_UPLOAD_BYTES / 1e6:.0f} MB."
+        )
+    return name, base64.b64decode(upload["content"])
