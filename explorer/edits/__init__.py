@@ -1,0 +1,1 @@
+"""Edits: each is a function from a document to a document."""

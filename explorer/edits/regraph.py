@@ -1,0 +1,91 @@
+"""Putting a document on another graph while keeping everything that still applies.
+
+Every change of structure comes through here, whether it was drawn or typed.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from cdn_core.factors.catalogue import default_factor
+from cdn_core.factors.factor import Factor, Family
+from cdn_core.factors.table import Table
+from cdn_core.formats.document import Document, Kind
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.pictures.diagram import Point
+from cdn_core.graphs.pictures.layout import place
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.editing import on_graph
+from cdn_core.models.mixed.model import MixedCDN
+from explorer.edits.parts import factors_of
+from explorer.state.limits import check_graph_fits
+
+
+def with_graph(document: Document, graph: Graph, placed: Mapping[str, Point] | None = None) -> Document:
+    """The document on ``graph``, which is of the same class as its own. ``placed`` positions new nodes."""
+    check_graph_fits(graph)
+    model = document.model
+    if isinstance(model, CDN):
+        assert isinstance(graph, Bipartite)
+        return with_model(document, _cdn_on_graph(model, graph), placed)
+    assert isinstance(graph, ADMG)
+    return with_model(document, on_graph(model, graph), placed)
+
+
+def with_model(
+    document: Document, model: CDN | MixedCDN, placed: Mapping[str, Point] | None = None
+) -> Document:
+    """The document around ``model``: every node has a position, and the claims mention only what is there."""
+    graph = model.graph
+    known = {**document.positions, **(placed or {})}
+    nodes = (*graph.nodes, *factors_of(graph))
+    positions = {name: known[name] for name in nodes if name in known}
+    pinned = (_fitted(claim, model) for claim in document.pinned if set(claim.names) <= set(graph.nodes))
+    kind: Kind = "admg" if graph.directed or document.kind == "admg" else "bidirected"
+    return replace(
+        document,
+        kind="cdn" if isinstance(model, CDN) else kind,
+        model=model,
+        positions=positions if len(positions) == len(nodes) else place(graph, positions),
+        claim=_fitted(document.claim, model),
+        pinned=tuple(dict.fromkeys(pinned)),
+    )
+
+
+def _fitted(claim: Claim, model: CDN | MixedCDN) -> Claim:
+    known = model.graph.index
+
+    def fit(condition: Condition) -> Condition:
+        levels, value = model.levels.get(condition.name), condition.value
+        if levels is None and condition.kind == "at_min":
+            return Condition(condition.name, "at_most")  # the nearest thing that a continuous variable has
+        usable = not isinstance(value, str) if levels is None else value in (*levels, *range(len(levels)))
+        return condition if usable else replace(condition, value=None)
+
+    return Claim(
+        [name for name in claim.a if name in known],
+        [name for name in claim.b if name in known],
+        [fit(condition) for condition in claim.conditions if condition.name in known],
+    )
+
+
+def _cdn_on_graph(model: CDN, graph: Bipartite) -> CDN:
+    counts = {name: len(levels) for name, levels in model.levels.items()}
+
+    def factor_on(name: str, scope: tuple[str, ...]) -> Factor:
+        old = model.factors.get(name)
+        if old is not None and old.variables == scope:
+            return old
+        all_ordinal = counts.keys() >= set(scope)
+        if isinstance(old, Family) and not (isinstance(old, Table) and set(scope) - set(old.variables)):
+            return old.with_variables(scope)
+        return default_factor("table" if all_ordinal else "gaussian", scope, counts)
+
+    return CDN(
+        {name: factor_on(name, scope) for name, scope in graph.factors.items()},
+        variables=graph.nodes,
+        ordinal={name: ordinal for name, ordinal in model.ordinal.items() if name in graph.index},
+        latent=graph.latent,
+    )

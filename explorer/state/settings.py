@@ -1,0 +1,71 @@
+"""Typed access to the sections of a document's ``view``.
+
+Sections are saved in model files and links, so a released field keeps its name and meaning. A field whose
+name ends in ``variable`` holds a variable's name, and one that ends in ``variables`` a list of names or a
+mapping from them; these follow a rename. A name may be stale, since its variable can be deleted.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from cdn_core.formats.document import Document
+
+
+class Settings(BaseModel):
+    """One section. Subclasses name it and give every field a default."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    section: ClassVar[str]
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        """Read the section. A field that a hand-edited file got wrong has its default."""
+        saved = document.view.get(cls.section)
+        if not isinstance(saved, Mapping):
+            return cls()
+        try:
+            return cls.model_validate(saved)
+        except ValidationError as error:
+            wrong = {problem["loc"][0] for problem in error.errors()}
+            return cls.model_validate({key: value for key, value in saved.items() if key not in wrong})
+
+    @classmethod
+    def changed(cls, document: Document, **changes: Any) -> Document:
+        """Return the document with these fields of the section changed."""
+        settings = cls.model_validate({**dict(cls.of(document)), **changes})
+        saved = settings.model_dump(mode="json", exclude_defaults=True)
+        return replace(document, view={**document.view, cls.section: saved})
+
+
+class Showing(Settings):
+    """Which tab and which equivalent view are on screen. Changing them is not an undo step."""
+
+    section: ClassVar[str] = "showing"
+    tab: str = "density"
+    twin: str = ""
+
+
+def renamed_view(view: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
+    """Return ``view`` with a variable renamed in every section."""
+
+    def swap(name: Any) -> Any:
+        return new if name == old else name
+
+    def field(key: str, value: Any) -> Any:
+        if key.endswith("variable"):
+            return swap(value)
+        if not key.endswith("variables"):
+            return value
+        if isinstance(value, Mapping):
+            return {swap(name): setting for name, setting in value.items() if name != new}
+        return [swap(name) for name in value] if isinstance(value, list) else value
+
+    return {
+        name: {key: field(key, value) for key, value in section.items()}
+        if isinstance(section, Mapping)
+        else section
+        for name, section in view.items()
+    }

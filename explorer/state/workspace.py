@@ -1,0 +1,136 @@
+"""All that the explorer's views read: the document, its history, and the selection."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from cdn_core.formats.document import Document
+from cdn_core.graphs.pictures.diagram import Marks, RoleName
+from explorer.edits.parts import exists
+from explorer.shell.visit import Visit
+from explorer.state.history import History, Step
+from explorer.state.limits import check_fits
+from explorer.state.settings import Showing
+
+
+class Workspace(Visit):
+    """One visitor's explorer.
+
+    ``own`` is the visitor's work. While a lesson has lent the page another document, edits go to that one.
+    """
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.own = History(Step(document))
+        self.lent: History | None = None
+        self._selected: tuple[str, ...] = ()
+        self.picking: RoleName | None = None
+        """The part in the claim that a click on a node gives it; None while clicks select."""
+        self.spotlights: dict[str, Marks] = {}
+        """By tab, what the drawing shows in place of the claim while that tab is open."""
+        self.address: dict[str, str] = {}
+        """What the page's address holds besides the model, such as the open lesson."""
+
+    @property
+    def history(self) -> History:
+        """The history of the document on screen."""
+        return self.lent or self.own
+
+    @history.setter
+    def history(self, history: History) -> None:
+        if self.lent:
+            self.lent = history
+        else:
+            self.own = history
+
+    @property
+    def work(self) -> str:
+        """Changes whenever a whole document replaces the one on screen."""
+        return self.history.present.work
+
+    @property
+    def document(self) -> Document:
+        """The document on screen."""
+        return self.history.present.document
+
+    @property
+    def tab(self) -> str:
+        """The key of the open tab."""
+        return Showing.of(self.document).tab
+
+    @property
+    def selection(self) -> tuple[str, ...]:
+        """The ids of the selected nodes and edges."""
+        return tuple(part for part in self._selected if exists(self.document.model.graph, part))
+
+    def select(self, parts: Iterable[str]) -> None:
+        """Replace the selection."""
+        self._selected = tuple(parts)
+
+    def edit(self, change: Callable[..., Document], *arguments: Any, **options: Any) -> None:
+        """Apply ``change(document, *arguments, **options)`` as one undo step."""
+        document = change(self.document, *arguments, **options)
+        if document != self.document:
+            check_fits(document)
+            self.notice = None
+            self.history = self.history.followed_by(Step(document, self.work, True, self.gesture))
+
+    def show(self, **choices: str) -> None:
+        """Open another ``tab`` or ``twin`` view."""
+        self.history = self.history.amended(Showing.changed(self.document, **choices))
+
+    def undo(self) -> None:
+        """Take back the last step."""
+        self._travel(self.history.undone())
+
+    def redo(self) -> None:
+        """Make the last undone step again."""
+        self._travel(self.history.redone())
+
+    def load(self, document: Document) -> None:
+        """Make ``document`` the visitor's own work, as one undo step. The work before it stays stored."""
+        check_fits(document)
+        self.give_back()
+        self.own = self.own.followed_by(Step(document))
+        self._replaced()
+
+    def resume(self, step: Step) -> None:
+        """Start the visit from ``step`` rather than from the opening example."""
+        check_fits(step.document)
+        self.own = History(step)
+        self._replaced()
+
+    def lend(self, document: Document) -> None:
+        """Show ``document`` with a history of its own, leaving the visitor's work as it is."""
+        check_fits(document)
+        self.lent = History(Step(document))
+        self._replaced()
+
+    def give_back(self) -> None:
+        """Return to the visitor's own work."""
+        if self.lent:
+            self.lent = None
+            self._replaced()
+
+    def watch_in_tab(self, tab: str, inputs: Callable[[], object], update: Callable[[], None]) -> None:
+        """Like :meth:`watch`, but changes made while ``tab`` is closed wait until it opens."""
+        self.watch(self.while_in_tab(tab, inputs), update)
+
+    def while_in_tab(self, tab: str, inputs: Callable[[], object]) -> Callable[[], object]:
+        """Wrap ``inputs`` so that its value stands still while ``tab`` is closed."""
+        value = inputs()
+
+        def latest() -> object:
+            nonlocal value
+            if self.tab == tab:
+                value = inputs()
+            return value
+
+        return latest
+
+    def _travel(self, history: History) -> None:
+        showing = Showing.of(self.document)
+        self.history = history
+        self.show(**dict(showing))
+
+    def _replaced(self) -> None:
+        self._selected, self.picking = (), None

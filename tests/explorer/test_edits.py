@@ -1,0 +1,131 @@
+import random
+
+import numpy as np
+import pytest
+
+import cdn_core as cdn
+from cdn_core.formats.graph_text import parse_drawing
+from cdn_core.formats.link import from_link, to_link
+from cdn_core.graphs.claims import parse_claim
+from cdn_core.graphs.pictures.diagram import edge_id
+from explorer.edits import drawing
+from explorer.edits.asking import with_claim, with_role
+from explorer.edits.converting import as_kind, without_latents
+from explorer.edits.parts import factors_of
+from explorer.edits.retyping import with_drawing
+from explorer.state.opening import blank, examples
+from explorer.views.pictures import own_picture, twin_picture
+
+AWKWARD = ["<b>x</b>", "$$x$$", "=1+1", 'a"b\\c', "größe", "血圧", '["plain", "X1", "φ1"]']
+
+
+def with_variables(kind, count):
+    document = blank(kind)
+    for index in range(count):
+        document = drawing.add_variable(document, (120.0 * index, 0.0))
+    return document
+
+
+def test_connecting_two_variables_of_a_cdn_puts_a_factor_between_them():
+    document = drawing.connect(with_variables("cdn", 3), "X1", "X2", "plain")
+    assert document.positions["φ1"] == (60, 0)
+    document = drawing.connect(document, "X3", "φ1", "plain")
+    assert factors_of(document.model.graph) == {"φ1": ("X1", "X2", "X3")}
+
+
+def test_a_second_factor_on_a_pair_does_not_hide_the_first():
+    document = with_variables("cdn", 2)
+    for _ in range(3):
+        document = drawing.connect(document, "X1", "X2", "plain")
+    assert len(set(document.positions.values())) == 5
+
+
+def test_an_admg_pair_carries_both_edges_and_each_is_deleted_alone():
+    document = drawing.connect(with_variables("admg", 2), "X1", "X2", "directed")
+    document = drawing.connect(document, "X2", "X1", "bidirected")
+    graph = drawing.delete(document, [edge_id("bidirected", "X1", "X2")]).model.graph
+    assert (graph.directed, graph.bidirected) == ((("X1", "X2"),), ())
+    graph = drawing.delete(document, [edge_id("directed", "X1", "X2")]).model.graph
+    assert (graph.directed, len(graph.bidirected)) == ((), 1)
+
+
+@pytest.mark.parametrize(
+    ("example", "edit", "reason"),
+    [
+        ("verma", lambda d: drawing.connect(d, "X4", "X1", "directed"), "cycle"),
+        ("verma", lambda d: drawing.connect(d, "X4", "X2", "bidirected"), "already"),
+        ("chain", lambda d: drawing.connect(d, "φ1", "φ2", "plain"), "both factors"),
+        ("chain", lambda d: drawing.connect(d, "φ1", "X1", "plain"), "already"),
+        ("chain", lambda d: drawing.rename(d, "X1", "φ2"), "taken"),
+        ("chain", lambda d: drawing.rename(d, "X1", "  "), "name"),
+        ("chain", lambda d: with_role(d, ["X2"], "at_min"), "continuous"),
+    ],
+)
+def test_an_illegal_edit_is_refused_with_its_reason(example, edit, reason):
+    with pytest.raises(cdn.CDNError, match=reason):
+        edit(examples()[example])
+
+
+def test_deleting_a_variable_marginalises_it():
+    before = examples()["four-functions"]
+    after = drawing.delete(before, ["Z"])
+    point = {"X": 0.3, "Y": -0.2}
+    assert after.model.pdf(point) == pytest.approx(before.model.pdf(point), rel=1e-12)
+    assert "φd" not in after.positions
+    assert after.claim.b == ()
+
+
+def test_typing_one_new_name_renames_the_node_and_keeps_its_parameters():
+    before = examples()["chain"]
+    after = with_drawing(before, parse_drawing("cdn { φ1(Rain, X2) φ2(X2, X3) }"))
+    assert after.positions["Rain"] == before.positions["X1"]
+    assert after.model.factors["φ1"].cov == before.model.factors["φ1"].cov
+    assert after.claim.a == ("Rain",)
+
+
+def test_a_typed_arrow_turns_a_bidirected_graph_into_an_admg():
+    assert with_drawing(examples()["four-cycle"], parse_drawing("X1 -> X2 <-> X3")).kind == "admg"
+
+
+def random_edit(document, rng):
+    graph = document.model.graph
+    nodes = [*document.positions]
+    at = (rng.uniform(0, 600), rng.uniform(0, 400))
+    if len(graph.nodes) < 3:
+        return drawing.add_variable(document, at)
+    one, other = rng.sample(nodes, 2)
+    edge = rng.choice(["directed", "bidirected"])
+    parts = [*nodes, *(edge.id for edge in own_picture(document).diagram.edges)]
+    edits = {
+        lambda: drawing.add_variable(document, at, one, edge): 2 if len(graph.nodes) < 7 else 0,
+        lambda: drawing.connect(document, one, other, edge): 5 if len(parts) < 24 else 0,
+        lambda: drawing.delete(document, [rng.choice(parts)]): 3,
+        lambda: drawing.rename(document, one, rng.choice(AWKWARD)): 1,
+        lambda: drawing.move(document, {one: at}): 1,
+        lambda: drawing.lay_out(document): 0.3,
+        lambda: drawing.toggle_latent(document, [one]): 0.7,
+        lambda: with_role(document, [rng.choice(graph.nodes)], rng.choice(["a", "b", "value", "at_most"])): 3,
+        lambda: as_kind(document, rng.choice(["cdn", "bidirected", "admg"]))[0]: 1,
+        lambda: without_latents(document)[0]: 0.3,
+    }
+    return rng.choices(list(edits), list(edits.values()))[0]()
+
+
+@pytest.mark.parametrize("start", ["chain", "min-independence"])
+def test_a_random_walk_of_edits_always_leaves_a_whole_document(start):
+    rng, document, kinds, made = random.Random(1), examples()[start], set(), 0
+    while made < 300:
+        try:
+            document = random_edit(document, rng)
+        except cdn.GraphError:
+            continue  # a cycle, a taken name and the like
+        made += 1
+        kinds.add(document.kind)
+        model = document.model
+        assert set(document.positions) == {*model.variables, *factors_of(model.graph)}
+        assert from_link(to_link(document)) == document
+        assert with_claim(document, parse_claim(str(document.claim), model)) == document
+        assert len(twin_picture(document).diagram.nodes) >= len(model.graph.observed)
+        if model.variables:
+            assert np.isfinite(model.logpdf(model.sample(2, rng=0))).all()
+    assert kinds == {"cdn", "bidirected", "admg"}
