@@ -1,0 +1,39 @@
+# Each target installs what it needs into .venv, at the versions in requirements.lock.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+
+.PHONY: run test lint bench lock
+
+run: .venv/.run
+	$(BIN)/cdn-explorer --show $(ARGS)
+
+test: lint
+	$(BIN)/python -m tests.browser.chromium
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/.test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Installs the peers; docs/benchmarks has the commands.
+bench: .venv/.bench
+
+lock:
+	uv pip compile --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file requirements.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CDN Explorer needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing into .venv; the first time takes a minute or two."
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.test .venv/.bench: .venv/.%: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) --editable ".[$*]"
+	@touch $@

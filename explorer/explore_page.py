@@ -1,0 +1,59 @@
+"""The explorer, put together for one visitor."""
+
+from functools import partial
+
+import panel as pn
+
+from cdn_core.formats.document import Document
+from explorer.inspector.pane import inspector
+from explorer.lessons.runner import LessonRunner
+from explorer.shell.bridge import Bridge
+from explorer.shell.frame import frame
+from explorer.shell.site import Site
+from explorer.shell.tabs import tabs
+from explorer.shell.uploads import received
+from explorer.state.keeper import Keeper
+from explorer.state.opening import examples
+from explorer.state.workspace import Workspace
+from explorer.tabs.registry import TABS
+from explorer.views.ask import ask
+from explorer.views.canvases import editor, twin
+from explorer.views.files import open_upload
+from explorer.views.formula import formula
+from explorer.views.header import header, show_shortcuts
+from explorer.views.story import story
+from explorer.views.titles import editor_title, twin_title
+
+
+def explore_page(site: Site, document: Document | None = None) -> pn.Template:
+    """Open on ``document``; without one, on the visitor's stored work or else the first example."""
+    workspace = Workspace(document or next(iter(examples().values())))
+    bridge = Bridge(workspace)
+    keeper = Keeper(workspace, bridge, recover=document is None)
+    lessons = LessonRunner(workspace, keeper)
+    bridge.listeners.update(
+        undo=lambda _: workspace.undo(),
+        redo=lambda _: workspace.redo(),
+        help=lambda _: show_shortcuts(workspace),
+        drop=lambda upload: open_upload(workspace, *received(upload)),
+    )
+    strip, tab = tabs(
+        workspace,
+        {key: (title, partial(build, workspace)) for key, (title, build) in TABS.items()},
+        lambda: workspace.tab,
+        lambda key: workspace.show(tab=key),
+    )
+    regions = {
+        "lesson": ("Lesson", lessons.pane),
+        "editor_title": ("Title", editor_title(workspace)),
+        "editor": ("Your model", editor(workspace)),
+        "formula": ("Formula", formula(workspace)),
+        "twin_title": ("Choice of view", twin_title(workspace)),
+        "twin": ("Equivalent view", twin(workspace)),
+        "story": ("Generative story", story(workspace)),
+        "inspector": ("Inspector", inspector(workspace)),
+        "ask": ("Independence question", ask(workspace)),
+        "tabs": ("Tabs", strip),
+        "tab": ("Open tab", tab),
+    }
+    return frame(workspace, bridge, "explore", header(workspace, keeper, site, lessons.menu), regions)

@@ -1,0 +1,1 @@
+"""The parts of the explorer that are always on screen."""

@@ -1,0 +1,119 @@
+"""Opening and saving: the header's Open and Save menus, and files dropped on the page."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.formats.document import Document
+from cdn_core.formats.graph_text import to_dagitty, to_dot
+from cdn_core.formats.model_file import to_json
+from cdn_core.formats.script import to_python
+from cdn_core.graphs.pictures.svg import to_svg
+from cdn_core.graphs.pictures.tikz import to_tikz
+from explorer.shell.form import Form
+from explorer.shell.work import run_aside
+from explorer.state.keeper import Keeper
+from explorer.state.opening import blank, open_file
+from explorer.state.settings import Settings
+from explorer.state.workspace import Workspace
+from explorer.views.pictures import Picture, own_picture, twin_picture
+
+_TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
+    "json": ("Model file", "Everything: graph, parameters and claims", to_json),
+    "py": ("Python script", "Builds this model with cdn_core", to_python),
+    "dagitty": ("dagitty", "The graph, for DAGitty and R", lambda document: to_dagitty(document.drawing)),
+    "dot": ("DOT", "The graph, for Graphviz", lambda document: to_dot(document.drawing)),
+}
+_PICTURES: dict[str, tuple[str, Callable[[Document], Picture]]] = {
+    "model": ("Your model", own_picture),
+    "twin": ("Equivalent view", twin_picture),
+}
+_PICTURE_FORMATS = {"svg": ("SVG", to_svg), "png": ("PNG", to_svg), "tex": ("TikZ", to_tikz)}
+
+
+class Exporting(Settings):
+    """How pictures are exported."""
+
+    section: ClassVar[str] = "export"
+    legend: bool = False
+
+
+def file_stem(document: Document) -> str:
+    """The document's title as part of a file name."""
+    return re.sub(r"\W+", "-", document.title).strip("-").lower()[:60] or "model"
+
+
+def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
+    """Open a model or a graph in place of the present one. If it cannot be read, nothing changes."""
+
+    def load(opened: tuple[Document, tuple[str, ...]]) -> None:
+        document, notes = opened
+        workspace.load(document)
+        news = f"Opened {name or 'the pasted graph'}. Undo brings back what was here."
+        workspace.notify("\n".join([news, *notes]), "warning" if notes else "info")
+
+    run_aside(workspace, lambda: open_file(name, content), load)
+
+
+def open_menu(workspace: Workspace, keeper: Keeper, form: Form) -> Node:
+    """New, a file, or work that this browser has stored."""
+    earlier = [entry for entry in keeper.recent if entry.id != workspace.own.present.work]
+    formats = h.small["Model file, dagitty, DOT or Tetrad. Or drop or paste one on the page."]
+    items: list[Node] = [
+        form.file("file", ["A file…", formats], lambda name, content: open_upload(workspace, name, content)),
+        form.button("new", "A blank canvas", lambda: workspace.load(blank(workspace.document.kind))),
+        bool(earlier) and h.h3["Earlier work in this browser"],
+        [
+            form.button(
+                f"recent:{entry.id}",
+                [entry.title, h.small[entry.time]],
+                partial(keeper.reopen, entry),
+                data_recent=True,
+            )
+            for entry in earlier
+        ],
+    ]
+    return form.menu("open", "Open", items, class_="quiet")
+
+
+def save_menu(workspace: Workspace, form: Form) -> Node:
+    """The model as a file, and either canvas as a picture."""
+    legend = Exporting.of(workspace.document).legend
+
+    def save(suffix: str, write: Callable[[Document], str]) -> None:
+        document = workspace.document
+        name = f"{file_stem(document)}{suffix}"
+        as_png = name.endswith(".png")
+        run_aside(
+            workspace, lambda: write(document), lambda text: workspace.download(name, text, as_png=as_png)
+        )
+
+    def picture_button(which: str, extension: str) -> Node:
+        (what, picture_of), (label, draw) = _PICTURES[which], _PICTURE_FORMATS[extension]
+
+        def write(document: Document) -> str:
+            picture = picture_of(document)
+            return draw(picture.diagram, picture.marks, legend)
+
+        on_click = partial(save, f"-{which}.{extension}", write)
+        return form.button(f"save:{which}:{extension}", label, on_click, aria_label=f"{what} as {label}")
+
+    items: list[Node] = [
+        [
+            form.button(f"save:{extension}", [label, h.small[hint]], partial(save, f".{extension}", write))
+            for extension, (label, hint, write) in _TEXTS.items()
+        ],
+        h.h3["Pictures for slides"],
+        [
+            h.div(".row.export")[h.span(".grow")[what], [picture_button(which, e) for e in _PICTURE_FORMATS]]
+            for which, (what, _) in _PICTURES.items()
+        ],
+        form.checkbox(
+            "legend", "With a legend", legend, lambda on: workspace.edit(Exporting.changed, legend=on)
+        ),
+    ]
+    return form.menu("save", "Save", items, class_="quiet")

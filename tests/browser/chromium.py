@@ -1,0 +1,23 @@
+"""Find Chromium. Run as a module, install one if there is none."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+
+def on_path():
+    """The browser on PATH, or None for Playwright's own."""
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+def install():
+    if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
+        subprocess.run(["apt-get", "update", "-qq"], check=True)
+        subprocess.run(["apt-get", "install", "-y", "-qq", "chromium", "fonts-liberation"], check=False)
+    if not on_path():
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+
+
+if __name__ == "__main__" and not on_path():
+    install()
