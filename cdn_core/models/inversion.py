@@ -18,7 +18,9 @@ from cdn_core.types import Array
 
 _Excess: TypeAlias = Callable[[Array, Array], Array]
 
-_POWERS = 2.0 ** np.concatenate([[-1000, -300, -100, -40, -20], np.arange(-10, 30), [40, 60, 100, 200, 480, 1000]])
+_POWERS = 2.0 ** np.concatenate(
+    [[-1000, -300, -100, -40, -20], np.arange(-10, 30), [40, 60, 100, 200, 480, 1000]]
+)
 _LADDER = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
 _POINTS_PER_CALL = 512
 _FEW = 16
@@ -87,11 +89,14 @@ def _by_sections(excess: _Excess, low: Array, high: Array) -> Array:
         low, high, below, above = x[upper - 1, rows], x[upper, rows], y[upper - 1, rows], y[upper, rows]
         if ((above - below < _STRAIGHT) | (high - low <= 2 * np.spacing(np.abs(high)))).all():
             break
-    share = np.divide(above, above - below, out=np.zeros(len(rows)), where=above > below)
+    # At a jump there is nothing to interpolate: only the high end has reached its target.
+    smooth = (above > below) & (above - below < _STRAIGHT)
+    share = np.divide(above, above - below, out=np.zeros(len(rows)), where=smooth)
     return high - np.clip(share, 0, 1) * (high - low)
 
 
 def _by_interpolation(excess: _Excess, low: Array, high: Array) -> Array:
     found = find_root(excess, (low, high), args=(np.arange(len(low)),), tolerances={"fatol": 1e-10})
-    # A root on a rung can round to just outside its bracket.
-    return np.where(np.isnan(found.x), np.where(found.f_bracket[0] >= 0, low, high), found.x)
+    # A root on a rung can round to just outside its bracket; one at a jump is the bracket's high end.
+    end = np.where(found.f_bracket[0] >= 0, *found.bracket)
+    return np.where(np.abs(found.f_x) < _STRAIGHT, found.x, end)

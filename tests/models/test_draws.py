@@ -38,9 +38,12 @@ def test_quantiles_broadcast_against_their_conditions(count):
     assert_allclose(found, stats.norm.ppf(q, 0.6 * b, 0.8), atol=1e-8)
 
 
-def test_a_quantile_of_an_atom_is_the_atom():
-    model = CDN([Minimum(["A", "B"]), Gaussian(["B"])])
-    assert_allclose(model.quantile("B", [0.1, 0.5], given={"A": 0.7}), 0.7, rtol=1e-14)
+@pytest.mark.parametrize("count", [3, 50])
+def test_a_quantile_of_an_atom_is_the_atom(count):
+    model, q = CDN([Minimum(["A", "B"]), Gaussian(["B"])]), np.linspace(0.1, 0.7, count)
+    found = model.quantile("B", q, given={"A": 0.7})
+    assert_allclose(found, 0.7, rtol=1e-14)
+    assert (model.cdf({"B": found}, given={"A": 0.7}) >= q).all()
 
 
 def test_an_ordinal_quantile_is_a_level():
