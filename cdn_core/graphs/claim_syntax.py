@@ -15,9 +15,9 @@ _EXAMPLE = "A claim looks like: A _||_ B | C, D <= 0, E = min"
 _MINIMUM = ("min", "minimum")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _SIGN = r"_\|\|?_|⊥⊥?|⟂⟂?|⫫|╨|\\perp(?:(?:\\!)*\\perp)?|\\indep\b"
-_LETTER = r"""(?!_\|\|?_)[^\s,;|∣{}()\[\]"“”=<>≤≥⩽≠⊥⟂⫫╨\\∅]"""
+_LETTER = r"""(?!_\|\|?_|!=|\$\Z)[^\s,;|∣{}()\[\]"“”=<>≤≥⩽≠⊥⟂⫫╨\\∅]"""
 _TOKEN = re.compile(
-    rf"""(?P<skip>\s+|\\?[{{}}]|[()\[\]∅\ufeff]|\\emptyset\b)
+    rf"""(?P<skip>\s+|\\?[{{}}]|[()\[\]∅\ufeff]|\\emptyset\b|\\(?=min\b)|\A\$|\$\Z)
     |(?P<sign>{_SIGN}|(?i:(?:is\s+|are\s+)?independent\s+of)\b)
     |(?P<bar>[|∣]|\\mid\b|(?i:given)(?=\s))
     |(?P<comma>[,;])
@@ -25,7 +25,7 @@ _TOKEN = re.compile(
     |(?P<equals>==?)
     |(?P<quoted>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’)
     |(?P<word>(?!['‘])(?:{_LETTER})+(?:\((?:{_LETTER})+\))?)
-    |(?P<stray>.)""",
+    |(?P<stray>!=|.)""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -110,7 +110,7 @@ def _tokens(text: str) -> Iterator[Token]:
 def _about_stray(character: str, column: int) -> str:
     if character in "\"'“‘":
         return f"The quote at character {column} is never closed."
-    if character in "<>≥≠":
+    if character in ("<", ">", "≥", "≠", "!="):
         return f"A condition cannot use {character} (character {column}). Write X, X = 1, X <= 1 or X = min."
     return f"Unexpected {character} at character {column}; put a name with punctuation in quotes. {_EXAMPLE}"
 

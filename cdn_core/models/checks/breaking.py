@@ -32,7 +32,7 @@ _FRESH = 4
 
 def is_coincidence(model: CDN | MixedCDN, gap: Gap) -> bool:
     """Whether the parameters show no gap although the graph does not imply the claim at these values."""
-    return gap.holds and not judge(model, gap.claim)
+    return gap.holds and gap.conclusive and not judge(model, gap.claim)
 
 
 def comparison(model: CDN | MixedCDN, gap: Gap) -> str:
@@ -43,6 +43,8 @@ def comparison(model: CDN | MixedCDN, gap: Gap) -> str:
         return (
             "The graph implies that the gap is zero, so what is left is numerical error beyond its estimate."
         )
+    if not gap.conclusive:
+        return "The graph does not imply this, and the gap cannot settle it either."
     if gap.holds:
         return "The graph does not imply this: other parameters can break it."
     return "So these parameters are a counterexample to the claim."

@@ -5,21 +5,18 @@ serves continuous, ordinal and singular models, and sets of variables jointly. T
 levels of ordinal variables and conditional quantiles of continuous ones. The graph's verdict plays no part.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from cdn_core.errors import QueryError
-from cdn_core.factors.roles import AtMost
 from cdn_core.graphs.claims import Claim, require_both_sides
 from cdn_core.graphs.phrases import Name, Phrase, joined, named
-from cdn_core.models.approximate import error_of, exp
+from cdn_core.models.approximate import error_of
 from cdn_core.models.checks.conditions import condition_event, with_typical_values
-from cdn_core.models.events import Event, batch_of, require_possible
-from cdn_core.models.inversion import invert
+from cdn_core.models.checks.probes import Probes, marks_of
+from cdn_core.models.events import Event, require_possible
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 
@@ -27,9 +24,8 @@ ROUNDING = 1e-9
 """The gap that rounding alone can leave in an exact model."""
 
 LARGEST_SIDE = 20
-SHARES = np.array([0.01, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.99])
-_MOST_LEVELS = 32
-_MOST_PROBES = 100
+_COARSE = 0.01
+_CAREFUL_QUERIES = 6
 
 
 @dataclass(frozen=True)
@@ -63,6 +59,11 @@ class Gap:
         return self.tolerance > 2 * ROUNDING
 
     @property
+    def conclusive(self) -> bool:
+        """False if the gap is within an integration error that is large enough to hide a real one."""
+        return not self.holds or self.tolerance <= _COARSE
+
+    @property
     def sentence(self) -> Phrase:
         """The number and what it means."""
         a, b = self.claim.a, self.claim.b
@@ -75,6 +76,13 @@ class Gap:
         if not self.holds:
             error = f" ± {self.tolerance:.1g}" if self.approximate else ""
             return Phrase(f"{where}, ", who, f" are dependent: the gap is {self.value:.3g}{error}, out of 1.")
+        if not self.conclusive:
+            return Phrase(
+                f"{where}, the gap of ",
+                who,
+                f" is {self.value:.1g}, within an integration error of ",
+                f"{self.tolerance:.1g}: too coarse to rule out dependence.",
+            )
         finding = "are independent" if self.exhaustive and not self.approximate else "show no dependence"
         limit = f"the integration error, {self.tolerance:.1g}" if self.approximate else "rounding"
         return Phrase(f"{where}, ", who, f" {finding}: the gap of {self.value:.1g} is within {limit}.")
@@ -105,60 +113,41 @@ def measurable(model: Model, claim: Claim) -> Claim:
     return with_typical_values(model, claim)
 
 
-def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
-    """Where to probe each variable of the two sides: an array (marks, settings of the condition)."""
-    count, marks = math.prod(batch_of(condition)), {}
-    for name in claim.a + claim.b:
-        if name in model.levels:
-            cuts = len(model.levels[name]) - 1
-            points = np.linspace(0, cuts - 1, min(cuts, _MOST_LEVELS)).round()[:, None]
-        else:
-            log_event = model.restricted([name], condition)
-            if condition:
-                require_possible(log_event(condition), condition, model.levels)
-            points = invert(log_event, name, SHARES[:, None], condition)
-        marks[name] = np.broadcast_to(points, (len(points), count))
-    return marks
-
-
 def gaps_at(model: Model, claim: Claim, condition: Event, marks: Mapping[str, Array]) -> list[Gap]:
-    """The gap at each setting of ``condition``, whose points lie along one axis, by a single query."""
-    (rows, all_rows), (columns, all_columns) = (
-        _probes([len(marks[name]) for name in side]) for side in (claim.a, claim.b)
-    )
-    event = {}
-    for side, probes, axis in ((claim.a, rows, 1), (claim.b, columns, 0)):
-        for name, chosen in zip(side, probes.T, strict=True):
-            with_infinity = np.pad(marks[name], ((1, 0), (0, 0)), constant_values=np.inf)
-            event[name] = AtMost(np.expand_dims(with_infinity[chosen], axis))
-    cdf = exp(model.log_conditional(event, condition))
-    joint, error = np.asarray(cdf), error_of(cdf)
-    # Probe 0 bounds nothing, so the first column and row are the two sides' own CDFs, and the corner is 1.
-    differences = 4 * np.abs(joint * joint[0, 0] - joint[:, :1] * joint[:1])
-    errors = 4 * (error + joint * error[0, 0] + error[:, :1] * joint[:1] + joint[:, :1] * error[:1])
-    alone = np.outer(*((probes > 0).sum(axis=1) == 1 for probes in (rows, columns)))
-    exhaustive = all_rows and all_columns
-    exhaustive &= all(len(marks[name]) + 1 == len(model.levels.get(name, ())) for name in marks)
-    gaps = []
-    for difference, slack in zip(np.moveaxis(differences, 2, 0), np.moveaxis(errors, 2, 0), strict=True):
-        tolerance = ROUNDING + float(slack.max())
-        # Below the tolerance the largest pair is noise, and the picture should not jump about with it.
-        row, column = np.unravel_index((difference * alone * (difference > tolerance)).argmax(), alone.shape)
-        pair = claim.a[rows[row].argmax()], claim.b[columns[column].argmax()]
-        gaps.append(Gap(claim, float(difference.max()), tolerance, pair, exhaustive))
+    """The gap at each setting of ``condition``, whose points lie along one axis."""
+    a, b = Probes(claim.a, marks, model.levels), Probes(claim.b, marks, model.levels)
+    log_event = model.restricted(claim.a + claim.b, condition)
+    # An approximate model spends a fixed effort on each query, so several smaller ones are more accurate.
+    for queries in (1, min(_CAREFUL_QUERIES, len(a))):
+        parts = [
+            log_event({**a.event(axis=1, rows=rows), **b.event(axis=0), **condition})
+            for rows in np.array_split(np.arange(len(a)), queries)
+        ]
+        logs, errors = (
+            np.concatenate(list(map(np.asarray, parts))),
+            np.concatenate(list(map(error_of, parts))),
+        )
+        require_possible(logs[0, 0], condition, model.levels)
+        gaps = [_gap(claim, a, b, logs[..., k], errors[..., k]) for k in range(logs.shape[2])]
+        if all(gap.conclusive for gap in gaps):
+            break
     return gaps
 
 
-def _probes(counts: list[int]) -> tuple[Array, bool]:
-    """Rows of one mark for each variable, from 1 (0 leaves it free), and whether these are all there are."""
-    if math.prod(count + 1 for count in counts) <= _MOST_PROBES:
-        return np.array(list(product(*(range(count + 1) for count in counts)))), True
-    rng, size = np.random.default_rng(0), len(counts)
-    alone = [
-        np.outer(np.ceil(count * np.array([0.25, 0.5, 0.75])), np.eye(size)[place])
-        for place, count in enumerate(counts)
-    ]
-    # An event on all of many variables is too rare to show a gap, so a probe bounds about three of them.
-    together = np.ceil(rng.random((_MOST_PROBES // 2, size)) * counts)
-    together *= rng.random(together.shape) < 3 / size
-    return np.unique(np.vstack([np.zeros(size), *alone, together]).astype(int), axis=0), False
+def _gap(claim: Claim, a: Probes, b: Probes, logs: Array, log_errors: Array) -> Gap:
+    # Probe 0 bounds nothing: the corner is the condition itself; the first column and row are marginals.
+    joint, relative = np.exp(logs - logs[0, 0]), np.minimum(log_errors, 1.0)
+    apart = joint[:, :1] * joint[:1]
+    differences = 4 * np.abs(joint - apart)
+    errors = joint * relative + apart * (relative[:, :1] + relative[:1])
+    errors = ROUNDING + 4 * (errors + np.abs(2 * apart - joint) * relative[0, 0])
+    errors[0] = errors[:, 0] = ROUNDING  # there the two sides of the comparison are the same number
+
+    excess = np.maximum(differences - errors, 0)
+    value, tolerance = differences.max(), errors.max()
+    if excess.any():
+        value, tolerance = differences.flat[excess.argmax()], errors.flat[excess.argmax()]
+    # Within the tolerance the largest pair is noise, and the picture should not jump about with it.
+    row, column = np.unravel_index((excess * np.outer(a.single, b.single)).argmax(), excess.shape)
+    pair = claim.a[a.choices[row].argmax()], claim.b[b.choices[column].argmax()]
+    return Gap(claim, float(value), float(tolerance), pair, a.exhaustive and b.exhaustive)

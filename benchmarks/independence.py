@@ -1,0 +1,100 @@
+"""Time verdicts, listing, views and numeric checks: ``python -m benchmarks.independence``.
+
+NetworkX is the peer for verdicts. It gets its latent DAG ready-made, and returns no path and no reason.
+"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import islice, pairwise
+from random import Random
+
+import networkx as nx
+
+from cdn_core import ADMG, CDN, implied_independencies, independent, random_model
+from cdn_core.factors.catalogue import default_factor
+from cdn_core.graphs.claims import parse_claim
+from cdn_core.graphs.pictures.layout import place
+from cdn_core.graphs.views import view_diagram
+from cdn_core.models.checks.curve import gap_curve
+from cdn_core.models.checks.picture import claim_picture
+
+
+def milliseconds(job: Callable[..., object], *arguments: object) -> float:
+    """The least CPU time of three runs."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        job(*arguments)
+        times.append(time.process_time() - start)
+    return 1e3 * min(times)
+
+
+def sparse_admg(count: int) -> ADMG:
+    """Each variable has two of the ten before it as parents, and every third has a spouse among them."""
+    rng, names = Random(count), [f"V{number}" for number in range(count)]
+    earlier = {name: names[max(0, number - 10) : number] for number, name in enumerate(names) if number > 1}
+    arrows = [(parent, name) for name, near in earlier.items() for parent in rng.sample(near, 2)]
+    return ADMG(names, arrows, [(rng.choice(earlier[name]), name) for name in names[2::3]])
+
+
+def verdicts() -> None:
+    print("| Variables | Verdict, ms | With its reason, ms | NetworkX, ms |")
+    for count in (100, 1_000, 10_000, 100_000):
+        graph = sparse_admg(count)
+        dag = nx.DiGraph(graph.directed)
+        dag.add_edges_from((pair, name) for pair in graph.bidirected for name in pair)
+        a, b, given = graph.nodes[0], graph.nodes[-1], graph.nodes[-41:-1]
+        ask = partial(independent, graph, a, b, given)
+        assert bool(ask()) == nx.is_d_separator(dag, a, b, set(given))
+        times = (
+            milliseconds(ask),
+            milliseconds(lambda ask: ask().reason, ask),
+            milliseconds(nx.is_d_separator, dag, a, b, set(given)),
+        )
+        print(f"| {count:,} | " + " | ".join(f"{each:.1f}" for each in times) + " |")
+
+
+def listing() -> None:
+    print("| Variables | 2,000 statements, ms | NetworkX verifying them, ms |")
+    for count in (30, 100, 1_000):
+        graph = ADMG(directed=sparse_admg(count).directed)
+        first, dag = partial(_first_statements, graph), nx.DiGraph(graph.directed)
+        peer = milliseconds(_verify, dag, first())
+        print(f"| {count:,} | {milliseconds(first):.0f} | {peer:.0f} |")
+
+
+def _first_statements(graph: ADMG) -> list:
+    return list(islice(implied_independencies(graph), 2000))
+
+
+def _verify(dag: nx.DiGraph, claims: list) -> None:
+    assert all(nx.is_d_separator(dag, set(each.a), set(each.b), set(each.given)) for each in claims)
+
+
+def views() -> None:
+    print("| Variables | Latent factor graph, ms |")
+    for count in (10, 36, 300):
+        graph = sparse_admg(count)
+        print(f"| {count} | {milliseconds(view_diagram, graph, 'factor', place(graph)):.0f} |")
+
+
+def checks() -> None:
+    print("| Model | Picture and gap, ms | Curve, ms |")
+    names, claim = [f"V{number}" for number in range(100)], parse_claim("V1 _||_ V4 | V2, V3")
+    verma = ADMG(directed=pairwise(names[1:5]), bidirected=[("V2", "V4")])
+    models = {
+        "Gaussian chain of 100": CDN([default_factor("gaussian", pair) for pair in pairwise(names)]),
+        "Ordinal ADMG of 10": random_model(sparse_admg(10), levels=3, rng=0),
+        "Continuous ADMG of 4": random_model(verma, rng=0),
+        "Continuous ADMG of 10": random_model(sparse_admg(10), rng=0),
+    }
+    for title, model in models.items():
+        times = milliseconds(claim_picture, model, claim), milliseconds(gap_curve, model, claim, "V2")
+        print(f"| {title} | {times[0]:.0f} | {times[1]:.0f} |")
+
+
+if __name__ == "__main__":
+    for table in (verdicts, listing, views, checks):
+        table()
+        print()

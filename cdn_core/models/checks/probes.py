@@ -1,0 +1,92 @@
+"""Where a claim is probed: marks on each variable's scale, and combinations of them for a set."""
+
+import math
+from collections.abc import Mapping, Sized
+from itertools import product
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from cdn_core.factors.roles import AtMost
+from cdn_core.graphs.claims import Claim
+from cdn_core.models.checks.conditions import typical_draws
+from cdn_core.models.events import Event, batch_of
+from cdn_core.models.inversion import invert
+from cdn_core.models.model import Model
+from cdn_core.types import Array
+
+_SHARES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
+_RUNGS = ndtr(np.linspace(-2.4, 2.4, 13))
+_WIDEST_STEP = 0.7
+_MOST_LEVELS = 32
+_MOST_PROBES = 100
+
+
+def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
+    """Where to probe each variable of the two sides: an array (marks, settings of the condition)."""
+    count, marks = math.prod(batch_of(condition)), {}
+    draws = {} if set(claim.a + claim.b) <= model.levels.keys() else typical_draws(model)
+    for name in claim.a + claim.b:
+        if name in model.levels:
+            cuts = len(model.levels[name]) - 1
+            points = np.linspace(0, cuts - 1, min(cuts, _MOST_LEVELS)).round()[:, None]
+        else:
+            points = _rough_quantiles(model, name, draws[name], condition)
+        marks[name] = np.broadcast_to(points, (len(points), count))
+    return marks
+
+
+def _rough_quantiles(model: Model, name: str, draws: Array, condition: Event) -> Array:
+    """Interpolate one query of the conditional CDF. Exact quantiles take five, and are only the fallback."""
+    inner = np.quantile(draws, _RUNGS)
+    beyond = np.ptp(inner) * np.array([0.15, 0.4, 1.0])
+    ladder = np.concatenate([inner[0] - beyond[::-1], inner, inner[-1] + beyond])
+    cdf = np.exp(np.asarray(model.log_conditional({name: AtMost(ladder[:, None])}, condition)))
+    resolved = np.diff(cdf, axis=0).max() <= _WIDEST_STEP
+    if not (resolved and cdf[0].max() <= _SHARES[0] and cdf[-1].min() >= _SHARES[-1]):
+        return invert(model.restricted([name], condition), name, _SHARES[:, None], condition)
+    probits = ndtri(np.clip(np.maximum.accumulate(cdf), 1e-9, 1 - 1e-9))
+    return np.column_stack([np.interp(ndtri(_SHARES), column, ladder) for column in probits.T])
+
+
+class Probes:
+    """The events at which one side of a claim is probed; each bounds some of its variables at their marks.
+
+    ``single`` tells which of them bound just one variable, and ``exhaustive`` whether they are all the cells
+    of an ordinal table. The first bounds nothing.
+    """
+
+    def __init__(
+        self, names: tuple[str, ...], marks: Mapping[str, Array], levels: Mapping[str, Sized]
+    ) -> None:
+        self.choices, complete = _choices([len(marks[name]) for name in names])
+        self.single = (self.choices > 0).sum(axis=1) == 1
+        self._bounds = {name: np.pad(marks[name], ((1, 0), (0, 0)), constant_values=np.inf) for name in names}
+        self.exhaustive = complete and all(
+            len(marks[name]) + 1 == len(levels.get(name, ())) for name in names
+        )
+
+    def __len__(self) -> int:
+        return len(self.choices)
+
+    def event(self, axis: int, rows: Array | slice = np.s_[:]) -> Event:
+        """Some of the probes as one event, with an extra ``axis`` for those of the other side."""
+        return {
+            name: AtMost(np.expand_dims(bounds[chosen], axis))
+            for (name, bounds), chosen in zip(self._bounds.items(), self.choices[rows].T, strict=True)
+        }
+
+
+def _choices(counts: list[int]) -> tuple[Array, bool]:
+    """Rows of one mark for each variable, from 1 (0 leaves it free), and whether these are all there are."""
+    if math.prod(count + 1 for count in counts) <= _MOST_PROBES:
+        return np.array(list(product(*(range(count + 1) for count in counts)))), True
+    rng, size = np.random.default_rng(0), len(counts)
+    alone = [
+        np.outer(np.ceil(count * np.array([0.25, 0.5, 0.75])), np.eye(size)[place])
+        for place, count in enumerate(counts)
+    ]
+    # An event on all of many variables is too rare to show a gap, so a probe bounds about three of them.
+    together = np.ceil(rng.random((_MOST_PROBES // 2, size)) * counts)
+    together *= rng.random(together.shape) < 3 / size
+    return np.unique(np.vstack([np.zeros(size), *alone, together]).astype(int), axis=0), False

@@ -1,0 +1,41 @@
+import shutil
+import subprocess
+from itertools import islice
+
+import pytest
+
+from cdn_core import QueryError
+from cdn_core.graphs.practice import LEVELS, question, questions
+from cdn_core.graphs.worksheet import worksheet
+from tests.oracles import separation as oracle
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_questions_are_right_balanced_varied_and_not_trivial(level):
+    asked = list(islice(questions(level, seed=3), 120))
+    answers = [oracle.separated_in_cdns(each.graph, each.claim) for each in asked]
+    assert answers == [bool(each.verdict) for each in asked]
+    assert all(sum(answers[start : start + 6]) == 3 for start in range(0, 120, 6))
+    assert len({(each.graph, each.claim) for each in asked}) > 110
+    assert all(each.verdict.notes for each in asked)
+    assert all(bool(each.claim.at_most or each.claim.at_min) == (level == 3) for each in asked)
+    assert asked[41] == question(level, 42, seed=3) != question(level, 42, seed=4)
+
+
+def test_an_unknown_level_is_refused():
+    with pytest.raises(QueryError, match="1, 2, 3"):
+        question(4)
+
+
+def test_solutions_can_be_left_out():
+    assert "mplied." in worksheet([question(1)])
+    assert "mplied." not in worksheet([question(1)], solutions=False)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_a_worksheet_compiles(tmp_path):
+    asked = [question(level, number) for level in LEVELS for number in range(1, 5)]
+    (tmp_path / "set.tex").write_text(worksheet(asked, title="Week #1 & $2"), encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "set.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
+    assert run.returncode == 0, run.stdout[-1000:]
