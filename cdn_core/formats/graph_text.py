@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 
 from cdn_core.formats.drawing import Drawing
-from cdn_core.formats.limits import MAX_GRAPH_TEXT, check_size, read_text
+from cdn_core.formats.limits import MAX_GRAPH_TEXT, check_size, read_text, unfenced
 from cdn_core.formats.texts.braces import TYPES, graph_type, read_braces
 from cdn_core.formats.texts.legacy import is_legacy, read_legacy
 from cdn_core.formats.texts.r_script import is_r_script, read_r_script
@@ -37,7 +37,7 @@ def parse_drawing(text: str) -> Drawing:
     Raises
     ------
     TextError
-        A `FormatError` with ``line`` and ``column``. Cycles and edges that we do not model are refused by name.
+        A `FormatError` with ``line`` and ``column``. Cycles and unmodelled edges are refused by name.
 
     Examples
     --------
@@ -46,7 +46,7 @@ def parse_drawing(text: str) -> Drawing:
     (('M',), {'M': (1.0, 0.0)})
     """
     check_size("The graph text", len(text), MAX_GRAPH_TEXT, "characters")
-    source = Source(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    source = Source(unfenced(text.removeprefix("\ufeff")).replace("\r\n", "\n").replace("\r", "\n"))
     if graph_type(source.text) not in TYPES and is_r_script(source):
         return read_r_script(source, _read).drawing()
     return _read(source).drawing()

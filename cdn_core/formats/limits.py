@@ -3,6 +3,7 @@
 Every limit lies well above real use. Past one, a reader refuses at once and names the limit.
 """
 
+import re
 from pathlib import Path
 
 from cdn_core.errors import FormatError
@@ -44,6 +45,12 @@ def decode(data: bytes, what: str = "The file") -> str:
         raise FormatError(
             f"{what} is not UTF-8 text (line {line}). Save it with the UTF-8 encoding."
         ) from None
+
+
+def unfenced(text: str) -> str:
+    """A text without the Markdown code fence that it was copied with, if any. Line numbers stay."""
+    opening = re.match(r"(\s*+)```[^\r\n]*+", text)
+    return opening[1] + text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:

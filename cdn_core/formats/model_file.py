@@ -61,8 +61,8 @@ def from_json(text: str, check_graph: Callable[[Graph], None] | None = None) -> 
 
 
 def is_json(text: str) -> bool:
-    """Whether a text opens like a JSON object. A dagitty text may open with a brace too, as in ``{A B} -> C``."""
-    return bool(_OPENING.match(text))
+    """Whether a text is meant as JSON. A dagitty text may open with a brace too, as in ``{A B} -> C``."""
+    return bool(_OPENING.match(text) or re.search(rf'"format"\s*+:\s*+"{schema.FORMAT}"', text))
 
 
 def save_model(model: CDN | MixedCDN | Document, path: str | Path) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from cdn_core.errors import DataError, FormatError
-from cdn_core.formats.limits import MAX_CELLS, MAX_TABLE, check_size, decode
+from cdn_core.formats.limits import MAX_CELLS, MAX_TABLE, check_size, decode, unfenced
 from cdn_core.formats.tabular.cells import Row, sheet_rows, table_bytes, table_text, text_rows
 from cdn_core.formats.tabular.columns import Column, text_values
 from cdn_core.formats.tabular.extent import Extent, find_table
@@ -85,7 +85,7 @@ def read_table(
     if data.startswith(b"PK\x03\x04"):
         rows, delimiter = _padded(sheet_rows(data, sheet, limit, notes)), ""
     else:
-        rows, delimiter = text_rows(decode(data, name), delimiter)
+        rows, delimiter = text_rows(unfenced(decode(data, name)), delimiter)
     if not rows:
         raise DataError(f"{name} is empty.")
     extent = find_table(rows, header, delimiter, notes)

@@ -8,10 +8,11 @@ from collections import Counter
 from typing import Any
 
 from cdn_core.errors import FormatError
-from cdn_core.formats.limits import MAX_NESTING, MAX_TEXT, check_size
+from cdn_core.formats.limits import MAX_NESTING, MAX_TEXT, check_size, unfenced
 from cdn_core.formats.texts.source import TextError, shown
 
 _WIDTH = 110
+_BOXES = (dict, list, tuple)
 _TOO_DEEP = f"The model file is nested more than {MAX_NESTING} deep."
 
 
@@ -20,7 +21,7 @@ def loads(text: str) -> Any:
     check_size("The model file", len(text), MAX_TEXT, "characters")
     try:
         value = json.loads(
-            text.removeprefix("\ufeff"),
+            unfenced(text.removeprefix("\ufeff")),
             object_pairs_hook=_object,
             parse_constant=_finite,
             parse_float=_finite,
@@ -45,9 +46,6 @@ def check_depth(value: Any, above: int = 0) -> None:
         if not (level := [item for box in boxes for item in box if isinstance(item, _BOXES)]):
             return
     raise FormatError(_TOO_DEEP)
-
-
-_BOXES = (dict, list, tuple)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

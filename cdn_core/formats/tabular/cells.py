@@ -6,11 +6,11 @@ import csv
 import gzip
 import io
 import re
-import warnings
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,7 +56,8 @@ def text_rows(text: str, delimiter: str | None) -> tuple[list[Row], str]:
     if hint := re.match(r'"?sep=([^\r\n])"?(?=[\r\n])', text):  # Excel's own way to name the delimiter
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     delimiter = delimiter or _delimiter(text)
-    check_size("The table", text.count(delimiter) if delimiter != " " else 0, MAX_CELLS, "cells")
+    least_cells = text.count("\n") + (text.count(delimiter) if delimiter != " " else 0)
+    check_size("The table", least_cells, MAX_CELLS, "cells")
     return _collected(_split(io.StringIO(text, newline=None), delimiter, strict=True)), delimiter
 
 
@@ -97,7 +98,9 @@ def _delimiter(text: str) -> str:
     lines = [line for line in lines if not line.startswith("#")] or lines
     shares = {}
     for delimiter in "\t;|, ":
-        widths = Counter(len(cells) for _, cells in _split(lines, delimiter, strict=False))
+        widths: Counter[int] = Counter()
+        with suppress(DataError):  # under the wrong delimiter, a wide row is one overlong cell
+            widths.update(len(cells) for _, cells in _split(lines, delimiter, strict=False))
         shares[delimiter] = max((n for width, n in widths.items() if width > 1), default=0) / (
             widths.total() or 1
         )
@@ -127,8 +130,7 @@ def sheet_rows(data: bytes, sheet: str | None, limit: int, notes: list[str]) -> 
             check_size(
                 "The workbook, unpacked,", sum(part.file_size for part in archive.infolist()), limit, "bytes"
             )
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles, which we skip
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         pages = [page for page in book.worksheets if page.title == sheet or sheet is None]
         if not pages:
             raise DataError(f"There is no sheet {sheet!r}; the sheets are {', '.join(book.sheetnames)}.")

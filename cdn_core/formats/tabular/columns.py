@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import decimal as decimals
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -65,7 +67,10 @@ class Column:
         """
         if self.texts or not self.present:
             self._check_stray_text(notes)
+            self._note_near_spellings(notes)
             return self._words()
+        if word := next((cell for cell in self.gaps if cell.lower() in ("none", "nil")), None):
+            notes.append(f"{self._place(word)}: {word!r} was read as missing, not as 0.")
         marks = {decimal} if decimal else self.proven_marks or fallback
         if self.plain is not None and ("." not in self._joined or marks == {"."} or (usual and not marks)):
             return self._array(self.plain, notes)
@@ -116,7 +121,7 @@ class Column:
         if np.abs(array).max() < 2.0**53:
             return array.astype(np.int64)
         is_whole = self.plain is not None and not re.search("[.eE]", self._joined)
-        return np.array([int(cell.lstrip("0") or 0) for cell in self.cells]) if is_whole else array
+        return np.array([int(decimals.Decimal(cell)) for cell in self.cells]) if is_whole else array
 
     def _check_stray_text(self, notes: list[str]) -> None:
         texts = set(self.texts)
@@ -127,6 +132,15 @@ class Column:
         if len(self.numbers) > _MOST_LEVELS or not all(cell.lstrip("-").isdecimal() for cell in self.numbers):
             raise DataError(f"{fault} ({text_count} such in all). Correct it, or leave the cell empty.")
         notes.append(f"{fault}, so the whole column was read as text.")
+
+    def _note_near_spellings(self, notes: list[str]) -> None:
+        """Levels that differ only in case or punctuation are most likely one level, but may not be."""
+        seen: dict[str, str] = {}
+        for cell in self.texts:
+            other = seen.setdefault(unicodedata.normalize("NFKC", cell).casefold().rstrip("."), cell)
+            if other != cell:
+                notes.append(f"{self._place(cell)}: {cell!r} and {other!r} were kept as different values.")
+                return
 
     def _words(self) -> Any:
         gaps = {cell for cell in self.gaps if cell.lower() in MISSING or cell in self._missing}

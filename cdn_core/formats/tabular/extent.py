@@ -52,6 +52,8 @@ def find_table(rows: list[Row], header: bool | None, delimiter: str, notes: list
     if header and (repeats := [row.line for row in body if row.cells == rows[0].cells]):
         notes.append(f"The header is repeated on line {repeats[0]}; its repeats were left out.")
         body = [row for row in body if row.cells != rows[0].cells]
+    if header and len(body) > 1 and _is_units(body[0], profile):
+        notes.append(f"Line {body.pop(0).line} was taken for a row of units and left out.")
     while len(body) > 1 and _is_footer(body[-1], profile):
         notes.append(f"Line {body.pop().line} was taken for a footnote or a total and left out.")
     width = len(names) if names else profile.width
@@ -116,21 +118,28 @@ def _is_header(rows: list[Row], profile: _Profile) -> bool:
     if len(rows) == 1:
         return any(map(is_text, first.cells))
     if not profile.numeric:  # a name does not come again in its own column, but a level does
-        again = [
-            any(row[i] == first.cells[i] for row in profile.sample)
-            for i in profile.used[: len(first.cells)]
-            if i < len(first.cells)
-        ]
+        columns = [i for i in profile.used if i < len(first.cells)]
+        again = [any(row[i] == first.cells[i] for row in profile.sample) for i in columns]
         return 2 * sum(again) <= len(again)
     cells = _in_columns(first, profile.numeric)
-    if any(map(is_text, cells)) or (len(first.cells) == profile.width - 1 and all(map(is_text, first.cells))):
+    if len(first.cells) == profile.width - 1 and all(map(is_text, first.cells)):
         return True
+    if texts := sum(map(is_text, cells)):
+        # One word among numbers is a header if they can be names (year, 7, 8), and else a slip in the data.
+        numbers = [cell for cell in cells if is_number(cell)]
+        return texts >= len(numbers) or (len(set(numbers)) == len(numbers) and _could_be_names(numbers))
     # Columns named 0, 1, 2 or by years, over numbers of another sort.
     labels = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 5]
     counts_up = len(labels) >= max(2, len(cells) - 1) and all(b - a == 1 for a, b in pairwise(labels))
     return counts_up and all(
         any(not row[i].isdecimal() for row in profile.sample) for i in profile.numeric[1:]
     )
+
+
+def _could_be_names(numbers: list[str]) -> bool:
+    """Whether numbers are whole or rising, as the codes of stations or a row of wavelengths are."""
+    sizes = [(len(cell.partition(".")[0]), cell) for cell in numbers]
+    return all(map(str.isdecimal, numbers)) or (len(numbers) > 3 and sizes == sorted(sizes))
 
 
 def _header(row: Row, profile: _Profile) -> list[str]:
@@ -144,6 +153,16 @@ def _header(row: Row, profile: _Profile) -> list[str]:
             "If the numbers have decimal commas, save the file with semicolons between the cells."
         )
     return names
+
+
+def _is_units(row: Row, profile: _Profile) -> bool:
+    """Whether a row has no number where numbers belong, and is not just a case with all of them missing."""
+    cells = _in_columns(row, profile.numeric)
+    if len(cells) < 2 or any(map(is_number, cells)):
+        return False
+    return 2 * sum(map(is_text, cells)) >= len(cells) or all(
+        re.fullmatch(r"-?|[(\[].*", c) for c in row.cells
+    )
 
 
 def _is_footer(row: Row, profile: _Profile) -> bool:

@@ -29,6 +29,8 @@ _FORMS = {
     for mark, other in (".,", ",.")
 }
 _INFINITE = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
+_DEBIT = re.compile(r"\(([^-+()]+)\)|([^-+()]+)-")  # negatives as accountants write them
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _LONGEST = 100
 
 
@@ -55,7 +57,12 @@ def read_number(cell: str) -> Number | None:
     """
     if _INFINITE.fullmatch(cell):
         return Number(float(cell), float(cell), "")
-    match = _WRITTEN.fullmatch(cell) if len(cell) <= _LONGEST else None
+    if len(cell) > _LONGEST:
+        return None
+    cell = cell.translate(_FULL_WIDTH)
+    if debit := _DEBIT.fullmatch(cell):
+        cell = "-" + (debit[1] or debit[2])
+    match = _WRITTEN.fullmatch(cell)
     if not match:
         return None
     sign = "-" if match["sign"] not in ("", "+") or match["inner"] else ""

@@ -140,7 +140,7 @@ class Sketch:
             sorter.prepare()
         except graphlib.CycleError as error:
             return max(self.directed[edge] for edge in pairwise(error.args[1]))
-        return next((at for name, at in self.nodes.items() if repr(name) in message[:MAX_NAME]), 0)
+        return next((at for name, at in self.nodes.items() if f'"{name}"' in message[: 2 * MAX_NAME]), 0)
 
 
 def _refusal(left: str, right: str, ends: tuple[End, End]) -> str:

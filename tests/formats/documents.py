@@ -1,0 +1,99 @@
+"""Documents that between them hold every kind of thing that a file can.
+
+The files in version1/ were saved from these by the first release. Never change one: add another beside it.
+"""
+
+import math
+
+from scipy import stats
+
+import cdn_core as cdn
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.models.mixed.probability_table import ProbabilityTable
+
+AWKWARD = (
+    "<b>x</b>",
+    "$$x$$",
+    "=1+1",
+    'a"b\\c',
+    "größe",
+    "血压",
+    "it's",
+    "end\\",
+    '\\"',
+    "a -> b",
+    "node",
+    "1",
+)
+
+
+def _in_a_row(names):
+    return {name: (120.0 * i + 0.1, -i / 3) for i, name in enumerate(names)}
+
+
+def every_family():
+    factors = {
+        "normal": cdn.Gaussian(["A", "B"], mean=[0.1 + 0.2, 3], cov=[[3, 1.5], [1.5, 1]]),
+        "sigmoid": cdn.Sigmoid(["B", "C"], weights=[1.5, 0.15], loc=[1e-300, -2]),
+        "gumbel": cdn.Gumbel(["C", "D"], loc=1, scale=2, eta=1 / 3),
+        "minimum": cdn.Minimum(["D", "E"], loc=-1, scale=0.5, base=stats.logistic()),
+        "frank": cdn.Copula(["E", "F"], "frank", -4, [stats.norm(0, 2), stats.t(2.5)]),
+        "clayton": cdn.Copula(["F", "G"], "clayton", 2, [stats.truncnorm(-1, math.inf), stats.expon()]),
+        "extreme": cdn.Copula(["G", "A"], "gumbel", 1.5, [stats.gamma(2, loc=1, scale=3), stats.norm()]),
+        "matrix": cdn.Copula(["A", "C", "H"], "gaussian", [[1, 0.2, 0.3], [0.2, 1, -0.1], [0.3, -0.1, 1]]),
+        "table": cdn.Table(["P", "Q"], [[0.1, 0.2, 0.3], [0.15, 0.05, 0.2]]),
+    }
+    ordinal = {"H": cdn.Ordinal(["low", "mid", "high"], [-0.5, 1.25]), "P": cdn.Ordinal(["no", "yes"], [0])}
+    ordinal["Q"] = cdn.Ordinal(["0", "1", "2"], [-1, 1])
+    model = cdn.CDN(factors, variables=["alone"], ordinal=ordinal, latent=["D"])
+    conditions = [Condition("B", "value", 0.25), Condition("H", "at_most", "mid"), Condition("P", "at_min")]
+    pinned = (Claim("A", "Q"), Claim(["F", "G"], "B", [Condition("A")]), Claim("A", ()))
+    view = {"tab": "density", "axes": ["A", None], "zoom": {"scale": 1.5, "fit": True}}
+    positions = _in_a_row([*model.variables, *factors])
+    return Document("cdn", model, positions, Claim("A", "C", conditions), pinned, view, "Every family")
+
+
+def every_marginal():
+    graph = cdn.ADMG(
+        ["X", "Y", "S", "T", "U"],
+        [("X", "Y"), ("U", "Y"), ("Y", "S"), ("S", "T")],
+        [("X", "Y"), ("Y", "T"), ("T", "X"), ("S", "U"), ("S", "X"), ("U", "T")],
+        latent=["U"],
+    )
+    marginals = {
+        "X": LinearGaussian((), 0.5, (), 2),
+        "U": Experts((), [-1, 1], [[], []], [1, 0.5], [0, 0.3], [[], []]),
+        "Y": Experts(("X", "U"), [-1, 1], [[0.5, 1], [2, -1 / 7]], [1, 0.5], [0, 0.3], [[0, 0], [1, -1]]),
+        "S": OrderedProbit(("Y",), ("1", "2", "min"), [0.7], [-0.4, 0.9]),
+        "T": ProbabilityTable(("S",), ("no", "yes"), [[0.9, 0.1], [0.5, 0.5], [0.2, 0.8]]),
+    }
+    copulas = [
+        UnitCopula(["X", "Y", "T"], "gaussian", [[1, 0.2, 0.3], [0.2, 1, -0.1], [0.3, -0.1, 1]]),
+        UnitCopula(["S", "U"], "frank", 3),
+        UnitCopula(["S", "X"], "clayton", 1.5),
+        UnitCopula(["U", "T"], "gumbel", 2),
+    ]
+    claim = Claim("X", "T", [Condition("S", "value", "1")])
+    pinned = (
+        Claim("X", "T", [Condition("S", "value", 1)]),
+        Claim("X", "T", [Condition("S", "value", "min")]),
+    )
+    return Document("admg", cdn.MixedCDN(graph, marginals, copulas), _in_a_row(graph.nodes), claim, pinned)
+
+
+def awkward_names():
+    graph = cdn.ADMG(AWKWARD, bidirected=[AWKWARD[:2], AWKWARD[2:4]], latent=[AWKWARD[5]])
+    marginals = {name: LinearGaussian((), i, (), 1) for i, name in enumerate(AWKWARD)}
+    marginals["node"] = ProbabilityTable((), AWKWARD[:4], [0.1, 0.2, 0.3, 0.4])
+    copulas = [UnitCopula(AWKWARD[:2], "gaussian", 0.5), UnitCopula(AWKWARD[2:4], "frank", 2)]
+    claim = Claim(AWKWARD[:2], AWKWARD[3], [Condition("node", "at_most", "=1+1")])
+    model = cdn.MixedCDN(graph, marginals, copulas)
+    return Document("bidirected", model, _in_a_row(AWKWARD), claim, title='"""\nraise SystemExit(1)')
+
+
+DOCUMENTS = {make.__name__: make for make in (every_family, every_marginal, awkward_names)}
