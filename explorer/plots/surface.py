@@ -1,0 +1,211 @@
+"""A function of two variables, turned into the columns that a heatmap draws.
+
+Nothing here touches a figure, so it can run on the thread that computed the values.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from contourpy import LineType, contour_generator
+from numpy.typing import ArrayLike
+
+from cdn_core.types import Array
+
+Columns = dict[str, Any]
+
+CONTOURS = 8
+"""Contours cut the colour scale into this many equal bands."""
+MAX_LABELLED_LEVELS = 10
+RIDGE_HEIGHT = 0.88
+_DEEP = 0.5  # beyond this share of the colour scale, lines and text take the background's colour
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A variable and where it was evaluated: evenly spaced points, or 0, 1, ... for its ``levels``."""
+
+    name: str
+    points: Array
+    levels: tuple[str, ...] = ()
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The outer edges of the cells around the points."""
+        first, last = float(self.points[0]), float(self.points[-1])
+        half = 0.5 if self.levels else (last - first) / (len(self.points) - 1) / 2
+        return first - half, last + half
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """All that a heatmap shows. ``layers`` holds the columns of each of its data sources."""
+
+    x: Axis
+    y: Axis
+    label: str
+    scale: tuple[float, float]
+    diverging: bool
+    layers: dict[str, Columns]
+
+
+NO_LAYERS: dict[str, Columns] = {
+    "": {key: [] for key in ("image", "x", "y", "dw", "dh", "x_name", "y_name", "label")},
+    "masks": {"xs": [], "ys": []},
+    "lines": {"xs": [], "ys": [], "deep": []},
+    "cells": {"x": [], "y": [], "text": [], "deep": []},
+    "points": {"x": [], "y": []},
+    "margins": {"xs": [], "ys": [], "x_values": [], "y_values": []},
+}
+MARGIN_SHARE = 0.17
+"""The room for a marginal beside the picture, as a share of the picture's side."""
+
+
+def surface(
+    x: Axis,
+    y: Axis,
+    values: ArrayLike,
+    label: str = "",
+    *,
+    scale: tuple[float, float] | None = None,
+    limit: float | None = None,
+    points: tuple[ArrayLike, ArrayLike] | None = None,
+    margins: tuple[Array, Array] | None = None,
+) -> Surface:
+    """Lay out ``values``, whose rows follow ``y`` and whose columns follow ``x``.
+
+    Two continuous axes give contours, two ordinal ones a labelled grid, and a mixed pair one curve per level.
+
+    Parameters
+    ----------
+    label
+        What the values are, for the colour bar and the read-out.
+    scale
+        The values at the ends of the colour scale; by default 0 and the largest.
+    limit
+        Asks for a diverging scale from ``-limit`` to ``limit``.
+    points
+        The x and y of dots to lay over the picture. On an ordinal axis they are spread within their cell.
+    margins
+        Non-negative curves along x and along y, drawn above and beside the picture.
+    """
+    grid = np.asarray(values, dtype=float)
+    if limit is not None:
+        scale = -limit, limit
+    low, high = scale or (0.0, float(grid.max(initial=0.0, where=np.isfinite(grid))))
+    if not high > low:
+        low, high = (-1.0, 1.0) if limit is not None else (low, low + 1)
+    share = (np.clip(grid, low, high) - low) / (high - low)
+    zero = 0.0 if limit is None else 0.5
+
+    layers = {**NO_LAYERS, "": _image(x, y, grid, label)}
+    if x.levels and y.levels:
+        layers["cells"] = _cells(grid, np.abs(share - zero) / (1 - zero))
+    elif x.levels or y.levels:
+        layers.update(_ridges(x, y, np.nan_to_num(share, nan=zero), zero))
+    else:
+        layers["lines"] = _contours(x, y, share, zero)
+    if points is not None:
+        layers["points"] = _points(x, y, *points)
+    if margins is not None:
+        layers["margins"] = _margins(x, y, *margins)
+    return Surface(x, y, label, (low, high), limit is not None, layers)
+
+
+def single(values: ArrayLike) -> Any:
+    """The values in single precision, which halves what the browser is sent."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.ascontiguousarray(values, dtype=np.float32)
+
+
+def outline(axis: Axis, heights: Array) -> tuple[Array, Array]:
+    """The closed shape under a curve, or of the bars of an ordinal variable."""
+    if not axis.levels:
+        return np.pad(axis.points, 1, mode="edge"), np.pad(heights, 1)
+    corners = axis.points[:, None] + [-0.4, -0.4, 0.4, 0.4]
+    return corners.ravel(), (heights[:, None] * [0, 1, 1, 0]).ravel()
+
+
+def spread(axis: Axis, values: ArrayLike, seed: int) -> Array:
+    """Scatter an ordinal variable's values within their cells, in the same way every time."""
+    places = np.asarray(values, dtype=float)
+    if not axis.levels:
+        return places
+    return places + np.random.default_rng(seed).uniform(-0.4, 0.4, places.shape)
+
+
+def _image(x: Axis, y: Axis, grid: Array, label: str) -> Columns:
+    (left, right), (bottom, top) = x.span, y.span
+    place = {"x": left, "y": bottom, "dw": right - left, "dh": top - bottom}
+    row = {"image": single(grid), **place, "x_name": x.name, "y_name": y.name, "label": label or "value"}
+    return {key: [value] for key, value in row.items()}
+
+
+def _contours(x: Axis, y: Axis, share: Array, zero: float) -> Columns:
+    tracer = contour_generator(x.points, y.points, share, line_type=LineType.ChunkCombinedNan)
+    by_depth: tuple[list[Any], list[Any]] = [], []
+    for level in np.arange(1, CONTOURS) / CONTOURS:
+        line = tracer.lines(level)[0][0] if level != zero else None
+        if line is not None:
+            by_depth[bool(abs(level - zero) / (1 - zero) > _DEEP)].extend([line, [[np.nan, np.nan]]])
+    lines = {deep: np.concatenate(parts) for deep, parts in enumerate(by_depth) if parts}
+    return {
+        "xs": [single(line[:, 0]) for line in lines.values()],
+        "ys": [single(line[:, 1]) for line in lines.values()],
+        "deep": list(lines),
+    }
+
+
+def _cells(grid: Array, depth: Array) -> Columns:
+    if max(grid.shape) > MAX_LABELLED_LEVELS:
+        return NO_LAYERS["cells"]
+    rows, columns = np.indices(grid.shape)
+    digits = 3 if grid.shape[1] <= 6 else 2
+    texts = [f"{round(value, digits) + 0.0:.{digits}f}" for value in grid.ravel().tolist()]
+    return {
+        "x": single(columns.ravel()),
+        "y": single(rows.ravel()),
+        "text": [text.replace("-", "−").replace("inf", "∞").replace("nan", "") for text in texts],
+        "deep": single(depth.ravel() > _DEEP),
+    }
+
+
+def _ridges(x: Axis, y: Axis, share: Array, zero: float) -> dict[str, Columns]:
+    """One curve per level. Masks hide the level's band of colour except between the curve and its base."""
+    along, curves, keys = (y, share.T, ("ys", "xs")) if x.levels else (x, share, ("xs", "ys"))
+    places = single(np.concatenate([along.span[:1], along.points, along.span[1:]]))
+    lines, masks = [], []
+    for level, curve in enumerate(curves):
+        floor = level - RIDGE_HEIGHT / 2
+        ridge, base = floor + RIDGE_HEIGHT * np.pad(curve, 1, mode="edge"), floor + RIDGE_HEIGHT * zero
+        lines.append(single(ridge))
+        # Masks overlap at the bands' edges, so that no seam of colour shows between them.
+        masks.append(single(np.pad(np.maximum(ridge, base), 1, constant_values=level + 0.53)))
+        masks.append(single(np.pad(np.minimum(ridge, base), 1, constant_values=level - 0.53)))
+    return {
+        "lines": {keys[0]: [places] * len(lines), keys[1]: lines, "deep": [0] * len(lines)},
+        "masks": {keys[0]: [np.pad(places, 1, mode="edge")] * len(masks), keys[1]: masks},
+    }
+
+
+def _points(x: Axis, y: Axis, xs: ArrayLike, ys: ArrayLike) -> Columns:
+    across, up = spread(x, xs, seed=0), spread(y, ys, seed=1)
+    inside = (x.span[0] <= across) & (across <= x.span[1]) & (y.span[0] <= up) & (up <= y.span[1])
+    return {"x": single(across[inside]), "y": single(up[inside])}
+
+
+def _margins(x: Axis, y: Axis, along_x: Array, along_y: Array) -> Columns:
+    def beyond(other: Axis, axis: Axis, curve: Array) -> tuple[Any, Any]:
+        finite = np.where(np.isfinite(curve), curve, 0.0)
+        places, heights = outline(axis, finite / (finite.max() or 1.0))
+        start, end = other.span
+        return single(places), single(end + (end - start) * MARGIN_SHARE * (0.08 + 0.88 * heights))
+
+    (top_x, top_y), (side_y, side_x) = beyond(y, x, along_x), beyond(x, y, along_y)
+    nothing = single([])
+    return {
+        "xs": [top_x, side_x],
+        "ys": [top_y, side_y],
+        "x_values": [single(along_x), nothing],
+        "y_values": [nothing, single(along_y)],
+    }
