@@ -179,8 +179,9 @@ def scale() -> None:
 def memory() -> None:
     model = gaussian_network(SHAPES["chain 100"])
     frame = model.sample(10**6, rng=0)
-    tracemalloc.start()
     elapsed = seconds(model.logpdf, frame, runs=1)
+    tracemalloc.start()  # which slows the run, so it is timed apart
+    model.logpdf(frame)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     print(f"\nA million points on a chain of 100: {elapsed:.1f} s, {peak / 1e6:.0f} MB beyond the input.")
