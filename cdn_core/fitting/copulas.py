@@ -17,6 +17,7 @@ from cdn_core.factors.factor import Family
 from cdn_core.factors.parameters import Parameter
 from cdn_core.factors.roles import Role
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.fitting.climb import Outcome, worst_of
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.likelihood import (
     can_evaluate,
@@ -25,7 +26,7 @@ from cdn_core.fitting.likelihood import (
     log_likelihood,
     pairwise_blocks,
 )
-from cdn_core.fitting.optimise import TOLERANCE, Objective, Outcome, Range, maximise, worst_of
+from cdn_core.fitting.optimise import TOLERANCE, Objective, Range, maximise
 from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.mixed.districts import copula_roles, degrees
 from cdn_core.models.mixed.marginal import Marginal

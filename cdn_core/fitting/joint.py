@@ -10,22 +10,25 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cdn_core.factors.roles import Role
 from cdn_core.factors.tables import log_tables
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.fitting.climb import Outcome, climb
 from cdn_core.fitting.copulas import copula_range
 from cdn_core.fitting.dataset import Dataset
-from cdn_core.fitting.likelihood import row_changes
+from cdn_core.fitting.likelihood import STEP, row_slopes
 from cdn_core.fitting.marginals import MarginalFit
-from cdn_core.fitting.optimise import STEP, Objective, Outcome, climb
+from cdn_core.fitting.optimise import Objective
 from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.admg import ADMG
-from cdn_core.models.measure import log_measure_gradient
+from cdn_core.models.measure import log_measure, log_measure_gradient
 from cdn_core.models.mixed.districts import copula_roles
 from cdn_core.types import Array
 
 MOST_JOINT_PARAMETERS = 300
 JOINT_ROWS = 20_000
 _PULL = 0.1
+_TOLERANCE = 3e-3
 
 
 def is_confounded(graph: ADMG, district: Sequence[str]) -> bool:
@@ -35,11 +38,11 @@ def is_confounded(graph: ADMG, district: Sequence[str]) -> bool:
 
 def joint_fit(
     fits: Mapping[str, MarginalFit], copulas: Sequence[UnitCopula], data: Dataset, tick: Ticker
-) -> tuple[dict[str, MarginalFit], list[UnitCopula], float, Outcome]:
-    """The marginals, the copulas and their log-likelihood, on rows with no missing values."""
+) -> tuple[dict[str, MarginalFit], Outcome]:
+    """The marginals at the joint maximum, on rows with no missing values."""
     joint = JointObjective(fits, copulas, data, tick)
-    point, value, outcome = climb(joint, joint.bounds, len(data), tolerance=1e-4)
-    return *joint.at(point), value, outcome
+    point, _, outcome = climb(joint, _TOLERANCE)
+    return joint.at(point)[0], outcome
 
 
 class JointObjective:
@@ -53,6 +56,7 @@ class JointObjective:
         self.copulas = Objective(copulas, [], range(len(copulas)), copula_range, tick)
         self.ends = np.cumsum([fit.conditional.size for fit in fits.values()])
         self.bounds = np.vstack([np.tile([-10.0, 10.0], (self.ends[-1], 1)), self.copulas.bounds])
+        self.pull = _PULL * (np.arange(len(self.bounds)) < self.ends[-1])
 
     def at(self, point: Array) -> tuple[dict[str, MarginalFit], list]:
         """The marginals and copulas at this point."""
@@ -60,28 +64,32 @@ class JointObjective:
         fits = {name: fit.moved(step) for (name, fit), step in zip(self.fits.items(), steps, strict=True)}
         return fits, self.copulas.factors_at(rest)
 
-    def __call__(self, point: Array) -> tuple[float, Array]:
+    def value(self, point: Array) -> float:
+        self.tick()
         fits, copulas = self.at(point)
-        roles, log_rest = copula_roles(
-            {name: fit.marginal for name, fit in fits.items()}, self.scopes, self.rows
-        )
-        values, gradients = log_measure_gradient(copulas, roles)
+        roles, log_rest = copula_roles({v: fit.marginal for v, fit in fits.items()}, self.scopes, self.rows)
+        return float(np.sum(log_measure(copulas, roles) + log_rest) - 0.5 * self.pull @ point**2)
+
+    def slopes(self, point: Array) -> tuple[Array, Array]:
+        fits, copulas = self.at(point)
+        own = {name: self._roles(name, fit) for name, fit in fits.items()}
+        roles = {name: role[name] for name, (role, _) in own.items()}
+        by_entry, tables = log_measure_gradient(copulas, roles)[1], log_tables(copulas, roles)
         *steps, rest = np.split(point, self.ends)
-        differences = []
-        for (name, fit), step in zip(self.fits.items(), steps, strict=True):
+        scores = []
+        for (name, start), step in zip(self.fits.items(), steps, strict=True):
             touching = [i for i, scope in enumerate(self.scopes) if name in scope]
             for nudge in STEP * np.eye(len(step)):
-                self.tick()
-                sides = [
-                    copula_roles({name: fit.moved(step + s * nudge).marginal}, self.scopes, self.rows)
-                    for s in (-1, 1)
-                ]
-                before, after = (log_tables([copulas[i] for i in touching], roles | own) for own, _ in sides)
-                through_tables = sum(map(row_changes, (gradients[i] for i in touching), before, after))
-                differences.append(np.sum(through_tables + sides[1][1] - sides[0][1]))
-        for index, *pair in self.copulas.moves(rest):
+                role, log_rest = self._roles(name, start.moved(step + nudge))
+                after = zip(touching, log_tables([copulas[i] for i in touching], roles | role), strict=True)
+                through_tables = sum(row_slopes(by_entry[i], tables[i], table) for i, table in after)
+                scores.append(through_tables + (log_rest - own[name][1]) / STEP)
+        for i, moved in self.copulas.nudged(rest):
             self.tick()
-            differences.append(row_changes(gradients[index], *log_tables(pair, roles)).sum())
-        pulled = np.r_[point[: self.ends[-1]], np.zeros_like(rest)]
-        value = float(np.sum(np.asarray(values) + log_rest) - 0.5 * _PULL * pulled @ pulled)
-        return value, np.array(differences) / (2 * STEP) - _PULL * pulled
+            scores.append(row_slopes(by_entry[i], tables[i], *log_tables([moved], roles)))
+        matrix = np.stack(scores)
+        return matrix.sum(axis=1) - self.pull * point, matrix @ matrix.T + np.diag(self.pull)
+
+    def _roles(self, name: str, fit: MarginalFit) -> tuple[dict[str, Role], Array]:
+        self.tick()
+        return copula_roles({name: fit.marginal}, self.scopes, self.rows)

@@ -9,8 +9,8 @@ missing level is the whole line. A missing value is +inf, with an extra table on
 (0, 1) in that row and (1, 0) in the others: it takes the derivative upon itself, so the factors give their CDF.
 
 The engine's backward pass gives the derivative by every table entry. A parameter moves only its own factor's
-table, so the chain rule's last link is a central difference of that small table, and a whole gradient costs
-one backward pass and two tables for each parameter.
+table, so the chain rule's last link is a finite difference of that small table, and a whole gradient costs
+one backward pass and one table for each parameter.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,6 +34,8 @@ from cdn_core.types import Array
 Roles = Mapping[str, Role]
 """Here every role's fields are one-dimensional, with NaN where the value is missing."""
 
+STEP = 1e-7
+"""The width of a finite difference, in coordinates of order 1."""
 EXACT_COST = 20_000
 """The most multiplications a row for which the exact likelihood is optimised."""
 _REPORTED_COST = 3e9  # the most multiplications spent on evaluating it once
@@ -123,40 +125,40 @@ def log_likelihood(factors: Sequence[Factor], blocks: Iterable[Block], tick: Tic
     return total
 
 
-def changes(
-    factors: Sequence[Factor],
-    blocks: Iterable[Block],
-    moves: Sequence[tuple[int, Factor, Factor]],
-    tick: Ticker,
-) -> tuple[float, Array]:
-    """The log-likelihood, and to first order what each small move changes it by.
+def slopes(
+    factors: Sequence[Factor], blocks: Iterable[Block], nudged: Sequence[tuple[int, Factor]], tick: Ticker
+) -> tuple[Array, Array]:
+    """The gradient of the log-likelihood, and the sum of the outer products of the rows' gradients.
 
-    A move is the index of a factor, and that factor before and after.
+    For each coordinate, `nudged` has the index of its factor, and that factor one `STEP` on.
     """
-    total, found = 0.0, np.zeros(len(moves))
+    gradient, information = np.zeros(len(nudged)), np.zeros((len(nudged), len(nudged)))
     for block in blocks:
         tick()
-        values, gradients = log_measure_gradient(*block.arguments(factors))
-        total += float(np.asarray(values) @ block.counts)
-        by_index = dict(zip(block.members, gradients, strict=False))
-        relevant = [place for place, move in enumerate(moves) if move[0] in by_index]
-        at_once = 2000 // len(block.counts) + 1
-        for start in range(0, len(relevant), at_once):
+        by_entry = dict(zip(block.members, log_measure_gradient(*block.arguments(factors))[1], strict=False))
+        places = [place for place, (index, _) in enumerate(nudged) if index in by_entry]
+        moving = list(dict.fromkeys(nudged[place][0] for place in places))
+        before = dict(zip(moving, log_tables([factors[i] for i in moving], block.roles), strict=True))
+        scores = np.empty((len(places), len(block.counts)))
+        at_once = min(8000 // len(block.counts) + 1, 64)
+        for start in range(0, len(places), at_once):
             tick()
-            places = relevant[start : start + at_once]
-            tables = iter(
-                log_tables([factor for place in places for factor in moves[place][1:]], block.roles)
-            )
-            for place, before, after in zip(places, tables, tables, strict=True):
-                found[place] += row_changes(by_index[moves[place][0]], before, after) @ block.counts
-    return total, found
+            indices, moved = zip(*(nudged[place] for place in places[start : start + at_once]), strict=True)
+            for row, (i, after) in enumerate(
+                zip(indices, log_tables(moved, block.roles), strict=True), start
+            ):
+                scores[row] = row_slopes(by_entry[i], before[i], after)
+        gradient[places] += scores @ block.counts
+        information[np.ix_(places, places)] += (scores * block.counts) @ scores.T
+    return gradient, information
 
 
-def row_changes(gradient: Array, before: Array, after: Array) -> Array:
-    """The first-order change of each row's log-likelihood when one log table changes."""
+def row_slopes(by_entry: Array, before: Array, after: Array) -> Array:
+    """The slope of each row's log-likelihood, from its gradient by a log table and that table one `STEP` on."""
     with np.errstate(invalid="ignore"):
-        step = after - before
-    return (gradient * np.where(np.isfinite(step), step, 0.0)).reshape(-1, gradient.shape[-1]).sum(axis=0)
+        change = after - before
+    terms = by_entry * np.where(np.isfinite(change), change, 0.0)
+    return terms.reshape(-1, terms.shape[-1]).sum(axis=0) / STEP
 
 
 def row_keys(matrix: Array) -> Array:

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.fitting.climb import Outcome, worst_of
 from cdn_core.fitting.columns import Column, listed
 from cdn_core.fitting.copulas import CopulaFit, Uniforms, finished, pairwise_fit
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.fitted import FittedMixedCDN
 from cdn_core.fitting.joint import JOINT_ROWS, MOST_JOINT_PARAMETERS, is_confounded, joint_fit
 from cdn_core.fitting.marginals import MarginalFit, can_keep, choose_marginal, keep_marginal
-from cdn_core.fitting.optimise import Outcome, worst_of
 from cdn_core.fitting.report import Report
 from cdn_core.fitting.rows import Rows
 from cdn_core.fitting.settings import Settings
@@ -148,7 +148,7 @@ def _fit_district(
     # The families were chosen on biased marginals, so they are chosen once more on better ones.
     for _ in range(2):
         tried = [(c.variables, c.family) for c in copulas.copulas]
-        marginals, _, _, outcome = joint_fit(marginals, copulas.copulas, complete, tick)
+        marginals, outcome = joint_fit(marginals, copulas.copulas, complete, tick)
         copulas = second_stage(marginals)
         if copulas.composite or tried == [(c.variables, c.family) for c in copulas.copulas]:
             break

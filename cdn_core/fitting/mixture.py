@@ -222,7 +222,7 @@ def _weight_prior(mixture: Mixture) -> Array:
 
 def _gate_prior(mixture: Mixture) -> Array:
     prior = np.full(mixture.gates.shape[1], mixture.gate_precision)
-    prior[0] = _INTERCEPT_PRECISION
+    prior[0] = min(prior[0], _INTERCEPT_PRECISION)  # steep gates need large intercepts
     return prior
 
 

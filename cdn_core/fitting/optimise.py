@@ -1,31 +1,19 @@
-"""Maximum likelihood over factors' parameters, by L-BFGS-B on their free coordinates."""
+"""Factors' parameters as coordinates to climb in, and their maximum likelihood values."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
 
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.parameters import Parameter
-from cdn_core.fitting.likelihood import Block, changes, log_likelihood
+from cdn_core.fitting.climb import Outcome, climb
+from cdn_core.fitting.likelihood import STEP, Block, log_likelihood, slopes
 from cdn_core.fitting.ticker import Ticker
 from cdn_core.types import Array
 
-STEP = 1e-4
-"""Half the width of a central difference, in the optimiser's coordinates."""
-TOLERANCE = 1e-5
-"""The optimiser stops when a step gains less than this many nats."""
-_MOST_STEPS = 500
-_FLAT = 1e-4  # a slope per row that counts as level when the line search runs out of digits
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """Whether an optimiser converged, and why it stopped."""
-
-    converged: bool = True
-    reason: str = "The likelihood stopped rising."
+TOLERANCE = 1e-4
+"""The optimiser stops when steps gain less than this many nats."""
 
 
 @dataclass(frozen=True)
@@ -38,44 +26,6 @@ class Range:
 
 
 Ranges = Callable[[Family, Parameter], Range]
-
-
-def worst_of(outcomes: Iterable[Outcome]) -> Outcome:
-    """The first failure, or else success."""
-    return next((outcome for outcome in outcomes if not outcome.converged), Outcome())
-
-
-def climb(
-    objective: Callable[[Array], tuple[float, Array]],
-    bounds: Array,
-    rows: float,
-    tolerance: float = TOLERANCE,
-) -> tuple[Array, float, Outcome]:
-    """Maximise a log-likelihood of `rows` rows from the origin, within bounds of shape (parameters, 2)."""
-    first: list[float] = []
-
-    def loss(point: Array) -> tuple[float, Array]:
-        value, slope = objective(point)
-        if not first:
-            first.append(value)
-        if not np.isfinite(value):
-            return 1e6, np.zeros_like(point)  # a wall, from which the line search backs away
-        # The gain per row is of order 1 in any units, which makes the relative tolerance an absolute one.
-        return (first[0] - value) / rows, -slope / rows
-
-    options = {"ftol": tolerance / rows, "gtol": 0.1 * np.sqrt(tolerance / rows), "maxiter": _MOST_STEPS}
-    start = np.clip(0.0, *bounds.T)
-    result = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    slope = np.abs(np.clip(result.x - result.jac, *bounds.T) - result.x).max()
-    if not np.isfinite(first[0]):
-        return start, first[0], Outcome(False, "Some rows are impossible under the starting parameters.")
-    if result.success or slope < _FLAT:
-        outcome = Outcome()
-    elif result.status == 1:
-        outcome = Outcome(False, f"The optimiser reached its limit of {_MOST_STEPS} steps.")
-    else:
-        outcome = Outcome(False, f"The optimiser found no step uphill, at a slope of {slope:.2g} a row.")
-    return result.x, first[0] - result.fun * rows, outcome
 
 
 class Coordinates:
@@ -94,14 +44,18 @@ class Coordinates:
 
     def at(self, point: Array) -> Family:
         """The factor at this point."""
-        free = self.origin + self.units * point
-        return self.factor.with_parameters(
-            [p.domain.from_free(z) for p, z in zip(self.parameters, free, strict=True)]
-        )
+        return self.factor.with_parameters(self._values(point))
 
-    def moves(self, point: Array) -> list[tuple[Family, Family]]:
-        """For each parameter, the factor a `STEP` below and above this point."""
-        return [(self.at(point - step), self.at(point + step)) for step in STEP * np.eye(len(point))]
+    def nudged(self, point: Array) -> list[Family]:
+        """The factor with each coordinate in turn one `STEP` past this point."""
+        values, moved = self._values(point), self._values(point + STEP)
+        return [
+            self.factor.with_parameters([*values[:k], new, *values[k + 1 :]]) for k, new in enumerate(moved)
+        ]
+
+    def _values(self, point: Array) -> list[float]:
+        free = self.origin + self.units * point
+        return [p.domain.from_free(z) for p, z in zip(self.parameters, free, strict=True)]
 
 
 class Objective:
@@ -129,20 +83,20 @@ class Objective:
         moved = {i: self.spaces[i].at(part) for i, part in self.parts(point).items()}
         return [moved.get(i, factor) for i, factor in enumerate(self.factors)]
 
-    def moves(self, point: Array) -> list[tuple[int, Family, Family]]:
-        """For each coordinate, its factor's index and that factor a `STEP` to either side."""
-        return [(i, *move) for i, part in self.parts(point).items() for move in self.spaces[i].moves(part)]
+    def nudged(self, point: Array) -> list[tuple[int, Family]]:
+        """For each coordinate, its factor's index and that factor one `STEP` on."""
+        return [(i, moved) for i, part in self.parts(point).items() for moved in self.spaces[i].nudged(part)]
 
-    def __call__(self, point: Array) -> tuple[float, Array]:
-        value, differences = changes(self.factors_at(point), self.blocks, self.moves(point), self.tick)
-        return value, differences / (2 * STEP)
+    def value(self, point: Array) -> float:
+        return log_likelihood(self.factors_at(point), self.blocks, self.tick)
+
+    def slopes(self, point: Array) -> tuple[Array, Array]:
+        return slopes(self.factors_at(point), self.blocks, self.nudged(point), self.tick)
 
 
-def maximise(objective: Objective, tolerance: float = TOLERANCE) -> tuple[list, float, Outcome]:
+def maximise(
+    objective: Objective, tolerance: float = TOLERANCE, steps: Ticker | None = None
+) -> tuple[list, float, Outcome]:
     """The best factors, their log-likelihood, and how the optimiser ended."""
-    rows = sum(block.counts.sum() for block in objective.blocks)
-    if not (len(objective.bounds) and rows):
-        value = log_likelihood(objective.factors, objective.blocks, objective.tick)
-        return list(objective.factors), value, Outcome()
-    point, value, outcome = climb(objective, objective.bounds, rows, tolerance)
+    point, value, outcome = climb(objective, tolerance, steps)
     return objective.factors_at(point), value, outcome

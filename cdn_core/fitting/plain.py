@@ -16,6 +16,7 @@ from cdn_core.factors.catalogue import default_factor
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.roles import Interval, Role, Value
 from cdn_core.factors.table import Table
+from cdn_core.fitting.climb import Outcome, worst_of
 from cdn_core.fitting.columns import Column, listed
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.fitted import FittedCDN
@@ -26,7 +27,7 @@ from cdn_core.fitting.likelihood import (
     log_likelihood,
     pairwise_blocks,
 )
-from cdn_core.fitting.optimise import Objective, Outcome, maximise, worst_of
+from cdn_core.fitting.optimise import Objective, maximise
 from cdn_core.fitting.report import Report
 from cdn_core.fitting.rows import Rows
 from cdn_core.fitting.starts import Starts
@@ -41,7 +42,7 @@ from cdn_core.types import Array
 
 MOST_FACTOR_CELLS = 1024
 _CUTPOINT_ROUNDS = 2
-_TOLERANCE = 1e-4
+_TOLERANCE = 3e-3
 
 
 def default_factors(graph: Bipartite, data: Dataset) -> dict[str, Factor]:
@@ -74,10 +75,10 @@ def fit_plain(
     components = linked(list(factors), lambda label: factors[label].variables)
     cutpoints, values, outcomes, wide = dict[str, Array](), [], [], []
     for place, members in enumerate(components):
-        tick.at(place / len(components), f"Fitting {', '.join(members[:4])}")
+        part = tick.part(place / len(components), (place + 1) / len(components))
         component = _Component([factors[label] for label in members], data)
         is_composite = composite or not can_optimise(component.factors, component.roles())
-        outcomes.append(component.fit(is_composite, tick))
+        outcomes.append(component.fit(is_composite, part))
         values.append(component.log_likelihood(tick))
         factors |= dict(zip(members, component.factors, strict=True))
         cutpoints |= {v: cuts for v, cuts in component.cutpoints.items() if v in component.on_scale}
@@ -159,7 +160,7 @@ class _Component:
                 else exact_blocks(self.factors, roles)
             )
             objective = Objective(self.factors, blocks, range(len(scopes)), self.starts.range, tick)
-            self.factors, _, outcome = maximise(objective, _TOLERANCE)
+            self.factors, _, outcome = maximise(objective, _TOLERANCE, tick)
         return outcome
 
     def log_likelihood(self, tick: Ticker) -> float | None:

@@ -100,8 +100,8 @@ def test_the_joint_gradient_matches_finite_differences(levels):
     copula = first_guess(Uniforms({v: fit.marginal for v, fit in fits.items()}, data), ("X", "Y"), "frank")
     objective = JointObjective(fits, [copula], data, Ticker())
     point, direction = rng.normal(0, 0.1, (2, len(objective.bounds)))
-    expected = (objective(point + 1e-5 * direction)[0] - objective(point - 1e-5 * direction)[0]) / 2e-5
-    assert objective(point)[1] @ direction == pytest.approx(expected, rel=1e-5)
+    expected = (objective.value(point + 1e-5 * direction) - objective.value(point - 1e-5 * direction)) / 2e-5
+    assert objective.slopes(point)[0] @ direction == pytest.approx(expected, rel=1e-5)
 
 
 def test_a_clique_gets_one_copula_if_that_fits_better():

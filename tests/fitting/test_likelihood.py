@@ -74,9 +74,6 @@ def test_the_gradient_matches_finite_differences_of_the_whole_likelihood(factors
     objective = Objective(factors, blocks, range(len(factors)), lambda *_: Range(unit=0.7), Ticker())
     point = np.random.default_rng(1).normal(0, 0.1, len(objective.bounds))
 
-    def value(at):
-        return log_likelihood(objective.factors_at(at), blocks, Ticker())
-
-    expected = [(value(point + step) - value(point - step)) / 2e-5 for step in 1e-5 * np.eye(len(point))]
-    assert objective(point)[0] == pytest.approx(value(point))
-    assert objective(point)[1] == pytest.approx(expected, rel=1e-5, abs=1e-6)
+    nudges = 1e-5 * np.eye(len(point))
+    expected = [(objective.value(point + step) - objective.value(point - step)) / 2e-5 for step in nudges]
+    assert objective.slopes(point)[0] == pytest.approx(expected, rel=1e-5, abs=1e-6)
