@@ -34,6 +34,7 @@ from .skill.model import SkillModel as SkillModel
 from .skill.network import game_cdn as game_cdn
 from .skill.network import game_graph as game_graph
 from .skill.network import lead_cdn as lead_cdn
+from .skill.network import lead_graph as lead_graph
 from .skill.season import Season as Season
 from .skill.season import replay as replay
 from .skill.simulate import simulated_games as simulated_games

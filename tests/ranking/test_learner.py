@@ -42,8 +42,17 @@ def test_features_whose_scale_changes_by_group_are_scaled_within_groups():
         return data.features * np.random.default_rng(0).lognormal(0, 2, (31, 6))[data.groups]
 
     learner = fitted(distorted(TRAIN))
-    assert learner.fitted.scaling.within_groups
+    assert learner.fitted.scaling.kind == "within-groups"
     assert agreement(learner.predict(distorted(TEST), TEST.groups)) > 0.9
+
+
+def test_long_tailed_features_are_replaced_by_their_quantiles():
+    def stretched(data):
+        return np.exp(3 * data.features / TRAIN.features.std(axis=0))
+
+    learner = fitted(stretched(TRAIN))
+    assert learner.fitted.scaling.kind == "quantiles"
+    assert agreement(learner.predict(stretched(TEST), TEST.groups)) > 0.93
 
 
 def test_continuous_labels_in_one_group_with_a_constant_feature():
@@ -54,9 +63,7 @@ def test_continuous_labels_in_one_group_with_a_constant_feature():
 def test_frames_shuffled_rows_and_named_groups():
     frame = pd.DataFrame(TRAIN.features).assign(y=TRAIN.labels, q=TRAIN.groups.astype(str))
     frame = frame.sample(frac=1, random_state=0)
-    learner = pickle.loads(
-        pickle.dumps(fitted(frame.iloc[:, :6], frame.y, frame.q, scale_within_groups=True))
-    )
+    learner = pickle.loads(pickle.dumps(fitted(frame.iloc[:, :6], frame.y, frame.q, scaling="within-groups")))
     assert agreement(learner.predict(TEST.features, TEST.groups)) > 0.9
 
 

@@ -7,7 +7,7 @@ training groups. A step costs O(rows x features + preferences).
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ from cdn_core.ranking.learning.descent import descend
 from cdn_core.ranking.learning.losses import LOSSES
 from cdn_core.ranking.learning.metrics import ndcg
 from cdn_core.ranking.learning.preferences import Ordering, Preferences, members, preferences
-from cdn_core.ranking.learning.scaling import Scaling, fit_scaling
+from cdn_core.ranking.learning.scaling import SCALINGS, Scaling, fit_scaling
 from cdn_core.ranking.learning.scorers import Linear, NadarayaWatson
 from cdn_core.ranking.progress import stage
 from cdn_core.types import Array, Progress, Seed
@@ -76,9 +76,9 @@ class RankLearner:
     l1_bound
         The most that the sizes of the weights may add up to, on standardised features.
         By default it is chosen by cross-validated NDCG@10.
-    scale_within_groups
-        Whether each feature is first stretched to [0, 1] in each group (eq. 5.36). By default this is
-        chosen along with the bound.
+    scaling
+        ``"standard"``, ``"within-groups"`` (eq. 5.36) or ``"quantiles"``. By default it is chosen along
+        with the bound.
     steps
         The most gradient steps of the final fit.
 
@@ -96,17 +96,19 @@ class RankLearner:
         scorer: str = "linear",
         *,
         l1_bound: float | None = None,
-        scale_within_groups: bool | None = None,
+        scaling: str | None = None,
         steps: int = 60,
         rng: Seed = None,
     ) -> None:
         require_choice("loss", loss, LOSSES)
         require_choice("scorer", scorer, SCORERS)
         require_count("steps", steps, 1, 100_000)
+        if scaling is not None:
+            require_choice("scaling", scaling, SCALINGS)
         if l1_bound is not None:
             require_size("l1_bound", l1_bound)
         self.loss, self.scorer, self.l1_bound = loss, scorer, l1_bound
-        self.scale_within_groups, self.steps, self.rng = scale_within_groups, steps, rng
+        self.scaling, self.steps, self.rng = scaling, steps, rng
         self._fitted: Ranker | None = None
 
     @property
@@ -127,8 +129,8 @@ class RankLearner:
         edges = rows.preferences(PREFERENCES, rng)
         if edges is None:
             raise DataError("No group has two rows with different labels, so there is no order to learn.")
-        within, bound = self._settings(rows, rng, stage(progress, 0, 0.6, "Choosing settings: "))
-        scaling, scoring = self._scoring(rows, within, rng)
+        kind, bound = self._settings(rows, rng, stage(progress, 0, 0.6, "Choosing settings: "))
+        scaling, scoring = self._scoring(rows, kind, rng)
         report = stage(progress, 0.6, 1, "Training: ")
         found = descend(scoring, LOSSES[self.loss], edges, scoring.start, bound, self.steps, report)
         weights, score = found.parameters[scoring.bounded], scoring.predictor(found.parameters)
@@ -140,20 +142,22 @@ class RankLearner:
         return self.fitted.predict(X, groups)
 
     def _scoring(
-        self, rows: "_Rows", within: bool, rng: np.random.Generator
+        self, rows: "_Rows", kind: str, rng: np.random.Generator
     ) -> tuple[Scaling, Linear | NadarayaWatson]:
-        scaling = fit_scaling(rows.features, rows.groups, within)
+        scaling = fit_scaling(rows.features, rows.groups, kind)
         features = scaling(rows.features, rows.groups)
         if self.scorer == "linear":
             return scaling, Linear(features)
         return scaling, NadarayaWatson(features, rows.labels, rows.groups, rng)
 
-    def _settings(self, rows: "_Rows", rng: np.random.Generator, progress: Progress) -> tuple[bool, float]:
+    def _settings(self, rows: "_Rows", rng: np.random.Generator, progress: Progress) -> tuple[str, float]:
         """The scaling and the bound whose held-out NDCG@10 is highest."""
-        scalings = [False, True] if self.scale_within_groups is None else [self.scale_within_groups]
+        scalings = SCALINGS if self.scaling is None else [self.scaling]
         usual = _BOUNDS if self.scorer == "linear" else np.sqrt(rows.features.shape[1]) * np.array([1, 4])
         bounds = [float(bound) for bound in (usual if self.l1_bound is None else [self.l1_bound])]
-        splits = list(rows.splits(rng)) if len(scalings) * len(bounds) > 1 else []
+        # A kernel's step costs ten times a line's, so it is tried on one fold.
+        folds = _FOLDS if self.scorer == "linear" else 1
+        splits = list(islice(rows.splits(rng), folds)) if len(scalings) * len(bounds) > 1 else []
         if not splits:
             return scalings[0], bounds[-1]
         merit = np.zeros((len(scalings), len(bounds)))

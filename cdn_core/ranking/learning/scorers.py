@@ -14,7 +14,7 @@ from cdn_core.types import Array
 
 REFERENCES = 512
 """The training rows whose labels a Nadaraya-Watson score averages."""
-_BLOCK = 2048
+_BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)

@@ -119,7 +119,7 @@ class MotifLearner:
                 "Use fewer of them, or shorter sequences."
             )
         one_group = np.zeros(len(train), dtype=int)
-        scaling = fit_scaling(train.features, one_group, within_groups=False)
+        scaling = fit_scaling(train.features, one_group, "standard")
         scoring = MotifScoring(
             train.sequences, scaling(train.features, one_group), self.width, self.both_strands
         )

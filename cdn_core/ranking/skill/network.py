@@ -79,6 +79,17 @@ def game_cdn(game: Game, cutpoints: Cutpoints | None = None) -> CDN:
     return CDN(factors, ordinal=dict.fromkeys(level_of, performance))
 
 
+def lead_graph(game: Game) -> Bipartite:
+    """The graph of `lead_cdn`, for teams of any size."""
+    teams = checked_game(game)
+    own_scores = has_own_scores(teams)
+    scopes = {
+        f"g{number}": _named("S", team) + (_named("Y", team) if own_scores else [f"Y{number}"])
+        for number, team in enumerate(teams, start=1)
+    }
+    return Bipartite(factors=scopes)
+
+
 def lead_cdn(game: Game, skills: Skills = MappingProxyType({})) -> tuple[CDN, dict[str, float]]:
     """The CDN of our own update, and what the game observed of it.
 
@@ -91,19 +102,18 @@ def lead_cdn(game: Game, skills: Skills = MappingProxyType({})) -> tuple[CDN, di
     sides = [side(team, skills, own_scores) for team in teams]
     factors: dict[str, Factor] = {}
     observed: dict[str, float] = {}
-    for number, team in enumerate(teams, start=1):
-        opponents = sides[: number - 1] + sides[number:]
+    for index, (name, scope) in enumerate(lead_graph(teams).factors.items()):
+        team, opponents = teams[index], sides[:index] + sides[index + 1 :]
         precision = sum(other.precision for other in opponents)
         level = sum(other.precision * other.level for other in opponents) / precision
         means, variances = np.array([skills.get(player, NEWCOMER) for player in team]).T
         # Either each player's lead is seen, or only the team's mean.
         seen = np.eye(len(team)) if own_scores else np.full((1, len(team)), 1 / len(team))
-        names = _named("Y", team) if own_scores else [f"Y{number}"]
-        observed |= dict(zip(names, (seen @ list(team.values()) - level).tolist(), strict=True))
+        observed |= dict(zip(scope[len(team) :], (seen @ list(team.values()) - level).tolist(), strict=True))
         cross = seen * variances
         among_leads = (seen * (variances + 1)) @ seen.T + TEAM_LUCK + 1 / precision
         cov = np.block([[np.diag(variances), cross.T], [cross, among_leads]])
-        factors[f"g{number}"] = Gaussian([*_named("S", team), *names], np.append(means, seen @ means), cov)
+        factors[name] = Gaussian(scope, np.append(means, seen @ means), cov)
     return CDN(factors), observed
 
 
