@@ -86,17 +86,21 @@ def _by_lattice(log_f: Integrand, dimensions: int, count: int, effort: float) ->
         level += 1
         size = _lattice(dimensions, level).nodes.shape[1]
         left = left[error[left] > _SETTLED]
-        if left.size * size > budget:
-            left = left[error[left] > _POOR]
-        if size > min(_MOST_NODES, 16 * max(effort, least_nodes(dimensions))):
+        if size > _MOST_NODES:
             break
+        if left.size * size > budget:
+            # What remains, and an overdraft for poor results, goes to the largest absolute errors.
+            poor = error[left] > _POOR
+            left = left[np.argsort(-value[left] - np.log(error[left]) - np.where(poor, 3, 0))]
+            overdraft = max(effort, least_nodes(dimensions)) * count if poor.any() else 0
+            left = left[: max(int((budget + overdraft) / size), 0)]
     # Rounding grows with the size of the logs that were added.
     return value, error + 1e-13 * (1 + np.abs(np.nan_to_num(value, neginf=0.0)))
 
 
 def _by_net(log_f: Integrand, dimensions: int, count: int, effort: float) -> tuple[Array, Array]:
-    power = int(np.clip(np.log2(max(effort, 1) / SHIFTS), 4, 11))
-    centres = locate(log_f, dimensions, count, max(power - 3, 3))
+    power = int(np.clip(round(np.log2(max(effort, 1) / SHIFTS)), 4, 11))
+    centres = locate(log_f, dimensions, count, int(np.clip(power - 3, 3, 6)))
     rule, value, error = net(dimensions, power), np.empty(count), np.empty(count)
     for part, log_weights in _weigh(log_f, rule, centres, np.arange(count)):
         value[part], shares = normalised(log_weights)

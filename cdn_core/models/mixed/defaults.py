@@ -61,8 +61,11 @@ def rounded(number: float) -> float:
 
 
 def spread_of(values: Array) -> float:
-    """The standard deviation, or 1 for a constant."""
-    return float(np.std(values)) or 1.0
+    """The standard deviation, but never so small that dividing by it would give a wild weight."""
+    spread = float(np.std(values))
+    if np.issubdtype(values.dtype, np.integer):
+        return max(spread, 0.4)
+    return spread if np.ptp(values) > 1e-9 * np.abs(values).max() else 1.0
 
 
 def default_weights(parents: Sequence[str], typical: Inputs, spread: float) -> list[float]:
@@ -72,7 +75,7 @@ def default_weights(parents: Sequence[str], typical: Inputs, spread: float) -> l
         1 + zlib.crc32(np.argsort(typical[name], kind="stable")[:64].tobytes()) % 64 / 200 for name in parents
     ]
     raw = [share / spread_of(typical[name]) for name, share in zip(parents, shares, strict=True)]
-    total = spread_of(linear_term(parents, raw, typical))
+    total = max(spread_of(linear_term(parents, raw, typical)), 0.6)  # parents may nearly cancel
     return [rounded(spread * weight / total) for weight in raw]
 
 

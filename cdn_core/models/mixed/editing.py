@@ -26,7 +26,7 @@ from cdn_core.models.mixed.forward import inverted
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal, OrdinalMarginal, levels_of
 from cdn_core.models.mixed.matching import regression
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.model import MixedCDN, check_marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.ordinal import Ordinal
@@ -58,7 +58,8 @@ def on_graph(model: MixedCDN, graph: ADMG) -> MixedCDN:
 def with_marginal(model: MixedCDN, name: str, marginal: Marginal) -> MixedCDN:
     """The model with this marginal for ``name``. If that changes its levels, its children follow."""
     require_known([name], model.marginals, ModelError)
-    if isinstance(marginal, Marginal) and levels_of(marginal) != model.levels.get(name):
+    check_marginal(name, marginal, model.graph, model.marginals)
+    if levels_of(marginal) != model.levels.get(name):
         return _rebuilt(model, model.graph, model.copulas, {name: marginal})
     return MixedCDN(model.graph, {**model.marginals, name: marginal}, model.copulas)
 

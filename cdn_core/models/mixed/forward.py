@@ -15,7 +15,8 @@ from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.cubature import Integrand
 from cdn_core.models.mixed.districts import NEAREST_ONE, District, Roles, degrees, ends, mapped
-from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal, log_normal_pdf
 from cdn_core.models.mixed.question import Question
 from cdn_core.types import Array
 
@@ -76,12 +77,16 @@ class Forward:
     coupled
         Those that are drawn from their copulas. The rest are drawn independently, one noise each, and
         their copulas enter the weight.
+    smooth
+        Whether to draw mixtures from one wide normal, which suits a lattice: the weights vary more, but
+        there is no leap from hump to hump.
     """
 
     districts: Sequence[District]
     open: tuple[str, ...]
     ranged: Collection[str]
     coupled: Collection[str] = ()
+    smooth: bool = False
     _draws: dict[int, dict[str, Array]] = field(default_factory=dict, compare=False)
 
     @property
@@ -108,6 +113,9 @@ class Forward:
             if name in self.ranged:
                 values[name], log_mass = drawn_within(marginal, roles[name], values, next(rows))
                 log_weight = log_weight + log_mass
+            elif self.smooth and isinstance(marginal, Experts) and _even(marginal):
+                values[name], log_ratio = _drawn_widely(marginal, values, next(rows))
+                log_weight = log_weight + log_ratio
             elif name in self.coupled:
                 values[name] = marginal.quantile(log_u[name], values)
             else:
@@ -119,8 +127,8 @@ class Forward:
             log_weight = log_weight + self._log_ratio(district, filled)
         return values, log_weight
 
-    def bind(self, roles: Roles) -> tuple[Array, Integrand]:
-        """For roles whose fields are flat: a log constant (here 0), and the integrand."""
+    def bind(self, roles: Roles) -> Integrand:
+        """The integrand, for roles whose fields are flat."""
 
         def log_f(which: Array, noise: Array) -> Array:
             n = noise.shape[-1]
@@ -129,7 +137,7 @@ class Forward:
             log_weight = self.run(mapped(roles, lambda field: field[which, None]), noise, self._draws[n])[1]
             return np.broadcast_to(log_weight, (len(which), n))
 
-        return np.zeros(()), log_f
+        return log_f
 
     def _log_ratio(self, district: District, filled: Roles) -> Array:
         """The district's term over the density with which its open members were drawn."""
@@ -140,6 +148,20 @@ class Forward:
             return np.zeros(())
         drawn = sum((district.log_term(filled, group) for group in draws), np.zeros(()))
         return district.log_term(filled) - np.where(drawn > -np.inf, drawn, np.inf)
+
+
+def _even(mixture: Experts) -> bool:
+    """Whether a lattice that resolves one of its experts cannot step over another."""
+    return max(mixture.scales) <= 3 * min(mixture.scales)
+
+
+def _drawn_widely(mixture: Experts, inputs: Inputs, eta: Array) -> tuple[Array, Array]:
+    """A draw from a normal that spans all the experts, and the log of the mixture's density over that one's."""
+    means = np.broadcast_arrays(*(mean for _, mean, _ in mixture.experts(inputs)))
+    low, high = np.min(means, axis=0), np.max(means, axis=0)
+    width = np.hypot(max(mixture.scales), (high - low) / 4)
+    x = (low + high) / 2 + width * eta
+    return x, mixture.log_pdf(x, inputs) - log_normal_pdf(eta) + np.log(width)
 
 
 def simulation_of(question: Question, *, couple: bool = True) -> Forward:

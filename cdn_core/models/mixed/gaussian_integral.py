@@ -102,8 +102,8 @@ class GaussianIntegral:
         mean = self._gain @ offsets
         return mean, self._log_constant + log_normal_pdf(self._design @ mean + offsets).sum(axis=0)
 
-    def bind(self, roles: Roles) -> tuple[Array, Integrand]:
-        """For roles whose fields are flat: the closed-form part's log, and the integrand of the rest."""
+    def bind(self, roles: Roles) -> Integrand:
+        """The integrand, for roles whose fields are flat."""
         mean, log_constant = self.centre(roles)
 
         def log_f(which: Array, noise: Array) -> Array:
@@ -119,9 +119,10 @@ class GaussianIntegral:
             for district, marginal in self._closing:
                 low, high = (marginal.score(end, inputs) for end in ends(here[district.scope[0]]))
                 total = total + log_normal_mass(low / self._widening, high / self._widening)
+            total = total + (log_constant[which] if len(log_constant) > 1 else log_constant)[:, None]
             return np.broadcast_to(total, (len(which), noise.shape[-1]))
 
-        return log_constant, log_f
+        return log_f
 
     def _within_ranges(self, roles: Roles, start: Array, noise: Array) -> tuple[Array, Array]:
         """The log probability of the ranges, and the noise bent so that it lands inside them."""

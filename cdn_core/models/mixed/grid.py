@@ -1,7 +1,7 @@
 """Approximate a plot grid from a coarser one.
 
-An integral at each of 128 x 128 points is wasted on a smooth surface. The log is computed on every eighth row
-and column and filled in by cubic splines, which are exact for a Gaussian. Splines through half of those nodes
+An integral at each of 128 x 128 points is wasted on a smooth surface. The log is computed on 9 x 9 nodes
+and filled in by splines, which are exact for a Gaussian. Splines through half of those nodes
 tell the error, and the nodes are doubled until it is small or none are left out.
 """
 
@@ -15,48 +15,57 @@ from scipy.interpolate import make_interp_spline
 from cdn_core.models.mixed.districts import Roles, mapped
 from cdn_core.types import Array
 
-Evaluate: TypeAlias = Callable[[Roles], tuple[Array, Array]]
+Evaluate: TypeAlias = Callable[[Roles, bool], tuple[Array, Array]]
+"""Gives a log and its error; the flag asks for a quick trial."""
+
+_Axes: TypeAlias = Mapping[int, tuple[Array, float]]
 
 _SMALL_BATCH = 1024
-_TOLERANCE = 2e-3  # as a share of the surface's peak
+_FIRST_INTERVALS = 8
+_TOLERANCE = 5e-3  # as a share of the surface's peak
 
 
 def by_interpolation(
-    evaluate: Evaluate, roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float]
+    evaluate: Evaluate, roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float], noisy: bool
 ) -> tuple[Array, Array]:
     """``evaluate(roles)``, a log and its error, computed at fewer points if the batch is a large grid.
 
     Every field that is not a scalar has an axis for each of ``shape``. ``widest_steps`` holds, for each
-    continuous variable, the distance between nodes past which a narrow peak could go unseen.
+    continuous variable, the distance between nodes past which a narrow peak could go unseen. ``noisy`` says
+    that the errors are real scatter, not cautious bounds.
     """
     axes = _plot_axes(roles, shape, widest_steps) if np.prod(shape) > _SMALL_BATCH else {}
-    intervals = 16
-    while True:
-        nodes = {axis: _nodes(points, intervals, step) for axis, (points, step) in axes.items()}
-        nodes = {axis: chosen for axis, chosen in nodes.items() if 2 * len(chosen) <= shape[axis] + 2}
-        if not nodes:
-            return evaluate(roles)
-        value, error = evaluate(_thinned(roles, nodes))
+    intervals = _FIRST_INTERVALS
+    while nodes := _all_nodes(axes, intervals):
+        coarse, places = _thinned(roles, nodes), {axis: axes[axis][0][at] for axis, at in nodes.items()}
+        value, error = evaluate(coarse, True)
         if not np.isfinite(value).all():
-            return evaluate(roles)
-        places = {axis: axes[axis][0][chosen] for axis, chosen in nodes.items()}
-        misfit = sum((_misfit(value, at, axis) for axis, at in places.items()), np.zeros(()))
-        height = np.exp(value - value.max())
-        # Nodes that are themselves uncertain cannot be improved on by adding more of them.
-        if (height * misfit).max() <= max(_TOLERANCE, (height * np.minimum(error, 1)).max()):
             break
+        height = np.exp(value - value.max())
+        noise = (height * np.minimum(error, 1)).max()
+        # Nodes that are themselves uncertain cannot be improved on by adding more of them.
+        if (height * _misfit(value, places)).max() <= max(_TOLERANCE, (noise if noisy else noise**2) / 2):
+            if noise > _TOLERANCE:
+                value, error = evaluate(coarse, False)
+            if np.isfinite(value).all():
+                return _filled(value, error, axes, nodes)
         intervals *= 2
-    error = ndimage.maximum_filter(error + misfit, size=3, axes=list(nodes))
+    return evaluate(roles, False)
+
+
+def _filled(value: Array, error: Array, axes: _Axes, nodes: Mapping[int, Array]) -> tuple[Array, Array]:
+    """The values and errors on the whole grid, from those at the nodes."""
+    places = {axis: axes[axis][0][chosen] for axis, chosen in nodes.items()}
+    misfit = _misfit(value, places)
+    error = error + ndimage.maximum_filter(misfit, size=3, axes=list(nodes)) / 2 + misfit / 2
     for axis, chosen in nodes.items():
         value = _spline(value, places[axis], axes[axis][0], axis)
-        nearest = np.interp(np.arange(shape[axis]), chosen, np.arange(len(chosen))).round().astype(int)
-        error = error.take(nearest, axis)
+        cell = np.interp(np.arange(len(axes[axis][0])), chosen, np.arange(len(chosen)))
+        error = np.maximum(*(error.take(end(cell).astype(int), axis) for end in (np.floor, np.ceil)))
     return value, error
 
 
-def _plot_axes(
-    roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float]
-) -> dict[int, tuple[Array, float]]:
+def _plot_axes(roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float]) -> _Axes:
     """The axes along which nothing changes but one continuous coordinate, with its rising points."""
     found = {}
     fields = [(name, field) for name, role in roles.items() for field in role.arrays if field.ndim]
@@ -70,6 +79,12 @@ def _plot_axes(
             if (np.diff(points) > 0).all():
                 found[axis] = points, widest_steps[name]
     return found
+
+
+def _all_nodes(axes: _Axes, intervals: int) -> dict[int, Array]:
+    """The nodes of each axis that is worth thinning."""
+    nodes = {axis: _nodes(points, intervals, step) for axis, (points, step) in axes.items()}
+    return {axis: chosen for axis, chosen in nodes.items() if 2 * len(chosen) <= len(axes[axis][0]) + 2}
 
 
 def _nodes(points: Array, intervals: int, widest_step: float) -> Array:
@@ -92,10 +107,13 @@ def _thinned(roles: Roles, nodes: Mapping[int, Array]) -> Roles:
 
 
 def _spline(values: Array, known: Array, wanted: Array, axis: int) -> Array:
-    return make_interp_spline(known, values, k=3, axis=axis)(wanted)
+    return make_interp_spline(known, values, k=3 if len(known) < 9 else 5, axis=axis)(wanted)
 
 
-def _misfit(values: Array, places: Array, axis: int) -> Array:
+def _misfit(values: Array, places: Mapping[int, Array]) -> Array:
     """A bound on the spline's error near each node: halving the step at least halves it, even at a kink."""
-    halved = values.take(np.arange(0, len(places), 2), axis)
-    return np.abs(_spline(halved, places[::2], places, axis) - values) / 2
+    total = np.zeros(values.shape)
+    for axis, known in places.items():
+        halved = values.take(np.arange(0, len(known), 2), axis)
+        total += np.abs(_spline(halved, known[::2], known, axis) - values) / 2
+    return total

@@ -24,6 +24,7 @@ from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.forward import Forward, simulation_of
 from cdn_core.models.mixed.grid import by_interpolation
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import levels_of
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.question import Network, Question
 from cdn_core.models.mixed.summation import Summation
@@ -32,10 +33,13 @@ from cdn_core.types import Array
 _Route: TypeAlias = Callable[[Roles, int, float], tuple[Array, Array]]
 
 _LATTICE_NODES = 2**17  # for a whole batch
-_NET_NODES = 2**22  # for a whole batch, divided by the number of terms at each node
+_LINE_NODES = 64  # for each point at least, which halves the step of a one-dimensional rule
+_NET_NODES = 6_000_000  # for a whole batch, divided by the work at each node
+_TRIAL = 16  # a trial spends this many times less
 _AFFORDABLE = 2**21  # nodes for a whole batch, past which a summation must be cheap for each point
 _CHEAP = 2**10
-_FEW_DIMENSIONS = 8
+_FEW_DIMENSIONS = 40
+_COARSE_GRID = 17**2
 _POOR = 0.25
 
 
@@ -53,7 +57,10 @@ def log_event(network: Network, event: Roles) -> Array:
     plan, batch = Summation(question), batch_of(roles)
     if not plan.dimensions and affordable(plan, math.prod(batch)):
         return np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
-    value, error = by_interpolation(partial(_approximate, question, plan), roles, batch, _steps(question))
+    noisy = plan.dimensions > LATTICE_DIMENSIONS or not affordable(plan, _COARSE_GRID)
+    value, error = by_interpolation(
+        partial(_approximate, question, plan), roles, batch, _steps(question), noisy
+    )
     return Approximate(np.where(possible, value, -np.inf) + np.zeros(shape), np.where(possible, error, 0.0))
 
 
@@ -75,38 +82,49 @@ def is_exact(question: Question, count: int) -> bool:
     return not plan.dimensions and affordable(plan, count)
 
 
-def _approximate(question: Question, plan: Summation, roles: Roles) -> tuple[Array, Array]:
+def _approximate(question: Question, plan: Summation, roles: Roles, trial: bool) -> tuple[Array, Array]:
     count = math.prod(batch_of(roles))
-    coupled, independent = simulation_of(question), simulation_of(question, couple=False)
+    summable = affordable(plan, count)
+    if summable and plan.dimensions <= LATTICE_DIMENSIONS:
+        effort = max(_LATTICE_NODES / count / (4 if trial else 1), _LINE_NODES)
+        return _evaluate([plan.run], roles, effort)
+    coupled = simulation_of(question)
     routes: list[_Route] = [partial(_simulate, coupled)]
-    terms = 2 + sum(len(district.copulas) for district in question.districts)
-    if affordable(plan, count) and plan.dimensions <= LATTICE_DIMENSIONS:
-        return _evaluate([plan.run], roles, _LATTICE_NODES / count)
-    if affordable(plan, count) and plan.gaussian:
+    if summable and plan.gaussian:
         routes.insert(0 if plan.dimensions <= _FEW_DIMENSIONS else 1, plan.run)
     elif coupled.coupled:
-        routes.append(partial(_simulate, independent))
-    if routes[0] != plan.run:
-        terms += len(question.marginals) // 4
-    return _evaluate(routes, roles, _NET_NODES / terms / count)
+        routes.append(partial(_simulate, simulation_of(question, couple=False)))
+    # Few dimensions converge quickly, and need only a part of the budget.
+    share = min(plan.dimensions / 8, 1) ** 2 if routes[0] == plan.run else 1
+    effort = share * _NET_NODES / count / (3 + node_work(question, simulated=routes[0] != plan.run))
+    return _evaluate(routes[:1], roles, effort / _TRIAL) if trial else _evaluate(routes, roles, effort)
+
+
+def node_work(question: Question, simulated: bool) -> float:
+    """The cost of a node, in evaluations of a pair copula."""
+    copulas = 0
+    for district in (district for district in question.districts if len(district.marginals) > 1):
+        ordinal = any(map(levels_of, district.marginals.values()))
+        copulas += len(district.copulas) * (4 if ordinal else 1)
+    mixtures = sum(len(one.scales) for one in question.marginals.values() if isinstance(one, Experts))
+    return copulas + (len(question.open) / 6 + 2 * mixtures if simulated else 0)
 
 
 def _evaluate(routes: list[_Route], roles: Roles, effort: float) -> tuple[Array, Array]:
-    """Take the first route, and each later one for the points whose error is still large."""
+    """Take the first route, and the second for the points whose error is still large."""
     shape = batch_of(roles)
     flat = mapped(roles, lambda field: np.broadcast_to(field, shape).ravel())
     value, error = routes[0](flat, math.prod(shape), effort)
-    for route in routes[1:]:
-        poor = np.flatnonzero(error > _POOR)
-        if poor.size:
-            again, again_error = route(mapped(flat, lambda field, poor=poor: field[poor]), poor.size, effort)  # type: ignore[misc]
-            better = again_error < error[poor]
-            value[poor[better]], error[poor[better]] = again[better], again_error[better]
+    poor = np.flatnonzero(error > _POOR)
+    if len(routes) > 1 and poor.size:
+        again, again_error = routes[1](mapped(flat, lambda field: field[poor]), poor.size, effort / 4)
+        better = again_error < error[poor]
+        value[poor[better]], error[poor[better]] = again[better], again_error[better]
     return value.reshape(shape), error.reshape(shape)
 
 
 def _simulate(forward: Forward, roles: Roles, count: int, effort: float) -> tuple[Array, Array]:
-    return log_expectation(forward.bind(roles)[1], forward.dimensions, count, effort, smooth=False)
+    return log_expectation(forward.bind(roles), forward.dimensions, count, effort, smooth=False)
 
 
 def affordable(plan: Summation, count: int) -> bool:

@@ -7,14 +7,17 @@ from scipy import optimize, special
 
 from cdn_core.factors.copulas.families import theta_from_tau
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.mixed.defaults import table_fits, tabulated
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import log_normal_pdf
+from cdn_core.models.mixed.marginal import Marginal, log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
 
 ONE_SIGMA = special.ndtr([-1.0, 0.0, 1.0])
 """The shares at which an imitation's quantiles are matched."""
 
+_PRIOR_ROWS = 5  # the probit's weight in each row of a table
 _STRONGEST = 0.75  # Kendall's tau
 
 
@@ -32,7 +35,22 @@ def regression(name: str, parents: Sequence[str], sample: Mapping[str, Array]) -
     return LinearGaussian(tuple(parents), line[0], line[1:].tolist(), np.std(sample[name] - design @ line))
 
 
-def probit_like(
+def marginal_like(
+    name: str, parents: Sequence[str], levels: Mapping[str, Sequence[str]], sample: Mapping[str, Array]
+) -> Marginal:
+    """A simple marginal that imitates ``name`` given ``parents`` in a sample."""
+    if name not in levels:
+        return regression(name, parents, sample)
+    probit = _probit_like(name, levels[name], parents, sample)
+    sizes = [len(levels.get(parent, ())) for parent in parents]
+    if not table_fits(sizes, len(levels[name])):
+        return probit
+    counts = _PRIOR_ROWS * tabulated(probit, sizes).probabilities
+    np.add.at(counts, tuple(sample[column] for column in (*parents, name)), 1)
+    return ProbabilityTable(probit.parents, probit.levels, counts / counts.sum(axis=-1, keepdims=True))
+
+
+def _probit_like(
     name: str, levels: Sequence[str], parents: Sequence[str], sample: Mapping[str, Array]
 ) -> OrderedProbit:
     """A probit with about the levels' frequencies and their trend in the parents, by the method of moments."""

@@ -73,7 +73,7 @@ class MixedCDN(Model):
             )
         require_known(marginals, graph.index, ModelError)
         for name, marginal in marginals.items():
-            _check_marginal(name, marginal, graph, marginals)
+            check_marginal(name, marginal, graph, marginals)
         copulas = covering(tuple(copulas or ()), graph)
         found = completed(graph, marginals, copulas)
         in_order = MappingProxyType({name: found[name] for name in graph.nodes})
@@ -138,7 +138,8 @@ class MixedCDN(Model):
         return f"<MixedCDN of {len(self.variables)} variables and {len(self.copulas)} copulas>"
 
 
-def _check_marginal(name: str, marginal: Marginal, graph: ADMG, marginals: Mapping[str, Marginal]) -> None:
+def check_marginal(name: str, marginal: Marginal, graph: ADMG, marginals: Mapping[str, Marginal]) -> None:
+    """Refuse a marginal for ``name`` that does not fit its parents in the graph or their ``marginals``."""
     if not isinstance(marginal, Marginal):
         raise ModelError(
             f"The marginal of {name} must be a LinearGaussian, Experts, ProbabilityTable or OrderedProbit, "

@@ -27,7 +27,7 @@ def _weighted(
     dimensions = max(forward.dimensions, 1)
     centre = np.zeros((dimensions, 1))
     if question.roles:
-        centre = locate(forward.bind(question.roles)[1], dimensions, 1, 6)
+        centre = locate(forward.bind(question.roles), dimensions, 1, 6)
     noise = rng.standard_normal((dimensions, n))
     values, log_weights = forward.run(question.roles, centre + noise, forward.draw_coupled(n, rng))
     shares = normalised(log_weights - centre[:, 0] @ noise)[1]

@@ -14,13 +14,13 @@ from cdn_core.factors.roles import AtMost, Interval, Value
 from cdn_core.models.approximate import Approximate, difference, error_of
 from cdn_core.models.events import Event, batch_of, map_points
 from cdn_core.models.mixed.cubature import LATTICE_DIMENSIONS, effective_size
-from cdn_core.models.mixed.inference import affordable, is_exact, log_event
+from cdn_core.models.mixed.inference import affordable, is_exact, log_event, node_work
 from cdn_core.models.mixed.particles import particles
 from cdn_core.models.mixed.question import Network
 from cdn_core.models.mixed.summation import Summation
 from cdn_core.types import Array
 
-_DRAWS = 2**14
+_FEWEST_DRAWS, _MOST_DRAWS, _WORK = 2**14, 2**16, 2**18
 _STANDARD_ERRORS = 3.0
 _LEAST_BEYOND = 3  # draws beyond a quantile, for the sample to speak for it
 _CUTS = 5
@@ -36,7 +36,11 @@ def approximate_quantile(network: Network, name: str, q: Array, condition: Event
         return None
     q, one_point = np.broadcast_to(q, shape).ravel(), math.prod(batch_of(condition)) == 1
     first = map_points(condition, lambda field: field.flat[0])
-    values, shares = particles(network.question(first, [name]), _DRAWS, np.random.default_rng(0))
+    question = network.question(first, [name])
+    n = int(np.clip(_WORK / (1 + node_work(question, simulated=True)), _FEWEST_DRAWS, _MOST_DRAWS))
+    plan = Summation(bounded)
+    cheap = plan.dimensions <= LATTICE_DIMENSIONS and affordable(plan, _CUTS * count)
+    values, shares = particles(question, _FEWEST_DRAWS if cheap else n, np.random.default_rng(0))
     order = np.argsort(values[name])
     points, shares = values[name][order], shares[order]
     cdf = np.cumsum(shares) - shares / 2
@@ -45,8 +49,6 @@ def approximate_quantile(network: Network, name: str, q: Array, condition: Event
     margin = _STANDARD_ERRORS * np.sqrt(below * (1 - q) ** 2 + np.maximum(shares @ shares - below, 0) * q**2)
     low, x, high = (np.interp(q + side * margin, cdf, points) for side in (-1, 0, 1))
 
-    plan = Summation(bounded)
-    cheap = plan.dimensions <= LATTICE_DIMENSIONS and affordable(plan, _CUTS * count)
     extreme = np.minimum(q, 1 - q).min() * effective_size(shares) < _LEAST_BEYOND
     error = 1.2 * np.maximum(high - x, x - low)
     if cheap or extreme or not one_point:
@@ -72,10 +74,10 @@ def _narrowed(
         inside, after = (passed > 0) & (passed < _CUTS), np.clip(passed, 1, _CUTS - 1)
         step, rise = 2 * reach / (_CUTS - 1), excess[after, rows] - excess[after - 1, rows]
         noise = error_of(logs).max(axis=0) * 1.3 / (1 + np.abs(special.ndtri(q)) / 2)
-        if (inside & (rise < np.maximum(_NARROW, 8 * noise))).all():
+        settled = inside & (rise < np.maximum(_NARROW, 8 * noise))
+        if settled.all():
             bend = np.abs(np.diff(excess, 2, axis=0)).max(axis=0) / 4
             return cuts[after, rows] - step * excess[after, rows] / rise, (noise + bend) * step / rise
-        settled = inside & (rise < np.maximum(_NARROW, 8 * noise))
         moved = np.where(inside, cuts[after, rows] - step / 2, x + np.where(passed, 4, -4) * reach)
         x = np.where(settled, x, moved)
         reach = np.where(settled, reach, np.where(inside, 0.6 * step, 4 * reach))

@@ -14,9 +14,8 @@ from cdn_core.models.mixed.districts import districts_of
 from cdn_core.models.mixed.editing import typical_sample
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
-from cdn_core.models.mixed.matching import frank_like, probit_like, regression
+from cdn_core.models.mixed.matching import frank_like, marginal_like
 from cdn_core.models.mixed.model import MixedCDN
-from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
 
 
@@ -26,11 +25,7 @@ def without_arrows(model: MixedCDN) -> tuple[MixedCDN, list[str]]:
     graph = ADMG(old.nodes, (), [*old.bidirected, *old.directed], old.latent)
     marginals = dict(model.marginals)
     for name in filter(old.parents, old.nodes):
-        if levels := model.levels.get(name):
-            counts = np.bincount(sample[name], minlength=len(levels)) + 0.5
-            marginals[name] = ProbabilityTable((), levels, counts / counts.sum())
-        else:
-            marginals[name] = regression(name, (), sample)
+        marginals[name] = marginal_like(name, (), model.levels, sample)
     added = graph.bidirected[len(old.bidirected) :]
     copulas = [*model.copulas, *(frank_like(edge, [sample[name] for name in edge]) for edge in added)]
     arrows = in_words([f"{tail} → {head}" for tail, head in old.directed])
@@ -51,10 +46,7 @@ def projected(model: MixedCDN) -> tuple[MixedCDN, list[str]]:
     sample, marginals = typical_sample(model), {name: model.marginals[name] for name in graph.nodes}
     orphans = [name for name in graph.nodes if not model.graph.latent.isdisjoint(model.graph.parents(name))]
     for name in orphans:
-        parents, levels = graph.parents(name), model.levels.get(name)
-        marginals[name] = (
-            probit_like(name, levels, parents, sample) if levels else regression(name, parents, sample)
-        )
+        marginals[name] = marginal_like(name, graph.parents(name), model.levels, sample)
     kept = carried_copulas(model.copulas, model.graph.subgraph(graph.nodes))
     covered = {frozenset(pair) for copula in kept for pair in combinations(copula.variables, 2)}
     added = [edge for edge in graph.bidirected if frozenset(edge) not in covered]

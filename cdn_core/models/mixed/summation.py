@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cdn_core.factors.roles import Value
-from cdn_core.models.mixed.cubature import least_nodes, log_expectation
+from cdn_core.models.mixed.cubature import LATTICE_DIMENSIONS, least_nodes, log_expectation
 from cdn_core.models.mixed.districts import District, Roles, ends, linked, mapped
 from cdn_core.models.mixed.elimination import Scope, elimination_order, log_sum
 from cdn_core.models.mixed.forward import Forward
@@ -49,11 +49,9 @@ class _Piece:
         shape = np.broadcast_shapes((1,), *(role.shape for role in here.values()))
         if self.integral is None:
             return np.broadcast_to(self.districts[0].log_term(here), shape), np.zeros(())
-        constant, log_f = self.integral.bind(
-            mapped(here, lambda field: np.broadcast_to(field, shape).ravel())
-        )
+        log_f = self.integral.bind(mapped(here, lambda field: np.broadcast_to(field, shape).ravel()))
         value, error = log_expectation(log_f, self.dimensions, math.prod(shape), effort)
-        return (constant + value).reshape(shape), error.reshape(shape)
+        return value.reshape(shape), error.reshape(shape)
 
 
 class Summation:
@@ -128,4 +126,6 @@ class Summation:
         linear = all(isinstance(question.marginals[name], LinearGaussian) for name in hidden)
         if linear and len(hidden) <= _MOST_GAUSSIANS:
             return _Piece(districts, axes, GaussianIntegral(districts, hidden, ranged))
-        return _Piece(districts, axes, Forward(districts, hidden, ranged))
+        return _Piece(
+            districts, axes, Forward(districts, hidden, ranged, smooth=len(hidden) <= LATTICE_DIMENSIONS)
+        )

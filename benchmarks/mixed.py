@@ -1,0 +1,151 @@
+"""Time mixed CDNs, and measure how often their stated errors cover the truth.
+
+    python -m benchmarks.mixed [GRAPH_FILE]
+
+The large graph is read from GRAPH_FILE, or else is a seeded random DAG of 36 variables. Times are CPU time on
+one thread: the median of three runs, each on a freshly built model.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+
+import cdn_core as cdn
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.approximate import error_of
+from cdn_core.models.mixed.editing import default_marginal, on_graph, with_marginal
+from cdn_core.models.mixed.experts import Experts
+
+SMALL = {
+    "Verma graph": "dag { A -> B -> C -> D; B <-> D }",
+    "Instrument": "dag { Z -> X -> Y; X <-> Y }",
+    "Four-cycle": "dag { A <-> B <-> D <-> C <-> A }",
+}
+
+
+def timed(
+    model: cdn.MixedCDN, work: Callable[..., Any], *arguments: Any, **keywords: Any
+) -> tuple[float, Any]:
+    """The median milliseconds of ``work(model, ...)``, and its result."""
+    times = []
+    for _ in range(3):
+        fresh, start = model.renamed({}), time.process_time()
+        result = work(fresh, *arguments, **keywords)
+        times.append(1000 * (time.process_time() - start))
+    return statistics.median(times), result
+
+
+def plot(model: cdn.MixedCDN, pair: tuple[str, str], query: str = "pdf", **conditions: Any) -> Any:
+    """What the page computes for a plot: both axis ranges, then 128 x 128 points."""
+    x, y = (
+        np.arange(len(model.levels[name]))
+        if name in model.levels
+        else np.linspace(*np.asarray(model.quantile(name, [0.001, 0.999], **conditions)), 128)
+        for name in pair
+    )
+    return getattr(model, query)({pair[0]: x[:, None], pair[1]: y}, **conditions)
+
+
+def report_plots(title: str, model: cdn.MixedCDN, pairs: list[tuple[str, str]], **keywords: Any) -> None:
+    """Print the median and worst time over the pairs, and the largest error as a share of the plot's peak."""
+    times, surfaces = zip(*(timed(model, plot, pair, **keywords) for pair in pairs), strict=True)
+    error = max(error_of(surface).max() / np.max(np.asarray(surface)) for surface in surfaces)
+    stated = f"{error:.1%}" if error else "exact"
+    print(f"| {title} | {statistics.median(times):.0f} | {max(times):.0f} | {stated} |", flush=True)
+
+
+def random_arrows(names: list[str], rng: np.random.Generator) -> list[tuple[str, str]]:
+    """Up to two parents for each variable."""
+    return [
+        (names[j], names[i]) for i in range(1, len(names)) for j in rng.choice(i, min(i, 2), replace=False)
+    ]
+
+
+def with_experts(model: cdn.MixedCDN) -> cdn.MixedCDN:
+    """Every marginal as a mixture of two experts."""
+    for name in model.variables:
+        model = with_marginal(model, name, default_marginal(model, name, "experts"))
+    return model
+
+
+def joint() -> None:
+    """100,000 rows of 30 variables in six districts of five."""
+    rng, names = np.random.default_rng(0), [f"V{index}" for index in range(30)]
+    rings = [[names[index] for index in (*ring, ring[0])] for ring in rng.permutation(30).reshape(6, 5)]
+    graph = cdn.ADMG(names, random_arrows(names, rng), [edge for ring in rings for edge in pairwise(ring)])
+    print("\n| Marginals | Sample (ms) | Log density (ms) |\n|---|---|---|")
+    for title, model in [
+        ("Linear Gaussian", cdn.random_model(graph, rng=0)),
+        ("Two experts each", with_experts(cdn.random_model(graph, rng=0))),
+        ("Tables of three levels", cdn.random_model(graph, 3, rng=0)),
+    ]:
+        drawing, rows = timed(model, cdn.MixedCDN.sample, 100_000, 0)
+        print(f"| {title} | {drawing:.0f} | {timed(model, cdn.MixedCDN.logpdf, rows)[0]:.0f} |", flush=True)
+
+
+def plots(dag: cdn.ADMG) -> None:
+    """Every pair of the small graphs, and the pairs among the large one's deepest variables."""
+    print("\n| Model | Median (ms) | Worst (ms) | Largest error |\n|---|---|---|---|")
+    for title, text in SMALL.items():
+        model = cdn.MixedCDN(cdn.parse_graph(text))  # type: ignore[arg-type]
+        pairs = list(combinations(model.variables, 2))
+        report_plots(title, model, pairs)
+        report_plots(f"{title}, CDF", model, pairs, query="cdf")
+        report_plots(f"{title}, experts", with_experts(model), pairs)
+    *shallow, a, b, c = sorted(dag.nodes, key=lambda name: len(dag.ancestors([name])))
+    pairs, inner = (
+        [(a, b), (b, c), (shallow[0], c)],
+        [v for v in shallow[1:] if v in dag.ancestors([a, b, c])],
+    )
+    chosen = np.random.default_rng(0).permutation(inner).tolist()
+    graph = cdn.ADMG(dag.nodes, dag.directed, list(zip(chosen[:10:2], chosen[1:10:2], strict=False)))
+    conditions = {"given": {a: 1}, "at_most": {chosen[0]: 1}, "above": {chosen[-1]: 0}}
+    report_plots(f"{len(dag.nodes)} variables, arrows only", cdn.MixedCDN(dag), pairs)
+    for title, model in [
+        (f"with {len(graph.bidirected)} bidirected edges", cdn.MixedCDN(graph)),
+        ("the same, all ordinal", cdn.random_model(graph, 3, rng=0)),
+        ("the same, a third ordinal", cdn.random_model(graph, dict.fromkeys(graph.nodes[::3], 3), rng=0)),
+        ("the same, experts", with_experts(cdn.MixedCDN(graph))),
+    ]:
+        report_plots(title, model, pairs)
+        report_plots(f"{title}, three conditions", model, pairs[1:], **conditions)
+    print(f"\nAdding the bidirected edges as an edit: {timed(cdn.MixedCDN(dag), on_graph, graph)[0]:.0f} ms")
+
+
+def coverage() -> None:
+    """Simulate Gaussian models disguised as one-expert mixtures, whose exact answers are known."""
+    gaps, errors = [], []
+    for seed in range(12):
+        rng, names = np.random.default_rng(seed), [f"V{index}" for index in range(10)]
+        graph = cdn.ADMG(names, [*random_arrows(names, rng), *pairwise(names)], [("V0", "V3"), ("V2", "V6")])
+        lines = cdn.random_model(graph, rng=rng).marginals
+        exact = cdn.MixedCDN(graph, lines, [UnitCopula(edge, "gaussian", 0.5) for edge in graph.bidirected])
+        mixtures = {
+            v: Experts(m.parents, [m.intercept], [m.weights], [m.scale], 0, 0) for v, m in lines.items()
+        }  # type: ignore[attr-defined, arg-type]
+        points = dict(zip(("V5", "V9"), rng.normal(size=(2, 3, 10)) * [[1], [3], [8]], strict=True))
+        found = cdn.MixedCDN(graph, mixtures, exact.copulas).logpdf(points, given={"V7": 1})
+        gaps.append(np.abs(found - exact.logpdf(points, given={"V7": 1})))
+        errors.append(error_of(found))
+    print("\n| Spread of the points | Covered | Median stated error | Median true error |\n|---|---|---|---|")
+    for spread, gap, error in zip((1, 3, 8), np.hstack(gaps), np.hstack(errors), strict=True):
+        print(
+            f"| {spread} | {np.sum(gap <= error)} of {gap.size} | {np.median(error):.3f} | {np.median(gap):.3f} |"
+        )
+
+
+if __name__ == "__main__":
+    many = [f"V{index}" for index in range(36)]
+    large = (
+        cdn.read_graph(sys.argv[1])
+        if sys.argv[1:]
+        else cdn.ADMG(many, random_arrows(many, np.random.default_rng(1)))
+    )
+    joint()
+    plots(cdn.ADMG(large.nodes, large.directed))
+    coverage()

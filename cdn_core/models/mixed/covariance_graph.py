@@ -1,0 +1,144 @@
+"""The Gaussian model of a bidirected graph (slides, "The Gaussian bi-directed case").
+
+It is the normal distribution whose covariance is zero wherever the graph has no edge. It has the graph's
+independences given values, but not a CDN's further ones given "at most": its CDF is no product over the edges.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cdn_core.errors import ModelError
+from cdn_core.factors.normal.correlation import Matrix, as_matrix, checked_covariance
+from cdn_core.factors.parameters import REAL, checked_array
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import Graph
+from cdn_core.models.approximate import Approximate
+from cdn_core.models.events import Event, LogEvent
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.model import Model
+from cdn_core.types import Array
+
+_DRAWS = 100_000
+_BATCHES = 50
+_LEAST_EIGENVALUE = 1e-3
+
+
+@dataclass(frozen=True, init=False)
+class CovarianceGraph(Model):
+    """A normal distribution with the queries of `Model`. Rows and columns follow the graph's nodes.
+
+    Examples
+    --------
+    >>> chain = ADMG(bidirected=[("A", "B"), ("B", "C")])
+    >>> model = CovarianceGraph(chain, [[1, 0.6, 0], [0.6, 1, 0.6], [0, 0.6, 1]])
+    >>> model.parameter_count, round(float(model.cdf({"A": 0, "C": 0})), 6)
+    (8, 0.25)
+    """
+
+    graph: ADMG
+    covariance: Matrix
+    mean: tuple[float, ...]
+
+    def __init__(self, graph: Graph, covariance: ArrayLike, mean: ArrayLike = 0.0) -> None:
+        graph = _bidirected(graph)
+        size, what = len(graph.nodes), "The covariance"
+        matrix = checked_covariance(checked_array(covariance, (size, size), REAL, what), what)
+        for row, column in np.argwhere((matrix != 0) & ~_free(graph))[:1]:
+            raise ModelError(
+                f"{graph.nodes[row]} and {graph.nodes[column]} have no edge, so their covariance must be 0, "
+                f"got {matrix[row, column]:g}."
+            )
+        means = checked_array(mean, (size,), REAL, "The mean")
+        vars(self).update(graph=graph, covariance=as_matrix(matrix), mean=tuple(means.tolist()))
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The graph's nodes."""
+        return self.graph.nodes
+
+    @property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        """None of its variables is ordinal."""
+        return {}
+
+    @property
+    def parameter_count(self) -> int:
+        """A mean and a variance for each variable, and a covariance for each edge."""
+        return 2 * len(self.variables) + len(self.graph.bidirected)
+
+    @cached_property
+    def as_dag(self) -> MixedCDN:
+        """The same distribution as a regression of each variable on all before it."""
+        root = np.linalg.cholesky(self.covariance)
+        unit = np.linalg.inv(root / root.diagonal())
+        names, intercepts = self.variables, unit @ self.mean
+        lines = {
+            name: LinearGaussian(names[:i], intercepts[i], (-unit[i, :i]).tolist(), root[i, i])
+            for i, name in enumerate(names)
+        }
+        return MixedCDN(ADMG(names, combinations(names, 2)), lines)
+
+    def log_event(self, event: Event) -> Array:
+        """The log density, probability or hybrid of an event."""
+        return self.as_dag.log_event(event)
+
+    def inverse_cdf(self, log_event: LogEvent, name: str, q: Array, condition: Event) -> Array:
+        """Quantiles given a possible condition."""
+        return self.as_dag.inverse_cdf(log_event, name, q, condition)
+
+    def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
+        """``n`` exact draws of every variable."""
+        return self.as_dag.draw(n, rng)
+
+    def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
+        """Draws given a possible condition at one point."""
+        return self.as_dag.draw_given(n, rng, condition)
+
+
+@dataclass(frozen=True)
+class Match:
+    """The Gaussian counterpart of a model, and the model's correlations, which are estimated from a sample."""
+
+    model: CovarianceGraph
+    correlations: Approximate
+
+
+def matching_gaussian(model: Model) -> Match:
+    """The covariance-graph model with the means, variances and correlations of a model without arrows.
+
+    An ordinal variable counts as its level's index. The correlation of two variables with no edge is exactly 0.
+    """
+    graph = _bidirected(model.graph)
+    drawn = model.draw(_DRAWS, np.random.default_rng(0))
+    columns = np.array([drawn[name] for name in graph.nodes], dtype=float)
+    scales, free = columns.std(axis=1), _free(graph)
+    for index in np.flatnonzero(~(scales > 0) | ~np.isfinite(scales))[:1]:
+        raise ModelError(f"{graph.nodes[index]} has no finite, positive variance, so no normal matches it.")
+    correlations = np.corrcoef(columns) * free
+    batches = [np.atleast_2d(np.corrcoef(part)) for part in np.split(columns, _BATCHES, axis=1)]
+    error = 3 * np.std(batches, axis=0) / np.sqrt(_BATCHES) * free
+    # Zeroing the noise where there is no edge can tip a nearly singular matrix over.
+    lift = max(_LEAST_EIGENVALUE - np.linalg.eigvalsh(correlations)[0], 0)
+    definite = (correlations + lift * np.eye(len(scales))) / (1 + lift)
+    gaussian = CovarianceGraph(graph, definite * np.outer(scales, scales), columns.mean(axis=1))
+    return Match(gaussian, Approximate(correlations, error))
+
+
+def _bidirected(graph: Graph) -> ADMG:
+    if graph.directed or not graph.nodes:
+        raise ModelError("A covariance-graph model needs at least one variable, and a graph without arrows.")
+    return ADMG(graph.nodes, (), graph.bidirected, graph.latent)
+
+
+def _free(graph: ADMG) -> Array:
+    """Where the covariance may be other than 0."""
+    free = np.eye(len(graph.nodes), dtype=bool)
+    for one, other in graph.bidirected:
+        free[graph.index[one], graph.index[other]] = free[graph.index[other], graph.index[one]] = True
+    return free

@@ -1,0 +1,112 @@
+"""The slides' points of comparison: covariance graphs, Moebius parameters and the Verma constraint."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from cdn_core.errors import ModelError
+from cdn_core.factors.table import Table
+from cdn_core.graphs.admg import ADMG
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.covariance_graph import CovarianceGraph, matching_gaussian
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.moebius import Moebius, cdn_constraints, compare_with_moebius, moebius_of
+from cdn_core.models.mixed.random_model import random_model
+from cdn_core.models.mixed.verma import verma_functional
+from tests.oracles.mixed import FOUR_CYCLE, VERMA, dependence, joint_table, random_admg
+
+CHAIN = ADMG(bidirected=[("A", "B"), ("B", "C")])
+COVARIANCE = np.array([[1, 0.6, 0], [0.6, 1, 0.6], [0, 0.6, 1]])
+
+
+def binary_cdn(scopes, rng):
+    return CDN([Table(list(s), rng.dirichlet([2] * 2 ** len(s)).reshape([2] * len(s))) for s in scopes])
+
+
+def test_a_covariance_graph_is_the_normal_distribution_and_not_a_cdn():
+    model = CovarianceGraph(CHAIN, COVARIANCE, [1, 0, -2])
+    expected = stats.multivariate_normal([1, 0, -2], COVARIANCE).logpdf([0.3, 1, 2])
+    assert model.logpdf({"A": 0.3, "B": 1, "C": 2}) == pytest.approx(expected)
+    whole, left = model.cdf({"A": 1, "B": 0, "C": -2}), model.cdf({"A": 1, "B": 0})
+    assert float(whole) == pytest.approx(1 / 8 + 2 * np.arcsin(0.6) / (4 * np.pi))
+    assert left**2 - whole / 2 > 0.01
+    assert model.quantile("C", 0.5, given={"B": 1}) == pytest.approx(-1.4)
+    np.testing.assert_allclose(model.sample(20_000, 0).cov(), COVARIANCE, atol=0.04)
+    with pytest.raises(ModelError, match="A and C have no edge"):
+        CovarianceGraph(CHAIN, COVARIANCE + 0.01)
+
+
+def test_the_matching_gaussian_has_the_correlations():
+    match = matching_gaussian(CovarianceGraph(CHAIN, 4 * COVARIANCE))
+    assert np.all(np.abs(match.correlations - COVARIANCE) <= match.correlations.error + 1e-12)
+    np.testing.assert_allclose(match.model.covariance, 4 * COVARIANCE, rtol=0.02)
+    cycle = matching_gaussian(MixedCDN(FOUR_CYCLE)).model
+    assert cycle.covariance[0][3] == 0 < cycle.covariance[0][1]
+    with pytest.raises(ModelError, match="without arrows"):
+        matching_gaussian(MixedCDN(VERMA))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_moebius_parameters_give_back_the_pmf_and_obey_the_constraints(seed):
+    rng = np.random.default_rng(seed)
+    mixed = random_model(random_admg(5, rng, arrows=0, arcs=0.5), 2, rng)
+    for model in (mixed, binary_cdn(["ABC", "BCD", "DE", "AE"], rng)):
+        comparison = compare_with_moebius(model)
+        np.testing.assert_allclose(comparison.moebius.pmf(), joint_table(model), atol=1e-12)
+        for constraint in comparison.constraints:
+            left, right = constraint.sides(comparison.moebius)
+            assert left == pytest.approx(right, rel=1e-10)
+
+
+def test_the_four_cycle_has_13_moebius_parameters_and_its_cdn_8():
+    comparison = compare_with_moebius(random_model(FOUR_CYCLE, 2, 0))
+    assert (comparison.moebius_count, comparison.cdn_count, comparison.model_count) == (13, 8, 8)
+    assert (
+        str(comparison.constraints[-1])
+        == "q(A, B, C, D) = q(A, B) q(A, C) q(B, D) q(C, D) / (q(A) q(B) q(C) q(D))"
+    )
+
+
+def test_the_cdn_count_is_the_dimension_of_the_family():
+    rng = np.random.default_rng(0)
+    models = [binary_cdn(["ABC", "CD", "AD"], rng) for _ in range(30)]
+    logs = np.log([list(moebius_of(model).q.values()) for model in models])
+    assert np.linalg.matrix_rank(logs, tol=1e-8) == compare_with_moebius(models[0]).cdn_count
+
+
+def test_a_moebius_model_can_have_the_independences_and_be_no_cdn():
+    q = moebius_of(random_model(CHAIN, 2, 0)).q
+    other = Moebius(CHAIN, {**q, ("A", "B", "C"): q["A", "B", "C"] - 0.01})
+    assert dependence(other.pmf(), 0, 2, ()) < 1e-12
+    assert np.diff(cdn_constraints(CHAIN)[0].sides(other)) == pytest.approx(0.01)
+
+
+def test_bad_moebius_input_is_named():
+    q = moebius_of(random_model(CHAIN, 2, 0)).q
+    for build, words in [
+        (lambda: Moebius(CHAIN, {**q, ("A", "B"): 0.99}), "no model"),
+        (lambda: Moebius(CHAIN, {**q, ("A", "C"): 0.2}), "only connected sets"),
+        (lambda: Moebius(CHAIN, {}), "needs a parameter"),
+        (lambda: moebius_of(MixedCDN(CHAIN)), "binary"),
+        (lambda: moebius_of(random_model(VERMA, 2, 0)), "without arrows"),
+    ]:
+        with pytest.raises(ModelError, match=words):
+            build()
+
+
+@pytest.mark.parametrize("levels", [2, 3, None, {"A": 3, "D": 2}])
+def test_the_verma_constraint_holds_and_is_no_independence(levels):
+    model, at = random_model(VERMA, levels, 1), {"A": [0, 1], "C": 1, "D": 0}
+    assert np.ptp(np.asarray(verma_functional(model, "ABCD", at))) < 1e-12
+    assert np.ptp(np.asarray(model.pdf({"D": 0}, given={"A": [0, 1], "C": 1}))) > 1e-3
+    direct = random_model(
+        ADMG(directed=[*VERMA.directed, ("A", "D")], bidirected=VERMA.bidirected), levels, 1
+    )
+    assert np.ptp(np.asarray(verma_functional(direct, "ABCD", at))) > 1e-3
+
+
+def test_the_verma_functional_is_the_marginal_given_its_parent():
+    model = random_model(VERMA, rng=0)
+    found = verma_functional(model, "ABCD", {"A": 0.5, "C": 1, "D": [0, 2]})
+    assert np.all(np.abs(found - np.exp(model.marginals["D"].log_pdf([0, 2], {"C": 1}))) <= found.error)
+    assert found.error.max() < 1e-8
