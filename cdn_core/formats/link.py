@@ -29,7 +29,7 @@ def to_link(document: Document) -> str:
 
 
 def from_link(link: str, check_graph: Callable[[Graph], None] | None = None) -> Document:
-    """The document in a link. Line breaks that mail has added are ignored; ``check_graph`` is `from_json`'s."""
+    """The document in a link. Line breaks from mail are ignored; ``check_graph`` is as in `from_json`."""
     check_size("The link", len(link), MAX_TEXT, "characters")
     letters = "".join(link.split()).removeprefix("#").rstrip("=")
     inflater = zlib.decompressobj()

@@ -104,7 +104,10 @@ def _explained(error: ValidationError) -> str:
         return f"In the model file, {path} is not a known key." + (
             f" Did you mean {near[0]}?" if near else ""
         )
+    if fault["type"] == "string_pattern_mismatch":
+        return f"In the model file, {path} holds a line break, which a name cannot."
     reason = (
         "expected an object" if fault["type"] == "model_type" else fault["msg"].removeprefix("Value error, ")
     )
-    return f"In the model file, {path} is wrong: {reason[0].lower()}{reason[1:]}, got {shown(str(fault['input']))}."
+    found = shown(str(fault["input"]))
+    return f"In the model file, {path} is wrong: {reason[0].lower()}{reason[1:]}, got {found}."

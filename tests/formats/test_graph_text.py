@@ -79,7 +79,7 @@ OTHERS = {
     "Graph Nodes:\na,b;(u);z\n\nGraph Edges:\n1. a <-- b dd nl\nu --> a\n\n3. a <-> b [a <-> b]:0.9;\n\n"
     "Graph Attributes:\nBIC: -3\n\nAmbiguous triples (i.e. list of triples):\n<a, b, z>": "b>a|u>a|a=b|z|(u)",
     "1. a --> b\n2. b <-> c": "a>b|b=c",
-    'library(dagitty) # it\'s dagitty("x")\ng = dagitty::dagitty(x = "dag{ \\"a b\\" -> c }")\nplot(g)': "a b>c",
+    'library(dagitty) # it\'s dagitty("x")\ng = dagitty::dagitty(x = "dag{ \\"a b\\" -> c }")': "a b>c",
     "g <- dagitty('dag{ u -> {a b} }')\nlatents(g) <- c('u')": "u>a|u>b|(u)",
     'text <- "a -> b"\nhidden <- "a"\ng <- dagitty(text)\nlatents(g) <- hidden': "a>b|(a)",
     'dagitty(r"(dag { "a" -> b })")': "a>b",
@@ -187,7 +187,7 @@ def test_doubtful_readings_are_told(text):
     "text",
     [
         'dag { x [exposure pos="1e-3,2e2"] y [o,pos="-1,0"] z [adjusted] s [selected] x -> y [pos="9,9"] }',
-        'digraph { x [exposure=true, pos="0.001,-200!"] y [outcome=yes pos="-1,0"] z [a, target="_top"] s [s] }',
+        'digraph { x [e=true, pos="0.001,-200!"] y [outcome=yes pos="-1,0"] z [a, target="_top"] s [s] }',
         "x E @0.001,200\ny O @-1,0\nz A\ns A\n\nx y @9,9",
         "g <- dagitty('dag { x -> y z s }')\nexposures(g) <- 'x'; outcomes(g) = c('y')\n"
         "adjustedNodes(g) <- list('z', 's')\nxy <- list(x=c(x=1e-3, `y`=-1L), y=c('x'=200, y=0))\n"

@@ -123,6 +123,7 @@ DAMAGED = {
     "unknown SciPy name": (factor(family="copula-frank", marginals=["norm", "test"]), "'test'"),
     "missing shape": (factor(family="copula-frank", marginals=["norm", "t"]), "t takes df"),
     "unlisted variable": (written(variables=["X"], factors=[{"variables": ["x"]}]), '"x"'),
+    "broken name": (written(variables=["a\nb"]), "line break"),
     "repeated variable": (written(variables=["X", "X"]), "2 variables named X"),
     "unknown in claim": (written(claim={"a": ["Q"]}), '"Q"'),
     "edges in a CDN": (written(directed=[["A", "B"]]), "cannot have directed"),

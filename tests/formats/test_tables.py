@@ -47,7 +47,7 @@ SAVED = {
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "repeated header": CLEAN.replace("high", "dose,body mass,n\nhigh"),
     "write.csv": "".join(f'"{i or ""}",{line}\n' for i, line in enumerate(CLEAN.splitlines())),
-    "write.table": '"dose" "body mass" "n"\n"1" low 61.5 3\n"2" none NA 4\n"3" high 1070.25 5\n"4" low -0.125 3',
+    "write.table": '"dose" "body mass" "n"\n"1" low 61.5 3\n2 none NA 4\n3 high 1070.25 5\n4 low -0.125 3',
     "aligned": 'dose  "body mass"   n\n low   61,5  3\nnone  ?  4\nhigh 1070,25  5\n low  -0,125  3',
     **{
         f"missing {word}": CLEAN.replace(",,", f",{word},")

@@ -5,7 +5,7 @@ Files outlive releases: add optional fields freely, but never rename or reinterp
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -29,7 +29,10 @@ def _or_just(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
-Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
+_Item = TypeVar("_Item")
+Many: TypeAlias = Annotated[list[_Item], Field(fail_fast=True)]
+"""A list that is checked only up to its first fault, since only that one is told."""
+Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=MAX_NAME, pattern=r"^[^\r\n]*$")]
 Numbers: TypeAlias = Annotated[Any, AfterValidator(_numbers)]
 Position: TypeAlias = Annotated[list[float], Field(min_length=2, max_length=2)]
 Edges: TypeAlias = Annotated[
@@ -59,7 +62,7 @@ class Factor(Entry):
     """A CDN's function. Which parameters apply depends on the family."""
 
     name: Name | None = None
-    variables: list[Name]
+    variables: Many[Name]
     family: Name = "gaussian"
     position: Position | None = None
     mean: Numbers = None
@@ -71,22 +74,22 @@ class Factor(Entry):
     theta: Numbers = None
     pmf: Numbers = None
     base: _Distribution | None = None
-    marginals: list[_Distribution] | None = None
+    marginals: Many[_Distribution] | None = None
 
 
 class Marginal(Entry):
     """A mixed CDN's distribution of one variable given its parents."""
 
     family: Name
-    parents: list[Name] | None = None
+    parents: Many[Name] | None = None
     intercept: float | None = None
     weights: Numbers = None
     scale: float | None = None
-    intercepts: list[float] | None = None
-    scales: list[float] | None = None
-    gate_intercepts: list[float] | None = None
-    gate_weights: list[list[float]] | None = None
-    cutpoints: list[float] | None = None
+    intercepts: Many[float] | None = None
+    scales: Many[float] | None = None
+    gate_intercepts: Many[float] | None = None
+    gate_weights: Many[Many[float]] | None = None
+    cutpoints: Many[float] | None = None
     pmf: Numbers = None
 
 
@@ -96,15 +99,15 @@ class Variable(Entry):
     name: Name
     position: Position | None = None
     latent: bool = False
-    levels: list[str | int] | None = None
-    cutpoints: list[float] | None = None
+    levels: Many[str | int] | None = None
+    cutpoints: Many[float] | None = None
     marginal: Marginal | None = None
 
 
 class Copula(Entry):
     """A mixed CDN's copula on some variables that bidirected edges join."""
 
-    variables: list[Name]
+    variables: Many[Name]
     family: Name = "frank"
     theta: Numbers = None
 
@@ -121,9 +124,9 @@ class Claim(Entry):
     """A claim in parts, or as the ``text`` that one would type."""
 
     text: str | None = None
-    a: list[Name] = []
-    b: list[Name] = []
-    conditions: list[Annotated[Condition, _or_just("name")]] = []
+    a: Many[Name] = []
+    b: Many[Name] = []
+    conditions: Many[Annotated[Condition, _or_just("name")]] = []
 
 
 _Claim: TypeAlias = Annotated[Claim, _or_just("text")]

@@ -27,6 +27,8 @@ def contents_of(document: Document) -> dict[str, Any]:
     names = [*model.variables, *(model.factors if isinstance(model, CDN) else ())]
     check_size("The model", len(names), MAX_NODES, "variables and factors")
     check_size("A name or the title", max(map(len, [*names, document.title])), MAX_NAME, "characters")
+    if broken := next((name for name in names if "\n" in name or "\r" in name), None):
+        raise FormatError(f"The name {broken!r} holds a line break, so it cannot be saved; rename it.")
     check_view(view)
     contents: dict[str, Any] = {"format": FORMAT, "version": VERSION, "title": document.title}
     contents.update(kind=document.kind, variables=[_variable(document, name) for name in model.variables])

@@ -6,6 +6,7 @@ import decimal as decimals
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from cdn_core.types import Array
 
 _MOST_LEVELS = 12
 """Whole numbers with no more values than this may be levels, among which text such as "5+" is no fault."""
-_PLAIN = re.compile(r"[-+0-9.eE\n]*+")
-_NOT_THOUSANDS = re.compile(r"\.(?!\d{3}$)|^[-+]?(?:0?|\d{4,})\.", re.MULTILINE)
+_PLAIN = re.compile(r"[-+0-9.eE\n]*+|[-+0-9,eE\n]*+")
+_NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}$)|^[-+]?(?:0\d*|\d{4,}|)[.,]", re.MULTILINE)
 
 
 class Column:
@@ -33,6 +34,7 @@ class Column:
         self._missing = missing
         self.present = [cell for cell in distinct if cell not in self.gaps]
         self._joined = "\n".join(self.present)
+        self._mark: Decimal = "," if "," in self._joined else "."
         self.plain = self._plain_numbers()
         self.numbers: dict[str, Number] = {}
         if self.plain is None:
@@ -40,17 +42,20 @@ class Column:
         self.texts = [] if self.plain is not None else [c for c in self.present if c not in self.numbers]
 
     def _plain_numbers(self) -> dict[str, float] | None:
-        """The quick road, for numbers as programs write them."""
+        """The quick road, for numbers as programs write them: with one kind of mark, taken as decimal."""
+        if not _PLAIN.fullmatch(self._joined):
+            return None
         try:
-            return {cell: float(cell) for cell in self.present} if _PLAIN.fullmatch(self._joined) else None
+            numbers = map(float, self._joined.replace(",", ".").split("\n"))
+            return dict(zip(self.present, numbers, strict=True))
         except ValueError:
             return None
 
-    @property
+    @cached_property
     def proven_marks(self) -> set[Decimal]:
         """The decimal marks that some cell of a number column leaves no doubt about."""
         if self.plain is not None:
-            return {"."} if _NOT_THOUSANDS.search(self._joined) else set()
+            return {self._mark} if _NOT_THOUSANDS.search(self._joined) else set()
         return set() if self.texts else {number.proves for number in self.numbers.values() if number.proves}
 
     def values(self, decimal: Decimal | None, fallback: set[Decimal], usual: bool, notes: list[str]) -> Any:
@@ -72,11 +77,11 @@ class Column:
         if word := next((cell for cell in self.gaps if cell.lower() in ("none", "nil")), None):
             notes.append(f"{self._place(word)}: {word!r} was read as missing, not as 0.")
         marks = {decimal} if decimal else self.proven_marks or fallback
-        if self.plain is not None and ("." not in self._joined or marks == {"."} or (usual and not marks)):
+        if usual and not marks and self._mark == ".":
+            marks = {"."}
+        if self.plain is not None and (self._mark not in self._joined or marks == {self._mark}):
             return self._array(self.plain, notes)
         numbers = self.numbers or {cell: n for cell in self.present if (n := read_number(cell))}
-        if usual and not marks and "," not in self._joined:
-            marks = {"."}
         if len(units := {number.unit for number in numbers.values()} - {""}) > 1:
             raise DataError(f"Column {self.name!r} mixes the units {' and '.join(sorted(units))}; use one.")
         if units:
@@ -101,7 +106,7 @@ class Column:
             )
         raise DataError(
             f"{self._place(cell)}: {cell!r} could be {number.with_point:g} or {number.with_comma:g}. "
-            "Save the file as .xlsx or with no thousands separator and decimal points, or pass decimal='.' or ','."
+            "Save the file as .xlsx, or as CSV with commas and decimal points, or pass decimal='.' or ','."
         )
 
     def _note_borrowed_mark(

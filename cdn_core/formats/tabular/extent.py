@@ -149,7 +149,7 @@ def _header(row: Row, profile: _Profile) -> list[str]:
         return ["", *names]  # R's write.table gives its row names no heading
     if lacking > 0:
         raise DataError(
-            f"Line {row.line} names {len(names)} columns, but the rows below have {len(names) + lacking} cells. "
+            f"Line {row.line} names {len(names)} columns, but the rows have {len(names) + lacking} cells.  "
             "If the numbers have decimal commas, save the file with semicolons between the cells."
         )
     return names

@@ -31,6 +31,7 @@ _FORMS = {
 _INFINITE = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 _DEBIT = re.compile(r"\(([^-+()]+)\)|([^-+()]+)-")  # negatives as accountants write them
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_USUAL = re.compile(r"-?\d{1,40}(?:[.,]\d{1,40})?")
 _LONGEST = 100
 
 
@@ -80,7 +81,7 @@ def read_number(cell: str) -> Number | None:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
-    return read_number(cell) is not None
+    return bool(_USUAL.fullmatch(cell)) or read_number(cell) is not None
 
 
 def is_text(cell: str) -> bool:

@@ -140,7 +140,7 @@ class _Reader:
             if chain.links and value is None and key in meaning.FLAGS and last:
                 self.sketch.note(
                     at,
-                    f"[{key}] after an edge marks no variable. To mark one, write it alone: {last[-1]} [{key}].",
+                    f"[{key}] after an edge marks no variable. Write it apart: {last[-1]} [{key}].",
                 )
             elif value is None and key not in meaning.FLAGS:
                 self.sketch.note(at, f"the mark {shown(key)} is unknown and was left out.")
@@ -209,7 +209,7 @@ class _Reader:
         if link.text != "--" or (left in factors) == (right in factors):
             raise self.source.error(
                 link.at,
-                f"a CDN has no edge {left} {link.text} {right}. Join variables by a factor: f({left}, {right}).",
+                f"a CDN has no edge {left} {link.text} {right}. Write a factor: f({left}, {right}).",
                 UnmodelledError,
             )
         factor, variable = (left, right) if left in factors else (right, left)

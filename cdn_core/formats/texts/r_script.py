@@ -1,6 +1,6 @@
 """A graph still inside R's ``dagitty('...')``, with the marks and coordinates that the script sets on it.
 
-Nothing is evaluated: only literal strings, numbers, ``c(...)``, ``list(...)`` and names bound to those are read.
+Nothing is evaluated: only strings, numbers, ``c(...)``, ``list(...)`` and names bound to those are read.
 """
 
 from __future__ import annotations
@@ -100,16 +100,17 @@ class _Script:
         self.source = source
         self.tokens = list(_tokens(source.text))
         indices = range(len(self.tokens))
-        self.calls = [index for index in indices if self.reads(index, "dagitty", "(")]
+        self.calls = [i for i in indices if self.tokens[i].text == "dagitty" and self.reads(i + 1, "(")]
         self.bindings = {self.tokens[index].text: index + 2 for index in indices if self._binds(index)}
 
     def reads(self, index: int, *texts: str) -> bool:
         return tuple(token.text for token in self.tokens[index : index + len(texts)]) == texts
 
     def _binds(self, index: int) -> bool:
+        if self.tokens[index].kind != "word" or index + 1 == len(self.tokens):
+            return False
         is_argument = index > 0 and self.tokens[index - 1].text in ("(", ",")
-        assigns = self.reads(index + 1, "<-") or (self.reads(index + 1, "=") and not is_argument)
-        return assigns and self.tokens[index].kind == "word"
+        return self.tokens[index + 1].text in (("<-",) if is_argument else ("<-", "="))
 
     def settings(self) -> Iterator[tuple[_Token, _Items | None]]:
         """The last ``setter(g) <- value`` of each kind; the value is None if it is not a literal."""

@@ -58,6 +58,8 @@ class Sketch:
             return
         if not name.strip():
             raise self.source.error(at, "a name cannot be empty.")
+        if "\n" in name or "\r" in name:
+            raise self.source.error(at, "a name cannot hold a line break. Is a quotation mark missing?")
         if len(name) > MAX_NAME:
             raise self.source.error(at, f"the name {shown(name)} has more than {MAX_NAME:,} characters.")
         if len(self.nodes) == MAX_NODES:

@@ -10,7 +10,7 @@ from cdn_core.errors import FormatError, GraphError
 
 
 class TextError(FormatError):
-    """A fault at a place in a text. ``line`` and ``column`` count from 1, and the message begins with them."""
+    """A fault at a place in a text. ``line`` and ``column`` count from 1, and open the message."""
 
     line: int
     column: int

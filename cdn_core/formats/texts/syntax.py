@@ -218,7 +218,7 @@ class _Builder(Transformer[Token, Any]):
         )
 
     def port(self, names: list[Name]) -> Name:
-        """In DOT ``a:n`` is a side of the node a. Elsewhere it can only be a name, such as a lagged variable."""
+        """In DOT ``a:n`` is a side of the node a. Elsewhere it is a name, such as a lagged variable."""
         if self._dot:
             return names[0]
         return Name(":".join(name.text for name in names), names[0].at, True)
