@@ -66,7 +66,7 @@ _SCRIPTS = (
 
 def _module() -> str:
     """Join the scripts into the one module that Panel takes, which makes their imports needless."""
-    return re.sub(r"(?m)^import .*\n", "", asset(*(f"canvas/{name}.js" for name in _SCRIPTS)))
+    return re.sub(r'(?m)^import [^"]*"[^"]*"\n', "", asset(*(f"canvas/{name}.js" for name in _SCRIPTS)))
 
 
 class Canvas(JSComponent):
@@ -84,9 +84,9 @@ class Canvas(JSComponent):
     editable = param.Boolean(False)
 
     # JSON text, so that users' names are never keys of an object that Bokeh interprets.
-    drawing = param.String('{"nodes": [], "edges": [], "regions": [], "enlarged": 1}')
-    marking = param.String('{"roles": [], "lit": [], "blocked": [], "notes": [], "legend": []}')
-    selection = param.String("[]")
+    drawing = param.String()
+    marking = param.String()
+    selection = param.String()
 
     kind = param.String("cdn")
     picking = param.String("")
@@ -99,6 +99,7 @@ class Canvas(JSComponent):
     def __init__(self, on_action: Callable[[dict[str, Any]], None] | None = None, **params: Any) -> None:
         super().__init__(**{"sizing_mode": "stretch_both", "margin": 0, **params})
         self._on_action = on_action
+        self.show(Diagram())
 
     def show(  # type: ignore[override]  # Panel's own show() serves a component by itself
         self,
@@ -161,13 +162,17 @@ def _node(figure: Figure) -> dict[str, object]:
 
 
 def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
+    scene = scene_of(diagram)
+    badged = [name for name in scene.figures if name in marks.roles or name in marks.blocked]
     return {
+        "badgeSpots": [(name, scene.badge_spots(name)) for name in badged],
         "roles": [
             (name, {"name": role, "badge": BADGES[role], "meaning": MEANINGS[role]})
             for name, role in marks.roles.items()
+            if name in scene.figures
         ],
         "lit": sorted(marks.lit),
-        "blocked": sorted(marks.blocked),
+        "blocked": [name for name in badged if name in marks.blocked],
         "notes": list(marks.notes.items()),
         "legend": [(sign, meaning, BADGES.get(sign)) for sign, meaning in legend_of(diagram, marks).items()],
     }

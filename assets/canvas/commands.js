@@ -18,11 +18,15 @@ export class Commands {
   }
 
   nodes() {
-    return this.subjects().filter((part) => part.shape).map(({id}) => id)
+    return this.subjects()
+      .filter((part) => part.shape)
+      .map(({id}) => id)
   }
 
   variables() {
-    return this.subjects().filter((part) => part.shape === "variable").map(({id}) => id)
+    return this.subjects()
+      .filter((part) => part.shape === "variable")
+      .map(({id}) => id)
   }
 
   select(ids) {
@@ -38,9 +42,11 @@ export class Commands {
     const ids = state.idsOf(part)
     if (part.shape && state.source !== null) this.connect(state.source, part.id, flipped)
     else if (part.shape && state.connecting) this.startConnection(part.id)
-    else if (state.picking && part.shape === "variable") this.canvas.act({type: "role", ids, role: state.picking})
+    else if (state.picking && part.shape === "variable")
+      this.canvas.act({type: "role", ids, role: state.picking})
     else if (!adding) this.select(ids)
-    else if (ids.every((id) => state.selection.has(id))) this.select([...state.selection].filter((id) => !ids.includes(id)))
+    else if (ids.every((id) => state.selection.has(id)))
+      this.select([...state.selection].filter((id) => !ids.includes(id)))
     else this.select([...state.selection, ...ids])
   }
 
@@ -52,7 +58,8 @@ export class Commands {
 
   connect(source, target, flipped = false) {
     this.startConnection(null)
-    if (source !== target) this.canvas.act({type: "connect", source, target, edge: this.state.edgeKind(flipped)})
+    if (source !== target)
+      this.canvas.act({type: "connect", source, target, edge: this.state.edgeKind(flipped)})
   }
 
   /** Add a variable at a point, connected from `source` unless that is null. */

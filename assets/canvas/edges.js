@@ -36,7 +36,11 @@ export function regionElement({label, members, edges}, number, state) {
   )
   const bands = edges.map((id) => svg("path", {d: curvePath(state.curveOf(state.edges.get(id)))}))
   const top = figures.reduce((best, figure) => (figure.at[1] < best.at[1] ? figure : best))
-  const heading = {x: top.at[0], y: top.at[1] - top.half[1] - 20, "font-size": 13 * state.enlarged * state.nodeScale}
+  const heading = {
+    x: top.at[0],
+    y: top.at[1] - top.half[1] - 20,
+    "font-size": 13 * state.enlarged * state.nodeScale,
+  }
   return svg(
     "g",
     {class: `region tint-${number % 5}`, "data-region": label},

@@ -52,7 +52,11 @@ export function arrowPaths([start, control, end], kind, size) {
     heads += `M${corners.map(rounded).join("L")}Z`
     return notch
   }
-  const ends = [kind === "bidirected" ? notchOf(start) : start, control, kind === "plain" ? end : notchOf(end)]
+  const ends = [
+    kind === "bidirected" ? notchOf(start) : start,
+    control,
+    kind === "plain" ? end : notchOf(end),
+  ]
   return {line: curvePath(ends), heads}
 }
 
@@ -62,4 +66,5 @@ export function cornersOf(points) {
   return [extreme(Math.min), extreme(Math.max)]
 }
 
-export const within = (point, [low, high]) => point.every((value, axis) => low[axis] <= value && value <= high[axis])
+export const within = (point, [low, high]) =>
+  point.every((value, axis) => low[axis] <= value && value <= high[axis])

@@ -1,4 +1,6 @@
-// The line under the drawing, which says what can be done next.
+// The words that say what can be done next: the line under the drawing, and the empty state.
+
+import {html, svg} from "./dom.js"
 
 const PICKS = {
   a: "put it in set A",
@@ -6,6 +8,24 @@ const PICKS = {
   value: "condition on its value",
   at_most: "condition on its being at most a value",
   at_min: "condition on its minimum",
+}
+
+export function emptyState(editable) {
+  if (!editable) return html("div", {class: "empty"}, html("strong", {}, "Nothing to show yet"))
+  const sketch = svg(
+    "svg",
+    {viewBox: "0 0 120 36", "aria-hidden": "true"},
+    svg("circle", {cx: 18, cy: 18, r: 15}),
+    svg("path", {d: "M38 18h44M87 18a15 15 0 1 0 30 0a15 15 0 1 0-30 0", "stroke-dasharray": "4 4"}),
+  )
+  const headline = html("strong", {}, "Double-click anywhere to add a variable")
+  return html(
+    "div",
+    {class: "empty"},
+    sketch,
+    headline,
+    "Then drag from the ring around it to connect another.",
+  )
 }
 
 function dragHint(name, state) {
@@ -27,14 +47,15 @@ function selectionHint({state, commands, pointer}) {
     return `${subjects.length} selected. Drag moves them${factor}.`
   }
   if (!subjects.length) return null
-  if (!subjects[0].shape) return pointer.touching ? "The bin deletes this edge." : "Press Delete to remove this edge."
+  if (!subjects[0].shape)
+    return pointer.touching ? "The bin deletes this edge." : "Press Delete to remove this edge."
   return pointer.touching ? "Drag its ring to connect. Double-tap to rename." : null
 }
 
 export function hintFor(canvas) {
   const {state, pointer, renamer, usingKeys} = canvas
   const [click, double] = pointer.touching ? ["Tap", "Double-tap"] : ["Click", "Double-click"]
-  if (renamer.id !== null) return "Enter keeps the new name; Esc keeps the old."
+  if (renamer.id !== null) return "Enter renames; Esc cancels."
   if (pointer.drag) return dragHint(pointer.drag.hint(), state)
   if (state.source !== null) {
     const how = usingKeys ? "arrows, then Enter" : `${click.toLowerCase()} the other node`
@@ -47,7 +68,14 @@ export function hintFor(canvas) {
     if (!canvas.focusedPart()) return "N adds a variable; arrows go to a node; ? lists all keys."
     return selectionHint(canvas) ?? "C connects, Enter renames, Space selects, N adds."
   }
-  if (pointer.zone === "ring") return state.hovered?.shape ? "Drag from this ring to connect." : "Click to select the edge; drag to connect."
-  if (pointer.zone === "body") return "Drag to move; drag its ring to connect; double-click to rename."
-  return selectionHint(canvas) ?? `${double} to add a variable${state.nodes.size ? "; drag a node’s ring to connect" : ""}.`
+  const zone = state.hovered && pointer.zone
+  if (zone === "ring")
+    return state.hovered.shape
+      ? "Drag from this ring to connect."
+      : "Click to select the edge; drag to connect."
+  if (zone === "body") return "Drag to move; drag its ring to connect; double-click to rename."
+  return (
+    selectionHint(canvas) ??
+    `${double} to add a variable${state.nodes.size ? "; drag a node’s ring to connect" : ""}.`
+  )
 }

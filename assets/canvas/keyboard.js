@@ -63,7 +63,8 @@ export class Keyboard {
       if (direction) return () => view.pan(times(direction, -40))
       return letter === "a" && state.editable ? () => commands.select([...state.nodes.keys()]) : null
     }
-    if (direction) return shiftKey && state.editable ? () => this.shift(direction) : () => this.travel(direction)
+    if (direction)
+      return shiftKey && state.editable ? () => this.shift(direction) : () => this.travel(direction)
     if (letter in ROLE_KEYS) return () => commands.giveRole(ROLE_KEYS[letter])
 
     const focused = canvas.focusedPart()
@@ -105,7 +106,10 @@ export class Keyboard {
     const origin = !from ? null : from.shape ? state.position(from.id) : halfway(state.curveOf(from))
     const cost = (id) => {
       const at = state.position(id)
-      if (!origin) return state.selection.has(id) ? 0 : 1 + distance(at, canvas.view.toWorld([0, centroid(canvas.view.room)[1]]))
+      if (!origin)
+        return state.selection.has(id)
+          ? 0
+          : 1 + distance(at, canvas.view.toWorld([0, centroid(canvas.view.room)[1]]))
       const [across, down] = minus(at, origin)
       const ahead = across * direction[0] + down * direction[1]
       return ahead > 0 ? ahead + 2.5 * Math.abs(across * direction[1] - down * direction[0]) : Infinity

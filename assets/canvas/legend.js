@@ -9,15 +9,29 @@ function signOf(sign, badgeText) {
   if (["variable", "latent", "function", "factor"].includes(sign)) {
     const shape = sign === "latent" ? "variable" : sign
     const size = {variable: 5.5, function: 6.5, factor: 4.5}[shape]
-    return svg("g", {class: "node", "data-shape": shape, "data-sign": sign}, outline(shape, [size, size], "body"))
+    return svg(
+      "g",
+      {class: "node", "data-shape": shape, "data-sign": sign},
+      outline(shape, [size, size], "body"),
+    )
   }
   const group = svg("g", {class: "edge", "data-sign": sign}, ...edgeContents())
-  return shapeEdge(group, [[-10, 0], [0, 0], [10, 0]], sign === "lit" ? "plain" : sign, {scale: 0.6})
+  return shapeEdge(
+    group,
+    [
+      [-10, 0],
+      [0, 0],
+      [10, 0],
+    ],
+    sign === "lit" ? "plain" : sign,
+    {scale: 0.6},
+  )
 }
 
 export function legendItems(legend) {
-  // A plain circle needs no key, and the line is short.
-  const signs = legend.filter(([sign]) => sign !== "variable")
+  // The line is short: a plain circle needs no key, and arrows are the first to go for lack of room.
+  const isArrow = ([sign]) => sign.endsWith("directed")
+  const signs = legend.filter(([sign]) => sign !== "variable").sort((a, b) => isArrow(a) - isArrow(b))
   return signs.map(([sign, meaning, badgeText]) => {
     const half = ["directed", "bidirected", "lit", "at_min"].includes(sign) ? 12 : 8
     const frame = {viewBox: `${-half} -8 ${2 * half} 16`, "aria-hidden": "true"}

@@ -2,7 +2,7 @@
 
 import {Commands} from "./commands.js"
 import {assign, html, setText, svg} from "./dom.js"
-import {hintFor} from "./hints.js"
+import {emptyState, hintFor} from "./hints.js"
 import {Keyboard} from "./keyboard.js"
 import {legendItems} from "./legend.js"
 import {Painter} from "./painter.js"
@@ -32,7 +32,11 @@ class Canvas {
     const {editable, id} = this.state
     const label = editable ? "Graph editor" : id === "twin" ? "Equivalent graph" : "Graph"
     this.world = svg("g")
-    this.stage = svg("svg", {class: "stage", role: "application", "aria-label": label, tabindex: 0}, this.world)
+    this.stage = svg(
+      "svg",
+      {class: "stage", role: "application", "aria-label": label, tabindex: 0},
+      this.world,
+    )
     this.view = new Viewport(this)
     this.painter = new Painter(this)
     this.preview = new Preview(this)
@@ -47,15 +51,24 @@ class Canvas {
 
   assemble() {
     const {editable, id} = this.state
-    const invitation = ["Double-click anywhere to add a variable", "or press N. Then drag from its ring to connect another."]
-    const [headline, detail] = editable ? invitation : ["Nothing to show yet", ""]
-    this.empty = html("div", {class: "empty"}, html("strong", {}, headline), detail)
+    this.empty = emptyState(editable)
     this.hint = html("p", {class: "hint", role: editable && "status"})
     this.legend = html("ul", {class: "legend", "aria-label": "Legend"})
     this.gauge = html("div", {class: "gauge"}) // as wide as --scale says, so that a change is a resize
     this.sheet = html("div", {class: "sheet"}, this.stage, this.empty, this.tools.strip, this.renamer.field)
-    const footer = html("div", {class: "footer"}, html("div", {class: "captions"}, this.legend, this.hint), this.tools.zooming)
-    this.root = html("div", {class: "canvas", "data-canvas": id, "data-editable": editable}, this.sheet, footer, this.gauge)
+    const footer = html(
+      "div",
+      {class: "footer"},
+      html("div", {class: "captions"}, this.legend, this.hint),
+      this.tools.zooming,
+    )
+    this.root = html(
+      "div",
+      {class: "canvas", "data-canvas": id, "data-editable": editable},
+      this.sheet,
+      footer,
+      this.gauge,
+    )
   }
 
   listen(model) {
@@ -100,7 +113,9 @@ class Canvas {
     this.renamer.follow()
     this.showLegend()
 
-    const unmoved = [...state.nodes.values()].filter(({id, position}) => `${before.get(id)?.position}` === `${position}`)
+    const unmoved = [...state.nodes.values()].filter(
+      ({id, position}) => `${before.get(id)?.position}` === `${position}`,
+    )
     const replaced = 4 * unmoved.length < Math.max(before.size, state.nodes.size)
     const needsFit = replaced || (!view.chosen && (!state.editable || !view.showsAll()))
     if (this.fits !== state.model.fits || (redrawn && needsFit && !(drawnHere && state.editable))) view.fit()
@@ -160,7 +175,11 @@ class Canvas {
     const {state, pointer} = this
     const blank = !state.nodes.size && !state.awaited("add_variable").length
     const connects = state.connecting || state.source !== null || pointer.zone === "ring"
-    const over = connects ? "connect" : pointer.zone && state.editable && !state.picking ? "node" : state.hovered && "part"
+    const over = connects
+      ? "connect"
+      : pointer.zone && state.editable && !state.picking
+        ? "node"
+        : state.hovered && "part"
     assign(this.empty, {hidden: !blank && ""})
     assign(this.root, {
       "data-keys": this.usingKeys,

@@ -4,14 +4,20 @@ import {svg, textWidth} from "./dom.js"
 
 /** A circle or pill, a diamond or a square. */
 export function outline(shape, [width, height], className) {
-  if (shape === "function") return svg("path", {class: className, d: `M${-width},0 0,${-height} ${width},0 0,${height}Z`})
+  if (shape === "function")
+    return svg("path", {class: className, d: `M${-width},0 0,${-height} ${width},0 0,${height}Z`})
   const size = {x: -width, y: -height, width: 2 * width, height: 2 * height}
   return svg("rect", {class: className, ...size, rx: shape === "variable" ? height : 1})
 }
 
 export function badge(text, className, at = [0, 0], scale = 1) {
   const shape = outline("variable", [text.length > 1 ? 14 : 8.5, 8.5])
-  return svg("g", {class: `badge ${className}`, transform: `translate(${at}) scale(${scale})`}, shape, svg("text", {y: 4}, text))
+  return svg(
+    "g",
+    {class: `badge ${className}`, transform: `translate(${at}) scale(${scale})`},
+    shape,
+    svg("text", {y: 4}, text),
+  )
 }
 
 function nameOf({text: {lines, size, symbol, subscript}, textAt, half, shape}, font) {
@@ -22,28 +28,32 @@ function nameOf({text: {lines, size, symbol, subscript}, textAt, half, shape}, f
     const y = textAt[1] + fitted * (1.15 * (row - (lines.length - 1) / 2) + (symbol ? 0.28 : 0.35))
     return svg("text", {x: textAt[0], y}, line, subscript && svg("tspan", {dy: 0.21 * size}, subscript))
   })
-  const reach = shape === "variable" ? [0, 0] : [Math.abs(textAt[0]) + widest, Math.abs(textAt[1]) + size * lines.length]
+  const reach =
+    shape === "variable" ? [0, 0] : [Math.abs(textAt[0]) + widest, Math.abs(textAt[1]) + size * lines.length]
   return {element: svg("g", {class: symbol ? "name symbol" : "name", "font-size": fitted}, ...rows), reach}
 }
 
 /** All that is inside a node's group. `look` holds its role, note, whether it blocks, and the type in use. */
-export function nodeContents(node, {role, blocked, note, font, enlarged}) {
+export function nodeContents(node, {role, blocked, note, spots, font, enlarged}) {
   const {shape, half} = node
-  const [width, height] = half
+  const height = half[1]
   const name = nameOf(node, font)
-  const corner = [width - 0.2 * height, -0.85 * height]
   const noteSize = 13 * enlarged
   const noteY = (node.textAt[1] > 0 ? -1 : 1) * (height + noteSize) + 0.35 * noteSize
   const noteReach = note ? [textWidth(note, `${noteSize}px ${font}`) / 2 + 2, height + 2 * noteSize] : [0, 0]
   // An unseen frame keeps the group's box centred on the node, for screen magnifiers and tests.
-  const frame = half.map((value, axis) => Math.max(value + 12 * enlarged, name.reach[axis], noteReach[axis]))
+  const frame = half.map((value, axis) => Math.max(value + 20 * enlarged, name.reach[axis], noteReach[axis]))
   return [
     outline("factor", frame, "frame"),
-    outline(shape, half.map((value) => value + (shape === "function" ? 7 : 5)), "glow"),
+    outline(
+      shape,
+      half.map((value) => value + (shape === "function" ? 7 : 5)),
+      "glow",
+    ),
     outline(shape, half, "body"),
     name.element,
-    role && badge(role.badge, role.name, corner, enlarged),
-    blocked && badge("×", "blocked", [-corner[0], corner[1]], enlarged),
+    role && badge(role.badge, role.name, spots[0], enlarged),
+    blocked && badge("×", "blocked", spots[1], enlarged),
     note && svg("text", {class: "note", y: noteY, "font-size": noteSize}, note),
   ].filter(Boolean)
 }
@@ -51,5 +61,7 @@ export function nodeContents(node, {role, blocked, note, font, enlarged}) {
 /** What a screen reader says of a node. */
 export function describeNode(node, {role, blocked, lit, note}) {
   const what = node.title || `${node.latent ? "latent " : ""}${node.shape} ${node.label}`
-  return [what, role?.meaning, lit && "on the open path", blocked && "blocks", note].filter(Boolean).join(", ")
+  return [what, role?.meaning, lit && "on the open path", blocked && "blocks", note]
+    .filter(Boolean)
+    .join(", ")
 }

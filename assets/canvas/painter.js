@@ -45,6 +45,7 @@ export class Painter {
       lit: marks.lit.has(id),
       blocked: marks.blocked.has(id),
       note: marks.notes.get(id),
+      spots: marks.badgeSpots.get(id),
       font,
       enlarged,
     }
@@ -91,7 +92,9 @@ export class Painter {
       const look = {scale, lit: state.marks.lit.has(edge.id), caption: this.caption(edge)}
       shapeEdge(this.elements.get(edge.id), state.curveOf(edge), edge.kind, look)
     }
-    this.layers.regions.replaceChildren(...state.regions.map((region, number) => regionElement(region, number, state)))
+    this.layers.regions.replaceChildren(
+      ...state.regions.map((region, number) => regionElement(region, number, state)),
+    )
   }
 
   /** Mark what is selected, and what matches the part under the pointer in any canvas. */

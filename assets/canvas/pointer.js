@@ -30,6 +30,8 @@ export class Pointer {
     on("wheel", (event) => this.wheeled(event))
     // Focus is given by hand. After a tap the browser would otherwise take it from the rename field.
     on("mousedown", (event) => event.preventDefault())
+    // A quick stroke would count as a fling, and the browser would spend the next tap on stopping it.
+    on("touchmove", (event) => event.preventDefault())
   }
 
   /** What is under a pointer: {at, point, node, zone, part}. A click on `part` is what the user means. */
@@ -53,7 +55,10 @@ export class Pointer {
     this.zone = zone
     if (state.source !== null && point) connectDrag(canvas, state.source).update(point, keys)
     else if (!node || !state.editable || state.picking) canvas.preview.show()
-    else canvas.preview.show({ring: {id: node.id, towards: zone === "ring" ? point : null, hot: zone === "ring"}})
+    else
+      canvas.preview.show({
+        ring: {id: node.id, towards: zone === "ring" ? point : null, hot: zone === "ring"},
+      })
     canvas.hover(part)
   }
 
@@ -83,7 +88,8 @@ export class Pointer {
     this.down.set(event.pointerId, at)
     if (this.down.size === 2) return this.pinched(before, [...this.down.values()])
     if (!this.press) return
-    if (!this.drag && distance(at, this.press.at) > (SLOP[event.pointerType] ?? SLOP.mouse)) this.startDrag(event)
+    if (!this.drag && distance(at, this.press.at) > (SLOP[event.pointerType] ?? SLOP.mouse))
+      this.startDrag(event)
     this.steer(event)
   }
 
@@ -94,7 +100,9 @@ export class Pointer {
     else if (node && !state.nodes.has(node.id)) this.press = null
     else if (node && (zone === "ring" || state.connecting)) this.drag = connectDrag(canvas, node.id)
     else if (node) this.drag = moveDrag(canvas, node.id, point)
-    else this.drag = this.touching && event.timeStamp - time < HOLD ? panDrag(canvas, point) : boxDrag(canvas, point)
+    else
+      this.drag =
+        this.touching && event.timeStamp - time < HOLD ? panDrag(canvas, point) : boxDrag(canvas, point)
   }
 
   /** Bring the drag under way up to date, after the pointer or a modifier key has changed. */
@@ -131,7 +139,11 @@ export class Pointer {
   clicked(press, event) {
     const {state, lastTap} = this
     const {commands, preview} = this.canvas
-    const again = this.touching && lastTap && press.time - lastTap.time < DOUBLE_TAP && distance(press.at, lastTap.at) < 24
+    const again =
+      this.touching &&
+      lastTap &&
+      press.time - lastTap.time < DOUBLE_TAP &&
+      distance(press.at, lastTap.at) < 24
     this.lastTap = again ? null : press
     if (again && !state.picking && !state.connecting) return this.doubled(press)
 

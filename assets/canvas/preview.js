@@ -40,7 +40,11 @@ export class Preview {
       over.push(this.handle(ring))
     }
     for (const id of [state.source, target]) if (state.nodes.has(id)) under.push(this.halo(id, "ring hot"))
-    if (band) over.push(this.line(band.from, band.to, band.kind, "band"), ...(band.adds ? [this.ghost(band.to.at)] : []))
+    if (band)
+      over.push(
+        this.line(band.from, band.to, band.kind, "band"),
+        ...(band.adds ? [this.ghost(band.to.at)] : []),
+      )
     if (box) {
       const [width, height] = minus(box[1], box[0])
       over.push(svg("rect", {class: "box", x: box[0][0], y: box[0][1], width, height}))
@@ -86,7 +90,10 @@ export class Preview {
   guides([x, y]) {
     const {view} = this.canvas
     const [low, high] = view.room.map((corner) => view.toWorld(corner))
-    const lines = [x === null ? "" : `M${x},${low[1]}V${high[1]}`, y === null ? "" : `M${low[0]},${y}H${high[0]}`]
+    const lines = [
+      x === null ? "" : `M${x},${low[1]}V${high[1]}`,
+      y === null ? "" : `M${low[0]},${y}H${high[0]}`,
+    ]
     return svg("path", {class: "guide", d: lines.join("")})
   }
 }

@@ -38,7 +38,11 @@ export class Renamer {
     const [x, y] = view.toScreen(state.position(this.id))
     const width = clamp(10 * state.typeScale * this.field.value.length + 30, 90, view.size[0] - 16)
     const left = clamp(x - width / 2, 8, view.size[0] - width - 8)
-    Object.assign(this.field.style, {left: `${left}px`, top: `${clamp(y, 18, view.size[1] - 18)}px`, width: `${width}px`})
+    Object.assign(this.field.style, {
+      left: `${left}px`,
+      top: `${clamp(y, 18, view.size[1] - 18)}px`,
+      width: `${width}px`,
+    })
   }
 
   /** Close the field by a key, which hands the focus back to the node under whatever name it then has. */
@@ -68,7 +72,8 @@ export class Renamer {
     if (key === "Enter" || key === "Escape") return this.finish(key === "Enter")
     const erasing = key === "Backspace"
     if (!erasing && [...key].length > 1) return
-    const start = erasing && field.selectionStart === field.selectionEnd ? field.selectionStart - 1 : field.selectionStart
+    const start =
+      erasing && field.selectionStart === field.selectionEnd ? field.selectionStart - 1 : field.selectionStart
     field.setRangeText(erasing ? "" : key, Math.max(0, start), field.selectionEnd, "end")
     this.follow()
   }

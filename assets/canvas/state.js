@@ -39,8 +39,17 @@ export class State {
     if (drawing) this.readDrawing(drawing)
     const marking = this.fresh("marking")
     if (marking) {
-      const {roles, lit, blocked, notes, legend} = marking
-      this.marks = {roles: new Map(roles), lit: new Set(lit), blocked: new Set(blocked), notes: new Map(notes), legend}
+      const [roles, notes, badgeSpots] = [marking.roles, marking.notes, marking.badgeSpots].map(
+        (pairs) => new Map(pairs),
+      )
+      this.marks = {
+        ...marking,
+        roles,
+        notes,
+        badgeSpots,
+        lit: new Set(marking.lit),
+        blocked: new Set(marking.blocked),
+      }
     }
     this.chosen = this.fresh("selection") ?? this.chosen
     this.kind = this.model.kind
@@ -118,7 +127,9 @@ export class State {
 
   /** The page's selection, as ids of the model's own diagram. */
   get selection() {
-    const unanswered = [...canvases].flatMap(({state}) => state.pending).filter(({action}) => action.type === "select")
+    const unanswered = [...canvases]
+      .flatMap(({state}) => state.pending)
+      .filter(({action}) => action.type === "select")
     const latest = unanswered.sort((a, b) => a.serial - b.serial).at(-1)
     return new Set(latest?.action.ids ?? [...this.chosen, ...(canvasNamed("editor")?.state.chosen ?? [])])
   }

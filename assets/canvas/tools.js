@@ -5,7 +5,8 @@ import {assign, html, svg} from "./dom.js"
 const ICONS = {
   add: "M10 2.5a7.5 7.5 0 1 0 0 15a7.5 7.5 0 1 0 0-15M10 6.5v7M6.5 10h7",
   factor: "M10 1.5 18.5 10 10 18.5 1.5 10ZM10 7v6M7 10h6",
-  connect: "M4.5 13a2.5 2.5 0 1 0 0 5a2.5 2.5 0 1 0 0-5M15.5 2a2.5 2.5 0 1 0 0 5a2.5 2.5 0 1 0 0-5M6.5 13.5l7-7",
+  connect:
+    "M4.5 13a2.5 2.5 0 1 0 0 5a2.5 2.5 0 1 0 0-5M15.5 2a2.5 2.5 0 1 0 0 5a2.5 2.5 0 1 0 0-5M6.5 13.5l7-7",
   directed: "M2.5 10h15M13 5.5l4.5 4.5-4.5 4.5",
   bidirected: "M2.5 13.5Q10 2 17.5 13.5M2.2 8.7l.3 4.8 4.6-1M17.8 8.7l-.3 4.8-4.6-1",
   latent: "M10 2.5a7.5 7.5 0 1 0 0 15a7.5 7.5 0 1 0 0-15",
@@ -33,7 +34,11 @@ function drawingTools({state, commands}) {
       shown: () => state.kind === "cdn",
       usable: anyVariable,
     },
-    connect: {label: "Connect by clicks (C)", run: () => commands.toggleConnecting(), pressed: () => state.connecting},
+    connect: {
+      label: "Connect by clicks (C)",
+      run: () => commands.toggleConnecting(),
+      pressed: () => state.connecting,
+    },
     directed: arrow("directed"),
     bidirected: arrow("bidirected"),
     latent: {
@@ -42,8 +47,16 @@ function drawingTools({state, commands}) {
       shown: () => state.kind !== "order",
       usable: anyVariable,
     },
-    delete: {label: "Delete the selection (Delete)", run: () => commands.remove(), usable: () => commands.subjects().length > 0},
-    layout: {label: "Rearrange the graph (R)", run: () => commands.layOut(), usable: () => state.nodes.size > 1},
+    delete: {
+      label: "Delete the selection (Delete)",
+      run: () => commands.remove(),
+      usable: () => commands.subjects().length > 0,
+    },
+    layout: {
+      label: "Rearrange the graph (R)",
+      run: () => commands.layOut(),
+      usable: () => state.nodes.size > 1,
+    },
   }
 }
 
@@ -67,7 +80,11 @@ export class Tools {
   group(className, label, tools) {
     const buttons = Object.entries(tools).map(([name, tool]) => {
       const icon = svg("svg", {viewBox: "0 0 20 20", "aria-hidden": "true"}, svg("path", {d: ICONS[name]}))
-      const button = html("button", {type: "button", "data-tool": name, "aria-label": tool.label, title: tool.label}, icon)
+      const button = html(
+        "button",
+        {type: "button", "data-tool": name, "aria-label": tool.label, title: tool.label},
+        icon,
+      )
       button.addEventListener("click", (event) => {
         // After a real click the keys should go on working; a keyboard user keeps their place.
         if (event.detail) this.canvas.stage.focus({preventScroll: true})

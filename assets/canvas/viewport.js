@@ -69,7 +69,13 @@ export class Viewport {
     this.chosen = false
     if (!this.size[0] || this.linesUpWithEditor()) return
     const extent = this.extent()
-    const [room, needed] = [this.room, extent ?? [[0, 0], [1, 1]]].map(([low, high]) => minus(high, low))
+    const [room, needed] = [
+      this.room,
+      extent ?? [
+        [0, 0],
+        [1, 1],
+      ],
+    ].map(([low, high]) => minus(high, low))
     const margin = Math.min(24, 600 / this.state.nodes.size ** 1.5)
     const fitting = Math.min((room[0] - margin) / needed[0], (room[1] - margin) / needed[1])
     const zoom = clamp(fitting, 1e-6, extent ? LARGEST_FIT : 1)

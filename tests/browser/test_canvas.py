@@ -11,6 +11,7 @@ from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.pictures.scene import scene_of
 from cdn_core.graphs.views import own_diagram
 from tests.browser.canvas_driver import TRIANGLE, Drawer, admg, blank, chain, drawn, paused
+from tests.browser.serving import SCRIPTS, Served
 
 
 def near(point):
@@ -207,3 +208,36 @@ def test_the_browser_draws_edges_where_the_exports_do(visitor):
         path = drawer.edge(edge.kind, edge.source, edge.target).locator(".glow").get_attribute("d")
         numbers = [float(number) for number in path.translate(str.maketrans("MQ,", "   ")).split()]
         assert numbers == pytest.approx(sum(scene_of(diagram).curve(edge), ()), abs=0.2)
+
+
+PICKING_APP = """
+import panel as pn
+from cdn_core.graphs.pictures.diagram import Diagram, Marks, Node
+from explorer.canvas import Canvas
+
+diagram = Diagram([Node("X", "X", "variable", (0, 0)), Node("Y", "Y", "variable", (150, 0))])
+
+def act(action):
+    roles = dict.fromkeys(action.get("ids", ()), action.get("role"))
+    marks = Marks(roles, notes={"X": action.get("edge", "")})
+    canvas.show(diagram, marks, kind="order", picking="at_min")
+
+canvas = Canvas(canvas_id="other", editable=True, on_action=act)
+act({})
+pn.Column(canvas, width=440, height=250).servable()
+"""
+
+
+def test_a_canvas_by_itself_picks_roles_and_draws_an_order(new_visitor, tmp_path):
+    script = tmp_path / "picking.py"
+    script.write_text(PICKING_APP)
+    with Served("serve", script, "--address", "localhost", command=[SCRIPTS / "panel"]) as served:
+        visitor = new_visitor(served.url + "picking")
+        visitor.page.goto(visitor.url)
+        x, y = visitor.node("X", "other"), visitor.node("Y", "other")
+        y.click()
+        expect(y.locator(".badge")).to_have_text("min")
+        expect(y).to_have_attribute("aria-pressed", "false")
+        visitor.drag(visitor.centre(x), visitor.centre(y))
+        expect(x.locator(".note")).to_have_text("directed")
+        visitor.page.goto("about:blank")

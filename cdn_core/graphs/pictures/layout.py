@@ -40,6 +40,7 @@ _NEIGHBOURS = 120.0
 _TO_FACTOR = 75.0
 _BETWEEN_COMPONENTS = 60.0
 _MOST_SEARCHED = 90  # links; the search for less clutter is cubic
+_READABLE_ZOOM = 0.4  # with enlarged type
 _NEARBY = 40  # how many placed nodes a new one looks at
 
 
@@ -155,9 +156,10 @@ def _drawn(part: list[int], skeleton: nx.Graph, arrows: nx.DiGraph, halves: Arra
 
     # Arrows that all point one way are not worth a tangle, or a sprawl, that a free drawing avoids.
     def badness(points: Array) -> float:
-        return clutter(points, halves, links) if len(links) <= 3 * SMALL else 1 / fitted_zoom(points, halves)
+        tangle = clutter(points, halves, links) if len(links) <= 3 * SMALL else 0.0
+        return (1 + tangle / 15) * max(1.0, _READABLE_ZOOM / fitted_zoom(points, halves)) ** 2
 
-    if badness(layers) <= 30:
+    if badness(layers) <= 2.5:
         return layers
     free = stressed(halves, links, length, thorough)
     return free if badness(free) < badness(layers) / 2 else layers

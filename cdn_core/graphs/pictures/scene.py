@@ -6,8 +6,7 @@ it would otherwise run through a node, at a cost of edges times nodes.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -57,6 +56,7 @@ class Scene:
     figures: Mapping[str, Figure]
     bends: Mapping[str, float]
     enlarged: float
+    incident: Mapping[str, Sequence[Edge]]
 
     def curve(self, edge: Edge) -> tuple[Point, Point, Point]:
         """Return the start, control point and end of an edge, from rim to rim."""
@@ -71,6 +71,29 @@ class Scene:
         """Return the point halfway along an edge."""
         start, control, end = self.curve(edge)
         return (start[0] + 2 * control[0] + end[0]) / 4, (start[1] + 2 * control[1] + end[1]) / 4
+
+    def badge_spots(self, node_id: str) -> tuple[Point, Point]:
+        """Return the offsets from a node's centre of its role's badge and of its blocker's.
+
+        A badge must not hide an arrowhead, or an arc would read as an arrow.
+        """
+        figure = self.figures[node_id]
+        width, height = figure.half
+        across, down = width - 0.2 * height, 0.85 * height + 10 * (self.enlarged - 1)
+        spots = np.array([(across, -down), (-across, -down), (across, down), (-across, down)])
+        spots = np.vstack([spots, [(0, -1.25 * down), (0, 1.25 * down), (width + 5, 0), (-width - 5, 0)]])
+        taken = [np.array(figure.label_at)] if any(figure.label_at) else []
+        for edge in self.incident[node_id]:
+            start, control, end = np.array(self.curve(edge)) - figure.node.position
+            tip = start if edge.source == node_id else end
+            taken.append(tip + 5 * self.enlarged * (control - tip) / (math.dist(control, tip) + 1e-9))
+
+        def clearest() -> Array:
+            gaps = np.linalg.norm(spots[:, None] - np.reshape(taken, (-1, 2)), axis=2)
+            return spots[gaps.min(axis=1, initial=14 * self.enlarged).argmax()]
+
+        taken.append(first := clearest())
+        return tuple(first.tolist()), tuple(clearest().tolist())
 
     def heading_at(self, region: Region) -> Point:
         """Return where a region's label goes: over its topmost member."""
@@ -92,25 +115,26 @@ def region_edges(diagram: Diagram, region: Region) -> list[Edge]:
 def scene_of(diagram: Diagram) -> Scene:
     """Measure a diagram."""
     if not diagram.nodes:
-        return Scene({}, {}, 1.0)
+        return Scene({}, {}, 1.0, {})
     points = np.array([node.position for node in diagram.nodes])
     enlarged = _enlargement(diagram, points)
     halves = _halves(diagram, enlarged)
-    neighbours = defaultdict(list)
+    incident: dict[str, list[Edge]] = {node.id: [] for node in diagram.nodes}
     index = {node.id: number for number, node in enumerate(diagram.nodes)}
     for edge in diagram.edges:
-        neighbours[edge.source].append(index[edge.target])
-        neighbours[edge.target].append(index[edge.source])
+        incident[edge.source].append(edge)
+        incident[edge.target].append(edge)
 
     figures = {}
     for node, (width, height) in zip(diagram.nodes, halves.tolist(), strict=True):
         label = label_of(node.label, node.shape, enlarged)
         offset = (0.0, 0.0)
         if node.shape != "variable":
-            across, down = _free_side(points[neighbours[node.id]] - node.position)
+            others = [edge.target if edge.source == node.id else edge.source for edge in incident[node.id]]
+            across, down = _free_side(points[[index[other] for other in others]] - node.position)
             offset = across * (width + 4 + label.width / 2), down * (height + 2 + label.height / 2)
         figures[node.id] = Figure(node, (width, height), label, offset)
-    return Scene(figures, _bends(diagram, index, points, halves), enlarged)
+    return Scene(figures, _bends(diagram, index, points, halves), enlarged, incident)
 
 
 def _halves(diagram: Diagram, enlarged: float) -> Array:

@@ -52,7 +52,7 @@ def to_svg(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> s
     for edge in diagram.edges:
         _draw_edge(sheet, scene, edge, marks)
     for figure in scene.figures.values():
-        _draw_node(sheet, figure, marks)
+        _draw_node(sheet, scene, figure, marks)
     if legend:
         _draw_legend(sheet, legend_of(diagram, marks))
     return sheet.finished("A graph of " + (", ".join(node.label for node in diagram.nodes) or "nothing"))
@@ -187,8 +187,8 @@ def _draw_edge(sheet: _Sheet, scene: Scene, edge: Edge, marks: Marks) -> None:
         sheet.text(label, scene.middle(edge), "muted")
 
 
-def _draw_node(sheet: _Sheet, figure: Figure, marks: Marks) -> None:
-    node, (width, height) = figure.node, figure.half
+def _draw_node(sheet: _Sheet, scene: Scene, figure: Figure, marks: Marks) -> None:
+    node, height = figure.node, figure.half[1]
     x, y = node.position
     colour = node_colour(node.id, marks)
     sheet.outline(figure, fill="panel")
@@ -205,11 +205,12 @@ def _draw_node(sheet: _Sheet, figure: Figure, marks: Marks) -> None:
         stroke_dasharray="5 3.5" if node.latent else "none",
     )
     sheet.text(figure.label, (x + figure.label_at[0], y + figure.label_at[1]), "ink")
-    corner = width - 0.2 * height
     if role := marks.roles.get(node.id):
-        sheet.badge((x + corner, y - 0.85 * height), BADGES[role], colour)
+        (across, down), _ = scene.badge_spots(node.id)
+        sheet.badge((x + across, y + down), BADGES[role], colour)
     if node.id in marks.blocked:
-        sheet.badge((x - corner, y - 0.85 * height), "×", "danger")
+        _, (across, down) = scene.badge_spots(node.id)
+        sheet.badge((x + across, y + down), "×", "danger")
     if note := marks.notes.get(node.id):
         side = -1 if figure.label_at[1] > 0 else 1
         sheet.text(Label((note,), 13), (x, y + side * (height + 12)), "muted")

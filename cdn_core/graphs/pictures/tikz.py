@@ -51,7 +51,7 @@ def to_tikz(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> 
     body = _regions(diagram, scene)
     body += [line for node in diagram.nodes for line in _node(scene.figures[node.id], names[node.id], marks)]
     body += [_edge(edge, scene, names, marks) for edge in diagram.edges]
-    body += [line for node in diagram.nodes for line in _marks(scene.figures[node.id], marks)]
+    body += [line for node in diagram.nodes for line in _marks(scene, scene.figures[node.id], marks)]
     if legend and diagram.nodes:
         body += _legend(legend_of(diagram, marks))
     return "\n".join(
@@ -119,14 +119,13 @@ def _badge(sign: str, where: str) -> str:
     return rf"\node[badge=cdn{colour}] at {where} {{{latex_text(text)}}};"
 
 
-def _marks(figure: Figure, marks: Marks) -> list[str]:
-    node, (width, height) = figure.node, figure.half
-    corner = width - 0.2 * height
+def _marks(scene: Scene, figure: Figure, marks: Marks) -> list[str]:
+    node, height = figure.node, figure.half[1]
     lines = []
     if role := marks.roles.get(node.id):
-        lines.append(_badge(role, _at(node.position, corner, -0.85 * height)))
+        lines.append(_badge(role, _at(node.position, *scene.badge_spots(node.id)[0])))
     if node.id in marks.blocked:
-        lines.append(_badge("blocked", _at(node.position, -corner, -0.85 * height)))
+        lines.append(_badge("blocked", _at(node.position, *scene.badge_spots(node.id)[1])))
     if note := marks.notes.get(node.id):
         down = (height + 12) * (-1 if figure.label_at[1] > 0 else 1)
         lines.append(rf"\node[note] at {_at(node.position, 0, down)} {{{latex_text(note)}}};")

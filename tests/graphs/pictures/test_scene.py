@@ -83,3 +83,14 @@ def test_nodes_on_one_spot_can_still_be_measured():
     edges = [Edge("A", "B", "directed"), Edge("A", "B", "bidirected")]
     scene = scene_of(Diagram(row("A", "B", step=0), edges))
     assert np.isfinite([scene.curve(edge) for edge in edges]).all()
+
+
+@pytest.mark.parametrize("angle", np.linspace(0, 2 * math.pi, 17))
+def test_badges_keep_off_the_arrowheads_and_each_other(angle):
+    far = Node("B", "B", "variable", (150 * math.cos(angle), 150 * math.sin(angle)))
+    edges = [Edge("B", "A", "directed"), Edge("A", "B", "bidirected")]
+    scene = scene_of(Diagram([*row("A"), far], edges))
+    tips = scene.curve(edges[0])[2], scene.curve(edges[1])[0]
+    role, blocker = scene.badge_spots("A")
+    assert min(math.dist(spot, tip) for spot in (role, blocker) for tip in tips) > 11
+    assert math.dist(role, blocker) >= 17
