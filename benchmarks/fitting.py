@@ -1,6 +1,6 @@
 """The slides' table of held-out likelihoods, ours beside theirs.
 
-    python -m benchmarks.fitting DATA [--sets red white] [--dag] [--dask WORKERS]
+    python -m benchmarks.fitting DATA [--sets red white] [--dag] [--parents N] [--dask WORKERS]
 
 Five folds by row index mod 5; the mean log-likelihood per row, with continuous columns z-scored on the
 training folds. Each fold calls `learn` with its defaults.
@@ -9,6 +9,7 @@ training folds. Each fold calls `learn` with its defaults.
 import argparse
 from concurrent.futures import Executor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ import pandas as pd
 from scipy import stats
 
 from benchmarks.fitting_data import PUBLISHED, load
+from cdn_core.fitting.selection import MOST_PARENTS
 from cdn_core.fitting.validation import CrossValidation, cross_validate
 
 HEADER = (
@@ -36,7 +38,7 @@ HEADER = (
 
 
 def to_z_scores(frame: pd.DataFrame, found: CrossValidation) -> float:
-    """What z-scoring on the training folds adds to the mean log-likelihood; a fit is the same in any units."""
+    """What z-scoring on the training folds adds to the log-likelihood; a fit is the same in any units."""
     shifts = []
     for fold in found.folds:
         continuous = [column.source for column in fold.model.report.columns if column.levels is None]
@@ -54,15 +56,15 @@ def full_gaussian(frame: pd.DataFrame, found: CrossValidation) -> float:
     return float(np.concatenate(logs).mean())
 
 
-def row(folder: Path, key: str, with_dag: bool, executor: Executor | None) -> list[str]:
+def row(folder: Path, key: str, with_dag: bool, parents: int, executor: Executor | None) -> list[str]:
     """One line of the table."""
     frame, published = load(folder, key), PUBLISHED[key]
-    found = cross_validate(None, frame, rng=0, executor=executor)
+    validate = partial(cross_validate, None, frame, rng=0, executor=executor, most_parents=parents)
+    found = validate()
     shift, models = to_z_scores(frame, found), [fold.model for fold in found.folds]
     over_dag = ""
     if with_dag:
-        dag = cross_validate(None, frame, rng=0, executor=executor, most_width=0)
-        gain = found.scores["model"] - dag.scores["model"]
+        gain = found.scores["model"] - validate(most_width=0).scores["model"]
         over_dag = f"{gain.mean():.2f} ± {gain.sem():.2f}"
     return [
         f"{published.title}, {frame.shape[1]} columns",
@@ -86,6 +88,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds uci/")
     parser.add_argument("--sets", nargs="+", choices=PUBLISHED, default=list(PUBLISHED))
     parser.add_argument("--dag", action="store_true", help="also learn with no bidirected edges")
+    parser.add_argument("--parents", type=int, default=MOST_PARENTS, help="the most arrows into a variable")
     parser.add_argument("--dask", type=int, metavar="WORKERS", help="run the folds on a local Dask cluster")
     arguments = parser.parse_args()
     with ExitStack() as stack:
@@ -99,7 +102,8 @@ def main() -> None:
             executor = stack.enter_context(Client(stack.enter_context(cluster))).get_executor()
         print("| " + " | ".join(HEADER) + " |\n" + "|---" * len(HEADER) + "|")
         for key in arguments.sets:
-            print("| " + " | ".join(row(arguments.data, key, arguments.dag, executor)) + " |", flush=True)
+            cells = row(arguments.data, key, arguments.dag, arguments.parents, executor)
+            print("| " + " | ".join(cells) + " |", flush=True)
 
 
 if __name__ == "__main__":

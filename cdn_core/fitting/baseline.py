@@ -1,6 +1,6 @@
 """The slides' baseline: a Gaussian ADMG, or for ordinal data a probit one.
 
-Each variable is linear in its parents' values, or is a linear term cut into levels, and the noises are jointly
+Each variable is linear in its parents, or is a linear term cut into levels, and the noises are jointly
 normal with zero correlation off the bidirected edges. With continuous data the fit is maximum likelihood, by
 RICF. With any ordinal column it is two-stage: the marginals, and then each edge's polychoric correlation.
 A row's probability is a normal rectangle for each district, which the GHK simulator estimates on scrambled
@@ -42,7 +42,7 @@ Marginals = Mapping[str, LinearGaussian | OrderedProbit]
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """A fitted Gaussian or probit ADMG; `correlation` is that of the noises, in the order of `graph.nodes`."""
+    """A fitted Gaussian or probit ADMG; `correlation` is the noises', in the order of `graph.nodes`."""
 
     graph: ADMG
     columns: tuple[Column, ...]
@@ -160,7 +160,7 @@ def _sobol_points(dimensions: int) -> Array:
     if not dimensions:
         return np.empty(0)
     repeats = [stats.qmc.Sobol(dimensions, rng=seed).random(_POINTS) for seed in range(_REPEATS)]
-    return np.moveaxis(repeats, -1, 0)[..., None].clip(1e-12, 1 - 1e-12)
+    return np.moveaxis(np.stack(repeats), -1, 0)[..., None].clip(1e-12, 1 - 1e-12)
 
 
 def _truncated_quantile(u: Array, low: Array, high: Array) -> Array:

@@ -15,8 +15,8 @@ import numpy as np
 from cdn_core.fitting.ticker import Ticker
 from cdn_core.types import Array
 
-_MOST_STEPS = 300
-_MEMORY = 20
+_MOST_STEPS = 1000
+_MEMORY = 50
 _LONGEST_STEP = 2.0
 _DAMPING = 0.3
 

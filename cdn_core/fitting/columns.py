@@ -223,7 +223,7 @@ def _looks_ordinal(cells: pd.Series) -> bool:
     if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b" or np.isnan(numbers).any():
         return True
     distinct = len(np.unique(numbers))
-    return distinct <= MOST_NUMERIC_LEVELS and len(numbers) >= 2 * distinct and np.isfinite(numbers).all()
+    return distinct <= min(MOST_NUMERIC_LEVELS, len(numbers) / 2) and bool(np.isfinite(numbers).all())
 
 
 def _filled(numbers: Array) -> Array:

@@ -33,7 +33,7 @@ from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.types import Array
 
 MOST_TAU = 0.98
-"""The strongest fitted dependence: a Gaussian copula then leaves the share of variance that the floor does."""
+"""The strongest fitted dependence: there a Gaussian copula's residual variance meets the floor."""
 
 Scope = tuple[str, ...]
 
@@ -97,7 +97,7 @@ def dependence_range(family: str, signed: bool) -> Range:
 
 
 def first_guess(uniforms: Uniforms, scope: Scope, family: str, general: bool = True) -> UnitCopula:
-    """A copula with about the correlation of the normal scores; `general` gives each pair its own, if it can."""
+    """A copula with about the normal scores' correlation; `general` lets each pair have its own."""
     scores = np.stack([uniforms.scores(name) for name in scope])
     correlation = 0.95 * scores @ scores.T / max(len(uniforms.data), (scores**2).sum(axis=1).max())
     np.fill_diagonal(correlation, 1.0)

@@ -94,7 +94,7 @@ def fit(
 
 
 def observed_graph(graph: Graph, columns: Sequence[Column]) -> tuple[Graph, tuple[str, ...]]:
-    """The graph of the variables that are not hidden, and the hidden ones: those latent and with no column."""
+    """The graph without its hidden variables, and those: the ones that are latent and have no column."""
     matched = {column.variable for column in columns}
     hidden = tuple(name for name in graph.nodes if name in graph.latent and name not in matched)
     if len(hidden) == len(graph.nodes):

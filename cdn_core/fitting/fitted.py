@@ -1,4 +1,4 @@
-"""Fitted models: ordinary models that also carry a report, and can read tables like the one they were fitted to.
+"""Fitted models: ordinary models that carry a report, and read tables as their fit did.
 
 They compare equal to the plain model with the same parameters. Editing or saving one gives a plain model.
 """

@@ -1,9 +1,9 @@
 """Maximum likelihood for a district's marginals and copulas together.
 
 The slides' two stages are consistent only if no variable shares a bidirected edge with one of its ancestors.
-Otherwise a variable's noise depends on its parents, and regressing on them is biased: with ``Z -> X -> Y`` and
-``X <-> Y`` it mistakes confounding for effect. The joint fit starts from the two-stage one, and a weak pull
-towards that start settles whatever the data do not identify.
+Otherwise a variable's noise depends on its parents, and regressing on them is biased: with ``Z -> X -> Y``
+and ``X <-> Y`` it mistakes confounding for effect. The joint fit starts from the two-stage one, and a weak
+pull towards that start settles whatever the data do not identify.
 """
 
 from collections.abc import Mapping, Sequence

@@ -6,7 +6,7 @@ width.
 
 Missing values are marginalised exactly, and rows with different gaps still share one run of the engine. A
 missing level is the whole line. A missing value is +inf, with an extra table on its variable that is
-(0, 1) in that row and (1, 0) in the others: it takes the derivative upon itself, so the factors give their CDF.
+(0, 1) in that row and (1, 0) in the others: it absorbs the derivative, so the factors give their CDF.
 
 The engine's backward pass gives the derivative by every table entry. A parameter moves only its own factor's
 table, so the chain rule's last link is a finite difference of that small table, and a whole gradient costs
@@ -98,7 +98,7 @@ def exact_blocks(factors: Sequence[Factor], roles: Roles) -> list[Block]:
                 Value(np.where(missing, np.inf, role.x)),
                 Interval(0.0 - missing, 1.0 - missing),
             )
-    rows, counts = np.arange(len(missing)), np.ones(len(missing))
+    rows, counts = np.arange(len(missing)), np.ones(len(missing), dtype=np.intp)
     if all(isinstance(role, Interval) for role in roles.values()):
         fields = np.column_stack([field for role in filled.values() for field in role.arrays])
         _, rows, counts = np.unique(row_keys(fields), return_index=True, return_counts=True)
@@ -154,7 +154,7 @@ def slopes(
 
 
 def row_slopes(by_entry: Array, before: Array, after: Array) -> Array:
-    """The slope of each row's log-likelihood, from its gradient by a log table and that table one `STEP` on."""
+    """Each row's slope, from its gradient by a log table, that table, and that table one `STEP` on."""
     with np.errstate(invalid="ignore"):
         change = after - before
     terms = by_entry * np.where(np.isfinite(change), change, 0.0)
@@ -168,4 +168,4 @@ def row_keys(matrix: Array) -> Array:
 
 def _table_cost(factor: Factor, roles: Roles) -> float:
     axes = sum(name in roles for name in factor.variables)
-    return _ENTRY_COST * 2**axes * (_INTEGRAL_COST if axes > 2 and getattr(factor, "accuracy", 0) else 1)
+    return _ENTRY_COST * 2**axes * (_INTEGRAL_COST if axes > 2 and getattr(factor, "accuracy", 0) > 0 else 1)

@@ -3,7 +3,7 @@
 The density is ``sum_k softmax(G x)_k N(y; W_k x, s_k^2)`` (slides, "Parameter learning"). A step solves the
 experts' weighted least squares and takes one Newton step for the gates; it is lengthened while that helps
 and shortened when it does not. Slopes have normal priors, whose precisions (one for each expert and one for
-the gates) follow MacKay's evidence updates, and no variance goes below a floor. All the weighted Gram matrices
+the gates) follow MacKay's evidence updates, and no variance goes below a floor. The weighted Gram matrices
 of a step are one product with the rows' stored outer products, so a step costs O(n K^2 P^2) in BLAS for n
 rows, K experts and P parents.
 """
@@ -128,7 +128,7 @@ class Regression:
         return state.log_likelihood - 0.5 * float(self._prior_distance(mixture) + occam)
 
     def widened(self, mixture: Mixture) -> Mixture:
-        """Scales for new rows: a fit's own errors understate them, the more so the fewer rows an expert has."""
+        """Scales for new rows: a fit's own errors understate them, most of all in small experts."""
         grams = self._grams(self.expect(mixture).shares)
         spent = np.trace(np.linalg.solve(grams + self._ridge(mixture), grams), axis1=1, axis2=2)
         rows = grams[:, 0, 0] + _SCALE_ROWS

@@ -91,7 +91,10 @@ class Objective:
         return log_likelihood(self.factors_at(point), self.blocks, self.tick)
 
     def slopes(self, point: Array) -> tuple[Array, Array]:
-        return slopes(self.factors_at(point), self.blocks, self.nudged(point), self.tick)
+        gradient, information = slopes(self.factors_at(point), self.blocks, self.nudged(point), self.tick)
+        # With few rows for its size the outer product is mostly noise, so it leans on its diagonal.
+        noise = len(point) ** 2 / (len(point) ** 2 + sum(block.counts.sum() for block in self.blocks) ** 2)
+        return gradient, (1 - noise) * information + noise * np.diag(np.diag(information))
 
 
 def maximise(

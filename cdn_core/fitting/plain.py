@@ -41,6 +41,7 @@ from cdn_core.models.ordinal import Ordinal
 from cdn_core.types import Array
 
 MOST_FACTOR_CELLS = 1024
+MOST_PARAMETERS = 3000
 _CUTPOINT_ROUNDS = 2
 _TOLERANCE = 3e-3
 
@@ -160,6 +161,11 @@ class _Component:
                 else exact_blocks(self.factors, roles)
             )
             objective = Objective(self.factors, blocks, range(len(scopes)), self.starts.range, tick)
+            if len(objective.bounds) > MOST_PARAMETERS:
+                raise DataError(
+                    f"The factors connected to {scopes[0][0]!r} have {len(objective.bounds):,} parameters; "
+                    f"at most {MOST_PARAMETERS:,} can be fitted together."
+                )
             self.factors, _, outcome = maximise(objective, _TOLERANCE, tick)
         return outcome
 

@@ -16,7 +16,7 @@ _MOST_SWEEPS = 1000
 
 
 def ricf(graph: ADMG, covariance: Array, floors: Array, tick: Ticker) -> tuple[Array, Array, bool]:
-    """B, Omega and whether they converged. Rows follow `graph.nodes`; `floors` bound conditional variances."""
+    """B, Omega and whether they converged. Rows follow `graph.nodes`; `floors` are the least variances."""
     identity = np.eye(len(graph.nodes))
     weights, noise = np.zeros_like(identity), np.diag(np.diag(covariance))
     district_of = {name: district for district in graph.districts for name in district}

@@ -26,7 +26,7 @@ def splits(regression: Regression, mixture: Mixture) -> Iterator[tuple[Mixture, 
         grown.precisions[[expert, -1]] = min(grown.precisions[-1], FIRST_PRECISION)
         yield replace(grown, gate_precision=min(grown.gate_precision, FIRST_PRECISION)), shares
     if (tied := _point_mass(regression, mixture, state)) is not None:
-        expert = np.argmax(state.shares @ tied)
+        expert = int(np.argmax(state.shares @ tied))
         grown = mixture.taken(np.r_[: len(mixture), expert])
         grown.gates[-1, 0] += np.log(tied.sum() / state.shares[expert].sum())
         grown.log_scales[-1], grown.precisions[-1] = 0.5 * np.log(regression.floor), 1 / regression.floor

@@ -58,7 +58,7 @@ class Starts:
         spread = float(x.std()) or 1.0
         least = max(np.sqrt(self.data.floor[name]) * self.data.spread[name] for name in names)
         if kind == "location":
-            # Every margin must be positive at the least value, so a support that starts at loc starts below it.
+            # Every margin must be positive at the least value, so a support must start below it.
             bounded = _standard(factor, names[0]).support()[0] == 0
             high = x.min() - 0.1 * least if bounded else x.max() + _REACH * spread
             return Range(x.min() - _REACH * spread, high, unit=spread)
@@ -105,7 +105,7 @@ class Starts:
         )
 
     def _table(self, names: tuple[str, ...]) -> Table:
-        """The smoothed frequencies, leaning to low levels where a variable is shared, since it is a maximum."""
+        """The smoothed frequencies, leaning low where a variable is the maximum of several factors."""
         rows = self.data.complete(names)
         counts = np.ones([len(self.data.levels[name]) for name in names])
         np.add.at(counts, tuple(x.astype(int) for x in rows.values.values()), 1)
