@@ -38,6 +38,11 @@ def sparse_admg(count: int) -> ADMG:
     return ADMG(names, arrows, [(rng.choice(earlier[name]), name) for name in names[2::3]])
 
 
+def networkx_verdict(dag: nx.DiGraph, a: str, b: str, given: tuple[str, ...]) -> bool:
+    """Its quicker route here; ``is_d_separator`` queues nodes repeatedly and stalls on these graphs."""
+    return nx.find_minimal_d_separator(dag, a, b, included=set(given), restricted=set(given)) is not None
+
+
 def verdicts() -> None:
     print("| Variables | Verdict, ms | With its reason, ms | NetworkX, ms |")
     for count in (100, 1_000, 10_000, 100_000):
@@ -46,18 +51,17 @@ def verdicts() -> None:
         dag.add_edges_from((pair, name) for pair in graph.bidirected for name in pair)
         a, b, given = graph.nodes[0], graph.nodes[-1], graph.nodes[-41:-1]
         ask = partial(independent, graph, a, b, given)
-        assert bool(ask()) == nx.is_d_separator(dag, a, b, set(given))
-        times = (
-            milliseconds(ask),
-            milliseconds(lambda ask: ask().reason, ask),
-            milliseconds(nx.is_d_separator, dag, a, b, set(given)),
-        )
-        print(f"| {count:,} | " + " | ".join(f"{each:.1f}" for each in times) + " |")
+        peer = "not run"
+        if count <= 1_000:  # its time grows about quadratically here
+            assert bool(ask()) == networkx_verdict(dag, a, b, given)
+            peer = f"{milliseconds(networkx_verdict, dag, a, b, given):.1f}"
+        with_reason = milliseconds(lambda ask: ask().reason, ask)
+        print(f"| {count:,} | {milliseconds(ask):.1f} | {with_reason:.1f} | {peer} |")
 
 
 def listing() -> None:
     print("| Variables | 2,000 statements, ms | NetworkX verifying them, ms |")
-    for count in (30, 100, 1_000):
+    for count in (30, 100):
         graph = ADMG(directed=sparse_admg(count).directed)
         first, dag = partial(_first_statements, graph), nx.DiGraph(graph.directed)
         peer = milliseconds(_verify, dag, first())
@@ -69,7 +73,7 @@ def _first_statements(graph: ADMG) -> list:
 
 
 def _verify(dag: nx.DiGraph, claims: list) -> None:
-    assert all(nx.is_d_separator(dag, set(each.a), set(each.b), set(each.given)) for each in claims)
+    assert all(networkx_verdict(dag, *each.a, *each.b, each.given) for each in claims)
 
 
 def views() -> None:

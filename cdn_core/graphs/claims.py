@@ -201,7 +201,7 @@ def named_level(condition: Condition, levels: Mapping[str, tuple[str, ...]]) -> 
         return condition
     numbers = [as_number(level) for level in levels[name]]
     meanings = list(range(len(numbers))) if None in numbers else numbers
-    if value in meanings:
+    if not isinstance(value, str) and value in meanings:
         return replace(condition, value=dict(zip(meanings, levels[name], strict=True))[value])
     raise QueryError(f'"{name}" has no level {write_value(value)}. Its levels are {in_words(levels[name])}.')
 

@@ -18,7 +18,7 @@ at-most
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, reduce
-from itertools import chain, combinations
+from itertools import combinations, islice
 from operator import or_
 from typing import Literal, TypeAlias, get_args
 
@@ -63,7 +63,7 @@ def implied_independencies(
         if group not in GROUPS:
             raise QueryError(f'There is no group "{group}"; use any of {", ".join(GROUPS)}.')
     lister = _Lister(graph, levels_of(graph_or_model))
-    pairs = (pair for pair in combinations(graph.observed, 2) if all(name in pair for name in involving))
+    pairs = filter(set(involving).issubset, combinations(graph.observed, 2))
     return (claim for a, b in pairs for claim in lister.statements(a, b, groups))
 
 
@@ -100,7 +100,7 @@ class _Lister:
     def __init__(self, graph: Graph, ordinal: Collection[str] | None) -> None:
         self.graph = graph
         count, shared = len(graph.nodes), [len(scope) > 1 for scope in graph.scopes]
-        self.any_shared = any(shared)
+        self.variables = (1 << count) - 1
         self.families = [self._bits([name, *graph.parents(name)]) for name in graph.nodes]
         self.causes = [
             sum(1 << (count + place) for place in graph.scopes_on[name] if shared[place])
@@ -109,37 +109,52 @@ class _Lister:
         self.observed = self._bits(graph.observed)
         self.ordinal = self.observed if ordinal is None else self.observed & self._bits(ordinal)
         self.roots = self._bits(name for name in graph.observed if not graph.parents(name))
-        self.ancestors: dict[str, int] = {}
+        self.ancestors: dict[str, int] = {}  # hidden causes included
         for name in graph.order:
-            self.ancestors[name] = reduce(
-                or_, map(self.ancestors.__getitem__, graph.parents(name)), self._bits([name])
-            )
+            own = self._bits([name]) | self.causes[graph.index[name]]
+            self.ancestors[name] = reduce(or_, map(self.ancestors.__getitem__, graph.parents(name)), own)
         self._condition = cache(lambda vertex, kind: Condition(graph.nodes[vertex], kind))
 
     def statements(self, a: str, b: str, groups: Collection[str]) -> Iterator[Claim]:
         """The statements of these groups about one pair."""
-        ends = i, j = self.graph.index[a], self.graph.index[b]
+        i, j = self.graph.index[a], self.graph.index[b]
         if self.families[i] >> j & 1 or self.families[j] >> i & 1 or self.causes[i] & self.causes[j]:
             return
-        pair, above = 1 << i | 1 << j, self.ancestors[a] | self.ancestors[b]
-        cliques = [self.families[vertex] | self.causes[vertex] for vertex in members(above)]
-        moral = joining(cliques, hidden=~(self.observed | pair))
-        separators = vertex_separators(moral, *ends)
-        first = next(separators, None)
-        if first is not None and ("conditional" if first else "marginal") in groups:
-            for separator in chain([first], separators):
+        ancestors, related = self.ancestors[a] | self.ancestors[b], self.ancestors[a] & self.ancestors[b]
+        above = ancestors & self.variables
+        if not related and "marginal" in groups:
+            yield Claim(a, b)
+        if related and "conditional" in groups:
+            for separator in self._cuts(self._moral_cliques(above), self.observed, i, j):
                 yield Claim(a, b, self._conditions(separator, "value"))
-        if self.any_shared and "at-most" in groups and first is not None:
-            boundable = self.roots & ~above
-            cut = [clique & ~first for clique in cliques] + self._split_cliques(boundable)
-            for separator in filter(None, vertex_separators(joining(cut, hidden=~(boundable | pair)), *ends)):
-                yield Claim(a, b, self._conditions(first, "value") + self._conditions(separator, "at_most"))
-        if self.any_shared and "min" in groups:
-            split = joining(self._split_cliques(above | self.roots & self.ordinal), ~(self.ordinal | pair))
-            plain = joining(cliques, ~(self.ordinal | pair))
-            if any(split[vertex] != neighbours for vertex, neighbours in plain.items()):
-                for separator in filter(None, vertex_separators(split, *ends)):
-                    yield Claim(a, b, self._conditions(separator, "at_min"))
+        if ancestors == above:  # with no hidden cause in play, a bound does nothing that a value does not
+            return
+        if "at-most" in groups:
+            for given, bounded in self._at_most_cuts(above, i, j):
+                yield Claim(a, b, self._conditions(given, "value") + self._conditions(bounded, "at_most"))
+        if "min" in groups:
+            for separator in self._min_cuts(above, i, j):
+                yield Claim(a, b, self._conditions(separator, "at_min"))
+
+    def _at_most_cuts(self, above: int, i: int, j: int) -> Iterator[tuple[int, int]]:
+        cliques, boundable = self._moral_cliques(above), self.roots & ~above
+        for given in islice(self._cuts(cliques, self.observed, i, j), 1):
+            left = [clique & ~given for clique in cliques] + self._split_cliques(boundable)
+            yield from ((given, bounded) for bounded in self._cuts(left, boundable, i, j) if bounded)
+
+    def _min_cuts(self, above: int, i: int, j: int) -> Iterator[int]:
+        hidden = ~(self.ordinal | 1 << i | 1 << j)
+        split = joining(self._split_cliques(above | self.roots & self.ordinal), hidden)
+        moral = joining(self._moral_cliques(above), hidden)
+        if any(split[vertex] != neighbours for vertex, neighbours in moral.items()):
+            yield from filter(None, vertex_separators(split, i, j))
+
+    @staticmethod
+    def _cuts(cliques: list[int], removable: int, i: int, j: int) -> Iterator[int]:
+        return vertex_separators(joining(cliques, hidden=~(removable | 1 << i | 1 << j)), i, j)
+
+    def _moral_cliques(self, variables: int) -> list[int]:
+        return [self.families[vertex] | self.causes[vertex] for vertex in members(variables)]
 
     def _split_cliques(self, variables: int) -> list[int]:
         """One clique per variable and hidden cause: a bound on the variable marries no two of its causes."""

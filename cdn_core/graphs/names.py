@@ -14,7 +14,7 @@ Names: TypeAlias = str | Iterable[str]
 def as_names(names: Names, error: type[CDNError] = GraphError) -> tuple[str, ...]:
     """Return the distinct names in their given order (sorted, if they come as a set)."""
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    distinct = {}
+    distinct: dict[str, None] = {}
     for name in listed:
         if not isinstance(name, str):
             raise error(f"A name must be text, got {name!r}.")
