@@ -1,0 +1,1 @@
+"""The inspector: the settings of whatever is selected."""

@@ -1,0 +1,124 @@
+"""Controls that several parts of the inspector share."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.factors.copulas.base import CopulaFactor
+from cdn_core.factors.factor import Family
+from cdn_core.factors.parameters import Parameter
+from cdn_core.factors.switching import mean_tau, tau_range, with_tau
+from cdn_core.formats.limits import MAX_NAME
+from explorer.edits.drawing import rename
+from explorer.edits.tuning import with_parameter
+from explorer.inspector.desk import Change, Desk
+from explorer.shell import typeset
+
+_SYMBOLS = {
+    "mean": "μ",
+    "sd": "σ",
+    "correlation": "ρ",
+    "loc": "μ",
+    "scale": "σ",
+    "weight": "w",
+    "eta": "η",
+    "theta": "θ",
+    "df": "ν",
+    "intercept": "b",
+    "gate_intercept": "a",
+    "gate": "g",
+    "cutpoint": "c",
+}
+_WORDS = {
+    "sd": "s.d.",
+    "correlation": "corr.",
+    "df": "d.f.",
+    "gate_intercept": "gate",
+    "gate": "gate",
+    "cutpoint": "cut",
+    "loc": "location",
+}
+
+
+def name_field(desk: Desk, name: str) -> Node:
+    """The field that renames a variable or a factor."""
+
+    def send(text: str) -> None:
+        desk.workspace.edit(rename, name, text)
+        desk.workspace.select([text.strip()])
+
+    return desk.form.text("name", "Name", name, send, maxlength=MAX_NAME)
+
+
+def heading(desk: Desk, *rows: Node) -> Node:
+    """A part's first rows, with its thumbnail beside them."""
+    return h.div(".heading", data_row="heading")[h.div(".stack.grow")[rows], desk.thumbnail]
+
+
+def note(*parts: Node) -> Node:
+    """A line of explanation."""
+    return h.p(".muted.small")[parts]
+
+
+def sliders(desk: Desk, parameters: Iterable[Parameter], change: Change, named: bool = True) -> list[Node]:
+    """One slider for each parameter. Unless ``named``, captions leave out the variables."""
+    return [
+        desk.form.slider(
+            f"parameter:{parameter.key}",
+            " ".join([parameter.label, *parameter.variables]),
+            parameter.value,
+            _span(parameter),
+            partial(change, with_parameter, parameter.key),
+            caption=_caption(parameter, named),
+        )
+        for parameter in parameters
+    ]
+
+
+def strength(desk: Desk, copula: CopulaFactor, change: Change) -> Node:
+    """The sliders of a copula's theta and, beside it, of Kendall's tau."""
+    own = [parameter for parameter in copula.parameters() if not parameter.key.startswith("marginal.")]
+    if len(copula.variables) < 2:
+        return None
+    if isinstance(copula.theta, tuple):
+        mean = note("Kendall's τ is ", typeset.number(mean_tau(copula), 3), " on average over the pairs.")
+        return [sliders(desk, own, change), mean]
+    span, caption = tau_range(copula.family, len(copula.variables)), ["Kendall's ", typeset.math(h.i["τ"])]
+    tau = desk.form.slider(
+        "tau", "Kendall's tau", mean_tau(copula), span, partial(change, with_tau), step=0.01, caption=caption
+    )
+    return [sliders(desk, own, change), tau]
+
+
+def accuracy(factor: Family) -> Node:
+    """The error of a factor that is not exact to rounding."""
+    if not factor.accuracy:
+        return None
+    error = typeset.number(factor.accuracy, 1)
+    return h.p(".muted.small", data_accuracy=True)[
+        "Computed numerically, to a relative error of ", error, "."
+    ]
+
+
+def _span(parameter: Parameter) -> tuple[float, float]:
+    """The usual range, widened tenfold at a time to hold a value such as a fitted mean."""
+    domain, (low, high) = parameter.domain, parameter.domain.slider
+    while not low <= parameter.value <= high:
+        factor = 0.1 if 0 < parameter.value < low else 10.0
+        if low * factor not in domain or high * factor not in domain or not 1e-9 < high * factor < 1e9:
+            break
+        low, high = low * factor, high * factor
+    return low, high
+
+
+def _caption(parameter: Parameter, named: bool) -> Node:
+    """A word and the symbol that the formula uses, such as "mean μ" with the variable below."""
+    kind = next(part for part in reversed(parameter.key.split(".")) if not part.isdigit())
+    kind = "correlation" if parameter.label.startswith("correlation") else kind
+    if kind not in _SYMBOLS:
+        return parameter.label
+    below = typeset.names(parameter.variables) if named and parameter.variables else None
+    word = "partial" if parameter.label.startswith("correlation given") else _WORDS.get(kind, kind)
+    return [word, " ", typeset.math(typeset.symbol(_SYMBOLS[kind], below))]

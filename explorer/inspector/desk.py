@@ -1,0 +1,52 @@
+"""What every part of the inspector is drawn with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from htpy import Node
+
+from cdn_core.formats.document import Document
+from explorer.shell.form import Form
+from explorer.state.workspace import Workspace
+
+Change = Callable[..., None]
+"""``change(function, *arguments)`` replaces the part on show by ``function(part, *arguments)``."""
+
+
+@dataclass
+class Memory:
+    """Choices that last only while one part is on show, and so are no part of the document."""
+
+    entered: tuple[int, ...] = ()
+    """The cells of its table that have been typed in, oldest first."""
+    choices: dict[str, int] = field(default_factory=dict)
+    """Which page of rows, which expert or which copula is on show."""
+
+    def chosen(self, key: str, count: int) -> int:
+        """The choice among ``count`` things."""
+        return min(self.choices.get(key, 0), count - 1)
+
+    def choose(self, key: str, index: int) -> None:
+        """Make a choice."""
+        self.choices = {**self.choices, key: index}
+
+
+@dataclass(frozen=True)
+class Desk:
+    """The workspace, the form of this render, and the thumbnail of the part on show."""
+
+    workspace: Workspace
+    form: Form
+    memory: Memory
+    thumbnail: Node = None
+
+    @property
+    def document(self) -> Document:
+        """The document on screen."""
+        return self.workspace.document
+
+    def edit(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
+        """A handler that applies ``change(document, *arguments, the control's value)``."""
+        return partial(self.workspace.edit, change, *arguments)
