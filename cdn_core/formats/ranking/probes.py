@@ -58,7 +58,7 @@ def read_probes(
     if unused := [column for column in columns if column not in (sequence, *intensities, *features)]:
         sheet.notes.append(f"Not used: {in_words(unused)}.")
 
-    sequences = np.array([text.replace(" ", "").upper() for text in sheet.names(sequence)], dtype=object)
+    sequences = np.array([text.replace(" ", "").upper() for text in sheet.texts(sequence)], dtype=object)
     for line, text in zip(sheet.lines, sequences, strict=True):
         if stray := SEQUENCE.sub("", text):
             sheet.faults.add(line, f'the sequence holds "{stray[0]}"; expected A, C, G, T, U or N.')

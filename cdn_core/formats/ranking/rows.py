@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeAlias, TypeVar
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,8 @@ class Sheet:
         self.has_header: bool = self.frame.attrs["header"]
         self.notes: list[str] = list(self.frame.attrs["notes"])
         self.faults = Faults()
+        self._spellings: dict[str, str] = {}
+        self._noted_spelling = False
 
     def find(self, headings: Iterable[str]) -> str | None:
         """The column with the first of these folded headings that the table has."""
@@ -102,6 +105,17 @@ class Sheet:
         return 2 * pd.to_numeric(cells, errors="coerce").count() > len(cells)
 
     def names(self, column: str) -> list[str]:
+        """A column of names. Two that are probably one, such as "Ann" and "ann", stay apart but are noted."""
+        names = [normalize("NFC", text) for text in self.texts(column)]
+        for name in dict.fromkeys(names):
+            first = self._spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+            if first != name and not self._noted_spelling:
+                self._noted_spelling = True
+                line = self.lines[names.index(name)]
+                self.notes.append(f'Line {line}: "{name}" and "{first}" were taken for different names.')
+        return names
+
+    def texts(self, column: str) -> list[str]:
         """A column as text; an empty cell makes its row bad."""
         for row in np.flatnonzero(self.frame[column].isna()).tolist():
             self.faults.add(self.lines[row], f'"{column}" is empty.')

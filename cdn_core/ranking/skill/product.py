@@ -21,6 +21,7 @@ TRAINING_GAMES = 128
 
 _LEAST_POWER = 0.03
 _FURTHEST_SCORE = 6.0
+_FAINTEST_DENSITY = 1e-4
 
 
 class _Skill(NamedTuple):
@@ -66,8 +67,9 @@ class ProductSkills:
         before = np.array([twin._skill(player).density for player in players])
         twin._multiply(game)
         after = np.array([twin._skill(player).density for player in players])
-        scale = twin._calibration.scale
-        return twin._calibration.mean + scale * GRID, before / scale, after / scale
+        visible = np.flatnonzero(np.maximum(before, after).max(axis=0) > _FAINTEST_DENSITY)
+        shown, scale = slice(visible[0], visible[-1] + 1), twin._calibration.scale
+        return twin._calibration.mean + scale * GRID[shown], before[:, shown] / scale, after[:, shown] / scale
 
     def _skill(self, player: Player) -> _Skill:
         return self._skills.get(player, _NEWCOMER)

@@ -60,6 +60,12 @@ def test_a_team_score_is_shared_so_that_the_right_team_wins():
         games(text.replace("y,4", "y,3"))
 
 
+def test_spellings_of_a_name_are_merged_or_noted():
+    reading = read_games("winner,loser\nZo\u00e9,Bo\nZoe\u0301,bo\n".encode())
+    assert [list(game[0]) for game in reading.value.values()] == [["Zo\u00e9"], ["Zo\u00e9"]]
+    assert 'Line 3: "bo" and "Bo" were taken for different names.' in reading.notes
+
+
 def test_iso_dates_set_the_order_and_other_dates_do_not():
     text = "date,winner,loser\n2020-03-01,c,d\n2020-01-02,a,b\n"
     assert list(games(text)[0][0]) == ["a"]
