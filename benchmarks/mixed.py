@@ -134,9 +134,8 @@ def coverage() -> None:
         errors.append(error_of(found))
     print("\n| Spread of the points | Covered | Median stated error | Median true error |\n|---|---|---|---|")
     for spread, gap, error in zip((1, 3, 8), np.hstack(gaps), np.hstack(errors), strict=True):
-        print(
-            f"| {spread} | {np.sum(gap <= error)} of {gap.size} | {np.median(error):.3f} | {np.median(gap):.3f} |"
-        )
+        medians = f"{np.median(error):.3f} | {np.median(gap):.3f}"
+        print(f"| {spread} | {np.sum(gap <= error)} of {gap.size} | {medians} |")
 
 
 if __name__ == "__main__":

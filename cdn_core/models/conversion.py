@@ -1,8 +1,8 @@
 """Switch a model between the three kinds of graph, or marginalise its latent variables, and say what is lost.
 
-A CDN and a mixed CDN on a bidirected graph are both products of copulas. They differ in their marginals: those
-of a mixed CDN are chosen freely and shared evenly among a variable's d copulas, as F ** (1 / d), while each
-factor of a CDN brings its own. So a conversion is exact when the one can express the other's marginals.
+A CDN and a mixed CDN on a bidirected graph are both products of copulas. A mixed CDN's marginals are chosen
+freely and shared evenly among a variable's d copulas, as F ** (1 / d), while each factor of a CDN brings
+its own. So a conversion is exact when the one can express the other's marginals.
 """
 
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ Kind: TypeAlias = Literal["cdn", "bidirected", "admg"]
 
 @dataclass(frozen=True)
 class Conversion:
-    """The new model, and what it has lost in plain sentences. With no losses, the distribution is the same."""
+    """The new model, and what it has lost in plain sentences. No losses means the same distribution."""
 
     model: CDN | MixedCDN
     losses: tuple[str, ...] = ()

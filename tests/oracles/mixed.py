@@ -75,7 +75,7 @@ def gaussian_moments(model):
 
 
 def integrated(model, fixed, spans, nodes=60):
-    """The joint density-mass at ``fixed``, summed or integrated by Gauss-Legendre over all other variables."""
+    """The joint density-mass at ``fixed``, summed or integrated over all other variables."""
     points, weight = dict(fixed), 1.0
     base, weights = np.polynomial.legendre.leggauss(nodes)
     for axis, (name, (low, high)) in enumerate(spans.items()):

@@ -62,7 +62,7 @@ def cliques_among(names: Sequence[str], graph: ADMG) -> list[Scope]:
 
 
 def carried_copulas(copulas: Sequence[UnitCopula], graph: ADMG) -> tuple[UnitCopula, ...]:
-    """The copulas on an edited graph: one whose clique is broken passes to the pieces that no other covers."""
+    """The copulas on an edited graph: a broken clique's passes to the pieces that no other covers."""
 
     def intact(copula: UnitCopula) -> bool:
         first, *others = names = copula.variables
@@ -85,9 +85,8 @@ def recovered(copulas: Sequence[UnitCopula], graph: ADMG, cover: str) -> list[Un
         raise ModelError(f'The cover must be "edges" or "cliques", got {cover!r}.')
     found = []
     for scope in graph.bidirected if cover == "edges" else cliques_among(graph.nodes, graph):
-        source = max(
-            copulas, key=lambda one, scope=scope: (len({*scope} & {*one.variables}), -len(one.variables))
-        )  # type: ignore[misc]
+        overlaps = [(len({*scope} & {*one.variables}), -len(one.variables)) for one in copulas]
+        source = copulas[overlaps.index(max(overlaps))]
         found.append(source if {*source.variables} == {*scope} else source.with_variables(scope))
     return found
 
@@ -120,7 +119,7 @@ def median_correlations(copula: UnitCopula) -> Array:
     if copula.family == "gaussian" and np.ndim(copula.theta) == 2:
         return np.array(copula.theta)
     if copula.family == "gaussian" or size == 1:
-        common = copula.theta
+        common = np.array(copula.theta)
     else:
         corner = [np.array(np.log(0.5) * (index < 2)) for index in range(size)]
         common = np.sin(2 * np.pi * (np.exp(copula.log_partial(corner, ())) - 0.25))

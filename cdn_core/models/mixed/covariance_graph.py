@@ -1,7 +1,7 @@
 """The Gaussian model of a bidirected graph (slides, "The Gaussian bi-directed case").
 
 It is the normal distribution whose covariance is zero wherever the graph has no edge. It has the graph's
-independences given values, but not a CDN's further ones given "at most": its CDF is no product over the edges.
+independences given values, but not a CDN's further ones given "at most": its CDF does not factorise.
 """
 
 from collections.abc import Mapping
@@ -103,7 +103,7 @@ class CovarianceGraph(Model):
 
 @dataclass(frozen=True)
 class Match:
-    """The Gaussian counterpart of a model, and the model's correlations, which are estimated from a sample."""
+    """The Gaussian counterpart of a model, and the model's correlations as a sample shows them."""
 
     model: CovarianceGraph
     correlations: Approximate
@@ -112,7 +112,7 @@ class Match:
 def matching_gaussian(model: Model) -> Match:
     """The covariance-graph model with the means, variances and correlations of a model without arrows.
 
-    An ordinal variable counts as its level's index. The correlation of two variables with no edge is exactly 0.
+    An ordinal variable counts as its level's index. Variables with no edge have the correlation 0.
     """
     graph = _bidirected(model.graph)
     drawn = model.draw(_DRAWS, np.random.default_rng(0))

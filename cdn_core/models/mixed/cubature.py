@@ -31,13 +31,14 @@ _CHUNK = 2**15
 _MOST_MOVES = 60
 _MOST_NODES = 2**16
 _SETTLED = 1e-9
-_POOR = 0.03
+_POOR = 0.003  # an error, as a share of the batch's largest value
+_OVERDRAFT = 2
 _FEW = 8.0
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Nodes (dimensions, n) with the logs of their volumes, in equal-standing groups that estimate the error."""
+    """Nodes (dimensions, n) with the logs of their volumes, in groups whose sums tell the error."""
 
     nodes: Array
     log_volumes: Array
@@ -67,6 +68,7 @@ def log_expectation(
 def _by_lattice(log_f: Integrand, dimensions: int, count: int, effort: float) -> tuple[Array, Array]:
     centres, value, error = np.zeros((dimensions, count)), np.empty(count), np.empty(count)
     left, level, moves, budget = np.arange(count), 0, 0, effort * count
+    overdraft = _OVERDRAFT * max(effort, least_nodes(dimensions)) * count
     while left.size:
         rule = _lattice(dimensions, level)
         steps = np.empty((dimensions, count))
@@ -89,11 +91,11 @@ def _by_lattice(log_f: Integrand, dimensions: int, count: int, effort: float) ->
         if size > _MOST_NODES:
             break
         if left.size * size > budget:
-            # What remains, and an overdraft for poor results, goes to the largest absolute errors.
-            poor = error[left] > _POOR
-            left = left[np.argsort(-value[left] - np.log(error[left]) - np.where(poor, 3, 0))]
-            overdraft = max(effort, least_nodes(dimensions)) * count if poor.any() else 0
-            left = left[: max(int((budget + overdraft) / size), 0)]
+            # What remains, and an overdraft for poor results that matter, goes to the largest errors.
+            size_of_error = value[left] + np.log(error[left])
+            poor = np.sum(size_of_error > value.max() + np.log(_POOR))
+            count_next = max(int(budget / size), min(poor, int((budget + overdraft) / size)), 0)
+            left = left[np.argsort(-size_of_error)][:count_next]
     # Rounding grows with the size of the logs that were added.
     return value, error + 1e-13 * (1 + np.abs(np.nan_to_num(value, neginf=0.0)))
 

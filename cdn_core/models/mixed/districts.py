@@ -150,4 +150,10 @@ def _unit_role(marginal: Marginal, role: Role, inputs: Inputs, degree: int) -> t
     if isinstance(role, Value) and not isinstance(marginal, OrdinalMarginal):
         log_u = np.clip(marginal.log_cdf(role.x, inputs), -1e300, NEAREST_ONE)
         return Value(log_u / degree), marginal.log_pdf(role.x, inputs) - log_u - np.log(degree)
-    return Interval(*(marginal.log_cdf(end, inputs) / degree for end in ends(role))), np.zeros(())
+    low, high = (marginal.log_cdf(end, inputs) for end in ends(role))
+    beyond, log_shortfall = low > NEAREST_ONE, np.zeros(())
+    if beyond.any():
+        # Past the reach of log u, a range takes the last sliver that log u can tell, scaled to its own mass.
+        log_shortfall = np.where(beyond, marginal.log_mass(*ends(role), inputs) - np.log(-NEAREST_ONE), 0.0)
+        low, high = np.minimum(low, NEAREST_ONE), np.where(beyond, 0.0, high)
+    return Interval(low / degree, high / degree), log_shortfall

@@ -1,6 +1,6 @@
 """Edits of a mixed CDN. Each returns a new model, and keeps every parameter that still applies.
 
-An edit that would make a table of more than `defaults.MAX_TABLE_CELLS` cells, or give a table a continuous parent,
+An edit that would grow a table past `defaults.MAX_TABLE_CELLS` cells, or give it a continuous parent,
 turns it into the nearest ordered probit.
 """
 

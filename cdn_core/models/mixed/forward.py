@@ -156,7 +156,7 @@ def _even(mixture: Experts) -> bool:
 
 
 def _drawn_widely(mixture: Experts, inputs: Inputs, eta: Array) -> tuple[Array, Array]:
-    """A draw from a normal that spans all the experts, and the log of the mixture's density over that one's."""
+    """A draw from a normal that spans all the experts, and the log of its importance weight."""
     means = np.broadcast_arrays(*(mean for _, mean, _ in mixture.experts(inputs)))
     low, high = np.min(means, axis=0), np.max(means, axis=0)
     width = np.hypot(max(mixture.scales), (high - low) / 4)

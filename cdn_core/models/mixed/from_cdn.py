@@ -1,4 +1,4 @@
-"""A CDN as a mixed CDN on a bidirected graph: each factor gives its copula, and each variable its marginal."""
+"""A CDN as a mixed CDN on a bidirected graph: factors give the copulas, and variables the marginals."""
 
 from collections.abc import Sequence
 

@@ -45,7 +45,7 @@ class _StandIn:
     def noises(self, inputs: Inputs) -> list[Array]:
         """Its members' noises, made independent."""
         scores = [marginal.score(inputs[name], inputs) for name, marginal in self.marginals.items()]
-        return [sum(w * score for w, score in zip(row, scores, strict=True) if w) for row in self.whitener]
+        return [sum((row[i] * scores[i] for i in np.flatnonzero(row)), np.zeros(())) for row in self.whitener]
 
     def log_pdf(self, inputs: Inputs) -> Array:
         return sum(map(log_normal_pdf, self.noises(inputs)), -self.log_scale)

@@ -16,8 +16,9 @@ from typing import TypeAlias
 import numpy as np
 
 from cdn_core.factors.roles import Value
-from cdn_core.models.approximate import Approximate
+from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.events import batch_of
+from cdn_core.models.measure import with_accuracy
 from cdn_core.models.mixed.cubature import LATTICE_DIMENSIONS, log_expectation
 from cdn_core.models.mixed.districts import Roles, log_marginal, mapped
 from cdn_core.models.mixed.experts import Experts
@@ -43,8 +44,8 @@ _COARSE_GRID = 17**2
 _POOR = 0.25
 
 
-def log_event(network: Network, event: Roles) -> Array:
-    """The log density-mass of ``event``, which is `Approximate` unless it is exact."""
+def log_event(network: Network, event: Roles, share: float = 1.0) -> Array:
+    """The log density-mass of ``event``: exact, or `Approximate` with this share of the usual effort."""
     shape = batch_of(event)
     if not math.prod(shape):
         return np.zeros(shape)
@@ -55,13 +56,18 @@ def log_event(network: Network, event: Roles) -> Array:
         question.roles, lambda field: field.reshape((1,) * (len(shape) - field.ndim) + field.shape)
     )
     plan, batch = Summation(question), batch_of(roles)
+    # Gaussian copulas of many variables have errors of their own.
+    members = dict.fromkeys(question.marginals, Value(0.0))
+    error = error_of(with_accuracy(np.zeros(()), network.copulas, members))
     if not plan.dimensions and affordable(plan, math.prod(batch)):
-        return np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
+        value = np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
+        return Approximate(value, error) if error else value
     noisy = plan.dimensions > LATTICE_DIMENSIONS or not affordable(plan, _COARSE_GRID)
-    value, error = by_interpolation(
-        partial(_approximate, question, plan), roles, batch, _steps(question), noisy
+    evaluate = partial(_approximate, question, plan, share)
+    value, own_error = by_interpolation(evaluate, roles, batch, _steps(question), noisy)
+    return Approximate(
+        np.where(possible, value, -np.inf) + np.zeros(shape), np.where(possible, own_error + error, 0.0)
     )
-    return Approximate(np.where(possible, value, -np.inf) + np.zeros(shape), np.where(possible, error, 0.0))
 
 
 def may_be_impossible(network: Network, event: Roles) -> bool:
@@ -82,11 +88,13 @@ def is_exact(question: Question, count: int) -> bool:
     return not plan.dimensions and affordable(plan, count)
 
 
-def _approximate(question: Question, plan: Summation, roles: Roles, trial: bool) -> tuple[Array, Array]:
+def _approximate(
+    question: Question, plan: Summation, share: float, roles: Roles, trial: bool
+) -> tuple[Array, Array]:
     count = math.prod(batch_of(roles))
     summable = affordable(plan, count)
     if summable and plan.dimensions <= LATTICE_DIMENSIONS:
-        effort = max(_LATTICE_NODES / count / (4 if trial else 1), _LINE_NODES)
+        effort = max(share * _LATTICE_NODES / count / (4 if trial else 1), _LINE_NODES)
         return _evaluate([plan.run], roles, effort)
     coupled = simulation_of(question)
     routes: list[_Route] = [partial(_simulate, coupled)]
@@ -95,7 +103,7 @@ def _approximate(question: Question, plan: Summation, roles: Roles, trial: bool)
     elif coupled.coupled:
         routes.append(partial(_simulate, simulation_of(question, couple=False)))
     # Few dimensions converge quickly, and need only a part of the budget.
-    share = min(plan.dimensions / 8, 1) ** 2 if routes[0] == plan.run else 1
+    share *= min(plan.dimensions / 8, 1) ** 2 if routes[0] == plan.run else 1
     effort = share * _NET_NODES / count / (3 + node_work(question, simulated=routes[0] != plan.run))
     return _evaluate(routes[:1], roles, effort / _TRIAL) if trial else _evaluate(routes, roles, effort)
 

@@ -53,7 +53,7 @@ def marginal_like(
 def _probit_like(
     name: str, levels: Sequence[str], parents: Sequence[str], sample: Mapping[str, Array]
 ) -> OrderedProbit:
-    """A probit with about the levels' frequencies and their trend in the parents, by the method of moments."""
+    """A probit with about the levels' frequencies and their trend in the parents, by moments."""
     counts = np.bincount(sample[name], minlength=len(levels)) + 0.5
     edges = special.ndtri(np.cumsum([0, *counts]) / counts.sum())
     # The mean of the latent normal within each level, whose regression is the latent's own, shrunk.

@@ -1,4 +1,4 @@
-"""Mixed cumulative distribution networks (Silva, Blundell and Teh, AISTATS 2011): a distribution for any ADMG.
+"""Mixed cumulative distribution networks (Silva, Blundell and Teh, 2011): a distribution for any ADMG.
 
 Each variable has a conditional marginal u_v = F_v(x_v | parents). Copulas C_s cover the bidirected edges, and
 the u's have the joint CDF prod_s C_s(u_v ** (1 / d(v)), v in s), where d(v) counts the copulas on v.
@@ -108,14 +108,14 @@ class MixedCDN(Model):
         return inference.log_event(self.network, event)
 
     def restricted(self, names: Collection[str], condition: Event) -> LogEvent:
-        """`log_event` on just the terms that open variables link to ``names``: the rest cancel, errors and all."""
+        """`log_event` on just the terms linked to ``names``: the rest cancel, errors and all."""
         near, far = self.network.split(names, condition)
         if inference.may_be_impossible(far, condition):
             require_possible(inference.log_event(far, condition), condition, self.levels)
         return partial(inference.log_event, near)
 
     def inverse_cdf(self, log_event: LogEvent, name: str, q: Array, condition: Event) -> Array:
-        """Quantiles given a possible condition. If a continuous variable's CDF is `Approximate`, so are they."""
+        """Quantiles given a possible condition. If a continuous CDF is `Approximate`, so are they."""
         near = self.network.split([name], condition)[0]
         found = None if name in self.levels else approximate_quantile(near, name, q, condition)
         return super().inverse_cdf(log_event, name, q, condition) if found is None else found

@@ -1,8 +1,9 @@
-"""The Moebius parameterisation of binary bidirected models, and what a CDN adds to it (slides, "Relationship").
+"""The Moebius parameterisation of binary bidirected models, and a CDN's constraints on it (slides).
 
-q_A = P(X_A = 0), where 0 is the lower level. Disconnected sets are independent, so the q of the connected sets
-determine the PMF, and every distribution with the graph's independences has such parameters. In a CDN, log q_A
-is also a sum over the factors, so the q of sets that lie inside one factor determine all the others.
+q_A = P(X_A = 0), where 0 is the lower level. Disconnected sets are independent, so the q of the connected
+sets determine the PMF, and every distribution with the graph's independences has such parameters. In a CDN,
+log q_A is also a sum over the factors, so the q of sets that lie inside one factor determine all the
+others.
 
 Everything here costs 2 ** (number of variables), which is why the slides look for something else.
 """

@@ -24,7 +24,8 @@ _FEWEST_DRAWS, _MOST_DRAWS, _WORK = 2**14, 2**16, 2**18
 _STANDARD_ERRORS = 3.0
 _LEAST_BEYOND = 3  # draws beyond a quantile, for the sample to speak for it
 _CUTS = 5
-_NARROW = 0.02  # probits
+_NARROW = 0.25  # probits
+_THRIFT = 1 / 8  # the share of the usual effort
 _MOST_ROUNDS = 40
 
 
@@ -61,13 +62,13 @@ def _narrowed(
     network: Network, name: str, q: Array, condition: Event, x: Array, reach: Array
 ) -> tuple[Array, Array]:
     """Move and cut the brackets ``x ± reach`` until the CDF is straight across them on the probit scale."""
-    log_total, rows, upper = log_event(network, condition), np.arange(len(q)), q > 0.5
+    log_total, rows, upper = log_event(network, condition, _THRIFT), np.arange(len(q)), q > 0.5
     side = np.where(upper, -1.0, 1.0)
     for _ in range(_MOST_ROUNDS):
         cuts = x + reach * np.linspace(-1, 1, _CUTS)[:, None]
         # The smaller tail is the one whose relative error is small.
         tail = Interval(np.where(upper, cuts, -np.inf), np.where(upper, np.inf, cuts))
-        logs = difference(log_event(network, {**condition, name: tail}), log_total)
+        logs = difference(log_event(network, {**condition, name: tail}, _THRIFT), log_total)
         probits = np.clip(special.ndtri_exp(np.minimum(np.asarray(logs), 0)), -40, 40)
         excess = np.maximum.accumulate(side * probits - special.ndtri(q), axis=0)
         passed = (excess < 0).sum(axis=0)

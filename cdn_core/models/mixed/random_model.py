@@ -40,7 +40,7 @@ def random_model(graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng
     Parameters
     ----------
     graph
-        An ADMG, which gets a copula on each bidirected edge, or a CDN's graph, which gets one for each factor.
+        An ADMG, which gets a copula on each bidirected edge, or a CDN's graph, with one for each factor.
     levels
         A number of levels, or their names, for all variables; or a mapping that gives them for some.
         The others are continuous.

@@ -1,4 +1,4 @@
-"""Move a mixed CDN onto a graph that may not be able to hold it: one without arrows, or its latent projection."""
+"""Move a mixed CDN onto a graph that may not hold it: one without arrows, or its latent projection."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -47,12 +47,14 @@ def projected(model: MixedCDN) -> tuple[MixedCDN, list[str]]:
     orphans = [name for name in graph.nodes if not model.graph.latent.isdisjoint(model.graph.parents(name))]
     for name in orphans:
         marginals[name] = marginal_like(name, graph.parents(name), model.levels, sample)
-    kept = carried_copulas(model.copulas, model.graph.subgraph(graph.nodes))
+    # A copula joins noises, and a refitted marginal has a new noise that holds the latent variables' share.
+    carried = carried_copulas(model.copulas, model.graph.subgraph(graph.nodes))
+    kept = [copula for copula in carried if set(orphans).isdisjoint(copula.variables)]
     covered = {frozenset(pair) for copula in kept for pair in combinations(copula.variables, 2)}
     added = [edge for edge in graph.bidirected if frozenset(edge) not in covered]
     copulas = [frank_like(edge, [_residual(marginals[v], sample[v], sample) for v in edge]) for edge in added]
     loss = (
-        f"The distribution changes: what {in_words([v for v in model.variables if v in model.graph.latent])} did "
+        f"The distribution changes: what {in_words(sorted(model.graph.latent))} did "
         f"to {in_words(orphans)} is only imitated. The independences among the other variables stay."
     )
     return MixedCDN(graph, marginals, [*kept, *copulas]), [loss]

@@ -1,9 +1,9 @@
 """Draws given a condition: exact where that is possible, and otherwise marked as approximate.
 
-The condition's ancestors fall into parts that are independent given it. Each is drawn by the first method that
-applies: rejection, if no continuous value is fixed and the condition is not too rare; one variable at a time,
-if every conditional is exact; else importance resampling, which alone is approximate. The other variables then
-follow exactly, from the copulas given the ancestors' u.
+The condition's ancestors fall into parts that are independent given it. Each is drawn by the first method
+that applies: rejection, if no continuous value is fixed and the condition is not too rare; one variable at
+a time, if every conditional is exact; else importance resampling, which alone is approximate. The other
+variables then follow exactly, from the copulas given the ancestors' u.
 """
 
 import warnings
@@ -134,7 +134,7 @@ def _other_log_u(
     network: Network, values: dict[str, Array], n: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """log u of the variables that have no value yet, given the u of those that have."""
-    log_u = {}
+    log_u: dict[str, Array] = {}
     for district in districts_of(network.marginals, network.copulas):
         known = {name: Value(values[name]) for name in district.marginals if name in values}
         others = [name for name in district.marginals if name not in values]

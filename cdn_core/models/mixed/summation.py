@@ -22,7 +22,8 @@ from cdn_core.models.mixed.question import Question
 from cdn_core.types import Array
 
 _MOST_GAUSSIANS = 2000  # the closed form is dense linear algebra
-_CHUNK = 2**21
+_CHUNK = 2**21  # cells
+_MOST_POINTS = 2**14  # more at once would leave the processor's cache
 _CELLS_PER_NODE = 8  # a node of an integral costs about as much as this many cells of a table
 
 
@@ -88,9 +89,9 @@ class Summation:
         self.gaussian = not any(isinstance(piece.integral, Forward) for piece in self._pieces)
 
     def run(self, roles: Roles, count: int, effort: float) -> tuple[Array, Array]:
-        """The log and its error at ``count`` points, whose fields are flat, with ``effort`` nodes for each."""
+        """The log and its error at ``count`` flat points, with ``effort`` nodes for each."""
         value, error = np.empty(count), np.zeros(count)
-        size = max(_CHUNK // max(self._cells, 1), 1)
+        size = int(np.clip(_CHUNK // max(self._cells, 1), 1, _MOST_POINTS))
         for start in range(0, count, size):
             part = slice(start, start + size)
             here = mapped(roles, lambda field, part=part: field[part])  # type: ignore[misc]

@@ -1,7 +1,7 @@
 """The Verma constraint (slides, appendix): an equality that an ADMG implies and that is no independence.
 
-On X1 -> X2 -> X3 -> X4 with X2 <-> X4, the sum over x2 of P(x4 | x1, x2, x3) P(x2 | x1) does not depend on x1,
-although X1 and X4 are dependent given any of the others.
+On X1 -> X2 -> X3 -> X4 with X2 <-> X4, the sum over x2 of P(x4 | x1, x2, x3) P(x2 | x1) does not depend on
+x1, although X1 and X4 are dependent given any of the others.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,8 @@ def verma_functional(model: Model, names: Sequence[str], at: Points) -> Array:
     --------
     >>> from cdn_core.graphs.admg import ADMG
     >>> from cdn_core.models.mixed.random_model import random_model
-    >>> model = random_model(ADMG(directed=[("A", "B"), ("B", "C"), ("C", "D")], bidirected=[("B", "D")]), 2, 0)
+    >>> graph = ADMG(directed=[("A", "B"), ("B", "C"), ("C", "D")], bidirected=[("B", "D")])
+    >>> model = random_model(graph, levels=2, rng=0)
     >>> bool(np.ptp(verma_functional(model, ["A", "B", "C", "D"], {"A": [0, 1], "C": 0, "D": 1})) < 1e-12)
     True
     """

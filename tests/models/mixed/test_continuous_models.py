@@ -1,7 +1,7 @@
 """Continuous and hybrid models against closed forms, brute-force integrals and their own samples."""
 
 import pickle
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -127,6 +127,18 @@ def test_quadrature_keeps_its_digits_in_the_tails(family, z, y):
     expected = np.logaddexp.reduce(model.logpdf({"Z": z, "X": x, "Y": y})) + np.log(x[1] - x[0])
     found = model.logpdf({"Z": z, "Y": y})
     assert abs(found - expected) <= error_of(found) + 1e-9 < 1e-6
+
+
+def test_an_upper_tail_beyond_the_reach_of_log_u_mirrors_the_lower_one():
+    model = MixedCDN(VERMA)  # a lone Frank copula is symmetric about the centre
+    upper, lower = model.log_probability({"D": ([25, 90], None)}), model.logcdf({"D": [-25, -90]})
+    np.testing.assert_allclose(upper, lower, rtol=1e-8)
+
+
+def test_the_error_of_a_large_gaussian_copula_is_passed_on():
+    copula = UnitCopula(list("ABCDEF"), "gaussian", np.eye(6) + 0.4 * (np.eye(6, k=1) + np.eye(6, k=-1)))
+    model = MixedCDN(ADMG(bidirected=combinations("ABCDEF", 2)), {}, [copula])
+    assert error_of(model.logcdf(dict.fromkeys("ABCDEF", 0))) == copula.accuracy > 0
 
 
 def test_non_ancestors_drop_out_and_a_markov_blanket_needs_no_integral():
