@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, count
 from typing import TypeAlias
 
 from cdn_core.errors import GraphError
@@ -123,7 +123,13 @@ def _numbered(letters: str, owners: Sequence[str], taken: set[str]) -> dict[str,
     """Name a new node for each owner, by a letter that the user has not used and the owner's number."""
     used = {name.rstrip("0123456789") for name in taken}
     letter = next((letter for letter in letters if letter not in used), letters[0])
-    numbers = [re.sub(r"\D", "", owner) for owner in owners]
-    if not all(0 < len(number) <= 3 for number in numbers) or len(set(numbers)) < len(numbers):
-        numbers = [str(number) for number in range(1, len(owners) + 1)]
-    return {owner: fresh_name(letter + number, taken) for owner, number in zip(owners, numbers, strict=True)}
+    first_with: dict[int, str] = {}
+    for owner in owners:
+        if own := re.fullmatch(r"\D*([0-9]{1,3})", owner):
+            first_with.setdefault(int(own[1]), owner)
+    numbers = {owner: number for number, owner in first_with.items()}
+    spare = (number for number in count(1) if number not in first_with)
+    return {
+        owner: fresh_name(f"{letter}{numbers[owner] if owner in numbers else next(spare)}", taken)
+        for owner in owners
+    }

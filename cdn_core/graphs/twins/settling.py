@@ -15,6 +15,8 @@ from cdn_core.graphs.pictures.spacing import SMALL, clutter_at, rings
 from cdn_core.types import Array
 
 _OFFSETS = np.vstack([[0.0, 0.0], rings([28, 46, 60, 78, 100, 130, 170])])
+# A slight pull upwards makes all nodes choose alike between spots that mirror each other.
+_DETOURS = np.hypot(*_OFFSETS.T) / 50 + _OFFSETS[:, 1] / 1000
 _NEARBY = 30  # how many nodes a new one looks at
 _OVERLAP = 100  # what clutter_at charges for one
 _TWO_LABELS = (40, 66)
@@ -78,6 +80,5 @@ def _best_spot(
         apart = np.abs(spots[:, None] - points[near[marks[near]]])
         clutter += (apart < _TWO_LABELS).all(axis=2).sum(axis=1)
     lengths = ((spots[:, None] - ends) ** 2).sum(axis=2).mean(axis=1) ** 0.5 if len(ends) else 0.0
-    # Rounded so that equally good spots tie, and the first in the ring wins for every node alike.
-    best = (clutter + np.hypot(*_OFFSETS.T) / 50 + lengths / 150).round(2).argmin()
+    best = (clutter + _DETOURS + lengths / 150).argmin()
     return spots[best], float(clutter[best])
