@@ -4,9 +4,17 @@ from typing import Any
 
 from bokeh.models import BasicTicker, CustomJSHover, FixedTicker, PlainText
 
-from explorer.plots.surface import Axis
+from cdn_core.models.grids.axis import Axis
 
-_READ_OUT = "return levels.length ? (levels[Math.round(value)] ?? '') : `${Number(value.toPrecision(4))}`"
+MOST_TICKS = 25
+
+_NUMBER = 'return `${Number(value.toPrecision(4))}`.replace("Infinity", "∞").replace("-", "−")'
+_COORDINATE = f"""
+const [offset, slope, levels] = JSON.parse(value)
+value = offset + slope * special_vars[format]
+if (levels?.length) return levels[Math.round(value)] ?? ""
+{_NUMBER}
+"""
 
 
 def clipped(text: str, length: int) -> str:
@@ -14,9 +22,14 @@ def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def read_out() -> CustomJSHover:
-    """Formats a hovered number to four digits; or, once it has ``levels``, as the nearest level's name."""
-    return CustomJSHover(args={"levels": []}, code=_READ_OUT)
+def number_format() -> CustomJSHover:
+    """Writes a hovered number to four digits."""
+    return CustomJSHover(code=_NUMBER)
+
+
+def coordinate_format() -> CustomJSHover:
+    """Writes the value or level under the pointer, from a field ``@key{x}`` or ``@key{y}`` of `axis_key`."""
+    return CustomJSHover(code=_COORDINATE)
 
 
 class VariableAxis:
@@ -26,21 +39,21 @@ class VariableAxis:
         self._axis, self._range = axis, span
         self._label = axis.axis_label = PlainText(text="")
         self._numbers = axis.ticker = BasicTicker(desired_num_ticks=ticks, num_minor_ticks=0)
+        self._shown: object = None
         self._levels: tuple[str, ...] = ()
-        self.read_out = read_out()
 
     def show(self, variable: Axis, room: float = 0.0) -> None:
         """Show ``variable``, with a further share ``room`` of its span left free at the far end."""
-        start, end = variable.span
+        (start, end), levels = variable.span, variable.levels or ()
+        if (shown := (variable.name, start, end, levels, room)) == self._shown:
+            return
+        self._shown = shown
         self._range.update(start=start, end=end + room * (end - start))
         self._axis.bounds = start, end
         self._label.text = clipped(variable.name, 32)
-        if variable.levels == self._levels:
-            return
-        levels = self._levels = variable.levels
-        self.read_out.args = {"levels": list(levels)}
-        ticks = range(0, len(levels), 1 + len(levels) // 25)
-        self._axis.update(
-            ticker=FixedTicker(ticks=list(ticks)) if levels else self._numbers,
-            major_label_overrides={tick: PlainText(text=clipped(levels[tick], 12)) for tick in ticks},
-        )
+        if levels != self._levels:
+            self._levels, ticks = levels, range(0, len(levels), 1 + len(levels) // MOST_TICKS)
+            self._axis.update(
+                ticker=FixedTicker(ticks=list(ticks)) if levels else self._numbers,
+                major_label_overrides={tick: PlainText(text=clipped(levels[tick], 12)) for tick in ticks},
+            )

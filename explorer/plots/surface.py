@@ -3,6 +3,7 @@
 Nothing here touches a figure, so it can run on the thread that computed the values.
 """
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from contourpy import LineType, contour_generator
 from numpy.typing import ArrayLike
 
+from cdn_core.models.grids.axis import Axis
 from cdn_core.types import Array
 
 Columns = dict[str, Any]
@@ -19,22 +21,6 @@ CONTOURS = 8
 MAX_LABELLED_LEVELS = 10
 RIDGE_HEIGHT = 0.88
 _DEEP = 0.5  # beyond this share of the colour scale, lines and text take the background's colour
-
-
-@dataclass(frozen=True, eq=False)
-class Axis:
-    """A variable and where it was evaluated: evenly spaced points, or 0, 1, ... for its ``levels``."""
-
-    name: str
-    points: Array
-    levels: tuple[str, ...] = ()
-
-    @property
-    def span(self) -> tuple[float, float]:
-        """The outer edges of the cells around the points."""
-        first, last = float(self.points[0]), float(self.points[-1])
-        half = 0.5 if self.levels else (last - first) / (len(self.points) - 1) / 2
-        return first - half, last + half
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +36,12 @@ class Surface:
 
 
 NO_LAYERS: dict[str, Columns] = {
-    "": {key: [] for key in ("image", "x", "y", "dw", "dh", "x_name", "y_name", "label")},
+    "": {key: [] for key in ("image", "x", "y", "dw", "dh", "x_name", "y_name", "x_key", "y_key", "label")},
     "masks": {"xs": [], "ys": []},
     "lines": {"xs": [], "ys": [], "deep": []},
     "cells": {"x": [], "y": [], "text": [], "deep": []},
     "points": {"x": [], "y": []},
+    "marks": {"x": [], "y": []},
     "margins": {"xs": [], "ys": [], "x_values": [], "y_values": []},
 }
 MARGIN_SHARE = 0.17
@@ -70,6 +57,7 @@ def surface(
     scale: tuple[float, float] | None = None,
     limit: float | None = None,
     points: tuple[ArrayLike, ArrayLike] | None = None,
+    mark: tuple[float, float] | None = None,
     margins: tuple[Array, Array] | None = None,
 ) -> Surface:
     """Lay out ``values``, whose rows follow ``y`` and whose columns follow ``x``.
@@ -86,6 +74,8 @@ def surface(
         Asks for a diverging scale from ``-limit`` to ``limit``.
     points
         The x and y of dots to lay over the picture. On an ordinal axis they are spread within their cell.
+    mark
+        One point to single out.
     margins
         Non-negative curves along x and along y, drawn above and beside the picture.
     """
@@ -107,6 +97,9 @@ def surface(
         layers["lines"] = _contours(x, y, share, zero)
     if points is not None:
         layers["points"] = _points(x, y, *points)
+    if mark is not None:
+        # In a labelled cell the mark stands beside the number.
+        layers["marks"] = {"x": [mark[0] - (0.33 if x.levels and y.levels else 0)], "y": [mark[1]]}
     if margins is not None:
         layers["margins"] = _margins(x, y, *margins)
     return Surface(x, y, label, (low, high), limit is not None, layers)
@@ -134,10 +127,16 @@ def spread(axis: Axis, values: ArrayLike, seed: int) -> Array:
     return places + np.random.default_rng(seed).uniform(-0.4, 0.4, places.shape)
 
 
+def axis_key(axis: Axis, offset: float = 0.0, slope: float = 1.0) -> str:
+    """What the read-out needs to name the value under the pointer: ``offset + slope * coordinate``."""
+    return json.dumps([offset, slope, axis.levels])
+
+
 def _image(x: Axis, y: Axis, grid: Array, label: str) -> Columns:
     (left, right), (bottom, top) = x.span, y.span
     place = {"x": left, "y": bottom, "dw": right - left, "dh": top - bottom}
-    row = {"image": single(grid), **place, "x_name": x.name, "y_name": y.name, "label": label or "value"}
+    names = {"x_name": x.name, "y_name": y.name, "x_key": axis_key(x), "y_key": axis_key(y)}
+    row = {"image": single(grid), **place, **names, "label": label or "value"}
     return {key: [value] for key, value in row.items()}
 
 

@@ -1,0 +1,1 @@
+"""What density plots show: where a model has its mass, and its values on grids there."""

@@ -1,0 +1,186 @@
+"""Many small pictures in one figure, which costs the page little more than one and saves as one file.
+
+The figure is the unit square. Each tile is laid out in its variables' own units and then moved to its place.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import panel as pn
+from bokeh.core.property.vectorization import field, value
+from bokeh.models import Quad, Range1d, Text
+
+from cdn_core.models.grids.axis import Axis
+from cdn_core.models.grids.grid import Grid
+from cdn_core.types import Array
+from explorer.plots.axes import clipped
+from explorer.plots.layers import Sources, SurfaceGlyphs
+from explorer.plots.style import FONT, colours, follow_theme, new_figure
+from explorer.plots.surface import NO_LAYERS, Columns, axis_key, outline, single, surface
+from explorer.shell.visit import Visit
+
+Box = tuple[float, float, float, float]
+"""Left, bottom, width and height."""
+
+_LABEL_FIELDS = ("x", "y", "text", "anchor", "dx", "dy", "angle")
+_NO_LAYERS: dict[str, Columns] = {
+    **NO_LAYERS,
+    "": {**NO_LAYERS[""], "values": []},
+    "margins": {"xs": [], "ys": []},
+    "frames": {"left": [], "bottom": [], "right": [], "top": []},
+    "names": {key: [] for key in _LABEL_FIELDS},
+    "ticks": {key: [] for key in _LABEL_FIELDS},
+}
+_MOST_LABELLED_CELLS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """A grid of one or two variables, its place, and which of its sides are labelled."""
+
+    grid: Grid
+    box: Box
+    label: str
+    title: str = ""
+    x_labelled: bool = True
+    y_labelled: bool = True
+    points: tuple[Array, Array] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tiles:
+    """All that a mosaic shows."""
+
+    layers: dict[str, Columns]
+
+
+@dataclass(frozen=True)
+class _Move:
+    """The map from a span of values to a side of a tile."""
+
+    offset: float
+    slope: float
+
+    @classmethod
+    def onto(cls, span: tuple[float, float], start: float, length: float) -> "_Move":
+        slope = length / (span[1] - span[0])
+        return cls(start - slope * span[0], slope)
+
+    def __call__(self, values: Any) -> Any:
+        return self.offset + self.slope * np.asarray(values, dtype=float)
+
+
+def tiles(all_tiles: Sequence[Tile]) -> Tiles:
+    """Lay out the tiles. Each has its own colour scale, from nothing to its peak."""
+    layers: dict[str, Columns] = {}
+    for tile in all_tiles:
+        left, bottom, width, height = tile.box
+        frame = {"left": [left], "bottom": [bottom], "right": [left + width], "top": [bottom + height]}
+        drawn = _curve(tile) if len(tile.grid.axes) == 1 else _surface(tile)
+        for layer, columns in {**drawn, "frames": frame, **_labels(tile)}.items():
+            for key, column in columns.items():
+                layers.setdefault(layer, {}).setdefault(key, []).extend(column)
+    for layer in layers.keys() & {"points", "cells"}:
+        layers[layer] |= {key: single(layers[layer][key]) for key in "xy"}
+    return Tiles(layers)
+
+
+def _moves(tile: Tile) -> list[_Move]:
+    return [_Move.onto(axis.span, tile.box[i], tile.box[i + 2]) for i, axis in enumerate(tile.grid.axes)]
+
+
+def _curve(tile: Tile) -> dict[str, Columns]:
+    (axis,), (low, high) = tile.grid.axes, tile.grid.range
+    xs, ys = outline(axis, (np.clip(tile.grid.values, low, high) - low) / (high - low))
+    up = _Move.onto((0, 1.1), tile.box[1], tile.box[3])
+    return {"margins": {"xs": [single(_moves(tile)[0](xs))], "ys": [single(up(ys))]}}
+
+
+def _surface(tile: Tile) -> dict[str, Columns]:
+    grid, (low, high) = tile.grid, tile.grid.range
+    drawn = surface(*grid.axes[:2], grid.values, tile.label, scale=(low, high), points=tile.points).layers
+    roomy = min(tile.box[2:]) > 0.15 and max(grid.values.shape) <= _MOST_LABELLED_CELLS
+    kept = ("", "masks", "lines", "points", *(["cells"] if roomy else []))
+    layers = {layer: dict(drawn[layer]) for layer in kept}
+    image = layers[""]
+    image.update(values=image["image"], image=[single((grid.values - low) / (high - low))])
+    for key, axis, move, side in zip("xy", grid.axes, _moves(tile), tile.box[2:], strict=True):
+        for columns in layers.values():
+            if key in columns:
+                columns[key] = move(columns[key]).tolist()
+            else:
+                columns[f"{key}s"] = [single(move(line)) for line in columns[f"{key}s"]]
+        image["dw" if key == "x" else "dh"] = [side]
+        image[f"{key}_key"] = [axis_key(axis, -move.offset / move.slope, 1 / move.slope)]
+    return layers
+
+
+def _ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
+    if axis.levels:
+        step = -(-len(axis.levels) // (most + 1))
+        return [(i, clipped(level, 5)) for i, level in enumerate(axis.levels) if i % step == 0]
+    low, high = axis.span
+    inset = 0.06 * (high - low)
+    rough = (high - low) / most
+    step = min(s for s in 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if s >= rough)
+    places = step * np.arange(np.ceil((low + inset) / step), np.floor((high - inset) / step) + 1)
+    return [(place, f"{place + 0.0:.6g}".replace("-", "−")) for place in places]
+
+
+def _labels(tile: Tile) -> dict[str, Columns]:
+    """The tile's texts, each with the fields of `_LABEL_FIELDS`."""
+    (left, bottom, width, height), axes, moves = tile.box, tile.grid.axes, _moves(tile)
+    letters = max(round(70 * width), 4)
+    names = [(left + width / 2, bottom + height, clipped(tile.title, letters), "bottom", 0, -4, 0.0)]
+    ticks = []
+    if tile.x_labelled:
+        names.append((left + width / 2, bottom, clipped(axes[0].name, letters), "top", 0, 18, 0.0))
+        ticks += [(float(moves[0](x)), bottom, text, "top", 0, 3, 0.0) for x, text in _ticks(axes[0], 4)]
+    if tile.y_labelled and len(axes) > 1:
+        upright = clipped(axes[1].name, max(round(36 * height), 3))
+        names.append((left, bottom + height / 2, upright, "bottom", -26, 0, np.pi / 2))
+        most = 4 if height > 0.12 else 2
+        ticks += [(left, float(moves[1](y)), text, "right", -3, 0, 0.0) for y, text in _ticks(axes[1], most)]
+    return {
+        layer: dict(zip(_LABEL_FIELDS, zip(*rows, strict=True), strict=True))
+        for layer, rows in (("names", names), ("ticks", ticks))
+        if rows
+    }
+
+
+class Mosaic:
+    """Shows one :class:`Tiles` at a time. The column ``values`` of the source ``name`` has their values."""
+
+    def __init__(self, visit: Visit, name: str) -> None:
+        self._visit, self._sources = visit, Sources(name, _NO_LAYERS)
+        # The labels of the outer tiles stand in the figure's border.
+        borders = {"min_border_left": 50, "min_border_bottom": 40, "min_border_top": 24}
+        bare = {"x_axis_type": None, "y_axis_type": None, "outline_line_alpha": 0}
+        plot = new_figure(
+            name, x_range=Range1d(-0.002, 1.01), y_range=Range1d(-0.004, 1.004), **borders, **bare
+        )
+        SurfaceGlyphs(visit, plot, self._sources, hovered="values")
+        self._frames = Quad(left="left", bottom="bottom", right="right", top="top", fill_color=None)
+        plot.add_glyph(self._sources["frames"], self._frames)
+        fields = {"x": "x", "y": "y", "text": "text", "x_offset": "dx", "y_offset": "dy", "angle": "angle"}
+        self._texts = {
+            layer: Text(**fields, anchor=field("anchor"), text_font=value(FONT))
+            for layer in ("names", "ticks")
+        }
+        for layer, glyph in self._texts.items():
+            plot.add_glyph(self._sources[layer], glyph, level="overlay")
+        follow_theme(visit, plot)
+        visit.watch(lambda: (visit.dark, visit.presenting), self._paint)
+        self.pane = pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0)
+
+    def show(self, drawn: Tiles) -> None:
+        """Replace the picture."""
+        self._sources.fill(drawn.layers)
+
+    def _paint(self) -> None:
+        theme, larger = colours(self._visit.dark), 2 * self._visit.presenting
+        self._frames.line_color = theme.line
+        self._texts["names"].update(text_color=theme.ink, text_font_size=f"{12 + larger}px")
+        self._texts["ticks"].update(text_color=theme.muted, text_font_size=f"{10 + larger}px")
