@@ -84,6 +84,11 @@ export function render({model, el}) {
     if (button.dataset.key) button.closest("dialog")?.close()
   })
 
+  // Escape presses a button that asks for it, wherever the focus is.
+  const onEscape = ({key}) => key === "Escape" && pane.querySelector("button[data-on-escape]")?.click()
+  addEventListener("keydown", onEscape, true)
+  model.on("remove", () => removeEventListener("keydown", onEscape, true))
+
   pane.addEventListener("cancel", ({target}) => target.matches("dialog") && send(target, null), true)
 
   pane.addEventListener("beforetoggle", ({target, newState}) => {

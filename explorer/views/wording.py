@@ -1,0 +1,51 @@
+"""Claims and the library's sentences about them, typeset."""
+
+from collections.abc import Mapping
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.phrases import Name, Phrase
+from cdn_core.graphs.separation import Verdict
+from explorer.shell import typeset
+
+
+def phrase(text: Phrase, roles: Mapping[str, str]) -> Node:
+    """A sentence with each variable in the colour of its role."""
+    return [
+        typeset.math(typeset.name(str(part), roles.get(part))) if isinstance(part, Name) else part
+        for part in text.parts
+    ]
+
+
+def statement(claim: Claim) -> Node:
+    """A claim in symbols."""
+    conditions = typeset.joined(map(_condition, claim.conditions))
+    sides = [typeset.names(claim.a, "a"), typeset.INDEPENDENT, typeset.names(claim.b, "b")]
+    return typeset.math(sides, conditions and [" | ", conditions])
+
+
+def sign(implied: bool) -> Node:
+    """A tick or a cross, which says in shape and in words what colour alone would not."""
+    label = "implied" if implied else "not implied"
+    return h.span(".sign", role="img", aria_label=label, title=label, data_implied=str(implied).lower())[
+        "✓" if implied else "✕"
+    ]
+
+
+def holds_for(verdict: Verdict) -> str:
+    """In a few words, the distributions in which an implied claim holds."""
+    if not verdict.only_for_cdns:
+        return "every distribution on the graph"
+    return "mixed CDNs only" if verdict.graph.directed else "CDNs only"
+
+
+def _condition(condition: Condition) -> Node:
+    name, value = typeset.name(condition.name, condition.kind), condition.value
+    if condition.kind == "at_min":
+        return [name, " = min"]
+    if value is None:
+        return [name, " ≤ ·"] if condition.kind == "at_most" else name
+    shown = h.bdi[value] if isinstance(value, str) else typeset.number(value)
+    return [name, " ≤ " if condition.kind == "at_most" else " = ", shown]
