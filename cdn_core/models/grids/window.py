@@ -6,12 +6,13 @@ CDN they come from one seeded weighted sample, since its CDFs may need integrals
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cdn_core.errors import QueryError
+from cdn_core.models.checks.conditions import typical_draws
 from cdn_core.models.events import Event, require_possible
 from cdn_core.models.grids.axis import Axis
 from cdn_core.models.mixed.cubature import effective_size
@@ -45,14 +46,18 @@ class Window:
         count = len(self.levels) if self.levels else size
         return Axis(name, np.linspace(self.low, self.high, count), self.levels)
 
-    def including(self, low: float, high: float) -> "Window":
-        """The window, widened if need be to hold ``low`` and ``high``."""
+    def around(self, x: float) -> "Window":
+        """The window, widened if need be to keep ``x`` in view."""
+        room = _PADDING * (max(self.high, x) - min(self.low, x))
+        return self.joined(Window(x - room, x + room, x, (x, x)))
+
+    def _including(self, low: float, high: float) -> "Window":
         return self if self.levels else replace(self, low=min(self.low, low), high=max(self.high, high))
 
     def joined(self, other: "Window") -> "Window":
         """The least window that shows both."""
         body = min(self.body[0], other.body[0]), max(self.body[1], other.body[1])
-        return replace(self.including(other.low, other.high), body=body)
+        return replace(self._including(other.low, other.high), body=body)
 
     def steadied(self, before: "Window | None") -> "Window":
         """Stay with the range ``before`` while it still suits, so that a change of the model can be seen.
@@ -69,7 +74,7 @@ class Window:
             return self
         kept = replace(self, low=before.low, high=before.high, middle=before.middle)
         if self.body[0] < kept.low or self.body[1] > kept.high:
-            kept = kept.including(self.low, self.high)
+            kept = kept._including(self.low, self.high)
         return kept if self.high - self.low >= _LEAST_FILL * (kept.high - kept.low) else self
 
 
@@ -97,13 +102,14 @@ def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str
     }
 
 
-def sampled_windows(model: Model, draws: Mapping[str, Array]) -> dict[str, Window]:
-    """Rough windows of every variable at once, from a sample. An ordinal one's middle is its mode."""
+def sampled_windows(model: Model, names: Sequence[str]) -> dict[str, Window]:
+    """Rough windows of many variables, from one small sample. An ordinal variable's middle is its mode."""
+    draws = typical_draws(model)
     return {
-        name: _all_levels(model.levels[name], np.bincount(column.astype(int)).argmax())
+        name: _all_levels(model.levels[name], np.bincount(draws[name].astype(int)).argmax())
         if name in model.levels
-        else _around(name, np.quantile(column, _SHARES))
-        for name, column in draws.items()
+        else _around(name, np.quantile(draws[name], _SHARES))
+        for name in names
     }
 
 

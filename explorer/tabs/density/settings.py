@@ -4,13 +4,14 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cdn_core.models.grids.grid import Scale
 from explorer.state.settings import Settings
 
 View = Literal["joint", "factors", "pairs", "order", "point"]
-Scale = Literal["pdf", "log", "cdf"]
 Relation = Literal["value", "at_most", "above"]
 
-Coordinate = Annotated[float, Field(ge=-1e30, le=1e30)]
+MOST_COORDINATE = 1e30
+Coordinate = Annotated[float, Field(ge=-MOST_COORDINATE, le=MOST_COORDINATE)]
 """A variable's value; for an ordinal variable, the index of its level."""
 
 
@@ -36,6 +37,8 @@ class DensitySettings(Settings):
     """The conditions. Every other variable off the axes is marginalised."""
     point_variables: dict[str, Coordinate] = Field(default_factory=dict)
     """The point of the view "point". A variable that is not listed is at a typical value."""
+    matrix_variables: tuple[str, ...] = ()
+    """Those of the view "pairs"; by default all, or in a large model the axes and their neighbours."""
     first_variables: tuple[str, ...] = ()
     second_variables: tuple[str, ...] = ()
     """The two sets that the view "order" compares; by default, the two axes."""

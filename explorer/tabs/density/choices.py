@@ -1,0 +1,114 @@
+"""The tab's settings, made to fit the model: stale names dropped and defaults filled in."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cdn_core.formats.document import Document
+from cdn_core.graphs.graph import Graph
+from cdn_core.models.cdn import CDN
+from cdn_core.models.events import Event, EventReader
+from cdn_core.models.grids.choosing import telling_order
+from cdn_core.models.grids.grid import Scale
+from cdn_core.models.mixed.model import MixedCDN
+from explorer.tabs.density.settings import DensitySettings, Held, View
+
+MOST_IN_MATRIX = 10
+USUAL_IN_MATRIX = 5
+MOST_COMPARED = 6
+
+_KEYWORDS = {"value": "given", "at_most": "at_most", "above": "above"}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What to show of ``model``.
+
+    ``variables`` are those in the picture: the axes, the matrix's, or the two compared sets in turn.
+    """
+
+    model: CDN | MixedCDN
+    view: View
+    variables: tuple[str, ...]
+    scale: Scale
+    samples: bool
+    held: Mapping[str, Held]
+    point: Mapping[str, float]
+
+    @property
+    def compared(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The two sets of the view "order"."""
+        return self.variables[::2], self.variables[1::2]
+
+    @property
+    def keywords(self) -> dict[str, dict[str, float | str]]:
+        """The conditions as a model's queries take them."""
+        keywords: dict[str, dict[str, float | str]] = {}
+        for name, held in self.held.items():
+            levels = self.model.levels.get(name)
+            value = levels[int(held.value)] if levels else held.value
+            keywords.setdefault(_KEYWORDS[held.relation], {})[name] = value
+        return keywords
+
+    @property
+    def condition(self) -> Event:
+        """The conditions as an event."""
+        return EventReader(self.model.variables, self.model.levels).conditions(**self.keywords)
+
+
+def choices_of(document: Document) -> Choices:
+    """Read the document's settings against its model."""
+    model, settings = document.model, DensitySettings.of(document)
+    variables = _variables(model, settings)
+    conditional = settings.view in ("joint", "order")
+    held = {
+        name: Held(relation=one.relation, value=allowed(model, name, one.value))
+        for name, one in settings.held_variables.items()
+        if conditional and name in model.variables and name not in variables
+    }
+    point = {
+        name: allowed(model, name, value)
+        for name, value in settings.point_variables.items()
+        if settings.view == "point" and name in model.variables
+    }
+    return Choices(model, settings.view, variables, settings.scale, settings.samples, held, point)
+
+
+def allowed(model: CDN | MixedCDN, name: str, value: float) -> float:
+    """``value``, or for an ordinal variable the nearest index of a level."""
+    levels = model.levels.get(name)
+    return float(min(max(round(value), 0), len(levels) - 1)) if levels else value
+
+
+def comparable(model: CDN | MixedCDN, name: str, others: Iterable[str]) -> list[str]:
+    """Those of ``others`` whose scale is that of ``name``: continuous too, or with as many levels."""
+    count = len(model.levels.get(name, ()))
+    return [other for other in others if len(model.levels.get(other, ())) == count]
+
+
+@lru_cache(maxsize=128)
+def _order(graph: Graph, first: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(telling_order(graph, first))
+
+
+def _variables(model: CDN | MixedCDN, settings: DensitySettings) -> tuple[str, ...]:
+    def known(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in dict.fromkeys(names) if name in model.variables)
+
+    order = _order(model.graph, known([settings.x_variable, settings.y_variable]))
+    if settings.view == "pairs":
+        usual = order if len(order) <= MOST_IN_MATRIX else order[:USUAL_IN_MATRIX]
+        chosen = (known(settings.matrix_variables) or usual)[:MOST_IN_MATRIX]
+        return tuple(name for name in model.variables if name in chosen)
+    if settings.view == "order":
+        pairs = list(zip(settings.first_variables, settings.second_variables, strict=False))[:MOST_COMPARED]
+        if kept := [name for pair in pairs if set(pair) <= set(model.variables) for name in pair]:
+            return tuple(kept)
+        alike = comparable(model, order[0], order[1:]) if order else []
+        return (order[0], alike[0]) if alike else order[:2]
+    # A default axis gives way to a condition, and an axis that was chosen keeps its side.
+    chosen = known([settings.x_variable, settings.y_variable])
+    axes = sorted(order, key=lambda name: name in settings.held_variables and name not in chosen)[:2]
+    if chosen == (settings.y_variable,) and settings.x_variable != settings.y_variable:
+        axes.reverse()
+    return tuple(axes[:1] if settings.one_axis else axes)
