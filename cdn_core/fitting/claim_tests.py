@@ -138,7 +138,10 @@ def check_claims(
         continuous = {column.variable for column in columns if column.levels is None}
         implied = chain.from_iterable(implied_independencies(graph_or_model, [group]) for group in groups)
         claims = (claim for claim in implied if continuous.isdisjoint(claim.at_min))
-    chosen = list(islice(claims, most + 1))
+    chosen = []
+    for claim in islice(claims, most + 1):
+        tick()
+        chosen.append(claim)
     names = [*graph_of(graph_or_model).observed, *(name for claim in chosen for name in claim.names)]
     data = encode(frame, columns_for(columns, list(dict.fromkeys(names))))
     results = []

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.types import Array
@@ -36,6 +38,10 @@ class Conditional(ABC):
     @abstractmethod
     def moved(self, step: Array, data: Dataset) -> Self:
         """It with `size` unconstrained coordinates of order 1 moved by `step`."""
+
+    def least_step(self, data: Dataset) -> Array:
+        """How far down each of those coordinates may move."""
+        return np.full(self.size, -np.inf)
 
     @abstractmethod
     def residuals(self, data: Dataset) -> Array:

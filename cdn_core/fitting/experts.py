@@ -63,10 +63,17 @@ class ExpertsFit(Conditional):
         mixture = replace(
             old,
             weights=old.weights + weights.reshape(old.weights.shape) * np.exp(old.log_scales)[:, None],
-            log_scales=np.maximum(old.log_scales + log_scales, 0.5 * np.log(data.floor[self.name])),
+            log_scales=old.log_scales + log_scales,
             gates=old.gates + np.r_[np.zeros(old.gates.shape[1]), gates].reshape(old.gates.shape),
         )
         return replace(self, mixture=mixture)
+
+    def least_step(self, data: Dataset) -> Array:
+        least, first = super().least_step(data), self.mixture.weights.size
+        least[first : first + len(self.mixture)] = (
+            0.5 * np.log(data.floor[self.name]) - self.mixture.log_scales
+        )
+        return least
 
     def residuals(self, data: Dataset) -> Array:
         state = expect(self.mixture, data.standard[self.name], data.design(self.parents))

@@ -28,6 +28,7 @@ from cdn_core.types import Array
 MOST_JOINT_PARAMETERS = 300
 JOINT_ROWS = 20_000
 _PULL = 0.1
+_REACH = 20.0
 _TOLERANCE = 3e-3
 
 
@@ -55,7 +56,9 @@ class JointObjective:
         self.scopes = [copula.variables for copula in copulas]
         self.copulas = Objective(copulas, [], range(len(copulas)), copula_range, tick)
         self.ends = np.cumsum([fit.conditional.size for fit in fits.values()])
-        self.bounds = np.vstack([np.tile([-10.0, 10.0], (self.ends[-1], 1)), self.copulas.bounds])
+        least = np.concatenate([fit.conditional.least_step(fit.rows) for fit in fits.values()])
+        own = np.column_stack([np.maximum(least, -_REACH), np.full(len(least), _REACH)])
+        self.bounds = np.vstack([own, self.copulas.bounds])
         self.pull = _PULL * (np.arange(len(self.bounds)) < self.ends[-1])
 
     def at(self, point: Array) -> tuple[dict[str, MarginalFit], list]:

@@ -138,11 +138,11 @@ def _fit_district(
     confounded = is_confounded(graph, members)
     if not (settings.method == "joint" or (confounded and settings.method == "auto")):
         return DistrictFit(
-            marginals, copulas, note=_bias(members, "it was not asked for") if confounded else ""
+            marginals, copulas, note=_unjoined(members, "that was not asked for", True) if confounded else ""
         )
     complete = data.complete(list(dict.fromkeys(v for name in members for v in (name, *graph.parents(name)))))
     if copulas.composite or sum(fit.conditional.size for fit in marginals.values()) > MOST_JOINT_PARAMETERS:
-        return DistrictFit(marginals, copulas, note=_bias(members, "the district is too large for it"))
+        return DistrictFit(marginals, copulas, note=_unjoined(members, "it is too large", confounded))
     complete.require_rows(f"The district of {members[0]!r}", data)
     complete = complete.at_most(JOINT_ROWS, settings.rng)
     # The families were chosen on biased marginals, so they are chosen once more on better ones.
@@ -164,8 +164,7 @@ def _covers(graph: ADMG, members: tuple[str, ...]) -> list[list[UnitCopula]]:
     return [[UnitCopula(scope) for scope in cover] for cover in covers]
 
 
-def _bias(members: Sequence[str], why: str) -> str:
-    return (
-        f"The district of {members[0]!r} was fitted in two stages, not jointly, because {why}. "
-        "The effect of an arrow that runs beside a bidirected edge is then biased."
-    )
+def _unjoined(members: Sequence[str], why: str, confounded: bool) -> str:
+    note = f"The district of {members[0]!r} was fitted in two stages, not jointly, because {why}."
+    bias = " The effect of an arrow that runs beside a bidirected edge is then biased."
+    return note + bias if confounded else note
