@@ -16,7 +16,7 @@ import numpy as np
 
 from cdn_core.engine.order import eliminations
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.fitting.arrows import Fits, dag_of, is_only_path
+from cdn_core.fitting.arrows import Fits, dag_of
 from cdn_core.fitting.conditional import Conditional
 from cdn_core.fitting.copulas import Uniforms, best_copula, exact_fit, first_guess
 from cdn_core.fitting.likelihood import can_optimise
@@ -65,8 +65,8 @@ class ArcSearch:
             before = network
             for place, head in enumerate(fits):
                 self.tick.at(0.35 * (sweep + place / len(fits)), f"Trying bidirected edges at {head}")
-                for tail in network.fits[head].parents:
-                    network = self._replaced(network, tail, head)
+                while (better := self._replaced(network, head)) is not network:
+                    network = better
             if network is before:
                 break
         self.tick.at(0.7, "Adding bidirected edges")
@@ -74,12 +74,11 @@ class ArcSearch:
         self.tick.at(0.9, "Trying a graph with no arrows")
         return max(network, self._bidirected(network), key=lambda candidate: candidate.score)
 
-    def _replaced(self, network: Network, tail: str, head: str) -> Network:
-        """The network with an arc in the place of this arrow, if that is better."""
-        if tail not in network.fits[head].parents or not is_only_path(dag_of(network.fits), tail, head):
-            return network
-        best = network
-        for changed in self._ways_to_replace(network, tail, head):
+    def _replaced(self, network: Network, head: str) -> Network:
+        """The best network with an arc in the place of one arrow into `head`, if any is better."""
+        best, tails = network, network.fits[head].parents
+        moves = ((tail, changed) for tail in tails for changed in self._ways_to_replace(network, tail, head))
+        for tail, changed in moves:
             fits = network.fits | changed
             if not self._is_allowed(fits, [*network.arcs, (tail, head)]):
                 continue
@@ -95,16 +94,21 @@ class ArcSearch:
     def _ways_to_replace(self, network: Network, tail: str, head: str) -> Iterator[Fits]:
         """New marginals: without the arrow, and without the arrows that only made up for it."""
         fits, selector = network.fits, self.selector
-        yield {head: selector.without(fits[head], tail)}
         spouses = [name for arc in network.arcs if tail in arc for name in arc if name != tail]
-        children = [name for name in fits[head].parents if tail in fits[name].parents]
         suspects = [name for name in fits[head].parents if name in (*fits[tail].parents, *spouses)]
-        if suspects:
-            yield {head: selector.pruned(selector.without(fits[head], tail), suspects)}
-        if children:
-            turned = {name: selector.without(fits[name], tail) for name in children}
-            turned[tail] = selector.on(fits[tail], (*fits[tail].parents, *children))
-            yield turned | {head: selector.without(fits[head], tail, *children, *suspects)}
+        below = nx.descendants(dag_of(fits), tail)
+        detours = [name for name in fits[head].parents if name in below]
+        if not detours:
+            yield {head: selector.without(fits[head], tail)}
+            if suspects:
+                yield {head: selector.pruned(selector.without(fits[head], tail), suspects)}
+        elif len(detours) == 1 and tail in fits[child := detours[0]].parents:
+            # In a triangle of arrows the data cannot tell which way the one between the parents points.
+            yield {
+                child: selector.without(fits[child], tail),
+                tail: selector.on(fits[tail], (*fits[tail].parents, child)),
+                head: selector.pruned(selector.without(fits[head], tail, child), suspects),
+            }
 
     def _extended(self, network: Network) -> Network:
         """Add arcs, the most promising first."""

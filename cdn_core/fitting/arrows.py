@@ -51,7 +51,7 @@ def dag_of(fits: Fits) -> nx.DiGraph:
     return dag
 
 
-def is_only_path(dag: nx.DiGraph, tail: str, head: str) -> bool:
+def _is_only_path(dag: nx.DiGraph, tail: str, head: str) -> bool:
     """Whether no directed path other than the arrow itself leads from `tail` to `head`."""
     return nx.descendants(dag, tail).isdisjoint(dag.predecessors(head))
 
@@ -59,7 +59,7 @@ def is_only_path(dag: nx.DiGraph, tail: str, head: str) -> bool:
 def _reversal(selector: Selector, fits: Fits, tail: str, head: str) -> Fits:
     """The two new fits if the arrow scores better the other way round; else nothing."""
     old_tail, old_head = fits[tail], fits[head]
-    if len(old_tail.parents) >= selector.most_parents or not is_only_path(dag_of(fits), tail, head):
+    if len(old_tail.parents) >= selector.most_parents or not _is_only_path(dag_of(fits), tail, head):
         return {}
     # Once the arrow is turned, each end may need the other's parents to express the same dependence.
     others = [name for name in old_head.parents if name != tail]

@@ -36,6 +36,13 @@ def test_the_independences_are_recovered(edges, levels):
     assert model.report.log_likelihood == pytest.approx(model.logpdf(frame).sum())
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_arc_is_found_whichever_way_the_first_dag_points(seed):
+    graph = cdn.parse_graph("dag { A -> B <-> C <- D }")
+    found = cdn.learn(cdn.MixedCDN(graph).sample(1000, rng=seed), rng=0).graph
+    assert independences(found) == independences(graph)
+
+
 def test_a_copula_is_told_from_an_arrow():
     truth = cdn.MixedCDN(cdn.ADMG(bidirected=[("A", "B")]), copulas=[UnitCopula(["A", "B"], "clayton", 3)])
     [copula] = cdn.learn(truth.sample(2000, rng=0), rng=0).copulas

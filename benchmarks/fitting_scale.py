@@ -1,0 +1,77 @@
+"""CPU time on simulated tables, and how often `learn` finds a random graph.
+
+python -m benchmarks.fitting_scale
+"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+
+import cdn_core as cdn
+from cdn_core.factors.catalogue import default_factor
+from cdn_core.fitting.claim_tests import check_claims
+from cdn_core.fitting.mcmc import sample_posterior
+
+GRAPH = cdn.parse_graph("dag { A -> B <-> C <- D; C -> E; B -> F; E -> F }")
+
+
+def random_ancestral(size: int, arrows: int, arcs: int, rng: np.random.Generator) -> cdn.ADMG:
+    """Random arrows, and bidirected edges between variables of which neither is the other's ancestor."""
+    names = [f"V{k}" for k in rng.permutation(size)]
+    pairs = [(str(a), str(b)) for a, b in rng.permutation(list(combinations(names, 2)))]
+    dag = cdn.ADMG(sorted(names), pairs[:arrows])
+    unrelated = [(a, b) for a, b in pairs if a not in dag.ancestors([b])]
+    return cdn.ADMG(dag.nodes, dag.directed, unrelated[:arcs])
+
+
+def timed(title: str, job: Callable[..., object]) -> None:
+    """Print a job's CPU time, and its longest stretch without a progress report."""
+    moments = [time.process_time()]
+    job(progress=lambda *_: moments.append(time.process_time()))
+    moments.append(time.process_time())
+    print(f"| {title} | {moments[-1] - moments[0]:.1f} | {np.diff(moments).max():.2f} |", flush=True)
+
+
+def timings() -> None:
+    """Each kind of work on a small and a large table."""
+    print("| Job | CPU s | Longest silence, s |\n|---|---|---|")
+    truth = cdn.random_model(GRAPH, rng=2)
+    for rows in (1000, 100_000):
+        frame = truth.sample(rows, rng=0)
+        timed(f"`fit`, 6 variables, {rows:,} rows", partial(cdn.fit, GRAPH, frame, 0))
+        timed(f"`learn`, 6 variables, {rows:,} rows", partial(cdn.learn, frame, 0))
+        timed(f"`check_claims`, 6 variables, {rows:,} rows", partial(check_claims, GRAPH, frame))
+    timed("`sample_posterior`, one copula, 1,000 rows", partial(sample_posterior, truth, frame[:1000], rng=0))
+    wide = cdn.random_model(random_ancestral(100, 140, 10, np.random.default_rng(1)), rng=1)
+    timed("`learn`, 100 variables, 1,000 rows", partial(cdn.learn, wide.sample(1000, rng=0), 0))
+    for title, shape in {"chain of 10": nx.path_graph(10), "5 x 5 grid": nx.grid_2d_graph(5, 5)}.items():
+        plain = cdn.CDN([default_factor("gaussian", [str(a), str(b)]) for a, b in shape.edges])
+        timed(f"`fit`, Gaussian CDN, {title}, 1,000 rows", partial(cdn.fit, plain, plain.sample(1000, rng=1)))
+
+
+def recovery(graphs: int = 20, rows: int = 2000) -> None:
+    """Graphs of 7 variables, 6 arrows and 2 bidirected edges, with random parameters."""
+    print("\n| Variables | Same independences | Adjacencies found | False adjacencies |\n|---|---|---|---|")
+    for title, levels in {"continuous": None, "three levels": 3}.items():
+        rng, same, found, false, total = np.random.default_rng(0), 0, 0, 0, 0
+        for _ in range(graphs):
+            graph = random_ancestral(7, 6, 2, rng)
+            learned = cdn.learn(cdn.random_model(graph, levels, rng).sample(rows, rng=rng), 0).graph
+            true, ours = ({frozenset(e) for e in (*g.directed, *g.bidirected)} for g in (graph, learned))
+            found, false, total = found + len(true & ours), false + len(ours - true), total + len(true)
+            same += statements(graph) == statements(learned)
+        print(f"| {title} | {same} of {graphs} | {found} of {total} | {false} |", flush=True)
+
+
+def statements(graph: cdn.ADMG) -> set[tuple[frozenset[str], frozenset[str]]]:
+    """The implied independences, in a form that compares."""
+    return {(frozenset([*c.a, *c.b]), frozenset(c.given)) for c in cdn.implied_independencies(graph)}
+
+
+if __name__ == "__main__":
+    timings()
+    recovery()
