@@ -3,7 +3,7 @@
     python -m benchmarks.mixed [GRAPH_FILE]
 
 The large graph is read from GRAPH_FILE, or else is a seeded random DAG of 36 variables. Times are CPU time on
-one thread: the median of three runs, each on a freshly built model.
+one thread: the median of three runs (fewer once they pass a second), each on a freshly built model.
 """
 
 import statistics
@@ -32,8 +32,8 @@ def timed(
     model: cdn.MixedCDN, work: Callable[..., Any], *arguments: Any, **keywords: Any
 ) -> tuple[float, Any]:
     """The median milliseconds of ``work(model, ...)``, and its result."""
-    times = []
-    for _ in range(3):
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 1000:
         fresh, start = model.renamed({}), time.process_time()
         result = work(fresh, *arguments, **keywords)
         times.append(1000 * (time.process_time() - start))
@@ -54,8 +54,10 @@ def plot(model: cdn.MixedCDN, pair: tuple[str, str], query: str = "pdf", **condi
 def report_plots(title: str, model: cdn.MixedCDN, pairs: list[tuple[str, str]], **keywords: Any) -> None:
     """Print the median and worst time over the pairs, and the largest error as a share of the plot's peak."""
     times, surfaces = zip(*(timed(model, plot, pair, **keywords) for pair in pairs), strict=True)
-    error = max(error_of(surface).max() / np.max(np.asarray(surface)) for surface in surfaces)
-    stated = f"{error:.1%}" if error else "exact"
+    errors = np.concatenate([np.ravel(error_of(one) / np.max(np.asarray(one))) for one in surfaces])
+    known = np.isfinite(errors)
+    stated = f"{errors[known].max():.1%}" if errors.any() else "exact"
+    stated += "" if known.all() else f"; unknown at {np.mean(~known):.1%} of points"
     print(f"| {title} | {statistics.median(times):.0f} | {max(times):.0f} | {stated} |", flush=True)
 
 

@@ -32,7 +32,7 @@ def by_interpolation(
 
     Every field that is not a scalar has an axis for each of ``shape``. ``widest_steps`` holds, for each
     continuous variable, the distance between nodes past which a narrow peak could go unseen. ``noisy`` says
-    that the errors are real scatter, not cautious bounds.
+    that a full evaluation is too dear to repeat, so the trials alone choose the nodes.
     """
     axes = _plot_axes(roles, shape, widest_steps) if np.prod(shape) > _SMALL_BATCH else {}
     intervals = _FIRST_INTERVALS
@@ -41,16 +41,24 @@ def by_interpolation(
         value, error = evaluate(coarse, True)
         if not np.isfinite(value).all():
             break
-        height = np.exp(value - value.max())
-        noise = (height * np.minimum(error, 1)).max()
-        # Nodes that are themselves uncertain cannot be improved on by adding more of them.
-        if (height * _misfit(value, places)).max() <= max(_TOLERANCE, (noise if noisy else noise**2) / 2):
-            if noise > _TOLERANCE:
+        if _enough(value, error, places):
+            if (_influence(value, places) * np.minimum(error, 1)).max() > _TOLERANCE:
                 value, error = evaluate(coarse, False)
-            if np.isfinite(value).all():
+            if np.isfinite(value).all() and (noisy or _enough(value, error, places)):
                 return _filled(value, error, axes, nodes)
         intervals *= 2
     return evaluate(roles, False)
+
+
+def _enough(value: Array, error: Array, places: Mapping[int, Array]) -> bool:
+    """Whether the splines' error is small, or less than that of the nodes, which more nodes cannot mend."""
+    noise = (np.exp(value - value.max()) * np.minimum(error, 1)).max()
+    return (_influence(value, places) * _misfit(value, places)).max() <= max(_TOLERANCE, noise / 2)
+
+
+def _influence(value: Array, places: Mapping[int, Array]) -> Array:
+    """The height, as a share of the peak, up to which a wrong node spoils the spline around it."""
+    return np.exp((value + 3 * ndimage.maximum_filter(value, size=3, axes=list(places))) / 4 - value.max())
 
 
 def _filled(value: Array, error: Array, axes: _Axes, nodes: Mapping[int, Array]) -> tuple[Array, Array]:
