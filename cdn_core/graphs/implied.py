@@ -18,7 +18,7 @@ at-most
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, reduce
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from operator import or_
 from typing import Literal, TypeAlias, get_args
 
@@ -49,10 +49,17 @@ def implied_independencies(
     Examples
     --------
     >>> from cdn_core.graphs.admg import ADMG
-    >>> chain = ADMG(bidirected=[("A", "B"), ("B", "C")])
-    >>> [str(claim) for claim in implied_independencies(chain, GROUPS)]
+    >>> graph = ADMG(bidirected=[("A", "B"), ("B", "C")])
+    >>> [str(claim) for claim in implied_independencies(graph, GROUPS)]
     ['A _||_ C', 'A _||_ C | B <= ?', 'A _||_ C | B = min']
     """
+    return chain.from_iterable(statements_by_pair(graph_or_model, groups, involving))
+
+
+def statements_by_pair(
+    graph_or_model: Graph | HasGraph, groups: Names, involving: Names = ()
+) -> Iterator[Iterator[Claim]]:
+    """`implied_independencies` pair by pair, so that a caller can pause among pairs with no statement."""
     graph, groups, involving = (
         graph_of(graph_or_model),
         as_names(groups, QueryError),
@@ -64,7 +71,7 @@ def implied_independencies(
             raise QueryError(f'There is no group "{group}"; use any of {", ".join(GROUPS)}.')
     lister = _Lister(graph, levels_of(graph_or_model))
     pairs = filter(set(involving).issubset, combinations(graph.observed, 2))
-    return (claim for a, b in pairs for claim in lister.statements(a, b, groups))
+    return (lister.statements(a, b, groups) for a, b in pairs)
 
 
 def minimal_separators(graph_or_model: Graph | HasGraph, a: str, b: str) -> Iterator[tuple[str, ...]]:

@@ -1,5 +1,6 @@
 """Claims and the library's sentences about them, typeset."""
 
+import re
 from collections.abc import Mapping
 
 import htpy as h
@@ -10,6 +11,8 @@ from cdn_core.graphs.phrases import Name, Phrase
 from cdn_core.graphs.separation import Verdict
 from explorer.shell import typeset
 
+_POWER = re.compile(r"(?<=[ ])(\d(?:\.\d+)?e-\d+)")
+
 
 def phrase(text: Phrase, roles: Mapping[str, str]) -> Node:
     """A sentence with each variable in the colour of its role."""
@@ -17,6 +20,18 @@ def phrase(text: Phrase, roles: Mapping[str, str]) -> Node:
         typeset.math(typeset.name(str(part), roles.get(part))) if isinstance(part, Name) else part
         for part in text.parts
     ]
+
+
+def with_powers(text: Phrase, roles: Mapping[str, str]) -> Node:
+    """Like `phrase`, for a sentence of measurements: 2e-15 is set as a power of ten."""
+
+    def typeset_part(part: str) -> Node:
+        if isinstance(part, Name):
+            return phrase(Phrase(part), roles)
+        pieces = enumerate(_POWER.split(part))
+        return [h.span(".unbroken")[typeset.number(float(each))] if k % 2 else each for k, each in pieces]
+
+    return [typeset_part(part) for part in text.parts]
 
 
 def statement(claim: Claim) -> Node:

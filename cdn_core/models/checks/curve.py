@@ -8,9 +8,9 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.checks.conditions import condition_event, role_at, typical_draws
 from cdn_core.models.checks.gap import gaps_at, measurable
-from cdn_core.models.checks.picture import Axis
 from cdn_core.models.checks.probes import marks_of
 from cdn_core.models.events import map_points
+from cdn_core.models.grids.axis import Axis
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 

@@ -19,21 +19,13 @@ from cdn_core.models.checks.conditions import condition_event
 from cdn_core.models.checks.gap import ROUNDING, Gap, gaps_at, measurable
 from cdn_core.models.checks.probes import marks_of
 from cdn_core.models.events import Event, at_level
+from cdn_core.models.grids.axis import Axis
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 
 _SIZES = range(2, 513)
 _MARGIN = 0.08
 _KINDS: tuple[Literal["density", "hybrid", "mass"], ...] = ("density", "hybrid", "mass")
-
-
-@dataclass(frozen=True, eq=False)
-class Axis:
-    """A variable's grid: equally spaced ``points``, for an ordinal one the indices of ``levels``."""
-
-    name: str
-    points: Array
-    levels: tuple[str, ...] | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,52 @@
+"""The controls that choose a pair and move the conditioning values."""
+
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.claims import Claim, Condition
+from explorer.edits.asking import with_value
+from explorer.plots.heatmap import Axis
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.state.workspace import Workspace
+from explorer.tabs.independence.settings import Independence
+
+
+def pair_choice(form: Form, workspace: Workspace, claim: Claim, pair: tuple[str, str]) -> Node:
+    """For sets, a choice of one variable from each side."""
+
+    def choose(a: str, b: str) -> None:
+        workspace.edit(Independence.changed, a_variable=a, b_variable=b)
+
+    a, b = ({name: name for name in side} for side in (claim.a, claim.b))
+    return (
+        len(a) + len(b) > 2
+        and h.div(".row.pair", data_row="pair")[
+            h.span(".muted")["Pair"],
+            form.select("pair:a", None, a, pair[0], partial(choose, b=pair[1]), aria_label="From set A"),
+            form.select("pair:b", None, b, pair[1], partial(choose, pair[0]), aria_label="From set B"),
+        ]
+    )
+
+
+def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: Axis) -> Node:
+    """A slider for a condition that has a value: over numbers, or over an ordinal variable's levels."""
+    name, value, levels = condition.name, condition.value, axis.levels
+    key, relation = f"value:{name}", "≤" if condition.kind == "at_most" else "="
+    label, move = f"{name} {relation}", partial(workspace.edit, with_value, name)
+    caption = typeset.math(typeset.name(name, condition.kind), f" {relation}")
+    if not levels:
+        span = float(axis.points[0]), float(axis.points[-1])
+        return form.slider(key, label, float(value or 0), span, move, caption=caption)
+    place = levels.index(value) if isinstance(value, str) else 0
+    by_place = {str(index): level for index, level in enumerate(levels)}
+    tie = form.on(key, lambda text: text in by_place and move(by_place[text]))
+    limits = {"min": "0", "max": str(len(levels) - 1), "step": "1", "value": str(place)}
+    shown = levels[place] if place else f"{levels[0]} (min)"
+    return h.div(".slider", data_row=key)[
+        h.span(".caption", title=label)[caption],
+        h.input(tie, limits, type="range", aria_label=label, aria_valuetext=shown, data_live=True),
+        h.span(".clipped.level", title=shown)[shown],
+    ]

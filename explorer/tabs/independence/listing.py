@@ -1,0 +1,204 @@
+"""The list of what the graph implies: filtered, a page at a time, and found only as far as it is read."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.implied import GROUPS, group_of
+from cdn_core.graphs.separation import Verdict, judge
+from explorer.edits.asking import with_claim
+from explorer.shell.form import Form
+from explorer.shell.work import Job, Latest
+from explorer.state.workspace import Workspace
+from explorer.tabs.independence.downloads import MOST_SECONDS, MOST_STATEMENTS, Format, ListFile, list_file
+from explorer.tabs.independence.following import follow
+from explorer.tabs.independence.search import Filter, Search
+from explorer.tabs.independence.settings import Independence
+from explorer.views.wording import holds_for, statement
+
+PAGE_ROWS = 40
+LOOK_AHEAD = 2000
+"""Rows sought beyond the page, for one slice only, so that a list of ordinary length has a known total."""
+PATIENCE_SECONDS = 3.0
+"""How long a search goes on unasked."""
+
+_GROUPS = {
+    "all": "All",
+    "marginal": "Marginal",
+    "conditional": "Conditional",
+    "at-most": "At-most",
+    "min": "Min-independence",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Page:
+    """One page, and how far its search had come."""
+
+    search: Search
+    start: int
+    rows: list[Verdict]
+    found: int
+    complete: bool
+
+    @property
+    def settled(self) -> bool:
+        return self.complete or len(self.rows) == PAGE_ROWS
+
+
+def _turn_to(search: Search, start: int) -> _Page:
+    search.advance(start + PAGE_ROWS + LOOK_AHEAD)
+    rows = [judge(search.model, claim) for claim in search.found[start : start + PAGE_ROWS]]
+    return _Page(search, start, rows, len(search.found), search.complete)
+
+
+class ListView:
+    """The filters, the pager and the downloads, and the table."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._search: Search | None = None
+        self._start, self._allowed = 0, 0.0
+        self._pages: Latest[_Page] = Latest(workspace)
+        self._saving = Job(workspace)
+        follow(workspace, "list", self._subject, self._restart)
+        follow(workspace, "list", lambda: self._pages.finished, self._go_on)
+
+    def inputs(self) -> object:
+        """What the controls and the table depend on."""
+        saving = self._saving.status, self._saving.error
+        return self._subject(), self._workspace.document.claim, self._page, self._pages.busy, saving
+
+    def controls(self, form: Form) -> Node:
+        """The filters, the pager and the downloads."""
+        document = self._workspace.document
+        settings = Independence.of(document)
+        names = {"": "Any variable", **{name: name for name in document.model.graph.observed}}
+
+        def choice(field: str, label: str, options: dict[str, str]) -> Node:
+            def choose(value: str) -> None:
+                self._workspace.edit(Independence.changed, **{field: value})
+
+            value = getattr(settings, field)
+            return form.select(field, label, options, value if value in options else "", choose)
+
+        bound = f"A file holds at most {MOST_STATEMENTS:,} statements, or {MOST_SECONDS} seconds’ search."
+        return [
+            choice("group", "Group", _GROUPS),
+            choice("first_variable", "About", names),
+            choice("second_variable", "and", names),
+            self._pager(form),
+            form.progress("saving", self._saving),
+            self._saving.status is None
+            and [
+                h.div(".row", data_row="save")[
+                    h.span(".muted.grow")["Download"],
+                    form.button("csv", "CSV", partial(self._save, "csv")),
+                    form.button("tex", "LaTeX", partial(self._save, "tex")),
+                ],
+                h.p(".muted.small")[bound],
+            ],
+        ]
+
+    def table(self, form: Form) -> Node:
+        """The page's statements; a click on one asks it."""
+        workspace, page = self._workspace, self._page
+        if page is None:
+            return h.p(".muted.padded.slow", data_row="waiting")[self._pages.error or "Searching…"]
+        asked = workspace.document.claim.roles
+
+        def row(number: int, verdict: Verdict) -> Node:
+            claim = verdict.claim
+            ask = partial(workspace.edit, with_claim, claim)
+            return h.tr(data_statement=str(claim), aria_current=claim.roles == asked and "true")[
+                h.td(".number.muted")[f"{number:,}"],
+                h.td[form.button(f"statement:{number}", statement(claim), ask, class_="link")],
+                h.td[group_of(claim)],
+                h.td[holds_for(verdict)],
+            ]
+
+        heads = [h.th(".number")["#"], [h.th[text] for text in ("Implied statement", "Group", "Holds for")]]
+        rows = [row(*each) for each in enumerate(page.rows, page.start + 1)]
+        # A new page is a new element, so that it opens scrolled to its top.
+        return h.div(".listing", data_row=f"page:{page.start}")[
+            rows and h.table[h.thead[h.tr[heads]], h.tbody[rows]], self._ending(form, page)
+        ]
+
+    @property
+    def _page(self) -> _Page | None:
+        """The newest page, unless it is of another list."""
+        page = self._pages.result
+        return page if page and page.search is self._search else None
+
+    def _filter(self) -> Filter:
+        document = self._workspace.document
+        settings, observed = Independence.of(document), document.model.graph.observed
+        names = dict.fromkeys((settings.first_variable, settings.second_variable))
+        groups = GROUPS if settings.group == "all" else (settings.group,)
+        return Filter(groups, tuple(name for name in names if name in observed))
+
+    def _subject(self) -> object:
+        model = self._workspace.document.model
+        return model.graph, model.levels, self._filter()
+
+    def _restart(self) -> None:
+        self._search = Search(self._workspace.document.model, self._filter())
+        self._turn(0)
+
+    def _turn(self, start: int) -> None:
+        assert self._search is not None
+        self._start, self._allowed = start, self._search.seconds + PATIENCE_SECONDS
+        self._pages.request(partial(_turn_to, self._search, start))
+
+    def _go_on(self) -> None:
+        page = self._page
+        if page and not page.settled and not self._pages.busy and page.search.seconds < self._allowed:
+            self._pages.request(partial(_turn_to, page.search, self._start))
+
+    def _pager(self, form: Form) -> Node:
+        page = self._page
+        start, shown, found = (page.start, len(page.rows), page.found) if page else (0, 0, 0)
+        complete = page is None or page.complete
+        place = f"{start + 1:,}–{start + shown:,} of {found:,}{'' if complete else '+'}" if shown else ""
+        more = shown == PAGE_ROWS and (start + shown < found or not complete)
+        back, forth = (partial(self._turn, start + step) for step in (-PAGE_ROWS, PAGE_ROWS))
+        return h.div(".row.pager", data_row="pager")[
+            form.button("previous", "‹", back, aria_label="Previous page", disabled=not start),
+            h.span(".grow", role="status", data_place=True)[place],
+            form.button("next", "›", forth, aria_label="Next page", disabled=not more),
+        ]
+
+    def _ending(self, form: Form, page: _Page) -> Node:
+        if not page.settled:
+            so_far = f"Searched {page.search.pairs_done:,} of {page.search.pairs:,} pairs. "
+            further = form.button("further", "Search further", partial(self._turn, page.start), class_="link")
+            return h.p(".padded.muted", data_unfinished=True)[
+                so_far, "Searching…" if self._pages.busy else further
+            ]
+        if page.complete and page.start + len(page.rows) == page.found:
+            return h.p(".padded.muted.small", data_end=True)[self._scope(page)]
+        return None
+
+    def _scope(self, page: _Page) -> str:
+        """What the list does and does not hold, so that its end is not over-read."""
+        model, groups = page.search.model, self._filter().groups
+        notes = ["Each pair of observed variables is listed with its minimal sets of conditions."]
+        if not page.found:
+            notes.insert(0, "There is no statement to list.")
+        if groups == ("min",) and not model.levels:
+            notes.append("Only an ordinal variable has a minimum, and this model has none.")
+        elif model.graph.directed and {"min", "at-most"} & set(groups):
+            notes.append(
+                "With arrows, the at-most and min statements are a selection; you can ask any other."
+            )
+        return " ".join(notes)
+
+    def _save(self, suffix: Format) -> None:
+        def save(file: ListFile) -> None:
+            self._workspace.download(file.name, file.text)
+            self._workspace.notify(file.news, "info" if file.whole else "warning")
+
+        search = Search(self._workspace.document.model, self._filter())
+        self._saving.start(partial(list_file, search, suffix), save)

@@ -1,0 +1,166 @@
+"""The picture: what the current parameters make of the claim, whatever the graph says of it."""
+
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.claims import named_level
+from cdn_core.graphs.separation import Verdict
+from cdn_core.models.cdn import CDN
+from cdn_core.models.checks.breaking import breaking_model
+from cdn_core.models.checks.curve import GapCurve, gap_curve
+from cdn_core.models.checks.gap import Gap
+from cdn_core.models.mixed.model import MixedCDN
+from explorer.edits.regraph import with_model
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.shell.work import Job, Latest
+from explorer.state.workspace import Workspace
+from explorer.tabs.independence.controls import pair_choice, value_slider
+from explorer.tabs.independence.figures import Figures
+from explorer.tabs.independence.following import follow
+from explorer.tabs.independence.measuring import Check, Question, check, drawn_curve, without_value
+from explorer.tabs.independence.settings import Independence
+from explorer.views.ask import verdict_of
+from explorer.views.wording import phrase, with_powers
+
+_GAP = "The gap is 4 max |F(a, b) − F(a) F(b)| under the conditions: 0 for independence, and at most 1."
+
+
+class PictureView:
+    """While numbers change the last picture stays; once the question is another one, it goes at once."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._checks: Latest[Check | None] = Latest(workspace)
+        self._curves: Latest[tuple[Question, GapCurve] | None] = Latest(workspace)
+        self._breaking = Job(workspace)
+        self.figures = Figures(workspace)
+        follow(workspace, "picture", self._question, self._measure)
+        follow(workspace, "picture", lambda: self._check, lambda: self.figures.show(self._check))
+        follow(workspace, "picture", self._curve_question, self._measure_curve)
+        follow(workspace, "picture", lambda: (self._check, self._curves.finished), self._show_curve)
+
+    def inputs(self) -> object:
+        """What the controls and the finding depend on."""
+        work = self._checks.finished, self._checks.busy, self._curves.error
+        return self._question(), self._moving(), work, self._breaking.status, self._breaking.error
+
+    def controls(self, form: Form) -> Node:
+        """The pair, the conditioning values, and the choice of curve."""
+        workspace, shown = self._workspace, self._check
+        if shown is None:
+            return None
+        claim, levels = workspace.document.claim, workspace.document.model.levels
+        typical = {each.name: each for each in shown.claim.conditions}
+        conditions = [
+            typical[c.name] if c.value is None else named_level(c, levels) for c in claim.conditions
+        ]
+        pair = self._question().pair or (
+            shown.picture.gap.pair if shown.picture else (claim.a[0], claim.b[0])
+        )
+        names = {name: name for name in typical}
+        choose = partial(workspace.edit, lambda d, name: Independence.changed(d, curve_variable=name))
+        return [
+            pair_choice(form, workspace, claim, pair),
+            [value_slider(form, workspace, each, shown.ranges[each.name]) for each in conditions],
+            len(names) > 1 and form.select("curve", "Gap over", names, self._moving(), choose),
+            names and self._curves.error and h.p(".fault.small")["No curve: ", self._curves.error],
+            not names
+            and [
+                h.p(".muted")[_GAP],
+                h.p(".muted")[
+                    "Add a condition to get a slider for its value, and the gap as a curve over it."
+                ],
+            ],
+        ]
+
+    def finding(self, form: Form) -> Node:
+        """The gap and what it means, above the heatmaps."""
+        verdict, shown, busy = verdict_of(self._workspace.document), self._check, self._checks.busy
+        if not isinstance(verdict, Verdict):
+            return h.p(".muted.padded")[verdict]
+        if shown is None and busy:
+            return h.p(".muted.padded.slow", data_row="waiting")["Computing the picture…"]
+        if shown is None or shown.picture is None:
+            fault = shown.fault if shown else self._checks.error
+            return h.p(".padded", data_fault=True)[
+                h.span(".fault")["No picture: ", fault], " The graph’s verdict does not need one."
+            ]
+        gap, roles = shown.picture.gap, shown.claim.roles
+        return h.div(".finding", data_row="finding", aria_busy=str(busy).lower())[
+            _figure(gap),
+            h.p(".grow", tabindex="0")[
+                typeset.joined(
+                    [with_powers(gap.sentence, roles), shown.remark, phrase(shown.picture.caption, roles)],
+                    " ",
+                )
+            ],
+            self._offer(form, shown),
+        ]
+
+    @property
+    def _check(self) -> Check | None:
+        """The newest check, unless it answers another question."""
+        newest = self._checks.result
+        return newest if newest and newest.question.is_like(self._question()) else None
+
+    def _question(self) -> Question:
+        document = self._workspace.document
+        return Question(document.model, document.claim, Independence.of(document).pair(document.claim))
+
+    def _moving(self) -> str | None:
+        document = self._workspace.document
+        return Independence.of(document).moving(document.claim)
+
+    def _measure(self) -> None:
+        self._breaking.cancel()
+        self._breaking.error = ""
+        asked, earlier = self._question(), self._checks.result
+        self._checks.request(lambda: check(asked, earlier) if asked.claim.a and asked.claim.b else None)
+
+    def _curve_question(self) -> tuple[Question, str] | None:
+        shown, name = self._check, self._moving()
+        if shown is None or name is None:
+            return None
+        return Question(shown.question.model, without_value(shown.claim, name)), name
+
+    def _measure_curve(self) -> None:
+        if wanted := self._curve_question():
+            asked, name = wanted
+            self._curves.request(lambda: (asked, gap_curve(asked.model, asked.claim, name)))
+
+    def _show_curve(self) -> None:
+        shown, wanted, drawn = self._check, self._curve_question(), None
+        if shown and shown.picture and wanted and self._curves.result:
+            asked, curve = self._curves.result
+            if asked.is_like(wanted[0]) and curve.axis.name == wanted[1]:
+                drawn = drawn_curve(curve, shown.picture.gap)
+        self.figures.show_curve(drawn)
+
+    def _offer(self, form: Form, shown: Check) -> Node:
+        workspace, model = self._workspace, shown.question.model
+
+        def take(found: CDN | MixedCDN | None) -> None:
+            if found is None:
+                workspace.notify("A short search found no parameters that break it. Other families may.")
+            elif workspace.document.model == model:
+                workspace.edit(with_model, found)
+                workspace.notify("These parameters break the claim. Undo brings yours back.")
+
+        def search() -> None:
+            self._breaking.start(lambda progress: breaking_model(model, shown.claim, 0, progress), take)
+
+        button = form.button("break", "Find parameters that break it", search, class_="primary")
+        return form.progress("breaking", self._breaking) or (shown.coincidence and button)
+
+
+def _figure(gap: Gap) -> Node:
+    """The one number. A gap within its tolerance is written as such, since its digits are noise."""
+    if not gap.holds:
+        shown = typeset.number(gap.value, 3)
+    else:
+        shown = ["< ", typeset.number(gap.tolerance, 1)] if gap.approximate else "0"
+    attributes = {"data-gap": repr(gap.value), "data-holds": str(gap.holds).lower()}
+    return h.div(".gap", attributes, title=_GAP)[h.h3["Gap"], h.strong[shown]]
