@@ -33,7 +33,7 @@ class Heatmap:
     """
 
     def __init__(self, visit: Visit, name: str, *, thumbnail: bool = False, **options: Any) -> None:
-        bare = {"toolbar_location": None} if thumbnail else {"min_border_left": 52}
+        bare = {"toolbar_location": None} if thumbnail else {"min_border_top": 12, "min_border_left": 12}
         plot = self.figure = new_figure(name, x_range=Range1d(), y_range=Range1d(), **{**bare, **options})
         plot.grid.visible = False
         ticks = 3 if thumbnail else 6
@@ -54,6 +54,7 @@ class Heatmap:
         if drawn is None:
             return
         room = MARGIN_SHARE if drawn.layers["margins"]["xs"] else 0.0
+        self.figure.outline_line_alpha = 0.0 if room else 1.0
         self._x.show(drawn.x, room)
         self._y.show(drawn.y, room)
         self._glyphs.colours.update(low=drawn.scale[0], high=drawn.scale[1])

@@ -34,6 +34,7 @@ _NO_LAYERS: dict[str, Columns] = {
     "ticks": {key: [] for key in _LABEL_FIELDS},
 }
 _MOST_LABELLED_CELLS = 4
+_LETTER_PIXELS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,17 +133,18 @@ def _ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
 def _labels(tile: Tile) -> dict[str, Columns]:
     """The tile's texts, each with the fields of `_LABEL_FIELDS`."""
     (left, bottom, width, height), axes, moves = tile.box, tile.grid.axes, _moves(tile)
-    letters = max(round(70 * width), 4)
+    letters = max(round(90 * width), 4)
     names = [(left + width / 2, bottom + height, clipped(tile.title, letters), "bottom", 0, -4, 0.0)]
     ticks = []
     if tile.x_labelled:
         names.append((left + width / 2, bottom, clipped(axes[0].name, letters), "top", 0, 18, 0.0))
         ticks += [(float(moves[0](x)), bottom, text, "top", 0, 3, 0.0) for x, text in _ticks(axes[0], 4)]
     if tile.y_labelled and len(axes) > 1:
+        rungs = _ticks(axes[1], 4 if height > 0.12 else 2)
+        ticks += [(left, float(moves[1](y)), text, "right", -3, 0, 0.0) for y, text in rungs]
         upright = clipped(axes[1].name, max(round(36 * height), 3))
-        names.append((left, bottom + height / 2, upright, "bottom", -26, 0, np.pi / 2))
-        most = 4 if height > 0.12 else 2
-        ticks += [(left, float(moves[1](y)), text, "right", -3, 0, 0.0) for y, text in _ticks(axes[1], most)]
+        clearance = 6 + _LETTER_PIXELS * max([2, *(len(text) for _, text in rungs)])
+        names.append((left, bottom + height / 2, upright, "bottom", -clearance, 0, np.pi / 2))
     return {
         layer: dict(zip(_LABEL_FIELDS, zip(*rows, strict=True), strict=True))
         for layer, rows in (("names", names), ("ticks", ticks))
@@ -156,7 +158,7 @@ class Mosaic:
     def __init__(self, visit: Visit, name: str) -> None:
         self._visit, self._sources = visit, Sources(name, _NO_LAYERS)
         # The labels of the outer tiles stand in the figure's border.
-        borders = {"min_border_left": 50, "min_border_bottom": 40, "min_border_top": 24}
+        borders = {"min_border_left": 56, "min_border_bottom": 40, "min_border_top": 24}
         bare = {"x_axis_type": None, "y_axis_type": None, "outline_line_alpha": 0}
         plot = new_figure(
             name, x_range=Range1d(-0.002, 1.01), y_range=Range1d(-0.004, 1.004), **borders, **bare

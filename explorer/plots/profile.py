@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import panel as pn
@@ -76,7 +77,7 @@ class Profile:
     def __init__(self, visit: Visit, name: str) -> None:
         self._visit, self._sources = visit, Sources(name, _NO_LAYERS)
         self._heights, self._label = Range1d(), PlainText(text="")
-        plot = new_figure(name, x_range=Range1d(), y_range=self._heights, min_border_left=60)
+        plot = new_figure(name, x_range=Range1d(), y_range=self._heights, min_border_top=12)
         plot.yaxis.axis_label = self._label
         self._x = VariableAxis(plot.xaxis[0], plot.x_range)
         self._glyphs = {
@@ -90,15 +91,15 @@ class Profile:
         items = [LegendItem(label=value(""), renderers=[drawn[layer]]) for layer in _CURVES]
         self._legend = Legend(items=items, location="top_left", visible=False)
         plot.add_layout(self._legend)
-        hover = HoverTool(
-            renderers=[drawn[layer] for layer in _CURVES],
-            tooltips=tooltip("@name at @x_key{snap_x}: <b>@value{0}</b>"),
-            formatters={"@x_key": coordinate_format(), "@value": number_format()},
-            mode="vline",
-            line_policy="nearest",
-            visible=False,
-        )
-        plot.add_tools(hover)
+        read_out: dict[str, Any] = {
+            "tooltips": tooltip("@name at @x_key{snap_x}: <b>@value{0}</b>"),
+            "formatters": {"@x_key": coordinate_format(), "@value": number_format()},
+            "mode": "vline",
+            "line_policy": "nearest",
+            "visible": False,
+        }
+        for layer, side in zip(_CURVES, ("left", "right"), strict=True):
+            plot.add_tools(HoverTool(renderers=[drawn[layer]], attachment=side, **read_out))
         follow_theme(visit, plot)
         visit.watch(lambda: visit.dark, self._paint)
         self.pane = pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0)

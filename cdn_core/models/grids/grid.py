@@ -13,6 +13,7 @@ import numpy as np
 from cdn_core.errors import SingularError
 from cdn_core.factors.roles import AtMost
 from cdn_core.models.approximate import error_of, exp
+from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event
 from cdn_core.models.grids.axis import Axis
 from cdn_core.models.model import Model
@@ -88,6 +89,15 @@ def tabulate(model: Model, axes: Sequence[Axis], condition: Event, scale: Scale 
     values = np.asarray(found)
     telling = values >= values.max() - 5 if scale == "log" else True
     return Grid(tuple(axes), values, scale, float(error_of(found).max(initial=0, where=telling)), singular)
+
+
+def is_singular(model: Model) -> bool:
+    """Whether a factor ties variables together, so that all of them at once have no density."""
+    factors = model.factors.values() if isinstance(model, CDN) else ()
+    return any(
+        getattr(factor, "tied", False) and sum(name not in model.levels for name in factor.variables) > 1
+        for factor in factors
+    )
 
 
 def margins_of(model: Model, grid: Grid, condition: Event) -> list[Grid]:

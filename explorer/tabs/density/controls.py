@@ -33,6 +33,7 @@ _VIEWS: dict[View, str] = {
     "point": "Point",
 }
 _SCALES: dict[Scale, str] = {"pdf": "PDF", "log": "log", "cdf": "CDF"}
+_SHORT_NAME = 5
 _RELATIONS = {"": "marginalised", **SIGNS}
 
 
@@ -53,7 +54,8 @@ class Controls:
             "order": [self._compared, self._conditions],
             "point": [self._axes, self._scale, self._point],
         }
-        return h.div(".density-controls.padded.stack")[
+        long_names = any(len(name) > _SHORT_NAME for name in self._variables)
+        return h.div(class_=["density-controls padded stack", {"long-names": long_names}])[
             form.segmented("view", "View", _VIEWS, view, lambda view: self._set(view=view)),
             bool(self._variables)
             and [

@@ -12,7 +12,7 @@ from cdn_core.errors import QueryError, SingularError
 from cdn_core.factors.roles import AtMost
 from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.events import Event
-from cdn_core.models.grids.grid import Grid, empirical, margins_of, tabulate
+from cdn_core.models.grids.grid import Grid, empirical, is_singular, margins_of, tabulate
 from cdn_core.models.grids.window import windows_of
 from cdn_core.models.mixed.sampling import ApproximateSampleWarning
 from cdn_core.models.model import Model
@@ -55,6 +55,8 @@ def joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None = 
     windows = steadied(windows, before)
     grid = tabulate(model, [windows[name].axis(name, GRID_SIZE) for name in names], condition, choices.scale)
     notes = cautions([grid], windows.values())
+    if not grid.singular and is_singular(model):
+        notes.append("A minimum factor ties some variables, so the model as a whole has no joint density.")
     draws = None
     if choices.samples or grid.singular:
         try:
@@ -90,7 +92,7 @@ def at_point(choices: Choices, before: Windows) -> Shown:
     except QueryError as error:
         return Shown(None, heading, findings, [*notes, str(error)])
     findings.append(h.span(".muted")["The picture is ", shown.heading, "."])
-    notes = list(dict.fromkeys([*notes, *shown.notes]))
+    notes = notes or list(shown.notes)
     return replace(
         shown, heading=heading, findings=findings, notes=notes, guide="The large dot is the point."
     )

@@ -47,7 +47,7 @@ def order(choices: Choices, before: Windows) -> Shown:
         gaps = cdf_difference(model, ordering, axes[0], axes[1], condition)
         dot = (crossing[0], crossing[1]) if crossing and seen else None
         picture = surface(
-            axes[0], axes[1], gaps, "first CDF − second", limit=max(np.abs(gaps).max(), 1e-6), mark=dot
+            axes[0], axes[1], gaps, "first CDF − second", limit=max(np.abs(gaps).max(), 1e-3), mark=dot
         )
         rest = f" The other thresholds are {'at the crossing' if crossing else 'unbounded'}." * (len(a) > 2)
         return replace(

@@ -15,7 +15,7 @@ from explorer.tabs.density.shown import Shown, Windows, cautions, function, quan
 
 MOST_PIECES = 4
 PIECE_SIZE = 64
-_ROW_GAP = 0.085
+_ROW_GAP = 0.075
 _MATRIX_GAP = 0.012
 _MATRIX_CELLS = 200  # along the whole matrix's side
 _NORMAL = Window(-3.2, 3.2, 0.0, (-1.6, 1.6))
@@ -56,16 +56,16 @@ def factors(choices: Choices, before: Windows, selection: Collection[str] = ()) 
         notes.append(f"There is no room for {hidden} more of the factors on these variables.{hint}")
     heading = [function(model, grids[0][1].scale, typeset.names(names), {}), " beside its factors"]
     guide = _MIXED_GUIDE if marginals else _CDN_GUIDE
-    return Shown(tiles(_in_a_row(choices, grids)), heading, (), notes, guide, windows)
+    return Shown(tiles(_in_a_row(choices, grids)), heading, (), notes, guide, windows, wide=True)
 
 
 _CDN_GUIDE = (
-    "Each factor is a distribution of its own. Their CDFs multiply, so the joint is that of the largest of "
-    "their draws, and lies above and to the right. Each picture has its own colour scale."
+    "Each factor is a distribution of its own, on its own colour scale. Their CDFs multiply, so each "
+    "variable is the largest of its factors' draws."
 )
 _MIXED_GUIDE = (
-    "Each copula is drawn with standard normal marginals. Each conditional marginal is drawn against one "
-    "parent, with any others at typical values. Each picture has its own colour scale."
+    "Copulas have standard normal marginals here, and further parents typical values. Each picture has its "
+    "own colour scale."
 )
 
 

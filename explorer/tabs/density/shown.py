@@ -36,6 +36,8 @@ class Shown:
         How to read the picture, which a narrow tab leaves out.
     windows
         The picture's ranges, which the next one keeps if it can.
+    wide
+        Whether the picture needs the tab's whole width, with the caption above it.
     """
 
     picture: Surface | Curves | Tiles | None
@@ -44,6 +46,7 @@ class Shown:
     notes: Sequence[str] = ()
     guide: str = ""
     windows: Windows = field(default_factory=dict)
+    wide: bool = False
 
 
 def steadied(windows: Windows, before: Windows) -> dict[str, Window]:
