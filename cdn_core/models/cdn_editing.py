@@ -1,4 +1,4 @@
-"""Edits of a plain CDN's factors and levels. Each returns a new model that is as near the old as it can be."""
+"""Edits of a plain CDN's factors and levels. Each returns a new model, as near the old as it can be."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -62,8 +62,18 @@ def note(*parts: Node) -> Node:
     return h.p(".muted.small")[parts]
 
 
-def sliders(desk: Desk, parameters: Iterable[Parameter], change: Change, named: bool = True) -> list[Node]:
-    """One slider for each parameter. Unless ``named``, captions leave out the variables."""
+def paged(desk: Desk, label: str, count: int, size: int) -> tuple[Node, range]:
+    """Which of ``count`` things are on show and, if they are more than ``size``, a list to choose from."""
+    pages = [range(start, min(start + size, count)) for start in range(0, count, size)]
+    key = label.lower()
+    chosen = desk.memory.chosen(key, len(pages))
+    options = {number: f"{page.start + 1} to {page.stop} of {count}" for number, page in enumerate(pages)}
+    choose = partial(desk.memory.choose, key)
+    return len(pages) > 1 and desk.form.select(key, label, options, chosen, choose), pages[chosen]
+
+
+def sliders(desk: Desk, parameters: Iterable[Parameter], change: Change) -> list[Node]:
+    """One slider for each parameter."""
     return [
         desk.form.slider(
             f"parameter:{parameter.key}",
@@ -71,7 +81,7 @@ def sliders(desk: Desk, parameters: Iterable[Parameter], change: Change, named: 
             parameter.value,
             _span(parameter),
             partial(change, with_parameter, parameter.key),
-            caption=_caption(parameter, named),
+            caption=_caption(parameter),
         )
         for parameter in parameters
     ]
@@ -113,12 +123,12 @@ def _span(parameter: Parameter) -> tuple[float, float]:
     return low, high
 
 
-def _caption(parameter: Parameter, named: bool) -> Node:
+def _caption(parameter: Parameter) -> Node:
     """A word and the symbol that the formula uses, such as "mean μ" with the variable below."""
     kind = next(part for part in reversed(parameter.key.split(".")) if not part.isdigit())
     kind = "correlation" if parameter.label.startswith("correlation") else kind
     if kind not in _SYMBOLS:
         return parameter.label
-    below = typeset.names(parameter.variables) if named and parameter.variables else None
+    below = typeset.names(parameter.variables) if parameter.variables else None
     word = "partial" if parameter.label.startswith("correlation given") else _WORDS.get(kind, kind)
     return [word, " ", typeset.math(typeset.symbol(_SYMBOLS[kind], below))]

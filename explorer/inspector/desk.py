@@ -10,6 +10,7 @@ from htpy import Node
 from cdn_core.formats.document import Document
 from explorer.shell.form import Form
 from explorer.state.workspace import Workspace
+from explorer.views.lossy import offer
 
 Change = Callable[..., None]
 """``change(function, *arguments)`` replaces the part on show by ``function(part, *arguments)``."""
@@ -23,6 +24,10 @@ class Memory:
     """The cells of its table that have been typed in, oldest first."""
     choices: dict[str, int] = field(default_factory=dict)
     """Which page of rows, which expert or which copula is on show."""
+
+    def forget_cells(self) -> None:
+        """Start afresh on another table."""
+        self.entered = ()
 
     def chosen(self, key: str, count: int) -> int:
         """The choice among ``count`` things."""
@@ -50,3 +55,11 @@ class Desk:
     def edit(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
         """A handler that applies ``change(document, *arguments, the control's value)``."""
         return partial(self.workspace.edit, change, *arguments)
+
+    def edit_aside(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
+        """Like `edit`, for a change that can take long on a large model."""
+
+        def handle(*value: Any) -> None:
+            offer(self.workspace, "", "", lambda document: (change(document, *arguments, *value), ()))
+
+        return handle

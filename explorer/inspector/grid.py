@@ -1,6 +1,5 @@
-"""The editor of a table of probabilities: a column for each level of the last variable, a row for the rest."""
+"""The editor of a table of probabilities. Columns are the last variable's levels, and rows the others'."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,7 +9,7 @@ from htpy import Node
 
 from cdn_core.types import Array
 from explorer.edits.tuning import with_cell
-from explorer.inspector.controls import note
+from explorer.inspector.controls import note, paged
 from explorer.inspector.desk import Change, Desk
 from explorer.shell import typeset
 
@@ -22,8 +21,7 @@ def grid(desk: Desk, variables: Sequence[str], pmf: Array, change: Change, whole
     memory, levels = desk.memory, desk.document.model.levels
     *outer, last = variables
     width, peak = pmf.shape[-1], pmf.max()
-    height, page_rows = pmf.size // width, max(CELLS_A_PAGE // width, 1)
-    page = memory.chosen("rows", math.ceil(height / page_rows))
+    pager, rows = paged(desk, "Rows", pmf.size // width, max(CELLS_A_PAGE // width, 1))
 
     def enter(cell: int, value: float) -> None:
         earlier = tuple(other for other in memory.entered if other != cell and other < pmf.size)
@@ -42,10 +40,6 @@ def grid(desk: Desk, variables: Sequence[str], pmf: Array, change: Change, whole
         heads = [_head(levels[name][k], "row") for name, k in zip(outer, place, strict=False)]
         return h.tr[heads, map(field, range(index * width, (index + 1) * width))]
 
-    pages = {
-        number: f"{start + 1} to {min(start + page_rows, height)} of {height}"
-        for number, start in enumerate(range(0, height, page_rows))
-    }
     head = h.thead[
         h.tr[
             [h.th(scope="col", rowspan=2)[typeset.math(typeset.name(name))] for name in outer],
@@ -53,9 +47,8 @@ def grid(desk: Desk, variables: Sequence[str], pmf: Array, change: Change, whole
         ],
         h.tr[[_head(level, "col") for level in levels[last]]],
     ]
-    rows = range(page * page_rows, min((page + 1) * page_rows, height))
     return [
-        len(pages) > 1 and desk.form.select("rows", "Rows", pages, page, partial(memory.choose, "rows")),
+        pager,
         h.div(".grid", data_row="grid")[h.table[head, h.tbody[map(row, rows)]]],
         note(f"What you type stays (in bold). The other cells move so that {whole} sums to 1."),
     ]

@@ -1,26 +1,93 @@
-"""The inspector's pane."""
+"""The inspector, put together: a picker and the comparisons above, and the part on show below."""
+
+from collections.abc import Callable
 
 import htpy as h
+import panel as pn
 from htpy import Node
 
-from explorer.edits.parts import factors_of
+from explorer.inspector.comparisons import Comparisons
+from explorer.inspector.controls import note
 from explorer.inspector.desk import Desk, Memory
+from explorer.inspector.edges import arrow_part, copula_part
 from explorer.inspector.factor import factor_part
+from explorer.inspector.picker import picker
+from explorer.inspector.several import several_parts
+from explorer.inspector.subject import Subject, subject_of
+from explorer.inspector.thumbnail import painter, placeholder
+from explorer.inspector.variable import variable_part
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.shell.work import Latest
 from explorer.state.workspace import Workspace
+from explorer.views.pictures import copula_scopes
+
+_PARTS: dict[str, Callable[[Desk, Subject], Node]] = {
+    "nothing": lambda desk, subject: note("Double-click the canvas to add a variable."),
+    "factor": lambda desk, subject: factor_part(desk, *subject.names),
+    "variable": lambda desk, subject: variable_part(desk, *subject.names),
+    "copula": copula_part,
+    "arrow": lambda desk, subject: arrow_part(desk, *subject.names),
+    "several": lambda desk, subject: several_parts(desk, subject.names),
+}
 
 
-def inspector(workspace: Workspace) -> Live:
-    """The selected factor, or else the first."""
-    memory = Memory()
+class Inspector:
+    """``bar`` and ``body`` are separate panes, so that a slider does not redraw the list of all parts."""
 
-    def render(form: Form) -> Node:
-        factors = factors_of(workspace.document.model.graph)
-        name = next((part for part in (*workspace.selection, *factors) if part in factors), None)
-        return name and h.div(".part.stack")[factor_part(Desk(workspace, form, memory), name)]
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._memory = workspace, Memory()
+        self._subject = Subject("nothing")
+        self._pictured = False
+        self._picture: Latest[tuple[object, Node]] = Latest(workspace)
+        self._comparisons = Comparisons(workspace)
+        workspace.watch(
+            lambda: (workspace.document.model, workspace.selection, self._preferred), self._follow
+        )
+        workspace.watch(lambda: (self._place, workspace.document.model.levels), self._memory.forget_cells)
+        self.bar = Live(workspace, self._bar_inputs, self._bar, css=("overlay", "inspector", "comparisons"))
+        self.body = Live(workspace, self._inputs, self._body, css=("inspector",), sizing_mode="stretch_both")
 
-    def inputs() -> object:
-        return workspace.document.model, workspace.selection
+    @property
+    def _preferred(self) -> int:
+        return self._memory.choices.get("copula", 0)
 
-    return Live(workspace, inputs, render, css=("inspector",), sizing_mode="stretch_both")
+    @property
+    def _place(self) -> object:
+        return self._workspace.work, self._subject
+
+    def _follow(self) -> None:
+        document = self._workspace.document
+        self._subject = subject_of(document, self._workspace.selection, self._preferred)
+        paint, place = painter(document, self._subject), self._subject
+        self._pictured = paint is not None
+        if paint:
+            self._picture.request(lambda: (place, paint()))
+
+    def _bar_inputs(self) -> object:
+        document = self._workspace.document
+        return document.model.graph, copula_scopes(document), self._subject, self._comparisons.inputs()
+
+    def _bar(self, form: Form) -> Node:
+        parts = picker(self._workspace, form, self._memory, self._subject)
+        return [h.div(".picker.row")[parts, self._comparisons.menu(form)], self._comparisons.dialog(form)]
+
+    def _inputs(self) -> object:
+        memory = self._memory.entered, self._memory.choices
+        return self._workspace.document.model, self._subject, self._picture.finished, memory
+
+    def _body(self, form: Form) -> Node:
+        desk = Desk(self._workspace, form, self._memory, self._pictured and self._thumbnail())
+        return h.div(".part.stack", data_part=self._subject.kind)[
+            _PARTS[self._subject.kind](desk, self._subject)
+        ]
+
+    def _thumbnail(self) -> Node:
+        place, picture = self._picture.result or (None, None)
+        return picture if place == self._subject else placeholder(self._picture.error)
+
+
+def inspector(workspace: Workspace) -> pn.Column:
+    """The settings of whatever is selected; with nothing selected, of the first factor or copula."""
+    panes = Inspector(workspace)
+    return pn.Column(panes.bar, panes.body, sizing_mode="stretch_both", margin=0)

@@ -1,99 +1,100 @@
-"""The product formula under the drawing. Clicking a factor in it selects that factor."""
+"""The product formula under the drawing. Clicking a term in it selects that part."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import islice
 
 import htpy as h
 from htpy import Node
 
 from cdn_core.graphs.districts import factorisation
-from cdn_core.graphs.pictures.diagram import edge_id
-from explorer.edits.parts import factors_of
+from cdn_core.graphs.twins.hidden import Cause
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.workspace import Workspace
-from explorer.views.pictures import copula_scopes
+from explorer.views.terms import Terms, arcs_of, term_inputs
 
-MOST_ARGUMENTS = 6
 MOST_TERMS = 60
 
 
 def formula(workspace: Workspace) -> Live:
     """F as a product of factors or copulas; with arrows, the density as a product over districts."""
 
-    def inputs() -> object:
-        document = workspace.document
-        return document.model.graph, copula_scopes(document), document.claim.roles, workspace.selection
-
     def render(form: Form) -> Node:
-        graph = workspace.document.model.graph
-        if not graph.nodes:
+        if not workspace.document.model.variables:
             return h.div(".strip.muted")["The formula of the joint distribution appears here."]
-        writer = _Writer(workspace, form)
-        if workspace.document.kind == "cdn":
-            letter, terms = "F", writer.factors()
-        elif graph.directed:
-            letter, terms = "p", writer.districts()
-        else:
-            letter, terms = "F", writer.copulas()
-        shown = graph.nodes if len(graph.nodes) <= MOST_ARGUMENTS else graph.nodes[:1]
-        arguments = [writer.names(shown), shown != graph.nodes and [", …, ", writer.names(graph.nodes[-1:])]]
-        rest = len(terms) > MOST_TERMS and f" … ({len(terms) - MOST_TERMS} more)"
-        product = typeset.joined(terms[:MOST_TERMS], " ")
-        return h.div(".strip", data_formula=True, tabindex="0")[
-            typeset.math(typeset.call(h.i[letter], arguments), " = ", product, rest)
-        ]
+        lines = [h.div(tabindex="0")[typeset.math(line)] for line in _Writer(workspace, form).lines()]
+        return h.div(".strip.product", data_formula=True)[lines]
 
-    return Live(workspace, inputs, render, css=("strip",))
+    return Live(workspace, partial(term_inputs, workspace), render, css=("strip",))
 
 
-class _Writer:
-    """The terms of the product, with variables in the colours of their parts in the claim."""
-
+class _Writer(Terms):
     def __init__(self, workspace: Workspace, form: Form) -> None:
+        super().__init__(workspace.document)
         self._workspace, self._form = workspace, form
-        self._graph = workspace.document.model.graph
-        self._roles = workspace.document.claim.roles
-        self._selected = set(workspace.selection)
+        self._selection = workspace.selection
 
-    def names(self, names: Sequence[str]) -> Node:
-        return typeset.joined(typeset.name(name, self._roles.get(name)) for name in names)
+    def lines(self) -> list[Node]:
+        """The product and, where it has copulas, a line that explains them."""
+        graph = self.graph
+        lone = [name for name in graph.nodes if not self.causes_of[name]]
+        if self._workspace.document.kind == "cdn":
+            terms = [partial(self._factor, cause) for cause in self.causes]
+            return [self._equation("F", terms + [partial(self._normal, name) for name in lone])]
+        if not graph.directed:
+            terms = [partial(self._copula, cause) for cause in self.causes]
+            product = self._equation("F", terms + [partial(self.rank, name) for name in lone])
+            return [[product, ", where ", _rank_definition(given=False)]]
+        districts = factorisation(graph)
+        product = self._equation("p", [partial(self._district, d.members, d.parents) for d in districts])
+        if not self.causes:
+            return [product]
+        focus = set(self.focus(self._selection))
+        joined = [district.members for district in districts if len(district.members) > 1]
+        members = next((names for names in joined if not focus.isdisjoint(names)), next(iter(joined), ()))
+        return [product, self._copula_product(members)] if members else [product]
 
-    def factors(self) -> list[Node]:
-        scopes = factors_of(self._graph)
-        covered = {name for scope in scopes.values() for name in scope}
-        terms = [self._term([f], typeset.name(f), self.names(scope)) for f, scope in scopes.items()]
-        lone = (name for name in self._graph.nodes if name not in covered)
-        return terms + [self._term([name], "Φ", self.names([name])) for name in lone]
+    def _equation(self, letter: str, terms: Sequence[Callable[[], Node]]) -> Node:
+        return [typeset.call(h.i[letter], self.some_names(self.graph.nodes)), " = ", _product(terms)]
 
-    def districts(self) -> list[Node]:
+    def _copula_product(self, members: Sequence[str]) -> Node:
+        inside = set(members)
+        copulas = [partial(self._copula, cause) for cause in self.causes if cause.scope[0] in inside]
         return [
-            self._term(d.members, h.i["p"], self.names(d.members), self.names(d.parents))
-            for d in factorisation(self._graph)
+            h.span(".lead")["District"],
+            ["{", self.some_names(members), "}: "],
+            [h.i["u"], " ~ ", _product(copulas), ", where ", _rank_definition(given=True)],
         ]
 
-    def copulas(self) -> list[Node]:
-        scopes = copula_scopes(self._workspace.document) or {}
-        degree = Counter(name for scope in scopes.values() for name in scope)
+    def _factor(self, cause: Cause) -> Node:
+        term = typeset.call(typeset.name(cause.factor), self.names(cause.scope))
+        return self._button(cause.factor, [cause.factor], term)
 
-        def u(name: str) -> Node:
-            power = f"1/{degree[name]}" if degree[name] > 1 else None
-            return typeset.symbol("u", self.names([name]), power)
+    def _normal(self, name: str) -> Node:
+        return self._button(name, [name], typeset.call("Φ", self.name(name)))
 
-        def edges(scope: Sequence[str]) -> list[str]:
-            return [edge_id("bidirected", *pair) for pair in combinations(scope, 2)]
+    def _copula(self, cause: Cause) -> Node:
+        return self._button(cause.factor, arcs_of(cause.scope) or cause.scope, self.copula(cause))
 
-        terms = [self._term(edges(s), typeset.name(c), typeset.joined(map(u, s))) for c, s in scopes.items()]
-        return terms + [u(name) for name in self._graph.nodes if not degree[name]]
-
-    def _term(self, parts: Sequence[str], function: Node, arguments: Node, given: Node = None) -> Node:
-        return self._form.button(
-            f"term:{parts[0]}",
-            typeset.call(function, arguments, given),
-            partial(self._workspace.select, parts),
-            class_="term",
-            aria_pressed=str(self._selected.issuperset(parts)).lower(),
+    def _district(self, members: Sequence[str], parents: Sequence[str]) -> Node:
+        return self._button(
+            members[0], members, typeset.call(h.i["p"], self.names(members), self.names(parents))
         )
+
+    def _button(self, key: str, parts: Sequence[str], term: Node) -> Node:
+        pressed = str(set(parts).issubset(self._selection)).lower()
+        select = partial(self._workspace.select, parts)
+        return self._form.button(f"term:{key}", term, select, class_="term", aria_pressed=pressed)
+
+
+def _product(terms: Sequence[Callable[[], Node]]) -> Node:
+    rest = len(terms) > MOST_TERMS and f" … ({len(terms) - MOST_TERMS} more)"
+    return [typeset.joined((term() for term in islice(terms, MOST_TERMS)), " "), rest]
+
+
+def _rank_definition(given: bool) -> Node:
+    v = [h.i["v"]]
+    cdf = typeset.call(typeset.symbol("F", v), v, given and "parents")
+    return h.span(".whole")[typeset.symbol("u", v), " = ", cdf]

@@ -54,6 +54,12 @@ def hidden_causes(graph: Graph, scopes: Scopes = None) -> tuple[Cause, ...]:
     return tuple(Cause(names[factor], factor, scope) for factor, scope in factors.items())
 
 
+def conditional_factors(graph: Graph, causes: Sequence[Cause]) -> dict[str, str]:
+    """The name of each variable's factor in the latent factor graph."""
+    taken = {*graph.nodes, *(name for cause in causes for name in (cause.name, cause.factor))}
+    return _numbered("fgh", graph.nodes, taken)
+
+
 def latent_dag_view(graph: Graph, positions: Positions, causes: Sequence[Cause]) -> Diagram:
     """The arrows, and one more from each latent to each variable of its scope."""
     nodes = variable_nodes(graph, positions) + [_latent(graph, positions, cause) for cause in causes]
@@ -68,8 +74,7 @@ def latent_dag_view(graph: Graph, positions: Positions, causes: Sequence[Cause])
 
 def factor_view(graph: Graph, positions: Positions, causes: Sequence[Cause]) -> Diagram:
     """The latent factor graph."""
-    taken = {*graph.nodes, *(name for cause in causes for name in (cause.name, cause.factor))}
-    factors = _numbered("fgh", graph.nodes, taken)
+    factors = conditional_factors(graph, causes)
     inputs: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
     for parent, name in graph.directed:
         inputs[name][parent] = (edge_id("directed", parent, name),)

@@ -1,0 +1,112 @@
+"""A model beside the Gaussian covariance-graph model with the same means, variances and correlations."""
+
+from dataclasses import dataclass
+
+import htpy as h
+import numpy as np
+from htpy import Node
+
+from cdn_core.errors import QueryError
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.covariance_graph import Match, matching_gaussian
+from cdn_core.models.mixed.gaussian_contrast import Contrast, contrast
+from cdn_core.models.mixed.model import MixedCDN
+from explorer.inspector.controls import note
+from explorer.shell.typeset import call, math, name, names, number
+
+MAX_VARIABLES = 40
+
+
+@dataclass(frozen=True)
+class Figures:
+    """The matching Gaussian, where it differs, and whether levels were counted as numbers."""
+
+    match: Match
+    contrast: Contrast | None
+    has_levels: bool
+
+
+def figures(model: CDN | MixedCDN) -> Figures:
+    """Match the model. It takes a large sample, so it runs off the event loop."""
+    if len(model.variables) > MAX_VARIABLES:
+        raise QueryError(
+            f"The page shows a matrix of at most {MAX_VARIABLES} variables, not {len(model.variables)}."
+        )
+    match = matching_gaussian(model)
+    return Figures(match, contrast(model, match.model), bool(model.levels))
+
+
+def report(found: Figures) -> Node:
+    """The matrix with its zeros, the number of parameters, and one statement that only the CDN obeys."""
+    gaussian, error = found.match.model, float(np.max(found.match.correlations.error))
+    edges = len(gaussian.graph.bidirected)
+    return [
+        h.p[
+            "The normal distribution whose covariance is 0 wherever the graph has no edge has the graph's "
+            f"independences too. It has {gaussian.parameter_count} parameters: a mean and a variance for "
+            f"each variable, and a covariance for each edge ({edges} here). This one matches your model:"
+        ],
+        h.div(".scrolled", tabindex="0")[_matrix(found.match)],
+        note(
+            "Estimated from a sample of your model; correlations are good to ±",
+            number(error, 1),
+            ". The zeros are exact.",
+            found.has_levels and " A level counts as its place: 0, 1, and so on.",
+        ),
+        found.contrast and _difference(found.contrast),
+    ]
+
+
+def _matrix(match: Match) -> Node:
+    gaussian = match.model
+    variables, correlations = gaussian.variables, np.asarray(match.correlations)
+
+    def cell(row: int, column: int) -> Node:
+        if row != column and variables[column] not in gaussian.graph.spouses(variables[row]):
+            return h.td(".number.zero")["0"]
+        return h.td(".number")[f"{correlations[row, column]:z.2f}".replace("-", "−")]
+
+    def line(row: int) -> Node:
+        deviation = gaussian.covariance[row][row] ** 0.5
+        digits = 2 - int(np.floor(np.log10(deviation) + 0.5))  # as many as the sample can tell
+        moments = (round(moment, digits) + 0.0 for moment in (gaussian.mean[row], deviation))
+        return h.tr[
+            h.th(scope="row")[math(name(variables[row]))],
+            [h.td(".number")[number(moment, 8)] for moment in moments],
+            [cell(row, column) for column in range(len(variables))],
+        ]
+
+    return h.table(data_matrix=True)[
+        h.thead[
+            h.tr[h.td(colspan=3), h.th(".spanning", scope="colgroup", colspan=len(variables))["correlation"]],
+            h.tr[
+                h.td,
+                [h.th(".number", scope="col")[title] for title in ("mean", "s.d.")],
+                [h.th(".number", scope="col")[math(name(variable))] for variable in variables],
+            ],
+        ],
+        h.tbody[map(line, range(len(variables)))],
+    ]
+
+
+def _difference(found: Contrast) -> Node:
+    def low(*variables: str) -> Node:
+        return call(h.i["P"], [names(variables), " low"], [name(found.middle), " low"])
+
+    def line(title: str, sides: tuple[float, float]) -> Node:
+        return h.tr[h.th(scope="row")[title], [h.td(".number")[f"{side:.4f}"] for side in sides]]
+
+    one, other = found.ends
+    titles = math(low(one, other)), math(low(one), low(other))
+    return [
+        h.h3["Where they differ"],
+        h.p[
+            ["In a CDN, ", math(name(one)), " and ", math(name(other)), " stay independent given that "],
+            [math(name(found.middle)), " is at most a value. A correlated Gaussian does not keep that."],
+            " Here, “low” is at most the median:",
+        ],
+        h.table(data_contrast=True)[
+            h.thead[h.tr[h.td, [h.th(".number", scope="col")[title] for title in titles]]],
+            h.tbody[line("Your model", found.own), line("Gaussian", found.gaussian)],
+        ],
+    ]

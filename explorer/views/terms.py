@@ -1,0 +1,103 @@
+"""The terms that the formula, the story and the inspector write alike, under the twin's names."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from itertools import combinations
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.formats.document import Document
+from cdn_core.graphs.pictures.diagram import edge_id
+from cdn_core.graphs.twins.hidden import Cause, hidden_causes
+from explorer.edits.parts import factors_of, link_of
+from explorer.shell import typeset
+from explorer.state.workspace import Workspace
+from explorer.views.pictures import copula_scopes
+
+MOST_NAMES = 6
+
+
+def copula_causes(document: Document) -> tuple[Cause, ...]:
+    """A mixed model's copulas, in order, with the names that the twin gives them. A CDN has none."""
+    scopes = copula_scopes(document)
+    return hidden_causes(document.model.graph, scopes) if scopes else ()
+
+
+def arcs_of(scope: Sequence[str]) -> list[str]:
+    """The ids of the bidirected edges that a copula covers."""
+    return [edge_id("bidirected", *pair) for pair in combinations(scope, 2)]
+
+
+def term_inputs(workspace: Workspace) -> object:
+    """All that `Terms` reads. No slider changes it."""
+    document = workspace.document
+    return document.model.graph, copula_scopes(document), document.claim.roles, workspace.selection
+
+
+class Terms:
+    """Writes a document's terms, with variables in the colours of their parts in the claim."""
+
+    def __init__(self, document: Document) -> None:
+        self.graph = document.model.graph
+        self.causes = hidden_causes(self.graph, copula_scopes(document))
+        self.causes_of: dict[str, list[Cause]] = defaultdict(list)
+        """The factors or copulas that each variable is in."""
+        for cause in self.causes:
+            for name in cause.scope:
+                self.causes_of[name].append(cause)
+        self._roles = document.claim.roles
+
+    def name(self, name: str) -> Node:
+        """One name."""
+        return typeset.name(name, self._roles.get(name))
+
+    def names(self, names: Sequence[str]) -> Node:
+        """Every one of the names."""
+        return typeset.joined(map(self.name, names))
+
+    def some_names(self, names: Sequence[str]) -> Node:
+        """The names or, of a long list, the first and the last."""
+        if len(names) <= MOST_NAMES:
+            return self.names(names)
+        return [self.name(names[0]), ", …, ", self.name(names[-1])]
+
+    def rank(self, name: str) -> Node:
+        """A variable's u."""
+        return typeset.symbol("u", [self.name(name)])
+
+    def shared_rank(self, name: str) -> Node:
+        """A variable's u to the power 1/d, where d copulas share it."""
+        degree = len(self.causes_of[name])
+        if degree < 2:
+            return self.rank(name)
+        return [h.i["u"], _scripts(f"1/{degree}", self.name(name))]
+
+    def copula(self, cause: Cause) -> Node:
+        """A copula at its variables' shared ranks."""
+        return typeset.call(typeset.name(cause.factor), typeset.joined(map(self.shared_rank, cause.scope)))
+
+    def quantile(self, name: str, parents: Sequence[str]) -> Node:
+        """A variable as the inverse of its conditional CDF at its u."""
+        inverse = [h.i["F"], _scripts("−1", self.name(name))]
+        return [self.name(name), " = ", typeset.call(inverse, self.rank(name), self.some_names(parents))]
+
+    def causes_among(self, names: Iterable[str]) -> list[Cause]:
+        """The factors or copulas on any of the variables, those of the first variable first."""
+        return list(dict.fromkeys(cause for name in names for cause in self.causes_of[name]))
+
+    def focus(self, selection: Collection[str]) -> list[str]:
+        """The variables that the selected parts are or join; failing that, the one that shows the most."""
+        graph, factors = self.graph, factors_of(self.graph)
+        found: list[str] = []
+        for part in selection:
+            if link := link_of(graph, part):
+                found += link[1:] if link.kind == "bidirected" else [link.target]
+            else:
+                found += factors.get(part, [part])
+        telling = max(graph.nodes, key=lambda v: (min(len(self.causes_of[v]), 2), bool(graph.parents(v))))
+        return list(dict.fromkeys(found)) or [telling]
+
+
+def _scripts(above: Node, below: Node) -> Node:
+    return h.span(".scripts")[h.span[above], h.span[below]]
