@@ -7,6 +7,7 @@ export function render({model, el}) {
   let sent = model.answered
   let held = null // the newest value of a drag, waiting for the server to answer the last
   let touched = null // the control whose value the visitor is changing
+  let keptInView = null
   let gesture = Math.random()
   const lastSent = new WeakMap()
   const inUse = (control) =>
@@ -27,6 +28,10 @@ export function render({model, el}) {
     wanted.innerHTML = model.html
     patchChildren(pane, wanted.content, inUse)
     pane.querySelector("dialog:not([open])")?.showModal()
+    // The current item of a list comes into view when it changes; between changes the visitor may scroll.
+    const current = pane.querySelector("[data-keep-in-view]")
+    if (current !== keptInView) current?.scrollIntoView({block: "nearest"})
+    keptInView = current
   }
 
   let drawing = false
