@@ -1,0 +1,87 @@
+"""Labelled curves on shared axes, as a drawing for a `Chart`.
+
+``Chart(visit, "error", inputs, lambda: Curves((Curve("Elo", x, y),), "game", "error"))`` shows them in its
+``pane``. Each curve's data source is named ``<name>:<index>``.
+"""
+
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from bokeh.models import BasicTicker, Legend, LegendItem, NumeralTickFormatter, PlainText
+from numpy.typing import ArrayLike
+
+from explorer.plots.style import Colours
+
+DASHES = ("solid", "dashed", "dotted", "dashdot")
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One line. Its ``colour`` (an index into `Colours.series`) and ``dash`` default to its place's own.
+
+    With an empty ``label`` it stays out of the legend.
+    """
+
+    label: str
+    x: ArrayLike
+    y: ArrayLike
+    colour: int | None = None
+    dash: str | None = None
+    width: float = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """At least one curve, with the axes' labels. All labels may be users' text.
+
+    ``legend`` is a corner such as "top_right", or "right" for beside the plot. ``whole_x`` keeps the ticks
+    of x on whole numbers, and ``percent_y`` writes shares as percentages.
+    """
+
+    curves: tuple[Curve, ...]
+    x_label: str
+    y_label: str
+    name: str = "curve"
+    legend: str = "top_right"
+    x_range: tuple[float | None, float | None] = (None, None)
+    y_range: tuple[float | None, float | None] = (None, None)
+    whole_x: bool = False
+    percent_y: bool = False
+
+    def __call__(self, hv: ModuleType, theme: Colours) -> Any:
+        """Draw the curves as an overlay."""
+        lines = [
+            hv.Curve((np.asarray(curve.x, np.float32), np.asarray(curve.y, np.float32))).opts(
+                color=theme.series[(place if curve.colour is None else curve.colour) % len(theme.series)],
+                line_dash=curve.dash or DASHES[place % len(DASHES)],
+                line_width=curve.width,
+                backend="bokeh",
+            )
+            for place, curve in enumerate(self.curves)
+        ]
+        limits = {"xlim": self.x_range, "ylim": self.y_range}
+        return hv.Overlay(lines).opts(
+            show_grid=True, show_legend=False, hooks=[self._label], backend="bokeh", **limits
+        )
+
+    def _label(self, rendered: Any, _overlay: object) -> None:
+        # HoloViews would read labels as format strings, and Bokeh those with $$ as TeX.
+        plot = rendered.state
+        plot.xaxis.axis_label, plot.yaxis.axis_label = PlainText(self.x_label), PlainText(self.y_label)
+        if self.whole_x:
+            plot.xaxis.ticker = BasicTicker(min_interval=1)
+            plot.xaxis.formatter = NumeralTickFormatter(format="0,0")
+        if self.percent_y:
+            plot.yaxis.formatter = NumeralTickFormatter(format="0.[0]%")
+        items = []
+        for place, (curve, line) in enumerate(zip(self.curves, plot.renderers, strict=True)):
+            line.data_source.name = f"{self.name}:{place}"
+            if curve.label:
+                items.append(LegendItem(label={"value": curve.label}, renderers=[line]))
+        if items:
+            beside = self.legend == "right"
+            corner = "top" if beside else self.legend
+            legend = Legend(items=items, location=corner, padding=4, spacing=0, margin=6)
+            plot.add_layout(legend, "right" if beside else "center")
