@@ -172,6 +172,8 @@ def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
             if name in scene.figures
         ],
         "lit": sorted(marks.lit),
+        "litMeans": marks.lit_means,
+        "flows": list(marks.flows.items()),
         "blocked": [name for name in badged if name in marks.blocked],
         "notes": list(marks.notes.items()),
         "legend": [(sign, meaning, BADGES.get(sign)) for sign, meaning in legend_of(diagram, marks).items()],

@@ -59,9 +59,9 @@ export function nodeContents(node, {role, blocked, note, spots, font, enlarged})
 }
 
 /** What a screen reader says of a node. */
-export function describeNode(node, {role, blocked, lit, note}) {
+export function describeNode(node, {role, blocked, lit, litMeans, note}) {
   const what = node.title || `${node.latent ? "latent " : ""}${node.shape} ${node.label}`
-  return [what, role?.meaning, lit && "on the open path", blocked && "blocks", note]
+  return [what, role?.meaning, lit && `on the ${litMeans}`, blocked && "blocks", note]
     .filter(Boolean)
     .join(", ")
 }

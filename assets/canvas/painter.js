@@ -43,6 +43,7 @@ export class Painter {
     const look = {
       role: marks.roles.get(id),
       lit: marks.lit.has(id),
+      litMeans: marks.lit.has(id) && marks.litMeans,
       blocked: marks.blocked.has(id),
       note: marks.notes.get(id),
       spots: marks.badgeSpots.get(id),
@@ -65,12 +66,19 @@ export class Painter {
   }
 
   paintEdge(edge) {
-    const lit = this.state.marks.lit.has(edge.id)
-    const words = [describeEdge(edge, this.state), lit && "on the open path", this.caption(edge)]
+    const {marks, nodes} = this.state
+    const [lit, flow] = [marks.lit.has(edge.id), marks.flows.get(edge.id)]
+    const words = [
+      describeEdge(edge, this.state),
+      lit && `on the ${marks.litMeans}`,
+      flow && `towards ${nodes.get(flow).label}`,
+      this.caption(edge),
+    ]
     assign(this.element(edge.id, "edge", edgeContents), {
       "aria-label": words.filter(Boolean).join(", "),
       "data-kind": edge.kind,
       "data-lit": lit,
+      "data-flow": flow,
     })
   }
 
@@ -90,7 +98,9 @@ export class Painter {
     const scale = state.nodeScale * state.enlarged
     for (const edge of edges) {
       const look = {scale, lit: state.marks.lit.has(edge.id), caption: this.caption(edge)}
-      shapeEdge(this.elements.get(edge.id), state.curveOf(edge), edge.kind, look)
+      const [points, flow] = [state.curveOf(edge), state.marks.flows.get(edge.id)]
+      const along = flow === edge.source ? [...points].reverse() : points
+      shapeEdge(this.elements.get(edge.id), along, flow ? "directed" : edge.kind, look)
     }
     this.layers.regions.replaceChildren(
       ...state.regions.map((region, number) => regionElement(region, number, state)),

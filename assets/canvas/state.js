@@ -48,6 +48,7 @@ export class State {
         notes,
         badgeSpots,
         lit: new Set(marking.lit),
+        flows: new Map(marking.flows),
         blocked: new Set(marking.blocked),
       }
     }

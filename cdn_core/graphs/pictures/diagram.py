@@ -119,17 +119,21 @@ class Marks:
     roles
         The part that each node plays in the claim.
     lit
-        The nodes and edges of an open path.
+        The nodes and edges of an open path, or of whatever else ``lit_means`` names.
     blocked
         The nodes that block a path.
     notes
         A short text beside a node or an edge.
+    flows
+        For a plain edge, the end that a message is on its way to. Only the page's canvas draws it.
     """
 
     roles: Mapping[str, RoleName] = field(default_factory=dict)
     lit: frozenset[str] = frozenset()
     blocked: frozenset[str] = frozenset()
     notes: Mapping[str, str] = field(default_factory=dict)
+    flows: Mapping[str, str] = field(default_factory=dict)
+    lit_means: str = "open path"
 
 
 NO_MARKS = Marks()

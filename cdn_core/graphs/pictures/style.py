@@ -1,6 +1,6 @@
 """The colours, badges and legend that the canvas and the exported pictures share."""
 
-from cdn_core.graphs.pictures.diagram import Diagram, Marks
+from cdn_core.graphs.pictures.diagram import NO_MARKS, Diagram, Marks
 
 COLOURS = {
     "panel": "#ffffff",
@@ -28,7 +28,7 @@ MEANINGS = {
     "value": "given value",
     "at_most": "given at most",
     "at_min": "given minimum",
-    "lit": "open path",
+    "lit": NO_MARKS.lit_means,
     "blocked": "blocks",
 }
 
@@ -40,7 +40,8 @@ def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
     used.update(edge.kind for edge in diagram.edges)
     used.update(role for name, role in marks.roles.items() if name in ids)
     used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)
-    return {sign: meaning for sign, meaning in MEANINGS.items() if sign in used}
+    meanings = MEANINGS | {"lit": marks.lit_means}
+    return {sign: meaning for sign, meaning in meanings.items() if sign in used}
 
 
 def node_colour(node_id: str, marks: Marks) -> str:
