@@ -191,3 +191,11 @@ def test_what_could_not_be_opened_again_is_refused_on_saving(write):
 def test_a_document_checks_its_kind():
     with pytest.raises(cdn.ModelError, match="holds a CDN"):
         Document("cdn", every_marginal().model, {})
+
+
+@pytest.mark.parametrize("condition", [{"kind": "at_min"}, {"kind": "value", "value": "high"}])
+def test_a_condition_that_a_continuous_variable_cannot_have_is_refused(condition):
+    claim = {"a": ["A"], "b": ["C"], "conditions": [{"name": "B", **condition}]}
+    contents = {"format": "cdn-explorer", "version": 1, "kind": "cdn", "variables": ["A", "B", "C"]}
+    with pytest.raises(cdn.FormatError, match="continuous"):
+        from_json(json.dumps({**contents, "claim": claim}))

@@ -22,7 +22,7 @@ from cdn_core.formats.saved.families import FACTORS, MARGINALS, Saved
 from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.claims import Claim, Condition, parse_claim
+from cdn_core.graphs.claims import Claim, Condition, check_claim, named_level, parse_claim
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.names import fresh_name, require_known
 from cdn_core.graphs.pictures.layout import place
@@ -206,5 +206,7 @@ def _claim(entry: schema.Claim, model: CDN | MixedCDN) -> Claim:
     claim = Claim(
         entry.a, entry.b, [Condition(each.name, each.kind, each.value) for each in entry.conditions]
     )
-    require_known(claim.names, model.graph.index, FormatError)
+    check_claim(model, claim)
+    for condition in claim.conditions:
+        named_level(condition, model.levels)
     return claim
