@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: run test lint bench lock
+.PHONY: run test wheel-check lint bench lock
 
 run: .venv/.run
 	$(BIN)/cdn-explorer --show $(ARGS)
@@ -11,6 +11,10 @@ run: .venv/.run
 test: lint
 	$(BIN)/python -m tests.browser.chromium
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+wheel-check: .venv/.test
+	$(BIN)/python -m tests.browser.chromium
+	$(BIN)/python -m tests.browser.wheel_check $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check

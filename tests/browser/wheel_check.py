@@ -1,0 +1,74 @@
+"""Install the project as a user would, and use it in Chromium: ``python -m tests.browser.wheel_check``.
+
+The environment is new and outside the checkout, and its dependencies are resolved afresh.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.driver import Visitor, chromium
+from tests.browser.serving import Served
+
+ROOT = Path(__file__).parents[2]
+
+LIBRARY_ALONE = """
+import sys, cdn_core, cdn_core.ranking
+for package in (cdn_core, cdn_core.ranking):
+    [getattr(package, name) for name in package.__all__]
+assert "site-packages" in cdn_core.__file__
+assert not {"panel", "bokeh", "holoviews", "param", "tornado"} & set(sys.modules)
+"""
+
+
+def install(folder, python, source):
+    if source is None:
+        subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT], check=True)
+        (source,) = folder.glob("*.whl")
+    subprocess.run([python, "-m", "venv", folder / "env"], check=True)
+    scripts = folder / "env" / "bin"
+    subprocess.run([scripts / "python", "-m", "pip", "install", "--quiet", source], check=True)
+    return scripts
+
+
+def use(visitor):
+    page = visitor.open().page
+    expect(page.locator("[data-verdict]").first).to_be_visible()
+    visitor.example("verma")
+    expect(visitor.node("X4")).to_be_visible()
+    visitor.menu("Lessons")
+    assert page.locator("[data-lesson]").count() >= 12
+    page.locator("[data-lesson]").first.click()
+    expect(page.locator("#lesson").get_by_role("heading").first).to_be_visible()
+    for path in ("", "rank"):
+        visitor.open(path=path)
+        for tab in page.locator("[data-key^='tab:']").all():
+            tab.click()
+            expect(tab).to_have_attribute("aria-pressed", "true")
+        page.locator("[data-key^='tab:']").nth(1).click()
+        expect(page.locator("canvas").first).to_be_attached()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--python", default=sys.executable)
+    parser.add_argument("--source", help="what to give pip, such as a git URL; default: a wheel built now")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        scripts = install(folder, options.python, options.source)
+        subprocess.run([scripts / "python", "-c", LIBRARY_ALONE], check=True, cwd=folder)
+        with Served(command=[scripts / "cdn-explorer"], cwd=folder) as server, chromium() as browser:
+            visitor = Visitor(browser, server.url)
+            use(visitor)
+            assert visitor.faults == []
+            assert "Traceback" not in server.log, server.log
+    print("The installed package serves both pages, with their examples and lessons.")
+
+
+if __name__ == "__main__":
+    main()
