@@ -21,9 +21,10 @@ from cdn_core.graphs.phrases import in_words
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.cdn import CDN
 from cdn_core.models.conditionals import with_axes
-from cdn_core.models.events import EventReader, Points, one_point
+from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.measure import event_plan, log_measure, require_density, with_accuracy
-from cdn_core.models.network import Network
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.network import Network, network_at, unit_role
 from cdn_core.types import Array
 
 MAX_TERMS = 20_000
@@ -57,18 +58,17 @@ class SumProduct:
     derivative_sum_product: Operations
 
 
-def brute_force(network: Network) -> BruteForce:
+def brute_force(network: Network, most_terms: int = MAX_TERMS) -> BruteForce:
     """Sum over every way to hand each derivative to a factor, at every corner of the intervals.
 
     Raises
     ------
     TooWideError
-        Past `MAX_TERMS` terms.
+        Past ``most_terms`` terms.
 
     Examples
     --------
     >>> from cdn_core.factors.sigmoid import Sigmoid
-    >>> from cdn_core.models.network import network_at
     >>> found = brute_force(network_at(CDN([Sigmoid(["X"]), Sigmoid(["X"])]), {"X": 0}))
     >>> round(float(found.value), 9), found.terms
     (0.25, 2)
@@ -80,9 +80,9 @@ def brute_force(network: Network) -> BruteForce:
     values = [v for v, role in roles.items() if isinstance(role, Value) and holders[v]]
     intervals = [v for v, role in roles.items() if isinstance(role, Interval) and role.low > -np.inf]
     count = math.prod(len(holders[v]) for v in values) << len(intervals)
-    if count > MAX_TERMS:
+    if count > most_terms:
         raise TooWideError(
-            f"Brute force would take about 2^{count.bit_length() - 1} terms; the limit is {MAX_TERMS:,}."
+            f"Brute force would take about 2^{count.bit_length() - 1} terms; the limit is {most_terms:,}."
         )
 
     @cache
@@ -91,11 +91,11 @@ def brute_force(network: Network) -> BruteForce:
         x = [own[v].arrays[0 if v in lowered else -1] if v in own else np.inf for v in factors[i].variables]
         return float(factors[i].log_partial([np.reshape(point, 1) for point in x], wrt)[0])
 
-    terms = []
+    terms, log_rest = [], network.log_rest
     for lows in itertools.product((False, True), repeat=len(intervals)):
         lowered = frozenset(itertools.compress(intervals, lows))
         for takers in itertools.product(*(holders[v] for v in values)):
-            taker, log_term = dict(zip(values, takers, strict=True)), network.log_rest
+            taker, log_term = dict(zip(values, takers, strict=True)), log_rest
             for i, factor in enumerate(factors):
                 wrt = tuple(place for place, v in enumerate(factor.variables) if taker.get(v) == i)
                 log_term += log_partial(i, wrt, lowered.intersection(factor.variables))
@@ -104,11 +104,12 @@ def brute_force(network: Network) -> BruteForce:
     return BruteForce(Approximate(math.fsum(terms), relative * math.fsum(map(abs, terms))), count)
 
 
-def latent_sum_product(model: CDN, x: Points) -> SumProduct:
+def latent_sum_product(model: CDN | MixedCDN, x: Points) -> SumProduct:
     """The mass at the levels ``x``, by sum-product over each factor's latent vector.
 
     Each variable is a factor that is 1 where the maximum of its latent components is its level. On a tree
-    the eliminations are the messages of sum-product; on loops they are those of a junction tree.
+    the eliminations are the messages of sum-product; on loops they are those of a junction tree. A mixed
+    CDN's latent vectors are those of its copulas, cut into levels where the parents are at ``x``.
 
     Raises
     ------
@@ -118,7 +119,8 @@ def latent_sum_product(model: CDN, x: Points) -> SumProduct:
     event = one_point(with_axes(EventReader(model.variables, model.levels).values(x, "x")))
     if continuous := [name for name in event if name not in model.levels]:
         raise QueryError(f"Sum-product needs ordinal variables, unlike {in_words(continuous)}.")
-    factors = [f for f in model.all_factors.values() if not event.keys().isdisjoint(f.variables)]
+    network, rows = network_at(model, x), {name: role.arrays[-1] for name, role in event.items()}
+    factors = [f for f in network.factors.values() if not event.keys().isdisjoint(f.variables)]
     components = {(i, v): f"{i} {v}" for i, f in enumerate(factors) for v in f.variables if v in event}
     sizes = {label: len(model.levels[v]) for (_, v), label in components.items()}
 
@@ -126,18 +128,27 @@ def latent_sum_product(model: CDN, x: Points) -> SumProduct:
     for i, factor in enumerate(factors):
         names = [v for v in factor.variables if v in event]
         scope = tuple(components[i, v] for v in names)
-        cells = {v: Interval(k - 1, k) for v, k in zip(names, _levels(scope, sizes), strict=True)}
-        tables.append((scope, np.exp(log_measure([factor], *model.factor_roles(cells)))))
-    for name, role in event.items():
+        cells = _cells(model, dict(zip(names, _levels(scope, sizes), strict=True)), rows)
+        tables.append((scope, np.exp(log_measure([factor], *cells))))
+    for name in network.roles:
         scope = tuple(label for (_, v), label in components.items() if v == name)
-        tables.append((scope, 1.0 * (reduce(np.maximum, _levels(scope, sizes)) == role.arrays[-1])))
+        tables.append((scope, 1.0 * (reduce(np.maximum, _levels(scope, sizes)) == rows[name])))
 
     mass, operations = _sum_out(tables, sizes)
-    steps = event_plan(factors, model.factor_roles(event)[0])
+    steps = event_plan(factors, network.roles)
     entries, joins = sum(1 << len(scope) for scope in steps.scopes), max(len(steps.roots) - 1, 0)
     return SumProduct(
-        mass, operations, Operations(entries, steps.cost + joins, steps.cost - sum(steps.sizes))
+        mass * math.exp(network.log_rest),
+        operations,
+        Operations(entries, steps.cost + joins, steps.cost - sum(steps.sizes)),
     )
+
+
+def _cells(model: CDN | MixedCDN, levels: dict[str, Array], rows: dict[str, Array]) -> tuple[Event, Event]:
+    """The event that each variable is at these ``levels``, as its factors read it."""
+    if isinstance(model, CDN):
+        return model.factor_roles({name: Interval(k - 1, k) for name, k in levels.items()})
+    return {name: unit_role(model, name, rows | {name: k})[0][name] for name, k in levels.items()}, {}
 
 
 def _levels(scope: Sequence[str], sizes: dict[str, int]) -> tuple[Array, ...]:

@@ -17,6 +17,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -25,12 +26,11 @@ from cdn_core.engine import trace as engine
 from cdn_core.engine.run import evaluate, run
 from cdn_core.engine.schedule import Plan
 from cdn_core.errors import QueryError, TooWideError
-from cdn_core.factors.logs import log_subtract
 from cdn_core.graphs.phrases import in_words
 from cdn_core.models.approximate import error_of
 from cdn_core.models.conditionals import LOG_PROBE, limit_tables, log_conditional_cdfs
 from cdn_core.models.events import one_point
-from cdn_core.models.measure import axes_of, event_plan, event_tables, with_accuracy
+from cdn_core.models.measure import axes_of, event_plan, event_tables, require_affordable, with_accuracy
 from cdn_core.models.network import Network
 from cdn_core.types import Array
 
@@ -39,6 +39,8 @@ Entries = Mapping[tuple[str, ...], float]
 
 MOST_LISTED_AXES = 10
 """A table on more variables than this has no `Entries` listed."""
+
+_SAME_LOG = 1e-13  # what is left between two logs this close is rounding
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,9 @@ class Trace:
         The messages to the roots and back, each after its inputs.
     clusters, width, cost
         The elimination that queries use, on trees and loops alike.
-    conditional_cdfs
-        Each variable's CDF at the point given all the others: the product of its incoming mu, over the
-        same at infinity. NaN if the others are impossible; empty if that is too wide.
+    log_conditional_cdfs
+        The log of each variable's CDF at the point given all the others: the product of its incoming mu,
+        over the same at infinity. NaN if the others are impossible; empty if that is too wide.
     """
 
     log_value: float
@@ -124,7 +126,12 @@ class Trace:
     clusters: tuple[Cluster, ...]
     width: int
     cost: int
-    conditional_cdfs: Mapping[str, float]
+    log_conditional_cdfs: Mapping[str, float]
+
+    @cached_property
+    def conditional_cdfs(self) -> Mapping[str, float]:
+        """Each variable's CDF at the point given all the others."""
+        return {name: math.exp(log) for name, log in self.log_conditional_cdfs.items()}
 
     @property
     def is_tree(self) -> bool:
@@ -155,7 +162,9 @@ def trace(network: Network, root: str | None = None) -> Trace:
         name for name, factor in network.factors.items() if not roles.keys().isdisjoint(factor.variables)
     ]
     factors = [network.factors[name] for name in names]
-    steps, tables = event_plan(factors, roles), event_tables(factors, roles, level_roles)
+    steps = event_plan(factors, roles)
+    require_affordable(steps, 2 * steps.cost)
+    tables = event_tables(factors, roles, level_roles)
     if root is not None and root not in steps.order:
         choices = in_words(list(steps.order)) if steps.order else "none"
         raise QueryError(
@@ -177,14 +186,14 @@ def trace(network: Network, root: str | None = None) -> Trace:
         clusters=tuple(_named(cluster, names) for cluster in engine.clusters(steps, tables)),
         width=steps.width,
         cost=steps.cost,
-        conditional_cdfs={},
+        log_conditional_cdfs={},
     )
     if not steps.order:
         return found
     with suppress(TooWideError):
         logs = log_conditional_cdfs(factors, roles, level_roles)
         found = replace(
-            found, conditional_cdfs={v: float(np.exp(np.minimum(logs[v], 0))) for v in roles if v in logs}
+            found, log_conditional_cdfs={v: float(np.minimum(logs[v], 0)) for v in roles if v in logs}
         )
         scopes, intervals = axes_of(factors, roles)
         variables = sorted(found.conditional_cdfs, key=lambda name: name != root)
@@ -231,8 +240,7 @@ def _with_messages(
         forward.append(message(p, p.from_variable, mu, lam, below, limit))
         # An adjoint's entry multiplies the entry of that number, so mu and lambda change places.
         lam, mu, limit = logs[~p.slot].tolist()
-        with np.errstate(all="ignore"):
-            below = float(log_subtract(np.array([mu]), np.array([lam]))[0])
+        below = mu + math.log(-math.expm1(lam - mu)) if mu - lam > _SAME_LOG else -math.inf
         backward.append(message(p, not p.from_variable, mu, lam, below, limit))
     values = {root: float(logs[slot]) for root, slot in zip(roots, wanted[2 * len(passes) :], strict=True)}
     return replace(found, roots=values, forward=tuple(forward), backward=tuple(reversed(backward)))

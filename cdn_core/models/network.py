@@ -1,10 +1,12 @@
 """A model at one point, as the engine sees it: named factors, and a role for each variable."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cdn_core.errors import QueryError
 from cdn_core.factors.factor import Factor
+from cdn_core.factors.roles import Role
 from cdn_core.graphs.names import fresh_name
 from cdn_core.graphs.phrases import in_words
 from cdn_core.models.cdn import CDN
@@ -12,16 +14,26 @@ from cdn_core.models.conditionals import with_axes
 from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.mixed.districts import copula_roles
 from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.types import Array
 
 
 @dataclass(frozen=True)
 class Network:
-    """Named factors and an event at one point, as `log_measure` takes it; ``log_rest`` is added to that."""
+    """Named factors and an event at one point, as `log_measure` takes it.
+
+    ``log_shares`` holds what each marginal of a mixed CDN adds to that: its log density given its parents,
+    less log(u d) if it has d copulas. An ordinal variable with a copula adds nothing.
+    """
 
     factors: Mapping[str, Factor]
     roles: Event
     level_roles: Event
-    log_rest: float = 0.0
+    log_shares: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def log_rest(self) -> float:
+        """All that is added from outside the factors."""
+        return math.fsum(self.log_shares.values())
 
 
 def network_at(model: CDN | MixedCDN, x: Points, at_most: Points | None = None) -> Network:
@@ -41,5 +53,16 @@ def network_at(model: CDN | MixedCDN, x: Points, at_most: Points | None = None) 
     taken = set(model.variables)
     copulas = {fresh_name(f"C{i}", taken): copula for i, copula in enumerate(model.copulas, 1)}
     rows = {name: role.arrays[-1] for name, role in event.items()}
-    roles, log_rest = copula_roles(model.marginals, [copula.variables for copula in model.copulas], rows)
-    return Network(copulas, roles, {}, float(log_rest))
+    roles, shares = {}, {}
+    for name in model.variables:
+        own, share = unit_role(model, name, rows)
+        roles |= own
+        if share or not own:
+            shares[name] = float(share)
+    return Network(copulas, roles, {}, shares)
+
+
+def unit_role(model: MixedCDN, name: str, rows: Mapping[str, Array]) -> tuple[dict[str, Role], Array]:
+    """`copula_roles` of one variable: its role if it has a copula, and its log share."""
+    scopes = [copula.variables for copula in model.copulas if name in copula.variables]
+    return copula_roles({name: model.marginals[name]}, scopes, rows)

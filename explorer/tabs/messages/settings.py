@@ -17,5 +17,7 @@ class MessagesSettings(Settings):
     root_variable: str = ""
     point_variables: dict[str, Coordinate] = Field(default_factory=dict)
     """The point: a value, or the index of a level. A variable that is not listed is at a typical value."""
+    absent_variables: tuple[str, ...] = ()
+    """The variables of a CDN that are marginalised."""
     step: int = Field(default=0, ge=-1, le=LAST_STEP)
-    """0 is the overview and 1 the first message or cluster; -1 is the result. Stepping is not undone."""
+    """0 is the overview and 1 the first message or cluster; -1 is the density. Not an undo step."""

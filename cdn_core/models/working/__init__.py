@@ -1,0 +1,1 @@
+"""The engine's trace written out as worked equations, one step at a time."""

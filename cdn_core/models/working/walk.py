@@ -1,0 +1,184 @@
+"""A run of the engine at one point, as a list of steps that each have their equations.
+
+On a tree: the messages to the roots, the density, the messages back, and the conditional CDFs (thesis
+sections 4.1 to 4.3). On loops the clusters of variable elimination take the place of the messages.
+A step's equations are written when they are asked for, so a long walk costs little more than its trace.
+"""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import networkx as nx
+
+from cdn_core.models.cdn import CDN
+from cdn_core.models.messages import Cluster, Message, Trace, trace
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.network import Network, network_at
+from cdn_core.models.working.equations import (
+    Equation,
+    Operand,
+    Quantity,
+    message_operand,
+    product,
+    product_rule,
+)
+
+MOST_WRITTEN_AXES = 2
+"""Of a cluster's table on more variables, only the first and last entries get an equation."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step. ``index`` is its place among the trace's forward or backward messages, or its clusters."""
+
+    kind: Literal["overview", "forward", "cluster", "density", "backward", "conditionals"]
+    index: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """The trace of ``model`` at the point ``x``, which holds numbers and the names of levels."""
+
+    model: CDN | MixedCDN
+    x: Mapping[str, float | str]
+    network: Network
+    trace: Trace
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """Every step in order."""
+        found = self.trace
+        return (
+            Step("overview"),
+            *(Step("forward", i) for i in range(len(found.forward))),
+            *(Step("cluster", i) for i in range(len(found.clusters)) if not found.is_tree),
+            Step("density"),
+            *(Step("backward", i) for i in range(len(found.backward))),
+            *([Step("conditionals")] if found.conditional_cdfs else []),
+        )
+
+    @cached_property
+    def density_step(self) -> int:
+        """The number of the step that reaches the density."""
+        return self.steps.index(Step("density"))
+
+    @cached_property
+    def has_loops(self) -> bool:
+        """Whether the factors and the variables at the point form a cycle."""
+        graph = nx.Graph([(name, v) for name in self.trace.tables for v in self.scope(name)])
+        return bool(graph) and not nx.is_forest(graph)
+
+    def scope(self, factor: str) -> tuple[str, ...]:
+        """A factor's variables, without those that are marginalised."""
+        return tuple(v for v in self.network.factors[factor].variables if v in self.x)
+
+    def message(self, step: Step) -> Message:
+        """The message of a forward or backward step."""
+        return (self.trace.forward if step.kind == "forward" else self.trace.backward)[step.index]
+
+    def behind(self, message: Message) -> list[str]:
+        """The variables that a message has already been differentiated by, in the model's order."""
+        reached = [message]
+        for each in reached:
+            reached += [self._inbox[each.source][sender] for sender in each.inputs]
+        names = {each.variable for each in reached} - {message.variable}
+        return [name for name in self.x if name in names]
+
+    def equations(self, step: Step) -> list[Equation]:
+        """What a step works out."""
+        if step.kind == "cluster":
+            return self._cluster_equations(step.index)
+        if step.kind == "density":
+            return self._density_equations()
+        return self._message_equations(self.message(step)) if step.kind in ("forward", "backward") else []
+
+    def conditional(self, name: str) -> Equation | None:
+        """On a tree, a variable's CDF given the others, from its messages; None if they are impossible."""
+        value, messages = self.trace.conditional_cdfs[name], self._inbox[name].values()
+        if math.isnan(value):
+            return None
+        above = [message_operand(each).at() for each in messages]
+        below = [Quantity("limit", (each.source, name), each.log_mu_limit) for each in messages]
+        return product(Quantity("conditional", (name,), self.trace.log_conditional_cdfs[name]), above, below)
+
+    def operands(self, cluster: Cluster) -> list[Operand]:
+        """The tables that a cluster multiplies."""
+        return [*map(self._factor, cluster.factors), *map(self.table, cluster.earlier)]
+
+    def table(self, index: int) -> Operand:
+        """The table that a cluster leaves. It is named by the cluster's number, from 1."""
+        cluster = self.trace.clusters[index]
+        return Operand("cluster", (str(index + 1),), cluster.scope, cluster.log_entries, self.model.levels)
+
+    @cached_property
+    def _inbox(self) -> dict[str, dict[str, Message]]:
+        inbox: dict[str, dict[str, Message]] = defaultdict(dict)
+        for message in (*self.trace.forward, *self.trace.backward):
+            inbox[message.target][message.source] = message
+        return inbox
+
+    def _factor(self, name: str) -> Operand:
+        return Operand("factor", (name,), self.scope(name), self.trace.tables[name], self.model.levels)
+
+    def _message_equations(self, message: Message) -> list[Equation]:
+        operands = [message_operand(self._inbox[message.source][sender]) for sender in message.inputs]
+        done = () if message.from_variable else message.inputs
+        if not message.from_variable:
+            operands.insert(0, self._factor(message.source))
+        sent, name = message_operand(message), message.variable
+        return [
+            product_rule(sent.at(), operands, done),
+            product_rule(sent.at([name]), operands, [*done, name]),
+        ]
+
+    def _cluster_equations(self, index: int) -> list[Equation]:
+        cluster, table = self.trace.clusters[index], self.table(index)
+        if not cluster.log_entries:
+            return []
+        sizes = (
+            range(len(table.scope) + 1) if len(table.scope) <= MOST_WRITTEN_AXES else (0, len(table.scope))
+        )
+        return [
+            product_rule(table.at(by, table.scope), self.operands(cluster), [*cluster.eliminated, *by])
+            for size in sizes
+            for by in itertools.combinations(table.scope, size)
+        ]
+
+    def _density_equations(self) -> list[Equation]:
+        found = self.trace
+        density = Quantity("density", (), found.log_value)
+        shares = [Quantity("share", (name,), log) for name, log in self.network.log_shares.items()]
+        if not found.is_tree:
+            used = {index for cluster in found.clusters for index in cluster.earlier}
+            last = [self.table(index).at() for index in range(len(found.clusters)) if index not in used]
+            return [product(density, last + shares)]
+
+        def at_root(left: Quantity, root: str) -> Equation:
+            return product_rule(left, [message_operand(each) for each in self._inbox[root].values()], [root])
+
+        if len(found.roots) == 1 and not shares:
+            return [at_root(density, *found.roots)]
+        parts = [Quantity("part", (root,), log) for root, log in found.roots.items()]
+        return [*(at_root(part, *part.names) for part in parts), product(density, parts + shares)]
+
+
+def walk(model: CDN | MixedCDN, x: Mapping[str, float | str], root: str | None = None) -> Walk:
+    """Trace ``model`` at ``x``. A CDN's variables that ``x`` leaves out are marginalised.
+
+    Examples
+    --------
+    >>> from cdn_core.factors.sigmoid import Sigmoid
+    >>> found = walk(CDN({"g": Sigmoid(["X", "Y"])}), {"X": 0, "Y": 0}, root="Y")
+    >>> [step.kind for step in found.steps[1:-1]]
+    ['forward', 'forward', 'density', 'backward', 'backward']
+    >>> mu, lam = found.equations(found.steps[2])
+    >>> [[round(math.exp(each.log), 3) for each in term] for term in mu.terms]
+    [[0.111, 1.0], [0.333, 0.0]]
+    """
+    network = network_at(model, x)
+    return Walk(model, x, network, trace(network, root))

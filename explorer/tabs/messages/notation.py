@@ -1,0 +1,138 @@
+"""A walk's equations, typeset in the model's own names and again in numbers."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.phrases import in_words
+from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.working.equations import Equation, Operand, Quantity
+from cdn_core.models.working.walk import Walk
+from explorer.shell import typeset
+
+MOST_ARGUMENTS = 6
+_PLAIN_LOG = 700.0
+
+
+def from_log(log: float, digits: int = 4) -> Node:
+    """The number with this logarithm, even if it is beyond a double."""
+    if log == -math.inf or abs(log) < _PLAIN_LOG:
+        return typeset.number(math.exp(log), digits)
+    power, rest = divmod(log / math.log(10), 1)
+    # A logarithm this large has few digits left for the mantissa, or none.
+    digits = min(digits, 14 - len(f"{abs(power):.0f}"))
+    mantissa = [typeset.number(10**rest, digits), " × "] if digits > 0 else None
+    return [mantissa, "10", h.sup[typeset.number(power, 14)]]
+
+
+def name(text: str) -> Node:
+    """A name in a sentence."""
+    return typeset.math(typeset.name(text))
+
+
+def listed(names: Sequence[str]) -> Node:
+    """Names as prose lists them."""
+    known = set(names)
+    return [name(part) if part in known else part for part in in_words(names).parts]
+
+
+def route(source: str, target: str) -> Node:
+    """The two ends of a message."""
+    return [typeset.name(source), "→", typeset.name(target)]
+
+
+class Notation:
+    """Writes the quantities of one walk. A mixed model's copulas take each variable on the scale t."""
+
+    def __init__(self, walk: Walk) -> None:
+        self._walk = walk
+        self._ordinal = walk.model.levels
+        self.mixed = isinstance(walk.model, MixedCDN)
+        ordinal = [name in self._ordinal for name in walk.x]
+        self.measure = "probability" if all(ordinal) else "density"
+
+    def equation(self, equation: Equation) -> Node:
+        """The left side, the right side in symbols, the same in numbers, and the result."""
+        result = h.b(".result")[from_log(equation.left.log)]
+        if equation.terms is None:
+            what = f"a sum of {equation.count:,} products" if equation.count > 1 else "a product"
+            right = [h.span(".words")[f"= {what}, too long to write out"], " = ", result]
+        elif not any(equation.terms):
+            right = ["= ", result]
+        else:
+            symbols = h.span(".symbols")["= ", _sum(equation, self.quantity, " ")]
+            several = sum(map(len, equation.terms)) + len(equation.over) > 1
+            numbers = several and ["= ", h.span(".numbers")[_sum(equation, _number, " · ")], " "]
+            right = [symbols, " ", h.span(".worked")[numbers, h.span(".term")["= ", result]]]
+        return h.div(".equation.math")[h.span(".left")[self.quantity(equation.left)], h.span(".right")[right]]
+
+    def quantity(self, quantity: Quantity) -> Node:
+        """The symbol of a quantity."""
+        kind, names = quantity.kind, quantity.names
+        if kind == "message":
+            letter = h.i["λ" if quantity.by else "μ"]
+            return [letter, bool(quantity.lowered) and h.sup["−"], h.sub[route(*names)]]
+        if kind == "limit":
+            return [typeset.symbol("μ", route(*names)), "(∞)"]
+        if kind in ("factor", "cluster"):
+            return [self.operator(quantity.by), self.function(quantity, quantity.lowered)]
+        if kind == "conditional":
+            return self.conditional(*names)
+        if kind == "density":
+            return typeset.call(h.i["p"], _cut([typeset.name(v) for v in self._walk.x]))
+        return typeset.symbol("λ" if kind == "part" else "r", typeset.name(*names))
+
+    def conditional(self, variable: str) -> Node:
+        """A variable's CDF given the others. With arrows it is a statement about the u's."""
+        if self._walk.model.graph.directed:
+            return typeset.call(h.i["F"], typeset.symbol("u", typeset.name(variable)), ["other ", h.i["u"]])
+        others = [typeset.name(v) for v in self._walk.x if v != variable]
+        given = "the rest" if len(others) > 3 else typeset.joined(others) or None
+        return typeset.call(h.i["F"], typeset.name(variable), given)
+
+    def operator(self, variables: Sequence[str]) -> Node:
+        """∂ for the continuous variables and Δ for the ordinal ones."""
+        groups = {sign: [v for v in variables if (v in self._ordinal) == (sign == "Δ")] for sign in "∂Δ"}
+        return [
+            [sign, h.sub[typeset.joined(map(typeset.name, group), ",")]]
+            for sign, group in groups.items()
+            if group
+        ]
+
+    def function(self, table: Quantity | Operand, lowered: Sequence[str] = ()) -> Node:
+        """A factor or a cluster's table with its arguments. A marginalised one is ∞."""
+        [title] = table.names
+        if table.kind == "cluster":
+            symbol, scope = typeset.symbol("τ", title), self._walk.trace.clusters[int(title) - 1].scope
+        else:
+            drawn = self.mixed or title in getattr(self._walk.model, "factors", ())
+            symbol, scope = typeset.name(title) if drawn else "Φ", self._walk.network.factors[title].variables
+        arguments = [[self._argument(v), v in lowered and h.sup["−"]] for v in scope]
+        return typeset.call(symbol, typeset.joined(arguments)) if scope else symbol
+
+    def _argument(self, variable: str) -> Node:
+        if variable not in self._walk.x:
+            return "∞"
+        return typeset.symbol("t", typeset.name(variable)) if self.mixed else typeset.name(variable)
+
+
+def _cut(parts: list[Node]) -> Node:
+    return typeset.joined(parts if len(parts) <= MOST_ARGUMENTS else [parts[0], "…", parts[-1]])
+
+
+def _number(quantity: Quantity) -> Node:
+    return from_log(quantity.log)
+
+
+def _sum(equation: Equation, write: Callable[[Quantity], Node], times: str) -> Node:
+    def product(factors: Iterable[Quantity]) -> Node:
+        return typeset.joined((h.span(".quantity")[write(each)] for each in factors), times)
+
+    terms = [
+        h.span(".term", data_zero=any(each.log == -math.inf for each in term))[product(term)]
+        for term in equation.terms or ()
+    ]
+    top = typeset.joined(terms, " + ")
+    return typeset.fraction(top, product(equation.over)) if equation.over else top

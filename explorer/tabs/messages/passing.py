@@ -1,0 +1,108 @@
+"""The cards of the steps that do the work: a message along an edge, or a cluster on a graph with loops."""
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.models.messages import Message
+from cdn_core.models.working.walk import Step, Walk
+from explorer.shell import typeset
+from explorer.tabs.messages.notation import Notation, from_log, listed, name
+
+_MU, _LAMBDA = typeset.math(h.i["μ"]), typeset.math(h.i["λ"])
+_MU_BELOW = typeset.math(typeset.symbol("μ", above="−"))
+
+
+def message_card(walk: Walk, step: Step) -> Node:
+    """A message's meaning and equations. On the way back it may complete a conditional CDF."""
+    message, notation = walk.message(step), Notation(walk)
+    completes = step.kind == "backward" and not message.from_variable
+    ordinal = any(v in walk.model.levels for v in (message.variable, *message.inputs))
+    return [
+        h.p[_meaning(walk, message)],
+        [notation.equation(equation) for equation in walk.equations(step)],
+        completes and conditional_part(walk, message.target),
+        ordinal and _differences(message),
+    ]
+
+
+def conditional_part(walk: Walk, variable: str) -> Node:
+    """The conditional CDF of a variable that has heard from all its factors."""
+    if equation := walk.conditional(variable):
+        return [
+            h.p[name(variable), " has now heard from all its factors, which gives its conditional CDF."],
+            Notation(walk).equation(equation),
+        ]
+    return h.p[name(variable), " has no conditional CDF here, since the other values are impossible."]
+
+
+def cluster_card(walk: Walk, step: Step) -> Node:
+    """What a cluster multiplies and eliminates, its cost, and the entries of the table that it leaves."""
+    cluster, notation = walk.trace.clusters[step.index], Notation(walk)
+    equations, entries = walk.equations(step), 2 ** len(cluster.scope)
+    operands = typeset.joined((notation.function(each) for each in walk.operands(cluster)), " ")
+    ordinal = any(v in walk.model.levels for v in cluster.variables)
+    leaves: Node = "one number"
+    if cluster.scope:
+        leaves = [f"{entries:,} numbers, one for each choice of derivatives by ", listed(cluster.scope)]
+    return [
+        h.p[
+            ["No other table holds ", listed(cluster.eliminated), ", so this cluster can eliminate "],
+            "it" if len(cluster.eliminated) == 1 else "them",
+            [f" now: {cluster.cost:,} multiplications leave ", leaves, "."],
+        ],
+        h.p(".math.definition")[
+            [notation.function(walk.table(step.index)), " = "],
+            [notation.operator(cluster.eliminated), "[", operands, "]"],
+        ],
+        [notation.equation(equation) for equation in equations],
+        0 < len(equations) < entries and h.p(".muted")["Only the first and the last are written out."],
+        ordinal and _differences(None),
+    ]
+
+
+def _meaning(walk: Walk, message: Message) -> Node:
+    source, variable = name(message.source), name(message.variable)
+    change = "finite difference" if message.variable in walk.model.levels else "derivative"
+    if message.from_variable:
+        if not message.inputs:
+            return [source, f" has no other factor, so it sends the constant 1, whose {change} is 0."]
+        if len(message.inputs) == 1:
+            return [source, " has only one other factor, so it passes that message on unchanged."]
+        return [
+            source,
+            " multiplies what ",
+            listed(message.inputs),
+            " sent; ",
+            _LAMBDA,
+            " is the product rule.",
+        ]
+    lam = [_LAMBDA, f" is its {change} by ", variable, "."]
+    if not (behind := walk.behind(message)):
+        return [source, " has no other variable to take care of, so ", _MU, " is the factor itself; ", lam]
+    measure = "probability" if all(v in walk.model.levels for v in behind) else "density"
+    scale = [", on the scale ", typeset.math(h.i["t"])] if Notation(walk).mixed else None
+    return [
+        ["Under the factors on this side of the edge alone, ", _MU, f" is the {measure} of ", listed(behind)],
+        [" at the point, jointly with ", variable, " at most its value", scale, "; ", lam],
+    ]
+
+
+def _differences(message: Message | None) -> Node:
+    below = message.log_mu_below if message else None
+    return h.p(".muted")[
+        "Δ is a finite difference, and a raised minus marks the level below.",
+        below is not None
+        and [
+            " Here ",
+            _LAMBDA,
+            " = ",
+            _MU,
+            " − ",
+            _MU_BELOW,
+            ", with ",
+            _MU_BELOW,
+            " = ",
+            from_log(below),
+            ".",
+        ],
+    ]

@@ -1,0 +1,98 @@
+"""The cards of the results: the density beside its checks, and the conditional CDFs."""
+
+import math
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.models.cross_checks import Operations
+from cdn_core.models.working.comparison import MOST_TERMS, MOST_VARIABLES, Comparison
+from cdn_core.models.working.walk import Step, Walk
+from explorer.shell import typeset
+from explorer.tabs.messages.notation import Notation, from_log, name
+from explorer.tabs.messages.overview import table
+from explorer.tabs.messages.passing import conditional_part
+
+MOST_PARTS = 4
+DIGITS = 10
+
+
+def density_card(walk: Walk, comparison: Comparison) -> Node:
+    """The last product, and the same number by the slow routes."""
+    notation, found = Notation(walk), walk.trace
+    *parts, total = walk.equations(Step("density"))
+    roots = list(found.roots)
+    if len(roots) == 1:
+        how: Node = ["The root ", name(roots[0]), " multiplies its messages and takes the last derivative"]
+    elif roots:
+        how = "Each root multiplies its messages and takes the last derivative; separate parts multiply"
+    else:
+        how = "Every variable is eliminated" if found.tables else "There is nothing to differentiate"
+    return [
+        h.p[how, "; the marginals' shares multiply in." if walk.network.log_shares else "."],
+        [notation.equation(part) for part in parts[:MOST_PARTS]],
+        len(parts) > MOST_PARTS and h.p(".muted")[f"… and {len(parts) - MOST_PARTS:,} more parts."],
+        notation.equation(total),
+        _checks(walk, comparison, notation.measure),
+        len(roots) == 1 and conditional_part(walk, roots[0]),
+    ]
+
+
+def conditionals_card(walk: Walk) -> Node:
+    """Each variable's CDF given all the others."""
+    notation = Notation(walk)
+
+    def row(variable: str, log: float) -> list[Node]:
+        value = walk.x[variable]
+        at = h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
+        label = typeset.math(notation.conditional(variable))
+        if math.isnan(log):
+            return [label, at, "undefined: the other values are impossible", None]
+        return [label, at, from_log(log), h.span(".bar", style=f"--share: {math.exp(log):.3f}")]
+
+    rows = [row(*pair) for pair in walk.trace.log_conditional_cdfs.items()]
+    return [
+        h.p[
+            "One pass back through the same steps gives, for every variable at once, the probability that ",
+            "it is at most its value given all the others.",
+            bool(walk.model.graph.directed)
+            and " With arrows they are about each u, a variable's CDF given its parents, not its value.",
+        ],
+        table("Conditional CDFs", ["Conditional CDF", "At", "Value", h.span["From 0 to 1"]], rows),
+    ]
+
+
+def _checks(walk: Walk, comparison: Comparison, measure: str) -> Node:
+    found, expanded, summed = walk.trace, comparison.brute_force, comparison.sum_product
+
+    def checked(value: float, error: float = 0.0) -> Node:
+        # Far in a tail, the differences of brute force cancel and leave little but rounding.
+        rough = error > 10.0**-DIGITS * abs(value)
+        verdict = "✓ agrees" if comparison.agrees(value, error) else h.b(".fault")["differs"]
+        return [typeset.number(value, DIGITS), rough and [" ± ", typeset.number(error, 1)], " ", verdict]
+
+    value = [
+        h.b(data_density=True)[from_log(found.log_value, DIGITS)],
+        found.log_error > 0 and [" (relative error ", typeset.number(found.log_error, 1), ")"],
+    ]
+    work = _operations(summed.derivative_sum_product) if summed else f"{found.cost:,} multiplications"
+    rows: list[list[Node]] = [["Derivative-sum-product" if found.is_tree else "Elimination", value, work]]
+    if summed:
+        rows.append(
+            ["Sum-product on the latent factor graph", checked(summed.mass), _operations(summed.sum_product)]
+        )
+    if expanded:
+        terms = f"{expanded.terms:,} product{'s' * (expanded.terms > 1)} of all the factors"
+        rows.append(["Brute force", checked(float(expanded.value), float(expanded.value.error)), terms])
+    limit = f"Brute force is left out past {MOST_VARIABLES} variables or {MOST_TERMS:,} terms."
+    if comparison.out_of_range:
+        limit = "Brute force works without logarithms, and cannot reach a number of this size."
+    return [
+        table("The result by each method", ["Method", measure.capitalize(), "Work"], rows),
+        not expanded and h.p(".muted")[limit],
+    ]
+
+
+def _operations(work: Operations) -> str:
+    arithmetic = f"{work.multiplications:,} multiplications, {work.additions:,} additions"
+    return f"{arithmetic}, {work.entries:,} table entries"

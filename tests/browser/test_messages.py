@@ -1,0 +1,89 @@
+"""Stepping through derivative-sum-product in the page."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from explorer.state.opening import examples
+from explorer.state.settings import Showing
+from explorer.tabs.messages.player import STEP_MILLISECONDS
+from explorer.tabs.messages.settings import MessagesSettings
+from tests.oracles.printed import check_equations, number, parse
+
+POINT = {"U": 0.3, "X": -0.2, "Y": 0.8, "Z": 1.1}
+
+
+def at_step(visitor, step):
+    expect(visitor.page.locator("#tab [data-step]")).to_have_attribute("data-step", str(step))
+
+
+def density(visitor):
+    return number(parse(visitor.page.locator("[data-density]").inner_html()).text)
+
+
+def test_stepping_reaches_the_density_and_every_conditional(visitor):
+    document = examples()["message-tree"]
+    page, model = visitor.page, document.model
+    visitor.open(Showing.changed(document, tab="messages"))
+    for name, value in POINT.items():
+        visitor.type_in(visitor.control(f"point:{name}:number", "tab"), str(value))
+    visitor.until(lambda: MessagesSettings.of(visitor.document).point_variables == POINT)
+    expect(page.locator(".messages")).to_have_attribute("aria-busy", "false")
+
+    shown, card = {}, page.locator("#tab .card")
+    visitor.control("next", "tab").focus()
+    for step, route in enumerate(["U→g", "X→g", "g→Y", "Y→h", "h→Z"], 1):
+        page.keyboard.press("Enter")
+        at_step(visitor, step)
+        shown |= check_equations(card.inner_html())
+        assert f"λ_{{{route}}}" in shown
+        source, target = route.split("→")
+        lit = visitor.canvas().locator("[data-edge][data-lit]")
+        expect(lit).to_have_count(1)
+        expect(lit).to_have_attribute("data-flow", target)
+        expect(visitor.node(source)).to_have_attribute("data-lit", "true")
+    page.keyboard.press("Enter")
+    at_step(visitor, 6)
+    assert density(visitor) == pytest.approx(float(model.pdf(POINT)), rel=1e-9)
+    expect(card).to_contain_text("✓ agrees")
+    page.evaluate(Axe().axe_script)
+    report = page.locator(".messages").evaluate("element => axe.run(element)")
+    assert [fault for fault in report["violations"] if fault["impact"] in ("serious", "critical")] == []
+
+    visitor.control("root", "tab").select_option("Y")
+    expect(card).to_contain_text("The root Y")
+    assert density(visitor) == pytest.approx(float(model.pdf(POINT)), rel=1e-9)
+
+    for step in range(6, 12):
+        at_step(visitor, step)
+        shown |= check_equations(card.inner_html())
+        visitor.control("next", "tab").click()
+    for name in POINT:
+        rest = {other: value for other, value in POINT.items() if other != name}
+        expected = float(model.cdf({name: POINT[name]}, given=rest))
+        assert shown[f"F({name} | {', '.join(rest)})"] == pytest.approx(expected, rel=5e-4)
+    expect(visitor.control("step:12", "tab")).to_be_in_viewport()
+
+
+def test_playing_pauses_at_the_density_and_stops_with_the_tab(visitor):
+    visitor.open(
+        MessagesSettings.changed(Showing.changed(examples()["message-tree"], tab="messages"), step=3)
+    )
+    play = visitor.control("play", "tab")
+    play.click()
+    expect(play).to_have_text("Pause")
+    at_step(visitor, 6)
+    expect(play).to_have_text("Play")
+    expect(visitor.control("undo")).to_be_disabled()
+
+    visitor.control("step:0", "tab").click()
+    at_step(visitor, 0)
+    play.click()
+    expect(play).to_have_text("Pause")
+    visitor.tab("text")
+    expect(visitor.canvas().locator("[data-flow]")).to_have_count(0)
+    visitor.tab("messages")
+    expect(play).to_have_text("Play")
+    step = visitor.page.locator("#tab [data-step]").get_attribute("data-step")
+    visitor.page.wait_for_timeout(1.5 * STEP_MILLISECONDS)  # long enough for a stray tick to show
+    at_step(visitor, step)

@@ -1,0 +1,258 @@
+"""The Messages tab without a browser. What it prints is read back and checked against the factors."""
+
+import itertools
+import math
+import re
+from functools import partial
+
+import htpy as h
+import networkx as nx
+import numpy as np
+import pytest
+from bokeh.document import Document as BokehDocument
+
+from cdn_core.factors.catalogue import default_factor
+from cdn_core.factors.roles import Interval, Value
+from cdn_core.factors.sigmoid import Sigmoid
+from cdn_core.factors.table import Table
+from cdn_core.formats.document import Document
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.pictures.diagram import NO_MARKS, edge_id
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.random_model import random_model
+from cdn_core.models.network import network_at
+from explorer.state.opening import blank, examples
+from explorer.state.settings import Showing
+from explorer.state.workspace import Workspace
+from explorer.tabs.messages.notation import from_log
+from explorer.tabs.messages.question import Question, answer
+from explorer.tabs.messages.settings import MessagesSettings
+from explorer.tabs.messages.tab import messages_tab
+from tests.oracles.networks import CASES, on_edges
+from tests.oracles.printed import check_equations, parse
+
+DOCUMENTS = {
+    **examples(),
+    **{name: model for name, (model, _) in CASES.items()},
+    "ordinal ADMG": random_model(ADMG([], [("A", "C")], [("A", "B"), ("B", "C")]), 3, rng=0),
+    "DAG": random_model(ADMG([], [("A", "B")]), rng=0),
+    "lone variable": CDN([], ["A"]),
+}
+
+
+class Tab:
+    def __init__(self, source, **settings):
+        if not isinstance(source, Document):
+            positions = {
+                v: (9.0 * i, 0.0) for i, v in enumerate([*source.variables, *getattr(source, "factors", ())])
+            }
+            source = Document("cdn" if isinstance(source, CDN) else "admg", source, positions)
+        self.workspace = Workspace(
+            MessagesSettings.changed(Showing.changed(source, tab="messages"), **settings)
+        )
+        self.live = messages_tab(self.workspace)
+        assert self.workspace.notice is None
+
+    def press(self, key, value=None):
+        assert f'data-key="{key}"' in self.live.html
+        self.live._handle_msg({"number": 1, "key": key, "value": value})
+        assert self.workspace.notice is None
+
+    def cards(self):
+        """Step from here to the end."""
+        while True:
+            yield self.live.html
+            if self.place[0] == self.place[1]:
+                return
+            self.press("next")
+
+    @property
+    def place(self):
+        return tuple(map(int, re.search(r">(\d+) of (\d+)<", self.live.html).groups()))
+
+    @property
+    def text(self):
+        return parse(self.live.html).find("card")[0].text
+
+    @property
+    def marks(self):
+        return self.workspace.spotlights["messages"]
+
+    @property
+    def walk(self):
+        return answer(Question.of(self.workspace.document), None).walk
+
+
+def factor_value(symbol, network):
+    """What a printed symbol such as ∂_{A}Δ_{B}f(A, B, C^{−}) means, from the factor alone; else None."""
+    parts = re.fullmatch(r"(?:∂_\{(.*?)\})?(?:Δ_\{(.*?)\})?(\w+)\((.*)\)", symbol)
+    name = parts and (f"Φ({parts[4].removesuffix('^{−}')})" if parts[3] == "Φ" else parts[3])
+    if name not in network.factors:
+        return None
+    factor, (derived, differenced) = (
+        network.factors[name],
+        (by.split(",") if by else [] for by in parts.groups()[:2]),
+    )
+    roles = {**network.roles, **network.level_roles} if isinstance(factor, Table) else network.roles
+    arguments = dict(zip(factor.variables, parts[4].split(", "), strict=True))
+    assert all(isinstance(roles[v], Value) for v in derived)
+    assert all(isinstance(roles[v], Interval) for v in differenced)
+    total = 0.0
+    for lows in itertools.product((0, 1), repeat=len(differenced)):
+        lowered = {
+            *itertools.compress(differenced, lows),
+            *(v for v in arguments if arguments[v].endswith("^{−}")),
+        }
+        x = [
+            np.inf if text == "∞" else roles[v].arrays[0 if v in lowered else -1]
+            for v, text in arguments.items()
+        ]
+        wrt = tuple(i for i, v in enumerate(factor.variables) if v in derived)
+        total += (-1) ** sum(lows) * math.exp(factor.log_partial([np.reshape(at, 1) for at in x], wrt)[0])
+    return total
+
+
+@pytest.mark.parametrize("marginalise", [False, True])
+@pytest.mark.parametrize("key", DOCUMENTS)
+def test_every_printed_formula_gives_its_printed_number(key, marginalise):
+    source = DOCUMENTS[key]
+    model = getattr(source, "model", source)
+    tab = Tab(source, absent_variables=model.variables[1:2] if marginalise else ())
+    x = tab.walk.x
+    network, values = network_at(model, x), {}
+    for html in tab.cards():
+        assert "differs" not in html
+        for symbol, value in check_equations(html):
+            assert values.setdefault(symbol, value) == pytest.approx(value, rel=1e-3, abs=0), symbol
+    of_factors = {symbol: factor_value(symbol, network) for symbol in values}
+    of_factors = {symbol: value for symbol, value in of_factors.items() if value is not None}
+    assert bool(of_factors) == bool(network.factors)
+    for symbol, expected in of_factors.items():
+        assert values[symbol] == pytest.approx(expected, rel=5e-4, abs=1e-14), symbol
+    [density] = [value for symbol, value in values.items() if symbol.startswith("p(")]
+    assert density == pytest.approx(float(model.pdf(x)), rel=5e-4)
+    for symbol, value in values.items():
+        if (found := re.match(r"F\((\w+)( \||\))", symbol)) and not model.graph.directed:
+            rest = {name: at for name, at in x.items() if name != found[1]}
+            assert value == pytest.approx(float(model.cdf({found[1]: x[found[1]]}, given=rest)), rel=5e-4)
+
+
+def test_a_message_lights_its_edge_and_points_along_it():
+    tab = Tab(examples()["message-tree"])
+    tab.press("step:3")
+    edge = edge_id("plain", "g", "Y")
+    assert (tab.marks.lit, tab.marks.flows) == ({"g", "Y", edge}, {edge: "Y"})
+    assert "is the density of U and X" in tab.text
+    tab.press("root", "U")
+    routes = [tuple(tab.marks.flows.items()) for _ in tab.cards()]
+    assert ((edge, "g"),) in routes
+
+
+def test_clusters_are_lit_and_costed():
+    tab = Tab(CASES["loop"][0])
+    found = tab.walk.trace
+    assert f"It takes {found.cost} multiplications" in tab.text
+    assert 'data-key="root"' not in tab.live.html
+    for cluster in found.clusters:
+        tab.press("next")
+        assert tab.marks.lit >= {*cluster.variables, *cluster.factors}
+        assert f"{cluster.cost} multiplications" in tab.text
+
+
+@pytest.mark.parametrize("key", ["ordinal tree", "ordinal loop", "ordinal ADMG"])
+def test_sum_product_stands_beside_an_ordinal_result(key):
+    text = Tab(DOCUMENTS[key], step=-1).text
+    assert "Sum-product on the latent factor graph" in text
+    assert text.count("✓ agrees") == text.count("additions") == 2
+
+
+def test_playing_is_no_undo_step_and_stops_at_the_density_or_on_leaving():
+    tab = Tab(examples()["message-tree"])
+    workspace = tab.workspace
+    workspace.bokeh_document, booked = BokehDocument(), []
+    workspace.bokeh_document.add_timeout_callback = lambda tick, _: booked.append(tick)
+    tab.press("play")
+    while booked:
+        booked.pop()()
+    assert tab.place == (6, 12)
+    assert ">Play<" in tab.live.html
+    assert not workspace.history.past
+
+    def close_tab():
+        with workspace.handling():
+            workspace.show(tab="text")
+
+    for stop in (partial(tab.press, "play"), close_tab, partial(workspace._end, None)):
+        with workspace.handling():
+            workspace.show(tab="messages")
+        tab.press("play")
+        step = MessagesSettings.of(workspace.document).step
+        stop()
+        booked.pop()()
+        assert not booked
+        assert MessagesSettings.of(workspace.document).step == step
+
+
+def test_the_point_is_an_edit_and_stale_settings_are_ignored():
+    tab = Tab(CASES["hybrid"][0], root_variable="gone", point_variables={"gone": 1, "B": 99}, step=999)
+    assert tab.walk.x["B"] == "high"
+    assert tab.place[0] == tab.place[1]
+    tab.press("point:A", "0.25")
+    tab.press("point:B", "1")
+    assert (tab.walk.x["A"], tab.walk.x["B"]) == (0.25, "mid")
+    assert len(tab.workspace.history.past) == 2
+
+
+def test_a_singular_model_offers_a_way_on():
+    tab = Tab(CDN([default_factor("minimum", ["A", "B"]), Sigmoid(["B", "C"])]))
+    assert "no joint density" in tab.text
+    assert tab.marks == NO_MARKS
+    tab.press("untie")
+    tab.press("density")
+    assert "✓ agrees" in tab.text
+    assert list(tab.walk.x) == ["A", "C"]
+
+
+def test_an_impossible_point_has_probability_zero_and_says_what_is_undefined():
+    tab = Tab(
+        CDN([Table(["A", "B"], [[0.5, 0], [0.5, 0]]), Table(["C"], [0.5, 0.5])]), point_variables={"B": 1}
+    )
+    shown = dict(pair for html in tab.cards() for pair in check_equations(html))
+    assert shown["p(A, B, C)"] == 0
+    assert "undefined" in tab.text
+
+
+def test_empty_and_too_wide_models_say_so():
+    assert "Draw a variable" in Tab(blank("admg")).live.html
+    assert "Tick one" in Tab(CDN([], ["A"]), absent_variables=["A"]).text
+    assert "exponential in the width" in Tab(on_edges(nx.complete_graph(30))).text
+
+
+@pytest.mark.parametrize(
+    "graph", [nx.path_graph(300), nx.star_graph(299), nx.grid_2d_graph(6, 6), nx.complete_graph(12)]
+)
+def test_large_models_stay_compact(graph):
+    model = on_edges(graph)
+    tab = Tab(model)
+    for key in ("next", "density", "back"):
+        tab.press(key)
+        check_equations(tab.live.html)
+        assert len(tab.live.html) < 100_000
+    tab.press("next")
+    log = float(model.logpdf(tab.walk.x))
+    assert printed(log, 4) in tab.text
+
+
+def printed(log, digits):
+    return parse(str(h.span[from_log(log, digits)])).text
+
+
+def test_numbers_beyond_a_double_keep_their_digits():
+    assert printed(math.log(2.5) - 900 * math.log(10), 4) == "2.5 × 10^{−900}"
+
+
+def test_names_stay_text():
+    tab = Tab(CDN({"$$f$$": Sigmoid(["<b>x</b>", 'a"b\\c'])}))
+    for html in tab.cards():
+        assert "<b>x" not in html
+        assert "&lt;b&gt;x" in html
