@@ -1,6 +1,6 @@
 """Controls that several parts of the inspector share."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 
 import htpy as h
@@ -29,15 +29,12 @@ _SYMBOLS = {
     "intercept": "b",
     "gate_intercept": "a",
     "gate": "g",
-    "cutpoint": "c",
 }
 _WORDS = {
     "sd": "s.d.",
     "correlation": "corr.",
     "df": "d.f.",
     "gate_intercept": "gate",
-    "gate": "gate",
-    "cutpoint": "cut",
     "loc": "location",
 }
 
@@ -72,19 +69,22 @@ def paged(desk: Desk, label: str, count: int, size: int) -> tuple[Node, range]:
     return len(pages) > 1 and desk.form.select(key, label, options, chosen, choose), pages[chosen]
 
 
-def sliders(desk: Desk, parameters: Iterable[Parameter], change: Change) -> list[Node]:
+def sliders(desk: Desk, parameters: Sequence[Parameter], change: Change) -> list[Node]:
     """One slider for each parameter."""
-    return [
+    rows = [
         desk.form.slider(
             f"parameter:{parameter.key}",
             " ".join([parameter.label, *parameter.variables]),
             parameter.value,
             _span(parameter),
             partial(change, with_parameter, parameter.key),
-            caption=_caption(parameter),
+            caption=_caption(desk, parameter),
         )
         for parameter in parameters
     ]
+    if any(map(_is_partial, parameters)):
+        rows.append(note("A partial correlation is given all arguments before the pair, so any values fit."))
+    return rows
 
 
 def strength(desk: Desk, copula: CopulaFactor, change: Change) -> Node:
@@ -106,7 +106,7 @@ def accuracy(factor: Family) -> Node:
     """The error of a factor that is not exact to rounding."""
     if not factor.accuracy:
         return None
-    error = typeset.number(factor.accuracy, 1)
+    error = h.span[typeset.number(factor.accuracy, 1)]
     return h.p(".muted.small", data_accuracy=True)[
         "Computed numerically, to a relative error of ", error, "."
     ]
@@ -123,12 +123,15 @@ def _span(parameter: Parameter) -> tuple[float, float]:
     return low, high
 
 
-def _caption(parameter: Parameter) -> Node:
+def _is_partial(parameter: Parameter) -> bool:
+    return parameter.label.startswith("correlation given")
+
+
+def _caption(desk: Desk, parameter: Parameter) -> Node:
     """A word and the symbol that the formula uses, such as "mean μ" with the variable below."""
     kind = next(part for part in reversed(parameter.key.split(".")) if not part.isdigit())
     kind = "correlation" if parameter.label.startswith("correlation") else kind
     if kind not in _SYMBOLS:
         return parameter.label
-    below = typeset.names(parameter.variables) if parameter.variables else None
-    word = "partial" if parameter.label.startswith("correlation given") else _WORDS.get(kind, kind)
-    return [word, " ", typeset.math(typeset.symbol(_SYMBOLS[kind], below))]
+    word = "partial" if _is_partial(parameter) else _WORDS.get(kind, kind)
+    return [word, " ", typeset.math(desk.of(_SYMBOLS[kind], parameter.variables))]

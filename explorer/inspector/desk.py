@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from htpy import Node
@@ -11,6 +11,7 @@ from cdn_core.formats.document import Document
 from explorer.shell.form import Form
 from explorer.state.workspace import Workspace
 from explorer.views.lossy import offer
+from explorer.views.terms import Indexed
 
 Change = Callable[..., None]
 """``change(function, *arguments)`` replaces the part on show by ``function(part, *arguments)``."""
@@ -51,6 +52,11 @@ class Desk:
     def document(self) -> Document:
         """The document on screen."""
         return self.workspace.document
+
+    @cached_property
+    def of(self) -> Indexed:
+        """Writes a symbol that belongs to some variables."""
+        return Indexed(self.document.model.variables)
 
     def edit(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
         """A handler that applies ``change(document, *arguments, the control's value)``."""

@@ -38,7 +38,7 @@ def copula_part(desk: Desk, subject: Subject) -> Node:
             family,
             len(others) > 1 and [holders, note(f"{len(others)} copulas hold this edge.")],
         ),
-        copula_formula(title, copula),
+        copula_formula(title, copula, desk.of),
         strength(desk, copula, desk.edit(change_copula, index)),
         accuracy(copula),
         bool(shared) and _dilution(shared),
@@ -51,22 +51,22 @@ def _dilution(shared: list[str]) -> Node:
     return note(
         "This is the copula's own τ. Other copulas share ",
         typeset.math(typeset.names(shared)),
-        ", so it gets only ",
+        ", so it is read at ",
         power,
-        ", and the model's dependence is weaker.",
+        ", which weakens the dependence in the model.",
     )
 
 
 def _cover(desk: Desk) -> Node:
     graph = mixed(desk.document).graph
     triangle = any(not set(graph.spouses(a)).isdisjoint(graph.spouses(b)) for a, b in graph.bidirected)
-    options = {"edges": "Edge", "cliques": "Maximal clique"}
+    options = {"edges": "On edges", "cliques": "On maximal cliques"}
     cover, choose = cover_of(mixed(desk.document)), desk.edit_aside(choose_cover)
     return [
-        h.h3["Whole model: one copula for each"],
-        desk.form.segmented("cover", "One copula for each", options, cover, choose)
+        h.h3["All copulas"],
+        desk.form.segmented("cover", "Where the copulas are", options, cover, choose)
         if triangle
-        else note("Edge. The graph has no triangle, so its edges are its maximal cliques."),
+        else note("One on each edge. With a triangle in the graph, they can be on maximal cliques instead."),
     ]
 
 
@@ -81,7 +81,7 @@ def arrow_part(desk: Desk, tail: str, head: str) -> Node:
             h.div(".row")[form.button("reverse", "Reverse", partial(turn, desk, [(tail, head)]))],
             form.button("head", ["Edit ", typeset.math(typeset.name(head))], select, class_="link"),
         ),
-        marginal_formula(head, mixed(desk.document).marginals[head]),
+        marginal_formula(head, mixed(desk.document).marginals[head], desk.of),
         parameter_rows(desk, head, tail),
     ]
 

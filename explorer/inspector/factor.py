@@ -29,7 +29,7 @@ def factor_part(desk: Desk, name: str) -> Node:
     )
     return [
         heading(desk, name_field(desk, name), family, _arguments(desk, name, factor)),
-        factor_formula(name, factor),
+        factor_formula(name, factor, desk.of),
         _parameters(desk, factor, desk.edit(change_factor, name)),
         accuracy(factor),
         _remarks(desk, factor),
@@ -43,7 +43,7 @@ def _parameters(desk: Desk, factor: Family, change: Change) -> Node:
         return sliders(desk, factor.parameters(), change)
     rows, parameters = [strength(desk, factor, change)], factor.parameters()
     for index, (variable, marginal) in enumerate(zip(factor.variables, factor.marginals, strict=True)):
-        caption = ["marginal ", typeset.math(typeset.symbol("H", typeset.names([variable])))]
+        caption = ["marginal ", typeset.math(desk.of("H", variable))]
         options = MARGINALS | {marginal.name: MARGINALS.get(marginal.name, marginal.name)}
         choose = partial(change, Copula.with_marginal, variable)
         own = [parameter for parameter in parameters if parameter.key.startswith(f"marginal.{index}.")]

@@ -28,7 +28,7 @@ def marginal_rows(desk: Desk, name: str) -> Node:
     kinds = {key: MARGINALS[key] for key in marginal_kinds(model, name)}
     return [
         desk.form.select("marginal", "Marginal", kinds, kind_of(marginal), desk.edit(choose_marginal, name)),
-        marginal_formula(name, marginal),
+        marginal_formula(name, marginal, desk.of),
         isinstance(marginal, Experts) and _expert_count(desk, name, marginal),
         parameter_rows(desk, name),
     ]
@@ -47,7 +47,7 @@ def parameter_rows(desk: Desk, name: str, parent: str | None = None) -> Node:
     )
     return [
         picker,
-        sliders(desk, (one for one in parameters if parent is None or parent in one.variables), change),
+        sliders(desk, [one for one in parameters if parent is None or parent in one.variables], change),
         bool(counted) and remark,
     ]
 

@@ -17,6 +17,7 @@ from cdn_core.models.mixed.moebius import Comparison, Constraint, Moebius, Subse
 from explorer.inspector.controls import note
 from explorer.shell import typeset
 from explorer.shell.form import Form
+from explorer.views.terms import Indexed
 
 MAX_VARIABLES = 10
 """Each typed number inverts 2 ** variables values, and that has to feel immediate."""
@@ -55,13 +56,15 @@ def report(form: Form, found: Figures, typed: Typed, retype: Callable[[Typed], N
     reset = form.button("reset-q", "Back to your model's values", partial(retype, {}), class_="link")
     return [
         h.p[
-            typeset.math(_q(["A"])),
+            typeset.math(typeset.symbol("q", [h.i["A"]])),
             " is the probability that every variable of the set ",
             typeset.math(h.i["A"]),
             " is at its lower level. The values for the connected sets fix the whole distribution.",
         ],
         _counts(comparison),
-        h.div(".columns", data_row="columns")[_parameters(form, q, typed, retype), results],
+        h.div(".columns", data_row="columns")[
+            _parameters(form, Indexed(list(found.levels)), q, typed, retype), results
+        ],
         note(
             "Type over a value to leave the family of CDNs. Your model stays as it is. ",
             bool(typed) and reset,
@@ -69,8 +72,8 @@ def report(form: Form, found: Figures, typed: Typed, retype: Callable[[Typed], N
     ]
 
 
-def _q(subset: Sequence[str], power: int = 1) -> Node:
-    return [typeset.symbol("q", typeset.names(subset), str(power) if power > 1 else None), " "]
+def _q(of: Indexed, subset: Subset, power: int = 1) -> Node:
+    return [of("q", subset, power > 1 and str(power)), " "]
 
 
 def _counts(comparison: Comparison) -> Node:
@@ -83,14 +86,14 @@ def _counts(comparison: Comparison) -> Node:
     return h.p(data_counts=True)["Parameters: ", listed, "."]
 
 
-def _parameters(form: Form, q: Typed, typed: Typed, retype: Callable[[Typed], None]) -> Node:
+def _parameters(form: Form, of: Indexed, q: Typed, typed: Typed, retype: Callable[[Typed], None]) -> Node:
     def row(index: int, subset: Subset) -> Node:
         label = f"q of {', '.join(subset)}"
         attributes = {"aria_label": label, "data_entered": subset in typed}
         field = form.number(
             f"q:{index}", None, q[subset], lambda v: retype({**typed, subset: v}), **attributes
         )
-        return h.tr[h.th(scope="row")[typeset.math(_q(subset))], h.td[field]]
+        return h.tr[h.th(scope="row")[typeset.math(_q(of, subset))], h.td[field]]
 
     rows = [row(index, subset) for index, subset in enumerate(islice(q, MOST_ROWS))]
     return _column("From the model to q", h.table[h.tbody[rows]], len(q), "q")
@@ -113,14 +116,16 @@ def _pmf(moebius: Moebius, levels: Mapping[str, Sequence[str]]) -> Node:
 
 
 def _constraints(constraints: Sequence[Constraint], moebius: Moebius) -> Node:
+    of = Indexed(moebius.graph.nodes)
+
     def equation(constraint: Constraint) -> Node:
-        top = [_q(part, power) for part, power in constraint.powers if power > 0]
-        bottom = [_q(part, -power) for part, power in constraint.powers if power < 0]
+        top = [_q(of, part, power) for part, power in constraint.powers if power > 0]
+        bottom = [_q(of, part, -power) for part, power in constraint.powers if power < 0]
         left, right = constraint.sides(moebius)
         holds = math.isclose(left, right, rel_tol=1e-7)
         values = f"{left:.5g} = {right:.5g}: holds" if holds else f"{left:.6g} ≠ {right:.6g}: not a CDN"
         return h.li(data_holds=str(holds).lower())[
-            typeset.math(_q(constraint.subset), "= ", typeset.fraction(top, bottom) if bottom else top),
+            typeset.math(_q(of, constraint.subset), "= ", typeset.fraction(top, bottom) if bottom else top),
             note("It divides by 0.") if math.isnan(right) else h.p(".muted" if holds else ".fault")[values],
         ]
 

@@ -46,7 +46,7 @@ class _Writer(Terms):
         if not graph.directed:
             terms = [partial(self._copula, cause) for cause in self.causes]
             product = self._equation("F", terms + [partial(self.rank, name) for name in lone])
-            return [[product, ", where ", _rank_definition(given=False)]]
+            return [[product, " ", _rank_definition(given=False)]]
         districts = factorisation(graph)
         product = self._equation("p", [partial(self._district, d.members, d.parents) for d in districts])
         if not self.causes:
@@ -65,7 +65,7 @@ class _Writer(Terms):
         return [
             h.span(".lead")["District"],
             ["{", self.some_names(members), "}: "],
-            [h.i["u"], " ~ ", _product(copulas), ", where ", _rank_definition(given=True)],
+            [h.i["u"], " ~ ", _product(copulas), " ", _rank_definition(given=True)],
         ]
 
     def _factor(self, cause: Cause) -> Node:
@@ -97,4 +97,4 @@ def _product(terms: Sequence[Callable[[], Node]]) -> Node:
 def _rank_definition(given: bool) -> Node:
     v = [h.i["v"]]
     cdf = typeset.call(typeset.symbol("F", v), v, given and "parents")
-    return h.span(".whole")[typeset.symbol("u", v), " = ", cdf]
+    return h.span(".whole")[h.span(".lead")["where"], typeset.symbol("u", v), " = ", cdf]

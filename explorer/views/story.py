@@ -4,7 +4,7 @@ A line holds the clauses that fit, and those about the selection come first.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import htpy as h
 from htpy import Node
@@ -25,6 +25,7 @@ from explorer.views.pictures import twin_view
 from explorer.views.terms import Terms, term_inputs
 
 MOST_CLAUSES = 8
+FEW_DRAWS = 4
 SMALL = 3
 """A CDN of so few variables is told in its own order, whatever is selected."""
 
@@ -91,14 +92,17 @@ class _Teller(Terms):
 
     def _draws(self) -> Iterable[Node]:
         """Each latent from its factor or copula; a variable that has none draws its own noise."""
-        seen: set[Cause] = set()
-        for name in self._order:
-            if not self.causes_of[name]:
-                yield [self.rank(name), " ~ uniform"] if self._mixed else [self._noise(name), " ~ Φ"]
-            for cause in self.causes_of[name]:
-                if cause not in seen:
-                    seen.add(cause)
-                    yield [typeset.name(cause.name), " ~ ", typeset.name(cause.factor)]
+        lone = [name for name in self._order if not self.causes_of[name]]
+        noises = (
+            [self.rank(name), " ~ uniform"] if self._mixed else [self._noise(name), " ~ Φ"] for name in lone
+        )
+        latents = ([typeset.name(c.name), " ~ ", typeset.name(c.factor)] for c in self._causes(self._order))
+        return chain(noises, latents) if self._order[0] in lone else chain(latents, noises)
+
+    def _causes(self, names: Sequence[str]) -> list[Cause]:
+        """Those on the variables: in their own order if they are few enough all to be seen."""
+        causes = self.causes_among(names)
+        return sorted(causes, key=self.causes.index) if len(causes) <= FEW_DRAWS else causes
 
     def _variables(self) -> Iterable[Node]:
         factors = conditional_factors(self.graph, self.causes) if self._view == "factor" else {}
@@ -126,11 +130,11 @@ class _Teller(Terms):
         return parts[0] if parts else level(self._noise(name))
 
     def _noise(self, name: str) -> Node:
-        return typeset.symbol("ε", [self.name(name)])
+        return self.of("ε", name)
 
     def _ranks(self, names: Sequence[str]) -> Node:
         """The joint CDF of these variables' ranks."""
-        terms = [self.copula(cause) for cause in self.causes_among(names)[:MOST_CLAUSES]]
+        terms = [self.copula(cause) for cause in self._causes(names)[:MOST_CLAUSES]]
         terms += [self.rank(name) for name in names if not self.causes_of[name]][:MOST_CLAUSES]
         return [h.i["u"], " ~ ", typeset.joined(terms, " "), len(terms) >= MOST_CLAUSES and " …"]
 
@@ -149,7 +153,9 @@ class _Teller(Terms):
         if len(numbered) > SMALL:
             numbered.sort(key=lambda pair: pair != first)
         terms = (self._term(*pair) for pair in numbered)
-        top = _line("Copy", [*copies[:SMALL], *islice(terms, SMALL)]) if copies else _line("Multiply", terms)
+        top = (
+            _line("Copy", [*copies[:SMALL], *islice(terms, SMALL)]) if copies else _line("Product of", terms)
+        )
         members = sorted(first[1].members, key=place.__getitem__)
         return [top, _line(f"In D{first[0]}", self._within(graph, members))]
 
@@ -165,7 +171,7 @@ class _Teller(Terms):
             return
         factors = [
             typeset.call(typeset.name(cause.factor), self.some_names(cause.scope))
-            for cause in self.causes_among(members)
+            for cause in self._causes(members)
         ]
         product = typeset.joined(factors[:MOST_CLAUSES], " ") or typeset.call("Φ", self.name(members[0]))
         whole = sorted(members, key=self.graph.index.__getitem__)

@@ -1,5 +1,6 @@
 """The terms that the formula, the story and the inspector write alike, under the twin's names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
@@ -35,6 +36,22 @@ def term_inputs(workspace: Workspace) -> object:
     return document.model.graph, copula_scopes(document), document.claim.roles, workspace.selection
 
 
+class Indexed:
+    """Writes a symbol that belongs to some variables: by number if all are like X1, X2, else by name."""
+
+    def __init__(self, variables: Sequence[str]) -> None:
+        numbered = all(re.fullmatch(r"[^\W\d_]\d+", name) for name in variables)
+        self._by_number = numbered and len({name[0] for name in variables}) == 1
+
+    def __call__(self, letter: str, owners: str | Sequence[str], above: Node = None) -> Node:
+        """``letter`` with one or several variables below it."""
+        names = [owners] if isinstance(owners, str) else owners
+        below = ",".join(name[1:] for name in names) if self._by_number else typeset.names(names)
+        if above and below:
+            return [h.i[letter], h.span(".scripts")[h.span[above], h.span[below]]]
+        return typeset.symbol(letter, below, above)
+
+
 class Terms:
     """Writes a document's terms, with variables in the colours of their parts in the claim."""
 
@@ -46,6 +63,7 @@ class Terms:
         for cause in self.causes:
             for name in cause.scope:
                 self.causes_of[name].append(cause)
+        self.of = Indexed(self.graph.nodes)
         self._roles = document.claim.roles
 
     def name(self, name: str) -> Node:
@@ -64,14 +82,12 @@ class Terms:
 
     def rank(self, name: str) -> Node:
         """A variable's u."""
-        return typeset.symbol("u", [self.name(name)])
+        return self.of("u", name)
 
     def shared_rank(self, name: str) -> Node:
         """A variable's u to the power 1/d, where d copulas share it."""
         degree = len(self.causes_of[name])
-        if degree < 2:
-            return self.rank(name)
-        return [h.i["u"], _scripts(f"1/{degree}", self.name(name))]
+        return self.of("u", name, degree > 1 and f"1/{degree}")
 
     def copula(self, cause: Cause) -> Node:
         """A copula at its variables' shared ranks."""
@@ -79,7 +95,7 @@ class Terms:
 
     def quantile(self, name: str, parents: Sequence[str]) -> Node:
         """A variable as the inverse of its conditional CDF at its u."""
-        inverse = [h.i["F"], _scripts("−1", self.name(name))]
+        inverse = self.of("F", name, "−1")
         return [self.name(name), " = ", typeset.call(inverse, self.rank(name), self.some_names(parents))]
 
     def causes_among(self, names: Iterable[str]) -> list[Cause]:
@@ -97,7 +113,3 @@ class Terms:
                 found += factors.get(part, [part])
         telling = max(graph.nodes, key=lambda v: (min(len(self.causes_of[v]), 2), bool(graph.parents(v))))
         return list(dict.fromkeys(found)) or [telling]
-
-
-def _scripts(above: Node, below: Node) -> Node:
-    return h.span(".scripts")[h.span[above], h.span[below]]

@@ -35,7 +35,7 @@ def contrast(model: Model, gaussian: CovarianceGraph) -> Contrast | None:
     paths = [
         [graph.index[name] for name in (one, other, middle)]
         for middle in graph.nodes
-        for one, other in combinations(graph.spouses(middle), 2)
+        for one, other in combinations(sorted(graph.spouses(middle), key=graph.index.__getitem__), 2)
         if other not in graph.spouses(one)
     ]
     if not paths:

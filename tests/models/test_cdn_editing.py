@@ -1,0 +1,80 @@
+"""Edits of levels keep the rest of the distribution; so do the helpers that the inspector needs."""
+
+import numpy as np
+import pytest
+
+import cdn_core as cdn
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.graphs.admg import ADMG
+from cdn_core.models import cdn_editing as editing
+from cdn_core.models.mixed.covariance_graph import CovarianceGraph
+from cdn_core.models.mixed.expert_count import with_expert_count
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.gaussian_contrast import contrast
+from cdn_core.models.mixed.model import MixedCDN
+
+CONTINUOUS = cdn.CDN([cdn.Gaussian(["A", "B"], [50, 0], [[9, 1], [1, 1]]), cdn.Sigmoid(["B", "C"])])
+
+
+def cut():
+    model = CONTINUOUS
+    for name in "ABC":
+        model = editing.cut_evenly(model, name, 3)
+    return model
+
+
+def tabled():
+    model = cut()
+    return editing.with_parts(model, {"φ1": editing.tabulated(model.factors["φ1"], model.ordinal)})
+
+
+def pmf(model):
+    return model.pdf(dict(zip("ABC", np.ix_(*(model.levels[name] for name in "ABC")), strict=True)))
+
+
+def test_even_cuts_are_even_wherever_the_variable_lies():
+    for others in [(0, 1), (0, 2), (1, 2)]:
+        np.testing.assert_allclose(pmf(cut()).sum(axis=others), 1 / 3, atol=0.005)
+
+
+def test_tabulating_a_factor_leaves_the_distribution():
+    assert isinstance(tabled().factors["φ1"], cdn.Table)
+    np.testing.assert_allclose(pmf(tabled()), pmf(cut()), atol=1e-12)
+
+
+@pytest.mark.parametrize(("index", "starts"), [(0, [0, 2]), (1, [0, 2]), (2, [0, 1])])
+def test_a_removed_level_merges_with_its_neighbour(index, starts):
+    merged = np.add.reduceat(pmf(tabled()), starts, axis=1)
+    np.testing.assert_allclose(pmf(editing.with_level_removed(tabled(), "B", index)), merged, atol=1e-12)
+
+
+def test_an_added_level_splits_the_top_one():
+    split = pmf(editing.with_level_added(tabled(), "B", "top"))
+    assert split[:, 3].min() > 0
+    np.testing.assert_allclose(np.add.reduceat(split, [0, 1, 2], axis=1), pmf(tabled()), atol=1e-12)
+
+
+def test_levels_take_their_cells_along():
+    moved = editing.with_levels_ordered(tabled(), "A", ["2", "0", "1"])
+    np.testing.assert_allclose(pmf(moved), pmf(tabled())[[2, 0, 1]], atol=1e-12)
+
+
+def test_splitting_experts_keeps_the_conditional_mean_and_variance():
+    experts = Experts(["P"], [-1, 2], [[1], [0.5]], [1, 0.4], [0, 0.3], [[0], [1]])
+    x = np.linspace(-12, 12, 4001)
+    densities = [np.exp(one.log_pdf(x, {"P": 0.7})) for one in (experts, with_expert_count(experts, 5))]
+    before, after = ([np.trapezoid(density * x**power, x) for power in range(3)] for density in densities)
+    np.testing.assert_allclose(after, before, atol=1e-9)
+    assert with_expert_count(experts, 1).intercepts == (-1,)
+
+
+def test_only_the_cdn_is_independent_below_the_median():
+    graph = ADMG(bidirected=[("A", "B"), ("B", "C")])
+    model = MixedCDN(graph, copulas=[UnitCopula(edge, "clayton", 3) for edge in graph.bidirected])
+    covariance = [[1, 0.6, 0], [0.6, 1, 0.6], [0, 0.6, 1]]
+    found = contrast(model, CovarianceGraph(graph, covariance))
+    assert (found.ends, found.middle) == (("A", "C"), "B")
+    assert found.own[0] == pytest.approx(found.own[1], rel=1e-9)
+    # Orthant probabilities of a normal have closed forms.
+    pair, triple = 1 / 4 + np.arcsin(0.6) / (2 * np.pi), 1 / 8 + np.arcsin(0.6) / (2 * np.pi)
+    assert found.gaussian == pytest.approx((2 * triple, (2 * pair) ** 2), rel=1e-6)
