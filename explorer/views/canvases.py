@@ -30,7 +30,8 @@ def _point(at: list[float]) -> tuple[float, float]:
     return round(float(at[0]), 1), round(float(at[1]), 1)
 
 
-def _act(workspace: Workspace, action: Action) -> None:
+def act(workspace: Workspace, action: Action) -> None:
+    """Carry out a gesture that was made on a canvas."""
     with workspace.handling():
         if action["type"] == "select":
             workspace.select(action["ids"])
@@ -50,7 +51,7 @@ def _structure(document: Document) -> object:
 
 def editor(workspace: Workspace) -> Canvas:
     """The canvas that the visitor draws on."""
-    canvas = Canvas(canvas_id="editor", editable=True, on_action=lambda action: _act(workspace, action))
+    canvas = Canvas(canvas_id="editor", editable=True, on_action=lambda action: act(workspace, action))
 
     def inputs() -> object:
         spotlight = workspace.spotlights.get(workspace.tab)
@@ -68,7 +69,7 @@ def editor(workspace: Workspace) -> Canvas:
 
 def twin(workspace: Workspace) -> Canvas:
     """The canvas with an equivalent view of the model."""
-    canvas = Canvas(canvas_id="twin", editable=False, on_action=lambda action: _act(workspace, action))
+    canvas = Canvas(canvas_id="twin", editable=False, on_action=lambda action: act(workspace, action))
 
     def inputs() -> object:
         document = workspace.document
