@@ -33,9 +33,9 @@ def verdict_of(document: Document) -> Verdict | str:
     if len(document.model.graph.nodes) < 2:
         return "Draw two or more variables, then ask whether they are independent."
     if not (claim.a or claim.b):
-        return "Is A independent of B? Press A and click nodes, then B; or type a claim."
+        return "Is A independent of B? Choose A above and click nodes, then B; or type a claim."
     if not (claim.a and claim.b):
-        return f"Independent of what? Press {'B' if claim.a else 'A'} and click a node."
+        return f"Independent of what? Choose {'B' if claim.a else 'A'} above and click a node."
     try:
         return judge(document.model, claim)
     except QueryError as error:
@@ -82,7 +82,14 @@ class _Ask:
             h.p("#claim-fault.fault.small", role="alert")[self._fault],
             self._picker.render(form),
             h.div(".answer", data_row="answer", role="status", aria_label="Verdict", tabindex="0")[
-                h.p(".muted")[verdict] if isinstance(verdict, str) else self._answer(form, verdict)
+                h.p(".muted")[verdict]
+                if isinstance(verdict, str)
+                else h.div(class_={"earlier": bool(self._fault)})[
+                    verdict_line(verdict, data_verdict=str(bool(verdict)).lower())
+                ]
+            ],
+            h.div(".grounds.small", data_row="grounds")[
+                isinstance(verdict, Verdict) and not self._fault and self._grounds(form, verdict)
             ],
             self._pins.render(form),
         ]
@@ -109,17 +116,13 @@ class _Ask:
             ),
         ]
 
-    def _answer(self, form: Form, verdict: Verdict) -> Node:
-        line = verdict_line(verdict, data_verdict=str(bool(verdict)).lower())
-        if self._fault:
-            return h.div(".earlier")[line]
-        ground = verdict.reach
+    def _grounds(self, form: Form, verdict: Verdict) -> Node:
+        ground = "Some parameters may still satisfy it."
         if verdict.result:
             ground = f"By {verdict.result}: holds for {holds_for(verdict)}."
         return [
-            line,
-            h.p(".small")[phrase(verdict.summary, verdict.claim.roles), " ", h.span(".muted")[ground]],
-            h.p(".small")[
+            h.p[phrase(verdict.summary, verdict.claim.roles), " ", h.span(".muted")[ground]],
+            h.p[
                 form.button("why", "Why?", partial(self._open, "reason"), class_="link"),
                 h.span(".muted")[" · "],
                 form.button("check", "Check with numbers", partial(self._open, "picture"), class_="link"),

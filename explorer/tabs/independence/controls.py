@@ -14,6 +14,16 @@ from explorer.state.workspace import Workspace
 from explorer.tabs.independence.settings import Independence
 
 
+def invitation(form: Form, workspace: Workspace) -> Node:
+    """What a view of the claim shows while there is no claim."""
+    to_list = partial(workspace.edit, Independence.changed, view="list")
+    return h.p(".muted.padded")[
+        "Ask whether two sets of variables are independent in the panel at the right, or ",
+        form.button("to_list", "choose from all that the graph implies", to_list, class_="link"),
+        ".",
+    ]
+
+
 def pair_choice(form: Form, workspace: Workspace, claim: Claim, pair: tuple[str, str]) -> Node:
     """For sets, a choice of one variable from each side."""
 
@@ -44,7 +54,7 @@ def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: A
     by_place = {str(index): level for index, level in enumerate(levels)}
     tie = form.on(key, lambda text: text in by_place and move(by_place[text]))
     limits = {"min": "0", "max": str(len(levels) - 1), "step": "1", "value": str(place)}
-    shown = levels[place] if place else f"{levels[0]} (min)"
+    shown = levels[place]
     return h.div(".slider", data_row=key)[
         h.span(".caption", title=label)[caption],
         h.input(tie, limits, type="range", aria_label=label, aria_valuetext=shown, data_live=True),

@@ -43,8 +43,10 @@ class Figures:
             pn.pane.Bokeh(grid, margin=0), sizing_mode="stretch_both", margin=(0, 0, 0, 4)
         )
         self._profile = Profile(visit, "independence-curve")
-        self._profile.pane.object.update(min_border_left=48, min_border_top=8, toolbar_inner=True)
-        self._profile.pane.object.toolbar.autohide = True
+        curve = self._profile.pane.object
+        curve.update(min_border_left=48, min_border_top=8, toolbar_inner=True)
+        curve.toolbar.autohide = True
+        curve.xaxis[0].ticker.desired_num_ticks = curve.yaxis[0].ticker.desired_num_ticks = 4
         self.curve = pn.Column(
             self._profile.pane, sizing_mode="stretch_both", margin=(0, 6, 0, 2), visible=False
         )

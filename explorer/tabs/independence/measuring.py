@@ -32,8 +32,13 @@ class Question:
 
     def is_like(self, other: "Question") -> bool:
         """Whether the two differ in numbers only, so that one's picture can briefly stand for the other's."""
-        mine, theirs = ((each.model.graph, each.model.levels, each.claim.roles) for each in (self, other))
-        return mine == theirs
+        return self._outline == other._outline
+
+    @property
+    def _outline(self) -> object:
+        # To a slider, the minimum is one more value.
+        roles = {name: "value" if role == "at_min" else role for name, role in self.claim.roles.items()}
+        return self.model.graph, self.model.levels, roles
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,10 +3,10 @@
 from functools import partial
 
 import htpy as h
+import numpy as np
 from htpy import Node
 
 from cdn_core.graphs.claims import named_level
-from cdn_core.graphs.separation import Verdict
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.breaking import breaking_model
 from cdn_core.models.checks.curve import GapCurve, gap_curve
@@ -17,12 +17,11 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import Job, Latest
 from explorer.state.workspace import Workspace
-from explorer.tabs.independence.controls import pair_choice, value_slider
+from explorer.tabs.independence.controls import invitation, pair_choice, value_slider
 from explorer.tabs.independence.figures import Figures
 from explorer.tabs.independence.following import follow
 from explorer.tabs.independence.measuring import Check, Question, check, drawn_curve, without_value
 from explorer.tabs.independence.settings import Independence
-from explorer.views.ask import verdict_of
 from explorer.views.wording import phrase, with_powers
 
 _GAP = "The gap is 4 max |F(a, b) − F(a) F(b)| under the conditions: 0 for independence, and at most 1."
@@ -44,7 +43,7 @@ class PictureView:
 
     def inputs(self) -> object:
         """What the controls and the finding depend on."""
-        work = self._checks.finished, self._checks.busy, self._curves.error
+        work = [(each.finished, each.busy) for each in (self._checks, self._curves)]
         return self._question(), self._moving(), work, self._breaking.status, self._breaking.error
 
     def controls(self, form: Form) -> Node:
@@ -60,16 +59,20 @@ class PictureView:
         pair = self._question().pair or (
             shown.picture.gap.pair if shown.picture else (claim.a[0], claim.b[0])
         )
+        sliders = [value_slider(form, workspace, each, shown.ranges[each.name]) for each in conditions]
+        caption = shown.picture and shown.picture.caption
         names = {name: name for name in typical}
         choose = partial(workspace.edit, lambda d, name: Independence.changed(d, curve_variable=name))
         return [
             pair_choice(form, workspace, claim, pair),
-            [value_slider(form, workspace, each, shown.ranges[each.name]) for each in conditions],
+            caption and h.p(".small", data_caption=True)[phrase(caption, claim.roles)],
+            sliders and h.div(".values", data_row="values")[sliders],
             len(names) > 1 and form.select("curve", "Gap over", names, self._moving(), choose),
-            names and self._curves.error and h.p(".fault.small")["No curve: ", self._curves.error],
+            names and shown.picture and self._curve_note(),
             not names
             and [
-                h.p(".muted")[_GAP],
+                h.p[typeset.math("gap = 4 max |", _cdf("a", "b"), " − ", _cdf("a"), _cdf("b"), "|")],
+                h.p(".muted")["It is 0 under independence, and at most 1."],
                 h.p(".muted")[
                     "Add a condition to get a slider for its value, and the gap as a curve over it."
                 ],
@@ -78,9 +81,9 @@ class PictureView:
 
     def finding(self, form: Form) -> Node:
         """The gap and what it means, above the heatmaps."""
-        verdict, shown, busy = verdict_of(self._workspace.document), self._check, self._checks.busy
-        if not isinstance(verdict, Verdict):
-            return h.p(".muted.padded")[verdict]
+        claim, shown, busy = self._workspace.document.claim, self._check, self._checks.busy
+        if not (claim.a and claim.b):
+            return invitation(form, self._workspace)
         if shown is None and busy:
             return h.p(".muted.padded.slow", data_row="waiting")["Computing the picture…"]
         if shown is None or shown.picture is None:
@@ -89,15 +92,17 @@ class PictureView:
                 h.span(".fault")["No picture: ", fault], " The graph’s verdict does not need one."
             ]
         gap, roles = shown.picture.gap, shown.claim.roles
-        return h.div(".finding", data_row="finding", aria_busy=str(busy).lower())[
+        return h.div(".finding", data_row="finding", aria_busy=str(busy or self._curves.busy).lower())[
             _figure(gap),
-            h.p(".grow", tabindex="0")[
-                typeset.joined(
-                    [with_powers(gap.sentence, roles), shown.remark, phrase(shown.picture.caption, roles)],
-                    " ",
-                )
-            ],
+            h.p(".grow", tabindex="0")[with_powers(gap.sentence, roles), " ", shown.remark],
             self._offer(form, shown),
+            # Each new result makes a new element, so a drag that keeps up never shows it.
+            busy and h.span(".slow.stale", data_row=f"stale:{self._checks.finished}")["Updating…"],
+            not busy
+            and self._curves.busy
+            and h.span(".slow.stale.corner", data_row=f"curve:{self._curves.finished}")[
+                "Updating the curve…"
+            ],
         ]
 
     @property
@@ -105,6 +110,14 @@ class PictureView:
         """The newest check, unless it answers another question."""
         newest = self._checks.result
         return newest if newest and newest.question.is_like(self._question()) else None
+
+    @property
+    def _curve(self) -> GapCurve | None:
+        """The newest curve, unless it is of another question or variable."""
+        wanted, newest = self._curve_question(), self._curves.result
+        if wanted and newest and newest[0].is_like(wanted[0]) and newest[1].axis.name == wanted[1]:
+            return newest[1]
+        return None
 
     def _question(self) -> Question:
         document = self._workspace.document
@@ -132,12 +145,17 @@ class PictureView:
             self._curves.request(lambda: (asked, gap_curve(asked.model, asked.claim, name)))
 
     def _show_curve(self) -> None:
-        shown, wanted, drawn = self._check, self._curve_question(), None
-        if shown and shown.picture and wanted and self._curves.result:
-            asked, curve = self._curves.result
-            if asked.is_like(wanted[0]) and curve.axis.name == wanted[1]:
-                drawn = drawn_curve(curve, shown.picture.gap)
-        self.figures.show_curve(drawn)
+        shown, curve = self._check, self._curve
+        self.figures.show_curve(
+            drawn_curve(curve, shown.picture.gap) if curve and shown and shown.picture else None
+        )
+
+    def _curve_note(self) -> Node:
+        if self._curves.error:
+            return h.p(".fault.small")["No curve: ", self._curves.error]
+        # A hole in the curve must not read as a gap of zero.
+        holes = self._curve is not None and bool(np.isnan(self._curve.gaps).any())
+        return holes and h.p(".muted.small")["The curve is missing where the conditions cannot occur."]
 
     def _offer(self, form: Form, shown: Check) -> Node:
         workspace, model = self._workspace, shown.question.model
@@ -156,10 +174,18 @@ class PictureView:
         return form.progress("breaking", self._breaking) or (shown.coincidence and button)
 
 
+def _cdf(*arguments: str) -> Node:
+    return typeset.call(h.i["F"], typeset.joined(typeset.name(each, each) for each in arguments))
+
+
 def _figure(gap: Gap) -> Node:
     """The one number. A gap within its tolerance is written as such, since its digits are noise."""
     if not gap.holds:
-        shown = typeset.number(gap.value, 3)
+        shown = (
+            ["≈ ", typeset.number(gap.value, 2)]
+            if gap.tolerance > gap.value / 1000
+            else typeset.number(gap.value, 3)
+        )
     else:
         shown = ["< ", typeset.number(gap.tolerance, 1)] if gap.approximate else "0"
     attributes = {"data-gap": repr(gap.value), "data-holds": str(gap.holds).lower()}

@@ -3,20 +3,24 @@
 import htpy as h
 from htpy import Node
 
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.contrast import contrast
+from cdn_core.graphs.phrases import Name, Phrase
 from cdn_core.graphs.separation import SOURCES, Verdict
 from cdn_core.graphs.views import own_diagram, verdict_marks
+from explorer.shell.form import Form
 from explorer.state.workspace import Workspace
+from explorer.tabs.independence.controls import invitation
 from explorer.tabs.independence.settings import TAB
 from explorer.views.ask import question, verdict_line, verdict_of
 from explorer.views.wording import phrase, sign
 
 
-def reason(workspace: Workspace) -> Node:
+def reason(workspace: Workspace, form: Form) -> Node:
     """The verdict, what each variable does to the paths, the result that applies, and the contrast."""
     verdict = verdict_of(workspace.document)
     if not isinstance(verdict, Verdict):
-        return h.p(".muted.padded")[verdict]
+        return invitation(form, workspace)
     roles, other = (
         workspace.document.claim.roles,
         contrast(workspace.document.model, workspace.document.claim),
@@ -28,6 +32,7 @@ def reason(workspace: Workspace) -> Node:
     return h.div(".reason.padded", tabindex="0", role="group", aria_label="The reason")[
         h.div(".stack")[
             verdict_line(verdict),
+            _restated(workspace.document.claim, verdict),
             h.p[phrase(verdict.summary, roles)],
             notes and h.table(".notes")[notes],
         ],
@@ -42,6 +47,19 @@ def reason(workspace: Workspace) -> Node:
             ],
         ],
     ]
+
+
+def _restated(claim: Claim, verdict: Verdict) -> Node:
+    """Why the verdict words a condition at either end of an ordinal scale differently from the claim."""
+    roles, judged = claim.roles, verdict.claim.roles
+    remarks = [
+        Phrase("The lowest level of ", Name(name), " is its minimum. ")
+        if name in judged
+        else Phrase("Being at most its highest level says nothing of ", Name(name), ". ")
+        for name, role in roles.items()
+        if judged.get(name) != role
+    ]
+    return remarks and h.p(".muted")[phrase(Phrase(*remarks), roles)]
 
 
 def label_drawing(workspace: Workspace) -> None:

@@ -1,6 +1,7 @@
 """The tab, put together: the choice of view and its controls at the left, the view at the right."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import htpy as h
@@ -56,7 +57,7 @@ def independence_tab(workspace: Workspace) -> Viewable:
         "picture": pn.Column(
             pane("picture", picture.inputs, picture.finding), picture.figures.heatmaps, **_FILL
         ),
-        "reason": pane("reason", lambda: question(workspace.document), lambda _: reason(workspace), **_FILL),
+        "reason": pane("reason", lambda: question(workspace.document), partial(reason, workspace), **_FILL),
         "list": pane("list", listing.inputs, listing.table, **_FILL),
     }
     curve = pn.Column(picture.figures.curve, styles={"flex": "1 0 0", "min-height": "42%"}, **_FILL)

@@ -1,0 +1,112 @@
+"""The Ask panel: setting a claim, its verdict, and pinned claims."""
+
+from dataclasses import replace
+
+import pytest
+
+from cdn_core.errors import QueryError
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.claims import Claim, Condition
+from explorer.edits import drawing
+from explorer.edits.asking import MAX_PINS, with_pin
+from explorer.state.opening import examples
+from tests.explorer.asking import Bench, asking
+
+CHAIN = "A <-> B <-> C"
+
+
+def bench(source=CHAIN, claim=""):
+    return Bench(asking(source, claim), tab="text")
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict", "words"),
+    [
+        ("A _||_ C", "true", "marginal independence: holds for every distribution on the graph"),
+        ("A _||_ C | B <= 0", "true", "at-most independence: holds for CDNs only"),
+        ("A _||_ C | B", "false", "The path A ↔ B ↔ C is open"),
+    ],
+)
+def test_a_typed_claim_gets_a_verdict_and_its_grounds(claim, verdict, words):
+    page = bench()
+    assert page.marked("verdict") == []
+    assert "Is A independent of B?" in page.text
+    page.send("claim", claim)
+    assert page.marked("verdict") == [verdict]
+    assert words in page.text
+    assert " dependent" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("A _||_ Q", 'no variable named "Q"'),
+        ("A _||_ A", '"A" is both in the first set and in the second'),
+        ("A _||_ C | B = min", '"B" is continuous'),
+        ("A C", "independence sign"),
+    ],
+)
+def test_a_typo_stays_in_the_field_beside_its_cause(typed, cause):
+    page = bench(claim="A _||_ B")
+    page.send("claim", typed)
+    assert cause in page.text
+    assert f'value="{typed}"' in page.html
+    assert (page.document.claim, page.workspace.notice) == (Claim("A", "B"), None)
+    page.send("claim", "A _||_ B")
+    assert cause not in page.text
+
+
+def test_ticks_give_each_variable_one_part():
+    page = bench(examples()["min-independence"])
+    for key in ("a:X1", "b:X2", "b:X3", "at_min:X2"):
+        page.send(f"role:{key}", True)
+    assert page.document.claim == Claim("X1", "X3", [Condition("X2", "at_min")])
+    page.send("role:b:X3", False)
+    assert "Independent of what?" in page.text
+
+
+def test_a_long_list_of_variables_is_searched():
+    page = bench(ADMG([f"V{index}" for index in range(120)]), "V119 _||_ V0")
+    assert "role:a:V119" in page.marked("key")
+    assert "role:a:V100" not in page.marked("key")
+    page.send("find", "v10")
+    assert "role:a:V100" in page.marked("key")
+
+
+def test_pins_are_rechecked_at_every_edit_and_flag_a_change():
+    page = bench(claim="A _||_ C")
+    page.send("pin")
+    page.send("claim", "A _||_ B")
+    page.edit(drawing.connect, "A", "C", "bidirected")
+    assert page.workspace.notice.text == "Pinned and no longer implied: A _||_ C."
+    page.edit(drawing.rename, "C", "D")
+    assert (page.marked("pin"), page.workspace.notice) == (["A _||_ D"], None)
+    assert "no longer implied" in page.text
+    with page.workspace.handling():
+        page.workspace.undo()
+        page.workspace.undo()
+    assert "no longer implied" not in page.text
+    page.send("pin:0")
+    assert page.document.claim == Claim("A", "C")
+    page.edit(drawing.delete, ["C"])
+    assert page.workspace.notice.text == "Unpinned, since a variable has gone: A _||_ C."
+
+
+def test_pins_are_bounded_and_one_without_a_verdict_is_passed_over():
+    full = replace(
+        asking(CHAIN), pinned=[Claim("A", "C", [Condition("B", "value", k)]) for k in range(MAX_PINS)]
+    )
+    with pytest.raises(QueryError, match=f"at most {MAX_PINS}"):
+        with_pin(full, Claim("A", "C"))
+    assert Bench(replace(full, pinned=(Claim("A"), Claim("A", "C")))).marked("pin") == ["A _||_ C"]
+
+
+@pytest.mark.parametrize("view", ["picture", "reason", "list"])
+def test_names_stay_text(view):
+    names = ["<b>x</b>", "$$y$$", 'a"b\\c']
+    document = asking(ADMG(names, [names[:2], names[1:]]), view=view)
+    claim = Claim.of(names[0], names[2], names[1])
+    page = Bench(replace(document, claim=claim, pinned=(claim,)))
+    assert "<b>" not in page.html
+    assert 'implies that <b>x</b> is independent of a"b\\c given $$y$$' in page.text
+    assert page.workspace.notice is None

@@ -1,0 +1,102 @@
+"""The list: its pages, filters and files, and that no graph can make it run on."""
+
+import csv
+import io
+from itertools import islice, pairwise
+
+import pytest
+
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.claims import parse_claim
+from cdn_core.graphs.implied import GROUPS, implied_independencies
+from explorer.edits import drawing
+from explorer.state.opening import examples
+from explorer.tabs.independence import downloads, listing, search
+from explorer.tabs.independence.listing import PAGE_ROWS
+from tests.explorer.asking import Bench, asking
+
+CHAIN = ADMG(directed=pairwise("ABCDEFGH"))
+# Each of the 30 routes from S to T can be cut in two places.
+ROUTES = ADMG(["S", "T"], [edge for k in range(30) for edge in pairwise(["S", f"U{k}", f"V{k}", "T"])])
+
+
+def listed(graph, **options):
+    return [str(claim) for claim in islice(implied_independencies(graph, GROUPS, **options), 200)]
+
+
+def test_the_pages_hold_the_whole_list_and_a_row_asks_its_claim():
+    page, wanted = Bench(asking(CHAIN, view="list")), listed(CHAIN)
+    rows = page.marked("statement")
+    assert f"1–{PAGE_ROWS} of {len(wanted)}" in page.text
+    page.send("next")
+    assert rows + page.marked("statement") == wanted
+    page.send(f"statement:{len(wanted)}")
+    assert (str(page.document.claim), page.marked("verdict")) == (wanted[-1], ["true"])
+    assert page.marked("statement") == wanted[PAGE_ROWS:]
+    page.edit(drawing.connect, "A", "H", "directed")
+    assert page.marked("statement") == listed(page.document.model)[:PAGE_ROWS]
+
+
+def test_filters_by_variable_survive_its_deletion():
+    page = Bench(asking(CHAIN, view="list"))
+    page.send("first_variable", "D")
+    page.send("second_variable", "A")
+    assert page.marked("statement") == listed(CHAIN, involving=["A", "D"])
+    page.edit(drawing.delete, ["D"])
+    assert page.marked("statement") == listed(page.document.model, involving="A")
+
+
+@pytest.mark.parametrize(
+    ("group", "rows"),
+    [
+        ("marginal", ["X1 _||_ X3"]),
+        ("conditional", []),
+        ("at-most", ["X1 _||_ X3 | X2 <= ?"]),
+        ("min", ["X1 _||_ X3 | X2 = min"]),
+    ],
+)
+def test_groups(group, rows):
+    page = Bench(asking(examples()["min-independence"], "", view="list"))
+    page.send("group", group)
+    assert page.marked("statement") == rows
+    assert ("CDNs only" in page.text) == (group in ("at-most", "min"))
+    assert ("no statement" in page.text) == (not rows)
+
+
+def test_a_billion_separators_are_paged_and_their_file_says_where_it_stops(monkeypatch):
+    monkeypatch.setattr(downloads, "MOST_STATEMENTS", 100)
+    page = Bench(asking(ROUTES, "S _||_ T", view="reason"))
+    page.send("all")
+    page.send("next")
+    assert page.marked("statement") == listed(ROUTES, involving=["S", "T"])[PAGE_ROWS : 2 * PAGE_ROWS]
+    page.send("tex")
+    (file,) = page.workspace.commands
+    assert (file["name"], file["text"].count(r"\item")) == ("independencies-first-100.tex", 100)
+    assert "only the first 100" in file["text"]
+    assert page.workspace.notice.level == "warning"
+
+
+def test_a_search_that_finds_nothing_pauses_and_says_how_far_it_came(monkeypatch):
+    monkeypatch.setattr(search, "SLICE_SECONDS", -1)
+    monkeypatch.setattr(listing, "PATIENCE_SECONDS", 0)
+    page = Bench(asking(CHAIN, view="list", group="marginal"))
+    assert "Searched 1 of 28 pairs" in page.text
+    assert "no statement" not in page.text
+    monkeypatch.setattr(listing, "PATIENCE_SECONDS", 60)
+    page.send("further")
+    assert "There is no statement" in page.text
+
+
+def test_the_csv_parses_back_and_holds_no_formula():
+    graph = ADMG(bidirected=[("=1+1", "b, c"), ("b, c", "Ω")])
+    page = Bench(asking(graph, view="list"))
+    page.send("csv")
+    (file,) = page.workspace.commands
+    rows = list(csv.DictReader(io.StringIO(file["text"])))
+    assert [parse_claim(row["claim"], graph) for row in rows] == list(
+        implied_independencies(page.document.model, GROUPS)
+    )
+    assert [(row["a"], row["at_most"], row["holds_for"]) for row in rows] == [
+        ("'=1+1", "", "every distribution on the graph"),
+        ("'=1+1", '"b, c"', "CDNs only"),
+    ]

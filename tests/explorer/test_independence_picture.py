@@ -1,0 +1,165 @@
+"""The picture and the reason: they agree with the verdict, and the numbers do not rest on it."""
+
+from itertools import combinations, islice
+
+import numpy as np
+import pytest
+
+from cdn_core import CDN, Table
+from cdn_core.factors.catalogue import default_factor
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.implied import GROUPS, implied_independencies
+from cdn_core.models.checks.curve import gap_curve
+from cdn_core.models.mixed.random_model import random_model
+from explorer.edits import drawing
+from explorer.state.opening import examples
+from explorer.tabs.independence import picture
+from explorer.tabs.independence.measuring import Question, check, drawn_curve
+from explorer.tabs.independence.settings import TAB
+from tests.explorer.asking import Bench, asking
+
+
+@pytest.mark.parametrize("key", examples())
+def test_every_example_fills_every_view(key):
+    page = Bench(examples()[key])
+    assert page.marked("holds") == (["true"] if key == "two-copulas" else page.marked("verdict"))
+    page.send("view:reason")
+    assert page.marked("contrast")
+    assert page.marked("separators")
+    page.send("view:list")
+    assert "data-end" in page.html
+    assert page.workspace.notice is None
+
+
+def test_the_heatmaps_hold_the_conditional_density_and_follow_the_slider():
+    page = Bench(asking(examples()["chain"], "X1 _||_ X3 | X2"))
+    page.send("value:X2", "-0.5")
+    assert str(page.document.claim) == "X1 _||_ X3 | X2 = -0.5"
+    joint, product, difference = (page.column(key, "image") for key in ("joint", "product", "difference"))
+    x, y = (
+        page.column("joint", start) + page.column("joint", side) * (np.arange(len(joint)) + 0.5) / len(joint)
+        for start, side in (("x", "dw"), ("y", "dh"))
+    )
+    density, given = page.document.model.pdf, {"X2": -0.5}
+    assert joint == pytest.approx(density({"X1": x[None, :], "X3": y[:, None]}, given=given), abs=1e-6)
+    assert product == pytest.approx(
+        np.outer(density({"X3": y}, given=given), density({"X1": x}, given=given)), abs=1e-6
+    )
+    assert difference == pytest.approx(joint - product, abs=1e-6)
+    assert page.column("curve:marks", "x") == -0.5
+
+
+def test_min_independence_is_a_zero_at_the_lowest_level_alone():
+    page = Bench(examples()["min-independence"])
+    gaps = page.column("curve", "value")[::4]
+    assert gaps[0] < 1e-9 < 0.1 < gaps[1:].min()
+    for place, holds in (("1", "false"), ("0", "true")):
+        page.send("value:X2", place)
+        assert page.marked("verdict") == page.marked("holds") == [holds]
+        assert float(page.marked("gap")[0]) == pytest.approx(gaps[int(place)], abs=1e-6)
+    page.send("view:reason")
+    assert "The lowest level of X2 is its minimum" in page.text
+
+
+def test_a_slider_does_not_recompute_its_own_curve_and_a_closed_tab_computes_nothing(monkeypatch):
+    page, calls = Bench(examples()["chain"]), []
+    monkeypatch.setattr(picture, "gap_curve", lambda *a: calls.append("curve") or gap_curve(*a))
+    monkeypatch.setattr(picture, "check", lambda *a: calls.append("check") or check(*a))
+    page.send("value:X2", "0.1")
+    with page.workspace.handling():
+        page.workspace.show(tab="text")
+    page.send("claim", "X1 _||_ X2")
+    assert calls == ["check"]
+
+
+def test_a_coincidence_is_named_and_can_be_broken_and_undone():
+    page = Bench(examples()["two-copulas"])
+    before = page.document.model
+    assert "other parameters can break it" in page.text
+    page.send("break")
+    assert (page.marked("holds"), page.document.model.graph) == (["false"], before.graph)
+    assert "break" not in page.marked("key")
+    page.workspace.undo()
+    assert page.document.model == before
+
+
+def test_a_typical_level_at_which_the_claim_is_implied_does_not_contradict_the_verdict():
+    levels = dict.fromkeys("ABC", ("no", "yes"))
+    page = Bench(asking(random_model(ADMG("A", [("A", "B"), ("B", "C")]), levels, 0), "A _||_ C | B <= ?"))
+    assert (page.marked("verdict"), page.marked("holds")) == (["false"], ["true"])
+    assert "at these particular levels" in page.text
+
+
+def test_sets_are_checked_jointly_and_the_drawn_pair_is_named():
+    exclusive_or = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]]]) / 4
+    page = Bench(asking(CDN([Table(["A", "B", "C"], exclusive_or)]), "A, B _||_ C"))
+    page.send("pair:a", "B")
+    assert page.marked("holds") == ["false"]
+    assert "Only the pair B, C is drawn. It shows no dependence, yet the sets are dependent." in page.text
+
+
+def test_an_impossible_condition_leaves_the_slider_that_mends_it():
+    pmf = [[0.4, 0, 0.1], [0.1, 0, 0.4]]
+    page = Bench(asking(CDN([Table(["A", "B"], pmf), Table(["C", "B"], pmf)]), "A _||_ C | B = 1"))
+    assert "No picture" in page.text
+    assert "zero probability" in page.text
+    page.send("value:B", "2")
+    assert page.marked("holds") == ["false"]
+    assert "missing where the conditions cannot occur" in page.text
+
+
+def test_the_reason_goes_node_by_node_and_labels_the_drawing():
+    page = Bench(asking("A -> B <- C -> D; B -> E", "A _||_ D | E", view="reason"))
+    assert page.marked("note") == ["B", "C"]
+    assert page.workspace.spotlights[TAB].notes == {"B": "opened by E", "C": "open fork"}
+    page.edit(drawing.delete, ["E"])
+    assert page.workspace.spotlights[TAB].notes == {"B": "unobserved collider"}
+    assert (page.marked("result"), page.marked("contrast")) == (["m-separation"], ["false"])
+    page.send("clear")
+    assert TAB not in page.workspace.spotlights
+
+
+@pytest.mark.parametrize(
+    ("graph", "found", "words"),
+    [
+        ("P <-> Q <-> R <-> S; Q -> S; R -> P", "none", "None exists. They are not adjacent"),
+        ("P -> S", "none", "None exists. They are adjacent"),
+        ("P -> Q <- S", "empty", "The empty set"),
+        ("P -> Q -> R -> S", "some", "{Q}"),
+    ],
+)
+def test_the_empty_separator_is_not_no_separator(graph, found, words):
+    page = Bench(asking(graph, "P _||_ S", view="reason"))
+    assert page.marked("separators") == [found]
+    assert words in page.text
+    if found != "none":
+        page.send("separator:0")
+        assert page.marked("verdict") == ["true"]
+
+
+def random_network(seed):
+    rng, names = np.random.default_rng(seed), list("ABCDE")
+
+    def some_pairs(share):
+        return [pair for pair in combinations(names, 2) if rng.random() < share]
+
+    if seed % 2:
+        levels = {name: ("low", "mid", "high") for name in names if rng.random() < 0.6}
+        return random_model(ADMG(names, some_pairs(0.2), some_pairs(0.3)), levels, rng)
+    families = ["gaussian", "sigmoid", "gumbel", "minimum", "copula-clayton"]
+    return CDN([default_factor(rng.choice(families), pair) for pair in some_pairs(0.35)], names)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_the_graph_implies_is_drawn_blank(seed):
+    model = random_network(seed)
+    claims = list(islice(implied_independencies(model, GROUPS), 6))
+    assert claims
+    for claim in claims:
+        found = check(Question(model, claim))
+        assert found.picture.gap.holds
+        assert np.abs(found.picture.difference).max() <= found.surfaces["difference"].scale[1] / 5
+        for condition in claim.conditions[:1]:
+            if condition.kind != "at_min":
+                curve = gap_curve(model, found.claim, condition.name)
+                assert np.nanmax(curve.gaps) <= drawn_curve(curve, found.picture.gap).scale[1] / 5
