@@ -90,9 +90,9 @@ def _plot_axes(roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, 
 
 
 def _all_nodes(axes: _Axes, intervals: int) -> dict[int, Array]:
-    """The nodes of each axis that is worth thinning."""
+    """The nodes of each axis that is worth thinning, which one of just two points is not."""
     nodes = {axis: _nodes(points, intervals, step) for axis, (points, step) in axes.items()}
-    return {axis: chosen for axis, chosen in nodes.items() if 2 * len(chosen) <= len(axes[axis][0]) + 2}
+    return {axis: chosen for axis, chosen in nodes.items() if 4 < 2 * len(chosen) <= len(axes[axis][0]) + 2}
 
 
 def _nodes(points: Array, intervals: int, widest_step: float) -> Array:

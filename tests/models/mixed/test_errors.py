@@ -127,3 +127,10 @@ def test_lattice_quantiles_invert_the_cdf():
     assert found.error.max() < 1e-3
     below, above = (model.cdf({"D": found + side * found.error}, given={"C": 1}) for side in (-1, 1))
     assert np.all((below <= q) & (q <= above))
+
+
+def test_a_large_batch_may_have_an_axis_of_two_points():
+    exact, general = twins(0)
+    points = {"V3": np.linspace(-2, 2, 600), "V5": np.array([[0.0], [0.2]])}
+    found = general.pdf(points)
+    assert np.abs(np.asarray(found) - exact.pdf(points)).max() <= 3 * error_of(found).max()
