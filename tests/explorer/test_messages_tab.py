@@ -156,14 +156,14 @@ def test_clusters_are_lit_and_costed():
     for cluster in found.clusters:
         tab.press("next")
         assert tab.marks.lit >= {*cluster.variables, *cluster.factors}
-        assert f"{cluster.cost} multiplications" in tab.text
+        assert f"in {cluster.cost} multiplication" in tab.text
 
 
 @pytest.mark.parametrize("key", ["ordinal tree", "ordinal loop", "ordinal ADMG"])
 def test_sum_product_stands_beside_an_ordinal_result(key):
     text = Tab(DOCUMENTS[key], step=-1).text
     assert "Sum-product on the latent factor graph" in text
-    assert text.count("✓ agrees") == text.count("additions") == 2
+    assert text.count("✓ agrees") == text.count("addition") == 2
 
 
 def test_playing_is_no_undo_step_and_stops_at_the_density_or_on_leaving():
@@ -220,6 +220,15 @@ def test_an_impossible_point_has_probability_zero_and_says_what_is_undefined():
     shown = dict(pair for html in tab.cards() for pair in check_equations(html))
     assert shown["p(A, B, C)"] == 0
     assert "undefined" in tab.text
+
+
+@pytest.mark.parametrize("far", [-1e30, -45, 9, 45, 1e30])
+@pytest.mark.parametrize("key", ["tree", "loop", "hybrid", "two-copulas", "verma"])
+def test_a_point_far_in_a_tail_prints_numbers(key, far):
+    source = DOCUMENTS[key]
+    first = getattr(source, "model", source).variables[:2]
+    for html in Tab(source, point_variables=dict.fromkeys(first, far)).cards():
+        assert not re.search(r"\bnan\b|differs|fault", html)
 
 
 def test_empty_and_too_wide_models_say_so():

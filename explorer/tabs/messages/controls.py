@@ -55,7 +55,10 @@ class Controls:
             [self._row(variable) for variable in rows],
             bool(others)
             and form.select("add", None, {"": prompt, **others}, "", self._add, aria_label=prompt),
-            bool(others) and h.p(".muted.small")[f"The other {len(others):,} are at typical values."],
+            h.p(".muted.small", data_row="hint")[
+                bool(others) and f"The other {len(others):,} are at typical values. ",
+                isinstance(question.model, CDN) and "Untick a variable to marginalise it.",
+            ],
         ]
 
     def marginalise(self, variables: Sequence[str]) -> None:
@@ -65,14 +68,12 @@ class Controls:
     def _row(self, variable: str) -> Node:
         present = variable not in self._question.absent
         caption: Node = h.span(".clipped")[name(variable)]
-        hint = variable
         if isinstance(self._question.model, CDN):
             caption = self._form.checkbox(
                 f"present:{variable}", caption, present, partial(self._include, variable)
             )
-            hint = f"Untick to marginalise {variable}"
         return h.div(".coordinate", data_row=f"coordinate:{variable}")[
-            h.div(".clipped", title=hint)[caption],
+            h.div(".clipped", title=variable)[caption],
             self._value(variable) if present else h.span(".muted")["marginalised: at ∞"],
         ]
 

@@ -18,13 +18,18 @@ _PLAIN_LOG = 700.0
 
 def from_log(log: float, digits: int = 4) -> Node:
     """The number with this logarithm, even if it is beyond a double."""
-    if log == -math.inf or abs(log) < _PLAIN_LOG:
+    if not math.isfinite(log) or abs(log) < _PLAIN_LOG:
         return typeset.number(math.exp(log), digits)
     power, rest = divmod(log / math.log(10), 1)
     # A logarithm this large has few digits left for the mantissa, or none.
     digits = min(digits, 14 - len(f"{abs(power):.0f}"))
     mantissa = [typeset.number(10**rest, digits), " × "] if digits > 0 else None
     return [mantissa, "10", h.sup[typeset.number(power, 14)]]
+
+
+def counted(count: int, thing: str) -> str:
+    """A count with its noun, which takes an s in the plural."""
+    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def name(text: str) -> Node:
@@ -58,7 +63,7 @@ class Notation:
         result = h.b(".result")[from_log(equation.left.log)]
         if equation.terms is None:
             what = f"a sum of {equation.count:,} products" if equation.count > 1 else "a product"
-            right = [h.span(".words")[f"= {what}, too long to write out"], " = ", result]
+            right: Node = [h.span(".words")[f"= {what}, too long to write out"], " = ", result]
         elif not any(equation.terms):
             right = ["= ", result]
         else:

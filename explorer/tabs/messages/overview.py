@@ -7,10 +7,15 @@ from cdn_core.models.mixed.districts import degrees
 from cdn_core.models.working.equations import Quantity
 from cdn_core.models.working.walk import Walk
 from explorer.shell import typeset
-from explorer.tabs.messages.notation import Notation, from_log, listed, name
+from explorer.tabs.messages.notation import Notation, counted, from_log, listed, name
 
 MOST_FACTORS = 8
 MOST_ROWS = 40
+
+_TWO_NUMBERS = h.p[
+    ["Each message is two numbers: ", typeset.math(h.i["μ"]), ", a function's value at the point, and "],
+    [typeset.math(h.i["λ"]), ", its derivative (∂) or, for an ordinal variable, its finite difference (Δ)."],
+]
 
 
 def overview_card(walk: Walk) -> Node:
@@ -24,7 +29,7 @@ def overview_card(walk: Walk) -> Node:
         plan = _tree_plan(walk)
     else:
         plan = _elimination_plan(walk)
-    return [_goal(walk, notation), plan, notation.mixed and _marginals(walk)]
+    return [_goal(walk, notation), plan, notation.mixed and _marginals(walk), found.is_tree and _TWO_NUMBERS]
 
 
 def table(label: str, headings: list[Node], rows: list[list[Node]], more: int = 0) -> Node:
@@ -58,23 +63,10 @@ def _tree_plan(walk: Walk) -> Node:
     where = ["the root ", name(roots[0])]
     if len(roots) > 1:
         where = [f"the roots of its {len(roots)} separate parts, ", listed(roots)]
-    return [
-        h.p[
-            "The factors form no loop, so derivative-sum-product can do this one edge at a time. ",
-            [f"It sends {count:,} message{'s' * (count > 1)} from the leaves to ", where],
-            ". As many sent back give the conditional CDFs.",
-        ],
-        h.p[
-            [
-                "Each message is two numbers: ",
-                typeset.math(h.i["μ"]),
-                ", a function's value at the point, and ",
-            ],
-            [
-                typeset.math(h.i["λ"]),
-                ", its derivative (∂) or, for an ordinal variable, its finite difference (Δ).",
-            ],
-        ],
+    return h.p[
+        "The factors form no loop, so derivative-sum-product can do this one edge at a time. ",
+        [f"It sends {counted(count, 'message')} from the leaves to ", where],
+        ". The same edges, taken backwards, give the conditional CDFs.",
     ]
 
 
@@ -100,8 +92,8 @@ def _elimination_plan(walk: Walk) -> Node:
                 listed(found.order),
                 ". ",
             ],
-            f"That is still exact. It takes {found.cost:,} multiplications, a cost that grows exponentially ",
-            f"only with the width, here {found.width}.",
+            f"That is still exact. It takes {counted(found.cost, 'multiplication')}, a cost that grows ",
+            f"exponentially only with the width, here {found.width}.",
         ],
         table("Clusters", headings, rows, len(found.clusters) - MOST_ROWS),
     ]
@@ -130,7 +122,7 @@ def _marginals(walk: Walk) -> Node:
             [
                 ", where ",
                 u,
-                " is its CDF given its parents; derivatives are by ",
+                " is its CDF given its parents; ∂ is by ",
                 t,
                 ". Its marginal enters at ",
             ],

@@ -6,7 +6,7 @@ from htpy import Node
 from cdn_core.models.messages import Message
 from cdn_core.models.working.walk import Step, Walk
 from explorer.shell import typeset
-from explorer.tabs.messages.notation import Notation, from_log, listed, name
+from explorer.tabs.messages.notation import Notation, counted, from_log, listed, name
 
 _MU, _LAMBDA = typeset.math(h.i["μ"]), typeset.math(h.i["λ"])
 _MU_BELOW = typeset.math(typeset.symbol("μ", above="−"))
@@ -48,14 +48,17 @@ def cluster_card(walk: Walk, step: Step) -> Node:
         h.p[
             ["No other table holds ", listed(cluster.eliminated), ", so this cluster can eliminate "],
             "it" if len(cluster.eliminated) == 1 else "them",
-            [f" now: {cluster.cost:,} multiplications leave ", leaves, "."],
+            [f" now, in {counted(cluster.cost, 'multiplication')}. That leaves ", leaves, "."],
         ],
         h.p(".math.definition")[
             [notation.function(walk.table(step.index)), " = "],
             [notation.operator(cluster.eliminated), "[", operands, "]"],
         ],
         [notation.equation(equation) for equation in equations],
-        0 < len(equations) < entries and h.p(".muted")["Only the first and the last are written out."],
+        len(equations) < entries
+        and h.p(".muted")[
+            "Only the first and the last are written out." if equations else "They are too many to list."
+        ],
         ordinal and _differences(None),
     ]
 

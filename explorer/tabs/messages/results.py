@@ -9,12 +9,13 @@ from cdn_core.models.cross_checks import Operations
 from cdn_core.models.working.comparison import MOST_TERMS, MOST_VARIABLES, Comparison
 from cdn_core.models.working.walk import Step, Walk
 from explorer.shell import typeset
-from explorer.tabs.messages.notation import Notation, from_log, name
+from explorer.tabs.messages.notation import Notation, counted, from_log, name
 from explorer.tabs.messages.overview import table
 from explorer.tabs.messages.passing import conditional_part
 
 MOST_PARTS = 4
 DIGITS = 10
+_WHAT_IS_COUNTED = "The engine's count skips the leaves' ones and zeros, and what the result does not need."
 
 
 def density_card(walk: Walk, comparison: Comparison) -> Node:
@@ -35,6 +36,8 @@ def density_card(walk: Walk, comparison: Comparison) -> Node:
         notation.equation(total),
         _checks(walk, comparison, notation.measure),
         len(roots) == 1 and conditional_part(walk, roots[0]),
+        bool(found.tables and not found.conditional_cdfs)
+        and h.p(".muted")["The backward pass for the conditional CDFs would take too long at this width."],
     ]
 
 
@@ -69,20 +72,26 @@ def _checks(walk: Walk, comparison: Comparison, measure: str) -> Node:
         # Far in a tail, the differences of brute force cancel and leave little but rounding.
         rough = error > 10.0**-DIGITS * abs(value)
         verdict = "✓ agrees" if comparison.agrees(value, error) else h.b(".fault")["differs"]
-        return [typeset.number(value, DIGITS), rough and [" ± ", typeset.number(error, 1)], " ", verdict]
+        return [
+            h.span(".whole")[typeset.number(value, DIGITS), " ", verdict],
+            rough and [" to within ", typeset.number(error, 1)],
+        ]
 
     value = [
-        h.b(data_density=True)[from_log(found.log_value, DIGITS)],
+        h.b(".whole", data_density=True)[from_log(found.log_value, DIGITS)],
         found.log_error > 0 and [" (relative error ", typeset.number(found.log_error, 1), ")"],
     ]
-    work = _operations(summed.derivative_sum_product) if summed else f"{found.cost:,} multiplications"
-    rows: list[list[Node]] = [["Derivative-sum-product" if found.is_tree else "Elimination", value, work]]
+    work = _operations(summed.derivative_sum_product) if summed else counted(found.cost, "multiplication")
+    method = "Derivative-sum-product" if found.is_tree else "Elimination"
+    rows: list[list[Node]] = (
+        [[method, value, work]] if found.tables else [["The marginals", value, "one product"]]
+    )
     if summed:
         rows.append(
             ["Sum-product on the latent factor graph", checked(summed.mass), _operations(summed.sum_product)]
         )
-    if expanded:
-        terms = f"{expanded.terms:,} product{'s' * (expanded.terms > 1)} of all the factors"
+    if expanded and found.tables:
+        terms = f"{counted(expanded.terms, 'product')} of all the factors"
         rows.append(["Brute force", checked(float(expanded.value), float(expanded.value.error)), terms])
     limit = f"Brute force is left out past {MOST_VARIABLES} variables or {MOST_TERMS:,} terms."
     if comparison.out_of_range:
@@ -90,9 +99,10 @@ def _checks(walk: Walk, comparison: Comparison, measure: str) -> Node:
     return [
         table("The result by each method", ["Method", measure.capitalize(), "Work"], rows),
         not expanded and h.p(".muted")[limit],
+        found.is_tree and h.p(".muted.small")[_WHAT_IS_COUNTED],
     ]
 
 
 def _operations(work: Operations) -> str:
-    arithmetic = f"{work.multiplications:,} multiplications, {work.additions:,} additions"
+    arithmetic = f"{counted(work.multiplications, 'multiplication')}, {counted(work.additions, 'addition')}"
     return f"{arithmetic}, {work.entries:,} table entries"

@@ -32,12 +32,9 @@ def _message(walk: Walk, message: Message) -> Marks:
     variable = message.variable
     factor = message.target if message.from_variable else message.source
     if not isinstance(walk.model, CDN):
-        edges = _factors(walk, [factor])
         note = f"to {factor}" if message.from_variable else f"from {factor}"
-        notes = {variable: f"{'sends' if message.from_variable else 'receives'} {note}"}
-        return Marks(
-            lit=frozenset({variable, *edges}), notes=dict.fromkeys(edges, factor) | notes, lit_means="message"
-        )
+        lit = frozenset({variable, *_factors(walk, [factor])})
+        return Marks(lit=lit, notes={variable: note}, lit_means="message")
     if factor not in walk.model.factors:
         return Marks(lit=frozenset({variable}), lit_means="message")
     edge = edge_id("plain", factor, variable)

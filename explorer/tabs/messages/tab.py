@@ -62,7 +62,7 @@ class _MessagesTab:
         return h.div(".messages", aria_busy=str(latest.busy).lower())[
             controls.render(),
             h.div(".stage", data_row="stage")[stage],
-            found.walk and step_list(form, found.walk, self._player),
+            found.walk is not None and step_list(form, found.walk, self._player),
         ]
 
     def _walk(self) -> Walk | None:
