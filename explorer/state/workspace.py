@@ -29,6 +29,8 @@ class Workspace(Visit):
         """By tab, what the drawing shows in place of the claim while that tab is open."""
         self.address: dict[str, str] = {}
         """What the page's address holds besides the model, such as the open lesson."""
+        self.dropped_table: tuple[str, bytes] | None = None
+        """The name and content of a table that was opened or dropped, until the Data tab takes it."""
 
     @property
     def history(self) -> History:
@@ -86,11 +88,14 @@ class Workspace(Visit):
         """Make the last undone step again."""
         self._travel(self.history.redone())
 
-    def load(self, document: Document) -> None:
-        """Make ``document`` the visitor's own work, as one undo step. The work before it stays stored."""
+    def load(self, document: Document, *, edited: bool = False) -> None:
+        """Make ``document`` the visitor's own work, as one undo step. The work before it stays stored.
+
+        One that exists nowhere else counts as ``edited``, so that the browser stores it at once.
+        """
         check_fits(document)
         self.give_back()
-        self.own = self.own.followed_by(Step(document))
+        self.own = self.own.followed_by(Step(document, edited=edited))
         self._replaced()
 
     def resume(self, step: Step) -> None:

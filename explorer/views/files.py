@@ -32,6 +32,8 @@ _PICTURES: dict[str, tuple[str, Callable[[Document], Picture]]] = {
     "model": ("Your model", own_picture),
     "twin": ("Equivalent view", twin_picture),
 }
+# The reader refuses .xls, but says what to do about it.
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".data", ".gz")
 _PICTURE_FORMATS = {"svg": ("SVG", to_svg), "png": ("PNG", to_svg), "tex": ("TikZ", to_tikz)}
 
 
@@ -48,7 +50,14 @@ def file_stem(document: Document) -> str:
 
 
 def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
-    """Open a model or a graph in place of the present one. If it cannot be read, nothing changes."""
+    """Open a model or a graph in place of the present one. If it cannot be read, nothing changes.
+
+    A table, known by its name, goes to the Data tab instead.
+    """
+    if name.lower().endswith(_TABLE_SUFFIXES):
+        workspace.dropped_table = name, content
+        workspace.show(tab="data")
+        return
 
     def load(opened: tuple[Document, tuple[str, ...]]) -> None:
         document, notes = opened
@@ -62,7 +71,7 @@ def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
 def open_menu(workspace: Workspace, keeper: Keeper, form: Form) -> Node:
     """New, a file, or work that this browser has stored."""
     earlier = [entry for entry in keeper.recent if entry.id != workspace.own.present.work]
-    formats = h.small["Model file, dagitty, DOT or Tetrad. Or drop or paste one on the page."]
+    formats = h.small["Model file, dagitty, DOT, Tetrad or a data table. Or drop or paste one on the page."]
     items: list[Node] = [
         form.file("file", ["A file…", formats], lambda name, content: open_upload(workspace, name, content)),
         form.button("new", "A blank canvas", lambda: workspace.load(blank(workspace.document.kind))),

@@ -1,0 +1,123 @@
+"""The view "Claims": which of the graph's independence claims the data contradict."""
+
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.fitting.claim_tests import ASSUMPTIONS, ClaimResult, ClaimResults, check_claims
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.implied import GROUPS
+from cdn_core.types import Progress
+from explorer.edits.asking import with_claim
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.tabs.data.parts import check_page, count, fixed, grid, lacking, setting
+from explorer.tabs.data.study import Finding, Study
+from explorer.views.wording import statement
+
+SMALLEST_P = 1e-6
+"""The p-values are large-sample approximations, whose digits mean nothing further out."""
+
+_WHICH = {"usual": "marginal and conditional", "all": "also at-most and min", "own": "asked and pinned"}
+_CORRECTIONS = {"holm": "Holm", "bh": "Benjamini–Hochberg", "none": "no correction"}
+_GUIDE = (
+    "The effect is the largest partial correlation between rank features of the two sides, from 0 to 1. "
+    "Click a claim to see it on the graph.",
+    *ASSUMPTIONS,
+)
+
+
+def start_testing(study: Study) -> None:
+    """Test the chosen claims against the table."""
+    assert study.table
+    model, frame, columns, settings = study.model, study.table.frame, study.drawn_columns, study.settings
+    claims = _own_claims(study) if settings.claims == "own" else None
+    groups = GROUPS if settings.claims == "all" else ("marginal", "conditional")
+    remarks = []
+    if claims:
+        remarks.append("These are your own claims, whether or not the graph implies them.")
+    elif model.graph in study.learned:
+        remarks.append("The graph was learned from these same rows, which favours its claims.")
+
+    def compute(progress: Progress) -> ClaimResults:
+        return check_claims(
+            model,
+            frame,
+            claims,
+            groups=groups,
+            correction=settings.correction,
+            columns=columns,
+            progress=progress,
+        )
+
+    def finish(found: ClaimResults) -> None:
+        study.findings["claims"] = Finding(found, model.graph, columns, tuple(remarks))
+
+    study.start(compute, finish)
+
+
+def claims_view(study: Study, form: Form) -> Node:
+    """The button, and the claims with the contradicted ones first."""
+    none_asked = study.settings.claims == "own" and not _own_claims(study)
+    return check_page(
+        study,
+        form,
+        action=("Test the claims", start_testing),
+        options=[
+            setting(study, form, "claims", "Which claims to test", _WHICH),
+            setting(study, form, "correction", "Correction for the number of claims", _CORRECTIONS),
+        ],
+        obstacle=lacking(study) or ("Ask or pin a claim first." if none_asked else ""),
+        result=partial(_results, study, form),
+        guide=_GUIDE,
+    )
+
+
+def _own_claims(study: Study) -> list[Claim]:
+    document = study.workspace.document
+    return [claim for claim in dict.fromkeys((document.claim, *document.pinned)) if claim.a and claim.b]
+
+
+def _results(study: Study, form: Form, found: ClaimResults) -> Node:
+    if not found.results:
+        return h.h2(data_verdict=True)["The graph makes no such claim, so there is nothing to contradict."]
+    asked = study.workspace.document.claim
+    tested = sorted((r for r in found.results if not r.untestable), key=lambda r: (r.p_value, -r.effect))
+    untested = [result for result in found.results if result.untestable]
+
+    def row(place: int, result: ClaimResult) -> Node:
+        claim = result.claim
+        ask = partial(study.workspace.edit, with_claim, claim)
+        return h.tr(data_claim=str(claim), aria_current=claim == asked and "true")[
+            h.td[form.button(f"claim:{place}", statement(claim), ask, class_="link")], _cells(result)
+        ]
+
+    verdict = (
+        f"The data contradict {len(found.contradicted) or 'none'} of {count(len(tested), 'claim')} tested."
+    )
+    how = f"At the {found.alpha:.0%} level; {_CORRECTIONS[found.correction]}."
+    heads = ("Claim", "Rows", "Effect", "p" if found.correction == "none" else "Corrected p", "Result")
+    return [
+        h.div[
+            h.h2(data_verdict=True)[verdict],
+            h.p(".muted.small")[
+                how,
+                found.truncated and f" The graph makes more claims than these first {len(found.results)}.",
+            ],
+        ],
+        grid(heads, (row(*each) for each in enumerate([*tested, *untested])), range(1, 4)),
+    ]
+
+
+def _cells(result: ClaimResult) -> Node:
+    if result.untestable:
+        return h.td(".muted", colspan=4)[f"Not tested: {result.untestable}."]
+    p_value = typeset.number(max(result.adjusted, SMALLEST_P), 2)
+    figures = f"{result.rows:,}", fixed(result.effect, 2), [result.adjusted < SMALLEST_P and "< ", p_value]
+    return [
+        [h.td(".number")[figure] for figure in figures],
+        h.td(".outcome.fault")["contradicted"]
+        if result.contradicted
+        else h.td(".outcome.muted")["not contradicted"],
+    ]

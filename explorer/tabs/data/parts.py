@@ -1,0 +1,90 @@
+"""Pieces that several of the tab's views show."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.phrases import in_words
+from explorer.shell.form import Form
+from explorer.tabs.data.study import Finding, Study
+
+_OUTDATED = {
+    "model": "This result is not of the model on screen.",
+    "columns": "The columns have been changed since this result was computed.",
+}
+
+
+def count(number: int, noun: str) -> str:
+    """Such as "1 row" and "1,599 rows"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def fixed(value: float, digits: int) -> str:
+    """A number with this many decimals, and a true minus sign."""
+    return f"{value:z,.{digits}f}".replace("-", "−").replace("inf", "∞").replace("nan", "?")
+
+
+def setting(study: Study, form: Form, field: str, label: str, options: dict[Any, str]) -> Node:
+    """A drop-down list for one of the tab's settings, whose options speak for themselves."""
+    value = getattr(study.settings, field)
+    return form.select(
+        field, None, options, value, lambda new: study.choose(**{field: new}), aria_label=label, title=label
+    )
+
+
+def lacking(study: Study) -> str:
+    """Why the drawing cannot be fitted or checked; empty if it can."""
+    if study.covers_drawing:
+        return ""
+    if not study.model.graph.observed:
+        return "No observed variable is drawn."
+    if not study.drawn_columns:
+        return "No column matches a variable of the drawing."
+    return f"No column matches {in_words(study.unmatched)}."
+
+
+def outdated_note(study: Study, finding: Finding[Any], remedy: Node = None) -> Node:
+    """A warning, if the finding no longer belongs to what is on screen."""
+    changed = study.outdated(finding)
+    return changed and h.p(".outdated", role="status", data_outdated=changed)[_OUTDATED[changed], " ", remedy]
+
+
+def grid(heads: Sequence[str], rows: Iterable[Node], numbers: range) -> Node:
+    """A table whose columns at the places ``numbers`` are aligned for figures."""
+    cells = [h.th(class_=place in numbers and "number", scope="col")[t] for place, t in enumerate(heads)]
+    return h.table[h.thead[h.tr[cells]], h.tbody[list(rows)]]
+
+
+def check_page(
+    study: Study,
+    form: Form,
+    *,
+    action: tuple[str, Callable[[Study], None]],
+    options: Node = None,
+    obstacle: str,
+    result: Callable[[Any], Node],
+    guide: Sequence[str],
+) -> Node:
+    """The open check: its button and options, its result once there is one, and how to read that."""
+    (label, start), finding = action, study.findings.get(study.view)
+    current = finding is not None and not study.outdated(finding)
+    button = form.button(
+        f"run:{study.view}",
+        label,
+        lambda: start(study),
+        class_=not current and "primary",
+        disabled=study.busy or bool(obstacle),
+    )
+    return h.div(".check-page", data_row=study.view)[
+        h.div(".stack.results", tabindex="0", role="group", aria_label="Result")[
+            h.div(".row.wrap")[button, options],
+            obstacle and h.p(".muted", data_obstacle=True)[obstacle],
+            finding and [outdated_note(study, finding), result(finding.value)],
+        ],
+        h.div(".stack.guide.small", tabindex="0", role="group", aria_label="How to read it")[
+            finding and [h.p(".caution")[remark] for remark in finding.remarks],
+            [h.p(".muted")[sentence] for sentence in guide],
+        ],
+    ]

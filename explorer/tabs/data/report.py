@@ -1,0 +1,136 @@
+"""The view "Fit": the report of the last fit, beside the data over the density."""
+
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.fitting.columns import Column
+from cdn_core.fitting.report import Report
+from cdn_core.models.grids.choosing import telling_order
+from explorer.shell.form import Form
+from explorer.shell.work import Latest
+from explorer.tabs.data.modelling import Outcome, land
+from explorer.tabs.data.parts import fixed, lacking, outdated_note
+from explorer.tabs.data.picture import Picture, data_over_density
+from explorer.tabs.data.study import Finding, Study
+
+_NO_AXIS = ""
+
+
+class FitView:
+    """The picture follows the model on screen, sliders included; the report stays that of the fit."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._latest: Latest[tuple[object, Picture]] = Latest(study.workspace)
+        study.workspace.watch_in_tab("data", self._picture_inputs, self._request)
+
+    @property
+    def picture(self) -> Picture | None:
+        """The newest picture, unless it is of another table or other variables."""
+        subject, picture = self._latest.result or (None, None)
+        return picture if self._study.view == "fit" and subject == self._subject() else None
+
+    def inputs(self) -> object:
+        """What the words depend on."""
+        picture, latest = self.picture, self._latest
+        words = picture and (picture.guide, picture.cautions)
+        return self._study.drawn_columns, self._axes(), words, latest.error, latest.busy
+
+    def render(self, form: Form) -> Node:
+        """The choice of axes, the picture's caption, and the report."""
+        finding = self._study.findings.get("fit")
+        unfitted = "Nothing is fitted to this table yet. Press Learn a model or Fit the drawing."
+        return h.div(".stack.report", data_row="fit")[
+            self._report(form, finding) if finding else h.p(".muted")[unfitted],
+            h.h3["Data over the model on screen"],
+            self._caption(form),
+            finding and _details(finding.value),
+        ]
+
+    def _axes(self) -> tuple[Column, ...]:
+        study, settings = self._study, self._study.settings
+        columns = {column.variable: column for column in study.drawn_columns}
+        wanted = [name for name in (settings.x_variable, settings.y_variable) if name in columns]
+        order = [columns[name] for name in telling_order(study.model.graph, wanted) if name in columns]
+        return tuple(order[: 1 if settings.one_axis else 2])
+
+    def _subject(self) -> object:
+        return self._study.table, self._study.workspace.work, self._axes()
+
+    def _picture_inputs(self) -> object:
+        return self._study.view == "fit" and (self._subject(), self._study.model)
+
+    def _request(self) -> None:
+        study, subject, axes = self._study, self._subject(), self._axes()
+        if study.view == "fit" and study.table and axes:
+            model, frame = study.model, study.table.frame
+            self._latest.request(lambda: (subject, data_over_density(model, frame, axes)))
+
+    def _caption(self, form: Form) -> Node:
+        study, picture, latest = self._study, self.picture, self._latest
+        axes = [str(column.variable) for column in self._axes()]
+        if not axes:
+            return h.p(".muted")[lacking(study)]
+        x, y = axes[0], axes[1] if len(axes) > 1 else _NO_AXIS
+        names = {str(column.variable): str(column.variable) for column in study.drawn_columns}
+
+        def set_x(name: str) -> None:
+            study.choose(x_variable=name, y_variable=x if name == y else y)
+
+        def set_y(name: str) -> None:
+            study.choose(x_variable=x, y_variable=name, one_axis=name == _NO_AXIS)
+
+        others = {**{name: name for name in names if name != x}, _NO_AXIS: "(none)"}
+        return [
+            h.div(".axes")[form.select("x", "x", names, x, set_x), form.select("y", "y", others, y, set_y)],
+            h.div(".small", data_caption=True, aria_busy=str(latest.busy).lower())[
+                picture and [h.span(".muted")[picture.guide], [h.p(".caution")[c] for c in picture.cautions]],
+                latest.busy and h.span(".muted.slow", data_row="waiting")[" Computing…"],
+                not latest.busy and latest.error and h.p(".fault", role="alert")[latest.error],
+            ],
+        ]
+
+    def _report(self, form: Form, finding: Finding[Outcome]) -> Node:
+        study, outcome = self._study, finding.value
+        report = outcome.model.report
+        restore = study.outdated(finding) == "model" and form.button(
+            "land", "Put its model in the editor", partial(land, study, outcome), class_="link"
+        )
+        verdict = h.span["converged"] if report.converged else h.span(".fault")["did not converge"]
+        source = "" if study.table and study.table.upload else " simulated"
+        done = f"Learned from the{source} data" if outcome.learned else f"Fitted to the{source} data"
+        return [
+            outdated_note(study, finding, restore),
+            h.h2(data_converged=str(report.converged).lower())[done, ": ", verdict],
+            h.dl[
+                [h.div[h.dt[name], h.dd(data_figure=name)[text]] for name, text in _figures(report).items()]
+            ],
+        ]
+
+
+def _figures(report: Report) -> dict[str, str]:
+    def exact(value: float | None) -> str:
+        return "too wide" if value is None else fixed(value, 1)
+
+    return {
+        "Log-likelihood": exact(report.log_likelihood),
+        "BIC": exact(report.bic),
+        "Parameters": f"{report.parameters:,}",
+        "Rows used": f"{report.rows_used:,}",
+        "Rows dropped": f"{report.rows_dropped:,}",
+        "Partly missing": f"{report.rows_partial:,}",
+    }
+
+
+def _details(outcome: Outcome) -> Node:
+    report = outcome.model.report
+    causes = "A learned graph is one of many that fit about as well. Its arrows are no proof of causes."
+    return [
+        h.h3["Method"],
+        h.div(".small", data_method=True)[
+            h.p(".muted")[report.method, " ", report.reason, " ", outcome.learned and causes],
+            [h.p(".caution")[note] for note in report.notes],
+        ],
+    ]

@@ -1,0 +1,153 @@
+"""The Data tab: the steps at the left, and at the right one of five views of the table."""
+
+from collections.abc import Callable
+from typing import Any
+
+import htpy as h
+import panel as pn
+from htpy import Node
+from panel.viewable import Viewable
+
+from explorer.plots.heatmap import Heatmap
+from explorer.plots.profile import Profile
+from explorer.plots.surface import Surface
+from explorer.shell.form import Form
+from explorer.shell.live import Live
+from explorer.shell.uploads import MAX_UPLOAD_BYTES
+from explorer.state.workspace import Workspace
+from explorer.tabs.data.claims import claims_view
+from explorer.tabs.data.columns import ColumnsView
+from explorer.tabs.data.controls import control_inputs, controls
+from explorer.tabs.data.held_out import held_out_view
+from explorer.tabs.data.intervals import intervals_view, obstacle
+from explorer.tabs.data.parts import count, lacking
+from explorer.tabs.data.report import FitView
+from explorer.tabs.data.study import Study, View
+
+_VIEWS: dict[View, str] = {
+    "columns": "Columns",
+    "fit": "Fit",
+    "held-out": "Held-out",
+    "claims": "Claims",
+    "intervals": "Intervals",
+}
+_CHECKS = {"held-out": held_out_view, "claims": claims_view, "intervals": intervals_view}
+
+
+class DataTab:
+    """Lays out the views of one `Study`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        study = self.study = Study(workspace)
+        self._columns, self.fit = ColumnsView(study), FitView(study)
+        self._figures: dict[type, Any] = {}
+        self.controls = self._live("steps", lambda: control_inputs(study), lambda form: controls(study, form))
+        self.bar = self._live(
+            "bar", lambda: (study.table, study.view, study.reader.busy, study.error), self._render_bar
+        )
+        self.body = self._live("body", self._body_inputs, self._render_body)
+        filling = {"sizing_mode": "stretch_both", "margin": 0, "min_width": 0, "min_height": 0}
+        self.holder = pn.Column(visible=False, **filling)
+        right = pn.Column(self.bar, pn.Row(self.body, self.holder, **filling), **filling)
+        self.layout = pn.Row(self.controls, right, **filling)
+        workspace.watch_in_tab("data", lambda: (study.view, self.fit.picture), self._show_picture)
+
+    def _live(self, place: str, inputs: Callable[[], object], render: Callable[[Form], Node]) -> Live:
+        inputs = self._workspace.while_in_tab("data", inputs)
+        return Live(
+            self._workspace, inputs, render, css=("data",), sizing_mode=None, css_classes=[f"data-{place}"]
+        )
+
+    def _show_picture(self) -> None:
+        panes = []
+        if picture := self.fit.picture:
+            kind = type(picture.drawn)
+            if kind not in self._figures:
+                build, name = (Heatmap, "data") if kind is Surface else (Profile, "data-curve")
+                self._figures[kind] = build(self._workspace, name)
+            self._figures[kind].show(picture.drawn)
+            panes = [self._figures[kind].pane]
+        if self.holder.objects != panes:
+            self.holder.objects = panes
+        self.holder.visible = self.study.view == "fit"
+
+    def _render_bar(self, form: Form) -> Node:
+        study, table = self.study, self.study.table
+        bar: Node = (
+            study.reader.busy and h.span(".muted.slow.grow.source", role="status")["Getting the rows…"]
+        )
+        if table:
+            name = h.bdi(".clipped")[table.upload.name] if table.upload else h.strong(".caution")["Simulated"]
+            rows, columns = table.frame.shape
+            size = h.span(".muted")[f"{count(rows, 'row')}, {count(columns, 'column')}"]
+            bar = [
+                form.segmented("view", "View of the data", _VIEWS, study.view, study.show),
+                bar or h.span(".row.end.grow.source", data_table=True)[name, size],
+                form.button(
+                    "forget",
+                    "×",
+                    study.clear,
+                    class_="quiet",
+                    aria_label="Remove the table",
+                    title="Remove the table",
+                ),
+            ]
+        kept = " The table that you had is still here." if table and study.reader.error else ""
+        return [
+            h.div(".row.bar")[bar],
+            study.error
+            and h.div(".row.failure", role="alert")[
+                h.span(".fault.grow", data_failure=True)[study.error, kept],
+                form.button("dismiss", "Dismiss", study.dismiss, class_="link"),
+            ],
+        ]
+
+    def _body_inputs(self) -> object:
+        study, document = self.study, self._workspace.document
+        if study.table is None or study.view == "columns":
+            return study.table, self._columns.inputs()
+        finding = study.findings.get(study.view)
+        common = study.table, study.view, finding, finding and study.outdated(finding), lacking(study)
+        if study.view == "fit":
+            return common, self.fit.inputs()
+        return common, study.settings, study.busy, obstacle(study), document.claim, document.pinned
+
+    def _render_body(self, form: Form) -> Node:
+        study = self.study
+        if study.table is None:
+            return _welcome()
+        if study.view == "columns":
+            return self._columns.render(study.table, form)
+        return self.fit.render(form) if study.view == "fit" else _CHECKS[study.view](study, form)
+
+
+def _welcome() -> Node:
+    return h.div(".stack.welcome", data_row="welcome")[
+        h.h2["From a table to a model"],
+        h.ol(".stack")[
+            h.li[
+                h.strong["Upload a table"],
+                " with a column for each variable, or drop one anywhere on the page (up to "
+                f"{MAX_UPLOAD_BYTES // 10**6} MB). With no file at hand, ",
+                h.strong["Simulate"],
+                " rows from the model on screen.",
+            ],
+            h.li[
+                h.strong["Learn a model"],
+                " finds a graph for the columns, whatever is drawn. ",
+                h.strong["Fit the drawing"],
+                " keeps your graph and fits its parameters.",
+            ],
+            h.li[
+                "See how well it fits and which of its claims the data contradict, then ",
+                h.strong["Copy link"],
+                ".",
+            ],
+        ],
+    ]
+
+
+def data_tab(workspace: Workspace) -> Viewable:
+    """Build the tab."""
+    return DataTab(workspace).layout
