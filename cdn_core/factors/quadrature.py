@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial import legendre
+from scipy import special
 
 from cdn_core.factors.logs import scaled
 from cdn_core.types import Array
@@ -26,8 +27,8 @@ _BLOCK = 512
 
 def _lobatto() -> tuple[Array, Array, Array]:
     """Nodes and weights on [0, 1], and the matrix that gives the last two Legendre coefficients."""
-    last = legendre.Legendre.basis(_ORDER - 1)
-    nodes = np.concatenate([[-1.0], last.deriv().roots(), [1.0]])
+    inner, _ = special.roots_jacobi(_ORDER - 2, 1, 1)  # where the last Legendre polynomial turns
+    nodes = np.concatenate([[-1.0], inner, [1.0]])
     to_coefficients = np.linalg.inv(legendre.legvander(nodes, _ORDER - 1))
     return (nodes + 1) / 2, to_coefficients[0], to_coefficients[-2:].T
 
