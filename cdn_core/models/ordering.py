@@ -44,7 +44,7 @@ class Ordering:
     witness
         If the order fails, the point where F_a is furthest under F_b.
     crossing
-        If the CDFs cross, a point near the witness where they do; on levels, the first past it.
+        If the CDFs cross, a point where they do; on levels, the first past it.
     method
         How it was checked.
     """
@@ -108,6 +108,10 @@ def stochastic_order(
         return Ordering(first, second, "above", witness, None, method)
 
     ranks = np.transpose([np.searchsorted(ladder, t) for ladder, t in zip(ladders, points.T, strict=True)])
+    if len(first) > 1:
+        # The worst gap of two sets often has a threshold far out, so start from a large gap near the middle.
+        off_centre = np.abs(ranks - [len(ladder) / 2 for ladder in ladders]).max(axis=1)
+        worst = np.where((signs < 0) & (gaps <= gaps[worst] / 4), off_centre, np.inf).argmin()
     nearest = np.where(signs > 0, np.abs(ranks - ranks[worst]).sum(axis=1), np.inf).argmin()
     crossing = _crossing(compare, points[worst], points[nearest], any(ordinal))
     return Ordering(first, second, "crossing", witness, tuple(crossing.tolist()), method)

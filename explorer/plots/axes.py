@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bokeh.models import BasicTicker, CustomJSHover, FixedTicker, PlainText
+from bokeh.models import BasicTicker, CustomJSHover, CustomJSTickFormatter, FixedTicker, PlainText
 
 from cdn_core.models.grids.axis import Axis
 
@@ -38,7 +38,8 @@ class VariableAxis:
     def __init__(self, axis: Any, span: Any, ticks: int = 6) -> None:
         self._axis, self._range = axis, span
         self._label = axis.axis_label = PlainText(text="")
-        self._numbers = axis.ticker = BasicTicker(desired_num_ticks=ticks, num_minor_ticks=0)
+        axis.ticker = BasicTicker(desired_num_ticks=ticks, num_minor_ticks=0)
+        self._numbers = {"ticker": axis.ticker, "formatter": axis.formatter}
         self._shown: object = None
         self._levels: tuple[str, ...] = ()
 
@@ -52,8 +53,14 @@ class VariableAxis:
         self._axis.bounds = start, end
         self._label.text = clipped(variable.name, 32)
         if levels != self._levels:
-            self._levels, ticks = levels, range(0, len(levels), 1 + len(levels) // MOST_TICKS)
-            self._axis.update(
-                ticker=FixedTicker(ticks=list(ticks)) if levels else self._numbers,
-                major_label_overrides={tick: PlainText(text=clipped(levels[tick], 12)) for tick in ticks},
-            )
+            self._levels = levels
+            self._axis.update(**(_level_ticks(levels) if levels else self._numbers))
+
+
+def _level_ticks(levels: tuple[str, ...]) -> dict[str, Any]:
+    # Not label overrides: the browser reads them as TeX, and keeps them after they are emptied.
+    names = {"names": [clipped(level, 12) for level in levels]}
+    return {
+        "ticker": FixedTicker(ticks=list(range(0, len(levels), 1 + len(levels) // MOST_TICKS))),
+        "formatter": CustomJSTickFormatter(args=names, code="return names[tick] ?? ''"),
+    }

@@ -12,7 +12,8 @@ Examples
 from typing import Any
 
 import panel as pn
-from bokeh.models import BasicTicker, ColorBar, PlainText, Range1d
+from bokeh.models import BasicTicker, PlainText, Range1d
+from bokeh.models.annotations.legends import ColorBar
 
 from cdn_core.models.grids.axis import Axis
 from explorer.plots.axes import VariableAxis

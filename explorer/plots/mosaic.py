@@ -34,7 +34,7 @@ _NO_LAYERS: dict[str, Columns] = {
     "ticks": {key: [] for key in _LABEL_FIELDS},
 }
 _MOST_LABELLED_CELLS = 4
-_LETTER_PIXELS = 6
+_LETTER_PIXELS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +143,7 @@ def _labels(tile: Tile) -> dict[str, Columns]:
         rungs = _ticks(axes[1], 4 if height > 0.12 else 2)
         ticks += [(left, float(moves[1](y)), text, "right", -3, 0, 0.0) for y, text in rungs]
         upright = clipped(axes[1].name, max(round(36 * height), 3))
-        clearance = 6 + _LETTER_PIXELS * max([2, *(len(text) for _, text in rungs)])
+        clearance = 5 + _LETTER_PIXELS * max([2, *(len(text) for _, text in rungs)])
         names.append((left, bottom + height / 2, upright, "bottom", -clearance, 0, np.pi / 2))
     return {
         layer: dict(zip(_LABEL_FIELDS, zip(*rows, strict=True), strict=True))

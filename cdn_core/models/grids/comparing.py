@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cdn_core.factors.roles import AtMost
+from cdn_core.models.approximate import difference, exp
 from cdn_core.models.events import Event
 from cdn_core.models.grids.axis import Axis
 from cdn_core.models.grids.window import Window, windows_of
@@ -30,7 +31,7 @@ def compared_cdfs(
 ) -> tuple[Array, Array]:
     """The CDFs of the two sets at the same thresholds, one array of them for each pair."""
     first, second = (
-        np.exp(model.log_conditional(dict(zip(names, map(AtMost, thresholds), strict=True)), condition))
+        exp(model.log_conditional(dict(zip(names, map(AtMost, thresholds), strict=True)), condition))
         for names in (ordering.a, ordering.b)
     )
     return first, second
@@ -52,4 +53,4 @@ def cdf_difference(model: Model, ordering: Ordering, x: Axis, y: Axis, condition
     first, second = compared_cdfs(
         model, ordering, [x.points, y.points[:, None], *map(np.array, rest)], condition
     )
-    return first - second
+    return difference(first, second)

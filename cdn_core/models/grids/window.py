@@ -27,12 +27,17 @@ _ENOUGH_PARTICLES = 100
 _MOST_QUARTILE_RANGES = 10
 _PADDING = 0.04
 _LEAST_FILL = 0.4
+_LOOSE = 0.1
 _FINEST = 1e-11  # the narrowest window, as a share of its distance from zero
 
 
 @dataclass(frozen=True)
 class Window:
-    """A range of one variable. ``body`` is the part that has to stay in view: about its middle 90%."""
+    """A range of one variable.
+
+    ``body`` is the part that has to stay in view: about its middle 90%. A ``loose`` window was kept from an
+    earlier model, and is visibly not the one that this model would get.
+    """
 
     low: float
     high: float
@@ -40,6 +45,7 @@ class Window:
     body: tuple[float, float]
     heavy_tailed: bool = False
     levels: tuple[str, ...] | None = field(default=None, repr=False)
+    loose: bool = False
 
     def axis(self, name: str, size: int) -> Axis:
         """``size`` points across the window, or all the levels."""
@@ -75,7 +81,10 @@ class Window:
         kept = replace(self, low=before.low, high=before.high, middle=before.middle)
         if self.body[0] < kept.low or self.body[1] > kept.high:
             kept = kept._including(self.low, self.high)
-        return kept if self.high - self.low >= _LEAST_FILL * (kept.high - kept.low) else self
+        width = self.high - self.low
+        if width < _LEAST_FILL * (kept.high - kept.low):
+            return self
+        return replace(kept, loose=max(abs(kept.low - self.low), abs(kept.high - self.high)) > _LOOSE * width)
 
 
 def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str, Window]:

@@ -13,6 +13,7 @@ from cdn_core.factors.roles import AtMost
 from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.events import Event
 from cdn_core.models.grids.grid import Grid, empirical, is_singular, margins_of, tabulate
+from cdn_core.models.grids.overlay import steady_draws
 from cdn_core.models.grids.window import windows_of
 from cdn_core.models.mixed.sampling import ApproximateSampleWarning
 from cdn_core.models.model import Model
@@ -30,12 +31,6 @@ HISTOGRAM_DRAWS = 4000
 
 # The page says so beside the samples, and the server's log need not.
 warnings.filterwarnings("ignore", category=ApproximateSampleWarning)
-
-
-def steady_draws(model: Model, count: int, condition: Event) -> Mapping[str, Array]:
-    """Draws from a fixed seed, so that they glide with a slider rather than flicker."""
-    rng = np.random.default_rng(0)
-    return model.draw_given(count, rng, condition) if condition else model.draw(count, rng)
 
 
 def resampling_note(attrs: Mapping[object, object]) -> list[str]:
@@ -60,7 +55,7 @@ def joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None = 
     draws = None
     if choices.samples or grid.singular:
         try:
-            draws = steady_draws(model, DOTS if len(names) == 2 else HISTOGRAM_DRAWS, condition)
+            draws = steady_draws(model, names, DOTS if len(names) == 2 else HISTOGRAM_DRAWS, condition)
             notes += resampling_note(getattr(draws, "attrs", {}))
         except QueryError as error:
             notes.append(str(error))

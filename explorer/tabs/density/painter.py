@@ -39,9 +39,13 @@ class Painter:
         self._ranger: Latest[tuple[str, Windows]] = Latest(workspace)
         self._latest: Latest[_Painted] = Latest(workspace)
         self._read_from, self._read_after = workspace.document, -1
-        self._choices = choices_of(workspace.document)
+        self._choices, self._refits = choices_of(workspace.document), 0
         workspace.watch_in_tab("density", self._span_inputs, self._request_spans)
         workspace.watch_in_tab("density", self._picture_inputs, self._request_picture)
+
+    def refit(self) -> None:
+        """Let go of the axes' ranges, which otherwise stay while they can."""
+        self._refits += 1
 
     @property
     def choices(self) -> Choices:
@@ -84,7 +88,7 @@ class Painter:
         """What the picture is of. While this stands still, so do the axes if they can."""
         choices = self.choices
         relations = {name: held.relation for name, held in choices.held.items()}
-        return self._workspace.work, choices.view, choices.variables, relations
+        return self._workspace.work, choices.view, choices.variables, relations, self._refits
 
     @property
     def _lacks_point(self) -> bool:

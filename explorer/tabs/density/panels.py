@@ -4,13 +4,14 @@ from collections.abc import Collection, Sequence
 from itertools import combinations
 
 from cdn_core.models.grids.grid import Grid, tabulate
+from cdn_core.models.grids.overlay import steady_draws
 from cdn_core.models.grids.pieces import marginal_grid, marginal_variables, pieces_of
 from cdn_core.models.grids.window import Window, windows_of
 from cdn_core.models.mixed.model import MixedCDN
 from explorer.plots.mosaic import Box, Tile, tiles
 from explorer.shell import typeset
 from explorer.tabs.density.choices import Choices
-from explorer.tabs.density.joint import DOTS, steady_draws
+from explorer.tabs.density.joint import DOTS
 from explorer.tabs.density.shown import Shown, Windows, cautions, function, quantity, steadied
 
 MOST_PIECES = 4
@@ -63,16 +64,13 @@ _CDN_GUIDE = (
     "Each factor is a distribution of its own, on its own colour scale. Their CDFs multiply, so each "
     "variable is the largest of its factors' draws."
 )
-_MIXED_GUIDE = (
-    "Copulas have standard normal marginals here, and further parents typical values. Each picture has its "
-    "own colour scale."
-)
+_MIXED_GUIDE = "Copulas are drawn with normal marginals, and any further parents are at typical values."
 
 
 def _in_a_row(choices: Choices, grids: Sequence[tuple[str, Grid]]) -> list[Tile]:
     width, dots = (1 + _ROW_GAP) / len(grids) - _ROW_GAP, None
     if len(choices.variables) == 2 and (choices.samples or grids[0][1].singular):
-        draws = steady_draws(choices.model, DOTS // 2, {})
+        draws = steady_draws(choices.model, choices.variables, DOTS // 2, {})
         dots = draws[choices.variables[0]], draws[choices.variables[1]]
     return [
         Tile(
@@ -99,7 +97,7 @@ def pairs(choices: Choices, before: Windows) -> Shown:
 
     cells = [(place, place) for place in range(count)] + list(combinations(range(count), 2))
     grids = [tabulate(model, [axes[i] for i in dict.fromkeys(cell)], {}, choices.scale) for cell in cells]
-    draws = steady_draws(model, DOTS // max(count - 1, 1), {})
+    draws = steady_draws(model, names, DOTS // max(count - 1, 1), {})
     drawn = [
         Tile(
             grid,

@@ -8,6 +8,7 @@ from htpy import Node
 
 from cdn_core.models.grids.grid import Grid, Scale
 from cdn_core.models.grids.window import Window
+from cdn_core.models.measure import NEGLIGIBLE_ERROR
 from cdn_core.models.model import Model
 from explorer.plots.mosaic import Tiles
 from explorer.plots.profile import Curves
@@ -86,7 +87,7 @@ def written(model: Model, name: str, value: float) -> Node:
 def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]:
     """What a reader must know about these grids, of which the first is the main one."""
     notes = [grid.singular for grid in grids if grid.singular][:1]
-    if error := max(grid.error for grid in grids):
+    if (error := max(grid.error for grid in grids)) > NEGLIGIBLE_ERROR * abs(grids[0].range[1]):
         where = " near the peak" if grids[0].scale == "log" else ""
         notes.append(f"Approximate: the error is estimated at up to ±{error:.1g}{where}.")
     if any(window.heavy_tailed for window in windows):

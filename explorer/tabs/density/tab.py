@@ -76,7 +76,7 @@ class DensityTab:
     def _render_controls(self, form: Form) -> Node:
         return Controls(self._workspace, form, self.painter.choices, self.painter.spans).render()
 
-    def _render_caption(self, _form: Form) -> Node:
+    def _render_caption(self, form: Form) -> Node:
         painter = self.painter
         shown = painter.shown or Shown(None, None)
         return h.div(
@@ -86,6 +86,8 @@ class DensityTab:
             [h.p(".finding")[finding] for finding in shown.findings],
             [h.p(".note")[note] for note in shown.notes],
             h.p(".guide.muted")[shown.guide],
+            any(window.loose for window in shown.windows.values())
+            and form.button("refit", "Refit the axes", painter.refit, class_="link"),
             painter.error and h.p(".fault", role="alert")[painter.error],
             painter.waiting and h.p(".waiting.muted", data_row="waiting")["Computing…"],
         ]

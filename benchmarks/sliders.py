@@ -1,0 +1,162 @@
+"""What a density plot costs the server, and how quickly it follows a slider in Chromium.
+
+Run as ``python -m benchmarks.sliders [GRAPH_FILE]``. The file, such as a dagitty graph, is opened through
+the page; without one, a seeded graph of 36 nodes stands in. Server figures are CPU time. Browser figures are
+wall time, from the slider's input event to the frame after the plot's data changed.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count, pairwise
+from pathlib import Path
+
+import numpy as np
+from bokeh.document import Document as BokehDocument
+from bokeh.document.events import DocumentChangedEvent
+from bokeh.protocol import Protocol
+
+from benchmarks.dragging import random_graph
+from cdn_core import CDN, Gaussian
+from cdn_core.formats.document import Document, document_of
+from cdn_core.formats.drawing import Drawing
+from cdn_core.formats.graph_text import to_text
+from explorer.state.opening import examples, open_file
+from explorer.state.workspace import Workspace
+from explorer.tabs.density.settings import DensitySettings
+from explorer.tabs.density.tab import DensityTab
+from tests.browser.driver import Visitor, chromium
+from tests.browser.serving import Served
+
+REPEATS = 30
+_RECORD = """() => {
+  window.marks = {inputs: [], paints: [], gaps: [0]}
+  addEventListener("input", () => marks.inputs.push(performance.now()), true)
+  const painted = () => requestAnimationFrame(() => setTimeout(() => marks.paints.push(performance.now())))
+  const source = Bokeh.documents[0].get_model_by_name("density")
+  source.properties.data.change.connect(painted)
+  let last = performance.now()
+  const tick = (now) => { marks.gaps.push(now - last); last = now; requestAnimationFrame(tick) }
+  requestAnimationFrame(tick)
+}"""
+
+
+def chain(length: int, correlation: float = 0.7) -> CDN:
+    """Gaussian factors on each two neighbours."""
+    names = [f"X{number + 1}" for number in range(length)]
+    return CDN([Gaussian(pair, cov=[[1, correlation], [correlation, 1]]) for pair in pairwise(names)])
+
+
+def observed(document: Document) -> Document:
+    """The document with a value for every variable but the first two."""
+    held = {name: {"relation": "value", "value": 0.5} for name in document.model.variables[2:]}
+    return DensitySettings.changed(document, held_variables=held)
+
+
+def update_cost(document: Document, change: Callable[[Workspace], object]) -> str:
+    """The median CPU time to compute, draw and serialise the tab's answer to ``change``, and its size."""
+    workspace, page = Workspace(document), BokehDocument()
+    page.add_root(DensityTab(workspace).layout.get_root(page))
+    page.to_json()
+    events: list[DocumentChangedEvent] = []
+    page.on_change(lambda event: events.append(event))
+    times = []
+    for _ in range(REPEATS):
+        events.clear()
+        start = time.process_time()
+        with workspace.handling():
+            change(workspace)
+        message = Protocol().create("PATCH-DOC", events)
+        size = len(message.content_json) + sum(len(buffer.to_bytes()) for buffer in message.buffers)
+        times.append(time.process_time() - start)
+    return f"{1000 * np.median(times):.1f} ms, {size / 1000:.0f} kB"
+
+
+def server_figures(graph: Document) -> None:
+    """Print the cost of a slider's step, and of each example's default plot."""
+    for length in (10, 300):
+        plain = document_of(chain(length))
+        models = (chain(length, 0.5 + 0.001 * step) for step in count())
+        ready = iter([next(models) for _ in range(3 * REPEATS)])
+
+        def slide(workspace: Workspace, ready: Iterator[CDN] = ready) -> None:
+            workspace.edit(replace, model=next(ready))
+
+        sampled = DensitySettings.changed(plain, samples=True)
+        for title, document in (
+            ("marginalised", plain),
+            ("with samples", sampled),
+            ("observed", observed(plain)),
+        ):
+            print(f"chain of {length}, the others {title}:", update_cost(document, slide))
+    for key, document in {**examples(), "the opened graph": graph}.items():
+        print(
+            f"default plot of {key}:",
+            update_cost(document, lambda workspace: workspace.load(workspace.document)),
+        )
+
+
+def follow(visitor: Visitor, region: str) -> str:
+    """Step the region's first slider and wait for each plot; then drag it quickly to and fro."""
+    page = visitor.page
+    slider = page.locator(f"#{region} input[type=range]").first
+    box = slider.bounding_box()
+    y, places = box["y"] + box["height"] / 2, box["x"] + box["width"] * np.linspace(0.25, 0.75, 8)
+    page.mouse.move(places[-1], y)
+    page.mouse.down()
+    page.wait_for_timeout(1000)
+    delays = []
+    for step in range(REPEATS):
+        page.evaluate("marks.inputs = []; marks.paints = []")
+        page.mouse.move(places[step % len(places)], y)
+        page.wait_for_function("marks.paints.length")
+        delays.append(page.evaluate("marks.paints[0] - marks.inputs[0]"))
+        page.wait_for_timeout(150)
+    page.evaluate("marks.inputs = []; marks.paints = []")
+    for end in (places[0], places[-1]) * 2:
+        page.mouse.move(end, y, steps=30)
+    page.mouse.up()
+    page.wait_for_timeout(3000)
+    marks = page.evaluate("marks")
+    steps, late = len(marks["inputs"]), marks["paints"][-1] - marks["inputs"][-1]
+    return (
+        f"median {np.median(delays):.0f} ms, p95 {np.quantile(delays, 0.95):.0f} ms; after a fast drag of "
+        f"{steps} steps the last plot came {late:.0f} ms after the last step"
+    )
+
+
+def browser_figures(name: str, content: bytes) -> None:
+    """Print the delays that a visitor sees."""
+    ten = DensitySettings.changed(
+        document_of(chain(10)), held_variables={"X3": {"relation": "value", "value": 0}}
+    )
+    with Served() as server, chromium() as browser:
+        visitor = Visitor(browser, server.url).open(ten)
+        visitor.until(lambda: visitor.source("density"))
+        page = visitor.page
+        page.evaluate(_RECORD)
+        print("a parameter's slider:", follow(visitor, "inspector"))
+        print("a condition's slider:", follow(visitor, "tab"))
+        page.evaluate("marks.inputs = []; marks.paints = []; marks.gaps = [0]")
+        upload = {"name": name, "mimeType": "text/plain", "buffer": content}
+        page.locator("#header input[type=file]").first.set_input_files(upload)
+        page.wait_for_function("marks.paints.length")
+        delay, gap = page.evaluate("[marks.paints[0] - marks.inputs[0], Math.max(...marks.gaps)]")
+        print(f"opening {name}: plot after {delay:.0f} ms, longest frame {gap:.0f} ms")
+
+
+def main() -> None:
+    """Print the figures."""
+    name, content = "random.dagitty", to_text(Drawing(random_graph(36, directed=True))).encode()
+    if sys.argv[1:]:
+        path = Path(sys.argv[1])
+        name, content = path.name, path.read_bytes()
+    server_figures(open_file(name, content)[0])
+    browser_figures(name, content)
+    print(f"load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""The Density tab in Chromium: what is plotted, and how it follows the controls."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+from scipy import stats
+
+from cdn_core import CDN, Gaussian
+from cdn_core.formats.document import document_of
+from cdn_core.models.ordinal import Ordinal
+
+
+def plotted(visitor):
+    """The centres of the heatmap's cells, and its values."""
+    data = visitor.until(lambda: (data := visitor.source("density")) and data["image"] and data)
+    size = round(len(data["image"]) ** 0.5)
+    centres = (np.arange(size) + 0.5) / size
+    x, y = (data[start][0] + data[side][0] * centres for start, side in (("x", "dw"), ("y", "dh")))
+    return x, y[:, None], np.reshape(data["image"], (size, size))
+
+
+def shows(visitor, function):
+    x, y, values = plotted(visitor)
+    return np.allclose(values, function(x, y), rtol=1e-5, atol=1e-9)
+
+
+def gaussian_terms(x, y, mean, sd, rho):
+    """A bivariate normal CDF, its two first partials and its density."""
+    u, v = np.broadcast_arrays((x - mean[0]) / sd[0], (y - mean[1]) / sd[1])
+    rest = np.sqrt(1 - rho**2)
+    # Plackett's identity: the CDF's derivative by the correlation is the density.
+    nodes, weights = np.polynomial.legendre.leggauss(60)
+    along = sum(
+        weight * stats.multivariate_normal(cov=[[1, r], [r, 1]]).pdf(np.stack([u, v], axis=-1))
+        for r, weight in zip(rho * (nodes + 1) / 2, rho * weights / 2, strict=True)
+    )
+    return (
+        stats.norm.cdf(u) * stats.norm.cdf(v) + along,
+        stats.norm.pdf(u) * stats.norm.cdf((v - rho * u) / rest) / sd[0],
+        stats.norm.pdf(v) * stats.norm.cdf((u - rho * v) / rest) / sd[1],
+        stats.norm.pdf(u) * stats.norm.pdf((v - rho * u) / rest) / (rest * sd[0] * sd[1]),
+    )
+
+
+def example_312(x, y):
+    """The product rule on the two Gaussian CDFs of thesis Example 3.1.2."""
+    g, g_x, g_y, g_xy = gaussian_terms(x, y, (0, 3), np.sqrt([3, 1]), 0.9)
+    h, h_x, h_y, h_xy = gaussian_terms(x, y, (4, 4), np.sqrt([5, 10]), -0.6)
+    return g_xy * h + g_x * h_y + g_y * h_x + g * h_xy
+
+
+def caption(visitor):
+    return visitor.page.locator("[data-density]")
+
+
+def hover(visitor, across, down):
+    box = visitor.page.locator("#tab .bk-events").bounding_box()
+    visitor.page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=2)
+    return visitor.page.locator(".bk-tooltip-content")
+
+
+def tick_labels(visitor):
+    """The texts that the heatmap's upright axis draws."""
+    return visitor.page.evaluate(
+        """() => {
+          const mine = (view) => view.model.renderers?.[0]?.data_source?.name === "density" && view.axis_views
+          const axis = [...Bokeh.index.query(mine)][0].axis_views.find((view) => view.dimension === 1)
+          return axis.compute_labels(axis.tick_coords.major[1]).items.map((box) => box.text)
+        }"""
+    )
+
+
+def test_example_312_equals_the_product_rule_in_every_view(visitor):
+    visitor.open().example("two-gaussians")
+    visitor.until(lambda: shows(visitor, example_312))
+    x, y, values = plotted(visitor)
+    assert values.sum() * (x[1] - x[0]) * (y[1, 0] - y[0, 0]) == pytest.approx(1, abs=0.01)
+    assert visitor.source("density:lines")["xs"]
+    margin = stats.norm(0, 3**0.5), stats.norm(4, 5**0.5)
+    wanted = margin[0].pdf(x) * margin[1].cdf(x) + margin[0].cdf(x) * margin[1].pdf(x)
+    assert visitor.source("density:margins")["x_values"] == pytest.approx(wanted, rel=1e-5)
+    expect(hover(visitor, 0.45, 0.55)).to_contain_text("density: 0.0")
+    name, picture = visitor.download(visitor.page.locator("#tab .bk-tool-icon-save"))
+    assert name == "density.png" and picture.startswith(b"\x89PNG")
+
+    visitor.control("view:factors", "tab").click()
+    visitor.until(lambda: (visitor.source("density-tiles:names") or {}).get("text"))
+    assert {"joint", "G1", "G2"} <= set(visitor.source("density-tiles:names")["text"])
+    own = np.reshape(visitor.source("density-tiles")["values"], (3, -1))[2]
+    assert own.max() == pytest.approx(1 / (2 * np.pi * 50**0.5 * 0.8), rel=0.01)
+
+    visitor.control("view:order", "tab").click()
+    expect(caption(visitor)).to_contain_text("X is stochastically smaller than Y")
+
+    visitor.control("view:point", "tab").click()
+    visitor.type_in(visitor.control("point:X:number", "tab"), "3")
+    expect(visitor.control("point:X", "tab")).to_have_value("3")
+    visitor.type_in(visitor.control("point:Y:number", "tab"), "4.5")
+    expect(caption(visitor)).to_contain_text(f"p = {example_312(3.0, 4.5):.6g}")
+
+
+def test_the_plot_follows_conditions_and_parameters(visitor):
+    visitor.open()
+    visitor.control("y", "tab").select_option("X3")
+    expect(visitor.control("relation:X2", "tab")).to_be_visible()
+    visitor.control("relation:X2", "tab").select_option("value")
+    visitor.control("samples", "tab").check()
+    visitor.until(lambda: visitor.source("density:points")["x"])
+
+    def is_current():
+        document = visitor.document
+        given = {"X2": float(visitor.control("held:X2", "tab").input_value())}
+        return shows(visitor, lambda x, y: document.model.pdf({"X1": x, "X3": y}, given=given))
+
+    for slider in visitor.control("held:X2", "tab"), visitor.page.locator("#inspector [type=range]").first:
+        before = plotted(visitor)[2]
+        x, y = visitor.centre(slider)
+        visitor.drag((x - 15, y), (x + 15, y), steps=30)
+        visitor.until(lambda before=before: not np.allclose(plotted(visitor)[2], before) and is_current())
+
+    name, content = visitor.download(visitor.control("csv", "tab"))
+    frame = pd.read_csv(io.BytesIO(content))
+    assert name == "samples.csv" and list(frame) == ["X1", "X2", "X3"] and frame["X2"].nunique() == 1
+
+    axe = Axe()
+    visitor.page.evaluate(axe.axe_script)
+    faults = visitor.page.evaluate("axe.run('#tab')")["violations"]
+    assert [fault["id"] for fault in faults if fault["impact"] in ("serious", "critical")] == []
+
+
+def test_names_and_levels_stay_text(new_visitor):
+    levels = Ordinal(["<i>low</i>", "$$high$$"])
+    model = CDN([Gaussian(["<b>x</b>", "$$y$$"], cov=[[1, 0.5], [0.5, 1]])], ordinal={"$$y$$": levels})
+    visitor = new_visitor(size=(1280, 720), color_scheme="dark").open(document_of(model))
+    visitor.until(lambda: (visitor.source("density") or {}).get("image"))
+    expect(caption(visitor)).to_contain_text("p(<b>x</b>, $$y$$)")
+    read_out = hover(visitor, 0.45, 0.7)
+    expect(read_out).to_contain_text("<b>x</b> = ")
+    expect(read_out).to_contain_text("$$y$$ = <i>low</i>")
+    assert tick_labels(visitor) == ["<i>low</i>", "$$high$$"]
+
+    visitor.example("chain")
+    visitor.until(lambda: visitor.source("density")["y_name"] == ["X2"])
+    visitor.until(lambda: {"0", "1"} <= set(tick_labels(visitor)))
