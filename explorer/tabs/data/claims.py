@@ -79,9 +79,9 @@ def _own_claims(study: Study) -> list[Claim]:
     return [claim for claim in dict.fromkeys((document.claim, *document.pinned)) if claim.a and claim.b]
 
 
-def _results(study: Study, form: Form, found: ClaimResults) -> Node:
+def _results(study: Study, form: Form, found: ClaimResults) -> tuple[Node, Node]:
     if not found.results:
-        return h.h2(data_verdict=True)["The graph makes no such claim, so there is nothing to contradict."]
+        return "The graph makes no such claim, so there is nothing to contradict.", None
     asked = study.workspace.document.claim
     tested = sorted((r for r in found.results if not r.untestable), key=lambda r: (r.p_value, -r.effect))
     untested = [result for result in found.results if result.untestable]
@@ -94,20 +94,13 @@ def _results(study: Study, form: Form, found: ClaimResults) -> Node:
         ]
 
     verdict = (
-        f"The data contradict {len(found.contradicted) or 'none'} of {count(len(tested), 'claim')} tested."
+        f"The data contradict {len(found.contradicted) or 'none'} of {count(len(tested), 'claim')} tested "
+        f"({found.alpha:.0%} level, {_CORRECTIONS[found.correction]})."
     )
-    how = f"At the {found.alpha:.0%} level; {_CORRECTIONS[found.correction]}."
+    if found.truncated:
+        verdict += f" The graph makes more than these first {len(found.results)}."
     heads = ("Claim", "Rows", "Effect", "p" if found.correction == "none" else "Corrected p", "Result")
-    return [
-        h.div[
-            h.h2(data_verdict=True)[verdict],
-            h.p(".muted.small")[
-                how,
-                found.truncated and f" The graph makes more claims than these first {len(found.results)}.",
-            ],
-        ],
-        grid(heads, (row(*each) for each in enumerate([*tested, *untested])), range(1, 4)),
-    ]
+    return verdict, grid(heads, (row(*each) for each in enumerate([*tested, *untested])), range(1, 4))
 
 
 def _cells(result: ClaimResult) -> Node:

@@ -107,7 +107,7 @@ class ColumnsView:
     def _variable(self, form: Form, place: int, column: Column) -> Node:
         study, drawn = self._study, self._study.model.graph.nodes
         new = {
-            name: f"new: {name}"
+            name: "new variable" if name == column.source else f"new: {name}"
             for name in (str(column.source), column.variable)
             if name and name not in drawn
         }

@@ -1,6 +1,7 @@
 """The view "Held-out": cross-validated likelihood against the Gaussian or probit baseline."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import htpy as h
 from htpy import Node
@@ -40,10 +41,11 @@ def start_validation(study: Study) -> None:
     assert study.table
     frame, columns, folds = study.table.frame, study.drawn_columns, study.settings.folds
     graph = study.model.graph
+    options: dict[str, Any]
     if graph in study.learned:
         target, options = None, {"most_parents": study.learned[graph]}
         remarks = [
-            f"The graph was learned afresh in each of {folds} folds, so no row helped to choose its own."
+            f"Graph and families were learned afresh in each of {folds} folds, from its training rows alone."
         ]
     else:
         target, options = fit_target(study), {}
@@ -52,7 +54,7 @@ def start_validation(study: Study) -> None:
             remarks.append("If it began as a graph learned from these rows, the figures flatter it.")
 
     def compute(progress: Progress) -> Scores:
-        found = cross_validate(target, frame, folds, SEED, columns=columns, progress=progress, **options)  # type: ignore[arg-type]
+        found = cross_validate(target, frame, folds, SEED, columns=columns, progress=progress, **options)
         joined = any(fold.model.graph.bidirected for fold in found.folds)
         from_edges = found.from_bidirected if joined else None
         estimates = found.model, found.baseline, found.over_baseline, from_edges
@@ -78,7 +80,7 @@ def held_out_view(study: Study, form: Form) -> Node:
     )
 
 
-def _scores(scores: Scores) -> Node:
+def _scores(scores: Scores) -> tuple[Node, Node]:
     estimates = {
         "model": ("This model", scores.model),
         "baseline": (f"Baseline: {scores.baseline_title}", scores.baseline),
@@ -95,7 +97,7 @@ def _scores(scores: Scores) -> Node:
         if estimate is not None
     ]
     heads = (f"On {count(scores.rows, 'complete row')}", "Per row", "Standard error")
-    return [h.h2(data_verdict=True)[_verdict(scores.gain)], grid(heads, rows, range(1, 3))]
+    return _verdict(scores.gain), grid(heads, rows, range(1, 3))
 
 
 def _verdict(gain: Estimate) -> str:

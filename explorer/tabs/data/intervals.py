@@ -74,7 +74,7 @@ def obstacle(study: Study) -> str:
     return ""
 
 
-def _summary(intervals: Intervals) -> Node:
+def _summary(intervals: Intervals) -> tuple[Node, Node]:
     def row(found: dict[Any, Any]) -> Node:
         figures = (
             fixed(found["mean"], 3),
@@ -86,15 +86,14 @@ def _summary(intervals: Intervals) -> Node:
         return h.tr(data_interval=True)[
             h.th(scope="row")[
                 typeset.math(typeset.joined(map(typeset.name, found["variables"]), " ↔ ")),
-                h.div(".muted.small")[f"{found['family'].title()} {found['parameter']}"],
+                h.span(".muted.small")[f" {found['family'].title()} {found['parameter']}"],
             ],
             [h.td(".number")[figure] for figure in figures],
         ]
 
     heads = ("Copula", "Mean", "95% interval", "R-hat", "ESS", "Accepted")
-    return [
-        h.h2(data_verdict=True)["The chains converged."]
-        if intervals.converged
-        else h.h2(".fault", data_verdict=True)["The chains have not converged. Run longer ones."],
-        grid(heads, map(row, intervals.rows), range(1, 6)),
+    doubt = h.span(".fault")[
+        "The chains have not converged, so do not trust these intervals. Run longer ones."
     ]
+    verdict = "The chains converged." if intervals.converged else doubt
+    return verdict, grid(heads, map(row, intervals.rows), range(1, 6))

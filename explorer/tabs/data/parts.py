@@ -64,10 +64,10 @@ def check_page(
     action: tuple[str, Callable[[Study], None]],
     options: Node = None,
     obstacle: str,
-    result: Callable[[Any], Node],
+    result: Callable[[Any], tuple[Node, Node]],
     guide: Sequence[str],
 ) -> Node:
-    """The open check: its button and options, its result once there is one, and how to read that."""
+    """The open check: its button and options, and its ``result`` (a verdict and details) once it has one."""
     (label, start), finding = action, study.findings.get(study.view)
     current = finding is not None and not study.outdated(finding)
     button = form.button(
@@ -77,14 +77,20 @@ def check_page(
         class_=not current and "primary",
         disabled=study.busy or bool(obstacle),
     )
-    return h.div(".check-page", data_row=study.view)[
-        h.div(".stack.results", tabindex="0", role="group", aria_label="Result")[
-            h.div(".row.wrap")[button, options],
-            obstacle and h.p(".muted", data_obstacle=True)[obstacle],
-            finding and [outdated_note(study, finding), result(finding.value)],
-        ],
-        h.div(".stack.guide.small", tabindex="0", role="group", aria_label="How to read it")[
-            finding and [h.p(".caution")[remark] for remark in finding.remarks],
-            [h.p(".muted")[sentence] for sentence in guide],
-        ],
+    sentences = [h.p(".muted")[sentence] for sentence in guide]
+    if finding is None:
+        content: Node = sentences
+    else:
+        verdict, details = result(finding.value)
+        content = [
+            outdated_note(study, finding),
+            h.div[
+                h.h2(data_verdict=True)[verdict],
+                h.p(".caution.small")[" ".join(finding.remarks)],
+                h.details(".small")[h.summary["How to read this, and what it assumes"], sentences],
+            ],
+            details,
+        ]
+    return h.div(".stack.check-page", data_row=study.view)[
+        h.div(".row.wrap")[button, options], obstacle and h.p(data_obstacle=True)[obstacle], content
     ]

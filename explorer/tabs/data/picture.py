@@ -18,7 +18,7 @@ from explorer.tabs.data.parts import count
 from explorer.tabs.density.joint import GRID_SIZE
 from explorer.tabs.density.shown import cautions, quantity
 
-MOST_DOTS = 500
+MOST_DOTS = 400
 """More would hide the density."""
 _IN_VIEW = 0.02, 0.98  # these quantiles of the data are on the axes, however far off the model is
 

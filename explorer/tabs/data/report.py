@@ -30,7 +30,7 @@ class FitView:
     def picture(self) -> Picture | None:
         """The newest picture, unless it is of another table or other variables."""
         subject, picture = self._latest.result or (None, None)
-        return picture if self._study.view == "fit" and subject == self._subject() else None
+        return picture if subject == self._subject() else None
 
     def inputs(self) -> object:
         """What the words depend on."""

@@ -25,5 +25,5 @@ class DataSettings(Settings):
     claims: Literal["usual", "all", "own"] = "usual"
     """The marginal and conditional claims of the graph; all four groups; or the asked and pinned ones."""
     correction: Correction = "holm"
-    draws: Literal[500, 2000, 8000] = 500
+    draws: Literal[500, 2000, 8000] = 2000
     """The length of each MCMC chain."""

@@ -155,11 +155,12 @@ class Study:
     def _take_table(self) -> None:
         if (table := self.reader.result) is None:
             return
-        before, corrections = self.table, self.corrections
+        before, corrections, learned = self.table, self.corrections, self.learned
         self.clear()
         self.table = table
-        if before and before.upload and table.upload and before.upload.content is table.upload.content:
-            # The same file again: a correction stands for as long as its column is read as before.
+        if before and before.upload and table.upload and before.upload.content == table.upload.content:
+            self.learned = learned
+            # A correction to the same file stands for as long as its column is read as before.
             same = {guess.source for guess in set(before.guesses) & set(table.guesses)}
             self.corrections = Corrections(
                 {label: levels for label, levels in corrections.levels.items() if label in same},

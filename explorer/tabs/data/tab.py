@@ -48,10 +48,11 @@ class DataTab:
         )
         self.body = self._live("body", self._body_inputs, self._render_body)
         filling = {"sizing_mode": "stretch_both", "margin": 0, "min_width": 0, "min_height": 0}
-        self.holder = pn.Column(visible=False, **filling)
+        self.holder = pn.Column(**filling)
         right = pn.Column(self.bar, pn.Row(self.body, self.holder, **filling), **filling)
         self.layout = pn.Row(self.controls, right, **filling)
-        workspace.watch_in_tab("data", lambda: (study.view, self.fit.picture), self._show_picture)
+        workspace.watch_in_tab("data", lambda: self.fit.picture, self._show_picture)
+        workspace.watch(lambda: study.view, lambda: self.holder.param.update(visible=study.view == "fit"))
 
     def _live(self, place: str, inputs: Callable[[], object], render: Callable[[Form], Node]) -> Live:
         inputs = self._workspace.while_in_tab("data", inputs)
@@ -70,7 +71,6 @@ class DataTab:
             panes = [self._figures[kind].pane]
         if self.holder.objects != panes:
             self.holder.objects = panes
-        self.holder.visible = self.study.view == "fit"
 
     def _render_bar(self, form: Form) -> Node:
         study, table = self.study, self.study.table

@@ -1,0 +1,323 @@
+"""The Data tab, driven through its controls without a browser."""
+
+import base64
+import gzip
+import html
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cdn_core.fitting.claim_tests import check_claims
+from cdn_core.fitting.fit import fit
+from cdn_core.fitting.learn import learn
+from cdn_core.fitting.mcmc import sample_posterior
+from cdn_core.fitting.validation import cross_validate
+from cdn_core.formats.document import document_of
+from cdn_core.formats.model_file import from_json, to_json
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.claims import Claim
+from explorer.edits import drawing
+from explorer.edits.asking import with_pin
+from explorer.state.opening import blank, examples
+from explorer.state.workspace import Workspace
+from explorer.tabs.data.parts import fixed
+from explorer.tabs.data.tab import DataTab
+from explorer.views.files import open_upload
+
+
+def trial(rows=300):
+    """Simulated: dose -> weight -> pulse."""
+    rng = np.random.default_rng(0)
+    dose = rng.integers(3, size=rows)
+    weight = 60 + 5 * dose + 3 * rng.normal(size=rows)
+    pulse = weight + 3 * rng.normal(size=rows)
+    words = np.array(["low", "medium", "high"])[dose]
+    return pd.DataFrame({"dose": words, "weight": weight.round(4), "pulse": pulse.round(4)})
+
+
+FRAME = trial()
+CSV = FRAME.to_csv(index=False).encode()
+CHAIN = ADMG(directed=[("dose", "weight"), ("weight", "pulse")])
+
+
+class Page:
+    def __init__(self, source=None):
+        self.workspace = Workspace(document_of(source or examples()["chain"]))
+        self.workspace.show(tab="data")
+        self.tab = DataTab(self.workspace)
+        self.study = self.tab.study
+        self.panes = self.tab.controls, self.tab.bar, self.tab.body
+
+    @property
+    def html(self):
+        return "".join(pane.html for pane in self.panes)
+
+    @property
+    def text(self):
+        return html.unescape(re.sub("<[^>]+>", "", self.html))
+
+    @property
+    def model(self):
+        return self.workspace.document.model
+
+    def tag(self, key):
+        return re.search(rf'<[^<]*data-key="{key}"[^>]*>', self.html)[0]
+
+    def use(self, key, value=None):
+        assert " disabled" not in self.tag(key)
+        pane = next(pane for pane in self.panes if f'data-key="{key}"' in pane.html)
+        pane._handle_msg({"number": 1, "key": key, "value": value})
+        return self
+
+    def upload(self, content=CSV, name="trial.csv", size=None):
+        upload = {"name": name, "size": size or len(content), "content": base64.b64encode(content)}
+        return self.use("upload", upload)
+
+    def do(self, action, *arguments):
+        with self.workspace.handling():
+            action(*arguments)
+
+    def hold_jobs(self):
+        """Keep finished work from arriving until the returned function is called."""
+        waiting = []
+        self.workspace.later = waiting.append
+
+        def release():
+            del self.workspace.later
+            for callback in waiting:
+                self.workspace.later(callback)
+
+        return release
+
+    def variables(self):
+        return [column.variable for column in self.study.columns]
+
+
+def test_a_table_that_matches_nothing_leads_to_a_model_and_a_link():
+    page = Page()
+    before = page.workspace.document
+    assert "primary" in re.search("<button[^>]*data-picks-file[^>]*>", page.html)[0]
+    page.upload()
+    assert "primary" in page.tag("learn") and " disabled" in page.tag("fit")
+    assert page.workspace.document is before
+
+    page.use("learn")
+    expected = learn(FRAME, 0, most_parents=3)
+    assert page.model == expected
+    assert set(page.workspace.document.positions) == set(FRAME)
+    assert fixed(expected.report.bic, 1) in page.text and "converged" in page.text
+    assert "primary" in page.tag("link")
+    assert page.workspace.own.present.edited
+
+    page.use("view:claims")
+    page.do(page.workspace.undo)
+    assert page.workspace.document == before
+    assert "not of the model on screen" in page.use("view:fit").text
+    assert page.use("land").model == expected
+    assert "not of the model on screen" not in page.text
+
+
+def test_only_the_model_is_saved():
+    page = Page(CHAIN).upload(
+        FRAME.assign(secret=1.5 * FRAME.index).to_csv(index=False).encode(), "clinic.csv"
+    )
+    saved = to_json(page.use("fit").workspace.document)
+    assert from_json(saved).model == fit(CHAIN, FRAME, 0, most_experts=1)
+    assert "medium" in saved
+    assert not any(text in saved for text in ("secret", "clinic", *map(str, FRAME.weight)))
+    assert "clinic" not in to_json(page.use("learn").workspace.document)
+
+
+def test_a_fit_keeps_or_chooses_families_and_keeps_the_drawing():
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    frame = pd.DataFrame({"X": x, "Y": np.abs(x) + 0.1 * noise})
+    page = Page(ADMG(directed=[("X", "Y")])).upload(frame.to_csv(index=False).encode())
+    positions = page.workspace.document.positions
+    assert type(page.use("fit").model.marginals["Y"]).__name__ == "LinearGaussian"
+    assert type(page.use("families", "choose").use("fit").model.marginals["Y"]).__name__ == "Experts"
+    assert page.workspace.document.positions == positions
+
+
+@pytest.mark.parametrize("button", ["fit", "learn"])
+def test_an_edit_made_during_a_job_is_not_overwritten(button):
+    page = Page(CHAIN).upload()
+    release = page.hold_jobs()
+    page.use(button)
+    page.do(page.workspace.edit, drawing.delete, ["pulse"])
+    edited = page.model
+    release()
+    assert page.model is edited and page.workspace.notice.level == "warning"
+    assert set(page.use("land").model.variables) == set(FRAME)
+
+
+def test_moving_a_node_during_a_fit_keeps_both():
+    page = Page(CHAIN).upload()
+    release = page.hold_jobs()
+    page.use("fit").do(page.workspace.edit, drawing.move, {"pulse": (7.0, 9.0)})
+    release()
+    assert page.workspace.document.positions["pulse"] == (7, 9) and "dose" in page.model.levels
+
+
+@pytest.mark.parametrize("key", ["job:cancel", "forget"])
+def test_a_stopped_job_changes_nothing(key):
+    page = Page().upload()
+    before, release = page.workspace.document, page.hold_jobs()
+    page.use("learn").use(key)
+    release()
+    assert page.workspace.document is before and not page.study.findings
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"a,a\n1,2\n3,4\n", "each headed 'a'"),
+        (b"", "is empty"),
+        (b"PK\x03\x04 broken", "not a readable .xlsx"),
+        (gzip.compress(b"1\n" * 20_000_000, 1), "unpacked"),
+        ((",".join(map(str, range(501))) + "\n").encode() * 3, "at most 500"),
+    ],
+    ids=["twice", "empty", "xlsx", "packed", "wide"],
+)
+def test_a_bad_file_gets_its_cause_and_leaves_the_table(content, cause):
+    page = Page().upload().use("learn")
+    table = page.study.table
+    assert cause in page.upload(content, "bad.csv").text
+    assert page.study.table is table and "fit" in page.study.findings
+    assert cause not in page.use("dismiss").text
+
+
+def test_a_file_that_is_too_large_is_refused():
+    page = Page().upload().upload(b"", "big.csv", size=30_000_000)
+    assert "30.0 MB" in page.workspace.notice.text and page.study.table.upload.name == "trial.csv"
+
+
+def test_the_reading_can_be_corrected():
+    page = Page().upload(b"2019,2020\n" + b"".join(b"%d,%d\n" % (k, k * k) for k in range(20)) + b"-999,7\n")
+    assert page.variables() == ["V1", "V2"] and "looks like data" in page.text
+    assert page.use("header", True).variables() == ["2019", "2020"]
+    page.use("variable:1", "").use("missing", "-999")
+    assert page.study.table.contents["2019"].missing == 1
+    assert page.variables() == ["2019", None]
+
+
+def test_a_workbook_sheet_can_be_chosen():
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        FRAME.to_excel(writer, sheet_name="all", index=False)
+        FRAME.head(40).to_excel(writer, sheet_name="pilot", index=False)
+    page = Page().upload(book.getvalue(), "trial.xlsx")
+    assert "300 rows" in page.text
+    assert "the sheets are all, pilot" in page.use("sheet", "other").text
+    assert "40 rows" in page.use("sheet", "pilot").text
+
+
+def test_types_and_level_orders_reach_the_model():
+    page = Page().upload(FRAME.assign(visits=FRAME.index % 4).to_csv(index=False).encode())
+    page.use("reorder:0").use("swap:0:1").use("reverse:0").use("type:3", "continuous").use("variable:2", "")
+    page.use("learn")
+    assert page.model.variables == ("dose", "weight", "visits")
+    assert page.model.levels == {"dose": ("high", "low", "medium")}
+    page.use("view:columns").use("type:3", "ordinal").use("view:fit")
+    assert "columns have been changed" in page.text
+
+
+def test_a_variable_has_one_column_and_follows_a_rename():
+    page = Page(ADMG(directed=[("A", "Weight")])).upload()
+    assert page.variables() == ["dose", "Weight", "pulse"] and "No column matches A." in page.text
+    assert page.use("variable:2", "Weight").variables() == ["dose", "weight", "Weight"]
+    assert page.use("variable:0", "A").use("variable:1", "A").variables() == ["dose", "A", "Weight"]
+    page.use("fit").do(page.workspace.edit, drawing.rename, "A", "mass")
+    assert page.variables() == ["dose", "mass", "Weight"]
+    page.do(page.workspace.undo)
+    assert page.variables() == ["dose", "A", "Weight"] and "not of the model" not in page.text
+
+
+def test_a_wide_table_is_shown_a_page_at_a_time():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 45))).add_prefix("c")
+    page = Page().upload(frame.to_csv(index=False).encode())
+    assert page.html.count("data-column=") == 40
+    assert page.use("page", "1").use("variable:44", "").variables()[43:] == ["c43", None]
+
+
+def test_the_picture_is_the_models_density_under_the_rows():
+    page = Page(CHAIN).upload().use("view:fit")
+    assert page.tab.fit.picture is None and "Fitting gives it those of the table" in page.text
+    drawn = page.use("fit").use("x", "pulse").use("y", "weight").tab.fit.picture.drawn
+    density = page.model.pdf({"pulse": drawn.x.points, "weight": drawn.y.points[:, None]})
+    np.testing.assert_allclose(drawn.layers[""]["image"][0], density, atol=1e-6)
+    dots = set(zip(*drawn.layers["points"].values(), strict=True))
+    assert len(dots) > 290 and dots <= set(map(tuple, FRAME[["pulse", "weight"]].to_numpy("float32")))
+    assert "orange steps are the 300 rows" in page.use("y", "").text
+
+
+def test_held_out_likelihood_repeats_the_way_the_model_was_made():
+    page = Page(CHAIN).upload().use("view:held-out").use("folds", "3").use("run:held-out")
+    scores = page.study.findings["held-out"].value
+    assert scores.model == cross_validate(CHAIN, FRAME, 3, 0, most_experts=1).model
+
+    # Fitting a learned graph again does not make it a graph that was drawn without seeing the rows.
+    page.use("learn").use("fit").use("view:held-out")
+    assert "not of the model on screen" in page.text
+    gain = cross_validate(None, FRAME, 3, 0, most_parents=3).over_baseline
+    assert f"{fixed(gain.mean, 3)}± {fixed(gain.error, 3)}" in page.use("run:held-out").text
+    assert "learned afresh" in page.text
+
+
+def test_contradicted_claims_come_first_and_a_click_asks_one():
+    graph = ADMG(FRAME.columns, [("dose", "weight")])
+    page = Page(graph).upload().use("view:claims").use("run:claims")
+    expected = check_claims(graph, FRAME)
+    assert f"contradict {len(expected.contradicted)} of {len(expected.results)} claims" in page.text
+    assert expected.assumptions[0] in page.text
+    assert page.use("claim:0").workspace.document.claim == expected.contradicted[0].claim
+    assert "not of the model" not in page.use("fit").use("view:claims").text
+
+    true = Claim.of(["dose"], ["pulse"], given=["weight"])
+    page.do(page.workspace.edit, with_pin, true)
+    page.use("claims", "own").use("run:claims")
+    assert "contradict 1 of 2 claims" in page.text and "not contradicted" in page.text
+
+
+def test_intervals_need_a_fitted_copula():
+    assert "need a bidirected edge" in Page(CHAIN).upload().use("view:intervals").text
+    page = Page(ADMG(bidirected=[("weight", "pulse")])).upload().use("view:intervals").use("draws", "500")
+    assert " disabled" in page.tag("run:intervals")
+    page.use("fit").use("view:intervals").use("run:intervals")
+    (row,) = sample_posterior(page.model, FRAME, 500, 4, 0).summary().itertuples()
+    assert f"{row.low:.3f} to {row.high:.3f}{row.r_hat:.3f}" in page.text
+
+
+@pytest.mark.parametrize("key", examples())
+def test_every_example_can_be_simulated_and_drawn(key):
+    page = Page(examples()[key]).use("rows", "60").use("simulate")
+    assert "They are not real data" in page.text
+    assert list(page.study.table.frame) == list(page.model.graph.observed)
+    assert page.use("view:fit").tab.fit.picture is not None
+    assert page.workspace.notice is None
+
+
+def test_simulating_says_why_it_cannot():
+    page = Page(blank("admg"))
+    assert "nothing to simulate" in page.use("simulate").text
+    assert "from 10 to 100,000" in page.use("rows", "2.5").workspace.notice.text
+    assert page.upload().use("learn").model.graph.nodes == tuple(FRAME)
+
+
+def test_a_table_opened_elsewhere_comes_here():
+    workspace = Workspace(examples()["chain"])
+    with workspace.handling():
+        open_upload(workspace, "TRIAL.CSV.GZ", gzip.compress(CSV))
+    assert workspace.tab == "data" and len(DataTab(workspace).study.table.frame) == 300
+    assert workspace.dropped_table is None
+    assert replace(workspace.document, view={}) == replace(examples()["chain"], view={})
+
+
+def test_names_stay_text():
+    frame = FRAME.rename(columns={"weight": "<b>x</b>"}).replace({"low": "<i>low"})
+    page = Page().upload(frame.to_csv(index=False).encode(), "<u>.csv").use("reorder:0")
+    seen = page.html + page.use("learn").html + page.use("view:claims").use("run:claims").html
+    assert "&lt;b&gt;x" in seen and not any(tag in seen for tag in ("<b>x", "<i>low", "<u>"))
