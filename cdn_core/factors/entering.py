@@ -28,7 +28,8 @@ def with_entry(pmf: Array, index: int, value: float, entered: Sequence[int] = ()
         return result
     spare = np.setdiff1d(np.arange(len(result)), [index, *entered])
     giving = np.zeros(len(result), dtype=bool)
-    for joining in (spare[spare > index], spare, *([other] for other in entered if other != index)):
+    reluctant = [np.array([other]) for other in entered if other != index]
+    for joining in (spare[spare > index], spare, *reluctant):
         giving[joining] = True
         left = 1 - result[~giving].sum()
         if giving.any() and left >= -_ROUNDING:

@@ -29,29 +29,34 @@ def with_parts(
     )
 
 
-def cut_evenly(model: CDN, name: str, count: int) -> CDN:
-    """Cut a continuous variable into ``count`` levels that are about equally likely.
+def cut_evenly(model: CDN, names: Sequence[str], count: int) -> CDN:
+    """Cut each of these continuous variables into ``count`` levels that are about equally likely.
 
     Examples
     --------
-    >>> cut_evenly(CDN(variables=["X"]), "X", 3).ordinal["X"].cutpoints
+    >>> cut_evenly(CDN(variables=["X"]), ["X"], 3).ordinal["X"].cutpoints
     (-0.431, 0.431)
     """
-    cuts = np.asarray(model.quantile(name, np.arange(1, 2 * count) / (2 * count)))
-    digits = 2 - math.floor(math.log10(np.diff(cuts).min() or 1.0))
-    return with_parts(model, ordinal={name: Ordinal(count, cuts[1::2].round(digits) + 0.0)})
+    ordinal = {}
+    for name in names:
+        # The middles of the levels, between the cuts, tell how many digits a cut deserves.
+        points = np.asarray(model.quantile(name, np.arange(1, 2 * count) / (2 * count)))
+        digits = 2 - math.floor(math.log10(np.diff(points).min() or 1.0))
+        ordinal[name] = Ordinal(count, points[1::2].round(digits) + 0.0)
+    return with_parts(model, ordinal=ordinal)
 
 
-def tables_on(model: CDN, name: str) -> dict[str, Table]:
-    """The table factors that have ``name`` as an argument."""
-    return {key: f for key, f in model.factors.items() if isinstance(f, Table) and name in f.variables}
+def tables_on(model: CDN, *names: str) -> dict[str, Table]:
+    """The table factors that have any of these variables as an argument."""
+    tables = {key: factor for key, factor in model.factors.items() if isinstance(factor, Table)}
+    return {key: table for key, table in tables.items() if any(name in names for name in table.variables)}
 
 
-def uncut(model: CDN, name: str) -> CDN:
-    """Make a variable continuous. Its tables cannot stay, and become default Gaussian factors."""
-    tables = tables_on(model, name)
+def uncut(model: CDN, names: Sequence[str]) -> CDN:
+    """Make variables continuous. Their tables cannot stay, and become default Gaussian factors."""
+    tables = tables_on(model, *names)
     gaussians = {key: default_factor("gaussian", table.variables) for key, table in tables.items()}
-    ordinal = {other: levels for other, levels in model.ordinal.items() if other != name}
+    ordinal = {other: levels for other, levels in model.ordinal.items() if other not in names}
     return CDN({**model.factors, **gaussians}, model.variables, ordinal, model.latent)
 
 

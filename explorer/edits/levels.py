@@ -1,6 +1,6 @@
 """Edits of a variable's levels, in either kind of model. A claim that names a level follows it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -10,39 +10,36 @@ from cdn_core.formats.limits import MAX_NAME
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.models import cdn_editing
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.editing import level_names, with_levels
+from cdn_core.models.mixed.editing import level_names, with_levels, with_many_levels
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.ordinal import Ordinal, level_indices
 from explorer.edits.regraph import with_model
 from explorer.edits.tuning import check_table_fits, plain
 
 
-def make_ordinal(document: Document, names: Iterable[str], size: int) -> Document:
+def make_ordinal(document: Document, names: Sequence[str], size: int) -> Document:
     """Give each variable ``size`` levels. One that has levels gains or loses them at the top."""
+    model = document.model
+    continuous = [name for name in names if name not in model.levels]
+    if isinstance(model, CDN):
+        document = with_model(document, cdn_editing.cut_evenly(model, continuous, size))
+    else:
+        document = with_model(document, with_many_levels(model, dict.fromkeys(continuous, size)))
     for name in names:
-        model = document.model
-        if name not in model.levels:
-            cut = cdn_editing.cut_evenly if isinstance(model, CDN) else with_levels
-            document = with_model(document, cut(model, name, size))  # type: ignore[arg-type]
         while (present := len(document.model.levels[name])) != size:
-            document = (
-                add_level(document, name) if present < size else remove_level(document, name, present - 1)
-            )
+            grows = present < size
+            document = add_level(document, name) if grows else remove_level(document, name, present - 1)
     return document
 
 
-def make_continuous(document: Document, names: Iterable[str]) -> tuple[Document, tuple[str, ...]]:
+def make_continuous(document: Document, names: Sequence[str]) -> tuple[Document, tuple[str, ...]]:
     """Take away the variables' levels. Also says which factors cannot stay as they are."""
     model = document.model
-    tables: list[str] = []
-    for name in names:
-        if isinstance(model, CDN):
-            tables += cdn_editing.tables_on(model, name)
-            model = cdn_editing.uncut(model, name)
-        else:
-            model = with_levels(model, name, None)
+    if not isinstance(model, CDN):
+        return with_model(document, with_many_levels(model, dict.fromkeys(names))), ()
+    tables = cdn_editing.tables_on(model, *names)
     losses = (f"{key} becomes a Gaussian factor, since a table needs ordinal variables." for key in tables)
-    return with_model(document, model), tuple(losses)
+    return with_model(document, cdn_editing.uncut(model, names)), tuple(losses)
 
 
 def add_level(document: Document, name: str) -> Document:

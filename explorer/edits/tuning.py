@@ -57,7 +57,10 @@ def change_marginal(document: Document, name: str, change: Callable[..., Any], *
 
 def with_parameter(owner: Owner, key: str, value: float) -> Owner:
     """A factor, copula or marginal with one parameter set."""
-    values = [value if parameter.key == key else parameter.value for parameter in owner.parameters()]
+    values = [
+        one.domain.check(value, f"The {one.label}") if one.key == key else one.value
+        for one in owner.parameters()
+    ]
     return owner.with_parameters(values)  # type: ignore[return-value]
 
 
@@ -90,9 +93,7 @@ def choose_family(document: Document, names: Iterable[str], key: str) -> Documen
             model = with_parts(model, {name: with_family(factor, key)})
             continue
         check_table_fits(name, (len(model.levels.get(v, ())) or DEFAULT_LEVELS for v in factor.variables))
-        for variable in factor.variables:
-            if variable not in model.levels:
-                model = cut_evenly(model, variable, DEFAULT_LEVELS)
+        model = cut_evenly(model, [v for v in factor.variables if v not in model.levels], DEFAULT_LEVELS)
         model = with_parts(model, {name: tabulated(factor, model.ordinal)})
     return with_model(document, model)
 

@@ -16,6 +16,9 @@ from explorer.edits.tuning import with_parameter
 from explorer.inspector.desk import Change, Desk
 from explorer.shell import typeset
 
+_SHORT_NAMES = 4
+"""With more letters than this below its symbol, a caption has no room for the word."""
+
 _SYMBOLS = {
     "mean": "μ",
     "sd": "σ",
@@ -132,6 +135,7 @@ def _caption(desk: Desk, parameter: Parameter) -> Node:
     kind = next(part for part in reversed(parameter.key.split(".")) if not part.isdigit())
     kind = "correlation" if parameter.label.startswith("correlation") else kind
     if kind not in _SYMBOLS:
-        return parameter.label
+        return parameter.label.replace("width of level", "width of")
     word = "partial" if _is_partial(parameter) else _WORDS.get(kind, kind)
-    return [word, " ", typeset.math(desk.of(_SYMBOLS[kind], parameter.variables))]
+    roomy = desk.of.by_number or len("".join(parameter.variables)) <= _SHORT_NAMES
+    return [roomy and f"{word} ", typeset.math(desk.of(_SYMBOLS[kind], parameter.variables))]

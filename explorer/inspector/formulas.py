@@ -56,7 +56,10 @@ def marginal_formula(variable: str, marginal: Marginal, of: Indexed) -> Node:
     given = _each(parents, name)
 
     def terms(letter: str, sign: str = " + ") -> Node:
-        return bool(parents) and [sign, _each(parents, lambda v: [of(letter, v), " ", name(v)], sign)]
+        return bool(parents) and [
+            sign,
+            _each(parents, lambda v: h.span(".term")[of(letter, v), " ", name(v)], sign),
+        ]
 
     normal = call(h.i["N"], [h.i["b"], terms("w"), ", ", _SIGMA, h.sup["2"]])
     drawn = [name(variable), given and [" | ", given], " ~ "]
@@ -109,5 +112,4 @@ def _tall(function: Node, arguments: Node) -> Node:
 
 
 def _display(*lines: Node) -> Node:
-    attributes = {"data-row": "formula", "data-own-formula": True, "tabindex": "0"}
-    return h.div(".formula", attributes)[[h.div[math(line)] for line in lines]]
+    return h.div(".formula", data_row="formula", tabindex="0")[[h.div[math(line)] for line in lines]]

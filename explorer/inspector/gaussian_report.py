@@ -53,7 +53,7 @@ def report(found: Figures) -> Node:
             ". The zeros are exact.",
             found.has_levels and " A level counts as its place: 0, 1, and so on.",
         ),
-        found.contrast and _difference(found.contrast),
+        _difference(found.contrast) if found.contrast else None,
     ]
 
 

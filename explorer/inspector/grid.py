@@ -42,7 +42,10 @@ def grid(desk: Desk, variables: Sequence[str], pmf: Array, change: Change, whole
 
     head = h.thead[
         h.tr[
-            [h.th(scope="col", rowspan=2)[typeset.math(typeset.name(name))] for name in outer],
+            [
+                h.th(".clipped", scope="col", rowspan=2, title=name)[typeset.math(typeset.name(name))]
+                for name in outer
+            ],
             h.th(scope="colgroup", colspan=width)[typeset.math(typeset.name(last))],
         ],
         h.tr[[_head(level, "col") for level in levels[last]]],

@@ -77,7 +77,7 @@ def _edges(desk: Desk, links: Sequence[Link]) -> Node:
 
 
 def _family(
-    desk: Desk, options: Mapping[str, str], present: Mapping[Any, str], choose: Callable[[str], None]
+    desk: Desk, options: Mapping[str, str], present: Mapping[Any, str], choose: Callable[[str], object]
 ) -> Node:
     first, *others = set(present.values())
     if not others:

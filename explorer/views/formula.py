@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import islice
 
 import htpy as h
 from htpy import Node
@@ -13,31 +12,45 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.workspace import Workspace
-from explorer.views.terms import Terms, arcs_of, term_inputs
+from explorer.views.terms import MOST_IN_FULL, Terms, arcs_of, in_full, term_inputs
 
-MOST_TERMS = 60
+MOST_TERMS = 30
+SHORT = 3
+"""A CDN with fewer factors always fits."""
+MOST_LETTERS = 14
+"""With more letters than this in all the names, the left side is a bold x, to leave room for the right."""
 
 
 def formula(workspace: Workspace) -> Live:
     """F as a product of factors or copulas; with arrows, the density as a product over districts."""
 
+    def whole() -> Node:
+        return [h.p[typeset.math(line)] for line in _Writer(workspace, None).lines()]
+
     def render(form: Form) -> Node:
-        if not workspace.document.model.variables:
+        document = workspace.document
+        if not document.model.variables:
             return h.div(".strip.muted")["The formula of the joint distribution appears here."]
-        lines = [h.div(tabindex="0")[typeset.math(line)] for line in _Writer(workspace, form).lines()]
-        return h.div(".strip.product", data_formula=True)[lines]
+        writer = _Writer(workspace, form)
+        lines = h.div(data_formula=True)[[h.div[typeset.math(line)] for line in writer.lines()]]
+        short = document.kind == "cdn" and len(writer.causes) < SHORT and writer.brief
+        more = not short and in_full(workspace, form, "whole-formula", "The joint distribution", whole)
+        return h.div(".strip.product")[lines, more]
 
     return Live(workspace, partial(term_inputs, workspace), render, css=("strip",))
 
 
 class _Writer(Terms):
-    def __init__(self, workspace: Workspace, form: Form) -> None:
+    """With a form it writes the strip, whose terms are buttons; without, the whole formula."""
+
+    def __init__(self, workspace: Workspace, form: Form | None) -> None:
         super().__init__(workspace.document)
         self._workspace, self._form = workspace, form
         self._selection = workspace.selection
+        self.brief = len("".join(self.graph.nodes)) <= MOST_LETTERS
 
     def lines(self) -> list[Node]:
-        """The product and, where it has copulas, a line that explains them."""
+        """The product and, with arrows, the copulas of the district in focus, or of each district."""
         graph = self.graph
         lone = [name for name in graph.nodes if not self.causes_of[name]]
         if self._workspace.document.kind == "cdn":
@@ -49,24 +62,28 @@ class _Writer(Terms):
             return [[product, " ", _rank_definition(given=False)]]
         districts = factorisation(graph)
         product = self._equation("p", [partial(self._district, d.members, d.parents) for d in districts])
-        if not self.causes:
-            return [product]
-        focus = set(self.focus(self._selection))
         joined = [district.members for district in districts if len(district.members) > 1]
-        members = next((names for names in joined if not focus.isdisjoint(names)), next(iter(joined), ()))
-        return [product, self._copula_product(members)] if members else [product]
+        if self._form:
+            focus = set(self.focus(self._selection))
+            joined = sorted(joined, key=focus.isdisjoint)[:1]
+        return [product, *map(self._copula_product, joined)]
 
     def _equation(self, letter: str, terms: Sequence[Callable[[], Node]]) -> Node:
-        return [typeset.call(h.i[letter], self.some_names(self.graph.nodes)), " = ", _product(terms)]
+        arguments = self.some_names(self.graph.nodes) if self.brief or not self._form else h.strong["x"]
+        return [typeset.call(h.i[letter], arguments), " = ", self._product(terms)]
 
     def _copula_product(self, members: Sequence[str]) -> Node:
         inside = set(members)
         copulas = [partial(self._copula, cause) for cause in self.causes if cause.scope[0] in inside]
         return [
-            h.span(".lead")["District"],
-            ["{", self.some_names(members), "}: "],
-            [h.i["u"], " ~ ", _product(copulas), " ", _rank_definition(given=True)],
+            h.span(".lead")["Within a district "],
+            [h.i["u"], " ~ ", self._product(copulas), " ", _rank_definition(given=True)],
         ]
+
+    def _product(self, terms: Sequence[Callable[[], Node]]) -> Node:
+        most = MOST_TERMS if self._form else MOST_IN_FULL
+        rest = len(terms) > most and f" … ({len(terms) - most} more)"
+        return [typeset.joined((term() for term in terms[:most]), " "), rest]
 
     def _factor(self, cause: Cause) -> Node:
         term = typeset.call(typeset.name(cause.factor), self.names(cause.scope))
@@ -84,17 +101,14 @@ class _Writer(Terms):
         )
 
     def _button(self, key: str, parts: Sequence[str], term: Node) -> Node:
+        if not self._form:
+            return term
         pressed = str(set(parts).issubset(self._selection)).lower()
         select = partial(self._workspace.select, parts)
         return self._form.button(f"term:{key}", term, select, class_="term", aria_pressed=pressed)
 
 
-def _product(terms: Sequence[Callable[[], Node]]) -> Node:
-    rest = len(terms) > MOST_TERMS and f" … ({len(terms) - MOST_TERMS} more)"
-    return [typeset.joined((term() for term in islice(terms, MOST_TERMS)), " "), rest]
-
-
 def _rank_definition(given: bool) -> Node:
     v = [h.i["v"]]
     cdf = typeset.call(typeset.symbol("F", v), v, given and "parents")
-    return h.span(".whole")[h.span(".lead")["where"], typeset.symbol("u", v), " = ", cdf]
+    return h.span(".whole")[h.span(".lead")["where "], typeset.symbol("u", v), " = ", cdf]

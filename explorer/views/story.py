@@ -11,6 +11,7 @@ from htpy import Node
 
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
+from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.districts import District, factorisation, starred
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.twins.hidden import Cause, conditional_factors
@@ -22,7 +23,10 @@ from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
 from explorer.tabs.density.settings import DensitySettings
 from explorer.views.pictures import twin_view
-from explorer.views.terms import Terms, term_inputs
+from explorer.views.terms import MOST_IN_FULL, Terms, in_full, term_inputs
+
+Line = tuple[str, Iterable[Node]]
+"""A word or two, and the clauses after them."""
 
 MOST_CLAUSES = 8
 FEW_DRAWS = 4
@@ -43,15 +47,21 @@ def story(workspace: Workspace) -> Live:
         if shown:
             workspace.show(tab="density")
 
+    def whole() -> Node:
+        return [_as_a_list(*line) for line in _Teller(workspace, whole=True).lines()]
+
     def render(form: Form) -> Node:
         document = workspace.document
         if not document.model.variables:
             return h.div(".strip.muted")["How to draw samples from the model appears here."]
-        lines = _Teller(document, workspace.selection).lines()
+        lines = [_in_a_row(*line) for line in _Teller(workspace, whole=False).lines()]
         switch = form.checkbox("story-samples", "Samples", DensitySettings.of(document).samples, show_samples)
         return h.div(".strip.story")[
             h.div(data_story=True, title="Select a variable to put its part of the story first")[lines],
-            h.div(title="Show samples from this story over the density")[switch],
+            h.div(".row")[
+                in_full(workspace, form, "whole-story", "How to draw a sample", whole),
+                h.div(title="Show samples from this story over the density")[switch],
+            ],
         ]
 
     return Live(workspace, inputs, render, css=("strip",))
@@ -62,33 +72,49 @@ def _tables(document: Document) -> set[str]:
     return {name for name, factor in factors.items() if isinstance(factor, Table)}
 
 
-def _line(lead: str, clauses: Iterable[Node]) -> Node:
-    shown = list(islice(clauses, MOST_CLAUSES + 1))
-    spans = [h.span(".clause")[clause] for clause in shown[:MOST_CLAUSES]]
-    return h.div(".told")[h.span(".lead")[lead], typeset.math(spans, len(shown) > MOST_CLAUSES and "…")]
+def _in_a_row(lead: str, clauses: Iterable[Node]) -> Node:
+    spans = [h.span(".clause")[clause] for clause in _first(clauses, MOST_CLAUSES)]
+    return h.div(".told")[h.span(".lead")[lead], typeset.math(spans)]
+
+
+def _as_a_list(lead: str, clauses: Iterable[Node]) -> Node:
+    return [h.p(".muted")[lead], h.ul[[h.li[typeset.math(one)] for one in _first(clauses, MOST_IN_FULL)]]]
+
+
+def _first(parts: Iterable[Node], most: int) -> list[Node]:
+    """At most so many parts, and an ellipsis if there are more."""
+    shown = list(islice(parts, most + 1))
+    return shown if len(shown) <= most else [*shown[:most], "…"]
 
 
 class _Teller(Terms):
-    def __init__(self, document: Document, selection: Sequence[str]) -> None:
-        super().__init__(document)
-        self._view, self._mixed = twin_view(document), document.kind != "cdn"
-        self._levels, self._tables = document.model.levels, _tables(document)
-        in_order = not self._mixed and len(self.graph.nodes) <= SMALL
-        self._order = list(dict.fromkeys([*(() if in_order else self.focus(selection)), *self.graph.nodes]))
+    """Tells the ``whole`` story, parents first, or else what a strip needs, the selection first."""
 
-    def lines(self) -> Node:
+    def __init__(self, workspace: Workspace, whole: bool) -> None:
+        document = workspace.document
+        super().__init__(document)
+        self._view, self._mixed, self._whole = twin_view(document), document.kind != "cdn", whole
+        self._levels, self._tables = document.model.levels, _tables(document)
+        in_order = whole or (not self._mixed and len(self.graph.nodes) <= SMALL)
+        first = () if in_order else self.focus(workspace.selection)
+        order = self.graph.order if isinstance(self.graph, ADMG) else self.graph.nodes
+        self._order = list(dict.fromkeys([*first, *order]))
+
+    def lines(self) -> list[Line]:
         if self._view == "districts":
             return self._by_district(self.graph, [])
         if self._view == "starred":
             barren, copies = starred(self.graph)
             return self._by_district(barren, [[self.name(c), " = ", self.name(v)] for v, c in copies.items()])
         if self._view == "cdn":
-            return [_line("Draw", [self._ranks(self._order)]), _line("Set", self._inverses(self.graph))]
-        if self._view == "projection":
-            latent = [name for name in self.graph.nodes if name in self.graph.latent]
-            return [_line("Draw", [self.some_names(self.graph.nodes)]), _line("Forget", [self.names(latent)])]
+            return [("Draw", [self._ranks(self._order)]), ("Set", self._inverses(self.graph, self._order))]
         lead = "Behind the arcs" if self._view == "bidirected" else "Draw"
-        return [_line(lead, self._draws()), _line("Set", self._variables())]
+        lines: list[Line] = [(lead, self._draws()), ("Set", self._variables())]
+        if self._view != "projection":
+            return lines
+        latent = [name for name in self.graph.nodes if name in self.graph.latent]
+        every: Line = ("Draw all of", [self.some_names(self.graph.nodes)])
+        return [*(lines if self._whole else [every]), ("Then forget", [self.names(latent)])]
 
     def _draws(self) -> Iterable[Node]:
         """Each latent from its factor or copula; a variable that has none draws its own noise."""
@@ -102,7 +128,9 @@ class _Teller(Terms):
     def _causes(self, names: Sequence[str]) -> list[Cause]:
         """Those on the variables: in their own order if they are few enough all to be seen."""
         causes = self.causes_among(names)
-        return sorted(causes, key=self.causes.index) if len(causes) <= FEW_DRAWS else causes
+        if self._whole or len(causes) <= FEW_DRAWS:
+            return list(filter(set(causes).__contains__, self.causes))
+        return causes
 
     def _variables(self) -> Iterable[Node]:
         factors = conditional_factors(self.graph, self.causes) if self._view == "factor" else {}
@@ -134,50 +162,43 @@ class _Teller(Terms):
 
     def _ranks(self, names: Sequence[str]) -> Node:
         """The joint CDF of these variables' ranks."""
-        terms = [self.copula(cause) for cause in self._causes(names)[:MOST_CLAUSES]]
-        terms += [self.rank(name) for name in names if not self.causes_of[name]][:MOST_CLAUSES]
-        return [h.i["u"], " ~ ", typeset.joined(terms, " "), len(terms) >= MOST_CLAUSES and " …"]
+        lone = (self.rank(name) for name in names if not self.causes_of[name])
+        return [h.i["u"], " ~ ", self._product(chain(map(self.copula, self._causes(names)), lone))]
 
-    def _inverses(self, graph: Graph, names: Sequence[str] = ()) -> Iterable[Node]:
-        return (self.quantile(name, graph.parents(name)) for name in names or self._order)
+    def _product(self, terms: Iterable[Node]) -> list[Node]:
+        return typeset.joined(_first(terms, MOST_IN_FULL if self._whole else MOST_CLAUSES), " ")
 
-    def _by_district(self, graph: Graph, copies: list[Node]) -> Node:
-        """The term of each district, numbered as in the twin, and how the first of them is drawn."""
+    def _inverses(self, graph: Graph, names: Sequence[str]) -> Iterable[Node]:
+        return (self.quantile(name, graph.parents(name)) for name in names)
+
+    def _by_district(self, graph: Graph, copies: list[Node]) -> list[Line]:
+        """The term of each district, numbered as in the twin, and how the one in focus is drawn."""
         place = {name: index for index, name in enumerate(self._order)}
         own = {district.members[0]: district for district in factorisation(graph)}
-        numbered = [(number, own[members[0]]) for number, members in enumerate(self.graph.districts, 1)]
-        first = min(numbered, key=lambda pair: min(place[name] for name in pair[1].members))
-        if copies:  # the starred graph marks only the districts that have arcs
-            numbered = [pair for pair in numbered if len(pair[1].members) > 1]
-            first = first if first in numbered else numbered[0]
-        if len(numbered) > SMALL:
-            numbered.sort(key=lambda pair: pair != first)
-        terms = (self._term(*pair) for pair in numbered)
-        top = (
-            _line("Copy", [*copies[:SMALL], *islice(terms, SMALL)]) if copies else _line("Product of", terms)
-        )
-        members = sorted(first[1].members, key=place.__getitem__)
-        return [top, _line(f"In D{first[0]}", self._within(graph, members))]
+        numbered = {f"D{n}": own[members[0]] for n, members in enumerate(self.graph.districts, 1)}
+        if copies and not self._whole:  # the starred graph marks only the districts that have arcs
+            numbered = {tag: district for tag, district in numbered.items() if len(district.members) > 1}
+        members = {tag: sorted(district.members, key=place.__getitem__) for tag, district in numbered.items()}
+        tags = list(numbered) if self._whole else sorted(numbered, key=lambda tag: place[members[tag][0]])
+        terms = (self._term(tag, numbered[tag]) for tag in (tags if len(tags) > SMALL else numbered))
+        within = [
+            (f"In {tag}", self._within(graph, members[tag])) for tag in tags[: None if self._whole else 1]
+        ]
+        if not copies:
+            return [("Product of", terms), *within]
+        if self._whole:
+            return [("Copy", copies), ("Product of", terms), *within]
+        return [("Copy", chain(copies, terms)), *within]
 
-    def _term(self, number: int, district: District) -> Node:
+    def _term(self, tag: str, district: District) -> Node:
         members, parents = self.some_names(district.members), self.some_names(district.parents)
-        return [h.span(".tag")[f"D{number}"], typeset.call(h.i["p"], members, parents)]
+        return [h.span(".tag")[f"{tag} "], typeset.call(h.i["p"], members, parents)]
 
     def _within(self, graph: Graph, members: Sequence[str]) -> Iterable[Node]:
         if self._mixed:
-            joined = len(members) > 1
-            yield self._ranks(members) if joined else [self.rank(members[0]), " ~ uniform"]
+            yield self._ranks(members) if len(members) > 1 else [self.rank(members[0]), " ~ uniform"]
             yield from self._inverses(graph, members)
             return
-        factors = [
-            typeset.call(typeset.name(cause.factor), self.some_names(cause.scope))
-            for cause in self._causes(members)
-        ]
-        product = typeset.joined(factors[:MOST_CLAUSES], " ") or typeset.call("Φ", self.name(members[0]))
-        whole = sorted(members, key=self.graph.index.__getitem__)
-        yield [
-            typeset.call(h.i["F"], self.some_names(whole)),
-            " = ",
-            product,
-            len(factors) > MOST_CLAUSES and " …",
-        ]
+        factors = (typeset.call(typeset.name(c.factor), self.names(c.scope)) for c in self._causes(members))
+        left = typeset.call(h.i["F"], self.some_names(sorted(members, key=self.graph.index.__getitem__)))
+        yield [left, " = ", self._product(factors) or typeset.call("Φ", self.name(members[0]))]

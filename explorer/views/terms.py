@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import combinations
 
 import htpy as h
@@ -13,10 +13,14 @@ from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.twins.hidden import Cause, hidden_causes
 from explorer.edits.parts import factors_of, link_of
 from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.shell.visit import Dialog
 from explorer.state.workspace import Workspace
 from explorer.views.pictures import copula_scopes
 
 MOST_NAMES = 6
+MOST_IN_FULL = 500
+"""The most terms or clauses of one line in a dialog."""
 
 
 def copula_causes(document: Document) -> tuple[Cause, ...]:
@@ -36,17 +40,26 @@ def term_inputs(workspace: Workspace) -> object:
     return document.model.graph, copula_scopes(document), document.claim.roles, workspace.selection
 
 
+def in_full(workspace: Workspace, form: Form, key: str, title: str, body: Callable[[], Node]) -> Node:
+    """The button that shows in a dialog what a strip may have had to cut short."""
+
+    def show() -> None:
+        workspace.dialog = Dialog(title, body())
+
+    return form.button(key, "All", show, class_="link", aria_label=f"All: {title}", title="Show it in full")
+
+
 class Indexed:
     """Writes a symbol that belongs to some variables: by number if all are like X1, X2, else by name."""
 
     def __init__(self, variables: Sequence[str]) -> None:
         numbered = all(re.fullmatch(r"[^\W\d_]\d+", name) for name in variables)
-        self._by_number = numbered and len({name[0] for name in variables}) == 1
+        self.by_number = numbered and len({name[0] for name in variables}) == 1
 
     def __call__(self, letter: str, owners: str | Sequence[str], above: Node = None) -> Node:
         """``letter`` with one or several variables below it."""
         names = [owners] if isinstance(owners, str) else owners
-        below = ",".join(name[1:] for name in names) if self._by_number else typeset.names(names)
+        below = ",".join(name[1:] for name in names) if self.by_number else typeset.names(names)
         if above and below:
             return [h.i[letter], h.span(".scripts")[h.span[above], h.span[below]]]
         return typeset.symbol(letter, below, above)

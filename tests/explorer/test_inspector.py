@@ -73,7 +73,8 @@ class Bench:
     def confirm(self):
         dialog, self.workspace.dialog = self.workspace.dialog, None
         with self.workspace.handling():
-            dialog.on_confirm()
+            if dialog.on_confirm:
+                dialog.on_confirm()
 
 
 def some_value(control, rng):

@@ -2,6 +2,7 @@
 
 import re
 
+import htpy as h
 import pytest
 from markupsafe import Markup
 
@@ -65,3 +66,16 @@ def test_the_switch_opens_the_density_with_samples():
     workspace.show(tab="text")
     story(workspace)._handle_msg({"number": 1, "key": "story-samples", "value": True})
     assert (workspace.tab, DensitySettings.of(workspace.document).samples) == ("density", True)
+
+
+def test_the_dialogs_hold_what_the_strips_cut_short():
+    pairs = "  ".join(f"A{i} <-> B{i} -> A{i + 1}" for i in range(12))
+    workspace = Workspace(document_of(cdn.parse_graph(f"dag {{ {pairs} }}")))
+    for pane, key, last in [
+        (story, "whole-story", "Y12 ~ C12"),
+        (formula, "whole-formula", "C12(uA11, uB11)"),
+    ]:
+        live = pane(workspace)
+        assert last not in Markup(live.html).striptags()
+        live._handle_msg({"number": 1, "key": key})
+        assert last in Markup(h.div[workspace.dialog.body]).striptags()

@@ -7,20 +7,19 @@ import cdn_core as cdn
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.admg import ADMG
 from cdn_core.models import cdn_editing as editing
-from cdn_core.models.mixed.covariance_graph import CovarianceGraph
+from cdn_core.models.mixed.covariance_graph import CovarianceGraph, matching_gaussian
+from cdn_core.models.mixed.editing import with_many_levels
 from cdn_core.models.mixed.expert_count import with_expert_count
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.gaussian_contrast import contrast
 from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.moebius import moebius_of
 
 CONTINUOUS = cdn.CDN([cdn.Gaussian(["A", "B"], [50, 0], [[9, 1], [1, 1]]), cdn.Sigmoid(["B", "C"])])
 
 
 def cut():
-    model = CONTINUOUS
-    for name in "ABC":
-        model = editing.cut_evenly(model, name, 3)
-    return model
+    return editing.cut_evenly(CONTINUOUS, ["A", "B", "C"], 3)
 
 
 def tabled():
@@ -78,3 +77,21 @@ def test_only_the_cdn_is_independent_below_the_median():
     # Orthant probabilities of a normal have closed forms.
     pair, triple = 1 / 4 + np.arcsin(0.6) / (2 * np.pi), 1 / 8 + np.arcsin(0.6) / (2 * np.pi)
     assert found.gaussian == pytest.approx((2 * triple, (2 * pair) ** 2), rel=1e-6)
+
+
+def test_a_rare_level_does_not_spoil_the_error_of_a_match():
+    match = matching_gaussian(cdn.CDN([cdn.Table(["A", "B"], [[0.5, 0.4997], [0.0001, 0.0002]])]))
+    assert 0 < match.correlations.error[0, 1] < 0.05
+
+
+def test_a_whole_mixed_model_gets_levels_in_one_pass():
+    model = MixedCDN(ADMG(directed=[("A", "B"), ("B", "C")], bidirected=[("A", "C")]))
+    binary = with_many_levels(model, dict.fromkeys("CBA", 2))
+    np.testing.assert_allclose([binary.pdf({name: 0}) for name in "ABC"], 0.5, atol=0.05)
+    assert binary.pdf({"B": 1}, given={"A": 1}) > 0.7
+    assert with_many_levels(binary, dict.fromkeys("ABC")).levels == {}
+
+
+def test_moebius_parameters_are_about_the_first_level_whatever_its_name():
+    model = editing.with_levels_ordered(cdn.CDN([cdn.Table(["A"], [0.3, 0.7])]), "A", ["1", "0"])
+    assert moebius_of(model).q == {("A",): pytest.approx(0.7)}

@@ -121,7 +121,10 @@ def matching_gaussian(model: Model) -> Match:
     for index in np.flatnonzero(~(scales > 0) | ~np.isfinite(scales))[:1]:
         raise ModelError(f"{graph.nodes[index]} has no finite, positive variance, so no normal matches it.")
     correlations = np.corrcoef(columns) * free
-    batches = [np.atleast_2d(np.corrcoef(part)) for part in np.split(columns, _BATCHES, axis=1)]
+    # Each batch's correlations to first order, since a rare level can leave a batch with no variance.
+    scores = (columns - columns.mean(axis=1, keepdims=True)) / scales[:, None]
+    moments = [part @ part.T / part.shape[1] for part in np.split(scores, _BATCHES, axis=1)]
+    batches = [m - correlations * np.add.outer(m.diagonal(), m.diagonal()) / 2 for m in moments]
     error = 3 * np.std(batches, axis=0) / np.sqrt(_BATCHES) * free
     # Zeroing the noise where there is no edge can tip a nearly singular matrix over.
     lift = max(_LEAST_EIGENVALUE - np.linalg.eigvalsh(correlations)[0], 0)

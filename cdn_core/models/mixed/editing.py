@@ -6,6 +6,7 @@ turns it into the nearest ordered probit.
 
 from collections.abc import Mapping, Sequence, Sized
 from numbers import Integral
+from types import MappingProxyType
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
@@ -70,17 +71,24 @@ def with_levels(model: MixedCDN, name: str, levels: int | Sequence[str] | None) 
     In tables, its own and its children's, a level keeps its probabilities when it is moved or renamed.
     Linear terms see only a level's index.
     """
-    require_known([name], model.marginals, ModelError)
-    names = level_names(levels)
-    if names == model.levels.get(name):
-        return model
-    current, around = model.marginals[name], _surroundings(model)
+    return with_many_levels(model, {name: levels})
+
+
+def with_many_levels(model: MixedCDN, levels: Mapping[str, int | Sequence[str] | None]) -> MixedCDN:
+    """`with_levels` for several variables, in one pass over the graph."""
+    require_known(levels, model.marginals, ModelError)
+    named = {name: level_names(own) for name, own in levels.items()}
+    changed = {name: own for name, own in named.items() if own != model.levels.get(name)}
+    return _rebuilt(model, model.graph, model.copulas, {}, changed) if changed else model
+
+
+def _relevelled(current: Marginal, names: tuple[str, ...] | None, around: Surroundings) -> Marginal:
     if names is None:
-        return with_marginal(model, name, default_gaussian(current.parents, around.typical))
+        return default_gaussian(current.parents, around.typical)
     if isinstance(current, OrdinalMarginal):
-        return with_marginal(model, name, with_own_levels(current, names, around))
+        return with_own_levels(current, names, around)
     probit, counts = default_probit(current.parents, names, around.typical), around.counts(current.parents)
-    return with_marginal(model, name, tabulated(probit, counts) if table_fits(counts, len(names)) else probit)
+    return tabulated(probit, counts) if table_fits(counts, len(names)) else probit
 
 
 def level_names(levels: int | Sequence[str] | None) -> tuple[str, ...] | None:
@@ -156,7 +164,11 @@ def _surroundings(model: MixedCDN) -> Surroundings:
 
 
 def _rebuilt(
-    model: MixedCDN, graph: ADMG, copulas: Sequence[UnitCopula], replaced: Mapping[str, Marginal]
+    model: MixedCDN,
+    graph: ADMG,
+    copulas: Sequence[UnitCopula],
+    replaced: Mapping[str, Marginal],
+    new_levels: Mapping[str, tuple[str, ...] | None] = MappingProxyType({}),
 ) -> MixedCDN:
     """Go down the new graph, fitting each old marginal to its parents as they now are."""
     old, log_u = _surroundings(model), typical_log_u(graph.nodes, copulas)
@@ -170,6 +182,8 @@ def _rebuilt(
             marginal = adapted(model.marginals[name], graph.parents(name), old, Surroundings(levels, typical))
         else:
             marginal = default_gaussian(graph.parents(name), typical)
+        if name in new_levels:
+            marginal = _relevelled(marginal, new_levels[name], Surroundings(levels, typical))
         marginals[name], typical[name] = marginal, marginal.quantile(log_u[name], typical)
         if isinstance(marginal, OrdinalMarginal):
             levels[name] = marginal.levels

@@ -146,8 +146,9 @@ def moebius_of(model: CDN | MixedCDN) -> Moebius:
         raise ModelError(f"Moebius parameters need binary variables: give {others[0]} two levels.")
     if not subsets:
         return Moebius(model.graph, {})
+    # Levels go by name, since a number would itself be read as a name where they are "1", "0" or "1", "2".
     q = model.cdf(
-        {name: np.array([int(name not in subset) for subset in subsets]) for name in model.variables}
+        {name: [model.levels[name][name not in subset] for subset in subsets] for name in model.variables}
     )
     return Moebius(model.graph, dict(zip(subsets, np.clip(q, 0, 1).tolist(), strict=True)))
 
