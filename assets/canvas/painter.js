@@ -100,6 +100,7 @@ export class Painter {
       const look = {scale, lit: state.marks.lit.has(edge.id), caption: this.caption(edge)}
       const [points, flow] = [state.curveOf(edge), state.marks.flows.get(edge.id)]
       const along = flow === edge.source ? [...points].reverse() : points
+      if (flow) look.scale *= 1.5 // a message's direction has to show from the back of a room
       shapeEdge(this.elements.get(edge.id), along, flow ? "directed" : edge.kind, look)
     }
     this.layers.regions.replaceChildren(

@@ -43,7 +43,8 @@ def cluster_card(walk: Walk, step: Step) -> Node:
     ordinal = any(v in walk.model.levels for v in cluster.variables)
     leaves: Node = "one number"
     if cluster.scope:
-        leaves = [f"{entries:,} numbers, one for each choice of derivatives by ", listed(cluster.scope)]
+        changes = "differences" if all(v in walk.model.levels for v in cluster.scope) else "derivatives"
+        leaves = [f"{entries:,} numbers, one for each choice of {changes} by ", listed(cluster.scope)]
     return [
         h.p[
             ["No other table holds ", listed(cluster.eliminated), ", so this cluster can eliminate "],
