@@ -34,7 +34,9 @@ class Heatmap:
     """
 
     def __init__(self, visit: Visit, name: str, *, thumbnail: bool = False, **options: Any) -> None:
-        bare = {"toolbar_location": None} if thumbnail else {"min_border_top": 12, "min_border_left": 12}
+        # Borders with room to spare keep the picture still while the ticks' labels change.
+        borders = {"min_border_top": 12, "min_border_left": 60, "min_border_right": 108}
+        bare = {"toolbar_location": None} if thumbnail else borders
         plot = self.figure = new_figure(name, x_range=Range1d(), y_range=Range1d(), **{**bare, **options})
         plot.grid.visible = False
         ticks = 3 if thumbnail else 6

@@ -127,7 +127,7 @@ def _ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
     rough = (high - low) / most
     step = min(s for s in 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if s >= rough)
     places = step * np.arange(np.ceil((low + inset) / step), np.floor((high - inset) / step) + 1)
-    return [(place, f"{place + 0.0:.6g}".replace("-", "−")) for place in places]
+    return [(place, f"{place + 0.0:.10g}".replace("-", "−")) for place in places]
 
 
 def _labels(tile: Tile) -> dict[str, Columns]:
