@@ -1,23 +1,24 @@
 """The shortcut sheet."""
 
+from collections.abc import Iterable
+
 import htpy as h
 
 from explorer.canvas import SHORTCUTS
 from explorer.shell.visit import Dialog
 
-_PAGE_SHORTCUTS = (
-    ("Ctrl/Cmd+Z", "Undo"),
-    ("Ctrl/Cmd+Shift+Z", "Redo"),
-    ("Ctrl/Cmd+V", "Open the graph or link on the clipboard"),
-    ("?", "Show this sheet"),
-)
 
-SHORTCUT_SHEET = Dialog(
-    "Shortcuts",
-    h.table[
-        [
-            h.tr[h.th(scope="row")[h.kbd[keys]], h.td[meaning]]
-            for keys, meaning in (*SHORTCUTS, *_PAGE_SHORTCUTS)
-        ]
-    ],
-)
+def shortcut_sheet(drawing: Iterable[tuple[str, str]], pasting: str) -> Dialog:
+    """The keys for ``drawing`` with their meanings, then the page's own; ``pasting`` says what that does."""
+    shortcuts = (
+        *drawing,
+        ("Ctrl/Cmd+Z", "Undo"),
+        ("Ctrl/Cmd+Shift+Z", "Redo"),
+        ("Ctrl/Cmd+V", pasting),
+        ("?", "Show this sheet"),
+    )
+    rows = [h.tr[h.th(scope="row")[h.kbd[keys]], h.td[meaning]] for keys, meaning in shortcuts]
+    return Dialog("Shortcuts", h.table[rows])
+
+
+SHORTCUT_SHEET = shortcut_sheet(SHORTCUTS, "Open the graph or link on the clipboard")
