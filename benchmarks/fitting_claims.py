@@ -1,6 +1,6 @@
 """How often the claim tests reject true claims, and how often they catch false ones.
 
-    python -m benchmarks.fitting_claims [--tables 100] [--seed 0]
+    python -m benchmarks.fitting_claims [--tables 60] [--seed 0] [--models TITLE ...]
 
 Every table is simulated from a new non-Gaussian model. The true claims are all that its graph implies, of
 every group. The false ones say that two adjacent variables are independent given their other parents.
@@ -20,6 +20,7 @@ from cdn_core.fitting.columns import infer_columns
 from cdn_core.fitting.dataset import encode
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.mixed.editing import default_marginal, with_levels, with_marginal
+from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.model import Model
 
 GRAPH = cdn.parse_graph("dag { A -> C <- B; C -> D -> F; B -> E -> F; A <-> G <-> E }")
@@ -32,6 +33,18 @@ def experts(rng: np.random.Generator) -> cdn.MixedCDN:
     for name in GRAPH.order:
         model = with_marginal(model, name, default_marginal(model, name, "experts"))
     return model
+
+
+def bent(rng: np.random.Generator) -> cdn.MixedCDN:
+    """Each variable is V-shaped in its parents, with more noise on one arm."""
+    marginals = {}
+    for name in GRAPH.nodes:
+        parents = GRAPH.parents(name)
+        slopes = np.outer([-1, 1], rng.uniform(0.5, 1.2, len(parents)))
+        marginals[name] = Experts(
+            parents, [-1, -1], slopes.tolist(), [0.4, 0.9], [0, 0], (3 * slopes).tolist()
+        )
+    return cdn.MixedCDN(GRAPH, marginals)
 
 
 def heavy_tails(rng: np.random.Generator) -> cdn.CDN:
@@ -47,6 +60,7 @@ def heavy_tails(rng: np.random.Generator) -> cdn.CDN:
 
 MODELS: dict[str, Callable[[np.random.Generator], Model]] = {
     "Gated experts": experts,
+    "V-shaped experts": bent,
     "Heavy-tailed CDN": heavy_tails,
     "Ordinal": lambda rng: cdn.random_model(GRAPH, levels=3, rng=rng),
     "Both types": lambda rng: with_levels(with_levels(experts(rng), "C", 3), "G", 2),
@@ -86,16 +100,17 @@ def simulate(make: Callable[[np.random.Generator], Model], rows: int, tables: in
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--tables", type=int, default=100)
+    parser.add_argument("--tables", type=int, default=60)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     arguments = parser.parse_args()
     print(
         "| Model | Rows | Value claims | At-most and min claims | Tables, after Holm | Fisher's z | Power |"
     )
     print("|---" * 7 + "|")
-    for title, make in MODELS.items():
+    for title in arguments.models:
         for rows in (200, 2000):
-            cells = [title, f"{rows:,}", *simulate(make, rows, arguments.tables, arguments.seed)]
+            cells = [title, f"{rows:,}", *simulate(MODELS[title], rows, arguments.tables, arguments.seed)]
             print("| " + " | ".join(cells) + " |", flush=True)
 
 

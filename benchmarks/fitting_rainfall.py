@@ -16,6 +16,7 @@ from scipy import spatial
 
 import cdn_core as cdn
 from cdn_core.fitting.validation import cross_validate
+from cdn_core.models.graphical_gumbel import graphical_gumbel
 
 
 def neighbour_graphs(places: pd.DataFrame) -> dict[str, nx.Graph]:
@@ -35,21 +36,25 @@ def main() -> None:
     folder = parser.parse_args().data / "extremes"
     frame = pd.read_csv(folder / "swiss-rainfall.csv").drop(columns="year")
     graphs = neighbour_graphs(pd.read_csv(folder / "swiss-rainfall-stations.csv"))
-    targets: dict[str, cdn.CDN | cdn.ADMG] = {
-        "Independent Gumbels": cdn.CDN([cdn.Gumbel([name]) for name in frame.columns])
+    tree, loops = (graphical_gumbel(list(graph.edges), eta=0.5) for graph in graphs.values())
+    targets: dict[str, tuple[cdn.CDN | cdn.ADMG, list[str]]] = {
+        "Independent Gumbels": (graphical_gumbel([name] for name in frame.columns), []),
+        "Graphical Gumbel, spanning tree": (tree, ["scale"]),
+        "Graphical Gumbel, Gabriel graph": (loops, ["scale"]),
+        "Spanning tree, a scale for each factor": (tree, []),
+        "Mixed CDN, the tree as arrows": (
+            cdn.ADMG(directed=nx.bfs_edges(graphs["spanning tree"], frame.columns[0])),
+            [],
+        ),
     }
-    for title, graph in graphs.items():
-        targets[f"Gumbel CDN, {title}"] = cdn.CDN([cdn.Gumbel(edge) for edge in graph.edges])
-    arrows = nx.bfs_edges(graphs["spanning tree"], frame.columns[0])
-    targets["Mixed CDN, the tree as arrows"] = cdn.ADMG(directed=arrows)
 
     print(
         "| Model | Held out | Gaussian on that graph | Parameters | CPU s a fold | Converged |\n"
         + "|---" * 6
         + "|"
     )
-    for title, target in targets.items():
-        found, stations = cross_validate(target, frame, rng=0), frame.shape[1]
+    for title, (target, shared) in targets.items():
+        found, stations = cross_validate(target, frame, rng=0, shared=shared), frame.shape[1]
         reports = [fold.model.report for fold in found.folds]
         cells = [
             title + (" (composite)" if "composite" in reports[0].method else ""),

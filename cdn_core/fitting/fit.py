@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cdn_core.errors import DataError
+from cdn_core.errors import DataError, ModelError
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.fitting.columns import Column, Levels, columns_for, listed
@@ -38,6 +38,7 @@ def fit(
     method: Method = "auto",
     most_experts: int = MOST_EXPERTS,
     copulas: Sequence[str] = COPULA_FAMILIES,
+    shared: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> FittedCDN | FittedMixedCDN:
     """Fit a model to a table. The result is an ordinary model that also has a `report`.
@@ -59,6 +60,8 @@ def fit(
         For a mixed CDN it is "two-stage", or "joint" in a district where two stages would be biased.
     most_experts, copulas
         The most experts in a marginal, and the copula families to choose from, when a graph is given.
+    shared
+        For a CDN, the keys of parameters that all its factors have in common, such as ``["scale"]``.
     progress
         Called often with the share done and a message. Raise from it to cancel.
 
@@ -82,6 +85,8 @@ def fit(
         rows = replace(rows, notes=(note, *rows.notes))
 
     if isinstance(graph, ADMG):
+        if shared:
+            raise ModelError("shared= is for the factors of a CDN; a mixed CDN has no common parameters.")
         like = graph_or_model if isinstance(graph_or_model, MixedCDN) else None
         if like is not None and hidden:
             like = on_graph(like, graph)
@@ -90,7 +95,9 @@ def fit(
         factors = {label: _on(graph_or_model.factors[label], scope) for label, scope in graph.factors.items()}
     else:
         factors = default_factors(graph, rows.data)
-    return fit_plain(factors, rows, used, method == "composite", tick)
+    return fit_plain(
+        factors, rows, used, method == "composite", [shared] if isinstance(shared, str) else shared, tick
+    )
 
 
 def observed_graph(graph: Graph, columns: Sequence[Column]) -> tuple[Graph, tuple[str, ...]]:

@@ -97,9 +97,7 @@ class Objective:
         return gradient, (1 - noise) * information + noise * np.diag(np.diag(information))
 
 
-def maximise(
-    objective: Objective, tolerance: float = TOLERANCE, steps: Ticker | None = None
-) -> tuple[list, float, Outcome]:
+def maximise(objective: Objective, tolerance: float = TOLERANCE) -> tuple[list, float, Outcome]:
     """The best factors, their log-likelihood, and how the optimiser ended."""
-    point, value, outcome = climb(objective, tolerance, steps)
+    point, value, outcome = climb(objective, tolerance)
     return objective.factors_at(point), value, outcome

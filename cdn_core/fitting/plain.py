@@ -16,7 +16,7 @@ from cdn_core.factors.catalogue import default_factor
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.roles import Interval, Role, Value
 from cdn_core.factors.table import Table
-from cdn_core.fitting.climb import Outcome, worst_of
+from cdn_core.fitting.climb import Outcome, climb, worst_of
 from cdn_core.fitting.columns import Column, listed
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.fitted import FittedCDN
@@ -27,9 +27,10 @@ from cdn_core.fitting.likelihood import (
     log_likelihood,
     pairwise_blocks,
 )
-from cdn_core.fitting.optimise import Objective, maximise
+from cdn_core.fitting.optimise import Objective
 from cdn_core.fitting.report import Report
 from cdn_core.fitting.rows import Rows
+from cdn_core.fitting.sharing import Shared, equalised
 from cdn_core.fitting.starts import Starts
 from cdn_core.fitting.tables import PRIOR_COUNT
 from cdn_core.fitting.ticker import Ticker
@@ -59,7 +60,12 @@ def default_factors(graph: Bipartite, data: Dataset) -> dict[str, Factor]:
 
 
 def fit_plain(
-    like: Mapping[str, Factor], rows: Rows, columns: Sequence[Column], composite: bool, tick: Ticker
+    like: Mapping[str, Factor],
+    rows: Rows,
+    columns: Sequence[Column],
+    composite: bool,
+    shared: Sequence[str],
+    tick: Ticker,
 ) -> FittedCDN:
     """Fit factors of these families. A variable that is in none gets one of its own."""
     data, notes = rows.data, list(rows.notes)
@@ -73,11 +79,11 @@ def fit_plain(
     if fixed := [label for label, factor in factors.items() if not isinstance(factor, Family)]:
         notes.append(f"Factor {listed(fixed)} declares no parameters, so it stays as it is.")
 
-    components = linked(list(factors), lambda label: factors[label].variables)
+    components = [list(factors)] if shared else linked(list(factors), lambda label: factors[label].variables)
     cutpoints, values, outcomes, wide = dict[str, Array](), [], [], []
     for place, members in enumerate(components):
         part = tick.part(place / len(components), (place + 1) / len(components))
-        component = _Component([factors[label] for label in members], data)
+        component = _Component([factors[label] for label in members], data, shared)
         is_composite = composite or not can_optimise(component.factors, component.roles())
         outcomes.append(component.fit(is_composite, part))
         values.append(component.log_likelihood(tick))
@@ -90,7 +96,11 @@ def fit_plain(
         method += f" The component of {listed(wide)} used the pairwise composite likelihood."
     if cutpoints:
         method += " Cutpoints were set from the frequencies of the levels."
-    count = sum(len(f.parameters()) - isinstance(f, Table) for f in factors.values() if isinstance(f, Family))
+    keys = [p.key for factor in factors.values() if isinstance(factor, Family) for p in factor.parameters()]
+    count = sum(key not in shared for key in keys) + len(set(shared))
+    count -= sum(isinstance(factor, Table) for factor in factors.values())  # each table sums to 1
+    if count > len(data):
+        notes.append("There are more parameters than rows, so the fit may do badly on new rows.")
     outcome = worst_of(outcomes)
     report = Report(
         method,
@@ -114,7 +124,8 @@ def fit_plain(
 class _Component:
     """Connected factors, and the cutpoints of the ordinal variables that hang on them."""
 
-    def __init__(self, factors: list[Factor], data: Dataset) -> None:
+    def __init__(self, factors: list[Factor], data: Dataset, shared: Sequence[str]) -> None:
+        self.shared = shared
         counts = degrees(factor.variables for factor in factors)
         self.data = Dataset({name: data.values[name] for name in counts}, data.levels)
         tabled = {name for factor in factors if isinstance(factor, Table) for name in factor.variables}
@@ -131,7 +142,7 @@ class _Component:
             scores = special.ndtri((ends[:-1] + ends[1:]) / 2)
             middles[name] = np.interp(data.values[name], np.arange(len(scores)), scores)
         self.starts = Starts(replace(self.data, values={**self.data.values, **middles}), counts)
-        self.factors = [self.starts.started(factor) for factor in factors]
+        self.factors = equalised([self.starts.started(factor) for factor in factors], shared)
 
     def roles(self) -> dict[str, Role]:
         """Each variable's role in each row, in the factors' coordinates."""
@@ -166,7 +177,9 @@ class _Component:
                     f"The factors connected to {scopes[0][0]!r} have {len(objective.bounds):,} parameters; "
                     f"at most {MOST_PARAMETERS:,} can be fitted together."
                 )
-            self.factors, _, outcome = maximise(objective, _TOLERANCE, tick)
+            surface = Shared(objective, self.shared)
+            point, _, outcome = climb(surface, _TOLERANCE, tick)
+            self.factors = surface.factors_at(point)
         return outcome
 
     def log_likelihood(self, tick: Ticker) -> float | None:

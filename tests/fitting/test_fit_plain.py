@@ -83,6 +83,20 @@ def test_a_wide_model_falls_back_on_pairs(monkeypatch):
     assert cdn.fit(CHAIN, frame).report.bic is None
 
 
+def test_shared_parameters_stay_equal_and_count_once():
+    truth = cdn.CDN([cdn.Gumbel(["A", "B"], 1, 2, 0.4), cdn.Gumbel(["C", "D"], 1, 2, 0.8)])
+    frame = truth.sample(1500, rng=0)
+    model = cdn.fit(truth, frame, shared=["scale", "loc"])
+    one, other = model.factors.values()
+    assert (one.loc, one.scale) == pytest.approx((other.loc, other.scale), rel=1e-12)
+    assert values(model) == pytest.approx(values(truth), abs=0.08) and model.report.parameters == 4
+    assert (
+        truth.logpdf(frame).sum() < model.report.log_likelihood < cdn.fit(truth, frame).report.log_likelihood
+    )
+    with pytest.raises(cdn.ModelError, match="'size'"):
+        cdn.fit(truth, frame, shared=["size"])
+
+
 def test_latent_and_bare_variables():
     like = cdn.CDN([cdn.Gumbel(["A", "B", "U"])], variables=["C"], latent=["U"])
     model = cdn.fit(like, CHAIN.sample(200, rng=6))
