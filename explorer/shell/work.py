@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+from cdn_core.errors import TooWideError
+from cdn_core.models.interruption import watched_by
 from cdn_core.models.measure import work_limit
 from cdn_core.types import Progress
 from explorer.shell.visit import Visit, describe
@@ -20,11 +22,14 @@ _JOBS = ThreadPoolExecutor(max_workers=2, thread_name_prefix="job")
 PROGRESS_SECONDS = 0.2
 MAX_QUERY_WORK = 3e9
 """Multiplications in one query of a view: about three seconds. The engine refuses more at once."""
+MAX_VIEW_SECONDS = 15.0
+"""Processor time after which a view's numerical integration is given up."""
+OVERTAKEN_SECONDS = 1.0
+"""The same, once a newer request is waiting."""
 
 
-def _within_limit(compute: Callable[[], Result]) -> Result:
-    with work_limit(MAX_QUERY_WORK):
-        return compute()
+class _Cancelled(Exception):
+    """Raised inside work that nobody wants any more, to stop it."""
 
 
 def _submit(
@@ -66,22 +71,37 @@ class Latest(Generic[Result]):
             self._waiting = compute
             return
         self.busy = True
-        _submit(self._visit, _VIEWS, partial(_within_limit, compute), self._finish)
+        _submit(self._visit, _VIEWS, partial(self._within_limits, compute), self._finish)
+
+    def _within_limits(self, compute: Callable[[], Result]) -> Result:
+        start = time.thread_time()
+
+        def watch() -> None:
+            spent = time.thread_time() - start
+            if self._visit.ended or (self._waiting is not None and spent > OVERTAKEN_SECONDS):
+                raise _Cancelled
+            if spent > MAX_VIEW_SECONDS:
+                raise TooWideError(
+                    f"Integrating out the unobserved variables takes more than {MAX_VIEW_SECONDS:g} seconds. "
+                    "Choose variables with fewer ancestors, or use the Python library, which has no limit."
+                )
+
+        with work_limit(MAX_QUERY_WORK), watched_by(watch):
+            return compute()
 
     def _finish(self, future: Future[Result]) -> None:
         try:
             self.result, self.error = future.result(), ""
+            self.finished += 1
+        except _Cancelled:
+            pass  # the request that overtook it comes next
         except Exception as error:
             self.result, self.error = None, describe(error)
-        self.finished += 1
+            self.finished += 1
         self.busy = False
         waiting, self._waiting = self._waiting, None
         if waiting is not None:
             self.request(waiting)
-
-
-class _Cancelled(Exception):
-    """Raised inside a job's progress callback to stop it."""
 
 
 class Job:

@@ -18,6 +18,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
+from cdn_core.models.interruption import checkpoint
 from cdn_core.models.mixed.marginal import log_normal_pdf
 from cdn_core.types import Array
 
@@ -164,6 +165,7 @@ def _weigh(log_f: Integrand, rule: Rule, centres: Array, which: Array) -> Iterat
     """The log of every node's contribution, for a few of the integrands ``which`` at a time."""
     size = max(_CHUNK // rule.nodes.shape[1], 1)
     for start in range(0, len(which), size):
+        checkpoint()
         part = which[start : start + size]
         centre = centres[:, part]
         log_density = rule.log_volumes - centre.T @ rule.nodes - 0.5 * np.square(centre).sum(axis=0)[:, None]

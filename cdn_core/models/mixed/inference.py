@@ -18,6 +18,7 @@ import numpy as np
 from cdn_core.factors.roles import Value
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.events import batch_of
+from cdn_core.models.interruption import checkpoint
 from cdn_core.models.measure import with_accuracy
 from cdn_core.models.mixed.cubature import LATTICE_DIMENSIONS, log_expectation
 from cdn_core.models.mixed.districts import Roles, log_marginal, mapped
@@ -46,6 +47,7 @@ _POOR = 0.25
 
 def log_event(network: Network, event: Roles, share: float = 1.0) -> Array:
     """The log density-mass of ``event``: exact, or `Approximate` with this share of the usual effort."""
+    checkpoint()
     shape = batch_of(event)
     if not math.prod(shape):
         return np.zeros(shape)
