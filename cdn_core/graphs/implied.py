@@ -139,7 +139,7 @@ class _Lister:
         if "at-most" in groups:
             for given, bounded in self._at_most_cuts(above, i, j):
                 yield Claim(a, b, self._conditions(given, "value") + self._conditions(bounded, "at_most"))
-        if "min" in groups:
+        if "min" in groups and self.ordinal:
             for separator in self._min_cuts(above, i, j):
                 yield Claim(a, b, self._conditions(separator, "at_min"))
 

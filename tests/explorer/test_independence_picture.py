@@ -1,5 +1,6 @@
 """The picture and the reason: they agree with the verdict, and the numbers do not rest on it."""
 
+from dataclasses import replace
 from itertools import combinations, islice
 
 import numpy as np
@@ -8,10 +9,14 @@ import pytest
 from cdn_core import CDN, Table
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import GROUPS, implied_independencies
 from cdn_core.models.checks.curve import gap_curve
+from cdn_core.models.interruption import checkpoint
 from cdn_core.models.mixed.random_model import random_model
 from explorer.edits import drawing
+from explorer.shell import work
+from explorer.shell.visit import Visit
 from explorer.state.opening import examples
 from explorer.tabs.independence import picture
 from explorer.tabs.independence.measuring import Question, check, drawn_curve
@@ -106,6 +111,39 @@ def test_an_impossible_condition_leaves_the_slider_that_mends_it():
     page.send("value:B", "2")
     assert page.marked("holds") == ["false"]
     assert "missing where the conditions cannot occur" in page.text
+
+
+def test_an_integration_that_takes_too_long_is_given_up_and_the_verdict_stands(monkeypatch):
+    monkeypatch.setattr(work, "MAX_VIEW_SECONDS", -1)
+    page = Bench(asking("P <-> Q <-> R <-> S; Q -> S; R -> P", "P _||_ S"))
+    assert "No picture: Integrating out" in page.text
+    assert page.marked("verdict") == ["false"]
+
+
+def test_a_slow_computation_gives_way_to_the_next(monkeypatch):
+    monkeypatch.setattr(work, "OVERTAKEN_SECONDS", -1)
+    latest, reached = work.Latest(Visit()), []
+
+    def slow():
+        latest.request(lambda: "next")
+        checkpoint()
+        reached.append("the end")
+
+    latest.request(slow)
+    assert (latest.result, latest.error, latest.finished, reached) == ("next", "", 1, [])
+
+
+def test_an_unknown_or_large_error_is_not_drawn_as_a_pattern():
+    exact = check(Question(examples()["two-gaussians"].model, Claim("X", "Y"))).picture
+    error = exact.error.copy()
+    error[0] = np.inf
+    holed = replace(exact, error=error)
+    assert holed.difference_limit == exact.difference_limit
+    assert np.isnan(holed.difference[0]).all()
+    assert "left blank" in holed.caption
+    rough = replace(exact, error=exact.error + exact.peak / 2)
+    assert rough.flat
+    assert "up to 50% of its peak" in rough.caption
 
 
 def test_the_reason_goes_node_by_node_and_labels_the_drawing():

@@ -25,6 +25,7 @@ from cdn_core.types import Array
 
 _SIZES = range(2, 513)
 _MARGIN = 0.08
+_ROUGH = 0.05
 _KINDS: tuple[Literal["density", "hybrid", "mass"], ...] = ("density", "hybrid", "mass")
 
 
@@ -53,8 +54,18 @@ class Picture:
 
     @property
     def difference(self) -> Array:
-        """The joint less the product."""
-        return self.joint - self.product
+        """The joint less the product; NaN where the integration could not tell its error."""
+        return np.where(np.isfinite(self.error), self.joint - self.product, np.nan)
+
+    @property
+    def noise(self) -> float:
+        """The largest error that is known."""
+        return float(self.error.max(initial=0.0, where=np.isfinite(self.error)))
+
+    @property
+    def rough(self) -> bool:
+        """Whether the error is large enough to hide a difference that the eye would notice."""
+        return self.noise > _ROUGH * self.peak or not np.isfinite(self.error).all()
 
     @property
     def peak(self) -> float:
@@ -64,13 +75,13 @@ class Picture:
     @property
     def flat(self) -> bool:
         """Whether the difference is nowhere more than its error."""
-        return bool(np.abs(self.difference).max() <= self.error.max())
+        return not (np.abs(self.difference) > self.noise).any()
 
     @property
     def difference_limit(self) -> float:
         """The end of a symmetric colour scale for `difference`, on which mere error stays blank."""
-        limit = self.peak if self.flat else np.abs(self.difference).max()
-        return float(max(limit, 5 * self.error.max()))
+        limit = self.peak if self.flat else np.nanmax(np.abs(self.difference))
+        return float(max(limit, 5 * self.noise))
 
     @property
     def caption(self) -> Phrase:
@@ -80,6 +91,14 @@ class Picture:
             notes.append(Phrase("Only the pair ", Name(self.x.name), ", ", Name(self.y.name), " is drawn."))
             if self.flat and not self.gap.holds:
                 notes.append(Phrase("It shows no dependence, yet the sets are dependent."))
+        elif self.flat and not self.gap.holds:
+            notes.append(Phrase("The dependence is too slight for this grid to show."))
+        if self.noise > _ROUGH * self.peak:
+            notes.append(
+                Phrase(f"The picture is rough: its error is up to {self.noise / self.peak:.0%} of its peak.")
+            )
+        if not np.isfinite(self.error).all():
+            notes.append(Phrase("The difference is left blank where its error is unknown."))
         if self.kind == "cdf":
             notes.append(Phrase("There is no joint density here, so these are CDFs."))
         return joined(" ", notes)
@@ -139,5 +158,6 @@ def _arrays(
     joint, first, second = (
         exp(model.log_conditional(event, condition)) for event in (across | down, across, down)
     )
-    error = error_of(joint) + error_of(first) * second + first * error_of(second) + ROUNDING * joint
+    with np.errstate(invalid="ignore"):  # an unknown error is infinite, and stays unknown beside a zero
+        error = error_of(joint) + error_of(first) * second + first * error_of(second) + ROUNDING * joint
     return np.asarray(joint), first * second, error

@@ -1,7 +1,8 @@
 """The picture's figures: three heatmaps, and the gap's curve."""
 
 import panel as pn
-from bokeh.models import GridPlot, PlainText, SaveTool, Title, Toolbar
+from bokeh.models import GridPlot, PlainText, SaveTool, Toolbar
+from bokeh.models.annotations.labels import Title
 
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Curves, Profile
@@ -31,10 +32,10 @@ class Figures:
         plots = [heatmap.figure for heatmap in self._heatmaps.values()]
         for plot in plots:
             plot.yaxis.visible = plot is plots[0]
-            plot.xaxis[0].ticker.desired_num_ticks = 4
+            plot.xaxis[0].ticker.desired_num_ticks = 4  # type: ignore[union-attr]
         grid = GridPlot(
             children=[(plot, 0, place) for place, plot in enumerate(plots)],
-            cols="minmax(0, 1fr)",
+            cols="minmax(0, 1fr)",  # type: ignore[arg-type]
             toolbar=Toolbar(tools=[SaveTool(filename="independence")], logo=None),
             toolbar_location="right",
             sizing_mode="stretch_both",
@@ -61,7 +62,8 @@ class Figures:
             heatmap.show(check.surfaces[key])
         self._titles["joint"].text = f"Joint {_JOINT[picture.kind]}"
         self._titles["product"].text = "Product of marginals"
-        self._titles["difference"].text = "Difference: none seen" if picture.flat else "Difference"
+        seen = ": within error" if picture.rough else ": none seen"
+        self._titles["difference"].text = "Difference" + (seen if picture.flat else "")
 
     def show_curve(self, curve: Curves | None) -> None:
         """Draw the gap's curve, or nothing."""

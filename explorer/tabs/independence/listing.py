@@ -119,7 +119,7 @@ class ListView:
                 h.td[holds_for(verdict)],
             ]
 
-        heads = [h.th(".number")["#"], [h.th[text] for text in ("Implied statement", "Group", "Holds for")]]
+        heads = [h.th(".number")["#"], *(h.th[text] for text in ("Implied statement", "Group", "Holds for"))]
         rows = [row(*each) for each in enumerate(page.rows, page.start + 1)]
         # A new page is a new element, so that it opens scrolled to its top.
         return h.div(".listing", data_row=f"page:{page.start}")[

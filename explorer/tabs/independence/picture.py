@@ -60,7 +60,7 @@ class PictureView:
             shown.picture.gap.pair if shown.picture else (claim.a[0], claim.b[0])
         )
         sliders = [value_slider(form, workspace, each, shown.ranges[each.name]) for each in conditions]
-        caption = shown.picture and shown.picture.caption
+        caption = shown.picture.caption if shown.picture else None
         names = {name: name for name in typical}
         choose = partial(workspace.edit, lambda d, name: Independence.changed(d, curve_variable=name))
         return [
@@ -68,7 +68,7 @@ class PictureView:
             caption and h.p(".small", data_caption=True)[phrase(caption, claim.roles)],
             sliders and h.div(".values", data_row="values")[sliders],
             len(names) > 1 and form.select("curve", "Gap over", names, self._moving(), choose),
-            names and shown.picture and self._curve_note(),
+            names and shown.picture is not None and self._curve_note(),
             not names
             and [
                 h.p[typeset.math("gap = 4 max |", _cdf("a", "b"), " − ", _cdf("a"), _cdf("b"), "|")],
@@ -135,7 +135,7 @@ class PictureView:
 
     def _curve_question(self) -> tuple[Question, str] | None:
         shown, name = self._check, self._moving()
-        if shown is None or name is None:
+        if shown is None or shown.picture is None or name is None:
             return None
         return Question(shown.question.model, without_value(shown.claim, name)), name
 
@@ -151,7 +151,7 @@ class PictureView:
         )
 
     def _curve_note(self) -> Node:
-        if self._curves.error:
+        if self._curves.error and not self._curves.busy:
             return h.p(".fault.small")["No curve: ", self._curves.error]
         # A hole in the curve must not read as a gap of zero.
         holes = self._curve is not None and bool(np.isnan(self._curve.gaps).any())
