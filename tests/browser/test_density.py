@@ -87,8 +87,13 @@ def test_example_312_equals_the_product_rule_in_every_view(visitor):
     name, picture = visitor.download(visitor.page.locator("#tab .bk-tool-icon-save"))
     assert name == "density.png" and picture.startswith(b"\x89PNG")
 
+    visitor.control("view:pairs", "tab").click()
+    expect(caption(visitor)).to_contain_text("Every pair")
+    visitor.until(lambda: len((visitor.source("density-tiles:frames") or {}).get("left", ())) == 3)
+    expect(visitor.page.locator("#tab .bk-events")).to_be_visible()
+
     visitor.control("view:factors", "tab").click()
-    visitor.until(lambda: (visitor.source("density-tiles:names") or {}).get("text"))
+    visitor.until(lambda: "joint" in visitor.source("density-tiles:names")["text"])
     assert {"joint", "G1", "G2"} <= set(visitor.source("density-tiles:names")["text"])
     own = np.reshape(visitor.source("density-tiles")["values"], (3, -1))[2]
     assert own.max() == pytest.approx(1 / (2 * np.pi * 50**0.5 * 0.8), rel=0.01)

@@ -54,18 +54,21 @@ class DensityTab:
         )
 
     def _show(self) -> None:
-        shown, panes, place = self.painter.shown, [], "alone"
-        if shown and shown.picture:
+        shown = self.painter.shown or Shown(None, None)
+        place = "alone" if shown.picture is None else "above" if shown.wide else "beside"
+        # Layout before data: a change of layout paints at once, which fails on glyphs that are half updated.
+        if self._frame.css_classes != [place]:
+            self._frame.css_classes, self.caption.css_classes = [place], ["words", place]
+        panes = []
+        if shown.picture:
             kind = type(shown.picture)
             if kind not in self._figures:  # most visitors need only one of them
                 build, name = _FIGURES[kind]
                 self._figures[kind] = build(self._workspace, name)
             self._figures[kind].show(shown.picture)
-            panes, place = [self._figures[kind].pane], "above" if shown.wide else "beside"
+            panes = [self._figures[kind].pane]
         if self.holder.objects != panes:
             self.holder.objects = panes
-        if self._frame.css_classes != [place]:
-            self._frame.css_classes, self.caption.css_classes = [place], ["words", place]
 
     def _control_inputs(self) -> object:
         choices, document = self.painter.choices, self._workspace.document
