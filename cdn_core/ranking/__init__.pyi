@@ -26,6 +26,8 @@ from .orders.networks import ORDER_MODELS as ORDER_MODELS
 from .orders.networks import order_probability as order_probability
 from .orders.networks import preference_cdn as preference_cdn
 from .orders.networks import preference_margins as preference_margins
+from .orders.networks import preference_variables as preference_variables
+from .orders.networks import probability_profile as probability_profile
 from .skill.elo import Elo as Elo
 from .skill.games import Game as Game
 from .skill.model import SKILL_METHODS as SKILL_METHODS

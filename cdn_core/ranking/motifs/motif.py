@@ -1,7 +1,7 @@
 """A learned motif: its scores for new sequences, and its logo."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,6 +44,10 @@ class Motif:
         """Each letter's height in the logo: its share of the position's information, of at most 2 bits."""
         information = 2 + (self.matrix * np.log2(self.matrix)).sum(axis=1, keepdims=True)
         return self.matrix * np.maximum(information, 0)
+
+    def reverse_complement(self) -> "Motif":
+        """The motif as read on the other strand."""
+        return replace(self, matrix=self.matrix[::-1, ::-1])
 
     def logo(self) -> list[tuple[int, str, float, float]]:
         """The position (from 1), letter, bottom and height of each glyph; the tallest is on top."""

@@ -10,13 +10,15 @@ from itertools import combinations, groupby
 from math import comb
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.sigmoid import Sigmoid
-from cdn_core.graphs.names import fresh_name, in_words
+from cdn_core.graphs.names import fresh_name, in_words, require_known
 from cdn_core.models.cdn import CDN
-from cdn_core.ranking.checks import require_choice
+from cdn_core.ranking.checks import numbers, require_choice
 from cdn_core.ranking.orders.graph import OrderGraph
+from cdn_core.types import Array
 
 ORDER_MODELS = {
     "bradley-terry": "Bradley-Terry",
@@ -42,7 +44,7 @@ def preference_cdn(order: OrderGraph, model: str = "bradley-terry") -> CDN:
     (('a≻b', 'a≻c'), ('b≻c',))
     """
     require_choice("model", model, ORDER_MODELS)
-    variables = _variables(order)
+    variables = preference_variables(order)
     scopes: list[tuple[str, ...]] = [(name,) for name in variables]
     if model == "plackett-luce":
         scopes = [tuple(names) for _, names in groupby(variables, key=lambda name: variables[name][0])]
@@ -60,7 +62,9 @@ def preference_margins(order: OrderGraph, scores: Mapping[str, float]) -> dict[s
     """The point at which the preference CDN's CDF is the ordering's probability."""
     if missing := [item for item in order.items if not np.isfinite(scores.get(item, np.nan))]:
         raise QueryError(f"Every item needs a finite score; there is none for {in_words(missing)}.")
-    return {name: scores[winner] - scores[loser] for name, (winner, loser) in _variables(order).items()}
+    return {
+        name: scores[winner] - scores[loser] for name, (winner, loser) in preference_variables(order).items()
+    }
 
 
 def order_probability(order: OrderGraph, scores: Mapping[str, float], model: str = "bradley-terry") -> float:
@@ -74,7 +78,26 @@ def order_probability(order: OrderGraph, scores: Mapping[str, float], model: str
     return float(network.cdf(margins)) if margins else 1.0
 
 
-def _variables(order: OrderGraph) -> dict[str, tuple[str, str]]:
+def probability_profile(
+    order: OrderGraph, scores: Mapping[str, float], item: str, values: ArrayLike, model: str = "bradley-terry"
+) -> Array:
+    """`order_probability` for each of these ``values`` of one item's score, the other scores held fixed.
+
+    >>> probability_profile(OrderGraph([("a", "b")]), dict(a=5, b=0), "a", [0, 1]).round(3).tolist()
+    [0.5, 0.731]
+    """
+    require_known([item], order.dag.index, QueryError)
+    grid = numbers("values", values, 1)
+    network, margins = preference_cdn(order, model), preference_margins(order, {**scores, item: 0.0})
+    points = {
+        name: margins[name] + ((winner == item) - (loser == item)) * grid
+        for name, (winner, loser) in preference_variables(order).items()
+    }
+    return np.asarray(network.cdf(points)) if points else np.ones_like(grid)
+
+
+def preference_variables(order: OrderGraph) -> dict[str, tuple[str, str]]:
+    """The preferred item and the other one, by the name of their variable."""
     if len(order.preferences) > MAX_PREFERENCES:
         raise ModelError(
             f"The ordering implies {len(order.preferences):,} preferences; the limit is {MAX_PREFERENCES:,}."

@@ -1,0 +1,155 @@
+"""The Motifs tab: STORMSeq beside RankMotif++, scored on held-out probes (thesis, section 5.5)."""
+
+from functools import cache, partial
+from typing import ClassVar
+
+import htpy as h
+from htpy import Node
+from panel.viewable import Viewable
+from pydantic import Field
+
+from cdn_core import ranking
+from cdn_core.formats.ranking.probes import probes_table, read_probes
+from cdn_core.ranking.motifs.learner import MAX_WIDTH
+from cdn_core.types import Progress
+from explorer.plots.curves import Curve, Curves
+from explorer.ranking.lab import Lab
+from explorer.ranking.layout import cell, heading, row, tab_layout, table
+from explorer.ranking.logo import Logo
+from explorer.ranking.study import Study, Topic
+from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
+from explorer.shell.form import Form
+from explorer.state.settings import Settings
+
+Results = dict[str, ranking.MotifResult]
+
+_SIGMAS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 5.0)
+_LOGOS = {"STORMSeq": "the connected CDN", "RankMotif++": "one function for each preference"}
+_GREY = 4
+
+
+class Motifs(Settings):
+    """The arguments of `MotifLearner` that the page offers."""
+
+    section: ClassVar[str] = "motifs"
+    width: int = Field(10, ge=2, le=MAX_WIDTH)
+    sigmas: float = Field(3.0, ge=0, le=max(_SIGMAS))
+    both_strands: bool = True
+
+
+class Logos(Settings):
+    """Whether the logos are of the other strand."""
+
+    section: ClassVar[str] = "logos"
+    flipped: bool = False
+
+
+def _learn(
+    train: ranking.Probes, test: ranking.Probes | None, settings: Motifs, progress: Progress
+) -> Results:
+    return ranking.compare_motifs(train, test, rng=0, progress=progress, **dict(settings))
+
+
+PROBES: Topic[ranking.Probes, Results] = Topic(
+    key="motifs",
+    settings=Motifs,
+    example=cache(ranking.simulated_probes),
+    table=probes_table,
+    read=read_probes,
+    size=lambda probes: f"{len(probes):,} sequences",
+    layouts=(
+        ("One probe a row", "sequence, intensity"),
+        ("Further orderings and features, if any", "intensity 2, feature 1"),
+    ),
+    analyse=_learn,
+    test_options=lambda _: {},
+)
+
+
+def motifs_tab(lab: Lab) -> Viewable:
+    """Build the tab."""
+    study = Study(lab, PROBES)
+
+    def flipped() -> bool:
+        return Logos.of(lab.document).flipped
+
+    def settings(form: Form) -> Node:
+        chosen, setter = Motifs.of(lab.document), partial(lab.setter, Motifs)
+        widths = {width: f"{width} letters" for width in range(2, MAX_WIDTH + 1)}
+        gaps = {sigmas: f"{sigmas:g} sigmas" for sigmas in (*_SIGMAS, chosen.sigmas)}
+        flip = form.checkbox(
+            "flipped", "Draw the logos' other strand", flipped(), lab.setter(Logos, "flipped")
+        )
+        return [
+            h.h3["Motif"],
+            form.select("width", "Width", widths, chosen.width, setter("width")),
+            form.select("sigmas", "Least gap", gaps, chosen.sigmas, setter("sigmas")),
+            h.p(".muted.small")[
+                "A bright probe is preferred to those whose log intensity is lower by this many robust ",
+                "standard deviations.",
+            ],
+            form.checkbox(
+                "strands", "Sites lie on either strand", chosen.both_strands, setter("both_strands")
+            ),
+            chosen.both_strands and flip,
+        ]
+
+    def logo(method: str, results: Results) -> Logo:
+        motif = results[method].motif
+        assert motif is not None
+        return Logo(
+            motif.reverse_complement() if flipped() and motif.both_strands else motif, f"logo:{method}"
+        )
+
+    def summary(_: Results) -> Node:
+        assert study.shown is not None
+        train, test = study.shown.train, study.shown.test
+        planted = f" The planted site is {ranking.SIMULATED_SITE}, on either strand."
+        return [
+            f"Scored on {test.name if test else 'a held-out third of the sequences'}.",
+            not train and planted,
+        ]
+
+    logos = [
+        chart_cell(study, f"logo-{method}", (method, remark), partial(logo, method), flipped)
+        for method, remark in _LOGOS.items()
+    ]
+    title = "Precision and recall", "finding the brightest held-out probes"
+    return tab_layout(
+        controls(study, settings, flipped),
+        status_line(study, summary),
+        row(*logos, share=0.7),
+        row(chart_cell(study, "precision-recall", title, _curves), cell(result_sheet(study, _measures))),
+    )
+
+
+def _curves(results: Results) -> Curves:
+    curves = [Curve(method, found.curve.recall, found.curve.precision) for method, found in results.items()]
+    curves.append(Curve("Random order", (0, 1), [results["STORMSeq"].chance] * 2, _GREY, width=1.2))
+    return Curves(tuple(curves), "recall", "precision", "recall", "right", (0, 1), (0, 1.02))
+
+
+def _measures(_: Form, results: Results) -> Node:
+    rows = [
+        [
+            [h.span(".swatch", data_series=place), method],
+            h.code[found.consensus],
+            f"{found.curve.area:.3f}",
+            f"{found.spearman:z.3f}".replace("-", "−"),
+        ]
+        for place, (method, found) in enumerate(results.items())
+    ]
+    return [
+        heading("Held-out measures"),
+        h.div(".inset.stack")[
+            table("Measures", ["Method", "Consensus", "Area", "Spearman"], rows, names=2),
+            h.p(".muted.small")[
+                f"Area is under the precision-recall curve; a random order has about {results['STORMSeq'].chance:.3f}. ",
+                "Spearman is the rank correlation of scores and intensities over all held-out probes.",
+            ],
+            h.p(".muted.small")[
+                "Both learners have the same scorer and optimiser, and differ only in the CDN. ",
+                "RankMotif++ here is the thesis's eq. 5.41, not the original program.",
+            ],
+        ],
+    ]

@@ -1,0 +1,103 @@
+"""The preference CDN beside the order graph."""
+
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+import htpy as h
+from htpy import Node
+from panel.viewable import Viewable
+
+from cdn_core import ranking
+from cdn_core.formats.document import Document, document_of
+from cdn_core.graphs.pictures.diagram import NO_MARKS, Diagram, Marks
+from cdn_core.graphs.views import own_diagram
+from explorer.canvas import Canvas
+from explorer.ranking.handover import Handover
+from explorer.ranking.lab import Lab, order_of
+from explorer.ranking.layout import cell, heading, text
+from explorer.ranking.orderings.edits import Orderings, scores_of
+from explorer.shell.form import Form
+from explorer.shell.work import Latest
+from explorer.state.limits import check_graph_fits
+from explorer.views.canvases import act
+
+MAX_DRAWN = 130
+"""Variables and functions: enough for all pairs of six ordered items."""
+MAX_NOTED = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A preference CDN's picture, which is empty if it would be too large, and its size in words."""
+
+    order: ranking.OrderGraph
+    diagram: Diagram
+    size: str
+    handover: Handover
+
+
+@lru_cache(maxsize=32)
+def network_of(order: ranking.OrderGraph, key: str) -> Network:
+    """Lay out the CDN of one model. A variable stands for its two items, and lights up with them."""
+    model = ranking.preference_cdn(order, key)
+    variables, functions = len(model.variables), len(model.factors)
+    size = f"Preferences: {variables:,}. Functions: {functions:,}."
+
+    @cache
+    def document() -> Document:
+        check_graph_fits(model.graph)
+        return replace(document_of(model), title=f"Preference CDN: {ranking.ORDER_MODELS[key]}")
+
+    if variables + functions > MAX_DRAWN:
+        return Network(order, Diagram(), f"{size} That is too many to draw here.", Handover.of(document))
+    diagram, items = own_diagram(model.graph, document().positions), ranking.preference_variables(order)
+    nodes = tuple(replace(node, refs=items.get(node.id, ())) for node in diagram.nodes)
+    return Network(order, replace(diagram, nodes=nodes), size, Handover.of(document))
+
+
+def network_cell(lab: Lab) -> Viewable:
+    """The choice of model, and its CDN with each variable's margin."""
+    latest: Latest[Network] = Latest(lab)
+    canvas = Canvas(canvas_id="preferences", on_action=lambda action: act(lab, action))
+
+    def model() -> str:
+        return Orderings.of(lab.document).model
+
+    def request() -> None:
+        order, key = order_of(lab.document), model()
+        latest.request(lambda: network_of(order, key))
+
+    def show() -> None:
+        network = latest.result
+        if network is None:
+            canvas.show(Diagram())
+        else:
+            canvas.show(network.diagram, _margins(network, scores_of(lab.document)), lab.selection)
+
+    def title(form: Form) -> Node:
+        choose = lab.setter(Orderings, "model")
+        return heading(
+            "Its CDN", None, form.segmented("model", "Model", ranking.ORDER_MODELS, model(), choose)
+        )
+
+    def footer(_: Form) -> Node:
+        if (network := latest.result) is None:
+            return h.p(".footer.fault", role="alert")[latest.error]
+        noted = 0 < len(network.order.preferences) <= MAX_NOTED and network.diagram.nodes
+        return h.div(".footer.row")[
+            h.span(".muted.grow")[network.size, bool(noted) and " The numbers are margins."],
+            bool(network.order.edges) and network.handover.link(lab.site),
+        ]
+
+    lab.watch(lambda: (lab.document.model.graph, model()), request)
+    lab.watch(lambda: (latest.result, scores_of(lab.document), lab.selection), show)
+    lab.watch(lambda: latest.result, canvas.fit)
+    return cell(text(lab, model, title), canvas, text(lab, lambda: latest.finished, footer), share=1.5)
+
+
+def _margins(network: Network, scores: dict[str, float]) -> Marks:
+    order = network.order
+    if len(order.preferences) > MAX_NOTED or not set(order.items) <= scores.keys():
+        return NO_MARKS
+    margins = ranking.preference_margins(order, scores)
+    return Marks(notes={name: f"{margin:+.2f}".replace("-", "−") for name, margin in margins.items()})

@@ -1,0 +1,178 @@
+"""One game of a season: its CDN, and its players' skill curves before and after it (Figure 5.5)."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import htpy as h
+from htpy import Node
+from panel.viewable import Viewable
+
+from cdn_core import ranking
+from cdn_core.formats.document import Document, document_of
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.pictures.diagram import Diagram
+from cdn_core.graphs.views import own_diagram
+from explorer.canvas import Canvas
+from explorer.plots.chart import Chart
+from explorer.plots.curves import Curve, Curves
+from explorer.ranking.handover import Handover
+from explorer.ranking.layout import cell, heading, table, text
+from explorer.ranking.skill.season import Games, Spotlight, Standings
+from explorer.ranking.study import Study
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.shell.work import Latest
+from explorer.state.limits import check_graph_fits
+
+MAX_DRAWN_PLAYERS = 60
+PLAYERS_AT_ONCE = 6
+"""As many as there are colours."""
+MAX_LABEL = 24
+
+_OWN_KEY = "S skill, Y lead over the game's level, g team factor"
+_THESIS_KEY = "X score, s skill, g team factor, R performance, h ordering"
+
+
+@dataclass(frozen=True, eq=False)
+class GameView:
+    """All that is shown of one game. ``diagram`` is empty if it would be too large."""
+
+    label: str
+    scores: dict[object, float]
+    curves: ranking.SkillCurves
+    diagram: Diagram
+    key: str
+    handover: Handover
+
+
+def view_of(season: ranking.Season, index: int) -> GameView:
+    """The game with this index, under the season's method."""
+    game, own = season.games[index], season.model.method == "conditional"
+    scores = {player: score for team in game for player, score in team.items()}
+    graph: Bipartite = ranking.lead_graph(game) if own else ranking.game_graph(game)
+
+    def document() -> Document:
+        check_graph_fits(graph)
+        model = ranking.lead_cdn(game)[0] if own else ranking.game_cdn(game)
+        return replace(document_of(model), title=f"Game {index + 1:,}, as among new players")
+
+    diagram, key = Diagram(), f"Too many players to draw: {len(scores):,}."
+    if len(scores) <= MAX_DRAWN_PLAYERS:
+        diagram, key = own_diagram(graph), _OWN_KEY if own else _THESIS_KEY
+    return GameView(season.labels[index], scores, season.curves(index), diagram, key, Handover.of(document))
+
+
+class GamePanes:
+    """The choice of a game, and the two cells that show it."""
+
+    def __init__(self, study: Study[Games, Standings]) -> None:
+        self._study, self._lab = study, study.lab
+        self._latest: Latest[GameView] = Latest(self._lab)
+        self._first = 0
+        self._lab.watch_in_tab("skill", lambda: (study.shown, self._number), self._request)
+
+    @property
+    def _count(self) -> int:
+        return len(self._study.result.season.games) if self._study.result else 0
+
+    @property
+    def _number(self) -> int:
+        return min(Spotlight.of(self._lab.document).game, self._count)
+
+    def inputs(self) -> object:
+        """All that `chooser` shows."""
+        return self._number, self._count, self._latest.finished, self._first
+
+    def chooser(self, form: Form) -> Node:
+        """The game's number, with its players and their scores."""
+        number, count = self._number, self._count
+        if not count:
+            return None
+
+        def go(wanted: float) -> None:
+            self._lab.edit(Spotlight.changed, game=min(max(round(wanted), 1), count))
+
+        def step(key: str, sign: str, to: int) -> Node:
+            label = f"{key.capitalize()} game"
+            return form.button(key, sign, partial(go, to), aria_label=label, disabled=not 1 <= to <= count)
+
+        field = form.number("game", None, number, go, step=1, aria_label="Number of the game")
+        return [
+            h.div(".row.chooser", data_row="chooser")[
+                h.span(".caption")["Game"],
+                step("previous", "‹", number - 1),
+                field,
+                step("next", "›", number + 1),
+                h.span(".muted")[f"of {count:,}"],
+            ],
+            self._scores(form),
+        ]
+
+    def cells(self) -> tuple[Viewable, Viewable]:
+        """The CDN and the curves."""
+        lab, latest = self._lab, self._latest
+        canvas = Canvas(canvas_id="game")
+
+        def show() -> None:
+            canvas.show(latest.result.diagram if latest.result else Diagram())
+            canvas.fit()
+
+        def title(_: Form) -> Node:
+            view = latest.result
+            return heading("The game's CDN", view and view.label, view and view.handover.link(lab.site))
+
+        def footer(_: Form) -> Node:
+            if latest.result is None:
+                return h.p(".footer.fault", role="alert")[latest.error]
+            return h.p(".footer.muted")[latest.result.key]
+
+        lab.watch(lambda: latest.finished, show)
+        chart = Chart(lab, "skill-curves", lambda: (latest.finished, self._first), self._curves)
+        network = cell(
+            text(lab, lambda: latest.finished, title), canvas, text(lab, lambda: latest.finished, footer)
+        )
+        words = text(lab, tuple, lambda _: heading("Skill curves", "dashed before the game, solid after it"))
+        return network, cell(words, chart.pane)
+
+    def _request(self) -> None:
+        if self._study.result:
+            self._first = 0
+            self._latest.request(partial(view_of, self._study.result.season, self._number - 1))
+
+    def _in_sight(self, view: GameView) -> range:
+        """The rows of the players whose curves are plotted."""
+        rows = range(len(view.curves.players))
+        return rows[self._first : self._first + PLAYERS_AT_ONCE] or rows[:PLAYERS_AT_ONCE]
+
+    def _scores(self, form: Form) -> Node:
+        if (view := self._latest.result) is None:
+            return None
+        players, teams = view.curves.players, view.curves.teams
+        rows = [
+            [
+                [h.span(".swatch.solid", data_series=place), h.bdi[str(players[row])]],
+                teams[row],
+                typeset.number(view.scores[players[row]]),
+            ]
+            for place, row in enumerate(self._in_sight(view))
+        ]
+        pages = {
+            first: f"{first + 1} to {min(first + PLAYERS_AT_ONCE, len(players))} of {len(players)}"
+            for first in range(0, len(players), PLAYERS_AT_ONCE)
+        }
+        turn = partial(setattr, self, "_first")
+        return [
+            len(pages) > 1 and form.select("players", "Players", pages, self._first, turn),
+            table("The game's scores", ["Player", "Team", "Score"], rows),
+        ]
+
+    def _curves(self) -> Curves | None:
+        if (view := self._latest.result) is None:
+            return None
+        found, lines = view.curves, []
+        for colour, row in enumerate(self._in_sight(view)):
+            name = str(found.players[row])
+            label = name if len(name) <= MAX_LABEL else name[: MAX_LABEL - 1] + "…"
+            lines.append(Curve("", found.x, found.before[row], colour, "dashed", width=1.2))
+            lines.append(Curve(label, found.x, found.after[row], colour, "solid"))
+        return Curves(tuple(lines), "skill, in the scores' units", "density", "skill", y_range=(0, None))

@@ -1,0 +1,110 @@
+"""The Skill tab: players rated game by game, beside Elo (thesis, section 5.2)."""
+
+import math
+from functools import partial
+
+import htpy as h
+from htpy import Node
+from panel.viewable import Viewable
+
+from cdn_core import ranking
+from cdn_core.formats.spreadsheet import to_csv
+from explorer.plots.curves import Curve, Curves
+from explorer.ranking.lab import Lab
+from explorer.ranking.layout import cell, heading, row, tab_layout, table, text
+from explorer.ranking.skill.game import GamePanes
+from explorer.ranking.skill.season import GAMES, Games, Skill, Standings
+from explorer.ranking.study import Study
+from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
+from explorer.shell import typeset
+from explorer.shell.form import Form
+
+MAX_LISTED = 100
+_METHODS = {
+    "conditional": "Each skill becomes its conditional, given the game's scores.",
+    "thesis": "Eq. 5.14 as printed. Every game raises every skill, a loser's too.",
+    "tempered": "The thesis's product, tempered, and shifted by the opponents' skill.",
+}
+
+
+def skill_tab(lab: Lab) -> Viewable:
+    """Build the tab."""
+    study = Study(lab, GAMES)
+    game = GamePanes(study)
+
+    def settings(form: Form) -> Node:
+        method, choose = Skill.of(lab.document).method, lab.setter(Skill, "method")
+        return [
+            h.h3["Skill update"],
+            form.select("method", None, ranking.SKILL_METHODS, method, choose, aria_label="Skill update"),
+            h.p(".muted.small")[_METHODS[method]],
+            game.chooser(form),
+        ]
+
+    title = "Running error", "each game is predicted before it is learned from"
+    return tab_layout(
+        controls(study, settings, game.inputs),
+        status_line(study, _summary),
+        row(*game.cells(), share=1.15),
+        row(_leaderboard(study), chart_cell(study, "running-error", title, _errors)),
+    )
+
+
+def _summary(standings: Standings) -> Node:
+    own, elo = standings.running_error.iloc[-1]
+    if math.isnan(own):
+        return "Every game was drawn, so there is no error to measure."
+    return [
+        "The CDN misranks ",
+        h.strong[f"{own:.1%}"],
+        " of the decided pairs of teams, and Elo ",
+        h.strong[f"{elo:.1%}"],
+        ".",
+    ]
+
+
+def _errors(standings: Standings) -> Curves | None:
+    errors = standings.running_error.dropna()
+    if errors.empty:
+        return None
+    # The first few games swing between 0 and 1, which would flatten all the rest.
+    settled = errors.iloc[len(errors) // 25 :].to_numpy()
+    span = max(settled.min() - 0.02, 0), settled.max() + 0.02
+    curves = tuple(Curve(name, errors.index, errors[name]) for name in errors)
+    return Curves(curves, "game", "error so far", "error", y_range=span, whole_x=True, percent_y=True)
+
+
+def _leaderboard(study: Study[Games, Standings]) -> Viewable:
+    lab, sought = study.lab, ""
+
+    def seek(typed: str) -> None:
+        nonlocal sought
+        sought = typed
+
+    def save(standings: Standings) -> None:
+        lab.download("leaderboard.csv", to_csv(standings.leaderboard.reset_index()))
+
+    def title(form: Form) -> Node:
+        words = "Find a player"
+        search = form.text("find", None, sought, seek, data_live=True, aria_label=words, placeholder=words)
+        button = study.result and form.button(
+            "leaderboard", "Save", partial(save, study.result), class_="quiet"
+        )
+        return heading("Leaderboard", "after the last game", search, button)
+
+    def listing(_: Form, standings: Standings) -> Node:
+        board = standings.leaderboard
+        found = board[board["player"].str.contains(sought.strip(), case=False, regex=False)]
+        rows = [
+            [rank, h.bdi[player], typeset.number(skill), typeset.number(spread, 2), f"{games:,}"]
+            for rank, player, skill, spread, games in found.head(MAX_LISTED).itertuples()
+        ]
+        if not rows:
+            return h.p(".inset.muted")["No player has that in their name."]
+        return h.div(".inset.stack")[
+            table("Leaderboard", ["Rank", "Player", "Skill", "Spread", "Games"], rows, names=2),
+            len(found) > MAX_LISTED
+            and h.p(".muted")[f"The first {MAX_LISTED} of {len(found):,}. Save has all."],
+        ]
+
+    return cell(text(lab, lambda: (study.shown, sought), title), result_sheet(study, listing, lambda: sought))
