@@ -14,7 +14,7 @@ from explorer.edits.tuning import change_copula, choose_copula_family, choose_co
 from explorer.inspector.controls import accuracy, heading, note, strength
 from explorer.inspector.desk import Desk
 from explorer.inspector.formulas import copula_formula, marginal_formula
-from explorer.inspector.marginal import parameter_rows
+from explorer.inspector.marginal import confounding, parameter_rows
 from explorer.inspector.subject import Subject
 from explorer.shell import typeset
 from explorer.views.terms import Terms
@@ -83,6 +83,7 @@ def arrow_part(desk: Desk, tail: str, head: str) -> Node:
         ),
         marginal_formula(head, mixed(desk.document).marginals[head], desk.of),
         parameter_rows(desk, head, tail),
+        confounding(desk, head),
     ]
 
 

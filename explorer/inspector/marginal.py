@@ -31,7 +31,23 @@ def marginal_rows(desk: Desk, name: str) -> Node:
         marginal_formula(name, marginal, desk.of),
         isinstance(marginal, Experts) and _expert_count(desk, name, marginal),
         parameter_rows(desk, name),
+        confounding(desk, name),
     ]
+
+
+def confounding(desk: Desk, name: str) -> Node:
+    """A warning where the marginal is not the variable's distribution given its observed parents."""
+    graph = mixed(desk.document).graph
+    above = graph.ancestors([name])
+    shared = [other for other in graph.spouses(name) if other in above]
+    return bool(shared) and note(
+        [
+            typeset.math(typeset.name(name)),
+            " shares an arc with its ancestor ",
+            typeset.math(typeset.name(shared[0])),
+        ],
+        ". So this holds when its parents are set from outside, but not when they are only observed.",
+    )
 
 
 def parameter_rows(desk: Desk, name: str, parent: str | None = None) -> Node:

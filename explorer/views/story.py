@@ -192,7 +192,7 @@ class _Teller(Terms):
 
     def _term(self, tag: str, district: District) -> Node:
         members, parents = self.some_names(district.members), self.some_names(district.parents)
-        return [h.span(".tag")[f"{tag} "], typeset.call(h.i["p"], members, parents)]
+        return [h.span(".tag")[f"{tag}: "], typeset.call(h.i["p"], members, parents)]
 
     def _within(self, graph: Graph, members: Sequence[str]) -> Iterable[Node]:
         if self._mixed:

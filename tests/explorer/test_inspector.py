@@ -219,6 +219,14 @@ def test_marginals_of_every_kind_and_an_arrow():
     assert bench.workspace.selection == (edge_id("directed", "X", "P"),)
 
 
+@pytest.mark.parametrize(("edges", "warned"), [("P -> X  P <-> X", True), ("P -> X <-> Q <-> P", False)])
+def test_a_marginal_says_when_it_is_not_the_conditional(edges, warned):
+    bench = Bench(graph(f"dag {{ {edges} }}"), "X")
+    own = np.exp(bench.model.marginals["X"].log_pdf(0.3, {"P": 1.0}))
+    assert (bench.model.pdf({"X": 0.3}, given={"P": 1.0}) != pytest.approx(own)) == warned
+    assert ("only observed" in bench.text) == warned
+
+
 def test_an_edge_in_two_cliques_offers_both_copulas():
     bench = Bench(graph(DIAMOND), edge_id("bidirected", "B", "C"))
     bench.use("cover:cliques")
