@@ -76,6 +76,6 @@ export function hintFor(canvas) {
   if (zone === "body") return "Drag to move; drag its ring to connect; double-click to rename."
   return (
     selectionHint(canvas) ??
-    `${double} to add a variable${state.nodes.size ? "; drag a node’s ring to connect" : ""}.`
+    `${double} to add ${state.kind === "order" ? "an item" : "a variable"}${state.nodes.size ? "; drag a node’s ring to connect" : ""}.`
   )
 }

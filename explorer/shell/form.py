@@ -116,7 +116,8 @@ class Form:
     ) -> Node:
         """A number field."""
         tie = self.on(key, lambda text: on_change(_number(text)))
-        field = h.input(tie, type="number", value=f"{value:.5g}", **{"step": "any", **attributes})
+        shown = str(value) if isinstance(value, int) else f"{value:.5g}"
+        field = h.input(tie, type="number", value=shown, **{"step": "any", **attributes})
         return _labelled(key, label, field)
 
     def slider(
