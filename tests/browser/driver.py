@@ -92,6 +92,14 @@ class Visitor:
         self.page.keyboard.type(text)
         self.page.keyboard.press("Enter")
 
+    def drop(self, name, text):
+        """Drop a file on the page."""
+        transfer = self.page.evaluate_handle(
+            "([name, x]) => { const t = new DataTransfer(); t.items.add(new File([x], name)); return t }",
+            [name, text],
+        )
+        self.page.dispatch_event("body", "drop", {"dataTransfer": transfer})
+
     def download(self, locator):
         """Click, and return the name and bytes of the file that the browser saves."""
         with self.page.expect_download() as started:
