@@ -15,6 +15,10 @@ from numpy.typing import ArrayLike
 from explorer.plots.style import Colours
 
 DASHES = ("solid", "dashed", "dotted", "dashdot")
+_OUTSIDE: dict[str, tuple[str, dict[str, Any]]] = {
+    "right": ("right", {"location": "top"}),
+    "below": ("below", {"location": "center", "ncols": 2, "border_line_alpha": 0}),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +40,8 @@ class Curve:
 class Curves:
     """At least one curve, with the axes' labels. All labels may be users' text.
 
-    ``legend`` is a corner such as "top_right", or "right" for beside the plot. ``whole_x`` keeps the ticks
-    of x on whole numbers, and ``percent_y`` writes shares as percentages.
+    ``legend`` is a corner such as "top_right", or "right" or "below" for outside the plot. ``whole_x`` keeps
+    the ticks of x on whole numbers, and ``percent_y`` writes shares as percentages.
     """
 
     curves: tuple[Curve, ...]
@@ -81,7 +85,5 @@ class Curves:
             if curve.label:
                 items.append(LegendItem(label={"value": curve.label}, renderers=[line]))
         if items:
-            beside = self.legend == "right"
-            corner = "top" if beside else self.legend
-            legend = Legend(items=items, location=corner, padding=4, spacing=0, margin=6)
-            plot.add_layout(legend, "right" if beside else "center")
+            side, options = _OUTSIDE.get(self.legend, ("center", {"location": self.legend}))
+            plot.add_layout(Legend(items=items, padding=4, spacing=0, margin=6, **options), side)

@@ -15,7 +15,7 @@ from cdn_core.formats.ranking.judged import judged_table, read_judged
 from cdn_core.types import Array, Progress
 from explorer.plots.curves import Curve, Curves
 from explorer.ranking.lab import Lab
-from explorer.ranking.layout import cell, heading, row, tab_layout, table
+from explorer.ranking.layout import cell, fixed, heading, row, tab_layout, table
 from explorer.ranking.study import Study, Topic
 from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
 from explorer.shell.form import Form
@@ -51,7 +51,8 @@ def _train(
 ) -> Trial:
     if test is None:
         train, test = train.split(rng=0)
-    results = ranking.compare_losses(train, test, **dict(settings), k=CUTOFF, rng=0, progress=progress)
+    options = {**dict(settings), "losses": tuple(ranking.ORDER_MODELS), "k": CUTOFF}
+    results = ranking.compare_losses(train, test, **options, rng=0, progress=progress)
     # With every score tied, a measure is its mean over all orders.
     tied = test.labels, np.zeros(len(test)), test.groups, CUTOFF
     by_chance = {"ndcg": ranking.ndcg_by_cutoff(*tied), "precision": ranking.precision_by_cutoff(*tied)}
@@ -130,7 +131,7 @@ def _by_cutoff(trial: Trial, measure: str, label: str) -> Curves:
         for loss, result in trial.results.items()
     ]
     curves.append(Curve("Random order", cutoffs, trial.by_chance[measure], _GREY, width=1.2))
-    return Curves(tuple(curves), "cut-off", label, measure, "bottom_left", y_range=(0, None), whole_x=True)
+    return Curves(tuple(curves), "cut-off", label, measure, "below", whole_x=True)
 
 
 def _training(trial: Trial) -> Curves:
@@ -160,8 +161,7 @@ def _tables(_: Form, trial: Trial) -> Node:
     weights = np.column_stack([result.ranker.weights for result in results])
     largest = np.argsort(-np.abs(weights).max(axis=1), kind="stable")[:MAX_WEIGHTS]
     by_feature = [
-        [h.bdi[trial.features[index]], *(f"{weight:z.2f}".replace("-", "−") for weight in weights[index])]
-        for index in largest
+        [h.bdi[trial.features[index]], *(fixed(weight, 2) for weight in weights[index])] for index in largest
     ]
     unfinished = [
         ranking.ORDER_MODELS[key] for key, found in trial.results.items() if not found.ranker.converged
@@ -171,7 +171,7 @@ def _tables(_: Form, trial: Trial) -> Node:
     return [
         heading("Held-out measures"),
         h.div(".inset.stack")[
-            table("Measures", ["Loss", f"NDCG@{CUTOFF}", f"Precision@{CUTOFF}", "MAP", "L1 bound"], measures),
+            table("Measures", ["Loss", f"NDCG@{CUTOFF}", f"P@{CUTOFF}", "MAP", "L1 bound"], measures),
             bool(unfinished)
             and h.p(".muted.small")[f"Still falling at the last step: {', '.join(unfinished)}."],
         ],

@@ -14,7 +14,7 @@ from cdn_core.ranking.motifs.learner import MAX_WIDTH
 from cdn_core.types import Progress
 from explorer.plots.curves import Curve, Curves
 from explorer.ranking.lab import Lab
-from explorer.ranking.layout import cell, heading, row, tab_layout, table
+from explorer.ranking.layout import cell, fixed, heading, row, tab_layout, table
 from explorer.ranking.logo import Logo
 from explorer.ranking.study import Study, Topic
 from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
@@ -78,7 +78,7 @@ def motifs_tab(lab: Lab) -> Viewable:
         widths = {width: f"{width} letters" for width in range(2, MAX_WIDTH + 1)}
         gaps = {sigmas: f"{sigmas:g} sigmas" for sigmas in (*_SIGMAS, chosen.sigmas)}
         flip = form.checkbox(
-            "flipped", "Draw the logos' other strand", flipped(), lab.setter(Logos, "flipped")
+            "flipped", "Read the motifs on the other strand", flipped(), lab.setter(Logos, "flipped")
         )
         return [
             h.h3["Motif"],
@@ -94,12 +94,9 @@ def motifs_tab(lab: Lab) -> Viewable:
             chosen.both_strands and flip,
         ]
 
-    def logo(method: str, results: Results) -> Logo:
-        motif = results[method].motif
-        assert motif is not None
-        return Logo(
-            motif.reverse_complement() if flipped() and motif.both_strands else motif, f"logo:{method}"
-        )
+    def logo(method: str, results: Results) -> Logo | None:
+        motif = _as_drawn(results[method].motif, flipped())
+        return motif and Logo(motif, f"logo:{method}")
 
     def summary(_: Results) -> Node:
         assert study.shown is not None
@@ -114,28 +111,33 @@ def motifs_tab(lab: Lab) -> Viewable:
         chart_cell(study, f"logo-{method}", (method, remark), partial(logo, method), flipped)
         for method, remark in _LOGOS.items()
     ]
+    measures = result_sheet(study, lambda _, results: _measures(results, flipped()), flipped)
     title = "Precision and recall", "finding the brightest held-out probes"
     return tab_layout(
         controls(study, settings, flipped),
         status_line(study, summary),
         row(*logos, share=0.7),
-        row(chart_cell(study, "precision-recall", title, _curves), cell(result_sheet(study, _measures))),
+        row(chart_cell(study, "precision-recall", title, _curves), cell(measures)),
     )
 
 
 def _curves(results: Results) -> Curves:
-    curves = [Curve(method, found.curve.recall, found.curve.precision) for method, found in results.items()]
+    curves = [Curve(method, *found.curve.steps) for method, found in results.items()]
     curves.append(Curve("Random order", (0, 1), [results["STORMSeq"].chance] * 2, _GREY, width=1.2))
-    return Curves(tuple(curves), "recall", "precision", "recall", "right", (0, 1), (0, 1.02))
+    return Curves(tuple(curves), "recall", "precision", "recall", "below", (0, 1), (0, 1.02))
 
 
-def _measures(_: Form, results: Results) -> Node:
+def _as_drawn(motif: ranking.Motif | None, flipped: bool) -> ranking.Motif | None:
+    return motif.reverse_complement() if motif and flipped and motif.both_strands else motif
+
+
+def _measures(results: Results, flipped: bool) -> Node:
     rows = [
         [
             [h.span(".swatch", data_series=place), method],
-            h.code[found.consensus],
+            h.code[(_as_drawn(found.motif, flipped) or found).consensus],
             f"{found.curve.area:.3f}",
-            f"{found.spearman:z.3f}".replace("-", "−"),
+            fixed(found.spearman, 3),
         ]
         for place, (method, found) in enumerate(results.items())
     ]
@@ -144,7 +146,8 @@ def _measures(_: Form, results: Results) -> Node:
         h.div(".inset.stack")[
             table("Measures", ["Method", "Consensus", "Area", "Spearman"], rows, names=2),
             h.p(".muted.small")[
-                f"Area is under the precision-recall curve; a random order has about {results['STORMSeq'].chance:.3f}. ",
+                "Area is under the precision-recall curve; ",
+                f"a random order has about {results['STORMSeq'].chance:.3f}. ",
                 "Spearman is the rank correlation of scores and intensities over all held-out probes.",
             ],
             h.p(".muted.small")[

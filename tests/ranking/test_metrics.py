@@ -52,3 +52,10 @@ def test_the_precision_recall_curve():
 
 def test_huge_labels_do_not_overflow():
     assert ranking.ndcg([5000, 0, 4999], [3, 1, 2]) == pytest.approx(1)
+
+
+def test_the_staircase_has_the_curves_area():
+    curve = ranking.precision_recall([1, 0, 1, 0, 0, 1], [3, 2, 2, 1, 1, 1])
+    recall, precision = curve.steps
+    assert (recall[0], recall[-1]) == (0, 1)
+    assert np.diff(recall) @ (precision[1:] + precision[:-1]) / 2 == pytest.approx(curve.area)

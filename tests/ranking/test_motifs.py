@@ -108,3 +108,11 @@ def test_bad_input_is_named():
         learner.fit(["ACGT", "ACCT"], [[1, np.nan], [2, np.nan]])
     with pytest.raises(DataError, match="call fit first"):
         learner.predict(["ACGT"])
+
+
+def test_the_reverse_complement_is_the_same_motif_on_the_other_strand():
+    learner = ranking.MotifLearner(both_strands=False, starts=1, steps=3, rng=0)
+    motif = learner.fit(TRAIN.sequences, TRAIN.intensities).fitted
+    other, sequences = motif.reverse_complement(), TEST.sequences[:20]
+    assert other.consensus == opposite(motif.consensus)
+    assert other.predict(map(opposite, sequences)) == pytest.approx(motif.predict(sequences), rel=1e-4)

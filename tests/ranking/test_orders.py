@@ -78,3 +78,13 @@ def test_bad_input_is_named():
         ranking.preference_cdn(PARTIAL, "thurstone")
     with pytest.raises(cdn.ModelError, match="limit"):
         ranking.preference_cdn(complete(map(str, range(20))), "all-pairs")
+
+
+@pytest.mark.parametrize("model", ranking.ORDER_MODELS)
+@pytest.mark.parametrize("item", "abe")
+def test_a_profile_is_the_probability_at_each_score(model, item):
+    values = [-3, 0.4, 7]
+    one_by_one = [ranking.order_probability(PARTIAL, {**SCORES, item: value}, model) for value in values]
+    assert ranking.probability_profile(PARTIAL, SCORES, item, values, model) == pytest.approx(one_by_one)
+    with pytest.raises(cdn.CDNError, match='"z"'):
+        ranking.probability_profile(PARTIAL, SCORES, "z", values, model)

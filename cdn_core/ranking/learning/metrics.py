@@ -32,6 +32,14 @@ class PrecisionRecall:
         """The area under the curve, which is the average precision."""
         return float(np.diff(self.recall, prepend=0) @ self.precision)
 
+    @property
+    def steps(self) -> tuple[Array, Array]:
+        """The recall and precision at the corners of the staircase that has this `area`.
+
+        Straight lines between the points would flatter a ranking with many ties.
+        """
+        return np.repeat(np.append(0, self.recall), 2)[1:-1], np.repeat(self.precision, 2)
+
 
 def ndcg_by_cutoff(
     labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10

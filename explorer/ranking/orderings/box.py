@@ -37,7 +37,7 @@ class OrderBox:
         if self._fault:
             remark = h.p(".fault", role="alert")[self._fault, " The drawing keeps the last good ordering."]
         else:
-            remark = h.p(".muted")["Write chains such as ", h.code["a > b, c > d"], ", one a line."]
+            remark = h.p(".muted")["Chains such as ", h.code["a > b, c > d"], ", one a line."]
         return [
             form.textarea("order", "The ordering as text", text, self._type, rows=4, aria_invalid=invalid),
             h.div(".remark.small")[remark],

@@ -31,7 +31,9 @@ class Orderings(Settings):
 
     section: ClassVar[str] = "orderings"
     model: Literal["bradley-terry", "plackett-luce", "all-pairs"] = "plackett-luce"
-    score_variables: dict[str, Annotated[float, Field(ge=-MAX_SCORE, le=MAX_SCORE)]] = {}
+    score_variables: dict[str, Annotated[float, Field(ge=-MAX_SCORE, le=MAX_SCORE)]] = Field(
+        default_factory=dict
+    )
 
 
 def scores_of(document: Document) -> dict[str, float]:

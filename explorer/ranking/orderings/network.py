@@ -1,5 +1,7 @@
 """The preference CDN beside the order graph."""
 
+import cmath
+import math
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
@@ -8,13 +10,15 @@ from htpy import Node
 from panel.viewable import Viewable
 
 from cdn_core import ranking
-from cdn_core.formats.document import Document, document_of
-from cdn_core.graphs.pictures.diagram import NO_MARKS, Diagram, Marks
+from cdn_core.formats.document import Document
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.pictures.diagram import NO_MARKS, Diagram, Marks, Point
+from cdn_core.graphs.pictures.layout import place
 from cdn_core.graphs.views import own_diagram
 from explorer.canvas import Canvas
 from explorer.ranking.handover import Handover
 from explorer.ranking.lab import Lab, order_of
-from explorer.ranking.layout import cell, heading, text
+from explorer.ranking.layout import cell, fixed, heading, text
 from explorer.ranking.orderings.edits import Orderings, scores_of
 from explorer.shell.form import Form
 from explorer.shell.work import Latest
@@ -24,6 +28,7 @@ from explorer.views.canvases import act
 MAX_DRAWN = 130
 """Variables and functions: enough for all pairs of six ordered items."""
 MAX_NOTED = 15
+_RING_SPACING = 190
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +48,40 @@ def network_of(order: ranking.OrderGraph, key: str) -> Network:
     variables, functions = len(model.variables), len(model.factors)
     size = f"Preferences: {variables:,}. Functions: {functions:,}."
 
+    on_ring = key == "all-pairs" and variables > 2
+
     @cache
     def document() -> Document:
         check_graph_fits(model.graph)
-        return replace(document_of(model), title=f"Preference CDN: {ranking.ORDER_MODELS[key]}")
+        positions = _ring(model.graph) if on_ring else place(model.graph)
+        return Document("cdn", model, positions, title=f"Preference CDN: {ranking.ORDER_MODELS[key]}")
 
     if variables + functions > MAX_DRAWN:
         return Network(order, Diagram(), f"{size} That is too many to draw here.", Handover.of(document))
     diagram, items = own_diagram(model.graph, document().positions), ranking.preference_variables(order)
-    nodes = tuple(replace(node, refs=items.get(node.id, ())) for node in diagram.nodes)
+    nodes = tuple(
+        replace(
+            node, refs=items.get(node.id, ()), label="" if on_ring and node.id not in items else node.label
+        )
+        for node in diagram.nodes
+    )
     return Network(order, replace(diagram, nodes=nodes), size, Handover.of(document))
+
+
+def _ring(graph: Bipartite) -> dict[str, Point]:
+    """The variables on a circle, and each function on the chord between its two."""
+    count = len(graph.nodes)
+    radius = _RING_SPACING * max(count, 5) * max(count / 8, 1) / math.tau
+    spots = [cmath.rect(radius, math.tau * index / count) for index in range(count)]
+    found = dict(zip(graph.nodes, spots, strict=True))
+    for name, scope in graph.factors.items():
+        start, end = (graph.index[variable] for variable in scope)
+        steps = (end - start) % count
+        if 2 * steps > count or (2 * steps == count and start % 2):
+            start, end = end, start
+        # Chords cross at their middles, so only the ring's own sides have their function there.
+        found[name] = spots[start] + (spots[end] - spots[start]) * (0.5 if steps in (1, count - 1) else 0.4)
+    return {name: (round(spot.real, 1), round(spot.imag, 1)) for name, spot in found.items()}
 
 
 def network_cell(lab: Lab) -> Viewable:
@@ -100,4 +129,4 @@ def _margins(network: Network, scores: dict[str, float]) -> Marks:
     if len(order.preferences) > MAX_NOTED or not set(order.items) <= scores.keys():
         return NO_MARKS
     margins = ranking.preference_margins(order, scores)
-    return Marks(notes={name: f"{margin:+.2f}".replace("-", "−") for name, margin in margins.items()})
+    return Marks(notes={name: fixed(margin, 2) for name, margin in margins.items()})

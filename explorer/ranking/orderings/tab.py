@@ -93,7 +93,7 @@ def _scores(lab: Lab, form: Form) -> Node:
         for item in listed
     ]
     equal = form.button("level", "Make equal", level, class_="quiet", disabled=not any(scores.values()))
-    remark = "A higher score makes an item likelier to be preferred. The examples are made up."
+    remark = "A higher score makes an item likelier to be preferred. The examples are simulated."
     if len(scores) > MAX_SLIDERS:
         remark = f"These are the first {MAX_SLIDERS} items. Select another in the drawing to give it a score."
     return [h.div(".row")[h.h3(".grow")["Scores"], equal], sliders, h.p(".muted.small")[remark]]

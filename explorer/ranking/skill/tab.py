@@ -11,12 +11,11 @@ from cdn_core import ranking
 from cdn_core.formats.spreadsheet import to_csv
 from explorer.plots.curves import Curve, Curves
 from explorer.ranking.lab import Lab
-from explorer.ranking.layout import cell, heading, row, tab_layout, table, text
+from explorer.ranking.layout import cell, fixed, heading, row, tab_layout, table, text
 from explorer.ranking.skill.game import GamePanes
 from explorer.ranking.skill.season import GAMES, Games, Skill, Standings
 from explorer.ranking.study import Study
 from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
-from explorer.shell import typeset
 from explorer.shell.form import Form
 
 MAX_LISTED = 100
@@ -95,8 +94,10 @@ def _leaderboard(study: Study[Games, Standings]) -> Viewable:
     def listing(_: Form, standings: Standings) -> Node:
         board = standings.leaderboard
         found = board[board["player"].str.contains(sought.strip(), case=False, regex=False)]
+        # Two digits of the smallest spread are all that a skill is known to.
+        decimals = min(max(1 - math.floor(math.log10(board["spread"].min() or 1)), 0), 12)
         rows = [
-            [rank, h.bdi[player], typeset.number(skill), typeset.number(spread, 2), f"{games:,}"]
+            [rank, h.bdi[player], fixed(skill, decimals), fixed(spread, decimals), f"{games:,}"]
             for rank, player, skill, spread, games in found.head(MAX_LISTED).itertuples()
         ]
         if not rows:

@@ -1,0 +1,264 @@
+"""The ranking lab without a browser: what each tab shows, against the library."""
+
+import base64
+import html
+import math
+import re
+import subprocess
+import sys
+from itertools import combinations
+from urllib.parse import parse_qs
+
+import htpy as h
+import numpy as np
+import pytest
+from bokeh.models import ColumnDataSource
+
+from cdn_core import GraphError, ranking
+from cdn_core.formats.link import from_link
+from cdn_core.formats.ranking.judged import judged_table
+from cdn_core.formats.ranking.orders import parse_order
+from cdn_core.formats.ranking.probes import probes_table
+from cdn_core.formats.spreadsheet import to_csv
+from explorer.canvas import Canvas
+from explorer.plots.chart import render
+from explorer.plots.curves import Curve, Curves
+from explorer.ranking.lab import Lab, order_of
+from explorer.ranking.logo import Logo
+from explorer.ranking.orderings.edits import opening_document, scores_of
+from explorer.ranking.orderings.network import network_of
+from explorer.ranking.page import TABS
+from explorer.shell import typeset
+from explorer.shell.live import Live
+from explorer.shell.site import Site
+from explorer.state.opening import examples
+
+MATCHES = "home_team,away_team,home_score,away_score\n"
+
+
+class Tab:
+    """One open tab, worked through its panes' own messages."""
+
+    def __init__(self, key):
+        self.lab = Lab(Site(), opening_document())
+        self.lab.show(tab=key)
+        with self.lab.handling():
+            self.view = TABS[key][1](self.lab)
+
+    @property
+    def html(self):
+        return "".join(pane.html for pane in self.view.select(Live))
+
+    @property
+    def text(self):
+        return html.unescape(re.sub(r"<[^>]*>", "", self.html.replace("</td>", " ")))
+
+    def send(self, key, value=None, gesture=None):
+        (pane,) = (pane for pane in self.view.select(Live) if f'data-key="{key}"' in html.unescape(pane.html))
+        pane._handle_msg({"number": 1, "key": key, "value": value, "gesture": gesture})
+
+    def upload(self, name, text, key="upload"):
+        self.send(key, {"name": name, "size": len(text), "content": base64.b64encode(text.encode()).decode()})
+
+    def column(self, source, name="y"):
+        figures = [
+            pane.object for pane in self.view.select() if hasattr(getattr(pane, "object", 0), "select")
+        ]
+        (found,) = (found for figure in figures for found in figure.select(name=source))
+        return found.data[name]
+
+    def handed_over(self):
+        (fragment,) = re.findall(r'href="\?page=explore#([^"]*)"', self.html)
+        return from_link(parse_qs(fragment)["model"][0]).model
+
+
+@pytest.mark.parametrize("model", ranking.ORDER_MODELS)
+def test_a_typed_ordering_gives_its_cdn_and_probability(model):
+    tab, text = Tab("orderings"), "a > b, c > d\ne"
+    tab.send("order", text)
+    tab.send(f"model:{model}")
+    tab.send("score:c", "1.25")
+    order, scores = parse_order(text), {**dict.fromkeys("abde", 0), "c": 1.25}
+    probability = ranking.order_probability(order, scores, model)
+    assert str(h.strong(data_probability=model)[typeset.number(probability)]) in tab.html
+    assert tab.column("profile-now", model) == pytest.approx([probability])
+    at_start = ranking.order_probability(order, {**scores, "c": -4}, model)
+    assert tab.column("profile", model)[0] == pytest.approx(at_start)
+    assert tab.handed_over() == ranking.preference_cdn(order, model)
+
+
+def test_a_run_of_typing_keeps_scores_and_is_one_step():
+    tab = Tab("orderings")
+    before = tab.lab.document
+    for text in ("α", "α > β >", "α > β > α", "δ > α > β"):
+        tab.send("order", text, gesture="run")
+        assert ("keeps the last good ordering" in tab.text) == (text in ("α > β >", "α > β > α"))
+    assert scores_of(tab.lab.document) == {item: scores_of(before)[item] for item in "δαβ"}
+    with tab.lab.handling():
+        tab.lab.undo()
+    assert tab.lab.document == before
+    assert "α > β\nβ > γ" in tab.text
+
+
+def test_the_canvas_makes_only_orderings():
+    tab = Tab("orderings")
+    editor, before = tab.view.select(Canvas)[0], tab.lab.document
+    editor._on_action({"type": "toggle_latent", "ids": ["α"]})
+    editor._on_action({"type": "connect", "source": "δ", "target": "α", "edge": "directed"})
+    assert "cycle" in tab.lab.notice.text
+    assert tab.lab.document == before
+    editor._on_action({"type": "rename", "id": "α", "name": "a, <b>"})
+    assert scores_of(tab.lab.document)["a, <b>"] == scores_of(before)["α"]
+    assert '"a, <b>" > β' in tab.text
+    with pytest.raises(GraphError, match="not an ordering"):
+        tab.lab.load(examples()["chain"])
+
+
+def test_large_and_empty_orderings_say_what_is_left_out():
+    tab = Tab("orderings")
+    tab.send("order", " > ".join(f"i{n}" for n in range(45)))
+    assert tab.text.count("too large") == 2
+    tab.send("model:bradley-terry")
+    assert "too many to draw" in tab.text
+    assert "Too large for the explorer" in tab.text
+    assert "first 40 items" in tab.text
+    tab.send("example:blank")
+    assert order_of(tab.lab.document).items == ()
+    assert "Add some items" in tab.text
+    assert len(tab.column("profile", "x")) == 0
+    assert tab.lab.notice is None
+
+
+@pytest.mark.parametrize("text", ["a > b > c", "a > b, c > d", "a > b > c > d", "a > b > c > d > e"])
+def test_no_two_nodes_of_the_connected_cdn_overlap(text):
+    nodes = network_of(parse_order(text), "all-pairs").diagram.nodes
+    assert min(math.dist(one.position, other.position) for one, other in combinations(nodes, 2)) > 30
+
+
+@pytest.mark.parametrize("method", ranking.SKILL_METHODS)
+def test_skill_shows_the_librarys_season(method):
+    tab, season = Tab("skill"), ranking.replay(ranking.simulated_games(), method)
+    tab.send("method", method)
+    tab.send("game", "7")
+    assert f"misranks {season.error:.1%}" in tab.text
+    assert tab.column("error:1") == pytest.approx(season.running_error()["Elo"].dropna().to_numpy())
+    curves = season.curves(6)
+    assert tab.column("skill:2") == pytest.approx(curves.before[1], abs=1e-6)
+    assert tab.column("skill:3") == pytest.approx(curves.after[1], abs=1e-6)
+    graph = ranking.lead_graph if method == "conditional" else ranking.game_graph
+    assert tab.handed_over().graph == graph(season.games[6])
+    assert f"1 {season.model.leaderboard().player[1]} " in tab.text
+
+
+def test_a_refused_file_leaves_the_last_result_and_bad_rows_can_be_skipped():
+    tab = Tab("skill")
+    before, errors = tab.lab.document, tab.column("error:0")
+    tab.upload("odd.csv", "x,y\n1,2\n")
+    assert "odd.csv was not opened" in tab.text
+    assert "Skip bad rows" not in tab.text
+    tab.upload("cup.csv", MATCHES + "<b>x</b>,=1+1,2,0\nann,,1,1\n=1+1,ann,3,1\n")
+    assert "Line 3" in tab.text
+    assert tab.column("error:0") is errors
+    tab.send("skip")
+    assert "2 games among 3 players" in tab.text
+    assert "Bad rows were left out. Line 3" in tab.text
+    assert "<b>x</b>" in tab.text
+    assert "<b>x</b>" not in tab.html
+    assert tab.lab.document == before
+    tab.send("leaderboard")
+    assert ",=1+1" not in tab.lab.commands[-1]["text"]
+    tab.send("find", "ANN")
+    assert "=1+1" not in tab.text.partition("Spread")[2]
+    tab.send("example")
+    assert tab.column("error:0") == pytest.approx(errors)
+
+
+def test_drawn_games_and_large_teams():
+    tab = Tab("skill")
+    tab.upload("draws.csv", MATCHES + "a,b,1,1\nb,a,1,1\n")
+    assert "Every game was drawn" in tab.text
+    rows = [f"1,{player % 2},p{player},{player}" for player in range(70)]
+    tab.upload("big.csv", "\n".join(["game,team,player,score", *rows]))
+    assert "Too many players to draw" in tab.text
+    assert "Too large for the explorer" in tab.text
+    tab.send("players", "66")
+    assert "p69 2 69" in tab.text
+    assert tab.lab.notice is None
+
+
+@pytest.mark.parametrize("key", ["skill", "learning", "motifs"])
+def test_the_downloaded_example_opens_with_the_same_result(key):
+    tab = Tab(key)
+    source = {"skill": "error:0", "learning": "ndcg:0", "motifs": "recall:0"}[key]
+    assert "Simulated example" in tab.text
+    before = tab.column(source)
+    tab.send("sample")
+    tab.upload("mine.csv", tab.lab.commands[-1]["text"])
+    assert "Simulated example" not in tab.text
+    assert tab.column(source) == pytest.approx(before)
+
+
+def test_an_examples_result_is_worked_out_once(monkeypatch):
+    Tab("motifs")
+    monkeypatch.setattr(ranking, "compare_motifs", None)
+    assert 'data-state="current"' in Tab("motifs").html
+
+
+def test_learning_scores_on_a_test_file():
+    tab, train, test = (
+        Tab("learning"),
+        ranking.simulated_queries(9, rng=1),
+        ranking.simulated_queries(5, rng=2),
+    )
+    tab.send("bound", "0.5")
+    tab.upload("train.csv", to_csv(judged_table(train)))
+    tab.upload("test.csv", to_csv(judged_table(test).iloc[:, ::-1]), key="test")
+    results = ranking.compare_losses(train, test, l1_bound=0.5, rng=0)
+    for place, (loss, title) in enumerate(ranking.ORDER_MODELS.items()):
+        found = results[loss]
+        assert tab.column(f"ndcg:{place}") == pytest.approx(found.ndcg)
+        assert tab.column(f"precision:{place}") == pytest.approx(found.precision)
+        measures = found.ndcg[-1], found.precision[-1], found.mean_average_precision
+        assert "{} {:.3f} {:.3f} {:.3f} 0.5".format(title, *measures) in tab.text
+    assert tab.column("precision:3") == pytest.approx([np.mean(test.labels > 0)] * 10)
+    tab.send("hold-out")
+    assert "Held out: 3" in tab.text
+
+
+def test_a_file_that_cannot_be_learned_from_waits_for_other_settings():
+    tab, probes = Tab("motifs"), ranking.simulated_probes(300)
+    flat = ranking.Probes(probes.sequences, np.exp(probes.intensities[:, 0].argsort().argsort() / 30) * 1e3)
+    tab.send("sigmas", "5.0")
+    tab.upload("flat.csv", to_csv(probes_table(flat)))
+    assert "Below is the earlier result: Simulated example" in tab.text
+    tab.send("sigmas", "0.5")
+    found = ranking.compare_motifs(flat, sigmas=0.5, rng=0)["STORMSeq"]
+    assert tab.column("recall:0") == pytest.approx(found.curve.steps[1])
+    tab.send("flipped", True)
+    assert f"STORMSeq {found.motif.reverse_complement().consensus} {found.curve.area:.3f}" in tab.text
+
+
+def test_a_logos_stacks_are_as_high_as_the_information():
+    matrix = np.array([[0.97, 0.01, 0.01, 0.01], [0.1, 0.1, 0.2, 0.6]])
+    motif = ranking.Motif(matrix, 1, np.empty(0), True, (), True)
+    data = render(Logo(motif, "logo"), "logo").select_one({"name": "logo", "type": ColumnDataSource}).data
+    x, y = (np.concatenate([np.ravel(outline) for outline in data[axis]]) for axis in ("xs", "ys"))
+    assert [y[np.round(x) == position].max() for position in (1, 2)] == pytest.approx(
+        motif.heights.sum(axis=1)
+    )
+
+
+def test_labels_of_curves_stay_text():
+    plot = render(Curves((Curve("{x} $$a$$", [1], [2]), Curve("", [1], [3])), "$$x$$", "{y}"), "curves")
+    assert (plot.xaxis.axis_label.text, plot.yaxis.axis_label.text) == ("$$x$$", "{y}")
+    assert len(plot.legend.items) == 1
+
+
+def test_neither_page_loads_holoviews_to_open():
+    script = """
+import sys
+from explorer.pages import Site, page
+page("explore", Site()), page("rank", Site())
+sys.exit("holoviews" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
