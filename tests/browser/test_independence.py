@@ -78,6 +78,9 @@ def test_the_picture_the_reason_and_the_list(new_visitor, scheme):
     expect(gap).to_have_attribute("data-holds", "true")
     expect_picture_of(visitor, document.model, "X1 _||_ X3 | X2 = min")
     expect(visitor.canvas()).to_contain_text("at its minimum")
+    frames = page.locator("#tab .bk-GridPlot .bk-CartesianFrame")
+    expect(frames).to_have_count(3)
+    visitor.until(lambda: np.ptp([frame.bounding_box()["width"] for frame in frames.all()]) <= 3)
 
     # The slider must stay under the mouse as the minimum turns into an ordinary value.
     box = visitor.control("value:X2").bounding_box()

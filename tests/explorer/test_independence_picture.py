@@ -143,6 +143,8 @@ def test_an_unknown_or_large_error_is_not_drawn_as_a_pattern():
     assert "left blank" in holed.caption
     rough = replace(exact, error=exact.error + exact.peak / 2)
     assert rough.flat
+    doubtful = replace(exact, error=exact.error + exact.difference_limit / 4)
+    assert doubtful.difference_limit == exact.peak > exact.difference_limit
     assert "up to 50% of its peak" in rough.caption
 
 

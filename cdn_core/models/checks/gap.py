@@ -146,7 +146,8 @@ def _gap(claim: Claim, a: Probes, b: Probes, logs: Array, log_errors: Array) -> 
     excess = np.maximum(differences - errors, 0)
     value, tolerance = differences.max(), errors.max()
     if excess.any():
-        value, tolerance = differences.flat[excess.argmax()], errors.flat[excess.argmax()]
+        largest = np.where(excess > 0, differences, 0).argmax()
+        value, tolerance = differences.flat[largest], errors.flat[largest]
     # Within the tolerance the largest pair is noise, and the picture should not jump about with it.
     row, column = np.unravel_index((excess * np.outer(a.single, b.single)).argmax(), excess.shape)
     pair = claim.a[a.choices[row].argmax()], claim.b[b.choices[column].argmax()]

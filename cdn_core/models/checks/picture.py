@@ -26,6 +26,7 @@ from cdn_core.types import Array
 _SIZES = range(2, 513)
 _MARGIN = 0.08
 _ROUGH = 0.05
+_BEYOND_DOUBT = 10  # a stated error is an estimate, which an interpolated grid can pass a few times over
 _KINDS: tuple[Literal["density", "hybrid", "mass"], ...] = ("density", "hybrid", "mass")
 
 
@@ -74,24 +75,24 @@ class Picture:
 
     @property
     def flat(self) -> bool:
-        """Whether the difference is nowhere more than its error."""
-        return not (np.abs(self.difference) > self.noise).any()
+        """Whether the difference is nowhere more than its error, or nowhere far more and the gap is zero."""
+        return not self._exceeds(_BEYOND_DOUBT if self.gap.holds else 1)
 
     @property
     def difference_limit(self) -> float:
         """The end of a symmetric colour scale for `difference`, on which mere error stays blank."""
-        limit = self.peak if self.flat else np.nanmax(np.abs(self.difference))
+        limit = np.nanmax(np.abs(self.difference)) if self._exceeds(_BEYOND_DOUBT) else self.peak
         return float(max(limit, 5 * self.noise))
 
     @property
     def caption(self) -> Phrase:
         """What a reader must know so as not to misread the picture; often nothing."""
-        notes = []
+        notes, unseen = [], self.flat and not (self.gap.holds or self.rough)
         if len(self.gap.claim.a + self.gap.claim.b) > 2:
             notes.append(Phrase("Only the pair ", Name(self.x.name), ", ", Name(self.y.name), " is drawn."))
-            if self.flat and not self.gap.holds:
+            if unseen:
                 notes.append(Phrase("It shows no dependence, yet the sets are dependent."))
-        elif self.flat and not self.gap.holds:
+        elif unseen:
             notes.append(Phrase("The dependence is too slight for this grid to show."))
         if self.noise > _ROUGH * self.peak:
             notes.append(
@@ -102,6 +103,9 @@ class Picture:
         if self.kind == "cdf":
             notes.append(Phrase("There is no joint density here, so these are CDFs."))
         return joined(" ", notes)
+
+    def _exceeds(self, errors: float) -> bool:
+        return bool((np.abs(self.difference) > errors * self.noise).any())
 
 
 def claim_picture(model: Model, claim: Claim, pair: tuple[str, str] | None = None, size: int = 48) -> Picture:

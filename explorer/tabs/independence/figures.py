@@ -1,7 +1,9 @@
 """The picture's figures: three heatmaps, and the gap's curve."""
 
+from typing import Any
+
 import panel as pn
-from bokeh.models import GridPlot, PlainText, SaveTool, Toolbar
+from bokeh.models import CustomJS, GridPlot, PlainText, SaveTool, Toolbar
 from bokeh.models.annotations.labels import Title
 
 from explorer.plots.heatmap import Heatmap
@@ -9,7 +11,25 @@ from explorer.plots.profile import Curves, Profile
 from explorer.shell.visit import Visit
 from explorer.tabs.independence.measuring import PANELS, Check
 
-_JOINT = {"density": "density", "hybrid": "density by level", "mass": "probabilities", "cdf": "CDF"}
+_JOINT = {"density": "density", "hybrid": "density", "mass": "table", "cdf": "CDF"}
+_WIDE, _NARROW = 66, 6  # pixels of border, with and without an axis or a colour bar
+
+# Only the browser knows how wide a cell is. Numbers that cannot fit are left to the read-out.
+_FIT_CELLS = """
+const {x, text} = cells.data_source.data
+if (!text.length || !plot.inner_width) return
+const ems = text.some((each) => each.startsWith("−")) ? 3.3 : 2.6
+const pixels = Math.min(Math.floor(plot.inner_width / (Math.max(...x) + 1) / ems), 13)
+cells.visible = pixels >= 8
+cells.glyph.text_font_size = `${pixels}px`
+"""
+
+
+def _fit_cells(plot: Any, source: str) -> None:
+    (cells,) = [each for each in plot.renderers if each.data_source.name == source]
+    fit = CustomJS(args={"plot": plot, "cells": cells}, code=_FIT_CELLS)
+    plot.js_on_change("inner_width", fit)
+    cells.data_source.js_on_change("data", fit)
 
 
 class Figures:
@@ -25,13 +45,16 @@ class Figures:
                 thumbnail=key == "joint",
                 title=Title(text=title),
                 toolbar_location=None,
-                min_border_left=8,
             )
             for key, title in self._titles.items()
         }
         plots = [heatmap.figure for heatmap in self._heatmaps.values()]
-        for plot in plots:
+        for key, plot in zip(PANELS, plots, strict=True):
+            _fit_cells(plot, f"independence-{key}:cells")
             plot.yaxis.visible = plot is plots[0]
+            # Equal borders give equal frames, without which equal distributions would look different.
+            left, right = (_WIDE, _NARROW) if plot is plots[0] else (_NARROW, _WIDE)
+            plot.update(min_border_left=left, min_border_right=right, min_border_top=4)
             plot.xaxis[0].ticker.desired_num_ticks = 4  # type: ignore[union-attr]
         grid = GridPlot(
             children=[(plot, 0, place) for place, plot in enumerate(plots)],

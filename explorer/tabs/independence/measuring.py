@@ -15,11 +15,10 @@ from cdn_core.models.checks.picture import Picture, claim_picture
 from cdn_core.models.mixed.model import MixedCDN
 from explorer.plots.heatmap import Axis, Surface, surface
 from explorer.plots.profile import Curves, curves
-from explorer.plots.surface import NO_LAYERS
 
 PANELS = ("joint", "product", "difference")
 _FLAT_CURVE_TOP = 0.1
-_MOST_LABELLED_COLUMNS = 4
+_VISIBLE_ERROR = 0.002
 
 
 @dataclass(frozen=True)
@@ -88,11 +87,16 @@ def _surfaces(picture: Picture) -> dict[str, Surface]:
         "product": surface(x, y, picture.product.T, scale=shared),
         "difference": surface(x, y, picture.difference.T, limit=picture.difference_limit),
     }
-    if len(x.points) <= _MOST_LABELLED_COLUMNS:
+    return {key: _without_leading_zeros(each) for key, each in drawn.items()}
+
+
+def _without_leading_zeros(drawn: Surface) -> Surface:
+    """Three tables side by side have narrow cells."""
+    cells = drawn.layers["cells"]
+    if not cells["text"]:
         return drawn
-    return {
-        key: replace(each, layers={**each.layers, "cells": NO_LAYERS["cells"]}) for key, each in drawn.items()
-    }
+    texts = [text.replace("0.", ".") for text in cells["text"]]
+    return replace(drawn, layers={**drawn.layers, "cells": {**cells, "text": texts}})
 
 
 def without_value(claim: Claim, name: str) -> Claim:
@@ -116,3 +120,13 @@ def drawn_curve(curve: GapCurve, gap: Gap) -> Curves:
     top = max(real.max() if real.size else _FLAT_CURVE_TOP, min(5 * error, 1.0))
     named = replace(axis, name=f"{axis.name} {curve.relation} …")
     return curves(named, {"gap": curve.gaps}, "gap", (0.0, float(top)), mark=(place, gap.value))
+
+
+def curve_notes(curve: GapCurve) -> str:
+    """What a reader must know so as not to misread the curve; often nothing."""
+    notes, error = [], np.nanmax([0.0, *curve.tolerances])
+    if np.isnan(curve.gaps).any():
+        notes.append("The curve is missing where the conditions cannot occur.")
+    if error >= _VISIBLE_ERROR:
+        notes.append(f"The curve’s error is up to {error:.1g}.")
+    return " ".join(notes)

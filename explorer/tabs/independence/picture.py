@@ -3,7 +3,6 @@
 from functools import partial
 
 import htpy as h
-import numpy as np
 from htpy import Node
 
 from cdn_core.graphs.claims import named_level
@@ -20,7 +19,14 @@ from explorer.state.workspace import Workspace
 from explorer.tabs.independence.controls import invitation, pair_choice, value_slider
 from explorer.tabs.independence.figures import Figures
 from explorer.tabs.independence.following import follow
-from explorer.tabs.independence.measuring import Check, Question, check, drawn_curve, without_value
+from explorer.tabs.independence.measuring import (
+    Check,
+    Question,
+    check,
+    curve_notes,
+    drawn_curve,
+    without_value,
+)
 from explorer.tabs.independence.settings import Independence
 from explorer.views.wording import phrase, with_powers
 
@@ -153,9 +159,8 @@ class PictureView:
     def _curve_note(self) -> Node:
         if self._curves.error and not self._curves.busy:
             return h.p(".fault.small")["No curve: ", self._curves.error]
-        # A hole in the curve must not read as a gap of zero.
-        holes = self._curve is not None and bool(np.isnan(self._curve.gaps).any())
-        return holes and h.p(".muted.small")["The curve is missing where the conditions cannot occur."]
+        notes = curve_notes(self._curve) if self._curve else ""
+        return notes and h.p(".muted.small")[notes]
 
     def _offer(self, form: Form, shown: Check) -> Node:
         workspace, model = self._workspace, shown.question.model
