@@ -131,6 +131,10 @@ def test_the_plot_follows_conditions_and_parameters(visitor):
     frame = pd.read_csv(io.BytesIO(content))
     assert name == "samples.csv" and list(frame) == ["X1", "X2", "X3"] and frame["X2"].nunique() == 1
 
+    visitor.page.set_viewport_size({"width": 1280, "height": 560})
+    controls = visitor.page.locator("#tab .pane:has(.density-controls)")
+    visitor.until(lambda: controls.bounding_box()["y"] + controls.bounding_box()["height"] <= 561)
+
     axe = Axe()
     visitor.page.evaluate(axe.axe_script)
     faults = visitor.page.evaluate("axe.run('#tab')")["violations"]

@@ -39,6 +39,8 @@ class Grid:
         The largest absolute error; for a log density, among the values within 5 of the peak.
     singular
         Why a density was not given, if it was not.
+    unknown
+        The share of the values whose error has no finite estimate, and so is not in ``error``.
     """
 
     axes: tuple[Axis, ...]
@@ -46,6 +48,7 @@ class Grid:
     scale: Scale
     error: float = 0.0
     singular: str = ""
+    unknown: float = 0.0
 
     @property
     def range(self) -> tuple[float, float]:
@@ -87,8 +90,12 @@ def tabulate(model: Model, axes: Sequence[Axis], condition: Event, scale: Scale 
         logs = model.log_conditional(bounds, condition)
     found = logs if scale == "log" else exp(logs)
     values = np.asarray(found)
-    telling = values >= values.max() - 5 if scale == "log" else True
-    return Grid(tuple(axes), values, scale, float(error_of(found).max(initial=0, where=telling)), singular)
+    errors = error_of(found)
+    known = np.isfinite(errors)
+    telling = known & (values >= values.max() - 5) if scale == "log" else known
+    return Grid(
+        tuple(axes), values, scale, float(errors.max(initial=0, where=telling)), singular, 1 - known.mean()
+    )
 
 
 def is_singular(model: Model) -> bool:

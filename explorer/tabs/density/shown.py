@@ -90,6 +90,8 @@ def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]
     if (error := max(grid.error for grid in grids)) > NEGLIGIBLE_ERROR * abs(grids[0].range[1]):
         where = " near the peak" if grids[0].scale == "log" else ""
         notes.append(f"Approximate: the error is estimated at up to ±{error:.1g}{where}.")
+    if unknown := max(grid.unknown for grid in grids):
+        notes.append(f"In {max(unknown, 0.01):.0%} of the picture the error could not be estimated.")
     if any(window.heavy_tailed for window in windows):
         notes.append("Heavy tails run on past the ends of the axes.")
     return notes

@@ -8,6 +8,7 @@ from cdn_core import CDN, Copula, Gaussian, Minimum, Table, parse_graph, random_
 from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.factors.roles import AtMost, Interval, Value
+from cdn_core.models.approximate import Approximate
 from cdn_core.models.grids.axis import Axis
 from cdn_core.models.grids.choosing import telling_order
 from cdn_core.models.grids.comparing import cdf_difference, shared_windows
@@ -75,6 +76,17 @@ def test_an_integral_states_an_error_that_holds():
     hidden = np.linspace(-8, 8, 161)
     dense = model.pdf({"Y": axis.points[:, None, None], "X": hidden[:, None], "Z": hidden}).sum((1, 2)) * 0.01
     assert 0 < np.abs(grid.values - dense).max() <= grid.error < 0.01
+
+
+def test_cells_without_an_error_estimate_are_counted_apart():
+    class Rough(CDN):
+        def log_event(self, event):
+            logs = super().log_event(event)
+            return Approximate(logs, np.where(logs < -5, np.inf, 0.01))
+
+    grid = tabulate(Rough(PAIR.factors), [X], {})
+    assert grid.unknown == pytest.approx(2 / 7)
+    assert grid.error == pytest.approx(0.01 * stats.norm.pdf(0), rel=0.01)
 
 
 def test_a_pole_does_not_take_the_whole_colour_scale():
