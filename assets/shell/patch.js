@@ -37,6 +37,7 @@ function patchNode(shown, wanted, inUse) {
   const isControl = shown.matches("input:not([type=file]), select, textarea")
   if (isControl && inUse(shown)) return
   const {value, checked} = wanted
+  const retyped = shown.type === "number" && shown.value !== value && shown.matches(":focus")
   // Whether a fold or dialog is open, and where a menu sits, are the browser's business.
   const isOurs = (name) => name !== "open" && !(name === "style" && shown.popover)
   for (const name of shown.getAttributeNames()) {
@@ -47,5 +48,7 @@ function patchNode(shown, wanted, inUse) {
   }
   patchChildren(shown, wanted, inUse)
   if (isControl && shown.value !== value) shown.value = value
+  // Tab selects a field's text and a new value would undo that, so the next keys would be appended to it.
+  if (retyped) shown.select()
   if (shown.type === "checkbox") shown.checked = checked
 }

@@ -76,9 +76,11 @@ def test_a_table_typed_with_the_keyboard_is_the_table(new_visitor):
     visitor.open(document_of(cdn.CDN([cdn.Table(["A", "B"], np.full((2, 2), 0.25))])))
     visitor.control("cell:0.0").click()
     visitor.page.keyboard.press("ControlOrMeta+a")
-    for text in ("0.5", "0.05", "0.15", "0.3"):
+    # The server moves the next cell after Tab has reached it, and typing must still replace its text.
+    for text, last in [("0.5", "0.16667"), ("0.05", "0.225"), ("0.15", "0.3")]:
         visitor.page.keyboard.type(text)
         visitor.page.keyboard.press("Tab")
+        expect(visitor.control("cell:1.1")).to_have_value(last, timeout=20_000)
     visitor.until(lambda: np.allclose(visitor.document.model.factors["φ1"].pmf.flat, [0.5, 0.05, 0.15, 0.3]))
     assert serious_faults(visitor) == []
     visitor.control("part").select_option("variable:A")
