@@ -18,18 +18,27 @@ from cdn_core.formats.saved.json_text import compact
 from cdn_core.formats.saved.writing import contents_of
 from cdn_core.graphs.graph import Graph
 
-_DAMAGED = "The link is damaged or cut short. Copy the whole link again, or ask for the model file."
-
 
 def to_link(document: Document) -> str:
     """The document as letters, digits, ``-`` and ``_``, to follow the ``#`` of an address."""
-    data = compact(contents_of(document)).encode(errors="backslashreplace")
+    return packed(compact(contents_of(document)))
+
+
+def packed(text: str) -> str:
+    """Any file's text in the letters of a link."""
+    data = text.encode(errors="backslashreplace")
     check_size("The model", len(data), MAX_TEXT, "bytes")
     return base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
 
 
 def from_link(link: str, check_graph: Callable[[Graph], None] | None = None) -> Document:
     """The document in a link. Line breaks from mail are ignored; ``check_graph`` is as in `from_json`."""
+    return from_json(unpacked(link, "model file"), check_graph)
+
+
+def unpacked(link: str, what: str) -> str:
+    """The text that `packed` was given; ``what`` is the kind of file to ask for if the link is damaged."""
+    damaged = f"The link is damaged or cut short. Copy the whole link again, or ask for the {what}."
     check_size("The link", len(link), MAX_TEXT, "characters")
     letters = "".join(link.split()).removeprefix("#").rstrip("=")
     inflater = zlib.decompressobj()
@@ -39,7 +48,7 @@ def from_link(link: str, check_graph: Callable[[Graph], None] | None = None) -> 
         check_size("The link, unpacked,", len(data), MAX_TEXT, "bytes")
         text = data.decode()
     except (binascii.Error, zlib.error, UnicodeError):
-        raise FormatError(_DAMAGED) from None
+        raise FormatError(damaged) from None
     if not inflater.eof:
-        raise FormatError(_DAMAGED)
-    return from_json(text, check_graph)
+        raise FormatError(damaged)
+    return text

@@ -1,6 +1,6 @@
 """All that the explorer's views read: the document, its history, and the selection."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from cdn_core.formats.document import Document
@@ -27,6 +27,8 @@ class Workspace(Visit):
         """The part in the claim that a click on a node gives it; None while clicks select."""
         self.spotlights: dict[str, Marks] = {}
         """By tab, what the drawing shows in place of the claim while that tab is open."""
+        self.posed: Mapping[str, RoleName] = {}
+        """The roles in a claim that a student has yet to judge. The drawing shows them, but no verdict."""
         self.address: dict[str, str] = {}
         """What the page's address holds besides the model, such as the open lesson."""
         self.dropped_table: tuple[str, bytes] | None = None
@@ -104,11 +106,12 @@ class Workspace(Visit):
         self.own = History(step)
         self._replaced()
 
-    def lend(self, document: Document) -> None:
+    def lend(self, document: Document, posed: Mapping[str, RoleName] | None = None) -> None:
         """Show ``document`` with a history of its own, leaving the visitor's work as it is."""
         check_fits(document)
         self.lent = History(Step(document))
         self._replaced()
+        self.posed = posed or {}
 
     def give_back(self) -> None:
         """Return to the visitor's own work."""
@@ -138,4 +141,4 @@ class Workspace(Visit):
         self.show(**dict(showing))
 
     def _replaced(self) -> None:
-        self._selected, self.picking = (), None
+        self._selected, self.picking, self.posed = (), None, {}

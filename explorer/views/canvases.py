@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cdn_core.formats.document import Document
+from cdn_core.graphs.pictures.diagram import Marks
 from explorer.canvas import Canvas
 from explorer.edits import drawing
 from explorer.edits.asking import with_role
@@ -55,11 +56,14 @@ def editor(workspace: Workspace) -> Canvas:
 
     def inputs() -> object:
         spotlight = workspace.spotlights.get(workspace.tab)
-        return _structure(workspace.document), workspace.selection, workspace.picking, spotlight
+        return _structure(workspace.document), workspace.selection, workspace.picking, spotlight, workspace.posed
 
     def show() -> None:
         picture = own_picture(workspace.document)
         marks = workspace.spotlights.get(workspace.tab, picture.marks)
+        if workspace.posed and marks == Marks():
+            shown = workspace.document.model.graph.index
+            marks = Marks({name: role for name, role in workspace.posed.items() if name in shown})
         canvas.show(picture.diagram, marks, workspace.selection, workspace.document.kind, workspace.picking)
 
     workspace.watch(inputs, show)

@@ -1,0 +1,32 @@
+"""``python -m explorer.lessons FILE...`` checks lesson files and prints the engine's answers."""
+
+import argparse
+import sys
+
+from cdn_core.errors import CDNError
+from cdn_core.formats.limits import read_text
+from explorer.lessons.checking import answer_key, faults_of
+from explorer.lessons.reading import parse_lesson
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Return 1 if any file has a fault."""
+    parser = argparse.ArgumentParser(prog="python -m explorer.lessons", description="Check lesson files.")
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    failed = False
+    for path in parser.parse_args(arguments).files:
+        try:
+            lesson = parse_lesson(read_text(path))
+            faults = faults_of(lesson)
+        except (CDNError, OSError) as error:
+            faults = [str(error)]
+        if faults:
+            failed = True
+            print(*(f"{path}: {fault}" for fault in faults), sep="\n", file=sys.stderr)
+        else:
+            print(lesson.title, *answer_key(lesson), sep="\n  ")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

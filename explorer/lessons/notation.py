@@ -1,0 +1,92 @@
+r"""A lesson's prose: ``$formulas$``, ``**controls**``, ``*emphasis*`` and ```things to type```.
+
+Everything else is text, and ``\`` makes the next sign text too. No HTML is ever read. Each text takes one pass,
+and nothing nests beyond one index.
+"""
+
+import re
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.errors import FormatError
+from explorer.shell import typeset
+
+_PROSE = re.compile(
+    r"""\\(?P<escaped>[$*`\\])
+    |\$(?P<formula>[^$]+)\$
+    |`(?P<code>[^`]+)`
+    |\*\*(?P<strong>[^*$`]+)\*\*
+    |\*(?P<emphasis>[^\s*$`][^*$`]*)\*
+    |(?P<unclosed>[$`])
+    |(?P<text>[^\\$`*]+|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_SIGNS = {
+    "<->": "↔",
+    "->": "→",
+    "<-": "←",
+    "<=": "≤",
+    ">=": "≥",
+    "==": "=",
+    "!=": "≠",
+    "-": "−",
+    "*": "·",
+    "inf": "∞",
+    "prod": "∏",
+    "sum": "Σ",
+    "mu": "μ",
+    "lambda": "λ",
+}
+_FORMULA = re.compile(
+    r"""(?P<independent>\s*_\|\|_\s*)
+    |(?P<index>[_^])(?:\{(?P<braced>[^{}]*)\}|(?P<bare>[^\W_]+(?:\.\d+)?))
+    |"(?P<quoted>[^"]*)"
+    |(?P<word>[^\W\d_][^\W_]*)
+    |(?P<other><->|->|<-(?![\d.])|[<>=!]=|[\d.]+|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def check_prose(text: str) -> str:
+    """Return ``text``, or refuse it if a formula or a piece of code is never closed."""
+    for piece in _PROSE.finditer(text):
+        if sign := piece["unclosed"]:
+            raise FormatError(f"a {sign} is never closed. For the sign itself, write '\\{sign}'.")
+    return text
+
+
+def prose(text: str) -> Node:
+    """Typeset one paragraph."""
+    return [_piece(piece.lastgroup or "", piece) for piece in _PROSE.finditer(text)]
+
+
+def paragraphs(text: str) -> Node:
+    """Typeset a text in which blank lines part the paragraphs."""
+    return [h.p[prose(part.strip())] for part in re.split(r"\n\s*\n", text) if part.strip()]
+
+
+def formula(text: str) -> Node:
+    """Typeset what stands between dollar signs."""
+    return typeset.math(_symbols(text))
+
+
+def _piece(kind: str, piece: re.Match[str]) -> Node:
+    if kind == "formula":
+        return formula(piece[kind])
+    tags = {"code": h.code, "strong": h.strong, "emphasis": h.em}
+    return tags[kind][piece[kind]] if kind in tags else piece[kind]
+
+
+def _symbols(text: str) -> Node:
+    return [_symbol(token) for token in _FORMULA.finditer(text)]
+
+
+def _symbol(token: re.Match[str]) -> Node:
+    if token["independent"]:
+        return typeset.INDEPENDENT
+    if token["index"]:
+        return (h.sub if token["index"] == "_" else h.sup)[_symbols(token["braced"] or token["bare"] or "")]
+    if token[0] in _SIGNS:
+        return _SIGNS[token[0]]
+    return token["other"] or typeset.name(token["word"] or token["quoted"])

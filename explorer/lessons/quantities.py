@@ -1,0 +1,181 @@
+"""The calls that a lesson's expressions can make. Each hands its question to the library."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from cdn_core.errors import FormatError, QueryError
+from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import parse_claim
+from cdn_core.graphs.phrases import Phrase, in_words
+from cdn_core.graphs.separation import judge
+from cdn_core.models.approximate import error_of, exp
+from cdn_core.models.cdn import CDN
+from cdn_core.models.checks.gap import Gap, measure_gap
+from cdn_core.models.events import EventReader
+from cdn_core.models.messages import trace
+from cdn_core.models.mixed.verma import verma_functional
+from cdn_core.models.model import Model
+from cdn_core.models.ordering import stochastic_order
+from explorer.lessons.counts import COUNTS, traced_network
+
+_WORD = r'"[^"]+"|[^\s",|<>=≤]+'
+_PART = re.compile(rf"\s*({_WORD})\s*(?:(<=|≤|>|=)\s*({_WORD})\s*)?([,|]|\Z)")
+_KEYWORDS = {"=": "given", "<=": "at_most", "≤": "at_most", ">": "above"}
+
+Part = tuple[str, str, str]
+"""A name, a relation and a value, as they were written. A bare name has neither."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the engine made of one ``call``. One that is true or false has only its ``words`` to show."""
+
+    value: float
+    words: str = ""
+    error: float = 0.0
+    call: str = ""
+
+
+def find(call: str, document: Document) -> Finding:
+    """Work out a call, such as ``P(X <= 0)``. Any function that is not ours is one of the model's factors."""
+    function, inside = _split(call)
+    if function in _STATEMENTS:
+        return _STATEMENTS[function](inside, document)
+    return replace(_QUANTITIES.get(function, partial(_factor, function))(inside, document), call=call)
+
+
+def check_call(call: str, *, statement: bool) -> None:
+    """Refuse a call that no model could answer."""
+    function, inside = _split(call)
+    if statement and function not in _STATEMENTS:
+        raise FormatError(f"{call} is not true or false. Compare it, or use {', '.join(_STATEMENTS)}.")
+    if not statement and function in _STATEMENTS:
+        raise FormatError(f"{call} is true or false, and a number is needed here.")
+    if function == "count" and inside not in COUNTS:
+        raise FormatError(f"count takes one of {', '.join(COUNTS)}; got {inside!r}.")
+
+
+def _split(call: str) -> tuple[str, str]:
+    function, _, rest = call.partition("(")
+    return function, rest[:-1].strip()
+
+
+def _parts(text: str) -> tuple[list[Part], list[Part]]:
+    """What stands before the bar, and what stands after it."""
+    sides: list[list[Part]] = [[]]
+    at, separator = 0, ","
+    while separator:
+        part = _PART.match(text, at)
+        if not part or (part[4] == "|" and len(sides) > 1):
+            raise FormatError(f"cannot read {text!r}. An event looks like X <= 0, Y > 1 | Z = low.")
+        sides[-1].append((part[1].strip('"'), part[2] or "", (part[3] or "").strip('"')))
+        at, separator = part.end(), part[4]
+        if separator == "|":
+            sides.append([])
+    return sides[0], sides[1] if len(sides) > 1 else []
+
+
+def _coordinate(model: Model, name: str, word: str) -> float | str:
+    if word in model.levels.get(name, ()):
+        return word
+    try:
+        return float(word.replace("−", "-"))
+    except ValueError:
+        return word  # the model says what is wrong with it
+
+
+def _keywords(model: Model, parts: list[Part]) -> dict[str, Any]:
+    keywords: dict[str, dict[str, float | str]] = {keyword: {} for keyword in _KEYWORDS.values()}
+    for name, relation, word in parts:
+        if not relation or name in keywords[_KEYWORDS[relation]]:
+            raise QueryError(f"{name} needs one value or bound, as in {name} <= 0.")
+        keywords[_KEYWORDS[relation]][name] = _coordinate(model, name, word)
+    return keywords
+
+
+def _measure(text: str, model: Model) -> Finding:
+    reader = EventReader(model.variables, model.levels)
+    event, condition = (reader.conditions(**_keywords(model, side)) for side in _parts(text))
+    return _number(exp(model.log_conditional(event, condition)))
+
+
+def _number(value: Any) -> Finding:
+    return Finding(float(value), error=float(error_of(value)))
+
+
+def _factor(name: str, text: str, document: Document) -> Finding:
+    model = document.model
+    factors: Mapping[str, Any] = model.factors if isinstance(model, CDN) else {}
+    if not isinstance(model, CDN) or name not in factors:
+        raise QueryError(f"{name} is not a function here. These are: {in_words([*_QUANTITIES, *factors])}.")
+    ordinal = {each: levels for each, levels in model.ordinal.items() if each in factors[name].variables}
+    return _measure(text, CDN({name: factors[name]}, ordinal=ordinal))
+
+
+def _message(part: str, text: str, document: Document) -> Finding:
+    source, _, target = (end.strip().strip('"') for end in text.partition("->"))
+    steps = trace(traced_network(document))
+    for message in steps.forward + steps.backward:
+        if (message.source, message.target) == (source, target):
+            return Finding(getattr(message, part))
+    raise QueryError(f"There is no message {text}. Name the ends of an edge of a tree, as in mu(φ1 -> X2).")
+
+
+def _verma(text: str, document: Document) -> Finding:
+    parts, conditions = _parts(text)
+    if conditions or [relation for _, relation, _ in parts] != ["=", "", "=", "="]:
+        raise QueryError("verma takes four variables, as in verma(X1 = 0, X2, X3 = 1, X4 = 1).")
+    at = {name: _coordinate(document.model, name, word) for name, relation, word in parts if relation}
+    return _number(verma_functional(document.model, [name for name, _, _ in parts], at))
+
+
+def _count(text: str, document: Document) -> Finding:
+    return Finding(*COUNTS[text](document))
+
+
+def _measured(text: str, document: Document) -> Gap:
+    return measure_gap(document.model, parse_claim(text, document.model))
+
+
+def _gap(text: str, document: Document) -> Finding:
+    gap = _measured(text, document)
+    return Finding(gap.value, gap.sentence, gap.tolerance if gap.approximate else 0.0)
+
+
+def implied(text: str, document: Document) -> Finding:
+    """Whether the graph implies a claim."""
+    verdict = judge(document.model, parse_claim(text, document.model))
+    return Finding(bool(verdict), Phrase(verdict.sentence, " ", verdict.reason))
+
+
+def holds(text: str, document: Document) -> Finding:
+    """Whether a claim holds with the model's own parameters."""
+    gap = _measured(text, document)
+    if not gap.conclusive:
+        raise QueryError(gap.sentence)
+    return Finding(gap.holds, gap.sentence)
+
+
+def _below(text: str, document: Document) -> Finding:
+    parts, conditions = _parts(text)
+    if len(parts) != 2 or any(relation for _, relation, _ in parts):
+        raise QueryError("below takes two variables, as in below(X, Y).")
+    model = document.model
+    ordering = stochastic_order(model, parts[0][0], parts[1][0], **_keywords(model, conditions))
+    return Finding(bool(ordering), ordering.sentence)
+
+
+_Call = Callable[[str, Document], Finding]
+_QUANTITIES: dict[str, _Call] = {
+    "P": lambda text, document: _measure(text, document.model),
+    "p": lambda text, document: _measure(text, document.model),
+    "count": _count,
+    "gap": _gap,
+    "mu": partial(_message, "mu"),
+    "lambda": partial(_message, "lam"),
+    "verma": _verma,
+}
+_STATEMENTS: dict[str, _Call] = {"implied": implied, "holds": holds, "below": _below}

@@ -1,0 +1,95 @@
+"""The form of a lesson file, which is TOML, and the wording of faults in it.
+
+Lesson files and their links outlive releases: add optional fields, but never rename or reinterpret one.
+"""
+
+import tomllib
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from cdn_core.errors import FormatError
+from cdn_core.formats.limits import check_size, unfenced
+from cdn_core.formats.saved.json_text import check_depth
+from explorer.edits.asking import MAX_PINS
+from explorer.lessons.questions import AnyQuestion, Entry, Prose, Statements
+
+MAX_LESSON = 200_000
+"""Characters in a lesson file. The bundled ones have about 4,000."""
+MAX_STEPS = 40
+MAX_MODELS = 40
+
+_Title = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class StepEntry(Entry):
+    """One ``[[step]]``. Without a ``model`` it has that of the step before."""
+
+    title: _Title
+    text: Prose
+    try_this: Prose = Field(default="", alias="try")
+    model: str = ""
+    claim: str = ""
+    pinned: list[str] = Field(default_factory=list, max_length=MAX_PINS)
+    select: str = ""
+    view: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    facts: Statements = Field(default_factory=list)
+    question: AnyQuestion | None = None
+
+
+class LessonFile(Entry):
+    """The whole file."""
+
+    title: _Title
+    summary: str = Field(default="", max_length=200)
+    source: Prose = ""
+    models: dict[str, Any] = Field(default_factory=dict, max_length=MAX_MODELS)
+    step: list[StepEntry] = Field(min_length=1, max_length=MAX_STEPS, fail_fast=True)
+
+
+def parse_file(text: str) -> LessonFile:
+    """Check the form of a lesson's text. Its models are not built yet."""
+    check_size("The lesson", len(text), MAX_LESSON, "characters")
+    try:
+        contents = tomllib.loads(unfenced(text))
+    except RecursionError:
+        raise FormatError("The lesson's lists are nested too deeply.") from None
+    except ValueError as error:
+        hint = "Put a text with backslashes in 'single quotes'." if "\\" in str(error) else ""
+        raise FormatError(f"The lesson is not valid TOML: {error}. {hint}".strip()) from None
+    check_depth(contents)
+    try:
+        return LessonFile.model_validate(contents)
+    except ValidationError as error:
+        raise FormatError(_explained(error)) from None
+
+
+def _explained(error: ValidationError) -> str:
+    """The first fault, such as "In step 2, question.claim is missing."."""
+    # A misspelt key is also a missing one, and the misspelling says more.
+    fault = min(error.errors(include_url=False), key=lambda each: each["type"] != "extra_forbidden")
+    place, path = "the lesson", list(fault["loc"])
+    if path[0] == "step" and len(path) > 1:
+        place, path = f"step {int(path[1]) + 1}", path[2:]
+    if path[:1] == ["question"]:
+        del path[1:2]  # the kind, which the file does not write there
+    field = "".join(f", entry {part + 1}" if isinstance(part, int) else f".{part[:60]}" for part in path)[1:]
+    if fault["type"] == "missing":
+        return f"In {place}, {'[[step]]' if field == 'step' else field} is missing."
+    if fault["type"] == "union_tag_not_found":
+        return f"In {place}, question.kind is missing."
+    if fault["type"] == "union_tag_invalid":
+        return f"In {place}, question.kind must be one of {fault['ctx']['expected_tags']}."
+    if fault["type"] == "extra_forbidden":
+        near = get_close_matches(str(path[-1])[:60], _keys() - {str(path[-1])}, n=1)
+        return f"In {place}, {field} is not a known key." + "".join(f" Did you mean {key}?" for key in near)
+    reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"In {place}, {field or 'the step'}: {reason}."
+
+
+def _keys() -> set[str]:
+    entries = [Entry]
+    for entry in entries:
+        entries += entry.__subclasses__()
+    return {field.alias or key for entry in entries for key, field in entry.model_fields.items()}
