@@ -89,6 +89,7 @@ def test_dropped_and_opened_tables_are_checked_against_the_drawing(new_visitor):
     drop(visitor, "bad.csv", "a,a\n1,2\n3,4\n")
     expect(part(visitor, "failure")).to_contain_text("each headed 'a'")
     expect(part(visitor, "table")).to_contain_text("walk.tsv")
+    assert serious_faults(visitor) == []
 
     visitor.control("view:claims", "tab").click()
     visitor.control("run:claims").click()

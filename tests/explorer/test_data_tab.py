@@ -1,10 +1,12 @@
 """The Data tab, driven through its controls without a browser."""
 
 import base64
+import gc
 import gzip
 import html
 import io
 import re
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -202,6 +204,21 @@ def test_the_reading_can_be_corrected():
     page.use("variable:1", "").use("missing", "-999")
     assert page.study.table.contents["2019"].missing == 1
     assert page.variables() == ["2019", None]
+
+
+def test_an_ambiguous_file_can_be_read_another_way():
+    page = Page().upload(b"a;b\n1.234;2\n2.345;3\n")
+    assert "could be 1.234 or 1234" in page.text
+    assert page.use("retry:point").study.table.frame.a.tolist() == [1.234, 2.345]
+    assert len(page.upload(b"a,a\n1,2\n3,4\n").use("retry:data").study.table.frame) == 3
+
+
+def test_a_removed_table_leaves_memory():
+    page = Page().upload().use("learn").use("view:claims").use("run:claims")
+    frame = weakref.ref(page.study.table.frame)
+    page.use("forget")
+    gc.collect()
+    assert frame() is None
 
 
 def test_a_workbook_sheet_can_be_chosen():

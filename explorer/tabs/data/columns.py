@@ -37,10 +37,12 @@ class ColumnsView:
         shown = enumerate(self._study.columns[start : start + PAGE_COLUMNS], start)
         rows = (self._row(form, place, column, table.contents[column.source]) for place, column in shown)
         return h.div(".stack.columns", data_row="columns")[
-            h.p(data_advice=True)[self._advice()],
+            h.p(data_advice=True)[
+                self._advice(), bool(table.upload) and h.span(".muted")[" Leave out identifiers first."]
+            ],
             _notes(table.notes),
             h.div(".row.wrap.reading")[
-                table.upload and self._reading(form, table, table.upload), self._pager(form)
+                self._reading(form, table, table.upload) if table.upload else None, self._pager(form)
             ],
             grid(("Column", "Variable", "Type", "Values", "Missing"), rows, range(4, 5)),
         ]
@@ -93,16 +95,19 @@ class ColumnsView:
         if column.problem:
             cells = [h.td(".muted", colspan=3)[f"Left out: it {column.problem}."]]
         else:
-            values = self._levels(form, place, column) if column.levels else _span(contents)
+            values = self._levels(form, place, column.levels) if column.levels else _span(contents)
             cells = [
                 h.td[self._variable(form, place, column)],
                 h.td[self._type(form, place, column, contents)],
                 h.td(".values")[values],
             ]
         name = str(column.source)
-        return h.tr(data_column=name, class_=column.variable is None and "muted")[
+        row = h.tr(data_column=name, class_=column.variable is None and "muted")[
             h.th(scope="row")[h.bdi[name]], cells, h.td(".number")[f"{contents.missing:,}"]
         ]
+        if column.levels and place == self._reordering:
+            return [row, self._order(form, place, column, column.levels)]
+        return row
 
     def _variable(self, form: Form, place: int, column: Column) -> Node:
         study, drawn = self._study, self._study.model.graph.nodes
@@ -132,32 +137,31 @@ class ColumnsView:
             f"type:{place}", None, options, value, retype, aria_label=f"Type of {column.source}"
         )
 
-    def _levels(self, form: Form, place: int, column: Column) -> Node:
-        levels, is_open = column.levels or (), place == self._reordering
+    def _levels(self, form: Form, place: int, levels: tuple[str, ...]) -> Node:
+        is_open = place == self._reordering
 
         def toggle() -> None:
             self._reordering = -1 if is_open else place
 
+        label, state = "Done" if is_open else "Reorder", str(is_open).lower()
+        return h.div(".row")[
+            h.span(".grow.clipped", title=count(len(levels), "level"))[
+                typeset.joined((h.bdi[level] for level in levels), " < ")
+            ],
+            form.button(f"reorder:{place}", label, toggle, class_="link", aria_expanded=state),
+        ]
+
+    def _order(self, form: Form, place: int, column: Column, levels: tuple[str, ...]) -> Node:
         def swap(at: int) -> Node:
             swapped = (*levels[: at - 1], levels[at], levels[at - 1], *levels[at + 1 :])
             label = f"Swap {levels[at - 1]} and {levels[at]}"
             on_click = partial(self._set_levels, column, swapped)
             return form.button(f"swap:{place}:{at}", "⇄", on_click, aria_label=label, title=label)
 
-        reverse = partial(self._set_levels, column, levels[::-1])
-        order = [
-            [at > 0 and (swap(at) if is_open else " < "), h.bdi[level]] for at, level in enumerate(levels)
-        ]
-        return h.div(".row")[
-            h.span(".grow.order" if is_open else ".grow.clipped", title=count(len(levels), "level"))[order],
-            is_open and form.button(f"reverse:{place}", "Reverse", reverse, class_="link"),
-            form.button(
-                f"reorder:{place}",
-                "Done" if is_open else "Reorder",
-                toggle,
-                class_="link",
-                aria_expanded=str(is_open).lower(),
-            ),
+        order = [[at > 0 and swap(at), h.bdi[level]] for at, level in enumerate(levels)]
+        reverse = form.button(f"reverse:{place}", "Reverse", partial(self._set_levels, column, levels[::-1]))
+        return h.tr(".order", data_row=f"order:{place}", data_keep_in_view=True)[
+            h.td(colspan=5)[h.div(".row.wrap")[h.span(".muted")["Lowest first:"], order, reverse]]
         ]
 
     def _set_levels(self, column: Column, levels: tuple[str, ...] | None) -> None:
@@ -165,7 +169,7 @@ class ColumnsView:
 
 
 def _span(contents: Contents) -> Node:
-    return contents.span and typeset.joined((typeset.number(end, 7) for end in contents.span), " to ")
+    return contents.span and typeset.joined((typeset.number(end, 9) for end in contents.span), " to ")
 
 
 def _notes(notes: tuple[str, ...]) -> Node:

@@ -1,7 +1,7 @@
 """The table's rows over the density of the model on screen, for one variable or two."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from cdn_core.models.grids.grid import empirical, margins_of, tabulate
 from cdn_core.models.grids.window import windows_of
 from cdn_core.models.model import Model
 from explorer.plots.profile import Curves, curves
-from explorer.plots.surface import Surface, surface
+from explorer.plots.surface import NO_LAYERS, Surface, surface
 from explorer.tabs.data.parts import count
 from explorer.tabs.density.joint import GRID_SIZE
 from explorer.tabs.density.shown import cautions, quantity
@@ -63,8 +63,13 @@ def data_over_density(model: Model, frame: pd.DataFrame, columns: Sequence[Colum
     (x, y), (along_x, along_y) = grid.axes, margins_of(model, grid, {})
     points, margins = (dots.values[x.name], dots.values[y.name]), (along_x.values, along_y.values)
     drawn = surface(x, y, grid.values, label, scale=grid.range, points=points, margins=margins)
+    drawn = replace(
+        drawn, layers={**drawn.layers, "cells": NO_LAYERS["cells"]}
+    )  # numbers would hide the dots
     which = f"the {rows}" if len(dots) == len(data) else f"a random {len(dots)} of the {rows}"
     guide = f"The orange dots are {which}, over the model’s {label}."
+    if x.levels or y.levels:
+        guide += " They are spread within their levels."
     if outside := len(dots) - len(drawn.layers["points"]["x"]):
         guide += f" Off the axes: {outside}."
     return Picture(drawn, guide, cautions([grid]))

@@ -24,6 +24,7 @@ class FitView:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._latest: Latest[tuple[object, Picture]] = Latest(study.workspace)
+        study.workspace.watch(lambda: study.table, self._forget)
         study.workspace.watch_in_tab("data", self._picture_inputs, self._request)
 
     @property
@@ -46,8 +47,11 @@ class FitView:
             self._report(form, finding) if finding else h.p(".muted")[unfitted],
             h.h3["Data over the model on screen"],
             self._caption(form),
-            finding and _details(finding.value),
+            _details(finding.value) if finding else None,
         ]
+
+    def _forget(self) -> None:
+        self._latest.result, self._latest.error = None, ""
 
     def _axes(self) -> tuple[Column, ...]:
         study, settings = self._study, self._study.settings
@@ -86,7 +90,8 @@ class FitView:
         return [
             h.div(".axes")[form.select("x", "x", names, x, set_x), form.select("y", "y", others, y, set_y)],
             h.div(".small", data_caption=True, aria_busy=str(latest.busy).lower())[
-                picture and [h.span(".muted")[picture.guide], [h.p(".caution")[c] for c in picture.cautions]],
+                picture is not None
+                and [h.span(".muted")[picture.guide], [h.p(".caution")[c] for c in picture.cautions]],
                 latest.busy and h.span(".muted.slow", data_row="waiting")[" Computing…"],
                 not latest.busy and latest.error and h.p(".fault", role="alert")[latest.error],
             ],
@@ -99,8 +104,8 @@ class FitView:
             "land", "Put its model in the editor", partial(land, study, outcome), class_="link"
         )
         verdict = h.span["converged"] if report.converged else h.span(".fault")["did not converge"]
-        source = "" if study.table and study.table.upload else " simulated"
-        done = f"Learned from the{source} data" if outcome.learned else f"Fitted to the{source} data"
+        source = "the" if study.table and study.table.upload else "simulated"
+        done = f"Learned from {source} data" if outcome.learned else f"Fitted to {source} data"
         return [
             outdated_note(study, finding, restore),
             h.h2(data_converged=str(report.converged).lower())[done, ": ", verdict],

@@ -47,6 +47,7 @@ class Study:
         """The graphs that were learned from this table, each with the limit on parents of its search."""
         self.job = Job(workspace)
         self.reader: Latest[Table] = Latest(workspace)
+        self._asked: Upload | None = None
         self._simulations = 0
         self._applied: tuple[object, tuple[Column, ...]] = (None, ())
         self._drawn = workspace.document
@@ -98,6 +99,11 @@ class Study:
         """Why the last thing that the visitor asked for failed."""
         return self.reader.error or self.job.error
 
+    @property
+    def refused(self) -> Upload | None:
+        """The file that has just failed to be read, if one has."""
+        return self._asked if self.reader.error else None
+
     def outdated(self, finding: Finding[Any]) -> Literal["model", "columns", ""]:
         """What has changed since ``finding`` was made."""
         if finding.subject not in (self.model, self.model.graph):
@@ -119,17 +125,24 @@ class Study:
 
     def read(self, name: str, content: bytes) -> None:
         """Replace the table by a file's. If that cannot be read, the table stays."""
-        self._fetch(partial(uploaded, Upload(name, content), self.model))
+        self._read(Upload(name, content))
 
     def reread(self, **options: Any) -> None:
         """Read the same file in another way."""
         assert self.table and self.table.upload
-        self._fetch(partial(uploaded, replace(self.table.upload, **options), self.model))
+        self._read(replace(self.table.upload, **options))
+
+    def retry(self, **options: Any) -> None:
+        """Read the refused file in another way."""
+        assert self.refused
+        self._read(replace(self.refused, **options))
 
     def simulate(self) -> None:
         """Replace the table by a fresh sample from the model on screen."""
         self._simulations += 1
-        self._fetch(partial(simulated, self.model, self.settings.rows, self._simulations))
+        self.dismiss()
+        self._asked = None
+        self.reader.request(partial(simulated, self.model, self.settings.rows, self._simulations))
 
     def start(self, compute: Callable[[Progress], Value], on_done: Callable[[Value], None]) -> None:
         """Run a job on the table."""
@@ -138,14 +151,19 @@ class Study:
 
     def clear(self) -> None:
         """Forget the table and all that came of it, except a model in the editor."""
+        self._asked = self.reader.result = None
+        self._begin(None)
+
+    def _begin(self, table: Table | None) -> None:
         self.job.cancel()
-        self.table = self.reader.result = None
+        self.table, self._applied = table, (None, ())
         self.corrections, self.findings, self.learned = Corrections(), {}, {}
         self.show("columns")
 
-    def _fetch(self, compute: Callable[[], Table]) -> None:
+    def _read(self, upload: Upload) -> None:
         self.dismiss()
-        self.reader.request(compute)
+        self._asked = upload
+        self.reader.request(partial(uploaded, upload, self.model))
 
     def _take_dropped(self) -> None:
         if dropped := self.workspace.dropped_table:
@@ -156,8 +174,7 @@ class Study:
         if (table := self.reader.result) is None:
             return
         before, corrections, learned = self.table, self.corrections, self.learned
-        self.clear()
-        self.table = table
+        self._begin(table)
         if before and before.upload and table.upload and before.upload.content == table.upload.content:
             self.learned = learned
             # A correction to the same file stands for as long as its column is read as before.

@@ -1,6 +1,7 @@
 """The Data tab: the steps at the left, and at the right one of five views of the table."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import htpy as h
@@ -11,6 +12,7 @@ from panel.viewable import Viewable
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Profile
 from explorer.plots.surface import Surface
+from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.uploads import MAX_UPLOAD_BYTES
@@ -31,6 +33,11 @@ _VIEWS: dict[View, str] = {
     "claims": "Claims",
     "intervals": "Intervals",
 }
+_RETRIES: dict[str, tuple[str, dict[str, Any]]] = {
+    "data": ("The first row is data", {"header": False}),
+    "point": ("Decimal points", {"decimal": "."}),
+    "comma": ("Decimal commas", {"decimal": ","}),
+}
 _CHECKS = {"held-out": held_out_view, "claims": claims_view, "intervals": intervals_view}
 
 
@@ -48,17 +55,20 @@ class DataTab:
         )
         self.body = self._live("body", self._body_inputs, self._render_body)
         filling = {"sizing_mode": "stretch_both", "margin": 0, "min_width": 0, "min_height": 0}
-        self.holder = pn.Column(**filling)
+        self.holder = pn.Column(styles={"flex": "1.25 1 0"}, **filling)
         right = pn.Column(self.bar, pn.Row(self.body, self.holder, **filling), **filling)
         self.layout = pn.Row(self.controls, right, **filling)
         workspace.watch_in_tab("data", lambda: self.fit.picture, self._show_picture)
-        workspace.watch(lambda: study.view, lambda: self.holder.param.update(visible=study.view == "fit"))
+        workspace.watch(lambda: study.view, self._show_view)
 
     def _live(self, place: str, inputs: Callable[[], object], render: Callable[[Form], Node]) -> Live:
         inputs = self._workspace.while_in_tab("data", inputs)
         return Live(
             self._workspace, inputs, render, css=("data",), sizing_mode=None, css_classes=[f"data-{place}"]
         )
+
+    def _show_view(self) -> None:
+        self.holder.visible = self.study.view == "fit"
 
     def _show_picture(self) -> None:
         panes = []
@@ -93,15 +103,7 @@ class DataTab:
                     title="Remove the table",
                 ),
             ]
-        kept = " The table that you had is still here." if table and study.reader.error else ""
-        return [
-            h.div(".row.bar")[bar],
-            study.error
-            and h.div(".row.failure", role="alert")[
-                h.span(".fault.grow", data_failure=True)[study.error, kept],
-                form.button("dismiss", "Dismiss", study.dismiss, class_="link"),
-            ],
-        ]
+        return [h.div(".row.bar")[bar], study.error and _failure(study, form)]
 
     def _body_inputs(self) -> object:
         study, document = self.study, self._workspace.document
@@ -120,6 +122,22 @@ class DataTab:
         if study.view == "columns":
             return self._columns.render(study.table, form)
         return self.fit.render(form) if study.view == "fit" else _CHECKS[study.view](study, form)
+
+
+def _failure(study: Study, form: Form) -> Node:
+    kept = " The table that you had is still here." if study.table and study.reader.error else ""
+    retries = [
+        form.button(f"retry:{key}", label, partial(study.retry, **options), class_="link")
+        for key, (label, options) in _RETRIES.items()
+    ]
+    return h.div(".failure")[
+        h.div(".row", role="alert")[
+            h.span(".fault.grow", data_failure=True)[study.error, kept],
+            form.button("dismiss", "Dismiss", study.dismiss, class_="link"),
+        ],
+        study.refused is not None
+        and h.details(".small")[h.summary["Read it another way"], typeset.joined(retries, " · ")],
+    ]
 
 
 def _welcome() -> Node:

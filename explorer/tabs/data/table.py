@@ -9,6 +9,7 @@ from cdn_core.errors import DataError
 from cdn_core.fitting.columns import MOST_LEVELS, Column, infer_columns, levels_of
 from cdn_core.fitting.matching import suggest_columns
 from cdn_core.formats.tables import read_table
+from cdn_core.formats.tabular.numbers import Decimal
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.model import MixedCDN
 from explorer.shell.uploads import MAX_UPLOAD_BYTES
@@ -25,6 +26,7 @@ class Upload:
     name: str
     content: bytes
     header: bool | None = None
+    decimal: Decimal | None = None
     missing: tuple[str, ...] = ()
     sheet: str | None = None
 
@@ -55,6 +57,7 @@ def uploaded(upload: Upload, model: CDN | MixedCDN) -> Table:
         upload.content,
         upload.name,
         header=upload.header,
+        decimal=upload.decimal,
         missing=upload.missing,
         sheet=upload.sheet,
         limit=MAX_UNPACKED_BYTES,
