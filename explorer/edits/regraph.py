@@ -6,13 +6,14 @@ Every change of structure comes through here, whether it was drawn or typed.
 from collections.abc import Mapping
 from dataclasses import replace
 
+from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document, Kind
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.pictures.diagram import Point
 from cdn_core.graphs.pictures.layout import place
@@ -58,11 +59,12 @@ def _fitted(claim: Claim, model: CDN | MixedCDN) -> Claim:
     known = model.graph.index
 
     def fit(condition: Condition) -> Condition:
-        levels, value = model.levels.get(condition.name), condition.value
-        if levels is None and condition.kind == "at_min":
+        if condition.name not in model.levels and condition.kind == "at_min":
             return Condition(condition.name, "at_most")  # the nearest thing that a continuous variable has
-        usable = not isinstance(value, str) if levels is None else value in (*levels, *range(len(levels)))
-        return condition if usable else replace(condition, value=None)
+        try:
+            return named_level(condition, model.levels)
+        except QueryError:
+            return replace(condition, value=None)
 
     return Claim(
         [name for name in claim.a if name in known],
@@ -78,10 +80,11 @@ def _cdn_on_graph(model: CDN, graph: Bipartite) -> CDN:
         old = model.factors.get(name)
         if old is not None and old.variables == scope:
             return old
-        all_ordinal = counts.keys() >= set(scope)
-        if isinstance(old, Family) and not (isinstance(old, Table) and set(scope) - set(old.variables)):
+        if isinstance(old, Table):
+            return old.with_variables(scope, counts)
+        if isinstance(old, Family):
             return old.with_variables(scope)
-        return default_factor("table" if all_ordinal else "gaussian", scope, counts)
+        return default_factor("table" if counts.keys() >= set(scope) else "gaussian", scope, counts)
 
     return CDN(
         {name: factor_on(name, scope) for name, scope in graph.factors.items()},

@@ -75,6 +75,12 @@ def test_deleting_a_variable_marginalises_it():
     assert after.claim.b == ()
 
 
+def test_a_table_keeps_its_cells_when_it_takes_another_variable():
+    before = examples()["min-independence"]
+    after = drawing.connect(before, "φ1", "X3", "plain")
+    assert after.model.factors["φ1"].pmf.sum(axis=2) == pytest.approx(before.model.factors["φ1"].pmf)
+
+
 def test_typing_one_new_name_renames_the_node_and_keeps_its_parameters():
     before = examples()["chain"]
     after = with_drawing(before, parse_drawing("cdn { φ1(Rain, X2) φ2(X2, X3) }"))
