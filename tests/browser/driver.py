@@ -120,7 +120,9 @@ class Visitor:
         """The columns of the Bokeh data source with this name, as flat lists, or None before it exists."""
         return self.page.evaluate(
             """name => {
-              const source = Bokeh.documents[0].get_model_by_name(name)
+              // The document remembers a replaced figure for a while, so look only at what is in use.
+              const inUse = Bokeh.documents[0].roots().flatMap((root) => [...root.references()])
+              const source = inUse.find((model) => model.name === name)
               if (!source) return null
               const flat = (column) => Array.from(column).flatMap((x) => (x?.[Symbol.iterator] && typeof x !== "string" ? Array.from(x) : x))
               return Object.fromEntries(source.columns().map((key) => [key, flat(source.get_column(key))]))
