@@ -102,6 +102,7 @@ def follow(visitor: Visitor, region: str) -> str:
     """Step the region's first slider and wait for each plot; then drag it quickly to and fro."""
     page = visitor.page
     slider = page.locator(f"#{region} input[type=range]").first
+    page.wait_for_timeout(2000)  # the panes are still finding their places
     box = slider.bounding_box()
     y, places = box["y"] + box["height"] / 2, box["x"] + box["width"] * np.linspace(0.25, 0.75, 8)
     page.mouse.move(places[-1], y)

@@ -46,7 +46,7 @@ class Heatmap:
         self._glyphs = SurfaceGlyphs(visit, plot, self._sources)
         self._label = PlainText(text="")
         if not thumbnail:
-            look = {"ticker": BasicTicker(desired_num_ticks=5), "width": 10, "padding": 4}
+            look: dict[str, Any] = {"ticker": BasicTicker(desired_num_ticks=5), "width": 10, "padding": 4}
             plot.add_layout(ColorBar(color_mapper=self._glyphs.colours, title=self._label, **look), "right")
         follow_theme(visit, plot)
         self.pane = pn.pane.Bokeh(plot, sizing_mode=plot.sizing_mode, margin=0)
