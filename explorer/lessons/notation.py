@@ -1,7 +1,7 @@
 r"""A lesson's prose: ``$formulas$``, ``**controls**``, ``*emphasis*`` and ```things to type```.
 
-Everything else is text, and ``\`` makes the next sign text too. No HTML is ever read. Each text takes one pass,
-and nothing nests beyond one index.
+Everything else is text, and ``\`` makes the next sign text too. No HTML is ever read. Each text takes one
+pass, and nothing nests beyond one index.
 """
 
 import re

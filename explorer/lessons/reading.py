@@ -29,7 +29,7 @@ def faults_in(place: str, field: str) -> Iterator[None]:
 
 
 def parse_lesson(text: str) -> Lesson:
-    """Read a lesson and build its models. Nothing is worked out yet: `explorer.lessons.checking` does that."""
+    """Read a lesson and build its models. Working out its answers is left to `explorer.lessons.checking`."""
     file = parse_file(text)
     models = dict(examples())
     for name, entry in file.models.items():

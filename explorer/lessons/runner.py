@@ -1,7 +1,8 @@
 """The Lessons menu, and the pane at the left in which a lesson or practice runs.
 
 Either one lends the page a document, so the visitor's own stays as it is. Their addresses are
-``lesson=KEY&step=2``, ``lesson-text=PACKED&step=2`` for a lecturer's own, and ``practice=1&seed=7&question=3``.
+``lesson=KEY&step=2``, ``lesson-text=PACKED&step=2`` for a lecturer's own, and
+``practice=1&seed=7&question=3``.
 """
 
 import secrets
@@ -99,7 +100,8 @@ class LessonRunner:
         if "lesson" in address:
             self._open_bundled(address["lesson"], address)
         elif link := address.get("lesson-text"):
-            self._open_own(lambda: (parse_lesson(unpacked(link, "lesson file")), link, []), address)
+            text = unpacked(link, "lesson file")
+            self._open_own(lambda: (parse_lesson(text), link, []), address)
         elif "practice" in address:
             self._practise(address)
         else:

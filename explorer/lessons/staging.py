@@ -1,7 +1,7 @@
 """What a step sets up besides its model: the page's settings, and the part that the inspector shows.
 
-The page forgives a wrong setting in a saved document. A lesson's author wants to hear of it, so here an unknown
-section, field, value or name is refused.
+The page forgives a wrong setting in a saved document. A lesson's author wants to hear of it, so here an
+unknown section, field, value or name is refused.
 """
 
 import re

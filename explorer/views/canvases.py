@@ -56,7 +56,8 @@ def editor(workspace: Workspace) -> Canvas:
 
     def inputs() -> object:
         spotlight = workspace.spotlights.get(workspace.tab)
-        return _structure(workspace.document), workspace.selection, workspace.picking, spotlight, workspace.posed
+        marks = spotlight, workspace.posed
+        return _structure(workspace.document), workspace.selection, workspace.picking, marks
 
     def show() -> None:
         picture = own_picture(workspace.document)

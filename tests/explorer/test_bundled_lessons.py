@@ -1,0 +1,123 @@
+"""Every bundled lesson: its facts, its answers, and what its prose says that an expression cannot."""
+
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+from scipy.special import erfc
+
+from cdn_core.errors import GraphError
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.separation import independent
+from explorer.edits.converting import without_latents
+from explorer.edits.drawing import add_factor, connect, delete
+from explorer.edits.levels import move_level
+from explorer.lessons.catalogue import bundled, texts
+from explorer.lessons.checking import check_step
+from explorer.lessons.expressions import quantity
+from explorer.lessons.staging import with_view
+
+TASK = True
+# What each step's explanation says, worked out on paper. The lessons themselves hold no answers.
+ANSWERS = {
+    "products": [(1 / 4 + np.arcsin(0.9) / (2 * np.pi)) / 3, "second", 4],
+    "marginals": [1 / 4, "no", TASK],
+    "separation": ["no", "yes", TASK],
+    "at-most": ["equal", "second", "yes"],
+    "min-independence": ["no", TASK, 1 - 0.68**2],
+    "latent-maximum": [3 / 4, "second", TASK],
+    "gumbel": [np.exp(-3), 1 / 2, TASK],
+    "stochastic-order": ["above", "crossing", TASK],
+    "dsp-chain": [1 / 9, 4 / 243, 16 / 81, 0.3**2 - 0.24**2],
+    "dsp-loop": [16, 2, TASK],
+    "marginalising": ["no", TASK, 3],
+    "districts": [{"X1", "X2"}, 1 / 2, "no"],
+    "copula-powers": [1 / 4, 0.5 ** (1 / 3), 0.5**1.5],
+    "parameterisations": [13, 8, "no"],
+    "verma": ["no", "equal", TASK],
+}
+
+
+def step_of(key, number):
+    return bundled(key).steps[number - 1]
+
+
+def independences(graph, names):
+    return {
+        (a, b, given)
+        for a, b in combinations(names, 2)
+        for size in range(len(names) - 1)
+        for given in combinations([name for name in names if name not in (a, b)], size)
+        if independent(graph, a, b, given)
+    }
+
+
+@pytest.mark.parametrize("key", texts())
+def test_facts_hold_and_the_engine_gives_the_explained_answers(key):
+    for step, expected in zip(bundled(key).steps, ANSWERS[key], strict=True):
+        solution = check_step(step, step.title)
+        assert step.try_this and step.question.explain
+        assert solution.answer == (
+            pytest.approx(expected, rel=1e-3) if isinstance(expected, float) else expected
+        )
+        assert step.question.accepts(solution, expected)
+        # This refuses any section, field, value or name that the tabs' own settings do not know.
+        assert with_view(step.document, step.document.view) == step.document
+        assert with_view(step.answered, step.question.view) == step.answered
+
+
+@pytest.mark.parametrize(
+    ("key", "number", "edit"),
+    [
+        ("marginals", 3, lambda d: connect(d, "X1", "X3", "plain")),
+        ("separation", 3, lambda d: delete(d, ["φ2"])),
+        ("min-independence", 2, lambda d: move_level(move_level(d, "X2", 2, 1), "X2", 1, 0)),
+        ("latent-maximum", 3, lambda d: add_factor(d, ["X2"])),
+        *[("dsp-loop", 3, lambda d, name=name: delete(d, [name])) for name in ("φ1", "φ2", "φ3", "φ4")],
+        ("marginalising", 2, lambda d: without_latents(d)[0]),
+        ("verma", 3, lambda d: connect(d, "X1", "X4", "directed")),
+    ],
+)
+def test_the_pages_own_edits_complete_each_task(key, number, edit):
+    step = step_of(key, number)
+    assert step.question.solve(edit(step.document)).answer
+
+
+def test_the_reversed_levels_are_what_the_inspector_makes():
+    step = step_of("min-independence", 3)
+    moved = move_level(move_level(step.document, "X2", 2, 0), "X2", 2, 1)
+    assert moved.model == step.answered.model
+
+
+def test_no_dag_has_the_independences_of_the_hidden_cause():
+    names = ["X1", "X2", "X3", "X4"]
+    step, pairs = step_of("marginalising", 2), list(combinations(names, 2))
+    wanted, dags = independences(step.document.model.graph, names), 0
+    assert independences(step.answered.model.graph, names) == wanted
+    for ways in product([0, 1, -1], repeat=len(pairs)):
+        try:
+            dag = ADMG(names, [pair[::way] for pair, way in zip(pairs, ways, strict=True) if way])
+        except GraphError:
+            continue
+        dags += 1
+        assert independences(dag, names) != wanted
+    assert dags == 543
+    assert not independent(connect(step.document, "X2", "X3", "directed").model, "X1", "X3")
+
+
+def test_the_verma_graphs_share_their_one_independence():
+    step = step_of("verma", 3)
+    for document in (step.document, step.answered):
+        assert independences(document.model.graph, document.model.variables) == {("X1", "X3", ("X2",))}
+
+
+def test_the_verma_sum_is_the_margin_of_x4_given_its_parent():
+    document = step_of("verma", 2).document
+    set_by_experiment = document.model.marginals["X4"]
+    cut = (set_by_experiment.cutpoints[0] - set_by_experiment.weights[0]) / np.sqrt(2)
+    assert quantity("verma(X1 = 0, X2, X3 = 1, X4 = 1)", document).value == pytest.approx(erfc(cut) / 2)
+
+
+def test_a_third_of_the_floods_are_ties():
+    floods = step_of("gumbel", 1).document.model.sample(20_000, rng=0)
+    assert (floods["X"] == floods["Y"]).mean() == pytest.approx(1 / 3, abs=0.015)

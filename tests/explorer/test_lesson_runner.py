@@ -1,0 +1,165 @@
+"""Following lessons and practising, without a browser."""
+
+from types import SimpleNamespace
+from urllib.parse import parse_qsl
+
+import pytest
+
+from cdn_core.graphs.practice import LEVELS, question
+from cdn_core.graphs.separation import judge
+from explorer.edits.drawing import delete
+from explorer.lessons.catalogue import bundled, texts
+from explorer.lessons.questions import District, Task
+from explorer.lessons.runner import LessonRunner
+from explorer.state.opening import examples
+from explorer.state.workspace import Workspace
+from explorer.views.pictures import own_picture
+
+OWN = examples()["verma"]
+
+
+class Student:
+    def __init__(self, **address):
+        self.workspace, self.keeper = Workspace(OWN), SimpleNamespace(followers=[])
+        self.runner = LessonRunner(self.workspace, self.keeper)
+        with self.workspace.handling():
+            self.keeper.followers[0](address)
+
+    @property
+    def html(self):
+        return self.runner.pane.html
+
+    def press(self, key, value=None):
+        assert f'data-key="{key}"' in self.html
+        self.runner.pane._handle_msg({"number": 1, "key": key, "value": value})
+
+    def do(self, action, *arguments):
+        with self.workspace.handling():
+            action(*arguments)
+
+    def link(self):
+        self.press("copy-link")
+        return dict(parse_qsl(self.workspace.commands[-1]["fragment"]))
+
+
+@pytest.mark.parametrize("key", texts())
+def test_every_lesson_can_be_completed(key):
+    student, steps = Student(lesson=key), bundled(key).steps
+    for number, step in enumerate(steps, 1):
+        student.press(f"step:{number}")
+        assert student.workspace.document == step.document and "data-marked" not in student.html
+        asked, answer = step.question, step.question.solve(step.answered).answer
+        if isinstance(asked, Task):
+            student.press("check")
+            assert "Not yet." in student.html
+            student.do(student.workspace.edit, lambda _, step=step: step.answered)
+            assert "Not yet." not in student.html
+        elif isinstance(asked, District):
+            for name in answer:
+                student.press(f"member:{name}", True)
+        elif not asked.choices:
+            student.press("number", f"{answer:.4g}")
+        student.press(f"answer:{answer}" if asked.choices else "check")
+        assert 'data-marked="true"' in student.html and student.workspace.notice is None
+        assert student.workspace.document == step.answered
+    assert f"{len(steps)} of {len(steps)} right" in student.html
+    student.press("close")
+    assert student.workspace.document is OWN and student.html == "" and student.workspace.address == {}
+
+
+def test_a_question_is_about_the_steps_model_and_keeps_its_first_mark():
+    student = Student(lesson="separation")
+    workspace = student.workspace
+    assert workspace.posed == {"X1": "a", "X3": "b", "X2": "value"}
+    student.do(workspace.edit, delete, ["φ2"])
+    assert "not your edited one" in student.html
+    student.press("answer:yes")
+    student.press("answer:no")
+    assert 'data-marked="false"' in student.html and "φ2" in own_picture(workspace.document).marks.lit
+    student.do(workspace.undo)
+    assert "φ2" not in workspace.document.model.factors
+    student.press("reset")
+    student.press("answer:no")
+    assert workspace.address == {"lesson": "separation", "step": "1", "marks": "w--"}
+    assert student.link() == {"lesson": "separation", "step": "1"}
+
+
+def test_a_number_that_cannot_be_read_is_not_marked():
+    student = Student(lesson="products")
+    student.press("number", "about a half")
+    student.press("check")
+    assert "Type a number" in student.html and "data-marked" not in student.html
+    student.press("number", "0.15")
+    student.press("check")
+    assert 'data-marked="false"' in student.html and "0.1427" in student.html
+
+
+def test_a_shown_solution_earns_no_mark():
+    student = Student(lesson="separation", step="3")
+    student.press("solution")
+    assert "Done." in student.html and student.workspace.address["marks"] == "--w"
+
+
+def test_loading_a_model_closes_the_lesson_and_keeping_one_can_be_undone():
+    student = Student(lesson="products")
+    student.do(student.workspace.load, examples()["chain"])
+    assert student.html == "" and student.workspace.address == {}
+    student = Student(lesson="products")
+    student.press("keep")
+    assert student.workspace.own.present.document == bundled("products").steps[0].document
+    student.do(student.workspace.undo)
+    assert student.workspace.document.model == OWN.model
+
+
+@pytest.mark.parametrize("address", [{"lesson": "../x"}, {"lesson-text": "AAAA"}, {"practice": "9"}])
+def test_a_bad_link_says_so_and_changes_nothing(address):
+    student = Student(**address)
+    assert "explorer failed" not in student.workspace.notice.text
+    assert student.workspace.document is OWN and student.html == ""
+
+
+@pytest.mark.parametrize(
+    ("step", "reached"), [("99", "3"), ("-1", "1"), ("x", "1"), ("9" * 5000, "1")], ids=len
+)
+def test_odd_steps_in_a_link_are_forgiven(step, reached):
+    address = Student(lesson="products", step=step, marks="zzz").workspace.address
+    assert address == {"lesson": "products", "step": reached}
+
+
+def test_a_lecturers_lesson_has_a_link_and_warns_of_false_facts():
+    lecturer, text = Student(), texts()["products"].replace("== 3/4", "== 2/3").replace("of CDFs", "<b>x</b>")
+    lecturer.do(lecturer.runner.open_file, "mine.toml", text.encode())
+    assert lecturer.workspace.notice.text.startswith("In step 2, question.facts")
+    lecturer.press("next")
+    student = Student(**lecturer.link())
+    assert student.html == lecturer.html and "Products &lt;b&gt;x" in student.html
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_practice_hides_each_verdict_until_it_is_answered(level):
+    student = Student(practice=str(level), seed="5")
+    workspace = student.workspace
+    for number in range(1, 19):
+        asked = question(level, number, 5)
+        marks = own_picture(workspace.document).marks
+        assert not (marks.lit or marks.blocked) and workspace.posed == asked.claim.roles
+        student.press("answer:yes")
+        assert f'data-marked="{str(bool(asked.verdict)).lower()}"' in student.html
+        assert bool(judge(workspace.document.model, workspace.document.claim)) == bool(asked.verdict)
+        assert bool(own_picture(workspace.document).marks.lit) != bool(asked.verdict)
+        if number < 18:
+            student.press("next")
+    assert "9 of 18 right" in student.html
+    reloaded = Student(**workspace.address)
+    reloaded.press("answer:no")
+    assert "9 of 18 right" in reloaded.html
+    assert student.link() == {"practice": str(level), "seed": "5", "question": "18"}
+
+
+def test_practice_saves_a_worksheet_with_solutions():
+    student = Student(practice="2", seed="5")
+    student.press("sheet-size", "6")
+    student.press("worksheet")
+    saved = student.workspace.commands[-1]
+    assert saved["name"] == "practice-level-2-set-5.tex"
+    assert saved["text"].count(r"\begin{tikzpicture}") == 12 and saved["text"].count("Not implied.") == 3
