@@ -63,12 +63,16 @@ class Pins:
             self._work, before, first = workspace.work, {}, {}
         elif len(now) == len(before):
             # A renamed variable or level rewords a pin, but leaves it in its place.
-            before, first = (dict(zip(now, each.values(), strict=True)) for each in (before, first))
+            reworded = dict(zip(before, now, strict=True))
+            before, first = ({reworded.get(k, k): v for k, v in each.items()} for each in (before, first))
+        # Undo, or the rest of a half-typed graph, brings a pin back with its variable.
+        away = {c: implied for c, implied in first.items() if not set(c.names) <= model.graph.index.keys()}
         self.verdicts = now
-        self._first_verdicts = {claim: first.get(claim, implied) for claim, implied in now.items()}
+        self._first_verdicts = away | {claim: first.get(claim, implied) for claim, implied in now.items()}
 
-        flipped = [claim for claim, implied in now.items() if before.get(claim, implied) != implied]
-        lost = [claim for claim in before if not set(claim.names) <= model.graph.index.keys()]
+        last = self._first_verdicts | before
+        flipped = [claim for claim, implied in now.items() if last[claim] != implied]
+        lost = [claim for claim in before if claim in away]
         news = {
             "Pinned and no longer implied": [claim for claim in flipped if not now[claim]],
             "Pinned and now implied": [claim for claim in flipped if now[claim]],

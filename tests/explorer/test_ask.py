@@ -5,10 +5,12 @@ from dataclasses import replace
 import pytest
 
 from cdn_core.errors import QueryError
+from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim, Condition
 from explorer.edits import drawing
 from explorer.edits.asking import MAX_PINS, with_pin
+from explorer.edits.retyping import with_drawing
 from explorer.state.opening import examples
 from tests.explorer.asking import Bench, asking
 
@@ -90,6 +92,19 @@ def test_pins_are_rechecked_at_every_edit_and_flag_a_change():
     assert page.document.claim == Claim("A", "C")
     page.edit(drawing.delete, ["C"])
     assert page.workspace.notice.text == "Unpinned, since a variable has gone: A _||_ C."
+
+
+def test_a_pin_keeps_its_first_verdict_through_a_half_typed_graph():
+    page = bench(claim="A _||_ C")
+    page.send("pin")
+    start = page.document
+    for text in ("A", f"{CHAIN} <-> A"):
+        page.edit(lambda _, text=text: with_drawing(start, parse_drawing(text)))
+    assert "no longer implied" in page.text
+    assert "no longer implied" in page.workspace.notice.text
+    page.send("pin")
+    page.send("pin")
+    assert "no longer implied" not in page.text
 
 
 def test_pins_are_bounded_and_one_without_a_verdict_is_passed_over():

@@ -136,7 +136,7 @@ def test_a_slow_computation_gives_way_to_the_next(monkeypatch):
 def test_an_unknown_or_large_error_is_not_drawn_as_a_pattern():
     exact = check(Question(examples()["two-gaussians"].model, Claim("X", "Y"))).picture
     error = exact.error.copy()
-    error[0] = np.inf
+    error[0], error[-1] = np.inf, 1e308
     holed = replace(exact, error=error)
     assert holed.difference_limit == exact.difference_limit
     assert np.isnan(holed.difference[0]).all()

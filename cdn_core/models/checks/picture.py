@@ -55,18 +55,18 @@ class Picture:
 
     @property
     def difference(self) -> Array:
-        """The joint less the product; NaN where the integration could not tell its error."""
-        return np.where(np.isfinite(self.error), self.joint - self.product, np.nan)
+        """The joint less the product; NaN where its error is unknown, or above the peak."""
+        return np.where(self._known, self.joint - self.product, np.nan)
 
     @property
     def noise(self) -> float:
         """The largest error that is known."""
-        return float(self.error.max(initial=0.0, where=np.isfinite(self.error)))
+        return float(self.error.max(initial=0.0, where=self._known))
 
     @property
     def rough(self) -> bool:
         """Whether the error is large enough to hide a difference that the eye would notice."""
-        return self.noise > _ROUGH * self.peak or not np.isfinite(self.error).all()
+        return self.noise > _ROUGH * self.peak or not self._known.all()
 
     @property
     def peak(self) -> float:
@@ -98,11 +98,15 @@ class Picture:
             notes.append(
                 Phrase(f"The picture is rough: its error is up to {self.noise / self.peak:.0%} of its peak.")
             )
-        if not np.isfinite(self.error).all():
+        if not self._known.all():
             notes.append(Phrase("The difference is left blank where its error is unknown."))
         if self.kind == "cdf":
             notes.append(Phrase("There is no joint density here, so these are CDFs."))
         return joined(" ", notes)
+
+    @property
+    def _known(self) -> Array:
+        return self.error <= self.peak
 
     def _exceeds(self, errors: float) -> bool:
         return bool((np.abs(self.difference) > errors * self.noise).any())

@@ -192,6 +192,6 @@ def _figure(gap: Gap) -> Node:
             else typeset.number(gap.value, 3)
         )
     else:
-        shown = ["< ", typeset.number(gap.tolerance, 1)] if gap.approximate else "0"
+        shown = "unclear" if not gap.conclusive else "≈ 0" if gap.approximate else "0"
     attributes = {"data-gap": repr(gap.value), "data-holds": str(gap.holds).lower()}
     return h.div(".gap", attributes, title=_GAP)[h.h3["Gap"], h.strong[shown]]
