@@ -169,7 +169,9 @@ class ColumnsView:
 
 
 def _span(contents: Contents) -> Node:
-    return contents.span and typeset.joined((typeset.number(end, 9) for end in contents.span), " to ")
+    return contents.span and typeset.joined(
+        (typeset.number(end, 9 if end.is_integer() else 5) for end in contents.span), " to "
+    )
 
 
 def _notes(notes: tuple[str, ...]) -> Node:

@@ -90,7 +90,7 @@ class DataTab:
         if table:
             name = h.bdi(".clipped")[table.upload.name] if table.upload else h.strong(".caution")["Simulated"]
             rows, columns = table.frame.shape
-            size = h.span(".muted")[f"{count(rows, 'row')}, {count(columns, 'column')}"]
+            size = h.span(".muted.size")[f"{count(rows, 'row')}, {count(columns, 'column')}"]
             bar = [
                 form.segmented("view", "View of the data", _VIEWS, study.view, study.show),
                 bar or h.span(".row.end.grow.source", data_table=True)[name, size],
