@@ -9,7 +9,8 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from bokeh.models import BasicTicker, Legend, LegendItem, NumeralTickFormatter, PlainText
+from bokeh.models import BasicTicker, NumeralTickFormatter, PlainText
+from bokeh.models.annotations.legends import Legend, LegendItem
 from numpy.typing import ArrayLike
 
 from explorer.plots.style import Colours
@@ -17,7 +18,7 @@ from explorer.plots.style import Colours
 DASHES = ("solid", "dashed", "dotted", "dashdot")
 _OUTSIDE: dict[str, tuple[str, dict[str, Any]]] = {
     "right": ("right", {"location": "top"}),
-    "below": ("below", {"location": "center", "ncols": 2, "border_line_alpha": 0}),
+    "below": ("below", {"location": "center", "ncols": 2, "label_width": 110, "border_line_alpha": 0}),
 }
 
 
@@ -57,7 +58,7 @@ class Curves:
     def __call__(self, hv: ModuleType, theme: Colours) -> Any:
         """Draw the curves as an overlay."""
         lines = [
-            hv.Curve((np.asarray(curve.x, np.float32), np.asarray(curve.y, np.float32))).opts(
+            hv.Curve((np.asarray(curve.x, float), np.asarray(curve.y, float))).opts(
                 color=theme.series[(place if curve.colour is None else curve.colour) % len(theme.series)],
                 line_dash=curve.dash or DASHES[place % len(DASHES)],
                 line_width=curve.width,
@@ -73,7 +74,8 @@ class Curves:
     def _label(self, rendered: Any, _overlay: object) -> None:
         # HoloViews would read labels as format strings, and Bokeh those with $$ as TeX.
         plot = rendered.state
-        plot.xaxis.axis_label, plot.yaxis.axis_label = PlainText(self.x_label), PlainText(self.y_label)
+        plot.xaxis.axis_label = PlainText(text=self.x_label)
+        plot.yaxis.axis_label = PlainText(text=self.y_label)
         if self.whole_x:
             plot.xaxis.ticker = BasicTicker(min_interval=1)
             plot.xaxis.formatter = NumeralTickFormatter(format="0,0")

@@ -33,10 +33,10 @@ class Lab(Workspace):
         self.site = site
         self.readers: dict[str, Callable[[str, bytes], None]] = {}
 
-    def load(self, document: Document) -> None:
+    def load(self, document: Document, *, edited: bool = False) -> None:
         """Open another ordering, as one undo step."""
         order_of(document)
-        super().load(document)
+        super().load(document, edited=edited)
 
     def resume(self, step: Step) -> None:
         """Start the visit from an earlier ordering."""

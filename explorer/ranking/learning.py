@@ -144,10 +144,10 @@ def _training(trial: Trial) -> Curves:
 
 def _tables(_: Form, trial: Trial) -> Node:
     results = trial.results.values()
-    titles = [
+    titles: list[Node] = [
         [h.span(".swatch", data_series=n), ranking.ORDER_MODELS[k]] for n, k in enumerate(trial.results)
     ]
-    measures = [
+    measures: list[list[Node]] = [
         [
             title,
             *(
@@ -160,7 +160,7 @@ def _tables(_: Form, trial: Trial) -> Node:
     ]
     weights = np.column_stack([result.ranker.weights for result in results])
     largest = np.argsort(-np.abs(weights).max(axis=1), kind="stable")[:MAX_WEIGHTS]
-    by_feature = [
+    by_feature: list[list[Node]] = [
         [h.bdi[trial.features[index]], *(fixed(weight, 2) for weight in weights[index])] for index in largest
     ]
     unfinished = [
@@ -173,7 +173,7 @@ def _tables(_: Form, trial: Trial) -> Node:
         h.div(".inset.stack")[
             table("Measures", ["Loss", f"NDCG@{CUTOFF}", f"P@{CUTOFF}", "MAP", "L1 bound"], measures),
             bool(unfinished)
-            and h.p(".muted.small")[f"Still falling at the last step: {', '.join(unfinished)}."],
+            and h.p(".muted.small")[f"Stopped at the limit on steps: {', '.join(unfinished)}."],
         ],
         heading(kind, f"of the scaled features, {remark}"),
         h.div(".inset")[table(kind, ["Feature", *map(ranking.ORDER_MODELS.get, trial.results)], by_feature)],

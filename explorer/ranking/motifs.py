@@ -96,7 +96,7 @@ def motifs_tab(lab: Lab) -> Viewable:
 
     def logo(method: str, results: Results) -> Logo | None:
         motif = _as_drawn(results[method].motif, flipped())
-        return motif and Logo(motif, f"logo:{method}")
+        return Logo(motif, f"logo:{method}") if motif else None
 
     def summary(_: Results) -> Node:
         assert study.shown is not None
@@ -132,7 +132,7 @@ def _as_drawn(motif: ranking.Motif | None, flipped: bool) -> ranking.Motif | Non
 
 
 def _measures(results: Results, flipped: bool) -> Node:
-    rows = [
+    rows: list[list[Node]] = [
         [
             [h.span(".swatch", data_series=place), method],
             h.code[(_as_drawn(found.motif, flipped) or found).consensus],

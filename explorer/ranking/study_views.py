@@ -39,9 +39,11 @@ def status_line(study: Study[Any, Result], summary: Callable[[Result], Node]) ->
     def render(form: Form) -> Node:
         shown, job = study.shown, study.working
         if shown == study.wanted and study.result is not None:
-            words = [h.strong[shown.source], ". ", summary(study.result)]
+            words: Node = [h.strong[shown.source], ". ", summary(study.result)]
             return h.div(".status.row", data_state="current")[h.p(role="status")[words]]
-        earlier = shown and h.span(".earlier.clipped")["Below is the earlier result: ", shown.source]
+        earlier = (
+            h.span(".earlier.clipped")[f"Below is the earlier result: {shown.source}"] if shown else None
+        )
         if job.status:
             return h.div(".status.row", data_state="working")[form.progress("work", job), earlier]
         return h.div(".status.row", data_state="stopped")[

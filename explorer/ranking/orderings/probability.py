@@ -72,10 +72,10 @@ def probability_cells(lab: Lab) -> tuple[Viewable, Viewable]:
 
 
 def _plot(lab: Lab, latest: Latest[Profiles | None]) -> Viewable:
-    x_range = Range1d(*SPAN)
+    x_range = Range1d(start=SPAN[0], end=SPAN[1])
     plot = new_figure("ordering-probability", x_range=x_range, y_axis_label="probability")
     plot.y_range.update(start=0)
-    label = plot.xaxis.axis_label = PlainText("")
+    label = plot.xaxis.axis_label = PlainText(text="")
     empty = dict.fromkeys(("x", *ranking.ORDER_MODELS), ())
     curves, present = (ColumnDataSource(dict(empty), name=name) for name in ("profile", "profile-now"))
     lines = [
@@ -120,7 +120,7 @@ def _values(latest: Latest[Profiles | None]) -> Node:
         shown = typeset.number(probability) if probability > 1e-300 else ["< ", typeset.number(1e-300)]
         return h.strong(data_probability=key)[shown]
 
-    rows = [
+    rows: list[list[Node]] = [
         [[h.span(".swatch", data_series=place), title], *_FACTORS[key], value(key)]
         for place, (key, title) in enumerate(ranking.ORDER_MODELS.items())
     ]

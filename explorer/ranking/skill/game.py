@@ -10,7 +10,7 @@ from panel.viewable import Viewable
 from cdn_core import ranking
 from cdn_core.formats.document import Document, document_of
 from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.pictures.diagram import Diagram
+from cdn_core.graphs.pictures.diagram import Diagram, Point
 from cdn_core.graphs.views import own_diagram
 from explorer.canvas import Canvas
 from explorer.plots.chart import Chart
@@ -28,6 +28,8 @@ MAX_DRAWN_PLAYERS = 60
 PLAYERS_AT_ONCE = 6
 """As many as there are colours."""
 MAX_LABEL = 24
+_MAX_IN_BANDS = 8
+_ROW, _SIDE, _LETTER = 56, 90, 4.5
 
 _OWN_KEY = "S skill, Y lead over the game's level, g team factor"
 _THESIS_KEY = "X score, s skill, g team factor, R performance, h ordering"
@@ -58,8 +60,22 @@ def view_of(season: ranking.Season, index: int) -> GameView:
 
     diagram, key = Diagram(), f"Too many players to draw: {len(scores):,}."
     if len(scores) <= MAX_DRAWN_PLAYERS:
-        diagram, key = own_diagram(graph), _OWN_KEY if own else _THESIS_KEY
+        places = _in_bands(graph, game) if own and len(scores) <= _MAX_IN_BANDS else {}
+        diagram, key = own_diagram(graph, places), _OWN_KEY if own else _THESIS_KEY
     return GameView(season.labels[index], scores, season.curves(index), diagram, key, Handover.of(document))
+
+
+def _in_bands(graph: Bipartite, game: ranking.Game) -> dict[str, Point]:
+    """A band for each team: its skills at the left, its factor in the middle and its leads at the right."""
+    places: dict[str, Point] = {}
+    top, across = 0.0, _SIDE + _LETTER * min(max(map(len, graph.nodes)), MAX_LABEL)
+    for team, (factor, scope) in zip(game, graph.factors.items(), strict=True):
+        middle = top + _ROW * (len(team) - 1) / 2
+        places[factor] = 0, middle
+        for x, names in ((-across, scope[: len(team)]), (across, scope[len(team) :])):
+            places |= {name: (x, middle + _ROW * (n - (len(names) - 1) / 2)) for n, name in enumerate(names)}
+        top += _ROW * (len(team) + 0.4)
+    return places
 
 
 class GamePanes:
@@ -119,7 +135,7 @@ class GamePanes:
 
         def title(_: Form) -> Node:
             view = latest.result
-            return heading("The game's CDN", view and view.label, view and view.handover.link(lab.site))
+            return heading("The game's CDN", *((view.label, view.handover.link(lab.site)) if view else ()))
 
         def footer(_: Form) -> Node:
             if latest.result is None:

@@ -1,6 +1,5 @@
 """The Skill tab's data and settings, and what is worked out from them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, Literal
@@ -14,7 +13,7 @@ from cdn_core.types import Progress
 from explorer.ranking.study import Topic
 from explorer.state.settings import Settings
 
-Games = Mapping[str, ranking.Game]
+Games = dict[str, ranking.Game]
 
 
 class Skill(Settings):

@@ -1,7 +1,6 @@
 """The Skill tab: players rated game by game, beside Elo (thesis, section 5.2)."""
 
 import math
-from functools import partial
 
 import htpy as h
 from htpy import Node
@@ -58,7 +57,7 @@ def _summary(standings: Standings) -> Node:
         h.strong[f"{own:.1%}"],
         " of the decided pairs of teams, and Elo ",
         h.strong[f"{elo:.1%}"],
-        ".",
+        f". Update: {ranking.SKILL_METHODS[standings.season.model.method]}.",
     ]
 
 
@@ -80,15 +79,14 @@ def _leaderboard(study: Study[Games, Standings]) -> Viewable:
         nonlocal sought
         sought = typed
 
-    def save(standings: Standings) -> None:
-        lab.download("leaderboard.csv", to_csv(standings.leaderboard.reset_index()))
+    def save() -> None:
+        if study.result:
+            lab.download("leaderboard.csv", to_csv(study.result.leaderboard.reset_index()))
 
     def title(form: Form) -> Node:
         words = "Find a player"
         search = form.text("find", None, sought, seek, data_live=True, aria_label=words, placeholder=words)
-        button = study.result and form.button(
-            "leaderboard", "Save", partial(save, study.result), class_="quiet"
-        )
+        button = form.button("leaderboard", "Save", save, class_="quiet", disabled=study.result is None)
         return heading("Leaderboard", "after the last game", search, button)
 
     def listing(_: Form, standings: Standings) -> Node:
