@@ -115,7 +115,11 @@ class Visit:
         if self.ended:
             return
         if self.bokeh_document is not None and self.served:
-            self.bokeh_document.add_next_tick_callback(handle)
+            # Bokeh announces a new callback by an event, which can be lost if it comes from another thread
+            # while the document's held events are being sent. So add the callback from the server's loop.
+            document: Any = self.bokeh_document
+            loop = document.session_context.server_context.application_context.io_loop
+            loop.add_callback(lambda: self.ended or document.add_next_tick_callback(handle))
         else:
             with self.handling():
                 callback()
