@@ -31,11 +31,18 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
     bridge = Bridge(workspace)
     keeper = Keeper(workspace, bridge, recover=document is None)
     lessons = LessonRunner(workspace, keeper)
+
+    def open_dropped(name: str, content: bytes) -> None:
+        if name.lower().endswith(".toml"):
+            lessons.open_file(name, content)
+        else:
+            open_upload(workspace, name, content)
+
     bridge.listeners.update(
         undo=lambda _: workspace.undo(),
         redo=lambda _: workspace.redo(),
         help=lambda _: show_shortcuts(workspace),
-        drop=lambda upload: open_upload(workspace, *received(upload)),
+        drop=lambda upload: open_dropped(*received(upload)),
     )
     strip, tab = tabs(
         workspace,

@@ -8,10 +8,10 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.errors import QueryError
-from explorer.lessons.expressions import MAX_EXPRESSION, typed_number
+from explorer.lessons.expressions import MAX_EXPRESSION, Worked, typed_number
 from explorer.lessons.feedback import choice_buttons, evidence, marking, tick
 from explorer.lessons.lesson import Step
-from explorer.lessons.notation import paragraphs, prose
+from explorer.lessons.notation import formula, paragraphs, prose
 from explorer.lessons.questions import AboutClaim, District, Number, Question, Solution, Task
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -81,11 +81,11 @@ class Attempt:
 
     def _about(self) -> str:
         if isinstance(self._question, Task):
-            return "This is checked on the model now on screen."
+            return "Checked on the model now on screen."
         if self._step.answered.model != self._step.document.model:
-            return "This is about the model that the question describes. It appears when you answer."
+            return "About the model described here, which appears when you answer."
         edits = ", not your edited one. Reset brings it back." if self._edited else "."
-        return f"This is about the model as the step set it up{edits}"
+        return f"About the step’s own model{edits}"
 
     def _controls(self, form: Form) -> Node:
         question, solution = self._question, self.solution
@@ -136,9 +136,7 @@ class Attempt:
         question, roles = self._question, self._step.answered.claim.roles
         right, explained = question.accepts(solution, self._answer), paragraphs(question.explain)
         if isinstance(question, Task):
-            goals = [
-                h.li[tick(bool(goal.value)), h.div[evidence(goal.findings, {})]] for goal in solution.goals
-            ]
+            goals = [_goal(goal) for goal in solution.goals]
             return marking(
                 right, "Done." if right else "Not yet.", h.ul(".goals")[goals], right and explained
             )
@@ -183,3 +181,10 @@ class Attempt:
     def _show_answered(self) -> None:
         # As an edit, so that Undo brings back whatever the student had made.
         self._workspace.edit(lambda _: self._step.answered)
+
+
+def _goal(goal: Worked) -> Node:
+    # A verdict's sentence speaks for itself, but a number needs its target beside it.
+    unmet = not goal.value and any(finding.call for finding in goal.findings)
+    wanted = unmet and h.p(".muted")["Wanted: ", formula(goal.text)]
+    return h.li[tick(bool(goal.value)), h.div[evidence(goal.findings, {}), wanted]]

@@ -46,6 +46,8 @@ _FORMULA = re.compile(
     |(?P<other><->|->|<-(?![\d.])|[<>=!]=|[\d.]+|.)""",
     re.VERBOSE | re.DOTALL,
 )
+_UNBROKEN = re.compile(r'\A[^"]{,14}\Z|\([^()"]{,22}\)')
+"""Where a line should not break: in a short formula, or within short brackets."""
 
 
 def check_prose(text: str) -> str:
@@ -68,7 +70,7 @@ def paragraphs(text: str) -> Node:
 
 def formula(text: str) -> Node:
     """Typeset what stands between dollar signs."""
-    return typeset.math(_symbols(text))
+    return typeset.math(_symbols(_UNBROKEN.sub(lambda part: re.sub(r"\s+", "\u00a0", part[0]), text)))
 
 
 def _piece(kind: str, piece: re.Match[str]) -> Node:

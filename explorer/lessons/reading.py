@@ -1,7 +1,7 @@
 """From a lesson file's text to a `Lesson`. Every fault names its step and field."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,8 @@ from cdn_core.formats.document import Document
 from cdn_core.formats.model_file import from_json
 from cdn_core.formats.saved.json_text import compact
 from cdn_core.formats.saved.schema import FORMAT
-from cdn_core.graphs.claims import Claim, parse_claim, require_both_sides, sharpened
+from cdn_core.graphs.claims import Claim, check_claim, parse_claim, require_both_sides, sharpened
+from explorer.edits.asking import with_pin
 from explorer.lessons.lesson import Lesson, Step
 from explorer.lessons.questions import AboutClaim
 from explorer.lessons.schema import StepEntry, parse_file
@@ -81,6 +82,10 @@ def _step(entry: StepEntry, name: str, models: Mapping[str, Document], place: st
         with faults_in(place, "question.model"):
             other = _named(question.model, models)
             answered = replace(other, view=document.view, title=other.title or entry.title)
+        for claim in document.pinned:
+            with suppress(CDNError):  # a pin stays only if it makes sense in the other model
+                check_claim(other.model, claim)
+                answered = with_pin(answered, claim)
     if question:
         with faults_in(place, "question.view"):
             answered = with_view(answered, question.view)

@@ -1,5 +1,6 @@
 """Lessons and practice, with the real mouse and keys."""
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from cdn_core.graphs.practice import question
@@ -24,6 +25,11 @@ def expect_mark(visitor, right):
     marking = visitor.page.locator("[data-marked]")
     expect(marking).to_have_attribute("data-marked", str(right).lower())
     expect(marking.locator(".headline")).to_be_in_viewport()
+
+
+def serious_faults(visitor):
+    found = Axe().run(visitor.page, context="#lesson").response["violations"]
+    return [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")]
 
 
 def copied_link(visitor):
@@ -63,6 +69,7 @@ def test_a_lesson_is_completed_beside_the_visitors_own_model(new_visitor):
     control(visitor, "check").click()
     expect_mark(visitor, True)
     expect(pane).to_contain_text("Lesson complete: 2 of 3 right.")
+    assert serious_faults(visitor) == []
     assert copied_link(visitor).endswith("#lesson=separation&step=3")
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
 
@@ -100,7 +107,15 @@ def test_a_lecturers_lesson_reaches_a_student_who_then_practises(new_visitor):
         )
         control(visitor, "next").click()
     expect(pane.locator("[data-score]")).to_have_text("2 of 2 right")
+    assert serious_faults(visitor) == []
     name, content = visitor.download(control(visitor, "worksheet"))
     assert name == "practice-level-3-set-11.tex" and rb"\section*{Solutions}" in content
     visitor.example("chain")
     expect(control(visitor, "close")).to_have_count(0)
+
+    dropped = page.evaluate_handle(
+        "text => { const d = new DataTransfer(); d.items.add(new File([text], 'a.toml')); return d }",
+        OWN_LESSON,
+    )
+    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
+    expect(pane).to_contain_text("A collider")

@@ -76,6 +76,7 @@ def test_facts_hold_and_the_engine_gives_the_explained_answers(key):
         *[("dsp-loop", 3, lambda d, name=name: delete(d, [name])) for name in ("φ1", "φ2", "φ3", "φ4")],
         ("marginalising", 2, lambda d: without_latents(d)[0]),
         ("verma", 3, lambda d: connect(d, "X1", "X4", "directed")),
+        ("verma", 3, lambda d: connect(d, "X1", "X4", "bidirected")),
     ],
 )
 def test_the_pages_own_edits_complete_each_task(key, number, edit):
