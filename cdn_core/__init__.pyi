@@ -14,8 +14,11 @@ from .factors.gumbel import Gumbel as Gumbel
 from .factors.minimum import Minimum as Minimum
 from .factors.sigmoid import Sigmoid as Sigmoid
 from .factors.table import Table as Table
+from .fitting.claim_tests import check_claims as check_claims
 from .fitting.fit import fit as fit
 from .fitting.learn import learn as learn
+from .fitting.mcmc import sample_posterior as sample_posterior
+from .fitting.validation import cross_validate as cross_validate
 from .formats.graph_text import parse_graph as parse_graph
 from .formats.graph_text import read_graph as read_graph
 from .formats.model_file import load_model as load_model
