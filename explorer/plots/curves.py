@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from explorer.plots.style import Colours
 
 DASHES = ("solid", "dashed", "dotted", "dashdot")
+_COMPACT: dict[str, Any] = {"padding": 4, "spacing": 0, "margin": 6}
 _OUTSIDE: dict[str, tuple[str, dict[str, Any]]] = {
     "right": ("right", {"location": "top"}),
     "below": ("below", {"location": "center", "ncols": 2, "label_width": 110, "border_line_alpha": 0}),
@@ -88,4 +89,4 @@ class Curves:
                 items.append(LegendItem(label={"value": curve.label}, renderers=[line]))
         if items:
             side, options = _OUTSIDE.get(self.legend, ("center", {"location": self.legend}))
-            plot.add_layout(Legend(items=items, padding=4, spacing=0, margin=6, **options), side)
+            plot.add_layout(Legend(items=items, **_COMPACT, **options), side)

@@ -60,7 +60,7 @@ def row(*cells: Viewable, share: float = 1) -> Viewable:
 
 def tab_layout(controls: Viewable, *rows: Viewable) -> Viewable:
     """A whole tab."""
-    styles = {**_SHRINKS, "flex": "0 0 calc(300px * var(--scale))", "background": "var(--paper)"}
+    styles = {**_SHRINKS, "flex": "0 0 calc(180px + 120px * var(--scale))", "background": "var(--paper)"}
     side = pn.Column(controls, sizing_mode="stretch_both", margin=0, styles=styles)
     results = pn.Column(*rows, sizing_mode="stretch_both", margin=0, styles=_SHRINKS)
     return pn.Row(side, results, sizing_mode="stretch_both", margin=0, styles=_SHRINKS)

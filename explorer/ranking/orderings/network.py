@@ -28,7 +28,7 @@ from explorer.views.canvases import act
 MAX_DRAWN = 130
 """Variables and functions: enough for all pairs of six ordered items."""
 MAX_NOTED = 15
-_RING_SPACING = 190
+_RING_SPACING = 165
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +105,8 @@ def network_cell(lab: Lab) -> Viewable:
 
     def title(form: Form) -> Node:
         choose = lab.setter(Orderings, "model")
-        return heading(
-            "Its CDN", None, form.segmented("model", "Model", ranking.ORDER_MODELS, model(), choose)
-        )
+        titles = {key: words.removesuffix(" (connected)") for key, words in ranking.ORDER_MODELS.items()}
+        return heading("Its CDN", None, form.segmented("model", "Model", titles, model(), choose))
 
     def footer(_: Form) -> Node:
         if (network := latest.result) is None:

@@ -121,15 +121,15 @@ def _values(latest: Latest[Profiles | None]) -> Node:
         return h.strong(data_probability=key)[shown]
 
     rows: list[list[Node]] = [
-        [[h.span(".swatch", data_series=place), title], *_FACTORS[key], value(key)]
+        [[h.span(".swatch", data_series=place), title], value(key), *_FACTORS[key]]
         for place, (key, title) in enumerate(ranking.ORDER_MODELS.items())
     ]
     margin = typeset.math(h.i["m"], " = score(", h.i["a"], ") − score(", h.i["b"], ")")
-    return h.div(".stack.inset")[
-        table("Probabilities", ["Model", "One function for", "Function", "Product"], rows, names=3),
+    return h.div(".stack.inset.probabilities")[
+        table("Probabilities", ["Model", "Probability", "One function for", "Function"], rows, names=4),
         h.p(".muted.small")[
             ["A preference ", typeset.math(h.i["a"], " ≻ ", h.i["b"]), " has the margin ", margin, ". "],
-            "The probability is the CDN's CDF at the margins. Only Plackett-Luce sums to 1 over the ",
+            "The probability is the functions' product. Only Plackett-Luce sums to 1 over the ",
             "complete orderings, so compare each model with itself.",
         ],
     ]
@@ -145,6 +145,6 @@ def _decay(margin: str) -> Node:
 
 _FACTORS = {
     "bradley-terry": ("each preference", _sigmoid(_decay("m"))),
-    "plackett-luce": ("each item's preferences", _sigmoid(["Σ ", _decay("m")])),
-    "all-pairs": ("every two preferences", _sigmoid(_decay("m"), _decay("m′"))),
+    "plackett-luce": ("each winner", _sigmoid(["Σ ", _decay("m")])),
+    "all-pairs": ("two preferences", _sigmoid(_decay("m"), _decay("m′"))),
 }
