@@ -142,7 +142,7 @@ def browser_figures(name: str, content: bytes) -> None:
         print("a condition's slider:", follow(visitor, "tab"))
         page.evaluate("marks.inputs = []; marks.paints = []; marks.gaps = [0]")
         upload = {"name": name, "mimeType": "text/plain", "buffer": content}
-        page.locator("#header input[type=file]").first.set_input_files(upload)
+        visitor.control("file", "header").set_input_files(upload)
         page.wait_for_function("marks.paints.length")
         delay, gap = page.evaluate("[marks.paints[0] - marks.inputs[0], Math.max(...marks.gaps)]")
         print(f"opening {name}: plot after {delay:.0f} ms, longest frame {gap:.0f} ms")

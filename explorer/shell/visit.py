@@ -4,7 +4,9 @@ Every change happens inside :meth:`Visit.handling`. When it ends, each watcher w
 runs once, and the browser gets all of their updates in one message.
 """
 
+import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -57,11 +59,20 @@ def describe(error: Exception) -> str:
     return f"The explorer failed here ({type(error).__name__}: {error}). Your work is unchanged."
 
 
+def _server_loop(document: Any) -> asyncio.AbstractEventLoop | None:
+    # Not the running loop, since newer Bokeh builds pages and runs callbacks on worker threads.
+    server = document and document.session_context and document.session_context.server_context
+    if not server:
+        return None
+    loop = server.application_context.io_loop
+    return getattr(loop, "asyncio_loop", loop)
+
+
 class Visit:
     """The state that both pages share, and the loop that keeps views in step with it."""
 
     def __init__(self) -> None:
-        self.bokeh_document = pn.state.curdoc
+        self.bokeh_document: Any = pn.state.curdoc
         self.dark = False
         self.presenting = False
         self.notice: Notice | None = None
@@ -73,13 +84,16 @@ class Visit:
         self.ended = False
         self._watchers: list[_Watcher] = []
         self._depth = 0
+        self._queue: deque[Callable[[], object]] = deque()
+        self._loop = _server_loop(self.bokeh_document)
         if self.served:
+            pn.state.onload(lambda: self.later(lambda: None))
             pn.state.on_session_destroyed(self._end)
 
     @property
     def served(self) -> bool:
-        """Whether a browser is at the other end, rather than a test."""
-        return self.bokeh_document is not None and self.bokeh_document.session_context is not None
+        """Whether a browser is at the other end, rather than a test or the server's warm-up."""
+        return self._loop is not None
 
     def watch(self, inputs: Callable[[], object], update: Callable[[], None]) -> None:
         """Run ``update`` now, and after every change to the value of ``inputs()``."""
@@ -102,27 +116,27 @@ class Visit:
                 self.notify(describe(error), "error")
             finally:
                 self.gesture = None
-                self._settle()
-                self._depth -= 1
+                try:
+                    self._settle()
+                finally:
+                    self._depth -= 1  # or one failure would freeze the page for good
 
     def later(self, callback: Callable[[], object]) -> None:
-        """Handle ``callback`` on the page's own thread. This alone may be called from other threads."""
-
-        def handle() -> None:
-            with set_curdoc(self.bokeh_document), self.handling():
-                callback()
-
+        """Handle ``callback`` in its turn on the page. This alone may be called from other threads."""
         if self.ended:
             return
-        if self.bokeh_document is not None and self.served:
-            # Bokeh announces a new callback by an event, which can be lost if it comes from another thread
-            # while the document's held events are being sent. So add the callback from the server's loop.
-            document: Any = self.bokeh_document
-            loop = document.session_context.server_context.application_context.io_loop
-            loop.add_callback(lambda: self.ended or document.add_next_tick_callback(handle))
-        else:
-            with self.handling():
-                callback()
+        self._queue.append(callback)
+        if self._loop is None:
+            self._catch_up()
+        elif not self._loop.is_closed():
+            # Bokeh announces a new callback by an event, which is lost if it comes from another thread
+            # while the document's held events are being sent. So add it from the server's loop.
+            self._loop.call_soon_threadsafe(self._wake)
+
+    def in_turn(self, callback: Callable[[], object]) -> None:
+        """Handle ``callback`` now or, if the browser is still building the page, as soon as it has."""
+        self._queue.append(callback)
+        self._catch_up()
 
     def notify(self, text: str, level: Level = "info") -> None:
         """Show a passing message."""
@@ -135,6 +149,19 @@ class Visit:
     def copy_link(self, fragment: str) -> None:
         """Copy this page's address with the given hash."""
         self.commands.append({"do": "copy_link", "fragment": fragment})
+
+    def _wake(self) -> None:
+        if self._queue and not self.ended:
+            self.bokeh_document.add_next_tick_callback(self._catch_up)
+
+    def _catch_up(self) -> None:
+        with set_curdoc(self.bokeh_document):
+            # Between sending the page and hearing that it is built, Panel drops changes to figures.
+            if self.served and not pn.state.loaded and self.bokeh_document.session_context.session.connection_count:
+                return
+            while self._queue:
+                with self.handling():
+                    self._queue.popleft()()
 
     def _settle(self) -> None:
         # A watcher may change what an earlier one shows, so go round until all stand still.
@@ -155,3 +182,4 @@ class Visit:
     def _end(self, _context: object) -> None:
         self.ended = True
         self._watchers.clear()
+        self._queue.clear()
