@@ -65,7 +65,7 @@ class Following:
             h.h2(".step", data_step=self._number)[step.title],
             paragraphs(step.text),
             step.try_this and h.div(".try.stack")[h.h3["Try"], paragraphs(step.try_this)],
-            self._attempt and self._attempt.render(form),
+            self._attempt.render(form) if self._attempt else None,
             last and self._score(),
             last and lesson.source and h.p(".muted.small")["Read on: ", prose(lesson.source)],
         ]
@@ -91,7 +91,7 @@ class Following:
     def footer(self, form: Form) -> Node:
         """Back, reset and next."""
         number, last = self._number, self._number == len(self._marks)
-        done = self._attempt is None or self._attempt.solution is not None
+        done = self._attempt is None or self._marks[number - 1] != "-"
         onward = self._onward if last else partial(self._go, number + 1)
         hint = "Set this step up again"
         return [
@@ -120,7 +120,7 @@ class Following:
         workspace.lend(step.document, step.answered.claim.roles if on_screen else {})
         workspace.select(step.selection)
         self._number = number
-        self._attempt = step.question and Attempt(workspace, step, step.question, self._record)
+        self._attempt = Attempt(workspace, step, step.question, self._record) if step.question else None
 
     def _record(self, right: bool) -> None:
         at = self._number - 1

@@ -20,6 +20,8 @@ from explorer.state.workspace import Workspace
 from explorer.tabs.independence.settings import TAB, Independence
 from explorer.views.wording import phrase, statement
 
+Prepared = tuple[Question, Document]
+
 SHEET_SIZES = (6, 12, 24, 48)
 """Whole runs of six, which have as many of one answer as of the other."""
 
@@ -33,12 +35,16 @@ class Score:
     scored: int = 0
 
 
-def practice_document(asked: Question) -> Document:
-    """A model on the question's graph. It has no claim, whose verdict the page would show."""
+def prepare(level: int, number: int, seed: int) -> Prepared:
+    """A question, and a model on its graph with no claim, whose verdict the page would show.
+
+    It can take a tenth of a second, so it is run aside.
+    """
+    asked = question(level, number, seed)
     # Only an ordinal variable has a minimum to be at.
     document = make_ordinal(document_of(asked.graph), asked.claim.at_min, 3)
     document = Independence.changed(Showing.changed(document, tab=TAB), view="reason")
-    return replace(document, title=f"Practice, level {asked.level}, question {asked.number}")
+    return asked, replace(document, title=f"Practice, level {asked.level}, question {asked.number}")
 
 
 class Practising:
@@ -46,10 +52,10 @@ class Practising:
 
     title = "Practice"
 
-    def __init__(self, workspace: Workspace, seed: int, level: int, number: int, score: Score) -> None:
+    def __init__(self, workspace: Workspace, seed: int, first: Prepared, score: Score) -> None:
         self._workspace, self._seed, self._score = workspace, seed, score
         self._sheet_size = SHEET_SIZES[1]
-        self._go(level, number)
+        self._pose(first)
 
     @property
     def link(self) -> dict[str, str]:
@@ -137,14 +143,22 @@ class Practising:
         ]
 
     def _go(self, level: int, number: int) -> None:
-        self._question = question(level, number, self._seed)
-        self._document = practice_document(self._question)
+        work = self._workspace.work
+
+        def arrive(prepared: Prepared) -> None:
+            if self._workspace.work == work:  # else the student has moved on meanwhile
+                self._score = self._score if level == self._question.level else Score()
+                self._pose(prepared)
+
+        run_aside(self._workspace, partial(prepare, level, number, self._seed), arrive)
+
+    def _pose(self, prepared: Prepared) -> None:
+        self._question, self._document = prepared
         self._answer: str | None = None
         self._workspace.lend(self._document, self._question.claim.roles)
 
     def _change_level(self, level: int) -> None:
         if level != self._question.level:
-            self._score = Score()
             self._go(level, 1)
 
     def _give(self, answer: str) -> None:

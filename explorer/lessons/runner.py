@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import pairwise
+from typing import TypeVar
 from urllib.parse import urlencode
 
 import htpy as h
@@ -23,13 +24,15 @@ from explorer.lessons.catalogue import bundled, headings, texts
 from explorer.lessons.checking import faults_of
 from explorer.lessons.following import Following
 from explorer.lessons.lesson import Lesson
-from explorer.lessons.practising import Practising, Score
+from explorer.lessons.practising import Practising, Score, prepare
 from explorer.lessons.reading import parse_lesson
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.work import MAX_QUERY_WORK, run_aside
 from explorer.state.keeper import Keeper
 from explorer.state.workspace import Workspace
+
+Result = TypeVar("Result")
 
 SEEDS = 100_000
 MOST_FAULTS_SHOWN = 3
@@ -43,7 +46,7 @@ class LessonRunner:
         self._workspace = workspace
         self._running: Following | Practising | None = None
         self._awaited: object = None
-        """Stands for the lesson that is being read on another thread, unless it is no longer wanted."""
+        """Stands for what is being prepared on another thread, unless it is no longer wanted."""
         workspace.watch(self._inputs, self._settle)
         keeper.followers.append(self._follow)
         self.pane = Live(
@@ -117,16 +120,19 @@ class LessonRunner:
     def _open_own(
         self, read: Callable[[], tuple[Lesson, str, list[str]]], address: Mapping[str, str]
     ) -> None:
-        awaited = self._awaited = object()
-
         def start(result: tuple[Lesson, str, list[str]]) -> None:
             lesson, link, faults = result
-            if self._awaited is awaited:
-                self._start(Following(self._workspace, lesson, {"lesson-text": link}), address)
-                if faults:
-                    self._workspace.notify("\n".join(faults[:MOST_FAULTS_SHOWN]), "warning")
+            self._start(Following(self._workspace, lesson, {"lesson-text": link}), address)
+            if faults:
+                self._workspace.notify("\n".join(faults[:MOST_FAULTS_SHOWN]), "warning")
 
-        run_aside(self._workspace, read, start)
+        self._await(read, start)
+
+    def _await(self, compute: Callable[[], Result], start: Callable[[Result], None]) -> None:
+        awaited = self._awaited = object()
+        run_aside(
+            self._workspace, compute, lambda result: start(result) if self._awaited is awaited else None
+        )
 
     def _start(self, following: Following, address: Mapping[str, str]) -> None:
         following.start(_whole(address, "step", 1), address.get("marks", ""))
@@ -136,7 +142,11 @@ class LessonRunner:
         seed = _whole(address, "seed", secrets.randbelow(SEEDS))
         level, number = _whole(address, "practice", min(LEVELS)), max(_whole(address, "question", 1), 1)
         right, asked, scored = (_whole(address, key, 0) for key in ("right", "asked", "scored"))
-        self._run(Practising(self._workspace, seed, level, number, Score(min(right, asked), asked, scored)))
+        score = Score(min(right, asked), asked, scored)
+        self._await(
+            partial(prepare, level, number, seed),
+            lambda first: self._run(Practising(self._workspace, seed, first, score)),
+        )
 
     def _run(self, running: Following | Practising) -> None:
         self._running, self._awaited, self._workspace.notice = running, None, None

@@ -16,10 +16,14 @@ from explorer.edits.asking import MAX_PINS
 from explorer.lessons.questions import AnyQuestion, Entry, Prose, Statements
 
 MAX_LESSON = 200_000
-"""Characters in a lesson file. The bundled ones have about 4,000."""
+"""Characters in a lesson file. The bundled ones have at most about 5,000."""
 MAX_STEPS = 40
 MAX_MODELS = 40
 
+_TOML_HINT = (
+    "Texts go in straight quotes (three of them for several lines, single quotes for backslashes), "
+    "with ordinary spaces and line ends between the keys."
+)
 _Title = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -56,8 +60,7 @@ def parse_file(text: str) -> LessonFile:
     except RecursionError:
         raise FormatError("The lesson's lists are nested too deeply.") from None
     except ValueError as error:
-        hint = "Put a text with backslashes in 'single quotes'." if "\\" in str(error) else ""
-        raise FormatError(f"The lesson is not valid TOML: {error}. {hint}".strip()) from None
+        raise FormatError(f"The lesson is not valid TOML: {error}. {_TOML_HINT}") from None
     check_depth(contents)
     try:
         return LessonFile.model_validate(contents)

@@ -24,7 +24,7 @@ from explorer.tabs.registry import TABS
 
 def with_view(document: Document, view: Mapping[str, Mapping[str, Any]]) -> Document:
     """Lay ``view`` over the document's own settings, field by field."""
-    check_view(view)
+    check_view(dict(view))
     sections = {settings.section: settings for settings in Settings.__subclasses__()}
     merged = dict(document.view)
     for section, fields in view.items():

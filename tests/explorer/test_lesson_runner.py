@@ -154,6 +154,8 @@ def test_practice_hides_each_verdict_until_it_is_answered(level):
     reloaded.press("answer:no")
     assert "9 of 18 right" in reloaded.html
     assert student.link() == {"practice": str(level), "seed": "5", "question": "18"}
+    student.press(f"level:{level % 3 + 1}")
+    assert workspace.address == {"practice": str(level % 3 + 1), "seed": "5", "question": "1"}
 
 
 def test_practice_saves_a_worksheet_with_solutions():
