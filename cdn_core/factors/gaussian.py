@@ -12,7 +12,7 @@ from cdn_core.factors.copulas.gaussian import NormalKernel, normal_kernel
 from cdn_core.factors.factor import Family
 from cdn_core.factors.form import Form
 from cdn_core.factors.normal import correlation
-from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array
+from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
 
 
 @dataclass(frozen=True, init=False)
@@ -48,6 +48,7 @@ class Gaussian(Family):
         arity, what = len(self.variables), f"{self._title}: cov"
         if arity > 1 and np.isscalar(cov):
             raise ModelError(f"{what} must be a matrix of {arity} x {arity} numbers, got {cov!r}.")
+        mean, cov = in_order(mean, self.variables), in_order(cov, self.variables)
         matrix = checked_array(np.eye(arity) if cov is None else cov, (arity, arity), REAL, what)
         self._set(
             mean=tuple(checked_array(mean, (arity,), REAL, f"{self._title}: mean").tolist()),

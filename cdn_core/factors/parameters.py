@@ -1,6 +1,7 @@
 """Scalar parameters and their domains, declared once and read by checks, sliders and optimisers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,6 +111,14 @@ class Parameter:
     value: float
     domain: Domain
     variables: tuple[str, ...] = ()
+
+
+def in_order(values: Any, names: Sequence[str]) -> Any:
+    """A Series or DataFrame that is labelled by these names, in their order; anything else as it is."""
+    axes = getattr(values, "axes", None)
+    if axes and all(len(axis) == len(names) and set(axis) == set(names) for axis in axes):
+        return values.loc[(list(names),) * len(axes)]
+    return values
 
 
 def checked_array(values: Any, shape: tuple[int, ...], domain: Domain, what: str) -> Array:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from cdn_core.factors.copulas.clayton import ClaytonKernel
 from cdn_core.factors.factor import Family
 from cdn_core.factors.form import Form
-from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array
+from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
 
 
 @dataclass(frozen=True, init=False)
@@ -39,6 +39,7 @@ class Sigmoid(Family):
     def __init__(self, variables: Sequence[str], weights: ArrayLike = 1.0, loc: ArrayLike = 0.0) -> None:
         self._set_variables(variables)
         shape = (len(self.variables),)
+        weights, loc = in_order(weights, self.variables), in_order(loc, self.variables)
         self._set(
             weights=tuple(checked_array(weights, shape, POSITIVE, f"{self._title}: weights").tolist()),
             loc=tuple(checked_array(loc, shape, REAL, f"{self._title}: loc").tolist()),

@@ -15,6 +15,7 @@ from cdn_core.factors.custom import custom_form
 from cdn_core.factors.entries import stacked_tables
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.form import Form
+from cdn_core.factors.repeats import distinct_points, has_repeats
 from cdn_core.factors.roles import Role, has_axis
 from cdn_core.types import Array
 
@@ -61,6 +62,9 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
 
     with np.errstate(all="ignore"):
         for members in groups.values():
+            if all(has_repeats(own) for _, _, own in members):
+                tables.update((index, _by_distinct_points(form, own)) for index, form, own in members)
+                continue
             pattern = members[0][2]
             points = math.prod(np.broadcast_shapes(*(role.shape for role in pattern)))
             size = max(1, _STACK_ENTRIES // max(1, points << sum(map(has_axis, pattern))))
@@ -70,3 +74,8 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
                 stacked = stacked_tables(forms, own_roles)
                 tables.update((index, stacked[row, ...]) for row, index in enumerate(indices))
     return [tables[index] for index in range(len(tables))]
+
+
+def _by_distinct_points(form: Form, roles: list[Role]) -> Array:
+    distinct, places = distinct_points(roles)
+    return stacked_tables([form], [distinct])[0].take(places, axis=-1)

@@ -9,7 +9,7 @@ from cdn_core.factors.copulas.families import Theta, checked_family, checked_the
 from cdn_core.factors.copulas.gaussian import NormalKernel
 from cdn_core.factors.factor import Family
 from cdn_core.factors.normal.correlation import as_matrix, correlation_from, correlation_parameters
-from cdn_core.factors.parameters import Parameter
+from cdn_core.factors.parameters import Parameter, in_order
 
 
 class CopulaFactor(Family):
@@ -20,7 +20,7 @@ class CopulaFactor(Family):
 
     def _set_copula(self, variables: Sequence[str], family: str, theta: Any) -> None:
         self._set_variables(variables)
-        family = checked_family(family)
+        family, theta = checked_family(family), in_order(theta, self.variables)
         self._set(family=family, theta=checked_theta(family, theta, len(self.variables), self._title))
 
     @property
