@@ -6,12 +6,15 @@ The format is told from the text itself. Reading takes time linear in the text a
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
+from cdn_core.errors import FormatError
 from cdn_core.formats.drawing import Drawing
 from cdn_core.formats.limits import MAX_GRAPH_TEXT, check_size, read_text, unfenced
 from cdn_core.formats.texts.braces import TYPES, graph_type, read_braces
 from cdn_core.formats.texts.legacy import is_legacy, read_legacy
+from cdn_core.formats.texts.pasted import plain_edges, without_prompts
 from cdn_core.formats.texts.r_script import is_r_script, read_r_script
 from cdn_core.formats.texts.sketch import Sketch
 from cdn_core.formats.texts.source import Source, TextError
@@ -45,8 +48,13 @@ def parse_drawing(text: str) -> Drawing:
     >>> drawing.conditioned, drawing.positions
     (('M',), {'M': (1.0, 0.0)})
     """
+    if not isinstance(text, str):
+        raise FormatError(
+            f"A graph text must be a string, got {type(text).__name__}. For a file, use read_graph."
+        )
     check_size("The graph text", len(text), MAX_GRAPH_TEXT, "characters")
-    source = Source(unfenced(text.removeprefix("\ufeff")).replace("\r\n", "\n").replace("\r", "\n"))
+    text = unfenced(text.removeprefix("\ufeff")).replace("\r\n", "\n").replace("\r", "\n")
+    source = Source(without_prompts(text))
     if graph_type(source.text) not in TYPES and is_r_script(source):
         return read_r_script(source, _read).drawing()
     return _read(source).drawing()
@@ -58,6 +66,7 @@ def _read(source: Source) -> Sketch:
             return read_tetrad(source)
         if is_legacy(source):
             return read_legacy(source)
+        source = replace(source, text=plain_edges(source.text))
     return read_braces(source)
 
 

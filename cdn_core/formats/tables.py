@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from cdn_core.errors import DataError, FormatError
 from cdn_core.formats.limits import MAX_CELLS, MAX_TABLE, check_size, decode, unfenced
 from cdn_core.formats.tabular.cells import Row, sheet_rows, table_bytes, table_text, text_rows
+from cdn_core.formats.tabular.clean import read_clean
 from cdn_core.formats.tabular.columns import Column, text_values
 from cdn_core.formats.tabular.extent import Extent, find_table
 from cdn_core.formats.tabular.numbers import Decimal, is_text
@@ -29,6 +30,14 @@ class _Lines(tuple[int, ...]):
 
     def __deepcopy__(self, memo: Any) -> _Lines:
         return self
+
+
+class _Options(NamedTuple):
+    name: str
+    header: bool | None
+    decimal: Decimal | None
+    missing: Collection[str]
+    text: Collection[str]
 
 
 def read_table(
@@ -82,10 +91,30 @@ def read_table(
     notes: list[str] = []
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise FormatError(f"{name} is an old or password-protected Excel file. Save it as .xlsx or CSV.")
+    options = _Options(name, header, decimal, missing, text)
     if data.startswith(b"PK\x03\x04"):
-        rows, delimiter = _padded(sheet_rows(data, sheet, limit, notes)), ""
+        frame = _frame(_padded(sheet_rows(data, sheet, limit, notes)), "", options, notes)
     else:
-        rows, delimiter = text_rows(unfenced(decode(data, name)), delimiter)
+        frame, notes = _from_text(unfenced(decode(data, name)), delimiter, options)
+    _note_idle_columns(frame, notes)
+    frame.attrs["notes"] = tuple(notes)
+    return frame
+
+
+def _from_text(content: str, delimiter: str | None, options: _Options) -> tuple[pd.DataFrame, list[str]]:
+    def careful(part: str) -> tuple[pd.DataFrame, list[str]]:
+        notes: list[str] = []
+        return _frame(*text_rows(part, delimiter), options, notes), notes
+
+    overridden = delimiter or options.header is False or options.decimal or options.missing or options.text
+    if overridden or not (clean := read_clean(content, careful)):
+        return careful(content)
+    clean[0].attrs.update(lines=_Lines(range(2, len(clean[0]) + 2)), header=True)
+    return clean
+
+
+def _frame(rows: list[Row], delimiter: str, options: _Options, notes: list[str]) -> pd.DataFrame:
+    name, header, decimal, missing, text = options
     if not rows:
         raise DataError(f"{name} is empty.")
     extent = find_table(rows, header, delimiter, notes)
@@ -101,8 +130,7 @@ def read_table(
     frame = pd.DataFrame(
         {key: values[key] if key in values else text_values(cells[key], {""}) for key in cells}
     )
-    _note_idle_columns(frame, notes)
-    frame.attrs.update(lines=lines, header=extent.header is not None, notes=tuple(notes))
+    frame.attrs.update(lines=lines, header=extent.header is not None)
     return frame
 
 
@@ -137,8 +165,10 @@ def _named_columns(extent: Extent, notes: list[str]) -> dict[str, Sequence[str]]
 
 
 def _note_idle_columns(frame: pd.DataFrame, notes: list[str]) -> None:
-    for name, count in frame.nunique().items():
+    for name in frame:
+        column = frame[name]
+        count = 2 if column.iloc[:20].nunique() > 1 else column.nunique()
         if count == 0:
             notes.append(f"Column {name!r} is empty.")
         elif count == 1 and len(frame) > 1:
-            notes.append(f"Column {name!r} is constant: its only value is {frame[name].dropna().iloc[0]}.")
+            notes.append(f"Column {name!r} is constant: its only value is {column.dropna().iloc[0]}.")

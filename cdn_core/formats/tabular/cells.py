@@ -32,6 +32,8 @@ class Row(NamedTuple):
 
 def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -> bytes:
     """The content of a file or an upload, unpacked if it is gzipped, and no larger than the limit."""
+    if not isinstance(source, str | Path | bytes | bytearray | memoryview):
+        raise FormatError(f"A table is read from a path or from bytes, got {type(source).__name__}.")
     data = read_bytes(source, limit) if isinstance(source, str | Path) else bytes(source)
     check_size(name, len(data), limit, "bytes")
     if not data.startswith(b"\x1f\x8b"):
@@ -55,7 +57,7 @@ def text_rows(text: str, delimiter: str | None) -> tuple[list[Row], str]:
         raise FormatError("This is not a text table. Save it as CSV in the UTF-8 encoding, or as .xlsx.")
     if hint := re.match(r'"?sep=([^\r\n])"?(?=[\r\n])', text):  # Excel's own way to name the delimiter
         text, delimiter = text[hint.end() :], delimiter or hint[1]
-    delimiter = delimiter or _delimiter(text)
+    delimiter = delimiter or delimiter_of(text)
     least_cells = text.count("\n") + (text.count(delimiter) if delimiter != " " else 0)
     check_size("The table", least_cells, MAX_CELLS, "cells")
     return _collected(_split(io.StringIO(text, newline=None), delimiter, strict=True)), delimiter
@@ -92,7 +94,7 @@ def _collected(rows: Iterable[tuple[int, list[str]]]) -> list[Row]:
     return kept
 
 
-def _delimiter(text: str) -> str:
+def delimiter_of(text: str) -> str:
     """The delimiter that gives most of the first lines one same number of cells."""
     lines = list(islice(filter(str.strip, io.StringIO(text[:1_000_000], newline=None)), _SAMPLE))
     lines = [line for line in lines if not line.startswith("#")] or lines
@@ -107,7 +109,7 @@ def _delimiter(text: str) -> str:
     # A decimal comma can make commas look regular, so another delimiter wins if it is nearly as good.
     best = max("\t;|,", key=lambda delimiter: shares[delimiter] * (0.75 if delimiter == "," else 1))
     last = [word for line in lines[len(lines) // 2 :] for word in line.split()]
-    commas_are_decimal = all(is_number(word) for word in last if "," in word)
+    commas_are_decimal = all(is_number(word) and word == word.strip(",") for word in last if "," in word)
     spaced = shares[" "] > 0.5 and any(map(is_number, last))
     if spaced and (shares[best] < 0.5 or (best == "," and commas_are_decimal)):
         return " "

@@ -54,7 +54,7 @@ def find_table(rows: list[Row], header: bool | None, delimiter: str, notes: list
         body = [row for row in body if row.cells != rows[0].cells]
     if header and len(body) > 1 and _is_units(body[0], profile):
         notes.append(f"Line {body.pop(0).line} was taken for a row of units and left out.")
-    while len(body) > 1 and _is_footer(body[-1], profile):
+    while len(body) > 1 and _is_footer(body, profile):
         notes.append(f"Line {body.pop().line} was taken for a footnote or a total and left out.")
     width = len(names) if names else profile.width
     check_size("The table", width * len(body), MAX_CELLS, "cells")
@@ -165,10 +165,12 @@ def _is_units(row: Row, profile: _Profile) -> bool:
     )
 
 
-def _is_footer(row: Row, profile: _Profile) -> bool:
+def _is_footer(body: list[Row], profile: _Profile) -> bool:
+    """Whether the last row is a footnote or a total. A word such as "average" that came before is a level."""
+    row = body[-1]
     filled = [cell for cell in row.cells if cell]
     lead = row.cells[: profile.used[0] + 1][-1]
-    if _SUMMARY.fullmatch(lead) and profile.numeric and sum(cells[0] == lead for cells in profile.sample) < 2:
+    if _SUMMARY.fullmatch(lead) and profile.numeric and sum(lead in each.cells for each in body) < 2:
         return True
     is_prose = is_text(filled[0]) and (profile.used[0] in profile.numeric or " " in filled[0])
     is_short = len(filled) == 1 < len(profile.used) or len(row.cells) < len(profile.used)

@@ -6,6 +6,7 @@ the first gathers nodes and edges with their attributes, and the second interpre
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ from cdn_core.formats.texts.syntax import (
 
 DOT_TYPES = ("digraph", "graph")
 TYPES = ("dag", "admg", "mag", "pdag", "cpdag", "pag", "cdn", *DOT_TYPES)
+_MERMAID = re.compile(r"\s*+(graph|flowchart) ++(?:TD|TB|BT|LR|RL) *+[;\n]")
 
 
 class _Edge(NamedTuple):
@@ -51,6 +53,10 @@ def read_braces(source: Source) -> Sketch:
             header.start("type"),
             f"{shown(header['type'])} is not a type of graph; write dag, digraph or cdn.",
         )
+    if mermaid := None if header else _MERMAID.match(source.text):
+        raise source.error(
+            mermaid.start(1), "this is Mermaid, which is not read. Keep only the edges, as in A --> B."
+        )
     reader = _Reader(source, dot=kind in DOT_TYPES)
     body = parse(source, header.end() if header else 0, reader.dot)
     if header:
@@ -65,6 +71,7 @@ def read_braces(source: Source) -> Sketch:
             reader.first_use["o"], "o reads as a circle mark here, and those are not modelled."
         )
     if not header:
+        reader.note_prose()
         return reader.interpret(is_cdn=not reader.edges)
     return reader.interpret(is_cdn=kind == "cdn" or (kind, header["title"].strip()) == ("graph", "cdn"))
 
@@ -170,6 +177,19 @@ class _Reader:
             result.append(statement)
             comma = None
         return result
+
+    def note_prose(self) -> None:
+        """Edges with no wrapper are often typed as prose, whose loose words and full stops become names."""
+        joined = {name for edge in self.edges for name in (edge.left, edge.right)}
+        for name, at in self.first_use.items() if self.edges else ():
+            if not self.source.text.startswith(name, at):  # quoted
+                continue
+            if name not in joined and not self.nodes[name]:
+                self.sketch.note(
+                    at, f"{shown(name)} was read as a variable with no edges. Quote a name that has spaces."
+                )
+            elif name.endswith("."):
+                self.sketch.note(at, f"the full stop was read as part of the name {shown(name)}.")
 
     def interpret(self, is_cdn: bool) -> Sketch:
         """Give the gathered nodes and edges their meaning."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import graphlib
 import math
+import unicodedata
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
@@ -117,6 +118,10 @@ class Sketch:
             graph = self._graph()
         except GraphError as error:
             raise self.source.error(self._blamed(str(error)), str(error), UnmodelledError) from None
+        spellings: dict[str, str] = {}
+        for name, at in self.nodes.items():
+            if spellings.setdefault(unicodedata.normalize("NFC", name), name) != name:
+                self.note(at, f"{shown(name)} is spelt with two kinds of accent, which makes two variables.")
         marks = self.marks
         roles = tuple(marks["conditioned"]), tuple(marks["exposure"]), tuple(marks["outcome"])
         return Drawing(graph, self.positions, *roles, tuple(self.notes))
