@@ -11,8 +11,10 @@ Names: TypeAlias = str | Iterable[str]
 """Any collection of names. A bare string is one name, never its letters."""
 
 
-def as_names(names: Names, error: type[CDNError] = GraphError) -> tuple[str, ...]:
+def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[str, ...]:
     """Return the distinct names in their given order (sorted, if they come as a set)."""
+    if names is None:
+        return ()
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     distinct: dict[str, None] = {}
     for name in listed:

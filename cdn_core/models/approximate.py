@@ -36,6 +36,9 @@ class Approximate(np.ndarray):
     def __getitem__(self, key: Any) -> Any:
         return Approximate(np.asarray(self)[key], self.error[key])
 
+    def __round__(self, digits: int | None = None) -> float:
+        return round(float(self), digits)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Approximate, (np.asarray(self), self.error)
 
@@ -56,6 +59,12 @@ def difference(a: Array, b: Array) -> Array:
     if isinstance(a, Approximate) or isinstance(b, Approximate):
         return Approximate(value, error_of(a) + error_of(b))
     return value
+
+
+def broadcast(x: Array, shape: tuple[int, ...]) -> Array:
+    """Return a copy of ``x`` in this shape, with its error if it has one."""
+    value = np.asarray(x) + np.zeros(shape)
+    return Approximate(value, x.error) if isinstance(x, Approximate) else value
 
 
 def joined(parts: Sequence[Array]) -> Array:

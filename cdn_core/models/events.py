@@ -121,7 +121,11 @@ def _is_plain(frame: pd.DataFrame) -> bool:
 def as_numbers(name: str, values: Any) -> Array:
     """Read ``values`` as floats, none of which is NaN."""
     try:
+        if getattr(getattr(values, "dtype", None), "kind", "f") in "cmM":
+            raise TypeError(f"got {values.dtype}")
         x = np.asarray(values, dtype=float)
+        if isinstance(values, np.ma.MaskedArray):
+            x = np.where(values.mask, np.nan, x)
     except (TypeError, ValueError) as error:
         raise QueryError(f"{name} needs numbers: {error}.") from None
     if np.isnan(x).any() if x.ndim else x.item() != x.item():

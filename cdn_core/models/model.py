@@ -205,6 +205,7 @@ class Model(ABC):
         conditions: Conditions,
     ) -> Array:
         """Read one query and answer it. A large frame goes by rows, since reading it may copy it."""
+        x = self._own_columns(x)
         if isinstance(x, pd.DataFrame) and x.size > MOST_CELLS and len(x) > 1:
             condition = self._reader().conditions(given, **conditions)
             if not batch_of(condition):
@@ -213,6 +214,15 @@ class Model(ABC):
                 return joined([self._ask(read, part, given, conditions) for part in parts])
         reader = self._reader()
         return self.log_conditional(read(reader, x, "the points"), reader.conditions(given, **conditions))
+
+    def _own_columns(self, x: Points) -> Points:
+        """A table that holds every observed variable may hold other columns: none can be a misspelling."""
+        if not isinstance(x, pd.DataFrame | pd.Series):
+            return x
+        labels, known = x.keys().tolist(), set(self.variables)
+        if known.issuperset(labels) or not set(labels).issuperset(self.graph.observed):
+            return x
+        return x[[name for name in labels if name in known]]
 
     def _reader(self) -> EventReader:
         return EventReader(self.variables, self.levels)

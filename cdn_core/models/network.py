@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from cdn_core.errors import QueryError
 from cdn_core.factors.factor import Factor
-from cdn_core.factors.roles import Role
+from cdn_core.factors.roles import Role, Value
 from cdn_core.graphs.names import fresh_name
 from cdn_core.graphs.phrases import in_words
 from cdn_core.models.cdn import CDN
 from cdn_core.models.conditionals import with_axes
 from cdn_core.models.events import Event, EventReader, Points, one_point
-from cdn_core.models.mixed.districts import copula_roles
+from cdn_core.models.mixed.districts import copula_roles, districts_of
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.types import Array
 
@@ -53,12 +53,20 @@ def network_at(model: CDN | MixedCDN, x: Points, at_most: Points | None = None) 
     taken = set(model.variables)
     copulas = {fresh_name(f"C{i}", taken): copula for i, copula in enumerate(model.copulas, 1)}
     rows = {name: role.arrays[-1] for name, role in event.items()}
-    roles, shares = {}, {}
+    roles: dict[str, Role] = {}
+    shares = {}
     for name in model.variables:
         own, share = unit_role(model, name, rows)
         roles |= own
         if share or not own:
             shares[name] = float(share)
+    for district in districts_of(model.marginals, model.copulas):
+        for name in district.marginals.keys() & roles.keys():
+            if name not in model.levels and district.out_of_reach({name: Value(rows[name])}, roles).any():
+                raise QueryError(
+                    f"{name} is over 37 standard deviations above its mean, too far to trace. "
+                    "Its density can still be asked."
+                )
     return Network(copulas, roles, {}, shares)
 
 

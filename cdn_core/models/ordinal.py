@@ -4,6 +4,7 @@ In a query, text is a level's name and a number is its index, from 0. The except
 levels are all named by numbers, such as 1 to 5: there a number is a name, as it is in the data.
 """
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -74,7 +75,7 @@ class Ordinal:
 def level_indices(name: str, levels: Sequence[str], values: Any, open_ends: bool = False) -> Array:
     """Read a query's ``values`` of the variable ``name`` as float indices into ``levels``.
 
-    With ``open_ends``, infinities pass through.
+    With ``open_ends`` they are bounds: infinities pass through, and any number can bound numbered levels.
 
     >>> level_indices("A", ("low", "high"), ["high", 0])
     array([1., 0.])
@@ -94,9 +95,12 @@ def level_indices(name: str, levels: Sequence[str], values: Any, open_ends: bool
         if pd.isna(value):
             raise QueryError(f"{name} has a missing value (NaN). Leave {name} out to marginalise it.")
         key = str(value) if isinstance(value, bool) and str(value) in lookup else value
-        if key not in lookup:
+        if key in lookup:
+            indices.append(lookup[key])
+        elif open_ends and isinstance(key, int | float) and (numbers := _rising_numbers(levels)):
+            indices.append(bisect_right(numbers, key) - 1)
+        else:
             raise QueryError(f"{name} has no level {value!r}. Its levels are {in_words(list(levels))}.")
-        indices.append(lookup[key])
     return np.array(indices, dtype=float)[codes].reshape(shape)
 
 
@@ -106,6 +110,15 @@ def level_column(levels: Sequence[str], indices: Array) -> Any:
     if all(level == str(index) for index, level in enumerate(levels)):
         return codes
     return pd.Categorical.from_codes(codes, categories=list(levels), ordered=True)
+
+
+def _rising_numbers(levels: Sequence[str]) -> list[float]:
+    """The levels as numbers if that is what they are, in rising order; else none."""
+    try:
+        numbers = [float(level) for level in levels]
+    except ValueError:
+        return []
+    return numbers if numbers == sorted(numbers) else []
 
 
 @lru_cache(maxsize=256)

@@ -27,7 +27,7 @@ Integrand: TypeAlias = Callable[[Array, Array], Array]
 
 LATTICE_DIMENSIONS = 2
 SHIFTS = 16
-_STANDARD_ERRORS = 3.3  # Student's 99% point for 16 shifts is 2.95; the rest allows for skew
+STANDARD_ERRORS = 3.3  # Student's 99% point for 16 shifts is 2.95; the rest allows for skew
 _CHUNK = 2**15
 _MOST_MOVES = 60
 _MOST_NODES = 2**16
@@ -109,7 +109,7 @@ def _by_net(log_f: Integrand, dimensions: int, count: int, effort: float) -> tup
         value[part], shares = normalised(log_weights)
         spread = (shares @ rule.groups).std(axis=1, ddof=1) / np.sqrt(SHIFTS)
         # The scatter of a sum that a few nodes dominate says nothing about the nodes that were missed.
-        error[part] = np.where(effective_size(shares) < _FEW, np.inf, _log_error(_STANDARD_ERRORS * spread))
+        error[part] = np.where(effective_size(shares) < _FEW, np.inf, _log_error(STANDARD_ERRORS * spread))
     return value, error + 1e-12
 
 
@@ -189,15 +189,19 @@ def _lattice(dimensions: int, level: int) -> Rule:
     return Rule(nodes, log_volumes, groups, (radius > reach - 0.6).astype(float))
 
 
+def shifted_sobol(dimensions: int, start: int, stop: int, *seed: int) -> Array:
+    """Points of a scrambled Sobol sequence under ``SHIFTS`` digital shifts: (dimensions, shifts, points)."""
+    from scipy.stats import qmc  # importing scipy.stats takes half a second
+
+    rng = np.random.default_rng([dimensions, *seed])
+    digits = (qmc.Sobol(dimensions, bits=30, rng=rng).random(stop)[start:].T * 2**30).astype(np.int64)
+    return ((digits[:, None, :] ^ rng.integers(2**30, size=(dimensions, SHIFTS, 1))) + 0.5) / 2**30
+
+
 @lru_cache(maxsize=16)
 def net(dimensions: int, power: int) -> Rule:
     """``SHIFTS`` digital shifts of a scrambled Sobol net of ``2 ** power`` points."""
-    from scipy.stats import qmc  # importing scipy.stats takes half a second
-
-    rng = np.random.default_rng([dimensions, power])
-    digits = (qmc.Sobol(dimensions, bits=30, rng=rng).random_base2(power).T * 2**30).astype(np.int64)
-    shifted = digits[:, None, :] ^ rng.integers(2**30, size=(dimensions, SHIFTS, 1))
-    z = special.ndtri((shifted.reshape(dimensions, -1) + 0.5) / 2**30)
+    z = special.ndtri(shifted_sobol(dimensions, 0, 2**power, power).reshape(dimensions, -1))
     # Tails a little heavier than normal keep the weights bounded; the price grows with the dimension.
     stretch = 1.6 * dimensions**0.25 + 0.6
     nodes = stretch * np.sinh(z / stretch)

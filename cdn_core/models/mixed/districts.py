@@ -4,6 +4,9 @@ With u_v = F_v(x_v | parents) and d(v) copulas on v, a district is the CDN of it
 t_v = log(u_v) / d(v). A continuous value is a value of t_v, times a Jacobian, and an ordinal value is an
 interval of t_v. That holds whether or not a district is barren, so the slides' starred copies are not needed.
 A term costs one run of the engine.
+
+Far in an upper tail log u underflows. Those points are redone in the coordinate s_v = -log(-t_v), where the
+same copulas have standard Gumbel marginals.
 """
 
 from collections import Counter
@@ -15,20 +18,18 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from cdn_core.factors.logs import log_minus_log
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.events import map_points
 from cdn_core.models.measure import log_measure
-from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal
+from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, OrdinalMarginal, levels_of
 from cdn_core.types import Array
 
 Roles: TypeAlias = Mapping[str, Role]
 """Roles of the variables themselves. In this package a `Value` of an ordinal variable is one level."""
 
 T = TypeVar("T")
-
-NEAREST_ONE = -1e-300
-"""The largest log u that stands for a finite x. A normal CDF gets there 37 standard deviations out."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,43 @@ class District:
         names = list(self.marginals if members is None else members)
         if len(names) == 1:
             return log_marginal(self.marginals[names[0]], roles[names[0]], inputs)
-        unit_roles, log_jacobian = self.unit_roles({name: roles[name] for name in names}, inputs)
-        return log_jacobian + log_measure(self.copulas, unit_roles)
+        own = {name: roles[name] for name in names}
+        unit_roles, log_jacobian = self.unit_roles(own, inputs)
+        term = log_jacobian + log_measure(self.copulas, unit_roles)
+        far = self.out_of_reach(own, unit_roles)
+        if far.any():
+            term, far = np.array(term), np.broadcast_to(far, np.shape(term))
+
+            def at_far(field: Array) -> Array:
+                return np.broadcast_to(field, far.shape)[far]
+
+            term[far] = self._far_term(map_points(own, at_far), {v: at_far(x) for v, x in inputs.items()})
+        return term
+
+    def out_of_reach(self, roles: Roles, unit_roles: Roles) -> Array:
+        """Where some member's role has an end so high that `unit_roles` could not tell it from the top."""
+        far = np.array(False)
+        for name, role in roles.items():
+            levels = levels_of(self.marginals[name])
+            top, own = (len(levels) - 1, ends(role)) if levels else (np.inf, role.arrays)
+            for end, t in zip(reversed(own), reversed(unit_roles[name].arrays), strict=False):
+                if (at_one := t >= NEAREST_ONE / self.degrees[name]).any():
+                    far = far | (at_one & (end < top))
+        return far
+
+    def _far_term(self, roles: Roles, inputs: Inputs) -> Array:
+        """`log_term` in Gumbel coordinates."""
+        from scipy import stats  # slow to import, and seldom needed
+
+        from cdn_core.factors.copula import Copula
+
+        found = {v: _far_role(self.marginals[v], role, inputs, self.degrees[v]) for v, role in roles.items()}
+        copulas = [
+            Copula(one.variables, one.family, one.theta, [stats.gumbel_r()] * len(one.variables))
+            for one in self.copulas
+        ]
+        log_jacobian = sum(log for _, log in found.values())
+        return log_jacobian + log_measure(copulas, {name: role for name, (role, _) in found.items()})
 
     def unit_roles(self, roles: Roles, inputs: Inputs) -> tuple[dict[str, Role], Array]:
         """Some members' roles in the copulas' coordinates, and the log of the Jacobian."""
@@ -141,6 +177,23 @@ def copula_roles(
             share = marginal.log_pdf(np.asarray(rows[name]), rows)
         log_rest = log_rest + share
     return roles, log_rest
+
+
+def _far_role(marginal: Marginal, role: Role, inputs: Inputs, degree: int) -> tuple[Role, Array]:
+    """The role of s = -log(-log(u) / degree), and the log of ds/dx if that is a value."""
+
+    def coordinate(x: Array) -> Array:
+        log_u, log_v = marginal.log_cdf(x, inputs), marginal.log_mass(x, np.inf, inputs)
+        with np.errstate(all="ignore"):
+            return np.log(degree) - log_minus_log(log_u, log_v)
+
+    if not isinstance(role, Value) or isinstance(marginal, OrdinalMarginal):
+        high = coordinate(ends(role)[1])
+        return AtMost(high) if isinstance(role, AtMost) else Interval(
+            coordinate(ends(role)[0]), high
+        ), np.zeros(())
+    s = coordinate(role.x)
+    return Value(s), marginal.log_pdf(role.x, inputs) - marginal.log_cdf(role.x, inputs) + s - np.log(degree)
 
 
 def _unit_role(marginal: Marginal, role: Role, inputs: Inputs, degree: int) -> tuple[Role, Array]:

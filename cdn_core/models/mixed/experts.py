@@ -6,7 +6,7 @@ exp(gate_intercept_k + gate_weights_k . p). A quantile takes a few bracketed New
 
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from cdn_core.errors import ModelError
 from cdn_core.factors.logs import log_add
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array
 from cdn_core.models.mixed.linear_gaussian import weight_parameters
-from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term, log_normal_mass, log_normal_pdf
+from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_mass, log_normal_pdf
 from cdn_core.types import Array
 
 _MOST_STEPS = 200
@@ -63,10 +63,20 @@ class Experts(Marginal):
 
     def experts(self, inputs: Inputs) -> list[tuple[Array, Array, float]]:
         """Each expert's log share, mean and scale, given the parents."""
-        gates = self._lines(self.gate_intercepts, self.gate_weights, inputs)
-        total = _log_sum(gates)
-        means = self._lines(self.intercepts, self.weights, inputs)
-        return list(zip([gate - total for gate in gates], means, self.scales, strict=True))
+        gates, means = self._lines(inputs)
+        gates -= np.log(np.exp(gates).sum(axis=0))
+        return list(zip(gates, means, self.scales, strict=True))
+
+    def drawn(self, z: Array, log_u: Array, inputs: Inputs) -> Array:
+        """A draw from the expert that u picks, with the standard normal noise ``z``: no root is sought."""
+        gates, means = self._lines(inputs)
+        odds = np.exp(gates, out=gates)
+        left = np.exp(log_u) * odds.sum(axis=0)
+        x = means[0] + self.scales[0] * z
+        for k in range(1, len(self.scales)):
+            left = left - odds[k - 1]
+            x = np.where(left > 0, means[k] + self.scales[k] * z, x)
+        return x
 
     def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
         return _log_pdf(np.asarray(x), self.experts(inputs))
@@ -83,13 +93,15 @@ class Experts(Marginal):
             for share, mean, scale in self.experts(inputs)
         )
 
-    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        z = special.ndtri_exp(log_u)
+    def at_score(self, z: Array, inputs: Inputs) -> Array:
         # Upper quantiles are the lower ones of the mirror image, where the CDF keeps its digits.
         side = np.where(z > 0, -1.0, 1.0)
         mirrored = [(share, side * mean, scale) for share, mean, scale in self.experts(inputs)]
         lower = _lower_quantile(np.where(np.isfinite(z), -np.abs(z), 0.0), mirrored)
         return np.where(np.isfinite(z), side * lower, z)
+
+    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
+        return self.at_score(special.ndtri_exp(log_u), inputs)
 
     def parameters(self) -> tuple[Parameter, ...]:
         found = []
@@ -110,8 +122,21 @@ class Experts(Marginal):
         weights, gate_weights = (half.tolist() for half in np.hsplit(rows[:, 3:], [len(self.parents)]))
         return Experts(self.parents, intercepts, weights, scales, gate_intercepts, gate_weights)
 
-    def _lines(self, starts: Sequence[float], rows: Sequence[Sequence[float]], inputs: Inputs) -> list[Array]:
-        return [a + linear_term(self.parents, row, inputs) for a, row in zip(starts, rows, strict=True)]
+    @cached_property
+    def _coefficients(self) -> Array:
+        """A row for each gate and then each mean: the intercept, then the weights."""
+        lines = zip(
+            (*self.gate_intercepts, *self.intercepts), (*self.gate_weights, *self.weights), strict=True
+        )
+        return np.array([(start, *row) for start, row in lines])
+
+    def _lines(self, inputs: Inputs) -> tuple[Array, Array]:
+        """The gates, less the largest, and the means; the experts run along a new first axis."""
+        design = np.array(np.broadcast_arrays(1.0, *(inputs[name] for name in self.parents)), dtype=float)
+        lines = self._coefficients @ design.reshape(len(design), -1)
+        gates, means = lines.reshape(2, len(self.scales), *design.shape[1:])
+        gates -= gates.max(axis=0)
+        return gates, means
 
 
 def _log_sum(terms: Iterable[Array]) -> Array:

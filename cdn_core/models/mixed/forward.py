@@ -14,9 +14,9 @@ from scipy import special
 from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.cubature import Integrand
-from cdn_core.models.mixed.districts import NEAREST_ONE, District, Roles, degrees, ends, mapped
+from cdn_core.models.mixed.districts import District, Roles, degrees, ends, mapped
 from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal, log_normal_pdf
+from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, OrdinalMarginal, log_normal_pdf
 from cdn_core.models.mixed.question import Question
 from cdn_core.types import Array
 
@@ -58,7 +58,12 @@ def drawn_within(marginal: Marginal, role: Role, inputs: Inputs, eta: Array) -> 
     """A value inside a range for each standard normal ``eta``, and the log probability of the range."""
     low, high = ends(role)
     log_mass = marginal.log_mass(low, high, inputs)
-    x = marginal.quantile(log_u_within(marginal.log_cdf(low, inputs), log_mass, eta), inputs)
+    log_u = log_u_within(marginal.log_cdf(low, inputs), log_mass, eta)
+    if (beyond := log_u >= NEAREST_ONE).any():
+        log_v = log_u_within(marginal.log_mass(high, np.inf, inputs), log_mass, -eta)
+        x = marginal.at_score(np.where(beyond, -special.ndtri_exp(log_v), special.ndtri_exp(log_u)), inputs)
+    else:
+        x = marginal.quantile(log_u, inputs)
     first = low + 1 if isinstance(marginal, OrdinalMarginal) else np.nextafter(low, np.inf)
     # An impossible range has no weight, but its value must still be one that children can read.
     return np.where(log_mass > -np.inf, np.clip(x, first, high), 0), log_mass
@@ -105,7 +110,10 @@ class Forward:
         return draw_log_u(self.coupled, [copula for d in touched for copula in d.copulas], n, rng)
 
     def run(self, roles: Roles, noise: Array, log_u: Mapping[str, Array]) -> tuple[dict[str, Array], Array]:
-        """The values of the fixed and open variables, and the log weight, for this noise."""
+        """The values of the fixed and open variables, and the log weight, for this noise.
+
+        ``log_u`` holds the coupled variables, and any other mixtures that are to pick an expert by it.
+        """
         values = {name: role.x for name, role in roles.items() if isinstance(role, Value)}
         log_weight, rows = np.zeros(noise.shape[1:]), iter(noise)
         for name in self.open:
@@ -118,10 +126,10 @@ class Forward:
                 log_weight = log_weight + log_ratio
             elif name in self.coupled:
                 values[name] = marginal.quantile(log_u[name], values)
+            elif name in log_u and isinstance(marginal, Experts):
+                values[name] = marginal.drawn(next(rows), log_u[name], values)
             else:
-                values[name] = marginal.quantile(
-                    np.minimum(special.log_ndtr(next(rows)), NEAREST_ONE), values
-                )
+                values[name] = marginal.at_score(next(rows), values)
         filled = {**roles, **{name: Value(values[name]) for name in self.open}}
         for district in self.districts:
             log_weight = log_weight + self._log_ratio(district, filled)

@@ -34,10 +34,10 @@ def by_interpolation(
     continuous variable, the distance between nodes past which a narrow peak could go unseen. ``noisy`` says
     that a full evaluation is too dear to repeat, so the trials alone choose the nodes.
     """
-    axes = _plot_axes(roles, shape, widest_steps) if np.prod(shape) > _SMALL_BATCH else {}
+    axes = plot_axes(roles, shape, widest_steps) if np.prod(shape) > _SMALL_BATCH else {}
     intervals = _FIRST_INTERVALS
-    while nodes := _all_nodes(axes, intervals):
-        coarse, places = _thinned(roles, nodes), {axis: axes[axis][0][at] for axis, at in nodes.items()}
+    while nodes := all_nodes(axes, intervals):
+        coarse, places = thinned(roles, nodes), {axis: axes[axis][0][at] for axis, at in nodes.items()}
         value, error = evaluate(coarse, True)
         if not np.isfinite(value).all():
             break
@@ -73,7 +73,7 @@ def _filled(value: Array, error: Array, axes: _Axes, nodes: Mapping[int, Array])
     return value, error
 
 
-def _plot_axes(roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float]) -> _Axes:
+def plot_axes(roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float]) -> _Axes:
     """The axes along which nothing changes but one continuous coordinate, with its rising points."""
     found = {}
     fields = [(name, field) for name, role in roles.items() for field in role.arrays if field.ndim]
@@ -89,7 +89,7 @@ def _plot_axes(roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, 
     return found
 
 
-def _all_nodes(axes: _Axes, intervals: int) -> dict[int, Array]:
+def all_nodes(axes: _Axes, intervals: int) -> dict[int, Array]:
     """The nodes of each axis that is worth thinning, which one of just two points is not."""
     nodes = {axis: _nodes(points, intervals, step) for axis, (points, step) in axes.items()}
     return {axis: chosen for axis, chosen in nodes.items() if 4 < 2 * len(chosen) <= len(axes[axis][0]) + 2}
@@ -105,7 +105,9 @@ def _nodes(points: Array, intervals: int, widest_step: float) -> Array:
     return np.arange(len(points))
 
 
-def _thinned(roles: Roles, nodes: Mapping[int, Array]) -> Roles:
+def thinned(roles: Roles, nodes: Mapping[int, Array]) -> Roles:
+    """The roles at just these nodes of each axis."""
+
     def thin(field: Array) -> Array:
         for axis, chosen in nodes.items():
             field = field.take(chosen, axis) if field.shape[axis] > 1 else field

@@ -4,11 +4,13 @@
 2. Otherwise likelihood weighting of the whole question.
 3. Points that come out poorly, as in far tails, are tried again by the other route.
 
+A plot that would need simulation is made by one `sweep` instead, unless that finds too little of its mass.
+
 A batch shares one budget of nodes, so a point asked alone is answered more accurately than in a crowd.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
@@ -24,12 +26,13 @@ from cdn_core.models.mixed.cubature import LATTICE_DIMENSIONS, log_expectation
 from cdn_core.models.mixed.districts import Roles, log_marginal, mapped
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.forward import Forward, simulation_of
-from cdn_core.models.mixed.grid import by_interpolation
+from cdn_core.models.mixed.grid import by_interpolation, plot_axes
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import levels_of
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.question import Network, Question
 from cdn_core.models.mixed.summation import Summation
+from cdn_core.models.mixed.sweep import sweep
 from cdn_core.types import Array
 
 _Route: TypeAlias = Callable[[Roles, int, float], tuple[Array, Array]]
@@ -43,6 +46,9 @@ _CHEAP = 2**10
 _FEW_DIMENSIONS = 40
 _COARSE_GRID = 17**2
 _POOR = 0.25
+_HOPELESS = 1.0
+_PLOT_POINTS = 32
+_LARGEST_SWEEP = 2**18
 
 
 def log_event(network: Network, event: Roles, share: float = 1.0) -> Array:
@@ -64,12 +70,43 @@ def log_event(network: Network, event: Roles, share: float = 1.0) -> Array:
     if not plan.dimensions and affordable(plan, math.prod(batch)):
         value = np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
         return Approximate(value, error) if error else value
-    noisy = plan.dimensions > LATTICE_DIMENSIONS or not affordable(plan, _COARSE_GRID)
-    evaluate = partial(_approximate, question, plan, share)
-    value, own_error = by_interpolation(evaluate, roles, batch, _steps(question), noisy)
+    value, own_error = _numerically(question, plan, share, roles)
     return Approximate(
         np.where(possible, value, -np.inf) + np.zeros(shape), np.where(possible, own_error + error, 0.0)
     )
+
+
+def _numerically(question: Question, plan: Summation, share: float, roles: Roles) -> tuple[Array, Array]:
+    batch, steps = batch_of(roles), _steps(question)
+    noisy = plan.dimensions > LATTICE_DIMENSIONS or not affordable(plan, _COARSE_GRID)
+    evaluate = partial(_approximate, question, plan, share)
+    if _worth_a_sweep(plan, roles, steps) and (found := sweep(question, roles, batch, steps, share)):
+        value, error = found
+        if error.flat[value.argmax()] < _HOPELESS:
+            poor = error > _HOPELESS
+            if poor.any() and value.size == max(
+                batch
+            ):  # a curve has few enough points to seek each one's mass
+                again, again_error = evaluate(mapped(roles, lambda field: field[poor]), True)
+                better = again_error < error[poor]
+                value[poor] = np.where(better, again, value[poor])
+                error[poor] = np.where(better, again_error, error[poor])
+            return value, error
+    return by_interpolation(evaluate, roles, batch, steps, noisy)
+
+
+def _worth_a_sweep(plan: Summation, roles: Roles, steps: Mapping[str, float]) -> bool:
+    """Whether the points are a curve or a surface to plot, and neither closed form nor lattice serves."""
+    batch = batch_of(roles)
+    axes = [axis for axis, length in enumerate(batch) if length > 1]
+    plotted = plot_axes(roles, batch, steps)
+    if len(axes) > 2 or not any(batch[axis] >= _PLOT_POINTS for axis in plotted):
+        return False
+    if math.prod(batch) > _LARGEST_SWEEP:
+        return False
+    if not affordable(plan, min(math.prod(batch), _COARSE_GRID)):
+        return True
+    return plan.dimensions + len(axes) > 3 and not (plan.gaussian and plan.cost <= _CHEAP)
 
 
 def may_be_impossible(network: Network, event: Roles) -> bool:

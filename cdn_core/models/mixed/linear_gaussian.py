@@ -55,7 +55,10 @@ class LinearGaussian(Marginal):
         return log_normal_mass(self.score(low, inputs), self.score(high, inputs))
 
     def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        return self.mean(inputs) + self.scale * special.ndtri_exp(log_u)
+        return self.at_score(special.ndtri_exp(log_u), inputs)
+
+    def at_score(self, z: Array, inputs: Inputs) -> Array:
+        return self.mean(inputs) + self.scale * z
 
     def parameters(self) -> tuple[Parameter, ...]:
         return (

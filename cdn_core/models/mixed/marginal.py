@@ -12,6 +12,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.normal import univariate
@@ -19,6 +20,9 @@ from cdn_core.factors.parameters import Parameter
 from cdn_core.types import Array
 
 Inputs: TypeAlias = Mapping[str, Any]
+
+NEAREST_ONE = -1e-300
+"""The largest log u that stands for a finite x. A normal CDF gets there 37 standard deviations out."""
 
 
 class Marginal(ABC):
@@ -41,6 +45,10 @@ class Marginal(ABC):
     @abstractmethod
     def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
         """The least x whose `log_cdf` reaches ``log_u``."""
+
+    def at_score(self, z: Array, inputs: Inputs) -> Array:
+        """The `quantile` at the standard normal CDF of ``z``, which reaches further up than log u can."""
+        return self.quantile(np.minimum(special.log_ndtr(z), NEAREST_ONE), inputs)
 
     @abstractmethod
     def parameters(self) -> tuple[Parameter, ...]:

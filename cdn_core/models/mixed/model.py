@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.roles import AtMost
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.names import require_known
 from cdn_core.graphs.phrases import in_words
-from cdn_core.models.events import Event, LogEvent, require_possible
+from cdn_core.models.approximate import broadcast, difference
+from cdn_core.models.events import Event, LogEvent, batch_of, require_possible
 from cdn_core.models.mixed import inference
 from cdn_core.models.mixed.copulas import covering
 from cdn_core.models.mixed.defaults import completed
@@ -113,6 +115,20 @@ class MixedCDN(Model):
         if inference.may_be_impossible(far, condition):
             require_possible(inference.log_event(far, condition), condition, self.levels)
         return partial(inference.log_event, near)
+
+    def log_conditional_cdfs(self, event: Event) -> dict[str, Array]:
+        """If no ancestor is left open, each conditional needs only the districts that read its variable."""
+        question, shape = self.network.question(event), batch_of(event)
+        if question.open or not np.isfinite(np.asarray(self.log_event(event))).all():
+            return super().log_conditional_cdfs(event)
+        found = {}
+        for name, near in self.network.neighbourhoods(question).items():
+            read = {v for member, one in near.marginals.items() for v in (member, *one.parents)}
+            condition = {v: event[v] for v in sorted(read - {name})}
+            below = inference.log_event(near, {**condition, name: AtMost(event[name].arrays[-1])})
+            logs = difference(below, inference.log_event(near, condition))
+            found[name] = broadcast(logs, shape)
+        return {name: found[name] for name in event}
 
     def inverse_cdf(self, log_event: LogEvent, name: str, q: Array, condition: Event) -> Array:
         """Quantiles given a possible condition. If a continuous CDF is `Approximate`, so are they."""

@@ -53,7 +53,10 @@ class OrderedProbit(OrdinalMarginal):
         return log_normal_mass(self.score(low, inputs), self.score(high, inputs))
 
     def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        latent = special.ndtri_exp(log_u) + linear_term(self.parents, self.weights, inputs)
+        return self.at_score(special.ndtri_exp(log_u), inputs)
+
+    def at_score(self, z: Array, inputs: Inputs) -> Array:
+        latent = z + linear_term(self.parents, self.weights, inputs)
         return np.asarray(np.searchsorted(self.cutpoints, latent))
 
     def parameters(self) -> tuple[Parameter, ...]:

@@ -5,7 +5,8 @@ need its value and the event does not fix it: it is unobserved, or only known to
 variables are summed or integrated over; a range on a childless variable goes to the engine as it is.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,9 +51,21 @@ class Network:
 
     def parts(self, question: Question) -> list["Network"]:
         """Split a question's variables into parts whose terms share no open variable."""
-        unfixed, turn = set(question.open), {name: place for place, name in enumerate(question.marginals)}
-        found = []
-        for districts in linked(question.districts, lambda district: unfixed.intersection(district.scope)):
+        unfixed = set(question.open)
+        return self._of(question, linked(question.districts, lambda one: unfixed.intersection(one.scope)))
+
+    def neighbourhoods(self, question: Question) -> dict[str, "Network"]:
+        """For each of a question's variables, the districts that hold it or a child of it."""
+        reading = defaultdict(list)
+        for district in question.districts:
+            for name in district.scope:
+                reading[name].append(district)
+        return dict(zip(reading, self._of(question, reading.values()), strict=True))
+
+    def _of(self, question: Question, groups: Iterable[Sequence[District]]) -> list["Network"]:
+        """A network for each group of the question's districts."""
+        turn, found = {name: place for place, name in enumerate(question.marginals)}, []
+        for districts in groups:
             members = sorted((name for one in districts for name in one.marginals), key=turn.__getitem__)
             copulas = [copula for district in districts for copula in district.copulas]
             found.append(Network({name: self.marginals[name] for name in members}, copulas, self.levels))

@@ -19,11 +19,12 @@ from cdn_core.models.events import Event, batch_of
 from cdn_core.models.inversion import invert
 from cdn_core.models.measure import log_measure
 from cdn_core.models.mixed.cubature import effective_size
-from cdn_core.models.mixed.districts import NEAREST_ONE, District, districts_of, ends
+from cdn_core.models.mixed.districts import District, districts_of, ends
 from cdn_core.models.mixed.forward import draw_log_u, inverted
 from cdn_core.models.mixed.gaussian_integral import GaussianIntegral
 from cdn_core.models.mixed.inference import is_exact, log_event
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import NEAREST_ONE
 from cdn_core.models.mixed.particles import particles
 from cdn_core.models.mixed.question import Network, Question
 from cdn_core.types import Array
@@ -142,6 +143,13 @@ def _other_log_u(
             log_u |= draw_log_u(others, district.copulas, n, rng)
         elif others:
             roles = district.unit_roles(known, values)[0]
+            # Frank and Clayton copulas have settled long before u is that near 1.
+            unsettled = any(copula.family in ("gaussian", "gumbel") for copula in district.copulas)
+            if unsettled and district.out_of_reach(known, roles).any():
+                raise QueryError(
+                    f"{others[0]} cannot be sampled given a variable of its district that is over 37 "
+                    "standard deviations above its mean. Densities and probabilities can still be asked."
+                )
             drawn = _unit_draws(district, others, roles, n, rng)
             log_u |= {name: np.minimum(drawn[name] * district.degrees[name], NEAREST_ONE) for name in others}
     return log_u
