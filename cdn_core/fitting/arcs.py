@@ -143,7 +143,7 @@ class ArcSearch:
         uniforms = self._uniforms(fits, pairs)
         copulas = [first_guess(uniforms, pair, self.families[0]) for pair in pairs]
         for index in range(len(copulas)):
-            copulas[index] = best_copula(uniforms, copulas, index, self.families, self.tick, _TOLERANCE)[0]
+            copulas[index] = self._best_copula(uniforms, copulas, index)
         found = self._thinned(self._scored(fits, copulas, names))
         return found if found.score > rival.score + _PREFER_ARROWS else rival
 
@@ -153,10 +153,11 @@ class ArcSearch:
         # The new arc dilutes its neighbours, whose best families may change with that.
         for index in reversed(range(len(copulas))):
             if not set(pair).isdisjoint(copulas[index].variables):
-                copulas[index] = best_copula(uniforms, copulas, index, self.families, self.tick, _TOLERANCE)[
-                    0
-                ]
+                copulas[index] = self._best_copula(uniforms, copulas, index)
         return self._scored(fits, copulas, pair)
+
+    def _best_copula(self, uniforms: Uniforms, copulas: Sequence[UnitCopula], index: int) -> UnitCopula:
+        return best_copula(uniforms, copulas, index, self.families, self.tick, _TOLERANCE)[0]
 
     def _scored(self, fits: Fits, copulas: Sequence[UnitCopula], around: Sequence[str]) -> Network:
         """The network, once the copulas on the variables `around` have been refitted."""

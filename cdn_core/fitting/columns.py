@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +21,7 @@ from cdn_core.types import Array
 
 MOST_NUMERIC_LEVELS = 12
 MOST_LEVELS = 50
+_RARE_SHARE = 0.02  # a level this rare, or seen only once, suggests that others were missed
 
 Levels: TypeAlias = Mapping[Any, Sequence[Any] | None]
 """Overrides by column: its levels from lowest to highest, or None for a continuous column."""
@@ -53,18 +54,22 @@ class Column:
         allowed, and get a small positive probability.
     problem
         Why the column cannot be used as it is; empty if it can.
+    open_levels
+        Those of its guessed levels that take in new values when other rows are scored; see `unseen`.
     """
 
     source: Hashable
     variable: str | None
     levels: tuple[str, ...] | None = None
     problem: str = ""
+    open_levels: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         if self.levels is None:
             return
         names = tuple(level_name(level) for level in self.levels)
         object.__setattr__(self, "levels", names)
+        object.__setattr__(self, "open_levels", tuple(name for name in self.open_levels if name in names))
         if not 2 <= len(names) <= MOST_LEVELS or len(set(names)) < len(names):
             raise DataError(
                 f"Column {self.source!r} needs 2 to {MOST_LEVELS} different levels to be ordinal, "
@@ -86,10 +91,20 @@ def level_name(value: Any) -> str:
     return str(value).strip()
 
 
+def level_values(levels: Sequence[str]) -> Array | None:
+    """The truth values or numbers that `level_name` gives these names; None if they are text."""
+    if set(levels) == {"False", "True"}:
+        return np.array(levels) == "True"
+    numbers = pd.to_numeric(pd.Series(levels), errors="coerce")
+    return numbers.to_numpy() if list(map(level_name, numbers.dropna())) == list(levels) else None
+
+
 def as_frame(table: Any) -> pd.DataFrame:
-    """A data frame with rows and distinct column labels, from a frame or a mapping of columns."""
-    if not isinstance(table, pd.DataFrame | Mapping):
-        raise DataError(f"The data must be a DataFrame or a mapping of columns, got {type(table).__name__}.")
+    """A data frame with rows and distinct column labels, from a frame, a matrix or a mapping of columns."""
+    if not isinstance(table, pd.DataFrame | Mapping | np.ndarray):
+        raise DataError(
+            f"The data must be a DataFrame, a mapping of columns or an array, got {type(table).__name__}."
+        )
     try:
         frame = pd.DataFrame(table)
     except ValueError as error:
@@ -124,8 +139,11 @@ def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Co
             columns.append(Column(label, name, None if given is None else tuple(given)))
         elif problem := _problem(cells):
             columns.append(Column(label, None, problem=problem))
+        elif _looks_ordinal(cells):
+            guessed = levels_of(cells)
+            columns.append(Column(label, name, guessed, open_levels=_open_levels(cells, guessed)))
         else:
-            columns.append(Column(label, name, levels_of(cells) if _looks_ordinal(cells) else None))
+            columns.append(Column(label, name))
     return tuple(columns)
 
 
@@ -138,8 +156,10 @@ def levels_of(cells: pd.Series) -> tuple[str, ...]:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return tuple(level_name(level) for level in cells.cat.categories)
     distinct = cells.dropna().drop_duplicates()
+    if _is_boolean(distinct):
+        return ("False", "True")
     numbers = as_numbers(distinct)
-    if pd.api.types.infer_dtype(distinct) != "boolean" and not np.isnan(numbers).any():
+    if not np.isnan(numbers).any():
         return tuple(dict.fromkeys(map(level_name, _filled(np.unique(numbers)))))
     names = list(dict.fromkeys(map(level_name, distinct)))
     for scale in (text.split("|") for text in _SCALES):
@@ -203,6 +223,8 @@ def _problem(cells: pd.Series) -> str:
     distinct = present.nunique()
     if isinstance(cells.dtype, pd.CategoricalDtype):
         distinct = len(cells.cat.categories)
+    elif _is_boolean(present):
+        return ""
     elif cells.dtype.kind in "mMc":
         return "holds dates, durations or complex numbers; convert them to real numbers"
     elif not (is_text := np.isnan(as_numbers(present))).any():
@@ -220,10 +242,24 @@ def _problem(cells: pd.Series) -> str:
 
 def _looks_ordinal(cells: pd.Series) -> bool:
     numbers = as_numbers(cells.dropna())
-    if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b" or np.isnan(numbers).any():
+    if isinstance(cells.dtype, pd.CategoricalDtype) or _is_boolean(cells) or np.isnan(numbers).any():
         return True
     distinct = len(np.unique(numbers))
     return distinct <= min(MOST_NUMERIC_LEVELS, len(numbers) / 2) and bool(np.isfinite(numbers).all())
+
+
+def _is_boolean(cells: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(cells) == "boolean"
+
+
+def _open_levels(cells: pd.Series, levels: tuple[str, ...]) -> tuple[str, ...]:
+    """Every level of a numeric scale, or the rarest text if it is rare. Other types list all theirs."""
+    if isinstance(cells.dtype, pd.CategoricalDtype) or _is_boolean(cells):
+        return ()
+    if not np.isnan(as_numbers(pd.Series(levels))).any():
+        return levels
+    counts = cells.value_counts()
+    return (level_name(counts.idxmin()),) if counts.min() <= max(1, _RARE_SHARE * counts.sum()) else ()
 
 
 def _filled(numbers: Array) -> Array:

@@ -6,17 +6,20 @@ They compare equal to the plain model with the same parameters. Editing or savin
 from dataclasses import replace
 from typing import Any, Self, Unpack
 
+import numpy as np
 import pandas as pd
 
+from cdn_core.fitting.columns import as_frame, level_values
 from cdn_core.fitting.dataset import encode
 from cdn_core.fitting.report import Report
 from cdn_core.fitting.rows import row_log_likelihood
 from cdn_core.fitting.ticker import Ticker
+from cdn_core.fitting.unseen import pooled
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Points
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.model import Conditions, Model
-from cdn_core.types import Array, Progress
+from cdn_core.types import Array, Progress, Seed
 
 
 class Fitted(Model):
@@ -31,19 +34,37 @@ class Fitted(Model):
 
     def score(self, frame: pd.DataFrame, progress: Progress | None = None) -> Array:
         """Each row's log-likelihood. The table is read as in fitting, and missing values are marginalised."""
-        return row_log_likelihood(self, encode(frame, self.report.columns), Ticker(progress))
+        columns = self.report.columns
+        return row_log_likelihood(self, encode(pooled(frame, columns), columns), Ticker(progress))
 
     def logpdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
         """As for any model, except that a table of whole rows may have other columns and missing values.
 
-        Its columns may be named after the variables, or else as in the table that was fitted.
+        Its columns may be named after the variables, or else as in the table that was fitted. A level that
+        the fit never saw is pooled with one that it did, with a warning; see `cdn_core.fitting.unseen`.
         """
+        if isinstance(x, np.ndarray) and x.ndim == 2:
+            x = as_frame(x)
         if isinstance(x, pd.DataFrame) and len(x) and given is None and not conditions:
             fitted = self.report.columns
             for columns in ([replace(column, source=column.variable) for column in fitted], fitted):
                 if all(column.source in x.columns for column in columns):
-                    return row_log_likelihood(self, encode(x, columns), Ticker())
+                    return row_log_likelihood(self, encode(pooled(x, columns), columns), Ticker())
         return super().logpdf(x, given, **conditions)
+
+    def sample(
+        self, n: int, rng: Seed = None, given: Points | None = None, **conditions: Unpack[Conditions]
+    ) -> pd.DataFrame:
+        """As for any model, but numbers, truth values and integer labels are as the table had them."""
+        frame = super().sample(n, rng, given, **conditions)
+        for name, levels in self.levels.items():
+            if (
+                isinstance(frame[name].dtype, pd.CategoricalDtype)
+                and (values := level_values(levels)) is not None
+            ):
+                frame[name] = values[frame[name].cat.codes]
+        labels = {c.variable: c.source for c in self.report.columns if str(c.source) == c.variable}
+        return frame.rename(columns=labels)
 
 
 class FittedCDN(Fitted, CDN):

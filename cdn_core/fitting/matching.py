@@ -47,7 +47,12 @@ def default_columns(
     suggested = suggest_columns(graph_or_model, frame, levels)
     for column in suggested:
         if column.variable and column.problem:
-            raise DataError(f"Column {column.source!r} {column.problem}, so it cannot be modelled.")
+            hint = (
+                " If it has other levels, declare them with levels=."
+                if column.problem == "is constant"
+                else ""
+            )
+            raise DataError(f"Column {column.source!r} {column.problem}, so it cannot be modelled.{hint}")
     return suggested
 
 
@@ -63,5 +68,5 @@ def _as_in_model(column: Column, cells: pd.Series, levels: tuple[str, ...] | Non
         numeric = not np.isnan(as_numbers(present)).any()
         return replace(column, levels=None) if numeric else column
     if len(present) and None not in level_places(present.unique(), levels):
-        return replace(column, levels=levels, problem="")
+        return replace(column, levels=levels, problem="", open_levels=())
     return column

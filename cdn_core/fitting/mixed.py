@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.climb import Outcome, worst_of
@@ -90,7 +91,9 @@ def assemble(
     outcomes = [Outcome(not slow, f"The marginal of {listed(slow)} was still improving at the step limit.")]
     outcome = worst_of([*(district.copulas.outcome for district in districts), *outcomes])
     method = lead + "Marginals were fitted under weak priors"
-    method += ", then copulas by maximum likelihood." if copulas else "."
+    method += ", then copulas by maximum likelihood" if copulas else ""
+    ordinal = any(name in rows.data.levels for copula in copulas for name in copula.variables)
+    method += ", with one imaginary row for each pair that has levels." if ordinal else "."
     if wide := [next(iter(d.marginals)) for d in districts if d.copulas.composite]:
         method += f" The district of {listed(wide)} used the pairwise composite likelihood."
     if joint := [next(iter(d.marginals)) for d in districts if d.joint]:
@@ -129,9 +132,7 @@ def _fit_district(
 
     def second_stage(fits: dict[str, MarginalFit]) -> CopulaFit:
         uniforms = uniforms_of(fits, data)
-        start = max((pairwise_fit(uniforms, cover, families, tick) for cover in covers), key=lambda f: f[1])[
-            0
-        ]
+        start, _ = max((pairwise_fit(uniforms, cover, families, tick) for cover in covers), key=itemgetter(1))
         return finished(uniforms, start, settings.method == "composite", tick)
 
     copulas = second_stage(marginals)
@@ -157,10 +158,10 @@ def _fit_district(
 
 def _covers(graph: ADMG, members: tuple[str, ...]) -> list[list[UnitCopula]]:
     """One copula for each edge, and, if that differs, one for each maximal clique."""
-    covers = [[edge for edge in graph.bidirected if edge[0] in members]]
+    covers: list[Sequence[Sequence[str]]] = [[edge for edge in graph.bidirected if edge[0] in members]]
     cliques = cliques_among(members, graph)
     if 2 < max(map(len, cliques)) <= _LARGEST_CHOSEN_CLIQUE:
-        covers.append(cliques)  # type: ignore[arg-type]
+        covers.append(cliques)
     return [[UnitCopula(scope) for scope in cover] for cover in covers]
 
 

@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from cdn_core.factors.normal.univariate import LOG_ROOT_TWO_PI
 from cdn_core.types import Array
 
 FIRST_PRECISION = 4.0
@@ -21,7 +22,6 @@ _INTERCEPT_PRECISION = 0.25
 _SCALE_ROWS = 1.0  # each expert sees this many imaginary rows...
 _SCALE_SHARE = 0.02  # ...with this share of the pooled residual variance
 _REVIEW = 4  # steps between updates of the precisions and of the gates' Hessian
-_LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,7 +210,7 @@ def expect(mixture: Mixture, y: Array, design: Array) -> Expectation:
     shares *= -0.5
     shares += gating
     shares -= mixture.log_scales[:, None]
-    log_likelihood = _normalise(shares) - _normalise(gating) - len(y) * _LOG_ROOT_TWO_PI
+    log_likelihood = _normalise(shares) - _normalise(gating) - len(y) * LOG_ROOT_TWO_PI
     return Expectation(errors, gating, shares, log_likelihood)
 
 
