@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
+from cdn_core.factors.logs import softplus
 from cdn_core.ranking.learning.preferences import Preferences
 from cdn_core.types import Array
 
@@ -24,7 +25,7 @@ _SURE = 30.0
 def bradley_terry(margins: Array, preferences: Preferences) -> tuple[float, Array]:
     """One logistic function a preference (eq. 5.21): the disconnected CDN."""
     weight = (1 / (preferences.sizes * len(preferences.sizes)))[preferences.group]
-    return float(weight @ _softplus(-margins)), -weight * expit(-margins)
+    return float(weight @ softplus(-margins)), -weight * expit(-margins)
 
 
 def plackett_luce(margins: Array, preferences: Preferences) -> tuple[float, Array]:
@@ -58,11 +59,11 @@ def all_pairs(margins: Array, preferences: Preferences) -> tuple[float, Array]:
     histogram = counts.reshape(len(sizes), len(nodes))
 
     lone = (sizes == 1)[:, None]
-    kernel = np.logaddexp(_softplus(-nodes)[:, None], -nodes)
+    kernel = np.logaddexp(softplus(-nodes)[:, None], -nodes)
     with_all, with_itself = histogram @ kernel, np.diagonal(kernel)
     # A lone preference has no partner, and keeps its logistic function.
-    value = np.where(lone, _softplus(-nodes), (with_all - with_itself) / 2)
-    by_count = np.where(lone, _softplus(-nodes), with_all - with_itself / 2)
+    value = np.where(lone, softplus(-nodes), (with_all - with_itself) / 2)
+    by_count = np.where(lone, softplus(-nodes), with_all - with_itself / 2)
     weight = 1 / (np.maximum(sizes * (sizes - 1) / 2, 1) * len(sizes))
     slope = _cubic_slope((weight[:, None] * by_count).ravel(), cell, fraction) / (nodes[1] - nodes[0])
     return float(weight @ (histogram * value).sum(axis=1)), slope * (margins < _SURE)
@@ -73,11 +74,6 @@ LOSSES: dict[str, Loss] = {
     "bradley-terry": bradley_terry,
     "plackett-luce": plackett_luce,
 }
-
-
-def _softplus(x: Array) -> Array:
-    """``log(1 + exp(x))``, at several times the speed of `numpy.logaddexp`."""
-    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
 
 
 def _grid(margins: Array) -> tuple[Array, Array, Array]:
