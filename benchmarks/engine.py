@@ -16,6 +16,7 @@ import numpy as np
 import openturns as ot
 from scipy import stats
 
+from benchmarks.reporting import header, row, seconds
 from cdn_core.engine.plan import plan
 from cdn_core.errors import TooWideError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
@@ -45,15 +46,6 @@ PEER_COPULAS = {
 }
 
 
-def seconds(job: Callable[..., Any], *arguments: Any, runs: int = 5, **keywords: Any) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        job(*arguments, **keywords)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def edges_of(shape: nx.Graph) -> list[list[int]]:
     return [list(edge) for edge in nx.convert_node_labels_to_integers(shape).edges]
 
@@ -76,15 +68,6 @@ def gaussian_network(shape: nx.Graph) -> CDN:
 def peer_network(shape: nx.Graph, factors: list[Any] | None = None) -> Any:
     factors = factors or [ot.Normal([0, 0], ot.CovarianceMatrix(cov)) for cov in covariances(shape)]
     return ot.CumulativeDistributionNetwork(factors, ot.BipartiteGraph(edges_of(shape)))
-
-
-def row(*cells: str | float) -> None:
-    texts = (c if isinstance(c, str) else format(c, ",.0f" if c >= 100 else ".3g") for c in cells)
-    print("|", " | ".join(texts), "|", flush=True)
-
-
-def header(*cells: str) -> None:
-    print("\n|", " | ".join(cells), "|\n" + "|---" * len(cells) + "|")
 
 
 def compare(name: str, ours: CDN, theirs: Any = None) -> None:

@@ -17,6 +17,7 @@ import pandas as pd
 from scipy import stats
 
 from benchmarks.fitting_data import PUBLISHED, load
+from benchmarks.reporting import header, row
 from cdn_core.fitting.selection import MOST_PARENTS
 from cdn_core.fitting.validation import CrossValidation, cross_validate
 
@@ -56,7 +57,7 @@ def full_gaussian(frame: pd.DataFrame, found: CrossValidation) -> float:
     return float(np.concatenate(logs).mean())
 
 
-def row(folder: Path, key: str, with_dag: bool, parents: int, executor: Executor | None) -> list[str]:
+def results(folder: Path, key: str, with_dag: bool, parents: int, executor: Executor | None) -> list[str]:
     """One line of the table."""
     frame, published = load(folder, key), PUBLISHED[key]
     validate = partial(cross_validate, None, frame, rng=0, executor=executor, most_parents=parents)
@@ -100,10 +101,10 @@ def main() -> None:
                 n_workers=arguments.dask, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
             )
             executor = stack.enter_context(Client(stack.enter_context(cluster))).get_executor()
-        print("| " + " | ".join(HEADER) + " |\n" + "|---" * len(HEADER) + "|")
+        header(*HEADER)
         for key in arguments.sets:
-            cells = row(arguments.data, key, arguments.dag, arguments.parents, executor)
-            print("| " + " | ".join(cells) + " |", flush=True)
+            cells = results(arguments.data, key, arguments.dag, arguments.parents, executor)
+            row(*cells)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ import pandas as pd
 from scipy import stats
 
 import cdn_core as cdn
+from benchmarks.reporting import header, row
 from cdn_core.fitting.claim_tests import check_claims
 from cdn_core.fitting.columns import infer_columns
 from cdn_core.fitting.dataset import encode
@@ -104,14 +105,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     arguments = parser.parse_args()
-    print(
-        "| Model | Rows | Value claims | At-most and min claims | Tables, after Holm | Fisher's z | Power |"
+    header(
+        "Model", "Rows", "Value claims", "At-most and min claims", "Tables, after Holm", "Fisher's z", "Power"
     )
-    print("|---" * 7 + "|")
     for title in arguments.models:
         for rows in (200, 2000):
             cells = [title, f"{rows:,}", *simulate(MODELS[title], rows, arguments.tables, arguments.seed)]
-            print("| " + " | ".join(cells) + " |", flush=True)
+            row(*cells)
 
 
 if __name__ == "__main__":

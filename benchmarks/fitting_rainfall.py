@@ -15,6 +15,7 @@ import pandas as pd
 from scipy import spatial
 
 import cdn_core as cdn
+from benchmarks.reporting import header, row
 from cdn_core.fitting.validation import cross_validate
 from cdn_core.models.graphical_gumbel import graphical_gumbel
 
@@ -48,11 +49,7 @@ def main() -> None:
         ),
     }
 
-    print(
-        "| Model | Held out | Gaussian on that graph | Parameters | CPU s a fold | Converged |\n"
-        + "|---" * 6
-        + "|"
-    )
+    header("Model", "Held out", "Gaussian on that graph", "Parameters", "CPU s a fold", "Converged")
     for title, (target, shared) in targets.items():
         found, stations = cross_validate(target, frame, rng=0, shared=shared), frame.shape[1]
         reports = [fold.model.report for fold in found.folds]
@@ -64,7 +61,7 @@ def main() -> None:
             f"{np.mean([fold.seconds for fold in found.folds]):.1f}",
             f"{sum(report.converged for report in reports)} of {len(reports)}",
         ]
-        print("| " + " | ".join(cells) + " |", flush=True)
+        row(*cells)
 
 
 if __name__ == "__main__":

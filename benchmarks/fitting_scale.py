@@ -12,6 +12,7 @@ import networkx as nx
 import numpy as np
 
 import cdn_core as cdn
+from benchmarks.reporting import header, row
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.fitting.claim_tests import check_claims
 from cdn_core.fitting.mcmc import sample_posterior
@@ -33,12 +34,12 @@ def timed(title: str, job: Callable[..., object]) -> None:
     moments = [time.process_time()]
     job(progress=lambda *_: moments.append(time.process_time()))
     moments.append(time.process_time())
-    print(f"| {title} | {moments[-1] - moments[0]:.1f} | {np.diff(moments).max():.2f} |", flush=True)
+    row(title, f"{moments[-1] - moments[0]:.1f}", f"{np.diff(moments).max():.2f}")
 
 
 def timings() -> None:
     """Each kind of work on a small and a large table."""
-    print("| Job | CPU s | Longest silence, s |\n|---|---|---|")
+    header("Job", "CPU s", "Longest silence, s")
     truth = cdn.random_model(GRAPH, rng=2)
     for rows in (1000, 100_000):
         frame = truth.sample(rows, rng=0)
@@ -55,7 +56,7 @@ def timings() -> None:
 
 def recovery(graphs: int = 20, rows: int = 2000) -> None:
     """Graphs of 7 variables, 6 arrows and 2 bidirected edges, with random parameters."""
-    print("\n| Variables | Same independences | Adjacencies found | False adjacencies |\n|---|---|---|---|")
+    header("Variables", "Same independences", "Adjacencies found", "False adjacencies")
     for title, levels in {"continuous": None, "three levels": 3}.items():
         rng, same, found, false, total = np.random.default_rng(0), 0, 0, 0, 0
         for _ in range(graphs):
@@ -64,7 +65,7 @@ def recovery(graphs: int = 20, rows: int = 2000) -> None:
             true, ours = ({frozenset(e) for e in (*g.directed, *g.bidirected)} for g in (graph, learned))
             found, false, total = found + len(true & ours), false + len(ours - true), total + len(true)
             same += statements(graph) == statements(learned)
-        print(f"| {title} | {same} of {graphs} | {found} of {total} | {false} |", flush=True)
+        row(title, f"{same} of {graphs}", f"{found} of {total}", false)
 
 
 def statements(graph: cdn.ADMG) -> set[tuple[frozenset[str], frozenset[str]]]:

@@ -14,6 +14,7 @@ import pandas as pd
 import pydot
 
 import cdn_core as cdn
+from benchmarks.reporting import header, row
 from cdn_core.formats.document import Document
 from cdn_core.formats.graph_text import Drawing, parse_drawing, to_dagitty, to_dot
 from cdn_core.formats.link import from_link, to_link
@@ -31,18 +32,6 @@ def milliseconds(job: Callable[[], object]) -> str:
     return f"{min(times):,.2f}" if min(times) < 10 else f"{min(times):,.0f}"
 
 
-def row(*cells: object) -> None:
-    """Print one row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    """Start a Markdown table."""
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
 def drawing_of(count: int) -> Drawing:
     """A placed random tree, with a bidirected edge at every fourth node."""
     rng, names = np.random.default_rng(0), [f"X{i}" for i in range(count)]
@@ -54,7 +43,7 @@ def drawing_of(count: int) -> Drawing:
 
 def graph_texts() -> None:
     """Reading grows linearly with the graph."""
-    heading("Nodes", "Read dagitty (ms)", "Read DOT (ms)", "pydot (ms)", "Write dagitty (ms)")
+    header("Nodes", "Read dagitty (ms)", "Read DOT (ms)", "pydot (ms)", "Write dagitty (ms)")
     for count in (10, 100, 1000, 10_000):
         drawing = drawing_of(count)
         texts = to_dagitty(drawing), to_dot(drawing)
@@ -65,7 +54,7 @@ def graph_texts() -> None:
 
 def links() -> None:
     """The page writes a link after every edit."""
-    heading("Variables", "Link (characters)", "`to_link` (ms)", "`from_link` (ms)")
+    header("Variables", "Link (characters)", "`to_link` (ms)", "`from_link` (ms)")
     for count in (10, 100, 500):
         drawing = drawing_of(count)
         assert isinstance(drawing.graph, cdn.ADMG)
@@ -81,12 +70,17 @@ def links() -> None:
 
 def tables() -> None:
     """pandas is told the delimiter and decimal mark; we work them out."""
-    heading("Table", "`read_table` (ms)", "pandas (ms)")
+    header("Table", "`read_table` (ms)", "pandas (ms)")
     for rows, sep, decimal in ((1000, ",", "."), (100_000, ",", "."), (100_000, ";", ",")):
         frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 12)).round(4)).add_prefix("x")
         data = frame.to_csv(index=False, sep=sep, decimal=decimal).encode()
-        peer = milliseconds(lambda d=data, s=sep, m=decimal: pd.read_csv(BytesIO(d), sep=s, decimal=m))  # type: ignore[misc]
+        peer = milliseconds(partial(pandas_table, data, sep, decimal))
         row(f"{rows:,} x 12, decimal mark `{decimal}`", milliseconds(partial(cdn.read_table, data)), peer)
+
+
+def pandas_table(data: bytes, sep: str, decimal: str) -> pd.DataFrame:
+    """What pandas reads when it is told the separator and the decimal mark."""
+    return pd.read_csv(BytesIO(data), sep=sep, decimal=decimal)
 
 
 def refusal(text: str) -> None:
@@ -98,7 +92,7 @@ def refusal(text: str) -> None:
 
 def refusals() -> None:
     """Input past a limit costs little."""
-    heading("Refused", "ms")
+    header("Refused", "ms")
     group = "{" + " ".join(f"X{i}" for i in range(1000)) + "}"
     for what, text in (
         ("A million opening braces", "{" * 10**6),

@@ -3,7 +3,6 @@
 NetworkX is the peer for verdicts. It gets its latent DAG ready-made, and returns no path and no reason.
 """
 
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import islice, pairwise
@@ -11,6 +10,7 @@ from random import Random
 
 import networkx as nx
 
+from benchmarks.reporting import header, row, seconds
 from cdn_core import ADMG, CDN, implied_independencies, independent, random_model
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.graphs.claims import parse_claim
@@ -22,12 +22,7 @@ from cdn_core.models.checks.picture import claim_picture
 
 def milliseconds(job: Callable[..., object], *arguments: object) -> float:
     """The least CPU time of three runs."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        job(*arguments)
-        times.append(time.process_time() - start)
-    return 1e3 * min(times)
+    return 1e3 * seconds(job, *arguments, runs=3)
 
 
 def sparse_admg(count: int) -> ADMG:
@@ -44,7 +39,7 @@ def networkx_verdict(dag: nx.DiGraph, a: str, b: str, given: tuple[str, ...]) ->
 
 
 def verdicts() -> None:
-    print("| Variables | Verdict, ms | With its reason, ms | NetworkX, ms |")
+    header("Variables", "Verdict, ms", "With its reason, ms", "NetworkX, ms")
     for count in (100, 1_000, 10_000, 100_000):
         graph = sparse_admg(count)
         dag = nx.DiGraph(graph.directed)
@@ -56,16 +51,16 @@ def verdicts() -> None:
             assert bool(ask()) == networkx_verdict(dag, a, b, given)
             peer = f"{milliseconds(networkx_verdict, dag, a, b, given):.1f}"
         with_reason = milliseconds(lambda ask: ask().reason, ask)
-        print(f"| {count:,} | {milliseconds(ask):.1f} | {with_reason:.1f} | {peer} |")
+        row(f"{count:,}", f"{milliseconds(ask):.1f}", f"{with_reason:.1f}", peer)
 
 
 def listing() -> None:
-    print("| Variables | 2,000 statements, ms | NetworkX verifying them, ms |")
+    header("Variables", "2,000 statements, ms", "NetworkX verifying them, ms")
     for count in (30, 100):
         graph = ADMG(directed=sparse_admg(count).directed)
         first, dag = partial(_first_statements, graph), nx.DiGraph(graph.directed)
         peer = milliseconds(_verify, dag, first())
-        print(f"| {count:,} | {milliseconds(first):.0f} | {peer:.0f} |")
+        row(f"{count:,}", f"{milliseconds(first):.0f}", f"{peer:.0f}")
 
 
 def _first_statements(graph: ADMG) -> list:
@@ -77,14 +72,14 @@ def _verify(dag: nx.DiGraph, claims: list) -> None:
 
 
 def views() -> None:
-    print("| Variables | Latent factor graph, ms |")
+    header("Variables", "Latent factor graph, ms")
     for count in (10, 36, 300):
         graph = sparse_admg(count)
-        print(f"| {count} | {milliseconds(view_diagram, graph, 'factor', place(graph)):.0f} |")
+        row(count, f"{milliseconds(view_diagram, graph, 'factor', place(graph)):.0f}")
 
 
 def checks() -> None:
-    print("| Model | Picture and gap, ms | Curve, ms |")
+    header("Model", "Picture and gap, ms", "Curve, ms")
     names, claim = [f"V{number}" for number in range(100)], parse_claim("V1 _||_ V4 | V2, V3")
     verma = ADMG(directed=pairwise(names[1:5]), bidirected=[("V2", "V4")])
     models = {
@@ -95,10 +90,9 @@ def checks() -> None:
     }
     for title, model in models.items():
         times = milliseconds(claim_picture, model, claim), milliseconds(gap_curve, model, claim, "V2")
-        print(f"| {title} | {times[0]:.0f} | {times[1]:.0f} |")
+        row(title, f"{times[0]:.0f}", f"{times[1]:.0f}")
 
 
 if __name__ == "__main__":
     for table in (verdicts, listing, views, checks):
         table()
-        print()

@@ -1,8 +1,9 @@
 """Time mixed CDNs, and measure how often their stated errors cover the truth.
 
-    python -m benchmarks.mixed [GRAPH_FILE]
+    python -m benchmarks.mixed [GRAPH_FILE [TABLE]]
 
-The large graph is read from GRAPH_FILE, or else is a seeded random DAG of 36 variables. Times are CPU time on
+The large graph is read from GRAPH_FILE, or else is a seeded random DAG of 36 variables. A model is also
+learned from the first eleven columns of TABLE, if that is given. Times are CPU time on
 one thread: the median of three runs (fewer once they pass a second), each on a freshly built model.
 """
 
@@ -16,6 +17,7 @@ from typing import Any
 import numpy as np
 
 import cdn_core as cdn
+from benchmarks.reporting import header, row
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.approximate import error_of
 from cdn_core.models.mixed.editing import default_marginal, on_graph, with_marginal
@@ -58,7 +60,7 @@ def report_plots(title: str, model: cdn.MixedCDN, pairs: list[tuple[str, str]], 
     known = np.isfinite(errors)
     stated = f"{errors[known].max():.1%}" if errors.any() else "exact"
     stated += "" if known.all() else f"; unknown at {np.mean(~known):.1%} of points"
-    print(f"| {title} | {statistics.median(times):.0f} | {max(times):.0f} | {stated} |", flush=True)
+    row(title, f"{statistics.median(times):.0f}", f"{max(times):.0f}", stated)
 
 
 def random_arrows(names: list[str], rng: np.random.Generator) -> list[tuple[str, str]]:
@@ -80,21 +82,21 @@ def joint() -> None:
     rng, names = np.random.default_rng(0), [f"V{index}" for index in range(30)]
     rings = [[names[index] for index in (*ring, ring[0])] for ring in rng.permutation(30).reshape(6, 5)]
     graph = cdn.ADMG(names, random_arrows(names, rng), [edge for ring in rings for edge in pairwise(ring)])
-    print("\n| Marginals | Sample (ms) | Log density (ms) |\n|---|---|---|")
+    header("Marginals", "Sample (ms)", "Log density (ms)")
     for title, model in [
         ("Linear Gaussian", cdn.random_model(graph, rng=0)),
         ("Two experts each", with_experts(cdn.random_model(graph, rng=0))),
         ("Tables of three levels", cdn.random_model(graph, 3, rng=0)),
     ]:
         drawing, rows = timed(model, cdn.MixedCDN.sample, 100_000, 0)
-        print(f"| {title} | {drawing:.0f} | {timed(model, cdn.MixedCDN.logpdf, rows)[0]:.0f} |", flush=True)
+        row(title, f"{drawing:.0f}", f"{timed(model, cdn.MixedCDN.logpdf, rows)[0]:.0f}")
 
 
 def plots(dag: cdn.ADMG) -> None:
     """Every pair of the small graphs, and the pairs among the large one's deepest variables."""
-    print("\n| Model | Median (ms) | Worst (ms) | Largest error |\n|---|---|---|---|")
+    header("Model", "Median (ms)", "Worst (ms)", "Largest error")
     for title, text in SMALL.items():
-        model = cdn.MixedCDN(cdn.parse_graph(text))  # type: ignore[arg-type]
+        model = cdn.MixedCDN(cdn.parse_graph(text))
         pairs = list(combinations(model.variables, 2))
         report_plots(title, model, pairs)
         report_plots(f"{title}, CDF", model, pairs, query="cdf")
@@ -119,6 +121,16 @@ def plots(dag: cdn.ADMG) -> None:
     print(f"\nAdding the bidirected edges as an edit: {timed(cdn.MixedCDN(dag), on_graph, graph)[0]:.0f} ms")
 
 
+def learned(path: str) -> None:
+    """Every pair of a learned model, and some of them given its last variable."""
+    model = cdn.learn(cdn.read_table(path).iloc[:, :11], rng=0)
+    pairs, (*_, last) = list(combinations(model.variables, 2)), model.graph.order
+    print("\n| Model | Median (ms) | Worst (ms) | Largest error |\n|---|---|---|---|")
+    report_plots("Learned, all pairs", model, pairs)
+    given = {last: float(model.quantile(last, 0.5))}
+    report_plots("Learned, given one", model, [pair for pair in pairs[::5] if last not in pair], given=given)
+
+
 def coverage() -> None:
     """Simulate Gaussian models disguised as one-expert mixtures, whose exact answers are known."""
     gaps, errors = [], []
@@ -129,15 +141,19 @@ def coverage() -> None:
         exact = cdn.MixedCDN(graph, lines, [UnitCopula(edge, "gaussian", 0.5) for edge in graph.bidirected])
         mixtures = {
             v: Experts(m.parents, [m.intercept], [m.weights], [m.scale], 0, 0) for v, m in lines.items()
-        }  # type: ignore[attr-defined, arg-type]
+        }
         points = dict(zip(("V5", "V9"), rng.normal(size=(2, 3, 10)) * [[1], [3], [8]], strict=True))
         found = cdn.MixedCDN(graph, mixtures, exact.copulas).logpdf(points, given={"V7": 1})
         gaps.append(np.abs(found - exact.logpdf(points, given={"V7": 1})))
         errors.append(error_of(found))
-    print("\n| Spread of the points | Covered | Median stated error | Median true error |\n|---|---|---|---|")
+    header("Spread of the points", "Covered", "Median stated error", "Median true error")
     for spread, gap, error in zip((1, 3, 8), np.hstack(gaps), np.hstack(errors), strict=True):
-        medians = f"{np.median(error):.3f} | {np.median(gap):.3f}"
-        print(f"| {spread} | {np.sum(gap <= error)} of {gap.size} | {medians} |")
+        row(
+            spread,
+            f"{np.sum(gap <= error)} of {gap.size}",
+            f"{np.median(error):.3f}",
+            f"{np.median(gap):.3f}",
+        )
 
 
 if __name__ == "__main__":
@@ -149,4 +165,6 @@ if __name__ == "__main__":
     )
     joint()
     plots(cdn.ADMG(large.nodes, large.directed))
+    if sys.argv[2:]:
+        learned(sys.argv[2])
     coverage()
