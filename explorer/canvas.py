@@ -21,6 +21,7 @@ layout           none
 """
 
 import json
+import operator
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
@@ -78,6 +79,8 @@ class Canvas(JSComponent):
         The value of the root's ``data-canvas``. The "twin" lines up with the "editor" when it can.
     on_action
         Called with each action. Whatever it shows, it must show before it returns.
+    in_turn
+        Runs the handling of an action when its time has come; by default, at once.
     """
 
     canvas_id = param.String("editor")
@@ -96,9 +99,14 @@ class Canvas(JSComponent):
     _esm = _module()
     _stylesheets: ClassVar[list[Any]] = [asset("canvas/drawing.css", "canvas/controls.css")]
 
-    def __init__(self, on_action: Callable[[dict[str, Any]], None] | None = None, **params: Any) -> None:
+    def __init__(
+        self,
+        on_action: Callable[[dict[str, Any]], None] | None = None,
+        in_turn: Callable[[Callable[[], None]], None] = operator.call,
+        **params: Any,
+    ) -> None:
         super().__init__(**{"sizing_mode": "stretch_both", "margin": 0, **params})
-        self._on_action = on_action
+        self._on_action, self._in_turn = on_action, in_turn
         self.show(Diagram())
 
     def show(  # type: ignore[override]  # Panel's own show() serves a component by itself
@@ -127,6 +135,9 @@ class Canvas(JSComponent):
         self.fits += 1
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
+        self._in_turn(lambda: self._answer(data))
+
+    def _answer(self, data: dict[str, Any]) -> None:
         try:
             if self._on_action is not None:
                 self._on_action(json.loads(data["action"]))

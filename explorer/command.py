@@ -1,6 +1,8 @@
 """The ``cdn-explorer`` command."""
 
 import argparse
+import gc
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,7 +33,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = _parser()
     options = parser.parse_args(argv)
 
+    # Visitors supply the parallelism. NumPy's own threads would only spin, and it reads this on import.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Imported late, so that --help and a mistyped option answer at once.
+    from tornado.process import task_id
+
     from explorer.server import make_server
     from explorer.state.opening import open_file
 
@@ -48,9 +54,15 @@ def main(argv: Sequence[str] | None = None) -> None:
             num_procs=options.num_procs,
             prefix=options.prefix,
         )
+    except KeyboardInterrupt:
+        return  # with several processes, the first only waits here for the others
     except OSError as error:
         parser.exit(1, f"cdn-explorer: cannot listen on {options.address}:{options.port}: {error.strerror}\n")
-    print(f"CDN Explorer is at http://localhost:{server.port}{server.prefix}/", flush=True)
-    if options.show:
-        server.io_loop.add_callback(server.show, "/")
+    # Panel collects garbage whenever a visitor leaves. Without this, each time would scan every module.
+    gc.collect()
+    gc.freeze()
+    if not task_id():
+        print(f"CDN Explorer is at http://localhost:{server.port}{server.prefix}/", flush=True)
+        if options.show:
+            server.io_loop.add_callback(server.show, "/")
     server.run_until_shutdown()

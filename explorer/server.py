@@ -27,6 +27,10 @@ def make_server(
 
     Visitors may reach it as localhost, by ``address``, or by any of ``origins``. Port 0 takes a free one.
     """
+    # Build each page once, so that the first visitor finds everything imported and cached. Panel's own
+    # warm-up would forbid several processes.
+    for name in TITLES:
+        page(name, _SITE)
     port = port or _free_port(address)
     hosts = {"localhost", LOOPBACK, address}
     return get_server(
@@ -36,7 +40,8 @@ def make_server(
         address=address,
         websocket_origin=[*(f"{host}:{port}" for host in hosts if ":" not in host), *origins],
         location=False,
-        warm=True,
+        websocket_nodelay=True,  # Panel 1.9 ignores it
+        check_unused_sessions_milliseconds=2000,
         **options,
     )
 

@@ -45,7 +45,12 @@ export function render({model, view}) {
     wantedFragment = null
     tell("navigate", {fragment: location.hash.slice(1)})
   })
-  addEventListener("storage", ({key}) => key === recentKey() && tell("recent", {recent: recentWork()}))
+  let storageTimer = null // a drag in another tab writes many times a second
+  addEventListener("storage", ({key}) => {
+    if (key !== recentKey()) return
+    clearTimeout(storageTimer)
+    storageTimer = setTimeout(() => tell("recent", {recent: recentWork()}), ADDRESS_MS)
+  })
   addEventListener("beforeunload", flushFragment)
 
   addEventListener("keydown", (event) => {
@@ -74,8 +79,7 @@ export function render({model, view}) {
     sendFile(file)
   })
 
-  view.model.document.on_event("connection_lost", awaitServer)
-  if (!["localhost", "127.0.0.1", "[::1]"].includes(location.hostname)) addEventListener("offline", awaitServer)
+  watchConnection(view.model.document)
 
   tell("look", {dark: root.classList.contains("dark"), presenting: root.classList.contains("presenting")})
   tell("arrive", {fragment: location.hash.slice(1), recent: recentWork()})

@@ -14,3 +14,18 @@ async function awaitServer() {
     if (answer?.ok) return location.reload()
   }
 }
+
+function watchConnection(bokehDocument) {
+  bokehDocument.on_event("connection_lost", awaitServer)
+  if (!["localhost", "127.0.0.1", "[::1]"].includes(location.hostname)) addEventListener("offline", awaitServer)
+  // Back can bring a page out of the browser's cache with its socket closed, and Bokeh then says nothing.
+  addEventListener("pageshow", ({persisted}) => persisted && location.reload())
+
+  // BokehJS takes the models that a patch brings for its own new ones. It would send them back whole with the
+  // next event, and the server would warn "reference already known". Making a patch marks them as known.
+  const applyPatch = bokehDocument.apply_json_patch.bind(bokehDocument)
+  bokehDocument.apply_json_patch = (...patch) => {
+    applyPatch(...patch)
+    bokehDocument.create_json_patch([])
+  }
+}

@@ -14,7 +14,8 @@ export function render({model, el}) {
     control === touched || control === held?.control || lastSent.get(control) > model.answered
 
   function send(control, value, gestureName = null) {
-    lastSent.set(control, ++sent)
+    sent = Math.max(sent, model.answered) + 1
+    lastSent.set(control, sent)
     model.send_msg({number: sent, key: control.dataset.key, value, gesture: gestureName})
   }
 
@@ -40,7 +41,7 @@ export function render({model, el}) {
     drawing = true
     queueMicrotask(() => {
       drawing = false
-      if (model.answered === sent) release()
+      if (model.answered >= sent) release()
       draw()
     })
   })
@@ -52,7 +53,7 @@ export function render({model, el}) {
     if (held?.control !== target) release()
     held = {control: target, value: target.value, gesture: `${target.dataset.key} ${gesture}`}
     if (target.type !== "range") touched = null
-    if (model.answered === sent) release()
+    if (model.answered >= sent) release()
   })
 
   pane.addEventListener("change", async ({target}) => {

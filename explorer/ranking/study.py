@@ -145,14 +145,12 @@ class Study(Generic[Value, Result]):
         self.working.error = ""
 
         def work(progress: Progress) -> Result:
-            if "result" not in slot:
-                train = task.train.value if task.train else topic.example()
-                test = task.test.value if task.test else None
-                slot["result"] = topic.analyse(train, test, task.settings, progress)
-            return slot["result"]
+            train = task.train.value if task.train else topic.example()
+            test = task.test.value if task.test else None
+            return topic.analyse(train, test, task.settings, progress)
 
         def show(result: Result) -> None:
-            self.shown, self.result = task, result
+            self.shown, self.result, slot["result"] = task, result, result
 
         if "result" in slot:
             show(slot["result"])

@@ -10,6 +10,8 @@ from explorer.shell.resources import asset
 from explorer.shell.uploads import MAX_UPLOAD_BYTES
 from explorer.shell.visit import Visit
 
+_LONG_LINK = 2500  # characters: about 50 variables
+
 
 class Bridge(JSComponent):
     """An invisible component. ``listeners`` maps each type of message from the browser to its handler.
@@ -41,11 +43,15 @@ class Bridge(JSComponent):
         visit.watch(lambda: (visit.dark, visit.presenting), self._send_look)
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
-        with self._visit.handling():
-            if listener := self.listeners.get(data["type"]):
-                listener(data)
-        if data["type"] == "arrive":
-            self._send_msg({"do": "reveal"})
+        def event() -> None:
+            with self._visit.handling():
+                if listener := self.listeners.get(data["type"]):
+                    listener(data)
+            if data["type"] == "arrive":
+                self._send_msg({"do": "reveal"})
+
+        links = (data.get("fragment", ""), *(str(entry) for entry in data.get("recent", ())[:1]))
+        self._visit.in_turn(event, slow="fragment" in data and max(map(len, links)) > _LONG_LINK)
 
     def _take_look(self, message: dict[str, Any]) -> None:
         self._visit.dark, self._visit.presenting = bool(message["dark"]), bool(message["presenting"])

@@ -39,6 +39,7 @@ class Form:
 
     def __init__(self) -> None:
         self.handlers: dict[str, Callable[[Any], object]] = {}
+        self.sliders: set[str] = set()
 
     def on(self, key: str, handler: Callable[[Any], object]) -> dict[str, Any]:
         """Return the attributes that tie any button or input to ``handler``, which gets its raw value."""
@@ -140,6 +141,7 @@ class Form:
         high = max(math.floor(span[1] / step + 1e-9) * step, value)
         limits = {"min": f"{low:.12g}", "max": f"{high:.12g}", "step": f"{step:g}", "value": f"{value:.12g}"}
         tie = self.on(key, lambda text: on_change(_number(text)))
+        self.sliders.add(key)
         return h.div(".slider", data_row=key)[
             h.span(".caption", title=label)[label if caption is None else caption],
             h.input(tie, limits, type="range", aria_label=label, data_live=True),

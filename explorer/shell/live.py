@@ -43,16 +43,29 @@ class Live(JSComponent):
         self._visit = visit
         self._render = render
         self._form = Form()
+        self._drawn, self._answering = "", 0
         visit.watch(inputs, self._draw)
+        visit.after_each_event(self._send)
 
     def _draw(self) -> None:
         form = Form()
-        self.html = str(h.fragment[self._render(form)])
+        self._drawn = str(h.fragment[self._render(form)])
         self._form = form
 
+    def _send(self) -> None:
+        # Together: given the answer before the HTML, the browser would put a control back to its old value.
+        news = {"html": self._drawn, "answered": self._answering}
+        if news := {name: value for name, value in news.items() if value != getattr(self, name)}:
+            self.param.update(**news)
+
     def _handle_msg(self, data: dict[str, Any]) -> None:
+        self._visit.in_turn(lambda: self._answer(data))
+
+    def _answer(self, data: dict[str, Any]) -> None:
         with self._visit.handling(data.get("gesture")):
-            self.answered = data["number"]
+            self._answering = data["number"]
+            if data["key"] in self._form.sliders:
+                self._visit.slider = data["key"]
             # A control that has gone since the browser drew it has nothing left to do.
             if handler := self._form.handlers.get(data["key"]):
                 handler(data.get("value"))

@@ -4,8 +4,6 @@ Every change happens inside :meth:`Visit.handling`. When it ends, each watcher w
 runs once, and the browser gets all of their updates in one message.
 """
 
-import asyncio
-import logging
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,11 +12,9 @@ from typing import Any, Literal
 
 import panel as pn
 from htpy import Node
-from panel.io.state import set_curdoc
 
-from cdn_core.errors import CDNError
-
-logger = logging.getLogger(__name__)
+from explorer.shell.faults import describe
+from explorer.shell.turns import Turns
 
 Level = Literal["info", "warning", "error"]
 """Information fades; the others stay until they are dismissed or the next edit succeeds."""
@@ -51,55 +47,56 @@ class _Watcher:
     seen: object = field(default=_UNSEEN)
 
 
-def describe(error: Exception) -> str:
-    """Word an error for the page. One that we did not raise on purpose is also logged."""
-    if isinstance(error, CDNError):
-        return str(error)
-    logger.error("Unexpected error", exc_info=error)
-    return f"The explorer failed here ({type(error).__name__}: {error}). Your work is unchanged."
-
-
-def _server_loop(document: Any) -> asyncio.AbstractEventLoop | None:
-    # Not the running loop, since newer Bokeh builds pages and runs callbacks on worker threads.
-    server = document and document.session_context and document.session_context.server_context
-    if not server:
-        return None
-    loop = server.application_context.io_loop
-    return getattr(loop, "asyncio_loop", loop)
-
-
 class Visit:
     """The state that both pages share, and the loop that keeps views in step with it."""
 
     def __init__(self) -> None:
-        self.bokeh_document: Any = pn.state.curdoc
+        self.bokeh_document = pn.state.curdoc
         self.dark = False
         self.presenting = False
         self.notice: Notice | None = None
         self.dialog: Dialog | None = None
         self.gesture: str | None = None
         """While a slider drag or a run of typing is handled, a name that all of its events share."""
+        self.slider: str | None = None
+        """The key of the slider whose move is being handled and drawn, if one is."""
         self.commands: list[dict[str, Any]] = []
         """What the browser has yet to be told to do."""
-        self.ended = False
+        self.turns = Turns(self.bokeh_document)
+        self.expects_slow = False
+        """Whether a result that is on its way may be slow to draw, such as a file that has been read."""
         self._watchers: list[_Watcher] = []
+        self._senders: list[Callable[[], None]] = []
+        self._results: deque[Callable[[], object]] = deque()
         self._depth = 0
-        self._queue: deque[Callable[[], object]] = deque()
-        self._loop = _server_loop(self.bokeh_document)
         if self.served:
-            pn.state.onload(lambda: self.later(lambda: None))
             pn.state.on_session_destroyed(self._end)
 
     @property
     def served(self) -> bool:
         """Whether a browser is at the other end, rather than a test or the server's warm-up."""
-        return self._loop is not None
+        return self.turns.served
+
+    @property
+    def ended(self) -> bool:
+        """Whether the visitor has left."""
+        return self.turns.ended
+
+    @property
+    def large(self) -> bool:
+        """Whether there is so much on the page that any event may be slow."""
+        return False
 
     def watch(self, inputs: Callable[[], object], update: Callable[[], None]) -> None:
         """Run ``update`` now, and after every change to the value of ``inputs()``."""
         watcher = _Watcher(inputs, update)
         self._watchers.append(watcher)
         self._refresh(watcher)
+
+    def after_each_event(self, send: Callable[[], None]) -> None:
+        """Run ``send`` now, and each time that all watchers have come to rest."""
+        self._senders.append(send)
+        send()
 
     @contextmanager
     def handling(self, gesture: str | None = None) -> Iterator[None]:
@@ -119,24 +116,17 @@ class Visit:
                 try:
                     self._settle()
                 finally:
+                    self.slider = None
                     self._depth -= 1  # or one failure would freeze the page for good
+
+    def in_turn(self, event: Callable[[], object], *, slow: bool = False) -> None:
+        """Run an event from the browser, which does its own `handling`, after those that came before."""
+        self.turns.take(event, slow or self.large)
 
     def later(self, callback: Callable[[], object]) -> None:
         """Handle ``callback`` in its turn on the page. This alone may be called from other threads."""
-        if self.ended:
-            return
-        self._queue.append(callback)
-        if self._loop is None:
-            self._catch_up()
-        elif not self._loop.is_closed():
-            # Bokeh announces a new callback by an event, which is lost if it comes from another thread
-            # while the document's held events are being sent. So add it from the server's loop.
-            self._loop.call_soon_threadsafe(self._wake)
-
-    def in_turn(self, callback: Callable[[], object]) -> None:
-        """Handle ``callback`` now or, if the browser is still building the page, as soon as it has."""
-        self._queue.append(callback)
-        self._catch_up()
+        self._results.append(callback)
+        self.turns.post(self._take_results, self.expects_slow or self.large)
 
     def notify(self, text: str, level: Level = "info") -> None:
         """Show a passing message."""
@@ -150,23 +140,19 @@ class Visit:
         """Copy this page's address with the given hash."""
         self.commands.append({"do": "copy_link", "fragment": fragment})
 
-    def _wake(self) -> None:
-        if self._queue and not self.ended:
-            self.bokeh_document.add_next_tick_callback(self._catch_up)
-
-    def _catch_up(self) -> None:
-        with set_curdoc(self.bokeh_document):
-            # Between sending the page and hearing that it is built, Panel drops changes to figures.
-            if self.served and not pn.state.loaded and self.bokeh_document.session_context.session.connection_count:
-                return
-            while self._queue:
-                with self.handling():
-                    self._queue.popleft()()
+    def _take_results(self) -> None:
+        self.expects_slow = False
+        while self._results:
+            with self.handling():
+                while self._results:  # those that came together are drawn together
+                    self._results.popleft()()
 
     def _settle(self) -> None:
         # A watcher may change what an earlier one shows, so go round until all stand still.
         while any([self._refresh(watcher) for watcher in self._watchers]):  # noqa: C419
             pass
+        for send in self._senders:
+            send()
 
     def _refresh(self, watcher: _Watcher) -> bool:
         inputs = watcher.inputs()
@@ -180,6 +166,7 @@ class Visit:
         return True
 
     def _end(self, _context: object) -> None:
-        self.ended = True
+        self.turns.end()
         self._watchers.clear()
-        self._queue.clear()
+        self._senders.clear()
+        self._results.clear()

@@ -1,52 +1,62 @@
 """Heavy work, kept off the event loop so that one visitor cannot stall the others."""
 
+import math
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import partial
+from threading import Thread
 from typing import Any, Generic, TypeVar
 
 from cdn_core.errors import TooWideError
 from cdn_core.models.interruption import watched_by
 from cdn_core.models.measure import work_limit
 from cdn_core.types import Progress
-from explorer.shell.visit import Visit, describe
+from explorer.shell.courtesy import QUICK_SECONDS, give_way, quick_work, slow_work
+from explorer.shell.faults import Cancelled, describe
+from explorer.shell.visit import Visit
+from explorer.shell.workers import run_apart
 
 Result = TypeVar("Result")
 
-# A visitor runs at most one task per view, so with a thread for each of a class nobody waits in line.
-_VIEWS = ThreadPoolExecutor(max_workers=64, thread_name_prefix="view")
-# Long jobs hold the interpreter for seconds on end; more of them at once would slow every slider.
-_JOBS = ThreadPoolExecutor(max_workers=2, thread_name_prefix="job")
-
-PROGRESS_SECONDS = 0.2
 MAX_QUERY_WORK = 3e9
 """Multiplications in one query of a view: about three seconds. The engine refuses more at once."""
 MAX_VIEW_SECONDS = 15.0
 """Processor time after which a view's numerical integration is given up."""
 OVERTAKEN_SECONDS = 1.0
 """The same, once a newer request is waiting."""
+AT_ONCE_SECONDS = 0.02
+"""Processor time under which a view follows a slider on the page's own thread."""
 
 
-class _Cancelled(Exception):
-    """Raised inside work that nobody wants any more, to stop it."""
+def _outcome(compute: Callable[[], Result]) -> Future[Result]:
+    future: Future[Result] = Future()
+    try:
+        future.set_result(compute())
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 def _submit(
-    visit: Visit,
-    pool: ThreadPoolExecutor,
-    compute: Callable[[], Result],
-    finish: Callable[[Future[Result]], object],
+    visit: Visit, compute: Callable[[], Result], finish: Callable[[Future[Result]], object], *, slow: bool
 ) -> None:
-    future = pool.submit(compute)
-    if not visit.served:
-        future.exception()  # a test has no event loop to come back to, so it waits
-    future.add_done_callback(lambda done: visit.later(lambda: finish(done)))
+    def run() -> None:
+        with (slow_work if slow else quick_work)(visit.turns.visitor):
+            future = _outcome(compute)
+        visit.expects_slow |= slow
+        visit.later(lambda: finish(future))
+
+    if visit.served:
+        # Not a pool: nobody waits in line, and the server can exit in the middle of a computation.
+        Thread(target=run, name="work", daemon=True).start()
+    else:
+        run()  # a test has no event loop to come back to
 
 
 def run_aside(visit: Visit, compute: Callable[[], Result], on_done: Callable[[Result], object]) -> None:
     """Run ``compute`` once on another thread, then ``on_done`` on the page's. An error becomes a notice."""
-    _submit(visit, _VIEWS, compute, lambda future: on_done(future.result()))
+    _submit(visit, compute, lambda future: on_done(future.result()), slow=True)
 
 
 class Latest(Generic[Result]):
@@ -59,6 +69,8 @@ class Latest(Generic[Result]):
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
         self._waiting: Callable[[], Result] | None = None
+        self._spent = 0.0
+        self._slider: str | None = None
         self.busy = False
         self.result: Result | None = None
         self.error = ""
@@ -66,34 +78,52 @@ class Latest(Generic[Result]):
         """How many computations have ended: the thing to watch when results are arrays."""
 
     def request(self, compute: Callable[[], Result]) -> None:
-        """Ask for ``compute()``, which runs on another thread and so must use only frozen values."""
+        """Ask for ``compute()``, which may run on another thread and so must use only frozen values."""
         if self.busy:
             self._waiting = compute
             return
+        slider = self._visit.slider
+        again, self._slider = slider is not None and slider == self._slider, slider
         self.busy = True
-        _submit(self._visit, _VIEWS, partial(self._within_limits, compute), self._finish)
+        # What a slider has just asked for and got quickly is cheaper done here: no thread, and one message.
+        if again and self._spent < AT_ONCE_SECONDS:
+            future = _outcome(partial(self._within_limits, compute, QUICK_SECONDS))
+            if not isinstance(future.exception(), Cancelled):
+                self._finish(future)
+                return
+        slow = self._visit.large or self._spent > QUICK_SECONDS
+        _submit(self._visit, partial(self._within_limits, compute), self._finish, slow=slow)
 
-    def _within_limits(self, compute: Callable[[], Result]) -> Result:
+    def _within_limits(self, compute: Callable[[], Result], patience: float = math.inf) -> Result:
         start = time.thread_time()
 
         def watch() -> None:
             spent = time.thread_time() - start
-            if self._visit.ended or (self._waiting is not None and spent > OVERTAKEN_SECONDS):
-                raise _Cancelled
+            if (
+                self._visit.ended
+                or spent > patience
+                or (self._waiting is not None and spent > OVERTAKEN_SECONDS)
+            ):
+                raise Cancelled
+            if spent > QUICK_SECONDS:
+                give_way(self._visit.turns.visitor)
             if spent > MAX_VIEW_SECONDS:
                 raise TooWideError(
                     f"Integrating out the unobserved variables takes more than {MAX_VIEW_SECONDS:g} seconds. "
                     "Choose variables with fewer ancestors, or use the Python library, which has no limit."
                 )
 
-        with work_limit(MAX_QUERY_WORK), watched_by(watch):
-            return compute()
+        try:
+            with work_limit(MAX_QUERY_WORK), watched_by(watch):
+                return compute()
+        finally:
+            self._spent = time.thread_time() - start
 
     def _finish(self, future: Future[Result]) -> None:
         try:
             self.result, self.error = future.result(), ""
             self.finished += 1
-        except _Cancelled:
+        except Cancelled:
             pass  # the request that overtook it comes next
         except Exception as error:
             self.result, self.error = None, describe(error)
@@ -114,26 +144,25 @@ class Job:
         self.error = ""
 
     def start(self, compute: Callable[[Progress], Result], on_done: Callable[[Result], None]) -> None:
-        """Run ``compute(progress)`` on another thread, in place of any earlier run."""
+        """Run ``compute(progress)`` in a worker process, in place of any earlier run.
+
+        It is copied there, so it may refer only to frozen values, and only its result comes back.
+        """
         run = self._run = object()
-        self.status, self.error = (0.0, "Waiting for its turn"), ""
-        shown_at = 0.0
+        self.status, self.error = (0.0, "Starting"), ""
 
         def show(status: tuple[float, str]) -> None:
             if self._run is run:
                 self.status = status
 
         def progress(share: float, doing: str) -> None:
-            nonlocal shown_at
             if self._run is not run or self._visit.ended:
-                raise _Cancelled
-            if self._visit.served and time.monotonic() - shown_at > PROGRESS_SECONDS:
-                shown_at = time.monotonic()
+                raise Cancelled
+            if self._visit.served:
                 self._visit.later(lambda: show((share, doing)))
 
         def work() -> Result:
-            progress(0.0, "Starting")
-            return compute(progress)
+            return run_apart(compute, progress) if self._visit.served else compute(progress)
 
         def finish(future: Future[Any]) -> None:
             if self._run is not run:
@@ -144,8 +173,8 @@ class Job:
             except Exception as error:
                 self.error = describe(error)
 
-        _submit(self._visit, _JOBS, work, finish)
+        _submit(self._visit, work, finish, slow=True)
 
     def cancel(self) -> None:
-        """Forget the run; its thread stops at its next report of progress."""
+        """Forget the run; it stops at its next report of progress."""
         self._run = self.status = None

@@ -9,9 +9,18 @@ MAX_LINKS = 3000
 """Arrows, plus the ends of bidirected edges or of factors."""
 
 
+def _links(graph: Graph) -> int:
+    return len(graph.directed) + sum(map(len, graph.scopes))
+
+
+def is_large(graph: Graph) -> bool:
+    """Whether redrawing the graph takes about a tenth of a second, or more."""
+    return len(graph.nodes) + _links(graph) > 150
+
+
 def check_graph_fits(graph: Graph) -> None:
     """Refuse a graph that is too large to draw and edit."""
-    links = len(graph.directed) + sum(map(len, graph.scopes))
+    links = _links(graph)
     for count, limit, what in ((len(graph.nodes), MAX_VARIABLES, "variables"), (links, MAX_LINKS, "links")):
         if count > limit:
             raise GraphError(

@@ -8,7 +8,7 @@ from cdn_core.graphs.pictures.diagram import Marks, RoleName
 from explorer.edits.parts import exists
 from explorer.shell.visit import Visit
 from explorer.state.history import History, Step
-from explorer.state.limits import check_fits
+from explorer.state.limits import check_fits, is_large
 from explorer.state.settings import Showing
 
 
@@ -55,6 +55,11 @@ class Workspace(Visit):
     def document(self) -> Document:
         """The document on screen."""
         return self.history.present.document
+
+    @property
+    def large(self) -> bool:
+        """Whether the model is so large that any event may be slow."""
+        return is_large(self.document.model.graph)
 
     @property
     def tab(self) -> str:

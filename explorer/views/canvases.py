@@ -1,6 +1,7 @@
 """The editor and its twin, tied to the workspace."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cdn_core.formats.document import Document
@@ -52,7 +53,7 @@ def _structure(document: Document) -> object:
 
 def editor(workspace: Workspace) -> Canvas:
     """The canvas that the visitor draws on."""
-    canvas = Canvas(canvas_id="editor", editable=True, on_action=lambda action: act(workspace, action))
+    canvas = Canvas(partial(act, workspace), workspace.in_turn, canvas_id="editor", editable=True)
 
     def inputs() -> object:
         spotlight = workspace.spotlights.get(workspace.tab)
@@ -74,7 +75,7 @@ def editor(workspace: Workspace) -> Canvas:
 
 def twin(workspace: Workspace) -> Canvas:
     """The canvas with an equivalent view of the model."""
-    canvas = Canvas(canvas_id="twin", editable=False, on_action=lambda action: act(workspace, action))
+    canvas = Canvas(partial(act, workspace), workspace.in_turn, canvas_id="twin", editable=False)
 
     def inputs() -> object:
         document = workspace.document

@@ -14,7 +14,7 @@ Outcome = tuple[Document, tuple[str, ...]]
 
 def offer(workspace: Workspace, question: str, verb: str, change: Callable[[Document], Outcome]) -> None:
     """Apply ``change`` at once if it loses nothing, and otherwise ask."""
-    before = workspace.document
+    before, work, undone = workspace.document, workspace.work, len(workspace.history.future)
 
     def decide(outcome: Outcome) -> None:
         after, losses = outcome
@@ -22,8 +22,9 @@ def offer(workspace: Workspace, question: str, verb: str, change: Callable[[Docu
         def apply() -> None:
             if workspace.document is before:
                 workspace.edit(lambda _: after)
-            else:
-                offer(workspace, question, verb, change)  # the visitor has edited meanwhile
+            # It follows further edits, but has no business on another model, or after an undo.
+            elif workspace.work == work and len(workspace.history.future) <= undone:
+                offer(workspace, question, verb, change)
 
         if losses and workspace.document is before:
             body = [h.ul[[h.li[loss] for loss in losses]], h.p(".muted")["Undo brings it all back."]]

@@ -9,6 +9,7 @@ import re
 import textwrap
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cdn_core.graphs.pictures.diagram import Point, Shape
 
@@ -68,6 +69,7 @@ def _character_width(character: str) -> float:
     return 0.68 if character.isupper() else 0.57
 
 
+@lru_cache(maxsize=8192)
 def label_of(name: str, shape: Shape = "variable", enlarged: float = 1.0) -> Label:
     """Return the way a name is set on a node of this shape.
 
@@ -86,6 +88,7 @@ def label_of(name: str, shape: Shape = "variable", enlarged: float = 1.0) -> Lab
     return Label(tuple(lines), 15 * enlarged)
 
 
+@lru_cache(maxsize=8192)
 def half_size(label: Label, shape: Shape) -> Point:
     """Return half the width and height of a node: a circle grows into a pill to hold its name."""
     if shape != "variable":

@@ -200,5 +200,5 @@ class ListView:
             self._workspace.download(file.name, file.text)
             self._workspace.notify(file.news, "info" if file.whole else "warning")
 
-        search = Search(self._workspace.document.model, self._filter())
-        self._saving.start(partial(list_file, search, suffix), save)
+        model, wanted = self._workspace.document.model, self._filter()
+        self._saving.start(lambda progress: list_file(Search(model, wanted), suffix, progress), save)

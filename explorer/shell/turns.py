@@ -1,0 +1,107 @@
+"""The order in which one page's events run, and the thread on which they do.
+
+A turn holds the Bokeh document's lock. It normally runs at once, where Bokeh delivered the event. One that is
+expected to be slow moves to a thread while other visitors are about, so that the server goes on serving them.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+from panel.io.state import set_curdoc
+
+from explorer.shell.courtesy import forget, has_company, quick_work, slow_work
+
+
+def _server_loop(document: Any) -> asyncio.AbstractEventLoop | None:
+    # Not the running loop, since newer Bokeh builds pages and runs callbacks on worker threads.
+    server = document and document.session_context and document.session_context.server_context
+    if not server:
+        return None
+    loop = server.application_context.io_loop
+    return getattr(loop, "asyncio_loop", loop)
+
+
+class Turns:
+    """Runs callbacks one at a time, in the order in which they were added."""
+
+    def __init__(self, document: Any) -> None:
+        self._document = document
+        self._loop = _server_loop(document)
+        self._queue: deque[tuple[Callable[[], object], bool]] = deque()
+        self._aside = False
+        self.visitor = id(self)
+        self.ended = False
+        if self.served:
+            pn.state.onload(self._wake)
+
+    @property
+    def served(self) -> bool:
+        """Whether a browser is at the other end, rather than a test or the server's warm-up."""
+        return self._loop is not None
+
+    def take(self, callback: Callable[[], object], slow: bool) -> None:
+        """Add a turn from an event of the page, and run it now if nothing stands in the way."""
+        self._queue.append((callback, slow))
+        self._catch_up()
+
+    def post(self, callback: Callable[[], object], slow: bool) -> None:
+        """Add a turn from any thread."""
+        if self.ended:
+            return
+        self._queue.append((callback, slow))
+        if self._loop is None:
+            self._catch_up()
+        elif not self._loop.is_closed():
+            # Bokeh announces a new callback by an event, which is lost if it comes from another thread
+            # while the document's held events are being sent. So add it from the server's loop.
+            self._loop.call_soon_threadsafe(self._wake)
+
+    def end(self) -> None:
+        """Run nothing more."""
+        self.ended = True
+        self._queue.clear()
+        forget(self.visitor)
+
+    def _wake(self) -> None:
+        if self._queue and not self.ended and not self._aside:
+            self._document.add_next_tick_callback(self._catch_up)
+
+    def _catch_up(self) -> None:
+        with set_curdoc(self._document):
+            # Between sending the page and hearing that it is built, Panel drops changes to figures.
+            if (
+                self.served
+                and not pn.state.loaded
+                and self._document.session_context.session.connection_count
+            ):
+                return
+            while self._queue and not self._aside:
+                callback, slow = self._queue.popleft()
+                if slow and self.served and has_company(self.visitor):
+                    self._set_aside(callback)
+                else:
+                    with quick_work(self.visitor):
+                        callback()
+
+    def _set_aside(self, callback: Callable[[], object]) -> None:
+        def run() -> None:
+            with slow_work(self.visitor):
+                callback()
+
+        async def wait() -> None:
+            try:
+                with set_curdoc(self._document), pn.io.hold(self._document):
+                    await asyncio.to_thread(run)
+            finally:
+                # Panel has put off the thread's updates until the next ticks. The next turn must follow them.
+                self._document.add_next_tick_callback(resume)
+
+        def resume() -> None:
+            self._aside = False
+            self._catch_up()
+
+        self._aside = True
+        self._document.add_next_tick_callback(wait)
