@@ -4,6 +4,7 @@ They compare equal to the plain model with the same parameters. Editing or savin
 """
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -63,8 +64,8 @@ class Fitted(Model):
                 and (values := level_values(levels)) is not None
             ):
                 frame[name] = values[frame[name].cat.codes]
-        labels = {c.variable: c.source for c in self.report.columns if str(c.source) == c.variable}
-        return frame.rename(columns=labels)
+        numbered = [c.source for c in self.report.columns if isinstance(c.source, Integral)]
+        return frame.rename(columns={str(label): label for label in numbered})
 
 
 class FittedCDN(Fitted, CDN):

@@ -33,7 +33,8 @@ def pooled(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
         if hosts := {value: host for value in unseen if (host := _host(value, column.open_levels))}:
             warnings.warn(
                 f"Column {column.source!r} holds {listed(map(level_name, hosts), 3)}, which the fit never "
-                f"saw; scored as {listed(hosts.values(), 3)}. To tell them apart, fit with levels=.",
+                f"saw; scored as {listed(dict.fromkeys(hosts.values()), 3)}. "
+                "To tell them apart, fit with levels=.",
                 UnseenLevelWarning,
                 stacklevel=3,
             )

@@ -102,6 +102,8 @@ class EventReader:
                 f"For {argument}, use a DataFrame or map names to values, as in {{'X': 0.5}}; "
                 f"got {type(points).__name__}."
             )
+        # A table with no header has numbers for labels, and its variables are named after them.
+        items = [(str(name) if isinstance(name, int | np.integer) else name, x) for name, x in items]
         for name, _ in items:
             self.claim(name, argument)
         return items

@@ -73,3 +73,16 @@ def test_a_matrix_is_a_table():
     matrix = np.random.default_rng(0).normal(size=(50, 2))
     frame = pd.DataFrame(matrix)
     assert cdn.learn(matrix).logpdf(matrix) == pytest.approx(cdn.learn(frame).logpdf(frame))
+
+
+def test_integer_labels_name_their_variables_in_any_query():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)))
+    model = cdn.learn(frame)
+    assert model.cdf(frame) == pytest.approx(model.cdf(frame.rename(columns=str)))
+    assert model.pdf({0: 0.5}, given={1: 1.0}) == model.pdf({"0": 0.5}, given={"1": 1.0})
+
+
+def test_long_integers_keep_their_digits():
+    codes = [10**13 + 1, 2 * 10**13 + 1]
+    model = cdn.learn(pd.DataFrame({"code": codes * 10}))
+    assert set(model.sample(50, rng=0)["code"]) == set(codes)
