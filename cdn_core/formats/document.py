@@ -7,14 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.formats.drawing import Drawing
-from cdn_core.formats.limits import read_text
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph, graph_of
@@ -105,17 +103,3 @@ def kind_of(model: CDN | MixedCDN) -> Kind:
     if isinstance(model, CDN):
         return "cdn"
     return "bidirected" if model.graph.bidirected and not model.graph.directed else "admg"
-
-
-def parse_document(text: str) -> Document:
-    """Read a model file, or a graph in any format that `parse_graph` reads."""
-    # Imported here because the model file is written in terms of Document.
-    from cdn_core.formats.graph_text import parse_drawing
-    from cdn_core.formats.model_file import from_json, is_json
-
-    return from_json(text) if is_json(text) else document_of(parse_drawing(text))
-
-
-def read_document(path: str | Path) -> Document:
-    """Open a model file, or a graph file in any format that `parse_graph` reads."""
-    return parse_document(read_text(path))

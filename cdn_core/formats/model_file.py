@@ -14,8 +14,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from cdn_core.errors import FormatError
-from cdn_core.formats.document import Document, document_of, read_document
-from cdn_core.formats.limits import MAX_TEXT, check_size
+from cdn_core.formats.document import Document, document_of
+from cdn_core.formats.graph_text import parse_drawing
+from cdn_core.formats.limits import MAX_TEXT, check_size, read_text
 from cdn_core.formats.saved import json_text, schema
 from cdn_core.formats.saved.reading import document_from
 from cdn_core.formats.saved.writing import contents_of
@@ -63,6 +64,16 @@ def from_json(text: str, check_graph: Callable[[Graph], None] | None = None) -> 
 def is_json(text: str) -> bool:
     """Whether a text is meant as JSON. A dagitty text may open with a brace too, as in ``{A B} -> C``."""
     return bool(_OPENING.match(text) or re.search(rf'"format"\s*+:\s*+"{schema.FORMAT}"', text))
+
+
+def parse_document(text: str) -> Document:
+    """Read a model file, or a graph in any format that `parse_graph` reads."""
+    return from_json(text) if is_json(text) else document_of(parse_drawing(text))
+
+
+def read_document(path: str | Path) -> Document:
+    """Open a model file, or a graph file in any format that `parse_graph` reads."""
+    return parse_document(read_text(path))
 
 
 def save_model(model: CDN | MixedCDN | Document, path: str | Path) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 import panel as pn
 from bokeh.models import ColumnDataSource
 
-from cdn_core.formats.document import document_of, parse_document
+from cdn_core.formats.document import document_of
+from cdn_core.formats.model_file import parse_document
 from cdn_core.graphs.claims import parse_claim
 from explorer.shell.live import Live
 from explorer.state.workspace import Workspace

@@ -6,9 +6,10 @@ import warnings
 import pytest
 
 from cdn_core import FormatError, GraphError, parse_graph, read_graph
-from cdn_core.formats.document import document_of, parse_document
+from cdn_core.formats.document import document_of
 from cdn_core.formats.graph_text import TextError, parse_drawing
 from cdn_core.formats.limits import MAX_GRAPH_TEXT, MAX_NESTING, MAX_NODES
+from cdn_core.formats.model_file import parse_document
 from cdn_core.graphs.claims import Claim
 
 

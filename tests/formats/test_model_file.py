@@ -14,9 +14,9 @@ from scipy import stats
 import cdn_core as cdn
 from cdn_core import FormatError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
-from cdn_core.formats.document import Document, document_of, read_document
+from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.link import from_link, to_link
-from cdn_core.formats.model_file import from_json, load_model, save_model, to_json
+from cdn_core.formats.model_file import from_json, load_model, read_document, save_model, to_json
 from cdn_core.formats.saved.families import FACTORS, MARGINALS
 from cdn_core.formats.script import to_python
 from cdn_core.graphs.claims import Claim
