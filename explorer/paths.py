@@ -1,4 +1,4 @@
-"""Where the assets and the app scripts are: inside the package in a wheel, beside it in a checkout."""
+"""Where the assets are: inside the package in a wheel, beside it in a checkout."""
 
 from pathlib import Path
 
@@ -6,4 +6,3 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
 
 ASSETS = _ROOT / "assets"
-APPS = _ROOT / "apps"

@@ -46,7 +46,8 @@ def completed(
     """The ``given`` marginals, and a linear Gaussian for each other variable."""
     marginals = dict(given)
     if len(marginals) < len(graph.nodes):
-        log_u, typical = typical_log_u(graph.nodes if graph.directed else (), copulas), {}  # type: ignore[var-annotated]
+        log_u = typical_log_u(graph.nodes if graph.directed else (), copulas)
+        typical: dict[str, Array] = {}
         for name in graph.order:
             if name not in marginals:
                 marginals[name] = default_gaussian(graph.parents(name), typical)

@@ -7,6 +7,7 @@ variables that it touches, and those are eliminated. The answer is exact unless 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -94,7 +95,7 @@ class Summation:
         size = int(np.clip(_CHUNK // max(self._cells, 1), 1, _MOST_POINTS))
         for start in range(0, count, size):
             part = slice(start, start + size)
-            here = mapped(roles, lambda field, part=part: field[part])  # type: ignore[misc]
+            here = mapped(roles, itemgetter(part))
             tables = [piece.log_table(here, effort / max(self._integrals, 1)) for piece in self._pieces]
             masks = [self._mask(name, here) for name in self._ranged]
             value[part] = log_sum(self._order, self._scopes, [table for table, _ in tables] + masks)
