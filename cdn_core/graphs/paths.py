@@ -55,7 +55,8 @@ class Path:
         """The path as it is drawn, such as ``A → B ↔ C`` or ``A – φ1 – B``."""
         pieces: list[str] = [Name(self.links[0].start)]
         for link in self.links:
-            pieces += [f" – {link.factor} – " if link.factor else f" {link.sign} ", Name(link.end)]
+            between = [" – ", Name(link.factor), " – "] if link.factor else [f" {link.sign} "]
+            pieces += [*between, Name(link.end)]
         return Phrase(*pieces)
 
     def __str__(self) -> str:

@@ -12,7 +12,7 @@ class Name(str):
 
 
 class Phrase(str):
-    """Plain text that also has ``parts``: its pieces in order, with each variable a `Name`.
+    """Plain text that also has ``parts``: its pieces in order, with each node a `Name`.
 
     Examples
     --------

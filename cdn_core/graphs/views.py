@@ -22,6 +22,7 @@ from cdn_core.graphs.twins.hidden import Scopes, cdn_view, factor_view, hidden_c
 from cdn_core.graphs.twins.projected import projection_view
 
 DEFAULT_VIEW = "factor"
+MOST_LABELS = 8
 _NOWHERE: Positions = MappingProxyType({})
 
 
@@ -100,8 +101,12 @@ def path_ids(diagram: Diagram, verdict: Verdict) -> set[str]:
 
 
 def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) -> Marks:
-    """The claim's roles, and the open path or the blockers; ``labelled`` adds a word or two at each."""
+    """The claim's roles, and the open path or the blockers; ``labelled`` adds a word or two at each.
+
+    More than `MOST_LABELS` labels would bury the drawing, so then there are none.
+    """
     present = {node.id for node in diagram.nodes}
+    labelled = labelled and len(verdict.notes) <= MOST_LABELS
     return Marks(
         roles={name: role for name, role in verdict.claim.roles.items() if name in present},
         lit=frozenset(path_ids(diagram, verdict)),

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 from random import Random
 
 import networkx as nx
@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from cdn_core import ADMG, Bipartite, GraphError, independent
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.pictures.labels import half_size, label_of
 from cdn_core.graphs.pictures.layout import place
 from cdn_core.graphs.separation import judge
-from cdn_core.graphs.views import own_diagram, path_ids, verdict_marks, view_diagram, view_names
+from cdn_core.graphs.views import MOST_LABELS, own_diagram, path_ids, verdict_marks, view_diagram, view_names
 from tests.oracles import separation as oracle
 
 CHAIN = Bipartite(factors={"φ1": ["X1", "X2"], "φ2": ["X2", "X3"]})
@@ -27,6 +28,32 @@ def test_the_factor_graph_of_theorem_3_4_1():
         *[("Y1", "f1"), ("Y1", "f2"), ("Y2", "f2"), ("Y2", "f3")],
     }
     assert {node.id: node.refs for node in diagram.nodes if node.latent} == {"Y1": ("φ1",), "Y2": ("φ2",)}
+
+
+def places(graph, positions):
+    return {node.id: node.position for node in view_diagram(graph, positions=positions).nodes}
+
+
+def test_a_chains_factors_and_latents_form_one_row_above_it():
+    at = places(CHAIN, {name: (90 * k, 0) for k, name in enumerate(["X1", "φ1", "X2", "φ2", "X3"])})
+    row = [at[name] for name in ["f1", "Y1", "f2", "Y2", "f3"]]
+    assert row == [(90 * k, row[0][1]) for k in range(5)]
+    assert row[0][1] < at["X1"][1]
+
+
+def test_a_cycles_factor_graph_has_its_symmetries():
+    corners = {"A": (-100, -80), "B": (100, -80), "C": (100, 80), "D": (-100, 80)}
+    points = set(places(ADMG(corners, bidirected=list(pairwise("ABCDA"))), corners).values())
+    assert len(points) == 12
+    assert points == {(-x, y) for x, y in points} == {(x, -y) for x, y in points}
+
+
+@pytest.mark.parametrize(("colliders", "labels"), [(MOST_LABELS, MOST_LABELS), (MOST_LABELS + 1, 0)])
+def test_too_many_labels_are_left_out(colliders, labels):
+    middle = [f"M{k}" for k in range(colliders)]
+    graph = ADMG(["A", "B", *middle], [(end, name) for end in "AB" for name in middle])
+    marks = verdict_marks(own_diagram(graph), judge(graph, Claim.of("A", "B")), labelled=True)
+    assert (len(marks.notes), len(marks.blocked)) == (labels, colliders)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -8,10 +8,12 @@ undrawn.
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, count
 from typing import TypeAlias
+
+import numpy as np
 
 from cdn_core.errors import GraphError
 from cdn_core.graphs.bipartite import Bipartite
@@ -22,6 +24,8 @@ from cdn_core.graphs.twins.drawn import Positions, centre, function_title, own_e
 from cdn_core.graphs.twins.settling import settled
 
 Scopes: TypeAlias = Mapping[str, Sequence[str]] | None
+
+_STALK = 64  # from a variable to its factor
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,8 @@ def factor_view(graph: Graph, positions: Positions, causes: Sequence[Cause]) -> 
         )
         edges.append(Edge(factor, name, "plain", (name,)))
         edges += [Edge(source, factor, "plain", refs) for source, refs in inputs[name].items()]
-    return settled(nodes, edges, [*(cause.name for cause in causes), *factors.values()])
+    added = [*(cause.name for cause in causes), *factors.values()]
+    return settled(nodes, edges, added, plans=_plans(positions, causes, factors))
 
 
 def cdn_view(graph: Graph, positions: Positions, causes: Sequence[Cause]) -> Diagram:
@@ -101,6 +106,21 @@ def cdn_view(graph: Graph, positions: Positions, causes: Sequence[Cause]) -> Dia
         nodes.append(Node(cause.factor, cause.factor, "function", home, False, _refs(graph, cause), title))
         edges += [Edge(cause.factor, name, "plain", _refs(graph, cause, name)) for name in cause.scope]
     return settled(nodes, edges, [cause.factor for cause in causes])
+
+
+def _plans(
+    positions: Positions, causes: Sequence[Cause], factors: Mapping[str, str]
+) -> Iterator[dict[str, Point]]:
+    """Factors and latents as a copy of the drawing: above it, within it, beside it, below it or around it."""
+    if not causes:  # then a factor reads best on the way from its parents
+        return
+    outwards = np.array([positions[name] for name in factors]) - centre(positions[name] for name in factors)
+    outwards /= np.maximum(np.hypot(*outwards.T), 1)[:, None]
+    for directions in ((0, -1), -outwards, (-1, 0), (1, 0), (0, 1), outwards):
+        steps = np.broadcast_to(directions, outwards.shape) * _STALK
+        shifts = {name: (x, y) for name, (x, y) in zip(factors, steps.tolist(), strict=True)}
+        plan = {cause.name: centre(shifts[name] for name in cause.scope) for cause in causes}
+        yield plan | {factors[name]: shift for name, shift in shifts.items()}
 
 
 def _latent(graph: Graph, positions: Positions, cause: Cause) -> Node:
