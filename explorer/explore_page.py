@@ -18,6 +18,7 @@ from explorer.state.workspace import Workspace
 from explorer.tabs.registry import TABS
 from explorer.views.ask import ask
 from explorer.views.canvases import editor, twin
+from explorer.views.enlarging import Enlarging
 from explorer.views.files import open_upload
 from explorer.views.formula import formula
 from explorer.views.header import header, show_shortcuts
@@ -50,17 +51,18 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
         lambda: workspace.tab,
         lambda key: workspace.show(tab=key),
     )
+    enlarging = Enlarging(workspace)
     regions = {
         "lesson": ("Lesson", lessons.pane),
-        "editor_title": ("Title", editor_title(workspace)),
+        "editor_title": ("Title", enlarging.strip("editor", editor_title(workspace))),
         "editor": ("Your model", editor(workspace)),
         "formula": ("Formula", formula(workspace)),
-        "twin_title": ("Choice of view", twin_title(workspace)),
+        "twin_title": ("Choice of view", enlarging.strip("twin", twin_title(workspace))),
         "twin": ("Equivalent view", twin(workspace)),
         "story": ("Generative story", story(workspace)),
         "inspector": ("Inspector", inspector(workspace)),
         "ask": ("Independence question", ask(workspace)),
-        "tabs": ("Tabs", strip),
+        "tabs": ("Tabs", enlarging.strip("tab", strip)),
         "tab": ("Open tab", tab),
     }
     return frame(workspace, bridge, "explore", header(workspace, keeper, site, lessons.menu), regions)

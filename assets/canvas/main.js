@@ -118,7 +118,8 @@ class Canvas {
     )
     const replaced = 4 * unmoved.length < Math.max(before.size, state.nodes.size)
     const needsFit = replaced || (!view.chosen && (!state.editable || !view.showsAll()))
-    if (this.fits !== state.model.fits || (redrawn && needsFit && !(drawnHere && state.editable))) view.fit()
+    const grown = redrawn || (state.marks.notes.size > 0 && !view.chosen && !view.showsAll())
+    if (this.fits !== state.model.fits || (grown && needsFit && !(drawnHere && state.editable))) view.fit()
     this.fits = state.model.fits
 
     if (answered.length) this.editedAt = performance.now()

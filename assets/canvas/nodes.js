@@ -2,6 +2,8 @@
 
 import {svg, textWidth} from "./dom.js"
 
+export const NOTE_SIZE = 13
+
 /** A circle or pill, a diamond or a square. */
 export function outline(shape, [width, height], className) {
   if (shape === "function")
@@ -38,7 +40,7 @@ export function nodeContents(node, {role, blocked, note, spots, font, enlarged})
   const {shape, half} = node
   const height = half[1]
   const name = nameOf(node, font)
-  const noteSize = 13 * enlarged
+  const noteSize = NOTE_SIZE * enlarged
   const noteY = (node.textAt[1] > 0 ? -1 : 1) * (height + noteSize) + 0.35 * noteSize
   const noteReach = note ? [textWidth(note, `${noteSize}px ${font}`) / 2 + 2, height + 2 * noteSize] : [0, 0]
   // An unseen frame keeps the group's box centred on the node, for screen magnifiers and tests.

@@ -14,7 +14,7 @@ const ICONS = {
   layout: "M7.5 2.5h5v4h-5zM2 13.5h5v4H2zM13 13.5h5v4h-5zM10 6.5V10M4.5 13.5V10h11v3.5",
   "zoom-out": "M5 10h10",
   "zoom-in": "M5 10h10M10 5v10",
-  fit: "M3.5 7.5v-4h4M12.5 3.5h4v4M16.5 12.5v4h-4M7.5 16.5h-4v-4",
+  fit: "M3.5 7.5v-4h4M12.5 3.5h4v4M16.5 12.5v4h-4M7.5 16.5h-4v-4M10 8a2 2 0 1 0 0 4a2 2 0 1 0 0-4",
 }
 
 /** Each tool: what it is called, what it does, and optionally when it is shown, usable and pressed. */

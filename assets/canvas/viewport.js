@@ -1,7 +1,8 @@
 // Which part of the drawing is in view: screen = offset + zoom * world.
 
-import {assign} from "./dom.js"
+import {assign, textWidth} from "./dom.js"
 import {centroid, clamp, cornersOf, halfway, minus, plus, times, within} from "./geometry.js"
+import {NOTE_SIZE} from "./nodes.js"
 import {canvasNamed} from "./state.js"
 
 const LARGEST_FIT = 1.3
@@ -42,11 +43,14 @@ export class Viewport {
     const {state} = this
     const points = [...state.edges.values()].map((edge) => halfway(state.curveOf(edge)))
     const margin = state.regions.length ? [14, 32] : [8, 8]
+    const noteFont = `${NOTE_SIZE * state.enlarged}px ${getComputedStyle(this.canvas.root).fontFamily}`
     for (const [id, {textAt}] of state.nodes) {
       const {at, half} = state.figure(id)
       const reach = plus(half, margin)
       points.push(minus(at, reach), plus(at, reach), plus(at, times(textAt, 1.5 * state.nodeScale)))
-      if (state.marks.notes.has(id)) points.push(plus(at, [0, half[1] + 22]))
+      if (!state.marks.notes.has(id)) continue
+      const across = (textWidth(state.marks.notes.get(id), noteFont) / 2) * state.nodeScale
+      points.push(plus(at, [-across, half[1] + 22]), plus(at, [across, 0]))
     }
     return points.length ? cornersOf(points) : null
   }
@@ -86,6 +90,7 @@ export class Viewport {
   linesUpWithEditor() {
     const editor = this.state.id === "twin" && canvasNamed("editor")?.view
     if (!editor || !editor.size[0] || editor.chosen) return false
+    if (Math.abs(this.size[1] - editor.size[1]) > SLIGHT_RESIZE) return false // one of them is enlarged
     const shift = (this.size[0] - editor.size[0] - editor.canvas.tools.width) / 2
     this.set(editor.zoom, plus(editor.offset, [shift, 0]))
     return this.showsAll()

@@ -1,0 +1,63 @@
+"""Giving one of the two canvases, or the open tab, the room of all three."""
+
+from typing import Literal
+
+import htpy as h
+import panel as pn
+from htpy import Node
+from panel.viewable import Viewable
+
+from explorer.shell.form import Form
+from explorer.shell.live import Live
+from explorer.state.workspace import Workspace
+from explorer.tabs.independence.settings import Independence
+
+Part = Literal["editor", "twin", "tab"]
+
+_NAMES: dict[Part, str] = {"editor": "your model", "twin": "the equivalent view", "tab": "the open tab"}
+_OUTWARDS = "M9.5 2.5h4v4m0-4L9 7M6.5 13.5h-4v-4m0 4L7 9"
+_INWARDS = "M13 7H9V3m0 4 4.5-4.5M3 9h4v4m0-4-4.5 4.5"
+
+
+class Enlarging:
+    """Which part is enlarged, if any. It belongs to this screen, so links and files do not hold it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.part: Part | None = None
+        # A link or a lesson that opens a tab means it to be seen.
+        workspace.watch(lambda: (workspace.tab, Independence.of(workspace.document).view), self._uncover_tab)
+
+    def _uncover_tab(self) -> None:
+        if self.part != "tab":
+            self.part = None
+
+    def strip(self, part: Part, title: Viewable) -> Viewable:
+        """The strip above ``part``: its ``title``, then the button. The page's CSS looks for `.enlarged`."""
+
+        def enlarged() -> bool:
+            return self.part == part
+
+        def toggle() -> None:
+            self.part = None if enlarged() else part
+
+        def render(form: Form) -> Node:
+            label = f"Enlarge {_NAMES[part]}"
+            shape = h.path(d=_INWARDS if enlarged() else _OUTWARDS)
+            return form.button(
+                f"enlarge:{part}",
+                h.svg(".icon", viewBox="0 0 16 16", aria_hidden="true")[shape],
+                toggle,
+                class_="quiet enlarge",
+                aria_label=label,
+                aria_pressed=str(enlarged()).lower(),
+                title="Show everything again" if enlarged() else label,
+            )
+
+        def mark() -> None:
+            row.css_classes = ["enlarged"] if enlarged() else []
+
+        button = Live(self._workspace, enlarged, render, css=("titles",), sizing_mode=None, align="center")
+        row = pn.Row(title, button, sizing_mode="stretch_width", margin=0)
+        self._workspace.watch(enlarged, mark)
+        return row
