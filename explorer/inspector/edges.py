@@ -59,14 +59,13 @@ def _dilution(shared: list[str]) -> Node:
 
 def _cover(desk: Desk) -> Node:
     graph = mixed(desk.document).graph
-    triangle = any(not set(graph.spouses(a)).isdisjoint(graph.spouses(b)) for a, b in graph.bidirected)
+    if all(set(graph.spouses(a)).isdisjoint(graph.spouses(b)) for a, b in graph.bidirected):
+        return None  # with no triangle, the edges are the maximal cliques
     options = {"edges": "On edges", "cliques": "On maximal cliques"}
     cover, choose = cover_of(mixed(desk.document)), desk.edit_aside(choose_cover)
     return [
         h.h3["All copulas"],
-        desk.form.segmented("cover", "Where the copulas are", options, cover, choose)
-        if triangle
-        else note("One on each edge. With a triangle in the graph, they can be on maximal cliques instead."),
+        desk.form.segmented("cover", "Where the copulas are", options, cover, choose),
     ]
 
 

@@ -1,5 +1,6 @@
 """A variable: its name, its kind and its levels."""
 
+import math
 from functools import partial
 
 import htpy as h
@@ -77,7 +78,9 @@ def _levels(desk: Desk, name: str) -> Node:
 
     def cut(k: int) -> Node:
         label, move = f"{levels[k]} ends at", desk.edit(edits.set_cutpoint, name, k)
-        return form.slider(f"cutpoint:{k}", label, cuts[k], _room(cuts, k), move)
+        # One scale for all, so that the handles stand in the cutpoints' order.
+        reach = max(OUTER_REACH, *(math.ceil(abs(each)) for each in cuts))
+        return form.slider(f"cutpoint:{k}", label, cuts[k], (-reach, reach), move)
 
     add = form.button("add-level", "Add a level", desk.edit(edits.add_level, name), class_="link")
     return [
@@ -92,14 +95,6 @@ def _cutpoints(model: CDN, name: str) -> tuple[float, ...]:
     """The variable's cutpoints, unless all of its factors are tables, which do not read them."""
     factors = sum(name in factor.variables for factor in model.all_factors.values())
     return model.ordinal[name].cutpoints if factors > len(tables_on(model, name)) else ()
-
-
-def _room(cuts: tuple[float, ...], k: int) -> tuple[float, float]:
-    """Where a cutpoint can slide without meeting its neighbours."""
-    reach = max(OUTER_REACH, 2 * abs(cuts[k]))
-    low, high = cuts[k - 1] if k else -reach, cuts[k + 1] if k + 1 < len(cuts) else reach
-    margin = (high - low) / 100
-    return low + margin, high - margin
 
 
 def _factors(desk: Desk, model: CDN, name: str) -> Node:

@@ -46,7 +46,7 @@ class Exporting(Settings):
 
 def file_stem(document: Document) -> str:
     """The document's title as part of a file name."""
-    return re.sub(r"\W+", "-", document.title).strip("-").lower()[:60] or "model"
+    return re.sub(r"\W+", "-", document.title).strip("-").lower()[:60] or "untitled"
 
 
 def open_upload(workspace: Workspace, name: str, content: bytes) -> None:

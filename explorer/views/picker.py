@@ -51,15 +51,13 @@ class Picker:
 
     def _role_button(self, form: Form, role: RoleName) -> Node:
         symbol, meaning = ROLES[role]
-        useless = role == "at_min" and not self._workspace.document.model.levels
         return form.button(
             f"pick:{role}",
             h.span(data_role=role)[symbol],
             partial(self._pick, role),
             aria_pressed=str(self._workspace.picking == role).lower(),
             aria_label=f"{symbol}: click the variables that are {meaning}",
-            title="Only an ordinal variable has a minimum" if useless else f"Click the variables {meaning}",
-            disabled=useless,
+            title=f"Click the variables {meaning}",
         )
 
     def _list(self, form: Form) -> Node:

@@ -17,8 +17,11 @@ def shortcut_sheet(drawing: Iterable[tuple[str, str]], pasting: str) -> Dialog:
         ("Ctrl/Cmd+V", pasting),
         ("?", "Show this sheet"),
     )
-    rows = [h.tr[h.th(scope="row")[h.kbd[keys]], h.td[meaning]] for keys, meaning in shortcuts]
-    return Dialog("Shortcuts", h.table[rows])
+    rows = [h.div[h.dt[keys], h.dd[meaning]] for keys, meaning in shortcuts]
+    return Dialog("Shortcuts", h.dl(".shortcuts", tabindex="0")[rows])
 
 
-SHORTCUT_SHEET = shortcut_sheet(SHORTCUTS, "Open the graph or link on the clipboard")
+SHORTCUT_SHEET = shortcut_sheet(
+    (*SHORTCUTS, ("Esc, while picking", "Stop putting clicked nodes in the question")),
+    "Open the graph or link on the clipboard",
+)

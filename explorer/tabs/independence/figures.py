@@ -5,6 +5,7 @@ from typing import Any
 import panel as pn
 from bokeh.models import CustomJS, GridPlot, PlainText, SaveTool, Toolbar
 from bokeh.models.annotations.labels import Title
+from bokeh.models.annotations.legends import ColorBar
 
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Curves, Profile
@@ -23,6 +24,25 @@ const pixels = Math.min(Math.floor(plot.inner_width / (Math.max(...x) + 1) / ems
 cells.visible = pixels >= 8
 cells.glyph.text_font_size = `${pixels}px`
 """
+
+# In a narrow tab the colour bars give way, and the read-out still tells the values. Frames stay equal.
+_FIT_BARS = """
+const roomy = plots.reduce((sum, plot) => sum + plot.outer_width, 0) >= least
+if (roomy === bars[0].visible || plots.some((plot) => !plot.outer_width)) return
+for (const bar of bars) bar.visible = roomy
+for (const plot of plots.slice(1)) plot.min_border_right = roomy ? wide : narrow
+const first = roomy ? "minmax(0, 1fr)" : `calc((100% + ${2 * (wide - narrow)}px) / 3)`
+grid.cols = [first, "minmax(0, 1fr)", "minmax(0, 1fr)"]
+"""
+_LEAST_FOR_BARS = 620  # pixels
+
+
+def _fit_bars(grid: GridPlot, plots: list[Any]) -> None:
+    bars = [bar for plot in plots for bar in plot.select(type=ColorBar)]
+    sizes = {"least": _LEAST_FOR_BARS, "wide": _WIDE, "narrow": _NARROW}
+    fit = CustomJS(args={"grid": grid, "plots": plots, "bars": bars, **sizes}, code=_FIT_BARS)
+    for plot in plots:
+        plot.js_on_change("outer_width", fit)
 
 
 def _fit_cells(plot: Any, source: str) -> None:
@@ -63,6 +83,7 @@ class Figures:
             toolbar_location="right",
             sizing_mode="stretch_both",
         )
+        _fit_bars(grid, plots)
         self.heatmaps = pn.Column(
             pn.pane.Bokeh(grid, margin=0), sizing_mode="stretch_both", margin=(0, 0, 0, 4)
         )
@@ -85,8 +106,8 @@ class Figures:
             heatmap.show(check.surfaces[key])
         self._titles["joint"].text = f"Joint {_JOINT[picture.kind]}"
         self._titles["product"].text = "Product of marginals"
-        seen = ": within error" if picture.rough else ": none seen"
-        self._titles["difference"].text = "Difference" + (seen if picture.flat else "")
+        flat = "Equal within error" if picture.rough else "No difference seen"
+        self._titles["difference"].text = flat if picture.flat else "Difference"
 
     def show_curve(self, curve: Curves | None) -> None:
         """Draw the gap's curve, or nothing."""

@@ -118,7 +118,7 @@ def drawn_curve(curve: GapCurve, gap: Gap) -> Curves:
     real = np.append(curve.gaps[curve.gaps > curve.tolerances], [] if gap.holds else [gap.value])
     error = np.nanmax([gap.tolerance, *curve.tolerances])
     top = max(real.max() if real.size else _FLAT_CURVE_TOP, min(5 * error, 1.0))
-    named = replace(axis, name=f"{axis.name} {curve.relation} …")
+    named = replace(axis, name=f"{'value of' if curve.relation == '=' else 'bound on'} {axis.name}")
     return curves(named, {"gap": curve.gaps}, "gap", (0.0, float(top)), mark=(place, gap.value))
 
 
