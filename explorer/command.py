@@ -61,6 +61,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Panel collects garbage whenever a visitor leaves. Without this, each time would scan every module.
     gc.collect()
     gc.freeze()
+    gc.set_threshold(20_000)  # one event makes more objects than the default allows between collections
     if not task_id():
         print(f"CDN Explorer is at http://localhost:{server.port}{server.prefix}/", flush=True)
         if options.show:

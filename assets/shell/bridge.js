@@ -9,6 +9,10 @@ export function render({model, view}) {
 
   const commands = {
     reveal: () => document.body.setAttribute("data-ready", ""),
+    keep({fragment, entry}) {
+      showFragment(fragment)
+      if (entry && storeWork(entry)) tell("recent", {recent: recentWork()})
+    },
     download: ({name, text}) => saveBlob(name, new Blob([text])),
     png: async ({name, text}) => saveBlob(name, await rasterise(text)),
     async copy_link({fragment}) {
@@ -22,12 +26,6 @@ export function render({model, view}) {
     },
   }
   model.on("msg:custom", (command) => commands[command.do](command))
-
-  model.on("keep", () => {
-    const {fragment, entry} = model.keep
-    showFragment(fragment)
-    if (entry && storeWork(entry)) tell("recent", {recent: recentWork()})
-  })
 
   model.on("look", () => {
     const {dark, presenting} = model.look

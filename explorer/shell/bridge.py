@@ -26,7 +26,6 @@ class Bridge(JSComponent):
     ========== ==================================================================================
     """
 
-    keep = param.Dict(default={}, doc="The hash to show and, if it is to be stored, the work's entry.")
     look = param.Dict(default={}, doc="Theme and type size, once the visitor has chosen them.")
     upload_limit = param.Integer(default=MAX_UPLOAD_BYTES)
 
@@ -41,6 +40,10 @@ class Bridge(JSComponent):
         }
         visit.watch(lambda: len(visit.commands), self._send_commands)
         visit.watch(lambda: (visit.dark, visit.presenting), self._send_look)
+
+    def keep(self, fragment: str, entry: dict[str, str] | None) -> None:
+        """Show this hash in the address and, given an ``entry`` for the work, store that."""
+        self._send_msg({"do": "keep", "fragment": fragment, "entry": entry})
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
         def event() -> None:

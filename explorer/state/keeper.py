@@ -63,11 +63,8 @@ class Keeper:
         document = step.document
         link = to_link(document)
         title = document.title or in_words(document.model.graph.nodes[:6]) or "Blank canvas"
-        self._bridge.keep = {
-            "fragment": urlencode({**self._workspace.address, "model": link}),
-            "entry": {"id": step.work, "title": title, "link": link} if step.edited else None,
-            "visit": self._visits,
-        }
+        entry = {"id": step.work, "title": title, "link": link} if step.edited else None
+        self._bridge.keep(urlencode({**self._workspace.address, "model": link}), entry)
 
     def _take_recent(self, message: dict[str, Any]) -> None:
         fields = Stored.__dataclass_fields__

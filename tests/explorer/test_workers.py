@@ -1,0 +1,72 @@
+"""Jobs in processes of their own."""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cdn_core.errors import CDNError
+from cdn_core.formats.graph_text import parse_drawing
+from explorer.shell import workers
+from explorer.shell.faults import Cancelled
+from explorer.shell.workers import run_apart
+
+
+def ignore(share, doing):
+    pass
+
+
+def worker_id():
+    return run_apart(lambda _: os.getpid(), ignore)
+
+
+def test_a_job_runs_elsewhere_and_its_process_is_used_again():
+    seen, numbers = [], [1, 2, 3]
+
+    def job(progress):
+        time.sleep(2 * workers.PROGRESS_SECONDS)
+        progress(0.5, "Adding")
+        print("a stray line")
+        return sum(numbers)
+
+    assert run_apart(job, lambda *status: seen.append(status)) == 6
+    assert seen[-1] == (0.5, "Adding")
+    assert worker_id() == worker_id() != os.getpid()
+
+
+def test_an_error_keeps_its_words():
+    with pytest.raises(CDNError) as here:
+        parse_drawing("A -> -> B")
+    with pytest.raises(CDNError) as there:
+        run_apart(lambda _: parse_drawing("A -> -> B"), ignore)
+    assert str(there.value) == str(here.value)
+    with pytest.raises(CDNError, match="ZeroDivisionError"):
+        run_apart(lambda _: 1 / 0, ignore)
+
+
+def test_cancelling_stops_the_job_and_not_the_next():
+    def endless(progress):
+        while True:
+            progress(0.1, "Going")
+
+    def cancel(share, doing):
+        if doing == "Going":
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        run_apart(endless, cancel)
+    assert run_apart(lambda progress: progress(1, "") or "done", ignore) == "done"
+
+
+def test_a_process_that_dies_is_reported_and_replaced():
+    with pytest.raises(CDNError, match="died"):
+        run_apart(lambda _: os._exit(1), ignore)
+    assert worker_id()
+
+
+def test_more_jobs_than_workers_all_get_their_own_answer():
+    numbers = range(2 * workers.MOST_WORKERS + 1)
+    with ThreadPoolExecutor(len(numbers)) as pool:
+        squares = pool.map(lambda n: run_apart(lambda _: time.sleep(0.1) or n * n, ignore), numbers)
+    assert list(squares) == [n * n for n in numbers]
