@@ -60,6 +60,11 @@ def _train(
     return Trial(results, by_chance, queries, train.feature_names, settings.scorer)
 
 
+@cache
+def _example() -> ranking.Judged:
+    return ranking.simulated_queries()
+
+
 def _size(judged: ranking.Judged) -> str:
     return (
         f"{judged.group_count:,} queries, {len(judged):,} documents, {len(judged.feature_names):,} features"
@@ -69,7 +74,7 @@ def _size(judged: ranking.Judged) -> str:
 DOCUMENTS: Topic[ranking.Judged, Trial] = Topic(
     key="learning",
     settings=Learning,
-    example=cache(ranking.simulated_queries),
+    example=_example,
     table=judged_table,
     read=read_judged,
     size=_size,

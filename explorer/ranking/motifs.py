@@ -50,10 +50,15 @@ def _learn(
     return ranking.compare_motifs(train, test, rng=0, progress=progress, **dict(settings))
 
 
+@cache
+def _example() -> ranking.Probes:
+    return ranking.simulated_probes()
+
+
 PROBES: Topic[ranking.Probes, Results] = Topic(
     key="motifs",
     settings=Motifs,
-    example=cache(ranking.simulated_probes),
+    example=_example,
     table=probes_table,
     read=read_probes,
     size=lambda probes: f"{len(probes):,} sequences",
