@@ -33,7 +33,7 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
     keeper = Keeper(workspace, bridge, recover=document is None)
     lessons = LessonRunner(workspace, keeper)
 
-    def open_dropped(name: str, content: bytes) -> None:
+    def open_any(name: str, content: bytes) -> None:
         if name.lower().endswith(".toml"):
             lessons.open_file(name, content)
         else:
@@ -43,7 +43,7 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
         undo=lambda _: workspace.undo(),
         redo=lambda _: workspace.redo(),
         help=lambda _: show_shortcuts(workspace),
-        drop=lambda upload: open_dropped(*received(upload)),
+        drop=lambda upload: open_any(*received(upload)),
     )
     strip, tab = tabs(
         workspace,
@@ -51,6 +51,11 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
         lambda: workspace.tab,
         lambda key: workspace.show(tab=key),
     )
+
+    def mark_lesson() -> None:
+        lessons.pane.css_classes = ["open"] if workspace.lent else []
+
+    workspace.watch(lambda: bool(workspace.lent), mark_lesson)
     enlarging = Enlarging(workspace)
     regions = {
         "lesson": ("Lesson", lessons.pane),
@@ -65,4 +70,5 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
         "tabs": ("Tabs", enlarging.strip("tab", strip)),
         "tab": ("Open tab", tab),
     }
-    return frame(workspace, bridge, "explore", header(workspace, keeper, site, lessons.menu), regions)
+    bar = header(workspace, keeper, site, lessons.menu, open_any)
+    return frame(workspace, bridge, "explore", bar, regions)

@@ -23,7 +23,7 @@ from explorer.state.workspace import Workspace
 from explorer.views.pictures import copula_scopes
 
 _PARTS: dict[str, Callable[[Desk, Subject], Node]] = {
-    "nothing": lambda desk, subject: note("Double-click the canvas to add a variable."),
+    "nothing": lambda desk, subject: note("What you select in the drawing can be edited here."),
     "factor": lambda desk, subject: factor_part(desk, *subject.names),
     "variable": lambda desk, subject: variable_part(desk, *subject.names),
     "copula": copula_part,

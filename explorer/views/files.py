@@ -68,12 +68,16 @@ def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
     run_aside(workspace, lambda: open_file(name, content), load)
 
 
-def open_menu(workspace: Workspace, keeper: Keeper, form: Form) -> Node:
+def open_menu(
+    workspace: Workspace, keeper: Keeper, form: Form, on_file: Callable[[str, bytes], None]
+) -> Node:
     """New, a file, or work that this browser has stored."""
     earlier = [entry for entry in keeper.recent if entry.id != workspace.own.present.work]
-    formats = h.small["Model file, dagitty, DOT, Tetrad or a data table. Or drop or paste one on the page."]
+    formats = h.small[
+        "Model file, dagitty, DOT, Tetrad, a data table or a lesson. Or drop or paste one on the page."
+    ]
     items: list[Node] = [
-        form.file("file", ["A file…", formats], lambda name, content: open_upload(workspace, name, content)),
+        form.file("file", ["A file…", formats], on_file),
         form.button("new", "A blank canvas", lambda: workspace.load(blank(workspace.document.kind))),
         bool(earlier) and h.h3["Earlier work in this browser"],
         [

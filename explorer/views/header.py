@@ -28,7 +28,13 @@ def show_shortcuts(workspace: Workspace) -> None:
     workspace.dialog = SHORTCUT_SHEET
 
 
-def header(workspace: Workspace, keeper: Keeper, site: Site, lessons_menu: Callable[[Form], Node]) -> Live:
+def header(
+    workspace: Workspace,
+    keeper: Keeper,
+    site: Site,
+    lessons_menu: Callable[[Form], Node],
+    on_file: Callable[[str, bytes], None],
+) -> Live:
     """Examples, lessons, the kind of graph, undo and redo, files, and the look of the page."""
 
     def switch(kind: Kind) -> None:
@@ -55,7 +61,7 @@ def header(workspace: Workspace, keeper: Keeper, site: Site, lessons_menu: Calla
             icon_button(form, "undo", "Undo", workspace.undo, disabled=not history.past),
             icon_button(form, "redo", "Redo", workspace.redo, disabled=not history.future),
             h.span(".grow"),
-            open_menu(workspace, keeper, form),
+            open_menu(workspace, keeper, form, on_file),
             save_menu(workspace, form),
             form.button("share", "Share", share, class_="quiet", title="Copy a link to this model"),
             h.span(".divider"),

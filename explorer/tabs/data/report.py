@@ -88,7 +88,9 @@ class FitView:
 
         others = {**{name: name for name in names if name != x}, _NO_AXIS: "(none)"}
         return [
-            h.div(".axes")[form.select("x", "x", names, x, set_x), form.select("y", "y", others, y, set_y)],
+            h.div(".axes")[
+                form.select("x", "Across", names, x, set_x), form.select("y", "Up", others, y, set_y)
+            ],
             h.div(".small", data_caption=True, aria_busy=str(latest.busy).lower())[
                 picture is not None
                 and [h.span(".muted")[picture.guide], [h.p(".caution")[c] for c in picture.cautions]],

@@ -18,7 +18,7 @@ SLOW_SECONDS = 0.25
 def picture_of(choices: Choices, before: Windows, selection: tuple[str, ...] = ()) -> Shown:
     """Compute the open view, keeping the ranges ``before`` where they still suit."""
     if not choices.variables:
-        return Shown(None, None, ["Double-click the canvas to add a variable, and its density appears here."])
+        return Shown(None, None, guide="Draw a variable or two, and their density appears here.")
     if choices.view == "factors":
         return factors(choices, before, selection)
     return {"joint": joint, "point": at_point, "pairs": pairs, "order": order}[choices.view](choices, before)

@@ -34,6 +34,10 @@ for (const plot of plots.slice(1)) plot.min_border_right = roomy ? wide : narrow
 const first = roomy ? "minmax(0, 1fr)" : `calc((100% + ${2 * (wide - narrow)}px) / 3)`
 grid.cols = [first, "minmax(0, 1fr)", "minmax(0, 1fr)"]
 """
+_FIT_TITLE = """
+const full = parseInt(plot.below[0].axis_label_text_font_size)
+if (plot.inner_width) plot.title.text_font_size = `${Math.min(full, Math.floor(plot.inner_width / 10))}px`
+"""
 _LEAST_FOR_BARS = 620  # pixels
 
 
@@ -43,6 +47,12 @@ def _fit_bars(grid: GridPlot, plots: list[Any]) -> None:
     fit = CustomJS(args={"grid": grid, "plots": plots, "bars": bars, **sizes}, code=_FIT_BARS)
     for plot in plots:
         plot.js_on_change("outer_width", fit)
+
+
+def _fit_title(plot: Any) -> None:
+    fit = CustomJS(args={"plot": plot}, code=_FIT_TITLE)
+    plot.js_on_change("inner_width", fit)
+    plot.title.js_on_change("text_font_size", fit)
 
 
 def _fit_cells(plot: Any, source: str) -> None:
@@ -71,6 +81,7 @@ class Figures:
         plots = [heatmap.figure for heatmap in self._heatmaps.values()]
         for key, plot in zip(PANELS, plots, strict=True):
             _fit_cells(plot, f"independence-{key}:cells")
+            _fit_title(plot)
             plot.yaxis.visible = plot is plots[0]
             # Equal borders give equal frames, without which equal distributions would look different.
             left, right = (_WIDE, _NARROW) if plot is plots[0] else (_NARROW, _WIDE)
