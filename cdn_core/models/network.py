@@ -61,7 +61,7 @@ def network_at(model: CDN | MixedCDN, x: Points, at_most: Points | None = None) 
         if share or not own:
             shares[name] = float(share)
     for district in districts_of(model.marginals, model.copulas):
-        for name in district.marginals.keys() & roles.keys():
+        for name in district.marginals if district.unsettled else ():
             if name not in model.levels and district.out_of_reach({name: Value(rows[name])}, roles).any():
                 raise QueryError(
                     f"{name} is over 37 standard deviations above its mean, too far to trace. "

@@ -50,6 +50,11 @@ class District:
         """d(v) for each member."""
         return degrees(copula.variables for copula in self.copulas)
 
+    @property
+    def unsettled(self) -> bool:
+        """Whether its copulas still change where log u underflows. Frank's and Clayton's do not."""
+        return any(copula.family in ("gaussian", "gumbel") for copula in self.copulas)
+
     def log_term(self, roles: Roles, members: Iterable[str] | None = None) -> Array:
         """The log density-mass of ``members`` (by default all) given their parents, which need a `Value`."""
         inputs = {name: role.x for name in self.scope if isinstance(role := roles.get(name), Value)}

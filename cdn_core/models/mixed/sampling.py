@@ -143,9 +143,7 @@ def _other_log_u(
             log_u |= draw_log_u(others, district.copulas, n, rng)
         elif others:
             roles = district.unit_roles(known, values)[0]
-            # Frank and Clayton copulas have settled long before u is that near 1.
-            unsettled = any(copula.family in ("gaussian", "gumbel") for copula in district.copulas)
-            if unsettled and district.out_of_reach(known, roles).any():
+            if district.unsettled and district.out_of_reach(known, roles).any():
                 raise QueryError(
                     f"{others[0]} cannot be sampled given a variable of its district that is over 37 "
                     "standard deviations above its mean. Densities and probabilities can still be asked."
