@@ -3,16 +3,11 @@
 Each copula's family is chosen on the likelihood of its own pairs, which needs no elimination and which no
 other copula's parameter affects. Those estimates are the pairwise composite fit; if the district is narrow
 enough they are the start of the exact one.
-
-On sparse ordinal data the likelihood often peaks at perfect dependence, which rules out pairs of levels that
-the rows merely lack. So each pair with an ordinal variable sees one imaginary row, spread over its cells.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import combinations
-from operator import itemgetter
 
 import numpy as np
 from scipy import special
@@ -25,7 +20,6 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.climb import Outcome, worst_of
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.likelihood import (
-    Block,
     can_evaluate,
     can_optimise,
     exact_blocks,
@@ -33,15 +27,15 @@ from cdn_core.fitting.likelihood import (
     pairwise_blocks,
 )
 from cdn_core.fitting.optimise import TOLERANCE, Objective, Range, maximise
+from cdn_core.fitting.smoothing import with_imaginary_rows
 from cdn_core.fitting.ticker import Ticker
-from cdn_core.models.mixed.districts import copula_roles, degrees, mapped
+from cdn_core.models.mixed.districts import copula_roles, degrees
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.types import Array
 
 MOST_TAU = 0.98
 """The strongest fitted dependence: there a Gaussian copula's residual variance meets the floor."""
 
-_PRIOR_PLACES = 5  # the imaginary row is spread over at most this many places of each variable
 
 Scope = tuple[str, ...]
 
@@ -77,20 +71,6 @@ class Uniforms:
         scores = np.clip(special.ndtri(np.exp(role.arrays).mean(axis=0)), -5, 5)
         return np.nan_to_num(scores - np.nanmean(scores)) / (np.nanstd(scores) or 1.0)
 
-    def prior(self, copulas: Sequence[UnitCopula], free: Iterable[int]) -> list[Block]:
-        """The imaginary rows of the `free` copulas' pairs."""
-        counts, blocks = degrees(copula.variables for copula in copulas), []
-        for pair in (pair for index in free for pair in combinations(copulas[index].variables, 2)):
-            if self.data.levels.keys().isdisjoint(pair):
-                continue
-            roles = {name: self._role(name, counts[name])[0] for name in pair}
-            grid = [rows.ravel() for rows in np.meshgrid(*map(_spread_rows, roles.values()))]
-            crossed = {
-                name: mapped(roles, itemgetter(rows))[name] for name, rows in zip(pair, grid, strict=True)
-            }
-            blocks += [replace(b, counts=b.counts / len(grid[0])) for b in exact_blocks(copulas, crossed)]
-        return blocks
-
     def _role(self, name: str, degree: int) -> tuple[Role, float]:
         if (name, degree) not in self._known:
             marginal = self.marginals[name]
@@ -103,13 +83,6 @@ class Uniforms:
             alone = float((marginal.log_pdf(rows[name], rows) - log_rest).sum())
             self._known[name, degree] = type(roles[name])(*fields), alone
         return self._known[name, degree]
-
-
-def _spread_rows(role: Role) -> Array:
-    """A few rows whose places differ, from the lowest to the highest."""
-    middles, rows = np.unique(np.exp(role.arrays).mean(axis=0), return_index=True)
-    rows = rows[~np.isnan(middles)]
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _PRIOR_PLACES)).round().astype(int)]
 
 
 def copula_range(copula: Family, parameter: Parameter) -> Range:
@@ -149,8 +122,8 @@ def best_copula(
     """The best copula in one place by the BIC of its own pairs, and that score; None keeps its family."""
     own = copulas[index]
     scope = own.variables
-    blocks = pairwise_blocks(copulas, uniforms.roles(c.variables for c in copulas), [scope])
-    blocks += uniforms.prior(copulas, [index])
+    roles, weights = with_imaginary_rows(uniforms.roles(c.variables for c in copulas), [scope])
+    blocks = pairwise_blocks(copulas, roles, [scope], weights)
     general = families is not None or np.ndim(own.theta) == 2
     fits = []
     for family in families or [own.family]:
@@ -185,13 +158,14 @@ def exact_fit(
     tick: Ticker,
     tolerance: float = TOLERANCE,
 ) -> CopulaFit:
-    """The best parameters of the `free` copulas, from their present ones. The gain omits the prior."""
+    """The best parameters of the `free` copulas, from their present ones. The gain is of real rows."""
     scopes = [copula.variables for copula in copulas]
-    blocks = exact_blocks(copulas, uniforms.roles(scopes))
-    prior = uniforms.prior(copulas, free)
-    best, value, outcome = maximise(Objective(copulas, blocks + prior, free, copula_range, tick), tolerance)
-    if np.isfinite(value):
-        value -= log_likelihood(best, prior, tick)
+    real = uniforms.roles(scopes)
+    roles, weights = with_imaginary_rows(real, [scopes[index] for index in free])
+    blocks = exact_blocks(copulas, roles, weights)
+    best, value, outcome = maximise(Objective(copulas, blocks, free, copula_range, tick), tolerance)
+    if weights is not None:
+        value = log_likelihood(best, exact_blocks(copulas, real), tick)
     return CopulaFit(tuple(best), value - uniforms.independent(scopes), outcome)
 
 

@@ -82,8 +82,8 @@ def can_evaluate(factors: Sequence[Factor], roles: Roles) -> bool:
     return cost <= EXACT_COST or cost * rows <= _REPORTED_COST
 
 
-def exact_blocks(factors: Sequence[Factor], roles: Roles) -> list[Block]:
-    """The blocks of the likelihood of the variables in `roles`."""
+def exact_blocks(factors: Sequence[Factor], roles: Roles, weights: Array | None = None) -> list[Block]:
+    """The blocks of the likelihood of the variables in `roles`; each row counts once, or by its weight."""
     members = tuple(i for i, factor in enumerate(factors) if not roles.keys().isdisjoint(factor.variables))
     filled, gaps = dict(roles), dict[str, Role]()
     for name, role in roles.items():
@@ -98,10 +98,11 @@ def exact_blocks(factors: Sequence[Factor], roles: Roles) -> list[Block]:
                 Value(np.where(missing, np.inf, role.x)),
                 Interval(0.0 - missing, 1.0 - missing),
             )
-    rows, counts = np.arange(len(missing)), np.ones(len(missing), dtype=np.intp)
+    rows, counts = np.arange(len(missing)), np.ones(len(missing)) if weights is None else weights
     if all(isinstance(role, Interval) for role in roles.values()):
         fields = np.column_stack([field for role in filled.values() for field in role.arrays])
-        _, rows, counts = np.unique(row_keys(fields), return_index=True, return_counts=True)
+        _, rows, kinds = np.unique(row_keys(fields), return_index=True, return_inverse=True)
+        counts = np.bincount(kinds, counts)
     cost = row_cost([factors[i] for i in members], roles) + sum(
         _table_cost(factors[i], roles) for i in members
     )
@@ -110,10 +111,14 @@ def exact_blocks(factors: Sequence[Factor], roles: Roles) -> list[Block]:
     return [Block(members, mapped(filled, pick), mapped(gaps, pick), own) for pick, own in picks]
 
 
-def pairwise_blocks(factors: Sequence[Factor], roles: Roles, scopes: Iterable[Sequence[str]]) -> list[Block]:
+def pairwise_blocks(
+    factors: Sequence[Factor], roles: Roles, scopes: Iterable[Sequence[str]], weights: Array | None = None
+) -> list[Block]:
     """The blocks of the composite likelihood of all pairs within each scope."""
     groups = {frozenset(g): g for scope in scopes for g in combinations(scope, min(len(scope), 2))}
-    return [block for g in groups.values() for block in exact_blocks(factors, {v: roles[v] for v in g})]
+    return [
+        block for g in groups.values() for block in exact_blocks(factors, {v: roles[v] for v in g}, weights)
+    ]
 
 
 def log_likelihood(factors: Sequence[Factor], blocks: Iterable[Block], tick: Ticker) -> float:
