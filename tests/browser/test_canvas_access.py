@@ -3,10 +3,10 @@
 import math
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from cdn_core.graphs.claims import Claim, Condition
+from tests.browser.accessibility import serious_faults
 from tests.browser.canvas_driver import Drawer, admg, blank, chain, paused
 
 
@@ -126,9 +126,4 @@ def test_parts_have_names_and_axe_finds_nothing_serious(new_visitor, scheme):
     expect(drawer.node("A")).to_have_accessible_name("Variable A, set A, on the open path")
     expect(drawer.edge("plain", "f", "A")).to_have_accessible_name("edge between f and A, on the open path")
     drawer.node("B").dblclick()
-    drawer.page.locator("[data-canvas]").evaluate_all("roots => { window.canvasRoots = roots }")
-    axe = Axe()
-    drawer.page.evaluate(axe.axe_script)
-    report = drawer.page.evaluate("axe.run(window.canvasRoots)")
-    assert "button-name" in {rule["id"] for rule in report["passes"]}
-    assert [rule for rule in report["violations"] if rule["impact"] in ("serious", "critical")] == []
+    assert serious_faults(drawer.page, "[data-canvas]", passing="button-name") == []

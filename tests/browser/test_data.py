@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from cdn_core.fitting.learn import learn
 from cdn_core.formats.document import document_of
 from cdn_core.graphs.admg import ADMG
+from tests.browser.accessibility import serious_faults
 
 
 def simulated(rows, columns):
@@ -33,15 +33,6 @@ def drop(visitor, name, text):
     visitor.page.dispatch_event("body", "drop", {"dataTransfer": transfer})
 
 
-def serious_faults(visitor):
-    report = Axe().run(visitor.page, context="#tab").response
-    return [
-        (v["id"], v["nodes"][0]["html"])
-        for v in report["violations"]
-        if v["impact"] in ("serious", "critical")
-    ]
-
-
 def test_a_newcomer_uploads_learns_and_shares(new_visitor):
     frame = simulated(300, ["height", "<b>mass</b>", "$$pulse$$"])
     visitor = new_visitor(size=(1280, 720)).open()
@@ -51,7 +42,7 @@ def test_a_newcomer_uploads_learns_and_shares(new_visitor):
         visitor.page.get_by_role("button", name="Upload a table").click()
     chooser.value.set_files(csv_file("clinic.csv", frame))
     expect(part(visitor, "table")).to_contain_text("300 rows, 3 columns")
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#tab") == []
 
     visitor.page.locator("#tab button.primary").click()
     expected = learn(frame, 0, most_parents=3)
@@ -63,7 +54,7 @@ def test_a_newcomer_uploads_learns_and_shares(new_visitor):
     assert set(zip(dots["x"], dots["y"], strict=True)) <= set(
         map(tuple, frame[axes].to_numpy("float32").tolist())
     )
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#tab") == []
 
     visitor.page.locator("#tab button.primary").click()
     expect(visitor.notice).to_contain_text("Link copied")
@@ -89,14 +80,14 @@ def test_dropped_and_opened_tables_are_checked_against_the_drawing(new_visitor):
     drop(visitor, "bad.csv", "a,a\n1,2\n3,4\n")
     expect(part(visitor, "failure")).to_contain_text("each headed 'a'")
     expect(part(visitor, "table")).to_contain_text("walk.tsv")
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#tab") == []
 
     visitor.control("view:claims", "tab").click()
     visitor.control("run:claims").click()
     expect(part(visitor, "verdict")).to_contain_text("contradict 1 of 1 claim")
     visitor.control("claim:0", "tab").click()
     visitor.until(lambda: set(visitor.document.claim.names) == {"A", "C"})
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#tab") == []
 
     visitor.tab("text")
     wide = simulated(3000, [f"v{k}" for k in range(40)])

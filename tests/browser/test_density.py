@@ -5,13 +5,13 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from scipy import stats
 
 from cdn_core import CDN, Gaussian
 from cdn_core.formats.document import document_of
 from cdn_core.models.ordinal import Ordinal
+from tests.browser.accessibility import serious_faults
 
 
 def plotted(visitor):
@@ -135,10 +135,7 @@ def test_the_plot_follows_conditions_and_parameters(visitor):
     controls = visitor.page.locator("#tab .pane:has(.density-controls)")
     visitor.until(lambda: controls.bounding_box()["y"] + controls.bounding_box()["height"] <= 561)
 
-    axe = Axe()
-    visitor.page.evaluate(axe.axe_script)
-    faults = visitor.page.evaluate("axe.run('#tab')")["violations"]
-    assert [fault["id"] for fault in faults if fault["impact"] in ("serious", "critical")] == []
+    assert serious_faults(visitor.page, "#tab") == []
 
 
 def test_names_and_levels_stay_text(new_visitor):

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from cdn_core.graphs.claims import parse_claim
 from cdn_core.models.checks.picture import claim_picture
 from explorer.state.opening import examples
 from explorer.state.settings import Showing
+from tests.browser.accessibility import serious_faults
 from tests.explorer.asking import asking
 
 
@@ -30,13 +30,6 @@ def expect_picture_of(visitor, model, claim):
         visitor.until(drawn)
 
 
-def serious_faults(visitor):
-    visitor.page.evaluate(Axe().axe_script)
-    report = visitor.page.evaluate("axe.run(['#ask', '#tab'])")
-    assert "button-name" in {rule["id"] for rule in report["passes"]}
-    return [rule for rule in report["violations"] if rule["impact"] in ("serious", "critical")]
-
-
 def test_a_claim_is_clicked_ticked_typed_and_pinned(new_visitor):
     visitor = new_visitor(size=(1280, 720)).open(Showing.changed(asking("A -> B -> C"), tab="text"))
     page, field = visitor.page, visitor.control("claim")
@@ -54,7 +47,7 @@ def test_a_claim_is_clicked_ticked_typed_and_pinned(new_visitor):
     page.get_by_label("B observed at a value").click()
     expect(field).to_have_value("A _||_ C | B")
     expect_verdict(visitor, True)
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#ask", "#tab", passing="button-name") == []
     page.keyboard.press("Escape")
     visitor.control("pin").click()
 
@@ -97,13 +90,13 @@ def test_the_picture_the_reason_and_the_list(new_visitor, scheme):
     assert bars[2] == pytest.approx(float(gap.get_attribute("data-gap")))
     name, image = visitor.download(page.locator("#tab .bk-GridPlot .bk-tool-icon-save"))
     assert (name, image[:4]) == ("independence.png", b"\x89PNG")
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#ask", "#tab", passing="button-name") == []
 
     visitor.control("view:reason").click()
     expect(page.locator("[data-note=X2]")).to_contain_text("observed collider")
     expect(page.locator("[data-separators]")).to_have_text("The empty set")
     expect(page.locator("[data-contrast=true]")).to_contain_text("ordinary factor graph")
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#ask", "#tab", passing="button-name") == []
 
     visitor.control("view:list").click()
     expect(page.locator("[data-statement]")).to_have_count(3)
@@ -116,7 +109,7 @@ def test_the_picture_the_reason_and_the_list(new_visitor, scheme):
         "independencies.csv",
         b"X1 _||_ X3 | X2 <= ?,at-most,X1,X3,,X2,,CDNs only",
     )
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#ask", "#tab", passing="button-name") == []
 
     visitor.example("two-copulas")
     visitor.tab("independence")

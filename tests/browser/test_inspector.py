@@ -4,20 +4,13 @@ import json
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import cdn_core as cdn
 from cdn_core.formats.document import document_of
+from tests.browser.accessibility import serious_faults
 from tests.browser.canvas_driver import Drawer, blank
 from tests.browser.test_density import shows
-
-
-def serious_faults(visitor):
-    visitor.page.evaluate(Axe().axe_script)
-    report = visitor.page.evaluate("axe.run(['#inspector', '#story', '#formula'])")
-    assert report["passes"]
-    return [rule for rule in report["violations"] if rule["impact"] in ("serious", "critical")]
 
 
 def sigmoid_chain(weight):
@@ -68,7 +61,7 @@ def test_a_chain_drawn_from_nothing_has_its_density_its_verdicts_and_its_twin(vi
     visitor.control("story-samples").click()
     expect(visitor.control("tab:density")).to_have_attribute("aria-pressed", "true")
     visitor.until(lambda: len(visitor.source("density:points")["x"]) > 100)
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#inspector", "#story", "#formula") == []
 
 
 def test_a_table_typed_with_the_keyboard_is_the_table(new_visitor):
@@ -82,7 +75,7 @@ def test_a_table_typed_with_the_keyboard_is_the_table(new_visitor):
         visitor.page.keyboard.press("Tab")
         expect(visitor.control("cell:1.1")).to_have_value(last, timeout=20_000)
     visitor.until(lambda: np.allclose(visitor.document.model.factors["φ1"].pmf.flat, [0.5, 0.05, 0.15, 0.3]))
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#inspector", "#story", "#formula") == []
     visitor.control("part").select_option("variable:A")
     visitor.type_in(visitor.control("level:0"), "<b>low</b>")
     visitor.control("later:0").click()
@@ -110,6 +103,6 @@ def test_an_edge_is_tuned_and_the_model_compared_with_the_moebius_one(visitor):
     assert q == pytest.approx(model.pdf({"A": 0, "B": 0, "C": 0}), rel=1e-4)
     visitor.type_in(visitor.control("q:5"), f"{q - 0.01:.4f}")
     expect(page.locator("[data-holds]")).to_have_attribute("data-holds", "false")
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#inspector", "#story", "#formula") == []
     page.keyboard.press("Escape")
     expect(page.locator("#inspector dialog")).to_have_count(0)

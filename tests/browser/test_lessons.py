@@ -1,11 +1,11 @@
 """Lessons and practice, with the real mouse and keys."""
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from cdn_core.graphs.practice import question
 from explorer.lessons.catalogue import texts
 from explorer.state.opening import examples
+from tests.browser.accessibility import serious_faults
 
 OWN_LESSON = """title = "Mine <b>x</b>"
 models.river = 'dag { Rain -> River <-> Flood }'
@@ -25,11 +25,6 @@ def expect_mark(visitor, right):
     marking = visitor.page.locator("[data-marked]")
     expect(marking).to_have_attribute("data-marked", str(right).lower())
     expect(marking.locator(".headline")).to_be_in_viewport()
-
-
-def serious_faults(visitor):
-    found = Axe().run(visitor.page, context="#lesson").response["violations"]
-    return [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")]
 
 
 def copied_link(visitor):
@@ -69,7 +64,7 @@ def test_a_lesson_is_completed_beside_the_visitors_own_model(new_visitor):
     control(visitor, "check").click()
     expect_mark(visitor, True)
     expect(pane).to_contain_text("Lesson complete: 2 of 3 right.")
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#lesson") == []
     assert copied_link(visitor).endswith("#lesson=separation&step=3")
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
 
@@ -107,7 +102,7 @@ def test_a_lecturers_lesson_reaches_a_student_who_then_practises(new_visitor):
         )
         control(visitor, "next").click()
     expect(pane.locator("[data-score]")).to_have_text("2 of 2 right")
-    assert serious_faults(visitor) == []
+    assert serious_faults(visitor.page, "#lesson") == []
     name, content = visitor.download(control(visitor, "worksheet"))
     assert name == "practice-level-3-set-11.tex" and rb"\section*{Solutions}" in content
     visitor.example("chain")

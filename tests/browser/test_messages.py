@@ -1,13 +1,13 @@
 """Stepping through derivative-sum-product in the page."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from explorer.state.opening import examples
 from explorer.state.settings import Showing
 from explorer.tabs.messages.player import STEP_MILLISECONDS
 from explorer.tabs.messages.settings import MessagesSettings
+from tests.browser.accessibility import serious_faults
 from tests.oracles.printed import check_equations, number, parse
 
 POINT = {"U": 0.3, "X": -0.2, "Y": 0.8, "Z": 1.1}
@@ -46,9 +46,7 @@ def test_stepping_reaches_the_density_and_every_conditional(visitor):
     at_step(visitor, 6)
     assert density(visitor) == pytest.approx(float(model.pdf(POINT)), rel=1e-9)
     expect(card).to_contain_text("✓ agrees")
-    page.evaluate(Axe().axe_script)
-    report = page.locator(".messages").evaluate("element => axe.run(element)")
-    assert [fault for fault in report["violations"] if fault["impact"] in ("serious", "critical")] == []
+    assert serious_faults(page, ".messages") == []
 
     visitor.control("root", "tab").select_option("Y")
     expect(card).to_contain_text("The root Y")

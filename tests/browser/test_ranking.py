@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from cdn_core import ranking
@@ -11,6 +10,7 @@ from cdn_core.formats.ranking.games import games_table
 from cdn_core.formats.spreadsheet import to_csv
 from explorer.ranking.lab import order_of
 from explorer.ranking.orderings.edits import scores_of
+from tests.browser.accessibility import serious_faults
 from tests.browser.serving import SCRIPTS, Served
 
 ROOT = Path(__file__).parents[2]
@@ -131,13 +131,11 @@ def test_rankers_and_motifs_are_learned_and_their_plots_save(visitor):
 def test_every_tab_fits_a_projector_and_is_accessible_under_panel_serve(new_visitor):
     with Served("serve", "apps/rank.py", command=[SCRIPTS / "panel"], path="/rank", cwd=ROOT) as server:
         visitor = new_visitor(server.url, size=(1280, 720), color_scheme="dark").open()
-        visitor.page.evaluate(Axe().axe_script)
         last_plots = {"orderings": "profile", "skill": "skill:0", "learning": "loss:0", "motifs": "recall:0"}
         for tab, source in last_plots.items():
             visitor.tab(tab)
             visitor.until(lambda source=source: visitor.source(source))
-            faults = visitor.page.evaluate("axe.run()")["violations"]
-            assert [fault for fault in faults if fault["impact"] in ("serious", "critical")] == []
+            assert serious_faults(visitor.page, "html") == []
             size = visitor.page.evaluate("[document.body.scrollWidth, document.body.scrollHeight]")
             assert size == [1280, 720]
         assert "Traceback" not in server.log
