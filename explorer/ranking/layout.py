@@ -30,11 +30,6 @@ def heading(title: Node, remark: Node = None, *controls: Node) -> Node:
     return h.div(".heading.row")[h.h2[title], h.span(".muted.clipped.grow")[remark], controls]
 
 
-def fixed(value: float, decimals: int) -> str:
-    """A number for a column, with a true minus sign."""
-    return f"{value:z,.{decimals}f}".replace("-", "−")
-
-
 def table(label: str, headings: Sequence[Node], rows: Sequence[Sequence[Node]], names: int = 1) -> Node:
     """A table that can be scrolled by keyboard. Columns after the first ``names`` hold numbers."""
 

@@ -15,10 +15,11 @@ from cdn_core.formats.ranking.judged import judged_table, read_judged
 from cdn_core.types import Array, Progress
 from explorer.plots.curves import Curve, Curves
 from explorer.ranking.lab import Lab
-from explorer.ranking.layout import cell, fixed, heading, row, tab_layout, table
+from explorer.ranking.layout import cell, heading, row, tab_layout, table
 from explorer.ranking.study import Study, Topic
 from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
 from explorer.shell.form import Form
+from explorer.shell.typeset import fixed
 from explorer.state.settings import Settings
 
 CUTOFF = 10

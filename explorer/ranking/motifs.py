@@ -14,11 +14,12 @@ from cdn_core.ranking.motifs.learner import MAX_WIDTH
 from cdn_core.types import Progress
 from explorer.plots.curves import Curve, Curves
 from explorer.ranking.lab import Lab
-from explorer.ranking.layout import cell, fixed, heading, row, tab_layout, table
+from explorer.ranking.layout import cell, heading, row, tab_layout, table
 from explorer.ranking.logo import Logo
 from explorer.ranking.study import Study, Topic
 from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
 from explorer.shell.form import Form
+from explorer.shell.typeset import fixed
 from explorer.state.settings import Settings
 
 Results = dict[str, ranking.MotifResult]

@@ -55,3 +55,13 @@ def number(value: float, digits: int = 4) -> Node:
     if not exponent:
         return mantissa
     return [mantissa, " × 10", h.sup[exponent.lstrip("+0").replace("−0", "−")]]
+
+
+def fixed(value: float, decimals: int) -> str:
+    """A number with this many decimals, and a true minus sign."""
+    return f"{value:z,.{decimals}f}".replace("-", "−").replace("inf", "∞").replace("nan", "?")
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" and "1,599 rows"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -24,9 +24,9 @@ from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim
 from explorer.edits import drawing
 from explorer.edits.asking import with_pin
+from explorer.shell.typeset import fixed
 from explorer.state.opening import blank, examples
 from explorer.state.workspace import Workspace
-from explorer.tabs.data.parts import fixed
 from explorer.tabs.data.tab import DataTab
 from explorer.views.files import open_upload
 

@@ -18,9 +18,10 @@ from cdn_core.graphs.views import own_diagram
 from explorer.canvas import Canvas
 from explorer.ranking.handover import Handover
 from explorer.ranking.lab import Lab, order_of
-from explorer.ranking.layout import cell, fixed, heading, text
+from explorer.ranking.layout import cell, heading, text
 from explorer.ranking.orderings.edits import Orderings, scores_of
 from explorer.shell.form import Form
+from explorer.shell.typeset import fixed
 from explorer.shell.work import Latest
 from explorer.state.limits import check_graph_fits
 from explorer.views.canvases import act

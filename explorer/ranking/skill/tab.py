@@ -10,12 +10,13 @@ from cdn_core import ranking
 from cdn_core.formats.spreadsheet import to_csv
 from explorer.plots.curves import Curve, Curves
 from explorer.ranking.lab import Lab
-from explorer.ranking.layout import cell, fixed, heading, row, tab_layout, table, text
+from explorer.ranking.layout import cell, heading, row, tab_layout, table, text
 from explorer.ranking.skill.game import GamePanes
 from explorer.ranking.skill.season import GAMES, Games, Skill, Standings
 from explorer.ranking.study import Study
 from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
 from explorer.shell.form import Form
+from explorer.shell.typeset import fixed
 
 MAX_LISTED = 100
 _METHODS = {

@@ -12,7 +12,8 @@ from cdn_core.types import Progress
 from explorer.edits.asking import with_claim
 from explorer.shell import typeset
 from explorer.shell.form import Form
-from explorer.tabs.data.parts import check_page, count, fixed, grid, lacking, setting
+from explorer.shell.typeset import counted, fixed
+from explorer.tabs.data.parts import check_page, grid, lacking, setting
 from explorer.tabs.data.study import Finding, Study
 from explorer.views.wording import statement
 
@@ -94,7 +95,7 @@ def _results(study: Study, form: Form, found: ClaimResults) -> tuple[Node, Node]
         ]
 
     verdict = (
-        f"The data contradict {len(found.contradicted) or 'none'} of {count(len(tested), 'claim')} tested "
+        f"The data contradict {len(found.contradicted) or 'none'} of {counted(len(tested), 'claim')} tested "
         f"({found.alpha:.0%} level, {_CORRECTIONS[found.correction]})."
     )
     if found.truncated:

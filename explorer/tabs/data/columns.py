@@ -9,7 +9,8 @@ from htpy import Node
 from cdn_core.fitting.columns import Column
 from explorer.shell import typeset
 from explorer.shell.form import Form
-from explorer.tabs.data.parts import count, grid, lacking
+from explorer.shell.typeset import counted
+from explorer.tabs.data.parts import grid, lacking
 from explorer.tabs.data.study import Study
 from explorer.tabs.data.table import Contents, Table, Upload
 
@@ -145,7 +146,7 @@ class ColumnsView:
 
         label, state = "Done" if is_open else "Reorder", str(is_open).lower()
         return h.div(".row")[
-            h.span(".grow.clipped", title=count(len(levels), "level"))[
+            h.span(".grow.clipped", title=counted(len(levels), "level"))[
                 typeset.joined((h.bdi[level] for level in levels), " < ")
             ],
             form.button(f"reorder:{place}", label, toggle, class_="link", aria_expanded=state),

@@ -5,14 +5,15 @@ from htpy import Node
 
 from cdn_core.errors import DataError
 from explorer.shell.form import Form
+from explorer.shell.typeset import counted
 from explorer.state.keeper import fragment_of
 from explorer.state.settings import Showing
 from explorer.tabs.data.modelling import start_fit, start_learning
-from explorer.tabs.data.parts import count, lacking, setting
+from explorer.tabs.data.parts import lacking, setting
 from explorer.tabs.data.settings import FEWEST_ROWS, MOST_ROWS
 from explorer.tabs.data.study import Study
 
-_PARENTS = {0: "no arrows", **{most: f"≤ {count(most, 'parent')}" for most in (1, 2, 3, 5, 10)}}
+_PARENTS = {0: "no arrows", **{most: f"≤ {counted(most, 'parent')}" for most in (1, 2, 3, 5, 10)}}
 
 
 def control_inputs(study: Study) -> object:

@@ -9,8 +9,9 @@ from htpy import Node
 from cdn_core.fitting.validation import Estimate, cross_validate
 from cdn_core.types import Progress
 from explorer.shell.form import Form
+from explorer.shell.typeset import counted, fixed
 from explorer.tabs.data.modelling import SEED, fit_target
-from explorer.tabs.data.parts import check_page, count, fixed, grid, lacking, setting
+from explorer.tabs.data.parts import check_page, grid, lacking, setting
 from explorer.tabs.data.study import Finding, Study
 
 CLEAR_ERRORS = 2
@@ -96,7 +97,7 @@ def _scores(scores: Scores) -> tuple[Node, Node]:
         for key, (title, estimate) in estimates.items()
         if estimate is not None
     ]
-    heads = (f"On {count(scores.rows, 'complete row')}", "Per row", "Standard error")
+    heads = (f"On {counted(scores.rows, 'complete row')}", "Per row", "Standard error")
     return _verdict(scores.gain), grid(heads, rows, range(1, 3))
 
 

@@ -11,8 +11,9 @@ from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.types import Progress
 from explorer.shell import typeset
 from explorer.shell.form import Form
+from explorer.shell.typeset import fixed
 from explorer.tabs.data.modelling import SEED
-from explorer.tabs.data.parts import check_page, fixed, grid, setting
+from explorer.tabs.data.parts import check_page, grid, setting
 from explorer.tabs.data.study import Finding, Study
 
 CHAINS = 4

@@ -16,16 +16,6 @@ _OUTDATED = {
 }
 
 
-def count(number: int, noun: str) -> str:
-    """Such as "1 row" and "1,599 rows"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def fixed(value: float, digits: int) -> str:
-    """A number with this many decimals, and a true minus sign."""
-    return f"{value:z,.{digits}f}".replace("-", "−").replace("inf", "∞").replace("nan", "?")
-
-
 def setting(study: Study, form: Form, field: str, label: str, options: dict[Any, str]) -> Node:
     """A drop-down list for one of the tab's settings, whose options speak for themselves."""
     value = getattr(study.settings, field)

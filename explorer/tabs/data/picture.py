@@ -14,7 +14,7 @@ from cdn_core.models.grids.window import windows_of
 from cdn_core.models.model import Model
 from explorer.plots.profile import Curves, curves
 from explorer.plots.surface import NO_LAYERS, Surface, surface
-from explorer.tabs.data.parts import count
+from explorer.shell.typeset import counted
 from explorer.tabs.density.joint import GRID_SIZE
 from explorer.tabs.density.shown import cautions, quantity
 
@@ -50,7 +50,7 @@ def data_over_density(model: Model, frame: pd.DataFrame, columns: Sequence[Colum
         for end in np.quantile(data.values[name], _IN_VIEW).tolist():
             windows[name] = windows[name].around(end)
     grid = tabulate(model, [windows[name].axis(name, GRID_SIZE) for name in names], {})
-    label, rows = quantity(grid), count(len(data), "row")
+    label, rows = quantity(grid), counted(len(data), "row")
 
     drawn: Surface | Curves
     if len(names) == 1:

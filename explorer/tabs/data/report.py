@@ -9,9 +9,10 @@ from cdn_core.fitting.columns import Column
 from cdn_core.fitting.report import Report
 from cdn_core.models.grids.choosing import telling_order
 from explorer.shell.form import Form
+from explorer.shell.typeset import fixed
 from explorer.shell.work import Latest
 from explorer.tabs.data.modelling import Outcome, land
-from explorer.tabs.data.parts import fixed, lacking, outdated_note
+from explorer.tabs.data.parts import lacking, outdated_note
 from explorer.tabs.data.picture import Picture, data_over_density
 from explorer.tabs.data.study import Finding, Study
 

@@ -15,6 +15,7 @@ from explorer.plots.surface import Surface
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.shell.typeset import counted
 from explorer.shell.uploads import MAX_UPLOAD_BYTES
 from explorer.state.workspace import Workspace
 from explorer.tabs.data.claims import claims_view
@@ -22,7 +23,7 @@ from explorer.tabs.data.columns import ColumnsView
 from explorer.tabs.data.controls import control_inputs, controls
 from explorer.tabs.data.held_out import held_out_view
 from explorer.tabs.data.intervals import intervals_view, obstacle
-from explorer.tabs.data.parts import count, lacking
+from explorer.tabs.data.parts import lacking
 from explorer.tabs.data.report import FitView
 from explorer.tabs.data.study import Study, View
 
@@ -90,7 +91,7 @@ class DataTab:
         if table:
             name = h.bdi(".clipped")[table.upload.name] if table.upload else h.strong(".caution")["Simulated"]
             rows, columns = table.frame.shape
-            size = h.span(".muted.size")[f"{count(rows, 'row')}, {count(columns, 'column')}"]
+            size = h.span(".muted.size")[f"{counted(rows, 'row')}, {counted(columns, 'column')}"]
             bar = [
                 form.segmented("view", "View of the data", _VIEWS, study.view, study.show),
                 bar or h.span(".row.end.grow.source", data_table=True)[name, size],

@@ -9,6 +9,7 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import group_of
 from cdn_core.graphs.separation import judge
 from cdn_core.types import Progress
+from explorer.shell.typeset import counted
 from explorer.tabs.independence.search import Search
 from explorer.views.wording import holds_for
 
@@ -36,7 +37,7 @@ def list_file(search: Search, suffix: Format, progress: Progress) -> ListFile:
         progress(share / 2, f"{len(search.found):,} statements so far")
         search.advance(MOST_STATEMENTS + 1)
     claims, whole = search.found[:MOST_STATEMENTS], search.complete
-    count = f"{len(claims):,} statement{'s' * (len(claims) != 1)}"
+    count = counted(len(claims), "statement")
     extent = f"the whole list, {count}" if whole else f"only the first {count}; the search was cut short"
     if suffix == "tex":
         text = f"% This is {extent}.\n{claims_to_latex(claims)}"

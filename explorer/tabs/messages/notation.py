@@ -27,11 +27,6 @@ def from_log(log: float, digits: int = 4) -> Node:
     return [mantissa, "10", h.sup[typeset.number(power, 14)]]
 
 
-def counted(count: int, thing: str) -> str:
-    """A count with its noun, which takes an s in the plural."""
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
 def name(text: str) -> Node:
     """A name in a sentence."""
     return typeset.math(typeset.name(text))

@@ -7,7 +7,8 @@ from cdn_core.models.mixed.districts import degrees
 from cdn_core.models.working.equations import Quantity
 from cdn_core.models.working.walk import Walk
 from explorer.shell import typeset
-from explorer.tabs.messages.notation import Notation, counted, from_log, listed, name
+from explorer.shell.typeset import counted
+from explorer.tabs.messages.notation import Notation, from_log, listed, name
 
 MOST_FACTORS = 8
 MOST_ROWS = 40

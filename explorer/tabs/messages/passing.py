@@ -6,7 +6,8 @@ from htpy import Node
 from cdn_core.models.messages import Message
 from cdn_core.models.working.walk import Step, Walk
 from explorer.shell import typeset
-from explorer.tabs.messages.notation import Notation, counted, from_log, listed, name
+from explorer.shell.typeset import counted
+from explorer.tabs.messages.notation import Notation, from_log, listed, name
 
 _MU, _LAMBDA = typeset.math(h.i["μ"]), typeset.math(h.i["λ"])
 _MU_BELOW = typeset.math(typeset.symbol("μ", above="−"))

@@ -9,7 +9,8 @@ from cdn_core.models.cross_checks import Operations
 from cdn_core.models.working.comparison import MOST_TERMS, MOST_VARIABLES, Comparison
 from cdn_core.models.working.walk import Step, Walk
 from explorer.shell import typeset
-from explorer.tabs.messages.notation import Notation, counted, from_log, name
+from explorer.shell.typeset import counted
+from explorer.tabs.messages.notation import Notation, from_log, name
 from explorer.tabs.messages.overview import table
 from explorer.tabs.messages.passing import conditional_part
 
