@@ -1,7 +1,6 @@
 """The ``cdn-explorer`` command."""
 
 import argparse
-import gc
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,7 +39,9 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     from explorer.server import make_server
     from explorer.state.opening import open_file
+    from explorer.tending import tend
 
+    first_process = os.getpid()
     try:
         document = options.model and open_file(options.model.name, options.model.read_bytes())[0]
     except (CDNError, OSError) as error:
@@ -58,10 +59,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         return  # with several processes, the first only waits here for the others
     except OSError as error:
         parser.exit(1, f"cdn-explorer: cannot listen on {options.address}:{options.port}: {error.strerror}\n")
-    # Panel collects garbage whenever a visitor leaves. Without this, each time would scan every module.
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(20_000)  # one event makes more objects than the default allows between collections
+    tend(server, first_process)
     if not task_id():
         print(f"CDN Explorer is at http://localhost:{server.port}{server.prefix}/", flush=True)
         if options.show:

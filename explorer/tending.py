@@ -1,0 +1,28 @@
+"""Looking after a process that does nothing but serve the pages. A notebook's process is left alone."""
+
+import ctypes
+import gc
+import os
+import sys
+
+from bokeh.server.server import Server
+from tornado.ioloop import PeriodicCallback
+from tornado.process import task_id
+
+
+def tend(server: Server, started_by: int) -> None:
+    """Keep garbage collection short and memory returning. ``started_by`` is the first process's id."""
+    # Panel collects garbage whenever a visitor leaves. Without this, each time would scan every module.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)  # one event makes more objects than the default allows between collections
+    # glibc keeps freed memory for the process unless it is asked to give it back.
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+    def look() -> None:
+        if task_id() is not None and os.getppid() != started_by:
+            server.io_loop.stop()  # one of several, and the first has been killed
+        if trim and not server.get_sessions():
+            trim(0)
+
+    server.io_loop.add_callback(lambda: PeriodicCallback(look, 1000).start())
