@@ -40,7 +40,7 @@ class DensityTab:
             "words", lambda: (painter.shown, painter.error, painter.waiting), self._render_caption
         )
         filling = {"sizing_mode": "stretch_both", "margin": 0}
-        self.holder = pn.Column(min_width=0, min_height=0, **filling)
+        self.holder = pn.Column(min_width=0, min_height=0, styles={"max-height": "44vw"}, **filling)
         self._frame = pn.Column(
             self.caption, self.holder, stylesheets=[asset("css/density-frame.css")], **filling
         )

@@ -14,6 +14,7 @@ from explorer.tabs.independence.measuring import PANELS, Check
 
 _JOINT = {"density": "density", "hybrid": "density", "mass": "table", "cdf": "CDF"}
 _WIDE, _NARROW = 66, 6  # pixels of border, with and without an axis or a colour bar
+_SQUAT = {"max-height": "25vw"}  # an enlarged tab would stretch the pictures into ribbons
 
 # Only the browser knows how wide a cell is. Numbers that cannot fit are left to the read-out.
 _FIT_CELLS = """
@@ -96,7 +97,7 @@ class Figures:
         )
         _fit_bars(grid, plots)
         self.heatmaps = pn.Column(
-            pn.pane.Bokeh(grid, margin=0), sizing_mode="stretch_both", margin=(0, 0, 0, 4)
+            pn.pane.Bokeh(grid, margin=0), sizing_mode="stretch_both", margin=(0, 0, 0, 4), styles=_SQUAT
         )
         self._profile = Profile(visit, "independence-curve")
         curve = self._profile.pane.object
@@ -104,7 +105,7 @@ class Figures:
         curve.toolbar.autohide = True
         curve.xaxis[0].ticker.desired_num_ticks = curve.yaxis[0].ticker.desired_num_ticks = 4
         self.curve = pn.Column(
-            self._profile.pane, sizing_mode="stretch_both", margin=(0, 6, 0, 2), visible=False
+            self._profile.pane, sizing_mode="stretch_both", margin=(0, 6, 0, 2), styles=_SQUAT, visible=False
         )
 
     def show(self, check: Check | None) -> None:
