@@ -87,7 +87,8 @@ def listed(items: Iterable[Any], most: int = 8) -> str:
 def level_name(value: Any) -> str:
     """The level that a cell stands for: 3 and 3.0 are both "3"."""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if abs(value) < 2**53 and value % 1 == 0 else format(value, ".12g")
+        number = float(value)
+        return str(int(number)) if number.is_integer() and abs(number) < 2**53 else format(number, ".12g")
     return str(value).strip()
 
 
