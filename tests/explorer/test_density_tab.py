@@ -141,7 +141,7 @@ def test_stale_names_and_empty_models_are_harmless():
     stale = {"x_variable": "gone", "held_variables": {"gone": {"relation": "value", "value": 0}}}
     assert Tab(examples()["chain"], **stale).data()["x_name"] == ["X1"]
     for view in VIEWS:
-        assert "add a variable" in Tab(blank("admg"), view=view, **stale).caption
+        assert "Draw a variable" in Tab(blank("admg"), view=view, **stale).caption
 
 
 def test_a_large_model_lists_only_the_variables_in_use():
