@@ -47,6 +47,8 @@ class Ordering:
         If the CDFs cross, a point where they do; on levels, the first past it.
     method
         How it was checked.
+    place
+        The crossing in words, with levels by name.
     """
 
     a: tuple[str, ...]
@@ -55,6 +57,7 @@ class Ordering:
     witness: tuple[float, ...] | None
     crossing: tuple[float, ...] | None
     method: str
+    place: str = ""
 
     def __bool__(self) -> bool:
         return self.witness is None
@@ -63,12 +66,11 @@ class Ordering:
     def sentence(self) -> str:
         """The result in words."""
         a, b = (names[0] if len(names) == 1 else f"({', '.join(names)})" for names in (self.a, self.b))
-        where = ", ".join(f"{t:.4g}" for t in self.crossing or ())
         return {
             "below": f"{a} is stochastically smaller than {b}: its CDF is nowhere lower.",
             "above": f"{a} is stochastically larger than {b}: its CDF is nowhere higher.",
             "equal": f"{a} and {b} have the same distribution.",
-            "crossing": f"{a} and {b} are not stochastically ordered: their CDFs cross at {where}.",
+            "crossing": f"{a} and {b} are not stochastically ordered: their CDFs cross at {self.place}.",
         }[self.relation]
 
 
@@ -94,12 +96,15 @@ def stochastic_order(
     condition = one_point(reader.conditions(given, **conditions))
     model.log_conditional({}, condition)
 
-    ladders = [_ladder(model, pair, condition) for pair in zip(first, second, strict=True)]
+    pairs = list(zip(first, second, strict=True))
+    ladders = [_ladder(model, pair, condition) for pair in pairs]
     compare = _comparison(model, first, second, condition)
     points, complete = _search(ladders, compare)
     log_ratio, signs, gaps = compare(points)
     ordinal = [name in model.levels for name in first]
     method = _method(len(points), complete, all(ordinal), len(first))
+    if any(model.levels.get(one) != model.levels.get(other) for one, other in pairs):
+        method += " The levels differ, and are matched by their places in the order."
     if not (signs < 0).any():
         return Ordering(first, second, "below" if signs.any() else "equal", None, None, method)
     worst = np.lexsort((log_ratio, gaps, signs))[0]
@@ -114,7 +119,15 @@ def stochastic_order(
         worst = np.where((signs < 0) & (gaps <= gaps[worst] / 4), off_centre, np.inf).argmin()
     nearest = np.where(signs > 0, np.abs(ranks - ranks[worst]).sum(axis=1), np.inf).argmin()
     crossing = _crossing(compare, points[worst], points[nearest], any(ordinal))
-    return Ordering(first, second, "crossing", witness, tuple(crossing.tolist()), method)
+    place = ", ".join(_threshold(model, pair, t) for pair, t in zip(pairs, crossing, strict=True))
+    return Ordering(first, second, "crossing", witness, tuple(crossing.tolist()), method, place)
+
+
+def _threshold(model: Model, pair: tuple[str, str], t: float) -> str:
+    """A number, or the name that each variable of the pair has for that level."""
+    if pair[0] not in model.levels:
+        return f"{t:.4g}"
+    return " / ".join(dict.fromkeys(model.levels[name][int(t)] for name in pair))
 
 
 def _ladder(model: Model, pair: tuple[str, str], condition: Event) -> Array:

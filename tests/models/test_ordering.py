@@ -7,6 +7,7 @@ from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.table import Table
 from cdn_core.models.cdn import CDN
 from cdn_core.models.ordering import stochastic_order
+from cdn_core.models.ordinal import Ordinal
 from tests.oracles.networks import CASES, normal
 
 
@@ -71,3 +72,11 @@ def test_levels_are_all_checked():
 def test_unlike_things_are_not_compared(a, b, words):
     with pytest.raises(QueryError, match=words):
         stochastic_order(CASES["hybrid"][0], a, b)
+
+
+@pytest.mark.parametrize(("levels", "place"), [([1, 2, 3], "2"), (["low", "mid", "high"], "2 / mid")])
+def test_a_crossing_on_levels_is_told_by_name(levels, place):
+    tables = [Table(["A"], [0.3, 0.3, 0.4]), Table(["B"], [0.1, 0.8, 0.1])]
+    found = stochastic_order(CDN(tables, ordinal={"A": Ordinal([1, 2, 3]), "B": Ordinal(levels)}), "A", "B")
+    assert found.sentence.endswith(f"cross at {place}.")
+    assert ("matched by their places" in found.method) == ("/" in place)
