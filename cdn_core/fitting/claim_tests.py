@@ -1,10 +1,12 @@
 """Which of a graph's independence claims the data contradict.
 
-"At most" and "at its minimum" conditions select rows; a condition on a value is tested at all its values at
-once. The p-values are corrected for their number. A claim that is not contradicted is not thereby proved.
+"At most" and "at its minimum" conditions select rows, as does one on the lowest level; a condition on any
+other value is tested at all its values at once. The p-values are corrected for their number. A claim that is
+not contradicted is not thereby proved.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Literal
@@ -19,9 +21,10 @@ from cdn_core.fitting.dataset import Dataset, encode
 from cdn_core.fitting.matching import default_columns
 from cdn_core.fitting.residual_test import residual_test
 from cdn_core.fitting.ticker import Ticker
-from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.implied import implied_independencies
+from cdn_core.models.ordinal import level_indices
 from cdn_core.types import Array, Progress
 
 Correction = Literal["holm", "bh", "none"]
@@ -181,7 +184,7 @@ def _checked(data: Dataset, claim: Claim) -> ClaimResult:
     if not len(data):
         return ClaimResult(claim, 0, untestable="no row holds all its variables")
     keep, conditions = np.ones(len(data), dtype=bool), []
-    for condition in claim.conditions:
+    for condition in (_with_minimum(data, each) for each in claim.conditions):
         levels, value = data.levels.get(condition.name), None
         if condition.kind != "value":
             bound = _upper_bound(data, condition)
@@ -204,9 +207,22 @@ def _upper_bound(data: Dataset, condition: Condition) -> float:
     if value is None:
         median = float(np.quantile(data.values[condition.name], 0.5, method="lower"))
         return min(median, len(levels) - 2) if levels else median  # the top level would exclude nothing
-    if isinstance(value, str) and value in levels:
-        return levels.index(value)
-    if isinstance(value, str) or (levels and not 0 <= value < len(levels)):
-        accepted = f"one of the levels {listed(levels)}" if levels else "a number"
-        raise QueryError(f"{condition.name} cannot be at most {value!r}; give {accepted}.")
-    return value
+    if not levels:
+        if isinstance(value, str):
+            raise QueryError(f"{condition.name} cannot be at most {value!r}; give a number.")
+        return value
+    with suppress(QueryError):
+        if (index := float(level_indices(condition.name, levels, value, open_ends=True))) >= 0:
+            return index
+    raise QueryError(
+        f"{condition.name} cannot be at most {value!r}; give one of the levels {listed(levels)}."
+    )
+
+
+def _with_minimum(data: Dataset, condition: Condition) -> Condition:
+    """To equal the lowest level is to be at the minimum, where a CDN implies more than at the others."""
+    if condition.kind == "value" and condition.name in data.levels:
+        with suppress(QueryError):  # any other value, level or not, stands for them all
+            if named_level(condition, data.levels).value == data.levels[condition.name][0]:
+                return Condition(condition.name, "at_min")
+    return condition

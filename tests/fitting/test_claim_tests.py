@@ -90,3 +90,26 @@ def test_holm_is_the_closure_of_bonferroni():
     expected = [max(min(1, q * (p >= q).sum()) for q in p[p <= own]) for own in p]
     assert adjusted(p, "holm") == pytest.approx(expected)
     assert (adjusted(p, "bh") <= adjusted(p, "holm")).all()
+
+
+def rated():
+    """The chain with B as ratings from 1 to 4."""
+    frame = CHAIN.sample(3000, rng=1)
+    return frame.assign(B=1 + np.searchsorted([0.5, 1.0, 2.0], frame.B))
+
+
+@pytest.mark.parametrize("bound", [1, 2, 2.5, 4])
+def test_a_number_bounds_numbered_levels_by_name(bound):
+    frame = rated()
+    found = result(f"A _||_ C | B <= {bound}", frame)
+    assert (found.rows, found.claim.conditions[0].value) == ((bound >= frame.B).sum(), str(int(bound)))
+    with pytest.raises(cdn.QueryError, match="one of the levels"):
+        result("A _||_ C | B <= 0", frame)
+
+
+def test_a_claim_at_the_lowest_level_is_tested_there_alone():
+    frame = rated()
+    lowest = result("A _||_ C | B = 1", frame)
+    assert lowest == result("A _||_ C | B = min", frame)
+    assert not lowest.contradicted
+    assert result("A _||_ C | B = 2", frame).contradicted
