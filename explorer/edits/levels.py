@@ -45,7 +45,9 @@ def make_continuous(document: Document, names: Sequence[str]) -> tuple[Document,
 def add_level(document: Document, name: str) -> Document:
     """Add a level at the top."""
     model, old = document.model, document.model.levels[name]
-    new = next(str(number) for number in count(len(old)) if str(number) not in old)
+    # Numbered levels go on rising, so that a number can still bound them.
+    start = int(old[-1]) + 1 if old[-1].isdecimal() else len(old)
+    new = next(str(number) for number in count(start) if str(number) not in old)
     levels = level_names([*old, new])
     if not isinstance(model, CDN):
         return _carried(document, with_levels(model, name, levels), name)

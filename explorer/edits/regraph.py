@@ -5,6 +5,7 @@ Every change of structure comes through here, whether it was drawn or typed.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import default_factor
@@ -22,6 +23,7 @@ from cdn_core.models.mixed.editing import on_graph
 from cdn_core.models.mixed.model import MixedCDN
 from explorer.edits.parts import factors_of
 from explorer.state.limits import check_graph_fits
+from explorer.state.settings import moved_view
 
 
 def with_graph(document: Document, graph: Graph, placed: Mapping[str, Point] | None = None) -> Document:
@@ -52,7 +54,23 @@ def with_model(
         positions=positions if len(positions) == len(nodes) else place(graph, positions),
         claim=_fitted(document.claim, model),
         pinned=tuple(dict.fromkeys(pinned)),
+        view=moved_view(document.view, partial(_followed, document.model, model)),
     )
+
+
+def _followed(before: CDN | MixedCDN, after: CDN | MixedCDN, name: str, value: float) -> float | None:
+    """A tab's coordinate after an edit: on the same level, or None if it has lost its meaning."""
+    old, new = before.levels.get(name, ()), after.levels.get(name, ())
+    if name not in after.graph.index:
+        return None
+    if old == new:
+        return value
+    if value not in range(len(old)):
+        return None
+    if (level := old[int(value)]) in new:
+        return float(new.index(level))
+    renamed = len(old) == len(new) and new[int(value)] not in old
+    return value if renamed else None
 
 
 def _fitted(claim: Claim, model: CDN | MixedCDN) -> Claim:

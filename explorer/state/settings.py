@@ -2,10 +2,11 @@
 
 Sections are saved in model files and links, so a released field keeps its name and meaning. A field whose
 name ends in ``variable`` holds a variable's name, and one that ends in ``variables`` a list of names or a
-mapping from them; these follow a rename. A name may be stale, since its variable can be deleted.
+mapping from them; these follow a rename. A name may be stale, since its variable can be deleted. Such a
+mapping holds coordinates, bare or under the key ``value``; that of an ordinal variable is a level's index.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -63,6 +64,27 @@ def renamed_view(view: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:
             return {swap(name): setting for name, setting in value.items() if name != new}
         return [swap(name) for name in value] if isinstance(value, list) else value
 
+    return _with_fields(view, field)
+
+
+def moved_view(view: Mapping[str, Any], follow: Callable[[str, float], float | None]) -> dict[str, Any]:
+    """Return ``view`` with each coordinate at ``follow(variable, coordinate)``; None drops it."""
+
+    def moved(name: str, setting: Any) -> Any:
+        if not isinstance(setting, Mapping):
+            return follow(name, setting) if isinstance(setting, int | float) else setting
+        value = moved(name, setting.get("value"))
+        return None if value is None else {**setting, "value": value}
+
+    def field(key: str, value: Any) -> Any:
+        if not (key.endswith("variables") and isinstance(value, Mapping)):
+            return value
+        return {name: new for name, setting in value.items() if (new := moved(name, setting)) is not None}
+
+    return _with_fields(view, field)
+
+
+def _with_fields(view: Mapping[str, Any], field: Callable[[str, Any], Any]) -> dict[str, Any]:
     return {
         name: {key: field(key, value) for key, value in section.items()}
         if isinstance(section, Mapping)

@@ -6,7 +6,7 @@ from itertools import combinations
 from cdn_core.models.grids.grid import Grid, tabulate
 from cdn_core.models.grids.overlay import steady_draws
 from cdn_core.models.grids.pieces import marginal_grid, marginal_variables, pieces_of
-from cdn_core.models.grids.window import Window, windows_of
+from cdn_core.models.grids.window import Window, sampled_windows, windows_of
 from cdn_core.models.mixed.model import MixedCDN
 from explorer.plots.mosaic import Box, Tile, tiles
 from explorer.shell import typeset
@@ -46,7 +46,9 @@ def factors(choices: Choices, before: Windows, selection: Collection[str] = ()) 
         scales = [axes[v] if piece.kind == "factor" else _NORMAL.axis(v, PIECE_SIZE) for v in piece.shown]
         grids.append((piece.name, tabulate(piece.model, scales, {}, choices.scale)))
     if isinstance(model, MixedCDN):
-        middles = {name: window.middle for name, window in windows.items()}
+        ordinal = [name for name in parents if name in model.levels]
+        modes = sampled_windows(model, ordinal) if ordinal else {}
+        middles = {name: window.middle for name, window in (windows | modes).items()}
         for shown in marginals:
             grid = marginal_grid(model, [axes[name] for name in shown], middles, choices.scale)
             grids.append((" given ".join(reversed(shown)), grid))
