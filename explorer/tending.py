@@ -2,16 +2,24 @@
 
 import ctypes
 import gc
+import logging
 import os
 import sys
 
 from bokeh.server.server import Server
 from tornado.ioloop import PeriodicCallback
 from tornado.process import task_id
+from tornado.websocket import WebSocketClosedError
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Panel leaves a failed write behind when a visitor goes in the middle of an update. It is no fault."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
 def tend(server: Server, started_by: int) -> None:
     """Keep garbage collection short and memory returning. ``started_by`` is the first process's id."""
+    logging.getLogger("asyncio").addFilter(_is_news)
     # Panel collects garbage whenever a visitor leaves. Without this, each time would scan every module.
     gc.collect()
     gc.freeze()

@@ -6,6 +6,7 @@ It is a plain template because Panel's own fetch fonts from outside and share a 
 from collections.abc import Mapping
 
 import panel as pn
+from panel.io.resources import LOCAL_DIST
 from panel.viewable import Viewable
 
 from explorer.shell.bridge import Bridge
@@ -21,6 +22,9 @@ def frame(
 
     ``assets/css/<page>-page.css`` places the regions by those ids.
     """
+    if visit.bokeh_document is not None:
+        # When the websocket reaches another process than the page did, Panel would take styles from a CDN.
+        visit.bokeh_document.template_variables["dist_url"] = LOCAL_DIST
     contents = {name: content for name, (_, content) in regions.items()}
     items = {"header": header, **contents, "overlay": overlay(visit), "bridge": bridge}
     template = pn.Template(asset("shell/page.html"), items=items)

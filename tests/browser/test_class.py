@@ -116,3 +116,15 @@ def test_ctrl_c_stops_the_server_and_its_job(processes):
         assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
         assert server.process.returncode == 0
         assert "Traceback" not in server.log
+
+
+def test_a_page_works_when_its_socket_reaches_a_process_that_never_saw_it(new_visitor):
+    with Served() as server:
+        visitor = new_visitor(server.url)
+        page = visitor.context.request.get(server.url).text()
+        server.stop()
+        server.start()
+        visitor.page.route(server.url, lambda route: route.fulfill(body=page, content_type="text/html"))
+        visitor.context.grant_permissions(["local-network-access"])  # a routed page counts as a remote one
+        visitor.open().until(lambda: shows_its_own_density(visitor))
+        visitor.context.close()
