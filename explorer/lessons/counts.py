@@ -7,10 +7,10 @@ from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.phrases import Name, Phrase, in_words, joined, named
 from cdn_core.graphs.projection import latent_projection
-from cdn_core.models.cross_checks import brute_force
-from cdn_core.models.messages import trace
 from cdn_core.models.mixed.moebius import compare_with_moebius, connected_sets
-from cdn_core.models.network import Network, network_at
+from cdn_core.models.working.cross_checks import brute_force
+from cdn_core.models.working.messages import trace
+from cdn_core.models.working.network import Network, network_at
 from explorer.tabs.messages.settings import MessagesSettings
 
 Count = tuple[int, str]

@@ -15,10 +15,10 @@ from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import Gap, measure_gap
 from cdn_core.models.events import EventReader
-from cdn_core.models.messages import trace
 from cdn_core.models.mixed.verma import verma_functional
 from cdn_core.models.model import Model
 from cdn_core.models.ordering import stochastic_order
+from cdn_core.models.working.messages import trace
 from explorer.lessons.counts import COUNTS, traced_network
 
 _WORD = r'"[^"]+"|[^\s",|<>=≤]+'

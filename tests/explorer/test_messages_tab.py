@@ -20,7 +20,7 @@ from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.pictures.diagram import NO_MARKS, edge_id
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.random_model import random_model
-from cdn_core.models.network import network_at
+from cdn_core.models.working.network import network_at
 from explorer.state.opening import blank, examples
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace

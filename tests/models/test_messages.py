@@ -12,10 +12,10 @@ from cdn_core.errors import QueryError, TooWideError
 from cdn_core.factors.table import Table
 from cdn_core.graphs.admg import ADMG
 from cdn_core.models.cdn import CDN
-from cdn_core.models.cross_checks import brute_force, latent_sum_product
-from cdn_core.models.messages import trace
 from cdn_core.models.mixed.random_model import random_model
-from cdn_core.models.network import network_at
+from cdn_core.models.working.cross_checks import brute_force, latent_sum_product
+from cdn_core.models.working.messages import trace
+from cdn_core.models.working.network import network_at
 from tests.oracles.networks import CASES, VALUES, on_edges
 
 every_case = pytest.mark.parametrize(("model", "point"), CASES.values(), ids=CASES)

@@ -1,1 +1,1 @@
-"""The engine's trace written out as worked equations, one step at a time."""
+"""The engine's work at one point: its messages, their worked equations, and slow cross-checks."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from cdn_core.errors import TooWideError
-from cdn_core.models.cross_checks import BruteForce, SumProduct, brute_force, latent_sum_product
+from cdn_core.models.working.cross_checks import BruteForce, SumProduct, brute_force, latent_sum_product
 from cdn_core.models.working.walk import Walk
 
 MOST_VARIABLES = 40

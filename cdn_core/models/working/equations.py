@@ -16,7 +16,7 @@ from typing import Literal
 
 import numpy as np
 
-from cdn_core.models.messages import Entries, Message
+from cdn_core.models.working.messages import Entries, Message
 
 Kind = Literal["factor", "cluster", "message", "limit", "part", "share", "density", "conditional"]
 """A "limit" is a message at infinity, a "part" the density of one connected part, and a "share" what one

@@ -16,9 +16,7 @@ from typing import Literal
 import networkx as nx
 
 from cdn_core.models.cdn import CDN
-from cdn_core.models.messages import Cluster, Message, Trace, trace
 from cdn_core.models.mixed.model import MixedCDN
-from cdn_core.models.network import Network, network_at
 from cdn_core.models.working.equations import (
     Equation,
     Operand,
@@ -27,6 +25,8 @@ from cdn_core.models.working.equations import (
     product,
     product_rule,
 )
+from cdn_core.models.working.messages import Cluster, Message, Trace, trace
+from cdn_core.models.working.network import Network, network_at
 
 MOST_WRITTEN_AXES = 2
 """Of a cluster's table on more variables, only the first and last entries get an equation."""

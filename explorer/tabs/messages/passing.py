@@ -3,7 +3,7 @@
 import htpy as h
 from htpy import Node
 
-from cdn_core.models.messages import Message
+from cdn_core.models.working.messages import Message
 from cdn_core.models.working.walk import Step, Walk
 from explorer.shell import typeset
 from explorer.shell.typeset import counted

@@ -5,8 +5,8 @@ import math
 import htpy as h
 from htpy import Node
 
-from cdn_core.models.cross_checks import Operations
 from cdn_core.models.working.comparison import MOST_TERMS, MOST_VARIABLES, Comparison
+from cdn_core.models.working.cross_checks import Operations
 from cdn_core.models.working.walk import Step, Walk
 from explorer.shell import typeset
 from explorer.shell.typeset import counted

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from cdn_core.graphs.pictures.diagram import Marks, edge_id
 from cdn_core.models.cdn import CDN
-from cdn_core.models.messages import Message
+from cdn_core.models.working.messages import Message
 from cdn_core.models.working.walk import Step, Walk
 
 

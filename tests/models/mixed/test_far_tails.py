@@ -10,7 +10,7 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
-from cdn_core.models.network import network_at
+from cdn_core.models.working.network import network_at
 
 NORMAL = LinearGaussian()
 

@@ -24,7 +24,7 @@ from cdn_core.models.conditionals import with_axes
 from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.measure import event_plan, log_measure, require_density, with_accuracy
 from cdn_core.models.mixed.model import MixedCDN
-from cdn_core.models.network import Network, network_at, unit_role
+from cdn_core.models.working.network import Network, network_at, unit_role
 from cdn_core.types import Array
 
 MAX_TERMS = 20_000

@@ -31,7 +31,7 @@ from cdn_core.models.approximate import error_of
 from cdn_core.models.conditionals import LOG_PROBE, limit_tables, log_conditional_cdfs
 from cdn_core.models.events import one_point
 from cdn_core.models.measure import axes_of, event_plan, event_tables, require_affordable, with_accuracy
-from cdn_core.models.network import Network
+from cdn_core.models.working.network import Network
 from cdn_core.types import Array
 
 Entries = Mapping[tuple[str, ...], float]
@@ -151,7 +151,7 @@ def trace(network: Network, root: str | None = None) -> Trace:
     --------
     >>> from cdn_core.factors.sigmoid import Sigmoid
     >>> from cdn_core.models.cdn import CDN
-    >>> from cdn_core.models.network import network_at
+    >>> from cdn_core.models.working.network import network_at
     >>> model = CDN({"g": Sigmoid(["X", "Y"]), "h": Sigmoid(["Y", "Z"])})
     >>> steps = trace(network_at(model, {"X": 0, "Y": 0, "Z": 0}), root="Z")
     >>> [(m.source, m.target, round(m.mu, 3), round(m.lam, 3)) for m in steps.forward]
