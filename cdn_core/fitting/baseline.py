@@ -24,13 +24,13 @@ from cdn_core.fitting.fit import observed_graph
 from cdn_core.fitting.matching import default_columns
 from cdn_core.fitting.probit import fit_probit
 from cdn_core.fitting.ricf import ricf
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.models.approximate import Approximate
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import log_normal_mass, log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.progress import Ticker
 from cdn_core.types import Array, Progress
 
 _LEAST_EIGENVALUE = 0.02

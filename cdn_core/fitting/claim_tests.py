@@ -20,11 +20,11 @@ from cdn_core.fitting.columns import Column, Levels, columns_for, listed
 from cdn_core.fitting.dataset import Dataset, encode
 from cdn_core.fitting.matching import default_columns
 from cdn_core.fitting.residual_test import residual_test
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.implied import implied_independencies
 from cdn_core.models.ordinal import level_indices
+from cdn_core.progress import Ticker
 from cdn_core.types import Array, Progress
 
 Correction = Literal["holm", "bh", "none"]

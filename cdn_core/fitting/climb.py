@@ -12,7 +12,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cdn_core.fitting.ticker import Ticker
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 _MOST_STEPS = 1000

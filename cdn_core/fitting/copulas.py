@@ -28,9 +28,9 @@ from cdn_core.fitting.likelihood import (
 )
 from cdn_core.fitting.optimise import TOLERANCE, Objective, Range, maximise
 from cdn_core.fitting.smoothing import with_imaginary_rows
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.mixed.districts import copula_roles, degrees
 from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 MOST_TAU = 0.98

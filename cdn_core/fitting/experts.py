@@ -12,10 +12,10 @@ from cdn_core.fitting.conditional import Conditional
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.mixture import Mixture, Regression, expect
 from cdn_core.fitting.splits import splits
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 MOST_EXPERTS = 8

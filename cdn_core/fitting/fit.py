@@ -17,7 +17,6 @@ from cdn_core.fitting.mixed import fit_mixed
 from cdn_core.fitting.plain import default_factors, fit_plain
 from cdn_core.fitting.rows import usable_rows
 from cdn_core.fitting.settings import Method, checked_settings
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.graph import Graph, graph_of
@@ -25,6 +24,7 @@ from cdn_core.graphs.projection import latent_projection
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.editing import on_graph
 from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.progress import Ticker
 from cdn_core.types import Progress, Seed
 
 

@@ -14,12 +14,12 @@ from cdn_core.fitting.columns import as_frame, level_values
 from cdn_core.fitting.dataset import encode
 from cdn_core.fitting.report import Report
 from cdn_core.fitting.rows import row_log_likelihood
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.fitting.unseen import pooled
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Points
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.model import Conditions, Model
+from cdn_core.progress import Ticker
 from cdn_core.types import Array, Progress, Seed
 
 

@@ -19,10 +19,10 @@ from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.likelihood import STEP, row_slopes
 from cdn_core.fitting.marginals import MarginalFit
 from cdn_core.fitting.optimise import Objective
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.admg import ADMG
 from cdn_core.models.measure import log_measure, log_measure_gradient
 from cdn_core.models.mixed.districts import copula_roles
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 MOST_JOINT_PARAMETERS = 300

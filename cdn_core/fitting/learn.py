@@ -25,8 +25,8 @@ from cdn_core.fitting.mixed import DistrictFit, assemble, uniforms_of
 from cdn_core.fitting.rows import usable_rows
 from cdn_core.fitting.selection import MOST_PARENTS, Selector
 from cdn_core.fitting.settings import check_count, checked_settings
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.admg import ADMG
+from cdn_core.progress import Ticker
 from cdn_core.types import Progress, Seed
 
 MOST_LEARNED_VARIABLES = 150

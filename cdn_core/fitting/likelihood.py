@@ -26,9 +26,9 @@ from cdn_core.factors.factor import Factor
 from cdn_core.factors.roles import Interval, Role, Value
 from cdn_core.factors.table import Table
 from cdn_core.factors.tables import log_tables
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.measure import log_measure, log_measure_gradient
 from cdn_core.models.mixed.districts import mapped
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 Roles = Mapping[str, Role]

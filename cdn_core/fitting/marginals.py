@@ -15,12 +15,12 @@ from cdn_core.fitting.experts import ExpertsFit
 from cdn_core.fitting.probit import fit_probit
 from cdn_core.fitting.selection import Selector
 from cdn_core.fitting.tables import TableFit, fit_table, table_applies
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 SEARCH_ROWS = 10_000

@@ -24,9 +24,9 @@ from cdn_core.fitting.likelihood import can_optimise, exact_blocks, log_likeliho
 from cdn_core.fitting.matching import default_columns
 from cdn_core.fitting.rows import usable_rows
 from cdn_core.fitting.settings import check_count
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.mixed.districts import linked
 from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.progress import Ticker
 from cdn_core.types import Array, Progress, Seed
 
 MOST_R_HAT = 1.05

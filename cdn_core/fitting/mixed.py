@@ -15,10 +15,10 @@ from cdn_core.fitting.marginals import MarginalFit, can_keep, choose_marginal, k
 from cdn_core.fitting.report import Report
 from cdn_core.fitting.rows import Rows
 from cdn_core.fitting.settings import Settings
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.admg import ADMG
 from cdn_core.models.mixed.copulas import cliques_among
 from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.progress import Ticker
 
 _LARGEST_CHOSEN_CLIQUE = 6
 

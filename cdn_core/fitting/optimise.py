@@ -9,7 +9,7 @@ from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.parameters import Parameter
 from cdn_core.fitting.climb import Outcome, climb
 from cdn_core.fitting.likelihood import STEP, Block, log_likelihood, slopes
-from cdn_core.fitting.ticker import Ticker
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 TOLERANCE = 1e-4

@@ -33,12 +33,12 @@ from cdn_core.fitting.rows import Rows
 from cdn_core.fitting.sharing import Shared, equalised
 from cdn_core.fitting.starts import Starts
 from cdn_core.fitting.tables import PRIOR_COUNT
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.names import fresh_name
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.districts import degrees, linked
 from cdn_core.models.ordinal import Ordinal
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 MOST_FACTOR_CELLS = 1024

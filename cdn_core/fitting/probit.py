@@ -14,9 +14,9 @@ from scipy import special
 from cdn_core.fitting.conditional import Conditional
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.tables import PRIOR_COUNT, fit_table
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.mixed.marginal import log_normal_mass, log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 _WEIGHT_PRECISION = 2.0

@@ -8,8 +8,8 @@ likelihood. It needs only the covariance matrix; a sweep costs O(p d^3) for dist
 
 import numpy as np
 
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.admg import ADMG
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 _MOST_SWEEPS = 1000

@@ -11,11 +11,11 @@ import numpy as np
 from cdn_core.factors.roles import Role, Value
 from cdn_core.fitting.dataset import Dataset, require_variation
 from cdn_core.fitting.likelihood import row_keys
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.events import at_level
 from cdn_core.models.model import Model
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 MOST_ROWS = 100_000

@@ -14,7 +14,7 @@ from cdn_core.fitting.dataset import Dataset, orthonormal
 from cdn_core.fitting.experts import MOST_EXPERTS, ExpertsFit
 from cdn_core.fitting.probit import fit_probit
 from cdn_core.fitting.tables import fit_table, table_applies
-from cdn_core.fitting.ticker import Ticker
+from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 MOST_PARENTS = 10

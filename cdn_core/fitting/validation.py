@@ -23,10 +23,10 @@ from cdn_core.fitting.learn import learn
 from cdn_core.fitting.matching import default_columns, require_one_of
 from cdn_core.fitting.rows import row_log_likelihood
 from cdn_core.fitting.settings import check_count
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.progress import Ticker
 from cdn_core.types import Array, Progress, Seed
 
 Target = Graph | CDN | MixedCDN | None

@@ -8,8 +8,8 @@ from scipy import optimize, stats
 import cdn_core as cdn
 from cdn_core.fitting.baseline import fit_baseline
 from cdn_core.fitting.ricf import ricf
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.approximate import error_of
+from cdn_core.progress import Ticker
 
 COVARIANCE = np.array([[1, 0.5, 0, 0.1], [0.5, 1, 0.4, 0.3], [0, 0.4, 1, 0.5], [0.1, 0.3, 0.5, 1]])
 FRAME = pd.DataFrame(

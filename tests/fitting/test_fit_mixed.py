@@ -11,9 +11,9 @@ from cdn_core.fitting.copulas import Uniforms, first_guess
 from cdn_core.fitting.dataset import encode
 from cdn_core.fitting.joint import JointObjective
 from cdn_core.fitting.marginals import choose_marginal
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.mixed.editing import default_marginal, with_levels, with_marginal
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.progress import Ticker
 
 GRAPH = cdn.ADMG(directed=[("A", "B")], bidirected=[("B", "C"), ("C", "D")])
 TRUTH = cdn.MixedCDN(

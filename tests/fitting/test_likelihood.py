@@ -7,8 +7,8 @@ from cdn_core.factors.roles import Interval, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.likelihood import exact_blocks, log_likelihood, pairwise_blocks
 from cdn_core.fitting.optimise import Objective, Range
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.measure import log_measure
+from cdn_core.progress import Ticker
 
 LOOP = [
     cdn.Gaussian(["A", "B"], mean=[0, 1], cov=[[2, 0.8], [0.8, 1]]),

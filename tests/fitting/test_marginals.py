@@ -8,11 +8,11 @@ from cdn_core.fitting.marginals import choose_marginal
 from cdn_core.fitting.mixture import Regression
 from cdn_core.fitting.probit import fit_probit
 from cdn_core.fitting.tables import fit_table
-from cdn_core.fitting.ticker import Ticker
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.progress import Ticker
 
 THREE = ("0", "1", "2")
 

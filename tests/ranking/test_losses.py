@@ -7,12 +7,12 @@ import pytest
 from scipy.optimize import approx_fprime, minimize
 
 from cdn_core import ranking
+from cdn_core.progress import stage
 from cdn_core.ranking.learning.descent import descend, objective, onto_l1_ball
 from cdn_core.ranking.learning.losses import LOSSES, all_pairs
 from cdn_core.ranking.learning.preferences import Ordering, members, preferences
 from cdn_core.ranking.learning.scorers import Linear, NadarayaWatson
 from cdn_core.ranking.motifs.scorer import MotifScoring
-from cdn_core.ranking.progress import stage
 
 LABELS = np.array([2, 0, 1, 1, 0, 1, 0, 3, 2, 1, 0, 0, 1, 1.0])
 GROUPS = np.array([0, 0, 0, 0, 0, 1, 1, 2, 2, 2, 2, 2, 3, 3])

@@ -16,8 +16,8 @@ from cdn_core.formats.ranking.rows import Reading, Sheet, Source, folded
 from cdn_core.formats.ranking.svmlight import is_svmlight, parse_svmlight
 from cdn_core.formats.tabular.cells import table_bytes
 from cdn_core.graphs.names import in_words
+from cdn_core.progress import stage
 from cdn_core.ranking.learning.judged import Judged
-from cdn_core.ranking.progress import stage
 from cdn_core.types import Progress
 
 _QUERY = ("query", "qid", "queryid", "group", "groups", "groupid")

@@ -13,9 +13,9 @@ import pandas as pd
 
 from cdn_core.formats.ranking.rows import Reading, Sheet, Source, folded
 from cdn_core.graphs.names import in_words
+from cdn_core.progress import stage
 from cdn_core.ranking.motifs.letters import SEQUENCE
 from cdn_core.ranking.motifs.probes import MAX_LENGTH, Probes
-from cdn_core.ranking.progress import stage
 from cdn_core.types import Progress
 
 _SEQUENCE = ("sequence", "seq", "probesequence")

@@ -10,9 +10,9 @@ import numpy as np
 
 from cdn_core.formats.limits import MAX_COLUMNS, check_size
 from cdn_core.formats.ranking.rows import Faults, Reading
+from cdn_core.progress import paced
 from cdn_core.ranking.checks import LARGEST
 from cdn_core.ranking.learning.judged import Judged
-from cdn_core.ranking.progress import paced
 from cdn_core.types import Progress
 
 MAX_VALUES = 50_000_000

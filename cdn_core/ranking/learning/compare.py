@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cdn_core.errors import DataError
+from cdn_core.progress import stage
 from cdn_core.ranking.learning.judged import Judged
 from cdn_core.ranking.learning.learner import Ranker, RankLearner
 from cdn_core.ranking.learning.losses import LOSSES
 from cdn_core.ranking.learning.metrics import mean_average_precision, ndcg_by_cutoff, precision_by_cutoff
-from cdn_core.ranking.progress import stage
 from cdn_core.types import Array, Progress, Seed
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import DataError
+from cdn_core.progress import stage
 from cdn_core.ranking.checks import group_codes, numbers, require_choice, require_count, require_size
 from cdn_core.ranking.learning.descent import descend
 from cdn_core.ranking.learning.losses import LOSSES
@@ -20,7 +21,6 @@ from cdn_core.ranking.learning.metrics import ndcg
 from cdn_core.ranking.learning.preferences import Ordering, Preferences, members, preferences
 from cdn_core.ranking.learning.scaling import SCALINGS, Scaling, fit_scaling
 from cdn_core.ranking.learning.scorers import Linear, NadarayaWatson
-from cdn_core.ranking.progress import stage
 from cdn_core.types import Array, Progress, Seed
 
 SCORERS = {"linear": "Linear", "nadaraya-watson": "Nadaraya-Watson"}

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy.stats import spearmanr
 
+from cdn_core.progress import stage
 from cdn_core.ranking.learning.metrics import PrecisionRecall, precision_recall
 from cdn_core.ranking.motifs.kmers import best_kmer
 from cdn_core.ranking.motifs.learner import MotifLearner
 from cdn_core.ranking.motifs.motif import Motif
 from cdn_core.ranking.motifs.probes import Probes, positive
-from cdn_core.ranking.progress import stage
 from cdn_core.types import Array, Progress, Seed
 
 _LEARNERS = {"STORMSeq": "all-pairs", "RankMotif++": "bradley-terry"}

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import DataError
+from cdn_core.progress import stage
 from cdn_core.ranking.checks import require_choice, require_count, require_size
 from cdn_core.ranking.learning.descent import Descent, descend
 from cdn_core.ranking.learning.losses import LOSSES
@@ -21,7 +22,6 @@ from cdn_core.ranking.motifs.kmers import best_words
 from cdn_core.ranking.motifs.motif import Motif
 from cdn_core.ranking.motifs.probes import POSITIVES, Probes, mad_ordering
 from cdn_core.ranking.motifs.scorer import MotifScoring
-from cdn_core.ranking.progress import stage
 from cdn_core.types import Array, Progress, Seed
 
 MAX_WIDTH = 30

@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from cdn_core.fitting.dataset import Dataset
 from cdn_core.fitting.probit import fit_probit
-from cdn_core.fitting.ticker import Ticker
+from cdn_core.progress import Ticker
 from cdn_core.ranking.skill.games import Game, levels
 
 _NOISE_RANGE = (0.2, 5.0)

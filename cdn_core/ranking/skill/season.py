@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
-from cdn_core.ranking.progress import paced
+from cdn_core.progress import paced
 from cdn_core.ranking.skill.elo import Elo
 from cdn_core.ranking.skill.games import Game, checked_game, misranked, totals
 from cdn_core.ranking.skill.model import SkillCurves, SkillModel
