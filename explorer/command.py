@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,4 +65,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         print(f"CDN Explorer is at http://localhost:{server.port}{server.prefix}/", flush=True)
         if options.show:
             server.io_loop.add_callback(server.show, "/")
-    server.run_until_shutdown()
+    # The server has nothing to save, and an orderly stop would wait for whatever is being computed.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(0))
+    server.start()
+    server.io_loop.start()
