@@ -11,6 +11,13 @@ from cdn_core import CDNError, FormatError, read_table
 from cdn_core.formats.graph_text import TextError, parse_drawing, to_text
 from cdn_core.formats.link import from_link, to_link
 from cdn_core.formats.model_file import from_json, to_json
+from cdn_core.formats.ranking.games import read_games
+from cdn_core.formats.ranking.judged import read_judged
+from cdn_core.formats.ranking.orders import order_text, parse_order
+from cdn_core.formats.ranking.probes import read_probes
+from cdn_core.graphs.claims import parse_claim
+from explorer.lessons.catalogue import texts
+from explorer.lessons.reading import parse_lesson
 from tests.formats.documents import DOCUMENTS
 from tests.formats.test_graph_text import DAGITTY, DOT, OTHERS
 from tests.formats.test_tables import SAVED, workbook
@@ -101,3 +108,62 @@ def test_model_files(name):
             except FormatError:
                 continue
             assert from_link(to_link(document)) == document
+
+
+GAMES = [
+    "game,team,player,score\n1,red,Ann,3\n1,red,Bo,1\n1,blue,Cy,2\n2,red,Ann,0\n2,blue,Bo,5\n",
+    "date,home_team,away_team,home_score,away_score\n2020-01-02,A,B,1,0\n2020-01-03,B,C,2,2\n",
+]
+JUDGED = [
+    "2 qid:7 1:0.5 3:1 # first\n0 qid:7 2:4\n1 qid:8 1:2 2:1\n0 qid:8 1:1\n",
+    "query,label,x,y\n1,2,0.5,1\n1,0,0.1,3\n2,1,0.7,2\n2,0,0.2,1\n",
+]
+PROBES = ["sequence,intensity\nACGTACGTAC,1.5\nTTGACCGTAA,20\nGGGTACGTCC,3\nACGTTTTTAC,4\n"]
+CLAIMS = ["A, B _||_ C | D, E = 1.5, F <= 0, G = min", '{"x y"} ⊥ B | C ≤ high']
+
+
+@pytest.mark.parametrize(
+    ("read", "seeds"), [(read_games, GAMES), (read_judged, JUDGED), (read_probes, PROBES)]
+)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("skip_bad", [False, True])
+def test_ranking_files(read, seeds, skip_bad):
+    rng, rounds, accepted = random.Random(0), ROUNDS // 10, 0
+    for _ in range(rounds):
+        with suppress(CDNError):
+            read(mutated(rng.choice(seeds), rng).encode(), skip_bad=skip_bad)
+            accepted += 1
+    assert 0 < accepted < rounds
+
+
+@pytest.mark.parametrize(
+    ("parse", "write", "meaning", "seeds"),
+    [
+        (parse_claim, str, vars, CLAIMS),
+        (
+            parse_order,
+            order_text,
+            lambda order: {*order.items, *order.edges},
+            ['gold > silver, bronze > tin\n"a b" > tin'],
+        ),
+    ],
+)
+def test_typed_claims_and_orderings(parse, write, meaning, seeds):
+    rng, read = random.Random(0), 0
+    for _ in range(ROUNDS):
+        try:
+            found = parse(mutated(rng.choice(seeds), rng))
+        except CDNError:
+            continue
+        read += 1
+        assert meaning(parse(write(found))) == meaning(found)
+    assert read > ROUNDS / 10
+
+
+def test_lessons():
+    rng, rounds, read = random.Random(0), ROUNDS // 10, 0
+    for _ in range(rounds):
+        with suppress(CDNError):
+            parse_lesson(mutated(rng.choice(list(texts().values())), rng))
+            read += 1
+    assert 0 < read < rounds

@@ -147,9 +147,9 @@ def test_gradients_chain_to_a_parameter():
 
 
 def test_a_long_chain_of_independent_pairs():
-    model, x = on_edges(nx.path_graph(3000), r=0), -3.0
+    model, x = on_edges(nx.path_graph(10_000), r=0), -3.0
     inner = np.log(2) + stats.norm.logpdf(x) + stats.norm.logcdf(x)
-    assert_allclose(model.logpdf(dict.fromkeys(model.variables, x)), 2998 * inner + 2 * stats.norm.logpdf(x))
+    assert_allclose(model.logpdf(dict.fromkeys(model.variables, x)), 9998 * inner + 2 * stats.norm.logpdf(x))
 
 
 def test_components_that_cancel_may_be_too_wide():

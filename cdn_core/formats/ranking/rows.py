@@ -119,7 +119,7 @@ class Sheet:
         """A column as text; an empty cell makes its row bad."""
         for row in np.flatnonzero(self.frame[column].isna()).tolist():
             self.faults.add(self.lines[row], f'"{column}" is empty.')
-        return [" ".join(str(cell).split()) for cell in self.frame[column].fillna("").tolist()]
+        return [" ".join(str(cell).split()) for cell in self.frame[column].astype(object).fillna("").tolist()]
 
     def numbers(self, column: str, gaps: bool = False) -> Array:
         """A column as floats; anything else makes its row bad, except an empty cell if ``gaps``."""
