@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from bokeh.core.property.vectorization import value
 from bokeh.models import (
@@ -10,10 +11,11 @@ from bokeh.models import (
     Image,
     LinearColorMapper,
     MultiLine,
-    Patches,
     Scatter,
     Text,
 )
+from bokeh.models.glyph import Glyph
+from bokeh.models.glyphs import Patches
 from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 from bokeh.transform import transform
@@ -79,8 +81,12 @@ class SurfaceGlyphs:
         self._margins = Patches(xs="xs", ys="ys", fill_alpha=0.18)
         self._points = Scatter(x="x", y="y", size=4, line_width=0.5, fill_alpha=0.9)
         self._marks = Scatter(x="x", y="y", size=13, line_width=2)
-        centred = {"text_align": "center", "text_baseline": "middle", "text_font_size": "12px"}
-        glyphs = {
+        centred: dict[str, Any] = {
+            "text_align": "center",
+            "text_baseline": "middle",
+            "text_font_size": "12px",
+        }
+        glyphs: dict[str, Glyph] = {
             "masks": self._masks,
             "lines": MultiLine(xs="xs", ys="ys", line_color=contrast, line_alpha=0.5),
             "margins": self._margins,

@@ -101,7 +101,8 @@ def _curve(tile: Tile) -> dict[str, Columns]:
 
 def _surface(tile: Tile) -> dict[str, Columns]:
     grid, (low, high) = tile.grid, tile.grid.range
-    drawn = surface(*grid.axes[:2], grid.values, tile.label, scale=(low, high), points=tile.points).layers
+    x, y = grid.axes[:2]
+    drawn = surface(x, y, grid.values, tile.label, scale=(low, high), points=tile.points).layers
     roomy = min(tile.box[2:]) > 0.15 and max(grid.values.shape) <= _MOST_LABELLED_CELLS
     kept = ("", "masks", "lines", "points", *(["cells"] if roomy else []))
     layers = {layer: dict(drawn[layer]) for layer in kept}
@@ -161,12 +162,23 @@ class Mosaic:
         borders = {"min_border_left": 56, "min_border_bottom": 40, "min_border_top": 24}
         bare = {"x_axis_type": None, "y_axis_type": None, "outline_line_alpha": 0}
         plot = new_figure(
-            name, x_range=Range1d(-0.002, 1.01), y_range=Range1d(-0.004, 1.004), **borders, **bare
+            name,
+            x_range=Range1d(start=-0.002, end=1.01),
+            y_range=Range1d(start=-0.004, end=1.004),
+            **borders,
+            **bare,
         )
         SurfaceGlyphs(visit, plot, self._sources, hovered="values")
         self._frames = Quad(left="left", bottom="bottom", right="right", top="top", fill_color=None)
         plot.add_glyph(self._sources["frames"], self._frames)
-        fields = {"x": "x", "y": "y", "text": "text", "x_offset": "dx", "y_offset": "dy", "angle": "angle"}
+        fields: dict[str, Any] = {
+            "x": "x",
+            "y": "y",
+            "text": "text",
+            "x_offset": "dx",
+            "y_offset": "dy",
+            "angle": "angle",
+        }
         self._texts = {
             layer: Text(**fields, anchor=field("anchor"), text_font=value(FONT))
             for layer in ("names", "ticks")

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import panel as pn
 from bokeh.core.property.vectorization import value
-from bokeh.models import HoverTool, Legend, LegendItem, Line, Patch, PlainText, Range1d, Scatter
+from bokeh.models import HoverTool, Line, Patch, PlainText, Range1d, Scatter
+from bokeh.models.annotations.legends import Legend, LegendItem
 
 from cdn_core.models.grids.axis import Axis
 from cdn_core.types import Array
@@ -98,7 +99,8 @@ class Profile:
             "line_policy": "nearest",
             "visible": False,
         }
-        for layer, side in zip(_CURVES, ("left", "right"), strict=True):
+        sides: tuple[Literal["left", "right"], ...] = "left", "right"
+        for layer, side in zip(_CURVES, sides, strict=True):
             plot.add_tools(HoverTool(renderers=[drawn[layer]], attachment=side, **read_out))
         follow_theme(visit, plot)
         visit.watch(lambda: visit.dark, self._paint)

@@ -45,7 +45,9 @@ class Pins:
             ]
 
         pins = sorted(enumerate(self.verdicts), key=lambda each: each[1] not in changed)
-        return pins and h.ul(".pins", aria_label="Pinned claims", data_row="pins")[[pin(*p) for p in pins]]
+        if not pins:
+            return None
+        return h.ul(".pins", aria_label="Pinned claims", data_row="pins")[[pin(*p) for p in pins]]
 
     def _inputs(self) -> object:
         document = self._workspace.document
