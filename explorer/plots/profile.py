@@ -88,9 +88,11 @@ class Profile:
             "second": Line(x="x", y="y", line_width=2, line_dash="dashed"),
             "marks": Scatter(x="x", y="y", size=13, line_width=2),
         }
-        drawn = {layer: plot.add_glyph(self._sources[layer], glyph) for layer, glyph in self._glyphs.items()}
-        items = [LegendItem(label=value(""), renderers=[drawn[layer]]) for layer in _CURVES]
-        self._legend = Legend(items=items, location="top_left", visible=False)
+        drawn: dict[str, Any] = {
+            layer: plot.add_glyph(self._sources[layer], glyph) for layer, glyph in self._glyphs.items()
+        }
+        self._items = [LegendItem(label=value(""), renderers=[drawn[layer]]) for layer in _CURVES]
+        self._legend = Legend(items=self._items, location="top_left", visible=False)
         plot.add_layout(self._legend)
         read_out: dict[str, Any] = {
             "tooltips": tooltip("@name at @x_key{snap_x}: <b>@value{0}</b>"),
@@ -113,7 +115,7 @@ class Profile:
         self._heights.update(start=drawn.scale[0], end=drawn.scale[1])
         self._label.text = drawn.label
         self._legend.visible = len(drawn.names) > 1
-        for item, name in zip(self._legend.items, drawn.names, strict=False):
+        for item, name in zip(self._items, drawn.names, strict=False):
             item.label = value(clipped(name, 32))
 
     def _paint(self) -> None:
