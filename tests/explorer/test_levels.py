@@ -19,6 +19,8 @@ from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.ordinal import Ordinal
 from explorer.edits import drawing, levels
 from explorer.edits.converting import as_kind
+from explorer.tabs.data.claims import start_testing
+from explorer.tabs.data.settings import DataSettings
 from explorer.tabs.density import panels
 from explorer.tabs.density.choices import choices_of
 from explorer.tabs.density.settings import DensitySettings
@@ -162,3 +164,14 @@ def test_a_marginals_further_parent_is_at_its_commonest_level(monkeypatch):
     grid = panels.factors(choices_of(document), {}).picture[-1].grid
     x, y = (axis.points for axis in grid.axes)
     assert_allclose(grid.values, model.pdf({"Y": y[:, None]}, given={"X": x, "L": "high"}))
+
+
+def test_data_tests_say_when_the_models_minimum_is_not_the_tables():
+    document = replace(document_of(plain(WORDS)), claim=Claim.of("X", "M", at_min="L"))
+    page = test_data_tab.Page(DataSettings.changed(document, claims="own"))
+    page.do(page.study.simulate)
+    page.do(page.study.show, "claims")
+    page.do(start_testing, page.study)
+    assert "contradict none of 1" in page.text and "table’s order" not in page.text
+    page.do(page.workspace.edit, levels.move_level, "L", 2, 0)
+    assert "For L, “min” and “at most” follow the table’s order" in page.text

@@ -8,6 +8,7 @@ from htpy import Node
 from cdn_core.fitting.claim_tests import ASSUMPTIONS, ClaimResult, ClaimResults, check_claims
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import GROUPS
+from cdn_core.graphs.phrases import in_words
 from cdn_core.types import Progress
 from explorer.edits.asking import with_claim
 from explorer.shell import typeset
@@ -100,8 +101,22 @@ def _results(study: Study, form: Form, found: ClaimResults) -> tuple[Node, Node]
     )
     if found.truncated:
         verdict += f" The graph makes more than these first {len(found.results)}."
+    verdict += _other_orders(study, found)
     heads = ("Claim", "Rows", "Effect", "p" if found.correction == "none" else "Corrected p", "Result")
     return verdict, grid(heads, (row(*each) for each in enumerate([*tested, *untested])), range(1, 4))
+
+
+def _other_orders(study: Study, found: ClaimResults) -> str:
+    """A warning where "min" or "at most" selected other rows than the model on screen would."""
+    bounded = {name for result in found.results for name in (*result.claim.at_min, *result.claim.at_most)}
+    names = [
+        str(column.variable)
+        for column in study.drawn_columns
+        if column.variable in bounded
+        and study.model.levels.get(str(column.variable)) not in (None, column.levels)
+    ]
+    warning = " For {}, “min” and “at most” follow the table’s order of levels, which is not the model’s."
+    return warning.format(in_words(names)) if names else ""
 
 
 def _cells(result: ClaimResult) -> Node:

@@ -114,7 +114,8 @@ class DataTab:
         common = study.table, study.view, finding, finding and study.outdated(finding), lacking(study)
         if study.view == "fit":
             return common, self.fit.inputs()
-        return common, study.settings, study.busy, obstacle(study), document.claim, document.pinned
+        asked = document.claim, document.pinned, document.model.levels
+        return common, study.settings, study.busy, obstacle(study), asked
 
     def _render_body(self, form: Form) -> Node:
         study = self.study
