@@ -34,15 +34,18 @@ class Fitted(Model):
         return self
 
     def score(self, frame: pd.DataFrame, progress: Progress | None = None) -> Array:
-        """Each row's log-likelihood. The table is read as in fitting, and missing values are marginalised."""
+        """Each row's log-likelihood. The table is read as in fitting, and missing values are marginalised.
+
+        Unlike `logpdf`, this pools a level that the fit never saw with one that it did, and warns of it;
+        see `cdn_core.fitting.unseen`.
+        """
         columns = self.report.columns
         return row_log_likelihood(self, encode(pooled(frame, columns), columns), Ticker(progress))
 
     def logpdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
         """As for any model, except that a table of whole rows may have other columns and missing values.
 
-        Its columns may be named after the variables, or else as in the table that was fitted. A level that
-        the fit never saw is pooled with one that it did, with a warning; see `cdn_core.fitting.unseen`.
+        Its columns may be named after the variables, or else as in the table that was fitted.
         """
         if isinstance(x, np.ndarray) and x.ndim == 2:
             x = as_frame(x)
@@ -50,7 +53,7 @@ class Fitted(Model):
             fitted = self.report.columns
             for columns in ([replace(column, source=column.variable) for column in fitted], fitted):
                 if all(column.source in x.columns for column in columns):
-                    return row_log_likelihood(self, encode(pooled(x, columns), columns), Ticker())
+                    return row_log_likelihood(self, encode(x, columns), Ticker())
         return super().logpdf(x, given, **conditions)
 
     def sample(

@@ -139,7 +139,7 @@ def test_columns_are_matched_forgivingly_and_read_again_in_scoring():
 
 def test_unseen_levels_are_named_unless_they_were_declared():
     train, test = pd.DataFrame({"S": [1, 2, 3] * 9}), pd.DataFrame({"S": [5]})
-    with pytest.warns(UserWarning, match=r"holds '5'.*levels="):
+    with pytest.raises(cdn.DataError, match=r"holds '5'.*Declare"):
         cdn.fit(cdn.ADMG(["S"]), train).logpdf(test)
     assert -6 < cdn.fit(cdn.ADMG(["S"]), train, levels={"S": range(1, 6)}).logpdf(test)[0] < -3
 

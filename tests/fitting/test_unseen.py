@@ -23,9 +23,10 @@ MODEL = cdn.fit(cdn.ADMG(list(TRAIN), directed=[("count", "kind")]), TRAIN)
 )
 def test_a_new_value_scores_as_the_level_that_takes_it_in(column, new, host):
     test = TRAIN.head(3).assign(**{column: new})
-    for score in (MODEL.logpdf, MODEL.score):
-        with pytest.warns(UnseenLevelWarning, match=f"'{new}'.*scored as '{host}'"):
-            assert score(test) == pytest.approx(score(test.assign(**{column: host})))
+    with pytest.warns(UnseenLevelWarning, match=f"'{new}'.*scored as '{host}'"):
+        assert MODEL.score(test) == pytest.approx(MODEL.logpdf(test.assign(**{column: host})))
+    with pytest.raises(cdn.DataError, match=f"holds '{new}'.*Declare"):
+        MODEL.logpdf(test)
     assert (test[column] == new).all()
 
 
@@ -34,7 +35,7 @@ def test_a_new_value_scores_as_the_level_that_takes_it_in(column, new, host):
 )
 def test_a_likely_mistake_is_refused(column, new):
     with pytest.raises(cdn.DataError, match=f"holds '{new}'.*Declare"):
-        MODEL.logpdf(TRAIN.assign(**{column: new}))
+        MODEL.score(TRAIN.assign(**{column: new}))
 
 
 def test_declared_levels_are_all_there_are():
@@ -44,7 +45,7 @@ def test_declared_levels_are_all_there_are():
         cdn.fit(graph, train, levels={"count": [1, 2, 5, 10]}),
     ):
         with pytest.raises(cdn.DataError, match=r"holds '12'.*Declare"):
-            model.logpdf(pd.DataFrame({"count": [12]}))
+            model.score(pd.DataFrame({"count": [12]}))
 
 
 def test_both_truth_values_are_possible():
