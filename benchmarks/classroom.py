@@ -28,8 +28,8 @@ from tests.browser.serving import Served
 
 VISITORS = 30
 MOVE_SECONDS = 0.5
-ROUND_SECONDS = 8
-LEAVING_SECONDS = 24
+ROUND_SECONDS = 7
+LEAVING_SECONDS = 21
 """Long enough for the server to notice that a visitor has gone, and to collect the garbage."""
 SLIDER = "parameter:correlation.0.1"
 

@@ -27,10 +27,18 @@ def tend(server: Server, started_by: int) -> None:
     # glibc keeps freed memory for the process unless it is asked to give it back.
     trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
+    peak = 0
+
     def look() -> None:
+        nonlocal peak
         if task_id() is not None and os.getppid() != started_by:
             server.io_loop.stop()  # one of several, and the first has been killed
-        if trim and not server.get_sessions():
-            trim(0)
+        present = len(server.get_sessions())
+        peak = max(peak, present)
+        if 2 * present < peak:
+            peak = present
+            gc.collect()
+            if trim:
+                trim(0)
 
     server.io_loop.add_callback(lambda: PeriodicCallback(look, 1000).start())

@@ -47,7 +47,8 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the server
+            # Ctrl-C is for the server. In a session of its own, Linux would ignore the worker's low priority.
+            process_group=0,
         )
 
     @property
