@@ -10,9 +10,13 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
+from panel.io import document as panel_document
 from panel.io.state import set_curdoc
 
 from explorer.shell.courtesy import forget, has_company, quick_work, slow_work
+
+_UNSENT: Any = getattr(panel_document, "_WRITE_MSGS", ())
+_RESEND_SECONDS = 0.02
 
 
 def _server_loop(document: Any) -> asyncio.AbstractEventLoop | None:
@@ -85,6 +89,15 @@ class Turns:
                 else:
                     with quick_work(self.visitor):
                         callback()
+        if self._loop and self._document in _UNSENT:
+            self._loop.call_soon_threadsafe(self._loop.call_later, _RESEND_SECONDS, self._resend)
+
+    def _resend(self) -> None:
+        # Panel 1.9 queues messages while the socket is busy. One that is queued just as the queue empties
+        # would stay there until the next update, and the visitor would be left with a stale plot.
+        if self._loop and self._document in _UNSENT and not self.ended:
+            panel_document.schedule_write_events(self._document, [], [])
+            self._loop.call_later(_RESEND_SECONDS, self._resend)
 
     def _set_aside(self, callback: Callable[[], object]) -> None:
         def run() -> None:
