@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 import trueskill
-from cdn_core.formats.ranking.games import read_games
 from scipy.stats import spearmanr
 
 from cdn_core import ranking
+from cdn_core.formats.ranking.games import read_games
 from cdn_core.ranking.skill.games import misranked, totals
 from cdn_core.ranking.skill.product import ProductSkills
 

@@ -12,10 +12,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from cdn_core.formats.ranking.probes import read_probes
 from scipy.stats import spearmanr
 
 from cdn_core import ranking
+from cdn_core.formats.ranking.probes import read_probes
 from cdn_core.ranking.motifs.probes import POSITIVES, positive
 
 

@@ -1,9 +1,13 @@
 """The Ask panel and the Independence tab, worked with the mouse and keys."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from cdn_core.formats.document import document_of
+from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import parse_claim
 from cdn_core.models.checks.picture import claim_picture
 from explorer.state.opening import examples
@@ -120,3 +124,22 @@ def test_the_picture_the_reason_and_the_list(new_visitor, scheme):
     visitor.tab("text")
     visitor.tab("independence")
     expect_picture_of(visitor, examples()["two-copulas"].model, "X _||_ Y")
+
+
+def test_a_graph_of_36_long_names_is_legible_when_enlarged_and_answers(visitor):
+    names = [f"GENE{index}.{index % 7}" for index in range(36)]
+    arrows = [(names[index // 2], names[index + 1]) for index in range(35)]
+    visitor.open(document_of(ADMG(directed=arrows)))
+    visitor.control("enlarge:editor").click()
+    labels = [visitor.node(name).locator("text").first for name in names]
+    visitor.until(lambda: min(label.bounding_box()["height"] for label in labels) >= 11)
+    boxes = [label.bounding_box() for label in labels]
+    for one, other in combinations(boxes, 2):
+        assert any(
+            max(one[at], other[at]) >= min(one[at] + one[size], other[at] + other[size])
+            for at, size in (("x", "width"), ("y", "height"))
+        )
+    visitor.type_in(visitor.control("claim"), f"{names[35]} _||_ {names[30]} | {names[0]}")
+    expect_verdict(visitor, True)
+    visitor.type_in(visitor.control("claim"), f"{names[35]} _||_ {names[30]}")
+    expect_verdict(visitor, False)
