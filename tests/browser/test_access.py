@@ -17,7 +17,7 @@ SIZES = [(1440, 900), (1280, 720)]
 PAGES = {"": TABS, "rank": LAB_TABS}
 # What shows that a tab has its results: a text, or so many figures.
 TEXTS = {"messages": "The plan", "data": "From a table to a model", "text": "Syntax"}
-FIGURES = {"density": 1, "independence": 4, "orderings": 1, "skill": 2, "learning": 3, "motifs": 1}
+FIGURES = {"density": 1, "independence": 4, "orderings": 1, "skill": 2, "learning": 3, "motifs": 3}
 
 _OVERFLOW = """() => [document.documentElement, document.body].flatMap((box) =>
   [box.scrollWidth - innerWidth, box.scrollHeight - innerHeight].filter((excess) => excess > 0))"""
