@@ -25,6 +25,11 @@ def to_csv(frame: pd.DataFrame) -> str:
     )
 
 
+def unguarded(cell: str) -> str:
+    """A cell without the leading apostrophe that kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def _as_text(cell: object) -> object:
     if not isinstance(cell, str):
         return cell

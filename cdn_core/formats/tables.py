@@ -15,6 +15,7 @@ import pandas as pd
 
 from cdn_core.errors import DataError, FormatError
 from cdn_core.formats.limits import MAX_CELLS, MAX_TABLE, check_size, decode, unfenced
+from cdn_core.formats.spreadsheet import unguarded
 from cdn_core.formats.tabular.cells import Row, sheet_rows, table_bytes, table_text, text_rows
 from cdn_core.formats.tabular.clean import read_clean
 from cdn_core.formats.tabular.columns import Column, text_values
@@ -144,7 +145,7 @@ def _padded(rows: list[Row]) -> list[Row]:
 def _named_columns(extent: Extent, notes: list[str]) -> dict[str, Sequence[str]]:
     """The columns by name, without those that are empty and unnamed, and without row numbers."""
     columns = list(zip(*(row.cells for row in extent.rows), strict=True))
-    names = extent.header or [""] * len(columns)
+    names = [unguarded(name) for name in extent.header or ()] or [""] * len(columns)
     if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
         places = [str(place) for place, name in enumerate(names, start=1) if name == repeated[0]]
         raise DataError(

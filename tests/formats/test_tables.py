@@ -202,3 +202,8 @@ def test_csv_keeps_floats_exact():
 def test_csv_cells_cannot_become_formulas():
     frame = pd.DataFrame({"@x": pd.Categorical(["=1+1", "-1", " +A1", "a;=B2"]), "y": [-1, 2, 3, 4]})
     assert to_csv(frame) == "'@x,y\n'=1+1,-1\n-1,2\n' +A1,3\na;'=B2,4\n"
+
+
+def test_guarded_names_and_levels_are_read_back_as_they_were():
+    frame = pd.DataFrame({"=1+1": ["-ve", "+ve", "'quoted'"], "x": [0.5, 1.5, 2.5]})
+    assert read_table(to_csv(frame).encode()).to_dict() == frame.to_dict()

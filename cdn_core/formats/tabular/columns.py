@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
+from cdn_core.formats.spreadsheet import unguarded
 from cdn_core.formats.tabular.numbers import MISSING, MISSING_NUMBER, Decimal, Number, read_number
 from cdn_core.types import Array
 
@@ -158,4 +159,4 @@ class Column:
 
 def text_values(cells: Sequence[str], gaps: Collection[str]) -> pd.Series:
     """The cells as they are written, with NaN for the gaps."""
-    return pd.Series([np.nan if cell in gaps else cell for cell in cells])
+    return pd.Series([np.nan if cell in gaps else unguarded(cell) for cell in cells])
