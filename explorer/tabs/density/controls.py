@@ -148,7 +148,8 @@ class Controls:
         rows = [name for name in self._variables if few or name in moved or name in self._choices.variables]
 
         def move(name: str, value: float) -> None:
-            self._set(point_variables={**moved, name: value})
+            # Saving a short point whole lets a link open on the same point.
+            self._set(point_variables={**moved, **(point if few else {}), name: value})
 
         return [
             h.h3["The point"],
