@@ -5,18 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
-from cdn_core.factors.normal import univariate
 from cdn_core.factors.parameters import POSITIVE, REAL, Domain, Parameter, checked_array
-from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term, log_normal_mass, log_normal_pdf
+from cdn_core.models.mixed.marginal import Inputs, NormalNoiseMarginal, linear_term, log_normal_pdf
 from cdn_core.types import Array
 
 WEIGHT = Domain(slider=(-2.0, 2.0))
 
 
 @dataclass(frozen=True)
-class LinearGaussian(Marginal):
+class LinearGaussian(NormalNoiseMarginal):
     """A normal distribution whose mean is linear in the parents.
 
     Examples
@@ -47,15 +45,6 @@ class LinearGaussian(Marginal):
 
     def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
         return log_normal_pdf(self.score(x, inputs)) - np.log(self.scale)
-
-    def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
-        return univariate.log_cdf(self.score(x, inputs))
-
-    def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
-        return log_normal_mass(self.score(low, inputs), self.score(high, inputs))
-
-    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        return self.at_score(special.ndtri_exp(log_u), inputs)
 
     def at_score(self, z: Array, inputs: Inputs) -> Array:
         return self.mean(inputs) + self.scale * z

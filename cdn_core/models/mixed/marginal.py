@@ -87,6 +87,27 @@ class Marginal(ABC):
         object.__setattr__(self, field, tuple(map(str, names)))
 
 
+class NormalNoiseMarginal(Marginal):
+    """The base of the marginals that rise with one standard normal noise, given the parents."""
+
+    @abstractmethod
+    def score(self, x: ArrayLike, inputs: Inputs) -> Array:
+        """The largest noise that gives at most ``x``."""
+
+    @abstractmethod
+    def at_score(self, z: Array, inputs: Inputs) -> Array:
+        """The value that the noise ``z`` gives."""
+
+    def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
+        return univariate.log_cdf(self.score(x, inputs))
+
+    def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
+        return log_normal_mass(self.score(low, inputs), self.score(high, inputs))
+
+    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
+        return self.at_score(special.ndtri_exp(log_u), inputs)
+
+
 class OrdinalMarginal(Marginal):
     """The base of the marginals of ordinal variables."""
 

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.normal import univariate
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array
 from cdn_core.models.mixed.linear_gaussian import WEIGHT, weight_parameters
-from cdn_core.models.mixed.marginal import Inputs, OrdinalMarginal, linear_term, log_normal_mass
+from cdn_core.models.mixed.marginal import Inputs, NormalNoiseMarginal, OrdinalMarginal, linear_term
 from cdn_core.types import Array
 
 
 @dataclass(frozen=True)
-class OrderedProbit(OrdinalMarginal):
+class OrderedProbit(NormalNoiseMarginal, OrdinalMarginal):
     """P(X <= level k | parents) = Phi(cutpoints[k] - weights . parents), for parents of either kind.
 
     Examples
@@ -45,15 +43,6 @@ class OrderedProbit(OrdinalMarginal):
         """The largest standard normal noise that gives a level index of at most ``x``."""
         edges = np.array([-np.inf, *self.cutpoints, np.inf])
         return edges[self._levels_up_to(x)] - linear_term(self.parents, self.weights, inputs)
-
-    def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
-        return univariate.log_cdf(self.score(x, inputs))
-
-    def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
-        return log_normal_mass(self.score(low, inputs), self.score(high, inputs))
-
-    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        return self.at_score(special.ndtri_exp(log_u), inputs)
 
     def at_score(self, z: Array, inputs: Inputs) -> Array:
         latent = z + linear_term(self.parents, self.weights, inputs)
