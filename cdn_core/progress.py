@@ -1,7 +1,8 @@
-"""One progress callback, shared among the stages of a long job and called often enough to cancel it."""
+"""One progress callback, shared among the stages of a long job. Every report is also a checkpoint."""
 
 import time
 
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Progress
 
 _PAUSE = 0.05
@@ -11,6 +12,7 @@ def stage(progress: Progress | None, start: float = 0.0, end: float = 1.0, prefi
     """A callback whose shares 0 to 1 reach ``progress`` as ``start`` to ``end``."""
 
     def report(share: float, doing: str) -> None:
+        checkpoint()
         if progress is not None:
             progress(start + share * (end - start), prefix + doing)
 
@@ -23,6 +25,7 @@ def paced(progress: Progress | None) -> Progress:
 
     def report(share: float, doing: str) -> None:
         nonlocal due
+        checkpoint()
         if progress is not None and time.monotonic() >= due:
             progress(share, doing)
             due = time.monotonic() + _PAUSE

@@ -9,7 +9,7 @@ from threading import Thread
 from typing import Any, Generic, TypeVar
 
 from cdn_core.errors import TooWideError
-from cdn_core.models.interruption import watched_by
+from cdn_core.interruption import watched_by
 from cdn_core.models.measure import work_limit
 from cdn_core.types import Progress
 from explorer.shell.courtesy import QUICK_SECONDS, give_way, quick_work, slow_work
