@@ -13,6 +13,9 @@ export function render({model, view}) {
       showFragment(fragment)
       if (entry && storeWork(entry)) tell("recent", {recent: recentWork()})
     },
+    store: ({name, value}) => writeItem("localStorage", STORED + name, value),
+    keep_file: keepFile,
+    forget_file: ({slot}) => forgetFile(slot),
     download: ({name, text}) => saveBlob(name, new Blob([text])),
     png: async ({name, text}) => saveBlob(name, await rasterise(text)),
     async copy_link({fragment}) {
@@ -45,6 +48,7 @@ export function render({model, view}) {
   })
   let storageTimer = null // a drag in another tab writes many times a second
   addEventListener("storage", ({key}) => {
+    if (key?.startsWith(STORED)) tell("stored", {stored: storedValues([key])})
     if (key !== recentKey()) return
     clearTimeout(storageTimer)
     storageTimer = setTimeout(() => tell("recent", {recent: recentWork()}), ADDRESS_MS)
@@ -80,5 +84,10 @@ export function render({model, view}) {
   watchConnection(view.model.document)
 
   tell("look", {dark: root.classList.contains("dark"), presenting: root.classList.contains("presenting")})
+  tell("stored", {stored: storedValues()})
   tell("arrive", {fragment: location.hash.slice(1), recent: recentWork()})
+  restoreFiles(
+    (file) => tell("kept_file", file),
+    ({name}) => notify(`This browser no longer has ${name}. Open it again.`, "warning"),
+  )
 }

@@ -7,9 +7,11 @@ import param
 from panel.custom import JSComponent
 
 from explorer.shell.resources import asset
+from explorer.shell.storage import Storage
 from explorer.shell.uploads import MAX_UPLOAD_BYTES
 from explorer.shell.visit import Visit
 
+_SCRIPTS = "upload", "storage", "files", "keeping", "saving", "connection", "bridge"
 _LONG_LINK = 2500  # characters: about 50 variables
 
 
@@ -20,6 +22,8 @@ class Bridge(JSComponent):
     arrive     the page is ready: ``fragment`` is its hash and ``recent`` the stored work
     navigate   the visitor changed the hash, or followed a link to another one: ``fragment``
     recent     another tab changed the stored work, or this one did: ``recent``
+    stored     named values, just before arrival and when another tab changes them: ``stored``
+    kept_file  a file that this tab had before it was reloaded
     undo, redo the keys for them were pressed outside a text field
     help       "?" was pressed
     drop       a file was dropped or pasted on the page: an upload; pasted text is one with no name
@@ -29,13 +33,16 @@ class Bridge(JSComponent):
     look = param.Dict(default={}, doc="Theme and type size, once the visitor has chosen them.")
     upload_limit = param.Integer(default=MAX_UPLOAD_BYTES)
 
-    _esm = asset(*(f"shell/{name}.js" for name in ("upload", "keeping", "saving", "connection", "bridge")))
+    _esm = asset(*(f"shell/{name}.js" for name in _SCRIPTS))
 
     def __init__(self, visit: Visit) -> None:
         super().__init__(width=0, height=0, margin=0)
         self._visit = visit
+        storage = Storage(visit, self._send_msg)
         self.listeners: dict[str, Callable[[dict[str, Any]], object]] = {
             "look": self._take_look,
+            "stored": storage.take_values,
+            "kept_file": storage.take_file,
             "notify": lambda message: visit.notify(message["text"], message["level"]),
         }
         visit.watch(lambda: len(visit.commands), self._send_commands)

@@ -1,12 +1,23 @@
 """Files that the browser sends. They are held in memory and never written to disk."""
 
 import base64
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from cdn_core.errors import FormatError
 
 # In base 64 this stays under the 20 MB at which Bokeh's websocket drops a message without a word.
 MAX_UPLOAD_BYTES = 12_000_000
+
+
+@dataclass(frozen=True)
+class KeptFile:
+    """An upload for the browser to keep. ``details`` is a little JSON, such as how the file is to be read."""
+
+    name: str
+    content: bytes = field(repr=False)
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 def received(upload: dict[str, Any]) -> tuple[str, bytes]:

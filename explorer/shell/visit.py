@@ -15,6 +15,7 @@ from htpy import Node
 
 from explorer.shell.faults import describe
 from explorer.shell.turns import Turns
+from explorer.shell.uploads import KeptFile
 
 Level = Literal["info", "warning", "error"]
 """Information fades; the others stay until they are dismissed or the next edit succeeds."""
@@ -62,6 +63,10 @@ class Visit:
         """The key of the slider whose move is being handled and drawn, if one is."""
         self.commands: list[dict[str, Any]] = []
         """What the browser has yet to be told to do."""
+        self.stored: dict[str, Any] = {}
+        """Named JSON values that the browser keeps, for all its tabs. Replace a value; never alter one."""
+        self.files: dict[str, KeptFile] = {}
+        """By slot, the files that the browser keeps while this tab is open. They return after arrival."""
         self.turns = Turns(self.bokeh_document)
         self.expects_slow = False
         """Whether a result that is on its way may be slow to draw, such as a file that has been read."""
