@@ -13,6 +13,7 @@ import numpy as np
 from cdn_core.engine.run import evaluate
 from cdn_core.engine.schedule import Plan
 from cdn_core.errors import TooWideError
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 MAX_DRAWN_COST = 2 * 10**7
@@ -67,6 +68,7 @@ def draw_entries(plan: Plan, log_tables: Sequence[Array], n: int, rng: np.random
     logs = [table.ravel() for table in evaluate(plan, plan.steps, log_tables, range(len(plan.slots)))]
     taken = dict.fromkeys(plan.roots, np.zeros(n, dtype=np.intp))
     for product, left, right, out in reversed(plan.steps):
+        checkpoint()
         i, j, k = product.entries
         terms = logs[left][i] + logs[right][j]
         i, j, k, terms = (column[terms > -np.inf] for column in (i, j, k, terms))

@@ -14,6 +14,7 @@ from cdn_core.engine.order import eliminations
 from cdn_core.engine.product import INTERVAL, VALUE, Rule
 from cdn_core.engine.schedule import Plan, Schedule
 from cdn_core.errors import TooWideError
+from cdn_core.interruption import checkpoint
 
 MAX_WIDTH = 22
 """The widest elimination: its largest table has about four million entries per point."""
@@ -85,6 +86,7 @@ def _measured(steps: Iterable[tuple[str, int]]) -> tuple[list[str], int]:
     """An order and its width. A hopeless order is cut short, since finishing it can take cubic time."""
     order, width = [], 0
     for name, degree in steps:
+        checkpoint()
         order.append(name)
         width = max(width, degree)
         if width > _WIDEST_MEASURED:
@@ -127,6 +129,7 @@ def _eliminate(schedule: Schedule, slots: Iterable[int]) -> list[int]:
     for slot in slots:
         file(slot)
     for name in schedule.rules:
+        checkpoint()
         bucket = list(buckets[name])
         # A variable in one table closes for free in that table's next product, if there is one.
         alone = len(bucket) == 1 and all(schedule.holders[v] == 1 for v in schedule.slots[bucket[0]])

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from cdn_core.engine.semirings import Semiring
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 Index: TypeAlias = tuple[Any, ...]
@@ -141,6 +142,7 @@ class Product:
         result = np.empty(shape) if self._fills_result else np.full(shape, zero)
         scratch = None
         for i, j, k, is_first in self._kept_terms or self._terms():
+            checkpoint()
             target = result[k]
             if self._summed:
                 term = contract(left[i], right[j], self._summed).reshape(target.shape)

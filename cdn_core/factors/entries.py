@@ -13,6 +13,7 @@ from cdn_core.factors.form import Form, stack
 from cdn_core.factors.logs import log_subtract, scaled
 from cdn_core.factors.quadrature import gauss_legendre
 from cdn_core.factors.roles import Interval, Role, Value
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _NARROW = 1e-4  # relative width, in the kernel's coordinate, below which rounding its ends would show
@@ -83,6 +84,7 @@ def _repair(table: Array, lost: Array, form: Form, roles: Sequence[Role], axes: 
     ends = ends.reshape(2, len(roles), -1)
     lost = lost.reshape(*table.shape[: len(axes)], -1)
     for entry in np.argwhere(lost.any(axis=-1)):
+        checkpoint()
         where = lost[tuple(entry)]
         raised = [i for i, bit in zip(axes, entry, strict=True) if bit]
         spanned = np.array([i in raised and isinstance(role, Interval) for i, role in enumerate(roles)])

@@ -13,6 +13,7 @@ from numpy.polynomial import legendre
 from scipy import special
 
 from cdn_core.factors.logs import scaled
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 Integrand: TypeAlias = Callable[[Array, Array], Array]
@@ -72,6 +73,7 @@ def _panels(integrand: Integrand, owner: Array, start: Array, width: Array) -> t
     """The log integral over each panel, and the log of a bound on its error."""
     mass, error = np.empty((2, owner.size))
     for first in range(0, owner.size, _BLOCK):
+        checkpoint()
         block = slice(first, first + _BLOCK)
         logs = integrand(owner[block], start[block, None] + width[block, None] * _NODES)
         peak, values = scaled(np.where(logs < np.inf, logs, -np.inf))

@@ -17,6 +17,7 @@ from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.form import Form
 from cdn_core.factors.repeats import distinct_points, has_repeats
 from cdn_core.factors.roles import Role, has_axis
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _STACK_ENTRIES = 1 << 16
@@ -70,6 +71,7 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
             size = max(1, _STACK_ENTRIES // max(1, points << sum(map(has_axis, pattern))))
             size = math.ceil(len(members) / math.ceil(len(members) / size))
             for first in range(0, len(members), size):
+                checkpoint()
                 indices, forms, own_roles = zip(*members[first : first + size], strict=True)
                 stacked = stacked_tables(forms, own_roles)
                 tables.update((index, stacked[row, ...]) for row, index in enumerate(indices))

@@ -20,6 +20,7 @@ from cdn_core.factors.factor import Factor
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.table import Table
 from cdn_core.factors.tables import log_tables
+from cdn_core.interruption import checkpoint
 from cdn_core.models.events import Event, at_level
 from cdn_core.models.inversion import invert
 from cdn_core.models.measure import event_plan, event_tables
@@ -55,6 +56,7 @@ def latent_draws(
 
 
 def _draws(factor: Factor, n: int, rng: np.random.Generator) -> Array:
+    checkpoint()
     draws = np.asarray(factor.sample(n, rng))
     if np.shape(draws) != (len(factor.variables), n):
         raise ModelError(

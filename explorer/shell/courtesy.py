@@ -1,13 +1,14 @@
 """Sharing the interpreter: slow work uses the gaps that other visitors' quick work leaves.
 
 Python's threads have no priorities. A busy one takes the interpreter for 5 ms each time that another lets
-go of it, which NumPy and sockets do hundreds of times for one plot. So slow work stops of its own accord.
+go of it, which NumPy and sockets do hundreds of times for one plot. So slow work waits at its checkpoints.
 """
 
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from cdn_core.interruption import watched_by
 
 QUICK_SECONDS = 0.1
 """Work that takes longer is slow."""
@@ -15,7 +16,7 @@ COMPANY_SECONDS = 10.0
 """For how long after their last event somebody counts as present."""
 
 _SLICE_SECONDS = 0.002
-_LONGEST_WAIT = 0.04  # so slow work always gets a twentieth of the time
+_LONGEST_WAIT = 0.04  # so slow work always gets a twentieth of the time or more
 
 _running: dict[object, tuple[int, float]] = {}
 _last_seen: dict[int, float] = {}
@@ -55,20 +56,20 @@ def give_way(visitor: int) -> None:
 
 
 @contextmanager
-def slow_work(visitor: int) -> Iterator[None]:
-    """Within this block, this thread gives way every few milliseconds. Alone, it runs at full speed."""
-    resumed, before = time.monotonic(), sys.getprofile()
+def background_work(visitor: int, check: Callable[[], None], *, slow: bool) -> Iterator[None]:
+    """Watch the checkpoints within this block: every few milliseconds, one calls ``check``, which may raise.
 
-    def on_call(*_: object) -> None:
-        nonlocal resumed
-        if time.monotonic() - resumed > _SLICE_SECONDS:
-            time.sleep(0)  # lets the server's loop read its sockets
-            give_way(visitor)
-            resumed = time.monotonic()
+    They also give way if the work is expected to be ``slow``, or once it has turned out to be.
+    """
+    start, due = time.thread_time(), 0.0
 
-    if has_company(visitor):
-        sys.setprofile(on_call)  # the one hook that reaches into any library's loops
-    try:
+    def watch() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            check()
+            if slow or time.thread_time() - start > QUICK_SECONDS:
+                give_way(visitor)
+            due = time.monotonic() + _SLICE_SECONDS
+
+    with watched_by(watch), nullcontext() if slow else quick_work(visitor):
         yield
-    finally:
-        sys.setprofile(before)

@@ -7,8 +7,8 @@ from cdn_core.errors import CDNError
 logger = logging.getLogger(__name__)
 
 
-class Cancelled(Exception):
-    """Raised inside work that nobody wants any more, to stop it."""
+class Cancelled(BaseException):
+    """Raised at a checkpoint of work that nobody wants any more. No ``except Exception`` holds it up."""
 
 
 def describe(error: Exception) -> str:

@@ -7,15 +7,17 @@ expected to be slow moves to a thread while other visitors are about, so that th
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import panel as pn
 from panel.io import document as panel_document
 from panel.io.state import set_curdoc
 
-from explorer.shell.courtesy import forget, has_company, quick_work, slow_work
+from explorer.shell.courtesy import background_work, forget, has_company, quick_work
+from explorer.shell.faults import Cancelled
 
-_UNSENT: Any = getattr(panel_document, "_WRITE_MSGS", ())
+_UNSENT: Any = getattr(panel_document, "_WRITE_MSGS", ())  # private, so a test checks that it is still there
 _RESEND_SECONDS = 0.02
 
 
@@ -36,15 +38,22 @@ class Turns:
         self._loop = _server_loop(document)
         self._queue: deque[tuple[Callable[[], object], bool]] = deque()
         self._aside = False
+        self._session: Any = None
+        self._destroyed = False
         self.visitor = id(self)
-        self.ended = False
         if self.served:
-            pn.state.onload(self._wake)
+            pn.state.onload(self._begin)
 
     @property
     def served(self) -> bool:
         """Whether a browser is at the other end, rather than a test or the server's warm-up."""
         return self._loop is not None
+
+    @property
+    def ended(self) -> bool:
+        """Whether the page has gone. Its socket closes at once, but Bokeh keeps the session for a while."""
+        session = self._session
+        return self._destroyed or (session is not None and not session.connection_count)
 
     def take(self, callback: Callable[[], object], slow: bool) -> None:
         """Add a turn from an event of the page, and run it now if nothing stands in the way."""
@@ -65,9 +74,18 @@ class Turns:
 
     def end(self) -> None:
         """Run nothing more."""
-        self.ended = True
+        self._destroyed, self._session = True, None
         self._queue.clear()
         forget(self.visitor)
+
+    def require_page(self) -> None:
+        """Stop the computation that calls this if the page has gone."""
+        if self.ended:
+            raise Cancelled
+
+    def _begin(self) -> None:
+        self._session = self._document.session_context.session
+        self._wake()
 
     def _wake(self) -> None:
         if self._queue and not self.ended and not self._aside:
@@ -101,7 +119,7 @@ class Turns:
 
     def _set_aside(self, callback: Callable[[], object]) -> None:
         def run() -> None:
-            with slow_work(self.visitor):
+            with suppress(Cancelled), background_work(self.visitor, self.require_page, slow=True):
                 callback()
 
         async def wait() -> None:

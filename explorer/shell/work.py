@@ -1,4 +1,8 @@
-"""Heavy work, kept off the event loop so that one visitor cannot stall the others."""
+"""Heavy work, kept off the event loop so that one visitor cannot stall the others.
+
+All of it goes through `_submit`, onto a thread whose checkpoints stop it once it is unwanted or its page has
+gone. `run_aside` does that once, `Latest` follows changing inputs, and a `Job`'s thread waits for a process.
+"""
 
 import math
 import time
@@ -6,13 +10,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from threading import Thread
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from cdn_core.errors import TooWideError
 from cdn_core.interruption import watched_by
 from cdn_core.models.measure import work_limit
+from cdn_core.progress import paced
 from cdn_core.types import Progress
-from explorer.shell.courtesy import QUICK_SECONDS, give_way, quick_work, slow_work
+from explorer.shell.courtesy import QUICK_SECONDS, background_work
 from explorer.shell.faults import Cancelled, describe
 from explorer.shell.visit import Visit
 from explorer.shell.workers import run_apart
@@ -22,27 +27,41 @@ Result = TypeVar("Result")
 MAX_QUERY_WORK = 3e9
 """Multiplications in one query of a view: about three seconds. The engine refuses more at once."""
 MAX_VIEW_SECONDS = 15.0
-"""Processor time after which a view's numerical integration is given up."""
-OVERTAKEN_SECONDS = 1.0
-"""The same, once a newer request is waiting."""
+"""Processor time after which a view's computation is given up."""
+OVERTAKEN_SECONDS = 0.5
+"""The same, once a newer request is waiting. Quicker ones finish, so that a drag is seen as it goes."""
 AT_ONCE_SECONDS = 0.02
 """Processor time under which a view follows a slider on the page's own thread."""
 
 
 def _outcome(compute: Callable[[], Result]) -> Future[Result]:
+    """The result or the error of ``compute()``; a cancelled future if it was stopped."""
     future: Future[Result] = Future()
     try:
         future.set_result(compute())
+    except Cancelled:
+        future.cancel()
     except Exception as error:
         future.set_exception(error)
     return future
 
 
 def _submit(
-    visit: Visit, compute: Callable[[], Result], finish: Callable[[Future[Result]], object], *, slow: bool
+    visit: Visit,
+    compute: Callable[[], Result],
+    check: Callable[[], None],
+    finish: Callable[[Future[Result]], object],
+    *,
+    slow: bool = True,
 ) -> None:
+    """Run ``compute`` on a thread, where ``check`` may stop it by raising, then ``finish`` on the page's."""
+
+    def check_all() -> None:
+        visit.turns.require_page()
+        check()
+
     def run() -> None:
-        with (slow_work if slow else quick_work)(visit.turns.visitor):
+        with background_work(visit.turns.visitor, check_all, slow=slow):
             future = _outcome(compute)
         visit.expects_slow |= slow
         visit.later(lambda: finish(future))
@@ -54,84 +73,108 @@ def _submit(
         run()  # a test has no event loop to come back to
 
 
-def run_aside(visit: Visit, compute: Callable[[], Result], on_done: Callable[[Result], object]) -> None:
-    """Run ``compute`` once on another thread, then ``on_done`` on the page's. An error becomes a notice."""
-    _submit(visit, compute, lambda future: on_done(future.result()), slow=True)
+def run_aside(
+    visit: Visit,
+    compute: Callable[[], Result],
+    on_done: Callable[[Result], object],
+    wanted: Callable[[], bool] = lambda: True,
+) -> None:
+    """Run ``compute`` once on another thread, then ``on_done`` on the page's. An error becomes a notice.
+
+    Once ``wanted()`` is false, the work stops and its outcome is dropped. Both threads call it.
+    """
+
+    def check() -> None:
+        if not wanted():
+            raise Cancelled
+
+    def finish(future: Future[Result]) -> None:
+        if wanted() and not future.cancelled():
+            on_done(future.result())
+
+    _submit(visit, compute, check, finish)
 
 
 class Latest(Generic[Result]):
     """A computation that follows its inputs. Requests made while it runs collapse into the last one.
 
     ``result`` is the newest finished value, or None if that computation failed, with the reason in
-    ``error``. Views watch these like any other state.
+    ``error``. Views watch these like any other state. While ``shown()`` is false nothing is computed:
+    the last request waits, and starts afresh when its view is back.
     """
 
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
+    def __init__(self, visit: Visit, shown: Callable[[], bool] = lambda: True) -> None:
+        self._visit, self._shown = visit, shown
+        self._running: Callable[[], Result] | None = None
         self._waiting: Callable[[], Result] | None = None
-        self._spent = 0.0
+        self._hidden = False
+        self._began = self._spent = 0.0
         self._slider: str | None = None
-        self.busy = False
         self.result: Result | None = None
         self.error = ""
         self.finished = 0
         """How many computations have ended: the thing to watch when results are arrays."""
+        visit.watch(lambda: shown() if self.busy else None, self._follow_view)
+
+    @property
+    def busy(self) -> bool:
+        """Whether a request has yet to be answered."""
+        return self._running is not None or self._waiting is not None
 
     def request(self, compute: Callable[[], Result]) -> None:
         """Ask for ``compute()``, which may run on another thread and so must use only frozen values."""
-        if self.busy:
-            self._waiting = compute
+        self._waiting = compute
+        self._start()
+
+    def _follow_view(self) -> None:
+        self._hidden = self.busy and not self._shown()
+        if self._waiting and not self._running and not self._hidden:
+            self._visit.later(self._start)  # not now: the view that is back may be about to ask for more
+
+    def _start(self) -> None:
+        if self._running or not self._waiting or not self._shown():
             return
-        slider = self._visit.slider
+        self._running, self._waiting, self._hidden = self._waiting, None, False
+        compute, slider = partial(self._measured, self._running), self._visit.slider
         again, self._slider = slider is not None and slider == self._slider, slider
-        self.busy = True
         # What a slider has just asked for and got quickly is cheaper done here: no thread, and one message.
         if again and self._spent < AT_ONCE_SECONDS:
-            future = _outcome(partial(self._within_limits, compute, QUICK_SECONDS))
-            if not isinstance(future.exception(), Cancelled):
-                self._finish(future)
-                return
-        slow = self._visit.large or self._spent > QUICK_SECONDS
-        _submit(self._visit, partial(self._within_limits, compute), self._finish, slow=slow)
+            with watched_by(partial(self._check, QUICK_SECONDS)):
+                future = _outcome(compute)
+            self._finish(future)
+        else:
+            slow = self._visit.large or self._spent > QUICK_SECONDS
+            _submit(self._visit, compute, self._check, self._finish, slow=slow)
 
-    def _within_limits(self, compute: Callable[[], Result], patience: float = math.inf) -> Result:
-        start = time.thread_time()
-
-        def watch() -> None:
-            spent = time.thread_time() - start
-            if (
-                self._visit.ended
-                or spent > patience
-                or (self._waiting is not None and spent > OVERTAKEN_SECONDS)
-            ):
-                raise Cancelled
-            if spent > QUICK_SECONDS:
-                give_way(self._visit.turns.visitor)
-            if spent > MAX_VIEW_SECONDS:
-                raise TooWideError(
-                    f"Integrating out the unobserved variables takes more than {MAX_VIEW_SECONDS:g} seconds. "
-                    "Choose variables with fewer ancestors, or use the Python library, which has no limit."
-                )
-
+    def _measured(self, compute: Callable[[], Result]) -> Result:
+        self._began = time.thread_time()
         try:
-            with work_limit(MAX_QUERY_WORK), watched_by(watch):
+            with work_limit(MAX_QUERY_WORK):
                 return compute()
         finally:
-            self._spent = time.thread_time() - start
+            self._spent = time.thread_time() - self._began
+
+    def _check(self, patience: float = math.inf) -> None:
+        spent = time.thread_time() - self._began
+        if self._hidden or spent > patience or (self._waiting and spent > OVERTAKEN_SECONDS):
+            raise Cancelled
+        if spent > MAX_VIEW_SECONDS:
+            raise TooWideError(
+                f"This takes more than {MAX_VIEW_SECONDS:g} seconds, which is the page's limit. "
+                "Try fewer variables, or use the Python library, which has no limit."
+            )
 
     def _finish(self, future: Future[Result]) -> None:
-        try:
-            self.result, self.error = future.result(), ""
+        ran, self._running = self._running, None
+        if future.cancelled():
+            self._waiting = self._waiting or ran
+        else:
+            try:
+                self.result, self.error = future.result(), ""
+            except Exception as error:
+                self.result, self.error = None, describe(error)
             self.finished += 1
-        except Cancelled:
-            pass  # the request that overtook it comes next
-        except Exception as error:
-            self.result, self.error = None, describe(error)
-            self.finished += 1
-        self.busy = False
-        waiting, self._waiting = self._waiting, None
-        if waiting is not None:
-            self.request(waiting)
+        self._start()
 
 
 class Job:
@@ -143,10 +186,13 @@ class Job:
         self.status: tuple[float, str] | None = None
         self.error = ""
 
-    def start(self, compute: Callable[[Progress], Result], on_done: Callable[[Result], None]) -> None:
+    def start(
+        self, compute: Callable[[Progress], Result], on_done: Callable[[Result], None], *, apart: bool = True
+    ) -> None:
         """Run ``compute(progress)`` in a worker process, in place of any earlier run.
 
         It is copied there, so it may refer only to frozen values, and only its result comes back.
+        Short work need not be ``apart``: it then stays on a thread, and waits for no worker.
         """
         run = self._run = object()
         self.status, self.error = (0.0, "Starting"), ""
@@ -155,16 +201,18 @@ class Job:
             if self._run is run:
                 self.status = status
 
-        def progress(share: float, doing: str) -> None:
-            if self._run is not run or self._visit.ended:
-                raise Cancelled
+        def report(share: float, doing: str) -> None:
             if self._visit.served:
                 self._visit.later(lambda: show((share, doing)))
 
         def work() -> Result:
-            return run_apart(compute, progress) if self._visit.served else compute(progress)
+            return run_apart(compute, report) if apart and self._visit.served else compute(paced(report))
 
-        def finish(future: Future[Any]) -> None:
+        def check() -> None:
+            if self._run is not run:
+                raise Cancelled
+
+        def finish(future: Future[Result]) -> None:
             if self._run is not run:
                 return
             self.cancel()
@@ -173,8 +221,8 @@ class Job:
             except Exception as error:
                 self.error = describe(error)
 
-        _submit(self._visit, work, finish, slow=True)
+        _submit(self._visit, work, check, finish)
 
     def cancel(self) -> None:
-        """Forget the run; it stops at its next report of progress."""
+        """Stop the run, and forget it."""
         self._run = self.status = None

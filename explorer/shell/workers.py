@@ -1,8 +1,12 @@
 """Processes for long jobs. On a thread, a job would hold the interpreter that every visitor's slider needs.
 
-A worker is this module, run at low priority with a pipe each way. It takes one job at a time, and exits
-when it has been idle for a while or the server has gone. Only the server's own objects are ever pickled.
-``multiprocessing`` would not do: it forks a threaded process, or else runs the user's script again.
+A worker is this module, run at low priority with a pipe each way. It takes one job at a time, is killed if
+that is cancelled, and exits when it has been idle for a while or the server has gone. Only the server's own
+objects are ever pickled.
+
+No library's pool will do. ``multiprocessing``, and Pebble on top of it, fork a threaded process or else run
+the user's script again. loky does neither, but cannot stop one running job without all the others. And none
+of them carries reports of progress.
 """
 
 import os
@@ -12,15 +16,16 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from queue import SimpleQueue
-from threading import Event, Lock, Semaphore, Thread, Timer
+from queue import Empty, SimpleQueue
+from threading import Lock, Semaphore, Thread, Timer
 from typing import IO, Any, TypeVar
 
 import cloudpickle
 
 from cdn_core.errors import CDNError
+from cdn_core.interruption import checkpoint, watched_by
 from cdn_core.types import Progress
-from explorer.shell.faults import Cancelled, describe
+from explorer.shell.faults import describe
 
 Result = TypeVar("Result")
 
@@ -56,20 +61,32 @@ class _Worker:
         return self._process.poll() is None
 
     def run(self, job: bytes, progress: Progress) -> tuple[str, Any]:
-        """Return how the job ended ("done", "failed" or "cancelled") and its result or reason."""
-        _write(self._process.stdin, job)
+        """Return how the job ended ("done" or "failed") and its result or reason."""
+        messages: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+        Thread(target=self._converse, args=(job, messages.put), daemon=True).start()
         while True:
-            kind, value = pickle.load(self._process.stdout)
-            if kind != "progress":
-                return kind, value
-            try:
+            checkpoint()
+            with suppress(Empty):
+                kind, value = messages.get(timeout=PROGRESS_SECONDS)
+                if kind != "progress":
+                    return kind, value
                 progress(*value)
-            except Cancelled:
-                _write(self._process.stdin, None)
+
+    def _converse(self, job: bytes, deliver: Callable[[tuple[str, Any]], None]) -> None:
+        kind = "progress"
+        try:
+            _write(self._process.stdin, job)
+            while kind == "progress":
+                kind, value = pickle.load(self._process.stdout)
+                deliver((kind, value))
+        except Exception:  # a pipe broke or closed, perhaps half way through a message
+            self.stop()
+            deliver(("failed", "The job's process died, perhaps for lack of memory. Try less data."))
 
     def stop(self) -> None:
         self._process.kill()
-        self._process.communicate()
+        with suppress(OSError), self._process:  # closes the pipes, and waits
+            pass
 
 
 def _take() -> _Worker:
@@ -96,69 +113,62 @@ def _put_back(worker: _Worker) -> None:
 
 
 def run_apart(compute: Callable[[Progress], Result], progress: Progress) -> Result:
-    """Wait for a worker, and for its ``compute(progress)``. Raising `Cancelled` in ``progress`` stops it.
+    """Wait for a worker, and for its ``compute(progress)``. The wait has checkpoints, which can stop the job.
 
     ``compute`` is copied with all that it refers to, so that must be frozen values and never the page.
     """
     job = cloudpickle.dumps(compute)
     while not _places.acquire(timeout=PROGRESS_SECONDS):
+        checkpoint()
         progress(0.0, "Waiting for its turn")
     try:
         progress(0.0, "Starting")
         worker = _take()
         try:
             kind, value = worker.run(job, progress)
-        except (EOFError, OSError, pickle.UnpicklingError) as error:
+        except BaseException:
             worker.stop()
-            raise CDNError("The job's process died, perhaps for lack of memory. Try less data.") from error
+            raise
         _put_back(worker)
     finally:
         _places.release()
-    if kind == "cancelled":
-        raise Cancelled
     if kind == "failed":
         raise CDNError(value)
     return value
 
 
 def _serve() -> None:
-    """Be a worker. The server sends a pickled job, or None to cancel the present one."""
+    """Be a worker, on one thread: on Windows, importing SciPy hangs while another thread waits on stdin."""
     if sys.platform != "win32":
         os.nice(10)
     requests, answers = (os.fdopen(os.dup(number), mode) for number, mode in ((0, "rb"), (1, "wb")))
     os.dup2(2, 1)  # so that a stray print cannot garble the answers
-    jobs: SimpleQueue[bytes] = SimpleQueue()
-    cancelled, reported_at = Event(), 0.0
+    status, due = (0.0, "Starting"), 0.0
 
-    def listen() -> None:
-        with suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                if job := pickle.load(requests):
-                    cancelled.clear()
-                    jobs.put(job)
-                else:
-                    cancelled.set()
-        os._exit(0)  # the server has gone
+    def send(kind: str, value: object) -> None:
+        try:
+            _write(answers, (kind, value))
+        except OSError:
+            os._exit(0)  # the server has gone
+
+    def report() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + PROGRESS_SECONDS
+            send("progress", status)
 
     def progress(share: float, doing: str) -> None:
-        nonlocal reported_at
-        if cancelled.is_set():
-            raise Cancelled
-        if time.monotonic() - reported_at > PROGRESS_SECONDS:
-            reported_at = time.monotonic()
-            _write(answers, ("progress", (share, doing)))
+        nonlocal status
+        status = share, doing
+        report()
 
-    Thread(target=listen, daemon=True).start()
-    with suppress(BrokenPipeError):
-        while True:
-            try:
-                _write(answers, ("done", pickle.loads(jobs.get())(progress)))
-            except Cancelled:
-                _write(answers, ("cancelled", None))
-            except BrokenPipeError:
-                raise
-            except Exception as error:
-                _write(answers, ("failed", describe(error)))
+    while requests.peek(1):
+        job, status = pickle.load(requests), (0.0, "Starting")
+        try:
+            with watched_by(report):
+                send("done", pickle.loads(job)(progress))
+        except Exception as error:
+            send("failed", describe(error))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
 """Work that ends after the page has moved on, and work that gives way."""
 
-import sys
+import inspect
 import time
 
+import pytest
+from panel.io import document as panel_document
+
+from cdn_core.interruption import checkpoint
 from explorer.edits import drawing
-from explorer.shell import courtesy
-from explorer.shell.work import Latest
+from explorer.shell import courtesy, turns, work
+from explorer.shell.visit import Visit
+from explorer.shell.work import Job, Latest, run_aside
 from explorer.state.opening import blank
 from explorer.state.workspace import Workspace
 from explorer.views.lossy import offer
@@ -59,14 +64,96 @@ def test_only_a_repeat_of_a_quick_slider_is_computed_at_once():
 
 def test_slow_work_gives_way_only_to_somebody_else(monkeypatch):
     monkeypatch.setattr(courtesy, "_last_seen", {})
-    with courtesy.quick_work(1), courtesy.slow_work(1):
-        assert sys.getprofile() is None
-    with courtesy.quick_work(2):
-        start = time.monotonic()
-        courtesy.give_way(1)
-        assert time.monotonic() - start >= 0.04
-        with courtesy.slow_work(1):
-            assert sys.getprofile() is not None
-    assert sys.getprofile() is None
+    naps = []
+    monkeypatch.setattr(courtesy.time, "sleep", naps.append)
+
+    def waits(other, slow):
+        naps.clear()
+        with courtesy.background_work(1, lambda: None, slow=slow), courtesy.quick_work(other):
+            checkpoint()
+        return bool(naps)
+
+    assert [waits(1, slow=True), waits(2, slow=False), waits(2, slow=True)] == [False, False, True]
     courtesy.forget(2)
     assert not courtesy.has_company(1)
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    """A visit in which every checkpoint looks at whether its work is still wanted."""
+    monkeypatch.setattr(courtesy, "_SLICE_SECONDS", 0.0)
+    return Visit()
+
+
+def counting(steps, meanwhile):
+    """A computation of ten steps, each noted in ``steps``. ``meanwhile`` happens at the very first."""
+
+    def compute(*_):
+        for step in range(10):
+            checkpoint()
+            steps.append(step)
+            if steps == [0]:
+                meanwhile()
+        return "whole"
+
+    return compute
+
+
+@pytest.mark.parametrize("way", ["latest", "aside", "job"])
+def test_work_stops_when_the_page_has_gone(visit, way):
+    steps, results = [], []
+    compute = counting(steps, visit.turns.end)
+    {
+        "latest": lambda: Latest(visit).request(compute),
+        "aside": lambda: run_aside(visit, compute, results.append),
+        "job": lambda: Job(visit).start(compute, results.append),
+    }[way]()
+    assert (steps, results) == ([0], [])
+
+
+def test_an_overtaken_computation_gives_way_to_the_next(visit, monkeypatch):
+    monkeypatch.setattr(work, "OVERTAKEN_SECONDS", -1)
+    latest, steps = Latest(visit), []
+    latest.request(counting(steps, lambda: latest.request(lambda: "next")))
+    assert (latest.result, latest.error, latest.finished, steps) == ("next", "", 1, [0])
+
+
+def test_a_computation_that_takes_too_long_is_given_up(visit, monkeypatch):
+    monkeypatch.setattr(work, "MAX_VIEW_SECONDS", -1)
+    latest = Latest(visit)
+    latest.request(checkpoint)
+    assert "takes more than" in latest.error and not latest.busy
+
+
+def test_a_hidden_view_stops_computing_and_starts_again_when_it_is_back(visit):
+    shown, steps = [True], []
+    latest = Latest(visit, shown=lambda: shown[0])
+
+    def show(value):
+        with visit.handling():
+            shown[0] = value
+
+    latest.request(counting(steps, lambda: show(False)))
+    assert (steps, latest.busy, latest.finished) == ([0], True, 0)
+    show(True)
+    assert (steps, latest.busy, latest.result) == ([0, *range(10)], False, "whole")
+    show(False)
+    latest.request(lambda: steps.clear())
+    latest.request(lambda: "last")
+    assert latest.result == "whole"
+    show(True)
+    assert steps and latest.result == "last"
+
+
+def test_unwanted_or_cancelled_work_stops_without_a_word(visit):
+    steps, results = [], []
+    run_aside(visit, counting(steps, lambda: None), results.append, wanted=lambda: len(steps) < 3)
+    assert steps == [0, 1, 2]
+    job, steps = Job(visit), []
+    job.start(counting(steps, job.cancel), results.append)
+    assert (steps, results, job.error, visit.notice) == ([0], [], "", None)
+
+
+def test_panel_still_has_the_private_queue_that_turns_flush():
+    assert turns._UNSENT is panel_document._WRITE_MSGS
+    assert "_WRITE_MSGS" in inspect.getsource(panel_document.schedule_write_events)

@@ -1,13 +1,18 @@
 """Jobs in processes of their own."""
 
 import os
+import subprocess
+import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from cdn_core.errors import CDNError
 from cdn_core.formats.graph_text import parse_drawing
+from cdn_core.interruption import watched_by
 from explorer.shell import workers
 from explorer.shell.faults import Cancelled
 from explorer.shell.workers import run_apart
@@ -45,18 +50,47 @@ def test_an_error_keeps_its_words():
         run_apart(lambda _: 1 / 0, ignore)
 
 
-def test_cancelling_stops_the_job_and_not_the_next():
-    def endless(progress):
-        while True:
-            progress(0.1, "Going")
+def test_cancelling_stops_a_job_that_never_reports_again_and_not_the_next():
+    started = []
 
-    def cancel(share, doing):
-        if doing == "Going":
+    def endless(progress):
+        time.sleep(2 * workers.PROGRESS_SECONDS)
+        progress(0.1, os.getpid())
+        while True:
+            pass
+
+    def cancel():
+        if started:
             raise Cancelled
 
-    with pytest.raises(Cancelled):
-        run_apart(endless, cancel)
+    with pytest.raises(Cancelled), watched_by(cancel):
+        run_apart(endless, lambda share, doing: share and started.append(doing))
+    assert not psutil.pid_exists(started[0])
     assert run_apart(lambda progress: progress(1, "") or "done", ignore) == "done"
+
+
+def test_no_thread_waits_on_stdin_while_a_job_imports():
+    assert run_apart(lambda _: threading.active_count(), ignore) == 1
+
+
+SERVER_THAT_DIES = """
+import os
+from cdn_core.interruption import checkpoint
+from explorer.shell.workers import run_apart
+
+def endless(progress):
+    progress(0.5, os.getpid())
+    while True:
+        checkpoint()
+
+run_apart(endless, lambda share, doing: share and (print(doing, flush=True), os._exit(0)))
+"""
+
+
+def test_a_job_ends_at_a_checkpoint_when_the_server_has_gone():
+    # The worker shares the server's stderr, so this returns only when both have exited.
+    server = subprocess.run([sys.executable, "-c", SERVER_THAT_DIES], capture_output=True, timeout=120)
+    assert int(server.stdout) and server.stderr == b""
 
 
 def test_a_process_that_dies_is_reported_and_replaced():

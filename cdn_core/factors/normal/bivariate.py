@@ -17,6 +17,7 @@ import numpy as np
 from cdn_core.factors.logs import log_add, scaled
 from cdn_core.factors.normal.univariate import LOG_ROOT_TWO_PI, log_cdf, log_interval
 from cdn_core.factors.quadrature import gauss_legendre
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 LEAST_PROBABILITY = 1e-7
@@ -129,6 +130,7 @@ def _log_own_integral(a: Array, b: Array, rho: Array) -> Array:
     left = first[owner] + width * (np.arange(owner.size) - offsets[owner])
     panels = np.empty(owner.size)
     for begin in range(0, owner.size, _TAIL_BLOCK):
+        checkpoint()
         block = slice(begin, begin + _TAIL_BLOCK)
         growth = np.exp(left[block, None] + width[block, None] * _TAIL_NODES)
         y = growth * growth

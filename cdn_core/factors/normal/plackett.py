@@ -11,6 +11,7 @@ import numpy as np
 from cdn_core.factors.normal.bivariate import log_cdf2, log_cdf2_anywhere, node_count
 from cdn_core.factors.normal.univariate import log_cdf
 from cdn_core.factors.quadrature import gauss_legendre
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 MAX_VARIABLES = 5
@@ -71,6 +72,7 @@ def _path_integral(h: Array, corr: Array, shares: Array, weights: Array, careful
     result = np.empty((2, h.shape[1]))
     step = _BLOCK_VALUES // (shares.size if len(corr) < MAX_VARIABLES else 4)
     for first in range(0, h.shape[1], step):
+        checkpoint()
         block = h[:, first : first + step]
         limits = (to_limits @ block).reshape(shares.size, -1, block.shape[1])
         logs = exponents @ np.array([block[0] + block[1], block[0] - block[1]]) ** 2

@@ -12,6 +12,7 @@ from scipy import special
 
 from cdn_core.factors.logs import log_add, scaled
 from cdn_core.factors.normal.univariate import log_cdf, log_density, log_interval
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _LOG2_POINTS = 12
@@ -49,6 +50,7 @@ def _tightest_first(low: Array, high: Array, corr: Array) -> tuple[Array, Array]
     cov, root = np.tile(corr, (count, 1, 1)), np.empty((count, dimension, dimension))
     mean, placed = np.zeros(low.shape), np.zeros(low.shape, dtype=bool)
     for step in range(dimension):
+        checkpoint()
         deviations = np.sqrt(np.maximum(np.diagonal(cov, axis1=1, axis2=2), 1e-16))
         below, above = (low - mean) / deviations, (high - mean) / deviations
         order[:, step] = np.where(placed, np.inf, log_interval(below, above)).argmin(axis=1)
@@ -67,6 +69,7 @@ def _minimax_tilt(low: Array, high: Array, root: Array) -> Array:
     coupling = root @ root.transpose(0, 2, 1) - identity
     means = np.zeros_like(low)
     for _ in range(_NEWTON_STEPS):
+        checkpoint()
         shift = (coupling @ means[:, :, None])[:, :, 0]
         target, variance = _truncated_moments(low - shift, high - shift)
         jacobian = identity + (1 - variance)[:, :, None] * coupling
@@ -90,6 +93,7 @@ def _truncated_moments(low: Array, high: Array) -> tuple[Array, Array]:
 
 
 def _log_mean_weight(low: Array, high: Array, root: Array, tilt: Array) -> Array:
+    checkpoint()
     count, dimension = low.shape
     log_u, log_v = _log_points(dimension - 1)
     draws = np.empty((count, dimension, log_u.shape[1]))
