@@ -3,7 +3,7 @@
 A DAG and a bidirected graph are the special cases with one kind of edge. Building one takes near-linear time.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from cdn_core.errors import GraphError
@@ -55,6 +55,11 @@ class ADMG(Structure):
                 f"The arrows {' -> '.join(self._cycle())} form a cycle. The graph must be acyclic: "
                 "remove or reverse one of them."
             )
+
+    @property
+    def as_written(self) -> Hashable:
+        """Equal for two graphs only if they also list their parts in the same order and direction."""
+        return self.nodes, self.directed, self.bidirected, self.latent
 
     def renamed(self, mapping: Mapping[str, str]) -> "ADMG":
         """The same graph with the names in ``mapping`` replaced."""

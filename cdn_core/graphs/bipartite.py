@@ -3,7 +3,7 @@
 For independence it reads as the bidirected graph that joins every two variables of a scope.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -64,6 +64,11 @@ class Bipartite(Structure):
     def bidirected(self) -> tuple[Pair, ...]:  # type: ignore[override]
         """The pairs of variables that share a factor."""
         return distinct_pairs(pair for scope in self.scopes for pair in combinations(scope, 2))
+
+    @property
+    def as_written(self) -> Hashable:
+        """Equal for two graphs only if they also list their variables, factors and scopes in one order."""
+        return self.nodes, tuple(self.factors.items()), self.latent
 
     def renamed(self, mapping: Mapping[str, str]) -> "Bipartite":
         """The same graph with the variables and factors in ``mapping`` renamed."""

@@ -9,6 +9,7 @@ from itertools import combinations
 
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.graphs.structure import count_pairs
 
 
 def latent_projection(graph_or_model: Graph | HasGraph) -> ADMG:
@@ -27,6 +28,25 @@ def latent_projection(graph_or_model: Graph | HasGraph) -> ADMG:
     directed = [
         (tail, head) for tail, child in graph.directed if tail not in graph.latent for head in reach[child]
     ]
+    arcs = (pair for group in _effects(graph, reach) for pair in combinations(group, 2))
+    return ADMG(graph.observed, directed, arcs)
+
+
+def projected_edge_counts(graph: Graph) -> tuple[int, int]:
+    """How many arrows and bidirected edges the latent projection has, without listing them.
+
+    Examples
+    --------
+    >>> projected_edge_counts(ADMG(directed=[("U", child) for child in "ABCD"], latent="U"))
+    (0, 6)
+    """
+    reach = observed_reach(graph)
+    heads = ({head for child in graph.children(tail) for head in reach[child]} for tail in graph.observed)
+    return sum(map(len, heads)), count_pairs(_effects(graph, reach))
+
+
+def _effects(graph: Graph, reach: dict[str, tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """The distinct sets of observed variables that one hidden cause reaches."""
     # A latent with a latent parent reaches nothing that its parent does not, and the two ends of a bidirected
     # edge are one hidden cause of all that either reaches.
     sources = [
@@ -34,10 +54,9 @@ def latent_projection(graph_or_model: Graph | HasGraph) -> ADMG:
         for name in graph.nodes
         if name in graph.latent and graph.latent.isdisjoint(graph.parents(name))
     ]
-    effects = [
-        dict.fromkeys(end for name in cause for end in reach[name]) for cause in (*graph.scopes, *sources)
-    ]
-    return ADMG(graph.observed, directed, [pair for group in effects for pair in combinations(group, 2)])
+    causes = (*graph.scopes, *sources)
+    effects = (tuple(dict.fromkeys(end for name in cause for end in reach[name])) for cause in causes)
+    return list(dict.fromkeys(effects))
 
 
 def observed_reach(graph: Graph) -> dict[str, tuple[str, ...]]:

@@ -4,7 +4,7 @@ A scope is a factor's variables in a CDN and the two ends of a bidirected edge i
 on first use, in linear time.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import cached_property
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
@@ -165,6 +165,16 @@ def distinct_pairs(pairs: Iterable[Pair]) -> tuple[Pair, ...]:
     for pair in pairs:
         first.setdefault(frozenset(pair), pair)
     return tuple(first.values())
+
+
+def count_pairs(groups: Iterable[Collection[str]]) -> int:
+    """How many pairs of names share a group. Bit sets spare it from listing them."""
+    places: dict[str, int] = {}
+    sharing: dict[str, int] = {}
+    for group in groups:
+        bits = sum(1 << places.setdefault(name, len(places)) for name in group)
+        sharing.update({name: sharing.get(name, 0) | bits for name in group})
+    return sum(bits.bit_count() - 1 for bits in sharing.values()) // 2
 
 
 def require_distinct(old: Iterable[str], new: Iterable[str]) -> None:

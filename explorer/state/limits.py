@@ -2,7 +2,10 @@
 
 from cdn_core.errors import GraphError
 from cdn_core.formats.document import Document
+from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.projection import projected_edge_counts
+from cdn_core.graphs.structure import count_pairs
 
 MAX_VARIABLES = 500
 MAX_LINKS = 3000
@@ -20,15 +23,38 @@ def is_large(graph: Graph) -> bool:
 
 def check_graph_fits(graph: Graph) -> None:
     """Refuse a graph that is too large to draw and edit."""
-    links = _links(graph)
-    for count, limit, what in ((len(graph.nodes), MAX_VARIABLES, "variables"), (links, MAX_LINKS, "links")):
-        if count > limit:
-            raise GraphError(
-                f"That makes {count:,} {what}, and the page draws at most {limit:,}. "
-                "The Python library takes larger graphs."
-            )
+    _check("That makes", len(graph.nodes), MAX_VARIABLES, "variables")
+    _check("That makes", _links(graph), MAX_LINKS, "links")
+
+
+def check_projection_fits(graph: Graph) -> None:
+    """Refuse a latent projection that would be too large, before it is made."""
+    arrows, arcs = projected_edge_counts(graph)
+    _check(f"The latent projection has {arrows + arcs:,} edges, or", arrows + 2 * arcs, MAX_LINKS, "links")
+
+
+def check_arcs_fit(graph: Bipartite) -> None:
+    """Refuse a CDN's bidirected graph that would be too large, before it is made."""
+    arcs = count_pairs(graph.scopes)
+    _check(f"The bidirected graph has {arcs:,} edges, or", 2 * arcs, MAX_LINKS, "links")
+
+
+def check_view_fits(graph: Graph, key: str) -> None:
+    """Refuse an equivalent view that would be too large. The other views grow only as the graph does."""
+    if key == "projection":
+        check_projection_fits(graph)
+    elif key in ("bidirected", "districts") and isinstance(graph, Bipartite):
+        check_arcs_fit(graph)
 
 
 def check_fits(document: Document) -> None:
     """Refuse a document whose graph is too large to draw and edit."""
     check_graph_fits(document.model.graph)
+
+
+def _check(opening: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise GraphError(
+            f"{opening} {count:,} {what}, and the page draws at most {limit:,}. "
+            "The Python library takes larger graphs."
+        )
