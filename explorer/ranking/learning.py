@@ -102,7 +102,7 @@ def learning_tab(lab: Lab) -> Viewable:
             form.select("bound", "L1 bound", bounds, chosen.l1_bound, lab.setter(Learning, "l1_bound")),
             h.p(".muted.small")[
                 "Within a query, a document is preferred to those with lower labels. Each loss is minus the ",
-                "log probability of those preferences under one of the three CDNs of the Orderings tab.",
+                "mean log of the functions in one of the three CDNs of the Orderings tab.",
             ],
         ]
 

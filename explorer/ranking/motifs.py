@@ -153,7 +153,7 @@ def _measures(results: Results, flipped: bool) -> Node:
             table("Measures", ["Method", "Consensus", "Area", "Spearman"], rows, names=2),
             h.p(".muted.small")[
                 "Area is under the precision-recall curve; ",
-                f"a random order has about {results['STORMSeq'].chance:.3f}. ",
+                f"a random order has {results['STORMSeq'].chance_area:.3f} on average. ",
                 "Spearman is the rank correlation of scores and intensities over all held-out probes.",
             ],
             h.p(".muted.small")[

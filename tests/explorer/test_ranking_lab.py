@@ -87,6 +87,14 @@ def test_a_typed_ordering_gives_its_cdn_and_probability(model):
     assert tab.handed_over() == ranking.preference_cdn(order, model)
 
 
+def test_a_partial_ordering_shows_its_probability_beside_the_cdns_product():
+    tab = Tab("orderings")
+    assert "product is" not in tab.text
+    tab.send("order", "a, b > c")
+    assert "Plackett-Luce 0.3333" in tab.text
+    assert "product is 0.25." in tab.text
+
+
 def test_a_run_of_typing_keeps_scores_and_is_one_step():
     tab = Tab("orderings")
     before = tab.lab.document
@@ -117,7 +125,7 @@ def test_the_canvas_makes_only_orderings():
 def test_large_and_empty_orderings_say_what_is_left_out():
     tab = Tab("orderings")
     tab.send("order", " > ".join(f"i{n}" for n in range(45)))
-    assert tab.text.count("too large") == 2
+    assert tab.text.count("too large") == 1
     tab.send("model:bradley-terry")
     assert "too many to draw" in tab.text
     assert "Too large for the explorer" in tab.text

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cdn_core import DataError, ranking
+from cdn_core.ranking.learning.metrics import random_average_precision
 
 
 def plain_ndcg(ranked, k):
@@ -59,3 +60,10 @@ def test_the_staircase_has_the_curves_area():
     recall, precision = curve.steps
     assert (recall[0], recall[-1]) == (0, 1)
     assert np.diff(recall) @ (precision[1:] + precision[:-1]) / 2 == pytest.approx(curve.area)
+
+
+@pytest.mark.parametrize(("relevant", "rows"), [(1, 1), (1, 6), (2, 5), (4, 4)])
+def test_the_area_of_a_random_order_is_the_mean_over_all_orders(relevant, rows):
+    labels = np.arange(rows) < relevant
+    areas = [ranking.precision_recall(labels, scores).area for scores in permutations(range(rows))]
+    assert random_average_precision(relevant, rows) == pytest.approx(np.mean(areas))

@@ -1,6 +1,6 @@
 """Preference CDNs against the closed forms and against choix."""
 
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, pairwise, permutations, product
 
 import choix
 import numpy as np
@@ -16,6 +16,10 @@ PARTIAL = ranking.OrderGraph([("a", "b"), ("a", "c"), ("b", "d"), ("c", "d")], i
 
 def complete(items):
     return ranking.OrderGraph(pairwise(items))
+
+
+def cdf_at_margins(order, model):
+    return ranking.preference_cdn(order, model).cdf(ranking.preference_margins(order, SCORES))
 
 
 @pytest.mark.parametrize("items", ["ab", "cab", "edcba", "bdace"])
@@ -45,7 +49,60 @@ def test_a_partial_ordering_matches_the_closed_forms():
         "all-pairs": np.prod([1 / (1 + one + other) for one, other in combinations(np.exp(-margins), 2)]),
     }
     for model, probability in expected.items():
-        assert ranking.order_probability(PARTIAL, SCORES, model) == pytest.approx(probability)
+        assert cdf_at_margins(PARTIAL, model) == pytest.approx(probability)
+
+
+def every_order(items):
+    pairs = list(combinations(items, 2))
+    for kept in product([False, True], repeat=len(pairs)):
+        yield ranking.OrderGraph(
+            [pair for pair, keep in zip(pairs, kept, strict=True) if keep], sorted(items)
+        )
+
+
+def test_plackett_luce_adds_up_the_permutations_that_agree():
+    parameters = np.array(list(SCORES.values()))
+    chance = {
+        "".join("abcde"[i] for i in ranks): np.exp(choix.log_likelihood_rankings([ranks], parameters))
+        for ranks in permutations(range(5))
+    }
+    for order in every_order("dbeac"):
+        agreeing = [
+            p for ranks, p in chance.items() if all(ranks.find(a) < ranks.find(b) for a, b in order.edges)
+        ]
+        assert ranking.order_probability(order, SCORES, "plackett-luce") == pytest.approx(sum(agreeing))
+
+
+def test_the_plackett_luce_cdn_is_exact_unless_an_item_is_below_two_unordered_ones():
+    for order in list(every_order("dbac"))[1:]:
+        prefers = set(order.preferences)
+        forest = all(
+            (a, b) in prefers or (b, a) in prefers for (a, c), (b, d) in combinations(prefers, 2) if c == d
+        )
+        exact = ranking.order_probability(order, SCORES, "plackett-luce")
+        assert (cdf_at_margins(order, "plackett-luce") == pytest.approx(exact)) == forest
+
+
+def test_bradley_terry_adds_up_the_tournaments_that_agree_and_all_pairs_is_its_product():
+    tournaments = list(product(*(((a, b), (b, a)) for a, b in combinations("abcd", 2))))
+    chances = [np.prod([expit(SCORES[a] - SCORES[b]) for a, b in games]) for games in tournaments]
+    for order in every_order("dbac"):
+        agree = [set(order.preferences) <= set(games) for games in tournaments]
+        assert ranking.order_probability(order, SCORES) == pytest.approx(np.dot(agree, chances))
+        odds = [np.exp(SCORES[b] - SCORES[a]) for a, b in order.preferences]
+        expected = np.prod([1 / (1 + sum(two)) for two in combinations(odds, min(len(odds), 2))])
+        assert ranking.order_probability(order, SCORES, "all-pairs") == pytest.approx(expected)
+
+
+def test_plackett_luce_at_its_limits():
+    def last_of(count):
+        order = ranking.OrderGraph([(f"i{n}", "z") for n in range(count)])
+        return ranking.order_probability(order, dict.fromkeys(order.items, 900), "plackett-luce")
+
+    assert last_of(12) == pytest.approx(1 / 13)
+    with pytest.raises(cdn.ModelError, match="30,000 terms"):
+        last_of(13)
+    assert ranking.order_probability(ranking.OrderGraph(), {}, "plackett-luce") == 1
 
 
 def test_the_models_differ_in_which_preferences_are_independent():

@@ -99,6 +99,15 @@ def precision_recall(labels: ArrayLike, scores: ArrayLike) -> PrecisionRecall:
     return PrecisionRecall((found / found[-1])[sums > 0], (found / np.cumsum(counts))[sums > 0])
 
 
+def random_average_precision(relevant: int, rows: int) -> float:
+    """The mean average precision over all orders of the rows. It exceeds the share that is relevant.
+
+    A relevant row at rank k has, on average, ``(k - 1) * others`` more of them above it.
+    """
+    others = (relevant - 1) / max(rows - 1, 1)
+    return float(others + (1 - others) * np.mean(1 / np.arange(1, rows + 1)))
+
+
 def _by_group(
     labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None
 ) -> Iterator[tuple[Array, Array]]:

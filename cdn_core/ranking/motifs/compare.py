@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from cdn_core.progress import stage
-from cdn_core.ranking.learning.metrics import PrecisionRecall, precision_recall
+from cdn_core.ranking.learning.metrics import PrecisionRecall, precision_recall, random_average_precision
 from cdn_core.ranking.motifs.kmers import best_kmer
 from cdn_core.ranking.motifs.learner import MotifLearner
 from cdn_core.ranking.motifs.motif import Motif
@@ -22,7 +22,8 @@ class MotifResult:
     """A method's motif (None for the 7-mer), its consensus, and how it ranks the test probes.
 
     ``curve`` is for finding the test positives among all the test probes, and ``chance`` is the
-    precision of a random ranking. ``spearman`` is the rank correlation of scores and intensities.
+    precision of a random ranking, whose mean area is ``chance_area``. ``spearman`` is the rank correlation
+    of scores and intensities.
     """
 
     motif: Motif | None
@@ -30,6 +31,7 @@ class MotifResult:
     curve: PrecisionRecall
     chance: float
     spearman: float
+    chance_area: float
 
 
 def compare_motifs(
@@ -64,4 +66,5 @@ def _result(motif: Motif | None, consensus: str, scores: Array, test: Probes) ->
     relevant = positive(intensities)
     curve = precision_recall(relevant, scores)
     spearman = float(spearmanr(scores, intensities).statistic) if np.ptp(scores) else 0.0
-    return MotifResult(motif, consensus, curve, float(relevant.mean()), spearman)
+    chance_area = random_average_precision(int(relevant.sum()), len(relevant))
+    return MotifResult(motif, consensus, curve, float(relevant.mean()), spearman, chance_area)

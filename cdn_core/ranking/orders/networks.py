@@ -2,7 +2,8 @@
 
 The preference a > b is the event that its variable is at most the margin ``score(a) - score(b)``, so the
 probability of the whole ordering is the CDN's CDF at the margins (eq. 5.17). The three models differ only
-in which preferences share a sigmoid.
+in which preferences share a sigmoid. Plackett-Luce is also a distribution over complete orderings, and for
+some partial ones its CDN's product is not their probability; see `plackett_luce`.
 """
 
 from collections.abc import Mapping
@@ -18,6 +19,7 @@ from cdn_core.graphs.names import fresh_name, in_words, require_known
 from cdn_core.models.cdn import CDN
 from cdn_core.ranking.checks import numbers, require_choice
 from cdn_core.ranking.orders.graph import OrderGraph
+from cdn_core.ranking.orders.plackett_luce import plackett_luce_probability
 from cdn_core.types import Array
 
 ORDER_MODELS = {
@@ -60,8 +62,7 @@ def preference_cdn(order: OrderGraph, model: str = "bradley-terry") -> CDN:
 
 def preference_margins(order: OrderGraph, scores: Mapping[str, float]) -> dict[str, float]:
     """The point at which the preference CDN's CDF is the ordering's probability."""
-    if missing := [item for item in order.items if not np.isfinite(scores.get(item, np.nan))]:
-        raise QueryError(f"Every item needs a finite score; there is none for {in_words(missing)}.")
+    _require_scores(order, scores)
     return {
         name: scores[winner] - scores[loser] for name, (winner, loser) in preference_variables(order).items()
     }
@@ -70,12 +71,15 @@ def preference_margins(order: OrderGraph, scores: Mapping[str, float]) -> dict[s
 def order_probability(order: OrderGraph, scores: Mapping[str, float], model: str = "bradley-terry") -> float:
     """The probability that all the preferences hold, given each item's score.
 
-    >>> order = OrderGraph([("a", "b"), ("b", "c")])
+    Under Plackett-Luce it is the sum over the complete orderings that agree with ``order``. Under the other
+    two models it is the CDN's CDF at the margins.
+
+    >>> order = OrderGraph([("a", "c"), ("b", "c")])
     >>> round(order_probability(order, dict(a=0, b=0, c=0), "plackett-luce"), 4)
-    0.1667
+    0.3333
     """
-    network, margins = preference_cdn(order, model), preference_margins(order, scores)
-    return float(network.cdf(margins)) if margins else 1.0
+    _require_scores(order, scores)
+    return float(_probability(order, scores, model))
 
 
 def probability_profile(
@@ -88,12 +92,8 @@ def probability_profile(
     """
     require_known([item], order.dag.index, QueryError)
     grid = numbers("values", values, 1)
-    network, margins = preference_cdn(order, model), preference_margins(order, {**scores, item: 0.0})
-    points = {
-        name: margins[name] + ((winner == item) - (loser == item)) * grid
-        for name, (winner, loser) in preference_variables(order).items()
-    }
-    return np.asarray(network.cdf(points)) if points else np.ones_like(grid)
+    _require_scores(order, {**scores, item: 0.0})
+    return _probability(order, {**scores, item: grid}, model) * np.ones_like(grid)
 
 
 def preference_variables(order: OrderGraph) -> dict[str, tuple[str, str]]:
@@ -104,3 +104,16 @@ def preference_variables(order: OrderGraph) -> dict[str, tuple[str, str]]:
         )
     taken: set[str] = set()
     return {fresh_name(f"{winner}≻{loser}", taken): (winner, loser) for winner, loser in order.preferences}
+
+
+def _require_scores(order: OrderGraph, scores: Mapping[str, float]) -> None:
+    if missing := [item for item in order.items if not np.isfinite(scores.get(item, np.nan))]:
+        raise QueryError(f"Every item needs a finite score; there is none for {in_words(missing)}.")
+
+
+def _probability(order: OrderGraph, scores: Mapping[str, float | Array], model: str) -> Array:
+    if model == "plackett-luce":
+        return plackett_luce_probability(order, scores)
+    network, variables = preference_cdn(order, model), preference_variables(order)
+    margins = {name: scores[winner] - scores[loser] for name, (winner, loser) in variables.items()}
+    return np.asarray(network.cdf(margins) if margins else 1.0)

@@ -1,5 +1,7 @@
 """The ordering's probability under the three models, following the score sliders."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import htpy as h
@@ -29,13 +31,15 @@ POINTS = 81
 class Profiles:
     """By model, the probability at each of an item's scores ``x``, of which the last is its present one.
 
-    A model that cannot hold the ordering has the reason in ``refusals`` instead.
+    A model that cannot hold the ordering has the reason in ``refusals`` instead. ``product`` is the
+    present value of the Plackett-Luce CDN, where that is not the probability.
     """
 
     item: str
     x: Array
     curves: dict[str, Array]
     refusals: dict[str, str]
+    product: float | None
 
 
 def profiles_of(order: ranking.OrderGraph, scores: dict[str, float], item: str) -> Profiles:
@@ -48,7 +52,14 @@ def profiles_of(order: ranking.OrderGraph, scores: dict[str, float], item: str) 
             curves[key] = ranking.probability_profile(order, scores, item, x, key)
         except ModelError as error:
             refusals[key] = str(error)
-    return Profiles(item, x, curves, refusals)
+    product = None
+    if order.edges and "plackett-luce" in curves:
+        with suppress(ModelError):  # the CDN may be too large where the sum is not
+            cdf = ranking.preference_cdn(order, "plackett-luce").cdf(
+                ranking.preference_margins(order, scores)
+            )
+            product = None if math.isclose(cdf, curves["plackett-luce"][-1], rel_tol=1e-6) else float(cdf)
+    return Profiles(item, x, curves, refusals, product)
 
 
 def probability_cells(lab: Lab) -> tuple[Viewable, Viewable]:
@@ -116,9 +127,7 @@ def _values(latest: Latest[Profiles | None]) -> Node:
     def value(key: str) -> Node:
         if key in found.refusals:
             return h.span(".muted", data_probability=key, title=found.refusals[key])["too large"]
-        probability = found.curves[key][-1]
-        shown = typeset.number(probability) if probability > 1e-300 else ["< ", typeset.number(1e-300)]
-        return h.strong(data_probability=key)[shown]
+        return h.strong(data_probability=key)[_shown(found.curves[key][-1])]
 
     rows: list[list[Node]] = [
         [[h.span(".swatch", data_series=place), title], value(key), *_FACTORS[key]]
@@ -127,12 +136,21 @@ def _values(latest: Latest[Profiles | None]) -> Node:
     margin = typeset.math(h.i["m"], " = score(", h.i["a"], ") − score(", h.i["b"], ")")
     return h.div(".stack.inset.probabilities")[
         table("Probabilities", ["Model", "Probability", "One function for", "Function"], rows, names=4),
+        found.product is not None
+        and h.p(".small", data_product=True)[
+            ["The Plackett-Luce CDN's product is ", _shown(found.product), ". It is not the probability "],
+            "here, since an item lies below two that are in no order.",
+        ],
         h.p(".muted.small")[
             ["A preference ", typeset.math(h.i["a"], " ≻ ", h.i["b"]), " has the margin ", margin, ". "],
-            "The probability is the functions' product. Only Plackett-Luce sums to 1 over the ",
-            "complete orderings, so compare each model with itself.",
+            "Plackett-Luce adds up the complete orderings that agree. The other two multiply their ",
+            "functions, and need not sum to 1 over complete orderings, so compare each model with itself.",
         ],
     ]
+
+
+def _shown(probability: float) -> Node:
+    return typeset.number(probability) if probability > 1e-300 else ["< ", typeset.number(1e-300)]
 
 
 def _sigmoid(*terms: Node) -> Node:

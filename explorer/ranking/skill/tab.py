@@ -54,7 +54,7 @@ def _summary(standings: Standings) -> Node:
     if math.isnan(own):
         return "Every game was drawn, so there is no error to measure."
     return [
-        "The CDN misranks ",
+        "In the average game the CDN misranks ",
         h.strong[f"{own:.1%}"],
         " of the decided pairs of teams, and Elo ",
         h.strong[f"{elo:.1%}"],
