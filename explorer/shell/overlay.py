@@ -14,12 +14,13 @@ def overlay(visit: Visit) -> Live:
     def render(form: Form) -> Node:
         return [
             h.div(".notices", aria_live="polite")[
-                _notice(visit, visit.notice, form) if visit.notice else None
+                _notice(visit, visit.notice, form) if visit.notice else None,
+                _working(visit, form) if visit.stoppable else None,
             ],
             _dialog(visit, visit.dialog, form) if visit.dialog else None,
         ]
 
-    return Live(visit, lambda: (visit.notice, visit.dialog), render, css=("overlay",))
+    return Live(visit, lambda: (visit.notice, visit.dialog, bool(visit.stoppable)), render, css=("overlay",))
 
 
 def _notice(visit: Visit, notice: Notice, form: Form) -> Node:
@@ -29,6 +30,16 @@ def _notice(visit: Visit, notice: Notice, form: Form) -> Node:
     # A key of its own makes each notice a new element, so its fade starts afresh.
     return h.div(".notice", data_notice=notice.level, data_row=str(id(notice)))[
         h.span[notice.text], form.button("dismiss", "×", dismiss, class_="quiet", aria_label="Dismiss")
+    ]
+
+
+def _working(visit: Visit, form: Form) -> Node:
+    def stop() -> None:
+        for signal in visit.stoppable:
+            signal.set()
+
+    return h.div(".notice", data_row="working")[
+        h.span(".grow")["Still working…"], form.button("stop", "Stop", stop)
     ]
 
 

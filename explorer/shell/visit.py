@@ -8,11 +8,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any, Literal
 
 import panel as pn
 from htpy import Node
 
+from cdn_core.interruption import checkpoint
 from explorer.shell.faults import describe
 from explorer.shell.turns import Turns
 from explorer.shell.uploads import KeptFile
@@ -21,6 +23,8 @@ Level = Literal["info", "warning", "error"]
 """Information fades; the others stay until they are dismissed or the next edit succeeds."""
 
 _UNSEEN = object()
+MAX_ROUNDS = 50
+"""How often the watchers may run after one event. A handful of rounds is usual."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,10 @@ class Visit:
         """Named JSON values that the browser keeps, for all its tabs. Replace a value; never alter one."""
         self.files: dict[str, KeptFile] = {}
         """By slot, the files that the browser keeps while this tab is open. They return after arrival."""
+        self.stoppable: frozenset[Event] = frozenset()
+        """The stop signal of each piece of work that has kept the visitor waiting."""
+        self.answered = 0
+        """The number that the browser gave to the last of its events to be handled."""
         self.turns = Turns(self.bokeh_document)
         self.expects_slow = False
         """Whether a result that is on its way may be slow to draw, such as a file that has been read."""
@@ -124,9 +132,14 @@ class Visit:
                     self.slider = None
                     self._depth -= 1  # or one failure would freeze the page for good
 
-    def in_turn(self, event: Callable[[], object], *, slow: bool = False) -> None:
+    def in_turn(self, event: Callable[[], object], number: int = 0, *, slow: bool = False) -> None:
         """Run an event from the browser, which does its own `handling`, after those that came before."""
-        self.turns.take(event, slow or self.large)
+
+        def turn() -> None:
+            self.answered = number or self.answered
+            event()
+
+        self.turns.take(turn, slow or self.large)
 
     def later(self, callback: Callable[[], object]) -> None:
         """Handle ``callback`` in its turn on the page. This alone may be called from other threads."""
@@ -154,15 +167,25 @@ class Visit:
 
     def _settle(self) -> None:
         # A watcher may change what an earlier one shows, so go round until all stand still.
-        while any([self._refresh(watcher) for watcher in self._watchers]):  # noqa: C419
-            pass
+        for _ in range(MAX_ROUNDS):
+            if not (changed := self._refresh_all()):
+                break
+        else:
+            names = ", ".join(getattr(each.update, "__qualname__", "a view") for each in changed)
+            fault = RuntimeError(f"these views still changed after {MAX_ROUNDS} rounds: {names}")
+            self.notify(describe(fault), "error")
+            self._refresh_all()  # to show that
         for send in self._senders:
             send()
+
+    def _refresh_all(self) -> list[_Watcher]:
+        return [watcher for watcher in self._watchers if self._refresh(watcher)]
 
     def _refresh(self, watcher: _Watcher) -> bool:
         inputs = watcher.inputs()
         if inputs is watcher.seen or inputs == watcher.seen:
             return False
+        checkpoint()
         watcher.seen = inputs
         try:
             watcher.update()

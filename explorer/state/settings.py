@@ -20,6 +20,8 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
     section: ClassVar[str]
+    undoable: ClassVar[bool] = False
+    """Whether the section is part of the work. Otherwise it is a way of looking, and makes no undo step."""
 
     @classmethod
     def of(cls, document: Document) -> Self:
@@ -42,11 +44,44 @@ class Settings(BaseModel):
 
 
 class Showing(Settings):
-    """Which tab and which equivalent view are on screen. Changing them is not an undo step."""
+    """Which tab and which equivalent view are on screen."""
 
     section: ClassVar[str] = "showing"
     tab: str = "density"
     twin: str = ""
+
+
+def work_in(document: Document) -> Document:
+    """The document without its ways of looking."""
+    display = _display_sections()
+    return replace(document, view={name: part for name, part in document.view.items() if name not in display})
+
+
+def seen_as(document: Document, other: Document) -> Document:
+    """Return ``document`` with the ways of looking of ``other``, another state of the same work.
+
+    If the two differ in their variables or levels, each keeps the fields that name variables.
+    """
+    ours, theirs = ((set(each.model.variables), each.model.levels) for each in (document, other))
+
+    def fields(source: Document, name: str, carried: bool) -> dict[str, Any]:
+        saved = source.view.get(name)
+        return {
+            key: value
+            for key, value in (saved.items() if isinstance(saved, Mapping) else ())
+            if carried == (ours == theirs or not key.endswith(("variable", "variables")))
+        }
+
+    display = {
+        name: fields(document, name, False) | fields(other, name, True)
+        for name in {**document.view, **other.view}
+        if name in _display_sections()
+    }
+    return replace(document, view={**document.view, **display})
+
+
+def _display_sections() -> set[str]:
+    return {settings.section for settings in Settings.__subclasses__() if not settings.undoable}
 
 
 def renamed_view(view: Mapping[str, Any], old: str, new: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """All that the explorer's views read: the document, its history, and the selection."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from cdn_core.formats.document import Document
@@ -9,7 +10,7 @@ from explorer.edits.parts import exists
 from explorer.shell.visit import Visit
 from explorer.state.history import History, Step
 from explorer.state.limits import check_fits, is_large
-from explorer.state.settings import Showing
+from explorer.state.settings import Showing, seen_as, work_in
 
 
 class Workspace(Visit):
@@ -76,11 +77,18 @@ class Workspace(Visit):
         self._selected = tuple(parts)
 
     def edit(self, change: Callable[..., Document], *arguments: Any, **options: Any) -> None:
-        """Apply ``change(document, *arguments, **options)`` as one undo step."""
+        """Apply ``change(document, *arguments, **options)`` as one undo step.
+
+        A change that only looks at the work in another way is no step, and leaves Redo as it is.
+        """
         document = change(self.document, *arguments, **options)
-        if document != self.document:
-            check_fits(document)
-            self.notice = None
+        if document == self.document:
+            return
+        check_fits(document)
+        self.notice = None
+        if work_in(document) == work_in(self.document):
+            self.history = self.history.amended(document)
+        else:
             self.history = self.history.followed_by(Step(document, self.work, True, self.gesture))
 
     def show(self, **choices: str) -> None:
@@ -141,9 +149,15 @@ class Workspace(Visit):
         return latest
 
     def _travel(self, history: History) -> None:
-        showing = Showing.of(self.document)
-        self.history = history
-        self.show(**dict(showing))
+        if history is self.history:
+            return
+        step = history.present
+        if step.work == self.work:
+            document = seen_as(step.document, self.document)
+        else:
+            document = Showing.changed(step.document, **dict(Showing.of(self.document)))
+        # Even a step that was never edited must now be stored, in place of the one that was taken back.
+        self.history = replace(history, present=replace(step, document=document, edited=True))
 
     def _replaced(self) -> None:
         self._selected, self.picking, self.posed = (), None, {}

@@ -61,7 +61,7 @@ def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
 
     def load(opened: tuple[Document, tuple[str, ...]]) -> None:
         document, notes = opened
-        workspace.load(document)
+        workspace.load(document, edited=True)
         news = f"Opened {name or 'the pasted graph'}. Undo brings back what was here."
         workspace.notify("\n".join([news, *notes]), "warning" if notes else "info")
 

@@ -5,6 +5,7 @@ import pytest
 
 import cdn_core as cdn
 from explorer.edits import drawing
+from explorer.shell.visit import MAX_ROUNDS
 from explorer.shell.work import Job, Latest
 from explorer.state.opening import examples, open_file
 from explorer.state.settings import Settings
@@ -17,6 +18,12 @@ class Axes(Settings):
     fixed_variables: dict[str, float] = {}  # noqa: RUF012
     mode: str = "pdf"
     count: int = 3
+
+
+class Scores(Settings):
+    section: ClassVar[str] = "scores"
+    undoable: ClassVar[bool] = True
+    best: int = 0
 
 
 @pytest.fixture
@@ -42,6 +49,54 @@ def test_undo_takes_back_a_load_but_stays_in_the_open_tab(workspace):
     workspace.show(tab="text")
     workspace.undo()
     assert (workspace.document.model, workspace.tab) == (examples()["chain"].model, "text")
+
+
+def test_looking_around_is_no_undo_step_and_leaves_redo_alone(workspace):
+    workspace.load(examples()["verma"])
+    workspace.edit(drawing.move, {"X1": (1, 0)})
+    workspace.edit(Axes.changed, mode="cdf", x_variable="X2")
+    workspace.undo()
+    assert workspace.document.positions == examples()["verma"].positions
+    assert Axes.of(workspace.document) == Axes(mode="cdf", x_variable="X2")
+    workspace.edit(Axes.changed, mode="pdf")
+    workspace.redo()
+    assert workspace.document.positions["X1"] == (1, 0)
+    assert Axes.of(workspace.document) == Axes(x_variable="X2")
+    workspace.undo()
+    workspace.edit(Axes.changed, count=7)
+    workspace.undo()
+    assert (workspace.document.model, Axes.of(workspace.document)) == (examples()["chain"].model, Axes())
+
+
+def test_undoing_a_rename_keeps_the_view_and_the_variable_on_the_axis(workspace):
+    workspace.edit(Axes.changed, x_variable="X1", fixed_variables={"X2": 1})
+    workspace.edit(drawing.rename, "X1", "Rain")
+    workspace.edit(Axes.changed, mode="cdf")
+    workspace.undo()
+    assert Axes.of(workspace.document) == Axes(x_variable="X1", fixed_variables={"X2": 1}, mode="cdf")
+    workspace.redo()
+    assert Axes.of(workspace.document).x_variable == "Rain"
+
+
+def test_a_section_that_is_part_of_the_work_is_undone(workspace):
+    workspace.edit(Scores.changed, best=1)
+    workspace.undo()
+    assert Scores.of(workspace.document).best == 0
+
+
+def test_views_that_never_come_to_rest_are_named_and_the_page_goes_on(workspace):
+    count, shown = [0], []
+
+    def restless():
+        count[0] += 1
+
+    workspace.watch(lambda: workspace.notice, lambda: shown.append(workspace.notice))
+    workspace.watch(lambda: count[0], restless)
+    with workspace.handling():
+        workspace.edit(drawing.delete, ["X1"])
+    assert "restless" in shown[-1].text
+    assert count[0] <= MAX_ROUNDS + 2
+    assert "X1" not in workspace.document.positions
 
 
 def test_edits_of_a_lent_document_leave_the_visitors_own_alone(workspace):
