@@ -72,13 +72,15 @@ export function render({model, el}) {
     }
   })
 
-  // A value that ends where it began fires no change event.
-  pane.addEventListener("focusout", ({target}) => {
-    if (target === touched) touched = null
-  })
-  pane.addEventListener("pointerup", ({target}) => {
-    if (target === touched && target.type === "range") touched = null
-  })
+  // A value that ends where it began fires no change event. A typed number counts all the same.
+  function finish(target) {
+    if (target !== touched) return
+    touched = null
+    if ("number" in target.dataset) send(target, target.value)
+  }
+  pane.addEventListener("focusout", ({target}) => finish(target))
+  pane.addEventListener("keyup", ({target, key}) => key === "Enter" && "number" in target.dataset && finish(target))
+  pane.addEventListener("pointerup", ({target}) => target.type === "range" && finish(target))
 
   pane.addEventListener("click", ({target}) => {
     const button = target.closest("button, a")

@@ -37,7 +37,7 @@ function patchNode(shown, wanted, inUse) {
   const isControl = shown.matches("input:not([type=file]), select, textarea")
   if (isControl && inUse(shown)) return
   const {value, checked} = wanted
-  const retyped = shown.type === "number" && shown.value !== value && shown.matches(":focus")
+  const retyped = "number" in shown.dataset && shown.value !== value && shown.matches(":focus")
   // Whether a fold or dialog is open, and where a menu sits, are the browser's business.
   const isOurs = (name) => name !== "open" && !(name === "style" && shown.popover)
   for (const name of shown.getAttributeNames()) {

@@ -1,6 +1,6 @@
-"""Setting one entry of a probability mass function, exactly, while the rest keep the sum at 1."""
+"""Setting entries of a probability mass function, exactly, while the rest keep the sum at 1."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,8 +14,8 @@ def with_entry(pmf: Array, index: int, value: float, entered: Sequence[int] = ()
     """A copy of the flat ``pmf`` with ``value`` at ``index``.
 
     The difference is shared, in proportion, by the later entries that have not been ``entered``. If that is
-    not enough the earlier ones join them, and then the entered ones, oldest first. So whoever enters a
-    whole distribution, in any order, ends with just those numbers.
+    not enough the earlier ones join them; once all those are 0, the entered ones give way, oldest first.
+    So whoever enters a whole distribution, in any order, ends with just those numbers.
 
     Examples
     --------
@@ -27,13 +27,34 @@ def with_entry(pmf: Array, index: int, value: float, entered: Sequence[int] = ()
     if abs(result.sum() - 1) <= _ROUNDING:
         return result
     spare = np.setdiff1d(np.arange(len(result)), [index, *entered])
-    giving = np.zeros(len(result), dtype=bool)
     reluctant = [np.array([other]) for other in entered if other != index]
-    for joining in (spare[spare > index], spare, *reluctant):
-        giving[joining] = True
-        left = 1 - result[~giving].sum()
-        if giving.any() and left >= -_ROUNDING:
-            weights = result[giving] if result[giving].any() else np.ones(giving.sum())
+    later = spare[spare > index]
+    enough = later.size and result.sum() - result[later].sum() <= 1 + _ROUNDING
+    for giving in (later if enough else spare, *reluctant):
+        weights = result[giving] if result[giving].any() else np.ones(giving.size)
+        result[giving] = 0
+        left = 1 - result.sum()
+        if giving.size and left >= -_ROUNDING:
             result[giving] = weights / weights.sum() * (left if left > _ROUNDING else 0.0)
             break
+    return result
+
+
+def with_entries(rows: Array, entries: Mapping[int, float]) -> Array:
+    """A copy of ``rows``, each a PMF, with ``entries`` at their flat indices. They come oldest first.
+
+    An older entry that had to give way comes back as soon as there is room for it.
+
+    Examples
+    --------
+    >>> with_entries(np.array([[0.1, 0.9, 0.0], [0.2, 0.2, 0.6]]), {0: 0.5, 1: 0.25})
+    array([[0.5 , 0.25, 0.25],
+           [0.2 , 0.2 , 0.6 ]])
+    """
+    result, width = np.array(rows, dtype=float), rows.shape[1]
+    for row in {index // width for index in entries}:
+        own = {index % width: value for index, value in entries.items() if index // width == row}
+        result[row, list(own)] = list(own.values())
+        *earlier, last = own
+        result[row] = with_entry(result[row], last, own[last], earlier)
     return result

@@ -1,24 +1,31 @@
 """The district factorisation of an ADMG (slides, steps 1 to 3).
 
 A district is a maximal set of variables connected by bidirected edges, and the joint density is the product
-over districts D of P(D | parents of D outside D). A district is barren if no arrow joins two of its members.
+over districts D of the kernel P(D | do(parents of D outside D)): the distribution of D when those parents are
+set, not observed. It is the ordinary conditional if none of them descends from D, and in general not
+otherwise. A district is barren if no arrow joins two of its members.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.names import fresh_name
-from cdn_core.graphs.structure import Pair
+from cdn_core.graphs.structure import Pair, reachable
 
 
 @dataclass(frozen=True)
 class District:
-    """One term of the factorisation: P(``members`` | ``parents``), and the arrows among the members."""
+    """One term of the factorisation, P(``members`` | do(``parents``)), and the arrows among the members.
+
+    It is ``confounded`` if a parent descends from a member, so that it is not the ordinary conditional.
+    """
 
     members: tuple[str, ...]
     parents: tuple[str, ...]
     inner_arrows: tuple[Pair, ...]
+    confounded: bool = False
 
     @property
     def barren(self) -> bool:
@@ -26,29 +33,51 @@ class District:
         return not self.inner_arrows
 
     def __str__(self) -> str:
-        given = f" | {', '.join(self.parents)}" if self.parents else ""
+        parents = ", ".join(self.parents)
+        given = f" | do({parents})" if self.confounded else parents and f" | {parents}"
         return f"P({', '.join(self.members)}{given})"
 
 
 def factorisation(graph_or_model: Graph | HasGraph) -> tuple[District, ...]:
-    """The terms of the district factorisation, in linear time.
+    """The terms of the district factorisation.
 
     Examples
     --------
     >>> verma = ADMG(directed=[("A", "B"), ("B", "C"), ("C", "D")], bidirected=[("B", "D")])
     >>> " ".join(map(str, factorisation(verma)))
-    'P(A) P(B, D | A, C) P(C | B)'
+    'P(A) P(B, D | do(A, C)) P(C | B)'
     """
     graph = graph_of(graph_or_model)
+    place = {name: index for index, name in enumerate(graph.order)}
     terms = []
     for members in graph.districts:
         inside = set(members)
         arrows = [(parent, name) for name in members for parent in graph.parents(name)]
         parents = sorted({parent for parent, _ in arrows} - inside, key=graph.index.__getitem__)
-        terms.append(
-            District(members, tuple(parents), tuple(arrow for arrow in arrows if arrow[0] in inside))
-        )
+        inner = tuple(arrow for arrow in arrows if arrow[0] in inside)
+        terms.append(District(members, tuple(parents), inner, _leads_to(graph, place, members, parents)))
     return tuple(terms)
+
+
+def confounded_ancestors(graph: Graph, name: str) -> list[str]:
+    """The ancestors that share a hidden cause with ``name``.
+
+    A variable's marginal is P(``name`` | do(parents)). Without them, that is the ordinary conditional.
+
+    Examples
+    --------
+    >>> confounded_ancestors(ADMG(directed=[("X", "M"), ("M", "Y")], bidirected=[("X", "Y")]), "Y")
+    ['X']
+    """
+    spouses = graph.spouses(name)
+    return list(filter(graph.ancestors([name]).__contains__, spouses)) if spouses else []
+
+
+def _leads_to(graph: Graph, place: Mapping[str, int], starts: Sequence[str], ends: Sequence[str]) -> bool:
+    """Whether arrows lead from a start to an end. The search stops at the ends' topological ``place``."""
+    last = max(map(place.__getitem__, ends), default=-1)
+    found = reachable(starts, lambda name: (child for child in graph.children(name) if place[child] <= last))
+    return not found.keys().isdisjoint(ends)
 
 
 def district_graph(graph: Graph, district: District) -> ADMG:

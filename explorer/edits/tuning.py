@@ -1,12 +1,11 @@
 """Edits of families and parameters: of a CDN's factors, and of a mixed model's copulas and marginals."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.entering import with_entry
 from cdn_core.factors.factor import Family
 from cdn_core.factors.switching import with_copula_family, with_family
 from cdn_core.factors.table import DEFAULT_LEVELS, Table
@@ -17,6 +16,7 @@ from cdn_core.models.mixed import editing
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.types import Array
 from explorer.edits.regraph import with_model
 
 Owner = TypeVar("Owner", bound=Family | Marginal)
@@ -64,14 +64,9 @@ def with_parameter(owner: Owner, key: str, value: float) -> Owner:
     return owner.with_parameters(values)  # type: ignore[return-value]
 
 
-def with_cell(table: Table | ProbabilityTable, cell: int, value: float, entered: Sequence[int]) -> Any:
-    """A table with one cell set. Cells count in reading order; those ``entered`` earlier move last."""
-    if isinstance(table, Table):
-        return replace(table, pmf=with_entry(table.pmf.ravel(), cell, value, entered).reshape(table.shape))
-    width = len(table.levels)
-    rows, (row, column) = table.probabilities.reshape(-1, width).copy(), divmod(cell, width)
-    rows[row] = with_entry(rows[row], column, value, [k % width for k in entered if k // width == row])
-    return replace(table, pmf=rows.reshape(table.probabilities.shape))
+def with_pmf(table: Table | ProbabilityTable, pmf: Array) -> Any:
+    """A table with other probabilities."""
+    return replace(table, pmf=pmf)
 
 
 def check_table_fits(name: str, counts: Iterable[int]) -> None:

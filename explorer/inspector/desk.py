@@ -19,16 +19,16 @@ Change = Callable[..., None]
 
 @dataclass
 class Memory:
-    """Choices that last only while one part is on show, and so are no part of the document."""
+    """What the inspector remembers that is no part of the document."""
 
-    entered: tuple[int, ...] = ()
-    """The cells of its table that have been typed in, oldest first."""
+    entered: dict[str, dict[int, float]] = field(default_factory=dict)
+    """For each table, by its owner's name, what has been typed in its cells, oldest first."""
     choices: dict[str, int] = field(default_factory=dict)
     """Which page of rows, which expert or which copula is on show."""
 
     def forget_cells(self) -> None:
-        """Start afresh on another table."""
-        self.entered = ()
+        """Start afresh on another model."""
+        self.entered = {}
 
     def chosen(self, key: str, count: int) -> int:
         """The choice among ``count`` things."""

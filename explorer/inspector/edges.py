@@ -80,7 +80,7 @@ def arrow_part(desk: Desk, tail: str, head: str) -> Node:
             h.div(".row")[form.button("reverse", "Reverse", partial(turn, desk, [(tail, head)]))],
             form.button("head", ["Edit ", typeset.math(typeset.name(head))], select, class_="link"),
         ),
-        marginal_formula(head, mixed(desk.document).marginals[head], desk.of),
+        marginal_formula(head, mixed(desk.document), desk.of),
         parameter_rows(desk, head, tail),
         confounding(desk, head),
     ]

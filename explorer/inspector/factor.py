@@ -13,7 +13,7 @@ from cdn_core.graphs.pictures.diagram import edge_id
 from explorer.edits.drawing import connect, delete
 from explorer.edits.tuning import change_factor, choose_family, plain
 from explorer.inspector.controls import accuracy, heading, name_field, note, sliders, strength
-from explorer.inspector.desk import Change, Desk
+from explorer.inspector.desk import Desk
 from explorer.inspector.formulas import factor_formula
 from explorer.inspector.grid import grid
 from explorer.shell import typeset
@@ -30,15 +30,16 @@ def factor_part(desk: Desk, name: str) -> Node:
     return [
         heading(desk, name_field(desk, name), family, _arguments(desk, name, factor)),
         factor_formula(name, factor, desk.of),
-        _parameters(desk, factor, desk.edit(change_factor, name)),
+        _parameters(desk, name, factor),
         accuracy(factor),
         _remarks(desk, factor),
     ]
 
 
-def _parameters(desk: Desk, factor: Family, change: Change) -> Node:
+def _parameters(desk: Desk, name: str, factor: Family) -> Node:
+    change = desk.edit(change_factor, name)
     if isinstance(factor, Table):
-        return grid(desk, factor.variables, factor.pmf, change, "the table")
+        return grid(desk, name, factor.variables, factor.pmf, change)
     if not isinstance(factor, Copula):
         return sliders(desk, factor.parameters(), change)
     rows, parameters = [strength(desk, factor, change)], factor.parameters()

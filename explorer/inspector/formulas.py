@@ -10,10 +10,11 @@ from cdn_core.factors.copula import Copula
 from cdn_core.factors.copulas.base import CopulaFactor
 from cdn_core.factors.factor import Family
 from cdn_core.factors.minimum import GUMBEL_BASE, Minimum
+from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.mixed.editing import kind_of
-from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.model import MixedCDN
 from explorer.shell.typeset import call, fraction, joined, math, name, symbol
-from explorer.views.terms import Indexed
+from explorer.views.terms import Indexed, after_bar
 
 MOST_TERMS = 4
 
@@ -50,10 +51,11 @@ def copula_formula(title: str, copula: CopulaFactor, of: Indexed) -> Node:
     return _display([call(name(title), ranks), " = ", _copula(copula, of)])
 
 
-def marginal_formula(variable: str, marginal: Marginal, of: Indexed) -> Node:
-    """A variable's distribution given its parents."""
+def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
+    """A variable's distribution at given values of its parents."""
+    marginal = model.marginals[variable]
     parents, kind = marginal.parents, kind_of(marginal)
-    given = _each(parents, name)
+    given = after_bar(_each(parents, name), bool(confounded_ancestors(model.graph, variable)))
 
     def terms(letter: str, sign: str = " + ") -> Node:
         return bool(parents) and [

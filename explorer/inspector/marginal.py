@@ -6,6 +6,7 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.factors.parameters import Parameter
+from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.mixed.editing import MARGINALS, kind_of, marginal_kinds
 from cdn_core.models.mixed.expert_count import with_expert_count
 from cdn_core.models.mixed.experts import Experts
@@ -28,7 +29,7 @@ def marginal_rows(desk: Desk, name: str) -> Node:
     kinds = {key: MARGINALS[key] for key in marginal_kinds(model, name)}
     return [
         desk.form.select("marginal", "Marginal", kinds, kind_of(marginal), desk.edit(choose_marginal, name)),
-        marginal_formula(name, marginal, desk.of),
+        marginal_formula(name, model, desk.of),
         isinstance(marginal, Experts) and _expert_count(desk, name, marginal),
         parameter_rows(desk, name),
         confounding(desk, name),
@@ -36,17 +37,16 @@ def marginal_rows(desk: Desk, name: str) -> Node:
 
 
 def confounding(desk: Desk, name: str) -> Node:
-    """A warning where the marginal is not the variable's distribution given its observed parents."""
-    graph = mixed(desk.document).graph
-    above = graph.ancestors([name])
-    shared = [other for other in graph.spouses(name) if other in above]
+    """Why the marginal is written with do(…), where it is."""
+    shared = confounded_ancestors(mixed(desk.document).graph, name)
     return bool(shared) and note(
         [
             typeset.math(typeset.name(name)),
-            " shares an arc with its ancestor ",
+            " shares a hidden cause with its ancestor ",
             typeset.math(typeset.name(shared[0])),
         ],
-        ". So this holds when its parents are set from outside, but not when they are only observed.",
+        ". So this holds under do(…), when its parents are set from outside, but not when "
+        "they are only observed.",
     )
 
 
@@ -55,7 +55,7 @@ def parameter_rows(desk: Desk, name: str, parent: str | None = None) -> Node:
     model, change = mixed(desk.document), desk.edit(change_marginal, name)
     marginal = model.marginals[name]
     if isinstance(marginal, ProbabilityTable):
-        return grid(desk, [*marginal.parents, name], marginal.probabilities, change, "each row")
+        return grid(desk, name, [*marginal.parents, name], marginal.probabilities, change)
     picker, parameters = _on_show(desk, marginal)
     counted = [other for other in marginal.parents if other in model.levels and parent in (None, other)]
     remark = note(

@@ -44,17 +44,13 @@ class Inspector:
         workspace.watch(
             lambda: (workspace.document.model, workspace.selection, self._preferred), self._follow
         )
-        workspace.watch(lambda: (self._place, workspace.document.model.levels), self._memory.forget_cells)
+        workspace.watch(lambda: workspace.work, self._memory.forget_cells)
         self.bar = Live(workspace, self._bar_inputs, self._bar, css=("overlay", "inspector", "comparisons"))
         self.body = Live(workspace, self._inputs, self._body, css=("inspector",), sizing_mode="stretch_both")
 
     @property
     def _preferred(self) -> int:
         return self._memory.choices.get("copula", 0)
-
-    @property
-    def _place(self) -> object:
-        return self._workspace.work, self._subject
 
     def _follow(self) -> None:
         document = self._workspace.document

@@ -12,6 +12,7 @@ from cdn_core.factors.copula import Copula
 from cdn_core.factors.factor import Family
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
+from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.editing import typical_sample
 from cdn_core.models.mixed.model import MixedCDN
@@ -69,8 +70,9 @@ def _marginal(model: MixedCDN, name: str, tail: list[str]) -> Node:
     axes = [(shown, _grid(typical[shown])) for shown in (*across, name)]
     *grids, own = np.ix_(*(grid for _, grid in axes))
     density = np.exp(marginal.log_pdf(own, inputs | dict(zip(across, grids, strict=True))))
-    title = f"Density of {name}" + "".join(f" given {parent}" for parent in across)
-    title += ", with other parents at their medians" if len(inputs) > len(across) else ""
+    given = " given do({})" if confounded_ancestors(model.graph, name) else " given {}"
+    title = f"Density of {name}" + "".join(map(given.format, across))
+    title += ", with other parents set to their medians" if len(inputs) > len(across) else ""
     return _figure(title, _shapes(density), axes)
 
 
@@ -102,7 +104,7 @@ def _outline(points: Array) -> str:
 def _figure(title: str, shapes: Node, axes: list[Axis]) -> Node:
     def labels(axis: Axis, style: str) -> Node:
         name, grid = axis
-        low, high = (h.span[typeset.number(end + 0.0, 3)] for end in grid[[0, -1]])
+        low, high = (h.span[typeset.number(end + 0.0, 7)] for end in grid[[0, -1]])
         return h.div(style)[low, h.span(".clipped")[typeset.math(typeset.name(name))], high]
 
     return h.figure(".thumbnail", data_row="thumbnail", title=title)[

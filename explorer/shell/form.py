@@ -12,6 +12,7 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.errors import CDNError
+from cdn_core.formats.tabular.numbers import read_number
 from explorer.shell.uploads import MAX_UPLOAD_BYTES, received
 from explorer.shell.work import Job
 
@@ -20,13 +21,24 @@ Choice = TypeVar("Choice")
 SLIDER_STEPS = 200
 
 
-def _number(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
+def typed_number(text: str) -> float:
+    """A number as people type it: 0.25, 0,25, 1/4 or 25%. Anything doubtful is refused."""
+
+    def part(written: str) -> float:
+        # In a field, (5) and 5- are slips, not an accountant's negatives.
+        found = None if written.endswith((")", "-")) else read_number(written)
+        if found is None or found.unit not in ("", "%"):
+            return math.nan
+        point, comma, unit = found
+        if "," in written and point is not None and comma is not None:
+            raise CDNError(f"“{written}” could be {point:g} or {comma:g}. Type one of those.")
+        return (point if point is not None else comma or 0.0) / (100 if unit else 1)
+
+    top, slash, bottom = text.partition("/")
+    value = part(top.strip()) / ((part(bottom.strip()) or math.nan) if slash else 1)
     if not math.isfinite(value):
-        raise CDNError("That field takes a finite number, such as 0.5.")
+        typed = f"“{text[:40]}” is not a finite number" if text.strip() else "The field is empty"
+        raise CDNError(f"{typed}. Type a number such as 0.25, 1/4 or 25%.")
     return value
 
 
@@ -115,11 +127,10 @@ class Form:
     def number(
         self, key: str, label: Node, value: float, on_change: Callable[[float], object], **attributes: Any
     ) -> Node:
-        """A number field."""
-        tie = self.on(key, lambda text: on_change(_number(text)))
+        """A field for a `typed_number`. The browser's own number field would read 1/6 as 16."""
         shown = str(value) if isinstance(value, int) else f"{value:.5g}"
-        field = h.input(tie, type="number", value=shown, **{"step": "any", **attributes})
-        return _labelled(key, label, field)
+        attributes["data_number"] = True
+        return self.text(key, label, shown, lambda text: on_change(typed_number(text)), **attributes)
 
     def slider(
         self,
@@ -140,7 +151,7 @@ class Form:
         low = min(math.ceil(span[0] / step - 1e-9) * step, value)
         high = max(math.floor(span[1] / step + 1e-9) * step, value)
         limits = {"min": f"{low:.12g}", "max": f"{high:.12g}", "step": f"{step:g}", "value": f"{value:.12g}"}
-        tie = self.on(key, lambda text: on_change(_number(text)))
+        tie = self.on(key, lambda text: on_change(typed_number(text)))
         self.sliders.add(key)
         return h.div(".slider", data_row=key)[
             h.span(".caption", title=label)[label if caption is None else caption],

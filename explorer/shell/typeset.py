@@ -29,6 +29,11 @@ def symbol(letter: str, below: Node = None, above: Node = None) -> Node:
     return [h.i[letter], below and h.sub[below], above and h.sup[above]]
 
 
+def scripts(above: Node, below: Node) -> Node:
+    """A superscript straight above a subscript."""
+    return h.span(".scripts")[h.span[above], h.span[below]]
+
+
 def joined(parts: Iterable[Node], separator: Node = ", ") -> list[Node]:
     """The parts with a separator between each two."""
     return [[separator if index else None, part] for index, part in enumerate(parts)]

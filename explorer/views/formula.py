@@ -6,13 +6,13 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
-from cdn_core.graphs.districts import factorisation
+from cdn_core.graphs.districts import District, confounded_ancestors, factorisation
 from cdn_core.graphs.twins.hidden import Cause
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.workspace import Workspace
-from explorer.views.terms import MOST_IN_FULL, Terms, arcs_of, in_full, term_inputs
+from explorer.views.terms import DO_MEANS, MOST_IN_FULL, Terms, arcs_of, in_full, term_inputs
 
 MOST_TERMS = 30
 SHORT = 3
@@ -20,12 +20,16 @@ SHORT = 3
 MOST_LETTERS = 14
 """With more letters than this in all the names, the left side is a bold x, to leave room for the right."""
 
+_V = [h.i["v"]]
+_U = typeset.symbol("u", _V)
+
 
 def formula(workspace: Workspace) -> Live:
     """F as a product of factors or copulas; with arrows, the density as a product over districts."""
 
     def whole() -> Node:
-        return [h.p[typeset.math(line)] for line in _Writer(workspace, None).lines()]
+        writer = _Writer(workspace, None)
+        return [[h.p[typeset.math(line)] for line in writer.lines()], writer.legend()]
 
     def render(form: Form) -> Node:
         document = workspace.document
@@ -59,9 +63,11 @@ class _Writer(Terms):
         if not graph.directed:
             terms = [partial(self._copula, cause) for cause in self.causes]
             product = self._equation("F", terms + [partial(self.rank, name) for name in lone])
-            return [[product, " ", _rank_definition(given=False)]]
+            return [[product, " ", _where([_U, " = ", typeset.call(typeset.symbol("F", _V), _V)])]]
         districts = factorisation(graph)
-        product = self._equation("p", [partial(self._district, d.members, d.parents) for d in districts])
+        product = self._equation("p", [partial(self._district, district) for district in districts])
+        if self._form and any(district.confounded for district in districts):
+            product = [product, " ", h.span(".lead", title=DO_MEANS)["do: set, not observed"]]
         joined = [district.members for district in districts if len(district.members) > 1]
         if self._form:
             focus = set(self.focus(self._selection))
@@ -75,9 +81,12 @@ class _Writer(Terms):
     def _copula_product(self, members: Sequence[str]) -> Node:
         inside = set(members)
         copulas = [partial(self._copula, cause) for cause in self.causes if cause.scope[0] in inside]
+        parents = self.given("parents", any(confounded_ancestors(self.graph, name) for name in members))
+        # An ordinal variable's u is not its CDF, so only the inverse holds for every variable.
+        inverse = typeset.call([h.i["F"], typeset.scripts("−1", _V)], _U, parents)
         return [
             h.span(".lead")["Within a district "],
-            [h.i["u"], " ~ ", self._product(copulas), " ", _rank_definition(given=True)],
+            [h.i["u"], " ~ ", self._product(copulas), " ", _where([_V, " = ", inverse])],
         ]
 
     def _product(self, terms: Sequence[Callable[[], Node]]) -> Node:
@@ -95,10 +104,8 @@ class _Writer(Terms):
     def _copula(self, cause: Cause) -> Node:
         return self._button(cause.factor, arcs_of(cause.scope) or cause.scope, self.copula(cause))
 
-    def _district(self, members: Sequence[str], parents: Sequence[str]) -> Node:
-        return self._button(
-            members[0], members, typeset.call(h.i["p"], self.names(members), self.names(parents))
-        )
+    def _district(self, district: District) -> Node:
+        return self._button(district.members[0], district.members, self.kernel(district, self.names))
 
     def _button(self, key: str, parts: Sequence[str], term: Node) -> Node:
         if not self._form:
@@ -108,7 +115,5 @@ class _Writer(Terms):
         return self._form.button(f"term:{key}", term, select, class_="term", aria_pressed=pressed)
 
 
-def _rank_definition(given: bool) -> Node:
-    v = [h.i["v"]]
-    cdf = typeset.call(typeset.symbol("F", v), v, given and "parents")
-    return h.span(".whole")[h.span(".lead")["where "], typeset.symbol("u", v), " = ", cdf]
+def _where(definition: Node) -> Node:
+    return h.span(".whole")[h.span(".lead")["where "], definition]

@@ -48,7 +48,8 @@ def story(workspace: Workspace) -> Live:
             workspace.show(tab="density")
 
     def whole() -> Node:
-        return [_as_a_list(*line) for line in _Teller(workspace, whole=True).lines()]
+        teller = _Teller(workspace, whole=True)
+        return [[_as_a_list(*line) for line in teller.lines()], teller.legend()]
 
     def render(form: Form) -> Node:
         document = workspace.document
@@ -140,7 +141,7 @@ class _Teller(Terms):
                 yield [label, self.name(name), " = ", self._maximum(name)]
                 continue
             rank = bool(self.causes_of[name]) and [self.shared_rank(name), " = ", self._maximum(name), ", "]
-            yield [label, rank, self.quantile(name, self.graph.parents(name))]
+            yield [label, rank, self.quantile(name, self.graph)]
 
     def _maximum(self, name: str) -> Node:
         """The largest of the variable's components of its latents. Levels are cut from continuous ones."""
@@ -169,7 +170,7 @@ class _Teller(Terms):
         return typeset.joined(_first(terms, MOST_IN_FULL if self._whole else MOST_CLAUSES), " ")
 
     def _inverses(self, graph: Graph, names: Sequence[str]) -> Iterable[Node]:
-        return (self.quantile(name, graph.parents(name)) for name in names)
+        return (self.quantile(name, graph) for name in names)
 
     def _by_district(self, graph: Graph, copies: list[Node]) -> list[Line]:
         """The term of each district, numbered as in the twin, and how the one in focus is drawn."""
@@ -191,8 +192,7 @@ class _Teller(Terms):
         return [("Copy", chain(copies, terms)), *within]
 
     def _term(self, tag: str, district: District) -> Node:
-        members, parents = self.some_names(district.members), self.some_names(district.parents)
-        return [h.span(".tag")[f"{tag}: "], typeset.call(h.i["p"], members, parents)]
+        return [h.span(".tag")[f"{tag}: "], self.kernel(district, self.some_names)]
 
     def _within(self, graph: Graph, members: Sequence[str]) -> Iterable[Node]:
         if self._mixed:

@@ -9,6 +9,8 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.formats.document import Document
+from cdn_core.graphs.districts import District, confounded_ancestors
+from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.twins.hidden import Cause, hidden_causes
 from explorer.edits.parts import factors_of, link_of
@@ -21,6 +23,15 @@ from explorer.views.pictures import copula_scopes
 MOST_NAMES = 6
 MOST_IN_FULL = 500
 """The most terms or clauses of one line in a dialog."""
+DO_MEANS = (
+    "do(…) means that these variables are set from outside, as in an experiment. Merely observing them would "
+    "also tell about a hidden cause, and give other numbers."
+)
+
+
+def after_bar(parents: Node, confounded: bool) -> Node:
+    """What follows the bar: the parents, within do(…) where observing them would give something else."""
+    return [h.abbr(title=DO_MEANS)["do"], "(", parents, ")"] if confounded else parents
 
 
 def copula_causes(document: Document) -> tuple[Cause, ...]:
@@ -61,7 +72,7 @@ class Indexed:
         names = [owners] if isinstance(owners, str) else owners
         below = ",".join(name[1:] for name in names) if self.by_number else typeset.names(names)
         if above and below:
-            return [h.i[letter], h.span(".scripts")[h.span[above], h.span[below]]]
+            return [h.i[letter], typeset.scripts(above, below)]
         return typeset.symbol(letter, below, above)
 
 
@@ -78,6 +89,7 @@ class Terms:
                 self.causes_of[name].append(cause)
         self.of = Indexed(self.graph.nodes)
         self._roles = document.claim.roles
+        self._wrote_do = False
 
     def name(self, name: str) -> Node:
         """One name."""
@@ -106,10 +118,24 @@ class Terms:
         """A copula at its variables' shared ranks."""
         return typeset.call(typeset.name(cause.factor), typeset.joined(map(self.shared_rank, cause.scope)))
 
-    def quantile(self, name: str, parents: Sequence[str]) -> Node:
-        """A variable as the inverse of its conditional CDF at its u."""
-        inverse = self.of("F", name, "−1")
-        return [self.name(name), " = ", typeset.call(inverse, self.rank(name), self.some_names(parents))]
+    def quantile(self, name: str, graph: Graph) -> Node:
+        """A variable as the inverse, at its u, of its CDF given its parents in ``graph``."""
+        parents = self.given(self.some_names(graph.parents(name)), bool(confounded_ancestors(graph, name)))
+        return [self.name(name), " = ", typeset.call(self.of("F", name, "−1"), self.rank(name), parents)]
+
+    def kernel(self, district: District, names: Callable[[Sequence[str]], Node]) -> Node:
+        """A district's term, with its lists written by ``names``."""
+        parents = self.given(names(district.parents), district.confounded)
+        return typeset.call(h.i["p"], names(district.members), parents)
+
+    def legend(self) -> Node:
+        """What do(…) means, if a term so far has had it."""
+        return self._wrote_do and h.p(".muted")[DO_MEANS]
+
+    def given(self, parents: Node, confounded: bool) -> Node:
+        """`after_bar`, noted for the `legend`."""
+        self._wrote_do |= confounded
+        return after_bar(parents, confounded)
 
     def causes_among(self, names: Iterable[str]) -> list[Cause]:
         """The factors or copulas on any of the variables, those of the first variable first."""

@@ -106,3 +106,18 @@ def test_an_edge_is_tuned_and_the_model_compared_with_the_moebius_one(visitor):
     assert serious_faults(visitor.page, "#inspector", "#story", "#formula") == []
     page.keyboard.press("Escape")
     expect(page.locator("#inspector dialog")).to_have_count(0)
+
+
+def test_a_present_value_and_a_fraction_are_typed_like_any_other(visitor):
+    visitor.open(document_of(cdn.CDN([cdn.Table(["A", "B"], [[0.1, 0.2], [0.3, 0.4]])])))
+    visitor.type_in(visitor.control("cell:1.1"), "0.4")
+    expect(visitor.control("cell:1.1")).to_have_attribute("data-entered", "")
+    visitor.control("cell:1.0").click()
+    visitor.page.keyboard.press("ControlOrMeta+a")
+    visitor.page.keyboard.type("0.3")
+    visitor.type_in(visitor.control("cell:0.0"), "1/6")
+    wanted = [1 / 6, 0.3 - 1 / 6, 0.3, 0.4]
+    visitor.until(lambda: np.allclose(visitor.document.model.factors["φ1"].pmf.flat, wanted))
+    visitor.type_in(visitor.control("cell:0.0"), "1/6th")
+    expect(visitor.notice).to_contain_text("“1/6th” is not a finite number")
+    expect(visitor.control("cell:0.0")).to_have_value("0.16667")

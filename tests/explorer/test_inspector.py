@@ -84,7 +84,7 @@ def some_value(control, rng):
     if kind == "range":
         low, high = float(control["min"]), float(control["max"])
         return str(rng.choice([low, high, rng.uniform(low, high)]))
-    if kind == "number":
+    if "data-number" in control:
         return rng.choice(["0", "1", "0.25", "0.6", "-3", "150", "0.001", ""])
     if kind == "text":
         return rng.choice(["<b>x</b>", "", " C1 ", "Y1", "7", "血压", 'a"b\\c', "1"])

@@ -43,10 +43,10 @@ def test_only_continuous_latents_are_cut_into_levels():
 
 def test_a_mixed_model_shares_ranks_and_inverts_marginals():
     # The latents are U, since the model has a Y.
-    assert "Set; u1/2Y = max(U1[Y], U2[Y]), Y = F−1Y(uY | X)" in told(BOW, "dag")
+    assert "Set; u1/2Y = max(U1[Y], U2[Y]), Y = F−1Y(uY | do(X))" in told(BOW, "dag")
     assert "Set; Z = F−1Z(uZ)" in told(BOW, "dag", "Z")
     assert "X* = X" in told(BOW, "starred")
-    assert "Y = F−1Y(uY | X*)" in told(BOW, "starred")
+    assert "Y = F−1Y(uY | do(X*))" in told(BOW, "starred")
     assert "C1(uX, u1/2Y) C2(u1/2Y, uW)" in told(BOW, "factor", pane=formula)
 
 
