@@ -39,6 +39,8 @@ def make_server(
         port=port,
         address=address,
         websocket_origin=[*(f"{host}:{port}" for host in hosts if ":" not in host), *origins],
+        include_headers=[],  # Bokeh would copy a password and cookies into the page, in its token
+        include_cookies=[],
         location=False,
         websocket_nodelay=True,  # Panel 1.9 ignores it
         check_unused_sessions_milliseconds=2000,

@@ -12,6 +12,7 @@ from cdn_core.factors.form import Form
 from cdn_core.factors.kernel import Kernel, apply_slopes
 from cdn_core.factors.logs import log_subtract
 from cdn_core.factors.quadrature import log_integral_between
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _MAX_NESTING = 2  # each nested integral multiplies the cost by a hundred or more
@@ -40,6 +41,7 @@ class _CustomKernel(Kernel):
 
     def _log_partial(self, c: Sequence[Array] | Array, wrt: tuple[int, ...]) -> Array:
         """Ask the factor, in flat arrays, for just those points whose answer is not plainly 0 or 1."""
+        checkpoint()
         points = np.array(np.broadcast_arrays(*c))
         zero = (points == -np.inf).any(axis=0) | (points[list(wrt)] == np.inf).any(axis=0)
         asked = ~zero & (points < np.inf).any(axis=0)

@@ -72,6 +72,7 @@ def _difference(table: Array, axes: Sequence[int], least_share: float) -> Array:
     """Turn the values at the corners into interval entries, in place; return where they cancelled."""
     least = table + np.log(least_share)
     for axis in axes:
+        checkpoint()
         ends = np.moveaxis(table, axis, 0)
         ends[1] = log_subtract(ends[1], ends[0])
     return table < least

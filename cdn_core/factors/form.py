@@ -12,6 +12,7 @@ from typing import Protocol, cast
 import numpy as np
 
 from cdn_core.factors.kernel import CopulaKernel, Kernel
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 # At the very end of a support u or 1 - u is 0 while the density is not; the limit is taken from inside.
@@ -85,6 +86,7 @@ class Form:
         """Exact draws of the variables, of shape (arity, n)."""
         draws = self.kernel.sample(len(self.loc), n, rng)
         for i, margin in enumerate(self.margins):
+            checkpoint()
             draws[i] = margin.quantile(cast(CopulaKernel, self.kernel).log_uniform(draws[i]))
         draws *= np.array(self.scale)[:, None]
         draws += np.array(self.loc)[:, None]

@@ -4,6 +4,7 @@ A call into ``scipy.stats`` costs about 0.1 ms, and its log tails often underflo
 distributions are written out here, and for the rest a tail that SciPy loses is integrated from the density.
 """
 
+import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
@@ -15,10 +16,13 @@ from scipy import special, stats
 from cdn_core.factors.logs import LOG_HALF, log_complement, log_one_minus_exp, log_subtract, softplus
 from cdn_core.factors.normal import univariate as normal
 from cdn_core.factors.quadrature import log_integral_between
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _LOG_UNDERFLOW = -690.0
 _LOG_SUBTRACTED = -11.0  # a tail that is computed as 1 - cdf has eleven digits left here
+_FIRST_PIECE = 256
+_PIECE_SECONDS = 0.01
 
 
 class StandardMargin(ABC):
@@ -142,12 +146,12 @@ class _SciPy(StandardMargin):
     shapes: tuple[float, ...]
 
     def logpdf(self, y: Array) -> Array:
-        return np.where(np.isinf(y), -np.inf, self.source.logpdf(y, *self.shapes))
+        return np.where(np.isinf(y), -np.inf, self._call("logpdf", y))
 
     def log_tails(self, y: Array) -> tuple[Array, Array]:
-        log_tail = np.log(self.source.cdf(y, *self.shapes))
+        log_tail = np.log(self._call("cdf", y))
         is_lower = log_tail < LOG_HALF
-        log_tail[~is_lower] = np.log(self.source.sf(y[~is_lower], *self.shapes))
+        log_tail[~is_lower] = np.log(self._call("sf", y[~is_lower]))
         doubtful = ~(log_tail > _LOG_SUBTRACTED) & np.isfinite(y)
         if doubtful.any():
             log_tail[doubtful] = self._log_far_tail(y[doubtful], is_lower[doubtful], log_tail[doubtful])
@@ -166,9 +170,21 @@ class _SciPy(StandardMargin):
 
     def quantile(self, log_u: Array) -> Array:
         result, is_lower = np.empty_like(log_u), log_u < LOG_HALF
-        result[is_lower] = self.source.ppf(np.exp(log_u[is_lower]), *self.shapes)
-        result[~is_lower] = self.source.isf(-np.expm1(log_u[~is_lower]), *self.shapes)
+        result[is_lower] = self._call("ppf", np.exp(log_u[is_lower]))
+        result[~is_lower] = self._call("isf", -np.expm1(log_u[~is_lower]))
         return result
+
+    def _call(self, method: str, x: Array) -> Array:
+        """Call SciPy on pieces that grow while they are quick: one point may cost it milliseconds."""
+        flat, result = np.ravel(x), np.empty(np.size(x))
+        first, size = 0, _FIRST_PIECE
+        while first < flat.size:
+            checkpoint()
+            piece, start = slice(first, first + size), time.perf_counter()
+            result[piece] = getattr(self.source, method)(flat[piece], *self.shapes)
+            first += size
+            size = size * 16 if time.perf_counter() - start < _PIECE_SECONDS else max(size // 2, _FIRST_PIECE)
+        return result.reshape(np.shape(x))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from threading import Thread
+from threading import Event, Thread
 from typing import Generic, TypeVar
 
 from cdn_core.errors import TooWideError
@@ -32,6 +32,8 @@ OVERTAKEN_SECONDS = 0.5
 """The same, once a newer request is waiting. Quicker ones finish, so that a drag is seen as it goes."""
 AT_ONCE_SECONDS = 0.02
 """Processor time under which a view follows a slider on the page's own thread."""
+OFFER_STOP_SECONDS = 1.0
+"""The wait after which work that has no view and no progress bar gets a Stop button."""
 
 
 def _outcome(compute: Callable[[], Result]) -> Future[Result]:
@@ -82,13 +84,23 @@ def run_aside(
     """Run ``compute`` once on another thread, then ``on_done`` on the page's. An error becomes a notice.
 
     Once ``wanted()`` is false, the work stops and its outcome is dropped. Both threads call it.
+    The visitor too can stop it, once it has kept them waiting.
     """
+    stop, offer_at = Event(), time.monotonic() + OFFER_STOP_SECONDS
+
+    def offer_stop() -> None:
+        visit.stoppable |= {stop}
 
     def check() -> None:
-        if not wanted():
+        nonlocal offer_at
+        if stop.is_set() or not wanted():
             raise Cancelled
+        if time.monotonic() > offer_at:
+            offer_at = math.inf
+            visit.later(offer_stop)
 
     def finish(future: Future[Result]) -> None:
+        visit.stoppable -= {stop}
         if wanted() and not future.cancelled():
             on_done(future.result())
 

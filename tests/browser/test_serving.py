@@ -1,10 +1,14 @@
 """Every way of starting the server gives a working page."""
 
+import base64
+import random
+import re
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
+from bokeh.util.token import get_token_payload
 from playwright.sync_api import expect
 
 import cdn_core as cdn
@@ -25,18 +29,44 @@ def follow_links_between_the_pages(visitor):
     lab.wait_for_selector("body[data-page=explore][data-ready]", state="attached")
 
 
-def test_plain_panel_serve_gives_both_pages(new_visitor):
-    with Served("serve", "apps/explore.py", command=[SCRIPTS / "panel"], path="/explore", cwd=ROOT) as server:
-        visitor = new_visitor(server.url).open()
+def logged_in(new_visitor, url):
+    """A visitor with a password and 38 kB of cookies, at a page that works and holds none of them."""
+    visitor = new_visitor(url, extra_http_headers={"Authorization": "Basic c2VjcmV0", "X-Api-Key": "secret"})
+    noise = [base64.urlsafe_b64encode(random.Random(i).randbytes(2850)).decode() for i in range(10)]
+    visitor.context.add_cookies([{"name": f"c{i}", "value": x, "url": url} for i, x in enumerate(noise)])
+    response = visitor.page.goto(url)
+    assert len(response.request.all_headers()["cookie"]) > 38_000
+    (token,) = re.findall(r'"token":"([^"]+)', response.text())
+    payload = get_token_payload(token)
+    assert (payload["headers"], payload["cookies"]) == ({}, {})
+    assert len(token) < 500
+    return visitor.ready()
+
+
+def drops_the_slash(visitor, address):
+    visitor.page.goto("about:blank")
+    visitor.page.goto(f"{address}/?from=slides", wait_until="commit")
+    assert visitor.ready().page.url.startswith(f"{address}?from=slides")
+
+
+@pytest.mark.parametrize("options", [[], ["--prefix", "/stats", "--session-ids", "signed"]])
+def test_plain_panel_serve_gives_both_pages(new_visitor, monkeypatch, options):
+    monkeypatch.setenv("BOKEH_SECRET_KEY", "a key for this test alone, of 32 bytes or more")
+    path, panel = "/stats/explore" if options else "/explore", [SCRIPTS / "panel"]
+    arguments = "serve", "apps/explore.py", "--address", "127.0.0.1", *options
+    with Served(*arguments, command=panel, path=path, cwd=ROOT) as server:
+        visitor = logged_in(new_visitor, server.url)
         follow_links_between_the_pages(visitor)
+        drops_the_slash(visitor, server.url)
         visitor.context.close()
         assert "Traceback" not in server.log
 
 
 def test_several_processes_serve_under_a_prefix(new_visitor):
     with Served("--num-procs", "2", "--prefix", "/stats/cdn", path="/stats/cdn/") as server:
-        visitor = new_visitor(server.url).open()
+        visitor = logged_in(new_visitor, server.url)
         follow_links_between_the_pages(visitor)
+        drops_the_slash(visitor, f"{server.url}rank")
         visitor.context.close()
         assert "Traceback" not in server.log
 
@@ -64,7 +94,7 @@ def test_a_notebook_opens_the_explorer_on_a_graph(new_visitor):
     explorer = explore(cdn.parse_graph("Rain -> Mud <-> Slip"))
     try:
         assert f'src="{explorer.url}"' in explorer._repr_html_()
-        visitor = new_visitor(explorer.url).open()
+        visitor = logged_in(new_visitor, explorer.url)
         expect(visitor.node("Slip")).to_be_visible()
         visitor.context.close()
     finally:

@@ -1,6 +1,7 @@
 """Install the project as a user would, and use it in Chromium: ``python -m tests.browser.wheel_check``.
 
-The environment is new and outside the checkout, and its dependencies are resolved afresh.
+It does so twice, in new environments outside the checkout: with the newest dependencies, and with the oldest
+that pyproject.toml allows.
 """
 
 import argparse
@@ -25,14 +26,24 @@ assert not {"panel", "bokeh", "holoviews", "param", "tornado"} & set(sys.modules
 """
 
 
-def install(folder, python, source):
-    if source is None:
-        subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT], check=True)
-        (source,) = folder.glob("*.whl")
-    subprocess.run([python, "-m", "venv", folder / "env"], check=True)
-    scripts = folder / "env" / "bin"
-    subprocess.run([scripts / "python", "-m", "pip", "install", "--quiet", source], check=True)
-    return scripts
+def build(folder):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def install_newest(env, python, source):
+    subprocess.run([python, "-m", "venv", env], check=True)
+    subprocess.run([env / "bin" / "python", "-m", "pip", "install", "--quiet", source], check=True)
+
+
+def install_oldest(env, python, source):
+    """Also runs the library's doctests there, since the other tests see only the locked versions."""
+    uv, inside = [sys.executable, "-m", "uv", "--quiet"], env / "bin" / "python"
+    floors = ["--resolution", "lowest-direct", "--requirements", ROOT / "pyproject.toml"]
+    subprocess.run([*uv, "venv", "--python", python, env], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", inside, *floors, source, "pytest>=8.3"], check=True)
+    doctests = ["--quiet", "--import-mode=importlib", "--doctest-modules", "--pyargs", "cdn_core"]
+    subprocess.run([inside, "-m", "pytest", *doctests], check=True, cwd=env)
 
 
 def use(visitor):
@@ -60,14 +71,17 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        scripts = install(folder, options.python, options.source)
-        subprocess.run([scripts / "python", "-c", LIBRARY_ALONE], check=True, cwd=folder)
-        with Served(command=[scripts / "cdn-explorer"], cwd=folder) as server, chromium() as browser:
-            visitor = Visitor(browser, server.url)
-            use(visitor)
-            assert visitor.faults == []
-            assert "Traceback" not in server.log, server.log
-    print("The installed package serves both pages, with their examples and lessons.")
+        source = options.source or build(folder)
+        for age, install in {"oldest": install_oldest, "newest": install_newest}.items():
+            install(folder / age, options.python, source)
+            scripts = folder / age / "bin"
+            subprocess.run([scripts / "python", "-c", LIBRARY_ALONE], check=True, cwd=folder)
+            with Served(command=[scripts / "cdn-explorer"], cwd=folder) as server, chromium() as browser:
+                visitor = Visitor(browser, server.url)
+                use(visitor)
+                assert visitor.faults == []
+                assert "Traceback" not in server.log, server.log
+            print(f"With the {age} dependencies, the installed package serves both pages and the lessons.")
 
 
 if __name__ == "__main__":

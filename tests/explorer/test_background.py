@@ -154,6 +154,13 @@ def test_unwanted_or_cancelled_work_stops_without_a_word(visit):
     assert (steps, results, job.error, visit.notice) == ([0], [], "", None)
 
 
+def test_the_visitor_can_stop_work_that_keeps_them_waiting(visit, monkeypatch):
+    monkeypatch.setattr(work, "OFFER_STOP_SECONDS", -1)
+    steps, results = [], []
+    run_aside(visit, counting(steps, lambda: [stop.set() for stop in visit.stoppable]), results.append)
+    assert (steps, results, visit.stoppable) == ([0], [], frozenset())
+
+
 def test_panel_still_has_the_private_queue_that_turns_flush():
     assert turns._UNSENT is panel_document._WRITE_MSGS
     assert "_WRITE_MSGS" in inspect.getsource(panel_document.schedule_write_events)

@@ -18,6 +18,7 @@ from cdn_core.types import Array
 _LOG2_POINTS = 12
 _NEWTON_STEPS = 60
 _BLOCK = 4
+_MOST_BOXES = 2048
 
 
 @cache
@@ -31,6 +32,9 @@ def _log_points(dimension: int) -> tuple[Array, Array]:
 
 def log_tilted_box(low: Array, high: Array, corr: Array) -> Array:
     """log P(low < Z <= high) for limits of shape (d, n)."""
+    if low.shape[1] > _MOST_BOXES:
+        halves = zip(np.array_split(low, 2, axis=1), np.array_split(high, 2, axis=1), strict=True)
+        return np.concatenate([log_tilted_box(*half, corr) for half in halves])
     order, root = _tightest_first(low.T, high.T, corr)
     diagonal = np.diagonal(root, axis1=1, axis2=2)
     low, high = (np.take_along_axis(end.T, order, axis=1) / diagonal for end in (low, high))
@@ -50,7 +54,6 @@ def _tightest_first(low: Array, high: Array, corr: Array) -> tuple[Array, Array]
     cov, root = np.tile(corr, (count, 1, 1)), np.empty((count, dimension, dimension))
     mean, placed = np.zeros(low.shape), np.zeros(low.shape, dtype=bool)
     for step in range(dimension):
-        checkpoint()
         deviations = np.sqrt(np.maximum(np.diagonal(cov, axis1=1, axis2=2), 1e-16))
         below, above = (low - mean) / deviations, (high - mean) / deviations
         order[:, step] = np.where(placed, np.inf, log_interval(below, above)).argmin(axis=1)
