@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
+import networkx as nx
 import numpy as np
 
 from cdn_core.errors import ModelError, QueryError
@@ -121,7 +122,9 @@ class Family(ABC):
 
     def _set_variables(self, variables: Iterable[str]) -> None:
         kind = type(self).__name__
-        if isinstance(variables, str | set | frozenset) or not isinstance(variables, Iterable):
+        if isinstance(variables, str | set | frozenset | Mapping | nx.Graph) or not isinstance(
+            variables, Iterable
+        ):
             raise ModelError(f"{kind} factor: variables must be a list of names, got {variables!r}.")
         names = tuple(variables)
         if not names or not all(isinstance(name, str) and name for name in names):

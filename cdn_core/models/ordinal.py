@@ -6,7 +6,7 @@ levels are all named by numbers, such as 1 to 5: there a number is a name, as it
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -42,8 +42,10 @@ class Ordinal:
     cutpoints: tuple[float, ...]
 
     def __init__(self, levels: Iterable[Any] | int, cutpoints: Iterable[float] | None = None) -> None:
-        if isinstance(levels, str | set | frozenset):
+        if isinstance(levels, str | set | frozenset | Mapping):
             raise ModelError(f"Levels must be a list of names in order, got {levels!r}.")
+        if isinstance(cutpoints, str | Mapping):
+            raise ModelError(f"Cutpoints must be a list of numbers, got {cutpoints!r}.")
         names = tuple(map(str, levels if isinstance(levels, Iterable) else range(levels)))
         if not names:
             raise ModelError("An ordinal variable needs at least one level.")
