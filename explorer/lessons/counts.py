@@ -11,16 +11,22 @@ from cdn_core.models.mixed.moebius import compare_with_moebius, connected_sets
 from cdn_core.models.working.cross_checks import brute_force
 from cdn_core.models.working.messages import trace
 from cdn_core.models.working.network import Network, network_at
+from cdn_core.models.working.start import typical_point
 from explorer.tabs.messages.settings import MessagesSettings
 
 Count = tuple[int, str]
 
 
-def traced_network(document: Document) -> Network:
-    """The model at the point that the step gives the Messages tab."""
+def traced_network(document: Document, *, any_point: bool = False) -> Network:
+    """The model at the point that the step gives the Messages tab.
+
+    A count is the same at ``any_point``, so it needs no value for a variable that a student has added.
+    """
     model, point = document.model, MessagesSettings.of(document).point_variables
     if missing := [name for name in model.variables if name not in point]:
-        raise QueryError(f"view.messages.point_variables needs a value for {in_words(missing)}.")
+        if not any_point:
+            raise QueryError(f"view.messages.point_variables needs a value for {in_words(missing)}.")
+        point = {**typical_point(model)[0], **point}
 
     def value(name: str) -> float | str:
         levels = dict(enumerate(model.levels.get(name, ())))
@@ -63,17 +69,17 @@ def _gaussian(document: Document) -> Count:
 
 
 def _terms(document: Document) -> Count:
-    terms = brute_force(traced_network(document)).terms
+    terms = brute_force(traced_network(document, any_point=True)).terms
     return terms, f"Written out by the product rule, the density has {terms:,} terms."
 
 
 def _width(document: Document) -> Count:
-    steps = trace(traced_network(document))
+    steps = trace(traced_network(document, any_point=True))
     return steps.width, Phrase("Eliminating ", named(steps.order), f" has the width {steps.width}.")
 
 
 def _clusters(document: Document) -> Count:
-    steps = trace(traced_network(document))
+    steps = trace(traced_network(document, any_point=True))
     count = 0 if steps.is_tree else len(steps.clusters)
     return count, f"The graph has a loop, and takes {count} clusters." if count else "The graph has no loop."
 

@@ -1,7 +1,8 @@
 r"""A lesson's prose: ``$formulas$``, ``**controls**``, ``*emphasis*`` and ```things to type```.
 
-Everything else is text, and ``\`` makes the next sign text too. No HTML is ever read. Each text takes one
-pass, and nothing nests beyond one index.
+Everything else is text, and ``\`` makes the next sign text too. Stars open only before a word and close only
+after one, so those of ``2*3 and 4*5`` are text. No HTML is ever read. Each text takes one pass,
+and nothing nests beyond one index.
 """
 
 import re
@@ -14,10 +15,10 @@ from explorer.shell import typeset
 
 _PROSE = re.compile(
     r"""\\(?P<escaped>[$*`\\])
-    |\$(?P<formula>[^$]+)\$
+    |(?!\$\d[^$]*\$\d)\$(?P<formula>[^$]+)\$  # not two prices
     |`(?P<code>[^`]+)`
-    |\*\*(?P<strong>[^*$`]+)\*\*
-    |\*(?P<emphasis>[^\s*$`][^*$`]*)\*
+    |(?<![\w)*])\*\*(?!\s)(?P<strong>[^*$`]+)(?<!\s)\*\*(?!\d)
+    |(?<![\w)*])\*(?!\s)(?P<emphasis>[^*$`]+)(?<!\s)\*(?!\d)
     |(?P<unclosed>[$`])
     |(?P<text>[^\\$`*]+|.)""",
     re.VERBOSE | re.DOTALL,
@@ -40,7 +41,7 @@ _SIGNS = {
 }
 _FORMULA = re.compile(
     r"""(?P<independent>\s*_\|\|_\s*)
-    |(?P<index>[_^])(?:\{(?P<braced>[^{}]*)\}|(?P<bare>[^\W_]+(?:\.\d+)?))
+    |(?P<index>[_^])(?:\{(?P<braced>[^{}]*)\}|(?P<bare>\*|[^\W_]+(?:\.\d+)?))
     |"(?P<quoted>[^"]*)"
     |(?P<word>[^\W\d_][^\W_]*)
     |(?P<other><->|->|<-(?![\d.])|[<>=!]=|[\d.]+|.)""",
@@ -88,7 +89,8 @@ def _symbol(token: re.Match[str]) -> Node:
     if token["independent"]:
         return typeset.INDEPENDENT
     if token["index"]:
-        return (h.sub if token["index"] == "_" else h.sup)[_symbols(token["braced"] or token["bare"] or "")]
+        index = token["braced"] or token["bare"] or ""
+        return (h.sub if token["index"] == "_" else h.sup)["∗" if index == "*" else _symbols(index)]
     if token[0] in _SIGNS:
         return _SIGNS[token[0]]
     return token["other"] or typeset.name(token["word"] or token["quoted"])

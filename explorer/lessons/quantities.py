@@ -19,7 +19,9 @@ from cdn_core.models.mixed.verma import verma_functional
 from cdn_core.models.model import Model
 from cdn_core.models.ordering import stochastic_order
 from cdn_core.models.working.messages import trace
+from explorer.edits.parts import exists
 from explorer.lessons.counts import COUNTS, traced_network
+from explorer.lessons.staging import edge_named
 
 _WORD = r'"[^"]+"|[^\s",|<>=≤]+'
 _PART = re.compile(rf"\s*({_WORD})\s*(?:(<=|≤|>|=)\s*({_WORD})\s*)?([,|]|\Z)")
@@ -168,6 +170,13 @@ def _below(text: str, document: Document) -> Finding:
     return Finding(bool(ordering), ordering.sentence)
 
 
+def _edges(text: str, document: Document) -> Finding:
+    wanted = [each.strip() for each in text.split(",")]
+    missing = [each for each in wanted if not exists(document.model.graph, edge_named(each))]
+    drawn = [each.replace("<->", "↔").replace("->", "→") for each in missing or wanted]
+    return Finding(not missing, f"The graph {'lacks' if missing else 'has'} {in_words(drawn)}.")
+
+
 _Call = Callable[[str, Document], Finding]
 _QUANTITIES: dict[str, _Call] = {
     "P": lambda text, document: _measure(text, document.model),
@@ -178,4 +187,4 @@ _QUANTITIES: dict[str, _Call] = {
     "lambda": partial(_message, "lam"),
     "verma": _verma,
 }
-_STATEMENTS: dict[str, _Call] = {"implied": implied, "holds": holds, "below": _below}
+_STATEMENTS: dict[str, _Call] = {"implied": implied, "holds": holds, "below": _below, "edges": _edges}

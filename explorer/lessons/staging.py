@@ -53,17 +53,21 @@ def with_view(document: Document, view: Mapping[str, Mapping[str, Any]]) -> Docu
 
 def selected(document: Document, text: str) -> tuple[str, ...]:
     """The id of a variable, a factor, or an edge that is written as ``A -> B`` or ``A <-> B``."""
-    graph = document.model.graph
     if not text:
         return ()
     if text in document.positions:
         return (text,)
-    ends = [part.strip() for part in re.split("(<->|->)", text)]
-    if len(ends) == 3:
-        part = edge_id("directed" if ends[1] == "->" else "bidirected", ends[0], ends[2])
-        if exists(graph, part):
-            return (part,)
+    if "->" in text and exists(document.model.graph, part := edge_named(text)):
+        return (part,)
     raise FormatError(f"{text!r} is no variable, factor or edge of the model.")
+
+
+def edge_named(text: str) -> str:
+    """The id of the edge ``A -> B`` or ``A <-> B``."""
+    ends = [part.strip().strip('"') for part in re.split("(<->|->)", text)]
+    if len(ends) != 3:
+        raise FormatError(f"{text!r} is no edge. Write A -> B or A <-> B.")
+    return edge_id("directed" if ends[1] == "->" else "bidirected", ends[0], ends[2])
 
 
 def _require(key: str, known: Iterable[str], what: str) -> None:
