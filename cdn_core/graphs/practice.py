@@ -49,8 +49,7 @@ def question(level: int, number: int = 1, seed: int = 0) -> Question:
     """
     if level not in LEVELS:
         raise QueryError(f"There is no level {level!r}; the levels are {', '.join(map(str, LEVELS))}.")
-    run, place = divmod(number - 1, _RUN)
-    implied = Random(f"answers {seed} {level} {run}").sample([True, False] * (_RUN // 2), _RUN)[place]
+    implied = is_implied(level, number, seed)
     rng = Random(f"question {seed} {level} {number}")
     style = rng.choice({1: ["cdn", "arcs"], 2: ["mixed"], 3: ["cdn", "mixed", "mixed"]}[level])
     kinds, sides = _kinds(level, style, rng), 3 if level == 3 and rng.random() < 0.4 else 2
@@ -68,6 +67,12 @@ def question(level: int, number: int = 1, seed: int = 0) -> Question:
             verdict = judge(graph, Claim(chosen[0], sorted(chosen[1:sides]), conditions))
             if bool(verdict) == implied and _instructive(verdict, level):
                 return Question(level, number, graph, verdict.claim)
+
+
+def is_implied(level: int, number: int, seed: int) -> bool:
+    """The answer to a question, without the search for a graph and a claim that have this verdict."""
+    run, place = divmod(number - 1, _RUN)
+    return Random(f"answers {seed} {level} {run}").sample([True, False] * (_RUN // 2), _RUN)[place]
 
 
 def questions(level: int, seed: int = 0) -> Iterator[Question]:

@@ -6,9 +6,12 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
+from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.phrases import Phrase
 from explorer.lessons.notation import formula, prose
 from explorer.lessons.quantities import Finding
+from explorer.lessons.questions import alike
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.views.wording import phrase
@@ -35,6 +38,13 @@ def choice_buttons(
     return h.div(class_=["choices", {"short": short}], role="group", aria_label="Answers")[
         [button(key, label) for key, label in choices.items()]
     ]
+
+
+def other_verdict(document: Document, asked: Claim) -> Node:
+    """A caution, while the page gives its verdict on another claim than the one that is ``asked``."""
+    shown = document.claim
+    other = bool(shown.a and shown.b) and not alike(shown, asked, document.model.levels)
+    return other and h.p(".muted.small", data_row="other")["The page’s verdict is on another claim."]
 
 
 def marking(right: bool, headline: Node, *reasons: Node) -> Node:

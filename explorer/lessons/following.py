@@ -1,4 +1,4 @@
-"""A lesson being followed: the step on screen, the marks so far, and the way on."""
+"""A lesson being followed: the step on screen, the work on every step, and the way on."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -9,53 +9,76 @@ from htpy import Node
 from explorer.lessons.attempt import Attempt
 from explorer.lessons.lesson import Lesson
 from explorer.lessons.notation import paragraphs, prose
-from explorer.lessons.questions import AboutClaim, Task
+from explorer.lessons.progress import work_in
+from explorer.lessons.questions import AboutClaim
+from explorer.lessons.step_work import StepWork
 from explorer.shell.form import Form
 from explorer.state.workspace import Workspace
 
-_MARKS = {"-": "", "r": "right", "w": "wrong"}
-
 
 class Following:
-    """``name`` is the part of an address that names the lesson. ``onward`` opens the next one, if any."""
+    """Work is kept under ``name``. ``address`` names the lesson in a link, and ``onward`` opens the next."""
+
+    forgets = "Your answers, marks and edits in every step of this lesson will be deleted."
 
     def __init__(
         self,
         workspace: Workspace,
         lesson: Lesson,
-        name: Mapping[str, str],
+        name: str,
+        address: Mapping[str, str],
         onward: Callable[[], None] | None = None,
     ) -> None:
-        self._workspace, self._lesson, self._name, self._onward = workspace, lesson, name, onward
+        self._workspace, self._lesson, self._name = workspace, lesson, name
+        self._address, self._onward = address, onward
         self.title = lesson.title
         self._number = 1
-        self._marks = "-" * len(lesson.steps)
+        self._steps: list[StepWork] = []
         self._attempt: Attempt | None = None
 
     @property
     def link(self) -> dict[str, str]:
         """The address of this step, for anyone."""
-        return {**self._name, "step": str(self._number)}
+        return {**self._address, "step": str(self._number)}
 
     @property
-    def progress(self) -> dict[str, str]:
-        """What else a reload needs."""
-        return {"marks": self._marks} if self._marks.strip("-") else {}
+    def begun(self) -> bool:
+        """Whether there is any work to forget."""
+        return bool(work_in(self._workspace.stored, self._name))
 
-    def start(self, number: int, marks: str = "") -> None:
-        """Open at a step, with the marks of an earlier visit."""
-        if len(marks) == len(self._marks) and set(marks) <= _MARKS.keys():
-            self._marks = marks
-        self._go(min(max(number, 1), len(self._marks)))
+    @property
+    def steps(self) -> list[StepWork]:
+        """The work on every step, in the order in which it is marked: that on screen first."""
+        return sorted(self._steps, key=lambda work: work is not self._work)
+
+    def start(self, number: int | None) -> None:
+        """Take up the stored work, at this step or else at the one that was open last."""
+        last = self._workspace.stored.get(f"lesson:{self._name}:step")
+        if number is None:
+            number = last if type(last) is int else 1
+        self._steps = [StepWork(self._workspace, self._name, step) for step in self._lesson.steps]
+        self._go(min(max(number, 1), len(self._steps)))
+
+    def start_afresh(self) -> None:
+        """Forget all work on the lesson."""
+        for name in work_in(self._workspace.stored, self._name):
+            del self._workspace.stored[name]
+        self.start(1)
 
     def inputs(self) -> object:
-        """All that `body` and `footer` show."""
+        """All that `header`, `body` and `footer` show."""
         return self._number, self._marks, self._attempt, self._attempt and self._attempt.inputs()
 
     def settle(self) -> None:
-        """Act on a marking that has just come in."""
-        if self._attempt:
-            self._attempt.settle()
+        """Store an edit, or show a document that the step's work has come by in another way."""
+        workspace = self._workspace
+        if workspace.document is not self._shown:
+            self._work.keep(workspace.document)
+        for work in self._steps:
+            work.settle()
+        # As an edit, so that Undo brings back whatever the student had made.
+        workspace.edit(lambda _: self._work.document)
+        self._shown = workspace.document
 
     def body(self, form: Form) -> Node:
         """The step."""
@@ -85,47 +108,53 @@ class Following:
                 data_mark=mark,
             )
 
-        buttons = [button(number, _MARKS[mark]) for number, mark in enumerate(self._marks, 1)]
+        buttons = [button(number, mark) for number, mark in enumerate(self._marks, 1)]
         return h.div(".steps.row.wrap", role="group", aria_label="Steps")[buttons]
 
     def footer(self, form: Form) -> Node:
         """Back, reset and next."""
-        number, last = self._number, self._number == len(self._marks)
-        done = self._attempt is None or self._marks[number - 1] != "-"
+        number, last = self._number, self._number == len(self._steps)
+        done = self._attempt is None or bool(self._work.mark)
         onward = self._onward if last else partial(self._go, number + 1)
-        hint = "Set this step up again"
+        hint = "Take back your edits to this step"
         return [
             form.button("back", "‹ Back", partial(self._go, number - 1), disabled=number == 1),
-            form.button("reset", "Reset", partial(self._go, number), class_="quiet", title=hint),
+            form.button("reset", "Reset", self._reset, class_="quiet", title=hint),
             h.span(".grow"),
             onward
             and form.button("next", "Next lesson ›" if last else "Next ›", onward, class_={"primary": done}),
         ]
 
+    @property
+    def _work(self) -> StepWork:
+        return self._steps[self._number - 1]
+
+    @property
+    def _marks(self) -> list[str]:
+        return [work.mark for work in self._steps]
+
     def _score(self) -> Node:
-        asked = [mark for mark, step in zip(self._marks, self._lesson.steps, strict=True) if step.question]
-        finished = bool(asked) and "-" not in asked
+        asked = [work.mark for work in self._steps if work.step.question]
+        finished = bool(asked) and all(asked)
         return (
             finished
             and h.p(data_score=True)[
-                h.strong["Lesson complete: "], f"{asked.count('r')} of {len(asked)} right."
+                h.strong["Lesson complete: "], f"{asked.count('right')} of {len(asked)} right."
             ]
         )
 
     def _go(self, number: int) -> None:
-        if not 1 <= number <= len(self._marks):
+        if not 1 <= number <= len(self._steps):
             return  # a second click, sent before the button was disabled
-        step, workspace = self._lesson.steps[number - 1], self._workspace
+        workspace, work = self._workspace, self._steps[number - 1]
+        step = work.step
         on_screen = isinstance(step.question, AboutClaim) and not step.question.model
-        workspace.lend(step.document, step.answered.claim.roles if on_screen else {})
+        workspace.lend(work.document, step.answered.claim.roles if on_screen else {})
         workspace.select(step.selection)
-        self._number = number
-        self._attempt = Attempt(workspace, step, step.question, self._record) if step.question else None
+        self._shown = workspace.document
+        self._number = workspace.stored[f"lesson:{self._name}:step"] = number
+        self._attempt = Attempt(work, step.question) if step.question else None
 
-    def _record(self, right: bool) -> None:
-        at = self._number - 1
-        # A question keeps its first mark. A task may take several tries, and only success marks it.
-        is_task = isinstance(self._lesson.steps[at].question, Task)
-        solution = self._attempt and self._attempt.solution
-        if self._marks[at] == "-" and (not is_task or (solution and solution.answer)):
-            self._marks = self._marks[:at] + ("r" if right else "w") + self._marks[at + 1 :]
+    def _reset(self) -> None:
+        self._work.reset()
+        self._workspace.select(self._work.step.selection)

@@ -12,6 +12,8 @@ class Step:
 
     Attributes
     ----------
+    key
+        The name under which a student's work on it is kept.
     document, selection
         What the step sets up. It never asks or pins the claim that the question is about.
     facts
@@ -20,6 +22,7 @@ class Step:
         The document that the question is about, as it is shown with the answer; for a task, a solution.
     """
 
+    key: str
     title: str
     text: str
     try_this: str

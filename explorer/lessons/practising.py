@@ -1,17 +1,20 @@
 """Practice: one question after another from `cdn_core.graphs.practice`, with a running score."""
 
-from dataclasses import dataclass, replace
+import secrets
+from dataclasses import replace
 from functools import partial
+from urllib.parse import urlencode
 
 import htpy as h
 from htpy import Node
 
 from cdn_core.formats.document import Document, document_of
-from cdn_core.graphs.practice import LEVELS, Question, question
+from cdn_core.graphs.practice import LEVELS, Question, is_implied, question
 from cdn_core.graphs.worksheet import worksheet
 from explorer.edits.asking import with_claim
 from explorer.edits.levels import make_ordinal
-from explorer.lessons.feedback import choice_buttons, marking
+from explorer.lessons.feedback import choice_buttons, marking, other_verdict
+from explorer.lessons.progress import Stored, keep_practice_answers, practice_answers
 from explorer.lessons.questions import Implied
 from explorer.shell.form import Form
 from explorer.shell.work import run_aside
@@ -22,17 +25,19 @@ from explorer.views.wording import phrase, statement
 
 Prepared = tuple[Question, Document]
 
+SEEDS = 100_000
 SHEET_SIZES = (6, 12, 24, 48)
 """Whole runs of six, which have as many of one answer as of the other."""
 
 
-@dataclass(frozen=True)
-class Score:
-    """``scored`` is the number of the last question that counted, so that none counts twice."""
+def new_seed() -> int:
+    """The number of a set of questions, short enough to write on a board."""
+    return secrets.randbelow(SEEDS)
 
-    right: int = 0
-    asked: int = 0
-    scored: int = 0
+
+def next_number(stored: Stored, seed: int, level: int) -> int:
+    """The question after the last one that has been answered."""
+    return max(practice_answers(stored, seed, level), default=0) + 1
 
 
 def prepare(level: int, number: int, seed: int) -> Prepared:
@@ -51,11 +56,12 @@ class Practising:
     """The questions of one ``seed``, which are the same for everyone who has its link."""
 
     title = "Practice"
+    forgets = "Your score at every level of this set will be deleted, and you will get new questions."
 
-    def __init__(self, workspace: Workspace, seed: int, first: Prepared, score: Score) -> None:
-        self._workspace, self._seed, self._score = workspace, seed, score
+    def __init__(self, workspace: Workspace, seed: int, first: Prepared) -> None:
+        self._workspace = workspace
         self._sheet_size = SHEET_SIZES[1]
-        self._pose(first)
+        self._pose(seed, first)
 
     @property
     def link(self) -> dict[str, str]:
@@ -64,16 +70,25 @@ class Practising:
         return {"practice": str(asked.level), "seed": str(self._seed), "question": str(asked.number)}
 
     @property
-    def progress(self) -> dict[str, str]:
-        """What else a reload needs."""
-        return {key: str(count) for key, count in vars(self._score).items() if count}
+    def begun(self) -> bool:
+        """Whether there is any score to forget."""
+        return any(practice_answers(self._workspace.stored, self._seed, level) for level in LEVELS)
+
+    def start_afresh(self) -> None:
+        """Forget this set, and go on to a new one."""
+        for level in LEVELS:
+            keep_practice_answers(self._workspace.stored, self._seed, level, {})
+        self._go(new_seed(), self._question.level, 1)
 
     def inputs(self) -> object:
         """All that `header`, `body` and `footer` show."""
-        return self._question, self._answer, self._score, self._sheet_size, self._edited
+        return self._question, self._answers, self._sheet_size, self._edited, self._workspace.document.claim
 
     def settle(self) -> None:
-        """Nothing is marked in the background: a verdict on so small a graph is instant."""
+        """Show the verdict, once the question has an answer."""
+        if self._answer and not self._revealed:
+            self._revealed, claim = True, self._question.claim
+            self._workspace.edit(lambda now: with_claim(self._document if self._edited else now, claim))
 
     def header(self, form: Form) -> Node:
         """The choice of level."""
@@ -91,6 +106,7 @@ class Practising:
             h.section(".question.stack", aria_label="Question")[
                 h.p[f"Does {about} imply this claim?"],
                 h.p(".claim")[statement(asked.claim)],
+                other_verdict(self._workspace.document, asked.claim),
                 choice_buttons(form, Implied.labels, self._answer, right, self._give),
                 h.div(role="status", data_row="result")[self._marking() if self._answer else self._key()],
             ],
@@ -99,12 +115,23 @@ class Practising:
 
     def footer(self, form: Form) -> Node:
         """The score, and the next question."""
-        asked, score, answered = self._question, self._score, self._answer is not None
-        onward = partial(self._go, asked.level, asked.number + 1)
+        asked, answers, answered = self._question, self._answers, self._answer is not None
+        onward = partial(self._go, self._seed, asked.level, asked.number + 1)
+        right = sum(
+            (given == "yes") == is_implied(asked.level, n, self._seed) for n, given in answers.items()
+        )
         return [
-            h.span(".grow", data_score=True)[f"{score.right} of {score.asked} right" if score.asked else ""],
+            h.span(".grow", data_score=True)[f"{right} of {len(answers)} right" if answers else ""],
             form.button("next", "Next ›" if answered else "Skip ›", onward, class_={"primary": answered}),
         ]
+
+    @property
+    def _answers(self) -> dict[int, str]:
+        return practice_answers(self._workspace.stored, self._seed, self._question.level)
+
+    @property
+    def _answer(self) -> str | None:
+        return self._answers.get(self._question.number)
 
     @property
     def _edited(self) -> bool:
@@ -142,33 +169,24 @@ class Practising:
             ],
         ]
 
-    def _go(self, level: int, number: int) -> None:
-        work = self._workspace.work
+    def _go(self, seed: int, level: int, number: int) -> None:
+        workspace, work = self._workspace, self._workspace.work
+        compute = partial(prepare, level, number, seed)
+        run_aside(workspace, compute, partial(self._pose, seed), wanted=lambda: workspace.work == work)
 
-        def arrive(prepared: Prepared) -> None:
-            if self._workspace.work == work:  # else the student has moved on meanwhile
-                self._score = self._score if level == self._question.level else Score()
-                self._pose(prepared)
-
-        run_aside(self._workspace, partial(prepare, level, number, self._seed), arrive)
-
-    def _pose(self, prepared: Prepared) -> None:
-        self._question, self._document = prepared
-        self._answer: str | None = None
+    def _pose(self, seed: int, prepared: Prepared) -> None:
+        self._seed, (self._question, self._document), self._revealed = seed, prepared, False
         self._workspace.lend(self._document, self._question.claim.roles)
+        self._workspace.stored["practice"] = urlencode(self.link)
 
     def _change_level(self, level: int) -> None:
         if level != self._question.level:
-            self._go(level, 1)
+            self._go(self._seed, level, next_number(self._workspace.stored, self._seed, level))
 
     def _give(self, answer: str) -> None:
-        if self._answer is not None:
-            return
-        self._answer, asked, score = answer, self._question, self._score
-        if asked.number > score.scored:
-            self._score = Score(score.right + (answer == self._right_answer), score.asked + 1, asked.number)
-        workspace = self._workspace
-        workspace.edit(lambda now: with_claim(self._document if self._edited else now, asked.claim))
+        asked = self._question
+        answers = {asked.number: answer} | self._answers  # the first answer stands
+        keep_practice_answers(self._workspace.stored, self._seed, asked.level, answers)
 
     def _resize(self, size: int) -> None:
         self._sheet_size = size

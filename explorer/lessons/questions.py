@@ -4,7 +4,7 @@ No kind has a field for the answer. `Question.solve` gets it from the model, eac
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal
@@ -13,12 +13,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import Claim, sharpened
 from cdn_core.graphs.names import require_known
 from cdn_core.graphs.phrases import Name, Phrase, in_words
 from cdn_core.models.ordering import stochastic_order
 from explorer.lessons import quantities
 from explorer.lessons.counts import braced
-from explorer.lessons.expressions import Worked, check_expression, compare, quantity, statement
+from explorer.lessons.expressions import Worked, check_expression, compare, quantity, statement, typed_number
 from explorer.lessons.notation import check_prose
 from explorer.lessons.quantities import Finding
 
@@ -67,6 +68,10 @@ class Question(Entry):
     def solve(self, document: Document) -> Solution:
         """Ask the engine."""
 
+    def answer_from(self, text: str, ticked: Iterable[str]) -> Any:
+        """A student's answer, from what they chose, typed or ticked. None if it is no possible answer."""
+        return text if text in self.choices else None
+
     def accepts(self, solution: Solution, answer: Any) -> bool:
         """Whether a student's answer is right."""
         return bool(answer == solution.answer)
@@ -84,6 +89,16 @@ class AboutClaim(Question):
 
     def _yes_or_no(self, finding: Finding) -> Solution:
         return Solution("yes" if finding.value else "no", (finding,))
+
+
+def alike(one: Claim, other: Claim, levels: Mapping[str, tuple[str, ...]]) -> bool:
+    """Whether two claims differ only in order and in their values, so that a graph gives both one verdict."""
+
+    def form(claim: Claim) -> object:
+        known = {(each.name, each.kind) for each in sharpened(claim, levels).conditions}
+        return {frozenset(claim.a), frozenset(claim.b)}, known
+
+    return form(one) == form(other)
 
 
 class Implied(AboutClaim):
@@ -118,6 +133,9 @@ class Number(Question):
     def solve(self, document: Document) -> Solution:
         worked = quantity(self.value, document)
         return Solution(worked.value, worked.findings, worked.error)
+
+    def answer_from(self, text: str, ticked: Iterable[str]) -> Any:
+        return typed_number(text)
 
     def accepts(self, solution: Solution, answer: Any) -> bool:
         typed = Worked("", answer, self.tolerance, ())
@@ -181,6 +199,9 @@ class District(Question):
             Name(self.variable), " is in ", braced(own), ".",
         )  # fmt: skip
         return Solution(frozenset(own) - {self.variable}, (Finding(len(own), words),))
+
+    def answer_from(self, text: str, ticked: Iterable[str]) -> Any:
+        return frozenset(ticked)
 
 
 class Task(Question):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from cdn_core.errors import CDNError, FormatError
@@ -10,10 +11,10 @@ from cdn_core.formats.document import Document
 from cdn_core.formats.model_file import from_json
 from cdn_core.formats.saved.json_text import compact
 from cdn_core.formats.saved.schema import FORMAT
-from cdn_core.graphs.claims import Claim, check_claim, parse_claim, require_both_sides, sharpened
+from cdn_core.graphs.claims import Claim, check_claim, parse_claim, require_both_sides
 from explorer.edits.asking import with_pin
 from explorer.lessons.lesson import Lesson, Step
-from explorer.lessons.questions import AboutClaim
+from explorer.lessons.questions import AboutClaim, alike
 from explorer.lessons.schema import StepEntry, parse_file
 from explorer.lessons.staging import selected, with_view
 from explorer.state.limits import check_graph_fits
@@ -37,9 +38,9 @@ def parse_lesson(text: str) -> Lesson:
         with faults_in("the lesson", f"models.{name}"):
             models[name] = _model(entry)
     steps, name = [], ""
-    for number, step in enumerate(file.step, 1):
+    for number, (key, step) in enumerate(zip(file.step_keys(), file.step, strict=True), 1):
         name = step.model or name
-        steps.append(_step(step, name, models, f"step {number}"))
+        steps.append(_step(key, step, name, models, f"step {number}"))
     return Lesson(file.title, file.summary, file.source, tuple(steps))
 
 
@@ -64,7 +65,7 @@ def _claim(text: str, document: Document) -> Claim:
     return claim
 
 
-def _step(entry: StepEntry, name: str, models: Mapping[str, Document], place: str) -> Step:
+def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document], place: str) -> Step:
     with faults_in(place, "model"):
         document = _named(name, models)
         document = replace(document, title=document.title or entry.title)
@@ -93,20 +94,12 @@ def _step(entry: StepEntry, name: str, models: Mapping[str, Document], place: st
         with faults_in(place, "question.claim"):
             answered = replace(answered, claim=_claim(question.claim, answered))
         document = _without(document, answered.claim)
-    return Step(
-        entry.title, entry.text, entry.try_this, document, selection, tuple(entry.facts), question, answered
-    )
+    words = entry.title, entry.text, entry.try_this
+    return Step(key, *words, document, selection, tuple(entry.facts), question, answered)
 
 
 def _without(document: Document, secret: Claim) -> Document:
     """The page gives its verdict on whatever is asked or pinned, so the question's own claim has to wait."""
-
-    def known(claim: Claim) -> set[tuple[str, str]]:
-        return {(each.name, each.kind) for each in sharpened(claim, document.model.levels).conditions}
-
-    def tells(claim: Claim) -> bool:
-        sides = [{frozenset(each.a), frozenset(each.b)} for each in (claim, secret)]
-        return sides[0] == sides[1] and known(claim) == known(secret)
-
+    tells = partial(alike, secret, levels=document.model.levels)
     pinned = tuple(claim for claim in document.pinned if not tells(claim))
     return replace(document, claim=Claim((), ()) if tells(document.claim) else document.claim, pinned=pinned)

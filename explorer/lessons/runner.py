@@ -1,16 +1,16 @@
-"""The Lessons menu, and the pane at the left in which a lesson or practice runs.
+"""The pane at the left in which a lesson or practice runs.
 
 Either one lends the page a document, so the visitor's own stays as it is. Their addresses are
 ``lesson=KEY&step=2``, ``lesson-text=PACKED&step=2`` for a lecturer's own, and
 ``practice=1&seed=7&question=3``.
 """
 
-import secrets
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import pairwise
 from typing import TypeVar
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import htpy as h
 from htpy import Node
@@ -20,23 +20,25 @@ from cdn_core.formats.limits import decode
 from cdn_core.formats.link import packed, unpacked
 from cdn_core.graphs.practice import LEVELS
 from cdn_core.models.measure import work_limit
-from explorer.lessons.catalogue import bundled, headings, texts
+from explorer.lessons.catalogue import bundled, texts
 from explorer.lessons.checking import faults_of
 from explorer.lessons.following import Following
 from explorer.lessons.lesson import Lesson
-from explorer.lessons.practising import Practising, Score, prepare
+from explorer.lessons.marker import Marker
+from explorer.lessons.menu import lessons_menu
+from explorer.lessons.practising import Practising, Prepared, new_seed, next_number, prepare
+from explorer.lessons.progress import WHOLE, OwnLesson, own_name
 from explorer.lessons.reading import parse_lesson
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.shell.visit import Dialog
 from explorer.shell.work import MAX_QUERY_WORK, run_aside
 from explorer.state.keeper import Keeper
 from explorer.state.workspace import Workspace
 
 Result = TypeVar("Result")
 
-SEEDS = 100_000
 MOST_FAULTS_SHOWN = 3
-_MOST_DIGITS = 18
 
 
 class LessonRunner:
@@ -47,7 +49,8 @@ class LessonRunner:
         self._running: Following | Practising | None = None
         self._awaited: object = None
         """Stands for what is being prepared on another thread, unless it is no longer wanted."""
-        workspace.watch(self._inputs, self._settle)
+        self._marker = Marker(workspace)
+        workspace.watch(self._changes, self._settle)
         keeper.followers.append(self._follow)
         self.pane = Live(
             workspace, self._inputs, self._render, css=("lessons",), sizing_mode="stretch_height"
@@ -55,26 +58,7 @@ class LessonRunner:
 
     def menu(self, form: Form) -> Node:
         """The header's button: practice, the bundled lessons, and a lecturer's own."""
-        lessons = [
-            form.button(
-                f"lesson:{key}",
-                [f"{number}. {title}"],
-                partial(self._open_bundled, key, {}),
-                title=summary,
-                data_lesson=key,
-            )
-            for number, (key, (title, summary)) in enumerate(headings().items(), 1)
-        ]
-        practice = ["Practice", h.small["Endless questions: does this graph imply this claim?"]]
-        sample = partial(self._workspace.download, "lesson.toml", next(iter(texts().values())))
-        items: list[Node] = [
-            lessons,
-            h.hr(style="border: 0; border-top: 1px solid var(--line)"),
-            form.button("practice", practice, partial(self._practise, {})),
-            form.file("lesson-file", "Open your own lesson…", self.open_file, accept=".toml,.txt"),
-            form.button("lesson-sample", "Save a lesson file to start from", sample),
-        ]
-        return form.menu("lessons", "Lessons", items, class_="quiet")
+        return lessons_menu(self._workspace, form, self._follow, self.open_file)
 
     def open_file(self, name: str, content: bytes) -> None:
         """Open a lecturer's lesson, and tell them of any question or fact in it that fails."""
@@ -89,7 +73,13 @@ class LessonRunner:
 
     def _inputs(self) -> object:
         running = self._running
-        return running, self._workspace.lent is None, running and running.inputs()
+        return running, self._workspace.lent is None, running and (running.inputs(), running.begun)
+
+    def _changes(self) -> object:
+        workspace, running = self._workspace, self._running
+        steps = running.steps if isinstance(running, Following) else []
+        work = workspace.document, dict(workspace.stored), [each.document for each in steps]
+        return self._inputs(), running and work, self._marker.engine.finished
 
     def _settle(self) -> None:
         if self._workspace.lent is None:  # also when an example or a file has taken the page
@@ -97,7 +87,8 @@ class LessonRunner:
         running = self._running
         if running:
             running.settle()
-        self._workspace.address = {**running.link, **running.progress} if running else {}
+        self._marker.settle(running.steps if isinstance(running, Following) else [])
+        self._workspace.address = running.link if running else {}
 
     def _follow(self, address: dict[str, str]) -> None:
         if "lesson" in address:
@@ -115,14 +106,19 @@ class LessonRunner:
             raise FormatError(f"There is no lesson {key[:60]!r} here. The Lessons menu lists them all.")
         after = dict(pairwise(texts())).get(key)
         onward = partial(self._open_bundled, after, {}) if after else None
-        self._start(Following(self._workspace, bundled(key), {"lesson": key}, onward), address)
+        self._start(Following(self._workspace, bundled(key), key, {"lesson": key}, onward), address)
 
     def _open_own(
         self, read: Callable[[], tuple[Lesson, str, list[str]]], address: Mapping[str, str]
     ) -> None:
         def start(result: tuple[Lesson, str, list[str]]) -> None:
             lesson, link, faults = result
-            self._start(Following(self._workspace, lesson, {"lesson-text": link}), address)
+            self._start(
+                Following(self._workspace, lesson, own_name(lesson.title), {"lesson-text": link}), address
+            )
+            asking = [step.key for step in lesson.steps if step.question]
+            entry = OwnLesson(title=lesson.title, link=link, asking=asking)
+            entry.write(self._workspace.stored, f"lesson-file:{lesson.title}")
             if faults:
                 self._workspace.notify("\n".join(faults[:MOST_FAULTS_SHOWN]), "warning")
 
@@ -130,33 +126,41 @@ class LessonRunner:
 
     def _await(self, compute: Callable[[], Result], start: Callable[[Result], None]) -> None:
         awaited = self._awaited = object()
-        run_aside(
-            self._workspace, compute, lambda result: start(result) if self._awaited is awaited else None
-        )
+        run_aside(self._workspace, compute, start, wanted=lambda: self._awaited is awaited)
 
     def _start(self, following: Following, address: Mapping[str, str]) -> None:
-        following.start(_whole(address, "step", 1), address.get("marks", ""))
-        self._run(following)
+        self._workspace.notice = None
+        following.start(_whole(address, "step"))
+        self._running, self._awaited = following, None
 
     def _practise(self, address: Mapping[str, str]) -> None:
-        seed = _whole(address, "seed", secrets.randbelow(SEEDS))
-        level, number = _whole(address, "practice", min(LEVELS)), max(_whole(address, "question", 1), 1)
-        right, asked, scored = (_whole(address, key, 0) for key in ("right", "asked", "scored"))
-        score = Score(min(right, asked), asked, scored)
-        self._await(
-            partial(prepare, level, number, seed),
-            lambda first: self._run(Practising(self._workspace, seed, first, score)),
-        )
+        workspace = self._workspace
+        if not address["practice"]:  # from the menu: go on where the student was
+            address = dict(parse_qsl(str(workspace.stored.get("practice"))))
+            address = address if _whole(address, "practice") in LEVELS else {}
+        seed, level = _whole(address, "seed"), _whole(address, "practice")
+        seed, level = new_seed() if seed is None else seed, min(LEVELS) if level is None else level
+        number = _whole(address, "question") or next_number(workspace.stored, seed, level)
 
-    def _run(self, running: Following | Practising) -> None:
-        self._running, self._awaited, self._workspace.notice = running, None, None
+        def start(first: Prepared) -> None:
+            self._running, self._awaited, workspace.notice = Practising(workspace, seed, first), None, None
+
+        self._await(partial(prepare, level, number, seed), start)
+
+    def _offer_afresh(self, running: Following | Practising) -> None:
+        def confirm() -> None:
+            if self._running is running:
+                running.start_afresh()
+
+        body = h.p[running.forgets, " This cannot be undone."]
+        self._workspace.dialog = Dialog(f"Start “{running.title}” afresh?", body, "Start afresh", confirm)
 
     def _close(self) -> None:
         self._awaited = None
         self._workspace.give_back()
 
     def _keep(self) -> None:
-        self._workspace.load(self._workspace.document)
+        self._workspace.load(self._workspace.document, edited=True)
         self._workspace.notify("This model is now yours. Undo brings back the one that you had.")
 
     def _render(self, form: Form) -> Node:
@@ -165,6 +169,9 @@ class LessonRunner:
             return None
         copy = partial(self._workspace.copy_link, urlencode(running.link))
         leave = "Close, and return to your own model"
+        afresh = form.button(
+            "afresh", "Start afresh", partial(self._offer_afresh, running), class_="link small"
+        )
         # A new key for each step or question starts it scrolled to the top.
         place = " ".join(value[-20:] for value in running.link.values())
         return h.div(".lesson")[
@@ -173,7 +180,7 @@ class LessonRunner:
                     h.h2(".grow")[running.title],
                     form.button("close", "×", self._close, class_="quiet", title=leave, aria_label=leave),
                 ],
-                running.header(form),
+                h.div(".row.wrap.apart")[running.header(form), running.begun and afresh],
             ],
             h.div(".body.stack", data_row=place, tabindex="0", role="group", aria_label="This step")[
                 running.body(form)
@@ -188,6 +195,6 @@ class LessonRunner:
         ]
 
 
-def _whole(address: Mapping[str, str], key: str, default: int) -> int:
+def _whole(address: Mapping[str, str], key: str) -> int | None:
     text = address.get(key, "")
-    return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else default
+    return int(text) if re.fullmatch(WHOLE, text) else None

@@ -3,6 +3,8 @@
 Lesson files and their links outlive releases: add optional fields, but never rename or reinterpret one.
 """
 
+import hashlib
+import json
 import tomllib
 from difflib import get_close_matches
 from typing import Annotated, Any
@@ -24,13 +26,13 @@ _TOML_HINT = (
     "Texts go in straight quotes (three of them for several lines, single quotes for backslashes), "
     "with ordinary spaces and line ends between the keys."
 )
-_Title = Annotated[str, Field(min_length=1, max_length=200)]
+Title = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class StepEntry(Entry):
     """One ``[[step]]``. Without a ``model`` it has that of the step before."""
 
-    title: _Title
+    title: Title
     text: Prose
     try_this: Prose = Field(default="", alias="try")
     model: str = ""
@@ -45,11 +47,32 @@ class StepEntry(Entry):
 class LessonFile(Entry):
     """The whole file."""
 
-    title: _Title
+    title: Title
     summary: str = Field(default="", max_length=200)
     source: Prose = ""
     models: dict[str, Any] = Field(default_factory=dict, max_length=MAX_MODELS)
     step: list[StepEntry] = Field(min_length=1, max_length=MAX_STEPS, fail_fast=True)
+
+    def step_keys(self) -> list[str]:
+        """A different key for each step, under which a student's work on it is kept.
+
+        It changes with the step's title, models or question, so that no work is shown for another question.
+        """
+        keys: list[str] = []
+        name = ""
+        for step in self.step:
+            name, asked = step.model or name, step.question
+            models = [self.models.get(each, each) for each in (name, asked.model if asked else "")]
+            question = asked and asked.model_dump(exclude={"explain", "view", "facts"}, exclude_defaults=True)
+            key = _digest([step.title, models, question])
+            while key in keys:
+                key = _digest(key)
+            keys.append(key)
+        return keys
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def parse_file(text: str) -> LessonFile:

@@ -41,6 +41,7 @@ def html(node):
     [
         ('clam = "A"', "In step 2, clam is not a known key. Did you mean claim?"),
         ('try = "It costs $5"', r"In step 2, try: a \$ is never closed"),
+        ('try = "From $5 to $10"', r"In step 2, try: a \$ is never closed"),
         ('model = "frok"', "In step 2, model: there is no model 'frok'.*fork"),
         ('claim = "A _||_ Z"', "In step 2, claim: .*Z"),
         ('pinned = ["A _||_"]', "In step 2, pinned"),
@@ -84,6 +85,9 @@ def test_a_fault_in_a_model_names_it():
         (NUMBER.format("P(Z <= 0)"), "In step 2, question: "),
         (NUMBER.format("mu(C1 -> B)"), "point_variables needs a value for A, B and C"),
         (TASK.format("implied(A _||_ C)"), "meets them all already"),
+        (TASK.format("edges(A -> B, C <-> B)"), "meets them all already"),
+        ('facts = ["edges(A -> B, B -> C)"]', "is false. The graph lacks B → C."),
+        ('facts = ["edges(A - B)"]', "'A - B' is no edge"),
         (TASK.format("implied(A _||_ B)") + 'model = "fork"', "In step 2, question.model: "),
     ],
 )
@@ -112,6 +116,29 @@ def test_prose_is_never_markup():
     text = html(paragraphs('<b>x</b> $<img src="x">$ `<i>` **<u>** \\$5 a * b\n\n$x_{<s>}$'))
     assert not any(tag in text for tag in ("<b>", "<img", "<u>", "<s>"))
     assert "&lt;b&gt;x&lt;/b&gt;" in text and "$5 a * b" in text and text.count("<p>") == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2*3 = 6 and 4*5",
+        "a*b + c*d",
+        "2**3 or 4**5",
+        "2 ** 3 ** 4",
+        "(a)*(b)*(c)",
+        "X* and Y*",
+        "*.csv, *.txt",
+    ],
+)
+def test_stars_that_are_no_emphasis_stay(text):
+    assert html(paragraphs(text)) == f"<p>{text}</p>"
+
+
+def test_stars_round_words_are_emphasis():
+    assert html(paragraphs("*in*dependent (**≤**), 2*3 is *not so*.")) == (
+        "<p><em>in</em>dependent (<strong>≤</strong>), 2*3 is <em>not so</em>.</p>"
+    )
+    assert all("<sup>∗</sup>" in html(formula(text)) for text in ("X^*", "X^{*}"))
 
 
 def test_formulas_have_indices_and_signs():

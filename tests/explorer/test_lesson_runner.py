@@ -1,45 +1,17 @@
 """Following lessons and practising, without a browser."""
 
-from types import SimpleNamespace
-from urllib.parse import parse_qsl
-
 import pytest
 
+from cdn_core.graphs.claims import parse_claim
 from cdn_core.graphs.practice import LEVELS, question
 from cdn_core.graphs.separation import judge
+from explorer.edits.asking import with_claim
 from explorer.edits.drawing import delete
 from explorer.lessons.catalogue import bundled, texts
-from explorer.lessons.questions import District, Task
-from explorer.lessons.runner import LessonRunner
+from explorer.lessons.questions import Task
 from explorer.state.opening import examples
-from explorer.state.workspace import Workspace
 from explorer.views.pictures import own_picture
-
-OWN = examples()["verma"]
-
-
-class Student:
-    def __init__(self, **address):
-        self.workspace, self.keeper = Workspace(OWN), SimpleNamespace(followers=[])
-        self.runner = LessonRunner(self.workspace, self.keeper)
-        with self.workspace.handling():
-            self.keeper.followers[0](address)
-
-    @property
-    def html(self):
-        return self.runner.pane.html
-
-    def press(self, key, value=None):
-        assert f'data-key="{key}"' in self.html
-        self.runner.pane._handle_msg({"number": 1, "key": key, "value": value})
-
-    def do(self, action, *arguments):
-        with self.workspace.handling():
-            action(*arguments)
-
-    def link(self):
-        self.press("copy-link")
-        return dict(parse_qsl(self.workspace.commands[-1]["fragment"]))
+from tests.explorer.student import OWN, Student
 
 
 @pytest.mark.parametrize("key", texts())
@@ -48,21 +20,20 @@ def test_every_lesson_can_be_completed(key):
     for number, step in enumerate(steps, 1):
         student.press(f"step:{number}")
         assert student.workspace.document == step.document and "data-marked" not in student.html
-        asked, answer = step.question, step.question.solve(step.answered).answer
-        if isinstance(asked, Task):
+        if isinstance(step.question, Task):
             student.press("check")
             assert "Not yet." in student.html
             student.do(student.workspace.edit, lambda _, step=step: step.answered)
             assert "Not yet." not in student.html
-        elif isinstance(asked, District):
-            for name in answer:
-                student.press(f"member:{name}", True)
-        elif not asked.choices:
-            student.press("number", f"{answer:.4g}")
-        student.press(f"answer:{answer}" if asked.choices else "check")
+        student.answer(step)
         assert 'data-marked="true"' in student.html and student.workspace.notice is None
         assert student.workspace.document == step.answered
     assert f"{len(steps)} of {len(steps)} right" in student.html
+    later = Student(student.stored, lesson=key)
+    for number in range(len(steps), 0, -1):
+        for each in student, later:
+            each.press(f"step:{number}")
+        assert later.html == student.html and later.workspace.document == student.workspace.document
     student.press("close")
     assert student.workspace.document is OWN and student.html == "" and student.workspace.address == {}
 
@@ -72,7 +43,7 @@ def test_a_question_is_about_the_steps_model_and_keeps_its_first_mark():
     workspace = student.workspace
     assert workspace.posed == {"X1": "a", "X3": "b", "X2": "value"}
     student.do(workspace.edit, delete, ["φ2"])
-    assert "not your edited one" in student.html
+    assert "Answering replaces your edited one" in student.html
     student.press("answer:yes")
     student.press("answer:no")
     assert 'data-marked="false"' in student.html and "φ2" in own_picture(workspace.document).marks.lit
@@ -80,8 +51,15 @@ def test_a_question_is_about_the_steps_model_and_keeps_its_first_mark():
     assert "φ2" not in workspace.document.model.factors
     student.press("reset")
     student.press("answer:no")
-    assert workspace.address == {"lesson": "separation", "step": "1", "marks": "w--"}
+    assert student.marks == ["wrong", "", ""]
     assert student.link() == {"lesson": "separation", "step": "1"}
+
+
+def test_a_verdict_on_another_claim_is_named_as_such():
+    student = Student(lesson="separation")
+    for text, other in [("X1 _||_ X3", True), ("X3 _||_ X1 | X2 = 2", False), ("", False)]:
+        student.do(student.workspace.edit, with_claim, parse_claim(text, student.workspace.document.model))
+        assert ("verdict is on another claim" in student.html) == other
 
 
 def test_a_number_that_cannot_be_read_is_not_marked():
@@ -97,7 +75,7 @@ def test_a_number_that_cannot_be_read_is_not_marked():
 def test_a_shown_solution_earns_no_mark():
     student = Student(lesson="separation", step="3")
     student.press("solution")
-    assert "Done." in student.html and student.workspace.address["marks"] == "--w"
+    assert "with the solution shown" in student.html and student.marks == ["", "", "wrong"]
 
 
 def test_loading_a_model_closes_the_lesson_and_keeping_one_can_be_undone():
@@ -150,7 +128,7 @@ def test_practice_hides_each_verdict_until_it_is_answered(level):
         if number < 18:
             student.press("next")
     assert "9 of 18 right" in student.html
-    reloaded = Student(**workspace.address)
+    reloaded = student.reloaded()
     reloaded.press("answer:no")
     assert "9 of 18 right" in reloaded.html
     assert student.link() == {"practice": str(level), "seed": "5", "question": "18"}

@@ -1,0 +1,76 @@
+"""A student who follows lessons without a browser."""
+
+import json
+import re
+from types import SimpleNamespace
+from urllib.parse import parse_qsl
+
+import htpy as h
+
+from explorer.lessons.questions import District, Task
+from explorer.lessons.runner import LessonRunner
+from explorer.shell.form import Form
+from explorer.state.opening import examples
+from explorer.state.workspace import Workspace
+
+OWN = examples()["verma"]
+
+
+class Student:
+    """One tab. It arrives with what the browser has ``stored``, by an ``address``."""
+
+    def __init__(self, stored=None, **address):
+        self.workspace, self.keeper = Workspace(OWN), SimpleNamespace(followers=[])
+        self.runner = LessonRunner(self.workspace, self.keeper)
+        self.do(self.workspace.stored.update, stored or {})
+        self.do(self.keeper.followers[0], address)
+
+    @property
+    def html(self):
+        return self.runner.pane.html
+
+    @property
+    def stored(self):
+        return json.loads(json.dumps(self.workspace.stored))
+
+    @property
+    def marks(self):
+        return re.findall(r'data-mark="(\w*)"', self.html)
+
+    @property
+    def progress(self):
+        """What the menu says of each entry that has been begun."""
+        menu = str(h.fragment[self.runner.menu(Form())])
+        return dict(re.findall(r'data-key="([^"]*)"[^>]*><small data-progress[^>]*>([^<]*)', menu))
+
+    def reloaded(self):
+        return Student(self.stored, **self.workspace.address)
+
+    def press(self, key, value=None):
+        assert f'data-key="{key}"' in self.html
+        self.runner.pane._handle_msg({"number": 1, "key": key, "value": value})
+
+    def pick(self, key):
+        form = Form()
+        self.runner.menu(form)
+        self.do(form.handlers[key], None)
+
+    def do(self, action, *arguments):
+        with self.workspace.handling():
+            action(*arguments)
+
+    def answer(self, step):
+        """Give the right answer to the step on screen."""
+        asked, answer = step.question, step.question.solve(step.answered).answer
+        if isinstance(asked, Task):
+            self.do(self.workspace.edit, lambda _: step.answered)
+        elif isinstance(asked, District):
+            for name in answer:
+                self.press(f"member:{name}", True)
+        elif not asked.choices:
+            self.press("number", f"{answer:.4g}")
+        self.press(f"answer:{answer}" if asked.choices else "check")
+
+    def link(self):
+        self.press("copy-link")
+        return dict(parse_qsl(self.workspace.commands[-1]["fragment"]))

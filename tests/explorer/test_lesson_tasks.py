@@ -1,0 +1,173 @@
+"""Each bundled task accepts just the models that its words ask for, among all the small ones."""
+
+from dataclasses import replace
+from itertools import combinations, permutations, product
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from cdn_core.errors import GraphError
+from cdn_core.factors.gaussian import Gaussian
+from cdn_core.factors.gumbel import Gumbel
+from cdn_core.formats.document import document_of
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.models.cdn import CDN
+from explorer.edits.drawing import add_factor, add_variable, connect, delete
+from explorer.edits.levels import move_level
+from explorer.edits.regraph import with_graph
+from explorer.lessons.catalogue import bundled, texts
+from explorer.lessons.expressions import statement
+from explorer.lessons.questions import Task
+
+NAMES = ["X1", "X2", "X3", "X4"]
+PAIRS = list(combinations(NAMES, 2))
+TASKS = {key: step for key in texts() for step in bundled(key).steps if isinstance(step.question, Task)}
+
+
+def accepts(key, document):
+    return all(statement(goal, document).value for goal in TASKS[key].question.goals)
+
+
+def on_graph(key, graph):
+    return replace(document_of(graph), view=TASKS[key].document.view)
+
+
+def with_model(key, factors):
+    return replace(TASKS[key].document, model=CDN(factors))
+
+
+def networks(scopes=PAIRS):
+    for size in range(len(scopes) + 1):
+        for chosen in combinations(scopes, size):
+            yield Bipartite(NAMES, {f"φ{number}": scope for number, scope in enumerate(chosen, 1)})
+
+
+def mixed_graphs():
+    for ways, arcs in product(product([0, 1, -1], repeat=6), product([0, 1], repeat=6)):
+        if sum(map(abs, ways)) + sum(arcs) <= 5:
+            arrows = [pair[::way] for pair, way in zip(PAIRS, ways, strict=True) if way]
+            try:
+                yield ADMG(NAMES, arrows, [pair for pair, arc in zip(PAIRS, arcs, strict=True) if arc])
+            except GraphError:
+                continue
+
+
+def latent_dag(graph):
+    dag = nx.DiGraph(list(graph.directed))
+    dag.add_nodes_from(graph.nodes)
+    dag.add_edges_from((number, name) for number, scope in enumerate(graph.scopes) for name in scope)
+    return dag
+
+
+def separated(graph, a, b, *given):
+    return nx.is_d_separator(latent_dag(graph), {a}, {b}, set(given))
+
+
+def test_every_task_is_enumerated_here():
+    assert all(f"test_{key.replace('-', '_')}" in globals() for key in TASKS)
+    assert len(TASKS) == sum(isinstance(s.question, Task) for key in texts() for s in bundled(key).steps)
+
+
+def test_marginals():
+    for graph in networks():
+        right = [separated(graph, *pair) for pair in [("X1", "X3"), ("X3", "X4"), ("X1", "X4")]]
+        assert accepts("marginals", on_graph("marginals", graph)) == (right == [False, False, True])
+
+
+def test_separation():
+    for graph in networks([*PAIRS, ("X1", "X2", "X3"), ("X2", "X3", "X4")]):
+        right = [separated(graph, *claim) for claim in [("X1", "X4", "X2"), ("X1", "X4", "X3"), ("X1", "X2")]]
+        assert accepts("separation", on_graph("separation", graph)) == (right == [True, False, False])
+
+
+def test_min_independence():
+    start = TASKS["min-independence"].document
+    for order in permutations(["low", "mid", "high"]):
+        document = start
+        for place, level in enumerate(order):
+            document = move_level(document, "X2", document.model.levels["X2"].index(level), place)
+        assert accepts("min-independence", document) == (order[0] == "high")
+        assert not accepts("min-independence", delete(document, ["φ1"]))
+        assert not accepts("min-independence", connect(document, "X1", "X3", "plain"))
+
+
+def test_latent_maximum():
+    scopes = [scope for size in (1, 2) for scope in combinations(NAMES[:3], size)]
+    for chosen in (each for size in range(2, 6) for each in combinations(scopes, size)):
+        offers = [sum(name in scope for scope in chosen) for name in NAMES[:3]]
+        if all(offers):
+            document = with_model("latent-maximum", [Gaussian(scope) for scope in chosen])
+            assert accepts("latent-maximum", document) == (offers == [1, 3, 1])
+    assert not accepts("latent-maximum", add_factor(TASKS["latent-maximum"].document, ["X1"]))
+
+
+@pytest.mark.parametrize("eta", np.linspace(0.05, 1, 20))
+def test_gumbel(eta):
+    factors = {**TASKS["gumbel"].document.model.factors, "φ2": Gumbel(["X", "Y"], eta=eta)}
+    assert accepts("gumbel", with_model("gumbel", factors)) == (0.15 < 1 - 2 ** (eta - 1) < 0.25)
+
+
+def test_stochastic_order():
+    for mean, one, other in product([[0, 1], [0, 2], [-1, 1]], [1, 2], [0.99, 1, 1.01, 1.1, 2]):
+        cov = [[one**2, 0.5 * one * other], [0.5 * one * other, other**2]]
+        document = with_model("stochastic-order", [Gaussian(["X", "Y"], mean=mean, cov=cov)])
+        assert accepts("stochastic-order", document) == (mean == [0, 1] and one == other)
+
+
+def test_dsp_loop():
+    for graph in networks([*PAIRS, ("X1", "X2", "X3")]):
+        assert accepts("dsp-loop", on_graph("dsp-loop", graph)) == nx.is_tree(
+            latent_dag(graph).to_undirected()
+        )
+    redrawn = add_variable(delete(TASKS["dsp-loop"].document, ["X1"]), (0, 0), "X2")
+    assert accepts("dsp-loop", replace(redrawn, view={}))
+
+
+def test_marginalising():
+    claims = [
+        (*pair, *given)
+        for pair in PAIRS
+        for size in range(3)
+        for given in combinations([name for name in NAMES if name not in pair], size)
+    ]
+    start = TASKS["marginalising"].document
+    wanted, found = [separated(start.model.graph, *claim) for claim in claims], []
+    for graph in mixed_graphs():
+        right = all(separated(graph, *claim) == each for claim, each in zip(claims, wanted, strict=True))
+        assert accepts("marginalising", replace(start, model=type(start.model)(graph))) == right
+        found += [graph] * right
+    assert found and all(graph.bidirected for graph in found)
+
+
+def verma_spread(graph):
+    """How far the sum moves with x1, in a random model with one hidden binary cause for each arc."""
+    rng, operands = np.random.default_rng(0), []
+    dag = latent_dag(graph)
+    axes = {name: axis for axis, name in enumerate(dag)}
+    for name in dag:
+        parents = list(dag.predecessors(name))
+        operands += [rng.dirichlet([1, 1], [2] * len(parents)), [axes[each] for each in [*parents, name]]]
+    joint = np.einsum(*operands, [axes[name] for name in NAMES])
+    first_two = joint.sum((2, 3), keepdims=True)
+    terms = joint / joint.sum(3, keepdims=True) * first_two / first_two.sum(1, keepdims=True)
+    return np.ptp(terms.sum(1)[:, 1, 1])
+
+
+def test_verma():
+    start, found = TASKS["verma"].document, set()
+
+    def edges(graph):
+        return {" -> ".join(each) for each in graph.directed} | {
+            " <-> ".join(each) for each in graph.bidirected
+        }
+
+    for graph in mixed_graphs():
+        added, lost = edges(graph) - edges(start.model.graph), edges(start.model.graph) - edges(graph)
+        if len(lost) <= 1:
+            right = not lost and verma_spread(graph) > 1e-9 and separated(graph, "X1", "X3", "X2")
+            assert accepts("verma", with_graph(start, graph)) == right
+            found |= added if right else set()
+    assert found == {"X1 -> X4", "X2 -> X4", "X1 <-> X4", "X3 <-> X4"}
+    assert all(f"${edge}$" in TASKS["verma"].question.explain for edge in found)
