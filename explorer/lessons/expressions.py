@@ -8,15 +8,17 @@ quantities, or is a call that is true or false, such as ``not implied(A _||_ B |
 import math
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
-from cdn_core.errors import FormatError, QueryError
+from cdn_core.errors import CDNError, FormatError, QueryError
 from cdn_core.formats.document import Document
 from explorer.lessons.quantities import Finding, check_call, find
+from explorer.shell import form
 
 MAX_EXPRESSION = 500
 """Characters in one expression."""
@@ -96,7 +98,8 @@ def typed_number(text: str) -> float:
         if not any(tree.find_data("call")):
             return _value(text, tree, {})
     except FormatError:
-        pass
+        with suppress(CDNError):
+            return form.typed_number(text)
     raise QueryError("Type a number such as 0.25, or arithmetic such as 1/4, 0.5 * 0.5 or e^-2.")
 
 

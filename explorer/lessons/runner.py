@@ -78,7 +78,7 @@ class LessonRunner:
     def _changes(self) -> object:
         workspace, running = self._workspace, self._running
         steps = running.steps if isinstance(running, Following) else []
-        work = workspace.document, dict(workspace.stored), [each.document for each in steps]
+        work = workspace.document, dict(workspace.stored), [(each.document, each.unmarked) for each in steps]
         return self._inputs(), running and work, self._marker.engine.finished
 
     def _settle(self) -> None:

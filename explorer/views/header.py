@@ -48,7 +48,7 @@ def header(
         history, document = workspace.history, workspace.document
         steps = bool(history.past), bool(history.future), workspace.work
         look = workspace.dark, workspace.presenting
-        return document.kind, steps, look, keeper.recent, Exporting.of(document)
+        return document.kind, steps, look, keeper.recent, Exporting.of(document), dict(workspace.stored)
 
     def render(form: Form) -> Node:
         history = workspace.history

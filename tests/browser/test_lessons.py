@@ -74,6 +74,48 @@ def test_a_lesson_is_completed_beside_the_visitors_own_model(new_visitor):
     visitor.until(lambda: pane.bounding_box()["width"] == 0)
 
 
+def test_work_is_kept_through_a_reload_a_second_tab_and_a_later_visit(new_visitor):
+    visitor = new_visitor().open(fragment="lesson=separation&step=3")
+    first = visitor.page
+    visitor.node("φ2").click()
+    first.keyboard.press("Delete")
+    expect(visitor.node("φ2")).to_have_count(0)
+    control(visitor, "check").click()
+    expect_mark(visitor, True)
+
+    visitor.page = visitor.context.new_page()
+    visitor.open(fragment="lesson=separation&step=1&marks=rrr")
+    expect(control(visitor, "step:3")).to_have_attribute("data-mark", "right")
+    control(visitor, "answer:yes").click()
+    expect_mark(visitor, False)
+    expect(first.locator('[data-key="step:1"]').first).to_have_attribute("data-mark", "wrong")
+    visitor.page.close()
+
+    visitor.page = first
+    first.reload()
+    visitor.ready()
+    expect_mark(visitor, True)
+    expect(visitor.node("φ1")).to_have_count(1)
+    expect(visitor.node("φ2")).to_have_count(0)
+
+    first.evaluate("localStorage.setItem('cdn-explorer:stored:lesson:separation:step', '{')")
+    visitor.open()
+    visitor.menu("Lessons")
+    entry = first.locator('[data-lesson="separation"]')
+    expect(entry).to_contain_text("2 of 3 done")
+    entry.click()
+    expect_mark(visitor, False)
+    expect(control(visitor, "answer:yes")).to_have_attribute("aria-pressed", "true")
+
+    control(visitor, "afresh").click()
+    first.get_by_role("dialog").get_by_role("button", name="Start afresh").click()
+    expect(first.locator("[data-marked]")).to_have_count(0)
+    expect(entry).not_to_contain_text("done")
+    first.reload()
+    visitor.ready()
+    expect(control(visitor, "step:3")).to_have_attribute("data-mark", "")
+
+
 def test_a_lecturers_lesson_reaches_a_student_who_then_practises(new_visitor):
     visitor = new_visitor().open()
     page, pane = visitor.page, visitor.page.locator("#lesson")

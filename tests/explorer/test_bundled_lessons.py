@@ -119,6 +119,20 @@ def test_the_verma_sum_is_the_margin_of_x4_given_its_parent():
     assert quantity("verma(X1 = 0, X2, X3 = 1, X4 = 1)", document).value == pytest.approx(erfc(cut) / 2)
 
 
+def test_arbitrary_terms_of_the_circular_form_need_not_make_a_distribution():
+    # If X1 copies x4 and X4 copies x1, each term is a conditional distribution and the product sums to 2.
+    copying = np.einsum("a,bc->bac", [0.5, 0.5], np.eye(2))
+    assert np.einsum("abd,dca->", copying, copying) == 2
+
+
+def test_a_margin_is_the_conditional_only_without_a_confounded_ancestor():
+    for number, name, parent, same in [(2, "X2", "X4", True), (3, "Y", "X", False)]:
+        model = step_of("districts", number).document.model
+        margin = model.marginals[name]
+        cut = (0.3 - margin.intercept - margin.weights[0]) / (margin.scale * np.sqrt(2))
+        assert (abs(model.cdf({name: 0.3}, {parent: 1}) - erfc(-cut) / 2) < 1e-3) == same
+
+
 def test_a_third_of_the_floods_are_ties():
     floods = step_of("gumbel", 1).document.model.sample(20_000, rng=0)
     assert (floods["X"] == floods["Y"]).mean() == pytest.approx(1 / 3, abs=0.015)

@@ -148,13 +148,22 @@ def test_formulas_have_indices_and_signs():
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [(" .25", 0.25), ("1/4", 0.25), ("−2^2", -4), ("2^3^2", 512), ("e^0 - 1e-1", 0.9), ("8/2/2", 2)],
+    [
+        (" .25", 0.25),
+        ("1/4", 0.25),
+        ("−2^2", -4),
+        ("2^3^2", 512),
+        ("e^0 - 1e-1", 0.9),
+        ("8/2/2", 2),
+        ("0,5", 0.5),
+        ("25%", 0.25),
+    ],
 )
 def test_typed_numbers(text, value):
     assert typed_number(text) == pytest.approx(value)
 
 
-@pytest.mark.parametrize("text", ["", "half", "0,5", "P(X1 <= 0)", "1/0", "9^9^9", "(-1)^0.5", "1e999"])
+@pytest.mark.parametrize("text", ["", "half", "1,000", "P(X1 <= 0)", "1/0", "9^9^9", "(-1)^0.5", "1e999"])
 def test_what_is_not_a_number_is_refused(text):
     with pytest.raises(QueryError):
         typed_number(text)

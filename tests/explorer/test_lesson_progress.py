@@ -10,7 +10,7 @@ from tests.explorer.student import Student
 
 STEPS = bundled("separation").steps
 JUNK = [7, -1, True, "", "x", "A" * 600, [], ["x"], {}, {"done": "yes"}, {"done": True}, {"1": "perhaps"},
-        {"text": "9^9^9", "done": True}, {"text": ["no"], "done": True}, {"title": "", "link": 1}]  # fmt: skip
+        {"text": "9^9^9", "done": True}, {"text": ["no"], "done": True}, {"link": 1}]  # fmt: skip
 
 
 def worked():

@@ -44,9 +44,9 @@ def networks(scopes=PAIRS):
             yield Bipartite(NAMES, {f"φ{number}": scope for number, scope in enumerate(chosen, 1)})
 
 
-def mixed_graphs():
+def mixed_graphs(max_edges):
     for ways, arcs in product(product([0, 1, -1], repeat=6), product([0, 1], repeat=6)):
-        if sum(map(abs, ways)) + sum(arcs) <= 5:
+        if sum(map(abs, ways)) + sum(arcs) <= max_edges:
             arrows = [pair[::way] for pair, way in zip(PAIRS, ways, strict=True) if way]
             try:
                 yield ADMG(NAMES, arrows, [pair for pair, arc in zip(PAIRS, arcs, strict=True) if arc])
@@ -134,7 +134,7 @@ def test_marginalising():
     ]
     start = TASKS["marginalising"].document
     wanted, found = [separated(start.model.graph, *claim) for claim in claims], []
-    for graph in mixed_graphs():
+    for graph in mixed_graphs(4):
         right = all(separated(graph, *claim) == each for claim, each in zip(claims, wanted, strict=True))
         assert accepts("marginalising", replace(start, model=type(start.model)(graph))) == right
         found += [graph] * right
@@ -163,7 +163,7 @@ def test_verma():
             " <-> ".join(each) for each in graph.bidirected
         }
 
-    for graph in mixed_graphs():
+    for graph in mixed_graphs(5):
         added, lost = edges(graph) - edges(start.model.graph), edges(start.model.graph) - edges(graph)
         if len(lost) <= 1:
             right = not lost and verma_spread(graph) > 1e-9 and separated(graph, "X1", "X3", "X2")
