@@ -27,7 +27,7 @@ class Comparisons:
         self._workspace = workspace
         self._open = ""
         self._typed: dict[tuple[str, ...], float] = {}
-        self._figures: Latest[Any] = Latest(workspace)
+        self._figures: Latest[Any] = Latest(workspace, shown=lambda: bool(self._open))
         workspace.watch(lambda: self._open and (self._open, workspace.document.model), self._compute)
 
     def inputs(self) -> object:

@@ -27,7 +27,7 @@ class Figures:
 
 
 def figures(model: CDN | MixedCDN) -> Figures:
-    """Match the model. It takes a large sample, so it runs off the event loop."""
+    """Match the model. It integrates over each edge, so it runs off the event loop."""
     if len(model.variables) > MAX_VARIABLES:
         raise QueryError(
             f"The page shows a matrix of at most {MAX_VARIABLES} variables, not {len(model.variables)}."
@@ -38,8 +38,9 @@ def figures(model: CDN | MixedCDN) -> Figures:
 
 def report(found: Figures) -> Node:
     """The matrix with its zeros, the number of parameters, and one statement that only the CDN obeys."""
-    gaussian, error = found.match.model, float(np.max(found.match.correlations.error))
+    gaussian = found.match.model
     edges = len(gaussian.graph.bidirected)
+    error = np.ceil(100 * found.match.correlations.error.max() + 0.5) / 100  # with that of rounding
     return [
         h.p[
             "The normal distribution whose covariance is 0 wherever the graph has no edge has the graph's "
@@ -48,9 +49,8 @@ def report(found: Figures) -> Node:
         ],
         h.div(".scrolled", tabindex="0")[_matrix(found.match)],
         note(
-            "Estimated from a sample of your model; correlations are good to ±",
-            number(error, 1),
-            ". The zeros are exact.",
+            f"Found by numerical integration. The correlations are good to ±{error:.2f}, ",
+            "and the zeros without decimals are exact.",
             found.has_levels and " A level counts as its place: 0, 1, and so on.",
         ),
         _difference(found.contrast) if found.contrast else None,
@@ -68,7 +68,7 @@ def _matrix(match: Match) -> Node:
 
     def line(row: int) -> Node:
         deviation = gaussian.covariance[row][row] ** 0.5
-        digits = 2 - int(np.floor(np.log10(deviation) + 0.5))  # as many as the sample can tell
+        digits = 2 - int(np.floor(np.log10(deviation) + 0.5))  # as many as the integration can tell
         moments = (round(moment, digits) + 0.0 for moment in (gaussian.mean[row], deviation))
         return h.tr[
             h.th(scope="row")[math(name(variables[row]))],

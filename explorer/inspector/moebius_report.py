@@ -66,7 +66,7 @@ def report(form: Form, found: Figures, typed: Typed, retype: Callable[[Typed], N
             _parameters(form, Indexed(list(found.levels)), q, typed, retype), results
         ],
         note(
-            "Type over a value to leave the family of CDNs. Your model stays as it is. ",
+            "Type over a value to see what follows from it. Your model stays as it is. ",
             bool(typed) and reset,
         ),
     ]
@@ -123,7 +123,7 @@ def _constraints(constraints: Sequence[Constraint], moebius: Moebius) -> Node:
         bottom = [_q(of, part, -power) for part, power in constraint.powers if power < 0]
         left, right = constraint.sides(moebius)
         holds = math.isclose(left, right, rel_tol=1e-7)
-        values = f"{left:.5g} = {right:.5g}: holds" if holds else f"{left:.6g} ≠ {right:.6g}: not a CDN"
+        values = f"{left:.5g} = {right:.5g}: holds" if holds else f"{left:.8g} ≠ {right:.8g}: not a CDN"
         return h.li(data_holds=str(holds).lower())[
             typeset.math(_q(of, constraint.subset), "= ", typeset.fraction(top, bottom) if bottom else top),
             note("It divides by 0.") if math.isnan(right) else h.p(".muted" if holds else ".fault")[values],

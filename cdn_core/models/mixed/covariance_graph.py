@@ -22,10 +22,9 @@ from cdn_core.models.events import Event, LogEvent
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.model import Model
+from cdn_core.models.moments import moments
 from cdn_core.types import Array
 
-_DRAWS = 100_000
-_BATCHES = 50
 _LEAST_EIGENVALUE = 1e-3
 
 
@@ -103,7 +102,7 @@ class CovarianceGraph(Model):
 
 @dataclass(frozen=True)
 class Match:
-    """The Gaussian counterpart of a model, and the model's correlations as a sample shows them."""
+    """The Gaussian counterpart of a model, and the model's correlations with their errors."""
 
     model: CovarianceGraph
     correlations: Approximate
@@ -113,24 +112,15 @@ def matching_gaussian(model: Model) -> Match:
     """The covariance-graph model with the means, variances and correlations of a model without arrows.
 
     An ordinal variable counts as its level's index. Variables with no edge have the correlation 0.
+    A variable without a variance is a `ModelError`.
     """
     graph = _bidirected(model.graph)
-    drawn = model.draw(_DRAWS, np.random.default_rng(0))
-    columns = np.array([drawn[name] for name in graph.nodes], dtype=float)
-    scales, free = columns.std(axis=1), _free(graph)
-    for index in np.flatnonzero(~(scales > 0) | ~np.isfinite(scales))[:1]:
-        raise ModelError(f"{graph.nodes[index]} has no finite, positive variance, so no normal matches it.")
-    correlations = np.corrcoef(columns) * free
-    # Each batch's correlations to first order, since a rare level can leave a batch with no variance.
-    scores = (columns - columns.mean(axis=1, keepdims=True)) / scales[:, None]
-    moments = [part @ part.T / part.shape[1] for part in np.split(scores, _BATCHES, axis=1)]
-    batches = [m - correlations * np.add.outer(m.diagonal(), m.diagonal()) / 2 for m in moments]
-    error = 3 * np.std(batches, axis=0) / np.sqrt(_BATCHES) * free
-    # Zeroing the noise where there is no edge can tip a nearly singular matrix over.
+    means, scales, correlations = moments(model)
+    # Variables that are tied together give a singular matrix.
     lift = max(_LEAST_EIGENVALUE - np.linalg.eigvalsh(correlations)[0], 0)
     definite = (correlations + lift * np.eye(len(scales))) / (1 + lift)
-    gaussian = CovarianceGraph(graph, definite * np.outer(scales, scales), columns.mean(axis=1))
-    return Match(gaussian, Approximate(correlations, error))
+    gaussian = CovarianceGraph(graph, definite * np.outer(scales, scales), means)
+    return Match(gaussian, correlations)
 
 
 def _bidirected(graph: Graph) -> ADMG:

@@ -19,6 +19,7 @@ import numpy as np
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.parameters import PROBABILITY
+from cdn_core.factors.table import Table
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.structure import reachable
 from cdn_core.models.cdn import CDN
@@ -185,6 +186,9 @@ def compare_with_moebius(model: CDN | MixedCDN) -> Comparison:
     constraints = cdn_constraints(model.graph, [factor.variables for factor in factors])
     owners = [*factors, *(model.marginals.values() if isinstance(model, MixedCDN) else ())]
     scalars = sum(len(owner.parameters()) for owner in owners if hasattr(owner, "parameters"))
+    if isinstance(model, CDN):  # a variable's one cutpoint counts unless only tables hold it
+        cut = (factor.variables for factor in model.all_factors.values() if not isinstance(factor, Table))
+        scalars += len(set().union(*cut))
     return Comparison(moebius, len(moebius.q), len(moebius.q) - len(constraints), scalars, constraints)
 
 

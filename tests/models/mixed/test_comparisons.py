@@ -5,14 +5,17 @@ import pytest
 from scipy import stats
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.copula import Copula
 from cdn_core.factors.table import Table
 from cdn_core.graphs.admg import ADMG
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.covariance_graph import CovarianceGraph, matching_gaussian
+from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.mixed.moebius import Moebius, cdn_constraints, compare_with_moebius, moebius_of
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.mixed.verma import verma_functional
+from cdn_core.models.ordinal import Ordinal
 from tests.oracles.mixed import FOUR_CYCLE, VERMA, dependence, joint_table, random_admg
 
 CHAIN = ADMG(bidirected=[("A", "B"), ("B", "C")])
@@ -44,6 +47,69 @@ def test_the_matching_gaussian_has_the_correlations():
     assert cycle.covariance[0][3] == 0 < cycle.covariance[0][1]
     with pytest.raises(ModelError, match="without arrows"):
         matching_gaussian(MixedCDN(VERMA))
+
+
+def pair(one, other, family="gaussian", theta=0.6):
+    return CDN([Copula(["A", "B"], family, theta, [one, other])])
+
+
+@pytest.mark.parametrize(
+    "heavy", [stats.t(0.01), stats.t(1), stats.t(2), stats.cauchy(), stats.pareto(2), stats.levy_l()]
+)
+def test_no_gaussian_matches_a_variable_without_a_variance(heavy):
+    with pytest.raises(ModelError, match="tails of B are too heavy"):
+        matching_gaussian(pair(stats.norm(), heavy))
+
+
+def test_a_maximum_has_the_heaviest_upper_tail_and_the_lightest_lower_one():
+    with pytest.raises(ModelError, match="too heavy"):
+        matching_gaussian(CDN([Copula(["A"], marginals=[stats.t(1)]), Copula(["A"])]))
+    assert matching_gaussian(CDN([Copula(["A"], marginals=[stats.levy_l()]), Copula(["A"])]))
+
+
+@pytest.mark.parametrize("theta", [-0.95, 0.3, 0.999])
+@pytest.mark.parametrize(
+    "marginal",
+    [
+        stats.t(2.5),
+        stats.t(3),
+        stats.lognorm(2),
+        stats.gamma(0.1),
+        stats.beta(0.2, 0.2),
+        stats.norm(1e6, 1e-3),
+    ],
+)
+def test_the_moments_are_within_their_stated_errors(marginal, theta):
+    match = matching_gaussian(pair(marginal, marginal, theta=theta))
+    # Integrate over the two independent normal scores behind the copula.
+    z = np.linspace(-13, 13, 261)
+    weights = stats.norm.pdf(z) / stats.norm.pdf(z).sum()
+
+    def standard(scores):
+        tail = stats.norm.sf(np.abs(scores))
+        return (
+            np.where(scores < 0, marginal.ppf(tail), marginal.isf(tail)) - marginal.mean()
+        ) / marginal.std()
+
+    true = (weights * standard(z)) @ standard(theta * z[:, None] + np.sqrt(1 - theta**2) * z) @ weights
+    assert abs(float(match.correlations[0, 1]) - true) <= match.correlations.error[0, 1] < 0.02
+    assert match.model.mean[0] == pytest.approx(marginal.mean(), rel=0, abs=1e-3 * marginal.std())
+    assert match.model.covariance[0][0] == pytest.approx(marginal.var(), rel=2e-3)
+
+
+def test_the_moments_of_levels_and_of_distant_humps():
+    model = random_model(CHAIN, 3, 0)
+    cells = np.indices((3, 3, 3)).reshape(3, -1)
+    covariance = np.cov(cells, aweights=joint_table(model).ravel(), ddof=0)
+    np.testing.assert_allclose(matching_gaussian(model).model.covariance, covariance, atol=1e-12)
+    humps = Experts([], [0, 1000], [[], []], [1, 1], [0, np.log(1e-6 / (1 - 1e-6))], [[], []])
+    [[variance]] = matching_gaussian(MixedCDN(ADMG(["A"]), {"A": humps})).model.covariance
+    assert variance == pytest.approx(2, rel=1e-3)
+
+
+def test_a_cutpoint_counts_among_the_written_parameters():
+    model = CDN([Copula(["A", "B"]), Table(["C"], [0.5, 0.5])], ordinal=dict.fromkeys("AB", Ordinal(2)))
+    assert compare_with_moebius(model).model_count == 5 + 2 + 2
 
 
 @pytest.mark.parametrize("seed", range(8))
