@@ -6,14 +6,15 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.factors.catalogue import family_of
-from cdn_core.factors.copula import Copula
+from cdn_core.factors.copula import MARGINALS, Copula
 from cdn_core.factors.copulas.base import CopulaFactor
+from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import Family
-from cdn_core.factors.minimum import GUMBEL_BASE, Minimum
+from cdn_core.factors.minimum import Minimum
 from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.mixed.editing import kind_of
 from cdn_core.models.mixed.model import MixedCDN
-from explorer.shell.typeset import call, fraction, joined, math, name, symbol
+from explorer.shell.typeset import call, fraction, joined, math, name, number, symbol
 from explorer.views.terms import Indexed, after_bar
 
 MOST_TERMS = 4
@@ -31,8 +32,8 @@ def factor_formula(title: str, factor: Family, of: Indexed) -> Node:
         return _display([left, _copula(factor, of)], ["where ", margins])
     if isinstance(factor, Minimum):
         least = fraction([call("min", _each(variables, name)), " − ", _MU], _SIGMA)
-        base = "Gumbel" if factor.base == GUMBEL_BASE else factor.base.name
-        return _display([left, _tall(h.i["G"], least)], ["where ", h.i["G"], f" is the {base} CDF"])
+        base = ["where ", h.i["G"], " is the CDF of ", _distribution(factor.base)]
+        return _display([left, _tall(h.i["G"], least)], base)
     if key == "gaussian":
         scores = _each(variables, lambda v: fraction([name(v), " − ", of("μ", v)], of("σ", v)))
         return _display([left, _tall(["Φ", len(variables) > 1 and h.sub[h.i["ρ"]]], scores)])
@@ -40,7 +41,7 @@ def factor_formula(title: str, factor: Family, of: Indexed) -> Node:
         terms = _each(variables, lambda v: _exp([of("w", v), "(", name(v), " − ", of("μ", v), ")"]), " + ")
         return _display([left, _power(["1 + ", terms], "−1")])
     if key == "gumbel":
-        terms = _each(variables, lambda v: _exp(["(", name(v), " − ", _MU, ")/", _SIGMA, _ETA]), " + ")
+        terms = _each(variables, lambda v: _exp(["(", name(v), " − ", _MU, ")/(", _SIGMA, _ETA, ")"]), " + ")
         return _display([left, call("exp", ["−", _power(terms, _ETA)])])
     return _display([left, "the sum of the cells up to (", _each(variables, name), ")"])
 
@@ -76,12 +77,20 @@ def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
     return _display([at_most, " = ", call("Φ", [symbol("c", [h.i["k"]]), terms("w", " − ")])])
 
 
+def _distribution(distribution: Distribution) -> Node:
+    """Such as "Gumbel(location 0, scale 1)"."""
+    settings = ([f"{one.label} ", number(one.value)] for one in distribution.parameters("", ()))
+    return call(MARGINALS.get(distribution.name, distribution.name), joined(settings))
+
+
 def _copula(copula: CopulaFactor, of: Indexed) -> Node:
     variables = copula.variables
     if len(variables) == 1:
         return of("u", variables[0])
     if copula.family == "gaussian":
         return call(["Φ", h.sub[h.i["ρ"]]], _each(variables, lambda v: call(_INVERSE, of("u", v))))
+    if copula.theta == 0:  # the limit of Frank's and Clayton's formulas, which would divide by it
+        return _each(variables, lambda v: of("u", v), " ")
     if copula.family == "clayton":
         terms = _each(variables, lambda v: of("u", v, ["−", _THETA]), " + ")
         return _power([terms, f" − {len(variables) - 1}"], ["−1/", _THETA])

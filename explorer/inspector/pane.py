@@ -39,7 +39,7 @@ class Inspector:
         self._workspace, self._memory = workspace, Memory()
         self._subject = Subject("nothing")
         self._pictured = False
-        self._picture: Latest[tuple[object, Node]] = Latest(workspace)
+        self._picture: Latest[tuple[object, Node]] = Latest(workspace, shown=lambda: self._pictured)
         self._comparisons = Comparisons(workspace)
         workspace.watch(
             lambda: (workspace.document.model, workspace.selection, self._preferred), self._follow
@@ -62,7 +62,12 @@ class Inspector:
 
     def _bar_inputs(self) -> object:
         document = self._workspace.document
-        return document.model.graph, copula_scopes(document), self._subject, self._comparisons.inputs()
+        return (
+            document.model.graph.as_written,
+            copula_scopes(document),
+            self._subject,
+            self._comparisons.inputs(),
+        )
 
     def _bar(self, form: Form) -> Node:
         parts = picker(self._workspace, form, self._memory, self._subject)

@@ -59,6 +59,7 @@ def _factor(factor: Family, title: str) -> Node:
         diagonal = h.path(".line", d=f"M0 {SIDE}L{SIDE} 0")
         return _figure("All of this factor's mass lies on the diagonal", diagonal, axes)
     density = CDN([pair]).pdf(dict(zip(pair.variables, np.ix_(*(grid for _, grid in axes)), strict=True)))
+    title += ", in its first two variables" if len(factor.variables) > 2 else ""
     return _figure(title, _shapes(np.asarray(density)), axes)
 
 

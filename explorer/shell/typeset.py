@@ -6,9 +6,11 @@ from collections.abc import Iterable
 import htpy as h
 from htpy import Node
 
-_INDEXED = re.compile(r"([^\W\d_])_?(\d+)")
+_INDEXED = re.compile(r"([^\W\d_])(_?)(\d+)")
+_COPIED = h.span(".copied")
+"""Text that takes no room, but is needed for a copied formula to be read back."""
 
-INDEPENDENT = h.span(".independent", role="img", aria_label="is independent of")
+INDEPENDENT = h.span(".independent", role="img", aria_label="is independent of")[_COPIED["⫫"]]
 """The double tack, drawn in CSS because few fonts have it."""
 
 
@@ -20,7 +22,8 @@ def math(*parts: Node) -> Node:
 def name(text: str, role: str | None = None) -> Node:
     """A variable or factor: X1 as an italic X with a subscript, a word upright. ``role`` colours it."""
     if indexed := _INDEXED.fullmatch(text):
-        return h.span(".name", data_role=role)[h.i[indexed[1]], h.sub[indexed[2]]]
+        letter, underscore, digits = indexed.groups()
+        return h.span(".name", data_role=role)[h.i[letter], underscore and _COPIED["_"], h.sub[digits]]
     return h.span(".name", data_role=role)[h.i[text] if len(text) == 1 else h.bdi[text]]
 
 

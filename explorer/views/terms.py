@@ -48,7 +48,8 @@ def arcs_of(scope: Sequence[str]) -> list[str]:
 def term_inputs(workspace: Workspace) -> object:
     """All that `Terms` reads. No slider changes it."""
     document = workspace.document
-    return document.model.graph, copula_scopes(document), document.claim.roles, workspace.selection
+    graph = document.model.graph.as_written
+    return graph, copula_scopes(document), document.claim.roles, workspace.selection
 
 
 def in_full(workspace: Workspace, form: Form, key: str, title: str, body: Callable[[], Node]) -> Node:

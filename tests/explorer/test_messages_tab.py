@@ -193,14 +193,14 @@ def test_playing_is_no_undo_step_and_stops_at_the_density_or_on_leaving():
         assert MessagesSettings.of(workspace.document).step == step
 
 
-def test_the_point_is_an_edit_and_stale_settings_are_ignored():
+def test_the_point_can_be_moved_and_stale_settings_are_ignored():
     tab = Tab(CASES["hybrid"][0], root_variable="gone", point_variables={"gone": 1, "B": 99}, step=999)
     assert tab.walk.x["B"] == "high"
     assert tab.place[0] == tab.place[1]
     tab.press("point:A", "0.25")
     tab.press("point:B", "1")
     assert (tab.walk.x["A"], tab.walk.x["B"]) == (0.25, "mid")
-    assert len(tab.workspace.history.past) == 2
+    assert not tab.workspace.history.past
 
 
 def test_a_singular_model_offers_a_way_on():

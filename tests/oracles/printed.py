@@ -10,12 +10,12 @@ class Element:
         self.tag, self.attributes, self.children = tag, dict(attributes), []
 
     def find(self, class_name):
-        """The outermost descendants of this class."""
+        """The outermost descendants of this class, or with this tag."""
         elements = [child for child in self.children if isinstance(child, Element)]
         return [found for e in elements for found in ([e] if e.has(class_name) else e.find(class_name))]
 
     def has(self, class_name):
-        return class_name in self.attributes.get("class", "").split()
+        return class_name in [self.tag, *self.attributes.get("class", "").split()]
 
     @property
     def text(self):
@@ -24,6 +24,17 @@ class Element:
         inner = (" / " if self.has("fraction") else "").join(parts)
         if self.has("name"):
             return re.sub(r"_\{(\d+)\}$", r"\1", inner)
+        return {"sub": f"_{{{inner}}}", "sup": f"^{{{inner}}}"}.get(self.tag, inner)
+
+    @property
+    def formula(self):
+        """The text as `tests.oracles.formulas` reads it: names in ⟨⟩, and without the words of the lead."""
+        parts = [child if isinstance(child, str) else child.formula for child in self.children]
+        if self.has("name"):
+            return f"⟨{self.text}⟩"
+        if self.has("fraction") or self.has("scripts"):
+            return ("{{{{{}}}/{{{}}}}}" if self.has("fraction") else "_{{{1}}}^{{{0}}}").format(*parts)
+        inner = "" if self.has("lead") or self.has("tag") else "".join(parts)
         return {"sub": f"_{{{inner}}}", "sup": f"^{{{inner}}}"}.get(self.tag, inner)
 
 

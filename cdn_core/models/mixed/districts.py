@@ -1,5 +1,8 @@
 """The district factorisation (slides, steps 1 to 3): the joint is a product of one term for each district.
 
+A term is a kernel: the district's distribution when its outside parents are set, which need not be the same
+as when they are observed. So is a marginal, and "given the parents" is meant in that sense here.
+
 With u_v = F_v(x_v | parents) and d(v) copulas on v, a district is the CDN of its copulas in the coordinates
 t_v = log(u_v) / d(v). A continuous value is a value of t_v, times a Jacobian, and an ordinal value is an
 interval of t_v. That holds whether or not a district is barren, so the slides' starred copies are not needed.

@@ -77,6 +77,11 @@ class Walk:
         """A factor's variables, without those that are marginalised."""
         return tuple(v for v in self.network.factors[factor].variables if v in self.x)
 
+    def rank(self, name: str) -> float:
+        """A mixed model's u for a variable at the point; for a level, the top of its interval."""
+        degree = sum(name in copula.variables for copula in self.network.factors.values())
+        return math.exp(degree * float(self.network.roles[name].arrays[-1]))
+
     def message(self, step: Step) -> Message:
         """The message of a forward or backward step."""
         return (self.trace.forward if step.kind == "forward" else self.trace.backward)[step.index]

@@ -50,6 +50,8 @@ class Notation:
         self._walk = walk
         self._ordinal = walk.model.levels
         self.mixed = isinstance(walk.model, MixedCDN)
+        self.of_ranks = bool(walk.model.graph.directed)
+        """Whether the conditional CDFs are those of the u's, and not of the variables."""
         ordinal = [name in self._ordinal for name in walk.x]
         self.measure = "probability" if all(ordinal) else "density"
 
@@ -86,11 +88,20 @@ class Notation:
 
     def conditional(self, variable: str) -> Node:
         """A variable's CDF given the others. With arrows it is a statement about the u's."""
-        if self._walk.model.graph.directed:
-            return typeset.call(h.i["F"], typeset.symbol("u", typeset.name(variable)), ["other ", h.i["u"]])
+        if self.of_ranks:
+            return typeset.call(h.i["F"], self.rank(variable), ["other ", h.i["u"]])
         others = [typeset.name(v) for v in self._walk.x if v != variable]
         given = "the rest" if len(others) > 3 else typeset.joined(others) or None
         return typeset.call(h.i["F"], typeset.name(variable), given)
+
+    def rank(self, variable: str) -> Node:
+        """A variable's u."""
+        return typeset.symbol("u", typeset.name(variable))
+
+    def change(self, variables: Sequence[str]) -> str:
+        """The word for what `operator` does."""
+        words = {"finite difference" if v in self._ordinal else "derivative" for v in variables}
+        return " or ".join(sorted(words))
 
     def operator(self, variables: Sequence[str]) -> Node:
         """∂ for the continuous variables and Δ for the ordinal ones."""

@@ -3,6 +3,7 @@
 import htpy as h
 from htpy import Node
 
+from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.mixed.districts import degrees
 from cdn_core.models.working.equations import Quantity
 from cdn_core.models.working.walk import Walk
@@ -112,33 +113,27 @@ def _marginals(walk: Walk) -> Node:
         scale = ["(", typeset.joined(ends), "]"] if len(ends) > 1 else ends or "–"
         return [name(variable), str(counts[variable]), scale, from_log(network.log_shares.get(variable, 0.0))]
 
+    graph = walk.model.graph
+    confounded = any(confounded_ancestors(graph, variable) for variable in walk.x)
+    given = " with its parents set to their values" if confounded else " given its parents"
+    given = given if graph.directed else ""
+    copula, power = typeset.math(h.i["C"]), typeset.symbol("e", above=h.i["t"])
     return [
         h.p[
             ["Messages pass only among the copulas. A variable with ", d, " of them enters each as "],
+            [typeset.math(power, " = ", typeset.symbol("u", above=["1/", h.i["d"]])), ", where ", u],
+            [f" is its CDF{given}. Here each ", copula, " is written as a function of ", t, ", and ∂ is by "],
             [
-                typeset.math(typeset.symbol("e", above=h.i["t"])),
-                " = ",
-                typeset.math(typeset.symbol("u", above="1/d")),
-            ],
-            [
-                ", where ",
-                u,
-                " is its CDF given its parents; ∂ is by ",
                 t,
-                ". Its marginal enters at ",
-            ],
-            [
-                "the end as ",
+                ". The marginal enters at the end as ",
                 r,
-                ": its density given its parents, over ",
-                u,
-                d,
-                " if it has a copula. An ordinal ",
+                f", the variable's density or probability{given}. ",
             ],
-            ["level is an interval of ", t, ", and needs no ", r, "."],
+            ["In a copula, a density is multiplied by ", typeset.math("1/(", u, " ", d, ")"), ", and a "],
+            ["level is an interval of ", t, " instead, with ", typeset.math(r, " = 1"), "."],
         ]
         if counts
-        else h.p["Each ", r, " is a variable's density or probability given its parents."],
+        else h.p["Each ", r, f" is a variable's density or probability{given}."],
         table(
             "Marginals",
             ["Variable", ["Copulas ", d], t, r],

@@ -28,10 +28,13 @@ def message_card(walk: Walk, step: Step) -> Node:
 
 def conditional_part(walk: Walk, variable: str) -> Node:
     """The conditional CDF of a variable that has heard from all its factors."""
+    notation = Notation(walk)
     if equation := walk.conditional(variable):
+        whose = ["the conditional CDF of ", typeset.math(notation.rank(variable))]
+        gives = whose if notation.of_ranks else "its conditional CDF"
         return [
-            h.p[name(variable), " has now heard from all its factors, which gives its conditional CDF."],
-            Notation(walk).equation(equation),
+            h.p[name(variable), " has now heard from all its factors, which gives ", gives, "."],
+            notation.equation(equation),
         ]
     return h.p[name(variable), " has no conditional CDF here, since the other values are impossible."]
 
@@ -44,8 +47,9 @@ def cluster_card(walk: Walk, step: Step) -> Node:
     ordinal = any(v in walk.model.levels for v in cluster.variables)
     leaves: Node = "one number"
     if cluster.scope:
-        changes = "differences" if all(v in walk.model.levels for v in cluster.scope) else "derivatives"
-        leaves = [f"{entries:,} numbers, one for each choice of {changes} by ", listed(cluster.scope)]
+        each = "each of " if len(cluster.scope) > 1 else ""
+        choice = f"with and without the {notation.change(cluster.scope)} by {each}"
+        leaves = [f"{entries:,} numbers, {choice}", listed(cluster.scope)]
     return [
         h.p[
             ["No other table holds ", listed(cluster.eliminated), ", so this cluster can eliminate "],
@@ -67,7 +71,8 @@ def cluster_card(walk: Walk, step: Step) -> Node:
 
 def _meaning(walk: Walk, message: Message) -> Node:
     source, variable = name(message.source), name(message.variable)
-    change = "finite difference" if message.variable in walk.model.levels else "derivative"
+    notation = Notation(walk)
+    change = notation.change([message.variable])
     if message.from_variable:
         if not message.inputs:
             return [source, f" has no other factor, so it sends the constant 1, whose {change} is 0."]
@@ -85,7 +90,7 @@ def _meaning(walk: Walk, message: Message) -> Node:
     if not (behind := walk.behind(message)):
         return [source, " has no other variable to take care of, so ", _MU, " is the factor itself; ", lam]
     measure = "probability" if all(v in walk.model.levels for v in behind) else "density"
-    scale = [", on the scale ", typeset.math(h.i["t"])] if Notation(walk).mixed else None
+    scale = [", all on the scale ", typeset.math(h.i["t"])] if notation.mixed else None
     return [
         ["Under the factors on this side of the edge alone, ", _MU, f" is the {measure} of ", listed(behind)],
         [" at the point, jointly with ", variable, " at most its value", scale, "; ", lam],

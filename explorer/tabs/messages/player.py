@@ -71,7 +71,4 @@ class Player:
             number = min(max(number, 0), len(walk.steps) - 1)
             # The density stays on screen when an edit changes the number of steps before it.
             step = -1 if number == walk.density_step else number
-            workspace = self._workspace
-            workspace.history = workspace.history.amended(
-                MessagesSettings.changed(workspace.document, step=step)
-            )
+            self._workspace.edit(MessagesSettings.changed, step=step)

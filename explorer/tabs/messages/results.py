@@ -16,6 +16,7 @@ from explorer.tabs.messages.passing import conditional_part
 
 MOST_PARTS = 4
 DIGITS = 10
+_U = typeset.math(h.i["u"])
 _WHAT_IS_COUNTED = "The engine's count skips the leaves' ones and zeros, and what the result does not need."
 
 
@@ -24,10 +25,11 @@ def density_card(walk: Walk, comparison: Comparison) -> Node:
     notation, found = Notation(walk), walk.trace
     *parts, total = walk.equations(Step("density"))
     roots = list(found.roots)
+    last = f" multiplies its messages and takes the last {notation.change(roots)}"
     if len(roots) == 1:
-        how: Node = ["The root ", name(roots[0]), " multiplies its messages and takes the last derivative"]
+        how: Node = ["The root ", name(roots[0]), last]
     elif roots:
-        how = "Each root multiplies its messages and takes the last derivative; separate parts multiply"
+        how = f"Each root{last}; separate parts multiply"
     else:
         how = "Every variable is eliminated" if found.tables else "There is nothing to differentiate"
     return [
@@ -49,6 +51,9 @@ def conditionals_card(walk: Walk) -> Node:
     def row(variable: str, log: float) -> list[Node]:
         value = walk.x[variable]
         at = h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
+        if notation.of_ranks:
+            rank = [notation.rank(variable), " = ", typeset.number(walk.rank(variable))]
+            at = [h.span(".math.whole")[rank], " ", h.span(".muted")["where ", name(variable), " is ", at]]
         label = typeset.math(notation.conditional(variable))
         if math.isnan(log):
             return [label, at, "undefined: the other values are impossible", None]
@@ -57,10 +62,26 @@ def conditionals_card(walk: Walk) -> Node:
     rows = [row(*pair) for pair in walk.trace.log_conditional_cdfs.items()]
     return [
         h.p[
-            "One pass back through the same steps gives, for every variable at once, the probability that ",
-            "it is at most its value given all the others.",
-            bool(walk.model.graph.directed)
-            and " With arrows they are about each u, a variable's CDF given its parents, not its value.",
+            "One pass back through the same steps gives, for every variable ",
+            notation.mixed and "in a copula ",
+            "at once, the probability that ",
+            [
+                "its ",
+                _U,
+                " is at most its value given the other variables' ",
+                _U,
+                ". With arrows, that is not",
+            ]
+            if notation.of_ranks
+            else "it is at most its value given all the others.",
+            notation.of_ranks and " in general the variable's own conditional CDF.",
+            notation.of_ranks
+            and not walk.model.levels.keys().isdisjoint(walk.network.roles)
+            and [
+                " A level is an interval of ",
+                _U,
+                ": the whole interval is given, and the CDF is at its top.",
+            ],
         ],
         table("Conditional CDFs", ["Conditional CDF", "At", "Value", h.span["From 0 to 1"]], rows),
     ]

@@ -29,7 +29,7 @@ class _MessagesTab:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._latest: Latest[Answer] = Latest(workspace)
+        self._latest: Latest[Answer] = Latest(workspace, shown=lambda: workspace.tab == TAB)
         self._player = Player(workspace, self._walk)
         workspace.watch_in_tab(TAB, lambda: Question.of(workspace.document), self._ask)
         workspace.watch_in_tab(TAB, lambda: (self._walk(), self._player.number), self._light)
