@@ -1,5 +1,6 @@
 """The built-in families by key, with a default factor of each, for menus and files."""
 
+import math
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
@@ -15,7 +16,7 @@ from cdn_core.factors.normal.correlation import common_correlation
 from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import DEFAULT_LEVELS, Table, check_cell_count
 
-__all__ = ["FAMILIES", "MARGINALS", "default_factor", "family_of"]
+__all__ = ["FAMILIES", "MARGINALS", "MAX_TABLE_CELLS", "default_factor", "default_family", "family_of"]
 
 FAMILIES = {
     "gaussian": "Gaussian",
@@ -29,6 +30,9 @@ FAMILIES = {
     "table": "Table",
 }
 
+MAX_TABLE_CELLS = 4096
+"""No default or edit makes a larger table: it would make every link and autosave slow."""
+
 _CLASSES = {"gaussian": Gaussian, "sigmoid": Sigmoid, "gumbel": Gumbel, "minimum": Minimum, "table": Table}
 
 
@@ -40,6 +44,13 @@ def family_of(factor: Factor) -> str:
         if isinstance(factor, kind):
             return key
     raise ModelError(f"{type(factor).__name__} is not one of the built-in families: {', '.join(FAMILIES)}.")
+
+
+def default_family(variables: Sequence[str], levels: Mapping[str, int] = MappingProxyType({})) -> str:
+    """The family of a new factor: a table if that fits, else Gaussian or, past its size, Gumbel."""
+    if 0 < math.prod(levels.get(name, 0) for name in variables) <= MAX_TABLE_CELLS:
+        return "table"
+    return "gaussian" if len(variables) <= Gaussian.max_arity else "gumbel"
 
 
 def default_factor(

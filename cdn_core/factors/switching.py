@@ -4,7 +4,8 @@ Strength is Kendall's tau of a pair, which every family but the table has in clo
 contains the other (Gaussian, Sigmoid and Gumbel factors are copulas with fixed marginals), nothing changes.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 from types import MappingProxyType
@@ -12,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from cdn_core.factors.catalogue import FAMILIES, default_factor, family_of
+from cdn_core.factors.catalogue import FAMILIES, MAX_TABLE_CELLS, default_factor, default_family, family_of
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.copulas.base import CopulaFactor
 from cdn_core.factors.copulas.families import (
@@ -30,6 +31,7 @@ from cdn_core.factors.gumbel import Gumbel
 from cdn_core.factors.minimum import Minimum
 from cdn_core.factors.normal.correlation import as_matrix, common_correlation, standardised
 from cdn_core.factors.sigmoid import Sigmoid
+from cdn_core.factors.table import DEFAULT_LEVELS, Table
 
 AnyCopula = TypeVar("AnyCopula", bound=CopulaFactor)
 
@@ -100,6 +102,18 @@ def with_family(factor: Family, key: str, levels: Mapping[str, int] = MappingPro
     theta = with_copula_family(copula, key).theta
     correlations = np.array(theta) if isinstance(theta, tuple) else common_correlation(theta, len(names))
     return Gaussian(names, loc, correlations * np.outer(scale, scale))
+
+
+def with_scope(factor: Family, variables: Sequence[str], levels: Mapping[str, int]) -> Family:
+    """The factor on other variables. It keeps its family unless it outgrows that."""
+    if isinstance(factor, Table):
+        cells = math.prod(levels.get(name, DEFAULT_LEVELS) for name in variables)
+        if cells <= max(MAX_TABLE_CELLS, factor.pmf.size):
+            return factor.with_variables(variables, levels)
+        return default_factor(default_family(variables), variables)
+    if family_of(factor) in ("gaussian", "copula-gaussian") and len(variables) > Gaussian.max_arity:
+        factor = with_family(factor, family_of(factor).replace("gaussian", default_family(variables)))
+    return factor.with_variables(variables)
 
 
 def _as_copula(factor: Family) -> Copula:

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.catalogue import default_factor
-from cdn_core.factors.gaussian import Gaussian
+from cdn_core.factors.catalogue import default_factor, default_family
 from cdn_core.formats.drawing import Drawing
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim
@@ -86,8 +85,7 @@ def document_of(source: Graph | CDN | MixedCDN | Drawing | Document) -> Document
         model = MixedCDN(graph)
     else:
         factors = {
-            name: default_factor("gaussian" if len(scope) <= Gaussian.max_arity else "gumbel", scope)
-            for name, scope in graph.factors.items()
+            name: default_factor(default_family(scope), scope) for name, scope in graph.factors.items()
         }
         model = CDN(factors, variables=graph.nodes, latent=graph.latent)
     # A text may mark a variable twice, but it can have one part in a claim: being given comes first.

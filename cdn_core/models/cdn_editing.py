@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.catalogue import default_factor
+from cdn_core.factors.catalogue import default_factor, default_family
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.table import Table
 from cdn_core.models.cdn import CDN
@@ -53,11 +53,11 @@ def tables_on(model: CDN, *names: str) -> dict[str, Table]:
 
 
 def uncut(model: CDN, names: Sequence[str]) -> CDN:
-    """Make variables continuous. Their tables cannot stay, and become default Gaussian factors."""
+    """Make variables continuous. Their tables cannot stay, and become default factors."""
     tables = tables_on(model, *names)
-    gaussians = {key: default_factor("gaussian", table.variables) for key, table in tables.items()}
+    defaults = {key: default_factor(default_family(t.variables), t.variables) for key, t in tables.items()}
     ordinal = {other: levels for other, levels in model.ordinal.items() if other not in names}
-    return CDN({**model.factors, **gaussians}, model.variables, ordinal, model.latent)
+    return CDN({**model.factors, **defaults}, model.variables, ordinal, model.latent)
 
 
 def tabulated(factor: Family, ordinal: Mapping[str, Ordinal]) -> Family:

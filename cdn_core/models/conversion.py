@@ -5,14 +5,18 @@ freely and shared evenly among a variable's d copulas, as F ** (1 / d), while ea
 its own. So a conversion is exact when the one can express the other's marginals.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+import numpy as np
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.factor import Family
 from cdn_core.graphs.phrases import in_words
 from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.editing import typical_sample
 from cdn_core.models.mixed.from_cdn import from_cdn
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.mixed.reshaping import projected, without_arrows
@@ -52,7 +56,7 @@ def convert(model: CDN | MixedCDN, kind: Kind) -> Conversion:
 def marginalised(model: CDN | MixedCDN) -> Conversion:
     """The model of the variables that are not marked latent, on the latent projection of its graph.
 
-    It is exact for a CDN, for latent variables without observed descendants, and for many Gaussian models.
+    It is exact for a CDN. A mixed model keeps its joint where its families can hold it, and else is fitted.
     """
     if not model.graph.latent:
         return Conversion(model)
@@ -71,6 +75,19 @@ def marginalised(model: CDN | MixedCDN) -> Conversion:
         factors[name] = factor
     ordinal = {name: levels for name, levels in model.ordinal.items() if name in kept.index}
     return Conversion(CDN(factors, kept.nodes, ordinal))
+
+
+def cutpoints(ordinal: CDN | MixedCDN, continuous: CDN | MixedCDN, name: str) -> tuple[float, ...]:
+    """Where the levels that ``name`` has in one model end, on the scale that it has in the other.
+
+    A CDN has its own. For a mixed model they are quantiles of a typical sample, to about a hundredth.
+    """
+    if isinstance(ordinal, CDN):
+        return ordinal.ordinal[name].cutpoints
+    x = (typical_sample(continuous) if isinstance(continuous, MixedCDN) else continuous.sample(2048, 0))[name]
+    counts = np.bincount(typical_sample(ordinal)[name], minlength=len(ordinal.levels[name]))
+    digits = 1 - math.floor(math.log10(np.std(x) / 2))
+    return tuple((np.quantile(x, counts.cumsum()[:-1] / counts.sum()).round(digits) + 0.0).tolist())
 
 
 def _conversion(model: CDN | MixedCDN, losses: Iterable[str]) -> Conversion:

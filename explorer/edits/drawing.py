@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import combinations, count
 from statistics import fmean
 
 from cdn_core.errors import GraphError
@@ -73,6 +73,13 @@ def _connect_in_cdn(document: Document, graph: Bipartite, source: str, target: s
         raise GraphError(f"{variable} is already an argument of {factor}.")
     scopes = {**graph.factors, factor: (*graph.factors[factor], variable)}
     return with_graph(document, replace(graph, factors=scopes))
+
+
+def join_all(document: Document, names: Sequence[str]) -> Document:
+    """Put a bidirected edge between each two of the variables of a mixed model."""
+    graph = document.model.graph
+    assert isinstance(graph, ADMG)
+    return with_graph(document, replace(graph, bidirected=(*graph.bidirected, *combinations(names, 2))))
 
 
 def _free_spot(positions: Mapping[str, Point], variables: Sequence[str]) -> Point:

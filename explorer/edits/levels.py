@@ -32,14 +32,12 @@ def make_ordinal(document: Document, names: Sequence[str], size: int) -> Documen
     return document
 
 
-def make_continuous(document: Document, names: Sequence[str]) -> tuple[Document, tuple[str, ...]]:
-    """Take away the variables' levels. Also says which factors cannot stay as they are."""
+def make_continuous(document: Document, names: Sequence[str]) -> Document:
+    """Take away the variables' levels."""
     model = document.model
-    if not isinstance(model, CDN):
-        return with_model(document, with_many_levels(model, dict.fromkeys(names))), ()
-    tables = cdn_editing.tables_on(model, *names)
-    losses = (f"{key} becomes a Gaussian factor, since a table needs ordinal variables." for key in tables)
-    return with_model(document, cdn_editing.uncut(model, names)), tuple(losses)
+    if isinstance(model, CDN):
+        return with_model(document, cdn_editing.uncut(model, names))
+    return with_model(document, with_many_levels(model, dict.fromkeys(names)))
 
 
 def add_level(document: Document, name: str) -> Document:

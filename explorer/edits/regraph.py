@@ -3,14 +3,15 @@
 Every change of structure comes through here, whether it was drawn or typed.
 """
 
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from cdn_core.errors import QueryError
-from cdn_core.factors.catalogue import default_factor
+from cdn_core.factors.catalogue import default_factor, default_family
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.factors.table import Table
+from cdn_core.factors.switching import with_scope
 from cdn_core.formats.document import Document, Kind
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.bipartite import Bipartite
@@ -19,8 +20,10 @@ from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.pictures.diagram import Point
 from cdn_core.graphs.pictures.layout import place
 from cdn_core.models.cdn import CDN
+from cdn_core.models.conversion import cutpoints
 from cdn_core.models.mixed.editing import on_graph
 from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.ordinal import level_indices
 from explorer.edits.parts import factors_of
 from explorer.state.limits import check_graph_fits
 from explorer.state.settings import moved_view
@@ -45,21 +48,22 @@ def with_model(
     known = {**document.positions, **(placed or {})}
     nodes = (*graph.nodes, *factors_of(graph))
     positions = {name: known[name] for name in nodes if name in known}
-    pinned = (_fitted(claim, model) for claim in document.pinned if set(claim.names) <= set(graph.nodes))
+    fit = partial(fitted_claim, before=document.model, after=model)
+    pinned = (fit(claim) for claim in document.pinned if set(claim.names) <= set(graph.nodes))
     kind: Kind = "admg" if graph.directed or document.kind == "admg" else "bidirected"
     return replace(
         document,
         kind="cdn" if isinstance(model, CDN) else kind,
         model=model,
         positions=positions if len(positions) == len(nodes) else place(graph, positions),
-        claim=_fitted(document.claim, model),
+        claim=fit(document.claim),
         pinned=tuple(dict.fromkeys(pinned)),
-        view=moved_view(document.view, partial(_followed, document.model, model)),
+        view=moved_view(document.view, partial(followed_level, document.model, model)),
     )
 
 
-def _followed(before: CDN | MixedCDN, after: CDN | MixedCDN, name: str, value: float) -> float | None:
-    """A tab's coordinate after an edit: on the same level, or None if it has lost its meaning."""
+def followed_level(before: CDN | MixedCDN, after: CDN | MixedCDN, name: str, value: float) -> float | None:
+    """A coordinate after an edit: on the same level, or None if it has lost its meaning."""
     old, new = before.levels.get(name, ()), after.levels.get(name, ())
     if name not in after.graph.index:
         return None
@@ -73,22 +77,40 @@ def _followed(before: CDN | MixedCDN, after: CDN | MixedCDN, name: str, value: f
     return value if renamed else None
 
 
-def _fitted(claim: Claim, model: CDN | MixedCDN) -> Claim:
-    known = model.graph.index
+def restricted(claim: Claim, graph: Graph) -> Claim:
+    """The claim without the variables that the graph lacks."""
+    a, b = ([name for name in side if name in graph.index] for side in (claim.a, claim.b))
+    return Claim(a, b, [condition for condition in claim.conditions if condition.name in graph.index])
 
-    def fit(condition: Condition) -> Condition:
-        if condition.name not in model.levels and condition.kind == "at_min":
-            return Condition(condition.name, "at_most")  # the nearest thing that a continuous variable has
-        try:
-            return named_level(condition, model.levels)
-        except QueryError:
-            return replace(condition, value=None)
 
-    return Claim(
-        [name for name in claim.a if name in known],
-        [name for name in claim.b if name in known],
-        [fit(condition) for condition in claim.conditions if condition.name in known],
-    )
+def fitted_claim(claim: Claim, before: CDN | MixedCDN, after: CDN | MixedCDN) -> Claim:
+    """The nearest claim about ``after``. A condition follows its variable to levels, or from them."""
+
+    def fit(condition: Condition) -> Iterator[Condition]:
+        name, value = condition.name, condition.value
+        old, new = before.levels.get(name), after.levels.get(name)
+        if new and not old and isinstance(value, float):
+            yield replace(condition, value=new[bisect_left(cutpoints(after, before, name), value)])
+        elif old and not new and (value is not None or condition.kind == "at_min"):
+            level = 0 if value is None else int(level_indices(name, old, value))
+            yield from _uncut(condition, level, cutpoints(before, after, name))
+        else:
+            try:
+                yield named_level(condition, after.levels)
+            except QueryError:
+                yield replace(condition, value=None)
+
+    claim = restricted(claim, after.graph)
+    return Claim(claim.a, claim.b, [fitted for each in claim.conditions for fitted in fit(each)])
+
+
+def _uncut(condition: Condition, level: int, cuts: Sequence[float]) -> Iterator[Condition]:
+    """The same event as a bound, if it is one; else a value in the middle of the level."""
+    if condition.kind == "value" and level:
+        top = cuts[-1] + ((cuts[-1] - cuts[0]) / (len(cuts) - 1) if len(cuts) > 1 else 1.0)
+        yield replace(condition, value=float(f"{(cuts[level - 1] + [*cuts, top][level]) / 2:.12g}"))
+    elif level < len(cuts):  # to be at most the top level says nothing
+        yield Condition(condition.name, "at_most", cuts[level])
 
 
 def _cdn_on_graph(model: CDN, graph: Bipartite) -> CDN:
@@ -98,11 +120,9 @@ def _cdn_on_graph(model: CDN, graph: Bipartite) -> CDN:
         old = model.factors.get(name)
         if old is not None and old.variables == scope:
             return old
-        if isinstance(old, Table):
-            return old.with_variables(scope, counts)
         if isinstance(old, Family):
-            return old.with_variables(scope)
-        return default_factor("table" if counts.keys() >= set(scope) else "gaussian", scope, counts)
+            return with_scope(old, scope, counts)
+        return default_factor(default_family(scope, counts), scope, counts)
 
     return CDN(
         {name: factor_on(name, scope) for name, scope in graph.factors.items()},

@@ -11,9 +11,8 @@ from htpy import Node
 from cdn_core.factors.catalogue import FAMILIES, family_of
 from cdn_core.factors.factor import Family
 from cdn_core.models.cdn import CDN
-from explorer.edits.drawing import add_factor, delete
+from explorer.edits.drawing import add_factor, delete, join_all
 from explorer.edits.levels import make_ordinal
-from explorer.edits.linking import join_all
 from explorer.edits.parts import Link, link_of
 from explorer.edits.tuning import choose_copula_family, choose_family, mixed
 from explorer.inspector.desk import Desk

@@ -16,7 +16,6 @@ from explorer.inspector.controls import heading, name_field, note, paged
 from explorer.inspector.desk import Desk
 from explorer.inspector.marginal import marginal_rows
 from explorer.shell import typeset
-from explorer.views.lossy import offer
 
 LEVELS_A_PAGE = 20
 OUTER_REACH = 4.0
@@ -42,8 +41,7 @@ def kind_switch(desk: Desk, names: list[str]) -> Node:
         if chosen == "ordinal":
             desk.edit_aside(edits.make_ordinal, continuous, DEFAULT_LEVELS)()
         else:
-            change = partial(edits.make_continuous, names=names)
-            offer(desk.workspace, "Take the levels away?", "Make continuous", change)
+            desk.edit_aside(edits.make_continuous, names)()
 
     options = {"continuous": "Continuous", "ordinal": "Ordinal"}
     return desk.form.segmented("scale-kind", "Kind of variable", options, kind, choose)
@@ -104,8 +102,9 @@ def _factors(desk: Desk, model: CDN, name: str) -> Node:
         return desk.form.button(f"factor:{key}", typeset.math(term), select, class_="link")
 
     own = [key for key, factor in model.factors.items() if name in factor.variables]
+    default = "cut from a standard normal" if name in model.levels else "standard normal"
     add = desk.form.button("add-factor", "Add one of its own", desk.edit(add_factor, [name]), class_="link")
     return [
         h.div(".row.section", data_row="factors")[h.h3(".grow")["Factors"], add],
-        h.div(".row.wrap")[map(link, own)] if own else note("It has none, and so it is standard normal."),
+        h.div(".row.wrap")[map(link, own)] if own else note(f"It has none, and so it is {default}."),
     ]

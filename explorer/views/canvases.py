@@ -11,7 +11,7 @@ from explorer.edits import drawing
 from explorer.edits.asking import with_role
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
-from explorer.views.lossy import offer
+from explorer.views.lossy import edit_aside, edit_or_ask
 from explorer.views.pictures import copula_scopes, own_picture, twin_picture
 
 Action = dict[str, Any]
@@ -38,17 +38,18 @@ def act(workspace: Workspace, action: Action) -> None:
         if action["type"] == "select":
             workspace.select(action["ids"])
         elif action["type"] == "layout":
-            offer(workspace, "", "", lambda document: (drawing.lay_out(document), ()))
+            edit_aside(workspace, drawing.lay_out)
         else:
             before = workspace.document
-            workspace.edit(_EDITS[action["type"]], action)
+            edit_or_ask(workspace, _EDITS[action["type"]], action)
             # What has just been made is selected, so that the inspector shows it.
             if made := [name for name in workspace.document.positions if name not in before.positions]:
                 workspace.select(made[:1])
 
 
 def _structure(document: Document) -> object:
-    return document.kind, document.model.graph, document.positions, document.claim, document.model.levels
+    model = document.model
+    return document.kind, model.graph.as_written, document.positions, document.claim, model.levels
 
 
 def editor(workspace: Workspace) -> Canvas:

@@ -129,7 +129,7 @@ def holding(model):
         (levels.add_level, ("L",), "mid"),
         (levels.rename_level, ("L", 1, "middle"), "middle"),
         (levels.remove_level, ("L", 1), None),
-        (lambda document: levels.make_continuous(document, ["L"])[0], (), None),
+        (levels.make_continuous, (["L"],), None),
     ],
 )
 def test_a_tabs_choice_stays_on_its_level_or_goes_with_it(build, edit, arguments, level):

@@ -1,23 +1,30 @@
 """When a claim holds only by the choice of parameters: say so, and find parameters that break it.
 
-The search keeps the graph, the levels and the conditioning values. It first moves only the parameters along
-the open path, then all of them, and last starts afresh from generic ones; it stops at a gap that the eye can
-see.
+The search keeps the graph, the levels, the families and the conditioning values. It first moves only the
+parameters along the open path, then all of them, and last starts afresh from generic ones; it stops at a gap
+that the eye can see.
 """
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar, cast
 
 import numpy as np
 
 from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import default_factor, family_of
-from cdn_core.factors.factor import Family
+from cdn_core.factors.copula import Copula
+from cdn_core.factors.factor import Factor, Family
+from cdn_core.factors.switching import with_copula_family
+from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.separation import Verdict, judge
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import Gap, measurable, measure_gap
+from cdn_core.models.mixed.editing import default_marginal, kind_of, marginal_kinds
+from cdn_core.models.mixed.expert_count import with_expert_count
+from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.mixed.random_model import random_model
@@ -97,7 +104,7 @@ def _candidates(
             yield _shaken(model, names, strength, rng)
     for attempt in range(_FRESH):
         if isinstance(model, MixedCDN):
-            yield random_model(model.graph, model.levels, rng)
+            yield _generic(model, rng)
         else:
             yield _shaken(_with_defaults(model), model.variables, 0.1 * attempt, rng)
 
@@ -132,12 +139,35 @@ def _shaken(
     return CDN(factors, model.variables, model.ordinal, model.latent)
 
 
+def _generic(model: MixedCDN, rng: np.random.Generator) -> MixedCDN:
+    """Random parameters for the same families, on the same scopes."""
+    fresh = random_model(model.graph, model.levels, rng)
+
+    def like(name: str, own: Marginal) -> Marginal:
+        if kind_of(own) not in marginal_kinds(fresh, name):  # a table larger than a default one can be
+            return own
+        new = default_marginal(fresh, name, kind_of(own))
+        if isinstance(own, Experts) and isinstance(new, Experts):
+            return with_expert_count(new, len(own.scales))
+        return new
+
+    copulas = [
+        with_copula_family(UnitCopula(each.variables, "frank", rng.uniform(5, 9)), each.family)
+        for each in model.copulas
+    ]
+    return MixedCDN(model.graph, {name: like(name, own) for name, own in model.marginals.items()}, copulas)
+
+
 def _with_defaults(model: CDN) -> CDN:
     counts = {name: len(levels) for name, levels in model.levels.items()}
-    factors = {
-        name: default_factor(family_of(factor), factor.variables, counts)
-        if isinstance(factor, Family)
-        else factor
-        for name, factor in model.factors.items()
-    }
+
+    def default(factor: Factor) -> Factor:
+        if isinstance(factor, Copula):
+            marginals = [replace(each, loc=0.0, scale=1.0) for each in factor.marginals]
+            return Copula(factor.variables, factor.family, None, marginals)
+        if isinstance(factor, Family):
+            return default_factor(family_of(factor), factor.variables, counts)
+        return factor
+
+    factors = {name: default(factor) for name, factor in model.factors.items()}
     return CDN(factors, model.variables, model.ordinal, model.latent)

@@ -77,6 +77,13 @@ def with_own_levels(marginal: Marginal, levels: tuple[str, ...], around: Surroun
     assert isinstance(marginal, OrderedProbit)
     if len(levels) == len(marginal.levels):
         return OrderedProbit(marginal.parents, levels, marginal.weights, marginal.cutpoints)
+    old, cuts = marginal.levels, marginal.cutpoints
+    if levels == tuple(level for level in old if level in levels):  # each that goes joins the one below
+        kept = [cuts[old.index(level) - 1] for level in levels[1:]]
+        return OrderedProbit(marginal.parents, levels, marginal.weights, kept)
+    if levels[:-1] == old:  # the top level is split
+        step = (cuts[-1] - cuts[0]) / (len(cuts) - 1) if len(cuts) > 1 else 1.0
+        return OrderedProbit(marginal.parents, levels, marginal.weights, [*cuts, cuts[-1] + step])
     return default_probit(marginal.parents, levels, around.typical, marginal.weights)
 
 

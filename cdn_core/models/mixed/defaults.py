@@ -12,6 +12,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
+from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.admg import ADMG
 from cdn_core.models.mixed.experts import Experts
@@ -21,9 +22,6 @@ from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
-
-MAX_TABLE_CELLS = 4096
-"""No default or edit makes a larger table; an ordered probit takes its place."""
 
 _DRAWS = 2048
 _EXPLAINED, _NOISE = 0.8, 0.6  # standard deviations, whose squares sum to 1

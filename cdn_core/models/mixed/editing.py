@@ -1,12 +1,15 @@
 """Edits of a mixed CDN. Each returns a new model, and keeps every parameter that still applies.
 
-An edit that would grow a table past `defaults.MAX_TABLE_CELLS` cells, or give it a continuous parent,
+An edit that would grow a table past `MAX_TABLE_CELLS` cells, or give it a continuous parent,
 turns it into the nearest ordered probit.
 """
 
+import math
 from collections.abc import Mapping, Sequence, Sized
 from numbers import Integral
 from types import MappingProxyType
+
+import numpy as np
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
@@ -15,9 +18,11 @@ from cdn_core.graphs.names import require_known
 from cdn_core.models.mixed.adapting import Surroundings, adapted, nearest_probit, with_own_levels
 from cdn_core.models.mixed.copulas import carried_copulas, recovered
 from cdn_core.models.mixed.defaults import (
+    centre_of,
     default_experts,
     default_gaussian,
     default_probit,
+    rounded,
     table_fits,
     tabulated,
     typical_log_u,
@@ -25,7 +30,7 @@ from cdn_core.models.mixed.defaults import (
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.forward import inverted
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import Marginal, OrdinalMarginal, levels_of
+from cdn_core.models.mixed.marginal import Marginal, OrdinalMarginal, levels_of, linear_term
 from cdn_core.models.mixed.matching import regression
 from cdn_core.models.mixed.model import MixedCDN, check_marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
@@ -83,11 +88,24 @@ def with_many_levels(model: MixedCDN, levels: Mapping[str, int | Sequence[str] |
 
 
 def _relevelled(current: Marginal, names: tuple[str, ...] | None, around: Surroundings) -> Marginal:
+    """Between continuous and ordinal, each parent keeps its effect in units of the noise."""
+    parents, typical = current.parents, around.typical
     if names is None:
-        return default_gaussian(current.parents, around.typical)
+        probit = nearest_probit(current) if isinstance(current, ProbabilityTable) else current
+        assert isinstance(probit, OrderedProbit)
+        scale = rounded(1 / math.hypot(1, np.std(linear_term(parents, probit.weights, typical))))
+        weights = [rounded(scale * weight) for weight in probit.weights]
+        return LinearGaussian(parents, 0.0 - centre_of(parents, weights, typical), weights, scale)
     if isinstance(current, OrdinalMarginal):
         return with_own_levels(current, names, around)
-    probit, counts = default_probit(current.parents, names, around.typical), around.counts(current.parents)
+    if isinstance(current, Experts):
+        effects = np.mean(current.weights, axis=0) / math.hypot(
+            max(current.scales), np.std(current.intercepts)
+        )
+    else:
+        assert isinstance(current, LinearGaussian)
+        effects = np.divide(current.weights, current.scale)
+    probit, counts = default_probit(parents, names, typical, effects.tolist()), around.counts(parents)
     return tabulated(probit, counts) if table_fits(counts, len(names)) else probit
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import optimize, special
 
 from cdn_core.errors import ModelError, QueryError, TooWideError
+from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.admg import ADMG
 from cdn_core.interruption import checkpoint
@@ -21,7 +22,7 @@ from cdn_core.models.events import at_level
 from cdn_core.models.mixed import closed_forms
 from cdn_core.models.mixed.closed_forms import ROUNDING, Block, Terms, gaussian_copula
 from cdn_core.models.mixed.copulas import carried_copulas, cliques_among
-from cdn_core.models.mixed.defaults import MAX_TABLE_CELLS, typical_log_u
+from cdn_core.models.mixed.defaults import typical_log_u
 from cdn_core.models.mixed.districts import District, districts_of, linked
 from cdn_core.models.mixed.editing import typical_sample
 from cdn_core.models.mixed.forward import inverted
