@@ -34,18 +34,16 @@ def as_kind(document: Document, kind: Kind) -> Outcome:
 
 def _not_restored(model: CDN, back: CDN) -> Iterator[str]:
     """What converting back would not restore of the factors."""
-    changed = {name: factor for name, factor in model.factors.items() if back.factors.get(name) != factor}
     joining = [name for name, factor in model.factors.items() if len(factor.variables) > 1]
     heirs = dict(zip(joining, back.factors, strict=False))
     if names := [name for name, heir in heirs.items() if name != heir]:
-        yield f"Edges have no names, so converting back will not restore {in_words(names)} by name."
-    if alone := [name for name in changed if name not in heirs]:
+        yield f"Edges have no names, so converting back will not restore the names of {in_words(names)}."
+    if alone := [f for f in model.factors if f not in heirs and back.factors.get(f) != model.factors[f]]:
         yield f"A factor on one variable ({in_words(alone)}) is merged into that variable's marginal."
-    families = {
-        name: (family_of(model.factors[name]), family_of(back.factors[heirs[name]])) for name in heirs
-    }
-    if others := [f"{name} a {FAMILIES[now]}" for name, (was, now) in families.items() if was != now]:
-        yield f"Converting back will make {in_words(others)}."
+    families = {name: family_of(back.factors[heir]) for name, heir in heirs.items()}
+    if others := [name for name, family in families.items() if family != family_of(model.factors[name])]:
+        changes = in_words([f"{name} ({FAMILIES[families[name]]})" for name in others])
+        yield f"Converting back will give another family to {changes}."
 
 
 def without_latents(document: Document) -> Outcome:

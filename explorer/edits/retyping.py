@@ -5,7 +5,6 @@ from dataclasses import replace
 from cdn_core.formats.document import Document, Kind, document_of
 from cdn_core.formats.drawing import Drawing
 from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.pictures.diagram import Point
@@ -20,8 +19,6 @@ def with_drawing(document: Document, drawing: Drawing) -> Document:
     """The document on the typed graph, keeping what still applies."""
     graph = drawing.graph
     check_graph_fits(graph)
-    if document.kind == "cdn" and isinstance(graph, ADMG) and not (graph.directed or graph.bidirected):
-        graph = Bipartite(graph.nodes, latent=graph.latent)  # bare names are of no kind
     # Positions in the text are in its author's units, so they count only if it gives any.
     places = dict(document_of(drawing).positions) if drawing.positions else {}
     if type(graph) is not type(document.model.graph):

@@ -10,7 +10,7 @@ from htpy import Node
 from cdn_core.formats.document import Document
 from explorer.shell.form import Form
 from explorer.state.workspace import Workspace
-from explorer.views.lossy import offer
+from explorer.views.lossy import edit_aside, edit_or_ask
 from explorer.views.terms import Indexed
 
 Change = Callable[..., None]
@@ -60,12 +60,8 @@ class Desk:
 
     def edit(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
         """A handler that applies ``change(document, *arguments, the control's value)``."""
-        return partial(self.workspace.edit, change, *arguments)
+        return partial(edit_or_ask, self.workspace, change, *arguments)
 
     def edit_aside(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
         """Like `edit`, for a change that can take long on a large model."""
-
-        def handle(*value: Any) -> None:
-            offer(self.workspace, "", "", lambda document: (change(document, *arguments, *value), ()))
-
-        return handle
+        return partial(edit_aside, self.workspace, change, *arguments)

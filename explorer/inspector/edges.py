@@ -9,7 +9,7 @@ from cdn_core.factors.catalogue import FAMILIES
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.models.mixed.editing import cover_of
-from explorer.edits.linking import reverse
+from explorer.edits.converting import reverse
 from explorer.edits.tuning import change_copula, choose_copula_family, choose_cover, mixed
 from explorer.inspector.controls import accuracy, heading, note, strength
 from explorer.inspector.desk import Desk
@@ -17,6 +17,7 @@ from explorer.inspector.formulas import copula_formula, marginal_formula
 from explorer.inspector.marginal import confounding, parameter_rows
 from explorer.inspector.subject import Subject
 from explorer.shell import typeset
+from explorer.views.lossy import offer
 from explorer.views.terms import Terms
 
 COPULAS = {family: FAMILIES[f"copula-{family}"] for family in COPULA_FAMILIES}
@@ -88,5 +89,7 @@ def arrow_part(desk: Desk, tail: str, head: str) -> Node:
 
 def turn(desk: Desk, arrows: list[tuple[str, str]]) -> None:
     """Reverse arrows, and keep them selected."""
-    desk.workspace.edit(reverse, arrows)
-    desk.workspace.select(edge_id("directed", head, tail) for tail, head in arrows)
+    either_way = (ends for arrow in arrows for ends in (arrow, arrow[::-1]))
+    desk.workspace.select(edge_id("directed", *ends) for ends in either_way)
+    question = "Reverse the arrow?" if len(arrows) == 1 else "Reverse the arrows?"
+    offer(desk.workspace, question, "Reverse", partial(reverse, arrows=arrows))

@@ -119,7 +119,7 @@ class _TextTab:
             losses, notes = typing_losses(start, after, drawing), " ".join(drawing.notes)
             if set(losses) <= set(agreed):
                 return _Reading(after, notes, gesture)
-            return _Reading(None, notes, gesture, losses)
+            return _Reading(start, notes, gesture, losses)  # which takes back the keystrokes on the way here
 
         self._run = gesture
         self._reader.request(read)

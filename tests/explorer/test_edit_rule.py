@@ -136,7 +136,7 @@ def renaming_level(d, r):
 def typing(d, r):
     """Several renames at once, or a graph of the other class."""
     if r.random() < 0.3:
-        text = "A <-> B; C; L -> M; U [latent]" if d.kind == "cdn" else "cdn { f(A, B) g(L, M) C U [latent] }"
+        text = "A <-> B -> C; L -> M; U [latent]" if d.kind == "cdn" else "f(A, B); g(L, M); C; U [latent]"
         return Case((Drawing(cdn.parse_graph(text)),), tuple(d.positions), STRUCTURE + " place")
     mapping = {name: f"{name} 2" for name in r.sample(list(d.positions), r.randint(2, 6))}
     return Case((Drawing(d.model.graph.renamed(mapping)),), renames=tuple(mapping.items()))

@@ -1,18 +1,22 @@
 import random
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import cdn_core as cdn
+from cdn_core.formats.document import document_of
 from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.link import from_link, to_link
-from cdn_core.graphs.claims import parse_claim
+from cdn_core.graphs.claims import Claim, parse_claim
 from cdn_core.graphs.pictures.diagram import edge_id
-from explorer.edits import drawing
-from explorer.edits.asking import with_claim, with_role
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from explorer.edits import drawing, levels
+from explorer.edits.asking import with_claim, with_pin, with_role
 from explorer.edits.converting import as_kind, without_latents
 from explorer.edits.parts import factors_of
-from explorer.edits.retyping import with_drawing
+from explorer.edits.retyping import typing_losses, with_drawing
 from explorer.state.opening import blank, examples
 from explorer.views.pictures import own_picture, twin_picture
 
@@ -135,3 +139,77 @@ def test_a_random_walk_of_edits_always_leaves_a_whole_document(start):
         if model.variables:
             assert np.isfinite(model.logpdf(model.sample(2, rng=0))).all()
     assert kinds == {"cdn", "bidirected", "admg"}
+
+
+CHAIN = "cdn { φ1(X1, X2) φ2(X2, X3) }"
+VERMA = "X1 -> X2 -> X3 -> X4; X2 <-> X4"
+
+
+@pytest.mark.parametrize(
+    ("example", "text", "mapping"),
+    [
+        ("chain", CHAIN, {"φ1": "f", "φ2": "g"}),
+        ("chain", CHAIN, {"X1": "A", "X3": "C"}),
+        ("chain", CHAIN, {"X1": "A", "X2": "B", "X3": "C", "φ1": "f", "φ2": "g"}),
+        ("chain", "cdn { φ2(X2, X3) φ1(X1, X2) h(X3, W) }", {"X1": "A", "X3": "C", "φ1": "f"}),
+        ("verma", VERMA, {"X2": "B", "X4": "D"}),
+        ("verma", VERMA + "; X4 -> W", {"X1": "A", "X2": "B", "X3": "C", "X4": "D"}),
+    ],
+)
+def test_typing_several_new_names_is_as_many_renames(example, text, mapping):
+    before = with_pin(examples()[example], Claim.of("X1", "X3", "X2"))
+    expected = with_drawing(before, parse_drawing(text))
+    for old, new in mapping.items():
+        expected = drawing.rename(expected, old, new)
+    typed = parse_drawing(re.sub(r"\w+", lambda word: mapping.get(word[0], word[0]), text))
+    after = with_drawing(before, typed)
+    assert (after.model, after.claim, after.pinned) == (expected.model, expected.claim, expected.pinned)
+    assert all(after.positions[mapping.get(name, name)] == at for name, at in before.positions.items())
+    assert typing_losses(before, after, typed) == ()
+
+
+def test_another_graph_does_not_inherit_the_claim():
+    before = with_pin(examples()["verma"], Claim("X1", "X3"))
+    typed = parse_drawing("A -> B <- C; D <-> A")
+    after = with_drawing(before, typed)
+    assert after.claim.names == after.pinned == ()
+    assert "The pinned claim X1 _||_ X3 goes." in typing_losses(before, after, typed)
+
+
+def test_a_typed_change_of_kind_is_said_and_keeps_the_dependence():
+    before = document_of(cdn.CDN([cdn.Copula(["X1", "X2"], "clayton", 3)]))
+    after = with_drawing(before, typed := parse_drawing("X1 <-> X2"))
+    assert after.model.copulas[0].theta == 3
+    assert "from a CDN to a bidirected graph" in typing_losses(before, after, typed)[0]
+
+
+def test_conditions_follow_a_variable_to_levels_and_back():
+    model = cdn.CDN([cdn.Sigmoid(["A", "L", "B"])], ordinal={"L": cdn.Ordinal(["lo", "mid", "hi"], [-1, 2])})
+    pins = [parse_claim(f"A _||_ B | L {each}", model) for each in ("= min", "<= mid", "= mid", "= hi")]
+    document = levels.make_continuous(replace(document_of(model), pinned=pins), ["L"])
+    assert [str(pin.conditions[0]) for pin in document.pinned] == ["L <= -1", "L <= 2", "L = 0.5", "L = 3.5"]
+    assert document.model.cdf({"L": 2}) == pytest.approx(model.cdf({"L": "mid"}))
+    cut = levels.make_ordinal(document, ["L"], 3)  # at about -0.69 and 0.69
+    conditions = [(each.kind, each.value) for pin in cut.pinned for each in pin.conditions]
+    assert conditions == [("at_most", "0"), ("at_most", "2"), ("value", "1"), ("value", "2")]
+
+
+def test_an_effect_keeps_its_sign_through_levels_and_back():
+    line = LinearGaussian(["A"], 5, [-3], 2)
+    document = document_of(cdn.MixedCDN(cdn.ADMG(directed=[("A", "B")]), {"B": line}))
+    document = levels.make_ordinal(document, ["B"], 3)
+    assert document.model.marginals["B"].weights == (-1.5,)
+    assert levels.remove_level(levels.add_level(document, "B"), "B", 3).model == document.model
+    back = levels.make_continuous(document, ["B"]).model.marginals["B"]
+    assert back.weights[0] / back.scale == pytest.approx(-1.5, rel=0.03)
+
+
+@pytest.mark.parametrize("ordinal", [False, True])
+def test_a_factor_on_eleven_variables_is_the_same_drawn_or_typed(ordinal):
+    document = with_variables("cdn", 11)
+    names = document.model.variables
+    typed = document_of(parse_drawing(f"cdn {{ φ1({', '.join(names)}) }}")).model.factors
+    document = levels.make_ordinal(document, names, 3) if ordinal else document
+    assert drawing.add_factor(document, names).model.factors == typed
+    grown = drawing.connect(drawing.add_factor(document, names[:10]), "φ1", "X11", "plain")
+    assert isinstance(grown.model.factors["φ1"], cdn.Gumbel)

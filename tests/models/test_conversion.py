@@ -1,5 +1,7 @@
 """A conversion without losses keeps the distribution, and one with losses names them."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -12,12 +14,15 @@ from cdn_core.factors.gumbel import Gumbel
 from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.formats.graph_text import parse_graph
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.models.cdn import CDN
 from cdn_core.models.conversion import convert, marginalised
 from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.random_model import random_model
+from cdn_core.models.mixed.reshaping import with_arrows_reversed
 from cdn_core.models.ordinal import Ordinal
 from tests.oracles.mixed import FOUR_CYCLE, VERMA, joint_table, random_admg
 
@@ -111,5 +116,84 @@ def test_marginalising_is_exact_or_says_that_it_is_not(seed):
     conversion = marginalised(model)
     assert conversion.model.graph == latent_projection(graph)
     distance = np.abs(joint_table(conversion.model) - joint_table(model).sum(axis=4)).sum() / 2
-    assert bool(conversion.losses) == (distance > 1e-10)
-    assert distance < 0.3
+    assert any("distribution changes" in loss for loss in conversion.losses) == (distance > 1e-10)
+    assert distance < 0.2
+
+
+def kidney_stones():
+    """Simpson's paradox: A cures more of each size, and B more in all."""
+    cured = np.array([[81 / 87, 234 / 270], [192 / 263, 55 / 80]])
+    marginals = {
+        "Size": ProbabilityTable([], ["small", "large"], [357 / 700, 343 / 700]),
+        "Treat": ProbabilityTable(["Size"], ["A", "B"], [[87 / 357, 270 / 357], [263 / 343, 80 / 343]]),
+        "Cure": ProbabilityTable(["Size", "Treat"], ["no", "yes"], np.stack([1 - cured, cured], axis=-1)),
+    }
+    arrows = [("Size", "Treat"), ("Treat", "Cure"), ("Size", "Cure")]
+    return MixedCDN(ADMG(directed=arrows, latent=["Size"]), marginals)
+
+
+def test_hiding_the_stones_size_keeps_the_cure_rates_and_the_paradox():
+    conversion = marginalised(kidney_stones())
+    rates = conversion.model.pdf({"Cure": "yes"}, given={"Treat": ["A", "B"]})
+    assert conversion.losses == ()
+    assert rates == pytest.approx([273 / 350, 289 / 350], abs=1e-9)
+    effect = conversion.model.marginals["Cure"].probabilities[:, 1]
+    assert effect[0] > effect[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "levels"),
+    [
+        ("X -> U -> Y; X -> Y", 4),
+        ("U -> X -> Y; U -> Y", 5),
+        ("U -> X; U -> Y", 2),
+        ("Z -> X -> Y; Z -> Y; U -> X; U -> Y; Z -> U", 3),
+        ("U -> X; Z -> X", {"U": 3}),
+        ("U -> X -> Y; U -> Y; U -> W", {"X": 3, "Y": 2}),
+    ],
+)
+def test_marginalising_is_exact_where_the_projection_holds_the_joint(text, levels):
+    model = random_model(hiding(parse_graph(text), ["U"]), levels, 0)
+    conversion = marginalised(model)
+    points = conversion.model.sample(10, 0)
+    assert not any("distribution" in loss for loss in conversion.losses)
+    np.testing.assert_allclose(conversion.model.logpdf(points), model.logpdf(points), atol=1e-6)
+
+
+def test_an_inexact_table_gives_its_largest_change():
+    model = random_model(hiding(parse_graph("A <- U -> B"), ["U"]), 3, 0)
+    conversion = marginalised(model)
+    old, new = joint_table(model).sum(axis=model.graph.index["U"]), joint_table(conversion.model)
+    a, b = np.unravel_index(np.abs(new - old).argmax(), old.shape)
+    cell, was, now = re.search(r"P\((.*)\), from ([\d.]+) to ([\d.]+)\.$", conversion.losses[0]).groups()
+    assert cell == f"A = {a}, B = {b}"
+    assert (float(was), float(now)) == pytest.approx((old[a, b], new[a, b]), abs=5e-4)
+
+
+def test_a_simulated_change_is_within_its_error():
+    model = MixedCDN(parse_graph("A -> C <- B"))
+    turned, (change, *independences) = with_arrows_reversed(model, [("A", "C")])
+    event, was, now, error = re.search(r"P\((.*)\), from (.*) to (.*) \(.* (.*)\)", change).groups()
+    bounds = {name: float(x) for name, x in re.findall(r"(\w) ≤ ([-\d.]+)", event)}
+    assert model.cdf(bounds) == pytest.approx(float(was), abs=float(error))
+    assert turned.cdf(bounds) == pytest.approx(float(now), abs=float(error))
+    assert "no longer implies A _||_ B." in independences[0]
+    assert "now implies A _||_ B | C." in independences[1]
+
+
+def test_a_gained_min_independence_is_said():
+    model = random_model(hiding(parse_graph("A <- U -> B <- W -> C"), ["U", "W"]), 2, 0)
+    assert any("now implies A _||_ C | B = min" in loss for loss in marginalised(model).losses)
+
+
+@pytest.mark.parametrize("levels", [None, 3])
+@pytest.mark.parametrize(
+    ("text", "arrows"),
+    [("W <-> Z -> A -> B -> D; Z -> B", [("A", "B")]), ("A -> B -> C", [("A", "B"), ("B", "C")])],
+)
+def test_covered_arrows_are_reversed_by_bayes_rule(text, arrows, levels):
+    model = random_model(parse_graph(text), levels, 0)
+    turned, losses = with_arrows_reversed(model, arrows)
+    assert losses == []
+    assert ("B", "A") in turned.graph.directed
+    assert same(turned, model)

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 import numpy as np
 from scipy import special
 
-from cdn_core.graphs.implied import GROUPS, implied_independencies
+from cdn_core.graphs.implied import implied_independencies
 from cdn_core.graphs.separation import judge
 from cdn_core.interruption import checkpoint
 from cdn_core.models.events import at_level
@@ -86,8 +86,8 @@ def changed_independences(before: MixedCDN, after: MixedCDN, names: Sequence[str
     for holding, other, verb in ((before, after, "no longer implies"), (after, before, "now implies")):
         statements = (
             statement
+            for group in ("marginal", "conditional", "min", "at-most")
             for pair in combinations(names, 2)
-            for group in GROUPS
             for statement in islice(implied_independencies(holding, group, pair), _STATEMENTS_A_PAIR)
         )
         if witness := next((statement for statement in statements if not judge(other, statement)), None):

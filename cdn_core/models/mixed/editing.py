@@ -99,9 +99,8 @@ def _relevelled(current: Marginal, names: tuple[str, ...] | None, around: Surrou
     if isinstance(current, OrdinalMarginal):
         return with_own_levels(current, names, around)
     if isinstance(current, Experts):
-        effects = np.mean(current.weights, axis=0) / math.hypot(
-            max(current.scales), np.std(current.intercepts)
-        )
+        noise = math.hypot(max(current.scales), np.std(current.intercepts))
+        effects = np.mean(current.weights, axis=0) / noise
     else:
         assert isinstance(current, LinearGaussian)
         effects = np.divide(current.weights, current.scale)
