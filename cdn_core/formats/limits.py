@@ -25,7 +25,7 @@ MAX_VIEW = 200_000
 MAX_TABLE = 64_000_000
 """Bytes in a data file, packed or unpacked."""
 MAX_CELLS = 10_000_000
-"""Cells in a table."""
+"""Cells in a table, with its header and its empty cells. An empty line counts as one."""
 MAX_COLUMNS = 16_384
 """Columns in a table: as many as a spreadsheet has."""
 

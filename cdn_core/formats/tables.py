@@ -14,14 +14,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cdn_core.errors import DataError, FormatError
-from cdn_core.formats.limits import MAX_CELLS, MAX_TABLE, check_size, decode, unfenced
+from cdn_core.formats.limits import MAX_COLUMNS, MAX_TABLE, check_size, decode, unfenced
 from cdn_core.formats.spreadsheet import unguarded
-from cdn_core.formats.tabular.cells import Row, sheet_rows, table_bytes, table_text, text_rows
+from cdn_core.formats.tabular.cells import ZIP_MAGIC, sheet_rows, table_bytes, table_text, text_rows
 from cdn_core.formats.tabular.clean import read_clean
 from cdn_core.formats.tabular.columns import Column, text_values
 from cdn_core.formats.tabular.extent import Extent, find_table
 from cdn_core.formats.tabular.numbers import Decimal, is_text
+from cdn_core.formats.tabular.rows import Rows
 from cdn_core.graphs.names import fresh_name
+from cdn_core.interruption import checkpoint
 
 __all__ = ["read_table", "table_text"]
 
@@ -39,6 +41,7 @@ class _Options(NamedTuple):
     decimal: Decimal | None
     missing: Collection[str]
     text: Collection[str]
+    max_columns: int
 
 
 def read_table(
@@ -52,6 +55,7 @@ def read_table(
     missing: Collection[str] = (),
     text: Collection[str] = (),
     limit: int = MAX_TABLE,
+    max_columns: int = MAX_COLUMNS,
 ) -> pd.DataFrame:
     """Read a table from a file, or from an upload's bytes.
 
@@ -68,8 +72,8 @@ def read_table(
         Further spellings of a missing value, such as ``"-999"``.
     text
         Columns to keep exactly as written, even "NA" or "007".
-    limit
-        The most bytes to accept, packed or unpacked.
+    limit, max_columns
+        The most bytes to accept, packed or unpacked; and the most columns.
 
     Returns
     -------
@@ -92,11 +96,12 @@ def read_table(
     notes: list[str] = []
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise FormatError(f"{name} is an old or password-protected Excel file. Save it as .xlsx or CSV.")
-    options = _Options(name, header, decimal, missing, text)
-    if data.startswith(b"PK\x03\x04"):
-        frame = _frame(_padded(sheet_rows(data, sheet, limit, notes)), "", options, notes)
+    options = _Options(name, header, decimal, missing, text, min(max_columns, MAX_COLUMNS))
+    if data.startswith(ZIP_MAGIC):
+        frame = _frame(sheet_rows(data, sheet, limit, options.max_columns, notes), "", options, notes)
     else:
         frame, notes = _from_text(unfenced(decode(data, name)), delimiter, options)
+    check_size(name, len(frame.columns), max_columns, "columns")
     _note_idle_columns(frame, notes)
     frame.attrs["notes"] = tuple(notes)
     return frame
@@ -105,7 +110,7 @@ def read_table(
 def _from_text(content: str, delimiter: str | None, options: _Options) -> tuple[pd.DataFrame, list[str]]:
     def careful(part: str) -> tuple[pd.DataFrame, list[str]]:
         notes: list[str] = []
-        return _frame(*text_rows(part, delimiter), options, notes), notes
+        return _frame(*text_rows(part, delimiter, options.max_columns), options, notes), notes
 
     overridden = delimiter or options.header is False or options.decimal or options.missing or options.text
     if overridden or not (clean := read_clean(content, careful)):
@@ -114,15 +119,15 @@ def _from_text(content: str, delimiter: str | None, options: _Options) -> tuple[
     return clean
 
 
-def _frame(rows: list[Row], delimiter: str, options: _Options, notes: list[str]) -> pd.DataFrame:
-    name, header, decimal, missing, text = options
+def _frame(rows: Rows, delimiter: str, options: _Options, notes: list[str]) -> pd.DataFrame:
+    name, header, decimal, missing, text, _ = options
     if not rows:
         raise DataError(f"{name} is empty.")
     extent = find_table(rows, header, delimiter, notes)
     if not extent.rows:
         raise DataError(f"{name} has a header but no rows of data.")
 
-    lines = _Lines(row.line for row in extent.rows)
+    lines = _Lines(extent.rows.lines.data)
     cells = _named_columns(extent, notes)
     columns = {key: Column(key, each, lines, missing) for key, each in cells.items() if key not in text}
     marks = {mark for column in columns.values() for mark in column.proven_marks}
@@ -135,16 +140,9 @@ def _frame(rows: list[Row], delimiter: str, options: _Options, notes: list[str])
     return frame
 
 
-def _padded(rows: list[Row]) -> list[Row]:
-    """A sheet does not store the empty cells that end a row."""
-    width = max((len(row.cells) for row in rows), default=0)
-    check_size("The table", width * len(rows), MAX_CELLS, "cells")
-    return [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-
-
 def _named_columns(extent: Extent, notes: list[str]) -> dict[str, Sequence[str]]:
     """The columns by name, without those that are empty and unnamed, and without row numbers."""
-    columns = list(zip(*(row.cells for row in extent.rows), strict=True))
+    columns = [extent.rows.column(place).tolist() for place in range(extent.width)]
     names = [unguarded(name) for name in extent.header or ()] or [""] * len(columns)
     if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
         places = [str(place) for place, name in enumerate(names, start=1) if name == repeated[0]]
@@ -166,8 +164,8 @@ def _named_columns(extent: Extent, notes: list[str]) -> dict[str, Sequence[str]]
 
 
 def _note_idle_columns(frame: pd.DataFrame, notes: list[str]) -> None:
-    for name in frame:
-        column = frame[name]
+    for name, column in frame.items():
+        checkpoint()
         count = 2 if column.iloc[:20].nunique() > 1 else column.nunique()
         if count == 0:
             notes.append(f"Column {name!r} is empty.")

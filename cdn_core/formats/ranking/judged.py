@@ -12,7 +12,7 @@ import pandas as pd
 
 from cdn_core.errors import DataError
 from cdn_core.formats.limits import decode
-from cdn_core.formats.ranking.rows import Reading, Sheet, Source, folded
+from cdn_core.formats.ranking.rows import Reading, Sheet, Source, folded, without
 from cdn_core.formats.ranking.svmlight import is_svmlight, parse_svmlight
 from cdn_core.formats.tabular.cells import table_bytes
 from cdn_core.graphs.names import in_words
@@ -72,10 +72,10 @@ def _from_table(sheet: Sheet, features: Sequence[str] | None, skip_bad: bool) ->
         features = [c for c in others if folded(c) not in _IDENTIFIERS and sheet.is_numeric(c)]
     if not (query and label and features):
         raise sheet.lacks("the columns query and label, and at least one of numbers")
-    if absent := [feature for feature in features if feature not in others]:
+    if absent := without(features, others):
         raise sheet.lacks(f"the features {in_words(absent)}")
     sheet.notes.append(f'Read with "{query}" as the query and "{label}" as the label.')
-    if unused := [column for column in others if column not in features]:
+    if unused := without(others, features):
         sheet.notes.append(f"Not used as features: {in_words(unused)}.")
     groups, labels = np.array(sheet.names(query), dtype=object), sheet.numbers(label)
     table = np.column_stack([sheet.numbers(feature) for feature in features])

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cdn_core.formats.ranking.rows import Reading, Sheet, Source, folded
+from cdn_core.formats.ranking.rows import Reading, Sheet, Source, folded, without
 from cdn_core.graphs.names import in_words
 from cdn_core.progress import stage
 from cdn_core.ranking.motifs.letters import SEQUENCE
@@ -47,15 +47,15 @@ def read_probes(
     if features is None:
         features = [column for column in columns if folded(column).startswith("feature")]
     if intensities is None:
-        intensities = _orderings(sheet, [column for column in columns if column not in features])
+        intensities = _orderings(sheet, without(columns, features))
     if not (sequence and intensities):
         raise sheet.lacks("a column of sequences and a column of intensities")
-    if absent := [column for column in (*intensities, *features) if column not in columns]:
+    if absent := without([*intensities, *features], columns):
         raise sheet.lacks(in_words(absent))
     sheet.notes.append(
         f"Read the sequences from {sequence}, and the intensities from {in_words(intensities)}."
     )
-    if unused := [column for column in columns if column not in (sequence, *intensities, *features)]:
+    if unused := without(columns, [sequence, *intensities, *features]):
         sheet.notes.append(f"Not used: {in_words(unused)}.")
 
     sequences = np.array([text.replace(" ", "").upper() for text in sheet.texts(sequence)], dtype=object)

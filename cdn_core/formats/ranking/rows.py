@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Generic, TypeAlias, TypeVar
 from unicodedata import normalize
@@ -13,6 +14,7 @@ import pandas as pd
 from cdn_core.errors import DataError
 from cdn_core.formats.tables import read_table
 from cdn_core.graphs.names import in_words
+from cdn_core.interruption import checkpoint
 from cdn_core.ranking.checks import LARGEST
 from cdn_core.types import Array
 
@@ -42,6 +44,7 @@ class Faults:
         self.by_line: dict[int, str] = {}
 
     def add(self, line: int, fault: str) -> None:
+        checkpoint()
         self.by_line.setdefault(line, fault)
 
     def settle(self, skip_bad: bool, any_good: bool) -> list[str]:
@@ -67,6 +70,11 @@ def folded(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading).casefold()
 
 
+def without(columns: Iterable[str], others: Iterable[str]) -> list[str]:
+    """The columns that are not among the others, in linear time."""
+    return list(filterfalse(set(others).__contains__, columns))
+
+
 class _Headings(frozenset[str]):
     def __contains__(self, heading: object) -> bool:
         return super().__contains__(folded(str(heading)))
@@ -87,6 +95,7 @@ class Sheet:
     def find(self, headings: Iterable[str]) -> str | None:
         """The column with the first of these folded headings that the table has."""
         for heading in headings:
+            checkpoint()
             found = [column for column in self.frame if folded(column) == heading]
             if len(found) > 1:
                 raise DataError(f"The columns {in_words(found)} have the same name; keep one of them.")
@@ -101,6 +110,7 @@ class Sheet:
 
     def is_numeric(self, column: str) -> bool:
         """Whether most of a column's filled cells are numbers."""
+        checkpoint()
         cells = self.frame[column].dropna()
         return 2 * pd.to_numeric(cells, errors="coerce").count() > len(cells)
 
@@ -117,12 +127,14 @@ class Sheet:
 
     def texts(self, column: str) -> list[str]:
         """A column as text; an empty cell makes its row bad."""
+        checkpoint()
         for row in np.flatnonzero(self.frame[column].isna()).tolist():
             self.faults.add(self.lines[row], f'"{column}" is empty.')
         return [" ".join(str(cell).split()) for cell in self.frame[column].astype(object).fillna("").tolist()]
 
     def numbers(self, column: str, gaps: bool = False) -> Array:
         """A column as floats; anything else makes its row bad, except an empty cell if ``gaps``."""
+        checkpoint()
         cells = self.frame[column]
         values, empty = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float), cells.isna().to_numpy()
         for row in np.flatnonzero(~(np.abs(values) <= LARGEST) & ~(empty & gaps)).tolist():

@@ -37,7 +37,7 @@ def parse_svmlight(text: str, skip_bad: bool = False, progress: Progress | None 
     lines, faults, report = re.split(r"\r\n?|\n", text), Faults(), paced(progress)
     labels, queries, counts = [], [], []
     indices, values = array("i"), array("d")
-    has_queries = "qid:" in text
+    has_queries, first, last = "qid:" in text, 1, 0
     for number, line in enumerate(lines, start=1):
         report(number / len(lines), "Reading documents")
         if words := line.partition("#")[0].split():
@@ -47,6 +47,8 @@ def parse_svmlight(text: str, skip_bad: bool = False, progress: Progress | None 
                 faults.add(number, str(error))
                 continue
             labels.append(label)
+            first, last = 0 if 0 in features else first, max(last, max(features, default=0))
+            check_size("The table", len(labels) * (last - first + 1), MAX_VALUES, "feature values")
             queries.append(query)
             counts.append(len(features))
             indices.extend(features)
@@ -54,11 +56,8 @@ def parse_svmlight(text: str, skip_bad: bool = False, progress: Progress | None 
     notes = faults.settle(skip_bad, bool(labels))
     if not has_queries:
         notes.append("No line has a qid, so all the documents are ranked as one query.")
-    columns = np.asarray(indices)
-    first, last = columns.min(initial=1), columns.max(initial=0)
-    check_size("The table", len(labels) * int(last - first + 1), MAX_VALUES, "feature values")
     table = np.zeros((len(labels), last - first + 1))
-    table[np.repeat(np.arange(len(labels)), counts), columns - first] = values
+    table[np.repeat(np.arange(len(labels)), counts), np.asarray(indices) - first] = values
     names = [str(index) for index in range(first, last + 1)]
     return Reading(Judged(table, labels, np.array(queries, dtype=object), names), tuple(notes))
 

@@ -13,21 +13,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from cdn_core.errors import DataError, FormatError
-from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, decode, read_bytes
+from cdn_core.formats.limits import MAX_CELLS, MAX_TABLE, check_size, decode, read_bytes
 from cdn_core.formats.tabular.numbers import is_number, unambiguous
+from cdn_core.formats.tabular.rows import Rows
 
+GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
 _SAMPLE = 200
 _SHEET_ROWS = 1_048_576
-
-
-class Row(NamedTuple):
-    """A row that is not empty; its cells are stripped of padding."""
-
-    line: int
-    cells: list[str]
 
 
 def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -> bytes:
@@ -36,7 +33,7 @@ def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -
         raise FormatError(f"A table is read from a path or from bytes, got {type(source).__name__}.")
     data = read_bytes(source, limit) if isinstance(source, str | Path) else bytes(source)
     check_size(name, len(data), limit, "bytes")
-    if not data.startswith(b"\x1f\x8b"):
+    if not data.startswith(GZIP_MAGIC):
         return data
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
@@ -51,16 +48,29 @@ def table_text(source: str | Path | bytes, name: str = "The file", limit: int = 
     return decode(table_bytes(source, name, limit), name)
 
 
-def text_rows(text: str, delimiter: str | None) -> tuple[list[Row], str]:
+def text_rows(text: str, delimiter: str | None, max_columns: int) -> tuple[Rows, str]:
     """The rows of a delimited text, and its delimiter; a space stands for any run of blanks."""
     if "\0" in text:
         raise FormatError("This is not a text table. Save it as CSV in the UTF-8 encoding, or as .xlsx.")
     if hint := re.match(r'"?sep=([^\r\n])"?(?=[\r\n])', text):  # Excel's own way to name the delimiter
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     delimiter = delimiter or delimiter_of(text)
-    least_cells = text.count("\n") + (text.count(delimiter) if delimiter != " " else 0)
-    check_size("The table", least_cells, MAX_CELLS, "cells")
-    return _collected(_split(io.StringIO(text, newline=None), delimiter, strict=True)), delimiter
+    if len(text) > MAX_CELLS:
+        check_size("The table", _least_cells(text, delimiter), MAX_CELLS, "cells")
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # StringIO takes four bytes a character
+    return Rows.of(_split(lines, delimiter, strict=True), max_columns), delimiter
+
+
+def _least_cells(text: str, delimiter: str) -> int:
+    """A quick count of the delimiters and line ends that are outside quotation marks."""
+    codes = np.frombuffer(text.replace("\r\n", "\n").encode("ascii", "replace"), np.uint8)
+    ends = (codes == ord("\n")) | (codes == ord("\r"))
+    if delimiter == " ":  # the ends of words
+        ends |= (codes == ord(" ")) | (codes == ord("\t"))
+        ends[1:] &= ~ends[:-1]
+    else:
+        ends |= codes == ord(delimiter)
+    return int(np.count_nonzero(ends & ~np.logical_xor.accumulate(codes == ord('"'))))
 
 
 def _split(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -69,7 +79,7 @@ def _split(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[tuple
     # Blanks after a closing quote are padding, though the csv module takes them for a fault.
     padding = re.compile(rf'(?<=[^{re.escape(delimiter)}" ]") ++(?={re.escape(delimiter)}|$)')
     lines = (padding.sub("", line) if '" ' in line else line for line in lines)
-    lines = ("" if line.startswith("# ") and line.count('"') % 2 else line for line in lines)
+    lines = ("" if '"' in line and line.startswith("# ") and line.count('"') % 2 else line for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
@@ -78,20 +88,9 @@ def _split(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[tuple
             line = reader.line_num + 1
     except csv.Error as error:
         raise DataError(
-            f"Line {line}: a quotation mark is out of place, or a cell is too long ({error})."
+            f"Line {line}: a quotation mark is out of place, "
+            f"or a cell has over {csv.field_size_limit():,} characters ({error})."
         ) from None
-
-
-def _collected(rows: Iterable[tuple[int, list[str]]]) -> list[Row]:
-    kept, count = [], 0
-    for line, cells in rows:
-        count += len(cells) + 1
-        if count > MAX_CELLS or len(cells) > MAX_COLUMNS:
-            check_size("The table", count, MAX_CELLS, "cells")
-            check_size(f"Line {line}", len(cells), MAX_COLUMNS, "columns")
-        if any(stripped := list(map(str.strip, cells))):
-            kept.append(Row(line, stripped))
-    return kept
 
 
 def delimiter_of(text: str) -> str:
@@ -123,7 +122,7 @@ def delimiter_of(text: str) -> str:
     return best if shares[best] > 0.25 else "\t"
 
 
-def sheet_rows(data: bytes, sheet: str | None, limit: int, notes: list[str]) -> list[Row]:
+def sheet_rows(data: bytes, sheet: str | None, limit: int, max_columns: int, notes: list[str]) -> Rows:
     """The rows of one sheet of an xlsx workbook: by default the one that holds the most rows."""
     import openpyxl  # slow to import, and only workbooks need it
 
@@ -139,7 +138,7 @@ def sheet_rows(data: bytes, sheet: str | None, limit: int, notes: list[str]) -> 
         pages = [page for page in pages if page.sheet_state == "visible"] or pages
         check_size("The workbook", len(pages), 100, "sheets")
         budget = iter(range(MAX_CELLS))
-        filled = {page.title: rows for page in pages if (rows := _collected(_page_rows(page, budget)))}
+        filled = {page.title: rows for page in pages if (rows := Rows.of(_page_rows(page, budget)))}
     except (DataError, FormatError):
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
@@ -149,7 +148,10 @@ def sheet_rows(data: bytes, sheet: str | None, limit: int, notes: list[str]) -> 
     title = max(filled, key=lambda title: len(filled[title]), default="")
     if len(filled) > 1:
         notes.append(f"The workbook has {len(filled)} sheets with data; the longest, {title!r}, was read.")
-    return filled.get(title, [])
+    rows = filled.get(title, Rows.of([]))
+    width = int(rows.widths.max(initial=0))  # a sheet does not store the empty cells that end a row
+    check_size("The table", width * len(rows), MAX_CELLS, "cells")
+    return Rows.of(((line, cells + [""] * (width - len(cells))) for line, cells in rows), max_columns)
 
 
 def _page_rows(page: Any, budget: Iterator[int]) -> Iterator[tuple[int, list[str]]]:
@@ -157,7 +159,7 @@ def _page_rows(page: Any, budget: Iterator[int]) -> Iterator[tuple[int, list[str
     page.reset_dimensions()  # the size that a sheet declares is often wrong
     for line, values in enumerate(page.iter_rows(values_only=True), start=1):
         check_size("The sheet", line, _SHEET_ROWS, "rows")
-        if next(islice(budget, len(values), None), None) is None:
+        if next(islice(budget, max(len(values) - 1, 0), None), None) is None:
             raise FormatError(f"The workbook is too large: the limit is {MAX_CELLS:,} cells.")
         yield line, [_cell_text(value) for value in values]
 

@@ -42,7 +42,7 @@ def read_clean(
     except CDNError:
         return None
     delimiter, width = delimiter_of(ends), sample.shape[1]
-    if notes or len(sample) != _HEAD + _TAIL or (width + 1) * (count + 1) > MAX_CELLS:
+    if notes or len(sample) != _HEAD + _TAIL or width * (count + 1) > MAX_CELLS:
         return None
     if text.count(delimiter) != (width - 1) * (count + 1) or text.count(head[0].strip()) > 1:
         return None

@@ -15,6 +15,7 @@ import pandas as pd
 from cdn_core.errors import DataError
 from cdn_core.formats.spreadsheet import unguarded
 from cdn_core.formats.tabular.numbers import MISSING, MISSING_NUMBER, Decimal, Number, read_number
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _MOST_LEVELS = 12
@@ -29,6 +30,7 @@ class Column:
     def __init__(
         self, name: str, cells: Sequence[str], lines: Sequence[int], missing: Collection[str]
     ) -> None:
+        checkpoint()
         self.name, self.cells, self.lines = name, cells, lines
         distinct = dict.fromkeys(cells)
         self.gaps = {cell for cell in distinct if cell.lower() in MISSING_NUMBER or cell in missing}
@@ -71,6 +73,7 @@ class Column:
         usual
             Whether a point may be taken for a decimal point when nothing says otherwise.
         """
+        checkpoint()
         if self.texts or not self.present:
             self._check_stray_text(notes)
             self._note_near_spellings(notes)
@@ -96,6 +99,7 @@ class Column:
         return f"Line {self.lines[self.cells.index(cell)]}, column {self.name!r}"
 
     def _value(self, cell: str, number: Number | None, marks: set[Decimal]) -> float:
+        checkpoint()
         readings = {".": number.with_point, ",": number.with_comma} if number else {}
         possible = {value for mark, value in readings.items() if mark in marks or not marks}
         if len(possible) == 1 and (value := possible.pop()) is not None:
@@ -119,7 +123,9 @@ class Column:
             )
 
     def _array(self, values: dict[str, float], notes: list[str]) -> Array:
-        array = np.array(list(map({**values, **dict.fromkeys(self.gaps, np.nan)}.__getitem__, self.cells)))
+        array = np.fromiter(
+            map({**values, **dict.fromkeys(self.gaps, np.nan)}.__getitem__, self.cells), float
+        )
         if np.isinf(array).any():
             notes.append(f"{self._place(self.cells[np.isinf(array).argmax()])} holds an infinite value.")
         if self.gaps or (array != np.round(array)).any() or np.abs(array).max() >= 2.0**63:

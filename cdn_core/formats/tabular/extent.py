@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from cdn_core.errors import DataError
 from cdn_core.formats.limits import MAX_CELLS, check_size
-from cdn_core.formats.tabular.cells import Row
 from cdn_core.formats.tabular.numbers import is_number, is_text
+from cdn_core.formats.tabular.rows import Row, Rows
+from cdn_core.interruption import checkpoint
 
-_MOST_TITLE_ROWS = 100
+_MOST_TITLE_ROWS = _MOST_FOOTER_ROWS = 100
 _SAMPLE_CELLS = 2_000
 _SUMMARY = re.compile(r"(?:grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
 
 class Extent(NamedTuple):
-    """The header, if there is one, and the data rows, all of one width."""
+    """The header, if there is one, the data rows, and the number of columns."""
 
     header: list[str] | None
-    rows: list[Row]
+    rows: Rows
+    width: int
 
 
 class _Profile(NamedTuple):
@@ -33,14 +36,14 @@ class _Profile(NamedTuple):
     sample: list[list[str]]
 
 
-def find_table(rows: list[Row], header: bool | None, delimiter: str, notes: list[str]) -> Extent:
+def find_table(rows: Rows, header: bool | None, delimiter: str, notes: list[str]) -> Extent:
     """Find the table, and tell in ``notes`` of every row that is left out."""
     rows = _without_comments(rows, delimiter, notes)
     profile = _profile(rows)
     start = next((i for i in range(min(len(rows), _MOST_TITLE_ROWS)) if _opens_table(rows, i, profile)), 0)
     if start:
         notes.append(f"What stands above line {rows[start].line} was taken for a title and left out.")
-    rows = rows[start:]
+    rows = rows.only(np.s_[start:])
     if header is None:
         header = _is_header(rows, profile)
         if not header:
@@ -48,42 +51,47 @@ def find_table(rows: list[Row], header: bool | None, delimiter: str, notes: list
                 f"Line {rows[0].line} looks like data, not a header, so the columns are named V1, V2, ..."
             )
     names = _header(rows[0], profile) if header else None
-    body = rows[1:] if header else rows
-    if header and (repeats := [row.line for row in body if row.cells == rows[0].cells]):
-        notes.append(f"The header is repeated on line {repeats[0]}; its repeats were left out.")
-        body = [row for row in body if row.cells != rows[0].cells]
+    body = rows.only(np.s_[1:]) if header else rows
+    if header and (repeats := body.equal_to(rows[0].cells)).any():
+        notes.append(f"The header is repeated on line {body.lines[repeats][0]}; its repeats were left out.")
+        body = body.only(~repeats)
     if header and len(body) > 1 and _is_units(body[0], profile):
-        notes.append(f"Line {body.pop(0).line} was taken for a row of units and left out.")
-    while len(body) > 1 and _is_footer(body, profile):
-        notes.append(f"Line {body.pop().line} was taken for a footnote or a total and left out.")
+        notes.append(f"Line {body[0].line} was taken for a row of units and left out.")
+        body = body.only(np.s_[1:])
+    fewest = max(len(body) - _MOST_FOOTER_ROWS, 1)
+    while len(body) > fewest and _is_footer(body, profile):
+        notes.append(f"Line {body[-1].line} was taken for a footnote or a total and left out.")
+        body = body.only(np.s_[:-1])
     width = len(names) if names else profile.width
     check_size("The table", width * len(body), MAX_CELLS, "cells")
-    _even_out(body, width, delimiter, notes)
-    return Extent(names, body)
+    _check_widths(body, width, delimiter, notes)
+    return Extent(names, body, width)
 
 
-def _without_comments(rows: list[Row], delimiter: str, notes: list[str]) -> list[Row]:
+def _without_comments(rows: Rows, delimiter: str, notes: list[str]) -> Rows:
     """Drop lines that start with #, except one that heads the data, as NumPy writes it."""
-    is_comment = [bool(re.match(r"#+(?:\s|$)", row.cells[0])) for row in rows] if delimiter else [False]
-    if all(is_comment) or not any(is_comment):
+    leads = rows.column(0)
+    is_comment = (leads >= "#") & (leads < "$")
+    is_comment[is_comment] = [bool(re.match(r"#+(?:\s|$)", cell)) for cell in leads[is_comment]]
+    if not delimiter or is_comment.all() or not is_comment.any():
         return rows
-    first = is_comment.index(False)
-    kept = [row for row, comment in zip(rows, is_comment, strict=True) if not comment]
-    if first:
+    kept = rows.only(~is_comment)
+    if first := int(is_comment.argmin()):
         line, cells = rows[first - 1]
         cells = cells[1:] if delimiter == " " else [cells[0].lstrip("# ") or cells[0], *cells[1:]]
         if len(cells) == len(kept[0].cells) and any(map(is_number, kept[0].cells)):
-            kept.insert(0, Row(line, cells))
+            kept = kept.under(Row(line, cells))
     if len(kept) < len(rows):
         notes.append(f"Lines that start with # were left out as comments ({len(rows) - len(kept)} in all).")
     return kept
 
 
-def _profile(rows: list[Row]) -> _Profile:
-    later = rows[min(len(rows) // 3 + 1, len(rows) - 1, _MOST_TITLE_ROWS) :]
-    widths = Counter(len(row.cells) for row in later)
-    width = max(widths, key=lambda width: (widths[width], width))
-    sample = [row.cells for row in later if len(row.cells) == width][: max(5, _SAMPLE_CELLS // width)]
+def _profile(rows: Rows) -> _Profile:
+    later = rows.only(np.s_[min(len(rows) // 3 + 1, len(rows) - 1, _MOST_TITLE_ROWS) :])
+    counts = np.bincount(later.widths)
+    width = int(np.flatnonzero(counts == counts.max())[-1])
+    usual = np.flatnonzero(later.widths == width)[: max(5, _SAMPLE_CELLS // width)]
+    sample = [row.cells for row in later.only(usual)]
     columns = list(zip(*sample, strict=True))
     numeric = [i for i, cells in enumerate(columns) if sum(map(is_number, cells)) > sum(map(is_text, cells))]
     return _Profile(width, [i for i, cells in enumerate(columns) if any(cells)], numeric, sample)
@@ -98,7 +106,7 @@ def _is_data(row: Row, profile: _Profile) -> bool:
     return 2 * len(row.cells) > profile.width and any(map(is_number, cells)) and not any(map(is_text, cells))
 
 
-def _opens_table(rows: list[Row], index: int, profile: _Profile) -> bool:
+def _opens_table(rows: Rows, index: int, profile: _Profile) -> bool:
     row, used = rows[index], len(profile.used)
     if index + 1 == len(rows):
         return False
@@ -113,7 +121,7 @@ def _opens_table(rows: list[Row], index: int, profile: _Profile) -> bool:
     return filled_below >= filled and not over_text and (lacks_row_names or filled >= max(2, used / 2))
 
 
-def _is_header(rows: list[Row], profile: _Profile) -> bool:
+def _is_header(rows: Rows, profile: _Profile) -> bool:
     first = rows[0]
     if len(rows) == 1:
         return any(map(is_text, first.cells))
@@ -165,30 +173,25 @@ def _is_units(row: Row, profile: _Profile) -> bool:
     )
 
 
-def _is_footer(body: list[Row], profile: _Profile) -> bool:
+def _is_footer(body: Rows, profile: _Profile) -> bool:
     """Whether the last row is a footnote or a total. A word such as "average" that came before is a level."""
     row = body[-1]
     filled = [cell for cell in row.cells if cell]
     lead = row.cells[: profile.used[0] + 1][-1]
-    if _SUMMARY.fullmatch(lead) and profile.numeric and sum(lead in each.cells for each in body) < 2:
+    if _SUMMARY.fullmatch(lead) and profile.numeric and np.sum(body.column(profile.used[0]) == lead) < 2:
         return True
     is_prose = is_text(filled[0]) and (profile.used[0] in profile.numeric or " " in filled[0])
     is_short = len(filled) == 1 < len(profile.used) or len(row.cells) < len(profile.used)
     return bool(lead) and is_prose and is_short and not any(map(is_number, _in_columns(row, profile.numeric)))
 
 
-def _even_out(rows: list[Row], width: int, delimiter: str, notes: list[str]) -> None:
-    short = []
-    for line, cells in rows:
-        if len(cells) == width:
-            continue
-        # With blanks as the delimiter, nothing shows which cell a short row lacks.
+def _check_widths(rows: Rows, width: int, delimiter: str, notes: list[str]) -> None:
+    # With blanks as the delimiter, nothing shows which cell a short row lacks.
+    for line, cells in rows.only(rows.widths != width if delimiter == " " else rows.widths > width):
+        checkpoint()
         if any(cells[width:]) or delimiter == " ":
             raise DataError(f"Line {line} has {len(cells)} cells, but the table has {width} columns.")
-        if len(cells) < width:
-            short.append(line)
-        cells[:] = cells[:width] + [""] * (width - len(cells))
-    if short and delimiter:
+    if len(short := rows.lines[rows.widths < width]) and delimiter:
         notes.append(
             f"Line {short[0]} is short ({len(short)} such in all); its last cells were read as missing."
         )

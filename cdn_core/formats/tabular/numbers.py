@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple, TypeAlias
 
+from cdn_core.interruption import checkpoint
+
 Decimal: TypeAlias = Literal[".", ","]
 
 MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#na", "\\n"})
@@ -56,6 +58,7 @@ def read_number(cell: str) -> Number | None:
     >>> read_number("1,234")
     Number(with_point=1234.0, with_comma=1.234, unit='')
     """
+    checkpoint()
     if _INFINITE.fullmatch(cell):
         return Number(float(cell), float(cell), "")
     if len(cell) > _LONGEST:
