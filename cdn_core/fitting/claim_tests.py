@@ -143,6 +143,9 @@ def check_claims(
         claims = (claim for claim in implied if continuous.isdisjoint(claim.at_min))
     chosen = []
     for claim in islice(claims, most + 1):
+        if not isinstance(claim, Claim):
+            given = claims if isinstance(claims, str) else claim
+            raise QueryError(f"claims must be a list of Claim objects, as parse_claim makes; got {given!r}.")
         tick()
         chosen.append(claim)
     names = [*graph_of(graph_or_model).observed, *(name for claim in chosen for name in claim.names)]

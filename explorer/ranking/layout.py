@@ -1,6 +1,7 @@
 """How every tab of the lab is laid out: controls at the left, and titled cells in rows beside them."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import htpy as h
 import panel as pn
@@ -10,6 +11,7 @@ from panel.viewable import Viewable
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.visit import Visit
+from explorer.shell.work import Latest
 
 _RULE = "1px solid var(--line)"
 _SHRINKS = {"min-width": "0", "min-height": "0", "overflow": "hidden"}
@@ -28,6 +30,11 @@ def sheet(visit: Visit, inputs: Callable[[], object], render: Callable[[Form], N
 def heading(title: Node, remark: Node = None, *controls: Node) -> Node:
     """The strip at the top of a cell."""
     return h.div(".heading.row")[h.h2[title], h.span(".muted.clipped.grow")[remark], controls]
+
+
+def computing(latest: Latest[Any]) -> Node:
+    """A remark for a heading, which appears if what is under it stays out of date for long."""
+    return latest.busy and h.span(".slow")["out of date; computing…"]
 
 
 def table(label: str, headings: Sequence[Node], rows: Sequence[Sequence[Node]], names: int = 1) -> Node:

@@ -2,22 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import htpy as h
 import numpy as np
+import pandas as pd
 from htpy import Node
 from panel.viewable import Viewable
 from pydantic import Field
 
 from cdn_core import ranking
+from cdn_core.errors import DataError
+from cdn_core.formats.limits import MAX_CELLS
 from cdn_core.formats.ranking.judged import judged_table, read_judged
+from cdn_core.formats.ranking.rows import Reading
 from cdn_core.types import Array, Progress
 from explorer.plots.curves import Curve, Curves
+from explorer.ranking.analysis import Analysis, Topic
+from explorer.ranking.analysis_views import chart_cell, controls, result_sheet, status_line
 from explorer.ranking.lab import Lab
 from explorer.ranking.layout import cell, heading, row, tab_layout, table
-from explorer.ranking.study import Study, Topic
-from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
 from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
 from explorer.state.settings import Settings
@@ -52,6 +56,8 @@ def _train(
 ) -> Trial:
     if test is None:
         train, test = train.split(rng=0)
+    if not (test.labels > 0).any():
+        raise DataError("No held-out document has a label above 0, so every measure would be 0.")
     options = {**dict(settings), "losses": tuple(ranking.ORDER_MODELS), "k": CUTOFF}
     results = ranking.compare_losses(train, test, **options, rng=0, progress=progress)
     # With every score tied, a measure is its mean over all orders.
@@ -59,6 +65,14 @@ def _train(
     by_chance = {"ndcg": ranking.ndcg_by_cutoff(*tied), "precision": ranking.precision_by_cutoff(*tied)}
     queries = train.group_count, test.group_count
     return Trial(results, by_chance, queries, train.feature_names, settings.scorer)
+
+
+def _read(content: bytes, name: str, **options: Any) -> Reading[ranking.Judged]:
+    """Read documents, and refuse those that no setting could make use of."""
+    found = read_judged(content, name, max_values=MAX_CELLS, **options)
+    if pd.Series(found.value.labels).groupby(found.value.groups).nunique().max() < 2:
+        raise DataError("No query has two documents with different labels, so there is no order in it.")
+    return found
 
 
 @cache
@@ -77,20 +91,20 @@ DOCUMENTS: Topic[ranking.Judged, Trial] = Topic(
     settings=Learning,
     example=_example,
     table=judged_table,
-    read=read_judged,
+    read=_read,
     size=_size,
     layouts=(
         ("A table; higher labels are better", "query, label, and numeric features"),
         ("LETOR or SVMlight lines", "2 qid:7 1:0.5 2:3"),
     ),
     analyse=_train,
-    test_options=lambda train: {"features": train.feature_names},
+    test_options=lambda train: {"features": list(train.feature_names)},
 )
 
 
 def learning_tab(lab: Lab) -> Viewable:
     """Build the tab."""
-    study = Study(lab, DOCUMENTS)
+    analysis = Analysis(lab, DOCUMENTS)
 
     def settings(form: Form) -> Node:
         chosen = Learning.of(lab.document)
@@ -108,19 +122,22 @@ def learning_tab(lab: Lab) -> Viewable:
 
     held_out = "on the held-out queries; higher is better"
     return tab_layout(
-        controls(study, settings),
-        status_line(study, _summary),
+        controls(analysis, settings),
+        status_line(analysis, _summary),
         row(
-            chart_cell(study, "ndcg", ("NDCG", held_out), lambda t: _by_cutoff(t, "ndcg", "NDCG")),
+            chart_cell(analysis, "ndcg", ("NDCG", held_out), lambda t: _by_cutoff(t, "ndcg", "NDCG")),
             chart_cell(
-                study, "precision", ("Precision", held_out), lambda t: _by_cutoff(t, "precision", "precision")
+                analysis,
+                "precision",
+                ("Precision", held_out),
+                lambda t: _by_cutoff(t, "precision", "precision"),
             ),
         ),
         row(
             chart_cell(
-                study, "training", ("Training", "each loss, as a share of its first value"), _training
+                analysis, "training", ("Training", "each loss, as a share of its first value"), _training
             ),
-            cell(result_sheet(study, _tables)),
+            cell(result_sheet(analysis, _tables)),
         ),
     )
 

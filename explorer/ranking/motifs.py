@@ -1,7 +1,7 @@
 """The Motifs tab: STORMSeq beside RankMotif++, scored on held-out probes (thesis, section 5.5)."""
 
 from functools import cache, partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import htpy as h
 from htpy import Node
@@ -9,15 +9,18 @@ from panel.viewable import Viewable
 from pydantic import Field
 
 from cdn_core import ranking
+from cdn_core.errors import DataError
 from cdn_core.formats.ranking.probes import probes_table, read_probes
+from cdn_core.formats.ranking.rows import Reading
 from cdn_core.ranking.motifs.learner import MAX_WIDTH
+from cdn_core.ranking.motifs.probes import positive
 from cdn_core.types import Progress
 from explorer.plots.curves import Curve, Curves
+from explorer.ranking.analysis import Analysis, Topic
+from explorer.ranking.analysis_views import chart_cell, controls, result_sheet, status_line
 from explorer.ranking.lab import Lab
 from explorer.ranking.layout import cell, heading, row, tab_layout, table
 from explorer.ranking.logo import Logo
-from explorer.ranking.study import Study, Topic
-from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
 from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
 from explorer.state.settings import Settings
@@ -51,6 +54,14 @@ def _learn(
     return ranking.compare_motifs(train, test, rng=0, progress=progress, **dict(settings))
 
 
+def _read(content: bytes, name: str, **options: Any) -> Reading[ranking.Probes]:
+    """Read probes, and refuse those that no setting could make use of."""
+    found = read_probes(content, name, **options)
+    if not positive(found.value.intensities[:, 0]).any():
+        raise DataError("All the sequences have the same intensity, so there is no order in it.")
+    return found
+
+
 @cache
 def _example() -> ranking.Probes:
     return ranking.simulated_probes()
@@ -61,7 +72,7 @@ PROBES: Topic[ranking.Probes, Results] = Topic(
     settings=Motifs,
     example=_example,
     table=probes_table,
-    read=read_probes,
+    read=_read,
     size=lambda probes: f"{len(probes):,} sequences",
     layouts=(
         ("One probe a row", "sequence, intensity"),
@@ -74,7 +85,7 @@ PROBES: Topic[ranking.Probes, Results] = Topic(
 
 def motifs_tab(lab: Lab) -> Viewable:
     """Build the tab."""
-    study = Study(lab, PROBES)
+    analysis = Analysis(lab, PROBES)
 
     def flipped() -> bool:
         return Logos.of(lab.document).flipped
@@ -105,8 +116,8 @@ def motifs_tab(lab: Lab) -> Viewable:
         return Logo(motif, f"logo:{method}") if motif else None
 
     def summary(_: Results) -> Node:
-        assert study.shown is not None
-        train, test = study.shown.train, study.shown.test
+        assert analysis.shown is not None
+        train, test = analysis.shown.train, analysis.shown.test
         planted = f" The planted site is {ranking.SIMULATED_SITE}, on either strand."
         return [
             f"Scored on {test.name if test else 'a held-out third of the sequences'}.",
@@ -114,16 +125,16 @@ def motifs_tab(lab: Lab) -> Viewable:
         ]
 
     logos = [
-        chart_cell(study, f"logo-{method}", (method, remark), partial(logo, method), flipped)
+        chart_cell(analysis, f"logo-{method}", (method, remark), partial(logo, method), flipped)
         for method, remark in _LOGOS.items()
     ]
-    measures = result_sheet(study, lambda _, results: _measures(results, flipped()), flipped)
+    measures = result_sheet(analysis, lambda _, results: _measures(results, flipped()), flipped)
     title = "Precision and recall", "finding the brightest held-out probes"
     return tab_layout(
-        controls(study, settings, flipped),
-        status_line(study, summary),
+        controls(analysis, settings, flipped),
+        status_line(analysis, summary),
         row(*logos, share=0.7),
-        row(chart_cell(study, "precision-recall", title, _curves), cell(measures)),
+        row(chart_cell(analysis, "precision-recall", title, _curves), cell(measures)),
     )
 
 

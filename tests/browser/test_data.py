@@ -103,3 +103,22 @@ def test_dropped_and_opened_tables_are_checked_against_the_drawing(new_visitor):
     visitor.control("job:cancel").click()
     expect(visitor.control("learn", "tab")).to_be_enabled()
     assert visitor.document.model.variables == ("A", "B", "C")
+
+
+def test_a_table_outlasts_a_simulation_and_a_reload_until_it_is_removed(visitor):
+    visitor.open().tab("data")
+    drop(visitor, "walk.csv", simulated(200, ["A", "B", "C"]).to_csv(index=False))
+    visitor.control("variable:2").select_option("")
+    visitor.control("simulate").click()
+    expect(part(visitor, "table")).to_contain_text("1,000 rows")
+    visitor.control("table:source").select_option(label="walk.csv")
+    expect(part(visitor, "table")).to_contain_text("200 rows")
+    visitor.page.reload()
+    expect(part(visitor.ready(), "table")).to_contain_text("200 rows")
+    expect(visitor.control("variable:2")).to_have_value("")
+    visitor.control("table:remove").click()
+    visitor.page.get_by_role("button", name="Remove", exact=True).click()
+    expect(part(visitor, "table")).not_to_contain_text("walk.csv")
+    visitor.page.reload()
+    expect(part(visitor.ready(), "table")).to_contain_text("Simulated")
+    expect(part(visitor, "table")).not_to_contain_text("walk.csv")

@@ -77,14 +77,16 @@ def test_games_are_opened_refused_cancelled_and_kept_out_of_the_address(visitor)
     page = visitor.open(path="rank").page
     visitor.tab("skill")
     season = ranking.replay(ranking.simulated_games())
-    expect(status(visitor)).to_contain_text(f"Simulated example. The CDN misranks {season.error:.1%}")
+    expect(status(visitor)).to_contain_text(
+        f"Simulated example. In the average game the CDN misranks {season.error:.1%}"
+    )
     visitor.control("next").click()
     plots(visitor, "skill:1", season.curves(20).after[0])
 
     visitor.drop("cup.csv", "winner,loser\n<b>x</b>,$$y$$\nann,\n$$y$$,ann\n")
     expect(page.get_by_role("alert").filter(has_text="Line 3")).to_be_visible()
     expect(status(visitor)).to_contain_text("Simulated example")
-    visitor.control("skip").click()
+    visitor.control("reading:skip").click()
     expect(status(visitor)).to_contain_text("cup.csv")
     expect(page.get_by_role("table", name="Leaderboard")).to_contain_text("<b>x</b>")
     expect(visitor.node("S($$y$$)", "game")).to_be_visible()
@@ -97,10 +99,16 @@ def test_games_are_opened_refused_cancelled_and_kept_out_of_the_address(visitor)
     expect(status(visitor, "working")).to_contain_text("of 24,000")
     visitor.control("work:cancel").click()
     expect(status(visitor, "stopped")).to_contain_text("Below is the earlier result: cup.csv")
-    visitor.control("example").click()
+    visitor.control("skill:source").select_option("")
     expect(status(visitor)).to_contain_text("Simulated example")
     assert set(visitor.document.view) == {"orderings", "showing", "skill", "spotlight"}
     assert visitor.document.view["skill"] == {"method": "thesis"}
+
+    visitor.control("skill:source").select_option(label="cup.csv")
+    expect(status(visitor)).to_contain_text("cup.csv")
+    page.reload()
+    expect(status(visitor.ready())).to_contain_text("cup.csv")
+    expect(visitor.control("skill:source")).to_contain_text("long.csv")
 
 
 def test_rankers_and_motifs_are_learned_and_their_plots_save(visitor):

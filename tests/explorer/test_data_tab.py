@@ -5,9 +5,11 @@ import gc
 import gzip
 import html
 import io
+import json
 import re
 import weakref
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -27,6 +29,7 @@ from explorer.edits.asking import with_pin
 from explorer.shell.typeset import fixed
 from explorer.state.opening import blank, examples
 from explorer.state.workspace import Workspace
+from explorer.study import MAX_SOURCES
 from explorer.tabs.data.tab import DataTab
 from explorer.views.files import open_upload
 
@@ -94,6 +97,27 @@ class Page:
                 self.workspace.later(callback)
 
         return release
+
+    def confirm(self):
+        dialog, self.workspace.dialog = self.workspace.dialog, None
+        self.do(dialog.on_confirm)
+        return self
+
+    def pick(self, name):
+        (slot,) = re.findall(rf'<option value="(table:\w+)"[^>]*>{re.escape(name)}<', self.html)
+        return self.use("table:source", slot)
+
+    def reloaded(self):
+        """A new visit with the same document, to which the browser gives back its files."""
+        page = Page(from_json(to_json(self.workspace.document)))
+        for slot, file in self.workspace.files.items():
+            kept = replace(file, details=json.loads(json.dumps(file.details)))
+            page.do(page.workspace.files.update, {slot: kept})
+        return page
+
+    @property
+    def outdated(self):
+        return "".join(re.findall('data-outdated="(.*?)"', self.html))
 
     def variables(self):
         return [column.variable for column in self.study.columns]
@@ -164,11 +188,13 @@ def test_moving_a_node_during_a_fit_keeps_both():
     assert page.workspace.document.positions["pulse"] == (7, 9) and "dose" in page.model.levels
 
 
-@pytest.mark.parametrize("key", ["job:cancel", "forget"])
+@pytest.mark.parametrize("key", ["job:cancel", "table:remove"])
 def test_a_stopped_job_changes_nothing(key):
     page = Page().upload()
     before, release = page.workspace.document, page.hold_jobs()
     page.use("learn").use(key)
+    if page.workspace.dialog:
+        page.confirm()
     release()
     assert page.workspace.document is before and not page.study.findings
 
@@ -179,10 +205,11 @@ def test_a_stopped_job_changes_nothing(key):
         (b"a,a\n1,2\n3,4\n", "each headed 'a'"),
         (b"", "is empty"),
         (b"PK\x03\x04 broken", "not a readable .xlsx"),
-        (gzip.compress(b"1\n" * 20_000_000, 1), "unpacked"),
-        ((",".join(map(str, range(501))) + "\n").encode() * 3, "at most 500"),
+        (gzip.compress(b"1" * 64_000_001, 1), "unpacked"),
+        (gzip.compress(b"1,2\n" * 4_800_000, 1), "1,048,576 lines"),
+        ((",".join(map(str, range(501))) + "\n").encode() * 3, "500 columns"),
     ],
-    ids=["twice", "empty", "xlsx", "packed", "wide"],
+    ids=["twice", "empty", "xlsx", "packed", "long", "wide"],
 )
 def test_a_bad_file_gets_its_cause_and_leaves_the_table(content, cause):
     page = Page().upload().use("learn")
@@ -194,7 +221,7 @@ def test_a_bad_file_gets_its_cause_and_leaves_the_table(content, cause):
 
 def test_a_file_that_is_too_large_is_refused():
     page = Page().upload().upload(b"", "big.csv", size=30_000_000)
-    assert "30.0 MB" in page.workspace.notice.text and page.study.table.upload.name == "trial.csv"
+    assert "30.0 MB" in page.workspace.notice.text and page.study.source.name == "trial.csv"
 
 
 def test_the_reading_can_be_corrected():
@@ -216,9 +243,9 @@ def test_an_ambiguous_file_can_be_read_another_way():
 def test_a_removed_table_leaves_memory():
     page = Page().upload().use("learn").use("view:claims").use("run:claims")
     frame = weakref.ref(page.study.table.frame)
-    page.use("forget")
+    page.use("table:remove").confirm()
     gc.collect()
-    assert frame() is None
+    assert frame() is None and not page.workspace.files
 
 
 def test_a_workbook_sheet_can_be_chosen():
@@ -338,3 +365,90 @@ def test_names_stay_text():
     page = Page().upload(frame.to_csv(index=False).encode(), "<u>.csv").use("reorder:0")
     seen = page.html + page.use("learn").html + page.use("view:claims").use("run:claims").html
     assert "&lt;b&gt;x" in seen and not any(tag in seen for tag in ("<b>x", "<i>low", "<u>"))
+
+
+COPULA = ADMG(["dose"], bidirected=[("weight", "pulse")])
+
+
+@pytest.mark.parametrize(
+    ("view", "button", "changes"),
+    [
+        ("fit", "fit", {"families": "choose"}),
+        ("fit", "learn", {"most_parents": 1}),
+        ("held-out", "run:held-out", {"folds": 3, "families": "choose"}),
+        ("claims", "run:claims", {"claims": "all", "correction": "bh"}),
+        ("intervals", "run:intervals", {"draws": 2000}),
+    ],
+)
+def test_a_result_is_old_exactly_while_one_of_its_inputs_differs(view, button, changes):
+    page = Page(COPULA).upload()
+    page.do(partial(page.study.adjust, draws=500))
+    page.use("fit").use(f"view:{view}").use(button)
+    others = {"rows": 50, "families": "choose", "most_parents": 1, "folds": 3, "claims": "all", "draws": 2000}
+    for field, value in {**others, "correction": "bh"}.items():
+        assert not page.outdated
+        was = getattr(page.study.settings, field)
+        page.do(partial(page.study.adjust, **{field: value}))
+        assert page.outdated == ("settings" if field in changes else "")
+        page.do(partial(page.study.adjust, **{field: was}))
+    assert (
+        page.use("view:columns").use("reorder:0").use("reverse:0").use(f"view:{view}").outdated == "columns"
+    )
+    assert not page.use("view:columns").use("reverse:0").use(f"view:{view}").outdated
+    assert page.use("view:columns").use("missing", "-999").use(f"view:{view}").outdated == "reading"
+
+
+def test_tested_claims_are_old_once_they_change_even_during_the_job():
+    page = Page(CHAIN).upload().use("view:claims").use("run:claims")
+    page.do(page.workspace.edit, with_pin, Claim.of(["dose"], ["pulse"]))
+    assert not page.outdated
+    release = page.use("claims", "own").hold_jobs()
+    page.use("run:claims").do(page.workspace.edit, with_pin, Claim.of(["dose"], ["weight"]))
+    release()
+    assert page.outdated == "claims"
+    assert not page.use("run:claims").outdated
+
+
+def test_a_learned_model_is_old_once_another_column_is_in_use():
+    page = Page().upload().use("variable:2", "").use("learn")
+    assert page.use("view:columns").use("variable:2", "pulse").use("view:fit").outdated == "columns"
+
+
+def test_no_other_table_discards_one_or_its_results():
+    page = Page(CHAIN).upload().use("reorder:0").use("reverse:0").use("fit")
+    table, columns, finding = page.study.table, page.study.columns, page.study.findings["fit"]
+    first = page.use("simulate").study.table.frame
+    assert "trial.csv and its results are still in the list" in page.workspace.notice.text
+    assert not page.use("simulate").study.table.frame.equals(first)
+    page.upload(trial(50).to_csv(index=False).encode()).upload(b"a,a\n1,2\n3,4\n", "bad.csv")
+    assert len(page.study.sources) == 3 and not page.study.findings
+    assert len(page.pick("trial.csv (2)").study.table.frame) == 50
+    page.pick("trial.csv").use("view:fit")
+    assert (page.study.table, page.study.columns, page.study.findings) == (table, columns, {"fit": finding})
+    assert not page.outdated
+    assert page.upload().study.columns == columns and len(page.study.sources) == 3
+
+
+def test_a_full_list_asks_before_it_drops_a_table():
+    page = Page()
+    for number in range(MAX_SOURCES + 1):
+        page.upload(name=f"{number}.csv")
+    assert "would replace 0.csv" in str(page.workspace.dialog.body) and page.study.source.name == "4.csv"
+    assert [file.name for file in page.confirm().workspace.files.values()] == [
+        f"{n}.csv" for n in range(1, 6)
+    ]
+
+
+def test_tables_come_back_after_a_reload_with_all_that_was_said_of_them():
+    page = Page(CHAIN).use("simulate")
+    simulated = page.study.table.frame
+    page.upload(FRAME.assign(visits=FRAME.index % 4, code=FRAME.index % 3).to_csv(index=False).encode())
+    page.use("missing", "3").use("reorder:0").use("reverse:0").use("type:3", "continuous").use(
+        "variable:4", ""
+    )
+    again = page.use("learn").reloaded().reloaded()
+    assert again.study.table.frame.equals(page.study.table.frame)
+    said = [[(c.variable, c.levels) for c in each.study.columns] for each in (page, again)]
+    assert said[0] == said[1] and said[0][0] == ("dose", ("high", "medium", "low"))
+    assert "learned from these same rows" in again.use("view:claims").use("run:claims").text
+    assert again.pick("Simulated").study.table.frame.equals(simulated)

@@ -2,10 +2,12 @@
 
 import base64
 import html
+import json
 import math
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import combinations
 from urllib.parse import parse_qs
 
@@ -59,6 +61,10 @@ class Tab:
 
     def upload(self, name, text, key="upload"):
         self.send(key, {"name": name, "size": len(text), "content": base64.b64encode(text.encode()).decode()})
+
+    def pick(self, key, name):
+        (slot,) = re.findall(rf'<option value="({key}:\w+)"[^>]*>{name}<', self.html)
+        self.send(f"{key}:source", slot)
 
     def column(self, source, name="y"):
         figures = [
@@ -167,7 +173,7 @@ def test_a_refused_file_leaves_the_last_result_and_bad_rows_can_be_skipped():
     tab.upload("cup.csv", MATCHES + "<b>x</b>,=1+1,2,0\nann,,1,1\n=1+1,ann,3,1\n")
     assert "Line 3" in tab.text
     assert tab.column("error:0") is errors
-    tab.send("skip")
+    tab.send("reading:skip")
     assert "2 games among 3 players" in tab.text
     assert "Bad rows were left out. Line 3" in tab.text
     assert "<b>x</b>" in tab.text
@@ -177,7 +183,7 @@ def test_a_refused_file_leaves_the_last_result_and_bad_rows_can_be_skipped():
     assert ",=1+1" not in tab.lab.commands[-1]["text"]
     tab.send("find", "ANN")
     assert "=1+1" not in tab.text.partition("Spread")[2]
-    tab.send("example")
+    tab.send("skill:source", "")
     assert tab.column("error:0") == pytest.approx(errors)
 
 
@@ -202,7 +208,7 @@ def test_the_downloaded_example_opens_with_the_same_result(key):
     before = tab.column(source)
     tab.send("sample")
     tab.upload("mine.csv", tab.lab.commands[-1]["text"])
-    assert "Simulated example" not in tab.text
+    assert "mine.csv. " in tab.text
     assert tab.column(source) == pytest.approx(before)
 
 
@@ -229,8 +235,47 @@ def test_learning_scores_on_a_test_file():
         measures = found.ndcg[-1], found.precision[-1], found.mean_average_precision
         assert "{} {:.3f} {:.3f} {:.3f} 0.5".format(title, *measures) in tab.text
     assert tab.column("precision:3") == pytest.approx([np.mean(test.labels > 0)] * 10)
-    tab.send("hold-out")
+    tab.send("learning-test:source", "")
     assert "Held out: 3" in tab.text
+
+
+def learning_tab_with_files():
+    tab = Tab("learning")
+    tab.send("bound", "0.5")
+    for seed, key in enumerate(["upload", "test"]):
+        tab.upload(f"{key}.csv", to_csv(judged_table(ranking.simulated_queries(6, rng=seed))), key)
+    return tab
+
+
+def test_no_other_file_discards_the_good_ones_or_their_result(monkeypatch):
+    tab = learning_tab_with_files()
+    curve, table = tab.column("ndcg:0"), judged_table(ranking.simulated_queries(6, rng=2))
+    for key in ("upload", "test"):
+        tab.upload("zeros.csv", to_csv(table.assign(label=0)), key)
+        assert "zeros.csv was not opened" in tab.text and tab.column("ndcg:0") is curve
+    tab.upload("sparse.txt", "1 qid:1 1:1 16384:1\n0 qid:1 1:2\n" * 1500)
+    assert "10,000,000 feature values" in tab.text
+    tab.upload("one.csv", "query,label,x\nq,1,2\nq,0,3\n")
+    assert "only one group" in tab.text and "earlier result: upload.csv, tested on test.csv" in tab.text
+    tab.send("learning:source", "")
+    monkeypatch.setattr(ranking, "compare_losses", None)
+    tab.pick("learning", "upload.csv")
+    assert 'data-state="current"' in tab.html and tab.column("ndcg:0") == pytest.approx(curve)
+
+
+def test_probes_of_one_intensity_are_refused():
+    tab = Tab("motifs")
+    tab.upload("flat.csv", "sequence,intensity\n" + "ACGTACGTACGT,5\nTTGTACGTACGA,5\n" * 9)
+    assert "flat.csv was not opened" in tab.text and 'data-state="current"' in tab.html
+
+
+def test_files_come_back_after_a_reload():
+    tab, again = learning_tab_with_files(), Tab("learning")
+    again.send("bound", "0.5")
+    for slot, file in tab.lab.files.items():
+        with again.lab.handling():
+            again.lab.files[slot] = replace(file, details=json.loads(json.dumps(file.details)))
+    assert again.text == tab.text and "Held out: 6" in again.text
 
 
 def test_a_file_that_cannot_be_learned_from_waits_for_other_settings():

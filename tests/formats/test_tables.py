@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import io
+import itertools
 import zipfile
 
 import numpy as np
@@ -13,6 +14,7 @@ from pandas.testing import assert_frame_equal
 
 from cdn_core import DataError, FormatError, read_table
 from cdn_core.formats.spreadsheet import to_csv
+from cdn_core.interruption import watched_by
 
 EXPECTED = pd.DataFrame(
     {"dose": ["low", "none", "high", "low"], "body mass": [61.5, np.nan, 1070.25, -0.125], "n": [3, 4, 5, 3]}
@@ -207,3 +209,42 @@ def test_csv_cells_cannot_become_formulas():
 def test_guarded_names_and_levels_are_read_back_as_they_were():
     frame = pd.DataFrame({"=1+1": ["-ve", "+ve", "'quoted'"], "x": [0.5, 1.5, 2.5]})
     assert read_table(to_csv(frame).encode()).to_dict() == frame.to_dict()
+
+
+@pytest.mark.parametrize("rows", [10, 700])
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("a,b\n", "1,2\n"), ("a,b\r", "1,2\r"), ("a;b\r\n", '"x;\ny";2\r\n'), ("a b\n", "  1 \t 2\n"), ("", "")],
+)
+def test_the_limit_on_cells_is_the_stated_one(header, row, rows, monkeypatch):
+    def file(count):
+        if row:
+            return (header + row * count).encode()
+        pd.DataFrame({"a": [1] * count, "b": 2}).to_excel(book := io.BytesIO(), index=False)
+        return book.getvalue()
+
+    for module in ("cells", "clean", "extent", "rows"):
+        monkeypatch.setattr(f"cdn_core.formats.tabular.{module}.MAX_CELLS", 2 * (rows + 1))
+    assert read_table(file(rows)).shape == (rows, 2)
+    if row:  # refused before any row is collected
+        monkeypatch.setattr("cdn_core.formats.tabular.cells.Rows", None)
+    with pytest.raises(FormatError, match=f"{2 * (rows + 1):,} cells"):
+        read_table(file(rows + 1))
+
+
+def test_a_wide_table_is_refused_at_its_first_line():
+    assert read(",a,b,,\n0,5,2,,\n1,3,4,,", max_columns=2).shape == (2, 2)
+    with pytest.raises(FormatError, match="Line 1 .* 2 columns"):
+        read('a,b,c,d\n"', max_columns=2)
+    with pytest.raises(FormatError, match="2 columns"):
+        read("a,b,c\n1,2,3", max_columns=2)
+
+
+def test_reading_can_be_stopped_before_the_last_row():
+    def stop():
+        if next(calls) > 5_000:
+            raise KeyboardInterrupt
+
+    calls = itertools.count()
+    with watched_by(stop), pytest.raises(KeyboardInterrupt):
+        read("Title\n\na,b\n" + "".join(f"{n}%,1\n" for n in range(9_000)))

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
-from cdn_core.formats.limits import decode
+from cdn_core.formats.limits import check_size, decode
 from cdn_core.formats.ranking.rows import Reading, Sheet, Source, folded, without
-from cdn_core.formats.ranking.svmlight import is_svmlight, parse_svmlight
+from cdn_core.formats.ranking.svmlight import MAX_VALUES, is_svmlight, parse_svmlight
 from cdn_core.formats.tabular.cells import table_bytes
 from cdn_core.graphs.names import in_words
 from cdn_core.progress import stage
@@ -31,11 +31,13 @@ def read_judged(
     *,
     features: Sequence[str] | None = None,
     skip_bad: bool = False,
+    max_values: int = MAX_VALUES,
     progress: Progress | None = None,
 ) -> Reading[Judged]:
     """Read judged documents. A bad row is an error, or with ``skip_bad`` is left out.
 
     ``features`` names the features to keep, in order: give a training set's when reading its test set.
+    ``max_values`` limits an SVMlight file's rows times features.
 
     >>> read_judged(b"query,doc,bm25,label\\nq,1,7.5,2\\nq,2,3.1,0\\n").value.feature_names
     ('bm25',)
@@ -45,12 +47,13 @@ def read_judged(
     data = table_bytes(source, name)
     if not is_svmlight(data):
         return _from_table(Sheet(data, name, _IDENTIFIERS), features, skip_bad)
-    reading = parse_svmlight(decode(data, name), skip_bad, progress)
+    reading = parse_svmlight(decode(data, name), skip_bad, progress, max_values)
     if features is None:
         return reading
     if not all(feature.isdecimal() for feature in features):
         raise DataError(f"{name} numbers its features, so it does not have {in_words(features)}.")
     found = reading.value
+    check_size("The table", len(found) * len(features), max_values, "feature values")
     table = pd.DataFrame(found.features, columns=found.feature_names).reindex(
         columns=features, fill_value=0.0
     )

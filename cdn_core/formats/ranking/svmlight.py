@@ -28,7 +28,9 @@ def is_svmlight(data: bytes) -> bool:
     return bool(_OPENING.search(data[:20_000]))
 
 
-def parse_svmlight(text: str, skip_bad: bool = False, progress: Progress | None = None) -> Reading[Judged]:
+def parse_svmlight(
+    text: str, skip_bad: bool = False, progress: Progress | None = None, max_values: int = MAX_VALUES
+) -> Reading[Judged]:
     """Read the documents. The features are named by their indices.
 
     >>> parse_svmlight("2 qid:7 1:0.5 3:1 # first\\n0 qid:7 2:4").value.features.tolist()
@@ -48,7 +50,7 @@ def parse_svmlight(text: str, skip_bad: bool = False, progress: Progress | None 
                 continue
             labels.append(label)
             first, last = 0 if 0 in features else first, max(last, max(features, default=0))
-            check_size("The table", len(labels) * (last - first + 1), MAX_VALUES, "feature values")
+            check_size("The table", len(labels) * (last - first + 1), max_values, "feature values")
             queries.append(query)
             counts.append(len(features))
             indices.extend(features)

@@ -27,7 +27,7 @@ _Sum = list[tuple[int, list[int]]]
 def plackett_luce_probability(order: OrderGraph, scores: Mapping[str, float | Array]) -> Array:
     """The probability of ``order``. Scores may be arrays, which broadcast."""
     table = np.array(np.broadcast_arrays(*(scores[item] for item in order.items)), dtype=float)
-    parts, sums = _plan(order)
+    parts, sums = _plan(order.items, order.edges)
     probability: dict[int, Array] = {}
     for items in sorted(sums):  # a subset has the smaller mask
         checkpoint()
@@ -40,11 +40,13 @@ def plackett_luce_probability(order: OrderGraph, scores: Mapping[str, float | Ar
 
 
 @lru_cache(maxsize=8)
-def _plan(order: OrderGraph) -> tuple[list[int], dict[int, _Sum]]:
+def _plan(names: tuple[str, ...], edges: tuple[tuple[str, str], ...]) -> tuple[list[int], dict[int, _Sum]]:
     """The ordering's connected parts, and the sum for each connected set that can be left."""
-    index = order.dag.index
-    above = [sum(1 << index[other] for other in order.dag.parents(item)) for item in order.items]
-    below = [sum(1 << index[other] for other in order.dag.children(item)) for item in order.items]
+    index = {name: i for i, name in enumerate(names)}
+    above, below = [0] * len(names), [0] * len(names)
+    for winner, loser in edges:
+        above[index[loser]] |= 1 << index[winner]
+        below[index[winner]] |= 1 << index[loser]
 
     def connected(items: int) -> Iterator[int]:
         while items:

@@ -28,7 +28,7 @@ class OrderBox:
 
     def inputs(self) -> object:
         """All that the box shows."""
-        return self._lab.document.model.graph, self._typed, self._fault
+        return self._lab.document.model.graph.as_written, self._typed, self._fault
 
     def render(self, form: Form) -> Node:
         """The box, and under it the syntax or what is wrong."""

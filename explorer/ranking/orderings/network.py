@@ -18,7 +18,7 @@ from cdn_core.graphs.views import own_diagram
 from explorer.canvas import Canvas
 from explorer.ranking.handover import Handover
 from explorer.ranking.lab import Lab, order_of
-from explorer.ranking.layout import cell, heading, text
+from explorer.ranking.layout import cell, computing, heading, text
 from explorer.ranking.orderings.edits import Orderings, scores_of
 from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
@@ -42,9 +42,13 @@ class Network:
     handover: Handover
 
 
-@lru_cache(maxsize=32)
 def network_of(order: ranking.OrderGraph, key: str) -> Network:
     """Lay out the CDN of one model. A variable stands for its two items, and lights up with them."""
+    return _network(order, key, order.dag.as_written)
+
+
+@lru_cache(maxsize=32)
+def _network(order: ranking.OrderGraph, key: str, _as_written: object) -> Network:
     model = ranking.preference_cdn(order, key)
     variables, functions = len(model.variables), len(model.factors)
     size = f"Preferences: {variables:,}. Functions: {functions:,}."
@@ -87,7 +91,7 @@ def _ring(graph: Bipartite) -> dict[str, Point]:
 
 def network_cell(lab: Lab) -> Viewable:
     """The choice of model, and its CDN with each variable's margin."""
-    latest: Latest[Network] = Latest(lab)
+    latest: Latest[Network] = Latest(lab, shown=lambda: lab.tab == "orderings")
     canvas = Canvas(canvas_id="preferences", on_action=lambda action: act(lab, action))
 
     def model() -> str:
@@ -107,7 +111,9 @@ def network_cell(lab: Lab) -> Viewable:
     def title(form: Form) -> Node:
         choose = lab.setter(Orderings, "model")
         titles = {key: words.removesuffix(" (connected)") for key, words in ranking.ORDER_MODELS.items()}
-        return heading("Its CDN", None, form.segmented("model", "Model", titles, model(), choose))
+        return heading(
+            "Its CDN", computing(latest), form.segmented("model", "Model", titles, model(), choose)
+        )
 
     def footer(_: Form) -> Node:
         if (network := latest.result) is None:
@@ -118,10 +124,15 @@ def network_cell(lab: Lab) -> Viewable:
             bool(network.order.edges) and network.handover.link(lab.site),
         ]
 
-    lab.watch(lambda: (lab.document.model.graph, model()), request)
+    lab.watch(lambda: (lab.document.model.graph.as_written, model()), request)
     lab.watch(lambda: (latest.result, scores_of(lab.document), lab.selection), show)
     lab.watch(lambda: latest.result, canvas.fit)
-    return cell(text(lab, model, title), canvas, text(lab, lambda: latest.finished, footer), share=1.5)
+    return cell(
+        text(lab, lambda: (model(), latest.busy), title),
+        canvas,
+        text(lab, lambda: latest.finished, footer),
+        share=1.5,
+    )
 
 
 def _margins(network: Network, scores: dict[str, float]) -> Marks:

@@ -17,7 +17,7 @@ from cdn_core.types import Array
 from explorer.plots.curves import DASHES
 from explorer.plots.style import colours, follow_theme, new_figure
 from explorer.ranking.lab import Lab, order_of
-from explorer.ranking.layout import cell, heading, sheet, table, text
+from explorer.ranking.layout import cell, computing, heading, sheet, table, text
 from explorer.ranking.orderings.edits import Orderings, scores_of
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -64,7 +64,7 @@ def profiles_of(order: ranking.OrderGraph, scores: dict[str, float], item: str) 
 
 def probability_cells(lab: Lab) -> tuple[Viewable, Viewable]:
     """A plot against the selected item's score, and a table of the present values."""
-    latest: Latest[Profiles | None] = Latest(lab)
+    latest: Latest[Profiles | None] = Latest(lab, shown=lambda: lab.tab == "orderings")
 
     def item() -> str | None:
         graph = lab.document.model.graph
@@ -75,11 +75,13 @@ def probability_cells(lab: Lab) -> tuple[Viewable, Viewable]:
         latest.request(lambda: None if varied is None else profiles_of(order, scores, varied))
 
     def values(_: Form) -> Node:
-        return [heading("Probability of the ordering"), _values(latest)]
+        return [heading("Probability of the ordering", computing(latest)), _values(latest)]
 
-    lab.watch(lambda: (lab.document.model.graph, scores_of(lab.document), item()), request)
+    lab.watch(lambda: (lab.document.model.graph.as_written, scores_of(lab.document), item()), request)
     title = text(lab, tuple, lambda _: heading("As one score varies", "select an item, or move its slider"))
-    return cell(title, _plot(lab, latest)), cell(sheet(lab, lambda: latest.finished, values), share=1.5)
+    return cell(title, _plot(lab, latest)), cell(
+        sheet(lab, lambda: (latest.finished, latest.busy), values), share=1.5
+    )
 
 
 def _plot(lab: Lab, latest: Latest[Profiles | None]) -> Viewable:

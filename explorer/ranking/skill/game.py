@@ -15,10 +15,10 @@ from cdn_core.graphs.views import own_diagram
 from explorer.canvas import Canvas
 from explorer.plots.chart import Chart
 from explorer.plots.curves import Curve, Curves
+from explorer.ranking.analysis import Analysis
 from explorer.ranking.handover import Handover
 from explorer.ranking.layout import cell, heading, table, text
 from explorer.ranking.skill.season import Games, Spotlight, Standings
-from explorer.ranking.study import Study
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import Latest
@@ -81,15 +81,15 @@ def _in_bands(graph: Bipartite, game: ranking.Game) -> dict[str, Point]:
 class GamePanes:
     """The choice of a game, and the two cells that show it."""
 
-    def __init__(self, study: Study[Games, Standings]) -> None:
-        self._study, self._lab = study, study.lab
-        self._latest: Latest[GameView] = Latest(self._lab)
+    def __init__(self, analysis: Analysis[Games, Standings]) -> None:
+        self._analysis, self._lab = analysis, analysis.lab
+        self._latest: Latest[GameView] = Latest(self._lab, shown=lambda: self._lab.tab == "skill")
         self._first = 0
-        self._lab.watch_in_tab("skill", lambda: (study.shown, self._number), self._request)
+        self._lab.watch_in_tab("skill", lambda: (analysis.shown, self._number), self._request)
 
     @property
     def _count(self) -> int:
-        return len(self._study.result.season.games) if self._study.result else 0
+        return len(self._analysis.result.season.games) if self._analysis.result else 0
 
     @property
     def _number(self) -> int:
@@ -151,9 +151,9 @@ class GamePanes:
         return network, cell(words, chart.pane)
 
     def _request(self) -> None:
-        if self._study.result:
+        if self._analysis.result:
             self._first = 0
-            self._latest.request(partial(view_of, self._study.result.season, self._number - 1))
+            self._latest.request(partial(view_of, self._analysis.result.season, self._number - 1))
 
     def _in_sight(self, view: GameView) -> range:
         """The rows of the players whose curves are plotted."""

@@ -10,7 +10,7 @@ from pydantic import Field
 from cdn_core import ranking
 from cdn_core.formats.ranking.games import games_table, read_games
 from cdn_core.types import Progress
-from explorer.ranking.study import Topic
+from explorer.ranking.analysis import Topic
 from explorer.state.settings import Settings
 
 Games = dict[str, ranking.Game]

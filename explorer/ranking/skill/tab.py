@@ -9,12 +9,12 @@ from panel.viewable import Viewable
 from cdn_core import ranking
 from cdn_core.formats.spreadsheet import to_csv
 from explorer.plots.curves import Curve, Curves
+from explorer.ranking.analysis import Analysis
+from explorer.ranking.analysis_views import chart_cell, controls, result_sheet, status_line
 from explorer.ranking.lab import Lab
 from explorer.ranking.layout import cell, heading, row, tab_layout, table, text
 from explorer.ranking.skill.game import GamePanes
 from explorer.ranking.skill.season import GAMES, Games, Skill, Standings
-from explorer.ranking.study import Study
-from explorer.ranking.study_views import chart_cell, controls, result_sheet, status_line
 from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
 
@@ -28,8 +28,8 @@ _METHODS = {
 
 def skill_tab(lab: Lab) -> Viewable:
     """Build the tab."""
-    study = Study(lab, GAMES)
-    game = GamePanes(study)
+    analysis = Analysis(lab, GAMES)
+    game = GamePanes(analysis)
 
     def settings(form: Form) -> Node:
         method, choose = Skill.of(lab.document).method, lab.setter(Skill, "method")
@@ -42,10 +42,10 @@ def skill_tab(lab: Lab) -> Viewable:
 
     title = "Running error", "each game is predicted before it is learned from"
     return tab_layout(
-        controls(study, settings, game.inputs),
-        status_line(study, _summary),
+        controls(analysis, settings, game.inputs),
+        status_line(analysis, _summary),
         row(*game.cells(), share=1.15),
-        row(_leaderboard(study), chart_cell(study, "running-error", title, _errors)),
+        row(_leaderboard(analysis), chart_cell(analysis, "running-error", title, _errors)),
     )
 
 
@@ -73,21 +73,21 @@ def _errors(standings: Standings) -> Curves | None:
     return Curves(curves, "game", "error so far", "error", y_range=span, whole_x=True, percent_y=True)
 
 
-def _leaderboard(study: Study[Games, Standings]) -> Viewable:
-    lab, sought = study.lab, ""
+def _leaderboard(analysis: Analysis[Games, Standings]) -> Viewable:
+    lab, sought = analysis.lab, ""
 
     def seek(typed: str) -> None:
         nonlocal sought
         sought = typed
 
     def save() -> None:
-        if study.result:
-            lab.download("leaderboard.csv", to_csv(study.result.leaderboard.reset_index()))
+        if analysis.result:
+            lab.download("leaderboard.csv", to_csv(analysis.result.leaderboard.reset_index()))
 
     def title(form: Form) -> Node:
         words = "Find a player"
         search = form.text("find", None, sought, seek, data_live=True, aria_label=words, placeholder=words)
-        button = form.button("leaderboard", "Save", save, class_="quiet", disabled=study.result is None)
+        button = form.button("leaderboard", "Save", save, class_="quiet", disabled=analysis.result is None)
         return heading("Leaderboard", "after the last game", search, button)
 
     def listing(_: Form, standings: Standings) -> Node:
@@ -107,4 +107,6 @@ def _leaderboard(study: Study[Games, Standings]) -> Viewable:
             and h.p(".muted")[f"The first {MAX_LISTED} of {len(found):,}. Save has all."],
         ]
 
-    return cell(text(lab, lambda: (study.shown, sought), title), result_sheet(study, listing, lambda: sought))
+    return cell(
+        text(lab, lambda: (analysis.shown, sought), title), result_sheet(analysis, listing, lambda: sought)
+    )

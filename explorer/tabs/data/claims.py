@@ -6,7 +6,6 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.fitting.claim_tests import ASSUMPTIONS, ClaimResult, ClaimResults, check_claims
-from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import GROUPS
 from cdn_core.graphs.phrases import in_words
 from cdn_core.types import Progress
@@ -15,7 +14,7 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted, fixed
 from explorer.tabs.data.parts import check_page, grid, lacking, setting
-from explorer.tabs.data.study import Finding, Study
+from explorer.tabs.data.study import DataStudy
 from explorer.views.wording import statement
 
 SMALLEST_P = 1e-6
@@ -30,16 +29,16 @@ _GUIDE = (
 )
 
 
-def start_testing(study: Study) -> None:
+def start_testing(study: DataStudy) -> None:
     """Test the chosen claims against the table."""
     assert study.table
     model, frame, columns, settings = study.model, study.table.frame, study.drawn_columns, study.settings
-    claims = _own_claims(study) if settings.claims == "own" else None
+    claims = study.own_claims if settings.claims == "own" else None
     groups = GROUPS if settings.claims == "all" else ("marginal", "conditional")
     remarks = []
     if claims:
         remarks.append("These are your own claims, whether or not the graph implies them.")
-    elif model.graph in study.learned:
+    elif study.learned_with is not None:
         remarks.append("The graph was learned from these same rows, which favours its claims.")
 
     def compute(progress: Progress) -> ClaimResults:
@@ -53,15 +52,12 @@ def start_testing(study: Study) -> None:
             progress=progress,
         )
 
-    def finish(found: ClaimResults) -> None:
-        study.findings["claims"] = Finding(found, model.graph, columns, tuple(remarks))
-
-    study.start(compute, finish)
+    study.start("claims", compute, *remarks)
 
 
-def claims_view(study: Study, form: Form) -> Node:
+def claims_view(study: DataStudy, form: Form) -> Node:
     """The button, and the claims with the contradicted ones first."""
-    none_asked = study.settings.claims == "own" and not _own_claims(study)
+    none_asked = study.settings.claims == "own" and not study.own_claims
     return check_page(
         study,
         form,
@@ -76,12 +72,7 @@ def claims_view(study: Study, form: Form) -> Node:
     )
 
 
-def _own_claims(study: Study) -> list[Claim]:
-    document = study.workspace.document
-    return [claim for claim in dict.fromkeys((document.claim, *document.pinned)) if claim.a and claim.b]
-
-
-def _results(study: Study, form: Form, found: ClaimResults) -> tuple[Node, Node]:
+def _results(study: DataStudy, form: Form, found: ClaimResults) -> tuple[Node, Node]:
     if not found.results:
         return "The graph makes no such claim, so there is nothing to contradict.", None
     asked = study.workspace.document.claim
@@ -106,7 +97,7 @@ def _results(study: Study, form: Form, found: ClaimResults) -> tuple[Node, Node]
     return verdict, grid(heads, (row(*each) for each in enumerate([*tested, *untested])), range(1, 4))
 
 
-def _other_orders(study: Study, found: ClaimResults) -> str:
+def _other_orders(study: DataStudy, found: ClaimResults) -> str:
     """A warning where "min" or "at most" selected other rows than the model on screen would."""
     bounded = {name for result in found.results for name in (*result.claim.at_min, *result.claim.at_most)}
     names = [

@@ -11,8 +11,8 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted
 from explorer.tabs.data.parts import grid, lacking
-from explorer.tabs.data.study import Study
-from explorer.tabs.data.table import Contents, Table, Upload
+from explorer.tabs.data.study import DataStudy
+from explorer.tabs.data.table import Contents, Table
 
 PAGE_COLUMNS = 40
 MOST_OPEN_NOTES = 3
@@ -22,7 +22,7 @@ _LEAVE_OUT = ""  # no variable has an empty name
 class ColumnsView:
     """A row for each column, a page at a time."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: DataStudy) -> None:
         self._study = study
         self._page, self._reordering = 0, -1
         study.workspace.watch(lambda: study.table, partial(self._turn, 0))
@@ -39,12 +39,10 @@ class ColumnsView:
         rows = (self._row(form, place, column, table.contents[column.source]) for place, column in shown)
         return h.div(".stack.columns", data_row="columns")[
             h.p(data_advice=True)[
-                self._advice(), bool(table.upload) and h.span(".muted")[" Leave out identifiers first."]
+                self._advice(), not table.simulated and h.span(".muted")[" Leave out identifiers first."]
             ],
             _notes(table.notes),
-            h.div(".row.wrap.reading")[
-                self._reading(form, table, table.upload) if table.upload else None, self._pager(form)
-            ],
+            h.div(".row.wrap.reading")[not table.simulated and self._reading(form, table), self._pager(form)],
             grid(("Column", "Variable", "Type", "Values", "Missing"), rows, range(4, 5)),
         ]
 
@@ -55,11 +53,13 @@ class ColumnsView:
             return [reason, " Press ", learn, " to find a graph for these columns", matching or None, "."]
         return ["Every observed variable has a column. ", fit, " keeps your graph; ", learn, " finds one."]
 
-    def _reading(self, form: Form, table: Table, upload: Upload) -> Node:
-        reread = self._study.reread
+    def _reading(self, form: Form, table: Table) -> Node:
+        source = self._study.source
+        assert source
+        reread, missing = partial(self._study.read, source), " ".join(source.options.get("missing", ()))
 
         def set_missing(text: str) -> None:
-            reread(missing=tuple(text.split()))
+            reread(missing=text.split())
 
         return [
             form.checkbox(
@@ -68,14 +68,12 @@ class ColumnsView:
                 table.frame.attrs["header"],
                 lambda on: reread(header=on),
             ),
-            form.text(
-                "missing", "Also missing", " ".join(upload.missing), set_missing, placeholder="-999 none"
-            ),
-            upload.name.lower().endswith(".xlsx")
+            form.text("missing", "Also missing", missing, set_missing, placeholder="-999 none"),
+            source.name.lower().endswith(".xlsx")
             and form.text(
                 "sheet",
                 "Sheet",
-                upload.sheet or "",
+                source.options.get("sheet") or "",
                 lambda name: reread(sheet=name or None),
                 placeholder="the longest",
             ),

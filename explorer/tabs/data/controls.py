@@ -11,18 +11,18 @@ from explorer.state.settings import Showing
 from explorer.tabs.data.modelling import start_fit, start_learning
 from explorer.tabs.data.parts import lacking, setting
 from explorer.tabs.data.settings import FEWEST_ROWS, MOST_ROWS
-from explorer.tabs.data.study import Study
+from explorer.tabs.data.study import DataStudy
 
 _PARENTS = {0: "no arrows", **{most: f"≤ {counted(most, 'parent')}" for most in (1, 2, 3, 5, 10)}}
 
 
-def control_inputs(study: Study) -> object:
+def control_inputs(study: DataStudy) -> object:
     """What the controls depend on."""
-    work = study.job.status, study.reader.busy
+    work = study.job.status, study.busy
     return study.table, study.settings, study.workspace.document.kind, lacking(study), _next_step(study), work
 
 
-def controls(study: Study, form: Form) -> Node:
+def controls(study: DataStudy, form: Form) -> Node:
     """The steps, with the button of the next one highlighted."""
     step, workspace = _next_step(study), study.workspace
 
@@ -32,18 +32,16 @@ def controls(study: Study, form: Form) -> Node:
     def set_rows(rows: float) -> None:
         if not (FEWEST_ROWS <= rows <= MOST_ROWS and rows.is_integer()):
             raise DataError(f"The number of rows must be a whole number from {FEWEST_ROWS} to {MOST_ROWS:,}.")
-        study.choose(rows=int(rows))
+        study.adjust(rows=int(rows))
 
     def share() -> None:
         # Whoever follows the link has no table, so it opens on the density.
         workspace.copy_link(fragment_of(Showing.changed(workspace.document, tab="density")))
 
-    rows = h.input(
-        form.on("rows", lambda text: set_rows(float(text or 0))), type="number", value=study.settings.rows
-    )
+    rows = form.number("rows", None, study.settings.rows, set_rows)
     return h.div(".steps")[
         h.h3["1. Data"],
-        form.file("upload", "Upload a table…", study.read, class_=look("upload")),
+        form.file("upload", "Upload a table…", study.open, class_=look("upload")),
         h.span(".muted.small")["CSV, TSV or xlsx"],
         form.button("simulate", "Simulate", study.simulate, title="Draw rows from the model on screen"),
         h.label(".row")[rows, h.span(".muted")["rows"]],
@@ -52,13 +50,13 @@ def controls(study: Study, form: Form) -> Node:
         h.h3["3. Share"],
         form.button("link", "Copy link", share, class_=look("link")),
         h.p(".muted.small", data_privacy=True)[
-            "Your rows stay in the server’s memory and are never saved. Links hold the model: "
-            "its fitted parameters, and the names of variables and levels."
+            "Your rows stay in this browser tab and the server’s memory, not on its disk. Links hold "
+            "the model: its fitted parameters, and the names of variables and levels."
         ],
     ]
 
 
-def _modelling(study: Study, form: Form, learn_look: str | None, fit_look: str | None) -> Node:
+def _modelling(study: DataStudy, form: Form, learn_look: str | None, fit_look: str | None) -> Node:
     if study.job.status is not None:
         return form.progress("job", study.job)
     unready = study.table is None or study.busy
@@ -85,10 +83,9 @@ def _modelling(study: Study, form: Form, learn_look: str | None, fit_look: str |
     ]
 
 
-def _next_step(study: Study) -> str:
+def _next_step(study: DataStudy) -> str:
     if study.table is None:
         return "upload"
-    fitted = study.findings.get("fit")
-    if fitted and not study.outdated(fitted):
+    if study.is_fitted:
         return "link"
     return "fit" if study.covers_drawing else "learn"

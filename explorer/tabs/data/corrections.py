@@ -4,14 +4,30 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cdn_core.fitting.columns import Column, match_columns
+from explorer.tabs.data.table import Table
 
 
 @dataclass(frozen=True)
 class Corrections:
-    """By column: its levels (None for continuous), and its variable (None to leave it out)."""
+    """By column: its levels (None for continuous), its variable (None to leave it out), and the distinct
+    values that it had when its levels were set. All of it is JSON, for the browser to keep.
+    """
 
-    levels: Mapping[Hashable, tuple[str, ...] | None] = field(default_factory=dict)
+    levels: Mapping[Hashable, Sequence[str] | None] = field(default_factory=dict)
     variables: Mapping[Hashable, str | None] = field(default_factory=dict)
+    values: Mapping[Hashable, list[str]] = field(default_factory=dict)
+
+    def carried_to(self, table: Table) -> "Corrections":
+        """These for a new reading of the file. A column keeps its levels while it has the same values.
+
+        Guessed levels are kept too, since a later guess would follow whatever model is then on screen.
+        """
+        values = {label: list(contents.levels or ()) for label, contents in table.contents.items()}
+        kept = {
+            label: levels for label, levels in self.levels.items() if self.values[label] == values.get(label)
+        }
+        variables = {label: name for label, name in self.variables.items() if label in values}
+        return Corrections({guess.source: guess.levels for guess in table.guesses} | kept, variables, values)
 
     def typed(self, source: Hashable, levels: tuple[str, ...] | None) -> "Corrections":
         """Give a column these levels."""
@@ -37,7 +53,7 @@ class Corrections:
             replace(
                 guess,
                 variable=variables.get(guess.source),
-                levels=self.levels.get(guess.source, guess.levels),
+                levels=tuple(self.levels.get(guess.source, guess.levels) or ()) or None,
             )
             for guess in guesses
         )

@@ -10,9 +10,9 @@ from cdn_core.fitting.validation import Estimate, cross_validate
 from cdn_core.types import Progress
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted, fixed
-from explorer.tabs.data.modelling import SEED, fit_target
+from explorer.tabs.data.modelling import SEED
 from explorer.tabs.data.parts import check_page, grid, lacking, setting
-from explorer.tabs.data.study import Finding, Study
+from explorer.tabs.data.study import DataStudy
 
 CLEAR_ERRORS = 2
 """A gain of this many standard errors is called clear."""
@@ -37,19 +37,18 @@ class Scores:
     rows: int
 
 
-def start_validation(study: Study) -> None:
+def start_validation(study: DataStudy) -> None:
     """Cross-validate the way in which the model on screen was made."""
     assert study.table
     frame, columns, folds = study.table.frame, study.drawn_columns, study.settings.folds
-    graph = study.model.graph
     options: dict[str, Any]
-    if graph in study.learned:
-        target, options = None, {"most_parents": study.learned[graph]}
+    if study.learned_with is not None:
+        target, options = None, {"most_parents": study.learned_with}
         remarks = [
             f"Graph and families were learned afresh in each of {folds} folds, from its training rows alone."
         ]
     else:
-        target, options = fit_target(study), {}
+        target, options = study.fit_target, {}
         remarks = [f"The drawn graph was fitted afresh in each of {folds} folds."]
         if study.learned:
             remarks.append("If it began as a graph learned from these rows, the figures flatter it.")
@@ -61,14 +60,10 @@ def start_validation(study: Study) -> None:
         estimates = found.model, found.baseline, found.over_baseline, from_edges
         return Scores(*estimates, found.baseline_title, len(found.scores))
 
-    def finish(scores: Scores) -> None:
-        subject = graph if target is None else target
-        study.findings["held-out"] = Finding(scores, subject, columns, tuple(remarks))
-
-    study.start(compute, finish)
+    study.start("held-out", compute, *remarks)
 
 
-def held_out_view(study: Study, form: Form) -> Node:
+def held_out_view(study: DataStudy, form: Form) -> Node:
     """The button, and the figures once there are any."""
     return check_page(
         study,

@@ -14,7 +14,7 @@ from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
 from explorer.tabs.data.modelling import SEED
 from explorer.tabs.data.parts import check_page, grid, setting
-from explorer.tabs.data.study import Finding, Study
+from explorer.tabs.data.study import DataStudy
 
 CHAINS = 4
 
@@ -34,24 +34,21 @@ class Intervals:
     converged: bool
 
 
-def start_sampling(study: Study) -> None:
+def start_sampling(study: DataStudy) -> None:
     """Sample the copula parameters of the fitted model."""
     assert study.table
-    fitted, frame, draws = study.findings["fit"], study.table.frame, study.settings.draws
-    learned = study.model.graph in study.learned
+    fitted, frame, draws = study.findings["fit"].value.model, study.table.frame, study.settings.draws
+    learned = study.learned_with is not None
     remarks = ("These edges were chosen on the same rows, which the intervals ignore.",) if learned else ()
 
     def compute(progress: Progress) -> Intervals:
-        posterior = sample_posterior(fitted.value.model, frame, draws, CHAINS, SEED, progress=progress)
+        posterior = sample_posterior(fitted, frame, draws, CHAINS, SEED, progress=progress)
         return Intervals(posterior.summary().to_dict("records"), posterior.converged)
 
-    def finish(intervals: Intervals) -> None:
-        study.findings["intervals"] = Finding(intervals, fitted.subject, fitted.columns, remarks)
-
-    study.start(compute, finish)
+    study.start("intervals", compute, *remarks)
 
 
-def intervals_view(study: Study, form: Form) -> Node:
+def intervals_view(study: DataStudy, form: Form) -> Node:
     """The button, and a row for each parameter."""
     lengths = {draws: f"{draws:,} draws a chain" for draws in (500, 2000, 8000)}
     return check_page(
@@ -65,12 +62,12 @@ def intervals_view(study: Study, form: Form) -> Node:
     )
 
 
-def obstacle(study: Study) -> str:
+def obstacle(study: DataStudy) -> str:
     """Why there is nothing to sample; empty if there is something."""
-    model, fitted = study.model, study.findings.get("fit")
+    model = study.model
     if not isinstance(model, MixedCDN) or not model.graph.bidirected:
         return "The intervals are for copulas, so they need a bidirected edge in a bidirected graph or ADMG."
-    if fitted is None or study.outdated(fitted):
+    if not study.is_fitted:
         return "Fit the model on screen first: the chains take its marginals as they are."
     return ""
 

@@ -7,14 +7,12 @@ from cdn_core.fitting.fit import fit
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.learn import learn
 from cdn_core.formats.document import Document
-from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.pictures.diagram import Point
 from cdn_core.graphs.pictures.layout import place
-from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.types import Progress
 from explorer.edits.regraph import with_model
-from explorer.tabs.data.study import Finding, Study
+from explorer.study import Finding
+from explorer.tabs.data.study import DataStudy, Step
 
 SEED = 0
 """Every job starts from it, so the same table always gives the same answer."""
@@ -34,23 +32,19 @@ class Outcome:
         return self.most_parents is not None
 
 
-def fit_target(study: Study) -> CDN | MixedCDN | Graph:
-    """The model on screen, or only its graph if the families are to be chosen."""
-    return study.model if study.settings.families == "keep" else study.model.graph
-
-
-def start_fit(study: Study) -> None:
+def start_fit(study: DataStudy) -> None:
     """Fit the drawn graph."""
     assert study.table
-    frame, columns, target = study.table.frame, study.columns, fit_target(study)
+    frame, columns, target = study.table.frame, study.columns, study.fit_target
     positions = study.workspace.document.positions
     _start(
         study,
+        "fit",
         lambda progress: Outcome(fit(target, frame, SEED, columns=columns, progress=progress), positions),
     )
 
 
-def start_learning(study: Study) -> None:
+def start_learning(study: DataStudy) -> None:
     """Find a graph for all the columns in use, and fit it."""
     assert study.table
     frame, columns, most_parents = study.table.frame, study.columns, study.settings.most_parents
@@ -60,10 +54,10 @@ def start_learning(study: Study) -> None:
         progress(1.0, "Laying out the graph")
         return Outcome(model, place(model.graph), most_parents)
 
-    _start(study, compute)
+    _start(study, "learn", compute)
 
 
-def land(study: Study, outcome: Outcome) -> None:
+def land(study: DataStudy, outcome: Outcome) -> None:
     """Put the model in the editor, as one undo step."""
     workspace = study.workspace
     document = workspace.document
@@ -78,21 +72,21 @@ def land(study: Study, outcome: Outcome) -> None:
         workspace.load(_learned_document(study, outcome), edited=True)
 
 
-def _learned_document(study: Study, outcome: Outcome) -> Document:
+def _learned_document(study: DataStudy, outcome: Outcome) -> Document:
     # The title goes into links, so it does not name the file.
-    title = "Learned from data" if study.table and study.table.upload else "Learned from simulated data"
+    title = "Learned from simulated data" if study.table and study.table.simulated else "Learned from data"
     return replace(with_model(study.workspace.document, outcome.model, outcome.positions), title=title)
 
 
-def _start(study: Study, compute: Callable[[Progress], Outcome]) -> None:
-    workspace, before = study.workspace, study.model
+def _start(study: DataStudy, step: Step, compute: Callable[[Progress], Outcome]) -> None:
+    workspace, before, inputs = study.workspace, study.model, study.inputs(step)
 
     def finish(outcome: Outcome) -> None:
         model, done = outcome.model, "learned" if outcome.learned else "fitted"
-        study.findings["fit"] = Finding(outcome, model, model.report.columns)
+        study.findings["fit"] = Finding(outcome, {**inputs, "model": model})
         study.view = "fit"
         if outcome.most_parents is not None:
-            study.learned = {**study.learned, model.graph: outcome.most_parents}
+            study.note_learned(model.graph, outcome.most_parents)
         if study.model == before:
             land(study, outcome)
             workspace.notify(f"The {done} model is in the editor. Undo brings back what was there.")
@@ -103,4 +97,5 @@ def _start(study: Study, compute: Callable[[Progress], Outcome]) -> None:
                 "warning",
             )
 
-    study.start(compute, finish)
+    study.dismiss()
+    study.job.start(compute, finish)

@@ -8,23 +8,26 @@ from htpy import Node
 
 from cdn_core.graphs.phrases import in_words
 from explorer.shell.form import Form
-from explorer.tabs.data.study import Finding, Study
+from explorer.tabs.data.study import DataStudy
 
 _OUTDATED = {
+    "reading": "The file has been read in another way since this result was computed.",
+    "settings": "The settings have been changed since this result was computed.",
     "model": "This result is not of the model on screen.",
     "columns": "The columns have been changed since this result was computed.",
+    "claims": "The asked and pinned claims have been changed since this result was computed.",
 }
 
 
-def setting(study: Study, form: Form, field: str, label: str, options: dict[Any, str]) -> Node:
+def setting(study: DataStudy, form: Form, field: str, label: str, options: dict[Any, str]) -> Node:
     """A drop-down list for one of the tab's settings, whose options speak for themselves."""
     value = getattr(study.settings, field)
     return form.select(
-        field, None, options, value, lambda new: study.choose(**{field: new}), aria_label=label, title=label
+        field, None, options, value, lambda new: study.adjust(**{field: new}), aria_label=label, title=label
     )
 
 
-def lacking(study: Study) -> str:
+def lacking(study: DataStudy) -> str:
     """Why the drawing cannot be fitted or checked; empty if it can."""
     if study.covers_drawing:
         return ""
@@ -35,10 +38,11 @@ def lacking(study: Study) -> str:
     return f"No column matches {in_words(study.unmatched)}."
 
 
-def outdated_note(study: Study, finding: Finding[Any], remedy: Node = None) -> Node:
-    """A warning, if the finding no longer belongs to what is on screen."""
-    changed = study.outdated(finding)
-    return changed and h.p(".outdated", role="status", data_outdated=changed)[_OUTDATED[changed], " ", remedy]
+def outdated_note(study: DataStudy, remedy: Node = None) -> Node:
+    """A warning, if the open result no longer belongs to what is on screen."""
+    changed = study.outdated(study.view)
+    cause = next((name for name in _OUTDATED if name in changed), "")
+    return cause and h.p(".outdated", role="status", data_outdated=cause)[_OUTDATED[cause], " ", remedy]
 
 
 def grid(heads: Sequence[str], rows: Iterable[Node], numbers: range) -> Node:
@@ -48,10 +52,10 @@ def grid(heads: Sequence[str], rows: Iterable[Node], numbers: range) -> Node:
 
 
 def check_page(
-    study: Study,
+    study: DataStudy,
     form: Form,
     *,
-    action: tuple[str, Callable[[Study], None]],
+    action: tuple[str, Callable[[DataStudy], None]],
     options: Node = None,
     obstacle: str,
     result: Callable[[Any], tuple[Node, Node]],
@@ -59,7 +63,7 @@ def check_page(
 ) -> Node:
     """The open check: its button and options, and its ``result`` (a verdict and details) once it has one."""
     (label, start), finding = action, study.findings.get(study.view)
-    current = finding is not None and not study.outdated(finding)
+    current = finding is not None and not study.outdated(study.view)
     button = form.button(
         f"run:{study.view}",
         label,
@@ -73,7 +77,7 @@ def check_page(
     else:
         verdict, details = result(finding.value)
         content = [
-            outdated_note(study, finding),
+            outdated_note(study),
             h.div[
                 h.h2(data_verdict=True)[verdict],
                 h.p(".caution.small")[" ".join(finding.remarks)],

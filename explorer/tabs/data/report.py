@@ -11,10 +11,11 @@ from cdn_core.models.grids.choosing import telling_order
 from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
 from explorer.shell.work import Latest
+from explorer.study import Finding
 from explorer.tabs.data.modelling import Outcome, land
 from explorer.tabs.data.parts import lacking, outdated_note
 from explorer.tabs.data.picture import Picture, data_over_density
-from explorer.tabs.data.study import Finding, Study
+from explorer.tabs.data.study import DataStudy
 
 _NO_AXIS = ""
 
@@ -22,9 +23,11 @@ _NO_AXIS = ""
 class FitView:
     """The picture follows the model on screen, sliders included; the report stays that of the fit."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: DataStudy) -> None:
         self._study = study
-        self._latest: Latest[tuple[object, Picture]] = Latest(study.workspace)
+        self._latest: Latest[tuple[object, Picture]] = Latest(
+            study.workspace, shown=lambda: study.workspace.tab == "data" and study.view == "fit"
+        )
         study.workspace.watch(lambda: study.table, self._forget)
         study.workspace.watch_in_tab("data", self._picture_inputs, self._request)
 
@@ -82,10 +85,10 @@ class FitView:
         names = {str(column.variable): str(column.variable) for column in study.drawn_columns}
 
         def set_x(name: str) -> None:
-            study.choose(x_variable=name, y_variable=x if name == y else y)
+            study.adjust(x_variable=name, y_variable=x if name == y else y)
 
         def set_y(name: str) -> None:
-            study.choose(x_variable=x, y_variable=name, one_axis=name == _NO_AXIS)
+            study.adjust(x_variable=x, y_variable=name, one_axis=name == _NO_AXIS)
 
         others = {**{name: name for name in names if name != x}, _NO_AXIS: "(none)"}
         return [
@@ -103,14 +106,14 @@ class FitView:
     def _report(self, form: Form, finding: Finding[Outcome]) -> Node:
         study, outcome = self._study, finding.value
         report = outcome.model.report
-        restore = study.outdated(finding) == "model" and form.button(
+        restore = "model" in study.outdated("fit") and form.button(
             "land", "Put its model in the editor", partial(land, study, outcome), class_="link"
         )
         verdict = h.span["converged"] if report.converged else h.span(".fault")["did not converge"]
-        source = "the" if study.table and study.table.upload else "simulated"
+        source = "simulated" if study.table and study.table.simulated else "the"
         done = f"Learned from {source} data" if outcome.learned else f"Fitted to {source} data"
         return [
-            outdated_note(study, finding, restore),
+            outdated_note(study, restore),
             h.h2(data_converged=str(report.converged).lower())[done, ": ", verdict],
             h.dl[
                 [h.div[h.dt[name], h.dd(data_figure=name)[text]] for name, text in _figures(report).items()]

@@ -1,59 +1,75 @@
-"""One visitor's table and what has been worked out from it. None of this is in the document."""
+"""The Data tab's study: how its tables' columns meet the drawing, and what each result depends on."""
 
+import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from cdn_core.fitting.columns import Column
 from cdn_core.formats.document import Document
+from cdn_core.formats.model_file import to_json
+from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.types import Progress
-from explorer.shell.work import Job, Latest
 from explorer.state.workspace import Workspace
+from explorer.study import Finding, Study
 from explorer.tabs.data.corrections import Corrections
 from explorer.tabs.data.settings import DataSettings
-from explorer.tabs.data.table import Table, Upload, simulated, uploaded
+from explorer.tabs.data.table import Table, table_of
+
+SIMULATED = "Simulated"
+"""The name of a simulated table."""
 
 Value = TypeVar("Value")
 View = Literal["columns", "fit", "held-out", "claims", "intervals"]
+Step = Literal["learn", "fit", "held-out", "claims", "intervals"]
 
 
-@dataclass(frozen=True, eq=False)
-class Finding(Generic[Value]):
-    """A result, with what it is about: a whole model or only a graph, and the columns as they were read."""
-
-    value: Value
-    subject: CDN | MixedCDN | Graph
-    columns: tuple[Column, ...]
-    remarks: tuple[str, ...] = ()
-
-
-class Study:
-    """The table, the visitor's corrections to it, the one job that may run on it, and the findings.
-
-    The open ``view`` is kept here too: it means nothing without the table, and Undo should not stop at it.
-    """
+class DataStudy(Study[Table]):
+    """The open ``view`` is kept here: it means nothing without the table, and Undo should not stop at it."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.table: Table | None = None
-        self.corrections = Corrections()
+        super().__init__(workspace, "table", lambda: partial(table_of, self.model))
         self.view: View = "columns"
-        self.findings: dict[View, Finding[Any]] = {}
-        self.learned: dict[Graph, int] = {}
-        """The graphs that were learned from this table, each with the limit on parents of its search."""
-        self.job = Job(workspace)
-        self.reader: Latest[Table] = Latest(workspace)
-        self._asked: Upload | None = None
-        self._simulations = 0
         self._applied: tuple[object, tuple[Column, ...]] = (None, ())
         self._drawn = workspace.document
         workspace.watch(lambda: workspace.dropped_table, self._take_dropped)
-        workspace.watch(lambda: self.reader.finished, self._take_table)
+        workspace.watch(lambda: self.table, self._take_table)
         workspace.watch(lambda: (self.model.graph.nodes, workspace.document.positions), self._follow_rename)
+
+    @property
+    def table(self) -> Table | None:
+        """The table in use."""
+        return self.source.data if self.source else None
+
+    @property
+    def findings(self) -> dict[str, Finding[Any]]:
+        """Its results, by view."""
+        return self.source.findings if self.source else {}
+
+    @property
+    def corrections(self) -> Corrections:
+        """What the visitor has said about its columns."""
+        return Corrections(**self._choice("corrections"))
+
+    @corrections.setter
+    def corrections(self, corrections: Corrections) -> None:
+        self._set_choice("corrections", asdict(corrections))
+
+    @property
+    def learned(self) -> dict[str, int]:
+        """The graphs learned from it, each by its `fingerprint`, with the limit on parents of the search."""
+        return self._choice("learned")
+
+    @property
+    def learned_with(self) -> int | None:
+        """That limit for the graph on screen, or None if it was not learned from this table."""
+        return self.learned.get(fingerprint(self.model.graph)) if self.learned else None
 
     @property
     def model(self) -> CDN | MixedCDN:
@@ -68,10 +84,10 @@ class Study:
     @property
     def columns(self) -> tuple[Column, ...]:
         """Each column's type and variable, for the model on screen."""
-        inputs = self.table, self.corrections, self.model.graph.nodes
-        if self.table and inputs != self._applied[0]:
-            self._applied = inputs, self.corrections.applied(self.table.guesses, self.model.graph.nodes)
-        return self._applied[1] if self.table else ()
+        table, nodes = self.table, self.model.graph.nodes
+        if (inputs := (table, self.corrections, nodes)) != self._applied[0]:
+            self._applied = inputs, self.corrections.applied(table.guesses, nodes) if table else ()
+        return self._applied[1]
 
     @property
     def drawn_columns(self) -> tuple[Column, ...]:
@@ -90,99 +106,119 @@ class Study:
         return bool(self.model.graph.observed) and not self.unmatched
 
     @property
+    def fit_target(self) -> CDN | MixedCDN | Graph:
+        """The model on screen, or only its graph if the families are to be chosen."""
+        return self.model if self.settings.families == "keep" else self.model.graph
+
+    @property
+    def own_claims(self) -> list[Claim]:
+        """The asked and the pinned claims."""
+        document = self.workspace.document
+        return [claim for claim in dict.fromkeys((document.claim, *document.pinned)) if claim.a and claim.b]
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether the model on screen is a fit to the table as it stands, under whatever settings."""
+        return "fit" in self.findings and set(self.outdated("fit")) <= {"settings"}
+
+    @property
     def busy(self) -> bool:
         """Whether a table is being read or a job is running."""
-        return self.reader.busy or self.job.status is not None
+        return self.reading.status is not None or self.job.status is not None
 
     @property
     def error(self) -> str:
         """Why the last thing that the visitor asked for failed."""
-        return self.reader.error or self.job.error
+        return self.reading.error or self.job.error
 
-    @property
-    def refused(self) -> Upload | None:
-        """The file that has just failed to be read, if one has."""
-        return self._asked if self.reader.error else None
+    def inputs(self, step: Step) -> dict[str, object]:
+        """All that the result of a step depends on. A fit's "model" is the one that it made."""
+        settings, graph = self.settings, self.model.graph
+        model: object = self.model
+        columns, claims = self.drawn_columns, set()
+        chosen: object
+        match step:
+            case "learn":
+                chosen, columns = settings.most_parents, tuple(c for c in self.columns if c.variable)
+            case "fit":
+                chosen = settings.families
+            case "held-out" if self.learned_with is None:
+                chosen, model = (settings.folds, settings.families), self.fit_target
+            case "held-out":
+                chosen, model = (settings.folds, self.learned_with), graph
+            case "claims":
+                chosen, model = (settings.claims, settings.correction), graph
+                claims = set(self.own_claims) if settings.claims == "own" else set()
+            case "intervals":
+                chosen = settings.draws
+        reading = self.source and self.source.options
+        return {"reading": reading, "model": model, "columns": columns, "settings": chosen, "claims": claims}
 
-    def outdated(self, finding: Finding[Any]) -> Literal["model", "columns", ""]:
-        """What has changed since ``finding`` was made."""
-        if finding.subject not in (self.model, self.model.graph):
-            return "model"
-        return "" if set(finding.columns) <= set(self.columns) else "columns"
+    def outdated(self, view: View) -> list[str]:
+        """Which of its `inputs` have changed since the result in ``view`` was made."""
+        if view == "columns" or (finding := self.findings.get(view)) is None:
+            return []
+        return finding.changed(self.inputs("learn" if view == "fit" and finding.value.learned else view))
 
-    def choose(self, **changes: Any) -> None:
+    def adjust(self, **changes: Any) -> None:
         """Change the tab's settings."""
         self.workspace.edit(DataSettings.changed, **changes)
 
     def show(self, view: View) -> None:
         """Open a view."""
         self.view = view
-        self.dismiss()
+        if self.error:
+            self.dismiss()
 
     def dismiss(self) -> None:
-        """Forget the last failure."""
-        self.reader.error = self.job.error = ""
+        """Forget the last failure, and any file that is being read."""
+        super().dismiss()
+        self.job.error = ""
 
-    def read(self, name: str, content: bytes) -> None:
-        """Replace the table by a file's. If that cannot be read, the table stays."""
-        self._read(Upload(name, content))
-
-    def reread(self, **options: Any) -> None:
-        """Read the same file in another way."""
-        assert self.table and self.table.upload
-        self._read(replace(self.table.upload, **options))
-
-    def retry(self, **options: Any) -> None:
-        """Read the refused file in another way."""
-        assert self.refused
-        self._read(replace(self.refused, **options))
+    def choose(self, slot: str) -> None:
+        """Use another table, and tell what becomes of the one before."""
+        before, running = self.source, self.job.status
+        super().choose(slot)
+        kept = f"{before.name} and its results are still in the list of tables. " if before else ""
+        if running and not self.job.status:
+            self.workspace.notify(f"{kept if slot else ''}The job that was running has been stopped.")
+        elif kept and self.source not in (None, before):
+            self.workspace.notify(kept)
 
     def simulate(self) -> None:
-        """Replace the table by a fresh sample from the model on screen."""
-        self._simulations += 1
+        """Use a fresh sample from the model on screen, in place of any earlier sample."""
+        earlier = next((s for s in self.sources.values() if "seed" in s.options), None)
+        saved = to_json(replace(self.workspace.document, view={})).encode()
+        seed = earlier.options["seed"] + 1 if earlier else 1
+        self.open(SIMULATED, saved, earlier, rows=self.settings.rows, seed=seed)
+
+    def start(self, step: Step, compute: Callable[[Progress], Value], *remarks: str) -> None:
+        """Run a job on the table. Its result knows its inputs as they are now."""
+        inputs = self.inputs(step)
         self.dismiss()
-        self._asked = None
-        self.reader.request(partial(simulated, self.model, self.settings.rows, self._simulations))
+        self.job.start(compute, lambda value: self.findings.update({step: Finding(value, inputs, remarks)}))
 
-    def start(self, compute: Callable[[Progress], Value], on_done: Callable[[Value], None]) -> None:
-        """Run a job on the table."""
-        self.dismiss()
-        self.job.start(compute, on_done)
+    def note_learned(self, graph: Graph, most_parents: int) -> None:
+        """Remember that a graph came from the table in use."""
+        self._set_choice("learned", {**self.learned, fingerprint(graph): most_parents})
 
-    def clear(self) -> None:
-        """Forget the table and all that came of it, except a model in the editor."""
-        self._asked = self.reader.result = None
-        self._begin(None)
+    def _choice(self, name: str) -> dict[str, Any]:
+        return self.source.choices.get(name, {}) if self.source else {}
 
-    def _begin(self, table: Table | None) -> None:
-        self.job.cancel()
-        self.table, self._applied = table, (None, ())
-        self.corrections, self.findings, self.learned = Corrections(), {}, {}
-        self.show("columns")
-
-    def _read(self, upload: Upload) -> None:
-        self.dismiss()
-        self._asked = upload
-        self.reader.request(partial(uploaded, upload, self.model))
+    def _set_choice(self, name: str, value: dict[str, Any]) -> None:
+        assert self.source
+        self.source.choices = {**self.source.choices, name: value}
 
     def _take_dropped(self) -> None:
         if dropped := self.workspace.dropped_table:
             self.workspace.dropped_table = None
-            self.read(*dropped)
+            self.open(*dropped)
 
     def _take_table(self) -> None:
-        if (table := self.reader.result) is None:
-            return
-        before, corrections, learned = self.table, self.corrections, self.learned
-        self._begin(table)
-        if before and before.upload and table.upload and before.upload.content == table.upload.content:
-            self.learned = learned
-            # A correction to the same file stands for as long as its column is read as before.
-            same = {guess.source for guess in set(before.guesses) & set(table.guesses)}
-            self.corrections = Corrections(
-                {label: levels for label, levels in corrections.levels.items() if label in same},
-                {label: name for label, name in corrections.variables.items() if label in same},
-            )
+        if self.table:
+            self.corrections = self.corrections.carried_to(self.table)
+        if not self.findings.get(self.view):
+            self.view = "columns"
 
     def _follow_rename(self) -> None:
         before, self._drawn = self._drawn, self.workspace.document
@@ -190,11 +226,16 @@ class Study:
             for column in self.corrections.applied(self.table.guesses, before.model.graph.nodes):
                 if column.variable == renamed[0]:
                     self.corrections = self.corrections.matched(column.source, renamed[1])
-            self.learned |= {
-                graph.renamed(dict([renamed])): most
-                for graph, most in self.learned.items()
-                if graph == before.model.graph
-            }
+            if (most_parents := self.learned.get(fingerprint(before.model.graph))) is not None:
+                self.note_learned(self.model.graph, most_parents)
+
+
+def fingerprint(graph: Graph) -> str:
+    """A short text that equal ADMGs share, and that the browser can keep. Only an ADMG is ever learned."""
+    if not isinstance(graph, ADMG):
+        return ""
+    parts = sorted(graph.nodes), sorted(graph.directed), sorted(map(sorted, graph.bidirected))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def _renamed(before: Document, after: Document) -> tuple[str, str] | None:

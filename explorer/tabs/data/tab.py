@@ -16,8 +16,8 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.typeset import counted
-from explorer.shell.uploads import MAX_UPLOAD_BYTES
 from explorer.state.workspace import Workspace
+from explorer.study import LIMITS
 from explorer.tabs.data.claims import claims_view
 from explorer.tabs.data.columns import ColumnsView
 from explorer.tabs.data.controls import control_inputs, controls
@@ -25,7 +25,7 @@ from explorer.tabs.data.held_out import held_out_view
 from explorer.tabs.data.intervals import intervals_view, obstacle
 from explorer.tabs.data.parts import lacking
 from explorer.tabs.data.report import FitView
-from explorer.tabs.data.study import Study, View
+from explorer.tabs.data.study import SIMULATED, DataStudy, View
 
 _VIEWS: dict[View, str] = {
     "columns": "Columns",
@@ -43,16 +43,16 @@ _CHECKS = {"held-out": held_out_view, "claims": claims_view, "intervals": interv
 
 
 class DataTab:
-    """Lays out the views of one `Study`."""
+    """Lays out the views of one `DataStudy`."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        study = self.study = Study(workspace)
+        study = self.study = DataStudy(workspace)
         self._columns, self.fit = ColumnsView(study), FitView(study)
         self._figures: dict[type, Any] = {}
         self.controls = self._live("steps", lambda: control_inputs(study), lambda form: controls(study, form))
         self.bar = self._live(
-            "bar", lambda: (study.table, study.view, study.reader.busy, study.error), self._render_bar
+            "bar", lambda: (study.table, study.view, study.status(), study.error), self._render_bar
         )
         self.body = self._live("body", self._body_inputs, self._render_body)
         filling = {"sizing_mode": "stretch_both", "margin": 0, "min_width": 0, "min_height": 0}
@@ -85,25 +85,21 @@ class DataTab:
 
     def _render_bar(self, form: Form) -> Node:
         study, table = self.study, self.study.table
-        bar: Node = (
-            study.reader.busy and h.span(".muted.slow.grow.source", role="status")["Getting the rows…"]
-        )
-        if table:
-            name = h.bdi(".clipped")[table.upload.name] if table.upload else h.strong(".caution")["Simulated"]
-            rows, columns = table.frame.shape
-            size = h.span(".muted.size")[f"{counted(rows, 'row')}, {counted(columns, 'column')}"]
-            bar = [
-                form.segmented("view", "View of the data", _VIEWS, study.view, study.show),
-                bar or h.span(".row.end.grow.source", data_table=True)[name, size],
-                form.button(
-                    "forget",
-                    "×",
-                    study.clear,
-                    class_="quiet",
-                    aria_label="Remove the table",
-                    title="Remove the table",
-                ),
+        about: Node = None
+        if study.reading.status:
+            about = h.span(".row.slow", role="status")[
+                h.span(".muted")["Getting the rows…"],
+                form.button("stop", "Cancel", study.dismiss, class_="link"),
             ]
+        elif table:
+            rows, columns = table.frame.shape
+            about = h.span(".muted.size")[f"{counted(rows, 'row')}, {counted(columns, 'column')}"]
+        bar = [
+            table is not None and form.segmented("view", "View of the data", _VIEWS, study.view, study.show),
+            h.span(".row.end.grow.source", data_table=True, data_simulated=bool(table and table.simulated))[
+                about, bool(study.sources) and study.picker(form, "Table", "" if table else "Choose a table…")
+            ],
+        ]
         return [h.div(".row.bar")[bar], study.error and _failure(study, form)]
 
     def _body_inputs(self) -> object:
@@ -111,7 +107,7 @@ class DataTab:
         if study.table is None or study.view == "columns":
             return study.table, self._columns.inputs()
         finding = study.findings.get(study.view)
-        common = study.table, study.view, finding, finding and study.outdated(finding), lacking(study)
+        common = study.table, study.view, finding, study.outdated(study.view), lacking(study)
         if study.view == "fit":
             return common, self.fit.inputs()
         asked = document.claim, document.pinned, document.model.levels
@@ -126,18 +122,19 @@ class DataTab:
         return self.fit.render(form) if study.view == "fit" else _CHECKS[study.view](study, form)
 
 
-def _failure(study: Study, form: Form) -> Node:
-    kept = " The table that you had is still here." if study.table and study.reader.error else ""
+def _failure(study: DataStudy, form: Form) -> Node:
+    kept = " The table that you had is still here." if study.table and study.reading.error else ""
     retries = [
-        form.button(f"retry:{key}", label, partial(study.retry, **options), class_="link")
+        form.button(f"retry:{key}", label, partial(study.refusal.retry, **options), class_="link")
         for key, (label, options) in _RETRIES.items()
+        if study.refusal and study.refusal.name != SIMULATED
     ]
     return h.div(".failure")[
         h.div(".row", role="alert")[
             h.span(".fault.grow", data_failure=True)[study.error, kept],
             form.button("dismiss", "Dismiss", study.dismiss, class_="link"),
         ],
-        study.refused is not None
+        bool(retries)
         and h.details(".small")[h.summary["Read it another way"], typeset.joined(retries, " · ")],
     ]
 
@@ -149,7 +146,7 @@ def _welcome() -> Node:
             h.li[
                 h.strong["Upload a table"],
                 " with a column for each variable, or drop one anywhere on the page (up to "
-                f"{MAX_UPLOAD_BYTES // 10**6} MB). With no file at hand, ",
+                f"{LIMITS}). With no file at hand, ",
                 h.strong["Simulate"],
                 " rows from the model on screen.",
             ],
