@@ -42,7 +42,7 @@ class Finding(Generic[Value]):
 
     def changed(self, inputs: Mapping[str, object]) -> list[str]:
         """The names of the inputs that are now other than they were."""
-        return [name for name, was in self.inputs.items() if inputs[name] != was]
+        return [name for name, was in self.inputs.items() if inputs.get(name) != was]
 
 
 @dataclass(eq=False)

@@ -44,7 +44,7 @@ class Lab(Workspace):
         super().resume(step)
 
     def setter(self, section: type[Settings], field: str) -> Callable[[object], None]:
-        """A handler that changes one setting, as an undo step."""
+        """A handler that changes one setting."""
         return lambda value: self.edit(section.changed, **{field: value})
 
     def drop(self, upload: dict[str, object]) -> None:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cdn_core import parse_claim
 from cdn_core.fitting.claim_tests import check_claims
 from cdn_core.fitting.fit import fit
 from cdn_core.fitting.learn import learn
@@ -452,3 +453,11 @@ def test_tables_come_back_after_a_reload_with_all_that_was_said_of_them():
     assert said[0] == said[1] and said[0][0] == ("dose", ("high", "medium", "low"))
     assert "learned from these same rows" in again.use("view:claims").use("run:claims").text
     assert again.pick("Simulated").study.table.frame.equals(simulated)
+
+
+def test_a_fit_that_would_change_a_pin_asks_first():
+    page = Page(CHAIN).upload()
+    page.do(page.workspace.edit, with_pin, parse_claim("weight _||_ pulse | dose <= 0.3"))
+    before = page.model
+    assert page.use("fit").model is before and "dose" in str(page.workspace.dialog.body)
+    assert "dose" in page.confirm().model.levels

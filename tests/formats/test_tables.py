@@ -226,15 +226,20 @@ def test_the_limit_on_cells_is_the_stated_one(header, row, rows, monkeypatch):
     for module in ("cells", "clean", "extent", "rows"):
         monkeypatch.setattr(f"cdn_core.formats.tabular.{module}.MAX_CELLS", 2 * (rows + 1))
     assert read_table(file(rows)).shape == (rows, 2)
-    if row:  # refused before any row is collected
-        monkeypatch.setattr("cdn_core.formats.tabular.cells.Rows", None)
     with pytest.raises(FormatError, match=f"{2 * (rows + 1):,} cells"):
         read_table(file(rows + 1))
 
 
+@pytest.mark.parametrize("row", ["1,2\r", "1 2\n"])
+def test_too_many_cells_are_refused_before_any_is_parsed(row, monkeypatch):
+    monkeypatch.setattr("cdn_core.formats.tabular.cells.Rows", None)
+    with pytest.raises(FormatError, match="10,000,000 cells"):
+        read(row * 5_000_001, header=False)
+
+
 def test_a_wide_table_is_refused_at_its_first_line():
     assert read(",a,b,,\n0,5,2,,\n1,3,4,,", max_columns=2).shape == (2, 2)
-    with pytest.raises(FormatError, match="Line 1 .* 2 columns"):
+    with pytest.raises(FormatError, match=r"Line 1 .* 2 columns"):
         read('a,b,c,d\n"', max_columns=2)
     with pytest.raises(FormatError, match="2 columns"):
         read("a,b,c\n1,2,3", max_columns=2)

@@ -130,7 +130,7 @@ class Sheet:
         checkpoint()
         for row in np.flatnonzero(self.frame[column].isna()).tolist():
             self.faults.add(self.lines[row], f'"{column}" is empty.')
-        return [" ".join(str(cell).split()) for cell in self.frame[column].astype(object).fillna("").tolist()]
+        return [" ".join(str(cell).split()) for cell in self.frame[column].to_numpy(object, na_value="")]
 
     def numbers(self, column: str, gaps: bool = False) -> Array:
         """A column as floats; anything else makes its row bad, except an empty cell if ``gaps``."""

@@ -30,6 +30,7 @@ class Orderings(Settings):
     """The model that is drawn, and the items' scores."""
 
     section: ClassVar[str] = "orderings"
+    undoable: ClassVar[bool] = True
     model: Literal["bradley-terry", "plackett-luce", "all-pairs"] = "plackett-luce"
     score_variables: dict[str, Annotated[float, Field(ge=-MAX_SCORE, le=MAX_SCORE)]] = Field(
         default_factory=dict

@@ -50,11 +50,11 @@ def _editor(lab: Lab) -> Canvas:
             act(lab, action)
 
     def show() -> None:
-        diagram = own_diagram(lab.document.model.graph.as_written, lab.document.positions)
+        diagram = own_diagram(lab.document.model.graph, lab.document.positions)
         canvas.show(diagram, NO_MARKS, lab.selection, "order")
 
-    canvas = Canvas(canvas_id="editor", editable=True, on_action=on_action)
-    lab.watch(lambda: (lab.document.model.graph, lab.document.positions, lab.selection), show)
+    canvas = Canvas(canvas_id="editor", editable=True, on_action=on_action, in_turn=lab.in_turn)
+    lab.watch(lambda: (lab.document.model.graph.as_written, lab.document.positions, lab.selection), show)
     return canvas
 
 

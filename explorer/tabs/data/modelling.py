@@ -13,6 +13,7 @@ from cdn_core.types import Progress
 from explorer.edits.regraph import with_model
 from explorer.study import Finding
 from explorer.tabs.data.study import DataStudy, Step
+from explorer.views.lossy import edit_or_ask
 
 SEED = 0
 """Every job starts from it, so the same table always gives the same answer."""
@@ -30,6 +31,11 @@ class Outcome:
     def learned(self) -> bool:
         """Whether the graph came from the data too."""
         return self.most_parents is not None
+
+    @property
+    def done(self) -> str:
+        """How the model was made, in a word."""
+        return "learned" if self.learned else "fitted"
 
 
 def start_fit(study: DataStudy) -> None:
@@ -58,18 +64,25 @@ def start_learning(study: DataStudy) -> None:
 
 
 def land(study: DataStudy, outcome: Outcome) -> None:
-    """Put the model in the editor, as one undo step."""
+    """Put the model in the editor, as one undo step. If that would lose or rewrite a pin, ask first."""
     workspace = study.workspace
-    document = workspace.document
-    if outcome.model.graph == document.model.graph:
-        workspace.edit(with_model, outcome.model)
-    elif not outcome.learned:
-        workspace.edit(with_model, outcome.model, {**outcome.positions, **document.positions})
-    elif workspace.lent:
-        workspace.edit(lambda _: _learned_document(study, outcome))
-    else:
+    is_new = outcome.learned and outcome.model.graph != study.model.graph
+
+    def change(document: Document) -> Document:
+        if is_new:
+            return _learned_document(study, outcome)
+        return with_model(document, outcome.model, {**outcome.positions, **document.positions})
+
+    after = change(workspace.document)
+    if is_new and not workspace.lent:
         # As a new piece of work, so that the browser's stored copy of the old one is not overwritten.
-        workspace.load(_learned_document(study, outcome), edited=True)
+        workspace.load(after, edited=True)
+    elif after.pinned == workspace.document.pinned:
+        workspace.edit(lambda _: after)
+    else:
+        edit_or_ask(workspace, change)
+    if study.model == outcome.model:
+        workspace.notify(f"The {outcome.done} model is in the editor. Undo brings back what was there.")
 
 
 def _learned_document(study: DataStudy, outcome: Outcome) -> Document:
@@ -82,18 +95,17 @@ def _start(study: DataStudy, step: Step, compute: Callable[[Progress], Outcome])
     workspace, before, inputs = study.workspace, study.model, study.inputs(step)
 
     def finish(outcome: Outcome) -> None:
-        model, done = outcome.model, "learned" if outcome.learned else "fitted"
+        model = outcome.model
         study.findings["fit"] = Finding(outcome, {**inputs, "model": model})
         study.view = "fit"
         if outcome.most_parents is not None:
             study.note_learned(model.graph, outcome.most_parents)
         if study.model == before:
             land(study, outcome)
-            workspace.notify(f"The {done} model is in the editor. Undo brings back what was there.")
         else:
             workspace.notify(
-                f"The {done} model is ready, but you changed the model meanwhile, so yours was kept. "
-                "The Data tab can put it in the editor.",
+                f"The {outcome.done} model is ready, but you changed the model meanwhile, so yours was "
+                "kept. The Data tab can put it in the editor.",
                 "warning",
             )
 

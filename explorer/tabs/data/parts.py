@@ -11,9 +11,10 @@ from explorer.shell.form import Form
 from explorer.tabs.data.study import DataStudy
 
 _OUTDATED = {
+    "model": "This result is not of the model on screen.",
     "reading": "The file has been read in another way since this result was computed.",
     "settings": "The settings have been changed since this result was computed.",
-    "model": "This result is not of the model on screen.",
+    "start": "The model's families or parameters have been changed since this result was computed.",
     "columns": "The columns have been changed since this result was computed.",
     "claims": "The asked and pinned claims have been changed since this result was computed.",
 }

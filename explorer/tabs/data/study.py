@@ -134,25 +134,27 @@ class DataStudy(Study[Table]):
     def inputs(self, step: Step) -> dict[str, object]:
         """All that the result of a step depends on. A fit's "model" is the one that it made."""
         settings, graph = self.settings, self.model.graph
-        model: object = self.model
-        columns, claims = self.drawn_columns, set()
-        chosen: object
+        own: dict[str, object]
         match step:
             case "learn":
-                chosen, columns = settings.most_parents, tuple(c for c in self.columns if c.variable)
+                own = {"settings": settings.most_parents, "columns": [c for c in self.columns if c.variable]}
             case "fit":
-                chosen = settings.families
+                own = {"settings": settings.families}
             case "held-out" if self.learned_with is None:
-                chosen, model = (settings.folds, settings.families), self.fit_target
+                own = {
+                    "model": graph,
+                    "settings": (settings.folds, settings.families),
+                    "start": self.fit_target,
+                }
             case "held-out":
-                chosen, model = (settings.folds, self.learned_with), graph
+                own = {"model": (graph, self.learned_with), "settings": settings.folds}
             case "claims":
-                chosen, model = (settings.claims, settings.correction), graph
-                claims = set(self.own_claims) if settings.claims == "own" else set()
+                claims = settings.claims == "own" and set(self.own_claims)
+                own = {"model": graph, "settings": (settings.claims, settings.correction), "claims": claims}
             case "intervals":
-                chosen = settings.draws
+                own = {"settings": settings.draws}
         reading = self.source and self.source.options
-        return {"reading": reading, "model": model, "columns": columns, "settings": chosen, "claims": claims}
+        return {"model": self.model, "reading": reading, "columns": self.drawn_columns} | own
 
     def outdated(self, view: View) -> list[str]:
         """Which of its `inputs` have changed since the result in ``view`` was made."""
