@@ -13,6 +13,7 @@ from explorer.lessons.progress import work_in
 from explorer.lessons.questions import AboutClaim
 from explorer.lessons.step_work import StepWork
 from explorer.shell.form import Form
+from explorer.state.history import History
 from explorer.state.workspace import Workspace
 
 
@@ -34,6 +35,8 @@ class Following:
         self.title = lesson.title
         self._number = 1
         self._steps: list[StepWork] = []
+        self._histories: dict[StepWork, History] = {}
+        """For Undo, when the student comes back to a step."""
         self._attempt: Attempt | None = None
 
     @property
@@ -56,6 +59,7 @@ class Following:
         last = self._workspace.stored.get(f"lesson:{self._name}:step")
         if number is None:
             number = last if type(last) is int else 1
+        self._histories = {}
         self._steps = [StepWork(self._workspace, self._name, step) for step in self._lesson.steps]
         self._go(min(max(number, 1), len(self._steps)))
 
@@ -72,13 +76,13 @@ class Following:
     def settle(self) -> None:
         """Store an edit, or show a document that the step's work has come by in another way."""
         workspace = self._workspace
-        if workspace.document is not self._shown:
+        if workspace.document is not self._histories[self._work].present.document:
             self._work.keep(workspace.document)
         for work in self._steps:
             work.settle()
         # As an edit, so that Undo brings back whatever the student had made.
         workspace.edit(lambda _: self._work.document)
-        self._shown = workspace.document
+        self._histories[self._work] = workspace.history
 
     def body(self, form: Form) -> Node:
         """The step."""
@@ -151,7 +155,7 @@ class Following:
         on_screen = isinstance(step.question, AboutClaim) and not step.question.model
         workspace.lend(work.document, step.answered.claim.roles if on_screen else {})
         workspace.select(step.selection)
-        self._shown = workspace.document
+        workspace.history = self._histories.setdefault(work, workspace.history)
         self._number = workspace.stored[f"lesson:{self._name}:step"] = number
         self._attempt = Attempt(work, step.question) if step.question else None
 

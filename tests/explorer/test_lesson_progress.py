@@ -94,6 +94,8 @@ def test_a_tasks_mark_follows_the_model():
     assert student.marks[2] == student.reloaded().marks[2] == "right"
     student.press("reset")
     assert student.marks[2] == student.reloaded().marks[2] == "" and workspace.document == STEPS[2].document
+    student.press("back")
+    student.press("next")
     student.do(workspace.undo)
     assert "φ2" not in student.reloaded().workspace.document.model.factors
 
