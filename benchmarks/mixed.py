@@ -11,7 +11,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,10 @@ import cdn_core as cdn
 from benchmarks.reporting import header, row
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.approximate import error_of
+from cdn_core.models.checks.picture import claim_picture
 from cdn_core.models.mixed.editing import default_marginal, on_graph, with_marginal
 from cdn_core.models.mixed.experts import Experts
+from tests.oracles import ridges
 
 SMALL = {
     "Verma graph": "dag { A -> B -> C -> D; B <-> D }",
@@ -156,6 +158,28 @@ def coverage() -> None:
         )
 
 
+def ridge_coverage(seeds: range = range(1000, 1009)) -> None:
+    """Narrow ridges against a dense sum, and an implied claim on them, at seeds that no test uses."""
+    header("Query", "Hidden", "Covered", "Median stated error", "Largest true error")
+    for query, hidden in product(("point", "cdf", "grid"), (1, 2, 4)):
+        found = [ridges.errors(query, ridge, hidden, seed) for ridge in ridges.RIDGES for seed in seeds]
+        true, stated = np.hstack(found)
+        row(
+            query,
+            hidden,
+            f"{np.sum(true <= stated)} of {true.size}",
+            f"{np.median(stated):.1g}",
+            f"{true.max():.1g}",
+        )
+    header("Hidden", "Gap within its error", "Picture blank", "Cells covered")
+    for hidden in (1, 2, 4):
+        models = (ridges.ridged(ridge, hidden, seed)[1] for ridge in ridges.RIDGES for seed in seeds)
+        pictures = [claim_picture(model, ridges.IMPLIED) for model in models]
+        held, blank = np.sum([(one.gap.holds, one.flat) for one in pictures], axis=0)
+        cells = np.mean([np.abs(one.joint - one.product) <= one.error for one in pictures])
+        row(hidden, f"{held} of {len(pictures)}", f"{blank} of {len(pictures)}", f"{cells:.2%}")
+
+
 if __name__ == "__main__":
     many = [f"V{index}" for index in range(36)]
     large = (
@@ -168,3 +192,4 @@ if __name__ == "__main__":
     if sys.argv[2:]:
         learned(sys.argv[2])
     coverage()
+    ridge_coverage()

@@ -80,5 +80,7 @@ def exp(logs: Array) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
         value = np.exp(np.asarray(logs))
         if isinstance(logs, Approximate):
-            return Approximate(value, np.where(value > 0, value * np.expm1(logs.error), 0.0))
+            # A value that underflows can still have a large error.
+            error = np.exp(np.asarray(logs) + logs.error) * -np.expm1(-logs.error)
+            return Approximate(value, np.where(np.asarray(logs) > -np.inf, error, 0.0))
     return value

@@ -3,12 +3,14 @@
 Each integrand's nodes are first moved to where its mass is, so a far tail is as accurate as the bulk.
 
 - One or two dimensions: the trapezoid rule on a stretched lattice, halved until it settles. The error is the
-  largest disagreement with the rules of twice the step, which is far above the true error.
+  largest disagreement with the rules of twice the step (or a quarter of that with those of three times).
 - More: randomised quasi-Monte Carlo. The error is a 99% bound from independent shifts of one Sobol net.
 
+Both errors need nodes on the integrand's narrowest ridge. If that takes too many, the error is infinite.
 All nodes are fixed, so the same question always gets the same answer.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +20,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
-from cdn_core.models.interruption import checkpoint
+from cdn_core.interruption import checkpoint
 from cdn_core.models.mixed.marginal import log_normal_pdf
 from cdn_core.types import Array
 
@@ -28,7 +30,12 @@ Integrand: TypeAlias = Callable[[Array, Array], Array]
 LATTICE_DIMENSIONS = 2
 SHIFTS = 16
 STANDARD_ERRORS = 3.3  # Student's 99% point for 16 shifts is 2.95; the rest allows for skew
+RIDGE_NODES = 32
+"""Divided by a ridge's width, the least number of nodes that puts several of them on it."""
+_LINE_RIDGE_NODES = 6  # evenly spaced along a line, they are then about three widths apart
 _CHUNK = 2**15
+_TURN = np.arctan((np.sqrt(5) - 1) / 2)  # the slope that is furthest from every fraction
+_MOST_FOR_RIDGES = 2**25  # evaluations for a whole batch
 _MOST_MOVES = 60
 _MOST_NODES = 2**16
 _SETTLED = 1e-9
@@ -53,20 +60,28 @@ def least_nodes(dimensions: int) -> int:
 
 
 def log_expectation(
-    log_f: Integrand, dimensions: int, count: int, effort: float, *, smooth: bool = True
+    log_f: Integrand, dimensions: int, count: int, effort: float, width: float, *, smooth: bool = True
 ) -> tuple[Array, Array]:
     """Integrate ``count`` integrands, with about ``effort`` evaluations for each.
 
-    The lattice is used only for ``smooth`` integrands. Returns the logs, and their absolute errors.
+    ``width`` is that of their narrowest ridge. The lattice is used only for ``smooth`` integrands. Returns
+    the logs, and their absolute errors.
     """
     if dimensions == 0 and smooth:
         return log_f(np.arange(count), np.zeros((0, 1, 1))).reshape(count), np.zeros(count)
-    if dimensions <= LATTICE_DIMENSIONS and smooth:
-        return _by_lattice(log_f, dimensions, count, effort)
-    return _by_net(log_f, max(dimensions, 1), count, effort)
+    on_lattice = dimensions <= LATTICE_DIMENSIONS and smooth
+    needed = (_LINE_RIDGE_NODES if on_lattice and dimensions == 1 else RIDGE_NODES) / width
+    if needed > _MOST_NODES / 2 or needed * count > max(_MOST_FOR_RIDGES, effort * count):
+        return _by_net(log_f, max(dimensions, 1), count, effort)[0], np.full(count, np.inf)
+    if on_lattice:
+        level = math.ceil(math.log2(needed / least_nodes(dimensions)) / dimensions)
+        return _by_lattice(log_f, dimensions, count, effort, level)
+    return _by_net(log_f, max(dimensions, 1), count, max(effort, 2 ** math.ceil(math.log2(needed))))
 
 
-def _by_lattice(log_f: Integrand, dimensions: int, count: int, effort: float) -> tuple[Array, Array]:
+def _by_lattice(
+    log_f: Integrand, dimensions: int, count: int, effort: float, least_level: int
+) -> tuple[Array, Array]:
     centres, value, error = np.zeros((dimensions, count)), np.empty(count), np.empty(count)
     left, level, moves, budget = np.arange(count), 0, 0, effort * count
     overdraft = _OVERDRAFT * max(effort, least_nodes(dimensions)) * count
@@ -86,6 +101,9 @@ def _by_lattice(log_f: Integrand, dimensions: int, count: int, effort: float) ->
                 moves += 1
                 continue
             left = np.arange(count)
+        if level < least_level:
+            level = least_level
+            continue
         level += 1
         size = _lattice(dimensions, level).nodes.shape[1]
         left = left[error[left] > _SETTLED]
@@ -184,9 +202,20 @@ def _lattice(dimensions: int, level: int) -> Rule:
     index, radius = index[:, radius <= reach], radius[radius <= reach]
     nodes = stretch * np.sinh(step * index / stretch)
     log_volumes = (np.log(step * np.cosh(step * index / stretch)) + log_normal_pdf(nodes)).sum(axis=0)
-    offsets = np.array(list(product((0, 1), repeat=dimensions)))
-    groups = len(offsets) * (index.T[:, None, :] % 2 == offsets).all(axis=2).astype(float)
+    if dimensions == 2:
+        # Ridges often follow an axis, and could lie between two rows of a lattice that did too.
+        nodes = np.array([[np.cos(_TURN), -np.sin(_TURN)], [np.sin(_TURN), np.cos(_TURN)]]) @ nodes
+    groups = _sublattices(index, 2)
+    if level:
+        # A peak midway between two nodes fools both rules of twice the step, but not those of three times.
+        groups = np.hstack([groups, 1 + (_sublattices(index, 3) - 1) / 4])
     return Rule(nodes, log_volumes, groups, (radius > reach - 0.6).astype(float))
+
+
+def _sublattices(index: Array, steps: int) -> Array:
+    """The weights (nodes, rules) that turn a lattice's rule into each of those with a step so much longer."""
+    offsets = np.array(list(product(range(steps), repeat=len(index))))
+    return len(offsets) * (index.T[:, None, :] % steps == offsets).all(axis=2).astype(float)
 
 
 def shifted_sobol(dimensions: int, start: int, stop: int, *seed: int) -> Array:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from cdn_core.interruption import checkpoint
 from cdn_core.models.mixed.cubature import normalised
 from cdn_core.types import Array
 
@@ -25,6 +26,7 @@ def elimination_order(scopes: Sequence[Scope], sizes: Mapping[str, int]) -> tupl
     cells = {name: math.prod(map(sizes.__getitem__, near)) for name, near in around.items()}
     order, total = [], 0
     while cells:
+        checkpoint()
         order.append(name := min(cells, key=cells.__getitem__))
         total += cells.pop(name)
         neighbours = around.pop(name) - {name}
@@ -45,6 +47,7 @@ def log_sum(order: Sequence[str], scopes: Sequence[Scope], log_tables: Sequence[
     for scope, table in zip(scopes, log_tables, strict=True):
         file(scope, table)
     for bucket in buckets[:-1]:
+        checkpoint()
         joint = sorted({name for scope, _ in bucket for name in scope}, key=turn.__getitem__)
         product = sum((_aligned(table, scope, joint) for scope, table in bucket), np.zeros(()))
         file(tuple(joint[1:]), normalised(np.moveaxis(product, 0, -1))[0])

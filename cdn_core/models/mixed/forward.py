@@ -13,11 +13,13 @@ from scipy import special
 
 from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.interruption import checkpoint
 from cdn_core.models.mixed.cubature import Integrand
 from cdn_core.models.mixed.districts import District, Roles, degrees, ends, mapped
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, OrdinalMarginal, log_normal_pdf
 from cdn_core.models.mixed.question import Question
+from cdn_core.models.mixed.ridges import integrand_width, prior_spreads
 from cdn_core.types import Array
 
 
@@ -45,6 +47,7 @@ def inverted(
     values = dict(known)
     for name, marginal in marginals.items():
         if name not in values:
+            checkpoint()
             values[name] = marginal.quantile(log_u[name], values)
     return values
 
@@ -104,6 +107,11 @@ class Forward:
         """Those of all the districts' members."""
         return {name: one for district in self.districts for name, one in district.marginals.items()}
 
+    def width(self, sharp: Collection[str]) -> float:
+        """That of the integrand's narrowest ridge, if the variables ``sharp`` can make one."""
+        spreads = prior_spreads(self.marginals, self.open)
+        return integrand_width(self.districts, sharp, spreads, self.open, self.coupled)
+
     def draw_coupled(self, n: int, rng: np.random.Generator) -> dict[str, Array]:
         """log u for the coupled variables."""
         touched = (d for d in self.districts if any(name in self.coupled for name in d.marginals))
@@ -117,6 +125,7 @@ class Forward:
         values = {name: role.x for name, role in roles.items() if isinstance(role, Value)}
         log_weight, rows = np.zeros(noise.shape[1:]), iter(noise)
         for name in self.open:
+            checkpoint()
             marginal = self.marginals[name]
             if name in self.ranged:
                 values[name], log_mass = drawn_within(marginal, roles[name], values, next(rows))

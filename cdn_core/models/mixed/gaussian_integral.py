@@ -8,7 +8,7 @@ integrate numerically: 0 for a Gaussian DAG of any size. Ranges are drawn inside
 (Genz's separation of variables), so the integrand is smooth. The set-up is cubic in the open variables.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from scipy import linalg, special
@@ -21,6 +21,7 @@ from cdn_core.models.mixed.forward import log_u_within
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_mass, log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.models.mixed.ridges import integrand_width
 from cdn_core.types import Array
 
 _NEGLIGIBLE = 1e-11
@@ -92,6 +93,12 @@ class GaussianIntegral:
     def normal(self) -> bool:
         """Whether h given the values is exactly the stand-in's normal distribution."""
         return not (self._ranged or self._rest or self._closing)
+
+    def width(self, sharp: Collection[str]) -> float:
+        """That of the integrand's narrowest ridge, if the variables ``sharp`` can make one."""
+        spreads = dict(zip(self._place, np.linalg.norm(self._directions, axis=1).tolist(), strict=True))
+        standard = {name for stand_in in self._rest for name in stand_in.marginals}
+        return integrand_width((stand_in.district for stand_in in self._rest), sharp, spreads, standard)
 
     def centre(self, roles: Roles) -> tuple[Array, Array]:
         """The stand-in's mean of h (hidden, points) and its log density of the values (points)."""

@@ -64,8 +64,7 @@ def _influence(value: Array, places: Mapping[int, Array]) -> Array:
 def _filled(value: Array, error: Array, axes: _Axes, nodes: Mapping[int, Array]) -> tuple[Array, Array]:
     """The values and errors on the whole grid, from those at the nodes."""
     places = {axis: axes[axis][0][chosen] for axis, chosen in nodes.items()}
-    misfit = _misfit(value, places)
-    error = error + ndimage.maximum_filter(misfit, size=3, axes=list(nodes)) / 2 + misfit / 2
+    error = error + ndimage.maximum_filter(_misfit(value, places), size=3, axes=list(nodes))
     for axis, chosen in nodes.items():
         value = _spline(value, places[axis], axes[axis][0], axis)
         cell = np.interp(np.arange(len(axes[axis][0])), chosen, np.arange(len(chosen)))

@@ -18,19 +18,19 @@ from typing import TypeAlias
 import numpy as np
 
 from cdn_core.factors.roles import Value
+from cdn_core.interruption import checkpoint
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.events import batch_of
-from cdn_core.models.interruption import checkpoint
 from cdn_core.models.measure import with_accuracy
 from cdn_core.models.mixed.cubature import LATTICE_DIMENSIONS, log_expectation
 from cdn_core.models.mixed.districts import Roles, log_marginal, mapped
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.forward import Forward, simulation_of
 from cdn_core.models.mixed.grid import by_interpolation, plot_axes
-from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import levels_of
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.question import Network, Question
+from cdn_core.models.mixed.ridges import unbounded, widest_steps
 from cdn_core.models.mixed.summation import Summation
 from cdn_core.models.mixed.sweep import sweep
 from cdn_core.types import Array
@@ -77,7 +77,7 @@ def log_event(network: Network, event: Roles, share: float = 1.0) -> Array:
 
 
 def _numerically(question: Question, plan: Summation, share: float, roles: Roles) -> tuple[Array, Array]:
-    batch, steps = batch_of(roles), _steps(question)
+    batch, steps = batch_of(roles), widest_steps(question)
     noisy = plan.dimensions > LATTICE_DIMENSIONS or not affordable(plan, _COARSE_GRID)
     evaluate = partial(_approximate, question, plan, share)
     if _worth_a_sweep(plan, roles, steps) and (found := sweep(question, roles, batch, steps, share)):
@@ -136,11 +136,11 @@ def _approximate(
         effort = max(share * _LATTICE_NODES / count / (4 if trial else 1), _LINE_NODES)
         return _evaluate([plan.run], roles, effort)
     coupled = simulation_of(question)
-    routes: list[_Route] = [partial(_simulate, coupled)]
+    routes: list[_Route] = [partial(_simulate, question, coupled)]
     if summable and plan.gaussian:
         routes.insert(0 if plan.dimensions <= _FEW_DIMENSIONS else 1, plan.run)
     elif coupled.coupled:
-        routes.append(partial(_simulate, simulation_of(question, couple=False)))
+        routes.append(partial(_simulate, question, simulation_of(question, couple=False)))
     # Few dimensions converge quickly, and need only a part of the budget.
     share *= min(plan.dimensions / 8, 1) ** 2 if routes[0] == plan.run else 1
     effort = share * _NET_NODES / count / (3 + node_work(question, simulated=routes[0] != plan.run))
@@ -170,8 +170,11 @@ def _evaluate(routes: list[_Route], roles: Roles, effort: float) -> tuple[Array,
     return value.reshape(shape), error.reshape(shape)
 
 
-def _simulate(forward: Forward, roles: Roles, count: int, effort: float) -> tuple[Array, Array]:
-    return log_expectation(forward.bind(roles), forward.dimensions, count, effort, smooth=False)
+def _simulate(
+    question: Question, forward: Forward, roles: Roles, count: int, effort: float
+) -> tuple[Array, Array]:
+    width = forward.width(unbounded(question))
+    return log_expectation(forward.bind(roles), forward.dimensions, count, effort, width, smooth=False)
 
 
 def affordable(plan: Summation, count: int) -> bool:
@@ -186,14 +189,3 @@ def _finite(question: Question) -> tuple[Question, Array]:
         if isinstance(role, Value) and not (finite := np.abs(role.x) < 1e150).all():
             roles[name], possible = Value(np.where(finite, role.x, 0.0)), possible & finite
     return replace(question, roles=roles), possible
-
-
-def _steps(question: Question) -> dict[str, float]:
-    """For each continuous variable, three times the width of the narrowest peak that its noise allows."""
-    steps = {}
-    for name, marginal in question.marginals.items():
-        if isinstance(marginal, LinearGaussian | Experts):
-            steps[name] = 3 * (
-                marginal.scale if isinstance(marginal, LinearGaussian) else min(marginal.scales)
-            )
-    return steps

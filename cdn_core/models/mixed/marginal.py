@@ -1,5 +1,8 @@
 """What a conditional marginal is: the distribution F_v(x_v | parents) of one variable (slides, step 2a).
 
+"Given the parents" means with the parents set, do(parents); observing them gives the same if no ancestor is a
+spouse.
+
 Every method takes ``inputs``, a mapping (or DataFrame) that holds an array for each parent; all arrays
 broadcast. An ordinal variable, as a parent too, is its level's index. Probabilities are kept as log u,
 which holds the digits of both u and 1 - u.

@@ -1,9 +1,10 @@
 """Mixed cumulative distribution networks (Silva, Blundell and Teh, 2011): a distribution for any ADMG.
 
-Each variable has a conditional marginal u_v = F_v(x_v | parents). Copulas C_s cover the bidirected edges, and
-the u's have the joint CDF prod_s C_s(u_v ** (1 / d(v)), v in s), where d(v) counts the copulas on v.
+Each variable has a marginal u_v = F_v(x_v | do(parents)). Copulas C_s cover the bidirected edges, and the u's
+have the joint CDF prod_s C_s(u_v ** (1 / d(v)), v in s), where d(v) counts the copulas on v.
 """
 
+import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -28,12 +29,12 @@ from cdn_core.models.mixed.marginal import Marginal, OrdinalMarginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.quantiles import approximate_quantile
 from cdn_core.models.mixed.question import Network
-from cdn_core.models.mixed.sampling import conditional_draws
+from cdn_core.models.mixed.sampling import ApproximateSampleWarning, Resampled, conditional_draws
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class MixedCDN(Model):
     """A distribution that is Markov to an ADMG. Its queries are those of `Model`.
 
@@ -142,7 +143,19 @@ class MixedCDN(Model):
 
     def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
         """Draws given a possible condition at one point, exact where that is possible."""
-        return conditional_draws(self.network, n, rng, condition)
+        draws = conditional_draws(self.network, n, rng, condition)
+        if isinstance(draws, Resampled):
+            worth = f"the equal of {draws.attrs['effective_size']:,.0f} exact draws"
+            message = f"This sample is approximate: it is resampled from {worth}."
+            warnings.warn(message, ApproximateSampleWarning, stacklevel=3)
+        return draws
+
+    def __eq__(self, other: object) -> bool:
+        """Unlike equal graphs, equal models list their variables in one order, which samples follow."""
+        return isinstance(other, MixedCDN) and (
+            (self.graph.as_written, self.marginals, self.copulas)
+            == (other.graph.as_written, other.marginals, other.copulas)
+        )
 
     def __hash__(self) -> int:
         return hash((self.graph, tuple(self.marginals.values()), self.copulas))

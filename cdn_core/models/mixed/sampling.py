@@ -6,7 +6,6 @@ a time, if every conditional is exact; else importance resampling, which alone i
 variables then follow exactly, from the copulas given the ancestors' u.
 """
 
-import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Role, Value
+from cdn_core.interruption import checkpoint
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, batch_of
 from cdn_core.models.inversion import invert
@@ -67,11 +67,7 @@ def conditional_draws(
         values |= drawn
     values = inverted(network.marginals, _other_log_u(network, values, n, rng), values)
     draws = {name: np.broadcast_to(column, n).copy() for name, column in values.items()}
-    if not sizes:
-        return draws
-    message = f"This sample is approximate: it is resampled from the equal of {min(sizes):,.0f} exact draws."
-    warnings.warn(message, ApproximateSampleWarning, stacklevel=4)
-    return Resampled(draws, min(sizes))
+    return Resampled(draws, min(sizes)) if sizes else draws
 
 
 def _by_rejection(part: Network, question: Question, n: int, rng: np.random.Generator) -> dict[str, Array]:
@@ -84,6 +80,7 @@ def _by_rejection(part: Network, question: Question, n: int, rng: np.random.Gene
     inputs = {name: ends(role)[1] for name, role in question.roles.items() if name not in tests}
     batches, found = [], 0
     while found < n:
+        checkpoint()
         size = min(int(1.2 * (n - found) / chance) + 16, max(_VALUES_AT_ONCE // width, 1))
         values = inverted(part.marginals, draw_log_u(part.marginals, part.copulas, size, rng), inputs)
         kept = np.ones(size, dtype=bool)

@@ -5,7 +5,7 @@ variables that it touches, and those are eliminated. The answer is exact unless 
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -20,6 +20,7 @@ from cdn_core.models.mixed.gaussian_integral import GaussianIntegral
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import levels_of
 from cdn_core.models.mixed.question import Question
+from cdn_core.models.mixed.ridges import unbounded
 from cdn_core.types import Array
 
 _MOST_GAUSSIANS = 2000  # the closed form is dense linear algebra
@@ -42,7 +43,7 @@ class _Piece:
     def dimensions(self) -> int:
         return self.integral.dimensions if self.integral else 0
 
-    def log_table(self, roles: Roles, effort: float) -> tuple[Array, Array]:
+    def log_table(self, roles: Roles, effort: float, sharp: Collection[str]) -> tuple[Array, Array]:
         """Its log table and the error of that, for roles whose fields are flat."""
         names = {name for district in self.districts for name in district.scope}
         levels = np.indices([*self.axes.values(), 1], sparse=True)
@@ -52,7 +53,8 @@ class _Piece:
         if self.integral is None:
             return np.broadcast_to(self.districts[0].log_term(here), shape), np.zeros(())
         log_f = self.integral.bind(mapped(here, lambda field: np.broadcast_to(field, shape).ravel()))
-        value, error = log_expectation(log_f, self.dimensions, math.prod(shape), effort)
+        width = self.integral.width(sharp)
+        value, error = log_expectation(log_f, self.dimensions, math.prod(shape), effort, width)
         return value.reshape(shape), error.reshape(shape)
 
 
@@ -76,6 +78,7 @@ class Summation:
         groups = linked(question.districts, lambda district: hidden.intersection(district.scope))
         turn = {name: place for place, name in enumerate(question.open)}
         self._pieces = [self._piece(question, group, turn) for group in groups]
+        self._sharp = unbounded(question)
         self._ranged = [name for name in self._sizes if name in question.roles]
         self._scopes: list[Scope] = [tuple(piece.axes) for piece in self._pieces]
         self._scopes += [(name,) for name in self._ranged]
@@ -96,7 +99,9 @@ class Summation:
         for start in range(0, count, size):
             part = slice(start, start + size)
             here = mapped(roles, itemgetter(part))
-            tables = [piece.log_table(here, effort / max(self._integrals, 1)) for piece in self._pieces]
+            tables = [
+                piece.log_table(here, effort / max(self._integrals, 1), self._sharp) for piece in self._pieces
+            ]
             masks = [self._mask(name, here) for name in self._ranged]
             value[part] = log_sum(self._order, self._scopes, [table for table, _ in tables] + masks)
             if self.dimensions:

@@ -17,15 +17,22 @@ from scipy import ndimage, special
 from scipy.interpolate import Akima1DInterpolator
 
 from cdn_core.factors.roles import Value
-from cdn_core.models.interruption import checkpoint
+from cdn_core.interruption import checkpoint
 from cdn_core.models.mixed.binning import Bins
-from cdn_core.models.mixed.cubature import LATTICE_DIMENSIONS, SHIFTS, STANDARD_ERRORS, shifted_sobol
+from cdn_core.models.mixed.cubature import (
+    LATTICE_DIMENSIONS,
+    RIDGE_NODES,
+    SHIFTS,
+    STANDARD_ERRORS,
+    shifted_sobol,
+)
 from cdn_core.models.mixed.districts import Roles, mapped
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.forward import simulation_of
 from cdn_core.models.mixed.grid import all_nodes, plot_axes, thinned
 from cdn_core.models.mixed.marginal import levels_of
 from cdn_core.models.mixed.question import Question
+from cdn_core.models.mixed.ridges import unbounded
 from cdn_core.types import Array
 
 _BUDGET = 8e8  # in about nanoseconds
@@ -121,7 +128,7 @@ class _Sweep:
         self.sums = np.zeros((sizes[0], SHIFTS, sizes[1]))
         self.points, self.heaviest = np.zeros(sizes[0]), np.zeros(sizes[0])
         self.log_unit = np.full(sizes[0], np.nan)
-        self.spent = 0.0
+        self.spent, self.needed = 0.0, RIDGE_NODES / self.forward.width(unbounded(question))
         self.shared_work, self.row_work = _work(question, roles, self.columns, last)
 
     def run(self, budget: float) -> tuple[Array, Array] | None:
@@ -135,6 +142,7 @@ class _Sweep:
             error = STANDARD_ERRORS * means.std(axis=1, ddof=1) / math.sqrt(SHIFTS)
             error += (_UNSEEN * self.heaviest / self.points / SHIFTS)[:, None]
             error += self.bins.bias * mean if self.bins else 0.0
+            error[self.points * SHIFTS * self.columns < self.needed] = np.inf  # no draw need have met a ridge
             value, log_error = (np.log(part) + self.log_unit[:, None] for part in (mean, error))
             worst = np.exp(log_error[rows].max(axis=1) - value.max())
             affordable = int(((budget - self.spent) / (SHIFTS * done) - self.shared_work) / self.row_work)

@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from cdn_core import parse_graph
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.admg import ADMG
 from cdn_core.models.approximate import error_of
+from cdn_core.models.checks.picture import claim_picture
 from cdn_core.models.mixed.editing import default_marginal, with_marginal
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.mixed.random_model import random_model
+from tests.oracles import ridges
 from tests.oracles.mixed import INSTRUMENT, VERMA, gaussian_moments
 
 NAMES = [f"V{index}" for index in range(7)]
@@ -46,7 +49,7 @@ def test_simulation_errors_cover_the_truth_in_bulk_tails_and_conditionals():
             gaps.append(np.abs(found - expected))
             errors.append(found.error)
     gaps, errors = np.array(gaps), np.array(errors)
-    assert np.mean(gaps <= errors) >= 0.96
+    assert np.mean(gaps <= errors) >= 0.99
     assert np.all(gaps <= 2 * errors)
     assert np.median(errors) < 0.05
 
@@ -69,7 +72,7 @@ def test_net_errors_cover_the_truth_for_boxes_in_bulk_and_tails():
         ) + stats.norm.logpdf(u)
         covered.append(np.abs(found - np.logaddexp.reduce(logs, axis=1) - np.log(u[1] - u[0])) <= found.error)
         assert np.median(found.error) < 0.1
-    assert np.mean(covered) >= 0.93
+    assert np.mean(covered) >= 0.99
 
 
 def mixture_instrument():
@@ -95,7 +98,7 @@ def test_a_plot_grid_is_within_its_error_of_its_points_asked_alone(model, a, b, 
         rng.choice(x.size, 100, p=np.ravel(np.sqrt(grid) / np.sqrt(grid).sum())), x.shape
     )
     alone = getattr(model, query)({a: x[chosen], b: y[chosen]})
-    assert np.mean(np.abs(grid[chosen] - alone) <= grid[chosen].error + 1e-9) >= 0.97
+    assert np.mean(np.abs(grid[chosen] - alone) <= grid[chosen].error + 1e-9) >= 0.99
 
 
 def test_a_narrow_peak_between_the_nodes_of_a_grid_is_not_missed():
@@ -133,4 +136,38 @@ def test_a_large_batch_may_have_an_axis_of_two_points():
     exact, general = twins(0)
     points = {"V3": np.linspace(-2, 2, 600), "V5": np.array([[0.0], [0.2]])}
     found = general.pdf(points)
-    assert np.abs(np.asarray(found) - exact.pdf(points)).max() <= 3 * error_of(found).max()
+    assert np.mean(np.abs(found - exact.pdf(points)) <= found.error) >= 0.99
+
+
+@pytest.mark.parametrize(
+    ("query", "hidden"), [("grid", 1), ("grid", 2), ("point", 2), ("point", 4), ("cdf", 2)]
+)
+def test_errors_cover_the_truth_on_narrow_ridges(query, hidden):
+    found = [ridges.errors(query, ridge, hidden, seed) for ridge in ridges.RIDGES for seed in (1, 2)]
+    true, stated = np.hstack(found)
+    assert np.mean(true <= stated) >= 0.99
+    assert np.median(stated) < 0.1
+
+
+@pytest.mark.parametrize("scale", [1e-2, 1e-4, 1e-7])
+@pytest.mark.parametrize("hidden", [1, 2, 3])
+def test_a_spike_on_a_slope_is_found_or_its_error_is_unknown(scale, hidden):
+    roots = {name: Experts([], [0], [[]], [1], 0, 0) for name in NAMES[:hidden]}
+    spiked = Experts(roots, [0, 0], [[0] * hidden, [hidden**-0.5] * hidden], [1, scale], 0, 0)
+    model = MixedCDN(ADMG(directed=[(name, "Y") for name in roots]), roots | {"Y": spiked})
+    for y in (np.linspace(-2, 2, 40), 0.37):
+        found = model.pdf({"Y": y})
+        truth = (stats.norm.pdf(y) + stats.norm.pdf(y, scale=np.hypot(1, scale))) / 2
+        assert np.mean(np.abs(found - truth) <= found.error) >= 0.99
+        assert scale < 1e-2 or np.isfinite(found.error).all()
+
+
+@pytest.mark.parametrize(
+    ("family", "theta"), [("clayton", 100), ("gumbel", 50), ("frank", -200), ("gaussian", 0.9995)]
+)
+def test_an_implied_independence_across_a_ridge_is_drawn_blank(family, theta):
+    graph = parse_graph("dag { A -> B; A -> C; B -> D; A <-> C; B <-> C }")
+    copulas = [UnitCopula(["B", "C"], family, theta), UnitCopula(["A", "C"], "gaussian")]
+    picture = claim_picture(MixedCDN(graph, {}, copulas), ridges.IMPLIED)
+    assert picture.gap.holds and picture.flat and not picture.rough
+    assert (np.abs(picture.difference) <= picture.error).all()
