@@ -119,14 +119,16 @@ def stochastic_order(
         worst = np.where((signs < 0) & (gaps <= gaps[worst] / 4), off_centre, np.inf).argmin()
     nearest = np.where(signs > 0, np.abs(ranks - ranks[worst]).sum(axis=1), np.inf).argmin()
     crossing = _crossing(compare, points[worst], points[nearest], any(ordinal))
-    place = ", ".join(_threshold(model, pair, t) for pair, t in zip(pairs, crossing, strict=True))
+    place = ", ".join(_threshold(model, *each) for each in zip(pairs, ladders, crossing, strict=True))
     return Ordering(first, second, "crossing", witness, tuple(crossing.tolist()), method, place)
 
 
-def _threshold(model: Model, pair: tuple[str, str], t: float) -> str:
+def _threshold(model: Model, pair: tuple[str, str], ladder: Array, t: float) -> str:
     """A number, or the name that each variable of the pair has for that level."""
     if pair[0] not in model.levels:
-        return f"{t:.4g}"
+        # Digits are counted from the variables' own scale there, so that rounding leaves a zero as 0.
+        near = ladder.take(np.searchsorted(ladder, t) + np.array([-1, 1]) * _BETWEEN_QUANTILES, mode="clip")
+        return f"{round(float(t), 2 - math.floor(math.log10(np.ptp(near)))):z.15g}"
     return " / ".join(dict.fromkeys(model.levels[name][int(t)] for name in pair))
 
 

@@ -9,12 +9,6 @@ from cdn_core.models.grids.axis import Axis
 MOST_TICKS = 25
 
 _NUMBER = 'return `${Number(value.toPrecision(4))}`.replace("Infinity", "∞").replace("-", "−")'
-_COORDINATE = f"""
-const [offset, slope, levels] = JSON.parse(value)
-value = offset + slope * special_vars[format]
-if (levels?.length) return levels[Math.round(value)] ?? ""
-{_NUMBER}
-"""
 
 
 def clipped(text: str, length: int) -> str:
@@ -27,9 +21,9 @@ def number_format() -> CustomJSHover:
     return CustomJSHover(code=_NUMBER)
 
 
-def coordinate_format() -> CustomJSHover:
-    """Writes the value or level under the pointer, from a field ``@key{x}`` or ``@key{y}`` of `axis_key`."""
-    return CustomJSHover(code=_COORDINATE)
+def cell_format() -> CustomJSHover:
+    """Writes where an image's hovered value was computed: ``@labels{i}`` across, ``@labels{j}`` upwards."""
+    return CustomJSHover(code="return JSON.parse(value)[special_vars.image_index[format]] ?? ''")
 
 
 class VariableAxis:

@@ -20,7 +20,7 @@ from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 from bokeh.transform import transform
 
-from explorer.plots.axes import coordinate_format, number_format
+from explorer.plots.axes import cell_format, number_format
 from explorer.plots.style import FONT, colours
 from explorer.plots.surface import Columns
 from explorer.shell.visit import Visit
@@ -96,13 +96,13 @@ class SurfaceGlyphs:
         }
         for layer, glyph in glyphs.items():
             plot.add_glyph(sources[layer], glyph)
-        coordinate = coordinate_format()
+        cell = cell_format()
         hover = HoverTool(
             renderers=[image],
             tooltips=tooltip(
-                f"@x_name = @x_key{{x}}<br>@y_name = @y_key{{y}}<br>@label: <b>@{hovered}{{0}}</b>"
+                f"@x_name = @x_labels{{i}}<br>@y_name = @y_labels{{j}}<br>@label: <b>@{hovered}{{0}}</b>"
             ),
-            formatters={"@x_key": coordinate, "@y_key": coordinate, f"@{hovered}": number_format()},
+            formatters={"@x_labels": cell, "@y_labels": cell, f"@{hovered}": number_format()},
             visible=False,
         )
         plot.add_tools(hover)

@@ -18,7 +18,7 @@ from cdn_core.types import Array
 from explorer.plots.axes import clipped
 from explorer.plots.layers import Sources, SurfaceGlyphs
 from explorer.plots.style import FONT, colours, follow_theme, new_figure
-from explorer.plots.surface import NO_LAYERS, Columns, axis_key, outline, single, surface
+from explorer.plots.surface import NO_LAYERS, Columns, outline, single, surface
 from explorer.shell.visit import Visit
 
 Box = tuple[float, float, float, float]
@@ -108,14 +108,13 @@ def _surface(tile: Tile) -> dict[str, Columns]:
     layers = {layer: dict(drawn[layer]) for layer in kept}
     image = layers[""]
     image.update(values=image["image"], image=[single((grid.values - low) / (high - low))])
-    for key, axis, move, side in zip("xy", grid.axes, _moves(tile), tile.box[2:], strict=True):
+    for key, move, side in zip("xy", _moves(tile), tile.box[2:], strict=True):
         for columns in layers.values():
             if key in columns:
                 columns[key] = move(columns[key]).tolist()
             else:
                 columns[f"{key}s"] = [single(move(line)) for line in columns[f"{key}s"]]
         image["dw" if key == "x" else "dh"] = [side]
-        image[f"{key}_key"] = [axis_key(axis, -move.offset / move.slope, 1 / move.slope)]
     return layers
 
 

@@ -12,15 +12,15 @@ from bokeh.models.annotations.legends import Legend, LegendItem
 
 from cdn_core.models.grids.axis import Axis
 from cdn_core.types import Array
-from explorer.plots.axes import VariableAxis, clipped, coordinate_format, number_format
+from explorer.plots.axes import VariableAxis, clipped, number_format
 from explorer.plots.layers import SAMPLE_COLOUR, Sources, tooltip
 from explorer.plots.style import colours, follow_theme, new_figure
-from explorer.plots.surface import Columns, axis_key, outline, single
+from explorer.plots.surface import Columns, outline, single
 from explorer.shell.visit import Visit
 
 _CURVES = ("", "second")
 _NO_LAYERS: dict[str, Columns] = {
-    **{layer: {"x": [], "y": [], "value": [], "name": [], "x_key": []} for layer in _CURVES},
+    **{layer: {"x": [], "y": [], "value": [], "name": [], "at": []} for layer in _CURVES},
     **{layer: {"x": [], "y": []} for layer in ("area", "samples", "marks")},
 }
 
@@ -62,7 +62,7 @@ def curves(
                 (axis.points[:, None] + [-0.499, 0.499]).ravel(),
                 *np.repeat([shown, curve], 2, axis=1),
             )
-        texts = {"name": [name] * len(xs), "x_key": [axis_key(axis)] * len(xs)}
+        texts = {"name": [name] * len(xs), "at": np.repeat(axis.labels, len(xs) // len(axis.points)).tolist()}
         layers[layer] = {"x": single(xs), "y": single(ys), "value": single(curve), **texts}
     if histogram is not None:
         edges, heights = (np.repeat(part, 2) for part in histogram)
@@ -95,8 +95,8 @@ class Profile:
         self._legend = Legend(items=self._items, location="top_left", visible=False)
         plot.add_layout(self._legend)
         read_out: dict[str, Any] = {
-            "tooltips": tooltip("@name at @x_key{snap_x}: <b>@value{0}</b>"),
-            "formatters": {"@x_key": coordinate_format(), "@value": number_format()},
+            "tooltips": tooltip("@name at @at: <b>@value{0}</b>"),
+            "formatters": {"@value": number_format()},
             "mode": "vline",
             "line_policy": "nearest",
             "visible": False,

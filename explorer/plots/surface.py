@@ -36,7 +36,10 @@ class Surface:
 
 
 NO_LAYERS: dict[str, Columns] = {
-    "": {key: [] for key in ("image", "x", "y", "dw", "dh", "x_name", "y_name", "x_key", "y_key", "label")},
+    "": {
+        key: []
+        for key in ("image", "x", "y", "dw", "dh", "x_name", "y_name", "x_labels", "y_labels", "label")
+    },
     "masks": {"xs": [], "ys": []},
     "lines": {"xs": [], "ys": [], "deep": []},
     "cells": {"x": [], "y": [], "text": [], "deep": []},
@@ -119,23 +122,17 @@ def outline(axis: Axis, heights: Array) -> tuple[Array, Array]:
     return corners.ravel(), (heights[:, None] * [0, 1, 1, 0]).ravel()
 
 
-def spread(axis: Axis, values: ArrayLike, seed: int) -> Array:
-    """Scatter an ordinal variable's values within their cells, in the same way every time."""
+def _spread(axis: Axis, values: ArrayLike, rng: np.random.Generator) -> Array:
+    """Scatter an ordinal variable's values within their cells."""
     places = np.asarray(values, dtype=float)
-    if not axis.levels:
-        return places
-    return places + np.random.default_rng(seed).uniform(-0.4, 0.4, places.shape)
-
-
-def axis_key(axis: Axis, offset: float = 0.0, slope: float = 1.0) -> str:
-    """What the read-out needs to name the value under the pointer: ``offset + slope * coordinate``."""
-    return json.dumps([offset, slope, axis.levels])
+    return places + rng.uniform(-0.4, 0.4, places.shape) if axis.levels else places
 
 
 def _image(x: Axis, y: Axis, grid: Array, label: str) -> Columns:
     (left, right), (bottom, top) = x.span, y.span
     place = {"x": left, "y": bottom, "dw": right - left, "dh": top - bottom}
-    names = {"x_name": x.name, "y_name": y.name, "x_key": axis_key(x), "y_key": axis_key(y)}
+    names = {"x_name": x.name, "y_name": y.name}
+    names |= {"x_labels": json.dumps(x.labels), "y_labels": json.dumps(y.labels)}
     row = {"image": single(grid), **place, **names, "label": label or "value"}
     return {key: [value] for key, value in row.items()}
 
@@ -188,7 +185,9 @@ def _ridges(x: Axis, y: Axis, share: Array, zero: float) -> dict[str, Columns]:
 
 
 def _points(x: Axis, y: Axis, xs: ArrayLike, ys: ArrayLike) -> Columns:
-    across, up = spread(x, xs, seed=0), spread(y, ys, seed=1)
+    # Spawned streams are the same every time, yet differ from that of any seed which drew the points.
+    first, second = np.random.default_rng(0).spawn(2)
+    across, up = _spread(x, xs, first), _spread(y, ys, second)
     inside = (x.span[0] <= across) & (across <= x.span[1]) & (y.span[0] <= up) & (up <= y.span[1])
     return {"x": single(across[inside]), "y": single(up[inside])}
 

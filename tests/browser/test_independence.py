@@ -24,12 +24,15 @@ def expect_verdict(visitor, implied):
 
 def expect_picture_of(visitor, model, claim):
     wanted = claim_picture(model, parse_claim(claim, model))
-    for key in ("joint", "product", "difference"):
+    for key, values in (
+        ("joint", wanted.joint),
+        ("product", wanted.product),
+        ("difference", wanted.significant),
+    ):
 
-        def drawn(key=key):
+        def drawn(key=key, values=values):
             image = (visitor.source(f"independence-{key}") or {}).get("image", [])
-            values = getattr(wanted, key).T.ravel()
-            return len(image) == len(values) and np.allclose(image, values, atol=1e-6)
+            return len(image) == values.size and np.allclose(image, values.T.ravel(), atol=1e-6)
 
         visitor.until(drawn)
 

@@ -188,6 +188,37 @@ def test_samples_are_saved_under_the_conditions():
     assert frame.shape == (5000, 3) and frame["X3"].min() > 1
 
 
+def test_a_points_samples_are_those_of_its_slice():
+    model = examples()["chain"].model
+    tab = Tab(model, view="point", samples=True, point_variables={"X3": -1.5})
+    tab.use("csv")
+    frame = pd.read_csv(io.StringIO(tab.workspace.commands[0]["text"]))
+    assert set(frame["X3"]) == {-1.5}
+    for draws in frame["X2"], tab.data("density:points")["y"]:
+        assert stats.kstest(draws, lambda x: model.cdf({"X2": x}, given={"X3": -1.5})).pvalue > 0.001
+
+
+def test_a_point_without_a_density_has_no_slice_on_screen_or_in_its_samples():
+    tab = Tab(CDN([Minimum(["X", "Y"]), Gaussian(["Y", "Z"], cov=COV)]), view="point")
+    tab.use("csv")
+    assert "|" not in tab.caption
+    assert pd.read_csv(io.StringIO(tab.workspace.commands[0]["text"])).nunique().min() > 4000
+
+
+def test_samples_fill_the_cells_of_a_table_evenly():
+    points = Tab(CDN([Table(["A", "B"], np.full((3, 3), 1 / 9))]), samples=True).data("density:points")
+    for places in points.values():
+        for level in range(3):
+            offsets = places[places.round() == level] - level
+            assert stats.kstest(offsets, stats.uniform(-0.4, 0.8).cdf).pvalue > 0.001
+
+
+def test_equal_sets_show_no_difference_at_all():
+    model = CDN([Gaussian(["A", "B"], cov=COV), Gaussian(["D", "C"], cov=COV)])
+    tab = Tab(model, view="order", first_variables=["A", "B"], second_variables=["C", "D"])
+    assert "same distribution" in tab.caption and not tab.data()["image"][0].any()
+
+
 def test_a_closed_tab_computes_nothing():
     tab = Tab(CDN([Gaussian(["X", "Y"])]))
     shown = tab.tab.painter.shown

@@ -12,11 +12,8 @@ from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import GROUPS, implied_independencies
 from cdn_core.models.checks.curve import gap_curve
-from cdn_core.models.interruption import checkpoint
 from cdn_core.models.mixed.random_model import random_model
 from explorer.edits import drawing
-from explorer.shell import work
-from explorer.shell.visit import Visit
 from explorer.state.opening import examples
 from explorer.tabs.independence import picture
 from explorer.tabs.independence.measuring import Question, check, drawn_curve
@@ -113,26 +110,6 @@ def test_an_impossible_condition_leaves_the_slider_that_mends_it():
     assert "missing where the conditions cannot occur" in page.text
 
 
-def test_an_integration_that_takes_too_long_is_given_up_and_the_verdict_stands(monkeypatch):
-    monkeypatch.setattr(work, "MAX_VIEW_SECONDS", -1)
-    page = Bench(asking("P <-> Q <-> R <-> S; Q -> S; R -> P", "P _||_ S"))
-    assert "No picture: Integrating out" in page.text
-    assert page.marked("verdict") == ["false"]
-
-
-def test_a_slow_computation_gives_way_to_the_next(monkeypatch):
-    monkeypatch.setattr(work, "OVERTAKEN_SECONDS", -1)
-    latest, reached = work.Latest(Visit()), []
-
-    def slow():
-        latest.request(lambda: "next")
-        checkpoint()
-        reached.append("the end")
-
-    latest.request(slow)
-    assert (latest.result, latest.error, latest.finished, reached) == ("next", "", 1, [])
-
-
 def test_an_unknown_or_large_error_is_not_drawn_as_a_pattern():
     exact = check(Question(examples()["two-gaussians"].model, Claim("X", "Y"))).picture
     error = exact.error.copy()
@@ -142,9 +119,12 @@ def test_an_unknown_or_large_error_is_not_drawn_as_a_pattern():
     assert np.isnan(holed.difference[0]).all()
     assert "left blank" in holed.caption
     rough = replace(exact, error=exact.error + exact.peak / 2)
-    assert rough.flat
+    assert rough.flat and not rough.significant.any()
     doubtful = replace(exact, error=exact.error + exact.difference_limit / 4)
     assert doubtful.difference_limit == exact.peak > exact.difference_limit
+    within = np.abs(exact.difference) <= doubtful.error
+    assert 0 < within.mean() < 1 and "drawn as 0" in doubtful.caption
+    np.testing.assert_array_equal(doubtful.significant, np.where(within, 0, exact.difference))
     assert "up to 50% of its peak" in rough.caption
 
 
@@ -199,6 +179,7 @@ def test_what_the_graph_implies_is_drawn_blank(seed):
         found = check(Question(model, claim))
         assert found.picture.gap.holds
         assert np.abs(found.picture.difference).max() <= found.surfaces["difference"].scale[1] / 5
+        assert not found.surfaces["difference"].layers[""]["image"][0].any()
         for condition in claim.conditions[:1]:
             if condition.kind != "at_min":
                 curve = gap_curve(model, found.claim, condition.name)

@@ -80,3 +80,12 @@ def test_a_crossing_on_levels_is_told_by_name(levels, place):
     found = stochastic_order(CDN(tables, ordinal={"A": Ordinal([1, 2, 3]), "B": Ordinal(levels)}), "A", "B")
     assert found.sentence.endswith(f"cross at {place}.")
     assert ("matched by their places" in found.method) == ("/" in place)
+
+
+@pytest.mark.parametrize(
+    ("mean", "scale", "place"),
+    [(0, 1, "0"), (0, 1e6, "0"), (1000.013, 0.01, "1000.013"), (2e-9, 1e-9, "2e-09")],
+)
+def test_a_crossing_is_written_on_the_scale_of_its_variables(mean, scale, place):
+    model = CDN([Gaussian(["A", "B"], mean=mean, cov=np.diag([1, 3]) * scale**2)])
+    assert stochastic_order(model, "A", "B").sentence.endswith(f"cross at {place}.")

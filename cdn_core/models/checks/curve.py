@@ -35,7 +35,7 @@ def value_axis(model: Model, name: str) -> Axis:
     if levels := model.levels.get(name):
         return Axis(name, np.arange(len(levels), dtype=float), levels)
     low, high = np.quantile(typical_draws(model)[name], [0.02, 0.98])
-    return Axis(name, np.linspace(low, high, _POINTS), None)
+    return Axis.between(name, low, high, _POINTS)
 
 
 def gap_curve(model: Model, claim: Claim, name: str) -> GapCurve:

@@ -85,7 +85,7 @@ class Gap:
             )
         finding = "are independent" if self.exhaustive and not self.approximate else "show no dependence"
         limit = f"the integration error, {self.tolerance:.1g}" if self.approximate else "rounding"
-        return Phrase(f"{where}, ", who, f" {finding}: the gap of {self.value:.1g} is within {limit}.")
+        return Phrase(f"{where}, ", who, f" {finding}: the gap is 0, to within {limit}.")
 
 
 def measure_gap(model: Model, claim: Claim) -> Gap:

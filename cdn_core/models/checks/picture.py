@@ -25,8 +25,8 @@ from cdn_core.types import Array
 
 _SIZES = range(2, 513)
 _MARGIN = 0.08
-_ROUGH = 0.05
-_BEYOND_DOUBT = 10  # a stated error is an estimate, which an interpolated grid can pass a few times over
+_ROUGH, _FAINT = 0.05, 0.01  # shares of a colour scale
+_BEYOND_DOUBT = 10  # an error is a 99% bound, which a few of a picture's many cells pass
 _KINDS: tuple[Literal["density", "hybrid", "mass"], ...] = ("density", "hybrid", "mass")
 
 
@@ -57,6 +57,12 @@ class Picture:
     def difference(self) -> Array:
         """The joint less the product; NaN where its error is unknown, or above the peak."""
         return np.where(self._known, self.joint - self.product, np.nan)
+
+    @property
+    def significant(self) -> Array:
+        """`difference` as it is to be drawn: 0 wherever it is within its error, and all over if `flat`."""
+        difference = self.difference
+        return difference * ((np.abs(difference) > self.error) & (not self.flat)) + 0.0
 
     @property
     def noise(self) -> float:
@@ -98,6 +104,8 @@ class Picture:
             notes.append(
                 Phrase(f"The picture is rough: its error is up to {self.noise / self.peak:.0%} of its peak.")
             )
+        if not self.flat and self.noise > _FAINT * self.difference_limit:
+            notes.append(Phrase("A difference within its error is drawn as 0."))
         if not self._known.all():
             notes.append(Phrase("The difference is left blank where its error is unknown."))
         if self.kind == "cdf":
@@ -152,7 +160,7 @@ def _axis(model: Model, name: str, marks: Array, size: int) -> Axis:
         return Axis(name, np.arange(len(levels), dtype=float), levels)
     low, high = marks.min(), marks.max()
     margin = _MARGIN * (high - low)
-    return Axis(name, np.linspace(low - margin, high + margin, size), None)
+    return Axis.between(name, low - margin, high + margin, size)
 
 
 def _at_points(axis: Axis, points: Array) -> Role:

@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri
 from cdn_core.factors.roles import AtMost
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.checks.conditions import typical_draws
-from cdn_core.models.events import Event, batch_of
+from cdn_core.models.events import Event, batch_of, map_points
 from cdn_core.models.inversion import invert
 from cdn_core.models.model import Model
 from cdn_core.types import Array
@@ -42,11 +42,16 @@ def _rough_quantiles(model: Model, name: str, draws: Array, condition: Event) ->
     beyond = np.ptp(inner) * np.array([0.15, 0.4, 1.0])
     ladder = np.concatenate([inner[0] - beyond[::-1], inner, inner[-1] + beyond])
     cdf = np.exp(np.asarray(model.log_conditional({name: AtMost(ladder[:, None])}, condition)))
-    resolved = np.diff(cdf, axis=0).max() <= _WIDEST_STEP
-    if not (resolved and cdf[0].max() <= _SHARES[0] and cdf[-1].min() >= _SHARES[-1]):
-        return invert(model.restricted([name], condition), name, _SHARES[:, None], condition)
     probits = ndtri(np.clip(np.maximum.accumulate(cdf), 1e-9, 1 - 1e-9))
-    return np.column_stack([np.interp(ndtri(_SHARES), column, ladder) for column in probits.T])
+    marks = np.column_stack([np.interp(ndtri(_SHARES), column, ladder) for column in probits.T])
+    # Each setting falls back by itself, so that a point of a curve has the gap that it has alone.
+    fine = (
+        (np.diff(cdf, axis=0).max(axis=0) <= _WIDEST_STEP) & (cdf[0] <= _SHARES[0]) & (cdf[-1] >= _SHARES[-1])
+    )
+    if not fine.all():
+        rest = map_points(condition, lambda x: x[~fine] if x.size > 1 else x)
+        marks[:, ~fine] = invert(model.restricted([name], rest), name, _SHARES[:, None], rest)
+    return marks
 
 
 class Probes:

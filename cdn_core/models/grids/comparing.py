@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cdn_core.factors.roles import AtMost
-from cdn_core.models.approximate import difference, exp
+from cdn_core.models.approximate import Approximate, difference, error_of, exp
+from cdn_core.models.checks.gap import ROUNDING
 from cdn_core.models.events import Event
 from cdn_core.models.grids.axis import Axis
 from cdn_core.models.grids.window import Window, windows_of
@@ -38,7 +39,9 @@ def compared_cdfs(
 
 
 def cdf_difference(model: Model, ordering: Ordering, x: Axis, y: Axis, condition: Event) -> Array:
-    """F_a - F_b over the first two thresholds. Any others are at the crossing, or else unbounded.
+    """F_a - F_b over the first two thresholds, and 0 where that is within its error or rounding.
+
+    Any other thresholds are at the crossing, or else unbounded.
 
     Examples
     --------
@@ -53,4 +56,6 @@ def cdf_difference(model: Model, ordering: Ordering, x: Axis, y: Axis, condition
     first, second = compared_cdfs(
         model, ordering, [x.points, y.points[:, None], *map(np.array, rest)], condition
     )
-    return difference(first, second)
+    gaps = difference(first, second)
+    beyond = np.abs(gaps) > error_of(gaps) + ROUNDING * np.maximum(first, second)
+    return Approximate(np.where(beyond, gaps, 0.0), error_of(gaps))

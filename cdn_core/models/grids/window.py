@@ -49,8 +49,9 @@ class Window:
 
     def axis(self, name: str, size: int) -> Axis:
         """``size`` points across the window, or all the levels."""
-        count = len(self.levels) if self.levels else size
-        return Axis(name, np.linspace(self.low, self.high, count), self.levels)
+        if self.levels:
+            return Axis(name, np.arange(len(self.levels), dtype=float), self.levels)
+        return Axis.between(name, self.low, self.high, size)
 
     def around(self, x: float) -> "Window":
         """The window, widened if need be to keep ``x`` in view."""

@@ -1,7 +1,7 @@
 """The tab's settings, made to fit the model: stale names dropped and defaults filled in."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from cdn_core.formats.document import Document
@@ -9,7 +9,7 @@ from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, EventReader
 from cdn_core.models.grids.choosing import telling_order
-from cdn_core.models.grids.grid import Scale
+from cdn_core.models.grids.grid import Scale, is_singular
 from cdn_core.models.mixed.model import MixedCDN
 from explorer.tabs.density.settings import DensitySettings, Held, View
 
@@ -39,6 +39,19 @@ class Choices:
     def compared(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The two sets of the view "order"."""
         return self.variables[::2], self.variables[1::2]
+
+    @property
+    def sliced(self) -> "Choices":
+        """With the picture's conditions: a point that has a density holds the variables off the axes."""
+        if self.view != "point" or is_singular(self.model):
+            return self
+        rest = (name for name in self.model.variables if name not in self.variables)
+        return replace(self, held={name: Held(relation="value", value=self.point[name]) for name in rest})
+
+    @property
+    def lacks_point(self) -> bool:
+        """Whether some coordinate of the point is still to be chosen."""
+        return self.view == "point" and len(self.point) < len(self.model.variables)
 
     @property
     def keywords(self) -> dict[str, dict[str, float | str]]:
@@ -87,7 +100,8 @@ def comparable(model: CDN | MixedCDN, name: str, others: Iterable[str]) -> list[
 
 
 @lru_cache(maxsize=128)
-def _order(graph: Graph, first: tuple[str, ...]) -> tuple[str, ...]:
+def _order(graph: Graph, _as_written: Hashable, first: tuple[str, ...]) -> tuple[str, ...]:
+    """Equal graphs may be written in different orders, so that is part of the cache's key."""
     return tuple(telling_order(graph, first))
 
 
@@ -95,7 +109,7 @@ def _variables(model: CDN | MixedCDN, settings: DensitySettings) -> tuple[str, .
     def known(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for name in dict.fromkeys(names) if name in model.variables)
 
-    order = _order(model.graph, known([settings.x_variable, settings.y_variable]))
+    order = _order(model.graph, model.graph.as_written, known([settings.x_variable, settings.y_variable]))
     if settings.view == "pairs":
         usual = order if len(order) <= MOST_IN_MATRIX else order[:USUAL_IN_MATRIX]
         chosen = (known(settings.matrix_variables) or usual)[:MOST_IN_MATRIX]

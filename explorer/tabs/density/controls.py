@@ -60,7 +60,8 @@ class Controls:
             bool(self._variables)
             and [
                 [section() for section in sections[view]],
-                form.button("csv", "Save samples as CSV", self._save_samples, class_="link"),
+                not self._choices.lacks_point
+                and form.button("csv", "Save samples as CSV", self._save_samples, class_="link"),
             ],
         ]
 
@@ -92,7 +93,11 @@ class Controls:
         form, choices = self._form, self._choices
         return h.div(".row.apart", data_row="function")[
             form.segmented("scale", "Function", _SCALES, choices.scale, lambda scale: self._set(scale=scale)),
-            form.checkbox("samples", "Samples", choices.samples, lambda ticked: self._set(samples=ticked)),
+            # Small pictures of one variable have no room for samples.
+            (len(choices.variables) > 1 or choices.view in ("joint", "point"))
+            and form.checkbox(
+                "samples", "Samples", choices.samples, lambda ticked: self._set(samples=ticked)
+            ),
         ]
 
     def _conditions(self) -> Node:
@@ -134,7 +139,13 @@ class Controls:
         if held:
             hold(held.value)
         else:
-            run_aside(self._workspace, lambda: sampled_windows(model, [name])[name].middle, hold)
+            workspace, work = self._workspace, self._workspace.work
+            run_aside(
+                workspace,
+                lambda: sampled_windows(model, [name])[name].middle,
+                hold,
+                lambda: workspace.work == work,
+            )
 
     def _hold(self, name: str, relation: Relation, value: float) -> None:
         held = DensitySettings.of(self._workspace.document).held_variables
@@ -142,7 +153,7 @@ class Controls:
 
     def _point(self) -> Node:
         point, moved = self._choices.point, DensitySettings.of(self._workspace.document).point_variables
-        if len(point) < len(self._variables):
+        if self._choices.lacks_point:
             return None
         few = len(point) <= 2 * MOST_LISTED
         rows = [name for name in self._variables if few or name in moved or name in self._choices.variables]
@@ -258,7 +269,11 @@ class Controls:
         )
 
     def _save_samples(self) -> None:
-        workspace, model, keywords = self._workspace, self._workspace.document.model, self._choices.keywords
+        workspace, model, keywords = (
+            self._workspace,
+            self._workspace.document.model,
+            self._choices.sliced.keywords,
+        )
         rows = min(CSV_ROWS, MOST_CSV_CELLS // len(self._variables))
 
         def draw() -> tuple[str, list[str]]:
@@ -267,7 +282,8 @@ class Controls:
 
         def save(result: tuple[str, list[str]]) -> None:
             workspace.download("samples.csv", result[0])
-            said = f"Saved {rows:,} simulated rows{', drawn under the conditions' if keywords else ''}."
+            under = ", drawn under the picture’s conditions" if keywords else ""
+            said = f"Saved {rows:,} simulated rows{under}."
             workspace.notify(" ".join([said, *result[1]]), "warning" if result[1] else "info")
 
         run_aside(workspace, draw, save)

@@ -1,6 +1,5 @@
 """The views "joint" and "point": one variable or two, given conditions on the others."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -15,7 +14,6 @@ from cdn_core.models.events import Event
 from cdn_core.models.grids.grid import Grid, empirical, is_singular, margins_of, tabulate
 from cdn_core.models.grids.overlay import steady_draws
 from cdn_core.models.grids.window import windows_of
-from cdn_core.models.mixed.sampling import ApproximateSampleWarning
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 from explorer.plots.profile import Curves, curves
@@ -28,9 +26,6 @@ from explorer.tabs.density.shown import Shown, Windows, cautions, function, list
 GRID_SIZE = 128
 DOTS = 400
 HISTOGRAM_DRAWS = 4000
-
-# The page says so beside the samples, and the server's log need not.
-warnings.filterwarnings("ignore", category=ApproximateSampleWarning)
 
 
 def resampling_note(attrs: Mapping[object, object]) -> list[str]:
@@ -70,27 +65,25 @@ def at_point(choices: Choices, before: Windows) -> Shown:
     every = replace(
         choices, held={name: Held(relation="value", value=point[name]) for name in model.variables}
     )
-    rest = {name: held for name, held in every.held.items() if name not in choices.variables}
     arguments = listed([typeset.name(name) for name in model.variables])
     findings, notes = [], []
     try:
         logs = model.log_conditional(every.condition, {})
         findings += [_equation(h.i["p"], exp(logs)), _equation(["log ", h.i["p"]], logs)]
     except SingularError as error:
-        notes, rest = [str(error)], {}
+        notes = [str(error)]
     if notes or choices.scale == "cdf":
         bounds = {name: AtMost(point[name]) for name in model.variables}
         findings.append(_equation(h.i["F"], exp(model.log_conditional(bounds, {}))))
     heading = ["At the point ", typeset.math("(", arguments, ")")]
     try:
-        shown = joint(replace(choices, held=rest), before, point)
+        shown = joint(choices.sliced, before, point)
     except QueryError as error:
         return Shown(None, heading, findings, [*notes, str(error)])
     findings.append(h.span(".muted")["The picture is ", shown.heading, "."])
     notes = notes or list(shown.notes)
-    return replace(
-        shown, heading=heading, findings=findings, notes=notes, guide="The large dot is the point."
-    )
+    guide = f"The large dot is the point. {shown.guide}"
+    return replace(shown, heading=heading, findings=findings, notes=notes, guide=guide)
 
 
 def _equation(symbol: Node, value: Array) -> Node:

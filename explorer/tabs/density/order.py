@@ -19,8 +19,6 @@ from explorer.tabs.density.choices import Choices
 from explorer.tabs.density.joint import GRID_SIZE
 from explorer.tabs.density.shown import Shown, Windows, cautions, function, steadied
 
-_LEAST_LIMIT = 1e-3  # so that rounding in equal CDFs shows as nothing
-
 
 def order(choices: Choices, before: Windows) -> Shown:
     """Two CDFs overlaid; for sets, their difference over the first two thresholds."""
@@ -64,5 +62,5 @@ def _difference(
     x, y = axes
     gaps = cdf_difference(choices.model, ordering, x, y, choices.condition)
     grid = Grid((x, y), np.asarray(gaps), "cdf", float(error_of(gaps).max()))
-    limit, mark = max(np.abs(grid.values).max(), _LEAST_LIMIT), (dot[0], dot[1]) if dot else None
+    limit, mark = np.abs(grid.values).max(), (dot[0], dot[1]) if dot else None
     return surface(x, y, grid.values, "first CDF − second", limit=limit, mark=mark), [grid]

@@ -36,8 +36,8 @@ class Painter:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._ranger: Latest[tuple[str, Windows]] = Latest(workspace)
-        self._latest: Latest[_Painted] = Latest(workspace)
+        self._ranger: Latest[tuple[str, Windows]] = Latest(workspace, self._has_sliders)
+        self._latest: Latest[_Painted] = Latest(workspace, lambda: workspace.tab == "density")
         self._read_from, self._read_after = workspace.document, -1
         self._choices, self._refits = choices_of(workspace.document), 0
         workspace.watch_in_tab("density", self._span_inputs, self._request_spans)
@@ -74,14 +74,14 @@ class Painter:
     @property
     def error(self) -> str:
         """Why there is no picture."""
-        return (self._ranger.error if self._lacks_point else "") or self._latest.error
+        return (self._ranger.error if self.choices.lacks_point else "") or self._latest.error
 
     @property
     def waiting(self) -> bool:
         """Whether to say that a picture is on its way. A quick one of the same subject needs no word."""
         last = self._latest.result
         slow = not last or last.subject != self._subject or last.seconds > SLOW_SECONDS
-        return (self._latest.busy and slow) or (self._lacks_point and self._ranger.busy)
+        return (self._latest.busy and slow) or (self.choices.lacks_point and self._ranger.busy)
 
     @property
     def _subject(self) -> object:
@@ -91,14 +91,12 @@ class Painter:
         return self._workspace.work, choices.view, choices.variables, relations, self._refits
 
     @property
-    def _lacks_point(self) -> bool:
-        choices = self.choices
-        return choices.view == "point" and len(choices.point) < len(choices.model.variables)
-
-    @property
     def _sliding(self) -> tuple[str, ...]:
         choices = self.choices
         return choices.model.variables if choices.view == "point" else tuple(choices.held)
+
+    def _has_sliders(self) -> bool:
+        return self._workspace.tab == "density" and bool(self._sliding)
 
     def _span_inputs(self) -> object:
         return self._sliding and (self._sliding, self.choices.model, self._workspace.work)
@@ -113,7 +111,7 @@ class Painter:
         return self.choices, self._subject, selection
 
     def _request_picture(self) -> None:
-        if self._lacks_point:
+        if self.choices.lacks_point:
             return
         choices, subject, last = self.choices, self._subject, self._latest.result
         before = last.shown.windows if last and last.subject == subject else {}

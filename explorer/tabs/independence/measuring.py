@@ -83,9 +83,9 @@ def check(question: Question, earlier: Check | None = None) -> Check:
 def _surfaces(picture: Picture) -> dict[str, Surface]:
     x, y, shared = picture.x, picture.y, (0.0, picture.peak)
     drawn = {
-        "joint": surface(x, y, picture.joint.T, scale=shared),
-        "product": surface(x, y, picture.product.T, scale=shared),
-        "difference": surface(x, y, picture.difference.T, limit=picture.difference_limit),
+        "joint": surface(x, y, picture.joint.T, "joint", scale=shared),
+        "product": surface(x, y, picture.product.T, "product", scale=shared),
+        "difference": surface(x, y, picture.significant.T, "difference", limit=picture.difference_limit),
     }
     return {key: _without_leading_zeros(each) for key, each in drawn.items()}
 
@@ -111,7 +111,7 @@ def without_value(claim: Claim, name: str) -> Claim:
 
 
 def drawn_curve(curve: GapCurve, gap: Gap) -> Curves:
-    """The curve with ``gap`` marked on it, on a scale where mere error lies along the floor."""
+    """The curve with ``gap`` marked on it, where a gap within its error is drawn as 0."""
     axis = curve.axis
     value = next(each.value for each in gap.claim.conditions if each.name == axis.name)
     place = axis.levels.index(value) if axis.levels and isinstance(value, str) else float(value or 0)
@@ -119,7 +119,8 @@ def drawn_curve(curve: GapCurve, gap: Gap) -> Curves:
     error = np.nanmax([gap.tolerance, *curve.tolerances])
     top = max(real.max() if real.size else _FLAT_CURVE_TOP, min(5 * error, 1.0))
     named = replace(axis, name=f"{'value of' if curve.relation == '=' else 'bound on'} {axis.name}")
-    return curves(named, {"gap": curve.gaps}, "gap", (0.0, float(top)), mark=(place, gap.value))
+    gaps, height = np.where(curve.gaps <= curve.tolerances, 0.0, curve.gaps), 0.0 if gap.holds else gap.value
+    return curves(named, {"gap": gaps}, "gap", (0.0, float(top)), mark=(place, height))
 
 
 def curve_notes(curve: GapCurve) -> str:
@@ -128,5 +129,5 @@ def curve_notes(curve: GapCurve) -> str:
     if np.isnan(curve.gaps).any():
         notes.append("The curve is missing where the conditions cannot occur.")
     if error >= _VISIBLE_ERROR:
-        notes.append(f"The curve’s error is up to {error:.1g}.")
+        notes.append(f"The curve’s error is up to {error:.1g}, and a gap within it is drawn as 0.")
     return " ".join(notes)

@@ -18,7 +18,7 @@ from explorer.shell.work import Job, Latest
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.controls import invitation, pair_choice, value_slider
 from explorer.tabs.independence.figures import Figures
-from explorer.tabs.independence.following import follow
+from explorer.tabs.independence.following import follow, is_open
 from explorer.tabs.independence.measuring import (
     Check,
     Question,
@@ -38,10 +38,12 @@ class PictureView:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._checks: Latest[Check | None] = Latest(workspace)
-        self._curves: Latest[tuple[Question, GapCurve] | None] = Latest(workspace)
+        shown = partial(is_open, workspace, "picture")
+        self._checks: Latest[Check | None] = Latest(workspace, shown)
+        self._curves: Latest[tuple[Question, GapCurve] | None] = Latest(workspace, shown)
         self._breaking = Job(workspace)
         self.figures = Figures(workspace)
+        workspace.watch(shown, self._breaking.cancel)
         follow(workspace, "picture", self._question, self._measure)
         follow(workspace, "picture", lambda: self._check, lambda: self.figures.show(self._check))
         follow(workspace, "picture", self._curve_question, self._measure_curve)

@@ -159,3 +159,10 @@ def test_a_coincidence_is_broken_on_the_same_graph(model, text):
 def test_bad_requests(call, message):
     with pytest.raises(QueryError, match=message):
         call(chain("sigmoid"))
+
+
+def test_each_point_of_a_curve_has_the_gap_that_it_has_alone():
+    model = CDN([Gaussian(pair, cov=[[1, 0.9], [0.9, 1]]) for pair in (["A", "B"], ["B", "C"])])
+    curve = gap_curve(model, Claim.of("A", "C", given="B"), "B")
+    alone = [measure_gap(model, Claim.of("A", "C", given={"B": x})).value for x in curve.axis.points]
+    np.testing.assert_allclose(curve.gaps, alone, rtol=1e-6)
