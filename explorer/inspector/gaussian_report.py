@@ -50,7 +50,7 @@ def report(found: Figures) -> Node:
         h.div(".scrolled", tabindex="0")[_matrix(found.match)],
         note(
             f"Found by numerical integration. The correlations are good to ±{error:.2f}, ",
-            "and the zeros without decimals are exact.",
+            "and the shaded zeros are exact.",
             found.has_levels and " A level counts as its place: 0, 1, and so on.",
         ),
         _difference(found.contrast) if found.contrast else None,
@@ -69,7 +69,7 @@ def _matrix(match: Match) -> Node:
     def line(row: int) -> Node:
         deviation = gaussian.covariance[row][row] ** 0.5
         digits = 2 - int(np.floor(np.log10(deviation) + 0.5))  # as many as the integration can tell
-        moments = (round(moment, digits) + 0.0 for moment in (gaussian.mean[row], deviation))
+        moments = (round(moment, digits) for moment in (gaussian.mean[row], deviation))
         return h.tr[
             h.th(scope="row")[math(name(variables[row]))],
             [h.td(".number")[number(moment, 8)] for moment in moments],

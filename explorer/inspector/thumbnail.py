@@ -105,7 +105,7 @@ def _outline(points: Array) -> str:
 def _figure(title: str, shapes: Node, axes: list[Axis]) -> Node:
     def labels(axis: Axis, style: str) -> Node:
         name, grid = axis
-        low, high = (h.span[typeset.number(end + 0.0, 7)] for end in grid[[0, -1]])
+        low, high = (h.span[typeset.number(end, 7)] for end in grid[[0, -1]])
         return h.div(style)[low, h.span(".clipped")[typeset.math(typeset.name(name))], high]
 
     return h.figure(".thumbnail", data_row="thumbnail", title=title)[

@@ -59,7 +59,7 @@ def fraction(top: Node, bottom: Node) -> Node:
 
 def number(value: float, digits: int = 4) -> Node:
     """A number with a true minus sign, and a power of ten where it needs one."""
-    mantissa, _, exponent = f"{value:.{digits}g}".replace("-", "−").replace("inf", "∞").partition("e")
+    mantissa, _, exponent = f"{value:z.{digits}g}".replace("-", "−").replace("inf", "∞").partition("e")
     if not exponent:
         return mantissa
     return [mantissa, " × 10", h.sup[exponent.lstrip("+0").replace("−0", "−")]]

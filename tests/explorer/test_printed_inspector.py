@@ -93,6 +93,21 @@ def test_a_factor_is_its_formula(family, names):
     )
 
 
+def test_a_table_factor_is_the_sum_of_its_printed_cells():
+    pmf = np.random.default_rng(0).dirichlet([1] * 6).reshape(2, 3)
+    reader = Reader(document_of(cdn.CDN([cdn.Table(["A", "B"], pmf)])))
+    assert reader.lines == ["⟨φ1⟩(⟨A⟩, ⟨B⟩) = the sum of the cells up to (⟨A⟩, ⟨B⟩)"]
+    cells = {one.get("aria-label"): one.get("value") for _, one in reader.controls().values()}
+    total = sum(float(cells[f"A = {a}, B = {b}"]) for a in range(2) for b in range(2))
+    assert total == pytest.approx(reader.model.cdf({"A": 1, "B": 1}), rel=1e-4)
+
+
+def test_a_thumbnail_far_from_zero_labels_its_ends_apart():
+    reader = Reader(document_of(cdn.CDN([cdn.Gaussian(["A"], mean=2000)])))
+    low, _, high = reader.page.find("axis")[0].children
+    assert 1995 < number(low.text) < 1998 < 2002 < number(high.text) < 2005
+
+
 @pytest.mark.parametrize("base", [stats.gumbel_r(), stats.gumbel_r(1, 2), stats.t(3, -1, 0.5)])
 def test_a_minimum_names_its_whole_base(base):
     reader = Reader(document_of(cdn.CDN([cdn.Minimum(["A", "B"], 0.5, 2, base)])))

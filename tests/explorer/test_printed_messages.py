@@ -130,7 +130,7 @@ def definitions(calculus, card, shown, walk):
         left, right = line.formula.split(" = ")
         function = calculus.read(right)
         if left.startswith("p("):
-            shares = math.prod(calculus.shares.values()) if right.startswith("∏_{v} r_{v}") else 1
+            shares = math.prod(calculus.shares.values()) if right.startswith("(∏_{v} r_{v})") else 1
             assert shares * function(calculus.point) == near(float(walk.model.pdf(walk.x)))
             continue
         calculus.functions[left.partition("(")[0]] = function

@@ -22,6 +22,7 @@ from cdn_core.factors.parameters import PROBABILITY
 from cdn_core.factors.table import Table
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.structure import reachable
+from cdn_core.interruption import checkpoint
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.types import Array
@@ -168,6 +169,7 @@ def cdn_constraints(graph: Graph, scopes: Iterable[Iterable[str]] | None = None)
     free = [subset for subset in subsets if len(subset) == 1 or any(map(set(subset).issubset, covers))]
     found = []
     for subset in sorted(set(subsets) - set(free), key=lambda subset: _rank(graph, subset)):
+        checkpoint()
         # log q is a sum over the factors: add each one's share, less its overlaps with those before it.
         powers: Counter[frozenset[str]] = Counter()
         for share in (frozenset(cover).intersection(subset) for cover in covers):

@@ -18,6 +18,7 @@ from cdn_core.errors import QueryError, TooWideError
 from cdn_core.factors.roles import Interval, Value
 from cdn_core.factors.table import Table
 from cdn_core.graphs.phrases import in_words
+from cdn_core.interruption import checkpoint
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.cdn import CDN
 from cdn_core.models.conditionals import with_axes
@@ -95,6 +96,7 @@ def brute_force(network: Network, most_terms: int = MAX_TERMS) -> BruteForce:
     for lows in itertools.product((False, True), repeat=len(intervals)):
         lowered = frozenset(itertools.compress(intervals, lows))
         for takers in itertools.product(*(holders[v] for v in values)):
+            checkpoint()
             taker, log_term = dict(zip(values, takers, strict=True)), log_rest
             for i, factor in enumerate(factors):
                 wrt = tuple(place for place, v in enumerate(factor.variables) if taker.get(v) == i)
@@ -162,6 +164,7 @@ def _sum_out(tables: list[tuple[tuple[str, ...], Array]], sizes: dict[str, int])
     """Eliminate every latent component from the product of ``tables``, and count the work."""
     entries, multiplications, additions = sum(table.size for _, table in tables), 0, 0
     for label, _ in eliminations([scope for scope, _ in tables]):
+        checkpoint()
         bucket = [pair for pair in tables if label in pair[0]]
         tables = [pair for pair in tables if label not in pair[0]]
         union = tuple(dict.fromkeys([label, *(other for scope, _ in bucket for other in scope)]))

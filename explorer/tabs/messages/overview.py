@@ -54,7 +54,7 @@ def _goal(walk: Walk, notation: Notation) -> Node:
         operator = ["Δ" if notation.measure == "probability" else "∂", h.sub["all"]]
     return h.p(".math.definition")[
         [notation.quantity(Quantity("density", (), 0.0)), " = "],
-        bool(walk.network.log_shares) and ["∏", h.sub[h.i["v"]], " ", typeset.symbol("r", h.i["v"]), " "],
+        bool(walk.network.log_shares) and ["(∏", h.sub[h.i["v"]], " ", typeset.symbol("r", h.i["v"]), ") "],
         bool(factors)
         and [operator, "[", typeset.joined(product, " "), " …" * (len(factors) > MOST_FACTORS), "]"],
     ]
