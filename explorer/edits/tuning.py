@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.factor import Family
 from cdn_core.factors.switching import with_copula_family, with_family
 from cdn_core.factors.table import DEFAULT_LEVELS, Table
@@ -20,9 +21,6 @@ from cdn_core.types import Array
 from explorer.edits.regraph import with_model
 
 Owner = TypeVar("Owner", bound=Family | Marginal)
-
-MAX_TABLE_CELLS = 4096
-"""A larger table would make every link and autosave slow."""
 
 
 def plain(document: Document) -> CDN:

@@ -11,7 +11,7 @@ from explorer.inspector import gaussian_report, moebius_report
 from explorer.shell.form import Form
 from explorer.shell.work import Latest
 from explorer.state.workspace import Workspace
-from explorer.views.lossy import offer
+from explorer.views.lossy import edit_aside
 
 _TITLES = {"gaussian": "Gaussian covariance graph", "moebius": "Möbius parameters"}
 _HINTS = {
@@ -96,4 +96,4 @@ class Comparisons:
         self._typed = typed
 
     def _make_binary(self) -> None:
-        offer(self._workspace, "", "", lambda now: (make_ordinal(now, now.model.variables, 2), ()))
+        edit_aside(self._workspace, lambda now: make_ordinal(now, now.model.variables, 2))

@@ -194,6 +194,7 @@ def test_a_claim_follows_its_level(document):
     document = bench.workspace.document
     assert [str(one) for one in (document.claim, *document.pinned)] == ["A _||_ C | B = mid"] * 2
     bench.use("drop:2")
+    bench.confirm()
     assert str(bench.workspace.document.claim) == "A _||_ C | B"
 
 
@@ -215,6 +216,7 @@ def test_marginals_of_every_kind_and_an_arrow():
     bench.use("parameter:weight.0", "0")
     assert bench.model.pdf({"X": 1}, given={"P": 1}) == pytest.approx(bench.model.pdf({"X": 1}))
     bench.use("reverse")
+    bench.confirm()
     assert bench.model.graph.directed == (("X", "P"),)
     assert bench.workspace.selection == (edge_id("directed", "X", "P"),)
 

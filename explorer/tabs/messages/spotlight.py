@@ -20,7 +20,8 @@ def spotlight(walk: Walk, step: Step) -> Marks:
         lit = frozenset({*cluster.variables, *_factors(walk, cluster.factors)})
         return Marks(lit=lit, notes=notes, lit_means="cluster")
     if step.kind == "conditionals":
-        return Marks(notes={name: f"{cdf:.3g}" for name, cdf in found.conditional_cdfs.items() if cdf >= 0})
+        of = "F(u | …)" if walk.model.graph.directed else "F"
+        return Marks(notes={v: f"{of} = {cdf:.3g}" for v, cdf in found.conditional_cdfs.items() if cdf >= 0})
     if found.is_tree or step.kind == "density":
         return Marks(lit=frozenset(found.roots), notes=dict.fromkeys(found.roots, "root"), lit_means="root")
     return Marks(
