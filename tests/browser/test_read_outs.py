@@ -6,7 +6,7 @@ import pytest
 
 from cdn_core import CDN, Copula, Gaussian
 from cdn_core.formats.document import document_of
-from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.claims import parse_claim
 from cdn_core.models.checks.gap import measure_gap
 from cdn_core.models.ordinal import Ordinal
 from explorer.state.opening import examples
@@ -93,4 +93,4 @@ def test_the_independence_pictures(visitor):
             first, second = (model.pdf({name: x}, given=given) for name, x in point.items())
             assert value == to_four_digits(whole * model.pdf(point, given=given) + apart * first * second)
     for _, x, value in readings(visitor, "independence-curve"):
-        assert value == to_four_digits(measure_gap(model, Claim.of("X1", "X3", given={"X2": x})).value)
+        assert value == to_four_digits(measure_gap(model, parse_claim(f"X1 _||_ X3 | X2 = {x}")).value)

@@ -7,12 +7,12 @@ from scipy import special
 
 from cdn_core import ADMG, MixedCDN, error_of
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.claims import parse_claim
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 
 RIDGES = ("clayton", "gumbel", "frank", "gaussian", "noise", "expert")
-IMPLIED = Claim.of("C", "D", given={"B": 0.5})
+IMPLIED = parse_claim("C _||_ D | B = 1")
 _A = np.linspace(-7, 7, 14_001)
 
 

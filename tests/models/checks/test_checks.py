@@ -164,5 +164,5 @@ def test_bad_requests(call, message):
 def test_each_point_of_a_curve_has_the_gap_that_it_has_alone():
     model = CDN([Gaussian(pair, cov=[[1, 0.9], [0.9, 1]]) for pair in (["A", "B"], ["B", "C"])])
     curve = gap_curve(model, Claim.of("A", "C", given="B"), "B")
-    alone = [measure_gap(model, Claim.of("A", "C", given={"B": x})).value for x in curve.axis.points]
+    alone = [measure_gap(model, parse_claim(f"A _||_ C | B = {x}")).value for x in curve.axis.points]
     np.testing.assert_allclose(curve.gaps, alone, rtol=1e-6)
