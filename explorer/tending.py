@@ -18,12 +18,13 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 def tend(server: Server, started_by: int) -> None:
-    """Keep garbage collection short and memory returning. ``started_by`` is the first process's id."""
+    """Keep pauses short and memory returning. ``started_by`` is the first process's id."""
     logging.getLogger("asyncio").addFilter(_is_news)
     # Panel collects garbage whenever a visitor leaves. Without this, each time would scan every module.
     gc.collect()
     gc.freeze()
     gc.set_threshold(20_000)  # one event makes more objects than the default allows between collections
+    sys.setswitchinterval(0.0005)  # between its checkpoints, slow work holds up the others a tenth as long
     # glibc keeps freed memory for the process unless it is asked to give it back.
     trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 

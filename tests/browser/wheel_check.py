@@ -41,7 +41,9 @@ def install_oldest(env, python, source):
     uv, inside = [sys.executable, "-m", "uv", "--quiet"], env / "bin" / "python"
     floors = ["--resolution", "lowest-direct", "--requirements", ROOT / "pyproject.toml"]
     subprocess.run([*uv, "venv", "--python", python, env], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", inside, *floors, source, "pytest>=8.3"], check=True)
+    install = [*uv, "pip", "install", "--python", inside]
+    subprocess.run([*install, *floors, "--only-binary", ":all:", "pytest>=8.3"], check=True)
+    subprocess.run([*install, "--no-deps", source], check=True)
     doctests = ["--quiet", "--import-mode=importlib", "--doctest-modules", "--pyargs", "cdn_core"]
     subprocess.run([inside, "-m", "pytest", *doctests], check=True, cwd=env)
 

@@ -3,6 +3,7 @@
 import inspect
 import time
 
+import panel as pn
 import pytest
 from panel.io import document as panel_document
 
@@ -161,6 +162,7 @@ def test_the_visitor_can_stop_work_that_keeps_them_waiting(visit, monkeypatch):
     assert (steps, results, visit.stoppable) == ([0], [], frozenset())
 
 
+@pytest.mark.skipif(not pn.__version__.startswith("1.9."), reason="the flush mends a fault of Panel 1.9")
 def test_panel_still_has_the_private_queue_that_turns_flush():
     assert turns._UNSENT is panel_document._WRITE_MSGS
     assert "_WRITE_MSGS" in inspect.getsource(panel_document.schedule_write_events)
