@@ -3,6 +3,7 @@
 Anything that the careful reader would have remarked on, or might read otherwise, sends the whole file to it.
 """
 
+import csv
 import io
 from collections.abc import Callable
 
@@ -53,7 +54,7 @@ def read_clean(
         return None
     for name in sample.columns.difference(numeric, sort=False):
         column = Column(name, list(map(str.strip, frame[name].tolist())), range(2, count + 2), ())
-        if not column.texts:
+        if not column.texts or max(map(len, column.texts)) > csv.field_size_limit():
             return None
         frame[name] = column.values(None, set(), True, notes)
     return frame, notes
