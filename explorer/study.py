@@ -124,7 +124,7 @@ class Study(Generic[Data]):
             self.choose(source.slot)
 
         self.dismiss()
-        large = len(source.content) > _SMALL_BYTES or source.content.startswith(GZIP_MAGIC)
+        large = len(source.content) > _SMALL_BYTES or source.content.startswith((GZIP_MAGIC, ZIP_MAGIC))
         self.reading.start(compute, take, apart=large)
 
     def choose(self, slot: str) -> None:

@@ -168,9 +168,9 @@ def test_notes_and_lines():
     assert "not as 0" in read(CLEAN + "low,none,1").attrs["notes"][0]
 
 
-def zipped(size):
+def zipped(size, part="sharedStrings", unit=b" "):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", b" " * size)
+        archive.writestr(f"xl/{part}.xml", unit * size)
     return buffer.getvalue()
 
 
@@ -180,6 +180,7 @@ def zipped(size):
         (b"1" * 100_001, "too large"),
         (gzip.compress(b"1" * 1_000_000), "unpacked, is too large"),
         (zipped(1_000_000), "unpacked, is too large"),
+        (zipped(16_385, "worksheets/sheet1", b"<c/>"), "16,384 columns"),
         (zipped(10), "not a readable"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged"),
         ("größe\n1".encode("latin-1"), "not UTF-8"),
@@ -187,7 +188,7 @@ def zipped(size):
         (b"\xd0\xcf\x11\xe0", "old"),
         (b"1," * 20_000, "columns"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_unreadable_files(data, words):
     with pytest.raises(FormatError, match=words):

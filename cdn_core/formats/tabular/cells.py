@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from cdn_core.errors import DataError, FormatError
-from cdn_core.formats.limits import MAX_CELLS, MAX_TABLE, check_size, decode, read_bytes
+from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, decode, read_bytes
 from cdn_core.formats.tabular.numbers import is_number, unambiguous
 from cdn_core.formats.tabular.rows import Rows
 
@@ -127,10 +127,7 @@ def sheet_rows(data: bytes, sheet: str | None, limit: int, max_columns: int, not
     import openpyxl  # slow to import, and only workbooks need it
 
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_size(
-                "The workbook, unpacked,", sum(part.file_size for part in archive.infolist()), limit, "bytes"
-            )
+        _check_workbook(data, limit)
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         pages = [page for page in book.worksheets if page.title == sheet or sheet is None]
         if not pages:
@@ -152,6 +149,17 @@ def sheet_rows(data: bytes, sheet: str | None, limit: int, max_columns: int, not
     width = int(rows.widths.max(initial=0))  # a sheet does not store the empty cells that end a row
     check_size("The table", width * len(rows), MAX_CELLS, "cells")
     return Rows.of(((line, cells + [""] * (width - len(cells))) for line, cells in rows), max_columns)
+
+
+def _check_workbook(data: bytes, limit: int) -> None:
+    """Refuse what is too large before openpyxl parses it. It builds a whole row before it hands that over."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = archive.infolist()
+        check_size("The workbook, unpacked,", sum(part.file_size for part in parts), limit, "bytes")
+        for part in parts:
+            for row in archive.read(part).split(b"row>") if "worksheets/" in part.filename else ():
+                if len(row) > MAX_COLUMNS:
+                    check_size("A row", sum(map(row.count, (b"<c ", b"<c>", b"<c/"))), MAX_COLUMNS, "columns")
 
 
 def _page_rows(page: Any, budget: Iterator[int]) -> Iterator[tuple[int, list[str]]]:
