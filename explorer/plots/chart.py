@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 import panel as pn
+from bokeh.document import Document
 from bokeh.models import Plot, SaveTool
 
 from explorer.plots.style import Colours, colours, paint
@@ -30,7 +31,8 @@ def render(drawing: Drawing, filename: str, dark: bool = False, presenting: bool
         import holoviews.plotting.bokeh
 
         element = drawing(hv, colours(dark)).opts(responsive=True, show_title=False, backend="bokeh")
-        plot: Plot = hv.render(element, backend="bokeh")
+        # `hv.render` would use Bokeh's current document, which on a work thread is some other visitor's.
+        plot: Plot = hv.renderer("bokeh").instance(mode="server").get_plot(element, doc=Document()).state
     plot.update(name=filename, sizing_mode="stretch_both", toolbar_location="right")
     plot.toolbar.update(logo=None, tools=[SaveTool(filename=filename)], active_drag=None, active_scroll=None)
     paint(plot, dark, presenting)
