@@ -1,6 +1,7 @@
 """Numbers that are not exact to rounding say so: they are arrays that carry their error."""
 
 from collections.abc import Sequence
+from decimal import ROUND_UP, Context
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Approximate(np.ndarray):
         return Approximate, (np.asarray(self), self.error)
 
     def __repr__(self) -> str:
-        return f"{np.asarray(self)} ± {self.error.max(initial=0.0):.0e}"
+        return f"{np.asarray(self)} ± {rounded_up(self.error.max(initial=0.0)):.0e}"
 
     __str__ = __repr__
 
@@ -51,6 +52,17 @@ class Approximate(np.ndarray):
 def error_of(x: ArrayLike) -> Array:
     """Return the absolute error of each entry of ``x``: zeros unless it is `Approximate`."""
     return x.error if isinstance(x, Approximate) else np.zeros(np.shape(x))
+
+
+def rounded_up(error: float) -> float:
+    """Return an error to one digit, for writing. To round it down would claim too much.
+
+    Examples
+    --------
+    >>> rounded_up(0.0149), rounded_up(0.3)
+    (0.02, 0.3)
+    """
+    return float(Context(prec=1, rounding=ROUND_UP).create_decimal(f"{error:.12g}"))
 
 
 def difference(a: Array, b: Array) -> Array:

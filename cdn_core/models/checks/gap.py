@@ -13,7 +13,7 @@ import numpy as np
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, require_both_sides
 from cdn_core.graphs.phrases import Name, Phrase, joined, named
-from cdn_core.models.approximate import error_of
+from cdn_core.models.approximate import error_of, rounded_up
 from cdn_core.models.checks.conditions import condition_event, with_typical_values
 from cdn_core.models.checks.probes import Probes, marks_of
 from cdn_core.models.events import Event, require_possible
@@ -73,18 +73,20 @@ class Gap:
         ]
         who = Phrase(sides[0], " and ", sides[1], ", checked jointly," if len(a + b) > 2 else "")
         where = "With these parameters and values" if self.claim.conditions else "With these parameters"
+        error = rounded_up(self.tolerance)
         if not self.holds:
-            error = f" ± {self.tolerance:.1g}" if self.approximate else ""
-            return Phrase(f"{where}, ", who, f" are dependent: the gap is {self.value:.3g}{error}, out of 1.")
+            digits = 2 if error > self.value / 100 else 3
+            size = f"{self.value:.{digits}g}" + f" ± {error:g}" * self.approximate
+            return Phrase(f"{where}, ", who, f" are dependent: the gap is {size}, out of 1.")
         if not self.conclusive:
             return Phrase(
                 f"{where}, the gap of ",
                 who,
                 f" is {self.value:.1g}, within an integration error of ",
-                f"{self.tolerance:.1g}: too coarse to rule out dependence.",
+                f"{error:g}: too coarse to rule out dependence.",
             )
         finding = "are independent" if self.exhaustive and not self.approximate else "show no dependence"
-        limit = f"the integration error, {self.tolerance:.1g}" if self.approximate else "rounding"
+        limit = f"the integration error, {error:g}" if self.approximate else "rounding"
         return Phrase(f"{where}, ", who, f" {finding}: the gap is 0, to within {limit}.")
 
 

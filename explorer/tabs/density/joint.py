@@ -9,7 +9,7 @@ from htpy import Node
 
 from cdn_core.errors import QueryError, SingularError
 from cdn_core.factors.roles import AtMost
-from cdn_core.models.approximate import error_of, exp
+from cdn_core.models.approximate import error_of, exp, rounded_up
 from cdn_core.models.events import Event
 from cdn_core.models.grids.grid import Grid, empirical, is_singular, margins_of, tabulate
 from cdn_core.models.grids.overlay import steady_draws
@@ -87,7 +87,7 @@ def at_point(choices: Choices, before: Windows) -> Shown:
 
 
 def _equation(symbol: Node, value: Array) -> Node:
-    error = float(error_of(value))
+    error = rounded_up(float(error_of(value)))
     return typeset.math(
         symbol, " = ", typeset.number(float(value), 6), error > 0 and [" ± ", typeset.number(error, 1)]
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import htpy as h
 from htpy import Node
 
+from cdn_core.models.approximate import rounded_up
 from cdn_core.models.grids.grid import Grid, Scale
 from cdn_core.models.grids.window import Window
 from cdn_core.models.measure import NEGLIGIBLE_ERROR
@@ -89,7 +90,7 @@ def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]
     notes = [grid.singular for grid in grids if grid.singular][:1]
     if (error := max(grid.error for grid in grids)) > NEGLIGIBLE_ERROR * abs(grids[0].range[1]):
         where = " near the peak" if grids[0].scale == "log" else ""
-        notes.append(f"Approximate: the error is estimated at up to ±{error:.1g}{where}.")
+        notes.append(f"Approximate: the error is estimated at up to ±{rounded_up(error):g}{where}.")
     if unknown := max(grid.unknown for grid in grids):
         notes.append(f"In {max(unknown, 0.01):.0%} of the picture the error could not be estimated.")
     if any(window.heavy_tailed for window in windows):

@@ -7,6 +7,7 @@ import numpy as np
 from cdn_core.errors import CDNError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.separation import judge
+from cdn_core.models.approximate import rounded_up
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.breaking import comparison, is_coincidence
 from cdn_core.models.checks.curve import GapCurve, value_axis
@@ -83,9 +84,9 @@ def check(question: Question, earlier: Check | None = None) -> Check:
 def _surfaces(picture: Picture) -> dict[str, Surface]:
     x, y, shared = picture.x, picture.y, (0.0, picture.peak)
     drawn = {
-        "joint": surface(x, y, picture.joint.T, "joint", scale=shared),
-        "product": surface(x, y, picture.product.T, "product", scale=shared),
-        "difference": surface(x, y, picture.significant.T, "difference", limit=picture.difference_limit),
+        "joint": surface(x, y, picture.joint.T, scale=shared),
+        "product": surface(x, y, picture.product.T, scale=shared),
+        "difference": surface(x, y, picture.significant.T, limit=picture.difference_limit),
     }
     return {key: _without_leading_zeros(each) for key, each in drawn.items()}
 
@@ -129,5 +130,5 @@ def curve_notes(curve: GapCurve) -> str:
     if np.isnan(curve.gaps).any():
         notes.append("The curve is missing where the conditions cannot occur.")
     if error >= _VISIBLE_ERROR:
-        notes.append(f"The curve’s error is up to {error:.1g}, and a gap within it is drawn as 0.")
+        notes.append(f"The curve’s error is up to {rounded_up(error):g}, and a gap within it is drawn as 0.")
     return " ".join(notes)

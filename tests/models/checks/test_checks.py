@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cdn_core import ADMG, CDN, Gaussian, Minimum, Ordinal, QueryError, Sigmoid, Table, random_model
+from cdn_core import ADMG, CDN, Copula, Gaussian, Minimum, Ordinal, QueryError, Sigmoid, Table, random_model
 from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.graphs.claims import Claim, parse_claim
 from cdn_core.graphs.separation import judge
@@ -162,7 +162,7 @@ def test_bad_requests(call, message):
 
 
 def test_each_point_of_a_curve_has_the_gap_that_it_has_alone():
-    model = CDN([Gaussian(pair, cov=[[1, 0.9], [0.9, 1]]) for pair in (["A", "B"], ["B", "C"])])
+    model = CDN([Copula(["A", "B"], "gumbel", 8), Copula(["A", "C"], "frank", 3)])
     curve = gap_curve(model, Claim.of("A", "C", given="B"), "B")
     alone = [measure_gap(model, parse_claim(f"A _||_ C | B = {x}")).value for x in curve.axis.points]
     np.testing.assert_allclose(curve.gaps, alone, rtol=1e-6)
