@@ -21,7 +21,6 @@ layout           none
 """
 
 import json
-import operator
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
@@ -80,7 +79,7 @@ class Canvas(JSComponent):
     on_action
         Called with each action. Whatever it shows, it must show before it returns.
     in_turn
-        Runs the handling of an action when its time has come; by default, at once.
+        Runs the handling of an action when its time has come, as `Visit.in_turn` does; by default, at once.
     """
 
     canvas_id = param.String("editor")
@@ -102,7 +101,7 @@ class Canvas(JSComponent):
     def __init__(
         self,
         on_action: Callable[[dict[str, Any]], None] | None = None,
-        in_turn: Callable[[Callable[[], None]], None] = operator.call,
+        in_turn: Callable[[Callable[[], None], int], None] = lambda event, _: event(),
         **params: Any,
     ) -> None:
         super().__init__(**{"sizing_mode": "stretch_both", "margin": 0, **params})
@@ -135,7 +134,7 @@ class Canvas(JSComponent):
         self.fits += 1
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
-        self._in_turn(lambda: self._answer(data))
+        self._in_turn(lambda: self._answer(data), data.get("event", 0))
 
     def _answer(self, data: dict[str, Any]) -> None:
         try:

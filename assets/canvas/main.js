@@ -85,7 +85,14 @@ class Canvas {
     const observer = new ResizeObserver(() => this.resized())
     observer.observe(this.sheet)
     observer.observe(this.gauge)
+    const onReplay = (replay) => {
+      if (replay.detail.canvas !== this.state.id || !this.root.isConnected) return
+      replay.preventDefault()
+      this.act(replay.detail.action)
+    }
+    addEventListener("replay", onReplay)
     model.on("remove", () => {
+      removeEventListener("replay", onReplay)
       observer.disconnect()
       canvases.delete(this)
     })

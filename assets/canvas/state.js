@@ -81,7 +81,8 @@ export class State {
   send(action, afterwards) {
     const serial = ++lastSerial
     this.pending.push({serial, action, afterwards})
-    this.model.send_msg({serial, action: JSON.stringify(action)})
+    const event = globalThis.journal?.note({canvas: this.id, action}) ?? 0
+    this.model.send_msg({serial, event, action: JSON.stringify(action)})
   }
 
   awaited(...types) {

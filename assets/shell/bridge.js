@@ -4,12 +4,35 @@ const isTyping = (event) =>
 export function render({model, view}) {
   const tell = (type, details = {}) => model.send_msg({type, ...details})
   const notify = (text, level = "info") => tell("notify", {text, level})
-  const sendFile = async (file) => tell("drop", await readUpload(file, model.upload_limit))
+  const journal = (globalThis.journal = new Journal((event) => isFrozen() || tell("ping", {event})))
+  const act = (type, value = null) => tell(type, {...value, event: journal.note({type, value})})
+  const sendFile = async (file) => act("drop", await readUpload(file, model.upload_limit))
+  const before = stateBeforeLoading()
   const root = document.documentElement
 
+  // Unanswered events mean what they did only with the same model on screen and the same parts selected.
+  async function catchUp({events, focus}) {
+    const same = await eventually(() => tabState.focus?.lent === focus.lent, CONTROL_WAIT_MS)
+    const missed = same ? await journal.replay([{type: "focus", value: focus}, ...events]) : events.length
+    const some = missed === 1 ? "One of your last changes" : `${missed} of your last changes`
+    if (missed) notify(`${some} never reached the server, and could not be made again.`, "warning")
+  }
+  addEventListener("replay", (replay) => {
+    const {type, value} = replay.detail
+    if (!type || tabState.focus[`can_${type}`] === false) return // the undo history has not come back
+    replay.preventDefault()
+    act(type, value)
+  })
+
   const commands = {
-    reveal: () => document.body.setAttribute("data-ready", ""),
-    keep({fragment, entry}) {
+    async reveal() {
+      if (before.events?.length && before.focus) await catchUp(before)
+      document.body.setAttribute("data-ready", "")
+    },
+    answered: ({number}) => journal.take(number),
+    focus: ({focus}) => remember({focus}),
+    keep({fragment, work, entry}) {
+      remember({fragment, work})
       showFragment(fragment)
       if (entry && storeWork(entry)) tell("recent", {recent: recentWork()})
     },
@@ -24,7 +47,7 @@ export function render({model, view}) {
         await navigator.clipboard.writeText(link)
         notify("Link copied.")
       } catch {
-        prompt("Copy this link:", link) // only HTTPS and localhost may write to the clipboard
+        tell("show_link", {link}) // only HTTPS and localhost may write to the clipboard
       }
     },
   }
@@ -35,11 +58,7 @@ export function render({model, view}) {
     if (root.classList.contains("dark") === dark && root.classList.contains("presenting") === presenting) return
     root.classList.toggle("dark", dark)
     root.classList.toggle("presenting", presenting)
-    try {
-      localStorage.setItem("cdn-explorer:look", JSON.stringify({dark, presenting}))
-    } catch {
-      // Storage is switched off, so the choice lasts for this visit.
-    }
+    writeItem("localStorage", `${PREFIX}look`, {dark, presenting})
   })
 
   addEventListener("hashchange", () => {
@@ -59,8 +78,8 @@ export function render({model, view}) {
     if (isTyping(event)) return
     const key = event.key.toLowerCase()
     const command = event.ctrlKey || event.metaKey
-    if (command && key === "z") tell(event.shiftKey ? "redo" : "undo")
-    else if (event.ctrlKey && key === "y") tell("redo")
+    if (command && key === "z") act(event.shiftKey ? "redo" : "undo")
+    else if (event.ctrlKey && key === "y") act("redo")
     else if (key === "?") tell("help")
     else return
     event.preventDefault()
@@ -85,7 +104,8 @@ export function render({model, view}) {
 
   tell("look", {dark: root.classList.contains("dark"), presenting: root.classList.contains("presenting")})
   tell("stored", {stored: storedValues()})
-  tell("arrive", {fragment: location.hash.slice(1), recent: recentWork()})
+  const {fragment = location.hash.slice(1), work = null} = before
+  tell("arrive", {fragment, work, recent: recentWork()})
   restoreFiles(
     (file) => tell("kept_file", file),
     ({name}) => notify(`This browser no longer has ${name}. Open it again.`, "warning"),

@@ -1,15 +1,49 @@
 const RETRY_MS = 1000
 
-// Freeze the page, since nothing drawn now would be kept, and load it again once the server answers.
-// The address holds the work, so this is the same whether the network dropped or the server restarted.
+const isFrozen = () => document.getElementById("page").inert
+
+// What a reload would bring back, and what it would not.
+function whatIsKept() {
+  const {events, remembered} = globalThis.journal
+  const files = Object.values(tabFiles())
+  const lastChanges = events.some(({lost}) => !lost) ? ["your last changes"] : []
+  const kept = [
+    ...(location.hash.includes("model=") ? ["your model"] : []),
+    ...(remembered ? lastChanges : []),
+    ...files.filter(isKept).map(({name}) => name),
+  ]
+  const lost = [
+    ...(remembered ? [] : lastChanges),
+    ...events.flatMap(({lost}) => lost ?? []),
+    ...files.filter((file) => !isKept(file)).map(({name}) => name),
+    "the undo history",
+    "results computed from data",
+  ]
+  const inWords = (names) => new Intl.ListFormat("en-GB").format(new Set(names))
+  return `${kept.length ? `Kept in this tab: ${inWords(kept)}. ` : ""}Not kept: ${inWords(lost)}.`
+}
+
+function showOffline(text) {
+  const banner = document.getElementById("offline")
+  if (banner.textContent !== text) banner.textContent = text
+  banner.hidden = !text
+}
+
+function showStall(stalled) {
+  const text = "The server is not answering. Keep this tab open, or your last changes will be lost."
+  if (!isFrozen()) showOffline(stalled ? text : "")
+}
+
+// Freeze the page, and load it again once the server answers.
+// The browser holds the work, so this is the same whether the network dropped or the server restarted.
 async function awaitServer() {
-  if (!document.getElementById("offline").hidden) return
+  if (isFrozen()) return
   flushFragment()
-  document.getElementById("offline").hidden = false
   document.getElementById("page").inert = true
   const probe = document.querySelector("script[src*='bokeh']").src
   for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS))
+    showOffline(`The connection to the server is lost; the page returns when it does. ${whatIsKept()}`)
+    await pause(RETRY_MS)
     const answer = await fetch(probe, {method: "HEAD", cache: "no-store"}).catch(() => null)
     if (answer?.ok) return location.reload()
   }

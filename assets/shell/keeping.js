@@ -1,30 +1,32 @@
 // The work lives in the browser: in the address, and in local storage for when the address is gone.
 const RECENT_LIMIT = 20
 const ADDRESS_MS = 350 // Safari allows 100 changes of address in 30 seconds
-const recentKey = () => `cdn-explorer:recent:${document.body.dataset.page}`
-
-function recentWork() {
-  try {
-    return JSON.parse(localStorage.getItem(recentKey())) ?? []
-  } catch {
-    return [] // storage is switched off; the address still holds the work
-  }
-}
+const recentKey = () => `${PREFIX}recent:${document.body.dataset.page}`
+const recentWork = () => readItem("localStorage", recentKey()) ?? []
 
 // Returns whether the list has new members or a new order, rather than only a newer state of its first.
 function storeWork(entry) {
   const before = recentWork()
-  const others = before.filter(({id, link}) => id !== entry.id && link !== entry.link)
-  const entries = [{...entry, time: new Date().toLocaleString([], {dateStyle: "medium", timeStyle: "short"})}, ...others]
-  for (let count = Math.min(entries.length, RECENT_LIMIT); count > 0; count--) {
-    try {
-      localStorage.setItem(recentKey(), JSON.stringify(entries.slice(0, count)))
-      break
-    } catch {
-      // Storage is full: try again without the oldest.
-    }
-  }
-  return before[0]?.id !== entry.id
+  // An entry with the same content keeps its id: it may be the only copy of what another tab shows.
+  const {id} = before.find(({link}) => link === entry.link) ?? entry
+  const others = before.filter((other) => other.id !== id && other.id !== entry.id)
+  const time = new Date().toLocaleString([], {dateStyle: "medium", timeStyle: "short"})
+  const entries = [{...entry, id, time}, ...others].slice(0, RECENT_LIMIT)
+  while (entries.length && !writeItem("localStorage", recentKey(), entries)) entries.pop() // make room
+  return before[0]?.id !== id || before.length !== entries.length
+}
+
+// The address lags behind a drag, and holds only what the server has answered. So the tab also remembers its
+// latest state, under a mark that tells this entry of the tab's history from the others.
+const tabKey = () => `${PREFIX}tab:${document.body.dataset.page}`
+const tabState = {mark: Math.random()}
+const remember = (news) => writeItem("sessionStorage", tabKey(), Object.assign(tabState, news))
+
+function stateBeforeLoading() {
+  const state = readItem("sessionStorage", tabKey())
+  if (!state || state.mark !== history.state) return {}
+  // A duplicated tab has the same state, but must not store its work over the original's.
+  return performance.getEntriesByType("navigation")[0]?.type === "reload" ? state : {...state, work: null}
 }
 
 let wantedFragment = null
@@ -41,6 +43,6 @@ function showFragment(fragment) {
 }
 
 function flushFragment() {
-  if (wantedFragment !== null) history.replaceState(null, "", `#${wantedFragment}`)
+  if (wantedFragment !== null) history.replaceState(tabState.mark, "", `#${wantedFragment}`)
   wantedFragment = null
 }

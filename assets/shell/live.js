@@ -1,3 +1,8 @@
+function regionOf(node) {
+  const {host} = node.getRootNode()
+  return host ? regionOf(host) : node.closest("header, section, #overlay")?.id
+}
+
 // Shows the server's HTML and reports what is done to its controls.
 export function render({model, el}) {
   const pane = document.createElement("div")
@@ -13,14 +18,20 @@ export function render({model, el}) {
   const inUse = (control) =>
     control === touched || control === held?.control || lastSent.get(control) > model.answered
 
-  function send(control, value, gestureName = null) {
+  // Closing a notice or a dialog is no work to be kept.
+  function note({dataset: {key}}, value, gesture) {
+    const region = regionOf(pane)
+    if (region !== "overlay" || key === "confirm") return globalThis.journal?.note({region, key, value, gesture})
+  }
+
+  function send(control, value, gestureName = null, event = note(control, value, gestureName)) {
     sent = Math.max(sent, model.answered) + 1
     lastSent.set(control, sent)
-    model.send_msg({number: sent, key: control.dataset.key, value, gesture: gestureName})
+    model.send_msg({number: sent, event: event ?? 0, key: control.dataset.key, value, gesture: gestureName})
   }
 
   function release() {
-    if (held) send(held.control, held.value, held.gesture)
+    if (held) send(held.control, held.value, held.gesture, held.event)
     held = null
   }
 
@@ -52,6 +63,7 @@ export function render({model, el}) {
     if (!("live" in target.dataset)) return
     if (held?.control !== target) release()
     held = {control: target, value: target.value, gesture: `${target.dataset.key} ${gesture}`}
+    held.event = note(target, held.value, held.gesture)
     if (target.type !== "range") touched = null
     if (model.answered >= sent) release()
   })
@@ -82,10 +94,15 @@ export function render({model, el}) {
   pane.addEventListener("keyup", ({target, key}) => key === "Enter" && "number" in target.dataset && finish(target))
   pane.addEventListener("pointerup", ({target}) => target.type === "range" && finish(target))
 
+  pane.addEventListener("focusin", ({target}) => target.matches("textarea[readonly]") && target.select())
   pane.addEventListener("click", ({target}) => {
     const button = target.closest("button, a")
     if (!button) return
     if ("picksFile" in button.dataset) button.nextElementSibling.click()
+    if ("copies" in button.dataset) {
+      button.previousElementSibling.select()
+      if (document.execCommand("copy")) button.textContent = "Copied" // plain HTTP has no other way
+    }
     if (button.dataset.key) send(button, null)
     button.closest("[popover]")?.hidePopover()
     // Closing before the dialog is removed hands the focus back to where it was.
@@ -95,7 +112,20 @@ export function render({model, el}) {
   // Escape presses a button that asks for it, wherever the focus is.
   const onEscape = ({key}) => key === "Escape" && pane.querySelector("button[data-on-escape]")?.click()
   addEventListener("keydown", onEscape, true)
-  model.on("remove", () => removeEventListener("keydown", onEscape, true))
+
+  function onReplay(replay) {
+    const {region, key, value, gesture} = replay.detail
+    if (!key || replay.defaultPrevented || region !== regionOf(pane)) return
+    const control = pane.querySelector(`[data-key="${CSS.escape(key)}"]:not(:disabled)`)
+    if (!control) return
+    replay.preventDefault()
+    send(control, value, gesture)
+  }
+  addEventListener("replay", onReplay)
+  model.on("remove", () => {
+    removeEventListener("keydown", onEscape, true)
+    removeEventListener("replay", onReplay)
+  })
 
   pane.addEventListener("cancel", ({target}) => target.matches("dialog") && send(target, null), true)
 

@@ -18,8 +18,16 @@ function writeItem(area, key, value) {
     else window[area].setItem(key, JSON.stringify(value))
     return true
   } catch {
+    warnOfStorage()
     return false
   }
+}
+
+let warned = false
+
+function warnOfStorage() {
+  if (!warned) document.getElementById("unkept").hidden = false
+  warned = true
 }
 
 function localKeys(prefix) {

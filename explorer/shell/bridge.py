@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+import htpy as h
 import param
 from panel.custom import JSComponent
 
 from explorer.shell.resources import asset
 from explorer.shell.storage import Storage
 from explorer.shell.uploads import MAX_UPLOAD_BYTES
-from explorer.shell.visit import Visit
+from explorer.shell.visit import Dialog, Visit
 
-_SCRIPTS = "upload", "storage", "files", "keeping", "saving", "connection", "bridge"
+_SCRIPTS = "upload", "storage", "files", "keeping", "journal", "saving", "connection", "bridge"
 _LONG_LINK = 2500  # characters: about 50 variables
 
 
@@ -19,11 +20,14 @@ class Bridge(JSComponent):
     """An invisible component. ``listeners`` maps each type of message from the browser to its handler.
 
     ========== ==================================================================================
-    arrive     the page is ready: ``fragment`` is its hash and ``recent`` the stored work
+    arrive     the page is ready: ``fragment`` is its hash, ``recent`` the stored work, and
+               after a reload ``work`` is the id that the tab stored under
     navigate   the visitor changed the hash, or followed a link to another one: ``fragment``
     recent     another tab changed the stored work, or this one did: ``recent``
     stored     named values, just before arrival and when another tab changes them: ``stored``
     kept_file  a file that this tab had before it was reloaded
+    focus      unanswered events are about to be replayed: what `keep_focus` was last given
+    show_link  the clipboard would not take this ``link``
     undo, redo the keys for them were pressed outside a text field
     help       "?" was pressed
     drop       a file was dropped or pasted on the page: an upload; pasted text is one with no name
@@ -43,14 +47,20 @@ class Bridge(JSComponent):
             "look": self._take_look,
             "stored": storage.take_values,
             "kept_file": storage.take_file,
+            "show_link": self._show_link,
             "notify": lambda message: visit.notify(message["text"], message["level"]),
         }
         visit.watch(lambda: len(visit.commands), self._send_commands)
         visit.watch(lambda: (visit.dark, visit.presenting), self._send_look)
+        visit.watch(lambda: visit.answered, self._send_answered)
 
-    def keep(self, fragment: str, entry: dict[str, str] | None) -> None:
-        """Show this hash in the address and, given an ``entry`` for the work, store that."""
-        self._send_msg({"do": "keep", "fragment": fragment, "entry": entry})
+    def keep(self, fragment: str, work: str, entry: dict[str, str] | None) -> None:
+        """Show this hash in the address and, given an ``entry`` for the ``work``, store that."""
+        self._send_msg({"do": "keep", "fragment": fragment, "work": work, "entry": entry})
+
+    def keep_focus(self, focus: dict[str, Any]) -> None:
+        """Have the tab remember what its next events refer to, in case they go unanswered."""
+        self._send_msg({"do": "focus", "focus": focus})
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
         def event() -> None:
@@ -61,10 +71,20 @@ class Bridge(JSComponent):
                 self._send_msg({"do": "reveal"})
 
         links = (data.get("fragment", ""), *(str(entry) for entry in data.get("recent", ())[:1]))
-        self._visit.in_turn(event, slow="fragment" in data and max(map(len, links)) > _LONG_LINK)
+        slow = "fragment" in data and max(map(len, links)) > _LONG_LINK
+        self._visit.in_turn(event, data.get("event", 0), slow=slow)
 
     def _take_look(self, message: dict[str, Any]) -> None:
         self._visit.dark, self._visit.presenting = bool(message["dark"]), bool(message["presenting"])
+
+    def _show_link(self, message: dict[str, Any]) -> None:
+        field = h.textarea(readonly=True, autofocus=True, rows=6, aria_label="The link")[message["link"]]
+        copy = h.button(".primary", type="button", data_copies=True)["Copy"]
+        self._visit.dialog = Dialog("Copy this link", h.div(".stack.link-box")[field, copy])
+
+    def _send_answered(self) -> None:
+        if self._visit.answered:
+            self._send_msg({"do": "answered", "number": self._visit.answered})
 
     def _send_look(self) -> None:
         self.look = {"dark": self._visit.dark, "presenting": self._visit.presenting}

@@ -45,13 +45,16 @@ class Keeper:
         self._workspace, self._bridge, self._recover = workspace, bridge, recover
         self.recent: tuple[Stored, ...] = ()
         self.followers: list[Callable[[dict[str, str]], None]] = []
-        bridge.listeners.update(arrive=self._arrive, navigate=self._navigate, recent=self._take_recent)
+        bridge.listeners.update(
+            arrive=self._arrive, navigate=self._navigate, recent=self._take_recent, focus=self._take_focus
+        )
         self._visits = 0
         workspace.watch(self._inputs, self._keep)
+        workspace.watch(self._focus, self._keep_focus)
 
     def reopen(self, entry: Stored) -> None:
         """Go back to stored work."""
-        self._workspace.load(open_link(entry.link))
+        self._workspace.load(open_link(entry.link), edited=True)
 
     def _inputs(self) -> object:
         return self._visits, self._workspace.own.present, dict(self._workspace.address)
@@ -64,7 +67,26 @@ class Keeper:
         link = to_link(document)
         title = document.title or in_words(document.model.graph.nodes[:6]) or "Blank canvas"
         entry = {"id": step.work, "title": title, "link": link} if step.edited else None
-        self._bridge.keep(urlencode({**self._workspace.address, "model": link}), entry)
+        self._bridge.keep(urlencode({**self._workspace.address, "model": link}), step.work, entry)
+
+    def _focus(self) -> dict[str, Any] | None:
+        workspace = self._workspace
+        focus = {
+            "lent": workspace.lent is not None,
+            "selection": list(workspace.selection),
+            "picking": workspace.picking,
+            "can_undo": bool(workspace.history.past),
+            "can_redo": bool(workspace.history.future),
+        }
+        return focus if self._visits else None
+
+    def _keep_focus(self) -> None:
+        if focus := self._focus():
+            self._bridge.keep_focus(focus)
+
+    def _take_focus(self, message: dict[str, Any]) -> None:
+        self._workspace.select(message["selection"])
+        self._workspace.picking = message["picking"]
 
     def _take_recent(self, message: dict[str, Any]) -> None:
         fields = Stored.__dataclass_fields__
@@ -77,14 +99,15 @@ class Keeper:
         self._take_recent(message)
         address = dict(parse_qsl(message["fragment"]))
         link = address.pop("model", None)
-        if not (link and self._resume(link)) and self._recover and self.recent:
+        if not (link and self._resume(link, message.get("work"))) and self._recover and self.recent:
             self._resume(self.recent[0].link)
         self._follow(address)
 
-    def _resume(self, link: str) -> bool:
+    def _resume(self, link: str, work: str | None = None) -> bool:
         try:
-            # A new entry, so that two tabs that resume the same work never overwrite each other.
-            self._workspace.resume(Step(open_link(link)))
+            # Only a reload goes on with its entry, so that two tabs never overwrite each other.
+            document = open_link(link)
+            self._workspace.resume(Step(document, work) if work else Step(document))
         except CDNError as error:
             self._workspace.notify(str(error), "error")
             return False

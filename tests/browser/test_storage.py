@@ -1,0 +1,176 @@
+"""What the browser keeps: the latest work, unanswered edits and files. It promises no more than that."""
+
+import signal
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from cdn_core.formats.link import from_link
+from explorer.state.opening import examples
+from tests.browser.canvas_driver import paused
+from tests.browser.serving import Served
+
+RECENT = "JSON.parse(localStorage.getItem('cdn-explorer:recent:explore')) ?? []"
+NO_STORAGE = """for (const name of ["localStorage", "sessionStorage", "indexedDB"])
+  Object.defineProperty(window, name, {get() { throw new DOMException("Denied", "SecurityError") }})"""
+
+
+@pytest.fixture(scope="module")
+def own_server():
+    with Served() as served:
+        yield served
+
+
+@contextmanager
+def crashing(server, visitor):
+    """The server stalls during the block, then dies. Afterwards ``server.start()`` brings it back."""
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        server.stop()
+    expect(visitor.page.locator("#offline")).to_contain_text("connection to the server is lost")
+
+
+def restart(server, visitor):
+    with visitor.page.expect_event("load"):
+        server.start()
+    visitor.ready()
+    # The browser itself logs each connection that the stopped server refused.
+    visitor.faults[:] = [fault for fault in visitor.faults if "ERR_CONNECTION" not in fault]
+
+
+def delete(visitor, name):
+    visitor.node(name).click()
+    visitor.page.keyboard.press("Delete")
+
+
+def stored(visitor):
+    return [set(from_link(entry["link"]).model.variables) for entry in visitor.page.evaluate(RECENT)]
+
+
+def test_the_bare_address_resumes_what_undo_brought_back(visitor):
+    page = visitor.open().page
+    everything = set(visitor.document.model.variables)
+    for _ in range(2):
+        page.reload()
+        delete(visitor.ready(), "X1")
+        visitor.until(lambda: stored(visitor) == [everything - {"X1"}])
+        visitor.control("undo").click()
+        visitor.until(lambda: stored(visitor) == [everything])
+    expect(visitor.open().node("X1")).to_be_visible()
+
+
+def test_an_opened_graph_is_stored_at_once_and_another_tab_never_overwrites_it(visitor):
+    visitor.open().drop("paper.dot", "digraph { P -> Q -> R }")
+    visitor.until(lambda: stored(visitor) == [set("PQR")])
+    visitor.page = visitor.context.new_page()
+    delete(visitor.open(), "P")
+    visitor.until(lambda: stored(visitor) == [set("QR"), set("PQR")])
+    visitor.control("undo").click()
+    visitor.until(lambda: stored(visitor) == [set("PQR")])
+    visitor.control("redo").click()
+    visitor.until(lambda: stored(visitor) == [set("QR"), set("PQR")])
+
+
+def test_a_reload_has_the_edit_that_the_address_had_yet_to_show(visitor):
+    page = visitor.open().page
+    page.evaluate("history.replaceState = () => {}")
+    delete(visitor, "X1")
+    expect(visitor.control("undo")).to_be_enabled()
+    page.reload()
+    visitor.until(lambda: "X1" not in visitor.ready().document.positions)
+
+
+def test_back_returns_from_a_link_to_the_edited_work(visitor):
+    page = visitor.open(examples()["verma"]).page
+    link = page.url
+    delete(visitor, "X1")
+    visitor.until(lambda: page.url != link)
+    page.goto(link)
+    expect(visitor.node("X1")).to_be_visible()
+    page.go_back()
+    expect(visitor.node("X1")).to_have_count(0)
+
+
+def test_a_stall_is_shown_and_its_edits_are_made_once(visitor, server):
+    count = len(visitor.open().document.model.variables)
+    visitor.node("X1").click()
+    with paused(server):
+        visitor.page.keyboard.press("n")
+        expect(visitor.page.locator("#offline")).to_contain_text("not answering")
+    expect(visitor.page.locator("#offline")).to_be_hidden()
+    visitor.page.reload()
+    assert len(visitor.ready().document.model.variables) == count + 1
+
+
+def test_edits_to_a_stalled_server_are_made_after_its_restart(new_visitor, own_server):
+    visitor = new_visitor(own_server.url).open(examples()["chain"])
+    page, model = visitor.page, visitor.document.model
+    first, second = list(model.factors)[:2]
+    visitor.node(second).click()
+    expect(visitor.control("name", "inspector")).to_have_value(second)
+    with crashing(own_server, visitor):
+        visitor.type_in(visitor.control("name", "inspector"), "mine")
+        delete(visitor, "X1")
+    expect(page.locator("#offline")).to_contain_text("Kept in this tab: your model and your last changes.")
+    restart(own_server, visitor)
+    visitor.until(lambda: "X1" not in visitor.document.positions)
+    assert visitor.document.model.factors["mine"] == model.factors[second]
+
+    visitor.tab("text")
+    visitor.control("text").click()
+    with crashing(own_server, visitor):
+        visitor.control("undo").click()
+        visitor.control("text").click()
+        page.keyboard.press("ControlOrMeta+End")
+        page.keyboard.type("\nextra(X2, Rain)")
+    restart(own_server, visitor)
+    visitor.until(lambda: "Rain" in visitor.document.positions)
+    expect(visitor.notice).to_contain_text("One of your last changes never reached the server")
+
+
+def test_without_storage_the_page_says_so_once_and_promises_only_the_address(new_visitor, own_server):
+    visitor = new_visitor(own_server.url)
+    visitor.context.add_init_script(NO_STORAGE)
+    warning = visitor.open().page.locator("#unkept")
+    warning.get_by_role("button").click()
+    delete(visitor, "X1")
+    visitor.until(lambda: "X1" not in visitor.document.positions)
+    expect(warning).to_be_hidden()
+    with crashing(own_server, visitor):
+        delete(visitor, "X2")
+    expect(visitor.page.locator("#offline")).to_contain_text("your model. Not kept: your last changes")
+    restart(own_server, visitor)
+    assert "X1" not in visitor.document.positions
+
+
+def test_full_storage_is_said(visitor):
+    page = visitor.open().page
+    expect(page.locator("#unkept")).to_be_hidden()
+    page.evaluate(
+        """() => {
+          for (let size = 1 << 22; size; size >>= 1)
+            try { localStorage.setItem(size, "x".repeat(size)) } catch {}
+        }"""
+    )
+    delete(visitor, "X1")
+    expect(page.locator("#unkept")).to_contain_text("full")
+
+
+def test_without_a_clipboard_share_shows_the_whole_link(visitor):
+    visitor.context.add_init_script(
+        "window.board = navigator.clipboard; delete Navigator.prototype.clipboard"  # as on plain HTTP
+    )
+    page = visitor.open().page
+    visitor.drop("long.txt", " -> ".join(f"V{i * 7919}" for i in range(120)))
+    visitor.until(lambda: "V0" in visitor.document.positions)
+    visitor.control("share").click()
+    field = page.get_by_role("dialog").get_by_role("textbox")
+    link = field.input_value()
+    assert len(link) > 2000
+    assert link == page.url
+    assert field.evaluate("(field) => field.selectionEnd - field.selectionStart") == len(link)
+    page.get_by_role("button", name="Copy", exact=True).click()
+    assert page.evaluate("board.readText()") == link
