@@ -6,7 +6,8 @@ const isFrozen = () => document.getElementById("page").inert
 function whatIsKept() {
   const {events, remembered} = globalThis.journal
   const files = Object.values(tabFiles())
-  const lastChanges = events.some(({lost}) => !lost) ? ["your last changes"] : []
+  const lossOf = ({lost, type, key}) => lost ?? (["undo", "redo"].includes(type ?? key) && "your last Undo or Redo")
+  const lastChanges = events.some((event) => !lossOf(event)) ? ["your last changes"] : []
   const kept = [
     ...(location.hash.includes("model=") ? ["your model"] : []),
     ...(remembered ? lastChanges : []),
@@ -14,7 +15,7 @@ function whatIsKept() {
   ]
   const lost = [
     ...(remembered ? [] : lastChanges),
-    ...events.flatMap(({lost}) => lost ?? []),
+    ...events.map(lossOf).filter(Boolean),
     ...files.filter((file) => !isKept(file)).map(({name}) => name),
     "the undo history",
     "results computed from data",

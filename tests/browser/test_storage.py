@@ -1,5 +1,6 @@
 """What the browser keeps: the latest work, unanswered edits and files. It promises no more than that."""
 
+import re
 import signal
 from contextlib import contextmanager
 
@@ -37,8 +38,10 @@ def restart(server, visitor):
     with visitor.page.expect_event("load"):
         server.start()
     visitor.ready()
-    # The browser itself logs each connection that the stopped server refused.
-    visitor.faults[:] = [fault for fault in visitor.faults if "ERR_CONNECTION" not in fault]
+    # The browser logs each connection that the stopped server refused, and Bokeh each message to it.
+    visitor.faults[:] = [
+        fault for fault in visitor.faults if not re.search("ERR_CONNECTION|not connected", fault)
+    ]
 
 
 def delete(visitor, name):
@@ -108,7 +111,7 @@ def test_a_stall_is_shown_and_its_edits_are_made_once(visitor, server):
 def test_edits_to_a_stalled_server_are_made_after_its_restart(new_visitor, own_server):
     visitor = new_visitor(own_server.url).open(examples()["chain"])
     page, model = visitor.page, visitor.document.model
-    first, second = list(model.factors)[:2]
+    second = list(model.factors)[1]
     visitor.node(second).click()
     expect(visitor.control("name", "inspector")).to_have_value(second)
     with crashing(own_server, visitor):
@@ -125,7 +128,9 @@ def test_edits_to_a_stalled_server_are_made_after_its_restart(new_visitor, own_s
         visitor.control("undo").click()
         visitor.control("text").click()
         page.keyboard.press("ControlOrMeta+End")
-        page.keyboard.type("\nextra(X2, Rain)")
+        page.keyboard.press("ArrowLeft")
+        page.keyboard.type("extra(X2, Rain)")
+    expect(page.locator("#offline")).to_contain_text("Not kept: your last Undo or Redo")
     restart(own_server, visitor)
     visitor.until(lambda: "Rain" in visitor.document.positions)
     expect(visitor.notice).to_contain_text("One of your last changes never reached the server")
