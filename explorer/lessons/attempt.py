@@ -154,4 +154,4 @@ def _goal(goal: Worked) -> Node:
     # A verdict's sentence speaks for itself, but a number needs its target beside it.
     unmet = not goal.value and any(finding.call for finding in goal.findings)
     wanted = unmet and h.p(".muted")["Wanted: ", formula(goal.text)]
-    return h.li[tick(bool(goal.value)), h.div[evidence(goal.findings, {}), wanted]]
+    return h.li[tick(bool(goal.value)), h.div[evidence(goal.findings, {}, reasons=not goal.value), wanted]]

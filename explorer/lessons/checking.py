@@ -60,6 +60,7 @@ def _require_true(statements: Iterable[str], document: Document) -> None:
         worked = statement(text, document)
         if not worked.value:
             found = (
-                f"{each.call} = {each.value:.8g}." if each.call else each.words for each in worked.findings
+                f"{each.call} = {each.value:.8g}." if each.call else f"{each.words} {each.reason}".strip()
+                for each in worked.findings
             )
             raise FormatError(f"{text} is false. {' '.join(found)}")

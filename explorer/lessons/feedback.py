@@ -60,12 +60,12 @@ def tick(right: bool) -> Node:
     return h.span(".tick", role="img", aria_label=label, data_tick=label)[sign]
 
 
-def evidence(findings: Iterable[Finding], roles: Mapping[str, str]) -> Node:
+def evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons: bool = True) -> Node:
     """What the engine found: each quantity with its value, and each sentence."""
 
     def line(finding: Finding) -> Node:
         if finding.words:
-            return h.p[phrase(Phrase(finding.words), roles)]
+            return h.p[phrase(Phrase(finding.words, " ", finding.reason if reasons else ""), roles)]
         error = finding.error > 0 and [" ± ", typeset.number(finding.error, 1)]
         return h.p[formula(finding.call), typeset.math(" = ", typeset.number(finding.value), error)]
 

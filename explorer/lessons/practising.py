@@ -61,6 +61,7 @@ class Practising:
     def __init__(self, workspace: Workspace, seed: int, first: Prepared) -> None:
         self._workspace = workspace
         self._sheet_size = SHEET_SIZES[1]
+        self._revealed = False
         self._pose(seed, first)
 
     @property

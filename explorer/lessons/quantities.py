@@ -9,7 +9,8 @@ from typing import Any
 from cdn_core.errors import FormatError, QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import parse_claim
-from cdn_core.graphs.phrases import Phrase, in_words
+from cdn_core.graphs.phrases import Name, Phrase, in_words
+from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.separation import judge
 from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.cdn import CDN
@@ -33,12 +34,16 @@ Part = tuple[str, str, str]
 
 @dataclass(frozen=True)
 class Finding:
-    """What the engine made of one ``call``. One that is true or false has only its ``words`` to show."""
+    """What the engine made of one ``call``. One that is true or false has only its ``words`` to show.
+
+    A verdict also has a ``reason``.
+    """
 
     value: float
     words: str = ""
     error: float = 0.0
     call: str = ""
+    reason: str = ""
 
 
 def find(call: str, document: Document) -> Finding:
@@ -150,7 +155,7 @@ def _gap(text: str, document: Document) -> Finding:
 def implied(text: str, document: Document) -> Finding:
     """Whether the graph implies a claim."""
     verdict = judge(document.model, parse_claim(text, document.model))
-    return Finding(bool(verdict), Phrase(verdict.sentence, " ", verdict.reason))
+    return Finding(bool(verdict), verdict.sentence, reason=verdict.reason)
 
 
 def holds(text: str, document: Document) -> Finding:
@@ -171,10 +176,13 @@ def _below(text: str, document: Document) -> Finding:
 
 
 def _edges(text: str, document: Document) -> Finding:
-    wanted = [each.strip() for each in text.split(",")]
-    missing = [each for each in wanted if not exists(document.model.graph, edge_named(each))]
-    drawn = [each.replace("<->", "↔").replace("->", "→") for each in missing or wanted]
-    return Finding(not missing, f"The graph {'lacks' if missing else 'has'} {in_words(drawn)}.")
+    wanted = [edge_named(each.strip()) for each in text.split(",")]
+    missing = [edge for edge in wanted if not exists(document.model.graph, edge_id(*edge))]
+    drawn = [
+        Phrase(Name(source), " → " if kind == "directed" else " ↔ ", Name(target))
+        for kind, source, target in missing or wanted
+    ]
+    return Finding(not missing, Phrase("The graph ", "lacks " if missing else "has ", in_words(drawn), "."))
 
 
 _Call = Callable[[str, Document], Finding]

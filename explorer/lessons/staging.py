@@ -17,7 +17,7 @@ from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.names import require_known
 from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.views import view_names
-from explorer.edits.parts import exists
+from explorer.edits.parts import Link, exists
 from explorer.state.settings import Settings, Showing
 from explorer.tabs.registry import TABS
 
@@ -57,17 +57,17 @@ def selected(document: Document, text: str) -> tuple[str, ...]:
         return ()
     if text in document.positions:
         return (text,)
-    if "->" in text and exists(document.model.graph, part := edge_named(text)):
+    if "->" in text and exists(document.model.graph, part := edge_id(*edge_named(text))):
         return (part,)
     raise FormatError(f"{text!r} is no variable, factor or edge of the model.")
 
 
-def edge_named(text: str) -> str:
-    """The id of the edge ``A -> B`` or ``A <-> B``."""
+def edge_named(text: str) -> Link:
+    """The edge ``A -> B`` or ``A <-> B``."""
     ends = [part.strip().strip('"') for part in re.split("(<->|->)", text)]
     if len(ends) != 3:
         raise FormatError(f"{text!r} is no edge. Write A -> B or A <-> B.")
-    return edge_id("directed" if ends[1] == "->" else "bidirected", ends[0], ends[2])
+    return Link("directed" if ends[1] == "->" else "bidirected", ends[0], ends[2])
 
 
 def _require(key: str, known: Iterable[str], what: str) -> None:
