@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from cdn_core.errors import QueryError
 from cdn_core.factors.distribution import Distribution
 from cdn_core.formats.document import Document
 from cdn_core.formats.saved.writing import contents_of
-from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.claims import Claim, named_level
 from cdn_core.graphs.separation import judge
 
 _WIDTH = 100
@@ -33,11 +34,8 @@ def to_python(document: Document) -> str:
         body += ["print(model.sample(5, rng=0))"]
     for claim in dict.fromkeys((document.claim, *document.pinned)):
         if claim.a and claim.b:
-            known = {"given": claim.given, "at_most": claim.at_most, "at_min": claim.at_min}
-            arguments = [repr(list(claim.a)), repr(list(claim.b))]
-            arguments += [f"{key}={list(names)!r}" for key, names in known.items() if names]
-            ask = f"print(cdn.independent(model, {', '.join(arguments)}).sentence)"
-            # A claim about a latent variable, or a continuous one's minimum, may be refused.
+            ask = f"print(cdn.judge(model, cdn.parse_claim({_typed(document, claim)!r}, model)).sentence)"
+            # A claim about a continuous variable's minimum, say, is refused.
             body.append(ask if _can_be_asked(document, claim) else f"# Not askable of this model: {ask}")
     head = [
         '"""A model exported from CDN Explorer."""',
@@ -48,9 +46,18 @@ def to_python(document: Document) -> str:
     return "\n".join([*head, "", *body]).rstrip() + "\n"
 
 
+def _typed(document: Document, claim: Claim) -> str:
+    """The claim's text, with levels by name: a number that is also a level's name would be read as that."""
+    with suppress(QueryError):
+        claim = Claim(
+            claim.a, claim.b, [named_level(each, document.model.levels) for each in claim.conditions]
+        )
+    return str(claim)
+
+
 def _can_be_asked(document: Document, claim: Claim) -> bool:
     try:
-        judge(document.model, Claim.of(claim.a, claim.b, claim.given, claim.at_most, claim.at_min))
+        judge(document.model, claim)
     except QueryError:
         return False
     return True

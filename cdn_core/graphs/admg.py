@@ -5,15 +5,16 @@ A DAG and a bidirected graph are the special cases with one kind of edge. Buildi
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from cdn_core.errors import GraphError
-from cdn_core.graphs.names import Names, as_names
-from cdn_core.graphs.structure import Pair, Structure, distinct_pairs, require_distinct
+from cdn_core.graphs.names import Names, as_names, hides_content
+from cdn_core.graphs.structure import Pair, Structure, as_nodes, distinct_pairs, require_distinct
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, eq=False)
 class ADMG(Structure):
-    """An acyclic directed mixed graph.
+    """An acyclic directed mixed graph. Equality ignores the order in which its parts were given.
 
     Parameters
     ----------
@@ -43,10 +44,10 @@ class ADMG(Structure):
         bidirected: Iterable[Sequence[str]] = (),
         latent: Names = (),
     ) -> None:
-        arrows = tuple(dict.fromkeys(_edge(edge, "->") for edge in directed))
-        arcs = distinct_pairs(_edge(edge, "<->") for edge in bidirected)
+        arrows = tuple(dict.fromkeys(_edges(directed, "->")))
+        arcs = distinct_pairs(_edges(bidirected, "<->"))
         ends = (name for edge in arrows + arcs for name in edge)
-        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_names(nodes), *ends])))
+        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_nodes(nodes), *ends])))
         object.__setattr__(self, "directed", arrows)
         object.__setattr__(self, "bidirected", arcs)
         object.__setattr__(self, "latent", self._known(latent))
@@ -82,6 +83,11 @@ class ADMG(Structure):
             self.latent & kept,
         )
 
+    @cached_property
+    def _unordered(self) -> Hashable:
+        arcs = frozenset(map(frozenset, self.bidirected))
+        return frozenset(self.nodes), frozenset(self.directed), arcs, self.latent
+
     def _cycle(self) -> list[str]:
         # Whatever the topological sort left over has a left-over parent, so walking up must repeat.
         ordered = set(self.order)
@@ -93,10 +99,26 @@ class ADMG(Structure):
         return [name, *reversed(list(step_of)[step_of[name] :])]
 
 
+def _edges(edges: Iterable[Sequence[str]], sign: str) -> list[Pair]:
+    if isinstance(edges, str) or not isinstance(edges, Iterable) or hides_content(edges):
+        raise GraphError(
+            f'Edges are a list of pairs of names, such as [("A", "B")]; got a {type(edges).__name__}.'
+        )
+    # By name, so that building a graph does not import NetworkX.
+    if sign == "->" and type(edges).__name__ in ("EdgeView", "EdgeDataView", "MultiEdgeDataView"):
+        raise GraphError(
+            "The edges of an undirected NetworkX graph have no direction, so they cannot be arrows."
+        )
+    pairs = [_edge(edge, sign) for edge in edges]
+    return sorted(pairs) if isinstance(edges, set | frozenset) else pairs
+
+
 def _edge(edge: Sequence[str], sign: str) -> Pair:
-    if isinstance(edge, str) or not isinstance(edge, Iterable) or len(edge := list(edge)) != 2:
+    if isinstance(edge, str | Mapping) or not isinstance(edge, Iterable) or len(ends := tuple(edge)) != 2:
         raise GraphError(f'An edge is a pair of names, such as ("A", "B"); got {edge!r}.')
-    ends = as_names(edge)
+    if isinstance(edge, set | frozenset) and sign == "->":
+        raise GraphError(f'The set {edge!r} has no order; give an arrow as a pair, such as ("A", "B").')
+    ends = as_names(edge if isinstance(edge, set | frozenset) else ends)
     if len(ends) == 1:
         raise GraphError(f"{ends[0]} {sign} {ends[0]} is a self-loop; an edge joins two different variables.")
     return ends[0], ends[1]

@@ -12,12 +12,12 @@ from typing import Any
 
 from cdn_core.errors import GraphError
 from cdn_core.graphs.names import Names, as_names
-from cdn_core.graphs.structure import Pair, Structure, distinct_pairs, require_distinct
+from cdn_core.graphs.structure import Pair, Structure, as_nodes, distinct_pairs, require_distinct
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, eq=False)
 class Bipartite(Structure):
-    """Variables and the factors on them.
+    """Variables and the factors on them. Equality ignores the order of variables, factors and scopes.
 
     Parameters
     ----------
@@ -46,7 +46,7 @@ class Bipartite(Structure):
             raise GraphError('Give the factors by name, as in {"f": ["A", "B"]}.')
         scopes = {name: as_names(factors[name]) for name in as_names(list(factors))}
         members = (name for scope in scopes.values() for name in scope)
-        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_names(nodes), *members])))
+        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_nodes(nodes), *members])))
         object.__setattr__(self, "factors", MappingProxyType(scopes))
         object.__setattr__(self, "latent", self._known(latent))
         for name, scope in scopes.items():
@@ -90,8 +90,10 @@ class Bipartite(Structure):
             self.latent & kept,
         )
 
-    def __hash__(self) -> int:
-        return hash((self.nodes, frozenset(self.factors.items()), self.latent))
+    @cached_property
+    def _unordered(self) -> Hashable:
+        scopes = frozenset((name, frozenset(scope)) for name, scope in self.factors.items())
+        return frozenset(self.nodes), scopes, self.latent
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Bipartite, (self.nodes, dict(self.factors), self.latent)

@@ -18,7 +18,9 @@ def claim_to_latex(claim: Claim) -> str:
     X_{1} \mathrel{\perp\!\!\!\perp} \textrm{age} \mid X_{2} = \min
     """
     text = rf"{_side(claim.a)} \mathrel{{\perp\!\!\!\perp}} {_side(claim.b)}"
-    return rf"{text} \mid {', '.join(map(_condition, claim.conditions))}" if claim.conditions else text
+    doubtful = claim.doubtful
+    given = ", ".join(_condition(each) + r" = {\cdot}" * (each.name in doubtful) for each in claim.conditions)
+    return rf"{text} \mid {given}" if given else text
 
 
 def claims_to_latex(claims: Iterable[Claim]) -> str:

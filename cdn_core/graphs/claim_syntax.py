@@ -1,40 +1,25 @@
 r"""The text of a claim, as people type it: ``A, B _||_ C | D, E = 1.5, F <= 0, G = min``.
 
-Brackets only group, so they are dropped. A name with punctuation goes in quotes, where ``\`` escapes the next
-character. One pass over the text; nothing nests.
+A relation after a bracket applies to the whole group, as in ``{B, D} <= 0``; other brackets are dropped. A
+name with punctuation goes in quotes, where ``\`` escapes the next character. Reading takes linear time.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from cdn_core.errors import QueryError
+from cdn_core.graphs.claim_tokens import EXAMPLE, Token, is_plain, tokens_of
+from cdn_core.graphs.names import Spellings
 
 LONGEST_CLAIM = 1_000_000
-_EXAMPLE = "A claim looks like: A _||_ B | C, D <= 0, E = min"
 _MINIMUM = ("min", "minimum")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_SIGN = r"_\|\|?_|⊥⊥?|⟂⟂?|⫫|╨|\\perp(?:(?:\\!)*\\perp)?|\\indep\b"
-_LETTER = r"""(?!_\|\|?_|!=|\$\Z)[^\s,;|∣{}()\[\]"“”=<>≤≥⩽≠⊥⟂⫫╨\\∅]"""
-_TOKEN = re.compile(
-    rf"""(?P<skip>\s+|\\?[{{}}]|[()\[\]∅\ufeff]|\\emptyset\b|\\(?=min\b)|\A\$|\$\Z)
-    |(?P<sign>{_SIGN}|(?i:(?:is\s+|are\s+)?independent\s+of)\b)
-    |(?P<bar>[|∣]|\\mid\b|(?i:given)(?=\s))
-    |(?P<comma>[,;])
-    |(?P<at_most><=|=<|[≤⩽]|\\leq?\b)
-    |(?P<equals>==?)
-    |(?P<quoted>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’)
-    |(?P<word>(?!['‘])(?:{_LETTER})+(?:\((?:{_LETTER})+\))?)
-    |(?P<stray>!=|.)""",
-    re.VERBOSE | re.DOTALL,
-)
-
-
-class Token(NamedTuple):
-    """A piece of the text; ``kind`` is the name of its group in the pattern."""
-
-    kind: str
-    text: str
+_COMMAS = ("comma", "conjunction")
+_RELATIONS = ("equals", "at_most")
+_COMMA = Token("comma", ",")
+_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 
 class TypedCondition(NamedTuple):
@@ -48,9 +33,8 @@ class TypedCondition(NamedTuple):
 
 def write_name(name: str) -> str:
     """A name as it must be typed: bare if it is one plain word, else in quotes."""
-    if re.fullmatch(r"\w[\w.′*]*", name) and name.casefold() != "given":
-        return name
-    return _quoted(name)
+    bare = re.fullmatch(r"\w[\w.′*]*(?<!\.)", name) and not re.search("[₀-₉]", name)
+    return name if bare and name.casefold() not in ("given", "and") else _quoted(name)
 
 
 def write_value(value: float | str | None) -> str:
@@ -64,30 +48,16 @@ def write_value(value: float | str | None) -> str:
     )
 
 
-def read_claim(text: str, known: Collection[str]) -> tuple[list[str], list[str], list[TypedCondition]]:
-    """Split a claim into its two sets and its conditions; ``known`` names settle what spaces mean."""
-    if len(text) > LONGEST_CLAIM:
-        raise QueryError(f"The claim has {len(text):,} characters; the limit is {LONGEST_CLAIM:,}.")
-    tokens = list(_tokens(text))
-    if not tokens:
-        return [], [], []
-    first, *rest = _split(tokens, "sign")
-    if len(rest) != 1:
-        raise QueryError(
-            f"A claim needs exactly one independence sign, _||_ or ⊥; found {len(rest)}. {_EXAMPLE}"
-        )
-    second, *tails = _split(rest[0], "bar")
-    if len(tails) > 1:
-        raise QueryError(f"A claim has at most one bar; set the conditions apart with commas. {_EXAMPLE}")
-    a, b = (
-        [name for item in _split(side, "comma") for name in _names(item, known)] for side in (first, second)
-    )
-    items = [item for tail in tails for item in _split(tail, "comma")]
-    return a, b, [condition for item in items for condition in _conditions(item, known)]
+def show_name(name: str) -> str:
+    """A name as a sentence or a typeset claim shows it: in quotes only if it could be read another way."""
+    return name if is_plain(name) else _quoted(name)
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+def show_value(value: float | str) -> str:
+    """A number or a level as a sentence or a typeset claim shows it."""
+    if not isinstance(value, str):
+        return write_value(value).replace("-", "−")
+    return _quoted(value) if value.casefold() in _MINIMUM else show_name(value)
 
 
 def as_number(word: str) -> float | None:
@@ -96,23 +66,26 @@ def as_number(word: str) -> float | None:
     return float(word) if _NUMBER.fullmatch(word) else None
 
 
-def _tokens(text: str) -> Iterator[Token]:
-    for match in _TOKEN.finditer(text):
-        kind, piece = str(match.lastgroup), match.group()
-        if kind == "stray":
-            raise QueryError(_about_stray(piece, match.start() + 1))
-        if kind == "quoted":
-            piece = re.sub(r"""\\(["'\\])""", r"\1", piece[1:-1])
-        if kind != "skip":
-            yield Token(kind, piece)
+def read_claim(
+    text: str, known: Collection[str], levels: Mapping[str, Collection[str]]
+) -> tuple[list[str], list[str], list[TypedCondition]]:
+    """Split a claim into its two sets and its conditions; ``known`` names settle what spaces mean."""
+    if not isinstance(text, str):
+        raise QueryError(f"A claim's text must be a string, got {type(text).__name__}.")
+    if len(text) > LONGEST_CLAIM:
+        raise QueryError(f"The claim has {len(text):,} characters; the limit is {LONGEST_CLAIM:,}.")
+    tokens, spellings = tokens_of(text, {*known, *chain(*levels.values())}), Spellings(known)
+    if not _unbracketed(tokens):
+        return [], [], []
+    first, second, given = _parts(tokens)
+    a, b = (_listed(side, spellings) for side in (first, second))
+    given = _unbracketed(_distributed(given, spellings))
+    _refuse_loose_and(given)
+    return a, b, [each for item in _split(given, *_COMMAS) for each in _conditions(item, spellings)]
 
 
-def _about_stray(character: str, column: int) -> str:
-    if character in "\"'“‘":
-        return f"The quote at character {column} is never closed."
-    if character in ("<", ">", "≥", "≠", "!="):
-        return f"A condition cannot use {character} (character {column}). Write X, X = 1, X <= 1 or X = min."
-    return f"Unexpected {character} at character {column}; put a name with punctuation in quotes. {_EXAMPLE}"
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _split(tokens: list[Token], *kinds: str) -> list[list[Token]]:
@@ -125,27 +98,118 @@ def _split(tokens: list[Token], *kinds: str) -> list[list[Token]]:
     return parts
 
 
-def _names(item: list[Token], known: Collection[str]) -> list[str]:
+def _unbracketed(tokens: list[Token]) -> list[Token]:
+    return [token for token in tokens if token.kind not in ("open", "close")]
+
+
+def _typed(tokens: list[Token]) -> str:
+    return " ".join(token.text for token in tokens)
+
+
+def _parts(tokens: list[Token]) -> tuple[list[Token], list[Token], list[Token]]:
+    """The tokens of the first set, the second set and the conditions."""
+    first, *rest = _split(tokens, "sign", "mutual")
+    if len(rest) != 1:
+        raise QueryError(
+            f"A claim needs exactly one independence sign, _||_ or ⊥; found {len(rest)}. {EXAMPLE}"
+        )
+    mutual = tokens[len(first)].kind == "mutual"
+    second, *tails = _split(rest[0], "bar")
+    if first and first[0].kind == "bar" and len(clauses := _split(first[1:], "comma")) == 2:
+        tails, first = [*tails, clauses[0]], clauses[1]  # "Given C, A is independent of B"
+    if len(tails) > 1:
+        raise QueryError(f"A claim has at most one bar; set the conditions apart with commas. {EXAMPLE}")
+    if mutual:
+        if len(sides := _split(first, "conjunction")) != 2 or _unbracketed(second) not in ([], [_COMMA]):
+            raise QueryError(
+                f'Say which set is independent of which, as in "A and B are independent". {EXAMPLE}'
+            )
+        first, second = sides
+        if any(_COMMA in side and side[0].kind != "open" for side in sides):
+            raise QueryError('Put each set in braces, as in "{A, B} and C are independent".')
+    return first, second, tails[0] if tails else []
+
+
+def _listed(tokens: list[Token], spellings: Spellings) -> list[str]:
+    return [name for item in _split(_unbracketed(tokens), *_COMMAS) for name in _names(item, spellings)]
+
+
+def _names(item: list[Token], spellings: Spellings) -> list[str]:
     """The names between two commas: words make one name, unless each is quoted or is a known name."""
     for token in item:
         if token.kind not in ("word", "quoted"):
-            raise QueryError(f"Unexpected {token.text} among the claim's two sets. {_EXAMPLE}")
-    joined = " ".join(token.text for token in item)
-    if joined not in known and all(token.kind == "quoted" or token.text in known for token in item):
-        return [token.text for token in item]
-    return [joined]
+            raise QueryError(f"Unexpected {token.text} in a set of variables. {EXAMPLE}")
+    joined, known = _typed(item), spellings.known
+    apart = [spellings.find(token.text) or (token.text if token.kind == "quoted" else "") for token in item]
+    if joined not in known and all(apart):
+        return apart
+    return [spellings.find(joined) or joined.translate(_DIGITS)]
 
 
-def _conditions(item: list[Token], known: Collection[str]) -> list[TypedCondition]:
-    left, *rights = _split(item, "equals", "at_most")
-    plain = [TypedCondition(name, "=", "", None) for name in _names(left, known)]
+def _distributed(tokens: list[Token], spellings: Spellings) -> list[Token]:
+    """Write ``{B, D} <= 0`` as ``B <= 0, D <= 0``, and ``(B, D) = (0, 1)`` as ``B = 0, D = 1``."""
+    flat: list[Token] = []
+    opened: list[int] = []
+    start, rest = None, iter(tokens)
+    for token in rest:
+        if token.kind in _RELATIONS and flat and flat[-1].kind == "close":
+            if start is None:
+                raise QueryError(f"The bracket before {token.text} is never opened among the conditions.")
+            names, values = _listed(flat[start:], spellings), list(filter(None, _values(rest, opened)))
+            if not names or len(values) not in (1, len(names)):
+                raise QueryError(
+                    f"A group of {len(names)} variables takes one value, or one for each; got {len(values)}."
+                )
+            del flat[start:]
+            for name, value in zip(names, values * len(names), strict=False):
+                flat += [_COMMA, Token("quoted", name), token, *value, _COMMA]
+            continue
+        if token.kind == "open":
+            opened.append(len(flat))
+        elif token.kind == "close":
+            start = opened.pop() if opened else None
+        flat.append(token)
+    return flat
+
+
+def _values(rest: Iterator[Token], opened: list[int]) -> list[list[Token]]:
+    """Take a value, or a bracketed list of them, off the front of ``rest``."""
+    depth, taken = 0, []
+    for token in rest:
+        depth += (token.kind == "open") - (token.kind == "close")
+        if depth < 0 or (depth == 0 and token.kind in _COMMAS):
+            del opened[len(opened) + depth :]
+            break
+        taken.append(token)
+    return _split(_unbracketed(taken), *_COMMAS)
+
+
+def _refuse_loose_and(given: list[Token]) -> None:
+    """In "given B and D <= 0" the bound may or may not be meant for B too."""
+    for before, after in pairwise(_split(given, "conjunction")):
+        bare, related = _split(before, "comma")[-1], _split(after, "comma")[0]
+        relation = next((token for token in related if token.kind in _RELATIONS), None)
+        if not (relation and bare) or any(token.kind in _RELATIONS for token in bare):
+            continue
+        if not re.search(r"\bits\b|observed", relation.text):
+            name, other = _typed(bare), _typed(related[: related.index(relation)])
+            raise QueryError(
+                f'Does "{relation.text}" apply to {name} as well as {other}? If so, put braces around the '
+                f'two, as in {{{name}, {other}}}; if not, write "{name} observed".'
+            )
+
+
+def _conditions(item: list[Token], spellings: Spellings) -> list[TypedCondition]:
+    left, *rights = _split(item, *_RELATIONS)
+    plain = [TypedCondition(name, "=", "", None) for name in _names(left, spellings)]
     if not rights:
         return plain
     if len(rights) > 1 or not plain or not rights[0]:
-        typed = " ".join(token.text for token in item)
-        raise QueryError(f'Cannot read the condition "{typed}". Write X, X = 1, X <= 1, X <= ? or X = min.')
+        raise QueryError(
+            f'Cannot read the condition "{_typed(item)}". Write X, X = 1, X <= 1, X <= ? or X = min.'
+        )
     name, relation = plain.pop().name, "<=" if item[len(left)].kind == "at_most" else "="
-    word = " ".join(token.text for token in rights[0])
+    word = _typed(rights[0])
     value: float | str | None = word
     if rights[0][0].kind != "quoted":
         if word.casefold() in _MINIMUM:

@@ -9,11 +9,13 @@ from typing import Literal, TypeAlias, get_args
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_syntax import as_number, read_claim, write_name, write_value
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
-from cdn_core.graphs.names import Names, as_names, require_known
+from cdn_core.graphs.names import Names, Spellings, as_names, hides_content, require_known
 from cdn_core.graphs.phrases import in_words
 
 Kind: TypeAlias = Literal["value", "at_most", "at_min"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+Known: TypeAlias = Names | Mapping[str, float | str | None]
+"""The variables under one kind of condition, alone or with their values."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Condition:
         elif not isinstance(self.value, str | None):
             raise QueryError(f"{self.name} needs a finite number or a level's name, got {self.value!r}.")
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether the name alone says it: the variable is observed, at no value in particular."""
+        return self.kind == "value" and self.value is None
+
     def __str__(self) -> str:
         name = write_name(self.name)
         if self.kind == "at_min":
@@ -74,17 +81,20 @@ class Claim:
     def __init__(self, a: Names = (), b: Names = (), conditions: Iterable[Condition] = ()) -> None:
         object.__setattr__(self, "a", as_names(a, QueryError))
         object.__setattr__(self, "b", as_names(b, QueryError))
-        object.__setattr__(self, "conditions", tuple(dict.fromkeys(conditions)))
+        listed = [conditions] if isinstance(conditions, str | Mapping | Condition) else list(conditions)
+        if strays := [each for each in listed if not isinstance(each, Condition)]:
+            raise QueryError(
+                f"A claim's conditions are Condition values, got {strays[0]!r}. For names, use Claim.of."
+            )
+        object.__setattr__(self, "conditions", tuple(dict.fromkeys(listed)))
         if len(set(self.names)) < len(self.names):
             self._refuse_overlap()
 
     @classmethod
-    def of(cls, a: Names, b: Names, given: Names = (), at_most: Names = (), at_min: Names = ()) -> "Claim":
-        """The claim with these names under each kind of condition, and no values."""
-        groups = zip(KINDS, (given, at_most, at_min), strict=True)
-        return cls(
-            a, b, [Condition(name, kind) for kind, names in groups for name in as_names(names, QueryError)]
-        )
+    def of(cls, a: Names, b: Names, given: Known = (), at_most: Known = (), at_min: Names = ()) -> "Claim":
+        """The claim with these names under each kind of condition. A mapping gives their values too."""
+        conditions = [*_conditions("value", given), *_conditions("at_most", at_most)]
+        return cls(a, b, conditions + [Condition(name, "at_min") for name in as_names(at_min, QueryError)])
 
     @property
     def given(self) -> tuple[str, ...]:
@@ -112,6 +122,12 @@ class Claim:
         kinds = {condition.name: condition.kind for condition in self.conditions}
         return {**dict.fromkeys(self.a, "a"), **dict.fromkeys(self.b, "b"), **kinds}
 
+    @property
+    def doubtful(self) -> frozenset[str]:
+        """The variables at a typical value that precede a relation, which could seem to cover them too."""
+        related = [k for k, each in enumerate(self.conditions) if not each.is_bare]
+        return frozenset(each.name for each in self.conditions[: max(related, default=0)] if each.is_bare)
+
     def renamed(self, mapping: Mapping[str, str]) -> "Claim":
         """The same claim with the names in ``mapping`` replaced."""
         return Claim(
@@ -122,9 +138,9 @@ class Claim:
 
     def __str__(self) -> str:
         a, b = (", ".join(map(write_name, side)) or "{}" for side in (self.a, self.b))
-        return (
-            f"{a} _||_ {b} | {', '.join(map(str, self.conditions))}" if self.conditions else f"{a} _||_ {b}"
-        )
+        doubtful = self.doubtful
+        given = ", ".join(f"{each} = ?" if each.name in doubtful else str(each) for each in self.conditions)
+        return f"{a} _||_ {b} | {given}" if given else f"{a} _||_ {b}"
 
     def _under(self, kind: Kind) -> tuple[str, ...]:
         return tuple(condition.name for condition in self.conditions if condition.kind == kind)
@@ -140,8 +156,18 @@ class Claim:
             seen[name] = place
 
 
+def _conditions(kind: Kind, known: Known) -> list[Condition]:
+    if isinstance(known, Mapping) and hides_content(known):
+        return [Condition(name, kind, value) for name, value in known.items()]
+    return [Condition(name, kind) for name in as_names(known, QueryError)]
+
+
 def check_claim(graph_or_model: Graph | HasGraph, claim: Claim) -> None:
     """Refuse a claim with an unknown name or, given a model, the minimum of a continuous variable."""
+    if not isinstance(claim, Claim):
+        raise QueryError(
+            f"Expected a Claim, got {type(claim).__name__}. To read one from text, use parse_claim."
+        )
     require_known(claim.names, graph_of(graph_or_model).index, QueryError)
     levels = levels_of(graph_or_model)
     for name in claim.at_min:
@@ -165,7 +191,8 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
     Parameters
     ----------
     text
-        Such as ``A, B _||_ C | D, E = 1.5, F <= 0, G = min``. Blank text is the empty claim.
+        Such as ``A, B _||_ C | D, E = 1.5, F <= 0, G = min``, or the same in English or LaTeX. A relation
+        after a bracket applies to the whole group, as in ``{B, D} <= 0``. Blank text is the empty claim.
     graph
         A graph or a model. With one, the names are checked, and may be set apart by spaces alone. With a
         model, the values are checked too, and those of ordinal variables become level names.
@@ -176,18 +203,26 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
     >>> claim.at_min, claim.at_most
     (('X2',), ('X3',))
     """
-    a, b, typed = read_claim(text, () if graph is None else graph_of(graph).index)
     levels = levels_of(graph)
+    a, b, typed = read_claim(text, () if graph is None else graph_of(graph).index, levels or {})
     conditions = []
     for name, relation, word, value in typed:
-        if levels is not None and word in levels.get(name, ()) and value is not None:
-            value = word
+        if levels is not None and value is not None:
+            value = _meant(name, word, value, levels.get(name, ()))
         kind: Kind = "at_most" if relation == "<=" else "at_min" if relation == "min" else "value"
         conditions.append(Condition(name, kind, value))
     claim = Claim(a, b, conditions)
     if graph is not None:
         check_claim(graph, claim)
     return claim if levels is None else Claim(a, b, [named_level(each, levels) for each in conditions])
+
+
+def _meant(name: str, word: str, value: float | str, levels: tuple[str, ...]) -> float | str | None:
+    """The level that ``word`` spells; None for the x of X = x; otherwise ``value``."""
+    if word in levels or not isinstance(value, str):
+        return word if word in levels else value
+    generic = name[0].isupper() and Spellings([name.lower()]).find(word)
+    return Spellings(levels).find(word) or (None if generic else value)
 
 
 def named_level(condition: Condition, levels: Mapping[str, tuple[str, ...]]) -> Condition:

@@ -66,6 +66,8 @@ def statements_by_pair(
         as_names(involving, QueryError),
     )
     require_known(involving, graph.index, QueryError)
+    if len(involving) > 2:
+        raise QueryError(f"Each statement is about a pair, so it cannot involve {len(involving)} variables.")
     for group in groups:
         if group not in GROUPS:
             raise QueryError(f'There is no group "{group}"; use any of {", ".join(GROUPS)}.')

@@ -1,7 +1,10 @@
 """Names: checking those that users give, and making new ones that differ from them."""
 
-from collections.abc import Collection, Iterable
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Set
 from difflib import get_close_matches
+from functools import cached_property
 from typing import TypeAlias
 
 from cdn_core.errors import CDNError, GraphError
@@ -15,6 +18,11 @@ def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[s
     """Return the distinct names in their given order (sorted, if they come as a set)."""
     if names is None:
         return ()
+    if hides_content(names):
+        raise error(
+            f"Expected a list of names, got a {type(names).__name__}; all but its names would be lost. "
+            "If the names are all that you mean, pass list(...) of it."
+        )
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     distinct: dict[str, None] = {}
     for name in listed:
@@ -24,6 +32,38 @@ def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[s
             raise error("A name is empty; every name needs at least one visible character.")
         distinct[str(name)] = None
     return tuple(sorted(distinct) if isinstance(names, set | frozenset) else distinct)
+
+
+def hides_content(value: object) -> bool:
+    """Whether going through ``value`` gives its labels alone: a mapping, a NetworkX graph or a data frame."""
+    if isinstance(value, Mapping):
+        return not isinstance(value, Set) and any(each is not None for each in value.values())
+    return hasattr(value, "adj") or hasattr(value, "columns")
+
+
+class Spellings:
+    """Finds a ``known`` name however its subscripts and spaces are written: X1, X_1, X₁ and 𝑋 1 are one."""
+
+    def __init__(self, known: Collection[str]) -> None:
+        self.known = known
+
+    def find(self, typed: str) -> str | None:
+        """``typed`` if it is known, else the only known name that it could spell."""
+        return typed if typed in self.known else self._by_outline.get(_outline(typed))
+
+    @cached_property
+    def _by_outline(self) -> dict[str, str | None]:
+        found: dict[str, str | None] = {}
+        for name in self.known:
+            outline = _outline(name)
+            found[outline] = None if outline in found else name
+        return found
+
+
+def _outline(name: str) -> str:
+    # A power stays apart from a subscript. The apostrophe is the one with which a CSV file guards a formula.
+    name = unicodedata.normalize("NFKC", re.sub("(?=[²³¹⁰⁴-⁹])", "^", name)).replace("′", "'")
+    return re.sub(r"(?<=[;\t\r\n])'(?=[=+\-@])|[\s_\x00-\x1f\x7f-\x9f\u200b]", "", name)
 
 
 def require_known(names: Iterable[str], known: Collection[str], error: type[CDNError]) -> None:

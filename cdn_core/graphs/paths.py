@@ -21,9 +21,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.phrases import Name, Phrase
-from cdn_core.graphs.structure import reachable, trail
+from cdn_core.graphs.structure import Structure, reachable, trail
 
 Sign: TypeAlias = Literal["→", "←", "↔"]
 State: TypeAlias = tuple[str, bool]
@@ -69,7 +68,7 @@ class Gates:
     With ``cdn`` false, the answer is the one that is safe for every distribution on the graph.
     """
 
-    def __init__(self, graph: Graph, claim: Claim, cdn: bool) -> None:
+    def __init__(self, graph: Structure, claim: Claim, cdn: bool) -> None:
         self.graph, self.cdn = graph, cdn
         self.kinds = {condition.name: condition.kind for condition in claim.conditions}
         self.fixed = {name for name, kind in self.kinds.items() if kind != "at_most"}

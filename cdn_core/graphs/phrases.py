@@ -42,13 +42,13 @@ def joined(separator: str, pieces: Iterable[str]) -> Phrase:
     return Phrase(*[part for piece in pieces for part in (separator, piece)][1:])
 
 
-def in_words(items: Sequence[str]) -> Phrase:
-    """List items as prose does, cutting a long list short.
+def in_words(items: Sequence[str], whole: bool = False) -> Phrase:
+    """List items as prose does, cutting a long list short unless it is wanted ``whole``.
 
     >>> in_words(["A", "B", "C"])
     'A, B and C'
     """
-    if len(items) > _MOST_LISTED:
+    if len(items) > _MOST_LISTED and not whole:
         items = [*items[: _MOST_LISTED - 2], f"{len(items) - _MOST_LISTED + 2} others"]
     return Phrase(joined(", ", items[:-1]), " and ", items[-1]) if len(items) > 1 else Phrase(*items)
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cdn_core.graphs.claim_syntax import write_value
+from cdn_core.graphs.claim_syntax import show_name, show_value
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.paths import Gates, Link, Path
-from cdn_core.graphs.phrases import Name, Phrase, in_words, named
+from cdn_core.graphs.phrases import Name, Phrase, in_words
 
 _STATUS = {None: "unobserved", "value": "observed", "at_most": "bounded above", "at_min": "at its minimum"}
 
@@ -34,10 +34,20 @@ class Note:
 
 
 def claim_in_words(claim: Claim) -> Phrase:
-    """Such as "A is independent of B given C and D at its minimum"."""
+    """Such as "A is independent of B given C observed and D at its minimum". It parses back."""
     verb = " is" if len(claim.a) == 1 else " are"
-    given = in_words([_condition_in_words(condition) for condition in claim.conditions])
-    return Phrase(named(claim.a), verb, " independent of ", named(claim.b), " given " if given else "", given)
+    a, b = (in_words(list(map(name_in_claim, side)), whole=True) for side in (claim.a, claim.b))
+    mixed = not all(condition.is_bare for condition in claim.conditions)
+    given = in_words([_condition_in_words(condition, mixed) for condition in claim.conditions], whole=True)
+    return Phrase(a, verb, " independent of ", b, " given " if given else "", given)
+
+
+def name_in_claim(name: str) -> Phrase:
+    """A variable, in quotes if its name could be read as more than a name."""
+    shown = show_name(name)
+    if shown == name:
+        return Phrase(Name(name))
+    return Phrase('"', Name(name), '"') if shown[1:-1] == name else Phrase(Name(shown))
 
 
 def passing_notes(gates: Gates, path: Path) -> tuple[Note, ...]:
@@ -68,15 +78,16 @@ def blocking_note(gates: Gates, name: str, as_collider: set[bool]) -> Note:
     return Note(name, label, Phrase(Name(name), f" is {what}, {rest}."))
 
 
-def _condition_in_words(condition: Condition) -> Phrase:
+def _condition_in_words(condition: Condition, mixed: bool) -> Phrase:
     if condition.kind == "at_min":
         rest = " at its minimum"
-    elif condition.value is None:
-        rest = " at most some value" if condition.kind == "at_most" else ""
+    elif condition.value is not None:
+        rest = f" {'≤' if condition.kind == 'at_most' else '='} {show_value(condition.value)}"
+    elif condition.kind == "at_most":
+        rest = " at most some value"
     else:
-        shown = condition.value if isinstance(condition.value, str) else write_value(condition.value)
-        rest = f" {'≤' if condition.kind == 'at_most' else '='} {shown}"
-    return Phrase(Name(condition.name), rest)
+        rest = " observed" if mixed else ""
+    return Phrase(name_in_claim(condition.name), rest)
 
 
 def _passing_note(gates: Gates, before: Link, after: Link) -> Note:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cdn_core.graphs.blocking import blocking_variables
-from cdn_core.graphs.claims import Claim, check_claim, require_both_sides, sharpened
+from cdn_core.graphs.claims import Claim, Known, check_claim, require_both_sides, sharpened
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
 from cdn_core.graphs.names import Names
 from cdn_core.graphs.paths import Gates, Path, Search
@@ -153,8 +153,8 @@ def independent(
     graph_or_model: Graph | HasGraph,
     a: Names,
     b: Names,
-    given: Names = (),
-    at_most: Names = (),
+    given: Known = (),
+    at_most: Known = (),
     at_min: Names = (),
 ) -> Verdict:
     """Decide whether the graph implies that ``a`` is independent of ``b``.
@@ -167,6 +167,7 @@ def independent(
         Names; a bare string is one name.
     given, at_most, at_min
         The variables that are observed at a value, known to be at most a value, and at their lowest level.
+        The first two may map names to values, which matters at either end of a model's ordinal scale.
 
     Examples
     --------

@@ -9,6 +9,8 @@ large.
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
+from cdn_core.interruption import checkpoint
+
 Adjacency: TypeAlias = dict[int, int]
 """Each vertex's neighbours, itself included."""
 
@@ -42,6 +44,7 @@ def vertex_separators(adjacency: Adjacency, a: int, b: int) -> Iterator[int]:
     """Yield each minimal set that separates ``a`` from ``b``: only 0 if they are apart, none if adjacent."""
     stack = [iter([(1 << a, adjacency[a], 0)])]
     while stack:
+        checkpoint()
         branch = next(stack[-1], None)
         if branch is None:
             stack.pop()

@@ -4,6 +4,7 @@ A scope is a factor's variables in a CDN and the two ends of a bidirected edge i
 on first use, in linear time.
 """
 
+import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import cached_property
 from heapq import heappop, heappush
@@ -109,6 +110,17 @@ class Structure:
             members.setdefault(first_of[name], []).append(name)
         return tuple(map(tuple, members.values()))
 
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Structure) and self._unordered == other._unordered)
+
+    def __hash__(self) -> int:
+        return hash(self._unordered)
+
+    @cached_property
+    def _unordered(self) -> Hashable:
+        """All that the graph is, whatever the order in which it was written."""
+        raise NotImplementedError
+
     def _known(self, names: Names) -> frozenset[str]:
         chosen = as_names(names)
         require_known(chosen, self.index, GraphError)
@@ -157,6 +169,21 @@ class Structure:
                 if not waiting[child]:
                     heappush(ready, self.index[child])
         return tuple(order)
+
+
+def as_nodes(nodes: Names) -> tuple[str, ...]:
+    """A graph's variables. A whole graph in their place is refused, since its edges would be lost."""
+    if hasattr(nodes, "adj") and not hasattr(nodes, "columns"):
+        raise GraphError(
+            f"Expected the variables' names, got a NetworkX {type(nodes).__name__}. Pass its parts, as in "
+            "ADMG(g.nodes, directed=g.edges()) or ADMG(g.nodes, bidirected=g.edges())."
+        )
+    if isinstance(nodes, str) and re.search(r"->|<-|[→←↔]|\{", nodes):
+        raise GraphError(
+            f"Expected the variables' names, got the text {nodes[:60]!r}. To read a graph, use parse_graph; "
+            "if this is one name, put it in a list."
+        )
+    return as_names(nodes)
 
 
 def distinct_pairs(pairs: Iterable[Pair]) -> tuple[Pair, ...]:

@@ -5,18 +5,24 @@ In every view a variable's id is its name and it keeps its place in the drawing.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 from types import MappingProxyType
 
 from cdn_core.errors import GraphError
 from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.blocking import blocking_variables
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.districts import factorisation
 from cdn_core.graphs.graph import Graph
-from cdn_core.graphs.paths import Link
+from cdn_core.graphs.paths import Gates, Link, Path, Search
 from cdn_core.graphs.pictures.diagram import Diagram, Edge, Marks, edge_id
 from cdn_core.graphs.pictures.layout import place
+from cdn_core.graphs.reasons import blocking_note, passing_notes
 from cdn_core.graphs.separation import Verdict
 from cdn_core.graphs.structure import reachable, trail
+from cdn_core.graphs.twins.as_graph import DrawnGraph
 from cdn_core.graphs.twins.drawn import Positions, as_drawn, bidirected_view, district_view, starred_view
 from cdn_core.graphs.twins.hidden import Scopes, cdn_view, factor_view, hidden_causes, latent_dag_view
 from cdn_core.graphs.twins.projected import projection_view
@@ -80,39 +86,62 @@ def view_diagram(
     return bidirected_view(graph, positions)
 
 
-def path_ids(diagram: Diagram, verdict: Verdict) -> set[str]:
-    """The nodes and edges that carry the verdict's open path in this diagram, if it has such a path."""
-    if verdict.path is None:
-        return set()
-    present = {node.id for node in diagram.nodes}
-    standing_for = defaultdict(list)
-    for edge in diagram.edges:
-        for ref in edge.refs:
-            standing_for[ref].append(edge)
-    lit = present.intersection(verdict.path.nodes)
-    start, parts = verdict.path.nodes[0], []
-    for link in verdict.path.links:
-        parts += _parts(link)
-        # A view may lack a latent variable of the path; then one of its edges spans several links.
-        if link.end in present:
-            lit |= _route(start, link.end, [edge for part in parts for edge in standing_for[part]])
-            start, parts = link.end, []
-    return lit
-
-
 def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) -> Marks:
     """The claim's roles, and the open path or the blockers; ``labelled`` adds a word or two at each.
 
-    More than `MOST_LABELS` labels would bury the drawing, so then there are none.
+    They are true of the diagram itself: in a factor graph, paths meet at a collider's factor, so it is the
+    factor that blocks. A projection that lacks a variable of the claim, or has another verdict, shows only
+    the roles. More than `MOST_LABELS` labels would bury the drawing, so then there are none.
     """
-    present = {node.id for node in diagram.nodes}
-    labelled = labelled and len(verdict.notes) <= MOST_LABELS
-    return Marks(
-        roles={name: role for name, role in verdict.claim.roles.items() if name in present},
-        lit=frozenset(path_ids(diagram, verdict)),
-        blocked=frozenset(present.intersection(note.name for note in verdict.blockers)),
-        notes={note.name: note.label for note in verdict.notes if labelled and note.name in present},
-    )
+    drawn = DrawnGraph(diagram, verdict.graph)
+    claim = _with_copies(verdict.claim, drawn.originals)
+    marks = Marks({name: role for name, role in claim.roles.items() if name in drawn.index})
+    if len(marks.roles) < len(claim.names):
+        return marks
+    gates = Gates(drawn, claim, cdn=verdict.only_for_cdns or not verdict)
+    search = Search(gates, claim.a)
+    path = search.path_to(claim.b)
+    if (path is None) != bool(verdict):
+        return marks
+    if path is None:
+        notes = {
+            drawn.factors.get(name, name) if collider else name: blocking_note(gates, name, ways).label
+            for name, ways in blocking_variables(search, claim).items()
+            for collider in ways
+        }
+        marks = replace(marks, blocked=frozenset(notes))
+    else:
+        if verdict.path and drawn.index.keys() >= verdict.graph.index.keys():
+            path = verdict.path  # of equally short paths, the one that the verdict names
+        marks = replace(marks, lit=_carrying(diagram, path))
+        notes = {
+            note.name if note.name in marks.lit else drawn.factors.get(note.name, ""): note.label
+            for note in passing_notes(gates, path)
+        }
+        notes.pop("", None)
+    return replace(marks, notes=notes) if labelled and len(notes) <= MOST_LABELS else marks
+
+
+def _with_copies(claim: Claim, originals: Mapping[str, str]) -> Claim:
+    """The claim with each exact copy of a fixed variable fixed too."""
+    fixed = {each.name: each for each in claim.conditions if each.kind != "at_most"}
+    copies = [replace(fixed[name], name=copy) for copy, name in originals.items() if name in fixed]
+    return Claim(claim.a, claim.b, [*claim.conditions, *copies])
+
+
+def _carrying(diagram: Diagram, path: Path) -> frozenset[str]:
+    """The nodes and edges of the path in this diagram, with no detour to a variable that hangs off it."""
+    standing_for = defaultdict(list)
+    for edge in diagram.edges:
+        for ref in {*edge.refs, edge.id}:
+            standing_for[ref].append(edge)
+    reached_by = {path.nodes[0]: path.nodes[0]}
+    for link in path.links:
+        for node, edge in _route(link, [edge for part in _parts(link) for edge in standing_for[part]]):
+            reached_by.setdefault(node, edge.id)
+            while next(reversed(reached_by)) != node:
+                reached_by.popitem()
+    return frozenset([*reached_by, *reached_by.values()])
 
 
 def _parts(link: Link) -> list[str]:
@@ -123,12 +152,11 @@ def _parts(link: Link) -> list[str]:
     return [*ends, edge_id("bidirected" if link.sign == "↔" else "directed", *ends)]
 
 
-def _route(start: str, end: str, edges: list[Edge]) -> set[str]:
-    """The shortest way along these edges; of two parallel ones, the one that is listed more often."""
+def _route(link: Link, edges: list[Edge]) -> list[tuple[str, Edge]]:
+    """The steps of the shortest way along these edges; of two parallel ones, that listed more often."""
     leaving: dict[str, dict[str, Edge]] = defaultdict(dict)
     for edge, _ in Counter(edges).most_common():
         leaving[edge.source].setdefault(edge.target, edge)
         leaving[edge.target].setdefault(edge.source, edge)
-    came_from = reachable([start], leaving.__getitem__)
-    nodes = trail(came_from, end) if end in came_from else []
-    return {*nodes, *(leaving[one][other].id for one, other in pairwise(nodes))}
+    nodes = trail(reachable([link.end], leaving.__getitem__), link.start)
+    return [(other, leaving[one][other]) for one, other in pairwise(nodes)]

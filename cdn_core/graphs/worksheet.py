@@ -26,8 +26,8 @@ _PREAMBLE = r"""\documentclass[a4paper,11pt]{article}
 _INSTRUCTIONS = r"""Does each graph imply the claim beside it? If not, give an open path; if so, say where the
 paths are blocked. Take the distribution to be a cumulative distribution network (CDN) on the graph, or a
 mixed CDN if the graph has arrows. Circles are variables and diamonds are CDN functions. After the bar, a bare
-name is
-observed at a value, $X \leq 0$ is only bounded, and $X = \min$ is an ordinal variable at its lowest level."""
+name or $X = {\cdot}$ is observed at a value, $X \leq 0$ is only bounded, and $X = \min$ is an ordinal
+variable at its lowest level."""
 
 
 def worksheet(

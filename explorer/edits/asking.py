@@ -1,14 +1,32 @@
 """Edits of the independence claim and of the pinned ones."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import ClassVar
 
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition, check_claim, require_both_sides
 from cdn_core.graphs.pictures.diagram import RoleName
+from cdn_core.graphs.separation import judge
+from explorer.state.settings import Settings
 
 MAX_PINS = 50
+
+
+class PinFlags(Settings):
+    """The places, among the pinned claims, of those whose verdict has flipped since they were pinned."""
+
+    section: ClassVar[str] = "pins"
+    undoable: ClassVar[bool] = True
+    flipped: tuple[int, ...] = ()
+
+    @classmethod
+    def claims(cls, document: Document) -> set[Claim]:
+        """The flagged claims themselves."""
+        places = cls.of(document).flipped
+        return {claim for place, claim in enumerate(document.pinned) if place in places}
 
 
 def with_claim(document: Document, claim: Claim) -> Document:
@@ -55,3 +73,34 @@ def with_pin(document: Document, claim: Claim) -> Document:
 def without_pin(document: Document, claim: Claim) -> Document:
     """Stop rechecking ``claim``."""
     return replace(document, pinned=tuple(each for each in document.pinned if each != claim))
+
+
+def pin_verdicts(document: Document) -> dict[Claim, bool]:
+    """Whether each pinned claim is implied."""
+    verdicts = {}
+    for claim in document.pinned[:MAX_PINS]:
+        with suppress(QueryError):  # only a hand-written file can pin a claim that has no verdict
+            verdicts[claim] = bool(judge(document.model, claim))
+    return verdicts
+
+
+def earlier_pins(now: Sequence[Claim], before: Sequence[Claim]) -> dict[Claim, Claim]:
+    """For each pin that is not new, how it read before an edit, which may have renamed its parts."""
+    if len(now) == len(before):
+        return dict(zip(now, before, strict=True))
+    earlier = {claim: claim for claim in now if claim in before}
+    gone = [claim for claim in before if claim not in earlier]
+    for claim in now:
+        if claim not in earlier and len(now) < len(before):
+            earlier[claim] = max(gone, key=lambda old: len(old.roles.items() & claim.roles.items()))
+            gone.remove(earlier[claim])
+    return earlier
+
+
+def flagged(document: Document, before: Document) -> Document:
+    """Carry the flags over an edit of ``before``: each follows its pin, and toggles if the verdict does."""
+    now, then, flags = pin_verdicts(document), pin_verdicts(before), PinFlags.claims(before)
+    earlier = earlier_pins(list(now), list(then))
+    flipped = {claim for claim, old in earlier.items() if (now[claim] != then[old]) != (old in flags)}
+    places = tuple(place for place, claim in enumerate(document.pinned) if claim in flipped)
+    return document if places == PinFlags.of(document).flipped else PinFlags.changed(document, flipped=places)

@@ -19,12 +19,12 @@ from explorer.views.pins import Pins
 from explorer.views.wording import holds_for, phrase, sign
 
 MAX_TYPED = 20_000
-_SYNTAX = "Type a claim such as A, B _||_ C | D, E = 1.5, F <= 0, G = min"
+_SYNTAX = "Type a claim such as A, B _||_ C | D, E = 1.5, F <= 0, G = min, or paste one from a paper"
 
 
 def question(document: Document) -> object:
     """All that the verdict depends on."""
-    return document.model.graph, document.model.levels, document.claim
+    return document.model.graph.as_written, document.model.levels, document.claim
 
 
 def verdict_of(document: Document) -> Verdict | str:
@@ -66,7 +66,7 @@ class _Ask:
         document = self._workspace.document
         verdict = verdict_of(document)
         return h.div(".ask")[
-            self._heading(form, isinstance(verdict, Verdict)),
+            self._heading(form, isinstance(verdict, Verdict) and not self._fault),
             form.text(
                 "claim",
                 None,
@@ -96,7 +96,7 @@ class _Ask:
 
     def _heading(self, form: Form, answered: bool) -> Node:
         workspace, claim = self._workspace, self._workspace.document.claim
-        pinned = claim in self._pins.verdicts
+        pinned = answered and claim in self._pins.verdicts
         return h.div(".row.heading")[
             h.h2(".grow")["Independence"],
             form.button(

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from cdn_core.errors import GraphError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.pictures.diagram import Diagram, Marks
 from cdn_core.graphs.separation import judge
 from cdn_core.graphs.views import own_diagram, verdict_marks, view_diagram, view_names
 from cdn_core.models.mixed.model import MixedCDN
+from explorer.state.limits import check_view_fits
 from explorer.state.settings import Showing
 
 
@@ -19,9 +21,18 @@ class Picture:
 
 
 def twin_view(document: Document) -> str:
-    """The key of the equivalent view on screen: the chosen one if it applies, else the first."""
+    """The key of the equivalent view on screen: the chosen one if it applies and fits, else the first."""
     views, chosen = view_names(document.model.graph), Showing.of(document).twin
-    return chosen if chosen in views else next(iter(views))
+    return chosen if chosen in views and not twin_refusal(document) else next(iter(views))
+
+
+def twin_refusal(document: Document) -> str:
+    """Why the chosen equivalent view is too large to draw, if it is."""
+    try:
+        check_view_fits(document.model.graph, Showing.of(document).twin)
+    except GraphError as error:
+        return str(error)
+    return ""
 
 
 def copula_scopes(document: Document) -> dict[str, tuple[str, ...]] | None:

@@ -5,11 +5,16 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
-from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.phrases import in_words
-from cdn_core.graphs.separation import judge
-from explorer.edits.asking import MAX_PINS, with_claim, without_pin
+from explorer.edits.asking import (
+    PinFlags,
+    earlier_pins,
+    flagged,
+    pin_verdicts,
+    with_claim,
+    without_pin,
+)
 from explorer.shell.form import Form
 from explorer.state.workspace import Workspace
 from explorer.views.wording import sign, statement
@@ -22,13 +27,13 @@ class Pins:
         self._workspace = workspace
         self._work = workspace.work
         self.verdicts: dict[Claim, bool] = {}
-        self._first_verdicts: dict[Claim, bool] = {}
         workspace.watch(self._inputs, self._recheck)
 
     @property
     def changed(self) -> list[Claim]:
-        """The claims whose verdict is not the one that they were pinned or opened with."""
-        return [claim for claim, implied in self.verdicts.items() if implied != self._first_verdicts[claim]]
+        """The claims whose verdict is not the one that they were pinned with."""
+        flags = PinFlags.claims(self._workspace.document)
+        return [claim for claim in self.verdicts if claim in flags]
 
     def render(self, form: Form) -> Node:
         """The pins, with the changed ones first so that they are in sight however many there are."""
@@ -51,30 +56,24 @@ class Pins:
 
     def _inputs(self) -> object:
         document = self._workspace.document
-        return self._workspace.work, document.pinned, document.model.graph, document.model.levels
+        asked = document.pinned, document.model.graph, document.model.levels
+        return self._workspace.work, asked, PinFlags.of(document)
 
     def _recheck(self) -> None:
-        workspace, before, first = self._workspace, self.verdicts, self._first_verdicts
-        model, now = workspace.document.model, {}
-        for claim in workspace.document.pinned[:MAX_PINS]:
-            try:
-                now[claim] = bool(judge(model, claim))
-            except QueryError:  # only a hand-written file can pin a claim that has no verdict
-                continue
-        if workspace.work != self._work:
-            self._work, before, first = workspace.work, {}, {}
-        elif len(now) == len(before):
-            # A renamed variable or level rewords a pin, but leaves it in its place.
-            reworded = dict(zip(before, now, strict=True))
-            before, first = ({reworded.get(k, k): v for k, v in each.items()} for each in (before, first))
-        # Undo, or the rest of a half-typed graph, brings a pin back with its variable.
-        away = {c: implied for c, implied in first.items() if not set(c.names) <= model.graph.index.keys()}
-        self.verdicts = now
-        self._first_verdicts = away | {claim: first.get(claim, implied) for claim, implied in now.items()}
+        workspace, history = self._workspace, self._workspace.history
+        # Against the last undo step, so that a pin outlasts the half-typed graphs of one run of typing.
+        if history.past and history.past[-1].work == workspace.work:
+            workspace.history = history.amended(flagged(workspace.document, history.past[-1].document))
+        before, self.verdicts = self.verdicts, pin_verdicts(workspace.document)
+        if workspace.work == self._work and (before or history.past):
+            self._announce(before, self.verdicts)
+        self._work = workspace.work
 
-        last = self._first_verdicts | before
-        flipped = [claim for claim, implied in now.items() if last[claim] != implied]
-        lost = [claim for claim in before if claim in away]
+    def _announce(self, before: dict[Claim, bool], now: dict[Claim, bool]) -> None:
+        earlier, changed = earlier_pins(list(now), list(before)), self.changed
+        flipped = [c for c in now if (before[earlier[c]] != now[c] if c in earlier else c in changed)]
+        known = self._workspace.document.model.graph.index
+        lost = [c for c in before if c not in earlier.values() and not set(c.names) <= known.keys()]
         news = {
             "Pinned and no longer implied": [claim for claim in flipped if not now[claim]],
             "Pinned and now implied": [claim for claim in flipped if now[claim]],
@@ -83,4 +82,4 @@ class Pins:
         if told := [
             f"{what}: {in_words(list(map(str, claims)))}." for what, claims in news.items() if claims
         ]:
-            workspace.notify(" ".join(told))
+            self._workspace.notify(" ".join(told))

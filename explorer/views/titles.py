@@ -9,10 +9,11 @@ from cdn_core.graphs.views import view_names
 from explorer.edits.converting import without_latents
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.state.limits import check_view_fits
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
 from explorer.views.lossy import offer
-from explorer.views.pictures import twin_view
+from explorer.views.pictures import twin_refusal, twin_view
 
 MAX_TITLE = 200
 
@@ -42,7 +43,13 @@ def twin_title(workspace: Workspace) -> Live:
         offer(workspace, "Marginalise the latent variables?", "Marginalise", without_latents)
 
     def choose(key: str) -> None:
+        check_view_fits(workspace.document.model.graph, key)
         workspace.show(twin=key)
+
+    def leave_outgrown_view() -> None:
+        if refusal := twin_refusal(workspace.document):
+            workspace.show(twin="")
+            workspace.notify(f"The equivalent view is back at the latent factor graph. {refusal}", "warning")
 
     def render(form: Form) -> Node:
         graph = workspace.document.model.graph
@@ -58,4 +65,5 @@ def twin_title(workspace: Workspace) -> Live:
     def inputs() -> object:
         return workspace.document.model.graph, Showing.of(workspace.document).twin
 
+    workspace.watch(inputs, leave_outgrown_view)
     return Live(workspace, inputs, render, css=("titles",))

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 import htpy as h
 from htpy import Node
 
+from cdn_core.graphs.claim_syntax import show_value
 from cdn_core.graphs.claims import Claim, Condition
-from cdn_core.graphs.phrases import Name, Phrase
+from cdn_core.graphs.phrases import Name, Phrase, joined
+from cdn_core.graphs.reasons import name_in_claim
 from cdn_core.graphs.separation import Verdict
 from explorer.shell import typeset
 
@@ -35,10 +37,11 @@ def with_powers(text: Phrase, roles: Mapping[str, str]) -> Node:
 
 
 def statement(claim: Claim) -> Node:
-    """A claim in symbols."""
-    conditions = typeset.joined(map(_condition, claim.conditions))
-    sides = [typeset.names(claim.a, "a"), typeset.INDEPENDENT, typeset.names(claim.b, "b")]
-    return typeset.math(sides, conditions and [" | ", conditions])
+    """A claim in symbols. Copied as text, it parses back."""
+    roles, doubtful = claim.roles, claim.doubtful
+    a, b = (phrase(joined(", ", map(name_in_claim, side)), roles) for side in (claim.a, claim.b))
+    given = joined(", ", (_condition(each, each.name in doubtful) for each in claim.conditions))
+    return typeset.math(a, typeset.INDEPENDENT, b, given and [" | ", phrase(given, roles)])
 
 
 def sign(implied: bool) -> Node:
@@ -56,11 +59,9 @@ def holds_for(verdict: Verdict) -> str:
     return "mixed CDNs only" if verdict.graph.directed else "CDNs only"
 
 
-def _condition(condition: Condition) -> Node:
-    name, value = typeset.name(condition.name, condition.kind), condition.value
-    if condition.kind == "at_min":
-        return [name, " = min"]
-    if value is None:
-        return [name, " ≤ ·"] if condition.kind == "at_most" else name
-    shown = h.bdi[value] if isinstance(value, str) else typeset.number(value)
-    return [name, " ≤ " if condition.kind == "at_most" else " = ", shown]
+def _condition(condition: Condition, doubtful: bool) -> Phrase:
+    name, value = name_in_claim(condition.name), condition.value
+    if condition.is_bare and not doubtful:
+        return name
+    shown = "min" if condition.kind == "at_min" else "·" if value is None else show_value(value)
+    return Phrase(name, " ≤ " if condition.kind == "at_most" else " = ", shown)

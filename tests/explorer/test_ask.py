@@ -1,15 +1,20 @@
 """The Ask panel: setting a claim, its verdict, and pinned claims."""
 
+import re
 from dataclasses import replace
+from random import Random
 
 import pytest
 
 from cdn_core.errors import QueryError
 from cdn_core.formats.graph_text import parse_drawing
+from cdn_core.formats.link import from_link, to_link
 from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.pictures.diagram import edge_id
+from cdn_core.graphs.separation import judge
 from explorer.edits import drawing
-from explorer.edits.asking import MAX_PINS, with_pin
+from explorer.edits.asking import MAX_PINS, with_pin, without_pin
 from explorer.edits.retyping import with_drawing
 from explorer.state.opening import examples
 from tests.explorer.asking import Bench, asking
@@ -99,12 +104,75 @@ def test_a_pin_keeps_its_first_verdict_through_a_half_typed_graph():
     page.send("pin")
     start = page.document
     for text in ("A", f"{CHAIN} <-> A"):
-        page.edit(lambda _, text=text: with_drawing(start, parse_drawing(text)))
+        with page.workspace.handling("typing"):
+            page.workspace.edit(lambda _, text=text: with_drawing(start, parse_drawing(text)))
     assert "no longer implied" in page.text
     assert "no longer implied" in page.workspace.notice.text
     page.send("pin")
     page.send("pin")
     assert "no longer implied" not in page.text
+
+
+def test_a_refused_claim_cannot_be_pinned():
+    page = bench(claim="A _||_ C")
+    for typed, disabled in (("A _||_ Q", True), ("A _||_ C", False)):
+        page.send("claim", typed)
+        assert ("disabled" in re.search(r'<button[^>]*data-key="pin"[^>]*>', page.html)[0]) == disabled
+
+
+def flags(page):
+    return re.findall(r'data-pin="([^"]*)" data-changed', page.html)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_flag_tells_whether_the_verdict_is_the_one_that_was_pinned(seed):
+    rng, page = Random(seed), bench("dag { A B C D E }")
+    # The oracle keeps, for each undo step, the verdict that each pin began with.
+    past, first, future = [], {}, []
+    for step in range(40):
+        names, pinned = page.document.model.graph.nodes, page.document.pinned
+        one, other = rng.sample(names, 2)
+        move = rng.choice(["pin", "pin", "unpin", "edge", "edge", "rename", "delete", "undo", "undo", "redo"])
+        if move in ("undo", "redo"):
+            source, target = (past, future) if move == "undo" else (future, past)
+            with page.workspace.handling():
+                getattr(page.workspace, move)()
+            if source:
+                target.append(first)
+                first = source.pop()
+        else:
+            before, after = page.document, dict(first)
+            if move == "pin":
+                page.edit(with_pin, Claim(one, other))
+                after.setdefault(Claim(one, other), bool(judge(before.model, Claim(one, other))))
+            elif move == "unpin" and pinned:
+                page.edit(without_pin, rng.choice(pinned))
+            elif move == "edge" and other in before.model.graph.spouses(one):
+                page.edit(drawing.delete, [edge_id("bidirected", one, other)])
+            elif move == "edge":
+                page.edit(drawing.connect, one, other, "bidirected")
+            elif move == "rename":
+                page.edit(drawing.rename, one, f"N{step}")
+                after = {claim.renamed({one: f"N{step}"}): was for claim, was in after.items()}
+            elif move == "delete" and len(names) > 3:
+                page.edit(drawing.delete, [one])
+            if page.document != before:
+                past, first, future = [*past, first], {pin: after[pin] for pin in page.document.pinned}, []
+        expected = [str(pin) for pin, was in first.items() if was != bool(judge(page.document.model, pin))]
+        assert flags(page) == expected
+    assert flags(Bench(from_link(to_link(page.document)), tab="text")) == expected
+
+
+def test_a_flag_outlasts_a_reload_and_an_unpinning():
+    page = bench(claim="A _||_ C")
+    page.send("pin")
+    page.edit(drawing.connect, "A", "C", "bidirected")
+    page = Bench(from_link(to_link(page.document)), tab="text")
+    assert (flags(page), page.workspace.notice) == (["A _||_ C"], None)
+    page.send("unpin:0")
+    with page.workspace.handling():
+        page.workspace.undo()
+    assert flags(page) == ["A _||_ C"]
 
 
 def test_pins_are_bounded_and_one_without_a_verdict_is_passed_over():
@@ -123,5 +191,5 @@ def test_names_stay_text(view):
     claim = Claim.of(names[0], names[2], names[1])
     page = Bench(replace(document, claim=claim, pinned=(claim,)))
     assert "<b>" not in page.html
-    assert 'implies that <b>x</b> is independent of a"b\\c given $$y$$' in page.text
+    assert r'implies that "<b>x</b>" is independent of "a\"b\\c" given "$$y$$"' in page.text
     assert page.workspace.notice is None

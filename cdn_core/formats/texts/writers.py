@@ -9,8 +9,10 @@ import numpy as np
 
 from cdn_core.errors import FormatError
 from cdn_core.formats.drawing import Drawing
+from cdn_core.formats.limits import MAX_EDGES, check_size
 from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.graph import Graph, graph_of
+from cdn_core.graphs.structure import count_pairs
 
 _KEYWORDS = {"graph", "digraph", "subgraph", "node", "edge", "strict", "o"}
 _DAGITTY_BARE = re.compile(r"[A-Za-z0-9_.]+")
@@ -46,6 +48,8 @@ def to_dagitty(drawing: Drawing | Graph) -> str:
     """The graph as DAGitty reads it. DAGitty has no factors, so a CDN is written as its bidirected graph."""
     drawing = _drawing(drawing)
     graph, attributes = drawing.graph, _attributes(drawing)
+    if isinstance(graph, Bipartite):
+        check_size("The CDN's bidirected graph", count_pairs(graph.scopes), MAX_EDGES, "edges")
     written = {name: _quoted(name, _DAGITTY_BARE) for name in graph.nodes}
     lines = [written[name] + attributes[name] for name in graph.nodes]
     lines += [f"{written[parent]} -> {written[child]}" for parent, child in graph.directed]
@@ -68,7 +72,7 @@ def to_dot(drawing: Drawing | Graph) -> str:
 
 
 def _drawing(drawing: Drawing | Graph) -> Drawing:
-    return drawing if isinstance(drawing, Drawing) else Drawing(drawing)
+    return drawing if isinstance(drawing, Drawing) else Drawing(graph_of(drawing))
 
 
 def _block(kind: str, lines: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 from cdn_core.graphs.pictures.spacing import Rule, clutter, fitted_zoom, rings, untangled
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _ACROSS, _DOWN = 0, 1
@@ -102,6 +103,7 @@ def _arranged(layer: Array, halves: Array, links: Array, flow: int, seed: int) -
     for row in rows:
         place[row] = _spread(1e-3 * order[row], room[row])
     for sweep in range(12):
+        checkpoint()
         for row, pull in list(zip(rows, pulls, strict=True))[:: -1 if sweep % 2 else 1]:
             place[row] = _spread(pull @ place / total[row] + 1e-6 * place[row], room[row])
 

@@ -32,6 +32,7 @@ from cdn_core.graphs.pictures.spacing import (
     separated,
 )
 from cdn_core.graphs.pictures.stress import stressed
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 Pairs = Sequence[tuple[str, str]]
@@ -170,6 +171,7 @@ def _grow(spots: dict[int, Point], skeleton: nx.Graph, halves: Array, length: fl
     offsets = np.vstack([[0.0, 0.0], rings([length * share for share in (0.4, 0.7, 1, 1.5, 2.2)])])
     newcomers = [node for wave in nx.bfs_layers(skeleton, list(spots)) for node in wave if node not in spots]
     for node in newcomers:
+        checkpoint()
         neighbours = np.array([spots[other] for other in skeleton[node] if other in spots])
         centre = neighbours.mean(axis=0)
         placed, points = np.array(list(spots)), np.array(list(spots.values()))

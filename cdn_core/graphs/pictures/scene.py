@@ -15,6 +15,7 @@ import numpy as np
 from cdn_core.graphs.pictures.diagram import Diagram, Edge, Node, Point, Region
 from cdn_core.graphs.pictures.labels import ENLARGEMENTS, Label, half_size, label_of
 from cdn_core.graphs.pictures.spacing import fitted_zoom, near_pairs
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _LEGIBLE_ZOOM = 0.8
@@ -127,6 +128,7 @@ def scene_of(diagram: Diagram) -> Scene:
 
     figures = {}
     for node, (width, height) in zip(diagram.nodes, halves.tolist(), strict=True):
+        checkpoint()
         label = label_of(node.label, node.shape, enlarged)
         offset = (0.0, 0.0)
         if node.shape != "variable":

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 Rule = Callable[[int, Array, Array], Array]
@@ -91,6 +92,7 @@ def untangled(points: Array, halves: Array, links: Array, steps: Array, allowed:
     for _ in range(4):
         before = points.copy()
         for node in range(len(points)):
+            checkpoint()
             own = (links == node).any(axis=1)
             neighbours = points[links[own].sum(axis=1) - node]
             others = np.delete(np.arange(len(points)), node)
@@ -118,6 +120,7 @@ def separated(points: Array, halves: Array) -> Array:
     points = points.copy()
     reach = 2 * halves.max(axis=0) + GAP
     for attempt in range(600):
+        checkpoint()
         first, second = near_pairs(points, reach).T
         apart = points[second] - points[first]
         overlap = halves[first] + halves[second] + GAP - np.abs(apart)

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 from cdn_core.graphs.pictures.spacing import PANE, clutter, fitted_zoom, rings, separated, untangled
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _PAIR_BUDGET = 1.5e8
@@ -77,6 +78,7 @@ def _majorised(points: Array, hops: Array) -> Array:
     # Adding a constant pins the centre, which makes the weighted Laplacian invertible.
     solver = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / len(points))
     for _ in range(min(200, int(_PAIR_BUDGET / hops.size))):
+        checkpoint()
         pull = inverse / (cdist(points, points) + 1e-9)
         previous, points = points, solver @ (pull.sum(axis=1)[:, None] * points - pull @ points)
         if np.abs(points - previous).max() < 2e-4:

@@ -1,11 +1,16 @@
 """The latent projection as a diagram, in which each edge stands for the latent paths that make it."""
 
+from dataclasses import replace
+
 from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.pictures.diagram import Diagram, Edge, edge_id
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.graphs.structure import reachable
-from cdn_core.graphs.twins.drawn import Positions, bidirected_view, variable_nodes
+from cdn_core.graphs.twins.drawn import Positions, as_drawn, bidirected_view, variable_nodes
+
+MAX_TRACED = 200_000
+"""Past this product of projected edges and edges at latent variables, an edge does not list its paths."""
 
 
 def projection_view(graph: Graph, positions: Positions) -> Diagram:
@@ -13,6 +18,10 @@ def projection_view(graph: Graph, positions: Positions) -> Diagram:
     if isinstance(graph, Bipartite):
         return bidirected_view(graph.subgraph(graph.observed), positions)
     projection = latent_projection(graph)
+    hidden = sum(len(graph.children(name)) + len(graph.spouses(name)) for name in graph.latent)
+    if hidden * (len(projection.directed) + len(projection.bidirected)) > MAX_TRACED:
+        drawing = as_drawn(projection, positions)
+        return replace(drawing, edges=tuple(replace(edge, refs=()) for edge in drawing.edges))
     above = {
         name: set(reachable([name], lambda child: graph.latent.intersection(graph.parents(child))))
         for name in graph.observed

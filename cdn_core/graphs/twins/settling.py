@@ -13,6 +13,7 @@ import numpy as np
 from cdn_core.graphs.pictures.diagram import Diagram, Edge, Node, Point, Region
 from cdn_core.graphs.pictures.labels import half_size, label_of
 from cdn_core.graphs.pictures.spacing import SMALL, clutter, clutter_at, rings
+from cdn_core.interruption import checkpoint
 from cdn_core.types import Array
 
 _OFFSETS = np.vstack([[0.0, 0.0], rings([28, 46, 60, 78, 100, 130, 170])])
@@ -81,6 +82,7 @@ def _arranged(
     for _ in range(3 if len(homes) <= SMALL else 1):
         before, worst = points.copy(), 0.0
         for node in movable:
+            checkpoint()
             placed[node] = False
             points[node], cost = _best_spot(node, homes[node], points, halves, marks, links, placed)
             placed[node], worst = True, max(worst, cost)

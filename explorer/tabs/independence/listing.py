@@ -13,7 +13,7 @@ from explorer.shell.form import Form
 from explorer.shell.work import Job, Latest
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.downloads import MOST_SECONDS, MOST_STATEMENTS, Format, ListFile, list_file
-from explorer.tabs.independence.following import follow
+from explorer.tabs.independence.following import follow, is_open
 from explorer.tabs.independence.search import Filter, Search
 from explorer.tabs.independence.settings import Independence
 from explorer.views.wording import holds_for, statement
@@ -61,7 +61,7 @@ class ListView:
         self._workspace = workspace
         self._search: Search | None = None
         self._start, self._allowed = 0, 0.0
-        self._pages: Latest[_Page] = Latest(workspace)
+        self._pages: Latest[_Page] = Latest(workspace, partial(is_open, workspace, "list"))
         self._saving = Job(workspace)
         follow(workspace, "list", self._subject, self._restart)
         follow(workspace, "list", lambda: self._pages.finished, self._go_on)
@@ -141,7 +141,7 @@ class ListView:
 
     def _subject(self) -> object:
         model = self._workspace.document.model
-        return model.graph, model.levels, self._filter()
+        return model.graph.as_written, model.levels, self._filter()
 
     def _restart(self) -> None:
         self._search = Search(self._workspace.document.model, self._filter())

@@ -7,6 +7,7 @@ from math import comb
 
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import Group, statements_by_pair
+from cdn_core.interruption import checkpoint, watched_by
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.model import MixedCDN
 
@@ -38,7 +39,9 @@ class Search:
         """Search until ``count`` statements are found, or none is left, or the slice of time is up."""
         start = time.monotonic()
         while len(self.found) < count and not self.complete:
-            next(self._steps, None)
+            checkpoint()
+            with watched_by(lambda: None):  # stopped from within, the walk would lose its place for good
+                next(self._steps, None)
             if time.monotonic() - start > SLICE_SECONDS:
                 break
         self.seconds += time.monotonic() - start

@@ -16,7 +16,7 @@ from explorer.shell.form import Form
 from explorer.shell.work import Latest
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.controls import pair_choice
-from explorer.tabs.independence.following import follow
+from explorer.tabs.independence.following import follow, is_open
 from explorer.tabs.independence.settings import Independence
 
 MOST_SEPARATORS = 20
@@ -29,7 +29,9 @@ class Separators:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._found: Latest[tuple[_Asked, list[tuple[str, ...]]]] = Latest(workspace)
+        self._found: Latest[tuple[_Asked, list[tuple[str, ...]]]] = Latest(
+            workspace, partial(is_open, workspace, "reason")
+        )
         follow(workspace, "reason", self._asked, self._search)
 
     def inputs(self) -> object:
