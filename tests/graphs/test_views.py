@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from cdn_core import ADMG, Bipartite, GraphError, independent, latent_projection
+from cdn_core import ADMG, Bipartite, GraphError, independent, latent_projection, parse_graph
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.pictures.labels import half_size, label_of
@@ -150,6 +150,11 @@ def test_the_latent_dag_has_the_same_separations(seed):
     dag = ADMG(graph.nodes, sorted(ends(view_diagram(graph, "dag"))))
     for a, b, *others in (Random(number).sample(graph.nodes, 2 + number % 4) for number in range(30)):
         assert bool(independent(dag, a, b, others)) == bool(independent(graph, a, b, others))
+
+
+def test_a_collider_that_no_path_meets_head_on_does_not_block():
+    graph = parse_graph("A <- P -> Q -> M -> X <- B  P -> M")
+    assert independent(graph, "A", "B").summary == "Every path between them is blocked, at X."
 
 
 def test_only_the_path_is_lit():
