@@ -9,6 +9,7 @@ from htpy import Node
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.phrases import Phrase
+from cdn_core.models.approximate import rounded_up
 from explorer.lessons.notation import formula, prose
 from explorer.lessons.quantities import Finding
 from explorer.lessons.questions import alike
@@ -66,7 +67,7 @@ def evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons: 
     def line(finding: Finding) -> Node:
         if finding.words:
             return h.p[phrase(Phrase(finding.words, " ", finding.reason if reasons else ""), roles)]
-        error = finding.error > 0 and [" ± ", typeset.number(finding.error, 1)]
+        error = finding.error > 0 and [" ± ", typeset.number(rounded_up(finding.error), 1)]
         return h.p[formula(finding.call), typeset.math(" = ", typeset.number(finding.value), error)]
 
     return [line(finding) for finding in findings]
