@@ -7,7 +7,7 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.formats.document import Kind
-from explorer.edits.converting import as_kind
+from explorer.edits.converting import KINDS_IN_WORDS, as_kind
 from explorer.shell.chrome import icon_button, look_buttons
 from explorer.shell.form import Form
 from explorer.shell.live import Live
@@ -20,7 +20,6 @@ from explorer.views.lossy import offer
 from explorer.views.shortcuts import SHORTCUT_SHEET
 
 KINDS: dict[Kind, str] = {"cdn": "CDN", "bidirected": "Bidirected", "admg": "ADMG"}
-_KIND_IN_WORDS = {"cdn": "a CDN", "bidirected": "a bidirected graph", "admg": "an ADMG"}
 
 
 def show_shortcuts(workspace: Workspace) -> None:
@@ -39,7 +38,7 @@ def header(
 
     def switch(kind: Kind) -> None:
         if kind != workspace.document.kind:
-            offer(workspace, f"Convert to {_KIND_IN_WORDS[kind]}?", "Convert", partial(as_kind, kind=kind))
+            offer(workspace, f"Convert to {KINDS_IN_WORDS[kind]}?", "Convert", partial(as_kind, kind=kind))
 
     def share() -> None:
         workspace.copy_link(fragment_of(workspace.document))

@@ -21,8 +21,8 @@ def replace_words(visitor, box, old, new):
 
 def test_renames_typed_one_after_another_keep_everything(visitor):
     before = with_pin(examples()["two-copulas"], examples()["two-copulas"].claim)
-    box = visitor.open(before).control("text")
-    visitor.tab("text")
+    visitor.open(before).tab("text")
+    box = visitor.control("text")
     box.click()
     mapping = dict(zip(before.positions, ["rain", "sun", "wind", "hail", "fog", "dew"], strict=False))
     for old, new in mapping.items():

@@ -139,6 +139,7 @@ def test_hiding_the_stones_size_keeps_the_cure_rates_and_the_paradox():
     assert rates == pytest.approx([273 / 350, 289 / 350], abs=1e-9)
     effect = conversion.model.marginals["Cure"].probabilities[:, 1]
     assert effect[0] > effect[1]
+    assert effect == pytest.approx([0.8325, 0.7789], abs=0.05)  # the rates adjusted for size
 
 
 @pytest.mark.parametrize(

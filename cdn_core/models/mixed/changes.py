@@ -15,7 +15,7 @@ from cdn_core.models.mixed.closed_forms import ROUNDING
 from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.types import Array
 
-MAX_CELLS = 4096
+MAX_CELLS, MAX_AXES = 4096, 7
 MAX_NAMES = 16
 """Only so many variables are searched in pairs."""
 _DRAWS, _MAX_VALUES, _STATEMENTS_A_PAIR = 100_000, 5_000_000, 8
@@ -27,7 +27,8 @@ def largest_change(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -> s
     It is a cell of their exact table if that is small, and else a simulated value of the CDF of a pair.
     """
     ancestors = before.graph.ancestors(names) | after.graph.ancestors(names)
-    if not 0 < math.prod(len(before.levels.get(name, ())) for name in ancestors) <= MAX_CELLS:
+    size = math.prod(len(before.levels.get(name, ())) for name in ancestors)
+    if len(names) > MAX_AXES or not 0 < size <= MAX_CELLS:
         return _simulated_change(before, after, names[:MAX_NAMES])
     names = sorted(names, key=after.graph.index.__getitem__)
     cells = np.indices([len(after.levels[name]) for name in names], sparse=True)
@@ -61,7 +62,7 @@ def _simulated_change(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -
     error = math.ceil(-1000 * special.ndtri(0.005 / len(found)) * math.sqrt(0.5 / count)) / 1000
     if abs(new - old) <= error:
         return f"No probability that was compared moves by more than {abs(new - old) + error:.3f}."
-    return f"The largest change found is in P({event}), from {old:.3f} to {new:.3f} (simulated, ± {error})."
+    return f"The largest change simulated is in P({event}), from {old:.3f} to {new:.3f} (± {error:.3f})."
 
 
 def _bounds(model: MixedCDN, name: str, draws: Array) -> Mapping[float, str]:

@@ -5,8 +5,9 @@ its exact table by Hellinger distance if it is ordinal, which ends at zero if it
 and otherwise to a typical sample by likelihood.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -34,9 +35,11 @@ from cdn_core.types import Array
 
 MAX_CELLS = 2**18
 """A block with a larger table is fitted to the sample."""
-MAX_MEMBERS = 8
+MAX_MEMBERS = 5
+"""A block with copulas and more members keeps the estimates that its fit would start from."""
 MAX_PARAMETERS = 60
-"""A block with more members or parameters keeps the estimates that its fit would start from."""
+"""So do marginals with more parameters."""
+_QUICK_GAUSSIAN = 3  # variables; a larger Gaussian copula is too slow to evaluate at every step
 _TABLE_STEPS, _SAMPLE_EVALUATIONS = 30, 200
 
 
@@ -75,26 +78,27 @@ def _restated(block: Block) -> tuple[Terms, bool]:
     if found := closed_forms.regressions(block):
         return found
     tables = all(block.cells([name, *block.graph.parents(name)]) <= MAX_TABLE_CELLS for name in block.changed)
-    with suppress(TooWideError):
-        if tables and 0 < block.cells([*block.outside, *block.old.marginals]) <= MAX_CELLS:
-            return _fitted_to_table(block)
-        if len(block.kept) <= MAX_MEMBERS:
+    arcs = block.graph.subgraph(block.kept).bidirected
+    if not arcs or len(block.kept) <= MAX_MEMBERS:
+        with suppress(TooWideError):
+            if tables and 0 < block.cells([*block.outside, *block.old.marginals]) <= MAX_CELLS:
+                return _fitted_to_table(block, arcs)
             return _fitted_to_sample(block), False
-    return next(_starts(block)), False
+    return list(_starts(block))[-1], False
 
 
 def _fitted_to_sample(block: Block) -> Terms:
     def misfit(terms: Terms) -> float:
         return -float(np.maximum(terms.log_product(block.sample), -100).mean())
 
-    def minimise(function: Callable[[Array], Any], start: Array) -> Array:
+    def minimise(at: Callable[[Array], Terms], start: Array) -> Array:
         options = {"maxfun": _SAMPLE_EVALUATIONS, "ftol": 1e-6}
-        return optimize.minimize(function, start, method="L-BFGS-B", options=options).x
+        return optimize.minimize(lambda point: misfit(at(point)), start, method="L-BFGS-B", options=options).x
 
-    return _fitted(block, min(_starts(block), key=misfit), misfit, minimise)
+    return _fitted(block, min(_starts(block), key=misfit), minimise)
 
 
-def _fitted_to_table(block: Block) -> tuple[Terms, bool]:
+def _fitted_to_table(block: Block, arcs: Sequence[tuple[str, str]]) -> tuple[Terms, bool]:
     names = [*block.outside, *block.kept]
     product = np.exp(block.old.log_product(block.grid([*names, *block.hidden])))
     target, grid = product.reshape(*product.shape[: len(names)], -1).sum(axis=-1), block.grid(names)
@@ -107,13 +111,13 @@ def _fitted_to_table(block: Block) -> tuple[Terms, bool]:
     def residuals(terms: Terms) -> Array:
         return (np.sqrt(weights * np.exp(terms.log_product(grid))) - np.sqrt(weights * target)).ravel()
 
-    def minimise(function: Callable[[Array], Any], start: Array) -> Array:
-        return optimize.least_squares(function, start, gtol=1e-15, max_nfev=_TABLE_STEPS).x
+    def minimise(at: Callable[[Array], Terms], start: Array) -> Array:
+        options = {"gtol": 1e-15, "max_nfev": _TABLE_STEPS}
+        return optimize.least_squares(lambda point: residuals(at(point)), start, **options).x
 
     def candidates() -> Iterator[Terms]:
-        arcs = block.graph.subgraph(block.kept).bidirected
         for start in _starts(block) if arcs else ():
-            yield _fitted(block, start, residuals, minimise)
+            yield _fitted(block, start, minimise)
         tables = {name: _conditional(block, weights * target, names, name) for name in block.kept}
         yield Terms(tables, [UnitCopula(arc, "frank", 0) for arc in arcs])
 
@@ -134,7 +138,7 @@ def _conditional(block: Block, joint: Array, names: Sequence[str], name: str) ->
 
 
 def _starts(block: Block) -> Iterator[Terms]:
-    """Estimates from the sample, with Frank copulas on the new edges and then Gaussian ones on cliques."""
+    """Estimates from the sample, with Frank copulas on the new edges, then with one on each new clique."""
     model, graph, sample = block.model, block.graph.subgraph(block.kept), block.sample
     marginals = {name: model.marginals[name] for name in block.kept}
     for name in block.changed:
@@ -147,14 +151,16 @@ def _starts(block: Block) -> Iterator[Terms]:
     yield Terms(marginals, [*carried, *(frank_like(edge, [ranks[v] for v in edge]) for edge in added)])
     new = set(map(frozenset, added))
     cliques = [c for c in cliques_among(block.kept, graph) if new & set(map(frozenset, combinations(c, 2)))]
-    # A Gaussian copula's probabilities are slow in more than three variables.
-    if cliques and all(len(c) <= 3 or model.levels.keys().isdisjoint(c) for c in cliques):
-        copulas = [one for one in carried if not any(set(one.variables) <= set(c) for c in cliques)]
-        for clique in cliques:
-            scores = special.ndtri(np.clip([ranks[name] for name in clique], 1e-6, 1 - 1e-6))
-            covariance = np.cov(scores) + 0.01 * np.eye(len(clique))
-            scales = np.sqrt(covariance.diagonal())
-            copulas.append(gaussian_copula(clique, covariance / np.outer(scales, scales)))
+    copulas = [one for one in carried if not any(set(one.variables) <= set(c) for c in cliques)]
+    for clique in cliques:
+        columns = [ranks[name] for name in clique]
+        if len(clique) > _QUICK_GAUSSIAN and not model.levels.keys().isdisjoint(clique):
+            copulas.append(frank_like(clique, columns))
+            continue
+        covariance = np.cov(special.ndtri(np.clip(columns, 1e-6, 1 - 1e-6))) + 0.01 * np.eye(len(clique))
+        scales = np.sqrt(covariance.diagonal())
+        copulas.append(gaussian_copula(clique, covariance / np.outer(scales, scales)))
+    if cliques:
         yield Terms(marginals, copulas)
 
 
@@ -174,27 +180,31 @@ def _rank(marginal: Marginal, x: Array, sample: Inputs) -> Array:
 def _fitted(
     block: Block,
     start: Terms,
-    misfit: Callable[[Terms], Any],
-    minimise: Callable[[Callable[[Array], Any], Array], Array],
+    minimise: Callable[[Callable[[Array], Terms], Array], Array],
 ) -> Terms:
-    """Move the changed marginals, and the copulas on them, to where ``misfit`` is least."""
-    parts: dict[Any, Any] = {name: start.marginals[name] for name in block.changed}
-    parts |= {k: one for k, one in enumerate(start.copulas) if set(one.variables) & set(block.changed)}
-    parameters = {key: part.parameters() for key, part in parts.items()}
-    free = np.array([each.domain.to_free(each.value) for own in parameters.values() for each in own])
-    if len(free) > MAX_PARAMETERS or len(block.kept) > MAX_MEMBERS:
+    """Move the copulas on the changed variables to their best values, and then their marginals too.
+
+    In that order, a marginal stays as near to the effect of its parents as the joint allows.
+    """
+    if any(each.family == "gaussian" and len(each.variables) > _QUICK_GAUSSIAN for each in start.copulas):
         return start
-
-    def at(point: Array) -> Terms:
-        checkpoint()
-        values = iter(point)
-        moved = {
-            key: parts[key].with_parameters([each.domain.from_free(next(values)) for each in own])
-            for key, own in parameters.items()
-        }
-        marginals = {name: moved.get(name, marginal) for name, marginal in start.marginals.items()}
-        return Terms(marginals, [moved.get(k, copula) for k, copula in enumerate(start.copulas)])
-
-    with suppress(ModelError):  # a step to the very edge of a family
-        return at(minimise(lambda point: misfit(at(point)), free))
+    joining = [k for k, each in enumerate(start.copulas) if not set(each.variables).isdisjoint(block.changed)]
+    for keys in (joining, [*joining, *block.changed]):
+        parts: dict[Any, Any] = {**start.marginals, **dict(enumerate(start.copulas))}
+        free = [each.domain.to_free(each.value) for key in keys for each in parts[key].parameters()]
+        if 0 < len(free) <= MAX_PARAMETERS:
+            at = partial(_with_free, parts, keys)
+            with suppress(ModelError):  # a step to the very edge of a family
+                start = at(minimise(at, np.array(free)))
     return start
+
+
+def _with_free(parts: Mapping[Any, Any], keys: Sequence[Any], point: Array) -> Terms:
+    """Marginals by name and copulas by number, with the parameters of ``keys`` at free coordinates."""
+    checkpoint()
+    values, moved = iter(point), dict(parts)
+    for key in keys:
+        own = [each.domain.from_free(next(values)) for each in parts[key].parameters()]
+        moved[key] = parts[key].with_parameters(own)
+    marginals = {key: part for key, part in moved.items() if isinstance(part, Marginal)}
+    return Terms(marginals, [part for key, part in moved.items() if key not in marginals])
