@@ -3,6 +3,7 @@
 Every change of structure comes through here, whether it was drawn or typed.
 """
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -106,11 +107,12 @@ def fitted_claim(claim: Claim, before: CDN | MixedCDN, after: CDN | MixedCDN) ->
 
 def _uncut(condition: Condition, level: int, cuts: Sequence[float]) -> Iterator[Condition]:
     """The same event as a bound, if it is one; else a value in the middle of the level."""
+    width = (cuts[-1] - cuts[0]) / max(len(cuts) - 1, 1) or 1.0
+    ends, digits = [*cuts, cuts[-1] + width], 2 - math.floor(math.log10(width))
     if condition.kind == "value" and level:
-        top = cuts[-1] + ((cuts[-1] - cuts[0]) / (len(cuts) - 1) if len(cuts) > 1 else 1.0)
-        yield replace(condition, value=float(f"{(cuts[level - 1] + [*cuts, top][level]) / 2:.12g}"))
+        yield replace(condition, value=round((ends[level - 1] + ends[level]) / 2, digits) + 0.0)
     elif level < len(cuts):  # to be at most the top level says nothing
-        yield Condition(condition.name, "at_most", cuts[level])
+        yield Condition(condition.name, "at_most", round(cuts[level], digits + 1) + 0.0)
 
 
 def _cdn_on_graph(model: CDN, graph: Bipartite) -> CDN:
