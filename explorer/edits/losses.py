@@ -64,10 +64,11 @@ def _claims(before: Document, after: Document) -> Iterator[str]:
     def fate(heir: Claim) -> str:
         return f"becomes {heir}" if heir.names else "goes"
 
-    # A variable's part in the claim is drawn on its node, and is deleted with it.
-    if after.claim != restricted(same(before.claim), new.graph):
+    # A deleted variable takes along the mark on its node. That is said if another whole claim is left.
+    claim = same(before.claim)
+    left = restricted(claim, new.graph)
+    if after.claim != (claim if left.a and left.b else left):
         yield f"The claim {before.claim} {fate(after.claim)}."
-    kept = list(map(same, before.pinned))
-    for claim in (claim for claim in kept if claim not in after.pinned):
-        heir = fitted_claim(claim, old, new)
-        yield f"The pinned claim {claim} {fate(heir if set(claim.names) <= set(new.variables) else Claim())}."
+    for pin in (pin for pin in map(same, before.pinned) if pin not in after.pinned):
+        heir = fitted_claim(pin, old, new) if set(pin.names) <= set(new.variables) else Claim()
+        yield f"The pinned claim {pin} {fate(heir)}."

@@ -256,7 +256,7 @@ def check(before, after, case, said):
             loss.startswith((f"The pinned claim {pin} goes", f"The pinned claim {pin} becomes"))
             for loss in said
         )
-    deleted = "place" in named and set(before.claim.names) - set(after.model.variables)
+    deleted = "place" in named and not (after.claim.a and after.claim.b)  # with a whole side
     if "claim" not in named and not deleted:
         assert (after.claim != before.claim) == (f"The claim {before.claim} " in text)
 
