@@ -15,8 +15,7 @@ from cdn_core.graphs.names import require_known
 from cdn_core.graphs.pictures.diagram import Point
 from cdn_core.graphs.pictures.layout import place
 from explorer.edits.parts import Link, exists, factors_of, link_of
-from explorer.edits.regraph import with_graph
-from explorer.state.settings import renamed_view
+from explorer.edits.regraph import with_graph, with_names
 
 CLEARANCE = 44.0
 """How far a new factor keeps from the nodes that are there."""
@@ -119,15 +118,7 @@ def rename(document: Document, old: str, typed: str) -> Document:
         raise GraphError(f"A name needs between 1 and {MAX_NAME:,} characters.")
     if exists(document.model.graph, new):
         raise GraphError(f'The name "{new}" is already taken.')
-    mapping = {old: new}
-    return replace(
-        document,
-        model=document.model.renamed(mapping),
-        positions={mapping.get(name, name): at for name, at in document.positions.items()},
-        claim=document.claim.renamed(mapping),
-        pinned=tuple(claim.renamed(mapping) for claim in document.pinned),
-        view=renamed_view(document.view, old, new),
-    )
+    return with_names(document, {old: new})
 
 
 def move(document: Document, places: Mapping[str, Point]) -> Document:

@@ -27,7 +27,7 @@ from cdn_core.models.mixed.model import MixedCDN
 from cdn_core.models.ordinal import level_indices
 from explorer.edits.parts import factors_of
 from explorer.state.limits import check_graph_fits
-from explorer.state.settings import moved_view
+from explorer.state.settings import moved_view, renamed_view
 
 
 def with_graph(document: Document, graph: Graph, placed: Mapping[str, Point] | None = None) -> Document:
@@ -60,6 +60,21 @@ def with_model(
         claim=fit(document.claim),
         pinned=tuple(dict.fromkeys(pinned)),
         view=moved_view(document.view, partial(followed_level, document.model, model)),
+    )
+
+
+def with_names(document: Document, mapping: Mapping[str, str]) -> Document:
+    """The document with nodes renamed wherever they are mentioned. The new names must be free."""
+    view = document.view
+    for old, new in mapping.items():
+        view = renamed_view(view, old, new)
+    return replace(
+        document,
+        model=document.model.renamed(mapping),
+        positions={mapping.get(name, name): at for name, at in document.positions.items()},
+        claim=document.claim.renamed(mapping),
+        pinned=tuple(claim.renamed(mapping) for claim in document.pinned),
+        view=view,
     )
 
 

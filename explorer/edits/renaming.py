@@ -4,8 +4,8 @@ from collections import deque
 
 from cdn_core.formats.document import Document
 from cdn_core.graphs.graph import Graph
-from explorer.edits.drawing import rename
 from explorer.edits.parts import factors_of
+from explorer.edits.regraph import with_names
 
 Neighbours = dict[str, list[tuple[str, str]]]
 """For each node, its neighbours in order, each with how it is joined."""
@@ -13,9 +13,8 @@ Neighbours = dict[str, list[tuple[str, str]]]
 
 def following_renames(document: Document, graph: Graph) -> Document:
     """The document with the names that its nodes have in ``graph``."""
-    for old, new in _renames(document.model.graph, graph).items():
-        document = rename(document, old, new)
-    return document
+    mapping = _renames(document.model.graph, graph)
+    return with_names(document, mapping) if mapping else document
 
 
 def _renames(before: Graph, after: Graph) -> dict[str, str]:

@@ -181,6 +181,7 @@ EDITS = {
     levels.rename_level: renaming_level,
     levels.set_cutpoint: lambda d, r: d.model.factors and on("L", "parameters", 0, -1.0),
     regraph.with_model: breaking_it,
+    regraph.with_names: lambda d, r: Case(({"A": "Y", "L": "Z"},), renames=(("A", "Y"), ("L", "Z"))),
     regraph.with_graph: lambda d, r: Case((d.model.graph,)),
     renaming.following_renames: lambda d, r: Case(
         (d.model.graph.renamed({"B": "Z"}),), renames=(("B", "Z"),)

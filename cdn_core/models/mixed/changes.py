@@ -48,7 +48,7 @@ def _simulated_change(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -
     bounds = {name: _bounds(after, name, draws[0][name]) for name in names}
     bins = [{name: np.searchsorted(list(bounds[name]), own[name]) for name in names} for own in draws]
 
-    def probabilities() -> Iterator[tuple[float, float, str]]:
+    def probabilities() -> Iterator[tuple[Array, Array, str]]:
         for group in combinations(names, min(len(names), 2)):
             checkpoint()
             labels = [[*bounds[name].values(), ""] for name in group]
