@@ -162,8 +162,11 @@ def _serve() -> None:
         status = share, doing
         report()
 
-    while requests.peek(1):
-        job, status = pickle.load(requests), (0.0, "Starting")
+    while True:
+        try:
+            job, status = pickle.load(requests), (0.0, "Starting")
+        except (EOFError, pickle.UnpicklingError):
+            return  # the server has gone, perhaps half way through sending a job
         try:
             with watched_by(report):
                 send("done", pickle.loads(job)(progress))
