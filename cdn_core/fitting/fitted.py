@@ -78,14 +78,5 @@ class FittedCDN(Fitted, CDN):
 class FittedMixedCDN(Fitted, MixedCDN):
     """A `MixedCDN` with a `report`."""
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, MixedCDN) and self._arguments(self) == self._arguments(other)
-
-    __hash__ = MixedCDN.__hash__
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return FittedMixedCDN, self._arguments(self), {"report": self.report}
-
-    @staticmethod
-    def _arguments(model: MixedCDN) -> tuple[Any, ...]:
-        return model.graph, dict(model.marginals), model.copulas
+        return FittedMixedCDN, (self.graph, dict(self.marginals), self.copulas), {"report": self.report}

@@ -113,3 +113,8 @@ def test_a_claim_at_the_lowest_level_is_tested_there_alone():
     assert lowest == result("A _||_ C | B = min", frame)
     assert not lowest.contradicted
     assert result("A _||_ C | B = 2", frame).contradicted
+
+
+def test_a_text_in_place_of_claims_is_refused_by_name():
+    with pytest.raises(ValueError, match="list of Claim objects"):
+        check_claims(cdn.ADMG(["A", "B"]), pd.DataFrame({"A": [1.5, 2, 4], "B": [3.5, 1, 2]}), "A _||_ B")

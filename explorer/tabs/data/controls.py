@@ -50,8 +50,8 @@ def controls(study: DataStudy, form: Form) -> Node:
         h.h3["3. Share"],
         form.button("link", "Copy link", share, class_=look("link")),
         h.p(".muted.small", data_privacy=True)[
-            "Your rows stay in this browser tab and the server’s memory, not on its disk. Links hold "
-            "the model: its fitted parameters, and the names of variables and levels."
+            "Rows stay in this browser tab and the server’s memory. Links hold only the model: "
+            "parameters, and names of variables and levels."
         ],
     ]
 

@@ -9,6 +9,7 @@ import panel as pn
 from htpy import Node
 from panel.viewable import Viewable
 
+from cdn_core.errors import DataError
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Profile
 from explorer.plots.surface import Surface
@@ -127,7 +128,7 @@ def _failure(study: DataStudy, form: Form) -> Node:
     retries = [
         form.button(f"retry:{key}", label, partial(study.refusal.retry, **options), class_="link")
         for key, (label, options) in _RETRIES.items()
-        if study.refusal and study.refusal.name != SIMULATED
+        if study.refusal and study.refusal.name != SIMULATED and isinstance(study.refusal.cause, DataError)
     ]
     return h.div(".failure")[
         h.div(".row", role="alert")[
