@@ -1,5 +1,6 @@
 """What the browser keeps: the latest work, unanswered edits and files. It promises no more than that."""
 
+import base64
 import re
 import signal
 from contextlib import contextmanager
@@ -13,6 +14,12 @@ from tests.browser.canvas_driver import paused
 from tests.browser.serving import Served
 
 RECENT = "JSON.parse(localStorage.getItem('cdn-explorer:recent:explore')) ?? []"
+KEPT_FILES = """async () => {
+  const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)))
+  if (!(await indexedDB.databases()).length) return []
+  const database = await result(indexedDB.open("cdn-explorer"))
+  return result(database.transaction("files").objectStore("files").getAll())
+}"""
 NO_STORAGE = """for (const name of ["localStorage", "sessionStorage", "indexedDB"])
   Object.defineProperty(window, name, {get() { throw new DOMException("Denied", "SecurityError") }})"""
 
@@ -179,3 +186,25 @@ def test_without_a_clipboard_share_shows_the_whole_link(visitor):
     assert field.evaluate("(field) => field.selectionEnd - field.selectionStart") == len(link)
     page.get_by_role("button", name="Copy", exact=True).click()
     assert page.evaluate("board.readText()") == link
+
+
+def test_a_table_returns_to_its_own_tab_alone_and_goes_with_it(new_visitor, own_server):
+    visitor = new_visitor(own_server.url).open()
+    page = visitor.page
+    visitor.drop("clinic.csv", "age,dose\n" + "".join(f"{i},{i * i % 17}\n" for i in range(60)))
+    (content,) = visitor.until(lambda: page.evaluate(KEPT_FILES))
+    assert b"dose" not in base64.b64decode(content)
+    with crashing(own_server, visitor):
+        pass
+    expect(page.locator("#offline")).to_contain_text("Kept in this tab: your model and clinic.csv.")
+    restart(own_server, visitor)
+    expect(page.locator("#tab")).to_contain_text("dose")
+
+    visitor.page = visitor.context.new_page()
+    visitor.open().tab("data")
+    assert visitor.page.evaluate(KEPT_FILES) == [content]
+    expect(visitor.control("upload", "tab").first).to_be_attached()
+    expect(visitor.page.locator("#tab")).not_to_contain_text("clinic")
+    page.close()
+    visitor.page.add_init_script("const now = Date.now; Date.now = () => now() + 11 * 60e3")
+    visitor.open().until(lambda: visitor.page.evaluate(KEPT_FILES) == [])
