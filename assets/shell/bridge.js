@@ -1,5 +1,5 @@
 const isTyping = (event) =>
-  event.composedPath()[0].matches?.("textarea, input:is([type=text], [type=number], [type=search], :not([type]))")
+  event.composedPath()[0].matches?.("textarea, input:is([type=text], [type=search], :not([type]))")
 
 export function render({model, view}) {
   const tell = (type, details = {}) => model.send_msg({type, ...details})

@@ -24,7 +24,8 @@ const remember = (news) => writeItem("sessionStorage", tabKey(), Object.assign(t
 
 function stateBeforeLoading() {
   const state = readItem("sessionStorage", tabKey())
-  if (!state || state.mark !== history.state) return {}
+  // The browser's error page, shown by a reload while the server is down, wipes the mark.
+  if (!state || (state.mark !== history.state && state.address !== location.href)) return {}
   // A duplicated tab has the same state, but must not store its work over the original's.
   return performance.getEntriesByType("navigation")[0]?.type === "reload" ? state : {...state, work: null}
 }
@@ -43,6 +44,8 @@ function showFragment(fragment) {
 }
 
 function flushFragment() {
-  if (wantedFragment !== null) history.replaceState(tabState.mark, "", `#${wantedFragment}`)
+  if (wantedFragment === null) return
+  history.replaceState(tabState.mark, "", `#${wantedFragment}`)
+  remember({address: location.href})
   wantedFragment = null
 }

@@ -6,7 +6,7 @@ import signal
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from cdn_core.formats.link import from_link
 from explorer.state.opening import examples
@@ -44,6 +44,10 @@ def crashing(server, visitor):
 def restart(server, visitor):
     with visitor.page.expect_event("load"):
         server.start()
+    returned(visitor)
+
+
+def returned(visitor):
     visitor.ready()
     # The browser logs each connection that the stopped server refused, and Bokeh each message to it.
     visitor.faults[:] = [
@@ -141,6 +145,22 @@ def test_edits_to_a_stalled_server_are_made_after_its_restart(new_visitor, own_s
     restart(own_server, visitor)
     visitor.until(lambda: "Rain" in visitor.document.positions)
     expect(visitor.notice).to_contain_text("One of your last changes never reached the server")
+
+
+def test_a_drag_survives_a_reload_while_the_server_is_down(new_visitor, own_server):
+    visitor = new_visitor(own_server.url).open()
+    slider = visitor.page.locator("#inspector input[type=range]").first
+    start, (x, y) = slider.input_value(), visitor.centre(slider)
+    with crashing(own_server, visitor):
+        visitor.drag((x, y), (x + 35, y))
+        dragged = slider.input_value()
+    assert dragged != start
+    with pytest.raises(Error, match="ERR_CONNECTION_REFUSED"):
+        visitor.page.reload()
+    own_server.start()
+    visitor.page.reload()
+    returned(visitor)
+    expect(slider).to_have_value(dragged)
 
 
 def test_without_storage_the_page_says_so_once_and_promises_only_the_address(new_visitor, own_server):
