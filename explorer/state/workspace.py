@@ -32,6 +32,8 @@ class Workspace(Visit):
         """The roles in a claim that a student has yet to judge. The drawing shows them, but no verdict."""
         self.address: dict[str, str] = {}
         """What the page's address holds besides the model, such as the open lesson."""
+        self.opening: object = None
+        """Stands for the file that is being read, until a later choice of model overtakes it."""
         self.dropped_table: tuple[str, bytes] | None = None
         """The name and content of a table that was opened or dropped, until the Data tab takes it."""
 
@@ -110,6 +112,7 @@ class Workspace(Visit):
         """
         check_fits(document)
         self.give_back()
+        self.opening = None
         self.own = self.own.followed_by(Step(document, edited=edited))
         self._replaced()
 

@@ -65,7 +65,8 @@ def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
         news = f"Opened {name or 'the pasted graph'}. Undo brings back what was here."
         workspace.notify("\n".join([news, *notes]), "warning" if notes else "info")
 
-    run_aside(workspace, lambda: open_file(name, content), load)
+    opening = workspace.opening = object()
+    run_aside(workspace, lambda: open_file(name, content), load, wanted=lambda: workspace.opening is opening)
 
 
 def open_menu(

@@ -10,6 +10,7 @@ from explorer.shell.work import Job, Latest
 from explorer.state.opening import examples, open_file
 from explorer.state.settings import Settings
 from explorer.state.workspace import Workspace
+from explorer.views import files
 
 
 class Axes(Settings):
@@ -147,6 +148,18 @@ def test_background_work_reports_why_it_failed(workspace):
     job.start(fail, print)
     assert (latest.result, latest.error) == (None, "No such thing.")
     assert (job.status, job.error) == (None, "No such thing.")
+
+
+def test_a_file_that_is_still_being_read_gives_way_to_a_later_choice(workspace, monkeypatch):
+    def overtaken(name, content):
+        workspace.load(examples()["verma"])
+        return open_file(name, content)
+
+    files.open_upload(workspace, "quick.txt", b"A -> B")
+    assert workspace.document.title == "quick"
+    monkeypatch.setattr(files, "open_file", overtaken)
+    files.open_upload(workspace, "slow.txt", b"C -> D")
+    assert workspace.document == examples()["verma"]
 
 
 def test_a_graph_past_the_pages_limit_is_refused():
