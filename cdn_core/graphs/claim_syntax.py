@@ -6,7 +6,7 @@ name with punctuation goes in quotes, where ``\`` escapes the next character. Re
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from itertools import chain, pairwise
+from itertools import chain, cycle, pairwise
 from typing import NamedTuple
 
 from cdn_core.errors import QueryError
@@ -139,11 +139,10 @@ def _names(item: list[Token], spellings: Spellings) -> list[str]:
     for token in item:
         if token.kind not in ("word", "quoted"):
             raise QueryError(f"Unexpected {token.text} in a set of variables. {EXAMPLE}")
-    joined, known = _typed(item), spellings.known
+    if (joined := _typed(item)) in spellings.known:
+        return [joined]
     apart = [spellings.find(token.text) or (token.text if token.kind == "quoted" else "") for token in item]
-    if joined not in known and all(apart):
-        return apart
-    return [spellings.find(joined) or joined.translate(_DIGITS)]
+    return apart if all(apart) else [spellings.find(joined) or joined.translate(_DIGITS)]
 
 
 def _distributed(tokens: list[Token], spellings: Spellings) -> list[Token]:
@@ -161,7 +160,7 @@ def _distributed(tokens: list[Token], spellings: Spellings) -> list[Token]:
                     f"A group of {len(names)} variables takes one value, or one for each; got {len(values)}."
                 )
             del flat[start:]
-            for name, value in zip(names, values * len(names), strict=False):
+            for name, value in zip(names, cycle(values)):
                 flat += [_COMMA, Token("quoted", name), token, *value, _COMMA]
             continue
         if token.kind == "open":

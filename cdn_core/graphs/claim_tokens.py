@@ -16,6 +16,7 @@ EXAMPLE = "A claim looks like: A _||_ B | C, D <= 0, E = min"
 _END = r"(?![A-Za-z])"
 _ADVERB = r"(?:(?:conditionally|marginally|statistically|unconditionally)\s+)?"
 _IS = r"(?:(?:is|are)\s+)?"
+# The two tables are tried in this order, so a negation is met before the sign within it.
 _ENGLISH = {
     "negation": rf"(?:{_IS}not|isn['’]t|aren['’]t)\s+{_ADVERB}(?:independent|[dm]-separated)",
     "sign": rf"{_IS}{_ADVERB}(?:independent\s+(?:of|from)(?!\s+each\s+other)|[dm]-separated\s+from)",
@@ -57,10 +58,10 @@ def _spellings(kind: str) -> str:
 
 _TOKEN = re.compile(
     rf"""(?P<skip>{_SKIPPED})
+    |(?P<comma>[,;])
     |{"|".join(map(_spellings, _ENGLISH))}
     |(?P<open>\\?\{{|[(\[])
     |(?P<close>\\?\}}|[)\]])
-    |(?P<comma>[,;])
     |(?P<equals>==?)
     |(?P<quoted>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’)
     |(?P<power>(?P<digits>[-−]?[\d.]++)\s*(?:\\times|\\cdot|×)\s*10\^(?P<exponent>\{{[-−]?\d+\}}|[-−]?\d+))
@@ -68,11 +69,18 @@ _TOKEN = re.compile(
     |(?P<stray>!=|\\[A-Za-z]+|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_VERDICT = re.compile(r"[✓✕]?\s*The graph (?:implies|does not imply) that\s(.*?)\.?", re.DOTALL)
-_QUESTION = re.compile(r"(?:Is|Are)\s(.*)\?", re.DOTALL)
+_VERDICT = re.compile(r"The graph (?:implies|does not imply) that\s(.*?)\.?", re.DOTALL)
+_QUESTION = re.compile(r"(?:Is|Are)\s(.*[^\s=≤])\s*\?", re.DOTALL)
+_IN_ENGLISH = re.compile(r"independent(?:\s+(?:of|from|given)|\?)|\s(?:is|are)\s+[a-z]")
 _CSV_CELL = re.compile(r'"((?:[^"]|"")*+)"')
-_MISTAKEN = re.compile(rf"[$~∪∧]|\s{_KEYWORD}(?!\w)|(?<!\w){_KEYWORD}\s")
+_MISTAKEN = re.compile(rf"[$~∪∧]|\s{_KEYWORD}(?!\w)|\A{_KEYWORD}\s")
 _ENDS_NAME = ("word", "quoted", "close")
+# At either end of a name, one of these could join a neighbouring word to make a keyword.
+_HALF_KEYWORDS = {
+    *("is", "are", "not", "isn't", "aren't", "that", "the", "each", "independent", "observed"),
+    *("conditionally", "marginally", "statistically", "unconditionally"),
+}
+_NEGATED = 'A claim states an independence. Leave out the "not", and the verdict tells whether it is implied.'
 
 
 class Token(NamedTuple):
@@ -84,10 +92,11 @@ class Token(NamedTuple):
 
 def tokens_of(text: str, known: Collection[str] = ()) -> list[Token]:
     """The tokens of a claim. A ``known`` name or level stays whole even if it holds a word such as "and"."""
-    if verdict := _VERDICT.fullmatch(text.strip()):
+    text = text.strip().lstrip("✓✕").lstrip()  # the page's sign for a verdict is often copied too
+    if verdict := _VERDICT.fullmatch(text):
         found = list(_scan(verdict[1], ()))  # it has quotes wherever they are needed
     else:
-        found = list(_scan(_unwrapped(text.strip(), known), known))
+        found = list(_scan(_unwrapped(text, known), known))
     edge, tokens = Token("edge", ""), []
     for before, token, after in zip([edge, *found], found, [*found[1:], edge], strict=False):
         follows_name = before.kind in _ENDS_NAME
@@ -113,12 +122,6 @@ def is_plain(text: str) -> bool:
     return found == [("word", word) for word in words] and not re.search(r"[\\{₀-₉]|[.?]\Z", text)
 
 
-_HALF_KEYWORDS = {
-    *("is", "are", "not", "isn't", "aren't", "that", "the", "each", "independent", "observed"),
-    *("conditionally", "marginally", "statistically", "unconditionally"),
-}
-
-
 def _joins(before: Token, after: Token) -> bool:
     ends = (*_ENDS_NAME, "comma", "at_min", "observed", "typical", "open")
     return before.kind in ends and after.kind in ("word", "quoted", "open", "close")
@@ -128,14 +131,18 @@ def _unwrapped(text: str, known: Collection[str]) -> str:
     """The claim within a CSV cell or a question, and without a sentence's full stop."""
     if cell := _CSV_CELL.fullmatch(text):
         return cell[1].replace('""', '"')
-    if "independent" in text and (question := _QUESTION.fullmatch(text)):
+    if _IN_ENGLISH.search(text) and (question := _QUESTION.fullmatch(text)):
         return question[1]
     body = re.sub(r"\\end\{[^{}]*\}\Z", "", text).rstrip("$\\]) \n")
     if not body.endswith("."):
         return text
     last = re.split(r"[^\w.′*]", body)[-1]
-    in_name = any(body.endswith(name) for name in known) if known else "independent" not in text
-    return text if in_name and last != "." else body[:-1]
+    if last == ".":
+        return body[:-1]
+    # In symbols, the stop may belong to a name or a level that there is no model to vouch for.
+    unvouched = not known or (re.search(r"=\s*(?!min)[^\W\d][\w.]*\Z", body) and last[:-1] not in known)
+    in_name = any(map(body.endswith, known)) or (unvouched and not _IN_ENGLISH.search(text))
+    return text if in_name else body[:-1]
 
 
 def _is_kept_whole(name: str) -> bool:
@@ -164,9 +171,6 @@ def _scan(text: str, known: Collection[str]) -> Iterator[Token]:
         if kind != "skip":
             yield Token(kind, piece)
         at = match.end()
-
-
-_NEGATED = 'A claim states an independence. Leave out the "not", and the verdict tells whether it is implied.'
 
 
 def _about_stray(piece: str, column: int) -> str:

@@ -42,7 +42,8 @@ PRINTED = [
     r"\begin{equation} X_1 \perp_{\mathcal{G}} X_3 \text{ given } X_2. \end{equation}",
     r"\ensuremath{X_1 \Perp X_3 \mid X_2}",
     "$X_1$ is independent of $X_3$ given $X_2$.",
-    "X₁ ⫫ X₃ ∣ X₂",
+    "X₁ ⫫ X₃ ∣ X₂.",
+    "✕\nX1⫫X3 | X2\n",
     "𝑋 1 ⊥ ⊥ 𝑋 3 | 𝑋 2",
     "X1 and X3 are conditionally independent of each other given X2.",
     "Given X2, X1 is independent of X3",
@@ -89,6 +90,13 @@ def test_groups_among_other_conditions():
     assert str(parse_claim("A ⊥ B | {C, D} = min, (E, F) = (1, high) and {G, H} <= ?, {I, J}")) == (
         "A _||_ B | C = min, D = min, E = 1, F = high, G <= ?, H <= ?, I, J"
     )
+
+
+def test_a_full_stop_is_kept_where_it_may_be_part_of_a_level():
+    graph = ADMG(["A", "B", "C"])
+    assert parse_claim("A _||_ B | C = approx.", graph).conditions == (Condition("C", "value", "approx."),)
+    assert parse_claim("A _||_ B | C = min.", graph).at_min == ("C",)
+    assert parse_claim("A _||_ B | grade = low.", MODEL).conditions[0].value == "low"
 
 
 def test_a_mapping_keeps_its_values():
