@@ -65,7 +65,7 @@ def _arguments(desk: Desk, name: str, factor: Family) -> Node:
 
     def add(variable: str) -> None:
         if variable:
-            desk.workspace.edit(connect, name, variable, "plain")
+            desk.edit(connect, name, variable, "plain")()
 
     others = {variable: variable for variable in model.variables if variable not in factor.variables}
     more = form.select("argument", None, {"": "Add", **others}, "", add, aria_label="Add an argument")

@@ -158,6 +158,7 @@ EDITS = {
     asking.with_role: lambda d, r: on_all([variable(d, r)], "claim", r.choice(["a", "b", "value"])),
     asking.with_value: lambda d, r: on("L", "claim", "high"),
     asking.with_pin: lambda d, r: Case((Claim("A", "B"),)),
+    asking.flagged: lambda d, r: Case((d,)),
     asking.without_pin: lambda d, r: Case((r.choice(d.pinned),), facts="pins"),
     converting.as_kind: lambda d, r: Case(
         (r.choice(["cdn", "bidirected", "admg"]),), tuple(d.model.variables), "kind edges"
