@@ -2,6 +2,7 @@
 
 import re
 import time
+from typing import Any
 
 import panel as pn
 from bokeh.util.token import generate_jwt_token, get_session_id, get_token_payload
@@ -40,7 +41,7 @@ def serve_script(default: str) -> None:
 
 def _has_stray_slash() -> bool:
     """Whether the address is like ``/rank/``. Bokeh answers it, but with links that suit only ``/rank``."""
-    session = pn.state.curdoc and pn.state.curdoc.session_context
+    session: Any = pn.state.curdoc and pn.state.curdoc.session_context
     if not (session and session.server_context):
         return False
     return session.request.path.endswith("/") and session.server_context.application_context.url != "/"

@@ -8,6 +8,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from threading import Event
 from typing import Any
 
 import panel as pn
@@ -40,6 +41,7 @@ class Turns:
         self._aside = False
         self._session: Any = None
         self._destroyed = False
+        self._loaded_or_ended = Event()
         self.visitor = id(self)
         if self.served:
             pn.state.onload(self._begin)
@@ -52,8 +54,10 @@ class Turns:
     @property
     def ended(self) -> bool:
         """Whether the page has gone. Its socket closes at once, but Bokeh keeps the session for a while."""
-        session = self._session
-        return self._destroyed or (session is not None and not session.connection_count)
+        session, loop = self._session, self._loop
+        return self._destroyed or bool(
+            session and loop and not (session.connection_count and loop.is_running())
+        )
 
     def take(self, callback: Callable[[], object], slow: bool) -> None:
         """Add a turn from an event of the page, and run it now if nothing stands in the way."""
@@ -75,6 +79,7 @@ class Turns:
     def end(self) -> None:
         """Run nothing more."""
         self._destroyed, self._session = True, None
+        self._loaded_or_ended.set()
         self._queue.clear()
         forget(self.visitor)
 
@@ -83,8 +88,14 @@ class Turns:
         if self.ended:
             raise Cancelled
 
+    def wait_for_page(self) -> None:
+        """Hold this thread until a browser has loaded the page. None may ever do so."""
+        if self.served:
+            self._loaded_or_ended.wait()
+
     def _begin(self) -> None:
         self._session = self._document.session_context.session
+        self._loaded_or_ended.set()
         self._wake()
 
     def _wake(self) -> None:

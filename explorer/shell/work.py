@@ -59,6 +59,8 @@ def _submit(
     """Run ``compute`` on a thread, where ``check`` may stop it by raising, then ``finish`` on the page's."""
 
     def check_all() -> None:
+        if time.thread_time() > OVERTAKEN_SECONDS:  # the thread is new, so this is all its time
+            visit.turns.wait_for_page()
         visit.turns.require_page()
         check()
 

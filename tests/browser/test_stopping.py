@@ -1,5 +1,7 @@
 """A computation that would run for minutes stops when nobody wants it, by the server's own CPU time."""
 
+from urllib.request import urlopen
+
 import numpy as np
 import psutil
 import pytest
@@ -7,8 +9,11 @@ from playwright.sync_api import expect
 
 import cdn_core as cdn
 from cdn_core.formats.document import document_of
+from explorer.notebook import explore
+from explorer.tabs.density.settings import DensitySettings
 
 WIDE = document_of(cdn.CDN([cdn.Gaussian([f"V{i}" for i in range(10)], cov=0.5 + 0.5 * np.eye(10))]))
+AT_A_POINT = DensitySettings.changed(WIDE, view="point")
 
 LEAVING = {
     "view": lambda visitor: visitor.control("view:joint", "tab").click(),
@@ -18,34 +23,49 @@ LEAVING = {
 }
 
 
+def seconds(process):
+    return sum(process.cpu_times()[:2])
+
+
+def let_it_work(visitor, process):
+    start = seconds(process)
+    visitor.until(lambda: seconds(process) > start + 1.5)
+
+
+def seconds_until_rest(process):
+    start = seconds(process)
+    while process.cpu_percent(1) > 2:
+        pass
+    return seconds(process) - start
+
+
 @pytest.mark.parametrize("left", LEAVING)
 def test_a_wide_query_stops_when_it_is_left(visitor, server, left):
     process = psutil.Process(server.process.pid)
-
-    def seconds():
-        return sum(process.cpu_times()[:2])
-
-    def wait_for_rest():
-        while process.cpu_percent(0.5) > 5:
-            pass
-
-    visitor.open(WIDE)
-    wait_for_rest()
-    start = seconds()
-    visitor.control("view:point", "tab").click()
-    visitor.until(lambda: seconds() > start + 1.5)
+    visitor.open(AT_A_POINT)
+    let_it_work(visitor, process)
     LEAVING[left](visitor)
-    start = seconds()
-    wait_for_rest()
-    assert seconds() - start < 1
+    assert seconds_until_rest(process) < 1
 
 
 def test_a_slow_export_can_be_stopped(visitor):
     saved = []
-    visitor.open(WIDE).page.on("download", lambda download: saved.append(download))
-    visitor.control("view:point", "tab").click()
+    visitor.open(AT_A_POINT).page.on("download", lambda download: saved.append(download))
     expect(visitor.page.locator("#tab input[type=range]")).to_have_count(10)
     visitor.control("csv", "tab").click()
     visitor.control("stop", "overlay").click()
     expect(visitor.control("stop", "overlay")).to_have_count(0)
     assert saved == []
+
+
+def test_work_needs_a_browser_at_the_page_and_a_running_server(new_visitor):
+    process, explorer = psutil.Process(), explore(AT_A_POINT)
+    try:
+        urlopen(explorer.url).close()
+        assert seconds_until_rest(process) < 2
+        visitor = new_visitor(explorer.url).open()
+        let_it_work(visitor, process)
+        visitor.page.route("**/*", lambda _: None)  # or the page would log its search for the server
+    finally:
+        explorer.stop()
+    assert seconds_until_rest(process) < 1
