@@ -11,6 +11,7 @@ from cdn_core.factors.factor import Family
 from cdn_core.factors.parameters import Parameter
 from cdn_core.factors.switching import mean_tau, tau_range, with_tau
 from cdn_core.formats.limits import MAX_NAME
+from cdn_core.models.approximate import rounded_up
 from explorer.edits.drawing import rename
 from explorer.edits.tuning import with_parameter
 from explorer.inspector.desk import Change, Desk
@@ -109,7 +110,7 @@ def accuracy(factor: Family) -> Node:
     """The error of a factor that is not exact to rounding."""
     if not factor.accuracy:
         return None
-    error = h.span[typeset.number(factor.accuracy, 1)]
+    error = h.span[typeset.number(rounded_up(factor.accuracy), 1)]
     return h.p(".muted.small", data_accuracy=True)[
         "Computed numerically, to a relative error of ", error, "."
     ]

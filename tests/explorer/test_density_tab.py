@@ -13,6 +13,7 @@ from cdn_core import CDN, Gaussian, Minimum, Table
 from cdn_core.formats.document import document_of
 from cdn_core.models.ordinal import Ordinal
 from explorer.plots.surface import Axis, surface
+from explorer.shell.work import Latest
 from explorer.state.opening import blank, examples
 from explorer.state.workspace import Workspace
 from explorer.tabs.density.settings import DensitySettings
@@ -217,6 +218,14 @@ def test_equal_sets_show_no_difference_at_all():
     model = CDN([Gaussian(["A", "B"], cov=COV), Gaussian(["D", "C"], cov=COV)])
     tab = Tab(model, view="order", first_variables=["A", "B"], second_variables=["C", "D"])
     assert "same distribution" in tab.caption and not tab.data()["image"][0].any()
+
+
+def test_another_works_picture_is_not_shown_while_this_ones_is_computed(monkeypatch):
+    tab = Tab(examples()["chain"])
+    monkeypatch.setattr(Latest, "request", lambda *_: None)
+    with tab.workspace.handling():
+        tab.workspace.load(examples()["verma"])
+    assert not tab.tab.holder.objects and "X1" not in tab.caption
 
 
 def test_a_closed_tab_computes_nothing():

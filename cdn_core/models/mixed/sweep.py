@@ -139,7 +139,8 @@ class _Sweep:
         while np.isfinite(self.sums).all() and self.heaviest.all():
             means = self.sums / self.points[:, None, None]
             mean = np.maximum(means.mean(axis=1), _FLOOR)
-            error = STANDARD_ERRORS * means.std(axis=1, ddof=1) / math.sqrt(SHIFTS)
+            with np.errstate(over="ignore"):  # a weight far above the first ones leaves the error unknown
+                error = STANDARD_ERRORS * means.std(axis=1, ddof=1) / math.sqrt(SHIFTS)
             error += (_UNSEEN * self.heaviest / self.points / SHIFTS)[:, None]
             error += self.bins.bias * mean if self.bins else 0.0
             error[self.points * SHIFTS * self.columns < self.needed] = np.inf  # no draw need have met a ridge

@@ -26,6 +26,7 @@ def picture_of(choices: Choices, before: Windows, selection: tuple[str, ...] = (
 
 @dataclass(frozen=True)
 class _Painted:
+    work: str
     subject: object
     shown: Shown
     seconds: float
@@ -68,8 +69,9 @@ class Painter:
 
     @property
     def shown(self) -> Shown | None:
-        """The newest picture; None before the first, and after a failure."""
-        return self._latest.result.shown if self._latest.result and not self.error else None
+        """The newest picture; None before the open work has one, and after a failure."""
+        last = self._latest.result
+        return last.shown if last and last.work == self._workspace.work and not self.error else None
 
     @property
     def error(self) -> str:
@@ -115,10 +117,10 @@ class Painter:
             return
         choices, subject, last = self.choices, self._subject, self._latest.result
         before = last.shown.windows if last and last.subject == subject else {}
-        selection = self._workspace.selection
+        work, selection = self._workspace.work, self._workspace.selection
 
         def compute() -> _Painted:
             start = time.monotonic()
-            return _Painted(subject, picture_of(choices, before, selection), time.monotonic() - start)
+            return _Painted(work, subject, picture_of(choices, before, selection), time.monotonic() - start)
 
         self._latest.request(compute)

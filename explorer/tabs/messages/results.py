@@ -5,6 +5,7 @@ import math
 import htpy as h
 from htpy import Node
 
+from cdn_core.models.approximate import rounded_up
 from cdn_core.models.working.comparison import MOST_TERMS, MOST_VARIABLES, Comparison
 from cdn_core.models.working.cross_checks import Operations
 from cdn_core.models.working.walk import Step, Walk
@@ -96,12 +97,12 @@ def _checks(walk: Walk, comparison: Comparison, measure: str) -> Node:
         verdict = "✓ agrees" if comparison.agrees(value, error) else h.b(".fault")["differs"]
         return [
             h.span(".whole")[typeset.number(value, DIGITS), " ", verdict],
-            rough and [" to within ", typeset.number(error, 1)],
+            rough and [" to within ", typeset.number(rounded_up(error), 1)],
         ]
 
     value = [
         h.b(".whole", data_density=True)[from_log(found.log_value, DIGITS)],
-        found.log_error > 0 and [" (relative error ", typeset.number(found.log_error, 1), ")"],
+        found.log_error > 0 and [" (relative error ", typeset.number(rounded_up(found.log_error), 1), ")"],
     ]
     work = _operations(summed.derivative_sum_product) if summed else counted(found.cost, "multiplication")
     method = "Derivative-sum-product" if found.is_tree else "Elimination"
