@@ -158,7 +158,7 @@ def test_foreign_units_are_rescaled_and_keep_their_order():
 )
 def test_degenerate_positions_come_out_apart(points):
     positions = rescaled({f"V{i}": point for i, point in enumerate(points)})
-    assert overlapping(ADMG(positions), positions) == []
+    assert overlapping(ADMG(list(positions)), positions) == []
 
 
 def test_a_position_must_be_finite():
