@@ -1,5 +1,5 @@
 """For ``panel serve apps/explore.py``."""
 
-from explorer.pages import serve_script
+from explorer.pages.server import serve_script
 
 serve_script("explore")

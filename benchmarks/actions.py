@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from playwright.sync_api import expect
 
 from benchmarks.dragging import random_graph
-from cdn_core.formats.drawing import Drawing
 from cdn_core.formats.graph_text import to_text
+from cdn_core.formats.texts.drawing import Drawing
 from tests.browser.driver import Visitor, chromium
 from tests.browser.serving import Served
 

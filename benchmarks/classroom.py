@@ -20,9 +20,9 @@ import psutil
 from benchmarks.bokeh_client import Client
 from benchmarks.dragging import random_graph
 from cdn_core.formats.document import document_of
-from explorer.state.keeper import fragment_of
+from explorer.state.autosave import fragment_of
 from explorer.state.opening import examples
-from explorer.tabs.data.settings import DataSettings
+from explorer.state.tab_settings import DataSettings
 from tests.browser.driver import Visitor, chromium
 from tests.browser.serving import Served
 

@@ -12,8 +12,8 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.pictures.layout import place
+from cdn_core.drawing.layout import place
+from cdn_core.graphs.graph import ADMG
 from tests.browser.canvas_driver import Drawer, drawn
 from tests.browser.driver import Visitor, chromium
 from tests.browser.serving import Served

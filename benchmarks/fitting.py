@@ -18,7 +18,7 @@ from scipy import stats
 
 from benchmarks.fitting_data import PUBLISHED, load
 from benchmarks.reporting import header, row
-from cdn_core.fitting.selection import MOST_PARENTS
+from cdn_core.fitting.marginals.selection import MAX_PARENTS
 from cdn_core.fitting.validation import CrossValidation, cross_validate
 
 HEADER = (
@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds uci/")
     parser.add_argument("--sets", nargs="+", choices=PUBLISHED, default=list(PUBLISHED))
     parser.add_argument("--dag", action="store_true", help="also learn with no bidirected edges")
-    parser.add_argument("--parents", type=int, default=MOST_PARENTS, help="the most arrows into a variable")
+    parser.add_argument("--parents", type=int, default=MAX_PARENTS, help="the most arrows into a variable")
     parser.add_argument("--dask", type=int, metavar="WORKERS", help="run the folds on a local Dask cluster")
     arguments = parser.parse_args()
     with ExitStack() as stack:

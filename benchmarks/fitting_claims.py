@@ -18,7 +18,7 @@ import cdn_core as cdn
 from benchmarks.reporting import header, row
 from cdn_core.fitting.claim_tests import check_claims
 from cdn_core.fitting.columns import infer_columns
-from cdn_core.fitting.dataset import encode
+from cdn_core.fitting.data.dataset import encode
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.mixed.editing import default_marginal, with_levels, with_marginal
 from cdn_core.models.mixed.experts import Experts

@@ -12,9 +12,9 @@ import networkx as nx
 
 from benchmarks.reporting import header, row, seconds
 from cdn_core import ADMG, CDN, implied_independencies, independent, random_model
+from cdn_core.drawing.layout import place
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.graphs.claims import parse_claim
-from cdn_core.graphs.pictures.layout import place
 from cdn_core.graphs.views import view_diagram
 from cdn_core.models.checks.curve import gap_curve
 from cdn_core.models.checks.picture import claim_picture

@@ -17,7 +17,7 @@ import numpy as np
 
 from cdn_core import ranking
 from cdn_core.formats.ranking.judged import read_judged
-from cdn_core.ranking.learning.scaling import fit_scaling
+from cdn_core.ranking.learning.scorers import fit_scaling
 from cdn_core.types import Array
 
 Method = Callable[[ranking.Judged, ranking.Judged, int], Array]

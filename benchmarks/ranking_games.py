@@ -19,8 +19,8 @@ from scipy.stats import spearmanr
 
 from cdn_core import ranking
 from cdn_core.formats.ranking.games import read_games
-from cdn_core.ranking.skill.games import misranked, totals
-from cdn_core.ranking.skill.product import ProductSkills
+from cdn_core.ranking.skill.game import misranked, totals
+from cdn_core.ranking.skill.product_update import ProductSkills
 
 
 class TrueSkill:

@@ -16,7 +16,7 @@ from scipy.stats import spearmanr
 
 from cdn_core import ranking
 from cdn_core.formats.ranking.probes import read_probes
-from cdn_core.ranking.motifs.probes import POSITIVES, positive
+from cdn_core.ranking.motifs.sequences import POSITIVES, positive
 
 
 def compare(train: ranking.Probes, test: ranking.Probes) -> None:

@@ -21,12 +21,12 @@ from bokeh.protocol import Protocol
 from benchmarks.dragging import random_graph
 from cdn_core import CDN, Gaussian
 from cdn_core.formats.document import Document, document_of
-from cdn_core.formats.drawing import Drawing
 from cdn_core.formats.graph_text import to_text
+from cdn_core.formats.texts.drawing import Drawing
 from explorer.state.opening import examples, open_file
+from explorer.state.tab_settings import DensitySettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.density.settings import DensitySettings
-from explorer.tabs.density.tab import DensityTab
+from explorer.tabs.density.density_tab import DensityTab
 from tests.browser.driver import Visitor, chromium
 from tests.browser.serving import Served
 

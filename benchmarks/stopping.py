@@ -11,9 +11,9 @@ from scipy import stats
 
 import cdn_core as cdn
 from benchmarks.reporting import header, row
-from cdn_core.interruption import watched_by
-from cdn_core.models.grids.grid import tabulate
-from cdn_core.models.grids.window import windows_of
+from cdn_core.drawing.plot_grids import tabulate
+from cdn_core.drawing.plot_windows import windows_of
+from cdn_core.progress import watched_by
 
 SECONDS = 2.0
 

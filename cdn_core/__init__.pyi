@@ -24,11 +24,11 @@ from .formats.graph_text import read_graph as read_graph
 from .formats.model_file import load_model as load_model
 from .formats.model_file import save_model as save_model
 from .formats.tables import read_table as read_table
-from .graphs.admg import ADMG as ADMG
-from .graphs.bipartite import Bipartite as Bipartite
 from .graphs.claims import Claim as Claim
 from .graphs.claims import Condition as Condition
 from .graphs.claims import parse_claim as parse_claim
+from .graphs.graph import ADMG as ADMG
+from .graphs.graph import Bipartite as Bipartite
 from .graphs.implied import implied_independencies as implied_independencies
 from .graphs.implied import minimal_separators as minimal_separators
 from .graphs.projection import latent_projection as latent_projection
@@ -40,7 +40,7 @@ from .models.cdn import CDN as CDN
 from .models.checks.gap import measure_gap as measure_gap
 from .models.checks.picture import claim_picture as claim_picture
 from .models.graphical_gumbel import graphical_gumbel as graphical_gumbel
-from .models.mixed.model import MixedCDN as MixedCDN
+from .models.mixed.mixed_cdn import MixedCDN as MixedCDN
 from .models.mixed.random_model import random_model as random_model
 from .models.model import Model as Model
 from .models.ordering import stochastic_order as stochastic_order

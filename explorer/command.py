@@ -38,9 +38,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Imported late, so that --help and a mistyped option answer at once.
     from tornado.process import task_id
 
-    from explorer.server import make_server
+    from explorer.pages.server import make_server, tend
     from explorer.state.opening import open_file
-    from explorer.tending import tend
 
     first_process = os.getpid()
     try:

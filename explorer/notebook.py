@@ -11,9 +11,9 @@ from bokeh.server.server import Server
 from cdn_core.formats.document import Document, document_of
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.model import MixedCDN
-from explorer.server import make_server
-from explorer.state.limits import check_fits
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from explorer.pages.server import make_server
+from explorer.state.page_limits import check_fits
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from scipy import stats
 
 import cdn_core as cdn
 from benchmarks.stopping import CALLS, Enough
-from cdn_core.interruption import checkpoint, watched_by
-from cdn_core.progress import Ticker, paced, stage
+from cdn_core.progress import Ticker, checkpoint, paced, stage, watched_by
 
 CALL = 100
 """A call of a function counts as this many numbers of the arrays that functions return."""

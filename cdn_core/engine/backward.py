@@ -13,7 +13,7 @@ import numpy as np
 from cdn_core.engine.run import evaluate
 from cdn_core.engine.schedule import Plan
 from cdn_core.errors import TooWideError
-from cdn_core.interruption import checkpoint
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 MAX_DRAWN_COST = 2 * 10**7

@@ -2,25 +2,197 @@
 
 Batches run in blocks that fit the cache, in plain numbers; any point that loses accuracy there runs again
 in logarithms. So the answer is right to rounding however far apart a table's entries are.
+
+Two ways to hold the tables while a plan runs: as logarithms, and as rescaled plain numbers.
+
+Logarithms are always right. Plain numbers are several times quicker, and right to rounding as long as
+nothing underflows or overflows, because no term is negative. So each plain table carries bounds on its
+non-zero entries. When they near half of a double's range, each point is divided by its largest entry;
+a point whose entries still span too much is marked as lost, to be redone in logarithms.
+
+Run a plan on a few points, where NumPy's overhead per call outweighs the arithmetic.
+
+Every entry of every slot gets a row in one array of logarithms. Steps that do not wait for each other
+form a layer, and a layer is one gather, one sum and one grouped log-sum, however many steps it has.
+
+Cut a batch of points into blocks, without spelling out the axes along which an array is constant.
 """
 
+import itertools
 import math
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cdn_core.engine.arithmetic import Logs, Rescaling
-from cdn_core.engine.batches import Block, blocks, cut
-from cdn_core.engine.layers import run_layers
+from cdn_core.engine.product import LINEAR, LOG, Product
 from cdn_core.engine.schedule import Plan, Step
 from cdn_core.types import Array
+
+_SAFE = 330.0  # the product of two numbers within exp(±330), summed a billion times, is a normal double
+
+
+class Logs:
+    """Tables of logarithms."""
+
+    def load(self, log_table: Array, axes: int) -> Array:
+        """Take in a table of logarithms that has ``axes`` axes before its points."""
+        return log_table
+
+    def multiply(self, product: Product, left: Array, right: Array) -> Array:
+        """Run one step."""
+        return product(left, right, LOG)
+
+    def log(self, table: Array) -> Array:
+        """Give a table back as logarithms."""
+        return table
+
+
+class Scaled(NamedTuple):
+    """The table ``entries * exp(scale)``; the log of each non-zero entry is from ``low`` to ``high``."""
+
+    entries: Array
+    scale: Array | None
+    low: float
+    high: float
+
+
+class Rescaling:
+    """Tables of plain numbers, with the methods of `Logs`. ``lost`` marks the points that went wrong."""
+
+    def __init__(self, batch: tuple[int, ...]) -> None:
+        self.lost = np.zeros(batch, dtype=bool)
+
+    def load(self, log_table: Array, axes: int) -> Scaled:
+        low, high = float(log_table.min()), float(log_table.max())
+        if low > -_SAFE and high < _SAFE:
+            return Scaled(np.exp(log_table), None, low, high)
+        own = tuple(range(axes))
+        top = log_table.max(own)
+        top = np.where(top == -np.inf, 0.0, top)
+        shifted = log_table - top
+        least = shifted.min(own, where=shifted != -np.inf, initial=0.0)
+        return self._without_lost(np.exp(np.maximum(shifted, -2 * _SAFE)) * (shifted != -np.inf), top, least)
+
+    def multiply(self, product: Product, left: Scaled, right: Scaled) -> Scaled:
+        entries = product(left.entries, right.entries, LINEAR)
+        scale = left.scale
+        if right.scale is not None:
+            scale = right.scale if scale is None else scale + right.scale
+        low, high = left.low + right.low, left.high + right.high + product.growth
+        if low > -_SAFE and high < _SAFE:
+            return Scaled(entries, scale, low, high)
+        own = tuple(range(len(product.shapes[2])))
+        top = entries.max(own)
+        top = np.where(top == 0, 1.0, top)
+        least = entries.min(own)
+        if not least.all():
+            least = np.minimum(entries.min(own, where=entries > 0, initial=math.inf), top)
+        entries *= 1 / top
+        log_top = np.log(top)
+        return self._without_lost(
+            entries, log_top if scale is None else scale + log_top, np.log(least) - log_top
+        )
+
+    def log(self, table: Scaled) -> Array:
+        logs = np.log(table.entries)
+        return logs if table.scale is None else logs + table.scale
+
+    def _without_lost(self, entries: Array, scale: Array, least: Array) -> Scaled:
+        """Wrap entries of at most 1, given the log of each point's least non-zero one."""
+        safe = least > -_SAFE
+        if not safe.all():
+            self.lost |= ~safe
+            entries = np.where(safe, entries, 1.0)
+        return Scaled(entries, scale, float(least.min(where=safe, initial=0.0)), 0.0)
+
+
+class _Layer(NamedTuple):
+    left: Array
+    right: Array
+    starts: Array
+    out: slice
+
+
+def run_layers(plan: Plan, log_tables: Sequence[Array], batch: tuple[int, ...]) -> Array:
+    """Return the log coefficient; each table's batch has as many axes as ``batch``."""
+    layers, roots, size = _layers(plan, tuple(t.shape[: t.ndim - len(batch)] for t in log_tables))
+    count = math.prod(batch)
+    if count > 1:
+        log_tables = [np.broadcast_to(t, t.shape[: -len(batch)] + batch) for t in log_tables]
+    inputs = np.concatenate([*log_tables, np.zeros(count)], axis=None)
+    rows: Array = np.empty(size * count)
+    rows[: inputs.size] = inputs
+    if count > 1:
+        rows = rows.reshape(size, count)
+    for left, right, starts, out in layers:
+        rows[out] = np.logaddexp.reduceat(rows[left] + rows[right], starts)
+    return rows[roots].sum(axis=0).reshape(batch)
+
+
+@lru_cache(maxsize=32)
+def _layers(plan: Plan, shapes: tuple[tuple[int, ...], ...]) -> tuple[list[_Layer], Array, int]:
+    """Lay out the rows, and return the layers, the rows of the roots and the number of rows."""
+    sizes = [*map(math.prod, shapes), 1]
+    offsets = list(itertools.accumulate(sizes, initial=0))
+    rows = {
+        slot: np.arange(offsets[slot], offsets[slot + 1]).reshape(shape).transpose(permutation).ravel()
+        for slot, (shape, permutation) in enumerate(zip((*shapes, ()), (*plan.permutations, ()), strict=True))
+    }
+    layers, end = [], offsets[-1]
+    for steps in _by_depth(plan):
+        start, terms = end, []
+        for product, left, right, out in steps:
+            i, j, k = product.entries
+            rows[out] = np.arange(end, end + k[-1] + 1)
+            terms.append((rows[left][i], rows[right][j], end + k))
+            end += len(rows[out])
+        lefts, rights, outs = np.concatenate(terms, axis=1)
+        layers.append(_Layer(lefts, rights, np.searchsorted(outs, np.arange(start, end)), slice(start, end)))
+    return layers, np.array([rows[root][0] for root in plan.roots], dtype=np.intp), end
+
+
+def _by_depth(plan: Plan) -> list[list[Step]]:
+    depths = [0] * (plan.one + 1)
+    groups = defaultdict(list)
+    for step in plan.steps:
+        depths.append(1 + max(depths[step.left], depths[step.right]))
+        groups[depths[-1]].append(step)
+    return [groups[depth] for depth in sorted(groups)]
+
+
+Block: TypeAlias = tuple[Any, ...]
+"""An index: a slice of each axis of the batch, after an Ellipsis for any axes before them."""
+
+
+def blocks(batch: tuple[int, ...], most: int) -> Iterator[Block]:
+    """Tile ``batch`` with blocks of near-equal size, each of at most ``most`` points.
+
+    >>> list(blocks((5,), 4))
+    [(Ellipsis, slice(0, 3, None)), (Ellipsis, slice(3, 6, None))]
+    """
+    cuts = []
+    for length in reversed(batch):
+        step = math.ceil(length / math.ceil(length / max(most, 1)))
+        cuts.append([slice(start, start + step) for start in range(0, length, step)])
+        most //= step
+    return itertools.product([...], *reversed(cuts))
+
+
+def cut(array: Array, block: Block, axes: int = 0) -> Array:
+    """Take a block of the points of ``array``, which come after its first ``axes`` axes and broadcast."""
+    lengths = array.shape[axes:]
+    parts = zip(block[len(block) - len(lengths) :], lengths, strict=True)
+    own: Block = (..., *(part if length > 1 else slice(None) for part, length in parts))
+    return array[own]
+
 
 _CACHE_ENTRIES = 2**19
 _MEMORY_ENTRIES = 2**23
 _TERMS_PER_CALL = 150  # so many terms in logarithms take as long as one call's overhead
-_MOST_LAYERED_TERMS = 2**18
+_MAX_LAYERED_TERMS = 2**18
 
 
 def run(plan: Plan, log_tables: Sequence[Array]) -> Array:
@@ -39,7 +211,7 @@ def run(plan: Plan, log_tables: Sequence[Array]) -> Array:
     """
     tables, batch = aligned(plan, log_tables)
     terms = (plan.cost + len(tables)) * math.prod(batch)
-    if plan.steps and 0 < terms <= min(_TERMS_PER_CALL * plan.calls, _MOST_LAYERED_TERMS):
+    if plan.steps and 0 < terms <= min(_TERMS_PER_CALL * plan.calls, _MAX_LAYERED_TERMS):
         with np.errstate(invalid="ignore"):
             return run_layers(plan, tables, batch)
     return sum(evaluate(plan, plan.steps, log_tables, plan.roots), np.zeros(batch))

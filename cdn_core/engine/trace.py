@@ -27,7 +27,7 @@ class Pass(NamedTuple):
     slot: int
 
 
-class Cluster(NamedTuple):
+class EliminationCluster(NamedTuple):
     """Input ``tables`` and ``earlier`` clusters multiply on ``variables``, and leave a table on ``scope``."""
 
     tables: tuple[int, ...]
@@ -67,7 +67,7 @@ def tree_passes(
     return schedule.finish(max(map(len, scopes)) - 1), passes
 
 
-def clusters(plan: Plan, log_tables: Sequence[Array]) -> list[Cluster]:
+def clusters(plan: Plan, log_tables: Sequence[Array]) -> list[EliminationCluster]:
     """Run ``plan``, and return one cluster for each step that eliminates a variable."""
     makers = {step.out: step for step in plan.steps}
     closing = {}
@@ -88,7 +88,7 @@ def clusters(plan: Plan, log_tables: Sequence[Array]) -> list[Cluster]:
                     inputs.append(slot)
         variables = sorted({name for slot in inputs for name in plan.slots[slot]}, key=rank.__getitem__)
         found.append(
-            Cluster(
+            EliminationCluster(
                 tables=tuple(sorted(slot for slot in inputs if slot not in numbers)),
                 earlier=tuple(sorted(numbers[slot] for slot in inputs if slot in numbers)),
                 variables=tuple(variables),

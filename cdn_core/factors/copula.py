@@ -11,10 +11,9 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.copulas.base import CopulaFactor
-from cdn_core.factors.copulas.families import Theta, copula_kernel, resized_theta
+from cdn_core.factors.copulas.families import CopulaFactor, Theta, copula_kernel, resized_theta
 from cdn_core.factors.distribution import Distribution
-from cdn_core.factors.form import Form
+from cdn_core.factors.kernel import Form
 from cdn_core.factors.parameters import Parameter
 
 MARGINALS = {

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cdn_core.factors.form import Form, stack
+from cdn_core.factors.kernel import Form, stack
 from cdn_core.factors.logs import log_subtract, scaled
 from cdn_core.factors.quadrature import gauss_legendre
 from cdn_core.factors.roles import Interval, Role, Value
-from cdn_core.interruption import checkpoint
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 _NARROW = 1e-4  # relative width, in the kernel's coordinate, below which rounding its ends would show

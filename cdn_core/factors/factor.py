@@ -15,7 +15,7 @@ import numpy as np
 
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.entries import stacked_tables
-from cdn_core.factors.form import Form
+from cdn_core.factors.kernel import Form
 from cdn_core.factors.parameters import Domain, Parameter
 from cdn_core.factors.roles import AtMost, Value
 from cdn_core.types import Array, Seed

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.copulas.gaussian import NormalKernel, normal_kernel
+from cdn_core.factors.copulas.normal_kernel import NormalKernel, normal_kernel
 from cdn_core.factors.factor import Family
-from cdn_core.factors.form import Form
+from cdn_core.factors.kernel import Form
 from cdn_core.factors.normal import correlation
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
 

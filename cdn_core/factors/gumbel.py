@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from cdn_core.factors.copulas.gumbel import gumbel_kernel
+from cdn_core.factors.copulas.archimedean import gumbel_kernel
 from cdn_core.factors.factor import Family
-from cdn_core.factors.form import Form
+from cdn_core.factors.kernel import Form
 from cdn_core.factors.parameters import POSITIVE, REAL, Domain, Parameter
 
 _ETA = Domain(0.0, 1.0, slider=(0.05, 1.0), includes_high=True)

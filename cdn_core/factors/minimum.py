@@ -11,11 +11,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.distribution import Distribution, StandardMargin
 from cdn_core.factors.factor import Family
-from cdn_core.factors.form import Form
-from cdn_core.factors.kernel import Kernel
-from cdn_core.factors.margins import StandardMargin
+from cdn_core.factors.kernel import Form, Kernel
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter
 from cdn_core.types import Array
 

@@ -13,7 +13,7 @@ from numpy.polynomial import legendre
 from scipy import special
 
 from cdn_core.factors.logs import scaled
-from cdn_core.interruption import checkpoint
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 Integrand: TypeAlias = Callable[[Array, Array], Array]

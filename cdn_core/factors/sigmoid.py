@@ -9,9 +9,9 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from cdn_core.factors.copulas.clayton import ClaytonKernel
+from cdn_core.factors.copulas.archimedean import ClaytonKernel
 from cdn_core.factors.factor import Family
-from cdn_core.factors.form import Form
+from cdn_core.factors.kernel import Form
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
 
 

@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.factor import Family
-from cdn_core.factors.form import Form
-from cdn_core.factors.kernel import Kernel
+from cdn_core.factors.kernel import Form, Kernel
 from cdn_core.factors.parameters import PROBABILITY, Parameter, checked_array
 from cdn_core.types import Array
 

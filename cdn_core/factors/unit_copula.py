@@ -11,9 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cdn_core.factors.copulas.base import CopulaFactor
-from cdn_core.factors.copulas.families import Theta, copula_kernel, resized_theta
-from cdn_core.factors.form import Form
+from cdn_core.factors.copulas.families import CopulaFactor, Theta, copula_kernel, resized_theta
+from cdn_core.factors.kernel import Form
 from cdn_core.factors.logs import log_complement
 from cdn_core.factors.parameters import Parameter
 from cdn_core.types import Array

@@ -1,6 +1,6 @@
 """What each column of a table is, and which variable it stands for.
 
-A column is *ordinal* if it holds text, truth values or categories, or at most ``MOST_NUMERIC_LEVELS``
+A column is *ordinal* if it holds text, truth values or categories, or at most ``MAX_NUMERIC_LEVELS``
 distinct numbers that repeat. Other numeric columns are *continuous*. The rule ignores units. Every guess
 can be overridden: a `Column` is a plain value, and `fit` and `learn` take a sequence of them.
 """
@@ -19,8 +19,8 @@ import pandas as pd
 from cdn_core.errors import DataError
 from cdn_core.types import Array
 
-MOST_NUMERIC_LEVELS = 12
-MOST_LEVELS = 50
+MAX_NUMERIC_LEVELS = 12
+MAX_LEVELS = 50
 _RARE_SHARE = 0.02  # a level this rare, or seen only once, suggests that others were missed
 
 Levels: TypeAlias = Mapping[Any, Sequence[Any] | None]
@@ -70,9 +70,9 @@ class Column:
         names = tuple(level_name(level) for level in self.levels)
         object.__setattr__(self, "levels", names)
         object.__setattr__(self, "open_levels", tuple(name for name in self.open_levels if name in names))
-        if not 2 <= len(names) <= MOST_LEVELS or len(set(names)) < len(names):
+        if not 2 <= len(names) <= MAX_LEVELS or len(set(names)) < len(names):
             raise DataError(
-                f"Column {self.source!r} needs 2 to {MOST_LEVELS} different levels to be ordinal, "
+                f"Column {self.source!r} needs 2 to {MAX_LEVELS} different levels to be ordinal, "
                 f"got {len(names)}: {listed(names)}."
             )
 
@@ -230,14 +230,14 @@ def _problem(cells: pd.Series) -> str:
         return "holds dates, durations or complex numbers; convert them to real numbers"
     elif not (is_text := np.isnan(as_numbers(present))).any():
         return "is constant" if len(np.unique(as_numbers(present))) == 1 else ""
-    elif is_text.mean() < 0.5 and present[~is_text].nunique() > MOST_NUMERIC_LEVELS:
+    elif is_text.mean() < 0.5 and present[~is_text].nunique() > MAX_NUMERIC_LEVELS:
         return f"holds text among its numbers: {listed(present[is_text].unique(), 3)}"
-    elif distinct == len(present) > MOST_NUMERIC_LEVELS:
+    elif distinct == len(present) > MAX_NUMERIC_LEVELS:
         return "holds a different text in every row"
     else:
         distinct = len(levels_of(cells))
-    if distinct > MOST_LEVELS:
-        return f"holds {distinct} different texts, and an ordinal variable has at most {MOST_LEVELS} levels"
+    if distinct > MAX_LEVELS:
+        return f"holds {distinct} different texts, and an ordinal variable has at most {MAX_LEVELS} levels"
     return "is constant" if distinct == 1 else ""
 
 
@@ -246,7 +246,7 @@ def _looks_ordinal(cells: pd.Series) -> bool:
     if isinstance(cells.dtype, pd.CategoricalDtype) or _is_boolean(cells) or np.isnan(numbers).any():
         return True
     distinct = len(np.unique(numbers))
-    return distinct <= min(MOST_NUMERIC_LEVELS, len(numbers) / 2) and bool(np.isfinite(numbers).all())
+    return distinct <= min(MAX_NUMERIC_LEVELS, len(numbers) / 2) and bool(np.isfinite(numbers).all())
 
 
 def _is_boolean(cells: pd.Series) -> bool:
@@ -269,7 +269,7 @@ def _filled(numbers: Array) -> Array:
         return numbers
     steps = (numbers - numbers[0]) / np.diff(numbers).min()
     places = np.round(steps)
-    if not np.allclose(steps, places) or places[-1] >= min(MOST_NUMERIC_LEVELS, 1.5 * len(numbers)):
+    if not np.allclose(steps, places) or places[-1] >= min(MAX_NUMERIC_LEVELS, 1.5 * len(numbers)):
         return numbers
     return np.interp(np.arange(places[-1] + 1), places, numbers)
 

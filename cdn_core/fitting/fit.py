@@ -9,21 +9,19 @@ from cdn_core.errors import DataError, ModelError
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.fitting.columns import Column, Levels, columns_for, listed
-from cdn_core.fitting.dataset import encode
-from cdn_core.fitting.experts import MOST_EXPERTS
+from cdn_core.fitting.data.dataset import encode
+from cdn_core.fitting.data.missing_values import usable_rows
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
+from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS
 from cdn_core.fitting.matching import default_columns
-from cdn_core.fitting.mixed import fit_mixed
-from cdn_core.fitting.plain import default_factors, fit_plain
-from cdn_core.fitting.rows import usable_rows
-from cdn_core.fitting.settings import Method, checked_settings
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.graph import Graph, graph_of
+from cdn_core.fitting.options import Method, checked_options
+from cdn_core.fitting.parameters.cdn_fit import default_factors, fit_plain
+from cdn_core.fitting.parameters.mixed_fit import fit_mixed
+from cdn_core.graphs.graph import ADMG, Bipartite, Graph, graph_of
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.editing import on_graph
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.progress import Ticker
 from cdn_core.types import Progress, Seed
 
@@ -36,7 +34,7 @@ def fit(
     columns: Sequence[Column] | None = None,
     levels: Levels | None = None,
     method: Method = "auto",
-    most_experts: int = MOST_EXPERTS,
+    most_experts: int = MAX_EXPERTS,
     copulas: Sequence[str] = COPULA_FAMILIES,
     shared: Sequence[str] = (),
     progress: Progress | None = None,
@@ -73,7 +71,7 @@ def fit(
     >>> round(model.marginals["Y"].weights[0], 1), model.report.converged
     (2.0, True)
     """
-    settings = checked_settings(rng, method, most_experts, copulas)
+    settings = checked_options(rng, method, most_experts, copulas)
     tick = Ticker(progress)
     tick.at(0.0, "Reading the table")
     columns = default_columns(graph_or_model, frame, columns, levels)

@@ -1,26 +1,83 @@
 """Fitted models: ordinary models that carry a report, and read tables as their fit did.
 
 They compare equal to the plain model with the same parameters. Editing or saving one gives a plain model.
+
+What a fit says about itself.
 """
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 
-from cdn_core.fitting.columns import as_frame, level_values
-from cdn_core.fitting.dataset import encode
-from cdn_core.fitting.report import Report
-from cdn_core.fitting.rows import row_log_likelihood
-from cdn_core.fitting.unseen import pooled
+from cdn_core.fitting.columns import Column, as_frame, level_values
+from cdn_core.fitting.data.dataset import encode, pooled
+from cdn_core.fitting.data.missing_values import row_log_likelihood
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Points
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Conditions, Model
 from cdn_core.progress import Ticker
 from cdn_core.types import Array, Progress, Seed
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a model was fitted, and how well it fits the rows that it was fitted to.
+
+    Attributes
+    ----------
+    method
+        A sentence.
+    converged, reason
+        Whether every optimiser converged, and why they stopped.
+    log_likelihood
+        The exact total over the rows used, in the data's units; None if the model is too wide to evaluate.
+    parameters
+        How many free parameters the model has.
+    rows_used, rows_dropped
+        They add up to the table's length.
+    rows_partial
+        How many of the rows used have missing values, which were marginalised.
+    columns
+        The column of each variable.
+    notes
+        Anything else that a reader should know, such as columns left out, as sentences.
+    """
+
+    method: str
+    converged: bool
+    reason: str
+    log_likelihood: float | None
+    parameters: int
+    rows_used: int
+    rows_dropped: int
+    rows_partial: int
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def bic(self) -> float | None:
+        """``parameters * log(rows_used) - 2 * log_likelihood``; lower is better."""
+        if self.log_likelihood is None:
+            return None
+        return self.parameters * math.log(self.rows_used) - 2 * self.log_likelihood
+
+    def __str__(self) -> str:
+        fit = "The model is too wide for an exact log-likelihood"
+        if self.log_likelihood is not None:
+            fit = f"Log-likelihood {self.log_likelihood:,.1f}, BIC {self.bic:,.1f}"
+        rows = f"{self.rows_used:,} rows used"
+        rows += f" ({self.rows_partial:,} with missing values)" if self.rows_partial else ""
+        lines = [
+            self.method,
+            f"{'Converged' if self.converged else 'Not converged'}. {self.reason}",
+            f"{fit}; {self.parameters:,} parameters; {rows}, {self.rows_dropped:,} dropped.",
+        ]
+        return "\n".join([*lines, *self.notes])
 
 
 class Fitted(Model):
@@ -37,7 +94,7 @@ class Fitted(Model):
         """Each row's log-likelihood. The table is read as in fitting, and missing values are marginalised.
 
         Unlike `logpdf`, this pools a level that the fit never saw with one that it did, and warns of it;
-        see `cdn_core.fitting.unseen`.
+        see `cdn_core.fitting.data.dataset`.
         """
         columns = self.report.columns
         return row_log_likelihood(self, encode(pooled(frame, columns), columns), Ticker(progress))

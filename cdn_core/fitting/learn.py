@@ -12,24 +12,23 @@ import pandas as pd
 
 from cdn_core.errors import DataError
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
-from cdn_core.fitting.arcs import ArcSearch
-from cdn_core.fitting.arrows import find_arrows
 from cdn_core.fitting.columns import Column, Levels, columns_for, infer_columns
-from cdn_core.fitting.copulas import CopulaFit, finished
-from cdn_core.fitting.dataset import encode, require_variation
-from cdn_core.fitting.experts import MOST_EXPERTS
+from cdn_core.fitting.data.dataset import encode, require_variation
+from cdn_core.fitting.data.missing_values import usable_rows
 from cdn_core.fitting.fitted import FittedMixedCDN
-from cdn_core.fitting.marginals import SEARCH_ROWS, finish_marginal
+from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS
+from cdn_core.fitting.marginals.selection import MAX_PARENTS, SEARCH_ROWS, Selector, finish_marginal
 from cdn_core.fitting.matching import require_one_of
-from cdn_core.fitting.mixed import DistrictFit, assemble, uniforms_of
-from cdn_core.fitting.rows import usable_rows
-from cdn_core.fitting.selection import MOST_PARENTS, Selector
-from cdn_core.fitting.settings import check_count, checked_settings
-from cdn_core.graphs.admg import ADMG
+from cdn_core.fitting.options import check_count, checked_options
+from cdn_core.fitting.parameters.copula_fit import CopulaFit, finished
+from cdn_core.fitting.parameters.mixed_fit import DistrictFit, assemble, uniforms_of
+from cdn_core.fitting.structure.bidirected_search import ArcSearch
+from cdn_core.fitting.structure.dag_search import find_arrows
+from cdn_core.graphs.graph import ADMG
 from cdn_core.progress import Ticker
 from cdn_core.types import Progress, Seed
 
-MOST_LEARNED_VARIABLES = 150
+MAX_LEARNED_VARIABLES = 150
 
 
 def learn(
@@ -38,9 +37,9 @@ def learn(
     *,
     columns: Sequence[Column] | None = None,
     levels: Levels | None = None,
-    most_parents: int = MOST_PARENTS,
+    most_parents: int = MAX_PARENTS,
     most_width: int = 3,
-    most_experts: int = MOST_EXPERTS,
+    most_experts: int = MAX_EXPERTS,
     copulas: Sequence[str] = COPULA_FAMILIES,
     progress: Progress | None = None,
 ) -> FittedMixedCDN:
@@ -66,7 +65,7 @@ def learn(
     >>> sorted(model.graph.directed)
     [('A', 'C'), ('B', 'C')]
     """
-    settings = checked_settings(rng, "auto", most_experts, copulas)
+    settings = checked_options(rng, "auto", most_experts, copulas)
     check_count("most_parents", most_parents, 0, 30)
     check_count("most_width", most_width, 0, 8)
     require_one_of(columns, levels)
@@ -74,9 +73,9 @@ def learn(
     tick.at(0.0, "Reading the table")
     columns = infer_columns(frame, levels) if columns is None else columns
     data = encode(frame, columns)
-    if len(data.names) > MOST_LEARNED_VARIABLES:
+    if len(data.names) > MAX_LEARNED_VARIABLES:
         raise DataError(
-            f"A graph is learned for at most {MOST_LEARNED_VARIABLES} columns, got {len(data.names)}."
+            f"A graph is learned for at most {MAX_LEARNED_VARIABLES} columns, got {len(data.names)}."
         )
     used = columns_for(columns, data.names)
     sample = data.complete(data.names).at_most(SEARCH_ROWS, settings.rng)

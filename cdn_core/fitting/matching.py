@@ -8,7 +8,7 @@ import pandas as pd
 
 from cdn_core.errors import DataError
 from cdn_core.fitting.columns import Column, Levels, as_frame, as_numbers, infer_columns, match_columns
-from cdn_core.fitting.dataset import level_places
+from cdn_core.fitting.data.dataset import level_places
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
 
 

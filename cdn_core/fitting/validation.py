@@ -16,16 +16,16 @@ import pandas as pd
 
 from cdn_core.fitting.baseline import fit_baseline
 from cdn_core.fitting.columns import Column, Levels, as_frame, infer_columns
-from cdn_core.fitting.dataset import Dataset, encode
+from cdn_core.fitting.data.dataset import Dataset, encode
+from cdn_core.fitting.data.missing_values import row_log_likelihood
 from cdn_core.fitting.fit import fit
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.learn import learn
 from cdn_core.fitting.matching import default_columns, require_one_of
-from cdn_core.fitting.rows import row_log_likelihood
-from cdn_core.fitting.settings import check_count
+from cdn_core.fitting.options import check_count
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.progress import Ticker
 from cdn_core.types import Array, Progress, Seed
 

@@ -9,16 +9,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from cdn_core.drawing.diagram import Point
+from cdn_core.drawing.layout import place, rescaled
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import default_factor, default_family
-from cdn_core.formats.drawing import Drawing
-from cdn_core.graphs.admg import ADMG
+from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.graph import Graph, graph_of
-from cdn_core.graphs.pictures.diagram import Point
-from cdn_core.graphs.pictures.layout import place, rescaled
+from cdn_core.graphs.graph import ADMG, Graph, graph_of
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 Kind: TypeAlias = Literal["cdn", "bidirected", "admg"]
 

@@ -20,10 +20,10 @@ from cdn_core.formats.limits import MAX_TEXT, check_size, read_text
 from cdn_core.formats.saved import json_text, schema
 from cdn_core.formats.saved.reading import document_from
 from cdn_core.formats.saved.writing import contents_of
-from cdn_core.formats.texts.source import shown
+from cdn_core.formats.texts.drawing import shown
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 _OPENING = re.compile(r"""[\s\ufeff]*+(?:\[|\{\s*+(?:["'][^"'\n]*+["']\s*+:|\}\s*+\Z|"[^"]*+"?\s*+\Z|\Z))""")
 

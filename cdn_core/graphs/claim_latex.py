@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
+from cdn_core.drawing.labels import label_of, latex_text
 from cdn_core.graphs.claim_syntax import write_value
 from cdn_core.graphs.claims import Claim, Condition
-from cdn_core.graphs.phrases import Name, Phrase
-from cdn_core.graphs.pictures.labels import label_of
-from cdn_core.graphs.pictures.latex import latex_text
+from cdn_core.graphs.names import Name, Phrase
 
 
 def claim_to_latex(claim: Claim) -> str:

@@ -9,8 +9,7 @@ from typing import Literal, TypeAlias, get_args
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_syntax import as_number, read_claim, write_name, write_value
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
-from cdn_core.graphs.names import Names, Spellings, as_names, hides_content, require_known
-from cdn_core.graphs.phrases import in_words
+from cdn_core.graphs.names import Names, Spellings, as_names, hides_content, in_words, require_known
 
 Kind: TypeAlias = Literal["value", "at_most", "at_min"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -6,10 +6,9 @@ the reverse of a CDN, where observing a variable opens the paths through it. One
 
 from dataclasses import dataclass
 
-from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.graph import Graph, HasGraph
-from cdn_core.graphs.phrases import Name, Phrase, joined
+from cdn_core.graphs.graph import Bipartite, Graph, HasGraph
+from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.graphs.separation import judge
 from cdn_core.graphs.structure import reachable, trail
 

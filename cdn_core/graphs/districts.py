@@ -9,8 +9,7 @@ otherwise. A district is barren if no arrow joins two of its members.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
 from cdn_core.graphs.names import fresh_name
 from cdn_core.graphs.structure import Pair, reachable
 

@@ -1,11 +1,224 @@
-"""Either kind of graph, and the way to it from a model."""
+"""Either kind of graph, and the way to it from a model.
 
-from collections.abc import Mapping
-from typing import Protocol, TypeAlias
+Acyclic directed mixed graphs: arrows for direct dependence, bidirected edges for hidden common causes.
+
+A DAG and a bidirected graph are the special cases with one kind of edge. Building one takes near-linear time.
+
+The graph of a CDN: variables, and functions joined to the variables of their scope (thesis, section 3.1).
+
+For independence it reads as the bidirected graph that joins every two variables of a scope.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from types import MappingProxyType
+from typing import Any, Protocol, TypeAlias
 
 from cdn_core.errors import GraphError
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.names import Names, as_names, hides_content
+from cdn_core.graphs.structure import Pair, Structure, as_nodes, distinct_pairs, require_distinct
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class ADMG(Structure):
+    """An acyclic directed mixed graph. Equality ignores the order in which its parts were given.
+
+    Parameters
+    ----------
+    nodes
+        The variables. Those named only in an edge are added after them.
+    directed, bidirected
+        Pairs of names, kept in their given order; repeats merge.
+    latent
+        The variables that cannot be observed.
+
+    Examples
+    --------
+    >>> graph = ADMG(directed=[("Z", "X"), ("X", "Y")], bidirected=[("X", "Y")])
+    >>> graph.parents("Y"), graph.districts
+    (('X',), (('Z',), ('X', 'Y')))
+    """
+
+    nodes: tuple[str, ...]
+    directed: tuple[Pair, ...]
+    bidirected: tuple[Pair, ...]
+    latent: frozenset[str]
+
+    def __init__(
+        self,
+        nodes: Names = (),
+        directed: Iterable[Sequence[str]] = (),
+        bidirected: Iterable[Sequence[str]] = (),
+        latent: Names = (),
+    ) -> None:
+        arrows = tuple(dict.fromkeys(_edges(directed, "->")))
+        arcs = distinct_pairs(_edges(bidirected, "<->"))
+        ends = (name for edge in arrows + arcs for name in edge)
+        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_nodes(nodes), *ends])))
+        object.__setattr__(self, "directed", arrows)
+        object.__setattr__(self, "bidirected", arcs)
+        object.__setattr__(self, "latent", self._known(latent))
+        if len(self.order) < len(self.nodes):
+            raise GraphError(
+                f"The arrows {' -> '.join(self._cycle())} form a cycle. The graph must be acyclic: "
+                "remove or reverse one of them."
+            )
+
+    @property
+    def as_written(self) -> Hashable:
+        """Equal for two graphs only if they also list their parts in the same order and direction."""
+        return self.nodes, self.directed, self.bidirected, self.latent
+
+    def renamed(self, mapping: Mapping[str, str]) -> "ADMG":
+        """The same graph with the names in ``mapping`` replaced."""
+        new = {name: mapping.get(name, name) for name in self.nodes}
+        require_distinct(new, new.values())
+        return ADMG(
+            new.values(),
+            [(new[tail], new[head]) for tail, head in self.directed],
+            [(new[one], new[other]) for one, other in self.bidirected],
+            [new[name] for name in self.latent],
+        )
+
+    def subgraph(self, names: Names) -> "ADMG":
+        """The variables ``names`` and the edges among them."""
+        kept = self._known(names)
+        return ADMG(
+            [name for name in self.nodes if name in kept],
+            filter(kept.issuperset, self.directed),
+            filter(kept.issuperset, self.bidirected),
+            self.latent & kept,
+        )
+
+    @cached_property
+    def _unordered(self) -> Hashable:
+        arcs = frozenset(map(frozenset, self.bidirected))
+        return frozenset(self.nodes), frozenset(self.directed), arcs, self.latent
+
+    def _cycle(self) -> list[str]:
+        # Whatever the topological sort left over has a left-over parent, so walking up must repeat.
+        ordered = set(self.order)
+        name = next(name for name in self.nodes if name not in ordered)
+        step_of: dict[str, int] = {}
+        while name not in step_of:
+            step_of[name] = len(step_of)
+            name = next(parent for parent in self.parents(name) if parent not in ordered)
+        return [name, *reversed(list(step_of)[step_of[name] :])]
+
+
+def _edges(edges: Iterable[Sequence[str]], sign: str) -> list[Pair]:
+    if isinstance(edges, str) or not isinstance(edges, Iterable) or hides_content(edges):
+        raise GraphError(
+            f'Edges are a list of pairs of names, such as [("A", "B")]; got a {type(edges).__name__}.'
+        )
+    # By name, so that building a graph does not import NetworkX.
+    if sign == "->" and type(edges).__name__ in ("EdgeView", "EdgeDataView", "MultiEdgeDataView"):
+        raise GraphError(
+            "The edges of an undirected NetworkX graph have no direction, so they cannot be arrows."
+        )
+    pairs = [_edge(edge, sign) for edge in edges]
+    return sorted(pairs) if isinstance(edges, set | frozenset) else pairs
+
+
+def _edge(edge: Sequence[str], sign: str) -> Pair:
+    if isinstance(edge, str | Mapping) or not isinstance(edge, Iterable) or len(ends := tuple(edge)) != 2:
+        raise GraphError(f'An edge is a pair of names, such as ("A", "B"); got {edge!r}.')
+    if isinstance(edge, set | frozenset) and sign == "->":
+        raise GraphError(f'The set {edge!r} has no order; give an arrow as a pair, such as ("A", "B").')
+    ends = as_names(edge if isinstance(edge, set | frozenset) else ends)
+    if len(ends) == 1:
+        raise GraphError(f"{ends[0]} {sign} {ends[0]} is a self-loop; an edge joins two different variables.")
+    return ends[0], ends[1]
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Bipartite(Structure):
+    """Variables and the factors on them. Equality ignores the order of variables, factors and scopes.
+
+    Parameters
+    ----------
+    nodes
+        The variables. Those named only in a scope are added after them.
+    factors
+        Each factor's scope, by its name. No factor may have a variable's name.
+    latent
+        The variables that cannot be observed.
+
+    Examples
+    --------
+    >>> Bipartite(factors={"f": ["A", "B"], "g": ["B", "C"]}).bidirected
+    (('A', 'B'), ('B', 'C'))
+    """
+
+    nodes: tuple[str, ...]
+    factors: Mapping[str, tuple[str, ...]]
+    latent: frozenset[str]
+    directed = ()
+
+    def __init__(
+        self, nodes: Names = (), factors: Mapping[str, Names] = MappingProxyType({}), latent: Names = ()
+    ) -> None:
+        if not isinstance(factors, Mapping):
+            raise GraphError('Give the factors by name, as in {"f": ["A", "B"]}.')
+        scopes = {name: as_names(factors[name]) for name in as_names(list(factors))}
+        members = (name for scope in scopes.values() for name in scope)
+        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_nodes(nodes), *members])))
+        object.__setattr__(self, "factors", MappingProxyType(scopes))
+        object.__setattr__(self, "latent", self._known(latent))
+        for name, scope in scopes.items():
+            if name in self.index:
+                raise GraphError(f'"{name}" names both a factor and a variable; rename one of them.')
+            if not scope:
+                raise GraphError(f'The factor "{name}" has no variables; it needs at least one.')
+
+    @property
+    def scopes(self) -> tuple[tuple[str, ...], ...]:
+        """The factors' scopes, in order."""
+        return tuple(self.factors.values())
+
+    @cached_property
+    def bidirected(self) -> tuple[Pair, ...]:  # type: ignore[override]
+        """The pairs of variables that share a factor."""
+        return distinct_pairs(pair for scope in self.scopes for pair in combinations(scope, 2))
+
+    @property
+    def as_written(self) -> Hashable:
+        """Equal for two graphs only if they also list their variables, factors and scopes in one order."""
+        return self.nodes, tuple(self.factors.items()), self.latent
+
+    def renamed(self, mapping: Mapping[str, str]) -> "Bipartite":
+        """The same graph with the variables and factors in ``mapping`` renamed."""
+        new = {name: mapping.get(name, name) for name in (*self.nodes, *self.factors)}
+        require_distinct(new, new.values())
+        return Bipartite(
+            [new[name] for name in self.nodes],
+            {new[factor]: [new[name] for name in scope] for factor, scope in self.factors.items()},
+            [new[name] for name in self.latent],
+        )
+
+    def subgraph(self, names: Names) -> "Bipartite":
+        """The graph of the marginal over ``names``: each factor keeps those of its variables that remain."""
+        kept = self._known(names)
+        scopes = {factor: [name for name in scope if name in kept] for factor, scope in self.factors.items()}
+        return Bipartite(
+            [name for name in self.nodes if name in kept],
+            {factor: scope for factor, scope in scopes.items() if scope},
+            self.latent & kept,
+        )
+
+    @cached_property
+    def _unordered(self) -> Hashable:
+        scopes = frozenset((name, frozenset(scope)) for name, scope in self.factors.items())
+        return frozenset(self.nodes), scopes, self.latent
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bipartite, (self.nodes, dict(self.factors), self.latent)
+
+    def __repr__(self) -> str:
+        return f"Bipartite(nodes={self.nodes!r}, factors={dict(self.factors)!r}, latent={self.latent!r})"
+
 
 Graph: TypeAlias = ADMG | Bipartite
 

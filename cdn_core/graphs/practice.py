@@ -11,10 +11,8 @@ from itertools import combinations, count
 from random import Random
 
 from cdn_core.errors import QueryError
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.claims import KINDS, Claim, Condition, Kind
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.graph import ADMG, Bipartite, Graph
 from cdn_core.graphs.separation import Verdict, judge
 
 LEVELS = {1: "CDNs and bidirected graphs", 2: "Arrows and arcs", 3: "Bounds, minima and sets"}
@@ -25,7 +23,7 @@ _TRIES_PER_GRAPH = 30
 
 
 @dataclass(frozen=True)
-class Question:
+class PracticeQuestion:
     """A graph and a claim; ``verdict`` is the answer with its explanation."""
 
     level: int
@@ -39,7 +37,7 @@ class Question:
         return judge(self.graph, self.claim)
 
 
-def question(level: int, number: int = 1, seed: int = 0) -> Question:
+def question(level: int, number: int = 1, seed: int = 0) -> PracticeQuestion:
     """Question ``number`` (1, 2, ...) of the endless sequence for this level and seed.
 
     Examples
@@ -66,7 +64,7 @@ def question(level: int, number: int = 1, seed: int = 0) -> Question:
             ]
             verdict = judge(graph, Claim(chosen[0], sorted(chosen[1:sides]), conditions))
             if bool(verdict) == implied and _instructive(verdict, level):
-                return Question(level, number, graph, verdict.claim)
+                return PracticeQuestion(level, number, graph, verdict.claim)
 
 
 def is_implied(level: int, number: int, seed: int) -> bool:
@@ -75,7 +73,7 @@ def is_implied(level: int, number: int, seed: int) -> bool:
     return Random(f"answers {seed} {level} {run}").sample([True, False] * (_RUN // 2), _RUN)[place]
 
 
-def questions(level: int, seed: int = 0) -> Iterator[Question]:
+def questions(level: int, seed: int = 0) -> Iterator[PracticeQuestion]:
     """The endless sequence of questions for this level and seed."""
     return (question(level, number, seed) for number in count(1))
 

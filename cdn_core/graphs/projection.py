@@ -7,8 +7,7 @@ m-separations among the observed variables. One pass, children first, finds what
 
 from itertools import combinations
 
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
 from cdn_core.graphs.structure import count_pairs
 
 

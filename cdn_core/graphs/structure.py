@@ -151,7 +151,7 @@ class Structure:
 
     def _repr_svg_(self) -> str:
         # Imported here because the pictures are themselves built on the graphs.
-        from cdn_core.graphs.pictures.svg import to_svg
+        from cdn_core.drawing.svg import to_svg
         from cdn_core.graphs.views import own_diagram
 
         return to_svg(own_diagram(cast("Graph", self)))

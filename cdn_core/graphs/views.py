@@ -10,25 +10,32 @@ from dataclasses import replace
 from itertools import pairwise
 from types import MappingProxyType
 
+from cdn_core.drawing.diagram import Diagram, Edge, Marks, edge_id
+from cdn_core.drawing.equivalent_views import (
+    DrawnGraph,
+    Positions,
+    Scopes,
+    as_drawn,
+    bidirected_view,
+    cdn_view,
+    district_view,
+    factor_view,
+    hidden_causes,
+    latent_dag_view,
+    projection_view,
+    starred_view,
+)
+from cdn_core.drawing.layout import place
 from cdn_core.errors import GraphError
-from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.blocking import blocking_variables
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.districts import factorisation
-from cdn_core.graphs.graph import Graph
-from cdn_core.graphs.paths import Gates, Link, Path, Search
-from cdn_core.graphs.pictures.diagram import Diagram, Edge, Marks, edge_id
-from cdn_core.graphs.pictures.layout import place
-from cdn_core.graphs.reasons import blocking_note, passing_notes
-from cdn_core.graphs.separation import Verdict
+from cdn_core.graphs.graph import Bipartite, Graph
+from cdn_core.graphs.paths import Gates, Link, Path, Search, blocking_variables
+from cdn_core.graphs.separation import Verdict, blocking_note, passing_notes
 from cdn_core.graphs.structure import reachable, trail
-from cdn_core.graphs.twins.as_graph import DrawnGraph
-from cdn_core.graphs.twins.drawn import Positions, as_drawn, bidirected_view, district_view, starred_view
-from cdn_core.graphs.twins.hidden import Scopes, cdn_view, factor_view, hidden_causes, latent_dag_view
-from cdn_core.graphs.twins.projected import projection_view
 
 DEFAULT_VIEW = "factor"
-MOST_LABELS = 8
+MAX_LABELS = 8
 _NOWHERE: Positions = MappingProxyType({})
 
 
@@ -91,7 +98,7 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
 
     They are true of the diagram itself: in a factor graph, paths meet at a collider's factor, so it is the
     factor that blocks. A projection that lacks a variable of the claim, or has another verdict, shows only
-    the roles. More than `MOST_LABELS` labels would bury the drawing, so then there are none.
+    the roles. More than `MAX_LABELS` labels would bury the drawing, so then there are none.
     """
     drawn = DrawnGraph(diagram, verdict.graph)
     claim = _with_copies(verdict.claim, drawn.originals)
@@ -119,7 +126,7 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
             for note in passing_notes(gates, path)
         }
         notes.pop("", None)
-    return replace(marks, notes=notes) if labelled and len(notes) <= MOST_LABELS else marks
+    return replace(marks, notes=notes) if labelled and len(notes) <= MAX_LABELS else marks
 
 
 def _with_copies(claim: Claim, originals: Mapping[str, str]) -> Claim:

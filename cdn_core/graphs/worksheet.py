@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from cdn_core.drawing.diagram import NO_MARKS
+from cdn_core.drawing.labels import latex_text
+from cdn_core.drawing.tikz import to_tikz
 from cdn_core.graphs.claim_latex import claim_to_latex, phrase_to_latex
-from cdn_core.graphs.pictures.diagram import NO_MARKS
-from cdn_core.graphs.pictures.latex import latex_text
-from cdn_core.graphs.pictures.tikz import to_tikz
-from cdn_core.graphs.practice import Question
+from cdn_core.graphs.practice import PracticeQuestion
 from cdn_core.graphs.views import own_diagram, verdict_marks
 
 _PREAMBLE = r"""\documentclass[a4paper,11pt]{article}
@@ -31,7 +31,7 @@ variable at its lowest level."""
 
 
 def worksheet(
-    questions: Iterable[Question], title: str = "Independence in graphs", solutions: bool = True
+    questions: Iterable[PracticeQuestion], title: str = "Independence in graphs", solutions: bool = True
 ) -> str:
     r"""A whole document for ``pdflatex``; give it finitely many questions.
 

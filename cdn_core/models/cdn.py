@@ -19,12 +19,11 @@ from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.roles import Role, has_axis
 from cdn_core.factors.table import Table
-from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.names import Names, as_names, fresh_name
-from cdn_core.models.conditionals import log_conditional_cdfs, with_axes
 from cdn_core.models.events import Event, LogEvent, require_possible, without
-from cdn_core.models.latent import latent_draws
-from cdn_core.models.measure import log_measure, require_density
+from cdn_core.models.latent_sampling import latent_draws
+from cdn_core.models.measure import log_conditional_cdfs, log_measure, require_density, with_axes
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import Ordinal
 from cdn_core.types import Array

@@ -12,15 +12,14 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from cdn_core.editing.kind_conversion import from_cdn, to_cdn
+from cdn_core.editing.restructuring import projected, without_arrows
 from cdn_core.errors import ModelError
 from cdn_core.factors.factor import Family
-from cdn_core.graphs.phrases import in_words
+from cdn_core.graphs.names import in_words
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.editing import typical_sample
-from cdn_core.models.mixed.from_cdn import from_cdn
-from cdn_core.models.mixed.model import MixedCDN
-from cdn_core.models.mixed.reshaping import projected, without_arrows
-from cdn_core.models.mixed.to_cdn import to_cdn
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 Kind: TypeAlias = Literal["cdn", "bidirected", "admg"]
 

@@ -11,8 +11,7 @@ import pandas as pd
 
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
-from cdn_core.graphs.names import require_known
-from cdn_core.graphs.phrases import in_words
+from cdn_core.graphs.names import in_words, require_known
 from cdn_core.models.ordinal import level_indices
 from cdn_core.types import Array
 
@@ -22,7 +21,7 @@ Points: TypeAlias = Mapping[str, Any] | pd.DataFrame | pd.Series
 Event: TypeAlias = Mapping[str, Role]
 LogEvent: TypeAlias = Callable[[Event], Array]
 
-MOST_CELLS = 2**22
+MAX_CELLS = 2**22
 """The most cells of a DataFrame that are read at once."""
 
 
@@ -116,7 +115,7 @@ class EventReader:
 
 def _is_plain(frame: pd.DataFrame) -> bool:
     """Whether ``frame`` is small enough to copy, and holds only floats with none missing."""
-    floats = frame.size <= MOST_CELLS and all(dtype == np.float64 for dtype in frame.dtypes)
+    floats = frame.size <= MAX_CELLS and all(dtype == np.float64 for dtype in frame.dtypes)
     return floats and not np.isnan(frame.to_numpy()).any()
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from cdn_core.errors import ModelError
 from cdn_core.factors.gumbel import Gumbel
 from cdn_core.factors.minimum import Minimum
-from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.graph import Bipartite
 from cdn_core.models.cdn import CDN
 
 

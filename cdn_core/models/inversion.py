@@ -25,7 +25,7 @@ _LADDER = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
 _POINTS_PER_CALL = 512
 _FEW = 16
 _STRAIGHT = 1e-4  # across so small a step in probits, interpolation is good to about its square
-_MOST_ROUNDS = 200
+_MAX_ROUNDS = 200
 
 
 def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: int | None = None) -> Array:
@@ -82,7 +82,7 @@ def _first_rung(excess: _Excess, rungs: Array, count: int, shared: bool) -> Arra
 def _by_sections(excess: _Excess, low: Array, high: Array) -> Array:
     """Cut each bracket into many at once: for a few rows, calls cost more than points."""
     rows = np.arange(len(low))
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         x = np.linspace(low, high, _POINTS_PER_CALL // len(rows))
         y = excess(x, rows)
         upper = np.clip((y < 0).sum(axis=0), 1, len(x) - 1)

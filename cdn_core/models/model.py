@@ -25,7 +25,7 @@ from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.approximate import Approximate, difference, error_of, exp, joined
 from cdn_core.models.events import (
-    MOST_CELLS,
+    MAX_CELLS,
     Event,
     EventReader,
     LogEvent,
@@ -206,10 +206,10 @@ class Model(ABC):
     ) -> Array:
         """Read one query and answer it. A large frame goes by rows, since reading it may copy it."""
         x = self._own_columns(x)
-        if isinstance(x, pd.DataFrame) and x.size > MOST_CELLS and len(x) > 1:
+        if isinstance(x, pd.DataFrame) and x.size > MAX_CELLS and len(x) > 1:
             condition = self._reader().conditions(given, **conditions)
             if not batch_of(condition):
-                rows = max(MOST_CELLS // x.shape[1], 1)
+                rows = max(MAX_CELLS // x.shape[1], 1)
                 parts = (x.iloc[start : start + rows] for start in range(0, len(x), rows))
                 return joined([self._ask(read, part, given, conditions) for part in parts])
         reader = self._reader()

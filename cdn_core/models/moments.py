@@ -12,12 +12,12 @@ from scipy import special
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.roles import AtMost
-from cdn_core.interruption import checkpoint
 from cdn_core.models.approximate import Approximate
 from cdn_core.models.events import Event
-from cdn_core.models.mixed.districts import districts_of
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.district_terms import districts_of
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 _LOWER_SHARES = np.array([1e-12, 1e-10, *special.ndtr(np.arange(-5, 0))])

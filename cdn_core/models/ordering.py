@@ -27,7 +27,7 @@ from cdn_core.types import Array
 _SHARES = ndtr(np.linspace(-6, 6, 15))
 _BETWEEN_QUANTILES = 32
 _FAR = 2.0 ** np.arange(-2, 9, 0.5)  # in units of the range of the quantiles
-_MOST_POINTS = 4096
+_MAX_POINTS = 4096
 _TOLERANCE = 1e-9
 
 _Compare: TypeAlias = Callable[[Array], tuple[Array, Array, Array]]
@@ -173,10 +173,10 @@ def _comparison(model: Model, a: Sequence[str], b: Sequence[str], condition: Eve
 
 def _search(ladders: Sequence[Array], compare: _Compare) -> tuple[Array, bool]:
     """The points to compare at, and whether they are the whole grid of ``ladders``."""
-    if math.prod(map(len, ladders)) <= 16 * _MOST_POINTS:
+    if math.prod(map(len, ladders)) <= 16 * _MAX_POINTS:
         return np.stack(np.meshgrid(*ladders), axis=-1).reshape(-1, len(ladders)), True
     # Joint CDFs of many variables are near zero unless most coordinates are high, so lean upwards.
-    shares = qmc.Sobol(len(ladders), seed=0).random(_MOST_POINTS)
+    shares = qmc.Sobol(len(ladders), seed=0).random(_MAX_POINTS)
     shares[::2] **= 1 / len(ladders)
     spread = np.transpose([own[(s * len(own)).astype(int)] for own, s in zip(ladders, shares.T, strict=True)])
     found = [

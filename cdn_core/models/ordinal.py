@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from cdn_core.errors import ModelError, QueryError
-from cdn_core.graphs.phrases import in_words
+from cdn_core.graphs.names import in_words
 from cdn_core.types import Array
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import htpy as h
 from htpy import Node
 
-from explorer.edits.levels import make_ordinal
 from explorer.inspector import gaussian_report, moebius_report
 from explorer.shell.form import Form
 from explorer.shell.work import Latest
+from explorer.state.edits.model_edits import make_ordinal
 from explorer.state.workspace import Workspace
-from explorer.views.lossy import edit_aside
+from explorer.views.confirmation import edit_aside
 
 _TITLES = {"gaussian": "Gaussian covariance graph", "moebius": "Möbius parameters"}
 _HINTS = {

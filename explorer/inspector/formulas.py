@@ -7,17 +7,17 @@ from htpy import Node
 
 from cdn_core.factors.catalogue import family_of
 from cdn_core.factors.copula import MARGINALS, Copula
-from cdn_core.factors.copulas.base import CopulaFactor
+from cdn_core.factors.copulas.families import CopulaFactor
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import Family
 from cdn_core.factors.minimum import Minimum
 from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.mixed.editing import kind_of
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell.typeset import call, fraction, joined, math, name, number, symbol
 from explorer.views.terms import Indexed, after_bar
 
-MOST_TERMS = 4
+MAX_TERMS = 4
 
 _THETA, _ETA, _MU, _SIGMA = (h.i[letter] for letter in "θημσ")
 _INVERSE = ["Φ", h.sup["−1"]]
@@ -104,7 +104,7 @@ def _copula(copula: CopulaFactor, of: Indexed) -> Node:
 
 
 def _each(variables: Sequence[str], term: Callable[[str], Node], separator: str = ", ") -> list[Node]:
-    if len(variables) <= MOST_TERMS:
+    if len(variables) <= MAX_TERMS:
         return joined(map(term, variables), separator)
     return joined([term(variables[0]), "…", term(variables[-1])], separator)
 

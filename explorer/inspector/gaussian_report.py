@@ -8,35 +8,34 @@ from htpy import Node
 
 from cdn_core.errors import QueryError
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.covariance_graph import Match, matching_gaussian
-from cdn_core.models.mixed.gaussian_contrast import Contrast, contrast
-from cdn_core.models.mixed.model import MixedCDN
-from explorer.inspector.controls import note
+from cdn_core.models.mixed.covariance_graph import GaussianContrast, Match, contrast, matching_gaussian
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from explorer.inspector.fields import note
 from explorer.shell.typeset import call, math, name, names, number
 
 MAX_VARIABLES = 40
 
 
 @dataclass(frozen=True)
-class Figures:
+class GaussianFigures:
     """The matching Gaussian, where it differs, and whether levels were counted as numbers."""
 
     match: Match
-    contrast: Contrast | None
+    contrast: GaussianContrast | None
     has_levels: bool
 
 
-def figures(model: CDN | MixedCDN) -> Figures:
+def figures(model: CDN | MixedCDN) -> GaussianFigures:
     """Match the model. It integrates over each edge, so it runs off the event loop."""
     if len(model.variables) > MAX_VARIABLES:
         raise QueryError(
             f"The page shows a matrix of at most {MAX_VARIABLES} variables, not {len(model.variables)}."
         )
     match = matching_gaussian(model)
-    return Figures(match, contrast(model, match.model), bool(model.levels))
+    return GaussianFigures(match, contrast(model, match.model), bool(model.levels))
 
 
-def report(found: Figures) -> Node:
+def report(found: GaussianFigures) -> Node:
     """The matrix with its zeros, the number of parameters, and one statement that only the CDN obeys."""
     gaussian = found.match.model
     edges = len(gaussian.graph.bidirected)
@@ -89,7 +88,7 @@ def _matrix(match: Match) -> Node:
     ]
 
 
-def _difference(found: Contrast) -> Node:
+def _difference(found: GaussianContrast) -> Node:
     def low(*variables: str) -> Node:
         return call(h.i["P"], [names(variables), " low"], [name(found.middle), " low"])
 

@@ -12,39 +12,39 @@ from htpy import Node
 
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.moebius import Comparison, Constraint, Moebius, Subset, compare_with_moebius
-from explorer.inspector.controls import note
+from explorer.inspector.fields import note
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.views.terms import Indexed
 
 MAX_VARIABLES = 10
 """Each typed number inverts 2 ** variables values, and that has to feel immediate."""
-MOST_ROWS = 128
+MAX_ROWS = 128
 
 Typed = dict[Subset, float]
 
 
 @dataclass(frozen=True)
-class Figures:
+class MoebiusFigures:
     """The comparison, and the names of the levels."""
 
     comparison: Comparison
     levels: Mapping[str, Sequence[str]]
 
 
-def figures(model: CDN | MixedCDN) -> Figures:
+def figures(model: CDN | MixedCDN) -> MoebiusFigures:
     """From a model to its q."""
     if len(model.variables) > MAX_VARIABLES:
         raise QueryError(
             f"{len(model.variables)} binary variables have 2^{len(model.variables)} outcomes, so this "
             f"parameterisation does not scale. The page shows it for up to {MAX_VARIABLES} variables."
         )
-    return Figures(compare_with_moebius(model), model.levels)
+    return MoebiusFigures(compare_with_moebius(model), model.levels)
 
 
-def report(form: Form, found: Figures, typed: Typed, retype: Callable[[Typed], None]) -> Node:
+def report(form: Form, found: MoebiusFigures, typed: Typed, retype: Callable[[Typed], None]) -> Node:
     """Three columns: the q, which can be typed over; the PMF from those q; and the CDN's constraints."""
     comparison = found.comparison
     q = {**comparison.moebius.q, **typed}
@@ -95,7 +95,7 @@ def _parameters(form: Form, of: Indexed, q: Typed, typed: Typed, retype: Callabl
         )
         return h.tr[h.th(scope="row")[typeset.math(_q(of, subset))], h.td[field]]
 
-    rows = [row(index, subset) for index, subset in enumerate(islice(q, MOST_ROWS))]
+    rows = [row(index, subset) for index, subset in enumerate(islice(q, MAX_ROWS))]
     return _column("From the model to q", h.table[h.tbody[rows]], len(q), "q")
 
 
@@ -110,7 +110,7 @@ def _pmf(moebius: Moebius, levels: Mapping[str, Sequence[str]]) -> Node:
             [h.td[levels[name][k]] for name, k in zip(nodes, outcome, strict=True)],
             h.td(".number")[f"{mass:.5f}"],
         ]
-        for outcome, mass in islice(np.ndenumerate(pmf), MOST_ROWS)
+        for outcome, mass in islice(np.ndenumerate(pmf), MAX_ROWS)
     ]
     return _column("From q to the PMF", h.table[h.thead[head], h.tbody[rows]], pmf.size, "pmf")
 
@@ -129,11 +129,11 @@ def _constraints(constraints: Sequence[Constraint], moebius: Moebius) -> Node:
             note("It divides by 0.") if math.isnan(right) else h.p(".muted" if holds else ".fault")[values],
         ]
 
-    listed = h.ul[map(equation, constraints[:MOST_ROWS])]
+    listed = h.ul[map(equation, constraints[:MAX_ROWS])]
     none = note("None: every connected set lies within one factor.")
     return _column("What a CDN adds", listed if constraints else none, len(constraints), "constraints")
 
 
 def _column(title: str, content: Node, count: int, key: str) -> Node:
-    more = count > MOST_ROWS and note(f"… and {count - MOST_ROWS:,} more.")
+    more = count > MAX_ROWS and note(f"… and {count - MAX_ROWS:,} more.")
     return h.div(data_row=key, data_column=key)[h.h3[title], h.div(".scrolled", tabindex="0")[content, more]]

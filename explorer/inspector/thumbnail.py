@@ -15,11 +15,11 @@ from cdn_core.formats.document import Document
 from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.editing import typical_sample
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.types import Array
-from explorer.edits.tuning import mixed, plain
-from explorer.inspector.subject import Subject
+from explorer.inspector.render_context import Subject
 from explorer.shell import typeset
+from explorer.state.edits.model_edits import mixed, plain
 
 POINTS = 48
 DRAWS = 500

@@ -6,7 +6,7 @@ import sys
 from cdn_core.errors import CDNError
 from cdn_core.formats.limits import read_text
 from explorer.lessons.checking import answer_key, faults_of
-from explorer.lessons.reading import parse_lesson
+from explorer.lessons.lesson_file import parse_lesson
 
 
 def main(arguments: list[str] | None = None) -> int:

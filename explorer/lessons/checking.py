@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from cdn_core.errors import FormatError
 from cdn_core.formats.document import Document
 from explorer.lessons.expressions import statement
-from explorer.lessons.lesson import Lesson, Step
+from explorer.lessons.lesson import Lesson, LessonStep
+from explorer.lessons.lesson_file import faults_in
 from explorer.lessons.questions import Solution, Task
-from explorer.lessons.reading import faults_in
 
 
 def faults_of(lesson: Lesson) -> list[str]:
@@ -21,7 +21,7 @@ def faults_of(lesson: Lesson) -> list[str]:
     return faults
 
 
-def check_step(step: Step, place: str) -> Solution | None:
+def check_step(step: LessonStep, place: str) -> Solution | None:
     """Return the engine's solution to the step's question, or raise the step's first fault."""
     question = step.question
     with faults_in(place, "facts"):

@@ -14,14 +14,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, sharpened
-from cdn_core.graphs.names import require_known
-from cdn_core.graphs.phrases import Name, Phrase, in_words
+from cdn_core.graphs.names import Name, Phrase, in_words, require_known
 from cdn_core.models.ordering import stochastic_order
 from explorer.lessons import quantities
-from explorer.lessons.counts import braced
 from explorer.lessons.expressions import Worked, check_expression, compare, quantity, statement, typed_number
-from explorer.lessons.notation import check_prose
-from explorer.lessons.quantities import Finding
+from explorer.lessons.prose import check_prose
+from explorer.lessons.quantities import Finding, braced
 
 MAX_PROSE = 2000
 MAX_STATEMENTS = 20
@@ -34,7 +32,7 @@ Statements = Annotated[
 ]
 
 
-class Entry(BaseModel):
+class LessonEntry(BaseModel):
     """A table in a lesson file. An unknown key is refused, since it is most likely a misspelt one."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
@@ -50,7 +48,7 @@ class Solution:
     goals: tuple[Worked, ...] = ()
 
 
-class Question(Entry):
+class Question(LessonEntry):
     """What all kinds have. ``model`` and ``view`` come on screen with the answer."""
 
     ask: Prose
@@ -184,7 +182,7 @@ class Order(Question):
         return Solution(ordering.relation, (Finding(bool(ordering), ordering.sentence),))
 
 
-class District(Question):
+class DistrictQuestion(Question):
     """Which other variables are in this one's district?"""
 
     kind: Literal["district"]
@@ -216,5 +214,5 @@ class Task(Question):
 
 
 AnyQuestion = Annotated[
-    Implied | Holds | Number | Larger | Order | District | Task, Field(discriminator="kind")
+    Implied | Holds | Number | Larger | Order | DistrictQuestion | Task, Field(discriminator="kind")
 ]

@@ -3,13 +3,15 @@
 Either one lends the page a document, so the visitor's own stays as it is. Their addresses are
 ``lesson=KEY&step=2``, ``lesson-text=PACKED&step=2`` for a lecturer's own, and
 ``practice=1&seed=7&question=3``.
+
+The header's Lessons menu, with the student's progress in each entry.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 import htpy as h
@@ -20,31 +22,99 @@ from cdn_core.formats.limits import decode
 from cdn_core.formats.link import packed, unpacked
 from cdn_core.graphs.practice import LEVELS
 from cdn_core.models.measure import work_limit
-from explorer.lessons.catalogue import bundled, texts
 from explorer.lessons.checking import faults_of
-from explorer.lessons.following import Following
 from explorer.lessons.lesson import Lesson
-from explorer.lessons.marker import Marker
-from explorer.lessons.menu import lessons_menu
-from explorer.lessons.practising import Practising, Prepared, new_seed, next_number, prepare
-from explorer.lessons.progress import WHOLE, OwnLesson, own_name
-from explorer.lessons.reading import parse_lesson
+from explorer.lessons.lesson_file import bundled, headings, parse_lesson, texts
+from explorer.lessons.lesson_pane import Following
+from explorer.lessons.practice_pane import Practising, Prepared, new_seed, next_number, prepare
+from explorer.lessons.step_work import Marker
+from explorer.lessons.student_record import (
+    WHOLE,
+    OwnLesson,
+    count_done,
+    own_lessons,
+    own_name,
+    practice_answers,
+    practice_sets,
+    work_in,
+)
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.visit import Dialog
 from explorer.shell.work import MAX_QUERY_WORK, run_aside
-from explorer.state.keeper import Keeper
+from explorer.state.autosave import Autosave
 from explorer.state.workspace import Workspace
+
+
+def lessons_menu(
+    workspace: Workspace,
+    form: Form,
+    follow: Callable[[dict[str, str]], None],
+    open_file: Callable[[str, bytes], None],
+) -> Node:
+    """The bundled lessons, a lecturer's own, and practice. ``follow`` opens what an address names."""
+    stored = workspace.stored
+
+    def entry(key: str, label: Node, progress: str, address: dict[str, str], **attributes: Any) -> Node:
+        note = progress and h.small(data_progress=True, style="float: right; margin-left: 1.5em")[progress]
+        return form.button(key, [note, label], partial(follow, address), **attributes)
+
+    def progress(name: str, asking: Sequence[str]) -> str:
+        done = count_done(stored, name, asking)
+        return f"{done} of {len(asking)} done" if done else "begun" if work_in(stored, name) else ""
+
+    lessons = [
+        entry(
+            f"lesson:{key}",
+            f"{number}. {title}",
+            progress(key, asking),
+            {"lesson": key},
+            title=summary,
+            data_lesson=key,
+        )
+        for number, (key, (title, summary, asking)) in enumerate(headings().items(), 1)
+    ]
+    own = [
+        entry(
+            f"own-lesson:{each.title}",
+            each.title,
+            progress(own_name(each.title), each.asking),
+            {"lesson-text": each.link},
+        )
+        for each in own_lessons(stored)
+    ]
+    sets = [
+        entry(
+            f"practice:{seed}:{level}",
+            f"Practice set {seed}, level {level}",
+            f"{len(practice_answers(stored, seed, level))} done",
+            {"practice": str(level), "seed": str(seed)},
+        )
+        for seed, level in practice_sets(stored)
+    ]
+    practice = ["Practice", h.small["Endless questions: does this graph imply this claim?"]]
+    sample = partial(workspace.download, "lesson.toml", next(iter(texts().values())))
+    items: list[Node] = [
+        lessons,
+        own,
+        h.hr(style="border: 0; border-top: 1px solid var(--line)"),
+        entry("practice", practice, "", {"practice": ""}),
+        sets,
+        form.file("lesson-file", "Open your own lesson…", open_file, accept=".toml,.txt"),
+        form.button("lesson-sample", "Save a lesson file to start from", sample),
+    ]
+    return form.menu("lessons", "Lessons", items, class_="quiet")
+
 
 Result = TypeVar("Result")
 
-MOST_FAULTS_SHOWN = 3
+MAX_FAULTS_SHOWN = 3
 
 
 class LessonRunner:
     """``pane`` has no width until something runs in it."""
 
-    def __init__(self, workspace: Workspace, keeper: Keeper) -> None:
+    def __init__(self, workspace: Workspace, keeper: Autosave) -> None:
         self._workspace = workspace
         self._running: Following | Practising | None = None
         self._awaited: object = None
@@ -120,7 +190,7 @@ class LessonRunner:
             entry = OwnLesson(title=lesson.title, link=link, asking=asking)
             entry.write(self._workspace.stored, f"lesson-file:{lesson.title}")
             if faults:
-                self._workspace.notify("\n".join(faults[:MOST_FAULTS_SHOWN]), "warning")
+                self._workspace.notify("\n".join(faults[:MAX_FAULTS_SHOWN]), "warning")
 
         self._await(read, start)
 

@@ -11,13 +11,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from cdn_core.drawing.diagram import edge_id
 from cdn_core.errors import FormatError
 from cdn_core.formats.document import Document
 from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.names import require_known
-from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.views import view_names
-from explorer.edits.parts import Link, exists
+from explorer.state.parts import EdgePart, exists
 from explorer.state.settings import Settings, Showing
 from explorer.tabs.registry import TABS
 
@@ -62,12 +62,12 @@ def selected(document: Document, text: str) -> tuple[str, ...]:
     raise FormatError(f"{text!r} is no variable, factor or edge of the model.")
 
 
-def edge_named(text: str) -> Link:
+def edge_named(text: str) -> EdgePart:
     """The edge ``A -> B`` or ``A <-> B``."""
     ends = [part.strip().strip('"') for part in re.split("(<->|->)", text)]
     if len(ends) != 3:
         raise FormatError(f"{text!r} is no edge. Write A -> B or A <-> B.")
-    return Link("directed" if ends[1] == "->" else "bidirected", ends[0], ends[2])
+    return EdgePart("directed" if ends[1] == "->" else "bidirected", ends[0], ends[2])
 
 
 def _require(key: str, known: Iterable[str], what: str) -> None:

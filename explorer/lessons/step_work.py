@@ -1,14 +1,21 @@
-"""A student's work on one step, as the browser keeps it: their document, their answer, and its mark."""
+"""A student's work on one step, as the browser keeps it: their document, their answer, and its mark.
 
+Has the engine mark a lesson's steps, one at a time and off the event loop.
+"""
+
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from cdn_core.errors import CDNError
 from cdn_core.formats.document import Document
 from cdn_core.formats.link import to_link
 from cdn_core.models.model import Model
-from explorer.lessons.lesson import Step
-from explorer.lessons.progress import Entered
+from explorer.lessons.lesson import LessonStep
 from explorer.lessons.questions import Solution, Task
+from explorer.lessons.student_record import Entered
+from explorer.shell.visit import Visit
+from explorer.shell.work import Latest
 from explorer.state.opening import open_link
 from explorer.state.workspace import Workspace
 
@@ -20,7 +27,7 @@ class StepWork:
     A task that has been met is therefore checked again after every edit.
     """
 
-    def __init__(self, workspace: Workspace, lesson: str, step: Step) -> None:
+    def __init__(self, workspace: Workspace, lesson: str, step: LessonStep) -> None:
         self._workspace, self.step = workspace, step
         self._name = f"lesson:{lesson}:{step.key}"
         self._task = isinstance(step.question, Task)
@@ -145,3 +152,25 @@ class StepWork:
                 f"The stored edits to “{self.step.title}” were damaged, so that step is reset.",
                 "warning",
             )
+
+
+class Marker:
+    """Call `settle` whenever ``engine.finished`` or the work changes."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._job: tuple[StepWork, Model] | None = None
+        self.engine: Latest[Solution] = Latest(visit, shown=lambda: self._job is not None)
+
+    def settle(self, steps: Iterable[StepWork]) -> None:
+        """Hand over a result that has come in, and start on the first of ``steps`` that needs one."""
+        if self._job and not self.engine.busy:
+            work, model = self._job
+            work.take(model, self.engine.result, self.engine.error)
+            self._job = None
+        for work in steps:
+            if (document := work.unmarked) and work.step.question:
+                if self._job != (work, document.model):
+                    self._job = work, document.model
+                    self.engine.request(partial(work.step.question.solve, document))
+                return
+        self._job = None

@@ -7,20 +7,151 @@ Examples
     heatmap = Heatmap(workspace, "gap")  # put heatmap.pane in the layout
     drawn = surface(Axis("X", xs), Axis("Y", np.arange(2), ("no", "yes")), values, "gap", limit=0.1)
     heatmap.show(drawn)  # `surface` may run on any thread, `show` only on the page's
+
+The glyphs that draw surfaces, and their colours. A heatmap has one surface and a mosaic several.
 """
 
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import panel as pn
-from bokeh.models import BasicTicker, PlainText, Range1d
+from bokeh.core.property.vectorization import value
+from bokeh.models import (
+    BasicTicker,
+    ColumnDataSource,
+    HoverTool,
+    Image,
+    LinearColorMapper,
+    MultiLine,
+    PlainText,
+    Range1d,
+    Scatter,
+    Text,
+)
 from bokeh.models.annotations.legends import ColorBar
+from bokeh.models.glyph import Glyph
+from bokeh.models.glyphs import Patches
+from bokeh.palettes import interp_palette
+from bokeh.plotting import figure
+from bokeh.transform import transform
 
-from cdn_core.models.grids.axis import Axis
-from explorer.plots.axes import VariableAxis
-from explorer.plots.layers import Sources, SurfaceGlyphs, palette
-from explorer.plots.style import follow_theme, new_figure
-from explorer.plots.surface import MARGIN_SHARE, NO_LAYERS, Surface, surface
+from cdn_core.models.axis import Axis
+from explorer.plots.style import (
+    FONT,
+    VariableAxis,
+    cell_format,
+    colours,
+    follow_theme,
+    new_figure,
+    number_format,
+)
+from explorer.plots.surface import MARGIN_SHARE, NO_LAYERS, Columns, Surface, surface
 from explorer.shell.visit import Visit
+
+SAMPLE_COLOUR = "#e8710a"
+"""An orange that shows on both ends of both themes' colour scales."""
+
+# Each ramp starts at the page's background and changes steadily in lightness.
+_RAMPS = {
+    False: ("#d5ecea", "#93cfd0", "#4ba3c3", "#2c6cb0", "#253f86", "#171c4d"),
+    True: ("#24375c", "#27598c", "#2f86ab", "#58b3b8", "#a3dbc4", "#f1f8d8"),
+}
+_WARM_RAMPS = {False: ("#fbdcb9", "#ee9b4f", "#b84f00"), True: ("#6b4220", "#c07a2e", "#fbc98a")}
+_COOL_RAMPS = {False: ("#c3def0", "#5fa5d3", "#0a5a96"), True: ("#21486b", "#3d8bc2", "#a9daf7")}
+
+
+@cache
+def palette(dark: bool, diverging: bool = False) -> tuple[str, ...]:
+    """The colour scale. Nothing, be it no density or no difference, has the colour of the page."""
+    panel = colours(dark).panel
+    if diverging:
+        return interp_palette((*_COOL_RAMPS[dark][::-1], panel, *_WARM_RAMPS[dark]), 129)
+    return interp_palette((panel, *_RAMPS[dark]), 128)
+
+
+class Sources(dict[str, ColumnDataSource]):
+    """A figure's data sources by layer. The layer "" is called ``name``, and the others ``name:layer``."""
+
+    def __init__(self, name: str, empty: Mapping[str, Columns]) -> None:
+        super().__init__(
+            (layer, ColumnDataSource(dict(columns), name=f"{name}:{layer}" if layer else name))
+            for layer, columns in empty.items()
+        )
+        self._empty = self._shown = empty
+
+    def fill(self, layers: Mapping[str, Columns]) -> None:
+        """Show these layers and empty the rest. One that stays empty costs nothing."""
+        layers = {**self._empty, **layers}
+        for layer, columns in layers.items():
+            if columns is not self._shown[layer]:
+                self[layer].data = dict(columns)
+        self._shown = layers
+
+
+class SurfaceGlyphs:
+    """Draws the layers of `surface` on a figure. The read-out shows the images' column ``hovered``."""
+
+    def __init__(self, visit: Visit, plot: figure, sources: Sources, hovered: str = "image") -> None:
+        self._visit, self._diverging = visit, False
+        self.colours = LinearColorMapper(palette=palette(visit.dark), low=0, high=1, nan_color="#00000000")
+        self._contrast = LinearColorMapper(palette=["black", "white"], low=0, high=1)
+        contrast = transform("deep", self._contrast)
+        # Glyphs are added bare: the figure's own methods would make three more copies of each.
+        image = plot.add_glyph(
+            sources[""], Image(image="image", x="x", y="y", dw="dw", dh="dh", color_mapper=self.colours)
+        )
+        self._masks = Patches(xs="xs", ys="ys", line_color=None)
+        self._margins = Patches(xs="xs", ys="ys", fill_alpha=0.18)
+        self._points = Scatter(x="x", y="y", size=4, line_width=0.5, fill_alpha=0.9)
+        self._marks = Scatter(x="x", y="y", size=13, line_width=2)
+        centred: dict[str, Any] = {
+            "text_align": "center",
+            "text_baseline": "middle",
+            "text_font_size": "12px",
+        }
+        glyphs: dict[str, Glyph] = {
+            "masks": self._masks,
+            "lines": MultiLine(xs="xs", ys="ys", line_color=contrast, line_alpha=0.5),
+            "margins": self._margins,
+            "points": self._points,
+            "marks": self._marks,
+            "cells": Text(x="x", y="y", text="text", text_color=contrast, text_font=value(FONT), **centred),
+        }
+        for layer, glyph in glyphs.items():
+            plot.add_glyph(sources[layer], glyph)
+        cell = cell_format()
+        hover = HoverTool(
+            renderers=[image],
+            tooltips=tooltip(
+                f"@x_name = @x_labels{{i}}<br>@y_name = @y_labels{{j}}<br>@label: <b>@{hovered}{{0}}</b>"
+            ),
+            formatters={"@x_labels": cell, "@y_labels": cell, f"@{hovered}": number_format()},
+            visible=False,
+        )
+        plot.add_tools(hover)
+        visit.watch(lambda: visit.dark, self._paint)
+
+    def diverge(self, diverging: bool) -> None:
+        """Choose between the colours for signed values and those for a density."""
+        if diverging != self._diverging:
+            self._diverging = diverging
+            self._paint()
+
+    def _paint(self) -> None:
+        theme = colours(self._visit.dark)
+        self.colours.palette = palette(self._visit.dark, self._diverging)
+        self._contrast.palette = theme.ink, theme.panel
+        self._masks.fill_color = theme.panel
+        self._margins.update(fill_color=theme.accent, line_color=theme.accent)
+        self._points.update(fill_color=SAMPLE_COLOUR, line_color=theme.panel)
+        self._marks.update(fill_color=theme.lit, line_color=theme.panel)
+
+
+def tooltip(template: str) -> str:
+    """A read-out in the page's type. Its box is white in both themes."""
+    return f'<div style="font: 12px {FONT}; color: {colours(False).ink}">{template}</div>'
+
 
 __all__ = ["Axis", "Heatmap", "Surface", "palette", "surface"]
 

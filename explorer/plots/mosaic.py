@@ -12,12 +12,11 @@ import panel as pn
 from bokeh.core.property.vectorization import field, value
 from bokeh.models import Quad, Range1d, Text
 
-from cdn_core.models.grids.axis import Axis
-from cdn_core.models.grids.grid import Grid
+from cdn_core.drawing.plot_grids import Grid
+from cdn_core.models.axis import Axis
 from cdn_core.types import Array
-from explorer.plots.axes import clipped
-from explorer.plots.layers import Sources, SurfaceGlyphs
-from explorer.plots.style import FONT, colours, follow_theme, new_figure
+from explorer.plots.heatmap import Sources, SurfaceGlyphs
+from explorer.plots.style import FONT, clipped, colours, follow_theme, new_figure
 from explorer.plots.surface import NO_LAYERS, Columns, outline, single, surface
 from explorer.shell.visit import Visit
 
@@ -33,7 +32,7 @@ _NO_LAYERS: dict[str, Columns] = {
     "names": {key: [] for key in _LABEL_FIELDS},
     "ticks": {key: [] for key in _LABEL_FIELDS},
 }
-_MOST_LABELLED_CELLS = 4
+_MAX_LABELLED_CELLS = 4
 _LETTER_PIXELS = 7
 
 
@@ -103,7 +102,7 @@ def _surface(tile: Tile) -> dict[str, Columns]:
     grid, (low, high) = tile.grid, tile.grid.range
     x, y = grid.axes[:2]
     drawn = surface(x, y, grid.values, tile.label, scale=(low, high), points=tile.points).layers
-    roomy = min(tile.box[2:]) > 0.15 and max(grid.values.shape) <= _MOST_LABELLED_CELLS
+    roomy = min(tile.box[2:]) > 0.15 and max(grid.values.shape) <= _MAX_LABELLED_CELLS
     kept = ("", "masks", "lines", "points", *(["cells"] if roomy else []))
     layers = {layer: dict(drawn[layer]) for layer in kept}
     image = layers[""]

@@ -10,11 +10,10 @@ from bokeh.core.property.vectorization import value
 from bokeh.models import HoverTool, Line, Patch, PlainText, Range1d, Scatter
 from bokeh.models.annotations.legends import Legend, LegendItem
 
-from cdn_core.models.grids.axis import Axis
+from cdn_core.models.axis import Axis
 from cdn_core.types import Array
-from explorer.plots.axes import VariableAxis, clipped, number_format
-from explorer.plots.layers import SAMPLE_COLOUR, Sources, tooltip
-from explorer.plots.style import colours, follow_theme, new_figure
+from explorer.plots.heatmap import SAMPLE_COLOUR, Sources, tooltip
+from explorer.plots.style import VariableAxis, clipped, colours, follow_theme, new_figure, number_format
 from explorer.plots.surface import Columns, outline, single
 from explorer.shell.visit import Visit
 
@@ -26,7 +25,7 @@ _NO_LAYERS: dict[str, Columns] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class ProfileCurves:
     """All that a profile shows."""
 
     axis: Axis
@@ -44,7 +43,7 @@ def curves(
     *,
     histogram: tuple[Array, Array] | None = None,
     mark: tuple[float, float] | None = None,
-) -> Curves:
+) -> ProfileCurves:
     """Lay out one function, which is shaded, or two. ``histogram`` holds a sample's edges and heights."""
     low, high = scale[0], scale[1] + 0.12 * (scale[1] - scale[0])
     layers = {}
@@ -69,11 +68,11 @@ def curves(
         layers["samples"] = {"x": single(edges[1:-1]), "y": single(np.maximum(heights, low))}
     if mark is not None:
         layers["marks"] = {"x": [mark[0]], "y": [mark[1]]}
-    return Curves(axis, label, (low, high), tuple(values), layers)
+    return ProfileCurves(axis, label, (low, high), tuple(values), layers)
 
 
 class Profile:
-    """Shows one :class:`Curves` at a time, from the data sources ``name`` and ``name:second``."""
+    """Shows one :class:`ProfileCurves` at a time, from the data sources ``name`` and ``name:second``."""
 
     def __init__(self, visit: Visit, name: str) -> None:
         self._visit, self._sources = visit, Sources(name, _NO_LAYERS)
@@ -108,7 +107,7 @@ class Profile:
         visit.watch(lambda: visit.dark, self._paint)
         self.pane = pn.pane.Bokeh(plot, sizing_mode="stretch_both", margin=0)
 
-    def show(self, drawn: Curves) -> None:
+    def show(self, drawn: ProfileCurves) -> None:
         """Replace the picture."""
         self._sources.fill(drawn.layers)
         self._x.show(drawn.axis)

@@ -11,7 +11,7 @@ import numpy as np
 from contourpy import LineType, contour_generator
 from numpy.typing import ArrayLike
 
-from cdn_core.models.grids.axis import Axis
+from cdn_core.models.axis import Axis
 from cdn_core.types import Array
 
 Columns = dict[str, Any]

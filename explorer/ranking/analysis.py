@@ -7,11 +7,11 @@ from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
-from cdn_core.formats.ranking.rows import Reading
+from cdn_core.formats.ranking.sheets import Reading
 from cdn_core.types import Progress
 from explorer.ranking.lab import Lab
 from explorer.state.settings import Settings
-from explorer.study import Finding, Source, Study
+from explorer.state.study import JobResult, Source, Study
 
 EXAMPLE = "Simulated example"
 
@@ -76,7 +76,7 @@ class Task(Generic[Value]):
 
 
 @lru_cache(maxsize=48)
-def _example_findings(_topic: Topic[Any, Any], _settings: Settings) -> dict[str, Finding[Any]]:
+def _example_findings(_topic: Topic[Any, Any], _settings: Settings) -> dict[str, JobResult[Any]]:
     """Where all visitors find the example's result. It is filled by whoever first waits for it."""
     return {}
 
@@ -137,7 +137,7 @@ class Analysis(Generic[Value, Result]):
             return topic.analyse(train, test, task.settings, progress)
 
         def show(result: Result) -> None:
-            self.shown, self.result, findings["result"] = task, result, Finding(result, vars(task))
+            self.shown, self.result, findings["result"] = task, result, JobResult(result, vars(task))
 
         if "result" in findings and not findings["result"].changed(vars(task)):
             show(findings["result"].value)

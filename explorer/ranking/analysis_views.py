@@ -8,13 +8,13 @@ import htpy as h
 from htpy import Node
 from panel.viewable import Viewable
 
-from cdn_core.formats.ranking.rows import BadRowsError
+from cdn_core.formats.ranking.sheets import BadRowsError
 from cdn_core.formats.spreadsheet import to_csv
 from explorer.plots.chart import Chart, Drawing
 from explorer.ranking.analysis import EXAMPLE, Analysis, Opened, Task
-from explorer.ranking.layout import cell, heading, sheet, text
+from explorer.ranking.tab_layout import cell, heading, sheet, text
 from explorer.shell.form import Form
-from explorer.study import LIMITS, Study
+from explorer.state.study import LIMITS, Study
 
 Result = TypeVar("Result")
 

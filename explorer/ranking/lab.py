@@ -2,19 +2,25 @@
 
 The order graph is kept as the DAG of an ordinary document, and each tab's choices as a section of its view,
 so that drawing, undo and the address work as they do in the explorer. Uploads stay outside the document.
+
+Handing a CDN over to the explorer, as a link.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from cdn_core.errors import GraphError
+import htpy as h
+from htpy import Node
+
+from cdn_core.errors import CDNError, GraphError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.ranking import OrderGraph
-from explorer.shell.site import Site
+from explorer.shell.frame import Site
 from explorer.shell.uploads import received
-from explorer.state.history import Step
+from explorer.state.autosave import fragment_of
 from explorer.state.settings import Settings
-from explorer.state.workspace import Workspace
+from explorer.state.workspace import HistoryStep, Workspace
 
 
 def order_of(document: Document) -> OrderGraph:
@@ -38,7 +44,7 @@ class Lab(Workspace):
         order_of(document)
         super().load(document, edited=edited)
 
-    def resume(self, step: Step) -> None:
+    def resume(self, step: HistoryStep) -> None:
         """Start the visit from an earlier ordering."""
         order_of(step.document)
         super().resume(step)
@@ -56,3 +62,25 @@ class Lab(Workspace):
             self.notify(
                 "Type or paste an ordering into the box. Files go to the other three tabs.", "warning"
             )
+
+
+@dataclass(frozen=True)
+class Handover:
+    """The hash of a link that opens a model, or else why there is none."""
+
+    fragment: str = ""
+    refusal: str = ""
+
+    @classmethod
+    def of(cls, build: Callable[[], Document]) -> "Handover":
+        """The link to the document that ``build`` makes; it raises if the explorer could not take it."""
+        try:
+            return cls(fragment=fragment_of(build()))
+        except CDNError as error:
+            return cls(refusal=str(error))
+
+    def link(self, site: Site) -> Node:
+        """The link, or the words that stand in for it."""
+        if self.refusal:
+            return h.span(".handover.muted", title=self.refusal)["Too large for the explorer"]
+        return h.a(".handover", href=f"{site.explore}#{self.fragment}", target="_blank")["Open in explorer"]

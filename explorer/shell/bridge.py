@@ -7,7 +7,7 @@ import htpy as h
 import param
 from panel.custom import JSComponent
 
-from explorer.shell.resources import asset
+from explorer.shell.assets import asset
 from explorer.shell.storage import Storage
 from explorer.shell.uploads import MAX_UPLOAD_BYTES
 from explorer.shell.visit import Dialog, Visit

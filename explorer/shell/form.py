@@ -12,7 +12,7 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.errors import CDNError
-from cdn_core.formats.tabular.numbers import read_number
+from cdn_core.formats.tabular.values import read_number
 from explorer.shell.uploads import MAX_UPLOAD_BYTES, received
 from explorer.shell.work import Job
 

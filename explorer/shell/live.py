@@ -12,8 +12,8 @@ import param
 from htpy import Node
 from panel.custom import JSComponent
 
+from explorer.shell.assets import asset
 from explorer.shell.form import Form
-from explorer.shell.resources import asset
 from explorer.shell.visit import Visit
 
 

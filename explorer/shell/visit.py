@@ -14,9 +14,9 @@ from typing import Any, Literal
 import panel as pn
 from htpy import Node
 
-from cdn_core.interruption import checkpoint
+from cdn_core.progress import checkpoint
+from explorer.shell.event_queue import EventQueue
 from explorer.shell.faults import describe
-from explorer.shell.turns import Turns
 from explorer.shell.uploads import KeptFile
 
 Level = Literal["info", "warning", "error"]
@@ -75,7 +75,7 @@ class Visit:
         """The stop signal of each piece of work that has kept the visitor waiting."""
         self.answered = 0
         """The number that the browser gave to the last of its events to be handled."""
-        self.turns = Turns(self.bokeh_document)
+        self.turns = EventQueue(self.bokeh_document)
         self.expects_slow = False
         """Whether a result that is on its way may be slow to draw, such as a file that has been read."""
         self._watchers: list[_Watcher] = []

@@ -13,12 +13,11 @@ from threading import Event, Thread
 from typing import Generic, TypeVar
 
 from cdn_core.errors import TooWideError
-from cdn_core.interruption import watched_by
 from cdn_core.models.measure import work_limit
-from cdn_core.progress import paced
+from cdn_core.progress import paced, watched_by
 from cdn_core.types import Progress
-from explorer.shell.courtesy import QUICK_SECONDS, background_work
 from explorer.shell.faults import Cancelled, describe
+from explorer.shell.throttling import QUICK_SECONDS, background_work
 from explorer.shell.visit import Visit
 from explorer.shell.workers import run_apart
 

@@ -23,17 +23,17 @@ from typing import IO, Any, TypeVar
 import cloudpickle
 
 from cdn_core.errors import CDNError
-from cdn_core.interruption import checkpoint, watched_by
+from cdn_core.progress import checkpoint, watched_by
 from cdn_core.types import Progress
 from explorer.shell.faults import describe
 
 Result = TypeVar("Result")
 
-MOST_WORKERS = max(2, min(os.cpu_count() or 1, 8))
+MAX_WORKERS = max(2, min(os.cpu_count() or 1, 8))
 IDLE_SECONDS = 60.0
 PROGRESS_SECONDS = 0.2
 
-_places = Semaphore(MOST_WORKERS)
+_places = Semaphore(MAX_WORKERS)
 _idle: dict["_Worker", Timer] = {}
 _idle_lock = Lock()
 

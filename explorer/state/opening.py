@@ -10,11 +10,11 @@ from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.limits import decode
 from cdn_core.formats.link import from_link
 from cdn_core.formats.model_file import from_json, is_json
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.model import MixedCDN
-from explorer.paths import ASSETS
-from explorer.state.limits import check_graph_fits
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from explorer.shell.assets import ASSETS
+from explorer.state.page_limits import check_graph_fits
 
 
 def open_link(link: str) -> Document:

@@ -1,16 +1,66 @@
-"""All that the explorer's views read: the document, its history, and the selection."""
+"""All that the explorer's views read: the document, its history, and the selection.
+
+Undo and redo over frozen documents.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
+from uuid import uuid4
 
+from cdn_core.drawing.diagram import Marks, RoleName
 from cdn_core.formats.document import Document
-from cdn_core.graphs.pictures.diagram import Marks, RoleName
-from explorer.edits.parts import exists
 from explorer.shell.visit import Visit
-from explorer.state.history import History, Step
-from explorer.state.limits import check_fits, is_large
+from explorer.state.page_limits import check_fits, is_large
+from explorer.state.parts import exists
 from explorer.state.settings import Showing, seen_as, work_in
+
+MAX_STEPS = 500
+
+
+@dataclass(frozen=True)
+class HistoryStep:
+    """A document, and the piece of work that it is a state of.
+
+    Loading a model starts a new ``work``. The browser stores the latest step of each, once it is ``edited``.
+    """
+
+    document: Document
+    work: str = field(default_factory=lambda: uuid4().hex)
+    edited: bool = False
+    gesture: str | None = None
+    """The drag or run of typing that made this step, if one did."""
+
+
+@dataclass(frozen=True)
+class History:
+    """The present step, those before it (oldest first) and those undone (nearest last)."""
+
+    present: HistoryStep
+    past: tuple[HistoryStep, ...] = ()
+    future: tuple[HistoryStep, ...] = ()
+
+    def followed_by(self, step: HistoryStep) -> "History":
+        """Move on to ``step``. All the steps of one gesture are undone together."""
+        if step.gesture is not None and step.gesture == self.present.gesture and not self.future:
+            return replace(self, present=step)
+        return History(step, (*self.past, self.present)[-MAX_STEPS:])
+
+    def amended(self, document: Document) -> "History":
+        """Change the present document without making a step of it."""
+        return replace(self, present=replace(self.present, document=document))
+
+    def undone(self) -> "History":
+        """One step back, if there is one."""
+        if not self.past:
+            return self
+        return History(self.past[-1], self.past[:-1], (*self.future, self.present))
+
+    def redone(self) -> "History":
+        """One step forward, if one was undone."""
+        if not self.future:
+            return self
+        return History(self.future[-1], (*self.past, self.present), self.future[:-1])
 
 
 class Workspace(Visit):
@@ -21,7 +71,7 @@ class Workspace(Visit):
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self.own = History(Step(document))
+        self.own = History(HistoryStep(document))
         self.lent: History | None = None
         self._selected: tuple[str, ...] = ()
         self.picking: RoleName | None = None
@@ -91,7 +141,7 @@ class Workspace(Visit):
         if work_in(document) == work_in(self.document):
             self.history = self.history.amended(document)
         else:
-            self.history = self.history.followed_by(Step(document, self.work, True, self.gesture))
+            self.history = self.history.followed_by(HistoryStep(document, self.work, True, self.gesture))
 
     def show(self, **choices: str) -> None:
         """Open another ``tab`` or ``twin`` view."""
@@ -113,10 +163,10 @@ class Workspace(Visit):
         check_fits(document)
         self.give_back()
         self.opening = None
-        self.own = self.own.followed_by(Step(document, edited=edited))
+        self.own = self.own.followed_by(HistoryStep(document, edited=edited))
         self._replaced()
 
-    def resume(self, step: Step) -> None:
+    def resume(self, step: HistoryStep) -> None:
         """Start the visit from ``step`` rather than from the opening example."""
         check_fits(step.document)
         self.own = History(step)
@@ -125,7 +175,7 @@ class Workspace(Visit):
     def lend(self, document: Document, posed: Mapping[str, RoleName] | None = None) -> None:
         """Show ``document`` with a history of its own, leaving the visitor's work as it is."""
         check_fits(document)
-        self.lent = History(Step(document))
+        self.lent = History(HistoryStep(document))
         self._replaced()
         self.posed = posed or {}
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from panel.viewable import Viewable
 
 from explorer.state.workspace import Workspace
-from explorer.tabs.data.tab import data_tab
-from explorer.tabs.density.tab import density_tab
-from explorer.tabs.independence.tab import independence_tab
-from explorer.tabs.messages.tab import messages_tab
-from explorer.tabs.text import text_tab
+from explorer.tabs.data.data_tab import data_tab
+from explorer.tabs.density.density_tab import density_tab
+from explorer.tabs.independence.independence_tab import independence_tab
+from explorer.tabs.messages.messages_tab import messages_tab
+from explorer.tabs.text_tab import text_tab
 
 TABS: dict[str, tuple[str, Callable[[Workspace], Viewable]]] = {
     "density": ("Density", density_tab),

@@ -9,8 +9,8 @@ from panel.viewable import Viewable
 
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.state.tab_settings import IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.independence.settings import Independence
 
 Part = Literal["editor", "twin", "tab"]
 
@@ -26,7 +26,9 @@ class Enlarging:
         self._workspace = workspace
         self.part: Part | None = None
         # A link or a lesson that opens a tab means it to be seen.
-        workspace.watch(lambda: (workspace.tab, Independence.of(workspace.document).view), self._uncover_tab)
+        workspace.watch(
+            lambda: (workspace.tab, IndependenceSettings.of(workspace.document).view), self._uncover_tab
+        )
 
     def _uncover_tab(self) -> None:
         if self.part != "tab":

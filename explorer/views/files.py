@@ -8,19 +8,19 @@ from typing import ClassVar
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.svg import to_svg
+from cdn_core.drawing.tikz import to_tikz
 from cdn_core.formats.document import Document
 from cdn_core.formats.graph_text import to_dagitty, to_dot
 from cdn_core.formats.model_file import to_json
 from cdn_core.formats.script import to_python
-from cdn_core.graphs.pictures.svg import to_svg
-from cdn_core.graphs.pictures.tikz import to_tikz
 from explorer.shell.form import Form
 from explorer.shell.work import run_aside
-from explorer.state.keeper import Keeper
+from explorer.state.autosave import Autosave
 from explorer.state.opening import blank, open_file
 from explorer.state.settings import Settings
 from explorer.state.workspace import Workspace
-from explorer.views.pictures import Picture, own_picture, twin_picture
+from explorer.views.diagrams import MarkedDiagram, own_picture, twin_picture
 
 _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "json": ("Model file", "Everything: graph, parameters and claims", to_json),
@@ -28,7 +28,7 @@ _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "dagitty": ("dagitty", "The graph, for DAGitty and R", lambda document: to_dagitty(document.drawing)),
     "dot": ("DOT", "The graph, for Graphviz", lambda document: to_dot(document.drawing)),
 }
-_PICTURES: dict[str, tuple[str, Callable[[Document], Picture]]] = {
+_PICTURES: dict[str, tuple[str, Callable[[Document], MarkedDiagram]]] = {
     "model": ("Your model", own_picture),
     "twin": ("Equivalent view", twin_picture),
 }
@@ -70,7 +70,7 @@ def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
 
 
 def open_menu(
-    workspace: Workspace, keeper: Keeper, form: Form, on_file: Callable[[str, bytes], None]
+    workspace: Workspace, keeper: Autosave, form: Form, on_file: Callable[[str, bytes], None]
 ) -> Node:
     """New, a file, or work that this browser has stored."""
     earlier = [entry for entry in keeper.recent if entry.id != workspace.own.present.work]

@@ -6,18 +6,18 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.equivalent_views import Cause
 from cdn_core.graphs.districts import District, confounded_ancestors, factorisation
-from cdn_core.graphs.twins.hidden import Cause
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.workspace import Workspace
-from explorer.views.terms import DO_MEANS, MOST_IN_FULL, Terms, arcs_of, in_full, term_inputs
+from explorer.views.terms import DO_MEANS, MAX_IN_FULL, Terms, arcs_of, in_full, term_inputs
 
-MOST_TERMS = 30
+MAX_TERMS = 30
 SHORT = 3
 """A CDN with fewer factors always fits."""
-MOST_LETTERS = 14
+MAX_LETTERS = 14
 """With more letters than this in all the names, the left side is a bold x, to leave room for the right."""
 
 _V = [h.i["v"]]
@@ -51,7 +51,7 @@ class _Writer(Terms):
         super().__init__(workspace.document)
         self._workspace, self._form = workspace, form
         self._selection = workspace.selection
-        self.brief = len("".join(self.graph.nodes)) <= MOST_LETTERS
+        self.brief = len("".join(self.graph.nodes)) <= MAX_LETTERS
 
     def lines(self) -> list[Node]:
         """The product and, with arrows, the copulas of the district in focus, or of each district."""
@@ -90,7 +90,7 @@ class _Writer(Terms):
         ]
 
     def _product(self, terms: Sequence[Callable[[], Node]]) -> Node:
-        most = MOST_TERMS if self._form else MOST_IN_FULL
+        most = MAX_TERMS if self._form else MAX_IN_FULL
         rest = len(terms) > most and f" … ({len(terms) - most} more)"
         return [typeset.joined((term() for term in terms[:most]), " "), rest]
 

@@ -1,23 +1,46 @@
-"""The explorer's header."""
+"""The explorer's header.
 
-from collections.abc import Callable
+The shortcut sheet.
+"""
+
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import htpy as h
 from htpy import Node
 
 from cdn_core.formats.document import Kind
-from explorer.edits.converting import KINDS_IN_WORDS, as_kind
-from explorer.shell.chrome import icon_button, look_buttons
 from explorer.shell.form import Form
+from explorer.shell.frame import Site, icon_button, look_buttons
 from explorer.shell.live import Live
-from explorer.shell.site import Site
-from explorer.state.keeper import Keeper, fragment_of
+from explorer.shell.visit import Dialog
+from explorer.state.autosave import Autosave, fragment_of
+from explorer.state.edits.conversions import KINDS_IN_WORDS, as_kind
 from explorer.state.opening import examples
 from explorer.state.workspace import Workspace
+from explorer.views.canvas import SHORTCUTS
+from explorer.views.confirmation import offer
 from explorer.views.files import Exporting, open_menu, save_menu
-from explorer.views.lossy import offer
-from explorer.views.shortcuts import SHORTCUT_SHEET
+
+
+def shortcut_sheet(drawing: Iterable[tuple[str, str]], pasting: str) -> Dialog:
+    """The keys for ``drawing`` with their meanings, then the page's own; ``pasting`` says what that does."""
+    shortcuts = (
+        *drawing,
+        ("Ctrl/Cmd+Z", "Undo"),
+        ("Ctrl/Cmd+Shift+Z", "Redo"),
+        ("Ctrl/Cmd+V", pasting),
+        ("?", "Show this sheet"),
+    )
+    rows = [h.div[h.dt[keys], h.dd[meaning]] for keys, meaning in shortcuts]
+    return Dialog("Shortcuts", h.dl(".shortcuts", tabindex="0")[rows])
+
+
+SHORTCUT_SHEET = shortcut_sheet(
+    (*SHORTCUTS, ("Esc, while picking", "Stop putting clicked nodes in the question")),
+    "Open the graph or link on the clipboard",
+)
+
 
 KINDS: dict[Kind, str] = {"cdn": "CDN", "bidirected": "Bidirected", "admg": "ADMG"}
 
@@ -29,7 +52,7 @@ def show_shortcuts(workspace: Workspace) -> None:
 
 def header(
     workspace: Workspace,
-    keeper: Keeper,
+    keeper: Autosave,
     site: Site,
     lessons_menu: Callable[[Form], Node],
     on_file: Callable[[str, bytes], None],

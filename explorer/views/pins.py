@@ -6,8 +6,9 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.phrases import in_words
-from explorer.edits.asking import (
+from cdn_core.graphs.names import in_words
+from explorer.shell.form import Form
+from explorer.state.edits.claim_edits import (
     PinFlags,
     earlier_pins,
     flagged,
@@ -15,7 +16,6 @@ from explorer.edits.asking import (
     with_claim,
     without_pin,
 )
-from explorer.shell.form import Form
 from explorer.state.workspace import Workspace
 from explorer.views.wording import sign, statement
 

@@ -9,26 +9,25 @@ from itertools import chain, islice
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.equivalent_views import Cause, conditional_factors
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
-from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.districts import District, factorisation, starred
-from cdn_core.graphs.graph import Graph
-from cdn_core.graphs.twins.hidden import Cause, conditional_factors
+from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.models.cdn import CDN
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.settings import Showing
+from explorer.state.tab_settings import DensitySettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.density.settings import DensitySettings
-from explorer.views.pictures import twin_view
-from explorer.views.terms import MOST_IN_FULL, Terms, in_full, term_inputs
+from explorer.views.diagrams import twin_view
+from explorer.views.terms import MAX_IN_FULL, Terms, in_full, term_inputs
 
 Line = tuple[str, Iterable[Node]]
 """A word or two, and the clauses after them."""
 
-MOST_CLAUSES = 8
+MAX_CLAUSES = 8
 FEW_DRAWS = 4
 SMALL = 3
 """A CDN of so few variables is told in its own order, whatever is selected."""
@@ -74,12 +73,12 @@ def _tables(document: Document) -> set[str]:
 
 
 def _in_a_row(lead: str, clauses: Iterable[Node]) -> Node:
-    spans = [h.span(".clause")[clause] for clause in _first(clauses, MOST_CLAUSES)]
+    spans = [h.span(".clause")[clause] for clause in _first(clauses, MAX_CLAUSES)]
     return h.div(".told")[h.span(".lead")[lead], typeset.math(spans)]
 
 
 def _as_a_list(lead: str, clauses: Iterable[Node]) -> Node:
-    return [h.p(".muted")[lead], h.ul[[h.li[typeset.math(one)] for one in _first(clauses, MOST_IN_FULL)]]]
+    return [h.p(".muted")[lead], h.ul[[h.li[typeset.math(one)] for one in _first(clauses, MAX_IN_FULL)]]]
 
 
 def _first(parts: Iterable[Node], most: int) -> list[Node]:
@@ -167,7 +166,7 @@ class _Teller(Terms):
         return [h.i["u"], " ~ ", self._product(chain(map(self.copula, self._causes(names)), lone))]
 
     def _product(self, terms: Iterable[Node]) -> list[Node]:
-        return typeset.joined(_first(terms, MOST_IN_FULL if self._whole else MOST_CLAUSES), " ")
+        return typeset.joined(_first(terms, MAX_IN_FULL if self._whole else MAX_CLAUSES), " ")
 
     def _inverses(self, graph: Graph, names: Sequence[str]) -> Iterable[Node]:
         return (self.quantile(name, graph) for name in names)

@@ -8,20 +8,20 @@ from itertools import combinations
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.diagram import edge_id
+from cdn_core.drawing.equivalent_views import Cause, hidden_causes
 from cdn_core.formats.document import Document
 from cdn_core.graphs.districts import District, confounded_ancestors
 from cdn_core.graphs.graph import Graph
-from cdn_core.graphs.pictures.diagram import edge_id
-from cdn_core.graphs.twins.hidden import Cause, hidden_causes
-from explorer.edits.parts import factors_of, link_of
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.visit import Dialog
+from explorer.state.parts import factors_of, link_of
 from explorer.state.workspace import Workspace
-from explorer.views.pictures import copula_scopes
+from explorer.views.diagrams import copula_scopes
 
-MOST_NAMES = 6
-MOST_IN_FULL = 500
+MAX_NAMES = 6
+MAX_IN_FULL = 500
 """The most terms or clauses of one line in a dialog."""
 DO_MEANS = (
     "do(…) means that these variables are set from outside, as in an experiment. Merely observing them would "
@@ -102,7 +102,7 @@ class Terms:
 
     def some_names(self, names: Sequence[str]) -> Node:
         """The names or, of a long list, the first and the last."""
-        if len(names) <= MOST_NAMES:
+        if len(names) <= MAX_NAMES:
             return self.names(names)
         return [self.name(names[0]), ", …, ", self.name(names[-1])]
 

@@ -8,9 +8,8 @@ from htpy import Node
 
 from cdn_core.graphs.claim_syntax import show_value
 from cdn_core.graphs.claims import Claim, Condition
-from cdn_core.graphs.phrases import Name, Phrase, joined
-from cdn_core.graphs.reasons import name_in_claim
-from cdn_core.graphs.separation import Verdict
+from cdn_core.graphs.names import Name, Phrase, joined
+from cdn_core.graphs.separation import Verdict, name_in_claim
 from explorer.shell import typeset
 
 _POWER = re.compile(r"(?<=[ ])(\d(?:\.\d+)?e-\d+)")

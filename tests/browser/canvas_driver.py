@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from cdn_core.drawing.diagram import edge_id
 from cdn_core.formats.document import document_of
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.pictures.diagram import edge_id
+from cdn_core.graphs.graph import ADMG, Bipartite
 
 TRIANGLE = {"A": (0, 0), "B": (220, 0), "C": (110, 130)}
 

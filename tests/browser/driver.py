@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 from playwright.sync_api import expect, sync_playwright
 
 from cdn_core.formats.link import from_link
-from explorer.state.keeper import fragment_of
+from explorer.state.autosave import fragment_of
 from tests.browser.chromium import on_path
 
 PATIENCE_MS = 60_000

@@ -5,10 +5,10 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
-from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim
-from explorer.paths import ASSETS
-from explorer.ranking.page import TABS as LAB_TABS
+from cdn_core.graphs.graph import ADMG
+from explorer.pages.rank_page import TABS as LAB_TABS
+from explorer.shell.assets import ASSETS
 from explorer.tabs.registry import TABS
 from tests.browser.accessibility import serious_faults
 from tests.browser.canvas_driver import drawn

@@ -5,10 +5,10 @@ import math
 import pytest
 from playwright.sync_api import expect
 
-from cdn_core.graphs.admg import ADMG
+from cdn_core.drawing.diagram import edge_id
+from cdn_core.drawing.scene import scene_of
 from cdn_core.graphs.claims import Claim, Condition
-from cdn_core.graphs.pictures.diagram import edge_id
-from cdn_core.graphs.pictures.scene import scene_of
+from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.views import own_diagram
 from tests.browser.canvas_driver import TRIANGLE, Drawer, admg, blank, chain, drawn, paused
 from tests.browser.serving import SCRIPTS, Served
@@ -212,8 +212,8 @@ def test_the_browser_draws_edges_where_the_exports_do(visitor):
 
 PICKING_APP = """
 import panel as pn
-from cdn_core.graphs.pictures.diagram import Diagram, Marks, Node
-from explorer.canvas import Canvas
+from cdn_core.drawing.diagram import Diagram, Marks, Node
+from explorer.views.canvas import Canvas
 
 diagram = Diagram([Node("X", "X", "variable", (0, 0)), Node("Y", "Y", "variable", (150, 0))])
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from cdn_core.fitting.learn import learn
 from cdn_core.formats.document import document_of
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from tests.browser.accessibility import serious_faults
 
 

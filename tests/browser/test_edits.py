@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from cdn_core.formats.document import document_of
 from cdn_core.graphs.claims import Claim
-from explorer.edits.asking import with_pin
+from explorer.state.edits.claim_edits import with_pin
 from explorer.state.opening import examples
 from tests.models.test_conversion import kidney_stones
 

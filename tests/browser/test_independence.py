@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from cdn_core.formats.document import document_of
-from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import parse_claim
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.checks.picture import claim_picture
 from explorer.state.opening import examples
 from explorer.state.settings import Showing

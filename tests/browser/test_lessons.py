@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from cdn_core.graphs.practice import question
-from explorer.lessons.catalogue import texts
+from explorer.lessons.lesson_file import texts
 from explorer.state.opening import examples
 from tests.browser.accessibility import serious_faults
 

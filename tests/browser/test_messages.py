@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from explorer.state.opening import examples
 from explorer.state.settings import Showing
+from explorer.state.tab_settings import MessagesSettings
 from explorer.tabs.messages.player import STEP_MILLISECONDS
-from explorer.tabs.messages.settings import MessagesSettings
 from tests.browser.accessibility import serious_faults
 from tests.oracles.printed import check_equations, number, parse
 

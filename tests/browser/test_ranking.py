@@ -9,7 +9,7 @@ from cdn_core import ranking
 from cdn_core.formats.ranking.games import games_table
 from cdn_core.formats.spreadsheet import to_csv
 from explorer.ranking.lab import order_of
-from explorer.ranking.orderings.edits import scores_of
+from explorer.ranking.orderings.order_edits import scores_of
 from tests.browser.accessibility import serious_faults
 from tests.browser.serving import SCRIPTS, Served
 

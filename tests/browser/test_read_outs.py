@@ -10,7 +10,7 @@ from cdn_core.graphs.claims import parse_claim
 from cdn_core.models.checks.gap import measure_gap
 from cdn_core.models.ordinal import Ordinal
 from explorer.state.opening import examples
-from explorer.tabs.density.settings import DensitySettings
+from explorer.state.tab_settings import DensitySettings
 
 CHAIN = examples()["chain"]
 RIDGE = CDN([Copula(["X", "Y"], "gumbel", 12)])

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import cdn_core as cdn
 from cdn_core.formats.document import document_of
 from explorer.notebook import explore
-from explorer.tabs.density.settings import DensitySettings
+from explorer.state.tab_settings import DensitySettings
 
 WIDE = document_of(cdn.CDN([cdn.Gaussian([f"V{i}" for i in range(10)], cov=0.5 + 0.5 * np.eye(10))]))
 AT_A_POINT = DensitySettings.changed(WIDE, view="point")

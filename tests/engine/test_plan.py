@@ -1,8 +1,7 @@
 import networkx as nx
 import pytest
 
-from cdn_core.engine.order import eliminations
-from cdn_core.engine.plan import plan
+from cdn_core.engine.plan import eliminations, plan
 from cdn_core.errors import TooWideError
 
 

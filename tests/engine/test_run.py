@@ -4,9 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
 from cdn_core.engine.backward import backward, draw_entries
-from cdn_core.engine.batches import blocks
 from cdn_core.engine.plan import grid_cost, plan
-from cdn_core.engine.run import evaluate, padded, run
+from cdn_core.engine.run import blocks, evaluate, padded, run
 from tests.oracles.polynomial import at_point, log_coefficient, random_tables
 
 BATCHES = {"point": [()], "few": [(3,), ()], "many": [(700,)], "grid": [(), (30, 1), (40,), (30, 40)]}

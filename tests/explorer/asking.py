@@ -12,10 +12,10 @@ from cdn_core.formats.document import document_of
 from cdn_core.formats.model_file import parse_document
 from cdn_core.graphs.claims import parse_claim
 from explorer.shell.live import Live
+from explorer.state.tab_settings import TAB, IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.independence.settings import TAB, Independence
-from explorer.tabs.independence.tab import independence_tab
-from explorer.views.ask import ask
+from explorer.tabs.independence.independence_tab import independence_tab
+from explorer.views.question_box import ask
 
 
 def asking(source, claim=None, **settings):
@@ -23,7 +23,7 @@ def asking(source, claim=None, **settings):
     document = parse_document(source) if isinstance(source, str) else document_of(source)
     if claim is not None:
         document = replace(document, claim=parse_claim(claim, document.model))
-    return Independence.changed(document, **settings)
+    return IndependenceSettings.changed(document, **settings)
 
 
 class Bench:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import htpy as h
 
-from explorer.lessons.questions import District, Task
+from explorer.lessons.questions import DistrictQuestion, Task
 from explorer.lessons.runner import LessonRunner
 from explorer.shell.form import Form
 from explorer.state.opening import examples
@@ -64,7 +64,7 @@ class Student:
         asked, answer = step.question, step.question.solve(step.answered).answer
         if isinstance(asked, Task):
             self.do(self.workspace.edit, lambda _: step.answered)
-        elif isinstance(asked, District):
+        elif isinstance(asked, DistrictQuestion):
             for name in answer:
                 self.press(f"member:{name}", True)
         elif not asked.choices:

@@ -6,16 +6,16 @@ from random import Random
 
 import pytest
 
+from cdn_core.drawing.diagram import edge_id
 from cdn_core.errors import QueryError
 from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.link import from_link, to_link
-from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim, Condition
-from cdn_core.graphs.pictures.diagram import edge_id
+from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.separation import judge
-from explorer.edits import drawing
-from explorer.edits.asking import MAX_PINS, with_pin, without_pin
-from explorer.edits.retyping import with_drawing
+from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits.claim_edits import MAX_PINS, with_pin, without_pin
+from explorer.state.edits.conversions import with_drawing
 from explorer.state.opening import examples
 from tests.explorer.asking import Bench, asking
 

@@ -7,14 +7,16 @@ import panel as pn
 import pytest
 from panel.io import document as panel_document
 
-from cdn_core.interruption import checkpoint
-from explorer.edits import drawing
-from explorer.shell import courtesy, turns, work
+from cdn_core.progress import checkpoint
+from explorer.shell import event_queue as turns
+from explorer.shell import throttling as courtesy
+from explorer.shell import work
 from explorer.shell.visit import Visit
 from explorer.shell.work import Job, Latest, run_aside
+from explorer.state.edits import graph_edits as drawing
 from explorer.state.opening import blank
 from explorer.state.workspace import Workspace
-from explorer.views.lossy import offer
+from explorer.views.confirmation import offer
 
 
 def add(document):

@@ -7,15 +7,15 @@ import pytest
 from scipy.special import erfc
 
 from cdn_core.errors import GraphError
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.separation import independent
-from explorer.edits.converting import without_latents
-from explorer.edits.drawing import add_factor, connect, delete
-from explorer.edits.levels import move_level
-from explorer.lessons.catalogue import bundled, texts
 from explorer.lessons.checking import check_step
 from explorer.lessons.expressions import quantity
+from explorer.lessons.lesson_file import bundled, texts
 from explorer.lessons.staging import with_view
+from explorer.state.edits.conversions import without_latents
+from explorer.state.edits.graph_edits import add_factor, connect, delete
+from explorer.state.edits.model_edits import move_level
 
 TASK = True
 # What each step's explanation says, worked out on paper. The lessons themselves hold no answers.

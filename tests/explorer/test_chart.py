@@ -1,8 +1,7 @@
 from bokeh.document import Document
 from bokeh.io.doc import patch_curdoc
 
-from explorer.plots.chart import render
-from explorer.plots.curves import Curve, Curves
+from explorer.plots.chart import Curve, Curves, render
 
 
 def test_a_chart_is_drawn_after_another_visitors_document_is_destroyed():

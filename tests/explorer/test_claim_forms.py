@@ -19,9 +19,8 @@ from cdn_core.graphs.claim_latex import claim_to_latex, claims_to_latex
 from cdn_core.graphs.implied import GROUPS
 from cdn_core.graphs.practice import question
 from cdn_core.graphs.worksheet import worksheet
-from explorer.tabs.independence.downloads import list_file
-from explorer.tabs.independence.search import Filter, Search
-from explorer.views.ask import verdict_line
+from explorer.tabs.independence.list_view import Filter, StatementSearch, list_file
+from explorer.views.question_box import verdict_line
 from explorer.views.wording import statement
 
 AWKWARD = [
@@ -89,7 +88,7 @@ def test_a_script_gives_the_pages_verdict_on_a_lowest_level(capsys):
 def test_the_lists_csv_pastes_back(names):
     a, b, c, d = names
     model = CDN([Sigmoid([a, b]), Sigmoid([b, c]), Sigmoid([c, d])], ordinal={b: Ordinal(2)})
-    search = Search(model, Filter(GROUPS, ()))
+    search = StatementSearch(model, Filter(GROUPS, ()))
     rows = csv.DictReader(io.StringIO(list_file(search, "csv", lambda *_: None).text, newline=""))
     assert [parse_claim(row["claim"], model) for row in rows] == search.found != []
 

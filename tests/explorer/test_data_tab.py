@@ -23,15 +23,15 @@ from cdn_core.fitting.mcmc import sample_posterior
 from cdn_core.fitting.validation import cross_validate
 from cdn_core.formats.document import document_of
 from cdn_core.formats.model_file import from_json, to_json
-from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim
-from explorer.edits import drawing
-from explorer.edits.asking import with_pin
+from cdn_core.graphs.graph import ADMG
 from explorer.shell.typeset import fixed
+from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits.claim_edits import with_pin
 from explorer.state.opening import blank, examples
+from explorer.state.study import MAX_SOURCES
 from explorer.state.workspace import Workspace
-from explorer.study import MAX_SOURCES
-from explorer.tabs.data.tab import DataTab
+from explorer.tabs.data.data_tab import DataTab
 from explorer.views.files import open_upload
 
 

@@ -15,9 +15,9 @@ from cdn_core.models.ordinal import Ordinal
 from explorer.plots.surface import Axis, surface
 from explorer.shell.work import Latest
 from explorer.state.opening import blank, examples
+from explorer.state.tab_settings import DensitySettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.density.settings import DensitySettings
-from explorer.tabs.density.tab import DensityTab
+from explorer.tabs.density.density_tab import DensityTab
 
 VIEWS = ("joint", "factors", "pairs", "order", "point")
 COV = [[1, 0.7], [0.7, 1]]

@@ -15,20 +15,27 @@ import numpy as np
 import pytest
 
 import cdn_core as cdn
-import explorer.edits
+import explorer.state.edits
+from cdn_core.drawing.diagram import edge_id
+from cdn_core.editing.family_switching import with_tau
 from cdn_core.factors.catalogue import FAMILIES, family_of
-from cdn_core.factors.switching import with_tau
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import document_of
-from cdn_core.formats.drawing import Drawing
+from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim, parse_claim
-from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.models.checks import breaking
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_marginal
-from explorer.edits import asking, converting, drawing, levels, regraph, renaming, retyping, tuning
-from explorer.edits.losses import losses
+from explorer.state.edits import carrying_over as regraph
+from explorer.state.edits import carrying_over as renaming
+from explorer.state.edits import claim_edits as asking
+from explorer.state.edits import conversions as converting
+from explorer.state.edits import conversions as retyping
+from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits import model_edits as levels
+from explorer.state.edits import model_edits as tuning
+from explorer.state.edits.carrying_over import losses
 from explorer.state.workspace import Workspace
-from explorer.views.lossy import offer
+from explorer.views.confirmation import offer
 
 WORDS = ["low", "mid", "high"]
 
@@ -325,7 +332,7 @@ def test_an_edit_changes_what_it_names_or_says_first_what_else(edit):
 
 
 def test_every_edit_is_held_to_the_rule():
-    package = explorer.edits
+    package = explorer.state.edits
     modules = [f"{package.__name__}.{each.name}" for each in pkgutil.iter_modules(package.__path__)]
     edits = {
         function

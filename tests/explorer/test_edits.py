@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 import cdn_core as cdn
+from cdn_core.drawing.diagram import edge_id
 from cdn_core.formats.document import document_of
 from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.link import from_link, to_link
 from cdn_core.graphs.claims import Claim, parse_claim
-from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from explorer.edits import drawing, levels
-from explorer.edits.asking import with_claim, with_pin, with_role
-from explorer.edits.converting import as_kind, without_latents
-from explorer.edits.parts import factors_of
-from explorer.edits.retyping import typing_losses, with_drawing
+from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits import model_edits as levels
+from explorer.state.edits.claim_edits import with_claim, with_pin, with_role
+from explorer.state.edits.conversions import as_kind, typing_losses, with_drawing, without_latents
 from explorer.state.opening import blank, examples
-from explorer.views.pictures import own_picture, twin_picture
+from explorer.state.parts import factors_of
+from explorer.views.diagrams import own_picture, twin_picture
 
 AWKWARD = ["<b>x</b>", "$$x$$", "=1+1", 'a"b\\c', "größe", "血圧", '["plain", "X1", "φ1"]']
 

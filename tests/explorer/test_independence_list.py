@@ -6,13 +6,15 @@ from itertools import islice, pairwise
 
 import pytest
 
-from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import parse_claim
+from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.implied import GROUPS, implied_independencies
-from explorer.edits import drawing
+from explorer.state.edits import graph_edits as drawing
 from explorer.state.opening import examples
-from explorer.tabs.independence import downloads, listing, search
-from explorer.tabs.independence.listing import PAGE_ROWS
+from explorer.tabs.independence import list_view as downloads
+from explorer.tabs.independence import list_view as listing
+from explorer.tabs.independence import list_view as search
+from explorer.tabs.independence.list_view import PAGE_ROWS
 from tests.explorer.asking import Bench, asking
 
 CHAIN = ADMG(directed=pairwise("ABCDEFGH"))

@@ -8,16 +8,16 @@ import pytest
 
 from cdn_core import CDN, Table
 from cdn_core.factors.catalogue import default_factor
-from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.implied import GROUPS, implied_independencies
 from cdn_core.models.checks.curve import gap_curve
 from cdn_core.models.mixed.random_model import random_model
-from explorer.edits import drawing
+from explorer.state.edits import graph_edits as drawing
 from explorer.state.opening import examples
-from explorer.tabs.independence import picture
-from explorer.tabs.independence.measuring import Question, check, drawn_curve
-from explorer.tabs.independence.settings import TAB
+from explorer.state.tab_settings import TAB
+from explorer.tabs.independence import picture_view as picture
+from explorer.tabs.independence.picture_figures import PictureRequest, check, drawn_curve
 from tests.explorer.asking import Bench, asking
 
 
@@ -111,7 +111,7 @@ def test_an_impossible_condition_leaves_the_slider_that_mends_it():
 
 
 def test_an_unknown_or_large_error_is_not_drawn_as_a_pattern():
-    exact = check(Question(examples()["two-gaussians"].model, Claim("X", "Y"))).picture
+    exact = check(PictureRequest(examples()["two-gaussians"].model, Claim("X", "Y"))).picture
     error = exact.error.copy()
     error[0], error[-1] = np.inf, 1e308
     holed = replace(exact, error=error)
@@ -176,7 +176,7 @@ def test_what_the_graph_implies_is_drawn_blank(seed):
     claims = list(islice(implied_independencies(model, GROUPS), 6))
     assert claims
     for claim in claims:
-        found = check(Question(model, claim))
+        found = check(PictureRequest(model, claim))
         assert found.picture.gap.holds
         assert np.abs(found.picture.difference).max() <= found.surfaces["difference"].scale[1] / 5
         assert not found.surfaces["difference"].layers[""]["image"][0].any()

@@ -9,12 +9,12 @@ import pytest
 from markupsafe import Markup
 
 import cdn_core as cdn
+from cdn_core.drawing.diagram import edge_id
 from cdn_core.formats.document import document_of
 from cdn_core.formats.link import from_link, to_link
 from cdn_core.graphs.claims import parse_claim
-from cdn_core.graphs.pictures.diagram import edge_id
 from cdn_core.graphs.views import own_diagram, view_names
-from explorer.inspector.pane import Inspector
+from explorer.inspector.inspector_pane import Inspector
 from explorer.state.workspace import Workspace
 from explorer.views.formula import formula
 from explorer.views.story import story

@@ -4,8 +4,8 @@ import pytest
 
 from cdn_core.formats.link import to_link
 from cdn_core.graphs.practice import question
-from explorer.edits.drawing import delete, move
-from explorer.lessons.catalogue import bundled, texts
+from explorer.lessons.lesson_file import bundled, texts
+from explorer.state.edits.graph_edits import delete, move
 from tests.explorer.student import Student
 
 STEPS = bundled("separation").steps

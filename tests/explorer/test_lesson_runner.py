@@ -5,12 +5,12 @@ import pytest
 from cdn_core.graphs.claims import parse_claim
 from cdn_core.graphs.practice import LEVELS, question
 from cdn_core.graphs.separation import judge
-from explorer.edits.asking import with_claim
-from explorer.edits.drawing import delete
-from explorer.lessons.catalogue import bundled, texts
+from explorer.lessons.lesson_file import bundled, texts
 from explorer.lessons.questions import Task
+from explorer.state.edits.claim_edits import with_claim
+from explorer.state.edits.graph_edits import delete
 from explorer.state.opening import examples
-from explorer.views.pictures import own_picture
+from explorer.views.diagrams import own_picture
 from tests.explorer.student import OWN, Student
 
 

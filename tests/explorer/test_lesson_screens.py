@@ -6,18 +6,17 @@ import htpy as h
 import pytest
 
 from cdn_core.graphs.claims import parse_claim
-from explorer.explore_page import explore_page
-from explorer.lessons.catalogue import bundled, texts
-from explorer.lessons.notation import prose
-from explorer.lessons.questions import AboutClaim, District, Number, Order, Task, alike
+from explorer.lessons.lesson_file import bundled, texts
+from explorer.lessons.prose import prose
+from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Order, Task, alike
+from explorer.pages.explore_page import explore_page
 from explorer.shell import typeset
+from explorer.shell.frame import Site
 from explorer.shell.live import Live
-from explorer.shell.site import Site
 from explorer.state.settings import Showing
+from explorer.state.tab_settings import DensitySettings, IndependenceSettings
 from explorer.tabs.density.choices import choices_of
-from explorer.tabs.density.settings import DensitySettings
-from explorer.tabs.independence.settings import Independence
-from explorer.views.pictures import twin_view
+from explorer.views.diagrams import twin_view
 
 STEPS = {f"{key}-{n}": step for key in texts() for n, step in enumerate(bundled(key).steps, 1)}
 
@@ -29,7 +28,7 @@ def steps(*kinds):
 
 def open_view(document):
     tab = Showing.of(document).tab
-    settings = {"density": DensitySettings, "independence": Independence}.get(tab)
+    settings = {"density": DensitySettings, "independence": IndependenceSettings}.get(tab)
     return settings.of(document).view if settings else tab
 
 
@@ -85,7 +84,7 @@ def test_the_order_that_is_shown_is_the_one_that_was_asked(step):
     assert choices_of(step.answered).compared == ((step.question.first,), (step.question.second,))
 
 
-@steps(District)
+@steps(DistrictQuestion)
 def test_the_district_is_not_drawn(step):
     assert step.question.variable not in step.document.model.variables
 

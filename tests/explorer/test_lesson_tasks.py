@@ -11,15 +11,14 @@ from cdn_core.errors import GraphError
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.gumbel import Gumbel
 from cdn_core.formats.document import document_of
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.graph import ADMG, Bipartite
 from cdn_core.models.cdn import CDN
-from explorer.edits.drawing import add_factor, add_variable, connect, delete
-from explorer.edits.levels import move_level
-from explorer.edits.regraph import with_graph
-from explorer.lessons.catalogue import bundled, texts
 from explorer.lessons.expressions import statement
+from explorer.lessons.lesson_file import bundled, texts
 from explorer.lessons.questions import Task
+from explorer.state.edits.carrying_over import with_graph
+from explorer.state.edits.graph_edits import add_factor, add_variable, connect, delete
+from explorer.state.edits.model_edits import move_level
 
 NAMES = ["X1", "X2", "X3", "X4"]
 PAIRS = list(combinations(NAMES, 2))

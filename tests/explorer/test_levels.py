@@ -10,22 +10,21 @@ from numpy.testing import assert_allclose
 
 from cdn_core import CDN, Gaussian, Gumbel, Table
 from cdn_core.formats.document import document_of
-from cdn_core.graphs.admg import ADMG
 from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.ordinal import Ordinal
-from explorer.edits import drawing, levels
-from explorer.edits.converting import as_kind
-from explorer.tabs.data.claims import start_testing
-from explorer.tabs.data.settings import DataSettings
-from explorer.tabs.density import panels
+from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits import model_edits as levels
+from explorer.state.edits.conversions import as_kind
+from explorer.state.tab_settings import DataSettings, DensitySettings, MessagesSettings
+from explorer.tabs.data.claims_view import start_testing
+from explorer.tabs.density import density_views as panels
 from explorer.tabs.density.choices import choices_of
-from explorer.tabs.density.settings import DensitySettings
-from explorer.tabs.messages.question import Question, answer
-from explorer.tabs.messages.settings import MessagesSettings
+from explorer.tabs.messages.messages_tab import WalkRequest, answer
 from tests.explorer import test_data_tab, test_density_tab
 from tests.explorer.asking import Bench
 
@@ -88,7 +87,7 @@ def test_numerals_change_no_gap_message_or_conversion(build, names):
         claim = Claim("X", "M", [Condition("L", "at_most", scale[1]), Condition("Y")])
         document = replace(document_of(build(scale)), claim=claim)
         page = Bench(document)
-        traced = answer(Question.of(MessagesSettings.changed(document, point_variables={"L": 0})), None)
+        traced = answer(WalkRequest.of(MessagesSettings.changed(document, point_variables={"L": 0})), None)
         converted = as_kind(document, "cdn" if build is mixed else "bidirected")[0].model
         return [
             page.column("joint", "image"),
@@ -136,7 +135,7 @@ def test_a_tabs_choice_stays_on_its_level_or_goes_with_it(build, edit, arguments
     document = edit(holding(build(WORDS)), *arguments)
     assert choices_of(document).keywords == ({"given": {"L": level}} if level else {})
     point = {"L": document.model.levels["L"].index(level)} if level else {}
-    assert Question.of(document).moved == DensitySettings.of(document).point_variables == point
+    assert WalkRequest.of(document).moved == DensitySettings.of(document).point_variables == point
 
 
 def test_a_value_does_not_become_a_level_nor_pass_to_a_new_variable():

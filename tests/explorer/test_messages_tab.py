@@ -11,23 +11,22 @@ import numpy as np
 import pytest
 from bokeh.document import Document as BokehDocument
 
+from cdn_core.drawing.diagram import NO_MARKS, edge_id
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.factors.roles import Interval, Value
 from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.pictures.diagram import NO_MARKS, edge_id
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.working.network import network_at
 from explorer.state.opening import blank, examples
 from explorer.state.settings import Showing
+from explorer.state.tab_settings import MessagesSettings
 from explorer.state.workspace import Workspace
+from explorer.tabs.messages.messages_tab import WalkRequest, answer, messages_tab
 from explorer.tabs.messages.notation import from_log
-from explorer.tabs.messages.question import Question, answer
-from explorer.tabs.messages.settings import MessagesSettings
-from explorer.tabs.messages.tab import messages_tab
 from tests.oracles.networks import CASES, on_edges
 from tests.oracles.printed import check_equations, parse
 
@@ -80,7 +79,7 @@ class Tab:
 
     @property
     def walk(self):
-        return answer(Question.of(self.workspace.document), None).walk
+        return answer(WalkRequest.of(self.workspace.document), None).walk
 
 
 def factor_value(symbol, network):

@@ -9,11 +9,11 @@ import pytest
 from scipy import stats
 
 import cdn_core as cdn
+from cdn_core.drawing.diagram import edge_id
 from cdn_core.factors.catalogue import FAMILIES, MARGINALS, default_factor
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import document_of
-from cdn_core.graphs.pictures.diagram import edge_id
 from tests.explorer.test_inspector import Bench
 from tests.explorer.test_printed_strips import mixed_model
 from tests.oracles.formulas import evaluate, names_in, spelled_out

@@ -22,18 +22,17 @@ from cdn_core.formats.ranking.judged import judged_table
 from cdn_core.formats.ranking.orders import parse_order
 from cdn_core.formats.ranking.probes import probes_table
 from cdn_core.formats.spreadsheet import to_csv
-from explorer.canvas import Canvas
-from explorer.plots.chart import render
-from explorer.plots.curves import Curve, Curves
+from explorer.pages.rank_page import TABS
+from explorer.plots.chart import Curve, Curves, render
 from explorer.ranking.lab import Lab, order_of
-from explorer.ranking.logo import Logo
-from explorer.ranking.orderings.edits import opening_document, scores_of
-from explorer.ranking.orderings.network import network_of
-from explorer.ranking.page import TABS
+from explorer.ranking.motifs_tab import Logo
+from explorer.ranking.orderings.order_edits import opening_document, scores_of
+from explorer.ranking.orderings.preference_views import network_of
 from explorer.shell import typeset
+from explorer.shell.frame import Site
 from explorer.shell.live import Live
-from explorer.shell.site import Site
 from explorer.state.opening import examples
+from explorer.views.canvas import Canvas
 
 MATCHES = "home_team,away_team,home_score,away_score\n"
 
@@ -310,7 +309,7 @@ def test_labels_of_curves_stay_text():
 def test_neither_page_loads_holoviews_to_open():
     script = """
 import sys
-from explorer.pages import Site, page
+from explorer.pages.server import Site, page
 page("explore", Site()), page("rank", Site())
 sys.exit("holoviews" in sys.modules)
 """

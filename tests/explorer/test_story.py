@@ -10,10 +10,10 @@ import cdn_core as cdn
 from cdn_core.formats.document import document_of
 from cdn_core.graphs.views import view_names
 from cdn_core.models.ordinal import Ordinal
+from explorer.state.tab_settings import DensitySettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.density.settings import DensitySettings
+from explorer.views.diagrams import twin_picture
 from explorer.views.formula import formula
-from explorer.views.pictures import twin_picture
 from explorer.views.story import story
 
 CHAIN = cdn.CDN([cdn.Gaussian(["A", "B"]), cdn.Sigmoid(["B", "C"])])

@@ -5,15 +5,15 @@ from itertools import pairwise
 import pytest
 
 from cdn_core import ADMG, Bipartite, FormatError
+from cdn_core.drawing.equivalent_views import MAX_TRACED
 from cdn_core.formats.document import document_of
 from cdn_core.formats.graph_text import to_dagitty
-from cdn_core.graphs.twins.projected import MAX_TRACED
 from cdn_core.graphs.views import view_diagram
-from explorer.edits.drawing import connect
+from explorer.state.edits.graph_edits import connect
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
-from explorer.views.pictures import twin_picture, twin_view
-from explorer.views.titles import twin_title
+from explorer.views.diagrams import twin_picture, twin_view
+from explorer.views.graph_panes import twin_title
 
 NAMES = [f"V{number}" for number in range(500)]
 WIDE = {f"f{k}": NAMES[20 * k : 20 * k + 20] for k in range(10)}

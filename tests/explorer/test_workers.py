@@ -12,7 +12,7 @@ import pytest
 
 from cdn_core.errors import CDNError
 from cdn_core.formats.graph_text import parse_drawing
-from cdn_core.interruption import watched_by
+from cdn_core.progress import watched_by
 from explorer.shell import workers
 from explorer.shell.faults import Cancelled
 from explorer.shell.workers import run_apart
@@ -75,7 +75,7 @@ def test_no_thread_waits_on_stdin_while_a_job_imports():
 
 SERVER_THAT_DIES = """
 import os
-from cdn_core.interruption import checkpoint
+from cdn_core.progress import checkpoint
 from explorer.shell.workers import run_apart
 
 def endless(progress):
@@ -100,7 +100,7 @@ def test_a_process_that_dies_is_reported_and_replaced():
 
 
 def test_more_jobs_than_workers_all_get_their_own_answer():
-    numbers = range(2 * workers.MOST_WORKERS + 1)
+    numbers = range(2 * workers.MAX_WORKERS + 1)
     with ThreadPoolExecutor(len(numbers)) as pool:
         squares = pool.map(lambda n: run_apart(lambda _: time.sleep(0.1) or n * n, ignore), numbers)
     assert list(squares) == [n * n for n in numbers]

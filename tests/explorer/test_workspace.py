@@ -4,9 +4,9 @@ from typing import ClassVar
 import pytest
 
 import cdn_core as cdn
-from explorer.edits import drawing
 from explorer.shell.visit import MAX_ROUNDS
 from explorer.shell.work import Job, Latest
+from explorer.state.edits import graph_edits as drawing
 from explorer.state.opening import examples, open_file
 from explorer.state.settings import Settings
 from explorer.state.workspace import Workspace

@@ -10,8 +10,8 @@ from scipy import stats
 from cdn_core import Copula, Gumbel
 from cdn_core.factors.copulas.families import COPULA_FAMILIES, kendall_tau, theta_from_tau
 from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import Interval, Value
-from cdn_core.factors.tables import log_tables
 from cdn_core.factors.unit_copula import UnitCopula
 from tests.oracles.factor_entries import STANDARD_CDFS, log_entry
 

@@ -8,8 +8,8 @@ from scipy import special
 
 from cdn_core import Factor, ModelError, Sigmoid
 from cdn_core.factors.catalogue import family_of
+from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import AtMost, Interval, Value
-from cdn_core.factors.tables import log_tables
 
 
 @dataclass

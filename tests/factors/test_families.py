@@ -9,8 +9,8 @@ from scipy import special, stats
 
 from cdn_core import Copula, Factor, Gaussian, Gumbel, Minimum, Sigmoid, Table
 from cdn_core.factors.catalogue import FAMILIES, MARGINALS, default_factor, family_of
+from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import AtMost, Interval, Value
-from cdn_core.factors.tables import log_tables
 from cdn_core.factors.unit_copula import UnitCopula
 from tests.oracles.factor_entries import log_entry, log_normal_entry
 

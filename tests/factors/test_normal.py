@@ -6,14 +6,12 @@ import pytest
 from scipy import special, stats
 
 from cdn_core import Copula, Gaussian
-from cdn_core.factors.copulas.gaussian import normal_kernel
-from cdn_core.factors.normal.bivariate import log_cdf2, log_cdf2_anywhere
-from cdn_core.factors.normal.box import log_box
+from cdn_core.factors.copulas.normal_kernel import normal_kernel
+from cdn_core.factors.log_tables import log_tables
+from cdn_core.factors.normal.box import log_box, log_tilted_box
+from cdn_core.factors.normal.cdf import log_cdf, log_cdf2, log_cdf2_anywhere, log_interval
 from cdn_core.factors.normal.correlation import correlation_from
-from cdn_core.factors.normal.tilting import log_tilted_box
-from cdn_core.factors.normal.univariate import log_cdf, log_interval
 from cdn_core.factors.roles import AtMost, Interval, Value
-from cdn_core.factors.tables import log_tables
 from tests.oracles.factor_entries import log_normal_entry, log_normal_pair, log_one_factor_box
 
 

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from cdn_core import Gumbel, Minimum, QueryError, Table
+from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import AtMost, Interval, Value
-from cdn_core.factors.tables import log_tables
 
 XY = ["X", "Y"]
 

@@ -6,8 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 import cdn_core as cdn
-from cdn_core.fitting.baseline import fit_baseline
-from cdn_core.fitting.ricf import ricf
+from cdn_core.fitting.baseline import fit_baseline, ricf
 from cdn_core.models.approximate import error_of
 from cdn_core.progress import Ticker
 

@@ -4,7 +4,7 @@ import pytest
 
 from cdn_core.errors import DataError
 from cdn_core.fitting.columns import Column, columns_for, infer_columns, match_columns
-from cdn_core.fitting.dataset import VARIANCE_FLOOR, encode
+from cdn_core.fitting.data.dataset import VARIANCE_FLOOR, encode
 
 
 def column_of(cells):

@@ -7,10 +7,10 @@ import pytest
 import cdn_core as cdn
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import infer_columns
-from cdn_core.fitting.copulas import Uniforms, first_guess
-from cdn_core.fitting.dataset import encode
-from cdn_core.fitting.joint import JointObjective
-from cdn_core.fitting.marginals import choose_marginal
+from cdn_core.fitting.data.dataset import encode
+from cdn_core.fitting.marginals.selection import choose_marginal
+from cdn_core.fitting.parameters.copula_fit import Uniforms, first_guess
+from cdn_core.fitting.parameters.mixed_fit import JointObjective
 from cdn_core.models.mixed.editing import default_marginal, with_levels, with_marginal
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.progress import Ticker

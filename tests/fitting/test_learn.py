@@ -7,7 +7,7 @@ import pytest
 
 import cdn_core as cdn
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.fitting.joint import is_confounded
+from cdn_core.fitting.parameters.mixed_fit import is_confounded
 
 
 def independences(graph):

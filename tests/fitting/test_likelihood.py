@@ -5,8 +5,8 @@ from scipy import stats
 import cdn_core as cdn
 from cdn_core.factors.roles import Interval, Value
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.fitting.likelihood import exact_blocks, log_likelihood, pairwise_blocks
-from cdn_core.fitting.optimise import Objective, Range
+from cdn_core.fitting.parameters.likelihood import exact_blocks, log_likelihood, pairwise_blocks
+from cdn_core.fitting.parameters.optimiser import Objective, Range
 from cdn_core.models.measure import log_measure
 from cdn_core.progress import Ticker
 

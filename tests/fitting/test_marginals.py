@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from cdn_core.fitting import experts
-from cdn_core.fitting.dataset import VARIANCE_FLOOR, Dataset
-from cdn_core.fitting.marginals import choose_marginal
-from cdn_core.fitting.mixture import Regression
-from cdn_core.fitting.probit import fit_probit
-from cdn_core.fitting.tables import fit_table
+from cdn_core.fitting.data.dataset import VARIANCE_FLOOR, Dataset
+from cdn_core.fitting.marginals import continuous_fit as experts
+from cdn_core.fitting.marginals.mixture_em import Regression
+from cdn_core.fitting.marginals.ordinal_fit import fit_probit, fit_table
+from cdn_core.fitting.marginals.selection import choose_marginal
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.ordered_probit import OrderedProbit

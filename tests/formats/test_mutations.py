@@ -16,8 +16,7 @@ from cdn_core.formats.ranking.judged import read_judged
 from cdn_core.formats.ranking.orders import order_text, parse_order
 from cdn_core.formats.ranking.probes import read_probes
 from cdn_core.graphs.claims import parse_claim
-from explorer.lessons.catalogue import texts
-from explorer.lessons.reading import parse_lesson
+from explorer.lessons.lesson_file import parse_lesson, texts
 from tests.formats.documents import DOCUMENTS
 from tests.formats.test_graph_text import DAGITTY, DOT, OTHERS
 from tests.formats.test_tables import SAVED, workbook

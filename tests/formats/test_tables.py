@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 
 from cdn_core import DataError, FormatError, read_table
 from cdn_core.formats.spreadsheet import to_csv
-from cdn_core.interruption import watched_by
+from cdn_core.progress import watched_by
 
 EXPECTED = pd.DataFrame(
     {"dose": ["low", "none", "high", "low"], "body mass": [61.5, np.nan, 1070.25, -0.125], "n": [3, 4, 5, 3]}

@@ -8,7 +8,7 @@ import pytest
 from cdn_core import ADMG, CDN, Bipartite, GraphError, QueryError, Sigmoid, Table, independent, random_model
 from cdn_core.graphs.claims import Claim, parse_claim
 from cdn_core.graphs.contrast import contrast
-from cdn_core.graphs.phrases import Name
+from cdn_core.graphs.names import Name
 from cdn_core.graphs.separation import SOURCES, judge
 from tests.oracles import separation as oracle
 

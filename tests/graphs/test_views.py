@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from cdn_core import ADMG, Bipartite, GraphError, independent, latent_projection, parse_graph
+from cdn_core.drawing.diagram import edge_id
+from cdn_core.drawing.labels import half_size, label_of
+from cdn_core.drawing.layout import place
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.pictures.diagram import edge_id
-from cdn_core.graphs.pictures.labels import half_size, label_of
-from cdn_core.graphs.pictures.layout import place
 from cdn_core.graphs.separation import judge
-from cdn_core.graphs.views import MOST_LABELS, own_diagram, verdict_marks, view_diagram, view_names
+from cdn_core.graphs.views import MAX_LABELS, own_diagram, verdict_marks, view_diagram, view_names
 from tests.oracles import separation as oracle
 
 CHAIN = Bipartite(factors={"φ1": ["X1", "X2"], "φ2": ["X2", "X3"]})
@@ -49,7 +49,7 @@ def test_a_cycles_factor_graph_has_its_symmetries():
     assert points == {(-x, y) for x, y in points} == {(x, -y) for x, y in points}
 
 
-@pytest.mark.parametrize(("colliders", "labels"), [(MOST_LABELS, MOST_LABELS), (MOST_LABELS + 1, 0)])
+@pytest.mark.parametrize(("colliders", "labels"), [(MAX_LABELS, MAX_LABELS), (MAX_LABELS + 1, 0)])
 def test_too_many_labels_are_left_out(colliders, labels):
     middle = [f"M{k}" for k in range(colliders)]
     graph = ADMG(["A", "B", *middle], [(end, name) for end in "AB" for name in middle])

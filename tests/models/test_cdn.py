@@ -11,11 +11,11 @@ from scipy import stats
 
 from cdn_core.errors import CDNError, ModelError, QueryError, SingularError, TooWideError
 from cdn_core.factors.gaussian import Gaussian
+from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.minimum import Minimum
 from cdn_core.factors.roles import AtMost, Interval, Value
 from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
-from cdn_core.factors.tables import log_tables
 from cdn_core.models import measure
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.cdn import CDN

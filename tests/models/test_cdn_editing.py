@@ -4,15 +4,13 @@ import numpy as np
 import pytest
 
 import cdn_core as cdn
+from cdn_core.editing import cdn_edits as editing
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.admg import ADMG
-from cdn_core.models import cdn_editing as editing
-from cdn_core.models.mixed.covariance_graph import CovarianceGraph, matching_gaussian
+from cdn_core.graphs.graph import ADMG
+from cdn_core.models.mixed.covariance_graph import CovarianceGraph, contrast, matching_gaussian
 from cdn_core.models.mixed.editing import with_many_levels
-from cdn_core.models.mixed.expert_count import with_expert_count
-from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.gaussian_contrast import contrast
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.experts import Experts, with_expert_count
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.moebius import moebius_of
 
 CONTINUOUS = cdn.CDN([cdn.Gaussian(["A", "B"], [50, 0], [[9, 1], [1, 1]]), cdn.Sigmoid(["B", "C"])])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from cdn_core.editing.restructuring import with_arrows_reversed
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.factors.copula import Copula
@@ -15,14 +16,13 @@ from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.graph_text import parse_graph
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.models.cdn import CDN
 from cdn_core.models.conversion import convert, marginalised
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.random_model import random_model
-from cdn_core.models.mixed.reshaping import with_arrows_reversed
 from cdn_core.models.ordinal import Ordinal
 from tests.oracles.mixed import FOUR_CYCLE, VERMA, joint_table, random_admg
 

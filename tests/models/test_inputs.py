@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cdn_core as cdn
-from cdn_core.factors import repeats
+from cdn_core.factors import log_tables as repeats
 
 PAIR = cdn.CDN([cdn.Gaussian(["X", "Y"], cov=[[1, 0.5], [0.5, 1]])])
 GRAPH = cdn.parse_graph("dag { A -> B -> C; A <-> C }")

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from cdn_core.errors import QueryError, TooWideError
 from cdn_core.factors.table import Table
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.working.cross_checks import brute_force, latent_sum_product

@@ -10,11 +10,11 @@ from scipy.special import logsumexp
 
 from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.ordinal import Ordinal
-from cdn_core.models.working.comparison import compare
+from cdn_core.models.working.cross_checks import compare
 from cdn_core.models.working.start import possible_roots, typical_point
 from cdn_core.models.working.walk import walk
 from tests.oracles.networks import CASES, on_edges

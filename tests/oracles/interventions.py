@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from tests.oracles.formulas import names_in
 from tests.oracles.mixed import inclusion_exclusion

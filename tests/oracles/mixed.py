@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 
 VERMA = ADMG(directed=[("A", "B"), ("B", "C"), ("C", "D")], bidirected=[("B", "D")])
 INSTRUMENT = ADMG(directed=[("Z", "X"), ("X", "Y")], bidirected=[("X", "Y")])

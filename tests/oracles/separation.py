@@ -4,9 +4,8 @@ from itertools import combinations, pairwise, permutations, product
 
 import networkx as nx
 
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.graph import ADMG, Bipartite
 
 ROLES = ("a", "b", "given", "at_most", "at_min")
 

@@ -9,10 +9,9 @@ from scipy.optimize import approx_fprime, minimize
 from cdn_core import ranking
 from cdn_core.progress import stage
 from cdn_core.ranking.learning.descent import descend, objective, onto_l1_ball
-from cdn_core.ranking.learning.losses import LOSSES, all_pairs
-from cdn_core.ranking.learning.preferences import Ordering, members, preferences
+from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, all_pairs, members, preferences
 from cdn_core.ranking.learning.scorers import Linear, NadarayaWatson
-from cdn_core.ranking.motifs.scorer import MotifScoring
+from cdn_core.ranking.motifs.motif import MotifScoring
 
 LABELS = np.array([2, 0, 1, 1, 0, 1, 0, 3, 2, 1, 0, 0, 1, 1.0])
 GROUPS = np.array([0, 0, 0, 0, 0, 1, 1, 2, 2, 2, 2, 2, 3, 3])
@@ -20,7 +19,7 @@ GROUPS = np.array([0, 0, 0, 0, 0, 1, 1, 2, 2, 2, 2, 2, 3, 3])
 
 def edges_of(labels, groups, cap=10**6):
     return preferences(
-        [Ordering(rows, labels[rows]) for rows in members(groups)], cap, np.random.default_rng(0)
+        [LabelOrdering(rows, labels[rows]) for rows in members(groups)], cap, np.random.default_rng(0)
     )
 
 
@@ -74,7 +73,7 @@ def test_preferences_are_the_pairs_that_the_rule_allows():
     allowed = {
         (a, b) for a, b in product(range(30), repeat=2) if values[a] > values[b] + 2 and values[a] >= 7
     }
-    ordering = Ordering(np.arange(30), values, gap=2, floor=7)
+    ordering = LabelOrdering(np.arange(30), values, gap=2, floor=7)
     everything, sample = preferences([ordering], 1000, rng), preferences([ordering], 40, rng)
     assert sorted(zip(everything.winner, everything.loser, strict=True)) == sorted(allowed)
     assert len(set(zip(sample.winner, sample.loser, strict=True)) & allowed) == 40

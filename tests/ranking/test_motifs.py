@@ -7,9 +7,9 @@ import pytest
 from scipy.stats import spearmanr
 
 from cdn_core import DataError, ranking
-from cdn_core.ranking.motifs import letters
-from cdn_core.ranking.motifs.kmers import best_words
-from cdn_core.ranking.motifs.probes import mad_ordering, positive
+from cdn_core.ranking.motifs import sequences as letters
+from cdn_core.ranking.motifs.motif_learner import best_words
+from cdn_core.ranking.motifs.sequences import mad_ordering, positive
 
 TRAIN, TEST = ranking.simulated_probes(1500, rng=1), ranking.simulated_probes(1500, rng=2)
 

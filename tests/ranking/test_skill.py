@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from cdn_core import DataError, ModelError, ranking
-from cdn_core.ranking.skill.games import levels, misranked, totals
+from cdn_core.ranking.skill.game import levels, misranked, totals
 
 GAMES = ranking.simulated_games(70, 10)
 

@@ -4,19 +4,37 @@ psi is the Laplace transform of a positive frailty V, so its derivatives alterna
 family writes their sizes as sums of positive terms. A partial by k variables is the k-th derivative
 times their slopes. Dividing independent exponentials by one draw of V samples the s_i exactly
 (the Marshall-Olkin construction).
+
+The Clayton copula: psi(s) = (1 + s) ** (-1 / theta) for theta > 0, with a gamma frailty.
+
+The Gumbel copula: psi(s) = exp(-s ** (1 / theta)) for theta >= 1, with a positive stable frailty.
+
+The Frank copula: psi(s) = -log(1 - z) / theta, where z = (1 - exp(-theta)) exp(-s).
+
+For k >= 1 the k-th derivative has size z A(z) / (theta (1 - z) ** k), with A the Eulerian polynomial
+of order k - 1. The frailty is logarithmic. A negative theta gives a copula for two variables only.
 """
 
 import math
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
 from cdn_core.factors.kernel import CopulaKernel, Kernel, apply_slopes
-from cdn_core.factors.logs import log_add, log_subtract, scaled
+from cdn_core.factors.logs import (
+    LOG_EPSILON,
+    log_add,
+    log_minus_log,
+    log_one_minus_exp,
+    log_subtract,
+    scaled,
+    softplus,
+)
 from cdn_core.factors.quadrature import gauss_legendre
 from cdn_core.types import Array
 
@@ -116,3 +134,181 @@ class Archimedean(CopulaKernel):
         nodes = log_add(log_s[:, None], log_span[:, None] + np.log(_NODES))
         peak, values = scaled(self.log_derivatives(nodes, range(order, order + 1))[0])
         return peak + np.log((values * weights).sum(axis=1)) + log_steps.sum(axis=0)
+
+
+class ClaytonKernel(Archimedean):
+    """Dependence in the lower tail. With theta = 1 its coordinates are those of a sigmoid factor."""
+
+    def coordinate(self, log_u: Array, log_v: Array) -> Array:
+        return self.theta * log_u - log_one_minus_exp(np.log(self.theta) + log_minus_log(log_u, log_v))
+
+    def log_slope(self, log_u: Array, log_v: Array, c: Array) -> Array:
+        return np.log(self.theta) - log_u + softplus(c)
+
+    def log_derivatives(self, log_s: Array, orders: range) -> list[Array]:
+        power, log_base = 1 / self.theta, softplus(log_s)
+        return [sum(np.log(power + j) for j in range(k)) - (power + k) * log_base for k in orders]
+
+    def log_reach(self, log_s: Array, order: int) -> Array:
+        return softplus(log_s) - np.log(1 / self.theta + order)
+
+    def log_frailty(self, n: int, rng: np.random.Generator) -> Array:
+        # A gamma draw of small shape underflows; Gamma(a) = Gamma(a + 1) U ** (1 / a) does not, in logs.
+        return np.log(rng.standard_gamma(1 / self.theta + 1, n)) - self.theta * rng.standard_exponential(n)
+
+
+class GumbelKernel(Archimedean):
+    """Dependence in the upper tail."""
+
+    def coordinate(self, log_u: Array, log_v: Array) -> Array:
+        return -self.theta * log_minus_log(log_u, log_v)
+
+    def log_slope(self, log_u: Array, log_v: Array, c: Array) -> Array:
+        return np.log(self.theta) - log_u + c / self.theta
+
+    def log_derivatives(self, log_s: Array, orders: range) -> list[Array]:
+        # The k-th derivative has size psi(s) sum_j a[j] s ** (j alpha - k), with every a[j] >= 0.
+        alpha, gap = 1 / self.theta, (self.theta - 1) / self.theta
+        log_psi = -np.exp(alpha * log_s)
+        derivatives, a = [log_psi] if 0 in orders else [], {0: 1.0}
+        for k in range(1, orders.stop):
+            a = {j: alpha * a.get(j - 1, 0) + (k - 1 - j + j * gap) * a.get(j, 0) for j in range(1, k + 1)}
+            if k in orders:
+                terms = (np.log(a[j]) - (k - j + j * gap) * log_s for j in a)
+                derivatives.append(log_psi + reduce(log_add, terms))
+        return derivatives
+
+    def log_reach(self, log_s: Array, order: int) -> Array:
+        return log_s - log_add(np.log(order), log_s / self.theta - np.log(self.theta))
+
+    def log_drop(self, log_s: Array, log_end: Array) -> Array:
+        start, end = log_s / self.theta, log_end / self.theta
+        return log_one_minus_exp(log_subtract(end, start)) - np.exp(start)
+
+    def log_frailty(self, n: int, rng: np.random.Generator) -> Array:
+        # Kanter's representation of the stable law.
+        angle, alpha = np.pi * (1 - rng.random(n)), 1 / self.theta
+        ratio = np.sin((self.theta - 1) * alpha * angle) / rng.standard_exponential(n)
+        return (
+            np.log(np.sin(alpha * angle))
+            - self.theta * np.log(np.sin(angle))
+            + (self.theta - 1) * np.log(ratio)
+        )
+
+
+class IndependenceKernel(GumbelKernel):
+    """psi(s) = exp(-s): theta = 1 here, and the limit theta = 0 of the Clayton and Frank families."""
+
+    def log_derivatives(self, log_s: Array, orders: range) -> list[Array]:
+        return [-np.exp(log_s)] * len(orders)
+
+    def log_reach(self, log_s: Array, order: int) -> Array:
+        return np.zeros_like(log_s)
+
+    def log_frailty(self, n: int, rng: np.random.Generator) -> Array:
+        return np.zeros(n)
+
+
+def gumbel_kernel(theta: float) -> GumbelKernel:
+    """The kernel for any theta >= 1."""
+    return IndependenceKernel() if theta == 1 else GumbelKernel(theta)
+
+
+@cache
+def _eulerian(order: int) -> tuple[int, ...]:
+    """The coefficients of the Eulerian polynomial."""
+    if order <= 1:
+        return (1,)
+    last = (0, *_eulerian(order - 1), 0)
+    return tuple((order - j) * last[j] + (j + 1) * last[j + 1] for j in range(order))
+
+
+def _log_rise(theta: Array, log_u: Array | float) -> Array:
+    """log(1 - exp(-|theta| u))."""
+    return log_one_minus_exp(np.log(np.abs(theta)) + log_u)
+
+
+class FrankKernel(Archimedean):
+    """Positive dependence that is alike in both tails."""
+
+    def coordinate(self, log_u: Array, log_v: Array) -> Array:
+        whole = _log_rise(self.theta, 0.0)
+        rest = _log_rise(self.theta, log_v) - whole - self.theta * np.exp(log_u)
+        return -log_minus_log(_log_rise(self.theta, log_u) - whole, rest)
+
+    def log_slope(self, log_u: Array, log_v: Array, c: Array) -> Array:
+        return np.log(self.theta) - _log_rise(self.theta, log_u) - self.theta * np.exp(log_u) + c
+
+    def log_derivatives(self, log_s: Array, orders: range) -> list[Array]:
+        s, log_theta = np.exp(log_s), np.log(self.theta)
+        log_z = _log_rise(self.theta, 0.0) - s
+        log_rest = log_add(log_one_minus_exp(log_s), -self.theta - s)  # 1 - z, by positive terms
+        derivatives = [np.minimum(log_minus_log(log_rest, log_z) - log_theta, 0.0)] if 0 in orders else []
+        for k in range(max(orders.start, 1), orders.stop):
+            polynomial = np.log(polyval(np.exp(log_z), np.array(_eulerian(k - 1), float))) if k > 2 else 0.0
+            derivatives.append(log_z - k * log_rest + (polynomial - log_theta))
+        return derivatives
+
+    def log_reach(self, log_s: Array, order: int) -> Array:
+        return np.minimum(log_add(log_s, -self.theta), 0.0) - np.log(order)
+
+    def log_frailty(self, n: int, rng: np.random.Generator) -> Array:
+        # V is geometric given a uniform U, with failure probability 1 - exp(-theta U).
+        exponent = self.theta * (1 - rng.random(n))
+        log_rate = log_minus_log(log_one_minus_exp(np.log(exponent)), -exponent)
+        log_wait = np.log(rng.standard_exponential(n)) - log_rate
+        return np.where(log_wait > -LOG_EPSILON, log_wait, np.log1p(np.floor(np.exp(log_wait))))
+
+
+class NegativeFrankKernel(Archimedean):
+    """Negative dependence between two variables: theta and z are negative."""
+
+    def coordinate(self, log_u: Array, log_v: Array) -> Array:
+        whole = _log_rise(self.theta, 0.0)
+        share = _log_rise(self.theta, log_u) - whole + self.theta * np.exp(log_v)
+        return -log_minus_log(share, _log_rise(self.theta, log_v) - whole)
+
+    def log_slope(self, log_u: Array, log_v: Array, c: Array) -> Array:
+        return np.log(-self.theta) - _log_rise(self.theta, log_u) + c
+
+    def _log_size_of_z(self, log_s: Array) -> Array:
+        return _log_rise(self.theta, 0.0) - self.theta - np.exp(log_s)
+
+    def log_derivatives(self, log_s: Array, orders: range) -> list[Array]:
+        log_z, log_theta = self._log_size_of_z(log_s), np.log(-self.theta)
+        log_rest = softplus(log_z)
+        log_psi = np.minimum(_log_softplus(log_z) - log_theta, 0.0)
+        return [log_z - k * log_rest - log_theta if k else log_psi for k in orders]
+
+    def log_reach(self, log_s: Array, order: int) -> Array:
+        return np.zeros_like(log_s)
+
+    def log_frailty(self, n: int, rng: np.random.Generator) -> Array:
+        raise NotImplementedError("With a negative theta psi is not a Laplace transform.")
+
+    def sample(self, arity: int, n: int, rng: np.random.Generator) -> Array:
+        # Invert P(S2 > s2 | s1) = psi'(s1 + s2) / psi'(s1).
+        u = 1 - rng.random(n)
+        first = self.coordinate(np.log(u), np.log1p(-u))
+        second = -np.log(softplus(rng.logistic(size=n) + softplus(self._log_size_of_z(-first))))
+        return np.array([first, second])[:arity]
+
+    def log_box(self, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
+        """The closed form: psi is nearly linear for a large |theta|, so its differences would cancel."""
+        if len(low) == 1 or len(wrt) == 2:
+            return super().log_box(low, high, wrt)
+        log_z = self._log_size_of_z(log_add(-high[0], -high[1]))
+        log_steps = log_subtract(-low, -high)
+        steps, log_rises = np.exp(log_steps), log_one_minus_exp(log_steps)
+        if wrt:
+            [i] = wrt
+            mass = log_z + log_rises[1 - i] - softplus(log_z) - softplus(log_z - steps[1 - i]) - high[i]
+        else:
+            ratio = log_z + log_rises.sum(axis=0) - softplus(log_z - steps).sum(axis=0)
+            mass = _log_softplus(ratio)
+        return mass - np.log(-self.theta)
+
+
+def _log_softplus(a: Array) -> Array:
+    """log(log(1 + exp(a)))."""
+    return np.where(a < LOG_EPSILON, a, np.log(softplus(a)))

@@ -8,6 +8,8 @@ clayton   at least 0                               0
 gumbel    at least 1                               1
 gaussian  a correlation for all pairs, or a matrix 0
 ========  =======================================  ============
+
+What `Copula` and `UnitCopula` share: a family and its theta.
 """
 
 import math
@@ -18,13 +20,19 @@ import numpy as np
 from scipy import optimize, special
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.copulas.clayton import ClaytonKernel
-from cdn_core.factors.copulas.frank import FrankKernel, NegativeFrankKernel
-from cdn_core.factors.copulas.gaussian import normal_kernel
-from cdn_core.factors.copulas.gumbel import IndependenceKernel, gumbel_kernel
+from cdn_core.factors.copulas.archimedean import (
+    ClaytonKernel,
+    FrankKernel,
+    IndependenceKernel,
+    NegativeFrankKernel,
+    gumbel_kernel,
+)
+from cdn_core.factors.copulas.normal_kernel import NormalKernel, normal_kernel
+from cdn_core.factors.factor import Family
 from cdn_core.factors.kernel import CopulaKernel
 from cdn_core.factors.normal import correlation
-from cdn_core.factors.parameters import CORRELATION, REAL, Domain, checked_array
+from cdn_core.factors.normal.correlation import as_matrix, correlation_from, correlation_parameters
+from cdn_core.factors.parameters import CORRELATION, REAL, Domain, Parameter, checked_array, in_order
 
 Theta: TypeAlias = float | correlation.Matrix
 
@@ -130,3 +138,31 @@ def theta_from_tau(family: str, tau: float) -> float:
         return 2 * tau / (1 - tau)
     size = optimize.brentq(lambda theta: kendall_tau(family, theta) - abs(tau), 0.0, 8 / (1 - abs(tau)))
     return math.copysign(size, tau)
+
+
+class CopulaFactor(Family):
+    """A factor whose dependence is one of the four copula families."""
+
+    family: str
+    theta: Theta
+
+    def _set_copula(self, variables: Sequence[str], family: str, theta: Any) -> None:
+        self._set_variables(variables)
+        family, theta = checked_family(family), in_order(theta, self.variables)
+        self._set(family=family, theta=checked_theta(family, theta, len(self.variables), self._title))
+
+    @property
+    def accuracy(self) -> float:
+        kernel = self.form.kernel
+        return kernel.accuracy if isinstance(kernel, NormalKernel) else 0.0
+
+    def _theta_parameters(self) -> tuple[Parameter, ...]:
+        if isinstance(self.theta, tuple):
+            return correlation_parameters(np.array(self.theta), self.variables)
+        label = "correlation" if self.family == "gaussian" else "theta"
+        return (Parameter("theta", label, self.theta, theta_domain(self.family, len(self.variables))),)
+
+    def _theta_from(self, values: Sequence[float]) -> Theta:
+        if isinstance(self.theta, tuple):
+            return as_matrix(correlation_from(values, len(self.variables)))
+        return values[0]

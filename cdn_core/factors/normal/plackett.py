@@ -8,10 +8,9 @@ sizes is returned too: the caller trusts the result only where it is a fair shar
 
 import numpy as np
 
-from cdn_core.factors.normal.bivariate import log_cdf2, log_cdf2_anywhere, node_count
-from cdn_core.factors.normal.univariate import log_cdf
+from cdn_core.factors.normal.cdf import log_cdf, log_cdf2, log_cdf2_anywhere, node_count
 from cdn_core.factors.quadrature import gauss_legendre
-from cdn_core.interruption import checkpoint
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 MAX_VARIABLES = 5

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
-from cdn_core.formats.ranking.rows import Reading, Sheet, Source
+from cdn_core.formats.ranking.sheets import Reading, Sheet, Source
 from cdn_core.graphs.names import in_words
 from cdn_core.progress import paced
-from cdn_core.ranking.skill.games import Game, checked_game, checked_teams, has_own_scores
+from cdn_core.ranking.skill.game import Game, checked_game, checked_teams, has_own_scores
 from cdn_core.types import Progress
 
 _GAME = ("game", "gameid", "match", "matchid", "race", "raceid")

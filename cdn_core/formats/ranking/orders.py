@@ -12,7 +12,7 @@ from itertools import pairwise, product
 
 from cdn_core.errors import FormatError, GraphError
 from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, check_size
-from cdn_core.ranking.orders.graph import MAX_ITEMS, OrderGraph
+from cdn_core.ranking.order_graphs import MAX_ITEMS, OrderGraph
 
 MAX_ORDER_TEXT = 1_000_000
 

@@ -11,11 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cdn_core.formats.ranking.rows import Reading, Sheet, Source, folded, without
+from cdn_core.formats.ranking.sheets import Reading, Sheet, Source, folded, without
 from cdn_core.graphs.names import in_words
 from cdn_core.progress import stage
-from cdn_core.ranking.motifs.letters import SEQUENCE
-from cdn_core.ranking.motifs.probes import MAX_LENGTH, Probes
+from cdn_core.ranking.motifs.sequences import MAX_LENGTH, SEQUENCE, Probes
 from cdn_core.types import Progress
 
 _SEQUENCE = ("sequence", "seq", "probesequence")

@@ -9,7 +9,7 @@ from typing import Any
 
 from cdn_core.errors import FormatError
 from cdn_core.formats.limits import MAX_NESTING, MAX_TEXT, check_size, unfenced
-from cdn_core.formats.texts.source import TextError, shown
+from cdn_core.formats.texts.drawing import TextError, shown
 
 _WIDTH = 110
 _BOXES = (dict, list, tuple)

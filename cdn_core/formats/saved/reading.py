@@ -10,6 +10,7 @@ from typing import Any
 
 from scipy import stats
 
+from cdn_core.drawing.layout import place
 from cdn_core.errors import CDNError, FormatError
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.factors.distribution import Distribution
@@ -20,15 +21,12 @@ from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, check_size
 from cdn_core.formats.saved import schema
 from cdn_core.formats.saved.families import FACTORS, MARGINALS, Saved
 from cdn_core.formats.saved.writing import check_view
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
 from cdn_core.graphs.claims import Claim, Condition, check_claim, named_level, parse_claim
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.graph import ADMG, Bipartite, Graph
 from cdn_core.graphs.names import fresh_name, require_known
-from cdn_core.graphs.pictures.layout import place
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.marginal import Marginal
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.ordinal import Ordinal
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from cdn_core.errors import DataError
 from cdn_core.formats.limits import MAX_CELLS, check_size
-from cdn_core.formats.tabular.numbers import is_number, is_text
-from cdn_core.formats.tabular.rows import Row, Rows
-from cdn_core.interruption import checkpoint
+from cdn_core.formats.tabular.cells import Row, Rows
+from cdn_core.formats.tabular.values import is_number, is_text
+from cdn_core.progress import checkpoint
 
-_MOST_TITLE_ROWS = _MOST_FOOTER_ROWS = 100
+_MAX_TITLE_ROWS = _MOST_FOOTER_ROWS = 100
 _SAMPLE_CELLS = 2_000
 _SUMMARY = re.compile(r"(?:grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
@@ -40,7 +40,7 @@ def find_table(rows: Rows, header: bool | None, delimiter: str, notes: list[str]
     """Find the table, and tell in ``notes`` of every row that is left out."""
     rows = _without_comments(rows, delimiter, notes)
     profile = _profile(rows)
-    start = next((i for i in range(min(len(rows), _MOST_TITLE_ROWS)) if _opens_table(rows, i, profile)), 0)
+    start = next((i for i in range(min(len(rows), _MAX_TITLE_ROWS)) if _opens_table(rows, i, profile)), 0)
     if start:
         notes.append(f"What stands above line {rows[start].line} was taken for a title and left out.")
     rows = rows.only(np.s_[start:])
@@ -87,7 +87,7 @@ def _without_comments(rows: Rows, delimiter: str, notes: list[str]) -> Rows:
 
 
 def _profile(rows: Rows) -> _Profile:
-    later = rows.only(np.s_[min(len(rows) // 3 + 1, len(rows) - 1, _MOST_TITLE_ROWS) :])
+    later = rows.only(np.s_[min(len(rows) // 3 + 1, len(rows) - 1, _MAX_TITLE_ROWS) :])
     counts = np.bincount(later.widths)
     width = int(np.flatnonzero(counts == counts.max())[-1])
     usual = np.flatnonzero(later.widths == width)[: max(5, _SAMPLE_CELLS // width)]

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from cdn_core.formats.texts.sketch import End, Mark, Sketch, end_of
-from cdn_core.formats.texts.source import shown
-from cdn_core.formats.texts.syntax import Attributes, Link
+from cdn_core.formats.texts.drawing import End, Mark, Sketch, end_of, shown
+from cdn_core.formats.texts.syntax import Attributes, EdgeToken
 
 FLAGS: Mapping[str, Mark] = {
     **dict.fromkeys(("latent", "l", "unobserved", "u", "hidden"), "latent"),
@@ -42,7 +41,7 @@ def is_invisible(attributes: Attributes) -> bool:
     return "invis" in _word(attributes, "style")
 
 
-def ends(link: Link, attributes: Attributes, sketch: Sketch) -> tuple[End, End]:
+def ends(link: EdgeToken, attributes: Attributes, sketch: Sketch) -> tuple[End, End]:
     """The two ends of an edge, as Graphviz would draw them."""
     written = end_of(link.text[0]), end_of(link.text[-1])
     if not attributes or written[0] != "tail" or written[1] == "circle":

@@ -11,17 +11,16 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from cdn_core.formats.texts import attributes as meaning
-from cdn_core.formats.texts.sketch import Sketch
-from cdn_core.formats.texts.source import Source, UnmodelledError, shown
+from cdn_core.formats.texts.drawing import Sketch, Source, UnmodelledError, shown
 from cdn_core.formats.texts.syntax import (
     HEADER,
     Attributes,
     Chain,
     Comma,
+    EdgeToken,
     Factor,
     Group,
-    Link,
-    Name,
+    NameToken,
     Statement,
     parse,
 )
@@ -34,7 +33,7 @@ _MERMAID = re.compile(r"\s*+(graph|flowchart) ++(?:TD|TB|BT|LR|RL) *+[;\n]")
 class _Edge(NamedTuple):
     left: str
     right: str
-    link: Link
+    link: EdgeToken
     attributes: Attributes
 
 
@@ -114,13 +113,13 @@ class _Reader:
     def _keyword(self, chain: Chain) -> str | None:
         """Which defaults a statement such as ``node [shape=box]`` sets, if any."""
         name = chain.ends[0][0]
-        if chain.links or not isinstance(name, Name) or name.quoted:
+        if chain.links or not isinstance(name, NameToken) or name.quoted:
             return None
         word = name.text.lower() if self.dot else name.text
         is_variable = not self.dot and (not chain.attributes or meaning.describes_variable(chain.attributes))
         return word if word in ("graph", "node", "edge") and not is_variable else None
 
-    def _end(self, end: Name | Group, defaults: dict[str, Attributes]) -> list[str]:
+    def _end(self, end: NameToken | Group, defaults: dict[str, Attributes]) -> list[str]:
         if isinstance(end, Group):
             return self.gather(end.body, defaults)
         if end.text not in self.nodes:
@@ -223,7 +222,7 @@ class _Reader:
                 raise self.source.error(variable.at, f"{name} lists {variable.text} twice.")
             scope[variable.text] = None
 
-    def _attach(self, left: str, right: str, link: Link) -> None:
+    def _attach(self, left: str, right: str, link: EdgeToken) -> None:
         """Read the edge of a CDN in DOT, which joins a node marked ``factor`` to a variable."""
         factors = self.sketch.factors
         if link.text != "--" or (left in factors) == (right in factors):

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
-from cdn_core.formats.texts.sketch import Mark, Sketch
-from cdn_core.formats.texts.source import Source, shown
+from cdn_core.formats.texts.drawing import Mark, Sketch, Source, shown
 
 _VARIABLE = re.compile(r"(?P<name>\S++)\s++(?P<status>[EOAUS]++|\d++)(?:\s*+@(?P<position>.*))?")
 _MARKS: Mapping[str, Mark] = {

@@ -9,8 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from cdn_core.formats.texts.sketch import Mark, Sketch
-from cdn_core.formats.texts.source import Source, shown
+from cdn_core.formats.texts.drawing import Mark, Sketch, Source, shown
 
 _TOKEN = re.compile(
     r"""\#[^\n]*+
@@ -27,7 +26,7 @@ _SETTERS: Mapping[str, Mark] = {
     "outcomes": "outcome",
     "adjustedNodes": "conditioned",
 }
-_MOST_DEPTH = 4
+_MAX_DEPTH = 4
 
 
 class _Token(NamedTuple):
@@ -130,7 +129,7 @@ class _Script:
         items: _Items = []
         path: list[tuple[str, ...]] = []
         keys: tuple[str, ...] = ()
-        while index < len(self.tokens) and len(path) <= _MOST_DEPTH:
+        while index < len(self.tokens) and len(path) <= _MAX_DEPTH:
             token, step = self.tokens[index], 1
             if path and self.reads(index + 1, "="):
                 keys, step = (*path[-1], self.text_of(token)), 2

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 from lark import Lark, Token, Transformer, UnexpectedToken
 
 from cdn_core.formats.limits import MAX_NESTING
-from cdn_core.formats.texts.source import Source, TextError, shown
+from cdn_core.formats.texts.drawing import Source, TextError, shown
 
 _GRAMMAR = """
 body: (chain | factor | setting | COMMA | _SEMICOLON)*
@@ -65,7 +65,7 @@ _PUNCTUATION = {
 _ARROWS = {"←": "<-", "→": "->", "↔": "<->", "⟵": "<-", "⟶": "->", "⟷": "<->"}
 
 
-class Name(NamedTuple):
+class NameToken(NamedTuple):
     """A name, key or value; a quoted one is never a keyword."""
 
     text: str
@@ -73,11 +73,11 @@ class Name(NamedTuple):
     quoted: bool
 
 
-Attributes: TypeAlias = dict[str, Name | None]
+Attributes: TypeAlias = dict[str, NameToken | None]
 """Keys in lower case; a bare flag has no value."""
 
 
-class Link(NamedTuple):
+class EdgeToken(NamedTuple):
     """An edge as written, such as ``<->``."""
 
     text: str
@@ -101,16 +101,16 @@ class Group(NamedTuple):
 class Chain:
     """Ends joined by links; with no link, a node or group on its own. DOT lets an end be a list."""
 
-    ends: list[list[Name | Group]]
-    links: list[Link]
+    ends: list[list[NameToken | Group]]
+    links: list[EdgeToken]
     attributes: Attributes
 
 
 class Factor(NamedTuple):
     """A CDN function and its variables."""
 
-    name: Name
-    scope: list[Name]
+    name: NameToken
+    scope: list[NameToken]
     attributes: Attributes
 
 
@@ -211,36 +211,36 @@ class _Builder(Transformer[Token, Any]):
             return html.unescape(re.sub(r"<[^<>]*>", "", inner)).strip()
         return self._escape.sub(r"\1", inner) if token[0] == '"' and "\\" in inner else inner
 
-    def name(self, tokens: list[Token]) -> Name:
+    def name(self, tokens: list[Token]) -> NameToken:
         quoted = tokens[0].type == "STRING"
-        return Name(
+        return NameToken(
             "".join(map(self._unquoted, tokens)) if quoted else tokens[0].value, _at(tokens[0]), quoted
         )
 
-    def port(self, names: list[Name]) -> Name:
+    def port(self, names: list[NameToken]) -> NameToken:
         """In DOT ``a:n`` is a side of the node a. Elsewhere it is a name, such as a lagged variable."""
         if self._dot:
             return names[0]
-        return Name(":".join(name.text for name in names), names[0].at, True)
+        return NameToken(":".join(name.text for name in names), names[0].at, True)
 
-    def attribute(self, names: list[Name]) -> tuple[str, Name | None]:
+    def attribute(self, names: list[NameToken]) -> tuple[str, NameToken | None]:
         return names[0].text.lower(), names[1] if len(names) == 2 else None
 
     def attributes(self, items: list[Any]) -> Attributes:
         return dict(item for item in items if not isinstance(item, Token))
 
-    def setting(self, _: list[Name]) -> None:
+    def setting(self, _: list[NameToken]) -> None:
         """Settings such as ``bb=`` and ``rankdir=`` concern only the picture's frame."""
 
     def group(self, items: list[Any]) -> Group:
         return Group(items[-1], _at(items[0]))
 
     def chain(self, items: list[Any]) -> Chain:
-        links = [Link(_ARROWS.get(token, token.value), _at(token)) for token in items[1:-1:2]]
+        links = [EdgeToken(_ARROWS.get(token, token.value), _at(token)) for token in items[1:-1:2]]
         return Chain([[end] for end in items[:-1:2]], links, items[-1])
 
     def factor(self, items: list[Any]) -> Factor:
-        return Factor(items[0], [item for item in items[1:-1] if isinstance(item, Name)], items[-1])
+        return Factor(items[0], [item for item in items[1:-1] if isinstance(item, NameToken)], items[-1])
 
     def body(self, items: list[Any]) -> list[Statement]:
         return [Comma(_at(item)) if isinstance(item, Token) else item for item in items if item is not None]

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from cdn_core.formats.texts.sketch import Sketch, end_of
-from cdn_core.formats.texts.source import Source, shown
+from cdn_core.formats.texts.drawing import Sketch, Source, end_of, shown
 
 _SECTION = re.compile(r"(graph [a-z ]++|[a-z ]{0,30}triples[^:]*+):\s*+", re.IGNORECASE)
 _EDGE = re.compile(

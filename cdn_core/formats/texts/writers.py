@@ -8,10 +8,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from cdn_core.errors import FormatError
-from cdn_core.formats.drawing import Drawing
 from cdn_core.formats.limits import MAX_EDGES, check_size
-from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.graph import Graph, graph_of
+from cdn_core.formats.texts.drawing import Drawing
+from cdn_core.graphs.graph import Bipartite, Graph, graph_of
 from cdn_core.graphs.structure import count_pairs
 
 _KEYWORDS = {"graph", "digraph", "subgraph", "node", "edge", "strict", "o"}

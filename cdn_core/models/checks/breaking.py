@@ -12,21 +12,20 @@ from typing import TypeVar, cast
 
 import numpy as np
 
+from cdn_core.editing.family_switching import with_copula_family
 from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import default_factor, family_of
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.factors.switching import with_copula_family
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.separation import Verdict, judge
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import Gap, measurable, measure_gap
 from cdn_core.models.mixed.editing import default_marginal, kind_of, marginal_kinds
-from cdn_core.models.mixed.expert_count import with_expert_count
-from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.marginal import Marginal
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.types import Progress, Seed
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
-from cdn_core.models.checks.conditions import condition_event, role_at, typical_draws
+from cdn_core.models.axis import Axis
 from cdn_core.models.checks.gap import gaps_at, measurable
-from cdn_core.models.checks.probes import marks_of
+from cdn_core.models.checks.probes import condition_event, marks_of, role_at, typical_draws
 from cdn_core.models.events import map_points
-from cdn_core.models.grids.axis import Axis
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 

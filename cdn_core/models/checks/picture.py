@@ -13,13 +13,12 @@ import numpy as np
 from cdn_core.errors import QueryError, SingularError
 from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.phrases import Name, Phrase, joined
+from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.models.approximate import error_of, exp
-from cdn_core.models.checks.conditions import condition_event
+from cdn_core.models.axis import Axis
 from cdn_core.models.checks.gap import ROUNDING, Gap, gaps_at, measurable
-from cdn_core.models.checks.probes import marks_of
+from cdn_core.models.checks.probes import condition_event, marks_of
 from cdn_core.models.events import Event, at_level
-from cdn_core.models.grids.axis import Axis
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 

@@ -1,25 +1,95 @@
-"""Where a claim is probed: marks on each variable's scale, and combinations of them for a set."""
+"""Where a claim is probed: marks on each variable's scale, and combinations of them for a set.
+
+A claim's conditions as an event of a model, with a typical value for each condition that has none.
+"""
 
 import math
 from collections.abc import Mapping, Sized
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from cdn_core.factors.roles import AtMost
-from cdn_core.graphs.claims import Claim
-from cdn_core.models.checks.conditions import typical_draws
-from cdn_core.models.events import Event, batch_of, map_points
+from cdn_core.factors.roles import AtMost, Role, Value
+from cdn_core.graphs.claims import Claim, Condition, check_claim, named_level
+from cdn_core.models.events import Event, at_level, batch_of, map_points
 from cdn_core.models.inversion import invert
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 
+_DRAWS = 512
+_TYPICAL_SHARE = {"value": 0.7, "at_most": 0.5}  # a value off centre, where symmetry hides nothing
+
+
+def with_typical_values(model: Model, claim: Claim) -> Claim:
+    """Give a value to each condition that lacks one, and write ordinal values as level names.
+
+    A continuous variable gets a round number near its middle. An ordinal one gets a level that is likely
+    beside the other conditions, and if possible not an end of its scale, where a condition says more or less.
+    """
+    check_claim(model, claim)
+    filled = {each.name: named_level(each, model.levels) for each in claim.conditions}
+    missing = [each for each in filled.values() if each.value is None and each.kind != "at_min"]
+    draws = typical_draws(model) if missing else {}
+    for condition in missing:
+        name = condition.name
+        if name in model.levels:
+            rows = _agreeing_rows(model, draws, list(filled.values()))
+            value: float | str = model.levels[name][_typical_level(model, condition, draws[name][rows])]
+        else:
+            low, middle, high = np.quantile(draws[name], [0.25, _TYPICAL_SHARE[condition.kind], 0.75])
+            value = round(float(middle), 1 - int(np.floor(np.log10(high - low or 1.0)))) + 0.0
+        filled[name] = replace(condition, value=value)
+    return Claim(claim.a, claim.b, filled.values())
+
+
+def typical_draws(model: Model) -> dict[str, Array]:
+    """A small seeded sample, with ordinal variables as level indices."""
+    return dict(model.draw(_DRAWS, np.random.default_rng(0)))
+
+
+def condition_event(model: Model, claim: Claim) -> dict[str, Role]:
+    """The event of a claim that has been through `with_typical_values`."""
+    return {each.name: role_at(model, each, np.array(_coordinate(model, each))) for each in claim.conditions}
+
+
+def role_at(model: Model, condition: Condition, x: Array) -> Role:
+    """The role of a condition's variable at the points ``x``; an ordinal one's are level indices."""
+    if condition.kind == "at_most":
+        return AtMost(x)
+    return at_level(x) if condition.name in model.levels else Value(x)
+
+
+def _coordinate(model: Model, condition: Condition) -> float:
+    if isinstance(condition.value, str):
+        return float(model.levels[condition.name].index(condition.value))
+    return condition.value or 0.0
+
+
+def _agreeing_rows(model: Model, draws: dict[str, Array], conditions: list[Condition]) -> Array:
+    """The draws that meet as many as they can of the ordinal conditions that have a level already."""
+    met = np.zeros(_DRAWS, dtype=int)
+    for each in conditions:
+        if each.name in model.levels and (each.value is not None or each.kind == "at_min"):
+            compare = np.less_equal if each.kind == "at_most" else np.equal
+            met += compare(draws[each.name], _coordinate(model, each))
+    return met == met.max()
+
+
+def _typical_level(model: Model, condition: Condition, seen: Array) -> int:
+    counts = np.bincount(seen.astype(int), minlength=len(model.levels[condition.name]))
+    if condition.kind == "value":
+        return 1 + int(counts[1:].argmax()) if counts[1:].any() else 0
+    inner = min(max(int(np.median(seen)), 1), len(counts) - 2)
+    return max(inner, int(seen.min()))
+
+
 _SHARES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
 _RUNGS = ndtr(np.linspace(-2.4, 2.4, 13))
 _WIDEST_STEP = 0.7
-_MOST_LEVELS = 32
-_MOST_PROBES = 100
+_MAX_LEVELS = 32
+_MAX_PROBES = 100
 
 
 def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
@@ -29,7 +99,7 @@ def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
     for name in claim.a + claim.b:
         if name in model.levels:
             cuts = len(model.levels[name]) - 1
-            points = np.linspace(0, cuts - 1, min(cuts, _MOST_LEVELS)).round()[:, None]
+            points = np.linspace(0, cuts - 1, min(cuts, _MAX_LEVELS)).round()[:, None]
         else:
             points = _rough_quantiles(model, name, draws[name], condition)
         marks[name] = np.broadcast_to(points, (len(points), count))
@@ -84,7 +154,7 @@ class Probes:
 
 def _choices(counts: list[int]) -> tuple[Array, bool]:
     """Rows of one mark for each variable, from 1 (0 leaves it free), and whether these are all there are."""
-    if math.prod(count + 1 for count in counts) <= _MOST_PROBES:
+    if math.prod(count + 1 for count in counts) <= _MAX_PROBES:
         return np.array(list(product(*(range(count + 1) for count in counts)))), True
     rng, size = np.random.default_rng(0), len(counts)
     alone = [
@@ -92,6 +162,6 @@ def _choices(counts: list[int]) -> tuple[Array, bool]:
         for place, count in enumerate(counts)
     ]
     # An event on all of many variables is too rare to show a gap, so a probe bounds about three of them.
-    together = np.ceil(rng.random((_MOST_PROBES // 2, size)) * counts)
+    together = np.ceil(rng.random((_MAX_PROBES // 2, size)) * counts)
     together *= rng.random(together.shape) < 3 / size
     return np.unique(np.vstack([np.zeros(size), *alone, together]).astype(int), axis=0), False

@@ -2,6 +2,11 @@
 
 It is the normal distribution whose covariance is zero wherever the graph has no edge. It has the graph's
 independences given values, but not a CDN's further ones given "at most": its CDF does not factorise.
+
+Where a CDN and the Gaussian model of the same graph part ways.
+
+On A <-> B <-> C both make A and C independent. Only the CDN keeps them so given that B is at most a value,
+which is why Theorem 3.2.7 of the thesis is false and CDNs are a strict subset of bidirected models.
 """
 
 from collections.abc import Mapping
@@ -13,14 +18,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.normal.correlation import Matrix, as_matrix, checked_covariance
 from cdn_core.factors.parameters import REAL, checked_array
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.models.approximate import Approximate
+from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, LogEvent
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
 from cdn_core.models.moments import moments
 from cdn_core.types import Array
@@ -135,3 +141,43 @@ def _free(graph: ADMG) -> Array:
     for one, other in graph.bidirected:
         free[graph.index[one], graph.index[other]] = free[graph.index[other], graph.index[one]] = True
     return free
+
+
+@dataclass(frozen=True)
+class GaussianContrast:
+    """For each model, P(both ends low | middle low) and the product of the ends' own such probabilities.
+
+    "Low" is at most the variable's median in that model.
+    """
+
+    ends: tuple[str, str]
+    middle: str
+    own: tuple[float, float]
+    gaussian: tuple[float, float]
+
+
+def contrast(model: Model, gaussian: CovarianceGraph) -> GaussianContrast | None:
+    """Compare the two on the most correlated A <-> B <-> C without A <-> C, if the graph has one."""
+    graph, covariance = gaussian.graph, np.array(gaussian.covariance)
+    sizes = np.abs(covariance) / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    paths = [
+        [graph.index[name] for name in (one, other, middle)]
+        for middle in graph.nodes
+        for one, other in combinations(sorted(graph.spouses(middle), key=graph.index.__getitem__), 2)
+        if other not in graph.spouses(one)
+    ]
+    if not paths:
+        return None
+    rows = max(paths, key=lambda path: sizes[path[2], path[:2]].prod())
+    one, other, middle = names = [graph.nodes[row] for row in rows]
+    normal = CDN([Gaussian(names, cov=covariance[np.ix_(rows, rows)])])
+
+    def sides(of: Model) -> tuple[float, float]:
+        median = {name: of.quantile(name, 0.5) for name in names}
+        both, first, second = (
+            float(of.cdf({name: median[name] for name in ends}, at_most={middle: median[middle]}))
+            for ends in ([one, other], [one], [other])
+        )
+        return both, first * second
+
+    return GaussianContrast((one, other), middle, sides(model), sides(normal))

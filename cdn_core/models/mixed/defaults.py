@@ -14,9 +14,9 @@ from scipy import special
 
 from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.forward import draw_log_u
+from cdn_core.models.mixed.inference.simulation import draw_log_u
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term
 from cdn_core.models.mixed.ordered_probit import OrderedProbit

@@ -11,12 +11,12 @@ from types import MappingProxyType
 
 import numpy as np
 
+from cdn_core.editing.adaptation import Surroundings, adapted, nearest_probit, regression, with_own_levels
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.names import require_known
-from cdn_core.models.mixed.adapting import Surroundings, adapted, nearest_probit, with_own_levels
-from cdn_core.models.mixed.copulas import carried_copulas, recovered
+from cdn_core.models.mixed.copula_cover import carried_copulas, recovered
 from cdn_core.models.mixed.defaults import (
     centre_of,
     default_experts,
@@ -28,11 +28,10 @@ from cdn_core.models.mixed.defaults import (
     typical_log_u,
 )
 from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.forward import inverted
+from cdn_core.models.mixed.inference.simulation import inverted
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal, OrdinalMarginal, levels_of, linear_term
-from cdn_core.models.mixed.matching import regression
-from cdn_core.models.mixed.model import MixedCDN, check_marginal
+from cdn_core.models.mixed.mixed_cdn import MixedCDN, check_marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.ordinal import Ordinal

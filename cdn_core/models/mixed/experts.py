@@ -2,8 +2,11 @@
 
 f(x | p) = sum_k pi_k(p) N(x; intercept_k + weights_k . p, scale_k ** 2), with pi_k(p) proportional to
 exp(gate_intercept_k + gate_weights_k . p). A quantile takes a few bracketed Newton steps.
+
+Changing the number of experts in a mixture while keeping about its shape.
 """
 
+import math
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -19,7 +22,7 @@ from cdn_core.models.mixed.linear_gaussian import weight_parameters
 from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_mass, log_normal_pdf
 from cdn_core.types import Array
 
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -164,7 +167,7 @@ def _lower_quantile(z: Array, experts: list[tuple[Array, Array, float]]) -> Arra
     low, high = own.min(axis=0), own.max(axis=0)
     x, target = (np.exp(shares) * own).sum(axis=0), special.log_ndtr(z)
     found, left = x.copy(), np.arange(z.size)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         rest = list(zip(shares[:, left], means[:, left], scales, strict=True))
         log_cdf = _log_cdf(x, rest)
         excess = log_cdf - target[left]
@@ -180,3 +183,34 @@ def _lower_quantile(z: Array, experts: list[tuple[Array, Array, float]]) -> Arra
         if not left.size:
             break
     return found.reshape(shape)
+
+
+def with_expert_count(experts: Experts, count: int) -> Experts:
+    """Drop the last experts, or split the widest in two, either side of it, until there are ``count``.
+
+    A split keeps the mixture's mean and variance given the parents.
+
+    Examples
+    --------
+    >>> with_expert_count(Experts([], [0], [[]], [1], [0], [[]]), 2).intercepts
+    (-0.8, 0.8)
+    """
+    if count < 1:
+        raise ModelError(f"A mixture needs at least one expert, got {count}.")
+    fields = (
+        experts.intercepts,
+        experts.weights,
+        experts.scales,
+        experts.gate_intercepts,
+        experts.gate_weights,
+    )
+    rows = list(zip(*fields, strict=True))[:count]
+    while len(rows) < count:
+        widest = int(np.argmax([row[2] for row in rows]))
+        intercept, weights, scale, gate, gate_weights = rows[widest]
+        rows[widest], twin = (
+            (intercept + side * 0.8 * scale, weights, 0.6 * scale, gate - math.log(2), gate_weights)
+            for side in (-1, 1)
+        )
+        rows.append(twin)
+    return Experts(experts.parents, *zip(*rows, strict=True))

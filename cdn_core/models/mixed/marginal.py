@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.normal import univariate
+from cdn_core.factors.normal import cdf as univariate
 from cdn_core.factors.parameters import Parameter
 from cdn_core.types import Array
 

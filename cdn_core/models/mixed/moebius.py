@@ -22,9 +22,9 @@ from cdn_core.factors.parameters import PROBABILITY
 from cdn_core.factors.table import Table
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.structure import reachable
-from cdn_core.interruption import checkpoint
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 Subset: TypeAlias = tuple[str, ...]
@@ -39,7 +39,7 @@ class Moebius:
 
     Examples
     --------
-    >>> from cdn_core.graphs.admg import ADMG
+    >>> from cdn_core.graphs.graph import ADMG
     >>> Moebius(ADMG(bidirected=[("A", "B")]), {("A",): 0.5, ("B",): 0.5, ("A", "B"): 0.4}).pmf()
     array([[0.4, 0.1],
            [0.1, 0.4]])
@@ -160,7 +160,7 @@ def cdn_constraints(graph: Graph, scopes: Iterable[Iterable[str]] | None = None)
 
     Examples
     --------
-    >>> from cdn_core.graphs.admg import ADMG
+    >>> from cdn_core.graphs.graph import ADMG
     >>> print(*cdn_constraints(ADMG(bidirected=[("A", "B"), ("B", "C")])))
     q(A, B, C) = q(A, B) q(B, C) / q(B)
     """

@@ -11,10 +11,9 @@ import numpy as np
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.graph import Graph, graph_of
+from cdn_core.graphs.graph import ADMG, Graph, graph_of
 from cdn_core.graphs.names import require_known
-from cdn_core.models.mixed.copulas import DEFAULT_FAMILY, within_limit
+from cdn_core.models.mixed.copula_cover import DEFAULT_FAMILY, within_limit
 from cdn_core.models.mixed.defaults import (
     centre_of,
     default_probit,
@@ -26,7 +25,7 @@ from cdn_core.models.mixed.defaults import (
 from cdn_core.models.mixed.editing import level_names
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array, Seed

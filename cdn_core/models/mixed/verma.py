@@ -32,7 +32,7 @@ def verma_functional(model: Model, names: Sequence[str], at: Points) -> Array:
 
     Examples
     --------
-    >>> from cdn_core.graphs.admg import ADMG
+    >>> from cdn_core.graphs.graph import ADMG
     >>> from cdn_core.models.mixed.random_model import random_model
     >>> graph = ADMG(directed=[("A", "B"), ("B", "C"), ("C", "D")], bidirected=[("B", "D")])
     >>> model = random_model(graph, levels=2, rng=0)

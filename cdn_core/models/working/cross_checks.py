@@ -3,29 +3,32 @@
 `brute_force` expands the product rule in full. `latent_sum_product` sums the latent vectors out of the
 equivalent factor graph (thesis Theorem 3.4.1 and section 2.7), and counts its arithmetic and the engine's,
 as in section 4.4.
+
+A walk's result beside the slow routes to the same number, where the model is small enough for them.
 """
 
 import itertools
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, reduce
 
 import numpy as np
 
-from cdn_core.engine.order import eliminations
+from cdn_core.engine.plan import eliminations
 from cdn_core.errors import QueryError, TooWideError
 from cdn_core.factors.roles import Interval, Value
 from cdn_core.factors.table import Table
-from cdn_core.graphs.phrases import in_words
-from cdn_core.interruption import checkpoint
+from cdn_core.graphs.names import in_words
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.cdn import CDN
-from cdn_core.models.conditionals import with_axes
 from cdn_core.models.events import Event, EventReader, Points, one_point
-from cdn_core.models.measure import event_plan, log_measure, require_density, with_accuracy
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.measure import event_plan, log_measure, require_density, with_accuracy, with_axes
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.working.network import Network, network_at, unit_role
+from cdn_core.models.working.walk import Walk
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 MAX_TERMS = 20_000
@@ -177,3 +180,42 @@ def _sum_out(tables: list[tuple[tuple[str, ...], Array]], sizes: dict[str, int])
         additions += product.size - tables[-1][1].size
     mass = math.prod(float(table) for _, table in tables)
     return mass, Operations(entries, multiplications + max(len(tables) - 1, 0), additions)
+
+
+MAX_VARIABLES = 40
+MAX_CHECKED_TERMS = 4096
+_LOG_RANGE = 690.0  # the slow routes work in plain doubles
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    """The slow routes that apply. ``out_of_range`` says that the result is beyond their plain doubles."""
+
+    log_value: float
+    log_error: float
+    brute_force: BruteForce | None = None
+    sum_product: SumProduct | None = None
+    out_of_range: bool = False
+
+    def agrees(self, value: float, error: float = 0.0) -> bool:
+        """Whether ``value`` is the engine's, to within the errors of the two."""
+        return math.isclose(
+            value, math.exp(self.log_value), rel_tol=_ROUNDING + 2 * self.log_error, abs_tol=error
+        )
+
+
+def compare(walk: Walk) -> CrossCheck:
+    """Run brute force and, if every variable is ordinal, sum-product on the latent factor graph."""
+    log_value, log_error = walk.trace.log_value, walk.trace.log_error
+    if len(walk.x) > MAX_VARIABLES:
+        return CrossCheck(log_value, log_error)
+    if _LOG_RANGE < abs(log_value) < math.inf:
+        return CrossCheck(log_value, log_error, out_of_range=True)
+    expanded = summed = None
+    with suppress(TooWideError):
+        expanded = brute_force(walk.network, MAX_CHECKED_TERMS)
+    if walk.trace.tables and walk.x.keys() <= walk.model.levels.keys():
+        with suppress(TooWideError):
+            summed = latent_sum_product(walk.model, walk.x)
+    return CrossCheck(log_value, log_error, expanded, summed)

@@ -26,18 +26,26 @@ from cdn_core.engine import trace as engine
 from cdn_core.engine.run import evaluate, run
 from cdn_core.engine.schedule import Plan
 from cdn_core.errors import QueryError, TooWideError
-from cdn_core.graphs.phrases import in_words
+from cdn_core.graphs.names import in_words
 from cdn_core.models.approximate import error_of
-from cdn_core.models.conditionals import LOG_PROBE, limit_tables, log_conditional_cdfs
 from cdn_core.models.events import one_point
-from cdn_core.models.measure import axes_of, event_plan, event_tables, require_affordable, with_accuracy
+from cdn_core.models.measure import (
+    LOG_PROBE,
+    axes_of,
+    event_plan,
+    event_tables,
+    limit_tables,
+    log_conditional_cdfs,
+    require_affordable,
+    with_accuracy,
+)
 from cdn_core.models.working.network import Network
 from cdn_core.types import Array
 
 Entries = Mapping[tuple[str, ...], float]
 """The log of each entry of a table, by the variables that it is differentiated or differenced by."""
 
-MOST_LISTED_AXES = 10
+MAX_LISTED_AXES = 10
 """A table on more variables than this has no `Entries` listed."""
 
 _SAME_LOG = 1e-13  # what is left between two logs this close is rounding
@@ -246,13 +254,13 @@ def _with_messages(
     return replace(found, roots=values, forward=tuple(forward), backward=tuple(reversed(backward)))
 
 
-def _named(cluster: engine.Cluster, names: Sequence[str]) -> Cluster:
+def _named(cluster: engine.EliminationCluster, names: Sequence[str]) -> Cluster:
     tables, earlier, variables, eliminated, scope, cost, log_table = cluster
     factors = tuple(names[table] for table in tables)
     return Cluster(factors, earlier, variables, eliminated, scope, cost, _entries(scope, log_table))
 
 
 def _entries(scope: Sequence[str], log_table: Array) -> Entries:
-    if len(scope) > MOST_LISTED_AXES:
+    if len(scope) > MAX_LISTED_AXES:
         return {}
     return {tuple(compress(scope, index)): float(entry) for index, entry in np.ndenumerate(log_table)}

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from cdn_core.errors import QueryError
 from cdn_core.factors.factor import Factor
 from cdn_core.factors.roles import Role, Value
-from cdn_core.graphs.names import fresh_name
-from cdn_core.graphs.phrases import in_words
+from cdn_core.graphs.names import fresh_name, in_words
 from cdn_core.models.cdn import CDN
-from cdn_core.models.conditionals import with_axes
 from cdn_core.models.events import Event, EventReader, Points, one_point
-from cdn_core.models.mixed.districts import copula_roles, districts_of
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.measure import with_axes
+from cdn_core.models.mixed.district_terms import copula_roles, districts_of
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.types import Array
 
 

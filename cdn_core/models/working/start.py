@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import numpy as np
 
+from cdn_core.drawing.plot_windows import Window, sampled_windows
 from cdn_core.models.cdn import CDN
-from cdn_core.models.checks.conditions import typical_draws
-from cdn_core.models.grids.window import Window, sampled_windows
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.checks.probes import typical_draws
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 _LOWEST_WEIGHT = 0.1  # at a lowest level, everything that is read at the level below is a dull zero
 

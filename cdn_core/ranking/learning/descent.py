@@ -10,13 +10,12 @@ from typing import Protocol
 
 import numpy as np
 
-from cdn_core.ranking.learning.losses import Loss
-from cdn_core.ranking.learning.preferences import Preferences
+from cdn_core.ranking.learning.losses import Loss, Preferences
 from cdn_core.types import Array, Progress
 
 _MEMORY = 8
 _TOLERANCE = 1e-5
-_MOST_HALVINGS = 30
+_MAX_HALVINGS = 30
 
 Pullback = Callable[[Array], Array]
 
@@ -90,7 +89,7 @@ def descend(
             return Descent(best, tuple(lowest), converged=True)
         # The step may raise the loss, as long as it stays under the worst of the last few.
         ceiling = max(values[-_MEMORY:])
-        for _ in range(_MOST_HALVINGS):
+        for _ in range(_MAX_HALVINGS):
             progress(step / steps, f"step {step + 1}, loss {lowest[-1]:.4f}")
             value, new_gradient = objective(scoring, loss, preferences, point + move)
             if value <= ceiling + 1e-4 * (gradient @ move):

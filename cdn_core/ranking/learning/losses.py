@@ -1,23 +1,100 @@
 """The structured losses: minus the log CDF of a preference CDN at the score margins (thesis, eq. 5.18).
 
-Each is the closed form of a CDN in `cdn_core.ranking.orders.networks`, with its gradient by the margins.
+Each is the closed form of a CDN in `cdn_core.ranking.order_graphs`, with its gradient by the margins.
 An observation's loss is divided by its number of CDN functions, and observations are averaged, so a
 query with many documents counts as much as one with few. All cost O(E) in the number of preferences.
+
+The order graphs of many observations, as arrays of edges (thesis, section 5.3).
+
+A group of n rows has up to n^2 / 2 preferences. They are counted, never listed, and past a cap a uniform
+sample stands for them, so building costs O(n log n + cap) a group.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
 from cdn_core.factors.logs import softplus
-from cdn_core.ranking.learning.preferences import Preferences
 from cdn_core.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Preferences:
+    """Row ``winner[e]`` was preferred to row ``loser[e]`` in observation ``group[e]``.
+
+    Observations are numbered from 0 and none is empty. ``kept`` is the share of each one's preferences
+    that is listed.
+    """
+
+    winner: Array
+    loser: Array
+    group: Array
+    kept: Array
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The number of listed preferences in each observation."""
+        return np.bincount(self.group)
+
+    @cached_property
+    def choices(self) -> tuple[Array, Array]:
+        """Number the distinct (observation, winner) pairs: each edge's number, and each number's group."""
+        keys = self.group * (self.winner.max() + 1) + self.winner
+        _, first, choice = np.unique(keys, return_index=True, return_inverse=True)
+        return choice, self.group[first]
+
+
+@dataclass(frozen=True, eq=False)
+class LabelOrdering:
+    """One observation: of the ``rows``, one is preferred to another if its value is over ``gap`` higher.
+
+    Only rows whose value is at least ``floor`` can be preferred.
+    """
+
+    rows: Array
+    values: Array
+    gap: float = 0.0
+    floor: float = -np.inf
+
+
+def members(codes: Array) -> list[Array]:
+    """The rows of each group."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def preferences(orderings: Iterable[LabelOrdering], cap: int, rng: np.random.Generator) -> Preferences | None:
+    """At most ``cap`` preferences from each ordering, or None if there are none at all.
+
+    >>> found = preferences([Ordering(np.arange(3), np.array([2, 0, 0]))], 10, np.random.default_rng(0))
+    >>> found.winner.tolist(), found.loser.tolist()
+    ([0, 0], [1, 2])
+    """
+    winners, losers, kept = [], [], []
+    for ordering in orderings:
+        order = np.argsort(ordering.values, kind="stable")
+        rows, values = ordering.rows[order], ordering.values[order]
+        beaten = np.searchsorted(values, values - ordering.gap) * (values >= ordering.floor)
+        ends = np.cumsum(beaten)
+        total = int(beaten.sum())
+        if total:
+            edges = np.arange(total) if total <= cap else np.sort(rng.choice(total, cap, replace=False))
+            winner = np.searchsorted(ends, edges, side="right")
+            winners.append(rows[winner])
+            losers.append(rows[edges - (ends - beaten)[winner]])
+            kept.append(len(edges) / total)
+    if not winners:
+        return None
+    group = np.repeat(np.arange(len(winners)), [len(winner) for winner in winners])
+    return Preferences(np.concatenate(winners), np.concatenate(losers), group, np.array(kept))
+
 
 Loss = Callable[[Array, Preferences], tuple[float, Array]]
 
 _SPACING = 0.25
-_MOST_NODES = 256
+_MAX_NODES = 256
 _SURE = 30.0
 """Past this margin, ``exp(-margin)`` no longer changes a loss."""
 
@@ -79,7 +156,7 @@ LOSSES: dict[str, Loss] = {
 def _grid(margins: Array) -> tuple[Array, Array, Array]:
     """The nodes, each margin's first node of four, and how far it lies from the second to the third."""
     spacing = _SPACING
-    while np.ptp(margins) > spacing * _MOST_NODES:
+    while np.ptp(margins) > spacing * _MAX_NODES:
         spacing *= 2
     # Nodes stay at multiples of the spacing, so that the loss is one fixed function of the margins.
     position = margins / spacing

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import DataError
-from cdn_core.ranking.checks import group_codes, numbers, require_count
-from cdn_core.ranking.learning.preferences import members
+from cdn_core.ranking.arguments import group_codes, numbers, require_count
+from cdn_core.ranking.learning.losses import members
 from cdn_core.types import Array
 
 MAX_CUTOFF = 1_000_000

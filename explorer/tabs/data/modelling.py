@@ -3,24 +3,24 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from cdn_core.drawing.diagram import Point
+from cdn_core.drawing.layout import place
 from cdn_core.fitting.fit import fit
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.learn import learn
 from cdn_core.formats.document import Document
-from cdn_core.graphs.pictures.diagram import Point
-from cdn_core.graphs.pictures.layout import place
 from cdn_core.types import Progress
-from explorer.edits.regraph import with_model
-from explorer.study import Finding
-from explorer.tabs.data.study import DataStudy, Step
-from explorer.views.lossy import edit_or_ask
+from explorer.state.edits.carrying_over import with_model
+from explorer.state.study import JobResult
+from explorer.tabs.data.data_study import DataStudy, Step
+from explorer.views.confirmation import edit_or_ask
 
 SEED = 0
 """Every job starts from it, so the same table always gives the same answer."""
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class FitOutcome:
     """A fitted model and where its nodes sit. A learned one has the limit on parents of its search."""
 
     model: FittedCDN | FittedMixedCDN
@@ -46,7 +46,7 @@ def start_fit(study: DataStudy) -> None:
     _start(
         study,
         "fit",
-        lambda progress: Outcome(fit(target, frame, SEED, columns=columns, progress=progress), positions),
+        lambda progress: FitOutcome(fit(target, frame, SEED, columns=columns, progress=progress), positions),
     )
 
 
@@ -55,15 +55,15 @@ def start_learning(study: DataStudy) -> None:
     assert study.table
     frame, columns, most_parents = study.table.frame, study.columns, study.settings.most_parents
 
-    def compute(progress: Progress) -> Outcome:
+    def compute(progress: Progress) -> FitOutcome:
         model = learn(frame, SEED, columns=columns, most_parents=most_parents, progress=progress)
         progress(1.0, "Laying out the graph")
-        return Outcome(model, place(model.graph), most_parents)
+        return FitOutcome(model, place(model.graph), most_parents)
 
     _start(study, "learn", compute)
 
 
-def land(study: DataStudy, outcome: Outcome) -> None:
+def land(study: DataStudy, outcome: FitOutcome) -> None:
     """Put the model in the editor, as one undo step. If that would lose or rewrite a pin, ask first."""
     workspace = study.workspace
     is_new = outcome.learned and outcome.model.graph != study.model.graph
@@ -85,18 +85,18 @@ def land(study: DataStudy, outcome: Outcome) -> None:
         workspace.notify(f"The {outcome.done} model is in the editor. Undo brings back what was there.")
 
 
-def _learned_document(study: DataStudy, outcome: Outcome) -> Document:
+def _learned_document(study: DataStudy, outcome: FitOutcome) -> Document:
     # The title goes into links, so it does not name the file.
     title = "Learned from simulated data" if study.table and study.table.simulated else "Learned from data"
     return replace(with_model(study.workspace.document, outcome.model, outcome.positions), title=title)
 
 
-def _start(study: DataStudy, step: Step, compute: Callable[[Progress], Outcome]) -> None:
+def _start(study: DataStudy, step: Step, compute: Callable[[Progress], FitOutcome]) -> None:
     workspace, before, inputs = study.workspace, study.model, study.inputs(step)
 
-    def finish(outcome: Outcome) -> None:
+    def finish(outcome: FitOutcome) -> None:
         model = outcome.model
-        study.findings["fit"] = Finding(outcome, {**inputs, "model": model})
+        study.findings["fit"] = JobResult(outcome, {**inputs, "model": model})
         study.view = "fit"
         if outcome.most_parents is not None:
             study.note_learned(model.graph, outcome.most_parents)

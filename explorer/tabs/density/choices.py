@@ -4,18 +4,18 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from cdn_core.drawing.plot_grids import Scale, is_singular
+from cdn_core.drawing.plot_windows import telling_order
 from cdn_core.formats.document import Document
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, EventReader
-from cdn_core.models.grids.choosing import telling_order
-from cdn_core.models.grids.grid import Scale, is_singular
-from cdn_core.models.mixed.model import MixedCDN
-from explorer.tabs.density.settings import DensitySettings, Held, View
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from explorer.state.tab_settings import DensitySettings, DensityView, Held
 
-MOST_IN_MATRIX = 10
+MAX_IN_MATRIX = 10
 USUAL_IN_MATRIX = 5
-MOST_COMPARED = 6
+MAX_COMPARED = 6
 
 _KEYWORDS = {"value": "given", "at_most": "at_most", "above": "above"}
 
@@ -28,7 +28,7 @@ class Choices:
     """
 
     model: CDN | MixedCDN
-    view: View
+    view: DensityView
     variables: tuple[str, ...]
     scale: Scale
     samples: bool
@@ -111,11 +111,11 @@ def _variables(model: CDN | MixedCDN, settings: DensitySettings) -> tuple[str, .
 
     order = _order(model.graph, model.graph.as_written, known([settings.x_variable, settings.y_variable]))
     if settings.view == "pairs":
-        usual = order if len(order) <= MOST_IN_MATRIX else order[:USUAL_IN_MATRIX]
-        chosen = (known(settings.matrix_variables) or usual)[:MOST_IN_MATRIX]
+        usual = order if len(order) <= MAX_IN_MATRIX else order[:USUAL_IN_MATRIX]
+        chosen = (known(settings.matrix_variables) or usual)[:MAX_IN_MATRIX]
         return tuple(name for name in model.variables if name in chosen)
     if settings.view == "order":
-        pairs = list(zip(settings.first_variables, settings.second_variables, strict=False))[:MOST_COMPARED]
+        pairs = list(zip(settings.first_variables, settings.second_variables, strict=False))[:MAX_COMPARED]
         if kept := [name for pair in pairs if set(pair) <= set(model.variables) for name in pair]:
             return tuple(kept)
         alike = comparable(model, order[0], order[1:]) if order else []

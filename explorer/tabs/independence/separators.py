@@ -10,16 +10,15 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.implied import minimal_separators
 from cdn_core.graphs.separation import independent
-from explorer.edits.asking import with_claim
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import Latest
+from explorer.state.edits.claim_edits import with_claim
+from explorer.state.tab_settings import IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.independence.controls import pair_choice
-from explorer.tabs.independence.following import follow, is_open
-from explorer.tabs.independence.settings import Independence
+from explorer.tabs.independence.pair_controls import follow, is_open, pair_choice
 
-MOST_SEPARATORS = 20
+MAX_SEPARATORS = 20
 
 _Asked = tuple[Graph, str, str]
 
@@ -61,13 +60,13 @@ class Separators:
         claim = document.claim
         if not (claim.a and claim.b):
             return None
-        return document.model.graph, *(Independence.of(document).pair(claim) or (claim.a[0], claim.b[0]))
+        return document.model.graph, *(
+            IndependenceSettings.of(document).pair(claim) or (claim.a[0], claim.b[0])
+        )
 
     def _search(self) -> None:
         if asked := self._asked():
-            self._found.request(
-                lambda: (asked, list(islice(minimal_separators(*asked), MOST_SEPARATORS + 1)))
-            )
+            self._found.request(lambda: (asked, list(islice(minimal_separators(*asked), MAX_SEPARATORS + 1))))
 
     def _answer(self, form: Form, asked: _Asked, found: list[tuple[str, ...]]) -> Node:
         workspace, (graph, a, b) = self._workspace, asked
@@ -86,15 +85,15 @@ class Separators:
             return h.li[form.button(f"separator:{place}", label, ask, class_="link", title="Ask this claim")]
 
         filters = {"view": "list", "group": "conditional", "first_variable": a, "second_variable": b}
-        list_all = partial(workspace.edit, Independence.changed, **filters)
+        list_all = partial(workspace.edit, IndependenceSettings.changed, **filters)
         return [
             h.ul(".separators", data_separators="some" if found[0] else "empty")[
-                [row(*each) for each in enumerate(found[:MOST_SEPARATORS])]
+                [row(*each) for each in enumerate(found[:MAX_SEPARATORS])]
             ],
             not found[0] and h.p["They are independent with nothing observed."],
-            len(found) > MOST_SEPARATORS
+            len(found) > MAX_SEPARATORS
             and h.p[
-                f"These are the first {MOST_SEPARATORS}. ",
+                f"These are the first {MAX_SEPARATORS}. ",
                 form.button("all", "List them all", list_all, class_="link"),
             ],
         ]

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 import htpy as h
 from htpy import Node
 
-from cdn_core.graphs.phrases import in_words
-from cdn_core.models.mixed.model import MixedCDN
-from cdn_core.models.working.equations import Equation, Operand, Quantity
-from cdn_core.models.working.walk import Walk
+from cdn_core.graphs.names import in_words
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.working.walk import Equation, Operand, Quantity, Walk
 from explorer.shell import typeset
 
-MOST_ARGUMENTS = 6
+MAX_ARGUMENTS = 6
 _PLAIN_LOG = 700.0
 
 
@@ -130,7 +129,7 @@ class Notation:
 
 
 def _cut(parts: list[Node]) -> Node:
-    return typeset.joined(parts if len(parts) <= MOST_ARGUMENTS else [parts[0], "…", parts[-1]])
+    return typeset.joined(parts if len(parts) <= MAX_ARGUMENTS else [parts[0], "…", parts[-1]])
 
 
 def _number(quantity: Quantity) -> Node:

@@ -9,7 +9,7 @@ from cdn_core import DataError, FormatError, ranking
 from cdn_core.formats.ranking.games import games_table, read_games
 from cdn_core.formats.ranking.judged import judged_table, read_judged
 from cdn_core.formats.ranking.probes import probes_table, read_probes
-from cdn_core.formats.ranking.rows import BadRowsError
+from cdn_core.formats.ranking.sheets import BadRowsError
 from cdn_core.formats.spreadsheet import to_csv
 
 

@@ -5,12 +5,11 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from cdn_core.drawing.layout import place, rescaled
+from cdn_core.drawing.scene import scene_of
+from cdn_core.drawing.spacing import PANE, clutter
 from cdn_core.errors import GraphError
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
-from cdn_core.graphs.pictures.layout import place, rescaled
-from cdn_core.graphs.pictures.scene import scene_of
-from cdn_core.graphs.pictures.spacing import PANE, clutter
+from cdn_core.graphs.graph import ADMG, Bipartite
 from cdn_core.graphs.views import own_diagram
 
 

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from cdn_core.drawing.diagram import Diagram, Edge, Node, edge_id
+from cdn_core.drawing.labels import label_of
+from cdn_core.drawing.scene import scene_of
 from cdn_core.errors import GraphError
-from cdn_core.graphs.pictures.diagram import Diagram, Edge, Node, edge_id
-from cdn_core.graphs.pictures.labels import label_of
-from cdn_core.graphs.pictures.scene import scene_of
 
 
 def row(*names, step=120):

@@ -9,12 +9,12 @@ from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.graphs.claims import Claim, parse_claim
 from cdn_core.graphs.separation import judge
 from cdn_core.models.checks.breaking import breaking_model, comparison, is_coincidence
-from cdn_core.models.checks.conditions import with_typical_values
 from cdn_core.models.checks.curve import gap_curve
 from cdn_core.models.checks.gap import Gap, measure_gap
 from cdn_core.models.checks.picture import claim_picture
+from cdn_core.models.checks.probes import with_typical_values
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from tests.oracles import separation as oracle
 
 PARITY = np.indices((2, 2, 2)).sum(axis=0) % 2 / 4

@@ -5,19 +5,26 @@ import pytest
 from scipy import stats
 
 from cdn_core import CDN, Copula, Gaussian, Minimum, Table, parse_graph, random_model
+from cdn_core.drawing.plot_grids import (
+    cdf_difference,
+    empirical,
+    is_singular,
+    marginal_grid,
+    marginal_variables,
+    margins_of,
+    pieces_of,
+    shared_windows,
+    steady_draws,
+    tabulate,
+)
+from cdn_core.drawing.plot_windows import sampled_windows, telling_order, windows_of
 from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.factors.roles import AtMost, Interval, Value
 from cdn_core.models.approximate import Approximate
-from cdn_core.models.grids.axis import Axis
-from cdn_core.models.grids.choosing import telling_order
-from cdn_core.models.grids.comparing import cdf_difference, shared_windows
-from cdn_core.models.grids.grid import empirical, is_singular, margins_of, tabulate
-from cdn_core.models.grids.overlay import steady_draws
-from cdn_core.models.grids.pieces import marginal_grid, marginal_variables, pieces_of
-from cdn_core.models.grids.window import sampled_windows, windows_of
+from cdn_core.models.axis import Axis
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.ordering import stochastic_order
 from cdn_core.models.ordinal import Ordinal
 

@@ -7,11 +7,11 @@ from scipy import stats
 from cdn_core.errors import ModelError
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.table import Table
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.covariance_graph import CovarianceGraph, matching_gaussian
 from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.moebius import Moebius, cdn_constraints, compare_with_moebius, moebius_of
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.mixed.verma import verma_functional

@@ -9,13 +9,13 @@ from scipy import stats
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.measure import log_measure
-from cdn_core.models.mixed.districts import copula_roles
+from cdn_core.models.mixed.district_terms import copula_roles
 from cdn_core.models.mixed.editing import default_marginal, with_levels, with_marginal
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.random_model import random_model
 from tests.oracles.mixed import FOUR_CYCLE, INSTRUMENT, VERMA, gaussian_moments, integrated, random_admg

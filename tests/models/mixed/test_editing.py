@@ -9,10 +9,10 @@ import pytest
 from cdn_core.errors import GraphError, ModelError
 from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.conversion import convert, marginalised
 from cdn_core.models.mixed import editing
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.random_model import random_model

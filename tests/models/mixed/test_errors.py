@@ -8,13 +8,13 @@ from scipy import stats
 
 from cdn_core import parse_graph
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.approximate import error_of
 from cdn_core.models.checks.picture import claim_picture
 from cdn_core.models.mixed.editing import default_marginal, with_marginal
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.random_model import random_model
 from tests.oracles import ridges
 from tests.oracles.mixed import INSTRUMENT, VERMA, gaussian_moments

@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 
 from cdn_core.errors import QueryError
-from cdn_core.graphs.admg import ADMG
-from cdn_core.graphs.bipartite import Bipartite
+from cdn_core.graphs.graph import ADMG, Bipartite
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.graphs.separation import independent
 from cdn_core.models.approximate import Approximate
 from cdn_core.models.mixed.editing import with_cover
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.random_model import random_model
 from tests.oracles.mixed import dependence, inclusion_exclusion, joint_table, random_admg

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.admg import ADMG
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.approximate import error_of
-from cdn_core.models.mixed.model import MixedCDN
+from cdn_core.models.mixed.inference.conditional_sampling import ApproximateSampleWarning
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.random_model import random_model
-from cdn_core.models.mixed.sampling import ApproximateSampleWarning
 from tests.oracles.mixed import FOUR_CYCLE, VERMA
 
 pytestmark = pytest.mark.filterwarnings("error")

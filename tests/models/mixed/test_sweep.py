@@ -7,9 +7,9 @@ import pytest
 
 from cdn_core import ADMG, MixedCDN, error_of, random_model
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.models.mixed import inference
-from cdn_core.models.mixed.binning import Bins
 from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.inference import routes as inference
+from cdn_core.models.mixed.inference.grid_simulation import Bins
 
 NAMES = list("ABCDEFG")
 GRAPH = ADMG(NAMES, [*pairwise(NAMES), ("A", "C"), ("B", "E"), ("D", "G")], [("A", "D"), ("C", "F")])

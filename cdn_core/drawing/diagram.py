@@ -1,0 +1,190 @@
+"""What a picture of a graph holds, apart from how it is drawn.
+
+A `Diagram` is the one description that the page's canvas, SVG and TikZ all draw, and `Marks`
+is what a query adds on top of it. Coordinates are pixels at zoom 1 with y pointing down:
+a variable has radius 20 and neighbours sit about 120 apart.
+
+The colours, badges and legend that the canvas and the exported pictures share.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from cdn_core.errors import GraphError
+
+Point = tuple[float, float]
+Shape = Literal["variable", "function", "factor"]
+EdgeKind = Literal["plain", "directed", "bidirected"]
+RoleName = Literal["a", "b", "value", "at_most", "at_min"]
+
+
+def edge_id(kind: str, source: str, target: str) -> str:
+    """Return an edge's identifier: JSON text, with the ends sorted unless it is directed.
+
+    Examples
+    --------
+    >>> edge_id("bidirected", "Y", "X")
+    '["bidirected", "X", "Y"]'
+    """
+    ends = [source, target] if kind == "directed" else sorted([source, target])
+    return json.dumps([kind, *ends], ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Node:
+    """A variable (circle), a CDN's function (diamond) or an ordinary factor (square).
+
+    Attributes
+    ----------
+    refs
+        The ids, in the model's own diagram, of the parts that this node stands for.
+    title
+        Its accessible description.
+    """
+
+    id: str
+    label: str
+    shape: Shape
+    position: Point
+    latent: bool = False
+    refs: tuple[str, ...] = ()
+    title: str = ""
+
+    def __post_init__(self) -> None:
+        x, y = map(float, self.position)
+        if not (math.isfinite(x) and math.isfinite(y)):
+            raise GraphError(f"The position of {self.id!r} must be two finite numbers.")
+        object.__setattr__(self, "position", (x, y))
+        object.__setattr__(self, "refs", tuple(self.refs))
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A line, an arrow or a two-headed arc between two nodes, named by their ids."""
+
+    source: str
+    target: str
+    kind: EdgeKind
+    refs: tuple[str, ...] = ()
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "refs", tuple(self.refs))
+
+    @cached_property
+    def id(self) -> str:
+        """The identifier that `edge_id` gives this edge."""
+        return edge_id(self.kind, self.source, self.target)
+
+
+@dataclass(frozen=True)
+class Region:
+    """A tinted hull around some nodes, such as a district."""
+
+    label: str
+    members: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "members", tuple(self.members))
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """Placed nodes, the edges between them, and regions around them."""
+
+    nodes: tuple[Node, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    regions: tuple[Region, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("nodes", "edges", "regions"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        ids = {node.id for node in self.nodes}
+        if len(ids) < len(self.nodes):
+            raise GraphError("Each node of a diagram needs an id of its own.")
+        named = {end for edge in self.edges for end in (edge.source, edge.target)}
+        named.update(member for region in self.regions for member in region.members)
+        if missing := named - ids:
+            raise GraphError(f"The diagram has no node {min(missing)!r} for its edge or region.")
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What a query shows on a diagram, by id.
+
+    Attributes
+    ----------
+    roles
+        The part that each node plays in the claim.
+    lit
+        The nodes and edges of an open path, or of whatever else ``lit_means`` names.
+    blocked
+        The nodes that block a path.
+    notes
+        A short text beside a node or an edge.
+    flows
+        For a plain edge, the end that a message is on its way to. Only the page's canvas draws it.
+    """
+
+    roles: Mapping[str, RoleName] = field(default_factory=dict)
+    lit: frozenset[str] = frozenset()
+    blocked: frozenset[str] = frozenset()
+    notes: Mapping[str, str] = field(default_factory=dict)
+    flows: Mapping[str, str] = field(default_factory=dict)
+    lit_means: str = "open path"
+
+
+NO_MARKS = Marks()
+
+
+COLOURS = {
+    "panel": "#ffffff",
+    "ink": "#1f2328",
+    "muted": "#5c636b",
+    "a": "#0072b2",
+    "b": "#b84f00",
+    "given": "#00795a",
+    "lit": "#a8367f",
+    "danger": "#b3261e",
+}
+ROLE_COLOURS = {"a": "a", "b": "b", "value": "given", "at_most": "given", "at_min": "given"}
+REGION_COLOURS = ("a", "b", "given", "lit", "muted")
+BADGES = {"a": "A", "b": "B", "value": "=", "at_most": "≤", "at_min": "min"}
+
+MEANINGS = {
+    "variable": "variable",
+    "latent": "latent",
+    "function": "CDN function",
+    "factor": "factor",
+    "directed": "directed",
+    "bidirected": "bidirected",
+    "a": "set A",
+    "b": "set B",
+    "value": "given value",
+    "at_most": "given at most",
+    "at_min": "given minimum",
+    "lit": NO_MARKS.lit_means,
+    "blocked": "blocks",
+}
+
+
+def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
+    """Return the meaning of each sign that this picture uses, and of no other."""
+    ids = {node.id for node in diagram.nodes}
+    used: set[str] = {"latent" if node.latent else node.shape for node in diagram.nodes}
+    used.update(edge.kind for edge in diagram.edges)
+    used.update(role for name, role in marks.roles.items() if name in ids)
+    used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)
+    meanings = MEANINGS | {"lit": marks.lit_means}
+    return {sign: meaning for sign, meaning in meanings.items() if sign in used}
+
+
+def node_colour(node_id: str, marks: Marks) -> str:
+    """Return the name of the colour of a node's rim."""
+    if node_id in marks.roles:
+        return ROLE_COLOURS[marks.roles[node_id]]
+    return "lit" if node_id in marks.lit else "ink"

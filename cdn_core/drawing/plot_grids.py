@@ -1,0 +1,275 @@
+"""A model's density, log density or CDF along one axis or over two, given a condition.
+
+The engine broadcasts a row against a column, so only the factors on both variables are evaluated at every
+point. Marginals are queries of their own, not sums over the grid, so they are right whatever it cuts off.
+
+What shows a stochastic order or its failure: the two CDFs, or for sets their difference over a plane.
+
+The pieces of a model, each as a distribution of its own (thesis Figure 3.3).
+
+A CDN's pieces are its factors. A mixed CDN's are its copulas, shown with standard normal marginals since
+their densities on the unit square have poles, and its conditional marginals.
+
+Samples to lay over a plot. Their seed is fixed, so they glide with a parameter rather than flicker.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from cdn_core.drawing.plot_windows import Window, windows_of
+from cdn_core.errors import SingularError
+from cdn_core.factors.copula import Copula
+from cdn_core.factors.roles import AtMost
+from cdn_core.models.approximate import Approximate, difference, error_of, exp
+from cdn_core.models.axis import Axis
+from cdn_core.models.cdn import CDN
+from cdn_core.models.checks.gap import ROUNDING
+from cdn_core.models.events import Event
+from cdn_core.models.mixed.district_terms import log_marginal
+from cdn_core.models.mixed.inference.conditional_sampling import conditional_draws
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.model import Model
+from cdn_core.models.ordering import Ordering
+from cdn_core.types import Array
+
+Scale = Literal["pdf", "log", "cdf"]
+
+LOG_DEPTH = 16.0
+"""How far below its peak a log density is worth showing."""
+_SPIKE = 4.0  # times the highest value outside the top cells
+_TOP_CELLS = 0.004
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Values on ``axes``. With two, rows follow the second and columns the first.
+
+    Attributes
+    ----------
+    scale
+        What the values are. Variables with no joint density have "cdf" whatever was asked for.
+    error
+        The largest absolute error; for a log density, among the values within 5 of the peak.
+    singular
+        Why a density was not given, if it was not.
+    unknown
+        The share of the values whose error has no finite estimate, and so is not in ``error``.
+    """
+
+    axes: tuple[Axis, ...]
+    values: Array
+    scale: Scale
+    error: float = 0.0
+    singular: str = ""
+    unknown: float = 0.0
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """The values worth telling apart. A pole of the density, or a far tail of its log, is left out."""
+        finite = self.values[np.isfinite(self.values)]
+        if self.scale == "cdf" or not finite.size:
+            return 0.0, 1.0
+        peak = float(finite.max())
+        if self.scale == "log":
+            low = max(float(finite.min()), peak - LOG_DEPTH)
+            return low - 0.1 * (peak - low or 1.0), peak
+        if all(axis.levels for axis in self.axes):
+            return 0.0, peak or 1.0
+        rank = finite.size - 2 - int(_TOP_CELLS * finite.size)
+        below_top = float(np.partition(finite, rank)[rank])
+        # Cells that hold nearly all there is are a narrow peak, not a pole, and must not be cut.
+        return 0.0, (min(peak, _SPIKE * below_top) if below_top > peak / 100 else peak) or 1.0
+
+
+def tabulate(model: Model, axes: Sequence[Axis], condition: Event, scale: Scale = "pdf") -> Grid:
+    """Evaluate ``model`` on one or two axes. Variables on neither and not in ``condition`` are marginalised.
+
+    Examples
+    --------
+    >>> from cdn_core import CDN, Minimum
+    >>> axes = [Axis(name, np.linspace(-1, 1, 3)) for name in "XY"]
+    >>> grid = tabulate(CDN([Minimum(["X", "Y"])]), axes, {})
+    >>> grid.scale, grid.values.shape
+    ('cdf', (3, 3))
+    """
+    singular = ""
+    if scale != "cdf":
+        try:
+            logs = model.log_conditional({one.name: one.role(i) for i, one in enumerate(axes)}, condition)
+        except SingularError as error:
+            scale, singular = "cdf", str(error)
+    if scale == "cdf":
+        bounds = {one.name: AtMost(one.role(i).arrays[-1]) for i, one in enumerate(axes)}
+        logs = model.log_conditional(bounds, condition)
+    found = logs if scale == "log" else exp(logs)
+    values = np.asarray(found)
+    errors = error_of(found)
+    known = np.isfinite(errors)
+    telling = known & (values >= values.max() - 5) if scale == "log" else known
+    return Grid(
+        tuple(axes), values, scale, float(errors.max(initial=0, where=telling)), singular, 1 - known.mean()
+    )
+
+
+def is_singular(model: Model) -> bool:
+    """Whether a factor ties variables together, so that all of them at once have no density."""
+    factors = model.factors.values() if isinstance(model, CDN) else ()
+    return any(
+        getattr(factor, "tied", False) and sum(name not in model.levels for name in factor.variables) > 1
+        for factor in factors
+    )
+
+
+def margins_of(model: Model, grid: Grid, condition: Event) -> list[Grid]:
+    """The marginal along each axis: a CDF if the grid holds one, and else a density."""
+    scale: Scale = "cdf" if grid.scale == "cdf" else "pdf"
+    return [tabulate(model, [axis], condition, scale) for axis in grid.axes]
+
+
+def empirical(axis: Axis, draws: Array, scale: Scale, bins: int = 32) -> tuple[Array, Array]:
+    """The edges and heights of a sample's histogram over ``axis``, or of its CDF, on the same scale.
+
+    Examples
+    --------
+    >>> empirical(Axis("A", np.arange(2), ("no", "yes")), np.array([0, 1, 1, 1]), "pdf")[1]
+    array([0.25, 0.75])
+    """
+    count = len(axis.points) if axis.levels or scale == "cdf" else bins
+    edges = np.linspace(*axis.span, count + 1)
+    if scale == "cdf":
+        return edges, np.searchsorted(np.sort(draws), axis.points, side="right") / len(draws)
+    heights = np.histogram(draws, edges)[0] / len(draws) / np.diff(edges)
+    with np.errstate(divide="ignore"):
+        return edges, np.log(heights) if scale == "log" else heights
+
+
+def shared_windows(model: Model, ordering: Ordering, condition: Event) -> list[Window]:
+    """A window for each pair of compared variables, stretched to the crossing if that is near."""
+    own = windows_of(model, list(dict.fromkeys(ordering.a + ordering.b)), condition)
+    windows = [own[a].joined(own[b]) for a, b in zip(ordering.a, ordering.b, strict=True)]
+    for place, t in enumerate(ordering.crossing or ()):
+        window = windows[place]
+        width = window.high - window.low
+        if window.low - width / 2 < t < window.high + width / 2:
+            windows[place] = window.around(t)
+    return windows
+
+
+def compared_cdfs(
+    model: Model, ordering: Ordering, thresholds: Sequence[Array], condition: Event
+) -> tuple[Array, Array]:
+    """The CDFs of the two sets at the same thresholds, one array of them for each pair."""
+    first, second = (
+        exp(model.log_conditional(dict(zip(names, map(AtMost, thresholds), strict=True)), condition))
+        for names in (ordering.a, ordering.b)
+    )
+    return first, second
+
+
+def cdf_difference(model: Model, ordering: Ordering, x: Axis, y: Axis, condition: Event) -> Array:
+    """F_a - F_b over the first two thresholds, and 0 where that is within its error or rounding.
+
+    Any other thresholds are at the crossing, or else unbounded.
+
+    Examples
+    --------
+    >>> from cdn_core import CDN, Gaussian
+    >>> from cdn_core.models.ordering import stochastic_order
+    >>> model = CDN([Gaussian(["A", "B"]), Gaussian(["C", "D"], mean=1)])
+    >>> axis = Axis("t", np.linspace(-2, 2, 5))
+    >>> bool(cdf_difference(model, stochastic_order(model, ["A", "B"], ["C", "D"]), axis, axis, {}).min() > 0)
+    True
+    """
+    rest = (ordering.crossing or (np.inf,) * len(ordering.a))[2:]
+    first, second = compared_cdfs(
+        model, ordering, [x.points, y.points[:, None], *map(np.array, rest)], condition
+    )
+    gaps = difference(first, second)
+    beyond = np.abs(gaps) > error_of(gaps) + ROUNDING * np.maximum(first, second)
+    return Approximate(np.where(beyond, gaps, 0.0), error_of(gaps))
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A factor or copula as a ``model`` by itself, and the one or two variables over which to show it."""
+
+    name: str
+    kind: Literal["factor", "copula"]
+    model: CDN
+    shown: tuple[str, ...]
+
+
+def pieces_of(model: CDN | MixedCDN, axes: Sequence[str]) -> list[Piece]:
+    """The factors or copulas that hold any of ``axes``, those that hold all of them first.
+
+    A variable of ``axes`` keeps its place, and any other place goes to another variable of the piece.
+
+    Examples
+    --------
+    >>> from cdn_core import Gaussian
+    >>> chain = CDN([Gaussian(["X", "Y"]), Gaussian(["Y", "Z"]), Gaussian(["Z", "W"])])
+    >>> [(piece.name, piece.shown) for piece in pieces_of(chain, ["X", "Y"])]
+    [('φ1', ('X', 'Y')), ('φ2', ('Z', 'Y'))]
+    """
+    wanted, pieces = set(axes), []
+    if isinstance(model, CDN):
+        for name, factor in model.all_factors.items():
+            if wanted.intersection(factor.variables):
+                ordinal = {v: model.ordinal[v] for v in factor.variables if v in model.ordinal}
+                alone = CDN([factor], ordinal=ordinal)
+                pieces.append(Piece(name, "factor", alone, _shown(factor.variables, axes)))
+    else:
+        for number, copula in enumerate(model.copulas, 1):
+            if wanted.intersection(copula.variables):
+                alone = CDN([Copula(copula.variables, copula.family, copula.theta)])
+                pieces.append(Piece(f"C{number}", "copula", alone, _shown(copula.variables, axes)))
+    return sorted(pieces, key=lambda piece: not wanted.issubset(piece.shown))
+
+
+def marginal_variables(model: MixedCDN, name: str, axes: Sequence[str]) -> tuple[str, ...]:
+    """Over what to show a conditional marginal: a parent if it has one, by preference an axis, and itself."""
+    parents = sorted(model.marginals[name].parents, key=lambda parent: parent not in axes)
+    return (*parents[:1], name)
+
+
+def marginal_grid(model: MixedCDN, axes: Sequence[Axis], others: Mapping[str, float], scale: Scale) -> Grid:
+    """The conditional marginal of the last axis given the first, with any further parents at ``others``."""
+    *parents, child = axes
+    marginal, role = model.marginals[child.name], child.role(len(parents))
+    inputs = {name: np.array(others[name]) for name in marginal.parents} | {a.name: a.points for a in parents}
+    logs = (
+        marginal.log_cdf(role.arrays[-1], inputs) if scale == "cdf" else log_marginal(marginal, role, inputs)
+    )
+    logs = np.broadcast_to(logs, [len(axis.points) for axis in reversed(axes)])
+    return Grid(tuple(axes), logs if scale == "log" else np.exp(logs), scale)
+
+
+def _shown(scope: Sequence[str], axes: Sequence[str]) -> tuple[str, ...]:
+    spare = (name for name in scope if name not in axes)
+    places = (name if name in scope else next(spare, None) for name in axes)
+    return tuple(name for name in places if name is not None)
+
+
+def steady_draws(model: Model, names: Collection[str], count: int, condition: Event) -> Mapping[str, Array]:
+    """Draws of at least the variables ``names``, given a possible condition; ordinal ones as level indices.
+
+    Without a condition they are the model's generative story: for a CDN, maxima of its factors' draws.
+
+    Examples
+    --------
+    >>> from cdn_core import CDN, Gaussian
+    >>> here, there = (steady_draws(CDN([Gaussian(["X"], mean=m)]), ["X"], 3, {})["X"] for m in (0, 1))
+    >>> (there - here).round(9)
+    array([1., 1., 1.])
+    """
+    rng = np.random.default_rng(0)
+    if not condition:
+        return model.draw(count, rng)
+    if not isinstance(model, MixedCDN):
+        return model.draw_given(count, rng, condition)
+    # Each further variable of a district would cost an inversion of its conditional CDF.
+    ancestors = model.network.question(condition, names).marginals
+    return conditional_draws(replace(model.network, marginals=ancestors), count, rng, condition)

@@ -1,0 +1,190 @@
+"""The range of values over which a variable is worth plotting.
+
+A window runs from the 0.2% to the 99.8% quantile, unless heavy tails would squeeze the body of the
+distribution into a few cells. For a CDN the quantiles are exact, from about five small queries. For a mixed
+CDN they come from one seeded weighted sample, since its CDFs may need integrals.
+
+Which variables to plot when the user has not said: observed ones that the graph joins.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cdn_core.errors import QueryError
+from cdn_core.graphs.graph import ADMG, Graph
+from cdn_core.models.axis import Axis
+from cdn_core.models.checks.probes import typical_draws
+from cdn_core.models.events import Event, require_possible
+from cdn_core.models.mixed.inference.cubature import effective_size
+from cdn_core.models.mixed.inference.simulation import particles
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.model import Model
+from cdn_core.types import Array
+
+_SHARES = np.array([0.002, 0.05, 0.25, 0.5, 0.75, 0.95, 0.998])
+_PARTICLES = 2048
+_ENOUGH_PARTICLES = 100
+_MAX_QUARTILE_RANGES = 10
+_PADDING = 0.04
+_LEAST_FILL = 0.4
+_LOOSE = 0.1
+_FINEST = 1e-11  # the narrowest window, as a share of its distance from zero
+
+
+@dataclass(frozen=True)
+class Window:
+    """A range of one variable.
+
+    ``body`` is the part that has to stay in view: about its middle 90%. A ``loose`` window was kept from an
+    earlier model, and is visibly not the one that this model would get.
+    """
+
+    low: float
+    high: float
+    middle: float
+    body: tuple[float, float]
+    heavy_tailed: bool = False
+    levels: tuple[str, ...] | None = field(default=None, repr=False)
+    loose: bool = False
+
+    def axis(self, name: str, size: int) -> Axis:
+        """``size`` points across the window, or all the levels."""
+        if self.levels:
+            return Axis(name, np.arange(len(self.levels), dtype=float), self.levels)
+        return Axis.between(name, self.low, self.high, size)
+
+    def around(self, x: float) -> "Window":
+        """The window, widened if need be to keep ``x`` in view."""
+        room = _PADDING * (max(self.high, x) - min(self.low, x))
+        return self.joined(Window(x - room, x + room, x, (x, x)))
+
+    def _including(self, low: float, high: float) -> "Window":
+        return self if self.levels else replace(self, low=min(self.low, low), high=max(self.high, high))
+
+    def joined(self, other: "Window") -> "Window":
+        """The least window that shows both."""
+        body = min(self.body[0], other.body[0]), max(self.body[1], other.body[1])
+        return replace(self._including(other.low, other.high), body=body)
+
+    def steadied(self, before: "Window | None") -> "Window":
+        """Stay with the range ``before`` while it still suits, so that a change of the model can be seen.
+
+        Examples
+        --------
+        >>> before = Window(-3, 3, 0, (-1.6, 1.6))
+        >>> Window(-2, 4, 1, (-0.6, 2.6)).steadied(before).high
+        3
+        >>> Window(-1, 5, 2, (0.4, 3.6)).steadied(before).high
+        5
+        """
+        if before is None or self.levels != before.levels:
+            return self
+        kept = replace(self, low=before.low, high=before.high, middle=before.middle)
+        if self.body[0] < kept.low or self.body[1] > kept.high:
+            kept = kept._including(self.low, self.high)
+        width = self.high - self.low
+        if width < _LEAST_FILL * (kept.high - kept.low):
+            return self
+        return replace(kept, loose=max(abs(kept.low - self.low), abs(kept.high - self.high)) > _LOOSE * width)
+
+
+def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str, Window]:
+    """The window of each variable given a condition at one point.
+
+    Examples
+    --------
+    >>> from cdn_core import CDN, Gaussian
+    >>> window = windows_of(CDN([Gaussian(["X"], mean=10)]), ["X"], {})["X"]
+    >>> round(window.low, 1), window.middle, round(window.high, 1)
+    (6.9, 10.0, 13.1)
+    """
+    continuous = [name for name in names if name not in model.levels]
+    if condition and continuous:
+        require_possible(model.restricted(continuous, condition)(condition), condition, model.levels)
+    quantiles = _weighted_quantiles(model, continuous, condition)
+    for name in continuous:
+        if name not in quantiles:
+            log_event = model.restricted([name], condition)
+            quantiles[name] = np.asarray(model.inverse_cdf(log_event, name, _SHARES, condition))
+    return {
+        name: _around(name, quantiles[name]) if name in quantiles else _all_levels(model.levels[name])
+        for name in names
+    }
+
+
+def sampled_windows(model: Model, names: Sequence[str]) -> dict[str, Window]:
+    """Rough windows of many variables, from one small sample. An ordinal variable's middle is its mode."""
+    draws = typical_draws(model)
+    return {
+        name: _all_levels(model.levels[name], np.bincount(draws[name].astype(int)).argmax())
+        if name in model.levels
+        else _around(name, np.quantile(draws[name], _SHARES))
+        for name in names
+    }
+
+
+def _weighted_quantiles(model: Model, names: Sequence[str], condition: Event) -> dict[str, Array]:
+    """The quantiles of a mixed CDN's variables; none if the sample is too poor to tell."""
+    if not names or not isinstance(model, MixedCDN):
+        return {}
+    question = model.network.split(names, condition)[0].question(condition, names)
+    values, weights = particles(question, _PARTICLES, np.random.default_rng(0))
+    if not weights.any() or effective_size(weights) < _ENOUGH_PARTICLES:
+        return {}
+    return {
+        name: np.quantile(values[name], _SHARES, weights=weights, method="inverted_cdf") for name in names
+    }
+
+
+def _all_levels(levels: tuple[str, ...], middle: int | np.integer = 0) -> Window:
+    top = len(levels) - 1.0
+    return Window(0.0, top, float(middle), (0.0, top), levels=levels)
+
+
+def _around(name: str, quantiles: Array) -> Window:
+    lowest, low, lower, middle, upper, high, highest = quantiles.tolist()
+    if not max(abs(lower), abs(upper)) < 1e30:
+        raise QueryError(f"{name} takes values past 1e30, which cannot be plotted. Give it a smaller scale.")
+    reach = _MAX_QUARTILE_RANGES * (upper - lower or 1.0)
+    start = max(lowest, low - (high - low) / 2, lower - reach)
+    end = min(highest, high + (high - low) / 2, upper + reach)
+    heavy = highest - lowest > 1.5 * (end - start)
+    padding = max(_PADDING * (end - start), _FINEST * abs(middle)) or 1.0
+    digits = 1 - math.floor(math.log10(padding / _PADDING / 2))
+    body = max(low, start), min(high, end)
+    return Window(start - padding, end + padding, round(middle, digits) + 0.0, body, heavy)
+
+
+def telling_order(graph: Graph, first: Sequence[str] = ()) -> list[str]:
+    """All the variables: ``first``, then outwards along the edges from them, with latent ones last.
+
+    Without ``first`` it starts from the pair of adjacent observed variables that is nearest the roots, since
+    ancestors have to be integrated out.
+
+    Examples
+    --------
+    >>> telling_order(ADMG(["A", "U", "D", "C", "B"], [("U", "B"), ("B", "C"), ("C", "D")], latent=["U"]))
+    ['B', 'C', 'D', 'A', 'U']
+    """
+    depth = dict.fromkeys(graph.nodes, 0)
+    if isinstance(graph, ADMG):
+        for name in graph.order:
+            depth[name] = max((depth[parent] + 1 for parent in graph.parents(name)), default=0)
+    pairs = [pair for pair in (*graph.bidirected, *graph.directed) if graph.latent.isdisjoint(pair)]
+    pairs.sort(key=lambda pair: max(depth[name] for name in pair))
+    neighbours = defaultdict(list)
+    for one, other in pairs:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+
+    reached = list(dict.fromkeys(first or (pairs[0] if pairs else ())))
+    seen = set(reached)
+    for name in reached:
+        new = [other for other in dict.fromkeys(neighbours[name]) if other not in seen]
+        seen.update(new)
+        reached += new
+    return reached + sorted((name for name in graph.nodes if name not in seen), key=graph.latent.__contains__)

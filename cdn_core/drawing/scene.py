@@ -1,0 +1,205 @@
+"""The measurements of a diagram: node sizes, label places and the bend of each edge.
+
+The canvas, SVG and TikZ all draw from one `Scene`, so they agree. An edge is a quadratic curve
+whose control point lies `bend` times its length to the left of its middle; it bends further where
+it would otherwise run through a node, at a cost of edges times nodes.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from cdn_core.drawing.diagram import Diagram, Edge, Node, Point, Region
+from cdn_core.drawing.labels import ENLARGEMENTS, Label, half_size, label_of
+from cdn_core.drawing.spacing import fitted_zoom, near_pairs
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array
+
+_LEGIBLE_ZOOM = 0.8
+_MAX_ROUTED = 400
+_SHARES = np.linspace(0.08, 0.92, 22)[:, None]
+_SIDES = ((0, -1), (0, 1), (1, 0), (-1, 0), (0.8, -0.8), (-0.8, -0.8), (0.8, 0.8), (-0.8, 0.8))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A node with its half size, its label, and the label's offset from its centre."""
+
+    node: Node
+    half: Point
+    label: Label
+    label_at: Point
+
+    def rim(self, towards: Point, gap: float = 0.0) -> Point:
+        """Return the point `gap` outside the outline, on the way from the centre to `towards`."""
+        (x, y), (width, height) = self.node.position, self.half
+        angle = math.atan2(towards[1] - y, towards[0] - x)
+        across, down = abs(math.cos(angle)), abs(math.sin(angle))
+        straight = width - height  # half the flat part of a pill
+        if self.node.shape == "function":
+            reach = width / (across + down)
+        elif self.node.shape == "factor":
+            reach = width / max(across, down)
+        elif height * across < straight * down:
+            reach = height / down
+        else:
+            reach = straight * across + math.sqrt(max(0.0, height**2 - (straight * down) ** 2))
+        return x + (reach + gap) * math.cos(angle), y + (reach + gap) * math.sin(angle)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A diagram's figures and bends by id, and by how much its type is enlarged to stay legible."""
+
+    figures: Mapping[str, Figure]
+    bends: Mapping[str, float]
+    enlarged: float
+    incident: Mapping[str, Sequence[Edge]]
+
+    def curve(self, edge: Edge) -> tuple[Point, Point, Point]:
+        """Return the start, control point and end of an edge, from rim to rim."""
+        source, target = self.figures[edge.source], self.figures[edge.target]
+        (x, y), (to_x, to_y), bend = source.node.position, target.node.position, self.bends[edge.id]
+        control = (x + to_x) / 2 + bend * (to_y - y), (y + to_y) / 2 - bend * (to_x - x)
+        start = source.rim(control if bend else (to_x, to_y), 1.5 * (edge.kind == "bidirected"))
+        end = target.rim(control if bend else (x, y), 1.5 * (edge.kind != "plain"))
+        return start, control if bend else ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2), end
+
+    def middle(self, edge: Edge) -> Point:
+        """Return the point halfway along an edge."""
+        start, control, end = self.curve(edge)
+        return (start[0] + 2 * control[0] + end[0]) / 4, (start[1] + 2 * control[1] + end[1]) / 4
+
+    def badge_spots(self, node_id: str) -> tuple[Point, Point]:
+        """Return the offsets from a node's centre of its role's badge and of its blocker's.
+
+        A badge must not hide an arrowhead, or an arc would read as an arrow.
+        """
+        figure = self.figures[node_id]
+        width, height = figure.half
+        across, down = width - 0.2 * height, 0.85 * height + 10 * (self.enlarged - 1)
+        spots = np.array([(across, -down), (-across, -down), (across, down), (-across, down)])
+        spots = np.vstack([spots, [(0, -1.25 * down), (0, 1.25 * down), (width + 5, 0), (-width - 5, 0)]])
+        taken = [np.array(figure.label_at)] if any(figure.label_at) else []
+        for edge in self.incident[node_id]:
+            start, control, end = np.array(self.curve(edge)) - figure.node.position
+            tip = start if edge.source == node_id else end
+            taken.append(tip + 5 * self.enlarged * (control - tip) / (math.dist(control, tip) + 1e-9))
+
+        def clearest() -> Array:
+            gaps = np.linalg.norm(spots[:, None] - np.reshape(taken, (-1, 2)), axis=2)
+            return spots[gaps.min(axis=1, initial=14 * self.enlarged).argmax()]
+
+        taken.append(first := clearest())
+        return tuple(first.tolist()), tuple(clearest().tolist())
+
+    def heading_at(self, region: Region) -> Point:
+        """Return where a region's label goes: over its topmost member."""
+        top = min(
+            (self.figures[member] for member in region.members), key=lambda one: one.node.position[::-1]
+        )
+        return top.node.position[0], top.node.position[1] - top.half[1] - 24
+
+
+def region_edges(diagram: Diagram, region: Region) -> list[Edge]:
+    """Return the edges that a region's tint follows, so that it never encloses an outsider."""
+    members = set(region.members)
+    return [
+        edge for edge in diagram.edges if edge.kind != "directed" and {edge.source, edge.target} <= members
+    ]
+
+
+@lru_cache(maxsize=64)
+def scene_of(diagram: Diagram) -> Scene:
+    """Measure a diagram."""
+    if not diagram.nodes:
+        return Scene({}, {}, 1.0, {})
+    points = np.array([node.position for node in diagram.nodes])
+    enlarged = _enlargement(diagram, points)
+    halves = _halves(diagram, enlarged)
+    incident: dict[str, list[Edge]] = {node.id: [] for node in diagram.nodes}
+    index = {node.id: number for number, node in enumerate(diagram.nodes)}
+    for edge in diagram.edges:
+        incident[edge.source].append(edge)
+        incident[edge.target].append(edge)
+
+    figures = {}
+    for node, (width, height) in zip(diagram.nodes, halves.tolist(), strict=True):
+        checkpoint()
+        label = label_of(node.label, node.shape, enlarged)
+        offset = (0.0, 0.0)
+        if node.shape != "variable":
+            others = [edge.target if edge.source == node.id else edge.source for edge in incident[node.id]]
+            across, down = _free_side(points[[index[other] for other in others]] - node.position)
+            offset = across * (width + 4 + label.width / 2), down * (height + 2 + label.height / 2)
+        figures[node.id] = Figure(node, (width, height), label, offset)
+    return Scene(figures, _bends(diagram, index, points, halves), enlarged, incident)
+
+
+def _halves(diagram: Diagram, enlarged: float) -> Array:
+    return np.array(
+        [half_size(label_of(node.label, node.shape, enlarged), node.shape) for node in diagram.nodes]
+    )
+
+
+def _enlargement(diagram: Diagram, points: Array) -> float:
+    """Enlarge the type of a drawing that will be seen from afar, as far as its nodes have room."""
+    halves = _halves(diagram, 1.0)
+    wanted = _LEGIBLE_ZOOM / fitted_zoom(points, halves)
+    first, second = near_pairs(points, 2 * ENLARGEMENTS[0] * halves.max(axis=0)).T
+    apart = np.abs(points[first] - points[second])
+
+    def touching(sizes: Array) -> int:
+        return int((apart < sizes[first] + sizes[second] + (8, 0)).all(axis=1).sum())
+
+    sizes = (size for size in ENLARGEMENTS if size <= wanted)
+    return next((size for size in sizes if touching(_halves(diagram, size)) <= touching(halves)), 1.0)
+
+
+def _free_side(spokes: Array) -> Point:
+    """Return the first side of a node that none of its edges leaves by, or else the clearest."""
+    directions = spokes / (np.hypot(*spokes.T)[:, None] + 1e-9)
+    sides = np.array(_SIDES) / np.hypot(*np.array(_SIDES).T)[:, None]
+    return _SIDES[(sides @ directions.T).max(axis=1, initial=0.55).argmin()]
+
+
+def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Array) -> dict[str, float]:
+    straight = {frozenset((edge.source, edge.target)) for edge in diagram.edges if edge.kind != "bidirected"}
+    inside = points.mean(axis=0) + np.array([1.0, 25.0])  # arcs bow away from here: upwards, in a row
+    taken: dict[frozenset[str], float] = {}
+    bends = {}
+    for edge in sorted(diagram.edges, key=lambda edge: edge.kind == "bidirected"):
+        pair, ends = frozenset((edge.source, edge.target)), [index[edge.source], index[edge.target]]
+        start, end = points[ends]
+        left = np.array([end[1] - start[1], start[0] - end[0]])
+        outwards = 1 if left @ ((start + end) / 2 - inside) >= 0 else -1
+        shallow = min(1.0, 240 / (math.hypot(*left) + 1e-9)) ** 0.7  # a long edge needs less of a bend
+        sizes = [shallow * size for size in (0.0, 0.12, 0.22, 0.34, 0.5)]
+        if edge.kind == "bidirected":
+            usual = (0.36 if pair in straight else 0.22) * shallow
+            sizes = [usual, usual + 0.14 * shallow, usual + 0.3 * shallow]
+        options = np.array([size * side for size in sizes for side in (outwards, -outwards)])
+        forwards = 1 if edge.source < edge.target else -1
+        if pair in taken:
+            options = options[np.abs(options * forwards - taken[pair]) > min(0.15, sizes[0])]
+        choice = _clearest(options, ends, left, points, halves) if len(points) <= _MAX_ROUTED else options[0]
+        bends[edge.id] = round(float(choice), 3) + 0.0
+        taken[pair] = choice * forwards
+    return bends
+
+
+def _clearest(options: Array, ends: list[int], left: Array, points: Array, halves: Array) -> float:
+    """Return the first bend that runs through the fewest nodes."""
+    start, end = points[ends]
+    near = (np.abs(points - (start + end) / 2) < np.abs(end - start) / 2 + np.abs(left) / 3 + halves + 6).all(
+        axis=1
+    )
+    near[ends] = False
+    if not near.any():
+        return options[0]
+    curves = start + _SHARES * (end - start) + 2 * _SHARES * (1 - _SHARES) * options[:, None, None] * left
+    within = (np.abs(curves[:, :, None] - points[near]) < halves[near] + 3).all(axis=3)
+    return options[within.any(axis=1).sum(axis=1).argmin()]

@@ -1,0 +1,249 @@
+"""A diagram as a standalone SVG picture, in the canvas's light look, with names kept as text."""
+
+import math
+from itertools import cycle
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+
+from cdn_core.drawing.diagram import (
+    BADGES,
+    COLOURS,
+    NO_MARKS,
+    REGION_COLOURS,
+    ROLE_COLOURS,
+    Diagram,
+    Edge,
+    Marks,
+    Point,
+    legend_of,
+    node_colour,
+)
+from cdn_core.drawing.labels import LINE_HEIGHT, SUBSCRIPT, Label, printable, text_width
+from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
+
+_TEXT_FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+_MATH_FONT = "'STIX Two Text', Cambria, 'Times New Roman', 'Liberation Serif', serif"
+_MARGIN = 18
+
+
+def to_svg(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> str:
+    """Return the text of an SVG file that shows the diagram.
+
+    Parameters
+    ----------
+    marks
+        Roles, an open path, blockers and notes to show on it.
+    legend
+        Whether to explain, below the picture, the signs that it uses.
+
+    Examples
+    --------
+    >>> from cdn_core.drawing.diagram import Node
+    >>> "&lt;b&gt;" in to_svg(Diagram([Node("x", "<b>", "variable", (0, 0))]))
+    True
+    """
+    scene = scene_of(diagram)
+    sheet = _Sheet()
+    for region, colour in zip(diagram.regions, cycle(REGION_COLOURS)):
+        tint = sheet.add("g", opacity=0.13, fill=colour, stroke=colour, stroke_linecap="round")
+        for member in region.members:
+            sheet.outline(scene.figures[member], grown=12, parent=tint)
+        for edge in region_edges(diagram, region):
+            sheet.add("path", tint, d=_curve_path(*scene.curve(edge)), fill="none", stroke_width=36)
+        if region.members:
+            sheet.text(Label((region.label,), 13), scene.heading_at(region), colour)
+    for edge in diagram.edges:
+        _draw_edge(sheet, scene, edge, marks)
+    for figure in scene.figures.values():
+        _draw_node(sheet, scene, figure, marks)
+    if legend:
+        _draw_legend(sheet, legend_of(diagram, marks))
+    return sheet.finished("A graph of " + (", ".join(node.label for node in diagram.nodes) or "nothing"))
+
+
+class _Sheet:
+    """An SVG document that keeps track of the room its contents take."""
+
+    def __init__(self) -> None:
+        self.root = Element("svg", xmlns="http://www.w3.org/2000/svg", role="img")
+        self._title = self.add("title")
+        self._backdrop = self.add("rect", fill="panel")
+        self._corners: list[Point] = []
+
+    def add(self, tag: str, parent: Element | None = None, **attributes: str | float) -> Element:
+        element = SubElement(self.root if parent is None else parent, tag)
+        for name, value in attributes.items():
+            text = COLOURS.get(value, value) if isinstance(value, str) else _number(value)
+            element.set(name.replace("_", "-"), text)
+        return element
+
+    def cover(self, centre: Point, half: Point) -> None:
+        self._corners += [(centre[0] + sign * half[0], centre[1] + sign * half[1]) for sign in (-1, 1)]
+
+    def bounds(self) -> tuple[float, float, float, float]:
+        corners = np.array(self._corners or [(0.0, 0.0)])
+        (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
+        return left, top, right, bottom
+
+    def box(
+        self, centre: Point, half: Point, radius: float, parent: Element | None = None, **paint: str | float
+    ) -> None:
+        self.cover(centre, half)
+        x, y = centre[0] - half[0], centre[1] - half[1]
+        self.add("rect", parent, x=x, y=y, width=2 * half[0], height=2 * half[1], rx=radius, **paint)
+
+    def diamond(
+        self, centre: Point, radius: float, parent: Element | None = None, **paint: str | float
+    ) -> None:
+        self.cover(centre, (radius, radius))
+        x, y = centre
+        corners = (x - radius, y), (x, y - radius), (x + radius, y), (x, y + radius)
+        self.add("polygon", parent, points=_points(*corners), **paint)
+
+    def outline(
+        self, figure: Figure, grown: float = 0, parent: Element | None = None, **paint: str | float
+    ) -> None:
+        half = figure.half[0] + grown, figure.half[1] + grown
+        if figure.node.shape == "function":
+            self.diamond(figure.node.position, half[0], parent, **paint)
+        else:
+            radius = half[1] if figure.node.shape == "variable" else 1
+            self.box(figure.node.position, half, radius, parent, **paint)
+
+    def text(self, label: Label, centre: Point, colour: str, **font: str) -> None:
+        self.cover(centre, (label.width / 2, label.height / 2))
+        family = _MATH_FONT if label.symbol else _TEXT_FONT
+        for number, line in enumerate(label.lines):
+            y = centre[1] + label.size * (LINE_HEIGHT * (number - (len(label.lines) - 1) / 2) + 0.33)
+            text = self.add("text", x=centre[0], y=y, fill=colour, font_size=label.size, font_family=family)
+            text.attrib |= {"text-anchor": "middle"} | {key.replace("_", "-"): font[key] for key in font}
+            text.text = printable(line)
+            if label.symbol:
+                text.set("font-style", "italic")
+            if label.subscript:
+                size = SUBSCRIPT * label.size
+                self.add(
+                    "tspan", text, dy=0.3 * size, font_size=size, font_style="normal"
+                ).text = label.subscript
+
+    def line(self, kind: str, start: Point, control: Point, end: Point, lit: bool, scale: float = 1) -> None:
+        colour, size = ("lit", 13 * scale) if lit else ("ink", 11 * scale)
+        if kind != "plain":
+            end = self._arrowhead(end, control, size, colour)
+        if kind == "bidirected":
+            start = self._arrowhead(start, control, size, colour)
+        self.add(
+            "path",
+            d=_curve_path(start, control, end),
+            fill="none",
+            stroke=colour,
+            stroke_width=3.2 if lit else 1.5,
+        )
+
+    def _arrowhead(self, tip: Point, control: Point, size: float, colour: str) -> Point:
+        """Draw a head and return its notch, where the line must stop to leave the tip sharp."""
+        back = math.atan2(control[1] - tip[1], control[0] - tip[0])
+        left, notch, right = (
+            (tip[0] + reach * size * math.cos(back + turn), tip[1] + reach * size * math.sin(back + turn))
+            for reach, turn in ((1, -0.4), (0.72, 0), (1, 0.4))
+        )
+        self.add("polygon", points=_points(tip, left, notch, right), fill=colour)
+        return notch
+
+    def badge(self, centre: Point, text: str, colour: str) -> None:
+        self.box(centre, (max(8.5, 6 * text_width(text) + 4), 8.5), 8.5, fill=colour, stroke="panel")
+        self.text(Label((text,), 11.5), centre, "panel", font_weight="bold")
+
+    def finished(self, title: str) -> str:
+        left, top, right, bottom = self.bounds()
+        frame = {"x": left - _MARGIN, "y": top - _MARGIN}
+        frame |= {"width": right - left + 2 * _MARGIN, "height": bottom - top + 2 * _MARGIN}
+        sizes = {name: _number(value) for name, value in frame.items()}
+        self._backdrop.attrib |= sizes
+        self._title.text = printable(title)
+        self.root.attrib |= {
+            "viewBox": " ".join(sizes.values()),
+            "width": sizes["width"],
+            "height": sizes["height"],
+        }
+        return tostring(self.root, encoding="unicode")
+
+
+def _number(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def _points(*points: Point) -> str:
+    return " ".join(f"{_number(x)},{_number(y)}" for x, y in points)
+
+
+def _curve_path(start: Point, control: Point, end: Point) -> str:
+    return f"M{_points(start)} Q{_points(control, end)}"
+
+
+def _draw_edge(sheet: _Sheet, scene: Scene, edge: Edge, marks: Marks) -> None:
+    sheet.line(edge.kind, *scene.curve(edge), lit=edge.id in marks.lit, scale=scene.enlarged)
+    sheet.cover(scene.middle(edge), (4, 4))
+    if caption := marks.notes.get(edge.id, edge.label):
+        label = Label((caption,), 13)
+        sheet.box(scene.middle(edge), (label.width / 2 + 3, 9), 4, fill="panel")
+        sheet.text(label, scene.middle(edge), "muted")
+
+
+def _draw_node(sheet: _Sheet, scene: Scene, figure: Figure, marks: Marks) -> None:
+    node, height = figure.node, figure.half[1]
+    x, y = node.position
+    colour = node_colour(node.id, marks)
+    sheet.outline(figure, fill="panel")
+    sheet.outline(
+        figure,
+        fill=colour,
+        fill_opacity=1
+        if node.shape == "factor"
+        else 0.12
+        if node.id in marks.roles or node.shape == "function"
+        else 0,
+        stroke=colour,
+        stroke_width=1.5 if colour == "ink" else 2.5,
+        stroke_dasharray="5 3.5" if node.latent else "none",
+    )
+    sheet.text(figure.label, (x + figure.label_at[0], y + figure.label_at[1]), "ink")
+    if role := marks.roles.get(node.id):
+        (across, down), _ = scene.badge_spots(node.id)
+        sheet.badge((x + across, y + down), BADGES[role], colour)
+    if node.id in marks.blocked:
+        _, (across, down) = scene.badge_spots(node.id)
+        sheet.badge((x + across, y + down), "×", "danger")
+    if note := marks.notes.get(node.id):
+        side = -1 if figure.label_at[1] > 0 else 1
+        sheet.text(Label((note,), 13), (x, y + side * (height + 12)), "muted")
+
+
+def _draw_legend(sheet: _Sheet, legend: dict[str, str]) -> None:
+    left, _, right, bottom = sheet.bounds()
+    x, y = left, bottom + 30
+    for sign, meaning in legend.items():
+        label = Label((meaning,), 13)
+        if x > left and x + 34 + label.width > max(right, left + 340):
+            x, y = left, y + 24
+        _draw_sign(sheet, sign, (x + 14, y))
+        sheet.text(label, (x + 34 + label.width / 2, y), "muted")
+        x += label.width + 50
+
+
+def _draw_sign(sheet: _Sheet, sign: str, centre: Point) -> None:
+    x, y = centre
+    if sign in BADGES:
+        sheet.badge(centre, BADGES[sign], ROLE_COLOURS[sign])
+    elif sign == "blocked":
+        sheet.badge(centre, "×", "danger")
+    elif sign in ("variable", "latent"):
+        dashes = "3 2.5" if sign == "latent" else "none"
+        sheet.box(centre, (8, 8), 8, fill="none", stroke="ink", stroke_width=1.3, stroke_dasharray=dashes)
+    elif sign == "function":
+        sheet.diamond(centre, 8, fill="ink", fill_opacity=0.12, stroke="ink", stroke_width=1.3)
+    elif sign == "factor":
+        sheet.box(centre, (6, 6), 1, fill="ink")
+    else:
+        sheet.line("plain" if sign == "lit" else sign, (x - 14, y), centre, (x + 14, y), lit=sign == "lit")

@@ -1,0 +1,168 @@
+"""A diagram as a TikZ picture that is easy to edit: named styles, named nodes, one line each."""
+
+import math
+from itertools import cycle
+
+from cdn_core.drawing.diagram import (
+    BADGES,
+    COLOURS,
+    NO_MARKS,
+    REGION_COLOURS,
+    ROLE_COLOURS,
+    Diagram,
+    Edge,
+    Marks,
+    Point,
+    legend_of,
+    node_colour,
+)
+from cdn_core.drawing.labels import Label, latex_text
+from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
+
+_POINTS_PER_PIXEL = 0.6
+_LARGEST = 8000.0  # points; TeX's dimensions end at 16384
+_STYLES = {"variable": "vertex", "latent": "vertex, latent"}  # TikZ has a key "variable" of its own
+
+_OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes.geometric, shapes.misc}.
+% Names outside the Latin and Greek alphabets need XeLaTeX or LuaLaTeX.
+\begin{tikzpicture}[x=UNITpt, y=-UNITpt, line width=0.9pt, >={Stealth[length=6.5pt, width=5pt]},
+  every node/.style={inner sep=0pt, align=center, text=cdnink},
+  vertex/.style={draw=cdnink, fill=white, circle, minimum size=24pt},
+  pill/.style={rounded rectangle, inner xsep=3pt},
+  latent/.style={dash pattern=on 3pt off 2pt},
+  function/.style={draw=cdnink, fill=cdnink!12, diamond, minimum size=15.6pt},
+  factor/.style={draw=cdnink, fill=cdnink, rectangle, minimum size=9.6pt},
+  role/.style={draw=#1, fill=#1!12, line width=1.5pt},
+  badge/.style={fill=#1, text=white, rounded corners=5pt, minimum size=10pt, inner xsep=2pt,
+    font=\sffamily\bfseries\fontsize{7}{7}\selectfont},
+  note/.style={text=cdnmuted, inner sep=1.5pt, font=\sffamily\fontsize{8}{9}\selectfont},
+  plain/.style={draw=cdnink}, directed/.style={plain, ->}, bidirected/.style={plain, <->},
+  lit/.style={draw=cdnlit, line width=1.8pt}]"""
+
+
+def to_tikz(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> str:
+    r"""Return a ``tikzpicture`` to ``\input`` in a paper or slide; its first line names what it needs.
+
+    The parameters are those of `to_svg`.
+    """
+    scene = scene_of(diagram)
+    names = {node.id: f"n{number}" for number, node in enumerate(diagram.nodes, 1)}
+    reach = max((abs(value) for node in diagram.nodes for value in node.position), default=0.0)
+    unit = min(_POINTS_PER_PIXEL, _LARGEST / (reach + 1))
+    lines = [rf"\definecolor{{cdn{name}}}{{HTML}}{{{code[1:].upper()}}}%" for name, code in COLOURS.items()]
+    head = _OPENING.replace("UNIT", f"{unit:.5f}".rstrip("0")).splitlines()
+    body = _regions(diagram, scene)
+    body += [line for node in diagram.nodes for line in _node(scene.figures[node.id], names[node.id], marks)]
+    body += [_edge(edge, scene, names, marks) for edge in diagram.edges]
+    body += [line for node in diagram.nodes for line in _marks(scene, scene.figures[node.id], marks)]
+    if legend and diagram.nodes:
+        body += _legend(legend_of(diagram, marks))
+    return "\n".join(
+        [*head[:2], *lines, *head[2:], *("  " + line for line in body), r"\end{tikzpicture}", ""]
+    )
+
+
+def _at(point: Point, across: float = 0.0, down: float = 0.0) -> str:
+    return f"({point[0] + across:.1f},{point[1] + down:.1f})"
+
+
+def _points(pixels: float) -> str:
+    return f"{pixels * _POINTS_PER_PIXEL:.1f}pt"
+
+
+def _font(label: Label) -> str:
+    return rf"font=\sffamily\fontsize{{{_points(label.size)}}}{{{_points(1.15 * label.size)}}}\selectfont"
+
+
+def _text(label: Label) -> str:
+    if not label.symbol:
+        return r"\\".join(latex_text(line.strip()) for line in label.lines)
+    letter = latex_text(label.lines[0])
+    return f"${letter}_{{{label.subscript}}}$" if label.subscript else f"${letter}$"
+
+
+def _node(figure: Figure, name: str, marks: Marks) -> list[str]:
+    node, (width, height) = figure.node, figure.half
+    styles = [_STYLES.get(node.shape, node.shape)]
+    if node.shape == "variable" and width > height:
+        styles += [
+            "pill",
+            f"minimum width={_points(2 * width + height)}",
+            f"minimum height={_points(2 * height)}",
+        ]
+    if node.latent:
+        styles.append("latent")
+    if node.id in marks.roles:
+        styles.append(f"role=cdn{node_colour(node.id, marks)}")
+    elif node.id in marks.lit:
+        styles.append("lit")
+    font, text = _font(figure.label), _text(figure.label)
+    if node.shape == "variable":
+        return [rf"\node[{', '.join(styles)}, {font}] ({name}) at {_at(node.position)} {{{text}}};"]
+    return [
+        rf"\node[{', '.join(styles)}] ({name}) at {_at(node.position)} {{}};",
+        rf"\node[{font}] at {_at(node.position, *figure.label_at)} {{{text}}};",
+    ]
+
+
+def _bend(scene: Scene, edge: Edge) -> str:
+    angle = round(math.degrees(math.atan(2 * scene.bends[edge.id])))
+    return f"to[bend {'left' if angle > 0 else 'right'}={abs(angle)}]" if angle else "--"
+
+
+def _edge(edge: Edge, scene: Scene, names: dict[str, str], marks: Marks) -> str:
+    style = edge.kind + (", lit" if edge.id in marks.lit else "")
+    caption = marks.notes.get(edge.id, edge.label)
+    note = f" node[note, fill=white] {{{latex_text(caption)}}}" if caption else ""
+    return rf"\draw[{style}] ({names[edge.source]}) {_bend(scene, edge)}{note} ({names[edge.target]});"
+
+
+def _badge(sign: str, where: str) -> str:
+    colour, text = ("danger", "×") if sign == "blocked" else (ROLE_COLOURS[sign], BADGES[sign])
+    return rf"\node[badge=cdn{colour}] at {where} {{{latex_text(text)}}};"
+
+
+def _marks(scene: Scene, figure: Figure, marks: Marks) -> list[str]:
+    node, height = figure.node, figure.half[1]
+    lines = []
+    if role := marks.roles.get(node.id):
+        lines.append(_badge(role, _at(node.position, *scene.badge_spots(node.id)[0])))
+    if node.id in marks.blocked:
+        lines.append(_badge("blocked", _at(node.position, *scene.badge_spots(node.id)[1])))
+    if note := marks.notes.get(node.id):
+        down = (height + 12) * (-1 if figure.label_at[1] > 0 else 1)
+        lines.append(rf"\node[note] at {_at(node.position, 0, down)} {{{latex_text(note)}}};")
+    return lines
+
+
+def _regions(diagram: Diagram, scene: Scene) -> list[str]:
+    lines = []
+    for region, colour in zip(diagram.regions, cycle(REGION_COLOURS)):
+        pen = rf"\draw[cdn{colour}!13, line cap=round, line width="
+        for member in region.members:
+            centre, (width, height) = scene.figures[member].node.position, scene.figures[member].half
+            flat = width - height + 0.1
+            lines.append(f"{pen}{_points(2 * height + 24)}] {_at(centre, -flat)} -- {_at(centre, flat)};")
+        for edge in region_edges(diagram, region):
+            start, end = (_at(scene.figures[name].node.position) for name in (edge.source, edge.target))
+            lines.append(f"{pen}{_points(36)}] {start} {_bend(scene, edge)} {end};")
+        if region.members:
+            heading = latex_text(region.label)
+            lines.append(rf"\node[note, text=cdn{colour}] at {_at(scene.heading_at(region))} {{{heading}}};")
+    return lines
+
+
+def _legend(legend: dict[str, str]) -> list[str]:
+    lines = [r"\begin{scope}[shift={(current bounding box.south west)}, x=1pt, y=-1pt]"]
+    for number, (sign, meaning) in enumerate(legend.items()):
+        row, column = divmod(number, 3)
+        centre = (9.0 + 88 * column, 18.0 + 14 * row)
+        if sign in BADGES or sign == "blocked":
+            drawn = _badge(sign, _at(centre))
+        elif sign in ("directed", "bidirected", "lit"):
+            drawn = rf"\draw[{sign}] {_at(centre, -9)} -- {_at(centre, 9)};"
+        else:
+            style = _STYLES.get(sign, sign)
+            drawn = rf"\node[{style}, minimum size=9pt] at {_at(centre)} {{}};"
+        lines.append(rf"  {drawn} \node[note, anchor=west] at {_at(centre, 11)} {{{meaning}}};")
+    return [*lines, r"\end{scope}"]

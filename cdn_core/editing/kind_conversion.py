@@ -1,0 +1,165 @@
+"""A CDN as a mixed CDN on a bidirected graph: factors give the copulas, and variables the marginals.
+
+A mixed CDN without arrows as a CDN: each copula becomes a factor with normal marginals.
+
+A variable in d factors then has the CDF Phi ** d. Cutpoints make that exact for an ordinal variable. For a
+continuous one it is exact only if d is 1 and the variable was normal.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from cdn_core.editing.adaptation import ONE_SIGMA, frank_like, frank_through, normal_through
+from cdn_core.factors.copula import Copula
+from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.factor import Factor
+from cdn_core.factors.gaussian import Gaussian
+from cdn_core.factors.gumbel import Gumbel
+from cdn_core.factors.roles import AtMost
+from cdn_core.factors.sigmoid import Sigmoid
+from cdn_core.factors.table import Table
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.graphs.graph import ADMG
+from cdn_core.graphs.names import in_words
+from cdn_core.models.cdn import CDN
+from cdn_core.models.events import at_level
+from cdn_core.models.measure import log_measure
+from cdn_core.models.mixed.copula_cover import median_correlations
+from cdn_core.models.mixed.district_terms import degrees
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.ordinal import Ordinal
+
+_DRAWS = 4096
+
+
+def from_cdn(model: CDN) -> tuple[MixedCDN, list[str]]:
+    """The nearest mixed CDN, and what it loses."""
+    on: dict[str, list[Factor]] = {name: [] for name in model.variables}
+    for factor in model.all_factors.values():
+        for name in factor.variables:
+            on[name].append(factor)
+    marginals: dict[str, Marginal] = {}
+    reshaped, uneven, imitated, copulas = [], [], [], []
+    for name, factors in on.items():
+        if name in model.levels:
+            marginals[name] = _table(model, name, factors)
+            if not _shared_evenly(model, name, factors):
+                uneven.append(name)
+        elif len(factors) == 1 and (normal := _own_normal(factors[0], name)):
+            marginals[name] = normal
+        else:
+            mean, scale = normal_through(CDN(factors).quantile(name, ONE_SIGMA))
+            marginals[name] = LinearGaussian((), mean, (), scale)
+            reshaped.append(name)
+    for key, factor in model.factors.items():
+        if len(factor.variables) > 1:
+            copula = _own_copula(factor)
+            if copula is None:
+                imitated.append(key)
+            draws = [] if copula else list(factor.sample(_DRAWS, np.random.default_rng(0)))
+            copulas.append(copula or frank_like(factor.variables, draws))
+    graph = ADMG(model.variables, (), model.graph.bidirected, model.latent)
+    losses = [
+        f"The distribution changes: {what} {in_words(names)} {how}."
+        for what, names, how in [
+            ("the marginal of", reshaped, "becomes a normal of the same median and spread"),
+            ("the marginal of", uneven, "stays, but is now shared evenly among its copulas"),
+            ("the dependence in", imitated, "becomes a Frank copula of about the same strength"),
+        ]
+        if names
+    ]
+    return MixedCDN(graph, marginals, copulas), losses
+
+
+def _table(model: CDN, name: str, factors: Sequence[Factor]) -> ProbabilityTable:
+    levels = model.levels[name]
+    pmf = np.exp(log_measure(factors, *model.factor_roles({name: at_level(np.arange(len(levels)))})))
+    return ProbabilityTable((), levels, pmf / pmf.sum())
+
+
+def _shared_evenly(model: CDN, name: str, factors: Sequence[Factor]) -> bool:
+    """Whether each of the d factors that join ``name`` to others has the marginal F ** (1 / d)."""
+    roles = model.factor_roles({name: AtMost(np.arange(len(model.levels[name])))})
+    joining = [log_measure([factor], *roles) for factor in factors if len(factor.variables) > 1]
+    whole = np.exp(log_measure(factors, *roles))
+    return all(np.allclose(np.exp(own * len(joining)), whole, rtol=1e-10, atol=0) for own in joining)
+
+
+def _own_normal(factor: Factor, name: str) -> LinearGaussian | None:
+    """The factor's marginal of ``name``, if that is normal."""
+    place = factor.variables.index(name)
+    if isinstance(factor, Gaussian):
+        return LinearGaussian((), factor.mean[place], (), factor.cov[place][place] ** 0.5)
+    if isinstance(factor, Copula) and factor.marginals[place].name == "norm":
+        return LinearGaussian((), factor.marginals[place].loc, (), factor.marginals[place].scale)
+    return None
+
+
+def _own_copula(factor: Factor) -> UnitCopula | None:
+    """The factor's copula, if it is of one of the four families."""
+    scope = factor.variables
+    if isinstance(factor, Copula):
+        return UnitCopula(scope, factor.family, factor.theta)
+    if isinstance(factor, Gaussian):
+        scales = np.sqrt(np.diag(factor.cov))
+        correlations = np.array(factor.cov) / np.outer(scales, scales)
+        return UnitCopula(scope, "gaussian", correlations[0, 1] if len(scope) == 2 else correlations)
+    if isinstance(factor, Gumbel):
+        return UnitCopula(scope, "gumbel", 1 / factor.eta)
+    if isinstance(factor, Sigmoid):  # 1 / (1 + sum(1 / u - 1))
+        return UnitCopula(scope, "clayton", 1.0)
+    if isinstance(factor, Table) and factor.shape == (2, 2):
+        return frank_through(scope, factor.pmf[0].sum(), factor.pmf[:, 0].sum(), factor.pmf[0, 0])
+    return None
+
+
+_FARTHEST = 8.0  # the cutpoint that stands for a level of no probability
+_NARROWEST = 1e-9
+
+
+def to_cdn(model: MixedCDN) -> tuple[CDN, list[str]]:
+    """The nearest CDN, and what it loses."""
+    counts = degrees(copula.variables for copula in model.copulas)
+    normals = dict.fromkeys(model.variables, (0.0, 1.0))
+    ordinal, reshaped, filled = {}, [], []
+    for name, marginal in model.marginals.items():
+        power = max(counts[name], 1)
+        if name in model.levels:
+            exact = special.ndtri_exp(marginal.log_cdf(np.arange(len(model.levels[name]) - 1), {}) / power)
+            cutpoints, gaps = exact, _NARROWEST * np.arange(len(exact))
+            if not (np.isfinite(exact).all() and (np.diff(exact) > 0).all()):
+                cutpoints = np.clip(exact, -_FARTHEST, _FARTHEST) + gaps
+                filled.append(name)
+            ordinal[name] = Ordinal(model.levels[name], cutpoints)
+        elif power == 1 and isinstance(marginal, LinearGaussian):
+            normals[name] = marginal.intercept, marginal.scale
+        else:
+            normals[name] = normal_through(marginal.quantile(np.log(ONE_SIGMA), {}), power)
+            reshaped.append(name)
+    factors = [_factor(copula, [normals[name] for name in copula.variables]) for copula in model.copulas]
+    alone = ((name, normal) for name, normal in normals.items() if not counts[name] and normal != (0, 1))
+    factors += [Gaussian([name], mean, [[scale**2]]) for name, (mean, scale) in alone]
+    losses = []
+    if reshaped:
+        losses.append(
+            f"The distribution changes: the marginal of {in_words(reshaped)} keeps its median and spread, "
+            "but takes its shape from normal factors."
+        )
+    if filled:
+        losses.append(
+            f"The distribution changes: the impossible levels of {in_words(filled)} become very rare."
+        )
+    return CDN(factors, model.variables, ordinal, model.graph.latent), losses
+
+
+def _factor(copula: UnitCopula, normals: list[tuple[float, float]]) -> Factor:
+    if copula.family == "gaussian":
+        means, scales = zip(*normals, strict=True)
+        return Gaussian(copula.variables, means, median_correlations(copula) * np.outer(scales, scales))
+    marginals = [Distribution("norm", (), mean, scale) for mean, scale in normals]
+    return Copula(copula.variables, copula.family, copula.theta, marginals)

@@ -1,0 +1,126 @@
+"""The kernel of Gaussian factors and Gaussian copulas: a standard normal vector.
+
+A partial by some variables is their density times the conditional CDF of the rest (thesis, eq. 5.13).
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cdn_core.factors.kernel import CopulaKernel, Kernel
+from cdn_core.factors.normal import plackett
+from cdn_core.factors.normal.box import has_common_cause, log_box
+from cdn_core.factors.normal.cdf import LOG_ROOT_TWO_PI, log_cdf, log_cdf2, log_density, quantile
+from cdn_core.factors.normal.correlation import given_one
+from cdn_core.types import Array
+
+_QUADRATURE_ERROR = 1e-8
+
+
+def normal_kernel(corr: Array) -> "NormalKernel":
+    """The kernel with this correlation matrix."""
+    return _PairKernel(corr, float(corr[0, 1])) if len(corr) == 2 else NormalKernel(corr)
+
+
+@dataclass(frozen=True, eq=False)
+class NormalKernel(CopulaKernel):
+    """Standard normal coordinates with the correlation matrix ``corr``."""
+
+    corr: Array
+
+    @cached_property
+    def accuracy(self) -> float:
+        """The relative error to expect in a table entry; 0 when it is exact to rounding."""
+        if len(self.corr) <= 2:
+            return 0.0
+        if len(self.corr) == 3 or has_common_cause(self.corr):
+            return _QUADRATURE_ERROR
+        # An empirical bound: the quasi-random route loses accuracy as the matrix nears a singular one.
+        return max(1e-3, 3e-4 / max(float(np.linalg.eigvalsh(self.corr)[0]), 1e-16) ** 0.5)
+
+    @property
+    def least_share(self) -> float:
+        if self.accuracy <= _QUADRATURE_ERROR:
+            return 1e-3
+        return 1e-2 if len(self.corr) <= plackett.MAX_VARIABLES else 0.5
+
+    @property
+    def stack_key(self) -> Hashable:
+        return self.corr.tobytes()
+
+    def marginal(self, kept: tuple[int, ...]) -> Kernel:
+        return normal_kernel(self.corr.take(kept, axis=0).take(kept, axis=1))
+
+    def log_partials(self, c: Sequence[Array], slopes: Mapping[int, Array]) -> Array:
+        if len(c) == 1:
+            below = log_cdf(c[0])
+            return np.array([below, log_density(c[0]) + slopes[0]]) if slopes else below
+        if not slopes:
+            high = np.array(np.broadcast_arrays(*c))
+            flat = high.reshape(len(c), -1)
+            return log_box(np.full_like(flat, -np.inf), flat, self.corr).reshape(high.shape[1:])
+        i, *later = slopes
+        shifts, deviations, rest = given_one(self.corr, i)
+        others = [*c[:i], *c[i + 1 :]]
+        given = [(z - shift * c[i]) / sd for z, shift, sd in zip(others, shifts, deviations, strict=True)]
+        given_slopes = {j - 1: slopes[j] - np.log(deviations[j - 1]) for j in later}
+        derivative = normal_kernel(rest).log_partials(given, given_slopes) + (log_density(c[i]) + slopes[i])
+        return np.array([self.log_partials(c, {j: slopes[j] for j in later}), derivative])
+
+    def log_box(self, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
+        ends, corr, density = np.array([low, high]), self.corr, np.zeros(low.shape[1])
+        for i in reversed(wrt):
+            shifts, deviations, corr = given_one(corr, i)
+            density += log_density(ends[1, i]) - np.log(deviations[[j for j in wrt if j < i]]).sum()
+            ends = (np.delete(ends, i, axis=1) - shifts[:, None] * ends[1, i]) / deviations[:, None]
+        return density + log_box(ends[0], ends[1], corr)
+
+    def sample(self, arity: int, n: int, rng: np.random.Generator) -> Array:
+        return np.linalg.cholesky(self.corr) @ rng.standard_normal((arity, n))
+
+    def coordinate(self, log_u: Array, log_v: Array) -> Array:
+        return quantile(log_u, log_v)
+
+    def log_slope(self, log_u: Array, log_v: Array, c: Array) -> Array:
+        return -log_density(c)
+
+    def log_uniform(self, c: Array) -> Array:
+        return log_cdf(c)
+
+
+@dataclass(frozen=True, eq=False)
+class _PairKernel(NormalKernel):
+    """Two coordinates, with correlation ``theta``. Most of the time of most queries is spent here."""
+
+    theta: Any = 0.0
+
+    @property
+    def stack_key(self) -> Hashable:
+        return _PairKernel
+
+    def stacked(self, kernels: Sequence[Any], theta: Array) -> Kernel:
+        return _PairKernel(self.corr, theta)
+
+    def log_partials(self, c: Sequence[Array], slopes: Mapping[int, Array]) -> Array:
+        below = log_cdf2(c[0], c[1], self.theta)
+        if not slopes:
+            return below
+        table = np.empty((1 << len(slopes), *below.shape))
+        table[0] = below
+        precision = 1 / np.sqrt((1 - self.theta) * (1 + self.theta))
+        for row, i in enumerate(reversed(list(slopes)), start=1):
+            density = c[i] * c[i]
+            density *= -0.5
+            density = density + (slopes[i] - LOG_ROOT_TWO_PI)
+            other = c[1 - i] - self.theta * c[i]
+            other *= precision
+            np.add(log_cdf(other), density, out=table[row])
+        if len(slopes) == 2:
+            other *= other
+            other *= -0.5
+            other += density
+            np.add(other, slopes[1] + np.log(precision) - LOG_ROOT_TWO_PI, out=table[3])
+        return table.reshape((2,) * len(slopes) + below.shape)

@@ -1,0 +1,212 @@
+"""The standard normal distribution in logs.
+
+The bivariate normal CDF in logs, with a relative error below 1e-10 everywhere.
+
+By Plackett's identity the CDF's derivative by the correlation is the density. With the correlation
+written as tanh(s), a = (h + k)^2 / 8 and b = (h - k)^2 / 8, that is
+
+    dF/ds = exp(-a (1 + exp(-2s)) - b (1 + exp(2s))) / (2 pi cosh s).
+
+Most points integrate this from s = 0, where F = Phi(h) Phi(k), on a few nodes that they all share:
+one matrix product and one exponential. Far tails need nodes of their own, and for a negative
+correlation they start from s = -inf so that nothing is subtracted.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from cdn_core.factors.logs import log_add, log_subtract, scaled
+from cdn_core.factors.quadrature import gauss_legendre
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array
+
+LOG_ROOT_TWO_PI = float(np.log(2 * np.pi)) / 2
+
+_REACH = 37
+_STEPS = 512  # to a unit, which leaves a cubic an error of 1e-14
+_WORTH_A_TABLE = 800
+
+
+def log_density(z: Any) -> Array:
+    """The log density."""
+    return -0.5 * z * z - LOG_ROOT_TWO_PI
+
+
+@cache
+def _taylor_table() -> Array:
+    """The cubic Taylor coefficients of the log CDF at every step, in units of a step."""
+    z = np.arange(-_REACH * _STEPS, _REACH * _STEPS + 1) / _STEPS
+    first = np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))
+    second = -first * (z + first)
+    third = -second * (z + first) - first * (1 + second)
+    table = np.array([special.log_ndtr(z), first / _STEPS, second / 2 / _STEPS**2, third / 6 / _STEPS**3])
+    table[:, -1] = 0.0
+    return np.ascontiguousarray(table.T)
+
+
+def log_cdf(z: Array) -> Array:
+    """The log CDF. On large arrays a table of cubics is several times faster than SciPy."""
+    if z.size < _WORTH_A_TABLE:
+        return special.log_ndtr(z)
+    offset = z * _STEPS
+    beyond = not (offset.min() > -_REACH * _STEPS and offset.max() < _REACH * _STEPS)
+    if beyond:
+        np.clip(offset, -_REACH * _STEPS, _REACH * _STEPS, out=offset)
+    nearest = np.rint(offset)
+    offset -= nearest
+    index = nearest.astype(np.intp)
+    index += _REACH * _STEPS
+    coefficients = _taylor_table().take(index, axis=0, mode="clip")
+    result = np.multiply(coefficients[..., 3], offset, out=nearest)
+    for power in (2, 1):
+        result += coefficients[..., power]
+        result *= offset
+    result += coefficients[..., 0]
+    if beyond:
+        far = z < -_REACH
+        result[far] = special.log_ndtr(z[far])
+    return result
+
+
+def log_interval(low: Array, high: Array) -> Array:
+    """log P(low < Z <= high), accurate in both tails and for narrow intervals."""
+    low, high = np.minimum(low, -high), np.minimum(high, -low)  # the mirror image in the lower tail
+    if not (low > -np.inf).any():
+        return log_cdf(high)
+    result = log_subtract(log_cdf(high), log_cdf(low))
+    width = high - low
+    narrow = (width > 0) & (width * (1 - low) < 0.01)
+    if narrow.any():
+        width = width[narrow]
+        middle = low[narrow] + width / 2
+        m2, w2 = middle**2, width**2
+        series = w2 * ((m2 - 1) / 24 + w2 * (m2 * (m2 - 6) + 3) / 1920)
+        result[narrow] = log_density(middle) + np.log(width) + np.log1p(series)
+    return result
+
+
+def quantile(log_u: Array, log_v: Array) -> Array:
+    """The point with CDF u, given the logs of u and of v = 1 - u."""
+    return np.copysign(special.ndtri_exp(np.minimum(log_u, log_v)), log_u - log_v)
+
+
+LEAST_PROBABILITY = 1e-7
+"""`node_count` is calibrated for probabilities above this."""
+
+_LEAST_SHARE = 1e-3  # of Phi(h) Phi(k), after the subtraction that a negative correlation brings
+_MAX_NODES = 48
+_BLOCK = 2048
+
+_TAIL_DEPTH = 30.0  # the integrand is dropped where it is below exp(-30) of its peak
+_TAIL_PANEL = 3.5
+_TAIL_NODES, _TAIL_WEIGHTS = gauss_legendre(40)
+_TAIL_BLOCK = 400
+_HUGE = 1e70
+
+
+def node_count(s: Array) -> Array:
+    """How many Gauss-Legendre nodes the integral from 0 to ``s`` needs."""
+    s = np.abs(s)
+    return np.ceil(2.7 + 4.2 * np.sqrt(s) + 6.6 * s).astype(np.intp)
+
+
+@cache
+def _rules() -> Array:
+    """The nodes and the weights of each order, padded with zeros."""
+    rules = np.zeros((2, _MAX_NODES + 1, _MAX_NODES))
+    for order in range(1, _MAX_NODES + 1):
+        rules[:, order, :order] = gauss_legendre(order)
+    return rules
+
+
+def log_cdf2(h: Array, k: Array, rho: Array | float) -> Array:
+    """log P(X <= h, Y <= k) for standard normals whose correlation varies along the first axis at most."""
+    independent = np.exp(log_cdf(h) + log_cdf(k))
+    shape, rho = independent.shape, np.ravel(rho)
+    if not independent.size:
+        return independent
+    squares = np.empty((2, *shape))
+    np.add(h, k, out=squares[0])
+    np.subtract(h, k, out=squares[1])
+    squares *= squares
+    probability = _shared_integral(squares.reshape(2, rho.size, -1), np.arctanh(rho)).reshape(shape)
+    probability += independent
+
+    independent *= _LEAST_SHARE
+    independent += LEAST_PROBABILITY
+    sound = probability > independent
+    result = np.log(np.minimum(probability, 1.0, out=probability), out=probability)
+    if not sound.all():
+        rest = ~sound
+        rho = rho[np.flatnonzero(rest) // (rest.size // rho.size)]
+        result[rest] = log_cdf2_anywhere(
+            np.broadcast_to(h, shape)[rest], np.broadcast_to(k, shape)[rest], rho
+        )
+    return result
+
+
+def _shared_integral(squares: Array, end: Array) -> Array:
+    """The integral from 0 to ``end`` for each row of points; NaN for a row that needs too many nodes."""
+    _, rows, points = squares.shape
+    needed = node_count(end)
+    orders = np.minimum(needed, _MAX_NODES)
+    nodes, weights = _rules()[:, orders, : orders.max()]
+    s = nodes * end[:, None]
+    weights = (weights * end[:, None] / (2 * np.pi * np.cosh(s)))[:, None, :]
+    weights[needed > _MAX_NODES] = np.nan
+    exponents = (1 + np.exp(s[:, :, None] * [-2.0, 2.0])) / -8
+
+    squares = squares.transpose(1, 0, 2)
+    result = np.empty((rows, 1, points))
+    height, counts = max(1, _BLOCK // points), orders.tolist()
+    for top in range(0, rows, height):
+        band = slice(top, top + height)
+        order = max(counts[band])
+        for left in range(0, points, _BLOCK):
+            block = slice(left, left + _BLOCK)
+            values = exponents[band, :order] @ squares[band, :, block]
+            np.matmul(weights[band, :, :order], np.exp(values, out=values), out=result[band, :, block])
+    return result
+
+
+def log_cdf2_anywhere(h: Array, k: Array, rho: Array) -> Array:
+    """`log_cdf2` for flat arrays by positive terms alone: slower, and right to 1e-12 at any point."""
+    result = log_cdf(np.minimum(h, k))
+    finite = (np.abs(h) < _HUGE) & (np.abs(k) < _HUGE)
+    if finite.any():
+        h, k, rho = h[finite], k[finite], rho[finite]
+        start = np.where(rho < 0, log_interval(-k, h), log_cdf(h) + log_cdf(k))
+        result[finite] = log_add(start, _log_own_integral((h + k) ** 2 / 8, (h - k) ** 2 / 8, rho))
+    return np.minimum(result, 0.0)
+
+
+def _log_own_integral(a: Array, b: Array, rho: Array) -> Array:
+    """The log integral of dF/ds up to the correlation, from 0 if that is positive and else from -1."""
+    # With y = exp(2s) the exponent is a / y + b y, so the range that matters solves a quadratic.
+    a, b = a + 1e-200, b + 1e-200
+    y_end = (1 + rho) / (1 - rho)
+    y_start = np.where(rho < 0, np.minimum(y_end, 1 / b) * np.exp(-2 * _TAIL_DEPTH), 1.0)
+    y_peak = np.clip(np.sqrt(a / b), y_start, y_end)
+    excess = (np.sqrt(a / y_peak) - np.sqrt(b * y_peak)) ** 2 + _TAIL_DEPTH
+    floor = 2 * np.sqrt(a) * np.sqrt(b)
+    root = floor + excess + np.sqrt(excess) * np.sqrt(excess + 2 * floor)
+    first = np.log(np.clip(2 * a / root, y_start, y_peak)) / 2
+    length = np.log(np.clip(root / (2 * b), y_peak, y_end)) / 2 - first
+    length = np.where(rho == 0, 0.0, np.maximum(length, 1e-17))
+
+    counts = np.maximum(np.ceil(length / _TAIL_PANEL), 1).astype(np.intp)
+    owner, offsets = np.repeat(np.arange(a.size), counts), np.cumsum(counts) - counts
+    width = (length / counts)[owner]
+    left = first[owner] + width * (np.arange(owner.size) - offsets[owner])
+    panels = np.empty(owner.size)
+    for begin in range(0, owner.size, _TAIL_BLOCK):
+        checkpoint()
+        block = slice(begin, begin + _TAIL_BLOCK)
+        growth = np.exp(left[block, None] + width[block, None] * _TAIL_NODES)
+        y = growth * growth
+        peak, values = scaled(-a[owner[block], None] / y - b[owner[block], None] * y)
+        panels[block] = peak + np.log((values * growth / (1 + y)) @ _TAIL_WEIGHTS * 2 * width[block])
+    return np.logaddexp.reduceat(panels, offsets) - a - b - 2 * LOG_ROOT_TWO_PI

@@ -1,0 +1,1 @@
+"""A table as the fitters see it: encoded columns and missing values."""

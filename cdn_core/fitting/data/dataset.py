@@ -1,0 +1,230 @@
+"""A table as the fitters see it: one float array per variable.
+
+Ordinal cells become level indices and missing cells NaN. The fitters work on standardised values, which is
+why data in any units gives the same fit.
+
+Values that the training rows lacked, in columns whose levels were guessed from those rows.
+
+A model has no mass outside its levels, so such a value is *pooled* with one of them: a number with the
+nearest level (the top one then means "this or more"), and a text with the rarest level, if that is rare.
+The classes depend on the training rows alone, so a score is the exact likelihood of the pooled table.
+"""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from cdn_core.errors import DataError
+from cdn_core.fitting.columns import Column, as_frame, as_numbers, level_name, listed
+from cdn_core.types import Array
+
+VARIANCE_FLOOR = 1e-3
+"""No fitted variance is below this share of its column's variance."""
+FEWEST_ROWS = 5
+MAX_VARIABLES = 500
+MAX_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Values by variable, and the levels of the ordinal ones."""
+
+    values: Mapping[str, Array]
+    levels: Mapping[str, tuple[str, ...]]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.values.values())))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.values)
+
+    @cached_property
+    def centre(self) -> dict[str, float]:
+        """Each variable's mean."""
+        return {name: float(np.nanmean(x)) for name, x in self.values.items()}
+
+    @cached_property
+    def spread(self) -> dict[str, float]:
+        """Each variable's standard deviation, or 1 if it is constant."""
+        return {name: float(np.nanstd(x)) or 1.0 for name, x in self.values.items()}
+
+    @cached_property
+    def standard(self) -> dict[str, Array]:
+        """Each variable's z-scores."""
+        return {name: (x - self.centre[name]) / self.spread[name] for name, x in self.values.items()}
+
+    @cached_property
+    def features(self) -> dict[str, Array]:
+        """Each variable's z-scores above their absolute values, which show U-shaped effects too."""
+        return {name: np.stack([z, np.abs(z)]) for name, z in self.standard.items()}
+
+    @cached_property
+    def floor(self) -> dict[str, float]:
+        """The least variance that a fit may give each variable, in standard units.
+
+        It is ``VARIANCE_FLOOR``, raised for coarsely rounded columns to the variance at which a normal
+        density on one value equals that value's mass spread over the rounding step.
+        """
+        floors = {}
+        for name, z in self.standard.items():
+            present = z[~np.isnan(z)]
+            gaps = np.diff(np.unique(present))
+            step = float(np.median(gaps)) if 0 < len(gaps) < len(present) / 2 else 0.0
+            floors[name] = float(np.clip(step**2 / (2 * np.pi), VARIANCE_FLOOR, 0.5))
+        return floors
+
+    def rows(self, keep: Array) -> "Dataset":
+        """The rows that a mask or an index array selects."""
+        return Dataset({name: x[keep] for name, x in self.values.items()}, self.levels)
+
+    def at_most(self, count: int, rng: np.random.Generator) -> "Dataset":
+        """All the rows, or `count` of them at random if there are more."""
+        return self if len(self) <= count else self.rows(np.sort(rng.choice(len(self), count, replace=False)))
+
+    def observed(self, names: Iterable[str]) -> Array:
+        """A mask of the rows in which all these variables have a value."""
+        mask = np.ones(len(self), dtype=bool)
+        for name in names:
+            mask &= ~np.isnan(self.values[name])
+        return mask
+
+    def complete(self, names: Sequence[str]) -> "Dataset":
+        """These variables, in the rows where none of them is missing."""
+        return Dataset({name: self.values[name] for name in names}, self.levels).rows(self.observed(names))
+
+    def design(self, names: Sequence[str]) -> Array:
+        """A row of ones above the z-scores of these variables: shape (1 + len(names), rows)."""
+        return np.stack([np.ones(len(self)), *(self.standard[name] for name in names)])
+
+    def unstandardised(self, names: Sequence[str], coefficients: Array) -> tuple[Array, Array]:
+        """Coefficients on `design` (last axis) as intercepts and weights on the variables' own units."""
+        weights = coefficients[..., 1:] / np.array([self.spread[name] for name in names])
+        return coefficients[..., 0] - weights @ np.array([self.centre[name] for name in names]), weights
+
+    def require_rows(self, purpose: str, original: "Dataset") -> None:
+        """Refuse too few rows, naming the variables most often missing from the `original` table."""
+        if len(self) >= FEWEST_ROWS:
+            return
+        gaps = {name: int(np.isnan(x).sum()) for name, x in original.values.items()}
+        worst = [name for name in sorted(gaps, key=lambda name: -gaps[name]) if gaps[name]]
+        hint = f" Values are most often missing from {listed(worst, 3)}." if worst else ""
+        raise DataError(f"{purpose} needs at least {FEWEST_ROWS} usable rows, got {len(self)}.{hint}")
+
+
+def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Dataset:
+    """Read the columns that have a variable; an error names any cell that does not fit its column's type."""
+    frame = as_frame(frame)
+    used = {column.variable: column for column in columns if column.variable is not None}
+    if not used:
+        reasons = "".join(f" {c.source!r} {c.problem}." for c in columns[:5] if c.problem)
+        raise DataError(f"No column can be used.{reasons}")
+    if len(used) > MAX_VARIABLES or len(used) * len(frame) > MAX_CELLS:
+        raise DataError(
+            f"The table has {len(used):,} variables and {len(frame):,} rows; the limits are "
+            f"{MAX_VARIABLES} variables and {MAX_CELLS:,} cells."
+        )
+    if absent := [column.source for column in used.values() if column.source not in frame.columns]:
+        raise DataError(f"The table has no column {listed(absent)}; it has {listed(frame.columns)}.")
+    values = {
+        name: _indices(frame[c.source], c.levels) if c.levels else _reals(frame[c.source])
+        for name, c in used.items()
+    }
+    return Dataset(values, {name: column.levels for name, column in used.items() if column.levels})
+
+
+def require_variation(data: Dataset) -> None:
+    """Refuse variables that are empty, and continuous ones that are constant or out of range."""
+    for name, x in data.values.items():
+        present = x[~np.isnan(x)]
+        if len(present) == 0:
+            raise DataError(f"Variable {name!r} has no value in any usable row.")
+        if name in data.levels:
+            continue
+        if present.min() == present.max():
+            raise DataError(f"Variable {name!r} is constant ({present[0]:g}), so it has no density to fit.")
+        if not 1e-100 < np.abs(present).max() < 1e100:
+            raise DataError(f"Rescale variable {name!r}: its size must be between 1e-100 and 1e100.")
+
+
+def normal_scores(x: Array) -> Array:
+    """The standard normal quantiles of the mid-ranks."""
+    return special.ndtri(stats.rankdata(x) / (len(x) + 1))
+
+
+def orthonormal(rows: Array) -> Array:
+    """Orthonormal rows with the same span."""
+    sizes, directions = np.linalg.eigh(rows @ rows.T)
+    kept = sizes > 1e-10 * max(sizes[-1], 1e-10)
+    return (directions[:, kept] / np.sqrt(sizes[kept])).T @ rows
+
+
+def level_places(values: Sequence[Any], levels: tuple[str, ...]) -> list[int | None]:
+    """Each value's level index, or None: by name first, then by number, so 1, "1.0" and True all find "1"."""
+    by_name = {level: place for place, level in enumerate(levels)}
+    by_number = {number: place for place, number in enumerate(as_numbers(pd.Series(levels)).tolist())}
+    numbers = as_numbers(pd.Series(values)).tolist()
+    return [by_name.get(level_name(v), by_number.get(x)) for v, x in zip(values, numbers, strict=True)]
+
+
+def _reals(cells: pd.Series) -> Array:
+    numbers = as_numbers(cells)
+    if (bad := ~np.isfinite(numbers) & cells.notna().to_numpy()).any():
+        raise DataError(
+            f"Column {cells.name!r} is continuous but holds {listed(cells[bad].unique(), 3)}; "
+            "it takes finite numbers and empty cells."
+        )
+    return numbers
+
+
+def _indices(cells: pd.Series, levels: tuple[str, ...]) -> Array:
+    codes, distinct = pd.factorize(cells)
+    places = level_places(distinct, levels)
+    if unseen := [level_name(value) for value, place in zip(distinct, places, strict=True) if place is None]:
+        raise DataError(
+            f"Column {cells.name!r} holds {listed(unseen, 3)}, but its levels are {listed(levels, 12)}. "
+            "Declare every level before fitting, with levels= or a categorical column."
+        )
+    return np.array([*places, np.nan], dtype=float)[codes]
+
+
+class UnseenLevelWarning(UserWarning):
+    """A value was scored as another level, because the fit had never seen it."""
+
+
+def pooled(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
+    """The table with each unseen value replaced by the level that takes it in, if one does."""
+    frame = as_frame(frame).copy(deep=False)
+    for column in columns:
+        if not (column.levels and column.open_levels and column.source in frame.columns):
+            continue
+        cells = frame[column.source]
+        distinct = cells.dropna().unique()
+        places = zip(distinct, level_places(distinct, column.levels), strict=True)
+        unseen = [value for value, place in places if place is None]
+        if hosts := {value: host for value in unseen if (host := _host(value, column.open_levels))}:
+            warnings.warn(
+                f"Column {column.source!r} holds {listed(map(level_name, hosts), 3)}, which the fit never "
+                f"saw; scored as {listed(dict.fromkeys(hosts.values()), 3)}. "
+                "To tell them apart, fit with levels=.",
+                UnseenLevelWarning,
+                stacklevel=3,
+            )
+            frame[column.source] = [hosts.get(cell, cell) for cell in cells]
+    return frame
+
+
+def _host(value: Any, open_levels: tuple[str, ...]) -> str | None:
+    """The level that takes this value in; none for a value of another kind, which is likely a mistake."""
+    scale, number = as_numbers(pd.Series(open_levels)), as_numbers(pd.Series([value]))[0]
+    if np.isnan(scale).any():
+        return open_levels[0] if np.isnan(number) else None
+    if not np.isfinite(number) or (number % 1 and not (scale % 1).any()):
+        return None
+    return open_levels[np.abs(scale - number).argmin()]

@@ -1,0 +1,1 @@
+"""Fitting and choosing one variable's distribution given its parents."""

@@ -1,0 +1,144 @@
+"""A continuous variable given its parents: a linear Gaussian or a mixture of experts.
+
+Its score is the evidence less a cost for each parent and expert. The number of experts changes one at a time.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from cdn_core.fitting.data.dataset import Dataset
+from cdn_core.fitting.marginals.conditional import Conditional
+from cdn_core.fitting.marginals.mixture_em import Mixture, Regression, expect, splits
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.progress import Ticker
+from cdn_core.types import Array
+
+MAX_EXPERTS = 8
+
+# The prior against each further parent and expert, in nats.
+_PARENT_COST = 4.0
+_EXPERT_COST = 1.0
+
+# EM stops when a step gains less than this many nats for each row.
+_ROUGH = 1e-4
+_FINE = 1e-6
+_TRIAL_STEPS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class ExpertsFit(Conditional):
+    """A fitted mixture of experts."""
+
+    mixture: Mixture
+
+    def marginal(self, data: Dataset) -> Marginal:
+        if len(self.mixture) > 1:
+            return self.experts(data)
+        one = self.experts(data)
+        return LinearGaussian(self.parents, one.intercepts[0], one.weights[0], one.scales[0])
+
+    def experts(self, data: Dataset) -> Experts:
+        """It as `Experts`, even if there is only one."""
+        centre, spread = data.centre[self.name], data.spread[self.name]
+        intercepts, weights = data.unstandardised(self.parents, self.mixture.weights * spread)
+        gates = data.unstandardised(self.parents, self.mixture.gates)
+        scales = np.exp(self.mixture.log_scales) * spread
+        arrays = (intercepts + centre, weights, scales, *gates)
+        return Experts(self.parents, *(array.tolist() for array in arrays))
+
+    @property
+    def size(self) -> int:
+        count, width = self.mixture.weights.shape
+        return count * (width + 1) + (count - 1) * width
+
+    def moved(self, step: Array, data: Dataset) -> Self:
+        old = self.mixture
+        weights, log_scales, gates = np.split(step, np.cumsum([old.weights.size, len(old)]))
+        # Only differences between gates matter, so the first stays.
+        mixture = replace(
+            old,
+            weights=old.weights + weights.reshape(old.weights.shape) * np.exp(old.log_scales)[:, None],
+            log_scales=old.log_scales + log_scales,
+            gates=old.gates + np.r_[np.zeros(old.gates.shape[1]), gates].reshape(old.gates.shape),
+        )
+        return replace(self, mixture=mixture)
+
+    def least_step(self, data: Dataset) -> Array:
+        least, first = super().least_step(data), self.mixture.weights.size
+        least[first : first + len(self.mixture)] = (
+            0.5 * np.log(data.floor[self.name]) - self.mixture.log_scales
+        )
+        return least
+
+    def residuals(self, data: Dataset) -> Array:
+        state = expect(self.mixture, data.standard[self.name], data.design(self.parents))
+        if len(self.mixture) == 1:
+            return np.vstack([state.errors, np.abs(state.errors)])
+        return np.vstack([state.shares * state.errors, (state.shares - state.gating)[1:]])
+
+
+def fit_linear(data: Dataset, name: str, parents: tuple[str, ...]) -> ExpertsFit:
+    """Least squares, with the variance floored."""
+    regression = _regression(data, name, parents)
+    return _scored(regression, name, parents, regression.single(), True)
+
+
+def refit(data: Dataset, start: ExpertsFit, parents: tuple[str, ...], tick: Ticker) -> ExpertsFit:
+    """The same experts on other parents."""
+    if len(start.mixture) == 1:
+        return fit_linear(data, start.name, parents)
+    old = dict(zip(start.parents, start.mixture.gates.T[1:], strict=True))
+    zero = np.zeros(len(start.mixture))
+    gates = np.column_stack([start.mixture.gates[:, 0], *(old.get(name, zero) for name in parents)])
+    shares = expect(start.mixture, data.standard[start.name], data.design(start.parents)).shares
+    regression = _regression(data, start.name, parents)
+    result = regression.climb(replace(start.mixture, gates=gates), shares, _ROUGH * len(data), 40, tick)
+    return _scored(regression, start.name, parents, *result)
+
+
+def polished(data: Dataset, start: ExpertsFit, tick: Ticker) -> ExpertsFit:
+    """The same experts and parents, run to convergence and made ready for new rows."""
+    if len(start.mixture) == 1:
+        return fit_linear(data, start.name, start.parents)
+    regression = _regression(data, start.name, start.parents)
+    shares = regression.expect(start.mixture).shares
+    mixture, converged = regression.climb(start.mixture, shares, _FINE * len(data), 1000, tick)
+    return _scored(regression, start.name, start.parents, regression.widened(mixture), converged)
+
+
+def grown(data: Dataset, start: ExpertsFit, tick: Ticker) -> ExpertsFit:
+    """One more expert: each way to split runs a few steps, and the best goes on."""
+    regression = _regression(data, start.name, start.parents)
+    trials = (
+        regression.climb(*split, 0.0, _TRIAL_STEPS, tick)[0] for split in splits(regression, start.mixture)
+    )
+    return refit(data, replace(start, mixture=max(trials, key=regression.evidence)), start.parents, tick)
+
+
+def shrunk(data: Dataset, start: ExpertsFit, tick: Ticker) -> ExpertsFit:
+    """One expert fewer: without the one that is missed least."""
+    regression, everyone = _regression(data, start.name, start.parents), np.arange(len(start.mixture))
+    rests = (start.mixture.taken(np.delete(everyone, k)) for k in everyone)
+    best = max(rests, key=lambda rest: regression.expect(rest).log_likelihood)
+    return refit(data, replace(start, mixture=best), start.parents, tick)
+
+
+def can_grow(data: Dataset, fit: ExpertsFit, most_experts: int) -> bool:
+    """Whether another expert is allowed, and would leave a few rows for each weight."""
+    count = len(fit.mixture)
+    return count < most_experts and 4 * (count + 1) * (len(fit.parents) + 2) < len(data)
+
+
+def _regression(data: Dataset, name: str, parents: tuple[str, ...]) -> Regression:
+    return Regression(data.standard[name], data.design(parents), data.floor[name])
+
+
+def _scored(
+    regression: Regression, name: str, parents: tuple[str, ...], mixture: Mixture, converged: bool
+) -> ExpertsFit:
+    score = regression.evidence(mixture) - _PARENT_COST * len(parents) - _EXPERT_COST * len(mixture)
+    return ExpertsFit(name, parents, score, converged, mixture)

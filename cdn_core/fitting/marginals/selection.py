@@ -1,0 +1,226 @@
+"""Choosing one variable's marginal: its family, its number of experts and its parents.
+
+Stepwise selection by score. Candidate parents are ranked by how well they predict the current fit's
+residuals, which costs far less than a fit, and only the most promising are fitted.
+
+The first stage of fitting a mixed CDN: each variable's marginal given its parents.
+
+A marginal uses every row that holds its variable and its parents. The number of experts is chosen on at most
+`SEARCH_ROWS` of them, and the final parameters are fitted to all.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cdn_core.fitting.data.dataset import Dataset, orthonormal
+from cdn_core.fitting.marginals import continuous_fit as experts
+from cdn_core.fitting.marginals.conditional import Conditional
+from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS, ExpertsFit
+from cdn_core.fitting.marginals.ordinal_fit import TableFit, fit_probit, fit_table, table_applies
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.progress import Ticker
+from cdn_core.types import Array
+
+MAX_PARENTS = 10
+
+_PATIENCE = 2  # candidate parents that may fail before the selection stops adding
+_MAX_ROUNDS = 20
+
+
+class Selector:
+    """Fits marginals to one table with no missing values."""
+
+    def __init__(
+        self, data: Dataset, tick: Ticker, most_experts: int = MAX_EXPERTS, most_parents: int = MAX_PARENTS
+    ) -> None:
+        self.data, self.tick = data, tick
+        self.most_experts, self.most_parents = most_experts, most_parents
+        self._known: dict[tuple[str, frozenset[str], int], Conditional] = {}
+
+    def simplest(self, name: str, parents: tuple[str, ...]) -> Conditional:
+        """A linear Gaussian, or the better of a table and an ordered probit."""
+        self.tick()
+        if name not in self.data.levels:
+            return experts.fit_linear(self.data, name, parents)
+        fits: list[Conditional] = []
+        if table_applies(self.data, name, parents):
+            fits.append(fit_table(self.data, name, parents))
+        if parents:
+            fits.append(fit_probit(self.data, name, parents, self.tick))
+        return best_of(fits)
+
+    def on(self, fit: Conditional, parents: Iterable[str]) -> Conditional:
+        """The same variable on other parents, with as many experts."""
+        parents = tuple(parents)
+        key = (fit.name, frozenset(parents), len(fit.mixture) if isinstance(fit, ExpertsFit) else 0)
+        if key not in self._known:
+            if isinstance(fit, ExpertsFit):
+                self._known[key] = experts.refit(self.data, fit, parents, self.tick)
+            else:
+                self._known[key] = self.simplest(fit.name, parents)
+        return self._known[key]
+
+    def without(self, fit: Conditional, *parents: str) -> Conditional:
+        """The same variable with these parents dropped."""
+        return self.on(fit, (name for name in fit.parents if name not in parents))
+
+    def resized(self, fit: Conditional) -> Conditional:
+        """The number of experts that scores best on these parents."""
+        for step in (self._shrunk, self._grown):
+            start = fit
+            while (trial := step(fit)).score > fit.score:
+                fit = trial
+            if fit is not start:
+                break
+        return fit
+
+    def pruned(self, fit: Conditional, suspects: Iterable[str]) -> Conditional:
+        """Drop each of these parents in turn if that raises the score."""
+        for name in suspects:
+            if name in fit.parents:
+                fit = best_of([fit, self.without(fit, name)])
+        return fit
+
+    def select(self, fit: Conditional, allowed: Sequence[str]) -> Conditional:
+        """Add parents from `allowed` and experts while that pays, then drop those that do not."""
+        for _ in range(_MAX_ROUNDS):
+            larger = best_of([fit, self._grown(fit)])
+            wider = self.extended(larger, allowed)
+            if wider is fit:
+                break
+            fit = wider
+        fit = self.pruned(fit, fit.parents)
+        while (trial := self._shrunk(fit)).score > fit.score:
+            fit = trial
+        return fit
+
+    def extended(self, fit: Conditional, allowed: Sequence[str]) -> Conditional:
+        """Add parents from `allowed`, the most promising first, until a few have failed."""
+        failed: set[str] = set()
+        while len(failed) < _PATIENCE and len(fit.parents) < self.most_parents:
+            candidates = [name for name in allowed if name not in failed and name not in fit.parents]
+            if not candidates:
+                break
+            promise = self._promise(fit, candidates)
+            name = candidates[int(np.argmax(promise))]
+            if isinstance(fit, ExpertsFit) and promise.max() < 0:
+                break
+            trial = self.on(fit, (*fit.parents, name))
+            if trial.score <= fit.score and promise.max() > 3 * np.log(len(self.data)):
+                trial = self._grown(trial)  # a clear effect that these experts cannot express
+            if trial.score > fit.score:
+                fit = trial
+            else:
+                failed.add(name)
+        return fit
+
+    def _promise(self, fit: Conditional, candidates: Sequence[str]) -> Array:
+        """Roughly the score that each candidate would gain: a score test, less half the usual penalty."""
+        data = self.data
+        residuals, design = fit.residuals(data), orthonormal(data.design(fit.parents))
+        residuals = orthonormal(residuals - residuals.mean(axis=1, keepdims=True))
+        promise = np.empty(len(candidates))
+        for index, name in enumerate(candidates):
+            self.tick()
+            features = data.features[name]
+            features = features - (features @ design.T) @ design
+            lengths = np.maximum((features**2).sum(axis=1), 1e-6)
+            explained = ((features @ residuals.T) ** 2).sum(axis=1) / lengths
+            gains = 0.5 * len(data) * explained - 0.25 * len(residuals) * np.log(len(data))
+            promise[index] = gains.max()
+        return promise
+
+    def _grown(self, fit: Conditional) -> Conditional:
+        if isinstance(fit, ExpertsFit) and experts.can_grow(self.data, fit, self.most_experts):
+            return experts.grown(self.data, fit, self.tick)
+        return fit
+
+    def _shrunk(self, fit: Conditional) -> Conditional:
+        if isinstance(fit, ExpertsFit) and len(fit.mixture) > 1:
+            return experts.shrunk(self.data, fit, self.tick)
+        return fit
+
+
+def best_of(fits: Iterable[Conditional]) -> Conditional:
+    """The fit with the highest score; the first, in a tie."""
+    return max(fits, key=lambda fit: fit.score)
+
+
+SEARCH_ROWS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class MarginalFit:
+    """A conditional with the rows that it was fitted to, which fix its units."""
+
+    conditional: Conditional
+    rows: Dataset
+    keep_experts: bool = False
+
+    @property
+    def marginal(self) -> Marginal:
+        if self.keep_experts and isinstance(self.conditional, ExpertsFit):
+            return self.conditional.experts(self.rows)
+        return self.conditional.marginal(self.rows)
+
+    @property
+    def is_floored(self) -> bool:
+        """Whether some variance sits on the floor."""
+        fit = self.conditional
+        return isinstance(fit, ExpertsFit) and bool(
+            np.exp(2 * fit.mixture.log_scales.min()) < 1.001 * self.rows.floor[fit.name]
+        )
+
+    def moved(self, step: Array) -> "MarginalFit":
+        """See `Conditional.moved`."""
+        return replace(self, conditional=self.conditional.moved(step, self.rows))
+
+
+def choose_marginal(
+    rows: Dataset,
+    name: str,
+    parents: tuple[str, ...],
+    most_experts: int,
+    rng: np.random.Generator,
+    tick: Ticker,
+) -> MarginalFit:
+    """The family and number of experts that score best."""
+    selector = Selector(rows.at_most(SEARCH_ROWS, rng), tick, most_experts)
+    return finish_marginal(rows, selector.resized(selector.simplest(name, parents)), tick)
+
+
+def can_keep(like: Marginal, rows: Dataset, name: str) -> bool:
+    """Whether this marginal's family suits the types of these columns."""
+    if isinstance(like, ProbabilityTable):
+        return name in rows.levels and table_applies(rows, name, like.parents)
+    return isinstance(like, OrderedProbit if name in rows.levels else LinearGaussian | Experts)
+
+
+def keep_marginal(
+    rows: Dataset, name: str, like: Marginal, rng: np.random.Generator, tick: Ticker
+) -> MarginalFit:
+    """The family of `like`, with as many experts."""
+    if isinstance(like, ProbabilityTable):
+        return MarginalFit(fit_table(rows, name, like.parents), rows)
+    if isinstance(like, OrderedProbit):
+        return MarginalFit(fit_probit(rows, name, like.parents, tick), rows)
+    sample = rows.at_most(SEARCH_ROWS, rng)
+    fit = experts.fit_linear(sample, name, like.parents)
+    while isinstance(like, Experts) and len(fit.mixture) < len(like.scales):
+        fit = experts.grown(sample, fit, tick)
+    return replace(finish_marginal(rows, fit, tick), keep_experts=isinstance(like, Experts))
+
+
+def finish_marginal(rows: Dataset, chosen: Conditional, tick: Ticker) -> MarginalFit:
+    """The chosen family, fitted to convergence on all the rows."""
+    if isinstance(chosen, ExpertsFit):
+        return MarginalFit(experts.polished(rows, chosen, tick), rows)
+    if isinstance(chosen, TableFit):
+        return MarginalFit(fit_table(rows, chosen.name, chosen.parents), rows)
+    return MarginalFit(fit_probit(rows, chosen.name, chosen.parents, tick), rows)

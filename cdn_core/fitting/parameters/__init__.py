@@ -1,0 +1,1 @@
+"""Maximum likelihood for the factors and copulas of a given graph."""

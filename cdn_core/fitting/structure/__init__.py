@@ -1,0 +1,1 @@
+"""The search for a graph: first its arrows, then its bidirected edges."""

@@ -1,0 +1,209 @@
+"""The search for bidirected edges, which follows the search for arrows.
+
+Moves add a bidirected edge, put one in the place of an arrow, or drop one. Each is screened by the
+correlation of the two variables' normal scores, and accepted only if the exact score rises: the marginals'
+scores, plus the copulas' log-likelihood, less a cost for each. The graph stays ancestral, so that the two
+stages of fitting are consistent, and no district passes the width budget. Greedy moves seldom lead from a
+dense DAG to a sparse bidirected graph, so the graph of marginal dependence is tried as well.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+
+from cdn_core.engine.plan import eliminations
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.fitting.marginals.conditional import Conditional
+from cdn_core.fitting.marginals.selection import Selector
+from cdn_core.fitting.parameters.copula_fit import Uniforms, best_copula, exact_fit, first_guess
+from cdn_core.fitting.parameters.likelihood import can_optimise
+from cdn_core.fitting.structure.dag_search import Fits, dag_of, rank_correlation
+from cdn_core.models.mixed.district_terms import linked
+from cdn_core.types import Array
+
+_TOLERANCE = 0.02
+_ARC_COST = 4.0  # nats, beyond BIC's
+_ORDINAL_ARC_COST = 1.0
+_PREFER_ARROWS = 3.0  # what an arc must gain over an arrow, so that equivalent graphs come out as DAGs
+_HOPE = 1.5  # the most that a real copula is expected to gain, over what the correlation promises
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class ScoredModel:
+    """Fitted marginals, the copulas on the bidirected edges, and the score of them all."""
+
+    fits: Fits
+    copulas: tuple[UnitCopula, ...]
+    score: float
+
+    @property
+    def arcs(self) -> list[tuple[str, ...]]:
+        return [copula.variables for copula in self.copulas]
+
+
+class ArcSearch:
+    """Improves a DAG with bidirected edges."""
+
+    def __init__(self, selector: Selector, families: Sequence[str], most_width: int) -> None:
+        self.selector, self.data, self.tick = selector, selector.data, selector.tick
+        self.families, self.most_width = families, most_width
+        self._scores: dict[Conditional, Array] = {}
+        self._gains: dict[tuple, float] = {}
+
+    def run(self, fits: Fits) -> ScoredModel:
+        """The best network found."""
+        network = ScoredModel(fits, (), sum(fit.score for fit in fits.values()))
+        if not self.most_width:
+            return network
+        for sweep in range(2):
+            before = network
+            for place, head in enumerate(fits):
+                self.tick.at(0.35 * (sweep + place / len(fits)), f"Trying bidirected edges at {head}")
+                while (better := self._replaced(network, head)) is not network:
+                    network = better
+            if network is before:
+                break
+        self.tick.at(0.7, "Adding bidirected edges")
+        network = self._thinned(self._extended(network))
+        self.tick.at(0.9, "Trying a graph with no arrows")
+        return max(network, self._bidirected(network), key=lambda candidate: candidate.score)
+
+    def _replaced(self, network: ScoredModel, head: str) -> ScoredModel:
+        """The best network with an arc in the place of one arrow into `head`, if any is better."""
+        best, tails = network, network.fits[head].parents
+        moves = ((tail, changed) for tail in tails for changed in self._ways_to_replace(network, tail, head))
+        for tail, changed in moves:
+            fits = network.fits | changed
+            if not self._is_allowed(fits, [*network.arcs, (tail, head)]):
+                continue
+            loss = sum(network.fits[name].score - fit.score for name, fit in changed.items())
+            if _HOPE * self._promise(fits[tail], fits[head]) < loss + self._cost((tail, head)):
+                continue
+            fits |= {name: self.selector.resized(fit) for name, fit in changed.items()}
+            trial = self._with_arc(network, fits, (tail, head))
+            if trial.score > max(best.score, network.score + _PREFER_ARROWS):
+                best = trial
+        return best
+
+    def _ways_to_replace(self, network: ScoredModel, tail: str, head: str) -> Iterator[Fits]:
+        """New marginals: without the arrow, and without the arrows that only made up for it."""
+        fits, selector = network.fits, self.selector
+        spouses = [name for arc in network.arcs if tail in arc for name in arc if name != tail]
+        suspects = [name for name in fits[head].parents if name in (*fits[tail].parents, *spouses)]
+        below = nx.descendants(dag_of(fits), tail)
+        detours = [name for name in fits[head].parents if name in below]
+        if not detours:
+            yield {head: selector.without(fits[head], tail)}
+            if suspects:
+                yield {head: selector.pruned(selector.without(fits[head], tail), suspects)}
+        elif len(detours) == 1 and tail in fits[child := detours[0]].parents:
+            # In a triangle of arrows the data cannot tell which way the one between the parents points.
+            yield {
+                child: selector.without(fits[child], tail),
+                tail: selector.on(fits[tail], (*fits[tail].parents, child)),
+                head: selector.pruned(selector.without(fits[head], tail, child), suspects),
+            }
+
+    def _extended(self, network: ScoredModel) -> ScoredModel:
+        """Add arcs, the most promising first."""
+        fits = network.fits
+        promise = {pair: self._promise(fits[pair[0]], fits[pair[1]]) for pair in combinations(fits, 2)}
+        hopeful = [pair for pair in promise if _HOPE * promise[pair] > self._cost(pair)]
+        hopeful = [pair for pair in hopeful if self._is_allowed(fits, [pair])]
+        for pair in sorted(hopeful, key=lambda pair: -promise[pair])[: 2 * len(fits)]:
+            if self._is_allowed(fits, [*network.arcs, pair]):
+                trial = self._with_arc(network, fits, pair)
+                network = trial if trial.score > network.score else network
+        return network
+
+    def _thinned(self, network: ScoredModel) -> ScoredModel:
+        """Drop the arcs that later moves made needless."""
+        for arc in network.arcs:
+            rest = [copula for copula in network.copulas if copula.variables != arc]
+            trial = self._scored(network.fits, rest, arc)
+            network = trial if trial.score > network.score else network
+        return network
+
+    def _bidirected(self, rival: ScoredModel) -> ScoredModel:
+        """The graph of marginal dependence, if it is no denser than `rival`; else `rival`."""
+        names, correlation = self.data.names, rank_correlation(self.data)
+        promise = -0.5 * len(self.data) * np.log1p(-(np.triu(correlation, 1) ** 2))
+        pairs = [(names[i], names[j]) for i, j in np.argwhere(promise > 0.5 * np.log(len(self.data)))]
+        pairs = [pair for pair in pairs if promise[*map(names.index, pair)] > self._cost(pair)]
+        arrows = sum(len(fit.parents) for fit in rival.fits.values())
+        if not (arrows and 1 < len(pairs) <= arrows + len(rival.arcs) and self._is_narrow(pairs)):
+            return rival
+        fits = {name: self.selector.resized(self.selector.simplest(name, ())) for name in rival.fits}
+        uniforms = self._uniforms(fits, pairs)
+        copulas = [first_guess(uniforms, pair, self.families[0]) for pair in pairs]
+        for index in range(len(copulas)):
+            copulas[index] = self._best_copula(uniforms, copulas, index)
+        found = self._thinned(self._scored(fits, copulas, names))
+        return found if found.score > rival.score + _PREFER_ARROWS else rival
+
+    def _with_arc(self, network: ScoredModel, fits: Fits, pair: Pair) -> ScoredModel:
+        uniforms = self._uniforms(fits, [*network.arcs, pair])
+        copulas = [*network.copulas, first_guess(uniforms, pair, self.families[0])]
+        # The new arc dilutes its neighbours, whose best families may change with that.
+        for index in reversed(range(len(copulas))):
+            if not set(pair).isdisjoint(copulas[index].variables):
+                copulas[index] = self._best_copula(uniforms, copulas, index)
+        return self._scored(fits, copulas, pair)
+
+    def _best_copula(self, uniforms: Uniforms, copulas: Sequence[UnitCopula], index: int) -> UnitCopula:
+        return best_copula(uniforms, copulas, index, self.families, self.tick, _TOLERANCE)[0]
+
+    def _scored(self, fits: Fits, copulas: Sequence[UnitCopula], around: Sequence[str]) -> ScoredModel:
+        """The network, once the copulas on the variables `around` have been refitted."""
+        score, fitted = sum(fit.score for fit in fits.values()), list[UnitCopula]()
+        for district in linked(copulas, lambda copula: copula.variables):
+            members = tuple(fits[name] for copula in district for name in copula.variables)
+            free = [i for i, copula in enumerate(district) if not set(around).isdisjoint(copula.variables)]
+            if free or (*members, *district) not in self._gains:
+                scopes = [copula.variables for copula in district]
+                uniforms = self._uniforms(fits, scopes)
+                if not can_optimise(district, uniforms.roles(scopes)):
+                    return ScoredModel(fits, tuple(copulas), -np.inf)
+                result = exact_fit(uniforms, district, free, self.tick, _TOLERANCE)
+                district = list(result.copulas)
+                self._gains[*members, *district] = -np.inf if result.gain is None else result.gain
+            score += self._gains[*members, *district] - sum(self._cost(c.variables) for c in district)
+            fitted += district
+        return ScoredModel(fits, tuple(fitted), score)
+
+    def _uniforms(self, fits: Fits, scopes: Sequence[Sequence[str]]) -> Uniforms:
+        return Uniforms(
+            {name: fits[name].marginal(self.data) for scope in scopes for name in scope}, self.data
+        )
+
+    def _promise(self, one: Conditional, other: Conditional) -> float:
+        """What a Gaussian copula on the two would gain."""
+        for fit in (one, other):
+            if fit not in self._scores:
+                self.tick()
+                self._scores[fit] = Uniforms({fit.name: fit.marginal(self.data)}, self.data).scores(fit.name)
+        correlation = self._scores[one] @ self._scores[other] / len(self.data)
+        return -0.5 * len(self.data) * np.log1p(-min(correlation**2, 0.999))
+
+    def _cost(self, pair: Sequence[str]) -> float:
+        ordinal = all(name in self.data.levels for name in pair)
+        return 0.5 * np.log(len(self.data)) + (_ORDINAL_ARC_COST if ordinal else _ARC_COST)
+
+    def _is_allowed(self, fits: Fits, arcs: Sequence[Sequence[str]]) -> bool:
+        self.tick()
+        dag = dag_of(fits)
+        return (
+            len(set(map(frozenset, arcs))) == len(arcs)
+            and all(len(fit.parents) <= self.selector.most_parents for fit in fits.values())
+            and nx.is_directed_acyclic_graph(dag)
+            and not any(nx.has_path(dag, u, v) or nx.has_path(dag, v, u) for u, v in arcs)
+            and self._is_narrow(arcs)
+        )
+
+    def _is_narrow(self, arcs: Sequence[Sequence[str]]) -> bool:
+        return all(width <= self.most_width for _, width in eliminations(tuple(map(tuple, arcs))))

@@ -1,0 +1,261 @@
+"""From a column's text cells to its values. A number that could be read two ways is never guessed.
+
+Numbers as people write them: decimal points or commas, grouped thousands, a unit sign, or missing.
+"""
+
+from __future__ import annotations
+
+import decimal as decimals
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from cdn_core.errors import DataError
+from cdn_core.formats.spreadsheet import unguarded
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array
+
+Decimal: TypeAlias = Literal[".", ","]
+
+MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#na", "\\n"})
+"""In any column, in any case."""
+MISSING_NUMBER = MISSING | {
+    *("none", "missing", "nil", ".", "..", "-", "--", "–", "—", "-nan"),
+    *("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+}
+"""Among numbers only: elsewhere "none" is a level."""
+
+_GROUPING = " \u00a0\u202f\u2009'’"
+_UNIT = "[%$€£¥]"
+_WRITTEN = re.compile(
+    rf"(?P<sign>[-+−–]?)(?P<before>{_UNIT}?)\s?(?P<inner>-?)(?P<digits>[\d.,][\d.,{_GROUPING}]*?)"
+    rf"(?P<exponent>[eE][-+−]?\d+)?\s?(?P<after>{_UNIT}?)"
+)
+_FORMS = {
+    mark: re.compile(
+        rf"(?:\d+|[1-9]\d{{0,2}}(?:[{other}{_GROUPING}]\d{{3}})+|[1-9]\d?(?:{re.escape(other)}\d\d)+[{other}]\d{{3}})"
+        rf"(?:[{mark}]\d*)?|[{mark}]\d+"
+    )
+    for mark, other in (".,", ",.")
+}
+_INFINITE = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
+_DEBIT = re.compile(r"\(([^-+()]+)\)|([^-+()]+)-")  # negatives as accountants write them
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_USUAL = re.compile(r"-?\d{1,40}(?:[.,]\d{1,40})?")
+_LONGEST = 100
+
+
+class Number(NamedTuple):
+    """A cell's value under each decimal mark, or None where that reading is impossible."""
+
+    with_point: float | None
+    with_comma: float | None
+    unit: str
+
+    @property
+    def proves(self) -> Decimal | None:
+        """The decimal mark, if only one can be meant."""
+        return "," if self.with_point is None else "." if self.with_comma is None else None
+
+
+def read_number(cell: str) -> Number | None:
+    """The readings of a cell, or None if it is no number.
+
+    Examples
+    --------
+    >>> read_number("1,234")
+    Number(with_point=1234.0, with_comma=1.234, unit='')
+    """
+    checkpoint()
+    if _INFINITE.fullmatch(cell):
+        return Number(float(cell), float(cell), "")
+    if len(cell) > _LONGEST:
+        return None
+    cell = cell.translate(_FULL_WIDTH)
+    if debit := _DEBIT.fullmatch(cell):
+        cell = "-" + (debit[1] or debit[2])
+    match = _WRITTEN.fullmatch(cell)
+    if not match:
+        return None
+    sign = "-" if match["sign"] not in ("", "+") or match["inner"] else ""
+    exponent = (match["exponent"] or "").replace("−", "-")
+    with_point, with_comma = (
+        float(sign + re.sub(rf"[^\d{mark}]", "", match["digits"]).replace(",", ".") + exponent)
+        if form.fullmatch(match["digits"]) and not (exponent and re.search(rf"[^\d{mark}]", match["digits"]))
+        else None
+        for mark, form in _FORMS.items()
+    )
+    if with_point is None and with_comma is None:
+        return None
+    return Number(with_point, with_comma, match["before"] + match["after"])
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number under either decimal mark."""
+    return bool(_USUAL.fullmatch(cell)) or read_number(cell) is not None
+
+
+def is_text(cell: str) -> bool:
+    """Whether a cell is neither a number nor a missing one."""
+    return cell.lower() not in MISSING_NUMBER and not is_number(cell)
+
+
+def unambiguous(value: float) -> str:
+    """A number's exact digits, in a form that cannot be taken for grouped thousands."""
+    text = repr(value).removesuffix(".0")
+    return text + "0" if re.search(r"\.\d{3}$", text) else text
+
+
+_MAX_LEVELS = 12
+"""Whole numbers with no more values than this may be levels, among which text such as "5+" is no fault."""
+_PLAIN = re.compile(r"[-+0-9.eE\n]*+|[-+0-9,eE\n]*+")
+_NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}$)|^[-+]?(?:0\d*|\d{4,}|)[.,]", re.MULTILINE)
+
+
+class CellColumn:
+    """A column's cells, sorted into numbers, text and gaps. Each distinct cell is examined once."""
+
+    def __init__(
+        self, name: str, cells: Sequence[str], lines: Sequence[int], missing: Collection[str]
+    ) -> None:
+        checkpoint()
+        self.name, self.cells, self.lines = name, cells, lines
+        distinct = dict.fromkeys(cells)
+        self.gaps = {cell for cell in distinct if cell.lower() in MISSING_NUMBER or cell in missing}
+        self._missing = missing
+        self.present = [cell for cell in distinct if cell not in self.gaps]
+        self._joined = "\n".join(self.present)
+        self._mark: Decimal = "," if "," in self._joined else "."
+        self.plain = self._plain_numbers()
+        self.numbers: dict[str, Number] = {}
+        if self.plain is None:
+            self.numbers = {cell: number for cell in self.present if (number := read_number(cell))}
+        self.texts = [] if self.plain is not None else [c for c in self.present if c not in self.numbers]
+
+    def _plain_numbers(self) -> dict[str, float] | None:
+        """The quick road, for numbers as programs write them: with one kind of mark, taken as decimal."""
+        if not _PLAIN.fullmatch(self._joined):
+            return None
+        try:
+            numbers = map(float, self._joined.replace(",", ".").split("\n"))
+            return dict(zip(self.present, numbers, strict=True))
+        except ValueError:
+            return None
+
+    @cached_property
+    def proven_marks(self) -> set[Decimal]:
+        """The decimal marks that some cell of a number column leaves no doubt about."""
+        if self.plain is not None:
+            return {self._mark} if _NOT_THOUSANDS.search(self._joined) else set()
+        return set() if self.texts else {number.proves for number in self.numbers.values() if number.proves}
+
+    def values(self, decimal: Decimal | None, fallback: set[Decimal], usual: bool, notes: list[str]) -> Any:
+        """The column as numbers, truth values or text.
+
+        Parameters
+        ----------
+        decimal
+            The decimal mark, if the user gave it.
+        fallback
+            The marks that the other columns prove.
+        usual
+            Whether a point may be taken for a decimal point when nothing says otherwise.
+        """
+        checkpoint()
+        if self.texts or not self.present:
+            self._check_stray_text(notes)
+            self._note_near_spellings(notes)
+            return self._words()
+        if word := next((cell for cell in self.gaps if cell.lower() in ("none", "nil")), None):
+            notes.append(f"{self._place(word)}: {word!r} was read as missing, not as 0.")
+        marks = {decimal} if decimal else self.proven_marks or fallback
+        if usual and not marks and self._mark == ".":
+            marks = {"."}
+        if self.plain is not None and (self._mark not in self._joined or marks == {self._mark}):
+            return self._array(self.plain, notes)
+        numbers = self.numbers or {cell: n for cell in self.present if (n := read_number(cell))}
+        if len(units := {number.unit for number in numbers.values()} - {""}) > 1:
+            raise DataError(f"Column {self.name!r} mixes the units {' and '.join(sorted(units))}; use one.")
+        if units:
+            notes.append(f"Column {self.name!r} was read without its {units.pop()} sign.")
+        values = {cell: self._value(cell, numbers.get(cell), marks) for cell in self.present}
+        if not decimal and not self.proven_marks:
+            self._note_borrowed_mark(numbers, values, notes)
+        return self._array(values, notes)
+
+    def _place(self, cell: str) -> str:
+        return f"Line {self.lines[self.cells.index(cell)]}, column {self.name!r}"
+
+    def _value(self, cell: str, number: Number | None, marks: set[Decimal]) -> float:
+        checkpoint()
+        readings = {".": number.with_point, ",": number.with_comma} if number else {}
+        possible = {value for mark, value in readings.items() if mark in marks or not marks}
+        if len(possible) == 1 and (value := possible.pop()) is not None:
+            return value
+        if not number or number.proves:
+            raise DataError(
+                f"{self._place(cell)}: {cell!r} does not have the same decimal mark as the other numbers. "
+                "Use points or commas throughout."
+            )
+        raise DataError(
+            f"{self._place(cell)}: {cell!r} could be {number.with_point:g} or {number.with_comma:g}. "
+            "Save the file as .xlsx, or as CSV with commas and decimal points, or pass decimal='.' or ','."
+        )
+
+    def _note_borrowed_mark(
+        self, numbers: dict[str, Number], values: dict[str, float], notes: list[str]
+    ) -> None:
+        if cell := next((cell for cell, n in numbers.items() if n.with_point != n.with_comma), None):
+            notes.append(
+                f"{self._place(cell)}: {cell!r} was read as {values[cell]:g}, as the other columns suggest."
+            )
+
+    def _array(self, values: dict[str, float], notes: list[str]) -> Array:
+        array = np.fromiter(
+            map({**values, **dict.fromkeys(self.gaps, np.nan)}.__getitem__, self.cells), float
+        )
+        if np.isinf(array).any():
+            notes.append(f"{self._place(self.cells[np.isinf(array).argmax()])} holds an infinite value.")
+        if self.gaps or (array != np.round(array)).any() or np.abs(array).max() >= 2.0**63:
+            return array
+        if np.abs(array).max() < 2.0**53:
+            return array.astype(np.int64)
+        is_whole = self.plain is not None and not re.search("[.eE]", self._joined)
+        return np.array([int(decimals.Decimal(cell)) for cell in self.cells]) if is_whole else array
+
+    def _check_stray_text(self, notes: list[str]) -> None:
+        texts = set(self.texts)
+        text_count = sum(cell in texts for cell in self.cells)
+        if not self.numbers or text_count > sum(cell in self.numbers for cell in self.cells):
+            return
+        fault = f"{self._place(self.texts[0])}: {self.texts[0][:60]!r} is text among numbers"
+        if len(self.numbers) > _MAX_LEVELS or not all(cell.lstrip("-").isdecimal() for cell in self.numbers):
+            raise DataError(f"{fault} ({text_count} such in all). Correct it, or leave the cell empty.")
+        notes.append(f"{fault}, so the whole column was read as text.")
+
+    def _note_near_spellings(self, notes: list[str]) -> None:
+        """Levels that differ only in case or punctuation are most likely one level, but may not be."""
+        seen: dict[str, str] = {}
+        for cell in self.texts:
+            other = seen.setdefault(unicodedata.normalize("NFKC", cell).casefold().rstrip("."), cell)
+            if other != cell:
+                notes.append(f"{self._place(cell)}: {cell!r} and {other!r} were kept as different values.")
+                return
+
+    def _words(self) -> Any:
+        gaps = {cell for cell in self.gaps if cell.lower() in MISSING or cell in self._missing}
+        if len(gaps) == len(self.gaps) and not self.present:
+            return np.full(len(self.cells), np.nan)
+        if not self.gaps and {cell.lower() for cell in self.present} <= {"true", "false"}:
+            return np.array([cell.lower() == "true" for cell in self.cells])
+        return text_values(self.cells, gaps)
+
+
+def text_values(cells: Sequence[str], gaps: Collection[str]) -> pd.Series:
+    """The cells as they are written, with NaN for the gaps."""
+    return pd.Series([np.nan if cell in gaps else unguarded(cell) for cell in cells])

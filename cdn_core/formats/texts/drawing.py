@@ -1,0 +1,244 @@
+"""A graph as a text describes it: its structure, where its nodes sit, and the roles given to them.
+
+What every graph reader fills in: nodes, edges and marks, each remembered with its place in the text.
+
+The limits, and the refusal of what we do not model, are applied here so that all formats share them.
+
+A text being read, and errors that point into it.
+"""
+
+from __future__ import annotations
+
+import graphlib
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+from cdn_core.drawing.diagram import Point
+from cdn_core.errors import FormatError, GraphError
+from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
+from cdn_core.graphs.graph import ADMG, Bipartite, Graph
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A graph with what graph texts say besides its structure.
+
+    Parameters
+    ----------
+    graph
+        The structure, with its latent marks.
+    positions
+        Where nodes sit, in the text's own units with y growing downward. Some or all may be missing.
+    conditioned
+        The variables marked ``adjusted`` or ``selected``.
+    exposure, outcome
+        The variables so marked: the two sides of the question that the author had in mind.
+    notes
+        Sentences about whatever the reader left out or could have read another way.
+    """
+
+    graph: Graph
+    positions: Mapping[str, Point] = field(default_factory=dict)
+    conditioned: tuple[str, ...] = ()
+    exposure: tuple[str, ...] = ()
+    outcome: tuple[str, ...] = ()
+    notes: tuple[str, ...] = field(default=(), compare=False)
+
+
+class TextError(FormatError):
+    """A fault at a place in a text. ``line`` and ``column`` count from 1, and open the message."""
+
+    line: int
+    column: int
+
+    @classmethod
+    def at(cls, line: int, column: int, message: str) -> TextError:
+        """The error for a fault at this line and column."""
+        error = cls(f"Line {line}, column {column}: {message}")
+        error.line, error.column = line, column
+        return error
+
+
+class UnmodelledError(TextError, GraphError):
+    """A well-written text whose graph we do not model: it has a cycle, say, or an undirected edge."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A text to read. It may be a string inside a longer one, to which errors then point.
+
+    Parameters
+    ----------
+    text
+        What the reader sees.
+    outer, offsets
+        The longer text, and where in it each character of ``text``, and its end, came from.
+    """
+
+    text: str
+    outer: str = ""
+    offsets: Sequence[int] = ()
+
+    def locate(self, offset: int) -> tuple[int, int]:
+        """The line and column that the user sees."""
+        text, offset = (self.outer, self.offsets[offset]) if self.outer else (self.text, offset)
+        return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+
+    def error(self, offset: int, message: str, kind: type[TextError] = TextError) -> TextError:
+        """The error for a fault at this offset."""
+        return kind.at(*self.locate(offset), message)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line without its padding, and the offset at which that starts."""
+        for match in re.finditer(r"^[^\S\n]*(.*)$", self.text, re.MULTILINE):
+            yield match.start(1), match[1].rstrip()
+
+
+def shown(text: str) -> str:
+    """A piece of the user's text, quoted and cut to fit in a message."""
+    return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"
+
+
+End: TypeAlias = Literal["tail", "arrow", "circle"]
+Mark: TypeAlias = Literal["latent", "conditioned", "exposure", "outcome"]
+
+MAX_NOTES = 10
+
+
+def end_of(character: str) -> End:
+    """The end that the first or last character of a written edge stands for."""
+    if character in "<>":
+        return "arrow"
+    return "circle" if character in "o@" else "tail"
+
+
+class Sketch:
+    """A drawing under construction. Every ``at`` is an offset into the source."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.is_cdn = False
+        self.nodes: dict[str, int] = {}
+        self.factors: dict[str, dict[str, None]] = {}
+        self.directed: dict[tuple[str, str], int] = {}
+        self.bidirected: dict[tuple[str, str], int] = {}
+        self.positions: dict[str, Point] = {}
+        self.marks: dict[Mark, dict[str, None]] = {
+            "latent": {},
+            "conditioned": {},
+            "exposure": {},
+            "outcome": {},
+        }
+        self.notes: list[str] = []
+        self._edges_written = 0
+
+    def add_node(self, name: str, at: int) -> None:
+        """Add a variable or factor, unless it is there already."""
+        if name in self.nodes:
+            return
+        if not name.strip():
+            raise self.source.error(at, "a name cannot be empty.")
+        if "\n" in name or "\r" in name:
+            raise self.source.error(at, "a name cannot hold a line break. Is a quotation mark missing?")
+        if len(name) > MAX_NAME:
+            raise self.source.error(at, f"the name {shown(name)} has more than {MAX_NAME:,} characters.")
+        if len(self.nodes) == MAX_NODES:
+            raise self.source.error(at, f"the graph is too large: the limit is {MAX_NODES:,} nodes.")
+        self.nodes[name] = at
+
+    def count_edges(self, count: int, at: int) -> None:
+        """Account for edges before they are made, so that a huge product of groups is refused at once."""
+        self._edges_written += count
+        if self._edges_written > MAX_EDGES:
+            raise self.source.error(at, f"the graph is too large: the limit is {MAX_EDGES:,} edges.")
+
+    def add_edge(self, left: str, right: str, ends: tuple[End, End], at: int) -> None:
+        """Add a directed or bidirected edge, and refuse any other by name."""
+        self.add_node(left, at)
+        self.add_node(right, at)
+        if "circle" in ends or "arrow" not in ends:
+            raise self.source.error(at, _refusal(left, right, ends), UnmodelledError)
+        if left == right:
+            raise self.source.error(at, f"{left} has an edge to itself; remove it.", UnmodelledError)
+        if "tail" in ends:
+            self.directed.setdefault((left, right) if ends[0] == "tail" else (right, left), at)
+        else:
+            self.bidirected.setdefault((left, right), at)
+
+    def mark(self, name: str, mark: Mark, on: bool = True) -> None:
+        """Give a node a mark, or take it away."""
+        if on:
+            self.marks[mark][name] = None
+        else:
+            self.marks[mark].pop(name, None)
+
+    def place(self, name: str, written: str, at: int, y_up: bool = False) -> None:
+        """Put a node at a position written as ``x,y``."""
+        try:
+            x, y = (float(part) for part in written.split(","))
+        except ValueError:
+            x = y = math.nan
+        if not (math.isfinite(x) and math.isfinite(y)):
+            raise self.source.error(
+                at, f'the position of {name} must be two numbers, as in "1.5,2", got {shown(written)}.'
+            )
+        self.positions[name] = (x, 0.0 - y if y_up else y)
+
+    def note(self, at: int, sentence: str) -> None:
+        """Tell the user of something that was left out or could be read another way."""
+        if len(self.notes) < MAX_NOTES:
+            self.notes.append(f"Line {self.source.locate(at)[0]}: {sentence}")
+        elif len(self.notes) == MAX_NOTES:
+            self.notes.append("Further notes are not shown.")
+
+    def drawing(self) -> Drawing:
+        """The finished value."""
+        try:
+            graph = self._graph()
+        except GraphError as error:
+            raise self.source.error(self._blamed(str(error)), str(error), UnmodelledError) from None
+        spellings: dict[str, str] = {}
+        for name, at in self.nodes.items():
+            if spellings.setdefault(unicodedata.normalize("NFC", name), name) != name:
+                self.note(at, f"{shown(name)} is spelt with two kinds of accent, which makes two variables.")
+        marks = self.marks
+        roles = tuple(marks["conditioned"]), tuple(marks["exposure"]), tuple(marks["outcome"])
+        return Drawing(graph, self.positions, *roles, tuple(self.notes))
+
+    def _graph(self) -> Graph:
+        latent = frozenset(self.marks["latent"])
+        if not self.is_cdn:
+            return ADMG(tuple(self.nodes), tuple(self.directed), tuple(self.bidirected), latent)
+        for mark, names in self.marks.items():
+            for name in names.keys() & self.factors.keys():
+                raise self.source.error(
+                    self.nodes[name], f"{name} is a factor; only a variable can be {mark}."
+                )
+        variables = tuple(name for name in self.nodes if name not in self.factors)
+        return Bipartite(variables, {name: tuple(scope) for name, scope in self.factors.items()}, latent)
+
+    def _blamed(self, message: str) -> int:
+        """Where to point for a graph that was refused: the edge that closes a cycle, or the node named."""
+        sorter: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+        for parent, child in self.directed:
+            sorter.add(child, parent)
+        try:
+            sorter.prepare()
+        except graphlib.CycleError as error:
+            return max(self.directed[edge] for edge in pairwise(error.args[1]))
+        return next((at for name, at in self.nodes.items() if f'"{name}"' in message[: 2 * MAX_NAME]), 0)
+
+
+def _refusal(left: str, right: str, ends: tuple[End, End]) -> str:
+    first = {"tail": "-", "arrow": "<", "circle": "o"}[ends[0]]
+    last = {"tail": "-", "arrow": ">", "circle": "o"}[ends[1]]
+    what = "has a circle mark, as in a PAG" if "circle" in ends else "is undirected"
+    return (
+        f"the edge {left} {first}-{last} {right} {what}. "
+        "Only directed (->) and bidirected (<->) edges are modelled."
+    )

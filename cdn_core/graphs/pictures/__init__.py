@@ -1,1 +1,0 @@
-"""Pictures of graphs: what to draw, where to put it, and its SVG and TikZ forms."""

@@ -1,0 +1,1 @@
+"""Queries of a mixed CDN: summing and integrating out the ancestors that are not given."""

@@ -1,0 +1,105 @@
+"""An event, reduced to the part of the model that it depends on.
+
+Variables that are not ancestors of the event sum to 1 and drop out. An ancestor is *open* if its children
+need its value and the event does not fix it: it is unobserved, or only known to lie in a range. Open
+variables are summed or integrated over; a range on a childless variable goes to the engine as it is.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cdn_core.factors.roles import AtMost, Interval, Role, Value
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, districts_of, ends, linked
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.types import Array
+
+
+@dataclass(frozen=True)
+class ReducedQuery:
+    """The ancestors' marginals (parents first) and districts, the roles, and the open variables."""
+
+    marginals: Mapping[str, Marginal]
+    districts: Sequence[DistrictTerm]
+    roles: Roles
+    open: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MixedNetwork:
+    """A model's marginals (parents first) and copulas, or those of a part whose other parents have values."""
+
+    marginals: Mapping[str, Marginal]
+    copulas: Sequence[UnitCopula]
+    levels: Mapping[str, Sequence[str]]
+
+    def question(self, event: Roles, wanted: Collection[str] = ()) -> ReducedQuery:
+        """Reduce ``event``. The variables ``wanted`` are kept open even if they have no children."""
+        simplified = {name: _simplest(role, self.levels.get(name)) for name, role in event.items()}
+        roles = {name: role for name, role in simplified.items() if role is not None}
+        needed = set(wanted)
+        for name in reversed(list(self.marginals)):
+            if name in roles or name in needed:
+                needed.update(self.marginals[name].parents)
+        kept = {name: one for name, one in self.marginals.items() if name in roles or name in needed}
+        unfixed = tuple(name for name in kept if name in needed and not isinstance(roles.get(name), Value))
+        roles = {name: role for name, role in roles.items() if name in kept or name in needed}
+        return ReducedQuery(kept, districts_of(kept, self.copulas), roles, unfixed)
+
+    def parts(self, question: ReducedQuery) -> list["MixedNetwork"]:
+        """Split a question's variables into parts whose terms share no open variable."""
+        unfixed = set(question.open)
+        return self._of(question, linked(question.districts, lambda one: unfixed.intersection(one.scope)))
+
+    def neighbourhoods(self, question: ReducedQuery) -> dict[str, "MixedNetwork"]:
+        """For each of a question's variables, the districts that hold it or a child of it."""
+        reading = defaultdict(list)
+        for district in question.districts:
+            for name in district.scope:
+                reading[name].append(district)
+        return dict(zip(reading, self._of(question, reading.values()), strict=True))
+
+    def _of(self, question: ReducedQuery, groups: Iterable[Sequence[DistrictTerm]]) -> list["MixedNetwork"]:
+        """A network for each group of the question's districts."""
+        turn, found = {name: place for place, name in enumerate(question.marginals)}, []
+        for districts in groups:
+            members = sorted((name for one in districts for name in one.marginals), key=turn.__getitem__)
+            copulas = [copula for district in districts for copula in district.copulas]
+            found.append(MixedNetwork({name: self.marginals[name] for name in members}, copulas, self.levels))
+        return found
+
+    def split(self, names: Collection[str], condition: Roles) -> tuple["MixedNetwork", "MixedNetwork"]:
+        """The ancestors that matter to the conditional of ``names``, and those whose terms cancel from it."""
+        question = self.question(condition, names)
+        parts = [part.marginals for part in self.parts(question)]
+        near = {name for part in parts if not part.keys().isdisjoint(names) for name in part}
+        sides = (
+            {v: one for v, one in question.marginals.items() if (v in near) == side} for side in (True, False)
+        )
+        return replace(self, marginals=next(sides)), replace(self, marginals=next(sides))
+
+
+def _simplest(role: Role, levels: Sequence[str] | None) -> Role | None:
+    """The cheapest role that means the same; None if it excludes nothing."""
+    if isinstance(role, Value):
+        return Value(_compact(role.x))
+    low, high = map(_compact, ends(role))
+    bottom, top = (-np.inf, np.inf) if levels is None else (-1, len(levels) - 1)
+    if levels is not None:
+        low, high = np.clip(np.floor(low), bottom, top), np.clip(np.floor(high), bottom, top)
+        if np.all(high - low == 1):
+            return Value(high if high.size else np.zeros(high.shape))
+    if np.all(low == bottom):
+        return None if np.all(high == top) else AtMost(high)
+    return Interval(low, high)
+
+
+def _compact(field: Array) -> Array:
+    """The array without the axes along which it is constant, so that a mesh grid is two rows again."""
+    for axis, length in enumerate(field.shape):
+        if length > 1 and np.array_equal(first := field.take([0], axis), field.take([-1], axis)):
+            field = first if np.all(field == first) else field
+    return field.reshape(()) if field.size == 1 else field

@@ -1,0 +1,126 @@
+"""How narrow a ridge of the density can be, from the parameters alone.
+
+A rule that judges its error by its own nodes is blind to a ridge that lies between them, and a mixture or a
+second copula can hide one on a smooth slope. So nodes are first set as close as these widths ask. A width is
+a standard deviation across the ridge. Only variables with a value or an interval make ridges: a bound makes
+a step, which nodes on either side of it reveal.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+
+from cdn_core.factors.roles import AtMost
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.mixed.district_terms import DistrictTerm
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.inference.reduction import ReducedQuery
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
+
+_WIDEST_STEP = 3.0  # in widths: up to this, a ridge shows at some node
+
+# Across its ridge an Archimedean copula is logistic, with a deviation of 1.8 / theta in u (Frank), log u
+# (Clayton) or log(-log u) (Gumbel). These are that in normal scores: at the median, or two deviations out.
+_WIDTH_TIMES_THETA = {"frank": 4.5, "clayton": 0.75, "gumbel": 0.75}
+
+
+def unbounded(question: ReducedQuery) -> frozenset[str]:
+    """The variables that can make a ridge: all but the childless ones that are only bounded above."""
+    bounded = {name for name, role in question.roles.items() if isinstance(role, AtMost)}
+    return frozenset(question.marginals.keys() - bounded.difference(question.open))
+
+
+def copula_width(copula: UnitCopula) -> float:
+    """The width of a copula's ridge in the normal scores of its variables; at most 1."""
+    if copula.family != "gaussian":
+        return 1 / max(float(np.abs(copula.theta)) / _WIDTH_TIMES_THETA[copula.family], 1.0)
+    size = len(copula.variables)
+    precision = np.linalg.inv(np.where(np.eye(size, dtype=bool), 1.0, copula.theta))
+    return float(precision.diagonal().max() ** -0.5)
+
+
+def widest_steps(question: ReducedQuery) -> dict[str, float]:
+    """For each continuous variable, the step between a grid's nodes past which a ridge could go unseen."""
+    sharp, widths = unbounded(question), dict.fromkeys(question.marginals, 1.0)
+    for district in question.districts:
+        for members, width in _ridges(district, sharp):
+            widths |= {name: min(widths[name], width) for name in members}
+    steepest = {
+        name: 1 / (min(scale for scale, _ in _lines(marginal)) * widths[name])
+        for name, marginal in question.marginals.items()
+        if isinstance(marginal, LinearGaussian | Experts)
+    }
+    for child in sharp.difference(question.open).intersection(question.roles):
+        for scale, weights in _lines(question.marginals[child]):
+            for name in steepest.keys() & weights.keys():
+                steepest[name] = max(steepest[name], abs(weights[name]) / (scale * widths[child]))
+    return {name: _WIDEST_STEP / slope for name, slope in steepest.items()}
+
+
+def prior_spreads(marginals: Mapping[str, Marginal], drawn: Iterable[str]) -> dict[str, float]:
+    """About the standard deviation of each of ``drawn``, parents first, with all others held."""
+    spreads: dict[str, float] = {}
+    for name in drawn:
+        lines = _lines(marginals[name]) if isinstance(marginals[name], LinearGaussian | Experts) else []
+        spreads[name] = max((math.hypot(scale, _spread(row, spreads)) for scale, row in lines), default=0.0)
+    return spreads
+
+
+def integrand_width(
+    districts: Iterable[DistrictTerm],
+    sharp: Collection[str],
+    spreads: Mapping[str, float],
+    standard: Collection[str],
+    coupled: Collection[str] = (),
+) -> float:
+    """The narrowest ridge of these districts' terms, in the standard normal noise that is integrated over.
+
+    Parameters
+    ----------
+    sharp
+        The variables that can make a ridge.
+    spreads
+        How far a unit of that noise moves each variable.
+    standard
+        The variables whose normal scores it moves by at most 1, since it is drawn to suit them.
+    coupled
+        Those that are drawn from their copulas, and so along the ridges among themselves.
+    """
+    steepest = 1.0
+    for district in districts:
+        slopes = {}
+        for name, marginal in district.marginals.items():
+            slope = max((_spread(row, spreads) / scale for scale, row in _lines(marginal)), default=0.0)
+            slopes[name] = 1.0 if name in spreads else min(slope, 1.0) if name in standard else slope
+        steepest = max(steepest, *(slope * (name in sharp) for name, slope in slopes.items()))
+        for members, width in _ridges(district, sharp):
+            if not all(name in coupled for name in members):
+                steepest = max(steepest, math.hypot(*sorted(slopes[name] for name in members)[-2:]) / width)
+    return 1 / steepest
+
+
+def _ridges(district: DistrictTerm, sharp: Collection[str]) -> list[tuple[list[str], float]]:
+    """The variables and the width of each copula that makes a ridge."""
+    held = (
+        ([name for name in copula.variables if name in sharp and name in district.marginals], copula)
+        for copula in district.copulas
+    )
+    return [(members, copula_width(copula)) for members, copula in held if len(members) > 1]
+
+
+def _lines(marginal: Marginal) -> list[tuple[float, dict[str, float]]]:
+    """The noise's scale and the parents' weights of each regression in a marginal."""
+    if isinstance(marginal, Experts):
+        lines = list(zip(marginal.scales, marginal.weights, strict=True))
+    elif isinstance(marginal, LinearGaussian | OrderedProbit):
+        lines = [(getattr(marginal, "scale", 1.0), marginal.weights)]
+    else:
+        lines = []
+    return [(scale, dict(zip(marginal.parents, weights, strict=True))) for scale, weights in lines]
+
+
+def _spread(weights: Mapping[str, float], spreads: Mapping[str, float]) -> float:
+    return math.hypot(*(weight * spreads.get(name, 0.0) for name, weight in weights.items()))

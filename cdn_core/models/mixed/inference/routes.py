@@ -1,0 +1,191 @@
+"""The log density-mass of any event under a mixed CDN: choose the route, and spend a fixed effort on it.
+
+1. `Summation`, if it is exact or leaves integrals of few dimensions, and its tables are small enough.
+2. Otherwise likelihood weighting of the whole question.
+3. Points that come out poorly, as in far tails, are tried again by the other route.
+
+A plot that would need simulation is made by one `sweep` instead, unless that finds too little of its mass.
+
+A batch shares one budget of nodes, so a point asked alone is answered more accurately than in a crowd.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from cdn_core.factors.roles import Value
+from cdn_core.models.approximate import Approximate, error_of
+from cdn_core.models.events import batch_of
+from cdn_core.models.measure import with_accuracy
+from cdn_core.models.mixed.district_terms import Roles, log_marginal, mapped
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.inference.cubature import LATTICE_DIMENSIONS, log_expectation
+from cdn_core.models.mixed.inference.grid_simulation import sweep
+from cdn_core.models.mixed.inference.interpolation import by_interpolation, plot_axes
+from cdn_core.models.mixed.inference.reduction import MixedNetwork, ReducedQuery
+from cdn_core.models.mixed.inference.ridges import unbounded, widest_steps
+from cdn_core.models.mixed.inference.simulation import Forward, simulation_of
+from cdn_core.models.mixed.inference.summation import Summation
+from cdn_core.models.mixed.marginal import levels_of
+from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array
+
+_Route: TypeAlias = Callable[[Roles, int, float], tuple[Array, Array]]
+
+_LATTICE_NODES = 2**17  # for a whole batch
+_LINE_NODES = 64  # for each point at least, which halves the step of a one-dimensional rule
+_NET_NODES = 6_000_000  # for a whole batch, divided by the work at each node
+_TRIAL = 16  # a trial spends this many times less
+_AFFORDABLE = 2**21  # nodes for a whole batch, past which a summation must be cheap for each point
+_CHEAP = 2**10
+_FEW_DIMENSIONS = 40
+_COARSE_GRID = 17**2
+_POOR = 0.25
+_HOPELESS = 1.0
+_PLOT_POINTS = 32
+_LARGEST_SWEEP = 2**18
+
+
+def log_event(network: MixedNetwork, event: Roles, share: float = 1.0) -> Array:
+    """The log density-mass of ``event``: exact, or `Approximate` with this share of the usual effort."""
+    checkpoint()
+    shape = batch_of(event)
+    if not math.prod(shape):
+        return np.zeros(shape)
+    question, possible = _finite(network.question(event))
+    if not question.marginals:
+        return np.zeros(shape)
+    roles = mapped(
+        question.roles, lambda field: field.reshape((1,) * (len(shape) - field.ndim) + field.shape)
+    )
+    plan, batch = Summation(question), batch_of(roles)
+    # Gaussian copulas of many variables have errors of their own.
+    members = dict.fromkeys(question.marginals, Value(0.0))
+    error = error_of(with_accuracy(np.zeros(()), network.copulas, members))
+    if not plan.dimensions and affordable(plan, math.prod(batch)):
+        value = np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
+        return Approximate(value, error) if error else value
+    value, own_error = _numerically(question, plan, share, roles)
+    return Approximate(
+        np.where(possible, value, -np.inf) + np.zeros(shape), np.where(possible, own_error + error, 0.0)
+    )
+
+
+def _numerically(question: ReducedQuery, plan: Summation, share: float, roles: Roles) -> tuple[Array, Array]:
+    batch, steps = batch_of(roles), widest_steps(question)
+    noisy = plan.dimensions > LATTICE_DIMENSIONS or not affordable(plan, _COARSE_GRID)
+    evaluate = partial(_approximate, question, plan, share)
+    if _worth_a_sweep(plan, roles, steps) and (found := sweep(question, roles, batch, steps, share)):
+        value, error = found
+        if error.flat[value.argmax()] < _HOPELESS:
+            poor = error > _HOPELESS
+            if poor.any() and value.size == max(
+                batch
+            ):  # a curve has few enough points to seek each one's mass
+                again, again_error = evaluate(mapped(roles, lambda field: field[poor]), True)
+                better = again_error < error[poor]
+                value[poor] = np.where(better, again, value[poor])
+                error[poor] = np.where(better, again_error, error[poor])
+            return value, error
+    return by_interpolation(evaluate, roles, batch, steps, noisy)
+
+
+def _worth_a_sweep(plan: Summation, roles: Roles, steps: Mapping[str, float]) -> bool:
+    """Whether the points are a curve or a surface to plot, and neither closed form nor lattice serves."""
+    batch = batch_of(roles)
+    axes = [axis for axis, length in enumerate(batch) if length > 1]
+    plotted = plot_axes(roles, batch, steps)
+    if len(axes) > 2 or not any(batch[axis] >= _PLOT_POINTS for axis in plotted):
+        return False
+    if math.prod(batch) > _LARGEST_SWEEP:
+        return False
+    if not affordable(plan, min(math.prod(batch), _COARSE_GRID)):
+        return True
+    return plan.dimensions + len(axes) > 3 and not (plan.gaussian and plan.cost <= _CHEAP)
+
+
+def may_be_impossible(network: MixedNetwork, event: Roles) -> bool:
+    """Whether ``event`` could have measure zero, which takes a zero in a table or a degenerate role."""
+    for name, marginal in network.marginals.items():
+        if isinstance(marginal, ProbabilityTable) and not marginal.probabilities.all():
+            return True
+        if name in event:
+            inputs = dict.fromkeys(marginal.parents, 0)
+            if np.any(log_marginal(marginal, event[name], inputs) == -np.inf):
+                return True
+    return False
+
+
+def is_exact(question: ReducedQuery, count: int) -> bool:
+    """Whether ``count`` points of this question are answered exactly."""
+    plan = Summation(question)
+    return not plan.dimensions and affordable(plan, count)
+
+
+def _approximate(
+    question: ReducedQuery, plan: Summation, share: float, roles: Roles, trial: bool
+) -> tuple[Array, Array]:
+    count = math.prod(batch_of(roles))
+    summable = affordable(plan, count)
+    if summable and plan.dimensions <= LATTICE_DIMENSIONS:
+        effort = max(share * _LATTICE_NODES / count / (4 if trial else 1), _LINE_NODES)
+        return _evaluate([plan.run], roles, effort)
+    coupled = simulation_of(question)
+    routes: list[_Route] = [partial(_simulate, question, coupled)]
+    if summable and plan.gaussian:
+        routes.insert(0 if plan.dimensions <= _FEW_DIMENSIONS else 1, plan.run)
+    elif coupled.coupled:
+        routes.append(partial(_simulate, question, simulation_of(question, couple=False)))
+    # Few dimensions converge quickly, and need only a part of the budget.
+    share *= min(plan.dimensions / 8, 1) ** 2 if routes[0] == plan.run else 1
+    effort = share * _NET_NODES / count / (3 + node_work(question, simulated=routes[0] != plan.run))
+    return _evaluate(routes[:1], roles, effort / _TRIAL) if trial else _evaluate(routes, roles, effort)
+
+
+def node_work(question: ReducedQuery, simulated: bool) -> float:
+    """The cost of a node, in evaluations of a pair copula."""
+    copulas = 0
+    for district in (district for district in question.districts if len(district.marginals) > 1):
+        ordinal = any(map(levels_of, district.marginals.values()))
+        copulas += len(district.copulas) * (4 if ordinal else 1)
+    mixtures = sum(len(one.scales) for one in question.marginals.values() if isinstance(one, Experts))
+    return copulas + (len(question.open) / 6 + 2 * mixtures if simulated else 0)
+
+
+def _evaluate(routes: list[_Route], roles: Roles, effort: float) -> tuple[Array, Array]:
+    """Take the first route, and the second for the points whose error is still large."""
+    shape = batch_of(roles)
+    flat = mapped(roles, lambda field: np.broadcast_to(field, shape).ravel())
+    value, error = routes[0](flat, math.prod(shape), effort)
+    poor = np.flatnonzero(error > _POOR)
+    if len(routes) > 1 and poor.size:
+        again, again_error = routes[1](mapped(flat, lambda field: field[poor]), poor.size, effort / 4)
+        better = again_error < error[poor]
+        value[poor[better]], error[poor[better]] = again[better], again_error[better]
+    return value.reshape(shape), error.reshape(shape)
+
+
+def _simulate(
+    question: ReducedQuery, forward: Forward, roles: Roles, count: int, effort: float
+) -> tuple[Array, Array]:
+    width = forward.width(unbounded(question))
+    return log_expectation(forward.bind(roles), forward.dimensions, count, effort, width, smooth=False)
+
+
+def affordable(plan: Summation, count: int) -> bool:
+    """Whether its tables are small enough to be made at ``count`` points."""
+    return plan.cost <= _CHEAP or plan.cost * count <= _AFFORDABLE
+
+
+def _finite(question: ReducedQuery) -> tuple[ReducedQuery, Array]:
+    """The question with 0 for each infinite value, which has no density, and where there was none."""
+    roles, possible = dict(question.roles), np.array(True)
+    for name, role in question.roles.items():
+        if isinstance(role, Value) and not (finite := np.abs(role.x) < 1e150).all():
+            roles[name], possible = Value(np.where(finite, role.x, 0.0)), possible & finite
+    return replace(question, roles=roles), possible

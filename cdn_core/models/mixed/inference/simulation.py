@@ -1,0 +1,219 @@
+"""The model as a program: draw each u_v from the copulas, then invert the marginals, parents first.
+
+Run freely it is the exact sampler. Run under an event, with fixed variables held and ranged ones drawn inside
+their ranges, it is likelihood weighting: the weights' mean is the event's density or probability.
+
+A weighted sample of a question's open variables, for when no exact answer is in reach.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from cdn_core.factors.roles import Role, Value
+from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, ends, mapped
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.inference.cubature import Integrand, effective_size, locate, normalised
+from cdn_core.models.mixed.inference.reduction import ReducedQuery
+from cdn_core.models.mixed.inference.ridges import integrand_width, prior_spreads
+from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, OrdinalMarginal, log_normal_pdf
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array
+
+
+def draw_log_u(
+    names: Iterable[str], copulas: Sequence[UnitCopula], n: int, rng: np.random.Generator
+) -> dict[str, Array]:
+    """``n`` exact joint draws of log u: d(v) times the maximum of v's independent copula draws."""
+    highest: dict[str, Array] = {}
+    for copula in copulas:
+        for name, row in zip(copula.variables, copula.sample(n, rng), strict=True):
+            highest[name] = np.maximum(highest.get(name, row), row)
+    counts = degrees(copula.variables for copula in copulas)
+    return {
+        name: np.minimum(
+            counts[name] * highest[name] if counts[name] else -rng.exponential(size=n), NEAREST_ONE
+        )
+        for name in names
+    }
+
+
+def inverted(
+    marginals: Mapping[str, Marginal], log_u: Mapping[str, Array], known: Inputs
+) -> dict[str, Array]:
+    """The values that these log u stand for, beside the ``known`` ones."""
+    values = dict(known)
+    for name, marginal in marginals.items():
+        if name not in values:
+            checkpoint()
+            values[name] = marginal.quantile(log_u[name], values)
+    return values
+
+
+def log_u_within(log_low: Array, log_mass: Array, eta: Array) -> Array:
+    """The log u that lies the share Phi(eta) of the way through a range of this start and mass."""
+    return np.clip(np.logaddexp(log_low, log_mass + special.log_ndtr(eta)), -1e300, NEAREST_ONE)
+
+
+def drawn_within(marginal: Marginal, role: Role, inputs: Inputs, eta: Array) -> tuple[Array, Array]:
+    """A value inside a range for each standard normal ``eta``, and the log probability of the range."""
+    low, high = ends(role)
+    log_mass = marginal.log_mass(low, high, inputs)
+    log_u = log_u_within(marginal.log_cdf(low, inputs), log_mass, eta)
+    if (beyond := log_u >= NEAREST_ONE).any():
+        log_v = log_u_within(marginal.log_mass(high, np.inf, inputs), log_mass, -eta)
+        x = marginal.at_score(np.where(beyond, -special.ndtri_exp(log_v), special.ndtri_exp(log_u)), inputs)
+    else:
+        x = marginal.quantile(log_u, inputs)
+    first = low + 1 if isinstance(marginal, OrdinalMarginal) else np.nextafter(low, np.inf)
+    # An impossible range has no weight, but its value must still be one that children can read.
+    return np.where(log_mass > -np.inf, np.clip(x, first, high), 0), log_mass
+
+
+@dataclass(frozen=True)
+class Forward:
+    """Likelihood weighting of some districts' terms, as a function of standard normal noise.
+
+    Attributes
+    ----------
+    open
+        The variables to draw, parents first.
+    ranged
+        Those of them that are drawn inside a range.
+    coupled
+        Those that are drawn from their copulas. The rest are drawn independently, one noise each, and
+        their copulas enter the weight.
+    smooth
+        Whether to draw mixtures from one wide normal, which suits a lattice: the weights vary more, but
+        there is no leap from hump to hump.
+    """
+
+    districts: Sequence[DistrictTerm]
+    open: tuple[str, ...]
+    ranged: Collection[str]
+    coupled: Collection[str] = ()
+    smooth: bool = False
+    _draws: dict[int, dict[str, Array]] = field(default_factory=dict, compare=False)
+
+    @property
+    def dimensions(self) -> int:
+        """How many noises it takes."""
+        return len(self.open) - len(self.coupled)
+
+    @cached_property
+    def marginals(self) -> dict[str, Marginal]:
+        """Those of all the districts' members."""
+        return {name: one for district in self.districts for name, one in district.marginals.items()}
+
+    def width(self, sharp: Collection[str]) -> float:
+        """That of the integrand's narrowest ridge, if the variables ``sharp`` can make one."""
+        spreads = prior_spreads(self.marginals, self.open)
+        return integrand_width(self.districts, sharp, spreads, self.open, self.coupled)
+
+    def draw_coupled(self, n: int, rng: np.random.Generator) -> dict[str, Array]:
+        """log u for the coupled variables."""
+        touched = (d for d in self.districts if any(name in self.coupled for name in d.marginals))
+        return draw_log_u(self.coupled, [copula for d in touched for copula in d.copulas], n, rng)
+
+    def run(self, roles: Roles, noise: Array, log_u: Mapping[str, Array]) -> tuple[dict[str, Array], Array]:
+        """The values of the fixed and open variables, and the log weight, for this noise.
+
+        ``log_u`` holds the coupled variables, and any other mixtures that are to pick an expert by it.
+        """
+        values = {name: role.x for name, role in roles.items() if isinstance(role, Value)}
+        log_weight, rows = np.zeros(noise.shape[1:]), iter(noise)
+        for name in self.open:
+            checkpoint()
+            marginal = self.marginals[name]
+            if name in self.ranged:
+                values[name], log_mass = drawn_within(marginal, roles[name], values, next(rows))
+                log_weight = log_weight + log_mass
+            elif self.smooth and isinstance(marginal, Experts) and _even(marginal):
+                values[name], log_ratio = _drawn_widely(marginal, values, next(rows))
+                log_weight = log_weight + log_ratio
+            elif name in self.coupled:
+                values[name] = marginal.quantile(log_u[name], values)
+            elif name in log_u and isinstance(marginal, Experts):
+                values[name] = marginal.drawn(next(rows), log_u[name], values)
+            else:
+                values[name] = marginal.at_score(next(rows), values)
+        filled = {**roles, **{name: Value(values[name]) for name in self.open}}
+        for district in self.districts:
+            log_weight = log_weight + self._log_ratio(district, filled)
+        return values, log_weight
+
+    def bind(self, roles: Roles) -> Integrand:
+        """The integrand, for roles whose fields are flat."""
+
+        def log_f(which: Array, noise: Array) -> Array:
+            n = noise.shape[-1]
+            if n not in self._draws:
+                self._draws[n] = self.draw_coupled(n, np.random.default_rng(n))
+            log_weight = self.run(mapped(roles, lambda field: field[which, None]), noise, self._draws[n])[1]
+            return np.broadcast_to(log_weight, (len(which), n))
+
+        return log_f
+
+    def _log_ratio(self, district: DistrictTerm, filled: Roles) -> Array:
+        """The district's term over the density with which its open members were drawn."""
+        together = [name for name in district.marginals if name in self.coupled]
+        alone = [[name] for name in district.marginals if name in self.open and name not in self.coupled]
+        draws = [group for group in [together, *alone] if group]
+        if len(draws) == 1 and len(draws[0]) == len(district.marginals):
+            return np.zeros(())
+        drawn = sum((district.log_term(filled, group) for group in draws), np.zeros(()))
+        return district.log_term(filled) - np.where(drawn > -np.inf, drawn, np.inf)
+
+
+def _even(mixture: Experts) -> bool:
+    """Whether a lattice that resolves one of its experts cannot step over another."""
+    return max(mixture.scales) <= 3 * min(mixture.scales)
+
+
+def _drawn_widely(mixture: Experts, inputs: Inputs, eta: Array) -> tuple[Array, Array]:
+    """A draw from a normal that spans all the experts, and the log of its importance weight."""
+    means = np.broadcast_arrays(*(mean for _, mean, _ in mixture.experts(inputs)))
+    low, high = np.min(means, axis=0), np.max(means, axis=0)
+    width = np.hypot(max(mixture.scales), (high - low) / 4)
+    x = (low + high) / 2 + width * eta
+    return x, mixture.log_pdf(x, inputs) - log_normal_pdf(eta) + np.log(width)
+
+
+def simulation_of(question: ReducedQuery, *, couple: bool = True) -> Forward:
+    """Likelihood weighting of a whole question; ``couple`` draws whatever it can from the copulas."""
+    ranged = frozenset(question.open).intersection(question.roles)
+    free = frozenset(question.open) - ranged
+    groups = ([name for name in district.marginals if name in free] for district in question.districts)
+    coupled = tuple(name for group in groups if couple and len(group) > 1 for name in group)
+    return Forward(question.districts, question.open, ranged, coupled)
+
+
+_HEALTHY = 0.02  # a share of the sample's size
+
+
+def particles(question: ReducedQuery, n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
+    """``n`` independent values of each open variable, and their shares of the weight, given one point."""
+    coupled = simulation_of(question)
+    best = _weighted(coupled, question, n, rng)
+    if coupled.coupled and effective_size(best[1]) < _HEALTHY * n:
+        # Draws from the copulas cannot be moved towards a far tail, but independent ones can.
+        other = _weighted(simulation_of(question, couple=False), question, n, rng)
+        best = max(best, other, key=lambda sample: float(effective_size(sample[1])))
+    return best
+
+
+def _weighted(
+    forward: Forward, question: ReducedQuery, n: int, rng: np.random.Generator
+) -> tuple[dict[str, Array], Array]:
+    dimensions = max(forward.dimensions, 1)
+    centre = np.zeros((dimensions, 1))
+    if question.roles:
+        centre = locate(forward.bind(question.roles), dimensions, 1, 6)
+    noise = rng.standard_normal((dimensions, n))
+    values, log_weights = forward.run(question.roles, centre + noise, forward.draw_coupled(n, rng))
+    shares = normalised(log_weights - centre[:, 0] @ noise)[1]
+    return {name: values[name] for name in question.open}, shares

@@ -1,0 +1,200 @@
+"""Answer a question piece by piece: integrate the open continuous variables, then sum the ordinal ones.
+
+Districts that share an open continuous variable form one piece. A piece becomes a table over the open ordinal
+variables that it touches, and those are eliminated. The answer is exact unless some piece needs cubature.
+
+Sum out open ordinal variables by variable elimination on log tables.
+
+A table has an axis for each variable of its scope, then one for the points. The cost is exponential only in
+the width of the elimination order, which greedily makes the smallest table next.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import TypeAlias
+
+import numpy as np
+
+from cdn_core.factors.roles import Value
+from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, ends, linked, mapped
+from cdn_core.models.mixed.inference.cubature import (
+    LATTICE_DIMENSIONS,
+    least_nodes,
+    log_expectation,
+    normalised,
+)
+from cdn_core.models.mixed.inference.gaussian_integral import GaussianIntegral
+from cdn_core.models.mixed.inference.reduction import ReducedQuery
+from cdn_core.models.mixed.inference.ridges import unbounded
+from cdn_core.models.mixed.inference.simulation import Forward
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.marginal import levels_of
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array
+
+Scope: TypeAlias = tuple[str, ...]
+
+
+def elimination_order(scopes: Sequence[Scope], sizes: Mapping[str, int]) -> tuple[list[str], int]:
+    """An order for the variables in ``sizes``, and how many cells its tables have in all."""
+    around: dict[str, set[str]] = {name: {name} for name in sizes}
+    for scope in scopes:
+        for name in scope:
+            around[name].update(scope)
+    cells = {name: math.prod(map(sizes.__getitem__, near)) for name, near in around.items()}
+    order, total = [], 0
+    while cells:
+        checkpoint()
+        order.append(name := min(cells, key=cells.__getitem__))
+        total += cells.pop(name)
+        neighbours = around.pop(name) - {name}
+        for other in neighbours:
+            around[other] = (around[other] | neighbours) - {name}
+            cells[other] = math.prod(map(sizes.__getitem__, around[other]))
+    return order, total
+
+
+def log_sum(order: Sequence[str], scopes: Sequence[Scope], log_tables: Sequence[Array]) -> Array:
+    """The log of the product of the tables, summed over the variables in ``order``."""
+    turn = {name: place for place, name in enumerate(order)}
+    buckets: list[list[tuple[Scope, Array]]] = [[] for _ in range(len(order) + 1)]
+
+    def file(scope: Scope, table: Array) -> None:
+        buckets[min(map(turn.__getitem__, scope), default=-1)].append((scope, table))
+
+    for scope, table in zip(scopes, log_tables, strict=True):
+        file(scope, table)
+    for bucket in buckets[:-1]:
+        checkpoint()
+        joint = sorted({name for scope, _ in bucket for name in scope}, key=turn.__getitem__)
+        product = sum((_aligned(table, scope, joint) for scope, table in bucket), np.zeros(()))
+        file(tuple(joint[1:]), normalised(np.moveaxis(product, 0, -1))[0])
+        bucket.clear()
+    return sum((table for _, table in buckets[-1]), np.zeros(1))
+
+
+def _aligned(table: Array, scope: Scope, joint: Sequence[str]) -> Array:
+    """The table with one axis for each variable of ``joint``, in that order."""
+    axes = [scope.index(name) for name in joint if name in scope]
+    return np.expand_dims(
+        table.transpose(*axes, -1), [i for i, name in enumerate(joint) if name not in scope]
+    )
+
+
+_MAX_GAUSSIANS = 2000  # the closed form is dense linear algebra
+_CHUNK = 2**21  # cells
+_MAX_POINTS = 2**14  # more at once would leave the processor's cache
+_CELLS_PER_NODE = 8  # a node of an integral costs about as much as this many cells of a table
+
+
+@dataclass(frozen=True)
+class _Piece:
+    districts: Sequence[DistrictTerm]
+    axes: Mapping[str, int]
+    integral: GaussianIntegral | Forward | None
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.axes.values())
+
+    @property
+    def dimensions(self) -> int:
+        return self.integral.dimensions if self.integral else 0
+
+    def log_table(self, roles: Roles, effort: float, sharp: Collection[str]) -> tuple[Array, Array]:
+        """Its log table and the error of that, for roles whose fields are flat."""
+        names = {name for district in self.districts for name in district.scope}
+        levels = np.indices([*self.axes.values(), 1], sparse=True)
+        here = {name: roles[name] for name in names & roles.keys()}
+        here |= {name: Value(level) for name, level in zip(self.axes, levels[:-1], strict=True)}
+        shape = np.broadcast_shapes((1,), *(role.shape for role in here.values()))
+        if self.integral is None:
+            return np.broadcast_to(self.districts[0].log_term(here), shape), np.zeros(())
+        log_f = self.integral.bind(mapped(here, lambda field: np.broadcast_to(field, shape).ravel()))
+        width = self.integral.width(sharp)
+        value, error = log_expectation(log_f, self.dimensions, math.prod(shape), effort, width)
+        return value.reshape(shape), error.reshape(shape)
+
+
+class Summation:
+    """The plan for a question, made from its structure alone.
+
+    Attributes
+    ----------
+    dimensions
+        Those of its largest numerical integral; 0 if the answer is exact.
+    cost
+        The least work for one point, in nodes of an integral.
+    gaussian
+        Whether every open continuous variable has a closed-form stand-in.
+    """
+
+    def __init__(self, question: ReducedQuery) -> None:
+        counts = {name: len(levels_of(question.marginals[name]) or ()) for name in question.open}
+        self._sizes = {name: count for name, count in counts.items() if count}
+        hidden = counts.keys() - self._sizes.keys()
+        groups = linked(question.districts, lambda district: hidden.intersection(district.scope))
+        turn = {name: place for place, name in enumerate(question.open)}
+        self._pieces = [self._piece(question, group, turn) for group in groups]
+        self._sharp = unbounded(question)
+        self._ranged = [name for name in self._sizes if name in question.roles]
+        self._scopes: list[Scope] = [tuple(piece.axes) for piece in self._pieces]
+        self._scopes += [(name,) for name in self._ranged]
+        self._order, eliminated = elimination_order(self._scopes, self._sizes)
+        self._cells = eliminated + sum(piece.cells * len(piece.districts) for piece in self._pieces)
+        numerical = [piece for piece in self._pieces if piece.dimensions]
+        self._integrals = sum(piece.cells for piece in numerical)
+        self.dimensions = max((piece.dimensions for piece in numerical), default=0)
+        self.cost = self._cells // _CELLS_PER_NODE + sum(
+            p.cells * least_nodes(p.dimensions) for p in numerical
+        )
+        self.gaussian = not any(isinstance(piece.integral, Forward) for piece in self._pieces)
+
+    def run(self, roles: Roles, count: int, effort: float) -> tuple[Array, Array]:
+        """The log and its error at ``count`` flat points, with ``effort`` nodes for each."""
+        value, error = np.empty(count), np.zeros(count)
+        size = int(np.clip(_CHUNK // max(self._cells, 1), 1, _MAX_POINTS))
+        for start in range(0, count, size):
+            part = slice(start, start + size)
+            here = mapped(roles, itemgetter(part))
+            tables = [
+                piece.log_table(here, effort / max(self._integrals, 1), self._sharp) for piece in self._pieces
+            ]
+            masks = [self._mask(name, here) for name in self._ranged]
+            value[part] = log_sum(self._order, self._scopes, [table for table, _ in tables] + masks)
+            if self.dimensions:
+                error[part] = self._error(tables, masks, value[part])
+        return value, error
+
+    def _error(self, tables: Sequence[tuple[Array, Array]], masks: list[Array], value: Array) -> Array:
+        """How far the log rises when every entry is at the top of its error."""
+        huge = 1e100  # stands for an unknown error without making inf - inf
+        highest = [table + np.minimum(error, huge) for table, error in tables]
+        rise = log_sum(self._order, self._scopes, highest + masks) - np.where(value > -np.inf, value, 0)
+        return np.where(rise > huge / 2, np.inf, np.maximum(rise, 0))
+
+    def _mask(self, name: str, roles: Roles) -> Array:
+        low, high = ends(roles[name])
+        level = np.arange(self._sizes[name])[:, None]
+        return np.where((low < level) & (level <= high), 0.0, -np.inf)
+
+    def _piece(
+        self, question: ReducedQuery, districts: Sequence[DistrictTerm], turn: Mapping[str, int]
+    ) -> _Piece:
+        names = {name for district in districts for name in district.scope}
+        unfixed = sorted(names & turn.keys(), key=turn.__getitem__)
+        axes = {name: self._sizes[name] for name in unfixed if name in self._sizes}
+        hidden = tuple(name for name in unfixed if name not in axes)
+        if not hidden:
+            return _Piece(districts, axes, None)
+        ranged = {
+            name for name in names & question.roles.keys() if not isinstance(question.roles[name], Value)
+        }
+        linear = all(isinstance(question.marginals[name], LinearGaussian) for name in hidden)
+        if linear and len(hidden) <= _MAX_GAUSSIANS:
+            return _Piece(districts, axes, GaussianIntegral(districts, hidden, ranged))
+        return _Piece(
+            districts, axes, Forward(districts, hidden, ranged, smooth=len(hidden) <= LATTICE_DIMENSIONS)
+        )

@@ -1,0 +1,317 @@
+"""STORMSeq: structured ranking learning with a motif as the scoring function (thesis, section 5.5).
+
+Each ordering is one observation, with preferences by the MAD rule. With the Bradley-Terry loss, the
+disconnected CDN, it is RankMotif++ as the thesis states it (eq. 5.41). The loss has many local minima,
+so several starts are tried briefly and the best is carried on.
+
+STORMSeq, RankMotif++ and the best 7-mer, scored on held-out probes (thesis, Figures 5.16 to 5.18).
+
+The words whose counts go best with being a positive: starting points for a motif, and a baseline.
+
+The baseline scores a sequence by how often its best word occurs (thesis, section 5.5.7).
+Costs O(letters + 4^k).
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import spearmanr
+
+from cdn_core.errors import DataError
+from cdn_core.progress import stage
+from cdn_core.ranking.arguments import require_choice, require_count, require_size
+from cdn_core.ranking.learning.descent import Descent, descend
+from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, Preferences, preferences
+from cdn_core.ranking.learning.metrics import PrecisionRecall, precision_recall, random_average_precision
+from cdn_core.ranking.learning.scorers import fit_scaling
+from cdn_core.ranking.motifs.motif import Motif, MotifScoring
+from cdn_core.ranking.motifs.sequences import (
+    LETTERS,
+    POSITIVES,
+    UNKNOWN,
+    Probes,
+    batches,
+    checked_sequences,
+    mad_ordering,
+    positive,
+    windows,
+)
+from cdn_core.types import Array, Progress, Seed
+
+
+@dataclass(frozen=True)
+class BestKmer:
+    """Scores a sequence by the count of ``word``, on both strands if asked."""
+
+    word: str
+    both_strands: bool = True
+
+    def predict(self, sequences: Iterable[str]) -> Array:
+        """The count in each sequence."""
+        listed = checked_sequences(sequences)
+        (wanted,), _ = _words([self.word], len(self.word), self.both_strands)
+        counts = np.zeros(len(listed))
+        for batch in batches(listed):
+            words, owner = _words(listed[batch], len(self.word), self.both_strands)
+            counts[batch] = np.bincount(owner[words == wanted], minlength=len(listed[batch]))
+        return counts
+
+
+def best_kmer(
+    probes: Probes, k: int = 7, both_strands: bool = True, progress: Progress | None = None
+) -> BestKmer:
+    """The word of ``k`` letters whose count correlates best with being a positive in the first ordering."""
+    require_count("The word length k", k, 1, 10)
+    target = positive(probes.intensities[:, 0])
+    return BestKmer(best_words(probes.sequences, target, k, 1, both_strands, progress)[0], both_strands)
+
+
+def best_words(
+    sequences: Sequence[str],
+    target: Array,
+    k: int,
+    count: int,
+    both_strands: bool,
+    progress: Progress | None = None,
+) -> list[str]:
+    """The ``count`` words whose counts correlate best with ``target``, best first."""
+    centred = target - target.mean()
+    products, sums, squares = np.zeros((3, 4**k))
+    for batch in batches(sequences):
+        if progress:
+            progress(batch.start / len(sequences), f"Counting words of {k} letters")
+        words, owner = _words(sequences[batch], k, both_strands)
+        products += np.bincount(words, centred[batch][owner], 4**k)
+        sums += np.bincount(words, minlength=4**k)
+        pairs, counts = np.unique(owner * 4**k + words, return_counts=True)
+        squares += np.bincount(pairs % 4**k, counts**2, 4**k)
+    correlation = products / np.sqrt(np.maximum(squares - sums**2 / len(sequences), 1e-9))
+    best = np.argsort(-correlation, kind="stable")[:count]
+    return ["".join(LETTERS[digit] for digit in np.unravel_index(word, (4,) * k)) for word in best]
+
+
+def _words(sequences: Sequence[str], k: int, both_strands: bool) -> tuple[Array, Array]:
+    """Each fully known window as a number, the same for both strands if asked, and its sequence."""
+    letters, owner = windows(sequences, k)
+    known = (letters != UNKNOWN).all(axis=1)
+    letters, places = letters[known], 4 ** np.arange(k)
+    words = letters @ places[::-1]
+    return (np.minimum(words, (3 - letters) @ places) if both_strands else words), owner[known]
+
+
+MAX_WIDTH = 30
+MAX_LETTERS = 3_000_000
+"""Letters in the sequences that one fit trains on."""
+
+_NEGATIVE_LETTERS = 500_000
+_PREFERENCES = 40_000
+_SEED_LETTERS = 6
+_TRIAL_STEPS = 12
+_SLIDES = 3
+
+
+class MotifLearner:
+    """Learns a motif, and weights for any features, from one or more orderings of sequences.
+
+    Parameters
+    ----------
+    loss
+        ``"all-pairs"`` is STORMSeq and ``"bradley-terry"`` is RankMotif++; ``"plackett-luce"`` also works.
+    width
+        The motif's length.
+    both_strands
+        Whether a site may lie on either strand. Turn it off for RNA.
+    positives, sigmas
+        The MAD rule: each of the brightest ``positives`` probes (at most a tenth of them) is preferred to
+        the probes that are more than ``sigmas`` deviations dimmer.
+    negatives
+        How many of the other probes are drawn at random for each ordering; fewer, if they would have
+        over 500,000 letters in all.
+    l1_bound
+        The most that the sizes of the standardised features' weights may add up to.
+    starts, steps
+        The number of starting words, and the most gradient steps from the best of them.
+
+    Examples
+    --------
+    >>> from cdn_core.ranking import simulated_probes
+    >>> probes = simulated_probes(600)
+    >>> motif = MotifLearner(width=8, rng=0).fit(probes.sequences, probes.intensities).fitted
+    >>> motif.matrix.shape
+    (8, 4)
+    """
+
+    def __init__(
+        self,
+        loss: str = "all-pairs",
+        *,
+        width: int = 10,
+        both_strands: bool = True,
+        positives: int = POSITIVES,
+        sigmas: float = 3.0,
+        negatives: int = 6000,
+        l1_bound: float = 50.0,
+        starts: int = 6,
+        steps: int = 60,
+        rng: Seed = None,
+    ) -> None:
+        require_choice("loss", loss, LOSSES)
+        require_count("width", width, 2, MAX_WIDTH)
+        require_count("positives", positives, 1, MAX_LETTERS)
+        require_count("negatives", negatives, 1, MAX_LETTERS)
+        require_count("starts", starts, 1, 100)
+        require_count("steps", steps, 1, 100_000)
+        require_size("sigmas", sigmas, zero_allowed=True)
+        require_size("l1_bound", l1_bound)
+        self.loss, self.width, self.both_strands = loss, width, both_strands
+        self.positives, self.sigmas, self.negatives = positives, sigmas, negatives
+        self.l1_bound, self.starts, self.steps, self.rng = l1_bound, starts, steps, rng
+        self._fitted: Motif | None = None
+
+    @property
+    def fitted(self) -> Motif:
+        """What `fit` found."""
+        if self._fitted is None:
+            raise DataError("This learner has seen no sequences yet; call fit first.")
+        return self._fitted
+
+    def fit(
+        self,
+        sequences: Iterable[str],
+        intensities: ArrayLike,
+        features: ArrayLike | None = None,
+        progress: Progress | None = None,
+    ) -> "MotifLearner":
+        """Learn from sequences and their intensities: a column for each ordering, NaN where it is silent."""
+        probes, rng = Probes(sequences, intensities, features), np.random.default_rng(self.rng)
+        rows, orderings = self._training_set(probes, rng)
+        edges = preferences(orderings, _PREFERENCES // len(orderings) + 1, rng)
+        assert edges is not None
+        train = probes.only(rows)
+        if (letters := sum(map(len, train.sequences))) > MAX_LETTERS:
+            raise DataError(
+                f"The positives and negatives have {letters:,} letters; the limit is {MAX_LETTERS:,}. "
+                "Use fewer of them, or shorter sequences."
+            )
+        one_group = np.zeros(len(train), dtype=int)
+        scaling = fit_scaling(train.features, one_group, "standard")
+        scoring = MotifScoring(
+            train.sequences, scaling(train.features, one_group), self.width, self.both_strands
+        )
+        wins = np.bincount(edges.winner, minlength=len(train))
+        seed_letters, report = min(_SEED_LETTERS, self.width), stage(progress, 0, 0.05)
+        words = best_words(train.sequences, wins, seed_letters, self.starts, self.both_strands, report)
+        found = self._search(scoring, edges, words, stage(progress, 0.05, 1))
+        matrix, slope, weights = scoring.unpack(found.parameters)
+        self._fitted = Motif(
+            matrix, slope, weights * scaling.stretch, self.both_strands, found.losses, found.converged
+        )
+        return self
+
+    def predict(self, sequences: Iterable[str], features: ArrayLike | None = None) -> Array:
+        """One score a sequence; higher ranks first."""
+        return self.fitted.predict(sequences, features)
+
+    def _search(
+        self, scoring: MotifScoring, edges: Preferences, words: list[str], progress: Progress
+    ) -> Descent:
+        """Try each word, slide the best matrix sideways while that helps, and then train it fully."""
+
+        def best_of(starts: list[Array], steps: int, report: Progress) -> Descent:
+            trials = []
+            for done, start in enumerate(starts):
+                part = stage(report, done / len(starts), (done + 1) / len(starts))
+                trials.append(descend(scoring, LOSSES[self.loss], edges, start, self.l1_bound, steps, part))
+            return min(trials, key=lambda trial: trial.losses[-1])
+
+        starts = [scoring.start(word) for word in words]
+        best = best_of(starts, _TRIAL_STEPS, stage(progress, 0, 0.4, "Trying starting words: "))
+        history = best.losses
+        # No gradient step can move a motif that hangs over one end of the matrix.
+        for done in range(_SLIDES):
+            starts = [scoring.slid(best.parameters, by) for by in (0, -1, 1)]
+            share = 0.4 + 0.4 * done / _SLIDES
+            best = best_of(starts, _TRIAL_STEPS, stage(progress, share, share + 0.4 / _SLIDES, "Sliding: "))
+            slid, history = best.losses[0] != history[-1], history + best.losses[1:]
+            if not slid:
+                break
+        best = best_of([best.parameters], self.steps, stage(progress, 0.8, 1, "Training: "))
+        return replace(best, losses=tuple(np.minimum.accumulate(history + best.losses[1:]).tolist()))
+
+    def _training_set(self, probes: Probes, rng: np.random.Generator) -> tuple[Array, list[LabelOrdering]]:
+        """The rows to train on, and the orderings of positives and negatives, by place among those rows."""
+        orderings = []
+        length = sum(map(len, probes.sequences)) / len(probes)
+        negatives = min(self.negatives, int(_NEGATIVE_LETTERS / length / probes.intensities.shape[1]) + 1)
+        for number, column in enumerate(probes.intensities.T, start=1):
+            whole = mad_ordering(column, self.positives, self.sigmas)
+            is_positive = whole.values >= whole.floor
+            others = rng.permutation(np.flatnonzero(~is_positive))[:negatives]
+            kept = np.append(np.flatnonzero(is_positive)[: self.positives + negatives], others)
+            if not np.ptp(whole.values[kept]) > whole.gap:
+                raise DataError(
+                    f"In ordering {number}, no sequence is more than {self.sigmas:g} deviations brighter "
+                    "than another, so it has no preferences. Lower sigmas; at 0 any difference counts."
+                )
+            orderings.append(replace(whole, rows=whole.rows[kept], values=whole.values[kept]))
+        rows = np.unique(np.concatenate([ordering.rows for ordering in orderings]))
+        return rows, [replace(ordering, rows=np.searchsorted(rows, ordering.rows)) for ordering in orderings]
+
+
+_LEARNERS = {"STORMSeq": "all-pairs", "RankMotif++": "bradley-terry"}
+
+
+@dataclass(frozen=True, eq=False)
+class MotifResult:
+    """A method's motif (None for the 7-mer), its consensus, and how it ranks the test probes.
+
+    ``curve`` is for finding the test positives among all the test probes, and ``chance`` is the
+    precision of a random ranking, whose mean area is ``chance_area``. ``spearman`` is the rank correlation
+    of scores and intensities.
+    """
+
+    motif: Motif | None
+    consensus: str
+    curve: PrecisionRecall
+    chance: float
+    spearman: float
+    chance_area: float
+
+
+def compare_motifs(
+    train: Probes,
+    test: Probes | None = None,
+    *,
+    rng: Seed = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> dict[str, MotifResult]:
+    """The result of each method, judged by the first ordering. ``settings`` go to `MotifLearner`.
+
+    Without ``test``, a third of the probes is held out.
+    """
+    learners = {name: MotifLearner(loss, rng=rng, **settings) for name, loss in _LEARNERS.items()}
+    if test is None:
+        train, test = train.split(rng)
+    test = test.only(np.flatnonzero(~np.isnan(test.intensities[:, 0])))
+    results = {}
+    for done, (name, learner) in enumerate(learners.items()):
+        report = stage(progress, 0.45 * done, 0.45 * (done + 1), f"{name}. ")
+        motif = learner.fit(train.sequences, train.intensities, train.features, stage(report, 0, 0.9)).fitted
+        scores = motif.predict(test.sequences, test.features, stage(report, 0.9, 1))
+        results[name] = _result(motif, motif.consensus, scores, test)
+    baseline = best_kmer(train, 7, learners["STORMSeq"].both_strands, stage(progress, 0.9, 1))
+    results["Best 7-mer"] = _result(None, baseline.word, baseline.predict(test.sequences), test)
+    return results
+
+
+def _result(motif: Motif | None, consensus: str, scores: Array, test: Probes) -> MotifResult:
+    intensities = test.intensities[:, 0]
+    relevant = positive(intensities)
+    curve = precision_recall(relevant, scores)
+    spearman = float(spearmanr(scores, intensities).statistic) if np.ptp(scores) else 0.0
+    chance_area = random_average_precision(int(relevant.sum()), len(relevant))
+    return MotifResult(motif, consensus, curve, float(relevant.mean()), spearman, chance_area)

@@ -1,1 +1,0 @@
-"""Order graphs and their preference CDNs (thesis, section 5.3)."""

@@ -1,0 +1,113 @@
+"""Players' skills, learned one game at a time (thesis, section 5.2.3)."""
+
+from collections import Counter
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import dataclass
+from typing import Protocol
+
+import pandas as pd
+
+from cdn_core.ranking.arguments import require_choice
+from cdn_core.ranking.skill.conditional_update import ConditionalSkills
+from cdn_core.ranking.skill.game import Game, Player, checked_game, checked_teams
+from cdn_core.ranking.skill.product_update import ProductSkills
+from cdn_core.types import Array
+
+SKILL_METHODS = {
+    "conditional": "Conditional (our own)",
+    "thesis": "Product of messages (the thesis's)",
+    "tempered": "Tempered and shifted product",
+}
+
+
+class SkillUpdate(Protocol):
+    """The skill functions of all players, and a way to update them."""
+
+    def update(self, game: Game) -> None:
+        """Take in a checked game."""
+
+    def mode(self, player: Player) -> float:
+        """The peak of the skill function's derivative, in the scores' units."""
+
+    def spread(self, player: Player) -> float:
+        """The skill function's standard deviation."""
+
+    def densities(self, game: Game) -> tuple[Array, Array, Array]:
+        """A grid, and each player's density on it before and after the game, which is not taken in."""
+
+    def copy(self) -> "SkillUpdate":
+        """An independent copy."""
+
+
+@dataclass(frozen=True, eq=False)
+class SkillCurves:
+    """The derivatives of a game's skill functions, before and after it (Figure 5.5).
+
+    ``before`` and ``after`` have a row for each of ``players`` and a column for each score in ``x``.
+    ``teams`` gives each player's team, counting from 1.
+    """
+
+    players: tuple[Player, ...]
+    teams: tuple[int, ...]
+    x: Array
+    before: Array
+    after: Array
+
+
+class SkillModel:
+    """Rates players from the scores of team games, with any number of teams and players, and ties.
+
+    Parameters
+    ----------
+    method
+        ``"conditional"`` is our own update, and the one to use. ``"thesis"`` is eq. 5.14 as printed, and
+        ``"tempered"`` is that product with two repairs.
+
+    Examples
+    --------
+    >>> skills = SkillModel()
+    >>> skills.update([{"ann": 12, "bo": 7}, {"cy": 9, "di": 4}])
+    >>> [round(score, 1) for score in skills.predict([["ann", "cy"], ["bo", "di"]])]
+    [18.5, 13.5]
+    """
+
+    def __init__(self, method: str = "conditional") -> None:
+        require_choice("method", method, SKILL_METHODS)
+        self.method = method
+        repaired = method == "tempered"
+        self._rule: SkillUpdate = (
+            ConditionalSkills() if method == "conditional" else ProductSkills(repaired, repaired)
+        )
+        self._games: Counter[Player] = Counter()
+
+    def predict(self, teams: Iterable[Iterable[Player]]) -> list[float]:
+        """Each team's predicted score, the sum of its players' modes; higher wins. Newcomers are average."""
+        return [sum(map(self._rule.mode, team)) for team in checked_teams(teams)]
+
+    def update(self, game: Game) -> None:
+        """Take in a game: one mapping from players to scores for each team. Teams rank by their totals."""
+        teams = checked_game(game)
+        self._rule.update(teams)
+        self._games.update([player for team in teams for player in team])
+
+    def curves(self, game: Game) -> SkillCurves:
+        """What `update` would do to this game's players. The model does not change."""
+        teams = checked_game(game)
+        players, numbers = zip(
+            *((p, number) for number, team in enumerate(teams, 1) for p in team), strict=True
+        )
+        return SkillCurves(players, numbers, *self._rule.densities(teams))
+
+    def leaderboard(self) -> pd.DataFrame:
+        """The columns player, skill (its mode), spread (its deviation) and games; best first, from rank 1."""
+        rows = [(p, self._rule.mode(p), self._rule.spread(p), games) for p, games in self._games.items()]
+        rows.sort(key=lambda row: -row[1])
+        ranks = pd.RangeIndex(1, len(rows) + 1, name="rank")
+        return pd.DataFrame(rows, index=ranks, columns=["player", "skill", "spread", "games"])
+
+    def copy(self) -> "SkillModel":
+        """A model that goes on from here on its own."""
+        twin = copy(self)
+        twin._rule, twin._games = self._rule.copy(), self._games.copy()
+        return twin

@@ -1,1 +1,0 @@
-"""Edits: each is a function from a document to a document."""

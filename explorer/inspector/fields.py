@@ -1,0 +1,142 @@
+"""Controls that several parts of the inspector share."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.editing.family_switching import mean_tau, tau_range, with_tau
+from cdn_core.factors.copulas.families import CopulaFactor
+from cdn_core.factors.factor import Family
+from cdn_core.factors.parameters import Parameter
+from cdn_core.formats.limits import MAX_NAME
+from cdn_core.models.approximate import rounded_up
+from explorer.inspector.render_context import Change, RenderContext
+from explorer.shell import typeset
+from explorer.state.edits.graph_edits import rename
+from explorer.state.edits.model_edits import with_parameter
+
+_SHORT_NAMES = 4
+"""With more letters than this below its symbol, a caption has no room for the word."""
+
+_SYMBOLS = {
+    "mean": "μ",
+    "sd": "σ",
+    "correlation": "ρ",
+    "loc": "μ",
+    "scale": "σ",
+    "weight": "w",
+    "eta": "η",
+    "theta": "θ",
+    "df": "ν",
+    "intercept": "b",
+    "gate_intercept": "a",
+    "gate": "g",
+}
+_WORDS = {
+    "sd": "s.d.",
+    "correlation": "corr.",
+    "df": "d.f.",
+    "gate_intercept": "gate",
+    "loc": "location",
+}
+
+
+def name_field(desk: RenderContext, name: str) -> Node:
+    """The field that renames a variable or a factor."""
+
+    def send(text: str) -> None:
+        desk.workspace.edit(rename, name, text)
+        desk.workspace.select([text.strip()])
+
+    return desk.form.text("name", "Name", name, send, maxlength=MAX_NAME)
+
+
+def heading(desk: RenderContext, *rows: Node) -> Node:
+    """A part's first rows, with its thumbnail beside them."""
+    return h.div(".heading", data_row="heading")[h.div(".stack.grow")[rows], desk.thumbnail]
+
+
+def note(*parts: Node) -> Node:
+    """A line of explanation."""
+    return h.p(".muted.small")[parts]
+
+
+def paged(desk: RenderContext, label: str, count: int, size: int) -> tuple[Node, range]:
+    """Which of ``count`` things are on show and, if they are more than ``size``, a list to choose from."""
+    pages = [range(start, min(start + size, count)) for start in range(0, count, size)]
+    key = label.lower()
+    chosen = desk.memory.chosen(key, len(pages))
+    options = {number: f"{page.start + 1} to {page.stop} of {count}" for number, page in enumerate(pages)}
+    choose = partial(desk.memory.choose, key)
+    return len(pages) > 1 and desk.form.select(key, label, options, chosen, choose), pages[chosen]
+
+
+def sliders(desk: RenderContext, parameters: Sequence[Parameter], change: Change) -> list[Node]:
+    """One slider for each parameter."""
+    rows = [
+        desk.form.slider(
+            f"parameter:{parameter.key}",
+            " ".join([parameter.label, *parameter.variables]),
+            parameter.value,
+            _span(parameter),
+            partial(change, with_parameter, parameter.key),
+            caption=_caption(desk, parameter),
+        )
+        for parameter in parameters
+    ]
+    if any(map(_is_partial, parameters)):
+        rows.append(note("A partial correlation is given all arguments before the pair, so any values fit."))
+    return rows
+
+
+def strength(desk: RenderContext, copula: CopulaFactor, change: Change) -> Node:
+    """The sliders of a copula's theta and, beside it, of Kendall's tau."""
+    own = [parameter for parameter in copula.parameters() if not parameter.key.startswith("marginal.")]
+    if len(copula.variables) < 2:
+        return None
+    if isinstance(copula.theta, tuple):
+        mean = note("Kendall's τ is ", typeset.number(mean_tau(copula), 3), " on average over the pairs.")
+        return [sliders(desk, own, change), mean]
+    span, caption = tau_range(copula.family, len(copula.variables)), ["Kendall's ", typeset.math(h.i["τ"])]
+    tau = desk.form.slider(
+        "tau", "Kendall's tau", mean_tau(copula), span, partial(change, with_tau), step=0.01, caption=caption
+    )
+    return [sliders(desk, own, change), tau]
+
+
+def accuracy(factor: Family) -> Node:
+    """The error of a factor that is not exact to rounding."""
+    if not factor.accuracy:
+        return None
+    error = h.span[typeset.number(rounded_up(factor.accuracy), 1)]
+    return h.p(".muted.small", data_accuracy=True)[
+        "Computed numerically, to a relative error of ", error, "."
+    ]
+
+
+def _span(parameter: Parameter) -> tuple[float, float]:
+    """The usual range, widened tenfold at a time to hold a value such as a fitted mean."""
+    domain, (low, high) = parameter.domain, parameter.domain.slider
+    while not low <= parameter.value <= high:
+        factor = 0.1 if 0 < parameter.value < low else 10.0
+        if low * factor not in domain or high * factor not in domain or not 1e-9 < high * factor < 1e9:
+            break
+        low, high = low * factor, high * factor
+    return low, high
+
+
+def _is_partial(parameter: Parameter) -> bool:
+    return parameter.label.startswith("correlation given")
+
+
+def _caption(desk: RenderContext, parameter: Parameter) -> Node:
+    """A word and the symbol that the formula uses, such as "mean μ" with the variable below."""
+    kind = next(part for part in reversed(parameter.key.split(".")) if not part.isdigit())
+    kind = "correlation" if parameter.label.startswith("correlation") else kind
+    if kind not in _SYMBOLS:
+        return parameter.label.replace("width of level", "width of")
+    word = "partial" if _is_partial(parameter) else _WORDS.get(kind, kind)
+    roomy = desk.of.by_number or len("".join(parameter.variables)) <= _SHORT_NAMES
+    return [roomy and f"{word} ", typeset.math(desk.of(_SYMBOLS[kind], parameter.variables))]

@@ -1,0 +1,140 @@
+"""From a lesson file's text to a `Lesson`. Every fault names its step and field.
+
+The bundled lessons: every ``assets/lessons/NN-key.toml``, in the order of their numbers.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from cdn_core.errors import CDNError, FormatError
+from cdn_core.formats.document import Document
+from cdn_core.formats.model_file import from_json
+from cdn_core.formats.saved.json_text import compact
+from cdn_core.formats.saved.schema import FORMAT
+from cdn_core.graphs.claims import Claim, check_claim, parse_claim, require_both_sides
+from explorer.lessons.lesson import Lesson, LessonFile, LessonStep, StepEntry, parse_file
+from explorer.lessons.questions import AboutClaim, alike
+from explorer.lessons.staging import selected, with_view
+from explorer.shell.assets import ASSETS
+from explorer.state.edits.claim_edits import with_pin
+from explorer.state.opening import examples, open_file
+from explorer.state.page_limits import check_graph_fits
+
+
+@contextmanager
+def faults_in(place: str, field: str) -> Iterator[None]:
+    """Say where in the lesson a fault is."""
+    try:
+        yield
+    except CDNError as error:
+        raise FormatError(f"In {place}, {field}: {error}") from None
+
+
+def parse_lesson(text: str) -> Lesson:
+    """Read a lesson and build its models. Working out its answers is left to `explorer.lessons.checking`."""
+    file = parse_file(text)
+    models = dict(examples())
+    for name, entry in file.models.items():
+        with faults_in("the lesson", f"models.{name}"):
+            models[name] = _model(entry)
+    steps, name = [], ""
+    for number, (key, step) in enumerate(zip(file.step_keys(), file.step, strict=True), 1):
+        name = step.model or name
+        steps.append(_step(key, step, name, models, f"step {number}"))
+    return Lesson(file.title, file.summary, file.source, tuple(steps))
+
+
+def _model(entry: Any) -> Document:
+    if isinstance(entry, str):
+        return open_file("", entry.strip().encode())[0]
+    if not isinstance(entry, dict):
+        raise FormatError("give a graph text, a share link, or a table with a model file's keys.")
+    return from_json(compact({"format": FORMAT, "version": 1, **entry}), check_graph_fits)
+
+
+def _named(name: str, models: Mapping[str, Document]) -> Document:
+    if name not in models:
+        fault = f"there is no model {name[:60]!r}" if name else "the first step needs one"
+        raise FormatError(f"{fault}. Name one under [models] or an example: {', '.join(models)}.")
+    return replace(models[name], claim=Claim((), ()), pinned=())
+
+
+def _claim(text: str, document: Document) -> Claim:
+    claim = parse_claim(text, document.model)
+    require_both_sides(claim)
+    return claim
+
+
+def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document], place: str) -> LessonStep:
+    with faults_in(place, "model"):
+        document = _named(name, models)
+        document = replace(document, title=document.title or entry.title)
+    with faults_in(place, "claim"):
+        document = replace(document, claim=parse_claim(entry.claim, document.model))
+    with faults_in(place, "pinned"):
+        document = replace(document, pinned=tuple(_claim(text, document) for text in entry.pinned))
+    with faults_in(place, "view"):
+        document = with_view(document, entry.view)
+    with faults_in(place, "select"):
+        selection = selected(document, entry.select)
+
+    question, answered = entry.question, document
+    if question and question.model:
+        with faults_in(place, "question.model"):
+            other = _named(question.model, models)
+            answered = replace(other, view=document.view, title=other.title or entry.title)
+        for claim in document.pinned:
+            with suppress(CDNError):  # a pin stays only if it makes sense in the other model
+                check_claim(other.model, claim)
+                answered = with_pin(answered, claim)
+    if question:
+        with faults_in(place, "question.view"):
+            answered = with_view(answered, question.view)
+    if isinstance(question, AboutClaim):
+        with faults_in(place, "question.claim"):
+            answered = replace(answered, claim=_claim(question.claim, answered))
+        document = _without(document, answered.claim)
+    words = entry.title, entry.text, entry.try_this
+    return LessonStep(key, *words, document, selection, tuple(entry.facts), question, answered)
+
+
+def _without(document: Document, secret: Claim) -> Document:
+    """The page gives its verdict on whatever is asked or pinned, so the question's own claim has to wait."""
+    tells = partial(alike, secret, levels=document.model.levels)
+    pinned = tuple(claim for claim in document.pinned if not tells(claim))
+    return replace(document, claim=Claim((), ()) if tells(document.claim) else document.claim, pinned=pinned)
+
+
+class Heading(NamedTuple):
+    """What the menu needs of a lesson. ``asking`` has the keys of the steps with a question."""
+
+    title: str
+    summary: str
+    asking: list[str]
+
+
+@cache
+def texts() -> dict[str, str]:
+    """Each lesson's file, by key."""
+    paths = sorted((ASSETS / "lessons").glob("*.toml"))
+    return {path.stem.partition("-")[2]: path.read_text(encoding="utf-8") for path in paths}
+
+
+@cache
+def headings() -> dict[str, Heading]:
+    """Each lesson's heading, which takes no model to be built."""
+
+    def heading(file: LessonFile) -> Heading:
+        steps = zip(file.step_keys(), file.step, strict=True)
+        return Heading(file.title, file.summary, [key for key, step in steps if step.question])
+
+    return {key: heading(parse_file(text)) for key, text in texts().items()}
+
+
+@cache
+def bundled(key: str) -> Lesson:
+    """The lesson with this key. All visitors share it."""
+    return parse_lesson(texts()[key])

@@ -1,0 +1,163 @@
+"""A lesson being followed: the step on screen, the work on every step, and the way on."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from explorer.lessons.attempt import Attempt
+from explorer.lessons.lesson import Lesson
+from explorer.lessons.prose import paragraphs, prose
+from explorer.lessons.questions import AboutClaim
+from explorer.lessons.step_work import StepWork
+from explorer.lessons.student_record import work_in
+from explorer.shell.form import Form
+from explorer.state.workspace import History, Workspace
+
+
+class Following:
+    """Work is kept under ``name``. ``address`` names the lesson in a link, and ``onward`` opens the next."""
+
+    forgets = "Your answers, marks and edits in every step of this lesson will be deleted."
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        lesson: Lesson,
+        name: str,
+        address: Mapping[str, str],
+        onward: Callable[[], None] | None = None,
+    ) -> None:
+        self._workspace, self._lesson, self._name = workspace, lesson, name
+        self._address, self._onward = address, onward
+        self.title = lesson.title
+        self._number = 1
+        self._steps: list[StepWork] = []
+        self._histories: dict[StepWork, History] = {}
+        """For Undo, when the student comes back to a step."""
+        self._attempt: Attempt | None = None
+
+    @property
+    def link(self) -> dict[str, str]:
+        """The address of this step, for anyone."""
+        return {**self._address, "step": str(self._number)}
+
+    @property
+    def begun(self) -> bool:
+        """Whether there is any work to forget."""
+        return bool(work_in(self._workspace.stored, self._name))
+
+    @property
+    def steps(self) -> list[StepWork]:
+        """The work on every step, in the order in which it is marked: that on screen first."""
+        return sorted(self._steps, key=lambda work: work is not self._work)
+
+    def start(self, number: int | None) -> None:
+        """Take up the stored work, at this step or else at the one that was open last."""
+        last = self._workspace.stored.get(f"lesson:{self._name}:step")
+        if number is None:
+            number = last if type(last) is int else 1
+        self._histories = {}
+        self._steps = [StepWork(self._workspace, self._name, step) for step in self._lesson.steps]
+        self._go(min(max(number, 1), len(self._steps)))
+
+    def start_afresh(self) -> None:
+        """Forget all work on the lesson."""
+        for name in work_in(self._workspace.stored, self._name):
+            del self._workspace.stored[name]
+        self.start(1)
+
+    def inputs(self) -> object:
+        """All that `header`, `body` and `footer` show."""
+        return self._number, self._marks, self._attempt, self._attempt and self._attempt.inputs()
+
+    def settle(self) -> None:
+        """Store an edit, or show a document that the step's work has come by in another way."""
+        workspace = self._workspace
+        if workspace.document is not self._histories[self._work].present.document:
+            self._work.keep(workspace.document)
+        for work in self._steps:
+            work.settle()
+        # As an edit, so that Undo brings back whatever the student had made.
+        workspace.edit(lambda _: self._work.document)
+        self._histories[self._work] = workspace.history
+
+    def body(self, form: Form) -> Node:
+        """The step."""
+        lesson, step = self._lesson, self._lesson.steps[self._number - 1]
+        last = self._number == len(lesson.steps)
+        return [
+            h.h2(".step", data_step=self._number)[step.title],
+            paragraphs(step.text),
+            step.try_this and h.div(".try.stack")[h.h3["Try"], paragraphs(step.try_this)],
+            self._attempt.render(form) if self._attempt else None,
+            last and self._score(),
+            last and lesson.source and h.p(".muted.small")["Read on: ", prose(lesson.source)],
+        ]
+
+    def header(self, form: Form) -> Node:
+        """A button for each step, which also shows its mark."""
+
+        def button(number: int, mark: str) -> Node:
+            label = ", ".join(filter(None, [f"Step {number}: {self._lesson.steps[number - 1].title}", mark]))
+            return form.button(
+                f"step:{number}",
+                [number, {"right": " ✓", "wrong": " ✕"}.get(mark)],
+                partial(self._go, number),
+                aria_label=label,
+                title=label,
+                aria_pressed=str(number == self._number).lower(),
+                data_mark=mark,
+            )
+
+        buttons = [button(number, mark) for number, mark in enumerate(self._marks, 1)]
+        return h.div(".steps.row.wrap", role="group", aria_label="Steps")[buttons]
+
+    def footer(self, form: Form) -> Node:
+        """Back, reset and next."""
+        number, last = self._number, self._number == len(self._steps)
+        done = self._attempt is None or bool(self._work.mark)
+        onward = self._onward if last else partial(self._go, number + 1)
+        hint = "Take back your edits to this step"
+        return [
+            form.button("back", "‹ Back", partial(self._go, number - 1), disabled=number == 1),
+            form.button("reset", "Reset", self._reset, class_="quiet", title=hint),
+            h.span(".grow"),
+            onward
+            and form.button("next", "Next lesson ›" if last else "Next ›", onward, class_={"primary": done}),
+        ]
+
+    @property
+    def _work(self) -> StepWork:
+        return self._steps[self._number - 1]
+
+    @property
+    def _marks(self) -> list[str]:
+        return [work.mark for work in self._steps]
+
+    def _score(self) -> Node:
+        asked = [work.mark for work in self._steps if work.step.question]
+        finished = bool(asked) and all(asked)
+        return (
+            finished
+            and h.p(data_score=True)[
+                h.strong["Lesson complete: "], f"{asked.count('right')} of {len(asked)} right."
+            ]
+        )
+
+    def _go(self, number: int) -> None:
+        if not 1 <= number <= len(self._steps):
+            return  # a second click, sent before the button was disabled
+        workspace, work = self._workspace, self._steps[number - 1]
+        step = work.step
+        on_screen = isinstance(step.question, AboutClaim) and not step.question.model
+        workspace.lend(work.document, step.answered.claim.roles if on_screen else {})
+        workspace.select(step.selection)
+        workspace.history = self._histories.setdefault(work, workspace.history)
+        self._number = workspace.stored[f"lesson:{self._name}:step"] = number
+        self._attempt = Attempt(work, step.question) if step.question else None
+
+    def _reset(self) -> None:
+        self._work.reset()
+        self._workspace.select(self._work.step.selection)

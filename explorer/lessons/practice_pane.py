@@ -1,0 +1,202 @@
+"""Practice: one question after another from `cdn_core.graphs.practice`, with a running score."""
+
+import secrets
+from dataclasses import replace
+from functools import partial
+from urllib.parse import urlencode
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.formats.document import Document, document_of
+from cdn_core.graphs.practice import LEVELS, PracticeQuestion, is_implied, question
+from cdn_core.graphs.worksheet import worksheet
+from explorer.lessons.attempt import choice_buttons, marking, other_verdict
+from explorer.lessons.questions import Implied
+from explorer.lessons.student_record import Stored, keep_practice_answers, practice_answers
+from explorer.shell.form import Form
+from explorer.shell.work import run_aside
+from explorer.state.edits.claim_edits import with_claim
+from explorer.state.edits.model_edits import make_ordinal
+from explorer.state.settings import Showing
+from explorer.state.tab_settings import TAB, IndependenceSettings
+from explorer.state.workspace import Workspace
+from explorer.views.wording import phrase, statement
+
+Prepared = tuple[PracticeQuestion, Document]
+
+SEEDS = 100_000
+SHEET_SIZES = (6, 12, 24, 48)
+"""Whole runs of six, which have as many of one answer as of the other."""
+
+
+def new_seed() -> int:
+    """The number of a set of questions, short enough to write on a board."""
+    return secrets.randbelow(SEEDS)
+
+
+def next_number(stored: Stored, seed: int, level: int) -> int:
+    """The question after the last one that has been answered."""
+    return max(practice_answers(stored, seed, level), default=0) + 1
+
+
+def prepare(level: int, number: int, seed: int) -> Prepared:
+    """A question, and a model on its graph with no claim, whose verdict the page would show.
+
+    It can take a tenth of a second, so it is run aside.
+    """
+    asked = question(level, number, seed)
+    # Only an ordinal variable has a minimum to be at.
+    document = make_ordinal(document_of(asked.graph), asked.claim.at_min, 3)
+    document = IndependenceSettings.changed(Showing.changed(document, tab=TAB), view="reason")
+    return asked, replace(document, title=f"Practice, level {asked.level}, question {asked.number}")
+
+
+class Practising:
+    """The questions of one ``seed``, which are the same for everyone who has its link."""
+
+    title = "Practice"
+    forgets = "Your score at every level of this set will be deleted, and you will get new questions."
+
+    def __init__(self, workspace: Workspace, seed: int, first: Prepared) -> None:
+        self._workspace = workspace
+        self._sheet_size = SHEET_SIZES[1]
+        self._revealed = False
+        self._pose(seed, first)
+
+    @property
+    def link(self) -> dict[str, str]:
+        """The address of this question, for anyone."""
+        asked = self._question
+        return {"practice": str(asked.level), "seed": str(self._seed), "question": str(asked.number)}
+
+    @property
+    def begun(self) -> bool:
+        """Whether there is any score to forget."""
+        return any(practice_answers(self._workspace.stored, self._seed, level) for level in LEVELS)
+
+    def start_afresh(self) -> None:
+        """Forget this set, and go on to a new one."""
+        for level in LEVELS:
+            keep_practice_answers(self._workspace.stored, self._seed, level, {})
+        self._go(new_seed(), self._question.level, 1)
+
+    def inputs(self) -> object:
+        """All that `header`, `body` and `footer` show."""
+        return self._question, self._answers, self._sheet_size, self._edited, self._workspace.document.claim
+
+    def settle(self) -> None:
+        """Show the verdict, once the question has an answer."""
+        if self._answer and not self._revealed:
+            self._revealed, claim = True, self._question.claim
+            self._workspace.edit(lambda now: with_claim(self._document if self._edited else now, claim))
+
+    def header(self, form: Form) -> Node:
+        """The choice of level."""
+        levels = {level: f"Level {level}" for level in LEVELS}
+        return form.segmented("level", "Level", levels, self._question.level, self._change_level)
+
+    def body(self, form: Form) -> Node:
+        """The question, its marking, and the worksheet."""
+        asked = self._question
+        right = self._answer and self._right_answer
+        about = "the graph as it was set, not your edited one" if self._edited else "the graph at the right"
+        return [
+            h.h2(".step", data_question=asked.number)[f"Question {asked.number}"],
+            h.p(".muted")[LEVELS[asked.level], "."],
+            h.section(".question.stack", aria_label="Question")[
+                h.p[f"Does {about} imply this claim?"],
+                h.p(".claim")[statement(asked.claim)],
+                other_verdict(self._workspace.document, asked.claim),
+                choice_buttons(form, Implied.labels, self._answer, right, self._give),
+                h.div(role="status", data_row="result")[self._marking() if self._answer else self._key()],
+            ],
+            self._export(form),
+        ]
+
+    def footer(self, form: Form) -> Node:
+        """The score, and the next question."""
+        asked, answers, answered = self._question, self._answers, self._answer is not None
+        onward = partial(self._go, self._seed, asked.level, asked.number + 1)
+        right = sum(
+            (given == "yes") == is_implied(asked.level, n, self._seed) for n, given in answers.items()
+        )
+        return [
+            h.span(".grow", data_score=True)[f"{right} of {len(answers)} right" if answers else ""],
+            form.button("next", "Next ›" if answered else "Skip ›", onward, class_={"primary": answered}),
+        ]
+
+    @property
+    def _answers(self) -> dict[int, str]:
+        return practice_answers(self._workspace.stored, self._seed, self._question.level)
+
+    @property
+    def _answer(self) -> str | None:
+        return self._answers.get(self._question.number)
+
+    @property
+    def _edited(self) -> bool:
+        return self._workspace.document.model.graph != self._document.model.graph
+
+    @property
+    def _right_answer(self) -> str:
+        return "yes" if self._question.verdict else "no"
+
+    def _key(self) -> Node:
+        claim = self._question.claim
+        meanings = [
+            (claim.given, "A bare name after the bar is observed at a value."),
+            (claim.at_most, "A variable with ≤ is only bounded."),
+            (claim.at_min, "One with “= min” is at its lowest level."),
+            (claim.at_most + claim.at_min, "The distribution is a CDN on the graph, mixed if it has arrows."),
+        ]
+        return h.p(".muted.small")[" ".join(text for names, text in meanings if names)]
+
+    def _marking(self) -> Node:
+        verdict, right = self._question.verdict, self._answer == self._right_answer
+        sentences = [h.p[phrase(text, verdict.claim.roles)] for text in (verdict.sentence, verdict.reason)]
+        return marking(right, "Right." if right else "Not quite.", sentences)
+
+    def _export(self, form: Form) -> Node:
+        sizes = {size: f"{size} questions" for size in SHEET_SIZES}
+        return h.div(".worksheet.stack")[
+            h.h3["Worksheet"],
+            h.p(".muted.small")["The first questions of this level and link, with solutions on later pages."],
+            h.div(".row")[
+                form.select(
+                    "sheet-size", None, sizes, self._sheet_size, self._resize, aria_label="Questions"
+                ),
+                form.button("worksheet", "Save as LaTeX", self._save),
+            ],
+        ]
+
+    def _go(self, seed: int, level: int, number: int) -> None:
+        workspace, work = self._workspace, self._workspace.work
+        compute = partial(prepare, level, number, seed)
+        run_aside(workspace, compute, partial(self._pose, seed), wanted=lambda: workspace.work == work)
+
+    def _pose(self, seed: int, prepared: Prepared) -> None:
+        self._seed, (self._question, self._document), self._revealed = seed, prepared, False
+        self._workspace.lend(self._document, self._question.claim.roles)
+        self._workspace.stored["practice"] = urlencode(self.link)
+
+    def _change_level(self, level: int) -> None:
+        if level != self._question.level:
+            self._go(self._seed, level, next_number(self._workspace.stored, self._seed, level))
+
+    def _give(self, answer: str) -> None:
+        asked = self._question
+        answers = {asked.number: answer} | self._answers  # the first answer stands
+        keep_practice_answers(self._workspace.stored, self._seed, asked.level, answers)
+
+    def _resize(self, size: int) -> None:
+        self._sheet_size = size
+
+    def _save(self) -> None:
+        level, seed, numbers = self._question.level, self._seed, range(1, self._sheet_size + 1)
+        title = f"Independence in graphs: level {level}, set {seed}"
+        run_aside(
+            self._workspace,
+            lambda: worksheet([question(level, number, seed) for number in numbers], title),
+            partial(self._workspace.download, f"practice-level-{level}-set-{seed}.tex"),
+        )

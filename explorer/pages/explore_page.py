@@ -1,0 +1,71 @@
+"""The explorer, put together for one visitor."""
+
+from functools import partial
+
+import panel as pn
+
+from cdn_core.formats.document import Document
+from explorer.inspector.inspector_pane import inspector
+from explorer.lessons.runner import LessonRunner
+from explorer.shell.bridge import Bridge
+from explorer.shell.frame import Site, frame, tabs
+from explorer.shell.uploads import received
+from explorer.state.autosave import Autosave
+from explorer.state.opening import examples
+from explorer.state.workspace import Workspace
+from explorer.tabs.registry import TABS
+from explorer.views.enlarging import Enlarging
+from explorer.views.files import open_upload
+from explorer.views.formula import formula
+from explorer.views.graph_panes import editor, editor_title, twin, twin_title
+from explorer.views.header import header, show_shortcuts
+from explorer.views.question_box import ask
+from explorer.views.story import story
+
+
+def explore_page(site: Site, document: Document | None = None) -> pn.Template:
+    """Open on ``document``; without one, on the visitor's stored work or else the first example."""
+    workspace = Workspace(document or next(iter(examples().values())))
+    bridge = Bridge(workspace)
+    keeper = Autosave(workspace, bridge, recover=document is None)
+    lessons = LessonRunner(workspace, keeper)
+
+    def open_any(name: str, content: bytes) -> None:
+        if name.lower().endswith(".toml"):
+            lessons.open_file(name, content)
+        else:
+            open_upload(workspace, name, content)
+
+    bridge.listeners.update(
+        undo=lambda _: workspace.undo(),
+        redo=lambda _: workspace.redo(),
+        help=lambda _: show_shortcuts(workspace),
+        drop=lambda upload: open_any(*received(upload)),
+    )
+    strip, tab = tabs(
+        workspace,
+        {key: (title, partial(build, workspace)) for key, (title, build) in TABS.items()},
+        lambda: workspace.tab,
+        lambda key: workspace.show(tab=key),
+    )
+
+    def mark_lesson() -> None:
+        lessons.pane.css_classes = ["open"] if workspace.lent else []
+
+    workspace.watch(lambda: bool(workspace.lent), mark_lesson)
+    enlarging = Enlarging(workspace)
+    regions = {
+        "lesson": ("Lesson", lessons.pane),
+        "editor_title": ("Title", enlarging.strip("editor", editor_title(workspace))),
+        "editor": ("Your model", editor(workspace)),
+        "formula": ("Formula", formula(workspace)),
+        "twin_title": ("Choice of view", enlarging.strip("twin", twin_title(workspace))),
+        "twin": ("Equivalent view", twin(workspace)),
+        "story": ("Generative story", story(workspace)),
+        "inspector": ("Inspector", inspector(workspace)),
+        "ask": ("Independence question", ask(workspace)),
+        "tabs": ("Tabs", enlarging.strip("tab", strip)),
+        "tab": ("Open tab", tab),
+    }
+    bar = header(workspace, keeper, site, lessons.menu, open_any)
+    return frame(workspace, bridge, "explore", bar, regions)

@@ -1,0 +1,125 @@
+"""Keeping the work in the browser, and taking it back from there.
+
+The address's hash is a query string: ``model`` holds the visitor's own document, and the rest is the
+workspace's ``address``. Work that has been edited also goes to local storage, one entry for each model.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from cdn_core.errors import CDNError
+from cdn_core.formats.document import Document
+from cdn_core.formats.link import to_link
+from cdn_core.graphs.names import in_words
+from explorer.shell.bridge import Bridge
+from explorer.state.opening import open_link
+from explorer.state.workspace import HistoryStep, Workspace
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An entry of the browser's local storage."""
+
+    id: str
+    title: str
+    link: str
+    time: str
+
+
+def fragment_of(document: Document) -> str:
+    """The hash of a link that opens ``document``."""
+    return urlencode({"model": to_link(document)})
+
+
+class Autosave:
+    """Ties a workspace to the browser's address and storage.
+
+    With ``recover``, a visitor who comes with no model in the address gets their latest stored work.
+    ``followers`` are told what else an address holds, each time that the visitor comes by one.
+    """
+
+    def __init__(self, workspace: Workspace, bridge: Bridge, *, recover: bool) -> None:
+        self._workspace, self._bridge, self._recover = workspace, bridge, recover
+        self.recent: tuple[Stored, ...] = ()
+        self.followers: list[Callable[[dict[str, str]], None]] = []
+        bridge.listeners.update(
+            arrive=self._arrive, navigate=self._navigate, recent=self._take_recent, focus=self._take_focus
+        )
+        self._visits = 0
+        workspace.watch(self._inputs, self._keep)
+        workspace.watch(self._focus, self._keep_focus)
+
+    def reopen(self, entry: Stored) -> None:
+        """Go back to stored work."""
+        self._workspace.load(open_link(entry.link), edited=True)
+
+    def _inputs(self) -> object:
+        return self._visits, self._workspace.own.present, dict(self._workspace.address)
+
+    def _keep(self) -> None:
+        if not self._visits:
+            return  # the address may hold work that has not been read yet
+        step = self._workspace.own.present
+        document = step.document
+        link = to_link(document)
+        title = document.title or in_words(document.model.graph.nodes[:6]) or "Blank canvas"
+        entry = {"id": step.work, "title": title, "link": link} if step.edited else None
+        self._bridge.keep(urlencode({**self._workspace.address, "model": link}), step.work, entry)
+
+    def _focus(self) -> dict[str, Any] | None:
+        workspace = self._workspace
+        focus = {
+            "lent": workspace.lent is not None,
+            "selection": list(workspace.selection),
+            "picking": workspace.picking,
+            "can_undo": bool(workspace.history.past),
+            "can_redo": bool(workspace.history.future),
+        }
+        return focus if self._visits else None
+
+    def _keep_focus(self) -> None:
+        if focus := self._focus():
+            self._bridge.keep_focus(focus)
+
+    def _take_focus(self, message: dict[str, Any]) -> None:
+        self._workspace.select(message["selection"])
+        self._workspace.picking = message["picking"]
+
+    def _take_recent(self, message: dict[str, Any]) -> None:
+        fields = Stored.__dataclass_fields__
+        self.recent = tuple(
+            Stored(*(str(entry.get(key, "")) for key in fields)) for entry in message["recent"]
+        )
+
+    def _arrive(self, message: dict[str, Any]) -> None:
+        self._visits += 1
+        self._take_recent(message)
+        address = dict(parse_qsl(message["fragment"]))
+        link = address.pop("model", None)
+        if not (link and self._resume(link, message.get("work"))) and self._recover and self.recent:
+            self._resume(self.recent[0].link)
+        self._follow(address)
+
+    def _resume(self, link: str, work: str | None = None) -> bool:
+        try:
+            # Only a reload goes on with its entry, so that two tabs never overwrite each other.
+            document = open_link(link)
+            self._workspace.resume(HistoryStep(document, work) if work else HistoryStep(document))
+        except CDNError as error:
+            self._workspace.notify(str(error), "error")
+            return False
+        return True
+
+    def _navigate(self, message: dict[str, Any]) -> None:
+        self._visits += 1  # so that the address is written again even if this one is refused
+        address = dict(parse_qsl(message["fragment"]))
+        link = address.pop("model", None)
+        if link and (document := open_link(link)) != self._workspace.own.present.document:
+            self._workspace.load(document)
+        self._follow(address)
+
+    def _follow(self, address: dict[str, str]) -> None:
+        for follower in self.followers:
+            follower(address)

@@ -1,0 +1,1 @@
+"""Functions from document to document."""

@@ -1,0 +1,106 @@
+"""Edits of the independence claim and of the pinned ones."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import ClassVar
+
+from cdn_core.drawing.diagram import RoleName
+from cdn_core.errors import QueryError
+from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import Claim, Condition, check_claim, require_both_sides
+from cdn_core.graphs.separation import judge
+from explorer.state.settings import Settings
+
+MAX_PINS = 50
+
+
+class PinFlags(Settings):
+    """The places, among the pinned claims, of those whose verdict has flipped since they were pinned."""
+
+    section: ClassVar[str] = "pins"
+    undoable: ClassVar[bool] = True
+    flipped: tuple[int, ...] = ()
+
+    @classmethod
+    def claims(cls, document: Document) -> set[Claim]:
+        """The flagged claims themselves."""
+        places = cls.of(document).flipped
+        return {claim for place, claim in enumerate(document.pinned) if place in places}
+
+
+def with_claim(document: Document, claim: Claim) -> Document:
+    """Ask ``claim``."""
+    check_claim(document.model, claim)
+    return replace(document, claim=claim)
+
+
+def with_role(document: Document, names: Sequence[str], role: RoleName | None) -> Document:
+    """Give variables a part in the claim, or take it away if all of them have it already."""
+    claim = document.claim
+    if all(claim.roles.get(name) == role for name in names):
+        role = None
+    a, b = ([name for name in side if name not in names] for side in (claim.a, claim.b))
+    conditions = [condition for condition in claim.conditions if condition.name not in names]
+    if role in ("a", "b"):
+        (a if role == "a" else b).extend(names)
+    elif role is not None:
+        values = {condition.name: condition.value for condition in claim.conditions}
+        conditions += [Condition(name, role, values.get(name)) for name in names]
+    return with_claim(document, Claim(a, b, conditions))
+
+
+def with_value(document: Document, name: str, value: float | str) -> Document:
+    """Move the condition on ``name`` to a number or a level. One at its minimum becomes an observed one."""
+    claim = document.claim
+    conditions = [
+        Condition(name, "value" if each.kind == "at_min" else each.kind, value) if each.name == name else each
+        for each in claim.conditions
+    ]
+    return with_claim(document, Claim(claim.a, claim.b, conditions))
+
+
+def with_pin(document: Document, claim: Claim) -> Document:
+    """Keep ``claim`` with the model, to be rechecked at every edit."""
+    require_both_sides(claim)
+    if claim in document.pinned:
+        return document
+    if len(document.pinned) >= MAX_PINS:
+        raise QueryError(f"The page keeps at most {MAX_PINS} pinned claims; unpin one first.")
+    return replace(document, pinned=(*document.pinned, claim))
+
+
+def without_pin(document: Document, claim: Claim) -> Document:
+    """Stop rechecking ``claim``."""
+    return replace(document, pinned=tuple(each for each in document.pinned if each != claim))
+
+
+def pin_verdicts(document: Document) -> dict[Claim, bool]:
+    """Whether each pinned claim is implied."""
+    verdicts = {}
+    for claim in document.pinned[:MAX_PINS]:
+        with suppress(QueryError):  # only a hand-written file can pin a claim that has no verdict
+            verdicts[claim] = bool(judge(document.model, claim))
+    return verdicts
+
+
+def earlier_pins(now: Sequence[Claim], before: Sequence[Claim]) -> dict[Claim, Claim]:
+    """For each pin that is not new, how it read before an edit, which may have renamed its parts."""
+    if len(now) == len(before):
+        return dict(zip(now, before, strict=True))
+    earlier = {claim: claim for claim in now if claim in before}
+    gone = [claim for claim in before if claim not in earlier]
+    for claim in now:
+        if claim not in earlier and len(now) < len(before):
+            earlier[claim] = max(gone, key=lambda old: len(old.roles.items() & claim.roles.items()))
+            gone.remove(earlier[claim])
+    return earlier
+
+
+def flagged(document: Document, before: Document) -> Document:
+    """Carry the flags over an edit of ``before``: each follows its pin, and toggles if the verdict does."""
+    now, then, flags = pin_verdicts(document), pin_verdicts(before), PinFlags.claims(before)
+    earlier = earlier_pins(list(now), list(then))
+    flipped = {claim for claim, old in earlier.items() if (now[claim] != then[old]) != (old in flags)}
+    places = tuple(place for place, claim in enumerate(document.pinned) if claim in flipped)
+    return document if places == PinFlags.of(document).flipped else PinFlags.changed(document, flipped=places)

@@ -1,0 +1,142 @@
+"""The edits that are made on the canvas. An illegal one raises an error that gives the reason."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations, count
+from statistics import fmean
+
+from cdn_core.drawing.diagram import Point
+from cdn_core.drawing.layout import place
+from cdn_core.errors import GraphError
+from cdn_core.formats.document import Document
+from cdn_core.formats.limits import MAX_NAME
+from cdn_core.graphs.graph import ADMG, Bipartite
+from cdn_core.graphs.names import require_known
+from explorer.state.edits.carrying_over import with_graph, with_names
+from explorer.state.parts import EdgePart, exists, factors_of, link_of
+
+CLEARANCE = 44.0
+"""How far a new factor keeps from the nodes that are there."""
+
+
+def next_name(document: Document, stem: str = "X") -> str:
+    """The first of X1, X2, ... that is free."""
+    return next(name for index in count(1) if not exists(document.model.graph, name := f"{stem}{index}"))
+
+
+def add_variable(document: Document, at: Point, source: str | None = None, edge: str = "plain") -> Document:
+    """Add a variable, connected from ``source`` if one is given."""
+    name, graph = next_name(document), document.model.graph
+    added = with_graph(document, replace(graph, nodes=(*graph.nodes, name)), {name: at})
+    return added if source is None else connect(added, source, name, edge)
+
+
+def add_factor(document: Document, variables: Sequence[str]) -> Document:
+    """Add a factor on the variables of a CDN."""
+    graph = document.model.graph
+    if not isinstance(graph, Bipartite):
+        raise GraphError("Only a CDN has factor nodes. Here, join the variables with bidirected edges.")
+    require_known(variables, graph.index, GraphError)
+    name = next_name(document, "φ")
+    grown = replace(graph, factors={**graph.factors, name: tuple(variables)})
+    return with_graph(document, grown, {name: _free_spot(document.positions, variables)})
+
+
+def connect(document: Document, source: str, target: str, edge: str) -> Document:
+    """Join two nodes. In a CDN two variables get a factor between them, and a factor takes a variable."""
+    graph = document.model.graph
+    if source == target:
+        raise GraphError(f"{source} cannot be joined to itself.")
+    if isinstance(graph, Bipartite):
+        return _connect_in_cdn(document, graph, source, target)
+    require_known((source, target), graph.index, GraphError)
+    if edge == "directed" and document.kind == "admg":
+        grown = replace(graph, directed=(*graph.directed, (source, target)))
+    else:
+        grown = replace(graph, bidirected=(*graph.bidirected, (source, target)))
+    if grown == graph:
+        raise GraphError(f"{source} and {target} already have that edge.")
+    return with_graph(document, grown)
+
+
+def _connect_in_cdn(document: Document, graph: Bipartite, source: str, target: str) -> Document:
+    if source in graph.factors and target in graph.factors:
+        raise GraphError(f"{source} and {target} are both factors. A CDN joins factors only to variables.")
+    if source not in graph.factors and target not in graph.factors:
+        return add_factor(document, (source, target))
+    factor, variable = (source, target) if source in graph.factors else (target, source)
+    require_known([variable], graph.index, GraphError)
+    if variable in graph.factors[factor]:
+        raise GraphError(f"{variable} is already an argument of {factor}.")
+    scopes = {**graph.factors, factor: (*graph.factors[factor], variable)}
+    return with_graph(document, replace(graph, factors=scopes))
+
+
+def join_all(document: Document, names: Sequence[str]) -> Document:
+    """Put a bidirected edge between each two of the variables of a mixed model."""
+    graph = document.model.graph
+    assert isinstance(graph, ADMG)
+    return with_graph(document, replace(graph, bidirected=(*graph.bidirected, *combinations(names, 2))))
+
+
+def _free_spot(positions: Mapping[str, Point], variables: Sequence[str]) -> Point:
+    """The middle of the variables or, if that is taken, the nearest free place to either side."""
+    points = [positions[name] for name in variables]
+    x, y = (fmean(axis) for axis in zip(*points, strict=True))
+    across = math.atan2(points[-1][1] - points[0][1], points[-1][0] - points[0][0]) + math.pi / 2
+    offsets = (side * step * CLEARANCE * 1.25 for step in count() for side in (-1, 1))
+    spots = ((round(x + far * math.cos(across), 1), round(y + far * math.sin(across), 1)) for far in offsets)
+    return next(spot for spot in spots if all(math.dist(spot, at) >= CLEARANCE for at in positions.values()))
+
+
+def delete(document: Document, parts: Collection[str]) -> Document:
+    """Delete nodes and edges. A factor goes with its last variable."""
+    graph, gone = document.model.graph, set(parts)
+    links = {link for part in gone if (link := link_of(graph, part))}
+    graph = graph.subgraph([name for name in graph.nodes if name not in gone])
+    if isinstance(graph, ADMG):
+        cut = {frozenset(link[1:]) for link in links if link.kind == "bidirected"}
+        directed = tuple(edge for edge in graph.directed if EdgePart("directed", *edge) not in links)
+        bidirected = tuple(edge for edge in graph.bidirected if frozenset(edge) not in cut)
+        return with_graph(document, replace(graph, directed=directed, bidirected=bidirected))
+    scopes = {
+        factor: tuple(name for name in scope if EdgePart("plain", factor, name) not in links)
+        for factor, scope in graph.factors.items()
+        if factor not in gone
+    }
+    return with_graph(document, replace(graph, factors={f: scope for f, scope in scopes.items() if scope}))
+
+
+def rename(document: Document, old: str, typed: str) -> Document:
+    """Rename a variable or a factor, wherever it is mentioned."""
+    new = typed.strip()
+    if new == old:
+        return document
+    if not new or len(new) > MAX_NAME:
+        raise GraphError(f"A name needs between 1 and {MAX_NAME:,} characters.")
+    if exists(document.model.graph, new):
+        raise GraphError(f'The name "{new}" is already taken.')
+    return with_names(document, {old: new})
+
+
+def move(document: Document, places: Mapping[str, Point]) -> Document:
+    """Put nodes at new positions."""
+    return replace(
+        document, positions={name: places.get(name, at) for name, at in document.positions.items()}
+    )
+
+
+def lay_out(document: Document) -> Document:
+    """Place every node afresh."""
+    return move(document, place(document.model.graph))
+
+
+def toggle_latent(document: Document, parts: Collection[str]) -> Document:
+    """Mark variables as latent or, if all of them are, as observed."""
+    graph = document.model.graph
+    names = frozenset(part for part in parts if part in graph.index)
+    if not names and any(part in factors_of(graph) for part in parts):
+        raise GraphError("Only a variable can be latent.")
+    latent = graph.latent - names if names <= graph.latent else graph.latent | names
+    return with_graph(document, replace(graph, latent=latent))

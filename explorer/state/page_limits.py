@@ -1,0 +1,59 @@
+"""The largest graph that the page takes. The library's own limits are far higher."""
+
+from cdn_core.errors import GraphError
+from cdn_core.formats.document import Document
+from cdn_core.graphs.graph import Bipartite, Graph
+from cdn_core.graphs.projection import projected_edge_counts
+from cdn_core.graphs.structure import count_pairs
+
+MAX_VARIABLES = 500
+MAX_LINKS = 3000
+"""Arrows, plus the ends of bidirected edges or of factors."""
+
+
+def _links(graph: Graph) -> int:
+    return len(graph.directed) + sum(map(len, graph.scopes))
+
+
+def is_large(graph: Graph) -> bool:
+    """Whether redrawing the graph takes about a tenth of a second, or more."""
+    return len(graph.nodes) + _links(graph) > 150
+
+
+def check_graph_fits(graph: Graph) -> None:
+    """Refuse a graph that is too large to draw and edit."""
+    _check("That makes", len(graph.nodes), MAX_VARIABLES, "variables")
+    _check("That makes", _links(graph), MAX_LINKS, "links")
+
+
+def check_projection_fits(graph: Graph) -> None:
+    """Refuse a latent projection that would be too large, before it is made."""
+    arrows, arcs = projected_edge_counts(graph)
+    _check(f"The latent projection has {arrows + arcs:,} edges, or", arrows + 2 * arcs, MAX_LINKS, "links")
+
+
+def check_arcs_fit(graph: Bipartite) -> None:
+    """Refuse a CDN's bidirected graph that would be too large, before it is made."""
+    arcs = count_pairs(graph.scopes)
+    _check(f"The bidirected graph has {arcs:,} edges, or", 2 * arcs, MAX_LINKS, "links")
+
+
+def check_view_fits(graph: Graph, key: str) -> None:
+    """Refuse an equivalent view that would be too large. The other views grow only as the graph does."""
+    if key == "projection":
+        check_projection_fits(graph)
+    elif key in ("bidirected", "districts") and isinstance(graph, Bipartite):
+        check_arcs_fit(graph)
+
+
+def check_fits(document: Document) -> None:
+    """Refuse a document whose graph is too large to draw and edit."""
+    check_graph_fits(document.model.graph)
+
+
+def _check(opening: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise GraphError(
+            f"{opening} {count:,} {what}, and the page draws at most {limit:,}. "
+            "The Python library takes larger graphs."
+        )

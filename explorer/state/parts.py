@@ -1,0 +1,42 @@
+"""What the canvas's ids stand for: a variable, a factor or an edge of the graph."""
+
+import json
+from typing import NamedTuple
+
+from cdn_core.graphs.graph import Bipartite, Graph
+
+
+class EdgePart(NamedTuple):
+    """An edge. A plain one runs from its factor to its variable."""
+
+    kind: str
+    source: str
+    target: str
+
+
+def factors_of(graph: Graph) -> dict[str, tuple[str, ...]]:
+    """The scopes of the graph's factor nodes, by name. An ADMG has none."""
+    return dict(graph.factors) if isinstance(graph, Bipartite) else {}
+
+
+def link_of(graph: Graph, part: str) -> EdgePart | None:
+    """The edge of the graph that has this id, if there is one."""
+    factors = factors_of(graph)
+    if part in graph.index or part in factors:
+        return None
+    try:
+        kind, source, target = map(str, json.loads(part))
+    except (ValueError, TypeError):
+        return None
+    if kind == "plain":
+        factor, variable = (source, target) if source in factors else (target, source)
+        return EdgePart(kind, factor, variable) if variable in factors.get(factor, ()) else None
+    if isinstance(graph, Bipartite) or source not in graph.index:
+        return None
+    neighbours = graph.children(source) if kind == "directed" else graph.spouses(source)
+    return EdgePart(kind, source, target) if target in neighbours else None
+
+
+def exists(graph: Graph, part: str) -> bool:
+    """Whether the graph has a node or an edge with this id."""
+    return part in graph.index or part in factors_of(graph) or link_of(graph, part) is not None

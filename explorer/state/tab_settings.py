@@ -1,0 +1,123 @@
+"""The Density tab's own choices.
+
+What the Independence tab remembers. The claim and its values are the document's own.
+
+The Messages tab's own choices.
+
+The Data tab's own choices. They go into share links, so nothing here comes from a table.
+"""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cdn_core.drawing.plot_grids import Scale
+from cdn_core.fitting.claim_tests import Correction
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.implied import Group
+from explorer.state.settings import Settings
+
+DensityView = Literal["joint", "factors", "pairs", "order", "point"]
+Relation = Literal["value", "at_most", "above"]
+
+MAX_COORDINATE = 1e30
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+"""A variable's value; for an ordinal variable, the index of its level."""
+
+
+class Held(BaseModel):
+    """A condition on a variable that is on neither axis: = value, <= value or > value."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    relation: Relation
+    value: Coordinate
+
+
+class DensitySettings(Settings):
+    """What the tab shows. An empty or stale name leaves the choice to the tab."""
+
+    section: ClassVar[str] = "density"
+    view: DensityView = "joint"
+    x_variable: str = ""
+    y_variable: str = ""
+    one_axis: bool = False
+    scale: Scale = "pdf"
+    samples: bool = False
+    held_variables: dict[str, Held] = Field(default_factory=dict)
+    """The conditions. Every other variable off the axes is marginalised."""
+    point_variables: dict[str, Coordinate] = Field(default_factory=dict)
+    """The point of the view "point". A variable that is not listed is at a typical value."""
+    matrix_variables: tuple[str, ...] = ()
+    """Those of the view "pairs"; by default all, or in a large model the axes and their neighbours."""
+    first_variables: tuple[str, ...] = ()
+    second_variables: tuple[str, ...] = ()
+    """The two sets that the view "order" compares; by default, the two axes."""
+
+
+TAB = "independence"
+
+IndependenceView = Literal["picture", "reason", "list"]
+
+
+class IndependenceSettings(Settings):
+    """An empty or stale name leaves the choice to the page."""
+
+    section: ClassVar[str] = TAB
+    view: IndependenceView = "picture"
+    a_variable: str = ""
+    b_variable: str = ""
+    """With ``a_variable``, the pair to draw and to separate when a side is a set."""
+    curve_variable: str = ""
+    """The condition that the gap's curve runs over."""
+    group: Group | Literal["all"] = "all"
+    first_variable: str = ""
+    second_variable: str = ""
+    """With ``first_variable``, what the list's pairs must contain."""
+
+    def pair(self, claim: Claim) -> tuple[str, str] | None:
+        """The chosen pair, if it has a variable from each side of ``claim``."""
+        pair = self.a_variable, self.b_variable
+        return pair if pair[0] in claim.a and pair[1] in claim.b else None
+
+    def moving(self, claim: Claim) -> str | None:
+        """The condition that the curve runs over: the chosen one, else the first."""
+        names = [condition.name for condition in claim.conditions]
+        return self.curve_variable if self.curve_variable in names else next(iter(names), None)
+
+
+LAST_STEP = 100_000
+
+
+class MessagesSettings(Settings):
+    """What the tab shows. An empty or stale name leaves the choice to the tab."""
+
+    section: ClassVar[str] = "messages"
+    root_variable: str = ""
+    point_variables: dict[str, Coordinate] = Field(default_factory=dict)
+    """The point: a value, or the index of a level. A variable that is not listed is at a typical value."""
+    absent_variables: tuple[str, ...] = ()
+    """The variables of a CDN that are marginalised."""
+    step: int = Field(default=0, ge=-1, le=LAST_STEP)
+    """0 is the overview and 1 the first message or cluster; -1 is the density. Not an undo step."""
+
+
+FEWEST_ROWS, MOST_ROWS = 10, 100_000
+
+
+class DataSettings(Settings):
+    """How to simulate, fit, learn and check."""
+
+    section: ClassVar[str] = "data"
+    rows: Annotated[int, Field(ge=FEWEST_ROWS, le=MOST_ROWS)] = 1000
+    """How many to simulate."""
+    most_parents: Literal[0, 1, 2, 3, 5, 10] = 3
+    families: Literal["keep", "choose"] = "keep"
+    x_variable: str = ""
+    y_variable: str = ""
+    one_axis: bool = False
+    folds: Literal[3, 5, 10] = 5
+    claims: Literal["usual", "all", "own"] = "usual"
+    """The marginal and conditional claims of the graph; all four groups; or the asked and pinned ones."""
+    correction: Correction = "holm"
+    draws: Literal[500, 2000, 8000] = 2000
+    """The length of each MCMC chain."""

@@ -1,0 +1,123 @@
+"""The view "Claims": which of the graph's independence claims the data contradict."""
+
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.fitting.claim_tests import ASSUMPTIONS, ClaimResult, ClaimResults, check_claims
+from cdn_core.graphs.implied import GROUPS
+from cdn_core.graphs.names import in_words
+from cdn_core.types import Progress
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.shell.typeset import counted, fixed
+from explorer.state.edits.claim_edits import with_claim
+from explorer.tabs.data.data_study import DataStudy
+from explorer.tabs.data.view_parts import check_page, grid, lacking, setting
+from explorer.views.wording import statement
+
+SMALLEST_P = 1e-6
+"""The p-values are large-sample approximations, whose digits mean nothing further out."""
+
+_WHICH = {"usual": "marginal and conditional", "all": "also at-most and min", "own": "asked and pinned"}
+_CORRECTIONS = {"holm": "Holm", "bh": "Benjamini–Hochberg", "none": "no correction"}
+_GUIDE = (
+    "The effect is the largest partial correlation between rank features of the two sides, from 0 to 1. "
+    "Click a claim to see it on the graph.",
+    *ASSUMPTIONS,
+)
+
+
+def start_testing(study: DataStudy) -> None:
+    """Test the chosen claims against the table."""
+    assert study.table
+    model, frame, columns, settings = study.model, study.table.frame, study.drawn_columns, study.settings
+    claims = study.own_claims if settings.claims == "own" else None
+    groups = GROUPS if settings.claims == "all" else ("marginal", "conditional")
+    remarks = []
+    if claims:
+        remarks.append("These are your own claims, whether or not the graph implies them.")
+    elif study.learned_with is not None:
+        remarks.append("The graph was learned from these same rows, which favours its claims.")
+
+    def compute(progress: Progress) -> ClaimResults:
+        return check_claims(
+            model,
+            frame,
+            claims,
+            groups=groups,
+            correction=settings.correction,
+            columns=columns,
+            progress=progress,
+        )
+
+    study.start("claims", compute, *remarks)
+
+
+def claims_view(study: DataStudy, form: Form) -> Node:
+    """The button, and the claims with the contradicted ones first."""
+    none_asked = study.settings.claims == "own" and not study.own_claims
+    return check_page(
+        study,
+        form,
+        action=("Test the claims", start_testing),
+        options=[
+            setting(study, form, "claims", "Which claims to test", _WHICH),
+            setting(study, form, "correction", "Correction for the number of claims", _CORRECTIONS),
+        ],
+        obstacle=lacking(study) or ("Ask or pin a claim first." if none_asked else ""),
+        result=partial(_results, study, form),
+        guide=_GUIDE,
+    )
+
+
+def _results(study: DataStudy, form: Form, found: ClaimResults) -> tuple[Node, Node]:
+    if not found.results:
+        return "The graph makes no such claim, so there is nothing to contradict.", None
+    asked = study.workspace.document.claim
+    tested = sorted((r for r in found.results if not r.untestable), key=lambda r: (r.p_value, -r.effect))
+    untested = [result for result in found.results if result.untestable]
+
+    def row(place: int, result: ClaimResult) -> Node:
+        claim = result.claim
+        ask = partial(study.workspace.edit, with_claim, claim)
+        return h.tr(data_claim=str(claim), aria_current=claim == asked and "true")[
+            h.td[form.button(f"claim:{place}", statement(claim), ask, class_="link")], _cells(result)
+        ]
+
+    verdict = (
+        f"The data contradict {len(found.contradicted) or 'none'} of {counted(len(tested), 'claim')} tested "
+        f"({found.alpha:.0%} level, {_CORRECTIONS[found.correction]})."
+    )
+    if found.truncated:
+        verdict += f" The graph makes more than these first {len(found.results)}."
+    verdict += _other_orders(study, found)
+    heads = ("Claim", "Rows", "Effect", "p" if found.correction == "none" else "Corrected p", "Result")
+    return verdict, grid(heads, (row(*each) for each in enumerate([*tested, *untested])), range(1, 4))
+
+
+def _other_orders(study: DataStudy, found: ClaimResults) -> str:
+    """A warning where "min" or "at most" selected other rows than the model on screen would."""
+    bounded = {name for result in found.results for name in (*result.claim.at_min, *result.claim.at_most)}
+    names = [
+        str(column.variable)
+        for column in study.drawn_columns
+        if column.variable in bounded
+        and study.model.levels.get(str(column.variable)) not in (None, column.levels)
+    ]
+    warning = " For {}, “min” and “at most” follow the table’s order of levels, which is not the model’s."
+    return warning.format(in_words(names)) if names else ""
+
+
+def _cells(result: ClaimResult) -> Node:
+    if result.untestable:
+        return h.td(".muted", colspan=4)[f"Not tested: {result.untestable}."]
+    p_value = typeset.number(max(result.adjusted, SMALLEST_P), 2)
+    figures = f"{result.rows:,}", fixed(result.effect, 2), [result.adjusted < SMALLEST_P and "< ", p_value]
+    return [
+        [h.td(".number")[figure] for figure in figures],
+        h.td(".outcome.fault")["contradicted"]
+        if result.contradicted
+        else h.td(".outcome.muted")["not contradicted"],
+    ]

@@ -1,0 +1,180 @@
+"""The view "Columns": how the file was read, and each column's type, level order and variable."""
+
+import math
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.fitting.columns import Column
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.shell.typeset import counted
+from explorer.tabs.data.data_study import DataStudy
+from explorer.tabs.data.data_table import Contents, Table
+from explorer.tabs.data.view_parts import grid, lacking
+
+PAGE_COLUMNS = 40
+MAX_OPEN_NOTES = 3
+_LEAVE_OUT = ""  # no variable has an empty name
+
+
+class ColumnsView:
+    """A row for each column, a page at a time."""
+
+    def __init__(self, study: DataStudy) -> None:
+        self._study = study
+        self._page, self._reordering = 0, -1
+        study.workspace.watch(lambda: study.table, partial(self._turn, 0))
+
+    def inputs(self) -> object:
+        """What the view depends on."""
+        study, graph = self._study, self._study.model.graph
+        return study.columns, graph.nodes, graph.latent, self._page, self._reordering
+
+    def render(self, table: Table, form: Form) -> Node:
+        """The advice, the reader's notes and options, and the columns."""
+        start = self._page * PAGE_COLUMNS
+        shown = enumerate(self._study.columns[start : start + PAGE_COLUMNS], start)
+        rows = (self._row(form, place, column, table.contents[column.source]) for place, column in shown)
+        return h.div(".stack.columns", data_row="columns")[
+            h.p(data_advice=True)[
+                self._advice(), not table.simulated and h.span(".muted")[" Leave out identifiers first."]
+            ],
+            _notes(table.notes),
+            h.div(".row.wrap.reading")[not table.simulated and self._reading(form, table), self._pager(form)],
+            grid(("Column", "Variable", "Type", "Values", "Missing"), rows, range(4, 5)),
+        ]
+
+    def _advice(self) -> Node:
+        learn, fit = h.strong["Learn a model"], h.strong["Fit the drawing"]
+        if reason := lacking(self._study):
+            matching = self._study.unmatched and ", or match them to variables below and fit the drawing"
+            return [reason, " Press ", learn, " to find a graph for these columns", matching or None, "."]
+        return ["Every observed variable has a column. ", fit, " keeps your graph; ", learn, " finds one."]
+
+    def _reading(self, form: Form, table: Table) -> Node:
+        source = self._study.source
+        assert source
+        reread, missing = partial(self._study.read, source), " ".join(source.options.get("missing", ()))
+
+        def set_missing(text: str) -> None:
+            reread(missing=text.split())
+
+        return [
+            form.checkbox(
+                "header",
+                "The first row names the columns",
+                table.frame.attrs["header"],
+                lambda on: reread(header=on),
+            ),
+            form.text("missing", "Also missing", missing, set_missing, placeholder="-999 none"),
+            source.name.lower().endswith(".xlsx")
+            and form.text(
+                "sheet",
+                "Sheet",
+                source.options.get("sheet") or "",
+                lambda name: reread(sheet=name or None),
+                placeholder="the longest",
+            ),
+        ]
+
+    def _pager(self, form: Form) -> Node:
+        total = len(self._study.columns)
+        pages = {
+            page: f"{page * PAGE_COLUMNS + 1}–{min((page + 1) * PAGE_COLUMNS, total)} of {total}"
+            for page in range(math.ceil(total / PAGE_COLUMNS))
+        }
+        return len(pages) > 1 and form.select("page", "Columns", pages, self._page, self._turn)
+
+    def _turn(self, page: int) -> None:
+        self._page, self._reordering = page, -1
+
+    def _row(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
+        if column.problem:
+            cells = [h.td(".muted", colspan=3)[f"Left out: it {column.problem}."]]
+        else:
+            values = self._levels(form, place, column.levels) if column.levels else _span(contents)
+            cells = [
+                h.td[self._variable(form, place, column)],
+                h.td[self._type(form, place, column, contents)],
+                h.td(".values")[values],
+            ]
+        name = str(column.source)
+        row = h.tr(data_column=name, class_=column.variable is None and "muted")[
+            h.th(scope="row")[h.bdi[name]], cells, h.td(".number")[f"{contents.missing:,}"]
+        ]
+        if column.levels and place == self._reordering:
+            return [row, self._order(form, place, column, column.levels)]
+        return row
+
+    def _variable(self, form: Form, place: int, column: Column) -> Node:
+        study, drawn = self._study, self._study.model.graph.nodes
+        new = {
+            name: "new variable" if name == column.source else f"new: {name}"
+            for name in (str(column.source), column.variable)
+            if name and name not in drawn
+        }
+        options = {**new, _LEAVE_OUT: "leave out", **{name: name for name in drawn}}
+
+        def match(name: str) -> None:
+            study.corrections = study.corrections.matched(column.source, name or None)
+
+        value, label = column.variable or _LEAVE_OUT, f"Variable of {column.source}"
+        return form.select(f"variable:{place}", None, options, value, match, aria_label=label)
+
+    def _type(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
+        value = "ordinal" if column.levels else "continuous"
+        if contents.levels is None or contents.span is None:
+            return h.span(".settled")[value]
+
+        def retype(kind: str) -> None:
+            self._set_levels(column, contents.levels if kind == "ordinal" else None)
+
+        options = {kind: kind for kind in ("continuous", "ordinal")}
+        return form.select(
+            f"type:{place}", None, options, value, retype, aria_label=f"Type of {column.source}"
+        )
+
+    def _levels(self, form: Form, place: int, levels: tuple[str, ...]) -> Node:
+        is_open = place == self._reordering
+
+        def toggle() -> None:
+            self._reordering = -1 if is_open else place
+
+        label, state = "Done" if is_open else "Reorder", str(is_open).lower()
+        return h.div(".row")[
+            h.span(".grow.clipped", title=counted(len(levels), "level"))[
+                typeset.joined((h.bdi[level] for level in levels), " < ")
+            ],
+            form.button(f"reorder:{place}", label, toggle, class_="link", aria_expanded=state),
+        ]
+
+    def _order(self, form: Form, place: int, column: Column, levels: tuple[str, ...]) -> Node:
+        def swap(at: int) -> Node:
+            swapped = (*levels[: at - 1], levels[at], levels[at - 1], *levels[at + 1 :])
+            label = f"Swap {levels[at - 1]} and {levels[at]}"
+            on_click = partial(self._set_levels, column, swapped)
+            return form.button(f"swap:{place}:{at}", "⇄", on_click, aria_label=label, title=label)
+
+        order = [[at > 0 and swap(at), h.bdi[level]] for at, level in enumerate(levels)]
+        reverse = form.button(f"reverse:{place}", "Reverse", partial(self._set_levels, column, levels[::-1]))
+        return h.tr(".order", data_row=f"order:{place}", data_keep_in_view=True)[
+            h.td(colspan=5)[h.div(".row.wrap")[h.span(".muted")["Lowest first:"], order, reverse]]
+        ]
+
+    def _set_levels(self, column: Column, levels: tuple[str, ...] | None) -> None:
+        self._study.corrections = self._study.corrections.typed(column.source, levels)
+
+
+def _span(contents: Contents) -> Node:
+    return contents.span and typeset.joined(
+        (typeset.number(end, 9 if end.is_integer() else 5) for end in contents.span), " to "
+    )
+
+
+def _notes(notes: tuple[str, ...]) -> Node:
+    listed = h.ul(".caution.small", data_notes=True)[[h.li[note] for note in notes]]
+    if len(notes) > MAX_OPEN_NOTES:
+        return h.details[h.summary[f"{len(notes)} notes on how the file was read"], listed]
+    return bool(notes) and listed

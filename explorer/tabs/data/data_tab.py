@@ -1,0 +1,255 @@
+"""The Data tab: the steps at the left, and at the right one of five views of the table.
+
+The three steps at the left of the tab: get a table, get a model, share it.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import htpy as h
+import panel as pn
+from htpy import Node
+from panel.viewable import Viewable
+
+from cdn_core.errors import DataError
+from explorer.plots.heatmap import Heatmap
+from explorer.plots.profile import Profile
+from explorer.plots.surface import Surface
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.shell.live import Live
+from explorer.shell.typeset import counted
+from explorer.state.autosave import fragment_of
+from explorer.state.settings import Showing
+from explorer.state.study import LIMITS
+from explorer.state.tab_settings import FEWEST_ROWS, MOST_ROWS
+from explorer.state.workspace import Workspace
+from explorer.tabs.data.claims_view import claims_view
+from explorer.tabs.data.columns_view import ColumnsView
+from explorer.tabs.data.data_study import SIMULATED, DataStudy, View
+from explorer.tabs.data.fit_view import FitView
+from explorer.tabs.data.held_out_view import held_out_view
+from explorer.tabs.data.intervals_view import intervals_view, obstacle
+from explorer.tabs.data.modelling import start_fit, start_learning
+from explorer.tabs.data.view_parts import lacking, setting
+
+_PARENTS = {0: "no arrows", **{most: f"≤ {counted(most, 'parent')}" for most in (1, 2, 3, 5, 10)}}
+
+
+def control_inputs(study: DataStudy) -> object:
+    """What the controls depend on."""
+    work = study.job.status, study.busy
+    return study.table, study.settings, study.workspace.document.kind, lacking(study), _next_step(study), work
+
+
+def controls(study: DataStudy, form: Form) -> Node:
+    """The steps, with the button of the next one highlighted."""
+    step, workspace = _next_step(study), study.workspace
+
+    def look(name: str) -> str | None:
+        return "primary" if name == step else None
+
+    def set_rows(rows: float) -> None:
+        if not (FEWEST_ROWS <= rows <= MOST_ROWS and rows.is_integer()):
+            raise DataError(f"The number of rows must be a whole number from {FEWEST_ROWS} to {MOST_ROWS:,}.")
+        study.adjust(rows=int(rows))
+
+    def share() -> None:
+        # Whoever follows the link has no table, so it opens on the density.
+        workspace.copy_link(fragment_of(Showing.changed(workspace.document, tab="density")))
+
+    rows = form.number("rows", None, study.settings.rows, set_rows)
+    return h.div(".steps")[
+        h.h3["1. Data"],
+        form.file("upload", "Upload a table…", study.open, class_=look("upload")),
+        h.span(".muted.small")["CSV, TSV or xlsx"],
+        form.button("simulate", "Simulate", study.simulate, title="Draw rows from the model on screen"),
+        h.label(".row")[rows, h.span(".muted")["rows"]],
+        h.h3["2. Model"],
+        h.div(".modelling", data_row="modelling")[_modelling(study, form, look("learn"), look("fit"))],
+        h.h3["3. Share"],
+        form.button("link", "Copy link", share, class_=look("link")),
+        h.p(".muted.small", data_privacy=True)[
+            "Rows stay in this browser tab and the server’s memory. Links hold only the model: "
+            "parameters, and names of variables and levels."
+        ],
+    ]
+
+
+def _modelling(study: DataStudy, form: Form, learn_look: str | None, fit_look: str | None) -> Node:
+    if study.job.status is not None:
+        return form.progress("job", study.job)
+    unready = study.table is None or study.busy
+    chosen = "default families" if study.workspace.document.kind == "cdn" else "choose families"
+    return [
+        form.button(
+            "learn",
+            "Learn a model",
+            lambda: start_learning(study),
+            class_=learn_look,
+            disabled=unready,
+            title="Find a graph for the columns, and fit it",
+        ),
+        setting(study, form, "most_parents", "The most arrows into a learned variable", _PARENTS),
+        form.button(
+            "fit",
+            "Fit the drawing",
+            lambda: start_fit(study),
+            class_=fit_look,
+            disabled=unready or not study.covers_drawing,
+            title=(study.table and lacking(study)) or "Keep the drawn graph, and fit its parameters",
+        ),
+        setting(study, form, "families", "The families to fit", {"keep": "keep families", "choose": chosen}),
+    ]
+
+
+def _next_step(study: DataStudy) -> str:
+    if study.table is None:
+        return "upload"
+    if study.is_fitted:
+        return "link"
+    return "fit" if study.covers_drawing else "learn"
+
+
+_VIEWS: dict[View, str] = {
+    "columns": "Columns",
+    "fit": "Fit",
+    "held-out": "Held-out",
+    "claims": "Claims",
+    "intervals": "Intervals",
+}
+_RETRIES: dict[str, tuple[str, dict[str, Any]]] = {
+    "data": ("The first row is data", {"header": False}),
+    "point": ("Decimal points", {"decimal": "."}),
+    "comma": ("Decimal commas", {"decimal": ","}),
+}
+_CHECKS = {"held-out": held_out_view, "claims": claims_view, "intervals": intervals_view}
+
+
+class DataTab:
+    """Lays out the views of one `DataStudy`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        study = self.study = DataStudy(workspace)
+        self._columns, self.fit = ColumnsView(study), FitView(study)
+        self._figures: dict[type, Any] = {}
+        self.controls = self._live("steps", lambda: control_inputs(study), lambda form: controls(study, form))
+        self.bar = self._live(
+            "bar", lambda: (study.table, study.view, study.status(), study.error), self._render_bar
+        )
+        self.body = self._live("body", self._body_inputs, self._render_body)
+        filling = {"sizing_mode": "stretch_both", "margin": 0, "min_width": 0, "min_height": 0}
+        self.holder = pn.Column(styles={"flex": "1.25 1 0"}, **filling)
+        right = pn.Column(self.bar, pn.Row(self.body, self.holder, **filling), **filling)
+        self.layout = pn.Row(self.controls, right, **filling)
+        workspace.watch_in_tab("data", lambda: self.fit.picture, self._show_picture)
+        workspace.watch(lambda: study.view, self._show_view)
+
+    def _live(self, place: str, inputs: Callable[[], object], render: Callable[[Form], Node]) -> Live:
+        inputs = self._workspace.while_in_tab("data", inputs)
+        return Live(
+            self._workspace, inputs, render, css=("data",), sizing_mode=None, css_classes=[f"data-{place}"]
+        )
+
+    def _show_view(self) -> None:
+        self.holder.visible = self.study.view == "fit"
+
+    def _show_picture(self) -> None:
+        panes = []
+        if picture := self.fit.picture:
+            kind = type(picture.drawn)
+            if kind not in self._figures:
+                build, name = (Heatmap, "data") if kind is Surface else (Profile, "data-curve")
+                self._figures[kind] = build(self._workspace, name)
+            self._figures[kind].show(picture.drawn)
+            panes = [self._figures[kind].pane]
+        if self.holder.objects != panes:
+            self.holder.objects = panes
+
+    def _render_bar(self, form: Form) -> Node:
+        study, table = self.study, self.study.table
+        about: Node = None
+        if study.reading.status:
+            about = h.span(".row.slow", role="status")[
+                h.span(".muted")["Getting the rows…"],
+                form.button("stop", "Cancel", study.dismiss, class_="link"),
+            ]
+        elif table:
+            rows, columns = table.frame.shape
+            about = h.span(".muted.size")[f"{counted(rows, 'row')}, {counted(columns, 'column')}"]
+        bar = [
+            table is not None and form.segmented("view", "View of the data", _VIEWS, study.view, study.show),
+            h.span(".row.end.grow.source", data_table=True, data_simulated=bool(table and table.simulated))[
+                about, bool(study.sources) and study.picker(form, "Table", "" if table else "Choose a table…")
+            ],
+        ]
+        return [h.div(".row.bar")[bar], study.error and _failure(study, form)]
+
+    def _body_inputs(self) -> object:
+        study, document = self.study, self._workspace.document
+        if study.table is None or study.view == "columns":
+            return study.table, self._columns.inputs()
+        finding = study.findings.get(study.view)
+        common = study.table, study.view, finding, study.outdated(study.view), lacking(study)
+        if study.view == "fit":
+            return common, self.fit.inputs()
+        asked = document.claim, document.pinned, document.model.levels
+        return common, study.settings, study.busy, obstacle(study), asked
+
+    def _render_body(self, form: Form) -> Node:
+        study = self.study
+        if study.table is None:
+            return _welcome()
+        if study.view == "columns":
+            return self._columns.render(study.table, form)
+        return self.fit.render(form) if study.view == "fit" else _CHECKS[study.view](study, form)
+
+
+def _failure(study: DataStudy, form: Form) -> Node:
+    kept = " The table that you had is still here." if study.table and study.reading.error else ""
+    retries = [
+        form.button(f"retry:{key}", label, partial(study.refusal.retry, **options), class_="link")
+        for key, (label, options) in _RETRIES.items()
+        if study.refusal and study.refusal.name != SIMULATED and isinstance(study.refusal.cause, DataError)
+    ]
+    return h.div(".failure")[
+        h.div(".row", role="alert")[
+            h.span(".fault.grow", data_failure=True)[study.error, kept],
+            form.button("dismiss", "Dismiss", study.dismiss, class_="link"),
+        ],
+        bool(retries)
+        and h.details(".small")[h.summary["Read it another way"], typeset.joined(retries, " · ")],
+    ]
+
+
+def _welcome() -> Node:
+    return h.div(".stack.welcome", data_row="welcome")[
+        h.h2["From a table to a model"],
+        h.ol(".stack")[
+            h.li[
+                h.strong["Upload a table"],
+                " with a column for each variable, or drop one anywhere on the page (up to "
+                f"{LIMITS}). With no file at hand, ",
+                h.strong["Simulate"],
+                " rows from the model on screen.",
+            ],
+            h.li[
+                h.strong["Learn a model"],
+                " finds a graph for the columns, whatever is drawn. ",
+                h.strong["Fit the drawing"],
+                " keeps your graph and fits its parameters.",
+            ],
+            h.li[
+                "See how well it fits and which of its claims the data contradict, then ",
+                h.strong["Copy link"],
+                ".",
+            ],
+        ],
+    ]
+
+
+def data_tab(workspace: Workspace) -> Viewable:
+    """Build the tab."""
+    return DataTab(workspace).layout

@@ -1,0 +1,142 @@
+"""A table in the server's memory, read from an upload or simulated. Both take too long for the event loop.
+
+What the visitor has said about a table's columns, laid over the guesses.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from cdn_core.errors import DataError
+from cdn_core.fitting.columns import MAX_LEVELS, Column, infer_columns, levels_of, match_columns
+from cdn_core.fitting.matching import suggest_columns
+from cdn_core.formats.limits import decode
+from cdn_core.formats.model_file import from_json
+from cdn_core.formats.tables import read_table
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.progress import checkpoint
+from cdn_core.types import Progress
+from explorer.state.page_limits import MAX_VARIABLES
+
+MAX_SIMULATED_CELLS = 3_000_000
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a column holds. ``levels`` are those that it would have as an ordinal one, if it can be."""
+
+    levels: tuple[str, ...] | None
+    span: tuple[float, float] | None
+    missing: int
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows, with the first guess at each column."""
+
+    frame: pd.DataFrame
+    simulated: bool
+    guesses: tuple[Column, ...]
+    contents: Mapping[Hashable, Contents]
+    notes: tuple[str, ...]
+
+
+def table_of(model: CDN | MixedCDN, content: bytes, name: str, progress: Progress, **options: Any) -> Table:
+    """Read a table, with `read_table`'s options; or, given a ``seed`` and ``rows``, sample a model file.
+
+    A column that matches an ordinal variable of ``model`` takes its order of levels.
+    """
+    if "seed" in options:
+        return _simulated(from_json(decode(content)).model, **options)
+    frame = read_table(content, name, max_columns=MAX_VARIABLES, **options)
+    del frame.attrs["lines"]  # larger than many a table, and not used here
+    progress(0.8, "Looking at the columns")
+    return _table(frame, False, model, frame.attrs["notes"])
+
+
+def _simulated(model: CDN | MixedCDN, rows: int, seed: int) -> Table:
+    """Draw rows of the model's observed variables."""
+    observed = list(model.graph.observed)
+    if not observed:
+        raise DataError("There is nothing to simulate: draw a model with an observed variable first.")
+    if rows > (most := MAX_SIMULATED_CELLS // len(model.variables)):
+        raise DataError(f"The page simulates at most {most:,} rows of a model as large as this one.")
+    notes = ["These rows are simulated from the model that was on screen. They are not real data."]
+    if model.graph.latent:
+        notes.append("Latent variables have no column.")
+    return _table(model.sample(rows, rng=seed)[observed], True, model, tuple(notes))
+
+
+def _table(frame: pd.DataFrame, simulated: bool, model: CDN | MixedCDN, notes: tuple[str, ...]) -> Table:
+    # A variable is continuous unless someone has said otherwise, so only its levels outrank the data.
+    pairs = zip(suggest_columns(model, frame), infer_columns(frame), strict=True)
+    guesses = tuple(matched if matched.levels else inferred for matched, inferred in pairs)
+    return Table(
+        frame, simulated, guesses, {label: _contents(cells) for label, cells in frame.items()}, notes
+    )
+
+
+def _contents(cells: pd.Series) -> Contents:
+    checkpoint()
+    distinct = cells.nunique()
+    numeric = distinct > 0 and pd.api.types.is_numeric_dtype(cells)
+    return Contents(
+        levels_of(cells) if 2 <= distinct <= MAX_LEVELS else None,
+        (float(cells.min()), float(cells.max())) if numeric else None,
+        int(cells.isna().sum()),
+    )
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """By column: its levels (None for continuous), its variable (None to leave it out), and the distinct
+    values that it had when its levels were set. All of it is JSON, for the browser to keep.
+    """
+
+    levels: Mapping[Hashable, Sequence[str] | None] = field(default_factory=dict)
+    variables: Mapping[Hashable, str | None] = field(default_factory=dict)
+    values: Mapping[Hashable, list[str]] = field(default_factory=dict)
+
+    def carried_to(self, table: Table) -> "Corrections":
+        """These for a new reading of the file. A column keeps its levels while it has the same values.
+
+        Guessed levels are kept too, since a later guess would follow whatever model is then on screen.
+        """
+        values = {label: list(contents.levels or ()) for label, contents in table.contents.items()}
+        kept = {
+            label: levels for label, levels in self.levels.items() if self.values[label] == values.get(label)
+        }
+        variables = {label: name for label, name in self.variables.items() if label in values}
+        return Corrections({guess.source: guess.levels for guess in table.guesses} | kept, variables, values)
+
+    def typed(self, source: Hashable, levels: tuple[str, ...] | None) -> "Corrections":
+        """Give a column these levels."""
+        return replace(self, levels={**self.levels, source: levels})
+
+    def matched(self, source: Hashable, variable: str | None) -> "Corrections":
+        """Give a column this variable, which any other column gives up."""
+        others = {label: name for label, name in self.variables.items() if name is None or name != variable}
+        return replace(self, variables={**others, source: variable})
+
+    def applied(self, guesses: Sequence[Column], drawn: Sequence[str]) -> tuple[Column, ...]:
+        """The columns as they stand, no two with the same variable.
+
+        One that the visitor has not matched takes the ``drawn`` variable of its name, or else is a new one.
+        """
+        chosen = set(self.variables.values())
+        free = [guess for guess in guesses if guess.source not in self.variables and not guess.problem]
+        variables = dict(self.variables)
+        for column in match_columns(free, [name for name in drawn if name not in chosen]):
+            own = str(column.source)
+            variables[column.source] = column.variable or (None if own in chosen else own)
+        return tuple(
+            replace(
+                guess,
+                variable=variables.get(guess.source),
+                levels=tuple(self.levels.get(guess.source, guess.levels) or ()) or None,
+            )
+            for guess in guesses
+        )

@@ -1,0 +1,220 @@
+"""The view "Fit": the report of the last fit, beside the data over the density.
+
+The table's rows over the density of the model on screen, for one variable or two.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import htpy as h
+import numpy as np
+import pandas as pd
+from htpy import Node
+
+from cdn_core.drawing.plot_grids import empirical, margins_of, tabulate
+from cdn_core.drawing.plot_windows import telling_order, windows_of
+from cdn_core.errors import DataError
+from cdn_core.fitting.columns import Column
+from cdn_core.fitting.data.dataset import encode
+from cdn_core.fitting.fitted import Report
+from cdn_core.models.model import Model
+from explorer.plots.profile import ProfileCurves, curves
+from explorer.plots.surface import NO_LAYERS, Surface, surface
+from explorer.shell.form import Form
+from explorer.shell.typeset import counted, fixed
+from explorer.shell.work import Latest
+from explorer.state.study import JobResult
+from explorer.tabs.data.data_study import DataStudy
+from explorer.tabs.data.modelling import FitOutcome, land
+from explorer.tabs.data.view_parts import lacking, outdated_note
+from explorer.tabs.density.captions import cautions, quantity
+from explorer.tabs.density.density_views import GRID_SIZE
+
+MAX_DOTS = 400
+"""More would hide the density."""
+_IN_VIEW = 0.02, 0.98  # these quantiles of the data are on the axes, however far off the model is
+
+
+@dataclass(frozen=True, eq=False)
+class DataOverlay:
+    """What to draw, how to read it, and what to beware of."""
+
+    drawn: Surface | ProfileCurves
+    guide: str
+    cautions: Sequence[str]
+
+
+def data_over_density(model: Model, frame: pd.DataFrame, columns: Sequence[Column]) -> DataOverlay:
+    """Draw the variables of ``columns``; the model's others are marginalised."""
+    for column in columns:
+        if column.levels != model.levels.get(str(column.variable)):
+            raise DataError(
+                f"{column.variable} has another type or other levels in the model than in the table. "
+                "Fitting gives it those of the table."
+            )
+    data = encode(frame, columns)
+    names = data.names
+    data = data.complete(names)
+    if not len(data):
+        raise DataError(f"No row holds both {' and '.join(names)}.")
+    windows = windows_of(model, names, {})
+    for name in names:
+        for end in np.quantile(data.values[name], _IN_VIEW).tolist():
+            windows[name] = windows[name].around(end)
+    grid = tabulate(model, [windows[name].axis(name, GRID_SIZE) for name in names], {})
+    label, rows = quantity(grid), counted(len(data), "row")
+
+    drawn: Surface | ProfileCurves
+    if len(names) == 1:
+        (axis,) = grid.axes
+        histogram = empirical(axis, data.values[axis.name], grid.scale)
+        drawn = curves(axis, {label: grid.values}, label, grid.range, histogram=histogram)
+        return DataOverlay(
+            drawn, f"The orange steps are the {rows}, over the model’s {label}.", cautions([grid])
+        )
+
+    dots = data.at_most(MAX_DOTS, np.random.default_rng(0))
+    (x, y), (along_x, along_y) = grid.axes, margins_of(model, grid, {})
+    points, margins = (dots.values[x.name], dots.values[y.name]), (along_x.values, along_y.values)
+    drawn = surface(x, y, grid.values, label, scale=grid.range, points=points, margins=margins)
+    drawn = replace(
+        drawn, layers={**drawn.layers, "cells": NO_LAYERS["cells"]}
+    )  # numbers would hide the dots
+    which = f"the {rows}" if len(dots) == len(data) else f"a random {len(dots)} of the {rows}"
+    guide = f"The orange dots are {which}, over the model’s {label}."
+    if x.levels or y.levels:
+        guide += " They are spread within their levels."
+    if outside := len(dots) - len(drawn.layers["points"]["x"]):
+        guide += f" Off the axes: {outside}."
+    return DataOverlay(drawn, guide, cautions([grid]))
+
+
+_NO_AXIS = ""
+
+
+class FitView:
+    """The picture follows the model on screen, sliders included; the report stays that of the fit."""
+
+    def __init__(self, study: DataStudy) -> None:
+        self._study = study
+        self._latest: Latest[tuple[object, DataOverlay]] = Latest(
+            study.workspace, shown=lambda: study.workspace.tab == "data" and study.view == "fit"
+        )
+        study.workspace.watch(lambda: study.table, self._forget)
+        study.workspace.watch_in_tab("data", self._picture_inputs, self._request)
+
+    @property
+    def picture(self) -> DataOverlay | None:
+        """The newest picture, unless it is of another table or other variables."""
+        subject, picture = self._latest.result or (None, None)
+        return picture if subject == self._subject() else None
+
+    def inputs(self) -> object:
+        """What the words depend on."""
+        picture, latest = self.picture, self._latest
+        words = picture and (picture.guide, picture.cautions)
+        return self._study.drawn_columns, self._axes(), words, latest.error, latest.busy
+
+    def render(self, form: Form) -> Node:
+        """The choice of axes, the picture's caption, and the report."""
+        finding = self._study.findings.get("fit")
+        unfitted = "Nothing is fitted to this table yet. Press Learn a model or Fit the drawing."
+        return h.div(".stack.report", data_row="fit")[
+            self._report(form, finding) if finding else h.p(".muted")[unfitted],
+            h.h3["Data over the model on screen"],
+            self._caption(form),
+            _details(finding.value) if finding else None,
+        ]
+
+    def _forget(self) -> None:
+        self._latest.result, self._latest.error = None, ""
+
+    def _axes(self) -> tuple[Column, ...]:
+        study, settings = self._study, self._study.settings
+        columns = {column.variable: column for column in study.drawn_columns}
+        wanted = [name for name in (settings.x_variable, settings.y_variable) if name in columns]
+        order = [columns[name] for name in telling_order(study.model.graph, wanted) if name in columns]
+        return tuple(order[: 1 if settings.one_axis else 2])
+
+    def _subject(self) -> object:
+        return self._study.table, self._study.workspace.work, self._axes()
+
+    def _picture_inputs(self) -> object:
+        return self._study.view == "fit" and (self._subject(), self._study.model)
+
+    def _request(self) -> None:
+        study, subject, axes = self._study, self._subject(), self._axes()
+        if study.view == "fit" and study.table and axes:
+            model, frame = study.model, study.table.frame
+            self._latest.request(lambda: (subject, data_over_density(model, frame, axes)))
+
+    def _caption(self, form: Form) -> Node:
+        study, picture, latest = self._study, self.picture, self._latest
+        axes = [str(column.variable) for column in self._axes()]
+        if not axes:
+            return h.p(".muted")[lacking(study)]
+        x, y = axes[0], axes[1] if len(axes) > 1 else _NO_AXIS
+        names = {str(column.variable): str(column.variable) for column in study.drawn_columns}
+
+        def set_x(name: str) -> None:
+            study.adjust(x_variable=name, y_variable=x if name == y else y)
+
+        def set_y(name: str) -> None:
+            study.adjust(x_variable=x, y_variable=name, one_axis=name == _NO_AXIS)
+
+        others = {**{name: name for name in names if name != x}, _NO_AXIS: "(none)"}
+        return [
+            h.div(".axes")[
+                form.select("x", "Across", names, x, set_x), form.select("y", "Up", others, y, set_y)
+            ],
+            h.div(".small", data_caption=True, aria_busy=str(latest.busy).lower())[
+                picture is not None
+                and [h.span(".muted")[picture.guide], [h.p(".caution")[c] for c in picture.cautions]],
+                latest.busy and h.span(".muted.slow", data_row="waiting")[" Computing…"],
+                not latest.busy and latest.error and h.p(".fault", role="alert")[latest.error],
+            ],
+        ]
+
+    def _report(self, form: Form, finding: JobResult[FitOutcome]) -> Node:
+        study, outcome = self._study, finding.value
+        report = outcome.model.report
+        restore = "model" in study.outdated("fit") and form.button(
+            "land", "Put its model in the editor", partial(land, study, outcome), class_="link"
+        )
+        verdict = h.span["converged"] if report.converged else h.span(".fault")["did not converge"]
+        source = "simulated" if study.table and study.table.simulated else "the"
+        done = f"Learned from {source} data" if outcome.learned else f"Fitted to {source} data"
+        return [
+            outdated_note(study, restore),
+            h.h2(data_converged=str(report.converged).lower())[done, ": ", verdict],
+            h.dl[
+                [h.div[h.dt[name], h.dd(data_figure=name)[text]] for name, text in _figures(report).items()]
+            ],
+        ]
+
+
+def _figures(report: Report) -> dict[str, str]:
+    def exact(value: float | None) -> str:
+        return "too wide" if value is None else fixed(value, 1)
+
+    return {
+        "Log-likelihood": exact(report.log_likelihood),
+        "BIC": exact(report.bic),
+        "Parameters": f"{report.parameters:,}",
+        "Rows used": f"{report.rows_used:,}",
+        "Rows dropped": f"{report.rows_dropped:,}",
+        "Partly missing": f"{report.rows_partial:,}",
+    }
+
+
+def _details(outcome: FitOutcome) -> Node:
+    report = outcome.model.report
+    causes = "A learned graph is one of many that fit about as well. Its arrows are no proof of causes."
+    return [
+        h.h3["Method"],
+        h.div(".small", data_method=True)[
+            h.p(".muted")[report.method, " ", report.reason, " ", outcome.learned and causes],
+            [h.p(".caution")[note] for note in report.notes],
+        ],
+    ]

@@ -1,0 +1,98 @@
+"""A finished picture with the words that go beside it, and how those words are written."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.drawing.plot_grids import Grid, Scale
+from cdn_core.drawing.plot_windows import Window
+from cdn_core.models.approximate import rounded_up
+from cdn_core.models.measure import NEGLIGIBLE_ERROR
+from cdn_core.models.model import Model
+from explorer.plots.mosaic import Tiles
+from explorer.plots.profile import ProfileCurves
+from explorer.plots.surface import Surface
+from explorer.shell import typeset
+from explorer.state.tab_settings import Held
+
+SIGNS = {"value": "=", "at_most": "≤", "above": ">"}
+MAX_WRITTEN = 4
+"""Variables or conditions in a formula, past which the rest are an ellipsis."""
+
+Windows = Mapping[str, Window]
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """One state of the tab's right side.
+
+    Attributes
+    ----------
+    findings
+        Results, which are always on screen.
+    notes
+        Cautions, such as an error or a missing density; also always on screen.
+    guide
+        How to read the picture, which a narrow tab leaves out.
+    windows
+        The picture's ranges, which the next one keeps if it can.
+    wide
+        Whether the picture needs the tab's whole width, with the caption above it.
+    """
+
+    picture: Surface | ProfileCurves | Tiles | None
+    heading: Node
+    findings: Sequence[Node] = ()
+    notes: Sequence[str] = ()
+    guide: str = ""
+    windows: Windows = field(default_factory=dict)
+    wide: bool = False
+
+
+def steadied(windows: Windows, before: Windows) -> dict[str, Window]:
+    """The windows, each left where it was ``before`` if that still suits."""
+    return {name: window.steadied(before.get(name)) for name, window in windows.items()}
+
+
+def quantity(grid: Grid) -> str:
+    """What the values of a grid are called."""
+    if grid.scale == "cdf":
+        return "CDF"
+    word = "probability" if all(axis.levels for axis in grid.axes) else "density"
+    return f"log {word}" if grid.scale == "log" else word
+
+
+def function(model: Model, scale: Scale, arguments: Node, held: Mapping[str, Held]) -> Node:
+    """Such as p(X, Y | Z ≤ 0.5)."""
+    given = [
+        [typeset.name(name), f"\xa0{SIGNS[one.relation]}\xa0", written(model, name, one.value)]
+        for name, one in held.items()
+    ]
+    letter = ["log " if scale == "log" else None, h.i["F" if scale == "cdf" else "p"]]
+    return typeset.math(typeset.call(letter, arguments, listed(given) or None))
+
+
+def listed(parts: Sequence[Node]) -> list[Node]:
+    """The parts with commas between them, cut short if they are many."""
+    return typeset.joined(parts if len(parts) <= MAX_WRITTEN else [*parts[: MAX_WRITTEN - 1], "…"])
+
+
+def written(model: Model, name: str, value: float) -> Node:
+    """A variable's value, or its level."""
+    levels = model.levels.get(name)
+    return h.bdi[levels[int(value)]] if levels else typeset.number(value)
+
+
+def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]:
+    """What a reader must know about these grids, of which the first is the main one."""
+    notes = [grid.singular for grid in grids if grid.singular][:1]
+    if (error := max(grid.error for grid in grids)) > NEGLIGIBLE_ERROR * abs(grids[0].range[1]):
+        where = " near the peak" if grids[0].scale == "log" else ""
+        notes.append(f"Approximate: the error is estimated at up to ±{rounded_up(error):g}{where}.")
+    if unknown := max(grid.unknown for grid in grids):
+        notes.append(f"In {max(unknown, 0.01):.0%} of the picture the error could not be estimated.")
+    if any(window.heavy_tailed for window in windows):
+        notes.append("Heavy tails run on past the ends of the axes.")
+    return notes

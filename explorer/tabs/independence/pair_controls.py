@@ -1,0 +1,95 @@
+"""The controls that choose a pair and move the conditioning values.
+
+Work that follows the document only while its own view of the tab is on screen.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.claims import Claim, Condition
+from explorer.plots.heatmap import Axis
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.state.edits.claim_edits import with_value
+from explorer.state.tab_settings import TAB, IndependenceSettings, IndependenceView
+from explorer.state.workspace import Workspace
+
+
+def invitation(form: Form, workspace: Workspace) -> Node:
+    """What a view of the claim shows while there is no claim."""
+    to_list = partial(workspace.edit, IndependenceSettings.changed, view="list")
+    return h.p(".muted.padded")[
+        "Ask whether two sets of variables are independent in the panel at the right, or ",
+        form.button("to_list", "choose from all that the graph implies", to_list, class_="link"),
+        ".",
+    ]
+
+
+def pair_choice(form: Form, workspace: Workspace, claim: Claim, pair: tuple[str, str]) -> Node:
+    """For sets, a choice of one variable from each side."""
+
+    def choose(a: str, b: str) -> None:
+        workspace.edit(IndependenceSettings.changed, a_variable=a, b_variable=b)
+
+    a, b = ({name: name for name in side} for side in (claim.a, claim.b))
+    return (
+        len(a) + len(b) > 2
+        and h.div(".row.pair", data_row="pair")[
+            h.span(".muted")["Pair"],
+            form.select("pair:a", None, a, pair[0], partial(choose, b=pair[1]), aria_label="From set A"),
+            form.select("pair:b", None, b, pair[1], partial(choose, pair[0]), aria_label="From set B"),
+        ]
+    )
+
+
+def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: Axis) -> Node:
+    """A slider for a condition that has a value: over numbers, or over an ordinal variable's levels."""
+    name, value, levels = condition.name, condition.value, axis.levels
+    key, relation = f"value:{name}", "≤" if condition.kind == "at_most" else "="
+    label, move = f"{name} {relation}", partial(workspace.edit, with_value, name)
+    caption = typeset.math(typeset.name(name, condition.kind), f" {relation}")
+    if not levels:
+        span = float(axis.points[0]), float(axis.points[-1])
+        return form.slider(key, label, float(value or 0), span, move, caption=caption)
+    place = levels.index(value) if isinstance(value, str) else 0
+    by_place = {str(index): level for index, level in enumerate(levels)}
+    tie = form.on(key, lambda text: text in by_place and move(by_place[text]))
+    limits = {"min": "0", "max": str(len(levels) - 1), "step": "1", "value": str(place)}
+    shown = levels[place]
+    return h.div(".slider", data_row=key)[
+        h.span(".caption", title=label)[caption],
+        h.input(tie, limits, type="range", aria_label=label, aria_valuetext=shown, data_live=True),
+        h.span(".clipped.level", title=shown)[shown],
+    ]
+
+
+def is_open(workspace: Workspace, view: IndependenceView) -> bool:
+    """Whether ``view`` is on screen."""
+    return workspace.tab == TAB and IndependenceSettings.of(workspace.document).view == view
+
+
+def while_open(
+    workspace: Workspace, view: IndependenceView, inputs: Callable[[], object]
+) -> Callable[[], object]:
+    """Wrap ``inputs`` so that its value stands still while ``view`` is closed."""
+    value: object = None
+
+    def latest() -> object:
+        nonlocal value
+        if is_open(workspace, view):
+            value = (inputs(),)
+        return value
+
+    return latest
+
+
+def follow(
+    workspace: Workspace, view: IndependenceView, inputs: Callable[[], object], update: Callable[[], None]
+) -> None:
+    """Run ``update`` when ``view`` is first opened, and after that when ``inputs()`` has changed."""
+    workspace.watch(
+        while_open(workspace, view, inputs), lambda: update() if is_open(workspace, view) else None
+    )

@@ -1,0 +1,200 @@
+"""The picture: what the current parameters make of the claim, whatever the graph says of it."""
+
+from functools import partial
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.claims import named_level
+from cdn_core.models.cdn import CDN
+from cdn_core.models.checks.breaking import breaking_model
+from cdn_core.models.checks.curve import GapCurve, gap_curve
+from cdn_core.models.checks.gap import Gap
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.shell.work import Job, Latest
+from explorer.state.edits.carrying_over import with_model
+from explorer.state.tab_settings import IndependenceSettings
+from explorer.state.workspace import Workspace
+from explorer.tabs.independence.pair_controls import follow, invitation, is_open, pair_choice, value_slider
+from explorer.tabs.independence.picture_figures import (
+    Check,
+    PictureFigures,
+    PictureRequest,
+    check,
+    curve_notes,
+    drawn_curve,
+    without_value,
+)
+from explorer.views.wording import phrase, with_powers
+
+_GAP = "The gap is 4 max |F(a, b) − F(a) F(b)| under the conditions: 0 for independence, and at most 1."
+
+
+class PictureView:
+    """While numbers change the last picture stays; once the question is another one, it goes at once."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        shown = partial(is_open, workspace, "picture")
+        self._checks: Latest[Check | None] = Latest(workspace, shown)
+        self._curves: Latest[tuple[PictureRequest, GapCurve] | None] = Latest(workspace, shown)
+        self._breaking = Job(workspace)
+        self.figures = PictureFigures(workspace)
+        workspace.watch(shown, self._breaking.cancel)
+        follow(workspace, "picture", self._question, self._measure)
+        follow(workspace, "picture", lambda: self._check, lambda: self.figures.show(self._check))
+        follow(workspace, "picture", self._curve_question, self._measure_curve)
+        follow(workspace, "picture", lambda: (self._check, self._curves.finished), self._show_curve)
+
+    def inputs(self) -> object:
+        """What the controls and the finding depend on."""
+        work = [(each.finished, each.busy) for each in (self._checks, self._curves)]
+        return self._question(), self._moving(), work, self._breaking.status, self._breaking.error
+
+    def controls(self, form: Form) -> Node:
+        """The pair, the conditioning values, and the choice of curve."""
+        workspace, shown = self._workspace, self._check
+        if shown is None:
+            return None
+        claim, levels = workspace.document.claim, workspace.document.model.levels
+        typical = {each.name: each for each in shown.claim.conditions}
+        conditions = [
+            typical[c.name] if c.value is None else named_level(c, levels) for c in claim.conditions
+        ]
+        pair = self._question().pair or (
+            shown.picture.gap.pair if shown.picture else (claim.a[0], claim.b[0])
+        )
+        sliders = [value_slider(form, workspace, each, shown.ranges[each.name]) for each in conditions]
+        caption = shown.picture.caption if shown.picture else None
+        names = {name: name for name in typical}
+        choose = partial(workspace.edit, lambda d, name: IndependenceSettings.changed(d, curve_variable=name))
+        return [
+            pair_choice(form, workspace, claim, pair),
+            caption and h.p(".small", data_caption=True)[phrase(caption, claim.roles)],
+            sliders and h.div(".values", data_row="values")[sliders],
+            len(names) > 1 and form.select("curve", "Gap over", names, self._moving(), choose),
+            names and shown.picture is not None and self._curve_note(),
+            not names
+            and [
+                h.p[typeset.math("gap = 4 max |", _cdf("a", "b"), " − ", _cdf("a"), _cdf("b"), "|")],
+                h.p(".muted")["It is 0 under independence, and at most 1."],
+                h.p(".muted")[
+                    "Add a condition to get a slider for its value, and the gap as a curve over it."
+                ],
+            ],
+        ]
+
+    def finding(self, form: Form) -> Node:
+        """The gap and what it means, above the heatmaps."""
+        claim, shown, busy = self._workspace.document.claim, self._check, self._checks.busy
+        if not (claim.a and claim.b):
+            return invitation(form, self._workspace)
+        if shown is None and busy:
+            return h.p(".muted.padded.slow", data_row="waiting")["Computing the picture…"]
+        if shown is None or shown.picture is None:
+            fault = shown.fault if shown else self._checks.error
+            return h.p(".padded", data_fault=True)[
+                h.span(".fault")["No picture: ", fault], " The graph’s verdict does not need one."
+            ]
+        gap, roles = shown.picture.gap, shown.claim.roles
+        return h.div(".finding", data_row="finding", aria_busy=str(busy or self._curves.busy).lower())[
+            _figure(gap),
+            h.p(".grow", tabindex="0")[with_powers(gap.sentence, roles), " ", shown.remark],
+            self._offer(form, shown),
+            # Each new result makes a new element, so a drag that keeps up never shows it.
+            busy and h.span(".slow.stale", data_row=f"stale:{self._checks.finished}")["Updating…"],
+            not busy
+            and self._curves.busy
+            and h.span(".slow.stale.corner", data_row=f"curve:{self._curves.finished}")[
+                "Updating the curve…"
+            ],
+        ]
+
+    @property
+    def _check(self) -> Check | None:
+        """The newest check, unless it answers another question."""
+        newest = self._checks.result
+        return newest if newest and newest.question.is_like(self._question()) else None
+
+    @property
+    def _curve(self) -> GapCurve | None:
+        """The newest curve, unless it is of another question or variable."""
+        wanted, newest = self._curve_question(), self._curves.result
+        if wanted and newest and newest[0].is_like(wanted[0]) and newest[1].axis.name == wanted[1]:
+            return newest[1]
+        return None
+
+    def _question(self) -> PictureRequest:
+        document = self._workspace.document
+        return PictureRequest(
+            document.model, document.claim, IndependenceSettings.of(document).pair(document.claim)
+        )
+
+    def _moving(self) -> str | None:
+        document = self._workspace.document
+        return IndependenceSettings.of(document).moving(document.claim)
+
+    def _measure(self) -> None:
+        self._breaking.cancel()
+        self._breaking.error = ""
+        asked, earlier = self._question(), self._checks.result
+        self._checks.request(lambda: check(asked, earlier) if asked.claim.a and asked.claim.b else None)
+
+    def _curve_question(self) -> tuple[PictureRequest, str] | None:
+        shown, name = self._check, self._moving()
+        if shown is None or shown.picture is None or name is None:
+            return None
+        return PictureRequest(shown.question.model, without_value(shown.claim, name)), name
+
+    def _measure_curve(self) -> None:
+        if wanted := self._curve_question():
+            asked, name = wanted
+            self._curves.request(lambda: (asked, gap_curve(asked.model, asked.claim, name)))
+
+    def _show_curve(self) -> None:
+        shown, curve = self._check, self._curve
+        self.figures.show_curve(
+            drawn_curve(curve, shown.picture.gap) if curve and shown and shown.picture else None
+        )
+
+    def _curve_note(self) -> Node:
+        if self._curves.error and not self._curves.busy:
+            return h.p(".fault.small")["No curve: ", self._curves.error]
+        notes = curve_notes(self._curve) if self._curve else ""
+        return notes and h.p(".muted.small")[notes]
+
+    def _offer(self, form: Form, shown: Check) -> Node:
+        workspace, model = self._workspace, shown.question.model
+
+        def take(found: CDN | MixedCDN | None) -> None:
+            if found is None:
+                workspace.notify("A short search found no parameters that break it. Other families may.")
+            elif workspace.document.model == model:
+                workspace.edit(with_model, found)
+                workspace.notify("These parameters break the claim. Undo brings yours back.")
+
+        def search() -> None:
+            self._breaking.start(lambda progress: breaking_model(model, shown.claim, 0, progress), take)
+
+        button = form.button("break", "Find parameters that break it", search, class_="primary")
+        return form.progress("breaking", self._breaking) or (shown.coincidence and button)
+
+
+def _cdf(*arguments: str) -> Node:
+    return typeset.call(h.i["F"], typeset.joined(typeset.name(each, each) for each in arguments))
+
+
+def _figure(gap: Gap) -> Node:
+    """The one number. A gap within its tolerance is written as such, since its digits are noise."""
+    if not gap.holds:
+        shown = (
+            ["≈ ", typeset.number(gap.value, 2)]
+            if gap.tolerance > gap.value / 1000
+            else typeset.number(gap.value, 3)
+        )
+    else:
+        shown = "unclear" if not gap.conclusive else "≈ 0" if gap.approximate else "0"
+    attributes = {"data-gap": repr(gap.value), "data-holds": str(gap.holds).lower()}
+    return h.div(".gap", attributes, title=_GAP)[h.h3["Gap"], h.strong[shown]]

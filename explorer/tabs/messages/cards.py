@@ -1,0 +1,377 @@
+"""The first card: what is about to be computed, and how.
+
+The cards of the steps that do the work: a message along an edge, or a cluster on a graph with loops.
+
+The cards of the results: the density beside its checks, and the conditional CDFs.
+"""
+
+import math
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.graphs.districts import confounded_ancestors
+from cdn_core.models.approximate import rounded_up
+from cdn_core.models.mixed.district_terms import degrees
+from cdn_core.models.working.cross_checks import MAX_CHECKED_TERMS, MAX_VARIABLES, CrossCheck, Operations
+from cdn_core.models.working.messages import Message
+from cdn_core.models.working.walk import Quantity, Walk, WalkStep
+from explorer.shell import typeset
+from explorer.shell.typeset import counted
+from explorer.tabs.messages.notation import Notation, from_log, listed, name
+
+MAX_FACTORS = 8
+MAX_ROWS = 40
+
+_TWO_NUMBERS = h.p[
+    ["Each message is two numbers: ", typeset.math(h.i["μ"]), ", a function's value at the point, and "],
+    [typeset.math(h.i["λ"]), ", its derivative (∂) or, for an ordinal variable, its finite difference (Δ)."],
+]
+
+
+def overview_card(walk: Walk) -> Node:
+    """The goal as a formula, the plan, and for a mixed model what its marginals contribute."""
+    notation, found = Notation(walk), walk.trace
+    if not found.tables:
+        plan: Node = h.p[
+            "No bidirected edge means no copula, and so no messages: only the marginals multiply."
+        ]
+    elif found.is_tree:
+        plan = _tree_plan(walk)
+    else:
+        plan = _elimination_plan(walk)
+    return [_goal(walk, notation), plan, notation.mixed and _marginals(walk), found.is_tree and _TWO_NUMBERS]
+
+
+def table(label: str, headings: list[Node], rows: list[list[Node]], more: int = 0) -> Node:
+    """A table whose rows are named by their first cell. ``more`` rows are left out."""
+    return [
+        h.table(aria_label=label)[
+            h.thead[h.tr[[h.th(scope="col")[heading] for heading in headings]]],
+            h.tbody[[h.tr[h.th(scope="row")[first], [h.td[cell] for cell in rest]] for first, *rest in rows]],
+        ],
+        more > 0 and h.p(".muted")[f"… and {more:,} more."],
+    ]
+
+
+def _goal(walk: Walk, notation: Notation) -> Node:
+    factors, variables = list(walk.trace.tables), list(walk.network.roles)
+    product = [notation.function(Quantity("factor", (each,), 0.0)) for each in factors[:MAX_FACTORS]]
+    if len(variables) <= MAX_FACTORS:
+        operator = notation.operator(variables)
+    else:
+        operator = ["Δ" if notation.measure == "probability" else "∂", h.sub["all"]]
+    return h.p(".math.definition")[
+        [notation.quantity(Quantity("density", (), 0.0)), " = "],
+        bool(walk.network.log_shares) and ["(∏", h.sub[h.i["v"]], " ", typeset.symbol("r", h.i["v"]), ") "],
+        bool(factors)
+        and [operator, "[", typeset.joined(product, " "), " …" * (len(factors) > MAX_FACTORS), "]"],
+    ]
+
+
+def _tree_plan(walk: Walk) -> Node:
+    roots, count = list(walk.trace.roots), len(walk.trace.forward)
+    where = ["the root ", name(roots[0])]
+    if len(roots) > 1:
+        where = [f"the roots of its {len(roots)} separate parts, ", listed(roots)]
+    return h.p[
+        "The factors form no loop, so derivative-sum-product can do this one edge at a time. ",
+        [f"It sends {counted(count, 'message')} from the leaves to ", where],
+        ". The same edges, taken backwards, give the conditional CDFs.",
+    ]
+
+
+def _elimination_plan(walk: Walk) -> Node:
+    found = walk.trace
+    reason = "The factors form a loop" if walk.has_loops else "A factor is too large for single messages"
+    rows: list[list[Node]] = [
+        [
+            str(i),
+            listed(each.eliminated),
+            listed(each.variables),
+            f"{2 ** len(each.scope):,}",
+            f"{each.cost:,}",
+        ]
+        for i, each in enumerate(found.clusters[:MAX_ROWS], 1)
+    ]
+    headings: list[Node] = ["Step", "Eliminates", "Cluster", "Numbers left", "Multiplications"]
+    return [
+        h.p[
+            [
+                reason,
+                ", so the variables are eliminated in clusters, in the order ",
+                listed(found.order),
+                ". ",
+            ],
+            f"That is still exact. It takes {counted(found.cost, 'multiplication')}, a cost that grows ",
+            f"exponentially only with the width, here {found.width}.",
+        ],
+        table("Clusters", headings, rows, len(found.clusters) - MAX_ROWS),
+    ]
+
+
+def _marginals(walk: Walk) -> Node:
+    network = walk.network
+    counts = degrees(copula.variables for copula in network.factors.values())
+    t, u, d, r = (typeset.math(h.i[letter]) for letter in "tudr")
+
+    def row(variable: str) -> list[Node]:
+        ends = (
+            [typeset.number(float(end)) for end in network.roles[variable].arrays] if counts[variable] else []
+        )
+        scale = ["(", typeset.joined(ends), "]"] if len(ends) > 1 else ends or "–"
+        return [name(variable), str(counts[variable]), scale, from_log(network.log_shares.get(variable, 0.0))]
+
+    graph = walk.model.graph
+    confounded = any(confounded_ancestors(graph, variable) for variable in walk.x)
+    given = " with its parents set to their values" if confounded else " given its parents"
+    given = given if graph.directed else ""
+    copula, power = typeset.math(h.i["C"]), typeset.symbol("e", above=h.i["t"])
+    return [
+        h.p[
+            ["Messages pass only among the copulas. A variable with ", d, " of them enters each as "],
+            [typeset.math(power, " = ", typeset.symbol("u", above=["1/", h.i["d"]])), ", where ", u],
+            [f" is its CDF{given}. Here each ", copula, " is written as a function of ", t, ", and ∂ is by "],
+            [
+                t,
+                ". The marginal enters at the end as ",
+                r,
+                f", the variable's density or probability{given}. ",
+            ],
+            ["In a copula, a density is multiplied by ", typeset.math("1/(", u, " ", d, ")"), ", and a "],
+            ["level is an interval of ", t, " instead, with ", typeset.math(r, " = 1"), "."],
+        ]
+        if counts
+        else h.p["Each ", r, f" is a variable's density or probability{given}."],
+        table(
+            "Marginals",
+            ["Variable", ["Copulas ", d], t, r],
+            [row(variable) for variable in list(walk.x)[:MAX_ROWS]],
+            len(walk.x) - MAX_ROWS,
+        ),
+    ]
+
+
+_MU, _LAMBDA = typeset.math(h.i["μ"]), typeset.math(h.i["λ"])
+_MU_BELOW = typeset.math(typeset.symbol("μ", above="−"))
+
+
+def message_card(walk: Walk, step: WalkStep) -> Node:
+    """A message's meaning and equations. On the way back it may complete a conditional CDF."""
+    message, notation = walk.message(step), Notation(walk)
+    completes = step.kind == "backward" and not message.from_variable
+    ordinal = any(v in walk.model.levels for v in (message.variable, *message.inputs))
+    return [
+        h.p[_meaning(walk, message)],
+        [notation.equation(equation) for equation in walk.equations(step)],
+        completes and conditional_part(walk, message.target),
+        ordinal and _differences(message),
+    ]
+
+
+def conditional_part(walk: Walk, variable: str) -> Node:
+    """The conditional CDF of a variable that has heard from all its factors."""
+    notation = Notation(walk)
+    if equation := walk.conditional(variable):
+        whose = ["the conditional CDF of ", typeset.math(notation.rank(variable))]
+        gives = whose if notation.of_ranks else "its conditional CDF"
+        return [
+            h.p[name(variable), " has now heard from all its factors, which gives ", gives, "."],
+            notation.equation(equation),
+        ]
+    return h.p[name(variable), " has no conditional CDF here, since the other values are impossible."]
+
+
+def cluster_card(walk: Walk, step: WalkStep) -> Node:
+    """What a cluster multiplies and eliminates, its cost, and the entries of the table that it leaves."""
+    cluster, notation = walk.trace.clusters[step.index], Notation(walk)
+    equations, entries = walk.equations(step), 2 ** len(cluster.scope)
+    operands = typeset.joined((notation.function(each) for each in walk.operands(cluster)), " ")
+    ordinal = any(v in walk.model.levels for v in cluster.variables)
+    leaves: Node = "one number"
+    if cluster.scope:
+        each = "each of " if len(cluster.scope) > 1 else ""
+        choice = f"with and without the {notation.change(cluster.scope)} by {each}"
+        leaves = [f"{entries:,} numbers, {choice}", listed(cluster.scope)]
+    return [
+        h.p[
+            ["No other table holds ", listed(cluster.eliminated), ", so this cluster can eliminate "],
+            "it" if len(cluster.eliminated) == 1 else "them",
+            [f" now, in {counted(cluster.cost, 'multiplication')}. That leaves ", leaves, "."],
+        ],
+        h.p(".math.definition")[
+            [notation.function(walk.table(step.index)), " = "],
+            [notation.operator(cluster.eliminated), "[", operands, "]"],
+        ],
+        [notation.equation(equation) for equation in equations],
+        len(equations) < entries
+        and h.p(".muted")[
+            "Only the first and the last are written out." if equations else "They are too many to list."
+        ],
+        ordinal and _differences(None),
+    ]
+
+
+def _meaning(walk: Walk, message: Message) -> Node:
+    source, variable = name(message.source), name(message.variable)
+    notation = Notation(walk)
+    change = notation.change([message.variable])
+    if message.from_variable:
+        if not message.inputs:
+            return [source, f" has no other factor, so it sends the constant 1, whose {change} is 0."]
+        if len(message.inputs) == 1:
+            return [source, " has only one other factor, so it passes that message on unchanged."]
+        return [
+            source,
+            " multiplies what ",
+            listed(message.inputs),
+            " sent; ",
+            _LAMBDA,
+            " is the product rule.",
+        ]
+    lam = [_LAMBDA, f" is its {change} by ", variable, "."]
+    if not (behind := walk.behind(message)):
+        return [source, " has no other variable to take care of, so ", _MU, " is the factor itself; ", lam]
+    measure = "probability" if all(v in walk.model.levels for v in behind) else "density"
+    scale = [", all on the scale ", typeset.math(h.i["t"])] if notation.mixed else None
+    return [
+        ["Under the factors on this side of the edge alone, ", _MU, f" is the {measure} of ", listed(behind)],
+        [" at the point, jointly with ", variable, " at most its value", scale, "; ", lam],
+    ]
+
+
+def _differences(message: Message | None) -> Node:
+    below = message.log_mu_below if message else None
+    return h.p(".muted")[
+        "Δ is a finite difference, and a raised minus marks the level below.",
+        below is not None
+        and [
+            " Here ",
+            _LAMBDA,
+            " = ",
+            _MU,
+            " − ",
+            _MU_BELOW,
+            ", with ",
+            _MU_BELOW,
+            " = ",
+            from_log(below),
+            ".",
+        ],
+    ]
+
+
+MAX_PARTS = 4
+DIGITS = 10
+_U = typeset.math(h.i["u"])
+_WHAT_IS_COUNTED = "The engine's count skips the leaves' ones and zeros, and what the result does not need."
+
+
+def density_card(walk: Walk, comparison: CrossCheck) -> Node:
+    """The last product, and the same number by the slow routes."""
+    notation, found = Notation(walk), walk.trace
+    *parts, total = walk.equations(WalkStep("density"))
+    roots = list(found.roots)
+    last = f" multiplies its messages and takes the last {notation.change(roots)}"
+    if len(roots) == 1:
+        how: Node = ["The root ", name(roots[0]), last]
+    elif roots:
+        how = f"Each root{last}; separate parts multiply"
+    else:
+        how = "Every variable is eliminated" if found.tables else "There is nothing to differentiate"
+    return [
+        h.p[how, "; the marginals' shares multiply in." if walk.network.log_shares else "."],
+        [notation.equation(part) for part in parts[:MAX_PARTS]],
+        len(parts) > MAX_PARTS and h.p(".muted")[f"… and {len(parts) - MAX_PARTS:,} more parts."],
+        notation.equation(total),
+        _checks(walk, comparison, notation.measure),
+        len(roots) == 1 and conditional_part(walk, roots[0]),
+        bool(found.tables and not found.conditional_cdfs)
+        and h.p(".muted")["The backward pass for the conditional CDFs would take too long at this width."],
+    ]
+
+
+def conditionals_card(walk: Walk) -> Node:
+    """Each variable's CDF given all the others."""
+    notation = Notation(walk)
+
+    def row(variable: str, log: float) -> list[Node]:
+        value = walk.x[variable]
+        at = h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
+        if notation.of_ranks:
+            rank = [notation.rank(variable), " = ", typeset.number(walk.rank(variable))]
+            at = [h.span(".math.whole")[rank], " ", h.span(".muted")["where ", name(variable), " is ", at]]
+        label = typeset.math(notation.conditional(variable))
+        if math.isnan(log):
+            return [label, at, "undefined: the other values are impossible", None]
+        return [label, at, from_log(log), h.span(".bar", style=f"--share: {math.exp(log):.3f}")]
+
+    rows = [row(*pair) for pair in walk.trace.log_conditional_cdfs.items()]
+    return [
+        h.p[
+            "One pass back through the same steps gives, for every variable ",
+            notation.mixed and "in a copula ",
+            "at once, the probability that ",
+            [
+                "its ",
+                _U,
+                " is at most its value given the other variables' ",
+                _U,
+                ". With arrows, that is not",
+            ]
+            if notation.of_ranks
+            else "it is at most its value given all the others.",
+            notation.of_ranks and " in general the variable's own conditional CDF.",
+            notation.of_ranks
+            and not walk.model.levels.keys().isdisjoint(walk.network.roles)
+            and [
+                " A level is an interval of ",
+                _U,
+                ": the whole interval is given, and the CDF is at its top.",
+            ],
+        ],
+        table("Conditional CDFs", ["Conditional CDF", "At", "Value", h.span["From 0 to 1"]], rows),
+    ]
+
+
+def _checks(walk: Walk, comparison: CrossCheck, measure: str) -> Node:
+    found, expanded, summed = walk.trace, comparison.brute_force, comparison.sum_product
+
+    def checked(value: float, error: float = 0.0) -> Node:
+        # Far in a tail, the differences of brute force cancel and leave little but rounding.
+        rough = error > 10.0**-DIGITS * abs(value)
+        verdict = "✓ agrees" if comparison.agrees(value, error) else h.b(".fault")["differs"]
+        return [
+            h.span(".whole")[typeset.number(value, DIGITS), " ", verdict],
+            rough and [" to within ", typeset.number(rounded_up(error), 1)],
+        ]
+
+    value = [
+        h.b(".whole", data_density=True)[from_log(found.log_value, DIGITS)],
+        found.log_error > 0 and [" (relative error ", typeset.number(rounded_up(found.log_error), 1), ")"],
+    ]
+    work = _operations(summed.derivative_sum_product) if summed else counted(found.cost, "multiplication")
+    method = "Derivative-sum-product" if found.is_tree else "Elimination"
+    rows: list[list[Node]] = (
+        [[method, value, work]] if found.tables else [["The marginals", value, "one product"]]
+    )
+    if summed:
+        rows.append(
+            ["Sum-product on the latent factor graph", checked(summed.mass), _operations(summed.sum_product)]
+        )
+    if expanded and found.tables:
+        terms = f"{counted(expanded.terms, 'product')} of all the factors"
+        rows.append(["Brute force", checked(float(expanded.value), float(expanded.value.error)), terms])
+    limit = f"Brute force is left out past {MAX_VARIABLES} variables or {MAX_CHECKED_TERMS:,} terms."
+    if comparison.out_of_range:
+        limit = "Brute force works without logarithms, and cannot reach a number of this size."
+    return [
+        table("The result by each method", ["Method", measure.capitalize(), "Work"], rows),
+        not expanded and h.p(".muted")[limit],
+        found.is_tree and h.p(".muted.small")[_WHAT_IS_COUNTED],
+    ]
+
+
+def _operations(work: Operations) -> str:
+    arithmetic = f"{counted(work.multiplications, 'multiplication')}, {counted(work.additions, 'addition')}"
+    return f"{arithmetic}, {work.entries:,} table entries"

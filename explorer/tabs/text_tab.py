@@ -1,0 +1,150 @@
+"""The Text tab: the graph as text, in step with the drawing both ways."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import htpy as h
+from htpy import Node
+from panel.viewable import Viewable
+
+from cdn_core.errors import CDNError
+from cdn_core.formats.document import Document
+from cdn_core.formats.graph_text import parse_drawing, to_text
+from cdn_core.formats.texts.drawing import Drawing
+from explorer.shell.form import Form
+from explorer.shell.live import Live
+from explorer.shell.work import Latest
+from explorer.state.edits.conversions import typing_losses, with_drawing
+from explorer.state.settings import Showing
+from explorer.state.workspace import Workspace
+from explorer.views.confirmation import list_of_losses
+
+_SYNTAX = {
+    "cdn": (
+        ("f(A, B, C)", "a factor on three variables"),
+        ("D", "a variable with no factor"),
+        ("U [latent]", "a latent variable"),
+    ),
+    "mixed": (
+        ("A -> B <-> C", "an arrow and a bidirected edge"),
+        ("A -> {B C}", "an edge to each of a group"),
+        ("U [latent]", "a latent variable"),
+    ),
+}
+_FOR_BOTH = (('"blood pressure"', "a name with spaces or signs"), ("# a remark", "a comment"))
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """What became of a typed text: a document or none, anything wrong with the text, and what it loses."""
+
+    after: Document | None
+    fault: str
+    gesture: str | None
+    losses: tuple[str, ...] = ()
+
+
+class _TextTab:
+    """The visitor's own wording stays in the box for as long as the graph is the one that it made.
+
+    A text that would lose something waits beside the box for a click, since a dialog would stop the typing.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._reader: Latest[_Reading] = Latest(workspace)
+        self._draft: str | None = None
+        self._draft_graph: Hashable = None
+        self._start = workspace.document
+        self._run: str | None = None
+        self._fault = ""
+        self._losses: tuple[str, ...] = ()
+        workspace.watch(lambda: self._reader.finished, self._take_reading)
+        workspace.watch(lambda: workspace.document.model.graph.as_written, self._drop_stale_draft)
+
+    def inputs(self) -> object:
+        return self._workspace.document.model.graph.as_written, self._draft, self._fault, self._losses
+
+    def render(self, form: Form) -> Node:
+        document = self._workspace.document
+        text = to_text(Drawing(document.model.graph)) if self._draft is None else self._draft
+        examples = (*_SYNTAX["cdn" if document.kind == "cdn" else "mixed"], *_FOR_BOTH)
+        fault = self._fault
+        return h.div(".text-tab.padded")[
+            form.textarea(
+                "text", "The graph as text", text, self._type, aria_invalid=str(bool(fault)).lower()
+            ),
+            h.div(".stack")[
+                h.h3["Syntax"],
+                h.table[[h.tr[h.td[h.code[code]], h.td[meaning]] for code, meaning in examples]],
+                h.p(".muted")["You can also paste dagitty, DOT or Tetrad text over it."],
+                h.p(".fault", role="alert")[fault],
+                h.div(".losses.stack", role="status")[bool(self._losses) and self._question(form)],
+            ],
+        ]
+
+    def _question(self, form: Form) -> Node:
+        return [
+            h.h3["Apply this text?"],
+            list_of_losses(self._losses),
+            h.div(".row")[
+                form.button("apply", "Apply", self._apply, class_="primary"),
+                form.button("discard", "Discard", self._discard),
+            ],
+        ]
+
+    def _type(self, text: str) -> None:
+        self._draft, self._draft_graph = text, self._workspace.document.model.graph.as_written
+        # Every keystroke of a run is read against the document that the run began with, so that a
+        # half-typed line cannot cost a factor its parameters.
+        gesture = self._workspace.gesture
+        if gesture is None or gesture != self._workspace.history.present.gesture:
+            self._start = self._workspace.document
+        self._read(text, self._start, gesture)
+
+    def _apply(self) -> None:
+        present = self._workspace.history.present
+        # Unless another edit has come since, it ends the run of typing, and is undone with it.
+        goes_on = self._run is not None and self._run == present.gesture
+        start, run = (self._start, self._run) if goes_on else (present.document, None)
+        self._read(self._draft or "", start, run, agreed=self._losses)
+
+    def _read(self, text: str, start: Document, gesture: str | None, agreed: tuple[str, ...] = ()) -> None:
+        def read() -> _Reading:
+            try:
+                drawing = parse_drawing(text)
+                after = with_drawing(start, drawing)
+            except CDNError as error:
+                return _Reading(None, f"{error}\nThe drawing keeps the last good graph.", gesture)
+            losses, notes = typing_losses(start, after, drawing), " ".join(drawing.notes)
+            if set(losses) <= set(agreed):
+                return _Reading(after, notes, gesture)
+            return _Reading(start, notes, gesture, losses)  # which takes back the keystrokes on the way here
+
+        self._run = gesture
+        self._reader.request(read)
+
+    def _take_reading(self) -> None:
+        reading = self._reader.result
+        if self._draft is None:
+            return
+        self._fault, self._losses = (reading.fault, reading.losses) if reading else (self._reader.error, ())
+        if reading and (after := reading.after):
+            self._draft_graph = after.model.graph.as_written
+            tab = Showing.of(self._workspace.document)
+            self._workspace.gesture = reading.gesture
+            self._workspace.edit(lambda _: Showing.changed(after, **dict(tab)))
+
+    def _drop_stale_draft(self) -> None:
+        if self._workspace.document.model.graph.as_written != self._draft_graph:
+            self._discard()
+
+    def _discard(self) -> None:
+        self._draft, self._fault, self._losses = None, "", ()
+
+
+def text_tab(workspace: Workspace) -> Viewable:
+    """Build the tab."""
+    tab = _TextTab(workspace)
+    inputs = workspace.while_in_tab("text", tab.inputs)
+    return Live(workspace, inputs, tab.render, css=("text",), sizing_mode="stretch_both")

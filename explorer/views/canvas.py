@@ -1,0 +1,189 @@
+"""The drawing surface: a diagram as plain SVG, with every gesture running in the browser.
+
+Python is the authority. The browser sends one action per finished gesture and shows its likely
+effect meanwhile; once the action is handled it shows what `Canvas.show` was last given, so a
+refused edit leaves the drawing as it was. The scripts are in ``assets/canvas``.
+
+===============  ==========================================================================
+Action ``type``  Other keys
+===============  ==========================================================================
+add_variable     ``at``; also ``from`` and ``edge`` when a connection ends on empty space
+add_factor       ``variables``
+connect          ``source``, ``target``, ``edge`` ("plain", "directed" or "bidirected")
+move             ``positions``, by id
+rename           ``id``, ``name``
+delete           ``ids`` of nodes and edges
+select           ``ids``; a canvas that is not editable sends the parts' ``refs``
+toggle_latent    ``ids``
+role             ``ids``, ``role`` (None takes them out of the claim)
+layout           none
+===============  ==========================================================================
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar
+
+import param
+from panel.custom import JSComponent
+
+from cdn_core.drawing.diagram import BADGES, MEANINGS, NO_MARKS, Diagram, Marks, RoleName, legend_of
+from cdn_core.drawing.scene import Figure, region_edges, scene_of
+from explorer.shell.assets import asset
+
+SHORTCUTS: tuple[tuple[str, str], ...] = (
+    ("Double-click, or N", "Add a variable"),
+    ("Drag a node, or Shift+arrows", "Move it; Alt turns snapping off"),
+    ("Drag a node's ring, or drop it on another", "Connect; ending on empty space adds a variable"),
+    ("C, arrows, Enter", "Connect by keyboard"),
+    ("T, or Shift while connecting", "Switch between → and ↔ in an ADMG"),
+    ("F", "Put a factor on the selected variables of a CDN"),
+    ("Double-click a node, F2 or Enter", "Rename"),
+    ("Delete", "Delete the selection"),
+    ("L", "Mark as latent, or as observed"),
+    ("Arrows", "Go from node to node"),
+    ("E", "Go through a node's edges"),
+    ("Shift+click, or Space", "Add to the selection, or take out of it"),
+    ("Drag on empty space (touch: hold first)", "Select a box"),
+    ("Ctrl/Cmd+A", "Select every node"),
+    ("A, B", "Put in set A or set B of the question"),
+    ("V, U, M", "Condition on its value, on at most a value, or on its minimum"),
+    ("X", "Take out of the question"),
+    ("R", "Rearrange the whole graph"),
+    ("Wheel, pinch, + and −", "Zoom"),
+    ("Right-drag, or Ctrl/Cmd+arrows", "Pan"),
+    ("0", "Fit the graph in view"),
+    ("Esc", "Cancel, or clear the selection"),
+)
+
+_SCRIPTS = (
+    *("dom", "geometry", "state", "viewport", "nodes", "edges", "painter", "preview", "moving"),
+    *("commands", "renamer", "drags", "pointer", "keyboard", "tools", "hints", "legend", "main"),
+)
+
+
+def _module() -> str:
+    """Join the scripts into the one module that Panel takes, which makes their imports needless."""
+    return re.sub(r'(?m)^import [^"]*"[^"]*"\n', "", asset(*(f"canvas/{name}.js" for name in _SCRIPTS)))
+
+
+class Canvas(JSComponent):
+    """A diagram to look at or, if ``editable``, to draw in. It fills its parent.
+
+    Parameters
+    ----------
+    canvas_id
+        The value of the root's ``data-canvas``. The "twin" lines up with the "editor" when it can.
+    on_action
+        Called with each action. Whatever it shows, it must show before it returns.
+    in_turn
+        Runs the handling of an action when its time has come, as `Visit.in_turn` does; by default, at once.
+    """
+
+    canvas_id = param.String("editor")
+    editable = param.Boolean(False)
+
+    # JSON text, so that users' names are never keys of an object that Bokeh interprets.
+    drawing = param.String()
+    marking = param.String()
+    selection = param.String()
+
+    kind = param.String("cdn")
+    picking = param.String("")
+    handled = param.Integer(0, doc="The serial number of the last action handled.")
+    fits = param.Integer(0, doc="How often a fit has been asked for.")
+
+    _esm = _module()
+    _stylesheets: ClassVar[list[Any]] = [asset("canvas/drawing.css", "canvas/controls.css")]
+
+    def __init__(
+        self,
+        on_action: Callable[[dict[str, Any]], None] | None = None,
+        in_turn: Callable[[Callable[[], None], int], None] = lambda event, _: event(),
+        **params: Any,
+    ) -> None:
+        super().__init__(**{"sizing_mode": "stretch_both", "margin": 0, **params})
+        self._on_action, self._in_turn = on_action, in_turn
+        self.show(Diagram())
+
+    def show(  # type: ignore[override]  # Panel's own show() serves a component by itself
+        self,
+        diagram: Diagram,
+        marks: Marks = NO_MARKS,
+        selection: Iterable[str] = (),
+        kind: str = "cdn",
+        picking: RoleName | None = None,
+    ) -> None:
+        """Show a diagram. Only those of the arguments that changed travel to the browser.
+
+        ``kind`` ("cdn", "bidirected", "admg" or "order") decides which edges can be drawn. While
+        ``picking``, a click on a variable gives it that role instead of selecting it.
+        """
+        self.param.update(
+            drawing=_json(_drawing(diagram)),
+            marking=_json(_marking(diagram, marks)),
+            selection=_json(list(selection)),
+            kind=kind,
+            picking=picking or "",
+        )
+
+    def fit(self) -> None:
+        """Bring the whole diagram into view."""
+        self.fits += 1
+
+    def _handle_msg(self, data: dict[str, Any]) -> None:
+        self._in_turn(lambda: self._answer(data), data.get("event", 0))
+
+    def _answer(self, data: dict[str, Any]) -> None:
+        try:
+            if self._on_action is not None:
+                self._on_action(json.loads(data["action"]))
+        finally:
+            self.handled = data["serial"]
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _drawing(diagram: Diagram) -> dict[str, object]:
+    scene = scene_of(diagram)
+    return {
+        "nodes": [_node(figure) for figure in scene.figures.values()],
+        "edges": [{**vars(edge), "id": edge.id, "bend": scene.bends[edge.id]} for edge in diagram.edges],
+        "regions": [
+            {**vars(region), "edges": [edge.id for edge in region_edges(diagram, region)]}
+            for region in diagram.regions
+            if region.members
+        ],
+        "enlarged": scene.enlarged,
+    }
+
+
+def _node(figure: Figure) -> dict[str, object]:
+    return {
+        **vars(figure.node),
+        "half": [round(value, 1) for value in figure.half],
+        "text": vars(figure.label),
+        "textAt": [round(value, 1) for value in figure.label_at],
+    }
+
+
+def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
+    scene = scene_of(diagram)
+    badged = [name for name in scene.figures if name in marks.roles or name in marks.blocked]
+    return {
+        "badgeSpots": [(name, scene.badge_spots(name)) for name in badged],
+        "roles": [
+            (name, {"name": role, "badge": BADGES[role], "meaning": MEANINGS[role]})
+            for name, role in marks.roles.items()
+            if name in scene.figures
+        ],
+        "lit": sorted(marks.lit),
+        "litMeans": marks.lit_means,
+        "flows": list(marks.flows.items()),
+        "blocked": [name for name in badged if name in marks.blocked],
+        "notes": list(marks.notes.items()),
+        "legend": [(sign, meaning, BADGES.get(sign)) for sign, meaning in legend_of(diagram, marks).items()],
+    }

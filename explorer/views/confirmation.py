@@ -1,0 +1,64 @@
+"""Making an edit: at once if it loses nothing that it does not name, and otherwise after saying what."""
+
+from collections.abc import Callable
+from typing import Any
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.formats.document import Document
+from explorer.shell.visit import Dialog
+from explorer.shell.work import run_aside
+from explorer.state.edits.carrying_over import Outcome, losses
+from explorer.state.workspace import Workspace
+
+_QUESTION, _VERB = "Make this change?", "Change"
+
+
+def edit_or_ask(workspace: Workspace, change: Callable[..., Document], *arguments: Any) -> None:
+    """Apply ``change(document, *arguments)``, or ask first."""
+    offer(workspace, _QUESTION, _VERB, lambda document: (change(document, *arguments), ()), aside=False)
+
+
+def edit_aside(workspace: Workspace, change: Callable[..., Document], *arguments: Any) -> None:
+    """Like `edit_or_ask`, for a change that can take long on a large model."""
+    offer(workspace, _QUESTION, _VERB, lambda document: (change(document, *arguments), ()))
+
+
+def offer(
+    workspace: Workspace, question: str, verb: str, change: Callable[[Document], Outcome], aside: bool = True
+) -> None:
+    """Apply a change that knows some of its losses, or ask first. It is worked out ``aside``, on a thread."""
+    before, work, undone = workspace.document, workspace.work, len(workspace.history.future)
+
+    def wanted() -> bool:
+        """It follows further edits, but has no business on another model, or after an undo."""
+        return workspace.work == work and len(workspace.history.future) <= undone
+
+    def compute() -> Outcome:
+        after, known = change(before)
+        return after, (*known, *losses(before, after))
+
+    def decide(outcome: Outcome) -> None:
+        after, lost = outcome
+
+        def apply() -> None:
+            if workspace.document is before:
+                workspace.edit(lambda _: after)
+            elif wanted():
+                offer(workspace, question, verb, change, aside)
+
+        if lost and workspace.document is before:
+            workspace.dialog = Dialog(question, list_of_losses(lost), verb, apply)
+        else:
+            apply()
+
+    if aside:
+        run_aside(workspace, compute, decide, wanted)
+    else:
+        decide(compute())
+
+
+def list_of_losses(lost: tuple[str, ...]) -> Node:
+    """The losses, as they are put to the visitor."""
+    return [h.ul[[h.li[loss] for loss in lost]], h.p(".muted")["Undo brings it all back."]]

@@ -1,0 +1,63 @@
+"""What the two canvases show, for the screen and for export alike."""
+
+from dataclasses import dataclass
+
+from cdn_core.drawing.diagram import Diagram, Marks
+from cdn_core.errors import GraphError
+from cdn_core.formats.document import Document
+from cdn_core.graphs.separation import judge
+from cdn_core.graphs.views import own_diagram, verdict_marks, view_diagram, view_names
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from explorer.state.page_limits import check_view_fits
+from explorer.state.settings import Showing
+
+
+@dataclass(frozen=True)
+class MarkedDiagram:
+    """A diagram with the claim marked on it."""
+
+    diagram: Diagram
+    marks: Marks
+
+
+def twin_view(document: Document) -> str:
+    """The key of the equivalent view on screen: the chosen one if it applies and fits, else the first."""
+    views, chosen = view_names(document.model.graph), Showing.of(document).twin
+    return chosen if chosen in views and not twin_refusal(document) else next(iter(views))
+
+
+def twin_refusal(document: Document) -> str:
+    """Why the chosen equivalent view is too large to draw, if it is."""
+    try:
+        check_view_fits(document.model.graph, Showing.of(document).twin)
+    except GraphError as error:
+        return str(error)
+    return ""
+
+
+def copula_scopes(document: Document) -> dict[str, tuple[str, ...]] | None:
+    """The scopes of a mixed model's copulas, named C1, C2, ... A CDN has its own factors."""
+    if not isinstance(document.model, MixedCDN):
+        return None
+    return {f"C{index}": copula.variables for index, copula in enumerate(document.model.copulas, 1)}
+
+
+def own_picture(document: Document) -> MarkedDiagram:
+    """The model as it is drawn."""
+    graph = document.model.graph
+    return _marked(own_diagram(graph, document.positions), document)
+
+
+def twin_picture(document: Document) -> MarkedDiagram:
+    """The equivalent view on screen."""
+    graph = document.model.graph
+    diagram = view_diagram(graph, twin_view(document), document.positions, copula_scopes(document))
+    return _marked(diagram, document)
+
+
+def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
+    claim = document.claim
+    if claim.a and claim.b:
+        return MarkedDiagram(diagram, verdict_marks(diagram, judge(document.model, claim)))
+    shown = {node.id for node in diagram.nodes}
+    return MarkedDiagram(diagram, Marks({name: role for name, role in claim.roles.items() if name in shown}))

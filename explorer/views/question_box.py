@@ -1,0 +1,245 @@
+"""The independence question and its verdict, always on screen.
+
+Two ways to build a claim without typing: click nodes in the drawing, or tick names in a list.
+"""
+
+from functools import partial
+from itertools import islice
+
+import htpy as h
+from htpy import Node
+
+from cdn_core.drawing.diagram import RoleName
+from cdn_core.errors import CDNError, QueryError
+from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import Claim, parse_claim
+from cdn_core.graphs.separation import Verdict, judge
+from explorer.shell import typeset
+from explorer.shell.form import Form
+from explorer.shell.live import Live
+from explorer.state.edits.claim_edits import with_claim, with_pin, with_role, without_pin
+from explorer.state.tab_settings import TAB, IndependenceSettings
+from explorer.state.workspace import Workspace
+from explorer.views.pins import Pins
+from explorer.views.wording import holds_for, phrase, sign
+
+ROLES: dict[RoleName, tuple[str, str]] = {
+    "a": ("A", "in set A"),
+    "b": ("B", "in set B"),
+    "value": ("=", "observed at a value"),
+    "at_most": ("≤", "at most a value"),
+    "at_min": ("min", "at its minimum"),
+}
+"""Each role's sign and meaning."""
+
+MAX_ROWS = 40
+
+
+class Picker:
+    """A row of role buttons that turn clicks on nodes into picks, and a menu of all the variables."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.search = ""
+
+    def render(self, form: Form) -> Node:
+        """The row."""
+        picking = self._workspace.picking
+        buttons = [self._role_button(form, role) for role in ROLES]
+        stop = partial(self._pick, None)
+        return h.div(".row.picker", data_row="picker")[
+            h.span(".muted")["Click"],
+            h.div(".segmented", role="group", aria_label="Pick variables by clicking nodes")[buttons],
+            form.button(
+                "pick:done", "Done", stop, class_="primary", data_on_escape=True, title="Or press Esc"
+            )
+            if picking
+            else form.menu("choose", "List", self._list(form), title="Choose variables from a list"),
+        ]
+
+    def _pick(self, role: RoleName | None) -> None:
+        self._workspace.picking = None if role == self._workspace.picking else role
+
+    def _role_button(self, form: Form, role: RoleName) -> Node:
+        symbol, meaning = ROLES[role]
+        return form.button(
+            f"pick:{role}",
+            h.span(data_role=role)[symbol],
+            partial(self._pick, role),
+            aria_pressed=str(self._workspace.picking == role).lower(),
+            aria_label=f"{symbol}: click the variables that are {meaning}",
+            title=f"Click the variables {meaning}",
+        )
+
+    def _list(self, form: Form) -> Node:
+        document = self._workspace.document
+        model, roles = document.model, document.claim.roles
+        long = len(model.graph.nodes) > MAX_ROWS // 4
+        search = self.search.strip().casefold() if long else ""
+        found = [name for name in model.graph.nodes if search in name.casefold()]
+        if len(found) > MAX_ROWS:
+            found.sort(key=lambda name: name not in roles)
+
+        def box(name: str, role: RoleName) -> Node:
+            return h.input(
+                form.on(f"role:{role}:{name}", lambda _: self._workspace.edit(with_role, [name], role)),
+                type="checkbox",
+                checked=roles.get(name) == role,
+                disabled=role == "at_min" and name not in model.levels,
+                aria_label=f"{name} {ROLES[role][1]}",
+            )
+
+        def row(name: str) -> Node:
+            label = h.th(scope="row")[typeset.math(typeset.name(name, roles.get(name)))]
+            return h.tr(data_row=name)[label, [h.td[box(name, role)] for role in ROLES]]
+
+        heads = [h.th(scope="col", data_role=role)[meaning] for role, (_, meaning) in ROLES.items()]
+        find = partial(setattr, self, "search")
+        return [
+            long and form.text("find", "Find", self.search, find, data_live=True),
+            h.table(".roles")[h.thead[h.tr[h.td, heads]], h.tbody[map(row, islice(found, MAX_ROWS))]],
+            len(found) > MAX_ROWS and h.p(".muted")[f"Type above to find the other {len(found) - MAX_ROWS}."],
+            h.p(".muted")[
+                "A variable with no tick is unobserved." if found else "There is no such variable."
+            ],
+        ]
+
+
+MAX_TYPED = 20_000
+_SYNTAX = "Type a claim such as A, B _||_ C | D, E = 1.5, F <= 0, G = min, or paste one from a paper"
+
+
+def question(document: Document) -> object:
+    """All that the verdict depends on."""
+    return document.model.graph.as_written, document.model.levels, document.claim
+
+
+def verdict_of(document: Document) -> Verdict | str:
+    """The verdict on the document's claim or, if there is none, what the visitor should do."""
+    claim = document.claim
+    if len(document.model.graph.nodes) < 2:
+        return "Draw two or more variables, then ask whether they are independent."
+    if not (claim.a or claim.b):
+        return "Is A independent of B? Choose A above and click nodes, then B; or type a claim."
+    if not (claim.a and claim.b):
+        return f"Independent of what? Choose {'B' if claim.a else 'A'} above and click a node."
+    try:
+        return judge(document.model, claim)
+    except QueryError as error:
+        return str(error)
+
+
+def verdict_line(verdict: Verdict, **attributes: str) -> Node:
+    """The verdict's sentence beside its sign."""
+    sentence = h.p(**attributes)[phrase(verdict.sentence, verdict.claim.roles)]
+    return h.div(".verdict")[sign(bool(verdict)), sentence]
+
+
+class _Ask:
+    """A claim that cannot be read stays in the field, with its fault, until the question changes."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._picker, self._pins = Picker(workspace), Pins(workspace)
+        self._draft = self._fault = ""
+        workspace.watch(lambda: (workspace.work, question(workspace.document)), self._drop_draft)
+
+    def inputs(self) -> object:
+        workspace = self._workspace
+        picking = workspace.picking, self._picker.search
+        return question(workspace.document), self._draft, picking, self._pins.verdicts, self._pins.changed
+
+    def render(self, form: Form) -> Node:
+        document = self._workspace.document
+        verdict = verdict_of(document)
+        return h.div(".ask")[
+            self._heading(form, isinstance(verdict, Verdict) and not self._fault),
+            form.text(
+                "claim",
+                None,
+                self._draft or (str(document.claim) if document.claim.names else ""),
+                self._retype,
+                placeholder=_sample(document),
+                title=_SYNTAX,
+                maxlength=MAX_TYPED,
+                aria_label="Claim",
+                aria_invalid=str(bool(self._fault)).lower(),
+                aria_describedby="claim-fault",
+            ),
+            h.p("#claim-fault.fault.small", role="alert")[self._fault],
+            self._picker.render(form),
+            h.div(".answer", data_row="answer", role="status", aria_label="Verdict", tabindex="0")[
+                h.p(".muted")[verdict]
+                if isinstance(verdict, str)
+                else h.div(class_={"earlier": bool(self._fault)})[
+                    verdict_line(verdict, data_verdict=str(bool(verdict)).lower())
+                ]
+            ],
+            h.div(".grounds.small", data_row="grounds")[
+                isinstance(verdict, Verdict) and not self._fault and self._grounds(form, verdict)
+            ],
+            self._pins.render(form),
+        ]
+
+    def _heading(self, form: Form, answered: bool) -> Node:
+        workspace, claim = self._workspace, self._workspace.document.claim
+        pinned = answered and claim in self._pins.verdicts
+        return h.div(".row.heading")[
+            h.h2(".grow")["Independence"],
+            form.button(
+                "pin",
+                "Unpin" if pinned else "Pin",
+                partial(workspace.edit, without_pin if pinned else with_pin, claim),
+                class_="quiet",
+                title="A pinned claim stays with the model and is rechecked at every edit",
+                disabled=not answered,
+            ),
+            form.button(
+                "clear",
+                "Clear",
+                partial(self._retype, ""),
+                class_="quiet",
+                disabled=not (claim.names or self._draft),
+            ),
+        ]
+
+    def _grounds(self, form: Form, verdict: Verdict) -> Node:
+        ground = "Some parameters may still satisfy it."
+        if verdict.result:
+            ground = f"By {verdict.result}: holds for {holds_for(verdict)}."
+        return [
+            h.p[phrase(verdict.summary, verdict.claim.roles), " ", h.span(".muted")[ground]],
+            h.p[
+                form.button("why", "Why?", partial(self._open, "reason"), class_="link"),
+                h.span(".muted")[" · "],
+                form.button("check", "Check with numbers", partial(self._open, "picture"), class_="link"),
+            ],
+        ]
+
+    def _open(self, view: str) -> None:
+        self._workspace.show(tab=TAB)
+        if IndependenceSettings.of(self._workspace.document).view != view:
+            self._workspace.edit(IndependenceSettings.changed, view=view)
+
+    def _retype(self, text: str) -> None:
+        try:
+            claim = parse_claim(text, self._workspace.document.model)
+        except CDNError as error:
+            self._draft, self._fault = text, str(error)
+        else:
+            self._drop_draft()
+            self._workspace.edit(with_claim, claim)
+
+    def _drop_draft(self) -> None:
+        self._draft = self._fault = ""
+
+
+def _sample(document: Document) -> str:
+    names = document.model.graph.nodes[:3]
+    return f"such as {Claim.of(names[0], names[-1], names[1:-1]) if len(names) > 1 else 'A _||_ B | C'}"
+
+
+def ask(workspace: Workspace) -> Live:
+    """The claim, the ways to set it, what the graph says of it, and the pinned claims."""
+    view = _Ask(workspace)
+    return Live(workspace, view.inputs, view.render, css=("verdict", "ask"), sizing_mode="stretch_both")
