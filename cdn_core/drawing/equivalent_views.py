@@ -308,15 +308,15 @@ class DrawnGraph(Structure):
     ----------
     originals
         For each variable that is drawn, the one in ``graph`` that it is or is a copy of.
-    factors
+    factor_of
         For each variable, the factor where its causes meet, if the view has one.
     """
 
     def __init__(self, diagram: Diagram, graph: Graph) -> None:
         owners = {node: node.refs[0] for node in diagram.nodes if node.refs and node.refs[0] in graph.index}
         self.originals = {node.id: name for node, name in owners.items() if node.shape == "variable"}
-        self.factors = {name: node.id for node, name in owners.items() if node.shape == "factor"}
-        variable = {name: name for name in self.originals} | {id_: n for n, id_ in self.factors.items()}
+        self.factor_of = {name: node.id for node, name in owners.items() if node.shape == "factor"}
+        variable = {name: name for name in self.originals} | {id_: n for n, id_ in self.factor_of.items()}
         arrows, arcs, causes = [], [], defaultdict(list)
         for edge in diagram.edges:
             if edge.kind == "bidirected":
@@ -326,6 +326,7 @@ class DrawnGraph(Structure):
             elif edge.source not in variable:
                 causes[edge.source].append(variable[edge.target])
         self.nodes, self.directed = tuple(self.originals), tuple(arrows)
+        self.factors = {}
         self._scopes = (*arcs, *map(tuple, causes.values()))
 
     @property

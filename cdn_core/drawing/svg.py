@@ -19,8 +19,9 @@ from cdn_core.drawing.diagram import (
     legend_of,
     node_colour,
 )
-from cdn_core.drawing.labels import LINE_HEIGHT, SUBSCRIPT, Label, printable, text_width
+from cdn_core.drawing.labels import LINE_HEIGHT, SUBSCRIPT, Label, text_width
 from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
+from cdn_core.graphs.spelling import printable
 
 _TEXT_FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _MATH_FONT = "'STIX Two Text', Cambria, 'Times New Roman', 'Liberation Serif', serif"

@@ -16,8 +16,9 @@ from cdn_core.drawing.diagram import (
     legend_of,
     node_colour,
 )
-from cdn_core.drawing.labels import Label, latex_text
+from cdn_core.drawing.labels import Label
 from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
+from cdn_core.graphs.spelling import latex_text
 
 _POINTS_PER_PIXEL = 0.6
 _LARGEST = 8000.0  # points; TeX's dimensions end at 16384

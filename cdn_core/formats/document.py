@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place, rescaled
@@ -16,10 +16,11 @@ from cdn_core.factors.catalogue import default_factor, default_family
 from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG, Graph, graph_of
+from cdn_core.graphs.kinds import GraphKind, KindKey, graph_kind
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
-Kind: TypeAlias = Literal["cdn", "bidirected", "admg"]
+Kind: TypeAlias = KindKey
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Document:
     Parameters
     ----------
     kind
-        "cdn" for a `CDN`; "bidirected" or "admg" for a `MixedCDN` without or with directed edges allowed.
+        The key of a kind of graph that allows the model's own; `graph_kind` has what it allows.
     model
         The graph with its families and parameters.
     positions
@@ -44,7 +45,7 @@ class Document:
         A name for the whole.
     """
 
-    kind: Kind
+    kind: KindKey
     model: CDN | MixedCDN
     positions: Mapping[str, Point]
     claim: Claim = field(default_factory=lambda: Claim((), ()))
@@ -53,17 +54,24 @@ class Document:
     title: str = ""
 
     def __post_init__(self) -> None:
-        if self.kind not in ("cdn", "bidirected", "admg"):
-            raise ModelError(f"A document's kind is 'cdn', 'bidirected' or 'admg', got {self.kind!r}.")
-        wanted = CDN if self.kind == "cdn" else MixedCDN
+        kind = self.graph_kind
+        wanted = CDN if kind.has_factors else MixedCDN
         if not isinstance(self.model, wanted):
             raise ModelError(
                 f"The kind {self.kind!r} holds a {wanted.__name__}, got {type(self.model).__name__}."
             )
-        if self.kind == "bidirected" and self.model.graph.directed:
-            parent, child = self.model.graph.directed[0]
-            raise ModelError(f"A bidirected graph cannot hold {parent} -> {child}; use the kind 'admg'.")
+        graph = self.model.graph
+        for edge_kind, pairs in graph.edges.items():
+            if pairs and edge_kind not in kind.edges:
+                edge = (" -> " if edge_kind == "directed" else " <-> ").join(pairs[0])
+                subject = kind.noun[0].upper() + kind.noun[1:]
+                raise ModelError(f"{subject} cannot hold {edge}; use the kind {graph.kind.key!r}.")
         object.__setattr__(self, "pinned", tuple(self.pinned))
+
+    @property
+    def graph_kind(self) -> GraphKind:
+        """What the document's kind allows."""
+        return graph_kind(self.kind)
 
     @property
     def drawing(self) -> Drawing:
@@ -76,7 +84,7 @@ def document_of(source: Graph | CDN | MixedCDN | Drawing | Document) -> Document
     if isinstance(source, Document):
         return source
     if isinstance(source, CDN | MixedCDN):
-        return Document(kind_of(source), source, place(source.graph))
+        return Document(source.graph.kind.key, source, place(source.graph))
     drawing = source if isinstance(source, Drawing) else Drawing(graph_of(source))
     graph = drawing.graph
     model: CDN | MixedCDN
@@ -92,11 +100,4 @@ def document_of(source: Graph | CDN | MixedCDN | Drawing | Document) -> Document
     parts |= dict.fromkeys(drawing.conditioned, "given")
     a, b = ([name for name, part in parts.items() if part == side] for side in "ab")
     claim = Claim.of(a, b, given=drawing.conditioned)
-    return Document(kind_of(model), model, place(graph, rescaled(drawing.positions)), claim)
-
-
-def kind_of(model: CDN | MixedCDN) -> Kind:
-    """The narrowest kind of document that holds the model."""
-    if isinstance(model, CDN):
-        return "cdn"
-    return "bidirected" if model.graph.bidirected and not model.graph.directed else "admg"
+    return Document(graph.kind.key, model, place(graph, rescaled(drawing.positions)), claim)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from cdn_core.drawing.labels import label_of, latex_text
 from cdn_core.graphs.claim_syntax import write_value
-from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.claims import Claim, Condition, as_claim
 from cdn_core.graphs.names import Name, Phrase
+from cdn_core.graphs.spelling import as_symbol, latex_text
 
 
-def claim_to_latex(claim: Claim) -> str:
+def claim_to_latex(claim: Claim | str) -> str:
     r"""A claim, for mathematics mode.
 
     Examples
@@ -16,13 +16,14 @@ def claim_to_latex(claim: Claim) -> str:
     >>> print(claim_to_latex(Claim.of("X1", "age", at_min="X2")))
     X_{1} \mathrel{\perp\!\!\!\perp} \textrm{age} \mid X_{2} = \min
     """
+    claim = as_claim(claim)
     text = rf"{_side(claim.a)} \mathrel{{\perp\!\!\!\perp}} {_side(claim.b)}"
     doubtful = claim.doubtful
     given = ", ".join(_condition(each) + r" = {\cdot}" * (each.name in doubtful) for each in claim.conditions)
     return rf"{text} \mid {given}" if given else text
 
 
-def claims_to_latex(claims: Iterable[Claim]) -> str:
+def claims_to_latex(claims: Iterable[Claim | str]) -> str:
     """Claims as a numbered list, which may run over many pages."""
     items = [rf"  \item ${claim_to_latex(claim)}$" for claim in claims]
     return "\n".join([r"\begin{enumerate}", *items, r"\end{enumerate}", ""]) if items else "No statements.\n"
@@ -35,10 +36,10 @@ def phrase_to_latex(phrase: Phrase) -> str:
 
 
 def _name(name: str) -> str:
-    label = label_of(name)
-    if not label.symbol:
+    if not (symbol := as_symbol(name)):
         return rf"\textrm{{{latex_text(name)}}}"
-    return latex_text(label.lines[0]) + (f"_{{{label.subscript}}}" if label.subscript else "")
+    letter, subscript = symbol
+    return latex_text(letter) + (f"_{{{subscript}}}" if subscript else "")
 
 
 def _side(names: tuple[str, ...]) -> str:

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias
 
 from cdn_core.errors import QueryError
-from cdn_core.graphs.claim_syntax import as_number, read_claim, write_name, write_value
+from cdn_core.graphs.claim_syntax import as_number, read_claim, read_event, write_name, write_value
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
-from cdn_core.graphs.names import Names, Spellings, as_names, hides_content, in_words, require_known
+from cdn_core.graphs.kinds import CONDITION_KINDS, ConditionKind
+from cdn_core.graphs.names import Names, as_names, hides_content, in_words, require_known
+from cdn_core.graphs.spelling import Spellings
 
-Kind: TypeAlias = Literal["value", "at_most", "at_min"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 Known: TypeAlias = Names | Mapping[str, float | str | None]
 """The variables under one kind of condition, alone or with their values."""
 
@@ -30,16 +30,23 @@ class Condition:
     value
         A number, a level's name, or None for "a typical value". On an ordinal variable a number is a level's
         index, unless the levels are all named by numbers. The graph's verdict does not depend on it.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> print(cdn.Condition("age", "at_most", 65))
+    age <= 65
     """
 
     name: str
-    kind: Kind = "value"
+    kind: ConditionKind = "value"
     value: float | str | None = None
 
     def __post_init__(self) -> None:
         as_names([self.name], QueryError)
-        if self.kind not in KINDS:
-            raise QueryError(f"The condition on {self.name} is {self.kind!r}; use one of {', '.join(KINDS)}.")
+        if self.kind not in CONDITION_KINDS:
+            choices = ", ".join(CONDITION_KINDS)
+            raise QueryError(f"The condition on {self.name} is {self.kind!r}; use one of {choices}.")
         if self.kind == "at_min":
             object.__setattr__(self, "value", None)
         elif isinstance(self.value, Real) and math.isfinite(self.value):
@@ -67,9 +74,17 @@ class Claim:
 
     Either side may be empty while the claim is being built. ``str(claim)`` parses back.
 
+    Parameters
+    ----------
+    a, b
+        The names on each side; a bare string is one name.
+    conditions
+        What is known of other variables.
+
     Examples
     --------
-    >>> print(Claim("A", ["B", "C"], [Condition("D", "at_most", 0)]))
+    >>> import cdn_core as cdn
+    >>> print(cdn.Claim("A", ["B", "C"], [cdn.Condition("D", "at_most", 0)]))
     A _||_ B, C | D <= 0
     """
 
@@ -116,7 +131,7 @@ class Claim:
         return (*self.a, *self.b, *(condition.name for condition in self.conditions))
 
     @property
-    def roles(self) -> dict[str, Literal["a", "b"] | Kind]:
+    def roles(self) -> dict[str, Literal["a", "b"] | ConditionKind]:
         """For each variable mentioned, ``"a"``, ``"b"`` or the kind of its condition."""
         kinds = {condition.name: condition.kind for condition in self.conditions}
         return {**dict.fromkeys(self.a, "a"), **dict.fromkeys(self.b, "b"), **kinds}
@@ -141,7 +156,7 @@ class Claim:
         given = ", ".join(f"{each} = ?" if each.name in doubtful else str(each) for each in self.conditions)
         return f"{a} _||_ {b} | {given}" if given else f"{a} _||_ {b}"
 
-    def _under(self, kind: Kind) -> tuple[str, ...]:
+    def _under(self, kind: ConditionKind) -> tuple[str, ...]:
         return tuple(condition.name for condition in self.conditions if condition.kind == kind)
 
     def _refuse_overlap(self) -> None:
@@ -155,7 +170,7 @@ class Claim:
             seen[name] = place
 
 
-def _conditions(kind: Kind, known: Known) -> list[Condition]:
+def _conditions(kind: ConditionKind, known: Known) -> list[Condition]:
     if isinstance(known, Mapping) and hides_content(known):
         return [Condition(name, kind, value) for name, value in known.items()]
     return [Condition(name, kind) for name in as_names(known, QueryError)]
@@ -163,10 +178,6 @@ def _conditions(kind: Kind, known: Known) -> list[Condition]:
 
 def check_claim(graph_or_model: Graph | HasGraph, claim: Claim) -> None:
     """Refuse a claim with an unknown name or, given a model, the minimum of a continuous variable."""
-    if not isinstance(claim, Claim):
-        raise QueryError(
-            f"Expected a Claim, got {type(claim).__name__}. To read one from text, use parse_claim."
-        )
     require_known(claim.names, graph_of(graph_or_model).index, QueryError)
     levels = levels_of(graph_or_model)
     for name in claim.at_min:
@@ -198,7 +209,8 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
 
     Examples
     --------
-    >>> claim = parse_claim("{X1} ⊥ X4 | X2 = min, X3 ≤ 0")
+    >>> import cdn_core as cdn
+    >>> claim = cdn.parse_claim("{X1} ⊥ X4 | X2 = min, X3 ≤ 0")
     >>> claim.at_min, claim.at_most
     (('X2',), ('X3',))
     """
@@ -208,12 +220,55 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
     for name, relation, word, value in typed:
         if levels is not None and value is not None:
             value = _meant(name, word, value, levels.get(name, ()))
-        kind: Kind = "at_most" if relation == "<=" else "at_min" if relation == "min" else "value"
+        kind: ConditionKind = "at_most" if relation == "<=" else "at_min" if relation == "min" else "value"
         conditions.append(Condition(name, kind, value))
     claim = Claim(a, b, conditions)
     if graph is not None:
         check_claim(graph, claim)
     return claim if levels is None else Claim(a, b, [named_level(each, levels) for each in conditions])
+
+
+def as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph | None = None) -> Claim:
+    """A claim that was given as a value or as text, checked against the graph or model if there is one."""
+    if not isinstance(claim, Claim):
+        return parse_claim(claim, graph_or_model)
+    if graph_or_model is not None:
+        check_claim(graph_or_model, claim)
+    return claim
+
+
+class EventTerm(NamedTuple):
+    """One part of an event. ``relation`` is "=", "<=" or ">"; a bare name has "" for it and for ``value``."""
+
+    name: str
+    relation: str
+    value: float | str
+
+
+def parse_event(text: str, model: Graph | HasGraph) -> tuple[list[EventTerm], list[EventTerm]]:
+    """Read the terms before and after an event's bar, as a claim's conditions are read but also with ``>``.
+
+    A value is a level's name if it spells one, and else a number if it spells one. Whatever is wrong with a
+    name or a value is left for the model's query to say.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> parse_event("X > 0 | Y", cdn.ADMG(["X", "Y"]))
+    ([EventTerm(name='X', relation='>', value=0.0)], [EventTerm(name='Y', relation='', value='')])
+    """
+    levels = levels_of(model) or {}
+
+    def term(name: str, relation: str, word: str, value: float | str | None) -> EventTerm:
+        scale = levels.get(name, ())
+        if relation == "min":
+            return EventTerm(name, "=", scale[0] if scale and word not in scale else word)
+        if word not in scale and word.lstrip("+-−").casefold() in ("inf", "infinity"):
+            value = float(word.replace("−", "-"))
+        return EventTerm(name, relation, word if word in scale or value is None else value)
+
+    event, given = read_event(text, graph_of(model).index, levels)
+    return [term(*each) for each in event], [term(*each) for each in given]
 
 
 def _meant(name: str, word: str, value: float | str, levels: tuple[str, ...]) -> float | str | None:

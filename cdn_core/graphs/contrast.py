@@ -7,7 +7,7 @@ the reverse of a CDN, where observing a variable opens the paths through it. One
 from dataclasses import dataclass
 
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.graph import Bipartite, Graph, HasGraph
+from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.graphs.separation import judge
 from cdn_core.graphs.structure import reachable, trail
@@ -39,20 +39,27 @@ class Contrast:
         return Phrase(opening, f"not imply it{either}: no observed variable cuts the path ", path, ".")
 
 
-def contrast(graph_or_model: Graph | HasGraph, claim: Claim) -> Contrast:
+def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
     """Judge ``claim`` with a CDN's functions read as ordinary factors, or an ADMG's edges as plain lines.
 
     A variable at its minimum is observed there; one that is only bounded cuts nothing.
 
+    Parameters
+    ----------
+    graph_or_model
+        Any kind of graph, or a model.
+    claim
+        A `Claim`, or its text.
+
     Examples
     --------
-    >>> chain = Bipartite(factors={"f": ["A", "B"], "g": ["B", "C"]})
-    >>> other = contrast(chain, Claim.of("A", "C", given="B"))
+    >>> import cdn_core as cdn
+    >>> other = cdn.contrast(cdn.parse_graph("cdn { f(A, B) g(B, C) }"), "A _||_ C | B")
     >>> bool(other), other.differs
     (True, True)
     """
     verdict = judge(graph_or_model, claim)
-    graph, fixed, ends = verdict.graph, {*verdict.claim.given, *verdict.claim.at_min}, set(claim.b)
+    graph, fixed, ends = verdict.graph, {*verdict.claim.given, *verdict.claim.at_min}, set(verdict.claim.b)
     scopes = dict(enumerate(graph.scopes))
 
     def neighbours(name: str) -> list[str]:
@@ -62,8 +69,7 @@ def contrast(graph_or_model: Graph | HasGraph, claim: Claim) -> Contrast:
             other for other in (*graph.parents(name), *graph.children(name), *sharing) if other not in fixed
         ]
 
-    came_from = reachable(claim.a, neighbours)
+    came_from = reachable(verdict.claim.a, neighbours)
     last = next((name for name in came_from if name in ends), None)
     path = () if last is None else tuple(reversed(trail(came_from, last)))
-    reading = "an ordinary factor graph" if isinstance(graph, Bipartite) else "a Markov random field"
-    return Contrast(reading, path, differs=bool(verdict) == bool(path))
+    return Contrast(graph.kind.undirected_reading, path, differs=bool(verdict) == bool(path))

@@ -1,14 +1,12 @@
-"""Either kind of graph, and the way to it from a model.
+"""The two classes of graph, as frozen values that are checked when built, in near-linear time.
 
-Acyclic directed mixed graphs: arrows for direct dependence, bidirected edges for hidden common causes.
-
-A DAG and a bidirected graph are the special cases with one kind of edge. Building one takes near-linear time.
-
-The graph of a CDN: variables, and functions joined to the variables of their scope (thesis, section 3.1).
-
-For independence it reads as the bidirected graph that joins every two variables of a scope.
+An `ADMG` has arrows for direct dependence and bidirected edges for hidden common causes; a DAG and a
+bidirected graph are the special cases with one kind of edge. A `Bipartite` graph is that of a CDN: variables,
+and functions joined to the variables of their scope (thesis, section 3.1). For independence it reads as the
+bidirected graph that joins every two variables of a scope.
 """
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,8 +15,9 @@ from types import MappingProxyType
 from typing import Any, Protocol, TypeAlias
 
 from cdn_core.errors import GraphError
-from cdn_core.graphs.names import Names, as_names, hides_content
-from cdn_core.graphs.structure import Pair, Structure, as_nodes, distinct_pairs, require_distinct
+from cdn_core.graphs.kinds import GRAPH_KINDS, EdgeKind, GraphKind
+from cdn_core.graphs.names import Names, as_names, hides_content, require_distinct
+from cdn_core.graphs.structure import Pair, Structure
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -36,15 +35,19 @@ class ADMG(Structure):
 
     Examples
     --------
-    >>> graph = ADMG(directed=[("Z", "X"), ("X", "Y")], bidirected=[("X", "Y")])
+    >>> import cdn_core as cdn
+    >>> graph = cdn.ADMG(directed=[("Z", "X"), ("X", "Y")], bidirected=[("X", "Y")])
     >>> graph.parents("Y"), graph.districts
     (('X',), (('Z',), ('X', 'Y')))
+    >>> len(graph), "X" in graph, list(graph)
+    (3, True, ['Z', 'X', 'Y'])
     """
 
     nodes: tuple[str, ...]
     directed: tuple[Pair, ...]
     bidirected: tuple[Pair, ...]
     latent: frozenset[str]
+    factors = MappingProxyType({})
 
     def __init__(
         self,
@@ -54,9 +57,9 @@ class ADMG(Structure):
         latent: Names = (),
     ) -> None:
         arrows = tuple(dict.fromkeys(_edges(directed, "->")))
-        arcs = distinct_pairs(_edges(bidirected, "<->"))
+        arcs = _distinct_pairs(_edges(bidirected, "<->"))
         ends = (name for edge in arrows + arcs for name in edge)
-        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_nodes(nodes), *ends])))
+        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*_as_nodes(nodes), *ends])))
         object.__setattr__(self, "directed", arrows)
         object.__setattr__(self, "bidirected", arcs)
         object.__setattr__(self, "latent", self._known(latent))
@@ -65,6 +68,16 @@ class ADMG(Structure):
                 f"The arrows {' -> '.join(self._cycle())} form a cycle. The graph must be acyclic: "
                 "remove or reverse one of them."
             )
+
+    @property
+    def kind(self) -> GraphKind:
+        """The kind "bidirected" if it has such edges alone, and otherwise "admg"."""
+        return GRAPH_KINDS["bidirected" if self.bidirected and not self.directed else "admg"]
+
+    @property
+    def edges(self) -> dict[EdgeKind, tuple[Pair, ...]]:
+        """The arrows and the bidirected edges, by kind."""
+        return {"directed": self.directed, "bidirected": self.bidirected}
 
     @property
     def as_written(self) -> Hashable:
@@ -108,31 +121,6 @@ class ADMG(Structure):
         return [name, *reversed(list(step_of)[step_of[name] :])]
 
 
-def _edges(edges: Iterable[Sequence[str]], sign: str) -> list[Pair]:
-    if isinstance(edges, str) or not isinstance(edges, Iterable) or hides_content(edges):
-        raise GraphError(
-            f'Edges are a list of pairs of names, such as [("A", "B")]; got a {type(edges).__name__}.'
-        )
-    # By name, so that building a graph does not import NetworkX.
-    if sign == "->" and type(edges).__name__ in ("EdgeView", "EdgeDataView", "MultiEdgeDataView"):
-        raise GraphError(
-            "The edges of an undirected NetworkX graph have no direction, so they cannot be arrows."
-        )
-    pairs = [_edge(edge, sign) for edge in edges]
-    return sorted(pairs) if isinstance(edges, set | frozenset) else pairs
-
-
-def _edge(edge: Sequence[str], sign: str) -> Pair:
-    if isinstance(edge, str | Mapping) or not isinstance(edge, Iterable) or len(ends := tuple(edge)) != 2:
-        raise GraphError(f'An edge is a pair of names, such as ("A", "B"); got {edge!r}.')
-    if isinstance(edge, set | frozenset) and sign == "->":
-        raise GraphError(f'The set {edge!r} has no order; give an arrow as a pair, such as ("A", "B").')
-    ends = as_names(edge if isinstance(edge, set | frozenset) else ends)
-    if len(ends) == 1:
-        raise GraphError(f"{ends[0]} {sign} {ends[0]} is a self-loop; an edge joins two different variables.")
-    return ends[0], ends[1]
-
-
 @dataclass(frozen=True, init=False, eq=False)
 class Bipartite(Structure):
     """Variables and the factors on them. Equality ignores the order of variables, factors and scopes.
@@ -148,7 +136,8 @@ class Bipartite(Structure):
 
     Examples
     --------
-    >>> Bipartite(factors={"f": ["A", "B"], "g": ["B", "C"]}).bidirected
+    >>> import cdn_core as cdn
+    >>> cdn.Bipartite(factors={"f": ["A", "B"], "g": ["B", "C"]}).bidirected
     (('A', 'B'), ('B', 'C'))
     """
 
@@ -164,7 +153,7 @@ class Bipartite(Structure):
             raise GraphError('Give the factors by name, as in {"f": ["A", "B"]}.')
         scopes = {name: as_names(factors[name]) for name in as_names(list(factors))}
         members = (name for scope in scopes.values() for name in scope)
-        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*as_nodes(nodes), *members])))
+        object.__setattr__(self, "nodes", tuple(dict.fromkeys([*_as_nodes(nodes), *members])))
         object.__setattr__(self, "factors", MappingProxyType(scopes))
         object.__setattr__(self, "latent", self._known(latent))
         for name, scope in scopes.items():
@@ -174,6 +163,16 @@ class Bipartite(Structure):
                 raise GraphError(f'The factor "{name}" has no variables; it needs at least one.')
 
     @property
+    def kind(self) -> GraphKind:
+        """The kind "cdn"."""
+        return GRAPH_KINDS["cdn"]
+
+    @property
+    def edges(self) -> dict[EdgeKind, tuple[Pair, ...]]:
+        """The plain edges, each from a factor to a variable of its scope."""
+        return {"plain": tuple((factor, name) for factor, scope in self.factors.items() for name in scope)}
+
+    @property
     def scopes(self) -> tuple[tuple[str, ...], ...]:
         """The factors' scopes, in order."""
         return tuple(self.factors.values())
@@ -181,7 +180,7 @@ class Bipartite(Structure):
     @cached_property
     def bidirected(self) -> tuple[Pair, ...]:  # type: ignore[override]
         """The pairs of variables that share a factor."""
-        return distinct_pairs(pair for scope in self.scopes for pair in combinations(scope, 2))
+        return _distinct_pairs(pair for scope in self.scopes for pair in combinations(scope, 2))
 
     @property
     def as_written(self) -> Hashable:
@@ -244,3 +243,51 @@ def graph_of(graph_or_model: Graph | HasGraph) -> Graph:
 def levels_of(graph_or_model: Graph | HasGraph | None) -> Mapping[str, tuple[str, ...]] | None:
     """The levels of a model's ordinal variables; None for a bare graph, where any variable may be ordinal."""
     return getattr(graph_or_model, "levels", None)
+
+
+def _as_nodes(nodes: Names) -> tuple[str, ...]:
+    """A graph's variables. A whole graph in their place is refused, since its edges would be lost."""
+    if hasattr(nodes, "adj") and not hasattr(nodes, "columns"):
+        raise GraphError(
+            f"Expected the variables' names, got a NetworkX {type(nodes).__name__}. Use from_networkx, or "
+            "pass its parts, as in ADMG(g.nodes, directed=g.edges()) or ADMG(g.nodes, bidirected=g.edges())."
+        )
+    if isinstance(nodes, str) and re.search(r"->|<-|[→←↔]|\{", nodes):
+        raise GraphError(
+            f"Expected the variables' names, got the text {nodes[:60]!r}. To read a graph, use parse_graph; "
+            "if this is one name, put it in a list."
+        )
+    return as_names(nodes)
+
+
+def _distinct_pairs(pairs: Iterable[Pair]) -> tuple[Pair, ...]:
+    """Drop the repeats among unordered pairs, keeping the first spelling of each."""
+    first: dict[frozenset[str], Pair] = {}
+    for pair in pairs:
+        first.setdefault(frozenset(pair), pair)
+    return tuple(first.values())
+
+
+def _edges(edges: Iterable[Sequence[str]], sign: str) -> list[Pair]:
+    if isinstance(edges, str) or not isinstance(edges, Iterable) or hides_content(edges):
+        raise GraphError(
+            f'Edges are a list of pairs of names, such as [("A", "B")]; got a {type(edges).__name__}.'
+        )
+    # By name, so that building a graph does not import NetworkX.
+    if sign == "->" and type(edges).__name__ in ("EdgeView", "EdgeDataView", "MultiEdgeDataView"):
+        raise GraphError(
+            "The edges of an undirected NetworkX graph have no direction, so they cannot be arrows."
+        )
+    pairs = [_edge(edge, sign) for edge in edges]
+    return sorted(pairs) if isinstance(edges, set | frozenset) else pairs
+
+
+def _edge(edge: Sequence[str], sign: str) -> Pair:
+    if isinstance(edge, str | Mapping) or not isinstance(edge, Iterable) or len(ends := tuple(edge)) != 2:
+        raise GraphError(f'An edge is a pair of names, such as ("A", "B"); got {edge!r}.')
+    if isinstance(edge, set | frozenset) and sign == "->":
+        raise GraphError(f'The set {edge!r} has no order; give an arrow as a pair, such as ("A", "B").')
+    ends = as_names(edge if isinstance(edge, set | frozenset) else ends)
+    if len(ends) == 1:
+        raise GraphError(f"{ends[0]} {sign} {ends[0]} is a self-loop; an edge joins two different variables.")
+    return ends[0], ends[1]

@@ -30,8 +30,9 @@ from operator import or_
 from typing import Literal, TypeAlias, get_args
 
 from cdn_core.errors import QueryError
-from cdn_core.graphs.claims import Claim, Condition, Kind, check_claim
+from cdn_core.graphs.claims import Claim, Condition, check_claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.kinds import ConditionKind
 from cdn_core.graphs.names import Names, as_names, require_known
 from cdn_core.progress import checkpoint
 
@@ -247,7 +248,7 @@ class _Lister:
             for cause in [1 << cause for cause in members(self.causes[vertex])] or [0]
         ]
 
-    def _conditions(self, variables: int, kind: Kind) -> list[Condition]:
+    def _conditions(self, variables: int, kind: ConditionKind) -> list[Condition]:
         return [self._condition(vertex, kind) for vertex in members(variables)]
 
     def _bits(self, names: Iterable[str]) -> int:

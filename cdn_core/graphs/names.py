@@ -1,16 +1,16 @@
-"""Names: checking those that users give, and making new ones that differ from them.
+"""Variables' names: checking those that users give, making new ones, and using them in sentences.
 
-Sentences that remember which of their words are variables, so that a page can colour them.
+A `Phrase` is a sentence that marks which of its words are variables, so that a page can colour them.
 """
 
-import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from difflib import get_close_matches
-from functools import cached_property
 from typing import TypeAlias
 
 from cdn_core.errors import CDNError, GraphError
+
+Names: TypeAlias = str | Iterable[str]
+"""Any collection of names. A bare string is one name, never its letters."""
 
 _MAX_LISTED = 12
 
@@ -68,10 +68,6 @@ def named(names: Iterable[str]) -> Phrase:
     return in_words([Name(name) for name in names])
 
 
-Names: TypeAlias = str | Iterable[str]
-"""Any collection of names. A bare string is one name, never its letters."""
-
-
 def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[str, ...]:
     """Return the distinct names in their given order (sorted, if they come as a set)."""
     if names is None:
@@ -93,35 +89,10 @@ def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[s
 
 
 def hides_content(value: object) -> bool:
-    """Whether going through ``value`` gives its labels alone: a mapping, a NetworkX graph or a data frame."""
+    """Whether going through ``value`` gives its labels alone: a mapping, a graph or a data frame."""
     if isinstance(value, Mapping):
         return not isinstance(value, Set) and any(each is not None for each in value.values())
-    return hasattr(value, "adj") or hasattr(value, "columns")
-
-
-class Spellings:
-    """Finds a ``known`` name however its subscripts and spaces are written: X1, X_1, X₁ and 𝑋 1 are one."""
-
-    def __init__(self, known: Collection[str]) -> None:
-        self.known = known
-
-    def find(self, typed: str) -> str | None:
-        """``typed`` if it is known, else the only known name that it could spell."""
-        return typed if typed in self.known else self._by_outline.get(_outline(typed))
-
-    @cached_property
-    def _by_outline(self) -> dict[str, str | None]:
-        found: dict[str, str | None] = {}
-        for name in self.known:
-            outline = _outline(name)
-            found[outline] = None if outline in found else name
-        return found
-
-
-def _outline(name: str) -> str:
-    # A power stays apart from a subscript. The apostrophe is the one with which a CSV file guards a formula.
-    name = unicodedata.normalize("NFKC", re.sub("(?=[²³¹⁰⁴-⁹])", "^", name)).replace("′", "'")
-    return re.sub(r"(?<=[;\t\r\n])'(?=[=+\-@])|[\s_\x00-\x1f\x7f-\x9f\u200b]", "", name)
+    return any(hasattr(value, mark) for mark in ("adj", "scopes_on", "columns"))
 
 
 def require_known(names: Iterable[str], known: Collection[str], error: type[CDNError]) -> None:
@@ -141,3 +112,11 @@ def fresh_name(wanted: str, taken: set[str]) -> str:
         wanted += "′"
     taken.add(wanted)
     return wanted
+
+
+def require_distinct(old: Iterable[str], new: Iterable[str]) -> None:
+    """Refuse a renaming that would merge two nodes."""
+    source: dict[str, str] = {}
+    for before, after in zip(old, new, strict=True):
+        if source.setdefault(after, before) != before:
+            raise GraphError(f'"{source[after]}" and "{before}" cannot both be named "{after}".')

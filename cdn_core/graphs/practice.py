@@ -11,8 +11,9 @@ from itertools import combinations, count
 from random import Random
 
 from cdn_core.errors import QueryError
-from cdn_core.graphs.claims import KINDS, Claim, Condition, Kind
+from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph
+from cdn_core.graphs.kinds import CONDITION_KINDS, ConditionKind
 from cdn_core.graphs.separation import Verdict, judge
 
 LEVELS = {1: "CDNs and bidirected graphs", 2: "Arrows and arcs", 3: "Bounds, minima and sets"}
@@ -78,12 +79,16 @@ def questions(level: int, seed: int = 0) -> Iterator[PracticeQuestion]:
     return (question(level, number, seed) for number in count(1))
 
 
-def _kinds(level: int, style: str, rng: Random) -> list[Kind]:
+def _kinds(level: int, style: str, rng: Random) -> list[ConditionKind]:
     if level < 3:
         return ["value"] * rng.choice([1, 1, 2] if level == 1 else [1, 2, 2])
     # Only an observed value opens a path in a CDN, so without one the answer would always be yes.
-    needed: list[Kind] = ["value"] if style == "cdn" else []
-    return [rng.choice(KINDS[1:]), *needed, *rng.choices(KINDS, k=rng.randint(0, 2 - len(needed)))]
+    needed: list[ConditionKind] = ["value"] if style == "cdn" else []
+    return [
+        rng.choice(CONDITION_KINDS[1:]),
+        *needed,
+        *rng.choices(CONDITION_KINDS, k=rng.randint(0, 2 - len(needed))),
+    ]
 
 
 def _graph(names: list[str], style: str, rng: Random) -> Graph:
@@ -107,7 +112,7 @@ def _instructive(verdict: Verdict, level: int) -> bool:
     """Whether changing what is known of one variable reverses the answer; at level 3, a bounded one."""
     graph, claim = verdict.graph, verdict.claim
     known = {condition.name: condition.kind for condition in claim.conditions}
-    kinds: list[Kind | None] = [None, *(KINDS if level == 3 else KINDS[:1])]
+    kinds: list[ConditionKind | None] = [None, *(CONDITION_KINDS if level == 3 else CONDITION_KINDS[:1])]
     changes = [(name, kind) for name in graph.nodes if name not in claim.a + claim.b for kind in kinds]
     if level == 3:
         # In a CDN a bound opens nothing, so there the lesson may be that a value does.

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from cdn_core.graphs.claim_syntax import show_name, show_value
-from cdn_core.graphs.claims import Claim, Condition, Known, check_claim, require_both_sides, sharpened
+from cdn_core.graphs.claims import Claim, Condition, Known, as_claim, require_both_sides, sharpened
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
 from cdn_core.graphs.names import Name, Names, Phrase, in_words, joined, named
 from cdn_core.graphs.paths import Gates, Link, Path, Search, blocking_variables
@@ -246,16 +246,29 @@ def open_path(graph: Graph, claim: Claim, cdn: bool = True) -> Path | None:
     return Search(Gates(graph, claim, cdn), claim.a).path_to(claim.b)
 
 
-def judge(graph_or_model: Graph | HasGraph, claim: Claim) -> Verdict:
+def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
     """Decide whether the graph implies ``claim``, in time linear in its size.
+
+    Parameters
+    ----------
+    graph_or_model
+        Any kind of graph, or a model.
+    claim
+        A `Claim`, or its text as `parse_claim` reads it.
 
     Raises
     ------
     QueryError
         If a side is empty, a name is unknown or, given a model, a condition does not suit its variable.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> print(cdn.judge(cdn.parse_graph("dag { A -> B -> C }"), "A _||_ C | B").sentence)
+    The graph implies that A is independent of C given B.
     """
     graph, levels = graph_of(graph_or_model), levels_of(graph_or_model)
-    check_claim(graph_or_model, claim)
+    claim = as_claim(claim, graph_or_model)
     require_both_sides(claim)
     if levels is not None:
         claim = sharpened(claim, levels)
@@ -287,11 +300,11 @@ def independent(
 
     Examples
     --------
-    >>> from cdn_core.graphs.graph import ADMG
-    >>> chain = ADMG(bidirected=[("A", "B"), ("B", "C")])
-    >>> print(independent(chain, "A", "C", given="B").path)
+    >>> import cdn_core as cdn
+    >>> chain = cdn.ADMG(bidirected=[("A", "B"), ("B", "C")])
+    >>> print(cdn.independent(chain, "A", "C", given="B").path)
     A ↔ B ↔ C
-    >>> verdict = independent(chain, "A", "C", at_min="B")
+    >>> verdict = cdn.independent(chain, "A", "C", at_min="B")
     >>> bool(verdict), verdict.result, verdict.only_for_cdns
     (True, 'min-independence', True)
     """

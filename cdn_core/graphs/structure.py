@@ -1,16 +1,16 @@
-"""What both kinds of graph share: variables, arrows, and scopes of variables with a hidden common cause.
+"""What every graph has: variables, arrows, and scopes of variables with a hidden common cause.
 
 A scope is a factor's variables in a CDN and the two ends of a bidirected edge in an ADMG. Adjacency is built
 on first use, in linear time.
 """
 
-import re
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 from cdn_core.errors import GraphError
+from cdn_core.graphs.kinds import EdgeKind, GraphKind
 from cdn_core.graphs.names import Names, as_names, require_known
 
 if TYPE_CHECKING:
@@ -47,12 +47,24 @@ def _both_ways(pairs: Iterable[Pair]) -> Iterator[Pair]:
 
 
 class Structure:
-    """The questions that an ``ADMG`` and a ``Bipartite`` graph answer alike."""
+    """The base of `ADMG` and `Bipartite`. ``len``, ``in`` and iteration are over the variables."""
 
     nodes: tuple[str, ...]
     latent: frozenset[str]
     directed: tuple[Pair, ...]
     bidirected: tuple[Pair, ...]
+    factors: Mapping[str, tuple[str, ...]]
+    """The scope of each factor node, by its name. An ADMG has none."""
+
+    @property
+    def kind(self) -> GraphKind:
+        """The kind that this graph is taken for when none is chosen."""
+        raise NotImplementedError
+
+    @property
+    def edges(self) -> dict[EdgeKind, tuple[Pair, ...]]:
+        """The edges as they are drawn, by kind. A plain one runs from its factor to its variable."""
+        raise NotImplementedError
 
     @property
     def scopes(self) -> tuple[tuple[str, ...], ...]:
@@ -110,6 +122,29 @@ class Structure:
             members.setdefault(first_of[name], []).append(name)
         return tuple(map(tuple, members.values()))
 
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The variables, parents first, and otherwise in the order of ``nodes``."""
+        waiting = {name: len(parents) for name, parents in self._parents.items()}
+        ready = [place for place, name in enumerate(self.nodes) if not waiting[name]]
+        order = []
+        while ready:
+            order.append(self.nodes[heappop(ready)])
+            for child in self._children[order[-1]]:
+                waiting[child] -= 1
+                if not waiting[child]:
+                    heappush(ready, self.index[child])
+        return tuple(order)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.nodes)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and name in self.index
+
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Structure) and self._unordered == other._unordered)
 
@@ -156,43 +191,6 @@ class Structure:
 
         return to_svg(own_diagram(cast("Graph", self)))
 
-    @cached_property
-    def order(self) -> tuple[str, ...]:
-        """The variables, parents first, and otherwise in the order of ``nodes``."""
-        waiting = {name: len(parents) for name, parents in self._parents.items()}
-        ready = [place for place, name in enumerate(self.nodes) if not waiting[name]]
-        order = []
-        while ready:
-            order.append(self.nodes[heappop(ready)])
-            for child in self._children[order[-1]]:
-                waiting[child] -= 1
-                if not waiting[child]:
-                    heappush(ready, self.index[child])
-        return tuple(order)
-
-
-def as_nodes(nodes: Names) -> tuple[str, ...]:
-    """A graph's variables. A whole graph in their place is refused, since its edges would be lost."""
-    if hasattr(nodes, "adj") and not hasattr(nodes, "columns"):
-        raise GraphError(
-            f"Expected the variables' names, got a NetworkX {type(nodes).__name__}. Pass its parts, as in "
-            "ADMG(g.nodes, directed=g.edges()) or ADMG(g.nodes, bidirected=g.edges())."
-        )
-    if isinstance(nodes, str) and re.search(r"->|<-|[→←↔]|\{", nodes):
-        raise GraphError(
-            f"Expected the variables' names, got the text {nodes[:60]!r}. To read a graph, use parse_graph; "
-            "if this is one name, put it in a list."
-        )
-    return as_names(nodes)
-
-
-def distinct_pairs(pairs: Iterable[Pair]) -> tuple[Pair, ...]:
-    """Drop the repeats among unordered pairs, keeping the first spelling of each."""
-    first: dict[frozenset[str], Pair] = {}
-    for pair in pairs:
-        first.setdefault(frozenset(pair), pair)
-    return tuple(first.values())
-
 
 def count_pairs(groups: Iterable[Collection[str]]) -> int:
     """How many pairs of names share a group. Bit sets spare it from listing them."""
@@ -202,11 +200,3 @@ def count_pairs(groups: Iterable[Collection[str]]) -> int:
         bits = sum(1 << places.setdefault(name, len(places)) for name in group)
         sharing.update({name: sharing.get(name, 0) | bits for name in group})
     return sum(bits.bit_count() - 1 for bits in sharing.values()) // 2
-
-
-def require_distinct(old: Iterable[str], new: Iterable[str]) -> None:
-    """Refuse a renaming that would merge two nodes."""
-    source: dict[str, str] = {}
-    for before, after in zip(old, new, strict=True):
-        if source.setdefault(after, before) != before:
-            raise GraphError(f'"{source[after]}" and "{before}" cannot both be named "{after}".')

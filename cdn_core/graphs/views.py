@@ -112,7 +112,7 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
         return marks
     if path is None:
         notes = {
-            drawn.factors.get(name, name) if collider else name: blocking_note(gates, name, ways).label
+            drawn.factor_of.get(name, name) if collider else name: blocking_note(gates, name, ways).label
             for name, ways in blocking_variables(search, claim).items()
             for collider in ways
         }
@@ -122,7 +122,7 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
             path = verdict.path  # of equally short paths, the one that the verdict names
         marks = replace(marks, lit=_carrying(diagram, path))
         notes = {
-            note.name if note.name in marks.lit else drawn.factors.get(note.name, ""): note.label
+            note.name if note.name in marks.lit else drawn.factor_of.get(note.name, ""): note.label
             for note in passing_notes(gates, path)
         }
         notes.pop("", None)

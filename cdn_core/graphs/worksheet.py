@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from cdn_core.drawing.diagram import NO_MARKS
-from cdn_core.drawing.labels import latex_text
 from cdn_core.drawing.tikz import to_tikz
 from cdn_core.graphs.claim_latex import claim_to_latex, phrase_to_latex
 from cdn_core.graphs.practice import PracticeQuestion
+from cdn_core.graphs.spelling import latex_text
 from cdn_core.graphs.views import own_diagram, verdict_marks
 
 _PREAMBLE = r"""\documentclass[a4paper,11pt]{article}

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from cdn_core import ADMG, CDN, Ordinal, QueryError, Sigmoid, independent, judge
 from cdn_core.graphs.claim_latex import claim_to_latex, claims_to_latex
-from cdn_core.graphs.claims import KINDS, Claim, Condition, parse_claim
+from cdn_core.graphs.claims import Claim, Condition, parse_claim
+from cdn_core.graphs.kinds import CONDITION_KINDS
 
 FULL = Claim(["A", "B"], "C", [Condition("D"), Condition("E", "at_most", -0.5), Condition("F", "at_min")])
 MODEL = CDN(
@@ -124,7 +125,7 @@ values = st.none() | st.floats(allow_nan=False, allow_infinity=False) | awkward 
 @given(names, st.data())
 def test_any_claim_parses_back(chosen, data):
     conditions = [
-        Condition(name, data.draw(st.sampled_from(KINDS)), data.draw(values)) for name in chosen[3:]
+        Condition(name, data.draw(st.sampled_from(CONDITION_KINDS)), data.draw(values)) for name in chosen[3:]
     ]
     claim = Claim(chosen[:2], chosen[2:3], conditions)
     assert parse_claim(str(claim)) == parse_claim(str(claim), ADMG(chosen)) == claim

@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 from cdn_core.drawing.diagram import COLOURS, Diagram, Edge, Marks, Node, Region, edge_id
-from cdn_core.drawing.labels import latex_text
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
+from cdn_core.graphs.spelling import latex_text
 
 AWKWARD = ["<b>x</b>", "$$x$$", "=1+1", 'a"b\\c', "血圧", "50% & #1", r"\input{x}", "}{", "ink", "x^2_~"]
 

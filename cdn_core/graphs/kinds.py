@@ -1,0 +1,113 @@
+"""The kinds of graph, and what each allows. The editor, the canvas, the tabs and the files all read this.
+
+A kind is a restriction that the user chooses, so it is more than a graph's class: a graph without arrows may
+be of the kind "bidirected", where none can be drawn, or "admg", where one can.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+
+from cdn_core.errors import ModelError
+from cdn_core.graphs.names import in_words
+
+if TYPE_CHECKING:
+    from cdn_core.graphs.graph import Graph
+
+KindKey: TypeAlias = Literal["cdn", "bidirected", "admg"]
+EdgeKind: TypeAlias = Literal["plain", "directed", "bidirected"]
+"""A plain edge joins a factor node to a variable."""
+ConditionKind: TypeAlias = Literal["value", "at_most", "at_min"]
+CONDITION_KINDS: tuple[ConditionKind, ...] = get_args(ConditionKind)
+
+
+@dataclass(frozen=True)
+class GraphKind:
+    """One row of `GRAPH_KINDS`.
+
+    Attributes
+    ----------
+    key, title, noun
+        Its name in files, on a control, and within a sentence.
+    edges
+        The edges that can be drawn; the first is the default.
+    views
+        The keys of the equivalent views that a graph of this kind may have; the first is the default.
+    separation
+        The name of the criterion that decides its independences.
+    undirected_reading
+        What the same drawing would be called as an undirected model.
+    factor_shape
+        The shape of its factor nodes, or None if it has only variables.
+    conditions
+        What a claim may say of a variable.
+    tabs
+        The keys of the page's tabs that apply, in order.
+    """
+
+    key: KindKey
+    title: str
+    noun: str
+    edges: tuple[EdgeKind, ...]
+    views: tuple[str, ...]
+    separation: str
+    undirected_reading: str = "a Markov random field"
+    factor_shape: Literal["function", "factor"] | None = None
+    conditions: tuple[ConditionKind, ...] = CONDITION_KINDS
+    tabs: tuple[str, ...] = ("density", "independence", "messages", "data", "text")
+
+    @property
+    def has_factors(self) -> bool:
+        """Whether its graph is a `Bipartite` one, with factor nodes, rather than an `ADMG`."""
+        return self.factor_shape is not None
+
+    def allows(self, graph: "Graph") -> bool:
+        """Whether ``graph`` has only the nodes and edges of this kind."""
+        used = {kind for kind, pairs in graph.edges.items() if pairs}
+        return self.has_factors == graph.kind.has_factors and used.issubset(self.edges)
+
+
+GRAPH_KINDS: dict[KindKey, GraphKind] = {
+    kind.key: kind
+    for kind in (
+        GraphKind(
+            key="cdn",
+            title="CDN",
+            noun="a CDN",
+            edges=("plain",),
+            views=("factor", "dag", "bidirected", "districts", "projection"),
+            separation="the dual Markov property",
+            undirected_reading="an ordinary factor graph",
+            factor_shape="function",
+        ),
+        GraphKind(
+            key="bidirected",
+            title="Bidirected",
+            noun="a bidirected graph",
+            edges=("bidirected",),
+            views=("factor", "dag", "cdn", "districts", "projection"),
+            separation="the dual Markov property",
+        ),
+        GraphKind(
+            key="admg",
+            title="ADMG",
+            noun="an ADMG",
+            edges=("directed", "bidirected"),
+            views=("factor", "dag", "cdn", "districts", "starred", "projection"),
+            separation="m-separation",
+        ),
+    )
+}
+
+
+def graph_kind(key: str) -> GraphKind:
+    """The kind with this key; any other key is refused.
+
+    Examples
+    --------
+    >>> graph_kind("admg").edges
+    ('directed', 'bidirected')
+    """
+    for kind in GRAPH_KINDS.values():
+        if kind.key == key:
+            return kind
+    raise ModelError(f"There is no kind {key!r}; the kinds are {in_words(list(map(repr, GRAPH_KINDS)))}.")
