@@ -17,12 +17,11 @@ import numpy as np
 from cdn_core.errors import QueryError
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.models.axis import Axis
-from cdn_core.models.checks.probes import typical_draws
 from cdn_core.models.events import Event, require_possible
 from cdn_core.models.mixed.inference.cubature import effective_size
 from cdn_core.models.mixed.inference.simulation import particles
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.models.model import Model
+from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array
 
 _SHARES = np.array([0.002, 0.05, 0.25, 0.5, 0.75, 0.95, 0.998])
@@ -32,6 +31,7 @@ _MAX_QUARTILE_RANGES = 10
 _PADDING = 0.04
 _LEAST_FILL = 0.4
 _LOOSE = 0.1
+_LOWEST_WEIGHT = 0.1  # a lowest level is a poor example: whatever is read at the level below is 0
 _FINEST = 1e-11  # the narrowest window, as a share of its distance from zero
 
 
@@ -118,13 +118,29 @@ def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str
 
 def sampled_windows(model: Model, names: Sequence[str]) -> dict[str, Window]:
     """Rough windows of many variables, from one small sample. An ordinal variable's middle is its mode."""
-    draws = typical_draws(model)
+    draws = model.typical_sample(ROUGH_SIZE)
     return {
         name: _all_levels(model.levels[name], np.bincount(draws[name].astype(int)).argmax())
         if name in model.levels
         else _around(name, np.quantile(draws[name], _SHARES))
         for name in names
     }
+
+
+def typical_point(model: Model) -> tuple[dict[str, float], dict[str, Window]]:
+    """Round values near the medians and likely level indices, with each variable's usual range.
+
+    The levels all come from one draw, since the commonest level of each may be impossible together.
+    """
+    windows = sampled_windows(model, model.variables)
+    point = {name: window.middle for name, window in windows.items()}
+    if model.levels:
+        draws = model.typical_sample(ROUGH_SIZE)
+        levels = {name: draws[name].astype(int) for name in model.levels}
+        weights = [np.bincount(seen)[seen] * np.where(seen, 1, _LOWEST_WEIGHT) for seen in levels.values()]
+        row = np.log(weights).sum(axis=0).argmax()
+        point |= {name: float(seen[row]) for name, seen in levels.items()}
+    return point, windows
 
 
 def _weighted_quantiles(model: Model, names: Sequence[str], condition: Event) -> dict[str, Array]:

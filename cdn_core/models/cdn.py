@@ -25,8 +25,20 @@ from cdn_core.models.events import Event, LogEvent, require_possible, without
 from cdn_core.models.latent_sampling import latent_draws
 from cdn_core.models.measure import log_conditional_cdfs, log_measure, require_density, with_axes
 from cdn_core.models.model import Model
-from cdn_core.models.ordinal import Ordinal
+from cdn_core.models.ordinal import CONTINUOUS, Ordinal, VariableType
 from cdn_core.types import Array
+
+_REBUILT = {
+    "factors",
+    "variables",
+    "ordinal",
+    "latent",
+    "_graph",
+    "types",
+    "levels",
+    "all_factors",
+    "_factors_of",
+}
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -91,9 +103,10 @@ class CDN(Model):
         return vars(self)["_graph"]
 
     @cached_property
-    def levels(self) -> Mapping[str, tuple[str, ...]]:
-        """The levels of each ordinal variable."""
-        return MappingProxyType({name: ordinal.levels for name, ordinal in self.ordinal.items()})
+    def types(self) -> Mapping[str, VariableType]:
+        """The type of each variable."""
+        declared = {name: ordinal.variable_type for name, ordinal in self.ordinal.items()}
+        return MappingProxyType(dict.fromkeys(self.variables, CONTINUOUS) | declared)
 
     @cached_property
     def all_factors(self) -> Mapping[str, Factor]:
@@ -193,10 +206,8 @@ class CDN(Model):
         return hash((self.variables, frozenset(self.factors)))
 
     def __getstate__(self) -> dict[str, Any]:
-        own = {"factors", "variables", "ordinal", "latent", "_graph", "levels", "all_factors", "_factors_of"}
-        return {"_arguments": self._arguments} | {
-            key: value for key, value in vars(self).items() if key not in own
-        }
+        extra = {key: value for key, value in vars(self).items() if key not in _REBUILT}
+        return {"_arguments": self._arguments} | extra
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         CDN.__init__(self, *state.pop("_arguments"))

@@ -14,6 +14,8 @@ Points are mappings or DataFrames, and broadcast. A variable that a query leaves
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
@@ -38,8 +40,12 @@ from cdn_core.models.events import (
     without,
 )
 from cdn_core.models.inversion import invert
-from cdn_core.models.ordinal import level_column
+from cdn_core.models.ordinal import VariableType, level_column
 from cdn_core.types import Array, Seed
+
+TYPICAL_SIZE = 2048
+ROUGH_SIZE = 512
+"""The sizes of `Model.typical_sample`: for setting parameters, and for whatever follows a slider."""
 
 
 class Conditions(TypedDict, total=False):
@@ -63,9 +69,17 @@ class Model(ABC):
         @property
         def variables(self) -> tuple[str, ...]: ...
         @property
-        def levels(self) -> Mapping[str, tuple[str, ...]]: ...
-        @property
         def graph(self) -> Graph: ...
+
+    @property
+    @abstractmethod
+    def types(self) -> Mapping[str, VariableType]:
+        """The type of each variable."""
+
+    @cached_property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        """The levels of each discrete variable."""
+        return MappingProxyType({name: own.levels for name, own in self.types.items() if own.discrete})
 
     @abstractmethod
     def log_event(self, event: Event) -> Array:
@@ -196,6 +210,10 @@ class Model(ABC):
             )
             event[name] = at_level(draws[name]) if levels else Value(draws[name])
         return draws
+
+    def typical_sample(self, size: int = TYPICAL_SIZE) -> Mapping[str, Array]:
+        """A seeded `draw`, from which default values, scales and plot ranges are chosen."""
+        return self.draw(size, np.random.default_rng(0))
 
     def _ask(
         self,

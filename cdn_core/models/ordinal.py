@@ -1,4 +1,6 @@
-"""Ordinal variables: named levels in order, and where they cut a continuous scale (thesis section 5.1.1).
+"""The types of variables, and the levels of discrete ones.
+
+An ordinal variable has named levels in order, which may cut a continuous scale (thesis section 5.1.1).
 
 In a query, text is a level's name and a number is its index, from 0. The exception is a variable whose
 levels are all named by numbers, such as 1 to 5: there a number is a name, as it is in the data.
@@ -6,9 +8,10 @@ levels are all named by numbers, such as 1 to 5: there a number is a name, as it
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import lru_cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,39 @@ from scipy.special import ndtri
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.graphs.names import in_words
 from cdn_core.types import Array
+
+MAX_LEVELS = 500
+
+
+@dataclass(frozen=True)
+class VariableType:
+    """What values a variable takes: real numbers, or else ``levels``.
+
+    Ask `discrete` where the question is mass or density, and ``ordered`` where "at most", "lowest" or a
+    quantile must mean something. A model's are in ``model.types``.
+
+    Examples
+    --------
+    >>> grade = VariableType(("low", "high"))
+    >>> grade.discrete, grade.ordinal, CONTINUOUS.discrete, CONTINUOUS.ordered
+    (True, True, False, True)
+    """
+
+    levels: tuple[str, ...] = ()
+    ordered: bool = True
+
+    @property
+    def discrete(self) -> bool:
+        """Whether it has levels, in order or not."""
+        return bool(self.levels)
+
+    @property
+    def ordinal(self) -> bool:
+        """Whether it has levels in order, and so a lowest one."""
+        return self.discrete and self.ordered
+
+
+CONTINUOUS = VariableType()
 
 
 @dataclass(frozen=True, init=False)
@@ -34,7 +70,8 @@ class Ordinal:
 
     Examples
     --------
-    >>> Ordinal(["low", "high"])
+    >>> import cdn_core as cdn
+    >>> cdn.Ordinal(["low", "high"])
     Ordinal(levels=('low', 'high'), cutpoints=(0.0,))
     """
 
@@ -64,6 +101,11 @@ class Ordinal:
         object.__setattr__(self, "levels", names)
         object.__setattr__(self, "cutpoints", tuple(cuts.tolist()))
 
+    @property
+    def variable_type(self) -> VariableType:
+        """The type that it declares."""
+        return VariableType(self.levels)
+
     def upper_end(self, indices: Array) -> Array:
         """Where "at most this level" ends on the continuous scale."""
         ends = np.array([-np.inf, *self.cutpoints, np.inf])
@@ -72,6 +114,16 @@ class Ordinal:
     def level_at(self, x: Array) -> Array:
         """The index of the level that holds each point of the continuous scale."""
         return np.searchsorted(self.cutpoints, x)
+
+
+def level_names(levels: int | Sequence[str] | None) -> tuple[str, ...] | None:
+    """Checked names of levels, from names or from a count."""
+    if levels is None:
+        return None
+    count = int(levels) if isinstance(levels, Integral) else len(levels) if isinstance(levels, Sized) else 0
+    if not 2 <= count <= MAX_LEVELS:
+        raise ModelError(f"An ordinal variable needs from 2 to {MAX_LEVELS} levels, got {count or levels!r}.")
+    return Ordinal(levels).levels
 
 
 def level_indices(name: str, levels: Sequence[str], values: Any, open_ends: bool = False) -> Array:

@@ -8,9 +8,9 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.gap import gaps_at, measurable
-from cdn_core.models.checks.probes import condition_event, marks_of, role_at, typical_draws
+from cdn_core.models.checks.probes import condition_event, marks_of, role_at
 from cdn_core.models.events import map_points
-from cdn_core.models.model import Model
+from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array
 
 _POINTS = 15
@@ -33,7 +33,7 @@ def value_axis(model: Model, name: str) -> Axis:
     """The values worth trying for a condition, as on a slider: all levels, or about the middle 96%."""
     if levels := model.levels.get(name):
         return Axis(name, np.arange(len(levels), dtype=float), levels)
-    low, high = np.quantile(typical_draws(model)[name], [0.02, 0.98])
+    low, high = np.quantile(model.typical_sample(ROUGH_SIZE)[name], [0.02, 0.98])
     return Axis.between(name, low, high, _POINTS)
 
 

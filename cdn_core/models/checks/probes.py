@@ -15,10 +15,9 @@ from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.graphs.claims import Claim, Condition, check_claim, named_level
 from cdn_core.models.events import Event, at_level, batch_of, map_points
 from cdn_core.models.inversion import invert
-from cdn_core.models.model import Model
+from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array
 
-_DRAWS = 512
 _TYPICAL_SHARE = {"value": 0.7, "at_most": 0.5}  # a value off centre, where symmetry hides nothing
 
 
@@ -31,7 +30,7 @@ def with_typical_values(model: Model, claim: Claim) -> Claim:
     check_claim(model, claim)
     filled = {each.name: named_level(each, model.levels) for each in claim.conditions}
     missing = [each for each in filled.values() if each.value is None and each.kind != "at_min"]
-    draws = typical_draws(model) if missing else {}
+    draws = model.typical_sample(ROUGH_SIZE) if missing else {}
     for condition in missing:
         name = condition.name
         if name in model.levels:
@@ -42,11 +41,6 @@ def with_typical_values(model: Model, claim: Claim) -> Claim:
             value = round(float(middle), 1 - int(np.floor(np.log10(high - low or 1.0)))) + 0.0
         filled[name] = replace(condition, value=value)
     return Claim(claim.a, claim.b, filled.values())
-
-
-def typical_draws(model: Model) -> dict[str, Array]:
-    """A small seeded sample, with ordinal variables as level indices."""
-    return dict(model.draw(_DRAWS, np.random.default_rng(0)))
 
 
 def condition_event(model: Model, claim: Claim) -> dict[str, Role]:
@@ -67,9 +61,9 @@ def _coordinate(model: Model, condition: Condition) -> float:
     return condition.value or 0.0
 
 
-def _agreeing_rows(model: Model, draws: dict[str, Array], conditions: list[Condition]) -> Array:
+def _agreeing_rows(model: Model, draws: Mapping[str, Array], conditions: list[Condition]) -> Array:
     """The draws that meet as many as they can of the ordinal conditions that have a level already."""
-    met = np.zeros(_DRAWS, dtype=int)
+    met = np.zeros(ROUGH_SIZE, dtype=int)
     for each in conditions:
         if each.name in model.levels and (each.value is not None or each.kind == "at_min"):
             compare = np.less_equal if each.kind == "at_most" else np.equal
@@ -95,7 +89,7 @@ _MAX_PROBES = 100
 def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
     """Where to probe each variable of the two sides: an array (marks, settings of the condition)."""
     count, marks = math.prod(batch_of(condition)), {}
-    draws = {} if set(claim.a + claim.b) <= model.levels.keys() else typical_draws(model)
+    draws = {} if set(claim.a + claim.b) <= model.levels.keys() else model.typical_sample(ROUGH_SIZE)
     for name in claim.a + claim.b:
         if name in model.levels:
             cuts = len(model.levels[name]) - 1

@@ -29,6 +29,7 @@ from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
 from cdn_core.models.moments import moments
+from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
 
 _LEAST_EIGENVALUE = 1e-3
@@ -68,9 +69,9 @@ class CovarianceGraph(Model):
         return self.graph.nodes
 
     @property
-    def levels(self) -> Mapping[str, tuple[str, ...]]:
-        """None of its variables is ordinal."""
-        return {}
+    def types(self) -> Mapping[str, VariableType]:
+        """Every variable is continuous."""
+        return self.as_dag.types
 
     @property
     def parameter_count(self) -> int:

@@ -7,7 +7,6 @@ neither parallel paths nor a collider's induced dependence cancel.
 import math
 import zlib
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -21,21 +20,24 @@ from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.model import TYPICAL_SIZE
 from cdn_core.types import Array
 
-_DRAWS = 2048
+MARGINALS: Mapping[str, type[Marginal]] = {
+    family.key: family for family in (LinearGaussian, Experts, ProbabilityTable, OrderedProbit)
+}
+"""The built-in families of marginals, by key."""
+
 _EXPLAINED, _NOISE = 0.8, 0.6  # standard deviations, whose squares sum to 1
 
 
-def typical_log_u(names: Sequence[str], copulas: Sequence[UnitCopula]) -> dict[str, Array]:
-    """The seeded draws behind a typical sample, each spread evenly so that its moments are nearly exact."""
-    drawn = draw_log_u(names, copulas, _DRAWS, np.random.default_rng(0))
-    return {name: _even_log_u()[log_u.argsort().argsort()] for name, log_u in drawn.items()}
-
-
-@lru_cache(maxsize=1)
-def _even_log_u() -> Array:
-    return np.log((np.arange(_DRAWS) + 0.5) / _DRAWS)
+def typical_log_u(
+    names: Sequence[str], copulas: Sequence[UnitCopula], size: int = TYPICAL_SIZE
+) -> dict[str, Array]:
+    """The seeded draws behind `MixedCDN.typical_sample`, for building one while the marginals are chosen."""
+    drawn = draw_log_u(names, copulas, size, np.random.default_rng(0))
+    even = np.log((np.arange(size) + 0.5) / size)
+    return {name: even[log_u.argsort().argsort()] for name, log_u in drawn.items()}
 
 
 def completed(

@@ -43,6 +43,11 @@ class Experts(Marginal):
     np.float64(0.5)
     """
 
+    key = "experts"
+    title = "Mixture of experts"
+    saved_key = "experts"
+    saved_fields = ("intercepts", "weights", "scales", "gate_intercepts", "gate_weights")
+
     parents: tuple[str, ...]
     intercepts: Sequence[float]
     weights: Sequence[Sequence[float]]

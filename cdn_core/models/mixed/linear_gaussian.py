@@ -23,6 +23,11 @@ class LinearGaussian(NormalNoiseMarginal):
     np.float64(7.0)
     """
 
+    key = "linear-gaussian"
+    title = "Linear Gaussian"
+    saved_key = "linear-gaussian"
+    saved_fields = ("intercept", "weights", "scale")
+
     parents: tuple[str, ...] = ()
     intercept: float = 0.0
     weights: Sequence[float] = ()

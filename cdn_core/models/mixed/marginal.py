@@ -11,7 +11,7 @@ which holds the digits of both u and 1 - u.
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ from scipy import special
 from cdn_core.errors import ModelError
 from cdn_core.factors.normal import cdf as univariate
 from cdn_core.factors.parameters import Parameter
+from cdn_core.models.ordinal import CONTINUOUS, VariableType
 from cdn_core.types import Array
 
 Inputs: TypeAlias = Mapping[str, Any]
@@ -29,9 +30,30 @@ NEAREST_ONE = -1e-300
 
 
 class Marginal(ABC):
-    """The base of the conditional marginals, which are frozen dataclasses."""
+    """The base of the conditional marginals, which are frozen dataclasses.
+
+    Attributes
+    ----------
+    key, title
+        The family's name in code, and on the page.
+    saved_key, saved_fields
+        Its name in files, and the constructor's arguments that they hold beside the parents and any levels.
+    discrete
+        Whether the family is for discrete variables, and so has ``levels``.
+    """
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    saved_key: ClassVar[str]
+    saved_fields: ClassVar[tuple[str, ...]]
+    discrete: ClassVar[bool] = False
 
     parents: tuple[str, ...]
+
+    @property
+    def variable_type(self) -> VariableType:
+        """The type of its variable."""
+        return CONTINUOUS
 
     @abstractmethod
     def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
@@ -114,7 +136,13 @@ class NormalNoiseMarginal(Marginal):
 class OrdinalMarginal(Marginal):
     """The base of the marginals of ordinal variables."""
 
+    discrete = True
+
     levels: tuple[str, ...]
+
+    @property
+    def variable_type(self) -> VariableType:
+        return VariableType(self.levels)
 
     def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
         return self.log_mass(np.asarray(x) - 1.0, x, inputs)

@@ -21,7 +21,7 @@ from cdn_core.graphs.names import in_words, require_known
 from cdn_core.models.approximate import broadcast, difference
 from cdn_core.models.events import Event, LogEvent, batch_of, require_possible
 from cdn_core.models.mixed.copula_cover import covering
-from cdn_core.models.mixed.defaults import completed
+from cdn_core.models.mixed.defaults import completed, typical_log_u
 from cdn_core.models.mixed.inference import routes as inference
 from cdn_core.models.mixed.inference.conditional_sampling import (
     ApproximateSampleWarning,
@@ -33,7 +33,8 @@ from cdn_core.models.mixed.inference.reduction import MixedNetwork
 from cdn_core.models.mixed.inference.simulation import draw_log_u, inverted
 from cdn_core.models.mixed.marginal import Marginal, OrdinalMarginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.models.model import Model
+from cdn_core.models.model import TYPICAL_SIZE, Model
+from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
 
 
@@ -91,12 +92,9 @@ class MixedCDN(Model):
         return self.graph.nodes
 
     @cached_property
-    def levels(self) -> Mapping[str, tuple[str, ...]]:
-        """The levels of each ordinal variable."""
-        ordinal = {
-            name: one.levels for name, one in self.marginals.items() if isinstance(one, OrdinalMarginal)
-        }
-        return MappingProxyType(ordinal)
+    def types(self) -> Mapping[str, VariableType]:
+        """The type of each variable, which its marginal declares."""
+        return MappingProxyType({name: one.variable_type for name, one in self.marginals.items()})
 
     @cached_property
     def network(self) -> MixedNetwork:
@@ -154,6 +152,10 @@ class MixedCDN(Model):
             message = f"This sample is approximate: it is resampled from {worth}."
             warnings.warn(message, ApproximateSampleWarning, stacklevel=3)
         return draws
+
+    def typical_sample(self, size: int = TYPICAL_SIZE) -> dict[str, Array]:
+        """A seeded sample whose u are evenly spread, so that its moments are nearly exact."""
+        return inverted(self.network.marginals, typical_log_u(self.variables, self.copulas, size), {})
 
     def __eq__(self, other: object) -> bool:
         """Unlike equal graphs, equal models list their variables in one order, which samples follow."""

@@ -24,6 +24,11 @@ class OrderedProbit(NormalNoiseMarginal, OrdinalMarginal):
     np.float64(0.5)
     """
 
+    key = "probit"
+    title = "Ordered probit"
+    saved_key = "ordered-probit"
+    saved_fields = ("weights", "cutpoints")
+
     parents: tuple[str, ...]
     levels: tuple[str, ...]
     weights: Sequence[float]

@@ -30,6 +30,11 @@ class ProbabilityTable(OrdinalMarginal):
     array([0.1, 0.8])
     """
 
+    key = "table"
+    title = "Probability table"
+    saved_key = "table"
+    saved_fields = ("pmf",)
+
     parents: tuple[str, ...]
     levels: tuple[str, ...]
     pmf: Any

@@ -1,7 +1,7 @@
 """A model at one point, as the engine sees it: named factors, and a role for each variable."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from cdn_core.errors import QueryError
@@ -73,3 +73,28 @@ def unit_role(model: MixedCDN, name: str, rows: Mapping[str, Array]) -> tuple[di
     """`copula_roles` of one variable: its role if it has a copula, and its log share."""
     scopes = [copula.variables for copula in model.copulas if name in copula.variables]
     return copula_roles({name: model.marginals[name]}, scopes, rows)
+
+
+def possible_roots(model: CDN | MixedCDN, absent: Collection[str] = ()) -> list[str]:
+    """The variables that messages reach: in a mixed CDN, only those with a copula."""
+    if isinstance(model, CDN):
+        return [name for name in model.variables if name not in absent]
+    covered = {name for copula in model.copulas for name in copula.variables}
+    return [name for name in model.variables if name in covered]
+
+
+def tied_variables(model: CDN, absent: Collection[str] = ()) -> list[str]:
+    """Variables to marginalise, besides ``absent``, so that the rest have a joint density.
+
+    Examples
+    --------
+    >>> from cdn_core.factors.catalogue import default_factor
+    >>> tied_variables(CDN([default_factor("minimum", ["X", "Y", "Z"])]), absent=["X"])
+    ['Z']
+    """
+    found: list[str] = []
+    for factor in model.factors.values():
+        if getattr(factor, "tied", False):
+            no_value = {*absent, *found, *model.levels}
+            found += [name for name in factor.variables if name not in no_value][1:]
+    return found

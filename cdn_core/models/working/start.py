@@ -6,8 +6,8 @@ import numpy as np
 
 from cdn_core.drawing.plot_windows import Window, sampled_windows
 from cdn_core.models.cdn import CDN
-from cdn_core.models.checks.probes import typical_draws
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.model import ROUGH_SIZE
 
 _LOWEST_WEIGHT = 0.1  # at a lowest level, everything that is read at the level below is a dull zero
 
@@ -20,7 +20,7 @@ def typical_point(model: CDN | MixedCDN) -> tuple[dict[str, float], dict[str, Wi
     windows = sampled_windows(model, model.variables)
     point = {name: window.middle for name, window in windows.items()}
     if model.levels:
-        draws = typical_draws(model)
+        draws = model.typical_sample(ROUGH_SIZE)
         levels = {name: draws[name].astype(int) for name in model.levels}
         weights = [np.bincount(seen)[seen] * np.where(seen, 1, _LOWEST_WEIGHT) for seen in levels.values()]
         row = np.log(weights).sum(axis=0).argmax()
