@@ -1,4 +1,4 @@
-"""What a factor is: the small protocol for a user's family, and the base of the built-in ones.
+"""What a factor is: the protocol for a user's own factor, and the base class of the built-in families.
 
 A factor is the CDF of a random vector Y with one component for each of its variables (thesis, section 3.1).
 """
@@ -8,22 +8,30 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Protocol, Self, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import networkx as nx
 import numpy as np
 
 from cdn_core.errors import ModelError, QueryError
-from cdn_core.factors.entries import stacked_tables
-from cdn_core.factors.kernel import Form
-from cdn_core.factors.parameters import Domain, Parameter
-from cdn_core.factors.roles import AtMost, Value
+from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.formula import Formula
+from cdn_core.factors.kernel import Form, stack
+from cdn_core.factors.normal.correlation import Matrix
+from cdn_core.factors.parameters import Domain, Parameter, ParameterKind
 from cdn_core.types import Array, Seed
 
 
 @runtime_checkable
 class Factor(Protocol):
-    """A CDF with its mixed partial derivatives and a sampler. Implement these three to add a family."""
+    """A CDF with its mixed partial derivatives and a sampler. Any object with these three is a factor.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> isinstance(cdn.Gaussian(["X", "Y"]), Factor)
+    True
+    """
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -40,11 +48,48 @@ class Factor(Protocol):
         """``n`` independent draws, as an array of shape (arity, n)."""
 
 
+class CopulaForm(NamedTuple):
+    """A CDF as a copula with marginals: the arguments of `Copula` after its variables."""
+
+    family: str
+    theta: float | Matrix
+    marginals: tuple[Distribution, ...]
+
+    @property
+    def locations_and_scales(self) -> Array:
+        """Those of the marginals, in two rows."""
+        return np.transpose([(marginal.loc, marginal.scale) for marginal in self.marginals])
+
+
+class Variant(NamedTuple):
+    """One entry of the menu of families: a class, and any constructor arguments that the key fixes."""
+
+    key: str
+    title: str
+    kind: type["Family"]
+    arguments: Mapping[str, Any]
+
+
 class Family(ABC):
-    """The base of the built-in factors: frozen dataclasses that can be edited and give whole tables."""
+    """The base class of the built-in factors. Menus, switching, fitting and files read it and nothing else.
+
+    A family is a frozen dataclass. Its fields are its constructor's arguments, ``variables`` first, and
+    are what a model file saves. It declares:
+
+    ==================================  ==================================================
+    `key`, `title`                      its name in files, and in menus
+    `parameters`                        its scalars, each with a domain and a kind
+    `_build_form`                       how it is computed
+    `_formula`                          how it is printed
+    `copula_form`, `_from_copula_form`  how to switch from it, and to it
+    `_dependence_at`                    how a fit starts a parameter of kind "dependence"
+    ==================================  ==================================================
+    """
 
     variables: tuple[str, ...]
 
+    key: ClassVar[str] = ""
+    title: ClassVar[str]
     max_arity: ClassVar[int] = 20
     """A table over all the variables has 2 ** arity entries at each point."""
 
@@ -63,17 +108,24 @@ class Family(ABC):
         """Its scalars. Each can move over its own domain whatever the others are."""
 
     def with_parameters(self, values: Sequence[float] | Array) -> Self:
-        """The same factor with new values, in the order of `parameters`."""
-        parameters = self.parameters()
-        if len(values) != len(parameters):
-            raise ModelError(f"{self._title}: expected {len(parameters)} parameters, got {len(values)}.")
-        title = self._title
-        pairs = zip(parameters, values, strict=True)
-        return self._rebuilt([p.domain.check(value, f"{title}: {p.label}") for p, value in pairs])
+        """The same factor with other parameter values.
 
-    @abstractmethod
-    def _rebuilt(self, values: list[float]) -> Self:
-        """`with_parameters`, once the values are known to lie in their domains."""
+        Parameters
+        ----------
+        values
+            One for each of `parameters`, in that order.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> cdn.Gumbel(["X", "Y"]).with_parameters([0, 2, 0.25])
+        Gumbel(variables=('X', 'Y'), loc=0.0, scale=2.0, eta=0.25)
+        """
+        parameters, what = self.parameters(), self._description
+        if len(values) != len(parameters):
+            raise ModelError(f"{what}: expected {len(parameters)} parameters, got {len(values)}.")
+        pairs = zip(parameters, values, strict=True)
+        return self._rebuilt([p.domain.check(value, f"{what}: {p.label}") for p, value in pairs])
 
     def renamed(self, mapping: Mapping[str, str]) -> Self:
         """The same factor with the variables in ``mapping`` renamed."""
@@ -83,33 +135,116 @@ class Family(ABC):
         """The same family on other variables, keeping every parameter that still applies."""
         return self._replaced(variables=variables)
 
-    @abstractmethod
-    def _form(self) -> Form:
-        """Build `form`."""
+    def copula_form(self) -> CopulaForm | None:
+        """Exactly the same CDF as one of the four copulas with marginals, or None if it is no such thing.
 
-    @cached_property
-    def form(self) -> Form:
-        """The kernel and the maps by which it is computed."""
-        return self._form()
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> family, theta, marginals = cdn.Sigmoid(["X", "Y"]).copula_form()
+        >>> family, theta, marginals[0].name
+        ('clayton', 1.0, 'logistic')
+        """
+        return None
 
     def sample(self, n: int, rng: Seed = None) -> Array:
-        """``n`` exact independent draws, as an array of shape (arity, n)."""
+        """Exact independent draws, as an array of shape (arity, n).
+
+        Parameters
+        ----------
+        n
+            The number of draws.
+        rng
+            A seed or a NumPy generator.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> cdn.Sigmoid(["X", "Y"]).sample(5, rng=0).shape
+        (2, 5)
+        """
         with np.errstate(all="ignore"):
-            return self.form.sample(n, np.random.default_rng(rng))
+            return self._form.sample(n, np.random.default_rng(rng))
 
     def log_partial(self, x: Sequence[Array], wrt: tuple[int, ...]) -> Array:
-        """The log of the CDF differentiated once by each of the arguments at the positions ``wrt``."""
-        if any(np.isnan(point).any() for point in x):
-            raise QueryError(f"{self._title}: an argument is NaN.")
-        roles = [Value(point) if i in wrt else AtMost(point) for i, point in enumerate(x)]
-        with np.errstate(all="ignore"):
-            return stacked_tables([self.form], [roles])[(0,) + (1,) * len(wrt)]
+        """The log of the CDF, differentiated once by each of some arguments.
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "form"}
+        Parameters
+        ----------
+        x
+            One array for each variable. They broadcast, and +inf marginalises a variable.
+        wrt
+            The positions of the arguments to differentiate by; none for the log CDF.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> float(np.exp(cdn.Sigmoid(["X"]).log_partial([0], (0,))).round(12))
+        0.25
+        """
+        points = [np.asarray(point, dtype=float) for point in x]
+        if any(np.isnan(point).any() for point in points):
+            raise QueryError(f"{self._description}: an argument is NaN.")
+        ndim = 1 + max(point.ndim for point in points)
+        with np.errstate(all="ignore"):
+            table = stack([self._form], ndim).log_partials([np.array(p, ndmin=ndim) for p in points], wrt)
+        return table[(1,) * len(wrt) + (0,)]
+
+    @abstractmethod
+    def _build_form(self) -> Form:
+        """The kernel and the maps by which it is computed."""
+
+    @abstractmethod
+    def _formula(self) -> list[Formula]:
+        """Its CDF, and then any lines that explain the symbols."""
+
+    def _rebuilt(self, values: list[float]) -> Self:
+        """`with_parameters`, once the values are checked. By default each parameter's key is a field."""
+        return self._replaced(**{p.key: value for p, value in zip(self.parameters(), values, strict=True)})
+
+    @classmethod
+    def _variants(cls) -> list[Variant]:
+        """Its entries in the menu of families."""
+        return [Variant(cls.key, cls.title, cls, {})]
 
     @property
-    def _title(self) -> str:
+    def _key(self) -> str:
+        """The key of its own variant."""
+        return self.key
+
+    @classmethod
+    def _default(cls, variables: Sequence[str], levels: Mapping[str, int], **arguments: Any) -> Self:
+        """A factor whose variables are visibly dependent. ``levels`` counts those of the ordinal ones."""
+        return cls(variables, **arguments)  # type: ignore[call-arg]
+
+    def _nearest_copula_form(self) -> CopulaForm | None:
+        """What switching and fitting take it for. With None, a switch gives the other family's default."""
+        return self.copula_form()
+
+    @classmethod
+    def _from_copula_form(cls, variables: Sequence[str], form: CopulaForm) -> Self | None:
+        """The factor with about these locations, scales and Kendall's tau; None to take the default."""
+        return None
+
+    def _standard_marginal(self, name: str) -> Distribution:
+        """A variable's marginal when the factor's location is 0 and its scale 1, for starting a fit."""
+        form = self._nearest_copula_form()
+        marginal = form.marginals[self.variables.index(name)] if form else Distribution()
+        return replace(marginal, loc=0.0, scale=1.0)
+
+    def _dependence_at(self, tau: float) -> float:
+        """The value of its parameter of kind "dependence" that gives this Kendall's tau."""
+        raise NotImplementedError(f"{type(self).__name__} must say how its dependence follows from tau.")
+
+    @cached_property
+    def _form(self) -> Form:
+        return self._build_form()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_form"}
+
+    @property
+    def _description(self) -> str:
         return f"{type(self).__name__} factor on {', '.join(self.variables)}"
 
     def _replaced(self, **changes: Any) -> Self:
@@ -119,6 +254,11 @@ class Family(ABC):
         """Store checked fields while the frozen value is being built."""
         for name, value in fields.items():
             object.__setattr__(self, name, value)
+
+    def _set_checked(self, **fields: tuple[Any, Domain]) -> None:
+        """Store scalar fields, each given with its domain."""
+        for name, (value, domain) in fields.items():
+            object.__setattr__(self, name, domain.check(value, f"{self._description}: {name}"))
 
     def _set_variables(self, variables: Iterable[str]) -> None:
         kind = type(self).__name__
@@ -133,14 +273,18 @@ class Family(ABC):
             raise ModelError(f"A {kind} factor takes at most {self.max_arity} variables, got {len(names)}.")
         self._set(variables=tuple(map(str, names)))
         if len(set(names)) < len(names):
-            raise ModelError(f"{self._title}: {Counter(names).most_common(1)[0][0]} is listed twice.")
+            raise ModelError(f"{self._description}: {Counter(names).most_common(1)[0][0]} is listed twice.")
 
     def _carried(self, values: Sequence[Any], variables: Sequence[str], default: Any) -> tuple[Any, ...]:
         """One value for each of ``variables``: its old one if it has one."""
         old = dict(zip(self.variables, values, strict=True))
         return tuple(old.get(name, default) for name in variables)
 
-    def _each(self, key: str, label: str, values: Sequence[float], domain: Domain) -> tuple[Parameter, ...]:
+    def _each(
+        self, key: str, label: str, values: Sequence[float], domain: Domain, kind: ParameterKind
+    ) -> tuple[Parameter, ...]:
         """One parameter for each variable."""
         pairs = enumerate(zip(self.variables, values, strict=True))
-        return tuple(Parameter(f"{key}.{i}", label, value, domain, (name,)) for i, (name, value) in pairs)
+        return tuple(
+            Parameter(f"{key}.{i}", label, value, domain, (name,), kind) for i, (name, value) in pairs
+        )

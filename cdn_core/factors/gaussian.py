@@ -1,15 +1,26 @@
 """Gaussian factors: the CDF of a multivariate normal (thesis, section 3.1; partials by eq. 5.13)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError
+from cdn_core.factors.copulas.families import DEFAULT_THETA, Theta, matching_theta
 from cdn_core.factors.copulas.normal_kernel import NormalKernel, normal_kernel
-from cdn_core.factors.factor import Family
+from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.factor import CopulaForm, Family
+from cdn_core.factors.formula import (
+    ARGUMENT,
+    Call,
+    Each,
+    Formula,
+    Fraction,
+    Scripts,
+    Symbol,
+)
 from cdn_core.factors.kernel import Form
 from cdn_core.factors.normal import correlation
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
@@ -32,7 +43,8 @@ class Gaussian(Family):
 
     Examples
     --------
-    >>> factor = Gaussian(["X", "Y"], mean=[0, 0], cov=[[1, 0.5], [0.5, 1]])
+    >>> import cdn_core as cdn
+    >>> factor = cdn.Gaussian(["X", "Y"], mean=[0, 0], cov=[[1, 0.5], [0.5, 1]])
     >>> round(float(factor.log_partial([-10, -10], ())), 6)
     -72.197267
     """
@@ -41,29 +53,31 @@ class Gaussian(Family):
     mean: tuple[float, ...]
     cov: correlation.Matrix
 
-    max_arity: ClassVar[int] = correlation.MAX_ARITY
+    key = "gaussian"
+    title = "Gaussian"
+    max_arity = correlation.MAX_ARITY
 
     def __init__(self, variables: Sequence[str], mean: ArrayLike = 0.0, cov: ArrayLike | None = None) -> None:
         self._set_variables(variables)
-        arity, what = len(self.variables), f"{self._title}: cov"
+        arity, what = len(self.variables), f"{self._description}: cov"
         if arity > 1 and np.isscalar(cov):
             raise ModelError(f"{what} must be a matrix of {arity} x {arity} numbers, got {cov!r}.")
         mean, cov = in_order(mean, self.variables), in_order(cov, self.variables)
         matrix = checked_array(np.eye(arity) if cov is None else cov, (arity, arity), REAL, what)
         self._set(
-            mean=tuple(checked_array(mean, (arity,), REAL, f"{self._title}: mean").tolist()),
+            mean=tuple(checked_array(mean, (arity,), REAL, f"{self._description}: mean").tolist()),
             cov=correlation.as_matrix(correlation.checked_covariance(matrix, what)),
         )
 
     @property
     def accuracy(self) -> float:
-        return cast(NormalKernel, self.form.kernel).accuracy
+        return cast(NormalKernel, self._form.kernel).accuracy
 
     def parameters(self) -> tuple[Parameter, ...]:
         deviations, corr = correlation.standardised(np.array(self.cov))
         return (
-            *self._each("mean", "mean", self.mean, REAL),
-            *self._each("sd", "standard deviation", deviations.tolist(), POSITIVE),
+            *self._each("mean", "mean", self.mean, REAL, "location"),
+            *self._each("sd", "standard deviation", deviations.tolist(), POSITIVE, "scale"),
             *correlation.correlation_parameters(corr, self.variables),
         )
 
@@ -83,6 +97,29 @@ class Gaussian(Family):
         cov[np.ix_(new, new)] = np.array(self.cov)[np.ix_(old, old)]
         return self._replaced(variables=variables, mean=self._carried(self.mean, variables, 0.0), cov=cov)
 
-    def _form(self) -> Form:
+    def _build_form(self) -> Form:
         deviations, corr = correlation.standardised(np.array(self.cov))
         return Form(normal_kernel(corr), self.mean, deviations.tolist())
+
+    def _formula(self) -> list[Formula]:
+        score = Fraction([ARGUMENT, " − ", Symbol("μ", indexed=True)], Symbol("σ", indexed=True))
+        cdf = Scripts("Φ", below=Symbol("ρ") if len(self.variables) > 1 else "")
+        return [Call(cdf, Each(score), tall=True)]
+
+    @classmethod
+    def _default(cls, variables: Sequence[str], levels: Mapping[str, int], **arguments: Any) -> Self:
+        return cls(variables, cov=correlation.common_correlation(DEFAULT_THETA["gaussian"], len(variables)))
+
+    def copula_form(self) -> CopulaForm:
+        deviations, corr = correlation.standardised(np.array(self.cov))
+        distinct = set(corr[np.triu_indices(len(corr), 1)].tolist()) or {DEFAULT_THETA["gaussian"]}
+        theta: Theta = correlation.as_matrix(corr) if len(distinct) > 1 else distinct.pop()
+        normals = (Distribution("norm", (), *pair) for pair in zip(self.mean, deviations, strict=True))
+        return CopulaForm("gaussian", theta, tuple(normals))
+
+    @classmethod
+    def _from_copula_form(cls, variables: Sequence[str], form: CopulaForm) -> Self:
+        (loc, scale), arity = form.locations_and_scales, len(variables)
+        theta = matching_theta(form, "gaussian", arity)
+        corr = np.array(theta) if isinstance(theta, tuple) else correlation.common_correlation(theta, arity)
+        return cls(variables, loc, corr * np.outer(scale, scale))

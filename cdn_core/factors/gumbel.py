@@ -6,12 +6,25 @@ scale is a graphical Gumbel distribution: each of its marginals is Gumbel again.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 from cdn_core.factors.copulas.archimedean import gumbel_kernel
-from cdn_core.factors.factor import Family
+from cdn_core.factors.copulas.families import matching_theta
+from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.factor import CopulaForm, Family
+from cdn_core.factors.formula import (
+    ARGUMENT,
+    LOCATION,
+    SCALE,
+    Call,
+    Each,
+    Formula,
+    Symbol,
+    exp_minus,
+    power,
+)
 from cdn_core.factors.kernel import Form
-from cdn_core.factors.parameters import POSITIVE, REAL, Domain, Parameter
+from cdn_core.factors.parameters import POSITIVE, REAL, Domain, Parameter, location_and_scale
 
 _ETA = Domain(0.0, 1.0, slider=(0.05, 1.0), includes_high=True)
 
@@ -31,7 +44,8 @@ class Gumbel(Family):
 
     Examples
     --------
-    >>> round(float(Gumbel(["Z", "W"], eta=0.5).log_partial([0, 0], ())), 6)  # -sqrt(2)
+    >>> import cdn_core as cdn
+    >>> round(float(cdn.Gumbel(["Z", "W"], eta=0.5).log_partial([0, 0], ())), 6)  # -sqrt(2)
     -1.414214
     """
 
@@ -40,26 +54,36 @@ class Gumbel(Family):
     scale: float
     eta: float
 
+    key = "gumbel"
+    title = "Gumbel"
+
     def __init__(
         self, variables: Sequence[str], loc: float = 0.0, scale: float = 1.0, eta: float = 0.5
     ) -> None:
         self._set_variables(variables)
-        self._set(
-            loc=REAL.check(loc, f"{self._title}: loc"),
-            scale=POSITIVE.check(scale, f"{self._title}: scale"),
-            eta=_ETA.check(eta, f"{self._title}: eta"),
-        )
+        self._set_checked(loc=(loc, REAL), scale=(scale, POSITIVE), eta=(eta, _ETA))
 
     def parameters(self) -> tuple[Parameter, ...]:
-        return (
-            Parameter("loc", "location", self.loc, REAL),
-            Parameter("scale", "scale", self.scale, POSITIVE),
-            Parameter("eta", "eta", self.eta, _ETA),
-        )
+        eta = Parameter("eta", "eta", self.eta, _ETA, kind="dependence")
+        return *location_and_scale(self.loc, self.scale), eta
 
-    def _rebuilt(self, values: list[float]) -> Self:
-        return type(self)(self.variables, *values)
-
-    def _form(self) -> Form:
+    def _build_form(self) -> Form:
         arity = len(self.variables)
         return Form(gumbel_kernel(1 / self.eta), (self.loc,) * arity, (self.scale * self.eta,) * arity)
+
+    def _formula(self) -> list[Formula]:
+        eta = Symbol("η")
+        terms = Each(exp_minus(["(", ARGUMENT, " − ", LOCATION, ")/(", SCALE, eta, ")"]), " + ")
+        return [Call("exp", ["−", power(terms, eta)])]
+
+    def copula_form(self) -> CopulaForm:
+        marginal = Distribution("gumbel_r", (), self.loc, self.scale)
+        return CopulaForm("gumbel", 1 / self.eta, (marginal,) * len(self.variables))
+
+    @classmethod
+    def _from_copula_form(cls, variables: Sequence[str], form: CopulaForm) -> Self:
+        loc, scale = form.locations_and_scales.mean(axis=1)
+        return cls(variables, loc, scale, 1 / cast(float, matching_theta(form, "gumbel", len(variables))))
+
+    def _dependence_at(self, tau: float) -> float:
+        return 1 - tau

@@ -1,23 +1,25 @@
-"""A kernel is a family's CDF in the coordinates that make it simplest, with no names or marginals.
+"""How a factor is computed: a kernel, and for each variable an increasing map onto its coordinate.
 
-Every coordinate increases with its variable, and +inf marginalises it.
-
-How a factor is computed: a kernel, and for each variable an increasing map onto its coordinate.
-
-The map is y = (x - loc) / scale, followed in a copula by the marginal CDF of y and the inverse of the
-kernel's own. Forms that differ only in their numbers are stacked and evaluated as one.
+A `Kernel` is a family's CDF in the coordinates that make it simplest, with no names or marginals; +inf
+marginalises a coordinate. A `Form` adds the maps: y = (x - loc) / scale, followed in a copula by the
+marginal CDF of y and the inverse of the kernel's own. Forms that differ only in their numbers are stacked
+and evaluated as one.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 import numpy as np
 
+from cdn_core.factors.margins import Margin
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
+
+# At the very end of a support u or 1 - u is 0 while the density is not; the limit is taken from inside.
+_LOG_TINY = -745.0
 
 
 class Kernel(ABC):
@@ -91,23 +93,6 @@ def apply_slopes(table: Array, slopes: Sequence[Any]) -> Array:
     return table
 
 
-# At the very end of a support u or 1 - u is 0 while the density is not; the limit is taken from inside.
-_LOG_TINY = -745.0
-
-
-class Margin(Protocol):
-    """A univariate distribution with no location or scale."""
-
-    def logpdf(self, y: Array) -> Array:
-        """The log density."""
-
-    def log_tails(self, y: Array) -> tuple[Array, Array]:
-        """The logs of the CDF and of its complement."""
-
-    def quantile(self, log_u: Array) -> Array:
-        """The point at which the log CDF is ``log_u``."""
-
-
 @dataclass(frozen=True, eq=False)
 class Form:
     """A kernel with the location, the scale and, in a copula, the margin of each variable."""
@@ -157,6 +142,18 @@ class Form:
             tails = log_u, log_v
         c = kernel.coordinate(*tails)
         return c, slope + density + kernel.log_slope(*tails, c)
+
+    def log_partials(self, x: Sequence[Array], wrt: Collection[int]) -> Array:
+        """The log partials by every subset of the positions ``wrt``: shape (2,) * len(wrt) + batch."""
+        coordinates, slopes = [], {}
+        for i, own in enumerate(x):
+            if i in wrt:
+                c, slopes[i] = self.coordinate_and_slope(i, own)
+            else:
+                c = self.coordinate(i, own)
+            coordinates.append(c)
+        table = self.kernel.log_partials(coordinates, slopes)
+        return np.fmax(table, -np.inf, out=table)
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         """Exact draws of the variables, of shape (arity, n)."""

@@ -1,139 +1,37 @@
-"""The log tables that a query asks of its factors.
+"""The log tables that a query asks of its factors, with interval entries that do not cancel.
 
 A factor's table has a binary axis for each of its variables that is a `Value` or in an `Interval`
-(see `cdn_core.factors.roles`). Factors of one family whose variables have the same kinds of role are
-evaluated together, in stacks small enough to stay in the processor's cache.
+(see `cdn_core.factors.roles`), so d such variables cost 2 ** d entries a point. Factors of one family whose
+variables have the same kinds of role are evaluated together, in stacks that fit the processor's cache.
+Ordinal data repeat a few boxes over many rows, and then only the distinct ones are evaluated.
 
-Ordinal data repeat a few boxes over many rows, so a factor's table is needed only at the distinct ones.
-
-The kernel of a user's factor, built from its `log_partial` alone.
+A table is first evaluated at the corners of its intervals and differenced along each. An entry that
+comes out as too small a share of its upper corner has lost its digits, and is computed again from
+positive terms: by a short Gauss rule across a narrow interval, or else by the kernel's `log_box`.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import compress, product
 
 import numpy as np
 import pandas as pd
 
-from cdn_core.errors import ModelError
-from cdn_core.factors.entries import stacked_tables
+from cdn_core.factors.custom import custom_form
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.factors.kernel import Form, Kernel, apply_slopes
-from cdn_core.factors.logs import log_subtract
-from cdn_core.factors.quadrature import log_integral_between
-from cdn_core.factors.roles import Role, Value, has_axis
+from cdn_core.factors.kernel import Form, stack
+from cdn_core.factors.logs import log_subtract, scaled
+from cdn_core.factors.quadrature import gauss_legendre
+from cdn_core.factors.roles import Interval, Role, Value, has_axis
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-LEAST_POINTS = 1500
-_GLANCE = 256
-
-
-def has_repeats(roles: Sequence[Role]) -> bool:
-    """Whether the roles are bounds or intervals over many rows, and a glance finds few distinct ends."""
-    shape = roles[0].shape
-    if len(shape) != 1 or shape[0] < LEAST_POINTS:
-        return False
-    if any(isinstance(role, Value) or role.shape != shape for role in roles):
-        return False
-    glances = (field.ravel()[:_GLANCE] for role in roles for field in role.arrays)
-    return all(2 * len(pd.unique(glance)) <= _GLANCE for glance in glances)
-
-
-def distinct_points(roles: Sequence[Role]) -> tuple[list[Role], Array]:
-    """The roles at their distinct points, and each point's place among those."""
-    shape = roles[0].shape
-    codes, count = np.zeros(shape, dtype=np.intp), 1
-    for field in (field for role in roles for field in reversed(role.arrays) if field.size > 1):
-        known = np.empty(count)
-        known[codes] = field
-        if (known[codes] != field).any():  # an interval's low end seldom tells more than its high one
-            own, values = pd.factorize(field)
-            codes, combinations = pd.factorize(codes * len(values) + own)
-            count = len(combinations)
-    examples = np.empty(count, dtype=np.intp)
-    examples[codes] = np.arange(len(codes))
-    return [type(role)(*(np.broadcast_to(x, shape)[examples] for x in role.arrays)) for role in roles], codes
-
-
-_MAX_NESTING = 2  # each nested integral multiplies the cost by a hundred or more
-
-
-def custom_form(factor: Factor) -> Form:
-    """The form of any object that follows the `Factor` protocol."""
-    arity = len(factor.variables)
-    return Form.plain(_CustomKernel(factor, tuple(range(arity))), arity)
-
-
-@dataclass(frozen=True, eq=False)
-class _CustomKernel(Kernel):
-    factor: Factor
-    kept: tuple[int, ...]
-    strict: bool = True
-    """Whether NaN is an error. Quadrature reaches points at which any formula may overflow."""
-
-    def marginal(self, kept: tuple[int, ...]) -> Kernel:
-        return _CustomKernel(self.factor, tuple(self.kept[i] for i in kept))
-
-    def log_partials(self, c: Sequence[Array], slopes: Mapping[int, Array]) -> Array:
-        subsets = [tuple(compress(slopes, bits)) for bits in product((0, 1), repeat=len(slopes))]
-        table = np.array([self._log_partial(c, wrt) for wrt in subsets])
-        return apply_slopes(table.reshape((2,) * len(slopes) + table.shape[1:]), list(slopes.values()))
-
-    def _log_partial(self, c: Sequence[Array] | Array, wrt: tuple[int, ...]) -> Array:
-        """Ask the factor, in flat arrays, for just those points whose answer is not plainly 0 or 1."""
-        checkpoint()
-        points = np.array(np.broadcast_arrays(*c))
-        zero = (points == -np.inf).any(axis=0) | (points[list(wrt)] == np.inf).any(axis=0)
-        asked = ~zero & (points < np.inf).any(axis=0)
-        result = np.where(zero, -np.inf, 0.0)
-        if asked.any():
-            x = np.full((len(self.factor.variables), np.count_nonzero(asked)), np.inf)
-            x[list(self.kept)] = points[:, asked]
-            positions = tuple(self.kept[i] for i in wrt)
-            result[asked] = self._checked(self.factor.log_partial(list(x), positions), x, positions)
-        return result
-
-    def _checked(self, answer: Array, x: Array, wrt: tuple[int, ...]) -> Array:
-        title = f"{type(self.factor).__name__} factor on {', '.join(self.factor.variables)}"
-        answer = np.asarray(answer, dtype=float)
-        if answer.shape not in ((), x.shape[1:]):
-            raise ModelError(f"{title}: log_partial must return shape {x.shape[1:]}, got {answer.shape}.")
-        if self.strict and np.isnan(answer).any():
-            point = x[:, np.isnan(answer).argmax()].tolist()
-            raise ModelError(f"{title}: log_partial gave NaN at {point} with wrt={wrt}; a zero is -inf.")
-        return answer
-
-    def log_box(self, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
-        return _CustomKernel(self.factor, self.kept, strict=False)._log_box(low, high, wrt, _MAX_NESTING)
-
-    def _log_box(self, low: Array, high: Array, wrt: tuple[int, ...], nesting: int) -> Array:
-        """Take the difference along one interval; where that cancels, integrate the derivative instead."""
-        spanned = np.flatnonzero((low > -np.inf).any(axis=1))
-        if not spanned.size:
-            return self._log_partial(high, wrt)
-        i = int(spanned[0])
-
-        def at(which: Array, x: Array, wrt: tuple[int, ...], nesting: int) -> Array:
-            inner_low, inner_high = (np.repeat(end[:, which], x.shape[1], axis=1) for end in (low, high))
-            inner_low[i], inner_high[i] = -np.inf, x.ravel()
-            return self._log_box(inner_low, inner_high, wrt, nesting).reshape(x.shape)
-
-        below, top = at(np.arange(low.shape[1]), np.stack([low[i], high[i]], axis=1), wrt, nesting).T
-        result = log_subtract(top, below)
-        lost = np.flatnonzero(result < top + np.log(self.least_share))
-        if nesting and lost.size:
-            deeper = tuple(sorted((*wrt, i)))
-            result[lost] = log_integral_between(
-                lambda which, x: at(lost[which], x, deeper, nesting - 1), low[i, lost], high[i, lost]
-            )
-        return result
-
-
 _STACK_ENTRIES = 1 << 16
+LEAST_POINTS = 1500  # below this, looking for repeated rows costs more than it saves
+_PROBED_ROWS = 256
+_NARROW = 1e-4  # relative width, in the kernel's coordinate, below which rounding its ends would show
+_FLAT = 0.02  # the most that a log integrand may vary for three nodes to give it to 1e-12
+_NODES, _WEIGHTS = gauss_legendre(3)
 
 
 def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Array]:
@@ -169,14 +67,14 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
         if not own:
             tables[index] = np.zeros(())
             continue
-        form = factor.form if isinstance(factor, Family) else custom_form(factor)
+        form = factor._form if isinstance(factor, Family) else custom_form(factor)
         if len(own) < len(names):
             form = form.marginal(tuple(i for i, name in enumerate(names) if name in roles))
         groups[form.stack_key, *[(type(role), role.shape) for role in own]].append((index, form, own))
 
     with np.errstate(all="ignore"):
         for members in groups.values():
-            if all(has_repeats(own) for _, _, own in members):
+            if all(_has_repeats(own) for _, _, own in members):
                 tables.update((index, _by_distinct_points(form, own)) for index, form, own in members)
                 continue
             pattern = members[0][2]
@@ -186,11 +84,154 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
             for first in range(0, len(members), size):
                 checkpoint()
                 indices, forms, own_roles = zip(*members[first : first + size], strict=True)
-                stacked = stacked_tables(forms, own_roles)
+                stacked = _stacked_tables(forms, own_roles)
                 tables.update((index, stacked[row, ...]) for row, index in enumerate(indices))
     return [tables[index] for index in range(len(tables))]
 
 
 def _by_distinct_points(form: Form, roles: list[Role]) -> Array:
-    distinct, places = distinct_points(roles)
-    return stacked_tables([form], [distinct])[0].take(places, axis=-1)
+    distinct, places = _distinct_points(roles)
+    return _stacked_tables([form], [distinct])[0].take(places, axis=-1)
+
+
+def _has_repeats(roles: Sequence[Role]) -> bool:
+    """Whether the roles are bounds or intervals over many rows, whose first rows have few distinct ends."""
+    shape = roles[0].shape
+    if len(shape) != 1 or shape[0] < LEAST_POINTS:
+        return False
+    if any(isinstance(role, Value) or role.shape != shape for role in roles):
+        return False
+    probes = (field.ravel()[:_PROBED_ROWS] for role in roles for field in role.arrays)
+    return all(2 * len(pd.unique(probe)) <= _PROBED_ROWS for probe in probes)
+
+
+def _distinct_points(roles: Sequence[Role]) -> tuple[list[Role], Array]:
+    """The roles at their distinct points, and each point's place among those."""
+    shape = roles[0].shape
+    codes, count = np.zeros(shape, dtype=np.intp), 1
+    for field in (field for role in roles for field in reversed(role.arrays) if field.size > 1):
+        known = np.empty(count)
+        known[codes] = field
+        if (known[codes] != field).any():  # an interval's low end seldom tells more than its high one
+            own, values = pd.factorize(field)
+            codes, combinations = pd.factorize(codes * len(values) + own)
+            count = len(combinations)
+    examples = np.empty(count, dtype=np.intp)
+    examples[codes] = np.arange(len(codes))
+    return [type(role)(*(np.broadcast_to(x, shape)[examples] for x in role.arrays)) for role in roles], codes
+
+
+def _stacked_tables(forms: Sequence[Form], roles: Sequence[Sequence[Role]]) -> Array:
+    """The log table of each form, along a new first axis.
+
+    ``roles`` has a role for every variable of every form; they agree in type and shape across forms.
+    """
+    pattern = roles[0]
+    values = [i for i, role in enumerate(pattern) if isinstance(role, Value)]
+    intervals = [i for i, role in enumerate(pattern) if isinstance(role, Interval)]
+    ndim = 1 + len(intervals) + max(len(role.shape) for role in pattern)
+    form = stack(forms, ndim)
+
+    points = [
+        _stacked_points(column, ndim, 1 + intervals.index(i) if i in intervals else 0)
+        for i, column in enumerate(zip(*roles, strict=True))
+    ]
+    table = form.log_partials(points, values)
+
+    # The kernel's axes are: values, forms, intervals, batch.
+    axes = sorted(values + intervals)
+    labels = [*values, -1, *intervals]
+    table = table.transpose(*(labels.index(i) for i in [-1, *axes]), *range(len(labels), table.ndim))
+    if intervals:
+        lost = _difference(table, [1 + axes.index(i) for i in intervals], form.kernel.least_share)
+        for row in np.flatnonzero(lost.reshape(len(forms), -1).any(axis=1)).tolist():
+            _repair(table[row], lost[row], forms[row], roles[row], axes)
+    return table
+
+
+def _stacked_points(column: Sequence[Role], ndim: int, corner_axis: int) -> Array:
+    """One variable's arguments in all the forms; the two ends of an interval lie along ``corner_axis``."""
+    batch = column[0].shape
+    shape = [len(column), *(1,) * (ndim - 1 - len(batch)), *batch]
+    if not corner_axis:
+        return np.array([role.arrays[0] for role in column]).reshape(shape)
+    ends = np.empty((len(column), 2, *batch))
+    for row, role in enumerate(column):
+        ends[row, 0], ends[row, 1] = role.arrays
+    np.maximum(ends[:, :1], ends[:, 1:], out=ends[:, 1:])
+    shape[corner_axis] = 2
+    return ends.reshape(shape)
+
+
+def _difference(table: Array, axes: Sequence[int], least_share: float) -> Array:
+    """Turn the values at the corners into interval entries, in place; return where they cancelled."""
+    least = table + np.log(least_share)
+    for axis in axes:
+        checkpoint()
+        ends = np.moveaxis(table, axis, 0)
+        ends[1] = log_subtract(ends[1], ends[0])
+    return table < least
+
+
+def _repair(table: Array, lost: Array, form: Form, roles: Sequence[Role], axes: Sequence[int]) -> None:
+    """Compute the ``lost`` entries of one table again."""
+    batch = table.shape[len(axes) :]
+    ends = np.array([[np.broadcast_to(role.arrays[end], batch) for role in roles] for end in (0, -1)])
+    ends = ends.reshape(2, len(roles), -1)
+    lost = lost.reshape(*table.shape[: len(axes)], -1)
+    for entry in np.argwhere(lost.any(axis=-1)):
+        checkpoint()
+        where = lost[tuple(entry)]
+        raised = [i for i, bit in zip(axes, entry, strict=True) if bit]
+        spanned = np.array([i in raised and isinstance(role, Interval) for i, role in enumerate(roles)])
+        first, last = ends[0][:, where], ends[1][:, where]
+        low = np.where(spanned[:, None], first, -np.inf)
+        high = np.where(spanned[:, None], last, first)
+        wrt = tuple(i for i in raised if not spanned[i])
+        table[(*entry, ...)][where.reshape(batch)] = _log_distinct_entries(form, low, high, wrt)
+
+
+def _log_distinct_entries(form: Form, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
+    """`_log_entries`, computing only once the boxes that ordinal data repeat many times."""
+    boxes = np.concatenate([low, high])
+    order = np.lexsort(boxes)
+    is_new = np.concatenate([[True], (boxes[:, order[1:]] != boxes[:, order[:-1]]).any(axis=0)])
+    distinct = order[is_new]
+    result = np.empty(order.size)
+    result[order] = _log_entries(form, low[:, distinct], high[:, distinct], wrt)[np.cumsum(is_new) - 1]
+    return result
+
+
+def _log_entries(form: Form, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
+    """`Kernel.log_box` in the variables' own units."""
+    c_low, c_high, slope = np.full_like(low, -np.inf), np.empty_like(high), np.zeros(low.shape[1])
+    for i in range(len(low)):
+        if i in wrt:
+            c_high[i], own_slope = form.coordinate_and_slope(i, high[i])
+            slope += own_slope
+        else:
+            c_low[i], c_high[i] = form.coordinate(i, low[i]), form.coordinate(i, high[i])
+
+    result = np.full(low.shape[1], -np.inf)
+    pending = np.asarray((low < high).all(axis=0))
+    if form.kernel.smooth:
+        narrow = (c_high - c_low < _NARROW * np.maximum(1.0, np.abs(c_high))) & np.isfinite(high - low)
+        for i in np.flatnonzero(narrow.any(axis=1)).tolist():
+            tried = np.flatnonzero(pending & narrow[i])
+            if tried.size:
+                mass, flat = _across_narrow(form, low[:, tried], high[:, tried], wrt, i)
+                result[tried[flat]], pending[tried[flat]] = mass[flat], False
+    pending &= (c_low < c_high).all(axis=0)
+    if pending.any():
+        result[pending] = form.kernel.log_box(c_low[:, pending], c_high[:, pending], wrt) + slope[pending]
+    return np.fmax(result, -np.inf)
+
+
+def _across_narrow(form: Form, low: Array, high: Array, wrt: tuple[int, ...], i: int) -> tuple[Array, Array]:
+    """Integrate the derivative by variable ``i`` across its interval; say where the rule is adequate."""
+    width = high[i] - low[i]
+    node_low, node_high = np.repeat(low, _NODES.size, axis=1), np.repeat(high, _NODES.size, axis=1)
+    node_low[i], node_high[i] = -np.inf, (low[i, :, None] + width[:, None] * _NODES).ravel()
+    logs = _log_entries(form, node_low, node_high, tuple(sorted((*wrt, i)))).reshape(-1, _NODES.size)
+    peak, values = scaled(logs)
+    return peak + np.log(values @ _WEIGHTS) + np.log(width), np.ptp(logs, axis=1) < _FLAT

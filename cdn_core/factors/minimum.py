@@ -11,18 +11,30 @@ from typing import Any, Self
 
 import numpy as np
 
-from cdn_core.factors.distribution import Distribution, StandardMargin
-from cdn_core.factors.factor import Family
+from cdn_core.factors.copulas.families import DEFAULT_THETA
+from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.factor import CopulaForm, Family
+from cdn_core.factors.formula import (
+    ARGUMENT,
+    LOCATION,
+    SCALE,
+    Call,
+    Each,
+    Formula,
+    Fraction,
+    Symbol,
+)
 from cdn_core.factors.kernel import Form, Kernel
-from cdn_core.factors.parameters import POSITIVE, REAL, Parameter
+from cdn_core.factors.margins import Margin
+from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, location_and_scale
 from cdn_core.types import Array
 
-GUMBEL_BASE = Distribution("gumbel_r")
+_GUMBEL = Distribution("gumbel_r")
 
 
 @dataclass(frozen=True, eq=False)
 class _MinimumKernel(Kernel):
-    margin: StandardMargin
+    margin: Margin
 
     smooth = False
 
@@ -72,7 +84,8 @@ class Minimum(Family):
 
     Examples
     --------
-    >>> float(Minimum(["X", "Y"]).log_partial([0, 5], ()))
+    >>> import cdn_core as cdn
+    >>> float(cdn.Minimum(["X", "Y"]).log_partial([0, 5], ()))
     -1.0
     """
 
@@ -81,27 +94,40 @@ class Minimum(Family):
     scale: float
     base: Distribution
 
+    key = "minimum"
+    title = "Minimum"
+
     def __init__(
-        self, variables: Sequence[str], loc: float = 0.0, scale: float = 1.0, base: Any = GUMBEL_BASE
+        self, variables: Sequence[str], loc: float = 0.0, scale: float = 1.0, base: Any = _GUMBEL
     ) -> None:
         self._set_variables(variables)
-        self._set(
-            loc=REAL.check(loc, f"{self._title}: loc"),
-            scale=POSITIVE.check(scale, f"{self._title}: scale"),
-            base=Distribution.of(base),
-        )
+        self._set_checked(loc=(loc, REAL), scale=(scale, POSITIVE))
+        self._set(base=Distribution.of(base))
 
     @property
     def tied(self) -> bool:
         return len(self.variables) > 1
 
     def parameters(self) -> tuple[Parameter, ...]:
-        return Parameter("loc", "location", self.loc, REAL), Parameter("scale", "scale", self.scale, POSITIVE)
+        return location_and_scale(self.loc, self.scale)
 
-    def _rebuilt(self, values: list[float]) -> Self:
-        return self._replaced(loc=values[0], scale=values[1])
-
-    def _form(self) -> Form:
+    def _build_form(self) -> Form:
         arity = len(self.variables)
         loc, scale = self.loc + self.scale * self.base.loc, self.scale * self.base.scale
         return Form(_MinimumKernel(self.base.margin), (loc,) * arity, (scale,) * arity)
+
+    def _formula(self) -> list[Formula]:
+        least = Fraction([Call("min", Each(ARGUMENT)), " − ", LOCATION], SCALE)
+        return [Call(Symbol("G"), least, tall=True), ["where ", Symbol("G"), " is the CDF of ", self.base]]
+
+    def _nearest_copula_form(self) -> CopulaForm:
+        """It is only the limit of Gumbel copulas, so it passes on their default strength."""
+        marginal = Distribution("gumbel_r", (), self.loc, self.scale)
+        return CopulaForm("gumbel", DEFAULT_THETA["gumbel"], (marginal,) * len(self.variables))
+
+    @classmethod
+    def _from_copula_form(cls, variables: Sequence[str], form: CopulaForm) -> Self:
+        return cls(variables, *form.locations_and_scales.mean(axis=1))
+
+    def _standard_marginal(self, name: str) -> Distribution:
+        return self.base

@@ -3,13 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy import special
 
 from cdn_core.errors import ModelError
 from cdn_core.types import Array
+
+ParameterKind: TypeAlias = Literal[
+    "location", "scale", "rate", "correlation", "dependence", "probability", "shape"
+]
 
 # Free coordinates are clipped so that an optimiser's wildest step never rounds onto an open end.
 _FREE_LIMIT = 30.0
@@ -104,6 +108,9 @@ class Parameter:
         Plain text, such as "mean".
     variables
         The variables that it concerns; empty if it concerns its owner as a whole.
+    kind
+        What it does, from which a fit takes its starting value and its range. A rate is 1 / scale, and a
+        dependence is a function of Kendall's tau.
     """
 
     key: str
@@ -111,6 +118,17 @@ class Parameter:
     value: float
     domain: Domain
     variables: tuple[str, ...] = ()
+    kind: ParameterKind = "shape"
+
+
+def location_and_scale(
+    loc: float, scale: float, prefix: str = "", variables: tuple[str, ...] = ()
+) -> tuple[Parameter, ...]:
+    """The two usual parameters, with keys that begin with ``prefix``."""
+    return (
+        Parameter(prefix + "loc", "location", loc, REAL, variables, "location"),
+        Parameter(prefix + "scale", "scale", scale, POSITIVE, variables, "scale"),
+    )
 
 
 def in_order(values: Any, names: Sequence[str]) -> Any:

@@ -10,7 +10,16 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from cdn_core.factors.copulas.archimedean import ClaytonKernel
-from cdn_core.factors.factor import Family
+from cdn_core.factors.distribution import Distribution
+from cdn_core.factors.factor import CopulaForm, Family
+from cdn_core.factors.formula import (
+    ARGUMENT,
+    Each,
+    Formula,
+    Symbol,
+    exp_minus,
+    power,
+)
 from cdn_core.factors.kernel import Form
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
 
@@ -28,7 +37,8 @@ class Sigmoid(Family):
 
     Examples
     --------
-    >>> round(float(Sigmoid(["Y", "Z"], weights=[1.5, 0.15]).log_partial([0, 0], ())), 6)  # log(1/3)
+    >>> import cdn_core as cdn
+    >>> round(float(cdn.Sigmoid(["Y", "Z"], weights=[1.5, 0.15]).log_partial([0, 0], ())), 6)  # log(1/3)
     -1.098612
     """
 
@@ -36,18 +46,22 @@ class Sigmoid(Family):
     weights: tuple[float, ...]
     loc: tuple[float, ...]
 
+    key = "sigmoid"
+    title = "Sigmoid"
+
     def __init__(self, variables: Sequence[str], weights: ArrayLike = 1.0, loc: ArrayLike = 0.0) -> None:
         self._set_variables(variables)
         shape = (len(self.variables),)
         weights, loc = in_order(weights, self.variables), in_order(loc, self.variables)
         self._set(
-            weights=tuple(checked_array(weights, shape, POSITIVE, f"{self._title}: weights").tolist()),
-            loc=tuple(checked_array(loc, shape, REAL, f"{self._title}: loc").tolist()),
+            weights=tuple(checked_array(weights, shape, POSITIVE, f"{self._description}: weights").tolist()),
+            loc=tuple(checked_array(loc, shape, REAL, f"{self._description}: loc").tolist()),
         )
 
     def parameters(self) -> tuple[Parameter, ...]:
-        return self._each("weight", "weight", self.weights, POSITIVE) + self._each(
-            "loc", "location", self.loc, REAL
+        return (
+            *self._each("weight", "weight", self.weights, POSITIVE, "rate"),
+            *self._each("loc", "location", self.loc, REAL, "location"),
         )
 
     def _rebuilt(self, values: list[float]) -> Self:
@@ -57,5 +71,18 @@ class Sigmoid(Family):
         weights, loc = self._carried(self.weights, variables, 1.0), self._carried(self.loc, variables, 0.0)
         return self._replaced(variables=variables, weights=weights, loc=loc)
 
-    def _form(self) -> Form:
+    def _build_form(self) -> Form:
         return Form(ClaytonKernel(1.0), self.loc, [1 / weight for weight in self.weights])
+
+    def _formula(self) -> list[Formula]:
+        weight, loc = Symbol("w", indexed=True), Symbol("μ", indexed=True)
+        return [power(["1 + ", Each(exp_minus([weight, "(", ARGUMENT, " − ", loc, ")"]), " + ")], "−1")]
+
+    def copula_form(self) -> CopulaForm:
+        pairs = zip(self.loc, self.weights, strict=True)
+        return CopulaForm("clayton", 1.0, tuple(Distribution("logistic", (), loc, 1 / w) for loc, w in pairs))
+
+    @classmethod
+    def _from_copula_form(cls, variables: Sequence[str], form: CopulaForm) -> Self:
+        loc, scale = form.locations_and_scales
+        return cls(variables, 1 / scale, loc)

@@ -13,6 +13,11 @@ from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.factor import Family
+from cdn_core.factors.formula import (
+    ARGUMENT,
+    Each,
+    Formula,
+)
 from cdn_core.factors.kernel import Form, Kernel
 from cdn_core.factors.parameters import PROBABILITY, Parameter, checked_array
 from cdn_core.types import Array
@@ -90,7 +95,8 @@ class Table(Family):
 
     Examples
     --------
-    >>> factor = Table(["A", "B"], pmf=[[0.4, 0.1], [0.1, 0.4]])
+    >>> import cdn_core as cdn
+    >>> factor = cdn.Table(["A", "B"], pmf=[[0.4, 0.1], [0.1, 0.4]])
     >>> factor.shape, round(float(np.exp(factor.log_partial([0, 1], ()))), 12)
     ((2, 2), 0.5)
     """
@@ -98,9 +104,12 @@ class Table(Family):
     variables: tuple[str, ...]
     pmf: Array
 
+    key = "table"
+    title = "Table"
+
     def __init__(self, variables: Sequence[str], pmf: ArrayLike) -> None:
         self._set_variables(variables)
-        what = f"{self._title}: pmf"
+        what = f"{self._description}: pmf"
         try:
             shape = np.shape(pmf)
         except ValueError:
@@ -138,14 +147,21 @@ class Table(Family):
         """One probability for each cell, in row-major order. `with_parameters` rescales them to sum to 1."""
         cells = [(list(map(str, cell)), float(value)) for cell, value in np.ndenumerate(self.pmf)]
         return tuple(
-            Parameter(f"pmf.{'.'.join(cell)}", f"P({', '.join(cell)})", value, PROBABILITY, self.variables)
+            Parameter(
+                f"pmf.{'.'.join(cell)}",
+                f"P({', '.join(cell)})",
+                value,
+                PROBABILITY,
+                self.variables,
+                "probability",
+            )
             for cell, value in cells
         )
 
     def _rebuilt(self, values: list[float]) -> Self:
         total = sum(values)
         if total == 0:
-            raise ModelError(f"{self._title}: at least one probability must be above 0.")
+            raise ModelError(f"{self._description}: at least one probability must be above 0.")
         return self._replaced(pmf=np.reshape(values, self.shape) / total)
 
     def with_variables(self, variables: Sequence[str], levels: Mapping[str, int] | None = None) -> Self:
@@ -162,8 +178,21 @@ class Table(Family):
         copies = np.prod(shape) / pmf.size
         return self._replaced(variables=variables, pmf=np.broadcast_to(np.minimum(pmf / copies, 1.0), shape))
 
-    def _form(self) -> Form:
+    def _build_form(self) -> Form:
         return Form.plain(_TableKernel(self.pmf), len(self.variables))
+
+    def _formula(self) -> list[Formula]:
+        return [["the sum of the cells up to (", Each(ARGUMENT), ")"]]
+
+    @classmethod
+    def _default(cls, variables: Sequence[str], levels: Mapping[str, int], **arguments: Any) -> Self:
+        """A table that favours the cells in which the variables are at similar levels."""
+        shape = [levels.get(name, DEFAULT_LEVELS) for name in variables]
+        check_cell_count(shape, f"Table factor on {', '.join(variables)}")
+        heights = np.meshgrid(*(np.linspace(0, 1, count) for count in shape), indexing="ij", sparse=True)
+        mean = sum(heights) / max(len(shape), 1)
+        weights = np.exp(-3 * sum((height - mean) ** 2 for height in heights))
+        return cls(variables, weights / weights.sum())
 
 
 def check_cell_count(shape: Sequence[int], what: str) -> None:

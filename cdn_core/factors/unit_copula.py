@@ -6,20 +6,19 @@ a mixed CDN needs. Partials are by t, and samples are values of t.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cdn_core.factors.copulas.families import CopulaFactor, Theta, copula_kernel, resized_theta
+from cdn_core.factors.copulas.families import DEFAULT_COPULA, CopulaFactor, Theta, copula_kernel
 from cdn_core.factors.kernel import Form
 from cdn_core.factors.logs import log_complement
-from cdn_core.factors.parameters import Parameter
+from cdn_core.factors.margins import Margin
 from cdn_core.types import Array
 
 
 @dataclass(frozen=True)
-class _LogUniform:
+class _LogUniform(Margin):
     """The distribution of log U."""
 
     def logpdf(self, y: Array) -> Array:
@@ -37,12 +36,22 @@ class _LogUniform:
 class UnitCopula(CopulaFactor):
     """The CDF ``C(exp(t_1), ..., exp(t_d))``.
 
-    The arguments are those of `cdn_core.factors.copula.Copula`, without the marginals.
+    This is the kind of copula that a `MixedCDN` takes.
+
+    Parameters
+    ----------
+    variables
+        The names of its arguments.
+    family
+        "frank", "gaussian", "clayton" or "gumbel".
+    theta
+        The family's usual parameter; for "gaussian", one correlation for all pairs or their matrix.
 
     Examples
     --------
+    >>> import cdn_core as cdn
     >>> t = np.log(0.6)
-    >>> round(float(np.exp(UnitCopula(["A", "B"], "frank", 100).log_partial([t, t], ()))), 12)
+    >>> round(float(np.exp(cdn.UnitCopula(["A", "B"], "frank", 100).log_partial([t, t], ()))), 12)
     0.593068528194
     """
 
@@ -51,20 +60,10 @@ class UnitCopula(CopulaFactor):
     theta: Theta
 
     def __init__(
-        self, variables: Sequence[str], family: str = "frank", theta: ArrayLike | None = None
+        self, variables: Sequence[str], family: str = DEFAULT_COPULA, theta: ArrayLike | None = None
     ) -> None:
         self._set_copula(variables, family, theta)
 
-    def parameters(self) -> tuple[Parameter, ...]:
-        return self._theta_parameters()
-
-    def _rebuilt(self, values: list[float]) -> Self:
-        return self._replaced(theta=self._theta_from(values))
-
-    def with_variables(self, variables: Sequence[str]) -> Self:
-        theta = resized_theta(self.family, self.theta, self.variables, variables)
-        return self._replaced(variables=variables, theta=theta)
-
-    def _form(self) -> Form:
+    def _build_form(self) -> Form:
         arity = len(self.variables)
         return Form.plain(copula_kernel(self.family, self.theta, arity), arity, (_LogUniform(),) * arity)

@@ -1,16 +1,15 @@
-"""The formula of each family, in the model's own names and with the symbols of its sliders."""
+"""The formulas of factors, copulas and marginals, in the model's names and with their sliders' symbols."""
 
 from collections.abc import Callable, Sequence
 
 import htpy as h
 from htpy import Node
 
-from cdn_core.factors.catalogue import family_of
-from cdn_core.factors.copula import MARGINALS, Copula
+from cdn_core.factors import formula
+from cdn_core.factors.copula import MARGINALS
 from cdn_core.factors.copulas.families import CopulaFactor
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import Family
-from cdn_core.factors.minimum import Minimum
 from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.mixed.editing import kind_of
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -19,37 +18,17 @@ from explorer.views.terms import Indexed, after_bar
 
 MAX_TERMS = 4
 
-_THETA, _ETA, _MU, _SIGMA = (h.i[letter] for letter in "θημσ")
-_INVERSE = ["Φ", h.sup["−1"]]
-
 
 def factor_formula(title: str, factor: Family, of: Indexed) -> Node:
     """A factor's CDF."""
-    variables, key = factor.variables, family_of(factor)
-    left = [call(name(title), _each(variables, name)), " = "]
-    if isinstance(factor, Copula):
-        margins = _each(variables, lambda v: [of("u", v), " = ", call(of("H", v), name(v))])
-        return _display([left, _copula(factor, of)], ["where ", margins])
-    if isinstance(factor, Minimum):
-        least = fraction([call("min", _each(variables, name)), " − ", _MU], _SIGMA)
-        base = ["where ", h.i["G"], " is the CDF of ", _distribution(factor.base)]
-        return _display([left, _tall(h.i["G"], least)], base)
-    if key == "gaussian":
-        scores = _each(variables, lambda v: fraction([name(v), " − ", of("μ", v)], of("σ", v)))
-        return _display([left, _tall(["Φ", len(variables) > 1 and h.sub[h.i["ρ"]]], scores)])
-    if key == "sigmoid":
-        terms = _each(variables, lambda v: _exp([of("w", v), "(", name(v), " − ", of("μ", v), ")"]), " + ")
-        return _display([left, _power(["1 + ", terms], "−1")])
-    if key == "gumbel":
-        terms = _each(variables, lambda v: _exp(["(", name(v), " − ", _MU, ")/(", _SIGMA, _ETA, ")"]), " + ")
-        return _display([left, call("exp", ["−", _power(terms, _ETA)])])
-    return _display([left, "the sum of the cells up to (", _each(variables, name), ")"])
+    first, *rest = (_typeset(line, factor.variables, of) for line in factor._formula())
+    return _display([call(name(title), _each(factor.variables, name)), " = ", first], *rest)
 
 
 def copula_formula(title: str, copula: CopulaFactor, of: Indexed) -> Node:
     """A mixed model's copula."""
     ranks = _each(copula.variables, lambda v: of("u", v))
-    return _display([call(name(title), ranks), " = ", _copula(copula, of)])
+    return _display([call(name(title), ranks), " = ", _typeset(copula._formula()[0], copula.variables, of)])
 
 
 def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
@@ -64,7 +43,7 @@ def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
             _each(parents, lambda v: h.span(".term")[of(letter, v), " ", name(v)], sign),
         ]
 
-    normal = call(h.i["N"], [h.i["b"], terms("w"), ", ", _SIGMA, h.sup["2"]])
+    normal = call(h.i["N"], [h.i["b"], terms("w"), ", ", h.i["σ"], h.sup["2"]])
     drawn = [name(variable), given and [" | ", given], " ~ "]
     if kind == "linear-gaussian":
         return _display([drawn, normal])
@@ -83,38 +62,40 @@ def _distribution(distribution: Distribution) -> Node:
     return call(MARGINALS.get(distribution.name, distribution.name), joined(settings))
 
 
-def _copula(copula: CopulaFactor, of: Indexed) -> Node:
-    variables = copula.variables
-    if len(variables) == 1:
-        return of("u", variables[0])
-    if copula.family == "gaussian":
-        return call(["Φ", h.sub[h.i["ρ"]]], _each(variables, lambda v: call(_INVERSE, of("u", v))))
-    if copula.theta == 0:  # the limit of Frank's and Clayton's formulas, which would divide by it
-        return _each(variables, lambda v: of("u", v), " ")
-    if copula.family == "clayton":
-        terms = _each(variables, lambda v: of("u", v, ["−", _THETA]), " + ")
-        return _power([terms, f" − {len(variables) - 1}"], ["−1/", _THETA])
-    if copula.family == "gumbel":
-        terms = _each(variables, lambda v: _power(["−ln ", of("u", v)], _THETA), " + ")
-        return h.span(".term")[call("exp", ["−", _power(terms, ["1/", _THETA])])]
-    top = _each(variables, lambda v: ["(", _exp([_THETA, of("u", v)]), " − 1)"], "")
-    bottom = [_exp(_THETA), " − 1"]
-    ratio = fraction(top, _power(bottom, str(len(variables) - 1)) if len(variables) > 2 else bottom)
-    return h.span(".term")["−", fraction("1", _THETA), _tall("ln", ["1 + ", ratio])]
+def _typeset(whole: formula.Formula, variables: Sequence[str], of: Indexed, variable: str = "") -> Node:
+    """A family's formula as HTML; ``variable`` is that of the enclosing `Each`."""
+
+    def inner(part: formula.Formula) -> Node:
+        return _typeset(part, variables, of, variable)
+
+    match whole:
+        case str():
+            return whole
+        case list():
+            return [inner(part) for part in whole]
+        case formula.Argument():
+            return name(variable)
+        case formula.Symbol(letter, indexed, exponent):
+            raised = inner(exponent) or None
+            return of(letter, variable, raised) if indexed else symbol(letter, None, raised)
+        case formula.Each(term, separator):
+            return _each(variables, lambda own: _typeset(term, variables, of, own), separator)
+        case formula.Scripts(base, below, above):
+            return [inner(base), bool(below) and h.sub[inner(below)], bool(above) and h.sup[inner(above)]]
+        case formula.Fraction(top, bottom):
+            return fraction(inner(top), inner(bottom))
+        case formula.Call(function, arguments, tall):
+            return (_tall if tall else call)(inner(function), inner(arguments))
+        case formula.Term(part):
+            return h.span(".term")[inner(part)]
+        case Distribution():
+            return _distribution(whole)
 
 
 def _each(variables: Sequence[str], term: Callable[[str], Node], separator: str = ", ") -> list[Node]:
     if len(variables) <= MAX_TERMS:
         return joined(map(term, variables), separator)
     return joined([term(variables[0]), "…", term(variables[-1])], separator)
-
-
-def _exp(negated: Node) -> Node:
-    return [h.i["e"], h.sup["−", negated]]
-
-
-def _power(base: Node, exponent: Node) -> Node:
-    return ["(", base, ")", h.sup[exponent]]
 
 
 def _tall(function: Node, arguments: Node) -> Node:

@@ -1,4 +1,4 @@
-"""The four copula families by name: the domain of theta, the kernel, and Kendall's tau.
+"""The four copula families by name: the domain of theta, the kernel, the formula and Kendall's tau.
 
 ========  =======================================  ============
 Family    theta                                    Independence
@@ -9,12 +9,14 @@ gumbel    at least 1                               1
 gaussian  a correlation for all pairs, or a matrix 0
 ========  =======================================  ============
 
-What `Copula` and `UnitCopula` share: a family and its theta.
+`CopulaFactor` is the base class of the factors that have such a family and a theta.
 """
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from itertools import combinations
+from statistics import fmean
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import optimize, special
@@ -28,10 +30,10 @@ from cdn_core.factors.copulas.archimedean import (
     gumbel_kernel,
 )
 from cdn_core.factors.copulas.normal_kernel import NormalKernel, normal_kernel
-from cdn_core.factors.factor import Family
+from cdn_core.factors.factor import CopulaForm, Family
+from cdn_core.factors.formula import Call, Each, Formula, Fraction, Scripts, Symbol, Term, exp_minus, power
 from cdn_core.factors.kernel import CopulaKernel
 from cdn_core.factors.normal import correlation
-from cdn_core.factors.normal.correlation import as_matrix, correlation_from, correlation_parameters
 from cdn_core.factors.parameters import CORRELATION, REAL, Domain, Parameter, checked_array, in_order
 
 Theta: TypeAlias = float | correlation.Matrix
@@ -40,7 +42,9 @@ DEFAULT_THETA = {"frank": 4.0, "gaussian": 0.5, "clayton": 1.0, "gumbel": 1.5}
 """A moderate positive dependence in each family: Kendall's tau is near 1/3."""
 
 COPULA_FAMILIES = tuple(DEFAULT_THETA)
+DEFAULT_COPULA = "frank"
 
+_MAX_MATCHED_TAU = 0.999
 _NEGLIGIBLE = 1e-100  # a smaller theta is independence to every digit, and its reciprocal could overflow
 
 
@@ -64,7 +68,7 @@ def theta_domain(family: str, arity: int = 2) -> Domain:
     return Domain(0.0, slider=(0.0, 20.0 if family == "frank" else 10.0), includes_low=True)
 
 
-def checked_theta(family: str, theta: Any, arity: int, title: str) -> Theta:
+def _checked_theta(family: str, theta: Any, arity: int, title: str) -> Theta:
     """``theta`` as a float or a correlation matrix, or a `ModelError` that begins with ``title``."""
     if family == "gaussian" and arity > correlation.MAX_ARITY:
         raise ModelError(f"{title}: a Gaussian copula takes at most {correlation.MAX_ARITY} variables.")
@@ -78,13 +82,6 @@ def checked_theta(family: str, theta: Any, arity: int, title: str) -> Theta:
         np.fill_diagonal(matrix, 1.0)
         return correlation.as_matrix(correlation.checked_covariance(matrix, what))
     return theta_domain(family, arity).check(theta, what)
-
-
-def resized_theta(family: str, theta: Theta, old: Sequence[str], new: Sequence[str]) -> Theta:
-    """The theta for the variables ``new``: the same if it still gives a copula, else the default."""
-    if isinstance(theta, tuple):
-        return correlation.as_matrix(correlation.resized(np.array(theta), old, new))
-    return theta if theta in theta_domain(family, len(new)) else DEFAULT_THETA[family]
 
 
 def copula_kernel(family: str, theta: Theta, arity: int) -> CopulaKernel:
@@ -140,6 +137,43 @@ def theta_from_tau(family: str, tau: float) -> float:
     return math.copysign(size, tau)
 
 
+def mean_tau(copula: "CopulaFactor | CopulaForm") -> float:
+    """Kendall's tau of a pair of its variables; with a correlation matrix, the mean over the pairs."""
+    if not isinstance(copula.theta, tuple):
+        return kendall_tau(copula.family, copula.theta)
+    pairs = combinations(range(len(copula.theta)), 2)
+    return fmean([kendall_tau("gaussian", copula.theta[i][j]) for i, j in pairs] or [0.0])
+
+
+def matching_theta(copula: "CopulaFactor | CopulaForm", family: str, arity: int) -> Theta:
+    """The theta of ``family`` with the same tau or, if it cannot be that negative, its default."""
+    if family == copula.family:
+        return copula.theta
+    tau = min(max(mean_tau(copula), -_MAX_MATCHED_TAU), _MAX_MATCHED_TAU)
+    reachable = tau >= 0 or (theta_domain(family, arity).low < 0 and arity <= 2)
+    return float(f"{theta_from_tau(family, tau):.12g}") if reachable else DEFAULT_THETA[family]
+
+
+def _copula_formula(family: str, theta: Theta, arity: int) -> Formula:
+    u, symbol = Symbol("u", indexed=True), Symbol("θ")
+    if arity == 1:
+        return Each(u)
+    if family == "gaussian":
+        return Call(Scripts("Φ", below=Symbol("ρ")), Each(Call(Scripts("Φ", above="−1"), u)))
+    if theta == 0:  # the limit of Frank's and Clayton's formulas, which would divide by it
+        return Each(u, " ")
+    if family == "clayton":
+        terms = Each(Symbol("u", indexed=True, exponent=["−", symbol]), " + ")
+        return power([terms, f" − {arity - 1}"], ["−1/", symbol])
+    if family == "gumbel":
+        terms = Each(power(["−ln ", u], symbol), " + ")
+        return Term(Call("exp", ["−", power(terms, ["1/", symbol])]))
+    top = Each(["(", exp_minus([symbol, u]), " − 1)"], "")
+    bottom: Formula = [exp_minus(symbol), " − 1"]
+    ratio = Fraction(top, power(bottom, str(arity - 1)) if arity > 2 else bottom)
+    return Term(["−", Fraction("1", symbol), Call("ln", ["1 + ", ratio], tall=True)])
+
+
 class CopulaFactor(Family):
     """A factor whose dependence is one of the four copula families."""
 
@@ -149,20 +183,40 @@ class CopulaFactor(Family):
     def _set_copula(self, variables: Sequence[str], family: str, theta: Any) -> None:
         self._set_variables(variables)
         family, theta = checked_family(family), in_order(theta, self.variables)
-        self._set(family=family, theta=checked_theta(family, theta, len(self.variables), self._title))
+        self._set(family=family, theta=_checked_theta(family, theta, len(self.variables), self._description))
 
     @property
     def accuracy(self) -> float:
-        kernel = self.form.kernel
+        kernel = self._form.kernel
         return kernel.accuracy if isinstance(kernel, NormalKernel) else 0.0
 
-    def _theta_parameters(self) -> tuple[Parameter, ...]:
+    def parameters(self) -> tuple[Parameter, ...]:
         if isinstance(self.theta, tuple):
-            return correlation_parameters(np.array(self.theta), self.variables)
+            return correlation.correlation_parameters(np.array(self.theta), self.variables)
         label = "correlation" if self.family == "gaussian" else "theta"
-        return (Parameter("theta", label, self.theta, theta_domain(self.family, len(self.variables))),)
+        domain = theta_domain(self.family, len(self.variables))
+        return (Parameter("theta", label, self.theta, domain, kind="dependence"),)
+
+    def with_variables(self, variables: Sequence[str]) -> Self:
+        return self._replaced(variables=variables, theta=self._resized_theta(variables))
+
+    def _rebuilt(self, values: list[float]) -> Self:
+        return self._replaced(theta=self._theta_from(values))
 
     def _theta_from(self, values: Sequence[float]) -> Theta:
         if isinstance(self.theta, tuple):
-            return as_matrix(correlation_from(values, len(self.variables)))
+            return correlation.as_matrix(correlation.correlation_from(values, len(self.variables)))
         return values[0]
+
+    def _resized_theta(self, variables: Sequence[str]) -> Theta:
+        """The theta for other variables: the same if it still gives a copula, else the default."""
+        if isinstance(self.theta, tuple):
+            return correlation.as_matrix(correlation.resized(np.array(self.theta), self.variables, variables))
+        fits = self.theta in theta_domain(self.family, len(variables))
+        return self.theta if fits else DEFAULT_THETA[self.family]
+
+    def _dependence_at(self, tau: float) -> float:
+        return theta_from_tau(self.family, tau)
+
+    def _formula(self) -> list[Formula]:
+        return [_copula_formula(self.family, self.theta, len(self.variables))]

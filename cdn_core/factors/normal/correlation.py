@@ -73,9 +73,8 @@ def correlation_parameters(corr: Array, variables: Sequence[str]) -> tuple[Param
         label = f"correlation given {', '.join(variables[:i])}" if i else "correlation"
         values, _, corr = given_one(corr, 0)
         for j, value in enumerate(values.tolist(), start=i + 1):
-            parameters.append(
-                Parameter(f"correlation.{i}.{j}", label, value, CORRELATION, (first, variables[j]))
-            )
+            key, pair = f"correlation.{i}.{j}", (first, variables[j])
+            parameters.append(Parameter(key, label, value, CORRELATION, pair, "correlation"))
     return tuple(parameters)
 
 

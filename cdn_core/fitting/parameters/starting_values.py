@@ -2,23 +2,19 @@
 
 A variable in d factors has the CDF ``F = G_1 ... G_d``, so each factor starts with the margin ``F^(1/d)``,
 matched at the quartiles. The ranges keep every scale above the variance floor and every dependence short of
-a tie, which is where repeated values could buy likelihood.
+a tie, which is where repeated values could make the likelihood unbounded. Both follow from the `kind` that
+each parameter declares, and from its family's marginals.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
-from cdn_core.factors.copula import Copula
-from cdn_core.factors.copulas.families import theta_from_tau
+from cdn_core.factors.copulas.families import CopulaFactor
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.factors.gumbel import Gumbel
-from cdn_core.factors.minimum import Minimum
 from cdn_core.factors.parameters import Parameter
-from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
 from cdn_core.fitting.data.dataset import Dataset, normal_scores
 from cdn_core.fitting.marginals.ordinal_fit import PRIOR_COUNT
@@ -47,38 +43,36 @@ class Starts:
 
     def range(self, factor: Family, parameter: Parameter) -> Range:
         """The values that the fit may give this parameter."""
-        kind, names = _kind(parameter), parameter.variables or factor.variables
-        if kind == "pmf":
+        kind, names = parameter.kind, parameter.variables or factor.variables
+        if kind == "probability":
             return Range(PRIOR_COUNT / (len(self.data) + 1), 0.999)
-        if kind in ("theta", "correlation"):
-            return dependence_range(getattr(factor, "family", "gaussian"), parameter.domain.low < 0)
-        if kind == "eta":
-            return Range(1 - MAX_TAU, 1 - 1e-4)
+        if kind in ("dependence", "correlation"):
+            return _dependence_range(factor, parameter)
         x = self._pooled(names)
         spread = float(x.std()) or 1.0
         least = max(np.sqrt(self.data.floor[name]) * self.data.spread[name] for name in names)
         if kind == "location":
             # Every margin must be positive at the least value, so a support must start below it.
-            bounded = _standard(factor, names[0]).support()[0] == 0
+            bounded = factor._standard_marginal(names[0]).frozen().support()[0] == 0
             high = x.min() - 0.1 * least if bounded else x.max() + _REACH * spread
             return Range(x.min() - _REACH * spread, high, unit=spread)
         if kind == "scale":
             return Range(least, _REACH * spread)
-        if kind == "weight":
+        if kind == "rate":
             return Range(1 / (_REACH * spread), 1 / least)
         return Range(-1e3, 1e3) if parameter.domain.low < 0 else Range(0.05, 1e3)
 
     def _start(self, factor: Family, parameter: Parameter) -> float:
-        kind, names = _kind(parameter), parameter.variables or factor.variables
-        if kind in ("location", "scale", "weight"):
-            location, scale = self._placed(_standard(factor, names[0]), names)
-            return {"location": location, "scale": scale, "weight": 1 / scale}[kind]
+        kind, names = parameter.kind, parameter.variables or factor.variables
+        if kind in ("location", "scale", "rate"):
+            location, scale = self._placed(factor._standard_marginal(names[0]).frozen(), names)
+            return {"location": location, "scale": scale, "rate": 1 / scale}[kind]
         if kind == "correlation":
             return self._correlation(names) / (len(factor.variables) - 1)
-        if kind in ("theta", "eta"):
+        if kind == "dependence":
             tau = 2 / np.pi * np.arcsin(self._correlation(names))
             tau = tau if parameter.domain.low < 0 and len(names) == 2 else max(tau, 0.1)
-            return theta_from_tau(factor.family, tau) if isinstance(factor, Copula) else 1 - tau
+            return factor._dependence_at(tau)
         return parameter.value
 
     def _placed(self, standard: Any, names: tuple[str, ...]) -> tuple[float, float]:
@@ -120,17 +114,11 @@ class Starts:
         return x[~np.isnan(x)]
 
 
-def _kind(parameter: Parameter) -> str:
-    word = next(part for part in reversed(parameter.key.split(".")) if not part.isdigit())
-    return {"mean": "location", "loc": "location", "sd": "scale"}.get(word, word)
-
-
-def _standard(factor: Family, name: str) -> Any:
-    """The factor's margin of this variable at location 0 and scale 1, as a frozen SciPy distribution."""
-    if isinstance(factor, Copula):
-        return replace(factor.marginals[factor.variables.index(name)], loc=0.0, scale=1.0).frozen()
-    if isinstance(factor, Minimum):
-        return factor.base.frozen()
-    if isinstance(factor, Gumbel):
-        return stats.gumbel_r
-    return stats.logistic if isinstance(factor, Sigmoid) else stats.norm
+def _dependence_range(factor: Family, parameter: Parameter) -> Range:
+    signed = parameter.domain.low < 0
+    if parameter.kind == "correlation":
+        return dependence_range("gaussian", signed)
+    if isinstance(factor, CopulaFactor):
+        return dependence_range(factor.family, signed)
+    low, high = sorted(factor._dependence_at(tau) for tau in (-MAX_TAU if signed else 1e-4, MAX_TAU))
+    return Range(low, high)

@@ -12,14 +12,13 @@ from scipy import stats
 
 from cdn_core.drawing.layout import place
 from cdn_core.errors import CDNError, FormatError
-from cdn_core.factors.catalogue import default_factor
+from cdn_core.factors.catalogue import VARIANTS, default_factor
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.table import DEFAULT_LEVELS
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, check_size
 from cdn_core.formats.saved import schema
-from cdn_core.formats.saved.families import FACTORS, MARGINALS, Saved
 from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.claims import Claim, Condition, check_claim, named_level, parse_claim
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph
@@ -105,11 +104,11 @@ def _graph(file: schema.File, factors: Mapping[str, schema.Factor]) -> Graph:
     return graph
 
 
-def _parameters(entry: schema.Factor | schema.Marginal, families: Mapping[str, Saved]) -> dict[str, Any]:
+def _parameters(entry: schema.Factor | schema.Marginal, families: Mapping[str, type]) -> dict[str, Any]:
     """The parameters that an entry gives, all of which must be its family's."""
     if entry.family not in families:
         raise FormatError(f"the family must be one of {', '.join(families)}, got {entry.family!r}.")
-    allowed = families[entry.family].parameters
+    allowed = schema.saved_fields(families[entry.family])
     common = ("name", "variables", "parents", "family", "position")
     given = {key: value for key, value in entry if value is not None and key not in common}
     for key in given:
@@ -139,16 +138,19 @@ def _cdn(file: schema.File, graph: Bipartite, entries: Mapping[str, schema.Facto
 
 
 def _factor(entry: schema.Factor, level_counts: Mapping[str, int]) -> Any:
-    given = _parameters(entry, FACTORS)
+    given = _parameters(entry, schema.FACTORS)
     if not given:
         return default_factor(entry.family, entry.variables, level_counts)
-    if entry.base:
-        given["base"] = _distribution(entry.base)
-    if entry.marginals:
-        given["marginals"] = [_distribution(marginal) for marginal in entry.marginals]
-    if entry.family.startswith("copula-"):
-        given["family"] = entry.family.removeprefix("copula-")
-    return FACTORS[entry.family].kind(entry.variables, **given)
+    variant = VARIANTS[entry.family]
+    arguments = {key: _argument(value) for key, value in given.items()}
+    return schema.FACTORS[entry.family](entry.variables, **variant.arguments, **arguments)
+
+
+def _argument(value: Any) -> Any:
+    """A saved parameter as its constructor takes it."""
+    if isinstance(value, list) and value and isinstance(value[0], schema.Distribution):
+        return [_distribution(entry) for entry in value]
+    return _distribution(value) if isinstance(value, schema.Distribution) else value
 
 
 def _distribution(entry: schema.Distribution) -> Distribution:
@@ -178,7 +180,7 @@ def _mixed(file: schema.File, graph: ADMG) -> MixedCDN:
 
 def _marginal(variable: schema.Variable, graph: ADMG) -> Marginal:
     entry = variable.marginal or schema.Marginal(family="ordered-probit")
-    given = _parameters(entry, MARGINALS)
+    given = _parameters(entry, schema.MARGINALS)
     parents = graph.parents(variable.name) if entry.parents is None else tuple(entry.parents)
     is_ordinal = entry.family in ("table", "ordered-probit")
     if is_ordinal != (variable.levels is not None):
@@ -190,10 +192,11 @@ def _marginal(variable: schema.Variable, graph: ADMG) -> Marginal:
     if entry.intercepts:
         check_size("The mixture", len(entry.intercepts) * len(parents), MAX_EDGES, "weights")
         defaults.update(scales=1.0, gate_intercepts=0.0, gate_weights=0.0)
-    for key in MARGINALS[entry.family].parameters:
+    kind = schema.MARGINALS[entry.family]
+    for key in schema.saved_fields(kind):
         if given.setdefault(key, defaults.get(key)) is None:
             raise FormatError(f"the family {entry.family} needs {key}.")
-    return MARGINALS[entry.family].kind(parents=parents, **given)
+    return kind(parents=parents, **given)
 
 
 def _claim(entry: schema.Claim, model: CDN | MixedCDN) -> Claim:

@@ -5,14 +5,37 @@ Files outlive releases: add optional fields freely, but never rename or reinterp
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from collections import defaultdict
+from dataclasses import fields
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_type_hints
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
+from cdn_core.factors import distribution
+from cdn_core.factors.catalogue import VARIANTS
 from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.models.mixed.probability_table import ProbabilityTable
 
 FORMAT = "cdn-explorer"
 VERSION = 1
+
+FACTORS: dict[str, Any] = {key: variant.kind for key, variant in VARIANTS.items()}
+MARGINALS: dict[str, Any] = {
+    "linear-gaussian": LinearGaussian,
+    "experts": Experts,
+    "table": ProbabilityTable,
+    "ordered-probit": OrderedProbit,
+}
+
+
+def saved_fields(kind: Any) -> list[str]:
+    """The parameters that a file holds of a factor or marginal, or of its class: its own dataclass fields."""
+    return [
+        each.name for each in fields(kind) if each.name not in ("variables", "family", "parents", "levels")
+    ]
 
 
 def _numbers(value: Any) -> Any:
@@ -58,23 +81,32 @@ class Distribution(Entry):
 _Distribution: TypeAlias = Annotated[Distribution, _or_just("dist")]
 
 
-class Factor(Entry):
+def _factor_parameters() -> Any:
+    """An entry with an optional key for each saved field of any built-in family."""
+    annotations = defaultdict(set)
+    for kind in FACTORS.values():
+        hints = get_type_hints(kind)
+        for name in saved_fields(kind):
+            annotations[name].add(hints[name])
+    forms = {
+        float: float | None,
+        distribution.Distribution: _Distribution | None,
+        tuple[distribution.Distribution, ...]: Many[_Distribution] | None,
+    }
+    keys: dict[str, Any] = {
+        name: (forms.get(own.pop(), Numbers) if len(own) == 1 else Numbers, None)
+        for name, own in annotations.items()
+    }
+    return create_model("FactorParameters", __base__=Entry, **keys)
+
+
+class Factor(_factor_parameters()):  # type: ignore[misc]
     """A CDN's function. Which parameters apply depends on the family."""
 
     name: Name | None = None
     variables: Many[Name]
     family: Name = "gaussian"
     position: Position | None = None
-    mean: Numbers = None
-    cov: Numbers = None
-    weights: Numbers = None
-    loc: Numbers = None
-    scale: float | None = None
-    eta: float | None = None
-    theta: Numbers = None
-    pmf: Numbers = None
-    base: _Distribution | None = None
-    marginals: Many[_Distribution] | None = None
 
 
 class Marginal(Entry):

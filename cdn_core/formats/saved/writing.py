@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from cdn_core.errors import FormatError
+from cdn_core.factors.catalogue import family_of
 from cdn_core.factors.distribution import Distribution
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_NAME, MAX_NODES, MAX_VIEW, check_size
-from cdn_core.formats.saved.families import FACTORS, MARGINALS, key_of
 from cdn_core.formats.saved.json_text import check_depth, compact
-from cdn_core.formats.saved.schema import FORMAT, VERSION
+from cdn_core.formats.saved.schema import FACTORS, FORMAT, MARGINALS, VERSION, saved_fields
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.cdn import CDN
 
@@ -66,25 +66,37 @@ def _variable(document: Document, name: str) -> dict[str, Any]:
             entry.update(levels=ordinal.levels, cutpoints=ordinal.cutpoints)
         return entry
     marginal = model.marginals[name]
-    key = key_of(marginal, MARGINALS, f"The marginal of {name}")
+    _require_built_in(marginal, MARGINALS, f"The marginal of {name}")
+    key = next(key for key, kind in MARGINALS.items() if type(marginal) is kind)
     if levels := getattr(marginal, "levels", None):
         entry["levels"] = levels
-    parameters = {field: getattr(marginal, field) for field in ("parents", *MARGINALS[key].parameters)}
+    parameters = {field: getattr(marginal, field) for field in ("parents", *saved_fields(marginal))}
     entry["marginal"] = {"family": key} | {field: value for field, value in parameters.items() if value != ()}
     return entry
 
 
 def _factor(document: Document, name: str, factor: Any) -> dict[str, Any]:
-    key = key_of(factor, FACTORS, f"The factor {name}")
-    entry = {"name": name, "variables": factor.variables, "family": key}
-    for field in FACTORS[key].parameters:
-        value = getattr(factor, field)
-        if field == "marginals":
-            value = [_distribution(marginal, name) for marginal in value]
-        elif field == "base":
-            value = _distribution(value, name)
-        entry[field] = value.tolist() if isinstance(value, np.ndarray) else value
-    return entry | _named(document, name)
+    _require_built_in(factor, FACTORS, f"The factor {name}")
+    entry = {"name": name, "variables": factor.variables, "family": family_of(factor)}
+    parameters = {field: _parameter(getattr(factor, field), name) for field in saved_fields(factor)}
+    return entry | parameters | _named(document, name)
+
+
+def _require_built_in(value: Any, families: dict[str, Any], owner: str) -> None:
+    """A subclass is a user's own family, whose code we cannot save."""
+    if type(value) not in families.values():
+        raise FormatError(
+            f"{owner} is a {type(value).__name__}, which is not a built-in family and cannot be saved. "
+            f"The built-in ones are {', '.join(families)}."
+        )
+
+
+def _parameter(value: Any, factor: str) -> Any:
+    if isinstance(value, tuple) and value and isinstance(value[0], Distribution):
+        return [_distribution(each, factor) for each in value]
+    if isinstance(value, Distribution):
+        return _distribution(value, factor)
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _distribution(distribution: Distribution, factor: str) -> dict[str, Any]:
