@@ -2,7 +2,17 @@
 
 
 class CDNError(ValueError):
-    """The base of every error that the library raises on purpose."""
+    """The base of every error that the library raises on purpose.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> try:
+    ...     cdn.Gumbel(["X", "Y"], eta=2)
+    ... except cdn.CDNError as error:
+    ...     print(error)
+    Gumbel factor on X, Y: eta must be above 0 and at most 1, got 2.0.
+    """
 
 
 class GraphError(CDNError):

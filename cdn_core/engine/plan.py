@@ -1,17 +1,12 @@
 """Plan variable elimination from structure alone.
 
-Variables go in min-fill order, and the tables that hold each are multiplied two at a time. On a tree that
+Variables are eliminated in turn, and the tables that hold each are multiplied two at a time. On a tree that
 is derivative-sum-product (thesis section 4.3); on loops it is still exact, at a cost exponential only in
-the width. Planning is linear in the number of tables at a fixed width, and plans are cached.
+the width. At a fixed width planning is linear in the number of tables, up to a logarithm. Plans are cached.
 
-The order in which to eliminate variables: least fill first, ties to the one that has waited longest.
-
-Eliminating a variable joins its neighbours; its *fill* is the number of new edges. Only scores that
-change are recomputed, and a hub is not scored until it has few neighbours left, so at a fixed width the
-cost is linear in the graph, up to the heap's logarithm.
-
-Min-fill leaves holes in a lattice and makes it half as wide again as it need be. A *sweep* does not: once
-the trees and simple loops are gone, it crosses what is left breadth first, from one end.
+Eliminating a variable joins its neighbours; its *fill* is the number of new edges. The *min-fill* order takes
+the least fill first, and of equals the one that has waited longest. It makes a lattice half as wide again as
+it need be, so wide graphs also try a *sweep*: min-fill for trees and simple loops, then Cuthill-McKee order.
 """
 
 import heapq
@@ -29,7 +24,17 @@ from cdn_core.engine.schedule import Plan, Schedule
 from cdn_core.errors import TooWideError
 from cdn_core.progress import checkpoint
 
-_MAX_SCORED_NEIGHBOURS = 24
+MAX_WIDTH = 22
+"""The widest elimination: its largest table has about four million entries per point."""
+
+MAX_COST = 10**9
+"""The most multiplications per point."""
+
+_MAX_MEASURED_WIDTH = 64
+_CALL_COST = 50  # an array operation's overhead per point, in multiplications, in a typical batch
+_MIN_SWEEP_WIDTH = 6
+_MIN_STAGED_COST = 200
+_MAX_SCORED_NEIGHBOURS = 24  # the fill of a variable with more is not computed
 
 
 def eliminations(scopes: Iterable[Sequence[str]], sweep: bool = False) -> Iterator[tuple[str, int]]:
@@ -90,18 +95,6 @@ def _remove(neighbours: dict[int, set[int]], v: int) -> set[int]:
     return changed
 
 
-MAX_WIDTH = 22
-"""The widest elimination: its largest table has about four million entries per point."""
-
-MAX_COST = 10**9
-"""The most multiplications per point."""
-
-_WIDEST_MEASURED = 64
-_CALL_COST = 50  # an array operation's overhead per point, in multiplications, in a typical batch
-_WORTH_SWEEPING = 6
-_WORTH_STAGING = 200
-
-
 @lru_cache(maxsize=256)
 def plan(
     scopes: tuple[tuple[str, ...], ...],
@@ -132,12 +125,12 @@ def plan(
     >>> plan((("A", "B"), ("B", "C"), ("C", "A")))
     Plan(2 products, width 2, 12 multiplications a point)
     """
-    orders = [_measured(eliminations(scopes))]
-    if orders[0][1] > _WORTH_SWEEPING:
-        orders.append(_measured(eliminations(scopes, sweep=True)))
+    orders = [_with_width(eliminations(scopes))]
+    if orders[0][1] > _MIN_SWEEP_WIDTH:
+        orders.append(_with_width(eliminations(scopes, sweep=True)))
     width = min(own for _, own in orders)
     if width > MAX_WIDTH:
-        raise _too_wide(f"width {'at least ' * (width > _WIDEST_MEASURED)}{width}", scopes)
+        raise _too_wide(f"width {'at least ' * (width > _MAX_MEASURED_WIDTH)}{width}", scopes)
 
     plans = []
     for order, own in orders:
@@ -146,7 +139,7 @@ def plan(
             _eliminate(schedule, range(len(scopes)))
             plans.append(schedule.finish(own))
     best = min(plans, key=_work)
-    if grid and best.cost > _WORTH_STAGING and len(best.order) <= MAX_WIDTH:
+    if grid and best.cost > _MIN_STAGED_COST and len(best.order) <= MAX_WIDTH:
         staged = _staged(Schedule(scopes, rules_of(best.order, intervals, limits)), grid).finish(best.width)
         best = min(
             best, staged, key=lambda candidate: grid_cost(candidate, grid) if _fits(candidate) else math.inf
@@ -156,14 +149,14 @@ def plan(
     return best
 
 
-def _measured(steps: Iterable[tuple[str, int]]) -> tuple[list[str], int]:
+def _with_width(steps: Iterable[tuple[str, int]]) -> tuple[list[str], int]:
     """An order and its width. A hopeless order is cut short, since finishing it can take cubic time."""
     order, width = [], 0
     for name, degree in steps:
         checkpoint()
         order.append(name)
         width = max(width, degree)
-        if width > _WIDEST_MEASURED:
+        if width > _MAX_MEASURED_WIDTH:
             break
     return order, width
 
@@ -196,12 +189,12 @@ def _eliminate(schedule: Schedule, slots: Iterable[int]) -> list[int]:
     """Close every variable that only ``slots`` hold, and return the slots left with axes."""
     buckets: dict[str, dict[int, None]] = defaultdict(dict)
 
-    def file(slot: int) -> None:
+    def add_to_buckets(slot: int) -> None:
         for name in schedule.slots[slot]:
             buckets[name][slot] = None
 
     for slot in slots:
-        file(slot)
+        add_to_buckets(slot)
     for name in schedule.rules:
         checkpoint()
         bucket = list(buckets[name])
@@ -211,27 +204,29 @@ def _eliminate(schedule: Schedule, slots: Iterable[int]) -> list[int]:
             for slot in bucket:
                 for other in schedule.slots[slot]:
                     del buckets[other][slot]
-            file(schedule.multiply(bucket[0], schedule.one) if alone else _combine(schedule, bucket))
+            add_to_buckets(
+                schedule.multiply(bucket[0], schedule.one) if alone else _combine(schedule, bucket)
+            )
     return sorted({slot for bucket in buckets.values() for slot in bucket})
 
 
 def _combine(schedule: Schedule, slots: Sequence[int]) -> int:
     """Multiply ``slots`` into one, in the cheapest of a few orders."""
     if len(slots) > 2:
-        alike: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
+        by_scope: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
         for slot in slots:
-            alike[tuple(v for v in schedule.slots[slot] if schedule.holders[v] > 1)].append(slot)
+            by_scope[tuple(v for v in schedule.slots[slot] if schedule.holders[v] > 1)].append(slot)
         # Pairing off keeps a hub's thousand messages ten products deep.
-        for queue in alike.values():
+        for queue in by_scope.values():
             while len(queue) > 1:
                 queue.append(schedule.multiply(queue.popleft(), queue.popleft()))
-        rising = sorted((queue[0] for queue in alike.values()), key=lambda slot: len(schedule.slots[slot]))
+        rising = sorted((queue[0] for queue in by_scope.values()), key=lambda slot: len(schedule.slots[slot]))
         orders = (rising, [rising[-1], *rising[:-1]], rising[::-1])
-        slots = min(orders, key=lambda order: _effort(schedule, order))
+        slots = min(orders, key=lambda order: _order_work(schedule, order))
     return reduce(schedule.multiply, slots)
 
 
-def _effort(schedule: Schedule, slots: Sequence[int]) -> int:
+def _order_work(schedule: Schedule, slots: Sequence[int]) -> int:
     used: Counter[str] = Counter()
     scope, total = schedule.slots[slots[0]], 0
     for slot in slots[1:]:

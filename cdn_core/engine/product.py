@@ -7,10 +7,8 @@ coefficient of its symbol is kept. No term is negative, so nothing cancels.
 All tables order their axes alike, so a product is a short loop over views. It costs one multiplication
 per term: a factor of 2 for each unshared axis, and of 2 to 4 for each shared one.
 
-The two ways in which a product can add and multiply: on plain numbers, and on their logarithms.
-
-NumPy's ``logaddexp`` takes one number at a time; the same sum from whole-array operations is several times
-quicker. Callers silence the warnings that zeros raise on the way.
+A product runs in either `Semiring`: on plain numbers, or on their logarithms. The latter avoids NumPy's
+``logaddexp``, which is several times slower. Callers silence the warnings that zeros raise.
 """
 
 import itertools
@@ -28,6 +26,12 @@ from cdn_core.types import Array
 _FLOOR = -700.0  # below this, exp is slow as well as negligible
 _MAX_TERMS = 2**16
 
+Index: TypeAlias = tuple[Any, ...]
+_WHOLE = slice(None)
+_PASSES = ((..., ..., ...),)  # the picks of an axis that is taken whole
+_MAX_KEPT_TERMS = 1024
+_MIN_FOLDS = 3
+
 
 class Semiring(NamedTuple):
     """``plus`` and ``times`` take an optional ``out``; ``contract`` multiplies, then sums along some axes."""
@@ -41,11 +45,11 @@ class Semiring(NamedTuple):
 def _contract(left: Array, right: Array, summed: tuple[int, ...]) -> Array:
     labels = list(range(left.ndim))
     kept = [label for label in labels if label not in summed]
-    return np.einsum(left, labels, right, labels, kept, optimize=_crossed(left, right))
+    return np.einsum(left, labels, right, labels, kept, optimize=_is_matrix_product(left, right))
 
 
-def _crossed(left: Array, right: Array) -> bool:
-    """Whether rows meet columns: a matrix product, which einsum finds only if told to look."""
+def _is_matrix_product(left: Array, right: Array) -> bool:
+    """Whether the operands vary along different axes; einsum uses BLAS for that only with ``optimize``."""
     return math.prod(map(max, left.shape, right.shape)) > 8 * max(left.size, right.size)
 
 
@@ -56,7 +60,7 @@ def _log_plus(a: Array, b: Array, out: Array | None = None) -> Array:
 
 
 def _log_contract(left: Array, right: Array, summed: tuple[int, ...]) -> Array:
-    if not _crossed(left, right):
+    if not _is_matrix_product(left, right):
         return _log_sum(left + right, summed)
     # Try the matrix product. Its entries are floored, so a result that is too near the floor is redone.
     (plain_left, left_top), (plain_right, right_top) = (_scaled(x, summed, _FLOOR / 2) for x in (left, right))
@@ -86,13 +90,6 @@ def _scaled(logs: Array, summed: tuple[int, ...], floor: float) -> tuple[Array, 
 
 LINEAR = Semiring(np.add, np.multiply, _contract, 0.0)
 LOG = Semiring(_log_plus, np.add, _log_contract, -math.inf)
-
-
-Index: TypeAlias = tuple[Any, ...]
-_WHOLE = slice(None)
-_PASSES = ((..., ..., ...),)  # the picks of an axis that is taken whole
-_MAX_KEPT_TERMS = 1024
-_FEWEST_FOLDS = 3
 
 
 class Rule(NamedTuple):
@@ -239,7 +236,7 @@ class Product:
     def _folds(self) -> list[Axis]:
         """The shared axes that close, if there are enough of them for `_folded` to pay."""
         closing = [a for a in self.axes if a.held == (True, True, False) and len(a.picks) > 1]
-        return closing if len(closing) >= _FEWEST_FOLDS else []
+        return closing if len(closing) >= _MIN_FOLDS else []
 
     @cached_property
     def _whole(self) -> list[Axis]:

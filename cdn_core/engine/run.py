@@ -1,21 +1,14 @@
 """Run a plan on tables of logarithms, with the points on their last axes.
 
-Batches run in blocks that fit the cache, in plain numbers; any point that loses accuracy there runs again
-in logarithms. So the answer is right to rounding however far apart a table's entries are.
+The answer is right to rounding however far apart a table's entries are. There are three routes:
 
-Two ways to hold the tables while a plan runs: as logarithms, and as rescaled plain numbers.
-
-Logarithms are always right. Plain numbers are several times quicker, and right to rounding as long as
-nothing underflows or overflows, because no term is negative. So each plain table carries bounds on its
-non-zero entries. When they near half of a double's range, each point is divided by its largest entry;
-a point whose entries still span too much is marked as lost, to be redone in logarithms.
-
-Run a plan on a few points, where NumPy's overhead per call outweighs the arithmetic.
-
-Every entry of every slot gets a row in one array of logarithms. Steps that do not wait for each other
-form a layer, and a layer is one gather, one sum and one grouped log-sum, however many steps it has.
-
-Cut a batch of points into blocks, without spelling out the axes along which an array is constant.
+- Rescaled plain numbers, for a large batch, in blocks that fit the cache. No term is negative, so these are
+  accurate unless they underflow or overflow. Each table carries bounds on its non-zero entries, and when
+  those near half of a double's range, each point is divided by its largest entry.
+- Logarithms, several times slower, for any point whose entries still span too much.
+- Layers, for a few points, where NumPy's overhead per call outweighs the arithmetic. Every entry of every
+  slot is a row of one array of logarithms, and all the steps that do not wait for each other are one
+  gather, one sum and one grouped log-sum.
 """
 
 import itertools
@@ -31,10 +24,144 @@ from cdn_core.engine.product import LINEAR, LOG, Product
 from cdn_core.engine.schedule import Plan, Step
 from cdn_core.types import Array
 
+Block: TypeAlias = tuple[Any, ...]
+"""An index: a slice of each axis of the batch, after an Ellipsis for any axes before them."""
+
+_CACHE_ENTRIES = 2**19
+_MEMORY_ENTRIES = 2**23
+_TERMS_PER_CALL = 150  # so many terms in logarithms take as long as one call's overhead
+_MAX_LAYERED_TERMS = 2**18
 _SAFE = 330.0  # the product of two numbers within exp(±330), summed a billion times, is a normal double
 
 
-class Logs:
+def run(plan: Plan, log_tables: Sequence[Array]) -> Array:
+    """Return the log of the coefficient of all the symbols in the product of the tables.
+
+    Each table has shape ``(2,) * len(scope) + batch``, and the batches broadcast.
+
+    Examples
+    --------
+    The product rule, (fg)' = f g' + f' g:
+
+    >>> from cdn_core.engine.plan import plan
+    >>> f, g = np.log([2.0, 3.0]), np.log([5.0, 7.0])
+    >>> float(np.exp(run(plan((("x",), ("x",))), [f, g])).round(9))
+    29.0
+    """
+    tables, batch = _aligned(plan, log_tables)
+    terms = (plan.cost + len(tables)) * math.prod(batch)
+    if plan.steps and 0 < terms <= min(_TERMS_PER_CALL * plan.calls, _MAX_LAYERED_TERMS):
+        with np.errstate(invalid="ignore"):
+            return _run_layers(plan, tables, batch)
+    return sum(evaluate(plan, plan.steps, log_tables, plan.roots), np.zeros(batch))
+
+
+def _aligned(plan: Plan, log_tables: Sequence[Array]) -> tuple[list[Array], tuple[int, ...]]:
+    """Give all the tables' batches the same number of axes; return them and their common shape."""
+    batches = [table.shape[len(scope) :] for scope, table in zip(plan.scopes, log_tables, strict=True)]
+    batch = np.broadcast_shapes(*set(batches))
+    tables = [
+        table
+        if len(own) == len(batch)
+        else table.reshape(table.shape[: len(scope)] + padded(own, len(batch)))
+        for scope, table, own in zip(plan.scopes, log_tables, batches, strict=True)
+    ]
+    return tables, batch
+
+
+def padded(shape: tuple[int, ...], length: int) -> tuple[int, ...]:
+    """Lengthen a shape as broadcasting does."""
+    return (1,) * (length - len(shape)) + shape
+
+
+def evaluate(
+    plan: Plan, steps: Sequence[Step], log_tables: Sequence[Array], wanted: Sequence[int]
+) -> list[Array]:
+    """Run ``steps`` and return the logs of the ``wanted`` slots, with their axes in the plan's order.
+
+    A wanted input comes back with its own batch; every other slot has the full batch.
+    """
+    tables, batch = _aligned(plan, log_tables)
+    # An added axis keeps every view an array, even of a single point.
+    full = batch or (1,)
+    inputs = {
+        slot: (table if batch else table[..., None]).transpose(
+            *order, *range(len(order), len(order) + len(full))
+        )
+        for slot, (table, order) in enumerate(zip(tables, plan.permutations, strict=True))
+    }
+    inputs[plan.one] = np.zeros((1,) * len(full))
+    shapes = {step.out: step.product.shapes[2] for step in steps}
+    results = {slot: np.empty(shapes[slot] + full) for slot in wanted if slot in shapes}
+    if results and math.prod(full):
+        held = sum(plan.sizes) if len(steps) > len(plan.steps) else 4 * max(plan.sizes)
+        most = min(max(_CACHE_ENTRIES // max(plan.sizes), 256), _MEMORY_ENTRIES // held)
+        for block in blocks(full, most * _broadcast_saving(plan, inputs, full)):
+            part = {slot: cut(table, block, table.ndim - len(full)) for slot, table in inputs.items()}
+            _evaluate_block(steps, part, {slot: r[block] for slot, r in results.items()}, len(full))
+    found = inputs | results
+    return [found[slot] if batch else found[slot][..., 0] for slot in wanted]
+
+
+def _broadcast_saving(plan: Plan, inputs: dict[int, Array], batch: tuple[int, ...]) -> int:
+    """How many times smaller the largest table is than it would be if none were broadcast."""
+    batches = [table.shape[-len(batch) :] for table in inputs.values()]
+    if len(set(batches[:-1])) == 1:
+        return 1
+    for step in plan.steps:
+        batches.append(tuple(map(max, batches[step.left], batches[step.right])))
+    largest = max(size * math.prod(own) for size, own in zip(plan.sizes, batches[len(inputs) :], strict=True))
+    return max(plan.sizes) * math.prod(batch) // largest if largest <= _CACHE_ENTRIES else 1
+
+
+def _evaluate_block(
+    steps: Sequence[Step], inputs: dict[int, Array], results: dict[int, Array], ndim: int
+) -> None:
+    """Fill ``results`` in plain numbers, then recompute the lost points in logarithms."""
+    batch = next(iter(results.values())).shape[-ndim:]
+    plain = _Rescaling(batch)
+    with np.errstate(divide="ignore", invalid="ignore", under="ignore"):
+        found = _execute(plain, steps, inputs, list(results), ndim)
+        # Picking out points broadcasts a grid's rows and columns, so past a share it is quicker to redo all.
+        if plain.lost.mean() > (0.6 if ndim == 1 else 0.05):
+            found, plain.lost[...] = _execute(_Logs(), steps, inputs, list(results), ndim), False
+        for slot, logs in found.items():
+            results[slot][...] = logs
+        points = np.argwhere(plain.lost)
+        most = max(_CACHE_ENTRIES // max(s.product.folded_cost for s in steps), 16) if len(points) else 1
+        for start in range(0, len(points), most):
+            lost: Block = (..., *points[start : start + most].T)
+            again = {
+                slot: np.ascontiguousarray(np.broadcast_to(table, table.shape[:-ndim] + batch)[lost])
+                for slot, table in inputs.items()
+            }
+            for slot, logs in _execute(_Logs(), steps, again, list(results), 1).items():
+                results[slot][lost] = logs
+
+
+def blocks(batch: tuple[int, ...], most: int) -> Iterator[Block]:
+    """Tile ``batch`` with blocks of near-equal size, each of at most ``most`` points.
+
+    >>> list(blocks((5,), 4))
+    [(Ellipsis, slice(0, 3, None)), (Ellipsis, slice(3, 6, None))]
+    """
+    cuts = []
+    for length in reversed(batch):
+        step = math.ceil(length / math.ceil(length / max(most, 1)))
+        cuts.append([slice(start, start + step) for start in range(0, length, step)])
+        most //= step
+    return itertools.product([...], *reversed(cuts))
+
+
+def cut(array: Array, block: Block, axes: int = 0) -> Array:
+    """Take a block of the points of ``array``, which come after its first ``axes`` axes and broadcast."""
+    lengths = array.shape[axes:]
+    parts = zip(block[len(block) - len(lengths) :], lengths, strict=True)
+    own: Block = (..., *(part if length > 1 else slice(None) for part, length in parts))
+    return array[own]
+
+
+class _Logs:
     """Tables of logarithms."""
 
     def load(self, log_table: Array, axes: int) -> Array:
@@ -50,7 +177,7 @@ class Logs:
         return table
 
 
-class Scaled(NamedTuple):
+class _Scaled(NamedTuple):
     """The table ``entries * exp(scale)``; the log of each non-zero entry is from ``low`` to ``high``."""
 
     entries: Array
@@ -59,16 +186,16 @@ class Scaled(NamedTuple):
     high: float
 
 
-class Rescaling:
-    """Tables of plain numbers, with the methods of `Logs`. ``lost`` marks the points that went wrong."""
+class _Rescaling:
+    """Tables of plain numbers, with the methods of `_Logs`. ``lost`` marks the points that went wrong."""
 
     def __init__(self, batch: tuple[int, ...]) -> None:
         self.lost = np.zeros(batch, dtype=bool)
 
-    def load(self, log_table: Array, axes: int) -> Scaled:
+    def load(self, log_table: Array, axes: int) -> _Scaled:
         low, high = float(log_table.min()), float(log_table.max())
         if low > -_SAFE and high < _SAFE:
-            return Scaled(np.exp(log_table), None, low, high)
+            return _Scaled(np.exp(log_table), None, low, high)
         own = tuple(range(axes))
         top = log_table.max(own)
         top = np.where(top == -np.inf, 0.0, top)
@@ -76,14 +203,14 @@ class Rescaling:
         least = shifted.min(own, where=shifted != -np.inf, initial=0.0)
         return self._without_lost(np.exp(np.maximum(shifted, -2 * _SAFE)) * (shifted != -np.inf), top, least)
 
-    def multiply(self, product: Product, left: Scaled, right: Scaled) -> Scaled:
+    def multiply(self, product: Product, left: _Scaled, right: _Scaled) -> _Scaled:
         entries = product(left.entries, right.entries, LINEAR)
         scale = left.scale
         if right.scale is not None:
             scale = right.scale if scale is None else scale + right.scale
         low, high = left.low + right.low, left.high + right.high + product.growth
         if low > -_SAFE and high < _SAFE:
-            return Scaled(entries, scale, low, high)
+            return _Scaled(entries, scale, low, high)
         own = tuple(range(len(product.shapes[2])))
         top = entries.max(own)
         top = np.where(top == 0, 1.0, top)
@@ -96,17 +223,35 @@ class Rescaling:
             entries, log_top if scale is None else scale + log_top, np.log(least) - log_top
         )
 
-    def log(self, table: Scaled) -> Array:
+    def log(self, table: _Scaled) -> Array:
         logs = np.log(table.entries)
         return logs if table.scale is None else logs + table.scale
 
-    def _without_lost(self, entries: Array, scale: Array, least: Array) -> Scaled:
+    def _without_lost(self, entries: Array, scale: Array, least: Array) -> _Scaled:
         """Wrap entries of at most 1, given the log of each point's least non-zero one."""
         safe = least > -_SAFE
         if not safe.all():
             self.lost |= ~safe
             entries = np.where(safe, entries, 1.0)
-        return Scaled(entries, scale, float(least.min(where=safe, initial=0.0)), 0.0)
+        return _Scaled(entries, scale, float(least.min(where=safe, initial=0.0)), 0.0)
+
+
+def _execute(
+    numbers: _Logs | _Rescaling, steps: Sequence[Step], inputs: dict[int, Array], wanted: list[int], ndim: int
+) -> dict[int, Array]:
+    """The engine's loop. A table is loaded when first read, and dropped when last read."""
+    reads = Counter([*wanted, *(step.left for step in steps), *(step.right for step in steps)])
+    held: dict[int, Any] = {}
+
+    def read(slot: int) -> Any:
+        if slot not in held:
+            held[slot] = numbers.load(inputs[slot], inputs[slot].ndim - ndim)
+        reads[slot] -= 1
+        return held[slot] if reads[slot] else held.pop(slot)
+
+    for product, left, right, out in steps:
+        held[out] = numbers.multiply(product, read(left), read(right))
+    return {slot: numbers.log(read(slot)) for slot in wanted}
 
 
 class _Layer(NamedTuple):
@@ -116,7 +261,7 @@ class _Layer(NamedTuple):
     out: slice
 
 
-def run_layers(plan: Plan, log_tables: Sequence[Array], batch: tuple[int, ...]) -> Array:
+def _run_layers(plan: Plan, log_tables: Sequence[Array], batch: tuple[int, ...]) -> Array:
     """Return the log coefficient; each table's batch has as many axes as ``batch``."""
     layers, roots, size = _layers(plan, tuple(t.shape[: t.ndim - len(batch)] for t in log_tables))
     count = math.prod(batch)
@@ -161,158 +306,3 @@ def _by_depth(plan: Plan) -> list[list[Step]]:
         depths.append(1 + max(depths[step.left], depths[step.right]))
         groups[depths[-1]].append(step)
     return [groups[depth] for depth in sorted(groups)]
-
-
-Block: TypeAlias = tuple[Any, ...]
-"""An index: a slice of each axis of the batch, after an Ellipsis for any axes before them."""
-
-
-def blocks(batch: tuple[int, ...], most: int) -> Iterator[Block]:
-    """Tile ``batch`` with blocks of near-equal size, each of at most ``most`` points.
-
-    >>> list(blocks((5,), 4))
-    [(Ellipsis, slice(0, 3, None)), (Ellipsis, slice(3, 6, None))]
-    """
-    cuts = []
-    for length in reversed(batch):
-        step = math.ceil(length / math.ceil(length / max(most, 1)))
-        cuts.append([slice(start, start + step) for start in range(0, length, step)])
-        most //= step
-    return itertools.product([...], *reversed(cuts))
-
-
-def cut(array: Array, block: Block, axes: int = 0) -> Array:
-    """Take a block of the points of ``array``, which come after its first ``axes`` axes and broadcast."""
-    lengths = array.shape[axes:]
-    parts = zip(block[len(block) - len(lengths) :], lengths, strict=True)
-    own: Block = (..., *(part if length > 1 else slice(None) for part, length in parts))
-    return array[own]
-
-
-_CACHE_ENTRIES = 2**19
-_MEMORY_ENTRIES = 2**23
-_TERMS_PER_CALL = 150  # so many terms in logarithms take as long as one call's overhead
-_MAX_LAYERED_TERMS = 2**18
-
-
-def run(plan: Plan, log_tables: Sequence[Array]) -> Array:
-    """Return the log of the coefficient of all the symbols in the product of the tables.
-
-    Each table has shape ``(2,) * len(scope) + batch``, and the batches broadcast.
-
-    Examples
-    --------
-    The product rule, (fg)' = f g' + f' g:
-
-    >>> from cdn_core.engine.plan import plan
-    >>> f, g = np.log([2.0, 3.0]), np.log([5.0, 7.0])
-    >>> float(np.exp(run(plan((("x",), ("x",))), [f, g])).round(9))
-    29.0
-    """
-    tables, batch = aligned(plan, log_tables)
-    terms = (plan.cost + len(tables)) * math.prod(batch)
-    if plan.steps and 0 < terms <= min(_TERMS_PER_CALL * plan.calls, _MAX_LAYERED_TERMS):
-        with np.errstate(invalid="ignore"):
-            return run_layers(plan, tables, batch)
-    return sum(evaluate(plan, plan.steps, log_tables, plan.roots), np.zeros(batch))
-
-
-def aligned(plan: Plan, log_tables: Sequence[Array]) -> tuple[list[Array], tuple[int, ...]]:
-    """Give all the tables' batches the same number of axes; return them and their common shape."""
-    batches = [table.shape[len(scope) :] for scope, table in zip(plan.scopes, log_tables, strict=True)]
-    batch = np.broadcast_shapes(*set(batches))
-    tables = [
-        table
-        if len(own) == len(batch)
-        else table.reshape(table.shape[: len(scope)] + padded(own, len(batch)))
-        for scope, table, own in zip(plan.scopes, log_tables, batches, strict=True)
-    ]
-    return tables, batch
-
-
-def padded(shape: tuple[int, ...], length: int) -> tuple[int, ...]:
-    """Lengthen a shape as broadcasting does."""
-    return (1,) * (length - len(shape)) + shape
-
-
-def evaluate(
-    plan: Plan, steps: Sequence[Step], log_tables: Sequence[Array], wanted: Sequence[int]
-) -> list[Array]:
-    """Run ``steps`` and return the logs of the ``wanted`` slots, with their axes in the plan's order.
-
-    A wanted input comes back with its own batch; every other slot has the full batch.
-    """
-    tables, batch = aligned(plan, log_tables)
-    # An added axis keeps every view an array, even of a single point.
-    full = batch or (1,)
-    inputs = {
-        slot: (table if batch else table[..., None]).transpose(
-            *order, *range(len(order), len(order) + len(full))
-        )
-        for slot, (table, order) in enumerate(zip(tables, plan.permutations, strict=True))
-    }
-    inputs[plan.one] = np.zeros((1,) * len(full))
-    shapes = {step.out: step.product.shapes[2] for step in steps}
-    results = {slot: np.empty(shapes[slot] + full) for slot in wanted if slot in shapes}
-    if results and math.prod(full):
-        held = sum(plan.sizes) if len(steps) > len(plan.steps) else 4 * max(plan.sizes)
-        most = min(max(_CACHE_ENTRIES // max(plan.sizes), 256), _MEMORY_ENTRIES // held)
-        for block in blocks(full, most * _thinning(plan, inputs, full)):
-            part = {slot: cut(table, block, table.ndim - len(full)) for slot, table in inputs.items()}
-            _evaluate_block(steps, part, {slot: r[block] for slot, r in results.items()}, len(full))
-    found = inputs | results
-    return [found[slot] if batch else found[slot][..., 0] for slot in wanted]
-
-
-def _thinning(plan: Plan, inputs: dict[int, Array], batch: tuple[int, ...]) -> int:
-    """How many times smaller the largest table is than it would be if none were broadcast."""
-    batches = [table.shape[-len(batch) :] for table in inputs.values()]
-    if len(set(batches[:-1])) == 1:
-        return 1
-    for step in plan.steps:
-        batches.append(tuple(map(max, batches[step.left], batches[step.right])))
-    largest = max(size * math.prod(own) for size, own in zip(plan.sizes, batches[len(inputs) :], strict=True))
-    return max(plan.sizes) * math.prod(batch) // largest if largest <= _CACHE_ENTRIES else 1
-
-
-def _evaluate_block(
-    steps: Sequence[Step], inputs: dict[int, Array], results: dict[int, Array], ndim: int
-) -> None:
-    """Fill ``results`` in plain numbers, then mend the lost points in logarithms."""
-    batch = next(iter(results.values())).shape[-ndim:]
-    plain = Rescaling(batch)
-    with np.errstate(divide="ignore", invalid="ignore", under="ignore"):
-        found = _execute(plain, steps, inputs, list(results), ndim)
-        # Picking out points spells out a grid's rows and columns, so past a share it is quicker to redo all.
-        if plain.lost.mean() > (0.6 if ndim == 1 else 0.05):
-            found, plain.lost[...] = _execute(Logs(), steps, inputs, list(results), ndim), False
-        for slot, logs in found.items():
-            results[slot][...] = logs
-        points = np.argwhere(plain.lost)
-        most = max(_CACHE_ENTRIES // max(s.product.folded_cost for s in steps), 16) if len(points) else 1
-        for start in range(0, len(points), most):
-            lost: Block = (..., *points[start : start + most].T)
-            again = {
-                slot: np.ascontiguousarray(np.broadcast_to(table, table.shape[:-ndim] + batch)[lost])
-                for slot, table in inputs.items()
-            }
-            for slot, logs in _execute(Logs(), steps, again, list(results), 1).items():
-                results[slot][lost] = logs
-
-
-def _execute(
-    numbers: Logs | Rescaling, steps: Sequence[Step], inputs: dict[int, Array], wanted: list[int], ndim: int
-) -> dict[int, Array]:
-    """The engine's loop. A table is loaded when first read, and dropped when last read."""
-    reads = Counter([*wanted, *(step.left for step in steps), *(step.right for step in steps)])
-    held: dict[int, Any] = {}
-
-    def read(slot: int) -> Any:
-        if slot not in held:
-            held[slot] = numbers.load(inputs[slot], inputs[slot].ndim - ndim)
-        reads[slot] -= 1
-        return held[slot] if reads[slot] else held.pop(slot)
-
-    for product, left, right, out in steps:
-        held[out] = numbers.multiply(product, read(left), read(right))
-    return {slot: numbers.log(read(slot)) for slot in wanted}

@@ -1,4 +1,4 @@
-"""Run the engine and keep what it did, for those who want to watch.
+"""Run the engine and keep its intermediate tables, as messages on a tree or as clusters.
 
 `tree_passes` orders the products as derivative-sum-product does (thesis section 4.3), so that each message
 is one slot and the message in the other direction is its adjoint. `clusters` groups the steps of any plan

@@ -1,7 +1,7 @@
 """A continuous SciPy distribution as a value: it compares by content, is saved by name and has parameters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,10 +42,8 @@ class Distribution:
     custom: Any = None
 
     def __post_init__(self) -> None:
-        if self.custom is None and not isinstance(self._source, stats.rv_continuous):
-            raise ModelError(
-                f"{self.name!r} is not a continuous distribution of scipy.stats, such as 'norm'."
-            )
+        if self.custom is None:
+            _named_source(self.name)
         title, names = f"Marginal {self.name}", self.shape_names
         if len(self.shapes) != len(names):
             raise ModelError(f"{title} takes the shape parameters {list(names)}, got {self.shapes!r}.")
@@ -85,9 +83,18 @@ class Distribution:
             source.name, shapes, given.get("loc", 0.0), given.get("scale", 1.0), None if own else source
         )
 
+    @classmethod
+    def from_keywords(cls, name: str, keywords: Mapping[str, float]) -> "Distribution":
+        """The distribution with this name and these `keywords`; ``loc`` and ``scale`` may be left out."""
+        names, shapes = _shape_names(_named_source(name)), dict(keywords)
+        loc, scale = shapes.pop("loc", 0.0), shapes.pop("scale", 1.0)
+        if shapes.keys() != set(names):
+            raise ModelError(f"{name} takes {', '.join([*names, 'loc', 'scale'])}; got {list(shapes)}.")
+        return cls(name, tuple(shapes[key] for key in names), loc, scale)
+
     @property
     def _source(self) -> Any:
-        return getattr(stats, str(self.name), None) if self.custom is None else self.custom
+        return _named_source(self.name) if self.custom is None else self.custom
 
     @property
     def shape_names(self) -> tuple[str, ...]:
@@ -140,6 +147,13 @@ class Distribution:
     def parameter_count(self) -> int:
         """How many `parameters` it has."""
         return 2 + sum(map(math.isfinite, self.shapes))
+
+
+def _named_source(name: str) -> Any:
+    source = vars(stats).get(str(name))
+    if not isinstance(source, stats.rv_continuous):
+        raise ModelError(f"{name!r} is not a continuous distribution of scipy.stats, such as 'norm'.")
+    return source
 
 
 def _shape_names(source: Any) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ def to_python(document: Document) -> str:
         body += ["print(model.sample(5, rng=0))"]
     for claim in dict.fromkeys((document.claim, *document.pinned)):
         if claim.a and claim.b:
-            ask = f"print(cdn.judge(model, cdn.parse_claim({_typed(document, claim)!r}, model)).sentence)"
+            ask = f"print(cdn.judge(model, {_claim_text(document, claim)!r}).sentence)"
             # A claim about a continuous variable's minimum, say, is refused.
             body.append(ask if _can_be_asked(document, claim) else f"# Not askable of this model: {ask}")
     head = [
@@ -46,7 +46,7 @@ def to_python(document: Document) -> str:
     return "\n".join([*head, "", *body]).rstrip() + "\n"
 
 
-def _typed(document: Document, claim: Claim) -> str:
+def _claim_text(document: Document, claim: Claim) -> str:
     """The claim's text, with levels by name: a number that is also a level's name would be read as that."""
     with suppress(QueryError):
         claim = Claim(
@@ -77,7 +77,9 @@ class _Writer:
             return _wrapped(f"stats.{value.name}(", parts, ")", indent)
         if is_dataclass(value):
             items = ((field.name, getattr(value, field.name)) for field in fields(value))
-            parts = [f"{key}={self.code(item, inner)}" for key, item in items if not _is_idle(key, item)]
+            parts = [
+                f"{key}={self.code(item, inner)}" for key, item in items if not _can_be_omitted(key, item)
+            ]
             return _wrapped(f"{self._name(type(value))}(", parts, ")", indent)
         if isinstance(value, Mapping):
             return _wrapped(
@@ -97,7 +99,7 @@ class _Writer:
         return kind.__name__
 
 
-def _is_idle(key: str, value: Any) -> bool:
+def _can_be_omitted(key: str, value: Any) -> bool:
     """Whether an argument is empty and may be left out."""
     return key in ("latent", "ordinal", "directed", "bidirected") and not value
 

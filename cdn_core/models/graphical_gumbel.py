@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from cdn_core.errors import ModelError
 from cdn_core.factors.gumbel import Gumbel
 from cdn_core.factors.minimum import Minimum
-from cdn_core.graphs.graph import Bipartite
+from cdn_core.graphs.graph import ADMG, Bipartite
 from cdn_core.models.cdn import CDN
 
 
@@ -35,9 +35,12 @@ def graphical_gumbel(
     --------
     X is the maximum of two standard Gumbel scalars:
 
-    >>> float(graphical_gumbel([["X", "Y"], ["X", "Z"]]).logcdf({"X": 0}))
+    >>> import cdn_core as cdn
+    >>> float(cdn.graphical_gumbel([["X", "Y"], ["X", "Z"]]).logcdf({"X": 0}))
     -2.0
     """
+    if isinstance(scopes, ADMG):
+        raise ModelError("graphical_gumbel takes the factors' variables or a Bipartite graph, got an ADMG.")
     if isinstance(scopes, Bipartite):
         return CDN(
             graphical_gumbel(scopes.factors, loc, scale, eta).factors, scopes.nodes, latent=scopes.latent

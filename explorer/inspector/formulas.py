@@ -11,7 +11,6 @@ from cdn_core.factors.copulas.families import CopulaFactor
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import Family
 from cdn_core.graphs.districts import confounded_ancestors
-from cdn_core.models.mixed.editing import kind_of
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell.typeset import call, fraction, joined, math, name, number, symbol
 from explorer.views.terms import Indexed, after_bar
@@ -34,7 +33,7 @@ def copula_formula(title: str, copula: CopulaFactor, of: Indexed) -> Node:
 def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
     """A variable's distribution at given values of its parents."""
     marginal = model.marginals[variable]
-    parents, kind = marginal.parents, kind_of(marginal)
+    parents, kind = marginal.parents, marginal.key
     given = after_bar(_each(parents, name), bool(confounded_ancestors(model.graph, variable)))
 
     def terms(letter: str, sign: str = " + ") -> Node:

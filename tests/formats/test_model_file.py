@@ -17,10 +17,10 @@ from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.link import from_link, to_link
 from cdn_core.formats.model_file import from_json, load_model, read_document, save_model, to_json
-from cdn_core.formats.saved.families import FACTORS, MARGINALS
+from cdn_core.formats.saved.schema import FACTORS, MARGINALS
 from cdn_core.formats.script import to_python
 from cdn_core.graphs.claims import Claim
-from cdn_core.models.mixed import editing
+from cdn_core.models.mixed import defaults
 from tests.formats.documents import DOCUMENTS, every_family, every_marginal
 
 VERSION_1 = Path(__file__).parent / "version1"
@@ -50,7 +50,7 @@ def test_the_frozen_files_cover_every_family():
     assert set(FACTORS) == set(FAMILIES)
     variables = json.loads(to_json(every_marginal()))["variables"]
     assert {entry["marginal"]["family"] for entry in variables} == set(MARGINALS)
-    assert len(MARGINALS) == len(editing.MARGINALS)
+    assert len(MARGINALS) == len(defaults.MARGINALS)
 
 
 def generated():

@@ -5,14 +5,16 @@ family writes their sizes as sums of positive terms. A partial by k variables is
 times their slopes. Dividing independent exponentials by one draw of V samples the s_i exactly
 (the Marshall-Olkin construction).
 
-The Clayton copula: psi(s) = (1 + s) ** (-1 / theta) for theta > 0, with a gamma frailty.
+=======  ====================================================  ===============  ===============
+Family   psi(s)                                                theta            Frailty
+=======  ====================================================  ===============  ===============
+Clayton  (1 + s) ** (-1 / theta)                               above 0          gamma
+Gumbel   exp(-s ** (1 / theta))                                at least 1       positive stable
+Frank    -log(1 - z) / theta, z = (1 - exp(-theta)) exp(-s)    above 0          logarithmic
+=======  ====================================================  ===============  ===============
 
-The Gumbel copula: psi(s) = exp(-s ** (1 / theta)) for theta >= 1, with a positive stable frailty.
-
-The Frank copula: psi(s) = -log(1 - z) / theta, where z = (1 - exp(-theta)) exp(-s).
-
-For k >= 1 the k-th derivative has size z A(z) / (theta (1 - z) ** k), with A the Eulerian polynomial
-of order k - 1. The frailty is logarithmic. A negative theta gives a copula for two variables only.
+Frank's k-th derivative has size z A(z) / (theta (1 - z) ** k), with A the Eulerian polynomial of order
+k - 1. With a negative theta it has no frailty, and gives a copula for two variables only.
 """
 
 import math

@@ -1,9 +1,7 @@
-"""The standard normal distribution in logs.
+"""The univariate and bivariate normal CDFs in logs, with a relative error below 1e-10 everywhere.
 
-The bivariate normal CDF in logs, with a relative error below 1e-10 everywhere.
-
-By Plackett's identity the CDF's derivative by the correlation is the density. With the correlation
-written as tanh(s), a = (h + k)^2 / 8 and b = (h - k)^2 / 8, that is
+By Plackett's (1954) identity the bivariate CDF's derivative by the correlation is the density. With the
+correlation written as tanh(s), a = (h + k)^2 / 8 and b = (h - k)^2 / 8, that is
 
     dF/ds = exp(-a (1 + exp(-2s)) - b (1 + exp(2s))) / (2 pi cosh s).
 
@@ -27,7 +25,20 @@ LOG_ROOT_TWO_PI = float(np.log(2 * np.pi)) / 2
 
 _REACH = 37
 _STEPS = 512  # to a unit, which leaves a cubic an error of 1e-14
-_WORTH_A_TABLE = 800
+_MIN_TABLE_POINTS = 800
+
+LEAST_PROBABILITY = 1e-7
+"""`node_count` is calibrated for probabilities above this."""
+
+_LEAST_SHARE = 1e-3  # of Phi(h) Phi(k), after the subtraction that a negative correlation brings
+_MAX_NODES = 48
+_BLOCK = 2048
+
+_TAIL_DEPTH = 30.0  # the integrand is dropped where it is below exp(-30) of its peak
+_TAIL_PANEL = 3.5
+_TAIL_NODES, _TAIL_WEIGHTS = gauss_legendre(40)
+_TAIL_BLOCK = 400
+_HUGE = 1e70
 
 
 def log_density(z: Any) -> Array:
@@ -49,7 +60,7 @@ def _taylor_table() -> Array:
 
 def log_cdf(z: Array) -> Array:
     """The log CDF. On large arrays a table of cubics is several times faster than SciPy."""
-    if z.size < _WORTH_A_TABLE:
+    if z.size < _MIN_TABLE_POINTS:
         return special.log_ndtr(z)
     offset = z * _STEPS
     beyond = not (offset.min() > -_REACH * _STEPS and offset.max() < _REACH * _STEPS)
@@ -93,20 +104,6 @@ def quantile(log_u: Array, log_v: Array) -> Array:
     return np.copysign(special.ndtri_exp(np.minimum(log_u, log_v)), log_u - log_v)
 
 
-LEAST_PROBABILITY = 1e-7
-"""`node_count` is calibrated for probabilities above this."""
-
-_LEAST_SHARE = 1e-3  # of Phi(h) Phi(k), after the subtraction that a negative correlation brings
-_MAX_NODES = 48
-_BLOCK = 2048
-
-_TAIL_DEPTH = 30.0  # the integrand is dropped where it is below exp(-30) of its peak
-_TAIL_PANEL = 3.5
-_TAIL_NODES, _TAIL_WEIGHTS = gauss_legendre(40)
-_TAIL_BLOCK = 400
-_HUGE = 1e70
-
-
 def node_count(s: Array) -> Array:
     """How many Gauss-Legendre nodes the integral from 0 to ``s`` needs."""
     s = np.abs(s)
@@ -137,10 +134,10 @@ def log_cdf2(h: Array, k: Array, rho: Array | float) -> Array:
 
     independent *= _LEAST_SHARE
     independent += LEAST_PROBABILITY
-    sound = probability > independent
+    accurate = probability > independent
     result = np.log(np.minimum(probability, 1.0, out=probability), out=probability)
-    if not sound.all():
-        rest = ~sound
+    if not accurate.all():
+        rest = ~accurate
         rho = rho[np.flatnonzero(rest) // (rest.size // rho.size)]
         result[rest] = log_cdf2_anywhere(
             np.broadcast_to(h, shape)[rest], np.broadcast_to(k, shape)[rest], rho

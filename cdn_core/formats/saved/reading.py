@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from scipy import stats
-
 from cdn_core.drawing.layout import place
 from cdn_core.errors import CDNError, FormatError
 from cdn_core.factors.catalogue import VARIANTS, default_factor
@@ -22,6 +20,7 @@ from cdn_core.formats.saved import schema
 from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.claims import Claim, Condition, check_claim, named_level, parse_claim
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph
+from cdn_core.graphs.kinds import graph_kind
 from cdn_core.graphs.names import fresh_name, require_known
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.marginal import Marginal
@@ -59,7 +58,7 @@ def document_from(file: schema.File, check_graph: Callable[[Graph], None] | None
 
 
 def _refuse_parts_of_other_kinds(file: schema.File) -> None:
-    is_cdn = file.kind == "cdn"
+    is_cdn = graph_kind(file.kind).has_factors
     foreign = [
         key
         for key in (("directed", "bidirected", "copulas") if is_cdn else ("factors",))
@@ -96,10 +95,10 @@ def _graph(file: schema.File, factors: Mapping[str, schema.Factor]) -> Graph:
     check_size("It", sum(map(len, scopes.values())), MAX_EDGES, "edges")
     graph = (
         Bipartite(names, scopes, latent)
-        if file.kind == "cdn"
+        if graph_kind(file.kind).has_factors
         else ADMG(names, file.directed, file.bidirected, latent)
     )
-    if names:  # once variables are listed, an unlisted name is a slip
+    if names:  # once variables are listed, an unlisted name is a typing error
         require_known(graph.nodes, dict.fromkeys(names), FormatError)
     return graph
 
@@ -154,15 +153,8 @@ def _argument(value: Any) -> Any:
 
 
 def _distribution(entry: schema.Distribution) -> Distribution:
-    source = vars(stats).get(entry.dist)
-    if not isinstance(source, stats.rv_continuous):
-        raise FormatError(f"{entry.dist!r} is not a continuous distribution of scipy.stats, such as 'norm'.")
     given = {key: float(value) for key, value in (entry.model_extra or {}).items()}
-    loc, scale = given.pop("loc", 0.0), given.pop("scale", 1.0)
-    shapes = (source.shapes or "").replace(",", " ").split()
-    if given.keys() != set(shapes):
-        raise FormatError(f"{entry.dist} takes {', '.join([*shapes, 'loc', 'scale'])}; got {list(given)}.")
-    return Distribution(entry.dist, tuple(given[name] for name in shapes), loc, scale)
+    return Distribution.from_keywords(entry.dist, given)
 
 
 def _mixed(file: schema.File, graph: ADMG) -> MixedCDN:
@@ -182,9 +174,9 @@ def _marginal(variable: schema.Variable, graph: ADMG) -> Marginal:
     entry = variable.marginal or schema.Marginal(family="ordered-probit")
     given = _parameters(entry, schema.MARGINALS)
     parents = graph.parents(variable.name) if entry.parents is None else tuple(entry.parents)
-    is_ordinal = entry.family in ("table", "ordered-probit")
-    if is_ordinal != (variable.levels is not None):
-        raise FormatError(f"the family {entry.family} {'needs' if is_ordinal else 'cannot have'} levels.")
+    kind = schema.MARGINALS[entry.family]
+    if kind.discrete != (variable.levels is not None):
+        raise FormatError(f"the family {entry.family} {'needs' if kind.discrete else 'cannot have'} levels.")
     defaults: dict[str, Any] = {"intercept": 0.0, "scale": 1.0, "weights": 1.0}
     if variable.levels is not None:
         ordinal = Ordinal(variable.levels)
@@ -192,8 +184,7 @@ def _marginal(variable: schema.Variable, graph: ADMG) -> Marginal:
     if entry.intercepts:
         check_size("The mixture", len(entry.intercepts) * len(parents), MAX_EDGES, "weights")
         defaults.update(scales=1.0, gate_intercepts=0.0, gate_weights=0.0)
-    kind = schema.MARGINALS[entry.family]
-    for key in schema.saved_fields(kind):
+    for key in kind.saved_fields:
         if given.setdefault(key, defaults.get(key)) is None:
             raise FormatError(f"the family {entry.family} needs {key}.")
     return kind(parents=parents, **given)

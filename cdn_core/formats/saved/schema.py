@@ -14,28 +14,21 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from cdn_core.factors import distribution
 from cdn_core.factors.catalogue import VARIANTS
 from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
-from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.ordered_probit import OrderedProbit
-from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.graphs.kinds import KindKey
+from cdn_core.models.mixed import defaults
 
 FORMAT = "cdn-explorer"
 VERSION = 1
 
 FACTORS: dict[str, Any] = {key: variant.kind for key, variant in VARIANTS.items()}
-MARGINALS: dict[str, Any] = {
-    "linear-gaussian": LinearGaussian,
-    "experts": Experts,
-    "table": ProbabilityTable,
-    "ordered-probit": OrderedProbit,
-}
+MARGINALS: dict[str, Any] = {kind.saved_key: kind for kind in defaults.MARGINALS.values()}
 
 
-def saved_fields(kind: Any) -> list[str]:
-    """The parameters that a file holds of a factor or marginal, or of its class: its own dataclass fields."""
-    return [
-        each.name for each in fields(kind) if each.name not in ("variables", "family", "parents", "levels")
-    ]
+def saved_fields(kind: Any) -> tuple[str, ...]:
+    """The parameters that a file holds of a factor or marginal of this class."""
+    if kind in MARGINALS.values():
+        return kind.saved_fields
+    return tuple(each.name for each in fields(kind) if each.name not in ("variables", "family"))
 
 
 def _numbers(value: Any) -> Any:
@@ -170,7 +163,7 @@ class File(Entry):
     format: Literal["cdn-explorer"]
     version: Literal[1]
     title: str = Field("", max_length=MAX_NAME)
-    kind: Literal["cdn", "bidirected", "admg"]
+    kind: KindKey
     variables: list[Annotated[Variable, _or_just("name")]] = Field([], max_length=MAX_NODES, fail_fast=True)
     factors: list[Factor] = Field([], max_length=MAX_NODES, fail_fast=True)
     directed: Edges = []

@@ -67,18 +67,17 @@ def _variable(document: Document, name: str) -> dict[str, Any]:
         return entry
     marginal = model.marginals[name]
     _require_built_in(marginal, MARGINALS, f"The marginal of {name}")
-    key = next(key for key, kind in MARGINALS.items() if type(marginal) is kind)
-    if levels := getattr(marginal, "levels", None):
-        entry["levels"] = levels
-    parameters = {field: getattr(marginal, field) for field in ("parents", *saved_fields(marginal))}
-    entry["marginal"] = {"family": key} | {field: value for field, value in parameters.items() if value != ()}
-    return entry
+    if model.types[name].discrete:
+        entry["levels"] = model.types[name].levels
+    parameters = {field: getattr(marginal, field) for field in ("parents", *marginal.saved_fields)}
+    given = {field: value for field, value in parameters.items() if value != ()}
+    return entry | {"marginal": {"family": marginal.saved_key} | given}
 
 
 def _factor(document: Document, name: str, factor: Any) -> dict[str, Any]:
     _require_built_in(factor, FACTORS, f"The factor {name}")
     entry = {"name": name, "variables": factor.variables, "family": family_of(factor)}
-    parameters = {field: _parameter(getattr(factor, field), name) for field in saved_fields(factor)}
+    parameters = {field: _parameter(getattr(factor, field), name) for field in saved_fields(type(factor))}
     return entry | parameters | _named(document, name)
 
 
