@@ -4,7 +4,7 @@ A `Diagram` is the one description that the page's canvas, SVG and TikZ all draw
 is what a query adds on top of it. Coordinates are pixels at zoom 1 with y pointing down:
 a variable has radius 20 and neighbours sit about 120 apart.
 
-The colours, badges and legend that the canvas and the exported pictures share.
+All three also take their colours, badges and legend from here.
 """
 
 import json
@@ -15,11 +15,41 @@ from functools import cached_property
 from typing import Literal
 
 from cdn_core.errors import GraphError
+from cdn_core.graphs.kinds import ConditionKind, EdgeKind
 
 Point = tuple[float, float]
 Shape = Literal["variable", "function", "factor"]
-EdgeKind = Literal["plain", "directed", "bidirected"]
-RoleName = Literal["a", "b", "value", "at_most", "at_min"]
+RoleName = Literal["a", "b"] | ConditionKind
+
+COLOURS = {
+    "panel": "#ffffff",
+    "ink": "#1f2328",
+    "muted": "#5c636b",
+    "a": "#0072b2",
+    "b": "#b84f00",
+    "given": "#00795a",
+    "lit": "#a8367f",
+    "danger": "#b3261e",
+}
+ROLE_COLOURS = {"a": "a", "b": "b", "value": "given", "at_most": "given", "at_min": "given"}
+REGION_COLOURS = ("a", "b", "given", "lit", "muted")
+BADGES = {"a": "A", "b": "B", "value": "=", "at_most": "≤", "at_min": "min"}
+
+MEANINGS = {
+    "variable": "variable",
+    "latent": "latent",
+    "function": "CDN function",
+    "factor": "factor",
+    "directed": "directed",
+    "bidirected": "bidirected",
+    "a": "set A",
+    "b": "set B",
+    "value": "given value",
+    "at_most": "given at most",
+    "at_min": "given minimum",
+    "lit": "open path",
+    "blocked": "blocks",
+}
 
 
 def edge_id(kind: str, source: str, target: str) -> str:
@@ -135,41 +165,10 @@ class Marks:
     blocked: frozenset[str] = frozenset()
     notes: Mapping[str, str] = field(default_factory=dict)
     flows: Mapping[str, str] = field(default_factory=dict)
-    lit_means: str = "open path"
+    lit_means: str = MEANINGS["lit"]
 
 
 NO_MARKS = Marks()
-
-
-COLOURS = {
-    "panel": "#ffffff",
-    "ink": "#1f2328",
-    "muted": "#5c636b",
-    "a": "#0072b2",
-    "b": "#b84f00",
-    "given": "#00795a",
-    "lit": "#a8367f",
-    "danger": "#b3261e",
-}
-ROLE_COLOURS = {"a": "a", "b": "b", "value": "given", "at_most": "given", "at_min": "given"}
-REGION_COLOURS = ("a", "b", "given", "lit", "muted")
-BADGES = {"a": "A", "b": "B", "value": "=", "at_most": "≤", "at_min": "min"}
-
-MEANINGS = {
-    "variable": "variable",
-    "latent": "latent",
-    "function": "CDN function",
-    "factor": "factor",
-    "directed": "directed",
-    "bidirected": "bidirected",
-    "a": "set A",
-    "b": "set B",
-    "value": "given value",
-    "at_most": "given at most",
-    "at_min": "given minimum",
-    "lit": NO_MARKS.lit_means,
-    "blocked": "blocks",
-}
 
 
 def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
@@ -188,3 +187,8 @@ def node_colour(node_id: str, marks: Marks) -> str:
     if node_id in marks.roles:
         return ROLE_COLOURS[marks.roles[node_id]]
     return "lit" if node_id in marks.lit else "ink"
+
+
+def badge_of(sign: str) -> tuple[str, str]:
+    """Return the text and the colour's name of the badge for a role, or for "blocked"."""
+    return ("×", "danger") if sign == "blocked" else (BADGES[sign], ROLE_COLOURS[sign])

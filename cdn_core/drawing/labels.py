@@ -13,8 +13,8 @@ from functools import lru_cache
 from cdn_core.drawing.diagram import Point, Shape
 from cdn_core.graphs.spelling import as_symbol, printable
 
-RADIUS = 20.0
-MARK_RADIUS = {"function": 13.0, "factor": 8.0}
+_RADIUS = 20.0
+_FACTOR_RADIUS = {"function": 13.0, "factor": 8.0}
 LINE_HEIGHT = 1.15
 SUBSCRIPT = 0.7
 ENLARGEMENTS = (1.8, 1.6, 1.45, 1.3, 1.15)
@@ -22,7 +22,7 @@ ENLARGEMENTS = (1.8, 1.6, 1.45, 1.3, 1.15)
 
 _LINE_LENGTH = 18
 _MAX_LINES = 3
-_LARGEST_SYMBOL = 1.4  # a letter and its subscript still fit a circle
+_MAX_SYMBOL_ENLARGEMENT = 1.4  # a letter and its subscript still fit a circle
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,9 @@ def label_of(name: str, shape: Shape = "variable", enlarged: float = 1.0) -> Lab
     """
     enlarged *= 1.0 if shape == "variable" else 0.88
     if symbol := as_symbol(name):
-        return Label((symbol[0],), 19 * min(enlarged, _LARGEST_SYMBOL), symbol=True, subscript=symbol[1])
+        return Label(
+            (symbol[0],), 19 * min(enlarged, _MAX_SYMBOL_ENLARGEMENT), symbol=True, subscript=symbol[1]
+        )
     length = max(_LINE_LENGTH, math.ceil(1.3 * len(name) / _MAX_LINES))
     longest_word = max(map(len, name.split()), default=0)
     length = max(length, min(longest_word, 24))
@@ -86,8 +88,8 @@ def label_of(name: str, shape: Shape = "variable", enlarged: float = 1.0) -> Lab
 def half_size(label: Label, shape: Shape) -> Point:
     """Return half the width and height of a node: a circle grows into a pill to hold its name."""
     if shape != "variable":
-        return MARK_RADIUS[shape], MARK_RADIUS[shape]
-    half_height = max(RADIUS, label.height / 2 + 4)
+        return _FACTOR_RADIUS[shape], _FACTOR_RADIUS[shape]
+    half_height = max(_RADIUS, label.height / 2 + 4)
     padding = 3 if label.symbol else 7 + 4 * (len(label.lines) - 1)
     half_width = label.width / 2 + padding
     return (half_width if half_width > half_height + 2 else half_height), half_height

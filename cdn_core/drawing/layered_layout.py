@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
-from cdn_core.drawing.spacing import Rule, clutter, fitted_zoom, rings, untangled
+from cdn_core.drawing.spacing import SpotFilter, adjacency_matrix, clutter, fitted_zoom, rings, untangled
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -21,7 +21,7 @@ _LEAST_ADVANCE = 60.0
 _CROWD = 4  # layers with more nodes than this are set closer
 
 
-def layered(halves: Array, arrows: Array, links: Array, thorough: bool) -> Array:
+def layered_positions(halves: Array, arrows: Array, links: Array, thorough: bool) -> Array:
     """Return positions at which all `arrows` point right, or all point down.
 
     `links` holds every adjacent pair once, whether or not an arrow joins it. `thorough` tries several
@@ -38,7 +38,7 @@ def layered(halves: Array, arrows: Array, links: Array, thorough: bool) -> Array
     if not thorough:
         return max((points for points, _ in tries), key=lambda points: fitted_zoom(points, halves))
 
-    hops = shortest_path(_adjacency(links, len(halves)), unweighted=True)
+    hops = shortest_path(adjacency_matrix(links, len(halves)), unweighted=True)
     tries += [(_relaxed(points, layer, halves, hops, flow), flow) for points, flow in tries]
 
     def cost(points: Array) -> float:
@@ -57,7 +57,7 @@ def layered(halves: Array, arrows: Array, links: Array, thorough: bool) -> Array
     return min(finalists, key=cost)
 
 
-def _forward(arrows: Array, flow: int) -> Rule:
+def _forward(arrows: Array, flow: int) -> SpotFilter:
     def allowed(node: int, spots: Array, points: Array) -> Array:
         parents, children = arrows[arrows[:, 1] == node, 0], arrows[arrows[:, 0] == node, 1]
         after = points[parents, flow].max(initial=-np.inf) + _LEAST_ADVANCE
@@ -78,11 +78,6 @@ def _layers(count: int, arrows: Array, links: Array) -> Array:
     return np.unique([layer[node] for node in range(count)], return_inverse=True)[1]
 
 
-def _adjacency(links: Array, count: int) -> csr_array:
-    one_way = csr_array((np.ones(len(links)), tuple(links.T)), shape=(count, count))
-    return one_way + one_way.T
-
-
 def _rows(layer: Array, halves: Array, flow: int) -> tuple[list[Array], Array]:
     """Return the nodes of each layer, and the room that each node takes along its layer."""
     rows = [np.flatnonzero(layer == depth) for depth in range(layer.max() + 1)]
@@ -92,7 +87,7 @@ def _rows(layer: Array, halves: Array, flow: int) -> tuple[list[Array], Array]:
 def _arranged(layer: Array, halves: Array, links: Array, flow: int, seed: int) -> Array:
     count = len(layer)
     rows, room = _rows(layer, halves, flow)
-    adjacency = _adjacency(links, count)
+    adjacency = adjacency_matrix(links, count)
     # A hub is linked to everything and so says little about order: most starts listen to it less.
     adjacency = csr_array(adjacency * adjacency.sum(axis=0) ** (-0.5 * (seed % 3)))
     pulls = [adjacency[row] for row in rows]

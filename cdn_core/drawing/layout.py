@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 
 from cdn_core.drawing.diagram import Point, Shape
 from cdn_core.drawing.labels import ENLARGEMENTS, half_size, label_of
-from cdn_core.drawing.layered_layout import layered
+from cdn_core.drawing.layered_layout import layered_positions
 from cdn_core.drawing.spacing import (
     GAP,
     PANE,
@@ -28,9 +28,9 @@ from cdn_core.drawing.spacing import (
     rings,
     separated,
 )
-from cdn_core.drawing.stress_layout import stressed
+from cdn_core.drawing.stress_layout import stress_positions
 from cdn_core.errors import GraphError
-from cdn_core.graphs.graph import Bipartite, Graph
+from cdn_core.graphs.graph import Graph
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -49,19 +49,19 @@ def place(graph: Graph, known: Mapping[str, Point] = MappingProxyType({})) -> di
 
     Examples
     --------
-    >>> from cdn_core.graphs.graph import Bipartite
-    >>> place(Bipartite(factors={"f": ("X", "Y")}), {"X": (0, 0), "Y": (200, 0)})["f"]
+    >>> import cdn_core as cdn
+    >>> place(cdn.Bipartite(factors={"f": ("X", "Y")}), {"X": (0, 0), "Y": (200, 0)})["f"]
     (100.0, 0.0)
     """
     shapes: dict[str, Shape] = dict.fromkeys(graph.nodes, "variable")
-    if not isinstance(graph, Bipartite):
+    if not graph.kind.factor_shape:
         return _placed(shapes, graph.directed, graph.bidirected, known, _NEIGHBOURS)
-    scopes = graph.factors.values()
+    scopes = graph.scopes
     if not known and all(len(scope) <= 2 for scope in scopes):
         # Pairwise factors are tidiest halfway along the edges of a graph of the variables alone.
         pairs = [(scope[0], scope[1]) for scope in scopes if len(scope) == 2]
         known = _placed(shapes, (), pairs, known, 2 * _TO_FACTOR)
-    shapes.update(dict.fromkeys(graph.factors, "function"))
+    shapes.update(dict.fromkeys(graph.factors, graph.kind.factor_shape))
     pairs = [(variable, name) for name, scope in graph.factors.items() for variable in scope]
     return _placed(shapes, (), pairs, known, _TO_FACTOR)
 
@@ -76,7 +76,7 @@ def _placed(
         skeleton = nx.empty_graph(len(shapes))
         skeleton.add_edges_from((index[one], index[other]) for one, other in (*directed, *others))
         arrows = nx.DiGraph((index[tail], index[head]) for tail, head in directed)
-        _grow(spots, skeleton, halves, length)
+        _place_connected(spots, skeleton, halves, length)
         loose = [sorted(part) for part in nx.connected_components(skeleton) if part.isdisjoint(spots)]
         _pack(spots, [(part, _drawn(part, skeleton, arrows, halves, length)) for part in loose], halves)
     return {name: spots[number] for name, number in index.items()}
@@ -151,8 +151,8 @@ def _drawn(part: list[int], skeleton: nx.Graph, arrows: nx.DiGraph, halves: Arra
     thorough = len(links) <= _MAX_SEARCHED and len(skeleton) <= 2 * SMALL
     halves = halves[part]
     if 3 * len(directed) < len(links) or long_chain:
-        return stressed(halves, links, length, thorough)
-    layers = layered(halves, directed, links, thorough)
+        return stress_positions(halves, links, length, thorough)
+    layers = layered_positions(halves, directed, links, thorough)
 
     # Arrows that all point one way are not worth a tangle, or a sprawl, that a free drawing avoids.
     def badness(points: Array) -> float:
@@ -161,11 +161,11 @@ def _drawn(part: list[int], skeleton: nx.Graph, arrows: nx.DiGraph, halves: Arra
 
     if badness(layers) <= 2.5:
         return layers
-    free = stressed(halves, links, length, thorough)
+    free = stress_positions(halves, links, length, thorough)
     return free if badness(free) < badness(layers) / 2 else layers
 
 
-def _grow(spots: dict[int, Point], skeleton: nx.Graph, halves: Array, length: float) -> None:
+def _place_connected(spots: dict[int, Point], skeleton: nx.Graph, halves: Array, length: float) -> None:
     """Place, nearest first, every node that is connected to a placed one."""
     offsets = np.vstack([[0.0, 0.0], rings([length * share for share in (0.4, 0.7, 1, 1.5, 2.2)])])
     newcomers = [node for wave in nx.bfs_layers(skeleton, list(spots)) for node in wave if node not in spots]

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cdn_core.drawing.diagram import Diagram, Edge, Node, Point, Region
+from cdn_core.drawing.diagram import Diagram, Edge, Marks, Node, Point, Region
 from cdn_core.drawing.labels import ENLARGEMENTS, Label, half_size, label_of
 from cdn_core.drawing.spacing import fitted_zoom, near_pairs
 from cdn_core.progress import checkpoint
@@ -32,6 +32,12 @@ class Figure:
     half: Point
     label: Label
     label_at: Point
+
+    @property
+    def note_at(self) -> Point:
+        """Where a note goes: below the node, unless its label is there."""
+        x, y = self.node.position
+        return x, y + (self.half[1] + 12) * (-1 if self.label_at[1] > 0 else 1)
 
     def rim(self, towards: Point, gap: float = 0.0) -> Point:
         """Return the point `gap` outside the outline, on the way from the centre to `towards`."""
@@ -95,6 +101,15 @@ class Scene:
 
         taken.append(first := clearest())
         return tuple(first.tolist()), tuple(clearest().tolist())
+
+    def badges(self, node_id: str, marks: Marks) -> list[tuple[str, Point]]:
+        """Return the sign and the place of each badge on a node."""
+        signs = marks.roles.get(node_id), "blocked" if node_id in marks.blocked else None
+        if not any(signs):
+            return []
+        x, y = self.figures[node_id].node.position
+        spots = zip(signs, self.badge_spots(node_id), strict=True)
+        return [(sign, (x + across, y + down)) for sign, (across, down) in spots if sign]
 
     def heading_at(self, region: Region) -> Point:
         """Return where a region's label goes: over its topmost member."""

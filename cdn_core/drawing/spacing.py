@@ -1,19 +1,15 @@
-"""Measures of clutter in a straight-line drawing, and moves that lessen it.
+"""Measures of clutter in a straight-line drawing, and the moves that lessen it.
 
-A drawing here is three arrays: `points` (n, 2), the nodes' `halves` (n, 2) (half widths and
-heights) and `links` (m, 2) of node indices.
-
-Room for the nodes that a view adds to a drawing.
-
-The drawing's variables stay where they are. Each added node tries rings of spots around the place where it
-belongs and takes the least cluttered; small drawings go round again, now that every neighbour has a place.
-Placing one node at a time cannot find a symmetric picture, so a view may also offer whole plans.
+A drawing here is three arrays: `points` (n, 2), the nodes' `halves` (n, 2) (half widths and heights) and
+`links` (m, 2) of node indices. Clutter counts crossings, links through nodes and overlaps, in quadratic time.
+The layouts use it to move any node, and the equivalent views to place only the nodes that they add.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from cdn_core.drawing.diagram import Diagram, Edge, Node, Point, Region
@@ -21,7 +17,7 @@ from cdn_core.drawing.labels import half_size, label_of
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-Rule = Callable[[int, Array, Array], Array]
+SpotFilter = Callable[[int, Array, Array], Array]
 """Given a node, some spots and all the points, tells which of the spots the node may take."""
 
 PANE = np.array([470.0, 280.0])
@@ -34,6 +30,29 @@ SMALL = 120
 """The most nodes for which all pairs of links are compared."""
 
 _THROUGH_NODE = 3.0  # in crossings: a link through a node misleads, a crossing only clutters
+_NEARBY = 30  # how many nodes a new one looks at
+_OVERLAP = 100  # in crossings
+_LEAST_GAP = 12
+_TWO_LABELS = (40, 66)
+_STRETCHES = (1.0, 1.4, 2.0)
+_MAX_PLANNED = 30  # nodes; a larger drawing is seldom regular enough for a plan to suit it
+
+
+def rings(radii: list[float]) -> Array:
+    """Return twelve offsets at each radius, starting straight up."""
+    angles = np.arange(12) * np.pi / 6
+    return np.vstack([radius * np.column_stack([np.sin(angles), -np.cos(angles)]) for radius in radii])
+
+
+_OFFSETS = np.vstack([[0.0, 0.0], rings([28, 46, 60, 78, 100, 130, 170])])
+# A slight pull upwards makes all nodes choose alike between spots that mirror each other.
+_DETOURS = np.hypot(*_OFFSETS.T) / 50 + _OFFSETS[:, 1] / 1000
+
+
+def adjacency_matrix(links: Array, count: int) -> csr_array:
+    """Return the symmetric adjacency matrix of `count` nodes."""
+    one_way = csr_array((np.ones(len(links)), tuple(links.T)), shape=(count, count))
+    return one_way + one_way.T
 
 
 def extent(points: Array, halves: Array) -> tuple[Array, Array]:
@@ -59,7 +78,7 @@ def crosses(start: Array, end: Array, other_start: Array, other_end: Array) -> A
     )
 
 
-def pierces(start: Array, end: Array, centre: Array, half: Array) -> Array:
+def _runs_through(start: Array, end: Array, centre: Array, half: Array) -> Array:
     """Tell which segments run through or graze which nodes, other than those at their ends."""
     along, to_centre = (end - start) / (half + 8), (centre - start) / (half + 8)
     share = (along * to_centre).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-12)
@@ -71,7 +90,7 @@ def clutter(points: Array, halves: Array, links: Array) -> float:
     """Count the crossings, and more heavily the links that run through a node."""
     start, end = points[links[:, :1]], points[links[:, 1:]]
     crossings = crosses(start, end, start[:, 0], end[:, 0]).sum() / 2
-    return float(crossings + _THROUGH_NODE * pierces(start, end, points, halves).sum())
+    return float(crossings + _THROUGH_NODE * _runs_through(start, end, points, halves).sum())
 
 
 def clutter_at(
@@ -81,19 +100,15 @@ def clutter_at(
     start, end = points[links[:, 0]], points[links[:, 1]]
     here, there = spots[:, None, None], neighbours[:, None]
     crossings = crosses(here, there, start, end).sum(axis=(1, 2))
-    through = pierces(here, there, points, halves).sum(axis=(1, 2))
-    through += pierces(start, end, spots[:, None], half).sum(axis=1)
+    through = _runs_through(here, there, points, halves).sum(axis=(1, 2))
+    through += _runs_through(start, end, spots[:, None], half).sum(axis=1)
     overlaps = (np.abs(spots[:, None] - points) < halves + half + GAP - 3).all(axis=2).sum(axis=1)
-    return crossings + _THROUGH_NODE * through + 100.0 * overlaps
+    return crossings + _THROUGH_NODE * through + _OVERLAP * overlaps
 
 
-def rings(radii: list[float]) -> Array:
-    """Return twelve offsets at each radius, starting straight up."""
-    angles = np.arange(12) * np.pi / 6
-    return np.vstack([radius * np.column_stack([np.sin(angles), -np.cos(angles)]) for radius in radii])
-
-
-def untangled(points: Array, halves: Array, links: Array, steps: Array, allowed: Rule | None = None) -> Array:
+def untangled(
+    points: Array, halves: Array, links: Array, steps: Array, allowed: SpotFilter | None = None
+) -> Array:
     """Move each node in turn by whichever of `steps` lessens the clutter most, until none does."""
     points = points.copy()
     low, high = points.min(axis=0) - 60, points.max(axis=0) + 60
@@ -145,18 +160,7 @@ def separated(points: Array, halves: Array) -> Array:
     return points
 
 
-_OFFSETS = np.vstack([[0.0, 0.0], rings([28, 46, 60, 78, 100, 130, 170])])
-# A slight pull upwards makes all nodes choose alike between spots that mirror each other.
-_DETOURS = np.hypot(*_OFFSETS.T) / 50 + _OFFSETS[:, 1] / 1000
-_NEARBY = 30  # how many nodes a new one looks at
-_OVERLAP = 100  # what clutter_at charges for one
-_LEAST_GAP = 12
-_TWO_LABELS = (40, 66)
-_STRETCHES = (1.0, 1.4, 2.0)
-_MAX_PLANNED = 30  # nodes; a larger drawing is seldom regular enough for a plan to suit it
-
-
-def settled(
+def place_added_nodes(
     nodes: Sequence[Node],
     edges: Sequence[Edge],
     added: Collection[str],
@@ -165,25 +169,26 @@ def settled(
 ) -> Diagram:
     """Move the ``added`` nodes from where they belong to clear spots near there.
 
-    If they find no room, the whole drawing is enlarged, which keeps its shape. Each of ``plans`` shifts every
-    added node; the first that has no overlaps, crossings or edges through nodes is taken as it is.
+    Each tries rings of spots and takes the least cluttered; if they find no room, the whole drawing is
+    enlarged, which keeps its shape. That cannot find a symmetric picture, so ``plans`` are tried first: each
+    shifts every added node, and the first with no clutter is taken as it is.
     """
     if not added:
         return Diagram(tuple(nodes), tuple(edges), tuple(regions))
     index = {node.id: number for number, node in enumerate(nodes)}
-    homes = np.array([node.position for node in nodes])
+    anchors = np.array([node.position for node in nodes])
     halves = np.array([half_size(label_of(node.label, node.shape), node.shape) for node in nodes])
-    marks = np.array([node.shape != "variable" for node in nodes])
+    is_factor = np.array([node.shape != "variable" for node in nodes])
     links = np.array([(index[edge.source], index[edge.target]) for edge in edges], dtype=int).reshape(-1, 2)
     movable = [index[name] for name in added]
     shifts = [
         np.array([plan.get(node.id, (0.0, 0.0)) for node in nodes])
         for plan in (plans if len(nodes) <= _MAX_PLANNED else ())
     ]
-    planned = (homes * stretch + shift.round() for stretch in _STRETCHES[:2] for shift in shifts)
+    planned = (anchors * stretch + shift.round() for stretch in _STRETCHES[:2] for shift in shifts)
     points = next((each for each in planned if _is_clear(each, halves, links, movable)), None)
     if points is None:
-        points = _one_at_a_time(homes, halves, marks, links, movable)
+        points = _one_at_a_time(anchors, halves, is_factor, links, movable)
     moved = [replace(node, position=tuple(point)) for node, point in zip(nodes, points.tolist(), strict=True)]
     return Diagram(tuple(moved), tuple(edges), tuple(regions))
 
@@ -194,26 +199,28 @@ def _is_clear(points: Array, halves: Array, links: Array, movable: list[int]) ->
     return close.sum() == len(movable) and not clutter(points, halves, links)  # each is close to itself
 
 
-def _one_at_a_time(homes: Array, halves: Array, marks: Array, links: Array, movable: list[int]) -> Array:
-    for stretch in _STRETCHES if len(homes) <= SMALL else _STRETCHES[1:2]:
-        points, crowded = _arranged(homes * stretch, halves, marks, links, movable)
+def _one_at_a_time(
+    anchors: Array, halves: Array, is_factor: Array, links: Array, movable: list[int]
+) -> Array:
+    for stretch in _STRETCHES if len(anchors) <= SMALL else _STRETCHES[1:2]:
+        points, crowded = _arranged(anchors * stretch, halves, is_factor, links, movable)
         if not crowded:
             break
     return points
 
 
 def _arranged(
-    homes: Array, halves: Array, marks: Array, links: Array, movable: list[int]
+    anchors: Array, halves: Array, is_factor: Array, links: Array, movable: list[int]
 ) -> tuple[Array, bool]:
     """Return the positions, and whether an added node still overlaps another."""
-    points, placed = homes.copy(), np.ones(len(homes), dtype=bool)
+    points, placed = anchors.copy(), np.ones(len(anchors), dtype=bool)
     placed[movable] = False
-    for _ in range(3 if len(homes) <= SMALL else 1):
+    for _ in range(3 if len(anchors) <= SMALL else 1):
         before, worst = points.copy(), 0.0
         for node in movable:
             checkpoint()
             placed[node] = False
-            points[node], cost = _best_spot(node, homes[node], points, halves, marks, links, placed)
+            points[node], cost = _best_spot(node, anchors[node], points, halves, is_factor, links, placed)
             placed[node], worst = True, max(worst, cost)
         if np.array_equal(points, before):
             break
@@ -221,20 +228,20 @@ def _arranged(
 
 
 def _best_spot(
-    node: int, home: Array, points: Array, halves: Array, marks: Array, links: Array, placed: Array
+    node: int, anchor: Array, points: Array, halves: Array, is_factor: Array, links: Array, placed: Array
 ) -> tuple[Array, float]:
     others = np.flatnonzero(placed)
-    distances = ((points[others] - home) ** 2).sum(axis=1)
+    distances = ((points[others] - anchor) ** 2).sum(axis=1)
     near = others[np.argpartition(distances, min(_NEARBY, len(others) - 1))[:_NEARBY]]
     local = np.full(len(points), -1)
     local[near] = np.arange(len(near))
     neighbours = links[(links == node).any(axis=1)].sum(axis=1) - node
     ends = points[neighbours[placed[neighbours]]]
-    spots = (home + _OFFSETS).round()
+    spots = (anchor + _OFFSETS).round()
     nearby_links = local[links][(local[links] >= 0).all(axis=1)]
     costs = clutter_at(spots, halves[node], ends, points[near], halves[near], nearby_links)
-    if marks[node]:  # squares and diamonds have their names outside, so two of them need more room
-        apart = np.abs(spots[:, None] - points[near[marks[near]]])
+    if is_factor[node]:  # squares and diamonds have their names outside, so two of them need more room
+        apart = np.abs(spots[:, None] - points[near[is_factor[near]]])
         costs += (apart < _TWO_LABELS).all(axis=2).sum(axis=1)
     lengths = ((spots[:, None] - ends) ** 2).sum(axis=2).mean(axis=1) ** 0.5 if len(ends) else 0.0
     best = (costs + _DETOURS + lengths / 150).argmin()

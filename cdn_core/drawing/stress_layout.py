@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
-from cdn_core.drawing.spacing import PANE, clutter, fitted_zoom, rings, separated, untangled
+from cdn_core.drawing.spacing import PANE, adjacency_matrix, clutter, fitted_zoom, rings, separated, untangled
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -20,16 +20,16 @@ _MAX_NODES = 2500
 _PIVOTS = 40
 
 
-def stressed(halves: Array, links: Array, length: float, thorough: bool) -> Array:
+def stress_positions(halves: Array, links: Array, length: float, thorough: bool) -> Array:
     """Return positions at which linked nodes are about `length` apart.
 
     `thorough` tries several starts and then moves single nodes to lessen the clutter.
     """
     count = len(halves)
-    adjacency = csr_array((np.ones(len(links)), tuple(links.T)), shape=(count, count))
+    adjacency = adjacency_matrix(links, count)
     is_path = len(links) == count - 1 and np.bincount(links.ravel()).max() <= 2
     if is_path:
-        return _snake(adjacency, halves, length)
+        return _folded_path(adjacency, halves, length)
 
     pivots = np.linspace(0, count - 1, min(count, _PIVOTS)).astype(int)
     hops = shortest_path(adjacency, directed=False, unweighted=True, indices=pivots)
@@ -48,10 +48,10 @@ def stressed(halves: Array, links: Array, length: float, thorough: bool) -> Arra
     return untangled(best, halves, links, rings([25, 50, 80]))
 
 
-def _snake(adjacency: csr_array, halves: Array, length: float) -> Array:
+def _folded_path(adjacency: csr_array, halves: Array, length: float) -> Array:
     """Set a chain in one row, or fold a long one into rows that run to and fro."""
     count = len(halves)
-    end = int((adjacency + adjacency.T).sum(axis=1).argmin())
+    end = int(adjacency.sum(axis=1).argmin())
     rank = shortest_path(adjacency, directed=False, unweighted=True, indices=end).astype(int)
     down = length + 2 * max(0.0, halves[:, 1].max() - 20)
     across = max(length, 2 * halves[:, 0].mean() + 45)

@@ -11,11 +11,11 @@ from cdn_core.drawing.diagram import (
     COLOURS,
     NO_MARKS,
     REGION_COLOURS,
-    ROLE_COLOURS,
     Diagram,
     Edge,
     Marks,
     Point,
+    badge_of,
     legend_of,
     node_colour,
 )
@@ -45,25 +45,25 @@ def to_svg(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> s
     True
     """
     scene = scene_of(diagram)
-    sheet = _Sheet()
+    svg = _SvgDocument()
     for region, colour in zip(diagram.regions, cycle(REGION_COLOURS)):
-        tint = sheet.add("g", opacity=0.13, fill=colour, stroke=colour, stroke_linecap="round")
+        tint = svg.add("g", opacity=0.13, fill=colour, stroke=colour, stroke_linecap="round")
         for member in region.members:
-            sheet.outline(scene.figures[member], grown=12, parent=tint)
+            svg.outline(scene.figures[member], grown=12, parent=tint)
         for edge in region_edges(diagram, region):
-            sheet.add("path", tint, d=_curve_path(*scene.curve(edge)), fill="none", stroke_width=36)
+            svg.add("path", tint, d=_curve_path(*scene.curve(edge)), fill="none", stroke_width=36)
         if region.members:
-            sheet.text(Label((region.label,), 13), scene.heading_at(region), colour)
+            svg.text(Label((region.label,), 13), scene.heading_at(region), colour)
     for edge in diagram.edges:
-        _draw_edge(sheet, scene, edge, marks)
+        _draw_edge(svg, scene, edge, marks)
     for figure in scene.figures.values():
-        _draw_node(sheet, scene, figure, marks)
+        _draw_node(svg, scene, figure, marks)
     if legend:
-        _draw_legend(sheet, legend_of(diagram, marks))
-    return sheet.finished("A graph of " + (", ".join(node.label for node in diagram.nodes) or "nothing"))
+        _draw_legend(svg, legend_of(diagram, marks))
+    return svg.finished("A graph of " + (", ".join(node.label for node in diagram.nodes) or "nothing"))
 
 
-class _Sheet:
+class _SvgDocument:
     """An SVG document that keeps track of the room its contents take."""
 
     def __init__(self) -> None:
@@ -152,7 +152,8 @@ class _Sheet:
         self.add("polygon", points=_points(tip, left, notch, right), fill=colour)
         return notch
 
-    def badge(self, centre: Point, text: str, colour: str) -> None:
+    def badge(self, centre: Point, sign: str) -> None:
+        text, colour = badge_of(sign)
         self.box(centre, (max(8.5, 6 * text_width(text) + 4), 8.5), 8.5, fill=colour, stroke="panel")
         self.text(Label((text,), 11.5), centre, "panel", font_weight="bold")
 
@@ -183,68 +184,58 @@ def _curve_path(start: Point, control: Point, end: Point) -> str:
     return f"M{_points(start)} Q{_points(control, end)}"
 
 
-def _draw_edge(sheet: _Sheet, scene: Scene, edge: Edge, marks: Marks) -> None:
-    sheet.line(edge.kind, *scene.curve(edge), lit=edge.id in marks.lit, scale=scene.enlarged)
-    sheet.cover(scene.middle(edge), (4, 4))
+def _draw_edge(svg: _SvgDocument, scene: Scene, edge: Edge, marks: Marks) -> None:
+    svg.line(edge.kind, *scene.curve(edge), lit=edge.id in marks.lit, scale=scene.enlarged)
+    svg.cover(scene.middle(edge), (4, 4))
     if caption := marks.notes.get(edge.id, edge.label):
         label = Label((caption,), 13)
-        sheet.box(scene.middle(edge), (label.width / 2 + 3, 9), 4, fill="panel")
-        sheet.text(label, scene.middle(edge), "muted")
+        svg.box(scene.middle(edge), (label.width / 2 + 3, 9), 4, fill="panel")
+        svg.text(label, scene.middle(edge), "muted")
 
 
-def _draw_node(sheet: _Sheet, scene: Scene, figure: Figure, marks: Marks) -> None:
-    node, height = figure.node, figure.half[1]
+def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks) -> None:
+    node = figure.node
     x, y = node.position
     colour = node_colour(node.id, marks)
-    sheet.outline(figure, fill="panel")
-    sheet.outline(
+    tinted = node.id in marks.roles or node.shape == "function"
+    svg.outline(figure, fill="panel")
+    svg.outline(
         figure,
         fill=colour,
-        fill_opacity=1
-        if node.shape == "factor"
-        else 0.12
-        if node.id in marks.roles or node.shape == "function"
-        else 0,
+        fill_opacity=1 if node.shape == "factor" else 0.12 if tinted else 0,
         stroke=colour,
         stroke_width=1.5 if colour == "ink" else 2.5,
         stroke_dasharray="5 3.5" if node.latent else "none",
     )
-    sheet.text(figure.label, (x + figure.label_at[0], y + figure.label_at[1]), "ink")
-    if role := marks.roles.get(node.id):
-        (across, down), _ = scene.badge_spots(node.id)
-        sheet.badge((x + across, y + down), BADGES[role], colour)
-    if node.id in marks.blocked:
-        _, (across, down) = scene.badge_spots(node.id)
-        sheet.badge((x + across, y + down), "×", "danger")
+    svg.text(figure.label, (x + figure.label_at[0], y + figure.label_at[1]), "ink")
+    for sign, centre in scene.badges(node.id, marks):
+        svg.badge(centre, sign)
     if note := marks.notes.get(node.id):
-        side = -1 if figure.label_at[1] > 0 else 1
-        sheet.text(Label((note,), 13), (x, y + side * (height + 12)), "muted")
+        svg.text(Label((note,), 13), figure.note_at, "muted")
 
 
-def _draw_legend(sheet: _Sheet, legend: dict[str, str]) -> None:
-    left, _, right, bottom = sheet.bounds()
+def _draw_legend(svg: _SvgDocument, legend: dict[str, str]) -> None:
+    left, _, right, bottom = svg.bounds()
     x, y = left, bottom + 30
     for sign, meaning in legend.items():
         label = Label((meaning,), 13)
         if x > left and x + 34 + label.width > max(right, left + 340):
             x, y = left, y + 24
-        _draw_sign(sheet, sign, (x + 14, y))
-        sheet.text(label, (x + 34 + label.width / 2, y), "muted")
+        _draw_sign(svg, sign, (x + 14, y))
+        svg.text(label, (x + 34 + label.width / 2, y), "muted")
         x += label.width + 50
 
 
-def _draw_sign(sheet: _Sheet, sign: str, centre: Point) -> None:
+def _draw_sign(svg: _SvgDocument, sign: str, centre: Point) -> None:
     x, y = centre
-    if sign in BADGES:
-        sheet.badge(centre, BADGES[sign], ROLE_COLOURS[sign])
-    elif sign == "blocked":
-        sheet.badge(centre, "×", "danger")
+    if sign in BADGES or sign == "blocked":
+        svg.badge(centre, sign)
     elif sign in ("variable", "latent"):
         dashes = "3 2.5" if sign == "latent" else "none"
-        sheet.box(centre, (8, 8), 8, fill="none", stroke="ink", stroke_width=1.3, stroke_dasharray=dashes)
+        svg.box(centre, (8, 8), 8, fill="none", stroke="ink", stroke_width=1.3, stroke_dasharray=dashes)
     elif sign == "function":
-        sheet.diamond(centre, 8, fill="ink", fill_opacity=0.12, stroke="ink", stroke_width=1.3)
+        svg.diamond(centre, 8, fill="ink", fill_opacity=0.12, stroke="ink", stroke_width=1.3)
     elif sign == "factor":
-        sheet.box(centre, (6, 6), 1, fill="ink")
+        svg.box(centre, (6, 6), 1, fill="ink")
     else:
-        sheet.line("plain" if sign == "lit" else sign, (x - 14, y), centre, (x + 14, y), lit=sign == "lit")
+        svg.line("plain" if sign == "lit" else sign, (x - 14, y), centre, (x + 14, y), lit=sign == "lit")

@@ -8,11 +8,11 @@ from cdn_core.drawing.diagram import (
     COLOURS,
     NO_MARKS,
     REGION_COLOURS,
-    ROLE_COLOURS,
     Diagram,
     Edge,
     Marks,
     Point,
+    badge_of,
     legend_of,
     node_colour,
 )
@@ -21,7 +21,7 @@ from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
 from cdn_core.graphs.spelling import latex_text
 
 _POINTS_PER_PIXEL = 0.6
-_LARGEST = 8000.0  # points; TeX's dimensions end at 16384
+_MAX_EXTENT = 8000.0  # points; TeX's dimensions end at 16384
 _STYLES = {"variable": "vertex", "latent": "vertex, latent"}  # TikZ has a key "variable" of its own
 
 _OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes.geometric, shapes.misc}.
@@ -49,7 +49,7 @@ def to_tikz(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> 
     scene = scene_of(diagram)
     names = {node.id: f"n{number}" for number, node in enumerate(diagram.nodes, 1)}
     reach = max((abs(value) for node in diagram.nodes for value in node.position), default=0.0)
-    unit = min(_POINTS_PER_PIXEL, _LARGEST / (reach + 1))
+    unit = min(_POINTS_PER_PIXEL, _MAX_EXTENT / (reach + 1))
     lines = [rf"\definecolor{{cdn{name}}}{{HTML}}{{{code[1:].upper()}}}%" for name, code in COLOURS.items()]
     head = _OPENING.replace("UNIT", f"{unit:.5f}".rstrip("0")).splitlines()
     body = _regions(diagram, scene)
@@ -119,20 +119,14 @@ def _edge(edge: Edge, scene: Scene, names: dict[str, str], marks: Marks) -> str:
 
 
 def _badge(sign: str, where: str) -> str:
-    colour, text = ("danger", "×") if sign == "blocked" else (ROLE_COLOURS[sign], BADGES[sign])
+    text, colour = badge_of(sign)
     return rf"\node[badge=cdn{colour}] at {where} {{{latex_text(text)}}};"
 
 
 def _marks(scene: Scene, figure: Figure, marks: Marks) -> list[str]:
-    node, height = figure.node, figure.half[1]
-    lines = []
-    if role := marks.roles.get(node.id):
-        lines.append(_badge(role, _at(node.position, *scene.badge_spots(node.id)[0])))
-    if node.id in marks.blocked:
-        lines.append(_badge("blocked", _at(node.position, *scene.badge_spots(node.id)[1])))
-    if note := marks.notes.get(node.id):
-        down = (height + 12) * (-1 if figure.label_at[1] > 0 else 1)
-        lines.append(rf"\node[note] at {_at(node.position, 0, down)} {{{latex_text(note)}}};")
+    lines = [_badge(sign, _at(centre)) for sign, centre in scene.badges(figure.node.id, marks)]
+    if note := marks.notes.get(figure.node.id):
+        lines.append(rf"\node[note] at {_at(figure.note_at)} {{{latex_text(note)}}};")
     return lines
 
 

@@ -1,4 +1,4 @@
-"""The document: everything that a visitor has made, as one frozen value.
+"""The document: everything that a user has made, as one frozen value.
 
 Undo, the model file, share links and the examples all hold this value and nothing else.
 """
@@ -48,7 +48,7 @@ class Document:
     kind: KindKey
     model: CDN | MixedCDN
     positions: Mapping[str, Point]
-    claim: Claim = field(default_factory=lambda: Claim((), ()))
+    claim: Claim = field(default_factory=Claim)
     pinned: tuple[Claim, ...] = ()
     view: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""

@@ -18,10 +18,9 @@ import numpy as np
 from cdn_core.errors import FormatError
 from cdn_core.formats.limits import MAX_EDGES, MAX_GRAPH_TEXT, check_size, read_text, unfenced
 from cdn_core.formats.texts.braces import TYPES, graph_type, read_braces
-from cdn_core.formats.texts.drawing import Drawing, Sketch, Source, TextError
-from cdn_core.formats.texts.legacy import is_legacy, read_legacy
+from cdn_core.formats.texts.drawing import Drawing, DrawingBuilder, Source, TextError
+from cdn_core.formats.texts.line_formats import is_legacy, is_tetrad, read_legacy, read_tetrad
 from cdn_core.formats.texts.r_script import is_r_script, read_r_script
-from cdn_core.formats.texts.tetrad import is_tetrad, read_tetrad
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.structure import count_pairs
 
@@ -127,7 +126,7 @@ def read_graph(path: str | Path) -> Graph:
     return parse_graph(read_text(path))
 
 
-def _read(source: Source) -> Sketch:
+def _read(source: Source) -> DrawingBuilder:
     if graph_type(source.text) not in TYPES:
         if is_tetrad(source):
             return read_tetrad(source)

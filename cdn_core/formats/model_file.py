@@ -77,12 +77,46 @@ def read_document(path: str | Path) -> Document:
 
 
 def save_model(model: CDN | MixedCDN | Document, path: str | Path) -> None:
-    """Write a model, or a whole document, to a file that the explorer and `load_model` open."""
+    """Write a model, or a whole document, to a file that the explorer and `load_model` open.
+
+    Parameters
+    ----------
+    model
+        A model of built-in families, or a `Document`.
+    path
+        Where to write the JSON; a file that is there is replaced.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import cdn_core as cdn
+    >>> model = cdn.CDN([cdn.Gumbel(["X", "Y"])])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     cdn.save_model(model, f"{folder}/pair.json")
+    ...     cdn.load_model(f"{folder}/pair.json") == model
+    True
+    """
     Path(path).write_text(to_json(document_of(model)), encoding="utf-8", newline="\n")
 
 
 def load_model(path: str | Path) -> CDN | MixedCDN:
-    """The model in a model file; for a graph file, that graph with default parameters."""
+    """The model in a model file; for a graph file, that graph with default parameters.
+
+    Parameters
+    ----------
+    path
+        A file from `save_model` or the explorer, or one in any format that `parse_graph` reads.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import cdn_core as cdn
+    >>> model = cdn.CDN([cdn.Gumbel(["X", "Y"])])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     cdn.save_model(model, f"{folder}/pair.json")
+    ...     cdn.load_model(f"{folder}/pair.json").variables
+    ('X', 'Y')
+    """
     return read_document(path).model
 
 

@@ -18,8 +18,10 @@ def claim_to_latex(claim: Claim | str) -> str:
     """
     claim = as_claim(claim)
     text = rf"{_side(claim.a)} \mathrel{{\perp\!\!\!\perp}} {_side(claim.b)}"
-    doubtful = claim.doubtful
-    given = ", ".join(_condition(each) + r" = {\cdot}" * (each.name in doubtful) for each in claim.conditions)
+    ambiguous = claim.ambiguous
+    given = ", ".join(
+        _condition(each) + r" = {\cdot}" * (each.name in ambiguous) for each in claim.conditions
+    )
     return rf"{text} \mid {given}" if given else text
 
 

@@ -13,7 +13,7 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_tokens import EVENT_EXAMPLE, EXAMPLE, Token, is_plain, tokens_of
 from cdn_core.graphs.spelling import Spellings
 
-MAX_CLAIM = 1_000_000
+_MAX_CHARACTERS = 1_000_000
 _MINIMUM = ("min", "minimum")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _COMMAS = ("comma", "conjunction")
@@ -72,8 +72,8 @@ def read_claim(
     """Split a claim into its two sets and its conditions; ``known`` names settle what spaces mean."""
     if not isinstance(text, str):
         raise QueryError(f"Expected a claim's text as a string, got {type(text).__name__}.")
-    if len(text) > MAX_CLAIM:
-        raise QueryError(f"The claim has {len(text):,} characters; the limit is {MAX_CLAIM:,}.")
+    if len(text) > _MAX_CHARACTERS:
+        raise QueryError(f"The claim has {len(text):,} characters; the limit is {_MAX_CHARACTERS:,}.")
     tokens, spellings = tokens_of(text, {*known, *chain(*levels.values())}), Spellings(known)
     if not _unbracketed(tokens):
         return [], [], []

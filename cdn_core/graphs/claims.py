@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_syntax import as_number, read_claim, read_event, write_name, write_value
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of, may_be_ordinal
 from cdn_core.graphs.kinds import CONDITION_KINDS, ConditionKind
-from cdn_core.graphs.names import Names, as_names, hides_content, in_words, require_known
+from cdn_core.graphs.names import Names, as_names, in_words, require_known, yields_only_labels
 from cdn_core.graphs.spelling import Spellings
 
 Known: TypeAlias = Names | Mapping[str, float | str | None]
@@ -137,10 +137,12 @@ class Claim:
         return {**dict.fromkeys(self.a, "a"), **dict.fromkeys(self.b, "b"), **kinds}
 
     @property
-    def doubtful(self) -> frozenset[str]:
+    def ambiguous(self) -> frozenset[str]:
         """The variables at a typical value that precede a relation, which could seem to cover them too."""
         related = [k for k, each in enumerate(self.conditions) if not each.is_bare]
         return frozenset(each.name for each in self.conditions[: max(related, default=0)] if each.is_bare)
+
+    doubtful = ambiguous
 
     def renamed(self, mapping: Mapping[str, str]) -> "Claim":
         """The same claim with the names in ``mapping`` replaced."""
@@ -152,8 +154,8 @@ class Claim:
 
     def __str__(self) -> str:
         a, b = (", ".join(map(write_name, side)) or "{}" for side in (self.a, self.b))
-        doubtful = self.doubtful
-        given = ", ".join(f"{each} = ?" if each.name in doubtful else str(each) for each in self.conditions)
+        ambiguous = self.ambiguous
+        given = ", ".join(f"{each} = ?" if each.name in ambiguous else str(each) for each in self.conditions)
         return f"{a} _||_ {b} | {given}" if given else f"{a} _||_ {b}"
 
     def _under(self, kind: ConditionKind) -> tuple[str, ...]:
@@ -171,7 +173,7 @@ class Claim:
 
 
 def _conditions(kind: ConditionKind, known: Known) -> list[Condition]:
-    if isinstance(known, Mapping) and hides_content(known):
+    if isinstance(known, Mapping) and yields_only_labels(known):
         return [Condition(name, kind, value) for name, value in known.items()]
     return [Condition(name, kind) for name in as_names(known, QueryError)]
 
@@ -179,9 +181,8 @@ def _conditions(kind: ConditionKind, known: Known) -> list[Condition]:
 def check_claim(graph_or_model: Graph | HasGraph, claim: Claim) -> None:
     """Refuse a claim with an unknown name or, given a model, the minimum of a continuous variable."""
     require_known(claim.names, graph_of(graph_or_model).index, QueryError)
-    levels = levels_of(graph_or_model)
     for name in claim.at_min:
-        if levels is not None and name not in levels:
+        if not may_be_ordinal(graph_or_model, name):
             raise QueryError(
                 f'"{name}" is continuous, so it has no lowest level. '
                 f"Make it ordinal, or bound it instead, as in {Condition(name, 'at_most', 0)}."
@@ -219,7 +220,7 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
     conditions = []
     for name, relation, word, value in typed:
         if levels is not None and value is not None:
-            value = _meant(name, word, value, levels.get(name, ()))
+            value = _intended_value(name, word, value, levels.get(name, ()))
         kind: ConditionKind = "at_most" if relation == "<=" else "at_min" if relation == "min" else "value"
         conditions.append(Condition(name, kind, value))
     claim = Claim(a, b, conditions)
@@ -271,7 +272,7 @@ def parse_event(text: str, model: Graph | HasGraph) -> tuple[list[EventTerm], li
     return [term(*each) for each in event], [term(*each) for each in given]
 
 
-def _meant(name: str, word: str, value: float | str, levels: tuple[str, ...]) -> float | str | None:
+def _intended_value(name: str, word: str, value: float | str, levels: tuple[str, ...]) -> float | str | None:
     """The level that ``word`` spells; None for the x of X = x; otherwise ``value``."""
     if word in levels or not isinstance(value, str):
         return word if word in levels else value

@@ -10,7 +10,7 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.graphs.separation import judge
-from cdn_core.graphs.structure import reachable, trail
+from cdn_core.graphs.structure import path_back, reachable
 
 
 @dataclass(frozen=True)
@@ -71,5 +71,5 @@ def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
 
     came_from = reachable(verdict.claim.a, neighbours)
     last = next((name for name in came_from if name in ends), None)
-    path = () if last is None else tuple(reversed(trail(came_from, last)))
+    path = () if last is None else tuple(reversed(path_back(came_from, last)))
     return Contrast(graph.kind.undirected_reading, path, differs=bool(verdict) == bool(path))

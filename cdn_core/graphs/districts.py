@@ -40,10 +40,16 @@ class District:
 def factorisation(graph_or_model: Graph | HasGraph) -> tuple[District, ...]:
     """The terms of the district factorisation.
 
+    Parameters
+    ----------
+    graph_or_model
+        Any kind of graph, or a model.
+
     Examples
     --------
-    >>> verma = ADMG(directed=[("A", "B"), ("B", "C"), ("C", "D")], bidirected=[("B", "D")])
-    >>> " ".join(map(str, factorisation(verma)))
+    >>> import cdn_core as cdn
+    >>> verma = cdn.ADMG(directed=[("A", "B"), ("B", "C"), ("C", "D")], bidirected=[("B", "D")])
+    >>> " ".join(map(str, cdn.factorisation(verma)))
     'P(A) P(B, D | do(A, C)) P(C | B)'
     """
     graph = graph_of(graph_or_model)
@@ -77,17 +83,6 @@ def _leads_to(graph: Graph, place: Mapping[str, int], starts: Sequence[str], end
     last = max(map(place.__getitem__, ends), default=-1)
     found = reachable(starts, lambda name: (child for child in graph.children(name) if place[child] <= last))
     return not found.keys().isdisjoint(ends)
-
-
-def district_graph(graph: Graph, district: District) -> ADMG:
-    """The graph that a district's term is Markov to: its members, their parents, the edges into members."""
-    inside = set(district.members)
-    return ADMG(
-        [*district.members, *district.parents],
-        [(parent, name) for name in district.members for parent in graph.parents(name)],
-        filter(inside.issuperset, graph.bidirected),
-        graph.latent & {*inside, *district.parents},
-    )
 
 
 def starred(graph: Graph) -> tuple[ADMG, dict[str, str]]:

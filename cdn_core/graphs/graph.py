@@ -16,12 +16,12 @@ from typing import Any, Protocol, TypeAlias
 
 from cdn_core.errors import GraphError
 from cdn_core.graphs.kinds import GRAPH_KINDS, EdgeKind, GraphKind
-from cdn_core.graphs.names import Names, as_names, hides_content, require_distinct
-from cdn_core.graphs.structure import Pair, Structure
+from cdn_core.graphs.names import Names, as_names, require_distinct, yields_only_labels
+from cdn_core.graphs.structure import BaseGraph, Pair
 
 
 @dataclass(frozen=True, init=False, eq=False)
-class ADMG(Structure):
+class ADMG(BaseGraph):
     """An acyclic directed mixed graph. Equality ignores the order in which its parts were given.
 
     Parameters
@@ -122,7 +122,7 @@ class ADMG(Structure):
 
 
 @dataclass(frozen=True, init=False, eq=False)
-class Bipartite(Structure):
+class Bipartite(BaseGraph):
     """Variables and the factors on them. Equality ignores the order of variables, factors and scopes.
 
     Parameters
@@ -241,8 +241,14 @@ def graph_of(graph_or_model: Graph | HasGraph) -> Graph:
 
 
 def levels_of(graph_or_model: Graph | HasGraph | None) -> Mapping[str, tuple[str, ...]] | None:
-    """The levels of a model's ordinal variables; None for a bare graph, where any variable may be ordinal."""
+    """The levels of a model's discrete variables; None for a bare graph, whose variables have no type."""
     return getattr(graph_or_model, "levels", None)
+
+
+def may_be_ordinal(graph_or_model: Graph | HasGraph, name: str) -> bool:
+    """Whether a variable can be at its minimum: it is ordinal in a model, or of a bare graph."""
+    types = getattr(graph_or_model, "types", None)
+    return types is None or types[name].ordinal
 
 
 def _as_nodes(nodes: Names) -> tuple[str, ...]:
@@ -269,7 +275,7 @@ def _distinct_pairs(pairs: Iterable[Pair]) -> tuple[Pair, ...]:
 
 
 def _edges(edges: Iterable[Sequence[str]], sign: str) -> list[Pair]:
-    if isinstance(edges, str) or not isinstance(edges, Iterable) or hides_content(edges):
+    if isinstance(edges, str) or not isinstance(edges, Iterable) or yields_only_labels(edges):
         raise GraphError(
             f'Edges are a list of pairs of names, such as [("A", "B")]; got a {type(edges).__name__}.'
         )

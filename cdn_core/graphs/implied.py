@@ -15,12 +15,8 @@ at-most
     those without parents that are not ancestors of the pair, and the pair's first minimal separator is
     observed.
 
-The minimal vertex separators of an undirected graph, with polynomial delay.
-
-A set of vertices is an integer's bits. Each step takes the separator closest to a connected set around ``a``,
-then grows that set by one of the separator's vertices while the earlier ones are pinned in the separator; so
-each separator is met exactly once (the branching is Takata's). The stack is never deeper than the graph is
-large.
+All four come down to the minimal vertex separators of an undirected graph. A set of vertices is an integer's
+bits.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -31,78 +27,13 @@ from typing import Literal, TypeAlias, get_args
 
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, Condition, check_claim
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of, may_be_ordinal
 from cdn_core.graphs.kinds import ConditionKind
 from cdn_core.graphs.names import Names, as_names, require_known
 from cdn_core.progress import checkpoint
 
-Adjacency: TypeAlias = dict[int, int]
+_Adjacency: TypeAlias = dict[int, int]
 """Each vertex's neighbours, itself included."""
-
-
-def members(vertices: int) -> Iterator[int]:
-    """The vertices of a set, lowest first."""
-    while vertices:
-        lowest = vertices & -vertices
-        yield lowest.bit_length() - 1
-        vertices ^= lowest
-
-
-def joining(cliques: Iterable[int], hidden: int) -> Adjacency:
-    """The union of ``cliques``, with the ``hidden`` vertices replaced by edges among their neighbours."""
-    adjacency: Adjacency = {}
-    for clique in cliques:
-        for vertex in members(clique):
-            adjacency[vertex] = adjacency.get(vertex, 0) | clique
-    left = sum(1 << vertex for vertex in adjacency) & hidden
-    while left:
-        inside, rim = _component(adjacency, left & -left, ~hidden)
-        for vertex in members(rim):
-            adjacency[vertex] = (adjacency[vertex] | rim) & ~inside
-        for vertex in members(inside):
-            del adjacency[vertex]
-        left &= ~inside
-    return adjacency
-
-
-def vertex_separators(adjacency: Adjacency, a: int, b: int) -> Iterator[int]:
-    """Yield each minimal set that separates ``a`` from ``b``: only 0 if they are apart, none if adjacent."""
-    stack = [iter([(1 << a, adjacency[a], 0)])]
-    while stack:
-        checkpoint()
-        branch = next(stack[-1], None)
-        if branch is None:
-            stack.pop()
-            continue
-        side, near, pinned = branch
-        if near >> b & 1:
-            continue
-        _, separator = _component(adjacency, 1 << b, near)
-        side, _ = _component(adjacency, near & ~separator, separator, known=side)
-        if not side & pinned:
-            yield separator
-            stack.append(_branches(adjacency, side, separator, pinned))
-
-
-def _branches(adjacency: Adjacency, side: int, separator: int, pinned: int) -> Iterator[tuple[int, int, int]]:
-    """The ways to grow ``side``: the new side, all that is in it or next to it, and what must stay out."""
-    for vertex in members(separator & ~pinned):
-        yield side | 1 << vertex, side | separator | adjacency[vertex], pinned
-        pinned |= 1 << vertex
-
-
-def _component(adjacency: Adjacency, start: int, walls: int, known: int = 0) -> tuple[int, int]:
-    """What ``start`` reaches inside ``walls``, and the walls it meets; ``known`` is explored already."""
-    reached, fresh = start | known, start & ~known
-    while fresh:
-        around = 0
-        for vertex in members(fresh):
-            around |= adjacency[vertex]
-        fresh = around & ~(reached | walls)
-        reached |= around
-    return reached & ~walls, reached & walls
-
-
 Group: TypeAlias = Literal["marginal", "conditional", "at-most", "min"]
 GROUPS: tuple[Group, ...] = get_args(Group)
 
@@ -123,9 +54,9 @@ def implied_independencies(
 
     Examples
     --------
-    >>> from cdn_core.graphs.graph import ADMG
-    >>> graph = ADMG(bidirected=[("A", "B"), ("B", "C")])
-    >>> [str(claim) for claim in implied_independencies(graph, GROUPS)]
+    >>> import cdn_core as cdn
+    >>> graph = cdn.ADMG(bidirected=[("A", "B"), ("B", "C")])
+    >>> [str(claim) for claim in cdn.implied_independencies(graph, ["marginal", "at-most", "min"])]
     ['A _||_ C', 'A _||_ C | B <= ?', 'A _||_ C | B = min']
     """
     return chain.from_iterable(statements_by_pair(graph_or_model, groups, involving))
@@ -135,18 +66,15 @@ def statements_by_pair(
     graph_or_model: Graph | HasGraph, groups: Names, involving: Names = ()
 ) -> Iterator[Iterator[Claim]]:
     """`implied_independencies` pair by pair, so that a caller can pause among pairs with no statement."""
-    graph, groups, involving = (
-        graph_of(graph_or_model),
-        as_names(groups, QueryError),
-        as_names(involving, QueryError),
-    )
+    graph = graph_of(graph_or_model)
+    groups, involving = as_names(groups, QueryError), as_names(involving, QueryError)
     require_known(involving, graph.index, QueryError)
     if len(involving) > 2:
         raise QueryError(f"Each statement is about a pair, so it cannot involve {len(involving)} variables.")
     for group in groups:
         if group not in GROUPS:
             raise QueryError(f'There is no group "{group}"; use any of {", ".join(GROUPS)}.')
-    lister = _Lister(graph, levels_of(graph_or_model))
+    lister = _Lister(graph, [name for name in graph if may_be_ordinal(graph_or_model, name)])
     pairs = filter(set(involving).issubset, combinations(graph.observed, 2))
     return (lister.statements(a, b, groups) for a, b in pairs)
 
@@ -157,18 +85,25 @@ def minimal_separators(graph_or_model: Graph | HasGraph, a: str, b: str) -> Iter
     If the two are marginally independent it yields the empty set, ``()``. If no separator exists it yields
     nothing, which can happen even when they are not adjacent.
 
+    Parameters
+    ----------
+    graph_or_model
+        Any kind of graph, or a model.
+    a, b
+        Two variables.
+
     Examples
     --------
-    >>> from cdn_core.graphs.graph import ADMG
-    >>> graph = ADMG("P", [("Q", "S"), ("R", "P")], [("P", "Q"), ("Q", "R"), ("R", "S")])
-    >>> list(minimal_separators(graph, "P", "S"))
+    >>> import cdn_core as cdn
+    >>> graph = cdn.ADMG("P", [("Q", "S"), ("R", "P")], [("P", "Q"), ("Q", "R"), ("R", "S")])
+    >>> list(cdn.minimal_separators(graph, "P", "S"))
     []
-    >>> list(minimal_separators(ADMG(["A", "B"]), "A", "B"))
+    >>> list(cdn.minimal_separators(cdn.ADMG(["A", "B"]), "A", "B"))
     [()]
     """
     graph = graph_of(graph_or_model)
     check_claim(graph, Claim([a], [b]))
-    return (claim.given for claim in _Lister(graph, None).statements(a, b, ("marginal", "conditional")))
+    return (claim.given for claim in _Lister(graph).statements(a, b, ("marginal", "conditional")))
 
 
 def group_of(claim: Claim) -> Group:
@@ -181,7 +116,7 @@ def group_of(claim: Claim) -> Group:
 class _Lister:
     """A graph as bit sets: vertex i is its i-th variable, and its scopes come after the variables."""
 
-    def __init__(self, graph: Graph, ordinal: Collection[str] | None) -> None:
+    def __init__(self, graph: Graph, ordinal: Collection[str] = ()) -> None:
         self.graph = graph
         count, shared = len(graph.nodes), [len(scope) > 1 for scope in graph.scopes]
         self.variables = (1 << count) - 1
@@ -191,7 +126,7 @@ class _Lister:
             for name in graph.nodes
         ]
         self.observed = self._bits(graph.observed)
-        self.ordinal = self.observed if ordinal is None else self.observed & self._bits(ordinal)
+        self.ordinal = self.observed & self._bits(ordinal)
         self.roots = self._bits(name for name in graph.observed if not graph.parents(name))
         self.ancestors: dict[str, int] = {}  # hidden causes included
         for name in graph.order:
@@ -228,28 +163,98 @@ class _Lister:
 
     def _min_cuts(self, above: int, i: int, j: int) -> Iterator[int]:
         hidden = ~(self.ordinal | 1 << i | 1 << j)
-        split = joining(self._split_cliques(above | self.roots & self.ordinal), hidden)
-        moral = joining(self._moral_cliques(above), hidden)
+        split = _clique_union(self._split_cliques(above | self.roots & self.ordinal), hidden)
+        moral = _clique_union(self._moral_cliques(above), hidden)
         if any(split[vertex] != neighbours for vertex, neighbours in moral.items()):
-            yield from filter(None, vertex_separators(split, i, j))
+            yield from filter(None, _vertex_separators(split, i, j))
 
     @staticmethod
     def _cuts(cliques: list[int], removable: int, i: int, j: int) -> Iterator[int]:
-        return vertex_separators(joining(cliques, hidden=~(removable | 1 << i | 1 << j)), i, j)
+        return _vertex_separators(_clique_union(cliques, hidden=~(removable | 1 << i | 1 << j)), i, j)
 
     def _moral_cliques(self, variables: int) -> list[int]:
-        return [self.families[vertex] | self.causes[vertex] for vertex in members(variables)]
+        return [self.families[vertex] | self.causes[vertex] for vertex in _members(variables)]
 
     def _split_cliques(self, variables: int) -> list[int]:
         """One clique per variable and hidden cause: a bound on the variable marries no two of its causes."""
         return [
             self.families[vertex] | cause
-            for vertex in members(variables)
-            for cause in [1 << cause for cause in members(self.causes[vertex])] or [0]
+            for vertex in _members(variables)
+            for cause in [1 << cause for cause in _members(self.causes[vertex])] or [0]
         ]
 
     def _conditions(self, variables: int, kind: ConditionKind) -> list[Condition]:
-        return [self._condition(vertex, kind) for vertex in members(variables)]
+        return [self._condition(vertex, kind) for vertex in _members(variables)]
 
     def _bits(self, names: Iterable[str]) -> int:
         return sum(1 << self.graph.index[name] for name in names)
+
+
+def _members(vertices: int) -> Iterator[int]:
+    """The vertices of a set, lowest first."""
+    while vertices:
+        lowest = vertices & -vertices
+        yield lowest.bit_length() - 1
+        vertices ^= lowest
+
+
+def _clique_union(cliques: Iterable[int], hidden: int) -> _Adjacency:
+    """The union of ``cliques``, with the ``hidden`` vertices replaced by edges among their neighbours."""
+    adjacency: _Adjacency = {}
+    for clique in cliques:
+        for vertex in _members(clique):
+            adjacency[vertex] = adjacency.get(vertex, 0) | clique
+    left = sum(1 << vertex for vertex in adjacency) & hidden
+    while left:
+        inside, boundary = _component(adjacency, left & -left, ~hidden)
+        for vertex in _members(boundary):
+            adjacency[vertex] = (adjacency[vertex] | boundary) & ~inside
+        for vertex in _members(inside):
+            del adjacency[vertex]
+        left &= ~inside
+    return adjacency
+
+
+def _vertex_separators(adjacency: _Adjacency, a: int, b: int) -> Iterator[int]:
+    """Yield each minimal set that separates ``a`` from ``b``: only 0 if they are apart, none if adjacent.
+
+    Each step takes the separator closest to a connected set around ``a``, then grows that set by one of the
+    separator's vertices while the earlier ones are pinned in the separator; so each separator is met exactly
+    once (the branching is Takata's). The stack is never deeper than the graph is large.
+    """
+    stack = [iter([(1 << a, adjacency[a], 0)])]
+    while stack:
+        checkpoint()
+        branch = next(stack[-1], None)
+        if branch is None:
+            stack.pop()
+            continue
+        side, near, pinned = branch
+        if near >> b & 1:
+            continue
+        _, separator = _component(adjacency, 1 << b, near)
+        side, _ = _component(adjacency, near & ~separator, separator, known=side)
+        if not side & pinned:
+            yield separator
+            stack.append(_branches(adjacency, side, separator, pinned))
+
+
+def _branches(
+    adjacency: _Adjacency, side: int, separator: int, pinned: int
+) -> Iterator[tuple[int, int, int]]:
+    """The ways to grow ``side``: the new side, all that is in it or next to it, and what must stay out."""
+    for vertex in _members(separator & ~pinned):
+        yield side | 1 << vertex, side | separator | adjacency[vertex], pinned
+        pinned |= 1 << vertex
+
+
+def _component(adjacency: _Adjacency, start: int, barrier: int, known: int = 0) -> tuple[int, int]:
+    """What ``start`` reaches, and the part of ``barrier`` that stops it; ``known`` is explored already."""
+    reached, fresh = start | known, start & ~known
+    while fresh:
+        around = 0
+        for vertex in _members(fresh):
+            around |= adjacency[vertex]
+        fresh = around & ~(reached | barrier)
+        reached |= around
+    return reached & ~barrier, reached & barrier

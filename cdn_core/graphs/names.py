@@ -72,7 +72,7 @@ def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[s
     """Return the distinct names in their given order (sorted, if they come as a set)."""
     if names is None:
         return ()
-    if hides_content(names):
+    if yields_only_labels(names):
         raise error(
             f"Expected a list of names, got a {type(names).__name__}; all but its names would be lost. "
             "If the names are all that you mean, pass list(...) of it."
@@ -88,7 +88,7 @@ def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[s
     return tuple(sorted(distinct) if isinstance(names, set | frozenset) else distinct)
 
 
-def hides_content(value: object) -> bool:
+def yields_only_labels(value: object) -> bool:
     """Whether going through ``value`` gives its labels alone: a mapping, a graph or a data frame."""
     if isinstance(value, Mapping):
         return not isinstance(value, Set) and any(each is not None for each in value.values())

@@ -12,13 +12,6 @@ X_v is one event per factor s, on Y_s and the parents of v. Clause 3 is d-separa
 are tied to each other by nothing but the parents. An arbitrary distribution on the graph lacks that
 structure, so there every bounded collider is open. The search is breadth first, in time linear in the size of
 the graph.
-
-Where the paths between two separated sets are blocked.
-
-Followed from the first set, each path has a first variable that stops it; these are the blockers. Dead ends
-are left out: an edge lies on a path between the sets just if it shares a biconnected component with an added
-edge that joins them. A variable is a collider on such a path just if it stays in that component without its
-outgoing arrows. That takes a search for each, so a large graph goes without it, and the cost stays linear.
 """
 
 from collections import defaultdict
@@ -30,20 +23,22 @@ from typing import Literal, NamedTuple, TypeAlias
 import networkx as nx
 
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.names import Name, Phrase
-from cdn_core.graphs.structure import Structure, reachable, trail
+from cdn_core.graphs.structure import BaseGraph, path_back, reachable
 
-Sign: TypeAlias = Literal["→", "←", "↔"]
-State: TypeAlias = tuple[str, bool]
+_Sign: TypeAlias = Literal["→", "←", "↔"]
+_State: TypeAlias = tuple[str, bool]
 """A variable, and whether the path enters it at an arrowhead."""
+
+_MAX_RECHECKED = 20_000
+"""The largest product of blocking colliders with children and ends of edges for which each is searched."""
 
 
 class Link(NamedTuple):
     """One edge of a path, read from ``start`` to ``end``; in a CDN it runs through ``factor``."""
 
     start: str
-    sign: Sign
+    sign: _Sign
     end: str
     factor: str | None = None
 
@@ -72,13 +67,13 @@ class Path:
         return str(self.text)
 
 
-class Gates:
+class Conditioning:
     """Which variables let a path through, under one claim's conditions.
 
     With ``cdn`` false, the answer is the one that is safe for every distribution on the graph.
     """
 
-    def __init__(self, graph: Structure, claim: Claim, cdn: bool) -> None:
+    def __init__(self, graph: BaseGraph, claim: Claim, cdn: bool) -> None:
         self.graph, self.cdn = graph, cdn
         self.kinds = {condition.name: condition.kind for condition in claim.conditions}
         self.fixed = {name for name, kind in self.kinds.items() if kind != "at_most"}
@@ -106,18 +101,20 @@ class Gates:
         return self._below[name]
 
 
-class Search:
+class PathSearch:
     """Everything that open paths reach from the variables ``starts``, nearest first."""
 
-    def __init__(self, gates: Gates, starts: tuple[str, ...]) -> None:
-        self.gates, self._scopes = gates, gates.graph.scopes
+    def __init__(self, conditioning: Conditioning, starts: tuple[str, ...]) -> None:
+        self.conditioning, self._scopes = conditioning, conditioning.graph.scopes
         self._crossed: set[int] = set()
         self._came_from = reachable([(name, False) for name in starts], self._next_states)
 
     def leaves(self, name: str, by_head: bool) -> bool:
         """Whether some open path goes on from ``name`` along an edge with, or without, an arrowhead at it."""
         return any(
-            self.gates.passes(name, head and by_head) for head in (False, True) if self.enters(name, head)
+            self.conditioning.passes(name, head and by_head)
+            for head in (False, True)
+            if self.enters(name, head)
         )
 
     def enters(self, name: str, at_head: bool) -> bool:
@@ -130,17 +127,16 @@ class Search:
         last = next((state for state in self._came_from if state[0] in wanted), None)
         if last is None:
             return None
-        graph = self.gates.graph
-        factors = list(graph.factors) if isinstance(graph, Bipartite) else []
-        states = trail(self._came_from, last)[::-1]
+        factors = list(self.conditioning.graph.factors)
+        states = path_back(self._came_from, last)[::-1]
         return Path(tuple(self._link(before, after, factors) for before, after in pairwise(states)))
 
-    def _next_states(self, state: State) -> Iterator[State]:
+    def _next_states(self, state: _State) -> Iterator[_State]:
         name, at_head = state
-        graph = self.gates.graph
-        if self.gates.passes(name, collider=False):
+        graph = self.conditioning.graph
+        if self.conditioning.passes(name, collider=False):
             yield from ((child, True) for child in graph.children(name))
-        if self.gates.passes(name, collider=at_head):
+        if self.conditioning.passes(name, collider=at_head):
             yield from ((parent, False) for parent in graph.parents(name))
             for place in graph.scopes_on[name]:
                 # Crossing a scope once keeps the search linear when a factor has many variables.
@@ -148,19 +144,15 @@ class Search:
                     self._crossed.add(place)
                     yield from ((other, True) for other in self._scopes[place] if other != name)
 
-    def _link(self, before: State, after: State, factors: list[str]) -> Link:
+    def _link(self, before: _State, after: _State, factors: list[str]) -> Link:
         (start, _), (end, at_head) = before, after
-        graph = self.gates.graph
+        graph = self.conditioning.graph
         if not at_head:
             return Link(start, "←", end)
-        if end in graph.children(start) and self.gates.passes(start, collider=False):
+        if end in graph.children(start) and self.conditioning.passes(start, collider=False):
             return Link(start, "→", end)
         shared = min(set(graph.scopes_on[start]) & set(graph.scopes_on[end]))
         return Link(start, "↔", end, factors[shared] if factors else None)
-
-
-MAX_RECHECKED = 20_000
-"""The largest product of blocking colliders with children and ends of edges for which each is searched."""
 
 
 class _End(NamedTuple):
@@ -172,8 +164,15 @@ class _End(NamedTuple):
     arrives: bool
 
 
-def blocking_variables(search: Search, claim: Claim) -> dict[str, set[bool]]:
-    """Map each blocker to the ways in which it blocks: as a collider (True), as a non-collider (False)."""
+def blocking_variables(search: PathSearch, claim: Claim) -> dict[str, set[bool]]:
+    """Map each blocker to the ways in which it blocks: as a collider (True), as a non-collider (False).
+
+    Followed from the first set, each path has a first variable that stops it; these are the blockers. Dead
+    ends are left out: an edge lies on a path between the sets just if it shares a biconnected component with
+    an added edge that joins them. A variable is a collider on such a path just if it stays in that component
+    without its outgoing arrows. That takes a search for each, so a large graph goes without it, and the cost
+    stays linear.
+    """
     merged: dict[Hashable, Hashable] = {**dict.fromkeys(claim.a, ("a",)), **dict.fromkeys(claim.b, ("b",))}
     ends = [end._replace(beyond=merged.get(end.beyond, end.beyond)) for end in _ends(search)]
     skeleton = nx.Graph([(("a",), ("b",))])
@@ -189,11 +188,13 @@ def blocking_variables(search: Search, claim: Claim) -> dict[str, set[bool]]:
         if end.beyond in between and end.beyond != ("a",):
             for at_head in (False, True):
                 ways, collider = ways_in.get((end.name, at_head), ()), at_head and end.at_head
-                if any(way != end.beyond for way in ways) and not search.gates.passes(end.name, collider):
+                if any(way != end.beyond for way in ways) and not search.conditioning.passes(
+                    end.name, collider
+                ):
                     blocked[end.name].add(collider)
-    graph = search.gates.graph
-    doubtful = [name for name, ways in blocked.items() if True in ways and graph.children(name)]
-    for name in doubtful if len(doubtful) * len(ends) <= MAX_RECHECKED else ():
+    graph = search.conditioning.graph
+    unconfirmed = [name for name, ways in blocked.items() if True in ways and graph.children(name)]
+    for name in unconfirmed if len(unconfirmed) * len(ends) <= _MAX_RECHECKED else ():
         heads = {end.beyond for end in ends if end.name == name and end.at_head}
         as_collider = skeleton.copy()
         as_collider.remove_edges_from((name, other) for other in skeleton[name] if other not in heads)
@@ -206,8 +207,8 @@ def _between(skeleton: "nx.Graph[Hashable]") -> set[Hashable]:
     return next(part for part in nx.biconnected_components(skeleton) if {("a",), ("b",)} <= part)
 
 
-def _ends(search: Search) -> Iterator[_End]:
-    graph = search.gates.graph
+def _ends(search: PathSearch) -> Iterator[_End]:
+    graph = search.conditioning.graph
     for tail, head in graph.directed:
         yield _End(head, True, tail, search.leaves(tail, by_head=False))
         yield _End(tail, False, head, search.leaves(head, by_head=True))

@@ -17,13 +17,19 @@ def latent_projection(graph_or_model: Graph | HasGraph) -> ADMG:
     Every verdict that holds for all distributions is kept, both ways. A CDN-only verdict can be gained: a
     latent parent need not act through a maximum, but a bidirected edge of a mixed CDN does.
 
+    Parameters
+    ----------
+    graph_or_model
+        Any kind of graph, or a model.
+
     Examples
     --------
-    >>> latent_projection(ADMG(directed=[("U", "A"), ("U", "B")], latent="U")).bidirected
+    >>> import cdn_core as cdn
+    >>> cdn.latent_projection(cdn.ADMG(directed=[("U", "A"), ("U", "B")], latent="U")).bidirected
     (('A', 'B'),)
     """
     graph = graph_of(graph_or_model)
-    reach = observed_reach(graph)
+    reach = _observed_reach(graph)
     directed = [
         (tail, head) for tail, child in graph.directed if tail not in graph.latent for head in reach[child]
     ]
@@ -39,7 +45,7 @@ def projected_edge_counts(graph: Graph) -> tuple[int, int]:
     >>> projected_edge_counts(ADMG(directed=[("U", child) for child in "ABCD"], latent="U"))
     (0, 6)
     """
-    reach = observed_reach(graph)
+    reach = _observed_reach(graph)
     heads = ({head for child in graph.children(tail) for head in reach[child]} for tail in graph.observed)
     return sum(map(len, heads)), count_pairs(_effects(graph, reach))
 
@@ -58,7 +64,7 @@ def _effects(graph: Graph, reach: dict[str, tuple[str, ...]]) -> list[tuple[str,
     return list(dict.fromkeys(effects))
 
 
-def observed_reach(graph: Graph) -> dict[str, tuple[str, ...]]:
+def _observed_reach(graph: Graph) -> dict[str, tuple[str, ...]]:
     """Map an observed variable to itself, and a latent one to the first observed variables below it."""
     reach: dict[str, tuple[str, ...]] = {name: (name,) for name in graph.observed}
     for name in reversed(graph.order):

@@ -1,6 +1,7 @@
-"""Does the graph imply a claim? The verdict, with its evidence. The rule is in `cdn_core.graphs.paths`.
+"""Whether a graph implies a claim: the verdict, its witness, and its reasons in plain English.
 
-A verdict's reasons in plain English: why each variable lets a path through, or stops it.
+The rule is in `cdn_core.graphs.paths`. A verdict takes time linear in the size of the graph, and its
+sentences are made only when they are asked for.
 """
 
 from dataclasses import dataclass, field
@@ -11,8 +12,18 @@ from cdn_core.graphs.claim_syntax import show_name, show_value
 from cdn_core.graphs.claims import Claim, Condition, Known, as_claim, require_both_sides, sharpened
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
 from cdn_core.graphs.names import Name, Names, Phrase, in_words, joined, named
-from cdn_core.graphs.paths import Gates, Link, Path, Search, blocking_variables
+from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
 
+SOURCES = {
+    "marginal independence": "thesis, Theorem 3.2.1",
+    "the dual Markov property": "thesis, Theorem 3.2.2 and Proposition 3.2.3",
+    "at-most independence": "thesis, Proposition 3.2.6",
+    "min-independence": "thesis, Theorem 3.3.1",
+    "m-separation": "slides, the acyclic directed mixed graph",
+}
+"""The results that a verdict can rest on, and where each is stated."""
+
+_MAX_NOTES = 8
 _STATUS = {None: "unobserved", "value": "observed", "at_most": "bounded above", "at_min": "at its minimum"}
 
 
@@ -36,107 +47,6 @@ class Note:
     label: str
     text: Phrase
     via: str | None = None
-
-
-def claim_in_words(claim: Claim) -> Phrase:
-    """Such as "A is independent of B given C observed and D at its minimum". It parses back."""
-    verb = " is" if len(claim.a) == 1 else " are"
-    a, b = (in_words(list(map(name_in_claim, side)), whole=True) for side in (claim.a, claim.b))
-    mixed = not all(condition.is_bare for condition in claim.conditions)
-    given = in_words([_condition_in_words(condition, mixed) for condition in claim.conditions], whole=True)
-    return Phrase(a, verb, " independent of ", b, " given " if given else "", given)
-
-
-def name_in_claim(name: str) -> Phrase:
-    """A variable, in quotes if its name could be read as more than a name."""
-    shown = show_name(name)
-    if shown == name:
-        return Phrase(Name(name))
-    return Phrase('"', Name(name), '"') if shown[1:-1] == name else Phrase(Name(shown))
-
-
-def passing_notes(gates: Gates, path: Path) -> tuple[Note, ...]:
-    """Why each inner variable of an open path lets dependence through."""
-    return tuple(_passing_note(gates, before, after) for before, after in pairwise(path.links))
-
-
-def blocking_note(gates: Gates, name: str, as_collider: set[bool]) -> Note:
-    """Why ``name`` stops the paths on which it is a collider (True), or is not one (False)."""
-    kind, arrows = gates.kinds.get(name), bool(gates.graph.directed)
-    if True not in as_collider:
-        label, rest = _STATUS[kind], "so nothing passes along an arrow out of it"
-    elif kind is None and arrows:
-        label, rest = (
-            "unobserved collider",
-            "with nothing known of its descendants, so its causes stay unrelated",
-        )
-    elif kind is None:
-        label, rest = "unobserved", "so the hidden causes that meet at it stay unrelated"
-    else:
-        label = _STATUS[kind]
-        rest = "which bounds each of its hidden causes separately, so it does not tie them together"
-        if gates.graph.parents(name):
-            rest += " (its parents are all fixed)"
-        if False in as_collider:
-            rest += "; and being constant, it passes nothing to its children"
-    what = "an unobserved collider" if label == "unobserved collider" else _STATUS[kind]
-    return Note(name, label, Phrase(Name(name), f" is {what}, {rest}."))
-
-
-def _condition_in_words(condition: Condition, mixed: bool) -> Phrase:
-    if condition.kind == "at_min":
-        rest = " at its minimum"
-    elif condition.value is not None:
-        rest = f" {'≤' if condition.kind == 'at_most' else '='} {show_value(condition.value)}"
-    elif condition.kind == "at_most":
-        rest = " at most some value"
-    else:
-        rest = " observed" if mixed else ""
-    return Phrase(name_in_claim(condition.name), rest)
-
-
-def _passing_note(gates: Gates, before: Link, after: Link) -> Note:
-    name = Name(before.end)
-    kind = gates.kinds.get(name)
-    if before.sign == "←" or after.sign == "→":
-        fork = before.sign == "←" and after.sign == "→"
-        label, role = ("fork", "a common cause") if fork else ("chain", "a link in a chain")
-        state = "is only bounded above" if kind else "is unobserved"
-        text = Phrase(name, f" is {role} and {state}, so it still varies and passes dependence on.")
-        return Note(before.end, f"open {label}", text)
-    if kind == "value":
-        meeting = f"where {before.factor} and {after.factor} meet" if before.factor else "a collider"
-        text = Phrase(
-            name, f" is {meeting} and is observed: if one cause explains its value, the other need not."
-        )
-        return Note(before.end, "observed collider", text)
-    if kind and (before.sign, after.sign) != ("↔", "↔"):
-        text = Phrase(name, f" is a collider and is {_STATUS[kind]}, which constrains its causes jointly.")
-        return Note(before.end, "bounded collider", text)
-    if kind and (parent := gates.free_parent(name)):
-        text = Phrase(
-            *(name, f" is {_STATUS[kind]}, which bounds each of its hidden causes; both bounds move with "),
-            *("its parent ", Name(parent), ", which is not fixed, and that ties them together."),
-        )
-        return Note(before.end, f"opened by {parent}", text, parent)
-    below = gates.conditioned_descendant(name)
-    text = Phrase(
-        *(name, " is a collider, and its descendant ", Name(below), f" is {_STATUS[gates.kinds[below]]}, "),
-        *("which says something about ", name, " and so ties its causes together."),
-    )
-    return Note(before.end, f"opened by {below}", text, below)
-
-
-SOURCES = {
-    "marginal independence": "thesis, Theorem 3.2.1",
-    "the dual Markov property": "thesis, Theorem 3.2.2 and Proposition 3.2.3",
-    "at-most independence": "thesis, Proposition 3.2.6",
-    "min-independence": "thesis, Theorem 3.3.1",
-    "m-separation": "slides, the acyclic directed mixed graph",
-}
-"""The results that a verdict can rest on, and where each is stated."""
-
-_MAX_NOTES = 8
 
 
 @dataclass(frozen=True)
@@ -174,7 +84,7 @@ class Verdict:
     def sentence(self) -> Phrase:
         """The verdict in one sentence."""
         return Phrase(
-            f"The graph {'implies' if self else 'does not imply'} that ", claim_in_words(self.claim), "."
+            f"The graph {'implies' if self else 'does not imply'} that ", _claim_in_words(self.claim), "."
         )
 
     @property
@@ -205,9 +115,9 @@ class Verdict:
         """For an implied claim, the variables at which the paths from the first set stop, and why."""
         if not self:
             return ()
-        gates = Gates(self.graph, self.claim, cdn=self.only_for_cdns)
-        blocked = blocking_variables(Search(gates, self.claim.a), self.claim)
-        return tuple(blocking_note(gates, name, ways) for name, ways in blocked.items())
+        conditioning = Conditioning(self.graph, self.claim, cdn=self.only_for_cdns)
+        blocked = blocking_variables(PathSearch(conditioning, self.claim.a), self.claim)
+        return tuple(blocking_note(conditioning, name, ways) for name, ways in blocked.items())
 
     @cached_property
     def result(self) -> str | None:
@@ -217,9 +127,9 @@ class Verdict:
             return None
         if self.only_for_cdns:
             as_values = Claim.of(claim.a, claim.b, claim.given + claim.at_min, claim.at_most)
-            return "min-independence" if open_path(self.graph, as_values) else "at-most independence"
+            return "min-independence" if _open_path(self.graph, as_values) else "at-most independence"
         if self.graph.directed:
-            return "m-separation"
+            return self.graph.kind.separation
         return "the dual Markov property" if claim.conditions else "marginal independence"
 
     @property
@@ -238,12 +148,7 @@ class Verdict:
     @cached_property
     def _passing(self) -> tuple[Note, ...]:
         assert self.path is not None
-        return passing_notes(Gates(self.graph, self.claim, cdn=True), self.path)
-
-
-def open_path(graph: Graph, claim: Claim, cdn: bool = True) -> Path | None:
-    """A shortest path that is open in a (mixed) CDN or, without ``cdn``, in some Markov distribution."""
-    return Search(Gates(graph, claim, cdn), claim.a).path_to(claim.b)
+        return passing_notes(Conditioning(self.graph, self.claim, cdn=True), self.path)
 
 
 def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
@@ -272,9 +177,9 @@ def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
     require_both_sides(claim)
     if levels is not None:
         claim = sharpened(claim, levels)
-    path = open_path(graph, claim)
+    path = _open_path(graph, claim)
     bounded = bool(claim.at_most or claim.at_min)
-    only_for_cdns = path is None and bounded and open_path(graph, claim, cdn=False) is not None
+    only_for_cdns = path is None and bounded and _open_path(graph, claim, cdn=False) is not None
     return Verdict(graph, claim, path, only_for_cdns)
 
 
@@ -309,3 +214,102 @@ def independent(
     (True, 'min-independence', True)
     """
     return judge(graph_or_model, Claim.of(a, b, given, at_most, at_min))
+
+
+def _open_path(graph: Graph, claim: Claim, cdn: bool = True) -> Path | None:
+    """A shortest path that is open in a (mixed) CDN or, without ``cdn``, in some Markov distribution."""
+    return PathSearch(Conditioning(graph, claim, cdn), claim.a).path_to(claim.b)
+
+
+def _claim_in_words(claim: Claim) -> Phrase:
+    """Such as "A is independent of B given C observed and D at its minimum". It parses back."""
+    verb = " is" if len(claim.a) == 1 else " are"
+    a, b = (in_words(list(map(name_in_claim, side)), whole=True) for side in (claim.a, claim.b))
+    mixed = not all(condition.is_bare for condition in claim.conditions)
+    given = in_words([_condition_in_words(condition, mixed) for condition in claim.conditions], whole=True)
+    return Phrase(a, verb, " independent of ", b, " given " if given else "", given)
+
+
+def name_in_claim(name: str) -> Phrase:
+    """A variable, in quotes if its name could be read as more than a name."""
+    shown = show_name(name)
+    if shown == name:
+        return Phrase(Name(name))
+    return Phrase('"', Name(name), '"') if shown[1:-1] == name else Phrase(Name(shown))
+
+
+def passing_notes(conditioning: Conditioning, path: Path) -> tuple[Note, ...]:
+    """Why each inner variable of an open path lets dependence through."""
+    return tuple(_passing_note(conditioning, before, after) for before, after in pairwise(path.links))
+
+
+def blocking_note(conditioning: Conditioning, name: str, as_collider: set[bool]) -> Note:
+    """Why ``name`` stops the paths on which it is a collider (True), or is not one (False)."""
+    kind, arrows = conditioning.kinds.get(name), bool(conditioning.graph.directed)
+    if True not in as_collider:
+        label, rest = _STATUS[kind], "so nothing passes along an arrow out of it"
+    elif kind is None and arrows:
+        label, rest = (
+            "unobserved collider",
+            "with nothing known of its descendants, so its causes stay unrelated",
+        )
+    elif kind is None:
+        label, rest = "unobserved", "so the hidden causes that meet at it stay unrelated"
+    else:
+        label = _STATUS[kind]
+        rest = "which bounds each of its hidden causes separately, so it does not tie them together"
+        if conditioning.graph.parents(name):
+            rest += " (its parents are all fixed)"
+        if False in as_collider:
+            rest += "; and being constant, it passes nothing to its children"
+    what = "an unobserved collider" if label == "unobserved collider" else _STATUS[kind]
+    return Note(name, label, Phrase(Name(name), f" is {what}, {rest}."))
+
+
+def _condition_in_words(condition: Condition, mixed: bool) -> Phrase:
+    if condition.kind == "at_min":
+        rest = " at its minimum"
+    elif condition.value is not None:
+        rest = f" {'≤' if condition.kind == 'at_most' else '='} {show_value(condition.value)}"
+    elif condition.kind == "at_most":
+        rest = " at most some value"
+    else:
+        rest = " observed" if mixed else ""
+    return Phrase(name_in_claim(condition.name), rest)
+
+
+def _passing_note(conditioning: Conditioning, before: Link, after: Link) -> Note:
+    name = Name(before.end)
+    kind = conditioning.kinds.get(name)
+    if before.sign == "←" or after.sign == "→":
+        fork = before.sign == "←" and after.sign == "→"
+        label, role = ("fork", "a common cause") if fork else ("chain", "a link in a chain")
+        state = "is only bounded above" if kind else "is unobserved"
+        text = Phrase(name, f" is {role} and {state}, so it still varies and passes dependence on.")
+        return Note(before.end, f"open {label}", text)
+    if kind == "value":
+        meeting = f"where {before.factor} and {after.factor} meet" if before.factor else "a collider"
+        text = Phrase(
+            name, f" is {meeting} and is observed: if one cause explains its value, the other need not."
+        )
+        return Note(before.end, "observed collider", text)
+    if kind and (before.sign, after.sign) != ("↔", "↔"):
+        text = Phrase(name, f" is a collider and is {_STATUS[kind]}, which constrains its causes jointly.")
+        return Note(before.end, "bounded collider", text)
+    if kind and (parent := conditioning.free_parent(name)):
+        text = Phrase(
+            *(name, f" is {_STATUS[kind]}, which bounds each of its hidden causes; both bounds move with "),
+            *("its parent ", Name(parent), ", which is not fixed, and that ties them together."),
+        )
+        return Note(before.end, f"opened by {parent}", text, parent)
+    below = conditioning.conditioned_descendant(name)
+    text = Phrase(
+        *(
+            name,
+            " is a collider, and its descendant ",
+            Name(below),
+            f" is {_STATUS[conditioning.kinds[below]]}, ",
+        ),
+        *("which says something about ", name, " and so ties its causes together."),
+    )
+    return Note(before.end, f"opened by {below}", text, below)

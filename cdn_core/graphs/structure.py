@@ -32,7 +32,7 @@ def reachable(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> di
     return came_from
 
 
-def trail(came_from: dict[T, T | None], node: T) -> list[T]:
+def path_back(came_from: dict[T, T | None], node: T) -> list[T]:
     """Follow a search back from ``node`` to where it started."""
     nodes = [node]
     while (previous := came_from[nodes[-1]]) is not None:
@@ -46,7 +46,7 @@ def _both_ways(pairs: Iterable[Pair]) -> Iterator[Pair]:
         yield other, one
 
 
-class Structure:
+class BaseGraph:
     """The base of `ADMG` and `Bipartite`. ``len``, ``in`` and iteration are over the variables."""
 
     nodes: tuple[str, ...]
@@ -146,7 +146,7 @@ class Structure:
         return isinstance(name, str) and name in self.index
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Structure) and self._unordered == other._unordered)
+        return self is other or (isinstance(other, BaseGraph) and self._unordered == other._unordered)
 
     def __hash__(self) -> int:
         return hash(self._unordered)

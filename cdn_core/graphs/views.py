@@ -12,7 +12,6 @@ from types import MappingProxyType
 
 from cdn_core.drawing.diagram import Diagram, Edge, Marks, edge_id
 from cdn_core.drawing.equivalent_views import (
-    DrawnGraph,
     Positions,
     Scopes,
     as_drawn,
@@ -29,17 +28,32 @@ from cdn_core.drawing.layout import place
 from cdn_core.errors import GraphError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.districts import factorisation
-from cdn_core.graphs.graph import Bipartite, Graph
-from cdn_core.graphs.paths import Gates, Link, Path, Search, blocking_variables
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
 from cdn_core.graphs.separation import Verdict, blocking_note, passing_notes
-from cdn_core.graphs.structure import reachable, trail
+from cdn_core.graphs.structure import BaseGraph, path_back, reachable
 
-DEFAULT_VIEW = "factor"
 MAX_LABELS = 8
-_NOWHERE: Positions = MappingProxyType({})
+_NO_POSITIONS: Positions = MappingProxyType({})
+_TITLES = {
+    "factor": "Latent factor graph",
+    "dag": "Latent DAG",
+    "bidirected": "Bidirected graph",
+    "cdn": "CDN",
+    "districts": "Districts",
+    "starred": "Starred graph",
+    "projection": "Latent projection",
+}
+_WITH_CAUSES = {"factor": factor_view, "dag": latent_dag_view, "cdn": cdn_view}
+_WITHOUT_CAUSES = {
+    "bidirected": bidirected_view,
+    "districts": district_view,
+    "starred": starred_view,
+    "projection": projection_view,
+}
 
 
-def own_diagram(graph: Graph, positions: Positions = _NOWHERE) -> Diagram:
+def own_diagram(graph: Graph, positions: Positions = _NO_POSITIONS) -> Diagram:
     """The graph as drawn. A node's id is its name; whatever has no position is given one."""
     return as_drawn(graph, place(graph, positions))
 
@@ -49,24 +63,21 @@ def view_names(graph: Graph) -> dict[str, str]:
 
     Examples
     --------
-    >>> list(view_names(Bipartite(factors={"f": ["A", "B"]})))
+    >>> import cdn_core as cdn
+    >>> list(view_names(cdn.Bipartite(factors={"f": ["A", "B"]})))
     ['factor', 'dag', 'bidirected', 'districts']
     """
-    names = {DEFAULT_VIEW: "Latent factor graph", "dag": "Latent DAG"}
-    if isinstance(graph, Bipartite):
-        names["bidirected"] = "Bidirected graph"
-    elif graph.bidirected or not graph.directed:
-        names["cdn"] = "Mixed CDN" if graph.directed else "CDN"
-    names["districts"] = "Districts"
-    if not all(district.barren for district in factorisation(graph)):
-        names["starred"] = "Starred graph"
-    if graph.latent:
-        names["projection"] = "Latent projection"
-    return names
+    adds_something = {
+        "cdn": graph.scopes or not graph.directed,
+        "starred": not all(district.barren for district in factorisation(graph)),
+        "projection": graph.latent,
+    }
+    titles = _TITLES | {"cdn": "Mixed CDN"} if graph.directed else _TITLES
+    return {key: titles[key] for key in graph.kind.views if adds_something.get(key, True)}
 
 
 def view_diagram(
-    graph: Graph, key: str = DEFAULT_VIEW, positions: Positions = _NOWHERE, scopes: Scopes = None
+    graph: Graph, key: str = "factor", positions: Positions = _NO_POSITIONS, scopes: Scopes = None
 ) -> Diagram:
     """One of the equivalent views, laid out to match the drawing.
 
@@ -83,14 +94,9 @@ def view_diagram(
     if key not in view_names(graph):
         raise GraphError(f'This graph has no view "{key}"; it has {", ".join(view_names(graph))}.')
     positions = place(graph, positions)
-    if with_causes := {"factor": factor_view, "dag": latent_dag_view, "cdn": cdn_view}.get(key):
-        return with_causes(graph, positions, hidden_causes(graph, scopes))
-    if without := {"districts": district_view, "starred": starred_view, "projection": projection_view}.get(
-        key
-    ):
-        return without(graph, positions)
-    assert isinstance(graph, Bipartite)
-    return bidirected_view(graph, positions)
+    if key in _WITH_CAUSES:
+        return _WITH_CAUSES[key](graph, positions, hidden_causes(graph, scopes))
+    return _WITHOUT_CAUSES[key](graph, positions)
 
 
 def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) -> Marks:
@@ -100,19 +106,21 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
     factor that blocks. A projection that lacks a variable of the claim, or has another verdict, shows only
     the roles. More than `MAX_LABELS` labels would bury the drawing, so then there are none.
     """
-    drawn = DrawnGraph(diagram, verdict.graph)
+    drawn = _DrawnGraph(diagram, verdict.graph)
     claim = _with_copies(verdict.claim, drawn.originals)
     marks = Marks({name: role for name, role in claim.roles.items() if name in drawn.index})
     if len(marks.roles) < len(claim.names):
         return marks
-    gates = Gates(drawn, claim, cdn=verdict.only_for_cdns or not verdict)
-    search = Search(gates, claim.a)
+    conditioning = Conditioning(drawn, claim, cdn=verdict.only_for_cdns or not verdict)
+    search = PathSearch(conditioning, claim.a)
     path = search.path_to(claim.b)
     if (path is None) != bool(verdict):
         return marks
     if path is None:
         notes = {
-            drawn.factor_of.get(name, name) if collider else name: blocking_note(gates, name, ways).label
+            drawn.factor_of.get(name, name) if collider else name: blocking_note(
+                conditioning, name, ways
+            ).label
             for name, ways in blocking_variables(search, claim).items()
             for collider in ways
         }
@@ -120,13 +128,50 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
     else:
         if verdict.path and drawn.index.keys() >= verdict.graph.index.keys():
             path = verdict.path  # of equally short paths, the one that the verdict names
-        marks = replace(marks, lit=_carrying(diagram, path))
+        marks = replace(marks, lit=_ids_on_path(diagram, path))
         notes = {
             note.name if note.name in marks.lit else drawn.factor_of.get(note.name, ""): note.label
-            for note in passing_notes(gates, path)
+            for note in passing_notes(conditioning, path)
         }
         notes.pop("", None)
     return replace(marks, notes=notes) if labelled and len(notes) <= MAX_LABELS else marks
+
+
+class _DrawnGraph(BaseGraph):
+    """The variables, arrows and hidden causes in ``diagram``, which is some view of ``graph``.
+
+    A view can have other paths than the drawing: one copula on a clique is a star and not a triangle, a
+    starred copy carries some of its variable's arrows, and a projection has no latent variables.
+
+    Attributes
+    ----------
+    originals
+        For each variable that is drawn, the one in ``graph`` that it is or is a copy of.
+    factor_of
+        For each variable, the factor where its causes meet, if the view has one.
+    """
+
+    def __init__(self, diagram: Diagram, graph: Graph) -> None:
+        owners = {node: node.refs[0] for node in diagram.nodes if node.refs and node.refs[0] in graph.index}
+        self.originals = {node.id: name for node, name in owners.items() if node.shape == "variable"}
+        self.factor_of = {name: node.id for node, name in owners.items() if node.shape == "factor"}
+        variable = {name: name for name in self.originals} | {id_: n for n, id_ in self.factor_of.items()}
+        arrows, arcs, causes = [], [], defaultdict(list)
+        for edge in diagram.edges:
+            if edge.kind == "bidirected":
+                arcs.append((edge.source, edge.target))
+            elif edge.source in self.originals:
+                arrows.append((edge.source, variable[edge.target]))
+            elif edge.source not in variable:
+                causes[edge.source].append(variable[edge.target])
+        self.nodes, self.directed = tuple(self.originals), tuple(arrows)
+        self.factors = {}
+        self._scopes = (*arcs, *map(tuple, causes.values()))
+
+    @property
+    def scopes(self) -> tuple[tuple[str, ...], ...]:
+        """The ends of each arc, and the variables of each function or latent vector."""
+        return self._scopes
 
 
 def _with_copies(claim: Claim, originals: Mapping[str, str]) -> Claim:
@@ -136,7 +181,7 @@ def _with_copies(claim: Claim, originals: Mapping[str, str]) -> Claim:
     return Claim(claim.a, claim.b, [*claim.conditions, *copies])
 
 
-def _carrying(diagram: Diagram, path: Path) -> frozenset[str]:
+def _ids_on_path(diagram: Diagram, path: Path) -> frozenset[str]:
     """The nodes and edges of the path in this diagram, with no detour to a variable that hangs off it."""
     standing_for = defaultdict(list)
     for edge in diagram.edges:
@@ -165,5 +210,5 @@ def _route(link: Link, edges: list[Edge]) -> list[tuple[str, Edge]]:
     for edge, _ in Counter(edges).most_common():
         leaving[edge.source].setdefault(edge.target, edge)
         leaving[edge.target].setdefault(edge.source, edge)
-    nodes = trail(reachable([link.end], leaving.__getitem__), link.start)
+    nodes = path_back(reachable([link.end], leaving.__getitem__), link.start)
     return [(other, leaving[one][other]) for one, other in pairwise(nodes)]

@@ -5,7 +5,7 @@ import networkx as nx
 import pytest
 
 from cdn_core import ADMG, Bipartite, GraphError
-from cdn_core.graphs.districts import district_graph, factorisation, starred
+from cdn_core.graphs.districts import factorisation, starred
 from tests.oracles import separation as oracle
 
 
@@ -54,7 +54,6 @@ def test_districts_and_starred_copies():
     graph = ADMG(["A*"], [("P", "A"), ("A", "B"), ("A", "C")], [("A", "B")])
     term = factorisation(graph)[2]
     assert (str(term), term.barren) == ("P(A, B | P)", False)
-    assert district_graph(graph, term) == ADMG(["A", "B", "P"], [("P", "A"), ("A", "B")], [("A", "B")])
     barren, copies = starred(graph)
     assert copies == {"A": "A*′"}
     assert all(district.barren for district in factorisation(barren))

@@ -1,1 +1,1 @@
-"""The readers and writers of graph texts. `cdn_core.formats.graph_text` is their public face."""
+"""The readers of graph texts, one for each syntax. `cdn_core.formats.graph_text` chooses among them."""

@@ -2,16 +2,19 @@
 
 Reading takes two passes, because DOT may give a node its name (``label=``) or its kind after using it:
 the first gathers nodes and edges with their attributes, and the second interprets them.
+
+DOT has no standard for bidirected edges or latent variables, so the attributes in square brackets are read as
+ananke, Tetrad, causal-learn and DoWhy write them.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from cdn_core.formats.texts import attributes as meaning
-from cdn_core.formats.texts.drawing import Sketch, Source, UnmodelledError, shown
+from cdn_core.formats.texts.drawing import DrawingBuilder, End, Mark, Source, UnmodelledError, end_of, shown
 from cdn_core.formats.texts.syntax import (
     HEADER,
     Attributes,
@@ -25,9 +28,17 @@ from cdn_core.formats.texts.syntax import (
     parse,
 )
 
-DOT_TYPES = ("digraph", "graph")
-TYPES = ("dag", "admg", "mag", "pdag", "cpdag", "pag", "cdn", *DOT_TYPES)
+_DOT_TYPES = ("digraph", "graph")
+TYPES = ("dag", "admg", "mag", "pdag", "cpdag", "pag", "cdn", *_DOT_TYPES)
 _MERMAID = re.compile(r"\s*+(graph|flowchart) ++(?:TD|TB|BT|LR|RL) *+[;\n]")
+_FLAGS: Mapping[str, Mark] = {
+    **dict.fromkeys(("latent", "l", "unobserved", "u", "hidden"), "latent"),
+    **dict.fromkeys(("exposure", "source", "e"), "exposure"),
+    **dict.fromkeys(("outcome", "target", "o"), "outcome"),
+    **dict.fromkeys(("adjusted", "a", "selected", "s"), "conditioned"),
+}
+_KEYS = {*_FLAGS, "observed", "factor", "pos", "label", "shape", "style", "dir", "arrowhead", "arrowtail"}
+_TRUTH = {**dict.fromkeys(("", "true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False)}
 
 
 class _Edge(NamedTuple):
@@ -43,7 +54,7 @@ def graph_type(text: str) -> str | None:
     return header["type"].lower() if header else None
 
 
-def read_braces(source: Source) -> Sketch:
+def read_braces(source: Source) -> DrawingBuilder:
     """Read a dagitty, DOT or CDN text, with or without its ``dag { }`` wrapper."""
     header = HEADER.match(source.text)
     kind = graph_type(source.text)
@@ -56,7 +67,7 @@ def read_braces(source: Source) -> Sketch:
         raise source.error(
             mermaid.start(1), "this is Mermaid, which is not read. Keep only the edges, as in A --> B."
         )
-    reader = _Reader(source, dot=kind in DOT_TYPES)
+    reader = _Reader(source, dot=kind in _DOT_TYPES)
     body = parse(source, header.end() if header else 0, reader.dot)
     if header:
         _check_wrapper(source, body)
@@ -89,7 +100,7 @@ def _check_wrapper(source: Source, body: list[Statement]) -> None:
 class _Reader:
     def __init__(self, source: Source, dot: bool) -> None:
         self.source, self.dot = source, dot
-        self.sketch = Sketch(source)
+        self.builder = DrawingBuilder(source)
         self.nodes: dict[str, Attributes] = {}
         self.first_use: dict[str, int] = {}
         self.edges: list[_Edge] = []
@@ -105,7 +116,7 @@ class _Reader:
                     self._end(name, defaults)
                 self.nodes[statement.name.text].update(statement.attributes)
             elif keyword := self._keyword(statement):
-                defaults = {**defaults, keyword: meaning.known({**defaults[keyword], **statement.attributes})}
+                defaults = {**defaults, keyword: _relevant({**defaults[keyword], **statement.attributes})}
             else:
                 members += self._chain(statement, defaults)
         return list(dict.fromkeys(members))
@@ -116,7 +127,7 @@ class _Reader:
         if chain.links or not isinstance(name, NameToken) or name.quoted:
             return None
         word = name.text.lower() if self.dot else name.text
-        is_variable = not self.dot and (not chain.attributes or meaning.describes_variable(chain.attributes))
+        is_variable = not self.dot and (not chain.attributes or _describes_variable(chain.attributes))
         return word if word in ("graph", "node", "edge") and not is_variable else None
 
     def _end(self, end: NameToken | Group, defaults: dict[str, Attributes]) -> list[str]:
@@ -130,26 +141,26 @@ class _Reader:
     def _chain(self, chain: Chain, defaults: dict[str, Attributes]) -> list[str]:
         ends = [[name for item in end for name in self._end(item, defaults)] for end in chain.ends]
         self._note_unknown_flags(chain, ends[-1])
-        own = meaning.known(chain.attributes)
+        own = _relevant(chain.attributes)
         if not chain.links and own:
             for name in ends[0]:
                 self.nodes[name].update(own)
         attributes = {**defaults["edge"], **own}
         for link, (lefts, rights) in zip(chain.links, pairwise(ends), strict=True):
-            self.sketch.count_edges(len(lefts) * len(rights), link.at)
+            self.builder.count_edges(len(lefts) * len(rights), link.at)
             self.edges += [_Edge(left, right, link, attributes) for left, right in product(lefts, rights)]
         return [name for end in ends for name in end]
 
     def _note_unknown_flags(self, chain: Chain, last: list[str]) -> None:
         at = chain.ends[-1][0].at
         for key, value in chain.attributes.items():
-            if chain.links and value is None and key in meaning.FLAGS and last:
-                self.sketch.note(
+            if chain.links and value is None and key in _FLAGS and last:
+                self.builder.note(
                     at,
                     f"[{key}] after an edge marks no variable. Write it apart: {last[-1]} [{key}].",
                 )
-            elif value is None and key not in meaning.FLAGS:
-                self.sketch.note(at, f"the mark {shown(key)} is unknown and was left out.")
+            elif value is None and key not in _FLAGS:
+                self.builder.note(at, f"the mark {shown(key)} is unknown and was left out.")
 
     def _without_commas(self, body: list[Statement]) -> list[Chain | Factor]:
         """Resolve commas: in DOT they list the nodes at one end, and elsewhere they part statements."""
@@ -184,39 +195,39 @@ class _Reader:
             if not self.source.text.startswith(name, at):  # quoted
                 continue
             if name not in joined and not self.nodes[name]:
-                self.sketch.note(
+                self.builder.note(
                     at, f"{shown(name)} was read as a variable with no edges. Quote a name that has spaces."
                 )
             elif name.endswith("."):
-                self.sketch.note(at, f"the full stop was read as part of the name {shown(name)}.")
+                self.builder.note(at, f"the full stop was read as part of the name {shown(name)}.")
 
-    def interpret(self, is_cdn: bool) -> Sketch:
+    def interpret(self, is_cdn: bool) -> DrawingBuilder:
         """Give the gathered nodes and edges their meaning."""
-        sketch = self.sketch
-        names = meaning.add_nodes(sketch, self.nodes, self.first_use, self.dot)
-        sketch.is_cdn = is_cdn or bool(sketch.factors)
+        builder = self.builder
+        names = _add_nodes(builder, self.nodes, self.first_use, self.dot)
+        builder.is_cdn = is_cdn or bool(builder.factors)
         for factor in self.factors:
             self._add_factor(factor)
         for left, right, link, attributes in self.edges:
             left, right = names[left], names[right]
-            if meaning.is_invisible(attributes):
-                sketch.note(link.at, f"the invisible edge between {left} and {right} was left out.")
-            elif sketch.is_cdn:
+            if _is_invisible(attributes):
+                builder.note(link.at, f"the invisible edge between {left} and {right} was left out.")
+            elif builder.is_cdn:
                 self._attach(left, right, link)
             else:
-                sketch.add_edge(left, right, meaning.ends(link, attributes, sketch), link.at)
-        return sketch
+                builder.add_edge(left, right, _edge_ends(link, attributes, builder), link.at)
+        return builder
 
     def _add_factor(self, factor: Factor) -> None:
         name, at = factor.name.text, factor.name.at
-        if not self.sketch.is_cdn:
+        if not self.builder.is_cdn:
             raise self.source.error(
                 at, f"{name}(...) is a factor, which only cdn {{ }} holds. Quote a name that has brackets."
             )
-        if self.sketch.factors.get(name):
+        if self.builder.factors.get(name):
             raise self.source.error(at, f"there are two factors named {name}; rename one.")
-        self.sketch.count_edges(len(factor.scope), at)
-        scope = self.sketch.factors[name] = {}
+        self.builder.count_edges(len(factor.scope), at)
+        scope = self.builder.factors[name] = {}
         for variable in factor.scope:
             if variable.text in scope:
                 raise self.source.error(variable.at, f"{name} lists {variable.text} twice.")
@@ -224,7 +235,7 @@ class _Reader:
 
     def _attach(self, left: str, right: str, link: EdgeToken) -> None:
         """Read the edge of a CDN in DOT, which joins a node marked ``factor`` to a variable."""
-        factors = self.sketch.factors
+        factors = self.builder.factors
         if link.text != "--" or (left in factors) == (right in factors):
             raise self.source.error(
                 link.at,
@@ -233,3 +244,88 @@ class _Reader:
             )
         factor, variable = (left, right) if left in factors else (right, left)
         factors[factor][variable] = None
+
+
+def _relevant(attributes: Attributes) -> Attributes:
+    """The attributes that can bear on the graph; colours, fonts and the like do not."""
+    return {key: value for key, value in attributes.items() if key in _KEYS}
+
+
+def _describes_variable(attributes: Attributes) -> bool:
+    """Whether these are a dagitty variable's attributes, rather than DOT's defaults."""
+    return any(key == "pos" or key in _FLAGS for key in attributes)
+
+
+def _word(attributes: Attributes, key: str) -> str:
+    value = attributes.get(key)
+    return value.text.strip().lower() if value else ""
+
+
+def _is_invisible(attributes: Attributes) -> bool:
+    """Whether an edge is there only to steer the layout."""
+    return "invis" in _word(attributes, "style")
+
+
+def _edge_ends(link: EdgeToken, attributes: Attributes, builder: DrawingBuilder) -> tuple[End, End]:
+    """The two ends of an edge, as Graphviz would draw them."""
+    written = end_of(link.text[0]), end_of(link.text[-1])
+    if not attributes or written[0] != "tail" or written[1] == "circle":
+        return written
+    direction = _word(attributes, "dir") or ("forward" if written[1] == "arrow" else "none")
+    if direction not in ("forward", "back", "both", "none"):
+        raise builder.source.error(
+            link.at, f"dir must be forward, back, both or none, got {shown(direction)}."
+        )
+    if "dir" not in attributes and _word(attributes, "arrowtail") not in ("", "none"):
+        builder.note(link.at, "arrowtail has no effect without dir=both, so it was left out.")
+    return (
+        _arrow_end(_word(attributes, "arrowtail")) if direction in ("back", "both") else "tail",
+        _arrow_end(_word(attributes, "arrowhead")) if direction in ("forward", "both") else "tail",
+    )
+
+
+def _arrow_end(shape: str) -> End:
+    return "tail" if shape == "none" else "circle" if "dot" in shape else "arrow"
+
+
+def _add_nodes(
+    builder: DrawingBuilder, nodes: Mapping[str, Attributes], first_use: Mapping[str, int], dot: bool
+) -> dict[str, str]:
+    """Add the nodes with their marks and positions, and return the name of each."""
+    names = {}
+    # ananke draws variables as plain text, and only the fixed ones as squares.
+    from_ananke = any(_word(attributes, "shape") == "plaintext" for attributes in nodes.values())
+    for key, attributes in nodes.items():
+        at, label = first_use[key], attributes.get("label")
+        # causal-learn numbers its nodes, and draws the latent ones as squares.
+        numbered = dot and key.isdecimal() and label is not None and label.text.strip() not in ("", r"\N")
+        name = names[key] = " ".join(label.text.replace(r"\n", " ").split()) if label and numbered else key
+        if name in builder.nodes:
+            raise builder.source.error(at, f"two nodes are both named {name}; give each its own label.")
+        builder.add_node(name, at)
+        if dot and _word(attributes, "shape") == "square" and (numbered or from_ananke):
+            builder.mark(name, "latent" if numbered else "conditioned")
+            builder.note(
+                at, f"{name} is drawn as a square, and was read as {'latent' if numbered else 'given'}."
+            )
+        if attributes:
+            _describe(builder, name, attributes, at, dot)
+    return names
+
+
+def _describe(builder: DrawingBuilder, name: str, attributes: Attributes, at: int, dot: bool) -> None:
+    for key, value in attributes.items():
+        truth = _TRUTH.get(_word(attributes, key))
+        if key in _FLAGS and not (dot and truth is None):  # target="_blank" in DOT marks no outcome
+            builder.mark(name, _FLAGS[key], truth is not False)
+        elif key == "observed" and truth is not None:
+            builder.mark(name, "latent", not truth)
+        elif key == "factor" and truth:
+            builder.factors[name] = {}
+        elif key == "pos":
+            builder.place(name, value.text.rstrip("! ") if value else "", value.at if value else at, y_up=dot)
+    style = _word(attributes, "style")
+    if ("dashed" in style or "dotted" in style) and name not in builder.marks["latent"]:
+        builder.note(
+            at, f"{name} has a broken rim but was read as observed. Add latent=true if it is hidden."
+        )

@@ -1,10 +1,8 @@
-"""A graph as a text describes it: its structure, where its nodes sit, and the roles given to them.
+"""What a graph text describes: a structure, where its nodes sit, and the roles given to them.
 
-What every graph reader fills in: nodes, edges and marks, each remembered with its place in the text.
-
-The limits, and the refusal of what we do not model, are applied here so that all formats share them.
-
-A text being read, and errors that point into it.
+Every reader takes a `Source` and fills in a `DrawingBuilder`, which remembers where in the text each part
+stood. So all formats share the limits, the refusal of what we do not model, and errors that give a line and
+column.
 """
 
 from __future__ import annotations
@@ -16,12 +14,17 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from cdn_core.drawing.diagram import Point
 from cdn_core.errors import FormatError, GraphError
 from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph
+
+End: TypeAlias = Literal["tail", "arrow", "circle"]
+Mark: TypeAlias = Literal["latent", "conditioned", "exposure", "outcome"]
+
+_MAX_NOTES = 10
 
 
 @dataclass(frozen=True)
@@ -104,12 +107,6 @@ def shown(text: str) -> str:
     return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"
 
 
-End: TypeAlias = Literal["tail", "arrow", "circle"]
-Mark: TypeAlias = Literal["latent", "conditioned", "exposure", "outcome"]
-
-MAX_NOTES = 10
-
-
 def end_of(character: str) -> End:
     """The end that the first or last character of a written edge stands for."""
     if character in "<>":
@@ -117,7 +114,7 @@ def end_of(character: str) -> End:
     return "circle" if character in "o@" else "tail"
 
 
-class Sketch:
+class DrawingBuilder:
     """A drawing under construction. Every ``at`` is an offset into the source."""
 
     def __init__(self, source: Source) -> None:
@@ -128,12 +125,7 @@ class Sketch:
         self.directed: dict[tuple[str, str], int] = {}
         self.bidirected: dict[tuple[str, str], int] = {}
         self.positions: dict[str, Point] = {}
-        self.marks: dict[Mark, dict[str, None]] = {
-            "latent": {},
-            "conditioned": {},
-            "exposure": {},
-            "outcome": {},
-        }
+        self.marks: dict[Mark, dict[str, None]] = {mark: {} for mark in get_args(Mark)}
         self.notes: list[str] = []
         self._edges_written = 0
 
@@ -191,9 +183,9 @@ class Sketch:
 
     def note(self, at: int, sentence: str) -> None:
         """Tell the user of something that was left out or could be read another way."""
-        if len(self.notes) < MAX_NOTES:
+        if len(self.notes) < _MAX_NOTES:
             self.notes.append(f"Line {self.source.locate(at)[0]}: {sentence}")
-        elif len(self.notes) == MAX_NOTES:
+        elif len(self.notes) == _MAX_NOTES:
             self.notes.append("Further notes are not shown.")
 
     def drawing(self) -> Drawing:
@@ -201,7 +193,7 @@ class Sketch:
         try:
             graph = self._graph()
         except GraphError as error:
-            raise self.source.error(self._blamed(str(error)), str(error), UnmodelledError) from None
+            raise self.source.error(self._offset_of_fault(str(error)), str(error), UnmodelledError) from None
         spellings: dict[str, str] = {}
         for name, at in self.nodes.items():
             if spellings.setdefault(unicodedata.normalize("NFC", name), name) != name:
@@ -222,7 +214,7 @@ class Sketch:
         variables = tuple(name for name in self.nodes if name not in self.factors)
         return Bipartite(variables, {name: tuple(scope) for name, scope in self.factors.items()}, latent)
 
-    def _blamed(self, message: str) -> int:
+    def _offset_of_fault(self, message: str) -> int:
         """Where to point for a graph that was refused: the edge that closes a cycle, or the node named."""
         sorter: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
         for parent, child in self.directed:

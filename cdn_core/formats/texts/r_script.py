@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from cdn_core.formats.texts.drawing import Mark, Sketch, Source, shown
+from cdn_core.formats.texts.drawing import DrawingBuilder, Mark, Source, shown
 
 _TOKEN = re.compile(
     r"""\#[^\n]*+
@@ -44,7 +44,7 @@ def is_r_script(source: Source) -> bool:
     return "dagitty" in source.text and bool(_Script(source).calls)
 
 
-def read_r_script(source: Source, read: Callable[[Source], Sketch]) -> Sketch:
+def read_r_script(source: Source, read: Callable[[Source], DrawingBuilder]) -> DrawingBuilder:
     """Read the graph in the script's one ``dagitty`` call with ``read``, then apply the script's setters."""
     script = _Script(source)
     if len(script.calls) > 1:
@@ -59,35 +59,37 @@ def read_r_script(source: Source, read: Callable[[Source], Sketch]) -> Sketch:
         raise source.error(
             script.tokens[script.calls[0]].at, "dagitty( must be followed by one quoted string."
         )
-    sketch = read(script.inner(items[0][1]))
-    outer = Sketch(source)
+    builder = read(script.inner(items[0][1]))
+    outer = DrawingBuilder(source)
     for setter, items in script.settings():
         if setter.text == "coordinates":
-            _set_coordinates(sketch, outer, setter, items)
+            _set_coordinates(builder, outer, setter, items)
         else:
-            _set_marks(script, sketch, setter, items)
-    sketch.positions.update(outer.positions)
-    sketch.notes += outer.notes
-    return sketch
+            _set_marks(script, builder, setter, items)
+    builder.positions.update(outer.positions)
+    builder.notes += outer.notes
+    return builder
 
 
-def _set_marks(script: _Script, sketch: Sketch, setter: _Token, items: _Items | None) -> None:
+def _set_marks(script: _Script, builder: DrawingBuilder, setter: _Token, items: _Items | None) -> None:
     if items is None:
         raise script.source.error(setter.at, f'{setter.text}() must be set to names, as in c("U", "V").')
     mark = _SETTERS[setter.text]
-    sketch.marks[mark].clear()  # as in R, setting replaces
+    builder.marks[mark].clear()  # as in R, setting replaces
     for _, token in items:
         name = script.text_of(token)
-        if name not in sketch.nodes:
+        if name not in builder.nodes:
             raise script.source.error(
                 token.at, f"{setter.text}() names {shown(name)}, which is not in the graph."
             )
-        sketch.mark(name, mark)
+        builder.mark(name, mark)
 
 
-def _set_coordinates(sketch: Sketch, outer: Sketch, setter: _Token, items: _Items | None) -> None:
+def _set_coordinates(
+    builder: DrawingBuilder, outer: DrawingBuilder, setter: _Token, items: _Items | None
+) -> None:
     numbers = {keys: token.text.rstrip("L") for keys, token in items or ()}
-    for name in sketch.nodes:
+    for name in builder.nodes:
         if ("x", name) in numbers and ("y", name) in numbers:
             outer.place(name, f"{numbers['x', name]},{numbers['y', name]}", setter.at)
     if not outer.positions:

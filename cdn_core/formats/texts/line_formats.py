@@ -1,0 +1,162 @@
+"""The two graph texts that are read line by line, each in linear time.
+
+DAGitty's legacy format has variable lines, a blank line, then adjacency lists or a 0/1 matrix. Tetrad's,
+which causal-learn also prints, has ``Graph Nodes:``, then ``Graph Edges:``.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import unquote
+
+from cdn_core.formats.texts.drawing import DrawingBuilder, Mark, Source, end_of, shown
+
+_LEGACY_VARIABLE = re.compile(r"(?P<name>\S++)\s++(?P<status>[EOAUS]++|\d++)(?:\s*+@(?P<position>.*))?")
+_LEGACY_MARKS: Mapping[str, Mark] = {
+    "E": "exposure",
+    "O": "outcome",
+    "A": "conditioned",
+    "S": "conditioned",
+    "U": "latent",
+}
+_TETRAD_SECTION = re.compile(r"(graph [a-z ]++|[a-z ]{0,30}triples[^:]*+):\s*+", re.IGNORECASE)
+_TETRAD_EDGE = re.compile(
+    r"(?:\d++\.\s++)?(?P<left>\S++)\s++(?P<mark>[-<>o.]-[-<>o.])\s++(?P<right>\S++)"
+    r"(?:\s++(?:dd|nl|pd|pl)\b)*+(?:\s++[\[(].*)?"  # properties, then bootstrap probabilities
+)
+_TETRAD_OPENING = re.compile(
+    r"^[^\S\n]*+(?:graph (?:nodes|edges):|\d++\.[ \t]++\S++[ \t]++[-<o]-[->o][ \t])",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+_Lines = list[tuple[int, str]]
+
+
+def is_legacy(source: Source) -> bool:
+    """Whether the text opens with a variable line and has none of the newer syntax."""
+    first = next((line for _, line in source.lines() if line and not line.startswith("#")), "")
+    return bool(_LEGACY_VARIABLE.fullmatch(first)) and not re.search(r"->|<-|\{|[←→↔]", source.text)
+
+
+def read_legacy(source: Source) -> DrawingBuilder:
+    """Read the legacy format, in which an edge listed in both directions is bidirected."""
+    builder, rest = DrawingBuilder(source), []
+    lines = ((at, line) for at, line in source.lines() if not line.startswith("#"))
+    for at, line in lines:
+        if line:
+            _add_legacy_variable(builder, line, at)
+        elif builder.nodes:
+            rest = [(at, line) for at, line in lines if line]
+    arrows: dict[tuple[str, str], int] = {}
+    for parent, child, at in _matrix(builder, rest) if _is_matrix(builder, rest) else _lists(builder, rest):
+        builder.count_edges(1, at)
+        arrows.setdefault((parent, child), at)
+    for (parent, child), at in arrows.items():
+        builder.add_edge(parent, child, ("arrow" if (child, parent) in arrows else "tail", "arrow"), at)
+    return builder
+
+
+def _add_legacy_variable(builder: DrawingBuilder, line: str, at: int) -> None:
+    match = _LEGACY_VARIABLE.fullmatch(line)
+    if not match:
+        raise builder.source.error(
+            at,
+            f"expected a name and its status (1, E, O, A or U), got {shown(line)}. "
+            "In DAGitty's legacy format a blank line comes before the edges.",
+        )
+    name = unquote(match["name"])
+    if name in builder.nodes:
+        raise builder.source.error(at, f"{name} is declared twice. A blank line comes before the edges.")
+    builder.add_node(name, at)
+    for letter in match["status"]:
+        if letter in _LEGACY_MARKS:
+            builder.mark(name, _LEGACY_MARKS[letter])
+    if match["position"] is not None:
+        builder.place(name, match["position"], at + match.start("position"))
+
+
+def _is_matrix(builder: DrawingBuilder, lines: _Lines) -> bool:
+    """Rows of 0 and 1 are a matrix, unless they fit better as lists of variables with those names."""
+    rows = [line.split() for _, line in lines]
+    words = {word for row in rows for word in row}
+    square = all(len(row) == len(rows) == len(builder.nodes) for row in rows)
+    return bool(rows) and words <= {"0", "1"} and (square or not words <= builder.nodes.keys())
+
+
+def _matrix(builder: DrawingBuilder, lines: _Lines) -> Iterator[tuple[str, str, int]]:
+    names = list(builder.nodes)
+    for index, (at, line) in enumerate(lines):
+        row = line.split()
+        if not len(row) == len(lines) == len(names):
+            raise builder.source.error(at, f"the matrix must have {len(names)} rows of {len(names)} entries.")
+        yield from (
+            (names[index], child, at) for child, entry in zip(names, row, strict=True) if entry == "1"
+        )
+
+
+def _lists(builder: DrawingBuilder, lines: _Lines) -> Iterator[tuple[str, str, int]]:
+    for start, line in lines:
+        # A position after a child bends that edge, which we do not keep.
+        words = [word for word in re.finditer(r"\S+", line) if not word[0].startswith("@")]
+        names = [(unquote(word[0]), start + word.start()) for word in words]
+        for name, at in names:
+            if name not in builder.nodes:
+                builder.add_node(name, at)
+                builder.note(at, f"{name} is not among the declared variables, and was added.")
+        yield from ((names[0][0], child, at) for child, at in names[1:])
+
+
+def is_tetrad(source: Source) -> bool:
+    """Whether the text has one of Tetrad's headings or numbered edges."""
+    return bool(_TETRAD_OPENING.search(source.text))
+
+
+def read_tetrad(source: Source) -> DrawingBuilder:
+    """Read Tetrad text. A section runs to the next heading, so a blank line loses no edges."""
+    builder = DrawingBuilder(source)
+    headed = any(_TETRAD_SECTION.match(line) for _, line in source.lines())
+    section, seen = "preamble" if headed else "graph edges", set()
+    for at, line in source.lines():
+        if heading := _TETRAD_SECTION.match(line):
+            section = heading[1].lower()
+            if section in seen and section in ("graph nodes", "graph edges"):
+                raise source.error(at, "a second graph starts here. A text holds one graph.")
+            seen.add(section)
+            at, line = at + heading.end(), line[heading.end() :]
+        if not line or line.startswith(("#", "//")):
+            continue
+        if section == "graph edges" or _TETRAD_EDGE.fullmatch(line):
+            _add_tetrad_edge(builder, line, at)
+        elif section == "graph nodes":
+            for word in re.finditer(r"[^;,\s][^;,]*", line):
+                _add_tetrad_node(builder, word[0].strip(), at + word.start())
+    return builder
+
+
+def _add_tetrad_node(builder: DrawingBuilder, written: str, at: int) -> str:
+    """Add a node written as ``X``, as ``(X)`` if latent, or as ``[X]`` if selected on."""
+    brackets = written[0] + written[-1]
+    name = written[1:-1] if brackets in ("()", "[]") else written
+    if len(name.split()) > 1:
+        raise builder.source.error(
+            at, f"expected names without spaces, parted by ; or , but got {shown(name)}."
+        )
+    builder.add_node(name, at)
+    if name != written:
+        builder.mark(name, "latent" if brackets == "()" else "conditioned")
+    return name
+
+
+def _add_tetrad_edge(builder: DrawingBuilder, line: str, at: int) -> None:
+    edge = _TETRAD_EDGE.fullmatch(line)
+    if not edge:
+        raise builder.source.error(at, f"expected an edge such as '1. A --> B', got {shown(line)}.")
+    left, right = (_add_tetrad_node(builder, edge[side], at + edge.start(side)) for side in ("left", "right"))
+    mark, at = edge["mark"], at + edge.start("mark")
+    if "." in mark:
+        raise builder.source.error(
+            at, f"the edge {left} {mark} {right} lacks an end mark; write -->, <-- or <->."
+        )
+    builder.count_edges(1, at)
+    builder.add_edge(left, right, (end_of(mark[0]), end_of(mark[-1])), at)
