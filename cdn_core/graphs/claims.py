@@ -296,6 +296,24 @@ def named_level(condition: Condition, levels: Mapping[str, tuple[str, ...]]) -> 
     raise QueryError(f'"{name}" has no level {write_value(value)}. Its levels are {in_words(levels[name])}.')
 
 
+def normalise_claim(claim: Claim, model: Graph | HasGraph) -> Claim:
+    """Restate conditions at the ends of an ordinal scale as what they amount to.
+
+    To equal or be at most the lowest level is to be at the minimum; to be at most the highest says nothing.
+    """
+    if (levels := levels_of(model)) is None:
+        return claim
+    conditions = []
+    for condition in claim.conditions:
+        level = named_level(condition, levels).value
+        scale = levels[condition.name] if may_be_ordinal(model, condition.name) else ()
+        if scale and level == scale[0]:
+            conditions.append(Condition(condition.name, "at_min"))
+        elif not (scale and level == scale[-1] and condition.kind == "at_most"):
+            conditions.append(condition)
+    return Claim(claim.a, claim.b, conditions)
+
+
 def sharpened(claim: Claim, levels: Mapping[str, tuple[str, ...]]) -> Claim:
     """Restate conditions at the ends of an ordinal scale as what they amount to.
 

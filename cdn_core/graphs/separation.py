@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from cdn_core.graphs.claim_syntax import show_name, show_value
-from cdn_core.graphs.claims import Claim, Condition, Known, as_claim, require_both_sides, sharpened
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.claims import Claim, Condition, Known, as_claim, normalise_claim, require_both_sides
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.names import Name, Names, Phrase, in_words, joined, named
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
 
@@ -172,11 +172,10 @@ def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
     >>> print(cdn.judge(cdn.parse_graph("dag { A -> B -> C }"), "A _||_ C | B").sentence)
     The graph implies that A is independent of C given B.
     """
-    graph, levels = graph_of(graph_or_model), levels_of(graph_or_model)
+    graph = graph_of(graph_or_model)
     claim = as_claim(claim, graph_or_model)
     require_both_sides(claim)
-    if levels is not None:
-        claim = sharpened(claim, levels)
+    claim = normalise_claim(claim, graph_or_model)
     path = _open_path(graph, claim)
     bounded = bool(claim.at_most or claim.at_min)
     only_for_cdns = path is None and bounded and _open_path(graph, claim, cdn=False) is not None

@@ -14,7 +14,8 @@ def test_the_round_trip_and_the_verdicts(seed):
     rng = Random(seed)
     graph = random_graph(rng, 7, latent=seed % 3)
     dag = cdn.to_networkx(graph)
-    assert cdn.from_networkx(dag).as_written == graph.as_written
+    back = cdn.from_networkx(dag)
+    assert back == graph and (back.nodes, back.scopes) == (graph.nodes, graph.scopes)
     assert len(dag) == len(graph) + len(graph.scopes)
     for _ in range(20):
         a, b, *given = rng.sample(list(graph), rng.randint(2, 6))
