@@ -1,9 +1,9 @@
-"""One progress callback, shared among the stages of a long job. Every report is also a checkpoint.
+"""Stopping a computation part way, and reporting its progress.
 
-Stopping a computation part way.
-
-Every loop that may run for long calls `checkpoint` between chunks of work, several times a second.
-Whoever started the work stops it by raising from a watcher. With none, a checkpoint costs one look-up.
+There is one way to stop work. Every loop that may run for long calls `checkpoint` between chunks of work,
+several times a second, and whoever started the work raises from a watcher. With no watcher, a checkpoint
+costs one look-up. A function that takes ``progress=`` makes that callback a watcher too, by `reporting`, so
+only the code that announces a step needs to be given it.
 """
 
 import time
@@ -13,11 +13,14 @@ from contextvars import ContextVar
 
 from cdn_core.types import Progress
 
+_PAUSE = 0.05  # seconds between two reports...
+_STEP = 0.01  # ...unless this much more of the work is done
+
 _watcher: ContextVar[Callable[[], None] | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
-def watched_by(watcher: Callable[[], None]) -> Iterator[None]:
+def watched_by(watcher: Callable[[], None] | None) -> Iterator[None]:
     """Within this block, in this thread, every `checkpoint` calls ``watcher``, which may raise."""
     token = _watcher.set(watcher)
     try:
@@ -32,7 +35,32 @@ def checkpoint() -> None:
         watcher()
 
 
-_PAUSE = 0.05
+@contextmanager
+def reporting(progress: Progress | None) -> Iterator[Progress]:
+    """A callback that notes the share done and a message. It is cheap enough for a tight loop.
+
+    Within the block, checkpoints pass the latest note on to ``progress``, which may raise to stop the work.
+    The share never moves backwards.
+    """
+    outer = _watcher.get()
+    done, message, passed_on, due = 0.0, "Starting", 0.0, 0.0
+
+    def watch() -> None:
+        nonlocal passed_on, due
+        if outer:
+            outer()
+        if progress and (done >= passed_on + _STEP or time.monotonic() >= due):
+            with watched_by(outer):  # the callback may reach checkpoints of its own
+                progress(done, message)
+            passed_on, due = done, time.monotonic() + _PAUSE
+
+    def report(share: float, doing: str) -> None:
+        nonlocal done, message
+        done, message = max(done, min(share, 1.0)), doing
+        watch()
+
+    with watched_by(watch if progress else outer):
+        yield report
 
 
 def stage(progress: Progress | None, start: float = 0.0, end: float = 1.0, prefix: str = "") -> Progress:
@@ -58,24 +86,3 @@ def paced(progress: Progress | None) -> Progress:
             due = time.monotonic() + _PAUSE
 
     return report
-
-
-class Ticker:
-    """Remembers the latest share and message, so that inner loops can report by calling it with nothing."""
-
-    def __init__(self, progress: Progress | None = None) -> None:
-        self._progress, self._report = progress, paced(progress)
-        self._share, self._message = 0.0, "Starting"
-
-    def __call__(self) -> None:
-        self._report(self._share, self._message)
-
-    def at(self, share: float, message: str) -> None:
-        """Report a new step at once. The share never moves backwards."""
-        self._share, self._message = max(self._share, min(share, 1.0)), message
-        self._report = paced(self._progress)
-        self()
-
-    def part(self, start: float, end: float, prefix: str = "") -> "Ticker":
-        """A ticker whose whole range is this part of ours."""
-        return self if self._progress is None else Ticker(stage(self.at, start, end, prefix))

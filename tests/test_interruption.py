@@ -8,7 +8,7 @@ from scipy import stats
 
 import cdn_core as cdn
 from benchmarks.stopping import CALLS, Enough
-from cdn_core.progress import Ticker, checkpoint, paced, stage, watched_by
+from cdn_core.progress import checkpoint, reporting, stage, watched_by
 
 CALL = 100
 """A call of a function counts as this many numbers of the arrays that functions return."""
@@ -90,8 +90,36 @@ def test_a_query_that_was_stopped_gives_the_right_answer_next_time():
 def test_every_report_of_progress_is_a_checkpoint():
     seen = []
     with watched_by(lambda: seen.append(None)):
-        paced(None)(0.0, "")
         stage(None)(0.0, "")
-        Ticker()()
+        for progress in (None, lambda *_: None):
+            with reporting(progress) as report:
+                report(0.0, "")
     checkpoint()
     assert len(seen) == 3
+
+
+def test_a_progress_callback_can_stop_work_at_any_checkpoint_of_its_block(monkeypatch):
+    monkeypatch.setattr("cdn_core.progress._PAUSE", 0.0)
+    heard = []
+
+    def progress(share, message):
+        heard.append((share, message))
+        checkpoint()
+        if len(heard) == 3:
+            raise Enough
+
+    with pytest.raises(Enough), reporting(progress) as report:
+        report(0.5, "one")
+        report(0.2, "two")
+        checkpoint()
+    checkpoint()
+    assert heard == [(0.5, "one"), (0.5, "two"), (0.5, "two")]
+
+
+def test_a_tight_loop_is_reported_about_once_for_each_hundredth(monkeypatch):
+    monkeypatch.setattr("cdn_core.progress._PAUSE", np.inf)
+    shares = []
+    with reporting(lambda share, _: shares.append(share)) as report:
+        for done in range(10_000):
+            report(done / 10_000, "")
+    assert 95 <= len(shares) <= 100

@@ -5,18 +5,17 @@ distinct numbers that repeat. Other numeric columns are *continuous*. The rule i
 can be overridden: a `Column` is a plain value, and `fit` and `learn` take a sequence of them.
 """
 
-import difflib
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 MAX_NUMERIC_LEVELS = 12
@@ -134,6 +133,7 @@ def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Co
         )
     columns = []
     for label, cells in frame.items():
+        checkpoint()
         name = str(label)
         if name in declared:
             given = declared[name]
@@ -171,50 +171,10 @@ def levels_of(cells: pd.Series) -> tuple[str, ...]:
 
 def as_numbers(cells: pd.Series) -> Array:
     """The cells as floats; NaN where a cell is empty or is not a number."""
+    checkpoint()
     if not pd.api.types.is_numeric_dtype(cells):
         cells = pd.to_numeric(cells.astype(object), errors="coerce")
     return cells.to_numpy(dtype=float, na_value=np.nan)
-
-
-def match_columns(columns: Sequence[Column], variables: Iterable[str]) -> tuple[Column, ...]:
-    """Assign columns to variables: by exact name first, then ignoring case, spaces and punctuation.
-
-    A loose match counts only if it is the only one on both sides. Other columns get no variable.
-
-    Examples
-    --------
-    >>> [c.variable for c in match_columns([Column("Body mass", None), Column("id", None)], ["body_mass"])]
-    ['body_mass', None]
-    """
-    wanted = list(variables)
-    labels = [str(column.source) for column in columns]
-    matches = {label: label for label in set(labels) & set(wanted)}
-    spare_labels = Counter(_loose(label) for label in labels if label not in matches)
-    spare_names = [name for name in wanted if name not in matches]
-    rivals = Counter(map(_loose, spare_names))
-    unique = {_loose(name): name for name in spare_names if rivals[_loose(name)] == 1}
-    for label in labels:
-        key = _loose(label)
-        if label not in matches and key and key in unique and spare_labels[key] == 1:
-            matches[label] = unique[key]
-    return tuple(replace(column, variable=matches.get(str(column.source))) for column in columns)
-
-
-def columns_for(columns: Sequence[Column], variables: Sequence[str]) -> tuple[Column, ...]:
-    """The column of each variable, in the variables' order; an error names any that has none."""
-    by_variable = {column.variable: column for column in columns}
-    if missing := [name for name in variables if name not in by_variable]:
-        spare = [str(column.source) for column in columns if column.variable not in variables]
-        close = difflib.get_close_matches(missing[0], spare, n=1)
-        hint = f" Is {missing[0]!r} the column {close[0]!r}?" if close else ""
-        raise DataError(
-            f"No column matches {listed(missing)}. The columns are {listed(c.source for c in columns)}."
-            f"{hint} Rename or match a column, or mark the variable as latent."
-        )
-    claims = Counter(column.variable for column in columns)
-    if shared := [name for name in variables if claims[name] > 1]:
-        raise DataError(f"More than one column is matched to {listed(shared)}; keep one.")
-    return tuple(by_variable[name] for name in variables)
 
 
 def _problem(cells: pd.Series) -> str:
@@ -278,7 +238,3 @@ def _natural_key(name: str) -> list[Any]:
     """Sorts "stage 2" before "stage 10"."""
     parts = re.split(r"(\d+)", name.casefold())
     return [float(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def _loose(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))

@@ -8,21 +8,20 @@ import pandas as pd
 from cdn_core.errors import DataError, ModelError
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.fitting.columns import Column, Levels, columns_for, listed
+from cdn_core.fitting.columns import Column, Levels, listed
 from cdn_core.fitting.data.dataset import encode
 from cdn_core.fitting.data.missing_values import usable_rows
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS
-from cdn_core.fitting.matching import default_columns
+from cdn_core.fitting.matching import columns_for, default_columns, observed_graph
 from cdn_core.fitting.options import Method, checked_options
 from cdn_core.fitting.parameters.cdn_fit import default_factors, fit_plain
 from cdn_core.fitting.parameters.mixed_fit import fit_mixed
-from cdn_core.graphs.graph import ADMG, Bipartite, Graph, graph_of
-from cdn_core.graphs.projection import latent_projection
+from cdn_core.graphs.graph import ADMG, Graph, graph_of
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.editing import on_graph
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.progress import Ticker
+from cdn_core.progress import reporting
 from cdn_core.types import Progress, Seed
 
 
@@ -72,43 +71,37 @@ def fit(
     (2.0, True)
     """
     settings = checked_options(rng, method, most_experts, copulas)
-    tick = Ticker(progress)
-    tick.at(0.0, "Reading the table")
-    columns = default_columns(graph_or_model, frame, columns, levels)
-    graph, hidden = observed_graph(graph_of(graph_or_model), columns)
-    used = columns_for(columns, graph.nodes)
-    rows = usable_rows(graph, encode(frame, used), settings.rng)
-    if hidden:
-        note = f"Latent {listed(hidden)} has no column, so the model is of the other variables only."
-        rows = replace(rows, notes=(note, *rows.notes))
+    with reporting(progress) as report:
+        report(0.0, "Reading the table")
+        columns = default_columns(graph_or_model, frame, columns, levels)
+        graph, hidden = observed_graph(graph_of(graph_or_model), columns)
+        used = columns_for(columns, graph.nodes)
+        rows = usable_rows(graph, encode(frame, used), settings.rng)
+        if hidden:
+            note = f"Latent {listed(hidden)} has no column, so the model is of the other variables only."
+            rows = replace(rows, notes=(note, *rows.notes))
 
-    if isinstance(graph, ADMG):
-        if shared:
-            raise ModelError("shared= is for the factors of a CDN; a mixed CDN has no common parameters.")
-        like = graph_or_model if isinstance(graph_or_model, MixedCDN) else None
-        if like is not None and hidden:
-            like = on_graph(like, graph)
-        return fit_mixed(graph, like, rows, used, settings, tick)
-    if isinstance(graph_or_model, CDN):
-        factors = {label: _on(graph_or_model.factors[label], scope) for label, scope in graph.factors.items()}
-    else:
-        factors = default_factors(graph, rows.data)
-    return fit_plain(
-        factors, rows, used, method == "composite", [shared] if isinstance(shared, str) else shared, tick
-    )
-
-
-def observed_graph(graph: Graph, columns: Sequence[Column]) -> tuple[Graph, tuple[str, ...]]:
-    """The graph without its hidden variables, and those: the ones that are latent and have no column."""
-    matched = {column.variable for column in columns}
-    hidden = tuple(name for name in graph.nodes if name in graph.latent and name not in matched)
-    if len(hidden) == len(graph.nodes):
-        raise DataError("There is nothing to fit: the graph needs at least one observed variable.")
-    if isinstance(graph, Bipartite):
-        kept = graph.subgraph([name for name in graph.nodes if name not in hidden])
-        return Bipartite(kept.nodes, {label: scope for label, scope in kept.factors.items() if scope}), hidden
-    marked = ADMG(graph.nodes, graph.directed, graph.bidirected, hidden)
-    return (latent_projection(marked) if hidden else marked), hidden
+        if isinstance(graph, ADMG):
+            if shared:
+                raise ModelError("shared= is for the factors of a CDN; a mixed CDN has no common parameters.")
+            like = graph_or_model if isinstance(graph_or_model, MixedCDN) else None
+            if like is not None and hidden:
+                like = on_graph(like, graph)
+            return fit_mixed(graph, like, rows, used, settings, report)
+        if isinstance(graph_or_model, CDN):
+            factors = {
+                label: _on(graph_or_model.factors[label], scope) for label, scope in graph.factors.items()
+            }
+        else:
+            factors = default_factors(graph, rows.data)
+        return fit_plain(
+            factors,
+            rows,
+            used,
+            method == "composite",
+            [shared] if isinstance(shared, str) else shared,
+            report,
+        )
 
 
 def _on(factor: Factor, scope: tuple[str, ...]) -> Factor:

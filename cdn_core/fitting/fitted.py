@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.fitting.columns import Column, as_frame, level_values
-from cdn_core.fitting.data.dataset import encode, pooled
+from cdn_core.fitting.data.dataset import encode
 from cdn_core.fitting.data.missing_values import row_log_likelihood
+from cdn_core.fitting.data.unseen_levels import pooled
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Points
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Conditions, Model
-from cdn_core.progress import Ticker
+from cdn_core.progress import reporting
 from cdn_core.types import Array, Progress, Seed
 
 
@@ -96,8 +97,9 @@ class Fitted(Model):
         Unlike `logpdf`, this pools a level that the fit never saw with one that it did, and warns of it;
         see `cdn_core.fitting.data.dataset`.
         """
-        columns = self.report.columns
-        return row_log_likelihood(self, encode(pooled(frame, columns), columns), Ticker(progress))
+        with reporting(progress):
+            columns = self.report.columns
+            return row_log_likelihood(self, encode(pooled(frame, columns), columns))
 
     def logpdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
         """As for any model, except that a table of whole rows may have other columns and missing values.
@@ -110,7 +112,7 @@ class Fitted(Model):
             fitted = self.report.columns
             for columns in ([replace(column, source=column.variable) for column in fitted], fitted):
                 if all(column.source in x.columns for column in columns):
-                    return row_log_likelihood(self, encode(x, columns), Ticker())
+                    return row_log_likelihood(self, encode(x, columns))
         return super().logpdf(x, given, **conditions)
 
     def sample(

@@ -12,20 +12,20 @@ import pandas as pd
 
 from cdn_core.errors import DataError
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
-from cdn_core.fitting.columns import Column, Levels, columns_for, infer_columns
+from cdn_core.fitting.columns import Column, Levels
 from cdn_core.fitting.data.dataset import encode, require_variation
 from cdn_core.fitting.data.missing_values import usable_rows
 from cdn_core.fitting.fitted import FittedMixedCDN
 from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS
 from cdn_core.fitting.marginals.selection import MAX_PARENTS, SEARCH_ROWS, Selector, finish_marginal
-from cdn_core.fitting.matching import require_one_of
-from cdn_core.fitting.options import check_count, checked_options
+from cdn_core.fitting.matching import columns_for, default_columns
+from cdn_core.fitting.options import checked_options, require_count
 from cdn_core.fitting.parameters.copula_fit import CopulaFit, finished
 from cdn_core.fitting.parameters.mixed_fit import DistrictFit, assemble, uniforms_of
 from cdn_core.fitting.structure.bidirected_search import ArcSearch
 from cdn_core.fitting.structure.dag_search import find_arrows
 from cdn_core.graphs.graph import ADMG
-from cdn_core.progress import Ticker
+from cdn_core.progress import reporting, stage
 from cdn_core.types import Progress, Seed
 
 MAX_LEARNED_VARIABLES = 150
@@ -66,43 +66,44 @@ def learn(
     [('A', 'C'), ('B', 'C')]
     """
     settings = checked_options(rng, "auto", most_experts, copulas)
-    check_count("most_parents", most_parents, 0, 30)
-    check_count("most_width", most_width, 0, 8)
-    require_one_of(columns, levels)
-    tick = Ticker(progress)
-    tick.at(0.0, "Reading the table")
-    columns = infer_columns(frame, levels) if columns is None else columns
-    data = encode(frame, columns)
-    if len(data.names) > MAX_LEARNED_VARIABLES:
-        raise DataError(
-            f"A graph is learned for at most {MAX_LEARNED_VARIABLES} columns, got {len(data.names)}."
-        )
-    used = columns_for(columns, data.names)
-    sample = data.complete(data.names).at_most(SEARCH_ROWS, settings.rng)
-    sample.require_rows("Learning a graph", data)
-    require_variation(sample)
+    require_count("most_parents", most_parents, 0, 30)
+    require_count("most_width", most_width, 0, 8)
+    with reporting(progress) as report:
+        report(0.0, "Reading the table")
+        columns = default_columns(None, frame, columns, levels)
+        data = encode(frame, columns)
+        if len(data.names) > MAX_LEARNED_VARIABLES:
+            raise DataError(
+                f"A graph is learned for at most {MAX_LEARNED_VARIABLES} columns, got {len(data.names)}."
+            )
+        used = columns_for(columns, data.names)
+        sample = data.complete(data.names).at_most(SEARCH_ROWS, settings.rng)
+        sample.require_rows("Learning a graph", data)
+        require_variation(sample)
 
-    fits = find_arrows(Selector(sample, tick.part(0.0, 0.65), most_experts, most_parents))
-    selector = Selector(sample, tick.part(0.65, 0.85), most_experts, most_parents)
-    network = ArcSearch(selector, settings.families, most_width).run(fits)
-    arrows = [(parent, name) for name in data.names for parent in network.fits[name].parents]
-    graph = ADMG(data.names, arrows, network.arcs)
+        fits = find_arrows(Selector(sample, most_experts, most_parents), stage(report, 0.0, 0.65))
+        selector = Selector(sample, most_experts, most_parents)
+        network = ArcSearch(selector, settings.families, most_width).run(fits, stage(report, 0.65, 0.85))
+        arrows = [(parent, name) for name in data.names for parent in network.fits[name].parents]
+        graph = ADMG(data.names, arrows, network.arcs)
 
-    rows, districts = usable_rows(graph, data, settings.rng), []
-    for place, members in enumerate(graph.districts):
-        tick.at(0.85 + 0.1 * place / len(graph.districts), f"Fitting {', '.join(members[:4])}")
-        marginals = {
-            name: finish_marginal(rows.data.complete([name, *graph.parents(name)]), network.fits[name], tick)
-            for name in members
-        }
-        found = CopulaFit(tuple(c for c in network.copulas if c.variables[0] in members), 0.0)
-        if found.copulas:
-            found = finished(uniforms_of(marginals, rows.data), found, False, tick)
-        districts.append(DistrictFit(marginals, found))
-    notes = [
-        f"Column {c.source!r} was left out: it {c.problem}." for c in columns if c.problem and not c.variable
-    ]
-    if len(sample) < len(data):
-        notes.append(f"The graph was chosen on {len(sample):,} complete rows.")
-    rows = replace(rows, notes=(*notes, *rows.notes))
-    return assemble(graph, districts, rows, used, "The graph was found by greedy search. ", tick)
+        rows, districts = usable_rows(graph, data, settings.rng), []
+        for place, members in enumerate(graph.districts):
+            report(0.85 + 0.1 * place / len(graph.districts), f"Fitting {', '.join(members[:4])}")
+            marginals = {
+                name: finish_marginal(rows.data.complete([name, *graph.parents(name)]), network.fits[name])
+                for name in members
+            }
+            found = CopulaFit(tuple(c for c in network.copulas if c.variables[0] in members), 0.0)
+            if found.copulas:
+                found = finished(uniforms_of(marginals, rows.data), found, False)
+            districts.append(DistrictFit(marginals, found))
+        notes = [
+            f"Column {c.source!r} was left out: it {c.problem}."
+            for c in columns
+            if c.problem and not c.variable
+        ]
+        if len(sample) < len(data):
+            notes.append(f"The graph was chosen on {len(sample):,} complete rows.")
+        rows = replace(rows, notes=(*notes, *rows.notes))
+        return assemble(graph, districts, rows, used, "The graph was found by greedy search. ", report)

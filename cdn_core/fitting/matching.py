@@ -1,15 +1,19 @@
 """Which column stands for which variable of a graph or model, and with which type."""
 
-from collections.abc import Sequence
+import difflib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
-from cdn_core.fitting.columns import Column, Levels, as_frame, as_numbers, infer_columns, match_columns
+from cdn_core.fitting.columns import Column, Levels, as_frame, as_numbers, infer_columns, listed
 from cdn_core.fitting.data.dataset import level_places
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of, levels_of
+from cdn_core.graphs.projection import latent_projection
 
 
 def suggest_columns(
@@ -35,15 +39,18 @@ def suggest_columns(
 
 
 def default_columns(
-    graph_or_model: Graph | HasGraph,
+    graph_or_model: Graph | HasGraph | None,
     frame: pd.DataFrame,
     columns: Sequence[Column] | None,
     levels: Levels | None,
 ) -> tuple[Column, ...]:
-    """The caller's columns, or else the suggested ones, none of which may have a problem."""
+    """The caller's columns, or else the guessed ones. With a graph, none that it needs may have a problem."""
     if columns is not None:
-        require_one_of(columns, levels)
+        if levels is not None:
+            raise DataError("Give columns= or levels=, not both: each Column holds its own levels.")
         return tuple(columns)
+    if graph_or_model is None:
+        return infer_columns(frame, levels)
     suggested = suggest_columns(graph_or_model, frame, levels)
     for column in suggested:
         if column.variable and column.problem:
@@ -56,12 +63,6 @@ def default_columns(
     return suggested
 
 
-def require_one_of(columns: Sequence[Column] | None, levels: Levels | None) -> None:
-    """Refuse two ways to say the same thing."""
-    if columns is not None and levels is not None:
-        raise DataError("Give columns= or levels=, not both: each Column holds its own levels.")
-
-
 def _as_in_model(column: Column, cells: pd.Series, levels: tuple[str, ...] | None) -> Column:
     present = cells.dropna()
     if levels is None:
@@ -70,3 +71,61 @@ def _as_in_model(column: Column, cells: pd.Series, levels: tuple[str, ...] | Non
     if len(present) and None not in level_places(present.unique(), levels):
         return replace(column, levels=levels, problem="", open_levels=())
     return column
+
+
+def match_columns(columns: Sequence[Column], variables: Iterable[str]) -> tuple[Column, ...]:
+    """Assign columns to variables: by exact name first, then ignoring case, spaces and punctuation.
+
+    A loose match counts only if it is the only one on both sides. Other columns get no variable.
+
+    Examples
+    --------
+    >>> [c.variable for c in match_columns([Column("Body mass", None), Column("id", None)], ["body_mass"])]
+    ['body_mass', None]
+    """
+    wanted = list(variables)
+    labels = [str(column.source) for column in columns]
+    matches = {label: label for label in set(labels) & set(wanted)}
+    spare_labels = Counter(_loose(label) for label in labels if label not in matches)
+    spare_names = [name for name in wanted if name not in matches]
+    rivals = Counter(map(_loose, spare_names))
+    unique = {_loose(name): name for name in spare_names if rivals[_loose(name)] == 1}
+    for label in labels:
+        key = _loose(label)
+        if label not in matches and key and key in unique and spare_labels[key] == 1:
+            matches[label] = unique[key]
+    return tuple(replace(column, variable=matches.get(str(column.source))) for column in columns)
+
+
+def columns_for(columns: Sequence[Column], variables: Sequence[str]) -> tuple[Column, ...]:
+    """The column of each variable, in the variables' order; an error names any that has none."""
+    by_variable = {column.variable: column for column in columns}
+    if missing := [name for name in variables if name not in by_variable]:
+        spare = [str(column.source) for column in columns if column.variable not in variables]
+        close = difflib.get_close_matches(missing[0], spare, n=1)
+        hint = f" Is {missing[0]!r} the column {close[0]!r}?" if close else ""
+        raise DataError(
+            f"No column matches {listed(missing)}. The columns are {listed(c.source for c in columns)}."
+            f"{hint} Rename or match a column, or mark the variable as latent."
+        )
+    claims = Counter(column.variable for column in columns)
+    if shared := [name for name in variables if claims[name] > 1]:
+        raise DataError(f"More than one column is matched to {listed(shared)}; keep one.")
+    return tuple(by_variable[name] for name in variables)
+
+
+def _loose(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+def observed_graph(graph: Graph, columns: Sequence[Column]) -> tuple[Graph, tuple[str, ...]]:
+    """The graph without its hidden variables, and those: the ones that are latent and have no column."""
+    matched = {column.variable for column in columns}
+    hidden = tuple(name for name in graph.nodes if name in graph.latent and name not in matched)
+    if len(hidden) == len(graph.nodes):
+        raise DataError("There is nothing to fit: the graph needs at least one observed variable.")
+    if isinstance(graph, Bipartite):
+        kept = graph.subgraph([name for name in graph.nodes if name not in hidden])
+        return Bipartite(kept.nodes, {label: scope for label, scope in kept.factors.items() if scope}), hidden
+    marked = ADMG(graph.nodes, graph.directed, graph.bidirected, hidden)
+    return (latent_projection(marked) if hidden else marked), hidden

@@ -5,11 +5,6 @@ narrow. Districts are independent given the marginals and get their own chains. 
 parameter's posterior width, with a step size that adapts during warm-up only. Each parameter has a
 Cauchy prior of scale 5 on its range, which is nearly flat in a correlation and, like a flat prior on
 Kendall's tau, falls as 1 / theta^2. A draw costs one run of the engine.
-
-Convergence diagnostics for Markov chains: rank-normalised split R-hat and bulk effective sample size.
-
-The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Chains are the rows of
-a (chains, draws) array.
 """
 
 from collections.abc import Sequence
@@ -20,55 +15,19 @@ import pandas as pd
 
 from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.fitting.columns import Column, columns_for
-from cdn_core.fitting.data.dataset import encode, normal_scores
+from cdn_core.fitting.columns import Column
+from cdn_core.fitting.data.dataset import encode
 from cdn_core.fitting.data.missing_values import usable_rows
+from cdn_core.fitting.evaluation.chain_diagnostics import effective_size, r_hat
 from cdn_core.fitting.fitted import Fitted
-from cdn_core.fitting.matching import default_columns
-from cdn_core.fitting.options import check_count
+from cdn_core.fitting.matching import columns_for, default_columns
+from cdn_core.fitting.options import require_count
 from cdn_core.fitting.parameters.copula_fit import Uniforms, copula_range
 from cdn_core.fitting.parameters.likelihood import can_optimise, exact_blocks, log_likelihood
 from cdn_core.models.mixed.district_terms import linked
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.progress import Ticker
+from cdn_core.progress import reporting
 from cdn_core.types import Array, Progress, Seed
-
-
-def r_hat(chains: Array) -> float:
-    """The larger of the split R-hats of the ranks and of the folded ranks; near 1 when the chains agree."""
-    ratios = []
-    for draws in (chains, np.abs(chains - np.median(chains))):
-        within, pooled = _variances(_split_scores(draws))
-        ratios.append(np.sqrt(pooled / within) if within > 0 else np.inf)
-    return float(max(ratios))
-
-
-def effective_size(chains: Array) -> float:
-    """How many independent draws would estimate the centre as well, by Geyer's initial monotone sequence."""
-    halves = _split_scores(chains)
-    within, pooled = _variances(halves)
-    if within == 0:
-        return 1.0
-    length = halves.shape[1]
-    spectrum = np.abs(np.fft.rfft(halves - halves.mean(axis=1, keepdims=True), 2 * length)) ** 2
-    autocovariance = np.fft.irfft(spectrum)[:, :length].mean(axis=0) / (length - 1)
-    correlation = 1 - (within - autocovariance) / pooled
-    pairs = correlation[: length // 2 * 2].reshape(-1, 2).sum(axis=1)
-    time = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
-    return float(halves.size / max(time, 1 / np.log10(halves.size)))
-
-
-def _split_scores(chains: Array) -> Array:
-    half = chains.shape[1] // 2
-    halves = np.vstack([chains[:, :half], chains[:, -half:]])
-    return normal_scores(halves.ravel()).reshape(halves.shape)
-
-
-def _variances(chains: Array) -> tuple[float, float]:
-    """The mean variance within a chain, and the estimate that also counts the variance between them."""
-    within, length = chains.var(axis=1, ddof=1).mean(), chains.shape[1]
-    return within, within * (length - 1) / length + chains.mean(axis=1).var(ddof=1)
-
 
 MAX_R_HAT = 1.05
 LEAST_EFFECTIVE_SIZE = 100
@@ -131,9 +90,9 @@ def sample_posterior(
         raise ModelError(
             "The posterior is of copula parameters, so it needs a mixed CDN with a bidirected edge."
         )
-    check_count("draws", draws, 20, 1_000_000)
-    check_count("chains", chains, 1, 64)
-    generator, tick = np.random.default_rng(rng), Ticker(progress)
+    require_count("draws", draws, 20, 1_000_000)
+    require_count("chains", chains, 1, 64)
+    generator = np.random.default_rng(rng)
     if columns is None and isinstance(model, Fitted):
         columns = model.report.columns
     columns = columns_for(default_columns(model, frame, columns, None), model.variables)
@@ -145,30 +104,32 @@ def sample_posterior(
 
     districts = linked(model.copulas, lambda copula: copula.variables)
     labels, found, acceptance = [], [], []
-    for place, copulas in enumerate(districts):
-        target = _Target(copulas, uniforms, tick)
-        widths, runs = target.widths(), []
-        for chain in range(chains):
-            tick.at(
-                (place + chain / chains) / len(districts), f"Chain {chain + 1} on {copulas[0].variables[0]}"
-            )
-            runs.append(_chain(target, widths, draws, generator))
-        labels += target.labels
-        found.append(np.stack([path for path, _ in runs], axis=1))
-        acceptance += [np.mean([rate for _, rate in runs])] * len(target.labels)
-    return Posterior(tuple(labels), np.concatenate(found), np.array(acceptance))
+    with reporting(progress) as report:
+        for place, copulas in enumerate(districts):
+            target = _Target(copulas, uniforms)
+            widths, runs = target.widths(), []
+            for chain in range(chains):
+                report(
+                    (place + chain / chains) / len(districts),
+                    f"Chain {chain + 1} on {copulas[0].variables[0]}",
+                )
+                runs.append(_chain(target, widths, draws, generator))
+            labels += target.labels
+            found.append(np.stack([path for path, _ in runs], axis=1))
+            acceptance += [np.mean([rate for _, rate in runs])] * len(target.labels)
+        return Posterior(tuple(labels), np.concatenate(found), np.array(acceptance))
 
 
 class _Target:
     """One district's log posterior, as a function of its copulas' parameters."""
 
-    def __init__(self, copulas: Sequence[UnitCopula], uniforms: Uniforms, tick: Ticker) -> None:
+    def __init__(self, copulas: Sequence[UnitCopula], uniforms: Uniforms) -> None:
         roles = uniforms.roles(copula.variables for copula in copulas)
         if not can_optimise(copulas, roles):
             raise TooWideError(
                 f"The district of {copulas[0].variables[0]!r} is too wide for thousands of draws."
             )
-        self.copulas, self.blocks, self.tick = copulas, exact_blocks(copulas, roles), tick
+        self.copulas, self.blocks = copulas, exact_blocks(copulas, roles)
         owned = [(copula, parameter) for copula in copulas for parameter in copula.parameters()]
         self.labels = [(copula.variables, copula.family, parameter.label) for copula, parameter in owned]
         self.low = np.array([max(copula_range(c, p).low, p.domain.low) for c, p in owned])
@@ -182,7 +143,7 @@ class _Target:
         copulas = [
             c.with_parameters(part) for c, part in zip(self.copulas, np.split(point, self.ends), strict=True)
         ]
-        return log_likelihood(copulas, self.blocks, self.tick) - np.log1p((point / _PRIOR_SCALE) ** 2).sum()
+        return log_likelihood(copulas, self.blocks) - np.log1p((point / _PRIOR_SCALE) ** 2).sum()
 
     def widths(self) -> Array:
         """For each parameter, about how far it must move to lower the log posterior by a half."""

@@ -28,14 +28,14 @@ def checked_options(rng: Seed, method: Method, most_experts: int, families: Sequ
     """The settings, or an error that names the bad one."""
     if method not in get_args(Method):
         raise ModelError(f"method must be one of {', '.join(get_args(Method))}, got {method!r}.")
-    check_count("most_experts", most_experts, 1, 32)
+    require_count("most_experts", most_experts, 1, 32)
     names = tuple(map(checked_family, [families] if isinstance(families, str) else families))
     if not names:
         raise ModelError("copulas must name at least one family, such as 'frank'.")
     return FitOptions(np.random.default_rng(rng), method, most_experts, names)
 
 
-def check_count(name: str, value: int, low: int, high: int) -> None:
+def require_count(name: str, value: int, low: int, high: int) -> None:
     """Refuse anything but a whole number in this range."""
     if not isinstance(value, Integral) or not low <= value <= high:
-        raise ModelError(f"{name} must be a whole number from {low} to {high:,}, got {value!r}.")
+        raise ModelError(f"{name} must be a whole number from {low:,} to {high:,}, got {value!r}.")

@@ -15,18 +15,18 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.fitting.baseline import fit_baseline
-from cdn_core.fitting.columns import Column, Levels, as_frame, infer_columns
+from cdn_core.fitting.columns import Column, Levels, as_frame
 from cdn_core.fitting.data.dataset import Dataset, encode
 from cdn_core.fitting.data.missing_values import row_log_likelihood
 from cdn_core.fitting.fit import fit
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.learn import learn
-from cdn_core.fitting.matching import default_columns, require_one_of
-from cdn_core.fitting.options import check_count
+from cdn_core.fitting.matching import default_columns
+from cdn_core.fitting.options import require_count
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.progress import Ticker
+from cdn_core.progress import reporting, stage
 from cdn_core.types import Array, Progress, Seed
 
 Target = Graph | CDN | MixedCDN | None
@@ -122,30 +122,29 @@ def cross_validate(
     >>> found.over_baseline.mean > 1
     True
     """
-    frame, tick = as_frame(frame), Ticker(progress)
-    check_count("folds", folds, 2, max(len(frame), 2))
-    require_one_of(columns, levels)
-    if graph_or_model is not None:
+    frame = as_frame(frame)
+    require_count("folds", folds, 2, max(len(frame), 2))
+    with reporting(progress) as report:
         columns = default_columns(graph_or_model, frame, columns, levels)
-    elif columns is None:
-        columns = infer_columns(frame, levels)
-    seeds = np.random.default_rng(rng).integers(2**32, size=folds).tolist()
-    job = partial(_run_fold, graph_or_model, frame, columns, options, folds)
-    if executor is None:
-        parts = [tick.part(k / folds, (k + 1) / folds, f"Fold {k + 1} of {folds}: ") for k in range(folds)]
-        return CrossValidation(tuple(job(k, seeds[k], parts[k].at) for k in range(folds)))
-    futures = [executor.submit(job, k, seeds[k], None) for k in range(folds)]
-    return CrossValidation(_gathered(futures, tick))
+        seeds = np.random.default_rng(rng).integers(2**32, size=folds).tolist()
+        job = partial(_run_fold, graph_or_model, frame, columns, options, folds)
+        if executor is None:
+            parts = [
+                stage(report, k / folds, (k + 1) / folds, f"Fold {k + 1} of {folds}: ") for k in range(folds)
+            ]
+            return CrossValidation(tuple(job(k, seeds[k], parts[k]) for k in range(folds)))
+        futures = [executor.submit(job, k, seeds[k], None) for k in range(folds)]
+        return CrossValidation(_gathered(futures, report))
 
 
-def _gathered(futures: Sequence[Future[Fold]], tick: Ticker) -> tuple[Fold, ...]:
+def _gathered(futures: Sequence[Future[Fold]], report: Progress) -> tuple[Fold, ...]:
     try:
         while True:
             done, waiting = wait(futures, timeout=0.1, return_when=FIRST_EXCEPTION)
             results = tuple(future.result() for future in futures if future in done)
             if not waiting:
                 return results
-            tick.at(len(done) / len(futures), f"{len(done)} of {len(futures)} folds are done")
+            report(len(done) / len(futures), f"{len(done)} of {len(futures)} folds are done")
     finally:
         for future in futures:
             future.cancel()
@@ -161,30 +160,30 @@ def _run_fold(
     seed: int,
     progress: Progress | None,
 ) -> Fold:
-    tick, held = Ticker(progress), np.arange(len(frame)) % folds == fold
+    held = np.arange(len(frame)) % folds == fold
     start = time.thread_time()
     method = learn if target is None else partial(fit, target)
-    model = method(frame[~held], seed, columns=columns, progress=tick.part(0.0, 0.9).at, **options)
+    model = method(frame[~held], seed, columns=columns, progress=stage(progress, 0.0, 0.9), **options)
     seconds = time.thread_time() - start
 
-    used, scoring = model.report.columns, tick.part(0.9, 1.0)
-    baseline = fit_baseline(model, frame[~held], columns=used, progress=scoring.at)
+    used, scoring = model.report.columns, stage(progress, 0.9, 1.0)
+    baseline = fit_baseline(model, frame[~held], columns=used, progress=scoring)
     everything = encode(frame, used)
     places = np.flatnonzero(held & everything.observed(everything.names))
     test = everything.rows(places)
     scores = pd.DataFrame(index=places, columns=["model", "baseline", "no_bidirected"], dtype=float)
     if len(places):
-        scoring.at(0.5, "Scoring the held-out rows")
-        scores["model"] = np.asarray(row_log_likelihood(model, test, scoring))
-        scores["baseline"] = np.asarray(baseline.logpdf(frame.iloc[places], lambda *_: scoring()))
-        scores["no_bidirected"] = sum(_log_marginal(model, name, test, scoring) for name in test.names)
+        scoring(0.5, "Scoring the held-out rows")
+        scores["model"] = np.asarray(row_log_likelihood(model, test))
+        scores["baseline"] = np.asarray(baseline.logpdf(frame.iloc[places]))
+        scores["no_bidirected"] = sum(_log_marginal(model, name, test) for name in test.names)
     return Fold(model, seconds, scores, baseline.title)
 
 
-def _log_marginal(model: CDN | MixedCDN, name: str, data: Dataset, tick: Ticker) -> Array:
+def _log_marginal(model: CDN | MixedCDN, name: str, data: Dataset) -> Array:
     if isinstance(model, MixedCDN):
         return model.marginals[name].log_pdf(data.values[name], data.values)
-    return np.asarray(row_log_likelihood(model, data.complete([name]), tick))
+    return np.asarray(row_log_likelihood(model, data.complete([name])))
 
 
 def _estimate(values: pd.Series) -> Estimate:

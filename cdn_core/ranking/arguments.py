@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from math import isfinite
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,6 @@ def require_choice(what: str, value: object, choices: Collection[str]) -> None:
     """Refuse a setting that is not one of ``choices``."""
     if not isinstance(value, str) or value not in choices:
         raise ModelError(f"{what} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
-
-
-def require_count(what: str, value: object, low: int, high: int) -> None:
-    """Refuse a setting that is not a whole number from ``low`` to ``high``."""
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise ModelError(f"{what} must be a whole number from {low:,} to {high:,}; got {value!r}.")
 
 
 def require_size(what: str, value: object, zero_allowed: bool = False) -> None:
@@ -49,9 +43,11 @@ def numbers(what: str, values: ArrayLike, ndim: int, rows: int | None = None, ga
         raise DataError(f"The {what} must be {wanted}, and not empty; got shape {array.shape}.")
     if rows is not None and len(array) != rows:
         raise DataError(f"The {what} have {len(array):,} rows; expected {rows:,}.")
-    bad = np.abs(array) > LARGEST if gaps else ~(np.abs(array) <= LARGEST)
-    if bad.any():
-        where = tuple(np.argwhere(bad)[0])
+    # The extremes are found without a copy of the array, which may take most of the memory.
+    least, most = (np.fmin, np.fmax) if gaps else (np.minimum, np.maximum)
+    size = most(-least.reduce(array, axis=None), most.reduce(array, axis=None))
+    if size > LARGEST or (np.isnan(size) and not gaps):
+        where = tuple(np.argwhere(np.abs(array) > LARGEST if gaps else ~(np.abs(array) <= LARGEST))[0])
         raise DataError(
             f"Row {where[0]} of the {what} (counting from 0) holds {array[where]}; "
             f"expected a finite number, at most {LARGEST:g} in size."

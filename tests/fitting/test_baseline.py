@@ -6,9 +6,9 @@ import pytest
 from scipy import optimize, stats
 
 import cdn_core as cdn
-from cdn_core.fitting.baseline import fit_baseline, ricf
+from cdn_core.fitting.baseline import fit_baseline
+from cdn_core.fitting.evaluation.ricf import ricf
 from cdn_core.models.approximate import error_of
-from cdn_core.progress import Ticker
 
 COVARIANCE = np.array([[1, 0.5, 0, 0.1], [0.5, 1, 0.4, 0.3], [0, 0.4, 1, 0.5], [0.1, 0.3, 0.5, 1]])
 FRAME = pd.DataFrame(
@@ -40,7 +40,7 @@ def test_ricf_agrees_with_a_general_optimiser():
         )
 
     best = optimize.minimize(loss, np.r_[np.zeros(5), np.ones(4)], method="SLSQP", tol=1e-13).x
-    weights, noise, converged = ricf(graph, COVARIANCE, np.full(4, 1e-3), Ticker())
+    weights, noise, converged = ricf(graph, COVARIANCE, np.full(4, 1e-3))
     assert converged and np.r_[weights[arrows], noise[arcs], np.diag(noise)] == pytest.approx(best, abs=1e-4)
 
 

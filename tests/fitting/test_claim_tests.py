@@ -4,8 +4,9 @@ import pytest
 from scipy import stats
 
 import cdn_core as cdn
-from cdn_core.fitting.claim_tests import adjusted, check_claims, residual_test
+from cdn_core.fitting.claim_tests import adjusted, check_claims
 from cdn_core.fitting.data.dataset import Dataset
+from cdn_core.fitting.evaluation.residual_test import residual_test
 from cdn_core.graphs.claims import parse_claim
 
 CHAIN = cdn.CDN([cdn.Gumbel(["A", "B"], eta=0.2), cdn.Gumbel(["B", "C"], eta=0.2)])
@@ -114,6 +115,15 @@ def test_a_claim_at_the_lowest_level_is_tested_there_alone():
     assert result("A _||_ C | B = 2", frame).contradicted
 
 
-def test_a_text_in_place_of_claims_is_refused_by_name():
-    with pytest.raises(ValueError, match="list of Claim objects"):
-        check_claims(cdn.ADMG(["A", "B"]), pd.DataFrame({"A": [1.5, 2, 4], "B": [3.5, 1, 2]}), "A _||_ B")
+@pytest.mark.parametrize("text", ["A _||_ C | B = 1", "A is independent of C given B", "A ⊥ C | B <= 2"])
+def test_claims_may_be_text_alone_or_in_a_list(text):
+    frame, graph = rated(), cdn.ADMG(list("ABC"))
+    expected = (result(text, frame),)
+    for claims in (text, [text], cdn.parse_claim(text)):
+        assert check_claims(graph, frame, claims).results == expected
+
+
+@pytest.mark.parametrize(("claims", "cause"), [("A _||_ Z", "Z"), ([3], "got 3"), ("", "each side")])
+def test_what_is_no_claim_on_the_graph_is_refused_by_name(claims, cause):
+    with pytest.raises(cdn.CDNError, match=cause):
+        check_claims(cdn.ADMG(list("ABC")), rated(), claims)

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from cdn_core.errors import DataError
-from cdn_core.fitting.columns import Column, columns_for, infer_columns, match_columns
+from cdn_core.fitting.columns import Column, infer_columns
 from cdn_core.fitting.data.dataset import VARIANCE_FLOOR, encode
+from cdn_core.fitting.matching import columns_for, match_columns
 
 
 def column_of(cells):

@@ -13,7 +13,6 @@ from cdn_core.fitting.parameters.copula_fit import Uniforms, first_guess
 from cdn_core.fitting.parameters.mixed_fit import JointObjective
 from cdn_core.models.mixed.editing import default_marginal, with_levels, with_marginal
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.progress import Ticker
 
 GRAPH = cdn.ADMG(directed=[("A", "B")], bidirected=[("B", "C"), ("C", "D")])
 TRUTH = cdn.MixedCDN(
@@ -96,9 +95,9 @@ def test_the_joint_fit_undoes_confounding_that_two_stages_cannot():
 def test_the_joint_gradient_matches_finite_differences(levels):
     frame = cdn.random_model(INSTRUMENT, levels=levels, rng=0).sample(300, rng=0)
     data, rng = encode(frame, infer_columns(frame)), np.random.default_rng(0)
-    fits = {v: choose_marginal(data, v, INSTRUMENT.parents(v), 2, rng, Ticker()) for v in "XY"}
+    fits = {v: choose_marginal(data, v, INSTRUMENT.parents(v), 2, rng) for v in "XY"}
     copula = first_guess(Uniforms({v: fit.marginal for v, fit in fits.items()}, data), ("X", "Y"), "frank")
-    objective = JointObjective(fits, [copula], data, Ticker())
+    objective = JointObjective(fits, [copula], data)
     point, direction = rng.normal(0, 0.1, (2, len(objective.bounds)))
     expected = (objective.value(point + 1e-5 * direction) - objective.value(point - 1e-5 * direction)) / 2e-5
     assert objective.slopes(point)[0] @ direction == pytest.approx(expected, rel=1e-5)

@@ -8,7 +8,6 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.parameters.likelihood import exact_blocks, log_likelihood, pairwise_blocks
 from cdn_core.fitting.parameters.optimiser import Objective, Range
 from cdn_core.models.measure import log_measure
-from cdn_core.progress import Ticker
 
 LOOP = [
     cdn.Gaussian(["A", "B"], mean=[0, 1], cov=[[2, 0.8], [0.8, 1]]),
@@ -55,7 +54,7 @@ def row_by_row(factors, roles):
 @pytest.mark.parametrize("missing", [0, 0.35])
 def test_blocks_equal_marginalising_each_row(factors, missing):
     roles = roles_for(factors, missing)
-    found = log_likelihood(factors, exact_blocks(factors, roles), Ticker())
+    found = log_likelihood(factors, exact_blocks(factors, roles))
     assert found == pytest.approx(row_by_row(factors, roles), rel=1e-10)
 
 
@@ -63,7 +62,7 @@ def test_the_composite_likelihood_is_the_sum_of_the_pairs():
     roles, pairs = roles_for(LOOP, 0), ["AB", "BC", "CD", "AC", "AD", "BD"]
     blocks = pairwise_blocks(LOOP, roles, [factor.variables for factor in LOOP])
     expected = sum(log_measure(LOOP, {v: roles[v] for v in pair}).sum() for pair in pairs)
-    assert log_likelihood(LOOP, blocks, Ticker()) == pytest.approx(expected)
+    assert log_likelihood(LOOP, blocks) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("factors", [LOOP, COPULAS, TABLES])
@@ -71,7 +70,7 @@ def test_the_composite_likelihood_is_the_sum_of_the_pairs():
 def test_the_gradient_matches_finite_differences_of_the_whole_likelihood(factors, composite):
     roles, scopes = roles_for(factors, 0.2), [factor.variables for factor in factors]
     blocks = pairwise_blocks(factors, roles, scopes) if composite else exact_blocks(factors, roles)
-    objective = Objective(factors, blocks, range(len(factors)), lambda *_: Range(unit=0.7), Ticker())
+    objective = Objective(factors, blocks, range(len(factors)), lambda *_: Range(unit=0.7))
     point = np.random.default_rng(1).normal(0, 0.1, len(objective.bounds))
 
     nudges = 1e-5 * np.eye(len(point))

@@ -11,7 +11,6 @@ from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.progress import Ticker
 
 THREE = ("0", "1", "2")
 
@@ -24,7 +23,7 @@ def drawn(marginal, rows=4000, seed=0, x=None, levels=None):
 
 
 def chosen(data, parents=("x",)):
-    return choose_marginal(data, "y", parents, 8, np.random.default_rng(0), Ticker())
+    return choose_marginal(data, "y", parents, 8, np.random.default_rng(0))
 
 
 def test_a_line_gets_one_expert_and_least_squares():
@@ -75,7 +74,7 @@ def test_collinear_parents_and_an_exact_line_stay_finite():
 
 def test_ordered_probit_is_recovered():
     data = drawn(OrderedProbit(["x"], THREE, [0.5], [1, 2.2]), levels={"y": THREE})
-    fit = fit_probit(data, "y", ("x",), Ticker())
+    fit = fit_probit(data, "y", ("x",))
     assert fit.converged
     assert fit.marginal(data).weights == pytest.approx([0.5], abs=0.03)
     assert fit.marginal(data).cutpoints == pytest.approx([1, 2.2], abs=0.12)
@@ -84,7 +83,7 @@ def test_ordered_probit_is_recovered():
 def test_probit_survives_separation_and_an_empty_level():
     x = np.linspace(-1, 1, 100)
     data = Dataset({"x": x, "y": 2.0 * (x > 0)}, {"y": THREE})
-    fit = fit_probit(data, "y", ("x",), Ticker())
+    fit = fit_probit(data, "y", ("x",))
     assert fit.converged and 0 < np.exp(fit.marginal(data).log_pdf(1, {"x": 0.0})) < 0.2
 
 

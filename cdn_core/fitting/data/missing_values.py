@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cdn_core.factors.roles import Role, Value
-from cdn_core.fitting.data.dataset import Dataset, require_variation
-from cdn_core.fitting.parameters.likelihood import row_keys
+from cdn_core.fitting.data.dataset import Dataset, require_variation, row_keys
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.events import at_level
 from cdn_core.models.model import Model
-from cdn_core.progress import Ticker
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 MAX_ROWS = 100_000
@@ -60,13 +59,13 @@ def usable_rows(graph: Graph, data: Dataset, rng: np.random.Generator) -> Rows:
     return Rows(kept, len(data) - len(kept), tuple(notes))
 
 
-def row_log_likelihood(model: Model, data: Dataset, tick: Ticker) -> Array:
+def row_log_likelihood(model: Model, data: Dataset) -> Array:
     """Each row's log density-mass, with its missing values marginalised."""
     found, errors = np.zeros((2, len(data)))
     for pattern, rows in _patterns(~np.isnan(np.column_stack(list(data.values.values())))):
         names = [name for name, there in zip(data.names, pattern, strict=True) if there]
         for part in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1) if names else ():
-            tick()
+            checkpoint()
             logs = model.log_event({name: _role(data, name, part) for name in names})
             found[part], errors[part] = logs, error_of(logs)
     return Approximate(found, errors) if errors.any() else found

@@ -14,7 +14,6 @@ from cdn_core.fitting.marginals.mixture_em import Mixture, Regression, expect, s
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
-from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 MAX_EXPERTS = 8
@@ -87,7 +86,7 @@ def fit_linear(data: Dataset, name: str, parents: tuple[str, ...]) -> ExpertsFit
     return _scored(regression, name, parents, regression.single(), True)
 
 
-def refit(data: Dataset, start: ExpertsFit, parents: tuple[str, ...], tick: Ticker) -> ExpertsFit:
+def refit(data: Dataset, start: ExpertsFit, parents: tuple[str, ...]) -> ExpertsFit:
     """The same experts on other parents."""
     if len(start.mixture) == 1:
         return fit_linear(data, start.name, parents)
@@ -96,35 +95,33 @@ def refit(data: Dataset, start: ExpertsFit, parents: tuple[str, ...], tick: Tick
     gates = np.column_stack([start.mixture.gates[:, 0], *(old.get(name, zero) for name in parents)])
     shares = expect(start.mixture, data.standard[start.name], data.design(start.parents)).shares
     regression = _regression(data, start.name, parents)
-    result = regression.climb(replace(start.mixture, gates=gates), shares, _ROUGH * len(data), 40, tick)
+    result = regression.climb(replace(start.mixture, gates=gates), shares, _ROUGH * len(data), 40)
     return _scored(regression, start.name, parents, *result)
 
 
-def polished(data: Dataset, start: ExpertsFit, tick: Ticker) -> ExpertsFit:
+def polished(data: Dataset, start: ExpertsFit) -> ExpertsFit:
     """The same experts and parents, run to convergence and made ready for new rows."""
     if len(start.mixture) == 1:
         return fit_linear(data, start.name, start.parents)
     regression = _regression(data, start.name, start.parents)
     shares = regression.expect(start.mixture).shares
-    mixture, converged = regression.climb(start.mixture, shares, _FINE * len(data), 1000, tick)
+    mixture, converged = regression.climb(start.mixture, shares, _FINE * len(data), 1000)
     return _scored(regression, start.name, start.parents, regression.widened(mixture), converged)
 
 
-def grown(data: Dataset, start: ExpertsFit, tick: Ticker) -> ExpertsFit:
+def grown(data: Dataset, start: ExpertsFit) -> ExpertsFit:
     """One more expert: each way to split runs a few steps, and the best goes on."""
     regression = _regression(data, start.name, start.parents)
-    trials = (
-        regression.climb(*split, 0.0, _TRIAL_STEPS, tick)[0] for split in splits(regression, start.mixture)
-    )
-    return refit(data, replace(start, mixture=max(trials, key=regression.evidence)), start.parents, tick)
+    trials = (regression.climb(*split, 0.0, _TRIAL_STEPS)[0] for split in splits(regression, start.mixture))
+    return refit(data, replace(start, mixture=max(trials, key=regression.evidence)), start.parents)
 
 
-def shrunk(data: Dataset, start: ExpertsFit, tick: Ticker) -> ExpertsFit:
+def shrunk(data: Dataset, start: ExpertsFit) -> ExpertsFit:
     """One expert fewer: without the one that is missed least."""
     regression, everyone = _regression(data, start.name, start.parents), np.arange(len(start.mixture))
     rests = (start.mixture.taken(np.delete(everyone, k)) for k in everyone)
     best = max(rests, key=lambda rest: regression.expect(rest).log_likelihood)
-    return refit(data, replace(start, mixture=best), start.parents, tick)
+    return refit(data, replace(start, mixture=best), start.parents)
 
 
 def can_grow(data: Dataset, fit: ExpertsFit, most_experts: int) -> bool:

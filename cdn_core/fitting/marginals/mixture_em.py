@@ -14,13 +14,14 @@ most with a parent is split along that parent; and a point mass in the response 
 which the variance floor keeps finite.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from cdn_core.factors.normal.cdf import LOG_ROOT_TWO_PI
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 FIRST_PRECISION = 4.0
@@ -86,9 +87,7 @@ class Regression:
         """The E step."""
         return expect(mixture, self.y, self.design)
 
-    def climb(
-        self, start: Mixture, shares: Array, tolerance: float, steps: int, tick: Callable[[], None]
-    ) -> tuple[Mixture, bool]:
+    def climb(self, start: Mixture, shares: Array, tolerance: float, steps: int) -> tuple[Mixture, bool]:
         """Run EM from the experts' shares of each row, until two steps in a row gain under `tolerance`.
 
         The weights of `start` are not used. Returns the mixture, and whether it converged within `steps`.
@@ -97,7 +96,7 @@ class Regression:
         state = self.expect(mixture)
         stride, calm = 1.0, 0
         for step in range(steps):
-            tick()
+            checkpoint()
             if step % _REVIEW == 0 or stride < 1:
                 covariance = np.linalg.inv(self._gate_information(mixture, state))
                 if step:
@@ -124,6 +123,7 @@ class Regression:
 
     def evidence(self, mixture: Mixture) -> float:
         """Laplace's approximation to the log marginal likelihood, with the curvature of the M step."""
+        checkpoint()
         state = self.expect(mixture)
         grams = self._grams(state.shares)
         ridge = self._ridge(mixture)

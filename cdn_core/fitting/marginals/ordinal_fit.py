@@ -24,7 +24,7 @@ from cdn_core.models.mixed.defaults import table_fits
 from cdn_core.models.mixed.marginal import log_normal_mass, log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.progress import Ticker
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 PRIOR_COUNT = 0.25
@@ -123,7 +123,7 @@ class ProbitFit(Conditional):
         return (lower - upper)[None]
 
 
-def fit_probit(data: Dataset, name: str, parents: tuple[str, ...], tick: Ticker) -> ProbitFit:
+def fit_probit(data: Dataset, name: str, parents: tuple[str, ...]) -> ProbitFit:
     """The posterior mode and its score."""
     count, width = len(data.levels[name]), len(parents)
     # An imaginary row of average parents at each level keeps the cutpoints apart.
@@ -151,7 +151,7 @@ def fit_probit(data: Dataset, name: str, parents: tuple[str, ...], tick: Ticker)
     value, slope, information = evaluate(point)
     null_value, converged = value, False
     for _ in range(_MAX_STEPS):
-        tick()
+        checkpoint()
         step = np.linalg.solve(information, slope)
         if converged := bool(step @ slope < 1e-7):
             break

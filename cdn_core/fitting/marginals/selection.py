@@ -24,7 +24,7 @@ from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.progress import Ticker
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 MAX_PARENTS = 10
@@ -37,22 +37,21 @@ class Selector:
     """Fits marginals to one table with no missing values."""
 
     def __init__(
-        self, data: Dataset, tick: Ticker, most_experts: int = MAX_EXPERTS, most_parents: int = MAX_PARENTS
+        self, data: Dataset, most_experts: int = MAX_EXPERTS, most_parents: int = MAX_PARENTS
     ) -> None:
-        self.data, self.tick = data, tick
-        self.most_experts, self.most_parents = most_experts, most_parents
+        self.data, self.most_experts, self.most_parents = data, most_experts, most_parents
         self._known: dict[tuple[str, frozenset[str], int], Conditional] = {}
 
     def simplest(self, name: str, parents: tuple[str, ...]) -> Conditional:
         """A linear Gaussian, or the better of a table and an ordered probit."""
-        self.tick()
+        checkpoint()
         if name not in self.data.levels:
             return experts.fit_linear(self.data, name, parents)
         fits: list[Conditional] = []
         if table_applies(self.data, name, parents):
             fits.append(fit_table(self.data, name, parents))
         if parents:
-            fits.append(fit_probit(self.data, name, parents, self.tick))
+            fits.append(fit_probit(self.data, name, parents))
         return best_of(fits)
 
     def on(self, fit: Conditional, parents: Iterable[str]) -> Conditional:
@@ -61,7 +60,7 @@ class Selector:
         key = (fit.name, frozenset(parents), len(fit.mixture) if isinstance(fit, ExpertsFit) else 0)
         if key not in self._known:
             if isinstance(fit, ExpertsFit):
-                self._known[key] = experts.refit(self.data, fit, parents, self.tick)
+                self._known[key] = experts.refit(self.data, fit, parents)
             else:
                 self._known[key] = self.simplest(fit.name, parents)
         return self._known[key]
@@ -127,7 +126,7 @@ class Selector:
         residuals = orthonormal(residuals - residuals.mean(axis=1, keepdims=True))
         promise = np.empty(len(candidates))
         for index, name in enumerate(candidates):
-            self.tick()
+            checkpoint()
             features = data.features[name]
             features = features - (features @ design.T) @ design
             lengths = np.maximum((features**2).sum(axis=1), 1e-6)
@@ -138,12 +137,12 @@ class Selector:
 
     def _grown(self, fit: Conditional) -> Conditional:
         if isinstance(fit, ExpertsFit) and experts.can_grow(self.data, fit, self.most_experts):
-            return experts.grown(self.data, fit, self.tick)
+            return experts.grown(self.data, fit)
         return fit
 
     def _shrunk(self, fit: Conditional) -> Conditional:
         if isinstance(fit, ExpertsFit) and len(fit.mixture) > 1:
-            return experts.shrunk(self.data, fit, self.tick)
+            return experts.shrunk(self.data, fit)
         return fit
 
 
@@ -183,16 +182,11 @@ class MarginalFit:
 
 
 def choose_marginal(
-    rows: Dataset,
-    name: str,
-    parents: tuple[str, ...],
-    most_experts: int,
-    rng: np.random.Generator,
-    tick: Ticker,
+    rows: Dataset, name: str, parents: tuple[str, ...], most_experts: int, rng: np.random.Generator
 ) -> MarginalFit:
     """The family and number of experts that score best."""
-    selector = Selector(rows.at_most(SEARCH_ROWS, rng), tick, most_experts)
-    return finish_marginal(rows, selector.resized(selector.simplest(name, parents)), tick)
+    selector = Selector(rows.at_most(SEARCH_ROWS, rng), most_experts)
+    return finish_marginal(rows, selector.resized(selector.simplest(name, parents)))
 
 
 def can_keep(like: Marginal, rows: Dataset, name: str) -> bool:
@@ -202,25 +196,23 @@ def can_keep(like: Marginal, rows: Dataset, name: str) -> bool:
     return isinstance(like, OrderedProbit if name in rows.levels else LinearGaussian | Experts)
 
 
-def keep_marginal(
-    rows: Dataset, name: str, like: Marginal, rng: np.random.Generator, tick: Ticker
-) -> MarginalFit:
+def keep_marginal(rows: Dataset, name: str, like: Marginal, rng: np.random.Generator) -> MarginalFit:
     """The family of `like`, with as many experts."""
     if isinstance(like, ProbabilityTable):
         return MarginalFit(fit_table(rows, name, like.parents), rows)
     if isinstance(like, OrderedProbit):
-        return MarginalFit(fit_probit(rows, name, like.parents, tick), rows)
+        return MarginalFit(fit_probit(rows, name, like.parents), rows)
     sample = rows.at_most(SEARCH_ROWS, rng)
     fit = experts.fit_linear(sample, name, like.parents)
     while isinstance(like, Experts) and len(fit.mixture) < len(like.scales):
-        fit = experts.grown(sample, fit, tick)
-    return replace(finish_marginal(rows, fit, tick), keep_experts=isinstance(like, Experts))
+        fit = experts.grown(sample, fit)
+    return replace(finish_marginal(rows, fit), keep_experts=isinstance(like, Experts))
 
 
-def finish_marginal(rows: Dataset, chosen: Conditional, tick: Ticker) -> MarginalFit:
+def finish_marginal(rows: Dataset, chosen: Conditional) -> MarginalFit:
     """The chosen family, fitted to convergence on all the rows."""
     if isinstance(chosen, ExpertsFit):
-        return MarginalFit(experts.polished(rows, chosen, tick), rows)
+        return MarginalFit(experts.polished(rows, chosen), rows)
     if isinstance(chosen, TableFit):
         return MarginalFit(fit_table(rows, chosen.name, chosen.parents), rows)
-    return MarginalFit(fit_probit(rows, chosen.name, chosen.parents, tick), rows)
+    return MarginalFit(fit_probit(rows, chosen.name, chosen.parents), rows)

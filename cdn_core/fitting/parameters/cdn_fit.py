@@ -37,8 +37,8 @@ from cdn_core.graphs.names import fresh_name
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.district_terms import degrees, linked
 from cdn_core.models.ordinal import Ordinal
-from cdn_core.progress import Ticker
-from cdn_core.types import Array
+from cdn_core.progress import stage
+from cdn_core.types import Array, Progress
 
 
 def equalised(factors: Sequence[Factor], shared: Sequence[str]) -> list[Factor]:
@@ -117,7 +117,7 @@ def fit_plain(
     columns: Sequence[Column],
     composite: bool,
     shared: Sequence[str],
-    tick: Ticker,
+    progress: Progress,
 ) -> FittedCDN:
     """Fit factors of these families. A variable that is in none gets one of its own."""
     data, notes = rows.data, list(rows.notes)
@@ -134,11 +134,11 @@ def fit_plain(
     components = [list(factors)] if shared else linked(list(factors), lambda label: factors[label].variables)
     cutpoints, values, outcomes, wide = dict[str, Array](), [], [], []
     for place, members in enumerate(components):
-        part = tick.part(place / len(components), (place + 1) / len(components))
+        part = stage(progress, place / len(components), (place + 1) / len(components))
         component = _Component([factors[label] for label in members], data, shared)
         is_composite = composite or not can_optimise(component.factors, component.roles())
         outcomes.append(component.fit(is_composite, part))
-        values.append(component.log_likelihood(tick))
+        values.append(component.log_likelihood())
         factors |= dict(zip(members, component.factors, strict=True))
         cutpoints |= {v: cuts for v, cuts in component.cutpoints.items() if v in component.on_scale}
         wide += members[:1] if is_composite else []
@@ -208,7 +208,7 @@ class _Component:
                 roles[name] = Value(x)
         return roles
 
-    def fit(self, composite: bool, tick: Ticker) -> Ascent:
+    def fit(self, composite: bool, progress: Progress) -> Ascent:
         """Move the factors, and the cutpoints, to their best values."""
         scopes = [factor.variables for factor in self.factors]
         for round_ in range(_CUTPOINT_ROUNDS if self.shares else 1):
@@ -223,23 +223,23 @@ class _Component:
                 if composite
                 else exact_blocks(self.factors, roles)
             )
-            objective = Objective(self.factors, blocks, range(len(scopes)), self.starts.range, tick)
+            objective = Objective(self.factors, blocks, range(len(scopes)), self.starts.range)
             if len(objective.bounds) > MAX_PARAMETERS:
                 raise DataError(
                     f"The factors connected to {scopes[0][0]!r} have {len(objective.bounds):,} parameters; "
                     f"at most {MAX_PARAMETERS:,} can be fitted together."
                 )
             surface = Shared(objective, self.shared)
-            point, _, outcome = climb(surface, _TOLERANCE, tick)
+            point, _, outcome = climb(surface, _TOLERANCE, progress)
             self.factors = surface.factors_at(point)
         return outcome
 
-    def log_likelihood(self, tick: Ticker) -> float | None:
+    def log_likelihood(self) -> float | None:
         """The exact log-likelihood, unless the component is too wide."""
         roles = self.roles()
         if not can_evaluate(self.factors, roles):
             return None
-        return log_likelihood(self.factors, exact_blocks(self.factors, roles), tick)
+        return log_likelihood(self.factors, exact_blocks(self.factors, roles))
 
     def _shares(self, name: str) -> Array:
         """The share of the rows at or below each level but the last."""

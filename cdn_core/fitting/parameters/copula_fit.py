@@ -36,7 +36,6 @@ from cdn_core.fitting.parameters.likelihood import (
 from cdn_core.fitting.parameters.optimiser import TOLERANCE, Ascent, Objective, Range, maximise, worst_of
 from cdn_core.models.mixed.district_terms import copula_roles, degrees
 from cdn_core.models.mixed.marginal import Marginal
-from cdn_core.progress import Ticker
 from cdn_core.types import Array
 
 _MAX_PLACES = 5
@@ -151,7 +150,6 @@ def best_copula(
     copulas: Sequence[UnitCopula],
     index: int,
     families: Sequence[str] | None,
-    tick: Ticker,
     tolerance: float = TOLERANCE,
 ) -> tuple[UnitCopula, float, Ascent]:
     """The best copula in one place by the BIC of its own pairs, and that score; None keeps its family."""
@@ -163,25 +161,25 @@ def best_copula(
     fits = []
     for family in families or [own.family]:
         trial = [*copulas[:index], first_guess(uniforms, scope, family, general), *copulas[index + 1 :]]
-        best, value, outcome = maximise(Objective(trial, blocks, [index], copula_range, tick), tolerance)
+        best, value, outcome = maximise(Objective(trial, blocks, [index], copula_range), tolerance)
         penalty = 0.5 * len(best[index].parameters()) * np.log(len(uniforms.data))
         fits.append((best[index], value - penalty, outcome))
     return max(fits, key=lambda fit: fit[1])
 
 
 def pairwise_fit(
-    uniforms: Uniforms, copulas: Sequence[UnitCopula], families: Sequence[str] | None, tick: Ticker
+    uniforms: Uniforms, copulas: Sequence[UnitCopula], families: Sequence[str] | None
 ) -> tuple[CopulaFit, float]:
     """The composite fit, and its composite BIC score over independence."""
     fitted, outcomes = list(copulas), []
     for index, copula in enumerate(copulas):
         if len(copula.variables) > 1:
-            fitted[index], _, outcome = best_copula(uniforms, fitted, index, families, tick)
+            fitted[index], _, outcome = best_copula(uniforms, fitted, index, families)
             outcomes.append(outcome)
     scopes = [copula.variables for copula in fitted]
     blocks = pairwise_blocks(fitted, uniforms.roles(scopes), scopes)
     free = [UnitCopula(scope, "gumbel", 1.0) for scope in scopes]
-    gain = log_likelihood(fitted, blocks, tick) - log_likelihood(free, blocks, tick)
+    gain = log_likelihood(fitted, blocks) - log_likelihood(free, blocks)
     penalty = 0.5 * sum(len(copula.parameters()) for copula in fitted) * np.log(len(uniforms.data))
     return CopulaFit(tuple(fitted), None, worst_of(outcomes), composite=True), gain - penalty
 
@@ -190,7 +188,6 @@ def exact_fit(
     uniforms: Uniforms,
     copulas: Sequence[UnitCopula],
     free: Sequence[int],
-    tick: Ticker,
     tolerance: float = TOLERANCE,
 ) -> CopulaFit:
     """The best parameters of the `free` copulas, from their present ones. The gain is of real rows."""
@@ -198,18 +195,18 @@ def exact_fit(
     real = uniforms.roles(scopes)
     roles, weights = with_imaginary_rows(real, [scopes[index] for index in free])
     blocks = exact_blocks(copulas, roles, weights)
-    best, value, outcome = maximise(Objective(copulas, blocks, free, copula_range, tick), tolerance)
+    best, value, outcome = maximise(Objective(copulas, blocks, free, copula_range), tolerance)
     if weights is not None:
-        value = log_likelihood(best, exact_blocks(copulas, real), tick)
+        value = log_likelihood(best, exact_blocks(copulas, real))
     return CopulaFit(tuple(best), value - uniforms.independent(scopes), outcome)
 
 
-def finished(uniforms: Uniforms, start: CopulaFit, composite: bool, tick: Ticker) -> CopulaFit:
+def finished(uniforms: Uniforms, start: CopulaFit, composite: bool) -> CopulaFit:
     """The exact fit if it is wanted and affordable; else `start`, with its exact gain if that can be had."""
     copulas = start.copulas
     roles = uniforms.roles(copula.variables for copula in copulas)
     if not composite and can_optimise(copulas, roles):
-        return exact_fit(uniforms, copulas, range(len(copulas)), tick)
+        return exact_fit(uniforms, copulas, range(len(copulas)))
     if can_evaluate(copulas, roles):
-        return replace(start, gain=exact_fit(uniforms, copulas, (), tick).gain)
+        return replace(start, gain=exact_fit(uniforms, copulas, ()).gain)
     return start

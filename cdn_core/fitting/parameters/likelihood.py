@@ -26,9 +26,10 @@ from cdn_core.factors.factor import Factor
 from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import Interval, Role, Value
 from cdn_core.factors.table import Table
+from cdn_core.fitting.data.dataset import row_keys
 from cdn_core.models.measure import log_measure, log_measure_gradient
 from cdn_core.models.mixed.district_terms import mapped
-from cdn_core.progress import Ticker
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 Roles = Mapping[str, Role]
@@ -121,17 +122,17 @@ def pairwise_blocks(
     ]
 
 
-def log_likelihood(factors: Sequence[Factor], blocks: Iterable[Block], tick: Ticker) -> float:
+def log_likelihood(factors: Sequence[Factor], blocks: Iterable[Block]) -> float:
     """The sum over the blocks."""
     total = 0.0
     for block in blocks:
-        tick()
+        checkpoint()
         total += float(np.asarray(log_measure(*block.arguments(factors))) @ block.counts)
     return total
 
 
 def slopes(
-    factors: Sequence[Factor], blocks: Iterable[Block], nudged: Sequence[tuple[int, Factor]], tick: Ticker
+    factors: Sequence[Factor], blocks: Iterable[Block], nudged: Sequence[tuple[int, Factor]]
 ) -> tuple[Array, Array]:
     """The gradient of the log-likelihood, and the sum of the outer products of the rows' gradients.
 
@@ -139,7 +140,7 @@ def slopes(
     """
     gradient, information = np.zeros(len(nudged)), np.zeros((len(nudged), len(nudged)))
     for block in blocks:
-        tick()
+        checkpoint()
         by_entry = dict(zip(block.members, log_measure_gradient(*block.arguments(factors))[1], strict=False))
         places = [place for place, (index, _) in enumerate(nudged) if index in by_entry]
         moving = list(dict.fromkeys(nudged[place][0] for place in places))
@@ -147,7 +148,7 @@ def slopes(
         scores = np.empty((len(places), len(block.counts)))
         at_once = min(8000 // len(block.counts) + 1, 64)
         for start in range(0, len(places), at_once):
-            tick()
+            checkpoint()
             indices, moved = zip(*(nudged[place] for place in places[start : start + at_once]), strict=True)
             for row, (i, after) in enumerate(
                 zip(indices, log_tables(moved, block.roles), strict=True), start
@@ -164,11 +165,6 @@ def row_slopes(by_entry: Array, before: Array, after: Array) -> Array:
         change = after - before
     terms = by_entry * np.where(np.isfinite(change), change, 0.0)
     return terms.reshape(-1, terms.shape[-1]).sum(axis=0) / STEP
-
-
-def row_keys(matrix: Array) -> Array:
-    """Each row as one opaque value, which sorts much faster than ``np.unique(axis=0)``."""
-    return np.ascontiguousarray(matrix).view(f"V{matrix.shape[1] * matrix.itemsize}").ravel()
 
 
 def _table_cost(factor: Factor, roles: Roles) -> float:

@@ -31,8 +31,8 @@ from cdn_core.models.measure import log_measure, log_measure_gradient
 from cdn_core.models.mixed.copula_cover import cliques_among
 from cdn_core.models.mixed.district_terms import copula_roles
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.progress import Ticker
-from cdn_core.types import Array
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array, Progress
 
 MAX_JOINT_PARAMETERS = 300
 JOINT_ROWS = 20_000
@@ -47,10 +47,10 @@ def is_confounded(graph: ADMG, district: Sequence[str]) -> bool:
 
 
 def joint_fit(
-    fits: Mapping[str, MarginalFit], copulas: Sequence[UnitCopula], data: Dataset, tick: Ticker
+    fits: Mapping[str, MarginalFit], copulas: Sequence[UnitCopula], data: Dataset
 ) -> tuple[dict[str, MarginalFit], Ascent]:
     """The marginals at the joint maximum, on rows with no missing values."""
-    joint = JointObjective(fits, copulas, data, tick)
+    joint = JointObjective(fits, copulas, data)
     point, _, outcome = climb(joint, _TOLERANCE)
     return joint.at(point)[0], outcome
 
@@ -58,12 +58,10 @@ def joint_fit(
 class JointObjective:
     """The log-likelihood and its gradient by the marginals' coordinates, followed by the copulas'."""
 
-    def __init__(
-        self, fits: Mapping[str, MarginalFit], copulas: Sequence[UnitCopula], data: Dataset, tick: Ticker
-    ) -> None:
-        self.fits, self.rows, self.tick = fits, data.values, tick
+    def __init__(self, fits: Mapping[str, MarginalFit], copulas: Sequence[UnitCopula], data: Dataset) -> None:
+        self.fits, self.rows = fits, data.values
         self.scopes = [copula.variables for copula in copulas]
-        self.copulas = Objective(copulas, [], range(len(copulas)), copula_range, tick)
+        self.copulas = Objective(copulas, [], range(len(copulas)), copula_range)
         self.ends = np.cumsum([fit.conditional.size for fit in fits.values()])
         least = np.concatenate([fit.conditional.least_step(fit.rows) for fit in fits.values()])
         own = np.column_stack([np.maximum(least, -_REACH), np.full(len(least), _REACH)])
@@ -77,7 +75,7 @@ class JointObjective:
         return fits, self.copulas.factors_at(rest)
 
     def value(self, point: Array) -> float:
-        self.tick()
+        checkpoint()
         fits, copulas = self.at(point)
         roles, log_rest = copula_roles({v: fit.marginal for v, fit in fits.items()}, self.scopes, self.rows)
         return float(np.sum(log_measure(copulas, roles) + log_rest) - 0.5 * self.pull @ point**2)
@@ -97,13 +95,13 @@ class JointObjective:
                 through_tables = sum(row_slopes(by_entry[i], tables[i], table) for i, table in after)
                 scores.append(through_tables + (log_rest - own[name][1]) / STEP)
         for i, moved in self.copulas.nudged(rest):
-            self.tick()
+            checkpoint()
             scores.append(row_slopes(by_entry[i], tables[i], *log_tables([moved], roles)))
         matrix = np.stack(scores)
         return matrix.sum(axis=1) - self.pull * point, matrix @ matrix.T + np.diag(self.pull)
 
     def _roles(self, name: str, fit: MarginalFit) -> tuple[dict[str, Role], Array]:
-        self.tick()
+        checkpoint()
         return copula_roles({name: fit.marginal}, self.scopes, self.rows)
 
 
@@ -126,28 +124,30 @@ def fit_mixed(
     rows: Rows,
     columns: Sequence[Column],
     settings: FitOptions,
-    tick: Ticker,
+    progress: Progress,
 ) -> FittedMixedCDN:
     """Fit on this graph, with the families of `like` if it is given, or else those that score best."""
     data, marginals, notes = rows.data, {}, []
     for place, name in enumerate(graph.nodes):
-        tick.at(0.5 * place / len(graph.nodes), f"Fitting the marginal of {name}")
+        progress(0.5 * place / len(graph.nodes), f"Fitting the marginal of {name}")
         parents = graph.parents(name)
         own = data.complete([name, *parents])
         own.require_rows(f"The marginal of {name!r}", data)
         if like is not None and can_keep(like.marginals[name], own, name):
-            marginals[name] = keep_marginal(own, name, like.marginals[name], settings.rng, tick)
+            marginals[name] = keep_marginal(own, name, like.marginals[name], settings.rng)
         else:
-            marginals[name] = choose_marginal(own, name, parents, settings.most_experts, settings.rng, tick)
+            marginals[name] = choose_marginal(own, name, parents, settings.most_experts, settings.rng)
             if like is not None:
                 notes.append(f"The marginal of {name!r} changed family, to suit the types of the columns.")
 
     districts = []
     for place, members in enumerate(graph.districts):
-        tick.at(0.5 + 0.45 * place / len(graph.districts), f"Fitting the copulas on {', '.join(members[:4])}")
+        progress(
+            0.5 + 0.45 * place / len(graph.districts), f"Fitting the copulas on {', '.join(members[:4])}"
+        )
         kept = None if like is None else [c for c in like.copulas if c.variables[0] in members]
-        districts.append(_fit_district(graph, {v: marginals[v] for v in members}, kept, data, settings, tick))
-    return assemble(graph, districts, replace(rows, notes=(*rows.notes, *notes)), columns, "", tick)
+        districts.append(_fit_district(graph, {v: marginals[v] for v in members}, kept, data, settings))
+    return assemble(graph, districts, replace(rows, notes=(*rows.notes, *notes)), columns, "", progress)
 
 
 def uniforms_of(marginals: Mapping[str, MarginalFit], data: Dataset) -> Uniforms:
@@ -161,17 +161,17 @@ def assemble(
     rows: Rows,
     columns: Sequence[Column],
     lead: str,
-    tick: Ticker,
+    progress: Progress,
 ) -> FittedMixedCDN:
     """The model and its report; `lead` opens the report's account of the method."""
-    tick.at(0.95, "Scoring the model")
+    progress(0.95, "Scoring the model")
     fits = {name: fit for district in districts for name, fit in district.marginals.items()}
     marginals = {name: fits[name].marginal for name in graph.nodes}
     copulas = [copula for district in districts for copula in district.copulas.copulas]
     gains = [district.copulas.gain for district in districts]
     total = sum(gain for gain in gains if gain is not None)
     for name, fit in fits.items():
-        tick()
+        checkpoint()
         total += float(marginals[name].log_pdf(fit.rows.values[name], fit.rows.values).sum())
 
     slow = [name for name, fit in fits.items() if not fit.conditional.converged]
@@ -209,7 +209,6 @@ def _fit_district(
     kept: Sequence[UnitCopula] | None,
     data: Dataset,
     settings: FitOptions,
-    tick: Ticker,
 ) -> DistrictFit:
     members = tuple(marginals)
     if len(members) == 1:
@@ -219,8 +218,8 @@ def _fit_district(
 
     def second_stage(fits: dict[str, MarginalFit]) -> CopulaFit:
         uniforms = uniforms_of(fits, data)
-        start, _ = max((pairwise_fit(uniforms, cover, families, tick) for cover in covers), key=itemgetter(1))
-        return finished(uniforms, start, settings.method == "composite", tick)
+        start, _ = max((pairwise_fit(uniforms, cover, families) for cover in covers), key=itemgetter(1))
+        return finished(uniforms, start, settings.method == "composite")
 
     copulas = second_stage(marginals)
     confounded = is_confounded(graph, members)
@@ -236,7 +235,7 @@ def _fit_district(
     # The families were chosen on biased marginals, so they are chosen once more on better ones.
     for _ in range(2):
         tried = [(c.variables, c.family) for c in copulas.copulas]
-        marginals, outcome = joint_fit(marginals, copulas.copulas, complete, tick)
+        marginals, outcome = joint_fit(marginals, copulas.copulas, complete)
         copulas = second_stage(marginals)
         if copulas.composite or tried == [(c.variables, c.family) for c in copulas.copulas]:
             break

@@ -17,8 +17,7 @@ import numpy as np
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.parameters import Parameter
 from cdn_core.fitting.parameters.likelihood import STEP, Block, log_likelihood, slopes
-from cdn_core.progress import Ticker
-from cdn_core.types import Array
+from cdn_core.types import Array, Progress
 
 _MAX_STEPS = 1000
 _MEMORY = 50
@@ -51,7 +50,9 @@ def worst_of(outcomes: Iterable[Ascent]) -> Ascent:
     return next((outcome for outcome in outcomes if not outcome.converged), Ascent())
 
 
-def climb(surface: Surface, tolerance: float, steps: Ticker | None = None) -> tuple[Array, float, Ascent]:
+def climb(
+    surface: Surface, tolerance: float, progress: Progress | None = None
+) -> tuple[Array, float, Ascent]:
     """Climb from the origin until a step promises, or three in a row gain, under `tolerance` nats."""
     low, high = surface.bounds.T
     point = np.clip(0.0, low, high)
@@ -63,8 +64,8 @@ def climb(surface: Surface, tolerance: float, steps: Ticker | None = None) -> tu
     gradient, information = surface.slopes(point)
     secants: deque[tuple[Array, Array]] = deque(maxlen=_MEMORY)
     for count in range(_MAX_STEPS):
-        if steps:
-            steps.at(count / (count + 25), f"Step {count + 1}: log-likelihood {value:,.1f}")
+        if progress:
+            progress(count / (count + 25), f"Step {count + 1}: log-likelihood {value:,.1f}")
         free = ~((point <= low) & (gradient < 0) | (point >= high) & (gradient > 0))
         step = np.zeros_like(point)
         step[free] = _direction(gradient[free], information[np.ix_(free, free)], secants, free)
@@ -161,14 +162,9 @@ class Objective:
     """The log-likelihood and its gradient, as a function of the parameters of the `free` factors."""
 
     def __init__(
-        self,
-        factors: Sequence[Factor],
-        blocks: Sequence[Block],
-        free: Iterable[int],
-        ranges: Ranges,
-        tick: Ticker,
+        self, factors: Sequence[Factor], blocks: Sequence[Block], free: Iterable[int], ranges: Ranges
     ) -> None:
-        self.factors, self.blocks, self.tick = factors, blocks, tick
+        self.factors, self.blocks = factors, blocks
         self.spaces = {i: Coordinates(f, ranges) for i in free if isinstance(f := factors[i], Family)}
         self.bounds = np.vstack([np.empty((0, 2)), *(space.bounds for space in self.spaces.values())])
 
@@ -187,10 +183,10 @@ class Objective:
         return [(i, moved) for i, part in self.parts(point).items() for moved in self.spaces[i].nudged(part)]
 
     def value(self, point: Array) -> float:
-        return log_likelihood(self.factors_at(point), self.blocks, self.tick)
+        return log_likelihood(self.factors_at(point), self.blocks)
 
     def slopes(self, point: Array) -> tuple[Array, Array]:
-        gradient, information = slopes(self.factors_at(point), self.blocks, self.nudged(point), self.tick)
+        gradient, information = slopes(self.factors_at(point), self.blocks, self.nudged(point))
         # With few rows for its size the outer product is mostly noise, so it leans on its diagonal.
         noise = len(point) ** 2 / (len(point) ** 2 + sum(block.counts.sum() for block in self.blocks) ** 2)
         return gradient, (1 - noise) * information + noise * np.diag(np.diag(information))

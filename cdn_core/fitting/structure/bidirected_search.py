@@ -20,9 +20,11 @@ from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.fitting.marginals.selection import Selector
 from cdn_core.fitting.parameters.copula_fit import Uniforms, best_copula, exact_fit, first_guess
 from cdn_core.fitting.parameters.likelihood import can_optimise
-from cdn_core.fitting.structure.dag_search import Fits, dag_of, rank_correlation
+from cdn_core.fitting.structure.dag_search import Fits, dag_of
+from cdn_core.fitting.structure.initial_order import rank_correlation
 from cdn_core.models.mixed.district_terms import linked
-from cdn_core.types import Array
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array, Progress
 
 _TOLERANCE = 0.02
 _ARC_COST = 4.0  # nats, beyond BIC's
@@ -50,12 +52,12 @@ class ArcSearch:
     """Improves a DAG with bidirected edges."""
 
     def __init__(self, selector: Selector, families: Sequence[str], most_width: int) -> None:
-        self.selector, self.data, self.tick = selector, selector.data, selector.tick
+        self.selector, self.data = selector, selector.data
         self.families, self.most_width = families, most_width
         self._scores: dict[Conditional, Array] = {}
         self._gains: dict[tuple, float] = {}
 
-    def run(self, fits: Fits) -> ScoredModel:
+    def run(self, fits: Fits, progress: Progress) -> ScoredModel:
         """The best network found."""
         network = ScoredModel(fits, (), sum(fit.score for fit in fits.values()))
         if not self.most_width:
@@ -63,14 +65,14 @@ class ArcSearch:
         for sweep in range(2):
             before = network
             for place, head in enumerate(fits):
-                self.tick.at(0.35 * (sweep + place / len(fits)), f"Trying bidirected edges at {head}")
+                progress(0.35 * (sweep + place / len(fits)), f"Trying bidirected edges at {head}")
                 while (better := self._replaced(network, head)) is not network:
                     network = better
             if network is before:
                 break
-        self.tick.at(0.7, "Adding bidirected edges")
+        progress(0.7, "Adding bidirected edges")
         network = self._thinned(self._extended(network))
-        self.tick.at(0.9, "Trying a graph with no arrows")
+        progress(0.9, "Trying a graph with no arrows")
         return max(network, self._bidirected(network), key=lambda candidate: candidate.score)
 
     def _replaced(self, network: ScoredModel, head: str) -> ScoredModel:
@@ -156,7 +158,7 @@ class ArcSearch:
         return self._scored(fits, copulas, pair)
 
     def _best_copula(self, uniforms: Uniforms, copulas: Sequence[UnitCopula], index: int) -> UnitCopula:
-        return best_copula(uniforms, copulas, index, self.families, self.tick, _TOLERANCE)[0]
+        return best_copula(uniforms, copulas, index, self.families, _TOLERANCE)[0]
 
     def _scored(self, fits: Fits, copulas: Sequence[UnitCopula], around: Sequence[str]) -> ScoredModel:
         """The network, once the copulas on the variables `around` have been refitted."""
@@ -169,7 +171,7 @@ class ArcSearch:
                 uniforms = self._uniforms(fits, scopes)
                 if not can_optimise(district, uniforms.roles(scopes)):
                     return ScoredModel(fits, tuple(copulas), -np.inf)
-                result = exact_fit(uniforms, district, free, self.tick, _TOLERANCE)
+                result = exact_fit(uniforms, district, free, _TOLERANCE)
                 district = list(result.copulas)
                 self._gains[*members, *district] = -np.inf if result.gain is None else result.gain
             score += self._gains[*members, *district] - sum(self._cost(c.variables) for c in district)
@@ -185,7 +187,7 @@ class ArcSearch:
         """What a Gaussian copula on the two would gain."""
         for fit in (one, other):
             if fit not in self._scores:
-                self.tick()
+                checkpoint()
                 self._scores[fit] = Uniforms({fit.name: fit.marginal(self.data)}, self.data).scores(fit.name)
         correlation = self._scores[one] @ self._scores[other] / len(self.data)
         return -0.5 * len(self.data) * np.log1p(-min(correlation**2, 0.999))
@@ -195,7 +197,7 @@ class ArcSearch:
         return 0.5 * np.log(len(self.data)) + (_ORDINAL_ARC_COST if ordinal else _ARC_COST)
 
     def _is_allowed(self, fits: Fits, arcs: Sequence[Sequence[str]]) -> bool:
-        self.tick()
+        checkpoint()
         dag = dag_of(fits)
         return (
             len(set(map(frozenset, arcs))) == len(arcs)

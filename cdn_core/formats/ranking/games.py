@@ -14,7 +14,7 @@ import pandas as pd
 from cdn_core.errors import DataError
 from cdn_core.formats.ranking.sheets import Reading, Sheet, Source
 from cdn_core.graphs.names import in_words
-from cdn_core.progress import paced
+from cdn_core.progress import reporting
 from cdn_core.ranking.skill.game import Game, checked_game, checked_teams, has_own_scores
 from cdn_core.types import Progress
 
@@ -63,24 +63,24 @@ def read_games(
     >>> read_games(b"home,away,home_goals,away_goals\\nann + bo,cy,3,1\\n").value
     {'Line 2: ann + bo v cy': [{'ann': 1.5, 'bo': 1.5}, {'cy': 1.0}]}
     """
-    report = paced(progress)
-    report(0, "Reading the table")
-    sheet = Sheet(source, name, _TEXT)
-    sides = _find_pair(sheet, _SIDES)
-    games: list[tuple[_Entry, Game]] = []
-    for entry in _matches(sheet, sides) if sides else _line_ups(sheet):
-        report(entry.rows[0] / len(sheet.lines), "Checking the games")
-        if not any(sheet.lines[row] in sheet.faults.by_line for row in entry.rows):
-            try:
-                checked_teams([player for player, _ in team] for team in entry.teams)
-                games.append((entry, checked_game([dict(team) for team in entry.teams])))
-            except DataError as error:
-                game = "" if sides else f"{entry.label}, which starts here, cannot be used. "
-                sheet.faults.add(sheet.lines[entry.rows[0]], f"{game}{error}")
-    sheet.notes += sheet.faults.settle(skip_bad, bool(games))
-    _note_repeated_scores(sheet, [game for _, game in games])
-    order = _by_date(sheet, [entry.rows[0] for entry, _ in games])
-    return Reading({games[index][0].label: games[index][1] for index in order}, tuple(sheet.notes))
+    with reporting(progress) as report:
+        report(0, "Reading the table")
+        sheet = Sheet(source, name, _TEXT)
+        sides = _find_pair(sheet, _SIDES)
+        games: list[tuple[_Entry, Game]] = []
+        for entry in _matches(sheet, sides) if sides else _line_ups(sheet):
+            report(entry.rows[0] / len(sheet.lines), "Checking the games")
+            if not any(sheet.lines[row] in sheet.faults.by_line for row in entry.rows):
+                try:
+                    checked_teams([player for player, _ in team] for team in entry.teams)
+                    games.append((entry, checked_game([dict(team) for team in entry.teams])))
+                except DataError as error:
+                    game = "" if sides else f"{entry.label}, which starts here, cannot be used. "
+                    sheet.faults.add(sheet.lines[entry.rows[0]], f"{game}{error}")
+        sheet.notes += sheet.faults.settle(skip_bad, bool(games))
+        _note_repeated_scores(sheet, [game for _, game in games])
+        order = _by_date(sheet, [entry.rows[0] for entry, _ in games])
+        return Reading({games[index][0].label: games[index][1] for index in order}, tuple(sheet.notes))
 
 
 def games_table(games: Iterable[Game] | Mapping[str, Game]) -> pd.DataFrame:

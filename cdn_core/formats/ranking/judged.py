@@ -21,7 +21,7 @@ from cdn_core.formats.limits import MAX_COLUMNS, check_size, decode
 from cdn_core.formats.ranking.sheets import Faults, Reading, Sheet, Source, folded, without
 from cdn_core.formats.tabular.cells import table_bytes
 from cdn_core.graphs.names import in_words
-from cdn_core.progress import paced, stage
+from cdn_core.progress import reporting
 from cdn_core.ranking.arguments import LARGEST
 from cdn_core.ranking.learning.judgements import Judged
 from cdn_core.types import Progress
@@ -47,32 +47,33 @@ def parse_svmlight(
     >>> parse_svmlight("2 qid:7 1:0.5 3:1 # first\\n0 qid:7 2:4").value.features.tolist()
     [[0.5, 0.0, 1.0], [0.0, 4.0, 0.0]]
     """
-    lines, faults, report = re.split(r"\r\n?|\n", text), Faults(), paced(progress)
+    lines, faults = re.split(r"\r\n?|\n", text), Faults()
     labels, queries, counts = [], [], []
     indices, values = array("i"), array("d")
     has_queries, first, last = "qid:" in text, 1, 0
-    for number, line in enumerate(lines, start=1):
-        report(number / len(lines), "Reading documents")
-        if words := line.partition("#")[0].split():
-            try:
-                label, query, features = _document(words, has_queries)
-            except ValueError as error:
-                faults.add(number, str(error))
-                continue
-            labels.append(label)
-            first, last = 0 if 0 in features else first, max(last, max(features, default=0))
-            check_size("The table", len(labels) * (last - first + 1), max_values, "feature values")
-            queries.append(query)
-            counts.append(len(features))
-            indices.extend(features)
-            values.extend(features.values())
-    notes = faults.settle(skip_bad, bool(labels))
-    if not has_queries:
-        notes.append("No line has a qid, so all the documents are ranked as one query.")
-    table = np.zeros((len(labels), last - first + 1))
-    table[np.repeat(np.arange(len(labels)), counts), np.asarray(indices) - first] = values
-    names = [str(index) for index in range(first, last + 1)]
-    return Reading(Judged(table, labels, np.array(queries, dtype=object), names), tuple(notes))
+    with reporting(progress) as report:
+        for number, line in enumerate(lines, start=1):
+            report(number / len(lines), "Reading documents")
+            if words := line.partition("#")[0].split():
+                try:
+                    label, query, features = _document(words, has_queries)
+                except ValueError as error:
+                    faults.add(number, str(error))
+                    continue
+                labels.append(label)
+                first, last = 0 if 0 in features else first, max(last, max(features, default=0))
+                check_size("The table", len(labels) * (last - first + 1), max_values, "feature values")
+                queries.append(query)
+                counts.append(len(features))
+                indices.extend(features)
+                values.extend(features.values())
+        notes = faults.settle(skip_bad, bool(labels))
+        if not has_queries:
+            notes.append("No line has a qid, so all the documents are ranked as one query.")
+        table = np.zeros((len(labels), last - first + 1))
+        table[np.repeat(np.arange(len(labels)), counts), np.asarray(indices) - first] = values
+        names = [str(index) for index in range(first, last + 1)]
+        return Reading(Judged(table, labels, np.array(queries, dtype=object), names), tuple(notes))
 
 
 def _document(words: list[str], has_query: bool) -> tuple[float, str, dict[int, float]]:
@@ -124,21 +125,22 @@ def read_judged(
     ('bm25',)
     """
     name = name or ("The file" if isinstance(source, bytes) else Path(source).name)
-    stage(progress)(0, "Reading the file")
-    data = table_bytes(source, name)
-    if not is_svmlight(data):
-        return _from_table(Sheet(data, name, _IDENTIFIERS), features, skip_bad)
-    reading = parse_svmlight(decode(data, name), skip_bad, progress, max_values)
-    if features is None:
-        return reading
-    if not all(feature.isdecimal() for feature in features):
-        raise DataError(f"{name} numbers its features, so it does not have {in_words(features)}.")
-    found = reading.value
-    check_size("The table", len(found) * len(features), max_values, "feature values")
-    table = pd.DataFrame(found.features, columns=found.feature_names).reindex(
-        columns=features, fill_value=0.0
-    )
-    return Reading(Judged(table, found.labels, found.groups, features), reading.notes)
+    with reporting(progress) as report:
+        report(0, "Reading the file")
+        data = table_bytes(source, name)
+        if not is_svmlight(data):
+            return _from_table(Sheet(data, name, _IDENTIFIERS), features, skip_bad)
+        reading = parse_svmlight(decode(data, name), skip_bad, report, max_values)
+        if features is None:
+            return reading
+        if not all(feature.isdecimal() for feature in features):
+            raise DataError(f"{name} numbers its features, so it does not have {in_words(features)}.")
+        found = reading.value
+        check_size("The table", len(found) * len(features), max_values, "feature values")
+        table = pd.DataFrame(found.features, columns=found.feature_names).reindex(
+            columns=features, fill_value=0.0
+        )
+        return Reading(Judged(table, found.labels, found.groups, features), reading.notes)
 
 
 def judged_table(judged: Judged) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from cdn_core.formats.ranking.sheets import Reading, Sheet, Source, folded, without
 from cdn_core.graphs.names import in_words
-from cdn_core.progress import stage
+from cdn_core.progress import checkpoint, reporting
 from cdn_core.ranking.motifs.sequences import MAX_LENGTH, SEQUENCE, Probes
 from cdn_core.types import Progress
 
@@ -38,37 +38,43 @@ def read_probes(
     >>> read_probes(b"ACGTAC\\t3065.0\\t1021.0\\nTTGACA\\t812.5\\t990.0\\n").value.intensities.tolist()
     [[3065.0], [812.5]]
     """
-    stage(progress)(0, "Reading the table")
-    sheet = Sheet(source, name, _SEQUENCE + _IDENTIFIERS)
-    stage(progress)(0.7, "Checking the sequences")
-    columns = list(sheet.frame)
-    sequence = sheet.find(_SEQUENCE) or next((c for c in columns if _holds_sequences(sheet.frame[c])), None)
-    if features is None:
-        features = [column for column in columns if folded(column).startswith("feature")]
-    if intensities is None:
-        intensities = _orderings(sheet, without(columns, features))
-    if not (sequence and intensities):
-        raise sheet.lacks("a column of sequences and a column of intensities")
-    if absent := without([*intensities, *features], columns):
-        raise sheet.lacks(in_words(absent))
-    sheet.notes.append(
-        f"Read the sequences from {sequence}, and the intensities from {in_words(intensities)}."
-    )
-    if unused := without(columns, [sequence, *intensities, *features]):
-        sheet.notes.append(f"Not used: {in_words(unused)}.")
+    with reporting(progress) as report:
+        report(0, "Reading the table")
+        sheet = Sheet(source, name, _SEQUENCE + _IDENTIFIERS)
+        report(0.7, "Checking the sequences")
+        columns = list(sheet.frame)
+        sequence = sheet.find(_SEQUENCE) or next(
+            (c for c in columns if _holds_sequences(sheet.frame[c])), None
+        )
+        if features is None:
+            features = [column for column in columns if folded(column).startswith("feature")]
+        if intensities is None:
+            intensities = _orderings(sheet, without(columns, features))
+        if not (sequence and intensities):
+            raise sheet.lacks("a column of sequences and a column of intensities")
+        if absent := without([*intensities, *features], columns):
+            raise sheet.lacks(in_words(absent))
+        sheet.notes.append(
+            f"Read the sequences from {sequence}, and the intensities from {in_words(intensities)}."
+        )
+        if unused := without(columns, [sequence, *intensities, *features]):
+            sheet.notes.append(f"Not used: {in_words(unused)}.")
 
-    sequences = np.array([text.replace(" ", "").upper() for text in sheet.texts(sequence)], dtype=object)
-    for line, text in zip(sheet.lines, sequences, strict=True):
-        if stray := SEQUENCE.sub("", text):
-            sheet.faults.add(line, f'the sequence holds "{stray[0]}"; expected A, C, G, T, U or N.')
-        elif len(text) > MAX_LENGTH:
-            sheet.faults.add(line, f"the sequence has over {MAX_LENGTH:,} letters.")
-    measured = np.column_stack([sheet.numbers(column, gaps=True) for column in intensities])
-    for row in np.flatnonzero(np.isnan(measured).all(axis=1)).tolist():
-        sheet.faults.add(sheet.lines[row], "the intensity is missing.")
-    extra = np.array([sheet.numbers(column) for column in features]).reshape(len(features), len(sequences)).T
-    good = sheet.good_rows(skip_bad)
-    return Reading(Probes(sequences[good], measured[good], extra[good]), tuple(sheet.notes))
+        sequences = np.array([text.replace(" ", "").upper() for text in sheet.texts(sequence)], dtype=object)
+        for line, text in zip(sheet.lines, sequences, strict=True):
+            checkpoint()
+            if stray := SEQUENCE.sub("", text):
+                sheet.faults.add(line, f'the sequence holds "{stray[0]}"; expected A, C, G, T, U or N.')
+            elif len(text) > MAX_LENGTH:
+                sheet.faults.add(line, f"the sequence has over {MAX_LENGTH:,} letters.")
+        measured = np.column_stack([sheet.numbers(column, gaps=True) for column in intensities])
+        for row in np.flatnonzero(np.isnan(measured).all(axis=1)).tolist():
+            sheet.faults.add(sheet.lines[row], "the intensity is missing.")
+        extra = (
+            np.array([sheet.numbers(column) for column in features]).reshape(len(features), len(sequences)).T
+        )
+        good = sheet.good_rows(skip_bad)
+        return Reading(Probes(sequences[good], measured[good], extra[good]), tuple(sheet.notes))
 
 
 def probes_table(probes: Probes) -> pd.DataFrame:

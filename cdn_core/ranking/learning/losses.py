@@ -18,6 +18,7 @@ import numpy as np
 from scipy.special import expit
 
 from cdn_core.factors.logs import softplus
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 
@@ -74,6 +75,7 @@ def preferences(orderings: Iterable[LabelOrdering], cap: int, rng: np.random.Gen
     """
     winners, losers, kept = [], [], []
     for ordering in orderings:
+        checkpoint()
         order = np.argsort(ordering.values, kind="stable")
         rows, values = ordering.rows[order], ordering.values[order]
         beaten = np.searchsorted(values, values - ordering.gap) * (values >= ordering.floor)

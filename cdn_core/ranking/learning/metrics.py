@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import DataError
-from cdn_core.ranking.arguments import group_codes, numbers, require_count
+from cdn_core.fitting.options import require_count
+from cdn_core.progress import checkpoint
+from cdn_core.ranking.arguments import group_codes, numbers
 from cdn_core.ranking.learning.losses import members
 from cdn_core.types import Array
 
@@ -113,7 +115,9 @@ def _by_group(
 ) -> Iterator[tuple[Array, Array]]:
     label = numbers("labels", labels, 1)
     score = numbers("scores", scores, 1, len(label))
-    return ((label[rows], score[rows]) for rows in members(group_codes(groups, len(label))))
+    for rows in members(group_codes(groups, len(label))):
+        checkpoint()
+        yield label[rows], score[rows]
 
 
 def _ties(values: Array, scores: Array) -> tuple[Array, Array]:

@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import DataError
-from cdn_core.progress import stage
-from cdn_core.ranking.arguments import group_codes, numbers, require_choice, require_count, require_size
+from cdn_core.fitting.options import require_count
+from cdn_core.progress import reporting, stage
+from cdn_core.ranking.arguments import group_codes, numbers, require_choice, require_size
 from cdn_core.ranking.learning.descent import descend
 from cdn_core.ranking.learning.judgements import Judged
 from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, Preferences, members, preferences
@@ -128,20 +129,21 @@ class RankLearner:
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, progress: Progress | None = None
     ) -> "RankLearner":
         """Learn from the features ``X``, the labels ``y`` (higher is better) and each row's group."""
-        features = numbers("features", X, 2)
-        grades = _grades(numbers("labels", y, 1, len(features)))
-        rows = _Rows(features, grades, group_codes(groups, len(features)))
-        rng = np.random.default_rng(self.rng)
-        edges = rows.preferences(PREFERENCES, rng)
-        if edges is None:
-            raise DataError("No group has two rows with different labels, so there is no order to learn.")
-        kind, bound = self._settings(rows, rng, stage(progress, 0, 0.6, "Choosing settings: "))
-        scaling, scoring = self._scoring(rows, kind, rng)
-        report = stage(progress, 0.6, 1, "Training: ")
-        found = descend(scoring, LOSSES[self.loss], edges, scoring.start, bound, self.steps, report)
-        weights, score = found.parameters[scoring.bounded], scoring.predictor(found.parameters)
-        self._fitted = Ranker(weights, bound, scaling, found.losses, found.converged, score)
-        return self
+        with reporting(progress) as report:
+            features = numbers("features", X, 2)
+            grades = _grades(numbers("labels", y, 1, len(features)))
+            rows = _Rows(features, grades, group_codes(groups, len(features)))
+            rng = np.random.default_rng(self.rng)
+            edges = rows.preferences(PREFERENCES, rng)
+            if edges is None:
+                raise DataError("No group has two rows with different labels, so there is no order to learn.")
+            kind, bound = self._settings(rows, rng, stage(report, 0, 0.6, "Choosing settings: "))
+            scaling, scoring = self._scoring(rows, kind, rng)
+            training = stage(report, 0.6, 1, "Training: ")
+            found = descend(scoring, LOSSES[self.loss], edges, scoring.start, bound, self.steps, training)
+            weights, score = found.parameters[scoring.bounded], scoring.predictor(found.parameters)
+            self._fitted = Ranker(weights, bound, scaling, found.losses, found.converged, score)
+            return self
 
     def predict(self, X: ArrayLike, groups: ArrayLike | None = None) -> Array:
         """One score a row; higher ranks first within its group. Without groups, all rows are one."""

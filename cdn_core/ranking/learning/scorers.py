@@ -15,6 +15,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
+from cdn_core.progress import checkpoint
 from cdn_core.ranking.learning.descent import Pullback
 from cdn_core.types import Array
 
@@ -95,6 +96,7 @@ def _blocks(rows: int) -> list[slice]:
 
 
 def _kernel_weights(rows: Array, references: Array, bandwidths: Array, hidden: Array | None = None) -> Array:
+    checkpoint()
     stretched = references * bandwidths
     weights = (rows * bandwidths) @ stretched.T
     weights -= (stretched**2).sum(axis=1) / 2
@@ -146,6 +148,7 @@ def fit_scaling(features: Array, groups: Array, kind: str) -> Scaling:
 
 
 def _normal_scores(values: Array, quantiles: Array) -> Array:
+    checkpoint()
     knots, knot, counts = np.unique(quantiles, return_inverse=True, return_counts=True)
     return np.interp(values, knots, np.bincount(knot, ndtri(_SHARES)) / counts)
 

@@ -21,8 +21,9 @@ from numpy.typing import ArrayLike
 from scipy.stats import spearmanr
 
 from cdn_core.errors import DataError
-from cdn_core.progress import stage
-from cdn_core.ranking.arguments import require_choice, require_count, require_size
+from cdn_core.fitting.options import require_count
+from cdn_core.progress import checkpoint, reporting, stage
+from cdn_core.ranking.arguments import require_choice, require_size
 from cdn_core.ranking.learning.descent import Descent, descend
 from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, Preferences, preferences
 from cdn_core.ranking.learning.metrics import PrecisionRecall, precision_recall, random_average_precision
@@ -186,30 +187,31 @@ class MotifLearner:
         progress: Progress | None = None,
     ) -> "MotifLearner":
         """Learn from sequences and their intensities: a column for each ordering, NaN where it is silent."""
-        probes, rng = Probes(sequences, intensities, features), np.random.default_rng(self.rng)
-        rows, orderings = self._training_set(probes, rng)
-        edges = preferences(orderings, _PREFERENCES // len(orderings) + 1, rng)
-        assert edges is not None
-        train = probes.only(rows)
-        if (letters := sum(map(len, train.sequences))) > MAX_LETTERS:
-            raise DataError(
-                f"The positives and negatives have {letters:,} letters; the limit is {MAX_LETTERS:,}. "
-                "Use fewer of them, or shorter sequences."
+        with reporting(progress) as report:
+            probes, rng = Probes(sequences, intensities, features), np.random.default_rng(self.rng)
+            rows, orderings = self._training_set(probes, rng)
+            edges = preferences(orderings, _PREFERENCES // len(orderings) + 1, rng)
+            assert edges is not None
+            train = probes.only(rows)
+            if (letters := sum(map(len, train.sequences))) > MAX_LETTERS:
+                raise DataError(
+                    f"The positives and negatives have {letters:,} letters; the limit is {MAX_LETTERS:,}. "
+                    "Use fewer of them, or shorter sequences."
+                )
+            one_group = np.zeros(len(train), dtype=int)
+            scaling = fit_scaling(train.features, one_group, "standard")
+            scoring = MotifScoring(
+                train.sequences, scaling(train.features, one_group), self.width, self.both_strands
             )
-        one_group = np.zeros(len(train), dtype=int)
-        scaling = fit_scaling(train.features, one_group, "standard")
-        scoring = MotifScoring(
-            train.sequences, scaling(train.features, one_group), self.width, self.both_strands
-        )
-        wins = np.bincount(edges.winner, minlength=len(train))
-        seed_letters, report = min(_SEED_LETTERS, self.width), stage(progress, 0, 0.05)
-        words = best_words(train.sequences, wins, seed_letters, self.starts, self.both_strands, report)
-        found = self._search(scoring, edges, words, stage(progress, 0.05, 1))
-        matrix, slope, weights = scoring.unpack(found.parameters)
-        self._fitted = Motif(
-            matrix, slope, weights * scaling.stretch, self.both_strands, found.losses, found.converged
-        )
-        return self
+            wins = np.bincount(edges.winner, minlength=len(train))
+            seed_letters, counting = min(_SEED_LETTERS, self.width), stage(report, 0, 0.05)
+            words = best_words(train.sequences, wins, seed_letters, self.starts, self.both_strands, counting)
+            found = self._search(scoring, edges, words, stage(report, 0.05, 1))
+            matrix, slope, weights = scoring.unpack(found.parameters)
+            self._fitted = Motif(
+                matrix, slope, weights * scaling.stretch, self.both_strands, found.losses, found.converged
+            )
+            return self
 
     def predict(self, sequences: Iterable[str], features: ArrayLike | None = None) -> Array:
         """One score a sequence; higher ranks first."""
@@ -247,6 +249,7 @@ class MotifLearner:
         length = sum(map(len, probes.sequences)) / len(probes)
         negatives = min(self.negatives, int(_NEGATIVE_LETTERS / length / probes.intensities.shape[1]) + 1)
         for number, column in enumerate(probes.intensities.T, start=1):
+            checkpoint()
             whole = mad_ordering(column, self.positives, self.sigmas)
             is_positive = whole.values >= whole.floor
             others = rng.permutation(np.flatnonzero(~is_positive))[:negatives]

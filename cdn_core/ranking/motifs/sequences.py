@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import median_abs_deviation
 
 from cdn_core.errors import DataError
+from cdn_core.progress import checkpoint
 from cdn_core.ranking.arguments import numbers
 from cdn_core.ranking.learning.losses import LabelOrdering
 from cdn_core.types import Array, Seed
@@ -35,6 +36,7 @@ def windows(sequences: Sequence[str], width: int) -> tuple[Array, Array]:
     >>> [part.tolist() for part in windows(["ACG", "T"], 2)]
     [[[0, 1], [1, 2], [3, 4]], [0, 0, 1]]
     """
+    checkpoint()
     padded = [sequence.ljust(width, "N") for sequence in sequences]
     codes = _CODES[np.frombuffer("".join(padded).encode("ascii"), dtype=np.uint8)]
     owner = np.repeat(np.arange(len(padded)), [len(sequence) for sequence in padded])
@@ -98,6 +100,7 @@ def checked_sequences(sequences: Iterable[str]) -> tuple[str, ...]:
     if not listed:
         raise DataError("There are no sequences.")
     for row, sequence in enumerate(listed):
+        checkpoint()
         if not isinstance(sequence, str) or len(sequence) > MAX_LENGTH or not SEQUENCE.fullmatch(sequence):
             raise DataError(
                 f"Sequence {row} (counting from 0) is {str(sequence)[:40]!r}; "

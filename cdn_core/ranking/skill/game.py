@@ -11,7 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cdn_core.errors import DataError
-from cdn_core.ranking.arguments import LARGEST, require_count
+from cdn_core.fitting.options import require_count
+from cdn_core.progress import checkpoint
+from cdn_core.ranking.arguments import LARGEST
 from cdn_core.types import Seed
 
 Player: TypeAlias = Any
@@ -114,6 +116,7 @@ def simulated_games(
     keenness = rng.lognormal(0, 0.7, players)
     played: list[Game] = []
     for _ in range(games):
+        checkpoint()
         sides = rng.choice(players, (teams, team_size), replace=False, p=keenness / keenness.sum())
         strength = skill[sides].mean(axis=1, keepdims=True)
         opposition = (strength.sum() - strength) / (teams - 1)

@@ -28,6 +28,7 @@ from cdn_core.engine.backward import backward
 from cdn_core.engine.plan import plan
 from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import Interval
+from cdn_core.progress import checkpoint
 from cdn_core.ranking.skill.game import Game, Player, levels
 from cdn_core.ranking.skill.game_network import Calibration, Cutpoints, calibrate, chain, ordering_factor
 from cdn_core.types import Array
@@ -195,6 +196,7 @@ class ProductSkills:
                     self._multiply(earlier)
 
     def _multiply(self, game: Game) -> None:
+        checkpoint()
         calibration, teams = self._calibration, [game[index] for index in chain(game)]
         skills = [[self._skill(player) for player in team] for team in teams]
         scores, slopes = [], []

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
-from cdn_core.progress import paced
+from cdn_core.progress import reporting
 from cdn_core.ranking.arguments import require_size
 from cdn_core.ranking.skill.game import Game, Player, checked_game, checked_teams, misranked, totals
 from cdn_core.ranking.skill.skill_model import SkillCurves, SkillModel
@@ -48,10 +48,9 @@ class Elo:
                 (score > other_score) - (score < other_score) - tanh(_HALF_LOGIT * (rating - other_rating))
                 for other_score, other_rating in sides
             )
+            change = self.k * surprise / 2 / (len(teams) - 1)
             for player in team:
-                self.ratings[player] = self.ratings.get(player, _START) + self.k * surprise / 2 / (
-                    len(teams) - 1
-                )
+                self.ratings[player] = self.ratings.get(player, _START) + change
 
 
 _CHECKPOINTS = 64
@@ -101,11 +100,12 @@ class Season:
         if not 0 <= index < len(self.games):
             raise DataError(f"There is no game {index}; they are numbered 0 to {len(self.games) - 1}.")
         start = max(checkpoint for checkpoint in self.checkpoints if checkpoint <= index)
-        model, report = self.checkpoints[start].copy(), paced(progress)
-        for done, game in enumerate(self.games[start:index]):
-            report(done / (index - start), "Replaying games")
-            model.update(game)
-        return model.curves(self.games[index])
+        model = self.checkpoints[start].copy()
+        with reporting(progress) as report:
+            for done, game in enumerate(self.games[start:index]):
+                report(done / (index - start), "Replaying games")
+                model.update(game)
+            return model.curves(self.games[index])
 
 
 def replay(
@@ -120,18 +120,21 @@ def replay(
     named = games if isinstance(games, Mapping) else {f"Game {n}": game for n, game in enumerate(games, 1)}
     if not named:
         raise DataError("There are no games.")
-    model, elo, report = SkillModel(method), Elo(), paced(progress)
+    model, elo = SkillModel(method), Elo()
     played, errors, checkpoints = [], [], {}
-    for index, (label, game) in enumerate(named.items()):
-        report(index / len(named), f"Game {index + 1:,} of {len(named):,}")
-        try:
-            teams = checked_game(game)
-        except DataError as error:
-            raise DataError(f"{label}: {error}") from None
-        if index % ceil(len(named) / _CHECKPOINTS) == 0:
-            checkpoints[index] = model.copy()
-        errors.append([misranked(totals(teams), rater.predict(teams)) for rater in (model, elo)])
-        model.update(teams)
-        elo.update(teams)
-        played.append(teams)
-    return Season(tuple(played), tuple(map(str, named)), model, np.array(errors, dtype=float), checkpoints)
+    with reporting(progress) as report:
+        for index, (label, game) in enumerate(named.items()):
+            report(index / len(named), f"Game {index + 1:,} of {len(named):,}")
+            try:
+                teams = checked_game(game)
+            except DataError as error:
+                raise DataError(f"{label}: {error}") from None
+            if index % ceil(len(named) / _CHECKPOINTS) == 0:
+                checkpoints[index] = model.copy()
+            errors.append([misranked(totals(teams), rater.predict(teams)) for rater in (model, elo)])
+            model.update(teams)
+            elo.update(teams)
+            played.append(teams)
+        return Season(
+            tuple(played), tuple(map(str, named)), model, np.array(errors, dtype=float), checkpoints
+        )

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from cdn_core.errors import DataError
-from cdn_core.fitting.columns import MAX_LEVELS, Column, infer_columns, levels_of, match_columns
-from cdn_core.fitting.matching import suggest_columns
+from cdn_core.fitting.columns import MAX_LEVELS, Column, infer_columns, levels_of
+from cdn_core.fitting.matching import match_columns, suggest_columns
 from cdn_core.formats.limits import decode
 from cdn_core.formats.model_file import from_json
 from cdn_core.formats.tables import read_table

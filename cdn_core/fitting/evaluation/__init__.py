@@ -1,0 +1,1 @@
+"""The algorithms behind `baseline`, `claim_tests` and `mcmc`, which judge a fit."""
