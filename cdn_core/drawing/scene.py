@@ -100,7 +100,8 @@ class Scene:
             return spots[gaps.min(axis=1, initial=14 * self.enlarged).argmax()]
 
         taken.append(first := clearest())
-        return tuple(first.tolist()), tuple(clearest().tolist())
+        second = clearest() if figure.node.shape == "variable" else first  # only a variable has a role
+        return tuple(first.tolist()), tuple(second.tolist())
 
     def badges(self, node_id: str, marks: Marks) -> list[tuple[str, Point]]:
         """Return the sign and the place of each badge on a node."""

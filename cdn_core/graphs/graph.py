@@ -16,7 +16,7 @@ from typing import Any, Protocol, TypeAlias
 
 from cdn_core.errors import GraphError
 from cdn_core.graphs.kinds import GRAPH_KINDS, EdgeKind, GraphKind
-from cdn_core.graphs.names import Names, as_names, require_distinct, yields_only_labels
+from cdn_core.graphs.names import Names, as_names, require_distinct, type_in_words, yields_only_labels
 from cdn_core.graphs.structure import BaseGraph, Pair
 
 
@@ -277,7 +277,7 @@ def _distinct_pairs(pairs: Iterable[Pair]) -> tuple[Pair, ...]:
 def _edges(edges: Iterable[Sequence[str]], sign: str) -> list[Pair]:
     if isinstance(edges, str) or not isinstance(edges, Iterable) or yields_only_labels(edges):
         raise GraphError(
-            f'Edges are a list of pairs of names, such as [("A", "B")]; got a {type(edges).__name__}.'
+            f'Edges are a list of pairs of names, such as [("A", "B")]; got {type_in_words(edges)}.'
         )
     # By name, so that building a graph does not import NetworkX.
     if sign == "->" and type(edges).__name__ in ("EdgeView", "EdgeDataView", "MultiEdgeDataView"):

@@ -74,7 +74,8 @@ def statements_by_pair(
     for group in groups:
         if group not in GROUPS:
             raise QueryError(f'There is no group "{group}"; use any of {", ".join(GROUPS)}.')
-    lister = _Lister(graph, [name for name in graph if may_be_ordinal(graph_or_model, name)])
+    ordinal = [name for name in graph if may_be_ordinal(graph_or_model, name)] if "min" in groups else []
+    lister = _Lister(graph, ordinal)
     pairs = filter(set(involving).issubset, combinations(graph.observed, 2))
     return (lister.statements(a, b, groups) for a, b in pairs)
 

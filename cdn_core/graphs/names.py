@@ -63,6 +63,12 @@ def in_words(items: Sequence[str], whole: bool = False) -> Phrase:
     return Phrase(joined(", ", items[:-1]), " and ", items[-1]) if len(items) > 1 else Phrase(*items)
 
 
+def type_in_words(value: object) -> str:
+    """Such as "a dict" or "an ADMG"."""
+    name = type(value).__name__
+    return f"{'an' if name[0] in 'AEIOaeio' else 'a'} {name}"
+
+
 def named(names: Iterable[str]) -> Phrase:
     """List variables as prose does."""
     return in_words([Name(name) for name in names])
@@ -74,7 +80,7 @@ def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[s
         return ()
     if yields_only_labels(names):
         raise error(
-            f"Expected a list of names, got a {type(names).__name__}; all but its names would be lost. "
+            f"Expected a list of names, got {type_in_words(names)}; all but its names would be lost. "
             "If the names are all that you mean, pass list(...) of it."
         )
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
@@ -92,7 +98,7 @@ def yields_only_labels(value: object) -> bool:
     """Whether going through ``value`` gives its labels alone: a mapping, a graph or a data frame."""
     if isinstance(value, Mapping):
         return not isinstance(value, Set) and any(each is not None for each in value.values())
-    return any(hasattr(value, mark) for mark in ("adj", "scopes_on", "columns"))
+    return hasattr(value, "adj") or hasattr(value, "scopes_on") or hasattr(value, "columns")
 
 
 def require_known(names: Iterable[str], known: Collection[str], error: type[CDNError]) -> None:

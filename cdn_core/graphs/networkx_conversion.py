@@ -8,7 +8,7 @@ import networkx as nx
 
 from cdn_core.errors import GraphError
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of
-from cdn_core.graphs.names import fresh_name, require_distinct
+from cdn_core.graphs.names import fresh_name, require_distinct, type_in_words
 
 
 def to_networkx(graph_or_model: Graph | HasGraph) -> "nx.DiGraph[str]":
@@ -65,7 +65,7 @@ def from_networkx(nx_graph: "nx.DiGraph[str]") -> Graph:
     """
     if not isinstance(nx_graph, nx.DiGraph):
         raise GraphError(
-            f"Expected a NetworkX DiGraph, got a {type(nx_graph).__name__}. To read the edges of an "
+            f"Expected a NetworkX DiGraph, got {type_in_words(nx_graph)}. To read the edges of an "
             "undirected graph as bidirected ones, use ADMG(g.nodes, bidirected=g.edges())."
         )
     require_distinct(map(repr, nx_graph), map(str, nx_graph))
