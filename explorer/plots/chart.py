@@ -1,12 +1,10 @@
-"""A pane for plots that do not follow a slider, drawn by HoloViews in the page's look.
+"""Plots that do not follow a slider, drawn by HoloViews in the page's theme.
 
-HoloViews takes a second to import and a tenth of one to render, so both happen off the event loop,
-and only once a chart is shown.
+``Chart(visit, "error", inputs, lambda: Curves((Curve("Elo", x, y),), "game", "error"))`` shows labelled curves
+in its ``pane``. Each curve's data source is named ``<name>:<index>``.
 
-Labelled curves on shared axes, as a drawing for a `Chart`.
-
-``Chart(visit, "error", inputs, lambda: Curves((Curve("Elo", x, y),), "game", "error"))`` shows them in its
-``pane``. Each curve's data source is named ``<name>:<index>``.
+HoloViews takes a second to import and a tenth of one to render, so both happen off the event loop, and only
+once a chart is shown.
 """
 
 import threading
@@ -25,6 +23,13 @@ from numpy.typing import ArrayLike
 from explorer.plots.style import Colours, colours, paint
 from explorer.shell.visit import Visit
 from explorer.shell.work import Latest
+
+DASHES = ("solid", "dashed", "dotted", "dashdot")
+_COMPACT: dict[str, Any] = {"padding": 4, "spacing": 0, "margin": 6}
+_OUTSIDE: dict[str, tuple[str, dict[str, Any]]] = {
+    "right": ("right", {"location": "top"}),
+    "below": ("below", {"location": "center", "ncols": 2, "label_width": 110, "border_line_alpha": 0}),
+}
 
 Drawing = Callable[[ModuleType, Colours], Any]
 """Makes a HoloViews element or overlay, given the ``holoviews`` module and the theme."""
@@ -72,14 +77,6 @@ class Chart:
         self.pane.object = self._latest.result
         if self._latest.error:
             self._visit.notify(self._latest.error, "error")
-
-
-DASHES = ("solid", "dashed", "dotted", "dashdot")
-_COMPACT: dict[str, Any] = {"padding": 4, "spacing": 0, "margin": 6}
-_OUTSIDE: dict[str, tuple[str, dict[str, Any]]] = {
-    "right": ("right", {"location": "top"}),
-    "below": ("below", {"location": "center", "ncols": 2, "label_width": 110, "border_line_alpha": 0}),
-}
 
 
 @dataclass(frozen=True, eq=False)

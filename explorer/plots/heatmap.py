@@ -1,5 +1,7 @@
 """A picture of a function of two variables, built once and then quick to update.
 
+A heatmap draws one surface, and a mosaic several with the same `SurfaceGlyphs`.
+
 Examples
 --------
 ::
@@ -7,8 +9,6 @@ Examples
     heatmap = Heatmap(workspace, "gap")  # put heatmap.pane in the layout
     drawn = surface(Axis("X", xs), Axis("Y", np.arange(2), ("no", "yes")), values, "gap", limit=0.1)
     heatmap.show(drawn)  # `surface` may run on any thread, `show` only on the page's
-
-The glyphs that draw surfaces, and their colours. A heatmap has one surface and a mosaic several.
 """
 
 from collections.abc import Mapping
@@ -36,7 +36,6 @@ from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 from bokeh.transform import transform
 
-from cdn_core.models.axis import Axis
 from explorer.plots.style import (
     FONT,
     VariableAxis,
@@ -46,7 +45,7 @@ from explorer.plots.style import (
     new_figure,
     number_format,
 )
-from explorer.plots.surface import MARGIN_SHARE, NO_LAYERS, Columns, Surface, surface
+from explorer.plots.surface import MARGIN_SHARE, NO_LAYERS, Columns, Surface
 from explorer.shell.visit import Visit
 
 SAMPLE_COLOUR = "#e8710a"
@@ -151,9 +150,6 @@ class SurfaceGlyphs:
 def tooltip(template: str) -> str:
     """A read-out in the page's type. Its box is white in both themes."""
     return f'<div style="font: 12px {FONT}; color: {colours(False).ink}">{template}</div>'
-
-
-__all__ = ["Axis", "Heatmap", "Surface", "palette", "surface"]
 
 
 class Heatmap:

@@ -57,14 +57,14 @@ class Tiles:
 
 
 @dataclass(frozen=True)
-class _Move:
+class _LinearMap:
     """The map from a span of values to a side of a tile."""
 
     offset: float
     slope: float
 
     @classmethod
-    def onto(cls, span: tuple[float, float], start: float, length: float) -> "_Move":
+    def onto(cls, span: tuple[float, float], start: float, length: float) -> "_LinearMap":
         slope = length / (span[1] - span[0])
         return cls(start - slope * span[0], slope)
 
@@ -87,15 +87,15 @@ def tiles(all_tiles: Sequence[Tile]) -> Tiles:
     return Tiles(layers)
 
 
-def _moves(tile: Tile) -> list[_Move]:
-    return [_Move.onto(axis.span, tile.box[i], tile.box[i + 2]) for i, axis in enumerate(tile.grid.axes)]
+def _maps(tile: Tile) -> list[_LinearMap]:
+    return [_LinearMap.onto(axis.span, tile.box[i], tile.box[i + 2]) for i, axis in enumerate(tile.grid.axes)]
 
 
 def _curve(tile: Tile) -> dict[str, Columns]:
     (axis,), (low, high) = tile.grid.axes, tile.grid.range
     xs, ys = outline(axis, (np.clip(tile.grid.values, low, high) - low) / (high - low))
-    up = _Move.onto((0, 1.1), tile.box[1], tile.box[3])
-    return {"margins": {"xs": [single(_moves(tile)[0](xs))], "ys": [single(up(ys))]}}
+    up = _LinearMap.onto((0, 1.1), tile.box[1], tile.box[3])
+    return {"margins": {"xs": [single(_maps(tile)[0](xs))], "ys": [single(up(ys))]}}
 
 
 def _surface(tile: Tile) -> dict[str, Columns]:
@@ -107,7 +107,7 @@ def _surface(tile: Tile) -> dict[str, Columns]:
     layers = {layer: dict(drawn[layer]) for layer in kept}
     image = layers[""]
     image.update(values=image["image"], image=[single((grid.values - low) / (high - low))])
-    for key, move, side in zip("xy", _moves(tile), tile.box[2:], strict=True):
+    for key, move, side in zip("xy", _maps(tile), tile.box[2:], strict=True):
         for columns in layers.values():
             if key in columns:
                 columns[key] = move(columns[key]).tolist()
@@ -131,7 +131,7 @@ def _ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
 
 def _labels(tile: Tile) -> dict[str, Columns]:
     """The tile's texts, each with the fields of `_LABEL_FIELDS`."""
-    (left, bottom, width, height), axes, moves = tile.box, tile.grid.axes, _moves(tile)
+    (left, bottom, width, height), axes, moves = tile.box, tile.grid.axes, _maps(tile)
     letters = max(round(90 * width), 4)
     names = [(left + width / 2, bottom + height, clipped(tile.title, letters), "bottom", 0, -4, 0.0)]
     ticks = []
@@ -169,16 +169,9 @@ class Mosaic:
         SurfaceGlyphs(visit, plot, self._sources, hovered="values")
         self._frames = Quad(left="left", bottom="bottom", right="right", top="top", fill_color=None)
         plot.add_glyph(self._sources["frames"], self._frames)
-        fields: dict[str, Any] = {
-            "x": "x",
-            "y": "y",
-            "text": "text",
-            "x_offset": "dx",
-            "y_offset": "dy",
-            "angle": "angle",
-        }
+        fields: dict[str, Any] = {key: key for key in ("x", "y", "text", "angle")}
         self._texts = {
-            layer: Text(**fields, anchor=field("anchor"), text_font=value(FONT))
+            layer: Text(**fields, x_offset="dx", y_offset="dy", anchor=field("anchor"), text_font=value(FONT))
             for layer in ("names", "ticks")
         }
         for layer, glyph in self._texts.items():

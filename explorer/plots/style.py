@@ -1,6 +1,6 @@
-"""The look that all figures share, in light and dark.
+"""What all figures share: the light and dark themes, the hover formats, and axes that show a variable.
 
-Axes that show a variable. Names and levels stay plain text, whatever signs they hold.
+Names and levels stay plain text, whatever signs they hold.
 """
 
 import re
@@ -26,6 +26,9 @@ from explorer.shell.visit import Visit
 
 FONT = "system-ui, sans-serif"
 FONT_PIXELS = 12
+MAX_TICKS = 25
+
+_NUMBER = 'return `${Number(value.toPrecision(4))}`.replace("Infinity", "∞").replace("-", "−")'
 
 
 @dataclass(frozen=True)
@@ -99,11 +102,6 @@ def new_figure(filename: str, **options: Any) -> figure:
     plot = figure(**{**defaults, **options})
     plot.toolbar.logo = None
     return plot
-
-
-MAX_TICKS = 25
-
-_NUMBER = 'return `${Number(value.toPrecision(4))}`.replace("Infinity", "∞").replace("-", "−")'
 
 
 def clipped(text: str, length: int) -> str:

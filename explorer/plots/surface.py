@@ -22,19 +22,6 @@ MAX_LABELLED_LEVELS = 10
 RIDGE_HEIGHT = 0.88
 _DEEP = 0.5  # beyond this share of the colour scale, lines and text take the background's colour
 
-
-@dataclass(frozen=True, eq=False)
-class Surface:
-    """All that a heatmap shows. ``layers`` holds the columns of each of its data sources."""
-
-    x: Axis
-    y: Axis
-    label: str
-    scale: tuple[float, float]
-    diverging: bool
-    layers: dict[str, Columns]
-
-
 NO_LAYERS: dict[str, Columns] = {
     "": {
         key: []
@@ -49,6 +36,18 @@ NO_LAYERS: dict[str, Columns] = {
 }
 MARGIN_SHARE = 0.17
 """The room for a marginal beside the picture, as a share of the picture's side."""
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """All that a heatmap shows. ``layers`` holds the columns of each of its data sources."""
+
+    x: Axis
+    y: Axis
+    label: str
+    scale: tuple[float, float]
+    diverging: bool
+    layers: dict[str, Columns]
 
 
 def surface(

@@ -1,12 +1,9 @@
-"""The Density tab's own choices.
+"""Each tab's settings, which are saved in model files and share links.
 
-What the Independence tab remembers. The claim and its values are the document's own.
-
-The Messages tab's own choices.
-
-The Data tab's own choices. They go into share links, so nothing here comes from a table.
+An empty or stale variable name leaves the choice to the tab. The claim and its values are the document's own.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,14 +12,39 @@ from cdn_core.drawing.plot_grids import Scale
 from cdn_core.fitting.claim_tests import Correction
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import Group
+from cdn_core.models.model import Model
 from explorer.state.settings import Settings
 
+TAB = "independence"
+MAX_COORDINATE = 1e30
+MAX_STEP = 100_000
+FEWEST_ROWS, MOST_ROWS = 10, 100_000
+
+IndependenceView = Literal["picture", "reason", "list"]
 DensityView = Literal["joint", "factors", "pairs", "order", "point"]
 Relation = Literal["value", "at_most", "above"]
 
-MAX_COORDINATE = 1e30
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 """A variable's value; for an ordinal variable, the index of its level."""
+
+
+def nearest_coordinate(model: Model, name: str, coordinate: float) -> float:
+    """The coordinate itself, or for a variable with levels the nearest index of one."""
+    levels = model.levels.get(name)
+    return float(min(max(round(coordinate), 0), len(levels) - 1)) if levels else coordinate
+
+
+def point_in(model: Model, saved: Mapping[str, float]) -> dict[str, float]:
+    """A saved point without the variables and levels that the model no longer has."""
+    return {
+        name: nearest_coordinate(model, name, x) for name, x in saved.items() if name in model.graph.index
+    }
+
+
+def value_at(model: Model, name: str, coordinate: float) -> float | str:
+    """The number or level that a valid coordinate stands for, as a model's queries take it."""
+    levels = model.levels.get(name)
+    return levels[int(coordinate)] if levels else coordinate
 
 
 class Held(BaseModel):
@@ -34,7 +56,7 @@ class Held(BaseModel):
 
 
 class DensitySettings(Settings):
-    """What the tab shows. An empty or stale name leaves the choice to the tab."""
+    """What the Density tab shows."""
 
     section: ClassVar[str] = "density"
     view: DensityView = "joint"
@@ -54,13 +76,8 @@ class DensitySettings(Settings):
     """The two sets that the view "order" compares; by default, the two axes."""
 
 
-TAB = "independence"
-
-IndependenceView = Literal["picture", "reason", "list"]
-
-
 class IndependenceSettings(Settings):
-    """An empty or stale name leaves the choice to the page."""
+    """What the Independence tab shows."""
 
     section: ClassVar[str] = TAB
     view: IndependenceView = "picture"
@@ -85,11 +102,8 @@ class IndependenceSettings(Settings):
         return self.curve_variable if self.curve_variable in names else next(iter(names), None)
 
 
-LAST_STEP = 100_000
-
-
 class MessagesSettings(Settings):
-    """What the tab shows. An empty or stale name leaves the choice to the tab."""
+    """What the Messages tab shows."""
 
     section: ClassVar[str] = "messages"
     root_variable: str = ""
@@ -97,15 +111,12 @@ class MessagesSettings(Settings):
     """The point: a value, or the index of a level. A variable that is not listed is at a typical value."""
     absent_variables: tuple[str, ...] = ()
     """The variables of a CDN that are marginalised."""
-    step: int = Field(default=0, ge=-1, le=LAST_STEP)
+    step: int = Field(default=0, ge=-1, le=MAX_STEP)
     """0 is the overview and 1 the first message or cluster; -1 is the density. Not an undo step."""
 
 
-FEWEST_ROWS, MOST_ROWS = 10, 100_000
-
-
 class DataSettings(Settings):
-    """How to simulate, fit, learn and check."""
+    """How the Data tab simulates, fits, learns and checks. Links hold these, so none comes from a table."""
 
     section: ClassVar[str] = "data"
     rows: Annotated[int, Field(ge=FEWEST_ROWS, le=MOST_ROWS)] = 1000

@@ -1,4 +1,4 @@
-"""A finished picture with the words that go beside it, and how those words are written."""
+"""A plot of the Density tab with its caption, and the formulas and warnings that captions are made of."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from explorer.plots.mosaic import Tiles
 from explorer.plots.profile import ProfileCurves
 from explorer.plots.surface import Surface
 from explorer.shell import typeset
-from explorer.state.tab_settings import Held
+from explorer.state.tab_settings import Held, value_at
 
 SIGNS = {"value": "=", "at_most": "≤", "above": ">"}
 MAX_WRITTEN = 4
@@ -26,7 +26,7 @@ Windows = Mapping[str, Window]
 
 @dataclass(frozen=True, eq=False)
 class Shown:
-    """One state of the tab's right side.
+    """What the tab shows beside its controls.
 
     Attributes
     ----------
@@ -67,7 +67,7 @@ def quantity(grid: Grid) -> str:
 def function(model: Model, scale: Scale, arguments: Node, held: Mapping[str, Held]) -> Node:
     """Such as p(X, Y | Z ≤ 0.5)."""
     given = [
-        [typeset.name(name), f"\xa0{SIGNS[one.relation]}\xa0", written(model, name, one.value)]
+        [typeset.name(name), f"\xa0{SIGNS[one.relation]}\xa0", _written(value_at(model, name, one.value))]
         for name, one in held.items()
     ]
     letter = ["log " if scale == "log" else None, h.i["F" if scale == "cdf" else "p"]]
@@ -79,10 +79,8 @@ def listed(parts: Sequence[Node]) -> list[Node]:
     return typeset.joined(parts if len(parts) <= MAX_WRITTEN else [*parts[: MAX_WRITTEN - 1], "…"])
 
 
-def written(model: Model, name: str, value: float) -> Node:
-    """A variable's value, or its level."""
-    levels = model.levels.get(name)
-    return h.bdi[levels[int(value)]] if levels else typeset.number(value)
+def _written(value: float | str) -> Node:
+    return h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
 
 
 def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]:

@@ -11,7 +11,14 @@ from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, EventReader
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from explorer.state.tab_settings import DensitySettings, DensityView, Held
+from explorer.state.tab_settings import (
+    DensitySettings,
+    DensityView,
+    Held,
+    nearest_coordinate,
+    point_in,
+    value_at,
+)
 
 MAX_IN_MATRIX = 10
 USUAL_IN_MATRIX = 5
@@ -58,9 +65,7 @@ class Choices:
         """The conditions as a model's queries take them."""
         keywords: dict[str, dict[str, float | str]] = {}
         for name, held in self.held.items():
-            levels = self.model.levels.get(name)
-            value = levels[int(held.value)] if levels else held.value
-            keywords.setdefault(_KEYWORDS[held.relation], {})[name] = value
+            keywords.setdefault(_KEYWORDS[held.relation], {})[name] = value_at(self.model, name, held.value)
         return keywords
 
     @property
@@ -75,22 +80,12 @@ def choices_of(document: Document) -> Choices:
     variables = _variables(model, settings)
     conditional = settings.view in ("joint", "order")
     held = {
-        name: Held(relation=one.relation, value=allowed(model, name, one.value))
+        name: Held(relation=one.relation, value=nearest_coordinate(model, name, one.value))
         for name, one in settings.held_variables.items()
         if conditional and name in model.variables and name not in variables
     }
-    point = {
-        name: allowed(model, name, value)
-        for name, value in settings.point_variables.items()
-        if settings.view == "point" and name in model.variables
-    }
+    point = point_in(model, settings.point_variables) if settings.view == "point" else {}
     return Choices(model, settings.view, variables, settings.scale, settings.samples, held, point)
-
-
-def allowed(model: CDN | MixedCDN, name: str, value: float) -> float:
-    """``value``, or for an ordinal variable the nearest index of a level."""
-    levels = model.levels.get(name)
-    return float(min(max(round(value), 0), len(levels) - 1)) if levels else value
 
 
 def comparable(model: CDN | MixedCDN, name: str, others: Iterable[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """The column of controls at the left of the Density tab."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,11 +14,12 @@ from cdn_core.formats.spreadsheet import to_csv
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import run_aside
-from explorer.state.tab_settings import MAX_COORDINATE, DensitySettings, DensityView, Held, Relation
+from explorer.state.tab_settings import DensitySettings, DensityView, Held, Relation
 from explorer.state.workspace import Workspace
 from explorer.tabs.density.captions import SIGNS, Windows
 from explorer.tabs.density.choices import MAX_COMPARED, MAX_IN_MATRIX, Choices, comparable
 from explorer.tabs.density.density_views import resampling_note
+from explorer.tabs.value_controls import value_control, variable_picker
 
 CSV_ROWS = 5000
 MAX_CSV_CELLS = 500_000
@@ -107,7 +108,9 @@ class DensityControls:
         return bool(others) and [
             h.h3["Other variables"],
             [self._condition(name) for name in rows],
-            self._adder("add", "Condition on…", others, rows, partial(self._relate, relation="value")),
+            variable_picker(
+                self._form, "Condition on…", others, rows, partial(self._relate, relation="value")
+            ),
         ]
 
     def _condition(self, name: str) -> Node:
@@ -170,25 +173,14 @@ class DensityControls:
                 ]
                 for name in rows
             ],
-            self._adder("add", "Move another variable…", self._variables, rows, lambda v: move(v, point[v])),
+            variable_picker(
+                self._form, "Move another variable…", self._variables, rows, lambda v: move(v, point[v])
+            ),
         ]
 
     def _value(self, prefix: str, name: str, value: float, on_change: Callable[[float], None]) -> Node:
-        key, label = f"{prefix}:{name}", f"Value of {name}"
-        if levels := self._choices.model.levels.get(name):
-            return self._form.select(
-                key, None, dict(enumerate(levels)), int(value), on_change, aria_label=label
-            )
-
-        def change(new: float) -> None:
-            if abs(new) > MAX_COORDINATE:
-                raise CDNError(f"The value of {name} can be at most {MAX_COORDINATE:g} in size.")
-            on_change(new)
-
-        span = self._spans.get(name)
-        return self._form.slider(
-            key, label, value, (span.low, span.high) if span else (value - 1, value + 1), change
-        )
+        model, span = self._choices.model, self._spans.get(name)
+        return value_control(self._form, prefix, model, name, value, span, on_change)
 
     def _matrix(self) -> Node:
         shown = self._choices.variables
@@ -206,7 +198,7 @@ class DensityControls:
         return [
             h.h3["Variables"],
             h.div(".row.wrap.ticks", data_row="matrix")[boxes],
-            self._adder("add", "Add a variable…", self._variables, rows, toggle),
+            variable_picker(self._form, "Add a variable…", self._variables, rows, toggle),
         ]
 
     def _compared(self) -> Node:
@@ -255,25 +247,9 @@ class DensityControls:
             ],
         ]
 
-    def _adder(
-        self, key: str, prompt: str, names: Iterable[str], listed: Sequence[str], add: Callable[[str], None]
-    ) -> Node:
-        options = {name: name for name in names if name not in listed}
-        return bool(options) and self._form.select(
-            key,
-            None,
-            {"": prompt, **options},
-            "",
-            lambda name: add(name) if name else None,
-            aria_label=prompt,
-        )
-
     def _save_samples(self) -> None:
-        workspace, model, keywords = (
-            self._workspace,
-            self._workspace.document.model,
-            self._choices.sliced.keywords,
-        )
+        workspace, keywords = self._workspace, self._choices.sliced.keywords
+        model = workspace.document.model
         rows = min(CSV_ROWS, MAX_CSV_CELLS // len(self._variables))
 
         def draw() -> tuple[str, list[str]]:

@@ -1,12 +1,12 @@
-"""The Density tab: controls at the left, then a picture with its caption beside or above it.
+"""The Density tab: controls at the left, then a plot with its caption beside or above it.
 
-Keeps a computed picture in step with the document, off the page's thread. The latest request wins.
+Two results follow the document: the sliders' ranges, and the plot, which in Point needs those ranges first.
 """
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import htpy as h
 import panel as pn
@@ -14,6 +14,7 @@ from htpy import Node
 from panel.viewable import Viewable
 
 from cdn_core.drawing.plot_windows import sampled_windows
+from cdn_core.models.model import Model
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.mosaic import Mosaic, Tiles
 from explorer.plots.profile import Profile, ProfileCurves
@@ -21,153 +22,127 @@ from explorer.plots.surface import Surface
 from explorer.shell.assets import asset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
-from explorer.shell.work import Latest
-from explorer.state.tab_settings import DensitySettings
+from explorer.state.tab_settings import DensitySettings, point_in
 from explorer.state.workspace import Workspace
+from explorer.tabs.computed import Computed
 from explorer.tabs.density.captions import Shown, Windows, steadied
-from explorer.tabs.density.choices import Choices, allowed, choices_of
+from explorer.tabs.density.choices import Choices, choices_of
 from explorer.tabs.density.density_controls import DensityControls
-from explorer.tabs.density.density_views import at_point, factors, joint, order, pairs
+from explorer.tabs.density.density_views import plot_of
 
 SLOW_SECONDS = 0.25
-
-
-def picture_of(choices: Choices, before: Windows, selection: tuple[str, ...] = ()) -> Shown:
-    """Compute the open view, keeping the ranges ``before`` where they still suit."""
-    if not choices.variables:
-        return Shown(None, None, guide="Draw a variable or two, and their density appears here.")
-    if choices.view == "factors":
-        return factors(choices, before, selection)
-    return {"joint": joint, "point": at_point, "pairs": pairs, "order": order}[choices.view](choices, before)
-
-
-@dataclass(frozen=True)
-class _Painted:
-    work: str
-    subject: object
-    shown: Shown
-    seconds: float
-
-
-class Painter:
-    """Runs two computations: the sliders' ranges, and the picture, which for a point waits for them."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._ranger: Latest[tuple[str, Windows]] = Latest(workspace, self._has_sliders)
-        self._latest: Latest[_Painted] = Latest(workspace, lambda: workspace.tab == "density")
-        self._read_from, self._read_after = workspace.document, -1
-        self._choices, self._refits = choices_of(workspace.document), 0
-        workspace.watch_in_tab("density", self._span_inputs, self._request_spans)
-        workspace.watch_in_tab("density", self._picture_inputs, self._request_picture)
-
-    def refit(self) -> None:
-        """Let go of the axes' ranges, which otherwise stay while they can."""
-        self._refits += 1
-
-    @property
-    def choices(self) -> Choices:
-        """The settings, with a typical value for each coordinate of the point that they leave open."""
-        document = self._workspace.document
-        if document is not self._read_from or self._ranger.finished != self._read_after:
-            self._read_from, self._read_after = document, self._ranger.finished
-            choices, model, spans = choices_of(document), document.model, self.spans
-            if choices.view == "point":
-                typical = {v: allowed(model, v, spans[v].middle) for v in model.variables if v in spans}
-                choices = replace(choices, point=typical | dict(choices.point))
-            self._choices = choices
-        return self._choices
-
-    @property
-    def spans(self) -> Windows:
-        """The ranges of the variables that have sliders, as far as they are known yet."""
-        work, spans = self._ranger.result or ("", {})
-        return spans if work == self._workspace.work else {}
-
-    @property
-    def shown(self) -> Shown | None:
-        """The newest picture; None before the open work has one, and after a failure."""
-        last = self._latest.result
-        return last.shown if last and last.work == self._workspace.work and not self.error else None
-
-    @property
-    def error(self) -> str:
-        """Why there is no picture."""
-        return (self._ranger.error if self.choices.lacks_point else "") or self._latest.error
-
-    @property
-    def waiting(self) -> bool:
-        """Whether to say that a picture is on its way. A quick one of the same subject needs no word."""
-        last = self._latest.result
-        slow = not last or last.subject != self._subject or last.seconds > SLOW_SECONDS
-        return (self._latest.busy and slow) or (self.choices.lacks_point and self._ranger.busy)
-
-    @property
-    def _subject(self) -> object:
-        """What the picture is of. While this stands still, so do the axes if they can."""
-        choices = self.choices
-        relations = {name: held.relation for name, held in choices.held.items()}
-        return self._workspace.work, choices.view, choices.variables, relations, self._refits
-
-    @property
-    def _sliding(self) -> tuple[str, ...]:
-        choices = self.choices
-        return choices.model.variables if choices.view == "point" else tuple(choices.held)
-
-    def _has_sliders(self) -> bool:
-        return self._workspace.tab == "density" and bool(self._sliding)
-
-    def _span_inputs(self) -> object:
-        return self._sliding and (self._sliding, self.choices.model, self._workspace.work)
-
-    def _request_spans(self) -> None:
-        names, model, work, before = self._sliding, self.choices.model, self._workspace.work, self.spans
-        if names:
-            self._ranger.request(lambda: (work, steadied(sampled_windows(model, names), before)))
-
-    def _picture_inputs(self) -> object:
-        selection = self._workspace.selection if self.choices.view == "factors" else ()
-        return self.choices, self._subject, selection
-
-    def _request_picture(self) -> None:
-        if self.choices.lacks_point:
-            return
-        choices, subject, last = self.choices, self._subject, self._latest.result
-        before = last.shown.windows if last and last.subject == subject else {}
-        work, selection = self._workspace.work, self._workspace.selection
-
-        def compute() -> _Painted:
-            start = time.monotonic()
-            return _Painted(work, subject, picture_of(choices, before, selection), time.monotonic() - start)
-
-        self._latest.request(compute)
-
+"""A plot that took longer is announced while it is computed again."""
 
 _FIGURES: dict[type, tuple[type, str]] = {
     Surface: (Heatmap, "density"),
     ProfileCurves: (Profile, "density-curve"),
     Tiles: (Mosaic, "density-tiles"),
 }
+_FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
+
+
+class _PlotRequest(NamedTuple):
+    """While ``axes_key`` stays the same, so do the axes' ranges if they can."""
+
+    choices: Choices
+    axes_key: object
+    selection: tuple[str, ...]
+
+    def structure(self) -> object:
+        return self.choices.model.graph, self.choices.model.levels
+
+
+@dataclass(frozen=True)
+class _TimedPlot:
+    axes_key: object
+    shown: Shown
+    seconds: float
+
+
+def _timed_plot(request: _PlotRequest, earlier: _TimedPlot | None) -> _TimedPlot:
+    before = earlier.shown.windows if earlier and earlier.axes_key == request.axes_key else {}
+    start = time.monotonic()
+    shown = plot_of(request.choices, before, request.selection)
+    return _TimedPlot(request.axes_key, shown, time.monotonic() - start)
+
+
+def _slider_ranges(request: tuple[Model, tuple[str, ...]], earlier: Windows | None) -> Windows:
+    return steadied(sampled_windows(*request), earlier or {})
 
 
 class DensityTab:
-    """Shows what its painter computes. A picture and its caption always change together."""
+    """The tab's ``layout``. A plot and its caption always change together."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        painter = self.painter = Painter(workspace)
+        self._workspace, self._refits = workspace, 0
+        self._read_from, self._saved_choices = workspace.document, choices_of(workspace.document)
         self._figures: dict[type, Any] = {}
+
+        def is_open() -> bool:
+            return workspace.tab == "density"
+
+        self._spans = Computed(workspace, is_open, self._span_request, _slider_ranges, lambda _: None)
+        self._plot = Computed(workspace, is_open, self._plot_request, _timed_plot, _PlotRequest.structure)
         self.controls = self._live("controls", self._control_inputs, self._render_controls)
         self.caption = self._live(
-            "words", lambda: (painter.shown, painter.error, painter.waiting), self._render_caption
+            "words", lambda: (self.shown, self._error, self._waiting), self._render_caption
         )
-        filling = {"sizing_mode": "stretch_both", "margin": 0}
-        self.holder = pn.Column(min_width=0, min_height=0, styles={"max-height": "44vw"}, **filling)
+        self.holder = pn.Column(min_width=0, min_height=0, styles={"max-height": "44vw"}, **_FILL)
         self._frame = pn.Column(
-            self.caption, self.holder, stylesheets=[asset("css/density-frame.css")], **filling
+            self.caption, self.holder, stylesheets=[asset("css/density-frame.css")], **_FILL
         )
-        self.layout = pn.Row(self.controls, self._frame, styles={"container-type": "size"}, **filling)
-        workspace.watch(lambda: painter.shown, self._show)
+        self.layout = pn.Row(self.controls, self._frame, styles={"container-type": "size"}, **_FILL)
+        workspace.watch_in_tab("density", lambda: (self.shown, bool(self._error)), self._show)
+
+    @property
+    def shown(self) -> Shown | None:
+        """The newest plot, unless it is of another graph or there is an error."""
+        return self._plot.result.shown if self._plot.result else None
+
+    @property
+    def _error(self) -> str:
+        return self._spans.error if self._choices.lacks_point else self._plot.error
+
+    @property
+    def _waiting(self) -> bool:
+        """Whether to say that a plot is being computed. A quick one on the same axes needs no word."""
+        last = self._plot.result
+        slow = not last or last.axes_key != self._axes_key or last.seconds > SLOW_SECONDS
+        return (self._plot.busy and slow) or (self._choices.lacks_point and self._spans.busy)
+
+    @property
+    def _settings(self) -> Choices:
+        if (document := self._workspace.document) is not self._read_from:
+            self._read_from, self._saved_choices = document, choices_of(document)
+        return self._saved_choices
+
+    @property
+    def _choices(self) -> Choices:
+        """The settings, with a typical value for each coordinate of the point that they leave open."""
+        choices, spans = self._settings, self._spans.result or {}
+        if not choices.lacks_point:
+            return choices
+        typical = point_in(choices.model, {name: span.middle for name, span in spans.items()})
+        return replace(choices, point={**typical, **choices.point})
+
+    @property
+    def _axes_key(self) -> object:
+        choices = self._settings
+        relations = {name: held.relation for name, held in choices.held.items()}
+        return choices.view, choices.variables, relations, self._refits
+
+    def _span_request(self) -> tuple[Model, tuple[str, ...]] | None:
+        choices = self._settings
+        names = choices.model.variables if choices.view == "point" else tuple(choices.held)
+        return (choices.model, names) if names else None
+
+    def _plot_request(self) -> _PlotRequest | None:
+        choices = self._choices
+        selection = self._workspace.selection if choices.view == "factors" else ()
+        return None if choices.lacks_point else _PlotRequest(choices, self._axes_key, selection)
+
+    def _refit(self) -> None:
+        self._refits += 1
 
     def _live(self, css_class: str, inputs: Callable[[], object], render: Callable[[Form], Node]) -> Live:
         inputs = self._workspace.while_in_tab("density", inputs)
@@ -176,7 +151,12 @@ class DensityTab:
         )
 
     def _show(self) -> None:
-        shown = self.painter.shown or Shown(None, None)
+        shown = self.shown or Shown(None, None)
+        # Until the next plot comes the figure is only hidden, which spares the browser building it again.
+        pending = self.shown is None and not self._error
+        self.holder.styles = {**self.holder.styles, "visibility": "hidden" if pending else "inherit"}
+        if pending and self.holder.objects:
+            return
         place = "alone" if shown.picture is None else "above" if shown.wide else "beside"
         # Layout before data: a change of layout paints at once, which fails on glyphs that are half updated.
         if self._frame.css_classes != [place]:
@@ -193,28 +173,26 @@ class DensityTab:
             self.holder.objects = panes
 
     def _control_inputs(self) -> object:
-        choices, document = self.painter.choices, self._workspace.document
-        spans = {name: (span.low, span.high) for name, span in self.painter.spans.items()}
+        choices, document = self._choices, self._workspace.document
+        spans = {name: (span.low, span.high) for name, span in (self._spans.result or {}).items()}
         scales = choices.model.variables, choices.model.levels, spans
         return DensitySettings.of(document), choices.variables, choices.point, scales
 
     def _render_controls(self, form: Form) -> Node:
-        return DensityControls(self._workspace, form, self.painter.choices, self.painter.spans).render()
+        return DensityControls(self._workspace, form, self._choices, self._spans.result or {}).render()
 
     def _render_caption(self, form: Form) -> Node:
-        painter = self.painter
-        shown = painter.shown or Shown(None, None)
-        return h.div(
-            ".density-caption", data_density=True, aria_busy=str(painter.waiting).lower(), tabindex="0"
-        )[
+        shown = self.shown or Shown(None, None)
+        busy = str(self._waiting).lower()
+        return h.div(".density-caption", data_density=True, aria_busy=busy, tabindex="0")[
             h.p(".heading")[shown.heading],
             [h.p(".finding")[finding] for finding in shown.findings],
             [h.p(".note")[note] for note in shown.notes],
             h.p(".guide.muted")[shown.guide],
             any(window.loose for window in shown.windows.values())
-            and form.button("refit", "Refit the axes", painter.refit, class_="link"),
-            painter.error and h.p(".fault", role="alert")[painter.error],
-            painter.waiting and h.p(".waiting.muted", data_row="waiting")["Computing…"],
+            and form.button("refit", "Refit the axes", self._refit, class_="link"),
+            self._error and h.p(".fault", role="alert")[self._error],
+            self._waiting and h.p(".waiting.muted", data_row="waiting")["Computing…"],
         ]
 
 

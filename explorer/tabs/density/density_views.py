@@ -1,11 +1,10 @@
-"""The views "joint" and "point": one variable or two, given conditions on the others.
+"""The Density tab's five views. Each asks the library for grids, and lays them out with a caption.
 
-The view "order": whether one variable or set is stochastically smaller than another.
-
-The views "factors" and "pairs": several small pictures at once.
+"joint" and "point" show one variable or two under conditions, "order" compares CDFs, and "factors" and
+"pairs" are several small plots. They use only frozen values, so they run off the event loop.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -48,6 +47,32 @@ from explorer.tabs.density.choices import Choices
 GRID_SIZE = 128
 DOTS = 400
 HISTOGRAM_DRAWS = 4000
+MAX_PIECES = 4
+PIECE_SIZE = 64
+_ROW_GAP = 0.075
+_MATRIX_GAP = 0.012
+_MATRIX_CELLS = 200  # along the whole matrix's side
+_NORMAL = Window(-3.2, 3.2, 0.0, (-1.6, 1.6))
+_CDN_GUIDE = (
+    "Each factor is a distribution of its own, on its own colour scale. Their CDFs multiply, so each "
+    "variable is the largest of its factors' draws."
+)
+_MIXED_GUIDE = "Copulas are drawn with normal marginals, and any further parents are at typical values."
+
+
+def plot_of(choices: Choices, before: Windows, selection: Collection[str] = ()) -> Shown:
+    """Compute the open view, keeping the ranges ``before`` where they still suit."""
+    if not choices.variables:
+        return Shown(None, None, guide="Draw a variable or two, and their density appears here.")
+    if choices.view == "factors":
+        return factors(choices, before, selection)
+    views: dict[str, Callable[[Choices, Windows], Shown]] = {
+        "joint": _joint,
+        "point": _at_point,
+        "pairs": _pairs,
+        "order": _order,
+    }
+    return views[choices.view](choices, before)
 
 
 def resampling_note(attrs: Mapping[object, object]) -> list[str]:
@@ -58,7 +83,7 @@ def resampling_note(attrs: Mapping[object, object]) -> list[str]:
     return [f"The samples are approximate: they are resampled from the equal of {size:,.0f} exact draws."]
 
 
-def joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None = None) -> Shown:
+def _joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None = None) -> Shown:
     """The chosen function of the axes. A ``mark`` singles out one point, and keeps it in view."""
     model, names, condition = choices.model, choices.variables, choices.condition
     windows = windows_of(model, names, condition)
@@ -81,7 +106,7 @@ def joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None = 
     return Shown(picture, heading, (), notes, _guide(choices, grid, draws is not None), windows)
 
 
-def at_point(choices: Choices, before: Windows) -> Shown:
+def _at_point(choices: Choices, before: Windows) -> Shown:
     """The density at ``choices.point``, which gives every variable, and the slice through that point."""
     model, point = choices.model, choices.point
     every = replace(
@@ -99,7 +124,7 @@ def at_point(choices: Choices, before: Windows) -> Shown:
         findings.append(_equation(h.i["F"], exp(model.log_conditional(bounds, {}))))
     heading = ["At the point ", typeset.math("(", arguments, ")")]
     try:
-        shown = joint(choices.sliced, before, point)
+        shown = _joint(choices.sliced, before, point)
     except QueryError as error:
         return Shown(None, heading, findings, [*notes, str(error)])
     findings.append(h.span(".muted")["The picture is ", shown.heading, "."])
@@ -163,7 +188,7 @@ def _guide(choices: Choices, grid: Grid, sampled: bool) -> str:
     return " ".join(sentences)
 
 
-def order(choices: Choices, before: Windows) -> Shown:
+def _order(choices: Choices, before: Windows) -> Shown:
     """Two CDFs overlaid; for sets, their difference over the first two thresholds."""
     model, (a, b) = choices.model, choices.compared
     if not b:
@@ -209,14 +234,6 @@ def _difference(
     return surface(x, y, grid.values, "first CDF − second", limit=limit, mark=mark), [grid]
 
 
-MAX_PIECES = 4
-PIECE_SIZE = 64
-_ROW_GAP = 0.075
-_MATRIX_GAP = 0.012
-_MATRIX_CELLS = 200  # along the whole matrix's side
-_NORMAL = Window(-3.2, 3.2, 0.0, (-1.6, 1.6))
-
-
 def factors(choices: Choices, before: Windows, selection: Collection[str] = ()) -> Shown:
     """The joint of the axes beside the pieces that hold them. Of too many pieces, selected ones are kept."""
     model, names = choices.model, choices.variables
@@ -257,13 +274,6 @@ def factors(choices: Choices, before: Windows, selection: Collection[str] = ()) 
     return Shown(tiles(_in_a_row(choices, grids)), heading, (), notes, guide, windows, wide=True)
 
 
-_CDN_GUIDE = (
-    "Each factor is a distribution of its own, on its own colour scale. Their CDFs multiply, so each "
-    "variable is the largest of its factors' draws."
-)
-_MIXED_GUIDE = "Copulas are drawn with normal marginals, and any further parents are at typical values."
-
-
 def _in_a_row(choices: Choices, grids: Sequence[tuple[str, Grid]]) -> list[Tile]:
     width, dots = (1 + _ROW_GAP) / len(grids) - _ROW_GAP, None
     if len(choices.variables) == 2 and (choices.samples or grids[0][1].singular):
@@ -281,7 +291,7 @@ def _in_a_row(choices: Choices, grids: Sequence[tuple[str, Grid]]) -> list[Tile]
     ]
 
 
-def pairs(choices: Choices, before: Windows) -> Shown:
+def _pairs(choices: Choices, before: Windows) -> Shown:
     """Every pair of the chosen variables below the diagonal, and each one's marginal on it."""
     model, names = choices.model, choices.variables
     count = len(names)

@@ -1,7 +1,4 @@
-"""The tab, put together: the choice of view and its controls at the left, the view at the right.
-
-The verdict's reason in full, and what the same drawing would say if it were an undirected model.
-"""
+"""The Independence tab: the choice of view and its controls at the left, the view at the right."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,70 +9,25 @@ import panel as pn
 from htpy import Node
 from panel.viewable import Viewable
 
-from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.contrast import contrast
-from cdn_core.graphs.names import Name, Phrase
-from cdn_core.graphs.separation import SOURCES, Verdict
+from cdn_core.graphs.separation import Verdict
 from cdn_core.graphs.views import own_diagram, verdict_marks
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.tab_settings import TAB, IndependenceSettings, IndependenceView
 from explorer.state.workspace import Workspace
+from explorer.tabs.computed import while_shown
 from explorer.tabs.independence.list_view import ListView
-from explorer.tabs.independence.pair_controls import invitation, is_open, while_open
+from explorer.tabs.independence.pair_controls import is_open
 from explorer.tabs.independence.picture_view import PictureView
-from explorer.tabs.independence.separators import Separators
-from explorer.views.question_box import question, verdict_line, verdict_of
-from explorer.views.wording import phrase, sign
+from explorer.tabs.independence.reason_view import ReasonView, reason
+from explorer.views.question_box import question, verdict_of
+
+_TITLES: dict[IndependenceView, str] = {"picture": "Picture", "reason": "Reason", "list": "List"}
+_CSS = ("verdict", "independence")
+_FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 
-def reason(workspace: Workspace, form: Form) -> Node:
-    """The verdict, what each variable does to the paths, the result that applies, and the contrast."""
-    verdict = verdict_of(workspace.document)
-    if not isinstance(verdict, Verdict):
-        return invitation(form, workspace)
-    roles, other = (
-        workspace.document.claim.roles,
-        contrast(workspace.document.model, workspace.document.claim),
-    )
-    notes = [
-        h.tr(data_note=note.name)[h.th(scope="row")[note.label], h.td[phrase(note.text, roles)]]
-        for note in verdict.notes
-    ]
-    return h.div(".reason.padded", tabindex="0", role="group", aria_label="The reason")[
-        h.div(".stack")[
-            verdict_line(verdict),
-            _restated(workspace.document.claim, verdict),
-            h.p[phrase(verdict.summary, roles)],
-            notes and h.table(".notes")[notes],
-        ],
-        h.div(".stack")[
-            h.h3["The result" if verdict else "Not the same as dependent"],
-            h.p(data_result=verdict.result)[
-                verdict.reach, verdict.result and h.span(".muted")[f" See the {SOURCES[verdict.result]}."]
-            ],
-            h.h3["For contrast"],
-            h.div(".verdict.contrast", data_contrast=str(bool(other)).lower())[
-                sign(bool(other)), h.p[phrase(other.sentence, roles)]
-            ],
-        ],
-    ]
-
-
-def _restated(claim: Claim, verdict: Verdict) -> Node:
-    """Why the verdict words a condition at either end of an ordinal scale differently from the claim."""
-    roles, judged = claim.roles, verdict.claim.roles
-    remarks = [
-        Phrase("The lowest level of ", Name(name), " is its minimum. ")
-        if name in judged
-        else Phrase("Being at most its highest level says nothing of ", Name(name), ". ")
-        for name, role in roles.items()
-        if judged.get(name) != role
-    ]
-    return remarks and h.p(".muted")[phrase(Phrase(*remarks), roles)]
-
-
-def label_drawing(workspace: Workspace) -> None:
+def _label_drawing(workspace: Workspace) -> None:
     """While the tab is open, write a word or two beside each node that opens or blocks a path."""
 
     def relabel() -> None:
@@ -90,18 +42,13 @@ def label_drawing(workspace: Workspace) -> None:
     workspace.watch_in_tab(TAB, lambda: question(workspace.document), relabel)
 
 
-_TITLES: dict[IndependenceView, str] = {"picture": "Picture", "reason": "Reason", "list": "List"}
-_CSS = ("verdict", "independence")
-_FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
-
-
 def independence_tab(workspace: Workspace) -> Viewable:
     """Build the tab."""
-    label_drawing(workspace)
+    _label_drawing(workspace)
     picture, listing = PictureView(workspace), ListView(workspace)
-    sides: dict[IndependenceView, PictureView | Separators | ListView] = {
+    sides: dict[IndependenceView, PictureView | ReasonView | ListView] = {
         "picture": picture,
-        "reason": Separators(workspace),
+        "reason": ReasonView(workspace),
         "list": listing,
     }
 
@@ -120,10 +67,9 @@ def independence_tab(workspace: Workspace) -> Viewable:
     def pane(
         view: IndependenceView, inputs: Callable[[], object], render: Callable[[Form], Node], **layout: Any
     ) -> Live:
-        def when_open(form: Form) -> Node:
-            return render(form) if is_open(workspace, view) else None
-
-        return Live(workspace, while_open(workspace, view, inputs), when_open, css=_CSS, **layout)
+        shown = partial(is_open, workspace, view)
+        watched = while_shown(shown, inputs)
+        return Live(workspace, watched, lambda form: render(form) if shown() else None, css=_CSS, **layout)
 
     views = {
         "picture": pn.Column(

@@ -1,16 +1,12 @@
-"""The controls that choose a pair and move the conditioning values.
+"""What the Independence tab's views share: the choice of a pair, a condition's slider, and the empty state."""
 
-Work that follows the document only while its own view of the tab is on screen.
-"""
-
-from collections.abc import Callable
 from functools import partial
 
 import htpy as h
 from htpy import Node
 
 from cdn_core.graphs.claims import Claim, Condition
-from explorer.plots.heatmap import Axis
+from cdn_core.models.axis import Axis
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.state.edits.claim_edits import with_value
@@ -69,27 +65,3 @@ def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: A
 def is_open(workspace: Workspace, view: IndependenceView) -> bool:
     """Whether ``view`` is on screen."""
     return workspace.tab == TAB and IndependenceSettings.of(workspace.document).view == view
-
-
-def while_open(
-    workspace: Workspace, view: IndependenceView, inputs: Callable[[], object]
-) -> Callable[[], object]:
-    """Wrap ``inputs`` so that its value stands still while ``view`` is closed."""
-    value: object = None
-
-    def latest() -> object:
-        nonlocal value
-        if is_open(workspace, view):
-            value = (inputs(),)
-        return value
-
-    return latest
-
-
-def follow(
-    workspace: Workspace, view: IndependenceView, inputs: Callable[[], object], update: Callable[[], None]
-) -> None:
-    """Run ``update`` when ``view`` is first opened, and after that when ``inputs()`` has changed."""
-    workspace.watch(
-        while_open(workspace, view, inputs), lambda: update() if is_open(workspace, view) else None
-    )

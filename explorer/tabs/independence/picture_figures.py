@@ -1,6 +1,6 @@
-"""The picture's figures: three heatmaps, and the gap's curve.
+"""The figures of the Picture view: three heatmaps, and the gap's curve.
 
-The numbers behind the picture, laid out for the figures. All of this runs off the page's thread.
+`check` has the library measure a claim and lays the result out, off the event loop. `PictureFigures` draws it.
 """
 
 from dataclasses import dataclass, field, replace
@@ -16,19 +16,49 @@ from cdn_core.errors import CDNError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.separation import judge
 from cdn_core.models.approximate import rounded_up
+from cdn_core.models.axis import Axis
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.breaking import comparison, is_coincidence
 from cdn_core.models.checks.curve import GapCurve, value_axis
 from cdn_core.models.checks.gap import Gap, measurable
 from cdn_core.models.checks.picture import Picture, claim_picture
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from explorer.plots.heatmap import Axis, Heatmap, Surface, surface
+from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Profile, ProfileCurves, curves
+from explorer.plots.surface import Surface, surface
 from explorer.shell.visit import Visit
 
-PANELS = ("joint", "product", "difference")
+_PANELS = ("joint", "product", "difference")
 _FLAT_CURVE_TOP = 0.1
 _VISIBLE_ERROR = 0.002
+_JOINT = {"density": "density", "hybrid": "density", "mass": "table", "cdf": "CDF"}
+_WIDE, _NARROW = 66, 6  # pixels of border, with and without an axis or a colour bar
+_SQUAT = {"max-height": "25vw"}  # an enlarged tab would stretch the pictures into ribbons
+
+# Only the browser knows how wide a cell is. Numbers that cannot fit are left to the read-out.
+_FIT_CELLS = """
+const {x, text} = cells.data_source.data
+if (!text.length || !plot.inner_width) return
+const ems = text.some((each) => each.startsWith("−")) ? 3.3 : 2.6
+const pixels = Math.min(Math.floor(plot.inner_width / (Math.max(...x) + 1) / ems), 13)
+cells.visible = pixels >= 8
+cells.glyph.text_font_size = `${pixels}px`
+"""
+
+# In a narrow tab the colour bars give way, and the read-out still tells the values. Frames stay equal.
+_FIT_BARS = """
+const roomy = plots.reduce((sum, plot) => sum + plot.outer_width, 0) >= least
+if (roomy === bars[0].visible || plots.some((plot) => !plot.outer_width)) return
+for (const bar of bars) bar.visible = roomy
+for (const plot of plots.slice(1)) plot.min_border_right = roomy ? wide : narrow
+const first = roomy ? "minmax(0, 1fr)" : `calc((100% + ${2 * (wide - narrow)}px) / 3)`
+grid.cols = [first, "minmax(0, 1fr)", "minmax(0, 1fr)"]
+"""
+_FIT_TITLE = """
+const full = parseInt(plot.below[0].axis_label_text_font_size)
+if (plot.inner_width) plot.title.text_font_size = `${Math.min(full, Math.floor(plot.inner_width / 10))}px`
+"""
+_MIN_WIDTH_FOR_BARS = 620  # pixels
 
 
 @dataclass(frozen=True)
@@ -39,12 +69,8 @@ class PictureRequest:
     claim: Claim
     pair: tuple[str, str] | None = None
 
-    def is_like(self, other: "PictureRequest") -> bool:
-        """Whether the two differ in numbers only, so that one's picture can briefly stand for the other's."""
-        return self._outline == other._outline
-
-    @property
-    def _outline(self) -> object:
+    def structure(self) -> object:
+        """What is equal in two requests that differ in numbers only."""
         # To a slider, the minimum is one more value.
         roles = {name: "value" if role == "at_min" else role for name, role in self.claim.roles.items()}
         return self.model.graph, self.model.levels, roles
@@ -57,12 +83,12 @@ class Check:
     Attributes
     ----------
     claim
-        The question's claim, with a value for every condition.
+        The request's claim, with a value for every condition.
     ranges
         The values worth trying for each condition.
     """
 
-    question: PictureRequest
+    request: PictureRequest
     claim: Claim
     ranges: dict[str, Axis]
     fault: str = ""
@@ -72,21 +98,21 @@ class Check:
     coincidence: bool = False
 
 
-def check(question: PictureRequest, earlier: Check | None = None) -> Check:
+def check(request: PictureRequest, earlier: Check | None = None) -> Check:
     """Measure a claim. What does not depend on its values is taken from ``earlier``."""
-    model = question.model
-    claim = measurable(model, question.claim)
-    known = earlier.ranges if earlier and earlier.question.model is model else {}
+    model = request.model
+    claim = measurable(model, request.claim)
+    known = earlier.ranges if earlier and earlier.request.model is model else {}
     ranges = {each.name: known.get(each.name) or value_axis(model, each.name) for each in claim.conditions}
     try:
-        picture = claim_picture(model, claim, question.pair)
+        picture = claim_picture(model, claim, request.pair)
     except CDNError as error:
-        return Check(question, claim, ranges, str(error))
+        return Check(request, claim, ranges, str(error))
     remark = comparison(model, picture.gap)
-    if picture.gap.holds and judge(model, claim) and not judge(model, question.claim):
+    if picture.gap.holds and judge(model, claim) and not judge(model, request.claim):
         remark = "The graph implies this at these particular levels, though not at all of them."
     return Check(
-        question, claim, ranges, "", picture, _surfaces(picture), remark, is_coincidence(model, picture.gap)
+        request, claim, ranges, "", picture, _surfaces(picture), remark, is_coincidence(model, picture.gap)
     )
 
 
@@ -143,39 +169,9 @@ def curve_notes(curve: GapCurve) -> str:
     return " ".join(notes)
 
 
-_JOINT = {"density": "density", "hybrid": "density", "mass": "table", "cdf": "CDF"}
-_WIDE, _NARROW = 66, 6  # pixels of border, with and without an axis or a colour bar
-_SQUAT = {"max-height": "25vw"}  # an enlarged tab would stretch the pictures into ribbons
-
-# Only the browser knows how wide a cell is. Numbers that cannot fit are left to the read-out.
-_FIT_CELLS = """
-const {x, text} = cells.data_source.data
-if (!text.length || !plot.inner_width) return
-const ems = text.some((each) => each.startsWith("−")) ? 3.3 : 2.6
-const pixels = Math.min(Math.floor(plot.inner_width / (Math.max(...x) + 1) / ems), 13)
-cells.visible = pixels >= 8
-cells.glyph.text_font_size = `${pixels}px`
-"""
-
-# In a narrow tab the colour bars give way, and the read-out still tells the values. Frames stay equal.
-_FIT_BARS = """
-const roomy = plots.reduce((sum, plot) => sum + plot.outer_width, 0) >= least
-if (roomy === bars[0].visible || plots.some((plot) => !plot.outer_width)) return
-for (const bar of bars) bar.visible = roomy
-for (const plot of plots.slice(1)) plot.min_border_right = roomy ? wide : narrow
-const first = roomy ? "minmax(0, 1fr)" : `calc((100% + ${2 * (wide - narrow)}px) / 3)`
-grid.cols = [first, "minmax(0, 1fr)", "minmax(0, 1fr)"]
-"""
-_FIT_TITLE = """
-const full = parseInt(plot.below[0].axis_label_text_font_size)
-if (plot.inner_width) plot.title.text_font_size = `${Math.min(full, Math.floor(plot.inner_width / 10))}px`
-"""
-_LEAST_FOR_BARS = 620  # pixels
-
-
 def _fit_bars(grid: GridPlot, plots: list[Any]) -> None:
     bars = [bar for plot in plots for bar in plot.select(type=ColorBar)]
-    sizes = {"least": _LEAST_FOR_BARS, "wide": _WIDE, "narrow": _NARROW}
+    sizes = {"least": _MIN_WIDTH_FOR_BARS, "wide": _WIDE, "narrow": _NARROW}
     fit = CustomJS(args={"grid": grid, "plots": plots, "bars": bars, **sizes}, code=_FIT_BARS)
     for plot in plots:
         plot.js_on_change("outer_width", fit)
@@ -198,7 +194,7 @@ class PictureFigures:
     """The data sources are ``independence-joint``, ``-product``, ``-difference`` and ``-curve``."""
 
     def __init__(self, visit: Visit) -> None:
-        self._titles = {key: PlainText(text="") for key in PANELS}
+        self._titles = {key: PlainText(text="") for key in _PANELS}
         # The three share a vertical axis, and the first two a colour bar; they save as one picture.
         self._heatmaps = {
             key: Heatmap(
@@ -211,7 +207,7 @@ class PictureFigures:
             for key, title in self._titles.items()
         }
         plots = [heatmap.figure for heatmap in self._heatmaps.values()]
-        for key, plot in zip(PANELS, plots, strict=True):
+        for key, plot in zip(_PANELS, plots, strict=True):
             _fit_cells(plot, f"independence-{key}:cells")
             _fit_title(plot)
             plot.yaxis.visible = plot is plots[0]

@@ -1,4 +1,4 @@
-"""The picture: what the current parameters make of the claim, whatever the graph says of it."""
+"""The Picture view: whether the claim holds with the current parameters, whatever the graph says of it."""
 
 from functools import partial
 
@@ -13,11 +13,12 @@ from cdn_core.models.checks.gap import Gap
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell import typeset
 from explorer.shell.form import Form
-from explorer.shell.work import Job, Latest
+from explorer.shell.work import Job
 from explorer.state.edits.carrying_over import with_model
 from explorer.state.tab_settings import IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.independence.pair_controls import follow, invitation, is_open, pair_choice, value_slider
+from explorer.tabs.computed import Computed, watch_while_shown
+from explorer.tabs.independence.pair_controls import invitation, is_open, pair_choice, value_slider
 from explorer.tabs.independence.picture_figures import (
     Check,
     PictureFigures,
@@ -33,29 +34,31 @@ _GAP = "The gap is 4 max |F(a, b) − F(a) F(b)| under the conditions: 0 for ind
 
 
 class PictureView:
-    """While numbers change the last picture stays; once the question is another one, it goes at once."""
+    """While numbers change the last picture stays; once the claim or the graph is another one, it goes at once."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         shown = partial(is_open, workspace, "picture")
-        self._checks: Latest[Check | None] = Latest(workspace, shown)
-        self._curves: Latest[tuple[PictureRequest, GapCurve] | None] = Latest(workspace, shown)
+        self._checks = Computed(workspace, shown, self._request, check, PictureRequest.structure)
+        self._curves = Computed(
+            workspace, shown, self._curve_request, _gap_curve, lambda asked: (asked[0].structure(), asked[1])
+        )
         self._breaking = Job(workspace)
         self.figures = PictureFigures(workspace)
         workspace.watch(shown, self._breaking.cancel)
-        follow(workspace, "picture", self._question, self._measure)
-        follow(workspace, "picture", lambda: self._check, lambda: self.figures.show(self._check))
-        follow(workspace, "picture", self._curve_question, self._measure_curve)
-        follow(workspace, "picture", lambda: (self._check, self._curves.finished), self._show_curve)
+        watch = partial(watch_while_shown, workspace, shown)
+        watch(self._request, self._forget_search)
+        watch(lambda: self._checks.result, lambda: self.figures.show(self._checks.result))
+        watch(lambda: (self._checks.result, self._curves.result), self._show_curve)
 
     def inputs(self) -> object:
         """What the controls and the finding depend on."""
-        work = [(each.finished, each.busy) for each in (self._checks, self._curves)]
-        return self._question(), self._moving(), work, self._breaking.status, self._breaking.error
+        work = self._checks.state, self._curves.state, self._breaking.status, self._breaking.error
+        return self._request(), self._moving(), work
 
     def controls(self, form: Form) -> Node:
         """The pair, the conditioning values, and the choice of curve."""
-        workspace, shown = self._workspace, self._check
+        workspace, shown = self._workspace, self._checks.result
         if shown is None:
             return None
         claim, levels = workspace.document.claim, workspace.document.model.levels
@@ -63,7 +66,7 @@ class PictureView:
         conditions = [
             typical[c.name] if c.value is None else named_level(c, levels) for c in claim.conditions
         ]
-        pair = self._question().pair or (
+        pair = IndependenceSettings.of(workspace.document).pair(claim) or (
             shown.picture.gap.pair if shown.picture else (claim.a[0], claim.b[0])
         )
         sliders = [value_slider(form, workspace, each, shown.ranges[each.name]) for each in conditions]
@@ -88,7 +91,7 @@ class PictureView:
 
     def finding(self, form: Form) -> Node:
         """The gap and what it means, above the heatmaps."""
-        claim, shown, busy = self._workspace.document.claim, self._check, self._checks.busy
+        claim, shown, busy = self._workspace.document.claim, self._checks.result, self._checks.busy
         if not (claim.a and claim.b):
             return invitation(form, self._workspace)
         if shown is None and busy:
@@ -112,49 +115,27 @@ class PictureView:
             ],
         ]
 
-    @property
-    def _check(self) -> Check | None:
-        """The newest check, unless it answers another question."""
-        newest = self._checks.result
-        return newest if newest and newest.question.is_like(self._question()) else None
-
-    @property
-    def _curve(self) -> GapCurve | None:
-        """The newest curve, unless it is of another question or variable."""
-        wanted, newest = self._curve_question(), self._curves.result
-        if wanted and newest and newest[0].is_like(wanted[0]) and newest[1].axis.name == wanted[1]:
-            return newest[1]
-        return None
-
-    def _question(self) -> PictureRequest:
+    def _request(self) -> PictureRequest | None:
         document = self._workspace.document
-        return PictureRequest(
-            document.model, document.claim, IndependenceSettings.of(document).pair(document.claim)
-        )
+        claim, settings = document.claim, IndependenceSettings.of(document)
+        return PictureRequest(document.model, claim, settings.pair(claim)) if claim.a and claim.b else None
 
     def _moving(self) -> str | None:
         document = self._workspace.document
         return IndependenceSettings.of(document).moving(document.claim)
 
-    def _measure(self) -> None:
+    def _forget_search(self) -> None:
         self._breaking.cancel()
         self._breaking.error = ""
-        asked, earlier = self._question(), self._checks.result
-        self._checks.request(lambda: check(asked, earlier) if asked.claim.a and asked.claim.b else None)
 
-    def _curve_question(self) -> tuple[PictureRequest, str] | None:
-        shown, name = self._check, self._moving()
+    def _curve_request(self) -> tuple[PictureRequest, str] | None:
+        shown, name = self._checks.result, self._moving()
         if shown is None or shown.picture is None or name is None:
             return None
-        return PictureRequest(shown.question.model, without_value(shown.claim, name)), name
-
-    def _measure_curve(self) -> None:
-        if wanted := self._curve_question():
-            asked, name = wanted
-            self._curves.request(lambda: (asked, gap_curve(asked.model, asked.claim, name)))
+        return PictureRequest(shown.request.model, without_value(shown.claim, name)), name
 
     def _show_curve(self) -> None:
-        shown, curve = self._check, self._curve
+        shown, curve = self._checks.result, self._curves.result
         self.figures.show_curve(
             drawn_curve(curve, shown.picture.gap) if curve and shown and shown.picture else None
         )
@@ -162,11 +143,11 @@ class PictureView:
     def _curve_note(self) -> Node:
         if self._curves.error and not self._curves.busy:
             return h.p(".fault.small")["No curve: ", self._curves.error]
-        notes = curve_notes(self._curve) if self._curve else ""
+        notes = curve_notes(self._curves.result) if self._curves.result else ""
         return notes and h.p(".muted.small")[notes]
 
     def _offer(self, form: Form, shown: Check) -> Node:
-        workspace, model = self._workspace, shown.question.model
+        workspace, model = self._workspace, shown.request.model
 
         def take(found: CDN | MixedCDN | None) -> None:
             if found is None:
@@ -180,6 +161,11 @@ class PictureView:
 
         button = form.button("break", "Find parameters that break it", search, class_="primary")
         return form.progress("breaking", self._breaking) or (shown.coincidence and button)
+
+
+def _gap_curve(asked: tuple[PictureRequest, str], _earlier: object) -> GapCurve:
+    request, name = asked
+    return gap_curve(request.model, request.claim, name)
 
 
 def _cdf(*arguments: str) -> Node:

@@ -1,8 +1,7 @@
-"""The first card: what is about to be computed, and how.
+"""The card that explains each step of a walk, in the order of the steps.
 
-The cards of the steps that do the work: a message along an edge, or a cluster on a graph with loops.
-
-The cards of the results: the density beside its checks, and the conditional CDFs.
+The overview gives the plan; then comes a message along an edge or, on a graph with loops, a cluster; then the
+density beside its cross-checks; and last the conditional CDFs.
 """
 
 import math
@@ -22,11 +21,16 @@ from explorer.tabs.messages.notation import Notation, from_log, listed, name
 
 MAX_FACTORS = 8
 MAX_ROWS = 40
+MAX_PARTS = 4
+DIGITS = 10
 
+_MU, _LAMBDA, _T, _U, _D, _R, _C = (typeset.math(h.i[letter]) for letter in "μλtudrC")
+_MU_BELOW = typeset.math(typeset.symbol("μ", above="−"))
 _TWO_NUMBERS = h.p[
-    ["Each message is two numbers: ", typeset.math(h.i["μ"]), ", a function's value at the point, and "],
-    [typeset.math(h.i["λ"]), ", its derivative (∂) or, for an ordinal variable, its finite difference (Δ)."],
+    ["Each message is two numbers: ", _MU, ", a function's value at the point, and "],
+    [_LAMBDA, ", its derivative (∂) or, for an ordinal variable, its finite difference (Δ)."],
 ]
+_WHAT_IS_COUNTED = "The engine's count skips the leaves' ones and zeros, and what the result does not need."
 
 
 def overview_card(walk: Walk) -> Node:
@@ -43,7 +47,7 @@ def overview_card(walk: Walk) -> Node:
     return [_goal(walk, notation), plan, notation.mixed and _marginals(walk), found.is_tree and _TWO_NUMBERS]
 
 
-def table(label: str, headings: list[Node], rows: list[list[Node]], more: int = 0) -> Node:
+def _table(label: str, headings: list[Node], rows: list[list[Node]], more: int = 0) -> Node:
     """A table whose rows are named by their first cell. ``more`` rows are left out."""
     return [
         h.table(aria_label=label)[
@@ -82,7 +86,7 @@ def _tree_plan(walk: Walk) -> Node:
 
 
 def _elimination_plan(walk: Walk) -> Node:
-    found = walk.trace
+    found, order = walk.trace, listed(walk.trace.order)
     reason = "The factors form a loop" if walk.has_loops else "A factor is too large for single messages"
     rows: list[list[Node]] = [
         [
@@ -97,23 +101,17 @@ def _elimination_plan(walk: Walk) -> Node:
     headings: list[Node] = ["Step", "Eliminates", "Cluster", "Numbers left", "Multiplications"]
     return [
         h.p[
-            [
-                reason,
-                ", so the variables are eliminated in clusters, in the order ",
-                listed(found.order),
-                ". ",
-            ],
+            [reason, ", so the variables are eliminated in clusters, in the order ", order, ". "],
             f"That is still exact. It takes {counted(found.cost, 'multiplication')}, a cost that grows ",
             f"exponentially only with the width, here {found.width}.",
         ],
-        table("Clusters", headings, rows, len(found.clusters) - MAX_ROWS),
+        _table("Clusters", headings, rows, len(found.clusters) - MAX_ROWS),
     ]
 
 
 def _marginals(walk: Walk) -> Node:
     network = walk.network
     counts = degrees(copula.variables for copula in network.factors.values())
-    t, u, d, r = (typeset.math(h.i[letter]) for letter in "tudr")
 
     def row(variable: str) -> list[Node]:
         ends = (
@@ -126,34 +124,27 @@ def _marginals(walk: Walk) -> Node:
     confounded = any(confounded_ancestors(graph, variable) for variable in walk.x)
     given = " with its parents set to their values" if confounded else " given its parents"
     given = given if graph.directed else ""
-    copula, power = typeset.math(h.i["C"]), typeset.symbol("e", above=h.i["t"])
+    entry = typeset.math(
+        typeset.symbol("e", above=h.i["t"]), " = ", typeset.symbol("u", above=["1/", h.i["d"]])
+    )
     return [
         h.p[
-            ["Messages pass only among the copulas. A variable with ", d, " of them enters each as "],
-            [typeset.math(power, " = ", typeset.symbol("u", above=["1/", h.i["d"]])), ", where ", u],
-            [f" is its CDF{given}. Here each ", copula, " is written as a function of ", t, ", and ∂ is by "],
-            [
-                t,
-                ". The marginal enters at the end as ",
-                r,
-                f", the variable's density or probability{given}. ",
-            ],
-            ["In a copula, a density is multiplied by ", typeset.math("1/(", u, " ", d, ")"), ", and a "],
-            ["level is an interval of ", t, " instead, with ", typeset.math(r, " = 1"), "."],
+            ["Messages pass only among the copulas. A variable with ", _D, " of them enters each as ", entry],
+            [", where ", _U, f" is its CDF{given}. "],
+            ["Here each ", _C, " is written as a function of ", _T, ", and ∂ is by ", _T, ". "],
+            ["The marginal enters at the end as ", _R, f", the variable's density or probability{given}. "],
+            ["In a copula, a density is multiplied by ", typeset.math("1/(", _U, " ", _D, ")"), ", and a "],
+            ["level is an interval of ", _T, " instead, with ", typeset.math(_R, " = 1"), "."],
         ]
         if counts
-        else h.p["Each ", r, f" is a variable's density or probability{given}."],
-        table(
+        else h.p["Each ", _R, f" is a variable's density or probability{given}."],
+        _table(
             "Marginals",
-            ["Variable", ["Copulas ", d], t, r],
+            ["Variable", ["Copulas ", _D], _T, _R],
             [row(variable) for variable in list(walk.x)[:MAX_ROWS]],
             len(walk.x) - MAX_ROWS,
         ),
     ]
-
-
-_MU, _LAMBDA = typeset.math(h.i["μ"]), typeset.math(h.i["λ"])
-_MU_BELOW = typeset.math(typeset.symbol("μ", above="−"))
 
 
 def message_card(walk: Walk, step: WalkStep) -> Node:
@@ -164,12 +155,12 @@ def message_card(walk: Walk, step: WalkStep) -> Node:
     return [
         h.p[_meaning(walk, message)],
         [notation.equation(equation) for equation in walk.equations(step)],
-        completes and conditional_part(walk, message.target),
+        completes and _conditional_part(walk, message.target),
         ordinal and _differences(message),
     ]
 
 
-def conditional_part(walk: Walk, variable: str) -> Node:
+def _conditional_part(walk: Walk, variable: str) -> Node:
     """The conditional CDF of a variable that has heard from all its factors."""
     notation = Notation(walk)
     if equation := walk.conditional(variable):
@@ -221,19 +212,13 @@ def _meaning(walk: Walk, message: Message) -> Node:
             return [source, f" has no other factor, so it sends the constant 1, whose {change} is 0."]
         if len(message.inputs) == 1:
             return [source, " has only one other factor, so it passes that message on unchanged."]
-        return [
-            source,
-            " multiplies what ",
-            listed(message.inputs),
-            " sent; ",
-            _LAMBDA,
-            " is the product rule.",
-        ]
+        senders = listed(message.inputs)
+        return [source, " multiplies what ", senders, " sent; ", _LAMBDA, " is the product rule."]
     lam = [_LAMBDA, f" is its {change} by ", variable, "."]
     if not (behind := walk.behind(message)):
         return [source, " has no other variable to take care of, so ", _MU, " is the factor itself; ", lam]
     measure = "probability" if all(v in walk.model.levels for v in behind) else "density"
-    scale = [", all on the scale ", typeset.math(h.i["t"])] if notation.mixed else None
+    scale = [", all on the scale ", _T] if notation.mixed else None
     return [
         ["Under the factors on this side of the edge alone, ", _MU, f" is the {measure} of ", listed(behind)],
         [" at the point, jointly with ", variable, " at most its value", scale, "; ", lam],
@@ -241,30 +226,11 @@ def _meaning(walk: Walk, message: Message) -> Node:
 
 
 def _differences(message: Message | None) -> Node:
-    below = message.log_mu_below if message else None
-    return h.p(".muted")[
-        "Δ is a finite difference, and a raised minus marks the level below.",
-        below is not None
-        and [
-            " Here ",
-            _LAMBDA,
-            " = ",
-            _MU,
-            " − ",
-            _MU_BELOW,
-            ", with ",
-            _MU_BELOW,
-            " = ",
-            from_log(below),
-            ".",
-        ],
-    ]
-
-
-MAX_PARTS = 4
-DIGITS = 10
-_U = typeset.math(h.i["u"])
-_WHAT_IS_COUNTED = "The engine's count skips the leaves' ones and zeros, and what the result does not need."
+    note: list[Node] = ["Δ is a finite difference, and a raised minus marks the level below."]
+    if message and message.log_mu_below is not None:
+        note += [" Here ", _LAMBDA, " = ", _MU, " − ", _MU_BELOW]
+        note += [", with ", _MU_BELOW, " = ", from_log(message.log_mu_below), "."]
+    return h.p(".muted")[note]
 
 
 def density_card(walk: Walk, comparison: CrossCheck) -> Node:
@@ -285,7 +251,7 @@ def density_card(walk: Walk, comparison: CrossCheck) -> Node:
         len(parts) > MAX_PARTS and h.p(".muted")[f"… and {len(parts) - MAX_PARTS:,} more parts."],
         notation.equation(total),
         _checks(walk, comparison, notation.measure),
-        len(roots) == 1 and conditional_part(walk, roots[0]),
+        len(roots) == 1 and _conditional_part(walk, roots[0]),
         bool(found.tables and not found.conditional_cdfs)
         and h.p(".muted")["The backward pass for the conditional CDFs would take too long at this width."],
     ]
@@ -307,30 +273,20 @@ def conditionals_card(walk: Walk) -> Node:
         return [label, at, from_log(log), h.span(".bar", style=f"--share: {math.exp(log):.3f}")]
 
     rows = [row(*pair) for pair in walk.trace.log_conditional_cdfs.items()]
+    event: list[Node] = ["it is at most its value given all the others."]
+    if notation.of_ranks:
+        event = ["its ", _U, " is at most its value given the other variables' ", _U, ". "]
+        event += ["With arrows, that is not in general the variable's own conditional CDF."]
+        if not walk.model.levels.keys().isdisjoint(walk.network.roles):
+            event += [" A level is an interval of ", _U]
+            event += [": the whole interval is given, and the CDF is at its top."]
     return [
         h.p[
             "One pass back through the same steps gives, for every variable ",
             notation.mixed and "in a copula ",
-            "at once, the probability that ",
-            [
-                "its ",
-                _U,
-                " is at most its value given the other variables' ",
-                _U,
-                ". With arrows, that is not",
-            ]
-            if notation.of_ranks
-            else "it is at most its value given all the others.",
-            notation.of_ranks and " in general the variable's own conditional CDF.",
-            notation.of_ranks
-            and not walk.model.levels.keys().isdisjoint(walk.network.roles)
-            and [
-                " A level is an interval of ",
-                _U,
-                ": the whole interval is given, and the CDF is at its top.",
-            ],
+            ["at once, the probability that ", event],
         ],
-        table("Conditional CDFs", ["Conditional CDF", "At", "Value", h.span["From 0 to 1"]], rows),
+        _table("Conditional CDFs", ["Conditional CDF", "At", "Value", h.span["From 0 to 1"]], rows),
     ]
 
 
@@ -366,7 +322,7 @@ def _checks(walk: Walk, comparison: CrossCheck, measure: str) -> Node:
     if comparison.out_of_range:
         limit = "Brute force works without logarithms, and cannot reach a number of this size."
     return [
-        table("The result by each method", ["Method", measure.capitalize(), "Work"], rows),
+        _table("The result by each method", ["Method", measure.capitalize(), "Work"], rows),
         not expanded and h.p(".muted")[limit],
         found.is_tree and h.p(".muted.small")[_WHAT_IS_COUNTED],
     ]

@@ -37,8 +37,7 @@ def listed(names: Sequence[str]) -> Node:
     return [name(part) if part in known else part for part in in_words(names).parts]
 
 
-def route(source: str, target: str) -> Node:
-    """The two ends of a message."""
+def _route(source: str, target: str) -> Node:
     return [typeset.name(source), "→", typeset.name(target)]
 
 
@@ -74,9 +73,9 @@ class Notation:
         kind, names = quantity.kind, quantity.names
         if kind == "message":
             letter = h.i["λ" if quantity.by else "μ"]
-            return [letter, bool(quantity.lowered) and h.sup["−"], h.sub[route(*names)]]
+            return [letter, bool(quantity.lowered) and h.sup["−"], h.sub[_route(*names)]]
         if kind == "limit":
-            return [typeset.symbol("μ", route(*names)), "(∞)"]
+            return [typeset.symbol("μ", _route(*names)), "(∞)"]
         if kind in ("factor", "cluster"):
             return [self.operator(quantity.by), self.function(quantity, quantity.lowered)]
         if kind == "conditional":

@@ -1,15 +1,19 @@
-"""Stepping and playing. The step is saved with the document, but changing it is never an undo step.
+"""Stepping through a walk: the step on screen, its buttons, list and card, and its marks on the drawing.
 
-The buttons that step, the list of steps, and the card of the step on screen.
+The step is saved with the document, but changing it is never an undo step.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import combinations
 
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.diagram import Marks, edge_id
+from cdn_core.models.cdn import CDN
 from cdn_core.models.working.cross_checks import CrossCheck
+from cdn_core.models.working.messages import Message
 from cdn_core.models.working.walk import Walk, WalkStep
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -25,6 +29,10 @@ from explorer.tabs.messages.cards import (
 from explorer.tabs.messages.notation import Notation, listed, name
 
 STEP_MILLISECONDS = 1800
+PAGE_STEPS = 60
+"""A longer list of steps comes a page at a time."""
+
+_PHASES = {"forward": "Towards the root", "cluster": "Clusters", "backward": "Back to the leaves"}
 
 
 class Player:
@@ -91,13 +99,7 @@ class Player:
             self._workspace.edit(MessagesSettings.changed, step=step)
 
 
-PAGE = 60
-"""A longer list of steps comes a page at a time."""
-
-_PHASES = {"forward": "Towards the root", "cluster": "Clusters", "backward": "Back to the leaves"}
-
-
-def transport(form: Form, walk: Walk, player: Player) -> Node:
+def step_buttons(form: Form, walk: Walk, player: Player) -> Node:
     """Back, Play and Next, with the title of the step."""
     number, last = player.number, len(walk.steps) - 1
     step, measure = walk.steps[number], Notation(walk).measure
@@ -139,8 +141,8 @@ def card(walk: Walk, comparison: CrossCheck, number: int) -> Node:
 def step_list(form: Form, walk: Walk, player: Player) -> Node:
     """Every step as a button, under the headings of the passes."""
     current, steps, measure = player.number, walk.steps, Notation(walk).measure
-    start = current - current % PAGE
-    end = min(start + PAGE, len(steps))
+    start = current - current % PAGE_STEPS
+    end = min(start + PAGE_STEPS, len(steps))
 
     def item(number: int) -> Node:
         step, here = steps[number], number == current
@@ -173,6 +175,46 @@ def _title(walk: Walk, step: WalkStep, measure: str) -> Node:
         return typeset.math(name(message.source), " → ", name(message.target))
     if step.kind == "cluster":
         return ["Eliminate ", listed(walk.trace.clusters[step.index].eliminated)]
-    return {"overview": "The plan", "density": f"The {measure}", "conditionals": "Conditional CDFs"}[
-        step.kind
-    ]
+    titles = {"overview": "The plan", "density": f"The {measure}", "conditionals": "Conditional CDFs"}
+    return titles[step.kind]
+
+
+def step_marks(walk: Walk, step: WalkStep) -> Marks:
+    """What the drawing highlights at one step. A mixed model's copula is drawn as its bidirected edges."""
+    found = walk.trace
+    if step.kind in ("forward", "backward"):
+        return _message_marks(walk, walk.message(step))
+    if step.kind == "cluster":
+        cluster = found.clusters[step.index]
+        notes = dict.fromkeys(cluster.eliminated, "eliminated") | dict.fromkeys(cluster.scope, "kept")
+        lit = frozenset({*cluster.variables, *_factors(walk, cluster.factors)})
+        return Marks(lit=lit, notes=notes, lit_means="cluster")
+    if step.kind == "conditionals":
+        of = "F(u | …)" if walk.model.graph.directed else "F"
+        return Marks(notes={v: f"{of} = {cdf:.3g}" for v, cdf in found.conditional_cdfs.items() if cdf >= 0})
+    if found.is_tree or step.kind == "density":
+        return Marks(lit=frozenset(found.roots), notes=dict.fromkeys(found.roots, "root"), lit_means="root")
+    return Marks(
+        notes={v: f"step {i}" for i, cluster in enumerate(found.clusters, 1) for v in cluster.eliminated}
+    )
+
+
+def _message_marks(walk: Walk, message: Message) -> Marks:
+    variable = message.variable
+    factor = message.target if message.from_variable else message.source
+    if not isinstance(walk.model, CDN):
+        note = f"to {factor}" if message.from_variable else f"from {factor}"
+        lit = frozenset({variable, *_factors(walk, [factor])})
+        return Marks(lit=lit, notes={variable: note}, lit_means="message")
+    if factor not in walk.model.factors:
+        return Marks(lit=frozenset({variable}), lit_means="message")
+    edge = edge_id("plain", factor, variable)
+    return Marks(lit=frozenset({factor, variable, edge}), flows={edge: message.target}, lit_means="message")
+
+
+def _factors(walk: Walk, names: Iterable[str]) -> list[str]:
+    """The parts of the drawing that stand for these factors."""
+    if isinstance(walk.model, CDN):
+        drawn = [name for name in names if name in walk.model.factors]
+        return drawn + [edge_id("plain", name, v) for name in drawn for v in walk.scope(name)]
+    return [edge_id("bidirected", *pair) for name in names for pair in combinations(walk.scope(name), 2)]

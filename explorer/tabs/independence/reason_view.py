@@ -1,4 +1,4 @@
-"""The minimal separators of one pair of the claim."""
+"""The Reason view: why the graph gives its verdict, what an undirected graph would say, and the separators."""
 
 from functools import partial
 from itertools import islice
@@ -7,35 +7,84 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.contrast import contrast
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.implied import minimal_separators
-from cdn_core.graphs.separation import independent
+from cdn_core.graphs.names import Name, Phrase
+from cdn_core.graphs.separation import SOURCES, Verdict, independent
 from explorer.shell import typeset
 from explorer.shell.form import Form
-from explorer.shell.work import Latest
 from explorer.state.edits.claim_edits import with_claim
 from explorer.state.tab_settings import IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.independence.pair_controls import follow, is_open, pair_choice
+from explorer.tabs.computed import Computed
+from explorer.tabs.independence.pair_controls import invitation, is_open, pair_choice
+from explorer.views.question_box import verdict_line, verdict_of
+from explorer.views.wording import phrase, sign
 
 MAX_SEPARATORS = 20
 
 _Asked = tuple[Graph, str, str]
 
 
-class Separators:
-    """Lists the first few; a click on one asks it."""
+def reason(workspace: Workspace, form: Form) -> Node:
+    """The verdict, what each variable does to the paths, the result that applies, and the contrast."""
+    verdict = verdict_of(workspace.document)
+    if not isinstance(verdict, Verdict):
+        return invitation(form, workspace)
+    claim = workspace.document.claim
+    roles, other = claim.roles, contrast(workspace.document.model, claim)
+    notes = [
+        h.tr(data_note=note.name)[h.th(scope="row")[note.label], h.td[phrase(note.text, roles)]]
+        for note in verdict.notes
+    ]
+    return h.div(".reason.padded", tabindex="0", role="group", aria_label="The reason")[
+        h.div(".stack")[
+            verdict_line(verdict),
+            _restated(claim, verdict),
+            h.p[phrase(verdict.summary, roles)],
+            notes and h.table(".notes")[notes],
+        ],
+        h.div(".stack")[
+            h.h3["The result" if verdict else "Not the same as dependent"],
+            h.p(data_result=verdict.result)[
+                verdict.reach, verdict.result and h.span(".muted")[f" See the {SOURCES[verdict.result]}."]
+            ],
+            h.h3["For contrast"],
+            h.div(".verdict.contrast", data_contrast=str(bool(other)).lower())[
+                sign(bool(other)), h.p[phrase(other.sentence, roles)]
+            ],
+        ],
+    ]
+
+
+def _restated(claim: Claim, verdict: Verdict) -> Node:
+    """Why the verdict words a condition at either end of an ordinal scale differently from the claim."""
+    roles, judged = claim.roles, verdict.claim.roles
+    remarks = [
+        Phrase("The lowest level of ", Name(name), " is its minimum. ")
+        if name in judged
+        else Phrase("Being at most its highest level says nothing of ", Name(name), ". ")
+        for name, role in roles.items()
+        if judged.get(name) != role
+    ]
+    return remarks and h.p(".muted")[phrase(Phrase(*remarks), roles)]
+
+
+def _separators(asked: _Asked, _earlier: object) -> list[tuple[str, ...]]:
+    return list(islice(minimal_separators(*asked), MAX_SEPARATORS + 1))
+
+
+class ReasonView:
+    """The column beside `reason`: one pair's first few minimal separators. A click on one asks it."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._found: Latest[tuple[_Asked, list[tuple[str, ...]]]] = Latest(
-            workspace, partial(is_open, workspace, "reason")
-        )
-        follow(workspace, "reason", self._asked, self._search)
+        self._found = Computed(workspace, partial(is_open, workspace, "reason"), self._asked, _separators)
 
     def inputs(self) -> object:
         """What the controls depend on."""
-        return self._asked(), self._workspace.document.claim, self._found.finished
+        return self._asked(), self._workspace.document.claim, self._found.state
 
     def controls(self, form: Form) -> Node:
         """The pair and its separators."""
@@ -44,8 +93,8 @@ class Separators:
             return None
         _, a, b = asked
         pair = [typeset.math(typeset.name(a, "a")), " and ", typeset.math(typeset.name(b, "b"))]
-        if found and found[0] == asked:
-            answer = self._answer(form, asked, found[1])
+        if found is not None:
+            answer = self._answer(form, asked, found)
         else:
             answer = h.p(".muted.slow", data_row="waiting")[self._found.error or "Searching…"]
         return [
@@ -60,13 +109,8 @@ class Separators:
         claim = document.claim
         if not (claim.a and claim.b):
             return None
-        return document.model.graph, *(
-            IndependenceSettings.of(document).pair(claim) or (claim.a[0], claim.b[0])
-        )
-
-    def _search(self) -> None:
-        if asked := self._asked():
-            self._found.request(lambda: (asked, list(islice(minimal_separators(*asked), MAX_SEPARATORS + 1))))
+        a, b = IndependenceSettings.of(document).pair(claim) or (claim.a[0], claim.b[0])
+        return document.model.graph, a, b
 
     def _answer(self, form: Form, asked: _Asked, found: list[tuple[str, ...]]) -> Node:
         workspace, (graph, a, b) = self._workspace, asked
