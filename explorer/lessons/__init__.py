@@ -1,1 +1,1 @@
-"""Lessons and practice questions, which run beside the page on a model that they lend it."""
+"""Lessons and practice questions, which run in a pane beside the page, on a temporary document."""

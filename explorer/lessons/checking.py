@@ -57,10 +57,10 @@ def _plain(answer: float | frozenset[str]) -> str:
 
 def _require_true(statements: Iterable[str], document: Document) -> None:
     for text in statements:
-        worked = statement(text, document)
-        if not worked.value:
+        result = statement(text, document)
+        if not result.value:
             found = (
                 f"{each.call} = {each.value:.8g}." if each.call else f"{each.words} {each.reason}".strip()
-                for each in worked.findings
+                for each in result.findings
             )
             raise FormatError(f"{text} is false. {' '.join(found)}")

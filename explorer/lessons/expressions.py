@@ -51,7 +51,7 @@ _ORDERS = {"<": {-1}, "==": {0}, "!=": {-1, 1}, ">": {1}}
 
 
 @dataclass(frozen=True)
-class Worked:
+class Evaluation:
     """An expression's ``value`` with its ``error``, and what each call in it came to."""
 
     text: str
@@ -68,23 +68,23 @@ def check_expression(text: str, *, statement: bool = False) -> str:
     return text
 
 
-def quantity(text: str, document: Document) -> Worked:
+def quantity(text: str, document: Document) -> Evaluation:
     """Work out a quantity in the document's model."""
-    return _work(text, _parse(text, False), document)
+    return _evaluate(text, _parse(text, False), document)
 
 
-def statement(text: str, document: Document) -> Worked:
+def statement(text: str, document: Document) -> Evaluation:
     """Decide a statement in the document's model. Its value is 1 if it is true, and otherwise 0."""
     tree = _parse(text, True)
     if tree.data != "compare":
         finding = find(str(tree.children[0]), document)
-        return Worked(text, float(bool(finding.value) == (tree.data == "affirm")), 0, (finding,))
-    first, second = (_work(text, side, document) for side in tree.children[::2])
+        return Evaluation(text, float(bool(finding.value) == (tree.data == "affirm")), 0, (finding,))
+    first, second = (_evaluate(text, side, document) for side in tree.children[::2])
     findings = tuple(dict.fromkeys(first.findings + second.findings))
-    return Worked(text, float(compare(first, second) in _ORDERS[str(tree.children[1])]), 0, findings)
+    return Evaluation(text, float(compare(first, second) in _ORDERS[str(tree.children[1])]), 0, findings)
 
 
-def compare(first: Worked, second: Worked) -> int:
+def compare(first: Evaluation, second: Evaluation) -> int:
     """1 if the first is the larger, -1 if the second is, and 0 if the computation cannot tell them apart."""
     slack = first.error + second.error + ROUNDING * max(abs(first.value), abs(second.value))
     difference = first.value - second.value
@@ -120,7 +120,7 @@ def _parse(text: str, is_statement: bool) -> Tree[Token]:
         raise FormatError(f"cannot read {text!r} near {rest!r}. It should look like {sample}.") from None
 
 
-def _work(text: str, tree: Any, document: Document) -> Worked:
+def _evaluate(text: str, tree: Any, document: Document) -> Evaluation:
     calls = sorted((node.children[0] for node in tree.find_data("call")), key=lambda call: call.start_pos)
     findings = {call: find(call, document) for call in dict.fromkeys(map(str, calls))}
     values = {call: finding.value for call, finding in findings.items()}
@@ -130,7 +130,7 @@ def _work(text: str, tree: Any, document: Document) -> Worked:
         for call, finding in findings.items()
         if finding.error
     )
-    return Worked(text, value, error, tuple(findings.values()))
+    return Evaluation(text, value, error, tuple(findings.values()))
 
 
 def _value(text: str, tree: Any, calls: dict[str, float]) -> float:

@@ -1,8 +1,7 @@
-"""A lesson, once its file has been read: steps, each with the documents that it puts on screen.
+"""What a lesson is: the schema of its TOML file, and the steps that are built from it.
 
-The form of a lesson file, which is TOML, and the wording of faults in it.
-
-Lesson files and their links outlive releases: add optional fields, but never rename or reinterpret one.
+`parse_file` checks a file against the schema and words the first fault for its author. Lesson files and their
+links outlive releases: add optional fields, but never rename or reinterpret one.
 """
 
 import hashlib
@@ -20,6 +19,17 @@ from cdn_core.formats.limits import check_size, unfenced
 from cdn_core.formats.saved.json_text import check_depth
 from explorer.lessons.questions import AnyQuestion, LessonEntry, Prose, Question, Statements
 from explorer.state.edits.claim_edits import MAX_PINS
+
+MAX_LESSON = 200_000
+"""Characters in a lesson file. The bundled ones have at most about 5,000."""
+MAX_STEPS = 40
+MAX_MODELS = 40
+
+_TOML_HINT = (
+    "Texts go in straight quotes (three of them for several lines, single quotes for backslashes), "
+    "with ordinary spaces and line ends between the keys."
+)
+Title = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 @dataclass(frozen=True)
@@ -57,18 +67,6 @@ class Lesson:
     summary: str
     source: str
     steps: tuple[LessonStep, ...]
-
-
-MAX_LESSON = 200_000
-"""Characters in a lesson file. The bundled ones have at most about 5,000."""
-MAX_STEPS = 40
-MAX_MODELS = 40
-
-_TOML_HINT = (
-    "Texts go in straight quotes (three of them for several lines, single quotes for backslashes), "
-    "with ordinary spaces and line ends between the keys."
-)
-Title = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class StepEntry(LessonEntry):

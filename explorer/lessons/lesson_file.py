@@ -1,27 +1,39 @@
-"""From a lesson file's text to a `Lesson`. Every fault names its step and field.
+"""Building a `Lesson` from its file, with the document of each step; and the bundled lessons.
 
-The bundled lessons: every ``assets/lessons/NN-key.toml``, in the order of their numbers.
+Every fault names its step and field. The page forgives a wrong setting in a saved document, but a lesson's
+author wants to hear of it, so here an unknown section, field, value or name is refused.
+
+The bundled lessons are the files ``assets/lessons/NN-key.toml``, in the order of their numbers.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+from pydantic import ValidationError
+
+from cdn_core.drawing.diagram import edge_id
 from cdn_core.errors import CDNError, FormatError
 from cdn_core.formats.document import Document
 from cdn_core.formats.model_file import from_json
 from cdn_core.formats.saved.json_text import compact
 from cdn_core.formats.saved.schema import FORMAT
+from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.claims import Claim, check_claim, parse_claim, require_both_sides
+from cdn_core.graphs.names import require_known
+from cdn_core.graphs.views import view_names
 from explorer.lessons.lesson import Lesson, LessonFile, LessonStep, StepEntry, parse_file
-from explorer.lessons.questions import AboutClaim, alike
-from explorer.lessons.staging import selected, with_view
+from explorer.lessons.quantities import edge_named
+from explorer.lessons.questions import AboutClaim, same_up_to_values
 from explorer.shell.assets import ASSETS
 from explorer.state.edits.claim_edits import with_pin
 from explorer.state.opening import examples, open_file
 from explorer.state.page_limits import check_graph_fits
+from explorer.state.parts import exists
+from explorer.state.settings import Settings, Showing
+from explorer.tabs.registry import TABS
 
 
 @contextmanager
@@ -79,7 +91,7 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
     with faults_in(place, "view"):
         document = with_view(document, entry.view)
     with faults_in(place, "select"):
-        selection = selected(document, entry.select)
+        selection = _selection(document, entry.select)
 
     question, answered = entry.question, document
     if question and question.model:
@@ -101,11 +113,56 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
     return LessonStep(key, *words, document, selection, tuple(entry.facts), question, answered)
 
 
-def _without(document: Document, secret: Claim) -> Document:
+def _without(document: Document, asked: Claim) -> Document:
     """The page gives its verdict on whatever is asked or pinned, so the question's own claim has to wait."""
-    tells = partial(alike, secret, levels=document.model.levels)
-    pinned = tuple(claim for claim in document.pinned if not tells(claim))
-    return replace(document, claim=Claim((), ()) if tells(document.claim) else document.claim, pinned=pinned)
+    same = partial(same_up_to_values, asked, levels=document.model.levels)
+    pinned = tuple(claim for claim in document.pinned if not same(claim))
+    return replace(document, claim=Claim((), ()) if same(document.claim) else document.claim, pinned=pinned)
+
+
+def with_view(document: Document, view: Mapping[str, Mapping[str, Any]]) -> Document:
+    """Lay ``view`` over the document's own settings, field by field."""
+    check_view(dict(view))
+    sections = {settings.section: settings for settings in Settings.__subclasses__()}
+    merged = dict(document.view)
+    for section, fields in view.items():
+        _require(section, sections, "a section")
+        for key in fields:
+            _require(key, sections[section].model_fields, f"a field of {section}")
+        try:
+            settings = sections[section].model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise FormatError(f"{'.'.join(map(str, (section, *fault['loc'])))}: {fault['msg']}.") from None
+        for key, value in settings:
+            if key.endswith(("variable", "variables")) and value:
+                names = [value] if isinstance(value, str) else list(value)
+                require_known(names, document.model.graph.index, FormatError)
+        before = sections[section].of(document).model_dump(mode="json", exclude_defaults=True)
+        merged[section] = {**before, **fields}
+    result = replace(document, view=merged)
+    if Showing.section in view:
+        showing = Showing.of(result)
+        _require(showing.tab, TABS, "a tab")
+        if showing.twin:
+            _require(showing.twin, view_names(document.model.graph), "an equivalent view of this model")
+    return result
+
+
+def _selection(document: Document, text: str) -> tuple[str, ...]:
+    """The id of a variable, a factor, or an edge that is written as ``A -> B`` or ``A <-> B``."""
+    if not text:
+        return ()
+    if text in document.positions:
+        return (text,)
+    if "->" in text and exists(document.model.graph, part := edge_id(*edge_named(text))):
+        return (part,)
+    raise FormatError(f"{text!r} is no variable, factor or edge of the model.")
+
+
+def _require(key: str, known: Iterable[str], what: str) -> None:
+    if key not in known:
+        raise FormatError(f"{key!r} is not {what}. Choose from {', '.join(known)}.")
 
 
 class Heading(NamedTuple):

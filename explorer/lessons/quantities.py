@@ -1,6 +1,7 @@
-"""The calls that a lesson's expressions can make. Each hands its question to the library.
+"""The calls in a lesson's expressions, such as ``P(X <= 0)``, ``count(arrows)`` and ``implied(A _||_ B)``.
 
-What ``count(...)`` can count in a model. Each count comes with a sentence that says what was counted.
+Each passes its arguments to the library, and returns a number or a truth value with a sentence as evidence.
+Events and claims are read by the parser of `cdn_core.graphs.claims`.
 """
 
 import re
@@ -11,9 +12,10 @@ from functools import partial
 from typing import Any
 
 from cdn_core.drawing.diagram import edge_id
+from cdn_core.drawing.plot_windows import typical_point
 from cdn_core.errors import FormatError, QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import parse_claim
+from cdn_core.graphs.claims import EventTerm, parse_claim, parse_event
 from cdn_core.graphs.names import Name, Phrase, in_words, joined, named
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.graphs.separation import judge
@@ -28,105 +30,12 @@ from cdn_core.models.ordering import stochastic_order
 from cdn_core.models.working.cross_checks import brute_force
 from cdn_core.models.working.messages import trace
 from cdn_core.models.working.network import Network, network_at
-from cdn_core.models.working.start import typical_point
-from explorer.lessons.staging import edge_named
-from explorer.state.parts import exists
+from explorer.state.parts import EdgePart, exists
 from explorer.state.tab_settings import MessagesSettings
 
-Count = tuple[int, str]
+_KEYWORDS = {"=": "given", "<=": "at_most", ">": "above"}
 
-
-def traced_network(document: Document, *, any_point: bool = False) -> Network:
-    """The model at the point that the step gives the Messages tab.
-
-    A count is the same at ``any_point``, so it needs no value for a variable that a student has added.
-    """
-    model, point = document.model, MessagesSettings.of(document).point_variables
-    if missing := [name for name in model.variables if name not in point]:
-        if not any_point:
-            raise QueryError(f"view.messages.point_variables needs a value for {in_words(missing)}.")
-        point = {**typical_point(model)[0], **point}
-
-    def value(name: str) -> float | str:
-        levels = dict(enumerate(model.levels.get(name, ())))
-        return levels.get(int(point[name]), point[name])
-
-    return network_at(model, {name: value(name) for name in model.variables})
-
-
-def braced(names: Iterable[str]) -> Phrase:
-    """A set of variables."""
-    return Phrase("{", joined(", ", map(Name, names)), "}")
-
-
-def _listed(what: str, items: Sequence[str]) -> Count:
-    return len(items), Phrase(f"{what}: ", in_words(items) or "none", ".")
-
-
-def _edge_count(what: str, sign: str, pairs: Iterable[tuple[str, str]]) -> Count:
-    return _listed(what, [Phrase(Name(one), f" {sign} ", Name(other)) for one, other in pairs])
-
-
-def _moebius(document: Document) -> Count:
-    sizes = Counter(map(len, connected_sets(document.model.graph)))
-    by_size = in_words([f"{count} of size {size}" for size, count in sizes.items()])
-    return sizes.total(), f"There is a Möbius parameter for each connected set: {by_size}."
-
-
-def _cdn(document: Document) -> Count:
-    found = compare_with_moebius(document.model)
-    words = f"Of the {found.moebius_count} Möbius parameters, a CDN fixes {len(found.constraints)}"
-    return found.cdn_count, words + "".join(f", such as {each}" for each in found.constraints[:1]) + "."
-
-
-def _gaussian(document: Document) -> Count:
-    graph = document.model.graph
-    if graph.directed:
-        raise QueryError("count(gaussian) needs a graph without arrows.")
-    variables, edges = len(graph.nodes), len(graph.bidirected)
-    return variables + edges, f"There are {variables} variances and {edges} covariances, means aside."
-
-
-def _terms(document: Document) -> Count:
-    terms = brute_force(traced_network(document, any_point=True)).terms
-    return terms, f"Written out by the product rule, the density has {terms:,} terms."
-
-
-def _width(document: Document) -> Count:
-    steps = trace(traced_network(document, any_point=True))
-    return steps.width, Phrase("Eliminating ", named(steps.order), f" has the width {steps.width}.")
-
-
-def _clusters(document: Document) -> Count:
-    steps = trace(traced_network(document, any_point=True))
-    count = 0 if steps.is_tree else len(steps.clusters)
-    return count, f"The graph has a loop, and takes {count} clusters." if count else "The graph has no loop."
-
-
-COUNTS: dict[str, Callable[[Document], Count]] = {
-    "variables": lambda d: _listed("Variables", [Name(name) for name in d.model.variables]),
-    "latent": lambda d: _listed("Latent variables", [Name(name) for name in sorted(d.model.graph.latent)]),
-    "arrows": lambda d: _edge_count("Arrows", "→", d.model.graph.directed),
-    "bidirected": lambda d: _edge_count("Bidirected edges", "↔", d.model.graph.bidirected),
-    "projected bidirected": lambda d: _edge_count(
-        "Bidirected edges of the latent projection", "↔", latent_projection(d.model.graph).bidirected
-    ),
-    "districts": lambda d: _listed("Districts", [braced(each) for each in d.model.graph.districts]),
-    "moebius": _moebius,
-    "cdn": _cdn,
-    "gaussian": _gaussian,
-    "terms": _terms,
-    "width": _width,
-    "clusters": _clusters,
-}
-
-
-_WORD = r'"[^"]+"|[^\s",|<>=≤]+'
-_PART = re.compile(rf"\s*({_WORD})\s*(?:(<=|≤|>|=)\s*({_WORD})\s*)?([,|]|\Z)")
-_KEYWORDS = {"=": "given", "<=": "at_most", "≤": "at_most", ">": "above"}
-
-Part = tuple[str, str, str]
-"""A name, a relation and a value, as they were written. A bare name has neither."""
+_Count = tuple[int, str]
 
 
 @dataclass(frozen=True)
@@ -158,8 +67,8 @@ def check_call(call: str, *, statement: bool) -> None:
         raise FormatError(f"{call} is not true or false. Compare it, or use {', '.join(_STATEMENTS)}.")
     if not statement and function in _STATEMENTS:
         raise FormatError(f"{call} is true or false, and a number is needed here.")
-    if function == "count" and inside not in COUNTS:
-        raise FormatError(f"count takes one of {', '.join(COUNTS)}; got {inside!r}.")
+    if function == "count" and inside not in _COUNTS:
+        raise FormatError(f"count takes one of {', '.join(_COUNTS)}; got {inside!r}.")
 
 
 def _split(call: str) -> tuple[str, str]:
@@ -167,42 +76,111 @@ def _split(call: str) -> tuple[str, str]:
     return function, rest[:-1].strip()
 
 
-def _parts(text: str) -> tuple[list[Part], list[Part]]:
-    """What stands before the bar, and what stands after it."""
-    sides: list[list[Part]] = [[]]
-    at, separator = 0, ","
-    while separator:
-        part = _PART.match(text, at)
-        if not part or (part[4] == "|" and len(sides) > 1):
-            raise FormatError(f"cannot read {text!r}. An event looks like X <= 0, Y > 1 | Z = low.")
-        sides[-1].append((part[1].strip('"'), part[2] or "", (part[3] or "").strip('"')))
-        at, separator = part.end(), part[4]
-        if separator == "|":
-            sides.append([])
-    return sides[0], sides[1] if len(sides) > 1 else []
+def edge_named(text: str) -> EdgePart:
+    """The edge ``A -> B`` or ``A <-> B``."""
+    ends = [part.strip().strip('"') for part in re.split("(<->|->)", text)]
+    if len(ends) != 3:
+        raise FormatError(f"{text!r} is no edge. Write A -> B or A <-> B.")
+    return EdgePart("directed" if ends[1] == "->" else "bidirected", ends[0], ends[2])
 
 
-def _coordinate(model: Model, name: str, word: str) -> float | str:
-    if word in model.levels.get(name, ()):
-        return word
-    try:
-        return float(word.replace("−", "-"))
-    except ValueError:
-        return word  # the model says what is wrong with it
+def _traced_network(document: Document, *, any_point: bool = False) -> Network:
+    """The model at the point that the step gives the Messages tab.
+
+    A count is the same at ``any_point``, so it needs no value for a variable that a student has added.
+    """
+    model, point = document.model, MessagesSettings.of(document).point_variables
+    if missing := [name for name in model.variables if name not in point]:
+        if not any_point:
+            raise QueryError(f"view.messages.point_variables needs a value for {in_words(missing)}.")
+        point = {**typical_point(model)[0], **point}
+
+    def value(name: str) -> float | str:
+        levels = dict(enumerate(model.levels.get(name, ())))
+        return levels.get(int(point[name]), point[name])
+
+    return network_at(model, {name: value(name) for name in model.variables})
 
 
-def _keywords(model: Model, parts: list[Part]) -> dict[str, Any]:
-    keywords: dict[str, dict[str, float | str]] = {keyword: {} for keyword in _KEYWORDS.values()}
-    for name, relation, word in parts:
+def braced(names: Iterable[str]) -> Phrase:
+    """A set of variables."""
+    return Phrase("{", joined(", ", map(Name, names)), "}")
+
+
+def _listed(what: str, items: Sequence[str]) -> _Count:
+    return len(items), Phrase(f"{what}: ", in_words(items) or "none", ".")
+
+
+def _edge_count(what: str, sign: str, pairs: Iterable[tuple[str, str]]) -> _Count:
+    return _listed(what, [Phrase(Name(one), f" {sign} ", Name(other)) for one, other in pairs])
+
+
+def _moebius(document: Document) -> _Count:
+    sizes = Counter(map(len, connected_sets(document.model.graph)))
+    by_size = in_words([f"{count} of size {size}" for size, count in sizes.items()])
+    return sizes.total(), f"There is a Möbius parameter for each connected set: {by_size}."
+
+
+def _cdn(document: Document) -> _Count:
+    found = compare_with_moebius(document.model)
+    words = f"Of the {found.moebius_count} Möbius parameters, a CDN fixes {len(found.constraints)}"
+    return found.cdn_count, words + "".join(f", such as {each}" for each in found.constraints[:1]) + "."
+
+
+def _gaussian(document: Document) -> _Count:
+    graph = document.model.graph
+    if graph.directed:
+        raise QueryError("count(gaussian) needs a graph without arrows.")
+    variables, edges = len(graph.nodes), len(graph.bidirected)
+    return variables + edges, f"There are {variables} variances and {edges} covariances, means aside."
+
+
+def _terms(document: Document) -> _Count:
+    terms = brute_force(_traced_network(document, any_point=True)).terms
+    return terms, f"Written out by the product rule, the density has {terms:,} terms."
+
+
+def _width(document: Document) -> _Count:
+    steps = trace(_traced_network(document, any_point=True))
+    return steps.width, Phrase("Eliminating ", named(steps.order), f" has the width {steps.width}.")
+
+
+def _clusters(document: Document) -> _Count:
+    steps = trace(_traced_network(document, any_point=True))
+    count = 0 if steps.is_tree else len(steps.clusters)
+    return count, f"The graph has a loop, and takes {count} clusters." if count else "The graph has no loop."
+
+
+_COUNTS: dict[str, Callable[[Document], _Count]] = {
+    "variables": lambda d: _listed("Variables", [Name(name) for name in d.model.variables]),
+    "latent": lambda d: _listed("Latent variables", [Name(name) for name in sorted(d.model.graph.latent)]),
+    "arrows": lambda d: _edge_count("Arrows", "→", d.model.graph.directed),
+    "bidirected": lambda d: _edge_count("Bidirected edges", "↔", d.model.graph.bidirected),
+    "projected bidirected": lambda d: _edge_count(
+        "Bidirected edges of the latent projection", "↔", latent_projection(d.model.graph).bidirected
+    ),
+    "districts": lambda d: _listed("Districts", [braced(each) for each in d.model.graph.districts]),
+    "moebius": _moebius,
+    "cdn": _cdn,
+    "gaussian": _gaussian,
+    "terms": _terms,
+    "width": _width,
+    "clusters": _clusters,
+}
+
+
+def _keywords(terms: Iterable[EventTerm]) -> dict[str, Any]:
+    keywords: dict[str, dict[str, Any]] = {keyword: {} for keyword in _KEYWORDS.values()}
+    for name, relation, value in terms:
         if not relation or name in keywords[_KEYWORDS[relation]]:
             raise QueryError(f"{name} needs one value or bound, as in {name} <= 0.")
-        keywords[_KEYWORDS[relation]][name] = _coordinate(model, name, word)
+        keywords[_KEYWORDS[relation]][name] = value
     return keywords
 
 
 def _measure(text: str, model: Model) -> Finding:
     reader = EventReader(model.variables, model.levels)
-    event, condition = (reader.conditions(**_keywords(model, side)) for side in _parts(text))
+    event, condition = (reader.conditions(**_keywords(side)) for side in parse_event(text, model))
     return _number(exp(model.log_conditional(event, condition)))
 
 
@@ -221,7 +199,7 @@ def _factor(name: str, text: str, document: Document) -> Finding:
 
 def _message(part: str, text: str, document: Document) -> Finding:
     source, _, target = (end.strip().strip('"') for end in text.partition("->"))
-    steps = trace(traced_network(document))
+    steps = trace(_traced_network(document))
     for message in steps.forward + steps.backward:
         if (message.source, message.target) == (source, target):
             return Finding(getattr(message, part))
@@ -229,15 +207,15 @@ def _message(part: str, text: str, document: Document) -> Finding:
 
 
 def _verma(text: str, document: Document) -> Finding:
-    parts, conditions = _parts(text)
-    if conditions or [relation for _, relation, _ in parts] != ["=", "", "=", "="]:
+    terms, conditions = parse_event(text, document.model)
+    if conditions or [relation for _, relation, _ in terms] != ["=", "", "=", "="]:
         raise QueryError("verma takes four variables, as in verma(X1 = 0, X2, X3 = 1, X4 = 1).")
-    at = {name: _coordinate(document.model, name, word) for name, relation, word in parts if relation}
-    return _number(verma_functional(document.model, [name for name, _, _ in parts], at))
+    at = {name: value for name, relation, value in terms if relation}
+    return _number(verma_functional(document.model, [name for name, _, _ in terms], at))
 
 
 def _count(text: str, document: Document) -> Finding:
-    return Finding(*COUNTS[text](document))
+    return Finding(*_COUNTS[text](document))
 
 
 def _measured(text: str, document: Document) -> Gap:
@@ -264,11 +242,11 @@ def holds(text: str, document: Document) -> Finding:
 
 
 def _below(text: str, document: Document) -> Finding:
-    parts, conditions = _parts(text)
-    if len(parts) != 2 or any(relation for _, relation, _ in parts):
+    terms, conditions = parse_event(text, document.model)
+    if len(terms) != 2 or any(relation for _, relation, _ in terms):
         raise QueryError("below takes two variables, as in below(X, Y).")
     model = document.model
-    ordering = stochastic_order(model, parts[0][0], parts[1][0], **_keywords(model, conditions))
+    ordering = stochastic_order(model, terms[0][0], terms[1][0], **_keywords(conditions))
     return Finding(bool(ordering), ordering.sentence)
 
 

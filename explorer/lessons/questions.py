@@ -17,7 +17,14 @@ from cdn_core.graphs.claims import Claim, sharpened
 from cdn_core.graphs.names import Name, Phrase, in_words, require_known
 from cdn_core.models.ordering import stochastic_order
 from explorer.lessons import quantities
-from explorer.lessons.expressions import Worked, check_expression, compare, quantity, statement, typed_number
+from explorer.lessons.expressions import (
+    Evaluation,
+    check_expression,
+    compare,
+    quantity,
+    statement,
+    typed_number,
+)
 from explorer.lessons.prose import check_prose
 from explorer.lessons.quantities import Finding, braced
 
@@ -45,7 +52,7 @@ class Solution:
     answer: Any
     findings: tuple[Finding, ...] = ()
     error: float = 0.0
-    goals: tuple[Worked, ...] = ()
+    goals: tuple[Evaluation, ...] = ()
 
 
 class Question(LessonEntry):
@@ -89,7 +96,7 @@ class AboutClaim(Question):
         return Solution("yes" if finding.value else "no", (finding,))
 
 
-def alike(one: Claim, other: Claim, levels: Mapping[str, tuple[str, ...]]) -> bool:
+def same_up_to_values(one: Claim, other: Claim, levels: Mapping[str, tuple[str, ...]]) -> bool:
     """Whether two claims differ only in order and in their values, so that a graph gives both one verdict."""
 
     def form(claim: Claim) -> object:
@@ -129,15 +136,15 @@ class Number(Question):
     tolerance: float = Field(default=0.005, ge=0)
 
     def solve(self, document: Document) -> Solution:
-        worked = quantity(self.value, document)
-        return Solution(worked.value, worked.findings, worked.error)
+        result = quantity(self.value, document)
+        return Solution(result.value, result.findings, result.error)
 
     def answer_from(self, text: str, ticked: Iterable[str]) -> Any:
         return typed_number(text)
 
     def accepts(self, solution: Solution, answer: Any) -> bool:
-        typed = Worked("", answer, self.tolerance, ())
-        return compare(typed, Worked(self.value, solution.answer, solution.error, ())) == 0
+        typed = Evaluation("", answer, self.tolerance, ())
+        return compare(typed, Evaluation(self.value, solution.answer, solution.error, ())) == 0
 
 
 class Larger(Question):

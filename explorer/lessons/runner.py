@@ -1,10 +1,8 @@
-"""The pane at the left in which a lesson or practice runs.
+"""Opening lessons and practice: the header's menu, the addresses, and the pane in which they run.
 
-Either one lends the page a document, so the visitor's own stays as it is. Their addresses are
+Either one puts a temporary document on the page, so the visitor's own stays as it is. Their addresses are
 ``lesson=KEY&step=2``, ``lesson-text=PACKED&step=2`` for a lecturer's own, and
 ``practice=1&seed=7&question=3``.
-
-The header's Lessons menu, with the student's progress in each entry.
 """
 
 import re
@@ -25,9 +23,9 @@ from cdn_core.models.measure import work_limit
 from explorer.lessons.checking import faults_of
 from explorer.lessons.lesson import Lesson
 from explorer.lessons.lesson_file import bundled, headings, parse_lesson, texts
-from explorer.lessons.lesson_pane import Following
-from explorer.lessons.practice_pane import Practising, Prepared, new_seed, next_number, prepare
-from explorer.lessons.step_work import Marker
+from explorer.lessons.lesson_view import LessonView
+from explorer.lessons.practice_view import PracticeView, Prepared, new_seed, next_number, prepare
+from explorer.lessons.step_work import Grader
 from explorer.lessons.student_record import (
     WHOLE,
     OwnLesson,
@@ -45,8 +43,12 @@ from explorer.shell.work import MAX_QUERY_WORK, run_aside
 from explorer.state.autosave import Autosave
 from explorer.state.workspace import Workspace
 
+Result = TypeVar("Result")
 
-def lessons_menu(
+MAX_FAULTS_SHOWN = 3
+
+
+def _lessons_menu(
     workspace: Workspace,
     form: Form,
     follow: Callable[[dict[str, str]], None],
@@ -106,21 +108,16 @@ def lessons_menu(
     return form.menu("lessons", "Lessons", items, class_="quiet")
 
 
-Result = TypeVar("Result")
-
-MAX_FAULTS_SHOWN = 3
-
-
 class LessonRunner:
     """``pane`` has no width until something runs in it."""
 
     def __init__(self, workspace: Workspace, keeper: Autosave) -> None:
         self._workspace = workspace
-        self._running: Following | Practising | None = None
+        self._running: LessonView | PracticeView | None = None
         self._awaited: object = None
         """Stands for what is being prepared on another thread, unless it is no longer wanted."""
-        self._marker = Marker(workspace)
-        workspace.watch(self._changes, self._settle)
+        self._grader = Grader(workspace)
+        workspace.watch(self._changes, self._update)
         keeper.followers.append(self._follow)
         self.pane = Live(
             workspace, self._inputs, self._render, css=("lessons",), sizing_mode="stretch_height"
@@ -128,7 +125,7 @@ class LessonRunner:
 
     def menu(self, form: Form) -> Node:
         """The header's button: practice, the bundled lessons, and a lecturer's own."""
-        return lessons_menu(self._workspace, form, self._follow, self.open_file)
+        return _lessons_menu(self._workspace, form, self._follow, self.open_file)
 
     def open_file(self, name: str, content: bytes) -> None:
         """Open a lecturer's lesson, and tell them of any question or fact in it that fails."""
@@ -143,21 +140,21 @@ class LessonRunner:
 
     def _inputs(self) -> object:
         running = self._running
-        return running, self._workspace.lent is None, running and (running.inputs(), running.begun)
+        return running, self._workspace.lent is None, running and (running.inputs(), running.has_work)
 
     def _changes(self) -> object:
         workspace, running = self._workspace, self._running
-        steps = running.steps if isinstance(running, Following) else []
+        steps = running.steps if isinstance(running, LessonView) else []
         work = workspace.document, dict(workspace.stored), [(each.document, each.unmarked) for each in steps]
-        return self._inputs(), running and work, self._marker.engine.finished
+        return self._inputs(), running and work, self._grader.engine.finished
 
-    def _settle(self) -> None:
+    def _update(self) -> None:
         if self._workspace.lent is None:  # also when an example or a file has taken the page
             self._running = None
         running = self._running
         if running:
-            running.settle()
-        self._marker.settle(running.steps if isinstance(running, Following) else [])
+            running.update()
+        self._grader.update(running.steps if isinstance(running, LessonView) else [])
         self._workspace.address = running.link if running else {}
 
     def _follow(self, address: dict[str, str]) -> None:
@@ -175,8 +172,8 @@ class LessonRunner:
         if key not in texts():
             raise FormatError(f"There is no lesson {key[:60]!r} here. The Lessons menu lists them all.")
         after = dict(pairwise(texts())).get(key)
-        onward = partial(self._open_bundled, after, {}) if after else None
-        self._start(Following(self._workspace, bundled(key), key, {"lesson": key}, onward), address)
+        next_lesson = partial(self._open_bundled, after, {}) if after else None
+        self._start(LessonView(self._workspace, bundled(key), key, {"lesson": key}, next_lesson), address)
 
     def _open_own(
         self, read: Callable[[], tuple[Lesson, str, list[str]]], address: Mapping[str, str]
@@ -184,7 +181,7 @@ class LessonRunner:
         def start(result: tuple[Lesson, str, list[str]]) -> None:
             lesson, link, faults = result
             self._start(
-                Following(self._workspace, lesson, own_name(lesson.title), {"lesson-text": link}), address
+                LessonView(self._workspace, lesson, own_name(lesson.title), {"lesson-text": link}), address
             )
             asking = [step.key for step in lesson.steps if step.question]
             entry = OwnLesson(title=lesson.title, link=link, asking=asking)
@@ -198,7 +195,7 @@ class LessonRunner:
         awaited = self._awaited = object()
         run_aside(self._workspace, compute, start, wanted=lambda: self._awaited is awaited)
 
-    def _start(self, following: Following, address: Mapping[str, str]) -> None:
+    def _start(self, following: LessonView, address: Mapping[str, str]) -> None:
         self._workspace.notice = None
         following.start(_whole(address, "step"))
         self._running, self._awaited = following, None
@@ -213,16 +210,16 @@ class LessonRunner:
         number = _whole(address, "question") or next_number(workspace.stored, seed, level)
 
         def start(first: Prepared) -> None:
-            self._running, self._awaited, workspace.notice = Practising(workspace, seed, first), None, None
+            self._running, self._awaited, workspace.notice = PracticeView(workspace, seed, first), None, None
 
         self._await(partial(prepare, level, number, seed), start)
 
-    def _offer_afresh(self, running: Following | Practising) -> None:
+    def _offer_afresh(self, running: LessonView | PracticeView) -> None:
         def confirm() -> None:
             if self._running is running:
                 running.start_afresh()
 
-        body = h.p[running.forgets, " This cannot be undone."]
+        body = h.p[running.reset_warning, " This cannot be undone."]
         self._workspace.dialog = Dialog(f"Start “{running.title}” afresh?", body, "Start afresh", confirm)
 
     def _close(self) -> None:
@@ -250,7 +247,7 @@ class LessonRunner:
                     h.h2(".grow")[running.title],
                     form.button("close", "×", self._close, class_="quiet", title=leave, aria_label=leave),
                 ],
-                h.div(".row.wrap.apart")[running.header(form), running.begun and afresh],
+                h.div(".row.wrap.apart")[running.header(form), running.has_work and afresh],
             ],
             h.div(".body.stack", data_row=place, tabindex="0", role="group", aria_label="This step")[
                 running.body(form)

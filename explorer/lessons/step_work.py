@@ -1,6 +1,6 @@
-"""A student's work on one step, as the browser keeps it: their document, their answer, and its mark.
+"""A student's work on one step (their document and answer), and its marking by the engine.
 
-Has the engine mark a lesson's steps, one at a time and off the event loop.
+The browser's storage keeps the work. `Grader` has the steps marked one at a time, off the event loop.
 """
 
 from collections.abc import Iterable
@@ -31,14 +31,14 @@ class StepWork:
         self._workspace, self.step = workspace, step
         self._name = f"lesson:{lesson}:{step.key}"
         self._task = isinstance(step.question, Task)
-        self._met = False
+        self._goals_met = False
         self._asked: Model | None = None
         """The model on which the student has asked for a task to be checked."""
         self._marked: tuple[Model, Solution | None, str] | None = None
-        """The model that the engine last worked on, with its solution or else its error."""
-        self._seen: object = None
+        """The model that the engine last result on, with its solution or else its error."""
+        self._last_read: object = None
         self.document = step.document
-        self.settle()
+        self.update()
 
     @property
     def entered(self) -> Entered:
@@ -83,7 +83,7 @@ class StepWork:
         """Change what has been entered."""
         self.entered.model_copy(update=changes).write(self._workspace.stored, f"{self._name}:answer")
 
-    def give(self, **changes: Any) -> None:
+    def submit(self, **changes: Any) -> None:
         """Answer the question, which brings on screen what it is about."""
         self.enter(**changes, done=True)
         if self.step.answered != self.step.document:
@@ -97,7 +97,7 @@ class StepWork:
         """Drop the edits, and with them a task's mark. The answer to a question stands."""
         self.keep(self._start)
         if self._task:
-            self._met, self._asked = False, None
+            self._goals_met, self._asked = False, None
             self.enter(done=False)
 
     def keep(self, document: Document) -> None:
@@ -107,23 +107,23 @@ class StepWork:
             stored.pop(name, None)
         else:
             stored[name] = to_link(document)
-        self.document, self._seen = document, (stored.get(name), self._start)
+        self.document, self._last_read = document, (stored.get(name), self._start)
 
-    def take(self, model: Model, solution: Solution | None, error: str) -> None:
-        """Take what the engine made of `unmarked`, which had this model."""
+    def record_outcome(self, model: Model, solution: Solution | None, error: str) -> None:
+        """Record what the engine made of `unmarked`, which had this model."""
         self._marked = model, solution, error
 
-    def settle(self) -> None:
+    def update(self) -> None:
         """Take up a change in storage, and note there whether the step is done."""
         link = self._workspace.stored.get(f"{self._name}:model")
-        if (link, self._start) != self._seen:
-            self._seen, self.document = (link, self._start), self._start
+        if (link, self._start) != self._last_read:
+            self._last_read, self.document = (link, self._start), self._start
             if link is not None:
                 self._open(str(link))
         done = self.answer is not None
         if self._task:
             done = bool(self.solution and self.solution.answer) if self._outcome else self.entered.done
-            self._met |= done and bool(self._outcome)
+            self._goals_met |= done and bool(self._outcome)
         if done != self.entered.done:
             self.enter(done=done)
 
@@ -134,7 +134,7 @@ class StepWork:
     @property
     def _subject(self) -> Document | None:
         if self._task:
-            wanted = self._met or self.entered.done or self._asked == self.document.model
+            wanted = self._goals_met or self.entered.done or self._asked == self.document.model
             return self.document if wanted else None
         return None if self.answer is None else self.step.answered
 
@@ -154,18 +154,18 @@ class StepWork:
             )
 
 
-class Marker:
-    """Call `settle` whenever ``engine.finished`` or the work changes."""
+class Grader:
+    """Call `update` whenever ``engine.finished`` or the work changes."""
 
     def __init__(self, visit: Visit) -> None:
         self._job: tuple[StepWork, Model] | None = None
         self.engine: Latest[Solution] = Latest(visit, shown=lambda: self._job is not None)
 
-    def settle(self, steps: Iterable[StepWork]) -> None:
+    def update(self, steps: Iterable[StepWork]) -> None:
         """Hand over a result that has come in, and start on the first of ``steps`` that needs one."""
         if self._job and not self.engine.busy:
             work, model = self._job
-            work.take(model, self.engine.result, self.engine.error)
+            work.record_outcome(model, self.engine.result, self.engine.error)
             self._job = None
         for work in steps:
             if (document := work.unmarked) and work.step.question:

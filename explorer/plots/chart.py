@@ -1,7 +1,7 @@
 """Plots that do not follow a slider, drawn by HoloViews in the page's theme.
 
-``Chart(visit, "error", inputs, lambda: Curves((Curve("Elo", x, y),), "game", "error"))`` shows labelled curves
-in its ``pane``. Each curve's data source is named ``<name>:<index>``.
+``Chart(visit, "error", inputs, lambda: Curves((Curve("Elo", x, y),), "game", "error"))`` shows labelled
+curves in its ``pane``. Each curve's data source is named ``<name>:<index>``.
 
 HoloViews takes a second to import and a tenth of one to render, so both happen off the event loop, and only
 once a chart is shown.

@@ -55,7 +55,7 @@ class Computed(Generic[Inputs, Result]):
     compute
         May run on another thread. ``earlier`` is the last result in the same work, if any, for it to reuse.
     subject
-        What must be equal in two inputs for the result of one to be shown while that of the other is computed.
+        What two inputs must share for the result of one to be shown while that of the other is computed.
     """
 
     def __init__(

@@ -12,22 +12,20 @@ from explorer.lessons.runner import LessonRunner
 from explorer.shell.form import Form
 from explorer.state.opening import examples
 from explorer.state.workspace import Workspace
+from tests.explorer.page_driver import PageDriver
 
 OWN = examples()["verma"]
 
 
-class Student:
+class Student(PageDriver):
     """One tab. It arrives with what the browser has ``stored``, by an ``address``."""
 
     def __init__(self, stored=None, **address):
-        self.workspace, self.keeper = Workspace(OWN), SimpleNamespace(followers=[])
-        self.runner = LessonRunner(self.workspace, self.keeper)
+        workspace, self.keeper = Workspace(OWN), SimpleNamespace(followers=[])
+        self.runner = LessonRunner(workspace, self.keeper)
+        super().__init__(workspace, self.runner.pane)
         self.do(self.workspace.stored.update, stored or {})
         self.do(self.keeper.followers[0], address)
-
-    @property
-    def html(self):
-        return self.runner.pane.html
 
     @property
     def stored(self):
@@ -35,7 +33,7 @@ class Student:
 
     @property
     def marks(self):
-        return re.findall(r'data-mark="(\w*)"', self.html)
+        return self.marked("mark")
 
     @property
     def progress(self):
@@ -46,18 +44,10 @@ class Student:
     def reloaded(self):
         return Student(self.stored, **self.workspace.address)
 
-    def press(self, key, value=None):
-        assert f'data-key="{key}"' in self.html
-        self.runner.pane._handle_msg({"number": 1, "key": key, "value": value})
-
     def pick(self, key):
         form = Form()
         self.runner.menu(form)
         self.do(form.handlers[key], None)
-
-    def do(self, action, *arguments):
-        with self.workspace.handling():
-            action(*arguments)
 
     def answer(self, step):
         """Give the right answer to the step on screen."""
@@ -66,11 +56,11 @@ class Student:
             self.do(self.workspace.edit, lambda _: step.answered)
         elif isinstance(asked, DistrictQuestion):
             for name in answer:
-                self.press(f"member:{name}", True)
+                self.use(f"member:{name}", True)
         elif not asked.choices:
-            self.press("number", f"{answer:.4g}")
-        self.press(f"answer:{answer}" if asked.choices else "check")
+            self.use("number", f"{answer:.4g}")
+        self.use(f"answer:{answer}" if asked.choices else "check")
 
     def link(self):
-        self.press("copy-link")
+        self.use("copy-link")
         return dict(parse_qsl(self.workspace.commands[-1]["fragment"]))

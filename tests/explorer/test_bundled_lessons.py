@@ -11,8 +11,7 @@ from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.separation import independent
 from explorer.lessons.checking import check_step
 from explorer.lessons.expressions import quantity
-from explorer.lessons.lesson_file import bundled, texts
-from explorer.lessons.staging import with_view
+from explorer.lessons.lesson_file import bundled, texts, with_view
 from explorer.state.edits.conversions import without_latents
 from explorer.state.edits.graph_edits import add_factor, connect, delete
 from explorer.state.edits.model_edits import move_level

@@ -11,13 +11,16 @@ from scipy import stats
 
 from cdn_core import CDN, Gaussian, Minimum, Table
 from cdn_core.formats.document import document_of
+from cdn_core.formats.model_file import parse_document
+from cdn_core.models.axis import Axis
 from cdn_core.models.ordinal import Ordinal
-from explorer.plots.surface import Axis, surface
+from explorer.plots.surface import surface
 from explorer.shell.work import Latest
 from explorer.state.opening import blank, examples
 from explorer.state.tab_settings import DensitySettings
 from explorer.state.workspace import Workspace
 from explorer.tabs.density.density_tab import DensityTab
+from tests.explorer.page_driver import PageDriver
 
 VIEWS = ("joint", "factors", "pairs", "order", "point")
 COV = [[1, 0.7], [0.7, 1]]
@@ -27,23 +30,22 @@ HYBRID = CDN(
 )
 
 
-class Tab:
+class Tab(PageDriver):
     def __init__(self, subject, **settings):
         document = subject if hasattr(subject, "view") else document_of(subject)
-        self.workspace = Workspace(DensitySettings.changed(document, **settings))
-        self.tab = DensityTab(self.workspace)
-
-    def use(self, key, value=None, pane="controls"):
-        pane = getattr(self.tab, pane)
-        assert f'data-key="{key}"' in pane.html
-        pane._handle_msg({"number": 1, "key": key, "value": value})
+        workspace = Workspace(DensitySettings.changed(document, **settings))
+        self.tab = DensityTab(workspace)
+        super().__init__(workspace, self.tab.layout, tab="density")
 
     def set_model(self, model):
-        with self.workspace.handling():
-            self.workspace.edit(replace, model=model)
+        self.edit(replace, model=model)
 
     def data(self, name="density"):
-        return self.tab.holder.objects[0].object.select_one({"name": name}).data
+        return self.source(name)
+
+    @property
+    def plotted(self):
+        return bool(self.tab.holder.objects) and self.tab.holder.styles["visibility"] != "hidden"
 
     @property
     def caption(self):
@@ -51,7 +53,7 @@ class Tab:
 
     @property
     def points(self):
-        picture = self.tab.painter.shown.picture
+        picture = self.tab.shown.picture
         return picture.x.points, picture.y.points[:, None]
 
 
@@ -61,7 +63,7 @@ def test_every_view_of_every_example_has_a_picture(subject):
     tab = Tab(subject, samples=True)
     for view in VIEWS if subject is not HYBRID else ("joint", "factors", "pairs", "point"):
         tab.use(f"view:{view}")
-        assert tab.tab.holder.objects, tab.caption
+        assert tab.plotted, tab.caption
         assert tab.workspace.notice is None
         assert "<b>" not in tab.caption + tab.tab.controls.html
 
@@ -94,9 +96,9 @@ def test_levels_named_by_numerals_are_conditioned_on_by_name():
 
 def test_an_impossible_condition_replaces_the_picture_until_it_is_mended():
     tab = Tab(HYBRID, held_variables={"M": {"relation": "above", "value": 1}})
-    assert "M &gt; 2 has zero probability" in tab.caption and not tab.tab.holder.objects
+    assert "M &gt; 2 has zero probability" in tab.caption and not tab.plotted
     tab.use("held:M", "0")
-    assert tab.tab.holder.objects and "zero probability" not in tab.caption
+    assert tab.plotted and "zero probability" not in tab.caption
 
 
 def test_ordinal_pairs_are_labelled():
@@ -124,7 +126,7 @@ def test_axes_stand_still_while_the_density_moves_and_can_be_refitted():
     before = tab.data()["x"]
     tab.set_model(CDN([Gaussian(["X", "Y"], mean=[1, 0])]))
     assert tab.data()["x"] == before
-    tab.use("refit", pane="caption")
+    tab.use("refit")
     assert tab.data()["x"][0] == pytest.approx(before[0] + 1)
 
 
@@ -225,16 +227,25 @@ def test_another_works_picture_is_not_shown_while_this_ones_is_computed(monkeypa
     monkeypatch.setattr(Latest, "request", lambda *_: None)
     with tab.workspace.handling():
         tab.workspace.load(examples()["verma"])
-    assert not tab.tab.holder.objects and "X1" not in tab.caption
+    assert not tab.plotted and "X1" not in tab.caption
+
+
+def test_nor_is_that_of_another_graph_but_that_of_other_numbers_is(monkeypatch):
+    tab = Tab(CDN([Gaussian(["X", "Y"])]))
+    monkeypatch.setattr(Latest, "request", lambda *_: None)
+    tab.set_model(CDN([Gaussian(["X", "Y"], mean=1)]))
+    assert tab.plotted
+    tab.edit(lambda _: parse_document("f(V0, V1, V2)"))
+    assert not tab.plotted and "<i>X</i>" not in tab.caption
 
 
 def test_a_closed_tab_computes_nothing():
     tab = Tab(CDN([Gaussian(["X", "Y"])]))
-    shown = tab.tab.painter.shown
+    shown = tab.tab.shown
     with tab.workspace.handling():
         tab.workspace.show(tab="text")
     tab.set_model(CDN([Gaussian(["X", "Y"], mean=1)]))
-    assert tab.tab.painter.shown is shown
+    assert tab.tab.shown is shown
 
 
 def test_contours_lie_on_their_levels():

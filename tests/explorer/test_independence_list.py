@@ -9,13 +9,11 @@ import pytest
 from cdn_core.graphs.claims import parse_claim
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.implied import GROUPS, implied_independencies
-from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits import graph_edits
 from explorer.state.opening import examples
-from explorer.tabs.independence import list_view as downloads
-from explorer.tabs.independence import list_view as listing
-from explorer.tabs.independence import list_view as search
+from explorer.tabs.independence import list_view, statement_search
 from explorer.tabs.independence.list_view import PAGE_ROWS
-from tests.explorer.asking import Bench, asking
+from tests.explorer.asking import IndependencePage, asking
 
 CHAIN = ADMG(directed=pairwise("ABCDEFGH"))
 # Each of the 30 routes from S to T can be cut in two places.
@@ -27,24 +25,24 @@ def listed(graph, **options):
 
 
 def test_the_pages_hold_the_whole_list_and_a_row_asks_its_claim():
-    page, wanted = Bench(asking(CHAIN, view="list")), listed(CHAIN)
+    page, wanted = IndependencePage(asking(CHAIN, view="list")), listed(CHAIN)
     rows = page.marked("statement")
     assert f"1–{PAGE_ROWS} of {len(wanted)}" in page.text
-    page.send("next")
+    page.use("next")
     assert rows + page.marked("statement") == wanted
-    page.send(f"statement:{len(wanted)}")
+    page.use(f"statement:{len(wanted)}")
     assert (str(page.document.claim), page.marked("verdict")) == (wanted[-1], ["true"])
     assert page.marked("statement") == wanted[PAGE_ROWS:]
-    page.edit(drawing.connect, "A", "H", "directed")
+    page.edit(graph_edits.connect, "A", "H", "directed")
     assert page.marked("statement") == listed(page.document.model)[:PAGE_ROWS]
 
 
 def test_filters_by_variable_survive_its_deletion():
-    page = Bench(asking(CHAIN, view="list"))
-    page.send("first_variable", "D")
-    page.send("second_variable", "A")
+    page = IndependencePage(asking(CHAIN, view="list"))
+    page.use("first_variable", "D")
+    page.use("second_variable", "A")
     assert page.marked("statement") == listed(CHAIN, involving=["A", "D"])
-    page.edit(drawing.delete, ["D"])
+    page.edit(graph_edits.delete, ["D"])
     assert page.marked("statement") == listed(page.document.model, involving="A")
 
 
@@ -58,20 +56,20 @@ def test_filters_by_variable_survive_its_deletion():
     ],
 )
 def test_groups(group, rows):
-    page = Bench(asking(examples()["min-independence"], "", view="list"))
-    page.send("group", group)
+    page = IndependencePage(asking(examples()["min-independence"], "", view="list"))
+    page.use("group", group)
     assert page.marked("statement") == rows
     assert ("CDNs only" in page.text) == (group in ("at-most", "min"))
     assert ("no statement" in page.text) == (not rows)
 
 
 def test_a_billion_separators_are_paged_and_their_file_says_where_it_stops(monkeypatch):
-    monkeypatch.setattr(downloads, "MOST_STATEMENTS", 100)
-    page = Bench(asking(ROUTES, "S _||_ T", view="reason"))
-    page.send("all")
-    page.send("next")
+    monkeypatch.setattr(statement_search, "MAX_STATEMENTS", 100)
+    page = IndependencePage(asking(ROUTES, "S _||_ T", view="reason"))
+    page.use("all")
+    page.use("next")
     assert page.marked("statement") == listed(ROUTES, involving=["S", "T"])[PAGE_ROWS : 2 * PAGE_ROWS]
-    page.send("tex")
+    page.use("tex")
     (file,) = page.workspace.commands
     assert (file["name"], file["text"].count(r"\item")) == ("independencies-first-100.tex", 100)
     assert "only the first 100" in file["text"]
@@ -79,20 +77,20 @@ def test_a_billion_separators_are_paged_and_their_file_says_where_it_stops(monke
 
 
 def test_a_search_that_finds_nothing_pauses_and_says_how_far_it_came(monkeypatch):
-    monkeypatch.setattr(search, "SLICE_SECONDS", -1)
-    monkeypatch.setattr(listing, "PATIENCE_SECONDS", 0)
-    page = Bench(asking(CHAIN, view="list", group="marginal"))
+    monkeypatch.setattr(statement_search, "SLICE_SECONDS", -1)
+    monkeypatch.setattr(list_view, "MAX_UNASKED_SECONDS", 0)
+    page = IndependencePage(asking(CHAIN, view="list", group="marginal"))
     assert "Searched 1 of 28 pairs" in page.text
     assert "no statement" not in page.text
-    monkeypatch.setattr(listing, "PATIENCE_SECONDS", 60)
-    page.send("further")
+    monkeypatch.setattr(list_view, "MAX_UNASKED_SECONDS", 60)
+    page.use("further")
     assert "There is no statement" in page.text
 
 
 def test_the_csv_parses_back_and_holds_no_formula():
     graph = ADMG(bidirected=[("=1+1", "b, c"), ("b, c", "Ω")])
-    page = Bench(asking(graph, view="list"))
-    page.send("csv")
+    page = IndependencePage(asking(graph, view="list"))
+    page.use("csv")
     (file,) = page.workspace.commands
     rows = list(csv.DictReader(io.StringIO(file["text"])))
     assert [parse_claim(row["claim"], graph) for row in rows] == list(

@@ -13,29 +13,29 @@ from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.implied import GROUPS, implied_independencies
 from cdn_core.models.checks.curve import gap_curve
 from cdn_core.models.mixed.random_model import random_model
-from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits import graph_edits
 from explorer.state.opening import examples
 from explorer.state.tab_settings import TAB
-from explorer.tabs.independence import picture_view as picture
+from explorer.tabs.independence import picture_view
 from explorer.tabs.independence.picture_figures import PictureRequest, check, drawn_curve
-from tests.explorer.asking import Bench, asking
+from tests.explorer.asking import IndependencePage, asking
 
 
 @pytest.mark.parametrize("key", examples())
 def test_every_example_fills_every_view(key):
-    page = Bench(examples()[key])
+    page = IndependencePage(examples()[key])
     assert page.marked("holds") == (["true"] if key == "two-copulas" else page.marked("verdict"))
-    page.send("view:reason")
+    page.use("view:reason")
     assert page.marked("contrast")
     assert page.marked("separators")
-    page.send("view:list")
+    page.use("view:list")
     assert "data-end" in page.html
     assert page.workspace.notice is None
 
 
 def test_the_heatmaps_hold_the_conditional_density_and_follow_the_slider():
-    page = Bench(asking(examples()["chain"], "X1 _||_ X3 | X2"))
-    page.send("value:X2", "-0.5")
+    page = IndependencePage(asking(examples()["chain"], "X1 _||_ X3 | X2"))
+    page.use("value:X2", "-0.5")
     assert str(page.document.claim) == "X1 _||_ X3 | X2 = -0.5"
     joint, product, difference = (page.column(key, "image") for key in ("joint", "product", "difference"))
     x, y = (
@@ -52,33 +52,35 @@ def test_the_heatmaps_hold_the_conditional_density_and_follow_the_slider():
 
 
 def test_min_independence_is_a_zero_at_the_lowest_level_alone():
-    page = Bench(examples()["min-independence"])
+    page = IndependencePage(examples()["min-independence"])
     gaps = page.column("curve", "value")[::4]
     assert gaps[0] < 1e-9 < 0.1 < gaps[1:].min()
     for place, holds in (("1", "false"), ("0", "true")):
-        page.send("value:X2", place)
+        page.use("value:X2", place)
         assert page.marked("verdict") == page.marked("holds") == [holds]
         assert float(page.marked("gap")[0]) == pytest.approx(gaps[int(place)], abs=1e-6)
-    page.send("view:reason")
+    page.use("view:reason")
     assert "The lowest level of X2 is its minimum" in page.text
 
 
 def test_a_slider_does_not_recompute_its_own_curve_and_a_closed_tab_computes_nothing(monkeypatch):
-    page, calls = Bench(examples()["chain"]), []
-    monkeypatch.setattr(picture, "gap_curve", lambda *a: calls.append("curve") or gap_curve(*a))
-    monkeypatch.setattr(picture, "check", lambda *a: calls.append("check") or check(*a))
-    page.send("value:X2", "0.1")
+    calls = []
+    monkeypatch.setattr(picture_view, "gap_curve", lambda *a: calls.append("curve") or gap_curve(*a))
+    monkeypatch.setattr(picture_view, "check", lambda *a: calls.append("check") or check(*a))
+    page = IndependencePage(examples()["chain"])
+    calls.clear()
+    page.use("value:X2", "0.1")
     with page.workspace.handling():
         page.workspace.show(tab="text")
-    page.send("claim", "X1 _||_ X2")
+    page.use("claim", "X1 _||_ X2")
     assert calls == ["check"]
 
 
 def test_a_coincidence_is_named_and_can_be_broken_and_undone():
-    page = Bench(examples()["two-copulas"])
+    page = IndependencePage(examples()["two-copulas"])
     before = page.document.model
     assert "other parameters can break it" in page.text
-    page.send("break")
+    page.use("break")
     assert (page.marked("holds"), page.document.model.graph) == (["false"], before.graph)
     assert "break" not in page.marked("key")
     page.workspace.undo()
@@ -87,25 +89,27 @@ def test_a_coincidence_is_named_and_can_be_broken_and_undone():
 
 def test_a_typical_level_at_which_the_claim_is_implied_does_not_contradict_the_verdict():
     levels = dict.fromkeys("ABC", ("no", "yes"))
-    page = Bench(asking(random_model(ADMG("A", [("A", "B"), ("B", "C")]), levels, 0), "A _||_ C | B <= ?"))
+    page = IndependencePage(
+        asking(random_model(ADMG("A", [("A", "B"), ("B", "C")]), levels, 0), "A _||_ C | B <= ?")
+    )
     assert (page.marked("verdict"), page.marked("holds")) == (["false"], ["true"])
     assert "at these particular levels" in page.text
 
 
 def test_sets_are_checked_jointly_and_the_drawn_pair_is_named():
     exclusive_or = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]]]) / 4
-    page = Bench(asking(CDN([Table(["A", "B", "C"], exclusive_or)]), "A, B _||_ C"))
-    page.send("pair:a", "B")
+    page = IndependencePage(asking(CDN([Table(["A", "B", "C"], exclusive_or)]), "A, B _||_ C"))
+    page.use("pair:a", "B")
     assert page.marked("holds") == ["false"]
     assert "Only the pair B, C is drawn. It shows no dependence, yet the sets are dependent." in page.text
 
 
 def test_an_impossible_condition_leaves_the_slider_that_mends_it():
     pmf = [[0.4, 0, 0.1], [0.1, 0, 0.4]]
-    page = Bench(asking(CDN([Table(["A", "B"], pmf), Table(["C", "B"], pmf)]), "A _||_ C | B = 1"))
+    page = IndependencePage(asking(CDN([Table(["A", "B"], pmf), Table(["C", "B"], pmf)]), "A _||_ C | B = 1"))
     assert "No picture" in page.text
     assert "zero probability" in page.text
-    page.send("value:B", "2")
+    page.use("value:B", "2")
     assert page.marked("holds") == ["false"]
     assert "missing where the conditions cannot occur" in page.text
 
@@ -129,13 +133,13 @@ def test_an_unknown_or_large_error_is_not_drawn_as_a_pattern():
 
 
 def test_the_reason_goes_node_by_node_and_labels_the_drawing():
-    page = Bench(asking("A -> B <- C -> D; B -> E", "A _||_ D | E", view="reason"))
+    page = IndependencePage(asking("A -> B <- C -> D; B -> E", "A _||_ D | E", view="reason"))
     assert page.marked("note") == ["B", "C"]
     assert page.workspace.spotlights[TAB].notes == {"B": "opened by E", "C": "open fork"}
-    page.edit(drawing.delete, ["E"])
+    page.edit(graph_edits.delete, ["E"])
     assert page.workspace.spotlights[TAB].notes == {"B": "unobserved collider"}
     assert (page.marked("result"), page.marked("contrast")) == (["m-separation"], ["false"])
-    page.send("clear")
+    page.use("clear")
     assert TAB not in page.workspace.spotlights
 
 
@@ -149,11 +153,11 @@ def test_the_reason_goes_node_by_node_and_labels_the_drawing():
     ],
 )
 def test_the_empty_separator_is_not_no_separator(graph, found, words):
-    page = Bench(asking(graph, "P _||_ S", view="reason"))
+    page = IndependencePage(asking(graph, "P _||_ S", view="reason"))
     assert page.marked("separators") == [found]
     assert words in page.text
     if found != "none":
-        page.send("separator:0")
+        page.use("separator:0")
         assert page.marked("verdict") == ["true"]
 
 

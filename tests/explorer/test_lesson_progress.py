@@ -16,12 +16,12 @@ JUNK = [7, -1, True, "", "x", "A" * 600, [], ["x"], {}, {"done": "yes"}, {"done"
 def worked():
     """Step 1 wrong, step 2 edited and not answered, and the task of step 3 met."""
     student = Student(lesson="separation")
-    student.press("answer:yes")
-    student.press("next")
-    student.do(student.workspace.edit, delete, ["X5"])
-    student.press("next")
-    student.do(student.workspace.edit, delete, ["φ2"])
-    student.press("check")
+    student.use("answer:yes")
+    student.use("next")
+    student.edit(delete, ["X5"])
+    student.use("next")
+    student.edit(delete, ["φ2"])
+    student.use("check")
     assert student.marks == ["wrong", "", "right"]
     return student
 
@@ -29,19 +29,19 @@ def worked():
 def pages(student):
     found = []
     for number in (1, 2, 3):
-        student.press(f"step:{number}")
+        student.use(f"step:{number}")
         found.append((student.html, student.workspace.document))
     return found
 
 
 def closed_and_picked(student):
-    student.press("close")
+    student.use("close")
     student.pick("lesson:separation")
     return student
 
 
 def after_the_next_lesson(student):
-    student.press("next")
+    student.use("next")
     assert student.workspace.address == {"lesson": "at-most", "step": "1"}
     student.pick("lesson:separation")
     return student
@@ -67,16 +67,16 @@ def test_the_work_comes_back_as_it_was_left(back):
 
 def test_what_is_typed_or_ticked_is_kept_before_it_is_checked():
     student = Student(lesson="products")
-    student.press("number", "0.428 /")
+    student.use("number", "0.428 /")
     assert 'value="0.428 /"' in student.reloaded().html and student.progress == {"lesson:products": "begun"}
     student.pick("lesson:districts")
-    student.press("member:X1", True)
+    student.use("member:X1", True)
     assert student.reloaded().html == student.html and "checked" in student.html
 
 
 def test_answering_leaves_the_edits_if_it_has_nothing_to_show():
     student = Student(lesson="products")
-    student.do(student.workspace.edit, delete, ["φ2"])
+    student.edit(delete, ["φ2"])
     student.answer(bundled("products").steps[0])
     later = student.reloaded()
     assert later.marks[0] == "right" and list(later.workspace.document.model.factors) == ["φ1"]
@@ -85,17 +85,17 @@ def test_answering_leaves_the_edits_if_it_has_nothing_to_show():
 def test_a_tasks_mark_follows_the_model():
     student = worked()
     workspace = student.workspace
-    student.do(workspace.edit, move, {"X1": (-40, 0)})
+    student.edit(move, {"X1": (-40, 0)})
     assert student.marks[2] == "right"
-    student.do(workspace.edit, delete, ["φ1"])
+    student.edit(delete, ["φ1"])
     assert student.marks[2] == student.reloaded().marks[2] == ""
     assert student.progress == {"lesson:separation": "1 of 3 done"}
     student.do(workspace.undo)
     assert student.marks[2] == student.reloaded().marks[2] == "right"
-    student.press("reset")
+    student.use("reset")
     assert student.marks[2] == student.reloaded().marks[2] == "" and workspace.document == STEPS[2].document
-    student.press("back")
-    student.press("next")
+    student.use("back")
+    student.use("next")
     student.do(workspace.undo)
     assert "φ2" not in student.reloaded().workspace.document.model.factors
 
@@ -118,7 +118,7 @@ def test_starting_afresh_asks_and_forgets_one_lesson():
     assert "afresh" not in student.html
     student.answer(bundled("products").steps[0])
     student.pick("lesson:separation")
-    student.press("afresh")
+    student.use("afresh")
     assert student.marks == ["wrong", "", "right"]
     student.do(student.workspace.dialog.on_confirm)
     assert student.workspace.address["step"] == "1" and student.progress == {"lesson:products": "1 of 3 done"}
@@ -130,7 +130,7 @@ def test_a_lecturers_lesson_is_kept_and_a_new_version_keeps_its_unchanged_steps(
     student = Student()
     student.do(student.runner.open_file, "mine.toml", text.encode())
     for number in (1, 2, 3):
-        student.press(f"step:{number}")
+        student.use(f"step:{number}")
         student.answer(STEPS[number - 1])
     later = Student(student.stored)
     assert later.progress == {"own-lesson:Week 3": "3 of 3 done"}
@@ -148,7 +148,7 @@ def test_two_steps_that_are_alike_have_their_own_answers():
     step = '[[step]]\ntitle = "t"\ntext = ""\nmodel = "chain"\nquestion = { kind = "implied", claim = "X1 _||_ X3" }\n'  # noqa: E501
     student = Student()
     student.do(student.runner.open_file, "mine.toml", ('title = "Twice"\n' + 2 * step).encode())
-    student.press("answer:yes")
+    student.use("answer:yes")
     assert student.reloaded().marks == ["right", ""]
 
 
@@ -166,10 +166,10 @@ def test_two_tabs_keep_and_show_each_others_work():
             told = other.stored
         assert other.stored == told  # it writes nothing back
 
-    act(0, tabs[0].press, "answer:no")
+    act(0, tabs[0].use, "answer:no")
     act(1, tabs[1].answer, STEPS[2])
     assert tabs[0].marks == tabs[1].marks == ["right", "", "right"]
-    act(0, tabs[0].press, "step:3")
+    act(0, tabs[0].use, "step:3")
     act(0, tabs[0].do, tabs[0].workspace.edit, delete, ["φ1"])
     assert tabs[1].workspace.document == tabs[0].workspace.document and tabs[1].marks == ["right", "", ""]
 
@@ -177,23 +177,23 @@ def test_two_tabs_keep_and_show_each_others_work():
 def test_practice_keeps_its_score_for_each_set_and_level():
     student = Student(practice="2", seed="5")
     for number in (1, 2, 3):
-        student.press("answer:yes")
+        student.use("answer:yes")
         if number < 3:
-            student.press("next")
+            student.use("next")
     score = f"{sum(bool(question(2, number, 5).verdict) for number in (1, 2, 3))} of 3 right"
     later = Student(student.stored)
     later.pick("practice")
     assert score in later.html and later.html == student.html
     assert later.workspace.document == student.workspace.document
-    later.press("level:1")
+    later.use("level:1")
     assert score not in later.html
-    later.press("level:2")
+    later.use("level:2")
     assert score in later.html and later.workspace.address["question"] == "4"
     later = Student(later.stored, practice="1", seed="6")
     assert later.progress == {"practice:5:2": "3 done"}
     later.pick("practice:5:2")
     assert score in later.html
-    later.press("afresh")
+    later.use("afresh")
     later.do(later.workspace.dialog.on_confirm)
     assert later.progress == {} and later.workspace.address["question"] == "1"
 
@@ -211,9 +211,9 @@ def test_damaged_entries_break_nothing(junk):
         student.pick(f"lesson:{key}")
         assert student.marks == ["", "", ""] and student.workspace.notice.level == "warning"
         assert "done" not in student.progress.get(f"lesson:{key}", "")
-        student.press("step:1")
+        student.use("step:1")
         student.answer(bundled(key).steps[0])
         assert student.marks[0] == "right"
     student.pick("practice")
-    student.press("answer:no")
+    student.use("answer:no")
     assert " of 1 right" in student.html and student.workspace.notice is None

@@ -1,4 +1,4 @@
-"""Following lessons and practising, without a browser."""
+"""LessonView lessons and practising, without a browser."""
 
 import pytest
 
@@ -18,12 +18,12 @@ from tests.explorer.student import OWN, Student
 def test_every_lesson_can_be_completed(key):
     student, steps = Student(lesson=key), bundled(key).steps
     for number, step in enumerate(steps, 1):
-        student.press(f"step:{number}")
+        student.use(f"step:{number}")
         assert student.workspace.document == step.document and "data-marked" not in student.html
         if isinstance(step.question, Task):
-            student.press("check")
+            student.use("check")
             assert "Not yet." in student.html
-            student.do(student.workspace.edit, lambda _, step=step: step.answered)
+            student.edit(lambda _, step=step: step.answered)
             assert "Not yet." not in student.html
         student.answer(step)
         assert 'data-marked="true"' in student.html and student.workspace.notice is None
@@ -32,9 +32,9 @@ def test_every_lesson_can_be_completed(key):
     later = Student(student.stored, lesson=key)
     for number in range(len(steps), 0, -1):
         for each in student, later:
-            each.press(f"step:{number}")
+            each.use(f"step:{number}")
         assert later.html == student.html and later.workspace.document == student.workspace.document
-    student.press("close")
+    student.use("close")
     assert student.workspace.document is OWN and student.html == "" and student.workspace.address == {}
 
 
@@ -42,15 +42,15 @@ def test_a_question_is_about_the_steps_model_and_keeps_its_first_mark():
     student = Student(lesson="separation")
     workspace = student.workspace
     assert workspace.posed == {"X1": "a", "X3": "b", "X2": "value"}
-    student.do(workspace.edit, delete, ["φ2"])
+    student.edit(delete, ["φ2"])
     assert "Answering replaces your edited one" in student.html
-    student.press("answer:yes")
-    student.press("answer:no")
+    student.use("answer:yes")
+    student.use("answer:no")
     assert 'data-marked="false"' in student.html and "φ2" in own_picture(workspace.document).marks.lit
     student.do(workspace.undo)
     assert "φ2" not in workspace.document.model.factors
-    student.press("reset")
-    student.press("answer:no")
+    student.use("reset")
+    student.use("answer:no")
     assert student.marks == ["wrong", "", ""]
     assert student.link() == {"lesson": "separation", "step": "1"}
 
@@ -58,23 +58,23 @@ def test_a_question_is_about_the_steps_model_and_keeps_its_first_mark():
 def test_a_verdict_on_another_claim_is_named_as_such():
     student = Student(lesson="separation")
     for text, other in [("X1 _||_ X3", True), ("X3 _||_ X1 | X2 = 2", False), ("", False)]:
-        student.do(student.workspace.edit, with_claim, parse_claim(text, student.workspace.document.model))
+        student.edit(with_claim, parse_claim(text, student.workspace.document.model))
         assert ("verdict is on another claim" in student.html) == other
 
 
 def test_a_number_that_cannot_be_read_is_not_marked():
     student = Student(lesson="products")
-    student.press("number", "about a half")
-    student.press("check")
+    student.use("number", "about a half")
+    student.use("check")
     assert "Type a number" in student.html and "data-marked" not in student.html
-    student.press("number", "0.15")
-    student.press("check")
+    student.use("number", "0.15")
+    student.use("check")
     assert 'data-marked="false"' in student.html and "0.1427" in student.html
 
 
 def test_a_shown_solution_earns_no_mark():
     student = Student(lesson="separation", step="3")
-    student.press("solution")
+    student.use("solution")
     assert "with the solution shown" in student.html and student.marks == ["", "", "wrong"]
 
 
@@ -83,7 +83,7 @@ def test_loading_a_model_closes_the_lesson_and_keeping_one_can_be_undone():
     student.do(student.workspace.load, examples()["chain"])
     assert student.html == "" and student.workspace.address == {}
     student = Student(lesson="products")
-    student.press("keep")
+    student.use("keep")
     assert student.workspace.own.present.document == bundled("products").steps[0].document
     student.do(student.workspace.undo)
     assert student.workspace.document.model == OWN.model
@@ -108,7 +108,7 @@ def test_a_lecturers_lesson_has_a_link_and_warns_of_false_facts():
     lecturer, text = Student(), texts()["products"].replace("== 3/4", "== 2/3").replace("of CDFs", "<b>x</b>")
     lecturer.do(lecturer.runner.open_file, "mine.toml", text.encode())
     assert lecturer.workspace.notice.text.startswith("In step 2, question.facts")
-    lecturer.press("next")
+    lecturer.use("next")
     student = Student(**lecturer.link())
     assert student.html == lecturer.html and "Products &lt;b&gt;x" in student.html
 
@@ -121,25 +121,25 @@ def test_practice_hides_each_verdict_until_it_is_answered(level):
         asked = question(level, number, 5)
         marks = own_picture(workspace.document).marks
         assert not (marks.lit or marks.blocked) and workspace.posed == asked.claim.roles
-        student.press("answer:yes")
+        student.use("answer:yes")
         assert f'data-marked="{str(bool(asked.verdict)).lower()}"' in student.html
         assert bool(judge(workspace.document.model, workspace.document.claim)) == bool(asked.verdict)
         assert bool(own_picture(workspace.document).marks.lit) != bool(asked.verdict)
         if number < 18:
-            student.press("next")
+            student.use("next")
     assert "9 of 18 right" in student.html
     reloaded = student.reloaded()
-    reloaded.press("answer:no")
+    reloaded.use("answer:no")
     assert "9 of 18 right" in reloaded.html
     assert student.link() == {"practice": str(level), "seed": "5", "question": "18"}
-    student.press(f"level:{level % 3 + 1}")
+    student.use(f"level:{level % 3 + 1}")
     assert workspace.address == {"practice": str(level % 3 + 1), "seed": "5", "question": "1"}
 
 
 def test_practice_saves_a_worksheet_with_solutions():
     student = Student(practice="2", seed="5")
-    student.press("sheet-size", "6")
-    student.press("worksheet")
+    student.use("sheet-size", "6")
+    student.use("worksheet")
     saved = student.workspace.commands[-1]
     assert saved["name"] == "practice-level-2-set-5.tex"
     assert saved["text"].count(r"\begin{tikzpicture}") == 12 and saved["text"].count("Not implied.") == 3

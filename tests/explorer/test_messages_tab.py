@@ -21,12 +21,14 @@ from cdn_core.graphs.graph import ADMG
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.working.network import network_at
+from explorer.shell.work import Latest
 from explorer.state.opening import blank, examples
 from explorer.state.settings import Showing
 from explorer.state.tab_settings import MessagesSettings
 from explorer.state.workspace import Workspace
 from explorer.tabs.messages.messages_tab import WalkRequest, answer, messages_tab
 from explorer.tabs.messages.notation import from_log
+from tests.explorer.page_driver import PageDriver
 from tests.oracles.networks import CASES, on_edges
 from tests.oracles.printed import check_equations, parse
 
@@ -39,39 +41,37 @@ DOCUMENTS = {
 }
 
 
-class Tab:
+class Tab(PageDriver):
     def __init__(self, source, **settings):
         if not isinstance(source, Document):
             positions = {
                 v: (9.0 * i, 0.0) for i, v in enumerate([*source.variables, *getattr(source, "factors", ())])
             }
             source = Document("cdn" if isinstance(source, CDN) else "admg", source, positions)
-        self.workspace = Workspace(
-            MessagesSettings.changed(Showing.changed(source, tab="messages"), **settings)
+        super().__init__(
+            Workspace(MessagesSettings.changed(source, **settings)), messages_tab, tab="messages"
         )
-        self.live = messages_tab(self.workspace)
         assert self.workspace.notice is None
 
     def press(self, key, value=None):
-        assert f'data-key="{key}"' in self.live.html
-        self.live._handle_msg({"number": 1, "key": key, "value": value})
+        self.use(key, value)
         assert self.workspace.notice is None
 
     def cards(self):
         """Step from here to the end."""
         while True:
-            yield self.live.html
+            yield self.html
             if self.place[0] == self.place[1]:
                 return
             self.press("next")
 
     @property
     def place(self):
-        return tuple(map(int, re.search(r">(\d+) of (\d+)<", self.live.html).groups()))
+        return tuple(map(int, re.search(r">(\d+) of (\d+)<", self.html).groups()))
 
     @property
     def text(self):
-        return parse(self.live.html).find("card")[0].text
+        return parse(self.html).find("card")[0].text
 
     @property
     def marks(self):
@@ -151,7 +151,7 @@ def test_clusters_are_lit_and_costed():
     tab = Tab(CASES["loop"][0])
     found = tab.walk.trace
     assert f"It takes {found.cost} multiplications" in tab.text
-    assert 'data-key="root"' not in tab.live.html
+    assert 'data-key="root"' not in tab.html
     for cluster in found.clusters:
         tab.press("next")
         assert tab.marks.lit >= {*cluster.variables, *cluster.factors}
@@ -174,7 +174,7 @@ def test_playing_is_no_undo_step_and_stops_at_the_density_or_on_leaving():
     while booked:
         booked.pop()()
     assert tab.place == (6, 12)
-    assert ">Play<" in tab.live.html
+    assert ">Play<" in tab.html
     assert not workspace.history.past
 
     def close_tab():
@@ -231,7 +231,7 @@ def test_a_point_far_in_a_tail_prints_numbers(key, far):
 
 
 def test_empty_and_too_wide_models_say_so():
-    assert "Draw a variable" in Tab(blank("admg")).live.html
+    assert "Draw a variable" in Tab(blank("admg")).html
     assert "Tick one" in Tab(CDN([], ["A"]), absent_variables=["A"]).text
     assert "exponential in the width" in Tab(on_edges(nx.complete_graph(30))).text
 
@@ -244,8 +244,8 @@ def test_large_models_stay_compact(graph):
     tab = Tab(model)
     for key in ("next", "density", "back"):
         tab.press(key)
-        check_equations(tab.live.html)
-        assert len(tab.live.html) < 100_000
+        check_equations(tab.html)
+        assert len(tab.html) < 100_000
     tab.press("next")
     log = float(model.logpdf(tab.walk.x))
     assert printed(log, 4) in tab.text
@@ -264,3 +264,10 @@ def test_names_stay_text():
     for html in tab.cards():
         assert "<b>x" not in html
         assert "&lt;b&gt;x" in html
+
+
+def test_another_models_walk_is_neither_shown_nor_lit_while_this_ones_is_computed(monkeypatch):
+    tab = Tab(examples()["message-tree"], step=3)
+    monkeypatch.setattr(Latest, "request", lambda *_: None)
+    tab.do(tab.workspace.load, Showing.changed(examples()["chain"], tab="messages"))
+    assert "Working…" in tab.html and "card" not in tab.html and tab.marks == NO_MARKS

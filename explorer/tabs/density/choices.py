@@ -90,8 +90,8 @@ def choices_of(document: Document) -> Choices:
 
 def comparable(model: CDN | MixedCDN, name: str, others: Iterable[str]) -> list[str]:
     """Those of ``others`` whose scale is that of ``name``: continuous too, or with as many levels."""
-    count = len(model.levels.get(name, ()))
-    return [other for other in others if len(model.levels.get(other, ())) == count]
+    count = len(model.types[name].levels)
+    return [other for other in others if len(model.types[other].levels) == count]
 
 
 @lru_cache(maxsize=128)

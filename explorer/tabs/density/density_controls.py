@@ -135,7 +135,7 @@ class DensityControls:
 
         def hold(value: float) -> None:
             # Nothing is above the top level, and everything is at most it.
-            if relation != "value" and name in model.levels:
+            if relation != "value" and model.types[name].ordinal:
                 value = max(min(value, len(model.levels[name]) - 2), 0)
             self._hold(name, relation, value)
 

@@ -258,8 +258,8 @@ def factors(choices: Choices, before: Windows, selection: Collection[str] = ()) 
         scales = [axes[v] if piece.kind == "factor" else _NORMAL.axis(v, PIECE_SIZE) for v in piece.shown]
         grids.append((piece.name, tabulate(piece.model, scales, {}, choices.scale)))
     if isinstance(model, MixedCDN):
-        ordinal = [name for name in parents if name in model.levels]
-        modes = sampled_windows(model, ordinal) if ordinal else {}
+        discrete = [name for name in parents if model.types[name].discrete]
+        modes = sampled_windows(model, discrete) if discrete else {}
         middles = {name: window.middle for name, window in (windows | modes).items()}
         for shown in marginals:
             grid = marginal_grid(model, [axes[name] for name in shown], middles, choices.scale)

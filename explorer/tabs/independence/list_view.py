@@ -198,7 +198,7 @@ class ListView:
         notes = ["Each pair of observed variables is listed with its minimal sets of conditions."]
         if not page.found:
             notes.insert(0, "There is no statement to list.")
-        if groups == ("min",) and not model.levels:
+        if groups == ("min",) and not any(each.ordinal for each in model.types.values()):
             notes.append("Only an ordinal variable has a minimum, and this model has none.")
         elif model.graph.directed and {"min", "at-most"} & set(groups):
             notes.append(

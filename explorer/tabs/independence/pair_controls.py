@@ -1,4 +1,4 @@
-"""What the Independence tab's views share: the choice of a pair, a condition's slider, and the empty state."""
+"""What the tab's views share: the choice of a pair, a condition's slider, and the empty state."""
 
 from functools import partial
 

@@ -1,6 +1,6 @@
 """The figures of the Picture view: three heatmaps, and the gap's curve.
 
-`check` has the library measure a claim and lays the result out, off the event loop. `PictureFigures` draws it.
+`check` has a claim measured and lays the result out, off the event loop. `PictureFigures` draws it.
 """
 
 from dataclasses import dataclass, field, replace

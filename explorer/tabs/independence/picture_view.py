@@ -34,7 +34,7 @@ _GAP = "The gap is 4 max |F(a, b) − F(a) F(b)| under the conditions: 0 for ind
 
 
 class PictureView:
-    """While numbers change the last picture stays; once the claim or the graph is another one, it goes at once."""
+    """While numbers change the last picture stays; for another claim or graph it goes at once."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

@@ -1,4 +1,4 @@
-"""The Reason view: why the graph gives its verdict, what an undirected graph would say, and the separators."""
+"""The Reason view: the grounds of the verdict, what an undirected graph would say, and the separators."""
 
 from functools import partial
 from itertools import islice

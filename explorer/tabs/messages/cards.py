@@ -151,7 +151,8 @@ def message_card(walk: Walk, step: WalkStep) -> Node:
     """A message's meaning and equations. On the way back it may complete a conditional CDF."""
     message, notation = walk.message(step), Notation(walk)
     completes = step.kind == "backward" and not message.from_variable
-    ordinal = any(v in walk.model.levels for v in (message.variable, *message.inputs))
+    variables = (message.variable, *(() if message.from_variable else message.inputs))
+    ordinal = any(walk.model.types[v].discrete for v in variables)
     return [
         h.p[_meaning(walk, message)],
         [notation.equation(equation) for equation in walk.equations(step)],
@@ -178,7 +179,7 @@ def cluster_card(walk: Walk, step: WalkStep) -> Node:
     cluster, notation = walk.trace.clusters[step.index], Notation(walk)
     equations, entries = walk.equations(step), 2 ** len(cluster.scope)
     operands = typeset.joined((notation.function(each) for each in walk.operands(cluster)), " ")
-    ordinal = any(v in walk.model.levels for v in cluster.variables)
+    ordinal = any(walk.model.types[v].discrete for v in cluster.variables)
     leaves: Node = "one number"
     if cluster.scope:
         each = "each of " if len(cluster.scope) > 1 else ""
@@ -217,7 +218,7 @@ def _meaning(walk: Walk, message: Message) -> Node:
     lam = [_LAMBDA, f" is its {change} by ", variable, "."]
     if not (behind := walk.behind(message)):
         return [source, " has no other variable to take care of, so ", _MU, " is the factor itself; ", lam]
-    measure = "probability" if all(v in walk.model.levels for v in behind) else "density"
+    measure = "probability" if all(walk.model.types[v].discrete for v in behind) else "density"
     scale = [", all on the scale ", _T] if notation.mixed else None
     return [
         ["Under the factors on this side of the edge alone, ", _MU, f" is the {measure} of ", listed(behind)],

@@ -12,14 +12,14 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.drawing.diagram import NO_MARKS
-from cdn_core.drawing.plot_windows import Window
+from cdn_core.drawing.plot_windows import Window, typical_point
 from cdn_core.errors import CDNError, SingularError, TooWideError
 from cdn_core.formats.document import Document
 from cdn_core.models.cdn import CDN
 from cdn_core.models.measure import work_limit
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.working.cross_checks import CrossCheck, compare
-from cdn_core.models.working.start import possible_roots, tied_variables, typical_point
+from cdn_core.models.working.network import possible_roots, tied_variables
 from cdn_core.models.working.walk import Walk, walk
 from explorer.shell.form import Form
 from explorer.shell.live import Live

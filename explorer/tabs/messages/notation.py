@@ -46,12 +46,11 @@ class Notation:
 
     def __init__(self, walk: Walk) -> None:
         self._walk = walk
-        self._ordinal = walk.model.levels
+        self._types = walk.model.types
         self.mixed = isinstance(walk.model, MixedCDN)
         self.of_ranks = bool(walk.model.graph.directed)
         """Whether the conditional CDFs are those of the u's, and not of the variables."""
-        ordinal = [name in self._ordinal for name in walk.x]
-        self.measure = "probability" if all(ordinal) else "density"
+        self.measure = "probability" if all(self._types[name].discrete for name in walk.x) else "density"
 
     def equation(self, equation: Equation) -> Node:
         """The left side, the right side in symbols, the same in numbers, and the result."""
@@ -98,12 +97,12 @@ class Notation:
 
     def change(self, variables: Sequence[str]) -> str:
         """The word for what `operator` does."""
-        words = {"finite difference" if v in self._ordinal else "derivative" for v in variables}
+        words = {"finite difference" if self._types[v].discrete else "derivative" for v in variables}
         return " or ".join(sorted(words))
 
     def operator(self, variables: Sequence[str]) -> Node:
         """∂ for the continuous variables and Δ for the ordinal ones."""
-        groups = {sign: [v for v in variables if (v in self._ordinal) == (sign == "Δ")] for sign in "∂Δ"}
+        groups = {sign: [v for v in variables if self._types[v].discrete == (sign == "Δ")] for sign in "∂Δ"}
         return [
             [sign, h.sub[typeset.joined(map(typeset.name, group), ",")]]
             for sign, group in groups.items()
@@ -116,7 +115,7 @@ class Notation:
         if table.kind == "cluster":
             symbol, scope = typeset.symbol("τ", title), self._walk.trace.clusters[int(title) - 1].scope
         else:
-            drawn = self.mixed or title in getattr(self._walk.model, "factors", ())
+            drawn = self.mixed or title in self._walk.model.graph.factors
             symbol, scope = typeset.name(title) if drawn else "Φ", self._walk.network.factors[title].variables
         arguments = [[self._argument(v), v in lowered and h.sup["−"]] for v in scope]
         return typeset.call(symbol, typeset.joined(arguments)) if scope else symbol

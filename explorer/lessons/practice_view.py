@@ -11,7 +11,7 @@ from htpy import Node
 from cdn_core.formats.document import Document, document_of
 from cdn_core.graphs.practice import LEVELS, PracticeQuestion, is_implied, question
 from cdn_core.graphs.worksheet import worksheet
-from explorer.lessons.attempt import choice_buttons, marking, other_verdict
+from explorer.lessons.question_view import choice_buttons, marking, other_verdict
 from explorer.lessons.questions import Implied
 from explorer.lessons.student_record import Stored, keep_practice_answers, practice_answers
 from explorer.shell.form import Form
@@ -52,11 +52,11 @@ def prepare(level: int, number: int, seed: int) -> Prepared:
     return asked, replace(document, title=f"Practice, level {asked.level}, question {asked.number}")
 
 
-class Practising:
+class PracticeView:
     """The questions of one ``seed``, which are the same for everyone who has its link."""
 
     title = "Practice"
-    forgets = "Your score at every level of this set will be deleted, and you will get new questions."
+    reset_warning = "Your score at every level of this set will be deleted, and you will get new questions."
 
     def __init__(self, workspace: Workspace, seed: int, first: Prepared) -> None:
         self._workspace = workspace
@@ -71,7 +71,7 @@ class Practising:
         return {"practice": str(asked.level), "seed": str(self._seed), "question": str(asked.number)}
 
     @property
-    def begun(self) -> bool:
+    def has_work(self) -> bool:
         """Whether there is any score to forget."""
         return any(practice_answers(self._workspace.stored, self._seed, level) for level in LEVELS)
 
@@ -85,7 +85,7 @@ class Practising:
         """All that `header`, `body` and `footer` show."""
         return self._question, self._answers, self._sheet_size, self._edited, self._workspace.document.claim
 
-    def settle(self) -> None:
+    def update(self) -> None:
         """Show the verdict, once the question has an answer."""
         if self._answer and not self._revealed:
             self._revealed, claim = True, self._question.claim

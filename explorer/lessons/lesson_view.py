@@ -1,4 +1,4 @@
-"""A lesson being followed: the step on screen, the work on every step, and the way on."""
+"""An open lesson: the step on screen, the work on every step, and the buttons between steps."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -6,9 +6,9 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
-from explorer.lessons.attempt import Attempt
 from explorer.lessons.lesson import Lesson
 from explorer.lessons.prose import paragraphs, prose
+from explorer.lessons.question_view import QuestionView
 from explorer.lessons.questions import AboutClaim
 from explorer.lessons.step_work import StepWork
 from explorer.lessons.student_record import work_in
@@ -16,10 +16,10 @@ from explorer.shell.form import Form
 from explorer.state.workspace import History, Workspace
 
 
-class Following:
-    """Work is kept under ``name``. ``address`` names the lesson in a link, and ``onward`` opens the next."""
+class LessonView:
+    """Work is kept under ``name``. ``address`` is for links, and ``next_lesson`` opens the next."""
 
-    forgets = "Your answers, marks and edits in every step of this lesson will be deleted."
+    reset_warning = "Your answers, marks and edits in every step of this lesson will be deleted."
 
     def __init__(
         self,
@@ -27,16 +27,16 @@ class Following:
         lesson: Lesson,
         name: str,
         address: Mapping[str, str],
-        onward: Callable[[], None] | None = None,
+        next_lesson: Callable[[], None] | None = None,
     ) -> None:
         self._workspace, self._lesson, self._name = workspace, lesson, name
-        self._address, self._onward = address, onward
+        self._address, self._next_lesson = address, next_lesson
         self.title = lesson.title
         self._number = 1
         self._steps: list[StepWork] = []
         self._histories: dict[StepWork, History] = {}
         """For Undo, when the student comes back to a step."""
-        self._attempt: Attempt | None = None
+        self._question_view: QuestionView | None = None
 
     @property
     def link(self) -> dict[str, str]:
@@ -44,7 +44,7 @@ class Following:
         return {**self._address, "step": str(self._number)}
 
     @property
-    def begun(self) -> bool:
+    def has_work(self) -> bool:
         """Whether there is any work to forget."""
         return bool(work_in(self._workspace.stored, self._name))
 
@@ -70,15 +70,20 @@ class Following:
 
     def inputs(self) -> object:
         """All that `header`, `body` and `footer` show."""
-        return self._number, self._marks, self._attempt, self._attempt and self._attempt.inputs()
+        return (
+            self._number,
+            self._marks,
+            self._question_view,
+            self._question_view and self._question_view.inputs(),
+        )
 
-    def settle(self) -> None:
+    def update(self) -> None:
         """Store an edit, or show a document that the step's work has come by in another way."""
         workspace = self._workspace
         if workspace.document is not self._histories[self._work].present.document:
             self._work.keep(workspace.document)
         for work in self._steps:
-            work.settle()
+            work.update()
         # As an edit, so that Undo brings back whatever the student had made.
         workspace.edit(lambda _: self._work.document)
         self._histories[self._work] = workspace.history
@@ -91,7 +96,7 @@ class Following:
             h.h2(".step", data_step=self._number)[step.title],
             paragraphs(step.text),
             step.try_this and h.div(".try.stack")[h.h3["Try"], paragraphs(step.try_this)],
-            self._attempt.render(form) if self._attempt else None,
+            self._question_view.render(form) if self._question_view else None,
             last and self._score(),
             last and lesson.source and h.p(".muted.small")["Read on: ", prose(lesson.source)],
         ]
@@ -117,15 +122,15 @@ class Following:
     def footer(self, form: Form) -> Node:
         """Back, reset and next."""
         number, last = self._number, self._number == len(self._steps)
-        done = self._attempt is None or bool(self._work.mark)
-        onward = self._onward if last else partial(self._go, number + 1)
+        done = self._question_view is None or bool(self._work.mark)
+        go_on = self._next_lesson if last else partial(self._go, number + 1)
         hint = "Take back your edits to this step"
         return [
             form.button("back", "‹ Back", partial(self._go, number - 1), disabled=number == 1),
             form.button("reset", "Reset", self._reset, class_="quiet", title=hint),
             h.span(".grow"),
-            onward
-            and form.button("next", "Next lesson ›" if last else "Next ›", onward, class_={"primary": done}),
+            go_on
+            and form.button("next", "Next lesson ›" if last else "Next ›", go_on, class_={"primary": done}),
         ]
 
     @property
@@ -156,7 +161,7 @@ class Following:
         workspace.select(step.selection)
         workspace.history = self._histories.setdefault(work, workspace.history)
         self._number = workspace.stored[f"lesson:{self._name}:step"] = number
-        self._attempt = Attempt(work, step.question) if step.question else None
+        self._question_view = QuestionView(work, step.question) if step.question else None
 
     def _reset(self) -> None:
         self._work.reset()

@@ -1,6 +1,6 @@
-"""A step's question on screen: the means to answer it, and the engine's marking.
+"""A question on screen: the controls that answer it, and its marking with the engine's evidence.
 
-The parts of a question on screen that lessons and practice share: the choices, and the marking.
+Practice uses the same answer buttons and marking.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -14,10 +14,18 @@ from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import Phrase
 from cdn_core.models.approximate import rounded_up
-from explorer.lessons.expressions import MAX_EXPRESSION, Worked, typed_number
+from explorer.lessons.expressions import MAX_EXPRESSION, Evaluation, typed_number
 from explorer.lessons.prose import formula, paragraphs, prose
 from explorer.lessons.quantities import Finding
-from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Question, Solution, Task, alike
+from explorer.lessons.questions import (
+    AboutClaim,
+    DistrictQuestion,
+    Number,
+    Question,
+    Solution,
+    Task,
+    same_up_to_values,
+)
 from explorer.lessons.step_work import StepWork
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -50,7 +58,7 @@ def choice_buttons(
 def other_verdict(document: Document, asked: Claim) -> Node:
     """A caution, while the page gives its verdict on another claim than the one that is ``asked``."""
     shown = document.claim
-    other = bool(shown.a and shown.b) and not alike(shown, asked, document.model.levels)
+    other = bool(shown.a and shown.b) and not same_up_to_values(shown, asked, document.model.levels)
     return other and h.p(".muted.small", data_row="other")["The page’s verdict is on another claim."]
 
 
@@ -58,16 +66,16 @@ def marking(right: bool, headline: Node, *reasons: Node) -> Node:
     """Right or wrong, and why. It scrolls into sight when it appears."""
     return h.div(
         ".marking.stack", data_marked=str(right).lower(), data_row="marking", data_keep_in_view=True
-    )[h.p(".headline")[tick(right), h.span[headline]], reasons]
+    )[h.p(".headline")[_tick_or_cross(right), h.span[headline]], reasons]
 
 
-def tick(right: bool) -> Node:
+def _tick_or_cross(right: bool) -> Node:
     """A tick or a cross."""
     label, sign = ("right", "✓") if right else ("wrong", "✕")
     return h.span(".tick", role="img", aria_label=label, data_tick=label)[sign]
 
 
-def evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons: bool = True) -> Node:
+def _evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons: bool = True) -> Node:
     """What the engine found: each quantity with its value, and each sentence."""
 
     def line(finding: Finding) -> Node:
@@ -79,7 +87,7 @@ def evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons: 
     return [line(finding) for finding in findings]
 
 
-class Attempt:
+class QuestionView:
     """A question is answered once. A task can be checked again after every edit."""
 
     def __init__(self, work: StepWork, question: Question) -> None:
@@ -89,7 +97,7 @@ class Attempt:
     def inputs(self) -> object:
         """All that `render` shows."""
         work = self._work
-        return work.entered, work.solution, work.error, self._fault, self._about(), work.document.claim
+        return work.entered, work.solution, work.error, self._fault, self._which_model(), work.document.claim
 
     def render(self, form: Form) -> Node:
         """The question, the means to answer it, and the marking."""
@@ -102,12 +110,12 @@ class Attempt:
             and [h.p(".claim")[statement(claim)], other_verdict(work.document, claim)],
             self._controls(form),
             h.div(role="status", data_row="result")[
-                self._marking(work.solution) if work.solution else h.p(".muted.small")[self._about()],
+                self._marking(work.solution) if work.solution else h.p(".muted.small")[self._which_model()],
                 fault and h.p(".fault", data_keep_in_view=True, data_row="fault")[fault],
             ],
         ]
 
-    def _about(self) -> str:
+    def _which_model(self) -> str:
         step = self._step
         if self._work.unmarked:
             return "Checking…"
@@ -128,7 +136,7 @@ class Attempt:
         if question.choices:
             right = solution and solution.answer
             return choice_buttons(
-                form, question.choices, work.answer, right, lambda key: self._give(text=key)
+                form, question.choices, work.answer, right, lambda key: self._submit(text=key)
             )
         if isinstance(question, Number):
             return self._number_field(form, question, entered.done)
@@ -136,16 +144,16 @@ class Attempt:
         if isinstance(question, DistrictQuestion):
             boxes = [
                 form.checkbox(
-                    f"member:{v}", typeset.math(typeset.name(v)), v in entered.ticked, self._ticker(v)
+                    f"member:{v}", typeset.math(typeset.name(v)), v in entered.ticked, self._on_tick(v)
                 )
                 for v in self._step.answered.model.variables
                 if v != question.variable
             ]
             return [
                 h.fieldset(".row.wrap.members", disabled=entered.done, aria_label="Members")[boxes],
-                h.div(".row")[check(self._give, aria_disabled=entered.done and "true")],
+                h.div(".row")[check(self._submit, aria_disabled=entered.done and "true")],
             ]
-        helper = form.button("solution", "Show a solution", self._help, class_="link")
+        helper = form.button("solution", "Show a solution", self._show_solution, class_="link")
         return h.div(".row.apart")[check(work.check), bool(question.model) and not entered.done and helper]
 
     def _number_field(self, form: Form, question: Number, done: bool) -> Node:
@@ -165,7 +173,9 @@ class Attempt:
                 aria_label=f"Your answer, {hint}",
                 maxlength=MAX_EXPRESSION,
             ),
-            h.button(".primary", form.on("check", self._give_number), aria_disabled=done and "true")["Check"],
+            h.button(".primary", form.on("check", self._submit_number), aria_disabled=done and "true")[
+                "Check"
+            ],
         ]
 
     def _marking(self, solution: Solution) -> Node:
@@ -180,7 +190,7 @@ class Attempt:
             answer = [" The answer is ", typeset.number(solution.answer), "."]
         elif question.choices and not right:
             answer = [" The answer is: ", prose(question.choices[solution.answer]), "."]
-        found = h.div(".found.stack")[evidence(solution.findings, roles)]
+        found = h.div(".found.stack")[_evidence(solution.findings, roles)]
         return marking(right, ["Right." if right else "Not quite.", answer], explained, found)
 
     def _type(self, text: str) -> None:
@@ -188,7 +198,7 @@ class Attempt:
         if not self._work.entered.done:
             self._work.enter(text=text[:MAX_EXPRESSION])
 
-    def _ticker(self, name: str) -> Callable[[bool], None]:
+    def _on_tick(self, name: str) -> Callable[[bool], None]:
         def change(ticked: bool) -> None:
             before = self._work.entered
             if not before.done:
@@ -196,24 +206,26 @@ class Attempt:
 
         return change
 
-    def _give_number(self, _: object) -> None:
+    def _submit_number(self, _: object) -> None:
         try:
             typed_number(self._work.entered.text)
         except QueryError as error:
             self._fault = str(error)
         else:
-            self._give()
+            self._submit()
 
-    def _give(self, **entered: str) -> None:
+    def _submit(self, **entered: str) -> None:
         if not self._work.entered.done:
-            self._work.give(**entered)
+            self._work.submit(**entered)
 
-    def _help(self) -> None:
-        self._work.give(helped=True)
+    def _show_solution(self) -> None:
+        self._work.submit(helped=True)
 
 
-def _goal(goal: Worked) -> Node:
+def _goal(goal: Evaluation) -> Node:
     # A verdict's sentence speaks for itself, but a number needs its target beside it.
     unmet = not goal.value and any(finding.call for finding in goal.findings)
     wanted = unmet and h.p(".muted")["Wanted: ", formula(goal.text)]
-    return h.li[tick(bool(goal.value)), h.div[evidence(goal.findings, {}, reasons=not goal.value), wanted]]
+    return h.li[
+        _tick_or_cross(bool(goal.value)), h.div[_evidence(goal.findings, {}, reasons=not goal.value), wanted]
+    ]
