@@ -115,7 +115,7 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
 
 def _without(document: Document, asked: Claim) -> Document:
     """The page gives its verdict on whatever is asked or pinned, so the question's own claim has to wait."""
-    same = partial(same_up_to_values, asked, levels=document.model.levels)
+    same = partial(same_up_to_values, asked, model=document.model)
     pinned = tuple(claim for claim in document.pinned if not same(claim))
     return replace(document, claim=Claim((), ()) if same(document.claim) else document.claim, pinned=pinned)
 

@@ -58,7 +58,7 @@ def choice_buttons(
 def other_verdict(document: Document, asked: Claim) -> Node:
     """A caution, while the page gives its verdict on another claim than the one that is ``asked``."""
     shown = document.claim
-    other = bool(shown.a and shown.b) and not same_up_to_values(shown, asked, document.model.levels)
+    other = bool(shown.a and shown.b) and not same_up_to_values(shown, asked, document.model)
     return other and h.p(".muted.small", data_row="other")["The page’s verdict is on another claim."]
 
 

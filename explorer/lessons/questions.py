@@ -13,8 +13,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import Claim, sharpened
+from cdn_core.graphs.claims import Claim, normalise_claim
 from cdn_core.graphs.names import Name, Phrase, in_words, require_known
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.ordering import stochastic_order
 from explorer.lessons import quantities
 from explorer.lessons.expressions import (
@@ -96,11 +98,11 @@ class AboutClaim(Question):
         return Solution("yes" if finding.value else "no", (finding,))
 
 
-def same_up_to_values(one: Claim, other: Claim, levels: Mapping[str, tuple[str, ...]]) -> bool:
+def same_up_to_values(one: Claim, other: Claim, model: CDN | MixedCDN) -> bool:
     """Whether two claims differ only in order and in their values, so that a graph gives both one verdict."""
 
     def form(claim: Claim) -> object:
-        known = {(each.name, each.kind) for each in sharpened(claim, levels).conditions}
+        known = {(each.name, each.kind) for each in normalise_claim(claim, model).conditions}
         return {frozenset(claim.a), frozenset(claim.b)}, known
 
     return form(one) == form(other)

@@ -58,7 +58,7 @@ def test_only_a_tasks_own_goals_have_a_verdict_on_screen(step):
     goals = re.findall(r"(?:implied|holds)\((.*?)\)", " ".join(getattr(step.question, "goals", [])))
     for claim in [document.claim, *document.pinned]:
         assert not claim.names or any(
-            same_up_to_values(claim, parse_claim(goal, model), model.levels) for goal in goals
+            same_up_to_values(claim, parse_claim(goal, model), model) for goal in goals
         )
     assert isinstance(step.question, Task) or open_view(document) not in ("list", "order")
     assert twin_view(document) != "projection"
