@@ -38,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Imported late, so that --help and a mistyped option answer at once.
     from tornado.process import task_id
 
-    from explorer.pages.server import make_server, tend
+    from explorer.pages.server import make_server
+    from explorer.pages.server_process import tune_process
     from explorer.state.opening import open_file
 
     first_process = os.getpid()
@@ -59,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         return  # with several processes, the first only waits here for the others
     except OSError as error:
         parser.exit(1, f"cdn-explorer: cannot listen on {options.address}:{options.port}: {error.strerror}\n")
-    tend(server, first_process)
+    tune_process(server, first_process)
     if not task_id():
         print(f"CDN Explorer is at http://localhost:{server.port}{server.prefix}/", flush=True)
         if options.show:

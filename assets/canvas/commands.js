@@ -97,6 +97,7 @@ export class Commands {
   }
 
   giveRole(role) {
+    if (![null, "a", "b", ...this.state.kind.conditions].includes(role)) return
     const variables = this.subjects().filter((part) => part.shape === "variable")
     const ids = variables.flatMap((part) => this.state.idsOf(part))
     if (ids.length) this.canvas.act({type: "role", ids, role})

@@ -29,7 +29,7 @@ export function emptyState(editable) {
 }
 
 function dragHint(name, state) {
-  const flip = state.kind === "admg" ? ` Shift draws ${state.arrow === "directed" ? "↔" : "→"}.` : ""
+  const flip = state.twoEdgeKinds ? ` Shift draws ${state.arrow === "directed" ? "↔" : "→"}.` : ""
   return {
     move: "Drop it on another node to connect them. Esc cancels.",
     pull: `Let go on a node, or further out for a new one.${flip}`,
@@ -43,7 +43,7 @@ function dragHint(name, state) {
 function selectionHint({state, commands, pointer}) {
   const subjects = commands.subjects()
   if (subjects.length > 1) {
-    const factor = state.kind === "cdn" && commands.variables().length ? ", F joins them in a factor" : ""
+    const factor = state.kind.factors && commands.variables().length ? ", F joins them in a factor" : ""
     return `${subjects.length} selected. Drag moves them${factor}.`
   }
   if (!subjects.length) return null
@@ -76,6 +76,6 @@ export function hintFor(canvas) {
   if (zone === "body") return "Drag to move; drag its ring to connect; double-click to rename."
   return (
     selectionHint(canvas) ??
-    `${double} to add ${state.kind === "order" ? "an item" : "a variable"}${state.nodes.size ? "; drag a node’s ring to connect" : ""}.`
+    `${double} to add ${state.kind.items ? "an item" : "a variable"}${state.nodes.size ? "; drag a node’s ring to connect" : ""}.`
   )
 }

@@ -92,7 +92,7 @@ export class Keyboard {
       Backspace: () => commands.remove(),
       n: () => commands.addBeside(),
       c: () => (state.source === null ? commands.startConnection(node ?? null) : choose(false)),
-      f: () => state.kind === "cdn" && commands.addFactor(),
+      f: () => state.kind.factors && commands.addFactor(),
       t: () => this.flipArrow(),
       l: () => commands.toggleLatent(),
       r: () => commands.layOut(),
@@ -129,7 +129,7 @@ export class Keyboard {
   }
 
   flipArrow() {
-    if (this.state.kind !== "admg") return
+    if (!this.state.twoEdgeKinds) return
     this.canvas.commands.useArrow(this.state.edgeKind(true))
     this.previewConnection()
   }

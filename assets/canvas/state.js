@@ -28,7 +28,7 @@ export class State {
     this.hovered = null
     this.connecting = false // whether the Connect tool is on
     this.source = null // the node that a connection by clicks or keys starts from
-    this.arrow = "directed" // the kind of edge drawn in an ADMG
+    this.arrow = "directed" // the kind of edge drawn where there is a choice
     this.texts = {}
     lastSerial = Math.max(lastSerial, model.handled)
   }
@@ -53,7 +53,7 @@ export class State {
       }
     }
     this.chosen = this.fresh("selection") ?? this.chosen
-    this.kind = this.model.kind
+    this.kind = this.fresh("kind") ?? this.kind
     this.picking = this.model.picking
     const answered = this.pending.filter(({serial}) => serial <= this.model.handled)
     this.pending = this.pending.slice(answered.length)
@@ -141,9 +141,14 @@ export class State {
     return this.editable ? [part.id] : meaningOf(part)
   }
 
-  /** The kind of edge that a connection draws; `flipped` asks for an ADMG's other kind. */
+  /** Whether this kind of graph has two kinds of edge to choose from. */
+  get twoEdgeKinds() {
+    return this.kind.edges.length > 1
+  }
+
+  /** The kind of edge that a connection draws; `flipped` asks for the other kind, if there is one. */
   edgeKind(flipped = false) {
-    if (this.kind === "admg") return (this.arrow === "directed") === flipped ? "bidirected" : "directed"
-    return {bidirected: "bidirected", order: "directed"}[this.kind] ?? "plain"
+    const {edges} = this.kind
+    return edges.find((kind) => (kind === this.arrow) !== flipped) ?? edges[0]
   }
 }

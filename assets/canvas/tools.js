@@ -23,7 +23,7 @@ function drawingTools({state, commands}) {
   const arrow = (kind) => ({
     label: `Draw ${kind} edges (T switches)`,
     run: () => commands.useArrow(kind),
-    shown: () => state.kind === "admg",
+    shown: () => state.twoEdgeKinds,
     pressed: () => state.arrow === kind,
   })
   return {
@@ -31,7 +31,7 @@ function drawingTools({state, commands}) {
     factor: {
       label: "Add a factor on the selected variables (F)",
       run: () => commands.addFactor(),
-      shown: () => state.kind === "cdn",
+      shown: () => state.kind.factors,
       usable: anyVariable,
     },
     connect: {
@@ -44,7 +44,7 @@ function drawingTools({state, commands}) {
     latent: {
       label: "Mark the selection as latent or observed (L)",
       run: () => commands.toggleLatent(),
-      shown: () => state.kind !== "order",
+      shown: () => !state.kind.items,
       usable: anyVariable,
     },
     delete: {

@@ -12,7 +12,7 @@ export function render({model, view}) {
 
   // Unanswered events mean what they did only with the same model on screen and the same parts selected.
   async function catchUp({events, focus}) {
-    const same = await eventually(() => tabState.focus?.lent === focus.lent, CONTROL_WAIT_MS)
+    const same = await eventually(() => tabState.focus?.in_lesson === focus.in_lesson, CONTROL_WAIT_MS)
     const missed = same ? await journal.replay([{type: "focus", value: focus}, ...events]) : events.length
     const some = missed === 1 ? "One of your last changes" : `${missed} of your last changes`
     if (missed) notify(`${some} never reached the server, and could not be made again.`, "warning")
@@ -37,7 +37,9 @@ export function render({model, view}) {
       if (entry && storeWork(entry)) tell("recent", {recent: recentWork()})
     },
     store: ({name, value}) => writeItem("localStorage", STORED + name, value),
-    keep_file: keepFile,
+    keep_file(file) {
+      if (!keepFile(file)) notify(`This tab has no room to keep ${file.name}. After a reload, open it again.`, "warning")
+    },
     forget_file: ({slot}) => forgetFile(slot),
     download: ({name, text}) => saveBlob(name, new Blob([text])),
     png: async ({name, text}) => saveBlob(name, await rasterise(text)),

@@ -5,7 +5,7 @@ const isFrozen = () => document.getElementById("page").inert
 // What a reload would bring back, and what it would not.
 function whatIsKept() {
   const {events, remembered} = globalThis.journal
-  const files = Object.values(tabFiles())
+  const files = Object.values(tabFiles)
   const lossOf = ({lost, type, key}) => lost ?? (["undo", "redo"].includes(type ?? key) && "your last Undo or Redo")
   const lastChanges = events.some((event) => !lossOf(event)) ? ["your last changes"] : []
   const kept = [

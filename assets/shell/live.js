@@ -57,15 +57,30 @@ export function render({model, el}) {
     })
   })
 
+  // Send the control's value as part of the present gesture, as soon as the last one is answered.
+  function sendLatest(control) {
+    if (held?.control !== control) release()
+    held = {control, value: control.value, gesture: `${control.dataset.key} ${gesture}`}
+    held.event = note(control, held.value, held.gesture)
+    if (control.type !== "range") touched = null
+    if (model.answered >= sent) release()
+  }
+
   pane.addEventListener("input", ({target}) => {
     if (!target.dataset.key) return
     touched = target
-    if (!("live" in target.dataset)) return
-    if (held?.control !== target) release()
-    held = {control: target, value: target.value, gesture: `${target.dataset.key} ${gesture}`}
-    held.event = note(target, held.value, held.gesture)
-    if (target.type !== "range") touched = null
-    if (model.answered >= sent) release()
+    if ("live" in target.dataset) sendLatest(target)
+  })
+
+  // The arrows step a number field by its `data-number`. A held key is one gesture.
+  pane.addEventListener("keydown", (event) => {
+    const {target, key, repeat} = event
+    const stepped = Number(target.value) + {ArrowUp: 1, ArrowDown: -1}[key] * target.dataset.number
+    if (!Number.isFinite(stepped)) return
+    event.preventDefault()
+    if (!repeat) gesture = Math.random()
+    target.value = Number(stepped.toPrecision(12))
+    sendLatest(target)
   })
 
   pane.addEventListener("change", async ({target}) => {

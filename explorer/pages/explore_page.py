@@ -1,24 +1,22 @@
 """The explorer, put together for one visitor."""
 
-from functools import partial
-
 import panel as pn
 
 from cdn_core.formats.document import Document
 from explorer.inspector.inspector_pane import inspector
 from explorer.lessons.runner import LessonRunner
 from explorer.shell.bridge import Bridge
-from explorer.shell.frame import Site, frame, tabs
+from explorer.shell.frame import Site, frame
 from explorer.shell.uploads import received
 from explorer.state.autosave import Autosave
 from explorer.state.opening import examples
 from explorer.state.workspace import Workspace
 from explorer.tabs.registry import TABS
-from explorer.views.enlarging import Enlarging
 from explorer.views.files import open_upload
 from explorer.views.formula import formula
 from explorer.views.graph_panes import editor, editor_title, twin, twin_title
-from explorer.views.header import header, show_shortcuts
+from explorer.views.header import explorer_header
+from explorer.views.pane_layout import Enlarging, tabs
 from explorer.views.question_box import ask
 from explorer.views.story import story
 
@@ -27,8 +25,8 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
     """Open on ``document``; without one, on the visitor's stored work or else the first example."""
     workspace = Workspace(document or next(iter(examples().values())))
     bridge = Bridge(workspace)
-    keeper = Autosave(workspace, bridge, recover=document is None)
-    lessons = LessonRunner(workspace, keeper)
+    autosave = Autosave(workspace, bridge, recover=document is None)
+    lessons = LessonRunner(workspace, autosave)
 
     def open_any(name: str, content: bytes) -> None:
         if name.lower().endswith(".toml"):
@@ -36,18 +34,8 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
         else:
             open_upload(workspace, name, content)
 
-    bridge.listeners.update(
-        undo=lambda _: workspace.undo(),
-        redo=lambda _: workspace.redo(),
-        help=lambda _: show_shortcuts(workspace),
-        drop=lambda upload: open_any(*received(upload)),
-    )
-    strip, tab = tabs(
-        workspace,
-        {key: (title, partial(build, workspace)) for key, (title, build) in TABS.items()},
-        lambda: workspace.tab,
-        lambda key: workspace.show(tab=key),
-    )
+    bridge.listeners["drop"] = lambda upload: open_any(*received(upload))
+    strip, tab = tabs(workspace, TABS, lambda: workspace.document.graph_kind.tabs)
 
     def mark_lesson() -> None:
         lessons.pane.css_classes = ["open"] if workspace.lent else []
@@ -67,5 +55,5 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
         "tabs": ("Tabs", enlarging.strip("tab", strip)),
         "tab": ("Open tab", tab),
     }
-    bar = header(workspace, keeper, site, lessons.menu, open_any)
+    bar = explorer_header(workspace, bridge, autosave, site, lessons.menu, open_any)
     return frame(workspace, bridge, "explore", bar, regions)

@@ -1,17 +1,7 @@
-"""The server behind the command and the notebook.
+"""Serving the two pages: from an app script under ``panel serve``, or by a server of our own."""
 
-The two pages, as the app scripts and the server ask for them.
-
-Looking after a process that does nothing but serve the pages. A notebook's process is left alone.
-"""
-
-import ctypes
-import gc
-import logging
-import os
 import re
 import socket
-import sys
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -20,9 +10,6 @@ import panel as pn
 from bokeh.server.server import Server
 from bokeh.util.token import generate_jwt_token, get_session_id, get_token_payload
 from panel.io.server import get_server
-from tornado.ioloop import PeriodicCallback
-from tornado.process import task_id
-from tornado.websocket import WebSocketClosedError
 
 from cdn_core.formats.document import Document
 from explorer.pages.explore_page import explore_page
@@ -30,7 +17,9 @@ from explorer.pages.rank_page import rank_page
 from explorer.shell.frame import Site
 
 TITLES = {"explore": "CDN Explorer", "rank": "Ranking lab · CDN Explorer"}
+LOOPBACK = "127.0.0.1"
 
+_SITE = Site(explore="./", rank="rank")
 _DROP_SLASH = (
     "<!doctype html><link rel=icon href=data:,>"
     "<script>location.replace(location.pathname.slice(0, -1) + location.search + location.hash)</script>"
@@ -79,10 +68,6 @@ def _with_clean_token(script: str) -> str:
     return re.sub(r'(?<="token":")[^"]+', cleaned, script)
 
 
-LOOPBACK = "127.0.0.1"
-_SITE = Site(explore="./", rank="rank")
-
-
 def make_server(
     document: Document | None = None,
     *,
@@ -119,36 +104,3 @@ def make_server(
 def _free_port(address: str) -> int:
     with socket.create_server((address, 0)) as probe:
         return probe.getsockname()[1]
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    """Panel leaves a failed write behind when a visitor goes in the middle of an update. It is no fault."""
-    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
-
-
-def tend(server: Server, started_by: int) -> None:
-    """Keep pauses short and memory returning. ``started_by`` is the first process's id."""
-    logging.getLogger("asyncio").addFilter(_is_news)
-    # Panel collects garbage whenever a visitor leaves. Without this, each time would scan every module.
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(20_000)  # one event makes more objects than the default allows between collections
-    sys.setswitchinterval(0.0005)  # between its checkpoints, slow work holds up the others a tenth as long
-    # glibc keeps freed memory for the process unless it is asked to give it back.
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
-
-    peak = 0
-
-    def look() -> None:
-        nonlocal peak
-        if task_id() is not None and os.getppid() != started_by:
-            server.io_loop.stop()  # one of several, and the first has been killed
-        present = len(server.get_sessions())
-        peak = max(peak, present)
-        if 2 * present < peak:
-            peak = present
-            gc.collect()
-            if trim:
-                trim(0)
-
-    server.io_loop.add_callback(lambda: PeriodicCallback(look, 1000).start())

@@ -1,5 +1,7 @@
 """The page's link to the browser itself: address, storage, clipboard, downloads, keys and dropped files."""
 
+import base64
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -8,12 +10,60 @@ import param
 from panel.custom import JSComponent
 
 from explorer.shell.assets import asset
-from explorer.shell.storage import Storage
-from explorer.shell.uploads import MAX_UPLOAD_BYTES
+from explorer.shell.uploads import MAX_UPLOAD_BYTES, KeptFile
 from explorer.shell.visit import Dialog, Visit
 
-_SCRIPTS = "upload", "storage", "files", "keeping", "journal", "saving", "connection", "bridge"
+_SCRIPTS = "upload", "storage", "files", "autosave", "journal", "saving", "connection", "bridge"
 _LONG_LINK = 2500  # characters: about 50 variables
+
+
+class Storage:
+    """Keeps the browser's copies of ``visit.stored`` and ``visit.files`` equal to the visit's.
+
+    Values go to local storage, and files, compressed, to the tab's session storage. ``send`` gives the
+    browser a command.
+    """
+
+    def __init__(self, visit: Visit, send: Callable[[dict[str, Any]], None]) -> None:
+        self._visit, self._send = visit, send
+        self._values: dict[str, Any] = {}
+        self._files: dict[str, KeptFile] = {}
+        visit.watch(lambda: dict(visit.stored), self._send_values)
+        visit.watch(lambda: dict(visit.files), self._send_files)
+
+    def take_values(self, message: dict[str, Any]) -> None:
+        """Take the values that were there on arrival, or that another tab has changed."""
+        for values in self._values, self._visit.stored:
+            for name, value in message["stored"].items():
+                if value is None:
+                    values.pop(name, None)
+                else:
+                    values[name] = value
+
+    def take_file(self, message: dict[str, Any]) -> None:
+        """Take a file that the tab had before it was reloaded, unless a newer one has its place."""
+        if message["slot"] not in self._visit.files:
+            content = zlib.decompressobj().decompress(base64.b64decode(message["content"]), MAX_UPLOAD_BYTES)
+            file = KeptFile(message["name"], content, message["details"])
+            self._files[message["slot"]] = self._visit.files[message["slot"]] = file
+
+    def _send_values(self) -> None:
+        before, self._values = self._values, dict(self._visit.stored)
+        for name in before | self._values:
+            if before.get(name) != self._values.get(name):
+                self._send({"do": "store", "name": name, "value": self._values.get(name)})
+
+    def _send_files(self) -> None:
+        before, self._files = self._files, dict(self._visit.files)
+        for slot in before.keys() - self._files.keys():
+            self._send({"do": "forget_file", "slot": slot})
+        for slot, file in self._files.items():
+            if file == before.get(slot):
+                continue
+            command = {"do": "keep_file", "slot": slot, "name": file.name, "details": dict(file.details)}
+            if slot not in before or before[slot].content != file.content:
+                command["content"] = base64.b64encode(zlib.compress(file.content, level=1)).decode()
+            self._send(command)
 
 
 class Bridge(JSComponent):
@@ -27,6 +77,8 @@ class Bridge(JSComponent):
     stored     named values, just before arrival and when another tab changes them: ``stored``
     kept_file  a file that this tab had before it was reloaded
     focus      unanswered events are about to be replayed: what `keep_focus` was last given
+    look       the theme and type size that the browser has stored: ``dark``, ``presenting``
+    notify     a notice to show: ``text``, ``level``
     show_link  the clipboard would not take this ``link``
     undo, redo the keys for them were pressed outside a text field
     help       "?" was pressed

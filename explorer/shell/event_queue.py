@@ -1,7 +1,7 @@
 """The order in which one page's events run, and the thread on which they do.
 
-A turn holds the Bokeh document's lock. It normally runs at once, where Bokeh delivered the event. One that is
-expected to be slow moves to a thread while other visitors are about, so that the server goes on serving them.
+A callback holds the Bokeh document's lock. It normally runs at once, where Bokeh delivered the event. One
+that is expected to be slow moves to a thread while other visitors are active, so that they are still served.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from panel.io import document as panel_document
 from panel.io.state import set_curdoc
 
 from explorer.shell.faults import Cancelled
-from explorer.shell.throttling import background_work, forget, has_company, quick_work
+from explorer.shell.throttling import background_work, forget, others_active, quick_work
 
 _UNSENT: Any = getattr(panel_document, "_WRITE_MSGS", ())  # private, so a test checks that it is still there
 _RESEND_SECONDS = 0.02
@@ -38,7 +38,7 @@ class EventQueue:
         self._document = document
         self._loop = _server_loop(document)
         self._queue: deque[tuple[Callable[[], object], bool]] = deque()
-        self._aside = False
+        self._on_thread = False
         self._session: Any = None
         self._destroyed = False
         self._loaded_or_ended = Event()
@@ -59,22 +59,22 @@ class EventQueue:
             session and loop and not (session.connection_count and loop.is_running())
         )
 
-    def take(self, callback: Callable[[], object], slow: bool) -> None:
-        """Add a turn from an event of the page, and run it now if nothing stands in the way."""
+    def add(self, callback: Callable[[], object], slow: bool) -> None:
+        """Add an event of the page, and run it now unless an earlier one has yet to finish."""
         self._queue.append((callback, slow))
-        self._catch_up()
+        self._run_pending()
 
-    def post(self, callback: Callable[[], object], slow: bool) -> None:
-        """Add a turn from any thread."""
+    def add_threadsafe(self, callback: Callable[[], object], slow: bool) -> None:
+        """Add a callback from any thread."""
         if self.ended:
             return
         self._queue.append((callback, slow))
         if self._loop is None:
-            self._catch_up()
+            self._run_pending()
         elif not self._loop.is_closed():
             # Bokeh announces a new callback by an event, which is lost if it comes from another thread
             # while the document's held events are being sent. So add it from the server's loop.
-            self._loop.call_soon_threadsafe(self._wake)
+            self._loop.call_soon_threadsafe(self._schedule)
 
     def end(self) -> None:
         """Run nothing more."""
@@ -96,13 +96,13 @@ class EventQueue:
     def _begin(self) -> None:
         self._session = self._document.session_context.session
         self._loaded_or_ended.set()
-        self._wake()
+        self._schedule()
 
-    def _wake(self) -> None:
-        if self._queue and not self.ended and not self._aside:
-            self._document.add_next_tick_callback(self._catch_up)
+    def _schedule(self) -> None:
+        if self._queue and not self.ended and not self._on_thread:
+            self._document.add_next_tick_callback(self._run_pending)
 
-    def _catch_up(self) -> None:
+    def _run_pending(self) -> None:
         with set_curdoc(self._document):
             # Between sending the page and hearing that it is built, Panel drops changes to figures.
             if (
@@ -111,10 +111,10 @@ class EventQueue:
                 and self._document.session_context.session.connection_count
             ):
                 return
-            while self._queue and not self._aside:
+            while self._queue and not self._on_thread:
                 callback, slow = self._queue.popleft()
-                if slow and self.served and has_company(self.visitor):
-                    self._set_aside(callback)
+                if slow and self.served and others_active(self.visitor):
+                    self._run_on_thread(callback)
                 else:
                     with quick_work(self.visitor):
                         callback()
@@ -128,7 +128,7 @@ class EventQueue:
             panel_document.schedule_write_events(self._document, [], [])
             self._loop.call_later(_RESEND_SECONDS, self._resend)
 
-    def _set_aside(self, callback: Callable[[], object]) -> None:
+    def _run_on_thread(self, callback: Callable[[], object]) -> None:
         def run() -> None:
             with suppress(Cancelled), background_work(self.visitor, self.require_page, slow=True):
                 callback()
@@ -138,12 +138,12 @@ class EventQueue:
                 with set_curdoc(self._document), pn.io.hold(self._document):
                     await asyncio.to_thread(run)
             finally:
-                # Panel has put off the thread's updates until the next ticks. The next turn must follow them.
+                # Panel has put off the thread's updates until the next ticks. Later events must follow.
                 self._document.add_next_tick_callback(resume)
 
         def resume() -> None:
-            self._aside = False
-            self._catch_up()
+            self._on_thread = False
+            self._run_pending()
 
-        self._aside = True
+        self._on_thread = True
         self._document.add_next_tick_callback(wait)

@@ -125,11 +125,20 @@ class Form:
         ]
 
     def number(
-        self, key: str, label: Node, value: float, on_change: Callable[[float], object], **attributes: Any
+        self,
+        key: str,
+        label: Node,
+        value: float,
+        on_change: Callable[[float], object],
+        step: float | None = None,
+        **attributes: Any,
     ) -> Node:
-        """A field for a `typed_number`. The browser's own number field would read 1/6 as 16."""
-        shown = str(value) if isinstance(value, int) else f"{value:.5g}"
-        attributes["data_number"] = True
+        """A field for a `typed_number`. The browser's own number field would read 1/6 as 16.
+
+        The up and down arrows change it by ``step``: by default 1 for an int, and 0.01 for a float.
+        """
+        shown, usual_step = (str(value), 1) if isinstance(value, int) else (f"{value:.5g}", 0.01)
+        attributes["data_number"] = f"{step or usual_step:g}"
         return self.text(key, label, shown, lambda text: on_change(typed_number(text)), **attributes)
 
     def slider(
@@ -156,7 +165,7 @@ class Form:
         return h.div(".slider", data_row=key)[
             h.span(".caption", title=label)[label if caption is None else caption],
             h.input(tie, limits, type="range", aria_label=label, data_live=True),
-            self.number(f"{key}:number", None, value, on_change, aria_label=f"{label}, as a number"),
+            self.number(f"{key}:number", None, value, on_change, step, aria_label=f"{label}, as a number"),
         ]
 
     def file(self, key: str, label: Node, on_file: Callable[[str, bytes], object], **attributes: Any) -> Node:

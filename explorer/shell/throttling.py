@@ -1,4 +1,4 @@
-"""Sharing the interpreter: slow work uses the gaps that other visitors' quick work leaves.
+"""Throttling: slow work uses the gaps that other visitors' quick work leaves.
 
 Python's threads have no priorities. A busy one takes the interpreter for 5 ms each time that another lets
 go of it, which NumPy and sockets do hundreds of times for one plot. So slow work waits at its checkpoints.
@@ -12,11 +12,11 @@ from cdn_core.progress import watched_by
 
 QUICK_SECONDS = 0.1
 """Work that takes longer is slow."""
-COMPANY_SECONDS = 10.0
-"""For how long after their last event somebody counts as present."""
+ACTIVE_SECONDS = 10.0
+"""For how long after their last event somebody counts as active."""
 
 _SLICE_SECONDS = 0.002
-_LONGEST_WAIT = 0.04  # so slow work always gets a twentieth of the time or more
+_MAX_WAIT_SECONDS = 0.04  # so slow work always gets a twentieth of the time or more
 
 _running: dict[object, tuple[int, float]] = {}
 _last_seen: dict[int, float] = {}
@@ -24,7 +24,7 @@ _last_seen: dict[int, float] = {}
 
 @contextmanager
 def quick_work(visitor: int) -> Iterator[None]:
-    """Have the right of way within this block, unless it turns out to be slow."""
+    """Have priority within this block, unless it turns out to be slow."""
     key, now = object(), time.monotonic()
     _running[key], _last_seen[visitor] = (visitor, now), now
     try:
@@ -39,18 +39,18 @@ def forget(visitor: int) -> None:
     _last_seen.pop(visitor, None)
 
 
-def has_company(visitor: int, seconds: float = COMPANY_SECONDS) -> bool:
+def others_active(visitor: int, seconds: float = ACTIVE_SECONDS) -> bool:
     """Whether anyone else's quick work began or ended in the last ``seconds``."""
     since = time.monotonic() - seconds
     return any(other != visitor and seen > since for other, seen in _last_seen.copy().items())
 
 
-def give_way(visitor: int) -> None:
+def _wait_for_gap(visitor: int) -> None:
     """Wait for a gap in the others' quick work, but not for long."""
     start = time.monotonic()
-    while (now := time.monotonic()) - start < _LONGEST_WAIT:
+    while (now := time.monotonic()) - start < _MAX_WAIT_SECONDS:
         starts = (began for other, began in _running.copy().values() if other != visitor)
-        if not (has_company(visitor, _SLICE_SECONDS) or max(starts, default=0) > now - QUICK_SECONDS):
+        if not (others_active(visitor, _SLICE_SECONDS) or max(starts, default=0) > now - QUICK_SECONDS):
             return
         time.sleep(_SLICE_SECONDS)
 
@@ -59,7 +59,7 @@ def give_way(visitor: int) -> None:
 def background_work(visitor: int, check: Callable[[], None], *, slow: bool) -> Iterator[None]:
     """Watch the checkpoints within this block: every few milliseconds, one calls ``check``, which may raise.
 
-    They also give way if the work is expected to be ``slow``, or once it has turned out to be.
+    They also wait for the others if the work is expected to be ``slow``, or once it has turned out to be.
     """
     start, due = time.thread_time(), 0.0
 
@@ -68,7 +68,7 @@ def background_work(visitor: int, check: Callable[[], None], *, slow: bool) -> I
         if time.monotonic() >= due:
             check()
             if slow or time.thread_time() - start > QUICK_SECONDS:
-                give_way(visitor)
+                _wait_for_gap(visitor)
             due = time.monotonic() + _SLICE_SECONDS
 
     with watched_by(watch), nullcontext() if slow else quick_work(visitor):

@@ -1,4 +1,4 @@
-"""One visitor's stay on one page: who watches it, and how its errors reach the screen.
+"""One visitor's session on one page: its state, the watchers of that state, and how errors are shown.
 
 Every change happens inside :meth:`Visit.handling`. When it ends, each watcher whose inputs changed
 runs once, and the browser gets all of their updates in one message.
@@ -75,7 +75,7 @@ class Visit:
         """The stop signal of each piece of work that has kept the visitor waiting."""
         self.answered = 0
         """The number that the browser gave to the last of its events to be handled."""
-        self.turns = EventQueue(self.bokeh_document)
+        self.events = EventQueue(self.bokeh_document)
         self.expects_slow = False
         """Whether a result that is on its way may be slow to draw, such as a file that has been read."""
         self._watchers: list[_Watcher] = []
@@ -88,12 +88,12 @@ class Visit:
     @property
     def served(self) -> bool:
         """Whether a browser is at the other end, rather than a test or the server's warm-up."""
-        return self.turns.served
+        return self.events.served
 
     @property
     def ended(self) -> bool:
         """Whether the visitor has left."""
-        return self.turns.ended
+        return self.events.ended
 
     @property
     def large(self) -> bool:
@@ -107,7 +107,7 @@ class Visit:
         self._refresh(watcher)
 
     def after_each_event(self, send: Callable[[], None]) -> None:
-        """Run ``send`` now, and each time that all watchers have come to rest."""
+        """Run ``send`` now, and each time that no watcher has more to do."""
         self._senders.append(send)
         send()
 
@@ -135,16 +135,16 @@ class Visit:
     def in_turn(self, event: Callable[[], object], number: int = 0, *, slow: bool = False) -> None:
         """Run an event from the browser, which does its own `handling`, after those that came before."""
 
-        def turn() -> None:
+        def numbered() -> None:
             self.answered = number or self.answered
             event()
 
-        self.turns.take(turn, slow or self.large)
+        self.events.add(numbered, slow or self.large)
 
     def later(self, callback: Callable[[], object]) -> None:
-        """Handle ``callback`` in its turn on the page. This alone may be called from other threads."""
+        """Queue ``callback`` as an event of the page. This alone may be called from other threads."""
         self._results.append(callback)
-        self.turns.post(self._take_results, self.expects_slow or self.large)
+        self.events.add_threadsafe(self._take_results, self.expects_slow or self.large)
 
     def notify(self, text: str, level: Level = "info") -> None:
         """Show a passing message."""
@@ -166,7 +166,7 @@ class Visit:
                     self._results.popleft()()
 
     def _settle(self) -> None:
-        # A watcher may change what an earlier one shows, so go round until all stand still.
+        # A watcher may change what an earlier one shows, so go round until none changes.
         for _ in range(MAX_ROUNDS):
             if not (changed := self._refresh_all()):
                 break
@@ -194,7 +194,7 @@ class Visit:
         return True
 
     def _end(self, _context: object) -> None:
-        self.turns.end()
+        self.events.end()
         self._watchers.clear()
         self._senders.clear()
         self._results.clear()

@@ -1,7 +1,14 @@
-"""Heavy work, kept off the event loop so that one visitor cannot stall the others.
+"""Background work: computations kept off the event loop, so that one visitor cannot stall the others.
 
-All of it goes through `_submit`, onto a thread whose checkpoints stop it once it is unwanted or its page has
-gone. `run_aside` does that once, `Latest` follows changing inputs, and a `Job`'s thread waits for a process.
+There is one way to run it, `_submit`, which starts a thread. There is one way to stop it: each
+`cdn_core.progress.checkpoint` asks whether it is still wanted and its page still there, and raises
+`Cancelled` if not. Three interfaces stand on that:
+
+===========  ============================================================================================
+`run_aside`  once, as for an export. It gets a Stop button if it keeps the visitor waiting
+`Latest`     for a view, again whenever its inputs change. It stops when it is overtaken or hidden
+`Job`        with a progress bar and Cancel. Its thread waits for a worker process, and kills it to stop
+===========  ============================================================================================
 """
 
 import math
@@ -19,7 +26,7 @@ from cdn_core.types import Progress
 from explorer.shell.faults import Cancelled, describe
 from explorer.shell.throttling import QUICK_SECONDS, background_work
 from explorer.shell.visit import Visit
-from explorer.shell.workers import run_apart
+from explorer.shell.workers import run_in_worker
 
 Result = TypeVar("Result")
 
@@ -47,24 +54,28 @@ def _outcome(compute: Callable[[], Result]) -> Future[Result]:
     return future
 
 
+def _require(wanted: Callable[[], bool]) -> None:
+    if not wanted():
+        raise Cancelled
+
+
 def _submit(
     visit: Visit,
     compute: Callable[[], Result],
-    check: Callable[[], None],
+    wanted: Callable[[], bool],
     finish: Callable[[Future[Result]], object],
     *,
     slow: bool = True,
 ) -> None:
-    """Run ``compute`` on a thread, where ``check`` may stop it by raising, then ``finish`` on the page's."""
+    """Run ``compute`` on a thread for as long as it is ``wanted()``, then ``finish`` on the page's thread."""
 
-    def check_all() -> None:
+    def check() -> None:
         if time.thread_time() > OVERTAKEN_SECONDS:  # the thread is new, so this is all its time
-            visit.turns.wait_for_page()
-        visit.turns.require_page()
-        check()
+            visit.events.wait_for_page()
+        _require(lambda: not visit.ended and wanted())
 
     def run() -> None:
-        with background_work(visit.turns.visitor, check_all, slow=slow):
+        with background_work(visit.events.visitor, check, slow=slow):
             future = _outcome(compute)
         visit.expects_slow |= slow
         visit.later(lambda: finish(future))
@@ -92,20 +103,19 @@ def run_aside(
     def offer_stop() -> None:
         visit.stoppable |= {stop}
 
-    def check() -> None:
+    def still_wanted() -> bool:
         nonlocal offer_at
-        if stop.is_set() or not wanted():
-            raise Cancelled
         if time.monotonic() > offer_at:
             offer_at = math.inf
             visit.later(offer_stop)
+        return wanted() and not stop.is_set()
 
     def finish(future: Future[Result]) -> None:
         visit.stoppable -= {stop}
         if wanted() and not future.cancelled():
             on_done(future.result())
 
-    _submit(visit, compute, check, finish)
+    _submit(visit, compute, still_wanted, finish)
 
 
 class Latest(Generic[Result]):
@@ -152,12 +162,12 @@ class Latest(Generic[Result]):
         again, self._slider = slider is not None and slider == self._slider, slider
         # What a slider has just asked for and got quickly is cheaper done here: no thread, and one message.
         if again and self._spent < AT_ONCE_SECONDS:
-            with watched_by(partial(self._check, QUICK_SECONDS)):
+            with watched_by(lambda: _require(partial(self._wanted, QUICK_SECONDS))):
                 future = _outcome(compute)
             self._finish(future)
         else:
             slow = self._visit.large or self._spent > QUICK_SECONDS
-            _submit(self._visit, compute, self._check, self._finish, slow=slow)
+            _submit(self._visit, compute, self._wanted, self._finish, slow=slow)
 
     def _measured(self, compute: Callable[[], Result]) -> Result:
         self._began = time.thread_time()
@@ -167,15 +177,16 @@ class Latest(Generic[Result]):
         finally:
             self._spent = time.thread_time() - self._began
 
-    def _check(self, patience: float = math.inf) -> None:
+    def _wanted(self, max_seconds: float = math.inf) -> bool:
         spent = time.thread_time() - self._began
-        if self._hidden or spent > patience or (self._waiting and spent > OVERTAKEN_SECONDS):
-            raise Cancelled
+        if self._hidden or spent > max_seconds or (self._waiting and spent > OVERTAKEN_SECONDS):
+            return False
         if spent > MAX_VIEW_SECONDS:
             raise TooWideError(
                 f"This takes more than {MAX_VIEW_SECONDS:g} seconds, which is the page's limit. "
                 "Try fewer variables, or use the Python library, which has no limit."
             )
+        return True
 
     def _finish(self, future: Future[Result]) -> None:
         ran, self._running = self._running, None
@@ -205,7 +216,7 @@ class Job:
         """Run ``compute(progress)`` in a worker process, in place of any earlier run.
 
         It is copied there, so it may refer only to frozen values, and only its result comes back.
-        Short work need not be ``apart``: it then stays on a thread, and waits for no worker.
+        Without ``apart``, short work stays on a thread, and waits for no worker.
         """
         run = self._run = object()
         self.status, self.error = (0.0, "Starting"), ""
@@ -219,11 +230,7 @@ class Job:
                 self._visit.later(lambda: show((share, doing)))
 
         def work() -> Result:
-            return run_apart(compute, report) if apart and self._visit.served else compute(paced(report))
-
-        def check() -> None:
-            if self._run is not run:
-                raise Cancelled
+            return run_in_worker(compute, report) if apart and self._visit.served else compute(paced(report))
 
         def finish(future: Future[Result]) -> None:
             if self._run is not run:
@@ -234,7 +241,7 @@ class Job:
             except Exception as error:
                 self.error = describe(error)
 
-        _submit(self._visit, work, check, finish)
+        _submit(self._visit, work, lambda: self._run is run, finish)
 
     def cancel(self) -> None:
         """Stop the run, and forget it."""

@@ -33,7 +33,7 @@ MAX_WORKERS = max(2, min(os.cpu_count() or 1, 8))
 IDLE_SECONDS = 60.0
 PROGRESS_SECONDS = 0.2
 
-_places = Semaphore(MAX_WORKERS)
+_slots = Semaphore(MAX_WORKERS)
 _idle: dict["_Worker", Timer] = {}
 _idle_lock = Lock()
 
@@ -63,7 +63,7 @@ class _Worker:
     def run(self, job: bytes, progress: Progress) -> tuple[str, Any]:
         """Return how the job ended ("done" or "failed") and its result or reason."""
         messages: SimpleQueue[tuple[str, Any]] = SimpleQueue()
-        Thread(target=self._converse, args=(job, messages.put), daemon=True).start()
+        Thread(target=self._exchange, args=(job, messages.put), daemon=True).start()
         while True:
             checkpoint()
             with suppress(Empty):
@@ -72,7 +72,7 @@ class _Worker:
                     return kind, value
                 progress(*value)
 
-    def _converse(self, job: bytes, deliver: Callable[[tuple[str, Any]], None]) -> None:
+    def _exchange(self, job: bytes, deliver: Callable[[tuple[str, Any]], None]) -> None:
         kind = "progress"
         try:
             _write(self._process.stdin, job)
@@ -89,7 +89,7 @@ class _Worker:
             pass
 
 
-def _take() -> _Worker:
+def _acquire() -> _Worker:
     with _idle_lock:
         while _idle:
             worker, timer = _idle.popitem()
@@ -100,38 +100,38 @@ def _take() -> _Worker:
     return _Worker()
 
 
-def _put_back(worker: _Worker) -> None:
-    def retire() -> None:
+def _release(worker: _Worker) -> None:
+    def expire() -> None:
         with _idle_lock:
             if _idle.pop(worker, None):
                 worker.stop()
 
     with _idle_lock:
-        timer = _idle[worker] = Timer(IDLE_SECONDS, retire)
+        timer = _idle[worker] = Timer(IDLE_SECONDS, expire)
         timer.daemon = True
         timer.start()
 
 
-def run_apart(compute: Callable[[Progress], Result], progress: Progress) -> Result:
+def run_in_worker(compute: Callable[[Progress], Result], progress: Progress) -> Result:
     """Wait for a worker, and for its ``compute(progress)``. The wait has checkpoints, which can stop the job.
 
     ``compute`` is copied with all that it refers to, so that must be frozen values and never the page.
     """
     job = cloudpickle.dumps(compute)
-    while not _places.acquire(timeout=PROGRESS_SECONDS):
+    while not _slots.acquire(timeout=PROGRESS_SECONDS):
         checkpoint()
         progress(0.0, "Waiting for its turn")
     try:
         progress(0.0, "Starting")
-        worker = _take()
+        worker = _acquire()
         try:
             kind, value = worker.run(job, progress)
         except BaseException:
             worker.stop()
             raise
-        _put_back(worker)
+        _release(worker)
     finally:
-        _places.release()
+        _slots.release()
     if kind == "failed":
         raise CDNError(value)
     return value

@@ -1,4 +1,4 @@
-"""Keeping the work in the browser, and taking it back from there.
+"""Autosave: keeping the work in the browser, and restoring it from there.
 
 The address's hash is a query string: ``model`` holds the visitor's own document, and the rest is the
 workspace's ``address``. Work that has been edited also goes to local storage, one entry for each model.
@@ -71,7 +71,7 @@ class Autosave:
     def _focus(self) -> dict[str, Any] | None:
         workspace = self._workspace
         focus = {
-            "lent": workspace.lent is not None,
+            "in_lesson": workspace.lent is not None,
             "selection": list(workspace.selection),
             "picking": workspace.picking,
             "can_undo": bool(workspace.history.past),

@@ -5,12 +5,13 @@ from functools import cache
 from pathlib import PurePath
 from urllib.parse import parse_qs
 
-from cdn_core.formats.document import Document, Kind, document_of
+from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.limits import decode
 from cdn_core.formats.link import from_link
 from cdn_core.formats.model_file import from_json, is_json
 from cdn_core.graphs.graph import ADMG
+from cdn_core.graphs.kinds import GRAPH_KINDS, KindKey
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell.assets import ASSETS
@@ -39,9 +40,9 @@ def open_file(name: str, content: bytes) -> tuple[Document, tuple[str, ...]]:
     return replace(document, title=document.title or PurePath(name).stem), notes
 
 
-def blank(kind: Kind) -> Document:
+def blank(kind: KindKey) -> Document:
     """An empty canvas."""
-    return Document(kind, CDN([]) if kind == "cdn" else MixedCDN(ADMG()), {})
+    return Document(kind, CDN([]) if GRAPH_KINDS[kind].has_factors else MixedCDN(ADMG()), {})
 
 
 @cache

@@ -1,7 +1,4 @@
-"""All that the explorer's views read: the document, its history, and the selection.
-
-Undo and redo over frozen documents.
-"""
+"""All that the explorer's views read: the frozen document, its history of undo steps, and the selection."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -66,7 +63,7 @@ class History:
 class Workspace(Visit):
     """One visitor's explorer.
 
-    ``own`` is the visitor's work. While a lesson has lent the page another document, edits go to that one.
+    ``own`` is the visitor's work. While a lesson shows another document, edits go to that one.
     """
 
     def __init__(self, document: Document) -> None:
@@ -149,11 +146,11 @@ class Workspace(Visit):
 
     def undo(self) -> None:
         """Take back the last step."""
-        self._travel(self.history.undone())
+        self._go_to(self.history.undone())
 
     def redo(self) -> None:
         """Make the last undone step again."""
-        self._travel(self.history.redone())
+        self._go_to(self.history.redone())
 
     def load(self, document: Document, *, edited: bool = False) -> None:
         """Make ``document`` the visitor's own work, as one undo step. The work before it stays stored.
@@ -201,7 +198,7 @@ class Workspace(Visit):
 
         return latest
 
-    def _travel(self, history: History) -> None:
+    def _go_to(self, history: History) -> None:
         if history is self.history:
             return
         step = history.present

@@ -30,6 +30,7 @@ from panel.custom import JSComponent
 
 from cdn_core.drawing.diagram import BADGES, MEANINGS, NO_MARKS, Diagram, Marks, RoleName, legend_of
 from cdn_core.drawing.scene import Figure, region_edges, scene_of
+from cdn_core.graphs.kinds import GRAPH_KINDS
 from explorer.shell.assets import asset
 
 SHORTCUTS: tuple[tuple[str, str], ...] = (
@@ -56,6 +57,15 @@ SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("0", "Fit the graph in view"),
     ("Esc", "Cancel, or clear the selection"),
 )
+
+_KINDS: dict[str, dict[str, object]] = {
+    **{
+        key: {"edges": kind.edges, "factors": kind.has_factors, "conditions": kind.conditions, "items": False}
+        for key, kind in GRAPH_KINDS.items()
+    },
+    "order": {"edges": ["directed"], "factors": False, "conditions": [], "items": True},
+}
+"""What can be drawn in each kind of graph, and in an order of items, which are never latent."""
 
 _SCRIPTS = (
     *("dom", "geometry", "state", "viewport", "nodes", "edges", "painter", "preview", "moving"),
@@ -88,8 +98,8 @@ class Canvas(JSComponent):
     drawing = param.String()
     marking = param.String()
     selection = param.String()
+    kind = param.String()
 
-    kind = param.String("cdn")
     picking = param.String("")
     handled = param.Integer(0, doc="The serial number of the last action handled.")
     fits = param.Integer(0, doc="How often a fit has been asked for.")
@@ -117,14 +127,14 @@ class Canvas(JSComponent):
     ) -> None:
         """Show a diagram. Only those of the arguments that changed travel to the browser.
 
-        ``kind`` ("cdn", "bidirected", "admg" or "order") decides which edges can be drawn. While
+        ``kind`` (a key of `GRAPH_KINDS`, or "order") decides which tools there are. While
         ``picking``, a click on a variable gives it that role instead of selecting it.
         """
         self.param.update(
             drawing=_json(_drawing(diagram)),
             marking=_json(_marking(diagram, marks)),
             selection=_json(list(selection)),
-            kind=kind,
+            kind=_json(_KINDS[kind]),
             picking=picking or "",
         )
 

@@ -70,10 +70,10 @@ def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
 
 
 def open_menu(
-    workspace: Workspace, keeper: Autosave, form: Form, on_file: Callable[[str, bytes], None]
+    workspace: Workspace, autosave: Autosave, form: Form, on_file: Callable[[str, bytes], None]
 ) -> Node:
     """New, a file, or work that this browser has stored."""
-    earlier = [entry for entry in keeper.recent if entry.id != workspace.own.present.work]
+    earlier = [entry for entry in autosave.recent if entry.id != workspace.own.present.work]
     formats = h.small[
         "Model file, dagitty, DOT, Tetrad, a data table or a lesson. Or drop or paste one on the page."
     ]
@@ -85,7 +85,7 @@ def open_menu(
             form.button(
                 f"recent:{entry.id}",
                 [entry.title, h.small[entry.time]],
-                partial(keeper.reopen, entry),
+                partial(autosave.reopen, entry),
                 data_recent=True,
             )
             for entry in earlier

@@ -28,23 +28,23 @@ def formula(workspace: Workspace) -> Live:
     """F as a product of factors or copulas; with arrows, the density as a product over districts."""
 
     def whole() -> Node:
-        writer = _Writer(workspace, None)
+        writer = _FormulaWriter(workspace, None)
         return [[h.p[typeset.math(line)] for line in writer.lines()], writer.legend()]
 
     def render(form: Form) -> Node:
         document = workspace.document
         if not document.model.variables:
             return h.div(".strip.muted")["The formula of the joint distribution appears here."]
-        writer = _Writer(workspace, form)
+        writer = _FormulaWriter(workspace, form)
         lines = h.div(data_formula=True)[[h.div[typeset.math(line)] for line in writer.lines()]]
-        short = document.kind == "cdn" and len(writer.causes) < SHORT and writer.brief
+        short = document.graph_kind.has_factors and len(writer.causes) < SHORT and writer.brief
         more = not short and in_full(workspace, form, "whole-formula", "The joint distribution", whole)
         return h.div(".strip.product")[lines, more]
 
     return Live(workspace, partial(term_inputs, workspace), render, css=("strip",))
 
 
-class _Writer(Terms):
+class _FormulaWriter(Terms):
     """With a form it writes the strip, whose terms are buttons; without, the whole formula."""
 
     def __init__(self, workspace: Workspace, form: Form | None) -> None:
@@ -57,7 +57,7 @@ class _Writer(Terms):
         """The product and, with arrows, the copulas of the district in focus, or of each district."""
         graph = self.graph
         lone = [name for name in graph.nodes if not self.causes_of[name]]
-        if self._workspace.document.kind == "cdn":
+        if self._workspace.document.graph_kind.has_factors:
             terms = [partial(self._factor, cause) for cause in self.causes]
             return [self._equation("F", terms + [partial(self._normal, name) for name in lone])]
         if not graph.directed:

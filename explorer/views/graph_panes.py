@@ -1,7 +1,4 @@
-"""The editor and its twin, tied to the workspace.
-
-The strips above the two canvases.
-"""
+"""The editor and the equivalent view beside it, tied to the workspace, and the title above each."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,7 +13,7 @@ from cdn_core.formats.document import Document
 from cdn_core.graphs.views import view_names
 from explorer.shell.form import Form
 from explorer.shell.live import Live
-from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits import graph_edits
 from explorer.state.edits.claim_edits import with_role
 from explorer.state.edits.conversions import without_latents
 from explorer.state.page_limits import check_view_fits
@@ -28,14 +25,17 @@ from explorer.views.diagrams import copula_scopes, own_picture, twin_picture, tw
 
 Action = dict[str, Any]
 
+MAX_TITLE = 200
 _EDITS: dict[str, Callable[[Document, Action], Document]] = {
-    "add_variable": lambda d, a: drawing.add_variable(d, _point(a["at"]), a.get("from"), a.get("edge", "")),
-    "add_factor": lambda d, a: drawing.add_factor(d, a["variables"]),
-    "connect": lambda d, a: drawing.connect(d, a["source"], a["target"], a["edge"]),
-    "move": lambda d, a: drawing.move(d, {name: _point(at) for name, at in a["positions"].items()}),
-    "rename": lambda d, a: drawing.rename(d, a["id"], a["name"]),
-    "delete": lambda d, a: drawing.delete(d, a["ids"]),
-    "toggle_latent": lambda d, a: drawing.toggle_latent(d, a["ids"]),
+    "add_variable": lambda d, a: graph_edits.add_variable(
+        d, _point(a["at"]), a.get("from"), a.get("edge", "")
+    ),
+    "add_factor": lambda d, a: graph_edits.add_factor(d, a["variables"]),
+    "connect": lambda d, a: graph_edits.connect(d, a["source"], a["target"], a["edge"]),
+    "move": lambda d, a: graph_edits.move(d, {name: _point(at) for name, at in a["positions"].items()}),
+    "rename": lambda d, a: graph_edits.rename(d, a["id"], a["name"]),
+    "delete": lambda d, a: graph_edits.delete(d, a["ids"]),
+    "toggle_latent": lambda d, a: graph_edits.toggle_latent(d, a["ids"]),
     "role": lambda d, a: with_role(d, [name for name in a["ids"] if name in d.model.graph.index], a["role"]),
 }
 
@@ -50,7 +50,7 @@ def act(workspace: Workspace, action: Action) -> None:
         if action["type"] == "select":
             workspace.select(action["ids"])
         elif action["type"] == "layout":
-            edit_aside(workspace, drawing.lay_out)
+            edit_aside(workspace, graph_edits.lay_out)
         else:
             before = workspace.document
             edit_or_ask(workspace, _EDITS[action["type"]], action)
@@ -103,9 +103,6 @@ def twin(workspace: Workspace) -> Canvas:
     workspace.watch(inputs, show)
     workspace.watch(lambda: (workspace.work, Showing.of(workspace.document).twin), canvas.fit)
     return canvas
-
-
-MAX_TITLE = 200
 
 
 def editor_title(workspace: Workspace) -> Live:

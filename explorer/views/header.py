@@ -1,7 +1,4 @@
-"""The explorer's header.
-
-The shortcut sheet.
-"""
+"""The header of each page: its menus, undo and redo, the look of the page, and the shortcut sheet."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -9,18 +6,33 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
-from cdn_core.formats.document import Kind
+from cdn_core.graphs.kinds import GRAPH_KINDS, KindKey
+from explorer.shell.bridge import Bridge
 from explorer.shell.form import Form
-from explorer.shell.frame import Site, icon_button, look_buttons
+from explorer.shell.frame import Site
 from explorer.shell.live import Live
 from explorer.shell.visit import Dialog
 from explorer.state.autosave import Autosave, fragment_of
-from explorer.state.edits.conversions import KINDS_IN_WORDS, as_kind
+from explorer.state.edits.conversions import as_kind
 from explorer.state.opening import examples
 from explorer.state.workspace import Workspace
 from explorer.views.canvas import SHORTCUTS
 from explorer.views.confirmation import offer
 from explorer.views.files import Exporting, open_menu, save_menu
+
+_ICONS = {
+    "undo": "M6 3 2.5 6.5 6 10M2.5 6.5H10a3.5 3.5 0 0 1 0 7H7",
+    "redo": "m10 3 3.5 3.5L10 10m3.5-3.5H6a3.5 3.5 0 0 0 0 7h3",
+    "dark": "M13.5 9.6A6 6 0 0 1 6.4 2.5a6 6 0 1 0 7.1 7.1z",
+    "present": "M1.5 2.5h13v8.5h-13zM8 11v3m-3 0h6",
+    "help": "M5.5 5.8a2.5 2.5 0 1 1 3.7 2.2C8.4 8.5 8 9 8 10m0 2.6v.4",
+}
+_KIND_TITLES = {key: kind.title for key, kind in GRAPH_KINDS.items()}
+
+
+def icon(path: str) -> Node:
+    """A small line drawing, from the data of an SVG path."""
+    return h.svg(".icon", viewBox="0 0 16 16", aria_hidden="true")[h.path(d=path)]
 
 
 def shortcut_sheet(drawing: Iterable[tuple[str, str]], pasting: str) -> Dialog:
@@ -36,62 +48,93 @@ def shortcut_sheet(drawing: Iterable[tuple[str, str]], pasting: str) -> Dialog:
     return Dialog("Shortcuts", h.dl(".shortcuts", tabindex="0")[rows])
 
 
-SHORTCUT_SHEET = shortcut_sheet(
-    (*SHORTCUTS, ("Esc, while picking", "Stop putting clicked nodes in the question")),
-    "Open the graph or link on the clipboard",
-)
-
-
-KINDS: dict[Kind, str] = {"cdn": "CDN", "bidirected": "Bidirected", "admg": "ADMG"}
-
-
-def show_shortcuts(workspace: Workspace) -> None:
-    """Open the shortcut sheet."""
-    workspace.dialog = SHORTCUT_SHEET
-
-
-def header(
+def header_bar(
     workspace: Workspace,
-    keeper: Autosave,
-    site: Site,
-    lessons_menu: Callable[[Form], Node],
-    on_file: Callable[[str, bytes], None],
+    bridge: Bridge,
+    sheet: Dialog,
+    share_hint: str,
+    left: Callable[[Form], Node],
+    right: Callable[[Form], Node] = lambda _: None,
+    inputs: Callable[[], object] = lambda: None,
 ) -> Live:
-    """Examples, lessons, the kind of graph, undo and redo, files, and the look of the page."""
+    """The buttons that both pages have, which also answer their keys.
 
-    def switch(kind: Kind) -> None:
-        if kind != workspace.document.kind:
-            offer(workspace, f"Convert to {KINDS_IN_WORDS[kind]}?", "Convert", partial(as_kind, kind=kind))
+    A page's own controls stand ``left`` and ``right`` of Undo and Redo, and follow its ``inputs``.
+    """
+
+    def show_sheet() -> None:
+        workspace.dialog = sheet
 
     def share() -> None:
         workspace.copy_link(fragment_of(workspace.document))
 
-    def inputs() -> object:
-        history, document = workspace.history, workspace.document
-        steps = bool(history.past), bool(history.future), workspace.work
-        look = workspace.dark, workspace.presenting
-        return document.kind, steps, look, keeper.recent, Exporting.of(document), dict(workspace.stored)
+    def all_inputs() -> object:
+        history = workspace.history
+        return bool(history.past), bool(history.future), workspace.dark, workspace.presenting, inputs()
 
     def render(form: Form) -> Node:
-        history = workspace.history
+        def button(key: str, label: str, on_click: Callable[[], object], **attributes: object) -> Node:
+            attributes |= {"class_": "quiet", "aria_label": label, "title": label}
+            return form.button(key, icon(_ICONS[key]), on_click, **attributes)
+
+        def switch(key: str, label: str, setting: str) -> Node:
+            on = getattr(workspace, setting)
+            return button(
+                key, label, partial(setattr, workspace, setting, not on), aria_pressed=str(on).lower()
+            )
+
         return h.nav(".bar", aria_label="Main")[
+            left(form),
+            button("undo", "Undo", workspace.undo, disabled=not workspace.history.past),
+            button("redo", "Redo", workspace.redo, disabled=not workspace.history.future),
+            h.span(".grow"),
+            right(form),
+            form.button("share", "Share", share, class_="quiet", title=share_hint),
+            h.span(".divider"),
+            switch("dark", "Dark theme", "dark"),
+            switch("present", "Presentation: large type", "presenting"),
+            button("help", "Shortcuts", show_sheet),
+        ]
+
+    bridge.listeners.update(
+        undo=lambda _: workspace.undo(), redo=lambda _: workspace.redo(), help=lambda _: show_sheet()
+    )
+    return Live(workspace, all_inputs, render, css=("header",))
+
+
+def explorer_header(
+    workspace: Workspace,
+    bridge: Bridge,
+    autosave: Autosave,
+    site: Site,
+    lessons_menu: Callable[[Form], Node],
+    on_file: Callable[[str, bytes], None],
+) -> Live:
+    """The header with examples, lessons, the kind of graph, and files."""
+
+    def convert(kind: KindKey) -> None:
+        if kind != workspace.document.kind:
+            offer(workspace, f"Convert to {GRAPH_KINDS[kind].noun}?", "Convert", partial(as_kind, kind=kind))
+
+    def inputs() -> object:
+        document = workspace.document
+        return document.kind, workspace.work, autosave.recent, Exporting.of(document), dict(workspace.stored)
+
+    def left(form: Form) -> Node:
+        return [
             h.h1["CDN Explorer"],
             _examples_menu(workspace, form),
             lessons_menu(form),
             h.a(href=site.rank, target="_blank")["Ranking lab"],
-            form.segmented("kind", "Kind of graph", KINDS, workspace.document.kind, switch),
-            icon_button(form, "undo", "Undo", workspace.undo, disabled=not history.past),
-            icon_button(form, "redo", "Redo", workspace.redo, disabled=not history.future),
-            h.span(".grow"),
-            open_menu(workspace, keeper, form, on_file),
-            save_menu(workspace, form),
-            form.button("share", "Share", share, class_="quiet", title="Copy a link to this model"),
-            h.span(".divider"),
-            look_buttons(workspace, form),
-            icon_button(form, "help", "Shortcuts", partial(show_shortcuts, workspace)),
+            form.segmented("kind", "Kind of graph", _KIND_TITLES, workspace.document.kind, convert),
         ]
 
-    return Live(workspace, inputs, render, css=("header",))
+    def right(form: Form) -> Node:
+        return [open_menu(workspace, autosave, form, on_file), save_menu(workspace, form)]
+
+    keys = (*SHORTCUTS, ("Esc, while picking", "Stop putting clicked nodes in the question"))
+    sheet = shortcut_sheet(keys, "Open the graph or link on the clipboard")
+    return header_bar(workspace, bridge, sheet, "Copy a link to this model", left, right, inputs)
 
 
 def _examples_menu(workspace: Workspace, form: Form) -> Node:

@@ -1,6 +1,7 @@
-"""The independence question and its verdict, always on screen.
+"""The independence question, its verdict and the pinned claims, which are always on screen.
 
-Two ways to build a claim without typing: click nodes in the drawing, or tick names in a list.
+A claim is typed, or built by clicking nodes in the drawing or ticking names in a list. A pinned claim is
+rechecked at every edit, and flagged when an edit changes its verdict.
 """
 
 from functools import partial
@@ -13,15 +14,24 @@ from cdn_core.drawing.diagram import RoleName
 from cdn_core.errors import CDNError, QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, parse_claim
+from cdn_core.graphs.names import in_words
 from cdn_core.graphs.separation import Verdict, judge
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
-from explorer.state.edits.claim_edits import with_claim, with_pin, with_role, without_pin
+from explorer.state.edits.claim_edits import (
+    PinFlags,
+    earlier_pins,
+    flagged,
+    pin_verdicts,
+    with_claim,
+    with_pin,
+    with_role,
+    without_pin,
+)
 from explorer.state.tab_settings import TAB, IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.views.pins import Pins
-from explorer.views.wording import holds_for, phrase, sign
+from explorer.views.wording import holds_for, phrase, sign, statement
 
 ROLES: dict[RoleName, tuple[str, str]] = {
     "a": ("A", "in set A"),
@@ -33,9 +43,11 @@ ROLES: dict[RoleName, tuple[str, str]] = {
 """Each role's sign and meaning."""
 
 MAX_ROWS = 40
+MAX_TYPED = 20_000
+_SYNTAX = "Type a claim such as A, B _||_ C | D, E = 1.5, F <= 0, G = min, or paste one from a paper"
 
 
-class Picker:
+class _Picker:
     """A row of role buttons that turn clicks on nodes into picks, and a menu of all the variables."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -45,7 +57,7 @@ class Picker:
     def render(self, form: Form) -> Node:
         """The row."""
         picking = self._workspace.picking
-        buttons = [self._role_button(form, role) for role in ROLES]
+        buttons = [self._role_button(form, role) for role in self._roles]
         stop = partial(self._pick, None)
         return h.div(".row.picker", data_row="picker")[
             h.span(".muted")["Click"],
@@ -56,6 +68,10 @@ class Picker:
             if picking
             else form.menu("choose", "List", self._list(form), title="Choose variables from a list"),
         ]
+
+    @property
+    def _roles(self) -> tuple[RoleName, ...]:
+        return ("a", "b", *self._workspace.document.graph_kind.conditions)
 
     def _pick(self, role: RoleName | None) -> None:
         self._workspace.picking = None if role == self._workspace.picking else role
@@ -85,15 +101,15 @@ class Picker:
                 form.on(f"role:{role}:{name}", lambda _: self._workspace.edit(with_role, [name], role)),
                 type="checkbox",
                 checked=roles.get(name) == role,
-                disabled=role == "at_min" and name not in model.levels,
+                disabled=role == "at_min" and not model.types[name].ordinal,
                 aria_label=f"{name} {ROLES[role][1]}",
             )
 
         def row(name: str) -> Node:
             label = h.th(scope="row")[typeset.math(typeset.name(name, roles.get(name)))]
-            return h.tr(data_row=name)[label, [h.td[box(name, role)] for role in ROLES]]
+            return h.tr(data_row=name)[label, [h.td[box(name, role)] for role in self._roles]]
 
-        heads = [h.th(scope="col", data_role=role)[meaning] for role, (_, meaning) in ROLES.items()]
+        heads = [h.th(scope="col", data_role=role)[ROLES[role][1]] for role in self._roles]
         find = partial(setattr, self, "search")
         return [
             long and form.text("find", "Find", self.search, find, data_live=True),
@@ -103,10 +119,6 @@ class Picker:
                 "A variable with no tick is unobserved." if found else "There is no such variable."
             ],
         ]
-
-
-MAX_TYPED = 20_000
-_SYNTAX = "Type a claim such as A, B _||_ C | D, E = 1.5, F <= 0, G = min, or paste one from a paper"
 
 
 def question(document: Document) -> object:
@@ -135,18 +147,83 @@ def verdict_line(verdict: Verdict, **attributes: str) -> Node:
     return h.div(".verdict")[sign(bool(verdict)), sentence]
 
 
+class _Pins:
+    """The pinned claims. ``verdicts`` says whether each pinned claim is implied now."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._work = workspace.work
+        self.verdicts: dict[Claim, bool] = {}
+        workspace.watch(self._inputs, self._recheck)
+
+    @property
+    def changed(self) -> list[Claim]:
+        """The claims whose verdict is not the one that they were pinned with."""
+        flags = PinFlags.claims(self._workspace.document)
+        return [claim for claim in self.verdicts if claim in flags]
+
+    def render(self, form: Form) -> Node:
+        """The pins, with the changed ones first so that they are in sight however many there are."""
+        workspace, changed = self._workspace, self.changed
+
+        def pin(place: int, claim: Claim) -> Node:
+            implied = self.verdicts[claim]
+            ask, unpin = (partial(workspace.edit, edit, claim) for edit in (with_claim, without_pin))
+            return h.li(data_pin=str(claim), data_changed=claim in changed)[
+                sign(implied),
+                form.button(f"pin:{place}", statement(claim), ask, class_="link", title=f"Ask {claim}"),
+                claim in changed and h.strong["now implied" if implied else "no longer implied"],
+                form.button(f"unpin:{place}", "×", unpin, class_="quiet", aria_label=f"Unpin {claim}"),
+            ]
+
+        pins = sorted(enumerate(self.verdicts), key=lambda each: each[1] not in changed)
+        if not pins:
+            return None
+        return h.ul(".pins", aria_label="Pinned claims", data_row="pins")[[pin(*p) for p in pins]]
+
+    def _inputs(self) -> object:
+        document = self._workspace.document
+        asked = document.pinned, document.model.graph, document.model.levels
+        return self._workspace.work, asked, PinFlags.of(document)
+
+    def _recheck(self) -> None:
+        workspace, history = self._workspace, self._workspace.history
+        # Against the last undo step, so that a pin outlasts the half-typed graphs of one run of typing.
+        if history.past and history.past[-1].work == workspace.work:
+            workspace.history = history.amended(flagged(workspace.document, history.past[-1].document))
+        before, self.verdicts = self.verdicts, pin_verdicts(workspace.document)
+        if workspace.work == self._work and (before or history.past):
+            self._announce(before, self.verdicts)
+        self._work = workspace.work
+
+    def _announce(self, before: dict[Claim, bool], now: dict[Claim, bool]) -> None:
+        earlier, changed = earlier_pins(list(now), list(before)), self.changed
+        flipped = [c for c in now if (before[earlier[c]] != now[c] if c in earlier else c in changed)]
+        known = self._workspace.document.model.graph.index
+        lost = [c for c in before if c not in earlier.values() and not set(c.names) <= known.keys()]
+        news = {
+            "Pinned and no longer implied": [claim for claim in flipped if not now[claim]],
+            "Pinned and now implied": [claim for claim in flipped if now[claim]],
+            "Unpinned, since a variable has gone": lost,
+        }
+        if told := [
+            f"{what}: {in_words(list(map(str, claims)))}." for what, claims in news.items() if claims
+        ]:
+            self._workspace.notify(" ".join(told))
+
+
 class _Ask:
     """A claim that cannot be read stays in the field, with its fault, until the question changes."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._picker, self._pins = Picker(workspace), Pins(workspace)
+        self._picker, self._pins = _Picker(workspace), _Pins(workspace)
         self._draft = self._fault = ""
         workspace.watch(lambda: (workspace.work, question(workspace.document)), self._drop_draft)
 
     def inputs(self) -> object:
         workspace = self._workspace
-        picking = workspace.picking, self._picker.search
+        picking = workspace.picking, self._picker.search, workspace.document.kind
         return question(workspace.document), self._draft, picking, self._pins.verdicts, self._pins.changed
 
     def render(self, form: Form) -> Node:

@@ -30,7 +30,7 @@ Line = tuple[str, Iterable[Node]]
 MAX_CLAUSES = 8
 FEW_DRAWS = 4
 SMALL = 3
-"""A CDN of so few variables is told in its own order, whatever is selected."""
+"""A CDN of so few variables is written in its own order, whatever is selected."""
 
 
 def story(workspace: Workspace) -> Live:
@@ -47,14 +47,14 @@ def story(workspace: Workspace) -> Live:
             workspace.show(tab="density")
 
     def whole() -> Node:
-        teller = _Teller(workspace, whole=True)
-        return [[_as_a_list(*line) for line in teller.lines()], teller.legend()]
+        writer = _StoryWriter(workspace, whole=True)
+        return [[_as_a_list(*line) for line in writer.lines()], writer.legend()]
 
     def render(form: Form) -> Node:
         document = workspace.document
         if not document.model.variables:
             return h.div(".strip.muted")["How to draw samples from the model appears here."]
-        lines = [_in_a_row(*line) for line in _Teller(workspace, whole=False).lines()]
+        lines = [_in_a_row(*line) for line in _StoryWriter(workspace, whole=False).lines()]
         switch = form.checkbox("story-samples", "Samples", DensitySettings.of(document).samples, show_samples)
         return h.div(".strip.story")[
             h.div(data_story=True, title="Select a variable to put its part of the story first")[lines],
@@ -87,14 +87,14 @@ def _first(parts: Iterable[Node], most: int) -> list[Node]:
     return shown if len(shown) <= most else [*shown[:most], "…"]
 
 
-class _Teller(Terms):
-    """Tells the ``whole`` story, parents first, or else what a strip needs, the selection first."""
+class _StoryWriter(Terms):
+    """Writes the ``whole`` story, parents first, or else what a strip needs, the selection first."""
 
     def __init__(self, workspace: Workspace, whole: bool) -> None:
         document = workspace.document
         super().__init__(document)
-        self._view, self._mixed, self._whole = twin_view(document), document.kind != "cdn", whole
-        self._levels, self._tables = document.model.levels, _tables(document)
+        self._view, self._mixed, self._whole = twin_view(document), not document.graph_kind.has_factors, whole
+        self._types, self._tables = document.model.types, _tables(document)
         in_order = whole or (not self._mixed and len(self.graph.nodes) <= SMALL)
         first = () if in_order else self.focus(workspace.selection)
         order = self.graph.order if isinstance(self.graph, ADMG) else self.graph.nodes
@@ -146,7 +146,7 @@ class _Teller(Terms):
         """The largest of the variable's components of its latents. Levels are cut from continuous ones."""
 
         def level(component: Node, tabled: bool = False) -> Node:
-            cut = name in self._levels and not self._mixed and not tabled
+            cut = self._types[name].discrete and not self._mixed and not tabled
             return typeset.call("level", component) if cut else component
 
         parts = [

@@ -16,7 +16,7 @@ from cdn_core.graphs.graph import Graph
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.visit import Dialog
-from explorer.state.parts import factors_of, link_of
+from explorer.state.parts import link_of
 from explorer.state.workspace import Workspace
 from explorer.views.diagrams import copula_scopes
 
@@ -144,12 +144,12 @@ class Terms:
 
     def focus(self, selection: Collection[str]) -> list[str]:
         """The variables that the selected parts are or join; failing that, the one that shows the most."""
-        graph, factors = self.graph, factors_of(self.graph)
+        graph = self.graph
         found: list[str] = []
         for part in selection:
             if link := link_of(graph, part):
                 found += link[1:] if link.kind == "bidirected" else [link.target]
             else:
-                found += factors.get(part, [part])
+                found += graph.factors.get(part, [part])
         telling = max(graph.nodes, key=lambda v: (min(len(self.causes_of[v]), 2), bool(graph.parents(v))))
         return list(dict.fromkeys(found)) or [telling]

@@ -1,10 +1,10 @@
 """What the browser keeps: the latest work, unanswered edits and files. It promises no more than that."""
 
-import base64
 import re
 import signal
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 from playwright.sync_api import Error, expect
 
@@ -14,13 +14,8 @@ from tests.browser.canvas_driver import paused
 from tests.browser.serving import Served
 
 RECENT = "JSON.parse(localStorage.getItem('cdn-explorer:recent:explore')) ?? []"
-KEPT_FILES = """async () => {
-  const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)))
-  if (!(await indexedDB.databases()).length) return []
-  const database = await result(indexedDB.open("cdn-explorer"))
-  return result(database.transaction("files").objectStore("files").getAll())
-}"""
-NO_STORAGE = """for (const name of ["localStorage", "sessionStorage", "indexedDB"])
+KEPT_FILES = "Object.values(JSON.parse(sessionStorage.getItem('cdn-explorer:files:explore')) ?? {})"
+NO_STORAGE = """for (const name of ["localStorage", "sessionStorage"])
   Object.defineProperty(window, name, {get() { throw new DOMException("Denied", "SecurityError") }})"""
 
 
@@ -212,8 +207,7 @@ def test_a_table_returns_to_its_own_tab_alone_and_goes_with_it(new_visitor, own_
     visitor = new_visitor(own_server.url).open()
     page = visitor.page
     visitor.drop("clinic.csv", "age,dose\n" + "".join(f"{i},{i * i % 17}\n" for i in range(60)))
-    (content,) = visitor.until(lambda: page.evaluate(KEPT_FILES))
-    assert b"dose" not in base64.b64decode(content)
+    visitor.until(lambda: page.evaluate(KEPT_FILES))
     with crashing(own_server, visitor):
         pass
     expect(page.locator("#offline")).to_contain_text("Kept in this tab: your model and clinic.csv.")
@@ -222,9 +216,21 @@ def test_a_table_returns_to_its_own_tab_alone_and_goes_with_it(new_visitor, own_
 
     visitor.page = visitor.context.new_page()
     visitor.open().tab("data")
-    assert visitor.page.evaluate(KEPT_FILES) == [content]
+    assert visitor.page.evaluate(KEPT_FILES) == []
+    assert visitor.page.evaluate("indexedDB.databases()") == []
+    assert "clinic" not in visitor.page.evaluate("JSON.stringify(localStorage)")
     expect(visitor.control("upload", "tab").first).to_be_attached()
     expect(visitor.page.locator("#tab")).not_to_contain_text("clinic")
-    page.close()
-    visitor.page.add_init_script("const now = Date.now; Date.now = () => now() + 11 * 60e3")
-    visitor.open().until(lambda: visitor.page.evaluate(KEPT_FILES) == [])
+
+
+def test_a_table_that_has_no_room_is_named_and_the_others_are_kept(visitor):
+    page = visitor.open().page
+    visitor.drop("small.csv", "age,dose\n" + "".join(f"{i},{i * i % 17}\n" for i in range(60)))
+    visitor.until(lambda: page.evaluate(KEPT_FILES))
+    rows = np.random.default_rng(0).random((200_000, 2)).tolist()
+    visitor.drop("large.csv", "x,y\n" + "".join(f"{x},{y}\n" for x, y in rows))
+    expect(visitor.notice).to_contain_text("no room to keep large.csv")
+    page.reload()
+    expect(visitor.ready().notice).to_contain_text("no longer has large.csv")
+    expect(page.locator("#tab")).to_contain_text("small.csv")
+    expect(page.locator("#unkept")).to_be_hidden()

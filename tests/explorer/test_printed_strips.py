@@ -19,6 +19,7 @@ from cdn_core.models.mixed.probability_table import ProbabilityTable
 from explorer.state.workspace import Workspace
 from explorer.views.formula import formula
 from explorer.views.story import story
+from tests.explorer.page_driver import PageDriver
 from tests.oracles.formulas import evaluate, names_in, spelled_out
 from tests.oracles.interventions import distribution, needs_do
 from tests.oracles.mixed import VERMA, frank_cdf, inclusion_exclusion, random_admg
@@ -45,9 +46,10 @@ def printed(pane, model, view="factor", selection=()):
     workspace = Workspace(document_of(model))
     workspace.show(twin=view)
     workspace.select(selection)
-    live = pane(workspace)
-    live._handle_msg({"number": 1, "key": f"whole-{pane.__name__}"})
-    return parse(live.html), parse(str(h.div[workspace.dialog and workspace.dialog.body]))
+    page, key = PageDriver(workspace, pane), f"whole-{pane.__name__}"
+    if key in page.controls():
+        page.use(key)
+    return parse(page.html), parse(str(h.div[workspace.dialog and workspace.dialog.body]))
 
 
 def formulas(element):

@@ -15,6 +15,7 @@ from explorer.state.workspace import Workspace
 from explorer.views.diagrams import twin_picture
 from explorer.views.formula import formula
 from explorer.views.story import story
+from tests.explorer.page_driver import PageDriver
 
 CHAIN = cdn.CDN([cdn.Gaussian(["A", "B"]), cdn.Sigmoid(["B", "C"])])
 BOW = cdn.parse_graph("dag { Z -> X -> Y  X <-> Y <-> W }")
@@ -64,7 +65,7 @@ def test_whatever_the_twin_adds_is_named_in_the_story(source):
 def test_the_switch_opens_the_density_with_samples():
     workspace = Workspace(document_of(CHAIN))
     workspace.show(tab="text")
-    story(workspace)._handle_msg({"number": 1, "key": "story-samples", "value": True})
+    PageDriver(workspace, story).use("story-samples", True)
     assert (workspace.tab, DensitySettings.of(workspace.document).samples) == ("density", True)
 
 
@@ -75,7 +76,7 @@ def test_the_dialogs_hold_what_the_strips_cut_short():
         (story, "whole-story", "Y12 ~ C12"),
         (formula, "whole-formula", "C12(uA11, uB11)"),
     ]:
-        live = pane(workspace)
-        assert last not in Markup(live.html).striptags()
-        live._handle_msg({"number": 1, "key": key})
+        page = PageDriver(workspace, pane)
+        assert last not in Markup(page.html).striptags()
+        page.use(key)
         assert last in Markup(h.div[workspace.dialog.body]).striptags()

@@ -6,7 +6,7 @@ import pytest
 import cdn_core as cdn
 from explorer.shell.visit import MAX_ROUNDS
 from explorer.shell.work import Job, Latest
-from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits import graph_edits
 from explorer.state.opening import examples, open_file
 from explorer.state.settings import Settings
 from explorer.state.workspace import Workspace
@@ -36,7 +36,7 @@ def test_a_gesture_is_one_undo_step(workspace):
     start = workspace.document
     for gesture, x in [("drag", 1), ("drag", 2), ("again", 3)]:
         with workspace.handling(gesture):
-            workspace.edit(drawing.move, {"X1": (x, 0)})
+            workspace.edit(graph_edits.move, {"X1": (x, 0)})
     workspace.undo()
     assert workspace.document.positions["X1"] == (2, 0)
     workspace.undo()
@@ -54,7 +54,7 @@ def test_undo_takes_back_a_load_but_stays_in_the_open_tab(workspace):
 
 def test_looking_around_is_no_undo_step_and_leaves_redo_alone(workspace):
     workspace.load(examples()["verma"])
-    workspace.edit(drawing.move, {"X1": (1, 0)})
+    workspace.edit(graph_edits.move, {"X1": (1, 0)})
     workspace.edit(Axes.changed, mode="cdf", x_variable="X2")
     workspace.undo()
     assert workspace.document.positions == examples()["verma"].positions
@@ -71,7 +71,7 @@ def test_looking_around_is_no_undo_step_and_leaves_redo_alone(workspace):
 
 def test_undoing_a_rename_keeps_the_view_and_the_variable_on_the_axis(workspace):
     workspace.edit(Axes.changed, x_variable="X1", fixed_variables={"X2": 1})
-    workspace.edit(drawing.rename, "X1", "Rain")
+    workspace.edit(graph_edits.rename, "X1", "Rain")
     workspace.edit(Axes.changed, mode="cdf")
     workspace.undo()
     assert Axes.of(workspace.document) == Axes(x_variable="X1", fixed_variables={"X2": 1}, mode="cdf")
@@ -94,7 +94,7 @@ def test_views_that_never_come_to_rest_are_named_and_the_page_goes_on(workspace)
     workspace.watch(lambda: workspace.notice, lambda: shown.append(workspace.notice))
     workspace.watch(lambda: count[0], restless)
     with workspace.handling():
-        workspace.edit(drawing.delete, ["X1"])
+        workspace.edit(graph_edits.delete, ["X1"])
     assert "restless" in shown[-1].text
     assert count[0] <= MAX_ROUNDS + 2
     assert "X1" not in workspace.document.positions
@@ -102,14 +102,14 @@ def test_views_that_never_come_to_rest_are_named_and_the_page_goes_on(workspace)
 
 def test_edits_of_a_lent_document_leave_the_visitors_own_alone(workspace):
     workspace.lend(examples()["verma"])
-    workspace.edit(drawing.delete, ["X1"])
+    workspace.edit(graph_edits.delete, ["X1"])
     workspace.give_back()
     assert workspace.document == examples()["chain"]
 
 
 def test_a_refused_edit_becomes_a_notice_and_changes_nothing(workspace):
     with workspace.handling():
-        workspace.edit(drawing.rename, "X1", "X2")
+        workspace.edit(graph_edits.rename, "X1", "X2")
     assert "taken" in workspace.notice.text
     assert not workspace.history.past
 
@@ -129,7 +129,7 @@ def test_a_closed_tab_catches_up_when_it_opens(workspace):
 
 def test_settings_follow_a_rename_only_where_they_hold_names():
     document = Axes.changed(examples()["chain"], x_variable="X1", fixed_variables={"X1": 1}, mode="X1")
-    axes = Axes.of(drawing.rename(document, "X1", "Rain"))
+    axes = Axes.of(graph_edits.rename(document, "X1", "Rain"))
     assert (axes.x_variable, axes.fixed_variables, axes.mode) == ("Rain", {"Rain": 1}, "X1")
 
 

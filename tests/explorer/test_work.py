@@ -8,19 +8,17 @@ import pytest
 from panel.io import document as panel_document
 
 from cdn_core.progress import checkpoint
-from explorer.shell import event_queue as turns
-from explorer.shell import throttling as courtesy
-from explorer.shell import work
+from explorer.shell import event_queue, throttling, work
 from explorer.shell.visit import Visit
 from explorer.shell.work import Job, Latest, run_aside
-from explorer.state.edits import graph_edits as drawing
+from explorer.state.edits import graph_edits
 from explorer.state.opening import blank
 from explorer.state.workspace import Workspace
 from explorer.views.confirmation import offer
 
 
 def add(document):
-    return drawing.add_variable(document, (100.0 * len(document.positions), 0.0), None, "")
+    return graph_edits.add_variable(document, (100.0 * len(document.positions), 0.0), None, "")
 
 
 def offered(meanwhile):
@@ -66,25 +64,25 @@ def test_only_a_repeat_of_a_quick_slider_is_computed_at_once():
 
 
 def test_slow_work_gives_way_only_to_somebody_else(monkeypatch):
-    monkeypatch.setattr(courtesy, "_last_seen", {})
+    monkeypatch.setattr(throttling, "_last_seen", {})
     naps = []
-    monkeypatch.setattr(courtesy.time, "sleep", naps.append)
+    monkeypatch.setattr(throttling.time, "sleep", naps.append)
 
     def waits(other, slow):
         naps.clear()
-        with courtesy.background_work(1, lambda: None, slow=slow), courtesy.quick_work(other):
+        with throttling.background_work(1, lambda: None, slow=slow), throttling.quick_work(other):
             checkpoint()
         return bool(naps)
 
     assert [waits(1, slow=True), waits(2, slow=False), waits(2, slow=True)] == [False, False, True]
-    courtesy.forget(2)
-    assert not courtesy.has_company(1)
+    throttling.forget(2)
+    assert not throttling.others_active(1)
 
 
 @pytest.fixture
 def visit(monkeypatch):
     """A visit in which every checkpoint looks at whether its work is still wanted."""
-    monkeypatch.setattr(courtesy, "_SLICE_SECONDS", 0.0)
+    monkeypatch.setattr(throttling, "_SLICE_SECONDS", 0.0)
     return Visit()
 
 
@@ -105,7 +103,7 @@ def counting(steps, meanwhile):
 @pytest.mark.parametrize("way", ["latest", "aside", "job"])
 def test_work_stops_when_the_page_has_gone(visit, way):
     steps, results = [], []
-    compute = counting(steps, visit.turns.end)
+    compute = counting(steps, visit.events.end)
     {
         "latest": lambda: Latest(visit).request(compute),
         "aside": lambda: run_aside(visit, compute, results.append),
@@ -165,6 +163,6 @@ def test_the_visitor_can_stop_work_that_keeps_them_waiting(visit, monkeypatch):
 
 
 @pytest.mark.skipif(not pn.__version__.startswith("1.9."), reason="the flush mends a fault of Panel 1.9")
-def test_panel_still_has_the_private_queue_that_turns_flush():
-    assert turns._UNSENT is panel_document._WRITE_MSGS
+def test_panel_still_has_the_private_queue_that_events_flush():
+    assert event_queue._UNSENT is panel_document._WRITE_MSGS
     assert "_WRITE_MSGS" in inspect.getsource(panel_document.schedule_write_events)

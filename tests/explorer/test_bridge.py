@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from explorer.shell.storage import Storage
+from explorer.shell.bridge import Storage
 from explorer.shell.uploads import KeptFile
 from explorer.shell.visit import Visit
 

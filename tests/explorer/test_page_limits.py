@@ -14,6 +14,7 @@ from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
 from explorer.views.diagrams import twin_picture, twin_view
 from explorer.views.graph_panes import twin_title
+from tests.explorer.page_driver import PageDriver
 
 NAMES = [f"V{number}" for number in range(500)]
 WIDE = {f"f{k}": NAMES[20 * k : 20 * k + 20] for k in range(10)}
@@ -34,7 +35,7 @@ def hub(children, others=0):
 )
 def test_a_view_past_the_limit_is_refused(graph, key, edges):
     workspace = Workspace(document_of(graph))
-    twin_title(workspace)._handle_msg({"number": 1, "key": "twin", "value": key})
+    PageDriver(workspace, twin_title).use("twin", key)
     assert (
         f"{edges:,} edges, or {2 * edges:,} links, and the page draws at most 3,000" in workspace.notice.text
     )

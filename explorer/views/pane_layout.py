@@ -1,6 +1,7 @@
-"""Giving one of the two canvases, or the open tab, the room of all three."""
+"""Which panes are on screen: the open tab, and a canvas or tab that is enlarged to the room of all three."""
 
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, TypeVar
 
 import htpy as h
 import panel as pn
@@ -11,12 +12,51 @@ from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.tab_settings import IndependenceSettings
 from explorer.state.workspace import Workspace
+from explorer.views.header import icon
 
 Part = Literal["editor", "twin", "tab"]
+Page = TypeVar("Page", bound=Workspace)
 
 _NAMES: dict[Part, str] = {"editor": "your model", "twin": "the equivalent view", "tab": "the open tab"}
 _OUTWARDS = "M9.5 2.5h4v4m0-4L9 7M6.5 13.5h-4v-4m0 4L7 9"
 _INWARDS = "M13 7H9V3m0 4 4.5-4.5M3 9h4v4m0-4-4.5 4.5"
+
+
+def tabs(
+    workspace: Page,
+    builders: Mapping[str, tuple[str, Callable[[Page], Viewable]]],
+    offered: Callable[[], Sequence[str]] | None = None,
+) -> tuple[Viewable, Viewable]:
+    """Return the strip of tabs and the pane under it. A tab is built when it is first shown.
+
+    ``builders`` maps each tab's key to its title and its maker. The strip has the keys that are
+    ``offered()``, by default all.
+    """
+    built: dict[str, Viewable] = {}
+    pane = pn.Column(sizing_mode="stretch_both", margin=0)
+    keys = offered or (lambda: list(builders))
+
+    def inputs() -> object:
+        return workspace.tab, keys()
+
+    def choose(key: str) -> None:
+        workspace.show(tab=key)
+
+    def show() -> None:
+        key = workspace.tab
+        if key not in keys():  # a hand-edited link, or another kind of graph
+            choose(keys()[0])
+            return
+        if key not in built:
+            built[key] = builders[key][1](workspace)
+        pane.objects = [built[key]]
+
+    def render(form: Form) -> Node:
+        titles = {key: builders[key][0] for key in keys()}
+        return h.div(".tabs")[form.segmented("tab", "Tabs", titles, workspace.tab, choose)]
+
+    workspace.watch(inputs, show)
+    return Live(workspace, inputs, render), pane
 
 
 class Enlarging:
@@ -45,10 +85,9 @@ class Enlarging:
 
         def render(form: Form) -> Node:
             label = f"Enlarge {_NAMES[part]}"
-            shape = h.path(d=_INWARDS if enlarged() else _OUTWARDS)
             return form.button(
                 f"enlarge:{part}",
-                h.svg(".icon", viewBox="0 0 16 16", aria_hidden="true")[shape],
+                icon(_INWARDS if enlarged() else _OUTWARDS),
                 toggle,
                 class_="quiet enlarge",
                 aria_label=label,
