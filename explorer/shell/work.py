@@ -21,7 +21,7 @@ from typing import Generic, TypeVar
 
 from cdn_core.errors import TooWideError
 from cdn_core.models.measure import work_limit
-from cdn_core.progress import paced, watched_by
+from cdn_core.progress import reporting, watched_by
 from cdn_core.types import Progress
 from explorer.shell.faults import Cancelled, describe
 from explorer.shell.throttling import QUICK_SECONDS, background_work
@@ -230,7 +230,10 @@ class Job:
                 self._visit.later(lambda: show((share, doing)))
 
         def work() -> Result:
-            return run_in_worker(compute, report) if apart and self._visit.served else compute(paced(report))
+            if apart and self._visit.served:
+                return run_in_worker(compute, report)
+            with reporting(report) as progress:
+                return compute(progress)
 
         def finish(future: Future[Result]) -> None:
             if self._run is not run:

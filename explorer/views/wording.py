@@ -37,9 +37,9 @@ def with_powers(text: Phrase, roles: Mapping[str, str]) -> Node:
 
 def statement(claim: Claim) -> Node:
     """A claim in symbols. Copied as text, it parses back."""
-    roles, doubtful = claim.roles, claim.doubtful
+    roles, ambiguous = claim.roles, claim.ambiguous
     a, b = (phrase(joined(", ", map(name_in_claim, side)), roles) for side in (claim.a, claim.b))
-    given = joined(", ", (_condition(each, each.name in doubtful) for each in claim.conditions))
+    given = joined(", ", (_condition(each, each.name in ambiguous) for each in claim.conditions))
     return typeset.math(a, typeset.INDEPENDENT, b, given and [" | ", phrase(given, roles)])
 
 
@@ -58,9 +58,9 @@ def holds_for(verdict: Verdict) -> str:
     return "mixed CDNs only" if verdict.graph.directed else "CDNs only"
 
 
-def _condition(condition: Condition, doubtful: bool) -> Phrase:
+def _condition(condition: Condition, ambiguous: bool) -> Phrase:
     name, value = name_in_claim(condition.name), condition.value
-    if condition.is_bare and not doubtful:
+    if condition.is_bare and not ambiguous:
         return name
     shown = "min" if condition.kind == "at_min" else "·" if value is None else show_value(value)
     return Phrase(name, " ≤ " if condition.kind == "at_most" else " = ", shown)
