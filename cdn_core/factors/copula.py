@@ -21,7 +21,7 @@ from cdn_core.factors.copulas.families import (
 )
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import CopulaForm, Variant
-from cdn_core.factors.formula import ARGUMENT, Call, Each, Formula, Symbol
+from cdn_core.factors.formula_nodes import ARGUMENT, Call, Each, Formula, Symbol
 from cdn_core.factors.kernel import Form
 from cdn_core.factors.parameters import Parameter
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.distribution import Distribution
-from cdn_core.factors.formula import Formula
+from cdn_core.factors.formula_nodes import Formula
 from cdn_core.factors.kernel import Form, stack
 from cdn_core.factors.normal.correlation import Matrix
 from cdn_core.factors.parameters import Domain, Parameter, ParameterKind

@@ -12,7 +12,7 @@ from cdn_core.factors.copulas.families import DEFAULT_THETA, Theta, matching_the
 from cdn_core.factors.copulas.normal_kernel import NormalKernel, normal_kernel
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import CopulaForm, Family
-from cdn_core.factors.formula import (
+from cdn_core.factors.formula_nodes import (
     ARGUMENT,
     Call,
     Each,

@@ -12,7 +12,7 @@ from cdn_core.factors.copulas.archimedean import gumbel_kernel
 from cdn_core.factors.copulas.families import matching_theta
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import CopulaForm, Family
-from cdn_core.factors.formula import (
+from cdn_core.factors.formula_nodes import (
     ARGUMENT,
     LOCATION,
     SCALE,

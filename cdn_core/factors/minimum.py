@@ -14,7 +14,7 @@ import numpy as np
 from cdn_core.factors.copulas.families import DEFAULT_THETA
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import CopulaForm, Family
-from cdn_core.factors.formula import (
+from cdn_core.factors.formula_nodes import (
     ARGUMENT,
     LOCATION,
     SCALE,

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from cdn_core.factors.copulas.archimedean import ClaytonKernel
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import CopulaForm, Family
-from cdn_core.factors.formula import (
+from cdn_core.factors.formula_nodes import (
     ARGUMENT,
     Each,
     Formula,

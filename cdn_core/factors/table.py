@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.factor import Family
-from cdn_core.factors.formula import (
+from cdn_core.factors.formula_nodes import (
     ARGUMENT,
     Each,
     Formula,

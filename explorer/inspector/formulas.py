@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import htpy as h
 from htpy import Node
 
-from cdn_core.factors import formula
+from cdn_core.factors import formula_nodes
 from cdn_core.factors.copula import MARGINALS
 from cdn_core.factors.copulas.families import CopulaFactor
 from cdn_core.factors.distribution import Distribution
@@ -61,10 +61,10 @@ def _distribution(distribution: Distribution) -> Node:
     return call(MARGINALS.get(distribution.name, distribution.name), joined(settings))
 
 
-def _typeset(whole: formula.Formula, variables: Sequence[str], of: Indexed, variable: str = "") -> Node:
+def _typeset(whole: formula_nodes.Formula, variables: Sequence[str], of: Indexed, variable: str = "") -> Node:
     """A family's formula as HTML; ``variable`` is that of the enclosing `Each`."""
 
-    def inner(part: formula.Formula) -> Node:
+    def inner(part: formula_nodes.Formula) -> Node:
         return _typeset(part, variables, of, variable)
 
     match whole:
@@ -72,20 +72,20 @@ def _typeset(whole: formula.Formula, variables: Sequence[str], of: Indexed, vari
             return whole
         case list():
             return [inner(part) for part in whole]
-        case formula.Argument():
+        case formula_nodes.Argument():
             return name(variable)
-        case formula.Symbol(letter, indexed, exponent):
+        case formula_nodes.Symbol(letter, indexed, exponent):
             raised = inner(exponent) or None
             return of(letter, variable, raised) if indexed else symbol(letter, None, raised)
-        case formula.Each(term, separator):
+        case formula_nodes.Each(term, separator):
             return _each(variables, lambda own: _typeset(term, variables, of, own), separator)
-        case formula.Scripts(base, below, above):
+        case formula_nodes.Scripts(base, below, above):
             return [inner(base), bool(below) and h.sub[inner(below)], bool(above) and h.sup[inner(above)]]
-        case formula.Fraction(top, bottom):
+        case formula_nodes.Fraction(top, bottom):
             return fraction(inner(top), inner(bottom))
-        case formula.Call(function, arguments, tall):
+        case formula_nodes.Call(function, arguments, tall):
             return (_tall if tall else call)(inner(function), inner(arguments))
-        case formula.Term(part):
+        case formula_nodes.Term(part):
             return h.span(".term")[inner(part)]
         case Distribution():
             return _distribution(whole)

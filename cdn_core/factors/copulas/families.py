@@ -31,7 +31,17 @@ from cdn_core.factors.copulas.archimedean import (
 )
 from cdn_core.factors.copulas.normal_kernel import NormalKernel, normal_kernel
 from cdn_core.factors.factor import CopulaForm, Family
-from cdn_core.factors.formula import Call, Each, Formula, Fraction, Scripts, Symbol, Term, exp_minus, power
+from cdn_core.factors.formula_nodes import (
+    Call,
+    Each,
+    Formula,
+    Fraction,
+    Scripts,
+    Symbol,
+    Term,
+    exp_minus,
+    power,
+)
 from cdn_core.factors.kernel import CopulaKernel
 from cdn_core.factors.normal import correlation
 from cdn_core.factors.parameters import CORRELATION, REAL, Domain, Parameter, checked_array, in_order
