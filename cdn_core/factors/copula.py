@@ -103,7 +103,7 @@ class Copula(CopulaFactor):
     def _rebuilt(self, values: list[float]) -> Self:
         rest = iter(values)
         theta = self._theta_from(list(islice(rest, len(super().parameters()))))
-        marginals = [m.with_parameters(list(islice(rest, m.parameter_count))) for m in self.marginals]
+        marginals = [marginal.with_parameters(rest) for marginal in self.marginals]
         return self._replaced(theta=theta, marginals=marginals)
 
     def with_variables(self, variables: Sequence[str]) -> Self:

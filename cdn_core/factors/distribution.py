@@ -1,7 +1,7 @@
 """A continuous SciPy distribution as a value: it compares by content, is saved by name and has parameters."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -137,16 +137,11 @@ class Distribution:
             return REAL
         return _DEGREES_OF_FREEDOM if name == "df" else POSITIVE
 
-    def with_parameters(self, values: Sequence[float]) -> "Distribution":
-        """The same distribution with new values, in the order of `parameters`."""
-        loc, scale, *finite = values
-        shapes = tuple(finite.pop(0) if math.isfinite(old) else old for old in self.shapes)
+    def with_parameters(self, values: Iterator[float]) -> "Distribution":
+        """The same distribution with the next few of ``values``, in the order of `parameters`."""
+        loc, scale = next(values), next(values)
+        shapes = tuple(next(values) if math.isfinite(old) else old for old in self.shapes)
         return replace(self, shapes=shapes, loc=loc, scale=scale)
-
-    @property
-    def parameter_count(self) -> int:
-        """How many `parameters` it has."""
-        return 2 + sum(map(math.isfinite, self.shapes))
 
 
 def _named_source(name: str) -> Any:

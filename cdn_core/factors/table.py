@@ -118,7 +118,7 @@ class Table(Family):
             raise ModelError(
                 f"{what} must have {len(self.variables)} axes, one a variable, got {len(shape)}."
             )
-        check_cell_count(shape, what)
+        _check_cell_count(shape, what)
         array = checked_array(pmf, shape, PROBABILITY, what) + 0.0  # adding 0.0 turns -0.0 into 0.0
         total = array.sum()
         if abs(total - 1) > _SUM_TOLERANCE:
@@ -171,7 +171,7 @@ class Table(Family):
         """
         old = dict(zip(self.variables, self.shape, strict=True))
         shape = [(old | dict(levels or {})).get(name, DEFAULT_LEVELS) for name in variables]
-        check_cell_count(shape, f"Table factor on {', '.join(variables)}")
+        _check_cell_count(shape, f"Table factor on {', '.join(variables)}")
         stays = [old.get(name) == count for name, count in zip(variables, shape, strict=True)]
         kept = [self.variables.index(name) for name, stay in zip(variables, stays, strict=True) if stay]
         pmf = np.einsum(self.pmf, range(self.pmf.ndim), kept).reshape(np.where(stays, shape, 1))
@@ -188,14 +188,14 @@ class Table(Family):
     def _default(cls, variables: Sequence[str], levels: Mapping[str, int], **arguments: Any) -> Self:
         """A table that favours the cells in which the variables are at similar levels."""
         shape = [levels.get(name, DEFAULT_LEVELS) for name in variables]
-        check_cell_count(shape, f"Table factor on {', '.join(variables)}")
+        _check_cell_count(shape, f"Table factor on {', '.join(variables)}")
         heights = np.meshgrid(*(np.linspace(0, 1, count) for count in shape), indexing="ij", sparse=True)
         mean = sum(heights) / max(len(shape), 1)
         weights = np.exp(-3 * sum((height - mean) ** 2 for height in heights))
         return cls(variables, weights / weights.sum())
 
 
-def check_cell_count(shape: Sequence[int], what: str) -> None:
+def _check_cell_count(shape: Sequence[int], what: str) -> None:
     """Refuse a table that is empty or too large. Its CDF has one more entry along each axis."""
     if min(shape, default=1) < 1:
         raise ModelError(f"{what} needs at least one level for each variable.")

@@ -165,7 +165,7 @@ def matching_theta(copula: "CopulaFactor | CopulaForm", family: str, arity: int)
 
 
 def _copula_formula(family: str, theta: Theta, arity: int) -> Formula:
-    u, symbol = Symbol("u", indexed=True), Symbol("θ")
+    u, parameter = Symbol("u", indexed=True), Symbol("θ")
     if arity == 1:
         return Each(u)
     if family == "gaussian":
@@ -173,15 +173,16 @@ def _copula_formula(family: str, theta: Theta, arity: int) -> Formula:
     if theta == 0:  # the limit of Frank's and Clayton's formulas, which would divide by it
         return Each(u, " ")
     if family == "clayton":
-        terms = Each(Symbol("u", indexed=True, exponent=["−", symbol]), " + ")
-        return power([terms, f" − {arity - 1}"], ["−1/", symbol])
+        terms = Each(Term(Symbol("u", indexed=True, exponent=["−", parameter])), " + ")
+        return power([terms, f" − {arity - 1}"], ["−1/", parameter])
     if family == "gumbel":
-        terms = Each(power(["−ln ", u], symbol), " + ")
-        return Term(Call("exp", ["−", power(terms, ["1/", symbol])]))
-    top = Each(["(", exp_minus([symbol, u]), " − 1)"], "")
-    bottom: Formula = [exp_minus(symbol), " − 1"]
+        terms = Each(Term(power(["−ln ", u], parameter)), " + ")
+        whole = Call("exp", ["−", power(terms, ["1/", parameter])])
+        return Term(whole) if arity == 2 else whole  # more terms are wider than a line
+    top = Each(["(", exp_minus([parameter, u]), " − 1)"], "")
+    bottom: Formula = [exp_minus(parameter), " − 1"]
     ratio = Fraction(top, power(bottom, str(arity - 1)) if arity > 2 else bottom)
-    return Term(["−", Fraction("1", symbol), Call("ln", ["1 + ", ratio], tall=True)])
+    return Term(["−", Fraction("1", parameter), Call("ln", ["1 + ", ratio], tall=True)])
 
 
 class CopulaFactor(Family):
