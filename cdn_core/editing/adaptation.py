@@ -1,30 +1,53 @@
-"""Carry a marginal over to other parents or levels, keeping every parameter that still applies.
+"""Adapt a mixed CDN's marginals to other parents or levels, keeping every parameter that still applies.
 
-Marginals and copulas that imitate something which they cannot equal.
+One pass goes down the graph, parents first, and scales new weights against a typical sample, so the cost is
+linear in the size of the model. A table that would grow past `MAX_TABLE_CELLS` cells, or get a continuous
+parent, becomes the nearest ordered probit.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
-from cdn_core.factors.copulas.families import theta_from_tau
+from cdn_core.editing.moment_matching import nearest_probit
+from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.models.mixed.defaults import default_probit, rounded, spread_of, table_fits, tabulated
+from cdn_core.graphs.graph import ADMG
+from cdn_core.graphs.names import require_known
+from cdn_core.models.mixed.defaults import (
+    centre_of,
+    default_gaussian,
+    default_probit,
+    rounded,
+    spread_of,
+    table_fits,
+    tabulated,
+    typical_log_u,
+)
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_pdf
+from cdn_core.models.mixed.marginal import (
+    Inputs,
+    Marginal,
+    OrdinalMarginal,
+    linear_term,
+)
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.ordinal import level_names
 from cdn_core.types import Array
 
-_PULL = 0.9  # a first parent's effect, in units of the noise; the k-th gets a k-th more than half as much
+_EFFECT = 0.9  # of a new first parent, in units of the noise; later ones get less, so that none cancel
 _OFF_CENTRE = 3.0  # standard deviations
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class _Context:
     """The levels of the ordinal variables, and a typical sample, on one side of an edit."""
 
     levels: Mapping[str, Sequence[str]]
@@ -35,13 +58,49 @@ class Surroundings:
         return [len(self.levels.get(name, ())) for name in names]
 
 
-def adapted(marginal: Marginal, parents: tuple[str, ...], old: Surroundings, new: Surroundings) -> Marginal:
+def rebuilt(
+    model: MixedCDN,
+    graph: ADMG,
+    copulas: Sequence[UnitCopula],
+    replaced: Mapping[str, Marginal] = MappingProxyType({}),
+    new_levels: Mapping[str, tuple[str, ...] | None] = MappingProxyType({}),
+) -> MixedCDN:
+    """The model on ``graph``, with each marginal that is not ``replaced`` adapted to its new parents."""
+    old, log_u = _Context(model.levels, model.typical_sample()), typical_log_u(graph.nodes, copulas)
+    marginals: dict[str, Marginal] = {}
+    levels: dict[str, Sequence[str]] = {}
+    typical: dict[str, Array] = {}
+    new = _Context(levels, typical)  # filled in, parents first
+    for name in graph.order:
+        if name in replaced:
+            marginal = replaced[name]
+        elif name in model.marginals:
+            marginal = _adapted(model.marginals[name], graph.parents(name), old, new)
+        else:
+            marginal = default_gaussian(graph.parents(name), typical)
+        if name in new_levels:
+            marginal = _relevelled(marginal, new_levels[name], new)
+        marginals[name], typical[name] = marginal, marginal.quantile(log_u[name], typical)
+        if isinstance(marginal, OrdinalMarginal):
+            levels[name] = marginal.levels
+    return MixedCDN(graph, marginals, copulas)
+
+
+def with_many_levels(model: MixedCDN, levels: Mapping[str, int | Sequence[str] | None]) -> MixedCDN:
+    """Give variables levels, by count or by name, or with None make them continuous."""
+    require_known(levels, model.marginals, ModelError)
+    named = {name: level_names(own) for name, own in levels.items()}
+    changed = {name: own for name, own in named.items() if own != model.levels.get(name)}
+    return rebuilt(model, model.graph, model.copulas, {}, changed) if changed else model
+
+
+def _adapted(marginal: Marginal, parents: tuple[str, ...], old: _Context, new: _Context) -> Marginal:
     """``marginal`` on these parents, some of which may be new or have new levels."""
     if set(parents) == set(marginal.parents) and all(old.levels.get(p) == new.levels.get(p) for p in parents):
         return marginal
 
     def line(weights: Sequence[float], noise: float) -> tuple[list[float], float]:
-        return _carried_line(dict(zip(marginal.parents, weights, strict=True)), parents, noise, old, new)
+        return _adapted_line(dict(zip(marginal.parents, weights, strict=True)), parents, noise, old, new)
 
     if isinstance(marginal, LinearGaussian):
         weights, shift = line(marginal.weights, marginal.scale)
@@ -59,17 +118,38 @@ def adapted(marginal: Marginal, parents: tuple[str, ...], old: Surroundings, new
         return OrderedProbit(parents, marginal.levels, weights, [cut - shift for cut in marginal.cutpoints])
     assert isinstance(marginal, ProbabilityTable)
     if table_fits(new.counts(parents), len(marginal.levels)):
-        return _carried_table(marginal, parents, old, new)
+        return _adapted_table(marginal, parents, old, new)
     if set(parents) == set(marginal.parents) and old.counts(parents) == new.counts(parents):
-        return _carried_table(marginal, parents, old, new)  # a table given past the limit does not grow
-    return adapted(nearest_probit(marginal), parents, old, new)
+        return _adapted_table(marginal, parents, old, new)  # a table given past the limit does not grow
+    return _adapted(nearest_probit(marginal), parents, old, new)
 
 
-def with_own_levels(marginal: Marginal, levels: tuple[str, ...], around: Surroundings) -> Marginal:
+def _relevelled(current: Marginal, names: tuple[str, ...] | None, context: _Context) -> Marginal:
+    """Between continuous and ordinal, each parent keeps its effect in units of the noise."""
+    parents, typical = current.parents, context.typical
+    if names is None:
+        probit = nearest_probit(current) if isinstance(current, ProbabilityTable) else current
+        assert isinstance(probit, OrderedProbit)
+        scale = rounded(1 / math.hypot(1, np.std(linear_term(parents, probit.weights, typical))))
+        weights = [rounded(scale * weight) for weight in probit.weights]
+        return LinearGaussian(parents, 0.0 - centre_of(parents, weights, typical), weights, scale)
+    if isinstance(current, OrdinalMarginal):
+        return _with_own_levels(current, names, context)
+    if isinstance(current, Experts):
+        noise = math.hypot(max(current.scales), np.std(current.intercepts))
+        effects = np.mean(current.weights, axis=0) / noise
+    else:
+        assert isinstance(current, LinearGaussian)
+        effects = np.divide(current.weights, current.scale)
+    probit, counts = default_probit(parents, names, typical, effects.tolist()), context.counts(parents)
+    return tabulated(probit, counts) if table_fits(counts, len(names)) else probit
+
+
+def _with_own_levels(marginal: Marginal, levels: tuple[str, ...], context: _Context) -> Marginal:
     """An ordinal marginal with other levels. In a table, a level that stays keeps its probabilities."""
     if isinstance(marginal, ProbabilityTable):
         shrinks = len(levels) <= len(marginal.levels)
-        if shrinks or table_fits(around.counts(marginal.parents), len(levels)):
+        if shrinks or table_fits(context.counts(marginal.parents), len(levels)):
             sources = _sources(marginal.levels, levels)
             pmf = marginal.probabilities[..., sources]
             pmf[..., sources < 0] = 1 / len(marginal.levels)
@@ -89,36 +169,22 @@ def with_own_levels(marginal: Marginal, levels: tuple[str, ...], around: Surroun
     if levels[:-1] == old:  # the top level is split
         step = (cuts[-1] - cuts[0]) / (len(cuts) - 1) if len(cuts) > 1 else 1.0
         return OrderedProbit(marginal.parents, levels, marginal.weights, [*cuts, cuts[-1] + step])
-    return default_probit(marginal.parents, levels, around.typical, marginal.weights)
+    return default_probit(marginal.parents, levels, context.typical, marginal.weights)
 
 
-def nearest_probit(table: ProbabilityTable) -> OrderedProbit:
-    """The probit closest to a table, by least squares on the normal scores of its CDFs."""
-    scores = special.ndtri(np.clip(table.probabilities.cumsum(axis=-1)[..., :-1], 1e-9, 1 - 1e-9))
-    # The rows are a full grid, so the parents are orthogonal and each slope is its own regression.
-    indices = np.indices(scores.shape)[:-1]
-    weights = [-np.mean((index - index.mean()) * scores) / (index.var() or 1.0) for index in indices]
-    middle = sum(weight * index.mean() for weight, index in zip(weights, indices, strict=True))
-    cutpoints = scores.reshape(-1, scores.shape[-1]).mean(axis=0) + middle
-    gap = 1e-3 * np.arange(len(cutpoints))
-    return OrderedProbit(
-        table.parents, table.levels, weights, (np.maximum.accumulate(cutpoints - gap) + gap).tolist()
-    )
+def _new_effect(place: int) -> float:
+    return _EFFECT / (1 + 0.6 * place)
 
 
-def _pull(place: int) -> float:
-    return _PULL / (1 + 0.6 * place)
-
-
-def _carried_line(
-    weights: Mapping[str, float], parents: Sequence[str], noise: float, old: Surroundings, new: Surroundings
+def _adapted_line(
+    weights: Mapping[str, float], parents: Sequence[str], noise: float, old: _Context, new: _Context
 ) -> tuple[list[float], float]:
     """Weights for ``parents``, and the change of intercept that keeps the variable about where it was."""
     carried, shift = [], 0.0
     for place, name in enumerate(parents):
         values = new.typical[name]
         if name not in weights:
-            weight = rounded(noise * _pull(place) / spread_of(values))
+            weight = rounded(noise * _new_effect(place) / spread_of(values))
             shift -= weight * _far_mean(values)
         elif old.counts([name]) == new.counts([name]):
             weight = weights[name]
@@ -137,8 +203,8 @@ def _far_mean(values: Array) -> float:
     return float(values.mean()) if abs(values.mean()) > _OFF_CENTRE * spread_of(values) else 0.0
 
 
-def _carried_table(
-    table: ProbabilityTable, parents: tuple[str, ...], old: Surroundings, new: Surroundings
+def _adapted_table(
+    table: ProbabilityTable, parents: tuple[str, ...], old: _Context, new: _Context
 ) -> ProbabilityTable:
     kept = [name for name in table.parents if name in parents]
     pmf = table.probabilities.mean(axis=tuple(i for i, name in enumerate(table.parents) if name not in kept))
@@ -152,16 +218,16 @@ def _carried_table(
             sources = np.full(count, -1)
             pmf = average = np.expand_dims(pmf, axis)
         place = np.arange(count) - (count - 1) / 2
-        shifts = _pull(axis) * place / place.std()
+        shifts = _new_effect(axis) * place / place.std()
         rows = [
-            pmf.take([source], axis) if source >= 0 else _tilted(average, shift)
+            pmf.take([source], axis) if source >= 0 else _shifted(average, shift)
             for source, shift in zip(sources, shifts, strict=True)
         ]
         pmf = np.concatenate(rows, axis)
     return ProbabilityTable(parents, table.levels, pmf)
 
 
-def _tilted(pmf: Array, shift: float) -> Array:
+def _shifted(pmf: Array, shift: float) -> Array:
     """Rows moved towards higher levels, as if their latent normal had risen by ``shift``."""
     cdf = special.ndtr(special.ndtri(np.minimum(pmf.cumsum(axis=-1)[..., :-1], 1)) - shift)
     return np.maximum(np.diff(cdf, prepend=0, append=1), 0)
@@ -174,77 +240,3 @@ def _sources(before: Sequence[str], after: Sequence[str]) -> Array:
     return np.array(
         [place.get(level, index if index in renamed else -1) for index, level in enumerate(after)]
     )
-
-
-ONE_SIGMA = special.ndtr([-1.0, 0.0, 1.0])
-"""The shares at which an imitation's quantiles are matched."""
-
-_PRIOR_ROWS = 5  # the probit's weight in each row of a table
-_STRONGEST = 0.75  # Kendall's tau
-
-
-def normal_through(quantiles: Array, power: float = 1.0) -> tuple[float, float]:
-    """The mean and scale of the normal whose CDF to this power has about these `ONE_SIGMA` quantiles."""
-    scores = special.ndtri(ONE_SIGMA ** (1 / power))
-    scale = float((quantiles[2] - quantiles[0]) / (scores[2] - scores[0]))
-    return float(quantiles[1] - scale * scores[1]), scale
-
-
-def regression(name: str, parents: Sequence[str], sample: Mapping[str, Array]) -> LinearGaussian:
-    """The least-squares line of ``name`` on ``parents`` in a sample."""
-    design = np.column_stack([np.ones(len(sample[name])), *(sample[parent] for parent in parents)])
-    line = np.linalg.lstsq(design, sample[name])[0]
-    return LinearGaussian(tuple(parents), line[0], line[1:].tolist(), np.std(sample[name] - design @ line))
-
-
-def marginal_like(
-    name: str, parents: Sequence[str], levels: Mapping[str, Sequence[str]], sample: Mapping[str, Array]
-) -> Marginal:
-    """A simple marginal that imitates ``name`` given ``parents`` in a sample."""
-    if name not in levels:
-        return regression(name, parents, sample)
-    probit = _probit_like(name, levels[name], parents, sample)
-    sizes = [len(levels.get(parent, ())) for parent in parents]
-    if not table_fits(sizes, len(levels[name])):
-        return probit
-    counts = _PRIOR_ROWS * tabulated(probit, sizes).probabilities
-    np.add.at(counts, tuple(sample[column] for column in (*parents, name)), 1)
-    return ProbabilityTable(probit.parents, probit.levels, counts / counts.sum(axis=-1, keepdims=True))
-
-
-def _probit_like(
-    name: str, levels: Sequence[str], parents: Sequence[str], sample: Mapping[str, Array]
-) -> OrderedProbit:
-    """A probit with about the levels' frequencies and their trend in the parents, by moments."""
-    counts = np.bincount(sample[name], minlength=len(levels)) + 0.5
-    edges = special.ndtri(np.cumsum([0, *counts]) / counts.sum())
-    # The mean of the latent normal within each level, whose regression is the latent's own, shrunk.
-    scores = -np.diff(np.exp(log_normal_pdf(edges))) * counts.sum() / counts
-    shrinkage = counts @ scores**2 / counts.sum()
-    design = np.column_stack([np.ones(len(sample[name])), *(sample[parent] for parent in parents)])
-    slopes = np.linalg.lstsq(design, scores[sample[name]])[0][1:] / shrinkage
-    trend = design[:, 1:] @ slopes
-    noise = np.sqrt(max(1 - trend.var(), 0.05))
-    cutpoints = (edges[1:-1] + trend.mean()) / noise
-    return OrderedProbit(tuple(parents), tuple(levels), (slopes / noise).tolist(), cutpoints.tolist())
-
-
-def frank_like(scope: Sequence[str], columns: Sequence[Array]) -> UnitCopula:
-    """The Frank copula with about the mean rank correlation of these columns."""
-    ranks = [np.searchsorted(np.sort(x), x) + np.searchsorted(np.sort(x), x, "right") for x in columns]
-    varied = [rank for rank in ranks if np.ptp(rank)]
-    spearman = np.corrcoef(varied)[np.triu_indices(len(varied), 1)].mean() if len(varied) > 1 else 0.0
-    tau = 2 / np.pi * np.arcsin(np.clip(2 * np.sin(np.pi * spearman / 6), -1, 1))  # as for a Gaussian copula
-    tau = np.clip(tau, -_STRONGEST if len(scope) == 2 else 0, _STRONGEST)
-    return UnitCopula(scope, "frank", round(theta_from_tau("frank", tau), 2))
-
-
-def frank_through(scope: Sequence[str], u: float, v: float, joint: float) -> UnitCopula | None:
-    """The Frank copula with C(u, v) = ``joint``, if a moderate one has it."""
-
-    def excess(theta: float) -> float:
-        return float(np.exp(UnitCopula(scope, "frank", theta).log_partial(list(np.log([u, v])), ()))) - joint
-
-    if not (0 < u < 1 and 0 < v < 1 and excess(-30) < 0 < excess(30)):
-        return None
-    return UnitCopula(scope, "frank", optimize.brentq(excess, -30, 30, xtol=1e-14))

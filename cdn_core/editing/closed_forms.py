@@ -28,7 +28,7 @@ from cdn_core.types import Array
 
 ROUNDING = 1e-10
 """Probabilities or correlations that differ by less are the same."""
-MAX_EXPERTS = 8
+_MAX_EXPERTS = 8
 
 
 class Terms(NamedTuple):
@@ -83,7 +83,7 @@ class Block:
 
     def cells(self, names: Sequence[str]) -> int:
         """The size of a table on ``names``; 0 if one is continuous."""
-        return math.prod(len(self.model.levels.get(name, ())) for name in names)
+        return math.prod(len(self.model.types[name].levels) for name in names)
 
     def grid(self, names: Sequence[str]) -> dict[str, Array]:
         """The level indices of ordinal variables, each along an axis of its own."""
@@ -141,10 +141,10 @@ def mixture(block: Block) -> Terms | None:
     name, hidden, old = block.kept[0], block.hidden, block.old.marginals
     line = old[name]
     alone = len(block.kept) == 1 and not block.model.graph.spouses(name)
-    causeless = all(parent in hidden for each in hidden for parent in old[each].parents)
-    if not (alone and causeless and isinstance(line, LinearGaussian)):
+    exogenous = all(parent in hidden for each in hidden for parent in old[each].parents)
+    if not (alone and exogenous and isinstance(line, LinearGaussian)):
         return None
-    if not 1 < block.cells(hidden) <= MAX_EXPERTS:
+    if not 1 < block.cells(hidden) <= _MAX_EXPERTS:
         return None
     grid, parents = block.grid(hidden), block.graph.parents(name)
     logs = Terms({each: old[each] for each in hidden}, block.old.copulas).log_product(grid)

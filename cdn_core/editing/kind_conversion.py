@@ -1,20 +1,27 @@
-"""A CDN as a mixed CDN on a bidirected graph: factors give the copulas, and variables the marginals.
+"""Convert between a CDN, a mixed CDN on a bidirected graph, and one with arrows.
 
-A mixed CDN without arrows as a CDN: each copula becomes a factor with normal marginals.
-
-A variable in d factors then has the CDF Phi ** d. Cutpoints make that exact for an ordinal variable. For a
-continuous one it is exact only if d is 1 and the variable was normal.
+A CDN's factors give a mixed CDN its copulas, and its variables the marginals. The other way, each copula
+becomes a factor with normal marginals, so that a variable in d factors has the CDF Phi ** d. Cutpoints make
+that exact for an ordinal variable; a continuous one is exact only if d is 1 and it was normal.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import special
 
-from cdn_core.editing.adaptation import ONE_SIGMA, frank_like, frank_through, normal_through
+from cdn_core.editing.change_report import Conversion
+from cdn_core.editing.moment_matching import (
+    ONE_SIGMA,
+    frank_like,
+    frank_through,
+    marginal_like,
+    normal_through,
+)
+from cdn_core.factors.catalogue import FAMILIES, family_of
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.distribution import Distribution
-from cdn_core.factors.factor import Factor
+from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.gumbel import Gumbel
 from cdn_core.factors.roles import AtMost
@@ -35,18 +42,20 @@ from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.ordinal import Ordinal
 
 _DRAWS = 4096
+_MAX_CUTPOINT = 8.0  # the cutpoint that stands for a level of no probability
+_MIN_WIDTH = 1e-9
 
 
-def from_cdn(model: CDN) -> tuple[MixedCDN, list[str]]:
+def from_cdn(model: CDN) -> Conversion[MixedCDN]:
     """The nearest mixed CDN, and what it loses."""
     on: dict[str, list[Factor]] = {name: [] for name in model.variables}
     for factor in model.all_factors.values():
         for name in factor.variables:
             on[name].append(factor)
     marginals: dict[str, Marginal] = {}
-    reshaped, uneven, imitated, copulas = [], [], [], []
+    reshaped, uneven, approximated, copulas = [], [], [], []
     for name, factors in on.items():
-        if name in model.levels:
+        if model.types[name].discrete:
             marginals[name] = _table(model, name, factors)
             if not _shared_evenly(model, name, factors):
                 uneven.append(name)
@@ -60,20 +69,23 @@ def from_cdn(model: CDN) -> tuple[MixedCDN, list[str]]:
         if len(factor.variables) > 1:
             copula = _own_copula(factor)
             if copula is None:
-                imitated.append(key)
+                approximated.append(key)
             draws = [] if copula else list(factor.sample(_DRAWS, np.random.default_rng(0)))
             copulas.append(copula or frank_like(factor.variables, draws))
     graph = ADMG(model.variables, (), model.graph.bidirected, model.latent)
-    losses = [
-        f"The distribution changes: {what} {in_words(names)} {how}."
-        for what, names, how in [
-            ("the marginal of", reshaped, "becomes a normal of the same median and spread"),
-            ("the marginal of", uneven, "stays, but is now shared evenly among its copulas"),
-            ("the dependence in", imitated, "becomes a Frank copula of about the same strength"),
-        ]
-        if names
-    ]
-    return MixedCDN(graph, marginals, copulas), losses
+    losses = _distribution_changes(
+        ("the marginal of", reshaped, "becomes a normal of the same median and spread"),
+        ("the marginal of", uneven, "stays, but is now shared evenly among its copulas"),
+        ("the dependence in", approximated, "becomes a Frank copula of about the same strength"),
+    )
+    return Conversion(MixedCDN(graph, marginals, copulas), losses)
+
+
+def _distribution_changes(*changes: tuple[str, Sequence[str], str]) -> tuple[str, ...]:
+    """A sentence for each change that concerns any names."""
+    return tuple(
+        f"The distribution changes: {what} {in_words(names)} {how}." for what, names, how in changes if names
+    )
 
 
 def _table(model: CDN, name: str, factors: Sequence[Factor]) -> ProbabilityTable:
@@ -118,22 +130,18 @@ def _own_copula(factor: Factor) -> UnitCopula | None:
     return None
 
 
-_FARTHEST = 8.0  # the cutpoint that stands for a level of no probability
-_NARROWEST = 1e-9
-
-
-def to_cdn(model: MixedCDN) -> tuple[CDN, list[str]]:
+def to_cdn(model: MixedCDN) -> Conversion[CDN]:
     """The nearest CDN, and what it loses."""
     counts = degrees(copula.variables for copula in model.copulas)
     normals = dict.fromkeys(model.variables, (0.0, 1.0))
     ordinal, reshaped, filled = {}, [], []
     for name, marginal in model.marginals.items():
         power = max(counts[name], 1)
-        if name in model.levels:
+        if model.types[name].discrete:
             exact = special.ndtri_exp(marginal.log_cdf(np.arange(len(model.levels[name]) - 1), {}) / power)
-            cutpoints, gaps = exact, _NARROWEST * np.arange(len(exact))
+            cutpoints, gaps = exact, _MIN_WIDTH * np.arange(len(exact))
             if not (np.isfinite(exact).all() and (np.diff(exact) > 0).all()):
-                cutpoints = np.clip(exact, -_FARTHEST, _FARTHEST) + gaps
+                cutpoints = np.clip(exact, -_MAX_CUTPOINT, _MAX_CUTPOINT) + gaps
                 filled.append(name)
             ordinal[name] = Ordinal(model.levels[name], cutpoints)
         elif power == 1 and isinstance(marginal, LinearGaussian):
@@ -144,17 +152,11 @@ def to_cdn(model: MixedCDN) -> tuple[CDN, list[str]]:
     factors = [_factor(copula, [normals[name] for name in copula.variables]) for copula in model.copulas]
     alone = ((name, normal) for name, normal in normals.items() if not counts[name] and normal != (0, 1))
     factors += [Gaussian([name], mean, [[scale**2]]) for name, (mean, scale) in alone]
-    losses = []
-    if reshaped:
-        losses.append(
-            f"The distribution changes: the marginal of {in_words(reshaped)} keeps its median and spread, "
-            "but takes its shape from normal factors."
-        )
-    if filled:
-        losses.append(
-            f"The distribution changes: the impossible levels of {in_words(filled)} become very rare."
-        )
-    return CDN(factors, model.variables, ordinal, model.graph.latent), losses
+    losses = _distribution_changes(
+        ("the marginal of", reshaped, "keeps its median and spread, but takes its shape from normal factors"),
+        ("the impossible levels of", filled, "become very rare"),
+    )
+    return Conversion(CDN(factors, model.variables, ordinal, model.graph.latent), losses)
 
 
 def _factor(copula: UnitCopula, normals: list[tuple[float, float]]) -> Factor:
@@ -163,3 +165,41 @@ def _factor(copula: UnitCopula, normals: list[tuple[float, float]]) -> Factor:
         return Gaussian(copula.variables, means, median_correlations(copula) * np.outer(scales, scales))
     marginals = [Distribution("norm", (), mean, scale) for mean, scale in normals]
     return Copula(copula.variables, copula.family, copula.theta, marginals)
+
+
+def without_arrows(model: MixedCDN) -> Conversion[MixedCDN]:
+    """The model with each arrow turned into a bidirected edge of about its strength, and what that loses."""
+    old, sample = model.graph, model.typical_sample()
+    graph = ADMG(old.nodes, (), [*old.bidirected, *old.directed], old.latent)
+    marginals = dict(model.marginals)
+    for name in filter(old.parents, old.nodes):
+        marginals[name] = marginal_like(name, (), model.levels, sample)
+    added = graph.bidirected[len(old.bidirected) :]
+    copulas = [*model.copulas, *(frank_like(edge, [sample[name] for name in edge]) for edge in added)]
+    arrows = in_words([f"{tail} → {head}" for tail, head in old.directed])
+    losses = (
+        f"Each arrow ({arrows}) gives way to a bidirected edge, which can change the independences.",
+        "The distribution changes: a variable with parents keeps only about its overall marginal.",
+    )
+    return Conversion(MixedCDN(graph, marginals, copulas), losses)
+
+
+def not_restored(model: CDN | MixedCDN, converted: CDN | MixedCDN) -> Iterator[str]:
+    """What converting back would not restore of a CDN's factors, even if the distribution is the same."""
+    if not (isinstance(model, CDN) and isinstance(converted, MixedCDN)):
+        return
+    back = to_cdn(converted).model
+    joining = [name for name, factor in model.factors.items() if len(factor.variables) > 1]
+    successors = dict(zip(joining, back.factors, strict=False))
+    if names := [name for name, successor in successors.items() if name != successor]:
+        yield f"Edges have no names, so converting back will not restore the names of {in_words(names)}."
+    if alone := [f for f in model.factors if f not in joining and back.factors.get(f) != model.factors[f]]:
+        yield f"A factor on one variable ({in_words(alone)}) is merged into that variable's marginal."
+    titles = {name: family_title(back.factors[successor]) for name, successor in successors.items()}
+    if others := [f"{f} ({title})" for f, title in titles.items() if title != family_title(model.factors[f])]:
+        yield f"Converting back will give another family to {in_words(others)}."
+
+
+def family_title(factor: Factor) -> str:
+    """The name of a factor's family, built in or not."""
+    return FAMILIES[family_of(factor)] if isinstance(factor, Family) else type(factor).__name__

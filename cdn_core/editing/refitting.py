@@ -15,8 +15,9 @@ import numpy as np
 from scipy import optimize, special
 
 from cdn_core.editing import closed_forms
-from cdn_core.editing.adaptation import frank_like, marginal_like
+from cdn_core.editing.change_report import Conversion, changed_independences, largest_change
 from cdn_core.editing.closed_forms import ROUNDING, Block, Terms, gaussian_copula
+from cdn_core.editing.moment_matching import frank_like, marginal_like
 from cdn_core.errors import ModelError, QueryError, TooWideError
 from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.unit_copula import UnitCopula
@@ -25,7 +26,6 @@ from cdn_core.models.events import at_level
 from cdn_core.models.mixed.copula_cover import carried_copulas, cliques_among
 from cdn_core.models.mixed.defaults import typical_log_u
 from cdn_core.models.mixed.district_terms import DistrictTerm, districts_of, linked
-from cdn_core.models.mixed.editing import typical_sample
 from cdn_core.models.mixed.inference.simulation import inverted
 from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -33,37 +33,40 @@ from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-MAX_CELLS = 2**18
+_MAX_CELLS = 2**18
 """A block with a larger table is fitted to the sample."""
-MAX_MEMBERS = 5
+_MAX_MEMBERS = 5
 """A block with copulas and more members keeps the estimates that its fit would start from."""
-MAX_PARAMETERS = 60
+_MAX_PARAMETERS = 60
 """So do marginals with more parameters."""
-_QUICK_GAUSSIAN = 3  # variables; a larger Gaussian copula is too slow to evaluate at every step
+_MAX_GAUSSIAN = 3  # variables; a larger Gaussian copula is too slow to evaluate at every step
 _TABLE_STEPS, _SAMPLE_EVALUATIONS = 30, 200
 
 
-def refitted(model: MixedCDN, graph: ADMG) -> tuple[MixedCDN, list[str], list[str]]:
-    """The model on ``graph``, the variables in the terms that changed, and those in the inexact ones."""
+def refitted(model: MixedCDN, graph: ADMG) -> Conversion[MixedCDN]:
+    """The model on ``graph``, with its largest change if it is inexact, and any change of independences."""
     marginals, replaced = {name: model.marginals[name] for name in graph.nodes}, set[str]()
-    copulas, touched, inexact = list[UnitCopula](), list[str](), list[str]()
+    copulas, touched, inexact = list[UnitCopula](), dict[str, None](), dict[str, None]()
     for block in _blocks(model, graph):
         terms, exact = _restated(block)
         marginals |= terms.marginals
         copulas += terms.copulas
         replaced.update(block.old.marginals)
-        touched += [*block.kept, *block.outside]
-        inexact += [] if exact else [*block.kept, *block.outside]
+        names = dict.fromkeys([*block.kept, *block.outside])
+        touched |= names
+        inexact |= {} if exact else names
     others = [copula for copula in model.copulas if replaced.isdisjoint(copula.variables)]
     moved = MixedCDN(graph, marginals, [*others, *copulas])
-    return moved, list(dict.fromkeys(touched)), list(dict.fromkeys(inexact))
+    change = largest_change(model, moved, list(inexact)) if inexact else ""
+    losses = [f"The distribution changes to the closest fit found. {change}"] if change else []
+    return Conversion(moved, (*losses, *changed_independences(model, moved, list(touched))))
 
 
 def _blocks(model: MixedCDN, graph: ADMG) -> Iterator[Block]:
     arrows = set(graph.directed)
     # A latent's observed parent stays outside: it passes to the latent's children.
     lost = [(a, b) for a, b in model.graph.directed if a not in graph.index or (b, a) in arrows]
-    sample = typical_sample(model) if lost else {}
+    sample = model.typical_sample() if lost else {}
 
     def ends(district: DistrictTerm) -> list[str]:
         return [end for arrow in lost if not district.marginals.keys().isdisjoint(arrow) for end in arrow]
@@ -79,9 +82,9 @@ def _restated(block: Block) -> tuple[Terms, bool]:
         return found
     tables = all(block.cells([name, *block.graph.parents(name)]) <= MAX_TABLE_CELLS for name in block.changed)
     arcs = block.graph.subgraph(block.kept).bidirected
-    if not arcs or len(block.kept) <= MAX_MEMBERS:
+    if not arcs or len(block.kept) <= _MAX_MEMBERS:
         with suppress(TooWideError):
-            if tables and 0 < block.cells([*block.outside, *block.old.marginals]) <= MAX_CELLS:
+            if tables and 0 < block.cells([*block.outside, *block.old.marginals]) <= _MAX_CELLS:
                 return _fitted_to_table(block, arcs)
             return _fitted_to_sample(block), False
     return list(_starts(block))[-1], False
@@ -154,7 +157,7 @@ def _starts(block: Block) -> Iterator[Terms]:
     copulas = [one for one in carried if not any(set(one.variables) <= set(c) for c in cliques)]
     for clique in cliques:
         columns = [ranks[name] for name in clique]
-        if len(clique) > _QUICK_GAUSSIAN and not model.levels.keys().isdisjoint(clique):
+        if len(clique) > _MAX_GAUSSIAN and not model.levels.keys().isdisjoint(clique):
             copulas.append(frank_like(clique, columns))
             continue
         covariance = np.cov(special.ndtri(np.clip(columns, 1e-6, 1 - 1e-6))) + 0.01 * np.eye(len(clique))
@@ -186,13 +189,13 @@ def _fitted(
 
     In that order, a marginal stays as near to the effect of its parents as the joint allows.
     """
-    if any(each.family == "gaussian" and len(each.variables) > _QUICK_GAUSSIAN for each in start.copulas):
+    if any(each.family == "gaussian" and len(each.variables) > _MAX_GAUSSIAN for each in start.copulas):
         return start
     joining = [k for k, each in enumerate(start.copulas) if not set(each.variables).isdisjoint(block.changed)]
     for keys in (joining, [*joining, *block.changed]):
         parts: dict[Any, Any] = {**start.marginals, **dict(enumerate(start.copulas))}
         free = [each.domain.to_free(each.value) for key in keys for each in parts[key].parameters()]
-        if 0 < len(free) <= MAX_PARAMETERS:
+        if 0 < len(free) <= _MAX_PARAMETERS:
             at = partial(_with_free, parts, keys)
             with suppress(ModelError):  # a step to the very edge of a family
                 start = at(minimise(at, np.array(free)))

@@ -26,16 +26,16 @@ def with_entry(pmf: Array, index: int, value: float, entered: Sequence[int] = ()
     result[index] = PROBABILITY.check(value, "A probability")
     if abs(result.sum() - 1) <= _ROUNDING:
         return result
-    spare = np.setdiff1d(np.arange(len(result)), [index, *entered])
-    reluctant = [np.array([other]) for other in entered if other != index]
-    later = spare[spare > index]
+    free = np.setdiff1d(np.arange(len(result)), [index, *entered])
+    typed = [np.array([other]) for other in entered if other != index]
+    later = free[free > index]
     enough = later.size and result.sum() - result[later].sum() <= 1 + _ROUNDING
-    for giving in (later if enough else spare, *reluctant):
-        weights = result[giving] if result[giving].any() else np.ones(giving.size)
-        result[giving] = 0
+    for adjusted in (later if enough else free, *typed):
+        weights = result[adjusted] if result[adjusted].any() else np.ones(adjusted.size)
+        result[adjusted] = 0
         left = 1 - result.sum()
-        if giving.size and left >= -_ROUNDING:
-            result[giving] = weights / weights.sum() * (left if left > _ROUNDING else 0.0)
+        if adjusted.size and left >= -_ROUNDING:
+            result[adjusted] = weights / weights.sum() * (left if left > _ROUNDING else 0.0)
             break
     return result
 

@@ -66,7 +66,7 @@ class Comparisons:
 
     def _needs_levels(self) -> bool:
         model = self._workspace.document.model
-        binary = all(len(model.levels.get(name, ())) == 2 for name in model.variables)
+        binary = all(len(model.types[name].levels) == 2 for name in model.variables)
         return self._open == "moebius" and not binary and len(model.variables) <= moebius_report.MAX_VARIABLES
 
     def _compute(self) -> None:

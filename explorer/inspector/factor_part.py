@@ -16,56 +16,56 @@ from explorer.inspector.render_context import RenderContext
 from explorer.inspector.table_editor import grid
 from explorer.shell import typeset
 from explorer.state.edits.graph_edits import connect, delete
-from explorer.state.edits.model_edits import change_factor, choose_family, plain
+from explorer.state.edits.model_edits import change_part, choose_family, plain
 
 
-def factor_part(desk: RenderContext, name: str) -> Node:
+def factor_part(context: RenderContext, name: str) -> Node:
     """Its name, family, formula, parameters and arguments."""
-    factor = plain(desk.document).factors[name]
+    factor = plain(context.document).factors[name]
     if not isinstance(factor, Family):
         return note(f"{name} is of the family {type(factor).__name__}, which can be edited only in Python.")
-    family = desk.form.select(
-        "family", "Family", FAMILIES, family_of(factor), desk.edit(choose_family, [name])
+    family = context.form.select(
+        "family", "Family", FAMILIES, family_of(factor), context.edit(choose_family, [name])
     )
     return [
-        heading(desk, name_field(desk, name), family, _arguments(desk, name, factor)),
-        factor_formula(name, factor, desk.of),
-        _parameters(desk, name, factor),
+        heading(context, name_field(context, name), family, _arguments(context, name, factor)),
+        factor_formula(name, factor, context.of),
+        _parameters(context, name, factor),
         accuracy(factor),
-        _remarks(desk, factor),
+        _remarks(context, factor),
     ]
 
 
-def _parameters(desk: RenderContext, name: str, factor: Family) -> Node:
-    change = desk.edit(change_factor, name)
+def _parameters(context: RenderContext, name: str, factor: Family) -> Node:
+    change = context.edit(change_part, name)
     if isinstance(factor, Table):
-        return grid(desk, name, factor.variables, factor.pmf, change)
+        return grid(context, name, factor.variables, factor.pmf, change)
     if not isinstance(factor, Copula):
-        return sliders(desk, factor.parameters(), change)
-    rows, parameters = [strength(desk, factor, change)], factor.parameters()
+        return sliders(context, factor.parameters(), change)
+    rows, parameters = [strength(context, factor, change)], factor.parameters()
     for index, (variable, marginal) in enumerate(zip(factor.variables, factor.marginals, strict=True)):
-        caption = ["marginal ", typeset.math(desk.of("H", variable))]
+        caption = ["marginal ", typeset.math(context.of("H", variable))]
         options = MARGINALS | {marginal.name: MARGINALS.get(marginal.name, marginal.name)}
         choose = partial(change, Copula.with_marginal, variable)
         own = [parameter for parameter in parameters if parameter.key.startswith(f"marginal.{index}.")]
-        rows.append(desk.form.select(f"marginal:{index}", caption, options, marginal.name, choose))
-        rows.append(sliders(desk, own, change))
+        rows.append(context.form.select(f"marginal:{index}", caption, options, marginal.name, choose))
+        rows.append(sliders(context, own, change))
     return rows
 
 
-def _arguments(desk: RenderContext, name: str, factor: Family) -> Node:
-    model, form = desk.document.model, desk.form
+def _arguments(context: RenderContext, name: str, factor: Family) -> Node:
+    model, form = context.document.model, context.form
 
     def chip(variable: str) -> Node:
         label = f"Remove {variable} from {name}"
-        remove = desk.edit(delete, [edge_id("plain", name, variable)])
+        remove = context.edit(delete, [edge_id("plain", name, variable)])
         cross = form.button(f"remove:{variable}", "×", remove, class_="quiet", aria_label=label, title=label)
         shown = h.span(".clipped")[typeset.math(typeset.name(variable))]
         return h.span(".chip")[shown, len(factor.variables) > 1 and cross]
 
     def add(variable: str) -> None:
         if variable:
-            desk.edit(connect, name, variable, "plain")()
+            context.edit(connect, name, variable, "plain")()
 
     others = {variable: variable for variable in model.variables if variable not in factor.variables}
     more = form.select("argument", None, {"": "Add", **others}, "", add, aria_label="Add an argument")
@@ -74,8 +74,8 @@ def _arguments(desk: RenderContext, name: str, factor: Family) -> Node:
     ]
 
 
-def _remarks(desk: RenderContext, factor: Family) -> Node:
-    ordinal = [name for name in factor.variables if name in desk.document.model.levels]
+def _remarks(context: RenderContext, factor: Family) -> Node:
+    ordinal = [name for name in factor.variables if context.document.model.types[name].discrete]
     cut = note("This factor is read at the cutpoints of ", typeset.math(typeset.names(ordinal)), ".")
     return [
         factor.tied and note("All its mass is on the diagonal: it has a CDF and samples, but no density."),

@@ -6,6 +6,7 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
+from cdn_core.editing.editor import with_parameter
 from cdn_core.editing.family_switching import mean_tau, tau_range, with_tau
 from cdn_core.factors.copulas.families import CopulaFactor
 from cdn_core.factors.factor import Family
@@ -15,7 +16,6 @@ from cdn_core.models.approximate import rounded_up
 from explorer.inspector.render_context import Change, RenderContext
 from explorer.shell import typeset
 from explorer.state.edits.graph_edits import rename
-from explorer.state.edits.model_edits import with_parameter
 
 _SHORT_NAMES = 4
 """With more letters than this below its symbol, a caption has no room for the word."""
@@ -43,19 +43,19 @@ _WORDS = {
 }
 
 
-def name_field(desk: RenderContext, name: str) -> Node:
+def name_field(context: RenderContext, name: str) -> Node:
     """The field that renames a variable or a factor."""
 
     def send(text: str) -> None:
-        desk.workspace.edit(rename, name, text)
-        desk.workspace.select([text.strip()])
+        context.workspace.edit(rename, name, text)
+        context.workspace.select([text.strip()])
 
-    return desk.form.text("name", "Name", name, send, maxlength=MAX_NAME)
+    return context.form.text("name", "Name", name, send, maxlength=MAX_NAME)
 
 
-def heading(desk: RenderContext, *rows: Node) -> Node:
+def heading(context: RenderContext, *rows: Node) -> Node:
     """A part's first rows, with its thumbnail beside them."""
-    return h.div(".heading", data_row="heading")[h.div(".stack.grow")[rows], desk.thumbnail]
+    return h.div(".heading", data_row="heading")[h.div(".stack.grow")[rows], context.thumbnail]
 
 
 def note(*parts: Node) -> Node:
@@ -63,26 +63,26 @@ def note(*parts: Node) -> Node:
     return h.p(".muted.small")[parts]
 
 
-def paged(desk: RenderContext, label: str, count: int, size: int) -> tuple[Node, range]:
+def paged(context: RenderContext, label: str, count: int, size: int) -> tuple[Node, range]:
     """Which of ``count`` things are on show and, if they are more than ``size``, a list to choose from."""
     pages = [range(start, min(start + size, count)) for start in range(0, count, size)]
     key = label.lower()
-    chosen = desk.memory.chosen(key, len(pages))
+    chosen = context.memory.chosen(key, len(pages))
     options = {number: f"{page.start + 1} to {page.stop} of {count}" for number, page in enumerate(pages)}
-    choose = partial(desk.memory.choose, key)
-    return len(pages) > 1 and desk.form.select(key, label, options, chosen, choose), pages[chosen]
+    choose = partial(context.memory.choose, key)
+    return len(pages) > 1 and context.form.select(key, label, options, chosen, choose), pages[chosen]
 
 
-def sliders(desk: RenderContext, parameters: Sequence[Parameter], change: Change) -> list[Node]:
+def sliders(context: RenderContext, parameters: Sequence[Parameter], change: Change) -> list[Node]:
     """One slider for each parameter."""
     rows = [
-        desk.form.slider(
+        context.form.slider(
             f"parameter:{parameter.key}",
             " ".join([parameter.label, *parameter.variables]),
             parameter.value,
             _span(parameter),
             partial(change, with_parameter, parameter.key),
-            caption=_caption(desk, parameter),
+            caption=_caption(context, parameter),
         )
         for parameter in parameters
     ]
@@ -91,19 +91,19 @@ def sliders(desk: RenderContext, parameters: Sequence[Parameter], change: Change
     return rows
 
 
-def strength(desk: RenderContext, copula: CopulaFactor, change: Change) -> Node:
+def strength(context: RenderContext, copula: CopulaFactor, change: Change) -> Node:
     """The sliders of a copula's theta and, beside it, of Kendall's tau."""
     own = [parameter for parameter in copula.parameters() if not parameter.key.startswith("marginal.")]
     if len(copula.variables) < 2:
         return None
     if isinstance(copula.theta, tuple):
         mean = note("Kendall's τ is ", typeset.number(mean_tau(copula), 3), " on average over the pairs.")
-        return [sliders(desk, own, change), mean]
+        return [sliders(context, own, change), mean]
     span, caption = tau_range(copula.family, len(copula.variables)), ["Kendall's ", typeset.math(h.i["τ"])]
-    tau = desk.form.slider(
+    tau = context.form.slider(
         "tau", "Kendall's tau", mean_tau(copula), span, partial(change, with_tau), step=0.01, caption=caption
     )
-    return [sliders(desk, own, change), tau]
+    return [sliders(context, own, change), tau]
 
 
 def accuracy(factor: Family) -> Node:
@@ -131,12 +131,12 @@ def _is_partial(parameter: Parameter) -> bool:
     return parameter.label.startswith("correlation given")
 
 
-def _caption(desk: RenderContext, parameter: Parameter) -> Node:
+def _caption(context: RenderContext, parameter: Parameter) -> Node:
     """A word and the symbol that the formula uses, such as "mean μ" with the variable below."""
     kind = next(part for part in reversed(parameter.key.split(".")) if not part.isdigit())
     kind = "correlation" if parameter.label.startswith("correlation") else kind
     if kind not in _SYMBOLS:
         return parameter.label.replace("width of level", "width of")
     word = "partial" if _is_partial(parameter) else _WORDS.get(kind, kind)
-    roomy = desk.of.by_number or len("".join(parameter.variables)) <= _SHORT_NAMES
-    return [roomy and f"{word} ", typeset.math(desk.of(_SYMBOLS[kind], parameter.variables))]
+    roomy = context.of.by_number or len("".join(parameter.variables)) <= _SHORT_NAMES
+    return [roomy and f"{word} ", typeset.math(context.of(_SYMBOLS[kind], parameter.variables))]

@@ -1,6 +1,7 @@
 """The editor of a table of probabilities. Columns are the last variable's levels, and rows the others'."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import htpy as h
@@ -12,21 +13,20 @@ from cdn_core.types import Array
 from explorer.inspector.fields import note, paged
 from explorer.inspector.render_context import Change, RenderContext
 from explorer.shell import typeset
-from explorer.state.edits.model_edits import with_pmf
 
-CELLS_A_PAGE = 120
+_CELLS_A_PAGE = 120
 _SAME = 1e-12
 
 
-def grid(desk: RenderContext, owner: str, variables: Sequence[str], pmf: Array, change: Change) -> Node:
+def grid(context: RenderContext, owner: str, variables: Sequence[str], pmf: Array, change: Change) -> Node:
     """The table of a factor, which sums to 1, or of the last variable, each of whose rows does.
 
     Cells have the keys ``cell:i.j``.
     """
-    memory, levels = desk.memory, desk.document.model.levels
+    memory, levels = context.memory, context.document.model.levels
     *outer, last = variables
     width, peak = pmf.shape[-1], pmf.max()
-    pager, rows = paged(desk, "Rows", pmf.size // width, max(CELLS_A_PAGE // width, 1))
+    pager, rows = paged(context, "Rows", pmf.size // width, max(_CELLS_A_PAGE // width, 1))
     whole, pmfs = ("each row", pmf.reshape(-1, width)) if owner == last else ("the table", pmf.reshape(1, -1))
     typed = {cell: value for cell, value in memory.entered.get(owner, {}).items() if cell < pmf.size}
     kept = {cell: value for cell, value in typed.items() if abs(pmf.flat[cell] - value) < _SAME}
@@ -35,7 +35,7 @@ def grid(desk: RenderContext, owner: str, variables: Sequence[str], pmf: Array, 
 
     def enter(cell: int, value: float) -> None:
         entries = {other: earlier for other, earlier in typed.items() if other != cell} | {cell: value}
-        change(with_pmf, with_entries(pmfs, entries).reshape(pmf.shape))
+        change(partial(replace, pmf=with_entries(pmfs, entries).reshape(pmf.shape)))
         memory.entered = {**memory.entered, owner: entries}
 
     def label(cell: int) -> str:
@@ -46,7 +46,7 @@ def grid(desk: RenderContext, owner: str, variables: Sequence[str], pmf: Array, 
         place = np.unravel_index(cell, pmf.shape)
         key, share = f"cell:{'.'.join(map(str, place))}", f"--share: {pmf[place] / peak:.0%}"
         attributes = {"aria_label": label(cell), "style": share, "data_entered": cell in kept}
-        return h.td[desk.form.number(key, None, pmf[place], partial(enter, cell), **attributes)]
+        return h.td[context.form.number(key, None, pmf[place], partial(enter, cell), **attributes)]
 
     def moved(first: int, *others: int) -> Node:
         more = f", and {typeset.counted(len(others), 'other typed cell')} moved too" if others else ""

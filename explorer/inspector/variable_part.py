@@ -1,7 +1,4 @@
-"""A variable: its name, its kind and its levels.
-
-A variable's conditional marginal in a mixed model.
-"""
+"""A variable: its name, type and levels, and then its factors or its conditional marginal."""
 
 import math
 from functools import partial
@@ -9,13 +6,14 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
-from cdn_core.editing.cdn_edits import tables_on
+from cdn_core.editing.cdn_editor import CDNEditor
 from cdn_core.factors.parameters import Parameter
 from cdn_core.factors.table import DEFAULT_LEVELS
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.editing import MARGINALS, kind_of, marginal_kinds
+from cdn_core.models.mixed.defaults import MARGINALS
+from cdn_core.models.mixed.editing import marginal_kinds
 from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
@@ -24,30 +22,131 @@ from explorer.inspector.formulas import marginal_formula
 from explorer.inspector.render_context import RenderContext
 from explorer.inspector.table_editor import grid
 from explorer.shell import typeset
-from explorer.state.edits import model_edits as edits
 from explorer.state.edits.graph_edits import add_factor, toggle_latent
-from explorer.state.edits.model_edits import change_marginal, choose_marginal, mixed
+from explorer.state.edits.model_edits import (
+    add_level,
+    change_part,
+    choose_family,
+    make_continuous,
+    make_ordinal,
+    mixed,
+    move_level,
+    plain,
+    remove_level,
+    rename_level,
+    set_cutpoint,
+)
 
-MAX_EXPERTS = 6
+_MAX_EXPERTS = 6
+_LEVELS_A_PAGE = 20
+_OUTER_REACH = 4.0
+"""How far from 0 the sliders of the first and last cutpoints reach, at the least."""
 
 
-def marginal_rows(desk: RenderContext, name: str) -> Node:
-    """The kind of marginal, its formula and its parameters."""
-    model = mixed(desk.document)
-    marginal = model.marginals[name]
-    kinds = {key: MARGINALS[key] for key in marginal_kinds(model, name)}
+def variable_part(context: RenderContext, name: str) -> Node:
+    """In a CDN it ends with the variable's factors; in a mixed model, with its conditional marginal."""
+    model = context.document.model
     return [
-        desk.form.select("marginal", "Marginal", kinds, kind_of(marginal), desk.edit(choose_marginal, name)),
-        marginal_formula(name, model, desk.of),
-        isinstance(marginal, Experts) and _expert_count(desk, name, marginal),
-        parameter_rows(desk, name),
-        confounding(desk, name),
+        heading(
+            context, name_field(context, name), type_switch(context, [name]), latent_switch(context, [name])
+        ),
+        model.types[name].discrete and _levels(context, name),
+        _factors(context, model, name) if isinstance(model, CDN) else _marginal_rows(context, name),
     ]
 
 
-def confounding(desk: RenderContext, name: str) -> Node:
+def type_switch(context: RenderContext, names: list[str]) -> Node:
+    """Continuous or ordinal. Neither is pressed if the variables differ."""
+    continuous = [name for name in names if not context.document.model.types[name].discrete]
+    kind = "continuous" if continuous == names else "" if continuous else "ordinal"
+
+    def choose(chosen: str) -> None:
+        if chosen == "ordinal":
+            context.edit_aside(make_ordinal, continuous, DEFAULT_LEVELS)()
+        else:
+            context.edit_aside(make_continuous, names)()
+
+    options = {"continuous": "Continuous", "ordinal": "Ordinal"}
+    return context.form.segmented("scale-kind", "Kind of variable", options, kind, choose)
+
+
+def latent_switch(context: RenderContext, names: list[str]) -> Node:
+    """Ticked if all of the variables are latent."""
+    latent, toggle = context.document.model.graph.latent.issuperset(names), context.edit(toggle_latent, names)
+    return context.form.checkbox("latent", "Latent (never observed)", latent, lambda _: toggle())
+
+
+def _levels(context: RenderContext, name: str) -> Node:
+    model, form = context.document.model, context.form
+    levels = model.levels[name]
+    is_cut = isinstance(model, CDN) and CDNEditor(model).reads_cutpoints(name)
+    cuts = plain(context.document).ordinal[name].cutpoints if is_cut else ()
+    pager, shown = paged(context, "Levels", len(levels), _LEVELS_A_PAGE)
+
+    def button(key: str, index: int, sign: str, label: str, enabled: bool, *edit: object) -> Node:
+        label = label.format(levels[index])
+        handler = context.edit(*edit)  # type: ignore[arg-type]
+        attributes = {"class_": "quiet", "aria_label": label, "title": label, "disabled": not enabled}
+        return form.button(f"{key}:{index}", sign, handler, **attributes)
+
+    def row(k: int) -> Node:
+        rename, label = context.edit(rename_level, name, k), f"Name of level {k + 1}"
+        return h.div(".level", data_row=f"level:{k}")[
+            form.text(f"level:{k}", None, levels[k], rename, aria_label=label, maxlength=MAX_NAME),
+            button("earlier", k, "↑", "Move {} earlier", k > 0, move_level, name, k, k - 1),
+            button("later", k, "↓", "Move {} later", k < len(levels) - 1, move_level, name, k, k + 1),
+            button("drop", k, "×", "Remove {}", len(levels) > 2, remove_level, name, k),
+        ]
+
+    def cut(k: int) -> Node:
+        label, move = f"{levels[k]} ends at", context.edit(set_cutpoint, name, k)
+        # One scale for all, so that the handles stand in the cutpoints' order.
+        reach = max(_OUTER_REACH, *(math.ceil(abs(each)) for each in cuts))
+        return form.slider(f"cutpoint:{k}", label, cuts[k], (-reach, reach), move)
+
+    add = form.button("add-level", "Add a level", context.edit(add_level, name), class_="link")
+    return [
+        h.div(".row.section", data_row="levels")[h.h3(".grow")["Levels, lowest first"], add],
+        pager,
+        map(row, shown),
+        bool(cuts) and [h.h3["Cutpoints"], [cut(k) for k in shown if k < len(cuts)]],
+    ]
+
+
+def _factors(context: RenderContext, model: CDN, name: str) -> Node:
+    def link(key: str) -> Node:
+        term = typeset.call(typeset.name(key), typeset.names(model.factors[key].variables))
+        select = partial(context.workspace.select, [key])
+        return context.form.button(f"factor:{key}", typeset.math(term), select, class_="link")
+
+    own = [key for key, factor in model.factors.items() if name in factor.variables]
+    default = "cut from a standard normal" if model.types[name].discrete else "standard normal"
+    add = context.form.button(
+        "add-factor", "Add one of its own", context.edit(add_factor, [name]), class_="link"
+    )
+    return [
+        h.div(".row.section", data_row="factors")[h.h3(".grow")["Factors"], add],
+        h.div(".row.wrap")[map(link, own)] if own else note(f"It has none, and so it is {default}."),
+    ]
+
+
+def _marginal_rows(context: RenderContext, name: str) -> Node:
+    """The kind of marginal, its formula and its parameters."""
+    model = mixed(context.document)
+    marginal = model.marginals[name]
+    kinds = {key: MARGINALS[key].title for key in marginal_kinds(model, name)}
+    return [
+        context.form.select("marginal", "Marginal", kinds, marginal.key, context.edit(choose_family, [name])),
+        marginal_formula(name, model, context.of),
+        isinstance(marginal, Experts) and _expert_count(context, name, marginal),
+        parameter_rows(context, name),
+        confounding(context, name),
+    ]
+
+
+def confounding(context: RenderContext, name: str) -> Node:
     """Why the marginal is written with do(…), where it is."""
-    shared = confounded_ancestors(mixed(desk.document).graph, name)
+    shared = confounded_ancestors(mixed(context.document).graph, name)
     return bool(shared) and note(
         [
             typeset.math(typeset.name(name)),
@@ -59,132 +158,41 @@ def confounding(desk: RenderContext, name: str) -> Node:
     )
 
 
-def parameter_rows(desk: RenderContext, name: str, parent: str | None = None) -> Node:
+def parameter_rows(context: RenderContext, name: str, parent: str | None = None) -> Node:
     """The controls of a variable's marginal, or only those that concern one ``parent``."""
-    model, change = mixed(desk.document), desk.edit(change_marginal, name)
+    model, change = mixed(context.document), context.edit(change_part, name)
     marginal = model.marginals[name]
     if isinstance(marginal, ProbabilityTable):
-        return grid(desk, name, [*marginal.parents, name], marginal.probabilities, change)
-    picker, parameters = _on_show(desk, marginal)
-    counted = [other for other in marginal.parents if other in model.levels and parent in (None, other)]
+        return grid(context, name, [*marginal.parents, name], marginal.probabilities, change)
+    picker, parameters = _shown_parameters(context, marginal)
+    counted = [other for other in marginal.parents if model.types[other].discrete and parent in (None, other)]
     remark = note(
         "A level of ", typeset.math(typeset.names(counted)), " counts as its place: 0, 1, and so on."
     )
     return [
         picker,
-        sliders(desk, [one for one in parameters if parent is None or parent in one.variables], change),
+        sliders(context, [one for one in parameters if parent is None or parent in one.variables], change),
         bool(counted) and remark,
     ]
 
 
-def _on_show(desk: RenderContext, marginal: Marginal) -> tuple[Node, tuple[Parameter, ...]]:
+def _shown_parameters(context: RenderContext, marginal: Marginal) -> tuple[Node, tuple[Parameter, ...]]:
     """Of a mixture, one expert's parameters at a time, with the buttons that choose the expert."""
     parameters = marginal.parameters()
     if not isinstance(marginal, Experts):
         return None, parameters
     count = len(marginal.intercepts)
-    chosen, size = desk.memory.chosen("expert", count), len(parameters) // count
+    chosen, size = context.memory.chosen("expert", count), len(parameters) // count
     options = {index: str(index + 1) for index in range(count)}
-    buttons = desk.form.segmented("expert", "Expert", options, chosen, partial(desk.memory.choose, "expert"))
+    buttons = context.form.segmented(
+        "expert", "Expert", options, chosen, partial(context.memory.choose, "expert")
+    )
     picker = h.div(".field", data_row="expert")[h.span(".caption")["Edit expert"], buttons]
     return picker, parameters[chosen * size : (chosen + 1) * size]
 
 
-def _expert_count(desk: RenderContext, name: str, experts: Experts) -> Node:
+def _expert_count(context: RenderContext, name: str, experts: Experts) -> Node:
     present = len(experts.intercepts)
-    options = {count: str(count) for count in sorted({*range(1, MAX_EXPERTS + 1), present})}
-    resize = desk.edit(change_marginal, name, with_expert_count)
-    return desk.form.select("experts", "Experts", options, present, resize)
-
-
-LEVELS_A_PAGE = 20
-OUTER_REACH = 4.0
-"""How far from 0 the sliders of the first and last cutpoints reach, at the least."""
-
-
-def variable_part(desk: RenderContext, name: str) -> Node:
-    """In a CDN it ends with the variable's factors; in a mixed model, with its conditional marginal."""
-    model = desk.document.model
-    return [
-        heading(desk, name_field(desk, name), kind_switch(desk, [name]), latent_switch(desk, [name])),
-        name in model.levels and _levels(desk, name),
-        _factors(desk, model, name) if isinstance(model, CDN) else marginal_rows(desk, name),
-    ]
-
-
-def kind_switch(desk: RenderContext, names: list[str]) -> Node:
-    """Continuous or ordinal. Neither is pressed if the variables differ."""
-    continuous = [name for name in names if name not in desk.document.model.levels]
-    kind = "continuous" if continuous == names else "" if continuous else "ordinal"
-
-    def choose(chosen: str) -> None:
-        if chosen == "ordinal":
-            desk.edit_aside(edits.make_ordinal, continuous, DEFAULT_LEVELS)()
-        else:
-            desk.edit_aside(edits.make_continuous, names)()
-
-    options = {"continuous": "Continuous", "ordinal": "Ordinal"}
-    return desk.form.segmented("scale-kind", "Kind of variable", options, kind, choose)
-
-
-def latent_switch(desk: RenderContext, names: list[str]) -> Node:
-    """Ticked if all of the variables are latent."""
-    latent, toggle = desk.document.model.graph.latent.issuperset(names), desk.edit(toggle_latent, names)
-    return desk.form.checkbox("latent", "Latent (never observed)", latent, lambda _: toggle())
-
-
-def _levels(desk: RenderContext, name: str) -> Node:
-    model, form = desk.document.model, desk.form
-    levels = model.levels[name]
-    cuts = _cutpoints(model, name) if isinstance(model, CDN) else ()
-    pager, shown = paged(desk, "Levels", len(levels), LEVELS_A_PAGE)
-
-    def button(key: str, index: int, sign: str, label: str, enabled: bool, *edit: object) -> Node:
-        label = label.format(levels[index])
-        handler = desk.edit(*edit)  # type: ignore[arg-type]
-        attributes = {"class_": "quiet", "aria_label": label, "title": label, "disabled": not enabled}
-        return form.button(f"{key}:{index}", sign, handler, **attributes)
-
-    def row(k: int) -> Node:
-        rename, label = desk.edit(edits.rename_level, name, k), f"Name of level {k + 1}"
-        return h.div(".level", data_row=f"level:{k}")[
-            form.text(f"level:{k}", None, levels[k], rename, aria_label=label, maxlength=MAX_NAME),
-            button("earlier", k, "↑", "Move {} earlier", k > 0, edits.move_level, name, k, k - 1),
-            button("later", k, "↓", "Move {} later", k < len(levels) - 1, edits.move_level, name, k, k + 1),
-            button("drop", k, "×", "Remove {}", len(levels) > 2, edits.remove_level, name, k),
-        ]
-
-    def cut(k: int) -> Node:
-        label, move = f"{levels[k]} ends at", desk.edit(edits.set_cutpoint, name, k)
-        # One scale for all, so that the handles stand in the cutpoints' order.
-        reach = max(OUTER_REACH, *(math.ceil(abs(each)) for each in cuts))
-        return form.slider(f"cutpoint:{k}", label, cuts[k], (-reach, reach), move)
-
-    add = form.button("add-level", "Add a level", desk.edit(edits.add_level, name), class_="link")
-    return [
-        h.div(".row.section", data_row="levels")[h.h3(".grow")["Levels, lowest first"], add],
-        pager,
-        map(row, shown),
-        bool(cuts) and [h.h3["Cutpoints"], [cut(k) for k in shown if k < len(cuts)]],
-    ]
-
-
-def _cutpoints(model: CDN, name: str) -> tuple[float, ...]:
-    """The variable's cutpoints, unless all of its factors are tables, which do not read them."""
-    factors = sum(name in factor.variables for factor in model.all_factors.values())
-    return model.ordinal[name].cutpoints if factors > len(tables_on(model, name)) else ()
-
-
-def _factors(desk: RenderContext, model: CDN, name: str) -> Node:
-    def link(key: str) -> Node:
-        term = typeset.call(typeset.name(key), typeset.names(model.factors[key].variables))
-        select = partial(desk.workspace.select, [key])
-        return desk.form.button(f"factor:{key}", typeset.math(term), select, class_="link")
-
-    own = [key for key, factor in model.factors.items() if name in factor.variables]
-    default = "cut from a standard normal" if name in model.levels else "standard normal"
-    add = desk.form.button("add-factor", "Add one of its own", desk.edit(add_factor, [name]), class_="link")
-    return [
-        h.div(".row.section", data_row="factors")[h.h3(".grow")["Factors"], add],
-        h.div(".row.wrap")[map(link, own)] if own else note(f"It has none, and so it is {default}."),
-    ]
+    options = {count: str(count) for count in sorted({*range(1, _MAX_EXPERTS + 1), present})}
+    resize = context.edit(change_part, name, with_expert_count)
+    return context.form.select("experts", "Experts", options, present, resize)

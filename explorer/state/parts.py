@@ -21,7 +21,7 @@ def factors_of(graph: Graph) -> dict[str, tuple[str, ...]]:
 
 def link_of(graph: Graph, part: str) -> EdgePart | None:
     """The edge of the graph that has this id, if there is one."""
-    factors = factors_of(graph)
+    factors = graph.factors
     if part in graph.index or part in factors:
         return None
     try:
@@ -31,7 +31,7 @@ def link_of(graph: Graph, part: str) -> EdgePart | None:
     if kind == "plain":
         factor, variable = (source, target) if source in factors else (target, source)
         return EdgePart(kind, factor, variable) if variable in factors.get(factor, ()) else None
-    if isinstance(graph, Bipartite) or source not in graph.index:
+    if graph.kind.has_factors or source not in graph.index:
         return None
     neighbours = graph.children(source) if kind == "directed" else graph.spouses(source)
     return EdgePart(kind, source, target) if target in neighbours else None
@@ -39,4 +39,4 @@ def link_of(graph: Graph, part: str) -> EdgePart | None:
 
 def exists(graph: Graph, part: str) -> bool:
     """Whether the graph has a node or an edge with this id."""
-    return part in graph.index or part in factors_of(graph) or link_of(graph, part) is not None
+    return part in graph.index or part in graph.factors or link_of(graph, part) is not None

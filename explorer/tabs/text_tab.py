@@ -20,12 +20,12 @@ from explorer.state.workspace import Workspace
 from explorer.views.confirmation import list_of_losses
 
 _SYNTAX = {
-    "cdn": (
+    "factors": (
         ("f(A, B, C)", "a factor on three variables"),
         ("D", "a variable with no factor"),
         ("U [latent]", "a latent variable"),
     ),
-    "mixed": (
+    "edges": (
         ("A -> B <-> C", "an arrow and a bidirected edge"),
         ("A -> {B C}", "an edge to each of a group"),
         ("U [latent]", "a latent variable"),
@@ -35,7 +35,7 @@ _FOR_BOTH = (('"blood pressure"', "a name with spaces or signs"), ("# a remark",
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Parsed:
     """What became of a typed text: a document or none, anything wrong with the text, and what it loses."""
 
     after: Document | None
@@ -52,14 +52,14 @@ class _TextTab:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._reader: Latest[_Reading] = Latest(workspace)
+        self._parser: Latest[_Parsed] = Latest(workspace)
         self._draft: str | None = None
         self._draft_graph: Hashable = None
         self._start = workspace.document
         self._run: str | None = None
         self._fault = ""
         self._losses: tuple[str, ...] = ()
-        workspace.watch(lambda: self._reader.finished, self._take_reading)
+        workspace.watch(lambda: self._parser.finished, self._take_parsed)
         workspace.watch(lambda: workspace.document.model.graph.as_written, self._drop_stale_draft)
 
     def inputs(self) -> object:
@@ -68,7 +68,7 @@ class _TextTab:
     def render(self, form: Form) -> Node:
         document = self._workspace.document
         text = to_text(Drawing(document.model.graph)) if self._draft is None else self._draft
-        examples = (*_SYNTAX["cdn" if document.kind == "cdn" else "mixed"], *_FOR_BOTH)
+        examples = (*_SYNTAX["factors" if document.graph_kind.has_factors else "edges"], *_FOR_BOTH)
         fault = self._fault
         return h.div(".text-tab.padded")[
             form.textarea(
@@ -110,29 +110,29 @@ class _TextTab:
         self._read(self._draft or "", start, run, agreed=self._losses)
 
     def _read(self, text: str, start: Document, gesture: str | None, agreed: tuple[str, ...] = ()) -> None:
-        def read() -> _Reading:
+        def read() -> _Parsed:
             try:
                 drawing = parse_drawing(text)
                 after = with_drawing(start, drawing)
             except CDNError as error:
-                return _Reading(None, f"{error}\nThe drawing keeps the last good graph.", gesture)
+                return _Parsed(None, f"{error}\nThe drawing keeps the last good graph.", gesture)
             losses, notes = typing_losses(start, after, drawing), " ".join(drawing.notes)
             if set(losses) <= set(agreed):
-                return _Reading(after, notes, gesture)
-            return _Reading(start, notes, gesture, losses)  # which takes back the keystrokes on the way here
+                return _Parsed(after, notes, gesture)
+            return _Parsed(start, notes, gesture, losses)  # which takes back the keystrokes on the way here
 
         self._run = gesture
-        self._reader.request(read)
+        self._parser.request(read)
 
-    def _take_reading(self) -> None:
-        reading = self._reader.result
+    def _take_parsed(self) -> None:
+        parsed = self._parser.result
         if self._draft is None:
             return
-        self._fault, self._losses = (reading.fault, reading.losses) if reading else (self._reader.error, ())
-        if reading and (after := reading.after):
+        self._fault, self._losses = (parsed.fault, parsed.losses) if parsed else (self._parser.error, ())
+        if parsed and (after := parsed.after):
             self._draft_graph = after.model.graph.as_written
             tab = Showing.of(self._workspace.document)
-            self._workspace.gesture = reading.gesture
+            self._workspace.gesture = parsed.gesture
             self._workspace.edit(lambda _: Showing.changed(after, **dict(tab)))
 
     def _drop_stale_draft(self) -> None:

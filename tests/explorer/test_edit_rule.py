@@ -17,6 +17,7 @@ import pytest
 import cdn_core as cdn
 import explorer.state.edits
 from cdn_core.drawing.diagram import edge_id
+from cdn_core.editing.editor import editor_of, with_parameter
 from cdn_core.editing.family_switching import with_tau
 from cdn_core.factors.catalogue import FAMILIES, family_of
 from cdn_core.factors.unit_copula import UnitCopula
@@ -25,14 +26,7 @@ from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim, parse_claim
 from cdn_core.models.checks import breaking
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_marginal
-from explorer.state.edits import carrying_over as regraph
-from explorer.state.edits import carrying_over as renaming
-from explorer.state.edits import claim_edits as asking
-from explorer.state.edits import conversions as converting
-from explorer.state.edits import conversions as retyping
-from explorer.state.edits import graph_edits as drawing
-from explorer.state.edits import model_edits as levels
-from explorer.state.edits import model_edits as tuning
+from explorer.state.edits import carrying_over, claim_edits, conversions, graph_edits, model_edits
 from explorer.state.edits.carrying_over import losses
 from explorer.state.workspace import Workspace
 from explorer.views.confirmation import offer
@@ -96,14 +90,6 @@ def ordinal(d, r):
     return r.choice(list(d.model.levels))
 
 
-def factor(d, r):
-    return r.choice(list(d.model.factors))
-
-
-def copula(d, r):
-    return r.randrange(len(d.model.copulas))
-
-
 def on(name, facts, *arguments):
     return Case((name, *arguments), (name,), facts)
 
@@ -114,7 +100,7 @@ def on_all(names, facts, *arguments):
 
 def nudged(part):
     first = part.parameters()[0]
-    return tuning.with_parameter(part, first.key, first.value * 0.9 + 0.01)
+    return with_parameter(part, first.key, first.value * 0.9 + 0.01)
 
 
 def connecting(d, r):
@@ -160,58 +146,64 @@ def cover(d, r):
     return Case((r.choice(["edges", "cliques"]),), d.model.variables, "parameters")
 
 
+def part(d, r):
+    """The key of a factor, a marginal or a copula, and the nodes that it names."""
+    key, found = r.choice(list(editor_of(d.model).parts().items()))
+    return key, found.variables if isinstance(key, int) else (key,)
+
+
+def changing_part(d, r):
+    key, nodes = part(d, r)
+    return Case((key, with_tau, 0.2) if isinstance(key, int) else (key, nudged), nodes, "parameters")
+
+
+def choosing_family(d, r):
+    key, nodes = part(d, r)
+    if d.kind == "cdn":
+        family, scope = r.choice([*FAMILIES, *["table"] * 9]), d.model.factors[key].variables
+        return Case(([key], family), (key, *scope), "family parameters levels")
+    family = "clayton" if isinstance(key, int) else r.choice(marginal_kinds(d.model, key))
+    return Case(([key], family), nodes, "family parameters")
+
+
 EDITS = {
-    asking.with_claim: lambda d, r: Case((Claim("A", "B"),), facts="claim"),
-    asking.with_role: lambda d, r: on_all([variable(d, r)], "claim", r.choice(["a", "b", "value"])),
-    asking.with_value: lambda d, r: on("L", "claim", "high"),
-    asking.with_pin: lambda d, r: Case((Claim("A", "B"),)),
-    asking.flagged: lambda d, r: Case((d,)),
-    asking.without_pin: lambda d, r: Case((r.choice(d.pinned),), facts="pins"),
-    converting.as_kind: lambda d, r: Case(
+    claim_edits.with_claim: lambda d, r: Case((Claim("A", "B"),), facts="claim"),
+    claim_edits.with_role: lambda d, r: on_all([variable(d, r)], "claim", r.choice(["a", "b", "value"])),
+    claim_edits.with_value: lambda d, r: on("L", "claim", "high"),
+    claim_edits.with_pin: lambda d, r: Case((Claim("A", "B"),)),
+    claim_edits.flagged: lambda d, r: Case((d,)),
+    claim_edits.without_pin: lambda d, r: Case((r.choice(d.pinned),), facts="pins"),
+    conversions.as_kind: lambda d, r: Case(
         (r.choice(["cdn", "bidirected", "admg"]),), tuple(d.model.variables), "kind edges"
     ),
-    converting.without_latents: lambda d, r: Case((), tuple(d.positions), "edges"),
-    converting.reverse: lambda d, r: Case(([arrow := r.choice(d.model.graph.directed)],), arrow, "edges"),
-    drawing.add_variable: lambda d, r: Case(((9, 9), v := variable(d, r), "directed"), (v,), STRUCTURE),
-    drawing.add_factor: lambda d, r: on_all(r.sample(d.model.variables, 2), STRUCTURE),
-    drawing.connect: connecting,
-    drawing.join_all: lambda d, r: d.model.copulas and on_all(r.sample(d.model.variables, 3), STRUCTURE),
-    drawing.delete: deleting,
-    drawing.rename: renaming_one,
-    drawing.move: lambda d, r: Case(({(v := variable(d, r)): (1, 2)},), (v,), "place"),
-    drawing.lay_out: lambda d, r: Case((), tuple(d.positions), "place"),
-    drawing.toggle_latent: lambda d, r: on_all([variable(d, r)], "latent"),
-    levels.make_ordinal: lambda d, r: on_all(r.sample(["A", "B", "L"], 2), "levels parameters", 2),
-    levels.make_continuous: lambda d, r: on_all([ordinal(d, r)], "levels parameters"),
-    levels.add_level: lambda d, r: on(ordinal(d, r), "levels parameters"),
-    levels.remove_level: lambda d, r: on(ordinal(d, r), "levels parameters", r.randrange(3)),
-    levels.move_level: lambda d, r: on(ordinal(d, r), "levels parameters", 1, r.choice([0, 2])),
-    levels.rename_level: renaming_level,
-    levels.set_cutpoint: lambda d, r: d.model.factors and on("L", "parameters", 0, -1.0),
-    regraph.with_model: breaking_it,
-    regraph.with_names: lambda d, r: Case(({"A": "Y", "L": "Z"},), renames=(("A", "Y"), ("L", "Z"))),
-    regraph.with_graph: lambda d, r: Case((d.model.graph,)),
-    renaming.following_renames: lambda d, r: Case(
+    conversions.without_latents: lambda d, r: Case((), tuple(d.positions), "edges"),
+    conversions.reverse: lambda d, r: Case(([arrow := r.choice(d.model.graph.directed)],), arrow, "edges"),
+    graph_edits.add_variable: lambda d, r: Case(((9, 9), v := variable(d, r), "directed"), (v,), STRUCTURE),
+    graph_edits.add_factor: lambda d, r: on_all(r.sample(d.model.variables, 2), STRUCTURE),
+    graph_edits.connect: connecting,
+    graph_edits.join_all: lambda d, r: d.model.copulas and on_all(r.sample(d.model.variables, 3), STRUCTURE),
+    graph_edits.delete: deleting,
+    graph_edits.rename: renaming_one,
+    graph_edits.move: lambda d, r: Case(({(v := variable(d, r)): (1, 2)},), (v,), "place"),
+    graph_edits.lay_out: lambda d, r: Case((), tuple(d.positions), "place"),
+    graph_edits.toggle_latent: lambda d, r: on_all([variable(d, r)], "latent"),
+    model_edits.make_ordinal: lambda d, r: on_all(r.sample(["A", "B", "L"], 2), "levels parameters", 2),
+    model_edits.make_continuous: lambda d, r: on_all([ordinal(d, r)], "levels parameters"),
+    model_edits.add_level: lambda d, r: on(ordinal(d, r), "levels parameters"),
+    model_edits.remove_level: lambda d, r: on(ordinal(d, r), "levels parameters", r.randrange(3)),
+    model_edits.move_level: lambda d, r: on(ordinal(d, r), "levels parameters", 1, r.choice([0, 2])),
+    model_edits.rename_level: renaming_level,
+    model_edits.set_cutpoint: lambda d, r: d.model.factors and on("L", "parameters", 0, -1.0),
+    carrying_over.with_model: breaking_it,
+    carrying_over.with_names: lambda d, r: Case(({"A": "Y", "L": "Z"},), renames=(("A", "Y"), ("L", "Z"))),
+    carrying_over.with_graph: lambda d, r: Case((d.model.graph,)),
+    carrying_over.following_renames: lambda d, r: Case(
         (d.model.graph.renamed({"B": "Z"}),), renames=(("B", "Z"),)
     ),
-    retyping.with_drawing: typing,
-    tuning.change_factor: lambda d, r: on(factor(d, r), "parameters", nudged),
-    tuning.change_copula: lambda d, r: Case(
-        (k := copula(d, r), with_tau, 0.2), d.model.copulas[k].variables, "parameters"
-    ),
-    tuning.change_marginal: lambda d, r: d.model.marginals and on(variable(d, r), "parameters", nudged),
-    tuning.choose_family: lambda d, r: Case(
-        ([f := factor(d, r)], r.choice([*FAMILIES, *["table"] * 9])),
-        (f, *d.model.factors[f].variables),
-        "family parameters levels",
-    ),
-    tuning.choose_copula_family: lambda d, r: Case(
-        ([k := copula(d, r)], "clayton"), d.model.copulas[k].variables, "family parameters"
-    ),
-    tuning.choose_marginal: lambda d, r: on(
-        v := variable(d, r), "family parameters", r.choice(d.model.marginals and marginal_kinds(d.model, v))
-    ),
-    tuning.choose_cover: lambda d, r: d.model.copulas and cover(d, r),
+    conversions.with_drawing: typing,
+    model_edits.change_part: changing_part,
+    model_edits.choose_family: choosing_family,
+    model_edits.choose_cover: lambda d, r: d.model.copulas and cover(d, r),
 }
 
 
@@ -282,7 +274,7 @@ def check(before, after, case, said):
         if isinstance(node, frozenset):  # a copula may go with its edge, but not change family
             assert (fact, node) not in new or "family" in named
         elif node not in after.positions:  # a latent, a factor with its last variable, or a factor's name
-            returns = converted and node in converting.as_kind(after, "cdn")[0].positions
+            returns = converted and node in conversions.as_kind(after, "cdn")[0].positions
             assert node in text or returns or "changes kind" in text or (node in near and not converted)
         elif fact in ("edges", "parameters"):
             assert node in near or converted or case.keeps_distribution, (fact, node)
@@ -297,9 +289,9 @@ def check(before, after, case, said):
 
 def offered(before, edit, case):
     """The document after the edit as the page makes it, and what the page said first."""
-    if edit is retyping.with_drawing:
+    if edit is conversions.with_drawing:
         after = edit(before, *case.arguments)
-        return after, retyping.typing_losses(before, after, *case.arguments)
+        return after, conversions.typing_losses(before, after, *case.arguments)
     outcome = edit(before, *case.arguments)
     after, known = outcome if isinstance(outcome, tuple) else (outcome, ())
     workspace, said = Workspace(before), (*known, *losses(before, after))
@@ -315,7 +307,7 @@ def offered(before, edit, case):
 def test_an_edit_changes_what_it_names_or_says_first_what_else(edit):
     rng, seen = random.Random(0), []
     for before in documents():
-        for _ in range(6):
+        for _ in range(12 if edit in (model_edits.change_part, model_edits.choose_family) else 6):
             try:
                 case = EDITS[edit](before, rng)
             except (AttributeError, IndexError, ValueError):

@@ -12,12 +12,11 @@ from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.link import from_link, to_link
 from cdn_core.graphs.claims import Claim, parse_claim
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from explorer.state.edits import graph_edits as drawing
-from explorer.state.edits import model_edits as levels
+from explorer.state.edits import graph_edits, model_edits
+from explorer.state.edits.carrying_over import losses
 from explorer.state.edits.claim_edits import with_claim, with_pin, with_role
 from explorer.state.edits.conversions import as_kind, typing_losses, with_drawing, without_latents
 from explorer.state.opening import blank, examples
-from explorer.state.parts import factors_of
 from explorer.views.diagrams import own_picture, twin_picture
 
 AWKWARD = ["<b>x</b>", "$$x$$", "=1+1", 'a"b\\c', "größe", "血圧", '["plain", "X1", "φ1"]']
@@ -26,42 +25,42 @@ AWKWARD = ["<b>x</b>", "$$x$$", "=1+1", 'a"b\\c', "größe", "血圧", '["plain"
 def with_variables(kind, count):
     document = blank(kind)
     for index in range(count):
-        document = drawing.add_variable(document, (120.0 * index, 0.0))
+        document = graph_edits.add_variable(document, (120.0 * index, 0.0))
     return document
 
 
 def test_connecting_two_variables_of_a_cdn_puts_a_factor_between_them():
-    document = drawing.connect(with_variables("cdn", 3), "X1", "X2", "plain")
+    document = graph_edits.connect(with_variables("cdn", 3), "X1", "X2", "plain")
     assert document.positions["φ1"] == (60, 0)
-    document = drawing.connect(document, "X3", "φ1", "plain")
-    assert factors_of(document.model.graph) == {"φ1": ("X1", "X2", "X3")}
+    document = graph_edits.connect(document, "X3", "φ1", "plain")
+    assert document.model.graph.factors == {"φ1": ("X1", "X2", "X3")}
 
 
 def test_a_second_factor_on_a_pair_does_not_hide_the_first():
     document = with_variables("cdn", 2)
     for _ in range(3):
-        document = drawing.connect(document, "X1", "X2", "plain")
+        document = graph_edits.connect(document, "X1", "X2", "plain")
     assert len(set(document.positions.values())) == 5
 
 
 def test_an_admg_pair_carries_both_edges_and_each_is_deleted_alone():
-    document = drawing.connect(with_variables("admg", 2), "X1", "X2", "directed")
-    document = drawing.connect(document, "X2", "X1", "bidirected")
-    graph = drawing.delete(document, [edge_id("bidirected", "X1", "X2")]).model.graph
+    document = graph_edits.connect(with_variables("admg", 2), "X1", "X2", "directed")
+    document = graph_edits.connect(document, "X2", "X1", "bidirected")
+    graph = graph_edits.delete(document, [edge_id("bidirected", "X1", "X2")]).model.graph
     assert (graph.directed, graph.bidirected) == ((("X1", "X2"),), ())
-    graph = drawing.delete(document, [edge_id("directed", "X1", "X2")]).model.graph
+    graph = graph_edits.delete(document, [edge_id("directed", "X1", "X2")]).model.graph
     assert (graph.directed, len(graph.bidirected)) == ((), 1)
 
 
 @pytest.mark.parametrize(
     ("example", "edit", "reason"),
     [
-        ("verma", lambda d: drawing.connect(d, "X4", "X1", "directed"), "cycle"),
-        ("verma", lambda d: drawing.connect(d, "X4", "X2", "bidirected"), "already"),
-        ("chain", lambda d: drawing.connect(d, "φ1", "φ2", "plain"), "both factors"),
-        ("chain", lambda d: drawing.connect(d, "φ1", "X1", "plain"), "already"),
-        ("chain", lambda d: drawing.rename(d, "X1", "φ2"), "taken"),
-        ("chain", lambda d: drawing.rename(d, "X1", "  "), "name"),
+        ("verma", lambda d: graph_edits.connect(d, "X4", "X1", "directed"), "cycle"),
+        ("verma", lambda d: graph_edits.connect(d, "X4", "X2", "bidirected"), "already"),
+        ("chain", lambda d: graph_edits.connect(d, "φ1", "φ2", "plain"), "both factors"),
+        ("chain", lambda d: graph_edits.connect(d, "φ1", "X1", "plain"), "already"),
+        ("chain", lambda d: graph_edits.rename(d, "X1", "φ2"), "taken"),
+        ("chain", lambda d: graph_edits.rename(d, "X1", "  "), "name"),
         ("chain", lambda d: with_role(d, ["X2"], "at_min"), "continuous"),
     ],
 )
@@ -72,7 +71,7 @@ def test_an_illegal_edit_is_refused_with_its_reason(example, edit, reason):
 
 def test_deleting_a_variable_marginalises_it():
     before = examples()["four-functions"]
-    after = drawing.delete(before, ["Z"])
+    after = graph_edits.delete(before, ["Z"])
     point = {"X": 0.3, "Y": -0.2}
     assert after.model.pdf(point) == pytest.approx(before.model.pdf(point), rel=1e-12)
     assert "φd" not in after.positions
@@ -81,7 +80,7 @@ def test_deleting_a_variable_marginalises_it():
 
 def test_a_table_keeps_its_cells_when_it_takes_another_variable():
     before = examples()["min-independence"]
-    after = drawing.connect(before, "φ1", "X3", "plain")
+    after = graph_edits.connect(before, "φ1", "X3", "plain")
     assert after.model.factors["φ1"].pmf.sum(axis=2) == pytest.approx(before.model.factors["φ1"].pmf)
 
 
@@ -102,18 +101,18 @@ def random_edit(document, rng):
     nodes = [*document.positions]
     at = (rng.uniform(0, 600), rng.uniform(0, 400))
     if len(graph.nodes) < 3:
-        return drawing.add_variable(document, at)
+        return graph_edits.add_variable(document, at)
     one, other = rng.sample(nodes, 2)
     edge = rng.choice(["directed", "bidirected"])
     parts = [*nodes, *(edge.id for edge in own_picture(document).diagram.edges)]
     edits = {
-        lambda: drawing.add_variable(document, at, one, edge): 2 if len(graph.nodes) < 7 else 0,
-        lambda: drawing.connect(document, one, other, edge): 5 if len(parts) < 24 else 0,
-        lambda: drawing.delete(document, [rng.choice(parts)]): 3,
-        lambda: drawing.rename(document, one, rng.choice(AWKWARD)): 1,
-        lambda: drawing.move(document, {one: at}): 1,
-        lambda: drawing.lay_out(document): 0.3,
-        lambda: drawing.toggle_latent(document, [one]): 0.7,
+        lambda: graph_edits.add_variable(document, at, one, edge): 2 if len(graph.nodes) < 7 else 0,
+        lambda: graph_edits.connect(document, one, other, edge): 5 if len(parts) < 24 else 0,
+        lambda: graph_edits.delete(document, [rng.choice(parts)]): 3,
+        lambda: graph_edits.rename(document, one, rng.choice(AWKWARD)): 1,
+        lambda: graph_edits.move(document, {one: at}): 1,
+        lambda: graph_edits.lay_out(document): 0.3,
+        lambda: graph_edits.toggle_latent(document, [one]): 0.7,
         lambda: with_role(document, [rng.choice(graph.nodes)], rng.choice(["a", "b", "value", "at_most"])): 3,
         lambda: as_kind(document, rng.choice(["cdn", "bidirected", "admg"]))[0]: 1,
         lambda: without_latents(document)[0]: 0.3,
@@ -132,7 +131,7 @@ def test_a_random_walk_of_edits_always_leaves_a_whole_document(start):
         made += 1
         kinds.add(document.kind)
         model = document.model
-        assert set(document.positions) == {*model.variables, *factors_of(model.graph)}
+        assert set(document.positions) == {*model.variables, *model.graph.factors}
         assert from_link(to_link(document)) == document
         assert with_claim(document, parse_claim(str(document.claim), model)) == document
         assert len(twin_picture(document).diagram.nodes) >= len(model.graph.observed)
@@ -160,7 +159,7 @@ def test_typing_several_new_names_is_as_many_renames(example, text, mapping):
     before = with_pin(examples()[example], Claim.of("X1", "X3", "X2"))
     expected = with_drawing(before, parse_drawing(text))
     for old, new in mapping.items():
-        expected = drawing.rename(expected, old, new)
+        expected = graph_edits.rename(expected, old, new)
     typed = parse_drawing(re.sub(r"\w+", lambda word: mapping.get(word[0], word[0]), text))
     after = with_drawing(before, typed)
     assert (after.model, after.claim, after.pinned) == (expected.model, expected.claim, expected.pinned)
@@ -186,10 +185,10 @@ def test_a_typed_change_of_kind_is_said_and_keeps_the_dependence():
 def test_conditions_follow_a_variable_to_levels_and_back():
     model = cdn.CDN([cdn.Sigmoid(["A", "L", "B"])], ordinal={"L": cdn.Ordinal(["lo", "mid", "hi"], [-1, 2])})
     pins = [parse_claim(f"A _||_ B | L {each}", model) for each in ("= min", "<= mid", "= mid", "= hi")]
-    document = levels.make_continuous(replace(document_of(model), pinned=pins), ["L"])
+    document = model_edits.make_continuous(replace(document_of(model), pinned=pins), ["L"])
     assert [str(pin.conditions[0]) for pin in document.pinned] == ["L <= -1", "L <= 2", "L = 0.5", "L = 3.5"]
     assert document.model.cdf({"L": 2}) == pytest.approx(model.cdf({"L": "mid"}))
-    cut = levels.make_ordinal(document, ["L"], 3)  # at about -0.69 and 0.69
+    cut = model_edits.make_ordinal(document, ["L"], 3)  # at about -0.69 and 0.69
     conditions = [(each.kind, each.value) for pin in cut.pinned for each in pin.conditions]
     assert conditions == [("at_most", "0"), ("at_most", "2"), ("value", "1"), ("value", "2")]
 
@@ -197,10 +196,10 @@ def test_conditions_follow_a_variable_to_levels_and_back():
 def test_an_effect_keeps_its_sign_through_levels_and_back():
     line = LinearGaussian(["A"], 5, [-3], 2)
     document = document_of(cdn.MixedCDN(cdn.ADMG(directed=[("A", "B")]), {"B": line}))
-    document = levels.make_ordinal(document, ["B"], 3)
+    document = model_edits.make_ordinal(document, ["B"], 3)
     assert document.model.marginals["B"].weights == (-1.5,)
-    assert levels.remove_level(levels.add_level(document, "B"), "B", 3).model == document.model
-    back = levels.make_continuous(document, ["B"]).model.marginals["B"]
+    assert model_edits.remove_level(model_edits.add_level(document, "B"), "B", 3).model == document.model
+    back = model_edits.make_continuous(document, ["B"]).model.marginals["B"]
     assert back.weights[0] / back.scale == pytest.approx(-1.5, rel=0.03)
 
 
@@ -209,7 +208,19 @@ def test_a_factor_on_eleven_variables_is_the_same_drawn_or_typed(ordinal):
     document = with_variables("cdn", 11)
     names = document.model.variables
     typed = document_of(parse_drawing(f"cdn {{ φ1({', '.join(names)}) }}")).model.factors
-    document = levels.make_ordinal(document, names, 3) if ordinal else document
-    assert drawing.add_factor(document, names).model.factors == typed
-    grown = drawing.connect(drawing.add_factor(document, names[:10]), "φ1", "X11", "plain")
+    document = model_edits.make_ordinal(document, names, 3) if ordinal else document
+    assert graph_edits.add_factor(document, names).model.factors == typed
+    grown = graph_edits.connect(graph_edits.add_factor(document, names[:10]), "φ1", "X11", "plain")
     assert isinstance(grown.model.factors["φ1"], cdn.Gumbel)
+
+
+def test_a_model_with_a_factor_of_ones_own_can_be_edited_and_converted():
+    class Own:
+        variables = ("A", "B")
+        log_partial, sample = cdn.Sigmoid(variables).log_partial, cdn.Sigmoid(variables).sample
+
+    before = document_of(cdn.CDN([Own(), cdn.Gaussian(["B", "C"])]))
+    after = graph_edits.add_variable(before, (0, 0), "C")
+    assert after.model.factors["φ1"] is before.model.factors["φ1"]
+    assert losses(before, after) == ()
+    assert "Converting back will give another family to φ1 (Frank copula)." in as_kind(before, "admg")[1]

@@ -17,8 +17,7 @@ from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.ordinal import Ordinal
-from explorer.state.edits import graph_edits as drawing
-from explorer.state.edits import model_edits as levels
+from explorer.state.edits import graph_edits, model_edits
 from explorer.state.edits.conversions import as_kind
 from explorer.state.tab_settings import DataSettings, DensitySettings, MessagesSettings
 from explorer.tabs.data.claims_view import start_testing
@@ -122,13 +121,13 @@ def holding(model):
 @pytest.mark.parametrize(
     ("edit", "arguments", "level"),
     [
-        (levels.move_level, ("L", 1, 0), "mid"),
-        (levels.move_level, ("L", 2, 0), "mid"),
-        (levels.remove_level, ("L", 0), "mid"),
-        (levels.add_level, ("L",), "mid"),
-        (levels.rename_level, ("L", 1, "middle"), "middle"),
-        (levels.remove_level, ("L", 1), None),
-        (levels.make_continuous, (["L"],), None),
+        (model_edits.move_level, ("L", 1, 0), "mid"),
+        (model_edits.move_level, ("L", 2, 0), "mid"),
+        (model_edits.remove_level, ("L", 0), "mid"),
+        (model_edits.add_level, ("L",), "mid"),
+        (model_edits.rename_level, ("L", 1, "middle"), "middle"),
+        (model_edits.remove_level, ("L", 1), None),
+        (model_edits.make_continuous, (["L"],), None),
     ],
 )
 def test_a_tabs_choice_stays_on_its_level_or_goes_with_it(build, edit, arguments, level):
@@ -139,17 +138,17 @@ def test_a_tabs_choice_stays_on_its_level_or_goes_with_it(build, edit, arguments
 
 
 def test_a_value_does_not_become_a_level_nor_pass_to_a_new_variable():
-    document = drawing.add_variable(document_of(plain(WORDS)), (0, 0))
+    document = graph_edits.add_variable(document_of(plain(WORDS)), (0, 0))
     document = DensitySettings.changed(document, held_variables={"X1": {"relation": "above", "value": 1}})
-    assert choices_of(drawing.toggle_latent(document, ["Y"])).keywords == {"above": {"X1": 1}}
-    assert not choices_of(levels.make_ordinal(document, ["X1"], 2)).keywords
-    assert not choices_of(drawing.add_variable(drawing.delete(document, ["X1"]), (0, 0))).keywords
+    assert choices_of(graph_edits.toggle_latent(document, ["Y"])).keywords == {"above": {"X1": 1}}
+    assert not choices_of(model_edits.make_ordinal(document, ["X1"], 2)).keywords
+    assert not choices_of(graph_edits.add_variable(graph_edits.delete(document, ["X1"]), (0, 0))).keywords
 
 
 @pytest.mark.parametrize(("names", "new"), [(("2", "4"), "5"), (("1", "0"), "2"), (("no", "yes"), "2")])
 def test_an_added_level_continues_the_numbering(names, new):
     document = document_of(CDN([Gaussian(["L"])], ordinal={"L": Ordinal(names)}))
-    assert levels.add_level(document, "L").model.levels["L"] == (*names, new)
+    assert model_edits.add_level(document, "L").model.levels["L"] == (*names, new)
 
 
 def test_a_marginals_further_parent_is_at_its_commonest_level(monkeypatch):
@@ -172,5 +171,5 @@ def test_data_tests_say_when_the_models_minimum_is_not_the_tables():
     page.do(page.study.show, "claims")
     page.do(start_testing, page.study)
     assert "contradict none of 1" in page.text and "table’s order" not in page.text
-    page.do(page.workspace.edit, levels.move_level, "L", 2, 0)
+    page.do(page.workspace.edit, model_edits.move_level, "L", 2, 0)
     assert "For L, “min” and “at most” follow the table’s order" in page.text

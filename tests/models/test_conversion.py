@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cdn_core.editing.restructuring import with_arrows_reversed
+from cdn_core.editing.mixed_editor import MixedEditor
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.factors.copula import Copula
@@ -173,7 +173,8 @@ def test_an_inexact_table_gives_its_largest_change():
 
 def test_a_simulated_change_is_within_its_error():
     model = MixedCDN(parse_graph("A -> C <- B"))
-    turned, (change, *independences) = with_arrows_reversed(model, [("A", "C")])
+    found = MixedEditor(model).with_arrows_reversed([("A", "C")])
+    turned, (change, *independences) = found.model, found.losses
     event, was, now, error = re.search(r"P\((.*)\), from (.*) to (.*) \(.* (.*)\)", change).groups()
     bounds = {name: float(x) for name, x in re.findall(r"(\w) ≤ ([-\d.]+)", event)}
     assert model.cdf(bounds) == pytest.approx(float(was), abs=float(error))
@@ -194,7 +195,8 @@ def test_a_gained_min_independence_is_said():
 )
 def test_covered_arrows_are_reversed_by_bayes_rule(text, arrows, levels):
     model = random_model(parse_graph(text), levels, 0)
-    turned, losses = with_arrows_reversed(model, arrows)
+    found = MixedEditor(model).with_arrows_reversed(arrows)
+    turned, losses = found.model, list(found.losses)
     assert losses == []
     assert ("B", "A") in turned.graph.directed
     assert same(turned, model)

@@ -8,40 +8,39 @@ that the eye can see.
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar, cast
 
 import numpy as np
 
+from cdn_core.editing.editor import AnyModel, editor_of
 from cdn_core.editing.family_switching import with_copula_family
 from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import default_factor, family_of
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.factor import Factor, Family
+from cdn_core.factors.parameters import Parameter
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.claims import Claim, as_claim
 from cdn_core.graphs.separation import Verdict, judge
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import Gap, measurable, measure_gap
-from cdn_core.models.mixed.editing import default_marginal, kind_of, marginal_kinds
+from cdn_core.models.mixed.editing import default_marginal, marginal_kinds
 from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.types import Progress, Seed
 
-_Part = TypeVar("_Part", bound=Family | Marginal)
-
-_VISIBLE = 0.05
-_STRENGTHS = (0.3, 0.3, 0.5, 0.5, 0.7, 0.7)
-_FRESH = 4
+_VISIBLE = 0.05  # a gap that ends the search
+_STRENGTHS = (0.3, 0.3, 0.5, 0.5, 0.7, 0.7)  # how far a try moves the parameters towards random ones
+_RESTARTS = 4
 
 
-def is_coincidence(model: CDN | MixedCDN, gap: Gap) -> bool:
+def is_coincidence(model: AnyModel, gap: Gap) -> bool:
     """Whether the parameters show no gap although the graph does not imply the claim at these values."""
     return gap.holds and gap.conclusive and not judge(model, gap.claim)
 
 
-def comparison(model: CDN | MixedCDN, gap: Gap) -> str:
+def comparison(model: AnyModel, gap: Gap) -> str:
     """One sentence that sets the measured gap beside the graph's verdict on the same values."""
     if judge(model, gap.claim):
         if gap.holds:
@@ -57,9 +56,20 @@ def comparison(model: CDN | MixedCDN, gap: Gap) -> str:
 
 
 def breaking_model(
-    model: CDN | MixedCDN, claim: Claim, rng: Seed = 0, progress: Progress | None = None
-) -> CDN | MixedCDN | None:
+    model: AnyModel, claim: Claim | str, rng: Seed = 0, progress: Progress | None = None
+) -> AnyModel | None:
     """Return the model with parameters that break ``claim``, or None if a short search finds none.
+
+    Parameters
+    ----------
+    model
+        Its graph, levels and families are kept.
+    claim
+        An independence that the graph does not imply, or its text.
+    rng
+        The seed of the search.
+    progress
+        Called with the share that is done, and a description.
 
     Raises
     ------
@@ -68,19 +78,19 @@ def breaking_model(
 
     Examples
     --------
-    >>> from cdn_core import Gaussian
-    >>> uncorrelated = CDN([Gaussian(["A", "B"], cov=[[1, 0], [0, 1]])])
-    >>> measure_gap(breaking_model(uncorrelated, Claim("A", "B")), Claim("A", "B")).holds
+    >>> import cdn_core as cdn
+    >>> uncorrelated = cdn.CDN([cdn.Gaussian(["A", "B"], cov=[[1, 0], [0, 1]])])
+    >>> cdn.measure_gap(cdn.breaking_model(uncorrelated, "A _||_ B"), cdn.Claim("A", "B")).holds
     False
     """
-    claim = measurable(model, claim)
+    claim = measurable(model, as_claim(claim, model))
     verdict = judge(model, claim)
     if verdict:
         raise QueryError(f"No parameters can break {claim}: the graph implies it.")
     best, largest = None, 0.0
     for tried, candidate in enumerate(_candidates(model, verdict, np.random.default_rng(rng))):
         if progress:
-            progress(tried / (2 * len(_STRENGTHS) + _FRESH), "Trying other parameters")
+            progress(tried / (2 * len(_STRENGTHS) + _RESTARTS), "Trying other parameters")
         # New parameters can make the conditioning values impossible; such a candidate is just a miss.
         with suppress(QueryError):
             gap = measure_gap(candidate, claim)
@@ -91,51 +101,40 @@ def breaking_model(
     return best
 
 
-def _candidates(
-    model: CDN | MixedCDN, verdict: Verdict, rng: np.random.Generator
-) -> Iterator[CDN | MixedCDN]:
+def _candidates(model: AnyModel, verdict: Verdict, rng: np.random.Generator) -> Iterator[AnyModel]:
     assert verdict.path is not None
     for names in (
         {*verdict.path.nodes, *(note.via for note in verdict.notes if note.via)},
         set(model.variables),
     ):
         for strength in _STRENGTHS:
-            yield _shaken(model, names, strength, rng)
-    for attempt in range(_FRESH):
+            yield _perturbed(model, names, strength, rng)
+    for attempt in range(_RESTARTS):
         if isinstance(model, MixedCDN):
             yield _generic(model, rng)
         else:
-            yield _shaken(_with_defaults(model), model.variables, 0.1 * attempt, rng)
+            yield _perturbed(_with_defaults(model), model.variables, 0.1 * attempt, rng)
 
 
-def _shaken(
-    model: CDN | MixedCDN, names: Collection[str], strength: float, rng: np.random.Generator
-) -> CDN | MixedCDN:
-    """Move the marginals of ``names``, and the built-in factors that join two of them."""
+def _perturbed(
+    model: AnyModel, names: Collection[str], strength: float, rng: np.random.Generator
+) -> AnyModel:
+    """Move the parameters of the marginals of ``names``, and of the built-in factors that join two of them."""
 
-    def moved(part: _Part, wanted: bool) -> _Part:
-        if not wanted:
-            return part
-        values = [
-            (1 - strength) * np.clip(each.value, *each.domain.slider)
-            + strength * rng.uniform(*each.domain.slider)
-            for each in part.parameters()
-        ]
-        return cast(_Part, part.with_parameters(values))
+    def is_concerned(key: str | int, part: Factor | Marginal) -> bool:
+        if isinstance(part, Marginal):
+            return key in names
+        return isinstance(part, Family) and sum(name in names for name in part.variables) > 1
 
-    def joins(scope: tuple[str, ...]) -> bool:
-        return sum(name in names for name in scope) > 1
+    def moved(parameter: Parameter) -> float:
+        span = parameter.domain.slider
+        return (1 - strength) * np.clip(parameter.value, *span) + strength * rng.uniform(*span)
 
-    if isinstance(model, MixedCDN):
-        marginals = {name: moved(marginal, name in names) for name, marginal in model.marginals.items()}
-        return MixedCDN(
-            model.graph, marginals, [moved(each, joins(each.variables)) for each in model.copulas]
-        )
-    factors = {
-        name: moved(factor, joins(factor.variables)) if isinstance(factor, Family) else factor
-        for name, factor in model.factors.items()
-    }
-    return CDN(factors, model.variables, model.ordinal, model.latent)
+    editor = editor_of(model)
+    parts = {key: part for key, part in editor.parts().items() if is_concerned(key, part)}
+    return editor.with_parts(
+        {key: part.with_parameters(list(map(moved, part.parameters()))) for key, part in parts.items()}
+    )
 
 
 def _generic(model: MixedCDN, rng: np.random.Generator) -> MixedCDN:
@@ -143,9 +142,9 @@ def _generic(model: MixedCDN, rng: np.random.Generator) -> MixedCDN:
     fresh = random_model(model.graph, model.levels, rng)
 
     def like(name: str, own: Marginal) -> Marginal:
-        if kind_of(own) not in marginal_kinds(fresh, name):  # a table larger than a default one can be
+        if own.key not in marginal_kinds(fresh, name):  # a table larger than a default one can be
             return own
-        new = default_marginal(fresh, name, kind_of(own))
+        new = default_marginal(fresh, name, own.key)
         if isinstance(own, Experts) and isinstance(new, Experts):
             return with_expert_count(new, len(own.scales))
         return new
@@ -168,5 +167,4 @@ def _with_defaults(model: CDN) -> CDN:
             return default_factor(family_of(factor), factor.variables, counts)
         return factor
 
-    factors = {name: default(factor) for name, factor in model.factors.items()}
-    return CDN(factors, model.variables, model.ordinal, model.latent)
+    return replace(model, factors={name: default(factor) for name, factor in model.factors.items()})

@@ -22,12 +22,12 @@ from cdn_core.models.mixed.defaults import (
     tabulated,
     typical_log_u,
 )
-from cdn_core.models.mixed.editing import level_names
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.ordinal import level_names
 from cdn_core.types import Array, Seed
 
 Levels: TypeAlias = int | Sequence[str] | None
@@ -43,10 +43,13 @@ def random_model(graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng
     levels
         A number of levels, or their names, for all variables; or a mapping that gives them for some.
         The others are continuous.
+    rng
+        A seed or a NumPy generator.
 
     Examples
     --------
-    >>> model = random_model(ADMG(directed=[("A", "B")], bidirected=[("B", "C")]), levels=3, rng=0)
+    >>> import cdn_core as cdn
+    >>> model = cdn.random_model(cdn.parse_graph("dag { A -> B <-> C }"), levels=3, rng=0)
     >>> model.levels["C"]
     ('0', '1', '2')
     """

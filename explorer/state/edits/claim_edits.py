@@ -8,7 +8,7 @@ from typing import ClassVar
 from cdn_core.drawing.diagram import RoleName
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import Claim, Condition, check_claim, require_both_sides
+from cdn_core.graphs.claims import Claim, Condition, as_claim, require_both_sides
 from cdn_core.graphs.separation import judge
 from explorer.state.settings import Settings
 
@@ -31,8 +31,7 @@ class PinFlags(Settings):
 
 def with_claim(document: Document, claim: Claim) -> Document:
     """Ask ``claim``."""
-    check_claim(document.model, claim)
-    return replace(document, claim=claim)
+    return replace(document, claim=as_claim(claim, document.model))
 
 
 def with_role(document: Document, names: Sequence[str], role: RoleName | None) -> Document:

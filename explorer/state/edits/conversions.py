@@ -1,60 +1,44 @@
-"""Edits that should keep the distribution. Each also says what it could not keep.
+"""Edits that replace the whole model: converting, marginalising, reversing arrows, and typing a graph.
 
-Replacing the graph by one that was typed.
+Comparing two documents cannot tell what these do to the distribution, so each also says what it has lost.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 
 from cdn_core.drawing.diagram import Point
-from cdn_core.editing.kind_conversion import to_cdn
-from cdn_core.editing.restructuring import with_arrows_reversed
-from cdn_core.factors.catalogue import FAMILIES, family_of
-from cdn_core.formats.document import Document, Kind, document_of
+from cdn_core.editing.kind_conversion import not_restored
+from cdn_core.editing.mixed_editor import MixedEditor
+from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim, Condition
-from cdn_core.graphs.graph import ADMG, Graph
-from cdn_core.graphs.names import in_words
-from cdn_core.models.cdn import CDN
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.kinds import KindKey
 from cdn_core.models.conversion import convert, marginalised
-from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.state.edits.carrying_over import Outcome, following_renames, losses, with_graph, with_model
 from explorer.state.edits.model_edits import mixed
-from explorer.state.page_limits import check_arcs_fit, check_graph_fits, check_projection_fits
+from explorer.state.page_limits import (
+    check_graph_fits,
+    check_projection_fits,
+    check_view_fits,
+)
 
 KINDS_IN_WORDS = {"cdn": "a CDN", "bidirected": "a bidirected graph", "admg": "an ADMG"}
 
 
-def as_kind(document: Document, kind: Kind) -> Outcome:
+def as_kind(document: Document, kind: KindKey) -> Outcome:
     """The document as another kind of graph."""
-    model = document.model
-    if isinstance(model, CDN) and kind != "cdn":
-        check_arcs_fit(model.graph)
-    conversion = convert(model, kind)
-    losses = conversion.losses
-    if isinstance(model, CDN) and isinstance(conversion.model, MixedCDN):
-        losses += tuple(_not_restored(model, to_cdn(conversion.model)[0]))
-    return replace(with_model(document, conversion.model), kind=kind), losses
-
-
-def _not_restored(model: CDN, back: CDN) -> Iterator[str]:
-    """What converting back would not restore of the factors."""
-    joining = [name for name, factor in model.factors.items() if len(factor.variables) > 1]
-    heirs = dict(zip(joining, back.factors, strict=False))
-    if names := [name for name, heir in heirs.items() if name != heir]:
-        yield f"Edges have no names, so converting back will not restore the names of {in_words(names)}."
-    if alone := [f for f in model.factors if f not in heirs and back.factors.get(f) != model.factors[f]]:
-        yield f"A factor on one variable ({in_words(alone)}) is merged into that variable's marginal."
-    families = {name: family_of(back.factors[heir]) for name, heir in heirs.items()}
-    if others := [name for name, family in families.items() if family != family_of(model.factors[name])]:
-        changes = in_words([f"{name} ({FAMILIES[families[name]]})" for name in others])
-        yield f"Converting back will give another family to {changes}."
+    if kind != document.kind:
+        check_view_fits(document.model.graph, "bidirected")
+    conversion = convert(document.model, kind)
+    lost = (*conversion.losses, *not_restored(document.model, conversion.model))
+    return replace(with_model(document, conversion.model), kind=kind), lost
 
 
 def without_latents(document: Document) -> Outcome:
     """The document with its latent variables marginalised out. A claim that mentions one goes."""
     graph = document.model.graph
-    if not isinstance(document.model, CDN):
+    if not document.graph_kind.has_factors:
         check_projection_fits(graph)
     conversion = marginalised(document.model)
     claim = document.claim if graph.latent.isdisjoint(document.claim.names) else Claim()
@@ -63,8 +47,8 @@ def without_latents(document: Document) -> Outcome:
 
 def reverse(document: Document, arrows: Collection[tuple[str, str]]) -> Outcome:
     """The document with these arrows turned round."""
-    model, losses = with_arrows_reversed(mixed(document), arrows)
-    return with_model(document, model), tuple(losses)
+    conversion = MixedEditor(mixed(document)).with_arrows_reversed(arrows)
+    return with_model(document, conversion.model), conversion.losses
 
 
 def with_drawing(document: Document, drawing: Drawing) -> Document:
@@ -86,7 +70,7 @@ def typing_losses(before: Document, after: Document, drawing: Drawing) -> tuple[
     lost = losses(before, after)
     if before.kind == after.kind or not before.model.variables:
         return lost
-    change = f"The model changes kind, from {KINDS_IN_WORDS[before.kind]} to {KINDS_IN_WORDS[after.kind]}"
+    change = f"The model changes kind, from {before.graph_kind.noun} to {after.graph_kind.noun}"
     exact = type(before.model) is type(after.model)
     return (change + ("." if exact else ", and keeps its parameters only as far as that kind can."), *lost)
 
@@ -97,7 +81,7 @@ def _converted(document: Document, graph: Graph, places: dict[str, Point]) -> Do
     shared = [name for name in own.nodes if name in graph.index]
     if not shared:
         return with_model(document, document_of(graph).model, places)
-    kind: Kind = "bidirected" if isinstance(graph, ADMG) else "cdn"
+    kind: KindKey = "cdn" if graph.kind.has_factors else "bidirected"
     return as_kind(with_graph(document, own.subgraph(shared)), kind)[0]
 
 

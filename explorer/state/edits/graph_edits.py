@@ -14,7 +14,7 @@ from cdn_core.formats.limits import MAX_NAME
 from cdn_core.graphs.graph import ADMG, Bipartite
 from cdn_core.graphs.names import require_known
 from explorer.state.edits.carrying_over import with_graph, with_names
-from explorer.state.parts import EdgePart, exists, factors_of, link_of
+from explorer.state.parts import EdgePart, exists, link_of
 
 CLEARANCE = 44.0
 """How far a new factor keeps from the nodes that are there."""
@@ -51,7 +51,7 @@ def connect(document: Document, source: str, target: str, edge: str) -> Document
     if isinstance(graph, Bipartite):
         return _connect_in_cdn(document, graph, source, target)
     require_known((source, target), graph.index, GraphError)
-    if edge == "directed" and document.kind == "admg":
+    if edge == "directed" and edge in document.graph_kind.edges:
         grown = replace(graph, directed=(*graph.directed, (source, target)))
     else:
         grown = replace(graph, bidirected=(*graph.bidirected, (source, target)))
@@ -136,7 +136,7 @@ def toggle_latent(document: Document, parts: Collection[str]) -> Document:
     """Mark variables as latent or, if all of them are, as observed."""
     graph = document.model.graph
     names = frozenset(part for part in parts if part in graph.index)
-    if not names and any(part in factors_of(graph) for part in parts):
+    if not names and any(part in graph.factors for part in parts):
         raise GraphError("Only a variable can be latent.")
     latent = graph.latent - names if names <= graph.latent else graph.latent | names
     return with_graph(document, replace(graph, latent=latent))

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from cdn_core.editing.mixed_editor import MixedEditor
 from cdn_core.errors import GraphError, ModelError
 from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.unit_copula import UnitCopula
@@ -121,7 +122,7 @@ def test_covers_and_broken_cliques_keep_the_family():
     graph = ADMG(bidirected=[("A", "B"), ("B", "C"), ("A", "C"), ("C", "D")])
     model = editing.with_cover(MixedCDN(graph, {}, [UnitCopula(["A", "B"], "clayton", 2)]), "cliques")
     assert model.copulas[0] == UnitCopula(["A", "B", "C"], "clayton", 2)
-    assert (editing.cover_of(model), len(editing.with_cover(model, "edges").copulas)) == ("cliques", 4)
+    assert (MixedEditor(model).cover(), len(editing.with_cover(model, "edges").copulas)) == ("cliques", 4)
     broken = editing.on_graph(model, ADMG(graph.nodes, (), graph.bidirected[1:]))
     assert {(copula.variables, copula.family) for copula in broken.copulas} == {
         (("A", "C"), "clayton"),
@@ -129,7 +130,7 @@ def test_covers_and_broken_cliques_keep_the_family():
         (("C", "D"), "frank"),
     }
     complete = MixedCDN(ADMG(bidirected=combinations("ABCDEFGHIJKL", 2)))
-    assert editing.cover_of(editing.with_cover(complete, "cliques")) == "edges"
+    assert MixedEditor(editing.with_cover(complete, "cliques")).cover() == "edges"
 
 
 @pytest.mark.parametrize(

@@ -1,34 +1,40 @@
-"""Move a mixed CDN onto a graph that may not hold it: without arrows, with some reversed, or projected.
+"""Say in sentences how a model differs from the one that it replaces, in probabilities and independences.
 
-In sentences, how a model differs from the one that it replaces, in probabilities and independences.
+Probabilities are compared on an exact table if that is small, and else on simulated CDFs of pairs.
+Independences are compared on the first statements that either graph implies about each pair.
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations, islice
+from typing import Generic, TypeVar
 
 import numpy as np
 from scipy import special
 
-from cdn_core.editing.adaptation import frank_like, marginal_like
 from cdn_core.editing.closed_forms import ROUNDING
-from cdn_core.editing.refitting import refitted
-from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.implied import implied_independencies
-from cdn_core.graphs.names import in_words
-from cdn_core.graphs.projection import latent_projection
 from cdn_core.graphs.separation import judge
 from cdn_core.models.events import at_level
-from cdn_core.models.mixed.editing import typical_sample
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.model import Model
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-MAX_CELLS, MAX_AXES = 4096, 7
-MAX_NAMES = 16
-"""Only so many variables are searched in pairs."""
+_MAX_CELLS, _MAX_AXES = 4096, 7  # of an exact table
+_MAX_NAMES = 16  # that are searched in pairs
 _DRAWS, _MAX_VALUES, _STATEMENTS_A_PAIR = 100_000, 5_000_000, 8
+
+_Model = TypeVar("_Model", bound=Model, covariant=True)
+
+
+@dataclass(frozen=True)
+class Conversion(Generic[_Model]):
+    """The new model, and what it has lost in plain sentences. No losses means the same distribution."""
+
+    model: _Model
+    losses: tuple[str, ...] = ()
 
 
 def largest_change(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -> str:
@@ -38,8 +44,8 @@ def largest_change(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -> s
     """
     ancestors = before.graph.ancestors(names) | after.graph.ancestors(names)
     size = math.prod(len(before.levels.get(name, ())) for name in ancestors)
-    if len(names) > MAX_AXES or not 0 < size <= MAX_CELLS:
-        return _simulated_change(before, after, names[:MAX_NAMES])
+    if len(names) > _MAX_AXES or not 0 < size <= _MAX_CELLS:
+        return _simulated_change(before, after, names[:_MAX_NAMES])
     names = sorted(names, key=after.graph.index.__getitem__)
     cells = np.indices([len(after.levels[name]) for name in names], sparse=True)
     event = {name: at_level(cell) for name, cell in zip(names, cells, strict=True)}
@@ -93,7 +99,7 @@ def _cdf(bins: Sequence[Array], shape: Sequence[int]) -> Array:
 
 def changed_independences(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -> Iterator[str]:
     """A statement about a pair of ``names`` that the graph loses, and one that it gains, if any."""
-    names = [name for name in names if name not in after.graph.latent][:MAX_NAMES]
+    names = [name for name in names if name not in after.graph.latent][:_MAX_NAMES]
     for holding, other, verb in ((before, after, "no longer implies"), (after, before, "now implies")):
         statements = (
             statement
@@ -103,53 +109,3 @@ def changed_independences(before: MixedCDN, after: MixedCDN, names: Sequence[str
         )
         if witness := next((statement for statement in statements if not judge(other, statement)), None):
             yield f"The independences change: for one, the graph {verb} {witness}."
-
-
-def without_arrows(model: MixedCDN) -> tuple[MixedCDN, list[str]]:
-    """The model with each arrow turned into a bidirected edge of about its strength, and what that loses."""
-    old, sample = model.graph, typical_sample(model)
-    graph = ADMG(old.nodes, (), [*old.bidirected, *old.directed], old.latent)
-    marginals = dict(model.marginals)
-    for name in filter(old.parents, old.nodes):
-        marginals[name] = marginal_like(name, (), model.levels, sample)
-    added = graph.bidirected[len(old.bidirected) :]
-    copulas = [*model.copulas, *(frank_like(edge, [sample[name] for name in edge]) for edge in added)]
-    arrows = in_words([f"{tail} → {head}" for tail, head in old.directed])
-    return MixedCDN(graph, marginals, copulas), [
-        f"Each arrow ({arrows}) gives way to a bidirected edge, which can change the independences.",
-        "The distribution changes: a variable with parents keeps only about its overall marginal.",
-    ]
-
-
-def projected(model: MixedCDN) -> tuple[MixedCDN, list[str]]:
-    """The model on the latent projection of its graph, and what that loses."""
-    graph = latent_projection(model.graph)
-    return _moved(_restricted(model, model.graph.ancestors(graph.nodes)), graph)
-
-
-def with_arrows_reversed(model: MixedCDN, arrows: Collection[tuple[str, str]]) -> tuple[MixedCDN, list[str]]:
-    """The model with these arrows turned round, and what that loses: nothing if Bayes' rule can do it."""
-    directed = tuple(arrow[::-1] if arrow in arrows else arrow for arrow in model.graph.directed)
-    return _moved(model, replace(model.graph, directed=directed))
-
-
-def _moved(model: MixedCDN, graph: ADMG) -> tuple[MixedCDN, list[str]]:
-    moved, touched, inexact = refitted(model, graph)
-    change = largest_change(model, moved, inexact) if inexact else ""
-    losses = [f"The distribution changes to the closest fit found. {change}"] if change else []
-    return moved, [*losses, *changed_independences(model, moved, touched)]
-
-
-def _restricted(model: MixedCDN, names: frozenset[str]) -> MixedCDN:
-    """The exact marginal of an ancestral set.
-
-    A copula that is left with one variable stays if that has others, since it still counts in d(v).
-    """
-    graph = model.graph.subgraph(names)
-    scopes = ([name for name in copula.variables if name in names] for copula in model.copulas)
-    copulas = [
-        copula if len(scope) == len(copula.variables) else copula.with_variables(scope)
-        for copula, scope in zip(model.copulas, scopes, strict=True)
-        if scope and graph.spouses(scope[0])
-    ]
-    return MixedCDN(graph, {name: model.marginals[name] for name in graph.nodes}, copulas)
