@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cdn_core.factors.normal.correlation import standardised
 from cdn_core.factors.roles import Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
@@ -127,12 +128,13 @@ def substituted(block: Block) -> Terms | None:
             marginals[name] = OrderedProbit(parents, line.levels, (weights / scale).tolist(), cutpoints)
         else:
             marginals[name] = LinearGaussian(parents, row[-1], weights.tolist(), scale)
-    matrix = (covariance / np.outer(scales, scales))[np.ix_(*[[place[name] for name in kept]] * 2)]
+    matrix = covariance[np.ix_(*[[place[name] for name in kept]] * 2)]
     return Terms(marginals, [gaussian_copula(kept, matrix)] if len(kept) > 1 else [])
 
 
-def gaussian_copula(scope: Sequence[str], correlations: Array) -> UnitCopula:
-    """The copula of this correlation matrix; that of a pair is one number."""
+def gaussian_copula(scope: Sequence[str], covariance: Array) -> UnitCopula:
+    """The copula of a normal with this covariance matrix; that of a pair has one number."""
+    correlations = standardised(covariance)[1]
     return UnitCopula(scope, "gaussian", correlations[0, 1] if len(scope) == 2 else correlations)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from cdn_core.editing.change_report import Conversion
+from cdn_core.editing.closed_forms import gaussian_copula
 from cdn_core.editing.moment_matching import (
     ONE_SIGMA,
     frank_like,
@@ -23,9 +24,7 @@ from cdn_core.factors.copula import Copula
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.gaussian import Gaussian
-from cdn_core.factors.gumbel import Gumbel
 from cdn_core.factors.roles import AtMost
-from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
@@ -104,27 +103,20 @@ def _shared_evenly(model: CDN, name: str, factors: Sequence[Factor]) -> bool:
 
 def _own_normal(factor: Factor, name: str) -> LinearGaussian | None:
     """The factor's marginal of ``name``, if that is normal."""
-    place = factor.variables.index(name)
-    if isinstance(factor, Gaussian):
-        return LinearGaussian((), factor.mean[place], (), factor.cov[place][place] ** 0.5)
-    if isinstance(factor, Copula) and factor.marginals[place].name == "norm":
-        return LinearGaussian((), factor.marginals[place].loc, (), factor.marginals[place].scale)
-    return None
+    form = factor.copula_form() if isinstance(factor, Family) else None
+    marginal = form.marginals[factor.variables.index(name)] if form else None
+    return (
+        LinearGaussian((), marginal.loc, (), marginal.scale) if marginal and marginal.name == "norm" else None
+    )
 
 
 def _own_copula(factor: Factor) -> UnitCopula | None:
     """The factor's copula, if it is of one of the four families."""
     scope = factor.variables
-    if isinstance(factor, Copula):
-        return UnitCopula(scope, factor.family, factor.theta)
-    if isinstance(factor, Gaussian):
-        scales = np.sqrt(np.diag(factor.cov))
-        correlations = np.array(factor.cov) / np.outer(scales, scales)
-        return UnitCopula(scope, "gaussian", correlations[0, 1] if len(scope) == 2 else correlations)
-    if isinstance(factor, Gumbel):
-        return UnitCopula(scope, "gumbel", 1 / factor.eta)
-    if isinstance(factor, Sigmoid):  # 1 / (1 + sum(1 / u - 1))
-        return UnitCopula(scope, "clayton", 1.0)
+    if isinstance(factor, Gaussian):  # each pair keeps a correlation of its own, even where they are equal
+        return gaussian_copula(scope, np.array(factor.cov))
+    if isinstance(factor, Family) and (form := factor.copula_form()):
+        return UnitCopula(scope, form.family, form.theta)
     if isinstance(factor, Table) and factor.shape == (2, 2):
         return frank_through(scope, factor.pmf[0].sum(), factor.pmf[:, 0].sum(), factor.pmf[0, 0])
     return None

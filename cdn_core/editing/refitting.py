@@ -161,8 +161,7 @@ def _starts(block: Block) -> Iterator[Terms]:
             copulas.append(frank_like(clique, columns))
             continue
         covariance = np.cov(special.ndtri(np.clip(columns, 1e-6, 1 - 1e-6))) + 0.01 * np.eye(len(clique))
-        scales = np.sqrt(covariance.diagonal())
-        copulas.append(gaussian_copula(clique, covariance / np.outer(scales, scales)))
+        copulas.append(gaussian_copula(clique, covariance))
     if cliques:
         yield Terms(marginals, copulas)
 

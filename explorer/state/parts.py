@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from cdn_core.graphs.graph import Bipartite, Graph
+from cdn_core.graphs.graph import Graph
 
 
 class EdgePart(NamedTuple):
@@ -16,7 +16,7 @@ class EdgePart(NamedTuple):
 
 def factors_of(graph: Graph) -> dict[str, tuple[str, ...]]:
     """The scopes of the graph's factor nodes, by name. An ADMG has none."""
-    return dict(graph.factors) if isinstance(graph, Bipartite) else {}
+    return dict(graph.factors)
 
 
 def link_of(graph: Graph, part: str) -> EdgePart | None:

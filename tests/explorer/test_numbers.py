@@ -7,7 +7,7 @@ import cdn_core as cdn
 from cdn_core.errors import CDNError
 from cdn_core.formats.document import document_of
 from explorer.shell.form import typed_number
-from tests.explorer.test_inspector import Bench
+from tests.explorer.test_inspector import InspectorPage
 
 READ = {
     **dict.fromkeys(
@@ -57,7 +57,7 @@ def test_anything_doubtful_is_refused_by_name(text):
     assert f"“{text}”" in str(caught.value)
 
 
-class Typist(Bench):
+class Typist(InspectorPage):
     """On a CDN's table of nine cells, or on a conditional table of three rows."""
 
     def __init__(self, conditional):
@@ -96,7 +96,7 @@ def test_a_typed_cell_gives_way_only_when_it_must_and_says_so():
     typist.type(1, "0.6")
     np.testing.assert_allclose(typist.pmf[0], [0.4, 0.6, 0])
     assert "A = 0, B = 0 holds 0.4 in place of your 0.7" in typist.text
-    assert [key for key, (_, one) in typist.controls().items() if "data-entered" in one] == ["cell:0.1"]
+    assert [key for key, one in typist.controls().items() if "data-entered" in one] == ["cell:0.1"]
 
 
 def test_an_undone_cell_does_not_come_back():

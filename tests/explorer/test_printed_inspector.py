@@ -14,7 +14,7 @@ from cdn_core.factors.catalogue import FAMILIES, MARGINALS, default_factor
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import document_of
-from tests.explorer.test_inspector import Bench
+from tests.explorer.test_inspector import InspectorPage
 from tests.explorer.test_printed_strips import mixed_model
 from tests.oracles.formulas import evaluate, names_in, spelled_out
 from tests.oracles.interventions import distribution, needs_do
@@ -24,7 +24,7 @@ from tests.oracles.printed import number, parse
 SCIPY_NAMES = {title: name for name, title in MARGINALS.items()}
 
 
-class Reader(Bench):
+class Reader(InspectorPage):
     @property
     def page(self):
         return parse(self.panes[1].html)
@@ -47,7 +47,7 @@ class Reader(Bench):
 
     def shuffle(self, rng):
         """Move every slider to somewhere in the middle of its range."""
-        for key, (_, control) in self.controls().items():
+        for key, control in self.controls().items():
             if key.startswith("parameter:") and control["type"] == "range":
                 low, high = float(control["min"]), float(control["max"])
                 self.use(key, str(low + (high - low) * rng.uniform(0.35, 0.65) * (1 if low < 0 else 0.5)))
@@ -84,7 +84,7 @@ def test_a_factor_is_its_formula(family, names):
         assert f"u_{{⟨{name}⟩}} = H_{{⟨{name}⟩}}(⟨{name}⟩)" in reader.lines[1]
         source = getattr(stats, kinds[name])
         keys = [f"parameter:marginal.{index}.{shape}" for shape in re.findall(r"\w+", source.shapes or "")]
-        shapes = [float(reader.controls()[key][1]["value"]) for key in keys]
+        shapes = [float(reader.controls()[key]["value"]) for key in keys]
         symbols[f"u_{{{name}}}"] = source.cdf(
             x[name], *shapes, symbols[f"μ_{{{name}}}"], symbols[f"σ_{{{name}}}"]
         )
@@ -97,7 +97,7 @@ def test_a_table_factor_is_the_sum_of_its_printed_cells():
     pmf = np.random.default_rng(0).dirichlet([1] * 6).reshape(2, 3)
     reader = Reader(document_of(cdn.CDN([cdn.Table(["A", "B"], pmf)])))
     assert reader.lines == ["⟨φ1⟩(⟨A⟩, ⟨B⟩) = the sum of the cells up to (⟨A⟩, ⟨B⟩)"]
-    cells = {one.get("aria-label"): one.get("value") for _, one in reader.controls().values()}
+    cells = {one.get("aria-label"): one.get("value") for one in reader.controls().values()}
     total = sum(float(cells[f"A = {a}, B = {b}"]) for a in range(2) for b in range(2))
     assert total == pytest.approx(reader.model.cdf({"A": 1, "B": 1}), rel=1e-4)
 
@@ -171,7 +171,7 @@ def test_a_table_holds_what_its_heading_says(seed):
         reader = Reader(document_of(model), part)
         given = re.fullmatch(rf"P\(⟨{name}⟩(?: \| (.*))?\)", reader.lines[0])[1] or ""
         assert given.startswith("do(") == needs_do(model, [name], given, x) == ("do(…)" in reader.text)
-        cells = {one.get("aria-label"): one.get("value") for _, one in reader.controls().values()}
+        cells = {one.get("aria-label"): one.get("value") for one in reader.controls().values()}
         shown = cells[", ".join(f"{v} = {x[v]}" for v in [*names_in(given), name])]
         assert float(shown) == pytest.approx(distribution(model, [name], given, x)[x[name]], rel=1e-4)
 
@@ -184,9 +184,9 @@ def rows_of(element):
 def test_the_moebius_dialog_is_true_of_the_joint_table(seed):
     rng = np.random.default_rng(seed)
     model = cdn.random_model(random_admg(5, rng, arrows=0, arcs=0.5).renamed({"V0": "rain"}), 2, rng)
-    bench, joint = Bench(document_of(model)), inclusion_exclusion(model)
-    bench.use("compare:moebius")
-    parameters, pmf, constraints = parse(bench.panes[0].html).find("columns")[0].children
+    page, joint = InspectorPage(document_of(model)), inclusion_exclusion(model)
+    page.use("compare:moebius")
+    parameters, pmf, constraints = parse(page.panes[0].html).find("columns")[0].children
     q = {
         f"q_{{{','.join(subset)}}}": joint[*(0 if v in subset else slice(2) for v in model.variables)].sum()
         for size in range(1, 6)
@@ -208,17 +208,17 @@ def test_the_moebius_dialog_is_true_of_the_joint_table(seed):
 
 def test_the_gaussian_dialog_is_true_of_a_sample():
     model = cdn.CDN([cdn.Gumbel(["A", "B"], eta=0.3), cdn.Copula(["B", "C"], "clayton", 4, [stats.t(9)] * 2)])
-    bench, sample = Bench(document_of(model)), model.sample(400_000, 0)
-    bench.use("compare:gaussian")
-    assert "good to ±0.01" in bench.text
+    page, sample = InspectorPage(document_of(model)), model.sample(400_000, 0)
+    page.use("compare:gaussian")
+    assert "good to ±0.01" in page.text
     matrix, contrast = (
         np.array([[number(cell.text) for cell in row[1:]] for row in rows_of(table)])
-        for table in parse(bench.panes[0].html).find("table")
+        for table in parse(page.panes[0].html).find("table")
     )
     np.testing.assert_allclose(
         matrix, np.column_stack([sample.mean(), sample.std(), sample.corr()]), atol=0.01
     )
-    assert "P(A, C low | B low)P(A low | B low)P(C low | B low)" in bench.text
+    assert "P(A, C low | B low)P(A low | B low)P(C low | B low)" in page.text
     normal = stats.multivariate_normal(cov=matrix[:, 2:]).rvs(400_000, random_state=0)
     for draws, sides in zip([sample.to_numpy(), normal], contrast, strict=True):
         a, b, c = (draws <= np.median(draws, axis=0)).T
@@ -226,7 +226,7 @@ def test_the_gaussian_dialog_is_true_of_a_sample():
 
 
 def test_compare_gives_no_figures_for_a_variable_without_a_variance():
-    bench = Bench(document_of(cdn.CDN([cdn.Copula(["A", "B"], marginals=[stats.norm(), stats.t(1)])])))
-    bench.use("compare:gaussian")
-    assert "The tails of B are too heavy" in bench.text
-    assert "data-matrix" not in bench.panes[0].html
+    page = InspectorPage(document_of(cdn.CDN([cdn.Copula(["A", "B"], marginals=[stats.norm(), stats.t(1)])])))
+    page.use("compare:gaussian")
+    assert "The tails of B are too heavy" in page.text
+    assert "data-matrix" not in page.panes[0].html

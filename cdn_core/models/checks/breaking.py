@@ -119,7 +119,7 @@ def _candidates(model: AnyModel, verdict: Verdict, rng: np.random.Generator) -> 
 def _perturbed(
     model: AnyModel, names: Collection[str], strength: float, rng: np.random.Generator
 ) -> AnyModel:
-    """Move the parameters of the marginals of ``names``, and of the built-in factors that join two of them."""
+    """Move the parameters of the marginals of ``names``, and of the built-in factors on two of them."""
 
     def is_concerned(key: str | int, part: Factor | Marginal) -> bool:
         if isinstance(part, Marginal):
@@ -150,7 +150,7 @@ def _generic(model: MixedCDN, rng: np.random.Generator) -> MixedCDN:
         return new
 
     copulas = [
-        with_copula_family(UnitCopula(each.variables, "frank", rng.uniform(5, 9)), each.family)
+        with_copula_family(UnitCopula(each.variables, theta=rng.uniform(5, 9)), each.family)
         for each in model.copulas
     ]
     return MixedCDN(model.graph, {name: like(name, own) for name, own in model.marginals.items()}, copulas)

@@ -13,7 +13,7 @@ from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG, Graph, graph_of
 from cdn_core.graphs.names import require_known
-from cdn_core.models.mixed.copula_cover import DEFAULT_FAMILY, within_limit
+from cdn_core.models.mixed.copula_cover import within_limit
 from cdn_core.models.mixed.defaults import (
     centre_of,
     default_probit,
@@ -76,7 +76,7 @@ def random_model(graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng
 
 def _random_copula(scope: Sequence[str], random: np.random.Generator) -> UnitCopula:
     # A negative copula fades far faster than a positive one when its variables are shared with others.
-    return UnitCopula(tuple(scope), DEFAULT_FAMILY, random.uniform(5, 9))
+    return UnitCopula(tuple(scope), theta=random.uniform(5, 9))
 
 
 def _random_weights(parents: Sequence[str], typical: Inputs, random: np.random.Generator) -> list[float]:

@@ -1,9 +1,9 @@
 """Put a document on another model while keeping all that still applies, and say what could not be kept.
 
-Every edit comes through `with_model`. One that leaves the graph and the levels alone sets parameters, families
-or claims, and so names all that it changes. Any other should keep the claim, the pins, each variable's type
-and each part's family: `losses` compares the two documents for those. What a conversion does to the
-distribution, only the conversion can say.
+Every edit comes through `with_model`. One that leaves the graph and the levels alone sets parameters,
+families or claims, and so names all that it changes. Any other should keep the claim, the pins, each
+variable's type and each part's family: `losses` compares the two documents for those. What a conversion does
+to the distribution, only the conversion can say.
 """
 
 from collections.abc import Iterator, Mapping
