@@ -13,7 +13,7 @@ from cdn_core.factors.copulas.families import theta_from_tau
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.defaults import table_fits, tabulated
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import Marginal, linear_term, log_normal_pdf
+from cdn_core.models.mixed.marginal import Marginal, log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
@@ -34,9 +34,13 @@ def normal_through(quantiles: Array, power: float = 1.0) -> tuple[float, float]:
 
 def regression(name: str, parents: Sequence[str], sample: Mapping[str, Array]) -> LinearGaussian:
     """The least-squares line of ``name`` on ``parents`` in a sample."""
-    design = np.column_stack([np.ones(len(sample[name])), *(sample[parent] for parent in parents)])
+    design = _design(name, parents, sample)
     line = np.linalg.lstsq(design, sample[name])[0]
     return LinearGaussian(tuple(parents), line[0], line[1:].tolist(), np.std(sample[name] - design @ line))
+
+
+def _design(name: str, parents: Sequence[str], sample: Mapping[str, Array]) -> Array:
+    return np.column_stack([np.ones(len(sample[name])), *(sample[parent] for parent in parents)])
 
 
 def marginal_like(
@@ -63,8 +67,9 @@ def _probit_like(
     # The mean of the latent normal within each level, whose regression is the latent's own, shrunk.
     scores = -np.diff(np.exp(log_normal_pdf(edges))) * counts.sum() / counts
     shrinkage = counts @ scores**2 / counts.sum()
-    slopes = np.divide(regression(name, parents, {**sample, name: scores[sample[name]]}).weights, shrinkage)
-    trend = np.asarray(linear_term(parents, slopes.tolist(), sample))
+    design = _design(name, parents, sample)
+    slopes = np.linalg.lstsq(design, scores[sample[name]])[0][1:] / shrinkage
+    trend = design[:, 1:] @ slopes
     noise = np.sqrt(max(1 - trend.var(), 0.05))
     cutpoints = (edges[1:-1] + trend.mean()) / noise
     return OrderedProbit(tuple(parents), tuple(levels), (slopes / noise).tolist(), cutpoints.tolist())

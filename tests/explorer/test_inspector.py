@@ -80,7 +80,7 @@ def test_any_use_of_any_control_leaves_a_document_that_survives_a_link(start, ca
         for key in controls:
             kinds.setdefault(key.partition(":")[0], []).append(key)
         key = rng.choice(kinds[rng.choice(sorted(kinds))])
-        page.use(key, some_value(controls[key][1], rng))
+        page.use(key, some_value(controls[key], rng))
         if workspace.dialog:
             page.confirm()
         assert not caplog.records, key
