@@ -52,7 +52,7 @@ def plot(model: cdn.MixedCDN, pair: tuple[str, str], query: str = "pdf", **condi
         else np.linspace(*np.asarray(model.quantile(name, [0.001, 0.999], **conditions)), 128)
         for name in pair
     )
-    return getattr(model, query)({pair[0]: x[:, None], pair[1]: y}, **conditions)
+    return getattr(model, query)({pair[0]: x[:, None], pair[1]: y}, grid=True, **conditions)
 
 
 def report_plots(title: str, model: cdn.MixedCDN, pairs: list[tuple[str, str]], **keywords: Any) -> None:

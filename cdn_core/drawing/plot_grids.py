@@ -1,16 +1,11 @@
-"""A model's density, log density or CDF along one axis or over two, given a condition.
+"""The numbers behind every plot of a model: a density, log density or CDF along one axis or over two.
 
 The engine broadcasts a row against a column, so only the factors on both variables are evaluated at every
 point. Marginals are queries of their own, not sums over the grid, so they are right whatever it cuts off.
 
-What shows a stochastic order or its failure: the two CDFs, or for sets their difference over a plane.
-
-The pieces of a model, each as a distribution of its own (thesis Figure 3.3).
-
-A CDN's pieces are its factors. A mixed CDN's are its copulas, shown with standard normal marginals since
-their densities on the unit square have poles, and its conditional marginals.
-
-Samples to lay over a plot. Their seed is fixed, so they glide with a parameter rather than flicker.
+The same grids show a stochastic order (two CDFs, or for sets their difference over a plane) and the pieces of
+a model (thesis Figure 3.3). A CDN's pieces are its factors. A mixed CDN's are its conditional marginals and
+its copulas, which get standard normal marginals since their densities on the unit square have poles.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -37,7 +32,7 @@ from cdn_core.types import Array
 
 Scale = Literal["pdf", "log", "cdf"]
 
-LOG_DEPTH = 16.0
+_LOG_DEPTH = 16.0
 """How far below its peak a log density is worth showing."""
 _SPIKE = 4.0  # times the highest value outside the top cells
 _TOP_CELLS = 0.004
@@ -68,13 +63,13 @@ class Grid:
 
     @property
     def range(self) -> tuple[float, float]:
-        """The values worth telling apart. A pole of the density, or a far tail of its log, is left out."""
+        """The values worth relevant apart. A pole of the density, or a far tail of its log, is left out."""
         finite = self.values[np.isfinite(self.values)]
         if self.scale == "cdf" or not finite.size:
             return 0.0, 1.0
         peak = float(finite.max())
         if self.scale == "log":
-            low = max(float(finite.min()), peak - LOG_DEPTH)
+            low = max(float(finite.min()), peak - _LOG_DEPTH)
             return low - 0.1 * (peak - low or 1.0), peak
         if all(axis.levels for axis in self.axes):
             return 0.0, peak or 1.0
@@ -95,22 +90,22 @@ def tabulate(model: Model, axes: Sequence[Axis], condition: Event, scale: Scale 
     >>> grid.scale, grid.values.shape
     ('cdf', (3, 3))
     """
-    singular = ""
-    if scale != "cdf":
-        try:
-            logs = model.log_conditional({one.name: one.role(i) for i, one in enumerate(axes)}, condition)
-        except SingularError as error:
-            scale, singular = "cdf", str(error)
-    if scale == "cdf":
-        bounds = {one.name: AtMost(one.role(i).arrays[-1]) for i, one in enumerate(axes)}
-        logs = model.log_conditional(bounds, condition)
+
+    def logs_on(at_most: bool) -> Array:
+        event = {axis.name: axis.role(i, at_most) for i, axis in enumerate(axes)}
+        return model.log_conditional(event, condition, grid=True)
+
+    try:
+        logs, singular = logs_on(scale == "cdf"), ""
+    except SingularError as error:
+        logs, scale, singular = logs_on(True), "cdf", str(error)
     found = logs if scale == "log" else exp(logs)
     values = np.asarray(found)
     errors = error_of(found)
     known = np.isfinite(errors)
-    telling = known & (values >= values.max() - 5) if scale == "log" else known
+    relevant = known & (values >= values.max() - 5) if scale == "log" else known
     return Grid(
-        tuple(axes), values, scale, float(errors.max(initial=0, where=telling)), singular, 1 - known.mean()
+        tuple(axes), values, scale, float(errors.max(initial=0, where=relevant)), singular, 1 - known.mean()
     )
 
 
@@ -118,7 +113,8 @@ def is_singular(model: Model) -> bool:
     """Whether a factor ties variables together, so that all of them at once have no density."""
     factors = model.factors.values() if isinstance(model, CDN) else ()
     return any(
-        getattr(factor, "tied", False) and sum(name not in model.levels for name in factor.variables) > 1
+        getattr(factor, "tied", False)
+        and sum(not model.types[name].discrete for name in factor.variables) > 1
         for factor in factors
     )
 
@@ -163,7 +159,11 @@ def compared_cdfs(
 ) -> tuple[Array, Array]:
     """The CDFs of the two sets at the same thresholds, one array of them for each pair."""
     first, second = (
-        exp(model.log_conditional(dict(zip(names, map(AtMost, thresholds), strict=True)), condition))
+        exp(
+            model.log_conditional(
+                dict(zip(names, map(AtMost, thresholds), strict=True)), condition, grid=True
+            )
+        )
         for names in (ordering.a, ordering.b)
     )
     return first, second
@@ -238,12 +238,11 @@ def marginal_variables(model: MixedCDN, name: str, axes: Sequence[str]) -> tuple
 def marginal_grid(model: MixedCDN, axes: Sequence[Axis], others: Mapping[str, float], scale: Scale) -> Grid:
     """The conditional marginal of the last axis given the first, with any further parents at ``others``."""
     *parents, child = axes
-    marginal, role = model.marginals[child.name], child.role(len(parents))
+    marginal, role = model.marginals[child.name], child.role(len(parents), scale == "cdf")
     inputs = {name: np.array(others[name]) for name in marginal.parents} | {a.name: a.points for a in parents}
-    logs = (
-        marginal.log_cdf(role.arrays[-1], inputs) if scale == "cdf" else log_marginal(marginal, role, inputs)
+    logs = np.broadcast_to(
+        log_marginal(marginal, role, inputs), [len(axis.points) for axis in reversed(axes)]
     )
-    logs = np.broadcast_to(logs, [len(axis.points) for axis in reversed(axes)])
     return Grid(tuple(axes), logs if scale == "log" else np.exp(logs), scale)
 
 
@@ -256,7 +255,7 @@ def _shown(scope: Sequence[str], axes: Sequence[str]) -> tuple[str, ...]:
 def steady_draws(model: Model, names: Collection[str], count: int, condition: Event) -> Mapping[str, Array]:
     """Draws of at least the variables ``names``, given a possible condition; ordinal ones as level indices.
 
-    Without a condition they are the model's generative story: for a CDN, maxima of its factors' draws.
+    The seed is fixed, so that points laid over a plot move smoothly with a parameter.
 
     Examples
     --------
@@ -271,5 +270,5 @@ def steady_draws(model: Model, names: Collection[str], count: int, condition: Ev
     if not isinstance(model, MixedCDN):
         return model.draw_given(count, rng, condition)
     # Each further variable of a district would cost an inversion of its conditional CDF.
-    ancestors = model.network.question(condition, names).marginals
+    ancestors = model.network.reduce(condition, names).marginals
     return conditional_draws(replace(model.network, marginals=ancestors), count, rng, condition)

@@ -1,10 +1,8 @@
-"""The range of values over which a variable is worth plotting.
+"""What to plot when the user has not said: which variables, over what range, and at what point.
 
 A window runs from the 0.2% to the 99.8% quantile, unless heavy tails would squeeze the body of the
 distribution into a few cells. For a CDN the quantiles are exact, from about five small queries. For a mixed
 CDN they come from one seeded weighted sample, since its CDFs may need integrals.
-
-Which variables to plot when the user has not said: observed ones that the graph joins.
 """
 
 import math
@@ -54,7 +52,7 @@ class Window:
     def axis(self, name: str, size: int) -> Axis:
         """``size`` points across the window, or all the levels."""
         if self.levels:
-            return Axis(name, np.arange(len(self.levels), dtype=float), self.levels)
+            return Axis.of_levels(name, self.levels)
         return Axis.between(name, self.low, self.high, size)
 
     def around(self, x: float) -> "Window":
@@ -102,7 +100,7 @@ def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str
     >>> round(window.low, 1), window.middle, round(window.high, 1)
     (6.9, 10.0, 13.1)
     """
-    continuous = [name for name in names if name not in model.levels]
+    continuous = [name for name in names if not model.types[name].discrete]
     if condition and continuous:
         require_possible(model.restricted(continuous, condition)(condition), condition, model.levels)
     quantiles = _weighted_quantiles(model, continuous, condition)
@@ -121,7 +119,7 @@ def sampled_windows(model: Model, names: Sequence[str]) -> dict[str, Window]:
     draws = model.typical_sample(ROUGH_SIZE)
     return {
         name: _all_levels(model.levels[name], np.bincount(draws[name].astype(int)).argmax())
-        if name in model.levels
+        if model.types[name].discrete
         else _around(name, np.quantile(draws[name], _SHARES))
         for name in names
     }
@@ -147,8 +145,8 @@ def _weighted_quantiles(model: Model, names: Sequence[str], condition: Event) ->
     """The quantiles of a mixed CDN's variables; none if the sample is too poor to tell."""
     if not names or not isinstance(model, MixedCDN):
         return {}
-    question = model.network.split(names, condition)[0].question(condition, names)
-    values, weights = particles(question, _PARTICLES, np.random.default_rng(0))
+    query = model.network.split(names, condition)[0].reduce(condition, names)
+    values, weights = particles(query, _PARTICLES, np.random.default_rng(0))
     if not weights.any() or effective_size(weights) < _ENOUGH_PARTICLES:
         return {}
     return {

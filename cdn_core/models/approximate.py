@@ -15,9 +15,17 @@ class Approximate(np.ndarray):
 
     Indexing keeps the errors, and other views keep the largest. Arithmetic gives a plain array.
 
+    Parameters
+    ----------
+    value
+        The numbers.
+    error
+        Their absolute errors, which broadcast against them.
+
     Examples
     --------
-    >>> Approximate(0.25, 1e-4)
+    >>> import cdn_core as cdn
+    >>> cdn.Approximate(0.25, 1e-4)
     0.25 ± 1e-04
     """
 
@@ -50,7 +58,19 @@ class Approximate(np.ndarray):
 
 
 def error_of(x: ArrayLike) -> Array:
-    """Return the absolute error of each entry of ``x``: zeros unless it is `Approximate`."""
+    """Return the absolute error of each entry of ``x``: zeros unless it is `Approximate`.
+
+    Parameters
+    ----------
+    x
+        The answer to any query.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.error_of(cdn.Approximate([1, 2], 0.1)), cdn.error_of([1, 2])
+    (array([0.1, 0.1]), array([0., 0.]))
+    """
     return x.error if isinstance(x, Approximate) else np.zeros(np.shape(x))
 
 

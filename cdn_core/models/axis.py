@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cdn_core.factors.roles import Role, Value
+from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.models.events import at_level
 from cdn_core.types import Array
 
@@ -32,6 +32,11 @@ class Axis:
         step = math.ceil((high / unit - first) / (size - 1) - 1e-6)
         return cls(name, unit * (first + step * np.arange(size)))
 
+    @classmethod
+    def of_levels(cls, name: str, levels: tuple[str, ...]) -> "Axis":
+        """A point for each level."""
+        return cls(name, np.arange(len(levels), dtype=float), levels)
+
     @property
     def labels(self) -> list[str]:
         """Each point in writing: its level, or its number to a hundredth of a step or better."""
@@ -47,9 +52,11 @@ class Axis:
         half = 0.5 if self.levels else (last - first) / (len(self.points) - 1) / 2
         return first - half, last + half
 
-    def role(self, dimension: int = 0) -> Role:
-        """The variable at each of its points, which run along a row (0) or down a column (1)."""
+    def role(self, dimension: int = 0, at_most: bool = False) -> Role:
+        """The variable at, or ``at_most``, each of its points, along a row (0) or down a column (1)."""
         points = np.asarray(self.points, dtype=float).reshape((-1,) + (1,) * dimension)
+        if at_most:
+            return AtMost(points)
         return at_level(points) if self.levels else Value(points)
 
 

@@ -22,7 +22,7 @@ from cdn_core.factors.table import Table
 from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.names import Names, as_names, fresh_name
 from cdn_core.models.events import Event, LogEvent, require_possible, without
-from cdn_core.models.latent_sampling import latent_draws
+from cdn_core.models.latent_sampling import draw_maxima
 from cdn_core.models.measure import log_conditional_cdfs, log_measure, require_density, with_axes
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import CONTINUOUS, Ordinal, VariableType
@@ -58,8 +58,8 @@ class CDN(Model):
 
     Examples
     --------
-    >>> from cdn_core.factors.sigmoid import Sigmoid
-    >>> model = CDN([Sigmoid(["X", "Y"]), Sigmoid(["Y", "Z"])])
+    >>> import cdn_core as cdn
+    >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"]), cdn.Sigmoid(["Y", "Z"])])
     >>> float(model.cdf({"X": 0}, at_most={"Y": 0}).round(4))
     0.6667
     """
@@ -143,8 +143,10 @@ class CDN(Model):
         """The log density, probability or hybrid of an event; ordinal variables are in level indices."""
         return self._log_measure(list(self.all_factors.values()), event)
 
-    def restricted(self, names: Collection[str], condition: Event) -> LogEvent:
+    def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
         """`log_event` on just the factors that values and intervals link to ``names``: the rest cancel."""
+        if grid and not condition:
+            return self.log_event
         linked: dict[str, None] = {}
         reached, waiting = set(names), list(names)
         while waiting:
@@ -176,13 +178,7 @@ class CDN(Model):
 
     def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
         """Exact draws given a possible condition at one point: each is a maximum of latent draws."""
-        maxima: dict[str, Array] = {}
-        for factor, draws in latent_draws(self.all_factors.values(), n, rng, *self.factor_roles(condition)):
-            for name, row in zip(factor.variables, draws, strict=True):
-                if name in self.ordinal and not isinstance(factor, Table):
-                    row = self.ordinal[name].level_at(row)
-                maxima[name] = np.maximum(maxima[name], row) if name in maxima else row
-        return maxima
+        return draw_maxima(self.all_factors.values(), n, rng, *self.factor_roles(condition), self.ordinal)
 
     @cached_property
     def _factors_of(self) -> dict[str, list[str]]:

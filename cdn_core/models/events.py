@@ -4,6 +4,7 @@ Ordinal variables are on the scale of their indices, where level k is the interv
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,6 +25,15 @@ LogEvent: TypeAlias = Callable[[Event], Array]
 MAX_CELLS = 2**22
 """The most cells of a DataFrame that are read at once."""
 
+_CONDITIONS = ("given", "at_most", "above", "between")
+_SYNONYMS = {
+    "given": "evidence observed condition conditions where at",
+    "at_most": "below under less_than upper max le leq",
+    "above": "at_least over greater_than lower min gt",
+    "between": "within interval range",
+    "rng": "seed random_state",
+}
+
 
 class EventReader:
     """Reads the arguments of one query, and sees that no variable has two roles in it."""
@@ -32,14 +42,14 @@ class EventReader:
         self.known, self.levels = dict.fromkeys(variables), levels
         self.arguments: dict[str, str] = {}
 
-    def conditions(
-        self,
-        given: Points | None = None,
-        at_most: Points | None = None,
-        above: Points | None = None,
-        between: Points | None = None,
-    ) -> dict[str, Role]:
-        """Read the four kinds of condition."""
+    def conditions(self, given: Points | None = None, **keywords: Points | None) -> dict[str, Role]:
+        """Read ``given``, and the keywords ``at_most``, ``above`` and ``between``; refuse any other."""
+        at_most, above, between = (keywords.pop(name, None) for name in _CONDITIONS[1:])
+        for keyword in keywords:
+            raise QueryError(
+                f'This query has no keyword "{keyword}".{self._hint(keyword)} '
+                f"Its conditions are {in_words(_CONDITIONS)}."
+            )
         return (
             self.values(given, "given")
             | self.bounds(at_most, "at_most")
@@ -77,7 +87,7 @@ class EventReader:
             event[name] = Interval(low, high)
         return event
 
-    def claim(self, name: str, argument: str) -> None:
+    def assign(self, name: str, argument: str) -> None:
         """Note that ``argument`` gives ``name`` its role."""
         if name not in self.known:
             require_known([name], self.known, QueryError)
@@ -87,6 +97,13 @@ class EventReader:
                 "For a bound on each side, use between."
             )
         self.arguments[name] = argument
+
+    def _hint(self, keyword: str) -> str:
+        if keyword in self.known:
+            return f" To condition on that variable, write given={{{keyword!r}: ...}}."
+        meant = {word: name for name, words in _SYNONYMS.items() for word in [name, *words.split()]}
+        near = get_close_matches(keyword.casefold(), meant, n=1, cutoff=0.7)
+        return f' Did you mean "{meant[near[0]]}"?' if near and meant[near[0]] != keyword else ""
 
     def _items(self, points: Points | None, argument: str) -> list[tuple[str, Any]]:
         if points is None:
@@ -104,7 +121,7 @@ class EventReader:
         # A table with no header has numbers for labels, and its variables are named after them.
         items = [(str(name) if isinstance(name, int | np.integer) else name, x) for name, x in items]
         for name, _ in items:
-            self.claim(name, argument)
+            self.assign(name, argument)
         return items
 
     def _read(self, name: str, values: Any, open_ends: bool) -> Array:

@@ -1,6 +1,6 @@
 """Quantiles of one variable given an event, by inverting its conditional CDF.
 
-Nothing is assumed about location or scale. A ladder of powers of two brackets each quantile; the bracket
+Nothing is assumed about location or scale. A grid of powers of two brackets each quantile; the bracket
 then shrinks on the probit scale, where most CDFs are nearly straight. A few quantiles take about four
 evaluations of the model on a few hundred points each; many take about ten on one point each.
 """
@@ -21,14 +21,14 @@ _Excess: TypeAlias = Callable[[Array, Array], Array]
 _POWERS = 2.0 ** np.concatenate(
     [[-1000, -300, -100, -40, -20], np.arange(-10, 30), [40, 60, 100, 200, 480, 1000]]
 )
-_LADDER = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
+_BRACKETS = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
 _POINTS_PER_CALL = 512
 _FEW = 16
-_STRAIGHT = 1e-4  # across so small a step in probits, interpolation is good to about its square
+_LINEAR_STEP = 1e-4  # across so small a step in probits, interpolation is good to about its square
 _MAX_ROUNDS = 200
 
 
-def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: int | None = None) -> Array:
+def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: int = 0) -> Array:
     """Return the least x with P(``name`` ≤ x | ``event``) ≥ q, for q in (0, 1].
 
     ``event`` must be possible, and may itself bound ``name``. With a ``level_count`` the variable is
@@ -42,39 +42,39 @@ def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: 
     def excess(x: Array, rows: Array) -> Array:
         """How many probits the CDF at x is above the target of each row."""
         own = map_points(flat, lambda a: a[rows] if a.ndim else a)
-        own[name] = capped(own.get(name), x)
+        own[name] = _capped(own.get(name), x)
         log_cdf = np.asarray(log_event(own)) - (log_total[rows] if log_total.ndim else log_total)
         return np.clip(ndtri_exp(np.minimum(log_cdf, 0.0)), -40, 8.3) - targets[rows]
 
     if not targets.size:
         return np.empty(batch)
-    if level_count is not None:
+    if level_count:
         # The margin lets a level whose CDF is exactly q count, whichever way it rounds.
-        rungs = np.arange(level_count, dtype=float)
-        return _first_rung(
-            lambda x, rows: excess(x, rows) + 1e-12, rungs, targets.size, not log_total.ndim
+        points = np.arange(level_count, dtype=float)
+        return _first_reached(
+            lambda x, rows: excess(x, rows) + 1e-12, points, targets.size, not log_total.ndim
         ).reshape(batch)
-    rung = np.maximum(_first_rung(excess, _LADDER, targets.size, not log_total.ndim), 1)
+    upper = np.maximum(_first_reached(excess, _BRACKETS, targets.size, not log_total.ndim), 1)
     narrow = _by_sections if targets.size <= _FEW else _by_interpolation
-    return narrow(excess, _LADDER[rung - 1], _LADDER[rung]).reshape(batch)
+    return narrow(excess, _BRACKETS[upper - 1], _BRACKETS[upper]).reshape(batch)
 
 
-def capped(role: Role | None, x: Array) -> Role:
+def _capped(role: Role | None, x: Array) -> Role:
     """Narrow a variable's bounds, if it has any, to "at most x"."""
     if isinstance(role, Interval):
         return Interval(role.low, np.clip(x, role.low, role.high))
     return AtMost(x if role is None else np.minimum(x, role.x))
 
 
-def _first_rung(excess: _Excess, rungs: Array, count: int, shared: bool) -> Array:
-    """For each row, the index of the first rung with no negative excess, or else of the last."""
+def _first_reached(excess: _Excess, points: Array, count: int, shared: bool) -> Array:
+    """For each row, the index of the first point with no negative excess, or else of the last."""
     rows = np.arange(count)
-    if shared or count * len(rungs) <= 4 * _POINTS_PER_CALL:
-        return (excess(rungs[:-1, None], rows) < 0).sum(axis=0)
-    low, high = np.zeros(count, dtype=np.intp), np.full(count, len(rungs) - 1)
+    if shared or count * len(points) <= 4 * _POINTS_PER_CALL:
+        return (excess(points[:-1, None], rows) < 0).sum(axis=0)
+    low, high = np.zeros(count, dtype=np.intp), np.full(count, len(points) - 1)
     while (low < high).any():
         middle = (low + high) // 2
-        below = (excess(rungs[middle], rows) < 0) & (low < high)
+        below = (excess(points[middle], rows) < 0) & (low < high)
         low, high = np.where(below, middle + 1, low), np.where(below, high, middle)
     return low
 
@@ -87,16 +87,16 @@ def _by_sections(excess: _Excess, low: Array, high: Array) -> Array:
         y = excess(x, rows)
         upper = np.clip((y < 0).sum(axis=0), 1, len(x) - 1)
         low, high, below, above = x[upper - 1, rows], x[upper, rows], y[upper - 1, rows], y[upper, rows]
-        if ((above - below < _STRAIGHT) | (high - low <= 2 * np.spacing(np.abs(high)))).all():
+        if ((above - below < _LINEAR_STEP) | (high - low <= 2 * np.spacing(np.abs(high)))).all():
             break
     # At a jump there is nothing to interpolate: only the high end has reached its target.
-    smooth = (above > below) & (above - below < _STRAIGHT)
+    smooth = (above > below) & (above - below < _LINEAR_STEP)
     share = np.divide(above, above - below, out=np.zeros(len(rows)), where=smooth)
     return high - np.clip(share, 0, 1) * (high - low)
 
 
 def _by_interpolation(excess: _Excess, low: Array, high: Array) -> Array:
     found = find_root(excess, (low, high), args=(np.arange(len(low)),), tolerances={"fatol": 1e-10})
-    # A root on a rung can round to just outside its bracket; one at a jump is the bracket's high end.
+    # A root on a grid point can round to just outside its bracket; one at a jump is the bracket's high end.
     end = np.where(found.f_bracket[0] >= 0, *found.bracket)
-    return np.where(np.abs(found.f_x) < _STRAIGHT, found.x, end)
+    return np.where(np.abs(found.f_x) < _LINEAR_STEP, found.x, end)

@@ -9,7 +9,7 @@ Given it the factors are independent again. Each is drawn from its own sampler b
 likely enough, and else by inverting its own CDF; both are exact.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -23,6 +23,7 @@ from cdn_core.factors.table import Table
 from cdn_core.models.events import Event, at_level
 from cdn_core.models.inversion import invert
 from cdn_core.models.measure import event_plan, event_tables
+from cdn_core.models.ordinal import Ordinal
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -33,13 +34,33 @@ _MAX_AT_ONCE = 2**18
 _MAX_ROUNDS = 50
 
 
-def latent_draws(
+def draw_maxima(
+    factors: Iterable[Factor],
+    n: int,
+    rng: np.random.Generator,
+    roles: Event,
+    level_roles: Event,
+    ordinal: Mapping[str, Ordinal],
+) -> dict[str, Array]:
+    """``n`` draws of the CDN of ``factors``, given an event at one point as `log_measure` takes it.
+
+    The variables in ``ordinal`` come back as level indices.
+    """
+    maxima: dict[str, Array] = {}
+    for factor, draws in _latent_draws(factors, n, rng, roles, level_roles):
+        for name, row in zip(factor.variables, draws, strict=True):
+            if name in ordinal and not isinstance(factor, Table):
+                row = ordinal[name].level_at(row)
+            maxima[name] = np.maximum(maxima[name], row) if name in maxima else row
+    return maxima
+
+
+def _latent_draws(
     factors: Iterable[Factor], n: int, rng: np.random.Generator, roles: Event, level_roles: Event
 ) -> Iterator[tuple[Factor, Array]]:
     """Yield each factor with ``n`` draws of its vector, shape (arity, n), given an event on the maxima.
 
-    The event is at one point, in the form that `log_measure` takes. A component that stays below a
-    variable's value or interval cannot be the maximum, and may come back as -inf.
+    A component that stays below a variable's value or interval cannot be the maximum, and may be -inf.
     """
     bound = []
     for factor in factors:
@@ -98,7 +119,7 @@ def _draw_case(
         if name in values:
             draws[row] = values[name]
         elif name not in below:
-            count = factor.shape[row] if isinstance(factor, Table) else None
+            count = factor.shape[row] if isinstance(factor, Table) else 0
             draws[row] = invert(partial(_log_corner, factor), name, 1 - rng.random(n), event, count)
             if tied:
                 return np.broadcast_to(draws[row], draws.shape)

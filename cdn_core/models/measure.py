@@ -4,8 +4,7 @@ The *measure* of an event is the product of the factors, differentiated by each 
 differenced over each interval. It is a density, a probability, or a hybrid of the two. Memory stays
 within about 100 MB however many points there are.
 
-Every variable's CDF given all the others, from one forward and one backward pass.
-
+`log_conditional_cdfs` gives every variable's CDF given the others from one forward and one backward pass.
 F(x_v | rest) is the measure of the rest with v at most x_v, over the same with v at infinity (thesis
 eq. 4.17). So each axis gets a third entry, for its variable at infinity, and each variable gets a *probe*:
 a table that holds the constant 1. The adjoint of v's probe then holds both measures. On a tree this is
@@ -40,6 +39,9 @@ NEGLIGIBLE_ERROR = 1e-9
 
 CHUNK_ENTRIES = 2**22
 """The most table entries held at once."""
+
+LOG_PROBE = np.array([0.0, -np.inf, -np.inf])
+"""The log table of the constant 1: its value, its derivative, and no entry at infinity."""
 
 _work_limit: ContextVar[float] = ContextVar("work_limit", default=math.inf)
 
@@ -196,9 +198,6 @@ def _chunks(
     for block in blocks(batch, CHUNK_ENTRIES * points // entries):
         part = partial(cut, block=block)
         yield block, event_tables(factors, map_points(roles, part), map_points(level_roles or {}, part))
-
-
-LOG_PROBE = np.array([0.0, -np.inf, -np.inf])
 
 
 def log_conditional_cdfs(factors: Sequence[Factor], roles: Event, level_roles: Event) -> dict[str, Array]:

@@ -1,29 +1,22 @@
 """Every query on a joint distribution, written once on top of the measure of an event.
 
-A conditional is the ratio of two measures (thesis eq. 4.17). All queries take the same conditions:
-
-===========  ===========================================================
-``given``    variable = x
-``at_most``  variable ≤ x
-``above``    variable > x
-``between``  low < variable ≤ high, from a pair; None is an open end
-===========  ===========================================================
-
-Points are mappings or DataFrames, and broadcast. A variable that a query leaves out is marginalised.
+A conditional is the ratio of two measures (thesis eq. 4.17), so a query costs two of them. Points are
+mappings or DataFrames, and broadcast. A variable that a query leaves out is marginalised.
 """
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import QueryError
-from cdn_core.factors.roles import AtMost, Role, Value
+from cdn_core.factors.roles import AtMost, Value
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.approximate import Approximate, difference, error_of, exp, joined
 from cdn_core.models.events import (
@@ -33,7 +26,6 @@ from cdn_core.models.events import (
     LogEvent,
     Points,
     as_numbers,
-    at_level,
     batch_of,
     one_point,
     require_possible,
@@ -47,6 +39,31 @@ TYPICAL_SIZE = 2048
 ROUGH_SIZE = 512
 """The sizes of `Model.typical_sample`: for setting parameters, and for whatever follows a slider."""
 
+_INTERNAL = frozenset(
+    {"draw", "draw_given", "factor_roles", "inverse_cdf", "log_conditional", "log_conditional_cdfs"}
+    | {"log_event", "network", "reporting", "restricted", "typical_sample"}
+)
+"""Members that the library's packages call on one another's models. They are left out of tab completion."""
+
+_CONDITIONS_DOC = """given : mapping or DataFrame, optional
+    Condition on values: ``{"Z": z}`` means Z = z.
+at_most : mapping or DataFrame, optional
+    Condition on upper bounds: ``{"Z": z}`` means Z ≤ z.
+above : mapping or DataFrame, optional
+    Condition on lower bounds: ``{"Z": z}`` means Z > z.
+between : mapping, optional
+    Condition on intervals: ``{"Z": (low, high)}`` means low < Z ≤ high. None is an open end."""
+
+_POINTS_DOC = """x : mapping or DataFrame
+    Numbers or levels by variable. All arrays broadcast, and a variable that is left out is marginalised."""
+
+_GRID_DOC = """grid : bool
+    Whether the points are a curve or a surface to plot, with each variable along an axis of its own. A
+    mixed CDN that has to integrate then interpolates, or shares simulations among the points. That is
+    much faster, but its error is small only beside the peak. Exact answers do not change."""
+
+_Query = TypeVar("_Query", bound=Callable[..., Any])
+
 
 class Conditions(TypedDict, total=False):
     """The keywords that every query takes beside ``given``."""
@@ -56,12 +73,43 @@ class Conditions(TypedDict, total=False):
     between: Points | None
 
 
-class Model(ABC):
-    """A joint distribution of continuous and ordinal variables.
+def with_conditions(query: _Query) -> _Query:
+    """Spell out ``**conditions`` in a query's signature, and fill in its docstring's shared parameters."""
+    text = inspect.cleandoc(query.__doc__ or "")
+    for name, entry in {"x": _POINTS_DOC, "conditions": _CONDITIONS_DOC, "grid": _GRID_DOC}.items():
+        text = text.replace(f"{{{name}}}", entry)
+    *named, _ = inspect.signature(query).parameters.values()
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
+        for name in Conditions.__annotations__
+    ]
+    plain = [each.replace(annotation=each.empty) for each in named]
+    query.__doc__, vars(query)["__signature__"] = text, inspect.Signature(plain + keywords)
+    return query
 
-    A subclass has ``variables``, ``levels`` (of the ordinal ones) and ``graph``, and supplies `log_event`
-    and `draw`. It may override `restricted`, `log_conditional_cdfs`, `inverse_cdf` and `draw_given`
-    to be quicker.
+
+class Model(ABC):
+    """A joint distribution of continuous and discrete variables: the base of `CDN` and `MixedCDN`.
+
+    A subclass has ``variables``, ``types`` and ``graph``, and supplies `log_event`, `draw` and `draw_given`.
+    It may override `restricted`, `log_conditional_cdfs` and `inverse_cdf` to be quicker. In all of those a
+    discrete variable is its level's index.
+
+    Attributes
+    ----------
+    variables
+        The names, in the order of a sample's columns.
+    types, levels
+        The type of each variable, and the levels of the discrete ones.
+    graph
+        The graph whose independences it has.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> model = cdn.CDN([cdn.Table(["A", "B"], [[0.4, 0.1], [0.1, 0.4]])])
+    >>> isinstance(model, cdn.Model), model.types["A"].discrete, model.levels["A"]
+    (True, True, ('0', '1'))
     """
 
     if TYPE_CHECKING:  # subclasses are free to make these fields or properties
@@ -89,54 +137,192 @@ class Model(ABC):
     def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
         """``n`` draws of every variable; ordinal variables are in level indices."""
 
-    def logpdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
-        """The log density at ``x``. For ordinal variables it is the log mass, and for both the hybrid."""
-        return self._ask(EventReader.values, x, given, conditions)
+    @abstractmethod
+    def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
+        """``n`` draws of every variable, given a possible condition at one point."""
 
-    def pdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
-        """The density, mass or hybrid at ``x``."""
-        return exp(self.logpdf(x, given, **conditions))
+    @with_conditions
+    def logpdf(
+        self, x: Points, given: Points | None = None, *, grid: bool = False, **conditions: Unpack[Conditions]
+    ) -> Array:
+        """Log density in the continuous variables and log mass in the discrete ones.
 
-    def logcdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
-        """The log probability that each variable of ``x`` is at most its point."""
-        return _at_most_zero(self._ask(EventReader.bounds, x, given, conditions))
+        Parameters
+        ----------
+        {x}
+        {conditions}
+        {grid}
 
-    def cdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
-        """The probability that each variable of ``x`` is at most its point."""
-        return exp(self.logcdf(x, given, **conditions))
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> float(model.logpdf({"X": 0}, at_most={"Y": 0}).round(4))
+        -1.5041
+        """
+        return self._ask(EventReader.values, x, given, conditions, grid)
 
+    @with_conditions
+    def pdf(
+        self, x: Points, given: Points | None = None, *, grid: bool = False, **conditions: Unpack[Conditions]
+    ) -> Array:
+        """Density in the continuous variables and mass in the discrete ones.
+
+        Parameters
+        ----------
+        {x}
+        {conditions}
+        {grid}
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> model.pdf({"X": [0, 1]}, given={"Y": 0}).round(4)
+        array([0.2963, 0.2217])
+        """
+        return exp(
+            self.logpdf(x, given, grid=True, **conditions) if grid else self.logpdf(x, given, **conditions)
+        )
+
+    @with_conditions
+    def logcdf(
+        self, x: Points, given: Points | None = None, *, grid: bool = False, **conditions: Unpack[Conditions]
+    ) -> Array:
+        """Log probability that each variable of ``x`` is at most its point.
+
+        Parameters
+        ----------
+        {x}
+        {conditions}
+        {grid}
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> float(model.logcdf({"X": -1000}))
+        -1000.0
+        """
+        return _at_most_zero(self._ask(EventReader.bounds, x, given, conditions, grid))
+
+    @with_conditions
+    def cdf(
+        self, x: Points, given: Points | None = None, *, grid: bool = False, **conditions: Unpack[Conditions]
+    ) -> Array:
+        """Probability that each variable of ``x`` is at most its point.
+
+        Parameters
+        ----------
+        {x}
+        {conditions}
+        {grid}
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> float(model.cdf({"X": 0}, above={"Y": 0}).round(4))
+        0.3333
+        """
+        return exp(self.logcdf(x, given, grid=grid, **conditions))
+
+    @with_conditions
     def log_probability(
         self, rectangle: Points, given: Points | None = None, **conditions: Unpack[Conditions]
     ) -> Array:
-        """The log of `probability`, which keeps its digits in the far tails."""
+        """Log of `probability`, which keeps its digits in the far tails.
+
+        Parameters
+        ----------
+        rectangle : mapping
+            A pair ``(low, high)`` by variable. None is an open end.
+        {conditions}
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> float(model.log_probability({"X": (100, None)}).round(4))
+        -100.0
+        """
         return _at_most_zero(self._ask(EventReader.intervals, rectangle, given, conditions))
 
+    @with_conditions
     def probability(
         self, rectangle: Points, given: Points | None = None, **conditions: Unpack[Conditions]
     ) -> Array:
-        """The probability that each variable of ``rectangle`` lies in its ``(low, high]``."""
+        """Probability that each variable of ``rectangle`` lies in its ``(low, high]``.
+
+        Parameters
+        ----------
+        rectangle : mapping
+            A pair ``(low, high)`` by variable. None is an open end.
+        {conditions}
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> float(model.probability({"X": (0, None), "Y": (None, 0)}).round(4))
+        0.1667
+        """
         return exp(self.log_probability(rectangle, given, **conditions))
 
+    @with_conditions
     def quantile(
         self, name: str, q: ArrayLike, given: Points | None = None, **conditions: Unpack[Conditions]
     ) -> Array:
-        """The least value of ``name`` whose CDF reaches ``q``; if it is ordinal, a level as in samples."""
+        """The least value of a variable whose CDF reaches ``q``; if it is ordinal, a level as in samples.
+
+        Parameters
+        ----------
+        name : str
+            The variable.
+        q : array_like
+            Probabilities strictly between 0 and 1.
+        {conditions}
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> model.quantile("X", [0.25, 0.75]).round(4)
+        array([-1.0986,  1.0986])
+        """
         reader = self._reader()
-        reader.claim(name, "the quantile")
+        reader.assign(name, "the quantile")
         condition, shares = reader.conditions(given, **conditions), as_numbers("q", q)
         if ((shares <= 0) | (shares >= 1)).any():
             raise QueryError(f"q must lie strictly between 0 and 1, got {q!r}.")
         batch_of({**condition, name: Value(shares)})
-        log_event, levels = self.restricted([name], condition), self.levels.get(name)
+        log_event, levels = self.restricted([name], condition), self.types[name].levels
         if condition:
             require_possible(log_event(condition), condition, self.levels)
         x = self.inverse_cdf(log_event, name, shares, condition)
         return (np.asarray(level_column(levels, x.ravel())).reshape(x.shape) if levels else x)[()]
 
+    @with_conditions
     def sample(
         self, n: int, rng: Seed = None, given: Points | None = None, **conditions: Unpack[Conditions]
     ) -> pd.DataFrame:
-        """``n`` independent draws of all the variables, given conditions at one point."""
+        """Independent draws of all the variables, given conditions at one point.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        rng : int or Generator, optional
+            A seed.
+        {conditions}
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> bool(model.sample(100, rng=0, between={"Y": (0, 1)})["Y"].between(0, 1).all())
+        True
+        """
         if not isinstance(n, int | np.integer) or n < 0:
             raise QueryError(f"The number of samples must be a whole number, 0 or more; got {n!r}.")
         condition = one_point(self._reader().conditions(given, **conditions))
@@ -145,7 +331,7 @@ class Model(ABC):
             require_possible(self.log_event(condition), condition, self.levels)
         draws = self.draw_given(n, generator, condition) if condition else self.draw(n, generator)
         columns = {
-            v: level_column(self.levels[v], draws[v]) if v in self.levels else draws[v]
+            v: level_column(self.levels[v], draws[v]) if self.types[v].discrete else draws[v]
             for v in self.variables
         }
         frame = pd.DataFrame(columns, index=pd.RangeIndex(n))
@@ -153,7 +339,20 @@ class Model(ABC):
         return frame
 
     def conditional_cdfs(self, x: Points) -> dict[str, Array]:
-        """For each variable of ``x``, its CDF at its point given the values of all the others in ``x``."""
+        """For each variable of ``x``, its CDF at its point given the values of all the others in ``x``.
+
+        Parameters
+        ----------
+        x : mapping or DataFrame
+            Numbers or levels by variable.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Sigmoid(["X", "Y"])])
+        >>> float(model.conditional_cdfs({"X": 0, "Y": 0})["X"].round(4))
+        0.4444
+        """
         event = self._reader().values(x, "the points")
         batch_of(event)
         return {name: exp(_at_most_zero(logs)) for name, logs in self.log_conditional_cdfs(event).items()}
@@ -165,28 +364,27 @@ class Model(ABC):
             for name, role in event.items()
         }
 
-    def log_conditional(self, event: Event, condition: Event) -> Array:
-        """The log measure of ``event`` given ``condition``, which is on other variables."""
+    def log_conditional(self, event: Event, condition: Event, *, grid: bool = False) -> Array:
+        """The log measure of ``event`` given ``condition``, on other variables; ``grid`` as in `logpdf`."""
         joint = {**event, **condition}
         batch_of(joint)
+        log_event = self.restricted(event, condition, grid=grid) if condition or grid else self.log_event
+        logs = log_event(joint)
         if condition:
-            log_event = self.restricted(event, condition)
-            numerator, denominator = log_event(joint), log_event(condition)
+            denominator = log_event(condition)
             require_possible(denominator, condition, self.levels)
-            logs = difference(numerator, denominator)
-        else:
-            logs = self.log_event(event)
+            logs = difference(logs, denominator)
         return logs if isinstance(logs, Approximate) else np.asarray(logs)[()]
 
-    def restricted(self, names: Collection[str], condition: Event) -> LogEvent:
+    def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
         """`log_event`, less any part that cancels from every conditional of ``names`` given ``condition``."""
         return self.log_event
 
     def inverse_cdf(self, log_event: LogEvent, name: str, q: Array, condition: Event) -> Array:
         """Quantiles or level indices under ``log_event``, with their error if the CDF has one."""
-        if name in self.levels:
-            return invert(log_event, name, q, condition, len(self.levels[name]))
-        x = invert(log_event, name, q, condition)
+        x = invert(log_event, name, q, condition, len(self.types[name].levels))
+        if self.types[name].discrete:
+            return x
         reached = log_event({**condition, name: AtMost(x)})
         if not isinstance(reached, Approximate):
             return x
@@ -195,21 +393,6 @@ class Model(ABC):
         return Approximate(
             x, np.max([abs(invert(log_event, name, end, condition) - x) for end in ends], axis=0)
         )
-
-    def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
-        """Draw given a possible condition at one point, a variable at a time (thesis Example 4.3.2)."""
-        event: dict[str, Role] = dict(condition)
-        draws = {}
-        for name in self.variables:
-            role, levels = event.get(name), self.levels.get(name)
-            if isinstance(role, Value):
-                draws[name] = np.full(n, role.x)
-                continue
-            draws[name] = invert(
-                self.log_event, name, 1 - rng.random(n), event, len(levels) if levels else None
-            )
-            event[name] = at_level(draws[name]) if levels else Value(draws[name])
-        return draws
 
     def typical_sample(self, size: int = TYPICAL_SIZE) -> Mapping[str, Array]:
         """A seeded `draw`, from which default values, scales and plot ranges are chosen."""
@@ -221,6 +404,7 @@ class Model(ABC):
         x: Points,
         given: Points | None,
         conditions: Conditions,
+        grid: bool = False,
     ) -> Array:
         """Read one query and answer it. A large frame goes by rows, since reading it may copy it."""
         x = self._own_columns(x)
@@ -231,7 +415,9 @@ class Model(ABC):
                 parts = (x.iloc[start : start + rows] for start in range(0, len(x), rows))
                 return joined([self._ask(read, part, given, conditions) for part in parts])
         reader = self._reader()
-        return self.log_conditional(read(reader, x, "the points"), reader.conditions(given, **conditions))
+        return self.log_conditional(
+            read(reader, x, "the points"), reader.conditions(given, **conditions), grid=grid
+        )
 
     def _own_columns(self, x: Points) -> Points:
         """A table that holds every observed variable may hold other columns: none can be a misspelling."""
@@ -244,6 +430,9 @@ class Model(ABC):
 
     def _reader(self) -> EventReader:
         return EventReader(self.variables, self.levels)
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name not in _INTERNAL]
 
     def _repr_svg_(self) -> Any:
         return self.graph._repr_svg_()

@@ -13,15 +13,15 @@ from typing import Literal, TypeAlias, Unpack
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
-from scipy.stats import qmc
 
 from cdn_core.errors import QueryError
+from cdn_core.factors.normal.sampling import sobol_points
 from cdn_core.factors.roles import AtMost, Interval, Role
 from cdn_core.graphs.names import Names, as_names
 from cdn_core.models.approximate import error_of
 from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.inversion import invert
-from cdn_core.models.model import Conditions, Model
+from cdn_core.models.model import Conditions, Model, with_conditions
 from cdn_core.types import Array
 
 _SHARES = ndtr(np.linspace(-6, 6, 15))
@@ -74,17 +74,25 @@ class Ordering:
         }[self.relation]
 
 
+@with_conditions
 def stochastic_order(
     model: Model, a: Names, b: Names, given: Points | None = None, **conditions: Unpack[Conditions]
 ) -> Ordering:
     """Check whether the variables ``a`` are stochastically smaller than ``b``, paired in order.
 
+    Parameters
+    ----------
+    model : Model
+        The distribution.
+    a, b : str or list of str
+        One variable each, or equally many.
+    {conditions}
+
     Examples
     --------
-    >>> from cdn_core.factors.gaussian import Gaussian
-    >>> from cdn_core.models.cdn import CDN
-    >>> model = CDN([Gaussian(["X", "Y"], mean=[0, 1], cov=[[1, 0], [0, 4]])])
-    >>> stochastic_order(model, "X", "Y").sentence
+    >>> import cdn_core as cdn
+    >>> model = cdn.CDN([cdn.Gaussian(["X", "Y"], mean=[0, 1], cov=[[1, 0], [0, 4]])])
+    >>> cdn.stochastic_order(model, "X", "Y").sentence
     'X and Y are not stochastically ordered: their CDFs cross at -1.'
     """
     first, second = as_names(a, QueryError), as_names(b, QueryError)
@@ -92,18 +100,18 @@ def stochastic_order(
         raise QueryError(f"Compare equally many variables, one or more; got {len(first)} and {len(second)}.")
     reader = EventReader(model.variables, model.levels)
     for name in dict.fromkeys(first + second):
-        reader.claim(name, "the comparison")
+        reader.assign(name, "the comparison")
     condition = one_point(reader.conditions(given, **conditions))
     model.log_conditional({}, condition)
 
     pairs = list(zip(first, second, strict=True))
-    ladders = [_ladder(model, pair, condition) for pair in pairs]
+    grids = [_thresholds(model, pair, condition) for pair in pairs]
     compare = _comparison(model, first, second, condition)
-    points, complete = _search(ladders, compare)
+    points, complete = _search(grids, compare)
     log_ratio, signs, gaps = compare(points)
-    ordinal = [name in model.levels for name in first]
+    ordinal = [model.types[name].discrete for name in first]
     method = _method(len(points), complete, all(ordinal), len(first))
-    if any(model.levels.get(one) != model.levels.get(other) for one, other in pairs):
+    if any(model.types[one] != model.types[other] for one, other in pairs):
         method += " The levels differ, and are matched by their places in the order."
     if not (signs < 0).any():
         return Ordering(first, second, "below" if signs.any() else "equal", None, None, method)
@@ -112,29 +120,29 @@ def stochastic_order(
     if not (signs > 0).any():
         return Ordering(first, second, "above", witness, None, method)
 
-    ranks = np.transpose([np.searchsorted(ladder, t) for ladder, t in zip(ladders, points.T, strict=True)])
+    ranks = np.transpose([np.searchsorted(grid, t) for grid, t in zip(grids, points.T, strict=True)])
     if len(first) > 1:
         # The worst gap of two sets often has a threshold far out, so start from a large gap near the middle.
-        off_centre = np.abs(ranks - [len(ladder) / 2 for ladder in ladders]).max(axis=1)
+        off_centre = np.abs(ranks - [len(grid) / 2 for grid in grids]).max(axis=1)
         worst = np.where((signs < 0) & (gaps <= gaps[worst] / 4), off_centre, np.inf).argmin()
     nearest = np.where(signs > 0, np.abs(ranks - ranks[worst]).sum(axis=1), np.inf).argmin()
     crossing = _crossing(compare, points[worst], points[nearest], any(ordinal))
-    place = ", ".join(_threshold(model, *each) for each in zip(pairs, ladders, crossing, strict=True))
+    place = ", ".join(_threshold_text(model, *each) for each in zip(pairs, grids, crossing, strict=True))
     return Ordering(first, second, "crossing", witness, tuple(crossing.tolist()), method, place)
 
 
-def _threshold(model: Model, pair: tuple[str, str], ladder: Array, t: float) -> str:
+def _threshold_text(model: Model, pair: tuple[str, str], grid: Array, t: float) -> str:
     """A number, or the name that each variable of the pair has for that level."""
-    if pair[0] not in model.levels:
+    if not model.types[pair[0]].discrete:
         # Digits are counted from the variables' own scale there, so that rounding leaves a zero as 0.
-        near = ladder.take(np.searchsorted(ladder, t) + np.array([-1, 1]) * _BETWEEN_QUANTILES, mode="clip")
+        near = grid.take(np.searchsorted(grid, t) + np.array([-1, 1]) * _BETWEEN_QUANTILES, mode="clip")
         return f"{round(float(t), 2 - math.floor(math.log10(np.ptp(near)))):z.15g}"
     return " / ".join(dict.fromkeys(model.levels[name][int(t)] for name in pair))
 
 
-def _ladder(model: Model, pair: tuple[str, str], condition: Event) -> Array:
-    """The thresholds to try for one pair: all levels, or a ladder through both variables' quantiles."""
-    counts = {len(model.levels.get(name, ())) for name in pair}
+def _thresholds(model: Model, pair: tuple[str, str], condition: Event) -> Array:
+    """The thresholds to try for one pair: all levels, or numbers through both variables' quantiles."""
+    counts = {len(model.types[name].levels) for name in pair}
     if len(counts) > 1:
         raise QueryError(f"{pair[0]} and {pair[1]} must both be continuous, or have equally many levels.")
     if count := counts.pop():
@@ -152,7 +160,7 @@ def _comparison(model: Model, a: Sequence[str], b: Sequence[str], condition: Eve
         events: list[Mapping[str, Role]] = [
             dict(zip(names, map(role, points.T), strict=True)) for names in (a, b)
         ]
-        found = [model.log_conditional(event, condition) for event in events]
+        found = [model.log_conditional(event, condition, grid=len(a) == 1) for event in events]
         return np.array(found), error_of(found[0]) + error_of(found[1])
 
     def compare(points: Array) -> tuple[Array, Array, Array]:
@@ -171,30 +179,30 @@ def _comparison(model: Model, a: Sequence[str], b: Sequence[str], condition: Eve
     return compare
 
 
-def _search(ladders: Sequence[Array], compare: _Compare) -> tuple[Array, bool]:
-    """The points to compare at, and whether they are the whole grid of ``ladders``."""
-    if math.prod(map(len, ladders)) <= 16 * _MAX_POINTS:
-        return np.stack(np.meshgrid(*ladders), axis=-1).reshape(-1, len(ladders)), True
+def _search(grids: Sequence[Array], compare: _Compare) -> tuple[Array, bool]:
+    """The points to compare at, and whether they are the whole grid of ``grids``."""
+    if math.prod(map(len, grids)) <= 16 * _MAX_POINTS:
+        return np.stack(np.meshgrid(*grids), axis=-1).reshape(-1, len(grids)), True
     # Joint CDFs of many variables are near zero unless most coordinates are high, so lean upwards.
-    shares = qmc.Sobol(len(ladders), seed=0).random(_MAX_POINTS)
-    shares[::2] **= 1 / len(ladders)
-    spread = np.transpose([own[(s * len(own)).astype(int)] for own, s in zip(ladders, shares.T, strict=True)])
+    shares = sobol_points(len(grids), _MAX_POINTS)[:, 0].T
+    shares[::2] **= 1 / len(grids)
+    spread = np.transpose([own[(s * len(own)).astype(int)] for own, s in zip(grids, shares.T, strict=True)])
     found = [
         spread,
-        *(_line(np.array([own[-1] for own in ladders]), i, own) for i, own in enumerate(ladders)),
+        *(_line(np.array([own[-1] for own in grids]), i, own) for i, own in enumerate(grids)),
     ]
     gaps = compare(spread)[2]
     for side in (1, -1):
         best = spread[np.argmin(side * gaps)]
-        for i, ladder in 2 * list(enumerate(ladders)):
-            found.append(_line(best, i, ladder))
+        for i, grid in 2 * list(enumerate(grids)):
+            found.append(_line(best, i, grid))
             best = found[-1][np.argmin(side * compare(found[-1])[2])]
     return np.concatenate(found), False
 
 
-def _line(point: Array, axis: int, ladder: Array) -> Array:
-    line = np.tile(point, (len(ladder), 1))
-    line[:, axis] = ladder
+def _line(point: Array, axis: int, grid: Array) -> Array:
+    line = np.tile(point, (len(grid), 1))
+    line[:, axis] = grid
     return line
 
 

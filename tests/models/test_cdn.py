@@ -99,7 +99,7 @@ def test_a_frame_of_samples_is_a_batch_of_points(model, point):
 def test_a_large_frame_is_read_by_rows(monkeypatch):
     frame = HYBRID.sample(50, rng=0).drop(columns="D")
     whole = HYBRID.logpdf(frame, given={"D": 0})
-    monkeypatch.setattr("cdn_core.models.model.MOST_CELLS", 21)
+    monkeypatch.setattr("cdn_core.models.model.MAX_CELLS", 21)
     assert_allclose(HYBRID.logpdf(frame, given={"D": 0}), whole)
     assert_allclose(HYBRID.logpdf(frame, given={"D": np.zeros(50)}), whole)
     frame.loc[33, "A"] = np.nan

@@ -9,9 +9,11 @@ from cdn_core.errors import ModelError
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.minimum import Minimum
+from cdn_core.factors.roles import Value
 from cdn_core.factors.table import Table
 from cdn_core.models.cdn import CDN
-from cdn_core.models.model import Model
+from cdn_core.models.events import at_level
+from cdn_core.models.inversion import invert
 from tests.oracles.networks import CASES, GRADES, normal
 
 MARGINALS = [
@@ -100,12 +102,24 @@ def test_a_singular_model_samples_its_ties():
     assert_share(frame.C <= 2.5, model.cdf({"C": 2.5}, above={"A": 1.0, "B": 2.0}))
 
 
+def by_sequential_inversion(model, n, rng, condition):
+    """Draw a variable at a time from its conditional CDF (thesis Example 4.3.2)."""
+    event, draws = dict(condition), {}
+    for name, own in model.types.items():
+        if isinstance(event.get(name), Value):
+            draws[name] = np.full(n, event[name].x)
+            continue
+        draws[name] = invert(model.log_event, name, 1 - rng.random(n), event, len(own.levels))
+        event[name] = at_level(draws[name]) if own.discrete else Value(draws[name])
+    return draws
+
+
 @pytest.mark.parametrize("case", ["loop", "hybrid"])
 def test_sequential_inversion_agrees_with_the_latent_maximum(case, monkeypatch):
     model, point = CASES[case]
     conditions = conditions_of(model, point)[-1]
     latent = model.sample(2000, rng=0, **conditions)
-    monkeypatch.setattr(CDN, "draw_given", Model.draw_given)
+    monkeypatch.setattr(CDN, "draw_given", by_sequential_inversion)
     sequential = model.sample(2000, rng=1, **conditions)
     assert stats.ks_2samp(latent.C + latent.D, sequential.C + sequential.D).pvalue > 1e-4
 

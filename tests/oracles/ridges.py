@@ -70,7 +70,7 @@ def errors(query, ridge, hidden, seed, size=48, count=12):
     else:
         x, y = (np.linspace(draws[name].min(), draws[name].max(), size) for name in "BC")
         i, j = np.searchsorted(x, b), np.searchsorted(y, c)
-        found = model.pdf({"B": x[:, None], "C": y})[i, j]
+        found = model.pdf({"B": x[:, None], "C": y}, grid=True)[i, j]
         truth = _summed(plain, {"B": x[i], "C": y[j]}, {})
     # The dense sum has rounding of its own.
     return np.maximum(np.abs(found - truth) / truth.max() - 1e-8, 0), error_of(found) / truth.max()

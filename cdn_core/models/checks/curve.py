@@ -31,21 +31,30 @@ class GapCurve:
 
 def value_axis(model: Model, name: str) -> Axis:
     """The values worth trying for a condition, as on a slider: all levels, or about the middle 96%."""
-    if levels := model.levels.get(name):
-        return Axis(name, np.arange(len(levels), dtype=float), levels)
+    if levels := model.types[name].levels:
+        return Axis.of_levels(name, levels)
     low, high = np.quantile(model.typical_sample(ROUGH_SIZE)[name], [0.02, 0.98])
     return Axis.between(name, low, high, _POINTS)
 
 
-def gap_curve(model: Model, claim: Claim, name: str) -> GapCurve:
+def gap_curve(model: Model, claim: Claim | str, name: str) -> GapCurve:
     """Move the condition on ``name`` and hold the others. One at its minimum is observed at each level.
+
+    Parameters
+    ----------
+    model
+        The distribution, with its current parameters.
+    claim
+        A `Claim` or its text.
+    name
+        The conditioning variable to move.
 
     Examples
     --------
-    >>> from cdn_core import CDN, Table
+    >>> import cdn_core as cdn
     >>> pmf = [[0.4, 0.1], [0.1, 0.4]]
-    >>> chain = CDN([Table(["A", "B"], pmf), Table(["B", "C"], pmf)])
-    >>> gap_curve(chain, Claim.of("A", "C", at_min="B"), "B").gaps.round(2).tolist()
+    >>> chain = cdn.CDN([cdn.Table(["A", "B"], pmf), cdn.Table(["B", "C"], pmf)])
+    >>> cdn.gap_curve(chain, "A _||_ C | B", "B").gaps.round(2).tolist()
     [0.0, 0.16]
     """
     claim = measurable(model, claim)

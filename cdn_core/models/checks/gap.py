@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cdn_core.errors import QueryError
-from cdn_core.graphs.claims import Claim, require_both_sides
+from cdn_core.graphs.claims import Claim, as_claim, require_both_sides
 from cdn_core.graphs.names import Name, Phrase, joined, named
 from cdn_core.models.approximate import error_of, rounded_up
 from cdn_core.models.checks.probes import Probes, condition_event, marks_of, with_typical_values
@@ -22,7 +22,7 @@ from cdn_core.types import Array
 ROUNDING = 1e-9
 """The gap that rounding alone can leave in an exact model."""
 
-LARGEST_SIDE = 20
+MAX_SIDE = 20
 _COARSE = 0.01
 _CAREFUL_QUERIES = 6
 
@@ -89,16 +89,23 @@ class Gap:
         return Phrase(f"{where}, ", who, f" {finding}: the gap is 0, to within {limit}.")
 
 
-def measure_gap(model: Model, claim: Claim) -> Gap:
+def measure_gap(model: Model, claim: Claim | str) -> Gap:
     """Measure the gap of ``claim``; a condition without a value gets a typical one.
+
+    Parameters
+    ----------
+    model
+        The distribution, with its current parameters.
+    claim
+        A `Claim` or its text.
 
     Examples
     --------
-    >>> from cdn_core import CDN, Sigmoid
-    >>> chain = CDN([Sigmoid(["A", "B"]), Sigmoid(["B", "C"])])
-    >>> measure_gap(chain, Claim.of("A", "C", at_most="B")).holds
+    >>> import cdn_core as cdn
+    >>> chain = cdn.CDN([cdn.Sigmoid(["A", "B"]), cdn.Sigmoid(["B", "C"])])
+    >>> cdn.measure_gap(chain, "A _||_ C | B <= 0").holds
     True
-    >>> measure_gap(chain, Claim.of("A", "C", given="B")).holds
+    >>> cdn.measure_gap(chain, "A _||_ C | B").holds
     False
     """
     claim = measurable(model, claim)
@@ -106,17 +113,18 @@ def measure_gap(model: Model, claim: Claim) -> Gap:
     return gaps_at(model, claim, condition, marks_of(model, claim, condition))[0]
 
 
-def measurable(model: Model, claim: Claim) -> Claim:
+def measurable(model: Model, claim: Claim | str) -> Claim:
     """Check that a claim can be measured, and give its conditions values."""
+    claim = as_claim(claim, model)
     require_both_sides(claim)
-    if (size := max(len(claim.a), len(claim.b))) > LARGEST_SIDE:
-        raise QueryError(f"A numeric check takes at most {LARGEST_SIDE} variables on a side, got {size}.")
+    if (size := max(len(claim.a), len(claim.b))) > MAX_SIDE:
+        raise QueryError(f"A numeric check takes at most {MAX_SIDE} variables on a side, got {size}.")
     return with_typical_values(model, claim)
 
 
 def gaps_at(model: Model, claim: Claim, condition: Event, marks: Mapping[str, Array]) -> list[Gap]:
     """The gap at each setting of ``condition``, whose points lie along one axis."""
-    a, b = Probes(claim.a, marks, model.levels), Probes(claim.b, marks, model.levels)
+    a, b = Probes(claim.a, marks, model.types), Probes(claim.b, marks, model.types)
     log_event = model.restricted(claim.a + claim.b, condition)
     # An approximate model spends a fixed effort on each query, so several smaller ones are more accurate.
     for queries in (1, min(_CAREFUL_QUERIES, len(a))):

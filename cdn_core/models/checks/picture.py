@@ -4,28 +4,26 @@ The marginals are queries of their own, not sums over the grid, so cutting off t
 pattern.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from cdn_core.errors import QueryError, SingularError
-from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.gap import ROUNDING, Gap, gaps_at, measurable
 from cdn_core.models.checks.probes import condition_event, marks_of
-from cdn_core.models.events import Event, at_level
+from cdn_core.models.events import Event
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 
 _SIZES = range(2, 513)
 _MARGIN = 0.08
 _ROUGH, _FAINT = 0.05, 0.01  # shares of a colour scale
-_BEYOND_DOUBT = 10  # an error is a 99% bound, which a few of a picture's many cells pass
+_SIGNIFICANT = 10  # an error is a 99% bound, which a few of a picture's many cells pass
 _KINDS: tuple[Literal["density", "hybrid", "mass"], ...] = ("density", "hybrid", "mass")
 
 
@@ -81,12 +79,12 @@ class Picture:
     @property
     def flat(self) -> bool:
         """Whether the difference is nowhere more than its error, or nowhere far more and the gap is zero."""
-        return not self._exceeds(_BEYOND_DOUBT if self.gap.holds else 1)
+        return not self._exceeds(_SIGNIFICANT if self.gap.holds else 1)
 
     @property
     def difference_limit(self) -> float:
         """The end of a symmetric colour scale for `difference`, on which mere error stays blank."""
-        limit = np.nanmax(np.abs(self.difference)) if self._exceeds(_BEYOND_DOUBT) else self.peak
+        limit = np.nanmax(np.abs(self.difference)) if self._exceeds(_SIGNIFICANT) else self.peak
         return float(max(limit, 5 * self.noise))
 
     @property
@@ -119,13 +117,17 @@ class Picture:
         return bool((np.abs(self.difference) > errors * self.noise).any())
 
 
-def claim_picture(model: Model, claim: Claim, pair: tuple[str, str] | None = None, size: int = 48) -> Picture:
+def claim_picture(
+    model: Model, claim: Claim | str, pair: tuple[str, str] | None = None, size: int = 48
+) -> Picture:
     """Compute the picture of ``claim`` for the model's current parameters.
 
     Parameters
     ----------
+    model
+        The distribution.
     claim
-        A condition without a value gets a typical one; ``picture.gap.claim`` has the values used.
+        A `Claim` or its text. A condition without a value gets a typical one, as in ``picture.gap.claim``.
     pair
         One variable from each side to draw; by default the pair with the largest gap.
     size
@@ -133,8 +135,9 @@ def claim_picture(model: Model, claim: Claim, pair: tuple[str, str] | None = Non
 
     Examples
     --------
-    >>> from cdn_core import CDN, Sigmoid
-    >>> picture = claim_picture(CDN([Sigmoid(["A", "B"]), Sigmoid(["B", "C"])]), Claim("A", "C"))
+    >>> import cdn_core as cdn
+    >>> chain = cdn.CDN([cdn.Sigmoid(["A", "B"]), cdn.Sigmoid(["B", "C"])])
+    >>> picture = cdn.claim_picture(chain, "A _||_ C")
     >>> picture.kind, picture.joint.shape, picture.flat
     ('density', (48, 48), True)
     """
@@ -148,30 +151,26 @@ def claim_picture(model: Model, claim: Claim, pair: tuple[str, str] | None = Non
     gap = gaps_at(model, claim, condition, marks)[0]
     x, y = (_axis(model, name, marks[name], size) for name in pair or gap.pair)
     try:
-        arrays = _arrays(model, x, y, condition, _at_points)
+        arrays = _arrays(model, x, y, condition)
     except SingularError:
-        return Picture(x, y, "cdf", *_arrays(model, x, y, condition, lambda _, points: AtMost(points)), gap)
-    return Picture(x, y, _KINDS[(x.levels is not None) + (y.levels is not None)], *arrays, gap)
+        return Picture(x, y, "cdf", *_arrays(model, x, y, condition, at_most=True), gap)
+    return Picture(x, y, _KINDS[model.types[x.name].discrete + model.types[y.name].discrete], *arrays, gap)
 
 
 def _axis(model: Model, name: str, marks: Array, size: int) -> Axis:
-    if levels := model.levels.get(name):
-        return Axis(name, np.arange(len(levels), dtype=float), levels)
+    if levels := model.types[name].levels:
+        return Axis.of_levels(name, levels)
     low, high = marks.min(), marks.max()
     margin = _MARGIN * (high - low)
     return Axis.between(name, low - margin, high + margin, size)
 
 
-def _at_points(axis: Axis, points: Array) -> Role:
-    return at_level(points) if axis.levels else Value(points)
-
-
 def _arrays(
-    model: Model, x: Axis, y: Axis, condition: Event, role: Callable[[Axis, Array], Role]
+    model: Model, x: Axis, y: Axis, condition: Event, at_most: bool = False
 ) -> tuple[Array, Array, Array]:
-    across, down = {x.name: role(x, x.points[:, None])}, {y.name: role(y, y.points[None, :])}
+    across, down = {x.name: x.role(1, at_most)}, {y.name: y.role(0, at_most)}
     joint, first, second = (
-        exp(model.log_conditional(event, condition)) for event in (across | down, across, down)
+        exp(model.log_conditional(event, condition, grid=True)) for event in (across | down, across, down)
     )
     with np.errstate(invalid="ignore"):  # an unknown error is infinite, and stays unknown beside a zero
         error = error_of(joint) + error_of(first) * second + first * error_of(second) + ROUNDING * joint

@@ -1,10 +1,12 @@
-"""Where a claim is probed: marks on each variable's scale, and combinations of them for a set.
+"""Where a claim is evaluated: a value for each condition, and the points at which its two sides are bounded.
 
-A claim's conditions as an event of a model, with a typical value for each condition that has none.
+A condition without a value gets a typical one, from the model's seeded sample. Each variable of the two sides
+gets *marks*: its levels, or about seven conditional quantiles. A *probe* bounds some of one side's variables
+at their marks; a side has every such probe, or a seeded selection if that would be over a hundred.
 """
 
 import math
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 
@@ -12,13 +14,19 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from cdn_core.factors.roles import AtMost, Role, Value
-from cdn_core.graphs.claims import Claim, Condition, check_claim, named_level
+from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.models.events import Event, at_level, batch_of, map_points
 from cdn_core.models.inversion import invert
 from cdn_core.models.model import ROUGH_SIZE, Model
+from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
 
 _TYPICAL_SHARE = {"value": 0.7, "at_most": 0.5}  # a value off centre, where symmetry hides nothing
+_SHARES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
+_GRID_SHARES = ndtr(np.linspace(-2.4, 2.4, 13))
+_WIDEST_STEP = 0.7
+_MAX_LEVELS = 32
+_MAX_PROBES = 100
 
 
 def with_typical_values(model: Model, claim: Claim) -> Claim:
@@ -27,13 +35,12 @@ def with_typical_values(model: Model, claim: Claim) -> Claim:
     A continuous variable gets a round number near its middle. An ordinal one gets a level that is likely
     beside the other conditions, and if possible not an end of its scale, where a condition says more or less.
     """
-    check_claim(model, claim)
     filled = {each.name: named_level(each, model.levels) for each in claim.conditions}
     missing = [each for each in filled.values() if each.value is None and each.kind != "at_min"]
     draws = model.typical_sample(ROUGH_SIZE) if missing else {}
     for condition in missing:
         name = condition.name
-        if name in model.levels:
+        if model.types[name].discrete:
             rows = _agreeing_rows(model, draws, list(filled.values()))
             value: float | str = model.levels[name][_typical_level(model, condition, draws[name][rows])]
         else:
@@ -52,7 +59,7 @@ def role_at(model: Model, condition: Condition, x: Array) -> Role:
     """The role of a condition's variable at the points ``x``; an ordinal one's are level indices."""
     if condition.kind == "at_most":
         return AtMost(x)
-    return at_level(x) if condition.name in model.levels else Value(x)
+    return at_level(x) if model.types[condition.name].discrete else Value(x)
 
 
 def _coordinate(model: Model, condition: Condition) -> float:
@@ -65,7 +72,7 @@ def _agreeing_rows(model: Model, draws: Mapping[str, Array], conditions: list[Co
     """The draws that meet as many as they can of the ordinal conditions that have a level already."""
     met = np.zeros(ROUGH_SIZE, dtype=int)
     for each in conditions:
-        if each.name in model.levels and (each.value is not None or each.kind == "at_min"):
+        if model.types[each.name].discrete and (each.value is not None or each.kind == "at_min"):
             compare = np.less_equal if each.kind == "at_most" else np.equal
             met += compare(draws[each.name], _coordinate(model, each))
     return met == met.max()
@@ -79,19 +86,14 @@ def _typical_level(model: Model, condition: Condition, seen: Array) -> int:
     return max(inner, int(seen.min()))
 
 
-_SHARES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
-_RUNGS = ndtr(np.linspace(-2.4, 2.4, 13))
-_WIDEST_STEP = 0.7
-_MAX_LEVELS = 32
-_MAX_PROBES = 100
-
-
 def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
     """Where to probe each variable of the two sides: an array (marks, settings of the condition)."""
     count, marks = math.prod(batch_of(condition)), {}
-    draws = {} if set(claim.a + claim.b) <= model.levels.keys() else model.typical_sample(ROUGH_SIZE)
+    draws = (
+        {} if all(model.types[v].discrete for v in claim.a + claim.b) else model.typical_sample(ROUGH_SIZE)
+    )
     for name in claim.a + claim.b:
-        if name in model.levels:
+        if model.types[name].discrete:
             cuts = len(model.levels[name]) - 1
             points = np.linspace(0, cuts - 1, min(cuts, _MAX_LEVELS)).round()[:, None]
         else:
@@ -102,12 +104,12 @@ def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
 
 def _rough_quantiles(model: Model, name: str, draws: Array, condition: Event) -> Array:
     """Interpolate one query of the conditional CDF. Exact quantiles take five, and are only the fallback."""
-    inner = np.quantile(draws, _RUNGS)
+    inner = np.quantile(draws, _GRID_SHARES)
     beyond = np.ptp(inner) * np.array([0.15, 0.4, 1.0])
-    ladder = np.concatenate([inner[0] - beyond[::-1], inner, inner[-1] + beyond])
-    cdf = np.exp(np.asarray(model.log_conditional({name: AtMost(ladder[:, None])}, condition)))
+    points = np.concatenate([inner[0] - beyond[::-1], inner, inner[-1] + beyond])
+    cdf = np.exp(np.asarray(model.log_conditional({name: AtMost(points[:, None])}, condition)))
     probits = ndtri(np.clip(np.maximum.accumulate(cdf), 1e-9, 1 - 1e-9))
-    marks = np.column_stack([np.interp(ndtri(_SHARES), column, ladder) for column in probits.T])
+    marks = np.column_stack([np.interp(ndtri(_SHARES), column, points) for column in probits.T])
     # Each setting falls back by itself, so that a point of a curve has the gap that it has alone.
     fine = (
         (np.diff(cdf, axis=0).max(axis=0) <= _WIDEST_STEP) & (cdf[0] <= _SHARES[0]) & (cdf[-1] >= _SHARES[-1])
@@ -126,14 +128,12 @@ class Probes:
     """
 
     def __init__(
-        self, names: tuple[str, ...], marks: Mapping[str, Array], levels: Mapping[str, Sized]
+        self, names: tuple[str, ...], marks: Mapping[str, Array], types: Mapping[str, VariableType]
     ) -> None:
         self.choices, complete = _choices([len(marks[name]) for name in names])
         self.single = (self.choices > 0).sum(axis=1) == 1
         self._bounds = {name: np.pad(marks[name], ((1, 0), (0, 0)), constant_values=np.inf) for name in names}
-        self.exhaustive = complete and all(
-            len(marks[name]) + 1 == len(levels.get(name, ())) for name in names
-        )
+        self.exhaustive = complete and all(len(marks[name]) + 1 == len(types[name].levels) for name in names)
 
     def __len__(self) -> int:
         return len(self.choices)

@@ -3,13 +3,11 @@
 It is the normal distribution whose covariance is zero wherever the graph has no edge. It has the graph's
 independences given values, but not a CDN's further ones given "at most": its CDF does not factorise.
 
-Where a CDN and the Gaussian model of the same graph part ways.
-
-On A <-> B <-> C both make A and C independent. Only the CDN keeps them so given that B is at most a value,
+On A <-> B <-> C both models make A and C independent. Only the CDN keeps them so given B at most a value,
 which is why Theorem 3.2.7 of the thesis is false and CDNs are a strict subset of bidirected models.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -27,8 +25,8 @@ from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, LogEvent
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.moments import moments
 from cdn_core.models.model import Model
-from cdn_core.models.moments import moments
 from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
 
@@ -93,6 +91,10 @@ class CovarianceGraph(Model):
     def log_event(self, event: Event) -> Array:
         """The log density, probability or hybrid of an event."""
         return self.as_dag.log_event(event)
+
+    def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
+        """`log_event` on the terms linked to ``names``."""
+        return self.as_dag.restricted(names, condition, grid=grid)
 
     def inverse_cdf(self, log_event: LogEvent, name: str, q: Array, condition: Event) -> Array:
         """Quantiles given a possible condition."""

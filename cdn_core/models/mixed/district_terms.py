@@ -26,7 +26,7 @@ from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.events import map_points
 from cdn_core.models.measure import log_measure
-from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, OrdinalMarginal, levels_of
+from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal
 from cdn_core.types import Array
 
 Roles: TypeAlias = Mapping[str, Role]
@@ -54,7 +54,7 @@ class DistrictTerm:
         return degrees(copula.variables for copula in self.copulas)
 
     @property
-    def unsettled(self) -> bool:
+    def varies_in_far_tail(self) -> bool:
         """Whether its copulas still change where log u underflows. Frank's and Clayton's do not."""
         return any(copula.family in ("gaussian", "gumbel") for copula in self.copulas)
 
@@ -67,7 +67,7 @@ class DistrictTerm:
         own = {name: roles[name] for name in names}
         unit_roles, log_jacobian = self.unit_roles(own, inputs)
         term = log_jacobian + log_measure(self.copulas, unit_roles)
-        far = self.out_of_reach(own, unit_roles)
+        far = self.underflows(own, unit_roles)
         if far.any():
             term, far = np.array(term), np.broadcast_to(far, np.shape(term))
 
@@ -77,11 +77,11 @@ class DistrictTerm:
             term[far] = self._far_term(map_points(own, at_far), {v: at_far(x) for v, x in inputs.items()})
         return term
 
-    def out_of_reach(self, roles: Roles, unit_roles: Roles) -> Array:
+    def underflows(self, roles: Roles, unit_roles: Roles) -> Array:
         """Where some member's role has an end so high that `unit_roles` could not tell it from the top."""
         far = np.array(False)
         for name, role in roles.items():
-            levels = levels_of(self.marginals[name])
+            levels = self.marginals[name].variable_type.levels
             top, own = (len(levels) - 1, ends(role)) if levels else (np.inf, role.arrays)
             for end, t in zip(reversed(own), reversed(unit_roles[name].arrays), strict=False):
                 if (at_one := t >= NEAREST_ONE / self.degrees[name]).any():
@@ -195,7 +195,7 @@ def _far_role(marginal: Marginal, role: Role, inputs: Inputs, degree: int) -> tu
         with np.errstate(all="ignore"):
             return np.log(degree) - log_minus_log(log_u, log_v)
 
-    if not isinstance(role, Value) or isinstance(marginal, OrdinalMarginal):
+    if not isinstance(role, Value) or marginal.discrete:
         high = coordinate(ends(role)[1])
         return AtMost(high) if isinstance(role, AtMost) else Interval(
             coordinate(ends(role)[0]), high
@@ -208,7 +208,7 @@ def _unit_role(marginal: Marginal, role: Role, inputs: Inputs, degree: int) -> t
     """The role of t = log(u) / degree, and the log of dt/dx if that is a value."""
     if isinstance(role, AtMost):
         return AtMost(marginal.log_cdf(role.x, inputs) / degree), np.zeros(())
-    if isinstance(role, Value) and not isinstance(marginal, OrdinalMarginal):
+    if isinstance(role, Value) and not marginal.discrete:
         log_u = np.clip(marginal.log_cdf(role.x, inputs), -1e300, NEAREST_ONE)
         return Value(log_u / degree), marginal.log_pdf(role.x, inputs) - log_u - np.log(degree)
     low, high = (marginal.log_cdf(end, inputs) for end in ends(role))

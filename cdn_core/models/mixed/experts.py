@@ -2,8 +2,6 @@
 
 f(x | p) = sum_k pi_k(p) N(x; intercept_k + weights_k . p, scale_k ** 2), with pi_k(p) proportional to
 exp(gate_intercept_k + gate_weights_k . p). A quantile takes a few bracketed Newton steps.
-
-Changing the number of experts in a mixture while keeping about its shape.
 """
 
 import math
@@ -27,10 +25,12 @@ _MAX_STEPS = 200
 
 @dataclass(frozen=True)
 class Experts(Marginal):
-    """K experts on P parents.
+    """A mixture of K linear Gaussians on P parents, whose shares depend on the parents.
 
     Parameters
     ----------
+    parents
+        The names of the P parents.
     intercepts, scales, gate_intercepts
         K numbers each.
     weights, gate_weights
@@ -38,8 +38,9 @@ class Experts(Marginal):
 
     Examples
     --------
-    >>> two_humps = Experts([], [-2, 2], [[], []], [1, 1], [0, 0], [[], []])
-    >>> np.exp(two_humps.log_cdf(0, {})).round(9)
+    >>> import cdn_core as cdn
+    >>> bimodal = cdn.Experts([], [-2, 2], [[], []], [1, 1], [0, 0], [[], []])
+    >>> np.exp(bimodal.log_cdf(0, {})).round(9)
     np.float64(0.5)
     """
 

@@ -17,10 +17,22 @@ WEIGHT = Domain(slider=(-2.0, 2.0))
 class LinearGaussian(NormalNoiseMarginal):
     """A normal distribution whose mean is linear in the parents.
 
+    Parameters
+    ----------
+    parents
+        Their names. An ordinal parent counts as its level's index.
+    intercept, weights
+        The mean is the intercept plus each parent's value times its weight.
+    scale
+        The standard deviation given the parents.
+
     Examples
     --------
-    >>> LinearGaussian(["X"], intercept=1, weights=[2], scale=0.5).quantile(np.log(0.5), {"X": 3}).round(9)
-    np.float64(7.0)
+    >>> import cdn_core as cdn
+    >>> line = cdn.LinearGaussian(["X"], intercept=1, weights=[2], scale=0.5)
+    >>> model = cdn.MixedCDN(cdn.parse_graph("dag { X -> Y }"), {"Y": line})
+    >>> float(model.quantile("Y", 0.5, given={"X": 3}).round(6))
+    7.0
     """
 
     key = "linear-gaussian"

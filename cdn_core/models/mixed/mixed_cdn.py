@@ -22,7 +22,7 @@ from cdn_core.models.approximate import broadcast, difference
 from cdn_core.models.events import Event, LogEvent, batch_of, require_possible
 from cdn_core.models.mixed.copula_cover import covering
 from cdn_core.models.mixed.defaults import completed, typical_log_u
-from cdn_core.models.mixed.inference import routes as inference
+from cdn_core.models.mixed.inference import routes
 from cdn_core.models.mixed.inference.conditional_sampling import (
     ApproximateSampleWarning,
     Resampled,
@@ -31,7 +31,7 @@ from cdn_core.models.mixed.inference.conditional_sampling import (
 from cdn_core.models.mixed.inference.quantiles import approximate_quantile
 from cdn_core.models.mixed.inference.reduction import MixedNetwork
 from cdn_core.models.mixed.inference.simulation import draw_log_u, inverted
-from cdn_core.models.mixed.marginal import Marginal, OrdinalMarginal
+from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.model import TYPICAL_SIZE, Model
 from cdn_core.models.ordinal import VariableType
@@ -55,7 +55,8 @@ class MixedCDN(Model):
 
     Examples
     --------
-    >>> model = MixedCDN(ADMG(directed=[("Z", "X"), ("X", "Y")], bidirected=[("X", "Y")]))
+    >>> import cdn_core as cdn
+    >>> model = cdn.MixedCDN(cdn.parse_graph("dag { Z -> X -> Y; X <-> Y }"))
     >>> float(model.pdf({"X": 0}).round(4))
     0.3989
     >>> type(model.pdf({"Y": 0})).__name__
@@ -100,7 +101,7 @@ class MixedCDN(Model):
     def network(self) -> MixedNetwork:
         """The model as the algorithms take it."""
         return MixedNetwork(
-            {name: self.marginals[name] for name in self.graph.order}, self.copulas, self.levels
+            {name: self.marginals[name] for name in self.graph.order}, self.copulas, self.types
         )
 
     def renamed(self, mapping: Mapping[str, str]) -> "MixedCDN":
@@ -111,33 +112,33 @@ class MixedCDN(Model):
 
     def log_event(self, event: Event) -> Array:
         """The log density, probability or hybrid of an event; ordinal variables are in level indices."""
-        return inference.log_event(self.network, event)
+        return routes.log_event(self.network, event)
 
-    def restricted(self, names: Collection[str], condition: Event) -> LogEvent:
+    def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
         """`log_event` on just the terms linked to ``names``: the rest cancel, errors and all."""
         near, far = self.network.split(names, condition)
-        if inference.may_be_impossible(far, condition):
-            require_possible(inference.log_event(far, condition), condition, self.levels)
-        return partial(inference.log_event, near)
+        if routes.may_be_impossible(far, condition):
+            require_possible(routes.log_event(far, condition), condition, self.levels)
+        return partial(routes.log_event, near, grid=grid)
 
     def log_conditional_cdfs(self, event: Event) -> dict[str, Array]:
         """If no ancestor is left open, each conditional needs only the districts that read its variable."""
-        question, shape = self.network.question(event), batch_of(event)
-        if question.open or not np.isfinite(np.asarray(self.log_event(event))).all():
+        query, shape = self.network.reduce(event), batch_of(event)
+        if query.open or not np.isfinite(np.asarray(self.log_event(event))).all():
             return super().log_conditional_cdfs(event)
         found = {}
-        for name, near in self.network.neighbourhoods(question).items():
+        for name, near in self.network.neighbourhoods(query).items():
             read = {v for member, one in near.marginals.items() for v in (member, *one.parents)}
             condition = {v: event[v] for v in sorted(read - {name})}
-            below = inference.log_event(near, {**condition, name: AtMost(event[name].arrays[-1])})
-            logs = difference(below, inference.log_event(near, condition))
+            below = routes.log_event(near, {**condition, name: AtMost(event[name].arrays[-1])})
+            logs = difference(below, routes.log_event(near, condition))
             found[name] = broadcast(logs, shape)
         return {name: found[name] for name in event}
 
     def inverse_cdf(self, log_event: LogEvent, name: str, q: Array, condition: Event) -> Array:
         """Quantiles given a possible condition. If a continuous CDF is `Approximate`, so are they."""
         near = self.network.split([name], condition)[0]
-        found = None if name in self.levels else approximate_quantile(near, name, q, condition)
+        found = None if self.types[name].discrete else approximate_quantile(near, name, q, condition)
         return super().inverse_cdf(log_event, name, q, condition) if found is None else found
 
     def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
@@ -187,11 +188,9 @@ def check_marginal(name: str, marginal: Marginal, graph: ADMG, marginals: Mappin
     if isinstance(marginal, ProbabilityTable):
         for parent, rows in zip(marginal.parents, marginal.probabilities.shape, strict=False):
             source = marginals.get(parent)
-            if not isinstance(source, OrdinalMarginal):
+            if not isinstance(source, Marginal) or not source.discrete:
                 raise ModelError(
                     f"{name} has a table but its parent {parent} is continuous: use an OrderedProbit."
                 )
-            if len(source.levels) != rows:
-                raise ModelError(
-                    f"{parent} has {len(source.levels)} levels, but {rows} in the table of {name}."
-                )
+            if (count := len(source.variable_type.levels)) != rows:
+                raise ModelError(f"{parent} has {count} levels, but {rows} in the table of {name}.")

@@ -144,7 +144,7 @@ def connected_sets(graph: Graph) -> list[Subset]:
 def moebius_of(model: CDN | MixedCDN) -> Moebius:
     """The Moebius parameters of a binary model without arrows."""
     subsets = connected_sets(model.graph)
-    if others := [name for name in model.variables if len(model.levels.get(name, ())) != 2]:
+    if others := [name for name in model.variables if len(model.types[name].levels) != 2]:
         raise ModelError(f"Moebius parameters need binary variables: give {others[0]} two levels.")
     if not subsets:
         return Moebius(model.graph, {})

@@ -17,9 +17,19 @@ from cdn_core.types import Array
 class OrderedProbit(NormalNoiseMarginal, OrdinalMarginal):
     """P(X <= level k | parents) = Phi(cutpoints[k] - weights . parents), for parents of either kind.
 
+    Parameters
+    ----------
+    parents, weights
+        The parents' names, and a weight for each. An ordinal parent counts as its level's index.
+    levels
+        The names of two or more levels, lowest first.
+    cutpoints
+        Rising numbers, one fewer than the levels.
+
     Examples
     --------
-    >>> coin = OrderedProbit(["X"], ["no", "yes"], weights=[1], cutpoints=[2])
+    >>> import cdn_core as cdn
+    >>> coin = cdn.OrderedProbit(["X"], ["no", "yes"], weights=[1], cutpoints=[2])
     >>> np.exp(coin.log_pdf(1, {"X": 2})).round(9)
     np.float64(0.5)
     """

@@ -19,13 +19,18 @@ class ProbabilityTable(OrdinalMarginal):
 
     Parameters
     ----------
+    parents
+        Their names. Each must be discrete.
+    levels
+        The names of two or more levels, lowest first.
     pmf
         One axis for each parent, then one for the variable's own levels, along which it sums to 1.
         It is kept as nested tuples; `probabilities` is the array.
 
     Examples
     --------
-    >>> wet = ProbabilityTable(["Rain"], ["dry", "wet"], [[0.9, 0.1], [0.2, 0.8]])
+    >>> import cdn_core as cdn
+    >>> wet = cdn.ProbabilityTable(["Rain"], ["dry", "wet"], [[0.9, 0.1], [0.2, 0.8]])
     >>> np.exp(wet.log_pdf(1, {"Rain": [0, 1]}))
     array([0.1, 0.8])
     """

@@ -50,7 +50,7 @@ def verma_functional(model: Model, names: Sequence[str], at: Points) -> Array:
         )
     batch_of(event)
     event = map_points(event, lambda x: x[..., None])
-    if second in model.levels:
+    if model.types[second].discrete:
         nodes = np.arange(len(model.levels[second]), dtype=float)
         event[second] = at_level(nodes)
     else:
@@ -59,13 +59,15 @@ def verma_functional(model: Model, names: Sequence[str], at: Points) -> Array:
         event[second] = Value(nodes)
 
     def conditional(name: str, *given: str) -> Array:
-        return exp(model.log_conditional({name: event[name]}, {other: event[other] for other in given}))
+        return exp(
+            model.log_conditional({name: event[name]}, {other: event[other] for other in given}, grid=True)
+        )
 
     outcome, weight = conditional(fourth, first, second, third), conditional(second, first)
     terms = np.asarray(outcome) * np.asarray(weight)
     error = (error_of(outcome) * np.asarray(weight) + np.asarray(outcome) * error_of(weight)).sum(axis=-1)
     total = terms.sum(axis=-1)
-    if second in model.levels:
+    if model.types[second].discrete:
         return Approximate(total, error) if error.any() else total
     step, lost = nodes[1] - nodes[0], np.abs(np.asarray(weight).sum(axis=-1) * (nodes[1] - nodes[0]) - 1)
     error = error + np.abs(total - 2 * terms[..., ::2].sum(axis=-1)) + 1e-12 * total

@@ -4,7 +4,7 @@
 equivalent factor graph (thesis Theorem 3.4.1 and section 2.7), and counts its arithmetic and the engine's,
 as in section 4.4.
 
-A walk's result beside the slow routes to the same number, where the model is small enough for them.
+Both are exponential; `compare` runs those for which a walk's model is small enough.
 """
 
 import itertools
@@ -33,6 +33,10 @@ from cdn_core.types import Array
 
 MAX_TERMS = 20_000
 MAX_STATES = 10**6
+MAX_VARIABLES = 40
+MAX_CHECKED_TERMS = 4096
+_LOG_RANGE = 690.0  # the slow routes work in plain doubles
+_ROUNDING = 1e-9
 _TERM_ERROR = 1e-13
 
 
@@ -122,7 +126,7 @@ def latent_sum_product(model: CDN | MixedCDN, x: Points) -> SumProduct:
         If a table would have more than `MAX_STATES` entries.
     """
     event = one_point(with_axes(EventReader(model.variables, model.levels).values(x, "x")))
-    if continuous := [name for name in event if name not in model.levels]:
+    if continuous := [name for name in event if not model.types[name].discrete]:
         raise QueryError(f"Sum-product needs ordinal variables, unlike {in_words(continuous)}.")
     network, rows = network_at(model, x), {name: role.arrays[-1] for name, role in event.items()}
     factors = [f for f in network.factors.values() if not event.keys().isdisjoint(f.variables)]
@@ -182,12 +186,6 @@ def _sum_out(tables: list[tuple[tuple[str, ...], Array]], sizes: dict[str, int])
     return mass, Operations(entries, multiplications + max(len(tables) - 1, 0), additions)
 
 
-MAX_VARIABLES = 40
-MAX_CHECKED_TERMS = 4096
-_LOG_RANGE = 690.0  # the slow routes work in plain doubles
-_ROUNDING = 1e-9
-
-
 @dataclass(frozen=True)
 class CrossCheck:
     """The slow routes that apply. ``out_of_range`` says that the result is beyond their plain doubles."""
@@ -215,7 +213,7 @@ def compare(walk: Walk) -> CrossCheck:
     expanded = summed = None
     with suppress(TooWideError):
         expanded = brute_force(walk.network, MAX_CHECKED_TERMS)
-    if walk.trace.tables and walk.x.keys() <= walk.model.levels.keys():
+    if walk.trace.tables and all(walk.model.types[name].discrete for name in walk.x):
         with suppress(TooWideError):
             summed = latent_sum_product(walk.model, walk.x)
     return CrossCheck(log_value, log_error, expanded, summed)

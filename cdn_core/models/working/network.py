@@ -60,8 +60,8 @@ def network_at(model: CDN | MixedCDN, x: Points, at_most: Points | None = None) 
         if share or not own:
             shares[name] = float(share)
     for district in districts_of(model.marginals, model.copulas):
-        for name in district.marginals if district.unsettled else ():
-            if name not in model.levels and district.out_of_reach({name: Value(rows[name])}, roles).any():
+        for name in district.marginals if district.varies_in_far_tail else ():
+            if not model.types[name].discrete and district.underflows({name: Value(rows[name])}, roles).any():
                 raise QueryError(
                     f"{name} is over 37 standard deviations above its mean, too far to trace. "
                     "Its density can still be asked."

@@ -4,8 +4,6 @@ On a tree: the messages to the roots, the density, the messages back, and the co
 sections 4.1 to 4.3). On loops the clusters of variable elimination take the place of the messages.
 A step's equations are written when they are asked for, so a long walk costs little more than its trace.
 
-The product rule written out, with every number taken from the engine's trace.
-
 Each message, cluster and root of derivative-sum-product is a mixed derivative of a product of tables
 (thesis eq. 4.24). Its terms are the ways to hand each variable to one table that holds it. For an ordinal
 variable the rule is Δ(fg) = Δf g + f⁻ Δg: the tables before the one that takes it are at the level below.
@@ -36,6 +34,9 @@ marginal of a mixed CDN contributes."""
 
 MAX_QUANTITIES = 100
 """The longest right side that is written out."""
+
+MAX_WRITTEN_AXES = 2
+"""Of a cluster's table on more variables, only the first and last entries get an equation."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Operand:
         return Quantity(self.kind, self.names, float(np.logaddexp.reduce(logs)), own_by, own_lowered)
 
 
-def message_operand(message: Message) -> Operand:
+def _message_operand(message: Message) -> Operand:
     """A message as a table on its variable."""
     scope, below = (message.variable,), message.log_mu_below
     entries = {(): message.log_mu if below is None else below, scope: message.log_lambda}
@@ -98,7 +99,7 @@ def message_operand(message: Message) -> Operand:
     )
 
 
-def product(left: Quantity, factors: Sequence[Quantity], over: Sequence[Quantity] = ()) -> Equation:
+def _product(left: Quantity, factors: Sequence[Quantity], over: Sequence[Quantity] = ()) -> Equation:
     """``left`` as one product over another."""
     if len(factors) + len(over) > MAX_QUANTITIES:
         return Equation(left, None)
@@ -131,10 +132,6 @@ def product_rule(left: Quantity, operands: Sequence[Operand], by: Sequence[str])
         )
 
     return Equation(left, tuple(map(term, itertools.product(*holders))), count)
-
-
-MAX_WRITTEN_AXES = 2
-"""Of a cluster's table on more variables, only the first and last entries get an equation."""
 
 
 @dataclass(frozen=True)
@@ -212,9 +209,9 @@ class Walk:
         value, messages = self.trace.conditional_cdfs[name], self._inbox[name].values()
         if math.isnan(value):
             return None
-        above = [message_operand(each).at() for each in messages]
+        above = [_message_operand(each).at() for each in messages]
         below = [Quantity("limit", (each.source, name), each.log_mu_limit) for each in messages]
-        return product(Quantity("conditional", (name,), self.trace.log_conditional_cdfs[name]), above, below)
+        return _product(Quantity("conditional", (name,), self.trace.log_conditional_cdfs[name]), above, below)
 
     def operands(self, cluster: Cluster) -> list[Operand]:
         """The tables that a cluster multiplies."""
@@ -236,11 +233,11 @@ class Walk:
         return Operand("factor", (name,), self.scope(name), self.trace.tables[name], self.model.levels)
 
     def _message_equations(self, message: Message) -> list[Equation]:
-        operands = [message_operand(self._inbox[message.source][sender]) for sender in message.inputs]
+        operands = [_message_operand(self._inbox[message.source][sender]) for sender in message.inputs]
         done = () if message.from_variable else message.inputs
         if not message.from_variable:
             operands.insert(0, self._factor(message.source))
-        sent, name = message_operand(message), message.variable
+        sent, name = _message_operand(message), message.variable
         return [
             product_rule(sent.at(), operands, done),
             product_rule(sent.at([name]), operands, [*done, name]),
@@ -264,15 +261,15 @@ class Walk:
         if not found.is_tree:
             used = {index for cluster in found.clusters for index in cluster.earlier}
             last = [self.table(index).at() for index in range(len(found.clusters)) if index not in used]
-            return [product(density, last + shares)]
+            return [_product(density, last + shares)]
 
         def at_root(left: Quantity, root: str) -> Equation:
-            return product_rule(left, [message_operand(each) for each in self._inbox[root].values()], [root])
+            return product_rule(left, [_message_operand(each) for each in self._inbox[root].values()], [root])
 
         if len(found.roots) == 1 and not shares:
             return [at_root(density, *found.roots)]
         parts = [Quantity("part", (root,), log) for root, log in found.roots.items()]
-        return [*(at_root(part, *part.names) for part in parts), product(density, parts + shares)]
+        return [*(at_root(part, *part.names) for part in parts), _product(density, parts + shares)]
 
 
 def walk(model: CDN | MixedCDN, x: Mapping[str, float | str], root: str | None = None) -> Walk:

@@ -91,7 +91,7 @@ def mixture_instrument():
 )
 def test_a_plot_grid_is_within_its_error_of_its_points_asked_alone(model, a, b, query):
     x, y = np.meshgrid(np.linspace(-3, 3, 128), np.linspace(3.5, -3, 120))
-    grid = getattr(model, query)({a: x, b: y})
+    grid = getattr(model, query)({a: x, b: y}, grid=True)
     assert grid.error.max() < 0.05 * grid.max()
     rng = np.random.default_rng(0)
     chosen = np.unravel_index(
@@ -101,11 +101,19 @@ def test_a_plot_grid_is_within_its_error_of_its_points_asked_alone(model, a, b, 
     assert np.mean(np.abs(grid[chosen] - alone) <= grid[chosen].error + 1e-9) >= 0.99
 
 
+@pytest.mark.parametrize("model", [MixedCDN(INSTRUMENT), twins(0)[1]])
+def test_the_arrangement_of_the_points_does_not_choose_the_route(model):
+    a, b = model.variables[-2:]
+    x, y = np.meshgrid(np.linspace(-2, 2, 33), np.linspace(-2, 2, 33))
+    as_grid, as_list = model.logpdf({a: x, b: y}), model.logpdf({a: x.ravel(), b: y.ravel()})
+    np.testing.assert_allclose(np.ravel(as_grid), as_list, rtol=1e-9)
+
+
 def test_a_narrow_peak_between_the_nodes_of_a_grid_is_not_missed():
     spike = Experts(["X"], [0, 0.37], [[1], [0]], [1, 0.03], 0, 0)
     model = MixedCDN(INSTRUMENT, {"Y": spike})
     y = np.linspace(-3, 3, 128)
-    grid = model.pdf({"Z": np.linspace(-1, 1, 65)[:, None], "Y": y})
+    grid = model.pdf({"Z": np.linspace(-1, 1, 65)[:, None], "Y": y}, grid=True)
     np.testing.assert_allclose(grid[32], model.pdf({"Z": 0, "Y": y}), rtol=0.02)
 
 
@@ -132,10 +140,11 @@ def test_lattice_quantiles_invert_the_cdf():
     assert np.all((below <= q) & (q <= above))
 
 
-def test_a_large_batch_may_have_an_axis_of_two_points():
+@pytest.mark.parametrize("grid", [False, True])
+def test_a_large_batch_may_have_an_axis_of_two_points(grid):
     exact, general = twins(0)
     points = {"V3": np.linspace(-2, 2, 600), "V5": np.array([[0.0], [0.2]])}
-    found = general.pdf(points)
+    found = general.pdf(points, grid=grid)
     assert np.mean(np.abs(found - exact.pdf(points)) <= found.error) >= 0.99
 
 
@@ -155,8 +164,8 @@ def test_a_spike_on_a_slope_is_found_or_its_error_is_unknown(scale, hidden):
     roots = {name: Experts([], [0], [[]], [1], 0, 0) for name in NAMES[:hidden]}
     spiked = Experts(roots, [0, 0], [[0] * hidden, [hidden**-0.5] * hidden], [1, scale], 0, 0)
     model = MixedCDN(ADMG(directed=[(name, "Y") for name in roots]), roots | {"Y": spiked})
-    for y in (np.linspace(-2, 2, 40), 0.37):
-        found = model.pdf({"Y": y})
+    for y, grid in [(np.linspace(-2, 2, 40), True), (np.linspace(-2, 2, 40), False), (0.37, False)]:
+        found = model.pdf({"Y": y}, grid=grid)
         truth = (stats.norm.pdf(y) + stats.norm.pdf(y, scale=np.hypot(1, scale))) / 2
         assert np.mean(np.abs(found - truth) <= found.error) >= 0.99
         assert scale < 1e-2 or np.isfinite(found.error).all()

@@ -13,9 +13,9 @@ import numpy as np
 
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Role, Value
-from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, batch_of
 from cdn_core.models.inversion import invert
+from cdn_core.models.latent_sampling import draw_maxima
 from cdn_core.models.measure import log_measure
 from cdn_core.models.mixed.district_terms import DistrictTerm, districts_of, ends
 from cdn_core.models.mixed.inference.cubature import effective_size
@@ -52,16 +52,16 @@ def conditional_draws(
     """``n`` draws of every variable given a possible condition at one point; `Resampled` if approximate."""
     if not n:
         return dict.fromkeys(network.marginals, np.zeros(0))
-    whole = network.question(condition, condition)
+    whole = network.reduce(condition, condition)
     values = {name: role.x for name, role in whole.roles.items() if isinstance(role, Value)}
     sizes = []
     for part in network.parts(whole):
-        question = part.question(whole.roles, condition)
-        if not question.open:
+        query = part.reduce(whole.roles, condition)
+        if not query.open:
             continue
-        drawn = _by_rejection(part, question, n, rng) or _one_by_one(part, question, n, rng)
+        drawn = _by_rejection(part, query, n, rng) or _one_by_one(part, query, n, rng)
         if not drawn:
-            drawn, size = _by_resampling(question, n, rng)
+            drawn, size = _by_resampling(query, n, rng)
             sizes.append(size)
         values |= drawn
     values = inverted(network.marginals, _other_log_u(network, values, n, rng), values)
@@ -70,15 +70,15 @@ def conditional_draws(
 
 
 def _by_rejection(
-    part: MixedNetwork, question: ReducedQuery, n: int, rng: np.random.Generator
+    part: MixedNetwork, query: ReducedQuery, n: int, rng: np.random.Generator
 ) -> dict[str, Array]:
-    tests = {name: role for name, role in question.roles.items() if name in part.marginals}
-    if any(isinstance(role, Value) and name not in part.levels for name, role in tests.items()):
+    tests = {name: role for name, role in query.roles.items() if name in part.marginals}
+    if any(isinstance(role, Value) and not part.types[name].discrete for name, role in tests.items()):
         return {}
-    chance, width = float(np.exp(log_event(part, question.roles))), len(part.marginals)
+    chance, width = float(np.exp(log_event(part, query.roles))), len(part.marginals)
     if n * width > chance * max(_REJECTION_VALUES, _TRIES * n * width):
         return {}
-    inputs = {name: ends(role)[1] for name, role in question.roles.items() if name not in tests}
+    inputs = {name: ends(role)[1] for name, role in query.roles.items() if name not in tests}
     batches, found = [], 0
     while found < n:
         checkpoint()
@@ -88,31 +88,31 @@ def _by_rejection(
         for name, role in tests.items():
             low, high = ends(role)
             kept &= (low < values[name]) & (values[name] <= high)
-        batches.append([values[name][kept] for name in question.open])
+        batches.append([values[name][kept] for name in query.open])
         found += kept.sum()
-    columns = zip(question.open, zip(*batches, strict=True), strict=True)
+    columns = zip(query.open, zip(*batches, strict=True), strict=True)
     return {name: np.concatenate(pieces)[:n] for name, pieces in columns}
 
 
 def _one_by_one(
-    part: MixedNetwork, question: ReducedQuery, n: int, rng: np.random.Generator
+    part: MixedNetwork, query: ReducedQuery, n: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """Invert the exact CDFs of the ordinal and ranged variables; what is left must be jointly normal."""
-    hidden = [name for name in question.open if name not in part.levels and name not in question.roles]
+    hidden = [name for name in query.open if not part.types[name].discrete and name not in query.roles]
     normal = None
     if hidden:
         if not all(isinstance(part.marginals[name], LinearGaussian) for name in hidden):
             return {}
-        touching = [district for district in question.districts if set(hidden) & set(district.scope)]
+        touching = [district for district in query.districts if set(hidden) & set(district.scope)]
         normal = GaussianIntegral(touching, hidden, set())
         if not normal.normal:
             return {}
-    event: dict[str, Role] = dict(question.roles)
+    event: dict[str, Role] = dict(query.roles)
     drawn = {}
-    for name in (name for name in question.open if name not in hidden):
-        if not is_exact(part.question({name: AtMost([0, 1]), **event}), n):
+    for name in (name for name in query.open if name not in hidden):
+        if not is_exact(part.reduce({name: AtMost([0, 1]), **event}), n):
             return {}
-        count = len(part.levels[name]) if name in part.levels else None
+        count = len(part.types[name].levels)
         drawn[name] = invert(partial(log_event, part), name, 1 - rng.random(n), event, count)
         event[name] = Value(drawn[name])
     if normal:
@@ -121,12 +121,10 @@ def _one_by_one(
     return drawn
 
 
-def _by_resampling(
-    question: ReducedQuery, n: int, rng: np.random.Generator
-) -> tuple[dict[str, Array], float]:
+def _by_resampling(query: ReducedQuery, n: int, rng: np.random.Generator) -> tuple[dict[str, Array], float]:
     """Draws from a pool of weighted particles, and the effective size of the pool."""
-    pool = max(min(max(_POOL * n, 2**16), _VALUES_AT_ONCE // len(question.marginals)), 2 * n)
-    values, shares = particles(question, pool, rng)
+    pool = max(min(max(_POOL * n, 2**16), _VALUES_AT_ONCE // len(query.marginals)), 2 * n)
+    values, shares = particles(query, pool, rng)
     if not shares.any():
         raise QueryError(f"The condition is too rare to sample from: none of {pool:,} simulations met it.")
     chosen = rng.choice(pool, n, p=shares)
@@ -145,7 +143,7 @@ def _other_log_u(
             log_u |= draw_log_u(others, district.copulas, n, rng)
         elif others:
             roles = district.unit_roles(known, values)[0]
-            if district.unsettled and district.out_of_reach(known, roles).any():
+            if district.varies_in_far_tail and district.underflows(known, roles).any():
                 raise QueryError(
                     f"{others[0]} cannot be sampled given a variable of its district that is over 37 "
                     "standard deviations above its mean. Densities and probabilities can still be asked."
@@ -160,7 +158,7 @@ def _unit_draws(
 ) -> Mapping[str, Array]:
     """Draws of the district's own CDN, given roles that are the same for all draws or differ for each."""
     if not batch_of(roles):
-        return CDN(district.copulas).draw_given(n, rng, roles)
+        return draw_maxima(district.copulas, n, rng, roles, {}, {})
     drawn = {}
     for name in names:
         drawn[name] = invert(partial(log_measure, district.copulas), name, 1 - rng.random(n), roles)

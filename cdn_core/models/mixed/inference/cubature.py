@@ -2,12 +2,12 @@
 
 Each integrand's nodes are first moved to where its mass is, so a far tail is as accurate as the bulk.
 
-- One or two dimensions: the trapezoid rule on a stretched lattice, halved until it settles. The error is the
-  largest disagreement with the rules of twice the step (or a quarter of that with those of three times).
+- One or two dimensions: the trapezoid rule on a stretched lattice, halved until it converges. The error is
+  the largest disagreement with the rules of twice the step (or a quarter of that with those of three times).
 - More: randomised quasi-Monte Carlo. The error is a 99% bound from independent shifts of one Sobol net.
 
 Both errors need nodes on the integrand's narrowest ridge. If that takes too many, the error is infinite.
-All nodes are fixed, so the same question always gets the same answer.
+All nodes are fixed, so the same query always gets the same answer.
 """
 
 import math
@@ -20,6 +20,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
+from cdn_core.factors.normal.sampling import sobol_points
 from cdn_core.models.mixed.marginal import log_normal_pdf
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -38,14 +39,14 @@ _TURN = np.arctan((np.sqrt(5) - 1) / 2)  # the slope that is furthest from every
 _MAX_FOR_RIDGES = 2**25  # evaluations for a whole batch
 _MAX_MOVES = 60
 _MAX_NODES = 2**16
-_SETTLED = 1e-9
+_CONVERGED = 1e-9
 _POOR = 0.003  # an error, as a share of the batch's largest value
-_OVERDRAFT = 2
-_FEW = 8.0
+_EXTRA_EFFORT = 2
+_MIN_EFFECTIVE_NODES = 8.0
 
 
 @dataclass(frozen=True)
-class CubatureRule:
+class _Rule:
     """Nodes (dimensions, n) with the logs of their volumes, in groups whose sums tell the error."""
 
     nodes: Array
@@ -84,7 +85,7 @@ def _by_lattice(
 ) -> tuple[Array, Array]:
     centres, value, error = np.zeros((dimensions, count)), np.empty(count), np.empty(count)
     left, level, moves, budget = np.arange(count), 0, 0, effort * count
-    overdraft = _OVERDRAFT * max(effort, least_nodes(dimensions)) * count
+    extra = _EXTRA_EFFORT * max(effort, least_nodes(dimensions)) * count
     while left.size:
         rule = _lattice(dimensions, level)
         steps = np.empty((dimensions, count))
@@ -106,14 +107,14 @@ def _by_lattice(
             continue
         level += 1
         size = _lattice(dimensions, level).nodes.shape[1]
-        left = left[error[left] > _SETTLED]
+        left = left[error[left] > _CONVERGED]
         if size > _MAX_NODES:
             break
         if left.size * size > budget:
-            # What remains, and an overdraft for poor results that matter, goes to the largest errors.
+            # What remains, and extra effort for poor results that matter, goes to the largest errors.
             size_of_error = value[left] + np.log(error[left])
             poor = np.sum(size_of_error > value.max() + np.log(_POOR))
-            count_next = max(int(budget / size), min(poor, int((budget + overdraft) / size)), 0)
+            count_next = max(int(budget / size), min(poor, int((budget + extra) / size)), 0)
             left = left[np.argsort(-size_of_error)][:count_next]
     # Rounding grows with the size of the logs that were added.
     return value, error + 1e-13 * (1 + np.abs(np.nan_to_num(value, neginf=0.0)))
@@ -122,18 +123,20 @@ def _by_lattice(
 def _by_net(log_f: Integrand, dimensions: int, count: int, effort: float) -> tuple[Array, Array]:
     power = int(np.clip(round(np.log2(max(effort, 1) / SHIFTS)), 4, 11))
     centres = locate(log_f, dimensions, count, int(np.clip(power - 3, 3, 6)))
-    rule, value, error = net(dimensions, power), np.empty(count), np.empty(count)
+    rule, value, error = _net(dimensions, power), np.empty(count), np.empty(count)
     for part, log_weights in _weigh(log_f, rule, centres, np.arange(count)):
         value[part], shares = normalised(log_weights)
         spread = (shares @ rule.groups).std(axis=1, ddof=1) / np.sqrt(SHIFTS)
         # The scatter of a sum that a few nodes dominate says nothing about the nodes that were missed.
-        error[part] = np.where(effective_size(shares) < _FEW, np.inf, _log_error(STANDARD_ERRORS * spread))
+        error[part] = np.where(
+            effective_size(shares) < _MIN_EFFECTIVE_NODES, np.inf, _log_error(STANDARD_ERRORS * spread)
+        )
     return value, error + 1e-12
 
 
 def locate(log_f: Integrand, dimensions: int, count: int, power: int) -> Array:
     """Where each integrand's mass is (dimensions, count), by the cross-entropy method."""
-    rule, centres, left = net(dimensions, power), np.zeros((dimensions, count)), np.arange(count)
+    rule, centres, left = _net(dimensions, power), np.zeros((dimensions, count)), np.arange(count)
     enough = rule.nodes.shape[1] / 6
     for _ in range(_MAX_MOVES):
         moved = np.zeros(count, dtype=bool)
@@ -179,9 +182,7 @@ def _log_error(relative: Array) -> Array:
     return relative * (1 + relative)
 
 
-def _weigh(
-    log_f: Integrand, rule: CubatureRule, centres: Array, which: Array
-) -> Iterator[tuple[Array, Array]]:
+def _weigh(log_f: Integrand, rule: _Rule, centres: Array, which: Array) -> Iterator[tuple[Array, Array]]:
     """The log of every node's contribution, for a few of the integrands ``which`` at a time."""
     size = max(_CHUNK // rule.nodes.shape[1], 1)
     for start in range(0, len(which), size):
@@ -195,7 +196,7 @@ def _weigh(
 
 
 @lru_cache(maxsize=32)
-def _lattice(dimensions: int, level: int) -> CubatureRule:
+def _lattice(dimensions: int, level: int) -> _Rule:
     """A ball of lattice points, stretched by a sinh so that its rim is nine or more deviations out."""
     step, reach, stretch = 0.6 / 2**level, 5.5 + 0.5 * min(level, 3), 3.0
     axis = np.arange(-int(reach / step), int(reach / step) + 1)
@@ -211,7 +212,7 @@ def _lattice(dimensions: int, level: int) -> CubatureRule:
     if level:
         # A peak midway between two nodes fools both rules of twice the step, but not those of three times.
         groups = np.hstack([groups, 1 + (_sublattices(index, 3) - 1) / 4])
-    return CubatureRule(nodes, log_volumes, groups, (radius > reach - 0.6).astype(float))
+    return _Rule(nodes, log_volumes, groups, (radius > reach - 0.6).astype(float))
 
 
 def _sublattices(index: Array, steps: int) -> Array:
@@ -220,23 +221,12 @@ def _sublattices(index: Array, steps: int) -> Array:
     return len(offsets) * (index.T[:, None, :] % steps == offsets).all(axis=2).astype(float)
 
 
-def shifted_sobol(dimensions: int, start: int, stop: int, *seed: int) -> Array:
-    """Points of a scrambled Sobol sequence under ``SHIFTS`` digital shifts: (dimensions, shifts, points)."""
-    from scipy.stats import qmc  # importing scipy.stats takes half a second
-
-    rng = np.random.default_rng([dimensions, *seed])
-    digits = (qmc.Sobol(dimensions, bits=30, rng=rng).random(stop)[start:].T * 2**30).astype(np.int64)
-    return ((digits[:, None, :] ^ rng.integers(2**30, size=(dimensions, SHIFTS, 1))) + 0.5) / 2**30
-
-
 @lru_cache(maxsize=16)
-def net(dimensions: int, power: int) -> CubatureRule:
+def _net(dimensions: int, power: int) -> _Rule:
     """``SHIFTS`` digital shifts of a scrambled Sobol net of ``2 ** power`` points."""
-    z = special.ndtri(shifted_sobol(dimensions, 0, 2**power, power).reshape(dimensions, -1))
+    z = special.ndtri(sobol_points(dimensions, 2**power, SHIFTS, seed=[power]).reshape(dimensions, -1))
     # Tails a little heavier than normal keep the weights bounded; the price grows with the dimension.
     stretch = 1.6 * dimensions**0.25 + 0.6
     nodes = stretch * np.sinh(z / stretch)
     log_volumes = (np.log(np.cosh(z / stretch)) + (np.square(z) - np.square(nodes)) / 2).sum(axis=0)
-    return CubatureRule(
-        nodes, log_volumes - np.log(z.shape[1]), SHIFTS * np.eye(SHIFTS).repeat(2**power, axis=0)
-    )
+    return _Rule(nodes, log_volumes - np.log(z.shape[1]), SHIFTS * np.eye(SHIFTS).repeat(2**power, axis=0))

@@ -2,7 +2,7 @@
 
 The noises z of linear Gaussian variables are linear in the open values h. If they were jointly normal, with
 roughly the correlations that their copulas give, then h given the observed values would be normal, with a
-known normalising constant. What that stand-in leaves out (other copulas, other marginals, ranges) is an
+known normalising constant. What that proposal leaves out (other copulas, other marginals, ranges) is an
 expectation under it, and depends on h through a few linear forms only. Their rank is all that is left to
 integrate numerically: 0 for a Gaussian DAG of any size. Ranges are drawn inside their ends, one after another
 (Genz's separation of variables), so the integrand is smooth. The set-up is cubic in the open variables.
@@ -13,12 +13,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from scipy import linalg, special
 
+from cdn_core.factors.normal.sampling import sample_box
 from cdn_core.factors.roles import Value
 from cdn_core.models.mixed.copula_cover import gaussian_district, rough_correlations
 from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, ends, mapped
 from cdn_core.models.mixed.inference.cubature import Integrand
 from cdn_core.models.mixed.inference.ridges import integrand_width
-from cdn_core.models.mixed.inference.simulation import log_u_within
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_mass, log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
@@ -27,7 +27,7 @@ from cdn_core.types import Array
 _NEGLIGIBLE = 1e-11
 
 
-class _StandIn:
+class _Proposal:
     """The normal distribution put in place of a district's linear Gaussian members that have values."""
 
     def __init__(self, district: DistrictTerm, unvalued: set[str]) -> None:
@@ -62,49 +62,49 @@ class GaussianIntegral:
         self._place = {name: place for place, name in enumerate(hidden)}
         self._ranged = [name for name in hidden if name in ranged]
         unvalued = ranged.difference(hidden)
-        self._stand_ins = [_StandIn(district, unvalued) for district in districts]
-        self._rest = [stand_in for stand_in in self._stand_ins if not stand_in.exact]
-        self._closing = self._take_closing()
+        self._proposals = [_Proposal(district, unvalued) for district in districts]
+        self._rest = [proposal for proposal in self._proposals if not proposal.exact]
+        self._closed_form = self._take_closed_form()
 
-        self._design = np.vstack([one.whitener @ self._score_forms(one) for one in self._stand_ins])
+        self._design = np.vstack([one.whitener @ self._score_forms(one) for one in self._proposals])
         orthogonal, triangle = np.linalg.qr(self._design)
         self.spread = linalg.solve_triangular(triangle, np.eye(len(hidden)))
-        """h = (its mean) + spread @ (standard normal noise) under the stand-in."""
+        """h = (its mean) + spread @ (standard normal noise) under the proposal."""
         self._gain = -self.spread @ orthogonal.T
         self._log_constant = (
             len(hidden) * np.log(2 * np.pi) / 2
             - np.log(np.abs(triangle.diagonal())).sum()
-            - sum(stand_in.log_scale for stand_in in self._stand_ins)
+            - sum(proposal.log_scale for proposal in self._proposals)
         )
 
         basis = self._basis()
         self._directions = self.spread @ basis
         # The last range needs only its probability if nothing is drawn after it.
-        self.dimensions = basis.shape[1] - bool(self._ranged and not self._rest and not self._closing)
-        districts_left = [stand_in.district for stand_in in self._rest] + [d for d, _ in self._closing]
+        self.dimensions = basis.shape[1] - bool(self._ranged and not self._rest and not self._closed_form)
+        districts_left = [proposal.district for proposal in self._rest] + [d for d, _ in self._closed_form]
         self._read = {name for district in districts_left for name in district.scope if name in self._place}
         self._widening = 1.0
-        for _, marginal in self._closing:
+        for _, marginal in self._closed_form:
             form = self._form(marginal.parents, marginal.weights) @ self.spread
             unexplained = np.linalg.norm(form - basis @ (form @ basis))
             self._widening = np.hypot(1, unexplained / getattr(marginal, "scale", 1.0))
 
     @property
     def normal(self) -> bool:
-        """Whether h given the values is exactly the stand-in's normal distribution."""
-        return not (self._ranged or self._rest or self._closing)
+        """Whether h given the values is exactly the proposal's normal distribution."""
+        return not (self._ranged or self._rest or self._closed_form)
 
     def width(self, sharp: Collection[str]) -> float:
         """That of the integrand's narrowest ridge, if the variables ``sharp`` can make one."""
         spreads = dict(zip(self._place, np.linalg.norm(self._directions, axis=1).tolist(), strict=True))
-        standard = {name for stand_in in self._rest for name in stand_in.marginals}
-        return integrand_width((stand_in.district for stand_in in self._rest), sharp, spreads, standard)
+        standard = {name for proposal in self._rest for name in proposal.marginals}
+        return integrand_width((proposal.district for proposal in self._rest), sharp, spreads, standard)
 
     def centre(self, roles: Roles) -> tuple[Array, Array]:
-        """The stand-in's mean of h (hidden, points) and its log density of the values (points)."""
+        """The proposal's mean of h (hidden, points) and its log density of the values (points)."""
         inputs = {name: role.x for name, role in roles.items() if isinstance(role, Value)}
         inputs |= dict.fromkeys(self._place, np.zeros(1))
-        noises = (noise for stand_in in self._stand_ins for noise in stand_in.noises(inputs))
+        noises = (noise for proposal in self._proposals for noise in proposal.noises(inputs))
         offsets = np.array(np.broadcast_arrays(*noises))
         mean = self._gain @ offsets
         return mean, self._log_constant + log_normal_pdf(self._design @ mean + offsets).sum(axis=0)
@@ -121,9 +121,9 @@ class GaussianIntegral:
                 place = self._place[name]
                 here[name] = Value(start[place] + np.tensordot(self._directions[place], steps, 1))
             inputs = {name: role.x for name, role in here.items() if isinstance(role, Value)}
-            for stand_in in self._rest:
-                total = total + stand_in.district.log_term(here) - stand_in.log_pdf(inputs)
-            for district, marginal in self._closing:
+            for proposal in self._rest:
+                total = total + proposal.district.log_term(here) - proposal.log_pdf(inputs)
+            for district, marginal in self._closed_form:
                 low, high = (marginal.score(end, inputs) for end in ends(here[district.scope[0]]))
                 total = total + log_normal_mass(low / self._widening, high / self._widening)
             total = total + (log_constant[which] if len(log_constant) > 1 else log_constant)[:, None]
@@ -132,29 +132,23 @@ class GaussianIntegral:
         return log_f
 
     def _within_ranges(self, roles: Roles, start: Array, noise: Array) -> tuple[Array, Array]:
-        """The log probability of the ranges, and the noise bent so that it lands inside them."""
-        total, steps = np.zeros(()), list(noise)
-        for k, name in enumerate(self._ranged):
-            row = self._directions[self._place[name]]
-            middle = start[self._place[name]] + sum(row[j] * steps[j] for j in range(k))
-            low, high = ((end - middle) / row[k] for end in ends(roles[name]))
-            log_mass = log_normal_mass(low, high)
-            total = total + log_mass
-            if k < len(steps):
-                # Mirror a range in the upper tail into the lower one, where log u never rounds to 0.
-                side = np.where(low > -high, -1.0, 1.0)
-                log_low = special.log_ndtr(np.where(side < 0, -high, low))
-                inside = side * special.ndtri_exp(log_u_within(log_low, log_mass, side * steps[k]))
-                steps[k] = np.where(log_mass > -np.inf, inside, 0.0)
-        return total, np.array(np.broadcast_arrays(*steps)) if self._ranged and steps else noise
+        """The log probability of the ranges, and the noise transformed so that it lands inside them."""
+        if not self._ranged:
+            return np.zeros(()), noise
+        places, count = [self._place[name] for name in self._ranged], len(self._ranged)
+        limits = [[end - start[self._place[name]] for end in ends(roles[name])] for name in self._ranged]
+        low, high = zip(*limits, strict=True)
+        log_u, log_v = special.log_ndtr(noise[:count]), special.log_ndtr(-noise[:count])
+        total, inside = sample_box(low, high, self._directions[places, :count], log_u, log_v)
+        return total, np.array(np.broadcast_arrays(*inside, *noise[count:])) if inside else noise
 
-    def _take_closing(self) -> list[tuple[DistrictTerm, LinearGaussian | OrderedProbit]]:
+    def _take_closed_form(self) -> list[tuple[DistrictTerm, LinearGaussian | OrderedProbit]]:
         """At most one lone normal CDF, which absorbs in closed form the noise that nothing else reads."""
-        for stand_in in reversed(self._rest):
-            marginal, *others = stand_in.district.marginals.values()
+        for proposal in reversed(self._rest):
+            marginal, *others = proposal.district.marginals.values()
             if not others and isinstance(marginal, LinearGaussian | OrderedProbit):
-                self._rest.remove(stand_in)
-                return [(stand_in.district, marginal)]
+                self._rest.remove(proposal)
+                return [(proposal.district, marginal)]
         return []
 
     def _basis(self) -> Array:
@@ -165,9 +159,9 @@ class GaussianIntegral:
         _, sizes, others = np.linalg.svd(forms - forms @ ranges @ ranges.T, full_matrices=False)
         return np.hstack([ranges, others[sizes > _NEGLIGIBLE * np.linalg.norm(forms)].T])
 
-    def _forms_read(self, stand_in: _StandIn) -> Array:
-        others = (one for name, one in stand_in.district.marginals.items() if name not in stand_in.marginals)
-        return np.vstack([self._score_forms(stand_in), *map(self._parent_forms, others)])
+    def _forms_read(self, proposal: _Proposal) -> Array:
+        others = (one for name, one in proposal.district.marginals.items() if name not in proposal.marginals)
+        return np.vstack([self._score_forms(proposal), *map(self._parent_forms, others)])
 
     def _parent_forms(self, marginal: Marginal) -> Array:
         """The linear forms in h through which a marginal depends on its parents, in units of noise."""
@@ -177,10 +171,10 @@ class GaussianIntegral:
         forms = forms.reshape(-1, len(self._place))
         return forms / np.maximum(np.linalg.norm(forms @ self.spread, axis=1, keepdims=True), 1e-300)
 
-    def _score_forms(self, stand_in: _StandIn) -> Array:
+    def _score_forms(self, proposal: _Proposal) -> Array:
         forms = [
             self._form([name], [1 / marginal.scale]) - self._parent_forms(marginal)
-            for name, marginal in stand_in.marginals.items()
+            for name, marginal in proposal.marginals.items()
         ]
         return np.reshape(forms, (-1, len(self._place)))
 

@@ -5,11 +5,8 @@ an axis is simulated once for each of its points. Rows go on doubling their draw
 against the grid's peak. The error is absolute, so a point far below its row's peak has a rough log.
 
 If a variable of the grid is last and in no district, its density is a mixture of normals of a few fixed
-scales. Their means are binned and convolved, and that axis costs nothing. Otherwise the grid is thinned.
-
-The sum of many weighted normal densities of a few scales, at many points, in time linear in both.
-
-Each mean is split between its two nearest bins, and the bins are convolved with the normal density.
+scales. Each mean is split between its two nearest bins, and the bins are convolved with the normal density,
+so that axis costs nothing. Otherwise the grid is thinned and interpolated.
 """
 
 import math
@@ -17,9 +14,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage, special
-from scipy.interpolate import Akima1DInterpolator
+from scipy import special
 
+from cdn_core.factors.normal.sampling import sobol_points
 from cdn_core.factors.roles import Value
 from cdn_core.models.mixed.district_terms import Roles, mapped
 from cdn_core.models.mixed.experts import Experts
@@ -28,21 +25,28 @@ from cdn_core.models.mixed.inference.cubature import (
     RIDGE_NODES,
     SHIFTS,
     STANDARD_ERRORS,
-    shifted_sobol,
 )
-from cdn_core.models.mixed.inference.interpolation import all_nodes, plot_axes, thinned
+from cdn_core.models.mixed.inference.interpolation import CoarseGrid, continuous_axes
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import unbounded
 from cdn_core.models.mixed.inference.simulation import simulation_of
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import Inputs, Marginal, levels_of, log_normal_pdf
+from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_pdf
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
+
+_BUDGET = 8e8  # in about nanoseconds
+_TOLERANCE = 0.02  # as a share of the peak
+_FIRST_POINTS, _MAX_POINTS, _TILE_POINTS = 16, 2**14, 128  # of the Sobol sequence; each has every shift
+_TILE = 2**15
+_INTERVALS = 16
+_UNSEEN = 3.0  # a region that n draws all missed has a probability of up to about this over n
+_FLOOR = 1e-30  # as a share of a row's first weights
 
 _WIDTH = 0.25  # of a bin, in its expert's standard deviations
 _MARGIN = 9.0  # standard deviations; a mean further from every point counts as this far
 _MAX_BINS = 2**13
-_MAX_LATTICE_POINTS = 2**10
+_MAX_BINNED_POINTS = 2**10
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,7 @@ class Bins:
         if isinstance(marginal, LinearGaussian):
             line = [marginal.intercept], [marginal.weights], [marginal.scale]
             marginal = Experts(marginal.parents, *line, [0.0], [[0.0] * len(marginal.parents)])
-        if not isinstance(marginal, Experts) or len(points) > _MAX_LATTICE_POINTS:
+        if not isinstance(marginal, Experts) or len(points) > _MAX_BINNED_POINTS:
             return None
         scales = np.array(marginal.scales)
         counts = np.ceil((np.ptp(points) / scales + 2 * _MARGIN) / _WIDTH) + 2
@@ -105,17 +109,8 @@ class Bins:
         return (sums.reshape(-1, self.size) @ self.kernel).reshape(*sums.shape[:2], -1)
 
 
-_BUDGET = 8e8  # in about nanoseconds
-_TOLERANCE = 0.02  # as a share of the peak
-_FIRST_POINTS, _MOST_POINTS, _TILE_POINTS = 16, 2**14, 128  # of the Sobol sequence; each has every shift
-_TILE = 2**15
-_INTERVALS = 16
-_UNSEEN = 3.0  # a region that n draws all missed has a probability of up to about this over n
-_FLOOR = 1e-30  # as a share of a row's first weights
-
-
-def sweep(
-    question: ReducedQuery, roles: Roles, shape: tuple[int, ...], steps: Mapping[str, float], share: float
+def simulate_grid(
+    query: ReducedQuery, roles: Roles, shape: tuple[int, ...], steps: Mapping[str, float], share: float
 ) -> tuple[Array, Array] | None:
     """The log measure and its error on a grid of one or two axes; None if some row got no weight.
 
@@ -124,16 +119,16 @@ def sweep(
     axes = [axis for axis, length in enumerate(shape) if length > 1]
     lengths = (1, *(shape[axis] for axis in axes))[-2:]
     roles = mapped(roles, lambda field: field.reshape((1, *(field.shape[axis] for axis in axes))[-2:]))
-    last = _last(question, roles)
+    last = _last(query, roles)
     turned = last is not None and roles[last].shape[0] > 1
     if turned:
         roles, lengths = mapped(roles, np.transpose), lengths[::-1]
-    bins = Bins.along(question.marginals[last], roles[last].arrays[0].ravel()) if last else None
+    bins = Bins.along(query.marginals[last], roles[last].arrays[0].ravel()) if last else None
     if last and bins:
         del roles[last]
-        found = _Sweep(question, roles, lengths, last, bins).run(share * _BUDGET)
+        found = _RunningSums(query, roles, lengths, last, bins).run(share * _BUDGET)
     else:
-        found = _interpolated(question, roles, lengths, steps if len(axes) > 1 else {}, share * _BUDGET)
+        found = _interpolated(query, roles, lengths, steps if len(axes) > 1 else {}, share * _BUDGET)
     if found is None:
         return None
     value, error = found[0], np.logaddexp(found[1] - found[0], 0)
@@ -141,34 +136,34 @@ def sweep(
 
 
 def _interpolated(
-    question: ReducedQuery, roles: Roles, lengths: tuple[int, ...], steps: Mapping[str, float], budget: float
+    query: ReducedQuery, roles: Roles, lengths: tuple[int, ...], steps: Mapping[str, float], budget: float
 ) -> tuple[Array, Array] | None:
-    """`_Sweep.run` on as few nodes as the surface allows, which short trials tell."""
-    plot, intervals = plot_axes(roles, lengths, steps), _INTERVALS
+    """`_RunningSums.run` on as few nodes as the surface allows, which short trials tell."""
+    axes, intervals = continuous_axes(roles, lengths, steps), _INTERVALS
     while True:
-        nodes = all_nodes(plot, intervals)
-        sizes = [len(nodes[axis]) if axis in nodes else length for axis, length in enumerate(lengths)]
-        coarse = _Sweep(question, thinned(roles, nodes), sizes)
+        grid = CoarseGrid.of(axes, intervals, local=True)
+        sizes = [len(grid.nodes.get(axis, range(length))) for axis, length in enumerate(lengths)]
+        coarse = _RunningSums(query, grid.thinned(roles), sizes)
         if (trial := coarse.run(0)) is None:
             return None
-        misfits = [_misfit(trial[0], plot[axis][0][chosen], axis) for axis, chosen in nodes.items()]
         noise = np.exp(trial[1].max() - trial[0].max()) * math.sqrt(min(coarse.spent / budget, 1))
-        if np.max(sum(misfits)) < max(2 * _TOLERANCE, noise) or 4 * coarse.spent > budget:
+        if _misfit(grid, trial[0]).max() < max(2 * _TOLERANCE, noise) or 4 * coarse.spent > budget:
             break
         intervals *= 2
-    if found := coarse.run(budget):
-        for axis, chosen in nodes.items():
-            found = _filled(*found, plot[axis][0], chosen, axis)
-    return found
+    if (found := coarse.run(budget)) is None or not grid.nodes:
+        return found
+    value, top = found[0], found[0].max()
+    value, error = grid.filled(value, np.exp(found[1] - top), _misfit(grid, value))
+    return value, np.log(np.maximum(error, 1e-300)) + top
 
 
-def _last(question: ReducedQuery, roles: Roles) -> str | None:
+def _last(query: ReducedQuery, roles: Roles) -> str | None:
     """A continuous variable that has an axis to itself, no children and no district."""
-    parents = {parent for marginal in question.marginals.values() for parent in marginal.parents}
-    alone = {name for one in question.districts if len(one.marginals) == 1 for name in one.marginals}
-    for name in reversed(list(question.marginals)):
+    parents = {parent for marginal in query.marginals.values() for parent in marginal.parents}
+    alone = {name for one in query.districts if len(one.marginals) == 1 for name in one.marginals}
+    for name in reversed(list(query.marginals)):
         role = roles.get(name)
-        if name in alone - parents and isinstance(role, Value) and not levels_of(question.marginals[name]):
+        if name in alone - parents and isinstance(role, Value) and not query.marginals[name].discrete:
             axes = np.flatnonzero(np.array(role.shape) > 1)
             others = (other.shape for key, other in roles.items() if key != name and other.shape)
             if len(axes) == 1 and all(other[axes[0]] == 1 for other in others):
@@ -176,30 +171,30 @@ def _last(question: ReducedQuery, roles: Roles) -> str | None:
     return None
 
 
-class _Sweep:
+class _RunningSums:
     """The running sums for each row, shift and column, in units of the row's first weights."""
 
     def __init__(
         self,
-        question: ReducedQuery,
+        query: ReducedQuery,
         roles: Roles,
         sizes: Sequence[int],
         last: str | None = None,
         bins: Bins | None = None,
     ) -> None:
-        districts = [district for district in question.districts if last not in district.marginals]
-        self.forward = simulation_of(replace(question, districts=districts))
+        districts = [district for district in query.districts if last not in district.marginals]
+        self.sampler = simulation_of(replace(query, districts=districts))
         self.roles, self.bins, self.columns = roles, bins, 1 if bins else sizes[1]
-        drawn = (name for name in question.open if name not in self.forward.coupled and name not in roles)
-        self.picked = [name for name in drawn if isinstance(question.marginals[name], Experts)]
-        # In so few dimensions the inverse CDF repays its cost: the integrand has no leap from hump to hump.
-        if len(question.open) <= LATTICE_DIMENSIONS and not bins:
+        drawn = (name for name in query.open if name not in self.sampler.coupled and name not in roles)
+        self.picked = [name for name in drawn if isinstance(query.marginals[name], Experts)]
+        # In so few dimensions the inverse CDF repays its cost: the integrand has no jump between modes.
+        if len(query.open) <= LATTICE_DIMENSIONS and not bins:
             self.picked = []
         self.sums = np.zeros((sizes[0], SHIFTS, sizes[1]))
         self.points, self.heaviest = np.zeros(sizes[0]), np.zeros(sizes[0])
         self.log_unit = np.full(sizes[0], np.nan)
-        self.spent, self.needed = 0.0, RIDGE_NODES / self.forward.width(unbounded(question))
-        self.shared_work, self.row_work = _work(question, roles, self.columns, last)
+        self.spent, self.needed = 0.0, RIDGE_NODES / self.sampler.width(unbounded(query))
+        self.shared_work, self.row_work = _work(query, roles, self.columns, last)
 
     def run(self, budget: float) -> tuple[Array, Array] | None:
         """The log of each point's measure, and of its absolute error. No budget makes it a trial."""
@@ -220,7 +215,7 @@ class _Sweep:
             # With one row there is budget to spare, and nothing to share it with.
             wanted = np.sum(worst > (_TOLERANCE if len(self.points) > 1 else _TOLERANCE / 2))
             rows = np.sort(rows[np.argsort(-worst)[: max(min(wanted, affordable), 0)]])
-            if not rows.size or done == _MOST_POINTS:
+            if not rows.size or done == _MAX_POINTS:
                 return value, log_error
             self._extend(rows, done, 2 * done)
             done *= 2
@@ -228,15 +223,15 @@ class _Sweep:
 
     def _extend(self, rows: Array, start: int, stop: int) -> None:
         """Add these points of the Sobol sequence to these rows."""
-        forward, size = self.forward, min(stop - start, _TILE_POINTS)
-        uniform = shifted_sobol(max(forward.dimensions + len(self.picked), 1), start, stop)
+        sampler, size = self.sampler, min(stop - start, _TILE_POINTS)
+        uniform = sobol_points(max(sampler.dimensions + len(self.picked), 1), stop, SHIFTS, start=start)
         sums = np.zeros((len(rows), SHIFTS, self.bins.size if self.bins else self.columns))
         step = max(_TILE // (SHIFTS * size * self.columns), 1)
         for first in range(0, stop - start, size):
             tile = uniform[:, :, first : first + size].reshape(len(uniform), -1)
-            noise = special.ndtri(tile[: forward.dimensions])
-            log_u = dict(zip(self.picked, np.log(tile[forward.dimensions :]), strict=False))
-            log_u |= forward.draw_coupled(tile.shape[1], np.random.default_rng(start + first))
+            noise = special.ndtri(tile[: sampler.dimensions])
+            log_u = dict(zip(self.picked, np.log(tile[sampler.dimensions :]), strict=False))
+            log_u |= sampler.draw_coupled(tile.shape[1], np.random.default_rng(start + first))
             for top in range(0, len(rows), step):
                 checkpoint()
                 self._add(rows[top : top + step], sums[top : top + step], noise, log_u)
@@ -246,7 +241,7 @@ class _Sweep:
 
     def _add(self, rows: Array, sums: Array, noise: Array, log_u: Mapping[str, Array]) -> None:
         roles = mapped(self.roles, lambda field: (field[rows] if len(field) > 1 else field)[..., None])
-        values, log_weight = self.forward.run(roles, noise, log_u)
+        values, log_weight = self.sampler.run(roles, noise, log_u)
         log_weight = np.broadcast_to(log_weight, (len(rows), self.columns, noise.shape[-1]))
         if np.isnan(self.log_unit[rows[0]]):
             self.log_unit[rows] = np.nan_to_num(log_weight.max(axis=(1, 2)), neginf=0.0)
@@ -260,48 +255,42 @@ class _Sweep:
         self.heaviest[rows] = np.maximum(self.heaviest[rows], heaviest)
 
 
-def _work(question: ReducedQuery, roles: Roles, columns: int, last: str | None) -> tuple[float, float]:
+def _work(query: ReducedQuery, roles: Roles, columns: int, last: str | None) -> tuple[float, float]:
     """What one draw costs the whole grid, and each row."""
     along: dict[str, set[int]] = {}  # the axes along which each variable's value varies
     work = dict.fromkeys([(), (0,), (1,), (0, 1)], 0.0)
     reach = {}
-    for name, marginal in question.marginals.items():
+    for name, marginal in query.marginals.items():
         own = (
             {axis for axis, length in enumerate(roles[name].shape) if length > 1} if name in roles else set()
         )
         reach[name] = own.union(*(along[parent] for parent in marginal.parents if parent in along))
-        along[name] = reach[name] if name in question.open else own
-    for district in question.districts:
+        along[name] = reach[name] if name in query.open else own
+    for district in query.districts:
         coupled = len(district.marginals) > 1
         for name, marginal in district.marginals.items():
             cost = 20 + (15 * len(marginal.scales) if isinstance(marginal, Experts) else 0)
-            inverted = isinstance(marginal, Experts) and name in question.open and (coupled or name in roles)
+            inverted = isinstance(marginal, Experts) and name in query.open and (coupled or name in roles)
             axes = reach[name] | {0} if name == last else reach[name]
             work[tuple(sorted(axes))] += cost * (8 if inverted else 2 if coupled else 1)
         if coupled and not roles.keys().isdisjoint(district.marginals):
             whole = set().union(*(reach[name] for name in district.marginals))
             for copula in district.copulas:
                 members = district.marginals.keys() & copula.variables
-                ordinal = any(levels_of(district.marginals[name]) for name in members)
+                ordinal = any(district.marginals[name].discrete for name in members)
                 axes = set().union(*(reach[name] for name in members))
                 work[tuple(sorted(axes))] += 25 * len(members) ** 2 * (3 if ordinal else 1)
                 work[tuple(sorted(whole))] += 15
     shared = work[()] + columns * work[1,]
     # What is shared is repeated for each tile of rows.
     repeats = min(SHIFTS * _TILE_POINTS * columns / _TILE, 1)
-    return shared + 30 * len(question.open), work[0,] + columns * (10 + work[0, 1]) + repeats * shared
+    return shared + 30 * len(query.open), work[0,] + columns * (10 + work[0, 1]) + repeats * shared
 
 
-def _misfit(value: Array, known: Array, axis: int) -> Array:
+def _misfit(grid: CoarseGrid, value: Array) -> Array:
     """A bound on the interpolation's error, as a share of the peak: halving a cubic's step quarters it."""
-    halved = Akima1DInterpolator(known[::2], value.take(np.arange(0, len(known), 2), axis), axis)(known)
-    return np.abs(np.exp(np.minimum(halved - value.max(), 1)) - np.exp(value - value.max())) / 4
-
-
-def _filled(value: Array, log_error: Array, points: Array, chosen: Array, axis: int) -> tuple[Array, Array]:
-    """Interpolate along one axis. Akima's rule is local, so a rough tail does not disturb the bulk."""
-    known, top = points[chosen], value.max()
-    error = np.exp(log_error - top) + ndimage.maximum_filter1d(_misfit(value, known, axis), 3, axis)
-    cell = np.interp(np.arange(len(points)), chosen, np.arange(len(chosen)))
-    error = np.maximum(*(error.take(end(cell).astype(int), axis) for end in (np.floor, np.ceil)))
-    return Akima1DInterpolator(known, value, axis)(points), np.log(np.maximum(error, 1e-300)) + top
+    top = value.max()
+    gaps = (
+        np.abs(np.exp(np.minimum(halved - top, 1)) - np.exp(value - top)) for halved in grid.halved(value)
+    )
+    return sum(gaps, np.zeros(value.shape)) / 4

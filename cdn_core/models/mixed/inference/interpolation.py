@@ -1,16 +1,20 @@
 """Approximate a plot grid from a coarser one.
 
-An integral at each of 128 x 128 points is wasted on a smooth surface. The log is computed on 9 x 9 nodes
-and filled in by splines, which are exact for a Gaussian. Splines through half of those nodes
-tell the error, and the nodes are doubled until it is small or none are left out.
+An integral at each of 128 x 128 points is wasted on a smooth surface. The log is computed on a few nodes and
+interpolated between them. The same interpolation through every other node tells the error, and the nodes are
+doubled until it is small or none are left out.
+
+Integrals are interpolated by splines, which are exact for a Gaussian. Simulated values take Akima's rule,
+which is local, so that a noisy tail does not disturb the bulk.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 from scipy import ndimage
-from scipy.interpolate import make_interp_spline
+from scipy.interpolate import Akima1DInterpolator, make_interp_spline
 
 from cdn_core.models.mixed.district_terms import Roles, mapped
 from cdn_core.types import Array
@@ -25,54 +29,87 @@ _FIRST_INTERVALS = 8
 _TOLERANCE = 5e-3  # as a share of the surface's peak
 
 
+@dataclass(frozen=True)
+class CoarseGrid:
+    """For each axis that is thinned, all its ``points`` and the places of the ``nodes`` among them."""
+
+    points: Mapping[int, Array]
+    nodes: Mapping[int, Array]
+    local: bool
+
+    @classmethod
+    def of(cls, axes: _Axes, intervals: int, *, local: bool = False) -> "CoarseGrid":
+        """At least so many ``intervals`` on each axis that is worth thinning; ``local`` is Akima's rule."""
+        points = {axis: own for axis, (own, _) in axes.items()}
+        nodes = {axis: _nodes(own, intervals, step) for axis, (own, step) in axes.items()}
+        return cls(
+            points,
+            {axis: at for axis, at in nodes.items() if 4 < 2 * len(at) <= len(points[axis]) + 2},
+            local,
+        )
+
+    def thinned(self, roles: Roles) -> Roles:
+        """The roles at just the nodes."""
+
+        def thin(field: Array) -> Array:
+            for axis, chosen in self.nodes.items():
+                field = field.take(chosen, axis) if field.shape[axis] > 1 else field
+            return field
+
+        return mapped(roles, thin)
+
+    def halved(self, values: Array) -> Iterator[Array]:
+        """For each axis, the values at the nodes as they are interpolated from every other one."""
+        for axis, chosen in self.nodes.items():
+            known = self.points[axis][chosen]
+            yield self._interpolate(values.take(np.arange(0, len(known), 2), axis), known[::2], known, axis)
+
+    def nearby_maximum(self, values: Array) -> Array:
+        """The largest value at each node and its neighbours."""
+        return ndimage.maximum_filter(values, size=3, axes=list(self.nodes))
+
+    def filled(self, values: Array, error: Array, misfit: Array) -> tuple[Array, Array]:
+        """The values and errors on the whole grid, from those at the nodes and the interpolation's there."""
+        error = error + self.nearby_maximum(misfit)
+        for axis, chosen in self.nodes.items():
+            points = self.points[axis]
+            values = self._interpolate(values, points[chosen], points, axis)
+            cell = np.interp(np.arange(len(points)), chosen, np.arange(len(chosen)))
+            error = np.maximum(*(error.take(end(cell).astype(int), axis) for end in (np.floor, np.ceil)))
+        return values, error
+
+    def _interpolate(self, values: Array, known: Array, wanted: Array, axis: int) -> Array:
+        if self.local:
+            return Akima1DInterpolator(known, values, axis)(wanted)
+        return make_interp_spline(known, values, k=3 if len(known) < 9 else 5, axis=axis)(wanted)
+
+
 def by_interpolation(
     evaluate: Evaluate, roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float], noisy: bool
 ) -> tuple[Array, Array]:
-    """``evaluate(roles)``, a log and its error, computed at fewer points if the batch is a large grid.
+    """``evaluate(roles)``, a log and its error, computed at fewer points if the grid is large.
 
     Every field that is not a scalar has an axis for each of ``shape``. ``widest_steps`` holds, for each
     continuous variable, the distance between nodes past which a narrow peak could go unseen. ``noisy`` says
     that a full evaluation is too dear to repeat, so the trials alone choose the nodes.
     """
-    axes = plot_axes(roles, shape, widest_steps) if np.prod(shape) > _SMALL_BATCH else {}
+    axes = continuous_axes(roles, shape, widest_steps) if np.prod(shape) > _SMALL_BATCH else {}
     intervals = _FIRST_INTERVALS
-    while nodes := all_nodes(axes, intervals):
-        coarse, places = thinned(roles, nodes), {axis: axes[axis][0][at] for axis, at in nodes.items()}
+    while (grid := CoarseGrid.of(axes, intervals)).nodes:
+        coarse = grid.thinned(roles)
         value, error = evaluate(coarse, True)
         if not np.isfinite(value).all():
             break
-        if _enough(value, error, places):
-            if (_influence(value, places) * np.minimum(error, 1)).max() > _TOLERANCE:
+        if _enough(grid, value, error):
+            if (_influence(grid, value) * np.minimum(error, 1)).max() > _TOLERANCE:
                 value, error = evaluate(coarse, False)
-            if np.isfinite(value).all() and (noisy or _enough(value, error, places)):
-                return _filled(value, error, axes, nodes)
+            if np.isfinite(value).all() and (noisy or _enough(grid, value, error)):
+                return grid.filled(value, error, _misfit(grid, value))
         intervals *= 2
     return evaluate(roles, False)
 
 
-def _enough(value: Array, error: Array, places: Mapping[int, Array]) -> bool:
-    """Whether the splines' error is small, or less than that of the nodes, which more nodes cannot mend."""
-    noise = (np.exp(value - value.max()) * np.minimum(error, 1)).max()
-    return (_influence(value, places) * _misfit(value, places)).max() <= max(_TOLERANCE, noise / 2)
-
-
-def _influence(value: Array, places: Mapping[int, Array]) -> Array:
-    """The height, as a share of the peak, up to which a wrong node spoils the spline around it."""
-    return np.exp((value + 3 * ndimage.maximum_filter(value, size=3, axes=list(places))) / 4 - value.max())
-
-
-def _filled(value: Array, error: Array, axes: _Axes, nodes: Mapping[int, Array]) -> tuple[Array, Array]:
-    """The values and errors on the whole grid, from those at the nodes."""
-    places = {axis: axes[axis][0][chosen] for axis, chosen in nodes.items()}
-    error = error + ndimage.maximum_filter(_misfit(value, places), size=3, axes=list(nodes))
-    for axis, chosen in nodes.items():
-        value = _spline(value, places[axis], axes[axis][0], axis)
-        cell = np.interp(np.arange(len(axes[axis][0])), chosen, np.arange(len(chosen)))
-        error = np.maximum(*(error.take(end(cell).astype(int), axis) for end in (np.floor, np.ceil)))
-    return value, error
-
-
-def plot_axes(roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float]) -> _Axes:
+def continuous_axes(roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float]) -> _Axes:
     """The axes along which nothing changes but one continuous coordinate, with its rising points."""
     found = {}
     fields = [(name, field) for name, role in roles.items() for field in role.arrays if field.ndim]
@@ -88,12 +125,6 @@ def plot_axes(roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, f
     return found
 
 
-def all_nodes(axes: _Axes, intervals: int) -> dict[int, Array]:
-    """The nodes of each axis that is worth thinning, which one of just two points is not."""
-    nodes = {axis: _nodes(points, intervals, step) for axis, (points, step) in axes.items()}
-    return {axis: chosen for axis, chosen in nodes.items() if 4 < 2 * len(chosen) <= len(axes[axis][0]) + 2}
-
-
 def _nodes(points: Array, intervals: int, widest_step: float) -> Array:
     """The places of at least ``intervals + 1`` evenly chosen points."""
     while intervals < len(points):
@@ -104,25 +135,17 @@ def _nodes(points: Array, intervals: int, widest_step: float) -> Array:
     return np.arange(len(points))
 
 
-def thinned(roles: Roles, nodes: Mapping[int, Array]) -> Roles:
-    """The roles at just these nodes of each axis."""
-
-    def thin(field: Array) -> Array:
-        for axis, chosen in nodes.items():
-            field = field.take(chosen, axis) if field.shape[axis] > 1 else field
-        return field
-
-    return mapped(roles, thin)
+def _enough(grid: CoarseGrid, value: Array, error: Array) -> bool:
+    """Whether the splines' error is small, or less than that of the nodes, which more nodes cannot mend."""
+    noise = (np.exp(value - value.max()) * np.minimum(error, 1)).max()
+    return (_influence(grid, value) * _misfit(grid, value)).max() <= max(_TOLERANCE, noise / 2)
 
 
-def _spline(values: Array, known: Array, wanted: Array, axis: int) -> Array:
-    return make_interp_spline(known, values, k=3 if len(known) < 9 else 5, axis=axis)(wanted)
+def _influence(grid: CoarseGrid, value: Array) -> Array:
+    """The height, as a share of the peak, up to which a wrong node spoils the spline around it."""
+    return np.exp((value + 3 * grid.nearby_maximum(value)) / 4 - value.max())
 
 
-def _misfit(values: Array, places: Mapping[int, Array]) -> Array:
+def _misfit(grid: CoarseGrid, value: Array) -> Array:
     """A bound on the spline's error near each node: halving the step at least halves it, even at a kink."""
-    total = np.zeros(values.shape)
-    for axis, known in places.items():
-        halved = values.take(np.arange(0, len(known), 2), axis)
-        total += np.abs(_spline(halved, known[::2], known, axis) - values) / 2
-    return total
+    return sum((np.abs(halved - value) / 2 for halved in grid.halved(value)), np.zeros(value.shape))

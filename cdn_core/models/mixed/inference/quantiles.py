@@ -20,37 +20,37 @@ from cdn_core.models.mixed.inference.simulation import particles
 from cdn_core.models.mixed.inference.summation import Summation
 from cdn_core.types import Array
 
-_FEWEST_DRAWS, _MOST_DRAWS, _WORK = 2**14, 2**16, 2**18
+_MIN_DRAWS, _MAX_DRAWS, _WORK = 2**14, 2**16, 2**18
 _STANDARD_ERRORS = 3.0
-_LEAST_BEYOND = 3  # draws beyond a quantile, for the sample to speak for it
+_MIN_BEYOND = 3  # draws beyond a quantile, for the sample to speak for it
 _CUTS = 5
 _NARROW = 0.25  # probits
-_THRIFT = 1 / 8  # the share of the usual effort
+_EFFORT_SHARE = 1 / 8  # the share of the usual effort
 _MAX_ROUNDS = 40
 
 
 def approximate_quantile(network: MixedNetwork, name: str, q: Array, condition: Event) -> Approximate | None:
     """The quantiles ``q`` of ``name`` given a possible condition; None if its CDF is exact."""
     shape = batch_of({**condition, name: Value(q)})
-    count, bounded = math.prod(shape), network.question({**condition, name: AtMost(0.0)})
-    if not count or (is_exact(bounded, 2**9) and is_exact(network.question(condition), count)):
+    count, bounded = math.prod(shape), network.reduce({**condition, name: AtMost(0.0)})
+    if not count or (is_exact(bounded, 2**9) and is_exact(network.reduce(condition), count)):
         return None
     q, one_point = np.broadcast_to(q, shape).ravel(), math.prod(batch_of(condition)) == 1
     first = map_points(condition, lambda field: field.flat[0])
-    question = network.question(first, [name])
-    n = int(np.clip(_WORK / (1 + node_work(question, simulated=True)), _FEWEST_DRAWS, _MOST_DRAWS))
+    query = network.reduce(first, [name])
+    n = int(np.clip(_WORK / (1 + node_work(query, simulated=True)), _MIN_DRAWS, _MAX_DRAWS))
     plan = Summation(bounded)
     cheap = plan.dimensions <= LATTICE_DIMENSIONS and affordable(plan, _CUTS * count)
-    values, shares = particles(question, _FEWEST_DRAWS if cheap else n, np.random.default_rng(0))
+    values, shares = particles(query, _MIN_DRAWS if cheap else n, np.random.default_rng(0))
     order = np.argsort(values[name])
     points, shares = values[name][order], shares[order]
     cdf = np.cumsum(shares) - shares / 2
-    # The variance of a ratio of weighted sums, which allows for heavy weights in the tail in question.
+    # The variance of a ratio of weighted sums, which allows for heavy weights in the tail in query.
     below = np.interp(q, cdf, np.cumsum(shares**2))
     margin = _STANDARD_ERRORS * np.sqrt(below * (1 - q) ** 2 + np.maximum(shares @ shares - below, 0) * q**2)
     low, x, high = (np.interp(q + side * margin, cdf, points) for side in (-1, 0, 1))
 
-    extreme = np.minimum(q, 1 - q).min() * effective_size(shares) < _LEAST_BEYOND
+    extreme = np.minimum(q, 1 - q).min() * effective_size(shares) < _MIN_BEYOND
     error = 1.2 * np.maximum(high - x, x - low)
     if cheap or extreme or not one_point:
         flat = map_points(condition, lambda field: np.broadcast_to(field, shape).ravel())
@@ -62,13 +62,13 @@ def _narrowed(
     network: MixedNetwork, name: str, q: Array, condition: Event, x: Array, reach: Array
 ) -> tuple[Array, Array]:
     """Move and cut the brackets ``x ± reach`` until the CDF is straight across them on the probit scale."""
-    log_total, rows, upper = log_event(network, condition, _THRIFT), np.arange(len(q)), q > 0.5
+    log_total, rows, upper = log_event(network, condition, _EFFORT_SHARE), np.arange(len(q)), q > 0.5
     side = np.where(upper, -1.0, 1.0)
     for _ in range(_MAX_ROUNDS):
         cuts = x + reach * np.linspace(-1, 1, _CUTS)[:, None]
         # The smaller tail is the one whose relative error is small.
         tail = Interval(np.where(upper, cuts, -np.inf), np.where(upper, np.inf, cuts))
-        logs = difference(log_event(network, {**condition, name: tail}, _THRIFT), log_total)
+        logs = difference(log_event(network, {**condition, name: tail}, _EFFORT_SHARE), log_total)
         probits = np.clip(special.ndtri_exp(np.minimum(np.asarray(logs), 0)), -40, 40)
         excess = np.maximum.accumulate(side * probits - special.ndtri(q), axis=0)
         passed = (excess < 0).sum(axis=0)

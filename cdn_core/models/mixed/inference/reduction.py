@@ -15,6 +15,7 @@ from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, districts_of, ends, linked
 from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
 
 
@@ -34,11 +35,11 @@ class MixedNetwork:
 
     marginals: Mapping[str, Marginal]
     copulas: Sequence[UnitCopula]
-    levels: Mapping[str, Sequence[str]]
+    types: Mapping[str, VariableType]
 
-    def question(self, event: Roles, wanted: Collection[str] = ()) -> ReducedQuery:
+    def reduce(self, event: Roles, wanted: Collection[str] = ()) -> ReducedQuery:
         """Reduce ``event``. The variables ``wanted`` are kept open even if they have no children."""
-        simplified = {name: _simplest(role, self.levels.get(name)) for name, role in event.items()}
+        simplified = {name: _simplest(role, self.types[name]) for name, role in event.items()}
         roles = {name: role for name, role in simplified.items() if role is not None}
         needed = set(wanted)
         for name in reversed(list(self.marginals)):
@@ -49,46 +50,46 @@ class MixedNetwork:
         roles = {name: role for name, role in roles.items() if name in kept or name in needed}
         return ReducedQuery(kept, districts_of(kept, self.copulas), roles, unfixed)
 
-    def parts(self, question: ReducedQuery) -> list["MixedNetwork"]:
-        """Split a question's variables into parts whose terms share no open variable."""
-        unfixed = set(question.open)
-        return self._of(question, linked(question.districts, lambda one: unfixed.intersection(one.scope)))
+    def parts(self, query: ReducedQuery) -> list["MixedNetwork"]:
+        """Split a query's variables into parts whose terms share no open variable."""
+        unfixed = set(query.open)
+        return self._of(query, linked(query.districts, lambda one: unfixed.intersection(one.scope)))
 
-    def neighbourhoods(self, question: ReducedQuery) -> dict[str, "MixedNetwork"]:
-        """For each of a question's variables, the districts that hold it or a child of it."""
+    def neighbourhoods(self, query: ReducedQuery) -> dict[str, "MixedNetwork"]:
+        """For each of a query's variables, the districts that hold it or a child of it."""
         reading = defaultdict(list)
-        for district in question.districts:
+        for district in query.districts:
             for name in district.scope:
                 reading[name].append(district)
-        return dict(zip(reading, self._of(question, reading.values()), strict=True))
+        return dict(zip(reading, self._of(query, reading.values()), strict=True))
 
-    def _of(self, question: ReducedQuery, groups: Iterable[Sequence[DistrictTerm]]) -> list["MixedNetwork"]:
-        """A network for each group of the question's districts."""
-        turn, found = {name: place for place, name in enumerate(question.marginals)}, []
+    def _of(self, query: ReducedQuery, groups: Iterable[Sequence[DistrictTerm]]) -> list["MixedNetwork"]:
+        """A network for each group of the query's districts."""
+        turn, found = {name: place for place, name in enumerate(query.marginals)}, []
         for districts in groups:
             members = sorted((name for one in districts for name in one.marginals), key=turn.__getitem__)
             copulas = [copula for district in districts for copula in district.copulas]
-            found.append(MixedNetwork({name: self.marginals[name] for name in members}, copulas, self.levels))
+            found.append(MixedNetwork({name: self.marginals[name] for name in members}, copulas, self.types))
         return found
 
     def split(self, names: Collection[str], condition: Roles) -> tuple["MixedNetwork", "MixedNetwork"]:
         """The ancestors that matter to the conditional of ``names``, and those whose terms cancel from it."""
-        question = self.question(condition, names)
-        parts = [part.marginals for part in self.parts(question)]
+        query = self.reduce(condition, names)
+        parts = [part.marginals for part in self.parts(query)]
         near = {name for part in parts if not part.keys().isdisjoint(names) for name in part}
         sides = (
-            {v: one for v, one in question.marginals.items() if (v in near) == side} for side in (True, False)
+            {v: one for v, one in query.marginals.items() if (v in near) == side} for side in (True, False)
         )
         return replace(self, marginals=next(sides)), replace(self, marginals=next(sides))
 
 
-def _simplest(role: Role, levels: Sequence[str] | None) -> Role | None:
+def _simplest(role: Role, variable_type: VariableType) -> Role | None:
     """The cheapest role that means the same; None if it excludes nothing."""
     if isinstance(role, Value):
         return Value(_compact(role.x))
     low, high = map(_compact, ends(role))
-    bottom, top = (-np.inf, np.inf) if levels is None else (-1, len(levels) - 1)
-    if levels is not None:
+    bottom, top = (-1, len(variable_type.levels) - 1) if variable_type.discrete else (-np.inf, np.inf)
+    if variable_type.discrete:
         low, high = np.clip(np.floor(low), bottom, top), np.clip(np.floor(high), bottom, top)
         if np.all(high - low == 1):
             return Value(high if high.size else np.zeros(high.shape))

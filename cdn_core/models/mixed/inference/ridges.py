@@ -27,13 +27,13 @@ _WIDEST_STEP = 3.0  # in widths: up to this, a ridge shows at some node
 _WIDTH_TIMES_THETA = {"frank": 4.5, "clayton": 0.75, "gumbel": 0.75}
 
 
-def unbounded(question: ReducedQuery) -> frozenset[str]:
+def unbounded(query: ReducedQuery) -> frozenset[str]:
     """The variables that can make a ridge: all but the childless ones that are only bounded above."""
-    bounded = {name for name, role in question.roles.items() if isinstance(role, AtMost)}
-    return frozenset(question.marginals.keys() - bounded.difference(question.open))
+    bounded = {name for name, role in query.roles.items() if isinstance(role, AtMost)}
+    return frozenset(query.marginals.keys() - bounded.difference(query.open))
 
 
-def copula_width(copula: UnitCopula) -> float:
+def _copula_width(copula: UnitCopula) -> float:
     """The width of a copula's ridge in the normal scores of its variables; at most 1."""
     if copula.family != "gaussian":
         return 1 / max(float(np.abs(copula.theta)) / _WIDTH_TIMES_THETA[copula.family], 1.0)
@@ -42,19 +42,19 @@ def copula_width(copula: UnitCopula) -> float:
     return float(precision.diagonal().max() ** -0.5)
 
 
-def widest_steps(question: ReducedQuery) -> dict[str, float]:
+def widest_steps(query: ReducedQuery) -> dict[str, float]:
     """For each continuous variable, the step between a grid's nodes past which a ridge could go unseen."""
-    sharp, widths = unbounded(question), dict.fromkeys(question.marginals, 1.0)
-    for district in question.districts:
+    sharp, widths = unbounded(query), dict.fromkeys(query.marginals, 1.0)
+    for district in query.districts:
         for members, width in _ridges(district, sharp):
             widths |= {name: min(widths[name], width) for name in members}
     steepest = {
         name: 1 / (min(scale for scale, _ in _lines(marginal)) * widths[name])
-        for name, marginal in question.marginals.items()
+        for name, marginal in query.marginals.items()
         if isinstance(marginal, LinearGaussian | Experts)
     }
-    for child in sharp.difference(question.open).intersection(question.roles):
-        for scale, weights in _lines(question.marginals[child]):
+    for child in sharp.difference(query.open).intersection(query.roles):
+        for scale, weights in _lines(query.marginals[child]):
             for name in steepest.keys() & weights.keys():
                 steepest[name] = max(steepest[name], abs(weights[name]) / (scale * widths[child]))
     return {name: _WIDEST_STEP / slope for name, slope in steepest.items()}
@@ -108,7 +108,7 @@ def _ridges(district: DistrictTerm, sharp: Collection[str]) -> list[tuple[list[s
         ([name for name in copula.variables if name in sharp and name in district.marginals], copula)
         for copula in district.copulas
     )
-    return [(members, copula_width(copula)) for members, copula in held if len(members) > 1]
+    return [(members, _copula_width(copula)) for members, copula in held if len(members) > 1]
 
 
 def _lines(marginal: Marginal) -> list[tuple[float, dict[str, float]]]:

@@ -1,10 +1,11 @@
 """The log density-mass of any event under a mixed CDN: choose the route, and spend a fixed effort on it.
 
 1. `Summation`, if it is exact or leaves integrals of few dimensions, and its tables are small enough.
-2. Otherwise likelihood weighting of the whole question.
+2. Otherwise likelihood weighting of the whole query.
 3. Points that come out poorly, as in far tails, are tried again by the other route.
 
-A plot that would need simulation is made by one `sweep` instead, unless that finds too little of its mass.
+A caller that wants a plot says so with ``grid``. The points are then interpolated from fewer or, if they
+would need simulation, share one stream of draws, unless that finds too little of their mass.
 
 A batch shares one budget of nodes, so a point asked alone is answered more accurately than in a crowd.
 """
@@ -24,13 +25,12 @@ from cdn_core.models.measure import with_accuracy
 from cdn_core.models.mixed.district_terms import Roles, log_marginal, mapped
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference.cubature import LATTICE_DIMENSIONS, log_expectation
-from cdn_core.models.mixed.inference.grid_simulation import sweep
-from cdn_core.models.mixed.inference.interpolation import by_interpolation, plot_axes
+from cdn_core.models.mixed.inference.grid_simulation import simulate_grid
+from cdn_core.models.mixed.inference.interpolation import by_interpolation, continuous_axes
 from cdn_core.models.mixed.inference.reduction import MixedNetwork, ReducedQuery
 from cdn_core.models.mixed.inference.ridges import unbounded, widest_steps
-from cdn_core.models.mixed.inference.simulation import Forward, simulation_of
+from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, simulation_of
 from cdn_core.models.mixed.inference.summation import Summation
-from cdn_core.models.mixed.marginal import levels_of
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -46,47 +46,46 @@ _CHEAP = 2**10
 _FEW_DIMENSIONS = 40
 _COARSE_GRID = 17**2
 _POOR = 0.25
-_HOPELESS = 1.0
-_PLOT_POINTS = 32
-_LARGEST_SWEEP = 2**18
+_UNUSABLE = 1.0
+_MIN_SIMULATED_AXIS = 32
+_MAX_SIMULATED_POINTS = 2**18
 
 
-def log_event(network: MixedNetwork, event: Roles, share: float = 1.0) -> Array:
+def log_event(network: MixedNetwork, event: Roles, share: float = 1.0, *, grid: bool = False) -> Array:
     """The log density-mass of ``event``: exact, or `Approximate` with this share of the usual effort."""
     checkpoint()
     shape = batch_of(event)
     if not math.prod(shape):
         return np.zeros(shape)
-    question, possible = _finite(network.question(event))
-    if not question.marginals:
+    query, possible = _finite(network.reduce(event))
+    if not query.marginals:
         return np.zeros(shape)
-    roles = mapped(
-        question.roles, lambda field: field.reshape((1,) * (len(shape) - field.ndim) + field.shape)
-    )
-    plan, batch = Summation(question), batch_of(roles)
+    roles = mapped(query.roles, lambda field: field.reshape((1,) * (len(shape) - field.ndim) + field.shape))
+    plan, batch = Summation(query), batch_of(roles)
     # Gaussian copulas of many variables have errors of their own.
-    members = dict.fromkeys(question.marginals, Value(0.0))
+    members = dict.fromkeys(query.marginals, Value(0.0))
     error = error_of(with_accuracy(np.zeros(()), network.copulas, members))
     if not plan.dimensions and affordable(plan, math.prod(batch)):
         value = np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
         return Approximate(value, error) if error else value
-    value, own_error = _numerically(question, plan, share, roles)
+    value, own_error = (
+        _on_grid(query, plan, share, roles) if grid else _approximate(query, plan, share, roles, False)
+    )
     return Approximate(
         np.where(possible, value, -np.inf) + np.zeros(shape), np.where(possible, own_error + error, 0.0)
     )
 
 
-def _numerically(question: ReducedQuery, plan: Summation, share: float, roles: Roles) -> tuple[Array, Array]:
-    batch, steps = batch_of(roles), widest_steps(question)
+def _on_grid(query: ReducedQuery, plan: Summation, share: float, roles: Roles) -> tuple[Array, Array]:
+    batch, steps = batch_of(roles), widest_steps(query)
     noisy = plan.dimensions > LATTICE_DIMENSIONS or not affordable(plan, _COARSE_GRID)
-    evaluate = partial(_approximate, question, plan, share)
-    if _worth_a_sweep(plan, roles, steps) and (found := sweep(question, roles, batch, steps, share)):
+    evaluate = partial(_approximate, query, plan, share)
+    if _worth_simulating(plan, roles, steps) and (found := simulate_grid(query, roles, batch, steps, share)):
         value, error = found
-        if error.flat[value.argmax()] < _HOPELESS:
-            poor = error > _HOPELESS
-            if poor.any() and value.size == max(
-                batch
-            ):  # a curve has few enough points to seek each one's mass
+        if error.flat[value.argmax()] < _UNUSABLE:
+            poor = error > _UNUSABLE
+            # A curve has few enough points to seek the mass of each.
+            if poor.any() and value.size == max(batch):
                 again, again_error = evaluate(mapped(roles, lambda field: field[poor]), True)
                 better = again_error < error[poor]
                 value[poor] = np.where(better, again, value[poor])
@@ -95,14 +94,14 @@ def _numerically(question: ReducedQuery, plan: Summation, share: float, roles: R
     return by_interpolation(evaluate, roles, batch, steps, noisy)
 
 
-def _worth_a_sweep(plan: Summation, roles: Roles, steps: Mapping[str, float]) -> bool:
-    """Whether the points are a curve or a surface to plot, and neither closed form nor lattice serves."""
+def _worth_simulating(plan: Summation, roles: Roles, steps: Mapping[str, float]) -> bool:
+    """Whether a grid has one or two long axes, and neither closed form nor lattice serves."""
     batch = batch_of(roles)
     axes = [axis for axis, length in enumerate(batch) if length > 1]
-    plotted = plot_axes(roles, batch, steps)
-    if len(axes) > 2 or not any(batch[axis] >= _PLOT_POINTS for axis in plotted):
+    plotted = continuous_axes(roles, batch, steps)
+    if len(axes) > 2 or not any(batch[axis] >= _MIN_SIMULATED_AXIS for axis in plotted):
         return False
-    if math.prod(batch) > _LARGEST_SWEEP:
+    if math.prod(batch) > _MAX_SIMULATED_POINTS:
         return False
     if not affordable(plan, min(math.prod(batch), _COARSE_GRID)):
         return True
@@ -121,40 +120,40 @@ def may_be_impossible(network: MixedNetwork, event: Roles) -> bool:
     return False
 
 
-def is_exact(question: ReducedQuery, count: int) -> bool:
-    """Whether ``count`` points of this question are answered exactly."""
-    plan = Summation(question)
+def is_exact(query: ReducedQuery, count: int) -> bool:
+    """Whether ``count`` points of this query are answered exactly."""
+    plan = Summation(query)
     return not plan.dimensions and affordable(plan, count)
 
 
 def _approximate(
-    question: ReducedQuery, plan: Summation, share: float, roles: Roles, trial: bool
+    query: ReducedQuery, plan: Summation, share: float, roles: Roles, trial: bool
 ) -> tuple[Array, Array]:
     count = math.prod(batch_of(roles))
     summable = affordable(plan, count)
     if summable and plan.dimensions <= LATTICE_DIMENSIONS:
         effort = max(share * _LATTICE_NODES / count / (4 if trial else 1), _LINE_NODES)
         return _evaluate([plan.run], roles, effort)
-    coupled = simulation_of(question)
-    routes: list[_Route] = [partial(_simulate, question, coupled)]
+    coupled = simulation_of(query)
+    routes: list[_Route] = [partial(_simulate, query, coupled)]
     if summable and plan.gaussian:
         routes.insert(0 if plan.dimensions <= _FEW_DIMENSIONS else 1, plan.run)
     elif coupled.coupled:
-        routes.append(partial(_simulate, question, simulation_of(question, couple=False)))
+        routes.append(partial(_simulate, query, simulation_of(query, couple=False)))
     # Few dimensions converge quickly, and need only a part of the budget.
     share *= min(plan.dimensions / 8, 1) ** 2 if routes[0] == plan.run else 1
-    effort = share * _NET_NODES / count / (3 + node_work(question, simulated=routes[0] != plan.run))
+    effort = share * _NET_NODES / count / (3 + node_work(query, simulated=routes[0] != plan.run))
     return _evaluate(routes[:1], roles, effort / _TRIAL) if trial else _evaluate(routes, roles, effort)
 
 
-def node_work(question: ReducedQuery, simulated: bool) -> float:
+def node_work(query: ReducedQuery, simulated: bool) -> float:
     """The cost of a node, in evaluations of a pair copula."""
     copulas = 0
-    for district in (district for district in question.districts if len(district.marginals) > 1):
-        ordinal = any(map(levels_of, district.marginals.values()))
+    for district in (district for district in query.districts if len(district.marginals) > 1):
+        ordinal = any(marginal.discrete for marginal in district.marginals.values())
         copulas += len(district.copulas) * (4 if ordinal else 1)
-    mixtures = sum(len(one.scales) for one in question.marginals.values() if isinstance(one, Experts))
-    return copulas + (len(question.open) / 6 + 2 * mixtures if simulated else 0)
+    mixtures = sum(len(one.scales) for one in query.marginals.values() if isinstance(one, Experts))
+    return copulas + (len(query.open) / 6 + 2 * mixtures if simulated else 0)
 
 
 def _evaluate(routes: list[_Route], roles: Roles, effort: float) -> tuple[Array, Array]:
@@ -171,10 +170,10 @@ def _evaluate(routes: list[_Route], roles: Roles, effort: float) -> tuple[Array,
 
 
 def _simulate(
-    question: ReducedQuery, forward: Forward, roles: Roles, count: int, effort: float
+    query: ReducedQuery, sampler: LikelihoodWeighting, roles: Roles, count: int, effort: float
 ) -> tuple[Array, Array]:
-    width = forward.width(unbounded(question))
-    return log_expectation(forward.bind(roles), forward.dimensions, count, effort, width, smooth=False)
+    width = sampler.width(unbounded(query))
+    return log_expectation(sampler.bind(roles), sampler.dimensions, count, effort, width, smooth=False)
 
 
 def affordable(plan: Summation, count: int) -> bool:
@@ -182,10 +181,10 @@ def affordable(plan: Summation, count: int) -> bool:
     return plan.cost <= _CHEAP or plan.cost * count <= _AFFORDABLE
 
 
-def _finite(question: ReducedQuery) -> tuple[ReducedQuery, Array]:
-    """The question with 0 for each infinite value, which has no density, and where there was none."""
-    roles, possible = dict(question.roles), np.array(True)
-    for name, role in question.roles.items():
+def _finite(query: ReducedQuery) -> tuple[ReducedQuery, Array]:
+    """The query with 0 for each infinite value, which has no density, and where there was none."""
+    roles, possible = dict(query.roles), np.array(True)
+    for name, role in query.roles.items():
         if isinstance(role, Value) and not (finite := np.abs(role.x) < 1e150).all():
             roles[name], possible = Value(np.where(finite, role.x, 0.0)), possible & finite
-    return replace(question, roles=roles), possible
+    return replace(query, roles=roles), possible

@@ -1,9 +1,9 @@
-"""The model as a program: draw each u_v from the copulas, then invert the marginals, parents first.
+"""Ancestral sampling: draw each u_v from the copulas, then invert the marginals, parents first.
 
 Run freely it is the exact sampler. Run under an event, with fixed variables held and ranged ones drawn inside
 their ranges, it is likelihood weighting: the weights' mean is the event's density or probability.
-
-A weighted sample of a question's open variables, for when no exact answer is in reach.
+The weighted draws themselves, `particles`, serve quantiles and conditional samples that have no exact route.
+The cost is linear in the draws and in the variables.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -20,9 +20,11 @@ from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference.cubature import Integrand, effective_size, locate, normalised
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import integrand_width, prior_spreads
-from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, OrdinalMarginal, log_normal_pdf
+from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, log_normal_pdf
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
+
+_MIN_EFFECTIVE_SHARE = 0.02  # of a weighted sample's size
 
 
 def draw_log_u(
@@ -54,28 +56,28 @@ def inverted(
     return values
 
 
-def log_u_within(log_low: Array, log_mass: Array, eta: Array) -> Array:
+def _log_u_within(log_low: Array, log_mass: Array, eta: Array) -> Array:
     """The log u that lies the share Phi(eta) of the way through a range of this start and mass."""
     return np.clip(np.logaddexp(log_low, log_mass + special.log_ndtr(eta)), -1e300, NEAREST_ONE)
 
 
-def drawn_within(marginal: Marginal, role: Role, inputs: Inputs, eta: Array) -> tuple[Array, Array]:
+def _drawn_within(marginal: Marginal, role: Role, inputs: Inputs, eta: Array) -> tuple[Array, Array]:
     """A value inside a range for each standard normal ``eta``, and the log probability of the range."""
     low, high = ends(role)
     log_mass = marginal.log_mass(low, high, inputs)
-    log_u = log_u_within(marginal.log_cdf(low, inputs), log_mass, eta)
+    log_u = _log_u_within(marginal.log_cdf(low, inputs), log_mass, eta)
     if (beyond := log_u >= NEAREST_ONE).any():
-        log_v = log_u_within(marginal.log_mass(high, np.inf, inputs), log_mass, -eta)
+        log_v = _log_u_within(marginal.log_mass(high, np.inf, inputs), log_mass, -eta)
         x = marginal.at_score(np.where(beyond, -special.ndtri_exp(log_v), special.ndtri_exp(log_u)), inputs)
     else:
         x = marginal.quantile(log_u, inputs)
-    first = low + 1 if isinstance(marginal, OrdinalMarginal) else np.nextafter(low, np.inf)
+    first = low + 1 if marginal.discrete else np.nextafter(low, np.inf)
     # An impossible range has no weight, but its value must still be one that children can read.
     return np.where(log_mass > -np.inf, np.clip(x, first, high), 0), log_mass
 
 
 @dataclass(frozen=True)
-class Forward:
+class LikelihoodWeighting:
     """Likelihood weighting of some districts' terms, as a function of standard normal noise.
 
     Attributes
@@ -89,7 +91,7 @@ class Forward:
         their copulas enter the weight.
     smooth
         Whether to draw mixtures from one wide normal, which suits a lattice: the weights vary more, but
-        there is no leap from hump to hump.
+        there is no jump between modes.
     """
 
     districts: Sequence[DistrictTerm]
@@ -130,7 +132,7 @@ class Forward:
             checkpoint()
             marginal = self.marginals[name]
             if name in self.ranged:
-                values[name], log_mass = drawn_within(marginal, roles[name], values, next(rows))
+                values[name], log_mass = _drawn_within(marginal, roles[name], values, next(rows))
                 log_weight = log_weight + log_mass
             elif self.smooth and isinstance(marginal, Experts) and _even(marginal):
                 values[name], log_ratio = _drawn_widely(marginal, values, next(rows))
@@ -183,37 +185,34 @@ def _drawn_widely(mixture: Experts, inputs: Inputs, eta: Array) -> tuple[Array, 
     return x, mixture.log_pdf(x, inputs) - log_normal_pdf(eta) + np.log(width)
 
 
-def simulation_of(question: ReducedQuery, *, couple: bool = True) -> Forward:
-    """Likelihood weighting of a whole question; ``couple`` draws whatever it can from the copulas."""
-    ranged = frozenset(question.open).intersection(question.roles)
-    free = frozenset(question.open) - ranged
-    groups = ([name for name in district.marginals if name in free] for district in question.districts)
+def simulation_of(query: ReducedQuery, *, couple: bool = True) -> LikelihoodWeighting:
+    """Likelihood weighting of a whole query; ``couple`` draws whatever it can from the copulas."""
+    ranged = frozenset(query.open).intersection(query.roles)
+    free = frozenset(query.open) - ranged
+    groups = ([name for name in district.marginals if name in free] for district in query.districts)
     coupled = tuple(name for group in groups if couple and len(group) > 1 for name in group)
-    return Forward(question.districts, question.open, ranged, coupled)
+    return LikelihoodWeighting(query.districts, query.open, ranged, coupled)
 
 
-_HEALTHY = 0.02  # a share of the sample's size
-
-
-def particles(question: ReducedQuery, n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
+def particles(query: ReducedQuery, n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
     """``n`` independent values of each open variable, and their shares of the weight, given one point."""
-    coupled = simulation_of(question)
-    best = _weighted(coupled, question, n, rng)
-    if coupled.coupled and effective_size(best[1]) < _HEALTHY * n:
+    coupled = simulation_of(query)
+    best = _weighted(coupled, query, n, rng)
+    if coupled.coupled and effective_size(best[1]) < _MIN_EFFECTIVE_SHARE * n:
         # Draws from the copulas cannot be moved towards a far tail, but independent ones can.
-        other = _weighted(simulation_of(question, couple=False), question, n, rng)
+        other = _weighted(simulation_of(query, couple=False), query, n, rng)
         best = max(best, other, key=lambda sample: float(effective_size(sample[1])))
     return best
 
 
 def _weighted(
-    forward: Forward, question: ReducedQuery, n: int, rng: np.random.Generator
+    sampler: LikelihoodWeighting, query: ReducedQuery, n: int, rng: np.random.Generator
 ) -> tuple[dict[str, Array], Array]:
-    dimensions = max(forward.dimensions, 1)
+    dimensions = max(sampler.dimensions, 1)
     centre = np.zeros((dimensions, 1))
-    if question.roles:
-        centre = locate(forward.bind(question.roles), dimensions, 1, 6)
+    if query.roles:
+        centre = locate(sampler.bind(query.roles), dimensions, 1, 6)
     noise = rng.standard_normal((dimensions, n))
-    values, log_weights = forward.run(question.roles, centre + noise, forward.draw_coupled(n, rng))
+    values, log_weights = sampler.run(query.roles, centre + noise, sampler.draw_coupled(n, rng))
     shares = normalised(log_weights - centre[:, 0] @ noise)[1]
-    return {name: values[name] for name in question.open}, shares
+    return {name: values[name] for name in query.open}, shares

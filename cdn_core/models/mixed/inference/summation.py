@@ -1,9 +1,7 @@
-"""Answer a question piece by piece: integrate the open continuous variables, then sum the ordinal ones.
+"""Answer a query piece by piece: integrate the open continuous variables, then sum the ordinal ones.
 
 Districts that share an open continuous variable form one piece. A piece becomes a table over the open ordinal
 variables that it touches, and those are eliminated. The answer is exact unless some piece needs cubature.
-
-Sum out open ordinal variables by variable elimination on log tables.
 
 A table has an axis for each variable of its scope, then one for the points. The cost is exponential only in
 the width of the elimination order, which greedily makes the smallest table next.
@@ -28,16 +26,20 @@ from cdn_core.models.mixed.inference.cubature import (
 from cdn_core.models.mixed.inference.gaussian_integral import GaussianIntegral
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import unbounded
-from cdn_core.models.mixed.inference.simulation import Forward
+from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import levels_of
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 Scope: TypeAlias = tuple[str, ...]
 
+_MAX_GAUSSIANS = 2000  # the closed form is dense linear algebra
+_CHUNK = 2**21  # cells
+_MAX_POINTS = 2**14  # more at once would leave the processor's cache
+_CELLS_PER_NODE = 8  # a node of an integral costs about as much as this many cells of a table
 
-def elimination_order(scopes: Sequence[Scope], sizes: Mapping[str, int]) -> tuple[list[str], int]:
+
+def _elimination_order(scopes: Sequence[Scope], sizes: Mapping[str, int]) -> tuple[list[str], int]:
     """An order for the variables in ``sizes``, and how many cells its tables have in all."""
     around: dict[str, set[str]] = {name: {name} for name in sizes}
     for scope in scopes:
@@ -56,7 +58,7 @@ def elimination_order(scopes: Sequence[Scope], sizes: Mapping[str, int]) -> tupl
     return order, total
 
 
-def log_sum(order: Sequence[str], scopes: Sequence[Scope], log_tables: Sequence[Array]) -> Array:
+def _log_sum(order: Sequence[str], scopes: Sequence[Scope], log_tables: Sequence[Array]) -> Array:
     """The log of the product of the tables, summed over the variables in ``order``."""
     turn = {name: place for place, name in enumerate(order)}
     buckets: list[list[tuple[Scope, Array]]] = [[] for _ in range(len(order) + 1)]
@@ -83,17 +85,11 @@ def _aligned(table: Array, scope: Scope, joint: Sequence[str]) -> Array:
     )
 
 
-_MAX_GAUSSIANS = 2000  # the closed form is dense linear algebra
-_CHUNK = 2**21  # cells
-_MAX_POINTS = 2**14  # more at once would leave the processor's cache
-_CELLS_PER_NODE = 8  # a node of an integral costs about as much as this many cells of a table
-
-
 @dataclass(frozen=True)
 class _Piece:
     districts: Sequence[DistrictTerm]
     axes: Mapping[str, int]
-    integral: GaussianIntegral | Forward | None
+    integral: GaussianIntegral | LikelihoodWeighting | None
 
     @property
     def cells(self) -> int:
@@ -119,7 +115,7 @@ class _Piece:
 
 
 class Summation:
-    """The plan for a question, made from its structure alone.
+    """The plan for a query, made from its structure alone.
 
     Attributes
     ----------
@@ -128,21 +124,21 @@ class Summation:
     cost
         The least work for one point, in nodes of an integral.
     gaussian
-        Whether every open continuous variable has a closed-form stand-in.
+        Whether every open continuous variable has a normal proposal in closed form.
     """
 
-    def __init__(self, question: ReducedQuery) -> None:
-        counts = {name: len(levels_of(question.marginals[name]) or ()) for name in question.open}
+    def __init__(self, query: ReducedQuery) -> None:
+        counts = {name: len(query.marginals[name].variable_type.levels) for name in query.open}
         self._sizes = {name: count for name, count in counts.items() if count}
         hidden = counts.keys() - self._sizes.keys()
-        groups = linked(question.districts, lambda district: hidden.intersection(district.scope))
-        turn = {name: place for place, name in enumerate(question.open)}
-        self._pieces = [self._piece(question, group, turn) for group in groups]
-        self._sharp = unbounded(question)
-        self._ranged = [name for name in self._sizes if name in question.roles]
+        groups = linked(query.districts, lambda district: hidden.intersection(district.scope))
+        turn = {name: place for place, name in enumerate(query.open)}
+        self._pieces = [self._piece(query, group, turn) for group in groups]
+        self._sharp = unbounded(query)
+        self._ranged = [name for name in self._sizes if name in query.roles]
         self._scopes: list[Scope] = [tuple(piece.axes) for piece in self._pieces]
         self._scopes += [(name,) for name in self._ranged]
-        self._order, eliminated = elimination_order(self._scopes, self._sizes)
+        self._order, eliminated = _elimination_order(self._scopes, self._sizes)
         self._cells = eliminated + sum(piece.cells * len(piece.districts) for piece in self._pieces)
         numerical = [piece for piece in self._pieces if piece.dimensions]
         self._integrals = sum(piece.cells for piece in numerical)
@@ -150,7 +146,7 @@ class Summation:
         self.cost = self._cells // _CELLS_PER_NODE + sum(
             p.cells * least_nodes(p.dimensions) for p in numerical
         )
-        self.gaussian = not any(isinstance(piece.integral, Forward) for piece in self._pieces)
+        self.gaussian = not any(isinstance(piece.integral, LikelihoodWeighting) for piece in self._pieces)
 
     def run(self, roles: Roles, count: int, effort: float) -> tuple[Array, Array]:
         """The log and its error at ``count`` flat points, with ``effort`` nodes for each."""
@@ -163,7 +159,7 @@ class Summation:
                 piece.log_table(here, effort / max(self._integrals, 1), self._sharp) for piece in self._pieces
             ]
             masks = [self._mask(name, here) for name in self._ranged]
-            value[part] = log_sum(self._order, self._scopes, [table for table, _ in tables] + masks)
+            value[part] = _log_sum(self._order, self._scopes, [table for table, _ in tables] + masks)
             if self.dimensions:
                 error[part] = self._error(tables, masks, value[part])
         return value, error
@@ -172,7 +168,7 @@ class Summation:
         """How far the log rises when every entry is at the top of its error."""
         huge = 1e100  # stands for an unknown error without making inf - inf
         highest = [table + np.minimum(error, huge) for table, error in tables]
-        rise = log_sum(self._order, self._scopes, highest + masks) - np.where(value > -np.inf, value, 0)
+        rise = _log_sum(self._order, self._scopes, highest + masks) - np.where(value > -np.inf, value, 0)
         return np.where(rise > huge / 2, np.inf, np.maximum(rise, 0))
 
     def _mask(self, name: str, roles: Roles) -> Array:
@@ -181,7 +177,7 @@ class Summation:
         return np.where((low < level) & (level <= high), 0.0, -np.inf)
 
     def _piece(
-        self, question: ReducedQuery, districts: Sequence[DistrictTerm], turn: Mapping[str, int]
+        self, query: ReducedQuery, districts: Sequence[DistrictTerm], turn: Mapping[str, int]
     ) -> _Piece:
         names = {name for district in districts for name in district.scope}
         unfixed = sorted(names & turn.keys(), key=turn.__getitem__)
@@ -189,12 +185,12 @@ class Summation:
         hidden = tuple(name for name in unfixed if name not in axes)
         if not hidden:
             return _Piece(districts, axes, None)
-        ranged = {
-            name for name in names & question.roles.keys() if not isinstance(question.roles[name], Value)
-        }
-        linear = all(isinstance(question.marginals[name], LinearGaussian) for name in hidden)
+        ranged = {name for name in names & query.roles.keys() if not isinstance(query.roles[name], Value)}
+        linear = all(isinstance(query.marginals[name], LinearGaussian) for name in hidden)
         if linear and len(hidden) <= _MAX_GAUSSIANS:
             return _Piece(districts, axes, GaussianIntegral(districts, hidden, ranged))
         return _Piece(
-            districts, axes, Forward(districts, hidden, ranged, smooth=len(hidden) <= LATTICE_DIMENSIONS)
+            districts,
+            axes,
+            LikelihoodWeighting(districts, hidden, ranged, smooth=len(hidden) <= LATTICE_DIMENSIONS),
         )

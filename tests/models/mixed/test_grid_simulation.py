@@ -1,4 +1,4 @@
-"""Plots that are simulated in one sweep, against closed forms and the adaptive rules."""
+"""Plots that are simulated from one stream of draws, against closed forms and the adaptive rules."""
 
 from itertools import pairwise
 
@@ -8,7 +8,7 @@ import pytest
 from cdn_core import ADMG, MixedCDN, error_of, random_model
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.inference import routes as inference
+from cdn_core.models.mixed.inference import routes
 from cdn_core.models.mixed.inference.grid_simulation import Bins
 
 NAMES = list("ABCDEFG")
@@ -17,15 +17,15 @@ AXIS = np.linspace(-3, 3, 64)
 
 
 @pytest.fixture(autouse=True)
-def only_sweeps(monkeypatch):
+def only_shared_draws(monkeypatch):
     """Fail if a plot takes another route."""
-    other = inference.by_interpolation
+    other = routes.by_interpolation
 
     def single_points(evaluate, roles, shape, *rest):
         assert np.prod(shape) == 1
         return other(evaluate, roles, shape, *rest)
 
-    monkeypatch.setattr(inference, "by_interpolation", single_points)
+    monkeypatch.setattr(routes, "by_interpolation", single_points)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_gaussians_in_disguise_are_within_a_small_stated_error(query, points, co
     }
     if np.ndim(points.get("F")) == np.ndim(points.get("G")) == 1:
         monkeypatch.undo()  # a path through both variables is no plot, and must not be read as a grid
-    found = getattr(MixedCDN(GRAPH, twins, exact.copulas), query)(points, **conditions)
+    found = getattr(MixedCDN(GRAPH, twins, exact.copulas), query)(points, grid=True, **conditions)
     monkeypatch.undo()
     expected = getattr(exact, query)(points, **conditions)
     assert np.mean(np.abs(found - expected) <= error_of(found) + error_of(expected)) >= 0.99  # a 99% bound
@@ -64,7 +64,7 @@ def test_gated_experts_and_an_ordinal_axis_match_their_own_samples():
         weights, gates = rng.normal(0, 0.6, (2, 3, len(graph.parents(name))))
         marginals[name] = Experts(graph.parents(name), [-1, 0, 1], weights, [0.3, 0.5, 1], 0, gates)
     model, step = MixedCDN(graph, marginals), AXIS[1] - AXIS[0]
-    found, draws = model.pdf({"D": np.arange(3)[:, None], "G": AXIS}), model.sample(200_000, rng=0)
+    found, draws = model.pdf({"D": np.arange(3)[:, None], "G": AXIS}, grid=True), model.sample(200_000, rng=0)
     edges = [np.arange(4) - 0.5, np.append(AXIS, AXIS[-1] + step) - step / 2]
     heights = np.histogram2d(draws["D"], draws["G"], edges)[0] / len(draws) / step
     assert (np.abs(found - heights) < error_of(found) + 4 * np.sqrt(found / step / len(draws))).all()

@@ -100,7 +100,7 @@ def _rounded(model: Model, name: str) -> _Rounded:
     def at(cuts: Array, values: Array) -> _Rounded:
         return _Rounded(cuts, np.exp(log_event({name: AtMost(cuts)})), values)
 
-    if name in model.levels:
+    if model.types[name].discrete:
         places = np.arange(len(model.levels[name]), dtype=float)
         return at(places[:-1], places)
     cuts = np.asarray(model.quantile(name, [*_LOWER_SHARES, 0.5, *(1 - _LOWER_SHARES[::-1])]))
