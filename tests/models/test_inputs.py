@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cdn_core as cdn
-from cdn_core.factors import log_tables as repeats
+from cdn_core.factors import log_tables
 
 PAIR = cdn.CDN([cdn.Gaussian(["X", "Y"], cov=[[1, 0.5], [0.5, 1]])])
 GRAPH = cdn.parse_graph("dag { A -> B -> C; A <-> C }")
@@ -73,6 +73,6 @@ def test_none_is_no_condition():
 def test_repeated_rows_get_the_numbers_that_they_get_alone():
     cut = cdn.CDN([cdn.Gaussian(["A", "C"], cov=[[1, 0.5], [0.5, 1]])], ordinal={"A": cdn.Ordinal(4)})
     for model, ask in [(cdn.random_model(GRAPH, 3, rng=0), "logpdf"), (cut, "logcdf")]:
-        rows = model.sample(2 * repeats.LEAST_POINTS, rng=0).round()
+        rows = model.sample(2 * log_tables.LEAST_POINTS, rng=0).round()
         parts = [getattr(model, ask)(rows.iloc[i : i + 500]) for i in range(0, len(rows), 500)]
         np.testing.assert_allclose(getattr(model, ask)(rows), np.concatenate(parts), rtol=1e-11)

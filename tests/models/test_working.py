@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
+from cdn_core.drawing.plot_windows import typical_point
 from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
 from cdn_core.graphs.graph import ADMG
@@ -15,7 +16,7 @@ from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.ordinal import Ordinal
 from cdn_core.models.working.cross_checks import compare
-from cdn_core.models.working.start import possible_roots, typical_point
+from cdn_core.models.working.network import possible_roots
 from cdn_core.models.working.walk import walk
 from tests.oracles.networks import CASES, on_edges
 
