@@ -16,28 +16,89 @@ class CDNError(ValueError):
 
 
 class GraphError(CDNError):
-    """A graph that we do not model, such as one with a directed cycle."""
+    """A graph that we do not model, such as one with a directed cycle.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.ADMG(["A", "B"], [("A", "B"), ("B", "A")])  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    cdn_core.errors.GraphError: The arrows A -> B -> A form a cycle...
+    """
 
 
 class ModelError(CDNError):
-    """A factor, marginal or model with invalid parameters."""
+    """A factor, marginal or model with invalid parameters.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.Sigmoid(["X"], weights=0)
+    Traceback (most recent call last):
+    cdn_core.errors.ModelError: Sigmoid factor on X: weights must be finite and above 0, got 0.0.
+    """
 
 
 class QueryError(CDNError):
-    """A question that cannot be answered: unknown names, NaN, or a condition of probability zero."""
+    """A question that cannot be answered: unknown names, NaN, or a condition of probability zero.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.CDN([cdn.Sigmoid(["X"])]).cdf({"Y": 0})  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    cdn_core.errors.QueryError: There is no variable named "Y"...
+    """
 
 
 class TooWideError(QueryError):
-    """A query whose exact answer would cost more than the stated limit."""
+    """A query whose exact answer would cost more than the stated limit.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> from itertools import combinations
+    >>> model = cdn.CDN([cdn.Sigmoid(pair) for pair in combinations("ABCDEFGHIJKLMNOPQRSTUVWXYZ", 2)])
+    >>> model.pdf(dict.fromkeys(model.variables, 0))  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    cdn_core.errors.TooWideError: This query is too wide to answer exactly: it has width 25...
+    """
 
 
 class SingularError(QueryError):
-    """A density was asked of variables that have none."""
+    """A density was asked of variables that have none.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.CDN([cdn.Minimum(["X", "Y"])]).pdf({"X": 0, "Y": 0})  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    cdn_core.errors.SingularError: X and Y share a minimum factor...
+    """
 
 
 class FormatError(CDNError):
-    """A text, file or link that cannot be read."""
+    """A text, file or link that cannot be read.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> try:
+    ...     cdn.parse_graph("dag { A -> }")
+    ... except cdn.FormatError as error:
+    ...     print(error)
+    Line 1, column 12: expected a name or a group after '->'.
+    """
 
 
 class DataError(CDNError):
-    """A table that cannot be used as it is."""
+    """A table that cannot be used as it is.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> import pandas as pd
+    >>> cdn.fit(cdn.parse_graph("A -> B"), pd.DataFrame({"A": [1.0, 2.0]}))  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    cdn_core.errors.DataError: No column matches 'B'...
+    """
