@@ -14,11 +14,6 @@ class EdgePart(NamedTuple):
     target: str
 
 
-def factors_of(graph: Graph) -> dict[str, tuple[str, ...]]:
-    """The scopes of the graph's factor nodes, by name. An ADMG has none."""
-    return dict(graph.factors)
-
-
 def link_of(graph: Graph, part: str) -> EdgePart | None:
     """The edge of the graph that has this id, if there is one."""
     factors = graph.factors

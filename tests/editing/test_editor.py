@@ -94,9 +94,11 @@ def test_only_the_cdn_is_independent_below_the_median():
     assert found.gaussian == pytest.approx((2 * triple, (2 * pair) ** 2), rel=1e-6)
 
 
-def test_a_rare_level_does_not_spoil_the_error_of_a_match():
+def test_a_match_is_exact_for_a_rare_level():
     match = matching_gaussian(cdn.CDN([cdn.Table(["A", "B"], [[0.5, 0.4997], [0.0001, 0.0002]])]))
-    assert 0 < match.correlations.error[0, 1] < 0.05
+    phi = (0.5 * 0.0002 - 0.4997 * 0.0001) / np.sqrt(0.9997 * 0.0003 * 0.5001 * 0.4999)
+    assert float(match.correlations[0, 1]) == pytest.approx(phi, rel=1e-8)
+    assert match.correlations.error[0, 1] == 0
 
 
 def test_a_whole_mixed_model_gets_levels_in_one_pass():

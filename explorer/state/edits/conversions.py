@@ -23,8 +23,6 @@ from explorer.state.page_limits import (
     check_view_fits,
 )
 
-KINDS_IN_WORDS = {"cdn": "a CDN", "bidirected": "a bidirected graph", "admg": "an ADMG"}
-
 
 def as_kind(document: Document, kind: KindKey) -> Outcome:
     """The document as another kind of graph."""
