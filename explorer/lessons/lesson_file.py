@@ -9,7 +9,7 @@ The bundled lessons are the files ``assets/lessons/NN-key.toml``, in the order o
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -26,7 +26,7 @@ from cdn_core.graphs.names import require_known
 from cdn_core.graphs.views import view_names
 from explorer.lessons.lesson import Lesson, LessonFile, LessonStep, StepEntry, parse_file
 from explorer.lessons.quantities import edge_named
-from explorer.lessons.questions import AboutClaim, same_up_to_values
+from explorer.lessons.questions import AboutClaim, claim_structure
 from explorer.shell.assets import ASSETS
 from explorer.state.edits.claim_edits import with_pin
 from explorer.state.opening import examples, open_file
@@ -108,14 +108,17 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
     if isinstance(question, AboutClaim):
         with faults_in(place, "question.claim"):
             answered = replace(answered, claim=_claim(question.claim, answered))
-        document = _without(document, answered.claim)
+        document = _without(document, claim_structure(answered.claim, answered.model))
     words = entry.title, entry.text, entry.try_this
     return LessonStep(key, *words, document, selection, tuple(entry.facts), question, answered)
 
 
-def _without(document: Document, asked: Claim) -> Document:
+def _without(document: Document, asked: object) -> Document:
     """The page gives its verdict on whatever is asked or pinned, so the question's own claim has to wait."""
-    same = partial(same_up_to_values, asked, model=document.model)
+
+    def same(claim: Claim) -> bool:
+        return claim_structure(claim, document.model) == asked
+
     pinned = tuple(claim for claim in document.pinned if not same(claim))
     return replace(document, claim=Claim((), ()) if same(document.claim) else document.claim, pinned=pinned)
 

@@ -107,7 +107,7 @@ class PracticeView:
             h.section(".question.stack", aria_label="Question")[
                 h.p[f"Does {about} imply this claim?"],
                 h.p(".claim")[statement(asked.claim)],
-                other_verdict(self._workspace.document, asked.claim),
+                other_verdict(self._workspace.document, replace(self._document, claim=asked.claim)),
                 choice_buttons(form, Implied.labels, self._answer, right, self._give),
                 h.div(role="status", data_row="result")[self._marking() if self._answer else self._key()],
             ],

@@ -11,21 +11,13 @@ from htpy import Node
 
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import Phrase
 from cdn_core.models.approximate import rounded_up
+from explorer.lessons import questions
 from explorer.lessons.expressions import MAX_EXPRESSION, Evaluation, typed_number
 from explorer.lessons.prose import formula, paragraphs, prose
 from explorer.lessons.quantities import Finding
-from explorer.lessons.questions import (
-    AboutClaim,
-    DistrictQuestion,
-    Number,
-    Question,
-    Solution,
-    Task,
-    same_up_to_values,
-)
+from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Question, Solution, Task
 from explorer.lessons.step_work import StepWork
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -55,10 +47,11 @@ def choice_buttons(
     ]
 
 
-def other_verdict(document: Document, asked: Claim) -> Node:
-    """A caution, while the page gives its verdict on another claim than the one that is ``asked``."""
-    shown = document.claim
-    other = bool(shown.a and shown.b) and not same_up_to_values(shown, asked, document.model)
+def other_verdict(document: Document, asked: Document) -> Node:
+    """A caution, while the page gives its verdict on another claim than that of the ``asked`` document."""
+    # Each claim is read in its own model, since the student may have changed a variable's levels.
+    shown, wanted = (questions.claim_structure(each.claim, each.model) for each in (document, asked))
+    other = bool(document.claim.a and document.claim.b) and shown != wanted
     return other and h.p(".muted.small", data_row="other")["The page’s verdict is on another claim."]
 
 
@@ -107,7 +100,7 @@ class QuestionView:
             h.h3["Task" if isinstance(question, Task) else "Question"],
             paragraphs(question.ask),
             isinstance(question, AboutClaim)
-            and [h.p(".claim")[statement(claim)], other_verdict(work.document, claim)],
+            and [h.p(".claim")[statement(claim)], other_verdict(work.document, self._step.answered)],
             self._controls(form),
             h.div(role="status", data_row="result")[
                 self._marking(work.solution) if work.solution else h.p(".muted.small")[self._which_model()],

@@ -98,14 +98,10 @@ class AboutClaim(Question):
         return Solution("yes" if finding.value else "no", (finding,))
 
 
-def same_up_to_values(one: Claim, other: Claim, model: CDN | MixedCDN) -> bool:
-    """Whether two claims differ only in order and in their values, so that a graph gives both one verdict."""
-
-    def form(claim: Claim) -> object:
-        known = {(each.name, each.kind) for each in normalise_claim(claim, model).conditions}
-        return {frozenset(claim.a), frozenset(claim.b)}, known
-
-    return form(one) == form(other)
+def claim_structure(claim: Claim, model: CDN | MixedCDN) -> object:
+    """A claim about ``model`` without its order and values. A graph gives equal structures one verdict."""
+    conditions = {(each.name, each.kind) for each in normalise_claim(claim, model).conditions}
+    return {frozenset(claim.a), frozenset(claim.b)}, conditions
 
 
 class Implied(AboutClaim):

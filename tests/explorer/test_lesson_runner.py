@@ -62,6 +62,20 @@ def test_a_verdict_on_another_claim_is_named_as_such():
         assert ("verdict is on another claim" in student.html) == other
 
 
+def test_a_question_outlasts_the_deletion_of_the_variable_whose_level_it_names():
+    text = """title = "Levels"
+        [[step]]
+        title = "A level"
+        text = "Observe the middle."
+        model = "min-independence"
+        claim = "X1 _||_ X3"
+        question = { kind = "implied", claim = "X1 _||_ X3 | X2 = 1" }"""
+    student = Student()
+    student.do(student.runner.open_file, "mine.toml", text.encode())
+    student.edit(delete, ["X2"])
+    assert student.workspace.notice is None and "verdict is on another claim" in student.html
+
+
 def test_a_number_that_cannot_be_read_is_not_marked():
     student = Student(lesson="products")
     student.use("number", "about a half")

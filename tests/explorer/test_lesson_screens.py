@@ -8,7 +8,7 @@ import pytest
 from cdn_core.graphs.claims import parse_claim
 from explorer.lessons.lesson_file import bundled, texts
 from explorer.lessons.prose import prose
-from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Order, Task, same_up_to_values
+from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Order, Task, claim_structure
 from explorer.pages.explore_page import explore_page
 from explorer.shell import typeset
 from explorer.shell.frame import Site
@@ -58,7 +58,8 @@ def test_only_a_tasks_own_goals_have_a_verdict_on_screen(step):
     goals = re.findall(r"(?:implied|holds)\((.*?)\)", " ".join(getattr(step.question, "goals", [])))
     for claim in [document.claim, *document.pinned]:
         assert not claim.names or any(
-            same_up_to_values(claim, parse_claim(goal, model), model) for goal in goals
+            claim_structure(claim, model) == claim_structure(parse_claim(goal, model), model)
+            for goal in goals
         )
     assert isinstance(step.question, Task) or open_view(document) not in ("list", "order")
     assert twin_view(document) != "projection"
