@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place, rescaled
@@ -19,8 +19,6 @@ from cdn_core.graphs.graph import ADMG, Graph, graph_of
 from cdn_core.graphs.kinds import GraphKind, KindKey, graph_kind
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-
-Kind: TypeAlias = KindKey
 
 
 @dataclass(frozen=True)

@@ -142,8 +142,6 @@ class Claim:
         related = [k for k, each in enumerate(self.conditions) if not each.is_bare]
         return frozenset(each.name for each in self.conditions[: max(related, default=0)] if each.is_bare)
 
-    doubtful = ambiguous
-
     def renamed(self, mapping: Mapping[str, str]) -> "Claim":
         """The same claim with the names in ``mapping`` replaced."""
         return Claim(
@@ -307,21 +305,6 @@ def normalise_claim(claim: Claim, model: Graph | HasGraph) -> Claim:
     for condition in claim.conditions:
         level = named_level(condition, levels).value
         scale = levels[condition.name] if may_be_ordinal(model, condition.name) else ()
-        if scale and level == scale[0]:
-            conditions.append(Condition(condition.name, "at_min"))
-        elif not (scale and level == scale[-1] and condition.kind == "at_most"):
-            conditions.append(condition)
-    return Claim(claim.a, claim.b, conditions)
-
-
-def sharpened(claim: Claim, levels: Mapping[str, tuple[str, ...]]) -> Claim:
-    """Restate conditions at the ends of an ordinal scale as what they amount to.
-
-    To equal or be at most the lowest level is to be at the minimum; to be at most the highest says nothing.
-    """
-    conditions = []
-    for condition in claim.conditions:
-        scale, level = levels.get(condition.name), named_level(condition, levels).value
         if scale and level == scale[0]:
             conditions.append(Condition(condition.name, "at_min"))
         elif not (scale and level == scale[-1] and condition.kind == "at_most"):

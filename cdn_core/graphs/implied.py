@@ -15,8 +15,7 @@ at-most
     those without parents that are not ancestors of the pair, and the pair's first minimal separator is
     observed.
 
-All four come down to the minimal vertex separators of an undirected graph. A set of vertices is an integer's
-bits.
+All four come down to the minimal vertex separators of an undirected graph. Vertex sets are bit sets.
 """
 
 from collections.abc import Collection, Iterable, Iterator
