@@ -36,7 +36,8 @@ def regression(name: str, parents: Sequence[str], sample: Mapping[str, Array]) -
     """The least-squares line of ``name`` on ``parents`` in a sample."""
     design = _design(name, parents, sample)
     line = np.linalg.lstsq(design, sample[name])[0]
-    return LinearGaussian(tuple(parents), line[0], line[1:].tolist(), np.std(sample[name] - design @ line))
+    scale = float(np.std(sample[name] - design @ line))
+    return LinearGaussian(tuple(parents), line[0], line[1:].tolist(), scale)
 
 
 def _design(name: str, parents: Sequence[str], sample: Mapping[str, Array]) -> Array:

@@ -31,7 +31,7 @@ _PARTS: dict[str, Callable[[RenderContext, Subject], Node]] = {
 }
 
 
-class Inspector:
+class _Inspector:
     """``bar`` and ``body`` are separate panes, so that a slider does not redraw the list of all parts."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -89,5 +89,5 @@ class Inspector:
 
 def inspector(workspace: Workspace) -> pn.Column:
     """The settings of whatever is selected; with nothing selected, of the first factor or copula."""
-    panes = Inspector(workspace)
+    panes = _Inspector(workspace)
     return pn.Column(panes.bar, panes.body, sizing_mode="stretch_both", margin=0)

@@ -21,9 +21,9 @@ from explorer.views.terms import Indexed
 
 MAX_VARIABLES = 10
 """Each typed number inverts 2 ** variables values, and that has to feel immediate."""
-MAX_ROWS = 128
+_MAX_ROWS = 128
 
-Typed = dict[Subset, float]
+_Typed = dict[Subset, float]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def figures(model: CDN | MixedCDN) -> MoebiusFigures:
     return MoebiusFigures(compare_with_moebius(model), model.levels)
 
 
-def report(form: Form, found: MoebiusFigures, typed: Typed, retype: Callable[[Typed], None]) -> Node:
+def report(form: Form, found: MoebiusFigures, typed: _Typed, retype: Callable[[_Typed], None]) -> Node:
     """Three columns: the q, which can be typed over; the PMF from those q; and the CDN's constraints."""
     comparison = found.comparison
     q = {**comparison.moebius.q, **typed}
@@ -86,16 +86,16 @@ def _counts(comparison: Comparison) -> Node:
     return h.p(data_counts=True)["Parameters: ", listed, "."]
 
 
-def _parameters(form: Form, of: Indexed, q: Typed, typed: Typed, retype: Callable[[Typed], None]) -> Node:
+def _parameters(form: Form, of: Indexed, q: _Typed, typed: _Typed, retype: Callable[[_Typed], None]) -> Node:
     def row(index: int, subset: Subset) -> Node:
-        label = f"q of {', '.join(subset)}"
-        attributes = {"aria_label": label, "data_entered": subset in typed}
-        field = form.number(
-            f"q:{index}", None, q[subset], lambda v: retype({**typed, subset: v}), **attributes
-        )
+        def enter(value: float) -> None:
+            retype({**typed, subset: value})
+
+        label, entered = f"q of {', '.join(subset)}", subset in typed
+        field = form.number(f"q:{index}", None, q[subset], enter, aria_label=label, data_entered=entered)
         return h.tr[h.th(scope="row")[typeset.math(_q(of, subset))], h.td[field]]
 
-    rows = [row(index, subset) for index, subset in enumerate(islice(q, MAX_ROWS))]
+    rows = [row(index, subset) for index, subset in enumerate(islice(q, _MAX_ROWS))]
     return _column("From the model to q", h.table[h.tbody[rows]], len(q), "q")
 
 
@@ -110,7 +110,7 @@ def _pmf(moebius: Moebius, levels: Mapping[str, Sequence[str]]) -> Node:
             [h.td[levels[name][k]] for name, k in zip(nodes, outcome, strict=True)],
             h.td(".number")[f"{mass:.5f}"],
         ]
-        for outcome, mass in islice(np.ndenumerate(pmf), MAX_ROWS)
+        for outcome, mass in islice(np.ndenumerate(pmf), _MAX_ROWS)
     ]
     return _column("From q to the PMF", h.table[h.thead[head], h.tbody[rows]], pmf.size, "pmf")
 
@@ -129,11 +129,11 @@ def _constraints(constraints: Sequence[Constraint], moebius: Moebius) -> Node:
             note("It divides by 0.") if math.isnan(right) else h.p(".muted" if holds else ".fault")[values],
         ]
 
-    listed = h.ul[map(equation, constraints[:MAX_ROWS])]
+    listed = h.ul[map(equation, constraints[:_MAX_ROWS])]
     none = note("None: every connected set lies within one factor.")
     return _column("What a CDN adds", listed if constraints else none, len(constraints), "constraints")
 
 
 def _column(title: str, content: Node, count: int, key: str) -> Node:
-    more = count > MAX_ROWS and note(f"… and {count - MAX_ROWS:,} more.")
+    more = count > _MAX_ROWS and note(f"… and {count - _MAX_ROWS:,} more.")
     return h.div(data_row=key, data_column=key)[h.h3[title], h.div(".scrolled", tabindex="0")[content, more]]

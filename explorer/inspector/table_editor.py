@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import htpy as h
 import numpy as np
@@ -45,7 +46,7 @@ def grid(context: RenderContext, owner: str, variables: Sequence[str], pmf: Arra
     def field(cell: int) -> Node:
         place = np.unravel_index(cell, pmf.shape)
         key, share = f"cell:{'.'.join(map(str, place))}", f"--share: {pmf[place] / peak:.0%}"
-        attributes = {"aria_label": label(cell), "style": share, "data_entered": cell in kept}
+        attributes: dict[str, Any] = {"aria_label": label(cell), "style": share, "data_entered": cell in kept}
         return h.td[context.form.number(key, None, pmf[place], partial(enter, cell), **attributes)]
 
     def moved(first: int, *others: int) -> Node:

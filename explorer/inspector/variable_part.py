@@ -19,7 +19,7 @@ from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from explorer.inspector.fields import heading, name_field, note, paged, sliders
 from explorer.inspector.formulas import marginal_formula
-from explorer.inspector.render_context import RenderContext
+from explorer.inspector.render_context import Change, RenderContext
 from explorer.inspector.table_editor import grid
 from explorer.shell import typeset
 from explorer.state.edits.graph_edits import add_factor, toggle_latent
@@ -83,19 +83,19 @@ def _levels(context: RenderContext, name: str) -> Node:
     cuts = plain(context.document).ordinal[name].cutpoints if is_cut else ()
     pager, shown = paged(context, "Levels", len(levels), _LEVELS_A_PAGE)
 
-    def button(key: str, index: int, sign: str, label: str, enabled: bool, *edit: object) -> Node:
+    def button(key: str, index: int, sign: str, label: str, enabled: bool, handler: Change) -> Node:
         label = label.format(levels[index])
-        handler = context.edit(*edit)  # type: ignore[arg-type]
         attributes = {"class_": "quiet", "aria_label": label, "title": label, "disabled": not enabled}
         return form.button(f"{key}:{index}", sign, handler, **attributes)
 
     def row(k: int) -> Node:
         rename, label = context.edit(rename_level, name, k), f"Name of level {k + 1}"
+        move, drop = context.edit(move_level, name, k), context.edit(remove_level, name, k)
         return h.div(".level", data_row=f"level:{k}")[
             form.text(f"level:{k}", None, levels[k], rename, aria_label=label, maxlength=MAX_NAME),
-            button("earlier", k, "↑", "Move {} earlier", k > 0, move_level, name, k, k - 1),
-            button("later", k, "↓", "Move {} later", k < len(levels) - 1, move_level, name, k, k + 1),
-            button("drop", k, "×", "Remove {}", len(levels) > 2, remove_level, name, k),
+            button("earlier", k, "↑", "Move {} earlier", k > 0, partial(move, k - 1)),
+            button("later", k, "↓", "Move {} later", k < len(levels) - 1, partial(move, k + 1)),
+            button("drop", k, "×", "Remove {}", len(levels) > 2, drop),
         ]
 
     def cut(k: int) -> Node:

@@ -25,7 +25,7 @@ from explorer.tabs.density import density_views as panels
 from explorer.tabs.density.choices import choices_of
 from explorer.tabs.messages.messages_tab import WalkRequest, answer
 from tests.explorer import test_data_tab, test_density_tab
-from tests.explorer.asking import Bench
+from tests.explorer.asking import IndependencePage
 
 WORDS = ("low", "mid", "high")
 
@@ -85,7 +85,7 @@ def test_numerals_change_no_gap_message_or_conversion(build, names):
     def numbers(scale):
         claim = Claim("X", "M", [Condition("L", "at_most", scale[1]), Condition("Y")])
         document = replace(document_of(build(scale)), claim=claim)
-        page = Bench(document)
+        page = IndependencePage(document)
         traced = answer(WalkRequest.of(MessagesSettings.changed(document, point_variables={"L": 0})), None)
         converted = as_kind(document, "cdn" if build is mixed else "bidirected")[0].model
         return [

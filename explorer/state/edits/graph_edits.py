@@ -16,18 +16,18 @@ from cdn_core.graphs.names import require_known
 from explorer.state.edits.carrying_over import with_graph, with_names
 from explorer.state.parts import EdgePart, exists, link_of
 
-CLEARANCE = 44.0
+_CLEARANCE = 44.0
 """How far a new factor keeps from the nodes that are there."""
 
 
-def next_name(document: Document, stem: str = "X") -> str:
+def _next_name(document: Document, stem: str = "X") -> str:
     """The first of X1, X2, ... that is free."""
     return next(name for index in count(1) if not exists(document.model.graph, name := f"{stem}{index}"))
 
 
 def add_variable(document: Document, at: Point, source: str | None = None, edge: str = "plain") -> Document:
     """Add a variable, connected from ``source`` if one is given."""
-    name, graph = next_name(document), document.model.graph
+    name, graph = _next_name(document), document.model.graph
     added = with_graph(document, replace(graph, nodes=(*graph.nodes, name)), {name: at})
     return added if source is None else connect(added, source, name, edge)
 
@@ -38,7 +38,7 @@ def add_factor(document: Document, variables: Sequence[str]) -> Document:
     if not isinstance(graph, Bipartite):
         raise GraphError("Only a CDN has factor nodes. Here, join the variables with bidirected edges.")
     require_known(variables, graph.index, GraphError)
-    name = next_name(document, "φ")
+    name = _next_name(document, "φ")
     grown = replace(graph, factors={**graph.factors, name: tuple(variables)})
     return with_graph(document, grown, {name: _free_spot(document.positions, variables)})
 
@@ -85,9 +85,9 @@ def _free_spot(positions: Mapping[str, Point], variables: Sequence[str]) -> Poin
     points = [positions[name] for name in variables]
     x, y = (fmean(axis) for axis in zip(*points, strict=True))
     across = math.atan2(points[-1][1] - points[0][1], points[-1][0] - points[0][0]) + math.pi / 2
-    offsets = (side * step * CLEARANCE * 1.25 for step in count() for side in (-1, 1))
+    offsets = (side * step * _CLEARANCE * 1.25 for step in count() for side in (-1, 1))
     spots = ((round(x + far * math.cos(across), 1), round(y + far * math.sin(across), 1)) for far in offsets)
-    return next(spot for spot in spots if all(math.dist(spot, at) >= CLEARANCE for at in positions.values()))
+    return next(spot for spot in spots if all(math.dist(spot, at) >= _CLEARANCE for at in positions.values()))
 
 
 def delete(document: Document, parts: Collection[str]) -> Document:
