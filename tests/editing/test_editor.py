@@ -1,4 +1,4 @@
-"""Edits of levels keep the rest of the distribution; so do the helpers that the inspector needs."""
+"""Every kind of model has the same edits, and those of levels keep the rest of the distribution."""
 
 import numpy as np
 import pytest

@@ -19,7 +19,7 @@ from cdn_core.models.mixed.defaults import (
     tabulated,
 )
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import Marginal, levels_of
+from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN, check_marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
@@ -42,7 +42,7 @@ def with_marginal(model: MixedCDN, name: str, marginal: Marginal) -> MixedCDN:
     """The model with this marginal for ``name``. If that changes its levels, its children follow."""
     require_known([name], model.marginals, ModelError)
     check_marginal(name, marginal, model.graph, model.marginals)
-    if levels_of(marginal) != model.levels.get(name):
+    if marginal.variable_type != model.types[name]:
         return rebuilt(model, model.graph, model.copulas, {name: marginal})
     return MixedCDN(model.graph, {**model.marginals, name: marginal}, model.copulas)
 
