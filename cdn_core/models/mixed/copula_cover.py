@@ -16,12 +16,11 @@ from cdn_core.types import Array
 
 Scope: TypeAlias = tuple[str, ...]
 
-DEFAULT_FAMILY = "frank"
 MAX_CLIQUE = 10
 """A larger clique is covered by its edges, as are all if there are more than `MAX_CLIQUES`."""
 MAX_CLIQUES = 2000
 
-_CAUTION = 0.8  # a stand-in must be wider than what it stands for
+_SHRINKAGE = 0.8  # a proposal must be wider than its target
 
 
 def covering(copulas: Sequence[UnitCopula], graph: ADMG) -> tuple[UnitCopula, ...]:
@@ -42,7 +41,7 @@ def covering(copulas: Sequence[UnitCopula], graph: ADMG) -> tuple[UnitCopula, ..
     counts = degrees([*bare, *(copula.variables for copula in copulas)])
     # Sharing a variable among copulas dilutes each of them.
     thetas = (6.0 if max(counts[one], counts[other]) == 1 else 8.0 for one, other in bare)
-    return (*copulas, *(UnitCopula(edge, DEFAULT_FAMILY, t) for edge, t in zip(bare, thetas, strict=True)))
+    return (*copulas, *(UnitCopula(edge, theta=t) for edge, t in zip(bare, thetas, strict=True)))
 
 
 def within_limit(scopes: Iterable[Scope]) -> list[Scope]:
@@ -107,7 +106,7 @@ def rough_correlations(district: DistrictTerm, names: Sequence[str], exact: bool
         rows = [place[copula.variables[index]] for index in inside]
         matrix[np.ix_(rows, rows)] += median_correlations(copula)[np.ix_(inside, inside)]
     roots = np.sqrt([max(district.degrees[name], 1) for name in names])
-    matrix *= (1.0 if exact else _CAUTION) / np.outer(roots, roots)
+    matrix *= (1.0 if exact else _SHRINKAGE) / np.outer(roots, roots)
     np.fill_diagonal(matrix, 1.0)
     return matrix
 
