@@ -78,3 +78,12 @@ def test_a_seed_by_another_name_gets_a_suggestion():
 def test_the_checks_take_a_claim_as_text():
     claim, text = cdn.Claim("X", "Y"), "X _||_ Y"
     assert cdn.measure_gap(MIXED, text) == cdn.measure_gap(MIXED, claim) == cdn.claim_picture(MIXED, text).gap
+
+
+def test_a_curve_draws_a_gap_within_its_tolerance_as_zero():
+    pmf = [[0.4, 0.1], [0.1, 0.4]]
+    curve = cdn.gap_curve(
+        cdn.CDN([cdn.Table(["A", "B"], pmf), cdn.Table(["B", "C"], pmf)]), "A _||_ C | B", "B"
+    )
+    assert curve.significant.tolist() == [0, curve.gaps[1]]
+    assert 0 < curve.noise < 1e-8 < curve.gaps[1]

@@ -8,7 +8,7 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.gap import gaps_at, measurable
-from cdn_core.models.checks.probes import condition_event, marks_of, role_at
+from cdn_core.models.checks.probe_points import condition_event, marks_of, role_at
 from cdn_core.models.events import map_points
 from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array
@@ -27,6 +27,16 @@ class GapCurve:
     relation: str
     gaps: Array
     tolerances: Array
+
+    @property
+    def significant(self) -> Array:
+        """The gaps as they are to be drawn: 0 wherever one is within its tolerance."""
+        return np.where(self.gaps <= self.tolerances, 0.0, self.gaps)
+
+    @property
+    def noise(self) -> float:
+        """The largest tolerance."""
+        return float(np.nanmax([0.0, *self.tolerances]))
 
 
 def value_axis(model: Model, name: str) -> Axis:

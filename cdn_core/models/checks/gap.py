@@ -14,7 +14,7 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, as_claim, require_both_sides
 from cdn_core.graphs.names import Name, Phrase, joined, named
 from cdn_core.models.approximate import error_of, rounded_up
-from cdn_core.models.checks.probes import Probes, condition_event, marks_of, with_typical_values
+from cdn_core.models.checks.probe_points import Probes, condition_event, marks_of, with_typical_values
 from cdn_core.models.events import Event, require_possible
 from cdn_core.models.model import Model
 from cdn_core.types import Array

@@ -15,7 +15,7 @@ from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.gap import ROUNDING, Gap, gaps_at, measurable
-from cdn_core.models.checks.probes import condition_event, marks_of
+from cdn_core.models.checks.probe_points import condition_event, marks_of
 from cdn_core.models.events import Event
 from cdn_core.models.model import Model
 from cdn_core.types import Array

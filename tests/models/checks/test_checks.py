@@ -12,7 +12,7 @@ from cdn_core.models.checks.breaking import breaking_model, comparison, is_coinc
 from cdn_core.models.checks.curve import gap_curve
 from cdn_core.models.checks.gap import Gap, measure_gap
 from cdn_core.models.checks.picture import claim_picture
-from cdn_core.models.checks.probes import with_typical_values
+from cdn_core.models.checks.probe_points import with_typical_values
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from tests.oracles import separation as oracle
