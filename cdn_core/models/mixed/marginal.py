@@ -156,11 +156,6 @@ class OrdinalMarginal(Marginal):
         return np.clip(np.floor(x) + 1, 0, len(self.levels)).astype(int)
 
 
-def levels_of(marginal: Marginal) -> tuple[str, ...] | None:
-    """The levels of its variable; None if that is continuous."""
-    return marginal.levels if isinstance(marginal, OrdinalMarginal) else None
-
-
 def linear_term(parents: Sequence[str], weights: Sequence[float], inputs: Inputs) -> Array:
     """The sum of each parent's value times its weight."""
     terms = (w * np.asarray(inputs[name], dtype=float) for name, w in zip(parents, weights, strict=True))
