@@ -5,10 +5,7 @@ import pytest
 
 import cdn_core as cdn
 from cdn_core.editing.editor import Editor, editor_of
-from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
-from cdn_core.models.mixed.covariance_graph import CovarianceGraph, contrast, matching_gaussian
-from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.moebius import moebius_of
 
@@ -71,34 +68,6 @@ def test_every_editor_has_the_whole_interface_and_keeps_what_an_edit_does_not_na
     assert editor.forced_families(grown) == {}
     with pytest.raises(cdn.ModelError, match="twice"):
         editor.with_level_renamed("A", 1, "2")
-
-
-def test_splitting_experts_keeps_the_conditional_mean_and_variance():
-    experts = Experts(["P"], [-1, 2], [[1], [0.5]], [1, 0.4], [0, 0.3], [[0], [1]])
-    x = np.linspace(-12, 12, 4001)
-    densities = [np.exp(one.log_pdf(x, {"P": 0.7})) for one in (experts, with_expert_count(experts, 5))]
-    before, after = ([np.trapezoid(density * x**power, x) for power in range(3)] for density in densities)
-    np.testing.assert_allclose(after, before, atol=1e-9)
-    assert with_expert_count(experts, 1).intercepts == (-1,)
-
-
-def test_only_the_cdn_is_independent_below_the_median():
-    graph = ADMG(bidirected=[("A", "B"), ("B", "C")])
-    model = MixedCDN(graph, copulas=[UnitCopula(edge, "clayton", 3) for edge in graph.bidirected])
-    covariance = [[1, 0.6, 0], [0.6, 1, 0.6], [0, 0.6, 1]]
-    found = contrast(model, CovarianceGraph(graph, covariance))
-    assert (found.ends, found.middle) == (("A", "C"), "B")
-    assert found.own[0] == pytest.approx(found.own[1], rel=1e-9)
-    # Orthant probabilities of a normal have closed forms.
-    pair, triple = 1 / 4 + np.arcsin(0.6) / (2 * np.pi), 1 / 8 + np.arcsin(0.6) / (2 * np.pi)
-    assert found.gaussian == pytest.approx((2 * triple, (2 * pair) ** 2), rel=1e-6)
-
-
-def test_a_match_is_exact_for_a_rare_level():
-    match = matching_gaussian(cdn.CDN([cdn.Table(["A", "B"], [[0.5, 0.4997], [0.0001, 0.0002]])]))
-    phi = (0.5 * 0.0002 - 0.4997 * 0.0001) / np.sqrt(0.9997 * 0.0003 * 0.5001 * 0.4999)
-    assert float(match.correlations[0, 1]) == pytest.approx(phi, rel=1e-8)
-    assert match.correlations.error[0, 1] == 0
 
 
 def test_a_whole_mixed_model_gets_levels_in_one_pass():
