@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 import cdn_core as cdn
@@ -56,6 +57,10 @@ def mixed(size, levels=None):
 def points(model, count, scale=1.0):
     rows = scale * np.random.default_rng(0).normal(size=(len(model.variables), count))
     return dict(zip(model.variables, rows, strict=True))
+
+
+def noise(columns, rows):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns)), columns=names(columns))
 
 
 def density(model, count, scale=1.0):
@@ -117,6 +122,18 @@ CALLS = {
     "Stochastic order": lambda: cdn.stochastic_order(gaussian(7), "V0", "V1", given_all_but(gaussian(7), 2)),
     "Fit": lambda: cdn.fit(gaussian(4), gaussian(4).sample(20_000, 0)),
     "Learn": lambda: cdn.learn(chain(12).sample(20_000, 0)),
+    "Learn, 150 columns": lambda: cdn.learn(noise(150, 20_000)),
+    "Fit, mixed": lambda: cdn.fit(mixed(7).graph, noise(7, 100_000)),
+    "Fit, ordinal": lambda: cdn.fit(mixed(7).graph, noise(7, 100_000).round()),
+    "Cross-validate": lambda: cdn.cross_validate(mixed(5), noise(5, 50_000)),
+    "Check claims": lambda: cdn.check_claims(mixed(12).graph, noise(12, 20_000)),
+    "Posterior": lambda: cdn.sample_posterior(mixed(5), noise(5, 20_000)),
+    "Ranking, losses": lambda: cdn.ranking.compare_losses(cdn.ranking.simulated_queries(20_000)),
+    "Ranking, kernel": lambda: cdn.ranking.compare_losses(
+        cdn.ranking.simulated_queries(5_000), scorer="nadaraya-watson"
+    ),
+    "Ranking, motifs": lambda: cdn.ranking.compare_motifs(cdn.ranking.simulated_probes(40_000)),
+    "Ranking, season": lambda: cdn.ranking.replay(cdn.ranking.simulated_games(2_000, 400, 20), "thesis"),
 }
 
 

@@ -72,17 +72,3 @@ def stage(progress: Progress | None, start: float = 0.0, end: float = 1.0, prefi
             progress(start + share * (end - start), prefix + doing)
 
     return report
-
-
-def paced(progress: Progress | None) -> Progress:
-    """A callback for tight loops: it passes on its first call, and then at most twenty a second."""
-    due = 0.0
-
-    def report(share: float, doing: str) -> None:
-        nonlocal due
-        checkpoint()
-        if progress is not None and time.monotonic() >= due:
-            progress(share, doing)
-            due = time.monotonic() + _PAUSE
-
-    return report

@@ -32,7 +32,7 @@ from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.progress import checkpoint, reporting
 from cdn_core.types import Array, Progress
 
-_LEAST_EIGENVALUE = 0.02
+_MIN_EIGENVALUE = 0.02
 _POINTS, _REPEATS = 64, 4
 _ROWS_AT_ONCE = 500
 
@@ -72,7 +72,7 @@ class Baseline:
     def _log_district(self, district: Sequence[str], data: Dataset) -> Array:
         """The log measure of each row and its error: the continuous noises, then the others given them."""
         checkpoint()
-        names = sorted(district, key=lambda name: name in data.levels)
+        names = sorted(district, key=lambda name: data.types[name].discrete)
         places = [self.graph.index[name] for name in names]
         root = np.linalg.cholesky(self.correlation[np.ix_(places, places)])
         marginals = [self.marginals[name] for name in names]
@@ -131,7 +131,9 @@ def _gaussian(graph: ADMG, data: Dataset) -> tuple[Marginals, Array, bool]:
 
 def _probit(graph: ADMG, data: Dataset) -> tuple[Marginals, Array, bool]:
     fits = [
-        fit_probit(data, v, graph.parents(v)) if v in data.levels else fit_linear(data, v, graph.parents(v))
+        fit_probit(data, v, graph.parents(v))
+        if data.types[v].discrete
+        else fit_linear(data, v, graph.parents(v))
         for v in graph.nodes
     ]
     marginals: dict = {fit.name: fit.marginal(data) for fit in fits}
@@ -145,5 +147,5 @@ def _probit(graph: ADMG, data: Dataset) -> tuple[Marginals, Array, bool]:
     # Pairwise estimates need not form a correlation matrix; shrinking a district's keeps its zeros.
     for district in graph.districts:
         block = np.ix_(*[[graph.index[name] for name in district]] * 2)
-        shared[block] /= max(1.0, -np.linalg.eigvalsh(shared[block])[0] / (1 - _LEAST_EIGENVALUE))
+        shared[block] /= max(1.0, -np.linalg.eigvalsh(shared[block])[0] / (1 - _MIN_EIGENVALUE))
     return marginals, shared + np.eye(len(fits)), converged

@@ -110,22 +110,31 @@ def check_claims(
 
     Parameters
     ----------
+    graph_or_model
+        The graph, or a model of it.
+    frame
+        The table, with a column for each observed variable.
     claims
-        By default, those that the graph implies in `groups`: any of "marginal", "conditional", "at-most"
-        and "min". The last two hold for CDNs only. An "at most" with no threshold takes the median.
+        One claim or several, each a `Claim` or its text. An "at most" with no threshold takes the median.
+    groups
+        With no ``claims``, those that the graph implies in these groups are tested: any of "marginal",
+        "conditional", "at-most" and "min". The last two hold for CDNs only.
     alpha, correction
         With "holm", the chance of any false alarm is at most `alpha`. With "bh" (Benjamini-Hochberg),
         the expected share of false alarms among the alarms is.
     most
         The most claims to test.
-    columns, levels
+    columns, levels, progress
         As for `fit`.
 
     Examples
     --------
-    >>> from cdn_core.graphs.graph import ADMG
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> import cdn_core as cdn
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 300))
-    >>> found = check_claims(ADMG(["X", "Y"]), pd.DataFrame({"X": x, "Y": x**2 + noise}))
+    >>> frame = pd.DataFrame({"X": x, "Y": x**2 + noise})
+    >>> found = cdn.check_claims(cdn.ADMG(["X", "Y"]), frame, "X _||_ Y")
     >>> [str(result.claim) for result in found.contradicted]
     ['X _||_ Y']
     """
@@ -184,7 +193,7 @@ def _as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph) -> Claim:
 def _checked(data: Dataset, claim: Claim) -> ClaimResult:
     if not (claim.a and claim.b):
         raise QueryError(f"The claim {claim} needs a variable on each side.")
-    if continuous := [name for name in claim.at_min if name not in data.levels]:
+    if continuous := [name for name in claim.at_min if not data.types[name].ordinal]:
         return ClaimResult(claim, 0, untestable=f"{listed(continuous)} is continuous and has no lowest level")
     data = data.complete(claim.names)
     if not len(data):
@@ -227,7 +236,7 @@ def _upper_bound(data: Dataset, condition: Condition) -> float:
 
 def _with_minimum(data: Dataset, condition: Condition) -> Condition:
     """To equal the lowest level is to be at the minimum, where a CDN implies more than at the others."""
-    if condition.kind == "value" and condition.name in data.levels:
+    if condition.kind == "value" and data.types[condition.name].ordinal:
         with suppress(QueryError):  # any other value, level or not, stands for them all
             if named_level(condition, data.levels).value == data.levels[condition.name][0]:
                 return Condition(condition.name, "at_min")

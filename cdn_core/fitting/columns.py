@@ -1,4 +1,4 @@
-"""What each column of a table is, and which variable it stands for.
+"""The type of each column of a table, and the order of its levels.
 
 A column is *ordinal* if it holds text, truth values or categories, or at most ``MAX_NUMERIC_LEVELS``
 distinct numbers that repeat. Other numeric columns are *continuous*. The rule ignores units. Every guess

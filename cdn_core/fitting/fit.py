@@ -1,4 +1,8 @@
-"""Fitting a model of a given graph to a table."""
+"""Fitting a model of a given graph to a table.
+
+The columns are matched to the variables, and latent variables with no column are projected out. Then a
+graph with factors goes to `parameters.cdn_fit`, and any other to `parameters.mixed_fit`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,8 +18,8 @@ from cdn_core.fitting.data.missing_values import usable_rows
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS
 from cdn_core.fitting.matching import columns_for, default_columns, observed_graph
-from cdn_core.fitting.options import Method, checked_options
-from cdn_core.fitting.parameters.cdn_fit import default_factors, fit_plain
+from cdn_core.fitting.options import FitOptions, Method
+from cdn_core.fitting.parameters.cdn_fit import default_factors, fit_cdn
 from cdn_core.fitting.parameters.mixed_fit import fit_mixed
 from cdn_core.graphs.graph import ADMG, Graph, graph_of
 from cdn_core.models.cdn import CDN
@@ -46,6 +50,8 @@ def fit(
         An ADMG gives a mixed CDN, with the numbers of experts and the copula families that score best.
         A bipartite graph gives a CDN of Gaussian factors, or of tables. A model keeps its families, but not
         its parameters. Variables marked latent that have no column are projected out.
+    frame
+        The table, with a column for each observed variable. Cells may be missing.
     rng
         Draws the rows that are used when a table is very long; nothing else is random.
     columns
@@ -65,12 +71,14 @@ def fit(
     Examples
     --------
     >>> import numpy as np
+    >>> import pandas as pd
+    >>> import cdn_core as cdn
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 2000))
-    >>> model = fit(ADMG(directed=[("X", "Y")]), pd.DataFrame({"X": x, "Y": 2 * x + noise}), rng=0)
+    >>> model = cdn.fit(cdn.ADMG(directed=[("X", "Y")]), pd.DataFrame({"X": x, "Y": 2 * x + noise}), rng=0)
     >>> round(model.marginals["Y"].weights[0], 1), model.report.converged
     (2.0, True)
     """
-    settings = checked_options(rng, method, most_experts, copulas)
+    settings = FitOptions(rng, method, most_experts, copulas)
     with reporting(progress) as report:
         report(0.0, "Reading the table")
         columns = default_columns(graph_or_model, frame, columns, levels)
@@ -94,7 +102,7 @@ def fit(
             }
         else:
             factors = default_factors(graph, rows.data)
-        return fit_plain(
+        return fit_cdn(
             factors,
             rows,
             used,

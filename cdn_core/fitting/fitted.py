@@ -1,14 +1,12 @@
-"""Fitted models: ordinary models that carry a report, and read tables as their fit did.
+"""Fitted models: ordinary models that carry a `Report`, and read tables as their fit did.
 
 They compare equal to the plain model with the same parameters. Editing or saving one gives a plain model.
-
-What a fit says about itself.
 """
 
 import math
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, Self, Unpack
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
@@ -20,9 +18,11 @@ from cdn_core.fitting.data.unseen_levels import pooled
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Points
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.models.model import Conditions, Model
+from cdn_core.models.model import Conditions, Model, with_conditions
 from cdn_core.progress import reporting
 from cdn_core.types import Array, Progress, Seed
+
+FittedModel = TypeVar("FittedModel", bound="Fitted")
 
 
 @dataclass(frozen=True)
@@ -86,25 +86,44 @@ class Fitted(Model):
 
     report: Report
 
-    def reporting(self, report: Report) -> Self:
-        """Attach the report to a model that has just been built."""
-        vars(self)["report"] = report
-        return self
-
     def score(self, frame: pd.DataFrame, progress: Progress | None = None) -> Array:
         """Each row's log-likelihood. The table is read as in fitting, and missing values are marginalised.
 
         Unlike `logpdf`, this pools a level that the fit never saw with one that it did, and warns of it;
-        see `cdn_core.fitting.data.dataset`.
+        see `cdn_core.fitting.data.unseen_levels`.
+
+        Parameters
+        ----------
+        frame
+            The rows to score, with the columns of the table that was fitted.
+        progress
+            Called often with the share done and a message. Raise from it to cancel.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import cdn_core as cdn
+        >>> model = cdn.fit(cdn.ADMG(["X"]), pd.DataFrame({"X": [-1.0, 1.0, -2.0, 2.0, 0.0]}))
+        >>> model.score(pd.DataFrame({"X": [0.0]})).round(3).tolist()
+        [-1.266]
         """
         with reporting(progress):
             columns = self.report.columns
             return row_log_likelihood(self, encode(pooled(frame, columns), columns))
 
-    def logpdf(self, x: Points, given: Points | None = None, **conditions: Unpack[Conditions]) -> Array:
+    @with_conditions
+    def logpdf(
+        self, x: Points, given: Points | None = None, *, grid: bool = False, **conditions: Unpack[Conditions]
+    ) -> Array:
         """As for any model, except that a table of whole rows may have other columns and missing values.
 
         Its columns may be named after the variables, or else as in the table that was fitted.
+
+        Parameters
+        ----------
+        {x}
+        {conditions}
+        {grid}
         """
         if isinstance(x, np.ndarray) and x.ndim == 2:
             x = as_frame(x)
@@ -113,12 +132,20 @@ class Fitted(Model):
             for columns in ([replace(column, source=column.variable) for column in fitted], fitted):
                 if all(column.source in x.columns for column in columns):
                     return row_log_likelihood(self, encode(x, columns))
-        return super().logpdf(x, given, **conditions)
+        return super().logpdf(x, given, grid=grid, **conditions)
 
+    @with_conditions
     def sample(
         self, n: int, rng: Seed = None, given: Points | None = None, **conditions: Unpack[Conditions]
     ) -> pd.DataFrame:
-        """As for any model, but numbers, truth values and integer labels are as the table had them."""
+        """As for any model, but numbers, truth values and integer labels are as the table had them.
+
+        Parameters
+        ----------
+        n, rng
+            The number of rows, and a seed or generator.
+        {conditions}
+        """
         frame = super().sample(n, rng, given, **conditions)
         for name, levels in self.levels.items():
             if (
@@ -139,3 +166,9 @@ class FittedMixedCDN(Fitted, MixedCDN):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FittedMixedCDN, (self.graph, dict(self.marginals), self.copulas), {"report": self.report}
+
+
+def with_report(model: FittedModel, report: Report) -> FittedModel:
+    """Attach the report to a model that has just been built."""
+    vars(model)["report"] = report
+    return model

@@ -1,8 +1,9 @@
 """Learning a mixed CDN, graph and all, from a table.
 
-A greedy search maximises an estimate of the marginal likelihood: first over DAGs (`arrows`), then with
-bidirected edges (`arcs`). The numbers of experts and the copula families are chosen by the same score. The
-search sees at most `SEARCH_ROWS` complete rows, and the final parameters are fitted to every usable row.
+A greedy search maximises an estimate of the marginal likelihood: first over DAGs (`dag_search`), then with
+bidirected edges (`bidirected_search`). The numbers of experts and the copula families are chosen by the same
+score. The search sees at most `MAX_SEARCH_ROWS` complete rows, and the final parameters are fitted to every
+usable row.
 """
 
 from collections.abc import Sequence
@@ -17,13 +18,13 @@ from cdn_core.fitting.data.dataset import encode, require_variation
 from cdn_core.fitting.data.missing_values import usable_rows
 from cdn_core.fitting.fitted import FittedMixedCDN
 from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS
-from cdn_core.fitting.marginals.selection import MAX_PARENTS, SEARCH_ROWS, Selector, finish_marginal
+from cdn_core.fitting.marginals.selection import MAX_PARENTS, MAX_SEARCH_ROWS, Selector, finish_marginal
 from cdn_core.fitting.matching import columns_for, default_columns
-from cdn_core.fitting.options import checked_options, require_count
-from cdn_core.fitting.parameters.copula_fit import CopulaFit, finished
+from cdn_core.fitting.options import FitOptions, require_count
+from cdn_core.fitting.parameters.copula_fit import CopulaFit, final_copula_fit
 from cdn_core.fitting.parameters.mixed_fit import DistrictFit, assemble, uniforms_of
-from cdn_core.fitting.structure.bidirected_search import ArcSearch
-from cdn_core.fitting.structure.dag_search import find_arrows
+from cdn_core.fitting.structure.bidirected_search import BidirectedSearch
+from cdn_core.fitting.structure.dag_search import search_dag
 from cdn_core.graphs.graph import ADMG
 from cdn_core.progress import reporting, stage
 from cdn_core.types import Progress, Seed
@@ -50,22 +51,26 @@ def learn(
 
     Parameters
     ----------
+    frame
+        The table. Each usable column becomes a variable.
     most_parents
         The most arrows into one variable; 0 gives a bidirected graph.
     most_width
         The widest elimination that a district may need; 0 gives a DAG.
     rng, columns, levels, most_experts, copulas, progress
-        As for `cdn_core.fitting.fit.fit`.
+        As for `fit`.
 
     Examples
     --------
     >>> import numpy as np
+    >>> import pandas as pd
+    >>> import cdn_core as cdn
     >>> a, b, noise = np.random.default_rng(0).normal(size=(3, 500))
-    >>> model = learn(pd.DataFrame({"A": a, "B": b, "C": a + b + noise}), rng=0)
+    >>> model = cdn.learn(pd.DataFrame({"A": a, "B": b, "C": a + b + noise}), rng=0)
     >>> sorted(model.graph.directed)
     [('A', 'C'), ('B', 'C')]
     """
-    settings = checked_options(rng, "auto", most_experts, copulas)
+    settings = FitOptions(rng, "auto", most_experts, copulas)
     require_count("most_parents", most_parents, 0, 30)
     require_count("most_width", most_width, 0, 8)
     with reporting(progress) as report:
@@ -77,13 +82,15 @@ def learn(
                 f"A graph is learned for at most {MAX_LEARNED_VARIABLES} columns, got {len(data.names)}."
             )
         used = columns_for(columns, data.names)
-        sample = data.complete(data.names).at_most(SEARCH_ROWS, settings.rng)
+        sample = data.complete(data.names).at_most(MAX_SEARCH_ROWS, settings.rng)
         sample.require_rows("Learning a graph", data)
         require_variation(sample)
 
-        fits = find_arrows(Selector(sample, most_experts, most_parents), stage(report, 0.0, 0.65))
+        fits = search_dag(Selector(sample, most_experts, most_parents), stage(report, 0.0, 0.65))
         selector = Selector(sample, most_experts, most_parents)
-        network = ArcSearch(selector, settings.families, most_width).run(fits, stage(report, 0.65, 0.85))
+        network = BidirectedSearch(selector, settings.families, most_width).run(
+            fits, stage(report, 0.65, 0.85)
+        )
         arrows = [(parent, name) for name in data.names for parent in network.fits[name].parents]
         graph = ADMG(data.names, arrows, network.arcs)
 
@@ -96,7 +103,7 @@ def learn(
             }
             found = CopulaFit(tuple(c for c in network.copulas if c.variables[0] in members), 0.0)
             if found.copulas:
-                found = finished(uniforms_of(marginals, rows.data), found, False)
+                found = final_copula_fit(uniforms_of(marginals, rows.data), found, False)
             districts.append(DistrictFit(marginals, found))
         notes = [
             f"Column {c.source!r} was left out: it {c.problem}."

@@ -30,7 +30,7 @@ from cdn_core.progress import reporting
 from cdn_core.types import Array, Progress, Seed
 
 MAX_R_HAT = 1.05
-LEAST_EFFECTIVE_SIZE = 100
+MIN_EFFECTIVE_SIZE = 100
 _PRIOR_SCALE = 5.0
 
 
@@ -68,8 +68,8 @@ class Posterior:
 
     @property
     def converged(self) -> bool:
-        """Whether every R-hat is under `MAX_R_HAT` and every effective size over `LEAST_EFFECTIVE_SIZE`."""
-        return all(r_hat(x) < MAX_R_HAT and effective_size(x) > LEAST_EFFECTIVE_SIZE for x in self.draws)
+        """Whether every R-hat is under `MAX_R_HAT` and every effective size over `MIN_EFFECTIVE_SIZE`."""
+        return all(r_hat(x) < MAX_R_HAT and effective_size(x) > MIN_EFFECTIVE_SIZE for x in self.draws)
 
 
 def sample_posterior(
@@ -85,6 +85,27 @@ def sample_posterior(
     """Sample the copula parameters of a model, usually a fitted one, given its marginals.
 
     Each chain starts away from the model's parameters, warms up for ``draws // 4`` steps, and keeps `draws`.
+
+    Parameters
+    ----------
+    model
+        A `MixedCDN` with a bidirected edge.
+    frame
+        The table, with a column for each observed variable.
+    draws, chains
+        The draws to keep from each chain, and the number of chains.
+    rng
+        A seed, or a NumPy generator.
+    columns, progress
+        As for `fit`. A fitted model brings its own columns.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> model = cdn.MixedCDN(cdn.parse_graph("A <-> B"))
+    >>> posterior = cdn.sample_posterior(model, model.sample(200, rng=0), draws=40, chains=2, rng=0)
+    >>> posterior.draws.shape
+    (1, 2, 40)
     """
     if not isinstance(model, MixedCDN) or not any(len(c.variables) > 1 for c in model.copulas):
         raise ModelError(

@@ -1,7 +1,6 @@
 """The options that `fit` and `learn` share, checked once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal, get_args
 
@@ -14,25 +13,17 @@ from cdn_core.types import Seed
 Method = Literal["auto", "two-stage", "joint", "composite"]
 
 
-@dataclass(frozen=True)
 class FitOptions:
-    """See `cdn_core.fitting.fit.fit`."""
+    """The arguments of `fit` that its stages read. A bad one raises an error that names it."""
 
-    rng: np.random.Generator
-    method: Method
-    most_experts: int
-    families: tuple[str, ...]
-
-
-def checked_options(rng: Seed, method: Method, most_experts: int, families: Sequence[str]) -> FitOptions:
-    """The settings, or an error that names the bad one."""
-    if method not in get_args(Method):
-        raise ModelError(f"method must be one of {', '.join(get_args(Method))}, got {method!r}.")
-    require_count("most_experts", most_experts, 1, 32)
-    names = tuple(map(checked_family, [families] if isinstance(families, str) else families))
-    if not names:
-        raise ModelError("copulas must name at least one family, such as 'frank'.")
-    return FitOptions(np.random.default_rng(rng), method, most_experts, names)
+    def __init__(self, rng: Seed, method: Method, most_experts: int, families: Sequence[str]) -> None:
+        if method not in get_args(Method):
+            raise ModelError(f"method must be one of {', '.join(get_args(Method))}, got {method!r}.")
+        require_count("most_experts", most_experts, 1, 32)
+        self.families = tuple(map(checked_family, [families] if isinstance(families, str) else families))
+        if not self.families:
+            raise ModelError("copulas must name at least one family, such as 'frank'.")
+        self.rng, self.method, self.most_experts = np.random.default_rng(rng), method, most_experts
 
 
 def require_count(name: str, value: int, low: int, high: int) -> None:

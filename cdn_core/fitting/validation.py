@@ -109,6 +109,10 @@ def cross_validate(
 
     Parameters
     ----------
+    graph_or_model, frame, rng, columns, levels, progress
+        As for `fit`.
+    folds
+        The number of folds. Row i is held out in fold ``i mod folds``.
     executor
         Any `concurrent.futures.Executor`, such as a process pool or Dask's ``client.get_executor()``.
         By default the folds run here, one after another. The answer is the same.
@@ -117,8 +121,11 @@ def cross_validate(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> import cdn_core as cdn
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 400))
-    >>> found = cross_validate(None, pd.DataFrame({"X": x, "Y": abs(x) + 0.1 * noise}), folds=2, rng=0)
+    >>> found = cdn.cross_validate(None, pd.DataFrame({"X": x, "Y": abs(x) + 0.1 * noise}), folds=2, rng=0)
     >>> found.over_baseline.mean > 1
     True
     """

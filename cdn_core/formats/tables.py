@@ -2,124 +2,32 @@
 
 What is plain is read, what was left out or assumed is told in notes, and what is ambiguous is refused with
 its line and column. Time and memory are linear in the file.
-
-The quick road for a long, clean table: pandas parses it, and the careful reader vouches for its two ends.
-
-Anything that the careful reader would have remarked on, or might read otherwise, sends the whole file to it.
 """
 
 from __future__ import annotations
 
-import csv
-import io
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-from numpy.lib import NumpyVersion
 
-from cdn_core.errors import CDNError, DataError, FormatError
-from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, decode, unfenced
+from cdn_core.errors import DataError, FormatError
+from cdn_core.formats.limits import MAX_COLUMNS, MAX_TABLE, check_size, decode, unfenced
 from cdn_core.formats.spreadsheet import unguarded
 from cdn_core.formats.tabular.cells import (
     ZIP_MAGIC,
     Rows,
-    delimiter_of,
     sheet_rows,
     table_bytes,
-    table_text,
     text_rows,
 )
 from cdn_core.formats.tabular.extent import Extent, find_table
+from cdn_core.formats.tabular.fast_path import read_clean
 from cdn_core.formats.tabular.values import CellColumn, Decimal, is_text, text_values
 from cdn_core.graphs.names import fresh_name
 from cdn_core.progress import checkpoint
-
-LEAST_LINES = 600
-_HEAD, _TAIL = 200, 3
-_GAPS = ["", "?", "NA", "NaN", "nan"]
-# Before pandas 3.1 the default parser could be off in the last digits.
-_EXACT_FLOATS = {"float_precision": "round_trip"} if NumpyVersion(pd.__version__) < "3.1.0" else {}
-
-
-def read_clean(
-    text: str, careful: Callable[[str], tuple[pd.DataFrame, list[str]]]
-) -> tuple[pd.DataFrame, list[str]] | None:
-    """The table and notes that ``careful`` would give, with a row for each line after the first; or None."""
-    text = text.rstrip("\r\n")
-    count = text.count("\n")
-    if (
-        count < LEAST_LINES
-        or "\0" in text
-        or ("#" in text and "\n#" in text.replace('"', "").replace(" ", ""))
-    ):
-        return None
-    head = text.split("\n", _HEAD + 1)[:-1]
-    ends = "\n".join([*head, *text.rsplit("\n", _TAIL)[1:]])
-    try:
-        sample, notes = careful(ends)
-    except CDNError:
-        return None
-    delimiter, width = delimiter_of(ends), sample.shape[1]
-    if notes or len(sample) != _HEAD + _TAIL or width * (count + 1) > MAX_CELLS:
-        return None
-    if text.count(delimiter) != (width - 1) * (count + 1) or text.count(head[0].strip()) > 1:
-        return None
-    mark: Decimal = "," if delimiter != "," and "," in ends[len(head[0]) :] else "."
-    numeric = [name for name in sample if sample[name].dtype.kind in "if"]
-    frame = _parsed(text, delimiter, mark, list(sample), numeric)
-    if frame is None or len(frame) != count or not _same_numbers(frame[numeric], sample[numeric]):
-        return None
-    for name in sample.columns.difference(numeric, sort=False):
-        column = CellColumn(name, list(map(str.strip, frame[name].tolist())), range(2, count + 2), ())
-        if not column.texts or max(map(len, column.texts)) > csv.field_size_limit():
-            return None
-        frame[name] = column.values(None, set(), True, notes)
-    return frame, notes
-
-
-def _parsed(
-    text: str, delimiter: str, mark: str, names: list[str], numeric: list[str]
-) -> pd.DataFrame | None:
-    try:
-        return pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=delimiter,
-            decimal=mark,
-            header=0,
-            names=names,
-            dtype={name: object for name in names if name not in numeric},
-            na_values=dict.fromkeys(numeric, _GAPS),
-            keep_default_na=False,
-            skipinitialspace=True,
-            low_memory=False,
-            **_EXACT_FLOATS,
-        )
-    except (ValueError, OverflowError):
-        return None
-
-
-def _same_numbers(whole: pd.DataFrame, sample: pd.DataFrame) -> bool:
-    """Whether pandas read the ends as the careful reader did, and found nothing of another sort between."""
-    if (
-        whole.empty
-        or whole.dtypes.tolist() != sample.dtypes.tolist()
-        or not isinstance(whole.index, pd.RangeIndex)
-    ):
-        return False
-    values, known = whole.to_numpy(float), sample.to_numpy(float)
-    if np.isnan(values).all(axis=1).any() or (np.abs(values) >= 2.0**53).any():
-        return False
-    # A column's decimal mark is vouched for only if the sample shows it.
-    unproven = values[:, ~(known % 1 > 0).any(axis=0)]
-    ends = np.concatenate([values[:_HEAD], values[-_TAIL:]])
-    return not (unproven % 1 > 0).any() and np.array_equal(ends, known, equal_nan=True)
-
-
-__all__ = ["read_table", "table_text"]
 
 
 class _Lines(tuple[int, ...]):
@@ -177,7 +85,8 @@ def read_table(
 
     Examples
     --------
-    >>> frame = read_table(b"Trial 4\\n\\ndose;weight\\nlow;61,5\\nhigh;?\\nlow;70\\n")
+    >>> import cdn_core as cdn
+    >>> frame = cdn.read_table(b"Trial 4\\n\\ndose;weight\\nlow;61,5\\nhigh;?\\nlow;70\\n")
     >>> frame["weight"].tolist(), frame.attrs["lines"]
     ([61.5, nan, 70.0], (4, 5, 6))
     """
@@ -196,19 +105,19 @@ def read_table(
     else:
         frame, notes = _from_text(unfenced(decode(data, name)), delimiter, options)
     check_size(name, len(frame.columns), max_columns, "columns")
-    _note_idle_columns(frame, notes)
+    _note_constant_columns(frame, notes)
     frame.attrs["notes"] = tuple(notes)
     return frame
 
 
 def _from_text(content: str, delimiter: str | None, options: _Options) -> tuple[pd.DataFrame, list[str]]:
-    def careful(part: str) -> tuple[pd.DataFrame, list[str]]:
+    def read_fully(part: str) -> tuple[pd.DataFrame, list[str]]:
         notes: list[str] = []
         return _frame(*text_rows(part, delimiter, options.max_columns), options, notes), notes
 
     overridden = delimiter or options.header is False or options.decimal or options.missing or options.text
-    if overridden or not (clean := read_clean(content, careful)):
-        return careful(content)
+    if overridden or not (clean := read_clean(content, read_fully)):
+        return read_fully(content)
     clean[0].attrs.update(lines=_Lines(range(2, len(clean[0]) + 2)), header=True)
     return clean
 
@@ -257,7 +166,7 @@ def _named_columns(extent: Extent, notes: list[str]) -> dict[str, Sequence[str]]
     }
 
 
-def _note_idle_columns(frame: pd.DataFrame, notes: list[str]) -> None:
+def _note_constant_columns(frame: pd.DataFrame, notes: list[str]) -> None:
     for name, column in frame.items():
         checkpoint()
         count = 2 if column.iloc[:20].nunique() > 1 else column.nunique()

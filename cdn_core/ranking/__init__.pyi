@@ -11,13 +11,13 @@ from .learning.rank_learner import SCORERS as SCORERS
 from .learning.rank_learner import LossResult as LossResult
 from .learning.rank_learner import RankLearner as RankLearner
 from .learning.rank_learner import compare_losses as compare_losses
+from .motifs.kmers import BestKmer as BestKmer
+from .motifs.kmers import best_kmer as best_kmer
 from .motifs.motif import SIMULATED_SITE as SIMULATED_SITE
 from .motifs.motif import Motif as Motif
 from .motifs.motif import simulated_probes as simulated_probes
-from .motifs.motif_learner import BestKmer as BestKmer
 from .motifs.motif_learner import MotifLearner as MotifLearner
 from .motifs.motif_learner import MotifResult as MotifResult
-from .motifs.motif_learner import best_kmer as best_kmer
 from .motifs.motif_learner import compare_motifs as compare_motifs
 from .motifs.sequences import Probes as Probes
 from .order_graphs import EXAMPLE_ORDER as EXAMPLE_ORDER

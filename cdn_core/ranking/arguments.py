@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from cdn_core.errors import DataError, ModelError
 from cdn_core.types import Array
 
-LARGEST = 1e100
+MAX_MAGNITUDE = 1e100
 """Past this, sums of squares overflow."""
 
 
@@ -46,11 +46,13 @@ def numbers(what: str, values: ArrayLike, ndim: int, rows: int | None = None, ga
     # The extremes are found without a copy of the array, which may take most of the memory.
     least, most = (np.fmin, np.fmax) if gaps else (np.minimum, np.maximum)
     size = most(-least.reduce(array, axis=None), most.reduce(array, axis=None))
-    if size > LARGEST or (np.isnan(size) and not gaps):
-        where = tuple(np.argwhere(np.abs(array) > LARGEST if gaps else ~(np.abs(array) <= LARGEST))[0])
+    if size > MAX_MAGNITUDE or (np.isnan(size) and not gaps):
+        where = tuple(
+            np.argwhere(np.abs(array) > MAX_MAGNITUDE if gaps else ~(np.abs(array) <= MAX_MAGNITUDE))[0]
+        )
         raise DataError(
             f"Row {where[0]} of the {what} (counting from 0) holds {array[where]}; "
-            f"expected a finite number, at most {LARGEST:g} in size."
+            f"expected a finite number, at most {MAX_MAGNITUDE:g} in size."
         )
     return array
 

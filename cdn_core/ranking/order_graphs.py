@@ -1,26 +1,17 @@
-"""Order graphs: an arrow from each item to those it was preferred to (thesis, section 5.3).
+"""Order graphs, and their CDNs over preference variables (thesis, sections 5.3.1 and 5.3.2).
 
-An order graph as a CDN over preference variables (thesis, sections 5.3.1 and 5.3.2).
-
-The preference a > b is the event that its variable is at most the margin ``score(a) - score(b)``, so the
-probability of the whole ordering is the CDN's CDF at the margins (eq. 5.17). The three models differ only
-in which preferences share a sigmoid. Plackett-Luce is also a distribution over complete orderings, and for
-some partial ones its CDN's product is not their probability; see `plackett_luce`.
-
-The Plackett-Luce probability of a partial ordering: the sum over the complete ones that agree with it.
-
-The model picks the best of the items left, each with a chance in proportion to ``exp(score)``. So for a set
-S, P(S) is the sum, over its items i with none above them, of ``softmax(scores of S)[i] * P(S - i)``; and
-parts of S with no preference between them are independent, so their probabilities multiply. Where no item
-lies below two unordered ones, each sum has one term and this is the CDN's product (thesis, eq. 5.22). In
-general the problem is #P-hard: k unordered items above another take k 2^(k-1) terms.
+An order graph has an arrow from each item to those it was preferred to. The preference a > b is the event
+that its variable is at most the margin ``score(a) - score(b)``, so the probability of the whole ordering is
+the CDN's CDF at the margins (eq. 5.17). The three models differ only in which preferences share a sigmoid.
+Plackett-Luce is also a distribution over complete orderings, and for some partial ones its CDN's product is
+not their probability; see `plackett_luce`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations, groupby
-from math import comb, prod
+from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,13 +21,21 @@ from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.names import Names, fresh_name, in_words, require_known
 from cdn_core.models.cdn import CDN
-from cdn_core.progress import checkpoint
 from cdn_core.ranking.arguments import numbers, require_choice
+from cdn_core.ranking.plackett_luce import plackett_luce_probability
 from cdn_core.types import Array
 
 MAX_ITEMS = 500
 EXAMPLE_ORDER = "α > β > γ > δ"
 """The complete ordering of the thesis's Figure 5.10, as text for `parse_order`."""
+
+ORDER_MODELS = {
+    "bradley-terry": "Bradley-Terry",
+    "plackett-luce": "Plackett-Luce",
+    "all-pairs": "All pairs (connected)",
+}
+MAX_PREFERENCES = 5_000
+MAX_FUNCTIONS = 5_000
 
 
 @dataclass(frozen=True, init=False)
@@ -57,7 +56,8 @@ class OrderGraph:
 
     Examples
     --------
-    >>> OrderGraph([("a", "b"), ("b", "c")]).preferences
+    >>> import cdn_core as cdn
+    >>> cdn.ranking.OrderGraph([("a", "b"), ("b", "c")]).preferences
     (('a', 'b'), ('a', 'c'), ('b', 'c'))
     """
 
@@ -89,91 +89,22 @@ class OrderGraph:
         return tuple((winner, loser) for winner in order for loser in order if loser in below[winner])
 
 
-MAX_TERMS = 30_000
-
-_Sum = list[tuple[int, list[int]]]
-"""For each item that may come first, the parts that it leaves. A set of items is a bit mask."""
-
-
-def plackett_luce_probability(order: OrderGraph, scores: Mapping[str, float | Array]) -> Array:
-    """The probability of ``order``. Scores may be arrays, which broadcast."""
-    table = np.array(np.broadcast_arrays(*(scores[item] for item in order.items)), dtype=float)
-    parts, sums = _plan(order.items, order.edges)
-    probability: dict[int, Array] = {}
-    for items in sorted(sums):  # a subset has the smaller mask
-        checkpoint()
-        total = np.logaddexp.reduce(table[list(_members(items))])
-        terms = (
-            np.exp(table[i] - total) * prod(map(probability.__getitem__, rest)) for i, rest in sums[items]
-        )
-        probability[items] = np.asarray(sum(terms))
-    return np.asarray(prod(probability[part] for part in parts))
-
-
-@lru_cache(maxsize=8)
-def _plan(names: tuple[str, ...], edges: tuple[tuple[str, str], ...]) -> tuple[list[int], dict[int, _Sum]]:
-    """The ordering's connected parts, and the sum for each connected set that can be left."""
-    index = {name: i for i, name in enumerate(names)}
-    above, below = [0] * len(names), [0] * len(names)
-    for winner, loser in edges:
-        above[index[loser]] |= 1 << index[winner]
-        below[index[winner]] |= 1 << index[loser]
-
-    def connected(items: int) -> Iterator[int]:
-        while items:
-            part, new = 0, items & -items
-            while new:
-                part |= new
-                for i in _members(new):
-                    new |= above[i] | below[i]
-                new &= items & ~part
-            yield part
-            items &= ~part
-
-    parts = list(connected((1 << len(index)) - 1))
-    sums: dict[int, _Sum] = {}
-    waiting, terms = list(parts), 0
-    while waiting:
-        if (items := waiting.pop()) in sums:
-            continue
-        checkpoint()
-        sums[items] = [(i, list(connected(items ^ 1 << i))) for i in _members(items) if not above[i] & items]
-        if (terms := terms + len(sums[items])) > MAX_TERMS:
-            raise ModelError(
-                f"Summing over the complete orderings takes more than {MAX_TERMS:,} terms, the limit. "
-                "Put more of the upper items in order."
-            )
-        waiting += [part for _, rest in sums[items] for part in rest]
-    return parts, sums
-
-
-def _members(items: int) -> Iterator[int]:
-    while items:
-        yield (lowest := items & -items).bit_length() - 1
-        items ^= lowest
-
-
-ORDER_MODELS = {
-    "bradley-terry": "Bradley-Terry",
-    "plackett-luce": "Plackett-Luce",
-    "all-pairs": "All pairs (connected)",
-}
-MAX_PREFERENCES = 5_000
-MAX_FUNCTIONS = 5_000
-
-
 def preference_cdn(order: OrderGraph, model: str = "bradley-terry") -> CDN:
     """The CDN with a variable ``a≻b`` for each preference that ``order`` implies.
 
     Parameters
     ----------
+    order
+        The partial ordering.
     model
         ``"bradley-terry"`` has a function for each preference (eq. 5.21), ``"plackett-luce"`` one for each
         item over its preferences (eq. 5.22), and ``"all-pairs"`` one for every two preferences (eq. 5.29).
 
     Examples
     --------
-    >>> preference_cdn(OrderGraph([("a", "b"), ("b", "c")]), "plackett-luce").graph.scopes
+    >>> import cdn_core as cdn
+    >>> order = cdn.ranking.OrderGraph([("a", "b"), ("b", "c")])
+    >>> cdn.ranking.preference_cdn(order, "plackett-luce").graph.scopes
     (('a≻b', 'a≻c'), ('b≻c',))
     """
     require_choice("model", model, ORDER_MODELS)
@@ -192,7 +123,22 @@ def preference_cdn(order: OrderGraph, model: str = "bradley-terry") -> CDN:
 
 
 def preference_margins(order: OrderGraph, scores: Mapping[str, float]) -> dict[str, float]:
-    """The point at which the preference CDN's CDF is the ordering's probability."""
+    """The point at which the preference CDN's CDF is the ordering's probability.
+
+    Parameters
+    ----------
+    order
+        The partial ordering.
+    scores
+        Each item's score; higher is better.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> order = cdn.ranking.OrderGraph([("a", "b"), ("b", "c")])
+    >>> cdn.ranking.preference_margins(order, dict(a=3, b=1, c=0))
+    {'a≻b': 2, 'a≻c': 3, 'b≻c': 1}
+    """
     _require_scores(order, scores)
     return {
         name: scores[winner] - scores[loser] for name, (winner, loser) in preference_variables(order).items()
@@ -205,8 +151,20 @@ def order_probability(order: OrderGraph, scores: Mapping[str, float], model: str
     Under Plackett-Luce it is the sum over the complete orderings that agree with ``order``. Under the other
     two models it is the CDN's CDF at the margins.
 
-    >>> order = OrderGraph([("a", "c"), ("b", "c")])
-    >>> round(order_probability(order, dict(a=0, b=0, c=0), "plackett-luce"), 4)
+    Parameters
+    ----------
+    order
+        The partial ordering.
+    scores
+        Each item's score; higher is better.
+    model
+        One of `ORDER_MODELS`; see `preference_cdn`.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> order = cdn.ranking.OrderGraph([("a", "c"), ("b", "c")])
+    >>> round(cdn.ranking.order_probability(order, dict(a=0, b=0, c=0), "plackett-luce"), 4)
     0.3333
     """
     _require_scores(order, scores)
@@ -218,7 +176,22 @@ def probability_profile(
 ) -> Array:
     """`order_probability` for each of these ``values`` of one item's score, the other scores held fixed.
 
-    >>> probability_profile(OrderGraph([("a", "b")]), dict(a=5, b=0), "a", [0, 1]).round(3).tolist()
+    Parameters
+    ----------
+    order
+        The partial ordering.
+    scores
+        Each item's score; higher is better.
+    item, values
+        The item whose score varies, and the scores to give it.
+    model
+        One of `ORDER_MODELS`; see `preference_cdn`.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> order = cdn.ranking.OrderGraph([("a", "b")])
+    >>> cdn.ranking.probability_profile(order, dict(a=5, b=0), "a", [0, 1]).round(3).tolist()
     [0.5, 0.731]
     """
     require_known([item], order.dag.index, QueryError)
@@ -228,7 +201,20 @@ def probability_profile(
 
 
 def preference_variables(order: OrderGraph) -> dict[str, tuple[str, str]]:
-    """The preferred item and the other one, by the name of their variable."""
+    """The preferred item and the other one, by the name of their variable.
+
+    Parameters
+    ----------
+    order
+        The partial ordering.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> order = cdn.ranking.OrderGraph([("a", "b"), ("b", "c")])
+    >>> cdn.ranking.preference_variables(order)["a≻c"]
+    ('a', 'c')
+    """
     if len(order.preferences) > MAX_PREFERENCES:
         raise ModelError(
             f"The ordering implies {len(order.preferences):,} preferences; the limit is {MAX_PREFERENCES:,}."
@@ -244,7 +230,7 @@ def _require_scores(order: OrderGraph, scores: Mapping[str, float]) -> None:
 
 def _probability(order: OrderGraph, scores: Mapping[str, float | Array], model: str) -> Array:
     if model == "plackett-luce":
-        return plackett_luce_probability(order, scores)
+        return plackett_luce_probability(order.dag, scores)
     network, variables = preference_cdn(order, model), preference_variables(order)
     margins = {name: scores[winner] - scores[loser] for name, (winner, loser) in variables.items()}
     return np.asarray(network.cdf(margins) if margins else 1.0)

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
-class Topic(Generic[Value, Result]):
+class DataKind(Generic[Value, Result]):
     """One kind of data, and what is done with it.
 
     Attributes
@@ -32,7 +32,7 @@ class Topic(Generic[Value, Result]):
     example, table
         Simulated data, made once; and data as a table that ``read`` takes.
     read, test_options
-        The library's reader and, if the topic takes a test file, the reader's further options for one,
+        The library's reader and, if the kind takes a test file, the reader's further options for one,
         given the training data.
     size, layouts
         Words for how much data there is, and the accepted columns with their meaning.
@@ -76,32 +76,32 @@ class Task(Generic[Value]):
 
 
 @lru_cache(maxsize=48)
-def _example_findings(_topic: Topic[Any, Any], _settings: Settings) -> dict[str, JobResult[Any]]:
+def _example_findings(_kind: DataKind[Any, Any], _settings: Settings) -> dict[str, JobResult[Any]]:
     """Where all visitors find the example's result. It is filled by whoever first waits for it."""
     return {}
 
 
-def _opened(topic: Topic[Value, Any], content: bytes, name: str, **options: Any) -> Opened[Value]:
-    found = topic.read(content, name, **options)
-    return Opened(name, found.value, topic.size(found.value), found.notes)
+def _opened(kind: DataKind[Value, Any], content: bytes, name: str, **options: Any) -> Opened[Value]:
+    found = kind.read(content, name, **options)
+    return Opened(name, found.value, kind.size(found.value), found.notes)
 
 
 class Analysis(Generic[Value, Result]):
     """Keeps ``result`` up with the ``wanted`` task. Until a new one is ready, that of ``shown`` stays."""
 
-    def __init__(self, lab: Lab, topic: Topic[Value, Result]) -> None:
-        self.lab, self.topic = lab, topic
-        self.train: Study[Opened[Value]] = Study(lab, topic.key, lambda: partial(_opened, topic))
-        self.test: Study[Opened[Value]] = Study(lab, f"{topic.key}-test", lambda: partial(_opened, topic))
+    def __init__(self, lab: Lab, kind: DataKind[Value, Result]) -> None:
+        self.lab, self.kind = lab, kind
+        self.train: Study[Opened[Value]] = Study(lab, kind.key, lambda: partial(_opened, kind))
+        self.test: Study[Opened[Value]] = Study(lab, f"{kind.key}-test", lambda: partial(_opened, kind))
         self.shown: Task[Value] | None = None
         self.result: Result | None = None
-        lab.readers[topic.key] = self.train.open
-        lab.watch_in_tab(topic.key, lambda: self.wanted, self.run)
+        lab.readers[kind.key] = self.train.open
+        lab.watch_in_tab(kind.key, lambda: self.wanted, self.run)
 
     @property
     def test_options(self) -> dict[str, Any] | None:
         """How to read a test file for the data in use, or None if that takes none."""
-        source, options = self.train.source, self.topic.test_options
+        source, options = self.train.source, self.kind.test_options
         return options(source.data.value) if source and source.data and options else None
 
     @property
@@ -109,7 +109,7 @@ class Analysis(Generic[Value, Result]):
         """The task that the controls describe."""
         train, test = self.train.source, self.test.source
         return Task(
-            self.topic.settings.of(self.lab.document),
+            self.kind.settings.of(self.lab.document),
             train.data if train else None,
             test.data if test and self.can_test_on(test) else None,
         )
@@ -126,15 +126,15 @@ class Analysis(Generic[Value, Result]):
 
     def run(self) -> None:
         """Start on the wanted task, unless its result is at hand."""
-        task, topic, job, source = self.wanted, self.topic, self.train.job, self.train.source
-        findings = source.findings if source else _example_findings(topic, task.settings)
+        task, kind, job, source = self.wanted, self.kind, self.train.job, self.train.source
+        findings = source.findings if source else _example_findings(kind, task.settings)
         job.cancel()
         job.error = ""
 
         def work(progress: Progress) -> Result:
-            train = task.train.value if task.train else topic.example()
+            train = task.train.value if task.train else kind.example()
             test = task.test.value if task.test else None
-            return topic.analyse(train, test, task.settings, progress)
+            return kind.analyse(train, test, task.settings, progress)
 
         def show(result: Result) -> None:
             self.shown, self.result, findings["result"] = task, result, JobResult(result, vars(task))

@@ -94,11 +94,11 @@ def _earlier(shown: Task[Any], wanted: Task[Any]) -> Node:
 
 
 def _data(analysis: Analysis[Any, Any], form: Form) -> Node:
-    task, topic, train, test = analysis.wanted, analysis.topic, analysis.train, analysis.test
+    task, kind, train, test = analysis.wanted, analysis.kind, analysis.train, analysis.test
     options = analysis.test_options
     return [
         h.div(".row.picker")[train.picker(form, "Data", EXAMPLE) if train.sources else h.strong[EXAMPLE]],
-        _about(task.train) if task.train else h.p(".source")[topic.size(topic.example())],
+        _about(task.train) if task.train else h.p(".source")[kind.size(kind.example())],
         h.div(".row")[
             form.file("upload", "Open a file…", train.open, class_="primary"),
             h.span(".muted")["or drop one on the page"],
@@ -139,14 +139,14 @@ def _reading(study: Study[Any], form: Form, key: str) -> Node:
 
 
 def _file_help(analysis: Analysis[Any, Any], form: Form) -> Node:
-    topic = analysis.topic
+    kind = analysis.kind
 
     def download() -> None:
-        analysis.lab.download(f"simulated-{topic.key}.csv", to_csv(topic.table(topic.example())))
+        analysis.lab.download(f"simulated-{kind.key}.csv", to_csv(kind.table(kind.example())))
 
     return [
         h.dl(".small")[
-            [[h.dt(".muted")[meaning], h.dd[h.code[columns]]] for meaning, columns in topic.layouts]
+            [[h.dt(".muted")[meaning], h.dd[h.code[columns]]] for meaning, columns in kind.layouts]
         ],
         h.p(".small.muted")[
             f"CSV, TSV or Excel, up to {LIMITS}; text may be gzipped. ",

@@ -3,7 +3,7 @@
 The order graph is kept as the DAG of an ordinary document, and each tab's choices as a section of its view,
 so that drawing, undo and the address work as they do in the explorer. Uploads stay outside the document.
 
-Handing a CDN over to the explorer, as a link.
+A CDN made here is opened in the explorer by a link.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,6 @@ from htpy import Node
 
 from cdn_core.errors import CDNError, GraphError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.graph import ADMG
 from cdn_core.ranking import OrderGraph
 from explorer.shell.frame import Site
 from explorer.shell.uploads import received
@@ -26,7 +25,7 @@ from explorer.state.workspace import HistoryStep, Workspace
 def order_of(document: Document) -> OrderGraph:
     """The order graph that a document of the lab holds."""
     graph = document.model.graph
-    if document.kind != "admg" or not isinstance(graph, ADMG) or graph.bidirected or graph.latent:
+    if "directed" not in document.graph_kind.edges or graph.bidirected or graph.latent:
         raise GraphError("That link holds a model for the explorer, not an ordering. Open it there.")
     return OrderGraph(graph.directed, graph.nodes)
 
@@ -65,14 +64,14 @@ class Lab(Workspace):
 
 
 @dataclass(frozen=True)
-class Handover:
+class ExplorerLink:
     """The hash of a link that opens a model, or else why there is none."""
 
     fragment: str = ""
     refusal: str = ""
 
     @classmethod
-    def of(cls, build: Callable[[], Document]) -> "Handover":
+    def of(cls, build: Callable[[], Document]) -> "ExplorerLink":
         """The link to the document that ``build`` makes; it raises if the explorer could not take it."""
         try:
             return cls(fragment=fragment_of(build()))

@@ -18,7 +18,7 @@ from cdn_core.formats.ranking.judged import judged_table, read_judged
 from cdn_core.formats.ranking.sheets import Reading
 from cdn_core.types import Array, Progress
 from explorer.plots.chart import Curve, Curves
-from explorer.ranking.analysis import Analysis, Topic
+from explorer.ranking.analysis import Analysis, DataKind
 from explorer.ranking.analysis_views import chart_cell, controls, result_sheet, status_line
 from explorer.ranking.lab import Lab
 from explorer.ranking.tab_layout import cell, heading, row, tab_layout, table
@@ -86,7 +86,7 @@ def _size(judged: ranking.Judged) -> str:
     )
 
 
-DOCUMENTS: Topic[ranking.Judged, Trial] = Topic(
+DOCUMENTS: DataKind[ranking.Judged, Trial] = DataKind(
     key="learning",
     settings=Learning,
     example=_example,

@@ -1,9 +1,7 @@
 """The Data tab, driven through its controls without a browser."""
 
-import base64
 import gc
 import gzip
-import html
 import io
 import json
 import re
@@ -33,6 +31,7 @@ from explorer.state.study import MAX_SOURCES
 from explorer.state.workspace import Workspace
 from explorer.tabs.data.data_tab import DataTab
 from explorer.views.files import open_upload
+from tests.explorer.page_driver import PageDriver
 
 
 def trial(rows=300):
@@ -50,42 +49,19 @@ CSV = FRAME.to_csv(index=False).encode()
 CHAIN = ADMG(directed=[("dose", "weight"), ("weight", "pulse")])
 
 
-class Page:
+class Page(PageDriver):
     def __init__(self, source=None):
-        self.workspace = Workspace(document_of(source or examples()["chain"]))
-        self.workspace.show(tab="data")
-        self.tab = DataTab(self.workspace)
+        workspace = Workspace(document_of(source or examples()["chain"]))
+        workspace.show(tab="data")
+        self.tab = DataTab(workspace)
         self.study = self.tab.study
-        self.panes = self.tab.controls, self.tab.bar, self.tab.body
-
-    @property
-    def html(self):
-        return "".join(pane.html for pane in self.panes)
-
-    @property
-    def text(self):
-        return html.unescape(re.sub("<[^>]+>", "", self.html))
-
-    @property
-    def model(self):
-        return self.workspace.document.model
+        super().__init__(workspace, self.tab.layout)
 
     def tag(self, key):
         return re.search(rf'<[^<]*data-key="{key}"[^>]*>', self.html)[0]
 
-    def use(self, key, value=None):
-        assert " disabled" not in self.tag(key)
-        pane = next(pane for pane in self.panes if f'data-key="{key}"' in pane.html)
-        pane._handle_msg({"number": 1, "key": key, "value": value})
-        return self
-
     def upload(self, content=CSV, name="trial.csv", size=None):
-        upload = {"name": name, "size": size or len(content), "content": base64.b64encode(content)}
-        return self.use("upload", upload)
-
-    def do(self, action, *arguments):
-        with self.workspace.handling():
-            action(*arguments)
+        return super().upload(name, content, size=size)
 
     def hold_jobs(self):
         """Keep finished work from arriving until the returned function is called."""
@@ -98,11 +74,6 @@ class Page:
                 self.workspace.later(callback)
 
         return release
-
-    def confirm(self):
-        dialog, self.workspace.dialog = self.workspace.dialog, None
-        self.do(dialog.on_confirm)
-        return self
 
     def pick(self, name):
         (slot,) = re.findall(rf'<option value="(table:\w+)"[^>]*>{re.escape(name)}<', self.html)
@@ -308,7 +279,7 @@ def test_held_out_likelihood_repeats_the_way_the_model_was_made():
     page.use("learn").use("fit").use("view:held-out")
     assert "not of the model on screen" in page.text
     gain = cross_validate(None, FRAME, 3, 0, most_parents=3).over_baseline
-    assert f"{fixed(gain.mean, 3)}± {fixed(gain.error, 3)}" in page.use("run:held-out").text
+    assert f"{fixed(gain.mean, 3)} ± {fixed(gain.error, 3)}" in page.use("run:held-out").text
     assert "learned afresh" in page.text
 
 
@@ -333,7 +304,7 @@ def test_intervals_need_a_fitted_copula():
     assert " disabled" in page.tag("run:intervals")
     page.use("fit").use("view:intervals").use("run:intervals")
     (row,) = sample_posterior(page.model, FRAME, 500, 4, 0).summary().itertuples()
-    assert f"{row.low:.3f} to {row.high:.3f}{row.r_hat:.3f}" in page.text
+    assert f"{row.low:.3f} to {row.high:.3f} {row.r_hat:.3f}" in page.text
 
 
 @pytest.mark.parametrize("key", examples())

@@ -1,7 +1,5 @@
 """The ranking lab without a browser: what each tab shows, against the library."""
 
-import base64
-import html
 import json
 import math
 import re
@@ -25,52 +23,31 @@ from cdn_core.formats.spreadsheet import to_csv
 from explorer.pages.rank_page import TABS
 from explorer.plots.chart import Curve, Curves, render
 from explorer.ranking.lab import Lab, order_of
-from explorer.ranking.motifs_tab import Logo
 from explorer.ranking.orderings.order_edits import opening_document, scores_of
 from explorer.ranking.orderings.preference_views import network_of
+from explorer.ranking.sequence_logo import Logo
 from explorer.shell import typeset
 from explorer.shell.frame import Site
-from explorer.shell.live import Live
 from explorer.state.opening import examples
 from explorer.views.canvas import Canvas
+from tests.explorer.page_driver import PageDriver
 
 MATCHES = "home_team,away_team,home_score,away_score\n"
 
 
-class Tab:
-    """One open tab, worked through its panes' own messages."""
+class Tab(PageDriver):
+    """One open tab of the lab."""
 
     def __init__(self, key):
         self.lab = Lab(Site(), opening_document())
-        self.lab.show(tab=key)
-        with self.lab.handling():
-            self.view = TABS[key][1](self.lab)
-
-    @property
-    def html(self):
-        return "".join(pane.html for pane in self.view.select(Live))
-
-    @property
-    def text(self):
-        return html.unescape(re.sub(r"<[^>]*>", "", self.html.replace("</td>", " ")))
-
-    def send(self, key, value=None, gesture=None):
-        (pane,) = (pane for pane in self.view.select(Live) if f'data-key="{key}"' in html.unescape(pane.html))
-        pane._handle_msg({"number": 1, "key": key, "value": value, "gesture": gesture})
-
-    def upload(self, name, text, key="upload"):
-        self.send(key, {"name": name, "size": len(text), "content": base64.b64encode(text.encode()).decode()})
+        super().__init__(self.lab, TABS[key][1], tab=key)
 
     def pick(self, key, name):
         (slot,) = re.findall(rf'<option value="({key}:\w+)"[^>]*>{name}<', self.html)
-        self.send(f"{key}:source", slot)
+        self.use(f"{key}:source", slot)
 
     def column(self, source, name="y"):
-        figures = [
-            pane.object for pane in self.view.select() if hasattr(getattr(pane, "object", 0), "select")
-        ]
-        (found,) = (found for figure in figures for found in figure.select(name=source))
-        return found.data[name]
+        return self.source(source)[name]
 
     def handed_over(self):
         (fragment,) = re.findall(r'href="\?page=explore#([^"]*)"', self.html)
@@ -80,9 +57,9 @@ class Tab:
 @pytest.mark.parametrize("model", ranking.ORDER_MODELS)
 def test_a_typed_ordering_gives_its_cdn_and_probability(model):
     tab, text = Tab("orderings"), "a > b, c > d\ne"
-    tab.send("order", text)
-    tab.send(f"model:{model}")
-    tab.send("score:c", "1.25")
+    tab.use("order", text)
+    tab.use(f"model:{model}")
+    tab.use("score:c", "1.25")
     order, scores = parse_order(text), {**dict.fromkeys("abde", 0), "c": 1.25}
     probability = ranking.order_probability(order, scores, model)
     assert str(h.strong(data_probability=model)[typeset.number(probability)]) in tab.html
@@ -95,7 +72,7 @@ def test_a_typed_ordering_gives_its_cdn_and_probability(model):
 def test_a_partial_ordering_shows_its_probability_beside_the_cdns_product():
     tab = Tab("orderings")
     assert "product is" not in tab.text
-    tab.send("order", "a, b > c")
+    tab.use("order", "a, b > c")
     assert "Plackett-Luce 0.3333" in tab.text
     assert "product is 0.25." in tab.text
 
@@ -104,7 +81,7 @@ def test_a_run_of_typing_keeps_scores_and_is_one_step():
     tab = Tab("orderings")
     before = tab.lab.document
     for text in ("α", "α > β >", "α > β > α", "δ > α > β"):
-        tab.send("order", text, gesture="run")
+        tab.use("order", text, gesture="run")
         assert ("keeps the last good ordering" in tab.text) == (text in ("α > β >", "α > β > α"))
     assert scores_of(tab.lab.document) == {item: scores_of(before)[item] for item in "δαβ"}
     with tab.lab.handling():
@@ -115,7 +92,7 @@ def test_a_run_of_typing_keeps_scores_and_is_one_step():
 
 def test_the_canvas_makes_only_orderings():
     tab = Tab("orderings")
-    editor, before = tab.view.select(Canvas)[0], tab.lab.document
+    editor, before = tab.views[0].select(Canvas)[0], tab.lab.document
     editor._on_action({"type": "toggle_latent", "ids": ["α"]})
     editor._on_action({"type": "connect", "source": "δ", "target": "α", "edge": "directed"})
     assert "cycle" in tab.lab.notice.text
@@ -129,13 +106,13 @@ def test_the_canvas_makes_only_orderings():
 
 def test_large_and_empty_orderings_say_what_is_left_out():
     tab = Tab("orderings")
-    tab.send("order", " > ".join(f"i{n}" for n in range(45)))
+    tab.use("order", " > ".join(f"i{n}" for n in range(45)))
     assert tab.text.count("too large") == 1
-    tab.send("model:bradley-terry")
+    tab.use("model:bradley-terry")
     assert "too many to draw" in tab.text
     assert "Too large for the explorer" in tab.text
     assert "first 40 items" in tab.text
-    tab.send("example:blank")
+    tab.use("example:blank")
     assert order_of(tab.lab.document).items == ()
     assert "Add some items" in tab.text
     assert len(tab.column("profile", "x")) == 0
@@ -151,8 +128,8 @@ def test_no_two_nodes_of_the_connected_cdn_overlap(text):
 @pytest.mark.parametrize("method", ranking.SKILL_METHODS)
 def test_skill_shows_the_librarys_season(method):
     tab, season = Tab("skill"), ranking.replay(ranking.simulated_games(), method)
-    tab.send("method", method)
-    tab.send("game", "7")
+    tab.use("method", method)
+    tab.use("game", "7")
     assert f"misranks {season.error:.1%}" in tab.text
     assert tab.column("error:1") == pytest.approx(season.running_error()["Elo"].dropna().to_numpy())
     curves = season.curves(6)
@@ -172,17 +149,17 @@ def test_a_refused_file_leaves_the_last_result_and_bad_rows_can_be_skipped():
     tab.upload("cup.csv", MATCHES + "<b>x</b>,=1+1,2,0\nann,,1,1\n=1+1,ann,3,1\n")
     assert "Line 3" in tab.text
     assert tab.column("error:0") is errors
-    tab.send("reading:skip")
+    tab.use("reading:skip")
     assert "2 games among 3 players" in tab.text
     assert "Bad rows were left out. Line 3" in tab.text
     assert "<b>x</b>" in tab.text
     assert "<b>x</b>" not in tab.html
     assert tab.lab.document == before
-    tab.send("leaderboard")
+    tab.use("leaderboard")
     assert ",=1+1" not in tab.lab.commands[-1]["text"]
-    tab.send("find", "ANN")
+    tab.use("find", "ANN")
     assert "=1+1" not in tab.text.partition("Spread")[2]
-    tab.send("skill:source", "")
+    tab.use("skill:source", "")
     assert tab.column("error:0") == pytest.approx(errors)
 
 
@@ -194,7 +171,7 @@ def test_drawn_games_and_large_teams():
     tab.upload("big.csv", "\n".join(["game,team,player,score", *rows]))
     assert "Too many players to draw" in tab.text
     assert "Too large for the explorer" in tab.text
-    tab.send("players", "66")
+    tab.use("players", "66")
     assert "p69 2 69" in tab.text
     assert tab.lab.notice is None
 
@@ -205,7 +182,7 @@ def test_the_downloaded_example_opens_with_the_same_result(key):
     source = {"skill": "error:0", "learning": "ndcg:0", "motifs": "recall:0"}[key]
     assert "Simulated example" in tab.text
     before = tab.column(source)
-    tab.send("sample")
+    tab.use("sample")
     tab.upload("mine.csv", tab.lab.commands[-1]["text"])
     assert "mine.csv. " in tab.text
     assert tab.column(source) == pytest.approx(before)
@@ -223,7 +200,7 @@ def test_learning_scores_on_a_test_file():
         ranking.simulated_queries(9, rng=1),
         ranking.simulated_queries(5, rng=2),
     )
-    tab.send("bound", "0.5")
+    tab.use("bound", "0.5")
     tab.upload("train.csv", to_csv(judged_table(train)))
     tab.upload("test.csv", to_csv(judged_table(test).iloc[:, ::-1]), key="test")
     results = ranking.compare_losses(train, test, l1_bound=0.5, rng=0)
@@ -234,13 +211,13 @@ def test_learning_scores_on_a_test_file():
         measures = found.ndcg[-1], found.precision[-1], found.mean_average_precision
         assert "{} {:.3f} {:.3f} {:.3f} 0.5".format(title, *measures) in tab.text
     assert tab.column("precision:3") == pytest.approx([np.mean(test.labels > 0)] * 10)
-    tab.send("learning-test:source", "")
+    tab.use("learning-test:source", "")
     assert "Held out: 3" in tab.text
 
 
 def learning_tab_with_files():
     tab = Tab("learning")
-    tab.send("bound", "0.5")
+    tab.use("bound", "0.5")
     for seed, key in enumerate(["upload", "test"]):
         tab.upload(f"{key}.csv", to_csv(judged_table(ranking.simulated_queries(6, rng=seed))), key)
     return tab
@@ -256,7 +233,7 @@ def test_no_other_file_discards_the_good_ones_or_their_result(monkeypatch):
     assert "10,000,000 feature values" in tab.text
     tab.upload("one.csv", "query,label,x\nq,1,2\nq,0,3\n")
     assert "only one group" in tab.text and "earlier result: upload.csv, tested on test.csv" in tab.text
-    tab.send("learning:source", "")
+    tab.use("learning:source", "")
     monkeypatch.setattr(ranking, "compare_losses", None)
     tab.pick("learning", "upload.csv")
     assert 'data-state="current"' in tab.html and tab.column("ndcg:0") == pytest.approx(curve)
@@ -270,7 +247,7 @@ def test_probes_of_one_intensity_are_refused():
 
 def test_files_come_back_after_a_reload():
     tab, again = learning_tab_with_files(), Tab("learning")
-    again.send("bound", "0.5")
+    again.use("bound", "0.5")
     for slot, file in tab.lab.files.items():
         with again.lab.handling():
             again.lab.files[slot] = replace(file, details=json.loads(json.dumps(file.details)))
@@ -280,13 +257,13 @@ def test_files_come_back_after_a_reload():
 def test_a_file_that_cannot_be_learned_from_waits_for_other_settings():
     tab, probes = Tab("motifs"), ranking.simulated_probes(300)
     flat = ranking.Probes(probes.sequences, np.exp(probes.intensities[:, 0].argsort().argsort() / 30) * 1e3)
-    tab.send("sigmas", "5.0")
+    tab.use("sigmas", "5.0")
     tab.upload("flat.csv", to_csv(probes_table(flat)))
     assert "Below is the earlier result: Simulated example" in tab.text
-    tab.send("sigmas", "0.5")
+    tab.use("sigmas", "0.5")
     found = ranking.compare_motifs(flat, sigmas=0.5, rng=0)["STORMSeq"]
     assert tab.column("recall:0") == pytest.approx(found.curve.steps[1])
-    tab.send("flipped", True)
+    tab.use("flipped", True)
     assert f"STORMSeq {found.motif.reverse_complement().consensus} {found.curve.area:.3f}" in tab.text
 
 

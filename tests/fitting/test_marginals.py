@@ -3,7 +3,9 @@ import pytest
 from scipy import optimize, special, stats
 
 from cdn_core.fitting.data.dataset import VARIANCE_FLOOR, Dataset
-from cdn_core.fitting.marginals import continuous_fit as experts
+from cdn_core.fitting.marginals.continuous_fit import (
+    fit_linear,
+)
 from cdn_core.fitting.marginals.mixture_em import Regression
 from cdn_core.fitting.marginals.ordinal_fit import fit_probit, fit_table
 from cdn_core.fitting.marginals.selection import choose_marginal
@@ -67,7 +69,7 @@ def test_a_repeated_value_stops_at_the_floor():
 def test_collinear_parents_and_an_exact_line_stay_finite():
     x = np.random.default_rng(2).normal(size=200)
     data = Dataset({"x": x, "twin": 3 * x, "y": 2 * x}, {})
-    marginal = experts.fit_linear(data, "y", ("x", "twin")).marginal(data)
+    marginal = fit_linear(data, "y", ("x", "twin")).marginal(data)
     assert marginal.mean(data.values) == pytest.approx(2 * x)
     assert marginal.scale**2 == pytest.approx(VARIANCE_FLOOR * 4 * x.var())
 

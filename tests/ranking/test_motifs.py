@@ -7,8 +7,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from cdn_core import DataError, ranking
-from cdn_core.ranking.motifs import sequences as letters
-from cdn_core.ranking.motifs.motif_learner import best_words
+from cdn_core.ranking.motifs.kmers import best_words
 from cdn_core.ranking.motifs.sequences import mad_ordering, positive
 
 TRAIN, TEST = ranking.simulated_probes(1500, rng=1), ranking.simulated_probes(1500, rng=2)
@@ -28,7 +27,7 @@ def motif_of(matrix, both_strands=True):
 
 @pytest.mark.parametrize("both_strands", [False, True])
 def test_a_score_is_the_log_probability_of_emitting_some_window(both_strands, monkeypatch):
-    monkeypatch.setattr(letters, "_BATCH_LETTERS", 7)
+    monkeypatch.setattr("cdn_core.ranking.motifs.sequences._BATCH_LETTERS", 7)
     matrix = np.random.default_rng(0).dirichlet(np.ones(4), 3)
     sequences = ["ACGTTGCA", "acguN", "G", "TTTTTTTTTTTTTTTT"]
     expected = []

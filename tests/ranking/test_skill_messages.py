@@ -9,9 +9,10 @@ from scipy.stats import norm
 
 import cdn_core as cdn
 from cdn_core import ranking
-from cdn_core.ranking.skill import conditional_update as conditional
+from cdn_core.ranking.skill import conditional_update
+from cdn_core.ranking.skill.cutpoints import Cutpoints, calibrate
 from cdn_core.ranking.skill.game import has_own_scores, levels
-from cdn_core.ranking.skill.game_network import Cutpoints, calibrate, chain
+from cdn_core.ranking.skill.game_network import chain
 from cdn_core.ranking.skill.product_update import GRID, _Team, game_messages, reversed_hazard
 
 GAMES = [
@@ -75,7 +76,7 @@ def test_messages_of_large_teams_are_cdfs(size):
 @pytest.mark.parametrize("game", [*GAMES, [{"a": 1, "b": 1}, {"c": 0, "d": 0, "e": 0}]])
 def test_our_update_is_the_conditional_of_the_lead_cdn(game):
     before = {"a": (0.4, 0.3), "b": (-1.0, 0.05), "d": (0.2, 0.8)}
-    track = conditional._Track(drift=0)
+    track = conditional_update._Filter(drift=0)
     track.skills = dict(before)
     track.update(game, has_own_scores(game))
     network, observed = ranking.lead_cdn(game, before)

@@ -15,12 +15,13 @@ from scipy import special, stats
 
 from cdn_core.errors import DataError
 from cdn_core.fitting.columns import Column, as_frame, as_numbers, level_name, listed
+from cdn_core.models.ordinal import VariableType
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 VARIANCE_FLOOR = 1e-3
 """No fitted variance is below this share of its column's variance."""
-FEWEST_ROWS = 5
+MIN_ROWS = 5
 MAX_VARIABLES = 500
 MAX_CELLS = 50_000_000
 
@@ -38,6 +39,11 @@ class Dataset:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.values)
+
+    @cached_property
+    def types(self) -> dict[str, VariableType]:
+        """Each variable's type."""
+        return {name: VariableType(self.levels.get(name, ())) for name in self.values}
 
     @cached_property
     def centre(self) -> dict[str, float]:
@@ -105,12 +111,12 @@ class Dataset:
 
     def require_rows(self, purpose: str, original: "Dataset") -> None:
         """Refuse too few rows, naming the variables most often missing from the `original` table."""
-        if len(self) >= FEWEST_ROWS:
+        if len(self) >= MIN_ROWS:
             return
         gaps = {name: int(np.isnan(x).sum()) for name, x in original.values.items()}
         worst = [name for name in sorted(gaps, key=lambda name: -gaps[name]) if gaps[name]]
         hint = f" Values are most often missing from {listed(worst, 3)}." if worst else ""
-        raise DataError(f"{purpose} needs at least {FEWEST_ROWS} usable rows, got {len(self)}.{hint}")
+        raise DataError(f"{purpose} needs at least {MIN_ROWS} usable rows, got {len(self)}.{hint}")
 
 
 def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Dataset:
@@ -140,7 +146,7 @@ def require_variation(data: Dataset) -> None:
         present = x[~np.isnan(x)]
         if len(present) == 0:
             raise DataError(f"Variable {name!r} has no value in any usable row.")
-        if name in data.levels:
+        if data.types[name].discrete:
             continue
         if present.min() == present.max():
             raise DataError(f"Variable {name!r} is constant ({present[0]:g}), so it has no density to fit.")

@@ -30,19 +30,21 @@ def pooled(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
         distinct = cells.dropna().unique()
         places = zip(distinct, level_places(distinct, column.levels), strict=True)
         unseen = [value for value, place in places if place is None]
-        if hosts := {value: host for value in unseen if (host := _host(value, column.open_levels))}:
+        if pooling := {
+            value: level for value in unseen if (level := _pooling_level(value, column.open_levels))
+        }:
             warnings.warn(
-                f"Column {column.source!r} holds {listed(map(level_name, hosts), 3)}, which the fit never "
-                f"saw; scored as {listed(dict.fromkeys(hosts.values()), 3)}. "
+                f"Column {column.source!r} holds {listed(map(level_name, pooling), 3)}, which the fit never "
+                f"saw; scored as {listed(dict.fromkeys(pooling.values()), 3)}. "
                 "To tell them apart, fit with levels=.",
                 UnseenLevelWarning,
                 stacklevel=3,
             )
-            frame[column.source] = [hosts.get(cell, cell) for cell in cells]
+            frame[column.source] = [pooling.get(cell, cell) for cell in cells]
     return frame
 
 
-def _host(value: Any, open_levels: tuple[str, ...]) -> str | None:
+def _pooling_level(value: Any, open_levels: tuple[str, ...]) -> str | None:
     """The level that takes this value in; none for a value of another kind, which is likely a mistake."""
     scale, number = as_numbers(pd.Series(open_levels)), as_numbers(pd.Series([value]))[0]
     if np.isnan(scale).any():

@@ -19,7 +19,7 @@ from cdn_core.fitting.data.dataset import Dataset, normal_scores, orthonormal
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-FEWEST_FREE_ROWS = 10
+MIN_FREE_ROWS = 10
 
 
 _MAX_WAVES = 120
@@ -40,9 +40,9 @@ def residual_test(
 ) -> Dependence | None:
     """Test on rows with no missing values; None if the conditions leave too little variation."""
     rows = len(data)
-    if rows <= FEWEST_FREE_ROWS:
+    if rows <= MIN_FREE_ROWS:
         return None
-    ordinal = [data.values[name] for name in given if name in data.levels]
+    ordinal = [data.values[name] for name in given if data.types[name].discrete]
     strata = np.unique(np.column_stack([np.zeros(rows), *ordinal]), axis=0, return_inverse=True)[1].ravel()
     sizes = np.bincount(strata)
 
@@ -53,7 +53,7 @@ def residual_test(
     if len(ordinal) < len(given):
         basis = orthonormal(centred(_basis(data, [*a, *b], given, rows - len(sizes))))
     freedom = 1 - 1 / sizes[strata] - (basis**2).sum(axis=0)  # one less each row's leverage
-    if freedom.sum() < FEWEST_FREE_ROWS:
+    if freedom.sum() < MIN_FREE_ROWS:
         return None
 
     def residuals(names: Sequence[str]) -> Array:
@@ -90,7 +90,7 @@ def _ranks(x: Array) -> Array:
 def _features(data: Dataset, name: str) -> Array:
     """Orthonormal polynomials of the ranks: two, or up to three for an ordinal variable."""
     x = data.values[name]
-    degree = min(3 if name in data.levels else 2, len(np.unique(x)) - 1)
+    degree = min(3 if data.types[name].discrete else 2, len(np.unique(x)) - 1)
     if not degree:
         return np.zeros((1, len(x)))
     return np.linalg.qr(np.vander(_ranks(x), degree + 1, increasing=True))[0].T[1:]

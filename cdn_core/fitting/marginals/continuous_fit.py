@@ -95,28 +95,28 @@ def refit(data: Dataset, start: ExpertsFit, parents: tuple[str, ...]) -> Experts
     gates = np.column_stack([start.mixture.gates[:, 0], *(old.get(name, zero) for name in parents)])
     shares = expect(start.mixture, data.standard[start.name], data.design(start.parents)).shares
     regression = _regression(data, start.name, parents)
-    result = regression.climb(replace(start.mixture, gates=gates), shares, _ROUGH * len(data), 40)
+    result = regression.run_em(replace(start.mixture, gates=gates), shares, _ROUGH * len(data), 40)
     return _scored(regression, start.name, parents, *result)
 
 
-def polished(data: Dataset, start: ExpertsFit) -> ExpertsFit:
+def run_to_convergence(data: Dataset, start: ExpertsFit) -> ExpertsFit:
     """The same experts and parents, run to convergence and made ready for new rows."""
     if len(start.mixture) == 1:
         return fit_linear(data, start.name, start.parents)
     regression = _regression(data, start.name, start.parents)
     shares = regression.expect(start.mixture).shares
-    mixture, converged = regression.climb(start.mixture, shares, _FINE * len(data), 1000)
+    mixture, converged = regression.run_em(start.mixture, shares, _FINE * len(data), 1000)
     return _scored(regression, start.name, start.parents, regression.widened(mixture), converged)
 
 
-def grown(data: Dataset, start: ExpertsFit) -> ExpertsFit:
+def with_extra_expert(data: Dataset, start: ExpertsFit) -> ExpertsFit:
     """One more expert: each way to split runs a few steps, and the best goes on."""
     regression = _regression(data, start.name, start.parents)
-    trials = (regression.climb(*split, 0.0, _TRIAL_STEPS)[0] for split in splits(regression, start.mixture))
+    trials = (regression.run_em(*split, 0.0, _TRIAL_STEPS)[0] for split in splits(regression, start.mixture))
     return refit(data, replace(start, mixture=max(trials, key=regression.evidence)), start.parents)
 
 
-def shrunk(data: Dataset, start: ExpertsFit) -> ExpertsFit:
+def without_weakest_expert(data: Dataset, start: ExpertsFit) -> ExpertsFit:
     """One expert fewer: without the one that is missed least."""
     regression, everyone = _regression(data, start.name, start.parents), np.arange(len(start.mixture))
     rests = (start.mixture.taken(np.delete(everyone, k)) for k in everyone)

@@ -7,11 +7,10 @@ the gates) follow MacKay's evidence updates, and no variance goes below a floor.
 of a step are one product with the rows' stored outer products, so a step costs O(n K^2 P^2) in BLAS for n
 rows, K experts and P parents.
 
-Starting points for a mixture with one more expert, so that fitting needs no random restarts.
-
-The expert whose errors look least normal is split by their size and by their sign; the one whose errors vary
-most with a parent is split along that parent; and a point mass in the response gets an expert of its own,
-which the variance floor keeps finite.
+There are no random restarts: a mixture grows from one with an expert fewer (`splits`). The expert whose
+errors look least normal is split by their size and by their sign; the one whose errors vary most with a
+parent is split along that parent; and a point mass in the response gets an expert of its own, which the
+variance floor keeps finite.
 """
 
 from collections.abc import Iterator
@@ -28,7 +27,7 @@ FIRST_PRECISION = 4.0
 _INTERCEPT_PRECISION = 0.25
 _SCALE_ROWS = 1.0  # each expert sees this many imaginary rows...
 _SCALE_SHARE = 0.02  # ...with this share of the pooled residual variance
-_REVIEW = 4  # steps between updates of the precisions and of the gates' Hessian
+_UPDATE_EVERY = 4  # steps between updates of the precisions and of the gates' Hessian
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,20 +86,20 @@ class Regression:
         """The E step."""
         return expect(mixture, self.y, self.design)
 
-    def climb(self, start: Mixture, shares: Array, tolerance: float, steps: int) -> tuple[Mixture, bool]:
+    def run_em(self, start: Mixture, shares: Array, tolerance: float, steps: int) -> tuple[Mixture, bool]:
         """Run EM from the experts' shares of each row, until two steps in a row gain under `tolerance`.
 
         The weights of `start` are not used. Returns the mixture, and whether it converged within `steps`.
         """
         mixture = self._experts(start, shares)
         state = self.expect(mixture)
-        stride, calm = 1.0, 0
+        stride, small_gains = 1.0, 0
         for step in range(steps):
             checkpoint()
-            if step % _REVIEW == 0 or stride < 1:
+            if step % _UPDATE_EVERY == 0 or stride < 1:
                 covariance = np.linalg.inv(self._gate_information(mixture, state))
                 if step:
-                    mixture = self._reviewed(mixture, state, covariance)
+                    mixture = self._with_new_precisions(mixture, state, covariance)
                 value = state.log_likelihood + self._log_prior(mixture)
             slope = (state.shares - state.gating) @ self.design.T - _gate_prior(mixture) * mixture.gates
             gates = mixture.gates + (covariance @ slope.ravel()).reshape(slope.shape)
@@ -116,8 +115,8 @@ class Regression:
                 stride = 1.0 if stride > 1 else stride / 4
             mixture, state, value = trial, trial_state, value + gain
             stride = min(stride * 1.6, 10.0)
-            calm = calm + 1 if gain < tolerance else 0
-            if calm >= 2 and step >= _REVIEW:
+            small_gains = small_gains + 1 if gain < tolerance else 0
+            if small_gains >= 2 and step >= _UPDATE_EVERY:
                 return mixture, True
         return mixture, False
 
@@ -174,7 +173,7 @@ class Regression:
         hessian = self._grams(curvature)[places].transpose(0, 2, 1, 3).reshape(mixture.gates.size, -1)
         return hessian + np.diag(np.tile(_gate_prior(mixture), len(mixture)))
 
-    def _reviewed(self, mixture: Mixture, state: Expectation, gate_covariance: Array) -> Mixture:
+    def _with_new_precisions(self, mixture: Mixture, state: Expectation, gate_covariance: Array) -> Mixture:
         """MacKay's update: a precision is the number of well-determined slopes over their sum of squares."""
         if len(self.design) == 1:
             return mixture

@@ -1,14 +1,14 @@
-"""An ordinal variable given ordinal parents: a probability table (slides, "Parameter learning").
+"""An ordinal variable given its parents: a table or an ordered probit (slides, "Parameter learning").
 
-Each row of the table has a Dirichlet prior centred on the variable's own frequencies, with the strength that
-makes the data most likely. The table is the posterior mean, so no cell is zero and an unseen combination of
-parents gets the overall frequencies. The score is the exact log marginal likelihood. One pass over the rows.
+A table needs ordinal parents. Each of its rows has a Dirichlet prior centred on the variable's own
+frequencies, with the strength that makes the data most likely. The table is the posterior mean, so no cell is
+zero and an unseen combination of parents gets the overall frequencies. The score is the exact log marginal
+likelihood. One pass over the rows.
 
-An ordinal variable given parents of any kind: ordered probit, by Newton's method.
-
-The log posterior is concave in the weights and cutpoints. A normal prior on the standardised weights keeps
-them finite when a parent separates the levels. The score is Laplace's approximation to the Bayes factor
-against no parents, plus the evidence of the table with no parents, so that it compares with a table's.
+An ordered probit takes parents of any kind, and is fitted by Newton's method. Its log posterior is concave in
+the weights and cutpoints. A normal prior on the standardised weights keeps them finite when a parent
+separates the levels. The score is Laplace's approximation to the Bayes factor against no parents, plus the
+evidence of the table with no parents, so that it compares with a table's.
 """
 
 import math
@@ -31,6 +31,9 @@ PRIOR_COUNT = 0.25
 """The imaginary rows at each level, which keep levels that were never seen possible."""
 
 _STRENGTHS = np.array([0.5, 1.0, 2.0, 4.0, 8.0, 16.0])
+
+_WEIGHT_PRECISION = 2.0
+_MAX_STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,7 @@ class TableFit(Conditional):
 
 def table_applies(data: Dataset, name: str, parents: tuple[str, ...]) -> bool:
     """Whether the parents are all ordinal and the table is small enough."""
-    return table_fits([len(data.levels.get(parent, ())) for parent in parents], len(data.levels[name]))
+    return table_fits([len(data.types[parent].levels) for parent in parents], len(data.levels[name]))
 
 
 def fit_table(data: Dataset, name: str, parents: tuple[str, ...]) -> TableFit:
@@ -89,10 +92,6 @@ def _cells(data: Dataset, names: tuple[str, ...]) -> Array:
     for name in names:
         index = index * len(data.levels[name]) + data.values[name]
     return index.astype(int)
-
-
-_WEIGHT_PRECISION = 2.0
-_MAX_STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,11 @@
 """Choosing one variable's marginal: its family, its number of experts and its parents.
 
 Stepwise selection by score. Candidate parents are ranked by how well they predict the current fit's
-residuals, which costs far less than a fit, and only the most promising are fitted.
+residuals, which costs far less than a fit, and only the best are fitted.
 
-The first stage of fitting a mixed CDN: each variable's marginal given its parents.
-
-A marginal uses every row that holds its variable and its parents. The number of experts is chosen on at most
-`SEARCH_ROWS` of them, and the final parameters are fitted to all.
+This is the first stage of fitting a mixed CDN. A marginal uses every row that holds its variable and its
+parents. The number of experts is chosen on at most `MAX_SEARCH_ROWS` of them, and the final parameters are
+fitted to all.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,9 +14,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cdn_core.fitting.data.dataset import Dataset, orthonormal
-from cdn_core.fitting.marginals import continuous_fit as experts
 from cdn_core.fitting.marginals.conditional import Conditional
-from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS, ExpertsFit
+from cdn_core.fitting.marginals.continuous_fit import (
+    MAX_EXPERTS,
+    ExpertsFit,
+    can_grow,
+    fit_linear,
+    refit,
+    run_to_convergence,
+    with_extra_expert,
+    without_weakest_expert,
+)
 from cdn_core.fitting.marginals.ordinal_fit import TableFit, fit_probit, fit_table, table_applies
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
@@ -32,6 +39,8 @@ MAX_PARENTS = 10
 _PATIENCE = 2  # candidate parents that may fail before the selection stops adding
 _MAX_ROUNDS = 20
 
+MAX_SEARCH_ROWS = 10_000
+
 
 class Selector:
     """Fits marginals to one table with no missing values."""
@@ -45,8 +54,8 @@ class Selector:
     def simplest(self, name: str, parents: tuple[str, ...]) -> Conditional:
         """A linear Gaussian, or the better of a table and an ordered probit."""
         checkpoint()
-        if name not in self.data.levels:
-            return experts.fit_linear(self.data, name, parents)
+        if not self.data.types[name].discrete:
+            return fit_linear(self.data, name, parents)
         fits: list[Conditional] = []
         if table_applies(self.data, name, parents):
             fits.append(fit_table(self.data, name, parents))
@@ -60,7 +69,7 @@ class Selector:
         key = (fit.name, frozenset(parents), len(fit.mixture) if isinstance(fit, ExpertsFit) else 0)
         if key not in self._known:
             if isinstance(fit, ExpertsFit):
-                self._known[key] = experts.refit(self.data, fit, parents)
+                self._known[key] = refit(self.data, fit, parents)
             else:
                 self._known[key] = self.simplest(fit.name, parents)
         return self._known[key]
@@ -106,12 +115,12 @@ class Selector:
             candidates = [name for name in allowed if name not in failed and name not in fit.parents]
             if not candidates:
                 break
-            promise = self._promise(fit, candidates)
-            name = candidates[int(np.argmax(promise))]
-            if isinstance(fit, ExpertsFit) and promise.max() < 0:
+            expected = self._estimated_gain(fit, candidates)
+            name = candidates[int(np.argmax(expected))]
+            if isinstance(fit, ExpertsFit) and expected.max() < 0:
                 break
             trial = self.on(fit, (*fit.parents, name))
-            if trial.score <= fit.score and promise.max() > 3 * np.log(len(self.data)):
+            if trial.score <= fit.score and expected.max() > 3 * np.log(len(self.data)):
                 trial = self._grown(trial)  # a clear effect that these experts cannot express
             if trial.score > fit.score:
                 fit = trial
@@ -119,12 +128,12 @@ class Selector:
                 failed.add(name)
         return fit
 
-    def _promise(self, fit: Conditional, candidates: Sequence[str]) -> Array:
+    def _estimated_gain(self, fit: Conditional, candidates: Sequence[str]) -> Array:
         """Roughly the score that each candidate would gain: a score test, less half the usual penalty."""
         data = self.data
         residuals, design = fit.residuals(data), orthonormal(data.design(fit.parents))
         residuals = orthonormal(residuals - residuals.mean(axis=1, keepdims=True))
-        promise = np.empty(len(candidates))
+        expected = np.empty(len(candidates))
         for index, name in enumerate(candidates):
             checkpoint()
             features = data.features[name]
@@ -132,26 +141,23 @@ class Selector:
             lengths = np.maximum((features**2).sum(axis=1), 1e-6)
             explained = ((features @ residuals.T) ** 2).sum(axis=1) / lengths
             gains = 0.5 * len(data) * explained - 0.25 * len(residuals) * np.log(len(data))
-            promise[index] = gains.max()
-        return promise
+            expected[index] = gains.max()
+        return expected
 
     def _grown(self, fit: Conditional) -> Conditional:
-        if isinstance(fit, ExpertsFit) and experts.can_grow(self.data, fit, self.most_experts):
-            return experts.grown(self.data, fit)
+        if isinstance(fit, ExpertsFit) and can_grow(self.data, fit, self.most_experts):
+            return with_extra_expert(self.data, fit)
         return fit
 
     def _shrunk(self, fit: Conditional) -> Conditional:
         if isinstance(fit, ExpertsFit) and len(fit.mixture) > 1:
-            return experts.shrunk(self.data, fit)
+            return without_weakest_expert(self.data, fit)
         return fit
 
 
 def best_of(fits: Iterable[Conditional]) -> Conditional:
     """The fit with the highest score; the first, in a tie."""
     return max(fits, key=lambda fit: fit.score)
-
-
-SEARCH_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,15 +191,15 @@ def choose_marginal(
     rows: Dataset, name: str, parents: tuple[str, ...], most_experts: int, rng: np.random.Generator
 ) -> MarginalFit:
     """The family and number of experts that score best."""
-    selector = Selector(rows.at_most(SEARCH_ROWS, rng), most_experts)
+    selector = Selector(rows.at_most(MAX_SEARCH_ROWS, rng), most_experts)
     return finish_marginal(rows, selector.resized(selector.simplest(name, parents)))
 
 
 def can_keep(like: Marginal, rows: Dataset, name: str) -> bool:
     """Whether this marginal's family suits the types of these columns."""
     if isinstance(like, ProbabilityTable):
-        return name in rows.levels and table_applies(rows, name, like.parents)
-    return isinstance(like, OrderedProbit if name in rows.levels else LinearGaussian | Experts)
+        return rows.types[name].discrete and table_applies(rows, name, like.parents)
+    return isinstance(like, OrderedProbit if rows.types[name].discrete else LinearGaussian | Experts)
 
 
 def keep_marginal(rows: Dataset, name: str, like: Marginal, rng: np.random.Generator) -> MarginalFit:
@@ -202,17 +208,17 @@ def keep_marginal(rows: Dataset, name: str, like: Marginal, rng: np.random.Gener
         return MarginalFit(fit_table(rows, name, like.parents), rows)
     if isinstance(like, OrderedProbit):
         return MarginalFit(fit_probit(rows, name, like.parents), rows)
-    sample = rows.at_most(SEARCH_ROWS, rng)
-    fit = experts.fit_linear(sample, name, like.parents)
+    sample = rows.at_most(MAX_SEARCH_ROWS, rng)
+    fit = fit_linear(sample, name, like.parents)
     while isinstance(like, Experts) and len(fit.mixture) < len(like.scales):
-        fit = experts.grown(sample, fit)
+        fit = with_extra_expert(sample, fit)
     return replace(finish_marginal(rows, fit), keep_experts=isinstance(like, Experts))
 
 
 def finish_marginal(rows: Dataset, chosen: Conditional) -> MarginalFit:
     """The chosen family, fitted to convergence on all the rows."""
     if isinstance(chosen, ExpertsFit):
-        return MarginalFit(experts.polished(rows, chosen), rows)
+        return MarginalFit(run_to_convergence(rows, chosen), rows)
     if isinstance(chosen, TableFit):
         return MarginalFit(fit_table(rows, chosen.name, chosen.parents), rows)
     return MarginalFit(fit_probit(rows, chosen.name, chosen.parents), rows)

@@ -3,7 +3,7 @@
 A component that is too wide for exact gradients is fitted by the pairwise composite likelihood. An ordinal
 variable on continuous families gets the cutpoints at which its fitted margin has the observed frequencies.
 
-Parameters that all the factors of a CDN have in common, such as the one scale of a graphical Gumbel.
+A parameter that all the factors share, such as the one scale of a graphical Gumbel, is one coordinate.
 """
 
 import math
@@ -14,14 +14,14 @@ import numpy as np
 from scipy import special
 
 from cdn_core.errors import DataError, ModelError, SingularError
-from cdn_core.factors.catalogue import default_factor
+from cdn_core.factors.catalogue import default_factor, default_family
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.roles import Interval, Role, Value
 from cdn_core.factors.table import Table
 from cdn_core.fitting.columns import Column, listed
 from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.data.missing_values import Rows
-from cdn_core.fitting.fitted import FittedCDN, Report
+from cdn_core.fitting.fitted import FittedCDN, Report, with_report
 from cdn_core.fitting.marginals.ordinal_fit import PRIOR_COUNT
 from cdn_core.fitting.parameters.likelihood import (
     can_evaluate,
@@ -30,7 +30,7 @@ from cdn_core.fitting.parameters.likelihood import (
     log_likelihood,
     pairwise_blocks,
 )
-from cdn_core.fitting.parameters.optimiser import Ascent, Objective, climb, worst_of
+from cdn_core.fitting.parameters.optimiser import Convergence, Objective, ascend, worst_of
 from cdn_core.fitting.parameters.starting_values import Starts
 from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.names import fresh_name
@@ -40,8 +40,13 @@ from cdn_core.models.ordinal import Ordinal
 from cdn_core.progress import stage
 from cdn_core.types import Array, Progress
 
+MAX_FACTOR_CELLS = 1024
+MAX_PARAMETERS = 3000
+_CUTPOINT_ROUNDS = 2
+_TOLERANCE = 3e-3
 
-def equalised(factors: Sequence[Factor], shared: Sequence[str]) -> list[Factor]:
+
+def _equalised(factors: Sequence[Factor], shared: Sequence[str]) -> list[Factor]:
     """The factors, with the parameters of each shared key at their median."""
     parameters = [p for factor in factors if isinstance(factor, Family) for p in factor.parameters()]
     common = {}
@@ -60,7 +65,7 @@ def equalised(factors: Sequence[Factor], shared: Sequence[str]) -> list[Factor]:
 
 
 class Shared:
-    """An objective on `equalised` factors, with one coordinate for all the parameters of each shared key."""
+    """An objective on `_equalised` factors, with one coordinate for all the parameters of each shared key."""
 
     def __init__(self, objective: Objective, shared: Sequence[str]) -> None:
         self.objective = objective
@@ -93,25 +98,20 @@ class Shared:
         return total
 
 
-MAX_FACTOR_CELLS = 1024
-MAX_PARAMETERS = 3000
-_CUTPOINT_ROUNDS = 2
-_TOLERANCE = 3e-3
-
-
 def default_factors(graph: Bipartite, data: Dataset) -> dict[str, Factor]:
-    """Tables in a component of ordinal variables if they are all small enough; else Gaussian factors."""
+    """Tables in a component of ordinal variables if they are all small enough; else the default family."""
     factors: dict[str, Factor] = {}
     scopes = list(graph.factors.items())
+    counts = {name: len(levels) for name, levels in data.levels.items()}
     for component in linked(scopes, lambda item: item[1]):
-        sizes = [math.prod(len(data.levels.get(name, ())) for name in scope) for _, scope in component]
-        key = "table" if min(sizes) > 0 and max(sizes) <= MAX_FACTOR_CELLS else "gaussian"
-        counts = {name: len(levels) for name, levels in data.levels.items()}
-        factors |= {label: default_factor(key, scope, counts) for label, scope in component}
+        sizes = [math.prod(counts.get(name, 0) for name in scope) for _, scope in component]
+        tabular = min(sizes) > 0 and max(sizes) <= MAX_FACTOR_CELLS
+        for label, scope in component:
+            factors[label] = default_factor(Table.key if tabular else default_family(scope), scope, counts)
     return {label: factors[label] for label, _ in scopes}
 
 
-def fit_plain(
+def fit_cdn(
     like: Mapping[str, Factor],
     rows: Rows,
     columns: Sequence[Column],
@@ -170,7 +170,7 @@ def fit_plain(
         name: Ordinal(levels, cutpoints[name].tolist() if name in cutpoints else None)
         for name, levels in data.levels.items()
     }
-    return FittedCDN(factors, data.names, ordinal).reporting(report)
+    return with_report(FittedCDN(factors, data.names, ordinal), report)
 
 
 class _Component:
@@ -182,7 +182,7 @@ class _Component:
         self.data = Dataset({name: data.values[name] for name in counts}, data.levels)
         tabled = {name for factor in factors if isinstance(factor, Table) for name in factor.variables}
         self.shares = {
-            name: self._shares(name) for name in counts if name in data.levels and name not in tabled
+            name: self._shares(name) for name in counts if data.types[name].discrete and name not in tabled
         }
         self.cutpoints = {name: special.ndtri(shares) for name, shares in self.shares.items()}
         # Where a table is involved, the continuous scale is that of the level indices.
@@ -194,7 +194,7 @@ class _Component:
             scores = special.ndtri((ends[:-1] + ends[1:]) / 2)
             middles[name] = np.interp(data.values[name], np.arange(len(scores)), scores)
         self.starts = Starts(replace(self.data, values={**self.data.values, **middles}), counts)
-        self.factors = equalised([self.starts.started(factor) for factor in factors], shared)
+        self.factors = _equalised([self.starts.started(factor) for factor in factors], shared)
 
     def roles(self) -> dict[str, Role]:
         """Each variable's role in each row, in the factors' coordinates."""
@@ -208,7 +208,7 @@ class _Component:
                 roles[name] = Value(x)
         return roles
 
-    def fit(self, composite: bool, progress: Progress) -> Ascent:
+    def fit(self, composite: bool, progress: Progress) -> Convergence:
         """Move the factors, and the cutpoints, to their best values."""
         scopes = [factor.variables for factor in self.factors]
         for round_ in range(_CUTPOINT_ROUNDS if self.shares else 1):
@@ -229,9 +229,9 @@ class _Component:
                     f"The factors connected to {scopes[0][0]!r} have {len(objective.bounds):,} parameters; "
                     f"at most {MAX_PARAMETERS:,} can be fitted together."
                 )
-            surface = Shared(objective, self.shared)
-            point, _, outcome = climb(surface, _TOLERANCE, progress)
-            self.factors = surface.factors_at(point)
+            function = Shared(objective, self.shared)
+            point, _, outcome = ascend(function, _TOLERANCE, progress)
+            self.factors = function.factors_at(point)
         return outcome
 
     def log_likelihood(self) -> float | None:
@@ -250,7 +250,7 @@ class _Component:
 
 def _check_families(factors: Mapping[str, Factor], data: Dataset) -> None:
     for label, factor in factors.items():
-        continuous = [name for name in factor.variables if name not in data.levels]
+        continuous = [name for name in factor.variables if not data.types[name].discrete]
         if isinstance(factor, Table) and continuous:
             raise DataError(
                 f"Factor {label} is a table, but {listed(continuous)} is continuous in the data. "

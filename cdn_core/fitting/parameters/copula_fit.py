@@ -4,11 +4,9 @@ Each copula's family is chosen on the likelihood of its own pairs, which needs n
 other copula's parameter affects. Those estimates are the pairwise composite fit; if the district is narrow
 enough they are the start of the exact one.
 
-A weak prior for copulas on ordinal variables, in the form of imaginary rows.
-
 On sparse ordinal data the likelihood often peaks at perfect dependence, which rules out pairs of levels that
-the rows merely lack. So each pair with an ordinal variable sees one more row, spread evenly over its cells,
-in which every other variable is missing. It adds at most 25 weighted rows a pair.
+the rows merely lack. So, as a weak prior, each pair with an ordinal variable sees one imaginary row, spread
+evenly over its cells, in which every other variable is missing. It adds at most 25 weighted rows a pair.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -33,15 +31,20 @@ from cdn_core.fitting.parameters.likelihood import (
     log_likelihood,
     pairwise_blocks,
 )
-from cdn_core.fitting.parameters.optimiser import TOLERANCE, Ascent, Objective, Range, maximise, worst_of
+from cdn_core.fitting.parameters.optimiser import TOLERANCE, Convergence, Objective, Range, maximise, worst_of
 from cdn_core.models.mixed.district_terms import copula_roles, degrees
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.types import Array
 
 _MAX_PLACES = 5
 
+MAX_TAU = 0.98
+"""The strongest fitted dependence: there a Gaussian copula's residual variance meets the floor."""
 
-def with_imaginary_rows(roles: Roles, scopes: Iterable[Sequence[str]]) -> tuple[Roles, Array | None]:
+Scope = tuple[str, ...]
+
+
+def _with_imaginary_rows(roles: Roles, scopes: Iterable[Sequence[str]]) -> tuple[Roles, Array | None]:
     """The roles with the imaginary rows of these scopes' pairs, and all rows' weights if any were added."""
     pairs = [pair for scope in scopes for pair in combinations(scope, 2)]
     pairs = [pair for pair in pairs if any(isinstance(roles[name], Interval) for name in pair)]
@@ -67,20 +70,13 @@ def _spread_rows(role: Role) -> Array:
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), _MAX_PLACES)).round().astype(int)]
 
 
-MAX_TAU = 0.98
-"""The strongest fitted dependence: there a Gaussian copula's residual variance meets the floor."""
-
-
-Scope = tuple[str, ...]
-
-
 @dataclass(frozen=True)
 class CopulaFit:
     """A district's copulas; `gain` is their log-likelihood over independence, or None if it is too wide."""
 
     copulas: tuple[UnitCopula, ...]
     gain: float | None
-    outcome: Ascent = field(default_factory=Ascent)
+    outcome: Convergence = field(default_factory=Convergence)
     composite: bool = False
 
 
@@ -132,7 +128,7 @@ def dependence_range(family: str, signed: bool) -> Range:
     return Range(low, high, unit=3.0 if family == "frank" and signed else 1.0)
 
 
-def first_guess(uniforms: Uniforms, scope: Scope, family: str, general: bool = True) -> UnitCopula:
+def initial_copula(uniforms: Uniforms, scope: Scope, family: str, general: bool = True) -> UnitCopula:
     """A copula with about the normal scores' correlation; `general` lets each pair have its own."""
     scores = np.stack([uniforms.scores(name) for name in scope])
     correlation = 0.95 * scores @ scores.T / max(len(uniforms.data), (scores**2).sum(axis=1).max())
@@ -151,16 +147,16 @@ def best_copula(
     index: int,
     families: Sequence[str] | None,
     tolerance: float = TOLERANCE,
-) -> tuple[UnitCopula, float, Ascent]:
+) -> tuple[UnitCopula, float, Convergence]:
     """The best copula in one place by the BIC of its own pairs, and that score; None keeps its family."""
     own = copulas[index]
     scope = own.variables
-    roles, weights = with_imaginary_rows(uniforms.roles(c.variables for c in copulas), [scope])
+    roles, weights = _with_imaginary_rows(uniforms.roles(c.variables for c in copulas), [scope])
     blocks = pairwise_blocks(copulas, roles, [scope], weights)
     general = families is not None or np.ndim(own.theta) == 2
     fits = []
     for family in families or [own.family]:
-        trial = [*copulas[:index], first_guess(uniforms, scope, family, general), *copulas[index + 1 :]]
+        trial = [*copulas[:index], initial_copula(uniforms, scope, family, general), *copulas[index + 1 :]]
         best, value, outcome = maximise(Objective(trial, blocks, [index], copula_range), tolerance)
         penalty = 0.5 * len(best[index].parameters()) * np.log(len(uniforms.data))
         fits.append((best[index], value - penalty, outcome))
@@ -193,7 +189,7 @@ def exact_fit(
     """The best parameters of the `free` copulas, from their present ones. The gain is of real rows."""
     scopes = [copula.variables for copula in copulas]
     real = uniforms.roles(scopes)
-    roles, weights = with_imaginary_rows(real, [scopes[index] for index in free])
+    roles, weights = _with_imaginary_rows(real, [scopes[index] for index in free])
     blocks = exact_blocks(copulas, roles, weights)
     best, value, outcome = maximise(Objective(copulas, blocks, free, copula_range), tolerance)
     if weights is not None:
@@ -201,7 +197,7 @@ def exact_fit(
     return CopulaFit(tuple(best), value - uniforms.independent(scopes), outcome)
 
 
-def finished(uniforms: Uniforms, start: CopulaFit, composite: bool) -> CopulaFit:
+def final_copula_fit(uniforms: Uniforms, start: CopulaFit, composite: bool) -> CopulaFit:
     """The exact fit if it is wanted and affordable; else `start`, with its exact gain if that can be had."""
     copulas = start.copulas
     roles = uniforms.roles(copula.variables for copula in copulas)

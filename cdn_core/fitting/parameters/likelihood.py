@@ -37,9 +37,9 @@ Roles = Mapping[str, Role]
 
 STEP = 1e-7
 """The width of a finite difference, in coordinates of order 1."""
-EXACT_COST = 20_000
+MAX_EXACT_COST = 20_000
 """The most multiplications a row for which the exact likelihood is optimised."""
-_REPORTED_COST = 3e9  # the most multiplications spent on evaluating it once
+_MAX_REPORTED_COST = 3e9  # the most multiplications spent on evaluating it once
 _BLOCK_COST = 2e7  # multiplications between two progress reports
 _ENTRY_COST = 100  # a table entry takes about as long as this many multiplications...
 _INTEGRAL_COST = 20  # ...and this many times longer if it needs quadrature
@@ -63,7 +63,7 @@ class Block:
         return [*(factors[i] for i in self.members), *extra], self.roles, self.gaps
 
 
-def row_cost(factors: Sequence[Factor], roles: Roles) -> float:
+def _row_cost(factors: Sequence[Factor], roles: Roles) -> float:
     """The multiplications for one complete row; infinite if the engine would refuse."""
     scopes = tuple(tuple(name for name in factor.variables if name in roles) for factor in factors)
     try:
@@ -74,13 +74,15 @@ def row_cost(factors: Sequence[Factor], roles: Roles) -> float:
 
 def can_optimise(factors: Sequence[Factor], roles: Roles) -> bool:
     """Whether the exact likelihood is cheap and smooth enough to optimise."""
-    return row_cost(factors, roles) <= EXACT_COST and all(getattr(f, "accuracy", 0) < 1e-7 for f in factors)
+    return _row_cost(factors, roles) <= MAX_EXACT_COST and all(
+        getattr(f, "accuracy", 0) < 1e-7 for f in factors
+    )
 
 
 def can_evaluate(factors: Sequence[Factor], roles: Roles) -> bool:
     """Whether the exact likelihood can be had once, to be reported."""
-    cost, rows = row_cost(factors, roles), next(iter(roles.values())).shape[0]
-    return cost <= EXACT_COST or cost * rows <= _REPORTED_COST
+    cost, rows = _row_cost(factors, roles), next(iter(roles.values())).shape[0]
+    return cost <= MAX_EXACT_COST or cost * rows <= _MAX_REPORTED_COST
 
 
 def exact_blocks(factors: Sequence[Factor], roles: Roles, weights: Array | None = None) -> list[Block]:
@@ -104,7 +106,7 @@ def exact_blocks(factors: Sequence[Factor], roles: Roles, weights: Array | None 
         fields = np.column_stack([field for role in filled.values() for field in role.arrays])
         _, rows, kinds = np.unique(row_keys(fields), return_index=True, return_inverse=True)
         counts = np.bincount(kinds, counts)
-    cost = row_cost([factors[i] for i in members], roles) + sum(
+    cost = _row_cost([factors[i] for i in members], roles) + sum(
         _table_cost(factors[i], roles) for i in members
     )
     parts = np.array_split(np.arange(len(rows)), min(int(len(rows) * cost / _BLOCK_COST) + 1, len(rows)))

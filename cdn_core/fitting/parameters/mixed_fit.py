@@ -1,11 +1,10 @@
 """Fitting a mixed CDN: the slides' two stages, and the joint fit where those would be biased.
 
-Maximum likelihood for a district's marginals and copulas together.
-
-The slides' two stages are consistent only if no variable shares a bidirected edge with one of its ancestors.
-Otherwise a variable's noise depends on its parents, and regressing on them is biased: with ``Z -> X -> Y``
-and ``X <-> Y`` it mistakes confounding for effect. The joint fit starts from the two-stage one, and a weak
-pull towards that start settles whatever the data do not identify.
+The two stages fit the marginals, and then the copulas. They are consistent only if no variable shares a
+bidirected edge with one of its ancestors. Otherwise a variable's noise depends on its parents, and regressing
+on them is biased: with ``Z -> X -> Y`` and ``X <-> Y`` it mistakes confounding for effect. The joint fit
+starts from the two-stage one, and a weak penalty towards that start settles whatever the data do not
+identify.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,12 +19,18 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import Column, listed
 from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.data.missing_values import Rows
-from cdn_core.fitting.fitted import FittedMixedCDN, Report
+from cdn_core.fitting.fitted import FittedMixedCDN, Report, with_report
 from cdn_core.fitting.marginals.selection import MarginalFit, can_keep, choose_marginal, keep_marginal
 from cdn_core.fitting.options import FitOptions
-from cdn_core.fitting.parameters.copula_fit import CopulaFit, Uniforms, copula_range, finished, pairwise_fit
+from cdn_core.fitting.parameters.copula_fit import (
+    CopulaFit,
+    Uniforms,
+    copula_range,
+    final_copula_fit,
+    pairwise_fit,
+)
 from cdn_core.fitting.parameters.likelihood import STEP, row_slopes
-from cdn_core.fitting.parameters.optimiser import Ascent, Objective, climb, worst_of
+from cdn_core.fitting.parameters.optimiser import Convergence, Objective, ascend, worst_of
 from cdn_core.graphs.graph import ADMG
 from cdn_core.models.measure import log_measure, log_measure_gradient
 from cdn_core.models.mixed.copula_cover import cliques_among
@@ -35,24 +40,17 @@ from cdn_core.progress import checkpoint
 from cdn_core.types import Array, Progress
 
 MAX_JOINT_PARAMETERS = 300
-JOINT_ROWS = 20_000
-_PULL = 0.1
-_REACH = 20.0
+MAX_JOINT_ROWS = 20_000
+_RIDGE = 0.1
+_MAX_MOVE = 20.0
 _TOLERANCE = 3e-3
+
+_MAX_CHOSEN_CLIQUE = 6
 
 
 def is_confounded(graph: ADMG, district: Sequence[str]) -> bool:
     """Whether some member shares a bidirected edge with one of its ancestors."""
     return any(not graph.ancestors([name]).isdisjoint(graph.spouses(name)) for name in district)
-
-
-def joint_fit(
-    fits: Mapping[str, MarginalFit], copulas: Sequence[UnitCopula], data: Dataset
-) -> tuple[dict[str, MarginalFit], Ascent]:
-    """The marginals at the joint maximum, on rows with no missing values."""
-    joint = JointObjective(fits, copulas, data)
-    point, _, outcome = climb(joint, _TOLERANCE)
-    return joint.at(point)[0], outcome
 
 
 class JointObjective:
@@ -64,9 +62,9 @@ class JointObjective:
         self.copulas = Objective(copulas, [], range(len(copulas)), copula_range)
         self.ends = np.cumsum([fit.conditional.size for fit in fits.values()])
         least = np.concatenate([fit.conditional.least_step(fit.rows) for fit in fits.values()])
-        own = np.column_stack([np.maximum(least, -_REACH), np.full(len(least), _REACH)])
+        own = np.column_stack([np.maximum(least, -_MAX_MOVE), np.full(len(least), _MAX_MOVE)])
         self.bounds = np.vstack([own, self.copulas.bounds])
-        self.pull = _PULL * (np.arange(len(self.bounds)) < self.ends[-1])
+        self.ridge = _RIDGE * (np.arange(len(self.bounds)) < self.ends[-1])
 
     def at(self, point: Array) -> tuple[dict[str, MarginalFit], list]:
         """The marginals and copulas at this point."""
@@ -78,7 +76,7 @@ class JointObjective:
         checkpoint()
         fits, copulas = self.at(point)
         roles, log_rest = copula_roles({v: fit.marginal for v, fit in fits.items()}, self.scopes, self.rows)
-        return float(np.sum(log_measure(copulas, roles) + log_rest) - 0.5 * self.pull @ point**2)
+        return float(np.sum(log_measure(copulas, roles) + log_rest) - 0.5 * self.ridge @ point**2)
 
     def slopes(self, point: Array) -> tuple[Array, Array]:
         fits, copulas = self.at(point)
@@ -98,14 +96,11 @@ class JointObjective:
             checkpoint()
             scores.append(row_slopes(by_entry[i], tables[i], *log_tables([moved], roles)))
         matrix = np.stack(scores)
-        return matrix.sum(axis=1) - self.pull * point, matrix @ matrix.T + np.diag(self.pull)
+        return matrix.sum(axis=1) - self.ridge * point, matrix @ matrix.T + np.diag(self.ridge)
 
     def _roles(self, name: str, fit: MarginalFit) -> tuple[dict[str, Role], Array]:
         checkpoint()
         return copula_roles({name: fit.marginal}, self.scopes, self.rows)
-
-
-_LARGEST_CHOSEN_CLIQUE = 6
 
 
 @dataclass(frozen=True)
@@ -175,11 +170,13 @@ def assemble(
         total += float(marginals[name].log_pdf(fit.rows.values[name], fit.rows.values).sum())
 
     slow = [name for name, fit in fits.items() if not fit.conditional.converged]
-    outcomes = [Ascent(not slow, f"The marginal of {listed(slow)} was still improving at the step limit.")]
+    outcomes = [
+        Convergence(not slow, f"The marginal of {listed(slow)} was still improving at the step limit.")
+    ]
     outcome = worst_of([*(district.copulas.outcome for district in districts), *outcomes])
     method = lead + "Marginals were fitted under weak priors"
     method += ", then copulas by maximum likelihood" if copulas else ""
-    ordinal = any(name in rows.data.levels for copula in copulas for name in copula.variables)
+    ordinal = any(rows.data.types[name].discrete for copula in copulas for name in copula.variables)
     method += ", with one imaginary row for each pair that has levels." if ordinal else "."
     if wide := [next(iter(d.marginals)) for d in districts if d.copulas.composite]:
         method += f" The district of {listed(wide)} used the pairwise composite likelihood."
@@ -200,7 +197,7 @@ def assemble(
         columns=tuple(columns),
         notes=tuple(notes),
     )
-    return FittedMixedCDN(graph, marginals, copulas).reporting(report)
+    return with_report(FittedMixedCDN(graph, marginals, copulas), report)
 
 
 def _fit_district(
@@ -219,23 +216,27 @@ def _fit_district(
     def second_stage(fits: dict[str, MarginalFit]) -> CopulaFit:
         uniforms = uniforms_of(fits, data)
         start, _ = max((pairwise_fit(uniforms, cover, families) for cover in covers), key=itemgetter(1))
-        return finished(uniforms, start, settings.method == "composite")
+        return final_copula_fit(uniforms, start, settings.method == "composite")
 
     copulas = second_stage(marginals)
     confounded = is_confounded(graph, members)
     if not (settings.method == "joint" or (confounded and settings.method == "auto")):
         return DistrictFit(
-            marginals, copulas, note=_unjoined(members, "that was not asked for", True) if confounded else ""
+            marginals,
+            copulas,
+            note=_two_stage_note(members, "that was not asked for", True) if confounded else "",
         )
     complete = data.complete(list(dict.fromkeys(v for name in members for v in (name, *graph.parents(name)))))
     if copulas.composite or sum(fit.conditional.size for fit in marginals.values()) > MAX_JOINT_PARAMETERS:
-        return DistrictFit(marginals, copulas, note=_unjoined(members, "it is too large", confounded))
+        return DistrictFit(marginals, copulas, note=_two_stage_note(members, "it is too large", confounded))
     complete.require_rows(f"The district of {members[0]!r}", data)
-    complete = complete.at_most(JOINT_ROWS, settings.rng)
+    complete = complete.at_most(MAX_JOINT_ROWS, settings.rng)
     # The families were chosen on biased marginals, so they are chosen once more on better ones.
     for _ in range(2):
         tried = [(c.variables, c.family) for c in copulas.copulas]
-        marginals, outcome = joint_fit(marginals, copulas.copulas, complete)
+        joint = JointObjective(marginals, copulas.copulas, complete)
+        point, _, outcome = ascend(joint, _TOLERANCE)
+        marginals = joint.at(point)[0]
         copulas = second_stage(marginals)
         if copulas.composite or tried == [(c.variables, c.family) for c in copulas.copulas]:
             break
@@ -246,12 +247,12 @@ def _covers(graph: ADMG, members: tuple[str, ...]) -> list[list[UnitCopula]]:
     """One copula for each edge, and, if that differs, one for each maximal clique."""
     covers: list[Sequence[Sequence[str]]] = [[edge for edge in graph.bidirected if edge[0] in members]]
     cliques = cliques_among(members, graph)
-    if 2 < max(map(len, cliques)) <= _LARGEST_CHOSEN_CLIQUE:
+    if 2 < max(map(len, cliques)) <= _MAX_CHOSEN_CLIQUE:
         covers.append(cliques)
     return [[UnitCopula(scope) for scope in cover] for cover in covers]
 
 
-def _unjoined(members: Sequence[str], why: str, confounded: bool) -> str:
+def _two_stage_note(members: Sequence[str], why: str, confounded: bool) -> str:
     note = f"The district of {members[0]!r} was fitted in two stages, not jointly, because {why}."
     bias = " The effect of an arrow that runs beside a bidirected edge is then biased."
     return note + bias if confounded else note

@@ -1,6 +1,4 @@
-"""Factors' parameters as coordinates to climb in, and their maximum likelihood values.
-
-A bounded quasi-Newton ascent for log-likelihoods.
+"""Maximum likelihood for factors' parameters, by a bounded quasi-Newton ascent in free coordinates.
 
 The rows' scores give an estimate of the curvature for free (their outer product, as in BHHH). It is poor when
 the model is wrong or the rows are few, so the last steps' secants correct it, as in L-BFGS. The factors of a
@@ -17,23 +15,27 @@ import numpy as np
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.parameters import Parameter
 from cdn_core.fitting.parameters.likelihood import STEP, Block, log_likelihood, slopes
+from cdn_core.progress import stage
 from cdn_core.types import Array, Progress
 
 _MAX_STEPS = 1000
 _MEMORY = 50
-_LONGEST_STEP = 2.0
+_MAX_STEP_LENGTH = 2.0
 _DAMPING = 0.3
+
+TOLERANCE = 1e-4
+"""The optimiser stops when steps gain less than this many nats."""
 
 
 @dataclass(frozen=True)
-class Ascent:
+class Convergence:
     """Whether an optimiser converged, and why it stopped."""
 
     converged: bool = True
     reason: str = "The likelihood stopped rising."
 
 
-class Surface(Protocol):
+class LogLikelihood(Protocol):
     """A log-likelihood of coordinates of order 1, within `bounds` of shape (coordinates, 2)."""
 
     bounds: Array
@@ -45,45 +47,44 @@ class Surface(Protocol):
         """Its gradient, and the sum of the outer products of the rows' gradients."""
 
 
-def worst_of(outcomes: Iterable[Ascent]) -> Ascent:
+def worst_of(outcomes: Iterable[Convergence]) -> Convergence:
     """The first failure, or else success."""
-    return next((outcome for outcome in outcomes if not outcome.converged), Ascent())
+    return next((outcome for outcome in outcomes if not outcome.converged), Convergence())
 
 
-def climb(
-    surface: Surface, tolerance: float, progress: Progress | None = None
-) -> tuple[Array, float, Ascent]:
-    """Climb from the origin until a step promises, or three in a row gain, under `tolerance` nats."""
-    low, high = surface.bounds.T
+def ascend(
+    function: LogLikelihood, tolerance: float, progress: Progress | None = None
+) -> tuple[Array, float, Convergence]:
+    """Ascend from the origin until a step promises, or three in a row gain, under `tolerance` nats."""
+    low, high = function.bounds.T
     point = np.clip(0.0, low, high)
-    value, calm = surface.value(point), 0
+    value, small_gains = function.value(point), 0
     if not np.isfinite(value):
-        return point, value, Ascent(False, "Some rows are impossible under the starting parameters.")
+        return point, value, Convergence(False, "Some rows are impossible under the starting parameters.")
     if not len(point):
-        return point, value, Ascent()
-    gradient, information = surface.slopes(point)
+        return point, value, Convergence()
+    gradient, information = function.slopes(point)
     secants: deque[tuple[Array, Array]] = deque(maxlen=_MEMORY)
     for count in range(_MAX_STEPS):
-        if progress:
-            progress(count / (count + 25), f"Step {count + 1}: log-likelihood {value:,.1f}")
+        stage(progress)(count / (count + 25), f"Step {count + 1}: log-likelihood {value:,.1f}")
         free = ~((point <= low) & (gradient < 0) | (point >= high) & (gradient > 0))
         step = np.zeros_like(point)
         step[free] = _direction(gradient[free], information[np.ix_(free, free)], secants, free)
         if step @ gradient < tolerance:
-            return point, value, Ascent()
-        trial, trial_value = _line_search(surface, point, value, step)
+            return point, value, Convergence()
+        trial, trial_value = _line_search(function, point, value, step)
         if trial_value <= value and not secants:
-            return point, value, Ascent(False, "No step led uphill; the best fit may lie on an edge.")
+            return point, value, Convergence(False, "No step led uphill; the best fit may lie on an edge.")
         if trial_value <= value:
             secants.clear()
             continue
-        calm = calm + 1 if trial_value - value < tolerance else 0
-        if calm == 3:
-            return trial, trial_value, Ascent()
-        new_gradient, information = surface.slopes(trial)
+        small_gains = small_gains + 1 if trial_value - value < tolerance else 0
+        if small_gains == 3:
+            return trial, trial_value, Convergence()
+        new_gradient, information = function.slopes(trial)
         secants.append((trial - point, gradient - new_gradient))
         point, value, gradient = trial, trial_value, new_gradient
-    return point, value, Ascent(False, f"The optimiser reached its limit of {_MAX_STEPS} steps.")
+    return point, value, Convergence(False, f"The optimiser reached its limit of {_MAX_STEPS} steps.")
 
 
 def _direction(
@@ -102,18 +103,14 @@ def _direction(
     return step
 
 
-def _line_search(surface: Surface, point: Array, value: float, step: Array) -> tuple[Array, float]:
+def _line_search(function: LogLikelihood, point: Array, value: float, step: Array) -> tuple[Array, float]:
     """Shorten the step until it gains; the point itself if it never does."""
-    step = step / max(1.0, np.abs(step).max() / _LONGEST_STEP)
+    step = step / max(1.0, np.abs(step).max() / _MAX_STEP_LENGTH)
     for length in 0.3 ** np.arange(12):
-        trial = np.clip(point + length * step, *surface.bounds.T)
-        if (trial_value := surface.value(trial)) > value:
+        trial = np.clip(point + length * step, *function.bounds.T)
+        if (trial_value := function.value(trial)) > value:
             return trial, trial_value
     return point, value
-
-
-TOLERANCE = 1e-4
-"""The optimiser stops when steps gain less than this many nats."""
 
 
 @dataclass(frozen=True)
@@ -192,7 +189,7 @@ class Objective:
         return gradient, (1 - noise) * information + noise * np.diag(np.diag(information))
 
 
-def maximise(objective: Objective, tolerance: float = TOLERANCE) -> tuple[list, float, Ascent]:
+def maximise(objective: Objective, tolerance: float = TOLERANCE) -> tuple[list, float, Convergence]:
     """The best factors, their log-likelihood, and how the optimiser ended."""
-    point, value, outcome = climb(objective, tolerance)
+    point, value, outcome = ascend(objective, tolerance)
     return objective.factors_at(point), value, outcome

@@ -18,7 +18,7 @@ from cdn_core.engine.plan import eliminations
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.fitting.marginals.selection import Selector
-from cdn_core.fitting.parameters.copula_fit import Uniforms, best_copula, exact_fit, first_guess
+from cdn_core.fitting.parameters.copula_fit import Uniforms, best_copula, exact_fit, initial_copula
 from cdn_core.fitting.parameters.likelihood import can_optimise
 from cdn_core.fitting.structure.dag_search import Fits, dag_of
 from cdn_core.fitting.structure.initial_order import rank_correlation
@@ -30,7 +30,7 @@ _TOLERANCE = 0.02
 _ARC_COST = 4.0  # nats, beyond BIC's
 _ORDINAL_ARC_COST = 1.0
 _PREFER_ARROWS = 3.0  # what an arc must gain over an arrow, so that equivalent graphs come out as DAGs
-_HOPE = 1.5  # the most that a real copula is expected to gain, over what the correlation promises
+_MAX_GAIN_RATIO = 1.5  # the most that a real copula is expected to gain, over a Gaussian one
 
 Pair = tuple[str, str]
 
@@ -48,7 +48,7 @@ class ScoredModel:
         return [copula.variables for copula in self.copulas]
 
 
-class ArcSearch:
+class BidirectedSearch:
     """Improves a DAG with bidirected edges."""
 
     def __init__(self, selector: Selector, families: Sequence[str], most_width: int) -> None:
@@ -84,7 +84,9 @@ class ArcSearch:
             if not self._is_allowed(fits, [*network.arcs, (tail, head)]):
                 continue
             loss = sum(network.fits[name].score - fit.score for name, fit in changed.items())
-            if _HOPE * self._promise(fits[tail], fits[head]) < loss + self._cost((tail, head)):
+            if _MAX_GAIN_RATIO * self._estimated_gain(fits[tail], fits[head]) < loss + self._cost(
+                (tail, head)
+            ):
                 continue
             fits |= {name: self.selector.resized(fit) for name, fit in changed.items()}
             trial = self._with_arc(network, fits, (tail, head))
@@ -114,10 +116,12 @@ class ArcSearch:
     def _extended(self, network: ScoredModel) -> ScoredModel:
         """Add arcs, the most promising first."""
         fits = network.fits
-        promise = {pair: self._promise(fits[pair[0]], fits[pair[1]]) for pair in combinations(fits, 2)}
-        hopeful = [pair for pair in promise if _HOPE * promise[pair] > self._cost(pair)]
-        hopeful = [pair for pair in hopeful if self._is_allowed(fits, [pair])]
-        for pair in sorted(hopeful, key=lambda pair: -promise[pair])[: 2 * len(fits)]:
+        expected = {
+            pair: self._estimated_gain(fits[pair[0]], fits[pair[1]]) for pair in combinations(fits, 2)
+        }
+        candidates = [pair for pair in expected if _MAX_GAIN_RATIO * expected[pair] > self._cost(pair)]
+        candidates = [pair for pair in candidates if self._is_allowed(fits, [pair])]
+        for pair in sorted(candidates, key=lambda pair: -expected[pair])[: 2 * len(fits)]:
             if self._is_allowed(fits, [*network.arcs, pair]):
                 trial = self._with_arc(network, fits, pair)
                 network = trial if trial.score > network.score else network
@@ -134,15 +138,15 @@ class ArcSearch:
     def _bidirected(self, rival: ScoredModel) -> ScoredModel:
         """The graph of marginal dependence, if it is no denser than `rival`; else `rival`."""
         names, correlation = self.data.names, rank_correlation(self.data)
-        promise = -0.5 * len(self.data) * np.log1p(-(np.triu(correlation, 1) ** 2))
-        pairs = [(names[i], names[j]) for i, j in np.argwhere(promise > 0.5 * np.log(len(self.data)))]
-        pairs = [pair for pair in pairs if promise[*map(names.index, pair)] > self._cost(pair)]
+        expected = -0.5 * len(self.data) * np.log1p(-(np.triu(correlation, 1) ** 2))
+        pairs = [(names[i], names[j]) for i, j in np.argwhere(expected > 0.5 * np.log(len(self.data)))]
+        pairs = [pair for pair in pairs if expected[*map(names.index, pair)] > self._cost(pair)]
         arrows = sum(len(fit.parents) for fit in rival.fits.values())
         if not (arrows and 1 < len(pairs) <= arrows + len(rival.arcs) and self._is_narrow(pairs)):
             return rival
         fits = {name: self.selector.resized(self.selector.simplest(name, ())) for name in rival.fits}
         uniforms = self._uniforms(fits, pairs)
-        copulas = [first_guess(uniforms, pair, self.families[0]) for pair in pairs]
+        copulas = [initial_copula(uniforms, pair, self.families[0]) for pair in pairs]
         for index in range(len(copulas)):
             copulas[index] = self._best_copula(uniforms, copulas, index)
         found = self._thinned(self._scored(fits, copulas, names))
@@ -150,7 +154,7 @@ class ArcSearch:
 
     def _with_arc(self, network: ScoredModel, fits: Fits, pair: Pair) -> ScoredModel:
         uniforms = self._uniforms(fits, [*network.arcs, pair])
-        copulas = [*network.copulas, first_guess(uniforms, pair, self.families[0])]
+        copulas = [*network.copulas, initial_copula(uniforms, pair, self.families[0])]
         # The new arc dilutes its neighbours, whose best families may change with that.
         for index in reversed(range(len(copulas))):
             if not set(pair).isdisjoint(copulas[index].variables):
@@ -183,7 +187,7 @@ class ArcSearch:
             {name: fits[name].marginal(self.data) for scope in scopes for name in scope}, self.data
         )
 
-    def _promise(self, one: Conditional, other: Conditional) -> float:
+    def _estimated_gain(self, one: Conditional, other: Conditional) -> float:
         """What a Gaussian copula on the two would gain."""
         for fit in (one, other):
             if fit not in self._scores:
@@ -193,7 +197,7 @@ class ArcSearch:
         return -0.5 * len(self.data) * np.log1p(-min(correlation**2, 0.999))
 
     def _cost(self, pair: Sequence[str]) -> float:
-        ordinal = all(name in self.data.levels for name in pair)
+        ordinal = all(self.data.types[name].discrete for name in pair)
         return 0.5 * np.log(len(self.data)) + (_ORDINAL_ARC_COST if ordinal else _ARC_COST)
 
     def _is_allowed(self, fits: Fits, arcs: Sequence[Sequence[str]]) -> bool:

@@ -10,24 +10,24 @@ import networkx as nx
 
 from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.fitting.marginals.selection import Selector
-from cdn_core.fitting.structure.initial_order import first_dag
+from cdn_core.fitting.structure.initial_order import initial_dag
 from cdn_core.types import Progress
 
 Fits = dict[str, Conditional]
 
-_LEAST_GAIN = 0.5  # smaller gains are EM's slack, and would only flip equivalent arrows
+_MIN_GAIN = 0.5  # smaller gains are EM's slack, and would only flip equivalent arrows
 
 
-def find_arrows(selector: Selector, progress: Progress) -> Fits:
+def search_dag(selector: Selector, progress: Progress) -> Fits:
     """Each variable's fitted marginal, on parents that form a DAG."""
     data = selector.data
     progress(0.0, "Ordering the variables")
-    start = first_dag(data, selector.most_parents)
+    start = initial_dag(data, selector.most_parents)
     order, fits = list(start), Fits()
     for place, name in enumerate(order):
         progress(0.05 + 0.55 * place / len(order), f"Choosing the parents of {name}")
         first = selector.pruned(
-            selector.simplest(name, start[name]), start[name] if name in data.levels else ()
+            selector.simplest(name, start[name]), start[name] if data.types[name].discrete else ()
         )
         fits[name] = selector.select(first, order[:place])
 
@@ -66,6 +66,6 @@ def _reversal(selector: Selector, fits: Fits, tail: str, head: str) -> Fits:
     others = [name for name in old_head.parents if name != tail]
     new_tail = selector.extended(selector.on(old_tail, (*old_tail.parents, head)), others)
     new_head = selector.extended(selector.without(old_head, tail), old_tail.parents)
-    needed = old_tail.score + old_head.score + _LEAST_GAIN
+    needed = old_tail.score + old_head.score + _MIN_GAIN
     new_tail, new_head = (selector.resized(selector.pruned(fit, fit.parents)) for fit in (new_tail, new_head))
     return {tail: new_tail, head: new_head} if new_tail.score + new_head.score > needed else {}

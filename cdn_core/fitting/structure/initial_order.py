@@ -29,7 +29,7 @@ def rank_correlation(data: Dataset) -> Array:
     return correlation
 
 
-def first_dag(data: Dataset, most_parents: int) -> dict[str, tuple[str, ...]]:
+def initial_dag(data: Dataset, most_parents: int) -> dict[str, tuple[str, ...]]:
     """Each variable's parents, with the variables in a topological order."""
     selector = _Selector(rank_correlation(data), len(data), most_parents)
     order = list(range(len(data.names)))

@@ -26,6 +26,11 @@ _TEAM_SCORE = ("teamscore", "teampoints")
 _PLACE = ("rank", "place", "position")
 _ENDS = [("home", "away"), ("1", "2"), ("a", "b"), ("winner", "loser"), ("white", "black")]
 
+_WANTED = (
+    "the columns game, team, player and score (one player a row), "
+    "or home_team, away_team, home_score and away_score (one match a row)"
+)
+
 
 def _pairs(words: Iterable[str]) -> list[tuple[str, str]]:
     """Headings such as home_score and away_score, or score1 and score2."""
@@ -36,10 +41,6 @@ def _pairs(words: Iterable[str]) -> list[tuple[str, str]]:
 _SIDES = _pairs(["team", "player", "name", ""])
 _SIDE_SCORES = [*_pairs(["score", "goals", "points", "teamscore"]), ("fthg", "ftag")]
 _TEXT = (*_GAME, *_TEAM, *_PLAYER, *(heading for pair in _SIDES for heading in pair), "date")
-_WANTED = (
-    "the columns game, team, player and score (one player a row), "
-    "or home_team, away_team, home_score and away_score (one match a row)"
-)
 
 
 class _Entry(NamedTuple):

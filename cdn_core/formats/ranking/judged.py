@@ -1,11 +1,10 @@
 """Judged documents for learning to rank: a LETOR or SVMlight file, or a table.
 
+An SVMlight line is ``label qid:query index:value ... # comment``, and a feature that it leaves out is 0.
 A table has a ``query`` column, a ``label`` column and numeric features. One without a header is read as
 OHSUMED is often laid out: query, document, all the features in one blank-separated cell, and label.
 
-LETOR and SVMlight files: ``label qid:query index:value ... # comment``, one document a line.
-
-A feature that a line leaves out is 0. Time and memory are linear in the rows times the features.
+Time is linear in the rows times the features, and the result takes 8 bytes for each of those values.
 """
 
 import re
@@ -15,14 +14,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from cdn_core.errors import DataError
 from cdn_core.formats.limits import MAX_COLUMNS, check_size, decode
-from cdn_core.formats.ranking.sheets import Faults, Reading, Sheet, Source, folded, without
+from cdn_core.formats.ranking.sheets import Reading, RowErrors, Sheet, Source, folded, without
 from cdn_core.formats.tabular.cells import table_bytes
 from cdn_core.graphs.names import in_words
 from cdn_core.progress import reporting
-from cdn_core.ranking.arguments import LARGEST
+from cdn_core.ranking.arguments import MAX_MAGNITUDE
 from cdn_core.ranking.learning.judgements import Judged
 from cdn_core.types import Progress
 
@@ -33,47 +33,48 @@ _OPENING = re.compile(
     rb"^(?:\xef\xbb\xbf)?[ \t]*[-+.\d]+[ \t]+(?:qid:\S|\d+:[-+.\deE]+(?:\s|$))", re.MULTILINE
 )
 
+_QUERY = ("query", "qid", "queryid", "group", "groups", "groupid")
+_LABEL = ("label", "relevance", "rel", "grade", "target", "y", "rating")
+_IDENTIFIERS = (*_QUERY, "doc", "docid", "document", "documentid", "id", "item", "itemid")
 
-def is_svmlight(data: bytes) -> bool:
+
+def _is_svmlight(data: bytes) -> bool:
     """Whether a file's first lines look like this format."""
     return bool(_OPENING.search(data[:20_000]))
 
 
-def parse_svmlight(
-    text: str, skip_bad: bool = False, progress: Progress | None = None, max_values: int = MAX_VALUES
+def _parse_svmlight(
+    text: str, names: Sequence[str] | None, skip_bad: bool, max_values: int, progress: Progress
 ) -> Reading[Judged]:
-    """Read the documents. The features are named by their indices.
-
-    >>> parse_svmlight("2 qid:7 1:0.5 3:1 # first\\n0 qid:7 2:4").value.features.tolist()
-    [[0.5, 0.0, 1.0], [0.0, 4.0, 0.0]]
-    """
-    lines, faults = re.split(r"\r\n?|\n", text), Faults()
-    labels, queries, counts = [], [], []
+    """Read the documents. The features are named by their indices, and ``names`` chooses among them."""
+    lines, faults = re.split(r"\r\n?|\n", text), RowErrors()
+    labels, queries, starts = [], [], [0]
     indices, values = array("i"), array("d")
     has_queries, first, last = "qid:" in text, 1, 0
-    with reporting(progress) as report:
-        for number, line in enumerate(lines, start=1):
-            report(number / len(lines), "Reading documents")
-            if words := line.partition("#")[0].split():
-                try:
-                    label, query, features = _document(words, has_queries)
-                except ValueError as error:
-                    faults.add(number, str(error))
-                    continue
-                labels.append(label)
-                first, last = 0 if 0 in features else first, max(last, max(features, default=0))
-                check_size("The table", len(labels) * (last - first + 1), max_values, "feature values")
-                queries.append(query)
-                counts.append(len(features))
-                indices.extend(features)
-                values.extend(features.values())
-        notes = faults.settle(skip_bad, bool(labels))
-        if not has_queries:
-            notes.append("No line has a qid, so all the documents are ranked as one query.")
-        table = np.zeros((len(labels), last - first + 1))
-        table[np.repeat(np.arange(len(labels)), counts), np.asarray(indices) - first] = values
-        names = [str(index) for index in range(first, last + 1)]
-        return Reading(Judged(table, labels, np.array(queries, dtype=object), names), tuple(notes))
+    for number, line in enumerate(lines, start=1):
+        progress(number / len(lines), "Reading documents")
+        if words := line.partition("#")[0].split():
+            try:
+                label, query, features = _document(words, has_queries)
+            except ValueError as error:
+                faults.add(number, str(error))
+                continue
+            labels.append(label)
+            first, last = 0 if 0 in features else first, max(last, max(features, default=0))
+            width = last - first + 1 if names is None else len(names)
+            check_size("The table", len(labels) * width, max_values, "feature values")
+            queries.append(query)
+            indices.extend(features)
+            values.extend(features.values())
+            starts.append(len(values))
+    notes = faults.settle(skip_bad, bool(labels))
+    if not has_queries:
+        notes.append("No line has a qid, so all the documents are ranked as one query.")
+    names = [str(index) for index in range(first, last + 1)] if names is None else names
+    # The zeros are filled in only once the columns are chosen. A spare column stands for absent features.
+    sparse = csr_array((values, indices, starts), shape=(len(labels), last + 2))
+    table = sparse[:, [min(int(name), last + 1) for name in names]].toarray()
+    return Reading(Judged(table, labels, np.array(queries, dtype=object), names), tuple(notes))
 
 
 def _document(words: list[str], has_query: bool) -> tuple[float, str, dict[int, float]]:
@@ -95,16 +96,11 @@ def _document(words: list[str], has_query: bool) -> tuple[float, str, dict[int, 
 
 def _number(word: str, what: str) -> float:
     try:
-        if abs(number := float(word)) <= LARGEST:
+        if abs(number := float(word)) <= MAX_MAGNITUDE:
             return number
     except ValueError:
         pass
     raise ValueError(f'{what} is "{word[:40]}", not a finite number.')
-
-
-_QUERY = ("query", "qid", "queryid", "group", "groups", "groupid")
-_LABEL = ("label", "relevance", "rel", "grade", "target", "y", "rating")
-_IDENTIFIERS = (*_QUERY, "doc", "docid", "document", "documentid", "id", "item", "itemid")
 
 
 def read_judged(
@@ -123,24 +119,18 @@ def read_judged(
 
     >>> read_judged(b"query,doc,bm25,label\\nq,1,7.5,2\\nq,2,3.1,0\\n").value.feature_names
     ('bm25',)
+    >>> read_judged(b"2 qid:7 1:0.5 3:1 # first\\n0 qid:7 2:4").value.features.tolist()
+    [[0.5, 0.0, 1.0], [0.0, 4.0, 0.0]]
     """
     name = name or ("The file" if isinstance(source, bytes) else Path(source).name)
     with reporting(progress) as report:
         report(0, "Reading the file")
         data = table_bytes(source, name)
-        if not is_svmlight(data):
+        if not _is_svmlight(data):
             return _from_table(Sheet(data, name, _IDENTIFIERS), features, skip_bad)
-        reading = parse_svmlight(decode(data, name), skip_bad, report, max_values)
-        if features is None:
-            return reading
-        if not all(feature.isdecimal() for feature in features):
+        if features and not all(feature.isdecimal() for feature in features):
             raise DataError(f"{name} numbers its features, so it does not have {in_words(features)}.")
-        found = reading.value
-        check_size("The table", len(found) * len(features), max_values, "feature values")
-        table = pd.DataFrame(found.features, columns=found.feature_names).reindex(
-            columns=features, fill_value=0.0
-        )
-        return Reading(Judged(table, found.labels, found.groups, features), reading.notes)
+        return _parse_svmlight(decode(data, name), features, skip_bad, max_values, report)
 
 
 def judged_table(judged: Judged) -> pd.DataFrame:

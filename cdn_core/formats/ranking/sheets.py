@@ -15,7 +15,7 @@ from cdn_core.errors import DataError
 from cdn_core.formats.tables import read_table
 from cdn_core.graphs.names import in_words
 from cdn_core.progress import checkpoint
-from cdn_core.ranking.arguments import LARGEST
+from cdn_core.ranking.arguments import MAX_MAGNITUDE
 from cdn_core.types import Array
 
 Source: TypeAlias = str | Path | bytes
@@ -37,7 +37,7 @@ class Reading(Generic[T]):
     notes: tuple[str, ...]
 
 
-class Faults:
+class RowErrors:
     """The first thing wrong with each bad line."""
 
     def __init__(self) -> None:
@@ -88,7 +88,7 @@ class Sheet:
         self.lines: Sequence[int] = self.frame.attrs["lines"]
         self.has_header: bool = self.frame.attrs["header"]
         self.notes: list[str] = list(self.frame.attrs["notes"])
-        self.faults = Faults()
+        self.faults = RowErrors()
         self._spellings: dict[str, str] = {}
         self._noted_spelling = False
 
@@ -137,7 +137,7 @@ class Sheet:
         checkpoint()
         cells = self.frame[column]
         values, empty = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float), cells.isna().to_numpy()
-        for row in np.flatnonzero(~(np.abs(values) <= LARGEST) & ~(empty & gaps)).tolist():
+        for row in np.flatnonzero(~(np.abs(values) <= MAX_MAGNITUDE) & ~(empty & gaps)).tolist():
             found = "is missing" if empty[row] else f'is "{str(cells.iloc[row])[:40]}", not a finite number'
             self.faults.add(self.lines[row], f'"{column}" {found}.')
         return values

@@ -1,6 +1,7 @@
 """From a file's bytes to rows of text cells, each with its line number. Nothing touches the disk.
 
-A file's rows of text cells, held in flat arrays: a list for each row would take ten times the room.
+The cells are held in flat arrays, since a list for each row would take ten times the room. Time and memory
+are linear in the file, and each limit is checked before the work that it bounds.
 """
 
 from __future__ import annotations
@@ -23,12 +24,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cdn_core.errors import DataError, FormatError
-from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, decode, read_bytes
+from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, read_bytes
 from cdn_core.formats.tabular.values import is_number, unambiguous
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 _BATCH = 50_000
+
+GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
+_SAMPLE = 200
+_SHEET_ROWS = 1_048_576
 
 
 class Row(NamedTuple):
@@ -114,11 +119,6 @@ def _shared(cells: list[str]) -> Array:
     return np.fromiter(map(first.setdefault, cells, cells), object, len(cells))
 
 
-GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
-_SAMPLE = 200
-_SHEET_ROWS = 1_048_576
-
-
 def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -> bytes:
     """The content of a file or an upload, unpacked if it is gzipped, and no larger than the limit."""
     if not isinstance(source, str | Path | bytes | bytearray | memoryview):
@@ -133,11 +133,6 @@ def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -
         raise FormatError(f"{name} is a damaged gzip file: {error}.") from None
     check_size(f"{name}, unpacked,", len(data), limit, "bytes")
     return data
-
-
-def table_text(source: str | Path | bytes, name: str = "The file", limit: int = MAX_TABLE) -> str:
-    """The text of a UTF-8 data file or upload, which may be gzipped."""
-    return decode(table_bytes(source, name, limit), name)
 
 
 def text_rows(text: str, delimiter: str | None, max_columns: int) -> tuple[Rows, str]:

@@ -14,7 +14,7 @@ from cdn_core.formats.tabular.cells import Row, Rows
 from cdn_core.formats.tabular.values import is_number, is_text
 from cdn_core.progress import checkpoint
 
-_MAX_TITLE_ROWS = _MOST_FOOTER_ROWS = 100
+_MAX_TITLE_ROWS = _MAX_FOOTER_ROWS = 100
 _SAMPLE_CELLS = 2_000
 _SUMMARY = re.compile(r"(?:grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
@@ -58,7 +58,7 @@ def find_table(rows: Rows, header: bool | None, delimiter: str, notes: list[str]
     if header and len(body) > 1 and _is_units(body[0], profile):
         notes.append(f"Line {body[0].line} was taken for a row of units and left out.")
         body = body.only(np.s_[1:])
-    fewest = max(len(body) - _MOST_FOOTER_ROWS, 1)
+    fewest = max(len(body) - _MAX_FOOTER_ROWS, 1)
     while len(body) > fewest and _is_footer(body, profile):
         notes.append(f"Line {body[-1].line} was taken for a footnote or a total and left out.")
         body = body.only(np.s_[:-1])

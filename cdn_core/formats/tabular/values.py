@@ -1,6 +1,7 @@
-"""From a column's text cells to its values. A number that could be read two ways is never guessed.
+"""From a column's text cells to its values: numbers, truth values or text.
 
-Numbers as people write them: decimal points or commas, grouped thousands, a unit sign, or missing.
+Numbers are read as people write them, with decimal points or commas, grouped thousands or a unit sign. One
+that could be read two ways is never guessed. Each distinct cell is examined once.
 """
 
 from __future__ import annotations
@@ -47,7 +48,12 @@ _INFINITE = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 _DEBIT = re.compile(r"\(([^-+()]+)\)|([^-+()]+)-")  # negatives as accountants write them
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _USUAL = re.compile(r"-?\d{1,40}(?:[.,]\d{1,40})?")
-_LONGEST = 100
+_MAX_NUMBER_LENGTH = 100
+
+_MAX_LEVELS = 12
+"""Whole numbers with no more values than this may be levels, among which text such as "5+" is no fault."""
+_PLAIN = re.compile(r"[-+0-9.eE\n]*+|[-+0-9,eE\n]*+")
+_NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}$)|^[-+]?(?:0\d*|\d{4,}|)[.,]", re.MULTILINE)
 
 
 class Number(NamedTuple):
@@ -74,7 +80,7 @@ def read_number(cell: str) -> Number | None:
     checkpoint()
     if _INFINITE.fullmatch(cell):
         return Number(float(cell), float(cell), "")
-    if len(cell) > _LONGEST:
+    if len(cell) > _MAX_NUMBER_LENGTH:
         return None
     cell = cell.translate(_FULL_WIDTH)
     if debit := _DEBIT.fullmatch(cell):
@@ -111,12 +117,6 @@ def unambiguous(value: float) -> str:
     return text + "0" if re.search(r"\.\d{3}$", text) else text
 
 
-_MAX_LEVELS = 12
-"""Whole numbers with no more values than this may be levels, among which text such as "5+" is no fault."""
-_PLAIN = re.compile(r"[-+0-9.eE\n]*+|[-+0-9,eE\n]*+")
-_NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}$)|^[-+]?(?:0\d*|\d{4,}|)[.,]", re.MULTILINE)
-
-
 class CellColumn:
     """A column's cells, sorted into numbers, text and gaps. Each distinct cell is examined once."""
 
@@ -138,7 +138,7 @@ class CellColumn:
         self.texts = [] if self.plain is not None else [c for c in self.present if c not in self.numbers]
 
     def _plain_numbers(self) -> dict[str, float] | None:
-        """The quick road, for numbers as programs write them: with one kind of mark, taken as decimal."""
+        """The fast path, for numbers as programs write them: with one kind of mark, taken as decimal."""
         if not _PLAIN.fullmatch(self._joined):
             return None
         try:
@@ -185,7 +185,7 @@ class CellColumn:
             notes.append(f"Column {self.name!r} was read without its {units.pop()} sign.")
         values = {cell: self._value(cell, numbers.get(cell), marks) for cell in self.present}
         if not decimal and not self.proven_marks:
-            self._note_borrowed_mark(numbers, values, notes)
+            self._note_assumed_mark(numbers, values, notes)
         return self._array(values, notes)
 
     def _place(self, cell: str) -> str:
@@ -207,7 +207,7 @@ class CellColumn:
             "Save the file as .xlsx, or as CSV with commas and decimal points, or pass decimal='.' or ','."
         )
 
-    def _note_borrowed_mark(
+    def _note_assumed_mark(
         self, numbers: dict[str, Number], values: dict[str, float], notes: list[str]
     ) -> None:
         if cell := next((cell for cell, n in numbers.items() if n.with_point != n.with_comma), None):

@@ -1,7 +1,4 @@
-"""A data set for learning to rank.
-
-Simulated search queries.
-"""
+"""A data set for learning to rank: judged rows in groups, and a simulated one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,10 +10,36 @@ from cdn_core.errors import DataError
 from cdn_core.ranking.arguments import group_codes, numbers
 from cdn_core.types import Array, Seed
 
+_FEATURES = {  # name: (effect on relevance, unit)
+    "title match": (1.0, 1.0),
+    "body match": (0.7, 20.0),
+    "links in": (0.4, 500.0),
+    "age": (-0.3, 365.0),
+    "length": (0.0, 2000.0),
+    "pictures": (0.0, 3.0),
+}
+
 
 @dataclass(frozen=True, eq=False, init=False)
 class Judged:
-    """Rows of features, each with a relevance label and the name of its group (its query)."""
+    """Rows of features, each with a relevance label and the name of its group (its query).
+
+    Parameters
+    ----------
+    features
+        A table of numbers, with a row for each document.
+    labels, groups
+        For each row, its relevance (higher is better) and the name of its group.
+    feature_names
+        One for each column; by default "1", "2", and so on.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> judged = cdn.ranking.Judged([[0.9], [0.2], [0.4]], [1, 0, 0], ["p", "p", "q"])
+    >>> len(judged), judged.group_count
+    (3, 2)
+    """
 
     features: Array
     labels: Array
@@ -45,7 +68,19 @@ class Judged:
         return int(group_codes(self.groups, len(self)).max()) + 1
 
     def split(self, rng: Seed = None) -> tuple["Judged", "Judged"]:
-        """Two thirds of the groups, drawn at random, to train on; and the rest to test on."""
+        """Two thirds of the groups, drawn at random, to train on; and the rest to test on.
+
+        Parameters
+        ----------
+        rng
+            A seed, or a NumPy generator.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> [part.group_count for part in cdn.ranking.simulated_queries(9).split(rng=0)]
+        [6, 3]
+        """
         count = self.group_count
         if count < 2:
             raise DataError("There is only one group; testing needs a second one to hold out.")
@@ -57,18 +92,22 @@ class Judged:
         return Judged(self.features[kept], self.labels[kept], self.groups[kept], self.feature_names)
 
 
-_FEATURES = {  # name: (effect on relevance, unit)
-    "title match": (1.0, 1.0),
-    "body match": (0.7, 20.0),
-    "links in": (0.4, 500.0),
-    "age": (-0.3, 365.0),
-    "length": (0.0, 2000.0),
-    "pictures": (0.0, 3.0),
-}
-
-
 def simulated_queries(queries: int = 60, documents: int = 30, rng: Seed = 0) -> Judged:
-    """Documents judged 0, 1 or 2 by a noisy linear rule. Features differ in units; two are irrelevant."""
+    """Documents judged 0, 1 or 2 by a noisy linear rule. Features differ in units; two are irrelevant.
+
+    Parameters
+    ----------
+    queries, documents
+        The number of queries, and of documents in each.
+    rng
+        A seed, or a NumPy generator.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.ranking.simulated_queries(4, 5).features.shape
+    (20, 6)
+    """
     rng = np.random.default_rng(rng)
     effects, units = np.array(list(_FEATURES.values())).T
     groups = np.repeat(np.arange(queries), documents)

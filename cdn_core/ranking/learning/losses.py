@@ -4,10 +4,9 @@ Each is the closed form of a CDN in `cdn_core.ranking.order_graphs`, with its gr
 An observation's loss is divided by its number of CDN functions, and observations are averaged, so a
 query with many documents counts as much as one with few. All cost O(E) in the number of preferences.
 
-The order graphs of many observations, as arrays of edges (thesis, section 5.3).
-
-A group of n rows has up to n^2 / 2 preferences. They are counted, never listed, and past a cap a uniform
-sample stands for them, so building costs O(n log n + cap) a group.
+The observations' order graphs are held as arrays of edges (`Preferences`). A group of n rows has up to n^2 /
+2 preferences. They are counted, never listed, and past a cap a uniform sample stands for them, so building
+costs O(n log n + cap) a group.
 """
 
 from collections.abc import Callable, Iterable
@@ -20,6 +19,11 @@ from scipy.special import expit
 from cdn_core.factors.logs import softplus
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
+
+_SPACING = 0.25
+_MAX_NODES = 256
+_MAX_MARGIN = 30.0
+"""Past this margin, ``exp(-margin)`` no longer changes a loss."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +73,8 @@ def members(codes: Array) -> list[Array]:
 def preferences(orderings: Iterable[LabelOrdering], cap: int, rng: np.random.Generator) -> Preferences | None:
     """At most ``cap`` preferences from each ordering, or None if there are none at all.
 
-    >>> found = preferences([Ordering(np.arange(3), np.array([2, 0, 0]))], 10, np.random.default_rng(0))
+    >>> ordering = LabelOrdering(np.arange(3), np.array([2, 0, 0]))
+    >>> found = preferences([ordering], 10, np.random.default_rng(0))
     >>> found.winner.tolist(), found.loser.tolist()
     ([0, 0], [1, 2])
     """
@@ -94,11 +99,6 @@ def preferences(orderings: Iterable[LabelOrdering], cap: int, rng: np.random.Gen
 
 
 Loss = Callable[[Array, Preferences], tuple[float, Array]]
-
-_SPACING = 0.25
-_MAX_NODES = 256
-_SURE = 30.0
-"""Past this margin, ``exp(-margin)`` no longer changes a loss."""
 
 
 def bradley_terry(margins: Array, preferences: Preferences) -> tuple[float, Array]:
@@ -128,7 +128,7 @@ def all_pairs(margins: Array, preferences: Preferences) -> tuple[float, Array]:
     The value is within 1e-4 of the full sum while no margin is below -30; then the grid coarsens.
     """
     sizes, group = preferences.sizes, preferences.group
-    margins = np.minimum(margins, _SURE)
+    margins = np.minimum(margins, _MAX_MARGIN)
     nodes, first, fraction = _grid(margins)
     cell = group * len(nodes) + first
     cells = len(sizes) * len(nodes)
@@ -145,7 +145,7 @@ def all_pairs(margins: Array, preferences: Preferences) -> tuple[float, Array]:
     by_count = np.where(lone, softplus(-nodes), with_all - with_itself / 2)
     weight = 1 / (np.maximum(sizes * (sizes - 1) / 2, 1) * len(sizes))
     slope = _cubic_slope((weight[:, None] * by_count).ravel(), cell, fraction) / (nodes[1] - nodes[0])
-    return float(weight @ (histogram * value).sum(axis=1)), slope * (margins < _SURE)
+    return float(weight @ (histogram * value).sum(axis=1)), slope * (margins < _MAX_MARGIN)
 
 
 LOSSES: dict[str, Loss] = {

@@ -24,7 +24,20 @@ MAX_CUTOFF = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class PrecisionRecall:
-    """Precision and recall at each score that a relevant row has, from the highest down."""
+    """Precision and recall at each score that a relevant row has, from the highest down.
+
+    Parameters
+    ----------
+    recall, precision
+        The points of the curve, as `precision_recall` finds them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import cdn_core as cdn
+    >>> cdn.ranking.PrecisionRecall(np.array([0.5, 1.0]), np.array([1.0, 0.5])).area
+    0.75
+    """
 
     recall: Array
     precision: Array
@@ -46,7 +59,23 @@ class PrecisionRecall:
 def ndcg_by_cutoff(
     labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10
 ) -> Array:
-    """NDCG at each cut-off from 1 to ``k``, with gain ``2 ** label - 1`` and discount ``log2(rank + 1)``."""
+    """NDCG at each cut-off from 1 to ``k``, with gain ``2 ** label - 1`` and discount ``log2(rank + 1)``.
+
+    Parameters
+    ----------
+    labels, scores
+        For each row, its relevance and its predicted score. Higher is better for both.
+    groups
+        Each row's group, such as its query. By default all rows are one group.
+    k
+        The last cut-off.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.ranking.ndcg_by_cutoff([2, 0, 1], [0.9, 0.5, 0.1], k=3).round(3).tolist()
+    [1.0, 0.826, 0.964]
+    """
     require_count("The cut-off k", k, 1, MAX_CUTOFF)
     discount = 1 / np.log2(np.arange(k) + 2)
     total, count = np.zeros(k), 0
@@ -64,7 +93,19 @@ def ndcg_by_cutoff(
 def ndcg(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10) -> float:
     """Normalised discounted cumulative gain of the top ``k`` rows.
 
-    >>> round(ndcg([2, 0, 1], [0.9, 0.5, 0.1]), 3)
+    Parameters
+    ----------
+    labels, scores
+        For each row, its relevance and its predicted score. Higher is better for both.
+    groups
+        Each row's group, such as its query. By default all rows are one group.
+    k
+        The cut-off.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> round(cdn.ranking.ndcg([2, 0, 1], [0.9, 0.5, 0.1]), 3)
     0.964
     """
     return float(ndcg_by_cutoff(labels, scores, groups, k)[-1])
@@ -73,26 +114,85 @@ def ndcg(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, 
 def precision_by_cutoff(
     labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10
 ) -> Array:
-    """Precision at each cut-off from 1 to ``k``."""
+    """Precision at each cut-off from 1 to ``k``.
+
+    Parameters
+    ----------
+    labels, scores
+        For each row, its relevance and its predicted score. Higher is better for both.
+    groups
+        Each row's group, such as its query. By default all rows are one group.
+    k
+        The last cut-off.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.ranking.precision_by_cutoff([2, 0, 1], [0.9, 0.5, 0.1], k=3).round(3).tolist()
+    [1.0, 0.5, 0.667]
+    """
     require_count("The cut-off k", k, 1, MAX_CUTOFF)
     hits = [_at_ranks(label > 0, score, k) for label, score in _by_group(labels, scores, groups)]
     return np.cumsum(np.mean(hits, axis=0)) / np.arange(1, k + 1)
 
 
 def precision(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, k: int = 10) -> float:
-    """The share of the top ``k`` rows that is relevant."""
+    """The share of the top ``k`` rows that is relevant.
+
+    Parameters
+    ----------
+    labels, scores
+        For each row, its relevance and its predicted score. Higher is better for both.
+    groups
+        Each row's group, such as its query. By default all rows are one group.
+    k
+        The cut-off.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.ranking.precision([2, 0, 1], [0.9, 0.5, 0.1], k=2)
+    0.5
+    """
     return float(precision_by_cutoff(labels, scores, groups, k)[-1])
 
 
 def mean_average_precision(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None) -> float:
-    """The precision at each relevant row, averaged over those rows and then over the groups."""
+    """The precision at each relevant row, averaged over those rows and then over the groups.
+
+    Parameters
+    ----------
+    labels, scores
+        For each row, its relevance and its predicted score. Higher is better for both.
+    groups
+        Each row's group, such as its query. By default all rows are one group.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> round(cdn.ranking.mean_average_precision([2, 0, 1], [0.9, 0.5, 0.1]), 3)
+    0.833
+    """
     rankings = _by_group(labels, scores, groups)
     areas = [precision_recall(label, score).area if label.max() > 0 else 0.0 for label, score in rankings]
     return float(np.mean(areas))
 
 
 def precision_recall(labels: ArrayLike, scores: ArrayLike) -> PrecisionRecall:
-    """The precision-recall curve of one ranking."""
+    """The precision-recall curve of one ranking.
+
+    Parameters
+    ----------
+    labels, scores
+        For each row, its relevance and its predicted score. Higher is better for both.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> curve = cdn.ranking.precision_recall([2, 0, 1], [0.9, 0.5, 0.1])
+    >>> curve.recall.tolist(), curve.precision.round(3).tolist()
+    ([0.5, 1.0], [1.0, 0.667])
+    """
     ((label, score),) = _by_group(labels, scores, None)
     if not label.max() > 0:
         raise DataError("No row is relevant (has a label above 0), so recall is not defined.")

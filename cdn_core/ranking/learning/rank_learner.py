@@ -4,7 +4,8 @@ Within a group, a row is preferred to every row with a lower label. The learner 
 CDN's loss under an L1 constraint (eq. 5.31). Settings left open are chosen by cross-validation over the
 training groups. A step costs O(rows x features + preferences).
 
-Training one ranker for each loss and scoring it on held-out groups (thesis, Figures 5.11 and 5.12).
+`compare_losses` trains a ranker for each loss and scores it on held-out groups (thesis, Figures 5.11 and
+5.12).
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +32,7 @@ from cdn_core.ranking.learning.scorers import SCALINGS, Linear, NadarayaWatson, 
 from cdn_core.types import Array, Progress, Seed
 
 SCORERS = {"linear": "Linear", "nadaraya-watson": "Nadaraya-Watson"}
-PREFERENCES = 150_000
+MAX_FIT_PREFERENCES = 150_000
 """About the most preferences that a fit uses, shared equally among the groups."""
 
 _BOUNDS = (0.25, 0.5, 1.0, 2.0, 4.0, 16.0, 64.0)
@@ -39,7 +40,7 @@ _FOLDS = 3
 _TRIAL_STEPS = 15
 _TRIAL_PREFERENCES = 20_000
 _TRIAL_ROWS = 20_000
-_LEAST_PER_GROUP = 20
+_MIN_PER_GROUP = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +89,14 @@ class RankLearner:
         with the bound.
     steps
         The most gradient steps of the final fit.
+    rng
+        Draws the folds, and the preferences of a large group.
 
     Examples
     --------
-    >>> X = [[3.0, 10], [2.0, 30], [1.0, 20], [5.0, 20], [4.0, 10]]
-    >>> learner = RankLearner(rng=0).fit(X, [2, 1, 0, 1, 0], ["p", "p", "p", "q", "q"])
+    >>> import cdn_core as cdn
+    >>> X, labels = [[3.0, 10], [2.0, 30], [1.0, 20], [5.0, 20], [4.0, 10]], [2, 1, 0, 1, 0]
+    >>> learner = cdn.ranking.RankLearner(rng=0).fit(X, labels, ["p", "p", "p", "q", "q"])
     >>> learner.predict([[1.0, 20], [9.0, 20]]).argmax().item()
     1
     """
@@ -128,13 +132,30 @@ class RankLearner:
     def fit(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, progress: Progress | None = None
     ) -> "RankLearner":
-        """Learn from the features ``X``, the labels ``y`` (higher is better) and each row's group."""
+        """Learn the scoring function, and return this learner.
+
+        Parameters
+        ----------
+        X, y
+            A row of features for each item, and its label; higher is better.
+        groups
+            Each row's group, such as its query. By default all rows are one group.
+        progress
+            Called often with the share done and a message. Raise from it to cancel.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> learner = cdn.ranking.RankLearner(l1_bound=2).fit([[3.0], [2.0], [1.0]], [2, 1, 0])
+        >>> learner.fitted.weights.round(2).tolist()
+        [2.0]
+        """
         with reporting(progress) as report:
             features = numbers("features", X, 2)
             grades = _grades(numbers("labels", y, 1, len(features)))
             rows = _Rows(features, grades, group_codes(groups, len(features)))
             rng = np.random.default_rng(self.rng)
-            edges = rows.preferences(PREFERENCES, rng)
+            edges = rows.preferences(MAX_FIT_PREFERENCES, rng)
             if edges is None:
                 raise DataError("No group has two rows with different labels, so there is no order to learn.")
             kind, bound = self._settings(rows, rng, stage(report, 0, 0.6, "Choosing settings: "))
@@ -146,7 +167,22 @@ class RankLearner:
             return self
 
     def predict(self, X: ArrayLike, groups: ArrayLike | None = None) -> Array:
-        """One score a row; higher ranks first within its group. Without groups, all rows are one."""
+        """One score a row; higher ranks first within its group.
+
+        Parameters
+        ----------
+        X
+            Rows with the features of training.
+        groups
+            Each row's group, such as its query. By default all rows are one group.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> learner = cdn.ranking.RankLearner().fit([[3.0], [2.0], [1.0]], [2, 1, 0])
+        >>> learner.predict([[0.0], [5.0], [1.0]]).argsort().tolist()
+        [0, 2, 1]
+        """
         return self.fitted.predict(X, groups)
 
     def _scoring(
@@ -197,7 +233,7 @@ class _Rows:
 
     def preferences(self, budget: int, rng: np.random.Generator) -> Preferences | None:
         groups = members(self.groups)
-        cap = max(budget // len(groups), _LEAST_PER_GROUP)
+        cap = max(budget // len(groups), _MIN_PER_GROUP)
         return preferences((LabelOrdering(rows, self.labels[rows]) for rows in groups), cap, rng)
 
     def only(self, groups: Array) -> "_Rows":
@@ -219,7 +255,25 @@ class _Rows:
 
 @dataclass(frozen=True, eq=False)
 class LossResult:
-    """A ranker and its held-out measures; ``ndcg`` and ``precision`` are by cut-off, from 1."""
+    """A ranker and its held-out measures, as `compare_losses` gives them.
+
+    Parameters
+    ----------
+    ranker
+        The fitted scoring function.
+    ndcg, precision
+        By cut-off, from 1.
+    mean_average_precision
+        Over the held-out groups.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> judged = cdn.ranking.simulated_queries(6)
+    >>> results = cdn.ranking.compare_losses(judged, l1_bound=1, k=3, rng=0)
+    >>> results["all-pairs"].ndcg.shape
+    (3,)
+    """
 
     ranker: Ranker
     ndcg: Array
@@ -238,7 +292,29 @@ def compare_losses(
     rng: Seed = None,
     progress: Progress | None = None,
 ) -> dict[str, LossResult]:
-    """The result of each loss. Without ``test``, a third of the groups is held out."""
+    """Train a ranker with each loss, and score it on held-out groups.
+
+    Parameters
+    ----------
+    train, test
+        The rows to learn from, and those to score on. Without ``test``, a third of the groups is held out.
+    losses
+        The losses to compare.
+    scorer, l1_bound, rng
+        As for `RankLearner`.
+    k
+        The last cut-off of the measures.
+    progress
+        Called often with the share done and a message. Raise from it to cancel.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> judged = cdn.ranking.simulated_queries(6)
+    >>> results = cdn.ranking.compare_losses(judged, l1_bound=1, k=3, rng=0)
+    >>> list(results)
+    ['all-pairs', 'bradley-terry', 'plackett-luce']
+    """
     learners = [RankLearner(loss, scorer, l1_bound=l1_bound, rng=rng) for loss in losses]
     if test is None:
         train, test = train.split(rng)

@@ -2,8 +2,7 @@
 
 Each is bound to its training rows, and `predictor` frees it from them.
 
-Putting features on one scale, so that neither the L1 constraint nor a kernel depends on their units.
-
+Features are first put on one scale, so that neither the L1 constraint nor a kernel depends on their units.
 Every scaling ends by standardising. Before that, ``"within-groups"`` stretches each feature to [0, 1] in each
 group (thesis, eq. 5.36), and ``"quantiles"`` replaces it by its normal score, which tames long tails.
 """
@@ -22,6 +21,10 @@ from cdn_core.types import Array
 REFERENCES = 512
 """The training rows whose labels a Nadaraya-Watson score averages."""
 _BLOCK = 256
+
+SCALINGS = ("standard", "within-groups", "quantiles")
+
+_SHARES = (np.arange(200) + 0.5) / 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,11 +114,6 @@ def _kernel_weights(rows: Array, references: Array, bandwidths: Array, hidden: A
 def _kernel_mean(references: Array, labels: Array, bandwidths: Array, rows: Array) -> Array:
     means = [_kernel_weights(rows[block], references, bandwidths) @ labels for block in _blocks(len(rows))]
     return np.concatenate(means)
-
-
-SCALINGS = ("standard", "within-groups", "quantiles")
-
-_SHARES = (np.arange(200) + 0.5) / 200
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,9 @@
-"""A learned motif: its scores for new sequences, and its logo.
-
-STORMSeq's scoring function: a position weight matrix, plus a linear term (thesis, eqs. 5.37 and 5.38).
+"""A motif as a scoring function: a position weight matrix, plus a linear term (thesis, eqs. 5.37 and 5.38).
 
 A sequence scores the log probability that the matrix emits at least one of its windows. An unknown
 letter is emitted with probability 1/4. A window may hang over either end by a third of its width, where
 the letters are unknown: otherwise a wide matrix misses the sites near the ends.
-Value and gradient cost O(letters x width).
-
-A simulated protein-binding microarray.
+Value and gradient cost O(letters x width). The same score makes the simulated microarray.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,6 +15,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, softmax
 
 from cdn_core.errors import DataError
+from cdn_core.progress import checkpoint, stage
 from cdn_core.ranking.learning.descent import Pullback
 from cdn_core.ranking.motifs.sequences import (
     LETTERS,
@@ -32,6 +29,10 @@ from cdn_core.types import Array, Progress, Seed
 
 _FLOOR = 1e-4
 """The least entry of a matrix. It keeps every window's probability away from 0 and 1."""
+
+SIMULATED_SITE = "TGACGCAT"
+_CERTAINTY = np.array([0.7, 0.9, 0.94, 0.85, 0.94, 0.6, 0.9, 0.7])
+_LENGTH = 35
 
 
 class Windows:
@@ -111,14 +112,25 @@ class MotifScoring:
 class Motif:
     """A position weight matrix with the rest of its scoring function.
 
-    Attributes
+    Parameters
     ----------
     matrix
         One row a position: the probabilities of A, C, G and T.
     slope, weights
         A score is ``slope`` times eq. 5.38, plus ``weights`` times the features in their own units.
+    both_strands
+        Whether a site may lie on either strand.
     losses, converged
         The training loss after each step, and whether it had stopped falling.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import cdn_core as cdn
+    >>> matrix = np.array([[0.7, 0.1, 0.1, 0.1], [0.1, 0.7, 0.1, 0.1]])
+    >>> motif = cdn.ranking.Motif(matrix, 1.0, np.empty(0), True, (), True)
+    >>> motif.consensus, motif.reverse_complement().consensus
+    ('AC', 'GT')
     """
 
     matrix: Array
@@ -156,7 +168,26 @@ class Motif:
     def predict(
         self, sequences: Iterable[str], features: ArrayLike | None = None, progress: Progress | None = None
     ) -> Array:
-        """One score a sequence; higher ranks first."""
+        """One score a sequence; higher ranks first.
+
+        Parameters
+        ----------
+        sequences
+            Texts of the letters A, C, G and T or U. Other IUPAC codes count as unknown.
+        features
+            A row of further numbers for each sequence, if there are any.
+        progress
+            Called often with the share done and a message. Raise from it to cancel.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import cdn_core as cdn
+        >>> matrix = np.array([[0.7, 0.1, 0.1, 0.1], [0.1, 0.7, 0.1, 0.1]])
+        >>> motif = cdn.ranking.Motif(matrix, 1.0, np.empty(0), True, (), True)
+        >>> motif.predict(["TTTT", "TACT"]).argmax().item()
+        1
+        """
         listed = checked_sequences(sequences)
         table = checked_features(features, len(listed))
         if table.shape[1] != len(self.weights):
@@ -165,25 +196,35 @@ class Motif:
             )
         scores = table @ self.weights
         for batch in batches(listed):
-            if progress:
-                progress(batch.start / len(listed), "Scoring sequences")
+            stage(progress)(batch.start / len(listed), "Scoring sequences")
             windows = Windows(listed[batch], len(self.matrix), self.both_strands)
             scores[batch] += self.slope * windows.score(np.log(self.matrix))[0]
         return scores
 
 
-SIMULATED_SITE = "TGACGCAT"
-_CERTAINTY = np.array([0.7, 0.9, 0.94, 0.85, 0.94, 0.6, 0.9, 0.7])
-_LENGTH = 35
-
-
 def simulated_probes(count: int = 3000, rng: Seed = 0) -> Probes:
-    """Random 35-mers, a sixth with a loose copy of `SIMULATED_SITE`; they shine with their affinity."""
+    """Random 35-mers, a sixth with a loose copy of `SIMULATED_SITE`; they shine with their affinity.
+
+    Parameters
+    ----------
+    count
+        The number of probes.
+    rng
+        A seed, or a NumPy generator.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> probes = cdn.ranking.simulated_probes(100)
+    >>> len(probes), len(probes.sequences[0])
+    (100, 35)
+    """
     rng = np.random.default_rng(rng)
     (site,), _ = windows([SIMULATED_SITE], len(SIMULATED_SITE))
     matrix = np.where(site[:, None] == np.arange(4), _CERTAINTY[:, None], (1 - _CERTAINTY[:, None]) / 3)
     letters = rng.integers(4, size=(count, _LENGTH))
     for row in letters[::6]:
+        checkpoint()
         copy = rng.multinomial(1, matrix).argmax(axis=1)
         start = rng.integers(_LENGTH - len(site) + 1)
         row[start : start + len(site)] = copy if rng.random() < 0.5 else 3 - copy[::-1]

@@ -1,18 +1,12 @@
 """STORMSeq: structured ranking learning with a motif as the scoring function (thesis, section 5.5).
 
 Each ordering is one observation, with preferences by the MAD rule. With the Bradley-Terry loss, the
-disconnected CDN, it is RankMotif++ as the thesis states it (eq. 5.41). The loss has many local minima,
-so several starts are tried briefly and the best is carried on.
-
-STORMSeq, RankMotif++ and the best 7-mer, scored on held-out probes (thesis, Figures 5.16 to 5.18).
-
-The words whose counts go best with being a positive: starting points for a motif, and a baseline.
-
-The baseline scores a sequence by how often its best word occurs (thesis, section 5.5.7).
-Costs O(letters + 4^k).
+disconnected CDN, it is RankMotif++ as the thesis states it (eq. 5.41). The loss has many local minima, so
+several starts are tried briefly and the best is carried on. `compare_motifs` scores both, and the best 7-mer,
+on held-out probes (thesis, Figures 5.16 to 5.18).
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,80 +22,15 @@ from cdn_core.ranking.learning.descent import Descent, descend
 from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, Preferences, preferences
 from cdn_core.ranking.learning.metrics import PrecisionRecall, precision_recall, random_average_precision
 from cdn_core.ranking.learning.scorers import fit_scaling
+from cdn_core.ranking.motifs.kmers import best_kmer, best_words
 from cdn_core.ranking.motifs.motif import Motif, MotifScoring
 from cdn_core.ranking.motifs.sequences import (
-    LETTERS,
     POSITIVES,
-    UNKNOWN,
     Probes,
-    batches,
-    checked_sequences,
     mad_ordering,
     positive,
-    windows,
 )
 from cdn_core.types import Array, Progress, Seed
-
-
-@dataclass(frozen=True)
-class BestKmer:
-    """Scores a sequence by the count of ``word``, on both strands if asked."""
-
-    word: str
-    both_strands: bool = True
-
-    def predict(self, sequences: Iterable[str]) -> Array:
-        """The count in each sequence."""
-        listed = checked_sequences(sequences)
-        (wanted,), _ = _words([self.word], len(self.word), self.both_strands)
-        counts = np.zeros(len(listed))
-        for batch in batches(listed):
-            words, owner = _words(listed[batch], len(self.word), self.both_strands)
-            counts[batch] = np.bincount(owner[words == wanted], minlength=len(listed[batch]))
-        return counts
-
-
-def best_kmer(
-    probes: Probes, k: int = 7, both_strands: bool = True, progress: Progress | None = None
-) -> BestKmer:
-    """The word of ``k`` letters whose count correlates best with being a positive in the first ordering."""
-    require_count("The word length k", k, 1, 10)
-    target = positive(probes.intensities[:, 0])
-    return BestKmer(best_words(probes.sequences, target, k, 1, both_strands, progress)[0], both_strands)
-
-
-def best_words(
-    sequences: Sequence[str],
-    target: Array,
-    k: int,
-    count: int,
-    both_strands: bool,
-    progress: Progress | None = None,
-) -> list[str]:
-    """The ``count`` words whose counts correlate best with ``target``, best first."""
-    centred = target - target.mean()
-    products, sums, squares = np.zeros((3, 4**k))
-    for batch in batches(sequences):
-        if progress:
-            progress(batch.start / len(sequences), f"Counting words of {k} letters")
-        words, owner = _words(sequences[batch], k, both_strands)
-        products += np.bincount(words, centred[batch][owner], 4**k)
-        sums += np.bincount(words, minlength=4**k)
-        pairs, counts = np.unique(owner * 4**k + words, return_counts=True)
-        squares += np.bincount(pairs % 4**k, counts**2, 4**k)
-    correlation = products / np.sqrt(np.maximum(squares - sums**2 / len(sequences), 1e-9))
-    best = np.argsort(-correlation, kind="stable")[:count]
-    return ["".join(LETTERS[digit] for digit in np.unravel_index(word, (4,) * k)) for word in best]
-
-
-def _words(sequences: Sequence[str], k: int, both_strands: bool) -> tuple[Array, Array]:
-    """Each fully known window as a number, the same for both strands if asked, and its sequence."""
-    letters, owner = windows(sequences, k)
-    known = (letters != UNKNOWN).all(axis=1)
-    letters, places = letters[known], 4 ** np.arange(k)
-    words = letters @ places[::-1]
-    return (np.minimum(words, (3 - letters) @ places) if both_strands else words), owner[known]
-
 
 MAX_WIDTH = 30
 MAX_LETTERS = 3_000_000
@@ -112,6 +41,8 @@ _PREFERENCES = 40_000
 _SEED_LETTERS = 6
 _TRIAL_STEPS = 12
 _SLIDES = 3
+
+_LEARNERS = {"STORMSeq": "all-pairs", "RankMotif++": "bradley-terry"}
 
 
 class MotifLearner:
@@ -135,13 +66,15 @@ class MotifLearner:
         The most that the sizes of the standardised features' weights may add up to.
     starts, steps
         The number of starting words, and the most gradient steps from the best of them.
+    rng
+        Draws the negatives and the preferences.
 
     Examples
     --------
-    >>> from cdn_core.ranking import simulated_probes
-    >>> probes = simulated_probes(600)
-    >>> motif = MotifLearner(width=8, rng=0).fit(probes.sequences, probes.intensities).fitted
-    >>> motif.matrix.shape
+    >>> import cdn_core as cdn
+    >>> probes = cdn.ranking.simulated_probes(600)
+    >>> learner = cdn.ranking.MotifLearner(width=8, starts=1, rng=0)
+    >>> learner.fit(probes.sequences, probes.intensities).fitted.matrix.shape
     (8, 4)
     """
 
@@ -186,7 +119,28 @@ class MotifLearner:
         features: ArrayLike | None = None,
         progress: Progress | None = None,
     ) -> "MotifLearner":
-        """Learn from sequences and their intensities: a column for each ordering, NaN where it is silent."""
+        """Learn the motif, and return this learner.
+
+        Parameters
+        ----------
+        sequences
+            Texts of the letters A, C, G and T or U. Other IUPAC codes count as unknown.
+        intensities
+            A column for each ordering (an experiment, or another method's predictions), with NaN where it
+            says nothing of a sequence. Columns need not share a scale.
+        features
+            A row of further numbers for each sequence, if there are any.
+        progress
+            Called often with the share done and a message. Raise from it to cancel.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> probes = cdn.ranking.simulated_probes(600)
+        >>> learner = cdn.ranking.MotifLearner(width=8, starts=1, rng=0)
+        >>> learner.fit(probes.sequences, probes.intensities).predict(probes.sequences).shape
+        (600,)
+        """
         with reporting(progress) as report:
             probes, rng = Probes(sequences, intensities, features), np.random.default_rng(self.rng)
             rows, orderings = self._training_set(probes, rng)
@@ -264,16 +218,28 @@ class MotifLearner:
         return rows, [replace(ordering, rows=np.searchsorted(rows, ordering.rows)) for ordering in orderings]
 
 
-_LEARNERS = {"STORMSeq": "all-pairs", "RankMotif++": "bradley-terry"}
-
-
 @dataclass(frozen=True, eq=False)
 class MotifResult:
-    """A method's motif (None for the 7-mer), its consensus, and how it ranks the test probes.
+    """What one method of `compare_motifs` learned, and how it ranks the test probes.
 
-    ``curve`` is for finding the test positives among all the test probes, and ``chance`` is the
-    precision of a random ranking, whose mean area is ``chance_area``. ``spearman`` is the rank correlation
-    of scores and intensities.
+    Parameters
+    ----------
+    motif, consensus
+        The motif (None for the 7-mer), and its likeliest letters.
+    curve
+        For finding the test positives among all the test probes.
+    chance, chance_area
+        The precision of a random ranking, and the mean area under its curve.
+    spearman
+        The rank correlation of scores and intensities.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> probes = cdn.ranking.simulated_probes(600)
+    >>> results = cdn.ranking.compare_motifs(probes, width=8, starts=1, rng=0)
+    >>> results["STORMSeq"].chance
+    0.1
     """
 
     motif: Motif | None
@@ -292,9 +258,26 @@ def compare_motifs(
     progress: Progress | None = None,
     **settings: Any,
 ) -> dict[str, MotifResult]:
-    """The result of each method, judged by the first ordering. ``settings`` go to `MotifLearner`.
+    """Train each method, and score it by the first ordering of the held-out probes.
 
-    Without ``test``, a third of the probes is held out.
+    Parameters
+    ----------
+    train, test
+        The probes to learn from, and those to score on. Without ``test``, a third is held out.
+    rng
+        A seed, or a NumPy generator.
+    progress
+        Called often with the share done and a message. Raise from it to cancel.
+    settings
+        Passed on to `MotifLearner`.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> probes = cdn.ranking.simulated_probes(600)
+    >>> results = cdn.ranking.compare_motifs(probes, width=8, starts=1, rng=0)
+    >>> list(results)
+    ['STORMSeq', 'RankMotif++', 'Best 7-mer']
     """
     learners = {name: MotifLearner(loss, rng=rng, **settings) for name, loss in _LEARNERS.items()}
     if test is None:

@@ -1,6 +1,6 @@
 """Measured sequences, and the MAD rule that turns their intensities into preferences (thesis, 5.5.6).
 
-Nucleotide sequences as arrays: A, C, G and T (or U) are 0 to 3, and any unknown letter is 4.
+In arrays, A, C, G and T (or U) are 0 to 3, and any unknown letter is 4.
 """
 
 import re
@@ -27,6 +27,10 @@ _CODES = np.full(128, UNKNOWN, dtype=np.uint8)
 _CODES[list(b"ACGTUacgtu")] = [0, 1, 2, 3, 3] * 2
 _BATCH_LETTERS = 200_000
 
+MAX_LENGTH = 100_000
+"""Letters in one sequence."""
+POSITIVES = 250
+
 
 def windows(sequences: Sequence[str], width: int) -> tuple[Array, Array]:
     """Every run of ``width`` letters, one a row, and the index of its sequence.
@@ -51,17 +55,25 @@ def batches(sequences: Sequence[str]) -> Iterator[slice]:
     return map(slice, edges[:-1], edges[1:])
 
 
-MAX_LENGTH = 100_000
-"""Letters in one sequence."""
-POSITIVES = 250
-
-
 @dataclass(frozen=True, eq=False, init=False)
 class Probes:
     """Sequences with their intensities and, if any, further features.
 
-    ``intensities`` has one column for each ordering (an experiment, or another method's predictions),
-    with NaN where it says nothing of a sequence. Columns need not share a scale.
+    Parameters
+    ----------
+    sequences
+        Texts of the letters A, C, G and T or U. Other IUPAC codes count as unknown.
+    intensities
+        A column for each ordering (an experiment, or another method's predictions), with NaN where it says
+        nothing of a sequence. Columns need not share a scale.
+    features
+        A row of further numbers for each sequence, if there are any.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.ranking.Probes(["ACGT", "TTGA"], [812.5, 3065.0]).intensities.shape
+    (2, 1)
     """
 
     sequences: tuple[str, ...]
@@ -87,7 +99,19 @@ class Probes:
         return Probes([self.sequences[row] for row in rows], self.intensities[rows], self.features[rows])
 
     def split(self, rng: Seed = None) -> tuple["Probes", "Probes"]:
-        """Two thirds of the probes, drawn at random, to train on; and the rest to test on."""
+        """Two thirds of the probes, drawn at random, to train on; and the rest to test on.
+
+        Parameters
+        ----------
+        rng
+            A seed, or a NumPy generator.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> [len(part) for part in cdn.ranking.simulated_probes(30).split(rng=0)]
+        [20, 10]
+        """
         if len(self) < 6:
             raise DataError(f"There are {len(self)} sequences; holding some out needs at least 6.")
         order = np.random.default_rng(rng).permutation(len(self))

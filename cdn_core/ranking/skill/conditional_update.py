@@ -6,7 +6,7 @@ sits inside the team factor, so the message from that factor *is* the new skill 
     score of player k = the game's level + the team's luck + S_k + noise,    S_k ~ s_k = N(mean, variance).
 
 The game's level is unknown, and the opponents measure it: their scores less their skills. So a team's
-factor is the Gaussian CDF of its skills and of its scores' leads over that level (`network.lead_cdn`),
+factor is the Gaussian CDF of its skills and of its scores' leads over that level (`lead_cdn`),
 and its message to S_k is the Gaussian CDF of eq. 5.13. This module is that message in closed form, at O(1)
 a player. Like a Kalman filter's, it needs only ratios of variances, so the scores may have any scale.
 Variances are in units of the noise's.
@@ -57,7 +57,7 @@ def side(team: Mapping[Player, float], skills: Skills, own_scores: bool) -> Side
     return Side(level / total, 1 / (variance / total**2 + TEAM_LUCK), [weight / total for weight in weights])
 
 
-class _Track:
+class _Filter:
     """The skills under one rate of drift, with the error of their predictions so far."""
 
     def __init__(self, drift: float) -> None:
@@ -102,24 +102,24 @@ class ConditionalSkills:
     """Gaussian skill functions, each replaced after a game by its conditional given the scores."""
 
     def __init__(self) -> None:
-        self._tracks = [_Track(drift) for drift in DRIFTS]
-        self._best = self._tracks[0]
+        self._filters = [_Filter(drift) for drift in DRIFTS]
+        self._best = self._filters[0]
         self._mean_score, self._scores = 0.0, 0
 
     def copy(self) -> "ConditionalSkills":
         twin = copy(self)
-        twin._tracks = [copy(track) for track in self._tracks]
-        for track in twin._tracks:
+        twin._filters = [copy(track) for track in self._filters]
+        for track in twin._filters:
             track.skills = dict(track.skills)
-        twin._best = twin._tracks[self._tracks.index(self._best)]
+        twin._best = twin._filters[self._filters.index(self._best)]
         return twin
 
     def update(self, game: Game) -> None:
         own_scores, outcome = has_own_scores(game), totals(game)
-        for track in self._tracks:
+        for track in self._filters:
             track.error += misranked(outcome, track.predict(game, self._mean_score)) or 0.0
             track.update(game, own_scores)
-        self._best = min(self._tracks, key=lambda track: track.error)
+        self._best = min(self._filters, key=lambda track: track.error)
         for team in game:
             self._scores += len(team)
             self._mean_score += (sum(team.values()) - len(team) * self._mean_score) / self._scores
@@ -134,7 +134,7 @@ class ConditionalSkills:
         # Both curves use the drift and scale that hold after the game, so only the update separates them.
         after = self.copy()
         after.update(game)
-        tracks = self._tracks[after._tracks.index(after._best)], after._best
+        tracks = self._filters[after._filters.index(after._best)], after._best
         skills = np.array(
             [[track.skills.get(p, NEWCOMER) for team in game for p in team] for track in tracks]
         )

@@ -1,7 +1,4 @@
-"""A game: teams of players with their scores. Teams rank by their totals (thesis, section 5.2).
-
-Simulated team games.
-"""
+"""A game, real or simulated: teams of players with their scores. Teams rank by totals (thesis, 5.2)."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
@@ -13,7 +10,7 @@ import numpy as np
 from cdn_core.errors import DataError
 from cdn_core.fitting.options import require_count
 from cdn_core.progress import checkpoint
-from cdn_core.ranking.arguments import LARGEST
+from cdn_core.ranking.arguments import MAX_MAGNITUDE
 from cdn_core.types import Seed
 
 Player: TypeAlias = Any
@@ -36,7 +33,7 @@ def checked_game(game: Game) -> list[dict[Player, float]]:
         ) from None
     for team in teams:
         for player, score in team.items():
-            if not abs(score) <= LARGEST:
+            if not abs(score) <= MAX_MAGNITUDE:
                 raise DataError(f'The score of "{player}" is {score}; it must be a finite number.')
     _check_teams(teams)
     return teams
@@ -108,6 +105,22 @@ def simulated_games(
     """Games between random teams. Points are Poisson, and rise with a player's skill less the opponents'.
 
     Some players play far more often than others, whatever their skill.
+
+    Parameters
+    ----------
+    games, players
+        The number of games, and of players to draw from.
+    teams, team_size
+        The teams in a game, and the players in a team.
+    rng
+        A seed, or a NumPy generator.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> (game,) = cdn.ranking.simulated_games(1, teams=3)
+    >>> [len(team) for team in game]
+    [2, 2, 2]
     """
     require_count("teams", teams, 2, players)
     require_count("team_size", team_size, 1, players // teams)

@@ -4,14 +4,13 @@ A product of CDFs only ever moves right, so skill rises with the number of games
 results. Two repairs can be switched on. *Tempering* raises the factors to powers that add up to 1, which
 still gives a CDF. *Shifting* moves each message by the opponents' skill.
 
-Derivative-sum-product on the thesis's game CDN (Tables 5.1 to 5.3), without sampling.
-
-A team factor's message sums over the 2^n ways to share the derivatives between it and the skill functions.
-Each player contributes one measure: a point mass at the score (the derivative fell on the team factor) plus
-a normal cut off at the score (it fell on the skill function). The sum over subsets is the convolution of
-these, so it is a product of characteristic functions, and Gil-Pelaez's formula turns that back into
-probabilities. The noise damps high frequencies, so the midpoint rule is exact to about 1e-12. The chain of
-ordering factors goes through the engine. A game costs O(players).
+The messages are those of derivative-sum-product on the game CDN (Tables 5.1 to 5.3), without sampling. A team
+factor's message sums over the 2^n ways to share the derivatives between it and the skill functions. Each
+player contributes one measure: a point mass at the score (the derivative fell on the team factor) plus a
+normal cut off at the score (it fell on the skill function). The sum over subsets is the convolution of these,
+so it is a product of characteristic functions, and Gil-Pelaez's formula turns that back into probabilities.
+The noise damps high frequencies, so the midpoint rule is exact to about 1e-12. The chain of ordering factors
+goes through the engine. A game costs O(players).
 """
 
 from collections.abc import Sequence
@@ -29,14 +28,22 @@ from cdn_core.engine.plan import plan
 from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import Interval
 from cdn_core.progress import checkpoint
+from cdn_core.ranking.skill.cutpoints import Calibration, Cutpoints, calibrate
 from cdn_core.ranking.skill.game import Game, Player, levels
-from cdn_core.ranking.skill.game_network import Calibration, Cutpoints, calibrate, chain, ordering_factor
+from cdn_core.ranking.skill.game_network import chain, ordering_factor
 from cdn_core.types import Array
 
 GRID = np.linspace(-8, 8, 161)
 """The standardised scores at which messages and skill functions are kept."""
 
 _FLOOR = 1e-12
+
+TRAINING_GAMES = 128
+"""The cutpoints are refitted, and the games replayed, after games 1, 2, 4, ... up to this one."""
+
+_MIN_POWER = 0.03
+_MAX_SCORE = 6.0
+_MIN_SHOWN_DENSITY = 1e-4
 
 
 def reversed_hazard(x: Array) -> Array:
@@ -124,14 +131,6 @@ def _ordering_table(pair: tuple[int, int], cutpoints: Cutpoints) -> Array:
     return log_tables([ordering_factor("ab", pair, cutpoints)], roles)[0]
 
 
-TRAINING_GAMES = 128
-"""The cutpoints are refitted, and the games replayed, after games 1, 2, 4, ... up to this one."""
-
-_LEAST_POWER = 0.03
-_FURTHEST_SCORE = 6.0
-_FAINTEST_DENSITY = 1e-4
-
-
 class _Skill(NamedTuple):
     curve: Array
     mode: float
@@ -175,7 +174,7 @@ class ProductSkills:
         before = np.array([twin._skill(player).density for player in players])
         twin._multiply(game)
         after = np.array([twin._skill(player).density for player in players])
-        visible = np.flatnonzero(np.maximum(before, after).max(axis=0) > _FAINTEST_DENSITY)
+        visible = np.flatnonzero(np.maximum(before, after).max(axis=0) > _MIN_SHOWN_DENSITY)
         shown, scale = slice(visible[0], visible[-1] + 1), twin._calibration.scale
         return twin._calibration.mean + scale * GRID[shown], before[:, shown] / scale, after[:, shown] / scale
 
@@ -202,7 +201,7 @@ class ProductSkills:
         scores, slopes = [], []
         for team, known in zip(teams, skills, strict=True):
             standard = (np.array(list(team.values())) - calibration.mean) / calibration.scale
-            scores.append(np.clip(standard, -_FURTHEST_SCORE, _FURTHEST_SCORE))
+            scores.append(np.clip(standard, -_MAX_SCORE, _MAX_SCORE))
             slopes.append(
                 np.array([np.interp(x, GRID, s.curve[1]) for x, s in zip(scores[-1], known, strict=True)])
             )
@@ -219,7 +218,7 @@ class ProductSkills:
         if self._shifted:
             message = np.array([np.interp(GRID - shift, GRID, row) for row in message])
         if self._tempered:
-            curve = old.curve + max(1 / (old.games + 2), _LEAST_POWER) * (message - old.curve)
+            curve = old.curve + max(1 / (old.games + 2), _MIN_POWER) * (message - old.curve)
         else:
             curve = old.curve + message
         self._skills[player] = new = _Skill(curve, _mode(curve), old.games + 1)

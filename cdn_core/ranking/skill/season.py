@@ -1,6 +1,6 @@
 """Replaying games in order, predicting each before it is taken in (thesis, Figure 5.6a).
 
-Elo's rating system, the baseline of the thesis's Figure 5.6.
+Elo's rating system goes through the same games, as that figure's baseline. Time is linear in the games.
 """
 
 from collections.abc import Iterable, Mapping
@@ -20,11 +20,21 @@ from cdn_core.types import Array, Progress
 _START = 1500.0
 _HALF_LOGIT = log(10) / 800
 
+_CHECKPOINTS = 64
+
 
 class Elo:
     """Elo ratings. A team has its players' mean rating, and plays one match against each other team.
 
-    >>> elo = Elo()
+    Parameters
+    ----------
+    k
+        The most that a rating can move in one game.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> elo = cdn.ranking.Elo()
     >>> elo.update([{"ann": 1}, {"bo": 0}])
     >>> elo.predict([["ann"], ["bo"]])
     [1516.0, 1484.0]
@@ -53,14 +63,11 @@ class Elo:
                 self.ratings[player] = self.ratings.get(player, _START) + change
 
 
-_CHECKPOINTS = 64
-
-
 @dataclass(frozen=True, eq=False)
 class Season:
     """Games that a skill model and Elo have both been through.
 
-    Attributes
+    Parameters
     ----------
     games, labels
         The games in order, and a name for each.
@@ -71,6 +78,13 @@ class Season:
         got wrong beforehand; NaN where all teams tied.
     checkpoints
         Copies of the model as it was before some of the games, by their index.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> season = cdn.ranking.replay(cdn.ranking.simulated_games(20))
+    >>> season.errors.shape, season.labels[0]
+    ((20, 2), 'Game 1')
     """
 
     games: tuple[Game, ...]
@@ -96,7 +110,21 @@ class Season:
         return running.iloc[np.unique(np.linspace(len(running) - 1, 0, points).astype(int))]
 
     def curves(self, index: int, progress: Progress | None = None) -> SkillCurves:
-        """The skill curves before and after the game with this index, replayed from the last checkpoint."""
+        """The skill curves before and after the game with this index, replayed from the last checkpoint.
+
+        Parameters
+        ----------
+        index
+            The game, counting from 0.
+        progress
+            Called often with the share done and a message. Raise from it to cancel.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> cdn.ranking.replay(cdn.ranking.simulated_games(20)).curves(10).teams
+        (1, 1, 2, 2)
+        """
         if not 0 <= index < len(self.games):
             raise DataError(f"There is no game {index}; they are numbered 0 to {len(self.games) - 1}.")
         start = max(checkpoint for checkpoint in self.checkpoints if checkpoint <= index)
@@ -113,7 +141,19 @@ def replay(
 ) -> Season:
     """Run a new `SkillModel` and Elo through the games, which may come by name.
 
-    >>> season = replay([[{"ann": 2}, {"bo": 1}], [{"bo": 0}, {"ann": 3}]])
+    Parameters
+    ----------
+    games
+        The games in order, or a mapping from their names to them.
+    method
+        The skill update, as for `SkillModel`.
+    progress
+        Called often with the share done and a message. Raise from it to cancel.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> season = cdn.ranking.replay([[{"ann": 2}, {"bo": 1}], [{"bo": 0}, {"ann": 3}]])
     >>> season.error
     0.25
     """

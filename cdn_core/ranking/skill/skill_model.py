@@ -44,8 +44,21 @@ class SkillUpdate(Protocol):
 class SkillCurves:
     """The derivatives of a game's skill functions, before and after it (Figure 5.5).
 
-    ``before`` and ``after`` have a row for each of ``players`` and a column for each score in ``x``.
-    ``teams`` gives each player's team, counting from 1.
+    Parameters
+    ----------
+    players, teams
+        The players, and each one's team, counting from 1.
+    x
+        A grid of scores.
+    before, after
+        The densities, with a row for each player and a column for each score.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> curves = cdn.ranking.SkillModel().curves([{"ann": 1}, {"bo": 0}])
+    >>> curves.players, curves.after.shape
+    (('ann', 'bo'), (2, 401))
     """
 
     players: tuple[Player, ...]
@@ -66,7 +79,8 @@ class SkillModel:
 
     Examples
     --------
-    >>> skills = SkillModel()
+    >>> import cdn_core as cdn
+    >>> skills = cdn.ranking.SkillModel()
     >>> skills.update([{"ann": 12, "bo": 7}, {"cy": 9, "di": 4}])
     >>> [round(score, 1) for score in skills.predict([["ann", "cy"], ["bo", "di"]])]
     [18.5, 13.5]
@@ -82,11 +96,39 @@ class SkillModel:
         self._games: Counter[Player] = Counter()
 
     def predict(self, teams: Iterable[Iterable[Player]]) -> list[float]:
-        """Each team's predicted score, the sum of its players' modes; higher wins. Newcomers are average."""
+        """Each team's predicted score, the sum of its players' modes; higher wins. Newcomers are average.
+
+        Parameters
+        ----------
+        teams
+            The players of each team. A bare name is a team of one.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> skills = cdn.ranking.SkillModel()
+        >>> skills.update([{"ann": 1}, {"bo": 0}])
+        >>> [round(score, 1) for score in skills.predict(["ann", "bo"])]
+        [0.7, 0.3]
+        """
         return [sum(map(self._rule.mode, team)) for team in checked_teams(teams)]
 
     def update(self, game: Game) -> None:
-        """Take in a game: one mapping from players to scores for each team. Teams rank by their totals."""
+        """Take in a game. Teams rank by their totals.
+
+        Parameters
+        ----------
+        game
+            One mapping from players to scores for each team.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> skills = cdn.ranking.SkillModel()
+        >>> skills.update([{"ann": 1}, {"bo": 0}])
+        >>> skills.leaderboard()["player"].tolist()
+        ['ann', 'bo']
+        """
         teams = checked_game(game)
         self._rule.update(teams)
         self._games.update([player for team in teams for player in team])

@@ -1,6 +1,6 @@
 """The Orderings tab: an order graph, its preference CDN, and its probability (thesis, section 5.3).
 
-The ordering as text, in step with the drawing both ways.
+The ordering can be typed or drawn, and each follows the other.
 """
 
 from functools import partial
@@ -23,7 +23,8 @@ from explorer.ranking.orderings.order_edits import (
     with_score,
     with_text,
 )
-from explorer.ranking.orderings.preference_views import SPAN, network_cell, probability_cells
+from explorer.ranking.orderings.preference_views import network_cell
+from explorer.ranking.orderings.probability_view import SPAN, probability_cells
 from explorer.ranking.tab_layout import cell, heading, row, sheet, tab_layout, text
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -31,6 +32,9 @@ from explorer.shell.work import Latest
 from explorer.state.settings import Showing
 from explorer.views.canvas import Canvas
 from explorer.views.graph_panes import act
+
+MAX_SLIDERS = 40
+_ACTIONS = frozenset({"add_variable", "connect", "move", "rename", "delete", "select", "layout"})
 
 
 class OrderBox:
@@ -87,10 +91,6 @@ class OrderBox:
     def _follow_graph(self) -> None:
         if self._lab.document.model.graph != self._graph:
             self._graph, self._typed, self._fault = self._lab.document.model.graph, None, ""
-
-
-MAX_SLIDERS = 40
-_ACTIONS = frozenset({"add_variable", "connect", "move", "rename", "delete", "select", "layout"})
 
 
 def orderings_tab(lab: Lab) -> Viewable:

@@ -1,7 +1,4 @@
-"""One game of a season: its CDN, and its players' skill curves before and after it (Figure 5.5).
-
-The Skill tab's data and settings, and what is worked out from them.
-"""
+"""A season, and one game of it: its CDN, and its skill curves before and after (Figure 5.5)."""
 
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -21,8 +18,8 @@ from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.views import own_diagram
 from cdn_core.types import Progress
 from explorer.plots.chart import Chart, Curve, Curves
-from explorer.ranking.analysis import Analysis, Topic
-from explorer.ranking.lab import Handover
+from explorer.ranking.analysis import Analysis, DataKind
+from explorer.ranking.lab import ExplorerLink
 from explorer.ranking.tab_layout import cell, heading, table, text
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -33,6 +30,16 @@ from explorer.views.canvas import Canvas
 
 Games = dict[str, ranking.Game]
 
+MAX_DRAWN_PLAYERS = 60
+PLAYERS_AT_ONCE = 6
+"""As many as there are colours."""
+MAX_LABEL = 24
+_MAX_IN_BANDS = 8
+_ROW, _SIDE, _LETTER = 56, 90, 4.5
+
+_OWN_KEY = "S skill, Y lead over the game's level, g team factor"
+_THESIS_KEY = "X score, s skill, g team factor, R performance, h ordering"
+
 
 class Skill(Settings):
     """How skills are updated."""
@@ -41,7 +48,7 @@ class Skill(Settings):
     method: Literal["conditional", "thesis", "tempered"] = "conditional"
 
 
-class Spotlight(Settings):
+class ShownGame(Settings):
     """The game on show, counting from 1. Past the end it is the last."""
 
     section: ClassVar[str] = "spotlight"
@@ -72,7 +79,7 @@ def _replay(games: Games, _test: Games | None, settings: Skill, progress: Progre
     return Standings(season, season.model.leaderboard(), season.running_error())
 
 
-GAMES: Topic[Games, Standings] = Topic(
+GAMES: DataKind[Games, Standings] = DataKind(
     key="skill",
     settings=Skill,
     example=_example,
@@ -88,17 +95,6 @@ GAMES: Topic[Games, Standings] = Topic(
 )
 
 
-MAX_DRAWN_PLAYERS = 60
-PLAYERS_AT_ONCE = 6
-"""As many as there are colours."""
-MAX_LABEL = 24
-_MAX_IN_BANDS = 8
-_ROW, _SIDE, _LETTER = 56, 90, 4.5
-
-_OWN_KEY = "S skill, Y lead over the game's level, g team factor"
-_THESIS_KEY = "X score, s skill, g team factor, R performance, h ordering"
-
-
 @dataclass(frozen=True, eq=False)
 class GameView:
     """All that is shown of one game. ``diagram`` is empty if it would be too large."""
@@ -108,7 +104,7 @@ class GameView:
     curves: ranking.SkillCurves
     diagram: Diagram
     key: str
-    handover: Handover
+    handover: ExplorerLink
 
 
 def view_of(season: ranking.Season, index: int) -> GameView:
@@ -126,7 +122,9 @@ def view_of(season: ranking.Season, index: int) -> GameView:
     if len(scores) <= MAX_DRAWN_PLAYERS:
         places = _in_bands(graph, game) if own and len(scores) <= _MAX_IN_BANDS else {}
         diagram, key = own_diagram(graph, places), _OWN_KEY if own else _THESIS_KEY
-    return GameView(season.labels[index], scores, season.curves(index), diagram, key, Handover.of(document))
+    return GameView(
+        season.labels[index], scores, season.curves(index), diagram, key, ExplorerLink.of(document)
+    )
 
 
 def _in_bands(graph: Bipartite, game: ranking.Game) -> dict[str, Point]:
@@ -157,7 +155,7 @@ class GamePanes:
 
     @property
     def _number(self) -> int:
-        return min(Spotlight.of(self._lab.document).game, self._count)
+        return min(ShownGame.of(self._lab.document).game, self._count)
 
     def inputs(self) -> object:
         """All that `chooser` shows."""
@@ -170,7 +168,7 @@ class GamePanes:
             return None
 
         def go(wanted: float) -> None:
-            self._lab.edit(Spotlight.changed, game=min(max(round(wanted), 1), count))
+            self._lab.edit(ShownGame.changed, game=min(max(round(wanted), 1), count))
 
         def step(key: str, sign: str, to: int) -> Node:
             label = f"{key.capitalize()} game"
@@ -219,7 +217,7 @@ class GamePanes:
             self._first = 0
             self._latest.request(partial(view_of, self._analysis.result.season, self._number - 1))
 
-    def _in_sight(self, view: GameView) -> range:
+    def _plotted_rows(self, view: GameView) -> range:
         """The rows of the players whose curves are plotted."""
         rows = range(len(view.curves.players))
         return rows[self._first : self._first + PLAYERS_AT_ONCE] or rows[:PLAYERS_AT_ONCE]
@@ -234,7 +232,7 @@ class GamePanes:
                 teams[row],
                 typeset.number(view.scores[players[row]]),
             ]
-            for place, row in enumerate(self._in_sight(view))
+            for place, row in enumerate(self._plotted_rows(view))
         ]
         pages = {
             first: f"{first + 1} to {min(first + PLAYERS_AT_ONCE, len(players))} of {len(players)}"
@@ -250,7 +248,7 @@ class GamePanes:
         if (view := self._latest.result) is None:
             return None
         found, lines = view.curves, []
-        for colour, row in enumerate(self._in_sight(view)):
+        for colour, row in enumerate(self._plotted_rows(view)):
             name = str(found.players[row])
             label = name if len(name) <= MAX_LABEL else name[: MAX_LABEL - 1] + "…"
             lines.append(Curve("", found.x, found.before[row], colour, "dashed", width=1.2))

@@ -17,7 +17,7 @@ from explorer.tabs.data.data_study import DataStudy
 from explorer.tabs.data.view_parts import check_page, grid, lacking, setting
 from explorer.views.wording import statement
 
-SMALLEST_P = 1e-6
+MIN_P_VALUE = 1e-6
 """The p-values are large-sample approximations, whose digits mean nothing further out."""
 
 _WHICH = {"usual": "marginal and conditional", "all": "also at-most and min", "own": "asked and pinned"}
@@ -113,8 +113,8 @@ def _other_orders(study: DataStudy, found: ClaimResults) -> str:
 def _cells(result: ClaimResult) -> Node:
     if result.untestable:
         return h.td(".muted", colspan=4)[f"Not tested: {result.untestable}."]
-    p_value = typeset.number(max(result.adjusted, SMALLEST_P), 2)
-    figures = f"{result.rows:,}", fixed(result.effect, 2), [result.adjusted < SMALLEST_P and "< ", p_value]
+    p_value = typeset.number(max(result.adjusted, MIN_P_VALUE), 2)
+    figures = f"{result.rows:,}", fixed(result.effect, 2), [result.adjusted < MIN_P_VALUE and "< ", p_value]
     return [
         [h.td(".number")[figure] for figure in figures],
         h.td(".outcome.fault")["contradicted"]

@@ -1,7 +1,4 @@
-"""The Data tab: the steps at the left, and at the right one of five views of the table.
-
-The three steps at the left of the tab: get a table, get a model, share it.
-"""
+"""The Data tab: three steps at the left (table, model, link), and five views of the table."""
 
 from collections.abc import Callable
 from functools import partial
@@ -35,6 +32,20 @@ from explorer.tabs.data.modelling import start_fit, start_learning
 from explorer.tabs.data.view_parts import lacking, setting
 
 _PARENTS = {0: "no arrows", **{most: f"≤ {counted(most, 'parent')}" for most in (1, 2, 3, 5, 10)}}
+
+_VIEWS: dict[View, str] = {
+    "columns": "Columns",
+    "fit": "Fit",
+    "held-out": "Held-out",
+    "claims": "Claims",
+    "intervals": "Intervals",
+}
+_RETRIES: dict[str, tuple[str, dict[str, Any]]] = {
+    "data": ("The first row is data", {"header": False}),
+    "point": ("Decimal points", {"decimal": "."}),
+    "comma": ("Decimal commas", {"decimal": ","}),
+}
+_CHECKS = {"held-out": held_out_view, "claims": claims_view, "intervals": intervals_view}
 
 
 def control_inputs(study: DataStudy) -> object:
@@ -81,7 +92,7 @@ def _modelling(study: DataStudy, form: Form, learn_look: str | None, fit_look: s
     if study.job.status is not None:
         return form.progress("job", study.job)
     unready = study.table is None or study.busy
-    chosen = "default families" if study.workspace.document.kind == "cdn" else "choose families"
+    chosen = "default families" if study.workspace.document.graph_kind.has_factors else "choose families"
     return [
         form.button(
             "learn",
@@ -110,21 +121,6 @@ def _next_step(study: DataStudy) -> str:
     if study.is_fitted:
         return "link"
     return "fit" if study.covers_drawing else "learn"
-
-
-_VIEWS: dict[View, str] = {
-    "columns": "Columns",
-    "fit": "Fit",
-    "held-out": "Held-out",
-    "claims": "Claims",
-    "intervals": "Intervals",
-}
-_RETRIES: dict[str, tuple[str, dict[str, Any]]] = {
-    "data": ("The first row is data", {"header": False}),
-    "point": ("Decimal points", {"decimal": "."}),
-    "comma": ("Decimal commas", {"decimal": ","}),
-}
-_CHECKS = {"held-out": held_out_view, "claims": claims_view, "intervals": intervals_view}
 
 
 class DataTab:

@@ -1,7 +1,4 @@
-"""A table in the server's memory, read from an upload or simulated. Both take too long for the event loop.
-
-What the visitor has said about a table's columns, laid over the guesses.
-"""
+"""A table in the server's memory, uploaded or simulated, and the visitor's corrections to its columns."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

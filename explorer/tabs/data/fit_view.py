@@ -1,7 +1,4 @@
-"""The view "Fit": the report of the last fit, beside the data over the density.
-
-The table's rows over the density of the model on screen, for one variable or two.
-"""
+"""The view "Fit": the report of the last fit, beside the rows drawn over the density of the model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +23,7 @@ from explorer.shell.typeset import counted, fixed
 from explorer.shell.work import Latest
 from explorer.state.study import JobResult
 from explorer.tabs.data.data_study import DataStudy
-from explorer.tabs.data.modelling import FitOutcome, land
+from explorer.tabs.data.modelling import FitOutcome, put_in_editor
 from explorer.tabs.data.view_parts import lacking, outdated_note
 from explorer.tabs.density.captions import cautions, quantity
 from explorer.tabs.density.density_views import GRID_SIZE
@@ -34,6 +31,8 @@ from explorer.tabs.density.density_views import GRID_SIZE
 MAX_DOTS = 400
 """More would hide the density."""
 _IN_VIEW = 0.02, 0.98  # these quantiles of the data are on the axes, however far off the model is
+
+_NO_AXIS = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +87,6 @@ def data_over_density(model: Model, frame: pd.DataFrame, columns: Sequence[Colum
     if outside := len(dots) - len(drawn.layers["points"]["x"]):
         guide += f" Off the axes: {outside}."
     return DataOverlay(drawn, guide, cautions([grid]))
-
-
-_NO_AXIS = ""
 
 
 class FitView:
@@ -180,7 +176,7 @@ class FitView:
         study, outcome = self._study, finding.value
         report = outcome.model.report
         restore = "model" in study.outdated("fit") and form.button(
-            "land", "Put its model in the editor", partial(land, study, outcome), class_="link"
+            "land", "Put its model in the editor", partial(put_in_editor, study, outcome), class_="link"
         )
         verdict = h.span["converged"] if report.converged else h.span(".fault")["did not converge"]
         source = "simulated" if study.table and study.table.simulated else "the"

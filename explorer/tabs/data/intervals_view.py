@@ -6,7 +6,7 @@ from typing import Any
 import htpy as h
 from htpy import Node
 
-from cdn_core.fitting.mcmc import LEAST_EFFECTIVE_SIZE, MAX_R_HAT, sample_posterior
+from cdn_core.fitting.mcmc import MAX_R_HAT, MIN_EFFECTIVE_SIZE, sample_posterior
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.types import Progress
 from explorer.shell import typeset
@@ -22,7 +22,7 @@ _GUIDE = (
     f"Random-walk Metropolis on the copula parameters, in {CHAINS} chains. The marginals are held at their "
     "fitted values, so the intervals are somewhat narrow.",
     f"The chains count as converged when every R-hat is under {MAX_R_HAT} and every effective sample size "
-    f"(ESS) is over {LEAST_EFFECTIVE_SIZE}.",
+    f"(ESS) is over {MIN_EFFECTIVE_SIZE}.",
 )
 
 

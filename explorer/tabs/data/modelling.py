@@ -63,7 +63,7 @@ def start_learning(study: DataStudy) -> None:
     _start(study, "learn", compute)
 
 
-def land(study: DataStudy, outcome: FitOutcome) -> None:
+def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
     """Put the model in the editor, as one undo step. If that would lose or rewrite a pin, ask first."""
     workspace = study.workspace
     is_new = outcome.learned and outcome.model.graph != study.model.graph
@@ -101,7 +101,7 @@ def _start(study: DataStudy, step: Step, compute: Callable[[Progress], FitOutcom
         if outcome.most_parents is not None:
             study.note_learned(model.graph, outcome.most_parents)
         if study.model == before:
-            land(study, outcome)
+            put_in_editor(study, outcome)
         else:
             workspace.notify(
                 f"The {outcome.done} model is ready, but you changed the model meanwhile, so yours was "

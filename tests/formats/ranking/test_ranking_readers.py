@@ -1,6 +1,7 @@
 """The readers of games, judged documents and probes."""
 
 import gzip
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -171,3 +172,18 @@ def test_bad_probes_are_named():
     ):
         read_probes(data)
     assert read_probes(data, skip_bad=True).value.sequences == ("ACGT", "GGCC")
+
+
+@pytest.mark.parametrize("features", [None, [str(index) for index in range(16_385, 0, -1)]])
+def test_a_sparse_file_takes_little_more_room_than_its_values(features):
+    content = b"1 qid:1 1:3 16384:5\n0 qid:1 1:2\n" * 150
+    tracemalloc.start()
+    try:
+        table = read_judged(content, features=features).value.features
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1.15 * table.nbytes
+    assert table[0, [0, 1, -1]].tolist() == ([0, 5, 3] if features else [3, 0, 5])
+    with pytest.raises(FormatError, match="1,000,000 feature values"):
+        read_judged(content, features=features, max_values=10**6)

@@ -75,11 +75,11 @@ def test_ties_cannot_buy_likelihood():
 
 
 def test_a_wide_model_falls_back_on_pairs(monkeypatch):
-    monkeypatch.setattr("cdn_core.fitting.parameters.likelihood.EXACT_COST", 0)
+    monkeypatch.setattr("cdn_core.fitting.parameters.likelihood.MAX_EXACT_COST", 0)
     frame = CHAIN.sample(200, rng=0)
     model = cdn.fit(CHAIN, frame)
     assert model == cdn.fit(CHAIN, frame, method="composite") and "composite" in model.report.method
-    monkeypatch.setattr("cdn_core.fitting.parameters.likelihood._REPORTED_COST", 0)
+    monkeypatch.setattr("cdn_core.fitting.parameters.likelihood._MAX_REPORTED_COST", 0)
     assert cdn.fit(CHAIN, frame).report.bic is None
 
 

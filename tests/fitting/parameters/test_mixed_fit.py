@@ -9,7 +9,7 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import infer_columns
 from cdn_core.fitting.data.dataset import encode
 from cdn_core.fitting.marginals.selection import choose_marginal
-from cdn_core.fitting.parameters.copula_fit import Uniforms, first_guess
+from cdn_core.fitting.parameters.copula_fit import Uniforms, initial_copula
 from cdn_core.fitting.parameters.mixed_fit import JointObjective
 from cdn_core.models.mixed.editing import default_marginal, with_levels, with_marginal
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
@@ -96,7 +96,7 @@ def test_the_joint_gradient_matches_finite_differences(levels):
     frame = cdn.random_model(INSTRUMENT, levels=levels, rng=0).sample(300, rng=0)
     data, rng = encode(frame, infer_columns(frame)), np.random.default_rng(0)
     fits = {v: choose_marginal(data, v, INSTRUMENT.parents(v), 2, rng) for v in "XY"}
-    copula = first_guess(Uniforms({v: fit.marginal for v, fit in fits.items()}, data), ("X", "Y"), "frank")
+    copula = initial_copula(Uniforms({v: fit.marginal for v, fit in fits.items()}, data), ("X", "Y"), "frank")
     objective = JointObjective(fits, [copula], data)
     point, direction = rng.normal(0, 0.1, (2, len(objective.bounds)))
     expected = (objective.value(point + 1e-5 * direction) - objective.value(point - 1e-5 * direction)) / 2e-5
