@@ -151,17 +151,16 @@ def drawn_curve(curve: GapCurve, gap: Gap) -> ProfileCurves:
     axis = curve.axis
     value = next(each.value for each in gap.claim.conditions if each.name == axis.name)
     place = axis.levels.index(value) if axis.levels and isinstance(value, str) else float(value or 0)
-    real = np.append(curve.gaps[curve.gaps > curve.tolerances], [] if gap.holds else [gap.value])
-    error = np.nanmax([gap.tolerance, *curve.tolerances])
-    top = max(real.max() if real.size else _FLAT_CURVE_TOP, min(5 * error, 1.0))
+    gaps, height = curve.significant, 0.0 if gap.holds else gap.value
+    error = max(gap.tolerance, curve.noise)
+    top = max(np.nanmax([height, *gaps]) or _FLAT_CURVE_TOP, min(5 * error, 1.0))
     named = replace(axis, name=f"{'value of' if curve.relation == '=' else 'bound on'} {axis.name}")
-    gaps, height = np.where(curve.gaps <= curve.tolerances, 0.0, curve.gaps), 0.0 if gap.holds else gap.value
     return curves(named, {"gap": gaps}, "gap", (0.0, float(top)), mark=(place, height))
 
 
 def curve_notes(curve: GapCurve) -> str:
     """What a reader must know so as not to misread the curve; often nothing."""
-    notes, error = [], np.nanmax([0.0, *curve.tolerances])
+    notes, error = [], curve.noise
     if np.isnan(curve.gaps).any():
         notes.append("The curve is missing where the conditions cannot occur.")
     if error >= _VISIBLE_ERROR:
