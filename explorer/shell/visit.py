@@ -133,7 +133,7 @@ class Visit:
                     self._depth -= 1  # or one failure would freeze the page for good
 
     def in_turn(self, event: Callable[[], object], number: int = 0, *, slow: bool = False) -> None:
-        """Run an event from the browser, which does its own `handling`, after those that came before."""
+        """Run an event from the browser, which does its own `handling`, after earlier ones."""
 
         def numbered() -> None:
             self.answered = number or self.answered

@@ -4,11 +4,9 @@ There is one way to run it, `_submit`, which starts a thread. There is one way t
 `cdn_core.progress.checkpoint` asks whether it is still wanted and its page still there, and raises
 `Cancelled` if not. Three interfaces stand on that:
 
-===========  ============================================================================================
-`run_aside`  once, as for an export. It gets a Stop button if it keeps the visitor waiting
-`Latest`     for a view, again whenever its inputs change. It stops when it is overtaken or hidden
-`Job`        with a progress bar and Cancel. Its thread waits for a worker process, and kills it to stop
-===========  ============================================================================================
+- `run_aside` runs it once, as for an export. It gets a Stop button if it keeps the visitor waiting.
+- `Latest` runs it for a view, whenever its inputs change. It stops when it is overtaken or hidden.
+- `Job` has a progress bar and Cancel. Its thread waits for a worker process, and kills that to stop.
 """
 
 import math

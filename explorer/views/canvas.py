@@ -88,7 +88,7 @@ class Canvas(JSComponent):
     on_action
         Called with each action. Whatever it shows, it must show before it returns.
     in_turn
-        Runs the handling of an action when its time has come, as `Visit.in_turn` does; by default, at once.
+        Queues the handling of an action, as `Visit.in_turn` does; by default, at once.
     """
 
     canvas_id = param.String("editor")

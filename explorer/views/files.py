@@ -44,7 +44,7 @@ class Exporting(Settings):
     legend: bool = False
 
 
-def file_stem(document: Document) -> str:
+def _file_stem(document: Document) -> str:
     """The document's title as part of a file name."""
     return re.sub(r"\W+", "-", document.title).strip("-").lower()[:60] or "untitled"
 
@@ -100,7 +100,7 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
 
     def save(suffix: str, write: Callable[[Document], str]) -> None:
         document = workspace.document
-        name = f"{file_stem(document)}{suffix}"
+        name = f"{_file_stem(document)}{suffix}"
         as_png = name.endswith(".png")
         run_aside(
             workspace, lambda: write(document), lambda text: workspace.download(name, text, as_png=as_png)

@@ -19,7 +19,7 @@ from cdn_core.graphs.claim_latex import claim_to_latex, claims_to_latex
 from cdn_core.graphs.implied import GROUPS
 from cdn_core.graphs.practice import question
 from cdn_core.graphs.worksheet import worksheet
-from explorer.tabs.independence.list_view import Filter, StatementSearch, list_file
+from explorer.tabs.independence.statement_search import Filter, StatementSearch, list_file
 from explorer.views.question_box import verdict_line
 from explorer.views.wording import statement
 
@@ -73,7 +73,7 @@ def test_a_script_asks_the_very_claim(drawn):
     model, claim = drawn
     script = to_python(replace(document_of(model), claim=claim))
     calls = (node for node in ast.walk(ast.parse(script)) if isinstance(node, ast.Call))
-    (text,) = [call.args[0].value for call in calls if getattr(call.func, "attr", "") == "parse_claim"]
+    (text,) = [call.args[1].value for call in calls if getattr(call.func, "attr", "") == "judge"]
     assert parse_claim(text, model) == claim
 
 
