@@ -13,7 +13,7 @@ from cdn_core.drawing.equivalent_views import Cause, conditional_factors
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
 from cdn_core.graphs.districts import District, factorisation, starred
-from cdn_core.graphs.graph import ADMG, Graph
+from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -97,8 +97,7 @@ class _StoryWriter(Terms):
         self._types, self._tables = document.model.types, _tables(document)
         in_order = whole or (not self._mixed and len(self.graph.nodes) <= SMALL)
         first = () if in_order else self.focus(workspace.selection)
-        order = self.graph.order if isinstance(self.graph, ADMG) else self.graph.nodes
-        self._order = list(dict.fromkeys([*first, *order]))
+        self._order = list(dict.fromkeys([*first, *self.graph.order]))
 
     def lines(self) -> list[Line]:
         if self._view == "districts":

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 import htpy as h
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from cdn_core import ADMG, CDN, Claim, Condition, Ordinal, Sigmoid, judge, parse_claim
@@ -71,6 +71,8 @@ def test_printed_claims_paste_back(drawn):
 @given(models_and_claims())
 def test_a_script_asks_the_very_claim(drawn):
     model, claim = drawn
+    names = "".join([*model.variables, *(level for levels in model.levels.values() for level in levels)])
+    assume("\n" not in names and "\r" not in names)  # such a model cannot be saved
     script = to_python(replace(document_of(model), claim=claim))
     calls = (node for node in ast.walk(ast.parse(script)) if isinstance(node, ast.Call))
     (text,) = [call.args[1].value for call in calls if getattr(call.func, "attr", "") == "judge"]
