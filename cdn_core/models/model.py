@@ -41,7 +41,7 @@ ROUGH_SIZE = 512
 
 _INTERNAL = frozenset(
     {"draw", "draw_given", "factor_roles", "inverse_cdf", "log_conditional", "log_conditional_cdfs"}
-    | {"log_event", "network", "reporting", "restricted", "typical_sample"}
+    | {"log_event", "network", "restricted", "typical_sample"}
 )
 """Members that the library's packages call on one another's models. They are left out of tab completion."""
 
@@ -181,9 +181,7 @@ class Model(ABC):
         >>> model.pdf({"X": [0, 1]}, given={"Y": 0}).round(4)
         array([0.2963, 0.2217])
         """
-        return exp(
-            self.logpdf(x, given, grid=True, **conditions) if grid else self.logpdf(x, given, **conditions)
-        )
+        return exp(self.logpdf(x, given, grid=grid, **conditions))
 
     @with_conditions
     def logcdf(
