@@ -157,7 +157,7 @@ class LessonView:
         workspace, work = self._workspace, self._steps[number - 1]
         step = work.step
         on_screen = isinstance(step.question, AboutClaim) and not step.question.model
-        workspace.lend(work.document, step.answered.claim.roles if on_screen else {})
+        workspace.show_lesson_model(work.document, step.answered.claim.roles if on_screen else {})
         workspace.select(step.selection)
         workspace.history = self._histories.setdefault(work, workspace.history)
         self._number = workspace.stored[f"lesson:{self._name}:step"] = number

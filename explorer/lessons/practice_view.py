@@ -15,7 +15,7 @@ from explorer.lessons.question_view import choice_buttons, marking, other_verdic
 from explorer.lessons.questions import Implied
 from explorer.lessons.student_record import Stored, keep_practice_answers, practice_answers
 from explorer.shell.form import Form
-from explorer.shell.work import run_aside
+from explorer.shell.work import run_in_background
 from explorer.state.edits.claim_edits import with_claim
 from explorer.state.edits.model_edits import make_ordinal
 from explorer.state.settings import Showing
@@ -173,11 +173,13 @@ class PracticeView:
     def _go(self, seed: int, level: int, number: int) -> None:
         workspace, work = self._workspace, self._workspace.work
         compute = partial(prepare, level, number, seed)
-        run_aside(workspace, compute, partial(self._pose, seed), wanted=lambda: workspace.work == work)
+        run_in_background(
+            workspace, compute, partial(self._pose, seed), wanted=lambda: workspace.work == work
+        )
 
     def _pose(self, seed: int, prepared: Prepared) -> None:
         self._seed, (self._question, self._document), self._revealed = seed, prepared, False
-        self._workspace.lend(self._document, self._question.claim.roles)
+        self._workspace.show_lesson_model(self._document, self._question.claim.roles)
         self._workspace.stored["practice"] = urlencode(self.link)
 
     def _change_level(self, level: int) -> None:
@@ -195,7 +197,7 @@ class PracticeView:
     def _save(self) -> None:
         level, seed, numbers = self._question.level, self._seed, range(1, self._sheet_size + 1)
         title = f"Independence in graphs: level {level}, set {seed}"
-        run_aside(
+        run_in_background(
             self._workspace,
             lambda: worksheet([question(level, number, seed) for number in numbers], title),
             partial(self._workspace.download, f"practice-level-{level}-set-{seed}.tex"),

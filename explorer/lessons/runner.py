@@ -39,7 +39,7 @@ from explorer.lessons.student_record import (
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.visit import Dialog
-from explorer.shell.work import MAX_QUERY_WORK, run_aside
+from explorer.shell.work import MAX_QUERY_WORK, run_in_background
 from explorer.state.autosave import Autosave
 from explorer.state.workspace import Workspace
 
@@ -111,14 +111,14 @@ def _lessons_menu(
 class LessonRunner:
     """``pane`` has no width until something runs in it."""
 
-    def __init__(self, workspace: Workspace, keeper: Autosave) -> None:
+    def __init__(self, workspace: Workspace, autosave: Autosave) -> None:
         self._workspace = workspace
         self._running: LessonView | PracticeView | None = None
         self._awaited: object = None
         """Stands for what is being prepared on another thread, unless it is no longer wanted."""
         self._grader = Grader(workspace)
         workspace.watch(self._changes, self._update)
-        keeper.followers.append(self._follow)
+        autosave.address_listeners.append(self._follow)
         self.pane = Live(
             workspace, self._inputs, self._render, css=("lessons",), sizing_mode="stretch_height"
         )
@@ -140,7 +140,11 @@ class LessonRunner:
 
     def _inputs(self) -> object:
         running = self._running
-        return running, self._workspace.lent is None, running and (running.inputs(), running.has_work)
+        return (
+            running,
+            self._workspace.lesson_history is None,
+            running and (running.inputs(), running.has_work),
+        )
 
     def _changes(self) -> object:
         workspace, running = self._workspace, self._running
@@ -149,7 +153,7 @@ class LessonRunner:
         return self._inputs(), running and work, self._grader.engine.finished
 
     def _update(self) -> None:
-        if self._workspace.lent is None:  # also when an example or a file has taken the page
+        if self._workspace.lesson_history is None:  # also when an example or a file has taken the page
             self._running = None
         running = self._running
         if running:
@@ -193,7 +197,7 @@ class LessonRunner:
 
     def _await(self, compute: Callable[[], Result], start: Callable[[Result], None]) -> None:
         awaited = self._awaited = object()
-        run_aside(self._workspace, compute, start, wanted=lambda: self._awaited is awaited)
+        run_in_background(self._workspace, compute, start, wanted=lambda: self._awaited is awaited)
 
     def _start(self, following: LessonView, address: Mapping[str, str]) -> None:
         self._workspace.notice = None
@@ -224,7 +228,7 @@ class LessonRunner:
 
     def _close(self) -> None:
         self._awaited = None
-        self._workspace.give_back()
+        self._workspace.show_own_model()
 
     def _keep(self) -> None:
         self._workspace.load(self._workspace.document, edited=True)

@@ -38,9 +38,9 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
     strip, tab = tabs(workspace, TABS, lambda: workspace.document.graph_kind.tabs)
 
     def mark_lesson() -> None:
-        lessons.pane.css_classes = ["open"] if workspace.lent else []
+        lessons.pane.css_classes = ["open"] if workspace.lesson_history else []
 
-    workspace.watch(lambda: bool(workspace.lent), mark_lesson)
+    workspace.watch(lambda: bool(workspace.lesson_history), mark_lesson)
     enlarging = Enlarging(workspace)
     regions = {
         "lesson": ("Lesson", lessons.pane),

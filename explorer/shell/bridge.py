@@ -124,7 +124,7 @@ class Bridge(JSComponent):
 
         links = (data.get("fragment", ""), *(str(entry) for entry in data.get("recent", ())[:1]))
         slow = "fragment" in data and max(map(len, links)) > _LONG_LINK
-        self._visit.in_turn(event, data.get("event", 0), slow=slow)
+        self._visit.enqueue(event, data.get("event", 0), slow=slow)
 
     def _take_look(self, message: dict[str, Any]) -> None:
         self._visit.dark, self._visit.presenting = bool(message["dark"]), bool(message["presenting"])

@@ -59,7 +59,7 @@ class Live(JSComponent):
             self.param.update(**news)
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
-        self._visit.in_turn(lambda: self._answer(data), data.get("event", 0))
+        self._visit.enqueue(lambda: self._answer(data), data.get("event", 0))
 
     def _answer(self, data: dict[str, Any]) -> None:
         with self._visit.handling(data.get("gesture")):

@@ -132,7 +132,7 @@ class Visit:
                     self.slider = None
                     self._depth -= 1  # or one failure would freeze the page for good
 
-    def in_turn(self, event: Callable[[], object], number: int = 0, *, slow: bool = False) -> None:
+    def enqueue(self, event: Callable[[], object], number: int = 0, *, slow: bool = False) -> None:
         """Run an event from the browser, which does its own `handling`, after earlier ones."""
 
         def numbered() -> None:

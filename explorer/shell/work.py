@@ -4,7 +4,7 @@ There is one way to run it, `_submit`, which starts a thread. There is one way t
 `cdn_core.progress.checkpoint` asks whether it is still wanted and its page still there, and raises
 `Cancelled` if not. Three interfaces stand on that:
 
-- `run_aside` runs it once, as for an export. It gets a Stop button if it keeps the visitor waiting.
+- `run_in_background` runs it once, as for an export. It gets a Stop button if it keeps the visitor waiting.
 - `Latest` runs it for a view, whenever its inputs change. It stops when it is overtaken or hidden.
 - `Job` has a progress bar and Cancel. Its thread waits for a worker process, and kills that to stop.
 """
@@ -85,7 +85,7 @@ def _submit(
         run()  # a test has no event loop to come back to
 
 
-def run_aside(
+def run_in_background(
     visit: Visit,
     compute: Callable[[], Result],
     on_done: Callable[[Result], object],
@@ -209,12 +209,16 @@ class Job:
         self.error = ""
 
     def start(
-        self, compute: Callable[[Progress], Result], on_done: Callable[[Result], None], *, apart: bool = True
+        self,
+        compute: Callable[[Progress], Result],
+        on_done: Callable[[Result], None],
+        *,
+        in_worker: bool = True,
     ) -> None:
         """Run ``compute(progress)`` in a worker process, in place of any earlier run.
 
         It is copied there, so it may refer only to frozen values, and only its result comes back.
-        Without ``apart``, short work stays on a thread, and waits for no worker.
+        Without ``in_worker``, short work stays on a thread, and waits for no worker.
         """
         run = self._run = object()
         self.status, self.error = (0.0, "Starting"), ""
@@ -228,7 +232,7 @@ class Job:
                 self._visit.later(lambda: show((share, doing)))
 
         def work() -> Result:
-            if apart and self._visit.served:
+            if in_worker and self._visit.served:
                 return run_in_worker(compute, report)
             with reporting(report) as progress:
                 return compute(progress)

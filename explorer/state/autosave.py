@@ -37,13 +37,13 @@ class Autosave:
     """Ties a workspace to the browser's address and storage.
 
     With ``recover``, a visitor who comes with no model in the address gets their latest stored work.
-    ``followers`` are told what else an address holds, each time that the visitor comes by one.
+    ``address_listeners`` are told what else an address holds, each time that the visitor comes by one.
     """
 
     def __init__(self, workspace: Workspace, bridge: Bridge, *, recover: bool) -> None:
         self._workspace, self._bridge, self._recover = workspace, bridge, recover
         self.recent: tuple[Stored, ...] = ()
-        self.followers: list[Callable[[dict[str, str]], None]] = []
+        self.address_listeners: list[Callable[[dict[str, str]], None]] = []
         bridge.listeners.update(
             arrive=self._arrive, navigate=self._navigate, recent=self._take_recent, focus=self._take_focus
         )
@@ -71,7 +71,7 @@ class Autosave:
     def _focus(self) -> dict[str, Any] | None:
         workspace = self._workspace
         focus = {
-            "in_lesson": workspace.lent is not None,
+            "in_lesson": workspace.lesson_history is not None,
             "selection": list(workspace.selection),
             "picking": workspace.picking,
             "can_undo": bool(workspace.history.past),
@@ -121,5 +121,5 @@ class Autosave:
         self._follow(address)
 
     def _follow(self, address: dict[str, str]) -> None:
-        for follower in self.followers:
+        for follower in self.address_listeners:
             follower(address)

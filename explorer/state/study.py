@@ -125,7 +125,7 @@ class Study(Generic[Data]):
 
         self.dismiss()
         large = len(source.content) > _SMALL_BYTES or source.content.startswith((GZIP_MAGIC, ZIP_MAGIC))
-        self.reading.start(compute, take, apart=large)
+        self.reading.start(compute, take, in_worker=large)
 
     def choose(self, slot: str) -> None:
         """Use another of the files, or with "" none."""

@@ -69,11 +69,11 @@ class Workspace(Visit):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.own = History(HistoryStep(document))
-        self.lent: History | None = None
+        self.lesson_history: History | None = None
         self._selected: tuple[str, ...] = ()
         self.picking: RoleName | None = None
         """The part in the claim that a click on a node gives it; None while clicks select."""
-        self.spotlights: dict[str, Marks] = {}
+        self.tab_marks: dict[str, Marks] = {}
         """By tab, what the drawing shows in place of the claim while that tab is open."""
         self.posed: Mapping[str, RoleName] = {}
         """The roles in a claim that a student has yet to judge. The drawing shows them, but no verdict."""
@@ -87,12 +87,12 @@ class Workspace(Visit):
     @property
     def history(self) -> History:
         """The history of the document on screen."""
-        return self.lent or self.own
+        return self.lesson_history or self.own
 
     @history.setter
     def history(self, history: History) -> None:
-        if self.lent:
-            self.lent = history
+        if self.lesson_history:
+            self.lesson_history = history
         else:
             self.own = history
 
@@ -158,7 +158,7 @@ class Workspace(Visit):
         One that exists nowhere else counts as ``edited``, so that the browser stores it at once.
         """
         check_fits(document)
-        self.give_back()
+        self.show_own_model()
         self.opening = None
         self.own = self.own.followed_by(HistoryStep(document, edited=edited))
         self._replaced()
@@ -169,17 +169,17 @@ class Workspace(Visit):
         self.own = History(step)
         self._replaced()
 
-    def lend(self, document: Document, posed: Mapping[str, RoleName] | None = None) -> None:
+    def show_lesson_model(self, document: Document, posed: Mapping[str, RoleName] | None = None) -> None:
         """Show ``document`` with a history of its own, leaving the visitor's work as it is."""
         check_fits(document)
-        self.lent = History(HistoryStep(document))
+        self.lesson_history = History(HistoryStep(document))
         self._replaced()
         self.posed = posed or {}
 
-    def give_back(self) -> None:
+    def show_own_model(self) -> None:
         """Return to the visitor's own work."""
-        if self.lent:
-            self.lent = None
+        if self.lesson_history:
+            self.lesson_history = None
             self._replaced()
 
     def watch_in_tab(self, tab: str, inputs: Callable[[], object], update: Callable[[], None]) -> None:

@@ -87,8 +87,8 @@ class Canvas(JSComponent):
         The value of the root's ``data-canvas``. The "twin" lines up with the "editor" when it can.
     on_action
         Called with each action. Whatever it shows, it must show before it returns.
-    in_turn
-        Queues the handling of an action, as `Visit.in_turn` does; by default, at once.
+    enqueue
+        Queues the handling of an action, as `Visit.enqueue` does; by default, at once.
     """
 
     canvas_id = param.String("editor")
@@ -110,11 +110,11 @@ class Canvas(JSComponent):
     def __init__(
         self,
         on_action: Callable[[dict[str, Any]], None] | None = None,
-        in_turn: Callable[[Callable[[], None], int], None] = lambda event, _: event(),
+        enqueue: Callable[[Callable[[], None], int], None] = lambda event, _: event(),
         **params: Any,
     ) -> None:
         super().__init__(**{"sizing_mode": "stretch_both", "margin": 0, **params})
-        self._on_action, self._in_turn = on_action, in_turn
+        self._on_action, self._enqueue = on_action, enqueue
         self.show(Diagram())
 
     def show(  # type: ignore[override]  # Panel's own show() serves a component by itself
@@ -143,7 +143,7 @@ class Canvas(JSComponent):
         self.fits += 1
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
-        self._in_turn(lambda: self._answer(data), data.get("event", 0))
+        self._enqueue(lambda: self._answer(data), data.get("event", 0))
 
     def _answer(self, data: dict[str, Any]) -> None:
         try:

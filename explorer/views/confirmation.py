@@ -8,7 +8,7 @@ from htpy import Node
 
 from cdn_core.formats.document import Document
 from explorer.shell.visit import Dialog
-from explorer.shell.work import run_aside
+from explorer.shell.work import run_in_background
 from explorer.state.edits.carrying_over import Outcome, losses
 from explorer.state.workspace import Workspace
 
@@ -54,7 +54,7 @@ def offer(
             apply()
 
     if aside:
-        run_aside(workspace, compute, decide, wanted)
+        run_in_background(workspace, compute, decide, wanted)
     else:
         decide(compute())
 

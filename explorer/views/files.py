@@ -15,7 +15,7 @@ from cdn_core.formats.graph_text import to_dagitty, to_dot
 from cdn_core.formats.model_file import to_json
 from cdn_core.formats.script import to_python
 from explorer.shell.form import Form
-from explorer.shell.work import run_aside
+from explorer.shell.work import run_in_background
 from explorer.state.autosave import Autosave
 from explorer.state.opening import blank, open_file
 from explorer.state.settings import Settings
@@ -66,7 +66,9 @@ def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
         workspace.notify("\n".join([news, *notes]), "warning" if notes else "info")
 
     opening = workspace.opening = object()
-    run_aside(workspace, lambda: open_file(name, content), load, wanted=lambda: workspace.opening is opening)
+    run_in_background(
+        workspace, lambda: open_file(name, content), load, wanted=lambda: workspace.opening is opening
+    )
 
 
 def open_menu(
@@ -102,7 +104,7 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
         document = workspace.document
         name = f"{_file_stem(document)}{suffix}"
         as_png = name.endswith(".png")
-        run_aside(
+        run_in_background(
             workspace, lambda: write(document), lambda text: workspace.download(name, text, as_png=as_png)
         )
 

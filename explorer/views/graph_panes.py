@@ -66,16 +66,16 @@ def _structure(document: Document) -> object:
 
 def editor(workspace: Workspace) -> Canvas:
     """The canvas that the visitor draws on."""
-    canvas = Canvas(partial(act, workspace), workspace.in_turn, canvas_id="editor", editable=True)
+    canvas = Canvas(partial(act, workspace), workspace.enqueue, canvas_id="editor", editable=True)
 
     def inputs() -> object:
-        spotlight = workspace.spotlights.get(workspace.tab)
+        spotlight = workspace.tab_marks.get(workspace.tab)
         marks = spotlight, workspace.posed
         return _structure(workspace.document), workspace.selection, workspace.picking, marks
 
     def show() -> None:
         picture = own_picture(workspace.document)
-        marks = workspace.spotlights.get(workspace.tab, picture.marks)
+        marks = workspace.tab_marks.get(workspace.tab, picture.marks)
         if workspace.posed and marks == Marks():
             shown = workspace.document.model.graph.index
             marks = Marks({name: role for name, role in workspace.posed.items() if name in shown})
@@ -88,7 +88,7 @@ def editor(workspace: Workspace) -> Canvas:
 
 def twin(workspace: Workspace) -> Canvas:
     """The canvas with an equivalent view of the model."""
-    canvas = Canvas(partial(act, workspace), workspace.in_turn, canvas_id="twin", editable=False)
+    canvas = Canvas(partial(act, workspace), workspace.enqueue, canvas_id="twin", editable=False)
 
     def inputs() -> object:
         document = workspace.document
@@ -114,13 +114,15 @@ def editor_title(workspace: Workspace) -> Live:
     def render(form: Form) -> Node:
         title = workspace.document.title
         return h.div(".title.row")[
-            h.h2["Lesson's model" if workspace.lent else "Your model"],
+            h.h2["Lesson's model" if workspace.lesson_history else "Your model"],
             form.text(
                 "title", None, title, retitle, aria_label="Title", placeholder="Untitled", maxlength=MAX_TITLE
             ),
         ]
 
-    return Live(workspace, lambda: (workspace.document.title, bool(workspace.lent)), render, css=("titles",))
+    return Live(
+        workspace, lambda: (workspace.document.title, bool(workspace.lesson_history)), render, css=("titles",)
+    )
 
 
 def twin_title(workspace: Workspace) -> Live:

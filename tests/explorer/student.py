@@ -21,11 +21,11 @@ class Student(PageDriver):
     """One tab. It arrives with what the browser has ``stored``, by an ``address``."""
 
     def __init__(self, stored=None, **address):
-        workspace, self.keeper = Workspace(OWN), SimpleNamespace(followers=[])
-        self.runner = LessonRunner(workspace, self.keeper)
+        workspace, self.autosave = Workspace(OWN), SimpleNamespace(address_listeners=[])
+        self.runner = LessonRunner(workspace, self.autosave)
         super().__init__(workspace, self.runner.pane)
         self.do(self.workspace.stored.update, stored or {})
-        self.do(self.keeper.followers[0], address)
+        self.do(self.autosave.address_listeners[0], address)
 
     @property
     def stored(self):

@@ -135,12 +135,12 @@ def test_an_unknown_or_large_error_is_not_drawn_as_a_pattern():
 def test_the_reason_goes_node_by_node_and_labels_the_drawing():
     page = IndependencePage(asking("A -> B <- C -> D; B -> E", "A _||_ D | E", view="reason"))
     assert page.marked("note") == ["B", "C"]
-    assert page.workspace.spotlights[TAB].notes == {"B": "opened by E", "C": "open fork"}
+    assert page.workspace.tab_marks[TAB].notes == {"B": "opened by E", "C": "open fork"}
     page.edit(graph_edits.delete, ["E"])
-    assert page.workspace.spotlights[TAB].notes == {"B": "unobserved collider"}
+    assert page.workspace.tab_marks[TAB].notes == {"B": "unobserved collider"}
     assert (page.marked("result"), page.marked("contrast")) == (["m-separation"], ["false"])
     page.use("clear")
-    assert TAB not in page.workspace.spotlights
+    assert TAB not in page.workspace.tab_marks
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ class Tab(PageDriver):
 
     @property
     def marks(self):
-        return self.workspace.spotlights["messages"]
+        return self.workspace.tab_marks["messages"]
 
     @property
     def walk(self):

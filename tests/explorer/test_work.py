@@ -10,7 +10,7 @@ from panel.io import document as panel_document
 from cdn_core.progress import checkpoint
 from explorer.shell import event_queue, throttling, work
 from explorer.shell.visit import Visit
-from explorer.shell.work import Job, Latest, run_aside
+from explorer.shell.work import Job, Latest, run_in_background
 from explorer.state.edits import graph_edits
 from explorer.state.opening import blank
 from explorer.state.workspace import Workspace
@@ -106,7 +106,7 @@ def test_work_stops_when_the_page_has_gone(visit, way):
     compute = counting(steps, visit.events.end)
     {
         "latest": lambda: Latest(visit).request(compute),
-        "aside": lambda: run_aside(visit, compute, results.append),
+        "aside": lambda: run_in_background(visit, compute, results.append),
         "job": lambda: Job(visit).start(compute, results.append),
     }[way]()
     assert (steps, results) == ([0], [])
@@ -148,7 +148,7 @@ def test_a_hidden_view_stops_computing_and_starts_again_when_it_is_back(visit):
 
 def test_unwanted_or_cancelled_work_stops_without_a_word(visit):
     steps, results = [], []
-    run_aside(visit, counting(steps, lambda: None), results.append, wanted=lambda: len(steps) < 3)
+    run_in_background(visit, counting(steps, lambda: None), results.append, wanted=lambda: len(steps) < 3)
     assert steps == [0, 1, 2]
     job, steps = Job(visit), []
     job.start(counting(steps, job.cancel), results.append)
@@ -158,7 +158,9 @@ def test_unwanted_or_cancelled_work_stops_without_a_word(visit):
 def test_the_visitor_can_stop_work_that_keeps_them_waiting(visit, monkeypatch):
     monkeypatch.setattr(work, "OFFER_STOP_SECONDS", -1)
     steps, results = [], []
-    run_aside(visit, counting(steps, lambda: [stop.set() for stop in visit.stoppable]), results.append)
+    run_in_background(
+        visit, counting(steps, lambda: [stop.set() for stop in visit.stoppable]), results.append
+    )
     assert (steps, results, visit.stoppable) == ([0], [], frozenset())
 
 

@@ -101,9 +101,9 @@ def test_views_that_never_come_to_rest_are_named_and_the_page_goes_on(workspace)
 
 
 def test_edits_of_a_lent_document_leave_the_visitors_own_alone(workspace):
-    workspace.lend(examples()["verma"])
+    workspace.show_lesson_model(examples()["verma"])
     workspace.edit(graph_edits.delete, ["X1"])
-    workspace.give_back()
+    workspace.show_own_model()
     assert workspace.document == examples()["chain"]
 
 

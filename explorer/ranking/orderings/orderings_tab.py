@@ -122,7 +122,7 @@ def _editor(lab: Lab) -> Canvas:
         diagram = own_diagram(lab.document.model.graph, lab.document.positions)
         canvas.show(diagram, NO_MARKS, lab.selection, "order")
 
-    canvas = Canvas(canvas_id="editor", editable=True, on_action=on_action, in_turn=lab.in_turn)
+    canvas = Canvas(canvas_id="editor", editable=True, on_action=on_action, enqueue=lab.enqueue)
     lab.watch(lambda: (lab.document.model.graph.as_written, lab.document.positions, lab.selection), show)
     return canvas
 

@@ -93,7 +93,7 @@ def _ring(graph: Bipartite) -> dict[str, Point]:
 def network_cell(lab: Lab) -> Viewable:
     """The choice of model, and its CDN with each variable's margin."""
     latest: Latest[PreferenceNetwork] = Latest(lab, shown=lambda: lab.tab == "orderings")
-    canvas = Canvas(canvas_id="preferences", on_action=lambda action: act(lab, action), in_turn=lab.in_turn)
+    canvas = Canvas(canvas_id="preferences", on_action=lambda action: act(lab, action), enqueue=lab.enqueue)
 
     def model() -> str:
         return Orderings.of(lab.document).model

@@ -74,7 +74,7 @@ def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
         return with_model(document, outcome.model, {**outcome.positions, **document.positions})
 
     after = change(workspace.document)
-    if is_new and not workspace.lent:
+    if is_new and not workspace.lesson_history:
         # As a new piece of work, so that the browser's stored copy of the old one is not overwritten.
         workspace.load(after, edited=True)
     elif after.pinned == workspace.document.pinned:

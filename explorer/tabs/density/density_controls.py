@@ -13,7 +13,7 @@ from cdn_core.errors import CDNError
 from cdn_core.formats.spreadsheet import to_csv
 from explorer.shell import typeset
 from explorer.shell.form import Form
-from explorer.shell.work import run_aside
+from explorer.shell.work import run_in_background
 from explorer.state.tab_settings import DensitySettings, DensityView, Held, Relation
 from explorer.state.workspace import Workspace
 from explorer.tabs.density.captions import SIGNS, Windows
@@ -143,7 +143,7 @@ class DensityControls:
             hold(held.value)
         else:
             workspace, work = self._workspace, self._workspace.work
-            run_aside(
+            run_in_background(
                 workspace,
                 lambda: sampled_windows(model, [name])[name].middle,
                 hold,
@@ -262,7 +262,7 @@ class DensityControls:
             said = f"Saved {rows:,} simulated rows{under}."
             workspace.notify(" ".join([said, *result[1]]), "warning" if result[1] else "info")
 
-        run_aside(workspace, draw, save)
+        run_in_background(workspace, draw, save)
 
 
 def _caption(name: str) -> Node:

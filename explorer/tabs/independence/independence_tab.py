@@ -35,9 +35,9 @@ def _label_drawing(workspace: Workspace) -> None:
         verdict = verdict_of(document)
         if isinstance(verdict, Verdict):
             diagram = own_diagram(document.model.graph, document.positions)
-            workspace.spotlights[TAB] = verdict_marks(diagram, verdict, labelled=True)
+            workspace.tab_marks[TAB] = verdict_marks(diagram, verdict, labelled=True)
         else:
-            workspace.spotlights.pop(TAB, None)
+            workspace.tab_marks.pop(TAB, None)
 
     workspace.watch_in_tab(TAB, lambda: question(workspace.document), relabel)
 

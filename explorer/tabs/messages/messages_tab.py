@@ -212,7 +212,7 @@ class _MessagesTab:
 
     def _mark_drawing(self) -> None:
         walk = self._walk()
-        self._workspace.spotlights[TAB] = (
+        self._workspace.tab_marks[TAB] = (
             step_marks(walk, walk.steps[self._player.number]) if walk else NO_MARKS
         )
 
