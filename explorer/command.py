@@ -38,8 +38,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Imported late, so that --help and a mistyped option answer at once.
     from tornado.process import task_id
 
-    from explorer.pages.server import make_server
-    from explorer.pages.server_process import tune_process
+    from explorer.pages.server import make_server, tune_process
     from explorer.state.opening import open_file
 
     first_process = os.getpid()

@@ -252,7 +252,7 @@ def _shown(scope: Sequence[str], axes: Sequence[str]) -> tuple[str, ...]:
     return tuple(name for name in places if name is not None)
 
 
-def steady_draws(model: Model, names: Collection[str], count: int, condition: Event) -> Mapping[str, Array]:
+def seeded_draws(model: Model, names: Collection[str], count: int, condition: Event) -> Mapping[str, Array]:
     """Draws of at least the variables ``names``, given a possible condition; ordinal ones as level indices.
 
     The seed is fixed, so that points laid over a plot move smoothly with a parameter.

@@ -173,7 +173,7 @@ def _around(name: str, quantiles: Array) -> Window:
     return Window(start - padding, end + padding, round(middle, digits) + 0.0, body, heavy)
 
 
-def telling_order(graph: Graph, first: Sequence[str] = ()) -> list[str]:
+def plot_order(graph: Graph, first: Sequence[str] = ()) -> list[str]:
     """All the variables: ``first``, then outwards along the edges from them, with latent ones last.
 
     Without ``first`` it starts from the pair of adjacent observed variables that is nearest the roots, since

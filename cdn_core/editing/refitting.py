@@ -25,8 +25,8 @@ from cdn_core.graphs.graph import ADMG
 from cdn_core.models.events import at_level
 from cdn_core.models.mixed.copula_cover import carried_copulas, cliques_among
 from cdn_core.models.mixed.defaults import typical_log_u
-from cdn_core.models.mixed.district_terms import DistrictTerm, districts_of, linked
-from cdn_core.models.mixed.inference.simulation import inverted
+from cdn_core.models.mixed.district_terms import DistrictTerm, connected_groups, districts_of
+from cdn_core.models.mixed.inference.simulation import values_from_log_u
 from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
@@ -71,7 +71,7 @@ def _blocks(model: MixedCDN, graph: ADMG) -> Iterator[Block]:
     def ends(district: DistrictTerm) -> list[str]:
         return [end for arrow in lost if not district.marginals.keys().isdisjoint(arrow) for end in arrow]
 
-    for districts in linked(list(filter(ends, districts_of(model.marginals, model.copulas))), ends):
+    for districts in connected_groups(list(filter(ends, districts_of(model.marginals, model.copulas))), ends):
         yield Block(model, districts, graph, sample)
 
 
@@ -170,7 +170,7 @@ def _intervened(block: Block, name: str) -> Inputs:
     """The sample with ``name`` redrawn from other rows' parents, which then share no hidden cause with it."""
     lines = {each: block.old.marginals[each] for each in (*block.hidden, name)}
     others = {each: np.roll(x, 1) for each, x in block.sample.items() if each not in lines}
-    return inverted(lines, typical_log_u(block.model.variables, block.model.copulas), others)
+    return values_from_log_u(lines, typical_log_u(block.model.variables, block.model.copulas), others)
 
 
 def _rank(marginal: Marginal, x: Array, sample: Inputs) -> Array:

@@ -5,6 +5,13 @@ normal with zero correlation off the bidirected edges. With continuous data the 
 RICF. With any ordinal column it is two-stage: the marginals, and then each edge's polychoric correlation.
 A row's probability is a normal rectangle for each district, which the GHK simulator estimates on scrambled
 Sobol points; it is exact for one ordinal variable in a district.
+
+Maximum likelihood for a Gaussian ADMG, by residual iterative conditional fitting.
+
+The model is ``X = B X + e`` with ``e ~ N(0, Omega)``, where B is zero off the arrows and Omega off the
+bidirected edges (slides, "The Gaussian bi-directed case"). Each step regresses one variable on its parents
+and on its spouses' whitened residuals (Drton, Eichler and Richardson's RICF), which never lowers the
+likelihood. It needs only the covariance matrix; a sweep costs O(p d^3) for districts of d variables.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,11 +22,10 @@ import pandas as pd
 from scipy import special
 
 from cdn_core.errors import DataError
-from cdn_core.factors.normal.sampling import sample_box, sobol_points
+from cdn_core.factors.normal.box import sample_box, sobol_points
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import Column, Levels
 from cdn_core.fitting.data.dataset import Dataset, encode, require_variation
-from cdn_core.fitting.evaluation.ricf import ricf
 from cdn_core.fitting.marginals.continuous_fit import fit_linear
 from cdn_core.fitting.marginals.ordinal_fit import fit_probit
 from cdn_core.fitting.matching import columns_for, default_columns, observed_graph
@@ -31,6 +37,36 @@ from cdn_core.models.mixed.marginal import log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.progress import checkpoint, reporting
 from cdn_core.types import Array, Progress
+
+_MAX_SWEEPS = 1000
+
+
+def ricf(graph: ADMG, covariance: Array, floors: Array) -> tuple[Array, Array, bool]:
+    """B, Omega and whether they converged. Rows follow `graph.nodes`; `floors` are the least variances."""
+    identity = np.eye(len(graph.nodes))
+    weights, noise = np.zeros_like(identity), np.diag(np.diag(covariance))
+    district_of = {name: district for district in graph.districts for name in district}
+    for _ in range(_MAX_SWEEPS):
+        before = np.stack([weights, noise])
+        for v, name in enumerate(graph.nodes):
+            checkpoint()
+            parents = [graph.index[parent] for parent in graph.parents(name)]
+            others = [graph.index[other] for other in district_of[name] if other != name]
+            places = [others.index(graph.index[spouse]) for spouse in graph.spouses(name)]
+            spouses = [others[place] for place in places]
+            precision = np.linalg.inv(noise[np.ix_(others, others)])[places]
+            # Each regressor is a linear function of X: one row of this matrix.
+            regressors = np.vstack([identity[parents], precision @ (identity - weights)[others]])
+            moments = regressors @ covariance[v]
+            solution = np.linalg.lstsq(regressors @ covariance @ regressors.T, moments, rcond=1e-12)[0]
+            weights[v, parents], shared = np.split(solution, [len(parents)])
+            noise[v, spouses] = noise[spouses, v] = shared
+            own = max(covariance[v, v] - solution @ moments, floors[v])
+            noise[v, v] = own + shared @ precision[:, places] @ shared
+        if np.abs(np.stack([weights, noise]) - before).max() < 1e-8:
+            return weights, noise, True
+    return weights, noise, False
+
 
 _MIN_EIGENVALUE = 0.02
 _POINTS, _REPEATS = 64, 4

@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.fitting.columns import Column, as_frame, level_values
-from cdn_core.fitting.data.dataset import encode
+from cdn_core.fitting.data.dataset import encode, pooled
 from cdn_core.fitting.data.missing_values import row_log_likelihood
-from cdn_core.fitting.data.unseen_levels import pooled
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Points
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -90,7 +89,7 @@ class Fitted(Model):
         """Each row's log-likelihood. The table is read as in fitting, and missing values are marginalised.
 
         Unlike `logpdf`, this pools a level that the fit never saw with one that it did, and warns of it;
-        see `cdn_core.fitting.data.unseen_levels`.
+        see `cdn_core.fitting.data.dataset`.
 
         Parameters
         ----------

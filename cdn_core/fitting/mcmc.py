@@ -5,6 +5,11 @@ narrow. Districts are independent given the marginals and get their own chains. 
 parameter's posterior width, with a step size that adapts during warm-up only. Each parameter has a
 Cauchy prior of scale 5 on its range, which is nearly flat in a correlation and, like a flat prior on
 Kendall's tau, falls as 1 / theta^2. A draw costs one run of the engine.
+
+Convergence diagnostics for Markov chains: rank-normalised split R-hat and bulk effective sample size.
+
+The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Chains are the rows of
+a (chains, draws) array.
 """
 
 from collections.abc import Sequence
@@ -16,18 +21,54 @@ import pandas as pd
 from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import Column
-from cdn_core.fitting.data.dataset import encode
+from cdn_core.fitting.data.dataset import encode, normal_scores
 from cdn_core.fitting.data.missing_values import usable_rows
-from cdn_core.fitting.evaluation.chain_diagnostics import effective_size, r_hat
 from cdn_core.fitting.fitted import Fitted
 from cdn_core.fitting.matching import columns_for, default_columns
 from cdn_core.fitting.options import require_count
 from cdn_core.fitting.parameters.copula_fit import Uniforms, copula_range
 from cdn_core.fitting.parameters.likelihood import can_optimise, exact_blocks, log_likelihood
-from cdn_core.models.mixed.district_terms import linked
+from cdn_core.models.mixed.district_terms import connected_groups
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.progress import reporting
 from cdn_core.types import Array, Progress, Seed
+
+
+def r_hat(chains: Array) -> float:
+    """The larger of the split R-hats of the ranks and of the folded ranks; near 1 when the chains agree."""
+    ratios = []
+    for draws in (chains, np.abs(chains - np.median(chains))):
+        within, pooled = _variances(_split_scores(draws))
+        ratios.append(np.sqrt(pooled / within) if within > 0 else np.inf)
+    return float(max(ratios))
+
+
+def effective_size(chains: Array) -> float:
+    """How many independent draws would estimate the centre as well, by Geyer's initial monotone sequence."""
+    halves = _split_scores(chains)
+    within, pooled = _variances(halves)
+    if within == 0:
+        return 1.0
+    length = halves.shape[1]
+    spectrum = np.abs(np.fft.rfft(halves - halves.mean(axis=1, keepdims=True), 2 * length)) ** 2
+    autocovariance = np.fft.irfft(spectrum)[:, :length].mean(axis=0) / (length - 1)
+    correlation = 1 - (within - autocovariance) / pooled
+    pairs = correlation[: length // 2 * 2].reshape(-1, 2).sum(axis=1)
+    time = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
+    return float(halves.size / max(time, 1 / np.log10(halves.size)))
+
+
+def _split_scores(chains: Array) -> Array:
+    half = chains.shape[1] // 2
+    halves = np.vstack([chains[:, :half], chains[:, -half:]])
+    return normal_scores(halves.ravel()).reshape(halves.shape)
+
+
+def _variances(chains: Array) -> tuple[float, float]:
+    """The mean variance within a chain, and the estimate that also counts the variance between them."""
+    within, length = chains.var(axis=1, ddof=1).mean(), chains.shape[1]
+    return within, within * (length - 1) / length + chains.mean(axis=1).var(ddof=1)
+
 
 MAX_R_HAT = 1.05
 MIN_EFFECTIVE_SIZE = 100
@@ -123,7 +164,7 @@ def sample_posterior(
         )
     uniforms = Uniforms(model.marginals, usable_rows(model.graph, encode(frame, columns), generator).data)
 
-    districts = linked(model.copulas, lambda copula: copula.variables)
+    districts = connected_groups(model.copulas, lambda copula: copula.variables)
     labels, found, acceptance = [], [], []
     with reporting(progress) as report:
         for place, copulas in enumerate(districts):

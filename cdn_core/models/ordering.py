@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from cdn_core.errors import QueryError
-from cdn_core.factors.normal.sampling import sobol_points
+from cdn_core.factors.normal.box import sobol_points
 from cdn_core.factors.roles import AtMost, Interval, Role
 from cdn_core.graphs.names import Names, as_names
 from cdn_core.models.approximate import error_of

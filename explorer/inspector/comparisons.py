@@ -11,7 +11,7 @@ from explorer.shell.form import Form
 from explorer.shell.work import Latest
 from explorer.state.edits.model_edits import make_ordinal
 from explorer.state.workspace import Workspace
-from explorer.views.confirmation import edit_aside
+from explorer.views.confirmation import edit_in_background
 
 _TITLES = {"gaussian": "Gaussian covariance graph", "moebius": "Möbius parameters"}
 _HINTS = {
@@ -96,4 +96,4 @@ class Comparisons:
         self._typed = typed
 
     def _make_binary(self) -> None:
-        edit_aside(self._workspace, lambda now: make_ordinal(now, now.model.variables, 2))
+        edit_in_background(self._workspace, lambda now: make_ordinal(now, now.model.variables, 2))

@@ -10,9 +10,8 @@ from cdn_core.factors.catalogue import FAMILIES, MARGINALS, family_of
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.factor import Family
 from cdn_core.factors.table import Table
-from explorer.inspector.fields import accuracy, heading, name_field, note, sliders, strength
+from explorer.inspector.fields import RenderContext, accuracy, heading, name_field, note, sliders, strength
 from explorer.inspector.formulas import factor_formula
-from explorer.inspector.render_context import RenderContext
 from explorer.inspector.table_editor import grid
 from explorer.shell import typeset
 from explorer.state.edits.graph_edits import connect, delete

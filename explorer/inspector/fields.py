@@ -1,7 +1,12 @@
-"""Controls that several parts of the inspector share."""
+"""Controls that several parts of the inspector share.
 
-from collections.abc import Sequence
-from functools import partial
+What every part of the inspector is drawn with.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
 
 import htpy as h
 from htpy import Node
@@ -11,11 +16,69 @@ from cdn_core.editing.family_switching import mean_tau, tau_range, with_tau
 from cdn_core.factors.copulas.families import CopulaFactor
 from cdn_core.factors.factor import Family
 from cdn_core.factors.parameters import Parameter
+from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.models.approximate import rounded_up
-from explorer.inspector.render_context import Change, RenderContext
 from explorer.shell import typeset
+from explorer.shell.form import Form
 from explorer.state.edits.graph_edits import rename
+from explorer.state.workspace import Workspace
+from explorer.views.confirmation import edit_in_background, edit_or_ask
+from explorer.views.terms import Indexed
+
+Change = Callable[..., None]
+"""``change(function, *arguments)`` replaces the part on show by ``function(part, *arguments)``."""
+
+
+@dataclass
+class Memory:
+    """What the inspector remembers that is no part of the document."""
+
+    entered: dict[str, dict[int, float]] = field(default_factory=dict)
+    """For each table, by its owner's name, what has been typed in its cells, oldest first."""
+    choices: dict[str, int] = field(default_factory=dict)
+    """Which page of rows, which expert or which copula is on show."""
+
+    def forget_cells(self) -> None:
+        """Start afresh on another model."""
+        self.entered = {}
+
+    def chosen(self, key: str, count: int) -> int:
+        """The choice among ``count`` things."""
+        return min(self.choices.get(key, 0), count - 1)
+
+    def choose(self, key: str, index: int) -> None:
+        """Make a choice."""
+        self.choices = {**self.choices, key: index}
+
+
+@dataclass(frozen=True)
+class RenderContext:
+    """The workspace, the form of this render, and the thumbnail of the part on show."""
+
+    workspace: Workspace
+    form: Form
+    memory: Memory
+    thumbnail: Node = None
+
+    @property
+    def document(self) -> Document:
+        """The document on screen."""
+        return self.workspace.document
+
+    @cached_property
+    def of(self) -> Indexed:
+        """Writes a symbol that belongs to some variables."""
+        return Indexed(self.document.model.variables)
+
+    def edit(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
+        """A handler that applies ``change(document, *arguments, the control's value)``."""
+        return partial(edit_or_ask, self.workspace, change, *arguments)
+
+    def edit_aside(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
+        """Like `edit`, for a change that can take long on a large model."""
+        return partial(edit_in_background, self.workspace, change, *arguments)
+
 
 _SHORT_NAMES = 4
 """With more letters than this below its symbol, a caption has no room for the word."""

@@ -1,25 +1,131 @@
-"""The inspector, put together: a picker and the comparisons above, and the part on show below."""
+"""The inspector, put together: a picker and the comparisons above, and the part on show below.
+
+A small picture of one part's own density, as a kilobyte or two of SVG that takes the page's colours.
+"""
 
 from collections.abc import Callable
+from functools import partial
 
 import htpy as h
+import numpy as np
 import panel as pn
+from contourpy import LineType, contour_generator
 from htpy import Node
 
+from cdn_core.factors.copula import Copula
+from cdn_core.factors.factor import Family
+from cdn_core.factors.table import Table
+from cdn_core.formats.document import Document
+from cdn_core.graphs.districts import confounded_ancestors
+from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.types import Array
 from explorer.inspector.comparisons import Comparisons
-from explorer.inspector.edge_parts import arrow_part, copula_part
+from explorer.inspector.edge_parts import arrow_part, copula_part, several_parts
 from explorer.inspector.factor_part import factor_part
-from explorer.inspector.fields import note
-from explorer.inspector.render_context import Memory, RenderContext
-from explorer.inspector.several_parts import several_parts
+from explorer.inspector.fields import Memory, RenderContext, note
 from explorer.inspector.subject import Subject, picker, subject_of
-from explorer.inspector.thumbnail import placeholder, thumbnail_task
 from explorer.inspector.variable_part import variable_part
+from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.work import Latest
+from explorer.state.edits.model_edits import mixed, plain
 from explorer.state.workspace import Workspace
 from explorer.views.diagrams import copula_scopes
+
+_POINTS = 48
+_DRAWS = 500
+_SIDE = 200
+_HEIGHTS = (0.04, 0.15, 0.35, 0.6, 0.85)
+"""The contours, as shares of the peak."""
+
+_Axis = tuple[str, Array]
+
+
+def thumbnail_task(document: Document, subject: Subject) -> Callable[[], Node] | None:
+    """The work of drawing the subject's thumbnail, if it has one. A table is its own picture."""
+    if subject.kind == "factor":
+        factor = plain(document).factors[subject.names[0]]
+        if isinstance(factor, Family) and not isinstance(factor, Table):
+            return partial(_factor, factor, "This factor's own density")
+    elif subject.kind == "copula":
+        bare = mixed(document).copulas[subject.copula]
+        normal = Copula(bare.variables, bare.family, bare.theta)
+        return partial(_factor, normal, "This copula's own density, with standard normal marginals")
+    elif subject.kind in ("variable", "arrow") and isinstance(document.model, MixedCDN):
+        *tail, name = subject.names
+        if not document.model.types[name].discrete:
+            return partial(_marginal, document.model, name, tail)
+    return None
+
+
+def placeholder(reason: str = "") -> Node:
+    """The thumbnail's place while there is no picture, so that nothing jumps when it comes."""
+    return h.figure(".thumbnail", data_row="thumbnail", title=reason)[h.p(".muted")[reason]]
+
+
+def _factor(factor: Family, title: str) -> Node:
+    pair = factor.with_variables(factor.variables[:2])
+    axes = [(name, _grid(draws)) for name, draws in zip(pair.variables, pair.sample(_DRAWS, 0), strict=True)]
+    if pair.tied:
+        diagonal = h.path(".line", d=f"M0 {_SIDE}L{_SIDE} 0")
+        return _figure("All of this factor's mass lies on the diagonal", diagonal, axes)
+    density = CDN([pair]).pdf(dict(zip(pair.variables, np.ix_(*(grid for _, grid in axes)), strict=True)))
+    title += ", in its first two variables" if len(factor.variables) > 2 else ""
+    return _figure(title, _shapes(np.asarray(density)), axes)
+
+
+def _marginal(model: MixedCDN, name: str, tail: list[str]) -> Node:
+    """The density given one continuous parent, if there is one; the others stand at their medians."""
+    marginal, typical = model.marginals[name], model.typical_sample()
+    inputs = {parent: np.quantile(typical[parent], 0.5, method="lower") for parent in marginal.parents}
+    across = [parent for parent in tail or marginal.parents if not model.types[parent].discrete][:1]
+    axes = [(shown, _grid(typical[shown])) for shown in (*across, name)]
+    *grids, own = np.ix_(*(grid for _, grid in axes))
+    density = np.exp(marginal.log_pdf(own, inputs | dict(zip(across, grids, strict=True))))
+    given = " given do({})" if confounded_ancestors(model.graph, name) else " given {}"
+    title = f"Density of {name}" + "".join(map(given.format, across))
+    title += ", with other parents set to their medians" if len(inputs) > len(across) else ""
+    return _figure(title, _shapes(density), axes)
+
+
+def _grid(draws: Array) -> Array:
+    """Points over most of the draws. The ends are round, so that they stand still while a slider moves."""
+    low, high = np.quantile(draws, [0.01, 0.99])
+    step = 10 ** np.floor(np.log10((high - low or 1.0) / 1.5))
+    return np.linspace(np.floor(low / step - 0.2) * step, np.ceil(high / step + 0.2) * step, _POINTS)
+
+
+def _shapes(density: Array) -> Node:
+    # A ring of zeros closes every contour. It lies just outside the picture.
+    finite = np.nan_to_num(density, posinf=0.0)
+    heights, unit = np.pad(finite / (finite.max() or 1.0), 1), _SIDE / (_POINTS - 1)
+    if density.ndim == 1:
+        curve = np.column_stack([np.arange(_POINTS + 2), 1 + heights * 0.9 * (_POINTS - 1)])
+        return h.path(".line", d=_outline((curve - 1) * unit))
+    contours = contour_generator(z=heights.T, line_type=LineType.Separate)
+    return [
+        h.path(d="".join(_outline((np.asarray(ring) - 1) * unit) for ring in contours.lines(height)))
+        for height in _HEIGHTS
+    ]
+
+
+def _outline(points: Array) -> str:
+    return "M" + " ".join(f"{x:.0f} {_SIDE - y:.0f}" for x, y in points.tolist())
+
+
+def _figure(title: str, shapes: Node, axes: list[_Axis]) -> Node:
+    def labels(axis: _Axis, style: str) -> Node:
+        name, grid = axis
+        low, high = (h.span[typeset.number(end, 7)] for end in grid[[0, -1]])
+        return h.div(style)[low, h.span(".clipped")[typeset.math(typeset.name(name))], high]
+
+    return h.figure(".thumbnail", data_row="thumbnail", title=title)[
+        h.svg(viewBox=f"0 0 {_SIDE} {_SIDE}", role="img", aria_label=title)[shapes],
+        map(labels, axes, (".axis", ".axis.up")),
+    ]
+
 
 _PARTS: dict[str, Callable[[RenderContext, Subject], Node]] = {
     "nothing": lambda context, subject: note("What you select in the drawing can be edited here."),

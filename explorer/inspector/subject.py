@@ -10,7 +10,7 @@ from htpy import Node
 from cdn_core.drawing.diagram import edge_id
 from cdn_core.formats.document import Document
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from explorer.inspector.render_context import Memory
+from explorer.inspector.fields import Memory
 from explorer.shell.form import Form
 from explorer.state.parts import link_of
 from explorer.state.workspace import Workspace

@@ -11,8 +11,7 @@ from htpy import Node
 
 from cdn_core.editing.table_entries import with_entries
 from cdn_core.types import Array
-from explorer.inspector.fields import note, paged
-from explorer.inspector.render_context import Change, RenderContext
+from explorer.inspector.fields import Change, RenderContext, note, paged
 from explorer.shell import typeset
 
 _CELLS_A_PAGE = 120

@@ -17,9 +17,8 @@ from cdn_core.models.mixed.editing import marginal_kinds
 from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from explorer.inspector.fields import heading, name_field, note, paged, sliders
+from explorer.inspector.fields import Change, RenderContext, heading, name_field, note, paged, sliders
 from explorer.inspector.formulas import marginal_formula
-from explorer.inspector.render_context import Change, RenderContext
 from explorer.inspector.table_editor import grid
 from explorer.shell import typeset
 from explorer.state.edits.graph_edits import add_factor, toggle_latent

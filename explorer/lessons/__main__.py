@@ -5,8 +5,7 @@ import sys
 
 from cdn_core.errors import CDNError
 from cdn_core.formats.limits import read_text
-from explorer.lessons.checking import answer_key, faults_of
-from explorer.lessons.lesson_file import parse_lesson
+from explorer.lessons.lesson_file import answer_key, faults_of, parse_lesson
 
 
 def main(arguments: list[str] | None = None) -> int:

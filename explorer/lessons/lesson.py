@@ -43,7 +43,7 @@ class LessonStep:
     document, selection
         What the step sets up. It never asks or pins the claim that the question is about.
     facts
-        Statements that back the text, and that `explorer.lessons.checking` verifies.
+        Statements that back the text, and that `explorer.lessons.lesson_file` verifies.
     answered
         The document that the question is about, as it is shown with the answer; for a task, a solution.
     """

@@ -20,9 +20,8 @@ from cdn_core.formats.limits import decode
 from cdn_core.formats.link import packed, unpacked
 from cdn_core.graphs.practice import LEVELS
 from cdn_core.models.measure import work_limit
-from explorer.lessons.checking import faults_of
 from explorer.lessons.lesson import Lesson
-from explorer.lessons.lesson_file import bundled, headings, parse_lesson, texts
+from explorer.lessons.lesson_file import bundled, faults_of, headings, parse_lesson, texts
 from explorer.lessons.lesson_view import LessonView
 from explorer.lessons.practice_view import PracticeView, Prepared, new_seed, next_number, prepare
 from explorer.lessons.step_work import Grader

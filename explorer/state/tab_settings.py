@@ -18,7 +18,7 @@ from explorer.state.settings import Settings
 TAB = "independence"
 MAX_COORDINATE = 1e30
 MAX_STEP = 100_000
-FEWEST_ROWS, MOST_ROWS = 10, 100_000
+MIN_ROWS, MAX_ROWS = 10, 100_000
 
 IndependenceView = Literal["picture", "reason", "list"]
 DensityView = Literal["joint", "factors", "pairs", "order", "point"]
@@ -119,7 +119,7 @@ class DataSettings(Settings):
     """How the Data tab simulates, fits, learns and checks. Links hold these, so none comes from a table."""
 
     section: ClassVar[str] = "data"
-    rows: Annotated[int, Field(ge=FEWEST_ROWS, le=MOST_ROWS)] = 1000
+    rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)] = 1000
     """How many to simulate."""
     most_parents: Literal[0, 1, 2, 3, 5, 10] = 3
     families: Literal["keep", "choose"] = "keep"

@@ -14,7 +14,7 @@ from cdn_core.formats.texts.drawing import Drawing
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.work import Latest
-from explorer.state.edits.conversions import typing_losses, with_drawing
+from explorer.state.edits.graph_edits import typing_losses, with_drawing
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
 from explorer.views.confirmation import list_of_losses

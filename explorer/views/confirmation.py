@@ -20,7 +20,7 @@ def edit_or_ask(workspace: Workspace, change: Callable[..., Document], *argument
     offer(workspace, _QUESTION, _VERB, lambda document: (change(document, *arguments), ()), aside=False)
 
 
-def edit_aside(workspace: Workspace, change: Callable[..., Document], *arguments: Any) -> None:
+def edit_in_background(workspace: Workspace, change: Callable[..., Document], *arguments: Any) -> None:
     """Like `edit_or_ask`, for a change that can take long on a large model."""
     offer(workspace, _QUESTION, _VERB, lambda document: (change(document, *arguments), ()))
 

@@ -15,12 +15,12 @@ from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.edits import graph_edits
 from explorer.state.edits.claim_edits import with_role
-from explorer.state.edits.conversions import without_latents
+from explorer.state.edits.graph_edits import without_latents
 from explorer.state.page_limits import check_view_fits
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
 from explorer.views.canvas import Canvas
-from explorer.views.confirmation import edit_aside, edit_or_ask, offer
+from explorer.views.confirmation import edit_in_background, edit_or_ask, offer
 from explorer.views.diagrams import copula_scopes, own_picture, twin_picture, twin_refusal, twin_view
 
 Action = dict[str, Any]
@@ -50,7 +50,7 @@ def act(workspace: Workspace, action: Action) -> None:
         if action["type"] == "select":
             workspace.select(action["ids"])
         elif action["type"] == "layout":
-            edit_aside(workspace, graph_edits.lay_out)
+            edit_in_background(workspace, graph_edits.lay_out)
         else:
             before = workspace.document
             edit_or_ask(workspace, _EDITS[action["type"]], action)

@@ -13,7 +13,7 @@ from explorer.shell.frame import Site
 from explorer.shell.live import Live
 from explorer.shell.visit import Dialog
 from explorer.state.autosave import Autosave, fragment_of
-from explorer.state.edits.conversions import as_kind
+from explorer.state.edits.graph_edits import as_kind
 from explorer.state.opening import examples
 from explorer.state.workspace import Workspace
 from explorer.views.canvas import SHORTCUTS

@@ -13,11 +13,11 @@ from cdn_core.drawing.plot_grids import (
     marginal_variables,
     margins_of,
     pieces_of,
+    seeded_draws,
     shared_windows,
-    steady_draws,
     tabulate,
 )
-from cdn_core.drawing.plot_windows import sampled_windows, telling_order, windows_of
+from cdn_core.drawing.plot_windows import plot_order, sampled_windows, windows_of
 from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.factors.roles import AtMost, Interval, Value
@@ -150,16 +150,16 @@ def test_sampled_windows_centre_on_the_median_or_the_mode():
 
 def test_the_default_pair_is_adjacent_and_observed():
     graph = parse_graph("dag { A; U [latent]; U -> B; U -> C; D <-> C }")
-    assert set(telling_order(graph)[:2]) == {"C", "D"}
-    assert telling_order(graph, ["D"])[:2] == ["D", "C"]
-    assert telling_order(graph)[-1] == "U"
+    assert set(plot_order(graph)[:2]) == {"C", "D"}
+    assert plot_order(graph, ["D"])[:2] == ["D", "C"]
+    assert plot_order(graph)[-1] == "U"
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_samples_glide_with_a_parameter(family):
     factor = default_factor(family, ["X", "Y"], {"X": 3, "Y": 3} if family == "table" else {})
     nudged = factor.with_parameters([1.01 * one.value + 0.001 for one in factor.parameters()])
-    before, after = (steady_draws(CDN([one]), ["X"], 400, {})["X"] for one in (factor, nudged))
+    before, after = (seeded_draws(CDN([one]), ["X"], 400, {})["X"] for one in (factor, nudged))
     assert np.mean(np.abs(after - before) > 0.2) < 0.05
 
 
@@ -168,7 +168,7 @@ def test_samples_glide_with_a_parameter(family):
 def test_conditional_samples_of_part_of_a_mixed_model_follow_its_cdf(condition, name):
     model = random_model(parse_graph("dag { A <-> B <-> C <-> D  C <-> E  A <-> E }"), rng=1)
     (axis,) = axes_of(model, [name], condition)
-    heights = empirical(axis, steady_draws(model, [name], 4000, condition)[name], "cdf")[1]
+    heights = empirical(axis, seeded_draws(model, [name], 4000, condition)[name], "cdf")[1]
     assert heights == pytest.approx(tabulate(model, [axis], condition, "cdf").values, abs=0.03)
 
 

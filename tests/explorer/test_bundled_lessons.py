@@ -9,11 +9,9 @@ from scipy.special import erfc
 from cdn_core.errors import GraphError
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.separation import independent
-from explorer.lessons.checking import check_step
 from explorer.lessons.expressions import quantity
-from explorer.lessons.lesson_file import bundled, texts, with_view
-from explorer.state.edits.conversions import without_latents
-from explorer.state.edits.graph_edits import add_factor, connect, delete
+from explorer.lessons.lesson_file import bundled, check_step, texts, with_view
+from explorer.state.edits.graph_edits import add_factor, connect, delete, without_latents
 from explorer.state.edits.model_edits import move_level
 
 TASK = True

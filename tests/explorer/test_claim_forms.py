@@ -19,7 +19,7 @@ from cdn_core.graphs.claim_latex import claim_to_latex, claims_to_latex
 from cdn_core.graphs.implied import GROUPS
 from cdn_core.graphs.practice import question
 from cdn_core.graphs.worksheet import worksheet
-from explorer.tabs.independence.statement_search import Filter, StatementSearch, list_file
+from explorer.tabs.independence.list_view import Filter, StatementSearch, list_file
 from explorer.views.question_box import verdict_line
 from explorer.views.wording import statement
 

@@ -26,7 +26,8 @@ from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim, parse_claim
 from cdn_core.models.checks import breaking
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_marginal
-from explorer.state.edits import carrying_over, claim_edits, conversions, graph_edits, model_edits
+from explorer.state.edits import carrying_over, claim_edits, graph_edits, model_edits
+from explorer.state.edits import graph_edits as conversions
 from explorer.state.edits.carrying_over import losses
 from explorer.state.workspace import Workspace
 from explorer.views.confirmation import offer

@@ -15,7 +15,7 @@ from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from explorer.state.edits import graph_edits, model_edits
 from explorer.state.edits.carrying_over import losses
 from explorer.state.edits.claim_edits import with_claim, with_pin, with_role
-from explorer.state.edits.conversions import as_kind, typing_losses, with_drawing, without_latents
+from explorer.state.edits.graph_edits import as_kind, typing_losses, with_drawing, without_latents
 from explorer.state.opening import blank, examples
 from explorer.views.diagrams import own_picture, twin_picture
 

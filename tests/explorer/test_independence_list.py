@@ -11,7 +11,8 @@ from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.implied import GROUPS, implied_independencies
 from explorer.state.edits import graph_edits
 from explorer.state.opening import examples
-from explorer.tabs.independence import list_view, statement_search
+from explorer.tabs.independence import list_view
+from explorer.tabs.independence import list_view as statement_search
 from explorer.tabs.independence.list_view import PAGE_ROWS
 from tests.explorer.asking import IndependencePage, asking
 

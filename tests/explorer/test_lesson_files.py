@@ -8,10 +8,9 @@ import pytest
 from cdn_core.errors import CDNError, FormatError, QueryError
 from cdn_core.formats.model_file import to_json
 from explorer.lessons.__main__ import main
-from explorer.lessons.checking import faults_of
 from explorer.lessons.expressions import check_expression, quantity, statement, typed_number
 from explorer.lessons.lesson import MAX_LESSON
-from explorer.lessons.lesson_file import parse_lesson
+from explorer.lessons.lesson_file import faults_of, parse_lesson
 from explorer.lessons.prose import formula, paragraphs
 from explorer.state.autosave import fragment_of
 from explorer.state.opening import examples

@@ -18,7 +18,7 @@ from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.ordinal import Ordinal
 from explorer.state.edits import graph_edits, model_edits
-from explorer.state.edits.conversions import as_kind
+from explorer.state.edits.graph_edits import as_kind
 from explorer.state.tab_settings import DataSettings, DensitySettings, MessagesSettings
 from explorer.tabs.data.claims_view import start_testing
 from explorer.tabs.density import density_views as panels

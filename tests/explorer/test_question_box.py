@@ -15,7 +15,7 @@ from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.separation import judge
 from explorer.state.edits import graph_edits
 from explorer.state.edits.claim_edits import MAX_PINS, with_pin, without_pin
-from explorer.state.edits.conversions import with_drawing
+from explorer.state.edits.graph_edits import with_drawing
 from explorer.state.opening import examples
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.independence_tab import independence_tab

@@ -23,9 +23,9 @@ from cdn_core.formats.spreadsheet import to_csv
 from explorer.pages.rank_page import TABS
 from explorer.plots.chart import Curve, Curves, render
 from explorer.ranking.lab import Lab, order_of
+from explorer.ranking.motifs_tab import Logo
 from explorer.ranking.orderings.order_edits import opening_document, scores_of
-from explorer.ranking.orderings.preference_views import network_of
-from explorer.ranking.sequence_logo import Logo
+from explorer.ranking.orderings.orderings_tab import network_of
 from explorer.shell import typeset
 from explorer.shell.frame import Site
 from explorer.state.opening import examples

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cdn_core.factors.normal.sampling import sample_box, sobol_points
+from cdn_core.factors.normal.box import sample_box, sobol_points
 
 COV = np.array([[2.0, -0.6, 0.5], [-0.6, 1.0, 0.2], [0.5, 0.2, 3.0]])
 

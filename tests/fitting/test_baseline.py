@@ -6,8 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 import cdn_core as cdn
-from cdn_core.fitting.baseline import fit_baseline
-from cdn_core.fitting.evaluation.ricf import ricf
+from cdn_core.fitting.baseline import fit_baseline, ricf
 from cdn_core.models.approximate import error_of
 
 COVARIANCE = np.array([[1, 0.5, 0, 0.1], [0.5, 1, 0.4, 0.3], [0, 0.4, 1, 0.5], [0.1, 0.3, 0.5, 1]])

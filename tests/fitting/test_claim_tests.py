@@ -4,9 +4,8 @@ import pytest
 from scipy import stats
 
 import cdn_core as cdn
-from cdn_core.fitting.claim_tests import adjusted, check_claims
+from cdn_core.fitting.claim_tests import adjusted, check_claims, residual_test
 from cdn_core.fitting.data.dataset import Dataset
-from cdn_core.fitting.evaluation.residual_test import residual_test
 from cdn_core.graphs.claims import parse_claim
 
 CHAIN = cdn.CDN([cdn.Gumbel(["A", "B"], eta=0.2), cdn.Gumbel(["B", "C"], eta=0.2)])

@@ -4,8 +4,7 @@ from scipy import signal
 
 import cdn_core as cdn
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.fitting.evaluation.chain_diagnostics import effective_size, r_hat
-from cdn_core.fitting.mcmc import sample_posterior
+from cdn_core.fitting.mcmc import effective_size, r_hat, sample_posterior
 
 GRAPH = cdn.ADMG(bidirected=[("A", "B")])
 

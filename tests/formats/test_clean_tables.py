@@ -6,7 +6,7 @@ import pytest
 
 from cdn_core import CDNError, read_table
 from cdn_core.formats import tables
-from cdn_core.formats.tabular.fast_path import MIN_LINES
+from cdn_core.formats.tables import MIN_LINES
 
 ODD_CELLS = [
     *("", " ", "NA", "n/a", "-", "inf", "1e400", "1,234", "1.234", "1.5", "1,5", "5%", "x", "True", " 7 "),

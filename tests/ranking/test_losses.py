@@ -8,8 +8,16 @@ from scipy.optimize import approx_fprime, minimize
 
 from cdn_core import ranking
 from cdn_core.progress import stage
-from cdn_core.ranking.learning.descent import descend, objective, onto_l1_ball
-from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, all_pairs, members, preferences
+from cdn_core.ranking.learning.losses import (
+    LOSSES,
+    LabelOrdering,
+    all_pairs,
+    descend,
+    members,
+    objective,
+    onto_l1_ball,
+    preferences,
+)
 from cdn_core.ranking.learning.scorers import Linear, NadarayaWatson
 from cdn_core.ranking.motifs.motif import MotifScoring
 

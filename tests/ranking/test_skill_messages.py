@@ -10,9 +10,8 @@ from scipy.stats import norm
 import cdn_core as cdn
 from cdn_core import ranking
 from cdn_core.ranking.skill import conditional_update
-from cdn_core.ranking.skill.cutpoints import Cutpoints, calibrate
 from cdn_core.ranking.skill.game import has_own_scores, levels
-from cdn_core.ranking.skill.game_network import chain
+from cdn_core.ranking.skill.game_network import Cutpoints, calibrate, chain
 from cdn_core.ranking.skill.product_update import GRID, _Team, game_messages, reversed_hazard
 
 GAMES = [

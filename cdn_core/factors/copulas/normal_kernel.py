@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cdn_core.factors.kernel import CopulaKernel, Kernel
-from cdn_core.factors.normal import plackett
+from cdn_core.factors.normal import cdf as plackett
 from cdn_core.factors.normal.box import has_common_cause, log_box
 from cdn_core.factors.normal.cdf import LOG_ROOT_TWO_PI, log_cdf, log_cdf2, log_density, quantile
 from cdn_core.factors.normal.correlation import given_one

@@ -35,7 +35,7 @@ from cdn_core.fitting.parameters.starting_values import Starts
 from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.names import fresh_name
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.district_terms import degrees, linked
+from cdn_core.models.mixed.district_terms import connected_groups, degrees
 from cdn_core.models.ordinal import Ordinal
 from cdn_core.progress import stage
 from cdn_core.types import Array, Progress
@@ -103,7 +103,7 @@ def default_factors(graph: Bipartite, data: Dataset) -> dict[str, Factor]:
     factors: dict[str, Factor] = {}
     scopes = list(graph.factors.items())
     counts = {name: len(levels) for name, levels in data.levels.items()}
-    for component in linked(scopes, lambda item: item[1]):
+    for component in connected_groups(scopes, lambda item: item[1]):
         sizes = [math.prod(counts.get(name, 0) for name in scope) for _, scope in component]
         tabular = min(sizes) > 0 and max(sizes) <= MAX_FACTOR_CELLS
         for label, scope in component:
@@ -131,7 +131,9 @@ def fit_cdn(
     if fixed := [label for label, factor in factors.items() if not isinstance(factor, Family)]:
         notes.append(f"Factor {listed(fixed)} declares no parameters, so it stays as it is.")
 
-    components = [list(factors)] if shared else linked(list(factors), lambda label: factors[label].variables)
+    components = (
+        [list(factors)] if shared else connected_groups(list(factors), lambda label: factors[label].variables)
+    )
     cutpoints, values, outcomes, wide = dict[str, Array](), [], [], []
     for place, members in enumerate(components):
         part = stage(progress, place / len(components), (place + 1) / len(components))

@@ -28,7 +28,7 @@ from cdn_core.factors.roles import Interval, Role, Value
 from cdn_core.factors.table import Table
 from cdn_core.fitting.data.dataset import row_keys
 from cdn_core.models.measure import log_measure, log_measure_gradient
-from cdn_core.models.mixed.district_terms import mapped
+from cdn_core.models.mixed.district_terms import map_arrays
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -111,7 +111,7 @@ def exact_blocks(factors: Sequence[Factor], roles: Roles, weights: Array | None 
     )
     parts = np.array_split(np.arange(len(rows)), min(int(len(rows) * cost / _BLOCK_COST) + 1, len(rows)))
     picks = [(itemgetter(rows[part]), counts[part]) for part in parts]
-    return [Block(members, mapped(filled, pick), mapped(gaps, pick), own) for pick, own in picks]
+    return [Block(members, map_arrays(filled, pick), map_arrays(gaps, pick), own) for pick, own in picks]
 
 
 def pairwise_blocks(

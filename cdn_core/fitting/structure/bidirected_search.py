@@ -20,9 +20,8 @@ from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.fitting.marginals.selection import Selector
 from cdn_core.fitting.parameters.copula_fit import Uniforms, best_copula, exact_fit, initial_copula
 from cdn_core.fitting.parameters.likelihood import can_optimise
-from cdn_core.fitting.structure.dag_search import Fits, dag_of
-from cdn_core.fitting.structure.initial_order import rank_correlation
-from cdn_core.models.mixed.district_terms import linked
+from cdn_core.fitting.structure.dag_search import Fits, dag_of, rank_correlation
+from cdn_core.models.mixed.district_terms import connected_groups
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array, Progress
 
@@ -167,7 +166,7 @@ class BidirectedSearch:
     def _scored(self, fits: Fits, copulas: Sequence[UnitCopula], around: Sequence[str]) -> ScoredModel:
         """The network, once the copulas on the variables `around` have been refitted."""
         score, fitted = sum(fit.score for fit in fits.values()), list[UnitCopula]()
-        for district in linked(copulas, lambda copula: copula.variables):
+        for district in connected_groups(copulas, lambda copula: copula.variables):
             members = tuple(fits[name] for copula in district for name in copula.variables)
             free = [i for i, copula in enumerate(district) if not set(around).isdisjoint(copula.variables)]
             if free or (*members, *district) not in self._gains:

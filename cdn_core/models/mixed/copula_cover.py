@@ -78,7 +78,7 @@ def carried_copulas(copulas: Sequence[UnitCopula], graph: ADMG) -> tuple[UnitCop
     return covering(carried, graph)
 
 
-def recovered(copulas: Sequence[UnitCopula], graph: ADMG, cover: str) -> list[UnitCopula]:
+def copulas_on_cover(copulas: Sequence[UnitCopula], graph: ADMG, cover: str) -> list[UnitCopula]:
     """One copula for each edge or maximal clique, taken from the old one that overlaps it most."""
     if cover not in ("edges", "cliques"):
         raise ModelError(f'The cover must be "edges" or "cliques", got {cover!r}.')

@@ -115,7 +115,7 @@ def degrees(scopes: Iterable[Sequence[str]]) -> Counter[str]:
     return Counter(name for scope in scopes for name in scope)
 
 
-def linked(items: Sequence[T], keys: Callable[[T], Iterable[str]]) -> list[list[T]]:
+def connected_groups(items: Sequence[T], keys: Callable[[T], Iterable[str]]) -> list[list[T]]:
     """Group the items that share a key, directly or through other items."""
     groups = DisjointSet(range(len(items)))
     first: dict[str, int] = {}
@@ -132,7 +132,7 @@ def districts_of(marginals: Mapping[str, Marginal], copulas: Sequence[UnitCopula
         for name in on.keys() & copula.variables:
             on[name][str(number)] = copula
     found = []
-    for members in linked(list(marginals), on.__getitem__):
+    for members in connected_groups(list(marginals), on.__getitem__):
         touching = {key: copula for name in members for key, copula in on[name].items()}
         found.append(DistrictTerm({name: marginals[name] for name in members}, tuple(touching.values())))
     return found
@@ -145,7 +145,7 @@ def ends(role: Role) -> tuple[Array, Array]:
     return (role.x - 1 if isinstance(role, Value) else np.array(-np.inf)), role.x
 
 
-def mapped(roles: Roles, change: Callable[[Array], Array]) -> dict[str, Role]:
+def map_arrays(roles: Roles, change: Callable[[Array], Array]) -> dict[str, Role]:
     """The same roles with ``change`` applied to each field that is not a scalar."""
     return map_points(roles, lambda field: change(field) if field.ndim else field)
 

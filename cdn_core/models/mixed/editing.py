@@ -11,7 +11,7 @@ from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.names import require_known
-from cdn_core.models.mixed.copula_cover import carried_copulas, recovered
+from cdn_core.models.mixed.copula_cover import carried_copulas, copulas_on_cover
 from cdn_core.models.mixed.defaults import (
     MARGINALS,
     default_experts,
@@ -95,4 +95,4 @@ def with_copula(model: MixedCDN, index: int, copula: UnitCopula) -> MixedCDN:
 
 def with_cover(model: MixedCDN, cover: str) -> MixedCDN:
     """The model with one copula for each bidirected edge ("edges") or each maximal clique ("cliques")."""
-    return MixedCDN(model.graph, model.marginals, recovered(model.copulas, model.graph, cover))
+    return MixedCDN(model.graph, model.marginals, copulas_on_cover(model.copulas, model.graph, cover))

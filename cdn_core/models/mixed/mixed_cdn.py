@@ -28,9 +28,9 @@ from cdn_core.models.mixed.inference.conditional_sampling import (
     Resampled,
     conditional_draws,
 )
-from cdn_core.models.mixed.inference.quantiles import approximate_quantile
 from cdn_core.models.mixed.inference.reduction import MixedNetwork
-from cdn_core.models.mixed.inference.simulation import draw_log_u, inverted
+from cdn_core.models.mixed.inference.routes import approximate_quantile
+from cdn_core.models.mixed.inference.simulation import draw_log_u, values_from_log_u
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.model import TYPICAL_SIZE, Model
@@ -143,7 +143,7 @@ class MixedCDN(Model):
 
     def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
         """``n`` exact draws of every variable; ordinal variables are in level indices."""
-        return inverted(self.network.marginals, draw_log_u(self.variables, self.copulas, n, rng), {})
+        return values_from_log_u(self.network.marginals, draw_log_u(self.variables, self.copulas, n, rng), {})
 
     def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
         """Draws given a possible condition at one point, exact where that is possible."""
@@ -156,7 +156,9 @@ class MixedCDN(Model):
 
     def typical_sample(self, size: int = TYPICAL_SIZE) -> dict[str, Array]:
         """A seeded sample whose u are evenly spread, so that its moments are nearly exact."""
-        return inverted(self.network.marginals, typical_log_u(self.variables, self.copulas, size), {})
+        return values_from_log_u(
+            self.network.marginals, typical_log_u(self.variables, self.copulas, size), {}
+        )
 
     def __eq__(self, other: object) -> bool:
         """Unlike equal graphs, equal models list their variables in one order, which samples follow."""

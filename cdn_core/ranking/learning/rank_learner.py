@@ -19,9 +19,8 @@ from cdn_core.errors import DataError
 from cdn_core.fitting.options import require_count
 from cdn_core.progress import reporting, stage
 from cdn_core.ranking.arguments import group_codes, numbers, require_choice, require_size
-from cdn_core.ranking.learning.descent import descend
 from cdn_core.ranking.learning.judgements import Judged
-from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, Preferences, members, preferences
+from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, Preferences, descend, members, preferences
 from cdn_core.ranking.learning.metrics import (
     mean_average_precision,
     ndcg,

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from cdn_core.progress import checkpoint
-from cdn_core.ranking.learning.descent import Pullback
+from cdn_core.ranking.learning.losses import Pullback
 from cdn_core.types import Array
 
 REFERENCES = 512

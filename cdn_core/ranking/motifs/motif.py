@@ -16,7 +16,7 @@ from scipy.special import expit, softmax
 
 from cdn_core.errors import DataError
 from cdn_core.progress import checkpoint, stage
-from cdn_core.ranking.learning.descent import Pullback
+from cdn_core.ranking.learning.losses import Pullback
 from cdn_core.ranking.motifs.sequences import (
     LETTERS,
     Probes,

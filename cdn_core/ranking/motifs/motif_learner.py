@@ -18,8 +18,7 @@ from cdn_core.errors import DataError
 from cdn_core.fitting.options import require_count
 from cdn_core.progress import checkpoint, reporting, stage
 from cdn_core.ranking.arguments import require_choice, require_size
-from cdn_core.ranking.learning.descent import Descent, descend
-from cdn_core.ranking.learning.losses import LOSSES, LabelOrdering, Preferences, preferences
+from cdn_core.ranking.learning.losses import LOSSES, Descent, LabelOrdering, Preferences, descend, preferences
 from cdn_core.ranking.learning.metrics import PrecisionRecall, precision_recall, random_average_precision
 from cdn_core.ranking.learning.scorers import fit_scaling
 from cdn_core.ranking.motifs.kmers import best_kmer, best_words

@@ -28,9 +28,8 @@ from cdn_core.engine.plan import plan
 from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import Interval
 from cdn_core.progress import checkpoint
-from cdn_core.ranking.skill.cutpoints import Calibration, Cutpoints, calibrate
 from cdn_core.ranking.skill.game import Game, Player, levels
-from cdn_core.ranking.skill.game_network import chain, ordering_factor
+from cdn_core.ranking.skill.game_network import Calibration, Cutpoints, calibrate, chain, ordering_factor
 from cdn_core.types import Array
 
 GRID = np.linspace(-8, 8, 161)

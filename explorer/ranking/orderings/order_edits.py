@@ -12,8 +12,7 @@ from cdn_core.formats.ranking.orders import parse_order
 from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.ranking import EXAMPLE_ORDER
 from explorer.state.edits.carrying_over import with_graph
-from explorer.state.edits.conversions import with_drawing
-from explorer.state.edits.graph_edits import lay_out
+from explorer.state.edits.graph_edits import lay_out, with_drawing
 from explorer.state.opening import blank
 from explorer.state.settings import Settings, Showing
 

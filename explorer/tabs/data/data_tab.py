@@ -20,15 +20,14 @@ from explorer.shell.typeset import counted
 from explorer.state.autosave import fragment_of
 from explorer.state.settings import Showing
 from explorer.state.study import LIMITS
-from explorer.state.tab_settings import FEWEST_ROWS, MOST_ROWS
+from explorer.state.tab_settings import MAX_ROWS, MIN_ROWS
 from explorer.state.workspace import Workspace
 from explorer.tabs.data.claims_view import claims_view
 from explorer.tabs.data.columns_view import ColumnsView
 from explorer.tabs.data.data_study import SIMULATED, DataStudy, View
-from explorer.tabs.data.fit_view import FitView
+from explorer.tabs.data.fit_view import FitView, start_fit, start_learning
 from explorer.tabs.data.held_out_view import held_out_view
 from explorer.tabs.data.intervals_view import intervals_view, obstacle
-from explorer.tabs.data.modelling import start_fit, start_learning
 from explorer.tabs.data.view_parts import lacking, setting
 
 _PARENTS = {0: "no arrows", **{most: f"≤ {counted(most, 'parent')}" for most in (1, 2, 3, 5, 10)}}
@@ -62,8 +61,8 @@ def controls(study: DataStudy, form: Form) -> Node:
         return "primary" if name == step else None
 
     def set_rows(rows: float) -> None:
-        if not (FEWEST_ROWS <= rows <= MOST_ROWS and rows.is_integer()):
-            raise DataError(f"The number of rows must be a whole number from {FEWEST_ROWS} to {MOST_ROWS:,}.")
+        if not (MIN_ROWS <= rows <= MAX_ROWS and rows.is_integer()):
+            raise DataError(f"The number of rows must be a whole number from {MIN_ROWS} to {MAX_ROWS:,}.")
         study.adjust(rows=int(rows))
 
     def share() -> None:

@@ -11,7 +11,7 @@ from cdn_core.types import Progress
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted, fixed
 from explorer.tabs.data.data_study import DataStudy
-from explorer.tabs.data.modelling import SEED
+from explorer.tabs.data.fit_view import SEED
 from explorer.tabs.data.view_parts import check_page, grid, lacking, setting
 
 CLEAR_ERRORS = 2

@@ -13,7 +13,7 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
 from explorer.tabs.data.data_study import DataStudy
-from explorer.tabs.data.modelling import SEED
+from explorer.tabs.data.fit_view import SEED
 from explorer.tabs.data.view_parts import check_page, grid, setting
 
 CHAINS = 4

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from cdn_core.drawing.plot_grids import Scale, is_singular
-from cdn_core.drawing.plot_windows import telling_order
+from cdn_core.drawing.plot_windows import plot_order
 from cdn_core.formats.document import Document
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
@@ -97,7 +97,7 @@ def comparable(model: CDN | MixedCDN, name: str, others: Iterable[str]) -> list[
 @lru_cache(maxsize=128)
 def _order(graph: Graph, _as_written: Hashable, first: tuple[str, ...]) -> tuple[str, ...]:
     """Equal graphs may be written in different orders, so that is part of the cache's key."""
-    return tuple(telling_order(graph, first))
+    return tuple(plot_order(graph, first))
 
 
 def _variables(model: CDN | MixedCDN, settings: DensitySettings) -> tuple[str, ...]:

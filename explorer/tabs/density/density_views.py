@@ -22,8 +22,8 @@ from cdn_core.drawing.plot_grids import (
     marginal_variables,
     margins_of,
     pieces_of,
+    seeded_draws,
     shared_windows,
-    steady_draws,
     tabulate,
 )
 from cdn_core.drawing.plot_windows import Window, sampled_windows, windows_of
@@ -97,7 +97,7 @@ def _joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None =
     draws = None
     if choices.samples or grid.singular:
         try:
-            draws = steady_draws(model, names, DOTS if len(names) == 2 else HISTOGRAM_DRAWS, condition)
+            draws = seeded_draws(model, names, DOTS if len(names) == 2 else HISTOGRAM_DRAWS, condition)
             notes += resampling_note(getattr(draws, "attrs", {}))
         except QueryError as error:
             notes.append(str(error))
@@ -277,7 +277,7 @@ def factors(choices: Choices, before: Windows, selection: Collection[str] = ()) 
 def _in_a_row(choices: Choices, grids: Sequence[tuple[str, Grid]]) -> list[Tile]:
     width, dots = (1 + _ROW_GAP) / len(grids) - _ROW_GAP, None
     if len(choices.variables) == 2 and (choices.samples or grids[0][1].singular):
-        draws = steady_draws(choices.model, choices.variables, DOTS // 2, {})
+        draws = seeded_draws(choices.model, choices.variables, DOTS // 2, {})
         dots = draws[choices.variables[0]], draws[choices.variables[1]]
     return [
         Tile(
@@ -304,7 +304,7 @@ def _pairs(choices: Choices, before: Windows) -> Shown:
 
     cells = [(place, place) for place in range(count)] + list(combinations(range(count), 2))
     grids = [tabulate(model, [axes[i] for i in dict.fromkeys(cell)], {}, choices.scale) for cell in cells]
-    draws = steady_draws(model, names, DOTS // max(count - 1, 1), {})
+    draws = seeded_draws(model, names, DOTS // max(count - 1, 1), {})
     drawn = [
         Tile(
             grid,

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cdn_core as cdn
-from cdn_core.fitting.data.unseen_levels import UnseenLevelWarning
+from cdn_core.fitting.data.dataset import UnseenLevelWarning
 
 TRAIN = pd.DataFrame(
     {

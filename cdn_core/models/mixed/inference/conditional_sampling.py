@@ -22,7 +22,7 @@ from cdn_core.models.mixed.inference.cubature import effective_size
 from cdn_core.models.mixed.inference.gaussian_integral import GaussianIntegral
 from cdn_core.models.mixed.inference.reduction import MixedNetwork, ReducedQuery
 from cdn_core.models.mixed.inference.routes import is_exact, log_event
-from cdn_core.models.mixed.inference.simulation import draw_log_u, inverted, particles
+from cdn_core.models.mixed.inference.simulation import draw_log_u, particles, values_from_log_u
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import NEAREST_ONE
 from cdn_core.progress import checkpoint
@@ -64,7 +64,7 @@ def conditional_draws(
             drawn, size = _by_resampling(query, n, rng)
             sizes.append(size)
         values |= drawn
-    values = inverted(network.marginals, _other_log_u(network, values, n, rng), values)
+    values = values_from_log_u(network.marginals, _other_log_u(network, values, n, rng), values)
     draws = {name: np.broadcast_to(column, n).copy() for name, column in values.items()}
     return Resampled(draws, min(sizes)) if sizes else draws
 
@@ -83,7 +83,9 @@ def _by_rejection(
     while found < n:
         checkpoint()
         size = min(int(1.2 * (n - found) / chance) + 16, max(_VALUES_AT_ONCE // width, 1))
-        values = inverted(part.marginals, draw_log_u(part.marginals, part.copulas, size, rng), inputs)
+        values = values_from_log_u(
+            part.marginals, draw_log_u(part.marginals, part.copulas, size, rng), inputs
+        )
         kept = np.ones(size, dtype=bool)
         for name, role in tests.items():
             low, high = ends(role)

@@ -20,7 +20,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
-from cdn_core.factors.normal.sampling import sobol_points
+from cdn_core.factors.normal.box import sobol_points
 from cdn_core.models.mixed.marginal import log_normal_pdf
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array

@@ -13,10 +13,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from scipy import linalg, special
 
-from cdn_core.factors.normal.sampling import sample_box
+from cdn_core.factors.normal.box import sample_box
 from cdn_core.factors.roles import Value
 from cdn_core.models.mixed.copula_cover import gaussian_district, rough_correlations
-from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, ends, mapped
+from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, ends, map_arrays
 from cdn_core.models.mixed.inference.cubature import Integrand
 from cdn_core.models.mixed.inference.ridges import integrand_width
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
@@ -114,7 +114,7 @@ class GaussianIntegral:
         mean, log_constant = self.centre(roles)
 
         def log_f(which: Array, noise: Array) -> Array:
-            here = mapped(roles, lambda field: field[which, None])
+            here = map_arrays(roles, lambda field: field[which, None])
             start = (mean[:, which] if mean.shape[1] > 1 else mean)[..., None]
             total, steps = self._within_ranges(here, start, noise)
             for name in self._read:

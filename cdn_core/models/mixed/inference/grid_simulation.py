@@ -16,9 +16,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from cdn_core.factors.normal.sampling import sobol_points
+from cdn_core.factors.normal.box import sobol_points
 from cdn_core.factors.roles import Value
-from cdn_core.models.mixed.district_terms import Roles, mapped
+from cdn_core.models.mixed.district_terms import Roles, map_arrays
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference.cubature import (
     LATTICE_DIMENSIONS,
@@ -118,11 +118,11 @@ def simulate_grid(
     """
     axes = [axis for axis, length in enumerate(shape) if length > 1]
     lengths = (1, *(shape[axis] for axis in axes))[-2:]
-    roles = mapped(roles, lambda field: field.reshape((1, *(field.shape[axis] for axis in axes))[-2:]))
+    roles = map_arrays(roles, lambda field: field.reshape((1, *(field.shape[axis] for axis in axes))[-2:]))
     last = _last(query, roles)
     turned = last is not None and roles[last].shape[0] > 1
     if turned:
-        roles, lengths = mapped(roles, np.transpose), lengths[::-1]
+        roles, lengths = map_arrays(roles, np.transpose), lengths[::-1]
     bins = Bins.along(query.marginals[last], roles[last].arrays[0].ravel()) if last else None
     if last and bins:
         del roles[last]
@@ -240,7 +240,7 @@ class _RunningSums:
         self.spent += SHIFTS * (stop - start) * (self.shared_work + rows.size * self.row_work)
 
     def _add(self, rows: Array, sums: Array, noise: Array, log_u: Mapping[str, Array]) -> None:
-        roles = mapped(self.roles, lambda field: (field[rows] if len(field) > 1 else field)[..., None])
+        roles = map_arrays(self.roles, lambda field: (field[rows] if len(field) > 1 else field)[..., None])
         values, log_weight = self.sampler.run(roles, noise, log_u)
         log_weight = np.broadcast_to(log_weight, (len(rows), self.columns, noise.shape[-1]))
         if np.isnan(self.log_unit[rows[0]]):

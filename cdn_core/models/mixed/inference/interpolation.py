@@ -16,7 +16,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.interpolate import Akima1DInterpolator, make_interp_spline
 
-from cdn_core.models.mixed.district_terms import Roles, mapped
+from cdn_core.models.mixed.district_terms import Roles, map_arrays
 from cdn_core.types import Array
 
 Evaluate: TypeAlias = Callable[[Roles, bool], tuple[Array, Array]]
@@ -56,7 +56,7 @@ class CoarseGrid:
                 field = field.take(chosen, axis) if field.shape[axis] > 1 else field
             return field
 
-        return mapped(roles, thin)
+        return map_arrays(roles, thin)
 
     def halved(self, values: Array) -> Iterator[Array]:
         """For each axis, the values at the nodes as they are interpolated from every other one."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, districts_of, ends, linked
+from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, connected_groups, districts_of, ends
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
@@ -53,7 +53,7 @@ class MixedNetwork:
     def parts(self, query: ReducedQuery) -> list["MixedNetwork"]:
         """Split a query's variables into parts whose terms share no open variable."""
         unfixed = set(query.open)
-        return self._of(query, linked(query.districts, lambda one: unfixed.intersection(one.scope)))
+        return self._of(query, connected_groups(query.districts, lambda one: unfixed.intersection(one.scope)))
 
     def neighbourhoods(self, query: ReducedQuery) -> dict[str, "MixedNetwork"]:
         """For each of a query's variables, the districts that hold it or a child of it."""

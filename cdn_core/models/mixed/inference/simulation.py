@@ -15,7 +15,7 @@ from scipy import special
 
 from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, ends, mapped
+from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, ends, map_arrays
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference.cubature import Integrand, effective_size, locate, normalised
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
@@ -44,7 +44,7 @@ def draw_log_u(
     }
 
 
-def inverted(
+def values_from_log_u(
     marginals: Mapping[str, Marginal], log_u: Mapping[str, Array], known: Inputs
 ) -> dict[str, Array]:
     """The values that these log u stand for, beside the ``known`` ones."""
@@ -155,7 +155,9 @@ class LikelihoodWeighting:
             n = noise.shape[-1]
             if n not in self._draws:
                 self._draws[n] = self.draw_coupled(n, np.random.default_rng(n))
-            log_weight = self.run(mapped(roles, lambda field: field[which, None]), noise, self._draws[n])[1]
+            log_weight = self.run(map_arrays(roles, lambda field: field[which, None]), noise, self._draws[n])[
+                1
+            ]
             return np.broadcast_to(log_weight, (len(which), n))
 
         return log_f

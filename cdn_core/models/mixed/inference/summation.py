@@ -16,7 +16,7 @@ from typing import TypeAlias
 import numpy as np
 
 from cdn_core.factors.roles import Value
-from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, ends, linked, mapped
+from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, connected_groups, ends, map_arrays
 from cdn_core.models.mixed.inference.cubature import (
     LATTICE_DIMENSIONS,
     least_nodes,
@@ -108,7 +108,7 @@ class _Piece:
         shape = np.broadcast_shapes((1,), *(role.shape for role in here.values()))
         if self.integral is None:
             return np.broadcast_to(self.districts[0].log_term(here), shape), np.zeros(())
-        log_f = self.integral.bind(mapped(here, lambda field: np.broadcast_to(field, shape).ravel()))
+        log_f = self.integral.bind(map_arrays(here, lambda field: np.broadcast_to(field, shape).ravel()))
         width = self.integral.width(sharp)
         value, error = log_expectation(log_f, self.dimensions, math.prod(shape), effort, width)
         return value.reshape(shape), error.reshape(shape)
@@ -131,7 +131,7 @@ class Summation:
         counts = {name: len(query.marginals[name].variable_type.levels) for name in query.open}
         self._sizes = {name: count for name, count in counts.items() if count}
         hidden = counts.keys() - self._sizes.keys()
-        groups = linked(query.districts, lambda district: hidden.intersection(district.scope))
+        groups = connected_groups(query.districts, lambda district: hidden.intersection(district.scope))
         turn = {name: place for place, name in enumerate(query.open)}
         self._pieces = [self._piece(query, group, turn) for group in groups]
         self._sharp = unbounded(query)
@@ -154,7 +154,7 @@ class Summation:
         size = int(np.clip(_CHUNK // max(self._cells, 1), 1, _MAX_POINTS))
         for start in range(0, count, size):
             part = slice(start, start + size)
-            here = mapped(roles, itemgetter(part))
+            here = map_arrays(roles, itemgetter(part))
             tables = [
                 piece.log_table(here, effort / max(self._integrals, 1), self._sharp) for piece in self._pieces
             ]
