@@ -28,6 +28,7 @@ from cdn_core.models.mixed.inference.conditional_sampling import conditional_dra
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
 from cdn_core.models.ordering import Ordering
+from cdn_core.models.working.network import tied_variables
 from cdn_core.types import Array
 
 Scale = Literal["pdf", "log", "cdf"]
@@ -63,7 +64,7 @@ class Grid:
 
     @property
     def range(self) -> tuple[float, float]:
-        """The values worth relevant apart. A pole of the density, or a far tail of its log, is left out."""
+        """The values worth telling apart. A pole of the density, or a far tail of its log, is left out."""
         finite = self.values[np.isfinite(self.values)]
         if self.scale == "cdf" or not finite.size:
             return 0.0, 1.0
@@ -111,12 +112,7 @@ def tabulate(model: Model, axes: Sequence[Axis], condition: Event, scale: Scale 
 
 def is_singular(model: Model) -> bool:
     """Whether a factor ties variables together, so that all of them at once have no density."""
-    factors = model.factors.values() if isinstance(model, CDN) else ()
-    return any(
-        getattr(factor, "tied", False)
-        and sum(not model.types[name].discrete for name in factor.variables) > 1
-        for factor in factors
-    )
+    return isinstance(model, CDN) and bool(tied_variables(model))
 
 
 def margins_of(model: Model, grid: Grid, condition: Event) -> list[Grid]:
@@ -260,7 +256,7 @@ def seeded_draws(model: Model, names: Collection[str], count: int, condition: Ev
     Examples
     --------
     >>> from cdn_core import CDN, Gaussian
-    >>> here, there = (steady_draws(CDN([Gaussian(["X"], mean=m)]), ["X"], 3, {})["X"] for m in (0, 1))
+    >>> here, there = (seeded_draws(CDN([Gaussian(["X"], mean=m)]), ["X"], 3, {})["X"] for m in (0, 1))
     >>> (there - here).round(9)
     array([1., 1., 1.])
     """

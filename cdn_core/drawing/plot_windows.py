@@ -14,6 +14,7 @@ import numpy as np
 
 from cdn_core.errors import QueryError
 from cdn_core.graphs.graph import ADMG, Graph
+from cdn_core.graphs.structure import reachable
 from cdn_core.models.axis import Axis
 from cdn_core.models.events import Event, require_possible
 from cdn_core.models.mixed.inference.cubature import effective_size
@@ -181,7 +182,7 @@ def plot_order(graph: Graph, first: Sequence[str] = ()) -> list[str]:
 
     Examples
     --------
-    >>> telling_order(ADMG(["A", "U", "D", "C", "B"], [("U", "B"), ("B", "C"), ("C", "D")], latent=["U"]))
+    >>> plot_order(ADMG(["A", "U", "D", "C", "B"], [("U", "B"), ("B", "C"), ("C", "D")], latent=["U"]))
     ['B', 'C', 'D', 'A', 'U']
     """
     depth = dict.fromkeys(graph.nodes, 0)
@@ -195,10 +196,6 @@ def plot_order(graph: Graph, first: Sequence[str] = ()) -> list[str]:
         neighbours[one].append(other)
         neighbours[other].append(one)
 
-    reached = list(dict.fromkeys(first or (pairs[0] if pairs else ())))
-    seen = set(reached)
-    for name in reached:
-        new = [other for other in dict.fromkeys(neighbours[name]) if other not in seen]
-        seen.update(new)
-        reached += new
-    return reached + sorted((name for name in graph.nodes if name not in seen), key=graph.latent.__contains__)
+    reached = reachable(first or (pairs[0] if pairs else ()), neighbours.__getitem__)
+    rest = (name for name in graph.nodes if name not in reached)
+    return [*reached, *sorted(rest, key=graph.latent.__contains__)]

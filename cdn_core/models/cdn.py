@@ -7,7 +7,7 @@ factors and exponential only in the width of the variables at a value or in an i
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
@@ -21,24 +21,13 @@ from cdn_core.factors.roles import Role, has_axis
 from cdn_core.factors.table import Table
 from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.names import Names, as_names, fresh_name
+from cdn_core.graphs.structure import reachable
 from cdn_core.models.events import Event, LogEvent, require_possible, without
 from cdn_core.models.latent_sampling import draw_maxima
 from cdn_core.models.measure import log_conditional_cdfs, log_measure, require_density, with_axes
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import CONTINUOUS, Ordinal, VariableType
 from cdn_core.types import Array
-
-_REBUILT = {
-    "factors",
-    "variables",
-    "ordinal",
-    "latent",
-    "_graph",
-    "types",
-    "levels",
-    "all_factors",
-    "_factors_of",
-}
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -68,6 +57,7 @@ class CDN(Model):
     variables: tuple[str, ...]
     ordinal: Mapping[str, Ordinal]
     latent: frozenset[str]
+    graph: Bipartite = field(init=False)
 
     def __init__(
         self,
@@ -94,18 +84,13 @@ class CDN(Model):
             variables=graph.nodes,
             ordinal=MappingProxyType(_ordinal_variables(names, factors, ordinal)),
             latent=graph.latent,
-            _graph=graph,
+            graph=graph,
         )
-
-    @property
-    def graph(self) -> Bipartite:
-        """The variables and the factors on them."""
-        return vars(self)["_graph"]
 
     @cached_property
     def types(self) -> Mapping[str, VariableType]:
         """The type of each variable."""
-        declared = {name: ordinal.variable_type for name, ordinal in self.ordinal.items()}
+        declared = {name: VariableType(ordinal.levels) for name, ordinal in self.ordinal.items()}
         return MappingProxyType(dict.fromkeys(self.variables, CONTINUOUS) | declared)
 
     @cached_property
@@ -147,16 +132,12 @@ class CDN(Model):
         """`log_event` on just the factors that values and intervals link to ``names``: the rest cancel."""
         if grid and not condition:
             return self.log_event
-        linked: dict[str, None] = {}
-        reached, waiting = set(names), list(names)
-        while waiting:
-            for key in self._factors_of[waiting.pop()]:
-                if key not in linked:
-                    linked[key] = None
-                    scope = self.all_factors[key].variables
-                    new = [v for v in scope if v not in reached and has_axis(condition.get(v))]
-                    reached.update(new)
-                    waiting += new
+
+        def neighbours(name: str) -> Iterable[str]:
+            scopes = (self.all_factors[key].variables for key in self._factors_of[name])
+            return (v for scope in scopes for v in scope if has_axis(condition.get(v)))
+
+        linked = dict.fromkeys(key for name in reachable(names, neighbours) for key in self._factors_of[name])
         if condition and (rest := [factor for key, factor in self.all_factors.items() if key not in linked]):
             # What cancels must not be 0/0; if it is too wide to check, the answer does not need it.
             require_density(rest, condition)
@@ -202,7 +183,9 @@ class CDN(Model):
         return hash((self.variables, frozenset(self.factors)))
 
     def __getstate__(self) -> dict[str, Any]:
-        extra = {key: value for key, value in vars(self).items() if key not in _REBUILT}
+        # Fields and cached properties are rebuilt. What a subclass adds, such as a fit's report, is kept.
+        rebuilt = {*(each.name for each in fields(CDN)), *dir(CDN)}
+        extra = {key: value for key, value in vars(self).items() if key not in rebuilt}
         return {"_arguments": self._arguments} | extra
 
     def __setstate__(self, state: dict[str, Any]) -> None:

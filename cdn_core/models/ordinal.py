@@ -101,11 +101,6 @@ class Ordinal:
         object.__setattr__(self, "levels", names)
         object.__setattr__(self, "cutpoints", tuple(cuts.tolist()))
 
-    @property
-    def variable_type(self) -> VariableType:
-        """The type that it declares."""
-        return VariableType(self.levels)
-
     def upper_end(self, indices: Array) -> Array:
         """Where "at most this level" ends on the continuous scale."""
         ends = np.array([-np.inf, *self.cutpoints, np.inf])
@@ -144,6 +139,7 @@ def level_indices(name: str, levels: Sequence[str], values: Any, open_ends: bool
     else:
         array = values if isinstance(values, np.ndarray) else np.array(values, dtype=object)
         shape, (codes, distinct) = array.shape, pd.factorize(array.ravel(), use_na_sentinel=False)
+    numbers = _numbers(levels) if open_ends else []
     indices = []
     for value in distinct.tolist():
         if pd.isna(value):
@@ -151,7 +147,7 @@ def level_indices(name: str, levels: Sequence[str], values: Any, open_ends: bool
         key = str(value) if isinstance(value, bool) and str(value) in lookup else value
         if key in lookup:
             indices.append(lookup[key])
-        elif open_ends and isinstance(key, int | float) and (numbers := _rising_numbers(levels)):
+        elif isinstance(key, int | float) and numbers and numbers == sorted(numbers):
             indices.append(bisect_right(numbers, key) - 1)
         else:
             raise QueryError(f"{name} has no level {value!r}. Its levels are {in_words(list(levels))}.")
@@ -166,19 +162,15 @@ def level_column(levels: Sequence[str], indices: Array) -> Any:
     return pd.Categorical.from_codes(codes, categories=list(levels), ordered=True)
 
 
-def _rising_numbers(levels: Sequence[str]) -> list[float]:
-    """The levels as numbers if that is what they are, in rising order; else none."""
+def _numbers(levels: Sequence[str]) -> list[float]:
+    """The levels as numbers if that is what they all are; else none."""
     try:
-        numbers = [float(level) for level in levels]
+        return [float(level) for level in levels]
     except ValueError:
         return []
-    return numbers if numbers == sorted(numbers) else []
 
 
 @lru_cache(maxsize=256)
 def _lookup(levels: tuple[str, ...]) -> dict[Any, float]:
-    try:
-        numbers = [float(level) for level in levels]
-    except ValueError:
-        numbers = list(range(len(levels)))
+    numbers = _numbers(levels) or range(len(levels))
     return {key: index for keys in (numbers, levels) for index, key in enumerate(keys)}

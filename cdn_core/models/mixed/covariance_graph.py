@@ -53,11 +53,13 @@ class CovarianceGraph(Model):
         graph = _bidirected(graph)
         size, what = len(graph.nodes), "The covariance"
         matrix = checked_covariance(checked_array(covariance, (size, size), REAL, what), what)
-        for row, column in np.argwhere((matrix != 0) & ~_free(graph))[:1]:
-            raise ModelError(
-                f"{graph.nodes[row]} and {graph.nodes[column]} have no edge, so their covariance must be 0, "
-                f"got {matrix[row, column]:g}."
-            )
+        for row, column in np.argwhere(np.triu(matrix, 1)):
+            one, other = graph.nodes[row], graph.nodes[column]
+            if other not in graph.spouses(one):
+                raise ModelError(
+                    f"{one} and {other} have no edge, so their covariance must be 0, "
+                    f"got {matrix[row, column]:g}."
+                )
         means = checked_array(mean, (size,), REAL, "The mean")
         vars(self).update(graph=graph, covariance=as_matrix(matrix), mean=tuple(means.tolist()))
 
@@ -132,20 +134,6 @@ def matching_gaussian(model: Model) -> Match:
     return Match(gaussian, correlations)
 
 
-def _bidirected(graph: Graph) -> ADMG:
-    if graph.directed or not graph.nodes:
-        raise ModelError("A covariance-graph model needs at least one variable, and a graph without arrows.")
-    return ADMG(graph.nodes, (), graph.bidirected, graph.latent)
-
-
-def _free(graph: ADMG) -> Array:
-    """Where the covariance may be other than 0."""
-    free = np.eye(len(graph.nodes), dtype=bool)
-    for one, other in graph.bidirected:
-        free[graph.index[one], graph.index[other]] = free[graph.index[other], graph.index[one]] = True
-    return free
-
-
 @dataclass(frozen=True)
 class GaussianContrast:
     """For each model, P(both ends low | middle low) and the product of the ends' own such probabilities.
@@ -184,3 +172,9 @@ def contrast(model: Model, gaussian: CovarianceGraph) -> GaussianContrast | None
         return both, first * second
 
     return GaussianContrast((one, other), middle, sides(model), sides(normal))
+
+
+def _bidirected(graph: Graph) -> ADMG:
+    if graph.directed or not graph.nodes:
+        raise ModelError("A covariance-graph model needs at least one variable, and a graph without arrows.")
+    return ADMG(graph.nodes, (), graph.bidirected, graph.latent)

@@ -105,9 +105,8 @@ class DistrictTerm:
     def unit_roles(self, roles: Roles, inputs: Inputs) -> tuple[dict[str, Role], Array]:
         """Some members' roles in the copulas' coordinates, and the log of the Jacobian."""
         found = {v: _unit_role(self.marginals[v], role, inputs, self.degrees[v]) for v, role in roles.items()}
-        return {v: role for v, (role, _) in found.items()}, sum(
-            (log for _, log in found.values()), np.zeros(())
-        )
+        log_jacobian = sum((log for _, log in found.values()), np.zeros(()))
+        return {v: role for v, (role, _) in found.items()}, log_jacobian
 
 
 def degrees(scopes: Iterable[Sequence[str]]) -> Counter[str]:
@@ -195,11 +194,10 @@ def _far_role(marginal: Marginal, role: Role, inputs: Inputs, degree: int) -> tu
         with np.errstate(all="ignore"):
             return np.log(degree) - log_minus_log(log_u, log_v)
 
-    if not isinstance(role, Value) or marginal.discrete:
-        high = coordinate(ends(role)[1])
-        return AtMost(high) if isinstance(role, AtMost) else Interval(
-            coordinate(ends(role)[0]), high
-        ), np.zeros(())
+    if isinstance(role, AtMost):
+        return AtMost(coordinate(role.x)), np.zeros(())
+    if isinstance(role, Interval) or marginal.discrete:
+        return Interval(*map(coordinate, ends(role))), np.zeros(())
     s = coordinate(role.x)
     return Value(s), marginal.log_pdf(role.x, inputs) - marginal.log_cdf(role.x, inputs) + s - np.log(degree)
 

@@ -12,12 +12,7 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.names import require_known
 from cdn_core.models.mixed.copula_cover import carried_copulas, copulas_on_cover
-from cdn_core.models.mixed.defaults import (
-    MARGINALS,
-    default_experts,
-    table_fits,
-    tabulated,
-)
+from cdn_core.models.mixed.defaults import MARGINALS, default_experts, table_fits, tabulated
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN, check_marginal

@@ -6,7 +6,7 @@ exp(gate_intercept_k + gate_weights_k . p). A quantile takes a few bracketed New
 
 import math
 from collections.abc import Iterable, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property, reduce
 
 import numpy as np
@@ -109,9 +109,6 @@ class Experts(Marginal):
         lower = _lower_quantile(np.where(np.isfinite(z), -np.abs(z), 0.0), mirrored)
         return np.where(np.isfinite(z), side * lower, z)
 
-    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        return self.at_score(special.ndtri_exp(log_u), inputs)
-
     def parameters(self) -> tuple[Parameter, ...]:
         found = []
         for k, intercept in enumerate(self.intercepts):
@@ -203,14 +200,8 @@ def with_expert_count(experts: Experts, count: int) -> Experts:
     """
     if count < 1:
         raise ModelError(f"A mixture needs at least one expert, got {count}.")
-    fields = (
-        experts.intercepts,
-        experts.weights,
-        experts.scales,
-        experts.gate_intercepts,
-        experts.gate_weights,
-    )
-    rows = list(zip(*fields, strict=True))[:count]
+    parents, *columns = astuple(experts)
+    rows = list(zip(*columns, strict=True))[:count]
     while len(rows) < count:
         widest = int(np.argmax([row[2] for row in rows]))
         intercept, weights, scale, gate, gate_weights = rows[widest]
@@ -219,4 +210,4 @@ def with_expert_count(experts: Experts, count: int) -> Experts:
             for side in (-1, 1)
         )
         rows.append(twin)
-    return Experts(experts.parents, *zip(*rows, strict=True))
+    return Experts(parents, *zip(*rows, strict=True))

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.normal import cdf as univariate
+from cdn_core.factors.normal.cdf import log_cdf, log_density, log_interval
 from cdn_core.factors.parameters import Parameter
 from cdn_core.models.ordinal import CONTINUOUS, VariableType
 from cdn_core.types import Array
@@ -68,12 +68,12 @@ class Marginal(ABC):
         """log P(low < X <= high | parents). Either end may be infinite."""
 
     @abstractmethod
-    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        """The least x whose `log_cdf` reaches ``log_u``."""
-
     def at_score(self, z: Array, inputs: Inputs) -> Array:
         """The `quantile` at the standard normal CDF of ``z``, which reaches further up than log u can."""
-        return self.quantile(np.minimum(special.log_ndtr(z), NEAREST_ONE), inputs)
+
+    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
+        """The least x whose `log_cdf` reaches ``log_u``."""
+        return self.at_score(special.ndtri_exp(log_u), inputs)
 
     @abstractmethod
     def parameters(self) -> tuple[Parameter, ...]:
@@ -119,18 +119,11 @@ class NormalNoiseMarginal(Marginal):
     def score(self, x: ArrayLike, inputs: Inputs) -> Array:
         """The largest noise that gives at most ``x``."""
 
-    @abstractmethod
-    def at_score(self, z: Array, inputs: Inputs) -> Array:
-        """The value that the noise ``z`` gives."""
-
     def log_cdf(self, x: ArrayLike, inputs: Inputs) -> Array:
-        return univariate.log_cdf(self.score(x, inputs))
+        return log_cdf(self.score(x, inputs))
 
     def log_mass(self, low: ArrayLike, high: ArrayLike, inputs: Inputs) -> Array:
         return log_normal_mass(self.score(low, inputs), self.score(high, inputs))
-
-    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        return self.at_score(special.ndtri_exp(log_u), inputs)
 
 
 class OrdinalMarginal(Marginal):
@@ -147,10 +140,6 @@ class OrdinalMarginal(Marginal):
     def log_pdf(self, x: ArrayLike, inputs: Inputs) -> Array:
         return self.log_mass(np.asarray(x) - 1.0, x, inputs)
 
-    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
-        passed = (self.log_cdf(level, inputs) < np.asarray(log_u) for level in range(len(self.levels) - 1))
-        return sum(passed, np.zeros(np.shape(log_u), dtype=int))
-
     def _levels_up_to(self, x: ArrayLike) -> Array:
         """How many levels have an index of at most ``x``."""
         return np.clip(np.floor(x) + 1, 0, len(self.levels)).astype(int)
@@ -165,13 +154,13 @@ def linear_term(parents: Sequence[str], weights: Sequence[float], inputs: Inputs
 def log_normal_pdf(z: Array) -> Array:
     """The log of the standard normal density."""
     with np.errstate(over="ignore"):
-        return univariate.log_density(z)
+        return log_density(z)
 
 
 def log_normal_mass(low: Array, high: Array) -> Array:
     """log P(low < Z <= high) for a standard normal Z."""
     with np.errstate(all="ignore"):
-        logs = univariate.log_interval(*np.atleast_1d(low, high))
+        logs = log_interval(*np.atleast_1d(low, high))
     return logs.reshape(np.broadcast_shapes(np.shape(low), np.shape(high)))
 
 

@@ -29,7 +29,6 @@ from cdn_core.models.mixed.inference.conditional_sampling import (
     conditional_draws,
 )
 from cdn_core.models.mixed.inference.reduction import MixedNetwork
-from cdn_core.models.mixed.inference.routes import approximate_quantile
 from cdn_core.models.mixed.inference.simulation import draw_log_u, values_from_log_u
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
@@ -138,7 +137,7 @@ class MixedCDN(Model):
     def inverse_cdf(self, log_event: LogEvent, name: str, q: Array, condition: Event) -> Array:
         """Quantiles given a possible condition. If a continuous CDF is `Approximate`, so are they."""
         near = self.network.split([name], condition)[0]
-        found = None if self.types[name].discrete else approximate_quantile(near, name, q, condition)
+        found = None if self.types[name].discrete else routes.approximate_quantile(near, name, q, condition)
         return super().inverse_cdf(log_event, name, q, condition) if found is None else found
 
     def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:

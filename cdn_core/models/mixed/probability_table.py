@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.parameters import PROBABILITY, Parameter, checked_array
-from cdn_core.models.mixed.marginal import Inputs, OrdinalMarginal
+from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, OrdinalMarginal
 from cdn_core.types import Array
 
 
@@ -101,6 +102,13 @@ class ProbabilityTable(OrdinalMarginal):
         masses = (self.probabilities[*row, k] * ((first <= k) & (k < stop)) for k in range(len(self.levels)))
         with np.errstate(divide="ignore"):
             return np.log(sum(masses))
+
+    def quantile(self, log_u: ArrayLike, inputs: Inputs) -> Array:
+        passed = (self.log_cdf(level, inputs) < np.asarray(log_u) for level in range(len(self.levels) - 1))
+        return sum(passed, np.zeros(np.shape(log_u), dtype=int))
+
+    def at_score(self, z: Array, inputs: Inputs) -> Array:
+        return self.quantile(np.minimum(special.log_ndtr(z), NEAREST_ONE), inputs)
 
     def parameters(self) -> tuple[Parameter, ...]:
         """Per row and level but the last, the chance of that level given that none before it came up."""

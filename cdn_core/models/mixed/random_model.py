@@ -57,7 +57,8 @@ def random_model(graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng
     wanted = levels if isinstance(levels, Mapping) else dict.fromkeys(graph.nodes, levels)
     require_known(wanted, graph.index, ModelError)
     names = {name: level_names(wanted.get(name)) or () for name in graph.nodes}
-    copulas = [_random_copula(scope, random) for scope in within_limit(graph.scopes)]
+    # A negative copula fades far faster than a positive one when its variables are shared with others.
+    copulas = [UnitCopula(scope, theta=random.uniform(5, 9)) for scope in within_limit(graph.scopes)]
     log_u = typical_log_u(graph.nodes, copulas)
     marginals: dict[str, Marginal] = {}
     typical: dict[str, Array] = {}
@@ -72,11 +73,6 @@ def random_model(graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng
             marginals[name] = LinearGaussian(parents, intercept, weights, random.uniform(0.6, 1.0))
         typical[name] = marginals[name].quantile(log_u[name], typical)
     return MixedCDN(ADMG(graph.nodes, graph.directed, graph.bidirected, graph.latent), marginals, copulas)
-
-
-def _random_copula(scope: Sequence[str], random: np.random.Generator) -> UnitCopula:
-    # A negative copula fades far faster than a positive one when its variables are shared with others.
-    return UnitCopula(tuple(scope), theta=random.uniform(5, 9))
 
 
 def _random_weights(parents: Sequence[str], typical: Inputs, random: np.random.Generator) -> list[float]:

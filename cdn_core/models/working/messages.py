@@ -22,9 +22,9 @@ from itertools import compress
 
 import numpy as np
 
-from cdn_core.engine import trace as engine
 from cdn_core.engine.run import evaluate, run
 from cdn_core.engine.schedule import Plan
+from cdn_core.engine.trace import EliminationCluster, Pass, clusters, tree_passes
 from cdn_core.errors import QueryError, TooWideError
 from cdn_core.graphs.names import in_words
 from cdn_core.models.approximate import error_of
@@ -191,7 +191,7 @@ def trace(network: Network, root: str | None = None) -> Trace:
         roots={},
         forward=(),
         backward=(),
-        clusters=tuple(_named(cluster, names) for cluster in engine.clusters(steps, tables)),
+        clusters=tuple(_named(cluster, names) for cluster in clusters(steps, tables)),
         width=steps.width,
         cost=steps.cost,
         log_conditional_cdfs={},
@@ -205,7 +205,7 @@ def trace(network: Network, root: str | None = None) -> Trace:
         )
         scopes, intervals = axes_of(factors, roles)
         variables = sorted(found.conditional_cdfs, key=lambda name: name != root)
-        if tree := engine.tree_passes(scopes, variables, intervals):
+        if tree := tree_passes(scopes, variables, intervals):
             inputs = limit_tables(factors, roles, level_roles) + [LOG_PROBE] * len(variables)
             found = _with_messages(found, *tree, inputs, intervals)
     return found
@@ -214,7 +214,7 @@ def trace(network: Network, root: str | None = None) -> Trace:
 def _with_messages(
     found: Trace,
     steps: Plan,
-    passes: Sequence[engine.Pass],
+    passes: Sequence[Pass],
     inputs: Sequence[Array],
     intervals: frozenset[str],
 ) -> Trace:
@@ -232,9 +232,7 @@ def _with_messages(
         neighbours[variable].append(names[table])
         neighbours[names[table]].append(variable)
 
-    def message(
-        p: engine.Pass, from_variable: bool, mu: float, lam: float, below: float, limit: float
-    ) -> Message:
+    def message(p: Pass, from_variable: bool, mu: float, lam: float, below: float, limit: float) -> Message:
         source, target = (p.variable, names[p.table]) if from_variable else (names[p.table], p.variable)
         others = tuple(name for name in neighbours[source] if name != target)
         return Message(
@@ -254,7 +252,7 @@ def _with_messages(
     return replace(found, roots=values, forward=tuple(forward), backward=tuple(reversed(backward)))
 
 
-def _named(cluster: engine.EliminationCluster, names: Sequence[str]) -> Cluster:
+def _named(cluster: EliminationCluster, names: Sequence[str]) -> Cluster:
     tables, earlier, variables, eliminated, scope, cost, log_table = cluster
     factors = tuple(names[table] for table in tables)
     return Cluster(factors, earlier, variables, eliminated, scope, cost, _entries(scope, log_table))

@@ -9,10 +9,9 @@ would need simulation, share one stream of draws, unless that finds too little o
 
 A batch shares one budget of nodes, so a point asked alone is answered more accurately than in a crowd.
 
-Quantiles of a continuous variable whose CDF is only approximate, in milliseconds and with their error.
-
-One weighted sample brackets each quantile. Where the CDF is a lattice integral, which is cheap and accurate,
-or where the quantile is too extreme for the sample, a few evaluations of the CDF then narrow the bracket.
+`approximate_quantile` inverts a CDF that no route gives exactly. One weighted sample brackets each quantile.
+Where the CDF is a lattice integral, which is cheap and accurate, or where the quantile is too extreme for the
+sample, a few evaluations of the CDF then narrow the bracket.
 """
 
 import math
@@ -56,6 +55,15 @@ _POOR = 0.25
 _UNUSABLE = 1.0
 _MIN_SIMULATED_AXIS = 32
 _MAX_SIMULATED_POINTS = 2**18
+
+# For quantiles.
+_MIN_DRAWS, _MAX_DRAWS, _WORK = 2**14, 2**16, 2**18
+_STANDARD_ERRORS = 3.0
+_MIN_BEYOND = 3  # draws beyond a quantile, for the sample to speak for it
+_CUTS = 5
+_NARROW = 0.25  # probits
+_EFFORT_SHARE = 1 / 8  # the share of the usual effort
+_MAX_ROUNDS = 40
 
 
 def log_event(network: MixedNetwork, event: Roles, share: float = 1.0, *, grid: bool = False) -> Array:
@@ -199,15 +207,6 @@ def _finite(query: ReducedQuery) -> tuple[ReducedQuery, Array]:
     return replace(query, roles=roles), possible
 
 
-_MIN_DRAWS, _MAX_DRAWS, _WORK = 2**14, 2**16, 2**18
-_STANDARD_ERRORS = 3.0
-_MIN_BEYOND = 3  # draws beyond a quantile, for the sample to speak for it
-_CUTS = 5
-_NARROW = 0.25  # probits
-_EFFORT_SHARE = 1 / 8  # the share of the usual effort
-_MAX_ROUNDS = 40
-
-
 def approximate_quantile(network: MixedNetwork, name: str, q: Array, condition: Event) -> Approximate | None:
     """The quantiles ``q`` of ``name`` given a possible condition; None if its CDF is exact."""
     shape = batch_of({**condition, name: Value(q)})
@@ -224,7 +223,7 @@ def approximate_quantile(network: MixedNetwork, name: str, q: Array, condition: 
     order = np.argsort(values[name])
     points, shares = values[name][order], shares[order]
     cdf = np.cumsum(shares) - shares / 2
-    # The variance of a ratio of weighted sums, which allows for heavy weights in the tail in query.
+    # The variance of a ratio of weighted sums, which allows for heavy weights in the tail in question.
     below = np.interp(q, cdf, np.cumsum(shares**2))
     margin = _STANDARD_ERRORS * np.sqrt(below * (1 - q) ** 2 + np.maximum(shares @ shares - below, 0) * q**2)
     low, x, high = (np.interp(q + side * margin, cdf, points) for side in (-1, 0, 1))

@@ -155,9 +155,8 @@ class LikelihoodWeighting:
             n = noise.shape[-1]
             if n not in self._draws:
                 self._draws[n] = self.draw_coupled(n, np.random.default_rng(n))
-            log_weight = self.run(map_arrays(roles, lambda field: field[which, None]), noise, self._draws[n])[
-                1
-            ]
+            here = map_arrays(roles, lambda field: field[which, None])
+            _, log_weight = self.run(here, noise, self._draws[n])
             return np.broadcast_to(log_weight, (len(which), n))
 
         return log_f
