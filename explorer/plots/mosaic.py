@@ -11,6 +11,7 @@ import numpy as np
 import panel as pn
 from bokeh.core.property.vectorization import field, value
 from bokeh.models import Quad, Range1d, Text
+from numpy.typing import ArrayLike
 
 from cdn_core.drawing.plot_grids import Grid
 from cdn_core.models.axis import Axis
@@ -56,22 +57,6 @@ class Tiles:
     layers: dict[str, Columns]
 
 
-@dataclass(frozen=True)
-class _LinearMap:
-    """The map from a span of values to a side of a tile."""
-
-    offset: float
-    slope: float
-
-    @classmethod
-    def onto(cls, span: tuple[float, float], start: float, length: float) -> "_LinearMap":
-        slope = length / (span[1] - span[0])
-        return cls(start - slope * span[0], slope)
-
-    def __call__(self, values: Any) -> Any:
-        return self.offset + self.slope * np.asarray(values, dtype=float)
-
-
 def tiles(all_tiles: Sequence[Tile]) -> Tiles:
     """Lay out the tiles. Each has its own colour scale, from nothing to its peak."""
     layers: dict[str, Columns] = {}
@@ -87,15 +72,17 @@ def tiles(all_tiles: Sequence[Tile]) -> Tiles:
     return Tiles(layers)
 
 
-def _maps(tile: Tile) -> list[_LinearMap]:
-    return [_LinearMap.onto(axis.span, tile.box[i], tile.box[i + 2]) for i, axis in enumerate(tile.grid.axes)]
+def _placed(tile: Tile, side: int, values: ArrayLike) -> Array:
+    """Where values of the tile's first axis (side 0) or its second (side 1) lie in the figure."""
+    low, high = tile.grid.axes[side].span
+    return tile.box[side] + tile.box[side + 2] * (np.asarray(values, dtype=float) - low) / (high - low)
 
 
 def _curve(tile: Tile) -> dict[str, Columns]:
     (axis,), (low, high) = tile.grid.axes, tile.grid.range
     xs, ys = outline(axis, (np.clip(tile.grid.values, low, high) - low) / (high - low))
-    up = _LinearMap.onto((0, 1.1), tile.box[1], tile.box[3])
-    return {"margins": {"xs": [single(_maps(tile)[0](xs))], "ys": [single(up(ys))]}}
+    heights = tile.box[1] + tile.box[3] * ys / 1.1
+    return {"margins": {"xs": [single(_placed(tile, 0, xs))], "ys": [single(heights)]}}
 
 
 def _surface(tile: Tile) -> dict[str, Columns]:
@@ -107,13 +94,13 @@ def _surface(tile: Tile) -> dict[str, Columns]:
     layers = {layer: dict(drawn[layer]) for layer in kept}
     image = layers[""]
     image.update(values=image["image"], image=[single((grid.values - low) / (high - low))])
-    for key, move, side in zip("xy", _maps(tile), tile.box[2:], strict=True):
+    for side, key in enumerate("xy"):
         for columns in layers.values():
             if key in columns:
-                columns[key] = move(columns[key]).tolist()
+                columns[key] = _placed(tile, side, columns[key]).tolist()
             else:
-                columns[f"{key}s"] = [single(move(line)) for line in columns[f"{key}s"]]
-        image["dw" if key == "x" else "dh"] = [side]
+                columns[f"{key}s"] = [single(_placed(tile, side, line)) for line in columns[f"{key}s"]]
+    image.update(dw=[tile.box[2]], dh=[tile.box[3]])
     return layers
 
 
@@ -131,16 +118,17 @@ def _ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
 
 def _labels(tile: Tile) -> dict[str, Columns]:
     """The tile's texts, each with the fields of `_LABEL_FIELDS`."""
-    (left, bottom, width, height), axes, moves = tile.box, tile.grid.axes, _maps(tile)
+    (left, bottom, width, height), axes = tile.box, tile.grid.axes
     letters = max(round(90 * width), 4)
     names = [(left + width / 2, bottom + height, clipped(tile.title, letters), "bottom", 0, -4, 0.0)]
     ticks = []
     if tile.x_labelled:
         names.append((left + width / 2, bottom, clipped(axes[0].name, letters), "top", 0, 18, 0.0))
-        ticks += [(float(moves[0](x)), bottom, text, "top", 0, 3, 0.0) for x, text in _ticks(axes[0], 4)]
+        for x, text in _ticks(axes[0], 4):
+            ticks.append((float(_placed(tile, 0, x)), bottom, text, "top", 0, 3, 0.0))
     if tile.y_labelled and len(axes) > 1:
         rungs = _ticks(axes[1], 4 if height > 0.12 else 2)
-        ticks += [(left, float(moves[1](y)), text, "right", -3, 0, 0.0) for y, text in rungs]
+        ticks += [(left, float(_placed(tile, 1, y)), text, "right", -3, 0, 0.0) for y, text in rungs]
         upright = clipped(axes[1].name, max(round(36 * height), 3))
         clearance = 5 + _LETTER_PIXELS * max([2, *(len(text) for _, text in rungs)])
         names.append((left, bottom + height / 2, upright, "bottom", -clearance, 0, np.pi / 2))

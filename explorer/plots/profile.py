@@ -57,10 +57,8 @@ def curves(
         elif len(values) == 1:
             ys, curve = ys + low, np.repeat(curve, 4)
         else:
-            xs, ys, curve = (
-                (axis.points[:, None] + [-0.499, 0.499]).ravel(),
-                *np.repeat([shown, curve], 2, axis=1),
-            )
+            xs = (axis.points[:, None] + [-0.499, 0.499]).ravel()
+            ys, curve = np.repeat(shown, 2), np.repeat(curve, 2)
         texts = {"name": [name] * len(xs), "at": np.repeat(axis.labels, len(xs) // len(axis.points)).tolist()}
         layers[layer] = {"x": single(xs), "y": single(ys), "value": single(curve), **texts}
     if histogram is not None:

@@ -1,7 +1,7 @@
 """The Rank learning tab: the three CDN losses, trained and scored on held-out queries (thesis, 5.4)."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar, Literal
 
 import htpy as h
@@ -30,6 +30,7 @@ CUTOFF = 10
 MAX_WEIGHTS = 50
 _BOUNDS = (0.25, 0.5, 1.0, 2.0, 4.0, 16.0, 64.0)
 _GREY = 4
+_HELD_OUT = "on the held-out queries; higher is better"
 
 
 class Learning(Settings):
@@ -120,25 +121,16 @@ def learning_tab(lab: Lab) -> Viewable:
             ],
         ]
 
-    held_out = "on the held-out queries; higher is better"
+    measures = [
+        chart_cell(analysis, key, (title, _HELD_OUT), partial(_by_cutoff, measure=key, label=label))
+        for key, title, label in (("ndcg", "NDCG", "NDCG"), ("precision", "Precision", "precision"))
+    ]
+    title = "Training", "each loss, as a share of its first value"
     return tab_layout(
         controls(analysis, settings),
         status_line(analysis, _summary),
-        row(
-            chart_cell(analysis, "ndcg", ("NDCG", held_out), lambda t: _by_cutoff(t, "ndcg", "NDCG")),
-            chart_cell(
-                analysis,
-                "precision",
-                ("Precision", held_out),
-                lambda t: _by_cutoff(t, "precision", "precision"),
-            ),
-        ),
-        row(
-            chart_cell(
-                analysis, "training", ("Training", "each loss, as a share of its first value"), _training
-            ),
-            cell(result_sheet(analysis, _tables)),
-        ),
+        row(*measures),
+        row(chart_cell(analysis, "training", title, _training), cell(result_sheet(analysis, _tables))),
     )
 
 
@@ -166,22 +158,17 @@ def _training(trial: Trial) -> Curves:
 
 
 def _tables(_: Form, trial: Trial) -> Node:
-    results = trial.results.values()
-    titles: list[Node] = [
-        [h.span(".swatch", data_series=n), ranking.ORDER_MODELS[k]] for n, k in enumerate(trial.results)
-    ]
     measures: list[list[Node]] = [
         [
-            title,
-            *(
-                f"{value:.3f}"
-                for value in (found.ndcg[-1], found.precision[-1], found.mean_average_precision)
-            ),
+            [h.span(".swatch", data_series=place), ranking.ORDER_MODELS[key]],
+            f"{found.ndcg[-1]:.3f}",
+            f"{found.precision[-1]:.3f}",
+            f"{found.mean_average_precision:.3f}",
             f"{found.ranker.l1_bound:.3g}",
         ]
-        for title, found in zip(titles, results, strict=True)
+        for place, (key, found) in enumerate(trial.results.items())
     ]
-    weights = np.column_stack([result.ranker.weights for result in results])
+    weights = np.column_stack([result.ranker.weights for result in trial.results.values()])
     largest = np.argsort(-np.abs(weights).max(axis=1), kind="stable")[:MAX_WEIGHTS]
     by_feature: list[list[Node]] = [
         [h.bdi[trial.features[index]], *(fixed(weight, 2) for weight in weights[index])] for index in largest

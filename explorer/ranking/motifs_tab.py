@@ -1,6 +1,6 @@
 """The Motifs tab: STORMSeq beside RankMotif++, scored on held-out probes (thesis, section 5.5).
 
-A sequence logo, as a drawing for a `Chart`. The letters are outlines, since text cannot be stretched.
+Each motif is drawn as a sequence logo, whose letters are outlines, since text cannot be stretched.
 """
 
 from dataclasses import dataclass
@@ -32,10 +32,15 @@ from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
 from explorer.state.settings import Settings
 
-_WIDTH = 0.9
+_LETTER_WIDTH = 0.9
 _MIN_BITS = 0.005
 
 _OUTER, _INNER = (0.5, 0.5), (0.29, 0.34)
+Results = dict[str, ranking.MotifResult]
+
+_SIGMAS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 5.0)
+_LOGOS = {"STORMSeq": "the connected CDN", "RankMotif++": "one function for each preference"}
+_GREY = 4
 
 
 def _arc(start: float, end: float, radii: tuple[float, float]) -> Array:
@@ -72,7 +77,7 @@ class Logo:
         for position, letter, bottom, height in self.motif.logo():
             for outline in _LETTERS[letter] if height > _MIN_BITS else ():
                 x, y = np.asarray(outline, dtype=float).T
-                corners = {"x": position + _WIDTH * (x - 0.5), "y": bottom + height * y}
+                corners = {"x": position + _LETTER_WIDTH * (x - 0.5), "y": bottom + height * y}
                 polygons.append({**corners, "ink": inks[letter]})
         width = len(self.motif.matrix)
         return hv.Polygons(polygons, vdims="ink").opts(
@@ -88,13 +93,6 @@ class Logo:
             hooks=[lambda rendered, _: rendered.handles["source"].update(name=self.name)],
             backend="bokeh",
         )
-
-
-Results = dict[str, ranking.MotifResult]
-
-_SIGMAS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 5.0)
-_LOGOS = {"STORMSeq": "the connected CDN", "RankMotif++": "one function for each preference"}
-_GREY = 4
 
 
 class Motifs(Settings):
@@ -209,7 +207,7 @@ def _curves(results: Results) -> Curves:
     return Curves(tuple(curves), "recall", "precision", "recall", "below", (0, 1), (0, 1.02))
 
 
-def _as_drawn(motif: ranking.Motif | None, flipped: bool) -> ranking.Motif | None:
+def _as_drawn(motif: Motif | None, flipped: bool) -> Motif | None:
     return motif.reverse_complement() if motif and flipped and motif.both_strands else motif
 
 

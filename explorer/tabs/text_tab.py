@@ -23,15 +23,17 @@ _SYNTAX = {
     "factors": (
         ("f(A, B, C)", "a factor on three variables"),
         ("D", "a variable with no factor"),
-        ("U [latent]", "a latent variable"),
     ),
     "edges": (
         ("A -> B <-> C", "an arrow and a bidirected edge"),
         ("A -> {B C}", "an edge to each of a group"),
-        ("U [latent]", "a latent variable"),
     ),
 }
-_FOR_BOTH = (('"blood pressure"', "a name with spaces or signs"), ("# a remark", "a comment"))
+_FOR_BOTH = (
+    ("U [latent]", "a latent variable"),
+    ('"blood pressure"', "a name with spaces or signs"),
+    ("# a remark", "a comment"),
+)
 
 
 @dataclass(frozen=True)
@@ -69,16 +71,14 @@ class _TextTab:
         document = self._workspace.document
         text = to_text(Drawing(document.model.graph)) if self._draft is None else self._draft
         examples = (*_SYNTAX["factors" if document.graph_kind.has_factors else "edges"], *_FOR_BOTH)
-        fault = self._fault
+        invalid = str(bool(self._fault)).lower()
         return h.div(".text-tab.padded")[
-            form.textarea(
-                "text", "The graph as text", text, self._type, aria_invalid=str(bool(fault)).lower()
-            ),
+            form.textarea("text", "The graph as text", text, self._type, aria_invalid=invalid),
             h.div(".stack")[
                 h.h3["Syntax"],
                 h.table[[h.tr[h.td[h.code[code]], h.td[meaning]] for code, meaning in examples]],
                 h.p(".muted")["You can also paste dagitty, DOT or Tetrad text over it."],
-                h.p(".fault", role="alert")[fault],
+                h.p(".fault", role="alert")[self._fault],
                 h.div(".losses.stack", role="status")[bool(self._losses) and self._question(form)],
             ],
         ]

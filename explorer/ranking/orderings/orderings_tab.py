@@ -1,8 +1,7 @@
 """The Orderings tab: an order graph, its preference CDN, and its probability (thesis, section 5.3).
 
-The ordering can be typed or drawn, and each follows the other.
-
-The preference CDN beside the order graph: its layout, its margins, and its link to the explorer.
+The ordering can be typed or drawn, and each follows the other. Its CDN stands beside it, with the margins of
+the preferences and a link to the explorer.
 """
 
 import cmath
@@ -46,6 +45,8 @@ MAX_DRAWN = 130
 """Variables and functions: enough for all pairs of six ordered items."""
 MAX_NOTED = 15
 _RING_SPACING = 165
+MAX_SLIDERS = 40
+_ACTIONS = frozenset({"add_variable", "connect", "move", "rename", "delete", "select", "layout"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,10 +160,6 @@ def _margins(network: PreferenceNetwork, scores: dict[str, float]) -> Marks:
         return NO_MARKS
     margins = ranking.preference_margins(order, scores)
     return Marks(notes={name: fixed(margin, 2) for name, margin in margins.items()})
-
-
-MAX_SLIDERS = 40
-_ACTIONS = frozenset({"add_variable", "connect", "move", "rename", "delete", "select", "layout"})
 
 
 class OrderBox:

@@ -80,9 +80,8 @@ def probability_cells(lab: Lab) -> tuple[Viewable, Viewable]:
 
     lab.watch(lambda: (lab.document.model.graph.as_written, scores_of(lab.document), item()), request)
     title = text(lab, tuple, lambda _: heading("As one score varies", "select an item, or move its slider"))
-    return cell(title, _plot(lab, latest)), cell(
-        sheet(lab, lambda: (latest.finished, latest.busy), values), share=1.5
-    )
+    plot = cell(title, _plot(lab, latest))
+    return plot, cell(sheet(lab, lambda: (latest.finished, latest.busy), values), share=1.5)
 
 
 def _plot(lab: Lab, latest: Latest[Profiles | None]) -> Viewable:

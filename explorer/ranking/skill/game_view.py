@@ -18,6 +18,7 @@ from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.views import own_diagram
 from cdn_core.types import Progress
 from explorer.plots.chart import Chart, Curve, Curves
+from explorer.plots.style import clipped
 from explorer.ranking.analysis import Analysis, DataKind
 from explorer.ranking.lab import ExplorerLink
 from explorer.ranking.tab_layout import cell, heading, table, text
@@ -249,8 +250,7 @@ class GamePanes:
             return None
         found, lines = view.curves, []
         for colour, row in enumerate(self._plotted_rows(view)):
-            name = str(found.players[row])
-            label = name if len(name) <= MAX_LABEL else name[: MAX_LABEL - 1] + "…"
+            label = clipped(str(found.players[row]), MAX_LABEL)
             lines.append(Curve("", found.x, found.before[row], colour, "dashed", width=1.2))
             lines.append(Curve(label, found.x, found.after[row], colour, "solid"))
         return Curves(tuple(lines), "skill, in the scores' units", "density", "skill", y_range=(0, None))

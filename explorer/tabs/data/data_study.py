@@ -99,11 +99,6 @@ class DataStudy(Study[Table]):
         return [name for name in self.model.graph.observed if name not in matched]
 
     @property
-    def covers_drawing(self) -> bool:
-        """Whether there is a drawing, and a column for each of its observed variables."""
-        return bool(self.model.graph.observed) and not self.unmatched
-
-    @property
     def fit_target(self) -> CDN | MixedCDN | Graph:
         """The model on screen, or only its graph if the families are to be chosen."""
         return self.model if self.settings.families == "keep" else self.model.graph

@@ -10,9 +10,7 @@ from htpy import Node
 from panel.viewable import Viewable
 
 from cdn_core.errors import DataError
-from explorer.plots.heatmap import Heatmap
-from explorer.plots.profile import Profile
-from explorer.plots.surface import Surface
+from explorer.plots.figure_holder import FigureHolder
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
@@ -47,13 +45,13 @@ _RETRIES: dict[str, tuple[str, dict[str, Any]]] = {
 _CHECKS = {"held-out": held_out_view, "claims": claims_view, "intervals": intervals_view}
 
 
-def control_inputs(study: DataStudy) -> object:
+def _control_inputs(study: DataStudy) -> object:
     """What the controls depend on."""
     work = study.job.status, study.busy
     return study.table, study.settings, study.workspace.document.kind, lacking(study), _next_step(study), work
 
 
-def controls(study: DataStudy, form: Form) -> Node:
+def _controls(study: DataStudy, form: Form) -> Node:
     """The steps, with the button of the next one highlighted."""
     step, workspace = _next_step(study), study.workspace
 
@@ -107,7 +105,7 @@ def _modelling(study: DataStudy, form: Form, learn_look: str | None, fit_look: s
             "Fit the drawing",
             lambda: start_fit(study),
             class_=fit_look,
-            disabled=unready or not study.covers_drawing,
+            disabled=unready or bool(lacking(study)),
             title=(study.table and lacking(study)) or "Keep the drawn graph, and fit its parameters",
         ),
         setting(study, form, "families", "The families to fit", {"keep": "keep families", "choose": chosen}),
@@ -119,7 +117,7 @@ def _next_step(study: DataStudy) -> str:
         return "upload"
     if study.is_fitted:
         return "link"
-    return "fit" if study.covers_drawing else "learn"
+    return "learn" if lacking(study) else "fit"
 
 
 class DataTab:
@@ -129,14 +127,14 @@ class DataTab:
         self._workspace = workspace
         study = self.study = DataStudy(workspace)
         self._columns, self.fit = ColumnsView(study), FitView(study)
-        self._figures: dict[type, Any] = {}
-        self.controls = self._live("steps", lambda: control_inputs(study), lambda form: controls(study, form))
+        self.controls = self._live("steps", partial(_control_inputs, study), partial(_controls, study))
         self.bar = self._live(
             "bar", lambda: (study.table, study.view, study.status(), study.error), self._render_bar
         )
         self.body = self._live("body", self._body_inputs, self._render_body)
         filling = {"sizing_mode": "stretch_both", "margin": 0, "min_width": 0, "min_height": 0}
         self.holder = pn.Column(styles={"flex": "1.25 1 0"}, **filling)
+        self._figure = FigureHolder(workspace, "data", self.holder)
         right = pn.Column(self.bar, pn.Row(self.body, self.holder, **filling), **filling)
         self.layout = pn.Row(self.controls, right, **filling)
         workspace.watch_in_tab("data", lambda: self.fit.picture, self._show_picture)
@@ -152,16 +150,8 @@ class DataTab:
         self.holder.visible = self.study.view == "fit"
 
     def _show_picture(self) -> None:
-        panes = []
-        if picture := self.fit.picture:
-            kind = type(picture.drawn)
-            if kind not in self._figures:
-                build, name = (Heatmap, "data") if kind is Surface else (Profile, "data-curve")
-                self._figures[kind] = build(self._workspace, name)
-            self._figures[kind].show(picture.drawn)
-            panes = [self._figures[kind].pane]
-        if self.holder.objects != panes:
-            self.holder.objects = panes
+        picture = self.fit.picture
+        self._figure.show(picture.drawn if picture else None)
 
     def _render_bar(self, form: Form) -> Node:
         study, table = self.study, self.study.table

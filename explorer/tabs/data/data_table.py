@@ -71,9 +71,8 @@ def _table(frame: pd.DataFrame, simulated: bool, model: CDN | MixedCDN, notes: t
     # A variable is continuous unless someone has said otherwise, so only its levels outrank the data.
     pairs = zip(suggest_columns(model, frame), infer_columns(frame), strict=True)
     guesses = tuple(matched if matched.levels else inferred for matched, inferred in pairs)
-    return Table(
-        frame, simulated, guesses, {label: _contents(cells) for label, cells in frame.items()}, notes
-    )
+    contents = {label: _contents(cells) for label, cells in frame.items()}
+    return Table(frame, simulated, guesses, contents, notes)
 
 
 def _contents(cells: pd.Series) -> Contents:

@@ -1,7 +1,4 @@
-"""The view "Fit": the report of the last fit, beside the rows drawn over the density of the model.
-
-Fit and Learn: running them, and putting what they find in the editor.
-"""
+"""Fitting and learning: the jobs, and the view "Fit" with their report and the rows over the density."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +11,7 @@ from htpy import Node
 
 from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place
-from cdn_core.drawing.plot_grids import empirical, margins_of, tabulate
+from cdn_core.drawing.plot_grids import tabulate
 from cdn_core.drawing.plot_windows import plot_order, windows_of
 from cdn_core.errors import DataError
 from cdn_core.fitting.columns import Column
@@ -25,8 +22,8 @@ from cdn_core.fitting.learn import learn
 from cdn_core.formats.document import Document
 from cdn_core.models.model import Model
 from cdn_core.types import Progress
-from explorer.plots.profile import ProfileCurves, curves
-from explorer.plots.surface import NO_LAYERS, Surface, surface
+from explorer.plots.profile import ProfileCurves
+from explorer.plots.surface import NO_LAYERS, Surface
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted, fixed
 from explorer.shell.work import Latest
@@ -35,11 +32,16 @@ from explorer.state.study import JobResult
 from explorer.tabs.data.data_study import DataStudy, Step
 from explorer.tabs.data.view_parts import lacking, outdated_note
 from explorer.tabs.density.captions import cautions, quantity
-from explorer.tabs.density.density_views import GRID_SIZE
+from explorer.tabs.density.density_views import GRID_SIZE, grid_picture
 from explorer.views.confirmation import edit_or_ask
 
 SEED = 0
 """Every job starts from it, so the same table always gives the same answer."""
+MAX_DOTS = 400
+"""More would hide the density."""
+_IN_VIEW = 0.02, 0.98  # these quantiles of the data are on the axes, however far off the model is
+
+_NO_AXIS = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +68,11 @@ def start_fit(study: DataStudy) -> None:
     assert study.table
     frame, columns, target = study.table.frame, study.columns, study.fit_target
     positions = study.workspace.document.positions
-    _start(
-        study,
-        "fit",
-        lambda progress: FitOutcome(fit(target, frame, SEED, columns=columns, progress=progress), positions),
-    )
+
+    def compute(progress: Progress) -> FitOutcome:
+        return FitOutcome(fit(target, frame, SEED, columns=columns, progress=progress), positions)
+
+    _start(study, "fit", compute)
 
 
 def start_learning(study: DataStudy) -> None:
@@ -92,9 +94,11 @@ def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
     is_new = outcome.learned and outcome.model.graph != study.model.graph
 
     def change(document: Document) -> Document:
-        if is_new:
-            return _learned_document(study, outcome)
-        return with_model(document, outcome.model, {**outcome.positions, **document.positions})
+        if not is_new:
+            return with_model(document, outcome.model, {**outcome.positions, **document.positions})
+        # The title goes into links, so it does not name the file.
+        source = "simulated data" if study.table and study.table.simulated else "data"
+        return replace(with_model(document, outcome.model, outcome.positions), title=f"Learned from {source}")
 
     after = change(workspace.document)
     if is_new and not workspace.lesson_history:
@@ -106,12 +110,6 @@ def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
         edit_or_ask(workspace, change)
     if study.model == outcome.model:
         workspace.notify(f"The {outcome.done} model is in the editor. Undo brings back what was there.")
-
-
-def _learned_document(study: DataStudy, outcome: FitOutcome) -> Document:
-    # The title goes into links, so it does not name the file.
-    title = "Learned from simulated data" if study.table and study.table.simulated else "Learned from data"
-    return replace(with_model(study.workspace.document, outcome.model, outcome.positions), title=title)
 
 
 def _start(study: DataStudy, step: Step, compute: Callable[[Progress], FitOutcome]) -> None:
@@ -134,13 +132,6 @@ def _start(study: DataStudy, step: Step, compute: Callable[[Progress], FitOutcom
 
     study.dismiss()
     study.job.start(compute, finish)
-
-
-MAX_DOTS = 400
-"""More would hide the density."""
-_IN_VIEW = 0.02, 0.98  # these quantiles of the data are on the axes, however far off the model is
-
-_NO_AXIS = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,26 +162,17 @@ def data_over_density(model: Model, frame: pd.DataFrame, columns: Sequence[Colum
             windows[name] = windows[name].around(end)
     grid = tabulate(model, [windows[name].axis(name, GRID_SIZE) for name in names], {})
     label, rows = quantity(grid), counted(len(data), "row")
+    dots = data if len(names) == 1 else data.at_most(MAX_DOTS, np.random.default_rng(0))
+    drawn = grid_picture(model, grid, {}, dots.values)
+    if isinstance(drawn, ProfileCurves):
+        guide = f"The orange steps are the {rows}, over the model’s {label}."
+        return DataOverlay(drawn, guide, cautions([grid]))
 
-    drawn: Surface | ProfileCurves
-    if len(names) == 1:
-        (axis,) = grid.axes
-        histogram = empirical(axis, data.values[axis.name], grid.scale)
-        drawn = curves(axis, {label: grid.values}, label, grid.range, histogram=histogram)
-        return DataOverlay(
-            drawn, f"The orange steps are the {rows}, over the model’s {label}.", cautions([grid])
-        )
-
-    dots = data.at_most(MAX_DOTS, np.random.default_rng(0))
-    (x, y), (along_x, along_y) = grid.axes, margins_of(model, grid, {})
-    points, margins = (dots.values[x.name], dots.values[y.name]), (along_x.values, along_y.values)
-    drawn = surface(x, y, grid.values, label, scale=grid.range, points=points, margins=margins)
-    drawn = replace(
-        drawn, layers={**drawn.layers, "cells": NO_LAYERS["cells"]}
-    )  # numbers would hide the dots
+    # Numbers in the cells would hide the dots.
+    drawn = replace(drawn, layers={**drawn.layers, "cells": NO_LAYERS["cells"]})
     which = f"the {rows}" if len(dots) == len(data) else f"a random {len(dots)} of the {rows}"
     guide = f"The orange dots are {which}, over the model’s {label}."
-    if x.levels or y.levels:
+    if drawn.x.levels or drawn.y.levels:
         guide += " They are spread within their levels."
     if outside := len(dots) - len(drawn.layers["points"]["x"]):
         guide += f" Off the axes: {outside}."

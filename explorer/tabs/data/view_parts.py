@@ -30,10 +30,10 @@ def setting(study: DataStudy, form: Form, field: str, label: str, options: dict[
 
 def lacking(study: DataStudy) -> str:
     """Why the drawing cannot be fitted or checked; empty if it can."""
-    if study.covers_drawing:
-        return ""
     if not study.model.graph.observed:
         return "No observed variable is drawn."
+    if not study.unmatched:
+        return ""
     if not study.drawn_columns:
         return "No column matches a variable of the drawing."
     return f"No column matches {in_words(study.unmatched)}."
@@ -57,7 +57,7 @@ def check_page(
     form: Form,
     *,
     action: tuple[str, Callable[[DataStudy], None]],
-    options: Node = None,
+    options: Node,
     obstacle: str,
     result: Callable[[Any], tuple[Node, Node]],
     guide: Sequence[str],

@@ -104,11 +104,12 @@ def _variables(model: CDN | MixedCDN, settings: DensitySettings) -> tuple[str, .
     def known(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for name in dict.fromkeys(names) if name in model.variables)
 
-    order = _order(model.graph, model.graph.as_written, known([settings.x_variable, settings.y_variable]))
+    chosen = known([settings.x_variable, settings.y_variable])
+    order = _order(model.graph, model.graph.as_written, chosen)
     if settings.view == "pairs":
         usual = order if len(order) <= MAX_IN_MATRIX else order[:USUAL_IN_MATRIX]
-        chosen = (known(settings.matrix_variables) or usual)[:MAX_IN_MATRIX]
-        return tuple(name for name in model.variables if name in chosen)
+        matrix = (known(settings.matrix_variables) or usual)[:MAX_IN_MATRIX]
+        return tuple(name for name in model.variables if name in matrix)
     if settings.view == "order":
         pairs = list(zip(settings.first_variables, settings.second_variables, strict=False))[:MAX_COMPARED]
         if kept := [name for pair in pairs if set(pair) <= set(model.variables) for name in pair]:
@@ -116,7 +117,6 @@ def _variables(model: CDN | MixedCDN, settings: DensitySettings) -> tuple[str, .
         alike = comparable(model, order[0], order[1:]) if order else []
         return (order[0], alike[0]) if alike else order[:2]
     # A default axis gives way to a condition, and an axis that was chosen keeps its side.
-    chosen = known([settings.x_variable, settings.y_variable])
     axes = sorted(order, key=lambda name: name in settings.held_variables and name not in chosen)[:2]
     if chosen == (settings.y_variable,) and settings.x_variable != settings.y_variable:
         axes.reverse()

@@ -69,25 +69,28 @@ class DensityControls:
     def _set(self, **changes: Any) -> None:
         self._workspace.edit(DensitySettings.changed, **changes)
 
+    def _held_except(self, *names: str) -> dict[str, Held]:
+        held = DensitySettings.of(self._workspace.document).held_variables
+        return {name: one for name, one in held.items() if name not in names}
+
     def _axes(self) -> Node:
         x, y = (*self._choices.variables, "")[:2]
         names = {name: name for name in self._variables}
 
         def choose(new_x: str, new_y: str) -> None:
-            held = DensitySettings.of(self._workspace.document).held_variables
-            held = {name: one for name, one in held.items() if name not in (new_x, new_y)}
+            held = self._held_except(new_x, new_y)
             self._set(x_variable=new_x, y_variable=new_y, one_axis=not new_y, held_variables=held)
 
         # Picking the other axis's variable swaps the two.
+        def set_x(new: str) -> None:
+            choose(new, x if new == y else y)
+
+        def set_y(new: str) -> None:
+            choose((y or next((v for v in names if v != x), x)) if new == x else x, new)
+
         return h.div(".axes", data_row="axes")[
-            self._form.select("x", "Across", names, x, lambda new: choose(new, x if new == y else y)),
-            self._form.select(
-                "y",
-                "Up",
-                {"": "(none)", **names},
-                y,
-                lambda new: choose((y or next((v for v in names if v != x), x)) if new == x else x, new),
-            ),
+            self._form.select("x", "Across", names, x, set_x),
+            self._form.select("y", "Up", {"": "(none)", **names}, y, set_y),
         ]
 
     def _scale(self) -> Node:
@@ -129,8 +132,7 @@ class DensityControls:
     def _relate(self, name: str, relation: Any) -> None:
         model, held = self._workspace.document.model, self._choices.held.get(name)
         if not relation:
-            kept = DensitySettings.of(self._workspace.document).held_variables
-            self._set(held_variables={other: one for other, one in kept.items() if other != name})
+            self._set(held_variables=self._held_except(name))
             return
 
         def hold(value: float) -> None:
@@ -151,8 +153,7 @@ class DensityControls:
             )
 
     def _hold(self, name: str, relation: Relation, value: float) -> None:
-        held = DensitySettings.of(self._workspace.document).held_variables
-        self._set(held_variables={**held, name: Held(relation=relation, value=value)})
+        self._set(held_variables={**self._held_except(), name: Held(relation=relation, value=value)})
 
     def _point(self) -> Node:
         point, moved = self._choices.point, DensitySettings.of(self._workspace.document).point_variables

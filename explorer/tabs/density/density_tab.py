@@ -15,10 +15,7 @@ from panel.viewable import Viewable
 
 from cdn_core.drawing.plot_windows import sampled_windows
 from cdn_core.models.model import Model
-from explorer.plots.heatmap import Heatmap
-from explorer.plots.mosaic import Mosaic, Tiles
-from explorer.plots.profile import Profile, ProfileCurves
-from explorer.plots.surface import Surface
+from explorer.plots.figure_holder import FigureHolder
 from explorer.shell.assets import asset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
@@ -33,11 +30,6 @@ from explorer.tabs.density.density_views import plot_of
 SLOW_SECONDS = 0.25
 """A plot that took longer is announced while it is computed again."""
 
-_FIGURES: dict[type, tuple[type, str]] = {
-    Surface: (Heatmap, "density"),
-    ProfileCurves: (Profile, "density-curve"),
-    Tiles: (Mosaic, "density-tiles"),
-}
 _FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 
@@ -76,7 +68,6 @@ class DensityTab:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._refits = workspace, 0
         self._read_from, self._saved_choices = workspace.document, choices_of(workspace.document)
-        self._figures: dict[type, Any] = {}
 
         def is_open() -> bool:
             return workspace.tab == "density"
@@ -88,6 +79,7 @@ class DensityTab:
             "words", lambda: (self.shown, self._error, self._waiting), self._render_caption
         )
         self.holder = pn.Column(min_width=0, min_height=0, styles={"max-height": "44vw"}, **_FILL)
+        self._figure = FigureHolder(workspace, "density", self.holder)
         self._frame = pn.Column(
             self.caption, self.holder, stylesheets=[asset("css/density-frame.css")], **_FILL
         )
@@ -161,16 +153,7 @@ class DensityTab:
         # Layout before data: a change of layout paints at once, which fails on glyphs that are half updated.
         if self._frame.css_classes != [place]:
             self._frame.css_classes, self.caption.css_classes = [place], ["words", place]
-        panes = []
-        if shown.picture:
-            kind = type(shown.picture)
-            if kind not in self._figures:  # most visitors need only one of them
-                build, name = _FIGURES[kind]
-                self._figures[kind] = build(self._workspace, name)
-            self._figures[kind].show(shown.picture)
-            panes = [self._figures[kind].pane]
-        if self.holder.objects != panes:
-            self.holder.objects = panes
+        self._figure.show(shown.picture)
 
     def _control_inputs(self) -> object:
         choices, document = self._choices, self._workspace.document

@@ -60,7 +60,7 @@ _CDN_GUIDE = (
 _MIXED_GUIDE = "Copulas are drawn with normal marginals, and any further parents are at typical values."
 
 
-def plot_of(choices: Choices, before: Windows, selection: Collection[str] = ()) -> Shown:
+def plot_of(choices: Choices, before: Windows, selection: Collection[str]) -> Shown:
     """Compute the open view, keeping the ranges ``before`` where they still suit."""
     if not choices.variables:
         return Shown(None, None, guide="Draw a variable or two, and their density appears here.")
@@ -101,7 +101,7 @@ def _joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None =
             notes += resampling_note(getattr(draws, "attrs", {}))
         except QueryError as error:
             notes.append(str(error))
-    picture = _curve(grid, draws, mark) if len(names) == 1 else _heatmap(model, grid, condition, draws, mark)
+    picture = grid_picture(model, grid, condition, draws, mark)
     heading = function(model, grid.scale, typeset.names(names), choices.held)
     return Shown(picture, heading, (), notes, _guide(choices, grid, draws is not None), windows)
 
@@ -140,29 +140,28 @@ def _equation(symbol: Node, value: Array) -> Node:
     )
 
 
-def _curve(grid: Grid, draws: Mapping[str, Array] | None, mark: Mapping[str, float] | None) -> ProfileCurves:
-    (axis,), label = grid.axes, quantity(grid)
-    histogram = empirical(axis, draws[axis.name], grid.scale) if draws else None
-    dot = None
-    if mark:
-        shown = np.maximum(grid.values, grid.range[0])
-        dot = mark[axis.name], float(np.interp(mark[axis.name], axis.points, shown))
-    return curves(axis, {label: grid.values}, label, grid.range, histogram=histogram, mark=dot)
-
-
-def _heatmap(
+def grid_picture(
     model: Model,
     grid: Grid,
     condition: Event,
     draws: Mapping[str, Array] | None,
-    mark: Mapping[str, float] | None,
-) -> Surface:
+    mark: Mapping[str, float] | None = None,
+) -> ProfileCurves | Surface:
+    """A curve with a histogram of the ``draws``, or a heatmap with its marginals and the draws as dots."""
+    label = quantity(grid)
+    if len(grid.axes) == 1:
+        (axis,), dot = grid.axes, None
+        histogram = empirical(axis, draws[axis.name], grid.scale) if draws else None
+        if mark:
+            shown = np.maximum(grid.values, grid.range[0])
+            dot = mark[axis.name], float(np.interp(mark[axis.name], axis.points, shown))
+        return curves(axis, {label: grid.values}, label, grid.range, histogram=histogram, mark=dot)
     (x, y), (along_x, along_y) = grid.axes, margins_of(model, grid, condition)
     return surface(
         x,
         y,
         grid.values,
-        quantity(grid),
+        label,
         scale=grid.range,
         points=(draws[x.name], draws[y.name]) if draws else None,
         mark=(mark[x.name], mark[y.name]) if mark else None,
@@ -320,11 +319,9 @@ def _pairs(choices: Choices, before: Windows) -> Shown:
     notes = cautions(grids, windows.values())
     if any(grid.singular for grid in grids):
         notes.append("Such pairs show their CDF and samples.")
-    whole = count == len(model.variables)
+    total = len(model.variables)
     heading = (
-        "Every pair of variables"
-        if whole
-        else f"Every pair among {count} of {len(model.variables)} variables"
+        "Every pair of variables" if count == total else f"Every pair among {count} of {total} variables"
     )
     guide = (
         "Each picture is the joint distribution of one pair with all else marginalised, on its own colour "

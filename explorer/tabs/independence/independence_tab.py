@@ -1,6 +1,7 @@
 """The Independence tab: the choice of view and its controls at the left, the view at the right.
 
-The Reason view: the grounds of the verdict, what an undirected graph would say, and the separators.
+The Picture and List views have their own modules. The Reason view is here: the grounds of the verdict, what
+an undirected graph would say, and the separators.
 """
 
 from collections.abc import Callable
@@ -34,6 +35,9 @@ from explorer.views.question_box import question, verdict_line, verdict_of
 from explorer.views.wording import phrase, sign
 
 MAX_SEPARATORS = 20
+_TITLES: dict[IndependenceView, str] = {"picture": "Picture", "reason": "Reason", "list": "List"}
+_CSS = ("verdict", "independence")
+_FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 _Asked = tuple[Graph, str, str]
 
@@ -152,11 +156,6 @@ class ReasonView:
                 form.button("all", "List them all", list_all, class_="link"),
             ],
         ]
-
-
-_TITLES: dict[IndependenceView, str] = {"picture": "Picture", "reason": "Reason", "list": "List"}
-_CSS = ("verdict", "independence")
-_FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 
 def _label_drawing(workspace: Workspace) -> None:

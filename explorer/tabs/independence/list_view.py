@@ -1,7 +1,5 @@
 """The List view: what the graph implies, filtered, a page at a time, and found only as far as it is read.
 
-A search for implied statements that can be paused and resumed, and its results as a file.
-
 The list can be exponentially long, and so can the wait for one row. The search therefore runs a slice of time
 at a go, and a file has a bound and says when it met it.
 """
@@ -14,8 +12,10 @@ from math import comb
 from typing import Literal
 
 import htpy as h
+import pandas as pd
 from htpy import Node
 
+from cdn_core.formats.spreadsheet import to_csv
 from cdn_core.graphs.claim_latex import claims_to_latex
 from cdn_core.graphs.claim_syntax import write_name
 from cdn_core.graphs.claims import Claim
@@ -38,6 +38,19 @@ from explorer.views.wording import holds_for, statement
 SLICE_SECONDS = 0.2
 MAX_STATEMENTS = 10_000
 MAX_SECONDS = 20
+PAGE_ROWS = 40
+LOOK_AHEAD = 2000
+"""Rows sought beyond the page, for one slice only, so that a list of ordinary length has a known total."""
+MAX_UNASKED_SECONDS = 3.0
+"""How long a search goes on unasked."""
+
+_GROUPS = {
+    "all": "All",
+    "marginal": "Marginal",
+    "conditional": "Conditional",
+    "at-most": "At-most",
+    "min": "Min-independence",
+}
 
 Format = Literal["csv", "tex"]
 _COLUMNS = ("claim", "group", "a", "b", "given", "at_most", "at_min", "holds_for")
@@ -113,11 +126,6 @@ def list_file(search: StatementSearch, suffix: Format, progress: Progress) -> Li
 
 
 def _csv(search: StatementSearch, claims: list[Claim], progress: Progress) -> str:
-    # Imported here so that the page's first load does not pay for pandas.
-    import pandas as pd
-
-    from cdn_core.formats.spreadsheet import to_csv
-
     rows = []
     for place, claim in enumerate(claims):
         progress((1 + place / len(claims)) / 2, "Writing the file")
@@ -125,21 +133,6 @@ def _csv(search: StatementSearch, claims: list[Claim], progress: Progress) -> st
         scope = holds_for(judge(search.model, claim))
         rows.append((str(claim), group_of(claim), *claim.a, *claim.b, *sets, scope))
     return to_csv(pd.DataFrame(rows, columns=_COLUMNS))
-
-
-PAGE_ROWS = 40
-LOOK_AHEAD = 2000
-"""Rows sought beyond the page, for one slice only, so that a list of ordinary length has a known total."""
-MAX_UNASKED_SECONDS = 3.0
-"""How long a search goes on unasked."""
-
-_GROUPS = {
-    "all": "All",
-    "marginal": "Marginal",
-    "conditional": "Conditional",
-    "at-most": "At-most",
-    "min": "Min-independence",
-}
 
 
 @dataclass(frozen=True, eq=False)

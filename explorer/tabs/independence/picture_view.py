@@ -174,13 +174,12 @@ def _cdf(*arguments: str) -> Node:
 
 def _figure(gap: Gap) -> Node:
     """The one number. A gap within its tolerance is written as such, since its digits are noise."""
-    if not gap.holds:
-        shown = (
-            ["≈ ", typeset.number(gap.value, 2)]
-            if gap.tolerance > gap.value / 1000
-            else typeset.number(gap.value, 3)
-        )
-    else:
+    shown: Node
+    if gap.holds:
         shown = "unclear" if not gap.conclusive else "≈ 0" if gap.approximate else "0"
+    elif gap.tolerance > gap.value / 1000:
+        shown = ["≈ ", typeset.number(gap.value, 2)]
+    else:
+        shown = typeset.number(gap.value, 3)
     attributes = {"data-gap": repr(gap.value), "data-holds": str(gap.holds).lower()}
     return h.div(".gap", attributes, title=_GAP)[h.h3["Gap"], h.strong[shown]]

@@ -154,16 +154,15 @@ def message_card(walk: Walk, step: WalkStep) -> Node:
     variables = (message.variable, *(() if message.from_variable else message.inputs))
     ordinal = any(walk.model.types[v].discrete for v in variables)
     return [
-        h.p[_meaning(walk, message)],
+        h.p[_meaning(walk, notation, message)],
         [notation.equation(equation) for equation in walk.equations(step)],
-        completes and _conditional_part(walk, message.target),
+        completes and _conditional_part(walk, notation, message.target),
         ordinal and _differences(message),
     ]
 
 
-def _conditional_part(walk: Walk, variable: str) -> Node:
+def _conditional_part(walk: Walk, notation: Notation, variable: str) -> Node:
     """The conditional CDF of a variable that has heard from all its factors."""
-    notation = Notation(walk)
     if equation := walk.conditional(variable):
         whose = ["the conditional CDF of ", typeset.math(notation.rank(variable))]
         gives = whose if notation.of_ranks else "its conditional CDF"
@@ -204,9 +203,8 @@ def cluster_card(walk: Walk, step: WalkStep) -> Node:
     ]
 
 
-def _meaning(walk: Walk, message: Message) -> Node:
+def _meaning(walk: Walk, notation: Notation, message: Message) -> Node:
     source, variable = name(message.source), name(message.variable)
-    notation = Notation(walk)
     change = notation.change([message.variable])
     if message.from_variable:
         if not message.inputs:
@@ -252,7 +250,7 @@ def density_card(walk: Walk, comparison: CrossCheck) -> Node:
         len(parts) > MAX_PARTS and h.p(".muted")[f"… and {len(parts) - MAX_PARTS:,} more parts."],
         notation.equation(total),
         _checks(walk, comparison, notation.measure),
-        len(roots) == 1 and _conditional_part(walk, roots[0]),
+        len(roots) == 1 and _conditional_part(walk, notation, roots[0]),
         bool(found.tables and not found.conditional_cdfs)
         and h.p(".muted")["The backward pass for the conditional CDFs would take too long at this width."],
     ]

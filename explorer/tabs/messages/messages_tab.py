@@ -133,24 +133,18 @@ class _Controls:
         self._set(absent_variables=(*self._request.absent, *variables))
 
     def _row(self, variable: str) -> Node:
+        form, model, move = self._form, self._request.model, partial(self._move, variable)
         present = variable not in self._request.absent
         caption: Node = h.span(".clipped")[name(variable)]
-        if isinstance(self._request.model, CDN):
-            caption = self._form.checkbox(
-                f"present:{variable}", caption, present, partial(self._include, variable)
-            )
+        if isinstance(model, CDN):
+            caption = form.checkbox(f"present:{variable}", caption, present, partial(self._include, variable))
+        value: Node = h.span(".muted")["marginalised: at ∞"]
+        if present:
+            window = self._answer.windows[variable]
+            value = value_control(form, "point", model, variable, self._point[variable], window, move)
         return h.div(".coordinate", data_row=f"coordinate:{variable}")[
-            h.div(".clipped", title=variable)[caption],
-            self._value(variable) if present else h.span(".muted")["marginalised: at ∞"],
+            h.div(".clipped", title=variable)[caption], value
         ]
-
-    def _value(self, variable: str) -> Node:
-        model, window, move = (
-            self._request.model,
-            self._answer.windows[variable],
-            partial(self._move, variable),
-        )
-        return value_control(self._form, "point", model, variable, self._point[variable], window, move)
 
     def _include(self, variable: str, present: bool) -> None:
         if present:
