@@ -30,12 +30,7 @@ from cdn_core.models.mixed.defaults import (
 )
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import (
-    Inputs,
-    Marginal,
-    OrdinalMarginal,
-    linear_term,
-)
+from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal, linear_term
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
@@ -108,19 +103,16 @@ def _adapted(marginal: Marginal, parents: tuple[str, ...], old: _Context, new: _
     if isinstance(marginal, Experts):
         means, shifts = zip(*(line(row, max(marginal.scales)) for row in marginal.weights), strict=True)
         gates, gate_shifts = zip(*(line(row, 0.0) for row in marginal.gate_weights), strict=True)
-        starts, gate_starts = (
-            np.add(marginal.intercepts, shifts),
-            np.add(marginal.gate_intercepts, gate_shifts),
-        )
-        return Experts(parents, starts.tolist(), means, marginal.scales, gate_starts.tolist(), gates)
+        starts = np.add(marginal.intercepts, shifts).tolist()
+        gate_starts = np.add(marginal.gate_intercepts, gate_shifts).tolist()
+        return Experts(parents, starts, means, marginal.scales, gate_starts, gates)
     if isinstance(marginal, OrderedProbit):
         weights, shift = line(marginal.weights, 1.0)
         return OrderedProbit(parents, marginal.levels, weights, [cut - shift for cut in marginal.cutpoints])
     assert isinstance(marginal, ProbabilityTable)
-    if table_fits(new.counts(parents), len(marginal.levels)):
+    same_size = set(parents) == set(marginal.parents) and old.counts(parents) == new.counts(parents)
+    if same_size or table_fits(new.counts(parents), len(marginal.levels)):  # one given past the limit stays
         return _adapted_table(marginal, parents, old, new)
-    if set(parents) == set(marginal.parents) and old.counts(parents) == new.counts(parents):
-        return _adapted_table(marginal, parents, old, new)  # a table given past the limit does not grow
     return _adapted(nearest_probit(marginal), parents, old, new)
 
 
@@ -155,21 +147,24 @@ def _with_own_levels(marginal: Marginal, levels: tuple[str, ...], context: _Cont
             pmf[..., sources < 0] = 1 / len(marginal.levels)
             pmf[pmf.sum(axis=-1) == 0] = 1.0
             total = pmf.sum(axis=-1, keepdims=True)
-            return ProbabilityTable(
-                marginal.parents, levels, pmf / np.where(np.isclose(total, 1, 0, 1e-13), 1, total)
-            )
+            pmf /= np.where(np.isclose(total, 1, 0, 1e-13), 1, total)
+            return ProbabilityTable(marginal.parents, levels, pmf)
         marginal = nearest_probit(marginal)
     assert isinstance(marginal, OrderedProbit)
-    if len(levels) == len(marginal.levels):
-        return OrderedProbit(marginal.parents, levels, marginal.weights, marginal.cutpoints)
     old, cuts = marginal.levels, marginal.cutpoints
+    if len(levels) == len(old):
+        return OrderedProbit(marginal.parents, levels, marginal.weights, cuts)
     if levels == tuple(level for level in old if level in levels):  # each that goes joins the one below
         kept = [cuts[old.index(level) - 1] for level in levels[1:]]
         return OrderedProbit(marginal.parents, levels, marginal.weights, kept)
     if levels[:-1] == old:  # the top level is split
-        step = (cuts[-1] - cuts[0]) / (len(cuts) - 1) if len(cuts) > 1 else 1.0
-        return OrderedProbit(marginal.parents, levels, marginal.weights, [*cuts, cuts[-1] + step])
+        return OrderedProbit(marginal.parents, levels, marginal.weights, [*cuts, cuts[-1] + mean_width(cuts)])
     return default_probit(marginal.parents, levels, context.typical, marginal.weights)
+
+
+def mean_width(cutpoints: Sequence[float]) -> float:
+    """The mean width of the levels that have two ends; 1 if there are none."""
+    return (cutpoints[-1] - cutpoints[0]) / (len(cutpoints) - 1) if len(cutpoints) > 1 else 1.0
 
 
 def _new_effect(place: int) -> float:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cdn_core.editing.adaptation import mean_width
 from cdn_core.editing.change_report import Conversion
 from cdn_core.editing.family_switching import with_family, with_scope
 from cdn_core.editing.kind_conversion import family_title, from_cdn
@@ -122,8 +123,8 @@ class CDNEditor:
             _check_table_fits(key, [table.pmf.size // count, count + 1])
         shares = np.eye(count + 1, count)
         shares[-2:, -1] = 0.5
-        step = (cuts[-1] - cuts[0]) / (len(cuts) - 1) if len(cuts) > 1 else 1.0
-        return self._with_levels(name, Ordinal(levels, [*cuts, max(cuts, default=0) + step]), shares)
+        top = max(cuts, default=0) + mean_width(cuts)
+        return self._with_levels(name, Ordinal(levels, [*cuts, top]), shares)
 
     def with_level_removed(self, name: str, index: int) -> CDN:
         """It is merged into the level below; the lowest goes into the one above."""

@@ -7,7 +7,7 @@ Independences are compared on the first statements that either graph implies abo
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -63,16 +63,13 @@ def _simulated_change(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -
     draws = [model.draw(count, np.random.default_rng(seed)) for seed, model in enumerate((before, after))]
     bounds = {name: _bounds(after, name, draws[0][name]) for name in names}
     bins = [{name: np.searchsorted(list(bounds[name]), own[name]) for name in names} for own in draws]
-
-    def probabilities() -> Iterator[tuple[Array, Array, str]]:
-        for group in combinations(names, min(len(names), 2)):
-            checkpoint()
-            labels = [[*bounds[name].values(), ""] for name in group]
-            old, new = (_cdf([own[name] for name in group], list(map(len, labels))) for own in bins)
-            for cell in np.ndindex(old.shape):
-                yield old[cell], new[cell], ", ".join(filter(None, map(list.__getitem__, labels, cell)))
-
-    found = list(probabilities())
+    found: list[tuple[float, float, str]] = []
+    for group in combinations(names, min(len(names), 2)):
+        checkpoint()
+        labels = [[*bounds[name].values(), ""] for name in group]
+        old_cdf, new_cdf = (_cdf([own[name] for name in group], list(map(len, labels))) for own in bins)
+        events = (", ".join(filter(None, cell)) for cell in product(*labels))
+        found += zip(old_cdf.flat, new_cdf.flat, events, strict=True)
     old, new, event = max(found, key=lambda each: abs(each[1] - each[0]))
     # A 99% bound on all of the differences at once, since the largest of them is picked.
     error = math.ceil(-1000 * special.ndtri(0.005 / len(found)) * math.sqrt(0.5 / count)) / 1000

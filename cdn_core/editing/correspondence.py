@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from cdn_core.editing.adaptation import mean_width
 from cdn_core.editing.editor import AnyModel, editor_of
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, Condition, named_level
@@ -129,7 +130,7 @@ def fitted_claim(claim: Claim, before: AnyModel, after: AnyModel) -> Claim:
 
 def _as_continuous(condition: Condition, level: int, cuts: Sequence[float]) -> Iterator[Condition]:
     """The same event as a bound, if it is one; else a value in the middle of the level."""
-    width = (cuts[-1] - cuts[0]) / max(len(cuts) - 1, 1) or 1.0
+    width = mean_width(cuts) or 1.0
     ends, digits = [*cuts, cuts[-1] + width], 2 - math.floor(math.log10(width))
     if condition.kind == "value" and level:
         yield replace(condition, value=round((ends[level - 1] + ends[level]) / 2, digits) + 0.0)

@@ -69,8 +69,8 @@ def from_cdn(model: CDN) -> Conversion[MixedCDN]:
             copula = _own_copula(factor)
             if copula is None:
                 approximated.append(key)
-            draws = [] if copula else list(factor.sample(_DRAWS, np.random.default_rng(0)))
-            copulas.append(copula or frank_like(factor.variables, draws))
+                copula = frank_like(factor.variables, list(factor.sample(_DRAWS, np.random.default_rng(0))))
+            copulas.append(copula)
     graph = ADMG(model.variables, (), model.graph.bidirected, model.latent)
     losses = _distribution_changes(
         ("the marginal of", reshaped, "becomes a normal of the same median and spread"),
@@ -103,11 +103,11 @@ def _shared_evenly(model: CDN, name: str, factors: Sequence[Factor]) -> bool:
 
 def _own_normal(factor: Factor, name: str) -> LinearGaussian | None:
     """The factor's marginal of ``name``, if that is normal."""
-    form = factor.copula_form() if isinstance(factor, Family) else None
-    marginal = form.marginals[factor.variables.index(name)] if form else None
-    return (
-        LinearGaussian((), marginal.loc, (), marginal.scale) if marginal and marginal.name == "norm" else None
-    )
+    if isinstance(factor, Family) and (form := factor.copula_form()):
+        marginal = form.marginals[factor.variables.index(name)]
+        if marginal.name == "norm":
+            return LinearGaussian((), marginal.loc, (), marginal.scale)
+    return None
 
 
 def _own_copula(factor: Factor) -> UnitCopula | None:

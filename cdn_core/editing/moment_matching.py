@@ -10,10 +10,11 @@ import numpy as np
 from scipy import optimize, special
 
 from cdn_core.factors.copulas.families import theta_from_tau
+from cdn_core.factors.normal.cdf import log_density
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.defaults import table_fits, tabulated
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import Marginal, log_normal_pdf
+from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
@@ -66,7 +67,7 @@ def _probit_like(
     counts = np.bincount(sample[name], minlength=len(levels)) + 0.5
     edges = special.ndtri(np.cumsum([0, *counts]) / counts.sum())
     # The mean of the latent normal within each level, whose regression is the latent's own, shrunk.
-    scores = -np.diff(np.exp(log_normal_pdf(edges))) * counts.sum() / counts
+    scores = -np.diff(np.exp(log_density(edges))) * counts.sum() / counts
     shrinkage = counts @ scores**2 / counts.sum()
     design = _design(name, parents, sample)
     slopes = np.linalg.lstsq(design, scores[sample[name]])[0][1:] / shrinkage
@@ -85,9 +86,8 @@ def nearest_probit(table: ProbabilityTable) -> OrderedProbit:
     middle = sum(weight * index.mean() for weight, index in zip(weights, indices, strict=True))
     cutpoints = scores.reshape(-1, scores.shape[-1]).mean(axis=0) + middle
     gap = 1e-3 * np.arange(len(cutpoints))
-    return OrderedProbit(
-        table.parents, table.levels, weights, (np.maximum.accumulate(cutpoints - gap) + gap).tolist()
-    )
+    rising = np.maximum.accumulate(cutpoints - gap) + gap
+    return OrderedProbit(table.parents, table.levels, weights, rising.tolist())
 
 
 def frank_like(scope: Sequence[str], columns: Sequence[Array]) -> UnitCopula:

@@ -180,9 +180,7 @@ def _rank(marginal: Marginal, x: Array, sample: Inputs) -> Array:
 
 
 def _fitted(
-    block: Block,
-    start: Terms,
-    minimise: Callable[[Callable[[Array], Terms], Array], Array],
+    block: Block, start: Terms, minimise: Callable[[Callable[[Array], Terms], Array], Array]
 ) -> Terms:
     """Move the copulas on the changed variables to their best values, and then their marginals too.
 

@@ -141,9 +141,8 @@ def plan(
     best = min(plans, key=_work)
     if grid and best.cost > _MIN_STAGED_COST and len(best.order) <= MAX_WIDTH:
         staged = _staged(Schedule(scopes, rules_of(best.order, intervals, limits)), grid).finish(best.width)
-        best = min(
-            best, staged, key=lambda candidate: grid_cost(candidate, grid) if _fits(candidate) else math.inf
-        )
+        if _fits(staged) and (not _fits(best) or grid_cost(staged, grid) < grid_cost(best, grid)):
+            best = staged
     if not _fits(best):
         raise _too_wide(f"width {best.width} and {best.cost:.1e} multiplications a point", scopes)
     return best
@@ -204,9 +203,8 @@ def _eliminate(schedule: Schedule, slots: Iterable[int]) -> list[int]:
             for slot in bucket:
                 for other in schedule.slots[slot]:
                     del buckets[other][slot]
-            add_to_buckets(
-                schedule.multiply(bucket[0], schedule.one) if alone else _combine(schedule, bucket)
-            )
+            merged = schedule.multiply(bucket[0], schedule.one) if alone else _combine(schedule, bucket)
+            add_to_buckets(merged)
     return sorted({slot for bucket in buckets.values() for slot in bucket})
 
 

@@ -16,6 +16,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -117,6 +118,11 @@ class Axis(NamedTuple):
     held: tuple[bool, ...]
     picks: tuple[Index, ...]
 
+    def transposed(self, operand: int, other: int) -> "Axis":
+        """Its part in the product from the result's adjoint and ``operand`` to the ``other`` adjoint."""
+        reordered = itemgetter(2, operand, other)
+        return Axis(self.size, reordered(self.held), tuple(map(reordered, self.picks)))
+
 
 @lru_cache(maxsize=64)
 def axis(rule: Rule, left: bool, right: bool, kept: bool) -> Axis:
@@ -165,17 +171,7 @@ class Product:
     @cached_property
     def transposes(self) -> tuple["Product", ...]:
         """The products that take the result's adjoint and one operand to the other operand's adjoint."""
-        return tuple(
-            product(
-                tuple(
-                    Axis(
-                        a.size, (a.held[2], a.held[j], a.held[k]), tuple((p[2], p[j], p[k]) for p in a.picks)
-                    )
-                    for a in self.axes
-                )
-            )
-            for j, k in ((1, 0), (0, 1))
-        )
+        return tuple(product(tuple(a.transposed(*sides) for a in self.axes)) for sides in ((1, 0), (0, 1)))
 
     @property
     def entries(self) -> Array:

@@ -27,6 +27,9 @@ from cdn_core.types import Array
 Block: TypeAlias = tuple[Any, ...]
 """An index: a slice of each axis of the batch, after an Ellipsis for any axes before them."""
 
+_Layer: TypeAlias = tuple[Array, Array, Array, slice]
+"""The left and the right row of each term, where each result's terms start, and the results' rows."""
+
 _CACHE_ENTRIES = 2**19
 _MEMORY_ENTRIES = 2**23
 _TERMS_PER_CALL = 150  # so many terms in logarithms take as long as one call's overhead
@@ -60,12 +63,10 @@ def _aligned(plan: Plan, log_tables: Sequence[Array]) -> tuple[list[Array], tupl
     """Give all the tables' batches the same number of axes; return them and their common shape."""
     batches = [table.shape[len(scope) :] for scope, table in zip(plan.scopes, log_tables, strict=True)]
     batch = np.broadcast_shapes(*set(batches))
-    tables = [
-        table
-        if len(own) == len(batch)
-        else table.reshape(table.shape[: len(scope)] + padded(own, len(batch)))
-        for scope, table, own in zip(plan.scopes, log_tables, batches, strict=True)
-    ]
+    tables = list(log_tables)
+    for slot, (table, own) in enumerate(zip(log_tables, batches, strict=True)):
+        if len(own) < len(batch):
+            tables[slot] = table.reshape(table.shape[: table.ndim - len(own)] + padded(own, len(batch)))
     return tables, batch
 
 
@@ -84,12 +85,10 @@ def evaluate(
     tables, batch = _aligned(plan, log_tables)
     # An added axis keeps every view an array, even of a single point.
     full = batch or (1,)
-    inputs = {
-        slot: (table if batch else table[..., None]).transpose(
-            *order, *range(len(order), len(order) + len(full))
-        )
-        for slot, (table, order) in enumerate(zip(tables, plan.permutations, strict=True))
-    }
+    inputs = {}
+    for slot, (table, order) in enumerate(zip(tables, plan.permutations, strict=True)):
+        table = table if batch else table[..., None]
+        inputs[slot] = table.transpose(*order, *range(len(order), table.ndim))
     inputs[plan.one] = np.zeros((1,) * len(full))
     shapes = {step.out: step.product.shapes[2] for step in steps}
     results = {slot: np.empty(shapes[slot] + full) for slot in wanted if slot in shapes}
@@ -254,13 +253,6 @@ def _execute(
     return {slot: numbers.log(read(slot)) for slot in wanted}
 
 
-class _Layer(NamedTuple):
-    left: Array
-    right: Array
-    starts: Array
-    out: slice
-
-
 def _run_layers(plan: Plan, log_tables: Sequence[Array], batch: tuple[int, ...]) -> Array:
     """Return the log coefficient; each table's batch has as many axes as ``batch``."""
     layers, roots, size = _layers(plan, tuple(t.shape[: t.ndim - len(batch)] for t in log_tables))
@@ -295,7 +287,7 @@ def _layers(plan: Plan, shapes: tuple[tuple[int, ...], ...]) -> tuple[list[_Laye
             terms.append((rows[left][i], rows[right][j], end + k))
             end += len(rows[out])
         lefts, rights, outs = np.concatenate(terms, axis=1)
-        layers.append(_Layer(lefts, rights, np.searchsorted(outs, np.arange(start, end)), slice(start, end)))
+        layers.append((lefts, rights, np.searchsorted(outs, np.arange(start, end)), slice(start, end)))
     return layers, np.array([rows[root][0] for root in plan.roots], dtype=np.intp), end
 
 

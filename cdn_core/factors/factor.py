@@ -18,7 +18,7 @@ from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.formula_nodes import Formula
 from cdn_core.factors.kernel import Form, stack
 from cdn_core.factors.normal.correlation import Matrix
-from cdn_core.factors.parameters import Domain, Parameter, ParameterKind
+from cdn_core.factors.parameters import Domain, Parameter, ParameterKind, checked_array, in_order
 from cdn_core.types import Array, Seed
 
 
@@ -101,7 +101,7 @@ class Family(ABC):
     @property
     def accuracy(self) -> float:
         """The relative error to expect in a table entry; 0 when it is exact to rounding."""
-        return 0.0
+        return self._form.kernel.accuracy
 
     @abstractmethod
     def parameters(self) -> tuple[Parameter, ...]:
@@ -260,11 +260,17 @@ class Family(ABC):
         for name, (value, domain) in fields.items():
             object.__setattr__(self, name, domain.check(value, f"{self._description}: {name}"))
 
+    def _set_each(self, **fields: tuple[Any, Domain]) -> None:
+        """Store fields that hold a number for each variable, each given with its domain."""
+        for name, (values, domain) in fields.items():
+            ordered, what = in_order(values, self.variables), f"{self._description}: {name}"
+            array = checked_array(ordered, (len(self.variables),), domain, what)
+            object.__setattr__(self, name, tuple(array.tolist()))
+
     def _set_variables(self, variables: Iterable[str]) -> None:
         kind = type(self).__name__
-        if isinstance(variables, str | set | frozenset | Mapping | nx.Graph) or not isinstance(
-            variables, Iterable
-        ):
+        misread = isinstance(variables, str | set | frozenset | Mapping | nx.Graph)  # iterable, but no list
+        if misread or not isinstance(variables, Iterable):
             raise ModelError(f"{kind} factor: variables must be a list of names, got {variables!r}.")
         names = tuple(variables)
         if not names or not all(isinstance(name, str) and name for name in names):

@@ -2,25 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.copulas.families import DEFAULT_THETA, Theta, matching_theta
-from cdn_core.factors.copulas.normal_kernel import NormalKernel, normal_kernel
+from cdn_core.factors.copulas.normal_kernel import normal_kernel
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import CopulaForm, Family
-from cdn_core.factors.formula_nodes import (
-    ARGUMENT,
-    Call,
-    Each,
-    Formula,
-    Fraction,
-    Scripts,
-    Symbol,
-)
+from cdn_core.factors.formula_nodes import ARGUMENT, Call, Each, Formula, Fraction, Scripts, Symbol
 from cdn_core.factors.kernel import Form
 from cdn_core.factors.normal import correlation
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
@@ -62,16 +54,10 @@ class Gaussian(Family):
         arity, what = len(self.variables), f"{self._description}: cov"
         if arity > 1 and np.isscalar(cov):
             raise ModelError(f"{what} must be a matrix of {arity} x {arity} numbers, got {cov!r}.")
-        mean, cov = in_order(mean, self.variables), in_order(cov, self.variables)
-        matrix = checked_array(np.eye(arity) if cov is None else cov, (arity, arity), REAL, what)
-        self._set(
-            mean=tuple(checked_array(mean, (arity,), REAL, f"{self._description}: mean").tolist()),
-            cov=correlation.as_matrix(correlation.checked_covariance(matrix, what)),
-        )
-
-    @property
-    def accuracy(self) -> float:
-        return cast(NormalKernel, self._form.kernel).accuracy
+        cov = np.eye(arity) if cov is None else in_order(cov, self.variables)
+        matrix = checked_array(cov, (arity, arity), REAL, what)
+        self._set_each(mean=(mean, REAL))
+        self._set(cov=correlation.as_matrix(correlation.checked_covariance(matrix, what)))
 
     def parameters(self) -> tuple[Parameter, ...]:
         deviations, corr = correlation.standardised(np.array(self.cov))
@@ -108,7 +94,7 @@ class Gaussian(Family):
 
     @classmethod
     def _default(cls, variables: Sequence[str], levels: Mapping[str, int], **arguments: Any) -> Self:
-        return cls(variables, cov=correlation.common_correlation(DEFAULT_THETA["gaussian"], len(variables)))
+        return cls(variables, cov=correlation.full_matrix(DEFAULT_THETA["gaussian"], len(variables)))
 
     def copula_form(self) -> CopulaForm:
         deviations, corr = correlation.standardised(np.array(self.cov))
@@ -121,5 +107,4 @@ class Gaussian(Family):
     def _from_copula_form(cls, variables: Sequence[str], form: CopulaForm) -> Self:
         (loc, scale), arity = form.locations_and_scales, len(variables)
         theta = matching_theta(form, "gaussian", arity)
-        corr = np.array(theta) if isinstance(theta, tuple) else correlation.common_correlation(theta, arity)
-        return cls(variables, loc, corr * np.outer(scale, scale))
+        return cls(variables, loc, correlation.full_matrix(theta, arity) * np.outer(scale, scale))

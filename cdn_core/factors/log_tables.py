@@ -8,10 +8,7 @@ Ordinal data repeat a few boxes over many rows, and then only the distinct ones 
 A table is first evaluated at the corners of its intervals and differenced along each. An entry that
 comes out as too small a share of its upper corner has lost its digits, and is computed again from
 positive terms: by a short Gauss rule across a narrow interval, or else by the kernel's `log_box`.
-
-The kernel of a user's own factor, built from its `log_partial` alone.
-
-An interval is a difference of the CDF. Where that cancels, the next partial is integrated instead.
+A user's own factor gets its kernel from its `log_partial` alone.
 """
 
 import math
@@ -33,16 +30,18 @@ from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 _MAX_NESTING = 2  # each nested integral multiplies the cost by a hundred or more
-
-
-def custom_form(factor: Factor) -> Form:
-    """The form of any object that follows the `Factor` protocol."""
-    arity = len(factor.variables)
-    return Form.plain(_CustomKernel(factor, tuple(range(arity))), arity)
+_STACK_ENTRIES = 1 << 16
+LEAST_POINTS = 1500  # below this, looking for repeated rows costs more than it saves
+_PROBED_ROWS = 256
+_NARROW = 1e-4  # relative width, in the kernel's coordinate, below which rounding its ends would show
+_FLAT = 0.02  # the most that a log integrand may vary for three nodes to give it to 1e-12
+_NODES, _WEIGHTS = gauss_legendre(3)
 
 
 @dataclass(frozen=True, eq=False)
 class _CustomKernel(Kernel):
+    """The variables at the positions ``kept`` of any object that follows the `Factor` protocol."""
+
     factor: Factor
     kept: tuple[int, ...]
     strict: bool = True
@@ -106,14 +105,6 @@ class _CustomKernel(Kernel):
         return result
 
 
-_STACK_ENTRIES = 1 << 16
-LEAST_POINTS = 1500  # below this, looking for repeated rows costs more than it saves
-_PROBED_ROWS = 256
-_NARROW = 1e-4  # relative width, in the kernel's coordinate, below which rounding its ends would show
-_FLAT = 0.02  # the most that a log integrand may vary for three nodes to give it to 1e-12
-_NODES, _WEIGHTS = gauss_legendre(3)
-
-
 def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Array]:
     """For each factor, the log of its table.
 
@@ -147,7 +138,10 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
         if not own:
             tables[index] = np.zeros(())
             continue
-        form = factor._form if isinstance(factor, Family) else custom_form(factor)
+        if isinstance(factor, Family):
+            form = factor._form
+        else:
+            form = Form.plain(_CustomKernel(factor, tuple(range(len(names)))), len(names))
         if len(own) < len(names):
             form = form.marginal(tuple(i for i, name in enumerate(names) if name in roles))
         groups[form.stack_key, *[(type(role), role.shape) for role in own]].append((index, form, own))
@@ -169,11 +163,6 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
     return [tables[index] for index in range(len(tables))]
 
 
-def _by_distinct_points(form: Form, roles: list[Role]) -> Array:
-    distinct, places = _distinct_points(roles)
-    return _stacked_tables([form], [distinct])[0].take(places, axis=-1)
-
-
 def _has_repeats(roles: Sequence[Role]) -> bool:
     """Whether the roles are bounds or intervals over many rows, whose first rows have few distinct ends."""
     shape = roles[0].shape
@@ -185,8 +174,8 @@ def _has_repeats(roles: Sequence[Role]) -> bool:
     return all(2 * len(pd.unique(probe)) <= _PROBED_ROWS for probe in probes)
 
 
-def _distinct_points(roles: Sequence[Role]) -> tuple[list[Role], Array]:
-    """The roles at their distinct points, and each point's place among those."""
+def _by_distinct_points(form: Form, roles: Sequence[Role]) -> Array:
+    """The log table, evaluated once at each distinct point and copied to the rest."""
     shape = roles[0].shape
     codes, count = np.zeros(shape, dtype=np.intp), 1
     for field in (field for role in roles for field in reversed(role.arrays) if field.size > 1):
@@ -198,7 +187,8 @@ def _distinct_points(roles: Sequence[Role]) -> tuple[list[Role], Array]:
             count = len(combinations)
     examples = np.empty(count, dtype=np.intp)
     examples[codes] = np.arange(len(codes))
-    return [type(role)(*(np.broadcast_to(x, shape)[examples] for x in role.arrays)) for role in roles], codes
+    distinct = [type(role)(*(np.broadcast_to(x, shape)[examples] for x in role.arrays)) for role in roles]
+    return _stacked_tables([form], [distinct])[0].take(codes, axis=-1)
 
 
 def _stacked_tables(forms: Sequence[Form], roles: Sequence[Sequence[Role]]) -> Array:

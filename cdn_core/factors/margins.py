@@ -14,7 +14,7 @@ from numpy.polynomial import Chebyshev
 from scipy import special, stats
 
 from cdn_core.factors.logs import LOG_HALF, log_complement, log_one_minus_exp, log_subtract, softplus
-from cdn_core.factors.normal import cdf as normal
+from cdn_core.factors.normal.cdf import log_cdf, log_density
 from cdn_core.factors.quadrature import log_integral_between
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -62,10 +62,10 @@ def _from_smaller_tail(log_tail: Array, is_lower: Array) -> tuple[Array, Array]:
 @dataclass(frozen=True)
 class _Normal(Margin):
     def logpdf(self, y: Array) -> Array:
-        return normal.log_density(y)
+        return log_density(y)
 
     def log_tails(self, y: Array) -> tuple[Array, Array]:
-        return _from_smaller_tail(normal.log_cdf(-np.abs(y)), y < 0)
+        return _from_smaller_tail(log_cdf(-np.abs(y)), y < 0)
 
     def quantile(self, log_u: Array) -> Array:
         return special.ndtri_exp(log_u)

@@ -14,16 +14,7 @@ import numpy as np
 from cdn_core.factors.copulas.families import DEFAULT_THETA
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import CopulaForm, Family
-from cdn_core.factors.formula_nodes import (
-    ARGUMENT,
-    LOCATION,
-    SCALE,
-    Call,
-    Each,
-    Formula,
-    Fraction,
-    Symbol,
-)
+from cdn_core.factors.formula_nodes import ARGUMENT, LOCATION, SCALE, Call, Each, Formula, Fraction, Symbol
 from cdn_core.factors.kernel import Form, Kernel
 from cdn_core.factors.margins import Margin
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, location_and_scale

@@ -12,16 +12,9 @@ from numpy.typing import ArrayLike
 from cdn_core.factors.copulas.archimedean import ClaytonKernel
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import CopulaForm, Family
-from cdn_core.factors.formula_nodes import (
-    ARGUMENT,
-    Each,
-    Formula,
-    Symbol,
-    exp_minus,
-    power,
-)
+from cdn_core.factors.formula_nodes import ARGUMENT, Each, Formula, Symbol, exp_minus, power
 from cdn_core.factors.kernel import Form
-from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
+from cdn_core.factors.parameters import POSITIVE, REAL, Parameter
 
 
 @dataclass(frozen=True, init=False)
@@ -51,12 +44,7 @@ class Sigmoid(Family):
 
     def __init__(self, variables: Sequence[str], weights: ArrayLike = 1.0, loc: ArrayLike = 0.0) -> None:
         self._set_variables(variables)
-        shape = (len(self.variables),)
-        weights, loc = in_order(weights, self.variables), in_order(loc, self.variables)
-        self._set(
-            weights=tuple(checked_array(weights, shape, POSITIVE, f"{self._description}: weights").tolist()),
-            loc=tuple(checked_array(loc, shape, REAL, f"{self._description}: loc").tolist()),
-        )
+        self._set_each(weights=(weights, POSITIVE), loc=(loc, REAL))
 
     def parameters(self) -> tuple[Parameter, ...]:
         return (

@@ -13,11 +13,7 @@ from numpy.typing import ArrayLike
 
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.factor import Family
-from cdn_core.factors.formula_nodes import (
-    ARGUMENT,
-    Each,
-    Formula,
-)
+from cdn_core.factors.formula_nodes import ARGUMENT, Each, Formula
 from cdn_core.factors.kernel import Form, Kernel
 from cdn_core.factors.parameters import PROBABILITY, Parameter, checked_array
 from cdn_core.types import Array
@@ -36,6 +32,7 @@ class _TableKernel(Kernel):
     """The kernels that it stands for, once several are stacked."""
 
     smooth = False
+    least_share = 1e-3
 
     @property
     def stack_key(self) -> Hashable:
@@ -44,10 +41,6 @@ class _TableKernel(Kernel):
 
     def stacked(self, kernels: Sequence[Any], theta: Array) -> Kernel:
         return _TableKernel(self.pmf, kernels) if len(kernels) > 1 else self
-
-    @property
-    def least_share(self) -> float:
-        return 1e-3
 
     @cached_property
     def _log_cdf(self) -> Array:
@@ -129,11 +122,9 @@ class Table(Family):
         self._set(pmf=array)
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Table)
-            and self.variables == other.variables
-            and np.array_equal(self.pmf, other.pmf)
-        )
+        if not isinstance(other, Table):
+            return False
+        return self.variables == other.variables and np.array_equal(self.pmf, other.pmf)
 
     def __hash__(self) -> int:
         return hash((self.variables, self.pmf.tobytes()))
@@ -145,18 +136,11 @@ class Table(Family):
 
     def parameters(self) -> tuple[Parameter, ...]:
         """One probability for each cell, in row-major order. `with_parameters` rescales them to sum to 1."""
-        cells = [(list(map(str, cell)), float(value)) for cell, value in np.ndenumerate(self.pmf)]
-        return tuple(
-            Parameter(
-                f"pmf.{'.'.join(cell)}",
-                f"P({', '.join(cell)})",
-                value,
-                PROBABILITY,
-                self.variables,
-                "probability",
-            )
-            for cell, value in cells
-        )
+        parameters = []
+        for cell, value in np.ndenumerate(self.pmf):
+            key, label = f"pmf.{'.'.join(map(str, cell))}", f"P({', '.join(map(str, cell))})"
+            parameters.append(Parameter(key, label, float(value), PROBABILITY, self.variables, "probability"))
+        return tuple(parameters)
 
     def _rebuilt(self, values: list[float]) -> Self:
         total = sum(values)

@@ -29,7 +29,7 @@ from cdn_core.factors.copulas.archimedean import (
     NegativeFrankKernel,
     gumbel_kernel,
 )
-from cdn_core.factors.copulas.normal_kernel import NormalKernel, normal_kernel
+from cdn_core.factors.copulas.normal_kernel import normal_kernel
 from cdn_core.factors.factor import CopulaForm, Family
 from cdn_core.factors.formula_nodes import (
     Call,
@@ -96,10 +96,8 @@ def _checked_theta(family: str, theta: Any, arity: int, title: str) -> Theta:
 
 def copula_kernel(family: str, theta: Theta, arity: int) -> CopulaKernel:
     """The kernel for a checked family and theta."""
-    if isinstance(theta, tuple):
-        return normal_kernel(np.array(theta))
-    if family == "gaussian":
-        return normal_kernel(correlation.common_correlation(theta, arity))
+    if family == "gaussian" or isinstance(theta, tuple):
+        return normal_kernel(correlation.full_matrix(theta, arity))
     if family == "gumbel":
         return gumbel_kernel(theta)
     if abs(theta) < _NEGLIGIBLE:
@@ -195,11 +193,6 @@ class CopulaFactor(Family):
         self._set_variables(variables)
         family, theta = checked_family(family), in_order(theta, self.variables)
         self._set(family=family, theta=_checked_theta(family, theta, len(self.variables), self._description))
-
-    @property
-    def accuracy(self) -> float:
-        kernel = self._form.kernel
-        return kernel.accuracy if isinstance(kernel, NormalKernel) else 0.0
 
     def parameters(self) -> tuple[Parameter, ...]:
         if isinstance(self.theta, tuple):

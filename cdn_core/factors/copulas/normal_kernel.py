@@ -11,9 +11,15 @@ from typing import Any
 import numpy as np
 
 from cdn_core.factors.kernel import CopulaKernel, Kernel
-from cdn_core.factors.normal import cdf as plackett
 from cdn_core.factors.normal.box import has_common_cause, log_box
-from cdn_core.factors.normal.cdf import LOG_ROOT_TWO_PI, log_cdf, log_cdf2, log_density, quantile
+from cdn_core.factors.normal.cdf import (
+    LOG_ROOT_TWO_PI,
+    MAX_PLACKETT,
+    log_cdf,
+    log_cdf2,
+    log_density,
+    quantile,
+)
 from cdn_core.factors.normal.correlation import given_one
 from cdn_core.types import Array
 
@@ -33,7 +39,6 @@ class NormalKernel(CopulaKernel):
 
     @cached_property
     def accuracy(self) -> float:
-        """The relative error to expect in a table entry; 0 when it is exact to rounding."""
         if len(self.corr) <= 2:
             return 0.0
         if len(self.corr) == 3 or has_common_cause(self.corr):
@@ -41,11 +46,11 @@ class NormalKernel(CopulaKernel):
         # An empirical bound: the quasi-random route loses accuracy as the matrix nears a singular one.
         return max(1e-3, 3e-4 / max(float(np.linalg.eigvalsh(self.corr)[0]), 1e-16) ** 0.5)
 
-    @property
+    @cached_property
     def least_share(self) -> float:
         if self.accuracy <= _QUADRATURE_ERROR:
             return 1e-3
-        return 1e-2 if len(self.corr) <= plackett.MAX_VARIABLES else 0.5
+        return 1e-2 if len(self.corr) <= MAX_PLACKETT else 0.5
 
     @property
     def stack_key(self) -> Hashable:

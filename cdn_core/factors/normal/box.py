@@ -4,21 +4,18 @@
 Case                                    Route                                  Relative error
 ======================================  =====================================  ==============
 two one-sided limits                    `log_cdf2`                             1e-10
-three to five, outside the far tails    `plackett`                             1e-9 to 1e-4
+three to five, outside the far tails    `plackett_cdf`                         1e-9 to 1e-4
 any other box of two or three           one variable is integrated out         1e-9
 one common correlation, not negative    the common cause is integrated out     1e-9
 anything else                           `log_tilted_box`                       1e-3 or more
 ======================================  =====================================  ==============
 
-The last route is `sample_box` from normals shifted by Botev's (2017) minimax tilt, which keeps the relative
-error bounded in the tails. A box costs 4,096 draws, on Sobol points that never change.
-
-Quasi-Monte Carlo for normal vectors: Sobol points, and Genz's separation of variables.
-
-With X = L Z for a lower triangular L, the box ``low < X <= high`` is an interval for each Z_i given the
-earlier ones. Drawing each Z_i inside its interval, and weighting the draw by the intervals' probabilities,
-gives a smooth integrand whose mean is the probability of the box (Genz 1992). A draw costs one normal
-quantile and one interval probability for each variable.
+The last route is quasi-Monte Carlo, by Genz's (1992) separation of variables (`sample_box`). With X = L Z for
+a lower triangular L, the box ``low < X <= high`` is an interval for each Z_i given the earlier ones. Drawing
+each Z_i inside its interval, and weighting the draw by the intervals' probabilities, gives a smooth integrand
+whose mean is the probability of the box. The normals are shifted by Botev's (2017) minimax tilt, which keeps
+the relative error bounded in the tails. A box costs 4,096 draws, on Sobol points that never change, and a
+draw costs one normal quantile and one interval probability for each variable.
 """
 
 from collections.abc import Sequence
@@ -29,14 +26,19 @@ import numpy as np
 from scipy import special
 
 from cdn_core.factors.logs import log_add, scaled
-from cdn_core.factors.normal import cdf as plackett
-from cdn_core.factors.normal.cdf import LEAST_PROBABILITY, log_cdf, log_cdf2, log_density, log_interval
+from cdn_core.factors.normal import cdf
+from cdn_core.factors.normal.cdf import HUGE, log_cdf, log_cdf2, log_density, log_interval
 from cdn_core.factors.normal.correlation import given_one
 from cdn_core.factors.quadrature import Integrand, log_integral
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 _BITS = 30
+_POINTS = 4096
+_NEWTON_STEPS = 60
+_BLOCK = 4
+_MAX_BOXES = 2048
+_DEPTH = 32.0  # an integrand is dropped where it is below exp(-32) of a value that it takes
 
 
 def sobol_points(
@@ -117,14 +119,6 @@ def _truncated_quantile(low: Array, high: Array, log_mass: Array, log_u: Array, 
     return np.where(log_mass > -np.inf, np.where(mirrored, -quantile, quantile), 0.0)
 
 
-_POINTS = 4096
-_NEWTON_STEPS = 60
-_BLOCK = 4
-_MAX_BOXES = 2048
-_HUGE = 1e70
-_DEPTH = 32.0  # an integrand is dropped where it is below exp(-32) of a value that it takes
-
-
 def has_common_cause(corr: Array) -> bool:
     """Whether all pairs have one correlation that is not negative, once some variables are mirrored."""
     signs = np.where(corr[0] < 0, -1.0, 1.0)
@@ -137,8 +131,8 @@ def log_box(low: Array, high: Array, corr: Array) -> Array:
     if len(corr) <= 1:
         return log_interval(low, high).sum(axis=0)
     # Points are grouped by which of their limits bind: 1 for the upper, 2 for the lower, 3 for both.
-    kinds = (high < _HUGE) + 2 * (low > -_HUGE)
-    possible = ((low < high) & (low < _HUGE) & (high > -_HUGE)).all(axis=0)
+    kinds = (high < HUGE) + 2 * (low > -HUGE)
+    possible = ((low < high) & (low < HUGE) & (high > -HUGE)).all(axis=0)
     codes = np.where(possible, 4 ** np.arange(len(corr)) @ kinds, -1)
     result = np.full(low.shape[1], -np.inf)
     for code in np.unique(codes[possible]):
@@ -164,10 +158,10 @@ def _log_orthant(high: Array, corr: Array) -> Array:
         return log_cdf2(high[0], high[1], corr[0, 1])
     result, pending = np.empty(high.shape[1]), np.arange(high.shape[1])
     exact = len(corr) == 3 or has_common_cause(corr)
-    if len(corr) <= (4 if exact else plackett.MAX_VARIABLES):
-        passes = [(False, LEAST_PROBABILITY, 1e-2), (True, 1e-30, 1e-4 if exact else 1e-7)]
+    if len(corr) <= (4 if exact else cdf.MAX_PLACKETT):
+        passes = [(False, cdf.LEAST_PROBABILITY, 1e-2), (True, 1e-30, 1e-4 if exact else 1e-7)]
         for careful, least, least_share in passes:
-            value, size = plackett.plackett_cdf(high.take(pending, axis=1), corr, careful)
+            value, size = cdf.plackett_cdf(high.take(pending, axis=1), corr, careful)
             result[pending] = np.log(value)
             pending = pending[~(value > least + least_share * size)]
             if not pending.size:

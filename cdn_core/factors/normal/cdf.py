@@ -1,5 +1,6 @@
-"""The univariate and bivariate normal CDFs in logs, with a relative error below 1e-10 everywhere.
+"""The normal CDF of one to five variables.
 
+For one or two it is in logs, with a relative error below 1e-10 everywhere.
 By Plackett's (1954) identity the bivariate CDF's derivative by the correlation is the density. With the
 correlation written as tanh(s), a = (h + k)^2 / 8 and b = (h - k)^2 / 8, that is
 
@@ -9,12 +10,11 @@ Most points integrate this from s = 0, where F = Phi(h) Phi(k), on a few nodes t
 one matrix product and one exponential. Far tails need nodes of their own, and for a negative
 correlation they start from s = -inf so that nothing is subtracted.
 
-The normal CDF of three to five variables by Plackett's reduction.
-
-One variable's correlations with the others grow from 0 to their values. Along that path the CDF's
-derivative by each correlation is a bivariate density times a CDF of two variables fewer, so d variables
-cost d - 1 one-dimensional integrals of those. Negative correlations subtract, so the sum of the terms'
-sizes is returned too: the caller trusts the result only where it is a fair share of that.
+Three to five variables are reduced likewise. One variable's correlations with the others grow from 0 to their
+values. Along that path the CDF's derivative by each correlation is a bivariate density times a CDF of two
+variables fewer, so d variables cost d - 1 one-dimensional integrals of those. Negative correlations subtract,
+so the sum of the terms' sizes is returned too: the caller trusts the result only where it is a fair share of
+that.
 """
 
 from functools import cache
@@ -45,7 +45,13 @@ _TAIL_DEPTH = 30.0  # the integrand is dropped where it is below exp(-30) of its
 _TAIL_PANEL = 3.5
 _TAIL_NODES, _TAIL_WEIGHTS = gauss_legendre(40)
 _TAIL_BLOCK = 400
-_HUGE = 1e70
+
+MAX_PLACKETT = 5
+"""The most variables that `plackett_cdf` takes."""
+_BLOCK_VALUES = 1 << 14
+
+HUGE = 1e70
+"""A limit beyond this is infinite."""
 
 
 def log_density(z: Any) -> Array:
@@ -179,7 +185,7 @@ def _shared_integral(squares: Array, end: Array) -> Array:
 def log_cdf2_anywhere(h: Array, k: Array, rho: Array) -> Array:
     """`log_cdf2` for flat arrays by positive terms alone: slower, and right to 1e-12 at any point."""
     result = log_cdf(np.minimum(h, k))
-    finite = (np.abs(h) < _HUGE) & (np.abs(k) < _HUGE)
+    finite = (np.abs(h) < HUGE) & (np.abs(k) < HUGE)
     if finite.any():
         h, k, rho = h[finite], k[finite], rho[finite]
         start = np.where(rho < 0, log_interval(-k, h), log_cdf(h) + log_cdf(k))
@@ -214,11 +220,6 @@ def _log_own_integral(a: Array, b: Array, rho: Array) -> Array:
         peak, values = scaled(-a[owner[block], None] / y - b[owner[block], None] * y)
         panels[block] = peak + np.log((values * growth / (1 + y)) @ _TAIL_WEIGHTS * 2 * width[block])
     return np.logaddexp.reduceat(panels, offsets) - a - b - 2 * LOG_ROOT_TWO_PI
-
-
-MAX_VARIABLES = 5
-
-_BLOCK_VALUES = 1 << 14
 
 
 def plackett_cdf(h: Array, corr: Array, careful: bool = False) -> tuple[Array, Array]:
@@ -272,13 +273,13 @@ def _path_integral(h: Array, corr: Array, shares: Array, weights: Array, careful
     weights = weights / (2 * np.pi * np.sqrt((1 - rho) * (1 + rho)))
 
     result = np.empty((2, h.shape[1]))
-    step = _BLOCK_VALUES // (shares.size if len(corr) < MAX_VARIABLES else 4)
+    step = _BLOCK_VALUES // (shares.size if len(corr) < MAX_PLACKETT else 4)
     for first in range(0, h.shape[1], step):
         checkpoint()
         block = h[:, first : first + step]
         limits = (to_limits @ block).reshape(shares.size, -1, block.shape[1])
         logs = exponents @ np.array([block[0] + block[1], block[0] - block[1]]) ** 2
-        if len(corr) == MAX_VARIABLES:
+        if len(corr) == MAX_PLACKETT:
             inner = np.array([plackett_cdf(z, c, careful) for z, c in zip(limits, rest, strict=True)])
             result[:, first : first + step] = weights @ (np.exp(logs) * inner.transpose(1, 0, 2))
             continue

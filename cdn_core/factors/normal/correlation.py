@@ -52,8 +52,8 @@ def checked_covariance(cov: Array, what: str) -> Array:
     return cov / 2 + cov.T / 2
 
 
-def common_correlation(rho: float, arity: int) -> Array:
-    """The matrix in which every pair has the correlation ``rho``."""
+def full_matrix(rho: float | Matrix, arity: int) -> Array:
+    """The correlation matrix, from one correlation for all pairs or from a matrix of them."""
     return np.where(np.eye(arity, dtype=bool), 1.0, rho)
 
 
