@@ -131,7 +131,7 @@ def fitted_claim(claim: Claim, before: AnyModel, after: AnyModel) -> Claim:
 def _as_continuous(condition: Condition, level: int, cuts: Sequence[float]) -> Iterator[Condition]:
     """The same event as a bound, if it is one; else a value in the middle of the level."""
     width = mean_width(cuts) or 1.0
-    ends, digits = [*cuts, cuts[-1] + width], 2 - math.floor(math.log10(width))
+    ends, digits = [*cuts, max(cuts, default=0) + width], 2 - math.floor(math.log10(width))
     if condition.kind == "value" and level:
         yield replace(condition, value=round((ends[level - 1] + ends[level]) / 2, digits) + 0.0)
     elif level < len(cuts):  # to be at most the top level says nothing
