@@ -10,7 +10,8 @@ from scipy import stats
 
 import cdn_core as cdn
 from cdn_core.drawing.diagram import edge_id
-from cdn_core.factors.catalogue import FAMILIES, MARGINALS, default_factor
+from cdn_core.factors.catalogue import FAMILIES, default_factor
+from cdn_core.factors.copula import MARGINALS
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import document_of

@@ -8,7 +8,8 @@ import pytest
 from scipy import special, stats
 
 from cdn_core import Copula, Factor, Gaussian, Gumbel, Minimum, Sigmoid, Table
-from cdn_core.factors.catalogue import FAMILIES, MARGINALS, default_factor, family_of
+from cdn_core.factors.catalogue import FAMILIES, default_factor, family_of
+from cdn_core.factors.copula import MARGINALS
 from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import AtMost, Interval, Value
 from cdn_core.factors.unit_copula import UnitCopula

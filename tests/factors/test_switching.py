@@ -7,10 +7,11 @@ import pytest
 from scipy import stats
 
 import cdn_core as cdn
-from cdn_core.editing.family_switching import mean_tau, with_copula_family, with_family
+from cdn_core.editing.family_switching import with_copula_family, with_family
 from cdn_core.editing.table_entries import with_entry
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import FAMILIES, default_factor, family_of
+from cdn_core.factors.copulas.families import mean_tau
 
 STRONG = cdn.Gaussian(["X", "Y"], mean=[3, -1], cov=[[4, 0.8], [0.8, 0.25]])
 
