@@ -31,11 +31,15 @@ class Kernel(ABC):
     smooth = True
     """Whether it has a density, so that a narrow interval can be integrated from a few of its values."""
 
-    accuracy = 0.0
-    """The relative error to expect in a table entry; 0 when it is exact to rounding."""
+    @property
+    def accuracy(self) -> float:
+        """The relative error to expect in a table entry; 0 when it is exact to rounding."""
+        return 0.0
 
-    least_share = 1e-4
-    """The smallest share of a CDF value that a difference of such values still gives accurately."""
+    @property
+    def least_share(self) -> float:
+        """The smallest share of a CDF value that a difference of such values still gives accurately."""
+        return 1e-4
 
     @property
     def stack_key(self) -> Hashable:

@@ -46,7 +46,7 @@ class NormalKernel(CopulaKernel):
         # An empirical bound: the quasi-random route loses accuracy as the matrix nears a singular one.
         return max(1e-3, 3e-4 / max(float(np.linalg.eigvalsh(self.corr)[0]), 1e-16) ** 0.5)
 
-    @cached_property
+    @property
     def least_share(self) -> float:
         if self.accuracy <= _QUADRATURE_ERROR:
             return 1e-3
