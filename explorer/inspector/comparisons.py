@@ -1,11 +1,11 @@
 """The dialogs that set a model without arrows beside the slides' two other models of its graph."""
 
 from functools import partial
-from typing import Any
 
 import htpy as h
 from htpy import Node
 
+from cdn_core.models.mixed.moebius import Comparison
 from explorer.inspector import gaussian_report, moebius_report
 from explorer.shell.form import Form
 from explorer.shell.work import Latest
@@ -27,7 +27,7 @@ class Comparisons:
         self._workspace = workspace
         self._open = ""
         self._typed: dict[tuple[str, ...], float] = {}
-        self._figures: Latest[Any] = Latest(workspace, shown=lambda: bool(self._open))
+        self._figures: Latest[Comparison | Node] = Latest(workspace, shown=lambda: bool(self._open))
         workspace.watch(lambda: self._open and (self._open, workspace.document.model), self._compute)
 
     def inputs(self) -> object:
@@ -72,7 +72,7 @@ class Comparisons:
     def _compute(self) -> None:
         self._typed = {}
         if self._open and not self._needs_levels():
-            figures = gaussian_report.figures if self._open == "gaussian" else moebius_report.figures
+            figures = gaussian_report.report if self._open == "gaussian" else moebius_report.figures
             self._figures.request(partial(figures, self._workspace.document.model))
 
     def _body(self, form: Form) -> Node:
@@ -88,9 +88,10 @@ class Comparisons:
             return h.p(".muted")["Working it out…"]
         if self._figures.error:
             return h.p(".fault", role="alert")[self._figures.error]
-        if self._open == "gaussian":
-            return gaussian_report.report(self._figures.result)  # type: ignore[arg-type]
-        return moebius_report.report(form, self._figures.result, self._typed, self._retype)  # type: ignore[arg-type]
+        if isinstance(found := self._figures.result, Comparison):
+            levels = self._workspace.document.model.levels
+            return moebius_report.report(form, found, levels, self._typed, self._retype)
+        return found
 
     def _retype(self, typed: dict[tuple[str, ...], float]) -> None:
         self._typed = typed

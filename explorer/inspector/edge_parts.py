@@ -1,9 +1,6 @@
-"""The edges of a mixed model: a bidirected edge's copula, and an arrow's weights.
+"""The inspector for a selection that is no single node: a copula's edges, an arrow, or several parts."""
 
-Several selected parts at once: what can be done to all of them.
-"""
-
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -77,7 +74,7 @@ def _cover(context: RenderContext) -> Node:
     if all(set(graph.spouses(a)).isdisjoint(graph.spouses(b)) for a, b in graph.bidirected):
         return None  # with no triangle, the edges are the maximal cliques
     options = {"edges": "On edges", "cliques": "On maximal cliques"}
-    cover, choose = MixedEditor(mixed(context.document)).cover(), context.edit_aside(choose_cover)
+    cover, choose = MixedEditor(mixed(context.document)).cover(), context.edit_in_background(choose_cover)
     return [
         h.h3["All copulas"],
         context.form.segmented("cover", "Where the copulas are", options, cover, choose),
@@ -93,7 +90,7 @@ def arrow_part(context: RenderContext, tail: str, head: str) -> Node:
             context,
             h.p["Arrow ", arrow],
             h.div(".row")[
-                form.button("reverse", "Reverse", partial(reverse_arrows, context, [(tail, head)]))
+                form.button("reverse", "Reverse", partial(_reverse_arrows, context, [(tail, head)]))
             ],
             form.button("head", ["Edit ", typeset.math(typeset.name(head))], select, class_="link"),
         ),
@@ -103,7 +100,7 @@ def arrow_part(context: RenderContext, tail: str, head: str) -> Node:
     ]
 
 
-def reverse_arrows(context: RenderContext, arrows: list[tuple[str, str]]) -> None:
+def _reverse_arrows(context: RenderContext, arrows: list[tuple[str, str]]) -> None:
     """Reverse arrows, and keep them selected."""
     either_way = (ends for arrow in arrows for ends in (arrow, arrow[::-1]))
     context.workspace.select(edge_id("directed", *ends) for ends in either_way)
@@ -132,8 +129,8 @@ def _variables(context: RenderContext, names: list[str]) -> Node:
     if context.document.graph_kind.has_factors:
         join = context.form.button("join", "Join by a factor", context.edit(add_factor, names))
     else:
-        join = context.form.button("join", "Join each two by ↔", context.edit_aside(join_all, names))
-    binary = context.form.button("binary", "Make binary", context.edit_aside(make_ordinal, names, 2))
+        join = context.form.button("join", "Join each two by ↔", context.edit_in_background(join_all, names))
+    binary = context.form.button("binary", "Make binary", context.edit_in_background(make_ordinal, names, 2))
     return [
         _title(len(names), "variable"),
         type_switch(context, names),
@@ -146,8 +143,7 @@ def _factors(context: RenderContext, model: CDN, parts: Collection[str]) -> Node
     families = {
         key: family_of(f) for key, f in model.factors.items() if key in parts and isinstance(f, Family)
     }
-    choose = context.edit_aside(choose_family, list(families))
-    return bool(families) and [_title(len(families), "factor"), _family(context, FAMILIES, families, choose)]
+    return _family(context, "factor", FAMILIES, families)
 
 
 def _edges(context: RenderContext, links: Sequence[EdgePart]) -> Node:
@@ -158,27 +154,26 @@ def _edges(context: RenderContext, links: Sequence[EdgePart]) -> Node:
         for index, copula in enumerate(mixed(context.document).copulas)
         if any(frozenset(pair) in arcs for pair in combinations(copula.variables, 2))
     }
-    choose = context.edit_aside(choose_family, list(families))
-    flip = h.div(".row")[context.form.button("reverse", "Reverse", partial(reverse_arrows, context, arrows))]
+    flip = h.div(".row")[context.form.button("reverse", "Reverse", partial(_reverse_arrows, context, arrows))]
     return [
-        bool(families) and [_title(len(families), "copula"), _family(context, COPULAS, families, choose)],
+        _family(context, "copula", COPULAS, families),
         bool(arrows) and [_title(len(arrows), "arrow"), flip],
     ]
 
 
 def _family(
-    context: RenderContext,
-    options: Mapping[str, str],
-    present: Mapping[Any, str],
-    choose: Callable[[str], object],
+    context: RenderContext, noun: str, options: Mapping[str, str], families: Mapping[Any, str]
 ) -> Node:
-    first, *others = set(present.values())
-    if not others:
-        return context.form.select("family", "Family", options, first, choose)
-    return context.form.select(
-        "family", "Family", {"": "Various", **options}, "", lambda key: key and choose(key)
-    )
+    """One list that sets the family of all the selected factors, or copulas."""
+    if not families:
+        return None
+    choose = context.edit_in_background(choose_family, list(families))
+    shown, *others = set(families.values())
+    if others:
+        shown, options = "", {"": "Various", **options}
+    select = context.form.select("family", "Family", options, shown, lambda key: key and choose(key))
+    return [_title(len(families), noun), select]
 
 
 def _title(count: int, noun: str) -> Node:
-    return h.h3[f"{count} {noun}{'s' if count > 1 else ''}"]
+    return h.h3[typeset.counted(count, noun)]

@@ -6,8 +6,8 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.drawing.diagram import edge_id
-from cdn_core.factors.catalogue import FAMILIES, MARGINALS, family_of
-from cdn_core.factors.copula import Copula
+from cdn_core.factors.catalogue import FAMILIES, family_of
+from cdn_core.factors.copula import MARGINALS, Copula
 from cdn_core.factors.factor import Family
 from cdn_core.factors.table import Table
 from explorer.inspector.fields import RenderContext, accuracy, heading, name_field, note, sliders, strength

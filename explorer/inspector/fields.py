@@ -1,7 +1,4 @@
-"""Controls that several parts of the inspector share.
-
-What every part of the inspector is drawn with.
-"""
+"""What every part of the inspector is drawn with: its `RenderContext`, and the controls that they share."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,8 +9,8 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.editing.editor import with_parameter
-from cdn_core.editing.family_switching import mean_tau, tau_range, with_tau
-from cdn_core.factors.copulas.families import CopulaFactor
+from cdn_core.editing.family_switching import tau_range, with_tau
+from cdn_core.factors.copulas.families import CopulaFactor, mean_tau
 from cdn_core.factors.factor import Family
 from cdn_core.factors.parameters import Parameter
 from cdn_core.formats.document import Document
@@ -28,6 +25,31 @@ from explorer.views.terms import Indexed
 
 Change = Callable[..., None]
 """``change(function, *arguments)`` replaces the part on show by ``function(part, *arguments)``."""
+
+_SHORT_NAMES = 4
+"""With more letters than this below its symbol, a caption has no room for the word."""
+
+_SYMBOLS = {
+    "mean": "μ",
+    "sd": "σ",
+    "correlation": "ρ",
+    "loc": "μ",
+    "scale": "σ",
+    "weight": "w",
+    "eta": "η",
+    "theta": "θ",
+    "df": "ν",
+    "intercept": "b",
+    "gate_intercept": "a",
+    "gate": "g",
+}
+_WORDS = {
+    "sd": "s.d.",
+    "correlation": "corr.",
+    "df": "d.f.",
+    "gate_intercept": "gate",
+    "loc": "location",
+}
 
 
 @dataclass
@@ -75,35 +97,9 @@ class RenderContext:
         """A handler that applies ``change(document, *arguments, the control's value)``."""
         return partial(edit_or_ask, self.workspace, change, *arguments)
 
-    def edit_aside(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
+    def edit_in_background(self, change: Callable[..., Document], *arguments: Any) -> Callable[..., None]:
         """Like `edit`, for a change that can take long on a large model."""
         return partial(edit_in_background, self.workspace, change, *arguments)
-
-
-_SHORT_NAMES = 4
-"""With more letters than this below its symbol, a caption has no room for the word."""
-
-_SYMBOLS = {
-    "mean": "μ",
-    "sd": "σ",
-    "correlation": "ρ",
-    "loc": "μ",
-    "scale": "σ",
-    "weight": "w",
-    "eta": "η",
-    "theta": "θ",
-    "df": "ν",
-    "intercept": "b",
-    "gate_intercept": "a",
-    "gate": "g",
-}
-_WORDS = {
-    "sd": "s.d.",
-    "correlation": "corr.",
-    "df": "d.f.",
-    "gate_intercept": "gate",
-    "loc": "location",
-}
 
 
 def name_field(context: RenderContext, name: str) -> Node:

@@ -55,12 +55,6 @@ def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
     return _display([at_most, " = ", call("Φ", [symbol("c", [h.i["k"]]), terms("w", " − ")])])
 
 
-def _distribution(distribution: Distribution) -> Node:
-    """Such as "Gumbel(location 0, scale 1)"."""
-    settings = ([f"{one.label} ", number(one.value)] for one in distribution.parameters("", ()))
-    return call(MARGINALS.get(distribution.name, distribution.name), joined(settings))
-
-
 def _typeset(whole: formula_nodes.Formula, variables: Sequence[str], of: Indexed, variable: str = "") -> Node:
     """A family's formula as HTML; ``variable`` is that of the enclosing `Each`."""
 
@@ -87,8 +81,9 @@ def _typeset(whole: formula_nodes.Formula, variables: Sequence[str], of: Indexed
             return (_tall if tall else call)(inner(function), inner(arguments))
         case formula_nodes.Term(part):
             return h.span(".term")[inner(part)]
-        case Distribution():
-            return _distribution(whole)
+        case Distribution():  # such as "Gumbel(location 0, scale 1)"
+            settings = ([f"{one.label} ", number(one.value)] for one in whole.parameters("", ()))
+            return call(MARGINALS.get(whole.name, whole.name), joined(settings))
 
 
 def _each(variables: Sequence[str], term: Callable[[str], Node], separator: str = ", ") -> list[Node]:

@@ -1,7 +1,5 @@
 """A model beside the Gaussian covariance-graph model with the same means, variances and correlations."""
 
-from dataclasses import dataclass
-
 import htpy as h
 import numpy as np
 from htpy import Node
@@ -11,48 +9,37 @@ from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.covariance_graph import GaussianContrast, Match, contrast, matching_gaussian
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.inspector.fields import note
-from explorer.shell.typeset import call, math, name, names, number
+from explorer.shell.typeset import call, fixed, math, name, names, number
 
 MAX_VARIABLES = 40
 
 
-@dataclass(frozen=True)
-class GaussianFigures:
-    """The matching Gaussian, where it differs, and whether levels were counted as numbers."""
+def report(model: CDN | MixedCDN) -> Node:
+    """The matrix with its zeros, the number of parameters, and one statement that only the CDN obeys.
 
-    match: Match
-    contrast: GaussianContrast | None
-    has_levels: bool
-
-
-def figures(model: CDN | MixedCDN) -> GaussianFigures:
-    """Match the model. It integrates over each edge, so it runs off the event loop."""
+    It integrates over each edge, so it runs off the event loop.
+    """
     if len(model.variables) > MAX_VARIABLES:
         raise QueryError(
             f"The page shows a matrix of at most {MAX_VARIABLES} variables, not {len(model.variables)}."
         )
     match = matching_gaussian(model)
-    return GaussianFigures(match, contrast(model, match.model), bool(model.levels))
-
-
-def report(found: GaussianFigures) -> Node:
-    """The matrix with its zeros, the number of parameters, and one statement that only the CDN obeys."""
-    gaussian = found.match.model
+    gaussian, difference = match.model, contrast(model, match.model)
     edges = len(gaussian.graph.bidirected)
-    error = np.ceil(100 * found.match.correlations.error.max() + 0.5) / 100  # with that of rounding
+    error = np.ceil(100 * match.correlations.error.max() + 0.5) / 100  # with that of rounding
     return [
         h.p[
             "The normal distribution whose covariance is 0 wherever the graph has no edge has the graph's "
             f"independences too. It has {gaussian.parameter_count} parameters: a mean and a variance for "
             f"each variable, and a covariance for each edge ({edges} here). This one matches your model:"
         ],
-        h.div(".scrolled", tabindex="0")[_matrix(found.match)],
+        h.div(".scrolled", tabindex="0")[_matrix(match)],
         note(
             f"Found by numerical integration. The correlations are good to ±{error:.2f}, ",
             "and the shaded zeros are exact.",
-            found.has_levels and " A level counts as its place: 0, 1, and so on.",
+            bool(model.levels) and " A level counts as its place: 0, 1, and so on.",
         ),
-        _difference(found.contrast) if found.contrast else None,
+        _difference(difference) if difference else None,
     ]
 
 
@@ -63,7 +50,7 @@ def _matrix(match: Match) -> Node:
     def cell(row: int, column: int) -> Node:
         if row != column and variables[column] not in gaussian.graph.spouses(variables[row]):
             return h.td(".number.zero")["0"]
-        return h.td(".number")[f"{correlations[row, column]:z.2f}".replace("-", "−")]
+        return h.td(".number")[fixed(correlations[row, column], 2)]
 
     def line(row: int) -> Node:
         deviation = gaussian.covariance[row][row] ** 0.5
@@ -84,7 +71,7 @@ def _matrix(match: Match) -> Node:
                 [h.th(".number", scope="col")[math(name(variable))] for variable in variables],
             ],
         ],
-        h.tbody[map(line, range(len(variables)))],
+        h.tbody[[line(row) for row in range(len(variables))]],
     ]
 
 

@@ -1,6 +1,6 @@
 """The inspector, put together: a picker and the comparisons above, and the part on show below.
 
-A small picture of one part's own density, as a kilobyte or two of SVG that takes the page's colours.
+The part has a thumbnail of its own density: a kilobyte or two of SVG that takes the page's colours.
 """
 
 from collections.abc import Callable
@@ -42,8 +42,17 @@ _HEIGHTS = (0.04, 0.15, 0.35, 0.6, 0.85)
 
 _Axis = tuple[str, Array]
 
+_PARTS: dict[str, Callable[[RenderContext, Subject], Node]] = {
+    "nothing": lambda context, subject: note("What you select in the drawing can be edited here."),
+    "factor": lambda context, subject: factor_part(context, *subject.names),
+    "variable": lambda context, subject: variable_part(context, *subject.names),
+    "copula": copula_part,
+    "arrow": lambda context, subject: arrow_part(context, *subject.names),
+    "several": lambda context, subject: several_parts(context, subject.names),
+}
 
-def thumbnail_task(document: Document, subject: Subject) -> Callable[[], Node] | None:
+
+def _thumbnail_task(document: Document, subject: Subject) -> Callable[[], Node] | None:
     """The work of drawing the subject's thumbnail, if it has one. A table is its own picture."""
     if subject.kind == "factor":
         factor = plain(document).factors[subject.names[0]]
@@ -58,11 +67,6 @@ def thumbnail_task(document: Document, subject: Subject) -> Callable[[], Node] |
         if not document.model.types[name].discrete:
             return partial(_marginal, document.model, name, tail)
     return None
-
-
-def placeholder(reason: str = "") -> Node:
-    """The thumbnail's place while there is no picture, so that nothing jumps when it comes."""
-    return h.figure(".thumbnail", data_row="thumbnail", title=reason)[h.p(".muted")[reason]]
 
 
 def _factor(factor: Family, title: str) -> Node:
@@ -127,16 +131,6 @@ def _figure(title: str, shapes: Node, axes: list[_Axis]) -> Node:
     ]
 
 
-_PARTS: dict[str, Callable[[RenderContext, Subject], Node]] = {
-    "nothing": lambda context, subject: note("What you select in the drawing can be edited here."),
-    "factor": lambda context, subject: factor_part(context, *subject.names),
-    "variable": lambda context, subject: variable_part(context, *subject.names),
-    "copula": copula_part,
-    "arrow": lambda context, subject: arrow_part(context, *subject.names),
-    "several": lambda context, subject: several_parts(context, subject.names),
-}
-
-
 class _Inspector:
     """``bar`` and ``body`` are separate panes, so that a slider does not redraw the list of all parts."""
 
@@ -160,7 +154,7 @@ class _Inspector:
     def _follow(self) -> None:
         document = self._workspace.document
         self._subject = subject_of(document, self._workspace.selection, self._preferred)
-        draw, subject = thumbnail_task(document, self._subject), self._subject
+        draw, subject = _thumbnail_task(document, self._subject), self._subject
         self._pictured = draw is not None
         if draw:
             self._picture.request(lambda: (subject, draw()))
@@ -190,7 +184,11 @@ class _Inspector:
 
     def _thumbnail(self) -> Node:
         subject, picture = self._picture.result or (None, None)
-        return picture if subject == self._subject else placeholder(self._picture.error)
+        if subject == self._subject:
+            return picture
+        # It keeps its place while there is no picture, so that nothing jumps when that comes.
+        reason = self._picture.error
+        return h.figure(".thumbnail", data_row="thumbnail", title=reason)[h.p(".muted")[reason]]
 
 
 def inspector(workspace: Workspace) -> pn.Column:

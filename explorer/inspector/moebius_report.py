@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
@@ -24,33 +23,27 @@ MAX_VARIABLES = 10
 _MAX_ROWS = 128
 
 _Typed = dict[Subset, float]
+_Levels = Mapping[str, Sequence[str]]
 
 
-@dataclass(frozen=True)
-class MoebiusFigures:
-    """The comparison, and the names of the levels."""
-
-    comparison: Comparison
-    levels: Mapping[str, Sequence[str]]
-
-
-def figures(model: CDN | MixedCDN) -> MoebiusFigures:
+def figures(model: CDN | MixedCDN) -> Comparison:
     """From a model to its q."""
     if len(model.variables) > MAX_VARIABLES:
         raise QueryError(
             f"{len(model.variables)} binary variables have 2^{len(model.variables)} outcomes, so this "
             f"parameterisation does not scale. The page shows it for up to {MAX_VARIABLES} variables."
         )
-    return MoebiusFigures(compare_with_moebius(model), model.levels)
+    return compare_with_moebius(model)
 
 
-def report(form: Form, found: MoebiusFigures, typed: _Typed, retype: Callable[[_Typed], None]) -> Node:
+def report(
+    form: Form, comparison: Comparison, levels: _Levels, typed: _Typed, retype: Callable[[_Typed], None]
+) -> Node:
     """Three columns: the q, which can be typed over; the PMF from those q; and the CDN's constraints."""
-    comparison = found.comparison
     q = {**comparison.moebius.q, **typed}
     try:
         moebius = Moebius(comparison.moebius.graph, q) if typed else comparison.moebius
-        results = [_pmf(moebius, found.levels), _constraints(comparison.constraints, moebius)]
+        results = [_pmf(moebius, levels), _constraints(comparison.constraints, moebius)]
     except ModelError as error:
         results = [h.p(".fault", role="alert")[str(error)]]
     reset = form.button("reset-q", "Back to your model's values", partial(retype, {}), class_="link")
@@ -63,7 +56,7 @@ def report(form: Form, found: MoebiusFigures, typed: _Typed, retype: Callable[[_
         ],
         _counts(comparison),
         h.div(".columns", data_row="columns")[
-            _parameters(form, Indexed(list(found.levels)), q, typed, retype), results
+            _parameters(form, Indexed(list(levels)), q, typed, retype), results
         ],
         note(
             "Type over a value to see what follows from it. Your model stays as it is. ",
@@ -99,7 +92,7 @@ def _parameters(form: Form, of: Indexed, q: _Typed, typed: _Typed, retype: Calla
     return _column("From the model to q", h.table[h.tbody[rows]], len(q), "q")
 
 
-def _pmf(moebius: Moebius, levels: Mapping[str, Sequence[str]]) -> Node:
+def _pmf(moebius: Moebius, levels: _Levels) -> Node:
     nodes, pmf = moebius.graph.nodes, moebius.pmf()
     head = h.tr[
         [h.th(scope="col")[typeset.math(typeset.name(name))] for name in nodes],

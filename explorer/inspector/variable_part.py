@@ -61,9 +61,9 @@ def type_switch(context: RenderContext, names: list[str]) -> Node:
 
     def choose(chosen: str) -> None:
         if chosen == "ordinal":
-            context.edit_aside(make_ordinal, continuous, DEFAULT_LEVELS)()
+            context.edit_in_background(make_ordinal, continuous, DEFAULT_LEVELS)()
         else:
-            context.edit_aside(make_continuous, names)()
+            context.edit_in_background(make_continuous, names)()
 
     options = {"continuous": "Continuous", "ordinal": "Ordinal"}
     return context.form.segmented("scale-kind", "Kind of variable", options, kind, choose)

@@ -1,11 +1,10 @@
-"""Building a `Lesson` from its file, with the document of each step; and the bundled lessons.
+"""From a lesson's file to a checked `Lesson`, with the document of each step.
+
+`parse_lesson` builds it. `faults_of` then answers each question, verifies each fact and tries each task's
+solution, without the page. The bundled files are ``assets/lessons/NN-key.toml``, in the order of NN.
 
 Every fault names its step and field. The page forgives a wrong setting in a saved document, but a lesson's
 author wants to hear of it, so here an unknown section, field, value or name is refused.
-
-The bundled lessons are the files ``assets/lessons/NN-key.toml``, in the order of their numbers.
-
-Run a lesson without the page: answer each question, verify each fact, and try each task's solution.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

@@ -43,7 +43,7 @@ def next_number(stored: Stored, seed: int, level: int) -> int:
 def prepare(level: int, number: int, seed: int) -> Prepared:
     """A question, and a model on its graph with no claim, whose verdict the page would show.
 
-    It can take a tenth of a second, so it is run aside.
+    It can take a tenth of a second, so it runs in the background.
     """
     asked = question(level, number, seed)
     # Only an ordinal variable has a minimum to be at.

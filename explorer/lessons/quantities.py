@@ -214,10 +214,6 @@ def _verma(text: str, document: Document) -> Finding:
     return _number(verma_functional(document.model, [name for name, _, _ in terms], at))
 
 
-def _count(text: str, document: Document) -> Finding:
-    return Finding(*_COUNTS[text](document))
-
-
 def _measured(text: str, document: Document) -> Gap:
     return measure_gap(document.model, parse_claim(text, document.model))
 
@@ -264,7 +260,7 @@ _Call = Callable[[str, Document], Finding]
 _QUANTITIES: dict[str, _Call] = {
     "P": lambda text, document: _measure(text, document.model),
     "p": lambda text, document: _measure(text, document.model),
-    "count": _count,
+    "count": lambda text, document: Finding(*_COUNTS[text](document)),
     "gap": _gap,
     "mu": partial(_message, "mu"),
     "lambda": partial(_message, "lam"),

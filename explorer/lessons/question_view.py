@@ -63,7 +63,6 @@ def marking(right: bool, headline: Node, *reasons: Node) -> Node:
 
 
 def _tick_or_cross(right: bool) -> Node:
-    """A tick or a cross."""
     label, sign = ("right", "✓") if right else ("wrong", "✕")
     return h.span(".tick", role="img", aria_label=label, data_tick=label)[sign]
 
@@ -137,7 +136,7 @@ class QuestionView:
         if isinstance(question, DistrictQuestion):
             boxes = [
                 form.checkbox(
-                    f"member:{v}", typeset.math(typeset.name(v)), v in entered.ticked, self._on_tick(v)
+                    f"member:{v}", typeset.math(typeset.name(v)), v in entered.ticked, partial(self._tick, v)
                 )
                 for v in self._step.answered.model.variables
                 if v != question.variable
@@ -146,8 +145,8 @@ class QuestionView:
                 h.fieldset(".row.wrap.members", disabled=entered.done, aria_label="Members")[boxes],
                 h.div(".row")[check(self._submit, aria_disabled=entered.done and "true")],
             ]
-        helper = form.button("solution", "Show a solution", self._show_solution, class_="link")
-        return h.div(".row.apart")[check(work.check), bool(question.model) and not entered.done and helper]
+        reveal = form.button("solution", "Show a solution", partial(work.submit, helped=True), class_="link")
+        return h.div(".row.apart")[check(work.check), bool(question.model) and not entered.done and reveal]
 
     def _number_field(self, form: Form, question: Number, done: bool) -> Node:
         whole = question.value.startswith("count(") and question.tolerance < 1
@@ -191,13 +190,10 @@ class QuestionView:
         if not self._work.entered.done:
             self._work.enter(text=text[:MAX_EXPRESSION])
 
-    def _on_tick(self, name: str) -> Callable[[bool], None]:
-        def change(ticked: bool) -> None:
-            before = self._work.entered
-            if not before.done:
-                self._work.enter(ticked=[each for each in before.ticked if each != name] + [name] * ticked)
-
-        return change
+    def _tick(self, name: str, ticked: bool) -> None:
+        before = self._work.entered
+        if not before.done:
+            self._work.enter(ticked=[each for each in before.ticked if each != name] + [name] * ticked)
 
     def _submit_number(self, _: object) -> None:
         try:
@@ -210,9 +206,6 @@ class QuestionView:
     def _submit(self, **entered: str) -> None:
         if not self._work.entered.done:
             self._work.submit(**entered)
-
-    def _show_solution(self) -> None:
-        self._work.submit(helped=True)
 
 
 def _goal(goal: Evaluation) -> Node:

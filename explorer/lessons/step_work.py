@@ -35,7 +35,7 @@ class StepWork:
         self._asked: Model | None = None
         """The model on which the student has asked for a task to be checked."""
         self._marked: tuple[Model, Solution | None, str] | None = None
-        """The model that the engine last result on, with its solution or else its error."""
+        """The model that the engine last worked on, with its solution or else its error."""
         self._last_read: object = None
         self.document = step.document
         self.update()

@@ -75,7 +75,7 @@ def own_name(title: str) -> str:
 
 
 def own_lessons(stored: Stored) -> list[OwnLesson]:
-    """The lecturers' lessons that the student has result on, by title."""
+    """The lecturers' lessons that the student has worked on, by title."""
     found = (OwnLesson.read(stored, name) for name in sorted(stored) if name.startswith("lesson-file:"))
     return [lesson for lesson in found if lesson and work_in(stored, own_name(lesson.title))]
 

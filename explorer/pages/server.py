@@ -1,7 +1,4 @@
-"""Serving the two pages: from an app script under ``panel serve``, or by a server of our own.
-
-Tuning a process that does nothing but serve the pages. A notebook's process is left alone.
-"""
+"""Serving the two pages: from an app script under ``panel serve``, or by a server of our own."""
 
 import ctypes
 import gc
@@ -123,7 +120,10 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 
 def tune_process(server: Server, started_by: int) -> None:
-    """Shorten garbage collection, release memory, and exit with the first process, ``started_by``."""
+    """Shorten garbage collection, release memory, and exit with the first process, ``started_by``.
+
+    This is for a process that does nothing but serve the pages. A notebook's process is left alone.
+    """
     logging.getLogger("asyncio").addFilter(_is_worth_logging)
     # Panel collects garbage whenever a visitor leaves. Without this, each time would scan every module.
     gc.collect()

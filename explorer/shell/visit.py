@@ -7,7 +7,7 @@ runs once, and the browser gets all of their updates in one message.
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from threading import Event
 from typing import Any, Literal
 
@@ -49,7 +49,7 @@ class Dialog:
 class _Watcher:
     inputs: Callable[[], object]
     update: Callable[[], None]
-    seen: object = field(default=_UNSEEN)
+    seen: object = _UNSEEN
 
 
 class Visit:
@@ -82,18 +82,8 @@ class Visit:
         self._senders: list[Callable[[], None]] = []
         self._results: deque[Callable[[], object]] = deque()
         self._depth = 0
-        if self.served:
+        if self.events.served:
             pn.state.on_session_destroyed(self._end)
-
-    @property
-    def served(self) -> bool:
-        """Whether a browser is at the other end, rather than a test or the server's warm-up."""
-        return self.events.served
-
-    @property
-    def ended(self) -> bool:
-        """Whether the visitor has left."""
-        return self.events.ended
 
     @property
     def large(self) -> bool:

@@ -70,7 +70,7 @@ def _submit(
     def check() -> None:
         if time.thread_time() > OVERTAKEN_SECONDS:  # the thread is new, so this is all its time
             visit.events.wait_for_page()
-        _require(lambda: not visit.ended and wanted())
+        _require(lambda: not visit.events.ended and wanted())
 
     def run() -> None:
         with background_work(visit.events.visitor, check, slow=slow):
@@ -78,7 +78,7 @@ def _submit(
         visit.expects_slow |= slow
         visit.later(lambda: finish(future))
 
-    if visit.served:
+    if visit.events.served:
         # Not a pool: nobody waits in line, and the server can exit in the middle of a computation.
         Thread(target=run, name="work", daemon=True).start()
     else:
@@ -228,11 +228,11 @@ class Job:
                 self.status = status
 
         def report(share: float, doing: str) -> None:
-            if self._visit.served:
+            if self._visit.events.served:
                 self._visit.later(lambda: show((share, doing)))
 
         def work() -> Result:
-            if in_worker and self._visit.served:
+            if in_worker and self._visit.events.served:
                 return run_in_worker(compute, report)
             with reporting(report) as progress:
                 return compute(progress)

@@ -49,7 +49,7 @@ class Autosave:
         )
         self._visits = 0
         workspace.watch(self._inputs, self._keep)
-        workspace.watch(self._focus, self._keep_focus)
+        workspace.watch(lambda: self._visits and self._focus(), self._keep_focus)
 
     def reopen(self, entry: Stored) -> None:
         """Go back to stored work."""
@@ -68,20 +68,19 @@ class Autosave:
         entry = {"id": step.work, "title": title, "link": link} if step.edited else None
         self._bridge.keep(urlencode({**self._workspace.address, "model": link}), step.work, entry)
 
-    def _focus(self) -> dict[str, Any] | None:
+    def _focus(self) -> dict[str, Any]:
         workspace = self._workspace
-        focus = {
+        return {
             "in_lesson": workspace.lesson_history is not None,
             "selection": list(workspace.selection),
             "picking": workspace.picking,
             "can_undo": bool(workspace.history.past),
             "can_redo": bool(workspace.history.future),
         }
-        return focus if self._visits else None
 
     def _keep_focus(self) -> None:
-        if focus := self._focus():
-            self._bridge.keep_focus(focus)
+        if self._visits:
+            self._bridge.keep_focus(self._focus())
 
     def _take_focus(self, message: dict[str, Any]) -> None:
         self._workspace.select(message["selection"])
@@ -121,5 +120,5 @@ class Autosave:
         self._follow(address)
 
     def _follow(self, address: dict[str, str]) -> None:
-        for follower in self.address_listeners:
-            follower(address)
+        for listener in self.address_listeners:
+            listener(address)

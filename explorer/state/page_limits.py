@@ -26,24 +26,19 @@ def check_graph_fits(graph: Graph) -> None:
     _check("That makes", _links(graph), MAX_LINKS, "links")
 
 
-def check_projection_fits(graph: Graph) -> None:
-    """Refuse a latent projection that would be too large, before it is made."""
-    arrows, arcs = projected_edge_counts(graph)
-    _check(f"The latent projection has {arrows + arcs:,} edges, or", arrows + 2 * arcs, MAX_LINKS, "links")
-
-
-def check_arcs_fit(graph: Bipartite) -> None:
-    """Refuse a CDN's bidirected graph that would be too large, before it is made."""
-    arcs = count_pairs(graph.scopes)
-    _check(f"The bidirected graph has {arcs:,} edges, or", 2 * arcs, MAX_LINKS, "links")
-
-
 def check_view_fits(graph: Graph, key: str) -> None:
-    """Refuse an equivalent view that would be too large. The other views grow only as the graph does."""
+    """Refuse an equivalent view that would be too large, before it is made.
+
+    The views that are not named here grow only as the graph does.
+    """
     if key == "projection":
-        check_projection_fits(graph)
+        arrows, arcs = projected_edge_counts(graph)
+        _check(
+            f"The latent projection has {arrows + arcs:,} edges, or", arrows + 2 * arcs, MAX_LINKS, "links"
+        )
     elif key in ("bidirected", "districts") and isinstance(graph, Bipartite):
-        check_arcs_fit(graph)
+        arcs = count_pairs(graph.scopes)
+        _check(f"The bidirected graph has {arcs:,} edges, or", 2 * arcs, MAX_LINKS, "links")
 
 
 def check_fits(document: Document) -> None:

@@ -109,7 +109,7 @@ class Canvas(JSComponent):
 
     def __init__(
         self,
-        on_action: Callable[[dict[str, Any]], None] | None = None,
+        on_action: Callable[[dict[str, Any]], None] = lambda _: None,
         enqueue: Callable[[Callable[[], None], int], None] = lambda event, _: event(),
         **params: Any,
     ) -> None:
@@ -147,8 +147,7 @@ class Canvas(JSComponent):
 
     def _answer(self, data: dict[str, Any]) -> None:
         try:
-            if self._on_action is not None:
-                self._on_action(json.loads(data["action"]))
+            self._on_action(json.loads(data["action"]))
         finally:
             self.handled = data["serial"]
 

@@ -17,7 +17,7 @@ _QUESTION, _VERB = "Make this change?", "Change"
 
 def edit_or_ask(workspace: Workspace, change: Callable[..., Document], *arguments: Any) -> None:
     """Apply ``change(document, *arguments)``, or ask first."""
-    offer(workspace, _QUESTION, _VERB, lambda document: (change(document, *arguments), ()), aside=False)
+    offer(workspace, _QUESTION, _VERB, lambda document: (change(document, *arguments), ()), background=False)
 
 
 def edit_in_background(workspace: Workspace, change: Callable[..., Document], *arguments: Any) -> None:
@@ -26,9 +26,13 @@ def edit_in_background(workspace: Workspace, change: Callable[..., Document], *a
 
 
 def offer(
-    workspace: Workspace, question: str, verb: str, change: Callable[[Document], Outcome], aside: bool = True
+    workspace: Workspace,
+    question: str,
+    verb: str,
+    change: Callable[[Document], Outcome],
+    background: bool = True,
 ) -> None:
-    """Apply a change that knows some of its losses, or ask first. It is worked out ``aside``, on a thread."""
+    """Apply a change that knows some of its losses, or ask first. It is worked out in the ``background``."""
     before, work, undone = workspace.document, workspace.work, len(workspace.history.future)
 
     def wanted() -> bool:
@@ -46,14 +50,14 @@ def offer(
             if workspace.document is before:
                 workspace.edit(lambda _: after)
             elif wanted():
-                offer(workspace, question, verb, change, aside)
+                offer(workspace, question, verb, change, background)
 
         if lost and workspace.document is before:
             workspace.dialog = Dialog(question, list_of_losses(lost), verb, apply)
         else:
             apply()
 
-    if aside:
+    if background:
         run_in_background(workspace, compute, decide, wanted)
     else:
         decide(compute())

@@ -1,6 +1,6 @@
 """What the two canvases show, for the screen and for export alike."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from cdn_core.drawing.diagram import Diagram, Marks
 from cdn_core.errors import GraphError
@@ -12,8 +12,7 @@ from explorer.state.page_limits import check_view_fits
 from explorer.state.settings import Showing
 
 
-@dataclass(frozen=True)
-class MarkedDiagram:
+class MarkedDiagram(NamedTuple):
     """A diagram with the claim marked on it."""
 
     diagram: Diagram
@@ -44,8 +43,7 @@ def copula_scopes(document: Document) -> dict[str, tuple[str, ...]] | None:
 
 def own_picture(document: Document) -> MarkedDiagram:
     """The model as it is drawn."""
-    graph = document.model.graph
-    return _marked(own_diagram(graph, document.positions), document)
+    return _marked(own_diagram(document.model.graph, document.positions), document)
 
 
 def twin_picture(document: Document) -> MarkedDiagram:

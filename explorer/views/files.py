@@ -110,12 +110,7 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
 
     def picture_button(which: str, extension: str) -> Node:
         (what, picture_of), (label, draw) = _PICTURES[which], _PICTURE_FORMATS[extension]
-
-        def write(document: Document) -> str:
-            picture = picture_of(document)
-            return draw(picture.diagram, picture.marks, legend)
-
-        on_click = partial(save, f"-{which}.{extension}", write)
+        on_click = partial(save, f"-{which}.{extension}", lambda now: draw(*picture_of(now), legend))
         return form.button(f"save:{which}:{extension}", label, on_click, aria_label=f"{what} as {label}")
 
     items: list[Node] = [

@@ -15,7 +15,6 @@ from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.edits import graph_edits
 from explorer.state.edits.claim_edits import with_role
-from explorer.state.edits.graph_edits import without_latents
 from explorer.state.page_limits import check_view_fits
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
@@ -96,9 +95,8 @@ def twin(workspace: Workspace) -> Canvas:
         return _structure(document), view, workspace.selection, workspace.picking
 
     def show() -> None:
-        picture = twin_picture(workspace.document)
-        kind = workspace.document.kind
-        canvas.show(picture.diagram, picture.marks, workspace.selection, kind, workspace.picking)
+        diagram, marks = twin_picture(workspace.document)
+        canvas.show(diagram, marks, workspace.selection, workspace.document.kind, workspace.picking)
 
     workspace.watch(inputs, show)
     workspace.watch(lambda: (workspace.work, Showing.of(workspace.document).twin), canvas.fit)
@@ -129,7 +127,7 @@ def twin_title(workspace: Workspace) -> Live:
     """The choice of equivalent view and, where some variable is latent, the button that projects it out."""
 
     def marginalise() -> None:
-        offer(workspace, "Marginalise the latent variables?", "Marginalise", without_latents)
+        offer(workspace, "Marginalise the latent variables?", "Marginalise", graph_edits.without_latents)
 
     def choose(key: str) -> None:
         check_view_fits(workspace.document.model.graph, key)

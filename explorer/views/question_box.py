@@ -10,7 +10,7 @@ from itertools import islice
 import htpy as h
 from htpy import Node
 
-from cdn_core.drawing.diagram import RoleName
+from cdn_core.drawing.diagram import BADGES, RoleName
 from cdn_core.errors import CDNError, QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, parse_claim
@@ -33,14 +33,14 @@ from explorer.state.tab_settings import TAB, IndependenceSettings
 from explorer.state.workspace import Workspace
 from explorer.views.wording import holds_for, phrase, sign, statement
 
-ROLES: dict[RoleName, tuple[str, str]] = {
-    "a": ("A", "in set A"),
-    "b": ("B", "in set B"),
-    "value": ("=", "observed at a value"),
-    "at_most": ("≤", "at most a value"),
-    "at_min": ("min", "at its minimum"),
+ROLES: dict[RoleName, str] = {
+    "a": "in set A",
+    "b": "in set B",
+    "value": "observed at a value",
+    "at_most": "at most a value",
+    "at_min": "at its minimum",
 }
-"""Each role's sign and meaning."""
+"""Each role's meaning."""
 
 MAX_ROWS = 40
 MAX_TYPED = 20_000
@@ -77,7 +77,7 @@ class _Picker:
         self._workspace.picking = None if role == self._workspace.picking else role
 
     def _role_button(self, form: Form, role: RoleName) -> Node:
-        symbol, meaning = ROLES[role]
+        symbol, meaning = BADGES[role], ROLES[role]
         return form.button(
             f"pick:{role}",
             h.span(data_role=role)[symbol],
@@ -102,14 +102,14 @@ class _Picker:
                 type="checkbox",
                 checked=roles.get(name) == role,
                 disabled=role == "at_min" and not model.types[name].ordinal,
-                aria_label=f"{name} {ROLES[role][1]}",
+                aria_label=f"{name} {ROLES[role]}",
             )
 
         def row(name: str) -> Node:
             label = h.th(scope="row")[typeset.math(typeset.name(name, roles.get(name)))]
             return h.tr(data_row=name)[label, [h.td[box(name, role)] for role in self._roles]]
 
-        heads = [h.th(scope="col", data_role=role)[ROLES[role][1]] for role in self._roles]
+        heads = [h.th(scope="col", data_role=role)[ROLES[role]] for role in self._roles]
         find = partial(setattr, self, "search")
         return [
             long and form.text("find", "Find", self.search, find, data_live=True),

@@ -125,8 +125,8 @@ class _StoryWriter(Terms):
         return chain(noises, latents) if self._order[0] in lone else chain(latents, noises)
 
     def _causes(self, names: Sequence[str]) -> list[Cause]:
-        """Those on the variables: in their own order if they are few enough all to be seen."""
-        causes = self.causes_among(names)
+        """The factors or copulas on the variables: in their own order if few enough all to be seen."""
+        causes = list(dict.fromkeys(cause for name in names for cause in self.causes_of[name]))
         if self._whole or len(causes) <= FEW_DRAWS:
             return list(filter(set(causes).__contains__, self.causes))
         return causes

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 
 import htpy as h
@@ -137,10 +137,6 @@ class Terms:
         """`after_bar`, noted for the `legend`."""
         self._wrote_do |= confounded
         return after_bar(parents, confounded)
-
-    def causes_among(self, names: Iterable[str]) -> list[Cause]:
-        """The factors or copulas on any of the variables, those of the first variable first."""
-        return list(dict.fromkeys(cause for name in names for cause in self.causes_of[name]))
 
     def focus(self, selection: Collection[str]) -> list[str]:
         """The variables that the selected parts are or join; failing that, the one that shows the most."""

@@ -1,8 +1,7 @@
-"""The edits that are made on the canvas. An illegal one raises an error that gives the reason.
+"""Edits of the graph. An illegal one raises an error that gives the reason.
 
-Edits that replace the whole model: converting, marginalising, reversing arrows, and typing a graph.
-
-Comparing two documents cannot tell what these do to the distribution, so each also says what it has lost.
+Converting, marginalising, reversing arrows and typing a graph replace the whole model. Comparing two
+documents cannot tell what these do to the distribution, so each also says what it has lost.
 """
 
 import math
@@ -33,11 +32,7 @@ from explorer.state.edits.carrying_over import (
     with_names,
 )
 from explorer.state.edits.model_edits import mixed
-from explorer.state.page_limits import (
-    check_graph_fits,
-    check_projection_fits,
-    check_view_fits,
-)
+from explorer.state.page_limits import check_graph_fits, check_view_fits
 from explorer.state.parts import EdgePart, exists, link_of
 
 _CLEARANCE = 44.0
@@ -179,7 +174,7 @@ def without_latents(document: Document) -> Outcome:
     """The document with its latent variables marginalised out. A claim that mentions one goes."""
     graph = document.model.graph
     if not document.graph_kind.has_factors:
-        check_projection_fits(graph)
+        check_view_fits(graph, "projection")
     conversion = marginalised(document.model)
     claim = document.claim if graph.latent.isdisjoint(document.claim.names) else Claim()
     return with_model(replace(document, claim=claim), conversion.model), conversion.losses
@@ -200,7 +195,11 @@ def with_drawing(document: Document, drawing: Drawing) -> Document:
     if type(graph) is not type(document.model.graph):
         document = _converted(document, graph, places)
     document = with_graph(following_renames(document, graph), graph, places)
-    return replace(document, claim=_typed_claim(document.claim, drawing))
+    # Roles that the text marks replace the claim; a text without any leaves it alone.
+    if not _marks_roles(drawing):
+        return document
+    conditions = [Condition(name) for name in drawing.conditioned]
+    return replace(document, claim=Claim(drawing.exposure, drawing.outcome, conditions))
 
 
 def typing_losses(before: Document, after: Document, drawing: Drawing) -> tuple[str, ...]:
@@ -227,10 +226,3 @@ def _converted(document: Document, graph: Graph, places: dict[str, Point]) -> Do
 
 def _marks_roles(drawing: Drawing) -> bool:
     return bool(drawing.exposure or drawing.outcome or drawing.conditioned)
-
-
-def _typed_claim(claim: Claim, drawing: Drawing) -> Claim:
-    """Roles that the text marks replace the claim; a text without any leaves it alone."""
-    if not _marks_roles(drawing):
-        return claim
-    return Claim(drawing.exposure, drawing.outcome, [Condition(name) for name in drawing.conditioned])
