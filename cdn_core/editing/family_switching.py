@@ -15,15 +15,12 @@ from cdn_core.factors.copulas.families import (
     checked_family,
     kendall_tau,
     matching_theta,
-    mean_tau,
     theta_domain,
     theta_from_tau,
 )
 from cdn_core.factors.factor import Family
 from cdn_core.factors.normal.correlation import MAX_ARITY
 from cdn_core.factors.table import DEFAULT_LEVELS, Table
-
-__all__ = ["mean_tau", "tau_range", "with_copula_family", "with_family", "with_scope", "with_tau"]
 
 AnyCopula = TypeVar("AnyCopula", bound=CopulaFactor)
 

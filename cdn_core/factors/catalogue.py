@@ -9,22 +9,10 @@ from pkgutil import resolve_name
 from types import MappingProxyType
 
 from cdn_core.errors import ModelError
-from cdn_core.factors.copula import MARGINALS
 from cdn_core.factors.factor import Factor, Family, Variant
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.gumbel import Gumbel
 from cdn_core.factors.table import Table
-
-__all__ = [
-    "FAMILIES",
-    "MARGINALS",
-    "MAX_TABLE_CELLS",
-    "VARIANTS",
-    "default_factor",
-    "default_family",
-    "family_of",
-    "variant_of",
-]
 
 _BUILT_IN = (
     "gaussian:Gaussian",
