@@ -64,6 +64,14 @@ def edge_id(kind: str, source: str, target: str) -> str:
     return json.dumps([kind, *ends], ensure_ascii=False)
 
 
+def finite_point(name: str, point: Point) -> Point:
+    """Return a node's position as two floats, which must be finite."""
+    x, y = map(float, point)
+    if not (math.isfinite(x) and math.isfinite(y)):
+        raise GraphError(f"The position of {name!r} must be two finite numbers, not ({x}, {y}).")
+    return x, y
+
+
 @dataclass(frozen=True)
 class Node:
     """A variable (circle), a CDN's function (diamond) or an ordinary factor (square).
@@ -85,11 +93,7 @@ class Node:
     title: str = ""
 
     def __post_init__(self) -> None:
-        x, y = map(float, self.position)
-        if not (math.isfinite(x) and math.isfinite(y)):
-            raise GraphError(f"The position of {self.id!r} must be two finite numbers.")
-        object.__setattr__(self, "position", (x, y))
-        object.__setattr__(self, "refs", tuple(self.refs))
+        object.__setattr__(self, "position", finite_point(self.id, self.position))
 
 
 @dataclass(frozen=True)
@@ -101,9 +105,6 @@ class Edge:
     kind: EdgeKind
     refs: tuple[str, ...] = ()
     label: str = ""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "refs", tuple(self.refs))
 
     @cached_property
     def id(self) -> str:
@@ -117,9 +118,6 @@ class Region:
 
     label: str
     members: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "members", tuple(self.members))
 
 
 @dataclass(frozen=True)

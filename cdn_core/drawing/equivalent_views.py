@@ -29,9 +29,19 @@ from cdn_core.graphs.structure import reachable
 Positions: TypeAlias = Mapping[str, Point]
 Scopes: TypeAlias = Mapping[str, Sequence[str]] | None
 
-_TO_FACTOR = 64  # from a variable to its factor
 MAX_TRACED = 200_000
 """Past this product of projected edges and edges at latent variables, an edge does not list its paths."""
+
+_TO_FACTOR = 64  # from a variable to its factor
+
+
+@dataclass(frozen=True)
+class Cause:
+    """The latent vector ``name`` that is drawn from the function or copula ``factor`` on ``scope``."""
+
+    name: str
+    factor: str
+    scope: tuple[str, ...]
 
 
 def _variable_nodes(graph: Graph, positions: Positions) -> list[Node]:
@@ -107,15 +117,6 @@ def centre(points: Iterable[Point]) -> Point:
 
 def _title(graph: Graph, name: str) -> str:
     return f"{'Latent variable' if name in graph.latent else 'Variable'} {name}"
-
-
-@dataclass(frozen=True)
-class Cause:
-    """The latent vector ``name`` that is drawn from the function or copula ``factor`` on ``scope``."""
-
-    name: str
-    factor: str
-    scope: tuple[str, ...]
 
 
 def hidden_causes(graph: Graph, scopes: Scopes = None) -> tuple[Cause, ...]:

@@ -6,7 +6,6 @@ Nodes that already have a position keep it, and new ones go in the clearest spot
 The same graph always gets the same positions.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
@@ -14,7 +13,7 @@ import networkx as nx
 import numpy as np
 from scipy.spatial import KDTree
 
-from cdn_core.drawing.diagram import Point, Shape
+from cdn_core.drawing.diagram import Point, Shape, finite_point
 from cdn_core.drawing.labels import ENLARGEMENTS, half_size, label_of
 from cdn_core.drawing.layered_layout import layered_positions
 from cdn_core.drawing.spacing import (
@@ -29,7 +28,6 @@ from cdn_core.drawing.spacing import (
     separated,
 )
 from cdn_core.drawing.stress_layout import stress_positions
-from cdn_core.errors import GraphError
 from cdn_core.graphs.graph import Graph
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -62,7 +60,7 @@ def place(graph: Graph, known: Mapping[str, Point] = MappingProxyType({})) -> di
         pairs = [(scope[0], scope[1]) for scope in scopes if len(scope) == 2]
         known = _placed(shapes, (), pairs, known, 2 * _TO_FACTOR)
     shapes.update(dict.fromkeys(graph.factors, graph.kind.factor_shape))
-    pairs = [(variable, name) for name, scope in graph.factors.items() for variable in scope]
+    pairs = [(variable, name) for name, variable in graph.edges["plain"]]
     return _placed(shapes, (), pairs, known, _TO_FACTOR)
 
 
@@ -70,7 +68,7 @@ def _placed(
     shapes: Mapping[str, Shape], directed: Pairs, others: Pairs, known: Mapping[str, Point], length: float
 ) -> dict[str, Point]:
     index = {name: number for number, name in enumerate(shapes)}
-    spots = {index[name]: _finite(name, known[name]) for name in shapes if name in known}
+    spots = {index[name]: finite_point(name, known[name]) for name in shapes if name in known}
     if len(spots) < len(shapes):
         halves = _room_for(shapes)
         skeleton = nx.empty_graph(len(shapes))
@@ -100,7 +98,7 @@ def rescaled(positions: Mapping[str, Point]) -> dict[str, Point]:
     >>> rescaled({"X": (0.0, 0.0), "Y": (0.5, 0.0)})
     {'X': (0.0, 0.0), 'Y': (120.0, 0.0)}
     """
-    given = {name: _finite(name, point) for name, point in positions.items()}
+    given = {name: finite_point(name, point) for name, point in positions.items()}
     if len(given) < 2:
         return given
     points = np.array(list(given.values()))
@@ -123,13 +121,6 @@ def rescaled(positions: Mapping[str, Point]) -> dict[str, Point]:
 
 def _nearest(points: Array) -> Array:
     return KDTree(points).query(points, k=2)[0][:, 1]
-
-
-def _finite(name: str, point: Point) -> Point:
-    x, y = map(float, point)
-    if not (math.isfinite(x) and math.isfinite(y)):
-        raise GraphError(f"The position of {name!r} must be two finite numbers, not ({x}, {y}).")
-    return x, y
 
 
 def _rounded(point: Array) -> Point:

@@ -13,8 +13,8 @@ from functools import lru_cache
 import numpy as np
 
 from cdn_core.drawing.diagram import Diagram, Edge, Marks, Node, Point, Region
-from cdn_core.drawing.labels import ENLARGEMENTS, Label, half_size, label_of
-from cdn_core.drawing.spacing import fitted_zoom, near_pairs
+from cdn_core.drawing.labels import ENLARGEMENTS, Label, label_of
+from cdn_core.drawing.spacing import fitted_zoom, half_sizes, near_pairs
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -135,7 +135,7 @@ def scene_of(diagram: Diagram) -> Scene:
         return Scene({}, {}, 1.0, {})
     points = np.array([node.position for node in diagram.nodes])
     enlarged = _enlargement(diagram, points)
-    halves = _halves(diagram, enlarged)
+    halves = half_sizes(diagram.nodes, enlarged)
     incident: dict[str, list[Edge]] = {node.id: [] for node in diagram.nodes}
     index = {node.id: number for number, node in enumerate(diagram.nodes)}
     for edge in diagram.edges:
@@ -155,15 +155,9 @@ def scene_of(diagram: Diagram) -> Scene:
     return Scene(figures, _bends(diagram, index, points, halves), enlarged, incident)
 
 
-def _halves(diagram: Diagram, enlarged: float) -> Array:
-    return np.array(
-        [half_size(label_of(node.label, node.shape, enlarged), node.shape) for node in diagram.nodes]
-    )
-
-
 def _enlargement(diagram: Diagram, points: Array) -> float:
     """Enlarge the type of a drawing that will be seen from afar, as far as its nodes have room."""
-    halves = _halves(diagram, 1.0)
+    halves = half_sizes(diagram.nodes)
     wanted = _LEGIBLE_ZOOM / fitted_zoom(points, halves)
     first, second = near_pairs(points, 2 * ENLARGEMENTS[0] * halves.max(axis=0)).T
     apart = np.abs(points[first] - points[second])
@@ -171,8 +165,10 @@ def _enlargement(diagram: Diagram, points: Array) -> float:
     def touching(sizes: Array) -> int:
         return int((apart < sizes[first] + sizes[second] + (8, 0)).all(axis=1).sum())
 
-    sizes = (size for size in ENLARGEMENTS if size <= wanted)
-    return next((size for size in sizes if touching(_halves(diagram, size)) <= touching(halves)), 1.0)
+    for size in ENLARGEMENTS:
+        if size <= wanted and touching(half_sizes(diagram.nodes, size)) <= touching(halves):
+            return size
+    return 1.0
 
 
 def _free_side(spokes: Array) -> Point:
@@ -210,9 +206,8 @@ def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Ar
 def _clearest(options: Array, ends: list[int], left: Array, points: Array, halves: Array) -> float:
     """Return the first bend that runs through the fewest nodes."""
     start, end = points[ends]
-    near = (np.abs(points - (start + end) / 2) < np.abs(end - start) / 2 + np.abs(left) / 3 + halves + 6).all(
-        axis=1
-    )
+    reach = np.abs(end - start) / 2 + np.abs(left) / 3 + halves + 6
+    near = (np.abs(points - (start + end) / 2) < reach).all(axis=1)
     near[ends] = False
     if not near.any():
         return options[0]

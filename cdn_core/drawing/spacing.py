@@ -55,6 +55,11 @@ def adjacency_matrix(links: Array, count: int) -> csr_array:
     return one_way + one_way.T
 
 
+def half_sizes(nodes: Iterable[Node], enlarged: float = 1.0) -> Array:
+    """Return the `halves` of some nodes, with their type enlarged by this factor."""
+    return np.array([half_size(label_of(node.label, node.shape, enlarged), node.shape) for node in nodes])
+
+
 def extent(points: Array, halves: Array) -> tuple[Array, Array]:
     """Return the top left and bottom right corners of the drawing."""
     return (points - halves).min(axis=0), (points + halves).max(axis=0)
@@ -177,7 +182,7 @@ def place_added_nodes(
         return Diagram(tuple(nodes), tuple(edges), tuple(regions))
     index = {node.id: number for number, node in enumerate(nodes)}
     anchors = np.array([node.position for node in nodes])
-    halves = np.array([half_size(label_of(node.label, node.shape), node.shape) for node in nodes])
+    halves = half_sizes(nodes)
     is_factor = np.array([node.shape != "variable" for node in nodes])
     links = np.array([(index[edge.source], index[edge.target]) for edge in edges], dtype=int).reshape(-1, 2)
     movable = [index[name] for name in added]
@@ -188,7 +193,11 @@ def place_added_nodes(
     planned = (anchors * stretch + shift.round() for stretch in _STRETCHES[:2] for shift in shifts)
     points = next((each for each in planned if _is_clear(each, halves, links, movable)), None)
     if points is None:
-        points = _one_at_a_time(anchors, halves, is_factor, links, movable)
+        for stretch in _STRETCHES if len(anchors) <= SMALL else _STRETCHES[1:2]:
+            points, crowded = _one_at_a_time(anchors * stretch, halves, is_factor, links, movable)
+            if not crowded:
+                break
+    assert points is not None
     moved = [replace(node, position=tuple(point)) for node, point in zip(nodes, points.tolist(), strict=True)]
     return Diagram(tuple(moved), tuple(edges), tuple(regions))
 
@@ -200,16 +209,6 @@ def _is_clear(points: Array, halves: Array, links: Array, movable: list[int]) ->
 
 
 def _one_at_a_time(
-    anchors: Array, halves: Array, is_factor: Array, links: Array, movable: list[int]
-) -> Array:
-    for stretch in _STRETCHES if len(anchors) <= SMALL else _STRETCHES[1:2]:
-        points, crowded = _arranged(anchors * stretch, halves, is_factor, links, movable)
-        if not crowded:
-            break
-    return points
-
-
-def _arranged(
     anchors: Array, halves: Array, is_factor: Array, links: Array, movable: list[int]
 ) -> tuple[Array, bool]:
     """Return the positions, and whether an added node still overlaps another."""

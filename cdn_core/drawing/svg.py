@@ -124,23 +124,16 @@ class _SvgDocument:
                 text.set("font-style", "italic")
             if label.subscript:
                 size = SUBSCRIPT * label.size
-                self.add(
-                    "tspan", text, dy=0.3 * size, font_size=size, font_style="normal"
-                ).text = label.subscript
+                span = self.add("tspan", text, dy=0.3 * size, font_size=size, font_style="normal")
+                span.text = label.subscript
 
     def line(self, kind: str, start: Point, control: Point, end: Point, lit: bool, scale: float = 1) -> None:
-        colour, size = ("lit", 13 * scale) if lit else ("ink", 11 * scale)
+        colour, size, width = ("lit", 13 * scale, 3.2) if lit else ("ink", 11 * scale, 1.5)
         if kind != "plain":
             end = self._arrowhead(end, control, size, colour)
         if kind == "bidirected":
             start = self._arrowhead(start, control, size, colour)
-        self.add(
-            "path",
-            d=_curve_path(start, control, end),
-            fill="none",
-            stroke=colour,
-            stroke_width=3.2 if lit else 1.5,
-        )
+        self.add("path", d=_curve_path(start, control, end), fill="none", stroke=colour, stroke_width=width)
 
     def _arrowhead(self, tip: Point, control: Point, size: float, colour: str) -> Point:
         """Draw a head and return its notch, where the line must stop to leave the tip sharp."""
@@ -164,11 +157,8 @@ class _SvgDocument:
         sizes = {name: _number(value) for name, value in frame.items()}
         self._backdrop.attrib |= sizes
         self._title.text = printable(title)
-        self.root.attrib |= {
-            "viewBox": " ".join(sizes.values()),
-            "width": sizes["width"],
-            "height": sizes["height"],
-        }
+        self.root.set("viewBox", " ".join(sizes.values()))
+        self.root.attrib.update(width=sizes["width"], height=sizes["height"])
         return tostring(self.root, encoding="unicode")
 
 

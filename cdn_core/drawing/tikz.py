@@ -16,9 +16,9 @@ from cdn_core.drawing.diagram import (
     legend_of,
     node_colour,
 )
-from cdn_core.drawing.labels import Label
+from cdn_core.drawing.labels import LINE_HEIGHT, Label
 from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
-from cdn_core.graphs.spelling import latex_text
+from cdn_core.graphs.spelling import latex_symbol, latex_text
 
 _POINTS_PER_PIXEL = 0.6
 _MAX_EXTENT = 8000.0  # points; TeX's dimensions end at 16384
@@ -72,14 +72,14 @@ def _points(pixels: float) -> str:
 
 
 def _font(label: Label) -> str:
-    return rf"font=\sffamily\fontsize{{{_points(label.size)}}}{{{_points(1.15 * label.size)}}}\selectfont"
+    size, leading = _points(label.size), _points(LINE_HEIGHT * label.size)
+    return rf"font=\sffamily\fontsize{{{size}}}{{{leading}}}\selectfont"
 
 
 def _text(label: Label) -> str:
     if not label.symbol:
         return r"\\".join(latex_text(line.strip()) for line in label.lines)
-    letter = latex_text(label.lines[0])
-    return f"${letter}_{{{label.subscript}}}$" if label.subscript else f"${letter}$"
+    return f"${latex_symbol(label.lines[0], label.subscript)}$"
 
 
 def _node(figure: Figure, name: str, marks: Marks) -> list[str]:

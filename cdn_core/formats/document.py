@@ -3,8 +3,6 @@
 Undo, the model file, share links and the examples all hold this value and nothing else.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,9 +11,9 @@ from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place, rescaled
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import default_factor, default_family
-from cdn_core.formats.texts.drawing import Drawing
+from cdn_core.formats.texts.drawing import Drawing, drawing_of
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.graph import ADMG, Graph, graph_of
+from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.kinds import GraphKind, KindKey, graph_kind
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -83,7 +81,7 @@ def document_of(source: Graph | CDN | MixedCDN | Drawing | Document) -> Document
         return source
     if isinstance(source, CDN | MixedCDN):
         return Document(source.graph.kind.key, source, place(source.graph))
-    drawing = source if isinstance(source, Drawing) else Drawing(graph_of(source))
+    drawing = drawing_of(source)
     graph = drawing.graph
     model: CDN | MixedCDN
     if isinstance(graph, ADMG):

@@ -5,8 +5,6 @@ Console prompts, bullets and LaTeX around a pasted graph are overwritten by blan
 and column are the ones that the user sees. What is written reads back as the same drawing.
 """
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterable
@@ -18,10 +16,10 @@ import numpy as np
 from cdn_core.errors import FormatError
 from cdn_core.formats.limits import MAX_EDGES, MAX_GRAPH_TEXT, check_size, read_text, unfenced
 from cdn_core.formats.texts.braces import TYPES, graph_type, read_braces
-from cdn_core.formats.texts.drawing import Drawing, DrawingBuilder, Source, TextError
+from cdn_core.formats.texts.drawing import Drawing, DrawingBuilder, Source, TextError, drawing_of
 from cdn_core.formats.texts.line_formats import is_legacy, is_tetrad, read_legacy, read_tetrad
 from cdn_core.formats.texts.r_script import is_r_script, read_r_script
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.structure import count_pairs
 
 __all__ = [
@@ -74,7 +72,8 @@ def parse_drawing(text: str) -> Drawing:
         )
     check_size("The graph text", len(text), MAX_GRAPH_TEXT, "characters")
     text = unfenced(text.removeprefix("\ufeff")).replace("\r\n", "\n").replace("\r", "\n")
-    source = Source(_without_prompts(text))
+    from_r_console = text.lstrip().startswith("> ")
+    source = Source(_PROMPT.sub(" ", text) if from_r_console else text)
     if graph_type(source.text) not in TYPES and is_r_script(source):
         return read_r_script(source, _read).drawing()
     return _read(source).drawing()
@@ -136,11 +135,6 @@ def _read(source: Source) -> DrawingBuilder:
     return read_braces(source)
 
 
-def _without_prompts(text: str) -> str:
-    """R code without the console's ``>`` and ``+``."""
-    return _PROMPT.sub(" ", text) if text.lstrip().startswith("> ") else text
-
-
 def _plain_edges(text: str) -> str:
     """Edges with no wrapper, without their bullets or LaTeX. A text that quotes a name is left as it is."""
     if re.search("[\"'“‘]", text):
@@ -173,7 +167,7 @@ def to_text(drawing: Drawing | Graph | HasGraph) -> str:
       f(X, Y)
     }
     """
-    drawing = _drawing(drawing)
+    drawing = drawing_of(drawing)
     graph = drawing.graph
     if not graph.kind.has_factors:
         return to_dagitty(drawing)
@@ -203,7 +197,7 @@ def to_dagitty(drawing: Drawing | Graph | HasGraph) -> str:
       X <-> Y
     }
     """
-    drawing = _drawing(drawing)
+    drawing = drawing_of(drawing)
     graph, attributes = drawing.graph, _attributes(drawing)
     if graph.factors:
         check_size("The CDN's bidirected graph", count_pairs(graph.scopes), MAX_EDGES, "edges")
@@ -232,7 +226,7 @@ def to_dot(drawing: Drawing | Graph | HasGraph) -> str:
       X -> Y [dir=both, style=dashed]
     }
     """
-    drawing = _drawing(drawing)
+    drawing = drawing_of(drawing)
     graph, attributes = drawing.graph, _attributes(drawing, dot=True)
     written = {name: _quoted(name, _DOT_BARE, dot=True) for name in attributes}
     lines = [written[name] + attributes[name] for name in attributes]
@@ -242,10 +236,6 @@ def to_dot(drawing: Drawing | Graph | HasGraph) -> str:
     lines += [f"{written[parent]} -> {written[child]}" for parent, child in graph.directed]
     lines += [f"{written[a]} -> {written[b]} [dir=both, style=dashed]" for a, b in graph.bidirected]
     return _block("digraph", lines)
-
-
-def _drawing(drawing: Drawing | Graph | HasGraph) -> Drawing:
-    return drawing if isinstance(drawing, Drawing) else Drawing(graph_of(drawing))
 
 
 def _block(kind: str, lines: Iterable[str]) -> str:

@@ -3,8 +3,6 @@
 The file inside carries the format version, so links last exactly as long as files do.
 """
 
-from __future__ import annotations
-
 import base64
 import binascii
 import zlib

@@ -3,8 +3,6 @@
 It is meant to be written by hand too: positions and parameters may be left out. Nothing in it is evaluated.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -146,9 +144,8 @@ def _explained(error: ValidationError) -> str:
     if fault["type"] == "extra_forbidden":
         keys = {key for entry in schema.Entry.__subclasses__() for key in entry.model_fields}
         near = get_close_matches(str(fault["loc"][-1])[:60], keys - {fault["loc"][-1]}, n=1)
-        return f"In the model file, {path} is not a known key." + (
-            f" Did you mean {near[0]}?" if near else ""
-        )
+        hint = f" Did you mean {near[0]}?" if near else ""
+        return f"In the model file, {path} is not a known key.{hint}"
     if fault["type"] == "string_pattern_mismatch":
         return f"In the model file, {path} holds a line break, which a name cannot."
     reason = (

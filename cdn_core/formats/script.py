@@ -3,8 +3,6 @@
 The user's text enters the script only as string literals, so no name can become code.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,10 +16,11 @@ from cdn_core.errors import QueryError
 from cdn_core.factors.distribution import Distribution
 from cdn_core.formats.document import Document
 from cdn_core.formats.saved.writing import contents_of
-from cdn_core.graphs.claims import Claim, named_level
+from cdn_core.graphs.claims import Claim, with_named_levels
 from cdn_core.graphs.separation import judge
 
 _WIDTH = 100
+_OPTIONAL = ("latent", "ordinal", "directed", "bidirected")  # arguments that are left out when empty
 
 
 def to_python(document: Document) -> str:
@@ -32,35 +31,23 @@ def to_python(document: Document) -> str:
     body += [f"model = {writer.code(document.model)}", ""]
     if document.model.variables:
         body += ["print(model.sample(5, rng=0))"]
-    for claim in dict.fromkeys((document.claim, *document.pinned)):
-        if claim.a and claim.b:
-            ask = f"print(cdn.judge(model, {_claim_text(document, claim)!r}).sentence)"
-            # A claim about a continuous variable's minimum, say, is refused.
-            body.append(ask if _can_be_asked(document, claim) else f"# Not askable of this model: {ask}")
-    head = [
-        '"""A model exported from CDN Explorer."""',
-        "",
-        "import cdn_core as cdn",
-        *sorted(writer.imports),
-    ]
-    return "\n".join([*head, "", *body]).rstrip() + "\n"
+    claims = dict.fromkeys((document.claim, *document.pinned))
+    body += [_question(document, claim) for claim in claims if claim.a and claim.b]
+    head = ['"""A model exported from CDN Explorer."""', "", "import cdn_core as cdn"]
+    return "\n".join([*head, *sorted(writer.imports), "", *body]).rstrip() + "\n"
 
 
-def _claim_text(document: Document, claim: Claim) -> str:
-    """The claim's text, with levels by name: a number that is also a level's name would be read as that."""
+def _question(document: Document, claim: Claim) -> str:
+    """The line that prints a claim's verdict, or a comment if the model refuses the claim."""
+    # Levels go by name, since a number that is also a level's name would be read as that.
     with suppress(QueryError):
-        claim = Claim(
-            claim.a, claim.b, [named_level(each, document.model.levels) for each in claim.conditions]
-        )
-    return str(claim)
-
-
-def _can_be_asked(document: Document, claim: Claim) -> bool:
+        claim = with_named_levels(claim, document.model.levels)
+    line = f"print(cdn.judge(model, {str(claim)!r}).sentence)"
     try:
         judge(document.model, claim)
-    except QueryError:
-        return False
-    return True
+    except QueryError:  # a claim about a continuous variable's minimum, say
+        return f"# Not askable of this model: {line}"
+    return line
 
 
 class _Writer:
@@ -77,9 +64,7 @@ class _Writer:
             return _wrapped(f"stats.{value.name}(", parts, ")", indent)
         if is_dataclass(value):
             items = ((field.name, getattr(value, field.name)) for field in fields(value))
-            parts = [
-                f"{key}={self.code(item, inner)}" for key, item in items if not _can_be_omitted(key, item)
-            ]
+            parts = [f"{key}={self.code(item, inner)}" for key, item in items if key not in _OPTIONAL or item]
             return _wrapped(f"{self._name(type(value))}(", parts, ")", indent)
         if isinstance(value, Mapping):
             return _wrapped(
@@ -97,11 +82,6 @@ class _Writer:
             return f"cdn.{kind.__name__}"
         self.imports.add(f"from {kind.__module__} import {kind.__name__}")
         return kind.__name__
-
-
-def _can_be_omitted(key: str, value: Any) -> bool:
-    """Whether an argument is empty and may be left out."""
-    return key in ("latent", "ordinal", "directed", "bidirected") and not value
 
 
 def _wrapped(opening: str, parts: list[str], closing: str, indent: str) -> str:

@@ -3,9 +3,8 @@
 What is plain is read, what was left out or assumed is told in notes, and what is ambiguous is refused with
 its line and column. Time and memory are linear in the file.
 
-A fast path for long, clean tables: pandas parses one, and the full reader checks the ends.
-
-Anything that the full reader would have remarked on, or might read otherwise, sends the whole file to it.
+A long, clean table takes a fast path: pandas parses it, and the full reader checks its ends. Anything that
+the full reader would have remarked on, or might read otherwise, sends the whole file to it.
 """
 
 from __future__ import annotations
@@ -14,8 +13,9 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,14 +24,7 @@ from numpy.lib import NumpyVersion
 from cdn_core.errors import CDNError, DataError, FormatError
 from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, decode, unfenced
 from cdn_core.formats.spreadsheet import unguarded
-from cdn_core.formats.tabular.cells import (
-    ZIP_MAGIC,
-    Rows,
-    delimiter_of,
-    sheet_rows,
-    table_bytes,
-    text_rows,
-)
+from cdn_core.formats.tabular.cells import ZIP_MAGIC, Rows, delimiter_of, sheet_rows, table_bytes, text_rows
 from cdn_core.formats.tabular.extent import Extent, find_table
 from cdn_core.formats.tabular.values import CellColumn, Decimal, is_text, text_values
 from cdn_core.graphs.names import fresh_name
@@ -44,90 +37,11 @@ _GAPS = ["", "?", "NA", "NaN", "nan"]
 _EXACT_FLOATS = {"float_precision": "round_trip"} if NumpyVersion(pd.__version__) < "3.1.0" else {}
 
 
-def read_clean(
-    text: str, read_fully: Callable[[str], tuple[pd.DataFrame, list[str]]]
-) -> tuple[pd.DataFrame, list[str]] | None:
-    """What ``read_fully`` would give, if each line after the first is a row; else None."""
-    text = text.rstrip("\r\n")
-    count = text.count("\n")
-    if count < MIN_LINES or "\0" in text or ("#" in text and "\n#" in text.replace('"', "").replace(" ", "")):
-        return None
-    head = text.split("\n", _HEAD + 1)[:-1]
-    ends = "\n".join([*head, *text.rsplit("\n", _TAIL)[1:]])
-    try:
-        sample, notes = read_fully(ends)
-    except CDNError:
-        return None
-    delimiter, width = delimiter_of(ends), sample.shape[1]
-    if notes or len(sample) != _HEAD + _TAIL or width * (count + 1) > MAX_CELLS:
-        return None
-    if text.count(delimiter) != (width - 1) * (count + 1) or text.count(head[0].strip()) > 1:
-        return None
-    mark: Decimal = "," if delimiter != "," and "," in ends[len(head[0]) :] else "."
-    numeric = [name for name in sample if sample[name].dtype.kind in "if"]
-    frame = _parsed(text, delimiter, mark, list(sample), numeric)
-    if frame is None or len(frame) != count or not _same_numbers(frame[numeric], sample[numeric]):
-        return None
-    for name in sample.columns.difference(numeric, sort=False):
-        column = CellColumn(name, list(map(str.strip, frame[name].tolist())), range(2, count + 2), ())
-        if not column.texts or max(map(len, column.texts)) > csv.field_size_limit():
-            return None
-        frame[name] = column.values(None, set(), True, notes)
-    return frame, notes
-
-
-def _parsed(
-    text: str, delimiter: str, mark: str, names: list[str], numeric: list[str]
-) -> pd.DataFrame | None:
-    try:
-        return pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=delimiter,
-            decimal=mark,
-            header=0,
-            names=names,
-            dtype={name: object for name in names if name not in numeric},
-            na_values=dict.fromkeys(numeric, _GAPS),
-            keep_default_na=False,
-            skipinitialspace=True,
-            low_memory=False,
-            **_EXACT_FLOATS,
-        )
-    except (ValueError, OverflowError):
-        return None
-
-
-def _same_numbers(whole: pd.DataFrame, sample: pd.DataFrame) -> bool:
-    """Whether pandas read the ends as the full reader did, and found nothing of another sort between."""
-    if (
-        whole.empty
-        or whole.dtypes.tolist() != sample.dtypes.tolist()
-        or not isinstance(whole.index, pd.RangeIndex)
-    ):
-        return False
-    values, known = whole.to_numpy(float), sample.to_numpy(float)
-    if np.isnan(values).all(axis=1).any() or (np.abs(values) >= 2.0**53).any():
-        return False
-    # A column's decimal mark is confirmed only if the sample shows it.
-    unproven = values[:, ~(known % 1 > 0).any(axis=0)]
-    ends = np.concatenate([values[:_HEAD], values[-_TAIL:]])
-    return not (unproven % 1 > 0).any() and np.array_equal(ends, known, equal_nan=True)
-
-
 class _Lines(tuple[int, ...]):
     """Line numbers. pandas deep-copies ``attrs`` at every step, which a tuple of numbers does not need."""
 
     def __deepcopy__(self, memo: Any) -> _Lines:
         return self
-
-
-class _Options(NamedTuple):
-    name: str
-    header: bool | None
-    decimal: Decimal | None
-    missing: Collection[str]
-    text: Collection[str]
-    max_columns: int
 
 
 def read_table(
@@ -183,31 +97,36 @@ def read_table(
     notes: list[str] = []
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise FormatError(f"{name} is an old or password-protected Excel file. Save it as .xlsx or CSV.")
-    options = _Options(name, header, decimal, missing, text, min(max_columns, MAX_COLUMNS))
+    widest = min(max_columns, MAX_COLUMNS)
+    frame_of = partial(_frame, name=name, header=header, decimal=decimal, missing=missing, text=text)
+
+    def read_fully(content: str) -> tuple[pd.DataFrame, list[str]]:
+        remarks: list[str] = []
+        return frame_of(*text_rows(content, delimiter, widest), remarks), remarks
+
     if data.startswith(ZIP_MAGIC):
-        frame = _frame(sheet_rows(data, sheet, limit, options.max_columns, notes), "", options, notes)
+        frame = frame_of(sheet_rows(data, sheet, limit, widest, notes), "", notes)
     else:
-        frame, notes = _from_text(unfenced(decode(data, name)), delimiter, options)
+        content = unfenced(decode(data, name))
+        overridden = delimiter or header is False or decimal or missing or text
+        clean = None if overridden else read_clean(content, read_fully)
+        frame, notes = clean or read_fully(content)
     check_size(name, len(frame.columns), max_columns, "columns")
     _note_constant_columns(frame, notes)
     frame.attrs["notes"] = tuple(notes)
     return frame
 
 
-def _from_text(content: str, delimiter: str | None, options: _Options) -> tuple[pd.DataFrame, list[str]]:
-    def read_fully(part: str) -> tuple[pd.DataFrame, list[str]]:
-        notes: list[str] = []
-        return _frame(*text_rows(part, delimiter, options.max_columns), options, notes), notes
-
-    overridden = delimiter or options.header is False or options.decimal or options.missing or options.text
-    if overridden or not (clean := read_clean(content, read_fully)):
-        return read_fully(content)
-    clean[0].attrs.update(lines=_Lines(range(2, len(clean[0]) + 2)), header=True)
-    return clean
-
-
-def _frame(rows: Rows, delimiter: str, options: _Options, notes: list[str]) -> pd.DataFrame:
-    name, header, decimal, missing, text, _ = options
+def _frame(
+    rows: Rows,
+    delimiter: str,
+    notes: list[str],
+    name: str,
+    header: bool | None,
+    decimal: Decimal | None,
+    missing: Collection[str],
+    text: Collection[str],
+) -> pd.DataFrame:
     if not rows:
         raise DataError(f"{name} is empty.")
     extent = find_table(rows, header, delimiter, notes)
@@ -258,3 +177,74 @@ def _note_constant_columns(frame: pd.DataFrame, notes: list[str]) -> None:
             notes.append(f"Column {name!r} is empty.")
         elif count == 1 and len(frame) > 1:
             notes.append(f"Column {name!r} is constant: its only value is {column.dropna().iloc[0]}.")
+
+
+def read_clean(
+    text: str, read_fully: Callable[[str], tuple[pd.DataFrame, list[str]]]
+) -> tuple[pd.DataFrame, list[str]] | None:
+    """What ``read_fully`` would give, if each line after the first is a row; else None."""
+    text = text.rstrip("\r\n")
+    count = text.count("\n")
+    if count < MIN_LINES or "\0" in text or ("#" in text and "\n#" in text.replace('"', "").replace(" ", "")):
+        return None
+    head = text.split("\n", _HEAD + 1)[:-1]
+    ends = "\n".join([*head, *text.rsplit("\n", _TAIL)[1:]])
+    try:
+        sample, notes = read_fully(ends)
+    except CDNError:
+        return None
+    delimiter, width = delimiter_of(ends), sample.shape[1]
+    if notes or len(sample) != _HEAD + _TAIL or width * (count + 1) > MAX_CELLS:
+        return None
+    if text.count(delimiter) != (width - 1) * (count + 1) or text.count(head[0].strip()) > 1:
+        return None
+    mark: Decimal = "," if delimiter != "," and "," in ends[len(head[0]) :] else "."
+    numeric = [name for name in sample if sample[name].dtype.kind in "if"]
+    frame = _parsed(text, delimiter, mark, list(sample), numeric)
+    if frame is None or len(frame) != count or not _same_numbers(frame[numeric], sample[numeric]):
+        return None
+    for name in sample.columns.difference(numeric, sort=False):
+        column = CellColumn(name, list(map(str.strip, frame[name].tolist())), range(2, count + 2), ())
+        if not column.texts or max(map(len, column.texts)) > csv.field_size_limit():
+            return None
+        frame[name] = column.values(None, set(), True, notes)
+    frame.attrs.update(lines=_Lines(range(2, count + 2)), header=True)
+    return frame, notes
+
+
+def _parsed(
+    text: str, delimiter: str, mark: str, names: list[str], numeric: list[str]
+) -> pd.DataFrame | None:
+    try:
+        return pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=delimiter,
+            decimal=mark,
+            header=0,
+            names=names,
+            dtype={name: object for name in names if name not in numeric},
+            na_values=dict.fromkeys(numeric, _GAPS),
+            keep_default_na=False,
+            skipinitialspace=True,
+            low_memory=False,
+            **_EXACT_FLOATS,
+        )
+    except (ValueError, OverflowError):
+        return None
+
+
+def _same_numbers(whole: pd.DataFrame, sample: pd.DataFrame) -> bool:
+    """Whether pandas read the ends as the full reader did, and found nothing of another sort between."""
+    if (
+        whole.empty
+        or whole.dtypes.tolist() != sample.dtypes.tolist()
+        or not isinstance(whole.index, pd.RangeIndex)
+    ):
+        return False
+    values, known = whole.to_numpy(float), sample.to_numpy(float)
+    if np.isnan(values).all(axis=1).any() or (np.abs(values) >= 2.0**53).any():
+        return False
+    # A column's decimal mark is confirmed only if the sample shows it.
+    unproven = values[:, ~(known % 1 > 0).any(axis=0)]
+    ends = np.concatenate([values[:_HEAD], values[-_TAIL:]])
+    return not (unproven % 1 > 0).any() and np.array_equal(ends, known, equal_nan=True)

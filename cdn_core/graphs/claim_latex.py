@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from cdn_core.graphs.claim_syntax import write_value
 from cdn_core.graphs.claims import Claim, Condition, as_claim
 from cdn_core.graphs.names import Name, Phrase
-from cdn_core.graphs.spelling import as_symbol, latex_text
+from cdn_core.graphs.spelling import as_symbol, latex_symbol, latex_text
 
 
 def claim_to_latex(claim: Claim | str) -> str:
@@ -38,10 +38,8 @@ def phrase_to_latex(phrase: Phrase) -> str:
 
 
 def _name(name: str) -> str:
-    if not (symbol := as_symbol(name)):
-        return rf"\textrm{{{latex_text(name)}}}"
-    letter, subscript = symbol
-    return latex_text(letter) + (f"_{{{subscript}}}" if subscript else "")
+    symbol = as_symbol(name)
+    return latex_symbol(*symbol) if symbol else rf"\textrm{{{latex_text(name)}}}"
 
 
 def _side(names: tuple[str, ...]) -> str:

@@ -224,7 +224,7 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
     claim = Claim(a, b, conditions)
     if graph is not None:
         check_claim(graph, claim)
-    return claim if levels is None else Claim(a, b, [named_level(each, levels) for each in conditions])
+    return claim if levels is None else with_named_levels(claim, levels)
 
 
 def as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph | None = None) -> Claim:
@@ -292,6 +292,11 @@ def named_level(condition: Condition, levels: Mapping[str, tuple[str, ...]]) -> 
     if not isinstance(value, str) and value in meanings:
         return replace(condition, value=dict(zip(meanings, levels[name], strict=True))[value])
     raise QueryError(f'"{name}" has no level {write_value(value)}. Its levels are {in_words(levels[name])}.')
+
+
+def with_named_levels(claim: Claim, levels: Mapping[str, tuple[str, ...]]) -> Claim:
+    """The claim with `named_level` applied to each of its conditions."""
+    return Claim(claim.a, claim.b, [named_level(condition, levels) for condition in claim.conditions])
 
 
 def normalise_claim(claim: Claim, model: Graph | HasGraph) -> Claim:

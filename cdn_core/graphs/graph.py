@@ -172,7 +172,7 @@ class Bipartite(BaseGraph):
         """The plain edges, each from a factor to a variable of its scope."""
         return {"plain": tuple((factor, name) for factor, scope in self.factors.items() for name in scope)}
 
-    @property
+    @cached_property
     def scopes(self) -> tuple[tuple[str, ...], ...]:
         """The factors' scopes, in order."""
         return tuple(self.factors.values())

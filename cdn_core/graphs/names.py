@@ -3,7 +3,7 @@
 A `Phrase` is a sentence that marks which of its words are variables, so that a page can colour them.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from difflib import get_close_matches
 from typing import TypeAlias
 
@@ -35,16 +35,9 @@ class Phrase(str):
 
     def __new__(cls, *pieces: str) -> "Phrase":
         phrase = super().__new__(cls, "".join(pieces))
-        phrase.parts = tuple(_flat(pieces))
+        nested = (piece.parts if isinstance(piece, Phrase) else [piece] for piece in pieces)
+        phrase.parts = tuple(part for parts in nested for part in parts if part)
         return phrase
-
-
-def _flat(pieces: Iterable[str]) -> Iterator[str]:
-    for piece in pieces:
-        if isinstance(piece, Phrase):
-            yield from piece.parts
-        elif piece:
-            yield piece
 
 
 def joined(separator: str, pieces: Iterable[str]) -> Phrase:

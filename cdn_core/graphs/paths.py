@@ -78,10 +78,10 @@ class Conditioning:
         self.kinds = {condition.name: condition.kind for condition in claim.conditions}
         self.fixed = {name for name, kind in self.kinds.items() if kind != "at_most"}
         # For each proper ancestor of a conditioned variable, the nearest such variable below it.
-        self._below = {parent: name for name in self.kinds for parent in graph.parents(name)}
-        for name, child in reachable(self._below, graph.parents).items():
+        self.conditioned_descendant = {parent: name for name in self.kinds for parent in graph.parents(name)}
+        for name, child in reachable(self.conditioned_descendant, graph.parents).items():
             if child is not None:
-                self._below[name] = self._below[child]
+                self.conditioned_descendant[name] = self.conditioned_descendant[child]
 
     def passes(self, name: str, collider: bool) -> bool:
         """Whether a path may go through ``name``."""
@@ -90,22 +90,18 @@ class Conditioning:
         kind = self.kinds.get(name)
         if kind == "value" or (kind and (not self.cdn or self.free_parent(name))):
             return True
-        return kind != "at_min" and name in self._below
+        return kind != "at_min" and name in self.conditioned_descendant
 
     def free_parent(self, name: str) -> str | None:
         """A parent of ``name`` that is not fixed, if it has one."""
         return next((parent for parent in self.graph.parents(name) if parent not in self.fixed), None)
-
-    def conditioned_descendant(self, name: str) -> str:
-        """The nearest proper descendant of ``name`` under a condition; there must be one."""
-        return self._below[name]
 
 
 class PathSearch:
     """Everything that open paths reach from the variables ``starts``, nearest first."""
 
     def __init__(self, conditioning: Conditioning, starts: tuple[str, ...]) -> None:
-        self.conditioning, self._scopes = conditioning, conditioning.graph.scopes
+        self.conditioning = conditioning
         self._crossed: set[int] = set()
         self._came_from = reachable([(name, False) for name in starts], self._next_states)
 
@@ -114,12 +110,8 @@ class PathSearch:
         return any(
             self.conditioning.passes(name, head and by_head)
             for head in (False, True)
-            if self.enters(name, head)
+            if (name, head) in self._came_from
         )
-
-    def enters(self, name: str, at_head: bool) -> bool:
-        """Whether some open path enters ``name`` in that way."""
-        return (name, at_head) in self._came_from
 
     def path_to(self, ends: tuple[str, ...]) -> Path | None:
         """A shortest open path to one of ``ends``. Being shortest, it repeats no variable."""
@@ -142,7 +134,7 @@ class PathSearch:
                 # Crossing a scope once keeps the search linear when a factor has many variables.
                 if place not in self._crossed:
                     self._crossed.add(place)
-                    yield from ((other, True) for other in self._scopes[place] if other != name)
+                    yield from ((other, True) for other in graph.scopes[place] if other != name)
 
     def _link(self, before: _State, after: _State, factors: list[str]) -> Link:
         (start, _), (end, at_head) = before, after

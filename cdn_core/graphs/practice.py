@@ -5,9 +5,8 @@ order. The graph's size and the claim's form are drawn before the answer is look
 away, and every question is a near miss: changing what is known about one variable reverses its answer.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, count
+from itertools import combinations
 from random import Random
 
 from cdn_core.errors import QueryError
@@ -72,11 +71,6 @@ def is_implied(level: int, number: int, seed: int) -> bool:
     """The answer to a question, without the search for a graph and a claim that have this verdict."""
     run, place = divmod(number - 1, _RUN)
     return Random(f"answers {seed} {level} {run}").sample([True, False] * (_RUN // 2), _RUN)[place]
-
-
-def questions(level: int, seed: int = 0) -> Iterator[PracticeQuestion]:
-    """The endless sequence of questions for this level and seed."""
-    return (question(level, number, seed) for number in count(1))
 
 
 def _kinds(level: int, style: str, rng: Random) -> list[ConditionKind]:

@@ -105,10 +105,12 @@ class Verdict:
             return Phrase("The path ", self.path.text, " is open.")
         return Phrase("They are joined directly, ", self.path.text, ", and no condition can block that.")
 
-    @property
+    @cached_property
     def notes(self) -> tuple[Note, ...]:
         """Why each inner variable of the open path lets dependence through; if there is none, `blockers`."""
-        return self.blockers if self.path is None else self._passing
+        if self.path is None:
+            return self.blockers
+        return passing_notes(Conditioning(self.graph, self.claim, cdn=True), self.path)
 
     @cached_property
     def blockers(self) -> tuple[Note, ...]:
@@ -144,11 +146,6 @@ class Verdict:
             f"By {self.result}, this holds for every {family} on the graph. It does not follow from "
             "m-separation, so other distributions that are Markov to the graph may break it."
         )
-
-    @cached_property
-    def _passing(self) -> tuple[Note, ...]:
-        assert self.path is not None
-        return passing_notes(Conditioning(self.graph, self.claim, cdn=True), self.path)
 
 
 def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
@@ -245,23 +242,20 @@ def passing_notes(conditioning: Conditioning, path: Path) -> tuple[Note, ...]:
 def blocking_note(conditioning: Conditioning, name: str, as_collider: set[bool]) -> Note:
     """Why ``name`` stops the paths on which it is a collider (True), or is not one (False)."""
     kind, arrows = conditioning.kinds.get(name), bool(conditioning.graph.directed)
+    label = what = _STATUS[kind]
     if True not in as_collider:
-        label, rest = _STATUS[kind], "so nothing passes along an arrow out of it"
+        rest = "so nothing passes along an arrow out of it"
     elif kind is None and arrows:
-        label, rest = (
-            "unobserved collider",
-            "with nothing known of its descendants, so its causes stay unrelated",
-        )
+        label, what = "unobserved collider", "an unobserved collider"
+        rest = "with nothing known of its descendants, so its causes stay unrelated"
     elif kind is None:
-        label, rest = "unobserved", "so the hidden causes that meet at it stay unrelated"
+        rest = "so the hidden causes that meet at it stay unrelated"
     else:
-        label = _STATUS[kind]
         rest = "which bounds each of its hidden causes separately, so it does not tie them together"
         if conditioning.graph.parents(name):
             rest += " (its parents are all fixed)"
         if False in as_collider:
             rest += "; and being constant, it passes nothing to its children"
-    what = "an unobserved collider" if label == "unobserved collider" else _STATUS[kind]
     return Note(name, label, Phrase(Name(name), f" is {what}, {rest}."))
 
 
@@ -296,19 +290,12 @@ def _passing_note(conditioning: Conditioning, before: Link, after: Link) -> Note
         text = Phrase(name, f" is a collider and is {_STATUS[kind]}, which constrains its causes jointly.")
         return Note(before.end, "bounded collider", text)
     if kind and (parent := conditioning.free_parent(name)):
-        text = Phrase(
-            *(name, f" is {_STATUS[kind]}, which bounds each of its hidden causes; both bounds move with "),
-            *("its parent ", Name(parent), ", which is not fixed, and that ties them together."),
-        )
+        fact = Phrase(name, f" is {_STATUS[kind]}, which bounds each of its hidden causes; both bounds move")
+        cause = Phrase(" with its parent ", Name(parent), ", which is not fixed")
+        text = Phrase(fact, cause, ", and that ties them together.")
         return Note(before.end, f"opened by {parent}", text, parent)
-    below = conditioning.conditioned_descendant(name)
-    text = Phrase(
-        *(
-            name,
-            " is a collider, and its descendant ",
-            Name(below),
-            f" is {_STATUS[conditioning.kinds[below]]}, ",
-        ),
-        *("which says something about ", name, " and so ties its causes together."),
-    )
+    below = conditioning.conditioned_descendant[name]
+    status = _STATUS[conditioning.kinds[below]]
+    fact = Phrase(name, " is a collider, and its descendant ", Name(below), f" is {status}")
+    text = Phrase(fact, ", which says something about ", name, " and so ties its causes together.")
     return Note(before.end, f"opened by {below}", text, below)

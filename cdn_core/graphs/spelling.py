@@ -111,6 +111,11 @@ def latex_text(name: str) -> str:
     return printable(name).translate(_ESCAPES)
 
 
+def latex_symbol(letter: str, subscript: str) -> str:
+    """Return the mathematics-mode LaTeX of a name that `as_symbol` has split."""
+    return latex_text(letter) + (f"_{{{subscript}}}" if subscript else "")
+
+
 def plain_text(latex: str) -> str:
     r"""Return the name that a piece of LaTeX prints. A subscript number joins its letter.
 

@@ -66,7 +66,7 @@ class BaseGraph:
         """The edges as they are drawn, by kind. A plain one runs from its factor to its variable."""
         raise NotImplementedError
 
-    @property
+    @cached_property
     def scopes(self) -> tuple[tuple[str, ...], ...]:
         """The sets of variables that share a hidden cause."""
         return self.bidirected

@@ -117,13 +117,11 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
     if (path is None) != bool(verdict):
         return marks
     if path is None:
-        notes = {
-            drawn.factor_of.get(name, name) if collider else name: blocking_note(
-                conditioning, name, ways
-            ).label
-            for name, ways in blocking_variables(search, claim).items()
-            for collider in ways
-        }
+        notes = {}
+        for name, ways in blocking_variables(search, claim).items():
+            for collider in ways:
+                blocker = drawn.factor_of.get(name, name) if collider else name
+                notes[blocker] = blocking_note(conditioning, name, ways).label
         marks = replace(marks, blocked=frozenset(notes))
     else:
         if verdict.path and drawn.index.keys() >= verdict.graph.index.keys():
@@ -166,12 +164,7 @@ class _DrawnGraph(BaseGraph):
                 causes[edge.source].append(variable[edge.target])
         self.nodes, self.directed = tuple(self.originals), tuple(arrows)
         self.factors = {}
-        self._scopes = (*arcs, *map(tuple, causes.values()))
-
-    @property
-    def scopes(self) -> tuple[tuple[str, ...], ...]:
-        """The ends of each arc, and the variables of each function or latent vector."""
-        return self._scopes
+        self.scopes = (*arcs, *map(tuple, causes.values()))
 
 
 def _with_copies(claim: Claim, originals: Mapping[str, str]) -> Claim:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from cdn_core.drawing.diagram import NO_MARKS
 from cdn_core.drawing.tikz import to_tikz
 from cdn_core.graphs.claim_latex import claim_to_latex, phrase_to_latex
 from cdn_core.graphs.practice import PracticeQuestion
@@ -45,7 +44,7 @@ def worksheet(
     for number, question in enumerate(questions, 1):
         diagram, verdict = own_diagram(question.graph), question.verdict
         claim = f"${claim_to_latex(question.claim)}$"
-        asked.append(_exercise(number, claim, to_tikz(diagram, NO_MARKS)))
+        asked.append(_exercise(number, claim, to_tikz(diagram)))
         answer = rf"\textbf{{{'Implied' if verdict else 'Not implied'}.}} {phrase_to_latex(verdict.reason)}"
         figure = to_tikz(diagram, verdict_marks(diagram, verdict))
         answered.append(_exercise(number, rf"{claim}\par\smallskip\small {answer}", figure))

@@ -1,18 +1,17 @@
 import shutil
 import subprocess
-from itertools import islice
 
 import pytest
 
 from cdn_core import QueryError
-from cdn_core.graphs.practice import LEVELS, question, questions
+from cdn_core.graphs.practice import LEVELS, question
 from cdn_core.graphs.worksheet import worksheet
 from tests.oracles import separation as oracle
 
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_questions_are_right_balanced_varied_and_not_trivial(level):
-    asked = list(islice(questions(level, seed=3), 120))
+    asked = [question(level, number, seed=3) for number in range(1, 121)]
     answers = [oracle.separated_in_cdns(each.graph, each.claim) for each in asked]
     assert answers == [bool(each.verdict) for each in asked]
     assert all(sum(answers[start : start + 6]) == 3 for start in range(0, 120, 6))

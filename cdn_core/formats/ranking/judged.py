@@ -29,7 +29,7 @@ from cdn_core.types import Progress
 MAX_VALUES = 50_000_000
 """Rows times features, with the zeros filled in."""
 
-_OPENING = re.compile(
+_SVMLIGHT_LINE = re.compile(
     rb"^(?:\xef\xbb\xbf)?[ \t]*[-+.\d]+[ \t]+(?:qid:\S|\d+:[-+.\deE]+(?:\s|$))", re.MULTILINE
 )
 
@@ -38,9 +38,77 @@ _LABEL = ("label", "relevance", "rel", "grade", "target", "y", "rating")
 _IDENTIFIERS = (*_QUERY, "doc", "docid", "document", "documentid", "id", "item", "itemid")
 
 
-def _is_svmlight(data: bytes) -> bool:
-    """Whether a file's first lines look like this format."""
-    return bool(_OPENING.search(data[:20_000]))
+def read_judged(
+    source: Source,
+    name: str | None = None,
+    *,
+    features: Sequence[str] | None = None,
+    skip_bad: bool = False,
+    max_values: int = MAX_VALUES,
+    progress: Progress | None = None,
+) -> Reading[Judged]:
+    """Read judged documents. A bad row is an error, or with ``skip_bad`` is left out.
+
+    ``features`` names the features to keep, in order: give a training set's when reading its test set.
+    ``max_values`` limits an SVMlight file's rows times features.
+
+    >>> read_judged(b"query,doc,bm25,label\\nq,1,7.5,2\\nq,2,3.1,0\\n").value.feature_names
+    ('bm25',)
+    >>> read_judged(b"2 qid:7 1:0.5 3:1 # first\\n0 qid:7 2:4").value.features.tolist()
+    [[0.5, 0.0, 1.0], [0.0, 4.0, 0.0]]
+    """
+    name = name or ("The file" if isinstance(source, bytes) else Path(source).name)
+    with reporting(progress) as report:
+        report(0, "Reading the file")
+        data = table_bytes(source, name)
+        if not _SVMLIGHT_LINE.search(data[:20_000]):
+            return _from_table(Sheet(data, name, _IDENTIFIERS), features, skip_bad)
+        if features and not all(feature.isdecimal() for feature in features):
+            raise DataError(f"{name} numbers its features, so it does not have {in_words(features)}.")
+        return _parse_svmlight(decode(data, name), features, skip_bad, max_values, report)
+
+
+def judged_table(judged: Judged) -> pd.DataFrame:
+    """The documents as a table that `read_judged` reads."""
+    keys = pd.DataFrame({"query": judged.groups, "label": judged.labels})
+    return pd.concat([keys, pd.DataFrame(judged.features, columns=judged.feature_names)], axis=1)
+
+
+def _from_table(sheet: Sheet, features: Sequence[str] | None, skip_bad: bool) -> Reading[Judged]:
+    if not sheet.has_header:
+        _unpack_features(sheet)
+    query, label = sheet.find(_QUERY), sheet.find(_LABEL)
+    others = [column for column in sheet.frame if column not in (query, label)]
+    if features is None:
+        features = [c for c in others if folded(c) not in _IDENTIFIERS and sheet.is_numeric(c)]
+    if not (query and label and features):
+        raise sheet.lacks("the columns query and label, and at least one of numbers")
+    if absent := without(features, others):
+        raise sheet.lacks(f"the features {in_words(absent)}")
+    sheet.notes.append(f'Read with "{query}" as the query and "{label}" as the label.')
+    if unused := without(others, features):
+        sheet.notes.append(f"Not used as features: {in_words(unused)}.")
+    groups, labels = np.array(sheet.names(query), dtype=object), sheet.numbers(label)
+    table = np.column_stack([sheet.numbers(feature) for feature in features])
+    good = sheet.good_rows(skip_bad)
+    return Reading(Judged(table[good], labels[good], groups[good], features), tuple(sheet.notes))
+
+
+def _unpack_features(sheet: Sheet) -> None:
+    """Give a table in OHSUMED's layout its headings, and a column for each feature."""
+    if sheet.frame.shape[1] != 4:
+        return
+    query, _, packed, label = (cells for _, cells in sheet.frame.items())
+    words = [str(cell).split() for cell in packed]
+    width = int(np.median([len(row) for row in words]))
+    if width < 2:
+        return
+    for line, row in zip(sheet.lines, words, strict=True):
+        if len(row) != width:
+            sheet.faults.add(line, f"there are {len(row)} features, but most rows have {width}.")
+    table = pd.DataFrame([row[:width] for row in words], columns=[str(n + 1) for n in range(width)])
+    sheet.frame = table.assign(query=query, label=label)
+    sheet.notes = ["The file has no header, and was read as query, document, features and label."]
 
 
 def _parse_svmlight(
@@ -101,76 +169,3 @@ def _number(word: str, what: str) -> float:
     except ValueError:
         pass
     raise ValueError(f'{what} is "{word[:40]}", not a finite number.')
-
-
-def read_judged(
-    source: Source,
-    name: str | None = None,
-    *,
-    features: Sequence[str] | None = None,
-    skip_bad: bool = False,
-    max_values: int = MAX_VALUES,
-    progress: Progress | None = None,
-) -> Reading[Judged]:
-    """Read judged documents. A bad row is an error, or with ``skip_bad`` is left out.
-
-    ``features`` names the features to keep, in order: give a training set's when reading its test set.
-    ``max_values`` limits an SVMlight file's rows times features.
-
-    >>> read_judged(b"query,doc,bm25,label\\nq,1,7.5,2\\nq,2,3.1,0\\n").value.feature_names
-    ('bm25',)
-    >>> read_judged(b"2 qid:7 1:0.5 3:1 # first\\n0 qid:7 2:4").value.features.tolist()
-    [[0.5, 0.0, 1.0], [0.0, 4.0, 0.0]]
-    """
-    name = name or ("The file" if isinstance(source, bytes) else Path(source).name)
-    with reporting(progress) as report:
-        report(0, "Reading the file")
-        data = table_bytes(source, name)
-        if not _is_svmlight(data):
-            return _from_table(Sheet(data, name, _IDENTIFIERS), features, skip_bad)
-        if features and not all(feature.isdecimal() for feature in features):
-            raise DataError(f"{name} numbers its features, so it does not have {in_words(features)}.")
-        return _parse_svmlight(decode(data, name), features, skip_bad, max_values, report)
-
-
-def judged_table(judged: Judged) -> pd.DataFrame:
-    """The documents as a table that `read_judged` reads."""
-    keys = pd.DataFrame({"query": judged.groups, "label": judged.labels})
-    return pd.concat([keys, pd.DataFrame(judged.features, columns=judged.feature_names)], axis=1)
-
-
-def _from_table(sheet: Sheet, features: Sequence[str] | None, skip_bad: bool) -> Reading[Judged]:
-    if not sheet.has_header:
-        _unpack_features(sheet)
-    query, label = sheet.find(_QUERY), sheet.find(_LABEL)
-    others = [column for column in sheet.frame if column not in (query, label)]
-    if features is None:
-        features = [c for c in others if folded(c) not in _IDENTIFIERS and sheet.is_numeric(c)]
-    if not (query and label and features):
-        raise sheet.lacks("the columns query and label, and at least one of numbers")
-    if absent := without(features, others):
-        raise sheet.lacks(f"the features {in_words(absent)}")
-    sheet.notes.append(f'Read with "{query}" as the query and "{label}" as the label.')
-    if unused := without(others, features):
-        sheet.notes.append(f"Not used as features: {in_words(unused)}.")
-    groups, labels = np.array(sheet.names(query), dtype=object), sheet.numbers(label)
-    table = np.column_stack([sheet.numbers(feature) for feature in features])
-    good = sheet.good_rows(skip_bad)
-    return Reading(Judged(table[good], labels[good], groups[good], features), tuple(sheet.notes))
-
-
-def _unpack_features(sheet: Sheet) -> None:
-    """Give a table in OHSUMED's layout its headings, and a column for each feature."""
-    if sheet.frame.shape[1] != 4:
-        return
-    query, _, packed, label = (cells for _, cells in sheet.frame.items())
-    words = [str(cell).split() for cell in packed]
-    width = int(np.median([len(row) for row in words]))
-    if width < 2:
-        return
-    for line, row in zip(sheet.lines, words, strict=True):
-        if len(row) != width:
-            sheet.faults.add(line, f"there are {len(row)} features, but most rows have {width}.")
-    table = pd.DataFrame([row[:width] for row in words], columns=[str(n + 1) for n in range(width)])
-    sheet.frame = table.assign(query=query, label=label)
-    sheet.notes = ["The file has no header, and was read as query, document, features and label."]

@@ -1,7 +1,5 @@
 """Strict JSON in, readable JSON out: no NaN, no repeated key, bounded depth, and exact floats."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections import Counter

@@ -1,7 +1,5 @@
 """From a checked file to a document, with defaults for whatever a hand-written file leaves out."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,7 +16,7 @@ from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, check_size
 from cdn_core.formats.saved import schema
 from cdn_core.formats.saved.writing import check_view
-from cdn_core.graphs.claims import Claim, Condition, check_claim, named_level, parse_claim
+from cdn_core.graphs.claims import Claim, Condition, check_claim, parse_claim, with_named_levels
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph
 from cdn_core.graphs.kinds import graph_kind
 from cdn_core.graphs.names import fresh_name, require_known
@@ -59,11 +57,8 @@ def document_from(file: schema.File, check_graph: Callable[[Graph], None] | None
 
 def _refuse_parts_of_other_kinds(file: schema.File) -> None:
     is_cdn = graph_kind(file.kind).has_factors
-    foreign = [
-        key
-        for key in (("directed", "bidirected", "copulas") if is_cdn else ("factors",))
-        if getattr(file, key)
-    ]
+    keys = ("directed", "bidirected", "copulas") if is_cdn else ("factors",)
+    foreign = [key for key in keys if getattr(file, key)]
     key = "marginal" if is_cdn else "cutpoints"
     foreign += [f"{key} on a variable" for variable in file.variables if getattr(variable, key) is not None]
     if foreign:
@@ -199,6 +194,5 @@ def _claim(entry: schema.Claim, model: CDN | MixedCDN) -> Claim:
         entry.a, entry.b, [Condition(each.name, each.kind, each.value) for each in entry.conditions]
     )
     check_claim(model, claim)
-    for condition in claim.conditions:
-        named_level(condition, model.levels)
+    with_named_levels(claim, model.levels)  # only to check them: the claim stays as it was saved
     return claim

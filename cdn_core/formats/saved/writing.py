@@ -3,8 +3,6 @@
 Every parameter is written, defaults too, so that a file means the same in a release with other defaults.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

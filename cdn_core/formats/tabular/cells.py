@@ -29,9 +29,9 @@ from cdn_core.formats.tabular.values import is_number, unambiguous
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-_BATCH = 50_000
-
 GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
+
+_BATCH = 50_000
 _SAMPLE = 200
 _SHEET_ROWS = 1_048_576
 
@@ -199,12 +199,8 @@ def delimiter_of(text: str) -> str:
     spaced = shares[" "] > 0.5 and any(map(is_number, last))
     if spaced and (shares[best] < 0.5 or (best == "," and commas_are_decimal)):
         return " "
-    if (
-        best == ","
-        and len(lines) > 1
-        and "," not in lines[0]
-        and all(is_number(x.strip()) for x in lines[1:])
-    ):
+    one_heading = len(lines) > 1 and "," not in lines[0]
+    if best == "," and one_heading and all(is_number(line.strip()) for line in lines[1:]):
         return "\t"  # one heading over one column of decimal commas
     return best if shares[best] > 0.25 else "\t"
 

@@ -1,7 +1,5 @@
 """Where the table lies among a file's rows: below any title, above any footnote, with or without a header."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 from typing import NamedTuple
@@ -157,7 +155,7 @@ def _header(row: Row, profile: _Profile) -> list[str]:
         return ["", *names]  # R's write.table gives its row names no heading
     if lacking > 0:
         raise DataError(
-            f"Line {row.line} names {len(names)} columns, but the rows have {len(names) + lacking} cells.  "
+            f"Line {row.line} names {len(names)} columns, but the rows have {len(names) + lacking} cells. "
             "If the numbers have decimal commas, save the file with semicolons between the cells."
         )
     return names

@@ -4,8 +4,6 @@ Numbers are read as people write them, with decimal points or commas, grouped th
 that could be read two ways is never guessed. Each distinct cell is examined once.
 """
 
-from __future__ import annotations
-
 import decimal as decimals
 import re
 import unicodedata
@@ -185,7 +183,10 @@ class CellColumn:
             notes.append(f"Column {self.name!r} was read without its {units.pop()} sign.")
         values = {cell: self._value(cell, numbers.get(cell), marks) for cell in self.present}
         if not decimal and not self.proven_marks:
-            self._note_assumed_mark(numbers, values, notes)
+            doubtful = (cell for cell, number in numbers.items() if number.with_point != number.with_comma)
+            if cell := next(doubtful, None):
+                reading = f"{cell!r} was read as {values[cell]:g}"
+                notes.append(f"{self._place(cell)}: {reading}, as the other columns suggest.")
         return self._array(values, notes)
 
     def _place(self, cell: str) -> str:
@@ -206,14 +207,6 @@ class CellColumn:
             f"{self._place(cell)}: {cell!r} could be {number.with_point:g} or {number.with_comma:g}. "
             "Save the file as .xlsx, or as CSV with commas and decimal points, or pass decimal='.' or ','."
         )
-
-    def _note_assumed_mark(
-        self, numbers: dict[str, Number], values: dict[str, float], notes: list[str]
-    ) -> None:
-        if cell := next((cell for cell, n in numbers.items() if n.with_point != n.with_comma), None):
-            notes.append(
-                f"{self._place(cell)}: {cell!r} was read as {values[cell]:g}, as the other columns suggest."
-            )
 
     def _array(self, values: dict[str, float], notes: list[str]) -> Array:
         array = np.fromiter(

@@ -7,8 +7,6 @@ DOT has no standard for bidirected edges or latent variables, so the attributes 
 ananke, Tetrad, causal-learn and DoWhy write them.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from itertools import pairwise, product
@@ -127,7 +125,9 @@ class _Reader:
         if chain.links or not isinstance(name, NameToken) or name.quoted:
             return None
         word = name.text.lower() if self.dot else name.text
-        is_variable = not self.dot and (not chain.attributes or _describes_variable(chain.attributes))
+        # In dagitty these words may name a variable, which has other attributes than DOT's defaults.
+        described = any(key == "pos" or key in _FLAGS for key in chain.attributes)
+        is_variable = not self.dot and (described or not chain.attributes)
         return word if word in ("graph", "node", "edge") and not is_variable else None
 
     def _end(self, end: NameToken | Group, defaults: dict[str, Attributes]) -> list[str]:
@@ -210,7 +210,7 @@ class _Reader:
             self._add_factor(factor)
         for left, right, link, attributes in self.edges:
             left, right = names[left], names[right]
-            if _is_invisible(attributes):
+            if "invis" in _word(attributes, "style"):  # the edge is there only to steer the layout
                 builder.note(link.at, f"the invisible edge between {left} and {right} was left out.")
             elif builder.is_cdn:
                 self._attach(left, right, link)
@@ -251,19 +251,9 @@ def _relevant(attributes: Attributes) -> Attributes:
     return {key: value for key, value in attributes.items() if key in _KEYS}
 
 
-def _describes_variable(attributes: Attributes) -> bool:
-    """Whether these are a dagitty variable's attributes, rather than DOT's defaults."""
-    return any(key == "pos" or key in _FLAGS for key in attributes)
-
-
 def _word(attributes: Attributes, key: str) -> str:
     value = attributes.get(key)
     return value.text.strip().lower() if value else ""
-
-
-def _is_invisible(attributes: Attributes) -> bool:
-    """Whether an edge is there only to steer the layout."""
-    return "invis" in _word(attributes, "style")
 
 
 def _edge_ends(link: EdgeToken, attributes: Attributes, builder: DrawingBuilder) -> tuple[End, End]:

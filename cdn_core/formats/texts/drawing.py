@@ -19,7 +19,7 @@ from typing import Literal, TypeAlias, get_args
 from cdn_core.drawing.diagram import Point
 from cdn_core.errors import FormatError, GraphError
 from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
-from cdn_core.graphs.graph import ADMG, Bipartite, Graph
+from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of
 
 End: TypeAlias = Literal["tail", "arrow", "circle"]
 Mark: TypeAlias = Literal["latent", "conditioned", "exposure", "outcome"]
@@ -51,6 +51,11 @@ class Drawing:
     exposure: tuple[str, ...] = ()
     outcome: tuple[str, ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
+
+
+def drawing_of(source: Drawing | Graph | HasGraph) -> Drawing:
+    """A drawing as it is, or the bare drawing of a graph or a model."""
+    return source if isinstance(source, Drawing) else Drawing(graph_of(source))
 
 
 class TextError(FormatError):

@@ -4,8 +4,6 @@ DAGitty's legacy format has variable lines, a blank line, then adjacency lists o
 which causal-learn also prints, has ``Graph Nodes:``, then ``Graph Edges:``.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
