@@ -51,7 +51,7 @@ def _question(document: Document, claim: Claim) -> str:
 
 
 class _Writer:
-    """Write values as the calls that build them. Every model's fields are its constructor's arguments."""
+    """Write values as the calls that build them. A dataclass is built from its ``init`` fields."""
 
     def __init__(self) -> None:
         self.imports: set[str] = set()
@@ -63,7 +63,7 @@ class _Writer:
             parts = [f"{key}={self.code(number)}" for key, number in value.keywords.items()]
             return _wrapped(f"stats.{value.name}(", parts, ")", indent)
         if is_dataclass(value):
-            items = ((field.name, getattr(value, field.name)) for field in fields(value))
+            items = ((field.name, getattr(value, field.name)) for field in fields(value) if field.init)
             parts = [f"{key}={self.code(item, inner)}" for key, item in items if key not in _OPTIONAL or item]
             return _wrapped(f"{self._name(type(value))}(", parts, ")", indent)
         if isinstance(value, Mapping):

@@ -224,8 +224,8 @@ def test_the_limit_on_cells_is_the_stated_one(header, row, rows, monkeypatch):
         pd.DataFrame({"a": [1] * count, "b": 2}).to_excel(book := io.BytesIO(), index=False)
         return book.getvalue()
 
-    for module in ("cells", "fast_path", "extent"):
-        monkeypatch.setattr(f"cdn_core.formats.tabular.{module}.MAX_CELLS", 2 * (rows + 1))
+    for module in ("tabular.cells", "tables", "tabular.extent"):
+        monkeypatch.setattr(f"cdn_core.formats.{module}.MAX_CELLS", 2 * (rows + 1))
     assert read_table(file(rows)).shape == (rows, 2)
     with pytest.raises(FormatError, match=f"{2 * (rows + 1):,} cells"):
         read_table(file(rows + 1))

@@ -22,7 +22,7 @@ from cdn_core.models.cdn import CDN
 def contents_of(document: Document) -> dict[str, Any]:
     """The file's contents. Whatever could not be opened again is refused here."""
     model, view = document.model, dict(document.view)
-    names = [*model.variables, *(model.factors if isinstance(model, CDN) else ())]
+    names = [*model.variables, *model.graph.factors]
     check_size("The model", len(names), MAX_NODES, "variables and factors")
     check_size("A name or the title", max(map(len, [*names, document.title])), MAX_NAME, "characters")
     if broken := next((name for name in names if "\n" in name or "\r" in name), None):
