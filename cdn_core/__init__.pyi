@@ -36,6 +36,7 @@ from .graphs.contrast import contrast as contrast
 from .graphs.districts import factorisation as factorisation
 from .graphs.graph import ADMG as ADMG
 from .graphs.graph import Bipartite as Bipartite
+from .graphs.graph import FactorGraph as FactorGraph
 from .graphs.implied import implied_independencies as implied_independencies
 from .graphs.implied import minimal_separators as minimal_separators
 from .graphs.networkx_conversion import from_networkx as from_networkx

@@ -72,4 +72,4 @@ def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
     came_from = reachable(verdict.claim.a, neighbours)
     last = next((name for name in came_from if name in ends), None)
     path = () if last is None else tuple(reversed(path_back(came_from, last)))
-    return Contrast(graph.kind.undirected_reading, path, differs=bool(verdict) == bool(path))
+    return Contrast(graph.kind.other_reading, path, differs=bool(verdict) == bool(path))

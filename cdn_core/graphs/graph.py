@@ -1,9 +1,10 @@
-"""The two classes of graph, as frozen values that are checked when built, in near-linear time.
+"""The classes of graph, as frozen values that are checked when built, in near-linear time.
 
 An `ADMG` has arrows for direct dependence and bidirected edges for hidden common causes; a DAG and a
 bidirected graph are the special cases with one kind of edge. A `Bipartite` graph is that of a CDN: variables,
 and functions joined to the variables of their scope (thesis, section 3.1). For independence it reads as the
-bidirected graph that joins every two variables of a scope.
+bidirected graph that joins every two variables of a scope. A `FactorGraph` is the same drawing of an ordinary
+factor graph, and reads as the undirected graph that joins them.
 """
 
 import re
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from types import MappingProxyType
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias
 
 from cdn_core.errors import GraphError
 from cdn_core.graphs.kinds import GRAPH_KINDS, EdgeKind, GraphKind
@@ -71,8 +72,10 @@ class ADMG(BaseGraph):
 
     @property
     def kind(self) -> GraphKind:
-        """The kind "bidirected" if it has such edges alone, and otherwise "admg"."""
-        return GRAPH_KINDS["bidirected" if self.bidirected and not self.directed else "admg"]
+        """The kind "dag" without bidirected edges, "bidirected" with those alone, and otherwise "admg"."""
+        if not self.bidirected:
+            return GRAPH_KINDS["dag"]
+        return GRAPH_KINDS["admg" if self.directed else "bidirected"]
 
     @property
     def edges(self) -> dict[EdgeKind, tuple[Pair, ...]]:
@@ -178,30 +181,38 @@ class Bipartite(BaseGraph):
         return tuple(self.factors.values())
 
     @cached_property
-    def bidirected(self) -> tuple[Pair, ...]:  # type: ignore[override]
+    def pairs(self) -> tuple[Pair, ...]:
         """The pairs of variables that share a factor."""
         return _distinct_pairs(pair for scope in self.scopes for pair in combinations(scope, 2))
 
     @property
+    def bidirected(self) -> tuple[Pair, ...]:  # type: ignore[override]
+        """The pairs of variables with a hidden common cause: in a CDN, all that share a factor."""
+        return () if self.kind.undirected else self.pairs
+
+    @property
     def as_written(self) -> Hashable:
         """Equal for two graphs only if they also list their variables, factors and scopes in one order."""
-        return self.nodes, tuple(self.factors.items()), self.latent
+        return self.kind.key, self.nodes, tuple(self.factors.items()), self.latent
 
-    def renamed(self, mapping: Mapping[str, str]) -> "Bipartite":
+    def renamed(self, mapping: Mapping[str, str]) -> Self:
         """The same graph with the variables and factors in ``mapping`` renamed."""
         new = {name: mapping.get(name, name) for name in (*self.nodes, *self.factors)}
         require_distinct(new, new.values())
-        return Bipartite(
+        return type(self)(
             [new[name] for name in self.nodes],
             {new[factor]: [new[name] for name in scope] for factor, scope in self.factors.items()},
             [new[name] for name in self.latent],
         )
 
-    def subgraph(self, names: Names) -> "Bipartite":
-        """The graph of the marginal over ``names``: each factor keeps those of its variables that remain."""
+    def subgraph(self, names: Names) -> Self:
+        """The variables ``names``; each factor keeps those of its own that remain.
+
+        In a CDN this is the graph of their marginal, and in a factor graph that of their conditional.
+        """
         kept = self._known(names)
         scopes = {factor: [name for name in scope if name in kept] for factor, scope in self.factors.items()}
-        return Bipartite(
+        return type(self)(
             [name for name in self.nodes if name in kept],
             {factor: scope for factor, scope in scopes.items() if scope},
             self.latent & kept,
@@ -210,13 +221,41 @@ class Bipartite(BaseGraph):
     @cached_property
     def _unordered(self) -> Hashable:
         scopes = frozenset((name, frozenset(scope)) for name, scope in self.factors.items())
-        return frozenset(self.nodes), scopes, self.latent
+        return self.kind.key, frozenset(self.nodes), scopes, self.latent
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Bipartite, (self.nodes, dict(self.factors), self.latent)
+        return type(self), (self.nodes, dict(self.factors), self.latent)
 
     def __repr__(self) -> str:
-        return f"Bipartite(nodes={self.nodes!r}, factors={dict(self.factors)!r}, latent={self.latent!r})"
+        parts = f"nodes={self.nodes!r}, factors={dict(self.factors)!r}, latent={self.latent!r}"
+        return f"{type(self).__name__}({parts})"
+
+
+class FactorGraph(Bipartite):
+    """The graph of an ordinary factor graph, whose factors multiply to a mass function, not to a CDF.
+
+    It never equals the `Bipartite` graph of a CDN, since the same drawing implies other independences.
+
+    Parameters
+    ----------
+    nodes
+        The variables. Those named only in a scope are added after them.
+    factors
+        Each factor's scope, by its name. No factor may have a variable's name.
+    latent
+        The variables that cannot be observed.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.FactorGraph(factors={"f": ["A", "B"], "g": ["B", "C"]}).pairs
+    (('A', 'B'), ('B', 'C'))
+    """
+
+    @property
+    def kind(self) -> GraphKind:
+        """The kind "factor"."""
+        return GRAPH_KINDS["factor"]
 
 
 Graph: TypeAlias = ADMG | Bipartite

@@ -13,7 +13,7 @@ from cdn_core.graphs.names import in_words
 if TYPE_CHECKING:
     from cdn_core.graphs.graph import Graph
 
-KindKey: TypeAlias = Literal["cdn", "bidirected", "admg"]
+KindKey: TypeAlias = Literal["cdn", "bidirected", "dag", "admg", "factor"]
 EdgeKind: TypeAlias = Literal["plain", "directed", "bidirected"]
 """A plain edge joins a factor node to a variable."""
 ConditionKind: TypeAlias = Literal["value", "at_most", "at_min"]
@@ -34,12 +34,12 @@ class GraphKind:
         The keys of the equivalent views that a graph of this kind may have; the first is the default.
     separation
         The name of the criterion that decides its independences.
-    undirected_reading
-        What the same drawing would be called as an undirected model.
+    other_reading
+        What the same drawing is called when it is read the other way, as `contrast` does.
     factor_shape
         The shape of its factor nodes, or None if it has only variables.
     conditions
-        What a claim may say of a variable.
+        What the page offers to say of a variable. A typed claim may say more.
     tabs
         The keys of the page's tabs that apply, in order.
     """
@@ -50,7 +50,7 @@ class GraphKind:
     edges: tuple[EdgeKind, ...]
     views: tuple[str, ...]
     separation: str
-    undirected_reading: str = "a Markov random field"
+    other_reading: str = "a Markov random field"
     factor_shape: Literal["function", "factor"] | None = None
     conditions: tuple[ConditionKind, ...] = CONDITION_KINDS
     tabs: tuple[str, ...] = ("density", "independence", "messages", "data", "text")
@@ -60,10 +60,15 @@ class GraphKind:
         """Whether its graph is a `Bipartite` one, with factor nodes, rather than an `ADMG`."""
         return self.factor_shape is not None
 
+    @property
+    def undirected(self) -> bool:
+        """Whether its factors multiply to a mass function, so that given variables cut paths."""
+        return self.factor_shape == "factor"
+
     def allows(self, graph: "Graph") -> bool:
         """Whether ``graph`` has only the nodes and edges of this kind."""
         used = {kind for kind, pairs in graph.edges.items() if pairs}
-        return self.has_factors == graph.kind.has_factors and used.issubset(self.edges)
+        return self.factor_shape == graph.kind.factor_shape and used.issubset(self.edges)
 
 
 GRAPH_KINDS: dict[KindKey, GraphKind] = {
@@ -76,7 +81,7 @@ GRAPH_KINDS: dict[KindKey, GraphKind] = {
             edges=("plain",),
             views=("factor", "dag", "bidirected", "districts", "projection"),
             separation="the dual Markov property",
-            undirected_reading="an ordinary factor graph",
+            other_reading="an ordinary factor graph",
             factor_shape="function",
         ),
         GraphKind(
@@ -88,12 +93,32 @@ GRAPH_KINDS: dict[KindKey, GraphKind] = {
             separation="the dual Markov property",
         ),
         GraphKind(
+            key="dag",
+            title="DAG",
+            noun="a DAG",
+            edges=("directed",),
+            views=("factor", "moral", "junction", "projection"),
+            separation="d-separation",
+            conditions=("value",),
+        ),
+        GraphKind(
             key="admg",
             title="ADMG",
             noun="an ADMG",
             edges=("directed", "bidirected"),
-            views=("factor", "dag", "cdn", "districts", "starred", "projection"),
+            views=("factor", "dag", "cdn", "districts", "starred", "moral", "junction", "projection"),
             separation="m-separation",
+        ),
+        GraphKind(
+            key="factor",
+            title="Factor graph",
+            noun="a factor graph",
+            edges=("plain",),
+            views=("markov", "junction", "projection"),
+            separation="graph separation",
+            other_reading="a CDN",
+            factor_shape="factor",
+            conditions=("value",),
         ),
     )
 }

@@ -73,7 +73,7 @@ def view_names(graph: Graph) -> dict[str, str]:
         "projection": graph.latent,
     }
     titles = _TITLES | {"cdn": "Mixed CDN"} if graph.directed else _TITLES
-    return {key: titles[key] for key in graph.kind.views if adds_something.get(key, True)}
+    return {key: titles[key] for key in graph.kind.views if key in titles and adds_something.get(key, True)}
 
 
 def view_diagram(
