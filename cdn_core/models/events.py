@@ -5,7 +5,7 @@ Ordinal variables are on the scale of their indices, where level k is the interv
 
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,11 @@ import pandas as pd
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.graphs.names import in_words, require_known
-from cdn_core.models.ordinal import level_indices
+from cdn_core.models.ordinal import VariableType, level_indices, require_ordered
 from cdn_core.types import Array
+
+if TYPE_CHECKING:
+    from cdn_core.models.model import Model
 
 Points: TypeAlias = Mapping[str, Any] | pd.DataFrame | pd.Series
 """Numbers or levels by variable. All the arrays of a query broadcast against each other."""
@@ -41,6 +44,14 @@ class EventReader:
     def __init__(self, variables: Sequence[str], levels: Mapping[str, tuple[str, ...]]) -> None:
         self.known, self.levels = dict.fromkeys(variables), levels
         self.arguments: dict[str, str] = {}
+        self.types: Mapping[str, VariableType] = {}
+
+    @classmethod
+    def of(cls, model: "Model") -> Self:
+        """The reader of a query on ``model``. It refuses any bound on an unordered variable."""
+        reader = cls(model.variables, model.levels)
+        reader.types = model.types
+        return reader
 
     def conditions(self, given: Points | None = None, **keywords: Points | None) -> dict[str, Role]:
         """Read ``given``, and the keywords ``at_most``, ``above`` and ``between``; refuse any other."""
@@ -53,7 +64,7 @@ class EventReader:
         return (
             self.values(given, "given")
             | self.bounds(at_most, "at_most")
-            | {v: Interval(self._read(v, x, True), np.inf) for v, x in self._items(above, "above")}
+            | {v: Interval(self._bound(v, x, '"above"'), np.inf) for v, x in self._items(above, "above")}
             | self.intervals(between, "between")
         )
 
@@ -61,13 +72,14 @@ class EventReader:
         """Each variable equals its point."""
         event: dict[str, Role] = {}
         for name, values in self._items(points, argument):
-            x = self._read(name, values, False)
+            x = self._read(name, values)
             event[name] = at_level(x) if name in self.levels else Value(x)
         return event
 
     def bounds(self, points: Points | None, argument: str) -> dict[str, Role]:
         """Each variable is at most its point."""
-        return {name: AtMost(self._read(name, x, True)) for name, x in self._items(points, argument)}
+        need = '"at most"' if argument == "at_most" else "a CDF"
+        return {name: AtMost(self._bound(name, x, need)) for name, x in self._items(points, argument)}
 
     def intervals(self, pairs: Points | None, argument: str) -> dict[str, Role]:
         """Each variable lies in its ``(low, high]``; None is an open end."""
@@ -79,8 +91,8 @@ class EventReader:
                 or len(pair) != 2
             ):
                 raise QueryError(f"In {argument}, {name} needs a pair (low, high), got {pair!r}.")
-            low = self._read(name, -np.inf if pair[0] is None else pair[0], True)
-            high = self._read(name, np.inf if pair[1] is None else pair[1], True)
+            low = self._bound(name, -np.inf if pair[0] is None else pair[0], "an interval")
+            high = self._bound(name, np.inf if pair[1] is None else pair[1], "an interval")
             batch_of({f"{name}'s low end": AtMost(low), "its high end": AtMost(high)})
             if (low > high).any():
                 raise QueryError(f"In {argument}, the low end of {name} is above its high end.")
@@ -124,7 +136,12 @@ class EventReader:
             self.assign(name, argument)
         return items
 
-    def _read(self, name: str, values: Any, open_ends: bool) -> Array:
+    def _bound(self, name: str, values: Any, need: str) -> Array:
+        if name in self.types:
+            require_ordered(name, self.types, need)
+        return self._read(name, values, open_ends=True)
+
+    def _read(self, name: str, values: Any, open_ends: bool = False) -> Array:
         if name in self.levels:
             return level_indices(name, self.levels[name], values, open_ends)
         return as_numbers(name, values)
@@ -204,6 +221,8 @@ def _describe(name: str, role: Role, levels: Sequence[str] | None) -> str:
     def text(x: Array) -> str:
         return levels[int(x)] if levels and 0 <= x < len(levels) else f"{float(x):g}"
 
+    if levels and isinstance(role, AtMost) and role.x == 0:  # see `at_level`
+        return f"{name} = {levels[0]}"
     if not isinstance(role, Interval):
         return f"{name} {'=' if isinstance(role, Value) else '≤'} {text(role.x)}"
     if role.high == np.inf:

@@ -32,6 +32,13 @@ class VariableType:
     Ask `discrete` where the question is mass or density, and ``ordered`` where "at most", "lowest" or a
     quantile must mean something. A model's are in ``model.types``.
 
+    Parameters
+    ----------
+    levels
+        The names of its levels; none if it is continuous.
+    ordered
+        Whether the levels rise in the order given.
+
     Examples
     --------
     >>> grade = VariableType(("low", "high"))
@@ -41,6 +48,9 @@ class VariableType:
 
     levels: tuple[str, ...] = ()
     ordered: bool = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "levels", tuple(self.levels))
 
     @property
     def discrete(self) -> bool:
@@ -54,6 +64,14 @@ class VariableType:
 
 
 CONTINUOUS = VariableType()
+
+
+def require_ordered(
+    name: str, types: Mapping[str, VariableType], need: str, error: type[Exception] = QueryError
+) -> None:
+    """Refuse an unordered variable. ``need`` names what calls for an order, as in "a quantile"."""
+    if not types[name].ordered:
+        raise error(f"{name} is unordered, but {need} needs an order of its levels. Make {name} ordinal.")
 
 
 @dataclass(frozen=True, init=False)
@@ -154,12 +172,12 @@ def level_indices(name: str, levels: Sequence[str], values: Any, open_ends: bool
     return np.array(indices, dtype=float)[codes].reshape(shape)
 
 
-def level_column(levels: Sequence[str], indices: Array) -> Any:
+def level_column(levels: Sequence[str], indices: Array, ordered: bool = True) -> Any:
     """Write indices as samples hold them: integers if the levels are 0, 1, ..., else a categorical."""
     codes = np.asarray(indices).astype(np.int64)
     if all(level == str(index) for index, level in enumerate(levels)):
         return codes
-    return pd.Categorical.from_codes(codes, categories=list(levels), ordered=True)
+    return pd.Categorical.from_codes(codes, categories=list(levels), ordered=ordered)
 
 
 def _numbers(levels: Sequence[str]) -> list[float]:

@@ -98,7 +98,7 @@ class Marginal(ABC):
 
     def _store(self, field: str, values: Array) -> None:
         """Keep checked numbers as nested tuples, so that the frozen value compares and hashes by content."""
-        object.__setattr__(self, field, _nested(values.tolist()))
+        object.__setattr__(self, field, nested_tuples(values.tolist()))
 
     def _store_names(self, field: str, at_least: int = 0) -> None:
         given, what = getattr(self, field), f"{type(self).__name__}: {field}"
@@ -127,7 +127,7 @@ class NormalNoiseMarginal(Marginal):
 
 
 class OrdinalMarginal(Marginal):
-    """The base of the marginals of ordinal variables."""
+    """The base of the marginals of discrete variables, which are drawn in the order of their levels."""
 
     discrete = True
 
@@ -164,5 +164,6 @@ def log_normal_mass(low: Array, high: Array) -> Array:
     return logs.reshape(np.broadcast_shapes(np.shape(low), np.shape(high)))
 
 
-def _nested(values: Any) -> Any:
-    return tuple(map(_nested, values)) if isinstance(values, list) else values
+def nested_tuples(values: Any) -> Any:
+    """Nested lists as nested tuples."""
+    return tuple(map(nested_tuples, values)) if isinstance(values, list) else values

@@ -1,5 +1,6 @@
-"""The conditional probability table of Bayesian networks: one PMF for each combination of ordinal parents."""
+"""The conditional probability table of Bayesian networks: one PMF for each combination of discrete parents."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,11 +11,12 @@ from scipy import special
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.parameters import PROBABILITY, Parameter, checked_array
-from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, OrdinalMarginal
+from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, OrdinalMarginal, nested_tuples
+from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, eq=False)
 class ProbabilityTable(OrdinalMarginal):
     """Any PMF for each combination of the parents' levels.
 
@@ -23,10 +25,12 @@ class ProbabilityTable(OrdinalMarginal):
     parents
         Their names. Each must be discrete.
     levels
-        The names of two or more levels, lowest first.
+        The names of the levels, lowest first if they have an order.
     pmf
         One axis for each parent, then one for the variable's own levels, along which it sums to 1.
-        It is kept as nested tuples; `probabilities` is the array.
+        It reads back as nested tuples; `probabilities` is the array.
+    ordered
+        If False, "at most", "above", "minimum", CDFs and quantiles are refused for the variable.
 
     Examples
     --------
@@ -43,13 +47,18 @@ class ProbabilityTable(OrdinalMarginal):
 
     parents: tuple[str, ...]
     levels: tuple[str, ...]
-    pmf: Any
+    # Nesting a large table is slow, so it waits until somebody asks.
+    pmf: Any = cached_property(lambda self: nested_tuples(self.probabilities.tolist()))
+    ordered: bool = True
 
-    def __post_init__(self) -> None:
+    def __init__(self, parents: Sequence[str], levels: Sequence[str], pmf: Any, ordered: bool = True) -> None:
+        if not isinstance(ordered, bool | np.bool_):
+            raise ModelError(f"ProbabilityTable: ordered must be True or False, got {ordered!r}.")
+        vars(self).update(parents=parents, levels=levels, ordered=bool(ordered))
         self._store_names("parents")
-        self._store_names("levels", at_least=2)
+        self._store_names("levels", at_least=1)
         try:
-            shape = np.shape(self.pmf)
+            shape = np.shape(pmf)
         except ValueError:
             raise ModelError("ProbabilityTable: the rows of pmf must have equal lengths.") from None
         if len(shape) != len(self.parents) + 1 or shape[-1] != len(self.levels) or 0 in shape:
@@ -57,20 +66,49 @@ class ProbabilityTable(OrdinalMarginal):
                 f"ProbabilityTable: pmf needs an axis for each of {len(self.parents)} parents and then one "
                 f"of {len(self.levels)} levels, got the shape {shape}."
             )
-        pmf = checked_array(self.pmf, shape, PROBABILITY, "ProbabilityTable: pmf")
+        pmf = checked_array(pmf, shape, PROBABILITY, "ProbabilityTable: pmf")
         totals = pmf.sum(axis=-1, keepdims=True)
         worst = totals.flat[np.abs(totals - 1).argmax()]
         if abs(worst - 1) > 1e-6:
             raise ModelError(f"ProbabilityTable: each row of pmf must sum to 1, but one sums to {worst:.7g}.")
         # Rows that are right to rounding stay untouched, so that a saved table reads back equal.
-        self._store("pmf", np.where(np.abs(totals - 1) > 1e-13, pmf / totals, pmf))
+        table = np.ascontiguousarray(pmf / np.where(np.abs(totals - 1) > 1e-13, totals, 1.0) + 0.0)
+        table.flags.writeable = False
+        vars(self)["_array"] = table
 
-    @cached_property
+    @property
     def probabilities(self) -> Array:
         """`pmf` as a read-only array."""
-        table = np.array(self.pmf)
-        table.flags.writeable = False
-        return table
+        return vars(self)["_array"]
+
+    @property
+    def variable_type(self) -> VariableType:
+        return VariableType(self.levels, self.ordered)
+
+    def with_probabilities(self, pmf: ArrayLike) -> "ProbabilityTable":
+        """The table of the same variable and parents, with other numbers."""
+        return ProbabilityTable(self.parents, self.levels, pmf, self.ordered)
+
+    def renamed(self, mapping: Mapping[str, str]) -> "ProbabilityTable":
+        parents = [mapping.get(name, name) for name in self.parents]
+        return ProbabilityTable(parents, self.levels, self.probabilities, self.ordered)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, ProbabilityTable)
+            and (self.parents, self.variable_type) == (other.parents, other.variable_type)
+            and np.array_equal(self.probabilities, other.probabilities)
+        )
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ProbabilityTable, (self.parents, self.levels, self.probabilities, self.ordered)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.parents, self.variable_type, self.probabilities.tobytes()))
 
     @cached_property
     def _log_cdfs(self) -> Array:
@@ -117,16 +155,16 @@ class ProbabilityTable(OrdinalMarginal):
         found = []
         for (*row, k), hazard in np.ndenumerate(hazards[..., :-1]):
             key = ".".join(map(str, ["chance", *row, k]))
-            label = f"chance of {self.levels[k]}" + (" if not lower" if k else "")
+            label = f"chance of {self.levels[k]}" + (" if none before it" if k else "")
             label += f" at parent levels {', '.join(map(str, row))}" if row else ""
             found.append(Parameter(key, label, float(hazard), PROBABILITY, self.parents))
         return tuple(found)
 
     def _rebuilt(self, values: Array) -> "ProbabilityTable":
-        hazards = values.reshape(*self.probabilities.shape[:-1], -1)
-        one = np.ones_like(hazards[..., :1])
+        hazards = values.reshape(*self.probabilities.shape[:-1], len(self.levels) - 1)
+        one = np.ones_like(self.probabilities[..., :1])
         reached = np.concatenate([one, np.cumprod(1 - hazards, axis=-1)], axis=-1)
-        return ProbabilityTable(self.parents, self.levels, reached * np.concatenate([hazards, one], axis=-1))
+        return self.with_probabilities(reached * np.concatenate([hazards, one], axis=-1))
 
     def _row(self, inputs: Inputs) -> tuple[Array, ...]:
         return tuple(np.asarray(inputs[name]).astype(int) for name in self.parents)
