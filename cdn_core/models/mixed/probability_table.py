@@ -1,4 +1,4 @@
-"""The conditional probability table of Bayesian networks: one PMF for each combination of discrete parents."""
+"""The conditional probability table of Bayesian networks: a PMF for each combination of discrete parents."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class ProbabilityTable(OrdinalMarginal):
     parents: tuple[str, ...]
     levels: tuple[str, ...]
     # Nesting a large table is slow, so it waits until somebody asks.
-    pmf: Any = cached_property(lambda self: nested_tuples(self.probabilities.tolist()))
+    pmf: Any = cached_property(lambda self: nested_tuples(self.probabilities.tolist()))  # noqa: RUF009
     ordered: bool = True
 
     def __init__(self, parents: Sequence[str], levels: Sequence[str], pmf: Any, ordered: bool = True) -> None:
