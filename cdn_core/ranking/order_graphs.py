@@ -4,9 +4,7 @@ An order graph has an arrow from each item to those it was preferred to. The pre
 that its variable is at most the margin ``score(a) - score(b)``, so the probability of the whole ordering is
 the CDN's CDF at the margins (eq. 5.17). The three models differ only in which preferences share a sigmoid.
 Plackett-Luce is also a distribution over complete orderings, and for some partial ones its CDN's product is
-not their probability; see `plackett_luce`.
-
-The Plackett-Luce probability of a partial ordering: the sum over the complete ones that agree with it.
+not their probability, which is the sum over the complete ones that agree with them.
 
 The model picks the best of the items left, each with a chance in proportion to ``exp(score)``. So for a set
 S, P(S) is the sum, over its items i with none above them, of ``softmax(scores of S)[i] * P(S - i)``; and
@@ -34,6 +32,17 @@ from cdn_core.ranking.arguments import numbers, require_choice
 from cdn_core.types import Array
 
 MAX_TERMS = 30_000
+MAX_ITEMS = 500
+EXAMPLE_ORDER = "α > β > γ > δ"
+"""The complete ordering of the thesis's Figure 5.10, as text for `parse_order`."""
+
+ORDER_MODELS = {
+    "bradley-terry": "Bradley-Terry",
+    "plackett-luce": "Plackett-Luce",
+    "all-pairs": "All pairs (connected)",
+}
+MAX_PREFERENCES = 5_000
+MAX_FUNCTIONS = 5_000
 
 
 _Sum = list[tuple[int, list[int]]]
@@ -96,19 +105,6 @@ def _members(items: int) -> Iterator[int]:
     while items:
         yield (lowest := items & -items).bit_length() - 1
         items ^= lowest
-
-
-MAX_ITEMS = 500
-EXAMPLE_ORDER = "α > β > γ > δ"
-"""The complete ordering of the thesis's Figure 5.10, as text for `parse_order`."""
-
-ORDER_MODELS = {
-    "bradley-terry": "Bradley-Terry",
-    "plackett-luce": "Plackett-Luce",
-    "all-pairs": "All pairs (connected)",
-}
-MAX_PREFERENCES = 5_000
-MAX_FUNCTIONS = 5_000
 
 
 @dataclass(frozen=True, init=False)

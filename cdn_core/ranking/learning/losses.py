@@ -8,8 +8,7 @@ The observations' order graphs are held as arrays of edges (`Preferences`). A gr
 2 preferences. They are counted, never listed, and past a cap a uniform sample stands for them, so building
 costs O(n log n + cap) a group.
 
-Minimising a structured loss over a scoring function's parameters, inside an L1 ball (thesis, eq. 5.31).
-
+`descend` minimises a loss over a scoring function's parameters, inside an L1 ball (thesis, eq. 5.31).
 The method is the spectral projected gradient (Birgin, Martínez and Raydan, 2000). Unlike the thesis's
 stochastic steps it needs no learning rate, and it slides along the constraint instead of stopping at it.
 """
@@ -30,6 +29,12 @@ _SPACING = 0.25
 _MAX_NODES = 256
 _MAX_MARGIN = 30.0
 """Past this margin, ``exp(-margin)`` no longer changes a loss."""
+
+_MEMORY = 8
+_TOLERANCE = 1e-5
+_MAX_HALVINGS = 30
+
+Pullback = Callable[[Array], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,13 +188,6 @@ def _cubic_slope(values: Array, first: Array, t: Array) -> Array:
     """The slope at ``t`` of the cubic through ``values[first : first + 4]``."""
     second, third = np.diff(values, 2), np.diff(values, 3)
     return np.diff(values)[first + 1] + second[first] * (t - 0.5) + third[first] * (t * t / 2 - 1 / 6)
-
-
-_MEMORY = 8
-_TOLERANCE = 1e-5
-_MAX_HALVINGS = 30
-
-Pullback = Callable[[Array], Array]
 
 
 class Scoring(Protocol):

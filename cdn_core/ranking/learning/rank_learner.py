@@ -9,7 +9,7 @@ training groups. A step costs O(rows x features + preferences).
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice, product
 
 import numpy as np
@@ -71,6 +71,7 @@ class Ranker:
         return self.score(self.scaling(features, group_codes(groups, len(features))))
 
 
+@dataclass(eq=False)
 class RankLearner:
     """Structured ranking learning.
 
@@ -100,25 +101,22 @@ class RankLearner:
     1
     """
 
-    def __init__(
-        self,
-        loss: str = "all-pairs",
-        scorer: str = "linear",
-        *,
-        l1_bound: float | None = None,
-        scaling: str | None = None,
-        steps: int = 60,
-        rng: Seed = None,
-    ) -> None:
-        require_choice("loss", loss, LOSSES)
-        require_choice("scorer", scorer, SCORERS)
-        require_count("steps", steps, 1, 100_000)
-        if scaling is not None:
-            require_choice("scaling", scaling, SCALINGS)
-        if l1_bound is not None:
-            require_size("l1_bound", l1_bound)
-        self.loss, self.scorer, self.l1_bound = loss, scorer, l1_bound
-        self.scaling, self.steps, self.rng = scaling, steps, rng
+    loss: str = "all-pairs"
+    scorer: str = "linear"
+    _: KW_ONLY
+    l1_bound: float | None = None
+    scaling: str | None = None
+    steps: int = 60
+    rng: Seed = None
+
+    def __post_init__(self) -> None:
+        require_choice("loss", self.loss, LOSSES)
+        require_choice("scorer", self.scorer, SCORERS)
+        require_count("steps", self.steps, 1, 100_000)
+        if self.scaling is not None:
+            require_choice("scaling", self.scaling, SCALINGS)
+        if self.l1_bound is not None:
+            require_size("l1_bound", self.l1_bound)
         self._fitted: Ranker | None = None
 
     @property

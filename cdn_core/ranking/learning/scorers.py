@@ -138,11 +138,11 @@ def fit_scaling(features: Array, groups: Array, kind: str) -> Scaling:
     quantiles = np.empty(0)
     if kind == "quantiles":
         quantiles = np.sort(features, axis=0)[(_SHARES * len(features)).astype(int)].T
-    partial = Scaling(kind, quantiles, np.zeros(1), np.ones(1))
-    values = partial(features, groups)
+    uncentred = Scaling(kind, quantiles, np.zeros(1), np.ones(1))
+    values = uncentred(features, groups)
     spread = values.std(axis=0)
     varies = (np.ptp(values, axis=0) > 0) & (spread > 0)
-    return replace(partial, centre=values.mean(axis=0), stretch=varies / np.where(varies, spread, 1))
+    return replace(uncentred, centre=values.mean(axis=0), stretch=varies / np.where(varies, spread, 1))
 
 
 def _normal_scores(values: Array, quantiles: Array) -> Array:

@@ -7,7 +7,7 @@ on held-out probes (thesis, Figures 5.16 to 5.18).
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,12 +23,7 @@ from cdn_core.ranking.learning.metrics import PrecisionRecall, precision_recall,
 from cdn_core.ranking.learning.scorers import fit_scaling
 from cdn_core.ranking.motifs.kmers import best_kmer, best_words
 from cdn_core.ranking.motifs.motif import Motif, MotifScoring
-from cdn_core.ranking.motifs.sequences import (
-    POSITIVES,
-    Probes,
-    mad_ordering,
-    positive,
-)
+from cdn_core.ranking.motifs.sequences import POSITIVES, Probes, mad_ordering, positive
 from cdn_core.types import Array, Progress, Seed
 
 MAX_WIDTH = 30
@@ -44,6 +39,7 @@ _SLIDES = 3
 _LEARNERS = {"STORMSeq": "all-pairs", "RankMotif++": "bradley-terry"}
 
 
+@dataclass(eq=False)
 class MotifLearner:
     """Learns a motif, and weights for any features, from one or more orderings of sequences.
 
@@ -77,31 +73,27 @@ class MotifLearner:
     (8, 4)
     """
 
-    def __init__(
-        self,
-        loss: str = "all-pairs",
-        *,
-        width: int = 10,
-        both_strands: bool = True,
-        positives: int = POSITIVES,
-        sigmas: float = 3.0,
-        negatives: int = 6000,
-        l1_bound: float = 50.0,
-        starts: int = 6,
-        steps: int = 60,
-        rng: Seed = None,
-    ) -> None:
-        require_choice("loss", loss, LOSSES)
-        require_count("width", width, 2, MAX_WIDTH)
-        require_count("positives", positives, 1, MAX_LETTERS)
-        require_count("negatives", negatives, 1, MAX_LETTERS)
-        require_count("starts", starts, 1, 100)
-        require_count("steps", steps, 1, 100_000)
-        require_size("sigmas", sigmas, zero_allowed=True)
-        require_size("l1_bound", l1_bound)
-        self.loss, self.width, self.both_strands = loss, width, both_strands
-        self.positives, self.sigmas, self.negatives = positives, sigmas, negatives
-        self.l1_bound, self.starts, self.steps, self.rng = l1_bound, starts, steps, rng
+    loss: str = "all-pairs"
+    _: KW_ONLY
+    width: int = 10
+    both_strands: bool = True
+    positives: int = POSITIVES
+    sigmas: float = 3.0
+    negatives: int = 6000
+    l1_bound: float = 50.0
+    starts: int = 6
+    steps: int = 60
+    rng: Seed = None
+
+    def __post_init__(self) -> None:
+        require_choice("loss", self.loss, LOSSES)
+        require_count("width", self.width, 2, MAX_WIDTH)
+        require_count("positives", self.positives, 1, MAX_LETTERS)
+        require_count("negatives", self.negatives, 1, MAX_LETTERS)
+        require_count("starts", self.starts, 1, 100)
+        require_count("steps", self.steps, 1, 100_000)
+        require_size("sigmas", self.sigmas, zero_allowed=True)
+        require_size("l1_bound", self.l1_bound)
         self._fitted: Motif | None = None
 
     @property

@@ -138,10 +138,8 @@ class ConditionalSkills:
         skills = np.array(
             [[track.skills.get(p, NEWCOMER) for team in game for p in team] for track in tracks]
         )
-        means, spreads = (
-            after._mean_score + skills[..., :1],
-            np.sqrt(skills[..., 1:]) * (after._best.noise or 1.0),
-        )
+        means = after._mean_score + skills[..., :1]
+        spreads = np.sqrt(skills[..., 1:]) * (after._best.noise or 1.0)
         x = np.linspace((means - 4 * spreads).min(), (means + 4 * spreads).max(), 401)
         old, new = norm.pdf(x, means, spreads)
         return x, old, new

@@ -2,8 +2,7 @@
 
 These are the definitions. The updates in `product_update` and `conditional_update` are their closed forms.
 
-Cutpoints by ordinal regression of team performances on team scores (thesis, sections 5.1.1 and 5.2.2).
-
+The cutpoints come from ordinal regression of performances on team scores (thesis, sections 5.1.1 and 5.2.2).
 Players' scores are standardised, and a team's is their sum over the root of its size. Its performance
 (see `game.levels`) counts the cutpoints below that score plus normal noise. Games with different numbers
 of teams have different levels, and so their own cutpoints.
@@ -30,6 +29,8 @@ from cdn_core.ranking.skill.conditional_update import NEWCOMER, TEAM_LUCK, Skill
 from cdn_core.ranking.skill.game import Game, Player, checked_game, has_own_scores, levels
 
 _NOISE_RANGE = (0.2, 5.0)
+CORRELATION = -0.2
+"""The ordering factors' rho: the thesis's value for free-for-all games."""
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,6 @@ def _regress(teams: int, rows: list[tuple[float, int]]) -> Cutpoints:
     probit = fit_probit(data, "level", ("score",)).marginal(data)
     noise = 1 / float(np.clip(probit.weights[0], 1 / _NOISE_RANGE[1], 1 / _NOISE_RANGE[0]))
     return Cutpoints(tuple(float(cutpoint) * noise for cutpoint in probit.cutpoints), noise)
-
-
-CORRELATION = -0.2
-"""The ordering factors' rho: the thesis's value for free-for-all games."""
 
 
 def chain(game: Game) -> list[int]:
