@@ -44,11 +44,12 @@ class Settings(BaseModel):
 
 
 class Showing(Settings):
-    """Which tab and which equivalent view are on screen."""
+    """Which tab and which equivalent view are on screen, and whether the nodes show their beliefs."""
 
     section: ClassVar[str] = "showing"
     tab: str = "density"
     twin: str = ""
+    beliefs: bool = False
 
 
 def work_in(document: Document) -> Document:

@@ -8,7 +8,7 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.gap import gaps_at, measurable
-from cdn_core.models.checks.probe_points import condition_event, marks_of, role_at
+from cdn_core.models.checks.probe_points import evidence_of, marks_of, role_at
 from cdn_core.models.events import map_points
 from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array
@@ -72,7 +72,7 @@ def gap_curve(model: Model, claim: Claim | str, name: str) -> GapCurve:
     if moving is None:
         raise QueryError(f'"{name}" is not among the conditions of {claim}.')
     axis = value_axis(model, name)
-    condition = condition_event(model, claim) | {name: role_at(model, moving, axis.points)}
+    condition = {**evidence_of(model, claim).event, name: role_at(model, moving, axis.points)}
     possible = np.isfinite(np.asarray(model.log_event(condition)))
     gaps, tolerances = np.full((2, len(axis.points)), np.nan)
     if possible.any():

@@ -14,7 +14,7 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, as_claim, require_both_sides
 from cdn_core.graphs.names import Name, Phrase, joined, named
 from cdn_core.models.approximate import error_of, rounded_up
-from cdn_core.models.checks.probe_points import Probes, condition_event, marks_of, with_typical_values
+from cdn_core.models.checks.probe_points import Probes, evidence_of, marks_of, with_typical_values
 from cdn_core.models.events import Event, require_possible
 from cdn_core.models.model import Model
 from cdn_core.types import Array
@@ -109,7 +109,7 @@ def measure_gap(model: Model, claim: Claim | str) -> Gap:
     False
     """
     claim = measurable(model, claim)
-    condition = condition_event(model, claim)
+    condition = evidence_of(model, claim).event
     return gaps_at(model, claim, condition, marks_of(model, claim, condition))[0]
 
 

@@ -15,7 +15,7 @@ from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.gap import ROUNDING, Gap, gaps_at, measurable
-from cdn_core.models.checks.probe_points import condition_event, marks_of
+from cdn_core.models.checks.probe_points import evidence_of, marks_of
 from cdn_core.models.events import Event
 from cdn_core.models.model import Model
 from cdn_core.types import Array
@@ -146,7 +146,7 @@ def claim_picture(
         raise QueryError(f"The pair to draw takes one variable from each side of {claim}, got {pair}.")
     if size not in _SIZES:
         raise QueryError(f"An axis takes {_SIZES[0]} to {_SIZES[-1]} points, got {size}.")
-    condition = condition_event(model, claim)
+    condition = evidence_of(model, claim).event
     marks = marks_of(model, claim, condition)
     gap = gaps_at(model, claim, condition, marks)[0]
     x, y = (_axis(model, name, marks[name], size) for name in pair or gap.pair)

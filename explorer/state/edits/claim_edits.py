@@ -8,8 +8,10 @@ from typing import ClassVar
 from cdn_core.drawing.diagram import RoleName
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import Claim, Condition, as_claim, require_both_sides
+from cdn_core.graphs.claims import Claim, Condition, as_claim, named_level, require_both_sides
+from cdn_core.graphs.kinds import ConditionKind
 from cdn_core.graphs.separation import judge
+from cdn_core.models.checks.probe_points import Evidence, evidence_of
 from explorer.state.settings import Settings
 
 MAX_PINS = 50
@@ -27,6 +29,11 @@ class PinFlags(Settings):
         """The flagged claims themselves."""
         places = cls.of(document).flipped
         return {claim for place, claim in enumerate(document.pinned) if place in places}
+
+
+def evidence_in(document: Document) -> Evidence:
+    """The claim's conditions with every value filled in, which every view of the page conditions on."""
+    return evidence_of(document.model, document.claim)
 
 
 def with_claim(document: Document, claim: Claim) -> Document:
@@ -49,14 +56,26 @@ def with_role(document: Document, names: Sequence[str], role: RoleName | None) -
     return with_claim(document, Claim(a, b, conditions))
 
 
+def with_evidence(
+    document: Document, name: str, value: float | str | None, kind: ConditionKind = "value"
+) -> Document:
+    """Observe ``name`` at a number, a level, or for None a typical value. It leaves A or B if it is there."""
+    claim, condition = document.claim, named_level(Condition(name, kind, value), document.model.levels)
+    a, b = ([other for other in side if other != name] for side in (claim.a, claim.b))
+    conditions = {each.name: each for each in claim.conditions} | {name: condition}
+    return with_claim(document, Claim(a, b, conditions.values()))
+
+
 def with_value(document: Document, name: str, value: float | str) -> Document:
-    """Move the condition on ``name`` to a number or a level. One at its minimum becomes an observed one."""
+    """Like `with_evidence`, but a bound stays a bound."""
+    return with_evidence(document, name, value, "at_most" if name in document.claim.at_most else "value")
+
+
+def without_evidence(document: Document, name: str | None = None) -> Document:
+    """Take back the condition on ``name``, or all of them."""
     claim = document.claim
-    conditions = [
-        Condition(name, "value" if each.kind == "at_min" else each.kind, value) if each.name == name else each
-        for each in claim.conditions
-    ]
-    return with_claim(document, Claim(claim.a, claim.b, conditions))
+    kept = [each for each in claim.conditions if name not in (None, each.name)]
+    return with_claim(document, Claim(claim.a, claim.b, kept))
 
 
 def with_pin(document: Document, claim: Claim) -> Document:
