@@ -11,6 +11,4 @@ parameters
     The factors or copulas of a given graph, by maximum likelihood.
 structure
     The search for a graph.
-evaluation
-    An independence test, chain diagnostics, and the baseline's fit.
 """

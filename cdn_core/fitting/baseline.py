@@ -6,9 +6,8 @@ RICF. With any ordinal column it is two-stage: the marginals, and then each edge
 A row's probability is a normal rectangle for each district, which the GHK simulator estimates on scrambled
 Sobol points; it is exact for one ordinal variable in a district.
 
-Maximum likelihood for a Gaussian ADMG, by residual iterative conditional fitting.
-
-The model is ``X = B X + e`` with ``e ~ N(0, Omega)``, where B is zero off the arrows and Omega off the
+RICF is residual iterative conditional fitting.
+Its model is ``X = B X + e`` with ``e ~ N(0, Omega)``, where B is zero off the arrows and Omega off the
 bidirected edges (slides, "The Gaussian bi-directed case"). Each step regresses one variable on its parents
 and on its spouses' whitened residuals (Drton, Eichler and Richardson's RICF), which never lowers the
 likelihood. It needs only the covariance matrix; a sweep costs O(p d^3) for districts of d variables.
@@ -39,6 +38,11 @@ from cdn_core.progress import checkpoint, reporting
 from cdn_core.types import Array, Progress
 
 _MAX_SWEEPS = 1000
+_MIN_EIGENVALUE = 0.02
+_POINTS, _REPEATS = 64, 4
+_ROWS_AT_ONCE = 500
+
+Marginals = Mapping[str, LinearGaussian | OrderedProbit]
 
 
 def ricf(graph: ADMG, covariance: Array, floors: Array) -> tuple[Array, Array, bool]:
@@ -66,13 +70,6 @@ def ricf(graph: ADMG, covariance: Array, floors: Array) -> tuple[Array, Array, b
         if np.abs(np.stack([weights, noise]) - before).max() < 1e-8:
             return weights, noise, True
     return weights, noise, False
-
-
-_MIN_EIGENVALUE = 0.02
-_POINTS, _REPEATS = 64, 4
-_ROWS_AT_ONCE = 500
-
-Marginals = Mapping[str, LinearGaussian | OrderedProbit]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,7 @@
 other value is tested at all its values at once. The p-values are corrected for their number. A claim that is
 not contradicted is not thereby proved.
 
-A test of conditional independence that needs no normality: covariances of residual rank features.
-
+The test needs no normality: it looks at the covariances of residual rank features.
 Each side is described by low-order polynomials of its ranks, so the test sees monotone, U-shaped and
 variance effects. The features are regressed on the conditioning variables: exactly, by strata, for ordinal
 ones, and on splines and random Fourier features for continuous ones. Under independence every product of two
@@ -36,10 +35,22 @@ from cdn_core.models.ordinal import level_indices
 from cdn_core.progress import checkpoint, reporting
 from cdn_core.types import Array, Progress
 
+Correction = Literal["holm", "bh", "none"]
+
+MAX_CLAIMS = 300
+MAX_ROWS = 20_000
 MIN_FREE_ROWS = 10
-
-
 _MAX_WAVES = 120
+
+ASSUMPTIONS = (
+    "The rows are independent draws from one distribution, and values are missing completely at random.",
+    "No variable is assumed normal. The p-values are large-sample approximations, and err on the safe side "
+    "with few rows or rare levels.",
+    "Ordinal conditions are held fixed exactly. Continuous ones must act smoothly: a variable that is nearly "
+    "a function of several of them can raise false alarms.",
+    "The test sees monotone, U-shaped and variance effects, and effects that change sign with a condition. "
+    "A claim that is not contradicted is not proved.",
+)
 
 
 @dataclass(frozen=True)
@@ -130,22 +141,6 @@ def _basis(data: Dataset, tested: Sequence[str], given: Sequence[str], free_rows
     frequencies = rng.normal(size=(count, len(given))) * 1.2 / np.sqrt(len(given))
     waves = np.cos(frequencies @ scores + rng.uniform(0, 2 * np.pi, (count, 1)))
     return np.vstack([linear, *indices, hinges, waves])[: max(len(linear), free_rows // 5)]
-
-
-Correction = Literal["holm", "bh", "none"]
-
-MAX_CLAIMS = 300
-MAX_ROWS = 20_000
-
-ASSUMPTIONS = (
-    "The rows are independent draws from one distribution, and values are missing completely at random.",
-    "No variable is assumed normal. The p-values are large-sample approximations, and err on the safe side "
-    "with few rows or rare levels.",
-    "Ordinal conditions are held fixed exactly. Continuous ones must act smoothly: a variable that is nearly "
-    "a function of several of them can raise false alarms.",
-    "The test sees monotone, U-shaped and variance effects, and effects that change sign with a condition. "
-    "A claim that is not contradicted is not proved.",
-)
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class Column:
     problem
         Why the column cannot be used as it is; empty if it can.
     open_levels
-        Those of its guessed levels that take in new values when other rows are scored; see `unseen`.
+        Those of its guessed levels that take in new values when other rows are scored; see `dataset.pooled`.
     """
 
     source: Hashable

@@ -102,14 +102,8 @@ def fit(
             }
         else:
             factors = default_factors(graph, rows.data)
-        return fit_cdn(
-            factors,
-            rows,
-            used,
-            method == "composite",
-            [shared] if isinstance(shared, str) else shared,
-            report,
-        )
+        keys = [shared] if isinstance(shared, str) else shared
+        return fit_cdn(factors, rows, used, method == "composite", keys, report)
 
 
 def _on(factor: Factor, scope: tuple[str, ...]) -> Factor:

@@ -147,10 +147,8 @@ class Fitted(Model):
         """
         frame = super().sample(n, rng, given, **conditions)
         for name, levels in self.levels.items():
-            if (
-                isinstance(frame[name].dtype, pd.CategoricalDtype)
-                and (values := level_values(levels)) is not None
-            ):
+            values = level_values(levels)
+            if values is not None and isinstance(frame[name].dtype, pd.CategoricalDtype):
                 frame[name] = values[frame[name].cat.codes]
         numbered = [c.source for c in self.report.columns if isinstance(c.source, Integral)]
         return frame.rename(columns={str(label): label for label in numbered})

@@ -88,20 +88,20 @@ def learn(
 
         fits = search_dag(Selector(sample, most_experts, most_parents), stage(report, 0.0, 0.65))
         selector = Selector(sample, most_experts, most_parents)
-        network = BidirectedSearch(selector, settings.families, most_width).run(
+        chosen = BidirectedSearch(selector, settings.families, most_width).run(
             fits, stage(report, 0.65, 0.85)
         )
-        arrows = [(parent, name) for name in data.names for parent in network.fits[name].parents]
-        graph = ADMG(data.names, arrows, network.arcs)
+        arrows = [(parent, name) for name in data.names for parent in chosen.fits[name].parents]
+        graph = ADMG(data.names, arrows, chosen.arcs)
 
         rows, districts = usable_rows(graph, data, settings.rng), []
         for place, members in enumerate(graph.districts):
             report(0.85 + 0.1 * place / len(graph.districts), f"Fitting {', '.join(members[:4])}")
             marginals = {
-                name: finish_marginal(rows.data.complete([name, *graph.parents(name)]), network.fits[name])
+                name: finish_marginal(rows.data.complete([name, *graph.parents(name)]), chosen.fits[name])
                 for name in members
             }
-            found = CopulaFit(tuple(c for c in network.copulas if c.variables[0] in members), 0.0)
+            found = CopulaFit(tuple(c for c in chosen.copulas if c.variables[0] in members), 0.0)
             if found.copulas:
                 found = final_copula_fit(uniforms_of(marginals, rows.data), found, False)
             districts.append(DistrictFit(marginals, found))

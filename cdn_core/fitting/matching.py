@@ -54,12 +54,10 @@ def default_columns(
     suggested = suggest_columns(graph_or_model, frame, levels)
     for column in suggested:
         if column.variable and column.problem:
-            hint = (
-                " If it has other levels, declare them with levels=."
-                if column.problem == "is constant"
-                else ""
-            )
-            raise DataError(f"Column {column.source!r} {column.problem}, so it cannot be modelled.{hint}")
+            message = f"Column {column.source!r} {column.problem}, so it cannot be modelled."
+            if column.problem == "is constant":
+                message += " If it has other levels, declare them with levels=."
+            raise DataError(message)
     return suggested
 
 

@@ -6,10 +6,8 @@ parameter's posterior width, with a step size that adapts during warm-up only. E
 Cauchy prior of scale 5 on its range, which is nearly flat in a correlation and, like a flat prior on
 Kendall's tau, falls as 1 / theta^2. A draw costs one run of the engine.
 
-Convergence diagnostics for Markov chains: rank-normalised split R-hat and bulk effective sample size.
-
-The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). Chains are the rows of
-a (chains, draws) array.
+Convergence is judged by the rank-normalised split R-hat and the bulk effective sample size of Vehtari,
+Gelman, Simpson, Carpenter and Bürkner (2021). Both take the chains as the rows of a (chains, draws) array.
 """
 
 from collections.abc import Sequence
@@ -32,6 +30,10 @@ from cdn_core.models.mixed.district_terms import connected_groups
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.progress import reporting
 from cdn_core.types import Array, Progress, Seed
+
+MAX_R_HAT = 1.05
+MIN_EFFECTIVE_SIZE = 100
+_PRIOR_SCALE = 5.0
 
 
 def r_hat(chains: Array) -> float:
@@ -68,11 +70,6 @@ def _variances(chains: Array) -> tuple[float, float]:
     """The mean variance within a chain, and the estimate that also counts the variance between them."""
     within, length = chains.var(axis=1, ddof=1).mean(), chains.shape[1]
     return within, within * (length - 1) / length + chains.mean(axis=1).var(ddof=1)
-
-
-MAX_R_HAT = 1.05
-MIN_EFFECTIVE_SIZE = 100
-_PRIOR_SCALE = 5.0
 
 
 @dataclass(frozen=True, eq=False)

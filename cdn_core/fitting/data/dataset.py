@@ -3,8 +3,7 @@
 Ordinal cells become level indices and missing cells NaN. The fitters work on standardised values, which is
 why data in any units gives the same fit.
 
-Values that the training rows lacked, in columns whose levels were guessed from those rows.
-
+Where a column's levels were guessed from the training rows, other rows may hold a value that those lacked.
 A model has no mass outside its levels, so such a value is *pooled* with one of them: a number with the
 nearest level (the top one then means "this or more"), and a text with the rarest level, if that is rare.
 The classes depend on the training rows alone, so a score is the exact likelihood of the pooled table.

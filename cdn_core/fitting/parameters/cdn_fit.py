@@ -220,11 +220,10 @@ class _Component:
                     v: np.asarray(latent.quantile(v, shares)) for v, shares in self.shares.items()
                 }
             roles = self.roles()
-            blocks = (
-                pairwise_blocks(self.factors, roles, scopes)
-                if composite
-                else exact_blocks(self.factors, roles)
-            )
+            if composite:
+                blocks = pairwise_blocks(self.factors, roles, scopes)
+            else:
+                blocks = exact_blocks(self.factors, roles)
             objective = Objective(self.factors, blocks, range(len(scopes)), self.starts.range)
             if len(objective.bounds) > MAX_PARAMETERS:
                 raise DataError(
@@ -258,10 +257,8 @@ def _check_families(factors: Mapping[str, Factor], data: Dataset) -> None:
                 f"Factor {label} is a table, but {listed(continuous)} is continuous in the data. "
                 "Make the column ordinal, or choose another family."
             )
-        if (
-            isinstance(factor, Table)
-            and math.prod(len(data.levels[v]) for v in factor.variables) > MAX_FACTOR_CELLS
-        ):
+        cells = math.prod(len(data.types[name].levels) for name in factor.variables)
+        if isinstance(factor, Table) and cells > MAX_FACTOR_CELLS:
             raise DataError(f"Factor {label} is a table of over {MAX_FACTOR_CELLS:,} cells, too many to fit.")
         if getattr(factor, "tied", False) and len(continuous) > 1:
             raise SingularError(

@@ -97,10 +97,8 @@ def exact_blocks(factors: Sequence[Factor], roles: Roles, weights: Array | None 
                 np.where(missing, -np.inf, role.low), np.where(missing, np.inf, role.high)
             )
         else:
-            filled[name], gaps[name] = (
-                Value(np.where(missing, np.inf, role.x)),
-                Interval(0.0 - missing, 1.0 - missing),
-            )
+            filled[name] = Value(np.where(missing, np.inf, role.x))
+            gaps[name] = Interval(0.0 - missing, 1.0 - missing)
     rows, counts = np.arange(len(missing)), np.ones(len(missing)) if weights is None else weights
     if all(isinstance(role, Interval) for role in roles.values()):
         fields = np.column_stack([field for role in filled.values() for field in role.arrays])
@@ -152,9 +150,8 @@ def slopes(
         for start in range(0, len(places), at_once):
             checkpoint()
             indices, moved = zip(*(nudged[place] for place in places[start : start + at_once]), strict=True)
-            for row, (i, after) in enumerate(
-                zip(indices, log_tables(moved, block.roles), strict=True), start
-            ):
+            tables = log_tables(moved, block.roles)
+            for row, (i, after) in enumerate(zip(indices, tables, strict=True), start):
                 scores[row] = row_slopes(by_entry[i], before[i], after)
         gradient[places] += scores @ block.counts
         information[np.ix_(places, places)] += (scores * block.counts) @ scores.T

@@ -170,10 +170,8 @@ def assemble(
         total += float(marginals[name].log_pdf(fit.rows.values[name], fit.rows.values).sum())
 
     slow = [name for name, fit in fits.items() if not fit.conditional.converged]
-    outcomes = [
-        Convergence(not slow, f"The marginal of {listed(slow)} was still improving at the step limit.")
-    ]
-    outcome = worst_of([*(district.copulas.outcome for district in districts), *outcomes])
+    reason = f"The marginal of {listed(slow)} was still improving at the step limit."
+    outcome = worst_of([*(district.copulas.outcome for district in districts), Convergence(not slow, reason)])
     method = lead + "Marginals were fitted under weak priors"
     method += ", then copulas by maximum likelihood" if copulas else ""
     ordinal = any(rows.data.types[name].discrete for copula in copulas for name in copula.variables)
@@ -221,11 +219,8 @@ def _fit_district(
     copulas = second_stage(marginals)
     confounded = is_confounded(graph, members)
     if not (settings.method == "joint" or (confounded and settings.method == "auto")):
-        return DistrictFit(
-            marginals,
-            copulas,
-            note=_two_stage_note(members, "that was not asked for", True) if confounded else "",
-        )
+        note = _two_stage_note(members, "that was not asked for", True) if confounded else ""
+        return DistrictFit(marginals, copulas, note=note)
     complete = data.complete(list(dict.fromkeys(v for name in members for v in (name, *graph.parents(name)))))
     if copulas.composite or sum(fit.conditional.size for fit in marginals.values()) > MAX_JOINT_PARAMETERS:
         return DistrictFit(marginals, copulas, note=_two_stage_note(members, "it is too large", confounded))

@@ -57,46 +57,45 @@ class BidirectedSearch:
         self._gains: dict[tuple, float] = {}
 
     def run(self, fits: Fits, progress: Progress) -> ScoredModel:
-        """The best network found."""
-        network = ScoredModel(fits, (), sum(fit.score for fit in fits.values()))
+        """The best model found."""
+        model = ScoredModel(fits, (), sum(fit.score for fit in fits.values()))
         if not self.most_width:
-            return network
+            return model
         for sweep in range(2):
-            before = network
+            before = model
             for place, head in enumerate(fits):
                 progress(0.35 * (sweep + place / len(fits)), f"Trying bidirected edges at {head}")
-                while (better := self._replaced(network, head)) is not network:
-                    network = better
-            if network is before:
+                while (better := self._replaced(model, head)) is not model:
+                    model = better
+            if model is before:
                 break
         progress(0.7, "Adding bidirected edges")
-        network = self._thinned(self._extended(network))
+        model = self._thinned(self._extended(model))
         progress(0.9, "Trying a graph with no arrows")
-        return max(network, self._bidirected(network), key=lambda candidate: candidate.score)
+        return max(model, self._bidirected(model), key=lambda candidate: candidate.score)
 
-    def _replaced(self, network: ScoredModel, head: str) -> ScoredModel:
-        """The best network with an arc in the place of one arrow into `head`, if any is better."""
-        best, tails = network, network.fits[head].parents
-        moves = ((tail, changed) for tail in tails for changed in self._ways_to_replace(network, tail, head))
+    def _replaced(self, model: ScoredModel, head: str) -> ScoredModel:
+        """The best model with an arc in the place of one arrow into `head`, if any is better."""
+        best, tails = model, model.fits[head].parents
+        moves = ((tail, changed) for tail in tails for changed in self._ways_to_replace(model, tail, head))
         for tail, changed in moves:
-            fits = network.fits | changed
-            if not self._is_allowed(fits, [*network.arcs, (tail, head)]):
+            fits = model.fits | changed
+            if not self._is_allowed(fits, [*model.arcs, (tail, head)]):
                 continue
-            loss = sum(network.fits[name].score - fit.score for name, fit in changed.items())
-            if _MAX_GAIN_RATIO * self._estimated_gain(fits[tail], fits[head]) < loss + self._cost(
-                (tail, head)
-            ):
+            loss = sum(model.fits[name].score - fit.score for name, fit in changed.items())
+            most_gain = _MAX_GAIN_RATIO * self._estimated_gain(fits[tail], fits[head])
+            if most_gain < loss + self._cost((tail, head)):
                 continue
             fits |= {name: self.selector.resized(fit) for name, fit in changed.items()}
-            trial = self._with_arc(network, fits, (tail, head))
-            if trial.score > max(best.score, network.score + _PREFER_ARROWS):
+            trial = self._with_arc(model, fits, (tail, head))
+            if trial.score > max(best.score, model.score + _PREFER_ARROWS):
                 best = trial
         return best
 
-    def _ways_to_replace(self, network: ScoredModel, tail: str, head: str) -> Iterator[Fits]:
+    def _ways_to_replace(self, model: ScoredModel, tail: str, head: str) -> Iterator[Fits]:
         """New marginals: without the arrow, and without the arrows that only made up for it."""
-        fits, selector = network.fits, self.selector
-        spouses = [name for arc in network.arcs if tail in arc for name in arc if name != tail]
+        fits, selector = model.fits, self.selector
+        spouses = [name for arc in model.arcs if tail in arc for name in arc if name != tail]
         suspects = [name for name in fits[head].parents if name in (*fits[tail].parents, *spouses)]
         below = nx.descendants(dag_of(fits), tail)
         detours = [name for name in fits[head].parents if name in below]
@@ -112,27 +111,27 @@ class BidirectedSearch:
                 head: selector.pruned(selector.without(fits[head], tail, child), suspects),
             }
 
-    def _extended(self, network: ScoredModel) -> ScoredModel:
+    def _extended(self, model: ScoredModel) -> ScoredModel:
         """Add arcs, the most promising first."""
-        fits = network.fits
+        fits = model.fits
         expected = {
             pair: self._estimated_gain(fits[pair[0]], fits[pair[1]]) for pair in combinations(fits, 2)
         }
         candidates = [pair for pair in expected if _MAX_GAIN_RATIO * expected[pair] > self._cost(pair)]
         candidates = [pair for pair in candidates if self._is_allowed(fits, [pair])]
         for pair in sorted(candidates, key=lambda pair: -expected[pair])[: 2 * len(fits)]:
-            if self._is_allowed(fits, [*network.arcs, pair]):
-                trial = self._with_arc(network, fits, pair)
-                network = trial if trial.score > network.score else network
-        return network
+            if self._is_allowed(fits, [*model.arcs, pair]):
+                trial = self._with_arc(model, fits, pair)
+                model = trial if trial.score > model.score else model
+        return model
 
-    def _thinned(self, network: ScoredModel) -> ScoredModel:
+    def _thinned(self, model: ScoredModel) -> ScoredModel:
         """Drop the arcs that later moves made needless."""
-        for arc in network.arcs:
-            rest = [copula for copula in network.copulas if copula.variables != arc]
-            trial = self._scored(network.fits, rest, arc)
-            network = trial if trial.score > network.score else network
-        return network
+        for arc in model.arcs:
+            rest = [copula for copula in model.copulas if copula.variables != arc]
+            trial = self._scored(model.fits, rest, arc)
+            model = trial if trial.score > model.score else model
+        return model
 
     def _bidirected(self, rival: ScoredModel) -> ScoredModel:
         """The graph of marginal dependence, if it is no denser than `rival`; else `rival`."""
@@ -151,9 +150,9 @@ class BidirectedSearch:
         found = self._thinned(self._scored(fits, copulas, names))
         return found if found.score > rival.score + _PREFER_ARROWS else rival
 
-    def _with_arc(self, network: ScoredModel, fits: Fits, pair: Pair) -> ScoredModel:
-        uniforms = self._uniforms(fits, [*network.arcs, pair])
-        copulas = [*network.copulas, initial_copula(uniforms, pair, self.families[0])]
+    def _with_arc(self, model: ScoredModel, fits: Fits, pair: Pair) -> ScoredModel:
+        uniforms = self._uniforms(fits, [*model.arcs, pair])
+        copulas = [*model.copulas, initial_copula(uniforms, pair, self.families[0])]
         # The new arc dilutes its neighbours, whose best families may change with that.
         for index in reversed(range(len(copulas))):
             if not set(pair).isdisjoint(copulas[index].variables):
@@ -164,7 +163,7 @@ class BidirectedSearch:
         return best_copula(uniforms, copulas, index, self.families, _TOLERANCE)[0]
 
     def _scored(self, fits: Fits, copulas: Sequence[UnitCopula], around: Sequence[str]) -> ScoredModel:
-        """The network, once the copulas on the variables `around` have been refitted."""
+        """The model, once the copulas on the variables `around` have been refitted."""
         score, fitted = sum(fit.score for fit in fits.values()), list[UnitCopula]()
         for district in connected_groups(copulas, lambda copula: copula.variables):
             members = tuple(fits[name] for copula in district for name in copula.variables)
@@ -182,9 +181,8 @@ class BidirectedSearch:
         return ScoredModel(fits, tuple(fitted), score)
 
     def _uniforms(self, fits: Fits, scopes: Sequence[Sequence[str]]) -> Uniforms:
-        return Uniforms(
-            {name: fits[name].marginal(self.data) for scope in scopes for name in scope}, self.data
-        )
+        marginals = {name: fits[name].marginal(self.data) for scope in scopes for name in scope}
+        return Uniforms(marginals, self.data)
 
     def _estimated_gain(self, one: Conditional, other: Conditional) -> float:
         """What a Gaussian copula on the two would gain."""

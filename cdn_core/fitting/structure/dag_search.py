@@ -5,11 +5,9 @@ among the variables before it, and then tries to reverse each arrow under the re
 directions apart that correlations cannot. The work is a fixed number of passes, so it does not depend on
 the machine's speed.
 
-A first DAG for the search, from the rank correlations alone.
-
-Best order score search (Andrews et al.'s BOSS): each variable in turn moves to its best place in a causal
-order, and an order's score is the Gaussian BIC after each variable has picked parents among those before it,
-by forward then backward selection. It works on the correlations of the normal scores, so after one pass
+The first order comes from best order score search (Andrews et al.'s BOSS): each variable in turn moves to its
+best place, and an order's score is the Gaussian BIC after each variable has picked parents among those before
+it, by forward then backward selection. It works on the correlations of the normal scores, so after one pass
 over the rows its cost is free of their number: O(p^2) selections a sweep for p variables.
 """
 
@@ -23,8 +21,9 @@ from cdn_core.progress import checkpoint
 from cdn_core.types import Array, Progress
 
 _SWEEPS = 4
+_MIN_GAIN = 0.5  # smaller gains are EM's slack, and would only flip equivalent arrows
 
-
+Fits = dict[str, Conditional]
 Choice = tuple[float, frozenset[int], frozenset[int]]
 """A score, the parents that earn it, and the other variables that would improve it if they were allowed."""
 
@@ -117,11 +116,6 @@ def _slide(
         if total > best[0] + 1e-6:
             best = (total, list(order), dict(changes))
     return best
-
-
-Fits = dict[str, Conditional]
-
-_MIN_GAIN = 0.5  # smaller gains are EM's slack, and would only flip equivalent arrows
 
 
 def search_dag(selector: Selector, progress: Progress) -> Fits:
