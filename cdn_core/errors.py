@@ -77,6 +77,29 @@ class SingularError(QueryError):
     """
 
 
+class ImpossibleEvidenceError(QueryError):
+    """Beliefs were asked given evidence that cannot hold.
+
+    Parameters
+    ----------
+    message
+        The conditions that conflict, in words.
+    variables
+        Their variables.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.CDN([cdn.Table(["A", "B"], [[0.5, 0], [0, 0.5]])]).beliefs({"A": 0, "B": 1})
+    Traceback (most recent call last):
+    cdn_core.errors.ImpossibleEvidenceError: A = 0 and B = 1 cannot both hold.
+    """
+
+    def __init__(self, message: str, variables: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.variables = variables
+
+
 class FormatError(CDNError):
     """A text, file or link that cannot be read.
 

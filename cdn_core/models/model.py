@@ -19,6 +19,9 @@ from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Value
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.approximate import Approximate, difference, error_of, exp, joined
+from cdn_core.models.beliefs import Beliefs, ContinuousBelief, Posteriors, Ranges
+from cdn_core.models.beliefs_conflict import impossible_evidence
+from cdn_core.models.beliefs_quadrature import belief_from
 from cdn_core.models.events import (
     MAX_CELLS,
     Event,
@@ -32,7 +35,7 @@ from cdn_core.models.events import (
     without,
 )
 from cdn_core.models.inversion import invert
-from cdn_core.models.ordinal import VariableType, level_column
+from cdn_core.models.ordinal import VariableType, level_column, require_ordered
 from cdn_core.types import Array, Seed
 
 TYPICAL_SIZE = 2048
@@ -41,7 +44,7 @@ ROUGH_SIZE = 512
 
 _INTERNAL = frozenset(
     {"draw", "draw_given", "factor_roles", "inverse_cdf", "log_conditional", "log_conditional_cdfs"}
-    | {"log_event", "network", "restricted", "typical_sample"}
+    | {"beliefs_given", "log_event", "network", "posteriors", "restricted", "typical_sample"}
 )
 """Members that the library's packages call on one another's models. They are left out of tab completion."""
 
@@ -92,8 +95,8 @@ class Model(ABC):
     """A joint distribution of continuous and discrete variables: the base of `CDN` and `MixedCDN`.
 
     A subclass has ``variables``, ``types`` and ``graph``, and supplies `log_event`, `draw` and `draw_given`.
-    It may override `restricted`, `log_conditional_cdfs` and `inverse_cdf` to be quicker. In all of those a
-    discrete variable is its level's index.
+    It may override `restricted`, `posteriors`, `log_conditional_cdfs` and `inverse_cdf` to be quicker. In all
+    of those a discrete variable is its level's index.
 
     Attributes
     ----------
@@ -290,6 +293,7 @@ class Model(ABC):
         """
         reader = self._reader()
         reader.assign(name, "the quantile")
+        require_ordered(name, self.types, "a quantile")
         condition, shares = reader.conditions(given, **conditions), as_numbers("q", q)
         if ((shares <= 0) | (shares >= 1)).any():
             raise QueryError(f"q must lie strictly between 0 and 1, got {q!r}.")
@@ -329,12 +333,64 @@ class Model(ABC):
             require_possible(self.log_event(condition), condition, self.levels)
         draws = self.draw_given(n, generator, condition) if condition else self.draw(n, generator)
         columns = {
-            v: level_column(self.levels[v], draws[v]) if self.types[v].discrete else draws[v]
-            for v in self.variables
+            v: level_column(own.levels, draws[v], own.ordered) if own.discrete else draws[v]
+            for v, own in self.types.items()
         }
         frame = pd.DataFrame(columns, index=pd.RangeIndex(n))
         frame.attrs.update(getattr(draws, "attrs", {}))  # where a subclass says that its draws are inexact
         return frame
+
+    @with_conditions
+    def beliefs(
+        self, given: Points | None = None, *, ranges: Ranges | None = None, **conditions: Unpack[Conditions]
+    ) -> Beliefs:
+        """The distribution of every variable, given conditions at one point.
+
+        Parameters
+        ----------
+        {conditions}
+        ranges : mapping, optional
+            A pair ``(low, high)`` for the curve of any continuous variable, such as the ``ranges`` of other
+            beliefs. By default a curve's range follows its mass.
+
+        Raises
+        ------
+        ImpossibleEvidenceError
+            If the conditions cannot hold. It names a smallest set of them that conflict.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> model = cdn.CDN([cdn.Gaussian(["X", "Y"], cov=[[1, 0.6], [0.6, 1]])])
+        >>> model.beliefs({"X": 1})
+        X  = 1
+        Y  mean 0.6, sd 0.8
+        """
+        return self.beliefs_given(self._reader().conditions(given, **conditions), ranges)
+
+    def beliefs_given(self, condition: Event, ranges: Ranges | None = None) -> Beliefs:
+        """`beliefs` given an event at one point; discrete variables are in level indices."""
+        if any(x.ndim for role in condition.values() for x in role.arrays):
+            condition = one_point(condition)
+        spans = self._reader().intervals(ranges, "ranges") if ranges else {}
+        found = self.posteriors(condition)
+        if found is None:
+            raise impossible_evidence(self.log_event, condition, self.levels)
+        if spans:
+            found = dict(found)
+            for name, span in one_point(spans).items():
+                if not isinstance(belief := found[name], ContinuousBelief):
+                    raise QueryError(f"{name} is discrete, so it has no curve to give a range.")
+                found[name] = belief.over(*map(float, span.arrays))
+        return Beliefs(self.types, found)
+
+    def posteriors(self, condition: Event) -> Posteriors | None:
+        """Each variable's belief, or its levels' exact probabilities; None for an impossible condition."""
+        if not self._possible(condition):
+            return None
+        return {
+            name: belief_from(self.log_event, name, own.levels, condition) for name, own in self.types.items()
+        }
 
     def conditional_cdfs(self, x: Points) -> dict[str, Array]:
         """For each variable of ``x``, its CDF at its point given the values of all the others in ``x``.
@@ -352,6 +408,8 @@ class Model(ABC):
         0.4444
         """
         event = self._reader().values(x, "the points")
+        for name in event:
+            require_ordered(name, self.types, "a CDF")
         batch_of(event)
         return {name: exp(_at_most_zero(logs)) for name, logs in self.log_conditional_cdfs(event).items()}
 
@@ -396,6 +454,14 @@ class Model(ABC):
         """A seeded `draw`, from which default values, scales and plot ranges are chosen."""
         return self.draw(size, np.random.default_rng(0))
 
+    def _possible(self, condition: Event) -> bool:
+        """Whether a condition at one point has positive measure. An infinite density is refused."""
+        log_measure = np.asarray(self.log_event(condition)) if condition else np.zeros(())
+        if log_measure == -np.inf:
+            return False
+        require_possible(log_measure, condition, self.levels)
+        return True
+
     def _ask(
         self,
         read: Callable[[EventReader, Points, str], Event],
@@ -427,7 +493,7 @@ class Model(ABC):
         return x[[name for name in labels if name in known]]
 
     def _reader(self) -> EventReader:
-        return EventReader(self.variables, self.levels)
+        return EventReader.of(self)
 
     def __dir__(self) -> list[str]:
         return [name for name in super().__dir__() if name not in _INTERNAL]

@@ -32,6 +32,7 @@ from cdn_core.models.mixed.inference.reduction import MixedNetwork
 from cdn_core.models.mixed.inference.simulation import draw_log_u, values_from_log_u
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.unordered import check_orders
 from cdn_core.models.model import TYPICAL_SIZE, Model
 from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
@@ -83,6 +84,7 @@ class MixedCDN(Model):
             check_marginal(name, marginal, graph, marginals)
         copulas = covering(tuple(copulas or ()), graph)
         found = completed(graph, marginals, copulas)
+        check_orders(graph, found)
         in_order = MappingProxyType({name: found[name] for name in graph.nodes})
         vars(self).update(graph=graph, marginals=in_order, copulas=copulas)
 
