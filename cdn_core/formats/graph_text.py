@@ -19,7 +19,7 @@ from cdn_core.formats.texts.braces import TYPES, graph_type, read_braces
 from cdn_core.formats.texts.drawing import Drawing, DrawingBuilder, Source, TextError, drawing_of
 from cdn_core.formats.texts.line_formats import is_legacy, is_tetrad, read_legacy, read_tetrad
 from cdn_core.formats.texts.r_script import is_r_script, read_r_script
-from cdn_core.graphs.graph import Graph, HasGraph
+from cdn_core.graphs.graph import FactorGraph, Graph, HasGraph
 from cdn_core.graphs.structure import count_pairs
 
 __all__ = [
@@ -88,6 +88,7 @@ def parse_graph(text: str) -> Graph:
     ----------
     text
         The graph. Bare edges such as ``A -> B <-> C`` need no ``dag { }`` around them.
+        ``graph { A -- B  f(B, C, D) }`` is an ordinary factor graph, in which each edge is a factor.
 
     Examples
     --------
@@ -150,7 +151,7 @@ def _from_latex(match: re.Match[str]) -> str:
 
 
 def to_text(drawing: Drawing | Graph | HasGraph) -> str:
-    """The graph as one would type it: dagitty for an ADMG, and our own syntax for a CDN.
+    """The graph as one would type it: dagitty for an ADMG, and our own syntax for factors.
 
     Parameters
     ----------
@@ -171,16 +172,20 @@ def to_text(drawing: Drawing | Graph | HasGraph) -> str:
     graph = drawing.graph
     if not graph.kind.has_factors:
         return to_dagitty(drawing)
+    if graph.undirected and not graph.factors:  # nothing but DOT's title can say what it is
+        return to_dot(drawing)
     attributes = _attributes(drawing)
-    written = {name: _quoted(name, _CDN_BARE) for name in attributes}
+    written = {name: _quoted(name, _CDN_BARE, dot=graph.undirected) for name in attributes}
     lines = [written[name] + attributes[name] for name in graph.nodes]
     for name, scope in graph.factors.items():
         lines.append(f"{written[name]}({', '.join(written[v] for v in scope)}){attributes[name]}")
-    return _block("cdn", lines)
+    return _block("graph" if graph.undirected else "cdn", lines)
 
 
 def to_dagitty(drawing: Drawing | Graph | HasGraph) -> str:
-    """The graph as DAGitty reads it. DAGitty has no factors, so a CDN is written as its bidirected graph.
+    """The graph as DAGitty reads it.
+
+    DAGitty has no factors, so a CDN is written as its bidirected graph, and a factor graph as its Markov network.
 
     Parameters
     ----------
@@ -200,9 +205,14 @@ def to_dagitty(drawing: Drawing | Graph | HasGraph) -> str:
     drawing = drawing_of(drawing)
     graph, attributes = drawing.graph, _attributes(drawing)
     if graph.factors:
-        check_size("The CDN's bidirected graph", count_pairs(graph.scopes), MAX_EDGES, "edges")
-    written = {name: _quoted(name, _DAGITTY_BARE) for name in graph.nodes}
+        name = "Markov network" if graph.undirected else "CDN's bidirected graph"
+        check_size(f"The {name}", count_pairs(graph.scopes), MAX_EDGES, "edges")
+    written = {name: _quoted(name, _DAGITTY_BARE, dot=graph.undirected) for name in graph.nodes}
     lines = [written[name] + attributes[name] for name in graph.nodes]
+    if isinstance(graph, FactorGraph):
+        return _block(
+            "graph", lines + [f"{written[left]} -- {written[right]}" for left, right in graph.pairs]
+        )
     lines += [f"{written[parent]} -> {written[child]}" for parent, child in graph.directed]
     lines += [f"{written[left]} <-> {written[right]}" for left, right in graph.bidirected]
     return _block("dag", lines)
@@ -232,7 +242,7 @@ def to_dot(drawing: Drawing | Graph | HasGraph) -> str:
     lines = [written[name] + attributes[name] for name in attributes]
     if graph.kind.has_factors:
         lines += [f"{written[name]} -- {written[v]}" for name, v in graph.edges["plain"]]
-        return _block("graph cdn", lines)
+        return _block("graph factors" if graph.undirected else "graph cdn", lines)
     lines += [f"{written[parent]} -> {written[child]}" for parent, child in graph.directed]
     lines += [f"{written[a]} -> {written[b]} [dir=both, style=dashed]" for a, b in graph.bidirected]
     return _block("digraph", lines)
@@ -257,7 +267,8 @@ def _attributes(drawing: Drawing, dot: bool = False) -> dict[str, str]:
             lists[name].append(f"{flag}=true" if dot else flag)
     for name in graph.latent if dot else ():
         lists[name].append("style=dashed")
-    lists.update({name: ["factor=true", "shape=diamond"] if dot else [] for name in graph.factors})
+    factor = ["potential=true", "shape=square"] if graph.undirected else ["factor=true", "shape=diamond"]
+    lists.update({name: factor.copy() if dot else [] for name in graph.factors})
     for name in lists.keys() & drawing.positions.keys():
         x, y = drawing.positions[name]
         lists[name].append(f'pos="{_number(x)},{_number(-y if dot else y)}"')

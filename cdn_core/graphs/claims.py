@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_syntax import as_number, read_claim, read_event, write_name, write_value
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of, may_be_ordinal
-from cdn_core.graphs.kinds import CONDITION_KINDS, ConditionKind
+from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of, may_be_ordered, may_be_ordinal
+from cdn_core.graphs.kinds import CONDITION_KINDS, ConditionKind, GraphKind
 from cdn_core.graphs.names import Names, as_names, in_words, require_known, yields_only_labels
 from cdn_core.graphs.spelling import Spellings
 
@@ -177,8 +177,15 @@ def _conditions(kind: ConditionKind, known: Known) -> list[Condition]:
 
 
 def check_claim(graph_or_model: Graph | HasGraph, claim: Claim) -> None:
-    """Refuse a claim with an unknown name or, given a model, the minimum of a continuous variable."""
+    """Refuse a claim with an unknown name or, given a model, a condition that its variable cannot meet."""
     require_known(claim.names, graph_of(graph_or_model).index, QueryError)
+    for name in (*claim.at_most, *claim.at_min):
+        if not may_be_ordered(graph_or_model, name):
+            lacks = '"minimum"' if name in claim.at_min else '"at most"'
+            raise QueryError(
+                f'"{name}" is unordered, so {lacks} means nothing for it. '
+                "Give it one of its levels, or make it ordinal."
+            )
     for name in claim.at_min:
         if not may_be_ordinal(graph_or_model, name):
             raise QueryError(
@@ -299,18 +306,20 @@ def with_named_levels(claim: Claim, levels: Mapping[str, tuple[str, ...]]) -> Cl
     return Claim(claim.a, claim.b, [named_level(condition, levels) for condition in claim.conditions])
 
 
-def normalise_claim(claim: Claim, model: Graph | HasGraph) -> Claim:
+def normalise_claim(claim: Claim, model: Graph | HasGraph, kind: GraphKind | None = None) -> Claim:
     """Restate conditions at the ends of an ordinal scale as what they amount to.
 
     To equal or be at most the lowest level is to be at the minimum; to be at most the highest says nothing.
+    Where the ``kind`` of graph (by default its own) has no use for minima, a value stays a value.
     """
     if (levels := levels_of(model)) is None:
         return claim
+    minima = "at_min" in (kind or graph_of(model).kind).conditions
     conditions = []
     for condition in claim.conditions:
         level = named_level(condition, levels).value
         scale = levels[condition.name] if may_be_ordinal(model, condition.name) else ()
-        if scale and level == scale[0]:
+        if scale and level == scale[0] and (minima or condition.kind == "at_most"):
             conditions.append(Condition(condition.name, "at_min"))
         elif not (scale and level == scale[-1] and condition.kind == "at_most"):
             conditions.append(condition)

@@ -1,4 +1,4 @@
-"""What the same drawing would imply if it were an undirected model.
+"""What the same drawing would imply if it were an undirected model or, if it is one, a CDN.
 
 In a Markov random field or an ordinary factor graph, a claim holds if fixed variables cut every path. That is
 the reverse of a CDN, where observing a variable opens the paths through it. One linear search.
@@ -6,24 +6,24 @@ the reverse of a CDN, where observing a variable opens the paths through it. One
 
 from dataclasses import dataclass
 
-from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.graph import Graph, HasGraph
-from cdn_core.graphs.names import Name, Phrase, joined
+from cdn_core.graphs.claims import Claim, normalise_claim
+from cdn_core.graphs.graph import Bipartite, FactorGraph, Graph, HasGraph
+from cdn_core.graphs.names import Name, Phrase, fresh_name, joined
 from cdn_core.graphs.separation import judge
-from cdn_core.graphs.structure import path_back, reachable
 
 
 @dataclass(frozen=True)
 class Contrast:
     """The verdict under another ``reading`` of the drawing; true if the claim would be implied.
 
-    ``path`` holds the variables of a shortest path that nothing cuts, and ``differs`` tells whether the
-    verdict is the opposite of the graph's own.
+    ``path`` holds the variables of a shortest open path, ``differs`` tells whether the verdict is the
+    opposite of the graph's own, and ``as_cdn`` whether the reading is as a CDN.
     """
 
     reading: str
     path: tuple[str, ...]
     differs: bool
+    as_cdn: bool = False
 
     def __bool__(self) -> bool:
         return not self.path
@@ -34,15 +34,22 @@ class Contrast:
         opening = f"Read as {self.reading}, the same drawing would "
         if self:
             also = "" if self.differs else "also "
-            return Phrase(opening, also, "imply it: there, observed variables cut paths, and none is left.")
+            rule = "observed variables cut paths, and none is left"
+            if self.as_cdn:
+                rule = "a path is open only if each inner variable is given a value above its minimum"
+            return Phrase(opening, also, f"imply it: there, {rule}.")
         path, either = joined(" – ", map(Name, self.path)), "" if self.differs else " either"
-        return Phrase(opening, f"not imply it{either}: no observed variable cuts the path ", path, ".")
+        cause = "no observed variable cuts"
+        if self.as_cdn:
+            cause = "there, given variables open" if len(self.path) > 2 else "nothing can block"
+        return Phrase(opening, f"not imply it{either}: {cause} the path ", path, ".")
 
 
 def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
     """Judge ``claim`` with a CDN's functions read as ordinary factors, or an ADMG's edges as plain lines.
 
-    A variable at its minimum is observed there; one that is only bounded cuts nothing.
+    A variable at its minimum is observed there; one that is only bounded cuts nothing. An ordinary factor
+    graph is read the other way, as a CDN.
 
     Parameters
     ----------
@@ -59,17 +66,9 @@ def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
     (True, True)
     """
     verdict = judge(graph_or_model, claim)
-    graph, fixed, ends = verdict.graph, {*verdict.claim.given, *verdict.claim.at_min}, set(verdict.claim.b)
-    scopes = dict(enumerate(graph.scopes))
-
-    def neighbours(name: str) -> list[str]:
-        # Each scope is crossed once, which keeps the search linear.
-        sharing = [other for place in graph.scopes_on[name] for other in scopes.pop(place, ())]
-        return [
-            other for other in (*graph.parents(name), *graph.children(name), *sharing) if other not in fixed
-        ]
-
-    came_from = reachable(verdict.claim.a, neighbours)
-    last = next((name for name in came_from if name in ends), None)
-    path = () if last is None else tuple(reversed(path_back(came_from, last)))
-    return Contrast(graph.kind.other_reading, path, differs=bool(verdict) == bool(path))
+    graph, taken = verdict.graph, set(verdict.graph.nodes)
+    factors = {fresh_name(str(n), taken): scope for n, scope in enumerate((*graph.directed, *graph.scopes))}
+    reading = (Bipartite if graph.undirected else FactorGraph)(graph.nodes, factors)
+    other = judge(reading, normalise_claim(verdict.claim, graph_or_model, reading.kind))
+    path = other.path.nodes if other.path else ()
+    return Contrast(graph.kind.other_reading, path, bool(verdict) != bool(other), as_cdn=graph.undirected)

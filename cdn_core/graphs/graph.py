@@ -188,7 +188,7 @@ class Bipartite(BaseGraph):
     @property
     def bidirected(self) -> tuple[Pair, ...]:  # type: ignore[override]
         """The pairs of variables with a hidden common cause: in a CDN, all that share a factor."""
-        return () if self.kind.undirected else self.pairs
+        return () if self.undirected else self.pairs
 
     @property
     def as_written(self) -> Hashable:
@@ -252,6 +252,8 @@ class FactorGraph(Bipartite):
     (('A', 'B'), ('B', 'C'))
     """
 
+    undirected = True
+
     @property
     def kind(self) -> GraphKind:
         """The kind "factor"."""
@@ -288,6 +290,12 @@ def may_be_ordinal(graph_or_model: Graph | HasGraph, name: str) -> bool:
     """Whether a variable can be at its minimum: it is ordinal in a model, or of a bare graph."""
     types = getattr(graph_or_model, "types", None)
     return types is None or types[name].ordinal
+
+
+def may_be_ordered(graph_or_model: Graph | HasGraph, name: str) -> bool:
+    """Whether a variable can be at most a value: any but an unordered one of a model."""
+    types = getattr(graph_or_model, "types", None)
+    return types is None or types[name].ordered
 
 
 def _as_nodes(nodes: Names) -> tuple[str, ...]:

@@ -4,7 +4,8 @@ For each pair of observed variables there are four groups:
 
 marginal, conditional
     One statement per minimal separator among the observed variables. These are the vertex separators of the
-    moral graph of the pair's ancestors, with one hidden vertex per factor or bidirected edge.
+    moral graph of the pair's ancestors, with one hidden vertex per factor or bidirected edge. In an ordinary
+    factor graph they are those of its Markov network, and the other two groups are empty.
 min
     One per minimal set that cuts the pair apart when a variable ties its factors together only by itself, as
     in the CDN's own drawing (thesis, Theorem 3.3.1). The set is drawn from the pair's ancestors and the
@@ -132,6 +133,9 @@ class _Lister:
         for name in graph.order:
             own = self._bits([name]) | self.causes[graph.index[name]]
             self.ancestors[name] = reduce(or_, map(self.ancestors.__getitem__, graph.parents(name)), own)
+        self.undirected_scopes = list(map(self._bits, graph.scopes)) if graph.undirected else []
+        for members in graph.districts if graph.undirected else ():  # there, all that is connected matters
+            self.ancestors.update(dict.fromkeys(members, self._bits(members)))
         self._condition = cache(lambda vertex, kind: Condition(graph.nodes[vertex], kind))
 
     def statements(self, a: str, b: str, groups: Collection[str]) -> Iterator[Claim]:
@@ -173,6 +177,8 @@ class _Lister:
         return _vertex_separators(_clique_union(cliques, hidden=~(removable | 1 << i | 1 << j)), i, j)
 
     def _moral_cliques(self, variables: int) -> list[int]:
+        if self.graph.undirected:
+            return [scope for scope in self.undirected_scopes if scope & variables]
         return [self.families[vertex] | self.causes[vertex] for vertex in _members(variables)]
 
     def _split_cliques(self, variables: int) -> list[int]:

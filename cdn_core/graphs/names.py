@@ -3,8 +3,9 @@
 A `Phrase` is a sentence that marks which of its words are variables, so that a page can colour them.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from difflib import get_close_matches
+from itertools import count
 from typing import TypeAlias
 
 from cdn_core.errors import CDNError, GraphError
@@ -111,6 +112,12 @@ def fresh_name(wanted: str, taken: set[str]) -> str:
         wanted += "′"
     taken.add(wanted)
     return wanted
+
+
+def numbered_factors(taken: Iterable[str]) -> Iterator[str]:
+    """Names for ordinary factors that were given none: ψ1, ψ2 and so on, less those that are ``taken``."""
+    used = set(taken)
+    return (name for number in count(1) if (name := f"ψ{number}") not in used)
 
 
 def require_distinct(old: Iterable[str], new: Iterable[str]) -> None:

@@ -1,17 +1,18 @@
 """Graphs to and from NetworkX, as the canonical DAG: one latent parent for each bidirected edge or factor.
 
 Among the variables, d-separation in that DAG is m-separation in the graph (Richardson and Spirtes 2002,
-section 6). Both directions take linear time.
+section 6). An ordinary factor graph has no such DAG, and goes to and from an undirected graph. Both directions
+take linear time, but for listing the pairs within a factor.
 """
 
 import networkx as nx
 
 from cdn_core.errors import GraphError
-from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of
-from cdn_core.graphs.names import fresh_name, require_distinct, type_in_words
+from cdn_core.graphs.graph import ADMG, Bipartite, FactorGraph, Graph, HasGraph, graph_of
+from cdn_core.graphs.names import fresh_name, numbered_factors, require_distinct, type_in_words
 
 
-def to_networkx(graph_or_model: Graph | HasGraph) -> "nx.DiGraph[str]":
+def to_networkx(graph_or_model: Graph | HasGraph) -> "nx.Graph[str]":
     """Return the graph as a DAG with a latent parent for each bidirected edge or factor.
 
     Parameters
@@ -24,6 +25,8 @@ def to_networkx(graph_or_model: Graph | HasGraph) -> "nx.DiGraph[str]":
     networkx.DiGraph
         Every node has the attribute ``latent``. The added ones also have ``hidden_cause=True``, and are named
         after their factor, or U1, U2 and so on. The graph's attribute ``kind`` tells a CDN from an ADMG.
+    networkx.Graph
+        For a factor graph, its Markov network. The graph's attribute ``factors`` holds their scopes.
 
     Examples
     --------
@@ -33,6 +36,11 @@ def to_networkx(graph_or_model: Graph | HasGraph) -> "nx.DiGraph[str]":
     [('A', 'B'), ('U1', 'B'), ('U1', 'C')]
     """
     graph = graph_of(graph_or_model)
+    if isinstance(graph, FactorGraph):
+        network: nx.Graph[str] = nx.Graph(kind=graph.kind.key, factors=dict(graph.factors))
+        network.add_nodes_from((name, {"latent": name in graph.latent}) for name in graph.nodes)
+        network.add_edges_from(graph.pairs)
+        return network
     taken = set(graph.nodes)
     causes = graph.factors or {fresh_name(f"U{n}", taken): pair for n, pair in enumerate(graph.scopes, 1)}
     dag: nx.DiGraph[str] = nx.DiGraph(kind=graph.kind.key)
@@ -43,15 +51,16 @@ def to_networkx(graph_or_model: Graph | HasGraph) -> "nx.DiGraph[str]":
     return dag
 
 
-def from_networkx(nx_graph: "nx.DiGraph[str]") -> Graph:
-    """Return the graph that a NetworkX DAG stands for; the inverse of `to_networkx`.
+def from_networkx(nx_graph: "nx.Graph[str]") -> Graph:
+    """Return the graph that a NetworkX graph stands for; the inverse of `to_networkx`.
 
     Parameters
     ----------
     nx_graph
         A directed acyclic graph; its nodes are named by ``str``. A node with ``hidden_cause=True`` becomes a
         bidirected edge between its two children, or a factor if the graph has ``kind="cdn"``. One with only
-        ``latent=True`` stays a latent variable, which `latent_projection` can remove.
+        ``latent=True`` stays a latent variable, which `latent_projection` can remove. An undirected graph
+        gives a factor graph: with a factor for each edge, unless its attribute ``factors`` has just these edges.
 
     Examples
     --------
@@ -63,12 +72,11 @@ def from_networkx(nx_graph: "nx.DiGraph[str]") -> Graph:
     >>> cdn.from_networkx(cdn.to_networkx(graph)) == graph
     True
     """
-    if not isinstance(nx_graph, nx.DiGraph):
-        raise GraphError(
-            f"Expected a NetworkX DiGraph, got {type_in_words(nx_graph)}. To read the edges of an "
-            "undirected graph as bidirected ones, use ADMG(g.nodes, bidirected=g.edges())."
-        )
+    if not isinstance(nx_graph, nx.Graph):
+        raise GraphError(f"Expected a NetworkX Graph or DiGraph, got {type_in_words(nx_graph)}.")
     require_distinct(map(repr, nx_graph), map(str, nx_graph))
+    if not isinstance(nx_graph, nx.DiGraph):
+        return _factor_graph(nx.relabel_nodes(nx.Graph(nx_graph), str))
     dag = nx.relabel_nodes(nx_graph, str)
     causes = {name: tuple(dag[name]) for name, flag in dag.nodes(data="hidden_cause") if flag}
     variables = [name for name in dag if name not in causes]
@@ -86,3 +94,15 @@ def from_networkx(nx_graph: "nx.DiGraph[str]") -> Graph:
     if is_cdn:
         raise GraphError(f'A graph with kind="cdn" cannot hold the arrow {" -> ".join(arrows[0])}.')
     return ADMG(variables, arrows, causes.values(), latent)
+
+
+def _factor_graph(network: "nx.Graph[str]") -> FactorGraph:
+    for name in nx.nodes_with_selfloops(network):
+        raise GraphError(f"{name} -- {name} is a self-loop; an edge joins two different variables.")
+    nodes = list(network)
+    latent = [name for name in nodes if network.nodes[name].get("latent")]
+    if network.graph.get("kind") == "factor":
+        own = FactorGraph(nodes, network.graph.get("factors", {}), latent)
+        if len(own) == len(nodes) and set(map(frozenset, own.pairs)) == set(map(frozenset, network.edges)):
+            return own
+    return FactorGraph(nodes, dict(zip(numbered_factors(nodes), network.edges, strict=False)), latent)

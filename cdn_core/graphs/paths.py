@@ -10,8 +10,9 @@ value or at its minimum. A path is open if no inner non-collider is fixed and ev
 With values only, this is m-separation. The rest comes from the latent maximum X_v = max_s Y_sv: a bound on
 X_v is one event per factor s, on Y_s and the parents of v. Clause 3 is d-separation given those events, which
 are tied to each other by nothing but the parents. An arbitrary distribution on the graph lacks that
-structure, so there every bounded collider is open. The search is breadth first, in time linear in the size of
-the graph.
+structure, so there every bounded collider is open. The edges of an ordinary factor graph have no arrowheads,
+so it has no colliders, and a path is open if nothing on it is fixed. The search is breadth first, in time
+linear in the size of the graph.
 """
 
 from collections import defaultdict
@@ -26,7 +27,7 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import Name, Phrase
 from cdn_core.graphs.structure import BaseGraph, path_back, reachable
 
-_Sign: TypeAlias = Literal["→", "←", "↔"]
+_Sign: TypeAlias = Literal["→", "←", "↔", "–"]
 _State: TypeAlias = tuple[str, bool]
 """A variable, and whether the path enters it at an arrowhead."""
 
@@ -35,7 +36,7 @@ _MAX_RECHECKED = 20_000
 
 
 class Link(NamedTuple):
-    """One edge of a path, read from ``start`` to ``end``; in a CDN it runs through ``factor``."""
+    """One edge of a path, read from ``start`` to ``end``; it may run through a ``factor``."""
 
     start: str
     sign: _Sign
@@ -126,6 +127,7 @@ class PathSearch:
     def _next_states(self, state: _State) -> Iterator[_State]:
         name, at_head = state
         graph = self.conditioning.graph
+        heads = not graph.undirected
         if self.conditioning.passes(name, collider=False):
             yield from ((child, True) for child in graph.children(name))
         if self.conditioning.passes(name, collider=at_head):
@@ -134,17 +136,17 @@ class PathSearch:
                 # Crossing a scope once keeps the search linear when a factor has many variables.
                 if place not in self._crossed:
                     self._crossed.add(place)
-                    yield from ((other, True) for other in graph.scopes[place] if other != name)
+                    yield from ((other, heads) for other in graph.scopes[place] if other != name)
 
     def _link(self, before: _State, after: _State, factors: list[str]) -> Link:
         (start, _), (end, at_head) = before, after
         graph = self.conditioning.graph
-        if not at_head:
+        if not (at_head or graph.undirected):
             return Link(start, "←", end)
         if end in graph.children(start) and self.conditioning.passes(start, collider=False):
             return Link(start, "→", end)
         shared = min(set(graph.scopes_on[start]) & set(graph.scopes_on[end]))
-        return Link(start, "↔", end, factors[shared] if factors else None)
+        return Link(start, "↔" if at_head else "–", end, factors[shared] if factors else None)
 
 
 class _End(NamedTuple):
@@ -201,11 +203,12 @@ def _between(skeleton: "nx.Graph[Hashable]") -> set[Hashable]:
 
 def _ends(search: PathSearch) -> Iterator[_End]:
     graph = search.conditioning.graph
+    heads = not graph.undirected
     for tail, head in graph.directed:
         yield _End(head, True, tail, search.leaves(tail, by_head=False))
         yield _End(tail, False, head, search.leaves(head, by_head=True))
     for place, scope in enumerate(graph.scopes):
-        senders = [name for name in scope if search.leaves(name, by_head=True)]
+        senders = [name for name in scope if search.leaves(name, by_head=heads)]
         for own_place, name in enumerate(scope):
             beyond = scope[1 - own_place] if len(scope) == 2 else place
-            yield _End(name, True, beyond, any(sender != name for sender in senders))
+            yield _End(name, heads, beyond, any(sender != name for sender in senders))

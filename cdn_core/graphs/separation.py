@@ -19,6 +19,8 @@ SOURCES = {
     "the dual Markov property": "thesis, Theorem 3.2.2 and Proposition 3.2.3",
     "at-most independence": "thesis, Proposition 3.2.6",
     "min-independence": "thesis, Theorem 3.3.1",
+    "d-separation": "thesis, section 2.5",
+    "graph separation": "thesis, sections 2.6 and 2.7",
     "m-separation": "slides, the acyclic directed mixed graph",
 }
 """The results that a verdict can rest on, and where each is stated."""
@@ -59,7 +61,7 @@ class Verdict:
     Attributes
     ----------
     claim
-        The claim that was judged. With a model, a condition on a lowest level has become "at its minimum".
+        The claim that was judged. With a model, it has been restated by `normalise_claim`.
     path
         A shortest open path, or None if the claim is implied.
     only_for_cdns
@@ -130,7 +132,7 @@ class Verdict:
         if self.only_for_cdns:
             as_values = Claim.of(claim.a, claim.b, claim.given + claim.at_min, claim.at_most)
             return "min-independence" if _open_path(self.graph, as_values) else "at-most independence"
-        if self.graph.directed:
+        if self.graph.kind.key not in ("cdn", "bidirected"):
             return self.graph.kind.separation
         return "the dual Markov property" if claim.conditions else "marginal independence"
 
@@ -139,6 +141,8 @@ class Verdict:
         """Which distributions the verdict speaks for, and by which result."""
         if self.result is None:
             return "Particular parameters may still satisfy the claim."
+        if self.graph.undirected:
+            return f"By {self.result}, this holds whatever the factors' tables are."
         if not self.only_for_cdns:
             return f"By {self.result}, this holds for every distribution that is Markov to the graph."
         family = "mixed CDN" if self.graph.directed else "CDN"
@@ -243,7 +247,10 @@ def blocking_note(conditioning: Conditioning, name: str, as_collider: set[bool])
     """Why ``name`` stops the paths on which it is a collider (True), or is not one (False)."""
     kind, arrows = conditioning.kinds.get(name), bool(conditioning.graph.directed)
     label = what = _STATUS[kind]
-    if True not in as_collider:
+    if conditioning.graph.undirected:
+        label = what = "given" if kind == "value" else what
+        rest = "so it is a constant in each of its factors, and ties none of them together"
+    elif True not in as_collider:
         rest = "so nothing passes along an arrow out of it"
     elif kind is None and arrows:
         label, what = "unobserved collider", "an unobserved collider"
@@ -274,6 +281,12 @@ def _condition_in_words(condition: Condition, mixed: bool) -> Phrase:
 def _passing_note(conditioning: Conditioning, before: Link, after: Link) -> Note:
     name = Name(before.end)
     kind = conditioning.kinds.get(name)
+    if before.sign == "–":
+        label, state = ("only bounded", "is only bounded above") if kind else ("not given", "is not given")
+        sides = f"{before.factor} and {after.factor}" if before.factor else "its neighbours"
+        return Note(
+            before.end, label, Phrase(name, f" {state}, so it still varies and ties {sides} together.")
+        )
     if before.sign == "←" or after.sign == "→":
         fork = before.sign == "←" and after.sign == "→"
         label, role = ("fork", "a common cause") if fork else ("chain", "a link in a chain")

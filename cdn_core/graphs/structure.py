@@ -1,7 +1,7 @@
 """What every graph has: variables, arrows, and scopes of variables with a hidden common cause.
 
-A scope is a factor's variables in a CDN and the two ends of a bidirected edge in an ADMG. Adjacency is built
-on first use, in linear time.
+A scope is a factor's variables in a CDN and the two ends of a bidirected edge in an ADMG. In an ordinary
+factor graph, which is ``undirected``, it stands for no cause. Adjacency is built on first use, in linear time.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
@@ -55,6 +55,8 @@ class BaseGraph:
     bidirected: tuple[Pair, ...]
     factors: Mapping[str, tuple[str, ...]]
     """The scope of each factor node, by its name. An ADMG has none."""
+    undirected: bool = False
+    """Whether a scope joins its variables by plain lines, with no arrowheads."""
 
     @property
     def kind(self) -> GraphKind:
@@ -68,7 +70,7 @@ class BaseGraph:
 
     @cached_property
     def scopes(self) -> tuple[tuple[str, ...], ...]:
-        """The sets of variables that share a hidden cause."""
+        """The sets of variables that share a hidden cause or a factor."""
         return self.bidirected
 
     @cached_property
@@ -112,7 +114,7 @@ class BaseGraph:
 
     @cached_property
     def districts(self) -> tuple[tuple[str, ...], ...]:
-        """The sets of variables connected by hidden causes, in the order of ``nodes``."""
+        """The sets of variables connected by scopes, in the order of ``nodes``."""
         links = self._adjacency(_both_ways((scope[0], name) for scope in self.scopes for name in scope[1:]))
         first_of: dict[str, str] = {}
         members: dict[str, list[str]] = {}

@@ -1,7 +1,7 @@
 """The Text tab: the graph as text, in step with the drawing both ways."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import htpy as h
 from htpy import Node
@@ -10,7 +10,10 @@ from panel.viewable import Viewable
 from cdn_core.errors import CDNError
 from cdn_core.formats.document import Document
 from cdn_core.formats.graph_text import parse_drawing, to_text
+from cdn_core.formats.texts.braces import graph_type
 from cdn_core.formats.texts.drawing import Drawing
+from cdn_core.graphs.graph import FactorGraph, Graph
+from cdn_core.graphs.kinds import KindKey
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.work import Latest
@@ -19,17 +22,19 @@ from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
 from explorer.views.confirmation import list_of_losses
 
-_SYNTAX = {
-    "factors": (
+_GROUP = ("A -> {B C}", "an edge to each of a group")
+_SYNTAX: dict[KindKey, tuple[tuple[str, str], ...]] = {
+    "cdn": (("f(A, B, C)", "a factor on three variables"), ("D", "a variable with no factor")),
+    "bidirected": (("A <-> B <-> C", "two bidirected edges"), ("A <-> {B C}", _GROUP[1])),
+    "dag": (("A -> B <- C", "two arrows"), _GROUP),
+    "admg": (("A -> B <-> C", "an arrow and a bidirected edge"), _GROUP),
+    "factor": (
+        ("A -- B -- C", "a factor on each edge"),
         ("f(A, B, C)", "a factor on three variables"),
-        ("D", "a variable with no factor"),
-    ),
-    "edges": (
-        ("A -> B <-> C", "an arrow and a bidirected edge"),
-        ("A -> {B C}", "an edge to each of a group"),
+        ("g(A)", "a factor on one"),
     ),
 }
-_FOR_BOTH = (
+_FOR_ALL = (
     ("U [latent]", "a latent variable"),
     ('"blood pressure"', "a name with spaces or signs"),
     ("# a remark", "a comment"),
@@ -44,6 +49,15 @@ class _Parsed:
     fault: str
     gesture: str | None
     losses: tuple[str, ...] = ()
+
+
+def _drawing(text: str, earlier: Graph) -> Drawing:
+    """What a text means over an ``earlier`` graph: an edge keeps its factor, and a factor graph its kind."""
+    drawing = parse_drawing(text)
+    graph = drawing.graph
+    if earlier.undirected and graph_type(text) == "graph" and not any(graph.edges.values()):
+        return replace(drawing, graph=FactorGraph(graph.nodes, latent=graph.latent))
+    return drawing.named_after(earlier) if earlier.undirected else drawing
 
 
 class _TextTab:
@@ -70,7 +84,7 @@ class _TextTab:
     def render(self, form: Form) -> Node:
         document = self._workspace.document
         text = to_text(Drawing(document.model.graph)) if self._draft is None else self._draft
-        examples = (*_SYNTAX["factors" if document.graph_kind.has_factors else "edges"], *_FOR_BOTH)
+        examples = (*_SYNTAX[document.kind], *_FOR_ALL)
         invalid = str(bool(self._fault)).lower()
         return h.div(".text-tab.padded")[
             form.textarea("text", "The graph as text", text, self._type, aria_invalid=invalid),
@@ -112,7 +126,7 @@ class _TextTab:
     def _read(self, text: str, start: Document, gesture: str | None, agreed: tuple[str, ...] = ()) -> None:
         def read() -> _Parsed:
             try:
-                drawing = parse_drawing(text)
+                drawing = _drawing(text, start.model.graph)
                 after = with_drawing(start, drawing)
             except CDNError as error:
                 return _Parsed(None, f"{error}\nThe drawing keeps the last good graph.", gesture)

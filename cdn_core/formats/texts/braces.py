@@ -5,6 +5,9 @@ the first gathers nodes and edges with their attributes, and the second interpre
 
 DOT has no standard for bidirected edges or latent variables, so the attributes in square brackets are read as
 ananke, Tetrad, causal-learn and DoWhy write them.
+
+A ``graph { }`` with an undirected edge or a factor is an ordinary factor graph, unless it is marked as a CDN
+by its title or by a node with ``factor=true``.
 """
 
 import re
@@ -25,6 +28,7 @@ from cdn_core.formats.texts.syntax import (
     Statement,
     parse,
 )
+from cdn_core.graphs.graph import Bipartite, FactorGraph
 
 _DOT_TYPES = ("digraph", "graph")
 TYPES = ("dag", "admg", "mag", "pdag", "cpdag", "pag", "cdn", *_DOT_TYPES)
@@ -35,7 +39,19 @@ _FLAGS: Mapping[str, Mark] = {
     **dict.fromkeys(("outcome", "target", "o"), "outcome"),
     **dict.fromkeys(("adjusted", "a", "selected", "s"), "conditioned"),
 }
-_KEYS = {*_FLAGS, "observed", "factor", "pos", "label", "shape", "style", "dir", "arrowhead", "arrowtail"}
+_FACTOR_KEYS = ("factor", "potential")  # which mark a node as a CDN's function, and as an ordinary factor
+_KEYS = {
+    *_FLAGS,
+    *_FACTOR_KEYS,
+    "observed",
+    "pos",
+    "label",
+    "shape",
+    "style",
+    "dir",
+    "arrowhead",
+    "arrowtail",
+}
 _TRUTH = {**dict.fromkeys(("", "true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False)}
 
 
@@ -59,7 +75,7 @@ def read_braces(source: Source) -> DrawingBuilder:
     if header and kind not in TYPES:
         raise source.error(
             header.start("type"),
-            f"{shown(header['type'])} is not a type of graph; write dag, digraph or cdn.",
+            f"{shown(header['type'])} is not a type of graph; write dag, digraph, graph or cdn.",
         )
     if mermaid := None if header else _MERMAID.match(source.text):
         raise source.error(
@@ -80,8 +96,15 @@ def read_braces(source: Source) -> DrawingBuilder:
         )
     if not header:
         reader.note_prose()
-        return reader.interpret(is_cdn=not reader.edges)
-    return reader.interpret(is_cdn=kind == "cdn" or (kind, header["title"].strip()) == ("graph", "cdn"))
+        undirected = reader.edges and all(map(_is_line, reader.edges))
+        return reader.interpret(FactorGraph if undirected else None if reader.edges else Bipartite)
+    title = header["title"].strip()
+    if kind == "cdn" or (kind, title) == ("graph", "cdn"):
+        return reader.interpret(Bipartite)
+    if kind == "graph" and reader.is_undirected(title) and not reader.marked("factor"):
+        # DAGitty's y grows downward. Unlike Graphviz, it writes no title and no semicolon.
+        return reader.interpret(FactorGraph, y_up=bool(title) or ";" in source.text)
+    return reader.interpret(None)
 
 
 def _check_wrapper(source: Source, body: list[Statement]) -> None:
@@ -201,18 +224,30 @@ class _Reader:
             elif name.endswith("."):
                 self.builder.note(at, f"the full stop was read as part of the name {shown(name)}.")
 
-    def interpret(self, is_cdn: bool) -> DrawingBuilder:
-        """Give the gathered nodes and edges their meaning."""
+    def marked(self, key: str) -> list[str]:
+        """The nodes for which this attribute is true."""
+        return [name for name, own in self.nodes.items() if key in own and _TRUTH.get(_word(own, key))]
+
+    def is_undirected(self, title: str) -> bool:
+        """Whether a ``graph { }`` is an ordinary factor graph. With no edge, only its title can say so."""
+        return bool(self.factors) or any(map(_is_line, self.edges)) or (title == "factors" and not self.edges)
+
+    def interpret(self, bipartite: type[Bipartite] | None, y_up: bool = True) -> DrawingBuilder:
+        """Give the gathered nodes and edges their meaning, in a graph of this class or else an ADMG."""
         builder = self.builder
-        names = _add_nodes(builder, self.nodes, self.first_use, self.dot)
-        builder.is_cdn = is_cdn or bool(builder.factors)
+        names = _add_nodes(builder, self.nodes, self.first_use, self.dot, y_up and self.dot)
+        builder.bipartite = Bipartite if self.marked("factor") else bipartite
+        undirected = builder.bipartite is FactorGraph
+        builder.factors = {names[key]: {} for key in self.marked("potential" if undirected else "factor")}
         for factor in self.factors:
             self._add_factor(factor)
         for left, right, link, attributes in self.edges:
             left, right = names[left], names[right]
             if "invis" in _word(attributes, "style"):  # the edge is there only to steer the layout
                 builder.note(link.at, f"the invisible edge between {left} and {right} was left out.")
-            elif builder.is_cdn:
+            elif undirected:
+                self._join(left, right, link, _edge_ends(link, attributes, builder))
+            elif builder.bipartite:
                 self._attach(left, right, link)
             else:
                 builder.add_edge(left, right, _edge_ends(link, attributes, builder), link.at)
@@ -220,9 +255,10 @@ class _Reader:
 
     def _add_factor(self, factor: Factor) -> None:
         name, at = factor.name.text, factor.name.at
-        if not self.builder.is_cdn:
+        if not self.builder.bipartite:
             raise self.source.error(
-                at, f"{name}(...) is a factor, which only cdn {{ }} holds. Quote a name that has brackets."
+                at,
+                f"{name}(...) is a factor, which only cdn {{ }} and graph {{ }} hold. Quote a name that has brackets.",
             )
         if self.builder.factors.get(name):
             raise self.source.error(at, f"there are two factors named {name}; rename one.")
@@ -232,6 +268,20 @@ class _Reader:
             if variable.text in scope:
                 raise self.source.error(variable.at, f"{name} lists {variable.text} twice.")
             scope[variable.text] = None
+
+    def _join(self, left: str, right: str, link: EdgeToken, ends: tuple[End, End]) -> None:
+        """Read an edge of an ordinary factor graph: between two variables, or a factor and a variable."""
+        factors = self.builder.factors
+        if ends != ("tail", "tail"):
+            fault = f"the edge between {left} and {right} is not undirected, as all in a Markov network are."
+            raise self.source.error(link.at, f"{fault} For arrows alone, write dag {{ }}.", UnmodelledError)
+        if left in factors and right in factors:
+            raise self.source.error(link.at, f"{left} and {right} are both factors.", UnmodelledError)
+        if left in factors or right in factors:
+            factor, variable = (left, right) if left in factors else (right, left)
+            factors[factor][variable] = None
+        else:
+            self.builder.add_line(left, right, link.at)
 
     def _attach(self, left: str, right: str, link: EdgeToken) -> None:
         """Read the edge of a CDN in DOT, which joins a node marked ``factor`` to a variable."""
@@ -244,6 +294,12 @@ class _Reader:
             )
         factor, variable = (left, right) if left in factors else (right, left)
         factors[factor][variable] = None
+
+
+def _is_line(edge: _Edge) -> bool:
+    """Whether an edge is written without heads, and is drawn so."""
+    headless = not edge.link.text.strip("-") and _word(edge.attributes, "dir") in ("", "none")
+    return headless and "invis" not in _word(edge.attributes, "style")
 
 
 def _relevant(attributes: Attributes) -> Attributes:
@@ -279,7 +335,11 @@ def _arrow_end(shape: str) -> End:
 
 
 def _add_nodes(
-    builder: DrawingBuilder, nodes: Mapping[str, Attributes], first_use: Mapping[str, int], dot: bool
+    builder: DrawingBuilder,
+    nodes: Mapping[str, Attributes],
+    first_use: Mapping[str, int],
+    dot: bool,
+    y_up: bool,
 ) -> dict[str, str]:
     """Add the nodes with their marks and positions, and return the name of each."""
     names = {}
@@ -293,27 +353,32 @@ def _add_nodes(
         if name in builder.nodes:
             raise builder.source.error(at, f"two nodes are both named {name}; give each its own label.")
         builder.add_node(name, at)
-        if dot and _word(attributes, "shape") == "square" and (numbered or from_ananke):
+        if (
+            dot
+            and _word(attributes, "shape") == "square"
+            and (numbered or from_ananke)
+            and "potential" not in attributes
+        ):
             builder.mark(name, "latent" if numbered else "conditioned")
             builder.note(
                 at, f"{name} is drawn as a square, and was read as {'latent' if numbered else 'given'}."
             )
         if attributes:
-            _describe(builder, name, attributes, at, dot)
+            _describe(builder, name, attributes, at, dot, y_up)
     return names
 
 
-def _describe(builder: DrawingBuilder, name: str, attributes: Attributes, at: int, dot: bool) -> None:
+def _describe(
+    builder: DrawingBuilder, name: str, attributes: Attributes, at: int, dot: bool, y_up: bool
+) -> None:
     for key, value in attributes.items():
         truth = _TRUTH.get(_word(attributes, key))
         if key in _FLAGS and not (dot and truth is None):  # target="_blank" in DOT marks no outcome
             builder.mark(name, _FLAGS[key], truth is not False)
         elif key == "observed" and truth is not None:
             builder.mark(name, "latent", not truth)
-        elif key == "factor" and truth:
-            builder.factors[name] = {}
         elif key == "pos":
-            builder.place(name, value.text.rstrip("! ") if value else "", value.at if value else at, y_up=dot)
+            builder.place(name, value.text.rstrip("! ") if value else "", value.at if value else at, y_up)
     style = _word(attributes, "style")
     if ("dashed" in style or "dotted" in style) and name not in builder.marks["latent"]:
         builder.note(

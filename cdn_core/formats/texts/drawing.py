@@ -12,7 +12,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal, TypeAlias, get_args
 
@@ -20,6 +20,7 @@ from cdn_core.drawing.diagram import Point
 from cdn_core.errors import FormatError, GraphError
 from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of
+from cdn_core.graphs.names import numbered_factors
 
 End: TypeAlias = Literal["tail", "arrow", "circle"]
 Mark: TypeAlias = Literal["latent", "conditioned", "exposure", "outcome"]
@@ -43,6 +44,8 @@ class Drawing:
         The variables so marked: the two sides of the question that the author had in mind.
     notes
         Sentences about whatever the reader left out or could have read another way.
+    unnamed
+        The factors that were written as edges, and so were named by the reader.
     """
 
     graph: Graph
@@ -51,6 +54,21 @@ class Drawing:
     exposure: tuple[str, ...] = ()
     outcome: tuple[str, ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
+    unnamed: tuple[str, ...] = field(default=(), compare=False)
+
+    def named_after(self, earlier: Graph) -> Drawing:
+        """The drawing in which each unnamed factor has the name of the ``earlier`` one on its variables."""
+        graph = self.graph
+        taken = {*graph.nodes, *graph.factors}.difference(self.unnamed)
+        free = {
+            frozenset(s): name for name, s in reversed(list(earlier.factors.items())) if name not in taken
+        }
+        names = {name: free[key] for name in self.unnamed if (key := frozenset(graph.factors[name])) in free}
+        taken.update(names.values())
+        spare = numbered_factors([*taken, *self.unnamed, *earlier.factors])
+        names |= {name: next(spare) for name in self.unnamed if name in taken and name not in names}
+        unnamed = tuple(names.get(name, name) for name in self.unnamed)
+        return replace(self, graph=graph.renamed(names), unnamed=unnamed) if names else self
 
 
 def drawing_of(source: Drawing | Graph | HasGraph) -> Drawing:
@@ -73,7 +91,7 @@ class TextError(FormatError):
 
 
 class UnmodelledError(TextError, GraphError):
-    """A well-written text whose graph we do not model: it has a cycle, say, or an undirected edge."""
+    """A well-written text whose graph we do not model: it has a cycle, say, or a circle mark."""
 
 
 @dataclass(frozen=True)
@@ -124,11 +142,12 @@ class DrawingBuilder:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.is_cdn = False
+        self.bipartite: type[Bipartite] | None = None
         self.nodes: dict[str, int] = {}
         self.factors: dict[str, dict[str, None]] = {}
         self.directed: dict[tuple[str, str], int] = {}
         self.bidirected: dict[tuple[str, str], int] = {}
+        self.lines: dict[frozenset[str], tuple[str, str]] = {}
         self.positions: dict[str, Point] = {}
         self.marks: dict[Mark, dict[str, None]] = {mark: {} for mark in get_args(Mark)}
         self.notes: list[str] = []
@@ -166,6 +185,13 @@ class DrawingBuilder:
             self.directed.setdefault((left, right) if ends[0] == "tail" else (right, left), at)
         else:
             self.bidirected.setdefault((left, right), at)
+
+    def add_line(self, left: str, right: str, at: int) -> None:
+        """Add an undirected edge, which stands for a factor on its two ends."""
+        if left == right:
+            message = f"{left} has an edge to itself. For a factor on it alone, write f({left})."
+            raise self.source.error(at, message, UnmodelledError)
+        self.lines.setdefault(frozenset((left, right)), (left, right))
 
     def mark(self, name: str, mark: Mark, on: bool = True) -> None:
         """Give a node a mark, or take it away."""
@@ -205,11 +231,12 @@ class DrawingBuilder:
                 self.note(at, f"{shown(name)} is spelt with two kinds of accent, which makes two variables.")
         marks = self.marks
         roles = tuple(marks["conditioned"]), tuple(marks["exposure"]), tuple(marks["outcome"])
-        return Drawing(graph, self.positions, *roles, tuple(self.notes))
+        unnamed = tuple(name for name in graph.factors if name not in self.factors)
+        return Drawing(graph, self.positions, *roles, tuple(self.notes), unnamed)
 
     def _graph(self) -> Graph:
         latent = frozenset(self.marks["latent"])
-        if not self.is_cdn:
+        if self.bipartite is None:
             return ADMG(tuple(self.nodes), tuple(self.directed), tuple(self.bidirected), latent)
         for mark, names in self.marks.items():
             for name in names.keys() & self.factors.keys():
@@ -217,7 +244,9 @@ class DrawingBuilder:
                     self.nodes[name], f"{name} is a factor; only a variable can be {mark}."
                 )
         variables = tuple(name for name in self.nodes if name not in self.factors)
-        return Bipartite(variables, {name: tuple(scope) for name, scope in self.factors.items()}, latent)
+        scopes = {name: tuple(scope) for name, scope in self.factors.items()}
+        scopes.update(zip(numbered_factors(self.nodes), self.lines.values(), strict=False))
+        return self.bipartite(variables, scopes, latent)
 
     def _offset_of_fault(self, message: str) -> int:
         """Where to point for a graph that was refused: the edge that closes a cycle, or the node named."""
@@ -235,7 +264,6 @@ def _refusal(left: str, right: str, ends: tuple[End, End]) -> str:
     first = {"tail": "-", "arrow": "<", "circle": "o"}[ends[0]]
     last = {"tail": "-", "arrow": ">", "circle": "o"}[ends[1]]
     what = "has a circle mark, as in a PAG" if "circle" in ends else "is undirected"
-    return (
-        f"the edge {left} {first}-{last} {right} {what}. "
-        "Only directed (->) and bidirected (<->) edges are modelled."
-    )
+    rule = "Only directed (->) and bidirected (<->) edges are modelled"
+    rest = "" if "circle" in ends else " here; a Markov network is written graph { A -- B }"
+    return f"the edge {left} {first}-{last} {right} {what}. {rule}{rest}."
