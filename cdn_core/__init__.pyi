@@ -62,3 +62,4 @@ from .models.mixed.random_model import random_model as random_model
 from .models.model import Model as Model
 from .models.ordering import stochastic_order as stochastic_order
 from .models.ordinal import Ordinal as Ordinal
+from .models.ordinal import VariableType as VariableType

@@ -18,8 +18,13 @@ from cdn_core.errors import GraphError
 from cdn_core.graphs.kinds import ConditionKind, EdgeKind
 
 Point = tuple[float, float]
-Shape = Literal["variable", "function", "factor"]
+Shape = Literal["variable", "function", "factor", "clique", "separator"]
+LineKind = EdgeKind | Literal["married"]
+"""A plain line may join any two nodes; a married one, which is dashed, is one that moralising adds."""
 RoleName = Literal["a", "b"] | ConditionKind
+
+BOXES: dict[str, float] = {"clique": 10, "separator": 1}
+"""The shapes that are rectangles around their label, and the radius of their corners."""
 
 COLOURS = {
     "panel": "#ffffff",
@@ -40,8 +45,11 @@ MEANINGS = {
     "latent": "latent",
     "function": "CDN function",
     "factor": "factor",
+    "clique": "clique",
+    "separator": "separator",
     "directed": "directed",
     "bidirected": "bidirected",
+    "married": "added by marrying",
     "a": "set A",
     "b": "set B",
     "value": "given value",
@@ -74,7 +82,7 @@ def finite_point(name: str, point: Point) -> Point:
 
 @dataclass(frozen=True)
 class Node:
-    """A variable (circle), a CDN's function (diamond) or an ordinary factor (square).
+    """A variable (circle), a CDN's function (diamond), an ordinary factor (square) or a clique (box).
 
     Attributes
     ----------
@@ -82,6 +90,8 @@ class Node:
         The ids, in the model's own diagram, of the parts that this node stands for.
     title
         Its accessible description.
+    card
+        The half size of a rectangular card that is drawn in place of a variable's circle.
     """
 
     id: str
@@ -91,9 +101,15 @@ class Node:
     latent: bool = False
     refs: tuple[str, ...] = ()
     title: str = ""
+    card: Point | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "position", finite_point(self.id, self.position))
+
+    @property
+    def holds_label(self) -> bool:
+        """Whether its label stands inside it, rather than beside it."""
+        return self.shape == "variable" or self.shape in BOXES
 
 
 @dataclass(frozen=True)
@@ -102,7 +118,7 @@ class Edge:
 
     source: str
     target: str
-    kind: EdgeKind
+    kind: LineKind
     refs: tuple[str, ...] = ()
     label: str = ""
 
@@ -156,6 +172,8 @@ class Marks:
         A short text beside a node or an edge.
     flows
         For a plain edge, the end that a message is on its way to. Only the page's canvas draws it.
+    caption
+        A sentence that must stand by a view which, read by itself, would suggest another verdict.
     """
 
     roles: Mapping[str, RoleName] = field(default_factory=dict)
@@ -164,6 +182,7 @@ class Marks:
     notes: Mapping[str, str] = field(default_factory=dict)
     flows: Mapping[str, str] = field(default_factory=dict)
     lit_means: str = MEANINGS["lit"]
+    caption: str = ""
 
 
 NO_MARKS = Marks()

@@ -3,8 +3,9 @@
 Three views draw the hidden causes. Every CDN is a maximum of independent latent vectors, X_v = max over s of
 Y_sv; in a mixed CDN the maximum is the rank of X_v given its parents. The latent DAG draws this as it is; the
 factor graph (thesis, Theorem 3.4.1) gives each variable one factor, P(x_v | its latents and parents), and
-leaves the latents' priors undrawn; the CDN view draws the copulas themselves. The other views add no hidden
-variable. `cdn_core.graphs.views` says which apply to a graph.
+leaves the latents' priors undrawn; the CDN view draws the copulas themselves. A DAG has no hidden cause, so
+its factor graph is the ordinary one. The other views add no hidden variable. `cdn_core.graphs.views` says
+which apply to a graph.
 """
 
 import re
@@ -22,8 +23,9 @@ from cdn_core.errors import GraphError
 from cdn_core.graphs.districts import factorisation, starred
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.kinds import EdgeKind
+from cdn_core.graphs.moral import moral_scopes
 from cdn_core.graphs.names import fresh_name, require_known
-from cdn_core.graphs.projection import latent_projection
+from cdn_core.graphs.projection import latent_projection, merged_factors
 from cdn_core.graphs.structure import reachable
 
 Positions: TypeAlias = Mapping[str, Point]
@@ -60,7 +62,8 @@ def _own_edges(kind: EdgeKind, pairs: Iterable[tuple[str, str]]) -> list[Edge]:
 def as_drawn(graph: Graph, positions: Positions) -> Diagram:
     """The graph itself."""
     nodes = _variable_nodes(graph, positions)
-    nodes += [_function(name, scope, positions[name], (name,)) for name, scope in graph.factors.items()]
+    make = _factor if graph.undirected else _function
+    nodes += [make(name, scope, positions[name], (name,)) for name, scope in graph.factors.items()]
     edges = [edge for kind, pairs in graph.edges.items() for edge in _own_edges(kind, pairs)]
     return Diagram(tuple(nodes), tuple(edges))
 
@@ -69,19 +72,47 @@ def _function(name: str, scope: tuple[str, ...], position: Point, refs: tuple[st
     return Node(name, name, "function", position, False, refs, f"Function {name} of {', '.join(scope)}")
 
 
-def bidirected_view(graph: Graph, positions: Positions) -> Diagram:
-    """A CDN's bidirected graph (thesis, section 3.3): an arc joins variables that share a function."""
-    refs: dict[frozenset[str], list[str]] = defaultdict(list)
+def _factor(name: str, scope: tuple[str, ...], position: Point, refs: tuple[str, ...]) -> Node:
+    return Node(name, name, "factor", position, False, refs, f"Factor {name} of {', '.join(scope)}")
+
+
+def pairwise_view(graph: Graph, positions: Positions) -> Diagram:
+    """The variables, joined if they share a factor.
+
+    For a CDN this is its bidirected graph (thesis, section 3.3), and for a factor graph its Markov network.
+    """
+    spelt: dict[frozenset[str], tuple[str, str]] = {}
+    refs: dict[tuple[str, str], list[str]] = defaultdict(list)
     for factor, scope in graph.factors.items():
         for pair in combinations(scope, 2):
-            refs[frozenset(pair)] += [factor, *(edge_id("plain", factor, name) for name in pair)]
-    edges = [Edge(*pair, "bidirected", tuple(refs[frozenset(pair)])) for pair in graph.bidirected]
+            first = spelt.setdefault(frozenset(pair), pair)
+            refs[first] += [factor, *(edge_id("plain", factor, name) for name in pair)]
+    kind: EdgeKind = "plain" if graph.undirected else "bidirected"
+    edges = [Edge(*pair, kind, tuple(parts)) for pair, parts in refs.items()]
     return Diagram(tuple(_variable_nodes(graph, positions)), tuple(edges))
+
+
+def moral_view(graph: Graph, positions: Positions) -> Diagram:
+    """The edges without their heads, and a married one for each other pair that `moral_scopes` joins.
+
+    A married edge stands for the arrows from its ends to their common children.
+    """
+    own: dict[frozenset[str], Edge] = {}
+    for edge in as_drawn(graph, positions).edges:
+        pair = frozenset((edge.source, edge.target))
+        own[pair] = replace(edge, kind="plain", refs=edge.refs + (own[pair].refs if pair in own else ()))
+    for scope in moral_scopes(graph):
+        for one, other in combinations(scope, 2):
+            if (pair := frozenset((one, other))) not in own:
+                children = sorted(set(graph.children(one)).intersection(graph.children(other)))
+                refs = tuple(edge_id("directed", end, child) for child in children for end in (one, other))
+                own[pair] = Edge(one, other, "married", refs)
+    return Diagram(tuple(_variable_nodes(graph, positions)), tuple(own.values()))
 
 
 def district_view(graph: Graph, positions: Positions) -> Diagram:
     """The drawing with a region around each district, numbered as the terms of `factorisation` are."""
-    drawing = (bidirected_view if graph.factors else as_drawn)(graph, positions)
+    drawing = (pairwise_view if graph.factors else as_drawn)(graph, positions)
     regions = [
         Region(f"D{number}" if district.barren else f"D{number}, not barren", district.members)
         for number, district in enumerate(factorisation(graph), 1)
@@ -243,8 +274,10 @@ def _numbered(letters: str, owners: Sequence[str], taken: set[str]) -> dict[str,
 
 def projection_view(graph: Graph, positions: Positions) -> Diagram:
     """The observed variables, and the edges that they keep when the latent ones are marginalised."""
+    if graph.undirected:
+        return _merged_view(graph, positions)
     if graph.factors:
-        return bidirected_view(graph.subgraph(graph.observed), positions)
+        return pairwise_view(graph.subgraph(graph.observed), positions)
     projection = latent_projection(graph)
     hidden = sum(len(graph.children(name)) + len(graph.spouses(name)) for name in graph.latent)
     if hidden * (len(projection.directed) + len(projection.bidirected)) > MAX_TRACED:
@@ -269,6 +302,23 @@ def projection_view(graph: Graph, positions: Positions) -> Diagram:
         }
         edges.append(Edge(one, other, "bidirected", tuple(sorted(refs))))
     return Diagram(tuple(_variable_nodes(projection, positions)), tuple(edges))
+
+
+def _merged_view(graph: Graph, positions: Positions) -> Diagram:
+    """A factor graph's projection: each factor stands for those that it merges, and their latent variables."""
+    projection, merged = latent_projection(graph), merged_factors(graph)
+    nodes, edges, moved = _variable_nodes(projection, positions), [], []
+    for factor, scope in projection.factors.items():
+        parts = merged[factor]
+        latent = sorted({name for part in parts for name in graph.factors[part]} & graph.latent)
+        nodes.append(_factor(factor, scope, centre(map(positions.__getitem__, parts)), (*parts, *latent)))
+        moved += [factor] * (len(parts) > 1)
+        links: dict[str, list[str]] = defaultdict(list)
+        for part in parts:
+            for name in graph.factors[part]:
+                links[name].append(edge_id("plain", part, name))
+        edges += [Edge(factor, name, "plain", tuple(links[name])) for name in scope]
+    return place_added_nodes(nodes, edges, moved)
 
 
 def _descent(graph: Graph, tops: list[str], within: set[str]) -> tuple[str, ...]:

@@ -7,10 +7,11 @@ wrapped when long. Widths are estimates for a common sans-serif face, so no font
 import math
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cdn_core.drawing.diagram import Point, Shape
+from cdn_core.drawing.diagram import BOXES, Point, Shape
 from cdn_core.graphs.spelling import as_symbol, printable
 
 _RADIUS = 20.0
@@ -22,6 +23,8 @@ ENLARGEMENTS = (1.8, 1.6, 1.45, 1.3, 1.15)
 
 _LINE_LENGTH = 18
 _MAX_LINES = 3
+_MAX_LISTED = 12
+_MAX_LISTED_LENGTH = 40
 _MAX_SYMBOL_ENLARGEMENT = 1.4  # a letter and its subscript still fit a circle
 
 
@@ -63,6 +66,27 @@ def _character_width(character: str) -> float:
     return 0.68 if character.isupper() else 0.57
 
 
+def listing(names: Sequence[str]) -> str:
+    r"""Return the label of a box of variables: their names, in lines that break only between them.
+
+    Examples
+    --------
+    >>> listing(["A", "B"]), listing(["Tuberculosis", "Lung cancer"]), listing([])
+    ('A, B', 'Tuberculosis,\nLung cancer', '∅')
+    """
+    cut = _MAX_LISTED_LENGTH
+    words = [printable(" ".join(name.split())) for name in names[:_MAX_LISTED]]
+    words = [word if len(word) <= cut else f"{word[: cut - 1]}…" for word in words]
+    if len(names) > _MAX_LISTED:
+        words[-1] = f"and {len(names) - _MAX_LISTED + 1} more"
+    length = max(12, 3 * math.isqrt(sum(map(len, words))), *map(len, words))
+    lines: list[str] = []
+    for word in words:
+        fits = lines and len(lines[-1]) + 2 + len(word) <= length
+        lines.append(f"{lines.pop()}, {word}" if fits else word)
+    return ",\n".join(lines) or "∅"
+
+
 @lru_cache(maxsize=8192)
 def label_of(name: str, shape: Shape = "variable", enlarged: float = 1.0) -> Label:
     """Return the way a name is set on a node of this shape.
@@ -72,6 +96,8 @@ def label_of(name: str, shape: Shape = "variable", enlarged: float = 1.0) -> Lab
     >>> label_of("X12").subscript, label_of("Age at first diagnosis").lines
     ('12', ('Age at first ', 'diagnosis'))
     """
+    if shape in BOXES:
+        return Label(tuple(name.split("\n")), (16 if shape == "clique" else 14) * enlarged)
     enlarged *= 1.0 if shape == "variable" else 0.88
     if symbol := as_symbol(name):
         return Label(
@@ -87,6 +113,9 @@ def label_of(name: str, shape: Shape = "variable", enlarged: float = 1.0) -> Lab
 @lru_cache(maxsize=8192)
 def half_size(label: Label, shape: Shape) -> Point:
     """Return half the width and height of a node: a circle grows into a pill to hold its name."""
+    if shape in BOXES:
+        across, down = (10, 7) if shape == "clique" else (6, 3)
+        return label.width / 2 + across, label.height / 2 + down
     if shape != "variable":
         return _FACTOR_RADIUS[shape], _FACTOR_RADIUS[shape]
     half_height = max(_RADIUS, label.height / 2 + 4)

@@ -28,6 +28,7 @@ from cdn_core.drawing.spacing import (
     separated,
 )
 from cdn_core.drawing.stress_layout import stress_positions
+from cdn_core.drawing.tree_layout import tidy_tree
 from cdn_core.graphs.graph import Graph
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -78,6 +79,16 @@ def _placed(
         loose = [sorted(part) for part in nx.connected_components(skeleton) if part.isdisjoint(spots)]
         _pack(spots, [(part, _drawn(part, skeleton, arrows, halves, length)) for part in loose], halves)
     return {name: spots[number] for name, number in index.items()}
+
+
+def tree_positions(halves: Array, links: Sequence[tuple[int, int]]) -> list[Point]:
+    """Return a position for each box of a forest, in which the ``links`` join places in ``halves``."""
+    forest = nx.empty_graph(len(halves))
+    forest.add_edges_from(links)
+    spots: dict[int, Point] = {}
+    parts = [sorted(part) for part in nx.connected_components(forest)]
+    _pack(spots, [(part, tidy_tree(halves[part], _numbered(forest, part))) for part in parts], halves)
+    return [spots[place] for place in range(len(halves))]
 
 
 def _room_for(shapes: Mapping[str, Shape]) -> Array:

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cdn_core.drawing.diagram import Diagram, Edge, Marks, Node, Point, Region
+from cdn_core.drawing.diagram import BOXES, Diagram, Edge, Marks, Node, Point, Region
 from cdn_core.drawing.labels import ENLARGEMENTS, Label, label_of
 from cdn_core.drawing.spacing import fitted_zoom, half_sizes, near_pairs
 from cdn_core.progress import checkpoint
@@ -47,8 +47,8 @@ class Figure:
         straight = width - height  # half the flat part of a pill
         if self.node.shape == "function":
             reach = width / (across + down)
-        elif self.node.shape == "factor":
-            reach = width / max(across, down)
+        elif self.node.shape != "variable" or self.node.card:
+            reach = 1 / max(across / width, down / height)
         elif height * across < straight * down:
             reach = height / down
         else:
@@ -71,7 +71,7 @@ class Scene:
         (x, y), (to_x, to_y), bend = source.node.position, target.node.position, self.bends[edge.id]
         control = (x + to_x) / 2 + bend * (to_y - y), (y + to_y) / 2 - bend * (to_x - x)
         start = source.rim(control if bend else (to_x, to_y), 1.5 * (edge.kind == "bidirected"))
-        end = target.rim(control if bend else (x, y), 1.5 * (edge.kind != "plain"))
+        end = target.rim(control if bend else (x, y), 1.5 * edge.kind.endswith("directed"))
         return start, control if bend else ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2), end
 
     def middle(self, edge: Edge) -> Point:
@@ -89,6 +89,8 @@ class Scene:
         across, down = width - 0.2 * height, 0.85 * height + 10 * (self.enlarged - 1)
         spots = np.array([(across, -down), (-across, -down), (across, down), (-across, down)])
         spots = np.vstack([spots, [(0, -1.25 * down), (0, 1.25 * down), (width + 5, 0), (-width - 5, 0)]])
+        if figure.node.card or figure.node.shape in BOXES:
+            spots = np.array([(width, -height), (-width, -height), (width, height), (-width, height)])
         taken = [np.array(figure.label_at)] if any(figure.label_at) else []
         for edge in self.incident[node_id]:
             start, control, end = np.array(self.curve(edge)) - figure.node.position
@@ -147,7 +149,7 @@ def scene_of(diagram: Diagram) -> Scene:
         checkpoint()
         label = label_of(node.label, node.shape, enlarged)
         offset = (0.0, 0.0)
-        if node.shape != "variable":
+        if not node.holds_label:
             others = [edge.target if edge.source == node.id else edge.source for edge in incident[node.id]]
             across, down = _free_side(points[[index[other] for other in others]] - node.position)
             offset = across * (width + 4 + label.width / 2), down * (height + 2 + label.height / 2)
@@ -157,6 +159,8 @@ def scene_of(diagram: Diagram) -> Scene:
 
 def _enlargement(diagram: Diagram, points: Array) -> float:
     """Enlarge the type of a drawing that will be seen from afar, as far as its nodes have room."""
+    if any(node.card for node in diagram.nodes):
+        return 1.0
     halves = half_sizes(diagram.nodes)
     wanted = _LEGIBLE_ZOOM / fitted_zoom(points, halves)
     first, second = near_pairs(points, 2 * ENLARGEMENTS[0] * halves.max(axis=0)).T

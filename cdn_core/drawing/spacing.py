@@ -57,7 +57,9 @@ def adjacency_matrix(links: Array, count: int) -> csr_array:
 
 def half_sizes(nodes: Iterable[Node], enlarged: float = 1.0) -> Array:
     """Return the `halves` of some nodes, with their type enlarged by this factor."""
-    return np.array([half_size(label_of(node.label, node.shape, enlarged), node.shape) for node in nodes])
+    return np.array(
+        [node.card or half_size(label_of(node.label, node.shape, enlarged), node.shape) for node in nodes]
+    )
 
 
 def extent(points: Array, halves: Array) -> tuple[Array, Array]:

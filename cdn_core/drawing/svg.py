@@ -1,6 +1,7 @@
 """A diagram as a standalone SVG picture, in the canvas's light look, with names kept as text."""
 
 import math
+import textwrap
 from itertools import cycle
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from cdn_core.drawing.diagram import (
     BADGES,
+    BOXES,
     COLOURS,
     NO_MARKS,
     REGION_COLOURS,
@@ -58,6 +60,10 @@ def to_svg(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> s
         _draw_edge(svg, scene, edge, marks)
     for figure in scene.figures.values():
         _draw_node(svg, scene, figure, marks)
+    left, _, right, bottom = svg.bounds()
+    if marks.caption:
+        caption = Label(tuple(textwrap.wrap(marks.caption, max(50, int((right - left) / 7)))), 13)
+        svg.text(caption, ((left + right) / 2, bottom + 16 + caption.height / 2), "muted")
     if legend:
         _draw_legend(svg, legend_of(diagram, marks))
     return svg.finished("A graph of " + (", ".join(node.label for node in diagram.nodes) or "nothing"))
@@ -109,7 +115,7 @@ class _SvgDocument:
         if figure.node.shape == "function":
             self.diamond(figure.node.position, half[0], parent, **paint)
         else:
-            radius = half[1] if figure.node.shape == "variable" else 1
+            radius = half[1] if figure.node.shape == "variable" else BOXES.get(figure.node.shape, 1)
             self.box(figure.node.position, half, radius, parent, **paint)
 
     def text(self, label: Label, centre: Point, colour: str, **font: str) -> None:
@@ -129,11 +135,15 @@ class _SvgDocument:
 
     def line(self, kind: str, start: Point, control: Point, end: Point, lit: bool, scale: float = 1) -> None:
         colour, size, width = ("lit", 13 * scale, 3.2) if lit else ("ink", 11 * scale, 1.5)
-        if kind != "plain":
+        if kind.endswith("directed"):
             end = self._arrowhead(end, control, size, colour)
         if kind == "bidirected":
             start = self._arrowhead(start, control, size, colour)
-        self.add("path", d=_curve_path(start, control, end), fill="none", stroke=colour, stroke_width=width)
+        path = self.add(
+            "path", d=_curve_path(start, control, end), fill="none", stroke=colour, stroke_width=width
+        )
+        if kind == "married":
+            path.set("stroke-dasharray", "6 4")
 
     def _arrowhead(self, tip: Point, control: Point, size: float, colour: str) -> Point:
         """Draw a head and return its notch, where the line must stop to leave the tip sharp."""
@@ -193,7 +203,7 @@ def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks) ->
         figure,
         fill=colour,
         fill_opacity=1 if node.shape == "factor" else 0.12 if tinted else 0,
-        stroke=colour,
+        stroke="muted" if (node.shape, colour) == ("separator", "ink") else colour,
         stroke_width=1.5 if colour == "ink" else 2.5,
         stroke_dasharray="5 3.5" if node.latent else "none",
     )
@@ -225,6 +235,9 @@ def _draw_sign(svg: _SvgDocument, sign: str, centre: Point) -> None:
         svg.box(centre, (8, 8), 8, fill="none", stroke="ink", stroke_width=1.3, stroke_dasharray=dashes)
     elif sign == "function":
         svg.diamond(centre, 8, fill="ink", fill_opacity=0.12, stroke="ink", stroke_width=1.3)
+    elif sign in BOXES:
+        rim = "ink" if sign == "clique" else "muted"
+        svg.box(centre, (12, 7), BOXES[sign] / 2, fill="none", stroke=rim, stroke_width=1.3)
     elif sign == "factor":
         svg.box(centre, (6, 6), 1, fill="ink")
     else:

@@ -33,11 +33,14 @@ _OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes
   latent/.style={dash pattern=on 3pt off 2pt},
   function/.style={draw=cdnink, fill=cdnink!12, diamond, minimum size=15.6pt},
   factor/.style={draw=cdnink, fill=cdnink, rectangle, minimum size=9.6pt},
+  clique/.style={draw=cdnink, fill=white, rectangle, rounded corners=4pt, inner sep=4pt},
+  separator/.style={draw=cdnmuted, fill=white, rectangle, inner sep=2.5pt},
   role/.style={draw=#1, fill=#1!12, line width=1.5pt},
   badge/.style={fill=#1, text=white, rounded corners=5pt, minimum size=10pt, inner xsep=2pt,
     font=\sffamily\bfseries\fontsize{7}{7}\selectfont},
   note/.style={text=cdnmuted, inner sep=1.5pt, font=\sffamily\fontsize{8}{9}\selectfont},
   plain/.style={draw=cdnink}, directed/.style={plain, ->}, bidirected/.style={plain, <->},
+  married/.style={plain, dashed},
   lit/.style={draw=cdnlit, line width=1.8pt}]"""
 
 
@@ -56,6 +59,9 @@ def to_tikz(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> 
     body += [line for node in diagram.nodes for line in _node(scene.figures[node.id], names[node.id], marks)]
     body += [_edge(edge, scene, names, marks) for edge in diagram.edges]
     body += [line for node in diagram.nodes for line in _marks(scene, scene.figures[node.id], marks)]
+    if marks.caption:
+        style = "note, anchor=north, yshift=-8pt, text width=220pt"
+        body.append(rf"\node[{style}] at (current bounding box.south) {{{latex_text(marks.caption)}}};")
     if legend and diagram.nodes:
         body += _legend(legend_of(diagram, marks))
     return "\n".join(
@@ -98,7 +104,7 @@ def _node(figure: Figure, name: str, marks: Marks) -> list[str]:
     elif node.id in marks.lit:
         styles.append("lit")
     font, text = _font(figure.label), _text(figure.label)
-    if node.shape == "variable":
+    if node.holds_label:
         return [rf"\node[{', '.join(styles)}, {font}] ({name}) at {_at(node.position)} {{{text}}};"]
     return [
         rf"\node[{', '.join(styles)}] ({name}) at {_at(node.position)} {{}};",
@@ -154,7 +160,7 @@ def _legend(legend: dict[str, str]) -> list[str]:
         centre = (9.0 + 88 * column, 18.0 + 14 * row)
         if sign in BADGES or sign == "blocked":
             drawn = _badge(sign, _at(centre))
-        elif sign in ("directed", "bidirected", "lit"):
+        elif sign in ("directed", "bidirected", "married", "lit"):
             drawn = rf"\draw[{sign}] {_at(centre, -9)} -- {_at(centre, 9)};"
         else:
             style = _STYLES.get(sign, sign)

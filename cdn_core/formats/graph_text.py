@@ -185,7 +185,8 @@ def to_text(drawing: Drawing | Graph | HasGraph) -> str:
 def to_dagitty(drawing: Drawing | Graph | HasGraph) -> str:
     """The graph as DAGitty reads it.
 
-    DAGitty has no factors, so a CDN is written as its bidirected graph, and a factor graph as its Markov network.
+    DAGitty has no factors, so a CDN is written as its bidirected graph, and a factor graph as its
+    Markov network.
 
     Parameters
     ----------

@@ -1,8 +1,8 @@
 """Graphs to and from NetworkX, as the canonical DAG: one latent parent for each bidirected edge or factor.
 
 Among the variables, d-separation in that DAG is m-separation in the graph (Richardson and Spirtes 2002,
-section 6). An ordinary factor graph has no such DAG, and goes to and from an undirected graph. Both directions
-take linear time, but for listing the pairs within a factor.
+section 6). An ordinary factor graph has no such DAG, and goes to and from an undirected graph. Both
+directions take linear time, but for listing the pairs within a factor.
 """
 
 import networkx as nx
@@ -60,7 +60,8 @@ def from_networkx(nx_graph: "nx.Graph[str]") -> Graph:
         A directed acyclic graph; its nodes are named by ``str``. A node with ``hidden_cause=True`` becomes a
         bidirected edge between its two children, or a factor if the graph has ``kind="cdn"``. One with only
         ``latent=True`` stays a latent variable, which `latent_projection` can remove. An undirected graph
-        gives a factor graph: with a factor for each edge, unless its attribute ``factors`` has just these edges.
+        gives a factor graph: with a factor for each edge, unless its attribute ``factors`` has just
+        these edges.
 
     Examples
     --------

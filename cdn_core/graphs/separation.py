@@ -19,8 +19,8 @@ SOURCES = {
     "the dual Markov property": "thesis, Theorem 3.2.2 and Proposition 3.2.3",
     "at-most independence": "thesis, Proposition 3.2.6",
     "min-independence": "thesis, Theorem 3.3.1",
-    "d-separation": "thesis, section 2.5",
-    "graph separation": "thesis, sections 2.6 and 2.7",
+    "d-separation": "thesis, section 2.6.2",
+    "graph separation": "thesis, sections 2.6.3 and 2.6.4",
     "m-separation": "slides, the acyclic directed mixed graph",
 }
 """The results that a verdict can rest on, and where each is stated."""

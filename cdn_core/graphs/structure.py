@@ -1,7 +1,8 @@
 """What every graph has: variables, arrows, and scopes of variables with a hidden common cause.
 
 A scope is a factor's variables in a CDN and the two ends of a bidirected edge in an ADMG. In an ordinary
-factor graph, which is ``undirected``, it stands for no cause. Adjacency is built on first use, in linear time.
+factor graph, which is ``undirected``, it stands for no cause. Adjacency is built on first use, in linear
+time.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping

@@ -1,7 +1,8 @@
 """A graph's own diagram, its equivalent views, and a verdict shown on any of them.
 
-In every view a variable's id is its name and it keeps its place in the drawing. Each node and edge has
-``refs``, the ids in the graph's own diagram that it stands for; linked hover and open paths both follow them.
+In every view but the junction tree, a variable's id is its name and it keeps its place in the drawing. Each
+node and edge has ``refs``, the ids in the graph's own diagram that it stands for; linked hover and open paths
+both follow them.
 """
 
 from collections import Counter, defaultdict
@@ -15,23 +16,28 @@ from cdn_core.drawing.equivalent_views import (
     Positions,
     Scopes,
     as_drawn,
-    bidirected_view,
     cdn_view,
     district_view,
     factor_view,
     hidden_causes,
     latent_dag_view,
+    moral_view,
+    pairwise_view,
     projection_view,
     starred_view,
 )
+from cdn_core.drawing.junction_view import junction_marks
 from cdn_core.drawing.layout import place
 from cdn_core.errors import GraphError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.districts import factorisation
 from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.kinds import GRAPH_KINDS, GraphKind
+from cdn_core.graphs.names import named
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
 from cdn_core.graphs.separation import Verdict, blocking_note, passing_notes
 from cdn_core.graphs.structure import BaseGraph, path_back, reachable
+from cdn_core.models.model import Model
 
 MAX_LABELS = 8
 _NO_POSITIONS: Positions = MappingProxyType({})
@@ -42,11 +48,23 @@ _TITLES = {
     "cdn": "CDN",
     "districts": "Districts",
     "starred": "Starred graph",
+    "markov": "Markov network",
+    "moral": "Moral graph",
     "projection": "Latent projection",
 }
+_HIDDEN_BY_MARRYING = (
+    "The claim is implied, but this view hides that: it joins causes even where nothing is given of their "
+    "common effect."
+)
+_HIDDEN_IN_TABLES = (
+    "The lines alone do not show this independence: a crossed factor blocks only because it sums to 1 over "
+    "its own variable ({})."
+)
 _WITH_CAUSES = {"factor": factor_view, "dag": latent_dag_view, "cdn": cdn_view}
 _WITHOUT_CAUSES = {
-    "bidirected": bidirected_view,
+    "bidirected": pairwise_view,
+    "markov": pairwise_view,
+    "moral": moral_view,
     "districts": district_view,
     "starred": starred_view,
     "projection": projection_view,
@@ -58,8 +76,10 @@ def own_diagram(graph: Graph, positions: Positions = _NO_POSITIONS) -> Diagram:
     return as_drawn(graph, place(graph, positions))
 
 
-def view_names(graph: Graph) -> dict[str, str]:
+def view_names(graph: Graph, kind: GraphKind | None = None) -> dict[str, str]:
     """The title of each equivalent view that applies to this graph, by key; the default comes first.
+
+    ``kind`` is the kind that the graph is drawn as, by default its own.
 
     Examples
     --------
@@ -72,12 +92,22 @@ def view_names(graph: Graph) -> dict[str, str]:
         "starred": not all(district.barren for district in factorisation(graph)),
         "projection": graph.latent,
     }
-    titles = _TITLES | {"cdn": "Mixed CDN"} if graph.directed else _TITLES
-    return {key: titles[key] for key in graph.kind.views if key in titles and adds_something.get(key, True)}
+    kind, titles = kind or graph.kind, dict(_TITLES)
+    if graph.directed:
+        titles["cdn"] = "Mixed CDN"
+    if graph.scopes:
+        titles["moral"] = "Augmented graph"
+    if kind.key == "dag":
+        titles["factor"] = "Factor graph"
+    return {key: titles[key] for key in kind.views if key in titles and adds_something.get(key, True)}
 
 
 def view_diagram(
-    graph: Graph, key: str = "factor", positions: Positions = _NO_POSITIONS, scopes: Scopes = None
+    graph: Graph,
+    key: str = "",
+    positions: Positions = _NO_POSITIONS,
+    scopes: Scopes = None,
+    model: Model | None = None,
 ) -> Diagram:
     """One of the equivalent views, laid out to match the drawing.
 
@@ -86,13 +116,17 @@ def view_diagram(
     graph, positions
         The drawing.
     key
-        One of `view_names`.
+        One of `view_names`, by default the first. A graph without factors may also ask for any of an ADMG's.
     scopes
         For an ADMG, the variables of each of the model's copulas, by name; by default one per bidirected
         edge.
+    model
+        A model on the graph. If it is discrete, the junction tree is the one that its beliefs are computed on.
     """
-    if key not in view_names(graph):
-        raise GraphError(f'This graph has no view "{key}"; it has {", ".join(view_names(graph))}.')
+    keys = view_names(graph, None if graph.kind.has_factors else GRAPH_KINDS["admg"])
+    key = key or next(iter(keys))
+    if key not in keys:
+        raise GraphError(f'This graph has no view "{key}"; it has {", ".join(keys)}.')
     positions = place(graph, positions)
     if key in _WITH_CAUSES:
         return _WITH_CAUSES[key](graph, positions, hidden_causes(graph, scopes))
@@ -104,8 +138,11 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
 
     They are true of the diagram itself: in a factor graph, paths meet at a collider's factor, so it is the
     factor that blocks. A projection that lacks a variable of the claim, or has another verdict, shows only
-    the roles. More than `MAX_LABELS` labels would bury the drawing, so then there are none.
+    the roles. A view that hides an independence says so in the caption. More than `MAX_LABELS` labels would
+    bury the drawing, so then there are none.
     """
+    if any(node.shape == "clique" for node in diagram.nodes):
+        return junction_marks(diagram, verdict)
     drawn = _DrawnGraph(diagram, verdict.graph)
     claim = _with_copies(verdict.claim, drawn.originals)
     marks = Marks({name: role for name, role in claim.roles.items() if name in drawn.index})
@@ -114,8 +151,9 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
     conditioning = Conditioning(drawn, claim, cdn=verdict.only_for_cdns or not verdict)
     search = PathSearch(conditioning, claim.a)
     path = search.path_to(claim.b)
+    moralised = drawn.undirected and not verdict.graph.undirected
     if (path is None) != bool(verdict):
-        return marks
+        return replace(marks, caption=_HIDDEN_BY_MARRYING) if moralised and verdict else marks
     if path is None:
         notes = {}
         for name, ways in blocking_variables(search, claim).items():
@@ -123,9 +161,13 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
                 blocker = drawn.factor_of.get(name, name) if collider else name
                 notes[blocker] = blocking_note(conditioning, name, ways).label
         marks = replace(marks, blocked=frozenset(notes))
+        summed = [name for name, factor in drawn.factor_of.items() if factor in notes]
+        if summed and not drawn.scopes:
+            marks = replace(marks, caption=_HIDDEN_IN_TABLES.format(named(summed)))
     else:
         if verdict.path and drawn.index.keys() >= verdict.graph.index.keys():
-            path = verdict.path  # of equally short paths, the one that the verdict names
+            # Of equally short paths, the one that the verdict names.
+            path = _past_colliders(verdict.path) if moralised else verdict.path
         marks = replace(marks, lit=_ids_on_path(diagram, path))
         notes = {
             note.name if note.name in marks.lit else drawn.factor_of.get(note.name, ""): note.label
@@ -155,15 +197,17 @@ class _DrawnGraph(BaseGraph):
         self.factor_of = {name: node.id for node, name in owners.items() if node.shape == "factor"}
         variable = {name: name for name in self.originals} | {id_: n for n, id_ in self.factor_of.items()}
         arrows, arcs, causes = [], [], defaultdict(list)
+        self.undirected = graph.undirected
         for edge in diagram.edges:
-            if edge.kind == "bidirected":
+            if edge.kind != "directed" and edge.source in self.originals and edge.target in self.originals:
+                self.undirected = edge.kind != "bidirected"
                 arcs.append((edge.source, edge.target))
             elif edge.source in self.originals:
                 arrows.append((edge.source, variable[edge.target]))
             elif edge.source not in variable:
                 causes[edge.source].append(variable[edge.target])
         self.nodes, self.directed = tuple(self.originals), tuple(arrows)
-        self.factors = {}
+        self.factors = {name: tuple(scope) for name, scope in causes.items()} if self.undirected else {}
         self.scopes = (*arcs, *map(tuple, causes.values()))
 
 
@@ -172,6 +216,14 @@ def _with_copies(claim: Claim, originals: Mapping[str, str]) -> Claim:
     fixed = {each.name: each for each in claim.conditions if each.kind != "at_most"}
     copies = [replace(fixed[name], name=copy) for copy, name in originals.items() if name in fixed]
     return Claim(claim.a, claim.b, [*claim.conditions, *copies])
+
+
+def _past_colliders(path: Path) -> Path:
+    """An open path as it runs in the moral graph, which joins the two sides of each run of colliders."""
+    inner = [one.end for one, other in pairwise(path.links) if one.sign == "←" or other.sign == "→"]
+    return Path(
+        tuple(Link(start, "–", end) for start, end in pairwise([path.nodes[0], *inner, path.nodes[-1]]))
+    )
 
 
 def _ids_on_path(diagram: Diagram, path: Path) -> frozenset[str]:
@@ -194,6 +246,8 @@ def _parts(link: Link) -> list[str]:
     ends = [link.end, link.start] if link.sign == "←" else [link.start, link.end]
     if link.factor:
         return [*ends, *(edge_id("plain", link.factor, name) for name in ends)]
+    if link.sign == "–":
+        return [edge_id("plain", *ends), edge_id("married", *ends)]
     return [*ends, edge_id("bidirected" if link.sign == "↔" else "directed", *ends)]
 
 

@@ -3,8 +3,10 @@
 from cdn_core.errors import GraphError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.graph import Bipartite, Graph
+from cdn_core.graphs.moral import moral_scopes
 from cdn_core.graphs.projection import projected_edge_counts
 from cdn_core.graphs.structure import count_pairs
+from cdn_core.models.model import Model
 
 MAX_VARIABLES = 500
 MAX_LINKS = 3000
@@ -26,12 +28,17 @@ def check_graph_fits(graph: Graph) -> None:
     _check("That makes", _links(graph), MAX_LINKS, "links")
 
 
-def check_view_fits(graph: Graph, key: str) -> None:
+def check_view_fits(graph: Graph, key: str, model: Model | None = None) -> None:
     """Refuse an equivalent view that would be too large, before it is made.
 
     The views that are not named here grow only as the graph does.
     """
-    if key == "projection":
+    if key in ("markov", "moral"):
+        name = "Markov network" if graph.undirected else "moral graph"
+        _check(f"The {name} has", count_pairs(moral_scopes(graph)), MAX_LINKS, "edges")
+    elif graph.undirected:
+        return
+    elif key == "projection":
         arrows, arcs = projected_edge_counts(graph)
         _check(
             f"The latent projection has {arrows + arcs:,} edges, or", arrows + 2 * arcs, MAX_LINKS, "links"

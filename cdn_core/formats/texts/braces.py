@@ -102,8 +102,8 @@ def read_braces(source: Source) -> DrawingBuilder:
     if kind == "cdn" or (kind, title) == ("graph", "cdn"):
         return reader.interpret(Bipartite)
     if kind == "graph" and reader.is_undirected(title) and not reader.marked("factor"):
-        # DAGitty's y grows downward. Unlike Graphviz, it writes no title and no semicolon.
-        return reader.interpret(FactorGraph, y_up=bool(title) or ";" in source.text)
+        # DAGitty's y grows downward. Unlike Graphviz, it writes no title, and no semicolon after a list.
+        return reader.interpret(FactorGraph, y_up=bool(title) or "];" in source.text)
     return reader.interpret(None)
 
 
