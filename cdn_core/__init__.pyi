@@ -3,6 +3,7 @@ from .errors import CDNError as CDNError
 from .errors import DataError as DataError
 from .errors import FormatError as FormatError
 from .errors import GraphError as GraphError
+from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .errors import ModelError as ModelError
 from .errors import QueryError as QueryError
 from .errors import SingularError as SingularError
@@ -46,6 +47,9 @@ from .graphs.separation import independent as independent
 from .graphs.separation import judge as judge
 from .models.approximate import Approximate as Approximate
 from .models.approximate import error_of as error_of
+from .models.beliefs import Beliefs as Beliefs
+from .models.beliefs import ContinuousBelief as ContinuousBelief
+from .models.beliefs import DiscreteBelief as DiscreteBelief
 from .models.cdn import CDN as CDN
 from .models.checks.breaking import breaking_model as breaking_model
 from .models.checks.curve import gap_curve as gap_curve

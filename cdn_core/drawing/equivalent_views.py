@@ -95,7 +95,7 @@ def pairwise_view(graph: Graph, positions: Positions) -> Diagram:
 def moral_view(graph: Graph, positions: Positions) -> Diagram:
     """The edges without their heads, and a married one for each other pair that `moral_scopes` joins.
 
-    A married edge stands for the arrows from its ends to their common children.
+    A married edge stands for the arrows from its ends to their common children, or else for its ends.
     """
     own: dict[frozenset[str], Edge] = {}
     for edge in as_drawn(graph, positions).edges:
@@ -106,7 +106,7 @@ def moral_view(graph: Graph, positions: Positions) -> Diagram:
             if (pair := frozenset((one, other))) not in own:
                 children = sorted(set(graph.children(one)).intersection(graph.children(other)))
                 refs = tuple(edge_id("directed", end, child) for child in children for end in (one, other))
-                own[pair] = Edge(one, other, "married", refs)
+                own[pair] = Edge(one, other, "married", refs or (one, other))
     return Diagram(tuple(_variable_nodes(graph, positions)), tuple(own.values()))
 
 
@@ -305,7 +305,7 @@ def projection_view(graph: Graph, positions: Positions) -> Diagram:
 
 
 def _merged_view(graph: Graph, positions: Positions) -> Diagram:
-    """A factor graph's projection: each factor stands for those that it merges, and their latent variables."""
+    """A factor graph's projection: a factor stands for those that it merges, and their latents."""
     projection, merged = latent_projection(graph), merged_factors(graph)
     nodes, edges, moved = _variable_nodes(projection, positions), [], []
     for factor, scope in projection.factors.items():

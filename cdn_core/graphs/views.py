@@ -57,8 +57,8 @@ _HIDDEN_BY_MARRYING = (
     "common effect."
 )
 _HIDDEN_IN_TABLES = (
-    "The lines alone do not show this independence: a crossed factor blocks only because it sums to 1 over "
-    "its own variable ({})."
+    "A crossed factor blocks only because it sums to 1 over its own variable ({}). An arbitrary table there "
+    "would not."
 )
 _WITH_CAUSES = {"factor": factor_view, "dag": latent_dag_view, "cdn": cdn_view}
 _WITHOUT_CAUSES = {
@@ -121,7 +121,7 @@ def view_diagram(
         For an ADMG, the variables of each of the model's copulas, by name; by default one per bidirected
         edge.
     model
-        A model on the graph. If it is discrete, the junction tree is the one that its beliefs are computed on.
+        A model on the graph. If it is discrete, the junction tree is the one behind its beliefs.
     """
     keys = view_names(graph, None if graph.kind.has_factors else GRAPH_KINDS["admg"])
     key = key or next(iter(keys))

@@ -258,7 +258,8 @@ class _Reader:
         if not self.builder.bipartite:
             raise self.source.error(
                 at,
-                f"{name}(...) is a factor, which only cdn {{ }} and graph {{ }} hold. Quote a name that has brackets.",
+                f"{name}(...) is a factor, which only cdn {{ }} and graph {{ }} hold. "
+                "Quote a name that has brackets.",
             )
         if self.builder.factors.get(name):
             raise self.source.error(at, f"there are two factors named {name}; rename one.")
