@@ -24,10 +24,13 @@ const remember = (news) => writeItem("sessionStorage", tabKey(), Object.assign(t
 
 function stateBeforeLoading() {
   const state = readItem("sessionStorage", tabKey())
-  // The browser's error page, shown by a reload while the server is down, wipes the mark.
-  if (!state || (state.mark !== history.state && state.address !== location.href)) return {}
+  if (!state) return {}
+  const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload"
+  // The browser's error page wipes the mark. So does a reload that overtakes a change of address.
+  const addresses = reloaded ? [state.address, state.earlierAddress] : [state.address]
+  if (state.mark !== history.state && !addresses.includes(location.href)) return {}
   // A duplicated tab has the same state, but must not store its work over the original's.
-  return performance.getEntriesByType("navigation")[0]?.type === "reload" ? state : {...state, work: null}
+  return reloaded ? state : {...state, work: null}
 }
 
 let wantedFragment = null
@@ -45,7 +48,8 @@ function showFragment(fragment) {
 
 function flushFragment() {
   if (wantedFragment === null) return
+  const earlierAddress = location.href
   history.replaceState(tabState.mark, "", `#${wantedFragment}`)
-  remember({address: location.href})
+  remember({address: location.href, earlierAddress})
   wantedFragment = null
 }

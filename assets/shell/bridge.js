@@ -15,7 +15,7 @@ export function render({model, view}) {
     const same = await eventually(() => tabState.focus?.in_lesson === focus.in_lesson, CONTROL_WAIT_MS)
     const missed = same ? await journal.replay([{type: "focus", value: focus}, ...events]) : events.length
     const some = missed === 1 ? "One of your last changes" : `${missed} of your last changes`
-    if (missed) notify(`${some} never reached the server, and could not be made again.`, "warning")
+    if (missed) showUnkept(`${some} never reached the server, and could not be made again.`)
   }
   addEventListener("replay", (replay) => {
     const {type, value} = replay.detail

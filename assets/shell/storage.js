@@ -23,10 +23,20 @@ function writeItem(area, key, value) {
   }
 }
 
+// Unlike a notice, which the next edit clears, this stays until it is dismissed.
+function showUnkept(text) {
+  const banner = document.getElementById("unkept")
+  banner.firstElementChild.textContent = text
+  banner.hidden = false
+}
+
+const STORAGE_WARNING =
+  "This browser's storage is full or switched off, so earlier work, lesson answers and uploaded files may not be kept. " +
+  "Your model is still in this page's address: save it or bookmark it before you leave."
 let warned = false
 
 function warnOfStorage() {
-  if (!warned) document.getElementById("unkept").hidden = false
+  if (!warned) showUnkept(STORAGE_WARNING)
   warned = true
 }
 

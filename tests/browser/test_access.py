@@ -74,6 +74,7 @@ def test_large_type_fits_a_small_screen(new_visitor):
     frames = """() => Bokeh.documents[0].roots().flatMap((root) => [...root.references()])
       .filter((model) => model.type === "Figure").map((plot) => plot.inner_width)"""
     visitor.until(lambda: min(visitor.page.evaluate(frames)) > 200)
+    visitor.type_in(visitor.control("claim"), "X1 _||_ X3 | X2")
     visitor.tab("independence")
     visitor.until(lambda: sum(width > 100 for width in visitor.page.evaluate(frames)) >= 3)
 

@@ -111,7 +111,8 @@ def test_a_stall_is_shown_and_its_edits_are_made_once(visitor, server):
         expect(visitor.page.locator("#offline")).to_contain_text("not answering")
     expect(visitor.page.locator("#offline")).to_be_hidden()
     visitor.page.reload()
-    assert len(visitor.ready().document.model.variables) == count + 1
+    visitor.ready().until(lambda: len(visitor.document.model.variables) > count)  # the address lags a little
+    assert len(visitor.document.model.variables) == count + 1
 
 
 def test_edits_to_a_stalled_server_are_made_after_its_restart(new_visitor, own_server):
@@ -139,7 +140,7 @@ def test_edits_to_a_stalled_server_are_made_after_its_restart(new_visitor, own_s
     expect(page.locator("#offline")).to_contain_text("Not kept: your last Undo or Redo")
     restart(own_server, visitor)
     visitor.until(lambda: "Rain" in visitor.document.positions)
-    expect(visitor.notice).to_contain_text("One of your last changes never reached the server")
+    expect(page.locator("#unkept")).to_contain_text("One of your last changes never reached the server")
 
 
 def test_a_drag_survives_a_reload_while_the_server_is_down(new_visitor, own_server):
