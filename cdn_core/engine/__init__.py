@@ -1,1 +1,1 @@
-"""Derivative-sum-product by variable elimination. It sees only scopes and arrays."""
+"""Derivative-sum-product, and sum-product on a junction tree. Both see only scopes and arrays."""

@@ -37,8 +37,16 @@ _MIN_STAGED_COST = 200
 _MAX_SCORED_NEIGHBOURS = 24  # the fill of a variable with more is not computed
 
 
-def eliminations(scopes: Iterable[Sequence[str]], sweep: bool = False) -> Iterator[tuple[str, int]]:
+def eliminations(
+    scopes: Iterable[Sequence[str]],
+    sweep: bool = False,
+    sizes: Mapping[str, int] | None = None,
+    by_cells: bool = False,
+) -> Iterator[tuple[str, int]]:
     """Yield each variable, in min-fill order or by a ``sweep``, with its number of neighbours by then.
+
+    With ``sizes``, the numbers of levels, a new edge counts as the product of those at its ends; or else,
+    ``by_cells``, the variable whose table is smallest goes first.
 
     >>> list(eliminations([("A", "B"), ("B", "C")]))
     [('A', 1), ('C', 1), ('B', 0)]
@@ -54,13 +62,19 @@ def eliminations(scopes: Iterable[Sequence[str]], sweep: bool = False) -> Iterat
         around.discard(v)
 
     names, clock = list(numbers), itertools.count()
+    size = [sizes[name] for name in names] if sizes else []
     latest: dict[int, int] = {}
     heap: list[tuple[float, int, int, int]] = []
 
     def score(v: int) -> None:
         around = neighbours[v]
-        fill = math.inf
-        if len(around) <= _MAX_SCORED_NEIGHBOURS:
+        if len(around) > _MAX_SCORED_NEIGHBOURS:
+            fill = math.inf
+        elif by_cells:
+            fill = size[v] * math.prod(size[u] for u in around)
+        elif sizes:
+            fill = sum(size[u] * size[w] for u in around for w in around - neighbours[u] if w != u)
+        else:
             fill = sum(len(around - neighbours[u]) - 1 for u in around)
         latest[v] = next(clock)
         heapq.heappush(heap, (fill, len(around), latest[v], v))
@@ -125,9 +139,9 @@ def plan(
     >>> plan((("A", "B"), ("B", "C"), ("C", "A")))
     Plan(2 products, width 2, 12 multiplications a point)
     """
-    orders = [_with_width(eliminations(scopes))]
+    orders = [with_width(eliminations(scopes))]
     if orders[0][1] > _MIN_SWEEP_WIDTH:
-        orders.append(_with_width(eliminations(scopes, sweep=True)))
+        orders.append(with_width(eliminations(scopes, sweep=True)))
     width = min(own for _, own in orders)
     if width > MAX_WIDTH:
         raise _too_wide(f"width {'at least ' * (width > _MAX_MEASURED_WIDTH)}{width}", scopes)
@@ -148,7 +162,7 @@ def plan(
     return best
 
 
-def _with_width(steps: Iterable[tuple[str, int]]) -> tuple[list[str], int]:
+def with_width(steps: Iterable[tuple[str, int]]) -> tuple[list[str], int]:
     """An order and its width. A hopeless order is cut short, since finishing it can take cubic time."""
     order, width = [], 0
     for name, degree in steps:

@@ -144,6 +144,12 @@ def ends(role: Role) -> tuple[Array, Array]:
     return (role.x - 1 if isinstance(role, Value) else np.array(-np.inf)), role.x
 
 
+def level_mask(count: int, low: Array | float, high: Array | float) -> Array:
+    """Whether each of ``count`` levels, down the rows, lies in each of some flat ranges (low, high]."""
+    level = np.arange(count)[:, None]
+    return (low < level) & (level <= high)
+
+
 def map_arrays(roles: Roles, change: Callable[[Array], Array]) -> dict[str, Role]:
     """The same roles with ``change`` applied to each field that is not a scalar."""
     return map_points(roles, lambda field: change(field) if field.ndim else field)

@@ -1,17 +1,19 @@
 """Draws given a condition: exact where that is possible, and otherwise marked as approximate.
 
-The condition's ancestors fall into parts that are independent given it. Each is drawn by the first method
-that applies: rejection, if no continuous value is fixed and the condition is not too rare; one variable at
-a time, if every conditional is exact; else importance resampling, which alone is approximate. The other
-variables then follow exactly, from the copulas given the ancestors' u.
+If the condition's ancestors are discrete, the junction tree draws them. Otherwise, or if it is too wide, they
+fall into parts that are independent given the condition. Each is drawn by the first method that applies:
+rejection, if no continuous value is fixed and the condition is not too rare; one variable at a time, if every
+conditional is exact; else importance resampling, which alone is approximate. The other variables then follow
+exactly, from the copulas given the ancestors' u.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from cdn_core.errors import QueryError
+from cdn_core.errors import QueryError, TooWideError
 from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.models.events import Event, batch_of
 from cdn_core.models.inversion import invert
@@ -55,7 +57,8 @@ def conditional_draws(
     whole = network.reduce(condition, condition)
     values = {name: role.x for name, role in whole.roles.items() if isinstance(role, Value)}
     sizes = []
-    for part in network.parts(whole):
+    values |= (summed := _by_junction_tree(network, whole, n, rng))
+    for part in [] if summed else network.parts(whole):
         query = part.reduce(whole.roles, condition)
         if not query.open:
             continue
@@ -67,6 +70,19 @@ def conditional_draws(
     values = values_from_log_u(network.marginals, _other_log_u(network, values, n, rng), values)
     draws = {name: np.broadcast_to(column, n).copy() for name, column in values.items()}
     return Resampled(draws, min(sizes)) if sizes else draws
+
+
+def _by_junction_tree(
+    network: MixedNetwork, query: ReducedQuery, n: int, rng: np.random.Generator
+) -> dict[str, Array]:
+    tables = replace(network, marginals=query.marginals).tables if query.open else None
+    try:
+        drawn = tables.draw(n, rng, query.roles) if tables else {}
+    except TooWideError:
+        if network.bayesian:
+            raise
+        return {}
+    return {name: drawn[name] for name in query.open if name in drawn}
 
 
 def _by_rejection(

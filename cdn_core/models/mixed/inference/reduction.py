@@ -5,18 +5,27 @@ need its value and the event does not fix it: it is unobserved, or only known to
 variables are summed or integrated over; a range on a childless variable goes to the engine as it is.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.approximate import error_of
+from cdn_core.models.markov_network import TableProduct
+from cdn_core.models.measure import with_accuracy
 from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, connected_groups, districts_of, ends
 from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.ordinal import VariableType
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
+
+_MAX_KERNEL_WORK = 2**22  # a district's cells, times 2 for each member and once for each copula
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,34 @@ class MixedNetwork:
     marginals: Mapping[str, Marginal]
     copulas: Sequence[UnitCopula]
     types: Mapping[str, VariableType]
+
+    @cached_property
+    def bayesian(self) -> bool:
+        """Whether it is a Bayesian network of tables, or part of one."""
+        tabular = all(isinstance(one, ProbabilityTable) for one in self.marginals.values())
+        return tabular and not self.copulas and all(own.discrete for own in self.types.values())
+
+    @cached_property
+    def tables(self) -> TableProduct | None:
+        """An ancestral network as a table for each district; None unless it is discrete and they fit."""
+        levels = {name: self.types[name].levels for name in self.marginals}
+        if not all(levels.values()):
+            return None
+        districts = districts_of(self.marginals, self.copulas)
+        scopes, shapes = [], []
+        for district in districts:
+            scopes.append((*district.scope[len(district.marginals) :], *district.marginals))
+            shapes.append([len(levels[name]) for name in scopes[-1]])
+            work = math.prod(shapes[-1]) * 2 ** len(district.marginals) * max(len(district.copulas), 1)
+            if work > _MAX_KERNEL_WORK and not self.bayesian:
+                return None
+        log_tables = []
+        for district, scope, shape in zip(districts, scopes, shapes, strict=True):
+            checkpoint()
+            cells = dict(zip(scope, map(Value, np.indices(shape, sparse=True)), strict=True))
+            log_tables.append(np.broadcast_to(district.log_term(cells), shape))
+        error = error_of(with_accuracy(np.zeros(()), self.copulas, dict.fromkeys(levels, Value(0.0))))
+        return TableProduct(levels, scopes, log_tables, [tuple(d.marginals) for d in districts], float(error))
 
     def reduce(self, event: Roles, wanted: Collection[str] = ()) -> ReducedQuery:
         """Reduce ``event``. The variables ``wanted`` are kept open even if they have no children."""

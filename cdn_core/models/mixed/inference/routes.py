@@ -4,6 +4,8 @@
 2. Otherwise likelihood weighting of the whole query.
 3. Points that come out poorly, as in far tails, are tried again by the other route.
 
+A discrete Bayesian network takes only the first route: a query on it is exact, or is refused as too wide.
+
 A caller that wants a plot says so with ``grid``. The points are then interpolated from fewer or, if they
 would need simulation, share one stream of draws, unless that finds too little of their mass.
 
@@ -82,7 +84,9 @@ def log_event(network: MixedNetwork, event: Roles, share: float = 1.0, *, grid: 
     # Gaussian copulas of many variables have errors of their own.
     members = dict.fromkeys(query.marginals, Value(0.0))
     error = error_of(with_accuracy(np.zeros(()), network.copulas, members))
-    if not plan.dimensions and affordable(plan, math.prod(batch)):
+    if network.bayesian:
+        plan.tree.require_fit()
+    if network.bayesian or (not plan.dimensions and affordable(plan, math.prod(batch))):
         value = np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
         return Approximate(value, error) if error else value
     value, own_error = (

@@ -3,86 +3,44 @@
 Districts that share an open continuous variable form one piece. A piece becomes a table over the open ordinal
 variables that it touches, and those are eliminated. The answer is exact unless some piece needs cubature.
 
-A table has an axis for each variable of its scope, then one for the points. The cost is exponential only in
-the width of the elimination order, which greedily makes the smallest table next.
+A table has an axis for each variable of its scope, then one for the points. The junction tree sums them,
+at a cost that is exponential only in its width.
 """
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import TypeAlias
 
 import numpy as np
 
+from cdn_core.engine.junction_tree import junction_tree
+from cdn_core.engine.sum_product import log_normaliser
 from cdn_core.factors.roles import Value
-from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, connected_groups, ends, map_arrays
+from cdn_core.models.mixed.district_terms import (
+    DistrictTerm,
+    Roles,
+    connected_groups,
+    ends,
+    level_mask,
+    map_arrays,
+)
 from cdn_core.models.mixed.inference.cubature import (
     LATTICE_DIMENSIONS,
     least_nodes,
     log_expectation,
-    normalised,
 )
 from cdn_core.models.mixed.inference.gaussian_integral import GaussianIntegral
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import unbounded
 from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.progress import checkpoint
 from cdn_core.types import Array
-
-Scope: TypeAlias = tuple[str, ...]
 
 _MAX_GAUSSIANS = 2000  # the closed form is dense linear algebra
 _CHUNK = 2**21  # cells
 _MAX_POINTS = 2**14  # more at once would leave the processor's cache
 _CELLS_PER_NODE = 8  # a node of an integral costs about as much as this many cells of a table
-
-
-def _elimination_order(scopes: Sequence[Scope], sizes: Mapping[str, int]) -> tuple[list[str], int]:
-    """An order for the variables in ``sizes``, and how many cells its tables have in all."""
-    around: dict[str, set[str]] = {name: {name} for name in sizes}
-    for scope in scopes:
-        for name in scope:
-            around[name].update(scope)
-    cells = {name: math.prod(map(sizes.__getitem__, near)) for name, near in around.items()}
-    order, total = [], 0
-    while cells:
-        checkpoint()
-        order.append(name := min(cells, key=cells.__getitem__))
-        total += cells.pop(name)
-        neighbours = around.pop(name) - {name}
-        for other in neighbours:
-            around[other] = (around[other] | neighbours) - {name}
-            cells[other] = math.prod(map(sizes.__getitem__, around[other]))
-    return order, total
-
-
-def _log_sum(order: Sequence[str], scopes: Sequence[Scope], log_tables: Sequence[Array]) -> Array:
-    """The log of the product of the tables, summed over the variables in ``order``."""
-    turn = {name: place for place, name in enumerate(order)}
-    buckets: list[list[tuple[Scope, Array]]] = [[] for _ in range(len(order) + 1)]
-
-    def file(scope: Scope, table: Array) -> None:
-        buckets[min(map(turn.__getitem__, scope), default=-1)].append((scope, table))
-
-    for scope, table in zip(scopes, log_tables, strict=True):
-        file(scope, table)
-    for bucket in buckets[:-1]:
-        checkpoint()
-        joint = sorted({name for scope, _ in bucket for name in scope}, key=turn.__getitem__)
-        product = sum((_aligned(table, scope, joint) for scope, table in bucket), np.zeros(()))
-        file(tuple(joint[1:]), normalised(np.moveaxis(product, 0, -1))[0])
-        bucket.clear()
-    return sum((table for _, table in buckets[-1]), np.zeros(1))
-
-
-def _aligned(table: Array, scope: Scope, joint: Sequence[str]) -> Array:
-    """The table with one axis for each variable of ``joint``, in that order."""
-    axes = [scope.index(name) for name in joint if name in scope]
-    return np.expand_dims(
-        table.transpose(*axes, -1), [i for i, name in enumerate(joint) if name not in scope]
-    )
 
 
 @dataclass(frozen=True)
@@ -123,6 +81,8 @@ class Summation:
         Those of its largest numerical integral; 0 if the answer is exact.
     cost
         The least work for one point, in nodes of an integral.
+    tree
+        The plan for summing the open discrete variables.
     gaussian
         Whether every open continuous variable has a normal proposal in closed form.
     """
@@ -136,10 +96,9 @@ class Summation:
         self._pieces = [self._piece(query, group, turn) for group in groups]
         self._sharp = unbounded(query)
         self._ranged = [name for name in self._sizes if name in query.roles]
-        self._scopes: list[Scope] = [tuple(piece.axes) for piece in self._pieces]
-        self._scopes += [(name,) for name in self._ranged]
-        self._order, eliminated = _elimination_order(self._scopes, self._sizes)
-        self._cells = eliminated + sum(piece.cells * len(piece.districts) for piece in self._pieces)
+        scopes = [*(tuple(piece.axes) for piece in self._pieces), *((name,) for name in self._ranged)]
+        self.tree = junction_tree(scopes, self._sizes)
+        self._cells = self.tree.cells + sum(piece.cells * len(piece.districts) for piece in self._pieces)
         numerical = [piece for piece in self._pieces if piece.dimensions]
         self._integrals = sum(piece.cells for piece in numerical)
         self.dimensions = max((piece.dimensions for piece in numerical), default=0)
@@ -159,7 +118,7 @@ class Summation:
                 piece.log_table(here, effort / max(self._integrals, 1), self._sharp) for piece in self._pieces
             ]
             masks = [self._mask(name, here) for name in self._ranged]
-            value[part] = _log_sum(self._order, self._scopes, [table for table, _ in tables] + masks)
+            value[part] = log_normaliser(self.tree, [table for table, _ in tables] + masks)
             if self.dimensions:
                 error[part] = self._error(tables, masks, value[part])
         return value, error
@@ -168,13 +127,11 @@ class Summation:
         """How far the log rises when every entry is at the top of its error."""
         huge = 1e100  # stands for an unknown error without making inf - inf
         highest = [table + np.minimum(error, huge) for table, error in tables]
-        rise = _log_sum(self._order, self._scopes, highest + masks) - np.where(value > -np.inf, value, 0)
+        rise = log_normaliser(self.tree, highest + masks) - np.where(value > -np.inf, value, 0)
         return np.where(rise > huge / 2, np.inf, np.maximum(rise, 0))
 
     def _mask(self, name: str, roles: Roles) -> Array:
-        low, high = ends(roles[name])
-        level = np.arange(self._sizes[name])[:, None]
-        return np.where((low < level) & (level <= high), 0.0, -np.inf)
+        return np.where(level_mask(self._sizes[name], *ends(roles[name])), 0.0, -np.inf)
 
     def _piece(
         self, query: ReducedQuery, districts: Sequence[DistrictTerm], turn: Mapping[str, int]

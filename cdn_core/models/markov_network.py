@@ -1,0 +1,438 @@
+"""A Markov network, or ordinary factor graph: a mass function proportional to a product of tables.
+
+p(x) = prod_s psi_s(x_s) / Z. Its queries are those of `Model`. They are exact, at a cost that is exponential
+only in the width of the junction tree.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cdn_core.engine.calibration import Calibration, calibrate
+from cdn_core.engine.junction_tree import JunctionTree, Scope, factor_tree, junction_tree
+from cdn_core.engine.sum_product import Masks, Trace, log_normaliser, trace
+from cdn_core.errors import ModelError
+from cdn_core.graphs.graph import FactorGraph
+from cdn_core.graphs.names import Names, as_names, fresh_name
+from cdn_core.graphs.structure import reachable
+from cdn_core.models.beliefs import DiscreteBelief, Posteriors
+from cdn_core.models.events import Event, LogEvent, batch_of, require_possible
+from cdn_core.models.mixed.district_terms import ends, level_mask
+from cdn_core.models.model import Model
+from cdn_core.models.ordinal import Ordinal, VariableType
+from cdn_core.types import Array
+
+_SMALL = 256  # cells: a clique this small costs no more than its array operations' overhead
+_CHUNK = 2**21  # cells
+
+
+@dataclass(frozen=True, eq=False)
+class TableProduct:
+    """The distribution that is proportional to a product of tables.
+
+    Attributes
+    ----------
+    levels
+        Those of every variable.
+    scopes, log_tables
+        The variables of each table, and its log with an axis for each.
+    heads
+        If the tables are conditionals, the variables that each is the distribution of.
+    error
+        The relative error of any cell of the product.
+    """
+
+    levels: Mapping[str, Sequence[str]]
+    scopes: Sequence[Scope]
+    log_tables: Sequence[Array]
+    heads: Sequence[Scope] | None = None
+    error: float = 0.0
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """The number of levels of each variable."""
+        return {name: len(own) for name, own in self.levels.items()}
+
+    @cached_property
+    def tree(self) -> JunctionTree:
+        """The plan for the whole product, which may not fit."""
+        return junction_tree(self.scopes, self.sizes, _SMALL)
+
+    @cached_property
+    def log_normaliser(self) -> float:
+        """The log of the sum of the product."""
+        return self._log_scaled_sum + math.fsum(self._log_scales)
+
+    def log_probability(self, event: Event) -> Array:
+        """The log probability of an event, in the broadcast shape of its points."""
+        return self.log_weight(event) - self._log_scaled_sum
+
+    def log_weight(self, event: Event) -> Array:
+        """`log_probability` up to a constant, which may be too wide to find when this is not."""
+        batch = batch_of(event)
+        fixed, ranged = {}, {}
+        for name, role in event.items():
+            low, high = (np.floor(np.clip(end, -1, self.sizes[name] - 1)) for end in ends(role))
+            if (high - low == 1).all():
+                fixed[name] = np.broadcast_to(high.astype(np.intp), batch).ravel()
+            else:
+                ranged[name] = [np.broadcast_to(end, batch).ravel() for end in (low, high)]
+        everything = range(len(self.scopes))
+        tree = self._tree_without(fixed, everything, self.sizes, [(name,) for name in ranged])
+        tree.require_fit()
+        value, size = np.empty(math.prod(batch)), max(_CHUNK // (tree.cells + len(tree.scopes) + 1), 1)
+        for start in range(0, value.size, size):
+            part = slice(start, start + size)
+            tables = self._cut({name: level[part] for name, level in fixed.items()}, everything)
+            for name, (low, high) in ranged.items():
+                tables.append(np.where(level_mask(self.sizes[name], low[part], high[part]), 0.0, -np.inf))
+            value[part] = log_normaliser(tree, tables)
+        return value.reshape(batch)
+
+    def posteriors(self, condition: Event) -> Posteriors | None:
+        """Every variable's distribution given a condition at one point; None if that is impossible."""
+        masks, found = self._masks(condition), dict[str, list[float]]()
+        if self.tree.fits:
+            runs: Iterable[Calibration] = [self._prior.given(masks)]
+        else:
+            fixed = _fixed_levels(masks)
+            found = {name: masks[name].tolist() for name in fixed}
+            runs = (self._narrowed(tree, tables, masks) for tree, tables in self._parts(masks, fixed))
+        for run in runs:
+            if run.log_normaliser == -math.inf:
+                return None
+            found |= run.marginals()
+        if not self.error:
+            return found
+        return {name: DiscreteBelief(self.levels[name], own, 2 * self.error) for name, own in found.items()}
+
+    def draw(self, n: int, rng: np.random.Generator, condition: Event) -> dict[str, Array]:
+        """``n`` exact draws of every variable's level, given a possible condition at one point."""
+        masks, everything = self._masks(condition), range(len(self.scopes))
+        fixed = _fixed_levels(masks)
+        tree = self._tree_without(fixed, everything, self.sizes)
+        run = self._narrowed(tree, everything, masks) if masks else self._prior
+        return run.sample(n, rng) | {name: level.repeat(n) for name, level in fixed.items()}
+
+    def trace(self, condition: Event) -> Trace:
+        """Every message given a condition at one point: on the factor graph, unless that has a loop."""
+        tree = factor_tree(self.scopes, self.sizes) or junction_tree(self.scopes, self.sizes)
+        found = trace(tree, self.log_tables, self._masks(condition))
+        require_possible(np.array(found.log_normaliser), condition, self.levels)
+        return found
+
+    @cached_property
+    def _log_scales(self) -> list[float]:
+        """Each potential's largest log. Dividing by it keeps the digits of long sums of logs."""
+        return [0.0 if self.heads else float(table.max()) for table in self.log_tables]
+
+    @cached_property
+    def _scaled(self) -> list[Array]:
+        return [
+            table - top if top else table
+            for table, top in zip(self.log_tables, self._log_scales, strict=True)
+        ]
+
+    @cached_property
+    def _log_scaled_sum(self) -> float:
+        return 0.0 if self.heads else self._prior.log_normaliser
+
+    @cached_property
+    def _prior(self) -> Calibration:
+        return self._narrowed(self.tree, range(len(self.scopes)), {})
+
+    def _masks(self, condition: Event) -> dict[str, Array]:
+        return {name: _mask(self.sizes[name], *map(float, ends(role))) for name, role in condition.items()}
+
+    def _tree_without(
+        self,
+        fixed: Collection[str],
+        tables: Sequence[int],
+        names: Collection[str],
+        more: Sequence[Scope] = (),
+    ) -> JunctionTree:
+        """The plan for some tables and ``more`` on the variables ``names``, with the ``fixed`` cut out."""
+        scopes = [tuple(name for name in self.scopes[place] if name not in fixed) for place in tables]
+        sizes = {name: size for name, size in self.sizes.items() if name in names and name not in fixed}
+        return junction_tree([*scopes, *more], sizes, _SMALL)
+
+    def _cut(self, fixed: Mapping[str, Array], tables: Sequence[int]) -> list[Array]:
+        """Some log tables at a batch of levels of the ``fixed`` variables. The batch is the last axis."""
+        found = []
+        for place in tables:
+            scope, table = self.scopes[place], self._scaled[place]
+            levels = [fixed[name] for name in scope if name in fixed]
+            moved = table.transpose(sorted(range(len(scope)), key=lambda axis: scope[axis] in fixed))
+            found.append(moved[..., *levels] if levels else moved[..., None])
+        return found
+
+    def _narrowed(self, tree: JunctionTree, tables: Sequence[int], masks: Masks) -> Calibration:
+        fixed = _fixed_levels(masks)
+        cut = [table[..., 0] for table in self._cut(fixed, tables)]
+        ranged = {name: mask for name, mask in masks.items() if name not in fixed}
+        run = calibrate(tree, cut, ranged)
+        if run.log_normaliser == -math.inf and not masks:
+            raise ModelError(
+                "The factors contradict each other: their product is zero at every combination of levels. "
+                "Make some of their zeros positive."
+            )
+        return run
+
+    def _parts(self, masks: Masks, fixed: Collection[str]) -> list[tuple[JunctionTree, Sequence[int]]]:
+        """Trees and their tables that cover every variable. All are planned before any is run."""
+        if not self.heads:
+            everything = range(len(self.scopes))
+            return [(self._tree_without(fixed, everything, self.sizes), everything)]
+        table_of = {name: place for place, head in enumerate(self.heads) for name in head}
+        read = {name for place, scope in enumerate(self.scopes) for name in scope if table_of[name] != place}
+
+        def plan(wanted: Sequence[str]) -> tuple[JunctionTree, Sequence[int]]:
+            names = reachable([*masks, *wanted], lambda name: self.scopes[table_of[name]])
+            tables = sorted({table_of[name] for name in names})
+            return self._tree_without(fixed, tables, names), tables
+
+        plan([])[0].require_fit("This evidence")
+        childless = [name for name in self.sizes if name not in read and name not in masks]
+        parts, waiting = [], [(childless, plan(childless))]
+        while waiting:
+            wanted, (tree, tables) = waiting.pop()
+            if len(wanted) > 1 and (tree.cells > _CHUNK or not tree.fits):
+                middle = len(wanted) // 2
+                halves = [(half, plan(half)) for half in (wanted[:middle], wanted[middle:])]
+                if not tree.fits or sum(own.cells for _, (own, _) in halves) < tree.cells:
+                    waiting += sorted(halves, key=lambda half: half[1][0].cells)
+                    continue
+            if wanted:
+                tree.require_fit(f"The distribution of {wanted[0]}")
+            parts.append((tree, tables))
+        return parts
+
+
+@lru_cache(maxsize=1024)
+def _mask(size: int, low: float, high: float) -> Array:
+    return level_mask(size, low, high)[:, 0].astype(float)
+
+
+def _fixed_levels(masks: Masks) -> dict[str, Array]:
+    """The variables that are allowed just one level, with that level as a batch of one."""
+    return {name: allowed for name, mask in masks.items() if len(allowed := mask.nonzero()[0]) == 1}
+
+
+_CHECKED_CELLS = 2**20  # a wider network is checked for contradictions by its first query
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Potential:
+    """A factor of a Markov network: a table of weights that need not sum to anything.
+
+    Parameters
+    ----------
+    variables
+        The names of its arguments.
+    values
+        An array with one axis for each variable: finite, not negative, and not all zero. It is kept as a
+        read-only copy.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.Potential(["A", "B"], [[3, 1], [1, 3]]).shape
+    (2, 2)
+    """
+
+    variables: tuple[str, ...]
+    values: Array
+
+    def __init__(self, variables: Names, values: ArrayLike) -> None:
+        if isinstance(variables, set | frozenset):
+            raise ModelError("A potential's variables must be a list, in the order of its axes; got a set.")
+        names = as_names(variables, ModelError)
+        if not names:
+            raise ModelError("A potential needs at least one variable.")
+        subject = f"Potential on {', '.join(names)}"
+        try:
+            table = np.array(values, dtype=float)
+        except (TypeError, ValueError, OverflowError):
+            raise ModelError(f"{subject}: values must be numbers, in rows of equal length.") from None
+        if table.ndim != len(names) or not table.size:
+            raise ModelError(f"{subject}: values needs one axis a variable, got the shape {table.shape}.")
+        if (wrong := ~(np.isfinite(table) & (table >= 0))).any():
+            raise ModelError(f"{subject}: values must be finite and at least 0, got {table[wrong][0]}.")
+        if not table.any():
+            raise ModelError(f"{subject}: all its values are 0, and at least one must be positive.")
+        table.flags.writeable = False
+        vars(self).update(variables=names, values=table)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of levels of each variable."""
+        return self.values.shape
+
+    def renamed(self, mapping: Mapping[str, str]) -> "Potential":
+        """The same table with the variables in ``mapping`` renamed."""
+        return Potential([mapping.get(name, name) for name in self.variables], self.values)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Potential)
+            and self.variables == other.variables
+            and np.array_equal(self.values, other.values)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.variables, self.shape))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Potential, (self.variables, self.values)
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class MarkovNetwork(Model):
+    """The distribution of discrete variables that is proportional to the product of ``factors``.
+
+    Parameters
+    ----------
+    factors
+        Potentials: a list, whose members are named ψ1, ψ2, ..., or a mapping from names.
+    levels
+        For each variable, in order, the names of its levels (lowest first), their number, or a
+        `VariableType`. A variable that is left out comes last, with the levels 0, 1, ... of its potentials.
+        One that has no potential is uniform.
+    latent
+        Variables marked as unobservable, which matters only to the graph.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> agree = cdn.Potential(["A", "B"], [[3, 1], [1, 3]])
+    >>> model = cdn.MarkovNetwork([agree], {"A": ["no", "yes"], "B": ["no", "yes"]})
+    >>> float(model.pdf({"A": "yes"}, given={"B": "yes"}).round(4)), round(model.log_normaliser, 4)
+    (0.75, 2.0794)
+    """
+
+    factors: Mapping[str, Potential]
+    graph: FactorGraph
+
+    def __init__(
+        self,
+        factors: Iterable[Potential] | Mapping[str, Potential] = (),
+        levels: Mapping[str, Sequence[str] | int | VariableType] = MappingProxyType({}),
+        latent: Names = (),
+    ) -> None:
+        if not isinstance(factors, Iterable) or not isinstance(levels, Mapping):
+            raise ModelError("A Markov network takes a list of potentials, and levels by variable.")
+        listed = list(factors.values() if isinstance(factors, Mapping) else factors)
+        types = {name: _variable_type(name, own) for name, own in levels.items()}
+        for factor in listed:
+            if not isinstance(factor, Potential):
+                raise ModelError(
+                    f"A Markov network's factors must be Potentials, got {type(factor).__name__}."
+                )
+            for name, count in zip(factor.variables, factor.shape, strict=True):
+                if name not in types:
+                    types[name] = _variable_type(name, count)
+                if count != len(types[name].levels):
+                    raise ModelError(
+                        f"{name} has {len(types[name].levels)} levels, but {count} in the potential on "
+                        f"{', '.join(factor.variables)}."
+                    )
+        if not isinstance(factors, Mapping):
+            taken = set(types)
+            factors = {fresh_name(f"ψ{i}", taken): factor for i, factor in enumerate(listed, 1)}
+        graph = FactorGraph(list(types), {name: one.variables for name, one in factors.items()}, latent)
+        vars(self).update(factors=MappingProxyType(dict(factors)), graph=graph, _types=types)
+        if not all(one.values.all() for one in listed) and self.tables.tree.cells <= _CHECKED_CELLS:
+            _ = self.log_normaliser
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The graph's nodes."""
+        return self.graph.nodes
+
+    @property
+    def latent(self) -> frozenset[str]:
+        """The variables marked as unobservable."""
+        return self.graph.latent
+
+    @cached_property
+    def types(self) -> Mapping[str, VariableType]:
+        """The type of each variable."""
+        return MappingProxyType(vars(self)["_types"])
+
+    @cached_property
+    def tables(self) -> TableProduct:
+        """The model as the junction tree takes it, with a table for each factor."""
+        with np.errstate(divide="ignore"):
+            logs = [np.log(factor.values) for factor in self.factors.values()]
+        return TableProduct(self.levels, self.graph.scopes, logs)
+
+    @property
+    def log_normaliser(self) -> float:
+        """log Z: the log of the factors' product, summed over every combination of levels."""
+        return self.tables.log_normaliser
+
+    def renamed(self, mapping: Mapping[str, str]) -> "MarkovNetwork":
+        """The same model with the variables and factors in ``mapping`` renamed."""
+        graph = self.graph.renamed(mapping)
+        factors = (factor.renamed(mapping) for factor in self.factors.values())
+        return MarkovNetwork(
+            dict(zip(graph.factors, factors, strict=True)),
+            dict(zip(graph.nodes, self.types.values(), strict=True)),
+            graph.latent,
+        )
+
+    def log_event(self, event: Event) -> Array:
+        """The log probability of an event, in level indices."""
+        return self.tables.log_probability(event)
+
+    def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
+        """`log_event` without the normaliser, which cancels from a conditional."""
+        return self.tables.log_weight if condition else self.log_event
+
+    def posteriors(self, condition: Event) -> Posteriors | None:
+        """Each variable's probabilities, from one run of the junction tree."""
+        return self.tables.posteriors(condition)
+
+    def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
+        """``n`` exact draws of every variable, in level indices."""
+        return self.tables.draw(n, rng, {})
+
+    def draw_given(self, n: int, rng: np.random.Generator, condition: Event) -> Mapping[str, Array]:
+        """Exact draws given a possible condition at one point."""
+        return self.tables.draw(n, rng, condition)
+
+    @property
+    def _arguments(self) -> tuple[Any, ...]:
+        return dict(self.factors), dict(self.types), self.latent
+
+    def __eq__(self, other: object) -> bool:
+        """Equal models list their variables in one order, which samples follow."""
+        return isinstance(other, MarkovNetwork) and (
+            (self.variables, self._arguments) == (other.variables, other._arguments)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.variables, frozenset(self.factors)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MarkovNetwork, self._arguments
+
+    def __repr__(self) -> str:
+        return f"<MarkovNetwork of {len(self.variables)} variables and {len(self.factors)} factors>"
+
+
+def _variable_type(name: str, levels: Sequence[str] | int | VariableType) -> VariableType:
+    if isinstance(levels, VariableType) and levels.discrete:
+        return levels
+    if not isinstance(levels, Iterable | int | np.integer):
+        raise ModelError(f"{name} needs levels, since a Markov network is discrete; got {levels!r}.")
+    try:
+        return VariableType(Ordinal(levels).levels)
+    except ModelError as error:
+        raise ModelError(f"{name}: {error}") from None
