@@ -10,6 +10,8 @@ from cdn_core.graphs.views import view_diagram, view_names
 GRAPHS = {
     "cdn": cdn.parse_graph("cdn { f(A, B) g(B, C) C [latent] }"),
     "bidirected": cdn.parse_graph("dag { A <-> B <-> C; C [latent] }"),
+    "dag": cdn.parse_graph("dag { A -> B -> C; C [latent] }"),
+    "factor": cdn.parse_graph("graph { A -- B -- C; C [latent] }"),
     "admg": cdn.parse_graph("dag { A <-> B -> C; A -> B; C [latent] }"),
 }
 
@@ -28,7 +30,7 @@ def test_a_row_describes_its_graphs(key):
 @pytest.mark.parametrize("own", GRAPHS)
 def test_a_document_holds_what_its_kind_allows(key, own):
     model = document_of(GRAPHS[own]).model
-    if key == own or (key, own) == ("admg", "bidirected"):
+    if key == own or (key, own) in (("admg", "bidirected"), ("admg", "dag")):
         assert graph_kind(key).allows(GRAPHS[own]) and Document(key, model, {}).kind == key
     else:
         assert not graph_kind(key).allows(GRAPHS[own])
@@ -37,7 +39,7 @@ def test_a_document_holds_what_its_kind_allows(key, own):
 
 
 def test_an_unknown_kind_is_refused_with_the_choices():
-    with pytest.raises(cdn.ModelError, match=r"'pag'.*'cdn', 'bidirected' and 'admg'"):
+    with pytest.raises(cdn.ModelError, match=r"'pag'.*'cdn', 'bidirected', 'dag', 'admg' and 'factor'"):
         graph_kind("pag")
 
 

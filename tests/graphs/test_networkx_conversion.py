@@ -51,7 +51,8 @@ def edited(text, *arrows):
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        (nx.Graph([("A", "B")]), "DiGraph, got a Graph"),
+        ({"A": ["B"]}, "DiGraph, got a dict"),
+        (nx.Graph([("A", "A")]), "self-loop"),
         (nx.DiGraph([("A", "B"), ("B", "A")]), "cycle"),
         (nx.DiGraph([(1, "1")]), 'both be named "1"'),
         (edited("A <-> B", ("U1", "C")), '"U1" needs two children'),

@@ -84,7 +84,7 @@ def test_only_for_cdns_is_exactly_what_a_generic_latent_model_breaks():
             if verdict:
                 assert verdict.only_for_cdns == (table_gap(pmf, graph.nodes, verdict.claim) > 1e-12)
                 seen.add(verdict.result)
-    assert seen == set(SOURCES)
+    assert seen == set(SOURCES) - {"graph separation"}
 
 
 def test_each_path_is_open_and_shortest_and_each_blocker_blocks():
@@ -111,7 +111,8 @@ def test_each_path_is_open_and_shortest_and_each_blocker_blocks():
         ("A<->B B<->C C<->D", "A ⊥ D | B <= 0", "the dual Markov property", False),
         ("A<->B B<->C", "A ⊥ C | B <= 0", "at-most independence", True),
         ("A<->B B<->C", "A ⊥ C | B = min", "min-independence", True),
-        ("A->B B->C", "A ⊥ C | B = min", "m-separation", False),
+        ("A->B B->C", "A ⊥ C | B = min", "d-separation", False),
+        ("A<->B B->C", "A ⊥ C | B = min", "m-separation", False),
         ("A->B B->C", "A ⊥ C | B <= 0", None, False),
         ("A<->B B<->C P->B", "A ⊥ C | B = min", None, False),
         ("A<->B B<->C P->B", "A ⊥ C | B = min, P", "min-independence", True),

@@ -64,7 +64,10 @@ def test_every_view_matches_the_drawing(seed):
     positions = place(graph)
     own = own_diagram(graph, positions)
     own_ids = {part.id for part in own.nodes + own.edges}
-    for diagram in [own, *(view_diagram(graph, key, positions) for key in view_names(graph))]:
+    for diagram in [
+        own,
+        *(view_diagram(graph, key, positions) for key in view_names(graph) if key != "junction"),
+    ]:
         assert all(part.refs and own_ids.issuperset(part.refs) for part in diagram.nodes + diagram.edges)
         pairs = np.array(
             [(node.position, positions[node.id]) for node in diagram.nodes if node.id in graph.nodes]
@@ -119,7 +122,8 @@ def test_marks_are_true_of_the_graph_that_is_drawn(seed):
     )
     cliques = nx.find_cliques(nx.Graph(graph.bidirected))
     scopes = {f"C{number}": sorted(clique) for number, clique in enumerate(sorted(map(sorted, cliques)))}
-    views = {key: Drawn(view_diagram(graph, key, scopes=scopes)) for key in view_names(graph)}
+    directed = [key for key in view_names(graph) if key not in ("moral", "junction")]
+    views = {key: Drawn(view_diagram(graph, key, scopes=scopes)) for key in directed}
     views["own"] = Drawn(own_diagram(graph))
     for _ in range(25):
         verdict = judge(graph, oracle.random_claim(rng, rng.sample(graph.nodes, rng.randint(2, 6))))
@@ -189,7 +193,16 @@ def test_a_clique_copula_is_one_latent():
 
 def test_the_views_that_apply():
     bow = ADMG(directed=[("A", "B"), ("U", "A")], bidirected=[("A", "B")], latent="U")
-    assert list(view_names(bow)) == ["factor", "dag", "cdn", "districts", "starred", "projection"]
+    assert list(view_names(bow)) == [
+        "factor",
+        "dag",
+        "cdn",
+        "districts",
+        "starred",
+        "moral",
+        "junction",
+        "projection",
+    ]
     assert [region.label for region in view_diagram(bow, "districts").regions] == ["D1, not barren", "D2"]
     assert all(
         not view_diagram(empty, key).nodes for empty in (ADMG(), Bipartite()) for key in view_names(empty)

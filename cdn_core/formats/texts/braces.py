@@ -96,8 +96,7 @@ def read_braces(source: Source) -> DrawingBuilder:
         )
     if not header:
         reader.note_prose()
-        undirected = reader.edges and all(map(_is_line, reader.edges))
-        return reader.interpret(FactorGraph if undirected else None if reader.edges else Bipartite)
+        return reader.interpret(None if reader.edges else Bipartite)
     title = header["title"].strip()
     if kind == "cdn" or (kind, title) == ("graph", "cdn"):
         return reader.interpret(Bipartite)
