@@ -57,6 +57,8 @@ from .models.checks.gap import measure_gap as measure_gap
 from .models.checks.picture import claim_picture as claim_picture
 from .models.conversion import convert as convert
 from .models.graphical_gumbel import graphical_gumbel as graphical_gumbel
+from .models.markov_network import MarkovNetwork as MarkovNetwork
+from .models.markov_network import Potential as Potential
 from .models.mixed.experts import Experts as Experts
 from .models.mixed.linear_gaussian import LinearGaussian as LinearGaussian
 from .models.mixed.mixed_cdn import MixedCDN as MixedCDN

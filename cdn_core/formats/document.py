@@ -16,6 +16,7 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.kinds import GraphKind, KindKey, graph_kind
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 
@@ -42,7 +43,7 @@ class Document:
     """
 
     kind: KindKey
-    model: CDN | MixedCDN
+    model: CDN | MixedCDN | MarkovNetwork
     positions: Mapping[str, Point]
     claim: Claim = field(default_factory=Claim)
     pinned: tuple[Claim, ...] = ()
@@ -51,7 +52,7 @@ class Document:
 
     def __post_init__(self) -> None:
         kind = self.graph_kind
-        wanted = CDN if kind.has_factors else MixedCDN
+        wanted = MarkovNetwork if kind.undirected else CDN if kind.has_factors else MixedCDN
         if not isinstance(self.model, wanted):
             raise ModelError(
                 f"The kind {self.kind!r} holds a {wanted.__name__}, got {type(self.model).__name__}."
@@ -75,15 +76,15 @@ class Document:
         return Drawing(self.model.graph, self.positions, self.claim.given, self.claim.a, self.claim.b)
 
 
-def document_of(source: Graph | CDN | MixedCDN | Drawing | Document) -> Document:
+def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Document) -> Document:
     """A document around a graph, drawing or model, with default parameters and every node placed."""
     if isinstance(source, Document):
         return source
-    if isinstance(source, CDN | MixedCDN):
+    if isinstance(source, CDN | MixedCDN | MarkovNetwork):
         return Document(source.graph.kind.key, source, place(source.graph))
     drawing = drawing_of(source)
     graph = drawing.graph
-    model: CDN | MixedCDN
+    model: CDN | MixedCDN | MarkovNetwork
     if isinstance(graph, ADMG):
         model = MixedCDN(graph)
     else:
