@@ -1,5 +1,6 @@
 // What the user can ask for, whether by pointer, key or tool button.
 
+import {numberedValue, steppedValue} from "./cards.js"
 import {freeSpot} from "./moving.js"
 
 export class Commands {
@@ -101,6 +102,22 @@ export class Commands {
     const variables = this.subjects().filter((part) => part.shape === "variable")
     const ids = variables.flatMap((part) => this.state.idsOf(part))
     if (ids.length) this.canvas.act({type: "role", ids, role})
+  }
+
+  /** Observe a variable at a level or a number, or with null take that back. */
+  observe(id, value, gesture = undefined, afterwards = undefined) {
+    this.canvas.act({type: "evidence", id, value, gesture}, afterwards)
+  }
+
+  /** A digit names a level or a place on the curve, and a second time takes it back; a bracket steps. */
+  observeByKey(key) {
+    const {state} = this
+    const [id] = this.variables()
+    const card = state.nodes.get(id)?.card
+    if (!card) return
+    const [face, present, direction] = [state.faces.get(id), state.evidence(id), {"[": -1, "]": 1}[key]]
+    const value = direction ? steppedValue(card, face, present, direction) : numberedValue(card, face, Number(key))
+    if (value !== undefined) this.observe(id, value === present && !direction ? null : value)
   }
 
   layOut() {

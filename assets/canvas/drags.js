@@ -1,4 +1,4 @@
-// The four things a drag can do. Each gives {hint, update(point, keys), finish(), cancel()};
+// The five things a drag can do. Each gives {hint, update(point, keys), finish(), cancel()};
 // points are in the drawing's coordinates, and keys tells whether Shift or Alt is down.
 
 import {cornersOf, minus, plus, times, within} from "./geometry.js"
@@ -58,6 +58,22 @@ export function connectDrag(canvas, source) {
     },
     cancel() {},
   }
+}
+
+/** Slide an observed value along a curve. Each value waits for the answer to the last; all are one undo step. */
+export function evidenceDrag({state, commands}, {id, valueAt}) {
+  const [gesture, home] = [`evidence:${performance.now()}`, state.evidence(id)]
+  let [wanted, sent, waiting] = [home, home, false]
+  const send = () => {
+    waiting = wanted !== sent && state.nodes.has(id)
+    sent = wanted
+    if (waiting) commands.observe(id, sent, gesture, send)
+  }
+  const want = (value) => {
+    wanted = value
+    if (!waiting) send()
+  }
+  return {hint: () => "slide", update: (point) => want(valueAt(point)), finish() {}, cancel: () => want(home)}
 }
 
 export function boxDrag({state, commands, preview}, start) {

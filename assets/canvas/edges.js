@@ -26,7 +26,7 @@ export function shapeEdge(group, points, kind, {scale = 1, lit = false, caption 
 export function describeEdge({source, target, kind}, state) {
   const [from, to] = [source, target].map((id) => state.nodes.get(id).label)
   if (kind === "directed") return `directed edge from ${from} to ${to}`
-  return `${kind === "plain" ? "" : "bidirected "}edge between ${from} and ${to}`
+  return `${{plain: "", married: "added ", bidirected: "bidirected "}[kind]}edge between ${from} and ${to}`
 }
 
 export function regionElement({label, members, edges}, number, state) {

@@ -19,23 +19,29 @@ export function rim({at, half: [width, height], shape}, towards, gap = 0) {
   const flat = width - height
   let reach = flat * across + Math.sqrt(Math.max(0, height ** 2 - (flat * down) ** 2))
   if (shape === "function") reach = width / (across + down)
-  else if (shape === "factor") reach = width / Math.max(across, down)
+  else if (shape !== "variable") reach = Math.min(width / across, height / down)
   else if (height * across < flat * down) reach = height / down
   return stepped(at, angle, reach + gap)
 }
 
-/** How far a point lies outside a figure, taken as a circle or pill; negative inside. */
-export function outside({at, half: [width, height]}, point) {
+/** Whether a shape is a box with writing inside. */
+export const isBox = (shape) => ["card", "clique", "separator"].includes(shape)
+
+/** How far a point lies outside a figure, taken as a box, circle or pill; negative inside. */
+export function outside({at, half: [width, height], shape}, point) {
+  if (isBox(shape)) return Math.max(Math.abs(point[0] - at[0]) - width, Math.abs(point[1] - at[1]) - height)
   const across = Math.max(0, Math.abs(point[0] - at[0]) - (width - height))
   return Math.hypot(across, point[1] - at[1]) - height
 }
+
+export const hasHead = (kind) => kind.endsWith("directed")
 
 /** The start, control point and end of an edge between two figures. */
 export function curve(source, target, kind, bend) {
   const [across, down] = minus(target.at, source.at)
   const control = plus(centroid([source.at, target.at]), times([down, -across], bend))
   const start = rim(source, control, kind === "bidirected" ? 1.5 : 0)
-  const end = rim(target, control, kind === "plain" ? 0 : 1.5)
+  const end = rim(target, control, hasHead(kind) ? 1.5 : 0)
   return [start, bend ? control : centroid([start, end]), end]
 }
 
@@ -55,7 +61,7 @@ export function arrowPaths([start, control, end], kind, size) {
   const ends = [
     kind === "bidirected" ? notchOf(start) : start,
     control,
-    kind === "plain" ? end : notchOf(end),
+    hasHead(kind) ? notchOf(end) : end,
   ]
   return {line: curvePath(ends), heads}
 }

@@ -35,9 +35,18 @@ function dragHint(name, state) {
     pull: `Let go on a node, or further out for a new one.${flip}`,
     drop: `Let go to connect them.${flip}`,
     dropNew: `Let go to add a connected variable.${flip}`,
+    slide: "Let go to keep this value. Esc cancels.",
     box: "Let go to select the nodes in the box.",
     pan: "Press 0 to see the whole graph again.",
   }[name]
+}
+
+function spotHint({id, index, value, given}, state) {
+  const detail = state.faces.get(id)?.details?.[index]
+  const what = `${state.nodes.get(id).label} = ${value}`
+  if (given) return `${what} is given. Click to take it back${index === undefined ? ", or drag" : ""}.`
+  if (index === undefined) return `Click to observe ${what}, or drag along the curve.`
+  return detail ? `${what}: ${detail}. Click to observe it.` : `Click to observe ${what}.`
 }
 
 function selectionHint({state, commands, pointer}) {
@@ -62,10 +71,12 @@ export function hintFor(canvas) {
     return `From ${state.nodes.get(state.source).label}: ${how}. Esc cancels.`
   }
   if (state.connecting) return `${click} the node to connect from. Esc ends connecting.`
+  if (pointer.spot && !usingKeys && state.nodes.has(pointer.spot.id)) return spotHint(pointer.spot, state)
   if (state.picking) return `${usingKeys ? "Press Space on" : click} a variable to ${PICKS[state.picking]}.`
   if (!state.editable) return state.hovered?.title ?? ""
   if (usingKeys && canvas.focused()) {
     if (!canvas.focusedPart()) return "N adds a variable; arrows go to a node; ? lists all keys."
+    if (canvas.focusedPart().card) return "1–9, [ and ] observe a value, X takes it back; C connects, Enter renames."
     return selectionHint(canvas) ?? "C connects, Enter renames, Space selects, N adds."
   }
   const zone = state.hovered && pointer.zone
@@ -74,8 +85,12 @@ export function hintFor(canvas) {
       ? "Drag from this ring to connect."
       : "Click to select the edge; drag to connect."
   if (zone === "body") return "Drag to move; drag its ring to connect; double-click to rename."
+  const cards = [...state.nodes.values()].flatMap(({card}) => card ?? [])
+  const ways = [cards.some(({plot}) => !plot) && `${click} a bar`, cards.some(({plot}) => plot) && "Drag on a curve"]
+  const observing = ways.filter(Boolean).join(", or ").replace("or Drag", "or drag")
   return (
     selectionHint(canvas) ??
+    (observing ? `${observing} to observe a value; ${double.toLowerCase()} to add a variable.` : null) ??
     `${double} to add ${state.kind.items ? "an item" : "a variable"}${state.nodes.size ? "; drag a node’s ring to connect" : ""}.`
   )
 }

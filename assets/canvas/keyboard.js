@@ -80,6 +80,7 @@ export class Keyboard {
       0: () => view.fit(),
     }
     if (!state.editable) return looking[letter]
+    if (state.hasCards && /^[1-9[\]]$/.test(key)) return () => commands.observeByKey(key)
 
     const node = focused?.shape ? focused.id : commands.nodes()[0]
     const rename = () => node !== undefined && canvas.renamer.open(node)

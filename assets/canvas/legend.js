@@ -6,14 +6,14 @@ import {badge, outline} from "./nodes.js"
 
 function signOf(sign, badgeText) {
   if (badgeText || sign === "blocked") return badge(badgeText ?? "×", sign, [0, 0], 0.8)
-  if (["variable", "latent", "function", "factor"].includes(sign)) {
+  if (sign === "before") return outline("factor", [7, 4], "before")
+  if (sign === "approximate") return svg("text", {y: 5, "font-size": 15, fill: "currentColor"}, "≈")
+  if (["variable", "latent", "function", "factor", "clique", "separator"].includes(sign)) {
     const shape = sign === "latent" ? "variable" : sign
     const size = {variable: 5.5, function: 6.5, factor: 4.5}[shape]
-    return svg(
-      "g",
-      {class: "node", "data-shape": shape, "data-sign": sign},
-      outline(shape, [size, size], "body"),
-    )
+    const body = outline(shape, size ? [size, size] : [7.5, 5], "body")
+    if (shape === "clique") body.setAttribute("rx", 3.5)
+    return svg("g", {class: "node", "data-shape": shape, "data-sign": sign}, body)
   }
   const group = svg("g", {class: "edge", "data-sign": sign}, ...edgeContents())
   return shapeEdge(
@@ -33,8 +33,8 @@ export function legendItems(legend) {
   const isArrow = ([sign]) => sign.endsWith("directed")
   const signs = legend.filter(([sign]) => sign !== "variable").sort((a, b) => isArrow(a) - isArrow(b))
   return signs.map(([sign, meaning, badgeText]) => {
-    const half = ["directed", "bidirected", "lit", "at_min"].includes(sign) ? 12 : 8
+    const half = ["directed", "bidirected", "married", "lit", "at_min"].includes(sign) ? 12 : 8
     const frame = {viewBox: `${-half} -8 ${2 * half} 16`, "aria-hidden": "true"}
-    return html("li", {}, svg("svg", frame, signOf(sign, badgeText)), meaning)
+    return html("li", {"data-sign": sign, title: meaning}, svg("svg", frame, signOf(sign, badgeText)), meaning)
   })
 }

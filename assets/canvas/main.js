@@ -13,7 +13,7 @@ import {State, canvases} from "./state.js"
 import {Tools} from "./tools.js"
 import {Viewport} from "./viewport.js"
 
-const PROPERTIES = ["drawing", "marking", "selection", "kind", "picking", "handled", "fits"]
+const PROPERTIES = ["drawing", "marking", "beliefs", "selection", "kind", "picking", "handled", "fits"]
 
 function highlightAll() {
   for (const canvas of canvases) {
@@ -56,6 +56,7 @@ class Canvas {
     this.legend = html("ul", {class: "legend", "aria-label": "Legend"})
     this.gauge = html("div", {class: "gauge"}) // as wide as --scale says, so that a change is a resize
     this.sheet = html("div", {class: "sheet"}, this.stage, this.empty, this.tools.strip, this.renamer.field)
+    this.remark = html("p", {class: "remark", role: "status"})
     const footer = html(
       "div",
       {class: "footer"},
@@ -66,6 +67,7 @@ class Canvas {
       "div",
       {class: "canvas", "data-canvas": id, "data-editable": editable},
       this.sheet,
+      this.remark,
       footer,
       this.gauge,
     )
@@ -112,7 +114,7 @@ class Canvas {
 
   update() {
     const {state, view} = this
-    const before = state.nodes
+    const [before, hadCards] = [state.nodes, state.hasCards]
     const drawnHere = state.pending.length > 0 || this.pointer.press !== null
     const {redrawn, answered} = state.read()
     this.painter.paint()
@@ -127,6 +129,7 @@ class Canvas {
     const needsFit = replaced || (!view.chosen && (!state.editable || !view.showsAll()))
     const grown = redrawn || (state.marks.notes.size > 0 && !view.chosen && !view.showsAll())
     if (this.fits !== state.model.fits || (grown && needsFit && !(drawnHere && state.editable))) view.fit()
+    else if (redrawn && hadCards && !view.chosen && !view.showsAll()) view.fit() // a new card may not fit
     this.fits = state.model.fits
 
     if (answered.length) this.editedAt = performance.now()
@@ -136,9 +139,12 @@ class Canvas {
   }
 
   showLegend() {
-    const {legend} = this.state.marks
-    if (this.legendShown !== legend) this.legend.replaceChildren(...legendItems(legend))
-    this.legendShown = legend
+    const {marks, beliefs} = this.state
+    const legend = [...beliefs.legend, ...marks.legend]
+    if (this.legendShown !== JSON.stringify(legend)) this.legend.replaceChildren(...legendItems(legend))
+    this.legendShown = JSON.stringify(legend)
+    setText(this.remark, beliefs.fault || marks.caption)
+    assign(this.root, {"data-fault": Boolean(beliefs.fault), "data-computing": beliefs.busy})
   }
 
   act(action, afterwards) {
@@ -185,7 +191,7 @@ class Canvas {
     const connects = state.connecting || state.source !== null || pointer.zone === "ring"
     const over = connects
       ? "connect"
-      : pointer.zone && state.editable && !state.picking
+      : pointer.zone && state.editable && !state.picking && !pointer.spot
         ? "node"
         : state.hovered && "part"
     assign(this.empty, {hidden: !blank && ""})

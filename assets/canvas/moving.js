@@ -66,10 +66,10 @@ export function freeSpot({state, view}, beside) {
 
   const origin = anchor ?? centroid(room)
   const turns = [0, 2, 6, 4, 1, 7, 3, 5] // eighths of a circle: right, down, up, left, then the diagonals
-  const spots = [130, 95, 200, 280, 400].flatMap((far) =>
+  const spots = (state.hasCards ? [180, 280, 400] : [130, 95, 200, 280, 400]).flatMap((far) =>
     turns.map((turn) => stepped(origin, (turn * Math.PI) / 4, far)),
   )
-  const clear = (spot) => !state.nearest(spot, 50) && coming.every((at) => distance(at, spot) > 70)
+  const clear = (spot) => !state.nearest(spot, state.hasCards ? 90 : 50) && coming.every((at) => distance(at, spot) > 70)
   const free = [origin, ...spots].filter(clear)
   return rounded(free.find((spot) => within(spot, room)) ?? free[0] ?? plus(view.extent()[1], [60, 60]))
 }

@@ -1,15 +1,17 @@
 // The elements of one node, drawn about the origin.
 
+import {cardContents} from "./cards.js"
 import {svg, textWidth} from "./dom.js"
+import {isBox} from "./geometry.js"
 
 export const NOTE_SIZE = 13
 
-/** A circle or pill, a diamond or a square. */
+/** A circle or pill, a diamond or a box. */
 export function outline(shape, [width, height], className) {
   if (shape === "function")
     return svg("path", {class: className, d: `M${-width},0 0,${-height} ${width},0 0,${height}Z`})
   const size = {x: -width, y: -height, width: 2 * width, height: 2 * height}
-  return svg("rect", {class: className, ...size, rx: shape === "variable" ? height : 1})
+  return svg("rect", {class: className, ...size, rx: {variable: height, card: 7, clique: 10}[shape] ?? 1})
 }
 
 export function badge(text, className, at = [0, 0], scale = 1) {
@@ -25,23 +27,25 @@ export function badge(text, className, at = [0, 0], scale = 1) {
 function nameOf({text: {lines, size, symbol, subscript}, textAt, half, shape}, font) {
   // Python estimated the width. If this machine's font is wider, the type gives way.
   const widest = Math.max(...lines.map((line) => textWidth(line.trim(), `${size}px ${font}`)))
-  const fitted = shape === "variable" && !symbol ? size * Math.min(1, (2 * half[0] - 9) / widest) : size
+  const inside = shape === "variable" || isBox(shape)
+  const fitted = inside && !symbol ? size * Math.min(1, (2 * half[0] - 9) / widest) : size
   const rows = lines.map((line, row) => {
     const y = textAt[1] + fitted * (1.15 * (row - (lines.length - 1) / 2) + (symbol ? 0.28 : 0.35))
     return svg("text", {x: textAt[0], y}, line, subscript && svg("tspan", {dy: 0.21 * size}, subscript))
   })
   const reach =
-    shape === "variable" ? [0, 0] : [Math.abs(textAt[0]) + widest, Math.abs(textAt[1]) + size * lines.length]
+    inside ? [0, 0] : [Math.abs(textAt[0]) + widest, Math.abs(textAt[1]) + size * lines.length]
   return {element: svg("g", {class: symbol ? "name symbol" : "name", "font-size": fitted}, ...rows), reach}
 }
 
 /** All that is inside a node's group. `look` holds its role, note, whether it blocks, and the type in use. */
-export function nodeContents(node, {role, blocked, note, spots, font, enlarged}) {
-  const {shape, half} = node
+export function nodeContents(node, {role, blocked, note, noteSide, spots, font, enlarged}) {
+  const {half, card} = node
+  const shape = card ? "card" : node.shape
   const height = half[1]
   const name = nameOf(node, font)
   const noteSize = NOTE_SIZE * enlarged
-  const noteY = (node.textAt[1] > 0 ? -1 : 1) * (height + noteSize) + 0.35 * noteSize
+  const noteY = noteSide * (height + noteSize) + 0.35 * noteSize
   const noteReach = note ? [textWidth(note, `${noteSize}px ${font}`) / 2 + 2, height + 2 * noteSize] : [0, 0]
   // An unseen frame keeps the group's box centred on the node, for screen magnifiers and tests.
   const frame = half.map((value, axis) => Math.max(value + 20 * enlarged, name.reach[axis], noteReach[axis]))
@@ -54,6 +58,7 @@ export function nodeContents(node, {role, blocked, note, spots, font, enlarged})
     ),
     outline(shape, half, "body"),
     name.element,
+    card && cardContents(card, font),
     role && badge(role.badge, role.name, spots[0], enlarged),
     blocked && badge("×", "blocked", spots[1], enlarged),
     note && svg("text", {class: "note", y: noteY, "font-size": noteSize}, note),
@@ -61,9 +66,9 @@ export function nodeContents(node, {role, blocked, note, spots, font, enlarged})
 }
 
 /** What a screen reader says of a node. */
-export function describeNode(node, {role, blocked, lit, litMeans, note}) {
+export function describeNode(node, {role, blocked, lit, litMeans, note}, belief) {
   const what = node.title || `${node.latent ? "latent " : ""}${node.shape} ${node.label}`
-  return [what, role?.meaning, lit && `on the ${litMeans}`, blocked && "blocks", note]
+  return [what, role?.meaning, lit && `on the ${litMeans}`, blocked && "blocks", note, belief]
     .filter(Boolean)
     .join(", ")
 }

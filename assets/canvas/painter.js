@@ -1,5 +1,6 @@
 // Keeps the SVG in step with the state. Elements last as long as their ids, so focus survives an update.
 
+import {describeFace, paintFace} from "./cards.js"
 import {assign, svg} from "./dom.js"
 import {describeEdge, edgeContents, regionElement, shapeEdge} from "./edges.js"
 import {describeNode, nodeContents} from "./nodes.js"
@@ -46,17 +47,20 @@ export class Painter {
       litMeans: marks.lit.has(id) && marks.litMeans,
       blocked: marks.blocked.has(id),
       note: marks.notes.get(id),
+      noteSide: marks.notesAbove.includes(id) ? -1 : 1,
       spots: marks.badgeSpots.get(id),
       font,
       enlarged,
     }
     const group = this.element(id, "node", () => [])
     const signature = JSON.stringify([fixed, look])
-    if (this.looks.get(group) === signature) return
+    if (this.looks.get(group) !== signature) group.replaceChildren(...nodeContents(node, look))
     this.looks.set(group, signature)
-    group.replaceChildren(...nodeContents(node, look))
+    const face = node.card && this.state.faces.get(id)
+    if (node.card) paintFace(group.querySelector(".face"), node.card, face, this.state.evidence(id), font)
     assign(group, {
-      "aria-label": describeNode(node, look),
+      "aria-label": describeNode(node, look, node.card && describeFace(node.card, face)),
+      "data-card": Boolean(node.card),
       "data-shape": node.shape,
       "data-latent": node.latent,
       "data-role": look.role?.name,

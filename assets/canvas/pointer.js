@@ -1,6 +1,7 @@
 // Turns mouse, pen and touch events into hovers, clicks, drags and pinches.
 
-import {boxDrag, connectDrag, moveDrag, panDrag} from "./drags.js"
+import {spotAt} from "./cards.js"
+import {boxDrag, connectDrag, evidenceDrag, moveDrag, panDrag} from "./drags.js"
 import {centroid, clamp, distance, minus} from "./geometry.js"
 import {snapped} from "./moving.js"
 import {RING} from "./preview.js"
@@ -18,6 +19,7 @@ export class Pointer {
     this.drag = null
     this.lastTap = null
     this.zone = null // "body" or "ring" while over a node
+    this.spot = null // the bar, or the place on a curve, that the pointer is over
     this.touching = false
     const on = (type, listener) => canvas.stage.addEventListener(type, listener, {passive: false})
     on("pointerdown", (event) => this.pressed(event))
@@ -34,7 +36,7 @@ export class Pointer {
     on("touchmove", (event) => event.preventDefault())
   }
 
-  /** What is under a pointer: {at, point, node, zone, part}. A click on `part` is what the user means. */
+  /** What is under a pointer: {at, point, node, zone, part, spot}. A click means `spot`, or else `part`. */
   hit(event) {
     const {state} = this
     const {view, painter, stage} = this.canvas
@@ -43,18 +45,21 @@ export class Pointer {
     const under = painter.partOf(stage.getRootNode().elementFromPoint(event.clientX, event.clientY))
     const near = state.nearest(point, (this.touching ? 1.4 * RING : RING) / view.zoom)
     const node = near && near.gap * view.zoom <= 2 ? state.nodes.get(near.id) : under?.shape ? under : null
-    if (node || !near) return {at, point, node, zone: node && "body", part: node ?? under}
+    const observes = node && !state.connecting && state.source === null && ["", "value"].includes(state.picking)
+    const spot = observes ? spotAt(this.canvas, node, point) : null
+    if (node || !near) return {at, point, node, zone: node && "body", part: node ?? under, spot}
     // A finger is too broad to tell the ring from the body, until a tap has shown the ring.
     const ringed = state.editable && (!this.touching || this.canvas.preview.shown.ring?.id === near.id)
     const nearby = state.nodes.get(near.id)
     return {at, point, node: nearby, zone: ringed ? "ring" : "body", part: under ?? nearby}
   }
 
-  hover({node, zone = null, part = null, point}, keys = {}) {
+  hover({node, zone = null, part = null, point, spot = null}, keys = {}) {
     const {state, canvas} = this
+    this.spot = spot
     this.zone = zone
     if (state.source !== null && point) connectDrag(canvas, state.source).update(point, keys)
-    else if (!node || !state.editable || state.picking) canvas.preview.show()
+    else if (!node || spot || !state.editable || state.picking) canvas.preview.show()
     else
       canvas.preview.show({
         ring: {id: node.id, towards: zone === "ring" ? point : null, hot: zone === "ring"},
@@ -95,9 +100,10 @@ export class Pointer {
 
   startDrag(event) {
     const {canvas, state} = this
-    const {node, zone, point, button, time} = this.press
+    const {node, zone, point, button, time, spot} = this.press
     if (button !== 0 || !state.editable) this.drag = panDrag(canvas, point)
     else if (node && !state.nodes.has(node.id)) this.press = null
+    else if (spot?.valueAt) this.drag = evidenceDrag(canvas, spot)
     else if (node && (zone === "ring" || state.connecting)) this.drag = connectDrag(canvas, node.id)
     else if (node) this.drag = moveDrag(canvas, node.id, point)
     else
@@ -139,6 +145,8 @@ export class Pointer {
   clicked(press, event) {
     const {state, lastTap} = this
     const {commands, preview} = this.canvas
+    const adding = event.shiftKey || event.ctrlKey || event.metaKey
+    if (press.spot && !adding) return commands.observe(press.spot.id, press.spot.given ? null : press.spot.value)
     const again =
       this.touching &&
       lastTap &&
@@ -148,7 +156,6 @@ export class Pointer {
     if (again && !state.picking && !state.connecting) return this.doubled(press)
 
     const part = state.part((state.connecting || state.source !== null ? press.node : press.part)?.id)
-    const adding = event.shiftKey || event.ctrlKey || event.metaKey
     if (part) commands.choose(part, {adding, flipped: event.shiftKey})
     else if (state.source !== null) {
       const connection = connectDrag(this.canvas, state.source)
@@ -161,8 +168,9 @@ export class Pointer {
     }
   }
 
-  doubled({node, part, point}) {
+  doubled({node, part, point, spot}) {
     const {canvas, state} = this
+    if (spot) return
     if (!state.editable) canvas.view.fit()
     else if (!node && !part) canvas.commands.addVariable(snapped(canvas, point).at)
     else if (part?.shape && !state.picking && !state.connecting) canvas.renamer.open(part.id)

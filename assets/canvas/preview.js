@@ -73,15 +73,17 @@ export class Preview {
   }
 
   halo(id, className) {
-    const {at, half} = this.state.figure(id)
+    const {at, half, shape} = this.state.figure(id)
     const width = RING / this.canvas.view.zoom
-    return assign(outline("variable", plus(half, [width, width]), className), {transform: `translate(${at})`})
+    const ring = outline(shape === "card" ? shape : "variable", plus(half, [width, width]), className)
+    return assign(ring, {transform: `translate(${at})`})
   }
 
   /** A knob on the ring, on the pointer's side, which says that the ring can be pulled. */
   handle({id, towards}) {
     const {zoom} = this.canvas.view
-    const figure = {...this.state.figure(id), shape: "variable"}
+    const figure = this.state.figure(id)
+    if (figure.shape !== "card") figure.shape = "variable"
     const at = rim(figure, towards ?? plus(figure.at, [1, 0]), (0.6 * RING) / zoom)
     const knob = [svg("circle", {r: 7}), svg("path", {d: "M-3.5,0h7M0,-3.5v7"})]
     return svg("g", {class: "handle", transform: `translate(${at}) scale(${1 / zoom})`}, ...knob)

@@ -1,7 +1,7 @@
 // The text field that opens over a node to rename it.
 
 import {html} from "./dom.js"
-import {clamp} from "./geometry.js"
+import {clamp, plus} from "./geometry.js"
 
 export class Renamer {
   constructor(canvas) {
@@ -35,7 +35,7 @@ export class Renamer {
     const {state, view} = this.canvas
     if (this.id === null) return
     if (!state.nodes.has(this.id)) return this.close(false)
-    const [x, y] = view.toScreen(state.position(this.id))
+    const [x, y] = view.toScreen(plus(state.position(this.id), [0, state.nodes.get(this.id).card?.nameY ?? 0]))
     const width = clamp(10 * state.typeScale * this.field.value.length + 30, 90, view.size[0] - 16)
     const left = clamp(x - width / 2, 8, view.size[0] - width - 8)
     Object.assign(this.field.style, {

@@ -20,6 +20,8 @@ export class State {
     this.edges = new Map()
     this.regions = []
     this.incident = new Map()
+    this.faces = new Map() // each card's belief
+    this.hasCards = false
     this.enlarged = 1
     this.typeScale = 1
     this.chosen = []
@@ -52,6 +54,8 @@ export class State {
         blocked: new Set(marking.blocked),
       }
     }
+    const beliefs = this.fresh("beliefs")
+    if (beliefs) Object.assign(this, {beliefs, faces: new Map(beliefs.faces), given: new Map(beliefs.given)})
     this.chosen = this.fresh("selection") ?? this.chosen
     this.kind = this.fresh("kind") ?? this.kind
     this.picking = this.model.picking
@@ -73,6 +77,7 @@ export class State {
     for (const edge of edges) for (const end of [edge.source, edge.target]) this.incident.get(end).push(edge)
     this.regions = regions
     this.enlarged = enlarged
+    this.hasCards = nodes.some(({card}) => card)
     if (!this.nodes.has(this.source)) this.source = null
     this.hovered = this.part(this.hovered?.id)
   }
@@ -103,14 +108,20 @@ export class State {
     return move ? move.positions[id] : this.nodes.get(id).position
   }
 
-  /** Presentation mode enlarges nodes, unless their type already takes all the room there is. */
+  /** Presentation mode enlarges nodes, unless they are cards or their type already takes all the room there is. */
   get nodeScale() {
-    return this.enlarged > 1 ? 1 : this.typeScale
+    return this.enlarged > 1 || this.hasCards ? 1 : this.typeScale
   }
 
   figure(id) {
-    const {half, shape} = this.nodes.get(id)
-    return {at: this.position(id), half: times(half, this.nodeScale), shape}
+    const {half, shape, card} = this.nodes.get(id)
+    return {at: this.position(id), half: times(half, this.nodeScale), shape: card ? "card" : shape}
+  }
+
+  /** The level or value at which a variable with a card is observed, or null. */
+  evidence(id) {
+    const sent = this.awaited("evidence").findLast((action) => action.id === id)
+    return sent ? sent.value : (this.given.get(id) ?? null)
   }
 
   curveOf({source, target, kind, bend}) {

@@ -5,6 +5,7 @@ import {assign, html, svg} from "./dom.js"
 const ICONS = {
   add: "M10 2.5a7.5 7.5 0 1 0 0 15a7.5 7.5 0 1 0 0-15M10 6.5v7M6.5 10h7",
   factor: "M10 1.5 18.5 10 10 18.5 1.5 10ZM10 7v6M7 10h6",
+  square: "M3.5 3.5h13v13h-13zM10 7v6M7 10h6",
   connect:
     "M4.5 13a2.5 2.5 0 1 0 0 5a2.5 2.5 0 1 0 0-5M15.5 2a2.5 2.5 0 1 0 0 5a2.5 2.5 0 1 0 0-5M6.5 13.5l7-7",
   directed: "M2.5 10h15M13 5.5l4.5 4.5-4.5 4.5",
@@ -26,14 +27,16 @@ function drawingTools({state, commands}) {
     shown: () => state.twoEdgeKinds,
     pressed: () => state.arrow === kind,
   })
+  const factor = (shape) => ({
+    label: "Add a factor on the selected variables (F)",
+    run: () => commands.addFactor(),
+    shown: () => state.kind.factors === shape,
+    usable: anyVariable,
+  })
   return {
     add: {label: "Add a variable (N)", run: () => commands.addBeside()},
-    factor: {
-      label: "Add a factor on the selected variables (F)",
-      run: () => commands.addFactor(),
-      shown: () => state.kind.factors,
-      usable: anyVariable,
-    },
+    factor: factor("function"),
+    square: factor("factor"),
     connect: {
       label: "Connect by clicks (C)",
       run: () => commands.toggleConnecting(),

@@ -6,6 +6,7 @@ import {NOTE_SIZE} from "./nodes.js"
 import {canvasNamed} from "./state.js"
 
 const LARGEST_FIT = 1.3
+const LARGEST_FIT_OF_CARDS = 2.6 // their numbers are to be read from the back of a room
 const ZOOM_RANGE = [0.02, 4]
 const SLIGHT_RESIZE = 60
 
@@ -44,13 +45,15 @@ export class Viewport {
     const points = [...state.edges.values()].map((edge) => halfway(state.curveOf(edge)))
     const margin = state.regions.length ? [14, 32] : [8, 8]
     const noteFont = `${NOTE_SIZE * state.enlarged}px ${getComputedStyle(this.canvas.root).fontFamily}`
-    for (const [id, {textAt}] of state.nodes) {
+    for (const [id, {textAt, card}] of state.nodes) {
       const {at, half} = state.figure(id)
       const reach = plus(half, margin)
-      points.push(minus(at, reach), plus(at, reach), plus(at, times(textAt, 1.5 * state.nodeScale)))
+      points.push(minus(at, reach), plus(at, reach))
+      if (!card) points.push(plus(at, times(textAt, 1.5 * state.nodeScale)))
       if (!state.marks.notes.has(id)) continue
       const across = (textWidth(state.marks.notes.get(id), noteFont) / 2) * state.nodeScale
-      points.push(plus(at, [-across, half[1] + 22]), plus(at, [across, 0]))
+      const side = state.marks.notesAbove.includes(id) ? -1 : 1
+      points.push(plus(at, [-across, side * (half[1] + 22)]), plus(at, [across, 0]))
     }
     return points.length ? cornersOf(points) : null
   }
@@ -80,16 +83,17 @@ export class Viewport {
         [1, 1],
       ],
     ].map(([low, high]) => minus(high, low))
-    const margin = Math.min(24, 600 / this.state.nodes.size ** 1.5)
+    const {hasCards, nodes} = this.state
+    const margin = hasCards ? 0 : Math.min(24, 600 / nodes.size ** 1.5)
     const fitting = Math.min((room[0] - margin) / needed[0], (room[1] - margin) / needed[1])
-    const zoom = clamp(fitting, 1e-6, extent ? LARGEST_FIT : 1)
+    const zoom = clamp(fitting, 1e-6, !extent ? 1 : hasCards && nodes.size > 2 ? LARGEST_FIT_OF_CARDS : LARGEST_FIT)
     this.set(zoom, minus(centroid(this.room), times(extent ? centroid(extent) : [200, 120], zoom)))
   }
 
   /** A twin is easiest to compare when its nodes stand exactly where the editor's do. */
   linesUpWithEditor() {
     const editor = this.state.id === "twin" && canvasNamed("editor")?.view
-    if (!editor || !editor.size[0] || editor.chosen) return false
+    if (!editor || !editor.size[0] || editor.chosen || editor.state.hasCards) return false
     if (Math.abs(this.size[1] - editor.size[1]) > SLIGHT_RESIZE) return false // one of them is enlarged
     const shift = (this.size[0] - editor.size[0] - editor.canvas.tools.width) / 2
     this.set(editor.zoom, plus(editor.offset, [shift, 0]))

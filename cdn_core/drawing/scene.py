@@ -26,18 +26,22 @@ _SIDES = ((0, -1), (0, 1), (1, 0), (-1, 0), (0.8, -0.8), (-0.8, -0.8), (0.8, 0.8
 
 @dataclass(frozen=True)
 class Figure:
-    """A node with its half size, its label, and the label's offset from its centre."""
+    """A node with its half size, its label, and the label's offset from its centre.
+
+    A note goes below it, unless ``note_above``.
+    """
 
     node: Node
     half: Point
     label: Label
     label_at: Point
+    note_above: bool = False
 
     @property
     def note_at(self) -> Point:
-        """Where a note goes: below the node, unless its label is there."""
+        """Where a note goes."""
         x, y = self.node.position
-        return x, y + (self.half[1] + 12) * (-1 if self.label_at[1] > 0 else 1)
+        return x, y + (self.half[1] + 12) * (-1 if self.note_above else 1)
 
     def rim(self, towards: Point, gap: float = 0.0) -> Point:
         """Return the point `gap` outside the outline, on the way from the centre to `towards`."""
@@ -149,11 +153,14 @@ def scene_of(diagram: Diagram) -> Scene:
         checkpoint()
         label = label_of(node.label, node.shape, enlarged)
         offset = (0.0, 0.0)
+        others = [edge.target if edge.source == node.id else edge.source for edge in incident[node.id]]
         if not node.holds_label:
-            others = [edge.target if edge.source == node.id else edge.source for edge in incident[node.id]]
             across, down = _free_side(points[[index[other] for other in others]] - node.position)
             offset = across * (width + 4 + label.width / 2), down * (height + 2 + label.height / 2)
-        figures[node.id] = Figure(node, (width, height), label, offset)
+        above = (
+            offset[1] > 0 if offset[1] else _clearer_above(node, [diagram.nodes[index[o]] for o in others])
+        )
+        figures[node.id] = Figure(node, (width, height), label, offset, above)
     return Scene(figures, _bends(diagram, index, points, halves), enlarged, incident)
 
 
@@ -173,6 +180,15 @@ def _enlargement(diagram: Diagram, points: Array) -> float:
         if size <= wanted and touching(half_sizes(diagram.nodes, size)) <= touching(halves):
             return size
     return 1.0
+
+
+def _clearer_above(node: Node, neighbours: Sequence[Node]) -> bool:
+    """Whether edges leave a node steeply downwards, and none upwards."""
+    spokes = [
+        (other.position[0] - node.position[0], other.position[1] - node.position[1]) for other in neighbours
+    ]
+    steep = [down for across, down in spokes if 2 * abs(down) > abs(across)]
+    return min(steep, default=0) > 0
 
 
 def _free_side(spokes: Array) -> Point:

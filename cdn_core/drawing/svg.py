@@ -7,6 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
+from cdn_core.drawing.card_faces import Bars, Curve, Faces
+from cdn_core.drawing.cards import CORNER, TYPE_SIZE, Box, Card
 from cdn_core.drawing.diagram import (
     BADGES,
     BOXES,
@@ -28,9 +30,18 @@ from cdn_core.graphs.spelling import printable
 _TEXT_FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _MATH_FONT = "'STIX Two Text', Cambria, 'Times New Roman', 'Liberation Serif', serif"
 _MARGIN = 18
+_BELIEF = "#2f5d9e"
+_OUTLINE: dict[str, str | float] = {
+    "fill": "none",
+    "stroke": "ink",
+    "stroke_opacity": 0.65,
+    "stroke_dasharray": "2.5 1.5",
+}
 
 
-def to_svg(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> str:
+def to_svg(
+    diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False, beliefs: Faces | None = None
+) -> str:
     """Return the text of an SVG file that shows the diagram.
 
     Parameters
@@ -39,6 +50,8 @@ def to_svg(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> s
         Roles, an open path, blockers and notes to show on it.
     legend
         Whether to explain, below the picture, the signs that it uses.
+    beliefs
+        What to show on the nodes of a diagram that has cards.
 
     Examples
     --------
@@ -59,10 +72,17 @@ def to_svg(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> s
     for edge in diagram.edges:
         _draw_edge(svg, scene, edge, marks)
     for figure in scene.figures.values():
-        _draw_node(svg, scene, figure, marks)
+        name = figure.node.id
+        _draw_node(
+            svg, scene, figure, marks, beliefs.cards[name].name_y if beliefs and figure.node.card else 0
+        )
+        if beliefs and figure.node.card:
+            _draw_face(
+                svg, figure.node.position, beliefs.cards[name], beliefs.of[name], beliefs.given.get(name)
+            )
     left, _, right, bottom = svg.bounds()
-    if marks.caption:
-        caption = Label(tuple(textwrap.wrap(marks.caption, max(50, int((right - left) / 7)))), 13)
+    if words := " ".join(filter(None, [marks.caption, beliefs and beliefs.caption])):
+        caption = Label(tuple(textwrap.wrap(words, max(50, int((right - left) / 7)))), 13)
         svg.text(caption, ((left + right) / 2, bottom + 16 + caption.height / 2), "muted")
     if legend:
         _draw_legend(svg, legend_of(diagram, marks))
@@ -116,7 +136,7 @@ class _SvgDocument:
             self.diamond(figure.node.position, half[0], parent, **paint)
         else:
             radius = half[1] if figure.node.shape == "variable" else BOXES.get(figure.node.shape, 1)
-            self.box(figure.node.position, half, radius, parent, **paint)
+            self.box(figure.node.position, half, CORNER if figure.node.card else radius, parent, **paint)
 
     def text(self, label: Label, centre: Point, colour: str, **font: str) -> None:
         self.cover(centre, (label.width / 2, label.height / 2))
@@ -193,7 +213,7 @@ def _draw_edge(svg: _SvgDocument, scene: Scene, edge: Edge, marks: Marks) -> Non
         svg.text(label, scene.middle(edge), "muted")
 
 
-def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks) -> None:
+def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks, name_y: float) -> None:
     node = figure.node
     x, y = node.position
     colour = node_colour(node.id, marks)
@@ -202,16 +222,59 @@ def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks) ->
     svg.outline(
         figure,
         fill=colour,
-        fill_opacity=1 if node.shape == "factor" else 0.12 if tinted else 0,
+        fill_opacity=1 if node.shape == "factor" else (0.06 if node.card else 0.12) * tinted,
         stroke="muted" if (node.shape, colour) == ("separator", "ink") else colour,
         stroke_width=1.5 if colour == "ink" else 2.5,
         stroke_dasharray="5 3.5" if node.latent else "none",
     )
-    svg.text(figure.label, (x + figure.label_at[0], y + figure.label_at[1]), "ink")
+    svg.text(figure.label, (x + figure.label_at[0], y + figure.label_at[1] + name_y), "ink")
     for sign, centre in scene.badges(node.id, marks):
         svg.badge(centre, sign)
     if note := marks.notes.get(node.id):
-        svg.text(Label((note,), 13), figure.note_at, "muted")
+        svg.text(Label((note,), 13), figure.note_at, "given" if colour == "given" else "muted")
+
+
+def _draw_face(
+    svg: _SvgDocument, centre: Point, card: Card, face: Bars | Curve, given: float | str | None
+) -> None:
+    group = svg.add(
+        "g", transform=f"translate({_points(centre)})", font_family=_TEXT_FONT, font_size=TYPE_SIZE
+    )
+    colour = _BELIEF if given is None else "given"
+
+    def write(text: str, x: float, y: float, anchor: str, **paint: str | float) -> None:
+        svg.add("text", group, x=x, y=y, text_anchor=anchor, **{"fill": "ink", **paint}).text = printable(
+            text
+        )
+
+    def bar(track: Box, share: float, **paint: str | float) -> None:
+        svg.add("rect", group, x=track.x, y=track.y, width=share * track.width, height=track.height, **paint)
+
+    if isinstance(face, Bars):
+        for index, row in enumerate(card.rows):
+            box, baseline = row.box, row.box.y + row.box.height / 2 + 0.35 * TYPE_SIZE
+            paint = {"fill": "given", "font_weight": "bold"} if row.level == given else {}
+            bar(row.track, 1, fill="ink", fill_opacity=0.06)
+            bar(row.track, face.shares[index], fill=colour, fill_opacity=0.75)
+            if face.before:
+                bar(row.track, face.before[index], **_OUTLINE)
+            write(row.text, box.x, baseline, "start", **paint)
+            write(face.numbers[index], box.x + box.width, baseline, "end", **paint)
+        return
+    assert card.plot
+    x, top, width, height = card.plot
+    floor, (low, high) = top + height, face.span
+    svg.add("path", group, d=face.path, fill=colour, fill_opacity=0.25, stroke=colour, stroke_width=1.8)
+    svg.add("path", group, d=face.before, **_OUTLINE)
+    svg.add("path", group, d=f"M{_points((x, floor + 3))}v-3h{width}v3", fill="none", stroke="muted")
+    if isinstance(given, float):
+        foot = x + width * (given - low) / (high - low), floor
+        svg.add(
+            "path", group, d=f"M{_points(foot)}l-3,5h6zV{top}", fill="given", stroke="given", stroke_width=2
+        )
+    write(face.ticks[0], x, floor + 13, "start", fill="muted", font_size=10.5)
+    write(face.ticks[1], x + width, floor + 13, "end", fill="muted", font_size=10.5)
+    write(face.summary, 0, floor + 28, "middle", font_size=min(13, (width + 6) / text_width(face.summary)))
 
 
 def _draw_legend(svg: _SvgDocument, legend: dict[str, str]) -> None:

@@ -75,6 +75,8 @@ class Workspace(Visit):
         """The part in the claim that a click on a node gives it; None while clicks select."""
         self.tab_marks: dict[str, Marks] = {}
         """By tab, what the drawing shows in place of the claim while that tab is open."""
+        self.view_marks: dict[tuple[str, str], Marks] = {}
+        """The same for the equivalent view, by tab and view."""
         self.posed: Mapping[str, RoleName] = {}
         """The roles in a claim that a student has yet to judge. The drawing shows them, but no verdict."""
         self.address: dict[str, str] = {}

@@ -16,18 +16,21 @@ delete           ``ids`` of nodes and edges
 select           ``ids``; a canvas that is not editable sends the parts' ``refs``
 toggle_latent    ``ids``
 role             ``ids``, ``role`` (None takes them out of the claim)
+evidence         ``id``, ``value`` (a level, a number, or None to take it back), ``gesture``
 layout           none
 ===============  ==========================================================================
 """
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
 import param
 from panel.custom import JSComponent
 
+from cdn_core.drawing.card_faces import Faces
+from cdn_core.drawing.cards import Card
 from cdn_core.drawing.diagram import BADGES, MEANINGS, NO_MARKS, Diagram, Marks, RoleName, legend_of
 from cdn_core.drawing.scene import Figure, region_edges, scene_of
 from cdn_core.graphs.kinds import GRAPH_KINDS
@@ -39,7 +42,7 @@ SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("Drag a node's ring, or drop it on another", "Connect; ending on empty space adds a variable"),
     ("C, arrows, Enter", "Connect by keyboard"),
     ("T, or Shift while connecting", "Switch between → and ↔ in an ADMG"),
-    ("F", "Put a factor on the selected variables of a CDN"),
+    ("F", "Put a factor on the selected variables of a CDN or a factor graph"),
     ("Double-click a node, F2 or Enter", "Rename"),
     ("Delete", "Delete the selection"),
     ("L", "Mark as latent, or as observed"),
@@ -50,6 +53,8 @@ SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("Ctrl/Cmd+A", "Select every node"),
     ("A, B", "Put in set A or set B of the question"),
     ("V, U, M", "Condition on its value, on at most a value, or on its minimum"),
+    ("Click a bar, or drag on a curve", "With Beliefs on, observe that value; a second click takes it back"),
+    ("1 to 9, [ and ]", "Observe that level or tenth of the curve, or the previous or next"),
     ("X", "Take out of the question"),
     ("R", "Rearrange the whole graph"),
     ("Wheel, pinch, + and −", "Zoom"),
@@ -60,15 +65,20 @@ SHORTCUTS: tuple[tuple[str, str], ...] = (
 
 _KINDS: dict[str, dict[str, object]] = {
     **{
-        key: {"edges": kind.edges, "factors": kind.has_factors, "conditions": kind.conditions, "items": False}
+        key: {
+            "edges": kind.edges,
+            "factors": kind.factor_shape,
+            "conditions": kind.conditions,
+            "items": False,
+        }
         for key, kind in GRAPH_KINDS.items()
     },
-    "order": {"edges": ["directed"], "factors": False, "conditions": [], "items": True},
+    "order": {"edges": ["directed"], "factors": None, "conditions": [], "items": True},
 }
 """What can be drawn in each kind of graph, and in an order of items, which are never latent."""
 
 _SCRIPTS = (
-    *("dom", "geometry", "state", "viewport", "nodes", "edges", "painter", "preview", "moving"),
+    *("dom", "geometry", "state", "cards", "viewport", "nodes", "edges", "painter", "preview", "moving"),
     *("commands", "renamer", "drags", "pointer", "keyboard", "tools", "hints", "legend", "main"),
 )
 
@@ -97,6 +107,7 @@ class Canvas(JSComponent):
     # JSON text, so that users' names are never keys of an object that Bokeh interprets.
     drawing = param.String()
     marking = param.String()
+    beliefs = param.String()
     selection = param.String()
     kind = param.String()
 
@@ -115,7 +126,9 @@ class Canvas(JSComponent):
     ) -> None:
         super().__init__(**{"sizing_mode": "stretch_both", "margin": 0, **params})
         self._on_action, self._enqueue = on_action, enqueue
+        self._drawn: object = None
         self.show(Diagram())
+        self.show_beliefs()
 
     def show(  # type: ignore[override]  # Panel's own show() serves a component by itself
         self,
@@ -124,18 +137,42 @@ class Canvas(JSComponent):
         selection: Iterable[str] = (),
         kind: str = "cdn",
         picking: RoleName | None = None,
+        cards: Mapping[str, Card] | None = None,
     ) -> None:
         """Show a diagram. Only those of the arguments that changed travel to the browser.
 
         ``kind`` (a key of `GRAPH_KINDS`, or "order") decides which tools there are. While
         ``picking``, a click on a variable gives it that role instead of selecting it.
+        ``cards`` are those that the diagram has been spread for.
         """
+        drawn, self._drawn = self._drawn, (diagram, cards)
         self.param.update(
-            drawing=_json(_drawing(diagram)),
+            drawing=self.drawing if drawn == self._drawn else _json(_drawing(diagram, cards or {})),
             marking=_json(_marking(diagram, marks)),
             selection=_json(list(selection)),
             kind=_json(_KINDS[kind]),
             picking=picking or "",
+        )
+
+    def show_beliefs(
+        self,
+        faces: Faces | None = None,
+        given: Mapping[str, float | str] | None = None,
+        fault: str = "",
+        *,
+        busy: bool = False,
+    ) -> None:
+        """Fill the cards, and mark the values that are ``given``. While ``busy``, newer faces are coming."""
+        faces = faces or Faces()
+        legend = {"approximate": faces.accuracy, "before": faces.outline}
+        self.beliefs = _json(
+            {
+                "faces": [(name, vars(face)) for name, face in faces.of.items()],
+                "given": list((given or {}).items()),
+                "legend": [(sign, meaning) for sign, meaning in legend.items() if meaning],
+                "fault": fault,
+                "busy": busy,
+            }
         )
 
     def fit(self) -> None:
@@ -156,10 +193,10 @@ def _json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _drawing(diagram: Diagram) -> dict[str, object]:
+def _drawing(diagram: Diagram, cards: Mapping[str, Card]) -> dict[str, object]:
     scene = scene_of(diagram)
     return {
-        "nodes": [_node(figure) for figure in scene.figures.values()],
+        "nodes": [_node(figure, cards.get(name)) for name, figure in scene.figures.items()],
         "edges": [{**vars(edge), "id": edge.id, "bend": scene.bends[edge.id]} for edge in diagram.edges],
         "regions": [
             {**vars(region), "edges": [edge.id for edge in region_edges(diagram, region)]}
@@ -170,12 +207,13 @@ def _drawing(diagram: Diagram) -> dict[str, object]:
     }
 
 
-def _node(figure: Figure) -> dict[str, object]:
+def _node(figure: Figure, card: Card | None) -> dict[str, object]:
     return {
         **vars(figure.node),
         "half": [round(value, 1) for value in figure.half],
         "text": vars(figure.label),
-        "textAt": [round(value, 1) for value in figure.label_at],
+        "textAt": [round(value, 1) for value in ((0, card.name_y) if card else figure.label_at)],
+        "card": card and {"nameY": card.name_y, "rows": [vars(row) for row in card.rows], "plot": card.plot},
     }
 
 
@@ -194,5 +232,9 @@ def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
         "flows": list(marks.flows.items()),
         "blocked": [name for name in badged if name in marks.blocked],
         "notes": list(marks.notes.items()),
+        "notesAbove": [
+            name for name in marks.notes if name in scene.figures and scene.figures[name].note_above
+        ],
+        "caption": marks.caption,
         "legend": [(sign, meaning, BADGES.get(sign)) for sign, meaning in legend_of(diagram, marks).items()],
     }

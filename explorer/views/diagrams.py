@@ -21,14 +21,14 @@ class MarkedDiagram(NamedTuple):
 
 def twin_view(document: Document) -> str:
     """The key of the equivalent view on screen: the chosen one if it applies and fits, else the first."""
-    views, chosen = view_names(document.model.graph), Showing.of(document).twin
-    return chosen if chosen in views and not twin_refusal(document) else next(iter(views))
+    views, chosen = view_names(document.model.graph, document.graph_kind), Showing.of(document).twin
+    return chosen if chosen in views and not view_refusal(document, chosen) else next(iter(views))
 
 
-def twin_refusal(document: Document) -> str:
-    """Why the chosen equivalent view is too large to draw, if it is."""
+def view_refusal(document: Document, key: str) -> str:
+    """Why an equivalent view is too large to draw, if it is."""
     try:
-        check_view_fits(document.model.graph, Showing.of(document).twin)
+        check_view_fits(document.model.graph, key, document.model)
     except GraphError as error:
         return str(error)
     return ""
@@ -48,8 +48,10 @@ def own_picture(document: Document) -> MarkedDiagram:
 
 def twin_picture(document: Document) -> MarkedDiagram:
     """The equivalent view on screen."""
-    graph = document.model.graph
-    diagram = view_diagram(graph, twin_view(document), document.positions, copula_scopes(document))
+    graph, key = document.model.graph, twin_view(document)
+    if refusal := view_refusal(document, key):
+        return MarkedDiagram(Diagram(), Marks(caption=refusal))
+    diagram = view_diagram(graph, key, document.positions, copula_scopes(document), document.model)
     return _marked(diagram, document)
 
 

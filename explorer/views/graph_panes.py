@@ -8,19 +8,21 @@ from typing import Any
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.card_faces import marked_values
 from cdn_core.drawing.diagram import Marks
 from cdn_core.formats.document import Document
 from cdn_core.graphs.views import view_names
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.edits import graph_edits
-from explorer.state.edits.claim_edits import with_role
+from explorer.state.edits.claim_edits import with_evidence, with_role, without_evidence
 from explorer.state.page_limits import check_view_fits
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
+from explorer.views.beliefs import Spread, computed_beliefs, computed_evidence, with_values
 from explorer.views.canvas import Canvas
 from explorer.views.confirmation import edit_in_background, edit_or_ask, offer
-from explorer.views.diagrams import copula_scopes, own_picture, twin_picture, twin_refusal, twin_view
+from explorer.views.diagrams import copula_scopes, own_picture, twin_picture, twin_view, view_refusal
 
 Action = dict[str, Any]
 
@@ -43,11 +45,21 @@ def _point(at: list[float]) -> tuple[float, float]:
     return round(float(at[0]), 1), round(float(at[1]), 1)
 
 
+def _observed(document: Document, name: str, value: float | str | None) -> Document:
+    """Set or take back the evidence on ``name``, as the latest. A bound that is dragged stays a bound."""
+    rest = without_evidence(document, name)
+    bound = name in document.claim.at_most and name not in document.model.levels
+    return rest if value is None else with_evidence(rest, name, value, "at_most" if bound else "value")
+
+
 def act(workspace: Workspace, action: Action) -> None:
     """Carry out a gesture that was made on a canvas."""
-    with workspace.handling():
+    with workspace.handling(action.get("gesture")):
         if action["type"] == "select":
             workspace.select(action["ids"])
+        elif action["type"] == "evidence":
+            workspace.slider = "evidence"  # like a slider's moves, quick answers need no thread
+            workspace.edit(_observed, action["id"], action["value"])
         elif action["type"] == "layout":
             edit_in_background(workspace, graph_edits.lay_out)
         else:
@@ -65,23 +77,47 @@ def _structure(document: Document) -> object:
 
 def editor(workspace: Workspace) -> Canvas:
     """The canvas that the visitor draws on."""
-    canvas = Canvas(partial(act, workspace), workspace.enqueue, canvas_id="editor", editable=True)
+    spread, beliefs, evidence = Spread(), computed_beliefs(workspace), computed_evidence(workspace)
+
+    def act_unspread(action: Action) -> None:
+        if "at" in action:
+            action["at"] = spread.saved(action["at"])
+        if "positions" in action:
+            action["positions"] = {name: spread.saved(at) for name, at in action["positions"].items()}
+        act(workspace, action)
+
+    canvas = Canvas(act_unspread, workspace.enqueue, canvas_id="editor", editable=True)
+
+    def framing() -> tuple[str, bool]:
+        return workspace.work, Showing.of(workspace.document).beliefs
 
     def inputs() -> object:
         spotlight = workspace.tab_marks.get(workspace.tab)
-        marks = spotlight, workspace.posed
+        marks = spotlight, workspace.posed, evidence(), framing()
         return _structure(workspace.document), workspace.selection, workspace.picking, marks
 
     def show() -> None:
-        picture = own_picture(workspace.document)
-        marks = workspace.tab_marks.get(workspace.tab, picture.marks)
+        document, (diagram, marks) = workspace.document, own_picture(workspace.document)
+        marks = workspace.tab_marks.get(workspace.tab, marks)
         if workspace.posed and marks == Marks():
-            shown = workspace.document.model.graph.index
+            shown = document.model.graph.index
             marks = Marks({name: role for name, role in workspace.posed.items() if name in shown})
-        canvas.show(picture.diagram, marks, workspace.selection, workspace.document.kind, workspace.picking)
+        diagram, cards = spread.drawn(diagram, document) if Showing.of(document).beliefs else (diagram, None)
+        marks = with_values(marks, evidence(), on_cards=bool(cards))
+        canvas.show(diagram, marks, workspace.selection, document.kind, workspace.picking, cards)
 
+    def show_beliefs() -> None:
+        document, picture = workspace.document, beliefs.result
+        if not Showing.of(document).beliefs:
+            canvas.show_beliefs()
+            return
+        given, fault = marked_values(evidence(), document.model), picture.fault if picture else beliefs.error
+        canvas.show_beliefs(picture and picture.faces, given, fault, busy=beliefs.busy)
+
+    workspace.watch(framing, spread.reset)
     workspace.watch(inputs, show)
-    workspace.watch(lambda: workspace.work, canvas.fit)
+    workspace.watch(lambda: framing()[1] and (beliefs.state, evidence()), show_beliefs)
+    workspace.watch(framing, canvas.fit)
     return canvas
 
 
@@ -91,11 +127,16 @@ def twin(workspace: Workspace) -> Canvas:
 
     def inputs() -> object:
         document = workspace.document
-        view = Showing.of(document).twin, copula_scopes(document)
+        spotlights = {
+            view: marks for (tab, view), marks in workspace.view_marks.items() if tab == workspace.tab
+        }
+        view = Showing.of(document).twin, copula_scopes(document), spotlights
         return _structure(document), view, workspace.selection, workspace.picking
 
     def show() -> None:
         diagram, marks = twin_picture(workspace.document)
+        if workspace.view_marks:
+            marks = workspace.view_marks.get((workspace.tab, twin_view(workspace.document)), marks)
         canvas.show(diagram, marks, workspace.selection, workspace.document.kind, workspace.picking)
 
     workspace.watch(inputs, show)
@@ -104,23 +145,31 @@ def twin(workspace: Workspace) -> Canvas:
 
 
 def editor_title(workspace: Workspace) -> Live:
-    """The model's title, which can be edited."""
+    """The model's title, which can be edited, and the switch that shows beliefs."""
 
     def retitle(text: str) -> None:
         workspace.edit(replace, title=text.strip())
 
+    def switch(on: bool) -> None:
+        workspace.edit(Showing.changed, beliefs=on)
+
+    def inputs() -> object:
+        document = workspace.document
+        return document.title, bool(workspace.lesson_history), Showing.of(document).beliefs
+
     def render(form: Form) -> Node:
-        title = workspace.document.title
+        title, on = workspace.document.title, Showing.of(workspace.document).beliefs
         return h.div(".title.row")[
             h.h2["Lesson's model" if workspace.lesson_history else "Your model"],
             form.text(
                 "title", None, title, retitle, aria_label="Title", placeholder="Untitled", maxlength=MAX_TITLE
             ),
+            h.div(title="Show each variable's distribution on its node, given the evidence")[
+                form.checkbox("beliefs", "Beliefs", on, switch)
+            ],
         ]
 
-    return Live(
-        workspace, lambda: (workspace.document.title, bool(workspace.lesson_history)), render, css=("titles",)
-    )
+    return Live(workspace, inputs, render, css=("titles",))
 
 
 def twin_title(workspace: Workspace) -> Live:
@@ -130,13 +179,15 @@ def twin_title(workspace: Workspace) -> Live:
         offer(workspace, "Marginalise the latent variables?", "Marginalise", graph_edits.without_latents)
 
     def choose(key: str) -> None:
-        check_view_fits(workspace.document.model.graph, key)
+        check_view_fits(workspace.document.model.graph, key, workspace.document.model)
         workspace.show(twin=key)
 
     def leave_outgrown_view() -> None:
-        if refusal := twin_refusal(workspace.document):
+        document = workspace.document
+        chosen = Showing.of(document).twin
+        if chosen != twin_view(document) and (refusal := view_refusal(document, chosen)):
             workspace.show(twin="")
-            workspace.notify(f"The equivalent view is back at the latent factor graph. {refusal}", "warning")
+            workspace.notify(f"The equivalent view is back at the first in the list. {refusal}", "warning")
 
     def render(form: Form) -> Node:
         graph = workspace.document.model.graph
@@ -144,13 +195,21 @@ def twin_title(workspace: Workspace) -> Live:
         hint = "Replace the model by its latent projection"
         return h.div(".title.row")[
             h.h2["Equivalent"],
-            form.select("twin", None, view_names(graph), view, choose, aria_label="Equivalent view"),
+            form.select(
+                "twin",
+                None,
+                view_names(graph, workspace.document.graph_kind),
+                view,
+                choose,
+                aria_label="Equivalent view",
+            ),
             h.span(".grow"),
             bool(graph.latent) and form.button("marginalise", "Marginalise", marginalise, title=hint),
         ]
 
     def inputs() -> object:
-        return workspace.document.model.graph, Showing.of(workspace.document).twin
+        document = workspace.document
+        return document.kind, document.model.graph, document.model.levels, Showing.of(document).twin
 
     workspace.watch(inputs, leave_outgrown_view)
     return Live(workspace, inputs, render, css=("titles",))

@@ -49,7 +49,7 @@ def term_inputs(workspace: Workspace) -> object:
     """All that `Terms` reads. No slider changes it."""
     document = workspace.document
     graph = document.model.graph.as_written
-    return graph, copula_scopes(document), document.claim.roles, workspace.selection
+    return document.kind, graph, copula_scopes(document), document.claim.roles, workspace.selection
 
 
 def in_full(workspace: Workspace, form: Form, key: str, title: str, body: Callable[[], Node]) -> Node:
@@ -81,7 +81,7 @@ class Terms:
     """Writes a document's terms, with variables in the colours of their parts in the claim."""
 
     def __init__(self, document: Document) -> None:
-        self.graph = document.model.graph
+        self.graph, self.kind = document.model.graph, document.graph_kind
         self.causes = hidden_causes(self.graph, copula_scopes(document))
         self.causes_of: dict[str, list[Cause]] = defaultdict(list)
         """The factors or copulas that each variable is in."""

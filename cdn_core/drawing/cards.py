@@ -1,0 +1,159 @@
+"""Cards: nodes that are large enough to show their variable's distribution, as bars or as a curve.
+
+A card's size depends only on its name and levels, so evidence never moves anything. Cards need more room than
+circles, so the drawing is spread for display: stretched along each axis, and then pushed apart where cards
+still meet. Coordinates within a card are pixels from its centre.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cdn_core.drawing.diagram import Diagram, Node, Point
+from cdn_core.drawing.labels import half_size, label_of, text_width
+from cdn_core.drawing.spacing import GAP, PANE, near_pairs, separated
+from cdn_core.graphs.spelling import printable
+from cdn_core.types import Array
+
+CORNER = 7
+TYPE_SIZE = 14
+ROW_HEIGHT = 19
+BAR_HEIGHT = 13
+
+_PADDING = 7
+_LEAST_BAR = 56
+_NUMBER_WIDTH = 47
+_PLOT = (112, 46)
+_MAX_LEVEL_EMS = 15
+_ROWS_IN_A_COLUMN = 10
+_STRETCHES = np.geomspace(0.75, 6, 29)
+
+
+class Box(NamedTuple):
+    """A rectangle, from its top left corner."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Row:
+    """One level: its name as printed, the ``box`` of the whole row, and the ``track`` that a bar fills."""
+
+    level: str
+    text: str
+    box: Box
+    track: Box
+
+
+@dataclass(frozen=True)
+class Card:
+    """A card's half size, the height of its name's middle, and its rows or else the box of its curve."""
+
+    half: Point
+    name_y: float
+    rows: tuple[Row, ...] = ()
+    plot: Box | None = None
+
+
+@lru_cache(maxsize=2048)
+def card_of(name: str, levels: tuple[str, ...] = ()) -> Card:
+    """Lay out the card of a variable, which is continuous if it has no levels. Many levels take columns.
+
+    Examples
+    --------
+    >>> [row.text for row in card_of("Rain", ("no", "yes")).rows]
+    ['no', 'yes']
+    """
+    label = label_of(name)
+    heading, least = label.height + 8, label.width + 4 * _PADDING
+    if not levels:
+        width, height = max(least, _PLOT[0] + 2 * _PADDING), heading + _PLOT[1] + 2 * ROW_HEIGHT - 3
+        plot = _box(_PADDING - width / 2, heading - height / 2, width - 2 * _PADDING, _PLOT[1])
+        return Card((width / 2, height / 2), (heading - height) / 2 + 1, plot=plot)
+
+    texts = [shortened(level) for level in levels]
+    names = TYPE_SIZE * max(map(text_width, texts)) + 9
+    columns = math.ceil(math.sqrt(len(levels) / _ROWS_IN_A_COLUMN))
+    depth = math.ceil(len(levels) / columns)
+    column = max(least / columns, names + _LEAST_BAR + _NUMBER_WIDTH + 2 * _PADDING)
+    width, height = columns * column, heading + depth * ROW_HEIGHT + 5
+    rows = []
+    for index, (level, text) in enumerate(zip(levels, texts, strict=True)):
+        x, y = index // depth * column - width / 2, heading + index % depth * ROW_HEIGHT - height / 2
+        box = _box(x + _PADDING, y, column - 2 * _PADDING, ROW_HEIGHT)
+        track = _box(
+            box.x + names, y + (ROW_HEIGHT - BAR_HEIGHT) / 2, box.width - names - _NUMBER_WIDTH, BAR_HEIGHT
+        )
+        rows.append(Row(level, text, box, track))
+    return Card((width / 2, height / 2), (heading - height) / 2 + 1, tuple(rows))
+
+
+def _box(*sizes: float) -> Box:
+    return Box(*(round(size, 1) for size in sizes))
+
+
+def shortened(level: str) -> str:
+    """A level's name, without its middle if it is long: similar names differ at one end or the other."""
+    text = printable(level)
+    kept = int(len(text) * _MAX_LEVEL_EMS / max(text_width(text), 1)) // 2
+    return text if text_width(text) <= _MAX_LEVEL_EMS else f"{text[:kept]}…{text[-kept:]}"
+
+
+def cards_of(diagram: Diagram, levels: Mapping[str, tuple[str, ...]]) -> dict[str, Card]:
+    """The card of each variable in a model's own diagram."""
+    variables = (node for node in diagram.nodes if node.shape == "variable")
+    return {node.id: card_of(node.label, tuple(levels.get(node.id, ()))) for node in variables}
+
+
+def best_stretch(diagram: Diagram, cards: Mapping[str, Card]) -> Point:
+    """The factors, across and down, that part the cards and leave them largest in the pane.
+
+    In a large drawing a few close pairs would cost all the others their size, so those are left to be pushed.
+    """
+    if len(diagram.nodes) < 2:
+        return 1.0, 1.0
+    points, halves = _measured(diagram, cards)
+    first, second = near_pairs(points, (2 * halves.max(axis=0) + GAP) / _STRETCHES[0]).T
+    needed = (halves[first] + halves[second] + GAP) / np.maximum(np.abs(points[first] - points[second]), 1e-6)
+    needed = needed[needed.min(axis=1) <= _STRETCHES[-1]]
+    stretches = np.stack(np.meshgrid(_STRETCHES, _STRETCHES), axis=-1).reshape(-1, 2)
+    clashes = np.array([(needed > stretch).all(axis=1).sum() for stretch in stretches])
+    sizes = stretches * np.ptp(points, axis=0) + 2 * halves.mean(axis=0)
+    cost = np.log((sizes / PANE).max(axis=1)) + 0.1 * np.log(sizes).sum(axis=1)
+    cost += 0.02 * np.abs(np.log(stretches)).sum(axis=1) + 1.5 * clashes / len(points)
+    across, down = stretches[cost.argmin()].round(3).tolist()
+    return across, down
+
+
+def with_cards(diagram: Diagram, cards: Mapping[str, Card], stretch: Point) -> Diagram:
+    """The diagram with its variables as cards, spread so that an arrow fits between any two nodes."""
+    if not diagram.nodes:
+        return diagram
+    points, halves = _measured(diagram, cards)
+    places = separated(points * stretch, halves).round(1).tolist()
+    nodes = (
+        replace(node, position=tuple(place), card=cards[node.id].half if node.id in cards else None)
+        for node, place in zip(diagram.nodes, places, strict=True)
+    )
+    return replace(diagram, nodes=tuple(nodes))
+
+
+def _measured(diagram: Diagram, cards: Mapping[str, Card]) -> tuple[Array, Array]:
+    def half(node: Node) -> Point:
+        if node.id in cards:
+            return cards[node.id].half[0], cards[node.id].half[1] + 4
+        # A factor's edges have no arrowheads to make room for, but its name stands outside it.
+        label = label_of(node.label, node.shape)
+        width, height = half_size(label, node.shape)
+        return max(width, label.width / 2) - 10, height + label.height / 2
+
+    return np.array([node.position for node in diagram.nodes]), np.array(
+        [half(node) for node in diagram.nodes]
+    )
