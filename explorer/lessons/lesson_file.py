@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from cdn_core.drawing.diagram import edge_id
 from cdn_core.errors import CDNError, FormatError
 from cdn_core.formats.document import Document
-from cdn_core.formats.model_file import from_json
+from cdn_core.formats.model_file import from_json, is_json
 from cdn_core.formats.saved.json_text import compact
 from cdn_core.formats.saved.schema import FORMAT
 from cdn_core.formats.saved.writing import check_view
@@ -63,7 +63,11 @@ def parse_lesson(text: str) -> Lesson:
 
 def _model(entry: Any) -> Document:
     if isinstance(entry, str):
-        return open_file("", entry.strip().encode())[0]
+        text = entry.strip()
+        document = open_file("", text.encode())[0]
+        # A task may have a student draw arcs among a text's arrows. A model file or a link has its own kind.
+        bare = not (is_json(text) or text.startswith(("http://", "https://")))
+        return replace(document, kind="admg") if bare and document.kind == "dag" else document
     if not isinstance(entry, dict):
         raise FormatError("give a graph text, a share link, or a table with a model file's keys.")
     return from_json(compact({"format": FORMAT, "version": 1, **entry}), check_graph_fits)
@@ -150,7 +154,11 @@ def with_view(document: Document, view: Mapping[str, Mapping[str, Any]]) -> Docu
         showing = Showing.of(result)
         _require(showing.tab, TABS, "a tab")
         if showing.twin:
-            _require(showing.twin, view_names(document.model.graph), "an equivalent view of this model")
+            _require(
+                showing.twin,
+                view_names(document.model.graph, document.graph_kind),
+                "an equivalent view of this model",
+            )
     return result
 
 

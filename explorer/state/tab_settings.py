@@ -111,8 +111,17 @@ class MessagesSettings(Settings):
     """The point: a value, or the index of a level. A variable that is not listed is at a typical value."""
     absent_variables: tuple[str, ...] = ()
     """The variables of a CDN that are marginalised."""
+    free_variables: dict[str, Coordinate] = Field(default_factory=dict)
+    """While the tab follows the question: the values of the variables that are not given."""
+    marginalised_variables: tuple[str, ...] = ()
+    """While it follows the question: those of a CDN that are marginalised."""
     step: int = Field(default=0, ge=-1, le=MAX_STEP)
     """0 is the overview and 1 the first message or cluster; -1 is the density. Not an undo step."""
+
+    @property
+    def own(self) -> bool:
+        """Whether the tab has a root or a point of its own, and so ignores the question."""
+        return bool(self.root_variable or self.point_variables or self.absent_variables)
 
 
 class DataSettings(Settings):

@@ -56,6 +56,15 @@ def with_role(document: Document, names: Sequence[str], role: RoleName | None) -
     return with_claim(document, Claim(a, b, conditions))
 
 
+def with_first(document: Document, name: str) -> Document:
+    """Put ``name`` at the head of A. If it is in B the sides swap, and if in neither it replaces A's head."""
+    claim = document.claim
+    a, b = (claim.b, claim.a) if name in claim.b else (claim.a, claim.b)
+    rest = [other for other in (a if name in a else a[1:]) if other != name]
+    conditions = [each for each in claim.conditions if each.name != name]
+    return with_claim(document, Claim([name, *rest], b, conditions))
+
+
 def with_evidence(
     document: Document, name: str, value: float | str | None, kind: ConditionKind = "value"
 ) -> Document:

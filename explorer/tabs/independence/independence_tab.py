@@ -24,10 +24,10 @@ from cdn_core.graphs.views import own_diagram, verdict_marks
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.state.computed import Computed, while_shown
 from explorer.state.edits.claim_edits import with_claim
 from explorer.state.tab_settings import TAB, IndependenceSettings, IndependenceView
 from explorer.state.workspace import Workspace
-from explorer.tabs.computed import Computed, while_shown
 from explorer.tabs.independence.list_view import ListView
 from explorer.tabs.independence.pair_controls import invitation, is_open, pair_choice
 from explorer.tabs.independence.picture_view import PictureView

@@ -28,10 +28,10 @@ from cdn_core.types import Progress
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted
 from explorer.shell.work import Job, Latest
+from explorer.state.computed import watch_while_shown
 from explorer.state.edits.claim_edits import with_claim
 from explorer.state.tab_settings import IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.computed import watch_while_shown
 from explorer.tabs.independence.pair_controls import is_open
 from explorer.views.wording import holds_for, statement
 

@@ -14,10 +14,10 @@ from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import Job
+from explorer.state.computed import Computed, watch_while_shown
 from explorer.state.edits.carrying_over import with_model
 from explorer.state.tab_settings import IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.computed import Computed, watch_while_shown
 from explorer.tabs.independence.pair_controls import invitation, is_open, pair_choice, value_slider
 from explorer.tabs.independence.picture_figures import (
     Check,
