@@ -9,16 +9,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import TypeAlias
 
 from cdn_core.drawing.diagram import Diagram, Edge, Marks, Node, Shape, edge_id
 from cdn_core.drawing.labels import listing
 from cdn_core.drawing.layout import tree_positions
 from cdn_core.drawing.spacing import half_sizes
+from cdn_core.engine.junction_tree import JunctionTree, junction_tree
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.moral import moral_scopes
 from cdn_core.graphs.separation import Verdict
 from cdn_core.graphs.structure import path_back, reachable
-
-Cliques: TypeAlias = tuple[tuple[str, ...], ...]
+from cdn_core.models.model import Model
 
 _HIDDEN = "The claim is implied, but this view hides that: no separator between the two sets is wholly given."
 
@@ -39,18 +40,28 @@ def link_ids(source: int, target: int) -> tuple[str, str]:
     return edge_id("plain", clique_id(source), between), edge_id("plain", between, clique_id(target))
 
 
+def junction_view(graph: Graph, model: Model | None = None) -> Diagram:
+    """The tree that a discrete model's messages run on, or else one for binary variables on the graph."""
+    if (tables := getattr(model, "tables", None)) is not None:
+        return junction_diagram(junction_tree(tables.scopes, tables.sizes))
+    return junction_diagram(junction_tree(moral_scopes(graph), dict.fromkeys(graph.nodes, 2)))
+
+
 @lru_cache(maxsize=16)
-def junction_view(cliques: Cliques, edges: tuple[tuple[int, int], ...]) -> Diagram:
-    """The tree with these cliques, and ``edges`` between their places in the list.
+def junction_diagram(tree: JunctionTree) -> Diagram:
+    """A tree of the engine, with the variables of each box in the model's order.
 
     Examples
     --------
-    >>> [node.label for node in junction_view((("A", "B"), ("B", "C")), ((0, 1),)).nodes]
+    >>> tree = junction_tree(["AB", "BC"], dict.fromkeys("ABC", 2))
+    >>> [node.label for node in junction_diagram(tree).nodes]
     ['A, B', 'B, C', 'B']
     """
+    rank = {name: place for place, name in enumerate(tree.sizes)}
+    cliques = [sorted(clique, key=rank.__getitem__) for clique in tree.cliques]
     boxes = [_box(clique_id(place), "clique", names) for place, names in enumerate(cliques)]
     links = []
-    for one, other in edges:
+    for one, other in tree.edges:
         links += [(one, len(boxes)), (len(boxes), other)]
         shared = [name for name in cliques[one] if name in cliques[other]]
         boxes.append(_box(separator_id(one, other), "separator", shared))

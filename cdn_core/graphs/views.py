@@ -26,7 +26,7 @@ from cdn_core.drawing.equivalent_views import (
     projection_view,
     starred_view,
 )
-from cdn_core.drawing.junction_view import junction_marks
+from cdn_core.drawing.junction_view import junction_marks, junction_view
 from cdn_core.drawing.layout import place
 from cdn_core.errors import GraphError
 from cdn_core.graphs.claims import Claim
@@ -50,6 +50,7 @@ _TITLES = {
     "starred": "Starred graph",
     "markov": "Markov network",
     "moral": "Moral graph",
+    "junction": "Junction tree",
     "projection": "Latent projection",
 }
 _HIDDEN_BY_MARRYING = (
@@ -99,7 +100,7 @@ def view_names(graph: Graph, kind: GraphKind | None = None) -> dict[str, str]:
         titles["moral"] = "Augmented graph"
     if kind.key == "dag":
         titles["factor"] = "Factor graph"
-    return {key: titles[key] for key in kind.views if key in titles and adds_something.get(key, True)}
+    return {key: titles[key] for key in kind.views if adds_something.get(key, True)}
 
 
 def view_diagram(
@@ -121,12 +122,14 @@ def view_diagram(
         For an ADMG, the variables of each of the model's copulas, by name; by default one per bidirected
         edge.
     model
-        A model on the graph. If it is discrete, the junction tree is the one behind its beliefs.
+        A model on the graph. If it is discrete, the junction tree is the one its messages run on.
     """
     keys = view_names(graph, None if graph.kind.has_factors else GRAPH_KINDS["admg"])
     key = key or next(iter(keys))
     if key not in keys:
         raise GraphError(f'This graph has no view "{key}"; it has {", ".join(keys)}.')
+    if key == "junction":
+        return junction_view(graph, model)
     positions = place(graph, positions)
     if key in _WITH_CAUSES:
         return _WITH_CAUSES[key](graph, positions, hidden_causes(graph, scopes))

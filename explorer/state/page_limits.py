@@ -33,9 +33,10 @@ def check_view_fits(graph: Graph, key: str, model: Model | None = None) -> None:
 
     The views that are not named here grow only as the graph does.
     """
-    if key in ("markov", "moral"):
+    if key in ("markov", "moral", "junction"):
         name = "Markov network" if graph.undirected else "moral graph"
-        _check(f"The {name} has", count_pairs(moral_scopes(graph)), MAX_LINKS, "edges")
+        opening = f"The junction tree rests on a {name} of" if key == "junction" else f"The {name} has"
+        _check(opening, count_pairs(moral_scopes(graph)), MAX_LINKS, "edges")
     elif graph.undirected:
         return
     elif key == "projection":

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import cdn_core as cdn
-from cdn_core.drawing.junction_view import junction_view
+from cdn_core.drawing.junction_view import junction_diagram
 from cdn_core.drawing.spacing import half_sizes
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
+from cdn_core.engine.junction_tree import junction_tree
 from cdn_core.graphs.views import own_diagram, verdict_marks, view_diagram, view_names
 from tests.graphs.test_undirected import random_graph
 from tests.oracles import separation as oracle
@@ -88,7 +89,9 @@ def test_boxes_with_long_names_do_not_overlap(count):
     rng = Random(count)
     edges = tuple((rng.randrange(max(0, k - 4), k), k) for k in range(1, count))
     names = [f"measurement {'x' * rng.randrange(12)}{k}" for k in range(count)]
-    diagram = junction_view(((names[0],), *((names[one], names[other]) for one, other in edges)), edges)
+    diagram = junction_diagram(
+        junction_tree([(names[i], names[j]) for i, j in edges], dict.fromkeys(names, 2))
+    )
     points, halves = np.array([node.position for node in diagram.nodes]), half_sizes(diagram.nodes)
     for one, other in combinations(range(len(points)), 2):
         assert (np.abs(points[one] - points[other]) > halves[one] + halves[other]).any()
