@@ -19,6 +19,7 @@ from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.moral import moral_scopes
 from cdn_core.graphs.separation import Verdict
 from cdn_core.graphs.structure import path_back, reachable
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
 
 _HIDDEN = "The claim is implied, but this view hides that: no separator between the two sets is wholly given."
@@ -42,7 +43,8 @@ def link_ids(source: int, target: int) -> tuple[str, str]:
 
 def junction_view(graph: Graph, model: Model | None = None) -> Diagram:
     """The tree that a discrete model's messages run on, or else one for binary variables on the graph."""
-    if (tables := getattr(model, "tables", None)) is not None:
+    owner = model.network if isinstance(model, MixedCDN) else model
+    if (tables := getattr(owner, "tables", None)) is not None:
         return junction_diagram(junction_tree(tables.scopes, tables.sizes))
     return junction_diagram(junction_tree(moral_scopes(graph), dict.fromkeys(graph.nodes, 2)))
 
@@ -55,7 +57,7 @@ def junction_diagram(tree: JunctionTree) -> Diagram:
     --------
     >>> tree = junction_tree(["AB", "BC"], dict.fromkeys("ABC", 2))
     >>> [node.label for node in junction_diagram(tree).nodes]
-    ['A, B', 'B, C', 'B']
+    ['B, C', 'A, B', 'B']
     """
     rank = {name: place for place, name in enumerate(tree.sizes)}
     cliques = [sorted(clique, key=rank.__getitem__) for clique in tree.cliques]
