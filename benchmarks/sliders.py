@@ -3,14 +3,18 @@
 Run as ``python -m benchmarks.sliders [GRAPH_FILE]``. The file, such as a dagitty graph, is opened through
 the page; without one, a seeded graph of 36 nodes stands in. Server figures are CPU time. Browser figures are
 wall time, from the slider's input event to the frame after the plot's data changed.
+
+``python -m benchmarks.sliders --beliefs NETWORK_FILE`` instead sets a click on a bar of that network, such as
+``alarm.bif``, beside a step of the opening page's slider: on the server with the whole page, and in Chromium.
 """
 
+import json
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +28,7 @@ from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.graph_text import to_text
 from cdn_core.formats.texts.drawing import Drawing
 from explorer.state.opening import examples, open_file
+from explorer.state.settings import Showing
 from explorer.state.tab_settings import DensitySettings
 from explorer.state.workspace import Workspace
 from explorer.tabs.density.density_tab import DensityTab
@@ -40,6 +45,14 @@ _RECORD = """() => {
   let last = performance.now()
   const tick = (now) => { marks.gaps.push(now - last); last = now; requestAnimationFrame(tick) }
   requestAnimationFrame(tick)
+}"""
+
+_RECORD_CLICKS = """(canvas) => {
+  window.marks = {inputs: [], paints: []}
+  addEventListener("pointerup", () => marks.inputs.push(performance.now()), true)
+  const painted = () => requestAnimationFrame(() => setTimeout(() => marks.paints.push(performance.now())))
+  const observer = new MutationObserver(painted)
+  for (const number of canvas.querySelectorAll(".number")) observer.observe(number, {childList: true})
 }"""
 
 
@@ -148,8 +161,78 @@ def browser_figures(name: str, content: bytes) -> None:
         print(f"opening {name}: plot after {delay:.0f} ms, longest frame {gap:.0f} ms")
 
 
+def bar_clicks(document: Document) -> Iterator[tuple[str, str]]:
+    """Variables in turn, each with its likeliest level, so that the evidence grows and stays possible."""
+    given: dict[str, str] = {}
+    for name in reversed(document.model.variables):
+        belief = document.model.beliefs(given)[name]
+        given[name] = max(belief, key=belief.get)
+        yield name, given[name]
+
+
+def server_cpu(server: Served) -> float:
+    """The seconds of CPU that the server has used, as Linux counts them."""
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def beside_the_slider(path: Path) -> None:
+    """Print the delay and the CPU time of a slider's step on the opening page, and of a click on a bar."""
+    document = Showing.changed(open_file(path.name, path.read_bytes())[0], beliefs=True)
+    with Served() as server, chromium() as browser:
+        visitor = Visitor(browser, server.url).open()
+        page = visitor.page
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def cpu() -> np.ndarray:
+            metrics = {
+                each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]
+            }
+            return np.array([server_cpu(server), metrics["TaskDuration"]])
+
+        def measure(
+            title: str, act: Callable[[float, float], None], spots: list[tuple[float, float]]
+        ) -> None:
+            delays, start = [], cpu()
+            for spot in spots:
+                page.evaluate("marks.inputs = []; marks.paints = []")
+                act(*spot)
+                page.wait_for_timeout(300)
+                page.wait_for_function("marks.paints.length")
+                delays.append(page.evaluate("marks.paints[0] - marks.inputs[0]"))
+            on_server, in_browser = 1000 * (cpu() - start) / len(spots)
+            print(
+                f"{title}: median {np.median(delays):.0f} ms, p95 {np.quantile(delays, 0.95):.0f} ms; "
+                f"CPU for the whole page {on_server:.0f} ms on the server, {in_browser:.0f} ms in the browser"
+            )
+
+        visitor.until(lambda: visitor.source("density"))
+        page.wait_for_timeout(2000)
+        page.evaluate(_RECORD)
+        box = page.locator("#inspector input[type=range]").first.bounding_box()
+        shares = np.resize(np.linspace(0.25, 0.75, 8), REPEATS)
+        spots = [(box["x"] + share * box["width"], box["y"] + box["height"] / 2) for share in shares]
+        page.mouse.move(*spots[-1])
+        page.mouse.down()
+        measure("the opening page's slider", page.mouse.move, spots)
+        page.mouse.up()
+
+        visitor.open(document)
+        visitor.canvas().locator(".number:not(:empty)").first.wait_for()
+        page.wait_for_timeout(2000)
+        visitor.canvas().evaluate(_RECORD_CLICKS)
+        clicks = islice(bar_clicks(document), REPEATS // 2)
+        bars = [visitor.node(name).locator(f"[data-level={json.dumps(level)}]") for name, level in clicks]
+        spots = [visitor.centre(bar) for bar in bars]
+        measure(f"a bar of {path.name}", page.mouse.click, spots + spots[::-1])
+
+
 def main() -> None:
     """Print the figures."""
+    if sys.argv[1:2] == ["--beliefs"]:
+        beside_the_slider(Path(sys.argv[2]))
+        return
     name, content = "random.dagitty", to_text(Drawing(random_graph(36, directed=True))).encode()
     if sys.argv[1:]:
         path = Path(sys.argv[1])
