@@ -28,7 +28,7 @@ def twin_view(document: Document) -> str:
 def view_refusal(document: Document, key: str) -> str:
     """Why an equivalent view is too large to draw, if it is."""
     try:
-        check_view_fits(document.model.graph, key, document.model)
+        check_view_fits(document.model.graph, key)
     except GraphError as error:
         return str(error)
     return ""

@@ -1,6 +1,7 @@
 """The product formula under the drawing. Clicking a term in it selects that part."""
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import partial
 
 import htpy as h
@@ -8,13 +9,16 @@ from htpy import Node
 
 from cdn_core.drawing.equivalent_views import Cause
 from cdn_core.graphs.districts import District, confounded_ancestors, factorisation
+from cdn_core.models.markov_network import MarkovNetwork
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.state.computed import Computed
 from explorer.state.workspace import Workspace
 from explorer.views.terms import DO_MEANS, MAX_IN_FULL, Terms, arcs_of, in_full, term_inputs
 
 MAX_TERMS = 30
+MAX_POWER = 300
 SHORT = 3
 """A CDN with fewer factors always fits."""
 MAX_LETTERS = 14
@@ -25,31 +29,59 @@ _U = typeset.symbol("u", _V)
 
 
 def formula(workspace: Workspace) -> Live:
-    """F as a product of factors or copulas; with arrows, the density as a product over districts."""
+    """F as a product of factors or copulas; with arrows, the density as a product over districts.
+
+    A DAG's districts are its variables. A factor graph's product is over Z, which is computed meanwhile.
+    """
+
+    def network() -> MarkovNetwork | None:
+        model = workspace.document.model
+        return model if isinstance(model, MarkovNetwork) else None
+
+    normaliser = Computed(workspace, lambda: True, network, lambda model, _: model.log_normaliser)
+
+    def value_of_z() -> Node:
+        if normaliser.result is not None:
+            return [" = ", _exponential(normaliser.result)]
+        return [
+            " ",
+            h.span(".lead", title=normaliser.error)["cannot be computed" if normaliser.error else "…"],
+        ]
 
     def whole() -> Node:
-        writer = _FormulaWriter(workspace, None)
+        writer = _FormulaWriter(workspace, None, value_of_z())
         return [[h.p[typeset.math(line)] for line in writer.lines()], writer.legend()]
 
     def render(form: Form) -> Node:
         document = workspace.document
         if not document.model.variables:
             return h.div(".strip.muted")["The formula of the joint distribution appears here."]
-        writer = _FormulaWriter(workspace, form)
+        writer = _FormulaWriter(workspace, form, value_of_z())
         lines = h.div(data_formula=True)[[h.div[typeset.math(line)] for line in writer.lines()]]
         short = document.graph_kind.has_factors and len(writer.causes) < SHORT and writer.brief
         more = not short and in_full(workspace, form, "whole-formula", "The joint distribution", whole)
         return h.div(".strip.product")[lines, more]
 
-    return Live(workspace, partial(term_inputs, workspace), render, css=("strip",))
+    def inputs() -> object:
+        return term_inputs(workspace), normaliser.result, normaliser.error
+
+    return Live(workspace, inputs, render, css=("strip",))
+
+
+def _exponential(logarithm: float) -> Node:
+    """The number with this logarithm, however far it lies beyond a float's range."""
+    mantissa, _, power = f"{Decimal(logarithm).exp():.5e}".partition("e")
+    if abs(int(power)) < MAX_POWER:
+        return typeset.number(float(f"{mantissa}e{power}"), 6)
+    return [typeset.number(float(mantissa), 6), " × 10", h.sup[typeset.number(int(power), 9)]]
 
 
 class _FormulaWriter(Terms):
     """With a form it writes the strip, whose terms are buttons; without, the whole formula."""
 
-    def __init__(self, workspace: Workspace, form: Form | None) -> None:
+    def __init__(self, workspace: Workspace, form: Form | None, value_of_z: Node) -> None:
         super().__init__(workspace.document)
-        self._workspace, self._form = workspace, form
+        self._workspace, self._form, self._value_of_z = workspace, form, value_of_z
         self._selection = workspace.selection
         self.brief = len("".join(self.graph.nodes)) <= MAX_LETTERS
 
@@ -57,10 +89,13 @@ class _FormulaWriter(Terms):
         """The product and, with arrows, the copulas of the district in focus, or of each district."""
         graph = self.graph
         lone = [name for name in graph.nodes if not self.causes_of[name]]
-        if self._workspace.document.graph_kind.has_factors:
-            terms = [partial(self._factor, cause) for cause in self.causes]
+        if self.kind.has_factors:
+            terms = [partial(self._factor, name, scope) for name, scope in graph.factors.items()]
+            if self.kind.undirected:
+                total = [h.span(".lead")["the product summed over all values: "], h.i["Z"], self._value_of_z]
+                return [self._equation("p", [lambda: ["(1/", h.i["Z"], ")"], *terms]), total]
             return [self._equation("F", terms + [partial(self._normal, name) for name in lone])]
-        if not graph.directed:
+        if not graph.directed and self.kind.key != "dag":
             terms = [partial(self._copula, cause) for cause in self.causes]
             product = self._equation("F", terms + [partial(self.rank, name) for name in lone])
             return [[product, " ", _where([_U, " = ", typeset.call(typeset.symbol("F", _V), _V)])]]
@@ -94,9 +129,8 @@ class _FormulaWriter(Terms):
         rest = len(terms) > most and f" … ({len(terms) - most} more)"
         return [typeset.joined((term() for term in terms[:most]), " "), rest]
 
-    def _factor(self, cause: Cause) -> Node:
-        term = typeset.call(typeset.name(cause.factor), self.names(cause.scope))
-        return self._button(cause.factor, [cause.factor], term)
+    def _factor(self, name: str, scope: Sequence[str]) -> Node:
+        return self._button(name, [name], typeset.call(typeset.name(name), self.names(scope)))
 
     def _normal(self, name: str) -> Node:
         return self._button(name, [name], typeset.call("Φ", self.name(name)))

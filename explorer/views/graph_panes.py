@@ -179,7 +179,7 @@ def twin_title(workspace: Workspace) -> Live:
         offer(workspace, "Marginalise the latent variables?", "Marginalise", graph_edits.without_latents)
 
     def choose(key: str) -> None:
-        check_view_fits(workspace.document.model.graph, key, workspace.document.model)
+        check_view_fits(workspace.document.model.graph, key)
         workspace.show(twin=key)
 
     def leave_outgrown_view() -> None:

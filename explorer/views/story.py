@@ -10,11 +10,13 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.drawing.equivalent_views import Cause, conditional_factors
+from cdn_core.engine.junction_tree import junction_tree
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
 from cdn_core.graphs.districts import District, factorisation, starred
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
@@ -56,8 +58,10 @@ def story(workspace: Workspace) -> Live:
             return h.div(".strip.muted")["How to draw samples from the model appears here."]
         lines = [_in_a_row(*line) for line in _StoryWriter(workspace, whole=False).lines()]
         switch = form.checkbox("story-samples", "Samples", DensitySettings.of(document).samples, show_samples)
+        ordered = document.kind in ("dag", "factor")  # there the order of the draws is the story
+        hint = not ordered and "Select a variable to put its part of the story first"
         return h.div(".strip.story")[
-            h.div(data_story=True, title="Select a variable to put its part of the story first")[lines],
+            h.div(data_story=True, title=hint)[lines],
             h.div(".row")[
                 in_full(workspace, form, "whole-story", "How to draw a sample", whole),
                 h.div(title="Show samples from this story over the density")[switch],
@@ -94,26 +98,55 @@ class _StoryWriter(Terms):
         document = workspace.document
         super().__init__(document)
         self._view, self._mixed, self._whole = twin_view(document), not document.graph_kind.has_factors, whole
-        self._types, self._tables = document.model.types, _tables(document)
+        self._model, self._tables = document.model, _tables(document)
         in_order = whole or (not self._mixed and len(self.graph.nodes) <= SMALL)
         first = () if in_order else self.focus(workspace.selection)
         self._order = list(dict.fromkeys([*first, *self.graph.order]))
 
     def lines(self) -> list[Line]:
+        if self.kind.undirected:
+            return self._in_turn("Exact sampling, along the junction tree", self._by_clique())
+        if self.kind.key == "dag":
+            return self._in_turn("Ancestral sampling: parents first", self._ancestral())
         if self._view == "districts":
             return self._by_district(self.graph, [])
         if self._view == "starred":
             barren, copies = starred(self.graph)
             return self._by_district(barren, [[self.name(c), " = ", self.name(v)] for v, c in copies.items()])
-        if self._view == "cdn":
+        if self._view in ("cdn", "moral", "junction"):
             return [("Draw", [self._ranks(self._order)]), ("Set", self._inverses(self.graph, self._order))]
         lead = "Behind the arcs" if self._view == "bidirected" else "Draw"
-        lines: list[Line] = [(lead, self._draws()), ("Set", self._variables())]
+        return self._forgetting([(lead, self._draws()), ("Set", self._variables())])
+
+    def _in_turn(self, method: str, draws: Iterable[Node]) -> list[Line]:
+        return self._forgetting([(method, []), ("Draw", draws)])
+
+    def _forgetting(self, lines: list[Line]) -> list[Line]:
+        """The lines, after which a projection forgets the latent variables."""
         if self._view != "projection":
             return lines
         latent = [name for name in self.graph.nodes if name in self.graph.latent]
         every: Line = ("Draw all of", [self.some_names(self.graph.nodes)])
         return [*(lines if self._whole else [every]), ("Then forget", [self.names(latent)])]
+
+    def _ancestral(self) -> Iterable[Node]:
+        """Each variable from its conditional, which the factor graph names."""
+        factors = conditional_factors(self.graph, ()) if self._view == "factor" else {}
+        for name in self.graph.order:
+            label = name in factors and [typeset.name(factors[name]), ": "]
+            yield [label, self._drawn([name], self.graph.parents(name))]
+
+    def _by_clique(self) -> Iterable[Node]:
+        """From the root outwards, the new variables of each clique given its separator."""
+        assert isinstance(self._model, MarkovNetwork)
+        tree = junction_tree(self._model.tables.scopes, self._model.tables.sizes)
+        place = self.graph.index.__getitem__
+        for clique, shared in zip(tree.cliques[::-1], tree.separators[::-1], strict=True):
+            if new := set(clique).difference(shared):
+                yield self._drawn(sorted(new, key=place), sorted(shared, key=place))
+
+    def _drawn(self, names: Sequence[str], given: Sequence[str]) -> Node:
+        return [self.names(names), " ~ ", typeset.call(h.i["p"], self.names(names), self.names(given))]
 
     def _draws(self) -> Iterable[Node]:
         """Each latent from its factor or copula; a variable that has none draws its own noise."""
@@ -145,7 +178,7 @@ class _StoryWriter(Terms):
         """The largest of the variable's components of its latents. Levels are cut from continuous ones."""
 
         def level(component: Node, tabled: bool = False) -> Node:
-            cut = self._types[name].discrete and not self._mixed and not tabled
+            cut = self._model.types[name].discrete and not self._mixed and not tabled
             return typeset.call("level", component) if cut else component
 
         parts = [

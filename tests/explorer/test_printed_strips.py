@@ -2,6 +2,8 @@
 
 import math
 import re
+from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from itertools import product
 
@@ -23,10 +25,16 @@ from tests.explorer.page_driver import PageDriver
 from tests.oracles.formulas import evaluate, names_in, spelled_out
 from tests.oracles.interventions import distribution, needs_do
 from tests.oracles.mixed import VERMA, frank_cdf, inclusion_exclusion, random_admg
-from tests.oracles.printed import parse
+from tests.oracles.printed import number, parse
 
 FRONT_DOOR = cdn.parse_graph("dag { X -> M -> Y; X <-> Y }")
 CIRCULAR = cdn.parse_graph("dag { X1 -> X3; X4 -> X2; X1 <-> X2; X3 <-> X4 }")
+
+
+def as_admg(model):
+    """A document that keeps the copula machinery even if the model has no arcs."""
+    document = document_of(model)
+    return replace(document, kind="admg") if document.kind == "dag" else document
 
 
 def mixed_model(seed):
@@ -41,7 +49,7 @@ def mixed_model(seed):
     return model, {name: int(rng.integers(2)) for name in graph.nodes}
 
 
-def printed(pane, model, view="factor", selection=()):
+def printed(pane, model, view="factor", selection=(), document_of=as_admg):
     """The strip, and the dialog behind its button if it has one."""
     workspace = Workspace(document_of(model))
     workspace.show(twin=view)
@@ -150,7 +158,7 @@ def test_every_story_of_a_mixed_model_draws_from_it(seed):
     model, x = mixed_model(seed)
     expected = inclusion_exclusion(model)[*x.values()]
     scopes = {f"C{i}": copula.variables for i, copula in enumerate(model.copulas, 1)}
-    for view in view_names(model.graph):
+    for view in view_names(model.graph, as_admg(model).graph_kind):
         strip, dialog = printed(story, model, view)
         clauses, world = formulas(dialog), with_copies(model) if view == "starred" else model
         for clause in strip.find("clause"):
@@ -218,3 +226,71 @@ def test_the_formula_and_every_story_of_a_cdn_give_its_cdf(seed):
             assert f"ε_{{{name}}} ~ Φ" in clauses
             value *= stats.norm.cdf(bound(name, is_cut))
         assert value == expected, view
+
+
+def check_draws(clauses, variables, joint):
+    """Each draw conditions on earlier ones only, and together they give the joint table."""
+    drawn, found = [], np.ones_like(joint)
+    for clause in clauses:
+        left, of, given = map(names_in, re.fullmatch(r"(?:.*: )?(.*) ~ p\(([^|]*)(.*)\)", clause).groups())
+        assert left == of and set(given) <= set(drawn)
+        drawn += left
+        others = [tuple(k for k, v in enumerate(variables) if v not in kept) for kept in (of + given, given)]
+        found *= joint.sum(others[0], keepdims=True) / joint.sum(others[1], keepdims=True)
+    assert sorted(drawn) == sorted(variables)
+    assert found == pytest.approx(joint)
+
+
+def check_stories(model, joint):
+    for view in view_names(model.graph):
+        strip, dialog = printed(story, model, view, model.variables[-1:], document_of)
+        clauses = list(filter(None, formulas(dialog)))
+        assert [each.formula for each in strip.find("clause")] == clauses
+        assert not re.search(r"u_|uniform|C\d|F_|max", strip.text + dialog.text)
+        check_draws(clauses, model.variables, joint)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_dag_is_a_product_of_conditionals_drawn_parents_first(seed):
+    rng = np.random.default_rng(seed)
+    model = cdn.random_model(random_admg(4, rng, arrows=0.6 * (seed > 0), arcs=0), 2, rng)
+    joint, x = inclusion_exclusion(model), {name: int(rng.integers(2)) for name in model.variables}
+    for page in printed(formula, model, document_of=document_of):
+        [(left, right)] = [line.split(" = ") for line in formulas(page)]
+        assert right.count("p(") == len(x) and "do(" not in right
+        for side in (left, right):
+            assert kernels(model, side, x) == pytest.approx(joint[*x.values()])
+    check_stories(model, joint)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_factor_graph_is_its_product_over_z_drawn_clique_by_clique(seed):
+    rng = np.random.default_rng(seed)
+    scopes = [rng.choice(list("ABCDE"), rng.integers(1, 4), replace=False).tolist() for _ in range(seed)]
+    tables = {f"φ{k}": rng.uniform(0.1, 9, [2] * len(scope)) for k, scope in enumerate(scopes, 1)}
+    factors = {name: cdn.Potential(scope, tables[name]) for name, scope in zip(tables, scopes, strict=True)}
+    model = cdn.MarkovNetwork(factors, dict.fromkeys("ABCDEF", ("no", "yes")))
+    weights = np.einsum(
+        ",".join([*map("".join, scopes), "ABCDEF"]) + "->ABCDEF", *tables.values(), np.ones([2] * 6)
+    )
+    x = {name: int(rng.integers(2)) for name in "ABCDEF"}
+    functions = {name: lambda *at, table=table: table[at] for name, table in tables.items()}
+    for page in printed(formula, model)[: 1 + (seed > 2)]:
+        (left, right), (letter, z) = (line.split(" = ") for line in formulas(page))
+        assert (left[0], names_in(left), letter, number(z)) == (
+            "p",
+            list(x),
+            "Z",
+            pytest.approx(weights.sum(), rel=1e-5),
+        )
+        value = evaluate(right, x | functions | {"Z": number(z)})
+        assert value == pytest.approx(weights[*x.values()] / weights.sum(), rel=1e-5)
+    check_stories(model, weights / weights.sum())
+
+
+@pytest.mark.parametrize("entry", [1e-200, 1e200])
+def test_z_is_printed_beyond_the_range_of_a_float(entry):
+    factors = {f"f{name}": cdn.Potential([name], [entry, 2 * entry]) for name in "ABC"}
+    strip, _ = printed(formula, cdn.MarkovNetwork(factors, dict.fromkeys("ABC", ("no", "yes"))))
+    z = re.sub(r" × 10\^\{(.*)\}", r"e\1", formulas(strip)[1].removeprefix("Z = ")).replace("−", "-")
+    assert float(Decimal(z) / (3 * Decimal(entry)) ** 3) == pytest.approx(1, rel=1e-5)

@@ -7,6 +7,7 @@ import pytest
 from markupsafe import Markup
 
 import cdn_core as cdn
+from cdn_core.drawing.diagram import BOXES
 from cdn_core.formats.document import document_of
 from cdn_core.graphs.views import view_names
 from cdn_core.models.ordinal import Ordinal
@@ -57,7 +58,8 @@ def test_whatever_the_twin_adds_is_named_in_the_story(source):
         workspace = Workspace(document_of(source))
         workspace.show(twin=view)
         diagram = twin_picture(workspace.document).diagram
-        added = [node.label for node in diagram.nodes if node.id not in workspace.document.positions]
+        named = [node for node in diagram.nodes if node.shape not in BOXES]  # a clique only lists variables
+        added = [node.label for node in named if node.id not in workspace.document.positions]
         for label in [*added, *(re.match(r"D\d+", region.label)[0] for region in diagram.regions)]:
             assert label in told(source, view), view
 
