@@ -1,5 +1,7 @@
 """What the two canvases show, for the screen and for export alike."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from cdn_core.drawing.diagram import Diagram, Marks
@@ -41,18 +43,40 @@ def copula_scopes(document: Document) -> dict[str, tuple[str, ...]] | None:
     return {f"C{index}": copula.variables for index, copula in enumerate(document.model.copulas, 1)}
 
 
-def own_picture(document: Document) -> MarkedDiagram:
+def structure_of(document: Document) -> object:
+    """All that the diagrams depend on, apart from the choice of view and the copulas."""
+    model = document.model
+    return document.kind, model.graph.as_written, document.positions, model.levels
+
+
+class LastLayout:
+    """Keeps a canvas's diagram while only the claim or the numbers change, since placing nodes is slow."""
+
+    def __init__(self) -> None:
+        self._key: object = None
+        self._diagram = Diagram()
+
+    def get(self, key: object, make: Callable[[], Diagram]) -> Diagram:
+        """The diagram for ``key``."""
+        if key != self._key:
+            self._diagram, self._key = make(), key
+        return self._diagram
+
+
+def own_picture(document: Document, last: LastLayout | None = None) -> MarkedDiagram:
     """The model as it is drawn."""
-    return _marked(own_diagram(document.model.graph, document.positions), document)
+    make = partial(own_diagram, document.model.graph, document.positions)
+    return _marked((last or LastLayout()).get(structure_of(document), make), document)
 
 
-def twin_picture(document: Document) -> MarkedDiagram:
+def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDiagram:
     """The equivalent view on screen."""
     graph, key = document.model.graph, twin_view(document)
     if refusal := view_refusal(document, key):
         return MarkedDiagram(Diagram(), Marks(caption=refusal))
-    diagram = view_diagram(graph, key, document.positions, copula_scopes(document), document.model)
-    return _marked(diagram, document)
+    scopes = copula_scopes(document)
+    make = partial(view_diagram, graph, key, document.positions, scopes, document.model)
+    return _marked((last or LastLayout()).get((structure_of(document), key, scopes), make), document)
 
 
 def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:

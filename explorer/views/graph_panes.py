@@ -22,7 +22,15 @@ from explorer.state.workspace import Workspace
 from explorer.views.beliefs import Spread, computed_beliefs, computed_evidence, with_values
 from explorer.views.canvas import Canvas
 from explorer.views.confirmation import edit_in_background, edit_or_ask, offer
-from explorer.views.diagrams import copula_scopes, own_picture, twin_picture, twin_view, view_refusal
+from explorer.views.diagrams import (
+    LastLayout,
+    copula_scopes,
+    own_picture,
+    structure_of,
+    twin_picture,
+    twin_view,
+    view_refusal,
+)
 
 Action = dict[str, Any]
 
@@ -71,13 +79,13 @@ def act(workspace: Workspace, action: Action) -> None:
 
 
 def _structure(document: Document) -> object:
-    model = document.model
-    return document.kind, model.graph.as_written, document.positions, document.claim, model.levels
+    return structure_of(document), document.claim
 
 
 def editor(workspace: Workspace) -> Canvas:
     """The canvas that the visitor draws on."""
-    spread, beliefs, evidence = Spread(), computed_beliefs(workspace), computed_evidence(workspace)
+    layout, spread = LastLayout(), Spread()
+    beliefs, evidence = computed_beliefs(workspace), computed_evidence(workspace)
 
     def act_unspread(action: Action) -> None:
         if "at" in action:
@@ -97,7 +105,7 @@ def editor(workspace: Workspace) -> Canvas:
         return _structure(workspace.document), workspace.selection, workspace.picking, marks
 
     def show() -> None:
-        document, (diagram, marks) = workspace.document, own_picture(workspace.document)
+        document, (diagram, marks) = workspace.document, own_picture(workspace.document, layout)
         marks = workspace.tab_marks.get(workspace.tab, marks)
         if workspace.posed and marks == Marks():
             shown = document.model.graph.index
@@ -124,6 +132,7 @@ def editor(workspace: Workspace) -> Canvas:
 def twin(workspace: Workspace) -> Canvas:
     """The canvas with an equivalent view of the model."""
     canvas = Canvas(partial(act, workspace), workspace.enqueue, canvas_id="twin", editable=False)
+    layout = LastLayout()
 
     def inputs() -> object:
         document = workspace.document
@@ -134,7 +143,7 @@ def twin(workspace: Workspace) -> Canvas:
         return _structure(document), view, workspace.selection, workspace.picking
 
     def show() -> None:
-        diagram, marks = twin_picture(workspace.document)
+        diagram, marks = twin_picture(workspace.document, layout)
         if workspace.view_marks:
             marks = workspace.view_marks.get((workspace.tab, twin_view(workspace.document)), marks)
         canvas.show(diagram, marks, workspace.selection, workspace.document.kind, workspace.picking)
