@@ -4,10 +4,11 @@ import html
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.special import ndtri
 
 from cdn_core.errors import QueryError
 from cdn_core.graphs.names import in_words, require_known
@@ -27,6 +28,7 @@ _PADDING = 0.03
 RANGE_SHARES = np.array([_TAIL, _HEAVY_TAIL, 0.25, 0.75, 1 - _HEAVY_TAIL, 1 - _TAIL])
 """The quantiles from which `range_around` makes a range."""
 
+_NORMAL_DETAIL = np.linspace(-4.5, 4.5, 37)
 _MAX_PRINTED_ROWS = 60
 _MAX_PRINTED_LEVELS = 12
 
@@ -52,12 +54,9 @@ class DiscreteBelief(Mapping[str, float]):
 
     __slots__ = ("_by_level", "error", "levels")
 
-    def __init__(
-        self, levels: Sequence[str], probabilities: Sequence[float] | Array, error: float = 0.0
-    ) -> None:
-        numbers = probabilities.tolist() if isinstance(probabilities, np.ndarray) else probabilities
+    def __init__(self, levels: Sequence[str], probabilities: Sequence[float], error: float = 0.0) -> None:
         self.levels, self.error = tuple(levels), error
-        self._by_level = dict(zip(levels, numbers, strict=True))
+        self._by_level = dict(zip(levels, probabilities, strict=True))
 
     @property
     def probabilities(self) -> Array:
@@ -141,6 +140,12 @@ class ContinuousBelief:
         reach = max(1.0, 1e-9 * abs(value))
         return cls(value - reach, value + reach, value, 0.0, atoms={value: 1.0})
 
+    @classmethod
+    def normal(cls, mean: float, sd: float) -> "ContinuousBelief":
+        """The normal distribution with these moments."""
+        density, detail = partial(_normal_density, mean, sd), mean + sd * _NORMAL_DETAIL
+        return cls(*range_around(mean + sd * ndtri(RANGE_SHARES)), mean, sd, density, detail=detail)
+
     @cached_property
     def x(self) -> Array:
         """Rising points across the range; none for a point mass."""
@@ -190,7 +195,7 @@ class ContinuousBelief:
 
 Belief: TypeAlias = DiscreteBelief | ContinuousBelief
 
-Posteriors: TypeAlias = Mapping[str, Belief | Sequence[float] | Array]
+Posteriors: TypeAlias = Mapping[str, Belief | list[float]]
 """What a model finds for each variable: a belief, or just the exact probabilities of its levels."""
 
 
@@ -228,11 +233,9 @@ class Beliefs(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._types:
-            require_known([str(name)], self._types, _UnknownVariableError)
+            require_known([name], self._types, _UnknownVariableError)
         found = self._posteriors[name]
-        if isinstance(found, np.ndarray) or not isinstance(found, DiscreteBelief | ContinuousBelief):
-            return DiscreteBelief(self._types[name].levels, found)
-        return found
+        return DiscreteBelief(self._types[name].levels, found) if isinstance(found, list) else found
 
     def __contains__(self, name: object) -> bool:
         return name in self._types
@@ -242,6 +245,9 @@ class Beliefs(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._types)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Beliefs, (dict(self._types), dict(self._posteriors))
 
     def __repr__(self) -> str:
         rows = self._rows()
@@ -276,6 +282,10 @@ def range_around(quantiles: Array) -> tuple[float, float]:
     start, end = max(lowest, min(low, lower - reach)), min(highest, max(high, upper + reach))
     padding = max(_PADDING * (end - start), 1e-11 * abs(start))
     return start - padding, end + padding
+
+
+def _normal_density(mean: float, sd: float, x: Array) -> Array:
+    return np.exp(-np.square(np.clip((x - mean) / sd, -50, 50)) / 2) / (sd * math.sqrt(2 * math.pi))
 
 
 def _read_only(array: Array) -> Array:

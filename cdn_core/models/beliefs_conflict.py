@@ -12,8 +12,10 @@ import numpy as np
 
 from cdn_core.errors import ImpossibleEvidenceError, TooWideError
 from cdn_core.graphs.names import in_words
+from cdn_core.models.approximate import error_of
 from cdn_core.models.events import Event, LogEvent, _describe
 from cdn_core.progress import checkpoint
+from cdn_core.types import Array
 
 _MAX_SETS = 60
 
@@ -26,7 +28,7 @@ def impossible_evidence(
     def impossible(names: Sequence[str]) -> bool:
         checkpoint()
         try:
-            return bool(np.asarray(log_event({name: condition[name] for name in names})) == -np.inf)
+            return is_zero(log_event({name: condition[name] for name in names}))
         except TooWideError:
             return False
 
@@ -41,6 +43,11 @@ def impossible_evidence(
     words = in_words([_describe(name, condition[name], levels.get(name)) for name in names])
     verdict = {1: "is impossible in this model", 2: "cannot both hold"}.get(len(names), "cannot all hold")
     return ImpossibleEvidenceError(f"{words} {verdict}.", names)
+
+
+def is_zero(log_measure: Array) -> bool:
+    """Whether a measure is surely zero, and not just one that no simulation met."""
+    return bool(np.asarray(log_measure) == -np.inf and error_of(log_measure) < np.inf)
 
 
 def _irreducible(impossible: Callable[[list[str]], bool], kept: list[str], names: list[str]) -> list[str]:

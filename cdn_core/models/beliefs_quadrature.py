@@ -29,7 +29,8 @@ _MAX_PIECES = 24
 _MAX_ROUNDS = 60
 _MAX_CELLS = 2000
 _RESOLUTION = 1e-12  # the narrowest cell, as a share of its distance from zero
-_MISMATCH = 1e-7  # between a cell's Gauss rule and its probability
+_MISMATCH = 1e-7  # between a cell's Gauss rule and its probability, if it lies near the centre
+_ROUNDING = 1e-12
 _NODES, _WEIGHTS = gauss_legendre(4)
 _LIGHT_TAIL, _HEAVY_TAIL = 6, 70  # doublings
 _NEGLIGIBLE = 1e-11  # the share of the variance in the last doubling
@@ -45,22 +46,34 @@ def belief_from(
     """
     checkpoint()
     role = condition.get(name)
-    if isinstance(role, Value):
-        return ContinuousBelief.at(float(role.x))
+    if (fixed := fixed_belief(role, levels)) is not None:
+        return fixed
     if not levels:
         return _continuous(log_event, name, condition, ties)
     low, high = bounds_of(role)
     indices = np.arange(len(levels), dtype=float)
     allowed, probabilities = (low < indices) & (indices <= high), np.zeros(len(levels))
-    if allowed.sum() == 1:
-        return DiscreteBelief(levels, allowed.astype(float))
     logs = log_event({**condition, name: at_level(indices[allowed])})
     masses = exp(difference(logs, np.asarray(logs).max()))
     total = np.asarray(masses).sum()
     probabilities[allowed] = shares = np.asarray(masses) / total
     errors = error_of(masses) / total
     error = np.nan_to_num(errors * (1 - shares) + shares * (errors.sum() - errors), nan=1.0).max()
-    return DiscreteBelief(levels, probabilities, min(float(error), 1.0))
+    return DiscreteBelief(levels, probabilities.tolist(), min(float(error), 1.0))
+
+
+def fixed_belief(role: Role | None, levels: Sequence[str]) -> Belief | None:
+    """The point mass of a variable that its role leaves only one value; None for any other."""
+    if isinstance(role, Value) and not levels:
+        return ContinuousBelief.at(float(role.x))
+    low, high = bounds_of(role)
+    allowed = [float(low < index <= high) for index in range(len(levels))]
+    return DiscreteBelief(levels, allowed) if sum(allowed) == 1 else None
+
+
+def density_from(log_event: LogEvent, name: str, condition: Event) -> Callable[[Array], Array]:
+    """The density of ``name`` given a possible ``condition``, as a function of its points."""
+    return partial(_density, log_event, name, condition, log_event(condition))
 
 
 def bounds_of(role: Role | None) -> tuple[float, float]:
@@ -159,12 +172,13 @@ def _moments(
         body = cells.body()
         x, masses, errors = _gauss_rules(cells.edges[body.start : body.stop + 1], _LIGHT_TAIL, density)
         inner, true = slice(_LIGHT_TAIL, -_LIGHT_TAIL), np.diff(cells.below)[body]
-        slack = _MISMATCH + 2 * cells.noise + errors[inner].sum(axis=1)
+        squares = (masses * (x - centre) ** 2).sum(axis=1)
+        leverage = 1 + (x[inner, 0] - centre) ** 2 / max(squares.sum(), 1e-200)
+        slack = _MISMATCH / leverage + _ROUNDING + 2 * cells.noise + errors[inner].sum(axis=1)
         pieces = np.ones(len(cells.edges) - 1)
         pieces[body] = np.where(np.abs(masses[inner].sum(axis=1) - true) > slack, _MAX_PIECES // 2, 1)
         if not cells.cut(pieces):
             break
-    squares = (masses * (x - centre) ** 2).sum(axis=1)
     heavy = max(squares[0], squares[-1]) > _NEGLIGIBLE * squares.sum()
     if heavy:
         x, masses, errors = _gauss_rules(cells.edges[body.start : body.stop + 1], _HEAVY_TAIL, density)

@@ -46,7 +46,9 @@ LOG_PROBE = np.array([0.0, -np.inf, -np.inf])
 _work_limit: ContextVar[float] = ContextVar("work_limit", default=math.inf)
 
 
-def log_measure(factors: Iterable[Factor], roles: Event, level_roles: Event | None = None) -> Array:
+def log_measure(
+    factors: Iterable[Factor], roles: Event, level_roles: Event | None = None, *, off_ties: bool = False
+) -> Array:
     """Return the log of the measure of an event, in the broadcast shape of its points.
 
     Parameters
@@ -57,6 +59,8 @@ def log_measure(factors: Iterable[Factor], roles: Event, level_roles: Event | No
         The role of each variable that is not marginalised.
     level_roles
         The roles that `Table` factors see instead, where other factors read a variable on another scale.
+    off_ties
+        Whether to give the density away from ties, where there is no density of the whole.
 
     Raises
     ------
@@ -73,7 +77,7 @@ def log_measure(factors: Iterable[Factor], roles: Event, level_roles: Event | No
     """
     touched = [factor for factor in factors if not roles.keys().isdisjoint(factor.variables)]
     batch = batch_of(roles)
-    steps = event_plan(touched, roles)
+    steps = event_plan(touched, roles, off_ties=off_ties)
     value = np.empty(batch)
     for block, tables in _chunks(steps, touched, roles, level_roles, batch):
         value[block] = run(steps, tables)
@@ -121,9 +125,10 @@ def require_affordable(steps: Plan, work: float) -> None:
         )
 
 
-def event_plan(factors: Sequence[Factor], roles: Event) -> Plan:
-    """Plan the measure of an event, with one table for each of ``factors``."""
-    require_density(factors, roles)
+def event_plan(factors: Sequence[Factor], roles: Event, *, off_ties: bool = False) -> Plan:
+    """Plan an event's measure, with one table for each of ``factors``; ``off_ties`` as in `log_measure`."""
+    if not off_ties:
+        require_density(factors, roles)
     scopes, intervals = axes_of(factors, roles)
     return plan(scopes, intervals, grid=_grid(factors, roles))
 

@@ -13,12 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from cdn_core.errors import ModelError
+from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.roles import AtMost
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.names import in_words, require_known
 from cdn_core.models.approximate import broadcast, difference
+from cdn_core.models.beliefs import Belief, Posteriors
+from cdn_core.models.beliefs_conflict import is_zero
 from cdn_core.models.events import Event, LogEvent, batch_of, require_possible
 from cdn_core.models.mixed.copula_cover import covering
 from cdn_core.models.mixed.defaults import completed, typical_log_u
@@ -28,6 +30,7 @@ from cdn_core.models.mixed.inference.conditional_sampling import (
     Resampled,
     conditional_draws,
 )
+from cdn_core.models.mixed.inference.posteriors import posteriors
 from cdn_core.models.mixed.inference.reduction import MixedNetwork
 from cdn_core.models.mixed.inference.simulation import draw_log_u, values_from_log_u
 from cdn_core.models.mixed.marginal import Marginal
@@ -121,6 +124,23 @@ class MixedCDN(Model):
         if routes.may_be_impossible(far, condition):
             require_possible(routes.log_event(far, condition), condition, self.levels)
         return partial(routes.log_event, near, grid=grid)
+
+    def posteriors(self, condition: Event) -> Posteriors | None:
+        """Beliefs from the junction tree if all variables are discrete, else by the best route for each."""
+        network = self.network
+        if network.tables:
+            try:
+                return network.tables.posteriors(condition)
+            except TooWideError:
+                if network.bayesian:
+                    raise
+        if routes.may_be_impossible(network, condition) and is_zero(self.log_event(condition)):
+            return None
+        return posteriors(network, condition, lambda: self._priors) if condition else self._priors
+
+    @cached_property
+    def _priors(self) -> dict[str, Belief]:
+        return posteriors(self.network, {}, dict)
 
     def log_conditional_cdfs(self, event: Event) -> dict[str, Array]:
         """If no ancestor is left open, each conditional needs only the districts that read its variable."""

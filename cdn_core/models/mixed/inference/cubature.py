@@ -123,7 +123,7 @@ def _by_lattice(
 def _by_net(log_f: Integrand, dimensions: int, count: int, effort: float) -> tuple[Array, Array]:
     power = int(np.clip(round(np.log2(max(effort, 1) / SHIFTS)), 4, 11))
     centres = locate(log_f, dimensions, count, int(np.clip(power - 3, 3, 6)))
-    rule, value, error = _net(dimensions, power), np.empty(count), np.empty(count)
+    rule, value, error = net(dimensions, power), np.empty(count), np.empty(count)
     for part, log_weights in _weigh(log_f, rule, centres, np.arange(count)):
         value[part], shares = normalised(log_weights)
         spread = (shares @ rule.groups).std(axis=1, ddof=1) / np.sqrt(SHIFTS)
@@ -136,7 +136,7 @@ def _by_net(log_f: Integrand, dimensions: int, count: int, effort: float) -> tup
 
 def locate(log_f: Integrand, dimensions: int, count: int, power: int) -> Array:
     """Where each integrand's mass is (dimensions, count), by the cross-entropy method."""
-    rule, centres, left = _net(dimensions, power), np.zeros((dimensions, count)), np.arange(count)
+    rule, centres, left = net(dimensions, power), np.zeros((dimensions, count)), np.arange(count)
     enough = rule.nodes.shape[1] / 6
     for _ in range(_MAX_MOVES):
         moved = np.zeros(count, dtype=bool)
@@ -222,7 +222,7 @@ def _sublattices(index: Array, steps: int) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _net(dimensions: int, power: int) -> _Rule:
+def net(dimensions: int, power: int) -> _Rule:
     """``SHIFTS`` digital shifts of a scrambled Sobol net of ``2 ** power`` points."""
     z = special.ndtri(sobol_points(dimensions, 2**power, SHIFTS, seed=[power]).reshape(dimensions, -1))
     # Tails a little heavier than normal keep the weights bounded; the price grows with the dimension.
