@@ -12,7 +12,7 @@ from cdn_core.errors import CDNError
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cdn-explorer", description="Serve CDN Explorer.")
     add = parser.add_argument
-    add("model", nargs="?", type=Path, help="a model file, or a dagitty, DOT or Tetrad graph, to open")
+    add("model", nargs="?", type=Path, help="a model file, a network such as BIF, or a graph text, to open")
     add("--port", type=int, default=5006, help="default: %(default)s")
     add("--address", default="127.0.0.1", help="where to listen; default: this machine only")
     add(

@@ -11,6 +11,7 @@ from bokeh.server.server import Server
 from cdn_core.formats.document import Document, document_of
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.pages.server import make_server
 from explorer.state.page_limits import check_fits
@@ -37,7 +38,9 @@ class Explorer:
 _FRAME_STYLE = "width: 100%; height: 760px; border: 1px solid #d9d6ce"
 
 
-def explore(source: Graph | CDN | MixedCDN | Document | None = None, port: int = 0) -> Explorer:
+def explore(
+    source: Graph | CDN | MixedCDN | MarkovNetwork | Document | None = None, port: int = 0
+) -> Explorer:
     """Serve the explorer on loopback from a background thread, opened on a graph or a model."""
     document = None if source is None else document_of(source)
     if document:

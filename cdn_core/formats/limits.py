@@ -12,10 +12,14 @@ MAX_TEXT = 8_000_000
 """Characters in a model file or an unpacked link."""
 MAX_GRAPH_TEXT = 2_000_000
 """Characters in a graph text."""
+MAX_NETWORK = 64_000_000
+"""Bytes in a network file such as BIF, packed or unpacked. The largest of bnlearn's has 5.5 million."""
 MAX_NODES = 20_000
 """Variables and factors in a graph."""
 MAX_EDGES = 100_000
 """Edges in a graph, counting every pair that a group stands for."""
+MAX_SCOPE = 30
+"""Variables in one table."""
 MAX_NAME = 1_000
 """Characters in one name."""
 MAX_NESTING = 32
@@ -25,7 +29,7 @@ MAX_VIEW = 200_000
 MAX_TABLE = 64_000_000
 """Bytes in a data file, packed or unpacked."""
 MAX_CELLS = 10_000_000
-"""Cells in a table, with its header and its empty cells. An empty line counts as one."""
+"""Cells in a data table (its header, empty cells and empty lines too), or in all the tables of a model."""
 MAX_COLUMNS = 16_384
 """Columns in a table: as many as a spreadsheet has."""
 

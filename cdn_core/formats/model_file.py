@@ -3,6 +3,7 @@
 It is meant to be written by hand too: positions and parameters may be left out. Nothing in it is evaluated.
 """
 
+import gzip
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -14,13 +15,21 @@ from pydantic import ValidationError
 from cdn_core.errors import FormatError
 from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.graph_text import parse_drawing
-from cdn_core.formats.limits import MAX_TEXT, check_size, read_text
+from cdn_core.formats.limits import MAX_TEXT, check_size
+from cdn_core.formats.network_file import (
+    is_network,
+    network_document,
+    parse_network,
+    read_network_or_text,
+    to_bif,
+)
 from cdn_core.formats.saved import json_text, schema
 from cdn_core.formats.saved.reading import document_from
 from cdn_core.formats.saved.writing import contents_of
 from cdn_core.formats.texts.drawing import shown
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 _OPENING = re.compile(r"""[\s\ufeff]*+(?:\[|\{\s*+(?:["'][^"'\n]*+["']\s*+:|\}\s*+\Z|"[^"]*+"?\s*+\Z|\Z))""")
@@ -65,16 +74,19 @@ def is_json(text: str) -> bool:
 
 
 def parse_document(text: str) -> Document:
-    """Read a model file, or a graph in any format that `parse_graph` reads."""
+    """Read a model file, a network such as BIF, or a graph in any format that `parse_graph` reads."""
+    if is_network(text):
+        return network_document(parse_network(text))
     return from_json(text) if is_json(text) else document_of(parse_drawing(text))
 
 
 def read_document(path: str | Path) -> Document:
-    """Open a model file, or a graph file in any format that `parse_graph` reads."""
-    return parse_document(read_text(path))
+    """Open any file that `load_model` does, with its positions and title."""
+    found = read_network_or_text(path)
+    return parse_document(found) if isinstance(found, str) else network_document(found)
 
 
-def save_model(model: CDN | MixedCDN | Document, path: str | Path) -> None:
+def save_model(model: CDN | MixedCDN | MarkovNetwork | Document, path: str | Path) -> None:
     """Write a model, or a whole document, to a file that the explorer and `load_model` open.
 
     Parameters
@@ -82,7 +94,8 @@ def save_model(model: CDN | MixedCDN | Document, path: str | Path) -> None:
     model
         A model of built-in families, or a `Document`.
     path
-        Where to write the JSON; a file that is there is replaced.
+        Where to write the JSON; a file that is there is replaced. A name that ends in ``.bif`` or
+        ``.bif.gz`` gets the BIF of `to_bif` instead.
 
     Examples
     --------
@@ -94,16 +107,19 @@ def save_model(model: CDN | MixedCDN | Document, path: str | Path) -> None:
     ...     cdn.load_model(f"{folder}/pair.json") == model
     True
     """
-    Path(path).write_text(to_json(document_of(model)), encoding="utf-8", newline="\n")
+    name = Path(path).name.lower()
+    data = (to_bif(model) if name.endswith((".bif", ".bif.gz")) else to_json(document_of(model))).encode()
+    Path(path).write_bytes(gzip.compress(data, mtime=0) if name.endswith(".bif.gz") else data)
 
 
-def load_model(path: str | Path) -> CDN | MixedCDN:
-    """The model in a model file; for a graph file, that graph with default parameters.
+def load_model(path: str | Path) -> CDN | MixedCDN | MarkovNetwork:
+    """The model in a model file or a network file; for a graph file, that graph with default parameters.
 
     Parameters
     ----------
     path
-        A file from `save_model` or the explorer, or one in any format that `parse_graph` reads.
+        A file from `save_model` or the explorer; a BIF, XMLBIF, Hugin NET, GeNIe XDSL or UAI file, gzipped
+        or not; or one in any format that `parse_graph` reads. The format is told from the content.
 
     Examples
     --------
@@ -115,7 +131,8 @@ def load_model(path: str | Path) -> CDN | MixedCDN:
     ...     cdn.load_model(f"{folder}/pair.json").variables
     ('X', 'Y')
     """
-    return read_document(path).model
+    found = read_network_or_text(path)
+    return (parse_document(found) if isinstance(found, str) else found).model
 
 
 def _check_version(contents: Any) -> None:

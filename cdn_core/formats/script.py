@@ -18,6 +18,7 @@ from cdn_core.formats.document import Document
 from cdn_core.formats.saved.writing import contents_of
 from cdn_core.graphs.claims import Claim, with_named_levels
 from cdn_core.graphs.separation import judge
+from cdn_core.models.markov_network import MarkovNetwork
 
 _WIDTH = 100
 _OPTIONAL = ("latent", "ordinal", "directed", "bidirected")  # arguments that are left out when empty
@@ -50,8 +51,20 @@ def _question(document: Document, claim: Claim) -> str:
     return line
 
 
+def _arguments(value: Any) -> dict[str, Any]:
+    """The arguments that build a dataclass, without those that say nothing."""
+    if isinstance(value, MarkovNetwork):
+        levels = {name: own.levels if own.ordered else own for name, own in value.types.items()}
+        found = {"factors": value.factors, "levels": levels, "latent": value.latent}
+    else:
+        found = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
+    if found.get("ordered"):
+        del found["ordered"]
+    return {key: item for key, item in found.items() if key not in _OPTIONAL or item}
+
+
 class _Writer:
-    """Write values as the calls that build them. A dataclass is built from its ``init`` fields."""
+    """Write values as the calls that build them."""
 
     def __init__(self) -> None:
         self.imports: set[str] = set()
@@ -63,8 +76,7 @@ class _Writer:
             parts = [f"{key}={self.code(number)}" for key, number in value.keywords.items()]
             return _wrapped(f"stats.{value.name}(", parts, ")", indent)
         if is_dataclass(value):
-            items = ((field.name, getattr(value, field.name)) for field in fields(value) if field.init)
-            parts = [f"{key}={self.code(item, inner)}" for key, item in items if key not in _OPTIONAL or item]
+            parts = [f"{key}={self.code(item, inner)}" for key, item in _arguments(value).items()]
             return _wrapped(f"{self._name(type(value))}(", parts, ")", indent)
         if isinstance(value, Mapping):
             return _wrapped(

@@ -5,17 +5,32 @@ from functools import cache
 from pathlib import PurePath
 from urllib.parse import parse_qs
 
+import networkx as nx
+
 from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.limits import decode
 from cdn_core.formats.link import from_link
 from cdn_core.formats.model_file import from_json, is_json
-from cdn_core.graphs.graph import ADMG
+from cdn_core.formats.network_file import is_network, network_document, parse_network, unzipped
+from cdn_core.formats.networks.network import Network
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.kinds import GRAPH_KINDS, KindKey
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell.assets import ASSETS
 from explorer.state.page_limits import check_graph_fits
+
+MAX_TITLE = 40
+"""Characters in a node's title in a network file. A longer one is a description, and no name."""
+_TOPICS = {
+    "Cumulative distribution networks": ("cdn",),
+    "Bidirected and mixed graphs": ("bidirected", "admg"),
+    "Bayesian networks": ("dag",),
+    "Markov networks": ("factor",),
+}
 
 
 def open_link(link: str) -> Document:
@@ -24,11 +39,17 @@ def open_link(link: str) -> Document:
 
 
 def open_file(name: str, content: bytes) -> tuple[Document, tuple[str, ...]]:
-    """Read a model file, a graph in any format, or a share link. Pasted text has no ``name``.
+    """Read a model file, a network or a graph in any format, or a share link. Pasted text has no ``name``.
 
     Also returns the reader's notes on what it left out.
     """
-    text, notes = decode(content, name or "The pasted text"), tuple[str, ...]()
+    what = name or "The pasted text"
+    content = unzipped(content, what)
+    if is_network(content):
+        # Pasted XML is text already, whatever encoding it declares.
+        document, notes = _open_network(parse_network(content if name else decode(content, what), what))
+        return replace(document, title=document.title or PurePath(name.removesuffix(".gz")).stem), notes
+    text, notes = decode(content, what), ()
     if text.startswith(("http://", "https://")) and (links := parse_qs(text.partition("#")[2]).get("model")):
         document = open_link(links[0])
     elif is_json(text):
@@ -40,9 +61,45 @@ def open_file(name: str, content: bytes) -> tuple[Document, tuple[str, ...]]:
     return replace(document, title=document.title or PurePath(name).stem), notes
 
 
+def _open_network(network: Network) -> tuple[Document, tuple[str, ...]]:
+    """A network as its own program shows it, by its nodes' titles, and with a question to start from."""
+    model, notes = network.model, network.notes
+    check_graph_fits(model.graph)
+    titles = {name: network.titles.get(name) or name for name in model.variables}
+    distinct = len(set(titles.values())) == len(titles)
+    if distinct and max(map(len, titles.values())) <= MAX_TITLE and list(titles) != list(titles.values()):
+        positions = {titles[name]: point for name, point in network.positions.items()}
+        network = replace(network, model=model.renamed(titles), positions=positions)
+        notes = (*notes, "The variables are named by their titles in the file, not by their identifiers.")
+    document = network_document(network)
+    return replace(document, claim=_first_question(document.model.graph)), notes
+
+
+def _first_question(graph: Graph) -> Claim:
+    """The cause that reaches most variables, and its nearest final effect; or else two neighbours."""
+    if not graph.directed:
+        pairs = (Claim(scope[0], scope[1]) for scope in graph.scopes if len(scope) > 1)
+        return next(pairs, Claim())
+    arrows = nx.DiGraph(graph.directed)
+    roots = [name for name, parents in arrows.in_degree if not parents]
+    cause = max(roots, key=lambda name: len(nx.descendants(arrows, name)))
+    return Claim(cause, next(name for _, name in nx.bfs_edges(arrows, cause) if not arrows.out_degree(name)))
+
+
 def blank(kind: KindKey) -> Document:
     """An empty canvas."""
+    if GRAPH_KINDS[kind].undirected:
+        return Document(kind, MarkovNetwork(), {})
     return Document(kind, CDN([]) if GRAPH_KINDS[kind].has_factors else MixedCDN(ADMG()), {})
+
+
+def example_groups() -> dict[str, tuple[str, ...]]:
+    """The keys of the examples, by topic. An example's topic is that of its kind of graph."""
+    return {
+        topic: keys
+        for topic, kinds in _TOPICS.items()
+        if (keys := tuple(key for key, document in examples().items() if document.kind in kinds))
+    }
 
 
 @cache

@@ -13,6 +13,7 @@ from cdn_core.drawing.tikz import to_tikz
 from cdn_core.formats.document import Document
 from cdn_core.formats.graph_text import to_dagitty, to_dot
 from cdn_core.formats.model_file import to_json
+from cdn_core.formats.network_file import HEAD, is_network, to_bif, unzipped, why_no_bif
 from cdn_core.formats.script import to_python
 from explorer.shell.form import Form
 from explorer.shell.work import run_in_background
@@ -25,6 +26,7 @@ from explorer.views.diagrams import MarkedDiagram, own_picture, twin_picture
 _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "json": ("Model file", "Everything: graph, parameters and claims", to_json),
     "py": ("Python script", "Builds this model with cdn_core", to_python),
+    "bif": ("BIF", "The Bayesian network, for pyAgrum, pgmpy and bnlearn", to_bif),
     "dagitty": ("dagitty", "The graph, for DAGitty and R", lambda document: to_dagitty(document.drawing)),
     "dot": ("DOT", "The graph, for Graphviz", lambda document: to_dot(document.drawing)),
 }
@@ -52,9 +54,9 @@ def _file_stem(document: Document) -> str:
 def open_upload(workspace: Workspace, name: str, content: bytes) -> None:
     """Open a model or a graph in place of the present one. If it cannot be read, nothing changes.
 
-    A table, known by its name, goes to the Data tab instead.
+    A table, known by its name and by being no network, goes to the Data tab instead.
     """
-    if name.lower().endswith(_TABLE_SUFFIXES):
+    if name.lower().endswith(_TABLE_SUFFIXES) and not is_network(unzipped(content, name, HEAD)):
         workspace.dropped_table = name, content
         workspace.show(tab="data")
         return
@@ -77,7 +79,8 @@ def open_menu(
     """New, a file, or work that this browser has stored."""
     earlier = [entry for entry in autosave.recent if entry.id != workspace.own.present.work]
     formats = h.small[
-        "Model file, dagitty, DOT, Tetrad, a data table or a lesson. Or drop or paste one on the page."
+        "Model file, BIF, XMLBIF, NET, XDSL, UAI, dagitty, DOT, Tetrad, a data table or a lesson. "
+        "Or drop or paste one on the page."
     ]
     items: list[Node] = [
         form.file("file", ["A file…", formats], on_file),
@@ -94,6 +97,11 @@ def open_menu(
         ],
     ]
     return form.menu("open", "Open", items, class_="quiet")
+
+
+def offers_bif(document: Document) -> bool:
+    """Whether the Save menu has BIF."""
+    return not why_no_bif(document.model)
 
 
 def save_menu(workspace: Workspace, form: Form) -> Node:
@@ -117,6 +125,7 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
         [
             form.button(f"save:{extension}", [label, h.small[hint]], partial(save, f".{extension}", write))
             for extension, (label, hint, write) in _TEXTS.items()
+            if extension != "bif" or offers_bif(workspace.document)
         ],
         h.h3["Pictures for slides"],
         [

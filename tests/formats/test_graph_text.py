@@ -149,7 +149,6 @@ def test_errors_point_at_the_fault(text, line, column, words):
         ),
         "Rain--Mud",
         "dag { Rain -> Mud -> Rain }",
-        "graph { Rain -- Mud }",
         "digraph { Rain -> Mud [dir=none] }",
         "digraph { Rain -> Mud [dir=both, arrowtail=odot] }",
         "digraph { Rain -> Mud [dir=both, arrowtail=none, arrowhead=none] }",

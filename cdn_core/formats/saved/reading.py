@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from cdn_core.drawing.layout import place
 from cdn_core.errors import CDNError, FormatError
 from cdn_core.factors.catalogue import VARIANTS, default_factor
@@ -13,17 +15,21 @@ from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.table import DEFAULT_LEVELS
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import Document
-from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, check_size
+from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, MAX_SCOPE, check_size
 from cdn_core.formats.saved import schema
 from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.claims import Claim, Condition, check_claim, parse_claim, with_named_levels
-from cdn_core.graphs.graph import ADMG, Bipartite, Graph
+from cdn_core.graphs.graph import ADMG, Bipartite, FactorGraph, Graph
 from cdn_core.graphs.kinds import graph_kind
 from cdn_core.graphs.names import fresh_name, require_known
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork, Potential
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.models.ordinal import Ordinal
+from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.ordinal import Ordinal, VariableType
+
+_POTENTIAL_KEYS = ("name", "variables", "values", "position")
 
 
 @contextmanager
@@ -44,7 +50,11 @@ def document_from(file: schema.File, check_graph: Callable[[Graph], None] | None
         graph = _graph(file, factors)
     if check_graph:
         check_graph(graph)
-    model = _mixed(file, graph) if isinstance(graph, ADMG) else _cdn(file, graph, factors)
+    model: CDN | MixedCDN | MarkovNetwork
+    if isinstance(graph, ADMG):
+        model = _mixed(file, graph)
+    else:
+        model = (_markov if graph.undirected else _cdn)(file, graph, factors)
     entries: dict[str, schema.Variable | schema.Factor] = {v.name: v for v in file.variables} | factors
     positions = {name: (at[0], at[1]) for name, entry in entries.items() if (at := entry.position)}
     with _reading("a claim"):
@@ -56,11 +66,17 @@ def document_from(file: schema.File, check_graph: Callable[[Graph], None] | None
 
 
 def _refuse_parts_of_other_kinds(file: schema.File) -> None:
-    is_cdn = graph_kind(file.kind).has_factors
-    keys = ("directed", "bidirected", "copulas") if is_cdn else ("factors",)
+    kind = graph_kind(file.kind)
+    keys = ("directed", "bidirected", "copulas") if kind.has_factors else ("factors",)
     foreign = [key for key in keys if getattr(file, key)]
-    key = "marginal" if is_cdn else "cutpoints"
-    foreign += [f"{key} on a variable" for variable in file.variables if getattr(variable, key) is not None]
+    allowed = {"marginal": not kind.has_factors, "cutpoints": kind.factor_shape == "function"}
+    for key in (key for key in allowed if not allowed[key]):
+        foreign += [f"{key} on a variable" for each in file.variables if getattr(each, key) is not None]
+    if kind.factor_shape == "function":
+        foreign += [f"the unordered variable {each.name}" for each in file.variables if not each.ordered]
+    if kind.undirected:
+        given = (key for factor in file.factors for key in sorted(factor.model_fields_set))
+        foreign += [f"{key} on a factor" for key in given if key not in _POTENTIAL_KEYS]
     if foreign:
         raise FormatError(f"A model file of kind {file.kind!r} cannot have {foreign[0]}.")
 
@@ -88,9 +104,10 @@ def _graph(file: schema.File, factors: Mapping[str, schema.Factor]) -> Graph:
     latent = [variable.name for variable in file.variables if variable.latent]
     scopes = {name: entry.variables for name, entry in factors.items()}
     check_size("It", sum(map(len, scopes.values())), MAX_EDGES, "edges")
+    kind = graph_kind(file.kind)
     graph = (
-        Bipartite(names, scopes, latent)
-        if graph_kind(file.kind).has_factors
+        (FactorGraph if kind.undirected else Bipartite)(names, scopes, latent)
+        if kind.has_factors
         else ADMG(names, file.directed, file.bidirected, latent)
     )
     if names:  # once variables are listed, an unlisted name is a typing error
@@ -131,6 +148,29 @@ def _cdn(file: schema.File, graph: Bipartite, entries: Mapping[str, schema.Facto
         return CDN(factors, graph.nodes, ordinal, graph.latent)
 
 
+def _markov(file: schema.File, graph: Bipartite, entries: Mapping[str, schema.Factor]) -> MarkovNetwork:
+    """A variable without levels takes its tables' number of them, or two. A table without values is flat."""
+    factors, counts = {}, dict.fromkeys(graph.nodes, 2)
+    for name, entry in entries.items():
+        if entry.values is not None:
+            with _reading(f"the factor {name}"):
+                factors[name] = Potential(entry.variables, entry.values)
+            counts.update(zip(entry.variables, factors[name].shape, strict=False))
+    variables, types = {variable.name: variable for variable in file.variables}, {}
+    for name, count in counts.items():
+        variable = variables.get(name) or schema.Variable(name=name)
+        with _reading(f"the variable {name}"):
+            levels = Ordinal(count if variable.levels is None else variable.levels).levels
+        types[name] = VariableType(levels, variable.ordered)
+    shapes = {name: [len(types[v].levels) for v in scope] for name, scope in graph.factors.items()}
+    check_size("The model", sum(map(math.prod, shapes.values())), MAX_CELLS, "cells in all its tables")
+    with _reading("the model"):
+        for name in shapes.keys() - factors.keys():
+            check_size(f"The factor {name}", len(shapes[name]), MAX_SCOPE, "variables")
+            factors[name] = Potential(graph.factors[name], np.ones(shapes[name]))
+        return MarkovNetwork({name: factors[name] for name in entries}, types, graph.latent)
+
+
 def _factor(entry: schema.Factor, level_counts: Mapping[str, int]) -> Any:
     given = _parameters(entry, schema.FACTORS)
     if not given:
@@ -155,7 +195,7 @@ def _distribution(entry: schema.Distribution) -> Distribution:
 def _mixed(file: schema.File, graph: ADMG) -> MixedCDN:
     marginals, copulas = {}, []
     for variable in file.variables:
-        if variable.marginal or variable.levels is not None:
+        if variable.marginal or variable.levels is not None or not variable.ordered:
             with _reading(f"the variable {variable.name}"):
                 marginals[variable.name] = _marginal(variable, graph)
     for number, entry in enumerate(file.copulas, start=1):
@@ -166,12 +206,16 @@ def _mixed(file: schema.File, graph: ADMG) -> MixedCDN:
 
 
 def _marginal(variable: schema.Variable, graph: ADMG) -> Marginal:
-    entry = variable.marginal or schema.Marginal(family="ordered-probit")
+    entry = variable.marginal or schema.Marginal(family="ordered-probit" if variable.ordered else "table")
     given = _parameters(entry, schema.MARGINALS)
     parents = graph.parents(variable.name) if entry.parents is None else tuple(entry.parents)
     kind = schema.MARGINALS[entry.family]
     if kind.discrete != (variable.levels is not None):
         raise FormatError(f"the family {entry.family} {'needs' if kind.discrete else 'cannot have'} levels.")
+    if not variable.ordered:
+        if kind is not ProbabilityTable:
+            raise FormatError("an unordered variable needs levels, and a marginal of the family table.")
+        given["ordered"] = False
     defaults: dict[str, Any] = {"intercept": 0.0, "scale": 1.0, "weights": 1.0}
     if variable.levels is not None:
         ordinal = Ordinal(variable.levels)
@@ -185,7 +229,7 @@ def _marginal(variable: schema.Variable, graph: ADMG) -> Marginal:
     return kind(parents=parents, **given)
 
 
-def _claim(entry: schema.Claim, model: CDN | MixedCDN) -> Claim:
+def _claim(entry: schema.Claim, model: CDN | MixedCDN | MarkovNetwork) -> Claim:
     if entry.text is not None:
         if entry.a or entry.b or entry.conditions:
             raise FormatError("give either its text or its parts, not both.")

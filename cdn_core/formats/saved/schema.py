@@ -94,11 +94,12 @@ def _factor_parameters() -> Any:
 
 
 class Factor(_factor_parameters()):  # type: ignore[misc]
-    """A CDN's function. Which parameters apply depends on the family."""
+    """A CDN's function, whose parameters depend on its family; or a factor graph's table of ``values``."""
 
     name: Name | None = None
     variables: Many[Name]
     family: Name = "gaussian"
+    values: Numbers = None
     position: Position | None = None
 
 
@@ -119,12 +120,13 @@ class Marginal(Entry):
 
 
 class Variable(Entry):
-    """A variable; it is ordinal if it has levels."""
+    """A variable; it is discrete if it has levels."""
 
     name: Name
     position: Position | None = None
     latent: bool = False
     levels: Many[str | int] | None = None
+    ordered: bool = True
     cutpoints: Many[float] | None = None
     marginal: Marginal | None = None
 

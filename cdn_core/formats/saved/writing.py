@@ -17,6 +17,7 @@ from cdn_core.formats.saved.json_text import check_depth, compact
 from cdn_core.formats.saved.schema import FACTORS, FORMAT, MARGINALS, VERSION, saved_fields
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork, Potential
 
 
 def contents_of(document: Document) -> dict[str, Any]:
@@ -30,7 +31,7 @@ def contents_of(document: Document) -> dict[str, Any]:
     check_view(view)
     contents: dict[str, Any] = {"format": FORMAT, "version": VERSION, "title": document.title}
     contents.update(kind=document.kind, variables=[_variable(document, name) for name in model.variables])
-    if isinstance(model, CDN):
+    if isinstance(model, CDN | MarkovNetwork):
         contents["factors"] = [_factor(document, name, factor) for name, factor in model.factors.items()]
     else:
         contents.update(directed=model.graph.directed, bidirected=model.graph.bidirected)
@@ -63,16 +64,23 @@ def _variable(document: Document, name: str) -> dict[str, Any]:
         if ordinal := model.ordinal.get(name):
             entry.update(levels=ordinal.levels, cutpoints=ordinal.cutpoints)
         return entry
-    marginal = model.marginals[name]
-    _require_built_in(marginal, MARGINALS, f"The marginal of {name}")
     if model.types[name].discrete:
         entry["levels"] = model.types[name].levels
+    if not model.types[name].ordered:
+        entry["ordered"] = False
+    if isinstance(model, MarkovNetwork):
+        return entry
+    marginal = model.marginals[name]
+    _require_built_in(marginal, MARGINALS, f"The marginal of {name}")
     parameters = {field: getattr(marginal, field) for field in ("parents", *marginal.saved_fields)}
     given = {field: value for field, value in parameters.items() if value != ()}
     return entry | {"marginal": {"family": marginal.saved_key} | given}
 
 
 def _factor(document: Document, name: str, factor: Any) -> dict[str, Any]:
+    if isinstance(factor, Potential):
+        table = {"name": name, "variables": factor.variables, "values": factor.values.tolist()}
+        return table | _named(document, name)
     _require_built_in(factor, FACTORS, f"The factor {name}")
     entry = {"name": name, "variables": factor.variables, "family": family_of(factor)}
     parameters = {field: _parameter(getattr(factor, field), name) for field in saved_fields(type(factor))}

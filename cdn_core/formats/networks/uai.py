@@ -1,0 +1,65 @@
+"""The format of the UAI inference competitions: a Bayesian or Markov network in bare numbers.
+
+A table runs with its scope's last variable fastest, and in a Bayesian network that one is the child. The file
+names nothing, so its variables are X0, X1, ..., their levels 0, 1, ..., and its factors ψ1, ψ2, ....
+"""
+
+import math
+import re
+
+from cdn_core.formats.limits import MAX_NODES, MAX_SCOPE
+from cdn_core.formats.networks.network import Network
+from cdn_core.formats.networks.scanner import Scanner
+from cdn_core.models.markov_network import MarkovNetwork, Potential
+from cdn_core.models.ordinal import MAX_LEVELS, VariableType
+
+_COMMENTS = re.compile("#.*+")
+_KIND = re.compile("BAYES|MARKOV", re.IGNORECASE)
+_WHOLE = re.compile(r"\d{1,12}+(?!\S)")
+
+
+def read_uai(text: str) -> Network:
+    """The network in a UAI text."""
+    scanner = Scanner(text, _COMMENTS)
+    builder = scanner.builder
+    is_bayesian = scanner.expect(_KIND, "BAYES or MARKOV")[0].upper() == "BAYES"
+    count = _whole(scanner, "the number of variables", 1, MAX_NODES)
+    for k in range(count):
+        at, size = scanner.at, _whole(scanner, f"the number of levels of X{k}", 1, MAX_LEVELS)
+        builder.add_variable(f"X{k}", [str(level) for level in range(size)], at)
+    scopes = []
+    for k in range(1, _whole(scanner, "the number of tables", 0, 2 * MAX_NODES) + 1):
+        at = scanner.at
+        size = _whole(scanner, f"the number of variables in table {k}", int(is_bayesian), MAX_SCOPE)
+        scope = [f"X{_whole(scanner, f'a variable of table {k}', 0, count - 1)}" for _ in range(size)]
+        scopes.append((scope, builder.shape(scope, at)))
+    factors, constant = {}, 1.0
+    for k, (scope, shape) in enumerate(scopes, start=1):
+        at, cells = scanner.at, math.prod(shape)
+        _whole(scanner, f"the number of cells in table {k}", cells, cells)
+        words = scanner.expect(re.compile(rf"(?:\S++\s*+){{0,{cells}}}+"), "numbers")[0].split()
+        values = builder.numbers(words, cells, f"table {k}", at).reshape(shape)
+        if is_bayesian:
+            builder.add_table(scope[-1], scope[:-1], values, at)
+        elif not values.any():
+            raise builder.error(at, f"table {k} is 0 everywhere, so nothing is possible.")
+        elif scope:
+            factors[f"ψ{k}"] = Potential(scope, values)
+        else:
+            constant *= float(values)
+    if not scanner.ended:
+        raise scanner.unexpected("the end of the file, after its last table")
+    if is_bayesian:
+        return builder.bayesian_network()
+    if constant != 1:  # a factor needs a variable, and the normaliser needs the constant
+        factors["constant"] = Potential(["X0"], [constant] * len(builder.levels["X0"]))
+    types = {name: VariableType(levels, ordered=False) for name, levels in builder.levels.items()}
+    return builder.network(MarkovNetwork(factors, types))
+
+
+def _whole(scanner: Scanner, what: str, least: int, most: int) -> int:
+    at, number = scanner.at, int(scanner.expect(_WHOLE, what)[0])
+    if not least <= number <= most:
+        allowed = f"{least:,}" if least == most else f"from {least:,} to {most:,}"
+        raise scanner.builder.error(at, f"{what} must be {allowed}, got {number:,}.")
+    return number
