@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import htpy as h
 from htpy import Node
+from markupsafe import Markup
 
 _INDEXED = re.compile(r"([^\W\d_])(_?)(\d+)")
 _COPIED = h.span(".copied")
@@ -19,8 +21,13 @@ def math(*parts: Node) -> Node:
     return h.span(".math")[parts]
 
 
+@lru_cache(maxsize=8192)
 def name(text: str, role: str | None = None) -> Node:
     """A variable or factor: X1 as an italic X with a subscript, a word upright. ``role`` colours it."""
+    return Markup(_name(text, role))  # rendered once, since every change of evidence writes them all again
+
+
+def _name(text: str, role: str | None) -> h.Element:
     if indexed := _INDEXED.fullmatch(text):
         letter, underscore, digits = indexed.groups()
         return h.span(".name", data_role=role)[h.i[letter], underscore and _COPIED["_"], h.sub[digits]]

@@ -14,11 +14,11 @@ from explorer.shell.live import Live
 from explorer.shell.visit import Dialog
 from explorer.state.autosave import Autosave, fragment_of
 from explorer.state.edits.graph_edits import as_kind
-from explorer.state.opening import examples
+from explorer.state.opening import blank, example_groups, examples
 from explorer.state.workspace import Workspace
 from explorer.views.canvas import SHORTCUTS
 from explorer.views.confirmation import offer
-from explorer.views.files import Exporting, open_menu, save_menu
+from explorer.views.files import Exporting, offers_bif, open_menu, save_menu
 
 _ICONS = {
     "undo": "M6 3 2.5 6.5 6 10M2.5 6.5H10a3.5 3.5 0 0 1 0 7H7",
@@ -118,7 +118,8 @@ def explorer_header(
 
     def inputs() -> object:
         document = workspace.document
-        return document.kind, workspace.work, autosave.recent, Exporting.of(document), dict(workspace.stored)
+        saving = Exporting.of(document), offers_bif(document)
+        return document.kind, workspace.work, autosave.recent, saving, dict(workspace.stored)
 
     def left(form: Form) -> Node:
         return [
@@ -144,4 +145,15 @@ def _examples_menu(workspace: Workspace, form: Form) -> Node:
         label = [title, h.small[remark]]
         return form.button(f"example:{key}", label, partial(workspace.load, document), data_example=key)
 
-    return form.menu("examples", "Examples", [entry(key) for key in examples()], class_="quiet")
+    def start(kind: KindKey) -> None:
+        workspace.load(blank(kind))
+
+    blanks = [form.button(f"blank:{key}", title, partial(start, key)) for key, title in _KIND_TITLES.items()]
+    topics = [
+        h.section[h.h3[topic], [entry(key) for key in keys]] for topic, keys in example_groups().items()
+    ]
+    items = [
+        h.div(".topics")[topics],
+        h.div(".row.blanks", role="group", aria_label="A blank canvas")[h.h3["Blank"], blanks],
+    ]
+    return form.menu("examples", "Examples", items, class_="quiet")
