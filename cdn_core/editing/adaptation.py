@@ -2,7 +2,7 @@
 
 One pass goes down the graph, parents first, and scales new weights against a typical sample, so the cost is
 linear in the size of the model. A table that would grow past `MAX_TABLE_CELLS` cells, or get a continuous
-parent, becomes the nearest ordered probit.
+parent, becomes the nearest ordered probit. An unordered variable stays so unless it comes to need an order.
 """
 
 import math
@@ -13,6 +13,7 @@ from types import MappingProxyType
 import numpy as np
 from scipy import special
 
+from cdn_core.editing.default_tables import BINARY, default_conditional
 from cdn_core.editing.moment_matching import nearest_probit
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
@@ -34,7 +35,8 @@ from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal, li
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.models.ordinal import level_names
+from cdn_core.models.mixed.unordered import with_unordered
+from cdn_core.models.ordinal import Ordinal, level_names, unordered_in
 from cdn_core.types import Array
 
 _EFFECT = 0.9  # of a new first parent, in units of the noise; later ones get less, so that none cancel
@@ -59,8 +61,15 @@ def rebuilt(
     copulas: Sequence[UnitCopula],
     replaced: Mapping[str, Marginal] = MappingProxyType({}),
     new_levels: Mapping[str, tuple[str, ...] | None] = MappingProxyType({}),
+    binary: bool = False,
 ) -> MixedCDN:
-    """The model on ``graph``, with each marginal that is not ``replaced`` adapted to its new parents."""
+    """The model on ``graph``, with each marginal that is not ``replaced`` adapted to its new parents.
+
+    With ``binary``, new variables are binary, and ordinal tables are adapted as unordered ones always are:
+    a default table becomes the default of its new shape, and any other is repeated for a new parent.
+    """
+    added = [name for name in graph.nodes if binary and name not in model.marginals]
+    unordered = {*added, *unordered_in(model.types)}.difference(replaced)
     old, log_u = _Context(model.levels, model.typical_sample()), typical_log_u(graph.nodes, copulas)
     marginals: dict[str, Marginal] = {}
     levels: dict[str, Sequence[str]] = {}
@@ -70,7 +79,9 @@ def rebuilt(
         if name in replaced:
             marginal = replaced[name]
         elif name in model.marginals:
-            marginal = _adapted(model.marginals[name], graph.parents(name), old, new)
+            marginal = _adapted(model.marginals[name], graph.parents(name), old, new, binary)
+        elif binary:
+            marginal = _new_binary(graph.parents(name), new)
         else:
             marginal = default_gaussian(graph.parents(name), typical)
         if name in new_levels:
@@ -78,18 +89,36 @@ def rebuilt(
         marginals[name], typical[name] = marginal, marginal.quantile(log_u[name], typical)
         if isinstance(marginal, OrdinalMarginal):
             levels[name] = marginal.levels
-    return MixedCDN(graph, marginals, copulas)
+    return MixedCDN(graph, with_unordered(graph, marginals, unordered), copulas)
+
+
+def _new_binary(parents: tuple[str, ...], context: _Context) -> Marginal:
+    if table_fits(counts := context.counts(parents), 2):
+        return ProbabilityTable(parents, BINARY.levels, default_conditional([*counts, 2]))
+    return default_probit(parents, BINARY.levels, context.typical)
+
+
+def _is_default(table: ProbabilityTable) -> bool:
+    return np.allclose(table.probabilities, default_conditional(table.probabilities.shape), 0, 1e-12)
 
 
 def with_many_levels(model: MixedCDN, levels: Mapping[str, int | Sequence[str] | None]) -> MixedCDN:
     """Give variables levels, by count or by name, or with None make them continuous."""
     require_known(levels, model.marginals, ModelError)
-    named = {name: level_names(own) for name, own in levels.items()}
+
+    def checked(name: str, own: int | Sequence[str] | None) -> tuple[str, ...] | None:
+        """A variable that came with one level may have it renamed."""
+        single = isinstance(own, list | tuple) and len(own) == len(model.types[name].levels) == 1
+        return Ordinal(own or ()).levels if single else level_names(own)
+
+    named = {name: checked(name, own) for name, own in levels.items()}
     changed = {name: own for name, own in named.items() if own != model.levels.get(name)}
     return rebuilt(model, model.graph, model.copulas, {}, changed) if changed else model
 
 
-def _adapted(marginal: Marginal, parents: tuple[str, ...], old: _Context, new: _Context) -> Marginal:
+def _adapted(
+    marginal: Marginal, parents: tuple[str, ...], old: _Context, new: _Context, binary: bool = False
+) -> Marginal:
     """``marginal`` on these parents, some of which may be new or have new levels."""
     if set(parents) == set(marginal.parents) and all(old.levels.get(p) == new.levels.get(p) for p in parents):
         return marginal
@@ -112,7 +141,13 @@ def _adapted(marginal: Marginal, parents: tuple[str, ...], old: _Context, new: _
     assert isinstance(marginal, ProbabilityTable)
     same_size = set(parents) == set(marginal.parents) and old.counts(parents) == new.counts(parents)
     if same_size or table_fits(new.counts(parents), len(marginal.levels)):  # one given past the limit stays
-        return _adapted_table(marginal, parents, old, new)
+        repeat = binary or not marginal.ordered
+        if repeat and not same_size and _is_default(marginal):
+            pmf = default_conditional([*new.counts(parents), len(marginal.levels)])
+            return ProbabilityTable(parents, marginal.levels, pmf)
+        return _adapted_table(marginal, parents, old, new, repeat)
+    if len(marginal.levels) == 1:
+        raise ModelError("A variable of one level can have only a table. Give it a second level first.")
     return _adapted(nearest_probit(marginal), parents, old, new)
 
 
@@ -120,6 +155,8 @@ def _relevelled(current: Marginal, names: tuple[str, ...] | None, context: _Cont
     """Between continuous and ordinal, each parent keeps its effect in units of the noise."""
     parents, typical = current.parents, context.typical
     if names is None:
+        if len(current.variable_type.levels) == 1:
+            return default_gaussian(parents, typical)
         probit = nearest_probit(current) if isinstance(current, ProbabilityTable) else current
         assert isinstance(probit, OrderedProbit)
         scale = rounded(1 / math.hypot(1, np.std(linear_term(parents, probit.weights, typical))))
@@ -142,6 +179,9 @@ def _with_own_levels(marginal: Marginal, levels: tuple[str, ...], context: _Cont
     if isinstance(marginal, ProbabilityTable):
         shrinks = len(levels) <= len(marginal.levels)
         if shrinks or table_fits(context.counts(marginal.parents), len(levels)):
+            if len(levels) != len(marginal.levels) and not marginal.ordered and _is_default(marginal):
+                shape = [*context.counts(marginal.parents), len(levels)]
+                return ProbabilityTable(marginal.parents, levels, default_conditional(shape))
             sources = _sources(marginal.levels, levels)
             pmf = marginal.probabilities[..., sources]
             pmf[..., sources < 0] = 1 / len(marginal.levels)
@@ -199,8 +239,9 @@ def _far_mean(values: Array) -> float:
 
 
 def _adapted_table(
-    table: ProbabilityTable, parents: tuple[str, ...], old: _Context, new: _Context
+    table: ProbabilityTable, parents: tuple[str, ...], old: _Context, new: _Context, repeat: bool
 ) -> ProbabilityTable:
+    """New rows are the mean of the old ones: as they are with ``repeat``, and else moved apart."""
     kept = [name for name in table.parents if name in parents]
     pmf = table.probabilities.mean(axis=tuple(i for i, name in enumerate(table.parents) if name not in kept))
     pmf = pmf.transpose(*(kept.index(name) for name in parents if name in kept), -1)
@@ -213,9 +254,9 @@ def _adapted_table(
             sources = np.full(count, -1)
             pmf = average = np.expand_dims(pmf, axis)
         place = np.arange(count) - (count - 1) / 2
-        shifts = _new_effect(axis) * place / place.std()
+        shifts = _new_effect(axis) * place / (place.std() or 1.0)
         rows = [
-            pmf.take([source], axis) if source >= 0 else _shifted(average, shift)
+            pmf.take([source], axis) if source >= 0 else average if repeat else _shifted(average, shift)
             for source, shift in zip(sources, shifts, strict=True)
         ]
         pmf = np.concatenate(rows, axis)

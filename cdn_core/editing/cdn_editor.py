@@ -13,7 +13,8 @@ import numpy as np
 from cdn_core.editing.adaptation import mean_width
 from cdn_core.editing.change_report import Conversion
 from cdn_core.editing.family_switching import with_family, with_scope
-from cdn_core.editing.kind_conversion import family_title, from_cdn
+from cdn_core.editing.kind_conversion import as_factor_graph, family_title, from_cdn
+from cdn_core.editing.mixed_editor import MixedEditor
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import MAX_TABLE_CELLS, default_factor, default_family
 from cdn_core.factors.factor import Factor, Family
@@ -22,6 +23,7 @@ from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.kinds import GraphKind
 from cdn_core.graphs.names import in_words
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import Ordinal, level_names
@@ -37,7 +39,8 @@ class CDNEditor:
 
     model: CDN
 
-    def on_graph(self, graph: Bipartite) -> CDN:
+    def on_graph(self, graph: Bipartite, binary: bool = False) -> CDN:
+        """New variables are always continuous."""
         counts = {name: len(levels) for name, levels in self.model.levels.items()}
 
         def factor_on(name: str, scope: tuple[str, ...]) -> Factor:
@@ -52,8 +55,17 @@ class CDNEditor:
         ordinal = {name: levels for name, levels in self.model.ordinal.items() if name in graph.index}
         return CDN(factors, graph.nodes, ordinal, graph.latent)
 
-    def converted(self, kind: GraphKind) -> Conversion[CDN | MixedCDN]:
-        return Conversion(self.model) if kind.has_factors else from_cdn(self.model)
+    def converted(self, kind: GraphKind) -> Conversion[CDN | MixedCDN | MarkovNetwork]:
+        model = self.model
+        if kind.undirected:
+            return as_factor_graph(
+                model, self.with_ordinal([v for v in model.variables if v not in model.levels], 2)
+            )
+        if kind.has_factors:
+            return Conversion(model)
+        mixed = from_cdn(model)
+        last = MixedEditor(mixed.model).converted(kind)
+        return Conversion(last.model, mixed.losses + last.losses)
 
     def marginalised(self) -> Conversion[CDN]:
         """Exact: each factor is replaced by its own marginal."""
@@ -113,6 +125,11 @@ class CDNEditor:
         defaults = {key: default_factor(default_family(scope), scope) for key, scope in scopes.items()}
         ordinal = {other: levels for other, levels in self.model.ordinal.items() if other not in names}
         return replace(self.model, factors={**self.model.factors, **defaults}, ordinal=ordinal)
+
+    def with_order(self, names: Sequence[str], ordered: bool) -> CDN:
+        if names and not ordered:
+            raise ModelError(f"A CDN is a product of CDFs, so {in_words(names)} cannot be unordered.")
+        return self.model
 
     def with_level_added(self, name: str, level: str) -> CDN:
         """The top level is split in two."""

@@ -15,10 +15,14 @@ from scipy import special
 
 from cdn_core.editing.closed_forms import ROUNDING
 from cdn_core.graphs.implied import implied_independencies
+from cdn_core.graphs.names import in_words
 from cdn_core.graphs.separation import judge
+from cdn_core.models.cdn import CDN
 from cdn_core.models.events import at_level
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.unordered import need_for_order
 from cdn_core.models.model import Model
+from cdn_core.models.ordinal import unordered_in
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -82,6 +86,8 @@ def _bounds(model: MixedCDN, name: str, draws: Array) -> Mapping[float, str]:
     """Rising upper bounds for a variable, at about its deciles, each with its event in words."""
     deciles = np.quantile(draws, np.arange(1, 10) / 10, method="lower")
     if levels := model.levels.get(name):
+        if not model.types[name].ordered:
+            return {0: f"{name} = {levels[0]}"}
         return {k: f"{name} ≤ {levels[k]}" for k in (0, *deciles) if k < len(levels) - 1}
     digits = 1 - math.floor(math.log10(np.ptp(deciles) or 1.0))
     return {x: f"{name} ≤ {x:.12g}" for x in deciles.round(digits) + 0.0}
@@ -94,7 +100,26 @@ def _cdf(bins: Sequence[Array], shape: Sequence[int]) -> Array:
     return table / len(bins[0])
 
 
-def changed_independences(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -> Iterator[str]:
+def given_levels(before: Model, after: Model) -> Iterator[str]:
+    """The continuous variables that have become discrete, if any."""
+    if cut := [name for name in after.levels if name in before.graph.index and name not in before.levels]:
+        yield f"A table needs levels, so they are given to {in_words(cut)}."
+
+
+def imposed_orders(before: Model, after: Model) -> Iterator[str]:
+    """The unordered variables that have had to become ordinal, if any, and why the first has."""
+    names = [name for name in unordered_in(before.types) if name in after.levels]
+    needs = dict.fromkeys(names, "a CDF") if isinstance(after, CDN) else {}
+    if isinstance(after, MixedCDN):
+        needs = {v: need for v in names if (need := need_for_order(v, after.graph, after.marginals))}
+    if len(needs) == 1:
+        ((name, need),) = needs.items()
+        yield f"{name} becomes ordinal ({' < '.join(after.levels[name])}), since {need} needs an order."
+    elif needs:
+        yield f"{in_words(list(needs))} become ordinal, with their levels as listed: a CDF needs an order."
+
+
+def changed_independences(before: Model, after: Model, names: Sequence[str]) -> Iterator[str]:
     """A statement about a pair of ``names`` that the graph loses, and one that it gains, if any."""
     names = [name for name in names if name not in after.graph.latent][:_MAX_NAMES]
     for holding, other, verb in ((before, after, "no longer implies"), (after, before, "now implies")):

@@ -113,7 +113,10 @@ def fitted_claim(claim: Claim, before: AnyModel, after: AnyModel) -> Claim:
     def fit(condition: Condition) -> Iterator[Condition]:
         name, value = condition.name, condition.value
         old, new = before.levels.get(name), after.levels.get(name)
-        if new and not old and isinstance(value, float):
+        if new and not after.types[name].ordered and condition.kind != "value":
+            lowest = condition.kind == "at_min" or value == new[0]
+            yield Condition(name, "value", new[0] if lowest else None)
+        elif new and not old and isinstance(value, float):
             yield replace(condition, value=new[bisect_left(editor_of(after).cutpoints(name, before), value)])
         elif old and not new and (value is not None or condition.kind == "at_min"):
             level = 0 if value is None else int(level_indices(name, old, value))

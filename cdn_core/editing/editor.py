@@ -19,23 +19,28 @@ from typing import Any, Protocol, TypeAlias
 
 from cdn_core.editing.cdn_editor import CDNEditor
 from cdn_core.editing.change_report import Conversion
+from cdn_core.editing.markov_editor import MarkovEditor
 from cdn_core.editing.mixed_editor import MixedEditor
 from cdn_core.graphs.kinds import GraphKind
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
-AnyModel: TypeAlias = CDN | MixedCDN
+AnyModel: TypeAlias = CDN | MixedCDN | MarkovNetwork
 
 
 class Editor(Protocol):
     """The edits that every kind of model has.
 
-    A *part* is what holds parameters: a CDN's factor, under its name, or in a mixed CDN a marginal, under its
+    A *part* is what holds parameters: a factor, under its name, or in a mixed CDN a marginal, under its
     variable's name, and a copula, under its index.
     """
 
-    def on_graph(self, graph: Any) -> AnyModel:
-        """The model on another graph of the same class. Nodes are matched by name."""
+    def on_graph(self, graph: Any, binary: bool = False) -> AnyModel:
+        """The model on another graph of the same class. Nodes are matched by name.
+
+        With ``binary``, a mixed CDN's new variables are binary, and a new arrow overwrites no typed numbers.
+        """
 
     def converted(self, kind: GraphKind) -> Conversion[AnyModel]:
         """The nearest model of this kind."""
@@ -61,6 +66,9 @@ class Editor(Protocol):
     def with_continuous(self, names: Sequence[str]) -> AnyModel:
         """Take away the variables' levels."""
 
+    def with_order(self, names: Sequence[str], ordered: bool) -> AnyModel:
+        """Make discrete variables ordinal or unordered, which changes no probability."""
+
     def with_level_added(self, name: str, level: str) -> AnyModel:
         """Add a level at the top."""
 
@@ -79,6 +87,8 @@ class Editor(Protocol):
 
 def editor_of(model: AnyModel) -> Editor:
     """The editor for this kind of model."""
+    if isinstance(model, MarkovNetwork):
+        return MarkovEditor(model)
     return CDNEditor(model) if isinstance(model, CDN) else MixedEditor(model)
 
 

@@ -10,8 +10,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import special
 
-from cdn_core.editing.change_report import Conversion
+from cdn_core.editing.adaptation import rebuilt
+from cdn_core.editing.change_report import Conversion, given_levels
 from cdn_core.editing.closed_forms import gaussian_copula
+from cdn_core.editing.default_tables import BINARY
+from cdn_core.editing.factor_graph_conversion import free_names, to_factor_graph
 from cdn_core.editing.moment_matching import (
     ONE_SIGMA,
     frank_like,
@@ -31,6 +34,7 @@ from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.names import in_words
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import at_level
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.measure import log_measure
 from cdn_core.models.mixed.copula_cover import median_correlations
 from cdn_core.models.mixed.district_terms import degrees
@@ -38,7 +42,9 @@ from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.models.ordinal import Ordinal
+from cdn_core.models.mixed.unordered import with_unordered
+from cdn_core.models.model import Model
+from cdn_core.models.ordinal import Ordinal, unordered_in
 
 _DRAWS = 4096
 _MAX_CUTPOINT = 8.0  # the cutpoint that stands for a level of no probability
@@ -78,6 +84,13 @@ def from_cdn(model: CDN) -> Conversion[MixedCDN]:
         ("the dependence in", approximated, "becomes a Frank copula of about the same strength"),
     )
     return Conversion(MixedCDN(graph, marginals, copulas), losses)
+
+
+def as_factor_graph(model: CDN | MixedCDN, discrete: CDN | MixedCDN) -> Conversion[MarkovNetwork]:
+    """The factor graph of ``discrete``, which is ``model`` with levels for its continuous variables."""
+    cut = [name for name in model.variables if name not in model.levels]
+    losses = _distribution_changes(("in", cut, "two levels take the place of the numbers"))
+    return Conversion(to_factor_graph(discrete), (*given_levels(model, discrete), *losses))
 
 
 def _distribution_changes(*changes: tuple[str, Sequence[str], str]) -> tuple[str, ...]:
@@ -173,12 +186,33 @@ def without_arrows(model: MixedCDN) -> Conversion[MixedCDN]:
         f"Each arrow ({arrows}) gives way to a bidirected edge, which can change the independences.",
         "The distribution changes: a variable with parents keeps only about its overall marginal.",
     )
+    marginals = with_unordered(graph, marginals, unordered_in(model.types))
     return Conversion(MixedCDN(graph, marginals, copulas), losses)
 
 
-def not_restored(model: CDN | MixedCDN, converted: CDN | MixedCDN) -> Iterator[str]:
+def without_bidirected_edges(model: MixedCDN) -> Conversion[MixedCDN]:
+    """The model with a latent parent in place of each copula."""
+    old, scopes = model.graph, [copula.variables for copula in model.copulas if len(copula.variables) > 1]
+    causes = dict(zip(free_names("U", old.index), scopes, strict=False))
+    arrows = [(cause, name) for cause, scope in causes.items() for name in scope]
+    graph = ADMG([*old.nodes, *causes], [*old.directed, *arrows], (), [*old.latent, *causes])
+    binary = [cause for cause, scope in causes.items() if all(name in model.levels for name in scope)]
+    converted = rebuilt(model, graph, (), new_levels=dict.fromkeys(binary, BINARY.levels))
+    edges = in_words([" ↔ ".join(scope) for scope in scopes])
+    losses = (
+        f"Each hidden common cause ({edges}) becomes a latent parent: {in_words(list(causes))}.",
+        "The distribution changes: the latent parents have default effects, in place of the copulas.",
+    )
+    return Conversion(converted, losses)
+
+
+def not_restored(model: Model, converted: Model) -> Iterator[str]:
     """What converting back would not restore of a CDN's factors, even if the distribution is the same."""
-    if not (isinstance(model, CDN) and isinstance(converted, MixedCDN)):
+    if not isinstance(model, CDN) or isinstance(converted, CDN) or not model.factors:
+        return
+    if not isinstance(converted, MixedCDN) or converted.graph.directed:
+        names = in_words(list(model.factors))
+        yield f"Converting back will not restore {names}."
         return
     back = to_cdn(converted).model
     joining = [name for name, factor in model.factors.items() if len(factor.variables) > 1]

@@ -11,18 +11,25 @@ from typing import Any
 
 import numpy as np
 
-from cdn_core.editing.adaptation import with_many_levels
-from cdn_core.editing.change_report import Conversion
+from cdn_core.editing.adaptation import rebuilt, with_many_levels
+from cdn_core.editing.change_report import Conversion, imposed_orders
 from cdn_core.editing.family_switching import with_copula_family
-from cdn_core.editing.kind_conversion import to_cdn, without_arrows
+from cdn_core.editing.kind_conversion import as_factor_graph, to_cdn, without_arrows, without_bidirected_edges
 from cdn_core.editing.refitting import refitted
+from cdn_core.errors import ModelError
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.kinds import GraphKind
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.editing import default_marginal, on_graph, with_levels
+from cdn_core.models.markov_network import MarkovNetwork
+from cdn_core.models.mixed.copula_cover import carried_copulas
+from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_levels
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.unordered import with_unordered
 from cdn_core.models.model import Model
+from cdn_core.models.ordinal import unordered_in
+from cdn_core.types import Array
 
 
 @dataclass(frozen=True)
@@ -31,16 +38,22 @@ class MixedEditor:
 
     model: MixedCDN
 
-    def on_graph(self, graph: ADMG) -> MixedCDN:
-        return on_graph(self.model, graph)
+    def on_graph(self, graph: ADMG, binary: bool = False) -> MixedCDN:
+        return rebuilt(self.model, graph, carried_copulas(self.model.copulas, graph), binary=binary)
 
-    def converted(self, kind: GraphKind) -> Conversion[CDN | MixedCDN]:
-        loses_arrows = self.model.graph.directed and "directed" not in kind.edges
-        mixed = without_arrows(self.model) if loses_arrows else Conversion(self.model)
-        if not kind.has_factors:
-            return mixed
-        plain = to_cdn(mixed.model)
-        return Conversion(plain.model, mixed.losses + plain.losses)
+    def converted(self, kind: GraphKind) -> Conversion[CDN | MixedCDN | MarkovNetwork]:
+        model = self.model
+        if kind.undirected:
+            return as_factor_graph(
+                model, self.with_ordinal([v for v in model.variables if v not in model.levels], 2)
+            )
+        mixed = Conversion(model)
+        if model.graph.directed and "directed" not in kind.edges:
+            mixed = without_arrows(model)
+        elif model.graph.bidirected and kind.edges == ("directed",):
+            mixed = without_bidirected_edges(model)
+        last = to_cdn(mixed.model) if kind.has_factors else Conversion(mixed.model)
+        return Conversion(last.model, (*mixed.losses, *last.losses, *imposed_orders(model, last.model)))
 
     def marginalised(self) -> Conversion[MixedCDN]:
         graph = latent_projection(self.model.graph)
@@ -57,6 +70,7 @@ class MixedEditor:
     def with_parts(self, parts: Mapping[Any, Any]) -> MixedCDN:
         marginals = {name: parts.get(name, old) for name, old in self.model.marginals.items()}
         copulas = [parts.get(index, old) for index, old in enumerate(self.model.copulas)]
+        marginals = with_unordered(self.model.graph, marginals, unordered_in(self.model.types))
         return MixedCDN(self.model.graph, marginals, copulas)
 
     def with_family(self, keys: Collection[str | int], family: str) -> MixedCDN:
@@ -82,6 +96,20 @@ class MixedEditor:
     def with_continuous(self, names: Sequence[str]) -> MixedCDN:
         return with_many_levels(self.model, dict.fromkeys(names))
 
+    def with_order(self, names: Sequence[str], ordered: bool) -> MixedCDN:
+        """An unordered variable needs a table, so an ordered probit is written out as one."""
+        model, marginals = self.model, dict(self.model.marginals)
+        for name in (name for name in names if model.types[name].ordered != ordered):
+            if "table" not in marginal_kinds(model, name):
+                raise ModelError(
+                    f"{name} cannot be unordered, since it cannot have a table: "
+                    "a parent is continuous, or the parents have too many levels."
+                )
+            table = default_marginal(model, name, "table")
+            assert isinstance(table, ProbabilityTable)
+            marginals[name] = table.with_order(ordered)
+        return MixedCDN(model.graph, marginals, model.copulas)
+
     def with_level_added(self, name: str, level: str) -> MixedCDN:
         return with_levels(self.model, name, [*self.model.levels[name], level])
 
@@ -97,16 +125,18 @@ class MixedEditor:
         return with_levels(self.model, name, levels)
 
     def cutpoints(self, name: str, continuous: Model) -> tuple[float, ...]:
-        """Quantiles of a typical sample, to about a hundredth."""
-        values = continuous.typical_sample()[name]
         counts = np.bincount(self.model.typical_sample()[name], minlength=len(self.model.levels[name]))
-        cuts = np.quantile(values, counts.cumsum()[:-1] / counts.sum())
-        digits = 1 - math.floor(math.log10(np.std(values) / 2))
-        return tuple((cuts.round(digits) + 0.0).tolist())
+        return rounded_quantiles(continuous.typical_sample()[name], counts.cumsum()[:-1] / counts.sum())
 
     def cover(self) -> str:
         """The word "cliques" if any copula joins three or more variables, else "edges"."""
         return "cliques" if any(len(copula.variables) > 2 for copula in self.model.copulas) else "edges"
+
+
+def rounded_quantiles(values: Array, shares: Array) -> tuple[float, ...]:
+    """Quantiles of a sample, to about a hundredth of its spread."""
+    digits = 1 - math.floor(math.log10(np.std(values) / 2))
+    return tuple((np.quantile(values, shares).round(digits) + 0.0).tolist())
 
 
 def _ancestral_marginal(model: MixedCDN, names: frozenset[str]) -> MixedCDN:

@@ -51,6 +51,8 @@ def marginal_like(
     """A simple marginal that approximates ``name`` given ``parents`` in a sample."""
     if name not in levels:
         return regression(name, parents, sample)
+    if len(levels[name]) == 1 and all(parent in levels for parent in parents):
+        return ProbabilityTable(parents, levels[name], np.ones([len(levels[v]) for v in (*parents, name)]))
     probit = _probit_like(name, levels[name], parents, sample)
     sizes = [len(levels.get(parent, ())) for parent in parents]
     if not table_fits(sizes, len(levels[name])):

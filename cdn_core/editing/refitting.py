@@ -15,7 +15,7 @@ import numpy as np
 from scipy import optimize, special
 
 from cdn_core.editing import closed_forms
-from cdn_core.editing.change_report import Conversion, changed_independences, largest_change
+from cdn_core.editing.change_report import Conversion, changed_independences, imposed_orders, largest_change
 from cdn_core.editing.closed_forms import ROUNDING, Block, Terms, gaussian_copula
 from cdn_core.editing.moment_matching import frank_like, marginal_like
 from cdn_core.errors import ModelError, QueryError, TooWideError
@@ -30,6 +30,8 @@ from cdn_core.models.mixed.inference.simulation import values_from_log_u
 from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.unordered import with_unordered
+from cdn_core.models.ordinal import unordered_in
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -56,10 +58,12 @@ def refitted(model: MixedCDN, graph: ADMG) -> Conversion[MixedCDN]:
         touched |= names
         inexact |= {} if exact else names
     others = [copula for copula in model.copulas if replaced.isdisjoint(copula.variables)]
-    moved = MixedCDN(graph, marginals, [*others, *copulas])
+    moved = MixedCDN(graph, with_unordered(graph, marginals, unordered_in(model.types)), [*others, *copulas])
     change = largest_change(model, moved, list(inexact)) if inexact else ""
     losses = [f"The distribution changes to the closest fit found. {change}"] if change else []
-    return Conversion(moved, (*losses, *changed_independences(model, moved, list(touched))))
+    return Conversion(
+        moved, (*losses, *imposed_orders(model, moved), *changed_independences(model, moved, list(touched)))
+    )
 
 
 def _blocks(model: MixedCDN, graph: ADMG) -> Iterator[Block]:

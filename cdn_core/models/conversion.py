@@ -1,4 +1,4 @@
-"""Switch a model between the three kinds of graph, or marginalise its latent variables, and say what is lost.
+"""Switch a model between the kinds of graph, or marginalise its latent variables, and say what is lost.
 
 A CDN and a mixed CDN on a bidirected graph are both products of copulas. A mixed CDN's marginals are chosen
 freely and shared evenly among a variable's d copulas, as F ** (1 / d), while each factor of a CDN brings
@@ -16,9 +16,10 @@ def convert(model: AnyModel, kind: KindKey) -> Conversion[AnyModel]:
     Parameters
     ----------
     model
-        A `CDN` or a `MixedCDN`.
+        A `CDN`, a `MixedCDN` or a `MarkovNetwork`.
     kind
-        "cdn", "bidirected" or "admg". Arrows, where they cannot stay, become bidirected edges.
+        "cdn", "bidirected", "dag", "admg" or "factor". Where they cannot stay, arrows become bidirected edges,
+        and bidirected edges latent parents. A discrete model's factor graph is exact, as is the DAG of that.
 
     Examples
     --------
@@ -35,7 +36,7 @@ def marginalised(model: AnyModel) -> Conversion[AnyModel]:
     Parameters
     ----------
     model
-        A `CDN` stays exact. A `MixedCDN` keeps its joint where its families can hold it, and else is fitted.
+        A `MixedCDN` keeps its joint where its families can hold it, and else is fitted. Others stay exact.
 
     Examples
     --------

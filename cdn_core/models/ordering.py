@@ -22,6 +22,7 @@ from cdn_core.models.approximate import error_of
 from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.inversion import invert
 from cdn_core.models.model import Conditions, Model, with_conditions
+from cdn_core.models.ordinal import require_ordered
 from cdn_core.types import Array
 
 _SHARES = ndtr(np.linspace(-6, 6, 15))
@@ -98,9 +99,10 @@ def stochastic_order(
     first, second = as_names(a, QueryError), as_names(b, QueryError)
     if not first or len(first) != len(second):
         raise QueryError(f"Compare equally many variables, one or more; got {len(first)} and {len(second)}.")
-    reader = EventReader(model.variables, model.levels)
+    reader = EventReader.of(model)
     for name in dict.fromkeys(first + second):
         reader.assign(name, "the comparison")
+        require_ordered(name, model.types, "a stochastic order")
     condition = one_point(reader.conditions(given, **conditions))
     model.log_conditional({}, condition)
 

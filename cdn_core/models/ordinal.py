@@ -66,6 +66,11 @@ class VariableType:
 CONTINUOUS = VariableType()
 
 
+def unordered_in(types: Mapping[str, VariableType]) -> list[str]:
+    """The names of the unordered variables."""
+    return [name for name, own in types.items() if not own.ordered]
+
+
 def require_ordered(
     name: str, types: Mapping[str, VariableType], need: str, error: type[Exception] = QueryError
 ) -> None:

@@ -23,6 +23,7 @@ from cdn_core.graphs.claims import Claim, as_claim
 from cdn_core.graphs.separation import Verdict, judge
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import Gap, measurable, measure_gap
+from cdn_core.models.markov_network import MarkovNetwork, Potential
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds
 from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.marginal import Marginal
@@ -112,6 +113,8 @@ def _candidates(model: AnyModel, verdict: Verdict, rng: np.random.Generator) -> 
     for attempt in range(_RESTARTS):
         if isinstance(model, MixedCDN):
             yield _generic(model, rng)
+        elif isinstance(model, MarkovNetwork):
+            yield random_model(model.graph, model.types, rng)
         else:
             yield _perturbed(_with_defaults(model), model.variables, 0.1 * attempt, rng)
 
@@ -121,25 +124,29 @@ def _perturbed(
 ) -> AnyModel:
     """Move the parameters of the marginals of ``names``, and of the built-in factors on two of them."""
 
-    def is_concerned(key: str | int, part: Factor | Marginal) -> bool:
+    def is_concerned(key: str | int, part: Factor | Marginal | Potential) -> bool:
         if isinstance(part, Marginal):
             return key in names
-        return isinstance(part, Family) and sum(name in names for name in part.variables) > 1
+        return isinstance(part, Family | Potential) and sum(name in names for name in part.variables) > 1
 
     def moved(parameter: Parameter) -> float:
         span = parameter.domain.slider
         return (1 - strength) * np.clip(parameter.value, *span) + strength * rng.uniform(*span)
 
+    def perturbed(part: Family | Marginal | Potential) -> Family | Marginal | Potential:
+        if not isinstance(part, Potential):
+            return part.with_parameters(list(map(moved, part.parameters())))
+        noise = part.values.max() * rng.uniform(0.05, 1, part.values.shape)
+        return Potential(part.variables, (1 - strength) * part.values + strength * noise)
+
     editor = editor_of(model)
-    parts = {key: part for key, part in editor.parts().items() if is_concerned(key, part)}
-    return editor.with_parts(
-        {key: part.with_parameters(list(map(moved, part.parameters()))) for key, part in parts.items()}
-    )
+    parts = editor.parts().items()
+    return editor.with_parts({key: perturbed(part) for key, part in parts if is_concerned(key, part)})
 
 
 def _generic(model: MixedCDN, rng: np.random.Generator) -> MixedCDN:
     """Random parameters for the same families, on the same scopes."""
-    fresh = random_model(model.graph, model.levels, rng)
+    fresh = random_model(model.graph, model.types, rng)
 
     def like(name: str, own: Marginal) -> Marginal:
         if own.key not in marginal_kinds(fresh, name):  # a table larger than a default one can be

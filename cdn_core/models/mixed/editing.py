@@ -59,6 +59,8 @@ def marginal_kinds(model: MixedCDN, name: str) -> tuple[str, ...]:
     current = model.marginals[name]
     counts = [len(model.types[parent].levels) for parent in current.parents]
     tabular = isinstance(current, ProbabilityTable) or table_fits(counts, len(model.levels[name]))
+    if len(model.levels[name]) == 1:
+        return ("table",)
     return ("table", "probit") if tabular else ("probit",)
 
 

@@ -89,6 +89,12 @@ class ProbabilityTable(OrdinalMarginal):
         """The table of the same variable and parents, with other numbers."""
         return ProbabilityTable(self.parents, self.levels, pmf, self.ordered)
 
+    def with_order(self, ordered: bool) -> "ProbabilityTable":
+        """The same numbers, for a variable that is ordinal or unordered."""
+        if ordered == self.ordered:
+            return self
+        return ProbabilityTable(self.parents, self.levels, self.probabilities, ordered)
+
     def renamed(self, mapping: Mapping[str, str]) -> "ProbabilityTable":
         parents = [mapping.get(name, name) for name in self.parents]
         return ProbabilityTable(parents, self.levels, self.probabilities, self.ordered)

@@ -4,15 +4,17 @@ Every effect is bounded away from zero and every probability from 0 and 1, so th
 graph allows are large enough to measure.
 """
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, overload
 
 import numpy as np
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.graph import ADMG, Graph, graph_of
+from cdn_core.graphs.graph import ADMG, FactorGraph, Graph, graph_of
 from cdn_core.graphs.names import require_known
+from cdn_core.models.markov_network import MarkovNetwork, Potential
 from cdn_core.models.mixed.copula_cover import within_limit
 from cdn_core.models.mixed.defaults import (
     centre_of,
@@ -27,22 +29,34 @@ from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.models.ordinal import level_names
+from cdn_core.models.ordinal import VariableType, level_names
 from cdn_core.types import Array, Seed
 
-Levels: TypeAlias = int | Sequence[str] | None
+Levels: TypeAlias = int | Sequence[str] | VariableType | None
+
+_MAX_CELLS = 2**22
 
 
-def random_model(graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng: Seed = None) -> MixedCDN:
-    """A generic mixed CDN on ``graph``.
+@overload
+def random_model(  # type: ignore[overload-overlap]
+    graph: FactorGraph, levels: Levels | Mapping[str, Levels] = None, rng: Seed = None
+) -> MarkovNetwork: ...
+@overload
+def random_model(
+    graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng: Seed = None
+) -> MixedCDN: ...
+def random_model(
+    graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng: Seed = None
+) -> MixedCDN | MarkovNetwork:
+    """A generic mixed CDN on ``graph``, or a generic Markov network if that is a `FactorGraph`.
 
     Parameters
     ----------
     graph
         An ADMG, which gets a copula on each bidirected edge, or a CDN's graph, with one for each factor.
     levels
-        A number of levels, or their names, for all variables; or a mapping that gives them for some.
-        The others are continuous.
+        A number of levels, their names or a `VariableType`, for all variables; or a mapping that gives them
+        for some. The others are continuous or, in a factor graph, binary.
     rng
         A seed or a NumPy generator.
 
@@ -56,7 +70,12 @@ def random_model(graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng
     graph, random = graph_of(graph), np.random.default_rng(rng)
     wanted = levels if isinstance(levels, Mapping) else dict.fromkeys(graph.nodes, levels)
     require_known(wanted, graph.index, ModelError)
-    names = {name: level_names(wanted.get(name)) or () for name in graph.nodes}
+    types = {name: _type(wanted.get(name)) for name in graph.nodes}
+    if isinstance(graph, FactorGraph):
+        return _random_network(
+            graph, {v: own if own.discrete else _type(2) for v, own in types.items()}, random
+        )
+    names = {name: own.levels for name, own in types.items()}
     # A negative copula fades far faster than a positive one when its variables are shared with others.
     copulas = [UnitCopula(scope, theta=random.uniform(5, 9)) for scope in within_limit(graph.scopes)]
     log_u = typical_log_u(graph.nodes, copulas)
@@ -65,14 +84,49 @@ def random_model(graph: Graph, levels: Levels | Mapping[str, Levels] = None, rng
     for name in graph.order:
         parents = graph.parents(name)
         weights = _random_weights(parents, typical, random)
-        if names[name]:
+        counts = [len(names[parent]) for parent in parents]
+        if not types[name].ordered or len(names[name]) == 1:
+            marginals[name] = _random_table(name, parents, counts, types[name], random)
+        elif names[name]:
             probit = default_probit(parents, names[name], typical, weights)
-            marginals[name] = _random_ordinal(probit, [len(names[parent]) for parent in parents], random)
+            marginals[name] = _random_ordinal(probit, counts, random)
         else:
             intercept = random.uniform(-0.5, 0.5) - centre_of(parents, weights, typical)
             marginals[name] = LinearGaussian(parents, intercept, weights, random.uniform(0.6, 1.0))
         typical[name] = marginals[name].quantile(log_u[name], typical)
     return MixedCDN(ADMG(graph.nodes, graph.directed, graph.bidirected, graph.latent), marginals, copulas)
+
+
+def _type(levels: Levels) -> VariableType:
+    return levels if isinstance(levels, VariableType) else VariableType(level_names(levels) or ())
+
+
+def _random_cells(name: str, shape: Sequence[int], random: np.random.Generator) -> Array:
+    """Positive entries, in which each other variable has a plain effect on the last one."""
+    if not 0 < math.prod(shape) <= _MAX_CELLS:
+        raise ModelError(f"{name} needs a table, of at most {_MAX_CELLS:,} cells and on discrete variables.")
+    *others, last = np.indices(shape, sparse=True)
+    logs = random.uniform(-0.4, 0.4, shape)
+    for other in others:
+        logs += random.uniform(1, 1.6) * ((other + random.integers(shape[-1])) % shape[-1] == last)
+    return np.exp(logs)
+
+
+def _random_table(
+    name: str, parents: Sequence[str], counts: Sequence[int], own: VariableType, random: np.random.Generator
+) -> ProbabilityTable:
+    cells = _random_cells(name, [*counts, len(own.levels)], random)
+    return ProbabilityTable(parents, own.levels, cells / cells.sum(axis=-1, keepdims=True), own.ordered)
+
+
+def _random_network(
+    graph: FactorGraph, types: Mapping[str, VariableType], random: np.random.Generator
+) -> MarkovNetwork:
+    factors = {
+        name: Potential(scope, _random_cells(name, [len(types[v].levels) for v in scope], random))
+        for name, scope in graph.factors.items()
+    }
+    return MarkovNetwork(factors, types, graph.latent)
 
 
 def _random_weights(parents: Sequence[str], typical: Inputs, random: np.random.Generator) -> list[float]:

@@ -4,7 +4,7 @@ A copula joins CDFs, so each end of a bidirected edge needs one. A linear term r
 index, which is an indicator for two levels and an order for more.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from cdn_core.errors import ModelError
 from cdn_core.graphs.graph import ADMG
@@ -13,20 +13,30 @@ from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.ordinal import require_ordered
 
 
-def missing_orders(graph: ADMG, marginals: Mapping[str, Marginal]) -> Iterator[tuple[str, str]]:
-    """Each unordered variable that needs an order, with what needs it."""
-    for name, own in marginals.items():
-        if own.variable_type.ordered:
-            continue
-        if spouses := graph.spouses(name):
-            yield name, f"the copula on its bidirected edge to {spouses[0]}"
-        elif len(own.variable_type.levels) > 2:
-            linear = [v for v in graph.children(name) if not isinstance(marginals[v], ProbabilityTable)]
-            if linear:
-                yield name, f"the linear term of its child {linear[0]}"
+def need_for_order(name: str, graph: ADMG, marginals: Mapping[str, Marginal]) -> str:
+    """What needs the levels of the discrete variable ``name`` to have an order; "" if nothing does."""
+    if not isinstance(marginals[name], ProbabilityTable):
+        return "its ordered probit"
+    if spouses := graph.spouses(name):
+        return f"the copula on its bidirected edge to {spouses[0]}"
+    linear = [child for child in graph.children(name) if not isinstance(marginals[child], ProbabilityTable)]
+    many = len(marginals[name].variable_type.levels) > 2
+    return f"the linear term of its child {linear[0]}" if linear and many else ""
 
 
 def check_orders(graph: ADMG, marginals: Mapping[str, Marginal]) -> None:
     """Refuse an unordered variable that needs an order. Every variable must have its marginal."""
-    for name, need in missing_orders(graph, marginals):
-        require_ordered(name, {name: marginals[name].variable_type}, need, ModelError)
+    for name, own in marginals.items():
+        if not own.variable_type.ordered and (need := need_for_order(name, graph, marginals)):
+            require_ordered(name, {name: own.variable_type}, need, ModelError)
+
+
+def with_unordered(
+    graph: ADMG, marginals: Mapping[str, Marginal], names: Collection[str]
+) -> dict[str, Marginal]:
+    """The marginals with each of ``names`` unordered, but ordinal if it needs to be."""
+    found = dict(marginals)
+    for name in names:
+        if isinstance(table := marginals.get(name), ProbabilityTable):
+            found[name] = table.with_order(bool(need_for_order(name, graph, marginals)))
+    return found

@@ -43,7 +43,7 @@ def verma_functional(model: Model, names: Sequence[str], at: Points) -> Array:
     if len(names) != 4 or len(set(names)) != 4:
         raise QueryError(f"The Verma functional needs four different variables, got {list(names)}.")
     first, second, third, fourth = names
-    event = EventReader(model.variables, model.levels).values(at, "at")
+    event = EventReader.of(model).values(at, "at")
     if event.keys() != {first, third, fourth}:
         raise QueryError(
             f"The Verma functional needs points for {first}, {third} and {fourth}, and no others."

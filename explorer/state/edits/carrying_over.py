@@ -6,12 +6,13 @@ variable's type and each part's family: `losses` compares the two documents for 
 to the distribution, only the conversion can say.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
 from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place
+from cdn_core.editing.change_report import given_levels, imposed_orders
 from cdn_core.editing.correspondence import (
     fitted_claim,
     followed_level,
@@ -23,8 +24,6 @@ from cdn_core.editing.editor import AnyModel, editor_of
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph
-from cdn_core.graphs.kinds import GRAPH_KINDS
-from cdn_core.graphs.names import in_words
 from explorer.state.page_limits import check_graph_fits
 from explorer.state.settings import moved_view, renamed_view
 
@@ -35,7 +34,10 @@ Outcome = tuple[Document, tuple[str, ...]]
 def with_graph(document: Document, graph: Graph, placed: Mapping[str, Point] | None = None) -> Document:
     """The document on ``graph``, which is of the same class as its own. ``placed`` positions new nodes."""
     check_graph_fits(graph)
-    return with_model(document, editor_of(document.model).on_graph(graph), placed)
+    model = document.model
+    # In a DAG new variables are binary, unless all the others are continuous.
+    binary = document.kind == graph.kind.key == "dag" and bool(model.levels or not model.variables)
+    return with_model(document, editor_of(model).on_graph(graph, binary), placed)
 
 
 def with_model(document: Document, model: AnyModel, placed: Mapping[str, Point] | None = None) -> Document:
@@ -46,7 +48,7 @@ def with_model(document: Document, model: AnyModel, placed: Mapping[str, Point] 
     positions = {name: known[name] for name in nodes if name in known}
     fit = partial(fitted_claim, before=document.model, after=model)
     pinned = (fit(claim) for claim in document.pinned if set(claim.names) <= set(graph.nodes))
-    kind = next(kind for kind in (document.graph_kind, *GRAPH_KINDS.values()) if kind.allows(graph))
+    kind = document.graph_kind if document.graph_kind.allows(graph) else graph.kind
     return replace(
         document,
         kind=kind.key,
@@ -82,16 +84,22 @@ def following_renames(document: Document, graph: Graph) -> Document:
 def losses(before: Document, after: Document) -> tuple[str, ...]:
     """One sentence for each loss."""
     old, new = before.model, after.model
-    if old.graph == new.graph and old.levels == new.levels:
+    if old.graph == new.graph and old.types == new.types:
         return ()
     before = following_renames(before, new.graph)
     return (*_families(before.model, new), *_claims(before, after))
 
 
+def outcome(before: Document, after: Document, known: Iterable[str]) -> Outcome:
+    """An edited document with what its edit knows that it has lost, less what `losses` will say."""
+    said = losses(before, after)
+    return after, tuple(loss for loss in known if loss not in said)
+
+
 def _families(old: AnyModel, new: AnyModel) -> Iterator[str]:
-    same_graph = old.graph == new.graph
-    if not same_graph and (cut := [v for v in new.levels if v in old.graph.index and v not in old.levels]):
-        yield f"A table needs levels, so they are given to {in_words(cut)}."
+    if old.graph != new.graph:
+        yield from given_levels(old, new)
+    yield from imposed_orders(old, new)
     if type(old) is type(new):
         for name, (was, now) in editor_of(old).forced_families(new).items():
             yield f"{name} cannot keep its family: {was} becomes {now}."

@@ -6,27 +6,32 @@ documents cannot tell what these do to the distribution, so each also says what 
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, count
 from statistics import fmean
 
 from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place
+from cdn_core.editing.change_report import changed_independences
+from cdn_core.editing.default_tables import default_network
+from cdn_core.editing.editor import AnyModel
 from cdn_core.editing.kind_conversion import not_restored
 from cdn_core.editing.mixed_editor import MixedEditor
-from cdn_core.errors import GraphError
+from cdn_core.errors import GraphError, ModelError
 from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim, Condition
-from cdn_core.graphs.graph import ADMG, Bipartite, Graph
+from cdn_core.graphs.graph import ADMG, Bipartite, FactorGraph, Graph
 from cdn_core.graphs.kinds import KindKey
-from cdn_core.graphs.names import require_known
+from cdn_core.graphs.names import in_words, require_known
 from cdn_core.models.conversion import convert, marginalised
 from explorer.state.edits.carrying_over import (
     Outcome,
     following_renames,
     losses,
+    outcome,
     with_graph,
     with_model,
     with_names,
@@ -52,10 +57,10 @@ def add_variable(document: Document, at: Point, source: str | None = None, edge:
 
 
 def add_factor(document: Document, variables: Sequence[str]) -> Document:
-    """Add a factor on the variables of a CDN."""
+    """Add a factor on the variables of a CDN or a factor graph."""
     graph = document.model.graph
     if not isinstance(graph, Bipartite):
-        raise GraphError("Only a CDN has factor nodes. Here, join the variables with bidirected edges.")
+        raise GraphError("Only a CDN or a factor graph has factor nodes. Here, join the variables by edges.")
     require_known(variables, graph.index, GraphError)
     name = _next_name(document, "φ")
     grown = replace(graph, factors={**graph.factors, name: tuple(variables)})
@@ -63,14 +68,15 @@ def add_factor(document: Document, variables: Sequence[str]) -> Document:
 
 
 def connect(document: Document, source: str, target: str, edge: str) -> Document:
-    """Join two nodes. In a CDN two variables get a factor between them, and a factor takes a variable."""
+    """Join two nodes. Among factors, two variables get a factor between them, and a factor takes a variable."""
     graph = document.model.graph
     if source == target:
         raise GraphError(f"{source} cannot be joined to itself.")
     if isinstance(graph, Bipartite):
-        return _connect_in_cdn(document, graph, source, target)
+        return _connect_by_factor(document, graph, source, target)
     require_known((source, target), graph.index, GraphError)
-    if edge == "directed" and edge in document.graph_kind.edges:
+    allowed = document.graph_kind.edges
+    if "bidirected" not in allowed or (edge == "directed" and edge in allowed):
         grown = replace(graph, directed=(*graph.directed, (source, target)))
     else:
         grown = replace(graph, bidirected=(*graph.bidirected, (source, target)))
@@ -79,9 +85,9 @@ def connect(document: Document, source: str, target: str, edge: str) -> Document
     return with_graph(document, grown)
 
 
-def _connect_in_cdn(document: Document, graph: Bipartite, source: str, target: str) -> Document:
+def _connect_by_factor(document: Document, graph: Bipartite, source: str, target: str) -> Document:
     if source in graph.factors and target in graph.factors:
-        raise GraphError(f"{source} and {target} are both factors. A CDN joins factors only to variables.")
+        raise GraphError(f"{source} and {target} are both factors. A factor joins only variables.")
     if source not in graph.factors and target not in graph.factors:
         return add_factor(document, (source, target))
     factor, variable = (source, target) if source in graph.factors else (target, source)
@@ -163,11 +169,26 @@ def toggle_latent(document: Document, parts: Collection[str]) -> Document:
 
 def as_kind(document: Document, kind: KindKey) -> Outcome:
     """The document as another kind of graph."""
-    if kind != document.kind:
-        check_view_fits(document.model.graph, "bidirected")
-    conversion = convert(document.model, kind)
-    lost = (*conversion.losses, *not_restored(document.model, conversion.model))
-    return replace(with_model(document, conversion.model), kind=kind), lost
+    old = document.model
+    if kind != document.kind and not document.graph_kind.undirected:
+        check_view_fits(old.graph, "bidirected")
+    conversion = convert(old, kind)
+    new, lost = conversion.model, list(conversion.losses)
+    check_graph_fits(new.graph)
+    if old.graph.kind.undirected != new.graph.kind.undirected:
+        changes = list(changed_independences(old, new, old.variables))
+        lost += ["The distribution stays exactly as it is."] if changes and not lost else []
+        lost += changes
+        if old.graph.kind.undirected and old.graph.factors and not _comes_back(old, new):
+            lost.append(f"Converting back will not restore {in_words(list(old.graph.factors))}.")
+    converted = replace(with_model(document, new), kind=kind)
+    return outcome(document, converted, (*lost, *not_restored(old, new)))
+
+
+def _comes_back(old: AnyModel, new: AnyModel) -> bool:
+    with suppress(ModelError):  # its tables would be too large
+        return convert(new, old.graph.kind.key).model == old
+    return False
 
 
 def without_latents(document: Document) -> Outcome:
@@ -177,13 +198,18 @@ def without_latents(document: Document) -> Outcome:
         check_view_fits(graph, "projection")
     conversion = marginalised(document.model)
     claim = document.claim if graph.latent.isdisjoint(document.claim.names) else Claim()
-    return with_model(replace(document, claim=claim), conversion.model), conversion.losses
+    after = with_model(replace(document, claim=claim), conversion.model)
+    if after.kind == document.kind:
+        return outcome(document, after, conversion.losses)
+    after = replace(after, kind="admg")
+    change = "The model changes kind, from a DAG to an ADMG, since hidden common causes become ↔ edges."
+    return outcome(document, after, (change, *conversion.losses))
 
 
 def reverse(document: Document, arrows: Collection[tuple[str, str]]) -> Outcome:
     """The document with these arrows turned round."""
     conversion = MixedEditor(mixed(document)).with_arrows_reversed(arrows)
-    return with_model(document, conversion.model), conversion.losses
+    return outcome(document, with_model(document, conversion.model), conversion.losses)
 
 
 def with_drawing(document: Document, drawing: Drawing) -> Document:
@@ -220,8 +246,13 @@ def _converted(document: Document, graph: Graph, places: dict[str, Point]) -> Do
     shared = [name for name in own.nodes if name in graph.index]
     if not shared:
         return with_model(document, document_of(graph).model, places)
-    kind: KindKey = "cdn" if graph.kind.has_factors else "bidirected"
-    return as_kind(with_graph(document, own.subgraph(shared)), kind)[0]
+    document = with_graph(document, own.subgraph(shared))
+    if graph.kind.undirected:
+        # The text gives other factors, so no table of the present model could stay.
+        types = {name: own for name, own in document.model.types.items() if own.discrete}
+        return with_model(document, default_network(FactorGraph(shared, {}, graph.latent & {*shared}), types))
+    kind: KindKey = "cdn" if graph.kind.has_factors else "dag" if own.kind.undirected else "bidirected"
+    return as_kind(document, kind)[0]
 
 
 def _marks_roles(drawing: Drawing) -> bool:

@@ -8,6 +8,7 @@ from cdn_core.editing.cdn_editor import CDNEditor
 from cdn_core.editing.correspondence import on_same_levels
 from cdn_core.editing.editor import AnyModel, editor_of, next_level
 from cdn_core.errors import ModelError
+from cdn_core.factors.table import DEFAULT_LEVELS
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.models.cdn import CDN
@@ -22,7 +23,7 @@ def plain(document: Document) -> CDN:
 
 
 def mixed(document: Document) -> MixedCDN:
-    """The model of a document that is known to be a bidirected graph or an ADMG."""
+    """The model of a document that is known to be a bidirected graph, a DAG or an ADMG."""
     return cast(MixedCDN, document.model)
 
 
@@ -56,6 +57,14 @@ def make_ordinal(document: Document, names: Sequence[str], size: int) -> Documen
             grows = present < size
             document = add_level(document, name) if grows else remove_level(document, name, present - 1)
     return document
+
+
+def make_discrete(document: Document, names: Sequence[str], ordered: bool) -> Document:
+    """Make the variables ordinal or unordered. A continuous one gets the usual number of levels."""
+    continuous = [name for name in names if not document.model.types[name].discrete]
+    if continuous:
+        document = make_ordinal(document, continuous, DEFAULT_LEVELS if ordered else 2)
+    return with_model(document, editor_of(document.model).with_order(names, ordered))
 
 
 def make_continuous(document: Document, names: Sequence[str]) -> Document:
