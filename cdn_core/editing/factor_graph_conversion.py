@@ -39,7 +39,7 @@ def free_names(stem: str, taken: Collection[str]) -> Iterator[str]:
 
 def to_factor_graph(model: CDN | MixedCDN) -> MarkovNetwork:
     """The same distribution of discrete variables, with a factor for each district."""
-    factors = dict(zip(free_names("φ", model.graph.index), _district_tables(model), strict=False))
+    factors = dict(zip(free_names("ψ", model.graph.index), _district_tables(model), strict=False))
     return MarkovNetwork(factors, model.types, model.graph.latent)
 
 
@@ -99,7 +99,7 @@ def _eliminations(
         shape = [len(model.levels[variable]) for variable in scope]
         check_cells(f"To sum {name} out, a table", shape, largest)
         cells, product = dict(zip(scope, np.indices(shape, sparse=True), strict=True)), np.zeros(shape)
-        keys = [key for key, table in tables.items() if name in table.scope]
+        keys = [key for key in model.factors if key in tables and name in tables[key].scope]
         for own in map(tables.pop, keys):
             product += own.logs[tuple(cells[variable] for variable in own.scope)]
         if keys and len(scope) > 1:

@@ -18,8 +18,8 @@ def convert(model: AnyModel, kind: KindKey) -> Conversion[AnyModel]:
     model
         A `CDN`, a `MixedCDN` or a `MarkovNetwork`.
     kind
-        "cdn", "bidirected", "dag", "admg" or "factor". Where they cannot stay, arrows become bidirected edges,
-        and bidirected edges latent parents. A discrete model's factor graph is exact, as is the DAG of that.
+        "cdn", "bidirected", "dag", "admg" or "factor". Where they cannot stay, arrows become bidirected
+        edges, and bidirected edges latent parents. A discrete model's factor graph is exact, as is its DAG.
 
     Examples
     --------

@@ -62,13 +62,13 @@ def add_factor(document: Document, variables: Sequence[str]) -> Document:
     if not isinstance(graph, Bipartite):
         raise GraphError("Only a CDN or a factor graph has factor nodes. Here, join the variables by edges.")
     require_known(variables, graph.index, GraphError)
-    name = _next_name(document, "φ")
+    name = _next_name(document, "ψ" if graph.kind.undirected else "φ")
     grown = replace(graph, factors={**graph.factors, name: tuple(variables)})
     return with_graph(document, grown, {name: _free_spot(document.positions, variables)})
 
 
 def connect(document: Document, source: str, target: str, edge: str) -> Document:
-    """Join two nodes. Among factors, two variables get a factor between them, and a factor takes a variable."""
+    """Join two nodes. Where there are factors, two variables get one, and a factor takes a variable."""
     graph = document.model.graph
     if source == target:
         raise GraphError(f"{source} cannot be joined to itself.")

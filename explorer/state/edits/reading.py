@@ -1,7 +1,7 @@
 """Reread a CDN's drawing as an ordinary factor graph, and back.
 
 The two readings share their names, edges, places, question and pins, but no numbers. So that one click loses
-nothing, the document keeps the reading that it leaves, and the way back restores all of it that still applies.
+nothing, the document keeps the reading that it leaves, and the way back restores what still applies.
 """
 
 from collections.abc import Mapping
