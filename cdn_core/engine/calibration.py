@@ -23,7 +23,7 @@ from cdn_core.engine.sum_product import Masks, clique_inputs, collect
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-_TINY = np.finfo(float).tiny
+_TINY = np.finfo(float).smallest_subnormal
 _LEAST_WEIGHT = 1e-290  # it can still be divided by any clique's number of cells
 
 

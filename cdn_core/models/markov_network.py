@@ -253,6 +253,8 @@ class Potential:
         if isinstance(variables, set | frozenset):
             raise ModelError("A potential's variables must be a list, in the order of its axes; got a set.")
         names = as_names(variables, ModelError)
+        if isinstance(variables, list | tuple) and len(variables) > len(names):
+            raise ModelError(f"A potential lists {max(names, key=variables.count)} twice.")
         if not names:
             raise ModelError("A potential needs at least one variable.")
         subject = f"Potential on {', '.join(names)}"
