@@ -393,9 +393,13 @@ class MarkovNetwork(Model):
         """The log probability of an event, in level indices."""
         return self.tables.log_probability(event)
 
+    def log_weight(self, event: Event) -> Array:
+        """`log_event` without the normaliser, which may be too wide to find when this is not."""
+        return self.tables.log_weight(event)
+
     def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
-        """`log_event` without the normaliser, which cancels from a conditional."""
-        return self.tables.log_weight if condition else self.log_event
+        """The normaliser cancels from a conditional."""
+        return self.log_weight if condition else self.log_event
 
     def posteriors(self, condition: Event) -> Posteriors | None:
         """Each variable's probabilities, from one run of the junction tree."""

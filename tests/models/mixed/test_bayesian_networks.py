@@ -11,7 +11,7 @@ from cdn_core.engine import junction_tree
 
 
 def network(arrows, sizes, arcs=(), seed=0):
-    rng, graph = np.random.default_rng(seed), cdn.ADMG(list(sizes), arrows, arcs)
+    rng, graph = np.random.default_rng(seed), cdn.ADMG(list(sizes), list(map(tuple, arrows)), arcs)
     marginals = {}
     for name, size in sizes.items():
         parents = graph.parents(name)
