@@ -29,6 +29,7 @@ from .formats.graph_text import to_dot as to_dot
 from .formats.graph_text import to_text as to_text
 from .formats.model_file import load_model as load_model
 from .formats.model_file import save_model as save_model
+from .formats.network_file import to_bif as to_bif
 from .formats.tables import read_table as read_table
 from .graphs.claims import Claim as Claim
 from .graphs.claims import Condition as Condition

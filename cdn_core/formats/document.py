@@ -9,6 +9,7 @@ from typing import Any
 
 from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place, rescaled
+from cdn_core.editing.default_tables import default_network
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import default_factor, default_family
 from cdn_core.formats.texts.drawing import Drawing, drawing_of
@@ -87,6 +88,8 @@ def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Docum
     model: CDN | MixedCDN | MarkovNetwork
     if isinstance(graph, ADMG):
         model = MixedCDN(graph)
+    elif graph.undirected:
+        model = default_network(graph)
     else:
         factors = {
             name: default_factor(default_family(scope), scope) for name, scope in graph.factors.items()

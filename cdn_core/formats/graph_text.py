@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from cdn_core.errors import FormatError
-from cdn_core.formats.limits import MAX_EDGES, MAX_GRAPH_TEXT, check_size, read_text, unfenced
+from cdn_core.formats.limits import MAX_EDGES, MAX_GRAPH_TEXT, check_size, unfenced
 from cdn_core.formats.texts.braces import TYPES, graph_type, read_braces
 from cdn_core.formats.texts.drawing import Drawing, DrawingBuilder, Source, TextError, drawing_of
 from cdn_core.formats.texts.line_formats import is_legacy, is_tetrad, read_legacy, read_tetrad
@@ -111,7 +111,7 @@ def read_graph(path: str | Path) -> Graph:
     Parameters
     ----------
     path
-        A UTF-8 file in any format that `parse_graph` reads.
+        A UTF-8 file in any format that `parse_graph` reads, or a network file that `load_model` reads.
 
     Examples
     --------
@@ -123,7 +123,11 @@ def read_graph(path: str | Path) -> Graph:
     ...     cdn.read_graph(path).nodes
     ('A', 'B', 'C')
     """
-    return parse_graph(read_text(path))
+    # Imported here because it loads the models, which reading a graph text does not need.
+    from cdn_core.formats.network_file import read_network_or_text
+
+    found = read_network_or_text(path)
+    return parse_graph(found) if isinstance(found, str) else found.model.graph
 
 
 def _read(source: Source) -> DrawingBuilder:

@@ -7,9 +7,10 @@ import htpy as h
 from htpy import Node
 from panel.viewable import Viewable
 
-from cdn_core.errors import CDNError
+from cdn_core.errors import CDNError, FormatError
 from cdn_core.formats.document import Document
 from cdn_core.formats.graph_text import parse_drawing, to_text
+from cdn_core.formats.network_file import is_network
 from cdn_core.formats.texts.braces import graph_type
 from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.graph import FactorGraph, Graph
@@ -53,6 +54,10 @@ class _Parsed:
 
 def _drawing(text: str, earlier: Graph) -> Drawing:
     """What a text means over an ``earlier`` graph: an edge keeps its factor, and a factor graph its kind."""
+    if is_network(text):
+        raise FormatError(
+            "This is a network with tables: use Open, or paste it on the page outside this box."
+        )
     drawing = parse_drawing(text)
     graph = drawing.graph
     if earlier.undirected and graph_type(text) == "graph" and not any(graph.edges.values()):

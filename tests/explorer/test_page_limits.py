@@ -64,3 +64,11 @@ def test_a_projections_edges_do_not_each_list_a_long_chain():
 def test_a_dagitty_text_that_could_not_be_read_back_is_refused():
     with pytest.raises(FormatError, match="100,000 edges"):
         to_dagitty(Bipartite(factors={"f": NAMES}))
+
+
+@pytest.mark.parametrize("key", ["moral", "junction"])
+def test_marrying_many_parents_is_refused(key):
+    workspace = Workspace(document_of(ADMG(directed=[(name, "H") for name in NAMES[:99]])))
+    PageDriver(workspace, twin_title).use("twin", key)
+    assert "4,950 edges, and the page draws at most 3,000" in workspace.notice.text
+    assert twin_view(workspace.document) == "factor"
