@@ -22,7 +22,7 @@ from cdn_core.models.approximate import Approximate, difference, error_of, exp
 from cdn_core.models.axis import Axis
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import ROUNDING
-from cdn_core.models.events import Event
+from cdn_core.models.events import Event, require_possible
 from cdn_core.models.mixed.district_terms import log_marginal
 from cdn_core.models.mixed.inference.conditional_sampling import conditional_draws
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -100,11 +100,48 @@ def tabulate(model: Model, axes: Sequence[Axis], condition: Event, scale: Scale 
         logs, singular = logs_on(scale == "cdf"), ""
     except SingularError as error:
         logs, scale, singular = logs_on(True), "cdf", str(error)
+    return _grid(axes, logs, scale, singular)
+
+
+def conditional_grid(
+    model: Model, axis: Axis, given: Sequence[Axis], condition: Event, scale: Scale = "pdf"
+) -> Grid:
+    """The distribution along ``axis`` at every point of the ``given`` axes; NaN where one cannot occur.
+
+    The last dimension follows ``axis``, the one before it the first of ``given``, and so on.
+
+    Examples
+    --------
+    >>> from cdn_core import CDN, Table
+    >>> a, b = (Axis.of_levels(name, ("0", "1")) for name in "AB")
+    >>> conditional_grid(CDN([Table(["A", "B"], [[0.3, 0.1], [0.1, 0.5]])]), a, [b], {}).values.round(2)
+    array([[0.75, 0.25],
+           [0.17, 0.83]])
+    """
+    known = {**condition, **{each.name: each.role(i) for i, each in enumerate(given, 1)}}
+    if condition:
+        require_possible(model.log_event(condition), condition, model.levels)
+    # Terms that cancel are left out, unless one of them may be what makes a point impossible.
+    names = [axis.name, *(each.name for each in given if each.levels)]
+    log_event = model.restricted(names, {v: role for v, role in known.items() if v not in names}, grid=True)
+    below, singular = log_event(known), ""
+    try:
+        above = log_event({**known, axis.name: axis.role(0, scale == "cdf")})
+    except SingularError as error:
+        above, scale, singular = log_event({**known, axis.name: axis.role(0, True)}), "cdf", str(error)
+    with np.errstate(invalid="ignore"):
+        logs = difference(above, below)
+    impossible = ~np.isfinite(np.asarray(below))
+    logs = Approximate(np.where(impossible, np.nan, logs), np.where(impossible, 0.0, error_of(logs)))
+    return _grid([axis, *given], logs, scale, singular)
+
+
+def _grid(axes: Sequence[Axis], logs: Array, scale: Scale, singular: str) -> Grid:
     found = logs if scale == "log" else exp(logs)
     values = np.asarray(found)
-    errors = error_of(found)
+    errors = np.where(np.isnan(values), 0.0, error_of(found))
     known = np.isfinite(errors)
-    relevant = known & (values >= values.max() - 5) if scale == "log" else known
+    relevant = known & (values >= np.fmax.reduce(values, axis=None) - 5) if scale == "log" else known
     return Grid(
         tuple(axes), values, scale, float(errors.max(initial=0, where=relevant)), singular, 1 - known.mean()
     )
@@ -232,10 +269,11 @@ def marginal_variables(model: MixedCDN, name: str, axes: Sequence[str]) -> tuple
 
 
 def marginal_grid(model: MixedCDN, axes: Sequence[Axis], others: Mapping[str, float], scale: Scale) -> Grid:
-    """The conditional marginal of the last axis given the first, with any further parents at ``others``."""
+    """The conditional marginal of the last axis given the others, with any further parents at ``others``."""
     *parents, child = axes
     marginal, role = model.marginals[child.name], child.role(len(parents), scale == "cdf")
-    inputs = {name: np.array(others[name]) for name in marginal.parents} | {a.name: a.points for a in parents}
+    inputs = {axis.name: axis.points.reshape((-1,) + (1,) * i) for i, axis in enumerate(parents)}
+    inputs |= {name: np.array(others[name]) for name in marginal.parents if name not in inputs}
     logs = np.broadcast_to(
         log_marginal(marginal, role, inputs), [len(axis.points) for axis in reversed(axes)]
     )

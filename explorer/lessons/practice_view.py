@@ -48,6 +48,8 @@ def prepare(level: int, number: int, seed: int) -> Prepared:
     asked = question(level, number, seed)
     # Only an ordinal variable has a minimum to be at.
     document = make_ordinal(document_of(asked.graph), asked.claim.at_min, 3)
+    if document.kind == "dag" and (asked.claim.at_most or asked.claim.at_min):
+        document = replace(document, kind="admg")  # a DAG offers no such conditions
     document = IndependenceSettings.changed(Showing.changed(document, tab=TAB), view="reason")
     return asked, replace(document, title=f"Practice, level {asked.level}, question {asked.number}")
 

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from cdn_core.drawing.diagram import edge_id
 from cdn_core.drawing.plot_windows import typical_point
 from cdn_core.errors import FormatError, QueryError
@@ -23,10 +25,13 @@ from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import Gap, measure_gap
 from cdn_core.models.events import EventReader
+from cdn_core.models.markov_network import MarkovNetwork
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.moebius import compare_with_moebius, connected_sets
 from cdn_core.models.mixed.verma import verma_functional
 from cdn_core.models.model import Model
 from cdn_core.models.ordering import stochastic_order
+from cdn_core.models.ordinal import level_indices
 from cdn_core.models.working.cross_checks import brute_force
 from cdn_core.models.working.messages import trace
 from cdn_core.models.working.network import Network, network_at
@@ -179,7 +184,7 @@ def _keywords(terms: Iterable[EventTerm]) -> dict[str, Any]:
 
 
 def _measure(text: str, model: Model) -> Finding:
-    reader = EventReader(model.variables, model.levels)
+    reader = EventReader.of(model)
     event, condition = (reader.conditions(**_keywords(side)) for side in parse_event(text, model))
     return _number(exp(model.log_conditional(event, condition)))
 
@@ -190,11 +195,29 @@ def _number(value: Any) -> Finding:
 
 def _factor(name: str, text: str, document: Document) -> Finding:
     model = document.model
-    factors: Mapping[str, Any] = model.factors if isinstance(model, CDN) else {}
-    if not isinstance(model, CDN) or name not in factors:
+    factors: Mapping[str, Any] = {} if isinstance(model, MixedCDN) else model.factors
+    if isinstance(model, MixedCDN) or name not in factors:
         raise QueryError(f"{name} is not a function here. These are: {in_words([*_QUANTITIES, *factors])}.")
+    if isinstance(model, MarkovNetwork):
+        return _entry(name, text, model)
     ordinal = {each: levels for each, levels in model.ordinal.items() if each in factors[name].variables}
     return _measure(text, CDN({name: factors[name]}, ordinal=ordinal))
+
+
+def _entry(name: str, text: str, model: MarkovNetwork) -> Finding:
+    factor, (terms, conditions) = model.factors[name], parse_event(text, model)
+    at = _keywords(terms)["given"]
+    if conditions or len(at) < len(terms) or set(at) != set(factor.variables):
+        raise QueryError(f"{name} takes one level of each of {in_words(factor.variables)}.")
+    place = tuple(int(level_indices(v, model.levels[v], at[v])) for v in factor.variables)
+    return Finding(float(np.asarray(factor.values)[place]))
+
+
+def _normaliser(_text: str, document: Document) -> Finding:
+    if not isinstance(document.model, MarkovNetwork):
+        raise QueryError("Only a factor graph has a normaliser.")
+    with np.errstate(over="ignore"):
+        return Finding(float(np.exp(document.model.log_normaliser)))
 
 
 def _message(part: str, text: str, document: Document) -> Finding:
@@ -262,6 +285,7 @@ _QUANTITIES: dict[str, _Call] = {
     "p": lambda text, document: _measure(text, document.model),
     "count": lambda text, document: Finding(*_COUNTS[text](document)),
     "gap": _gap,
+    "normaliser": _normaliser,
     "mu": partial(_message, "mu"),
     "lambda": partial(_message, "lam"),
     "verma": _verma,

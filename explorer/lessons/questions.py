@@ -15,8 +15,7 @@ from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, normalise_claim
 from cdn_core.graphs.names import Name, Phrase, in_words, require_known
-from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.model import Model
 from cdn_core.models.ordering import stochastic_order
 from explorer.lessons import quantities
 from explorer.lessons.expressions import (
@@ -98,7 +97,7 @@ class AboutClaim(Question):
         return Solution("yes" if finding.value else "no", (finding,))
 
 
-def claim_structure(claim: Claim, model: CDN | MixedCDN) -> object:
+def claim_structure(claim: Claim, model: Model) -> object:
     """A claim about ``model`` without its order and values. A graph gives equal structures one verdict."""
     conditions = {(each.name, each.kind) for each in normalise_claim(claim, model).conditions}
     return {frozenset(claim.a), frozenset(claim.b)}, conditions

@@ -109,13 +109,16 @@ class SurfaceGlyphs:
             "text_baseline": "middle",
             "text_font_size": "12px",
         }
+        self._cells = Text(x="x", y="y", text="text", text_color=contrast, text_font=value(FONT), **centred)
+        self._numbers = Text(x="x", y="y", text="text", text_font=value(FONT), **centred)
         glyphs: dict[str, Glyph] = {
             "masks": self._masks,
             "lines": MultiLine(xs="xs", ys="ys", line_color=contrast, line_alpha=0.5),
             "margins": self._margins,
             "points": self._points,
             "marks": self._marks,
-            "cells": Text(x="x", y="y", text="text", text_color=contrast, text_font=value(FONT), **centred),
+            "cells": self._cells,
+            "numbers": self._numbers,
         }
         for layer, glyph in glyphs.items():
             plot.add_glyph(sources[layer], glyph)
@@ -137,11 +140,16 @@ class SurfaceGlyphs:
             self._diverging = diverging
             self._paint()
 
+    def size_numbers(self, pixels: int) -> None:
+        """Set the type size of the numbers in cells and on bars."""
+        self._cells.text_font_size = self._numbers.text_font_size = f"{pixels}px"
+
     def _paint(self) -> None:
         theme = colours(self._visit.dark)
         self.colours.palette = palette(self._visit.dark, self._diverging)
         self._contrast.palette = theme.ink, theme.panel
         self._masks.fill_color = theme.panel
+        self._numbers.text_color = theme.ink
         self._margins.update(fill_color=theme.accent, line_color=theme.accent)
         self._points.update(fill_color=SAMPLE_COLOUR, line_color=theme.panel)
         self._marks.update(fill_color=theme.lit, line_color=theme.panel)
@@ -156,8 +164,8 @@ class Heatmap:
     """Shows one :class:`Surface` at a time.
 
     The values are in the data source called ``name`` (columns ``image``, ``x``, ``y``, ``dw``, ``dh``), and
-    the other layers in ``name:lines``, ``name:cells``, ``name:points`` and ``name:margins``. A ``thumbnail``
-    has no colour bar or toolbar. Further options go to the figure.
+    the other layers in ``name:lines``, ``name:cells``, ``name:points``, ``name:margins`` and
+    ``name:numbers``. A ``thumbnail`` has no colour bar or toolbar. Further options go to the figure.
     """
 
     def __init__(self, visit: Visit, name: str, *, thumbnail: bool = False, **options: Any) -> None:
@@ -190,3 +198,6 @@ class Heatmap:
         self._glyphs.colours.update(low=drawn.scale[0], high=drawn.scale[1])
         self._glyphs.diverge(drawn.diverging)
         self._label.text = drawn.label
+        if drawn.layers["numbers"]["text"]:
+            few = max(len(axis.levels or ()) for axis in (drawn.x, drawn.y)) <= 4
+            self._glyphs.size_numbers(15 if few else 12)

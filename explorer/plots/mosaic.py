@@ -18,7 +18,7 @@ from cdn_core.models.axis import Axis
 from cdn_core.types import Array
 from explorer.plots.heatmap import Sources, SurfaceGlyphs
 from explorer.plots.style import FONT, clipped, colours, follow_theme, new_figure
-from explorer.plots.surface import NO_LAYERS, Columns, outline, single, surface
+from explorer.plots.surface import NO_LAYERS, Columns, bar_numbers, outline, single, surface
 from explorer.shell.visit import Visit
 
 Box = tuple[float, float, float, float]
@@ -48,6 +48,8 @@ class Tile:
     x_labelled: bool = True
     y_labelled: bool = True
     points: tuple[Array, Array] | None = None
+    scale: tuple[float, float] | None = None
+    """The ends of its colour scale, if they are not the grid's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class Tiles:
 
 
 def tiles(all_tiles: Sequence[Tile]) -> Tiles:
-    """Lay out the tiles. Each has its own colour scale, from nothing to its peak."""
+    """Lay out the tiles. By default each has its own colour scale, from nothing to its peak."""
     layers: dict[str, Columns] = {}
     for tile in all_tiles:
         left, bottom, width, height = tile.box
@@ -82,15 +84,22 @@ def _curve(tile: Tile) -> dict[str, Columns]:
     (axis,), (low, high) = tile.grid.axes, tile.grid.range
     xs, ys = outline(axis, (np.clip(tile.grid.values, low, high) - low) / (high - low))
     heights = tile.box[1] + tile.box[3] * ys / 1.1
-    return {"margins": {"xs": [single(_placed(tile, 0, xs))], "ys": [single(heights)]}}
+    layers: dict[str, Columns] = {"margins": {"xs": [single(_placed(tile, 0, xs))], "ys": [single(heights)]}}
+    if _is_roomy(tile) and (texts := bar_numbers(axis, tile.grid.values)):
+        middle = [tile.box[1] + tile.box[3] / 2] * len(texts)
+        layers["numbers"] = {"x": _placed(tile, 0, axis.points).tolist(), "y": middle, "text": texts}
+    return layers
+
+
+def _is_roomy(tile: Tile) -> bool:
+    return min(tile.box[2:]) > 0.15 and max(tile.grid.values.shape) <= _MAX_LABELLED_CELLS
 
 
 def _surface(tile: Tile) -> dict[str, Columns]:
-    grid, (low, high) = tile.grid, tile.grid.range
+    grid, (low, high) = tile.grid, tile.scale or tile.grid.range
     x, y = grid.axes[:2]
     drawn = surface(x, y, grid.values, tile.label, scale=(low, high), points=tile.points).layers
-    roomy = min(tile.box[2:]) > 0.15 and max(grid.values.shape) <= _MAX_LABELLED_CELLS
-    kept = ("", "masks", "lines", "points", *(["cells"] if roomy else []))
+    kept = ("", "masks", "lines", "points", *(["cells"] if _is_roomy(tile) else []))
     layers = {layer: dict(drawn[layer]) for layer in kept}
     image = layers[""]
     image.update(values=image["image"], image=[single((grid.values - low) / (high - low))])

@@ -7,20 +7,21 @@ from typing import Any, Literal
 import numpy as np
 import panel as pn
 from bokeh.core.property.vectorization import value
-from bokeh.models import HoverTool, Line, Patch, PlainText, Range1d, Scatter
+from bokeh.models import HoverTool, Line, Patch, PlainText, Range1d, Scatter, Text
 from bokeh.models.annotations.legends import Legend, LegendItem
 
 from cdn_core.models.axis import Axis
 from cdn_core.types import Array
 from explorer.plots.heatmap import SAMPLE_COLOUR, Sources, tooltip
-from explorer.plots.style import VariableAxis, clipped, colours, follow_theme, new_figure, number_format
-from explorer.plots.surface import Columns, outline, single
+from explorer.plots.style import FONT, VariableAxis, clipped, colours, follow_theme, new_figure, number_format
+from explorer.plots.surface import Columns, bar_numbers, outline, single
 from explorer.shell.visit import Visit
 
 _CURVES = ("", "second")
 _NO_LAYERS: dict[str, Columns] = {
     **{layer: {"x": [], "y": [], "value": [], "name": [], "at": []} for layer in _CURVES},
     **{layer: {"x": [], "y": []} for layer in ("area", "samples", "marks")},
+    "numbers": {"x": [], "y": [], "text": []},
 }
 
 
@@ -43,8 +44,12 @@ def curves(
     *,
     histogram: tuple[Array, Array] | None = None,
     mark: tuple[float, float] | None = None,
+    numbered: bool = False,
 ) -> ProfileCurves:
-    """Lay out one function, which is shaded, or two. ``histogram`` holds a sample's edges and heights."""
+    """Lay out one function, which is shaded, or two. ``histogram`` holds a sample's edges and heights.
+
+    If ``numbered``, each bar of a discrete variable carries its value.
+    """
     low, high = scale[0], scale[1] + 0.12 * (scale[1] - scale[0])
     layers = {}
     for layer, (name, curve) in zip(_CURVES, values.items(), strict=False):
@@ -52,6 +57,8 @@ def curves(
         if len(values) == 1:
             xs, ys = outline(axis, shown - low)
             layers["area"] = {"x": single(xs), "y": single(ys + low)}
+        if numbered and (numbers := bar_numbers(axis, curve)):
+            layers["numbers"] = {"x": single(axis.points), "y": single(shown), "text": numbers}
         if not axis.levels:
             xs, ys = axis.points, shown
         elif len(values) == 1:
@@ -84,6 +91,15 @@ class Profile:
             "": Line(x="x", y="y", line_width=2),
             "second": Line(x="x", y="y", line_width=2, line_dash="dashed"),
             "marks": Scatter(x="x", y="y", size=13, line_width=2),
+            "numbers": Text(
+                x="x",
+                y="y",
+                text="text",
+                text_font=value(FONT),
+                text_font_size="15px",
+                text_align="center",
+                y_offset=-3,
+            ),
         }
         drawn: dict[str, Any] = {
             layer: plot.add_glyph(self._sources[layer], glyph) for layer, glyph in self._glyphs.items()
@@ -117,6 +133,7 @@ class Profile:
 
     def _paint(self) -> None:
         theme, glyphs = colours(self._visit.dark), self._glyphs
+        glyphs["numbers"].update(text_color=theme.ink)
         glyphs["area"].update(fill_color=theme.role_a)
         glyphs[""].update(line_color=theme.role_a)
         glyphs["second"].update(line_color=theme.role_b)

@@ -19,6 +19,7 @@ Columns = dict[str, Any]
 CONTOURS = 8
 """Contours cut the colour scale into this many equal bands."""
 MAX_LABELLED_LEVELS = 10
+_ROOMY = 4  # the most columns whose cells have room for a longer number
 RIDGE_HEIGHT = 0.88
 _DEEP = 0.5  # beyond this share of the colour scale, lines and text take the background's colour
 
@@ -30,6 +31,7 @@ NO_LAYERS: dict[str, Columns] = {
     "masks": {"xs": [], "ys": []},
     "lines": {"xs": [], "ys": [], "deep": []},
     "cells": {"x": [], "y": [], "text": [], "deep": []},
+    "numbers": {"x": [], "y": [], "text": []},
     "points": {"x": [], "y": []},
     "marks": {"x": [], "y": []},
     "margins": {"xs": [], "ys": [], "x_values": [], "y_values": []},
@@ -104,6 +106,7 @@ def surface(
         layers["marks"] = {"x": [mark[0] - (0.33 if x.levels and y.levels else 0)], "y": [mark[1]]}
     if margins is not None:
         layers["margins"] = _margins(x, y, *margins)
+        layers["numbers"] = _margin_numbers(x, y, *margins)
     return Surface(x, y, label, (low, high), limit is not None, layers)
 
 
@@ -111,6 +114,26 @@ def single(values: ArrayLike) -> Any:
     """The values in single precision, which halves what the browser is sent."""
     with np.errstate(over="ignore", under="ignore"):
         return np.ascontiguousarray(values, dtype=np.float32)
+
+
+def written(value: float, decimals: int = 3, roomy: bool = True) -> str:
+    """A number for a bar or a cell. If there is room, a small one keeps two digits rather than turn into 0.
+
+    Examples
+    --------
+    >>> [written(x) for x in (0.25, 0, 0.0021, -0.00042, 3.1e-7)]
+    ['0.250', '0.000', '0.0021', '−0.00042', '3.1e−7']
+    """
+    text = f"{value:z.{decimals}f}"
+    if roomy and 0 < abs(value) < 0.00995:
+        text = f"{value:#.2g}".replace("e-0", "e-")
+    return text.replace("-", "−").replace("inf", "∞").replace("nan", "")
+
+
+def bar_numbers(axis: Axis, values: Array) -> list[str]:
+    """The number on each level's bar; none for a continuous variable, or for too many levels."""
+    count = len(axis.levels or ())
+    return [written(x, 3, count <= 6) for x in values.tolist()] if 0 < count <= MAX_LABELLED_LEVELS else []
 
 
 def outline(axis: Axis, heights: Array) -> tuple[Array, Array]:
@@ -156,11 +179,10 @@ def _cells(grid: Array, depth: Array) -> Columns:
         return NO_LAYERS["cells"]
     rows, columns = np.indices(grid.shape)
     digits = 3 if grid.shape[1] <= 6 else 2
-    texts = [f"{round(value, digits) + 0.0:.{digits}f}" for value in grid.ravel().tolist()]
     return {
         "x": single(columns.ravel()),
         "y": single(rows.ravel()),
-        "text": [text.replace("-", "−").replace("inf", "∞").replace("nan", "") for text in texts],
+        "text": [written(value, digits, grid.shape[1] <= _ROOMY) for value in grid.ravel().tolist()],
         "deep": single(depth.ravel() > _DEEP),
     }
 
@@ -189,6 +211,16 @@ def _points(x: Axis, y: Axis, xs: ArrayLike, ys: ArrayLike) -> Columns:
     across, up = _spread(x, xs, first), _spread(y, ys, second)
     inside = (x.span[0] <= across) & (across <= x.span[1]) & (y.span[0] <= up) & (up <= y.span[1])
     return {"x": single(across[inside]), "y": single(up[inside])}
+
+
+def _margin_numbers(x: Axis, y: Axis, along_x: Array, along_y: Array) -> Columns:
+    above, beside = bar_numbers(x, along_x), bar_numbers(y, along_y)
+    right, top = (end + (end - start) * MARGIN_SHARE / 2 for start, end in (x.span, y.span))
+    return {
+        "x": [*range(len(above)), *[right] * len(beside)],
+        "y": [*[top] * len(above), *range(len(beside))],
+        "text": above + beside,
+    }
 
 
 def _margins(x: Axis, y: Axis, along_x: Array, along_y: Array) -> Columns:

@@ -21,7 +21,7 @@ MAX_STEP = 100_000
 MIN_ROWS, MAX_ROWS = 10, 100_000
 
 IndependenceView = Literal["picture", "reason", "list"]
-DensityView = Literal["joint", "factors", "pairs", "order", "point"]
+DensityView = Literal["joint", "conditional", "factors", "pairs", "order", "point"]
 Relation = Literal["value", "at_most", "above"]
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
@@ -56,13 +56,24 @@ class Held(BaseModel):
 
 
 class DensitySettings(Settings):
-    """What the Density tab shows."""
+    """What the Density tab shows. Its axes and conditions are the claim's, until it has some of its own."""
 
     section: ClassVar[str] = "density"
+    own_fields: ClassVar[tuple[str, ...]] = (
+        "x_variable",
+        "y_variable",
+        "one_axis",
+        "group_variables",
+        "held_variables",
+        "first_variables",
+        "second_variables",
+    )
     view: DensityView = "joint"
     x_variable: str = ""
     y_variable: str = ""
     one_axis: bool = False
+    group_variables: tuple[str, ...] = ()
+    """The view "conditional" shows x given y, overall and within each value of these."""
     scale: Scale = "pdf"
     samples: bool = False
     held_variables: dict[str, Held] = Field(default_factory=dict)
@@ -74,6 +85,11 @@ class DensitySettings(Settings):
     first_variables: tuple[str, ...] = ()
     second_variables: tuple[str, ...] = ()
     """The two sets that the view "order" compares; by default, the two axes."""
+
+    @property
+    def own(self) -> bool:
+        """Whether the plot goes its own way, rather than following the claim."""
+        return any(getattr(self, key) for key in self.own_fields)
 
 
 class IndependenceSettings(Settings):

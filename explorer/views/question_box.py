@@ -4,7 +4,7 @@ A claim is typed, or built by clicking nodes in the drawing or ticking names in 
 rechecked at every edit, and flagged when an edit changes its verdict.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 
 import htpy as h
@@ -13,9 +13,10 @@ from htpy import Node
 from cdn_core.drawing.diagram import BADGES, RoleName
 from cdn_core.errors import CDNError, QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import Claim, parse_claim
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import in_words
 from cdn_core.graphs.separation import Verdict, judge
+from cdn_core.models.ordinal import VariableType
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
@@ -27,11 +28,12 @@ from explorer.state.edits.claim_edits import (
     with_claim,
     with_pin,
     with_role,
+    without_evidence,
     without_pin,
 )
 from explorer.state.tab_settings import TAB, IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.views.wording import holds_for, phrase, sign, statement
+from explorer.views.wording import holds_for, phrase, read_question, sign, statement, written
 
 ROLES: dict[RoleName, str] = {
     "a": "in set A",
@@ -44,7 +46,7 @@ ROLES: dict[RoleName, str] = {
 
 MAX_ROWS = 40
 MAX_TYPED = 20_000
-_SYNTAX = "Type a claim such as A, B _||_ C | D, E = 1.5, F <= 0, G = min, or paste one from a paper"
+_SYNTAX: dict[RoleName, str] = {"value": "D, E = 1", "at_most": "F <= 0", "at_min": "G = min"}
 
 
 class _Picker:
@@ -96,18 +98,15 @@ class _Picker:
         if len(found) > MAX_ROWS:
             found.sort(key=lambda name: name not in roles)
 
-        def box(name: str, role: RoleName) -> Node:
-            return h.input(
-                form.on(f"role:{role}:{name}", lambda _: self._workspace.edit(with_role, [name], role)),
-                type="checkbox",
-                checked=roles.get(name) == role,
-                disabled=role == "at_min" and not model.types[name].ordinal,
-                aria_label=f"{name} {ROLES[role]}",
-            )
+        offered = self._roles
+
+        def give(name: str, role: RoleName, _ticked: object) -> None:
+            self._workspace.edit(with_role, [name], role)
 
         def row(name: str) -> Node:
-            label = h.th(scope="row")[typeset.math(typeset.name(name, roles.get(name)))]
-            return h.tr(data_row=name)[label, [h.td[box(name, role)] for role in self._roles]]
+            for role in offered:
+                form.on(_role_key(role, name), partial(give, name, role))
+            return _role_row(name, model.types[name], roles.get(name), offered)
 
         heads = [h.th(scope="col", data_role=role)[ROLES[role]] for role in self._roles]
         find = partial(setattr, self, "search")
@@ -121,9 +120,30 @@ class _Picker:
         ]
 
 
+def _role_key(role: RoleName, name: str) -> str:
+    return f"role:{role}:{name}"
+
+
+@lru_cache(maxsize=1024)
+def _role_row(name: str, own: VariableType, current: RoleName | None, offered: tuple[RoleName, ...]) -> Node:
+    """A variable's row of tick boxes. It is cached, since new evidence changes one row of many."""
+    boxes = [
+        h.input(
+            data_key=_role_key(role, name),
+            type="checkbox",
+            checked=role == current,
+            disabled={"at_most": not own.ordered, "at_min": not own.ordinal}.get(role, False),
+            aria_label=f"{name} {ROLES[role]}",
+        )
+        for role in offered
+    ]
+    label = h.th(scope="row")[typeset.math(typeset.name(name, current))]
+    return h.tr(data_row=name)[label, [h.td[box] for box in boxes]].__html__()
+
+
 def question(document: Document) -> object:
     """All that the verdict depends on."""
-    return document.model.graph.as_written, document.model.levels, document.claim
+    return document.model.graph.as_written, dict(document.model.types), document.claim
 
 
 def verdict_of(document: Document) -> Verdict | str:
@@ -131,6 +151,8 @@ def verdict_of(document: Document) -> Verdict | str:
     claim = document.claim
     if len(document.model.graph.nodes) < 2:
         return "Draw two or more variables, then ask whether they are independent."
+    if claim.conditions and not (claim.a or claim.b):
+        return "This is evidence alone. For a verdict, choose A and B above, or type A _||_ B before the bar."
     if not (claim.a or claim.b):
         return "Is A independent of B? Choose A above and click nodes, then B; or type a claim."
     if not (claim.a and claim.b):
@@ -234,10 +256,10 @@ class _Ask:
             form.text(
                 "claim",
                 None,
-                self._draft or (str(document.claim) if document.claim.names else ""),
+                self._draft or written(document.claim),
                 self._retype,
                 placeholder=_sample(document),
-                title=_SYNTAX,
+                title=_syntax(document),
                 maxlength=MAX_TYPED,
                 aria_label="Claim",
                 aria_invalid=str(bool(self._fault)).lower(),
@@ -271,6 +293,14 @@ class _Ask:
                 title="A pinned claim stays with the model and is rechecked at every edit",
                 disabled=not answered,
             ),
+            bool(claim.conditions)
+            and form.button(
+                "clear-evidence",
+                "Clear evidence",
+                partial(workspace.edit, without_evidence),
+                class_="quiet",
+                title="Take back every condition, and keep A and B",
+            ),
             form.button(
                 "clear",
                 "Clear",
@@ -300,7 +330,7 @@ class _Ask:
 
     def _retype(self, text: str) -> None:
         try:
-            claim = parse_claim(text, self._workspace.document.model)
+            claim = read_question(text, self._workspace.document.model)
         except CDNError as error:
             self._draft, self._fault = text, str(error)
         else:
@@ -309,6 +339,11 @@ class _Ask:
 
     def _drop_draft(self) -> None:
         self._draft = self._fault = ""
+
+
+def _syntax(document: Document) -> str:
+    conditions = ", ".join(_SYNTAX[kind] for kind in document.graph_kind.conditions)
+    return f"Type a claim such as A, B _||_ C | {conditions}, or evidence alone, or paste from a paper"
 
 
 def _sample(document: Document) -> str:

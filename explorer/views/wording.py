@@ -1,18 +1,41 @@
-"""Claims and the library's sentences about them, typeset."""
+"""Claims as the page reads and writes them, and the library's sentences about them, typeset."""
 
 import re
 from collections.abc import Mapping
+from itertools import chain
 
 import htpy as h
 from htpy import Node
 
 from cdn_core.graphs.claim_syntax import show_value
-from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.claim_tokens import tokens_of
+from cdn_core.graphs.claims import Claim, Condition, parse_claim
 from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.graphs.separation import Verdict, name_in_claim
+from cdn_core.models.model import Model
 from explorer.shell import typeset
 
+_NO_SIDES = "{} _||_ {} "
+_PROBABILITY = re.compile(r"(?:[pP]|Pr)\((.*)\)", re.DOTALL)
 _POWER = re.compile(r"(?<=[ ])(\d(?:\.\d+)?e-\d+)")
+
+
+def read_question(text: str, model: Model) -> Claim:
+    """Read a claim, or part of one with no independence sign: ``E = 1``, ``| E = 1`` or ``P(A | E = 1)``."""
+    kinds = [token.kind for token in tokens_of(text, {*model.variables, *chain(*model.levels.values())})]
+    if {"sign", "mutual"}.isdisjoint(kinds):
+        if "bar" in kinds:
+            inside = call[1] if (call := _PROBABILITY.fullmatch(text.strip())) else text
+            rest = parse_claim(f"{{}} _||_ {inside}", model)
+            return Claim(rest.b, (), rest.conditions)
+        if "equals" in kinds or "at_most" in kinds:
+            return parse_claim(f"{_NO_SIDES}| {text}", model)
+    return parse_claim(text, model)
+
+
+def written(claim: Claim) -> str:
+    """A claim as it stands in the field, which `read_question` reads back."""
+    return str(claim).removeprefix(_NO_SIDES) if claim.names else ""
 
 
 def phrase(text: Phrase, roles: Mapping[str, str]) -> Node:

@@ -19,10 +19,11 @@ from explorer.shell.work import Latest
 from explorer.state.opening import blank, examples
 from explorer.state.tab_settings import DensitySettings
 from explorer.state.workspace import Workspace
+from explorer.tabs.density.choices import views_of
 from explorer.tabs.density.density_tab import DensityTab
 from tests.explorer.page_driver import PageDriver
 
-VIEWS = ("joint", "factors", "pairs", "order", "point")
+VIEWS = ("joint", "conditional", "factors", "pairs", "order", "point")
 COV = [[1, 0.7], [0.7, 1]]
 HYBRID = CDN(
     [Gaussian(["<b>x</b>", "L"], cov=COV), Gaussian(["L", "M"], cov=COV)],
@@ -61,9 +62,11 @@ class Tab(PageDriver):
 @pytest.mark.parametrize("subject", [*examples().values(), HYBRID], ids=[*examples(), "hybrid"])
 def test_every_view_of_every_example_has_a_picture(subject):
     tab = Tab(subject, samples=True)
-    for view in VIEWS if subject is not HYBRID else ("joint", "factors", "pairs", "point"):
+    for view in views_of(tab.model):
+        if view == "order" and subject is HYBRID:
+            continue
         tab.use(f"view:{view}")
-        assert tab.plotted, tab.caption
+        assert tab.plotted or tab.tab.shown.tables, tab.caption
         assert tab.workspace.notice is None
         assert "<b>" not in tab.caption + tab.tab.controls.html
 
@@ -75,7 +78,7 @@ def test_every_view_of_every_example_has_a_picture(subject):
 def test_a_condition_reaches_the_plot(relation, keyword, scale, query):
     document = examples()["chain"]
     tab = Tab(document)
-    tab.use("y", "X3")
+    tab.use("follow", relation != "above")
     tab.use("relation:X2", relation)
     tab.use("held:X2", "0.8")
     tab.use(f"scale:{scale}")
@@ -132,8 +135,9 @@ def test_axes_stand_still_while_the_density_moves_and_can_be_refitted():
 
 def test_picking_the_other_axis_swaps_them_and_none_leaves_a_curve():
     tab = Tab(examples()["chain"])
-    tab.use("x", "X2")
-    assert tab.data()["x_name"] + tab.data()["y_name"] == ["X2", "X1"]
+    tab.use("relation:X2", "")
+    tab.use("x", "X3")
+    assert tab.data()["x_name"] + tab.data()["y_name"] == ["X3", "X1"]
     tab.use("x", "X1")
     tab.use("y", "")
     curve = tab.data("density-curve")
@@ -153,7 +157,7 @@ def test_a_large_model_lists_only_the_variables_in_use():
     assert tab.tab.controls.html.count('type="range"') == 1
     tab.use("view:point")
     tab.use("add", "V9")
-    assert tab.tab.controls.html.count('type="range"') == 3
+    assert tab.tab.controls.html.count('type="range"') == 4  # the axes, the evidence and the one moved
     tab.use("view:pairs")
     tab.use("add", "V30")
     assert len(tab.data("density-tiles")["image"]) == 15
@@ -181,7 +185,7 @@ def test_the_density_at_a_point():
     for name, value in point.items():
         tab.use(f"point:{name}:number", str(value))
     assert f"{-document.model.logpdf(point):.6g}" in tab.caption
-    assert tab.data("density:marks") == {"x": [0.25], "y": [-1.0]}
+    assert tab.data("density:marks") == {"x": [0.25], "y": [9.0]}
 
 
 def test_samples_are_saved_under_the_conditions():

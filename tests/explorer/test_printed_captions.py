@@ -15,6 +15,7 @@ from scipy import stats
 
 import cdn_core as cdn
 from tests.explorer.asking import IndependencePage, asking
+from tests.explorer.networks import LEVELS, STONE_FACTORS, STONES, probability
 from tests.explorer.test_density_tab import Tab
 from tests.oracles.formulas import evaluate
 from tests.oracles.printed import number, parse
@@ -163,3 +164,97 @@ def test_the_gap_is_what_its_definition_gives(given):
         assert number(re.search(r"the gap is (\S+), out of 1", screen.text)[1]) == pytest.approx(
             gap, rel=5e-3
         )
+
+
+@each_scale
+@each_relation
+@pytest.mark.parametrize("given", ["Y", "Z"])
+def test_the_heading_of_a_conditional_is_what_is_plotted(scale, relation, given):
+    conditions = held(NORMAL, relation)
+    tab = Tab(
+        NORMAL, view="conditional", x_variable="X", y_variable=given, scale=scale, held_variables=conditions
+    )
+    (heading,), (xs, ys) = formulas(tab, "heading"), tab.points
+    for i, j in (len(xs) // 2, len(ys) // 3), (2 * len(xs) // 3, len(ys) // 2):
+        names, function = read(NORMAL, heading.replace(f"| {given}", f"| {given}\xa0=\xa0{ys[j, 0]}"))
+        assert names == ["X"]
+        assert tab.data()["image"][0][j, i] == pytest.approx(function(xs[i]), rel=1e-4)
+
+
+def test_each_tile_of_a_conditional_is_at_the_values_in_its_title():
+    tab = Tab(asking(NORMAL, "X _||_ Y, Z"), view="conditional")
+    assert formulas(tab, "heading") == ["p(X | Y)", "p(X | Y, Z)"]
+    tiles, texts = tab.data("density-tiles"), tab.data("density-tiles:names")["text"]
+    titles = [text for text in texts if text == "overall" or "=" in text]
+    assert len(titles) == len(tiles["values"]) == 4
+    for place, title in enumerate(titles):
+        xs, ys = (parse_labels(tiles[key][place]) for key in ("x_labels", "y_labels"))
+        group = "" if title == "overall" else ", " + title.replace(" ", "\xa0")
+        _, function = read(NORMAL, f"p(X | Y\xa0=\xa0{ys[20]}{group})")
+        assert tiles["values"][place][20, 30] == pytest.approx(function(xs[30]), rel=1e-3)
+
+
+@pytest.mark.parametrize("claim", ["X _||_ Y", "Y _||_ X"])
+def test_a_conditional_of_a_discrete_and_a_continuous_variable(claim):
+    model = cdn.CDN(NORMAL.factors, ordinal={"Y": cdn.Ordinal(2, [0.0])})
+    tab = Tab(asking(model, claim), view="conditional")
+    x = tab.points[0][50]
+    for level, side in enumerate([("≤", 0), (">", 0)]):
+        given = {"Y": side} if claim[0] == "X" else {"X": ("=", x)}
+        wanted = measure(NORMAL, {"X": ("=", x), "Y": side}) / measure(NORMAL, given)
+        assert tab.data()["image"][0][level, 50] == pytest.approx(wanted, rel=1e-4)
+
+
+def table_rows(table):
+    """The texts of the cells of each row, with the heads first."""
+    rows = re.findall(r"<tr.*?</tr>", table)
+    return [[re.sub("<[^>]*>", "", cell) for cell in re.findall(r"<t[hd]\b.*?</t[hd]>", row)] for row in rows]
+
+
+@pytest.mark.parametrize("model", [STONES, STONE_FACTORS], ids=["dag", "factor"])
+def test_the_rates_overall_and_within_each_group(model):
+    tab = Tab(asking(model, "cured _||_ treatment, size"), view="conditional")
+    assert formulas(tab, "heading") == ["p(cured | treatment)", "p(cured | treatment, size)"]
+    heads, *rows = table_rows(tab.caption)
+    assert heads == ["size", "treatment", "cured\xa0= no", "cured\xa0= yes", "share"] and len(rows) == 9
+    for size, treatment, *rates, share in rows:
+        given = {"treatment": treatment} | ({} if size == "overall" else {"size": size})
+        assert number(share) == pytest.approx(probability(**given), abs=5.1e-4)
+        if probability(**given) == 0:
+            assert rates == ["cannot occur"]
+            continue
+        wanted = [probability(cured=level, **given) / probability(**given) for level in LEVELS["cured"]]
+        assert list(map(number, rates)) == pytest.approx(wanted, abs=5.1e-4)
+
+
+@pytest.mark.parametrize(("model", "normaliser"), [(STONES, 1), (STONE_FACTORS, 10)], ids=["dag", "factor"])
+def test_the_printed_tables_multiply_to_the_joint(model, normaliser):
+    tab = Tab(asking(model, "cured _||_ size"), view="factors")
+    tables = [table_rows(each) for each in re.findall(r"<table.*?</table>", tab.caption)]
+    for levels in itertools.product(*LEVELS.values()):
+        at, product = dict(zip(LEVELS, levels, strict=True)), 1.0
+        for heads, *rows in tables:
+            names = [head for head in heads if head in at]
+            (row,) = [row for row in rows if row[: len(names)] == [at[name] for name in names]]
+            last = heads[-1].partition("\xa0")[0]
+            product *= number(row[heads.index(f"{last}\xa0= {at[last]}")])
+        assert product / normaliser == pytest.approx(probability(**at))
+
+
+def test_the_numbers_on_the_margins_of_a_joint_table():
+    numbers = Tab(TABLE, x_variable="X", y_variable="Z").data("density:numbers")["text"]
+    assert list(map(number, numbers)) == pytest.approx([*CELLS.sum((1, 2)), *CELLS.sum((0, 1))], abs=5e-4)
+
+
+def test_the_gap_of_unordered_variables_is_what_its_definition_gives():
+    screen = parse(IndependencePage(asking(STONES, "treatment _||_ cured")).html)
+    (figure,) = screen.find("gap")
+    factor, difference = re.search(r"gap = (\d+) max \|(.*?)\|", screen.text).groups()
+    names = {"P": lambda *arguments: probability(**dict(arguments))}
+    differences = [
+        evaluate(difference, {**names, "a": ("treatment", a), "b": ("cured", b)})
+        for a, b in itertools.product(LEVELS["treatment"], LEVELS["cured"])
+    ]
+    assert number(figure.find("strong")[0].text) == pytest.approx(
+        int(factor) * np.abs(differences).max(), rel=5e-3
+    )

@@ -7,8 +7,9 @@ import numpy as np
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.axis import Axis
+from cdn_core.models.checks.evidence import evidence_of, role_at
 from cdn_core.models.checks.gap import gaps_at, measurable
-from cdn_core.models.checks.probe_points import evidence_of, marks_of, role_at
+from cdn_core.models.checks.probe_points import marks_of
 from cdn_core.models.events import map_points
 from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array

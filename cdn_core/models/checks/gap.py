@@ -2,7 +2,8 @@
 
 It is 0 under independence and at most 1, and no increasing change of scale alters it. Being made of CDFs it
 serves continuous, ordinal and singular models, and sets of variables jointly. The maximum is over probes: the
-levels of ordinal variables and conditional quantiles of continuous ones. The graph's verdict plays no part.
+levels of ordinal variables and conditional quantiles of continuous ones. An unordered variable has no CDF, so
+its probes are that it equals each level. The graph's verdict plays no part.
 """
 
 from collections.abc import Mapping
@@ -14,7 +15,8 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, as_claim, require_both_sides
 from cdn_core.graphs.names import Name, Phrase, joined, named
 from cdn_core.models.approximate import error_of, rounded_up
-from cdn_core.models.checks.probe_points import Probes, evidence_of, marks_of, with_typical_values
+from cdn_core.models.checks.evidence import evidence_of, with_typical_values
+from cdn_core.models.checks.probe_points import Probes, marks_of
 from cdn_core.models.events import Event, require_possible
 from cdn_core.models.model import Model
 from cdn_core.types import Array
@@ -38,7 +40,7 @@ class Gap:
     pair
         The variable from each side whose own gap is largest. ``value`` is for the sets jointly.
     exhaustive
-        Whether every cell of an ordinal table was compared, so that a zero proves the claim at these values.
+        Whether every cell of a table was compared, so that a zero proves the claim at these values.
     """
 
     claim: Claim

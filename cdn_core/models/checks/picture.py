@@ -14,8 +14,9 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import Name, Phrase, joined
 from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.axis import Axis
+from cdn_core.models.checks.evidence import evidence_of
 from cdn_core.models.checks.gap import ROUNDING, Gap, gaps_at, measurable
-from cdn_core.models.checks.probe_points import evidence_of, marks_of
+from cdn_core.models.checks.probe_points import marks_of
 from cdn_core.models.events import Event
 from cdn_core.models.model import Model
 from cdn_core.types import Array

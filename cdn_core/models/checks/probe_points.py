@@ -1,184 +1,25 @@
-"""A claim's conditions as evidence: a value for each, and the event that they make.
+"""The points at which the two sides of a claim are evaluated.
 
-A condition without a value gets a typical one from the model's seeded sample. That choice looks at the
-variable alone, so it stays put as other evidence comes and goes, unless that evidence makes it impossible.
+Each variable of the two sides gets *marks*: its levels, or about seven conditional quantiles. A *probe*
+bounds some of one side's variables at their marks; a side has every such probe, or a seeded selection if that
+would be over a hundred.
 """
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from collections.abc import Mapping
 from itertools import product
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from cdn_core.errors import CDNError, QueryError
-from cdn_core.factors.roles import AtMost, Role, Value
-from cdn_core.graphs.claims import Claim, Condition, named_level
-from cdn_core.models.events import Event, at_level, batch_of, map_points
+from cdn_core.factors.roles import AtMost, Interval, Role
+from cdn_core.graphs.claims import Claim
+from cdn_core.models.checks.evidence import Evidence, coordinate_of, evidence_of  # noqa: F401
+from cdn_core.models.events import Event, batch_of, map_points
 from cdn_core.models.inversion import invert
 from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
-
-_TYPICAL_SHARE = {"value": 0.7, "at_most": 0.5}  # a value off centre, where symmetry hides nothing
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What is known of some variables, with every value filled in.
-
-    Attributes
-    ----------
-    conditions
-        Each has a number or a level's name; one at its minimum has neither.
-    typical
-        The variables whose values were chosen for them.
-    event
-        The same as roles, in which a level is its index.
-    keywords
-        The same as ``given`` and ``at_most``, for a model's queries.
-    """
-
-    conditions: tuple[Condition, ...]
-    typical: frozenset[str]
-    event: Mapping[str, Role] = field(compare=False)
-    keywords: Mapping[str, Mapping[str, float | str]] = field(compare=False)
-
-    @property
-    def values(self) -> dict[str, float | str]:
-        """The number or level's name of each variable, be it a value or a bound."""
-        return {name: value for points in self.keywords.values() for name, value in points.items()}
-
-
-def evidence_of(model: Model, claim: Claim) -> Evidence:
-    """The evidence in ``claim``, whose sides may be empty. Asking again of the same model costs nothing.
-
-    Examples
-    --------
-    >>> import cdn_core as cdn
-    >>> chain = cdn.CDN([cdn.Sigmoid(["A", "B"]), cdn.Table(["C", "D"], [[0.4, 0.1], [0.1, 0.4]])])
-    >>> evidence_of(chain, cdn.Claim.of((), (), given="C", at_most={"A": 0})).keywords
-    {'given': {'C': '1'}, 'at_most': {'A': 0.0}}
-    """
-    conditions = tuple(named_level(each, model.levels) for each in claim.conditions)
-    for each in conditions:
-        if each.kind != "value" and not model.types[each.name].ordered:
-            lacks = "nothing is at most a level" if each.kind == "at_most" else "it has no minimum"
-            raise QueryError(f'"{each.name}" is unordered, so {lacks}. Observe it at a level instead.')
-    typical = frozenset(each.name for each in conditions if _lacks_value(each))
-    if typical:
-        conditions = _filled(_ByIdentity(model), conditions)
-    keywords: dict[str, dict[str, float | str]] = {}
-    for each in conditions:
-        value = model.levels[each.name][0] if each.value is None else each.value
-        keywords.setdefault("at_most" if each.kind == "at_most" else "given", {})[each.name] = value
-    return Evidence(conditions, typical, _event(model, conditions), keywords)
-
-
-def with_typical_values(model: Model, claim: Claim) -> Claim:
-    """The claim with the conditions of its `evidence_of`."""
-    return Claim(claim.a, claim.b, evidence_of(model, claim).conditions)
-
-
-def role_at(model: Model, condition: Condition, x: Array) -> Role:
-    """The role of a condition's variable at the points ``x``; a discrete one's are level indices."""
-    if condition.kind == "at_most":
-        return AtMost(x)
-    return at_level(x) if model.types[condition.name].discrete else Value(x)
-
-
-def coordinate_of(model: Model, condition: Condition) -> float:
-    """The number of a condition that has been filled in, or the index of its level."""
-    if isinstance(condition.value, str):
-        return float(model.levels[condition.name].index(condition.value))
-    return condition.value or 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class _ByIdentity:
-    """A cache's key for a model, which may be large or unhashable."""
-
-    model: Model
-
-    def __hash__(self) -> int:
-        return id(self.model)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ByIdentity) and other.model is self.model
-
-
-def _lacks_value(condition: Condition) -> bool:
-    return condition.value is None and condition.kind != "at_min"
-
-
-def _event(model: Model, conditions: Iterable[Condition]) -> dict[str, Role]:
-    return {each.name: role_at(model, each, np.array(coordinate_of(model, each))) for each in conditions}
-
-
-@lru_cache(maxsize=4)
-def _draws(key: _ByIdentity) -> Mapping[str, Array]:
-    return key.model.typical_sample(ROUGH_SIZE)
-
-
-@lru_cache(maxsize=32)
-def _filled(key: _ByIdentity, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-    model, draws = key.model, _draws(key)
-    known = [each for each in conditions if not _lacks_value(each)]
-    options = {
-        each.name: _options(model, each, draws[each.name]) for each in conditions if _lacks_value(each)
-    }
-    chosen = {name: listed[0] for name, listed in options.items()}
-    if len(conditions) > 1 and not _possible(model, [*known, *chosen.values()]) and _possible(model, known):
-        for name, listed in options.items():
-            if not model.types[name].discrete:
-                listed = [listed[0], *_given_others(model, listed[0], known)]
-            chosen[name] = next((each for each in listed if _possible(model, [*known, each])), listed[0])
-            known.append(chosen[name])
-    return tuple(chosen.get(each.name, each) for each in conditions)
-
-
-def _options(model: Model, condition: Condition, seen: Array) -> list[Condition]:
-    """The condition at a round number near the variable's middle, or at each level with the likeliest first.
-
-    An end of an ordinal scale comes late, since a condition says more or less there than elsewhere.
-    """
-    own = model.types[condition.name]
-    if not own.discrete:
-        return [_rounded(condition, np.quantile(seen, [0.25, _TYPICAL_SHARE[condition.kind], 0.75]))]
-    counts = np.bincount(seen.astype(int), minlength=len(own.levels))
-    if condition.kind == "at_most":
-        inner = min(max(int(np.median(seen)), 1), len(counts) - 2)
-        order = list(range(max(inner, int(seen.min())), len(counts)))
-    else:
-        order = sorted(range(len(counts)), key=lambda k: (not counts[k], own.ordered and not k, -counts[k]))
-    return [replace(condition, value=own.levels[k]) for k in order]
-
-
-def _rounded(condition: Condition, quantiles: Array) -> Condition:
-    low, middle, high = quantiles.tolist()
-    return replace(condition, value=round(middle, 1 - int(np.floor(np.log10(high - low or 1.0)))) + 0.0)
-
-
-def _given_others(model: Model, condition: Condition, others: list[Condition]) -> list[Condition]:
-    """A continuous variable's typical value under the other conditions, if it has quantiles there."""
-    name, event = condition.name, _event(model, others)
-    shares = np.array([0.25, _TYPICAL_SHARE[condition.kind], 0.75])
-    try:
-        quantiles = model.inverse_cdf(model.restricted([name], event), name, shares, event)
-    except CDNError:
-        return []
-    return [_rounded(condition, np.asarray(quantiles))]
-
-
-def _possible(model: Model, conditions: list[Condition]) -> bool:
-    """Whether the conditions can occur together. One that cannot be computed is refused later."""
-    try:
-        return not conditions or bool(model.log_event(_event(model, conditions)) > -np.inf)
-    except CDNError:
-        return True
-
 
 _SHARES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
 _GRID_SHARES = ndtr(np.linspace(-2.4, 2.4, 13))
@@ -195,8 +36,9 @@ def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
     )
     for name in claim.a + claim.b:
         if model.types[name].discrete:
-            cuts = len(model.levels[name]) - 1
-            points = np.linspace(0, cuts - 1, min(cuts, _MAX_LEVELS)).round()[:, None]
+            cuts = len(model.levels[name]) - model.types[name].ordered
+            kept = min(cuts, _MAX_LEVELS if model.types[name].ordered else _MAX_PROBES - 1)
+            points = np.linspace(0, cuts - 1, kept).round()[:, None]
         else:
             points = _rough_quantiles(model, name, draws[name], condition)
         marks[name] = np.broadcast_to(points, (len(points), count))
@@ -224,8 +66,9 @@ def _rough_quantiles(model: Model, name: str, draws: Array, condition: Event) ->
 class Probes:
     """The events at which one side of a claim is probed; each bounds some of its variables at their marks.
 
-    ``single`` tells which of them bound just one variable, and ``exhaustive`` whether they are all the cells
-    of an ordinal table. The first bounds nothing.
+    An unordered variable is put at its mark instead, so that the order of its levels plays no part.
+    ``single`` tells which probes bound just one variable, and ``exhaustive`` whether they settle every cell
+    of a table. The first bounds nothing.
     """
 
     def __init__(
@@ -234,7 +77,10 @@ class Probes:
         self.choices, complete = _choices([len(marks[name]) for name in names])
         self.single = (self.choices > 0).sum(axis=1) == 1
         self._bounds = {name: np.pad(marks[name], ((1, 0), (0, 0)), constant_values=np.inf) for name in names}
-        self.exhaustive = complete and all(len(marks[name]) + 1 == len(types[name].levels) for name in names)
+        self._unordered = {name: len(types[name].levels) for name in names if not types[name].ordered}
+        self.exhaustive = complete and all(
+            len(marks[name]) + types[name].ordered == len(types[name].levels) for name in names
+        )
 
     def __len__(self) -> int:
         return len(self.choices)
@@ -242,9 +88,14 @@ class Probes:
     def event(self, axis: int, rows: Array | slice = np.s_[:]) -> Event:
         """Some of the probes as one event, with an extra ``axis`` for those of the other side."""
         return {
-            name: AtMost(np.expand_dims(bounds[chosen], axis))
+            name: self._role(name, np.expand_dims(bounds[chosen], axis))
             for (name, bounds), chosen in zip(self._bounds.items(), self.choices[rows].T, strict=True)
         }
+
+    def _role(self, name: str, marks: Array) -> Role:
+        if name not in self._unordered:
+            return AtMost(marks)
+        return Interval(np.where(np.isinf(marks), 0, marks) - 1, np.minimum(marks, self._unordered[name] - 1))
 
 
 def _choices(counts: list[int]) -> tuple[Array, bool]:

@@ -11,7 +11,7 @@ from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition, as_claim, named_level, require_both_sides
 from cdn_core.graphs.kinds import ConditionKind
 from cdn_core.graphs.separation import judge
-from cdn_core.models.checks.probe_points import Evidence, evidence_of
+from cdn_core.models.checks.evidence import Evidence, evidence_of
 from explorer.state.settings import Settings
 
 MAX_PINS = 50

@@ -9,6 +9,7 @@ from htpy import Node
 from cdn_core.drawing.plot_grids import Grid, Scale
 from cdn_core.drawing.plot_windows import Window
 from cdn_core.models.approximate import rounded_up
+from cdn_core.models.axis import Axis
 from cdn_core.models.measure import NEGLIGIBLE_ERROR
 from cdn_core.models.model import Model
 from explorer.plots.mosaic import Tiles
@@ -40,6 +41,8 @@ class Shown:
         The picture's ranges, which the next one keeps if it can.
     wide
         Whether the picture needs the tab's whole width, with the caption above it.
+    tables
+        What stands in place of a picture.
     """
 
     picture: Surface | ProfileCurves | Tiles | None
@@ -49,6 +52,7 @@ class Shown:
     guide: str = ""
     windows: Windows = field(default_factory=dict)
     wide: bool = False
+    tables: Sequence[Node] = ()
 
 
 def steadied(windows: Windows, before: Windows) -> dict[str, Window]:
@@ -56,22 +60,30 @@ def steadied(windows: Windows, before: Windows) -> dict[str, Window]:
     return {name: window.steadied(before.get(name)) for name, window in windows.items()}
 
 
-def quantity(grid: Grid) -> str:
-    """What the values of a grid are called."""
+def quantity(grid: Grid, of: Sequence[Axis] = ()) -> str:
+    """What the values of a grid are called. It is a distribution ``of`` these axes, or by default of all."""
     if grid.scale == "cdf":
         return "CDF"
-    word = "probability" if all(axis.levels for axis in grid.axes) else "density"
+    word = "probability" if all(axis.levels for axis in of or grid.axes) else "density"
     return f"log {word}" if grid.scale == "log" else word
 
 
-def function(model: Model, scale: Scale, arguments: Node, held: Mapping[str, Held]) -> Node:
-    """Such as p(X, Y | Z ≤ 0.5)."""
-    given = [
+def function(
+    model: Model, scale: Scale, arguments: Node, held: Mapping[str, Held], free: Sequence[str] = ()
+) -> Node:
+    """Such as p(X, Y | Z ≤ 0.5). The ``free`` variables are given too, at no one value."""
+    given: list[Node] = [
         [typeset.name(name), f"\xa0{SIGNS[one.relation]}\xa0", _written(value_at(model, name, one.value))]
         for name, one in held.items()
     ]
     letter = ["log " if scale == "log" else None, h.i["F" if scale == "cdf" else "p"]]
-    return typeset.math(typeset.call(letter, arguments, listed(given) or None))
+    return typeset.math(
+        typeset.call(
+            letter,
+            arguments,
+            typeset.joined([*map(typeset.name, free), *([listed(given)] if given else [])]) or None,
+        )
+    )
 
 
 def listed(parts: Sequence[Node]) -> list[Node]:
@@ -86,10 +98,10 @@ def _written(value: float | str) -> Node:
 def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]:
     """What a reader must know about these grids, of which the first is the main one."""
     notes = [grid.singular for grid in grids if grid.singular][:1]
-    if (error := max(grid.error for grid in grids)) > NEGLIGIBLE_ERROR * abs(grids[0].range[1]):
+    if grids and (error := max(grid.error for grid in grids)) > NEGLIGIBLE_ERROR * abs(grids[0].range[1]):
         where = " near the peak" if grids[0].scale == "log" else ""
         notes.append(f"Approximate: the error is estimated at up to ±{rounded_up(error):g}{where}.")
-    if unknown := max(grid.unknown for grid in grids):
+    if unknown := max((grid.unknown for grid in grids), default=0):
         notes.append(f"In {max(unknown, 0.01):.0%} of the picture the error could not be estimated.")
     if any(window.heavy_tailed for window in windows):
         notes.append("Heavy tails run on past the ends of the axes.")

@@ -8,17 +8,35 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.drawing.plot_grids import Scale
-from cdn_core.drawing.plot_windows import sampled_windows
 from cdn_core.errors import CDNError
 from cdn_core.formats.spreadsheet import to_csv
+from cdn_core.graphs.claims import Claim
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import run_in_background
 from explorer.state.tab_settings import DensitySettings, DensityView, Held, Relation
 from explorer.state.workspace import Workspace
 from explorer.tabs.density.captions import SIGNS, Windows
-from explorer.tabs.density.choices import MAX_COMPARED, MAX_IN_MATRIX, Choices, comparable
+from explorer.tabs.density.choices import (
+    MAX_COMPARED,
+    MAX_IN_MATRIX,
+    Choices,
+    comparable,
+    held_evidence,
+    is_tabular,
+    observed_in,
+    scales_of,
+    views_of,
+)
 from explorer.tabs.density.density_views import resampling_note
+from explorer.tabs.density.plot_edits import (
+    following,
+    with_axes,
+    with_compared,
+    with_condition,
+    with_groups,
+    without_condition,
+)
 from explorer.tabs.value_controls import value_control, variable_picker
 
 CSV_ROWS = 5000
@@ -28,6 +46,7 @@ MAX_LISTED = 5
 
 _VIEWS: dict[DensityView, str] = {
     "joint": "Joint",
+    "conditional": "A\u200a|\u200aB",
     "factors": "Factors",
     "pairs": "Pairs",
     "order": "Order",
@@ -50,16 +69,19 @@ class DensityControls:
         form, view = self._form, self._choices.view
         sections: dict[DensityView, list[Callable[[], Node]]] = {
             "joint": [self._axes, self._scale, self._conditions],
+            "conditional": [self._axes, self._groups, self._scale, self._conditions],
             "factors": [self._axes, self._scale],
             "pairs": [self._scale, self._matrix],
             "order": [self._compared, self._conditions],
             "point": [self._axes, self._scale, self._point],
         }
+        views = {key: _VIEWS[key] for key in views_of(self._choices.model)}
         long_names = any(len(name) > _SHORT_NAME for name in self._variables)
         return h.div(class_=["density-controls padded stack", {"long-names": long_names}])[
-            form.segmented("view", "View", _VIEWS, view, lambda view: self._set(view=view)),
+            form.segmented("view", "View", views, view, lambda view: self._set(view=view)),
             bool(self._variables)
             and [
+                view != "pairs" and self._switch(),
                 [section() for section in sections[view]],
                 not self._choices.lacks_point
                 and form.button("csv", "Save samples as CSV", self._save_samples, class_="link"),
@@ -69,36 +91,73 @@ class DensityControls:
     def _set(self, **changes: Any) -> None:
         self._workspace.edit(DensitySettings.changed, **changes)
 
-    def _held_except(self, *names: str) -> dict[str, Held]:
-        held = DensitySettings.of(self._workspace.document).held_variables
-        return {name: one for name, one in held.items() if name not in names}
+    def _switch(self) -> Node:
+        follow = partial(self._workspace.edit, following)
+        return self._form.checkbox("follow", "Follow the question", self._choices.asked is not None, follow)
 
     def _axes(self) -> Node:
-        x, y = (*self._choices.variables, "")[:2]
-        names = {name: name for name in self._variables}
-
-        def choose(new_x: str, new_y: str) -> None:
-            held = self._held_except(new_x, new_y)
-            self._set(x_variable=new_x, y_variable=new_y, one_axis=not new_y, held_variables=held)
+        x, y = (*self._choices.variables, "", "")[:2]
+        names, choose = {name: name for name in self._variables}, partial(self._workspace.edit, with_axes)
 
         # Picking the other axis's variable swaps the two.
         def set_x(new: str) -> None:
             choose(new, x if new == y else y)
 
         def set_y(new: str) -> None:
-            choose((y or next((v for v in names if v != x), x)) if new == x else x, new)
+            first = x if x not in ("", new) else y or next((v for v in names if v != new), new)
+            choose(first, "" if first == new else new)
 
+        labels = ("Of", "Given") if self._choices.view == "conditional" else ("Across", "Up")
+        if self._choices.view == "factors" and self._is_tabular:
+            labels = "Of", "and"
         return h.div(".axes", data_row="axes")[
-            self._form.select("x", "Across", names, x, set_x),
-            self._form.select("y", "Up", {"": "(none)", **names}, y, set_y),
+            self._form.select("x", labels[0], names if x else {"": "(none)", **names}, x, set_x),
+            self._form.select("y", labels[1], {"": "(none)", **names}, y, set_y),
         ]
+
+    def _groups(self) -> Node:
+        form, variables = self._form, self._choices.variables
+        groups, regroup = variables[2:], partial(self._workspace.edit, with_groups)
+
+        def row(name: str) -> Node:
+            remove = partial(regroup, [other for other in groups if other != name])
+            return h.div(".grouping", data_row=f"group:{name}")[
+                h.span(".clipped", title=name)["and ", typeset.math(typeset.name(name))],
+                form.button(f"ungroup:{name}", "×", remove, class_="quiet", aria_label=f"Remove {name}"),
+            ]
+
+        rest = {name: name for name in self._variables if name not in variables}
+        prompt = "Within each value of…"
+        return len(variables) > 1 and [
+            [row(name) for name in groups],
+            bool(rest)
+            and form.select(
+                "group",
+                None,
+                {"": prompt, **rest},
+                "",
+                lambda v: v and regroup([*groups, v]),
+                aria_label=prompt,
+            ),
+        ]
+
+    @property
+    def _is_tabular(self) -> bool:
+        return is_tabular(self._choices.model, self._choices.view, self._choices.variables)
 
     def _scale(self) -> Node:
         form, choices = self._form, self._choices
+        model, view, variables = choices.model, choices.view, choices.variables
+        if self._is_tabular:
+            return None
+        drawn = variables[:1] if view == "conditional" else variables
+        titles = _SCALES | ({"pdf": "PMF"} if all(model.types[name].discrete for name in drawn) else {})
+        scales = {scale: titles[scale] for scale in scales_of(model, view, variables)}
+        # Small pictures of one variable have no room for samples, and p(A | B) has no one sample.
+        sampled = view in ("joint", "point") or (len(variables) > 1) != (view == "conditional")
         return h.div(".row.apart", data_row="function")[
-            form.segmented("scale", "Function", _SCALES, choices.scale, lambda scale: self._set(scale=scale)),
-            # Small pictures of one variable have no room for samples.
-            (len(choices.variables) > 1 or choices.view in ("joint", "point"))
+            form.segmented("scale", "Function", scales, choices.scale, lambda scale: self._set(scale=scale)),
+            sampled
             and form.checkbox(
                 "samples", "Samples", choices.samples, lambda ticked: self._set(samples=ticked)
             ),
@@ -107,7 +166,8 @@ class DensityControls:
     def _conditions(self) -> Node:
         choices = self._choices
         others = [name for name in self._variables if name not in choices.variables]
-        rows = others if len(others) <= MAX_LISTED else list(choices.held)
+        given = dict.fromkeys([*choices.evidence.names, *choices.held])
+        rows = others if len(others) <= MAX_LISTED else list(given)
         return bool(others) and [
             h.h3["Other variables"],
             [self._condition(name) for name in rows],
@@ -117,23 +177,36 @@ class DensityControls:
         ]
 
     def _condition(self, name: str) -> Node:
-        held = self._choices.held.get(name)
+        choices, own = self._choices, self._choices.model.types[name]
+        held, label = choices.held.get(name), f"Condition on {name}"
+        current = held.relation if held else choices.evidence.roles.get(name, "")
+        offered = {"", "value", current}
+        if own.ordered and "at_most" in self._workspace.document.graph_kind.conditions:
+            offered |= {"at_most"} if choices.asked else {"at_most", "above"}
+        if own.discrete and offered == {"", "value"} and (held or not current):
+            return h.div(".condition", data_row=f"condition:{name}")[_caption(name), self._level(name, held)]
+        relations = {key: sign for key, sign in _RELATIONS.items() if key in offered}
         relation = self._form.select(
-            f"relation:{name}",
-            None,
-            _RELATIONS,
-            held.relation if held else "",
-            partial(self._relate, name),
-            aria_label=f"Condition on {name}",
+            f"relation:{name}", None, relations, current, partial(self._relate, name), aria_label=label
         )
         value = held and self._value("held", name, held.value, partial(self._hold, name, held.relation))
         return h.div(".condition", data_row=f"condition:{name}")[_caption(name), relation, value]
 
+    def _level(self, name: str, held: Held | None) -> Node:
+        """One list for a variable that can only be at a level, or not given."""
+        options = {-1: "not given"} | {
+            k: f"= {text}" for k, text in enumerate(self._choices.model.levels[name])
+        }
+
+        def choose(level: int) -> None:
+            self._relate(name, "") if level < 0 else self._hold(name, "value", level)
+
+        level = int(held.value) if held else -1
+        return self._form.select(f"held:{name}", None, options, level, choose, aria_label=f"Value of {name}")
+
     def _relate(self, name: str, relation: Any) -> None:
-        model, held = self._workspace.document.model, self._choices.held.get(name)
-        if not relation:
-            self._set(held_variables=self._held_except(name))
-            return
+        workspace, work = self._workspace, self._workspace.work
+        model, held = workspace.document.model, self._choices.held.get(name)
 
         def hold(value: float) -> None:
             # Nothing is above the top level, and everything is at most it.
@@ -141,28 +214,38 @@ class DensityControls:
                 value = max(min(value, len(model.levels[name]) - 2), 0)
             self._hold(name, relation, value)
 
-        if held:
+        if not relation:
+            workspace.edit(without_condition, name)
+        elif held:
             hold(held.value)
+        elif self._choices.asked:
+            self._hold(name, relation, None)
         else:
-            workspace, work = self._workspace, self._workspace.work
+            claim = Claim.of((), (), given=name)
             run_in_background(
                 workspace,
-                lambda: sampled_windows(model, [name])[name].middle,
+                lambda: held_evidence(model, claim)[name].value,
                 hold,
                 lambda: workspace.work == work,
             )
 
-    def _hold(self, name: str, relation: Relation, value: float) -> None:
-        self._set(held_variables={**self._held_except(), name: Held(relation=relation, value=value)})
+    def _hold(self, name: str, relation: Relation, value: float | None) -> None:
+        self._workspace.edit(with_condition, name, relation, value)
 
     def _point(self) -> Node:
         point, moved = self._choices.point, DensitySettings.of(self._workspace.document).point_variables
         if self._choices.lacks_point:
             return None
         few = len(point) <= 2 * MAX_LISTED
-        rows = [name for name in self._variables if few or name in moved or name in self._choices.variables]
+        observed = observed_in(self._choices.asked)
+        rows = [
+            name for name in self._variables if few or name in {*moved, *observed, *self._choices.variables}
+        ]
 
         def move(name: str, value: float) -> None:
+            if name in observed:
+                self._hold(name, "value", value)
+                return
             # Saving a short point whole lets a link open on the same point.
             self._set(point_variables={**moved, **(point if few else {}), name: value})
 
@@ -204,10 +287,10 @@ class DensityControls:
 
     def _compared(self) -> Node:
         form, model, chosen = self._form, self._choices.model, self._choices.variables
-        names = {name: name for name in self._variables}
+        names = {name: name for name in self._variables if model.types[name].ordered or name in chosen}
 
         def compare(flat: Sequence[str]) -> None:
-            self._set(first_variables=flat[::2], second_variables=flat[1::2])
+            self._workspace.edit(with_compared, flat[::2], flat[1::2])
 
         def picker(place: int) -> Node:
             def pick(new: str) -> None:
@@ -249,17 +332,17 @@ class DensityControls:
         ]
 
     def _save_samples(self) -> None:
-        workspace, keywords = self._workspace, self._choices.sliced.keywords
+        workspace, choices = self._workspace, self._choices.sliced
         model = workspace.document.model
         rows = min(CSV_ROWS, MAX_CSV_CELLS // len(self._variables))
 
         def draw() -> tuple[str, list[str]]:
-            frame = model.sample(rows, 0, **keywords)
+            frame = model.sample(rows, 0, **choices.filled().keywords)
             return to_csv(frame), resampling_note(frame.attrs)
 
         def save(result: tuple[str, list[str]]) -> None:
             workspace.download("samples.csv", result[0])
-            under = ", drawn under the picture’s conditions" if keywords else ""
+            under = ", drawn under the picture’s conditions" if choices.held else ""
             said = f"Saved {rows:,} simulated rows{under}."
             workspace.notify(" ".join([said, *result[1]]), "warning" if result[1] else "info")
 

@@ -1,11 +1,13 @@
 """The Density tab: controls at the left, then a plot with its caption beside or above it.
 
-Two results follow the document: the sliders' ranges, and the plot, which in Point needs those ranges first.
+Two results follow the document: the sliders' ranges and typical values, and the plot, which in Point needs
+those first.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import htpy as h
@@ -14,16 +16,17 @@ from htpy import Node
 from panel.viewable import Viewable
 
 from cdn_core.drawing.plot_windows import sampled_windows
-from cdn_core.models.model import Model
+from cdn_core.editing.editor import AnyModel
+from cdn_core.graphs.claims import Claim
 from explorer.plots.figure_holder import FigureHolder
 from explorer.shell.assets import asset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
-from explorer.state.tab_settings import DensitySettings, point_in
+from explorer.state.computed import Computed
+from explorer.state.tab_settings import DensitySettings, Held, nearest_coordinate, point_in
 from explorer.state.workspace import Workspace
-from explorer.tabs.computed import Computed
 from explorer.tabs.density.captions import Shown, Windows, steadied
-from explorer.tabs.density.choices import Choices, choices_of
+from explorer.tabs.density.choices import Choices, choices_of, held_evidence
 from explorer.tabs.density.density_controls import DensityControls
 from explorer.tabs.density.density_views import plot_of
 
@@ -58,8 +61,26 @@ def _timed_plot(request: _PlotRequest, earlier: _TimedPlot | None) -> _TimedPlot
     return _TimedPlot(request.axes_key, shown, time.monotonic() - start)
 
 
-def _slider_ranges(request: tuple[Model, tuple[str, ...]], earlier: Windows | None) -> Windows:
-    return steadied(sampled_windows(*request), earlier or {})
+class _SliderRequest(NamedTuple):
+    model: AnyModel
+    names: tuple[str, ...]
+    evidence: Claim
+
+
+class _Sliders(NamedTuple):
+    """The range of each slider, and each condition of the question with its value filled in."""
+
+    model: AnyModel | None = None
+    spans: Windows = MappingProxyType({})
+    held: Mapping[str, Held] = MappingProxyType({})
+
+
+def _sliders(request: _SliderRequest, earlier: _Sliders | None) -> _Sliders:
+    (model, names, evidence), earlier = request, earlier or _Sliders()
+    spans = earlier.spans
+    if earlier.model is not model or spans.keys() != set(names):
+        spans = steadied(sampled_windows(model, names), spans) if names else {}
+    return _Sliders(model, spans, held_evidence(model, evidence))
 
 
 class DensityTab:
@@ -72,7 +93,7 @@ class DensityTab:
         def is_open() -> bool:
             return workspace.tab == "density"
 
-        self._spans = Computed(workspace, is_open, self._span_request, _slider_ranges, lambda _: None)
+        self._spans = Computed(workspace, is_open, self._span_request, _sliders, lambda _: None)
         self._plot = Computed(workspace, is_open, self._plot_request, _timed_plot, _PlotRequest.structure)
         self.controls = self._live("controls", self._control_inputs, self._render_controls)
         self.caption = self._live(
@@ -110,26 +131,40 @@ class DensityTab:
 
     @property
     def _choices(self) -> Choices:
-        """The settings, with a typical value for each coordinate of the point that they leave open."""
-        choices, spans = self._settings, self._spans.result or {}
-        if not choices.lacks_point:
-            return choices
-        typical = point_in(choices.model, {name: span.middle for name, span in spans.items()})
-        return replace(choices, point={**typical, **choices.point})
+        """The settings, with a typical value for each condition or coordinate that they leave open."""
+        choices, sliders = self._settings, self._spans.result or _Sliders()
+        roles = choices.evidence.roles
+        filled = {
+            name: Held.model_construct(
+                relation=one.relation, value=nearest_coordinate(choices.model, name, one.value)
+            )
+            for name, one in sliders.held.items()
+            if roles.get(name) == one.relation
+        }
+        if choices.view != "point":
+            return replace(choices, held={**filled, **choices.held})
+        typical = {name: span.middle for name, span in sliders.spans.items()}
+        typical |= {name: one.value for name, one in filled.items() if one.relation == "value"}
+        return replace(choices, point={**point_in(choices.model, typical), **choices.point})
 
     @property
     def _axes_key(self) -> object:
         choices = self._settings
         relations = {name: held.relation for name, held in choices.held.items()}
-        return choices.view, choices.variables, relations, self._refits
+        return choices.view, choices.variables, {**choices.evidence.roles, **relations}, self._refits
 
-    def _span_request(self) -> tuple[Model, tuple[str, ...]] | None:
+    def _span_request(self) -> _SliderRequest | None:
         choices = self._settings
-        names = choices.model.variables if choices.view == "point" else tuple(choices.held)
-        return (choices.model, names) if names else None
+        model, evidence = choices.model, choices.evidence
+        moving = (name for name in {**choices.held, **evidence.roles} if not model.types[name].discrete)
+        names = model.variables if choices.view == "point" else tuple(sorted(moving))
+        if all(each.value is not None for each in evidence.conditions):
+            evidence = Claim()
+        return _SliderRequest(model, names, evidence) if names or evidence.names else None
 
     def _plot_request(self) -> _PlotRequest | None:
-        choices = self._choices
+        # The plot fills in typical values for itself, so that it never shows those of an earlier model.
+        choices = self._choices if self._settings.view == "point" else self._settings
         selection = self._workspace.selection if choices.view == "factors" else ()
         return None if choices.lacks_point else _PlotRequest(choices, self._axes_key, selection)
 
@@ -157,12 +192,23 @@ class DensityTab:
 
     def _control_inputs(self) -> object:
         choices, document = self._choices, self._workspace.document
-        spans = {name: (span.low, span.high) for name, span in (self._spans.result or {}).items()}
-        scales = choices.model.variables, choices.model.levels, spans
-        return DensitySettings.of(document), choices.variables, choices.point, scales
+        spans = {name: (span.low, span.high) for name, span in self._ranges.items()}
+        scales = choices.model.graph, choices.model.variables, dict(choices.model.types), document.kind, spans
+        return (
+            DensitySettings.of(document),
+            choices.asked,
+            choices.variables,
+            choices.held,
+            choices.point,
+            scales,
+        )
+
+    @property
+    def _ranges(self) -> Windows:
+        return (self._spans.result or _Sliders()).spans
 
     def _render_controls(self, form: Form) -> Node:
-        return DensityControls(self._workspace, form, self._choices, self._spans.result or {}).render()
+        return DensityControls(self._workspace, form, self._choices, self._ranges).render()
 
     def _render_caption(self, form: Form) -> Node:
         shown = self.shown or Shown(None, None)
@@ -171,6 +217,7 @@ class DensityTab:
             h.p(".heading")[shown.heading],
             [h.p(".finding")[finding] for finding in shown.findings],
             [h.p(".note")[note] for note in shown.notes],
+            shown.tables and h.div(".tables", data_row="tables")[shown.tables],
             h.p(".guide.muted")[shown.guide],
             any(window.loose for window in shown.windows.values())
             and form.button("refit", "Refit the axes", self._refit, class_="link"),

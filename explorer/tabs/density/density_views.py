@@ -1,4 +1,4 @@
-"""The Density tab's five views. Each asks the library for grids, and lays them out with a caption.
+"""The Density tab's plots. Each asks the library for grids, and lays them out with a caption.
 
 "joint" and "point" show one variable or two under conditions, "order" compares CDFs, and "factors" and
 "pairs" are several small plots. They use only frozen values, so they run off the event loop.
@@ -29,8 +29,10 @@ from cdn_core.drawing.plot_grids import (
 from cdn_core.drawing.plot_windows import Window, sampled_windows, windows_of
 from cdn_core.errors import QueryError, SingularError
 from cdn_core.factors.roles import AtMost
+from cdn_core.graphs.names import in_words
 from cdn_core.models.approximate import error_of, exp, rounded_up
 from cdn_core.models.axis import Axis
+from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
@@ -42,7 +44,9 @@ from explorer.plots.surface import Surface, surface
 from explorer.shell import typeset
 from explorer.state.tab_settings import Held
 from explorer.tabs.density.captions import Shown, Windows, cautions, function, listed, quantity, steadied
-from explorer.tabs.density.choices import Choices
+from explorer.tabs.density.choices import CONDITIONED, Choices, is_tabular
+from explorer.tabs.density.conditional_view import conditional
+from explorer.tabs.density.table_views import own_tables
 
 GRID_SIZE = 128
 DOTS = 400
@@ -57,17 +61,42 @@ _CDN_GUIDE = (
     "Each factor is a distribution of its own, on its own colour scale. Their CDFs multiply, so each "
     "variable is the largest of its factors' draws."
 )
+_DAG_GUIDE = (
+    "Each factor is a variable's distribution given its parents; any not drawn are at typical values."
+)
 _MIXED_GUIDE = "Copulas are drawn with normal marginals, and any further parents are at typical values."
 
 
 def plot_of(choices: Choices, before: Windows, selection: Collection[str]) -> Shown:
     """Compute the open view, keeping the ranges ``before`` where they still suit."""
+    if not choices.model.variables:
+        return Shown(None, None, guide="Draw a variable or two, and their distribution appears here.")
     if not choices.variables:
-        return Shown(None, None, guide="Draw a variable or two, and their density appears here.")
+        return Shown(
+            None, None, guide="Every variable that could be drawn is given. Take some evidence back."
+        )
+    shown = _view(choices.filled(), before, selection)
+    return replace(shown, notes=[*shown.notes, *_unanswered(choices)])
+
+
+def _unanswered(choices: Choices) -> list[str]:
+    """What the open view leaves out of the question that it follows."""
+    claim, notes = choices.asked, []
+    if claim and choices.view in CONDITIONED:
+        if rest := [name for name in claim.a + claim.b if name not in choices.variables]:
+            notes.append(f"Not drawn, and marginalised here: {in_words(rest)}.")
+    elif claim and claim.conditions and choices.view != "point":
+        notes.append("This view does not use the evidence.")
+    return notes
+
+
+def _view(choices: Choices, before: Windows, selection: Collection[str]) -> Shown:
     if choices.view == "factors":
-        return factors(choices, before, selection)
+        tabular = is_tabular(choices.model, choices.view, choices.variables)
+        return own_tables(choices, selection) if tabular else factors(choices, before, selection)
     views: dict[str, Callable[[Choices, Windows], Shown]] = {
         "joint": _joint,
+        "conditional": conditional if len(choices.variables) > 1 else _joint,
         "point": _at_point,
         "pairs": _pairs,
         "order": _order,
@@ -155,7 +184,9 @@ def grid_picture(
         if mark:
             shown = np.maximum(grid.values, grid.range[0])
             dot = mark[axis.name], float(np.interp(mark[axis.name], axis.points, shown))
-        return curves(axis, {label: grid.values}, label, grid.range, histogram=histogram, mark=dot)
+        return curves(
+            axis, {label: grid.values}, label, grid.range, histogram=histogram, mark=dot, numbered=True
+        )
     (x, y), (along_x, along_y) = grid.axes, margins_of(model, grid, condition)
     return surface(
         x,
@@ -236,6 +267,7 @@ def _difference(
 def factors(choices: Choices, before: Windows, selection: Collection[str] = ()) -> Shown:
     """The joint of the axes beside the pieces that hold them. Of too many pieces, selected ones are kept."""
     model, names = choices.model, choices.variables
+    assert isinstance(model, CDN | MixedCDN)
     every = pieces_of(model, names)
     marginals = (
         [marginal_variables(model, name, names) for name in names] if isinstance(model, MixedCDN) else []
@@ -269,7 +301,7 @@ def factors(choices: Choices, before: Windows, selection: Collection[str] = ()) 
         hint = "" if marginals else " Select one in the drawing to bring it in."
         notes.append(f"There is no room for {hidden} more of the factors on these variables.{hint}")
     heading = [function(model, grids[0][1].scale, typeset.names(names), {}), " beside its factors"]
-    guide = _MIXED_GUIDE if marginals else _CDN_GUIDE
+    guide = _CDN_GUIDE if not marginals else _MIXED_GUIDE if every else _DAG_GUIDE
     return Shown(tiles(_in_a_row(choices, grids)), heading, (), notes, guide, windows, wide=True)
 
 

@@ -15,14 +15,13 @@ import htpy as h
 import pandas as pd
 from htpy import Node
 
+from cdn_core.editing.editor import AnyModel
 from cdn_core.formats.spreadsheet import to_csv
 from cdn_core.graphs.claim_latex import claims_to_latex
 from cdn_core.graphs.claim_syntax import write_name
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import GROUPS, Group, group_of, statements_by_pair
 from cdn_core.graphs.separation import Verdict, judge
-from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.progress import checkpoint, watched_by
 from cdn_core.types import Progress
 from explorer.shell.form import Form
@@ -67,7 +66,7 @@ class Filter:
 class StatementSearch:
     """``found`` grows with each `advance`, which only one thread at a time may call."""
 
-    def __init__(self, model: CDN | MixedCDN, wanted: Filter) -> None:
+    def __init__(self, model: AnyModel, wanted: Filter) -> None:
         self.model = model
         self.found: list[Claim] = []
         self.complete = False
@@ -185,11 +184,13 @@ class ListView:
                 self._workspace.edit(IndependenceSettings.changed, **{field: value})
 
             value = getattr(settings, field)
-            return form.select(field, label, options, value if value in options else "", choose)
+            return form.select(
+                field, label, options, value if value in options else next(iter(options)), choose
+            )
 
         bound = f"A file holds at most {MAX_STATEMENTS:,} statements, or {MAX_SECONDS} seconds’ search."
         return [
-            choice("group", "Group", _GROUPS),
+            choice("group", "Group", {key: _GROUPS[key] for key in ("all", *self._groups)}),
             choice("first_variable", "About", names),
             choice("second_variable", "and", names),
             self._pager(form),
@@ -219,10 +220,11 @@ class ListView:
                 h.td(".number.muted")[f"{number:,}"],
                 h.td[form.button(f"statement:{number}", statement(claim), ask, class_="link")],
                 h.td[group_of(claim)],
-                h.td[holds_for(verdict)],
+                self._has_bounds and h.td[holds_for(verdict)],
             ]
 
-        heads = [h.th(".number")["#"], *(h.th[text] for text in ("Implied statement", "Group", "Holds for"))]
+        titles = ["Implied statement", "Group", *["Holds for"] * self._has_bounds]
+        heads = [h.th(".number")["#"], *(h.th[text] for text in titles)]
         rows = [row(*each) for each in enumerate(page.rows, page.start + 1)]
         # A new page is a new element, so that it opens scrolled to its top.
         return h.div(".listing", data_row=f"page:{page.start}")[
@@ -235,16 +237,26 @@ class ListView:
         page = self._pages.result
         return page if page and page.search is self._search else None
 
+    @property
+    def _groups(self) -> tuple[Group, ...]:
+        """Those that the kind of graph has."""
+        return GROUPS if self._has_bounds else ("marginal", "conditional")
+
+    @property
+    def _has_bounds(self) -> bool:
+        """Whether some statements may hold for CDNs only."""
+        return "at_most" in self._workspace.document.graph_kind.conditions
+
     def _filter(self) -> Filter:
         document = self._workspace.document
         settings, observed = IndependenceSettings.of(document), document.model.graph.observed
         names = dict.fromkeys((settings.first_variable, settings.second_variable))
-        groups = GROUPS if settings.group == "all" else (settings.group,)
+        groups = tuple(group for group in self._groups if group == settings.group) or self._groups
         return Filter(groups, tuple(name for name in names if name in observed))
 
     def _subject(self) -> object:
         model = self._workspace.document.model
-        return model.graph.as_written, model.levels, self._filter()
+        return model.graph.as_written, dict(model.types), self._filter()
 
     def _restart(self) -> None:
         self._search = StatementSearch(self._workspace.document.model, self._filter())

@@ -42,7 +42,7 @@ def pair_choice(form: Form, workspace: Workspace, claim: Claim, pair: tuple[str,
 
 
 def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: Axis) -> Node:
-    """A slider for a condition that has a value: over numbers, or over an ordinal variable's levels."""
+    """For a condition that has a value: a slider over numbers or ordered levels, or else a list."""
     name, value, levels = condition.name, condition.value, axis.levels
     key, relation = f"value:{name}", "≤" if condition.kind == "at_most" else "="
     label, move = f"{name} {relation}", partial(workspace.edit, with_value, name)
@@ -50,6 +50,8 @@ def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: A
     if not levels:
         span = float(axis.points[0]), float(axis.points[-1])
         return form.slider(key, label, float(value or 0), span, move, caption=caption)
+    if not workspace.document.model.types[name].ordered:
+        return form.select(key, caption, {level: level for level in levels}, value, move, aria_label=label)
     place = levels.index(value) if isinstance(value, str) else 0
     by_place = {str(index): level for index, level in enumerate(levels)}
     tie = form.on(key, lambda text: text in by_place and move(by_place[text]))

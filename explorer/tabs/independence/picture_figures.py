@@ -12,17 +12,16 @@ from bokeh.models import CustomJS, GridPlot, PlainText, SaveTool, Toolbar
 from bokeh.models.annotations.labels import Title
 from bokeh.models.annotations.legends import ColorBar
 
+from cdn_core.editing.editor import AnyModel
 from cdn_core.errors import CDNError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.separation import judge
 from cdn_core.models.approximate import rounded_up
 from cdn_core.models.axis import Axis
-from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.breaking import comparison, is_coincidence
 from cdn_core.models.checks.curve import GapCurve, value_axis
 from cdn_core.models.checks.gap import Gap, measurable
 from cdn_core.models.checks.picture import Picture, claim_picture
-from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Profile, ProfileCurves, curves
 from explorer.plots.surface import Surface, surface
@@ -39,7 +38,7 @@ _SQUAT = {"max-height": "25vw"}  # an enlarged tab would stretch the pictures in
 _FIT_CELLS = """
 const {x, text} = cells.data_source.data
 if (!text.length || !plot.inner_width) return
-const ems = text.some((each) => each.startsWith("−")) ? 3.3 : 2.6
+const ems = 0.66 * Math.max(4, ...text.map((each) => each.length))
 const pixels = Math.min(Math.floor(plot.inner_width / (Math.max(...x) + 1) / ems), 13)
 cells.visible = pixels >= 8
 cells.glyph.text_font_size = `${pixels}px`
@@ -65,7 +64,7 @@ _MIN_WIDTH_FOR_BARS = 620  # pixels
 class PictureRequest:
     """All that a picture depends on."""
 
-    model: CDN | MixedCDN
+    model: AnyModel
     claim: Claim
     pair: tuple[str, str] | None = None
 

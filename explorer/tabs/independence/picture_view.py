@@ -5,12 +5,11 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
+from cdn_core.editing.editor import AnyModel
 from cdn_core.graphs.claims import named_level
-from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.breaking import breaking_model
 from cdn_core.models.checks.curve import GapCurve, gap_curve
 from cdn_core.models.checks.gap import Gap
-from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import Job
@@ -30,7 +29,8 @@ from explorer.tabs.independence.picture_figures import (
 )
 from explorer.views.wording import phrase, with_powers
 
-_GAP = "The gap is 4 max |F(a, b) − F(a) F(b)| under the conditions: 0 for independence, and at most 1."
+_GAP = "The gap is 4 max |{0}(a, b) − {0}(a) {0}(b)| under the conditions: 0 for independence, and at most 1."
+_MIXED = "Here an unordered variable equals its value, and any other is at most it."
 
 
 class PictureView:
@@ -71,7 +71,8 @@ class PictureView:
         )
         sliders = [value_slider(form, workspace, each, shown.ranges[each.name]) for each in conditions]
         caption = shown.picture.caption if shown.picture else None
-        names = {name: name for name in typical}
+        names, (letter, reading) = {name: name for name in typical}, _function(shown)
+        term = partial(_term, letter)
         choose = partial(workspace.edit, lambda d, name: IndependenceSettings.changed(d, curve_variable=name))
         return [
             pair_choice(form, workspace, claim, pair),
@@ -81,11 +82,9 @@ class PictureView:
             names and shown.picture is not None and self._curve_note(),
             not names
             and [
-                h.p[typeset.math("gap = 4 max |", _cdf("a", "b"), " − ", _cdf("a"), _cdf("b"), "|")],
-                h.p(".muted")["It is 0 under independence, and at most 1."],
-                h.p(".muted")[
-                    "Add a condition to get a slider for its value, and the gap as a curve over it."
-                ],
+                h.p[typeset.math("gap = 4 max |", term("a", "b"), " − ", term("a"), term("b"), "|")],
+                h.p(".muted")["It is 0 under independence, and at most 1. ", reading],
+                h.p(".muted")["Add a condition to see the gap at each of its values."],
             ],
         ]
 
@@ -103,7 +102,7 @@ class PictureView:
             ]
         gap, roles = shown.picture.gap, shown.claim.roles
         return h.div(".finding", data_row="finding", aria_busy=str(busy or self._curves.busy).lower())[
-            _figure(gap),
+            _figure(gap, *_function(shown)),
             h.p(".grow", tabindex="0")[with_powers(gap.sentence, roles), " ", shown.remark],
             self._offer(form, shown),
             # Each new result makes a new element, so a drag that keeps up never shows it.
@@ -149,7 +148,7 @@ class PictureView:
     def _offer(self, form: Form, shown: Check) -> Node:
         workspace, model = self._workspace, shown.request.model
 
-        def take(found: CDN | MixedCDN | None) -> None:
+        def take(found: AnyModel | None) -> None:
             if found is None:
                 workspace.notify("A short search found no parameters that break it. Other families may.")
             elif workspace.document.model == model:
@@ -168,11 +167,17 @@ def _gap_curve(asked: tuple[PictureRequest, str], _earlier: object) -> GapCurve:
     return gap_curve(request.model, request.claim, name)
 
 
-def _cdf(*arguments: str) -> Node:
-    return typeset.call(h.i["F"], typeset.joined(typeset.name(each, each) for each in arguments))
+def _function(shown: Check) -> tuple[str, str]:
+    """The letter of the function that the gap compares, and how to read it if that needs saying."""
+    ordered = {shown.request.model.types[name].ordered for name in shown.claim.a + shown.claim.b}
+    return "F" if all(ordered) else "P", _MIXED if len(ordered) > 1 else ""
 
 
-def _figure(gap: Gap) -> Node:
+def _term(letter: str, *arguments: str) -> Node:
+    return typeset.call(h.i[letter], typeset.joined(typeset.name(each, each) for each in arguments))
+
+
+def _figure(gap: Gap, letter: str, reading: str) -> Node:
     """The one number. A gap within its tolerance is written as such, since its digits are noise."""
     shown: Node
     if gap.holds:
@@ -182,4 +187,6 @@ def _figure(gap: Gap) -> Node:
     else:
         shown = typeset.number(gap.value, 3)
     attributes = {"data-gap": repr(gap.value), "data-holds": str(gap.holds).lower()}
-    return h.div(".gap", attributes, title=_GAP)[h.h3["Gap"], h.strong[shown]]
+    return h.div(".gap", attributes, title=f"{_GAP.format(letter)} {reading}".strip())[
+        h.h3["Gap"], h.strong[shown]
+    ]

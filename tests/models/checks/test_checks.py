@@ -10,9 +10,9 @@ from cdn_core.graphs.claims import Claim, parse_claim
 from cdn_core.graphs.separation import judge
 from cdn_core.models.checks.breaking import breaking_model, comparison, is_coincidence
 from cdn_core.models.checks.curve import gap_curve
+from cdn_core.models.checks.evidence import with_typical_values
 from cdn_core.models.checks.gap import Gap, measure_gap
 from cdn_core.models.checks.picture import claim_picture
-from cdn_core.models.checks.probe_points import with_typical_values
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from tests.oracles import separation as oracle

@@ -1,0 +1,148 @@
+"""The claim is the page's one question: the Density tab and the question box read it and edit it."""
+
+import numpy as np
+import pytest
+
+import cdn_core as cdn
+from cdn_core.formats.document import document_of
+from cdn_core.models.checks.evidence import evidence_of
+from cdn_core.models.ordinal import VariableType
+from explorer.lessons.lesson_file import faults_of, parse_lesson
+from explorer.state.edits.claim_edits import evidence_in, with_evidence
+from explorer.state.opening import examples
+from explorer.state.tab_settings import DensitySettings
+from tests.explorer.asking import IndependencePage, asking
+from tests.explorer.networks import JOINT, LEVELS, STONE_FACTORS, STONES, probability
+from tests.explorer.test_density_tab import Tab
+
+each_kind = pytest.mark.parametrize("model", [STONES, STONE_FACTORS], ids=["dag", "factor"])
+
+
+def axes(tab):
+    return tab.data()["x_name"] + tab.data()["y_name"]
+
+
+def test_the_opening_plot_answers_the_opening_question():
+    tab = Tab(examples()["chain"])
+    (x, y), given = tab.points, evidence_in(tab.document).values
+    assert axes(tab) == ["X1", "X3"] and list(given) == ["X2"]
+    assert tab.data()["image"][0] == pytest.approx(tab.model.pdf({"X1": x, "X3": y}, given), 1e-5, 1e-30)
+    assert float(tab.controls()["held:X2"]["value"]) == given["X2"]
+
+
+def test_the_controls_edit_the_claim_as_undo_steps():
+    tab = Tab(examples()["chain"])
+    tab.use("held:X2", "0.5").use("relation:X2", "at_most")
+    assert str(tab.document.claim) == "X1 _||_ X3 | X2 <= 0.5"
+    tab.use("y", "X2")
+    assert str(tab.document.claim) == "X1 _||_ X2" and not DensitySettings.of(tab.document).own
+    tab.do(tab.workspace.undo)
+    assert axes(tab) == ["X1", "X3"] and "≤" in tab.caption
+
+
+@pytest.mark.parametrize("view", ["joint", "conditional", "order", "point"])
+def test_the_switch_keeps_the_picture_and_then_leaves_the_claim_alone(view):
+    tab = Tab(examples()["chain"], view=view)
+    caption, claim = tab.caption, tab.document.claim
+    tab.use("follow", False)
+    assert tab.caption == caption
+    tab.use("point:X2" if view == "point" else "held:X2", "-1")
+    assert tab.caption != caption and tab.document.claim == claim
+    tab.use("follow", True)
+    assert tab.tab.shown.heading and not DensitySettings.of(tab.document).own
+
+
+def test_a_plot_with_settings_of_its_own_keeps_them():
+    tab = Tab(examples()["chain"], held_variables={"X3": {"relation": "above", "value": 1}})
+    assert axes(tab) == ["X1", "X2"] and "checked" not in tab.controls()["follow"]
+    tab.use("relation:X3", "")
+    assert axes(tab) == ["X1", "X2"] and "|" not in tab.caption
+
+
+@each_kind
+def test_evidence_counts_while_a_side_is_empty(model):
+    tab = Tab(with_evidence(document_of(model), "size", "large"))
+    assert set(axes(tab)) == {"treatment", "cured"}
+    tab.use("x", "cured").use("y", "")
+    wanted = [probability(size="large", cured=level) / 0.49 for level in LEVELS["cured"]]
+    assert tab.data("density-curve:numbers")["text"] == [f"{each:.3f}" for each in wanted]
+    tab.use("held:size", "-1")
+    assert not tab.document.claim.conditions
+
+
+@each_kind
+@pytest.mark.parametrize("follow", [True, False])
+def test_only_what_applies_is_offered(model, follow):
+    tab = Tab(asking(model, "cured _||_ treatment | size")).use("follow", follow)
+    views = [key for key in tab.controls() if key.startswith("view:")]
+    assert "view:order" not in views and "PMF" in tab.text
+    for view in views:
+        tab.use(view)
+        assert (tab.plotted or tab.tab.shown.tables) and "scale:cdf" not in tab.controls()
+        assert not any(word in tab.text for word in ("PDF", "≤", "opula", "density"))
+
+
+def test_a_typical_level_stays_put_unless_it_is_impossible():
+    def typical(text):
+        return evidence_of(STONES, cdn.parse_claim(f"{{}} _||_ {{}} | {text}", STONES)).values
+
+    assert (
+        len({typical(f"treatment{more}")["treatment"] for more in ("", ", size = small", ", size = large")})
+        == 1
+    )
+    for treatment in LEVELS["treatment"]:
+        assert probability(**typical(f"size, cured, treatment = {treatment}")) > 0
+
+
+@each_kind
+@pytest.mark.parametrize("text", ["size = large", "| size = large", "given size = large", " | size=large "])
+def test_the_box_takes_evidence_alone_and_clears_it(model, text):
+    page = IndependencePage(asking(model)).use("claim", text)
+    assert page.document.claim == cdn.Claim.of((), (), {"size": "large"})
+    assert page.controls()["claim"]["value"] == "| size = large" and "evidence alone" in page.text
+    page.use("claim", "P(cured | size = small)")
+    assert page.document.claim == cdn.Claim.of("cured", (), {"size": "small"})
+    page.use("clear-evidence")
+    assert page.document.claim == cdn.Claim("cured") and "clear-evidence" not in page.controls()
+
+
+@each_kind
+def test_the_independence_tab_offers_no_order(model):
+    page = IndependencePage(asking(model, "cured _||_ size | treatment"))
+    assert page.controls()["value:treatment"]["tag"] == "select"
+    page.use("value:treatment", "keyhole")
+    assert page.column("joint", "image") == pytest.approx(JOINT[:, 1] / JOINT[:, 1].sum(), rel=1e-5)
+    assert not any(key.endswith(("at_most", "at_min")) for key in page.controls())
+    assert "separat" in page.use("view:reason").text
+    assert page.use("view:list").controls()["group"]["options"] == ["all", "marginal", "conditional"]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (2, 0, 3, 1), (1, 3, 2, 0)])
+def test_the_gap_of_unordered_variables_ignores_the_order_of_their_levels(order):
+    cells = np.random.default_rng(0).dirichlet(np.ones(16)).reshape(4, 4)
+    unordered = VariableType(tuple("wxyz"), ordered=False)
+    model = cdn.MarkovNetwork([cdn.Potential(["A", "B"], cells[list(order)])], dict.fromkeys("AB", unordered))
+    gap = cdn.measure_gap(model, "A _||_ B")
+    assert gap.exhaustive
+    assert gap.value == pytest.approx(4 * np.abs(cells - np.outer(cells.sum(1), cells.sum(0))).max())
+
+
+def test_a_lesson_can_use_a_factor_graph_and_its_graph_text_is_an_admg():
+    lesson = parse_lesson("""
+title = "Kinds"
+models.chain = "graph { A -- B -- C }"
+models.arrows = "A -> B"
+[[step]]
+title = "Separation"
+text = "A chain."
+model = "chain"
+view.density.view = "conditional"
+facts = ["ψ1(A = 0, B = 1) * ψ2(B = 1, C = 1) / normaliser() == P(A = 0, B = 1, C = 1)"]
+question = { kind = "implied", claim = "A _||_ C | B", explain = "B cuts the path." }
+[[step]]
+title = "Arrows"
+text = "An arrow."
+model = "arrows"
+""")
+    assert faults_of(lesson) == []
+    assert [step.document.kind for step in lesson.steps] == ["factor", "admg"]
