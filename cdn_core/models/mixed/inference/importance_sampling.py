@@ -17,11 +17,12 @@ from cdn_core.models.mixed.inference.routes import node_work
 from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, simulation_of
 from cdn_core.types import Array
 
-_WORK = 2**19  # draws, times the work of each
-_PILOT_POWER, _MIN_POWER, _MAX_POWER = 6, 8, 10  # a net has `SHIFTS` times 2 to this power of draws
-_ENOUGH_DRAWS = 1000  # an effective size, short of which the sample is drawn again, four times larger
+_WORK = 2**20  # draws, times the work of each
+_PILOT_POWER, _MIN_POWER, _MAX_POWER = 6, 8, 11  # a net has `SHIFTS` times 2 to this power of draws
+_ENOUGH_DRAWS = 2000  # an effective size, short of which the sample is drawn again, four times larger
 _MAX_VALUES = 2**23
 _GOOD, _POOR, _TEMPERED = 0.3, 0.05, 0.2  # effective sizes, as shares of a pilot
+_FEW_DIMENSIONS = 6  # in which a net is much better than random draws
 _MAX_PILOTS = 40
 _PATIENCE = 3  # pilots in a row that find nothing to change
 _WIDENING = 1.3  # of a variance: a proposal must be wider than its target
@@ -50,13 +51,7 @@ class _Proposal:
 
 def weighted_sample(query: ReducedQuery) -> tuple[dict[str, Array], Array]:
     """Values of each open variable and their shares of the weight, all of the shape (`SHIFTS`, draws)."""
-    proposal = _Proposal(simulation_of(query))
-    if query.roles:
-        proposal, share = _adapted(proposal, query)
-        if share < _POOR and proposal.sampler.coupled:
-            # Draws from the copulas cannot be moved or narrowed, but independent ones can.
-            other, its_share = _adapted(_Proposal(simulation_of(query, couple=False)), query)
-            proposal = other if its_share > share else proposal
+    proposal = _chosen(query)
     affordable = math.log2(_WORK / SHIFTS / (1 + node_work(query, simulated=True)))
     power = int(np.clip(affordable, _MIN_POWER, _MAX_POWER))
     for own in (power, power + 2):
@@ -70,6 +65,19 @@ def weighted_sample(query: ReducedQuery) -> tuple[dict[str, Array], Array]:
         )
     columns = {name: np.broadcast_to(values[name], shares.shape).reshape(SHIFTS, -1) for name in query.open}
     return columns, shares.reshape(SHIFTS, -1)
+
+
+def _chosen(query: ReducedQuery) -> _Proposal:
+    """Draws from the copulas carry no weight, but only independent ones can be moved, or spread evenly."""
+    proposal, share = _Proposal(simulation_of(query)), 1.0
+    if query.roles:
+        proposal, share = _adapted(proposal, query)
+    few = len(query.open) <= _FEW_DIMENSIONS
+    if proposal.sampler.coupled and (few or share < _POOR):
+        other, its_share = _adapted(_Proposal(simulation_of(query, couple=False)), query)
+        if its_share > (min(share, _GOOD) if few else share):
+            return other
+    return proposal
 
 
 def _adapted(proposal: _Proposal, query: ReducedQuery) -> tuple[_Proposal, float]:

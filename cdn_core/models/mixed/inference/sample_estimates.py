@@ -1,8 +1,8 @@
 """A variable's belief from a weighted sample in independent groups, with errors from the groups' scatter.
 
 A density is a local quadratic fit to a fine histogram, which has little bias at a peak or at a bound. Its
-error is its distance from the fit of half the bandwidth, plus that fit's sampling error, and at least twice
-what any narrower fit shows it to be. The bandwidth is the one with the least such error (Lepski's method).
+error is its sampling error plus the bias that the next narrower fit suggests, and at least twice what any
+narrower fit proves it to be. The bandwidth is the one with the least such error (Lepski's method).
 """
 
 import math
@@ -93,7 +93,8 @@ def _smoothed(histogram: Array, shares: Array) -> tuple[Array, float, float, boo
     noise += _UNSEEN * shares.max() / (_BANDWIDTHS[:, None] * math.sqrt(2 * math.pi))
     gaps = np.abs(fits[:, None] - fits)
     shown = np.triu((gaps - noise).max(axis=2), 1).max(axis=1)[:-2]
-    errors = np.maximum((np.abs(fits[:-2] - fits[2:]) + noise[2:]).max(axis=1), 2 * shown)
+    bias = 4 / 3 * np.abs(np.diff(fits, axis=0))  # each step of the bandwidth quarters it
+    errors = np.maximum((bias + noise[:-1]).max(axis=1)[:-1], 2 * shown)
     best = int(errors.argmin())
     error = errors[best] + np.abs(np.diff(fits[best], 2)).max() / 8  # that of joining the points by lines
     resolved = bool(shown[-1] < _UNRESOLVED * fits[-1].max())
