@@ -13,7 +13,7 @@ import numpy as np
 from cdn_core.errors import ImpossibleEvidenceError, TooWideError
 from cdn_core.graphs.names import in_words
 from cdn_core.models.approximate import error_of
-from cdn_core.models.events import Event, LogEvent, _describe
+from cdn_core.models.events import Event, LogEvent, describe
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -40,7 +40,7 @@ def impossible_evidence(
             found = set(smaller)
             break
     names = tuple(name for name in condition if name in found)
-    words = in_words([_describe(name, condition[name], levels.get(name)) for name in names])
+    words = in_words([describe(name, condition[name], levels.get(name)) for name in names])
     verdict = {1: "is impossible in this model", 2: "cannot both hold"}.get(len(names), "cannot all hold")
     return ImpossibleEvidenceError(f"{words} {verdict}.", names)
 

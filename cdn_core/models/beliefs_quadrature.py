@@ -19,7 +19,7 @@ from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.models.approximate import Approximate, difference, error_of, exp
 from cdn_core.models.beliefs import RANGE_SHARES, Belief, ContinuousBelief, DiscreteBelief, range_around
 from cdn_core.models.events import Event, LogEvent, at_level
-from cdn_core.models.inversion import _BRACKETS, _capped
+from cdn_core.models.inversion import BRACKETS, capped
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -88,13 +88,13 @@ def _continuous(log_event: LogEvent, name: str, condition: Event, ties: Iterable
     low, high = bounds_of(role)
 
     def cdf(x: Array) -> Array:
-        return exp(difference(log_event({**condition, name: _capped(role, x)}), log_total))
+        return exp(difference(log_event({**condition, name: capped(role, x)}), log_total))
 
     density = partial(_density, log_event, name, condition, log_total)
     places = np.array(sorted({x for x in ties if low < x <= high}))
     jumps = np.array([*places, *(end for end in (low, high) if np.isfinite(end))])
     gaps = _RESOLUTION * np.maximum(np.abs(jumps), 1) / 2
-    cells = _Cells(cdf, np.unique(np.concatenate([_BRACKETS, jumps - gaps, jumps, jumps + gaps])))
+    cells = _Cells(cdf, np.unique(np.concatenate([BRACKETS, jumps - gaps, jumps, jumps + gaps])))
     cells.refine()
     if np.abs(cells.quantiles(np.array([0.25, 0.75]))).max() > 1e30:
         raise QueryError(f"{name} takes values past 1e30, which cannot be plotted. Give it a smaller scale.")

@@ -211,13 +211,15 @@ def require_possible(log_condition: Array, condition: Event, levels: Mapping[str
         batch = np.broadcast_shapes(impossible.shape, batch_of(condition))
         first = np.broadcast_to(impossible, batch).argmax()
         point = map_points(condition, lambda x: np.broadcast_to(x, batch).flat[first])
-        words = in_words([_describe(name, role, levels.get(name)) for name, role in point.items()])
+        words = in_words([describe(name, role, levels.get(name)) for name, role in point.items()])
         zero = np.broadcast_to(np.asarray(log_condition), batch).flat[first] == -np.inf
         fault = "zero probability" if zero else "infinite density"
         raise QueryError(f"The condition {words} has {fault}, so nothing can be conditioned on it.")
 
 
-def _describe(name: str, role: Role, levels: Sequence[str] | None) -> str:
+def describe(name: str, role: Role, levels: Sequence[str] | None) -> str:
+    """One condition at one point, as a user would write it."""
+
     def text(x: Array) -> str:
         return levels[int(x)] if levels and 0 <= x < len(levels) else f"{float(x):g}"
 

@@ -21,7 +21,7 @@ _Excess: TypeAlias = Callable[[Array, Array], Array]
 _POWERS = 2.0 ** np.concatenate(
     [[-1000, -300, -100, -40, -20], np.arange(-10, 30), [40, 60, 100, 200, 480, 1000]]
 )
-_BRACKETS = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
+BRACKETS = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
 _POINTS_PER_CALL = 512
 _FEW = 16
 _LINEAR_STEP = 1e-4  # across so small a step in probits, interpolation is good to about its square
@@ -42,7 +42,7 @@ def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: 
     def excess(x: Array, rows: Array) -> Array:
         """How many probits the CDF at x is above the target of each row."""
         own = map_points(flat, lambda a: a[rows] if a.ndim else a)
-        own[name] = _capped(own.get(name), x)
+        own[name] = capped(own.get(name), x)
         log_cdf = np.asarray(log_event(own)) - (log_total[rows] if log_total.ndim else log_total)
         return np.clip(ndtri_exp(np.minimum(log_cdf, 0.0)), -40, 8.3) - targets[rows]
 
@@ -54,12 +54,12 @@ def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: 
         return _first_reached(
             lambda x, rows: excess(x, rows) + 1e-12, points, targets.size, not log_total.ndim
         ).reshape(batch)
-    upper = np.maximum(_first_reached(excess, _BRACKETS, targets.size, not log_total.ndim), 1)
+    upper = np.maximum(_first_reached(excess, BRACKETS, targets.size, not log_total.ndim), 1)
     narrow = _by_sections if targets.size <= _FEW else _by_interpolation
-    return narrow(excess, _BRACKETS[upper - 1], _BRACKETS[upper]).reshape(batch)
+    return narrow(excess, BRACKETS[upper - 1], BRACKETS[upper]).reshape(batch)
 
 
-def _capped(role: Role | None, x: Array) -> Role:
+def capped(role: Role | None, x: Array) -> Role:
     """Narrow a variable's bounds, if it has any, to "at most x"."""
     if isinstance(role, Interval):
         return Interval(role.low, np.clip(x, role.low, role.high))

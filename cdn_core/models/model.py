@@ -44,7 +44,8 @@ ROUGH_SIZE = 512
 
 _INTERNAL = frozenset(
     {"draw", "draw_given", "factor_roles", "inverse_cdf", "log_conditional", "log_conditional_cdfs"}
-    | {"beliefs_given", "log_event", "network", "posteriors", "restricted", "tables", "typical_sample"}
+    | {"beliefs_given", "log_event", "log_weight", "network", "posteriors", "restricted", "tables"}
+    | {"typical_sample"}
 )
 """Members that the library's packages call on one another's models. They are left out of tab completion."""
 
@@ -330,7 +331,7 @@ class Model(ABC):
         condition = one_point(self._reader().conditions(given, **conditions))
         generator = np.random.default_rng(rng)
         if condition:
-            require_possible(self.log_event(condition), condition, self.levels)
+            require_possible(self.log_weight(condition), condition, self.levels)
         draws = self.draw_given(n, generator, condition) if condition else self.draw(n, generator)
         columns = {
             v: level_column(own.levels, draws[v], own.ordered) if own.discrete else draws[v]
@@ -375,7 +376,7 @@ class Model(ABC):
         spans = self._reader().intervals(ranges, "ranges") if ranges else {}
         found = self.posteriors(condition)
         if found is None:
-            raise impossible_evidence(self.log_event, condition, self.levels)
+            raise impossible_evidence(self.log_weight, condition, self.levels)
         if spans:
             found = dict(found)
             for name, span in one_point(spans).items():
@@ -431,6 +432,10 @@ class Model(ABC):
             require_possible(denominator, condition, self.levels)
             logs = difference(logs, denominator)
         return logs if isinstance(logs, Approximate) else np.asarray(logs)[()]
+
+    def log_weight(self, event: Event) -> Array:
+        """`log_event` up to a constant, which is enough to tell whether an event is possible."""
+        return self.log_event(event)
 
     def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
         """`log_event`, less any part that cancels from every conditional of ``names`` given ``condition``."""

@@ -6,6 +6,7 @@ have the joint CDF prod_s C_s(u_v ** (1 / d(v)), v in s), where d(v) counts the 
 
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from types import MappingProxyType
@@ -122,7 +123,8 @@ class MixedCDN(Model):
         """`log_event` on just the terms linked to ``names``: the rest cancel, errors and all."""
         near, far = self.network.split(names, condition)
         if routes.may_be_impossible(far, condition):
-            require_possible(routes.log_event(far, condition), condition, self.levels)
+            with suppress(TooWideError):  # the answer does not need what cancels
+                require_possible(routes.log_event(far, condition), condition, self.levels)
         return partial(routes.log_event, near, grid=grid)
 
     def posteriors(self, condition: Event) -> Posteriors | None:

@@ -23,6 +23,7 @@ _BANDWIDTHS = 0.1 / np.sqrt(2) ** np.arange(9)  # as shares of the window
 _TAIL, _MARGIN = 2e-5, 0.08  # the window leaves out these tails, and then takes this share more on each side
 _REACH = 200  # standard deviations, beyond which lies at most about such a tail
 _QUANTILE_BINS = 4096
+_SAFETY = 1.2  # the least of several estimated errors is likely to be an underestimate
 _UNRESOLVED = 0.1  # a gap between the narrowest fits, as a share of the peak
 
 
@@ -96,7 +97,7 @@ def _smoothed(histogram: Array, shares: Array) -> tuple[Array, float, float, boo
     bias = 4 / 3 * np.abs(np.diff(fits, axis=0))  # each step of the bandwidth quarters it
     errors = np.maximum((bias + noise[:-1]).max(axis=1)[:-1], 2 * shown)
     best = int(errors.argmin())
-    error = errors[best] + np.abs(np.diff(fits[best], 2)).max() / 8  # that of joining the points by lines
+    error = _SAFETY * errors[best] + np.abs(np.diff(fits[best], 2)).max() / 8  # lines join the points
     resolved = bool(shown[-1] < _UNRESOLVED * fits[-1].max())
     return np.maximum(fits[best], 0.0).astype(float), float(error), float(_BANDWIDTHS[best]), resolved
 
