@@ -275,7 +275,7 @@ class _Ask:
                 ]
             ],
             h.div(".grounds.small", data_row="grounds")[
-                isinstance(verdict, Verdict) and not self._fault and self._grounds(form, verdict)
+                not self._fault and self._grounds(form, verdict if isinstance(verdict, Verdict) else None)
             ],
             self._pins.render(form),
         ]
@@ -293,14 +293,6 @@ class _Ask:
                 title="A pinned claim stays with the model and is rechecked at every edit",
                 disabled=not answered,
             ),
-            bool(claim.conditions)
-            and form.button(
-                "clear-evidence",
-                "Clear evidence",
-                partial(workspace.edit, without_evidence),
-                class_="quiet",
-                title="Take back every condition, and keep A and B",
-            ),
             form.button(
                 "clear",
                 "Clear",
@@ -310,18 +302,21 @@ class _Ask:
             ),
         ]
 
-    def _grounds(self, form: Form, verdict: Verdict) -> Node:
-        ground = "Some parameters may still satisfy it."
-        if verdict.result:
-            ground = f"By {verdict.result}: holds for {holds_for(verdict)}."
-        return [
-            h.p[phrase(verdict.summary, verdict.claim.roles), " ", h.span(".muted")[ground]],
-            h.p[
+    def _grounds(self, form: Form, verdict: Verdict | None) -> Node:
+        workspace, links, reason = self._workspace, [], None
+        if verdict is not None:
+            ground = "Some parameters may still satisfy it."
+            if verdict.result:
+                ground = f"By {verdict.result}: holds for {holds_for(verdict)}."
+            reason = h.p[phrase(verdict.summary, verdict.claim.roles), " ", h.span(".muted")[ground]]
+            links = [
                 form.button("why", "Why?", partial(self._open, "reason"), class_="link"),
-                h.span(".muted")[" · "],
                 form.button("check", "Check with numbers", partial(self._open, "picture"), class_="link"),
-            ],
-        ]
+            ]
+        if workspace.document.claim.conditions:
+            clear = partial(workspace.edit, without_evidence)
+            links.append(form.button("clear-evidence", "Clear evidence", clear, class_="link"))
+        return [reason, h.p[typeset.joined(links, h.span(".muted")[" · "])]]
 
     def _open(self, view: str) -> None:
         self._workspace.show(tab=TAB)

@@ -1,5 +1,6 @@
 """The claim is the page's one question: the Density tab and the question box read it and edit it."""
 
+import htpy as h
 import numpy as np
 import pytest
 
@@ -79,6 +80,7 @@ def test_only_what_applies_is_offered(model, follow):
     for view in views:
         tab.use(view)
         assert (tab.plotted or tab.tab.shown.tables) and "scale:cdf" not in tab.controls()
+        assert str(h.div[tab.tab.shown.tables]) == str(h.div[tab.tab.shown.tables])  # it is drawn repeatedly
         assert not any(word in tab.text for word in ("PDF", "≤", "opula", "density"))
 
 

@@ -142,10 +142,8 @@ def is_tabular(model: AnyModel, view: DensityView, variables: Sequence[str]) -> 
     """Whether the view is made of tables rather than plots."""
     if view == "conditional":
         return len(variables) > 1 and all(model.types[name].discrete for name in variables[:2])
-    graph = model.graph
-    if view != "factors" or graph.kind.key not in ("dag", "factor"):
-        return False
-    return all(model.types[v].discrete for name in variables for v in (name, *graph.parents(name)))
+    discrete = len(model.levels) == len(model.variables)
+    return view == "factors" and discrete and model.graph.kind.key in ("dag", "factor")
 
 
 def held_evidence(model: AnyModel, claim: Claim) -> dict[str, Held]:

@@ -78,10 +78,10 @@ def _table(choices: Choices, axes: Sequence[Axis], groups: Sequence[Axis]) -> Sh
         return list(table_views.rows([*within, b, a], grid.values, 1.0, *(each.values for each in shares)))
 
     overall = h.th(scope="row", colspan=len(groups))["overall"] if groups else None
-    bodies = [h.tbody(class_={"overall": bool(groups)})[(h.tr[overall, cells] for cells in body(()))]]
+    bodies = [h.tbody(class_={"overall": bool(groups)})[[h.tr[overall, cells] for cells in body(())]]]
     if groups:
         within, step = body(groups), len(b.points)
-        bodies += [h.tbody[(h.tr[row] for row in within[k : k + step])] for k in range(0, len(within), step)]
+        bodies += [h.tbody[[h.tr[row] for row in within[k : k + step]]] for k in range(0, len(within), step)]
     table = h.table(".levels")[table_views.head([*groups, b, a], *["share"] * shared), bodies]
     guide = "Each row sums to 1." + " Its share is the probability of the values at its left." * shared
     return Shown(None, _both_headings(choices, grids[0]), (), cautions(grids), guide, tables=[table])

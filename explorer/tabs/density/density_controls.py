@@ -37,6 +37,7 @@ from explorer.tabs.density.plot_edits import (
     with_groups,
     without_condition,
 )
+from explorer.tabs.density.table_views import shows_every_table
 from explorer.tabs.value_controls import value_control, variable_picker
 
 CSV_ROWS = 5000
@@ -76,13 +77,14 @@ class DensityControls:
             "point": [self._axes, self._scale, self._point],
         }
         views = {key: _VIEWS[key] for key in views_of(self._choices.model)}
+        whole = view == "factors" and self._is_tabular and shows_every_table(self._choices.model)
         long_names = any(len(name) > _SHORT_NAME for name in self._variables)
         return h.div(class_=["density-controls padded stack", {"long-names": long_names}])[
             form.segmented("view", "View", views, view, lambda view: self._set(view=view)),
             bool(self._variables)
             and [
-                view != "pairs" and self._switch(),
-                [section() for section in sections[view]],
+                view != "pairs" and not whole and self._switch(),
+                not whole and [section() for section in sections[view]],
                 not self._choices.lacks_point
                 and form.button("csv", "Save samples as CSV", self._save_samples, class_="link"),
             ],

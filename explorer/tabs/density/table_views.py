@@ -11,6 +11,7 @@ import numpy as np
 from htpy import Node
 
 from cdn_core.drawing.plot_grids import marginal_grid
+from cdn_core.editing.editor import AnyModel
 from cdn_core.models.axis import Axis
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -21,7 +22,7 @@ from explorer.tabs.density.captions import Shown
 from explorer.tabs.density.choices import Choices
 
 MAX_CELLS = 1500
-MAX_TABLES = 6
+MAX_TABLES = 8
 
 
 def head(axes: Sequence[Axis], *further: Node) -> Node:
@@ -52,19 +53,25 @@ def _bar(value: float, top: float) -> Node:
     return h.td(".bar", style=f"--share: {min(value / top, 1):.1%}")[text]
 
 
+def shows_every_table(model: AnyModel) -> bool:
+    """Whether there is room for all the model's tables."""
+    return len(model.factors if isinstance(model, MarkovNetwork) else model.variables) <= MAX_TABLES
+
+
 def own_tables(choices: Choices, selection: Collection[str]) -> Shown:
-    """The factors or conditional tables that hold the axes. Of too many, the selected ones are kept."""
+    """The model's factors or conditional tables: all of a few, and else those selected or on the axes."""
     model, names = choices.model, choices.variables
     if isinstance(model, MarkovNetwork):
         scopes = {name: factor.variables for name, factor in model.factors.items()}
-        heading, letter = "The factors that hold ", "factor"
+        heading, letter = "The factors", "factor"
         guide = "A joint probability is the product of one entry of every factor, divided by the normaliser."
     else:
         assert isinstance(model, MixedCDN)
         scopes = {name: (*model.marginals[name].parents, name) for name in model.variables}
-        heading, letter = "The conditional tables that hold ", "variable"
+        heading, letter = "The conditional tables", "variable"
         guide = "A joint probability is the product of one entry of every table."
-    every = [name for name, scope in scopes.items() if set(scope) & set(names)]
+    few = shows_every_table(model)
+    every = [name for name, scope in scopes.items() if few or name in selection or set(scope) & set(names)]
     small = [name for name in every if math.prod(len(model.levels[v]) for v in scopes[name]) <= MAX_CELLS]
     first = sorted(small, key=lambda name: (name not in selection, name not in names))[:MAX_TABLES]
 
@@ -77,7 +84,7 @@ def own_tables(choices: Choices, selection: Collection[str]) -> Shown:
         else:
             values = marginal_grid(model, axes, {}, "pdf").values.T
             title = typeset.call(h.i["p"], typeset.name(name), typeset.names(scope[:-1]) or None)
-        body = h.tbody[(h.tr[cells] for cells in rows(axes, values, top))]
+        body = h.tbody[[h.tr[cells] for cells in rows(axes, values, top)]]
         return h.table(".levels")[h.caption[typeset.math(title)], head(axes), body]
 
     notes = []
@@ -89,4 +96,11 @@ def own_tables(choices: Choices, selection: Collection[str]) -> Shown:
         )
     subject = typeset.joined((typeset.math(typeset.name(name)) for name in names), " or ")
     tables = [table(name) for name in small if name in first]
-    return Shown(None, [heading, subject], (), notes, guide if every else "There is none.", tables=tables)
+    return Shown(
+        None,
+        [heading, not few and [" that hold ", subject]],
+        (),
+        notes,
+        guide if every else "There is none.",
+        tables=tables,
+    )
