@@ -17,23 +17,27 @@ from cdn_core.factors.roles import Interval, Value
 from cdn_core.factors.sigmoid import Sigmoid
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.random_model import random_model
 from cdn_core.models.working.network import network_at
+from cdn_core.models.working.sum_product import has_tables
 from explorer.shell.work import Latest
+from explorer.state.edits.claim_edits import with_claim, with_evidence
 from explorer.state.opening import blank, examples
 from explorer.state.settings import Showing
 from explorer.state.tab_settings import MessagesSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.messages.messages_tab import WalkRequest, answer, messages_tab
+from explorer.tabs.messages.messages_tab import messages_tab
 from explorer.tabs.messages.notation import from_log
+from explorer.tabs.messages.request import WalkRequest, answer
 from tests.explorer.page_driver import PageDriver
 from tests.oracles.networks import CASES, on_edges
 from tests.oracles.printed import check_equations, parse
 
 DOCUMENTS = {
-    **examples(),
+    **{key: document for key, document in examples().items() if not has_tables(document.model)},
     **{name: model for name, (model, _) in CASES.items()},
     "ordinal ADMG": random_model(ADMG([], [("A", "C")], [("A", "B"), ("B", "C")]), 3, rng=0),
     "DAG": random_model(ADMG([], [("A", "B")]), rng=0),
@@ -42,12 +46,14 @@ DOCUMENTS = {
 
 
 class Tab(PageDriver):
-    def __init__(self, source, **settings):
+    def __init__(self, source, claim=None, **settings):
         if not isinstance(source, Document):
             positions = {
                 v: (9.0 * i, 0.0) for i, v in enumerate([*source.variables, *getattr(source, "factors", ())])
             }
-            source = Document("cdn" if isinstance(source, CDN) else "admg", source, positions)
+            source = Document(source.graph.kind.key, source, positions)
+        if claim:
+            source = with_claim(source, claim)
         super().__init__(
             Workspace(MessagesSettings.changed(source, **settings)), messages_tab, tab="messages"
         )
@@ -119,6 +125,7 @@ def test_every_printed_formula_gives_its_printed_number(key, marginalise):
     tab = Tab(source, absent_variables=model.variables[1:2] if marginalise else ())
     x = tab.walk.x
     network, values = network_at(model, x), {}
+    left_of_goal = parse(tab.html).find("definition")[0].text.partition(" = ")[0]
     for html in tab.cards():
         assert "differs" not in html
         for symbol, value in check_equations(html):
@@ -128,7 +135,7 @@ def test_every_printed_formula_gives_its_printed_number(key, marginalise):
     assert bool(of_factors) == bool(network.factors)
     for symbol, expected in of_factors.items():
         assert values[symbol] == pytest.approx(expected, rel=5e-4, abs=1e-14), symbol
-    [density] = [value for symbol, value in values.items() if symbol.startswith("p(")]
+    [density] = [value for symbol, value in values.items() if symbol == left_of_goal]
     assert density == pytest.approx(float(model.pdf(x)), rel=5e-4)
     for symbol, value in values.items():
         if (found := re.match(r"F\((\w+)( \||\))", symbol)) and not model.graph.directed:
@@ -271,3 +278,65 @@ def test_another_models_walk_is_neither_shown_nor_lit_while_this_ones_is_compute
     monkeypatch.setattr(Latest, "request", lambda *_: None)
     tab.do(tab.workspace.load, Showing.changed(examples()["chain"], tab="messages"))
     assert "Working…" in tab.html and "card" not in tab.html and tab.marks == NO_MARKS
+
+
+def test_the_point_and_the_root_are_the_questions():
+    tab = Tab(examples()["chain"], Claim.of("X1", "X3", {"X2": 0.5}), step=-1)
+    assert tab.walk.x["X2"] == 0.5 and "The root X1" in tab.text
+    assert tab.marks.roles == {"X1": "a", "X3": "b", "X2": "value"}
+    tab.press("point:X3", "0.25")
+    assert tab.walk.x["X3"] == 0.25 and not tab.workspace.history.past
+    tab.press("point:X2", "1.5")
+    tab.press("root", "X3")
+    assert tab.document.claim == Claim.of("X3", "X1", {"X2": 1.5}) and "The root X3" in tab.text
+    point = tab.walk.x
+    tab.press("root", "X2")
+    assert (tab.document.claim, tab.walk.x) == (Claim("X2", "X1"), point)
+    tab.do(tab.workspace.undo).edit(with_evidence, "X3", -1.0)
+    assert (tab.walk.x["X2"], tab.walk.x["X3"]) == (1.5, -1)
+
+
+def test_a_point_of_the_tabs_own_ignores_the_question_until_it_follows():
+    claim = Claim.of("X1", "X3", {"X2": 0.5})
+    tab = Tab(examples()["chain"], claim, point_variables={"X2": 2}, step=-1)
+    assert tab.walk.x["X2"] == 2 and "The root X3" in tab.text
+    tab.press("root", "X2")
+    tab.press("point:X2", "1")
+    assert tab.document.claim == claim and "The root X2" in tab.text
+    tab.press("follow", True)
+    point = tab.walk.x
+    assert point["X2"] == 0.5 and "The root X1" in tab.text
+    tab.press("follow", False)
+    tab.edit(with_evidence, "X2", 3.0)
+    assert tab.walk.x == point and "The root X1" in tab.text
+
+
+@pytest.mark.parametrize("key", ["tree", "loop", "hybrid", "ordinal tree", "ordinal loop"])
+@pytest.mark.parametrize("bounded", [slice(1, 2), slice(0, 2), slice(1, None)])
+def test_a_bound_in_the_question_is_not_differentiated(key, bounded):
+    model = DOCUMENTS[key]
+    at_most = {v: model.levels[v][0] if v in model.levels else 0.3 for v in model.variables[bounded]}
+    tab = Tab(model, Claim.of((), (), at_most=at_most))
+    x, shown = tab.walk.x, {}
+    assert not x.keys() & at_most.keys()
+    for html in tab.cards():
+        assert "differs" not in html
+        shown |= check_equations(html)
+    [density] = [value for symbol, value in shown.items() if symbol.startswith("p(") and "≤" in symbol]
+    assert density == pytest.approx(float(model.pdf(x, at_most=at_most) * model.cdf(at_most)), rel=5e-4)
+    for symbol, value in shown.items():
+        if found := re.match(r"F\((\w+) \|", symbol):
+            rest = {name: at for name, at in x.items() if name != found[1]}
+            expected = model.cdf({found[1]: x[found[1]]}, given=rest, at_most=at_most)
+            assert value == pytest.approx(float(expected), rel=5e-4)
+
+
+def test_a_continuous_dag_is_its_product_of_conditionals():
+    model = random_model(ADMG(list("ABC"), [("A", "C"), ("B", "C")]), {"B": 2}, rng=0)
+    tab = Tab(model, Claim.of("A", "B", {"C": 0.5}))
+    x, cards = tab.walk.x, list(tab.cards())
+    assert "p(A, B, C) = p(A) P(B) p(C | A, B)" in parse(cards[0]).text
+    assert not re.search("copula|marginal|bidirected", " ".join(parse(html).text for html in cards))
+    shown = dict(check_equations(cards[1]))
+    expected = model.pdf({"C": 0.5}, given={"A": x["A"], "B": x["B"]})
+    assert shown["p(C | A, B)"] == pytest.approx(float(expected), rel=5e-4)

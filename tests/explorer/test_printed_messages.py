@@ -1,5 +1,9 @@
-"""The definitions, sentences and tables of Messages, against finite differences of the factors' CDFs."""
+"""The definitions, sentences and tables of Messages, against finite differences of the factors' CDFs.
 
+Those of sum-product are evaluated from their symbols, starting from the model's own tables.
+"""
+
+import itertools
 import math
 import re
 from functools import partial
@@ -182,3 +186,164 @@ def conditionals(calculus, card, shown, walk):
         else:
             assert number(at.text) == near(float(walk.x[name]))
     return rows
+
+
+NETWORKS = {
+    "polytree": "dag { A -> C; B -> C; C -> D; C -> E }",
+    "diamond": "dag { S -> L -> E -> X; S -> B -> D; E -> D; A -> T -> E }",
+    "two parts": "dag { A -> B; C -> D -> E; C -> E -> H; F }",
+    "factor tree": ["ABC", "CD", "D", "BE"],
+    "grid": ["AB", "BC", "DE", "EF", "AD", "BE", "CF", "A"],
+    "factor parts": ["AB", "AB", "BE", "CD"],
+}
+LEVELS = ("none at all", "some", "a great deal")
+
+
+def network_of(key, rng):
+    """A model with two or three levels a variable, and some zeros."""
+
+    def weights(shape):
+        return rng.uniform(0.1, 3, shape) * ((rng.random(shape) > 0.15) | (np.indices(shape)[-1] == 0))
+
+    if isinstance(scopes := NETWORKS[key], list):
+        levels = {v: LEVELS[: rng.integers(2, 4)] for v in sorted({*"".join(scopes), "G"})}
+        return cdn.MarkovNetwork(
+            [cdn.Potential(list(s), weights([len(levels[v]) for v in s])) for s in scopes], levels
+        )
+    graph = cdn.parse_graph(scopes)
+    levels, marginals = {v: LEVELS[: rng.integers(2, 4)] for v in graph.nodes}, {}
+    for v in graph.nodes:
+        table = weights([len(levels[each]) for each in (*graph.parents(v), v)])
+        marginals[v] = cdn.ProbabilityTable(graph.parents(v), levels[v], table / table.sum(-1, keepdims=True))
+    return cdn.MixedCDN(graph, marginals)
+
+
+class Algebra:
+    """Evaluates printed sums of products. It knows the model's tables, and learns each definition."""
+
+    def __init__(self, model, allowed):
+        self.model, self.allowed, self.defined = model, allowed, {}
+
+    def value(self, symbol, at):
+        """``at`` maps variables to levels' names."""
+        if symbol in self.defined:
+            scope, values = self.defined[symbol]
+            return values[tuple(at[v] for v in scope)]
+        head, names = symbol.partition("(")[0].strip("⟨⟩"), self.scope(symbol)
+        if head == "δ":
+            return float(at[names[0]] in self.allowed[names[0]])
+        if head == "P":
+            marginal = self.model.marginals[names[0]]
+            assert set(names[1:]) == set(marginal.parents)
+            table, names = marginal.probabilities, [*marginal.parents, names[0]]
+        else:
+            table = self.model.factors[head].values
+        return table[tuple(self.model.levels[v].index(at[v]) for v in names)]
+
+    def scope(self, symbol):
+        return names_in(symbol.partition("(")[2])
+
+    def points(self, names):
+        return [
+            dict(zip(names, at, strict=True)) for at in itertools.product(*map(self.model.levels.get, names))
+        ]
+
+    def read(self, definition):
+        """The left side, the summed variables, the operands, the divisor, and the values."""
+        left, right = definition.formula.split(" = ")
+        summed = names_in(re.match(r"(∑_\{.*?\} )?", right)[0])
+        operands = [each.formula for each in definition.find("operand")]
+        over = self.value(right.partition(" / ")[2], {}) if " / " in right else 1
+        values = {
+            tuple(at.values()): sum(
+                math.prod(self.value(each, at | rest) for each in operands) for rest in self.points(summed)
+            )
+            / over
+            for at in self.points(self.scope(left))
+        }
+        return left, summed, operands, over, values
+
+    def check(self, summation):
+        """Every printed number of one table. Return its symbol and values."""
+        left, summed, operands, over, values = self.read(summation.find("definition")[0])
+        listed = set()
+        for equation in summation.find("equation"):
+            levels = tuple(each.text for each in equation.find("left")[0].find("level"))
+            at, result = dict(zip(self.scope(left), levels, strict=True)), equation.find("result")[0].text
+            assert number(result) == rounded(values[levels])
+            listed.add(levels)
+            products = []
+            for term in equation.find("term"):
+                rest = dict(zip(summed, [each.text for each in term.find("level")], strict=True))
+                numbers = [number(each.text) for each in term.find("quantity")]
+                assert numbers == rounded([self.value(each, at | rest) for each in operands])
+                products.append(math.prod(numbers))
+            assert all(number(each.text) == rounded(over) for each in equation.find("over"))
+            assert not products or sum(products) / over == near(number(result))
+        assert "the first" in summation.text or listed >= {at for at, value in values.items() if value}
+        if " / " not in summation.find("definition")[0].formula:
+            self.defined[left] = self.scope(left), values
+        return left, values
+
+
+def rounded(value):
+    return pytest.approx(value, rel=5e-4, abs=0)
+
+
+@pytest.mark.parametrize("observed", [0, 1, 2])
+@pytest.mark.parametrize("key", NETWORKS)
+def test_every_equation_of_sum_product_is_true(key, observed):
+    rng = np.random.default_rng(observed)
+    model = network_of(key, rng)
+    root, *others = rng.permutation(model.variables).tolist()
+    given, at_most = (
+        dict.fromkeys(others[:observed], LEVELS[0]),
+        dict.fromkeys(others[2:][: observed // 2], LEVELS[1]),
+    )
+    allowed = dict.fromkeys(given, LEVELS[:1]) | dict.fromkeys(at_most, LEVELS[:2])
+    tab, algebra = Tab(model, cdn.Claim.of(root, (), given, at_most)), Algebra(model, allowed)
+    cards = [parse(html).find("card")[0] for html in tab.cards()]
+
+    scale = math.exp(getattr(model, "log_normaliser", 0))
+    chance = (
+        sum(float(model.pdf(at)) for at in algebra.points(allowed) if all(at[v] in allowed[v] for v in at))
+        if allowed
+        else 1
+    )
+    goal, *_, total = algebra.read(cards[0].find("definition")[0])
+    assert total[()] == pytest.approx(chance * scale)
+    assert ("junction tree" in cards[0].text) == (key not in ("polytree", "factor tree"))
+    assert f"It sends {(len(cards) - 3) // 2} message" in cards[0].text
+    for _, variables, cells, *_ in rows_of(cards[0], "Cliques"):
+        assert int(cells.text) == len(algebra.points(names_in(variables.formula)))
+
+    expected, beliefs = model.beliefs(given, at_most=at_most), []
+    for card in cards[1:-1]:
+        for left, values in map(algebra.check, card.find("summation")):
+            if left.startswith("P(⟨"):
+                beliefs += algebra.scope(left)
+                assert list(values.values()) == pytest.approx(list(expected[beliefs[-1]].values()))
+        for line in card.find("line"):
+            left, symbols, numbers, result = line.formula.split(" = ")
+            if " / " in symbols:
+                assert [*map(number, numbers.split(" / ")), number(result)] == rounded(
+                    [total[()], scale, chance]
+                )
+            else:
+                parts = [algebra.value(each.formula, {}) for each in line.find("operand")]
+                assert list(map(number, numbers.split(" · "))) == rounded(parts)
+                assert (left, number(result), math.prod(parts)) == (
+                    goal,
+                    rounded(total[()]),
+                    rounded(total[()]),
+                )
+    assert beliefs[0] == root and sorted(beliefs) == sorted(model.variables)
+
+    engine, brute_force = rows_of(cards[len(cards) // 2], "The result by each method")
+    assert number(engine[1].text) == pytest.approx(total[()], rel=1e-9)
+    assert number(brute_force[1].text.removesuffix(" ✓ agrees")) == pytest.approx(total[()], rel=1e-9)
+    for name, levels in rows_of(cards[-1], "Beliefs"):
+        printed = {
+            each.find("level")[0].text: number(each.find("b")[0].text) for each in levels.find("belief")
+        }
+        assert printed == rounded(dict(expected[name.text]))

@@ -4,7 +4,8 @@
 equivalent factor graph (thesis Theorem 3.4.1 and section 2.7), and counts its arithmetic and the engine's,
 as in section 4.4.
 
-Both are exponential; `compare` runs those for which a walk's model is small enough.
+Both are exponential; `compare` runs those for which a walk's model is small enough. `enumerated` is the brute
+force of sum-product: the whole joint table.
 """
 
 import itertools
@@ -27,6 +28,7 @@ from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.measure import event_plan, log_measure, require_density, with_accuracy, with_axes
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.working.network import Network, network_at, unit_role
+from cdn_core.models.working.sum_product import SumProductWalk
 from cdn_core.models.working.walk import Walk
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -35,6 +37,7 @@ MAX_TERMS = 20_000
 MAX_STATES = 10**6
 MAX_VARIABLES = 40
 MAX_CHECKED_TERMS = 4096
+MAX_ENUMERATED = 100_000
 _LOG_RANGE = 690.0  # the slow routes work in plain doubles
 _ROUNDING = 1e-9
 _TERM_ERROR = 1e-13
@@ -125,7 +128,7 @@ def latent_sum_product(model: CDN | MixedCDN, x: Points) -> SumProduct:
     TooWideError
         If a table would have more than `MAX_STATES` entries.
     """
-    event = one_point(with_axes(EventReader(model.variables, model.levels).values(x, "x")))
+    event = one_point(with_axes(EventReader.of(model).values(x, "x")))
     if continuous := [name for name in event if not model.types[name].discrete]:
         raise QueryError(f"Sum-product needs ordinal variables, unlike {in_words(continuous)}.")
     network, rows = network_at(model, x), {name: role.arrays[-1] for name, role in event.items()}
@@ -213,7 +216,27 @@ def compare(walk: Walk) -> CrossCheck:
     expanded = summed = None
     with suppress(TooWideError):
         expanded = brute_force(walk.network, MAX_CHECKED_TERMS)
-    if walk.trace.tables and all(walk.model.types[name].discrete for name in walk.x):
+    if walk.trace.tables and not walk.at_most and all(walk.model.types[name].discrete for name in walk.x):
         with suppress(TooWideError):
             summed = latent_sum_product(walk.model, walk.x)
     return CrossCheck(log_value, log_error, expanded, summed)
+
+
+def enumerated(walk: SumProductWalk) -> CrossCheck:
+    """Add up the product of all the factors, at every combination of levels that the evidence allows."""
+    log_value, variables = walk.trace.log_normaliser, walk.model.variables
+    if abs(log_value) > _LOG_RANGE:
+        return CrossCheck(log_value, 0.0, out_of_range=True)
+    allowed = {
+        name: np.flatnonzero(walk.indicator(name).logs == 0) if name in walk.evidence else np.arange(size)
+        for name, size in walk.tables.sizes.items()
+    }
+    count = math.prod(map(len, allowed.values()))
+    if len(variables) > MAX_VARIABLES or count > MAX_ENUMERATED:
+        return CrossCheck(log_value, 0.0)
+    grid = dict(zip(allowed, np.ix_(*allowed.values()), strict=True))
+    logs = np.zeros([len(levels) for levels in allowed.values()])
+    for scope, table in zip(walk.tables.scopes, walk.tables.log_tables, strict=True):
+        checkpoint()
+        logs += table[tuple(map(grid.__getitem__, scope))]
+    return CrossCheck(log_value, 0.0, BruteForce(Approximate(float(np.exp(logs).sum()), 0.0), count))

@@ -41,7 +41,7 @@ def network_at(model: CDN | MixedCDN, x: Points, at_most: Points | None = None) 
     For a mixed CDN it is the network of the copulas, and ``x`` must give every variable. Its conditional
     CDFs are then those of each u given the other u's.
     """
-    reader = EventReader(model.variables, model.levels)
+    reader = EventReader.of(model)
     event = one_point(with_axes(reader.values(x, "x")) | reader.bounds(at_most, "at_most"))
     if isinstance(model, CDN):
         return Network(model.all_factors, *model.factor_roles(event))

@@ -16,7 +16,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -138,18 +138,22 @@ def product_rule(left: Quantity, operands: Sequence[Operand], by: Sequence[str])
 class WalkStep:
     """One step. ``index`` is its place among the trace's forward or backward messages, or its clusters."""
 
-    kind: Literal["overview", "forward", "cluster", "density", "backward", "conditionals"]
+    kind: Literal["overview", "forward", "cluster", "density", "backward", "conditionals", "beliefs"]
     index: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """The trace of ``model`` at the point ``x``, which holds numbers and the names of levels."""
+    """The trace of ``model`` at the point ``x``, which holds numbers and the names of levels.
+
+    The variables of ``at_most`` are not differentiated: the factors take them at their bounds.
+    """
 
     model: CDN | MixedCDN
     x: Mapping[str, float | str]
     network: Network
     trace: Trace
+    at_most: Mapping[str, float | str] = field(default_factory=dict)
 
     @cached_property
     def steps(self) -> tuple[WalkStep, ...]:
@@ -176,7 +180,7 @@ class Walk:
         return bool(graph) and not nx.is_forest(graph)
 
     def scope(self, factor: str) -> tuple[str, ...]:
-        """A factor's variables, without those that are marginalised."""
+        """A factor's variables, without those that are marginalised or bounded."""
         return tuple(v for v in self.network.factors[factor].variables if v in self.x)
 
     def rank(self, name: str) -> float:
@@ -258,6 +262,7 @@ class Walk:
         found = self.trace
         density = Quantity("density", (), found.log_value)
         shares = [Quantity("share", (name,), log) for name, log in self.network.log_shares.items()]
+        shares += [self._factor(name).at() for name in found.tables if not self.scope(name)]
         if not found.is_tree:
             used = {index for cluster in found.clusters for index in cluster.earlier}
             last = [self.table(index).at() for index in range(len(found.clusters)) if index not in used]
@@ -272,8 +277,13 @@ class Walk:
         return [*(at_root(part, *part.names) for part in parts), _product(density, parts + shares)]
 
 
-def walk(model: CDN | MixedCDN, x: Mapping[str, float | str], root: str | None = None) -> Walk:
-    """Trace ``model`` at ``x``. A CDN's variables that ``x`` leaves out are marginalised.
+def walk(
+    model: CDN | MixedCDN,
+    x: Mapping[str, float | str],
+    root: str | None = None,
+    at_most: Mapping[str, float | str] | None = None,
+) -> Walk:
+    """Trace ``model`` at ``x``. A CDN's other variables are ``at_most`` a bound, or else marginalised.
 
     Examples
     --------
@@ -285,5 +295,5 @@ def walk(model: CDN | MixedCDN, x: Mapping[str, float | str], root: str | None =
     >>> [[round(math.exp(each.log), 3) for each in term] for term in mu.terms]
     [[0.111, 1.0], [0.333, 0.0]]
     """
-    network = network_at(model, x)
-    return Walk(model, x, network, trace(network, root))
+    network = network_at(model, x, at_most)
+    return Walk(model, x, network, trace(network, root), at_most or {})

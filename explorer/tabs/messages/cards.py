@@ -37,17 +37,12 @@ def overview_card(walk: Walk) -> Node:
     """The goal as a formula, the plan, and for a mixed model what its marginals contribute."""
     notation, found = Notation(walk), walk.trace
     if not found.tables:
-        plan: Node = h.p[
-            "No bidirected edge means no copula, and so no messages: only the marginals multiply."
-        ]
-    elif found.is_tree:
-        plan = _tree_plan(walk)
-    else:
-        plan = _elimination_plan(walk)
+        return _product_of_conditionals(walk, notation)
+    plan = _tree_plan(walk) if found.is_tree else _elimination_plan(walk)
     return [_goal(walk, notation), plan, notation.mixed and _marginals(walk), found.is_tree and _TWO_NUMBERS]
 
 
-def _table(label: str, headings: list[Node], rows: list[list[Node]], more: int = 0) -> Node:
+def table(label: str, headings: list[Node], rows: list[list[Node]], more: int = 0) -> Node:
     """A table whose rows are named by their first cell. ``more`` rows are left out."""
     return [
         h.table(aria_label=label)[
@@ -58,8 +53,32 @@ def _table(label: str, headings: list[Node], rows: list[list[Node]], more: int =
     ]
 
 
+def _product_of_conditionals(walk: Walk, notation: Notation) -> Node:
+    """The plan where every variable has a value and only its parents matter to it."""
+    shares = walk.network.log_shares
+    product = typeset.joined(map(notation.given_parents, list(shares)[:MAX_FACTORS]), " ")
+    rows: list[list[Node]] = [
+        [typeset.math(notation.given_parents(v)), [name(v), " = ", notation.value(v)], from_log(log)]
+        for v, log in list(shares.items())[:MAX_ROWS]
+    ]
+    return [
+        h.p(".math.definition")[
+            notation.quantity(Quantity("density", (), 0.0)),
+            " = ",
+            product,
+            " …" * (len(shares) > MAX_FACTORS),
+        ],
+        h.p[
+            f"The joint {notation.measure} is a product, with a term for each variable given its parents. ",
+            "At a point nothing is summed out, so the terms only multiply.",
+            notation.measure == "density" and " Once every variable is discrete, this tab shows sum-product.",
+        ],
+        table("Conditionals", ["Term", "At", "Value"], rows, len(shares) - MAX_ROWS),
+    ]
+
+
 def _goal(walk: Walk, notation: Notation) -> Node:
-    factors, variables = list(walk.trace.tables), list(walk.network.roles)
+    factors, variables = list(walk.trace.tables), [v for v in walk.network.roles if v in walk.x]
     product = [notation.function(Quantity("factor", (each,), 0.0)) for each in factors[:MAX_FACTORS]]
     if len(variables) <= MAX_FACTORS:
         operator = notation.operator(variables)
@@ -68,8 +87,7 @@ def _goal(walk: Walk, notation: Notation) -> Node:
     return h.p(".math.definition")[
         [notation.quantity(Quantity("density", (), 0.0)), " = "],
         bool(walk.network.log_shares) and ["(∏", h.sub[h.i["v"]], " ", typeset.symbol("r", h.i["v"]), ") "],
-        bool(factors)
-        and [operator, "[", typeset.joined(product, " "), " …" * (len(factors) > MAX_FACTORS), "]"],
+        [operator, "[", typeset.joined(product, " "), " …" * (len(factors) > MAX_FACTORS), "]"],
     ]
 
 
@@ -105,7 +123,7 @@ def _elimination_plan(walk: Walk) -> Node:
             f"That is still exact. It takes {counted(found.cost, 'multiplication')}, a cost that grows ",
             f"exponentially only with the width, here {found.width}.",
         ],
-        _table("Clusters", headings, rows, len(found.clusters) - MAX_ROWS),
+        table("Clusters", headings, rows, len(found.clusters) - MAX_ROWS),
     ]
 
 
@@ -135,10 +153,8 @@ def _marginals(walk: Walk) -> Node:
             ["The marginal enters at the end as ", _R, f", the variable's density or probability{given}. "],
             ["In a copula, a density is multiplied by ", typeset.math("1/(", _U, " ", _D, ")"), ", and a "],
             ["level is an interval of ", _T, " instead, with ", typeset.math(_R, " = 1"), "."],
-        ]
-        if counts
-        else h.p["Each ", _R, f" is a variable's density or probability{given}."],
-        _table(
+        ],
+        table(
             "Marginals",
             ["Variable", ["Copulas ", _D], _T, _R],
             [row(variable) for variable in list(walk.x)[:MAX_ROWS]],
@@ -220,7 +236,8 @@ def _meaning(walk: Walk, notation: Notation, message: Message) -> Node:
     scale = [", all on the scale ", _T] if notation.mixed else None
     return [
         ["Under the factors on this side of the edge alone, ", _MU, f" is the {measure} of ", listed(behind)],
-        [" at the point, jointly with ", variable, " at most its value", scale, "; ", lam],
+        [" at the point, jointly with ", variable, " at most its value", scale],
+        [bool(walk.at_most) and ", and with the bounds that those factors take", "; ", lam],
     ]
 
 
@@ -243,9 +260,10 @@ def density_card(walk: Walk, comparison: CrossCheck) -> Node:
     elif roots:
         how = f"Each root{last}; separate parts multiply"
     else:
-        how = "Every variable is eliminated" if found.tables else "There is nothing to differentiate"
+        how = "Every variable is eliminated" if found.tables else "The conditionals multiply"
+    shares = bool(found.tables and walk.network.log_shares)
     return [
-        h.p[how, "; the marginals' shares multiply in." if walk.network.log_shares else "."],
+        h.p[how, "; the marginals' shares multiply in." if shares else "."],
         [notation.equation(part) for part in parts[:MAX_PARTS]],
         len(parts) > MAX_PARTS and h.p(".muted")[f"… and {len(parts) - MAX_PARTS:,} more parts."],
         notation.equation(total),
@@ -261,8 +279,7 @@ def conditionals_card(walk: Walk) -> Node:
     notation = Notation(walk)
 
     def row(variable: str, log: float) -> list[Node]:
-        value = walk.x[variable]
-        at = h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
+        at = notation.value(variable)
         if notation.of_ranks:
             rank = [notation.rank(variable), " = ", typeset.number(walk.rank(variable))]
             at = [h.span(".math.whole")[rank], " ", h.span(".muted")["where ", name(variable), " is ", at]]
@@ -285,21 +302,23 @@ def conditionals_card(walk: Walk) -> Node:
             notation.mixed and "in a copula ",
             ["at once, the probability that ", event],
         ],
-        _table("Conditional CDFs", ["Conditional CDF", "At", "Value", h.span["From 0 to 1"]], rows),
+        table("Conditional CDFs", ["Conditional CDF", "At", "Value", h.span["From 0 to 1"]], rows),
+    ]
+
+
+def checked(comparison: CrossCheck, value: float, error: float = 0.0) -> Node:
+    """A slow route's number, and whether it is the engine's."""
+    # Far in a tail, the differences of brute force cancel and leave little but rounding.
+    rough = error > 10.0**-DIGITS * abs(value)
+    verdict = "✓ agrees" if comparison.agrees(value, error) else h.b(".fault")["differs"]
+    return [
+        h.span(".whole")[typeset.number(value, DIGITS), " ", verdict],
+        rough and [" to within ", typeset.number(rounded_up(error), 1)],
     ]
 
 
 def _checks(walk: Walk, comparison: CrossCheck, measure: str) -> Node:
     found, expanded, summed = walk.trace, comparison.brute_force, comparison.sum_product
-
-    def checked(value: float, error: float = 0.0) -> Node:
-        # Far in a tail, the differences of brute force cancel and leave little but rounding.
-        rough = error > 10.0**-DIGITS * abs(value)
-        verdict = "✓ agrees" if comparison.agrees(value, error) else h.b(".fault")["differs"]
-        return [
-            h.span(".whole")[typeset.number(value, DIGITS), " ", verdict],
-            rough and [" to within ", typeset.number(rounded_up(error), 1)],
-        ]
 
     value = [
         h.b(".whole", data_density=True)[from_log(found.log_value, DIGITS)],
@@ -308,20 +327,26 @@ def _checks(walk: Walk, comparison: CrossCheck, measure: str) -> Node:
     work = _operations(summed.derivative_sum_product) if summed else counted(found.cost, "multiplication")
     method = "Derivative-sum-product" if found.is_tree else "Elimination"
     rows: list[list[Node]] = (
-        [[method, value, work]] if found.tables else [["The marginals", value, "one product"]]
+        [[method, value, work]] if found.tables else [["The conditionals", value, "one product"]]
     )
     if summed:
         rows.append(
-            ["Sum-product on the latent factor graph", checked(summed.mass), _operations(summed.sum_product)]
+            [
+                "Sum-product on the latent factor graph",
+                checked(comparison, summed.mass),
+                _operations(summed.sum_product),
+            ]
         )
     if expanded and found.tables:
         terms = f"{counted(expanded.terms, 'product')} of all the factors"
-        rows.append(["Brute force", checked(float(expanded.value), float(expanded.value.error)), terms])
+        rows.append(
+            ["Brute force", checked(comparison, float(expanded.value), float(expanded.value.error)), terms]
+        )
     limit = f"Brute force is left out past {MAX_VARIABLES} variables or {MAX_CHECKED_TERMS:,} terms."
     if comparison.out_of_range:
         limit = "Brute force works without logarithms, and cannot reach a number of this size."
     return [
-        _table("The result by each method", ["Method", measure.capitalize(), "Work"], rows),
+        table("The result by each method", ["Method", measure.capitalize(), "Work"], rows),
         not expanded and h.p(".muted")[limit],
         found.is_tree and h.p(".muted.small")[_WHAT_IS_COUNTED],
     ]

@@ -80,16 +80,29 @@ class Notation:
         if kind == "conditional":
             return self.conditional(*names)
         if kind == "density":
-            return typeset.call(h.i["p"], _cut([typeset.name(v) for v in self._walk.x]))
+            return typeset.call(h.i["p"], _cut([*map(typeset.name, self._walk.x), *self._bounds()]))
+        if kind == "share" and not self._walk.network.factors:
+            return self.given_parents(*names)
         return typeset.symbol("λ" if kind == "part" else "r", typeset.name(*names))
 
     def conditional(self, variable: str) -> Node:
         """A variable's CDF given the others. With arrows it is a statement about the u's."""
         if self.of_ranks:
             return typeset.call(h.i["F"], self.rank(variable), ["other ", h.i["u"]])
-        others = [typeset.name(v) for v in self._walk.x if v != variable]
+        others = [typeset.name(v) for v in self._walk.x if v != variable] + self._bounds()
         given = "the rest" if len(others) > 3 else typeset.joined(others) or None
         return typeset.call(h.i["F"], typeset.name(variable), given)
+
+    def given_parents(self, variable: str) -> Node:
+        """A variable's density or probability given its parents."""
+        parents = [typeset.name(v) for v in self._walk.model.graph.parents(variable)]
+        letter = "P" if self._types[variable].discrete else "p"
+        return typeset.call(h.i[letter], typeset.name(variable), _cut(parents) or None)
+
+    def value(self, variable: str) -> Node:
+        """A variable's value at the point, or its bound."""
+        value = {**self._walk.x, **self._walk.at_most}[variable]
+        return h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
 
     def rank(self, variable: str) -> Node:
         """A variable's u."""
@@ -110,7 +123,7 @@ class Notation:
         ]
 
     def function(self, table: Quantity | Operand, lowered: Sequence[str] = ()) -> Node:
-        """A factor or a cluster's table with its arguments. A marginalised one is ∞."""
+        """A factor or a cluster's table with its arguments. One without a value is its bound, or ∞."""
         [title] = table.names
         if table.kind == "cluster":
             symbol, scope = typeset.symbol("τ", title), self._walk.trace.clusters[int(title) - 1].scope
@@ -120,7 +133,12 @@ class Notation:
         arguments = [[self._argument(v), v in lowered and h.sup["−"]] for v in scope]
         return typeset.call(symbol, typeset.joined(arguments)) if scope else symbol
 
+    def _bounds(self) -> list[Node]:
+        return [[typeset.name(v), " ≤ ", self.value(v)] for v in self._walk.at_most]
+
     def _argument(self, variable: str) -> Node:
+        if variable in self._walk.at_most:
+            return self.value(variable)
         if variable not in self._walk.x:
             return "∞"
         return typeset.symbol("t", typeset.name(variable)) if self.mixed else typeset.name(variable)

@@ -3,30 +3,19 @@
 The step is saved with the document, but changing it is never an undo step.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import combinations
+from typing import Protocol
 
 import htpy as h
 from htpy import Node
 
-from cdn_core.drawing.diagram import Marks, edge_id
-from cdn_core.models.cdn import CDN
-from cdn_core.models.working.cross_checks import CrossCheck
-from cdn_core.models.working.messages import Message
+from cdn_core.drawing.diagram import Marks
+from cdn_core.models.working.sum_product import SumProductWalk
 from cdn_core.models.working.walk import Walk, WalkStep
-from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.state.tab_settings import MessagesSettings
 from explorer.state.workspace import Workspace
-from explorer.tabs.messages.cards import (
-    cluster_card,
-    conditionals_card,
-    density_card,
-    message_card,
-    overview_card,
-)
-from explorer.tabs.messages.notation import Notation, listed, name
 
 STEP_MILLISECONDS = 1800
 PAGE_STEPS = 60
@@ -35,10 +24,34 @@ PAGE_STEPS = 60
 _PHASES = {"forward": "Towards the root", "cluster": "Clusters", "backward": "Back to the leaves"}
 
 
+class Steps(Protocol):
+    """How the steps of one algorithm's walk are shown."""
+
+    @property
+    def walk(self) -> Walk | SumProductWalk:
+        """The steps themselves."""
+
+    @property
+    def goal(self) -> Node:
+        """The number that the way to the root ends in, as it stands within a sentence."""
+
+    def title(self, step: WalkStep) -> Node:
+        """A step's name."""
+
+    def card(self, step: WalkStep) -> Node:
+        """Its explanation."""
+
+    def marks(self, step: WalkStep) -> Marks:
+        """What it lights in the drawing."""
+
+    def view_marks(self, step: WalkStep) -> Mapping[str, Marks]:
+        """What it lights in the equivalent view that draws its messages, if there is one, by its key."""
+
+
 class Player:
     """The place in the walk that ``current`` returns. Playing pauses at the density and at the end."""
 
-    def __init__(self, workspace: Workspace, current: Callable[[], Walk | None]) -> None:
+    def __init__(self, workspace: Workspace, current: Callable[[], Walk | SumProductWalk | None]) -> None:
         self._workspace, self._current = workspace, current
         self._run: object | None = None
         workspace.watch(lambda: (workspace.tab, workspace.work), self.pause)
@@ -99,10 +112,10 @@ class Player:
             self._workspace.edit(MessagesSettings.changed, step=step)
 
 
-def step_buttons(form: Form, walk: Walk, player: Player) -> Node:
+def step_buttons(form: Form, shown: Steps, player: Player) -> Node:
     """Back, Play and Next, with the title of the step."""
-    number, last = player.number, len(walk.steps) - 1
-    step, measure = walk.steps[number], Notation(walk).measure
+    walk, number = shown.walk, player.number
+    step, last = walk.steps[number], len(walk.steps) - 1
 
     def move(key: str, label: str, steps: int) -> Node:
         # A disabled button would lose the keyboard's focus at either end.
@@ -116,31 +129,22 @@ def step_buttons(form: Form, walk: Walk, player: Player) -> Node:
             move("next", "Next ›", 1),
         ],
         h.h2(".grow.clipped", aria_live="polite")[
-            h.span(".muted", data_step=str(number))[f"{number} of {last}"], " ", _title(walk, step, measure)
+            h.span(".muted", data_step=str(number))[f"{number} of {last}"], " ", shown.title(step)
         ],
-        form.button("density", f"To the {measure}", partial(player.go, walk.density_step), class_="link"),
+        form.button("density", ["To ", shown.goal], partial(player.go, walk.density_step), class_="link"),
     ]
 
 
-def card(walk: Walk, comparison: CrossCheck, number: int) -> Node:
+def card(shown: Steps, number: int) -> Node:
     """The explanation of one step. Its key changes with the step, so that it starts scrolled to the top."""
-    step = walk.steps[number]
-    if step.kind == "overview":
-        body = overview_card(walk)
-    elif step.kind == "density":
-        body = density_card(walk, comparison)
-    elif step.kind == "conditionals":
-        body = conditionals_card(walk)
-    else:
-        body = (cluster_card if step.kind == "cluster" else message_card)(walk, step)
     return h.div(
         ".card.stack", data_row=f"card:{number}", tabindex="0", role="group", aria_label="This step"
-    )[body]
+    )[shown.card(shown.walk.steps[number])]
 
 
-def step_list(form: Form, walk: Walk, player: Player) -> Node:
+def step_list(form: Form, shown: Steps, player: Player) -> Node:
     """Every step as a button, under the headings of the passes."""
-    current, steps, measure = player.number, walk.steps, Notation(walk).measure
+    current, steps = player.number, shown.walk.steps
     start = current - current % PAGE_STEPS
     end = min(start + PAGE_STEPS, len(steps))
 
@@ -151,7 +155,7 @@ def step_list(form: Form, walk: Walk, player: Player) -> Node:
             opens and h.h3(data_row=step.kind)[_PHASES[step.kind]],
             form.button(
                 f"step:{number}",
-                [h.span(".muted")[number], _title(walk, step, measure)],
+                [h.span(".muted")[number], shown.title(step)],
                 partial(player.go, number),
                 class_="step",
                 aria_current=here and "step",
@@ -167,54 +171,3 @@ def step_list(form: Form, walk: Walk, player: Player) -> Node:
     return h.nav(".steps", aria_label="Steps", data_row="steps")[
         more("earlier", start, start - 1), map(item, range(start, end)), more("later", len(steps) - end, end)
     ]
-
-
-def _title(walk: Walk, step: WalkStep, measure: str) -> Node:
-    if step.kind in ("forward", "backward"):
-        message = walk.message(step)
-        return typeset.math(name(message.source), " → ", name(message.target))
-    if step.kind == "cluster":
-        return ["Eliminate ", listed(walk.trace.clusters[step.index].eliminated)]
-    titles = {"overview": "The plan", "density": f"The {measure}", "conditionals": "Conditional CDFs"}
-    return titles[step.kind]
-
-
-def step_marks(walk: Walk, step: WalkStep) -> Marks:
-    """What the drawing highlights at one step. A mixed model's copula is drawn as its bidirected edges."""
-    found = walk.trace
-    if step.kind in ("forward", "backward"):
-        return _message_marks(walk, walk.message(step))
-    if step.kind == "cluster":
-        cluster = found.clusters[step.index]
-        notes = dict.fromkeys(cluster.eliminated, "eliminated") | dict.fromkeys(cluster.scope, "kept")
-        lit = frozenset({*cluster.variables, *_factors(walk, cluster.factors)})
-        return Marks(lit=lit, notes=notes, lit_means="cluster")
-    if step.kind == "conditionals":
-        of = "F(u | …)" if walk.model.graph.directed else "F"
-        return Marks(notes={v: f"{of} = {cdf:.3g}" for v, cdf in found.conditional_cdfs.items() if cdf >= 0})
-    if found.is_tree or step.kind == "density":
-        return Marks(lit=frozenset(found.roots), notes=dict.fromkeys(found.roots, "root"), lit_means="root")
-    return Marks(
-        notes={v: f"step {i}" for i, cluster in enumerate(found.clusters, 1) for v in cluster.eliminated}
-    )
-
-
-def _message_marks(walk: Walk, message: Message) -> Marks:
-    variable = message.variable
-    factor = message.target if message.from_variable else message.source
-    if not isinstance(walk.model, CDN):
-        note = f"to {factor}" if message.from_variable else f"from {factor}"
-        lit = frozenset({variable, *_factors(walk, [factor])})
-        return Marks(lit=lit, notes={variable: note}, lit_means="message")
-    if factor not in walk.model.factors:
-        return Marks(lit=frozenset({variable}), lit_means="message")
-    edge = edge_id("plain", factor, variable)
-    return Marks(lit=frozenset({factor, variable, edge}), flows={edge: message.target}, lit_means="message")
-
-
-def _factors(walk: Walk, names: Iterable[str]) -> list[str]:
-    """The parts of the drawing that stand for these factors."""
-    if isinstance(walk.model, CDN):
-        drawn = [name for name in names if name in walk.model.factors]
-        return drawn + [edge_id("plain", name, v) for name in drawn for v in walk.scope(name)]
-    return [edge_id("bidirected", *pair) for name in names for pair in combinations(walk.scope(name), 2)]
