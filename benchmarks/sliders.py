@@ -51,8 +51,8 @@ _RECORD_CLICKS = """(canvas) => {
   window.marks = {inputs: [], paints: []}
   addEventListener("pointerup", () => marks.inputs.push(performance.now()), true)
   const painted = () => requestAnimationFrame(() => setTimeout(() => marks.paints.push(performance.now())))
-  const observer = new MutationObserver(painted)
-  for (const number of canvas.querySelectorAll(".number")) observer.observe(number, {childList: true})
+  const answered = () => canvas.matches("[data-busy], [data-computing]") || painted()
+  new MutationObserver(answered).observe(canvas, {attributeFilter: ["data-busy", "data-computing"]})
 }"""
 
 
