@@ -15,7 +15,7 @@ from cdn_core.graphs.claim_syntax import show_value
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.models.approximate import rounded_up
 from cdn_core.models.beliefs import Beliefs, ContinuousBelief, DiscreteBelief
-from cdn_core.models.checks.probe_points import evidence_of
+from cdn_core.models.checks.evidence import evidence_of
 from cdn_core.models.model import Model
 
 _DECIMALS = 3

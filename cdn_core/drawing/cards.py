@@ -15,7 +15,7 @@ import numpy as np
 
 from cdn_core.drawing.diagram import Diagram, Node, Point
 from cdn_core.drawing.labels import half_size, label_of, text_width
-from cdn_core.drawing.spacing import GAP, PANE, near_pairs, separated
+from cdn_core.drawing.spacing import GAP, PANE, SMALL, clutter, fitted_zoom, near_pairs, separated
 from cdn_core.graphs.spelling import printable
 from cdn_core.types import Array
 
@@ -30,6 +30,7 @@ _NUMBER_WIDTH = 47
 _PLOT = (112, 46)
 _MAX_LEVEL_EMS = 15
 _ROWS_IN_A_COLUMN = 10
+_SHARES = (1, 0.87, 0.75, 0.65, 0.56, 0.48)
 _STRETCHES = np.geomspace(0.75, 6, 29)
 
 
@@ -113,13 +114,35 @@ def cards_of(diagram: Diagram, levels: Mapping[str, tuple[str, ...]]) -> dict[st
 
 
 def best_stretch(diagram: Diagram, cards: Mapping[str, Card]) -> Point:
-    """The factors, across and down, that part the cards and leave them largest in the pane.
+    """The factors, across and down, that leave the cards largest in the pane.
 
-    In a large drawing a few close pairs would cost all the others their size, so those are left to be pushed.
+    A stretch that parts them by itself keeps the drawing's shape, but one close pair then costs the others
+    their size. So tighter ones are tried too, and charged for how far cards are pushed and for the clutter.
     """
     if len(diagram.nodes) < 2:
         return 1.0, 1.0
     points, halves = _measured(diagram, cards)
+    index = {node.id: place for place, node in enumerate(diagram.nodes)}
+    links = np.array([(index[e.source], index[e.target]) for e in diagram.edges], dtype=int).reshape(-1, 2)
+
+    def cost(stretch: Array) -> float:
+        places = separated(points * stretch, halves)
+        pushed = np.abs(places - points * stretch) / halves.mean(axis=0)
+        tangle = clutter(places, halves, links) / len(points)
+        return -math.log(fitted_zoom(places, halves)) + 0.3 * float(pushed.mean()) + 0.15 * tangle
+
+    stretch = _parting_stretch(points, halves)
+    if 2 < len(points) <= SMALL and len(links) <= 2 * SMALL:
+        size = np.maximum(stretch * np.ptp(points, axis=0), 1) / PANE
+        filling = stretch * np.minimum(size.max() / size, 1.5)
+        tighter = (share * each for each in (stretch, filling) for share in _SHARES)
+        stretch = min(tighter, key=cost)
+    across, down = stretch.round(3).tolist()
+    return across, down
+
+
+def _parting_stretch(points: Array, halves: Array) -> Array:
+    """The best stretch that parts nearly all the nodes."""
     first, second = near_pairs(points, (2 * halves.max(axis=0) + GAP) / _STRETCHES[0]).T
     needed = (halves[first] + halves[second] + GAP) / np.maximum(np.abs(points[first] - points[second]), 1e-6)
     needed = needed[needed.min(axis=1) <= _STRETCHES[-1]]
@@ -128,19 +151,27 @@ def best_stretch(diagram: Diagram, cards: Mapping[str, Card]) -> Point:
     sizes = stretches * np.ptp(points, axis=0) + 2 * halves.mean(axis=0)
     cost = np.log((sizes / PANE).max(axis=1)) + 0.1 * np.log(sizes).sum(axis=1)
     cost += 0.02 * np.abs(np.log(stretches)).sum(axis=1) + 1.5 * clashes / len(points)
-    across, down = stretches[cost.argmin()].round(3).tolist()
-    return across, down
+    return stretches[cost.argmin()]
 
 
-def with_cards(diagram: Diagram, cards: Mapping[str, Card], stretch: Point) -> Diagram:
-    """The diagram with its variables as cards, spread so that an arrow fits between any two nodes."""
+def with_cards(
+    diagram: Diagram, cards: Mapping[str, Card], stretch: Point, shown: Mapping[Point, Point] | None = None
+) -> Diagram:
+    """The diagram with its variables as cards, spread so that an arrow fits between any two nodes.
+
+    ``shown`` says where some of its positions were drawn before, and so are to stay.
+    """
     if not diagram.nodes:
         return diagram
     points, halves = _measured(diagram, cards)
-    places = separated(points * stretch, halves).round(1).tolist()
+    starts = [
+        (shown or {}).get(node.position, at) for node, at in zip(diagram.nodes, points * stretch, strict=True)
+    ]
     nodes = (
         replace(node, position=tuple(place), card=cards[node.id].half if node.id in cards else None)
-        for node, place in zip(diagram.nodes, places, strict=True)
+        for node, place in zip(
+            diagram.nodes, separated(np.array(starts), halves).round(1).tolist(), strict=True
+        )
     )
     return replace(diagram, nodes=tuple(nodes))
 

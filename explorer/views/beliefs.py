@@ -12,7 +12,7 @@ from cdn_core.errors import ImpossibleEvidenceError, QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.names import in_words
-from cdn_core.models.checks.probe_points import evidence_of
+from cdn_core.models.checks.evidence import evidence_of
 from cdn_core.models.model import Model
 from explorer.state.computed import Computed
 from explorer.state.settings import Showing
@@ -149,26 +149,30 @@ def own_svg(document: Document, legend: bool) -> str:
 class Spread:
     """Draws a document's variables as cards, and turns places in that drawing back into saved positions.
 
-    The stretch stays as it is while a few nodes are added or moved, so that each stays where it is put.
+    While a few nodes are added or moved, each stays where it is put, and the others only make room.
     """
 
     def __init__(self) -> None:
         self._stretch: Point = (1.0, 1.0)
-        self._places: set[Point] = set()
+        self._shown: dict[Point, Point] = {}
         self._last: tuple[Diagram, Mapping[str, Card], Diagram] | None = None
 
     def reset(self) -> None:
         """Show the saved positions, and choose afresh for the next cards."""
-        self._stretch, self._places, self._last = (1.0, 1.0), set(), None
+        self._stretch, self._shown, self._last = (1.0, 1.0), {}, None
 
     def drawn(self, diagram: Diagram, document: Document) -> tuple[Diagram, Mapping[str, Card]]:
         """The document's own diagram with cards, and those."""
         cards = cards_of(diagram, document.model.levels)
         if not self._last or self._last[:2] != (diagram, cards):
-            places = {node.position for node in diagram.nodes}
-            if not self._last or (len(places) > 2 and places.isdisjoint(self._places)):
-                self._stretch = best_stretch(diagram, cards)
-            self._places, self._last = places, (diagram, cards, with_cards(diagram, cards, self._stretch))
+            saved = [node.position for node in diagram.nodes]
+            before = {node.position for node in self._last[0].nodes} if self._last else set()
+            if not self._last or (len(saved) > 2 and before.isdisjoint(saved)):
+                self._stretch, self._shown = best_stretch(diagram, cards), {}
+            drawn = with_cards(diagram, cards, self._stretch, self._shown)
+            # The first place of each is kept, so that Undo also takes back what a move has pushed aside.
+            self._shown = dict(zip(saved, (node.position for node in drawn.nodes), strict=True)) | self._shown
+            self._last = diagram, cards, drawn
         return self._last[2], cards
 
     def saved(self, at: list[float]) -> list[float]:

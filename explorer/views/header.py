@@ -14,6 +14,7 @@ from explorer.shell.live import Live
 from explorer.shell.visit import Dialog
 from explorer.state.autosave import Autosave, fragment_of
 from explorer.state.edits.graph_edits import as_kind
+from explorer.state.edits.reading import notice, reread, rereads
 from explorer.state.opening import blank, example_groups, examples
 from explorer.state.workspace import Workspace
 from explorer.views.canvas import SHORTCUTS
@@ -113,7 +114,11 @@ def explorer_header(
     """The header with examples, lessons, the kind of graph, and files."""
 
     def convert(kind: KindKey) -> None:
-        if kind != workspace.document.kind:
+        if rereads(workspace.document, kind):
+            workspace.edit(reread)
+            if workspace.document.model.variables:
+                workspace.notify(notice(workspace.document))
+        elif kind != workspace.document.kind:
             offer(workspace, f"Convert to {GRAPH_KINDS[kind].noun}?", "Convert", partial(as_kind, kind=kind))
 
     def inputs() -> object:
