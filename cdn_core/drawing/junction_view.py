@@ -15,14 +15,13 @@ from cdn_core.drawing.labels import listing
 from cdn_core.drawing.layout import tree_positions
 from cdn_core.drawing.spacing import half_sizes
 from cdn_core.engine.junction_tree import JunctionTree, junction_tree
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.moral import moral_scopes
 from cdn_core.graphs.separation import Verdict
 from cdn_core.graphs.structure import path_back, reachable
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.models.model import Model
 
-_HIDDEN = "The claim is implied, but this view hides that: no separator between the two sets is wholly given."
+_HIDDEN = "The claim is implied, but this view hides that: no wholly given separator parts the two sets."
 
 
 def clique_id(clique: int) -> str:
@@ -41,7 +40,7 @@ def link_ids(source: int, target: int) -> tuple[str, str]:
     return edge_id("plain", clique_id(source), between), edge_id("plain", between, clique_id(target))
 
 
-def junction_view(graph: Graph, model: Model | None = None) -> Diagram:
+def junction_view(graph: Graph, model: HasGraph | None = None) -> Diagram:
     """The tree that a discrete model's messages run on, or else one for binary variables on the graph."""
     owner = model.network if isinstance(model, MixedCDN) else model
     if (tables := getattr(owner, "tables", None)) is not None:

@@ -31,13 +31,12 @@ from cdn_core.drawing.layout import place
 from cdn_core.errors import GraphError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.districts import factorisation
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.kinds import GRAPH_KINDS, GraphKind
 from cdn_core.graphs.names import named
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
 from cdn_core.graphs.separation import Verdict, blocking_note, passing_notes
 from cdn_core.graphs.structure import BaseGraph, path_back, reachable
-from cdn_core.models.model import Model
 
 MAX_LABELS = 8
 _NO_POSITIONS: Positions = MappingProxyType({})
@@ -108,7 +107,7 @@ def view_diagram(
     key: str = "",
     positions: Positions = _NO_POSITIONS,
     scopes: Scopes = None,
-    model: Model | None = None,
+    model: HasGraph | None = None,
 ) -> Diagram:
     """One of the equivalent views, laid out to match the drawing.
 

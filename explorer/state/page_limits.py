@@ -6,7 +6,6 @@ from cdn_core.graphs.graph import Bipartite, Graph
 from cdn_core.graphs.moral import moral_scopes
 from cdn_core.graphs.projection import projected_edge_counts
 from cdn_core.graphs.structure import count_pairs
-from cdn_core.models.model import Model
 
 MAX_VARIABLES = 500
 MAX_LINKS = 3000
@@ -28,7 +27,7 @@ def check_graph_fits(graph: Graph) -> None:
     _check("That makes", _links(graph), MAX_LINKS, "links")
 
 
-def check_view_fits(graph: Graph, key: str, model: Model | None = None) -> None:
+def check_view_fits(graph: Graph, key: str) -> None:
     """Refuse an equivalent view that would be too large, before it is made.
 
     The views that are not named here grow only as the graph does.

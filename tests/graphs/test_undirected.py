@@ -160,3 +160,5 @@ def test_an_edge_keeps_its_factors_name_when_others_are_typed_before_it():
     graph = cdn.parse_drawing("graph { D -- A -- B -- C }").named_after(CHAIN).graph
     assert {name: graph.factors[name] for name in CHAIN.factors} == CHAIN.factors
     assert len(graph.factors) == 3
+    renamed = cdn.parse_drawing("graph { D -- A -- Bob -- C }").named_after(graph).graph
+    assert renamed == graph.renamed({"B": "Bob"})

@@ -11,6 +11,7 @@ import graphlib
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -57,18 +58,25 @@ class Drawing:
     unnamed: tuple[str, ...] = field(default=(), compare=False)
 
     def named_after(self, earlier: Graph) -> Drawing:
-        """The drawing in which each unnamed factor has the name of the ``earlier`` one on its variables."""
+        """The drawing in which each unnamed factor has the name of the ``earlier`` one on its variables.
+
+        A variable that only one of the graphs has may have been renamed, so all such count as the same.
+        """
         graph = self.graph
-        taken = {*graph.nodes, *graph.factors}.difference(self.unnamed)
-        free = {
-            frozenset(s): name for name, s in reversed(list(earlier.factors.items())) if name not in taken
-        }
-        names = {name: free[key] for name in self.unnamed if (key := frozenset(graph.factors[name])) in free}
-        taken.update(names.values())
-        spare = numbered_factors([*taken, *self.unnamed, *earlier.factors])
-        names |= {name: next(spare) for name in self.unnamed if name in taken and name not in names}
-        unnamed = tuple(names.get(name, name) for name in self.unnamed)
-        return replace(self, graph=graph.renamed(names), unnamed=unnamed) if names else self
+
+        def key(scope: tuple[str, ...]) -> tuple[int, frozenset[str]]:
+            return len(scope), frozenset(name for name in scope if name in graph and name in earlier)
+
+        written = {*graph.nodes, *graph.factors}.difference(self.unnamed)
+        free = defaultdict(list)
+        for name in reversed([name for name in earlier.factors if name not in written]):
+            free[key(earlier.factors[name])].append(name)
+        spare = numbered_factors([*written, *earlier.factors])
+        names = {}
+        for name in self.unnamed:
+            same = free[key(graph.factors[name])]
+            names[name] = same.pop() if same else next(spare)
+        return replace(self, graph=graph.renamed(names), unnamed=tuple(names.values())) if names else self
 
 
 def drawing_of(source: Drawing | Graph | HasGraph) -> Drawing:
