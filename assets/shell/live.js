@@ -75,6 +75,7 @@ export function render({model, el}) {
   // The arrows step a number field by its `data-number`. A held key is one gesture.
   pane.addEventListener("keydown", (event) => {
     const {target, key, repeat} = event
+    if ("cell" in target.dataset) return
     const stepped = Number(target.value) + {ArrowUp: 1, ArrowDown: -1}[key] * target.dataset.number
     if (!Number.isFinite(stepped)) return
     event.preventDefault()
@@ -109,6 +110,9 @@ export function render({model, el}) {
   pane.addEventListener("keyup", ({target, key}) => key === "Enter" && "number" in target.dataset && finish(target))
   pane.addEventListener("pointerup", ({target}) => target.type === "range" && finish(target))
 
+  handleCells(pane, send)
+  pane.addEventListener("revert", () => (touched = null))
+
   pane.addEventListener("focusin", ({target}) => target.matches("textarea[readonly]") && target.select())
   pane.addEventListener("click", ({target}) => {
     const button = target.closest("button, a")
@@ -121,7 +125,7 @@ export function render({model, el}) {
     if (button.dataset.key) send(button, null)
     button.closest("[popover]")?.hidePopover()
     // Closing before the dialog is removed hands the focus back to where it was.
-    if (button.dataset.key) button.closest("dialog")?.close()
+    if (button.dataset.key && !("stays" in button.dataset)) button.closest("dialog")?.close()
   })
 
   // Escape presses a button that asks for it, wherever the focus is.

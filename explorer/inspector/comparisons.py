@@ -40,9 +40,13 @@ class Comparisons:
         )
 
     def menu(self, form: Form) -> Node:
-        """The button that opens either dialog. A graph with arrows has neither."""
-        graph = self._workspace.document.model.graph
-        if graph.directed or not graph.nodes:
+        """The button that opens either dialog. Both describe a graph of hidden common causes alone."""
+        document = self._workspace.document
+        if (
+            document.kind in ("dag", "factor")
+            or document.model.graph.directed
+            or not document.model.variables
+        ):
             return None
         items = [
             form.button(f"compare:{key}", [title, h.small[_HINTS[key]]], partial(self._show, key))

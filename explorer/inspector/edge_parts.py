@@ -114,9 +114,8 @@ def several_parts(context: RenderContext, parts: Sequence[str]) -> Node:
     links = [link for part in parts if (link := link_of(model.graph, part))]
     return [
         _variables(context, [part for part in parts if part in model.graph.index]),
-        _factors(context, model, {*parts, *(link.source for link in links)})
-        if isinstance(model, CDN)
-        else _edges(context, links),
+        isinstance(model, CDN) and _factors(context, model, {*parts, *(link.source for link in links)}),
+        not model.graph.kind.has_factors and _edges(context, links),
         h.div(".row.section")[
             context.form.button("delete", f"Delete all {len(parts)}", context.edit(delete, parts))
         ],
@@ -128,14 +127,19 @@ def _variables(context: RenderContext, names: list[str]) -> Node:
         return None
     if context.document.graph_kind.has_factors:
         join = context.form.button("join", "Join by a factor", context.edit(add_factor, names))
-    else:
+    elif "bidirected" in context.document.graph_kind.edges:
         join = context.form.button("join", "Join each two by ↔", context.edit_in_background(join_all, names))
+    else:
+        join = None
+    types = context.document.model.types
     binary = context.form.button("binary", "Make binary", context.edit_in_background(make_ordinal, names, 2))
     return [
         _title(len(names), "variable"),
         type_switch(context, names),
         latent_switch(context, names),
-        h.div(".row.wrap")[binary, len(names) > 1 and join],
+        h.div(".row.wrap")[
+            any(len(types[name].levels) != 2 for name in names) and binary, len(names) > 1 and join
+        ],
     ]
 
 

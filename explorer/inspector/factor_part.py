@@ -1,4 +1,4 @@
-"""A factor of a CDN."""
+"""A factor of a CDN or of a factor graph."""
 
 from functools import partial
 
@@ -6,21 +6,26 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.drawing.diagram import edge_id
+from cdn_core.editing.editor import editor_of
 from cdn_core.factors.catalogue import FAMILIES, family_of
 from cdn_core.factors.copula import MARGINALS, Copula
 from cdn_core.factors.factor import Family
 from cdn_core.factors.table import Table
+from cdn_core.models.markov_network import Potential
 from explorer.inspector.fields import RenderContext, accuracy, heading, name_field, note, sliders, strength
 from explorer.inspector.formulas import factor_formula
 from explorer.inspector.table_editor import grid
 from explorer.shell import typeset
 from explorer.state.edits.graph_edits import connect, delete
-from explorer.state.edits.model_edits import change_part, choose_family, plain
+from explorer.state.edits.model_edits import change_part, choose_family
 
 
 def factor_part(context: RenderContext, name: str) -> Node:
     """Its name, family, formula, parameters and arguments."""
-    factor = plain(context.document).factors[name]
+    factor = editor_of(context.document.model).parts()[name]
+    if isinstance(factor, Potential):
+        rows = name_field(context, name), _arguments(context, name, factor)
+        return [heading(context, *rows), _table(context, name, factor)]
     if not isinstance(factor, Family):
         return note(f"{name} is of the family {type(factor).__name__}, which can be edited only in Python.")
     family = context.form.select(
@@ -38,7 +43,7 @@ def factor_part(context: RenderContext, name: str) -> Node:
 def _parameters(context: RenderContext, name: str, factor: Family) -> Node:
     change = context.edit(change_part, name)
     if isinstance(factor, Table):
-        return grid(context, name, factor.variables, factor.pmf, change)
+        return _table(context, name, factor)
     if not isinstance(factor, Copula):
         return sliders(context, factor.parameters(), change)
     rows, parameters = [strength(context, factor, change)], factor.parameters()
@@ -52,7 +57,12 @@ def _parameters(context: RenderContext, name: str, factor: Family) -> Node:
     return rows
 
 
-def _arguments(context: RenderContext, name: str, factor: Family) -> Node:
+def _table(context: RenderContext, name: str, factor: Table | Potential) -> Node:
+    term = typeset.call(typeset.name(name), typeset.names(factor.variables))
+    return grid(context, name, factor, term if isinstance(factor, Potential) else ["Masses of ", term])
+
+
+def _arguments(context: RenderContext, name: str, factor: Family | Potential) -> Node:
     model, form = context.document.model, context.form
 
     def chip(variable: str) -> Node:

@@ -60,10 +60,12 @@ class Memory:
     """For each table, by its owner's name, what has been typed in its cells, oldest first."""
     choices: dict[str, int] = field(default_factory=dict)
     """Which page of rows, which expert or which copula is on show."""
+    open_table: str = ""
+    """The owner of the table that is open in a dialog."""
 
     def forget_cells(self) -> None:
         """Start afresh on another model."""
-        self.entered = {}
+        self.entered, self.open_table = {}, ""
 
     def chosen(self, key: str, count: int) -> int:
         """The choice among ``count`` things."""

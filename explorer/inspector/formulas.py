@@ -33,8 +33,7 @@ def copula_formula(title: str, copula: CopulaFactor, of: Indexed) -> Node:
 def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
     """A variable's distribution at given values of its parents."""
     marginal = model.marginals[variable]
-    parents, kind = marginal.parents, marginal.key
-    given = after_bar(_each(parents, name), bool(confounded_ancestors(model.graph, variable)))
+    parents, kind, given = marginal.parents, marginal.key, _given(variable, model)
 
     def terms(letter: str, sign: str = " + ") -> Node:
         return bool(parents) and [
@@ -50,9 +49,19 @@ def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
         gate = ["where ", h.i["π"], " ∝ ", call("exp", [h.i["a"], terms("g")])]
         return _display([drawn, "Σ", h.sub["experts"], " ", h.i["π"], " ", normal], gate)
     if kind == "table":
-        return _display(call(h.i["P"], name(variable), given))
+        return None  # it stands above its table
     at_most = call(h.i["P"], [name(variable), " ≤ ", h.i["k"]], given)
     return _display([at_most, " = ", call("Φ", [symbol("c", [h.i["k"]]), terms("w", " − ")])])
+
+
+def table_title(variable: str, model: MixedCDN) -> Node:
+    """The probability that a variable's conditional table holds."""
+    return call(h.i["P"], name(variable), _given(variable, model))
+
+
+def _given(variable: str, model: MixedCDN) -> Node:
+    parents = _each(model.marginals[variable].parents, name)
+    return after_bar(parents, bool(confounded_ancestors(model.graph, variable)))
 
 
 def _typeset(whole: formula_nodes.Formula, variables: Sequence[str], of: Indexed, variable: str = "") -> Node:

@@ -12,6 +12,7 @@ import panel as pn
 from contourpy import LineType, contour_generator
 from htpy import Node
 
+from cdn_core.editing.editor import editor_of
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.factor import Family
 from cdn_core.factors.table import Table
@@ -30,7 +31,7 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.work import Latest
-from explorer.state.edits.model_edits import mixed, plain
+from explorer.state.edits.model_edits import mixed
 from explorer.state.workspace import Workspace
 from explorer.views.diagrams import copula_scopes
 
@@ -55,7 +56,7 @@ _PARTS: dict[str, Callable[[RenderContext, Subject], Node]] = {
 def _thumbnail_task(document: Document, subject: Subject) -> Callable[[], Node] | None:
     """The work of drawing the subject's thumbnail, if it has one. A table is its own picture."""
     if subject.kind == "factor":
-        factor = plain(document).factors[subject.names[0]]
+        factor = editor_of(document.model).parts()[subject.names[0]]
         if isinstance(factor, Family) and not isinstance(factor, Table):
             return partial(_factor, factor, "This factor's own density")
     elif subject.kind == "copula":
@@ -145,7 +146,9 @@ class _Inspector:
         )
         workspace.watch(lambda: workspace.work, self._memory.forget_cells)
         self.bar = Live(workspace, self._bar_inputs, self._bar, css=("overlay", "inspector", "comparisons"))
-        self.body = Live(workspace, self._inputs, self._body, css=("inspector",), sizing_mode="stretch_both")
+        self.body = Live(
+            workspace, self._inputs, self._body, css=("overlay", "inspector"), sizing_mode="stretch_both"
+        )
 
     @property
     def _preferred(self) -> int:
@@ -154,6 +157,8 @@ class _Inspector:
     def _follow(self) -> None:
         document = self._workspace.document
         self._subject = subject_of(document, self._workspace.selection, self._preferred)
+        if self._memory.open_table not in self._subject.names[-1:]:
+            self._memory.open_table = ""
         draw, subject = _thumbnail_task(document, self._subject), self._subject
         self._pictured = draw is not None
         if draw:
@@ -162,6 +167,7 @@ class _Inspector:
     def _bar_inputs(self) -> object:
         document = self._workspace.document
         return (
+            document.kind,
             document.model.graph.as_written,
             copula_scopes(document),
             self._subject,
@@ -173,8 +179,10 @@ class _Inspector:
         return [h.div(".picker.row")[parts, self._comparisons.menu(form)], self._comparisons.dialog(form)]
 
     def _inputs(self) -> object:
-        memory = self._memory.entered, self._memory.choices
-        return self._workspace.document.model, self._subject, self._picture.finished, memory
+        workspace, memory = self._workspace, self._memory
+        dialog = memory.open_table and (memory.open_table, workspace.notice, bool(workspace.history.past))
+        model = workspace.document.kind, workspace.document.model
+        return model, self._subject, self._picture.finished, memory.entered, memory.choices, dialog
 
     def _body(self, form: Form) -> Node:
         context = RenderContext(self._workspace, form, self._memory, self._pictured and self._thumbnail())

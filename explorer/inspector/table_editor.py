@@ -1,6 +1,11 @@
-"""The editor of a table of probabilities. Columns are the last variable's levels, and rows the others'."""
+"""The editor of a table: small in the inspector, and roomy in a dialog.
 
-from collections.abc import Sequence
+Columns are the last variable's levels, and rows the others'. Cells have the keys ``cell:i.j``. A large table
+shows the rows at one level of each of its first variables.
+"""
+
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,73 +15,178 @@ import numpy as np
 from htpy import Node
 
 from cdn_core.editing.table_entries import with_entries
+from cdn_core.errors import CDNError
+from cdn_core.factors.table import Table
+from cdn_core.models.markov_network import Potential
+from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
-from explorer.inspector.fields import Change, RenderContext, note, paged
+from explorer.inspector.fields import RenderContext, note, paged
+from explorer.inspector.pasted_table import read_block, with_block
 from explorer.shell import typeset
+from explorer.state.edits.model_edits import change_part
 
-_CELLS_A_PAGE = 120
+_CELLS_A_PAGE, _CELLS_A_ROOMY_PAGE = 120, 300
 _SAME = 1e-12
 
 
-def grid(context: RenderContext, owner: str, variables: Sequence[str], pmf: Array, change: Change) -> Node:
-    """The table of a factor, which sums to 1, or of the last variable, each of whose rows does.
+def grid(
+    context: RenderContext, owner: str, table: Table | ProbabilityTable | Potential, title: Node
+) -> Node:
+    """The table of the factor or variable ``owner``, with a button that opens it under ``title``."""
+    memory, form, editor = context.memory, context.form, _TableEditor(context, owner, table)
+    show = partial(setattr, memory, "open_table")
+    button = form.button("open-table", "Open the table", partial(show, owner), class_="link")
+    opener = h.div(".row.section", data_row="open-table")[h.span(".grow")[typeset.math(title)], button]
+    if memory.open_table != owner:
+        return [opener, editor.render(roomy=False)]
+    workspace, notice = context.workspace, context.workspace.notice
+    return [
+        opener,
+        h.dialog(".table", form.on("table", lambda _: show("")), aria_labelledby="table-title")[
+            h.h2("#table-title")[typeset.math(title)],
+            h.div(".body.stack")[editor.render(roomy=True)],
+            # The page's own notices lie behind the dialog.
+            notice and h.p(role="alert", class_={"fault": notice.level == "error"})[notice.text],
+            h.div(".row", data_row="buttons")[
+                h.span(".muted.grow")["Type 0.25, 1/4 or 25%, or paste a block from a spreadsheet."],
+                form.button(
+                    "undo-cell", "Undo", workspace.undo, data_stays=True, disabled=not workspace.history.past
+                ),
+                form.button("close-table", "Done", partial(show, ""), class_="primary"),
+            ],
+        ],
+    ]
 
-    Cells have the keys ``cell:i.j``.
-    """
-    memory, levels = context.memory, context.document.model.levels
-    *outer, last = variables
-    width, peak = pmf.shape[-1], pmf.max()
-    pager, rows = paged(context, "Rows", pmf.size // width, max(_CELLS_A_PAGE // width, 1))
-    whole, pmfs = ("each row", pmf.reshape(-1, width)) if owner == last else ("the table", pmf.reshape(1, -1))
-    typed = {cell: value for cell, value in memory.entered.get(owner, {}).items() if cell < pmf.size}
-    kept = {cell: value for cell, value in typed.items() if abs(pmf.flat[cell] - value) < _SAME}
-    if np.abs(with_entries(pmfs, typed) - pmfs).max() > _SAME:
-        typed = kept  # an undo or another edit has changed the table since
 
-    def enter(cell: int, value: float) -> None:
-        entries = {other: earlier for other, earlier in typed.items() if other != cell} | {cell: value}
-        change(partial(replace, pmf=with_entries(pmfs, entries).reshape(pmf.shape)))
-        memory.entered = {**memory.entered, owner: entries}
+class _TableEditor:
+    """One render of a table. ``sums`` is what must sum to 1: each "row", the whole "table", or nothing."""
 
-    def label(cell: int) -> str:
-        place = np.unravel_index(cell, pmf.shape)
-        return ", ".join(f"{name} = {levels[name][k]}" for name, k in zip(variables, place, strict=True))
+    def __init__(
+        self, context: RenderContext, owner: str, table: Table | ProbabilityTable | Potential
+    ) -> None:
+        self.context, self.owner = context, owner
+        if isinstance(table, ProbabilityTable):
+            variables, self.values, self.sums = (*table.parents, owner), table.probabilities, "row"
+        elif isinstance(table, Potential):
+            variables, self.values, self.sums = table.variables, table.values, ""
+        else:
+            variables, self.values, self.sums = table.variables, table.pmf, "table"
+        self.levels = {name: context.document.model.levels[name] for name in variables}
+        values, entered = self.values, context.memory.entered.get(owner, {})
+        self.typed = {cell: value for cell, value in entered.items() if cell < values.size}
+        self.kept = {
+            cell: value for cell, value in self.typed.items() if abs(values.flat[cell] - value) < _SAME
+        }
+        if not self.sums or np.abs(self._with_entries(self.typed) - values).max() > _SAME:
+            self.typed = self.kept  # an undo or another edit has changed the table since
 
-    def field(cell: int) -> Node:
-        place = np.unravel_index(cell, pmf.shape)
-        key, share = f"cell:{'.'.join(map(str, place))}", f"--share: {pmf[place] / peak:.0%}"
-        attributes: dict[str, Any] = {"aria_label": label(cell), "style": share, "data_entered": cell in kept}
-        return h.td[context.form.number(key, None, pmf[place], partial(enter, cell), **attributes)]
+    def render(self, roomy: bool) -> Node:
+        *outer, last = self.levels
+        width, peak = self.values.shape[-1], self.values.max()
+        pickers, rows = self._shown_rows(_CELLS_A_ROOMY_PAGE if roomy else _CELLS_A_PAGE)
+        # Of a binary variable, people type the chance of its second level.
+        first = rows[0] * width + (self.sums == "row" and width == 2)
 
-    def moved(first: int, *others: int) -> Node:
-        more = f", and {typeset.counted(len(others), 'other typed cell')} moved too" if others else ""
-        return h.p(".small", role="status", data_moved=True)[
-            f"What you typed does not sum to 1. So the cell {label(first)} holds {pmf.flat[first]:.5g} ",
-            f"in place of your {typed[first]:.5g}{more}.",
+        def field(cell: int) -> Node:
+            key, value = ".".join(map(str, np.unravel_index(cell, self.values.shape))), self.values.flat[cell]
+            attributes: dict[str, Any] = {
+                "aria_label": self._label(cell),
+                "style": f"--share: {value / peak:.0%}",
+                "data_entered": cell in self.kept,
+                "data_cell": cell,
+                "autofocus": roomy and cell == first,
+            }
+            return h.td[
+                self.context.form.number(f"cell:{key}", None, value, partial(self._enter, cell), **attributes)
+            ]
+
+        def row(index: int) -> Node:
+            place = np.unravel_index(index * width, self.values.shape)
+            heads = [_head(self.levels[name][k], "row") for name, k in zip(outer, place, strict=False)]
+            return h.tr[heads, map(field, range(index * width, (index + 1) * width))]
+
+        head = h.thead[
+            h.tr[
+                [
+                    h.th(scope="col", rowspan=2, title=name)[typeset.math(typeset.name(name))]
+                    for name in outer
+                ],
+                h.th(scope="colgroup", colspan=width)[typeset.math(typeset.name(last))],
+            ],
+            h.tr[[_head(level, "col") for level in self.levels[last]]],
+        ]
+        table = h.table(self.context.form.on("paste", self._paste))[head, h.tbody[map(row, rows)]]
+        whole = "each row" if self.sums == "row" else "the table"
+        return [
+            pickers,
+            h.div(".grid", data_row="grid")[table],
+            len(self.kept) < len(self.typed) and self._moved(),
+            note(f"What you type stays (in bold). The other cells move so that {whole} sums to 1.")
+            if self.sums
+            else note("Any numbers from 0 up. Only their ratios matter."),
         ]
 
-    def row(index: int) -> Node:
-        place = np.unravel_index(index * width, pmf.shape)
-        heads = [_head(levels[name][k], "row") for name, k in zip(outer, place, strict=False)]
-        return h.tr[heads, map(field, range(index * width, (index + 1) * width))]
+    def _shown_rows(self, cells: int) -> tuple[Node, range]:
+        """Lists that each fix one of the first variables, until the rest fit; and the rows that are left."""
+        memory, shape, start = self.context.memory, self.values.shape, 0
+        pickers: list[Node] = []
+        for axis, (name, levels) in enumerate(list(self.levels.items())[:-2]):
+            if math.prod(shape[axis:]) <= cells:
+                break
+            key = f"rows:{axis}"
+            chosen = memory.chosen(key, len(levels))
+            choose = partial(memory.choose, key)
+            pickers.append(self.context.form.select(key, name, dict(enumerate(levels)), chosen, choose))
+            start += chosen * math.prod(shape[axis + 1 : -1])
+        count = math.prod(shape[len(pickers) : -1])
+        pager, rows = paged(self.context, "Rows", count, max(cells // shape[-1], 1))
+        return [pickers, pager], range(start + rows.start, start + rows.stop)
 
-    head = h.thead[
-        h.tr[
-            [
-                h.th(".clipped", scope="col", rowspan=2, title=name)[typeset.math(typeset.name(name))]
-                for name in outer
-            ],
-            h.th(scope="colgroup", colspan=width)[typeset.math(typeset.name(last))],
-        ],
-        h.tr[[_head(level, "col") for level in levels[last]]],
-    ]
-    return [
-        pager,
-        h.div(".grid", data_row="grid")[h.table[head, h.tbody[map(row, rows)]]],
-        len(kept) < len(typed) and moved(*(cell for cell in typed if cell not in kept)),
-        note(f"What you type stays (in bold). The other cells move so that {whole} sums to 1."),
-    ]
+    def _with_entries(self, entries: Mapping[int, float]) -> Array:
+        rows = self.values.reshape((-1, self.values.shape[-1]) if self.sums == "row" else (1, -1))
+        return with_entries(rows, entries).reshape(self.values.shape)
+
+    def _enter(self, cell: int, value: float) -> None:
+        entries = {other: earlier for other, earlier in self.typed.items() if other != cell} | {cell: value}
+        if self.sums == "row" and self.values.shape[-1] == 2:
+            entries.pop(cell ^ 1, None)  # one number is the whole row
+        if self.sums:
+            values = self._with_entries(entries)
+        else:
+            values = self.values.copy()
+            values.flat[cell] = value
+        self._set(values, entries)
+
+    def _paste(self, block: Mapping[str, Any]) -> None:
+        try:
+            pasted = read_block(block["text"], self.levels, block["cell"], self.sums == "row")
+            self._set(with_block(self.values, pasted, self.sums), {})
+        except CDNError as error:
+            raise CDNError(f"Nothing was pasted. {error}") from None
+        numbers = typeset.counted(pasted.numbers.size, "number")
+        self.context.workspace.notify(" ".join([f"Pasted {numbers}.", *pasted.remarks]))
+
+    def _set(self, values: Array, entries: dict[int, float]) -> None:
+        def changed(table: Any) -> Any:
+            return replace(table, **{"pmf" if self.sums else "values": values})
+
+        self.context.edit(change_part, self.owner, changed)()
+        self.context.memory.entered = {**self.context.memory.entered, self.owner: entries}
+
+    def _label(self, cell: int) -> str:
+        place = np.unravel_index(cell, self.values.shape)
+        return ", ".join(
+            f"{name} = {own[k]}" for (name, own), k in zip(self.levels.items(), place, strict=True)
+        )
+
+    def _moved(self) -> Node:
+        first, *others = (cell for cell in self.typed if cell not in self.kept)
+        more = f", and {typeset.counted(len(others), 'other typed cell')} moved too" if others else ""
+        return h.p(".small", role="status", data_moved=True)[
+            f"What you typed does not sum to 1. So the cell {self._label(first)} holds ",
+            f"{self.values.flat[first]:.5g} in place of your {self.typed[first]:.5g}{more}.",
+        ]
 
 
 def _head(level: str, scope: str) -> Node:
-    return h.th(".clipped", scope=scope, title=level)[level]
+    return h.th(scope=scope, title=level)[level]

@@ -1,14 +1,14 @@
-"""A variable: its name, type and levels, and then its factors or its conditional marginal."""
+"""A variable: its name, type and levels, and then its factors or its distribution given its parents."""
 
 import math
 from functools import partial
 
 import htpy as h
+import numpy as np
 from htpy import Node
 
 from cdn_core.editing.cdn_editor import CDNEditor
 from cdn_core.factors.parameters import Parameter
-from cdn_core.factors.table import DEFAULT_LEVELS
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.cdn import CDN
@@ -18,7 +18,7 @@ from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from explorer.inspector.fields import Change, RenderContext, heading, name_field, note, paged, sliders
-from explorer.inspector.formulas import marginal_formula
+from explorer.inspector.formulas import marginal_formula, table_title
 from explorer.inspector.table_editor import grid
 from explorer.shell import typeset
 from explorer.state.edits.graph_edits import add_factor, toggle_latent
@@ -27,7 +27,7 @@ from explorer.state.edits.model_edits import (
     change_part,
     choose_family,
     make_continuous,
-    make_ordinal,
+    make_discrete,
     mixed,
     move_level,
     plain,
@@ -43,30 +43,38 @@ _OUTER_REACH = 4.0
 
 
 def variable_part(context: RenderContext, name: str) -> Node:
-    """In a CDN it ends with the variable's factors; in a mixed model, with its conditional marginal."""
-    model = context.document.model
-    return [
-        heading(
-            context, name_field(context, name), type_switch(context, [name]), latent_switch(context, [name])
-        ),
-        model.types[name].discrete and _levels(context, name),
-        _factors(context, model, name) if isinstance(model, CDN) else _marginal_rows(context, name),
-    ]
+    """Its factors come last. A conditional table comes before the levels, since it is edited more often."""
+    document = context.document
+    switches = type_switch(context, [name]), latent_switch(context, [name])
+    levels = document.model.types[name].discrete and _levels(context, name)
+    if document.graph_kind.has_factors:
+        return [heading(context, name_field(context, name), *switches), levels, _factors(context, name)]
+    if isinstance(mixed(document).marginals[name], ProbabilityTable):
+        rows = [parameter_rows(context, name), confounding(context, name)]
+        return [heading(context, name_field(context, name)), rows, switches, _family(context, name), levels]
+    return [heading(context, name_field(context, name), *switches), levels, _marginal_rows(context, name)]
 
 
 def type_switch(context: RenderContext, names: list[str]) -> Node:
-    """Continuous or ordinal. Neither is pressed if the variables differ."""
-    continuous = [name for name in names if not context.document.model.types[name].discrete]
-    kind = "continuous" if continuous == names else "" if continuous else "ordinal"
+    """Those of continuous, ordinal and unordered that the graph allows. None is pressed if they differ."""
+    kind, types = context.document.graph_kind, (context.document.model.types[name] for name in names)
+    shown, *others = {
+        "ordinal" if own.ordinal else "unordered" if own.discrete else "continuous" for own in types
+    }
 
     def choose(chosen: str) -> None:
-        if chosen == "ordinal":
-            context.edit_in_background(make_ordinal, continuous, DEFAULT_LEVELS)()
-        else:
+        if chosen == "continuous":
             context.edit_in_background(make_continuous, names)()
+        else:
+            context.edit_in_background(make_discrete, names, chosen == "ordinal")()
 
-    options = {"continuous": "Continuous", "ordinal": "Ordinal"}
-    return context.form.segmented("scale-kind", "Kind of variable", options, kind, choose)
+    allowed = {
+        "continuous": not kind.undirected,
+        "ordinal": True,
+        "unordered": kind.undirected or "directed" in kind.edges,
+    }
+    options = {key: key.capitalize() for key, offered in allowed.items() if offered}
+    return context.form.segmented("scale-kind", "Kind of variable", options, "" if others else shown, choose)
 
 
 def latent_switch(context: RenderContext, names: list[str]) -> Node:
@@ -104,22 +112,27 @@ def _levels(context: RenderContext, name: str) -> Node:
         return form.slider(f"cutpoint:{k}", label, cuts[k], (-reach, reach), move)
 
     add = form.button("add-level", "Add a level", context.edit(add_level, name), class_="link")
+    title = "Levels, lowest first" if model.types[name].ordered else "Levels"
     return [
-        h.div(".row.section", data_row="levels")[h.h3(".grow")["Levels, lowest first"], add],
+        h.div(".row.section", data_row="levels")[h.h3(".grow")[title], add],
         pager,
         map(row, shown),
         bool(cuts) and [h.h3["Cutpoints"], [cut(k) for k in shown if k < len(cuts)]],
     ]
 
 
-def _factors(context: RenderContext, model: CDN, name: str) -> Node:
+def _factors(context: RenderContext, name: str) -> Node:
+    model = context.document.model
+    scopes = model.graph.factors
+
     def link(key: str) -> Node:
-        term = typeset.call(typeset.name(key), typeset.names(model.factors[key].variables))
+        term = typeset.call(typeset.name(key), typeset.names(scopes[key]))
         select = partial(context.workspace.select, [key])
         return context.form.button(f"factor:{key}", typeset.math(term), select, class_="link")
 
-    own = [key for key, factor in model.factors.items() if name in factor.variables]
+    own = [key for key, scope in scopes.items() if name in scope]
     default = "cut from a standard normal" if model.types[name].discrete else "standard normal"
+    default = default if isinstance(model, CDN) else "uniform"
     add = context.form.button(
         "add-factor", "Add one of its own", context.edit(add_factor, [name]), class_="link"
     )
@@ -129,13 +142,25 @@ def _factors(context: RenderContext, model: CDN, name: str) -> Node:
     ]
 
 
+def _family(context: RenderContext, name: str) -> Node:
+    """The list of the families that the variable's distribution can be of. An unordered one has a table."""
+    model = mixed(context.document)
+    kinds = {key: MARGINALS[key].title for key in marginal_kinds(model, name)}
+    label = (
+        "Marginal" if model.graph.spouses(name) or context.document.kind == "bidirected" else "Distribution"
+    )
+    choose = context.edit(choose_family, [name])
+    return model.types[name].ordered and context.form.select(
+        "marginal", label, kinds, model.marginals[name].key, choose
+    )
+
+
 def _marginal_rows(context: RenderContext, name: str) -> Node:
     """The kind of marginal, its formula and its parameters."""
     model = mixed(context.document)
     marginal = model.marginals[name]
-    kinds = {key: MARGINALS[key].title for key in marginal_kinds(model, name)}
     return [
-        context.form.select("marginal", "Marginal", kinds, marginal.key, context.edit(choose_family, [name])),
+        _family(context, name),
         marginal_formula(name, model, context.of),
         isinstance(marginal, Experts) and _expert_count(context, name, marginal),
         parameter_rows(context, name),
@@ -162,7 +187,7 @@ def parameter_rows(context: RenderContext, name: str, parent: str | None = None)
     model, change = mixed(context.document), context.edit(change_part, name)
     marginal = model.marginals[name]
     if isinstance(marginal, ProbabilityTable):
-        return grid(context, name, [*marginal.parents, name], marginal.probabilities, change)
+        return [grid(context, name, marginal, table_title(name, model)), _idle_parents(name, marginal)]
     picker, parameters = _shown_parameters(context, marginal)
     counted = [other for other in marginal.parents if model.types[other].discrete and parent in (None, other)]
     remark = note(
@@ -173,6 +198,19 @@ def parameter_rows(context: RenderContext, name: str, parent: str | None = None)
         sliders(context, [one for one in parameters if parent is None or parent in one.variables], change),
         bool(counted) and remark,
     ]
+
+
+def _idle_parents(name: str, table: ProbabilityTable) -> Node:
+    """A remark on any arrow that does nothing, as a new one does if the table had been typed."""
+    pmf = table.probabilities
+    idle = [v for k, v in enumerate(table.parents) if pmf.shape[k] > 1 and not np.ptp(pmf, axis=k).any()]
+    return bool(idle) and note(
+        "With these numbers, ",
+        typeset.math(typeset.name(name)),
+        " does not depend on ",
+        typeset.math(typeset.names(idle)),
+        ".",
+    )
 
 
 def _shown_parameters(context: RenderContext, marginal: Marginal) -> tuple[Node, tuple[Parameter, ...]]:

@@ -26,7 +26,7 @@ class Live(JSComponent):
     html = param.String()
     answered = param.Integer(doc="The number of the last event handled, so the browser can send the next.")
 
-    _esm = asset("shell/upload.js", "shell/patch.js", "shell/live.js")
+    _esm = asset("shell/upload.js", "shell/patch.js", "shell/cells.js", "shell/live.js")
     _stylesheets: ClassVar[list[Any]] = [asset("css/controls.css", "css/typeset.css")]
 
     def __init__(

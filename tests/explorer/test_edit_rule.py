@@ -8,6 +8,7 @@ import importlib
 import inspect
 import pkgutil
 import random
+import re
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -24,9 +25,11 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import document_of
 from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim, parse_claim
+from cdn_core.graphs.kinds import GRAPH_KINDS
 from cdn_core.models.checks import breaking
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_marginal
-from explorer.state.edits import carrying_over, claim_edits, graph_edits, model_edits
+from cdn_core.models.ordinal import VariableType
+from explorer.state.edits import carrying_over, claim_edits, graph_edits, model_edits, reading
 from explorer.state.edits import graph_edits as conversions
 from explorer.state.edits.carrying_over import losses
 from explorer.state.workspace import Workspace
@@ -37,7 +40,7 @@ WORDS = ["low", "mid", "high"]
 
 @cache
 def documents():
-    """On A, B, C, L, M and the latent U, of which L and M at least are ordinal."""
+    """On A, B, C, L, M and the latent U, of which L and M at least are discrete."""
     factors = {
         "own": cdn.Sigmoid(["A"], 2),
         "f": cdn.Gaussian(["A", "B"], [1, 0], [[4, -1], [-1, 1]]),
@@ -56,8 +59,14 @@ def documents():
         if "A" not in ordinal:
             model = with_marginal(model, "A", default_marginal(model, "A", "experts"))
         models.append(replace(model, copulas=[UnitCopula(c.variables, "gaussian") for c in model.copulas]))
+    types = dict.fromkeys("ABCMU", VariableType(WORDS, ordered=False)) | {"L": WORDS}
+    for text in (
+        "L -> M -> C; A -> B; U -> A; U -> B; B -> C",
+        "graph { A -- B -- L -- U -- B; L -- M -- C }",
+    ):
+        models.append(cdn.random_model(replace(cdn.parse_graph(text), latent=["U"]), types, rng=0))
     found = []
-    for model, asked in zip(models, (0, 3, 4, 2), strict=True):
+    for model, asked in zip(models, (0, 3, 4, 2, 2, 0), strict=True):
         number = "mid" if "B" in model.levels else "0.3"
         given = ["L = min", "L = mid", "L <= mid, M = high", f"B = {number}", "U", "B"]
         pins = [parse_claim(f"A _||_ C | {each}", model) for each in given]
@@ -100,6 +109,8 @@ def on_all(names, facts, *arguments):
 
 
 def nudged(part):
+    if isinstance(part, cdn.Potential):
+        return replace(part, values=part.values + 1)
     first = part.parameters()[0]
     return with_parameter(part, first.key, first.value * 0.9 + 0.01)
 
@@ -131,6 +142,7 @@ def typing(d, r):
     """Several renames at once, or a graph of the other class."""
     if r.random() < 0.3:
         text = "A <-> B -> C; L -> M; U [latent]" if d.kind == "cdn" else "f(A, B); g(L, M); C; U [latent]"
+        text = "graph { A -- B -- C; L -- M; U }" if d.kind != "factor" and r.random() < 0.5 else text
         return Case((Drawing(cdn.parse_graph(text)),), tuple(d.positions), STRUCTURE + " place")
     mapping = {name: f"{name} 2" for name in r.sample(list(d.positions), r.randint(2, 6))}
     return Case((Drawing(d.model.graph.renamed(mapping)),), renames=tuple(mapping.items()))
@@ -160,6 +172,8 @@ def changing_part(d, r):
 
 def choosing_family(d, r):
     key, nodes = part(d, r)
+    if d.kind == "factor":
+        return Case(([key], "table"))
     if d.kind == "cdn":
         family, scope = r.choice([*FAMILIES, *["table"] * 9]), d.model.factors[key].variables
         return Case(([key], family), (key, *scope), "family parameters levels")
@@ -171,11 +185,14 @@ EDITS = {
     claim_edits.with_claim: lambda d, r: Case((Claim("A", "B"),), facts="claim"),
     claim_edits.with_role: lambda d, r: on_all([variable(d, r)], "claim", r.choice(["a", "b", "value"])),
     claim_edits.with_value: lambda d, r: on("L", "claim", "high"),
+    claim_edits.with_evidence: lambda d, r: on("L", "claim", "high"),
+    claim_edits.without_evidence: lambda d, r: Case((), facts="claim"),
+    claim_edits.with_first: lambda d, r: Case((variable(d, r),), facts="claim"),
     claim_edits.with_pin: lambda d, r: Case((Claim("A", "B"),)),
     claim_edits.flagged: lambda d, r: Case((d,)),
     claim_edits.without_pin: lambda d, r: Case((r.choice(d.pinned),), facts="pins"),
     conversions.as_kind: lambda d, r: Case(
-        (r.choice(["cdn", "bidirected", "admg"]),), tuple(d.model.variables), "kind edges"
+        (r.choice(list(GRAPH_KINDS)),), tuple(d.model.variables), "kind edges"
     ),
     conversions.without_latents: lambda d, r: Case((), tuple(d.positions), "edges"),
     conversions.reverse: lambda d, r: Case(([arrow := r.choice(d.model.graph.directed)],), arrow, "edges"),
@@ -189,12 +206,13 @@ EDITS = {
     graph_edits.lay_out: lambda d, r: Case((), tuple(d.positions), "place"),
     graph_edits.toggle_latent: lambda d, r: on_all([variable(d, r)], "latent"),
     model_edits.make_ordinal: lambda d, r: on_all(r.sample(["A", "B", "L"], 2), "levels parameters", 2),
+    model_edits.make_discrete: lambda d, r: on_all([variable(d, r)], "levels parameters", r.random() < 0.5),
     model_edits.make_continuous: lambda d, r: on_all([ordinal(d, r)], "levels parameters"),
     model_edits.add_level: lambda d, r: on(ordinal(d, r), "levels parameters"),
     model_edits.remove_level: lambda d, r: on(ordinal(d, r), "levels parameters", r.randrange(3)),
     model_edits.move_level: lambda d, r: on(ordinal(d, r), "levels parameters", 1, r.choice([0, 2])),
     model_edits.rename_level: renaming_level,
-    model_edits.set_cutpoint: lambda d, r: d.model.factors and on("L", "parameters", 0, -1.0),
+    model_edits.set_cutpoint: lambda d, r: d.kind == "cdn" and on("L", "parameters", 0, -1.0),
     carrying_over.with_model: breaking_it,
     carrying_over.with_names: lambda d, r: Case(({"A": "Y", "L": "Z"},), renames=(("A", "Y"), ("L", "Z"))),
     carrying_over.with_graph: lambda d, r: Case((d.model.graph,)),
@@ -213,10 +231,12 @@ def facts(document):
     model, graph = document.model, document.model.graph
     found = {("place", name): at for name, at in document.positions.items()}
     for name in model.variables:
-        found["levels", name] = model.levels.get(name)
+        found["levels", name] = model.types[name]
         found["latent", name] = name in graph.latent
         found["edges", name] = set(graph.parents(name)), set(graph.spouses(name))
-    if document.kind == "cdn":
+    if document.kind == "factor":
+        found |= {("parameters", name): own for name, own in model.factors.items()}
+    elif document.kind == "cdn":
         for name, own in model.factors.items():
             found["family", name] = family_of(own), [m.name for m in getattr(own, "marginals", ())]
             found["parameters", name] = own
@@ -250,7 +270,7 @@ def expected_names(document, renames):
 def check(before, after, case, said):
     """Whatever differs is named by the case, or by a sentence."""
     text, named, graph = " ".join(said), case.facts.split(), before.model.graph
-    converted = (before.kind == "cdn") != (after.kind == "cdn")
+    converted = type(before.model) is not type(after.model)
     assert after.title == before.title
     assert after.kind == before.kind or "kind" in named or "changes kind" in text
     for pin in before.pinned:
@@ -275,7 +295,7 @@ def check(before, after, case, said):
         if isinstance(node, frozenset):  # a copula may go with its edge, but not change family
             assert (fact, node) not in new or "family" in named
         elif node not in after.positions:  # a latent, a factor with its last variable, or a factor's name
-            returns = converted and node in conversions.as_kind(after, "cdn")[0].positions
+            returns = converted and node in conversions.as_kind(after, before.kind)[0].positions
             assert node in text or returns or "changes kind" in text or (node in near and not converted)
         elif fact in ("edges", "parameters"):
             assert node in near or converted or case.keeps_distribution, (fact, node)
@@ -319,9 +339,18 @@ def test_an_edit_changes_what_it_names_or_says_first_what_else(edit):
                 after, said = offered(before, edit, case)
             except cdn.GraphError:
                 continue  # refused, as a cycle is
+            except cdn.ModelError as error:
+                assert re.search("cannot be (unordered|continuous)|is unordered", str(error))
+                continue
             seen.append((before, case))
             check(expected_names(before, case.renames), after, case, said)
     assert seen
+
+
+def test_rereading_says_nothing_first_because_the_way_back_loses_nothing():
+    for before in (each for each in documents() if each.graph_kind.has_factors):
+        after = reading.reread(reading.reread(before))
+        assert replace(after, view=before.view) == before
 
 
 def test_every_edit_is_held_to_the_rule():
@@ -335,4 +364,4 @@ def test_every_edit_is_held_to_the_rule():
         and not name.startswith("_")
         and "Document" in str(function.__annotations__.get("return"))
     }
-    assert edits == set(EDITS)
+    assert edits == {*EDITS, reading.reread}

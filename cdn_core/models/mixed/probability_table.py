@@ -41,7 +41,7 @@ class ProbabilityTable(OrdinalMarginal):
     """
 
     key = "table"
-    title = "Probability table"
+    title = "Conditional table"
     saved_key = "table"
     saved_fields = ("pmf",)
 
