@@ -165,7 +165,8 @@ def _has_labels_around(cells: _Cells, top: int, left: int, levels: Mapping[str, 
         )
 
     above = all(are_labels(row[left:], [last]) for row in cells[:top])
-    return above and all(are_labels([row[column] for row in cells[top:]], outer) for column in range(left))
+    parents = outer if left == len(outer) else []
+    return above and all(are_labels([row[column] for row in cells[top:]], parents) for column in range(left))
 
 
 def _columns(header: _Cells, name: str, levels: Sequence[str], remarks: list[str]) -> list[int] | None:

@@ -93,8 +93,10 @@ def test_a_conversion_is_exact_unless_it_says_otherwise(kind):
     zeros = cdn.Potential(["A", "B"], [[0, 0, 0], [1, 0, 2], [3, 1, 0]])
     loop = network(LOOP)
     models = [network(DAG), loop, editor_of(loop).with_parts({"ψ1": zeros})]
-    models += [cdn.random_model(cdn.parse_graph("A -> B <-> C <-> D; E"), 2, 0)]
-    models += [cdn.CDN([cdn.Table(["A", "B"], [[0.4, 0.1], [0.2, 0.3]])], ordinal={"C": cdn.Ordinal(3)})]
+    models += [cdn.random_model(cdn.parse_graph("dag { A -> B <-> C <-> D; E }"), 2, 0)]
+    models += [
+        cdn.CDN([cdn.Table(["A", "B"], [[0.4, 0.1], [0.2, 0.3]])], ["A", "B", "C"], {"C": cdn.Ordinal(3)})
+    ]
     for model in models:
         found = cdn.convert(model, kind)
         assert GRAPH_KINDS[kind].allows(found.model.graph)
@@ -121,7 +123,7 @@ def test_a_default_table_depends_plainly_on_each_parent(shape):
 
 
 def test_a_new_edge_is_dependent_unless_the_table_was_typed():
-    drawn = editor_of(cdn.MixedCDN(cdn.ADMG())).on_graph(cdn.parse_graph("A -> C; B"), binary=True)
+    drawn = editor_of(cdn.MixedCDN(cdn.ADMG())).on_graph(cdn.parse_graph("dag { A -> C; B }"), binary=True)
     collider = cdn.parse_graph("A -> C <- B")
     model = editor_of(drawn).on_graph(collider, binary=True)
     for level in ("no", "yes"):

@@ -142,7 +142,9 @@ def typing(d, r):
     """Several renames at once, or a graph of the other class."""
     if r.random() < 0.3:
         text = "A <-> B -> C; L -> M; U [latent]" if d.kind == "cdn" else "f(A, B); g(L, M); C; U [latent]"
-        text = "graph { A -- B -- C; L -- M; U }" if d.kind != "factor" and r.random() < 0.5 else text
+        text = (
+            "graph { A -- B -- C; L -- M; U [latent] }" if d.kind != "factor" and r.random() < 0.5 else text
+        )
         return Case((Drawing(cdn.parse_graph(text)),), tuple(d.positions), STRUCTURE + " place")
     mapping = {name: f"{name} 2" for name in r.sample(list(d.positions), r.randint(2, 6))}
     return Case((Drawing(d.model.graph.renamed(mapping)),), renames=tuple(mapping.items()))
@@ -244,6 +246,7 @@ def facts(document):
         for name, own in model.marginals.items():
             on_it = [each for each in model.copulas if name in each.variables]
             found["family", name] = type(own), name in model.levels
+            own = own.with_order(True) if own.key == "table" else own  # the order is a fact of its levels
             found["parameters", name] = own, set(on_it)
         found |= {("family", frozenset(each.variables)): each.family for each in model.copulas}
     return found

@@ -52,6 +52,13 @@ def test_the_way_back_follows_edits_of_the_drawing():
     assert back.pinned == tuple(pin.renamed({"B": "M"}) for pin in first.pinned)
 
 
+def test_evidence_that_was_set_meanwhile_stays_a_value():
+    other = reread(asking("A _||_ C"))
+    back = reread(with_claim(other, cdn.Claim.of("A", "C", {"B": "low"})))
+    assert back.claim.given == ("B",)
+    assert CHAIN.cdf({"B": back.claim.conditions[0].value}) == pytest.approx(1 / 6, abs=0.03)
+
+
 def test_a_damaged_memory_gives_defaults():
     other = replace(reread(asking("A _||_ C")), view={"other_reading": {"link": "nonsense"}})
     assert reread(other).model.graph == CHAIN.graph

@@ -90,10 +90,10 @@ def losses(before: Document, after: Document) -> tuple[str, ...]:
     return (*_families(before.model, new), *_claims(before, after))
 
 
-def outcome(before: Document, after: Document, known: Iterable[str]) -> Outcome:
-    """An edited document with what its edit knows that it has lost, less what `losses` will say."""
+def unsaid(before: Document, after: Document, known: Iterable[str]) -> tuple[str, ...]:
+    """What an edit knows that it has lost, less what `losses` will say."""
     said = losses(before, after)
-    return after, tuple(loss for loss in known if loss not in said)
+    return tuple(loss for loss in known if loss not in said)
 
 
 def _families(old: AnyModel, new: AnyModel) -> Iterator[str]:

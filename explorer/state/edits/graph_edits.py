@@ -31,7 +31,7 @@ from explorer.state.edits.carrying_over import (
     Outcome,
     following_renames,
     losses,
-    outcome,
+    unsaid,
     with_graph,
     with_model,
     with_names,
@@ -182,7 +182,7 @@ def as_kind(document: Document, kind: KindKey) -> Outcome:
         if old.graph.kind.undirected and old.graph.factors and not _comes_back(old, new):
             lost.append(f"Converting back will not restore {in_words(list(old.graph.factors))}.")
     converted = replace(with_model(document, new), kind=kind)
-    return outcome(document, converted, (*lost, *not_restored(old, new)))
+    return converted, unsaid(document, converted, (*lost, *not_restored(old, new)))
 
 
 def _comes_back(old: AnyModel, new: AnyModel) -> bool:
@@ -200,16 +200,17 @@ def without_latents(document: Document) -> Outcome:
     claim = document.claim if graph.latent.isdisjoint(document.claim.names) else Claim()
     after = with_model(replace(document, claim=claim), conversion.model)
     if after.kind == document.kind:
-        return outcome(document, after, conversion.losses)
+        return after, unsaid(document, after, conversion.losses)
     after = replace(after, kind="admg")
     change = "The model changes kind, from a DAG to an ADMG, since hidden common causes become ↔ edges."
-    return outcome(document, after, (change, *conversion.losses))
+    return after, unsaid(document, after, (change, *conversion.losses))
 
 
 def reverse(document: Document, arrows: Collection[tuple[str, str]]) -> Outcome:
     """The document with these arrows turned round."""
     conversion = MixedEditor(mixed(document)).with_arrows_reversed(arrows)
-    return outcome(document, with_model(document, conversion.model), conversion.losses)
+    after = with_model(document, conversion.model)
+    return after, unsaid(document, after, conversion.losses)
 
 
 def with_drawing(document: Document, drawing: Drawing) -> Document:

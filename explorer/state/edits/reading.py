@@ -4,14 +4,18 @@ The two readings share their names, edges, places, question and pins, but no num
 nothing, the document keeps the reading that it leaves, and the way back restores what still applies.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
+
+import numpy as np
 
 from cdn_core.editing.correspondence import fitted_claim
 from cdn_core.editing.default_tables import default_network
 from cdn_core.editing.editor import AnyModel, editor_of
+from cdn_core.editing.mixed_editor import rounded_quantiles
 from cdn_core.errors import CDNError, ModelError
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_VIEW
@@ -19,6 +23,7 @@ from cdn_core.formats.link import from_link, to_link
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import Bipartite, FactorGraph
 from cdn_core.graphs.kinds import KindKey
+from cdn_core.graphs.names import fresh_name
 from cdn_core.models.cdn import CDN
 from cdn_core.models.ordinal import Ordinal, VariableType
 from explorer.state.edits.carrying_over import with_graph, with_model, with_names
@@ -53,16 +58,18 @@ def reread(document: Document) -> Document:
     graph = (Bipartite if old.graph.kind.undirected else FactorGraph)(
         old.graph.nodes, old.graph.factors, old.graph.latent
     )
-    kept = _kept(document, graph)
+    then, kept = _kept(document, graph) or (None, None)
     model = kept.model if kept else _default(old, graph)
     after = with_model(document, model)
     claim, pins = _fitted(document.claim, old, model), [_fitted(pin, old, model) for pin in document.pinned]
-    if kept:
-        claim = _restored(document.claim, kept.claim, old, model)
+    if then and kept:
+        image = partial(_fitted, old=then, new=old)
+        claim = _restored(document.claim, claim, kept.claim, image)
+        images = {pin: image(pin) for pin in kept.pinned}
         pins = [
             found
             for pin, fitted in zip(document.pinned, pins, strict=True)
-            for found in [each for each in kept.pinned if _fitted(each, model, old) == pin] or [fitted]
+            for found in [each for each in images if images[each] == pin] or [fitted]
         ]
         after = replace(after, view=_with_coordinates(after.view, kept.view))
     after = replace(after, claim=claim, pinned=tuple(dict.fromkeys(pins)))
@@ -84,24 +91,21 @@ def _packed(document: Document) -> str:
     return to_link(replace(document, view=view))
 
 
-def _kept(document: Document, graph: Bipartite) -> Document | None:
-    """The other reading, if there is one, after the edits that the drawing has had since."""
+def _kept(document: Document, graph: Bipartite) -> tuple[AnyModel, Document] | None:
+    """The other reading under today's names: its model as it was left, and its document on ``graph``."""
     saved = OtherReading.of(document)
     with suppress(CDNError):  # no link, a hand-edited one, or a table that has outgrown the limit
         kept = from_link(saved.link, check_graph_fits)
-        own = kept.model.graph
-        if isinstance(own, Bipartite) and own.kind == graph.kind:
+        own, taken = kept.model.graph, {*graph.nodes, *graph.factors, *kept.positions}
+        if own.kind == graph.kind:
             now = {
                 then: name
                 for name, then in saved.factors_and_variables.items()
-                if (then in own.index and name in graph.index)
-                or (then in own.factors and name in graph.factors)
+                if (then in own.index) == (name in graph.index) and name in document.positions
             }
-            own = own.subgraph([name for name in own.nodes if name in now])
-            own = replace(own, factors={name: scope for name, scope in own.factors.items() if name in now})
-            renames = {then: name for then, name in now.items() if then != name}
-            kept = with_names(with_graph(kept, own), renames)
-            return with_graph(kept, graph, document.positions)
+            names = {then: now.get(then) or fresh_name(then, taken) for then in (*own.nodes, *own.factors)}
+            kept = with_names(kept, {then: name for then, name in names.items() if then != name})
+            return kept.model, with_graph(kept, graph, document.positions)
     return None
 
 
@@ -117,28 +121,27 @@ def _default(old: AnyModel, graph: Bipartite) -> AnyModel:
 
 
 def _fitted(claim: Claim, old: AnyModel, new: AnyModel) -> Claim:
-    """The nearest claim. A bound on a number stays a bound, though it may fall in the top level."""
+    """The nearest claim in which a value stays a value, and a bound on a number stays a bound."""
 
-    def bounding(each: Condition) -> Condition:
-        levels = () if each.name in old.levels else new.types[each.name].levels
-        at_top = each.kind == "at_most" and len(levels) > 1 and each.value == levels[-1]
+    def in_its_role(each: Condition) -> Condition:
+        name, was, levels = each.name, old.types[each.name].levels, new.types[each.name].levels
+        if was and not levels and each.kind != claim.roles[name] == "value":  # the middle of the lowest level
+            (middle,) = rounded_quantiles(new.typical_sample()[name], np.array([0.5 / len(was)]))
+            return Condition(name, "value", middle)
+        at_top = each.kind == "at_most" and not was and len(levels) > 1 and each.value == levels[-1]
         return replace(each, value=levels[-2]) if at_top else each
 
     fitted = fitted_claim(claim, old, new)
-    return Claim(fitted.a, fitted.b, map(bounding, fitted.conditions))
+    return Claim(fitted.a, fitted.b, map(in_its_role, fitted.conditions))
 
 
-def _restored(claim: Claim, then: Claim, old: AnyModel, new: AnyModel) -> Claim:
-    """``claim`` about ``new``, with each condition that has not been changed since as it was ``then``."""
-    if _fitted(then, new, old) == claim:
+def _restored(claim: Claim, fitted: Claim, then: Claim, image: Callable[[Claim], Claim]) -> Claim:
+    """``fitted``, but as it was ``then`` wherever ``claim`` is still the ``image`` of that."""
+    if image(then) == claim:
         return then
-    earlier = {
-        image: each
-        for each in then.conditions
-        for image in _fitted(Claim(conditions=[each]), new, old).conditions
-    }
-    fitted = {each.name: each for each in _fitted(claim, old, new).conditions}
-    conditions = (earlier.get(each) or fitted.get(each.name) for each in claim.conditions)
+    earlier = {now: each for each in then.conditions for now in image(Claim(conditions=[each])).conditions}
+    nearest = {each.name: each for each in fitted.conditions}
+    conditions = (earlier.get(each) or nearest.get(each.name) for each in claim.conditions)
     return Claim(claim.a, claim.b, filter(None, conditions))
 
 
