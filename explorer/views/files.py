@@ -21,7 +21,8 @@ from explorer.state.autosave import Autosave
 from explorer.state.opening import blank, open_file
 from explorer.state.settings import Settings
 from explorer.state.workspace import Workspace
-from explorer.views.diagrams import MarkedDiagram, own_picture, twin_picture
+from explorer.views.beliefs import own_figure, own_svg
+from explorer.views.diagrams import MarkedDiagram, twin_picture
 
 _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "json": ("Model file", "Everything: graph, parameters and claims", to_json),
@@ -31,7 +32,7 @@ _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "dot": ("DOT", "The graph, for Graphviz", lambda document: to_dot(document.drawing)),
 }
 _PICTURES: dict[str, tuple[str, Callable[[Document], MarkedDiagram]]] = {
-    "model": ("Your model", own_picture),
+    "model": ("Your model", own_figure),
     "twin": ("Equivalent view", twin_picture),
 }
 # The reader refuses .xls, but says what to do about it.
@@ -118,7 +119,12 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
 
     def picture_button(which: str, extension: str) -> Node:
         (what, picture_of), (label, draw) = _PICTURES[which], _PICTURE_FORMATS[extension]
-        on_click = partial(save, f"-{which}.{extension}", lambda now: draw(*picture_of(now), legend))
+
+        def write(document: Document) -> str:
+            has_beliefs = which == "model" and draw is to_svg
+            return own_svg(document, legend) if has_beliefs else draw(*picture_of(document), legend)
+
+        on_click = partial(save, f"-{which}.{extension}", write)
         return form.button(f"save:{which}:{extension}", label, on_click, aria_label=f"{what} as {label}")
 
     items: list[Node] = [

@@ -1,7 +1,9 @@
 """The two XML formats: XMLBIF (Weka, pgmpy, pyAgrum, AIspace) and GeNIe's XDSL.
 
-In both a table runs with the child fastest, and then the last parent. A file that declares an entity is
-refused, so none is ever expanded, and nothing outside the file is read.
+In both a table runs with the child fastest, and then the last parent. The exception is XDSL that says it is from
+pyAgrum, which (up to 3.3 at least) runs the first parent faster than the last, unlike GeNIe and pgmpy.
+
+A file that declares an entity is refused, so none is ever expanded, and nothing outside the file is read.
 """
 
 import math
@@ -120,8 +122,9 @@ def _read_xdsl(root: Element, builder: NetworkBuilder) -> None:
         if node.tag not in ("cpt", "deterministic", "noisymax"):
             raise builder.unmodelled(name, _XDSL_KINDS.get(node.tag, node.tag), _line(node))
         builder.add_variable(name, [state.get("id", "") for state in node.iterfind("state")], _line(node))
+    by_agrum = any(each.get("app", "").startswith("aGrUM") for each in root.iterfind("extensions/genie"))
     for name, node in nodes:
-        parents = _words(node, "parents")
+        parents = _words(node, "parents")[:: -1 if by_agrum else 1]
         if node.tag == "cpt":
             at = _line_of_part(node, "probabilities")
             builder.add_flat_table(name, parents, _words(node, "probabilities"), at)
