@@ -14,7 +14,7 @@ of their covariance, and the smaller statistic counts: the sandwich estimate fai
 pooled one when variances depend on the conditions. The cost is O(n B^2) for B basis functions.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -27,10 +27,11 @@ from scipy import stats
 from cdn_core.errors import QueryError
 from cdn_core.fitting.columns import Column, Levels, listed
 from cdn_core.fitting.data.dataset import Dataset, encode, normal_scores, orthonormal
-from cdn_core.fitting.matching import columns_for, default_columns
+from cdn_core.fitting.matching import columns_for, default_columns, unordered_in
 from cdn_core.graphs.claims import Claim, Condition, named_level, parse_claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.implied import implied_independencies
+from cdn_core.graphs.kinds import GraphKind
 from cdn_core.models.ordinal import level_indices
 from cdn_core.progress import checkpoint, reporting
 from cdn_core.types import Array, Progress
@@ -246,10 +247,16 @@ def check_claims(
     with reporting(progress) as report:
         report(0.0, "Listing the claims")
         columns = default_columns(graph_or_model, frame, columns, levels)
+        unordered = unordered_in(graph_or_model)
         if claims is None:
             continuous = {column.variable for column in columns if column.levels is None}
             implied = chain.from_iterable(implied_independencies(graph_or_model, [group]) for group in groups)
-            claims = (claim for claim in implied if continuous.isdisjoint(claim.at_min))
+            claims = (
+                claim
+                for claim in implied
+                if continuous.isdisjoint(claim.at_min)
+                and unordered.isdisjoint((*claim.at_min, *claim.at_most))
+            )
         elif isinstance(claims, str | Claim):
             claims = [claims]
         chosen = [_as_claim(claim, graph_or_model) for claim in islice(claims, most + 1)]
@@ -258,7 +265,7 @@ def check_claims(
         results = []
         for place, claim in enumerate(chosen[:most]):
             report(place / len(chosen), f"Testing {claim}")
-            results.append(_checked(data, claim))
+            results.append(_checked(data, claim, unordered, graph_of(graph_or_model).kind))
         tested = [place for place, result in enumerate(results) if not result.untestable]
         p_values = np.array([results[place].p_value for place in tested])
         for place, p in zip(tested, adjusted(p_values, correction).tolist(), strict=True):
@@ -290,16 +297,20 @@ def _as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph) -> Claim:
     return parse_claim(claim, graph_or_model) if isinstance(claim, str) else claim
 
 
-def _checked(data: Dataset, claim: Claim) -> ClaimResult:
+def _checked(data: Dataset, claim: Claim, unordered: Collection[str], kind: GraphKind) -> ClaimResult:
     if not (claim.a and claim.b):
         raise QueryError(f"The claim {claim} needs a variable on each side.")
+    if bounded := [name for name in (*claim.at_min, *claim.at_most) if name in unordered]:
+        return ClaimResult(claim, 0, untestable=f"the levels of {listed(bounded)} have no order")
     if continuous := [name for name in claim.at_min if not data.types[name].ordinal]:
         return ClaimResult(claim, 0, untestable=f"{listed(continuous)} is continuous and has no lowest level")
     data = data.complete(claim.names)
     if not len(data):
         return ClaimResult(claim, 0, untestable="no row holds all its variables")
     keep, conditions = np.ones(len(data), dtype=bool), []
-    for condition in (_with_minimum(data, each) for each in claim.conditions):
+    for each in claim.conditions:
+        has_minimum = "at_min" in kind.conditions and each.name not in unordered
+        condition = _with_minimum(data, each) if has_minimum else each
         levels, value = data.levels.get(condition.name), None
         if condition.kind != "value":
             bound = _upper_bound(data, condition)

@@ -23,6 +23,7 @@ from cdn_core.fitting.parameters.cdn_fit import default_factors, fit_cdn
 from cdn_core.fitting.parameters.mixed_fit import fit_mixed
 from cdn_core.graphs.graph import ADMG, Graph, graph_of
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.editing import on_graph
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.progress import reporting
@@ -30,7 +31,7 @@ from cdn_core.types import Progress, Seed
 
 
 def fit(
-    graph_or_model: Graph | CDN | MixedCDN,
+    graph_or_model: Graph | CDN | MixedCDN | MarkovNetwork,
     frame: pd.DataFrame,
     rng: Seed = None,
     *,
@@ -49,7 +50,8 @@ def fit(
     graph_or_model
         An ADMG gives a mixed CDN, with the numbers of experts and the copula families that score best.
         A bipartite graph gives a CDN of Gaussian factors, or of tables. A model keeps its families, but not
-        its parameters. Variables marked latent that have no column are projected out.
+        its parameters; its unordered variables stay so. A factor graph is refused.
+        Variables marked latent that have no column are projected out.
     frame
         The table, with a column for each observed variable. Cells may be missing.
     rng

@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cdn_core.errors import DataError
-from cdn_core.fitting.columns import Column, Levels, as_frame, as_numbers, infer_columns, listed
+from cdn_core.errors import DataError, ModelError
+from cdn_core.fitting.columns import MAX_LEVELS, Column, Levels, as_frame, as_numbers, infer_columns, listed
 from cdn_core.fitting.data.dataset import level_places
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of, levels_of
 from cdn_core.graphs.projection import latent_projection
+from cdn_core.models.model import Model
 
 
 def suggest_columns(
@@ -36,6 +37,12 @@ def suggest_columns(
         else _as_in_model(column, frame[column.source], known.get(column.variable))
         for column in columns
     )
+
+
+def unordered_in(graph_or_model: Graph | HasGraph | None) -> frozenset[str]:
+    """The variables whose levels have no order. Only a model can say so."""
+    types = graph_or_model.types if isinstance(graph_or_model, Model) else {}
+    return frozenset(name for name, own in types.items() if not own.ordered)
 
 
 def default_columns(
@@ -66,7 +73,7 @@ def _as_in_model(column: Column, cells: pd.Series, levels: tuple[str, ...] | Non
     if levels is None:
         numeric = not np.isnan(as_numbers(present)).any()
         return replace(column, levels=None) if numeric else column
-    if len(present) and None not in level_places(present.unique(), levels):
+    if len(present) and 2 <= len(levels) <= MAX_LEVELS and None not in level_places(present.unique(), levels):
         return replace(column, levels=levels, problem="", open_levels=())
     return column
 
@@ -122,6 +129,11 @@ def observed_graph(graph: Graph, columns: Sequence[Column]) -> tuple[Graph, tupl
     hidden = tuple(name for name in graph.nodes if name in graph.latent and name not in matched)
     if len(hidden) == len(graph.nodes):
         raise DataError("There is nothing to fit: the graph needs at least one observed variable.")
+    if graph.kind.undirected:
+        raise ModelError(
+            "A factor graph cannot be fitted: only CDNs, DAGs and ADMGs can. To test its claims against a "
+            "table, use check_claims."
+        )
     if isinstance(graph, Bipartite):
         kept = graph.subgraph([name for name in graph.nodes if name not in hidden])
         return Bipartite(kept.nodes, {label: scope for label, scope in kept.factors.items() if scope}), hidden

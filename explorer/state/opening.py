@@ -22,9 +22,12 @@ from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell.assets import ASSETS
 from explorer.state.page_limits import check_graph_fits
+from explorer.state.settings import Showing
 
 MAX_TITLE = 40
 """Characters in a node's title in a network file. A longer one is a description, and no name."""
+MAX_WITH_BELIEFS = 12
+"""Variables in a network that opens with its beliefs shown. More would be too small to read."""
 _TOPICS = {
     "Cumulative distribution networks": ("cdn",),
     "Bidirected and mixed graphs": ("bidirected", "admg"),
@@ -72,6 +75,8 @@ def _open_network(network: Network) -> tuple[Document, tuple[str, ...]]:
         network = replace(network, model=model.renamed(titles), positions=positions)
         notes = (*notes, "The variables are named by their titles in the file, not by their identifiers.")
     document = network_document(network)
+    if len(model.variables) <= MAX_WITH_BELIEFS:
+        document = Showing.changed(document, beliefs=True)
     return replace(document, claim=_first_question(document.model.graph)), notes
 
 

@@ -1,6 +1,7 @@
 """Documents that between them hold every kind of thing that a file can.
 
-The files in version1/ were saved from these by the first release. Never change one: add another beside it.
+The files in version1/ were saved from these by the first release that had each.
+Never change one: add another beside it.
 """
 
 import math
@@ -11,10 +12,12 @@ import cdn_core as cdn
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.models.markov_network import MarkovNetwork, Potential
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.ordinal import VariableType
 
 AWKWARD = (
     "<b>x</b>",
@@ -96,4 +99,40 @@ def awkward_names():
     return Document("bidirected", model, _in_a_row(AWKWARD), claim, title='"""\nraise SystemExit(1)')
 
 
-DOCUMENTS = {make.__name__: make for make in (every_family, every_marginal, awkward_names)}
+def bayesian_network():
+    graph = cdn.ADMG(
+        ["Sky", "Size", "Wet", "Depth"], [("Sky", "Wet"), ("Size", "Wet"), ("Wet", "Depth")], latent=["Size"]
+    )
+    wet = [[[0.9, 0.1], [1, 0], [1 / 3, 2 / 3]], [[0.5, 0.5], [0.25, 0.75], [0.2, 0.8]]]
+    marginals = {
+        "Sky": ProbabilityTable((), ("clear", "<5", "größe"), [0.2, 0.3, 0.5], ordered=False),
+        "Size": ProbabilityTable((), ("small", "large"), [0.4, 0.6]),
+        "Wet": ProbabilityTable(("Size", "Sky"), ("yes", "no"), wet, ordered=False),
+        "Depth": LinearGaussian(("Wet",), 0.5, (-1,), 2),
+    }
+    claim = Claim("Sky", "Depth", [Condition("Wet", "value", "yes")])
+    view = {"showing": {"beliefs": True}}
+    return Document("dag", cdn.MixedCDN(graph, marginals), _in_a_row(graph.nodes), claim, (), view, "A DAG")
+
+
+def factor_graph():
+    factors = {
+        "pair": Potential(["B", "A"], [[3, 0], [1e-300, 1 / 3], [2.5, 1e6]]),
+        "ψ1": Potential(["A"], [1, 2]),
+        "triple": Potential(["A", "B", "C"], [[[1, 2], [3, 4], [5, 6]], [[7, 8], [9, 10], [11, 12]]]),
+    }
+    levels = {
+        "A": VariableType(("up", "down"), ordered=False),
+        "B": ["low", "mid", "high"],
+        "C": ["0", "1"],
+        "alone": VariableType(("a", "b", "c"), ordered=False),
+    }
+    model = MarkovNetwork(factors, levels, latent=["C"])
+    claim = Claim("A", "alone", [Condition("B", "at_most", "mid")])
+    return Document("factor", model, _in_a_row([*levels, *factors]), claim, (Claim("A", "B"),), {}, "Factors")
+
+
+DOCUMENTS = {
+    make.__name__: make
+    for make in (every_family, every_marginal, awkward_names, bayesian_network, factor_graph)
+}

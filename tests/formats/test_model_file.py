@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import re
 import runpy
 import zlib
@@ -103,7 +104,24 @@ def test_a_hand_written_admg_gets_defaults():
     assert [copula.variables for copula in model.copulas] == [("B", "C")]
 
 
+def test_a_hand_written_factor_graph_gets_defaults():
+    factors = [{"variables": ["A", "B"], "values": [[1, 2, 3], [4, 5, 6]]}, {"variables": ["B", "C"]}]
+    model = from_json(written(kind="factor", factors=factors)).model
+    assert model.levels == {"A": ("0", "1"), "B": ("0", "1", "2"), "C": ("0", "1")}
+    assert model.log_normaliser == pytest.approx(math.log(42))
+
+
 DAMAGED = {
+    "a family in a factor graph": (
+        written(kind="factor", factors=[{"variables": ["X"], "family": "gumbel"}]),
+        "cannot have family",
+    ),
+    "values in a CDN": (factor(values=[[1, 2], [3, 4]]), "but no values"),
+    "unordered in a CDN": (written(variables=[{"name": "X", "ordered": False}]), "unordered variable X"),
+    "unordered without levels": (
+        written(kind="dag", variables=[{"name": "X", "ordered": False}]),
+        "variable X: the family table needs levels",
+    ),
     "newer": (written(version=2, novelty=1), "version 2 by a newer"),
     "no version": (written(version="1"), "whole number"),
     "other JSON": ("[1, 2]", "not a CDN Explorer model file"),

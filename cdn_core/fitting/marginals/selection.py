@@ -8,6 +8,7 @@ parents. The number of experts is chosen on at most `MAX_SEARCH_ROWS` of them, a
 fitted to all.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -198,7 +199,8 @@ def choose_marginal(
 def can_keep(like: Marginal, rows: Dataset, name: str) -> bool:
     """Whether this marginal's family suits the types of these columns."""
     if isinstance(like, ProbabilityTable):
-        return rows.types[name].discrete and table_applies(rows, name, like.parents)
+        cells = math.prod(len(rows.types[v].levels) for v in (name, *like.parents))
+        return cells > 0 and (cells <= like.probabilities.size or table_applies(rows, name, like.parents))
     return isinstance(like, OrderedProbit if rows.types[name].discrete else LinearGaussian | Experts)
 
 

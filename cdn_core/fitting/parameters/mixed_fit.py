@@ -7,7 +7,7 @@ starts from the two-stage one, and a weak penalty towards that start settles wha
 identify.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
@@ -21,6 +21,7 @@ from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.data.missing_values import Rows
 from cdn_core.fitting.fitted import FittedMixedCDN, Report, with_report
 from cdn_core.fitting.marginals.selection import MarginalFit, can_keep, choose_marginal, keep_marginal
+from cdn_core.fitting.matching import unordered_in
 from cdn_core.fitting.options import FitOptions
 from cdn_core.fitting.parameters.copula_fit import (
     CopulaFit,
@@ -36,6 +37,7 @@ from cdn_core.models.measure import log_measure, log_measure_gradient
 from cdn_core.models.mixed.copula_cover import cliques_among
 from cdn_core.models.mixed.district_terms import copula_roles
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array, Progress
 
@@ -142,7 +144,25 @@ def fit_mixed(
         )
         kept = None if like is None else [c for c in like.copulas if c.variables[0] in members]
         districts.append(_fit_district(graph, {v: marginals[v] for v in members}, kept, data, settings))
-    return assemble(graph, districts, replace(rows, notes=(*rows.notes, *notes)), columns, "", progress)
+    model = assemble(graph, districts, replace(rows, notes=(*rows.notes, *notes)), columns, "", progress)
+    return _with_unordered(model, unordered_in(like))
+
+
+def _with_unordered(model: FittedMixedCDN, names: Collection[str]) -> FittedMixedCDN:
+    """The model with these variables unordered again, wherever the columns' types have left that possible."""
+    if not names:
+        return model
+    marginals, graph, notes = dict(model.marginals), model.graph, list(model.report.notes)
+    for name in (name for name in graph.nodes if name in names):
+        own = marginals[name]
+        if isinstance(own, ProbabilityTable):
+            in_tables = all(isinstance(marginals[child], ProbabilityTable) for child in graph.children(name))
+            if not graph.spouses(name) and (len(own.levels) <= 2 or in_tables):
+                marginals[name] = ProbabilityTable(own.parents, own.levels, own.probabilities, ordered=False)
+                continue
+        notes.append(f"{name!r} is no longer unordered: the fitted families need its values in order.")
+    report = replace(model.report, notes=tuple(notes))
+    return with_report(FittedMixedCDN(graph, marginals, model.copulas), report)
 
 
 def uniforms_of(marginals: Mapping[str, MarginalFit], data: Dataset) -> Uniforms:

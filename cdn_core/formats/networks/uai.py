@@ -2,6 +2,9 @@
 
 A table runs with its scope's last variable fastest, and in a Bayesian network that one is the child. The file
 names nothing, so its variables are X0, X1, ..., their levels 0, 1, ..., and its factors ψ1, ψ2, ....
+
+pyAgrum (up to 3.3 at least) writes a Bayesian network with the first parent fastest instead. Its files are
+known by the child's name, in a comment three spaces after every scope.
 """
 
 import math
@@ -14,6 +17,7 @@ from cdn_core.models.markov_network import MarkovNetwork, Potential
 from cdn_core.models.ordinal import MAX_LEVELS, VariableType
 
 _COMMENTS = re.compile("#.*+")
+_AGRUM_SCOPE = re.compile(r"^\d++(?: \d++)++   # .", re.MULTILINE)
 _KIND = re.compile("BAYES|MARKOV", re.IGNORECASE)
 _WHOLE = re.compile(r"\d{1,12}+(?!\S)")
 
@@ -33,6 +37,12 @@ def read_uai(text: str) -> Network:
         size = _whole(scanner, f"the number of variables in table {k}", int(is_bayesian), MAX_SCOPE)
         scope = [f"X{_whole(scanner, f'a variable of table {k}', 0, count - 1)}" for _ in range(size)]
         scopes.append((scope, builder.shape(scope, at)))
+    if is_bayesian and len(_AGRUM_SCOPE.findall(text)) == len(scopes):
+        scopes = [([*scope[-2::-1], scope[-1]], (*shape[-2::-1], shape[-1])) for scope, shape in scopes]
+        builder.notes.append(
+            "The comments show that pyAgrum wrote this file, so its tables are read in pyAgrum's order, "
+            "with the first parent fastest. For the standard order, delete the comments."
+        )
     factors, constant = {}, 1.0
     for k, (scope, shape) in enumerate(scopes, start=1):
         at, cells = scanner.at, math.prod(shape)

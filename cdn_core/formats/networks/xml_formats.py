@@ -1,7 +1,7 @@
 """The two XML formats: XMLBIF (Weka, pgmpy, pyAgrum, AIspace) and GeNIe's XDSL.
 
-In both a table runs with the child fastest, and then the last parent. The exception is XDSL that says it is from
-pyAgrum, which (up to 3.3 at least) runs the first parent faster than the last, unlike GeNIe and pgmpy.
+In both a table runs with the child fastest, and then the last parent. The exception is XDSL that says it
+is from pyAgrum, which (up to 3.3 at least) runs the first parent fastest, unlike GeNIe and pgmpy.
 
 A file that declares an entity is refused, so none is ever expanded, and nothing outside the file is read.
 """

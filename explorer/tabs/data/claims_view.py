@@ -57,13 +57,17 @@ def start_testing(study: DataStudy) -> None:
 
 def claims_view(study: DataStudy, form: Form) -> Node:
     """The button, and the claims with the contradicted ones first."""
-    none_asked = study.settings.claims == "own" and not study.own_claims
+    chosen = study.settings.claims
+    none_asked = chosen == "own" and not study.own_claims
+    has_bounds = "at_most" in study.workspace.document.graph_kind.conditions
+    # A choice made on another kind of graph stays in sight.
+    which = {key: text for key, text in _WHICH.items() if has_bounds or key != "all" or key == chosen}
     return check_page(
         study,
         form,
         action=("Test the claims", start_testing),
         options=[
-            setting(study, form, "claims", "Which claims to test", _WHICH),
+            setting(study, form, "claims", "Which claims to test", which),
             setting(study, form, "correction", "Correction for the number of claims", _CORRECTIONS),
         ],
         obstacle=lacking(study) or ("Ask or pin a claim first." if none_asked else ""),

@@ -7,6 +7,7 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.fitting.columns import Column
+from cdn_core.fitting.matching import unordered_in
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted
@@ -30,7 +31,14 @@ class ColumnsView:
     def inputs(self) -> object:
         """What the view depends on."""
         study, graph = self._study, self._study.model.graph
-        return study.columns, graph.nodes, graph.latent, self._page, self._reordering
+        return (
+            study.columns,
+            graph.nodes,
+            graph.latent,
+            self._unordered,
+            self._page,
+            self._reordering,
+        )
 
     def render(self, table: Table, form: Form) -> Node:
         """The advice, the reader's notes and options, and the columns."""
@@ -46,11 +54,18 @@ class ColumnsView:
             grid(("Column", "Variable", "Type", "Values", "Missing"), rows, range(4, 5)),
         ]
 
+    @property
+    def _unordered(self) -> frozenset[str]:
+        return unordered_in(self._study.model)
+
     def _advice(self) -> Node:
         learn, fit = h.strong["Learn a model"], h.strong["Fit the drawing"]
+        then = "fit the drawing" if self._study.may_fit else "test the drawing’s claims"
         if reason := lacking(self._study):
-            matching = self._study.unmatched and ", or match them to variables below and fit the drawing"
+            matching = self._study.unmatched and f", or match them to variables below and {then}"
             return [reason, " Press ", learn, " to find a graph for these columns", matching or None, "."]
+        if not self._study.may_fit:
+            return ["Every observed variable has a column. ", h.strong["Claims"], " tests the graph on them."]
         return ["Every observed variable has a column. ", fit, " keeps your graph; ", learn, " finds one."]
 
     def _reading(self, form: Form, table: Table) -> Node:
@@ -95,6 +110,8 @@ class ColumnsView:
             cells = [h.td(".muted", colspan=3)[f"Left out: it {column.problem}."]]
         else:
             values = self._levels(form, place, column.levels) if column.levels else _span(contents)
+            if column.levels and column.variable in self._unordered:
+                values = h.span(".clipped")[typeset.joined((h.bdi[level] for level in column.levels), ", ")]
             cells = [
                 h.td[self._variable(form, place, column)],
                 h.td[self._type(form, place, column, contents)],
@@ -125,15 +142,16 @@ class ColumnsView:
 
     def _type(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
         value = "ordinal" if column.levels else "continuous"
+        discrete = "unordered" if column.variable in self._unordered else "ordinal"
+        titles = {"continuous": "continuous", "ordinal": discrete}
         if contents.levels is None or contents.span is None:
-            return h.span(".settled")[value]
+            return h.span(".settled")[titles[value]]
 
         def retype(kind: str) -> None:
             self._set_levels(column, contents.levels if kind == "ordinal" else None)
 
-        options = {kind: kind for kind in ("continuous", "ordinal")}
         return form.select(
-            f"type:{place}", None, options, value, retype, aria_label=f"Type of {column.source}"
+            f"type:{place}", None, titles, value, retype, aria_label=f"Type of {column.source}"
         )
 
     def _levels(self, form: Form, place: int, levels: tuple[str, ...]) -> Node:

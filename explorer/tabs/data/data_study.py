@@ -6,13 +6,13 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Literal, TypeVar
 
+from cdn_core.editing.editor import AnyModel
 from cdn_core.fitting.columns import Column
+from cdn_core.fitting.matching import unordered_in
 from cdn_core.formats.document import Document
 from cdn_core.formats.model_file import to_json
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG, Graph
-from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.types import Progress
 from explorer.state.study import JobResult, Study
 from explorer.state.tab_settings import DataSettings
@@ -38,6 +38,7 @@ class DataStudy(Study[Table]):
         self._drawn = workspace.document
         workspace.watch(lambda: workspace.dropped_table, self._take_dropped)
         workspace.watch(lambda: self.table, self._take_table)
+        workspace.watch(lambda: self.views, self._leave_absent_view)
         workspace.watch(lambda: (self.model.graph.nodes, workspace.document.positions), self._follow_rename)
 
     @property
@@ -70,7 +71,7 @@ class DataStudy(Study[Table]):
         return self.learned.get(fingerprint(self.model.graph)) if self.learned else None
 
     @property
-    def model(self) -> CDN | MixedCDN:
+    def model(self) -> AnyModel:
         """The model on screen."""
         return self.workspace.document.model
 
@@ -99,9 +100,27 @@ class DataStudy(Study[Table]):
         return [name for name in self.model.graph.observed if name not in matched]
 
     @property
-    def fit_target(self) -> CDN | MixedCDN | Graph:
+    def fit_target(self) -> AnyModel | Graph:
         """The model on screen, or only its graph if the families are to be chosen."""
-        return self.model if self.settings.families == "keep" else self.model.graph
+        return self.model.graph if self.may_choose and self.settings.families != "keep" else self.model
+
+    @property
+    def may_fit(self) -> bool:
+        """Whether the drawing is of a kind that can be fitted."""
+        return not self.workspace.document.graph_kind.undirected
+
+    @property
+    def may_choose(self) -> bool:
+        """Whether a fit may choose the families. Unordered variables have only their tables."""
+        return self.may_fit and not unordered_in(self.model)
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        """The views that apply to the kind of graph."""
+        if not self.may_fit:
+            return "columns", "claims"
+        has_copulas = self.workspace.document.kind != "dag"
+        return ("columns", "fit", "held-out", "claims", "intervals")[: 5 if has_copulas else 4]
 
     @property
     def own_claims(self) -> list[Claim]:
@@ -213,6 +232,10 @@ class DataStudy(Study[Table]):
         if self.table:
             self.corrections = self.corrections.carried_to(self.table)
         if not self.findings.get(self.view):
+            self.view = "columns"
+
+    def _leave_absent_view(self) -> None:
+        if self.view not in self.views:
             self.view = "columns"
 
     def _follow_rename(self) -> None:

@@ -48,7 +48,8 @@ _CHECKS = {"held-out": held_out_view, "claims": claims_view, "intervals": interv
 def _control_inputs(study: DataStudy) -> object:
     """What the controls depend on."""
     work = study.job.status, study.busy
-    return study.table, study.settings, study.workspace.document.kind, lacking(study), _next_step(study), work
+    offered = study.workspace.document.kind, study.may_choose
+    return study.table, study.settings, offered, lacking(study), _next_step(study), work
 
 
 def _controls(study: DataStudy, form: Form) -> Node:
@@ -90,7 +91,7 @@ def _modelling(study: DataStudy, form: Form, learn_look: str | None, fit_look: s
         return form.progress("job", study.job)
     unready = study.table is None or study.busy
     chosen = "default families" if study.workspace.document.graph_kind.has_factors else "choose families"
-    return [
+    learning = [
         form.button(
             "learn",
             "Learn a model",
@@ -100,6 +101,8 @@ def _modelling(study: DataStudy, form: Form, learn_look: str | None, fit_look: s
             title="Find a graph for the columns, and fit it",
         ),
         setting(study, form, "most_parents", "The most arrows into a learned variable", _PARENTS),
+    ]
+    fitting = [
         form.button(
             "fit",
             "Fit the drawing",
@@ -108,8 +111,12 @@ def _modelling(study: DataStudy, form: Form, learn_look: str | None, fit_look: s
             disabled=unready or bool(lacking(study)),
             title=(study.table and lacking(study)) or "Keep the drawn graph, and fit its parameters",
         ),
-        setting(study, form, "families", "The families to fit", {"keep": "keep families", "choose": chosen}),
+        study.may_choose
+        and setting(
+            study, form, "families", "The families to fit", {"keep": "keep families", "choose": chosen}
+        ),
     ]
+    return [learning, study.may_fit and fitting]
 
 
 def _next_step(study: DataStudy) -> str:
@@ -117,7 +124,7 @@ def _next_step(study: DataStudy) -> str:
         return "upload"
     if study.is_fitted:
         return "link"
-    return "learn" if lacking(study) else "fit"
+    return "learn" if lacking(study) else "fit" if study.may_fit else ""
 
 
 class DataTab:
@@ -129,7 +136,9 @@ class DataTab:
         self._columns, self.fit = ColumnsView(study), FitView(study)
         self.controls = self._live("steps", partial(_control_inputs, study), partial(_controls, study))
         self.bar = self._live(
-            "bar", lambda: (study.table, study.view, study.status(), study.error), self._render_bar
+            "bar",
+            lambda: (study.table, study.view, study.views, study.status(), study.error),
+            self._render_bar,
         )
         self.body = self._live("body", self._body_inputs, self._render_body)
         filling = {"sizing_mode": "stretch_both", "margin": 0, "min_width": 0, "min_height": 0}
@@ -164,8 +173,9 @@ class DataTab:
         elif table:
             rows, columns = table.frame.shape
             about = h.span(".muted.size")[f"{counted(rows, 'row')}, {counted(columns, 'column')}"]
+        views = {view: _VIEWS[view] for view in study.views}
         bar = [
-            table is not None and form.segmented("view", "View of the data", _VIEWS, study.view, study.show),
+            table is not None and form.segmented("view", "View of the data", views, study.view, study.show),
             h.span(".row.end.grow.source", data_table=True, data_simulated=bool(table and table.simulated))[
                 about, bool(study.sources) and study.picker(form, "Table", "" if table else "Choose a table…")
             ],
@@ -175,18 +185,18 @@ class DataTab:
     def _body_inputs(self) -> object:
         study, document = self.study, self._workspace.document
         if study.table is None or study.view == "columns":
-            return study.table, self._columns.inputs()
+            return study.table, study.may_fit, self._columns.inputs()
         finding = study.findings.get(study.view)
         common = study.table, study.view, finding, study.outdated(study.view), lacking(study)
         if study.view == "fit":
             return common, self.fit.inputs()
-        asked = document.claim, document.pinned, document.model.levels
+        asked = document.kind, document.claim, document.pinned, document.model.levels
         return common, study.settings, study.busy, obstacle(study), asked
 
     def _render_body(self, form: Form) -> Node:
         study = self.study
         if study.table is None:
-            return _welcome()
+            return _welcome(study.may_fit)
         if study.view == "columns":
             return self._columns.render(study.table, form)
         return self.fit.render(form) if study.view == "fit" else _CHECKS[study.view](study, form)
@@ -209,7 +219,7 @@ def _failure(study: DataStudy, form: Form) -> Node:
     ]
 
 
-def _welcome() -> Node:
+def _welcome(may_fit: bool) -> Node:
     return h.div(".stack.welcome", data_row="welcome")[
         h.h2["From a table to a model"],
         h.ol(".stack")[
@@ -223,11 +233,11 @@ def _welcome() -> Node:
             h.li[
                 h.strong["Learn a model"],
                 " finds a graph for the columns, whatever is drawn. ",
-                h.strong["Fit the drawing"],
-                " keeps your graph and fits its parameters.",
+                may_fit and [h.strong["Fit the drawing"], " keeps your graph and fits its parameters."],
             ],
             h.li[
-                "See how well it fits and which of its claims the data contradict, then ",
+                "See how well it fits and which of its" if may_fit else "See which of the graph’s",
+                " claims the data contradict, then ",
                 h.strong["Copy link"],
                 ".",
             ],

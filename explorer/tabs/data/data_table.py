@@ -6,14 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from cdn_core.editing.editor import AnyModel
 from cdn_core.errors import DataError
 from cdn_core.fitting.columns import MAX_LEVELS, Column, infer_columns, levels_of
 from cdn_core.fitting.matching import match_columns, suggest_columns
 from cdn_core.formats.limits import decode
 from cdn_core.formats.model_file import from_json
 from cdn_core.formats.tables import read_table
-from cdn_core.models.cdn import CDN
-from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.progress import checkpoint
 from cdn_core.types import Progress
 from explorer.state.page_limits import MAX_VARIABLES
@@ -41,7 +40,7 @@ class Table:
     notes: tuple[str, ...]
 
 
-def table_of(model: CDN | MixedCDN, content: bytes, name: str, progress: Progress, **options: Any) -> Table:
+def table_of(model: AnyModel, content: bytes, name: str, progress: Progress, **options: Any) -> Table:
     """Read a table, with `read_table`'s options; or, given a ``seed`` and ``rows``, sample a model file.
 
     A column that matches an ordinal variable of ``model`` takes its order of levels.
@@ -54,7 +53,7 @@ def table_of(model: CDN | MixedCDN, content: bytes, name: str, progress: Progres
     return _table(frame, False, model, frame.attrs["notes"])
 
 
-def _simulated(model: CDN | MixedCDN, rows: int, seed: int) -> Table:
+def _simulated(model: AnyModel, rows: int, seed: int) -> Table:
     """Draw rows of the model's observed variables."""
     observed = list(model.graph.observed)
     if not observed:
@@ -67,7 +66,7 @@ def _simulated(model: CDN | MixedCDN, rows: int, seed: int) -> Table:
     return _table(model.sample(rows, rng=seed)[observed], True, model, tuple(notes))
 
 
-def _table(frame: pd.DataFrame, simulated: bool, model: CDN | MixedCDN, notes: tuple[str, ...]) -> Table:
+def _table(frame: pd.DataFrame, simulated: bool, model: AnyModel, notes: tuple[str, ...]) -> Table:
     # A variable is continuous unless someone has said otherwise, so only its levels outrank the data.
     pairs = zip(suggest_columns(model, frame), infer_columns(frame), strict=True)
     guesses = tuple(matched if matched.levels else inferred for matched, inferred in pairs)
