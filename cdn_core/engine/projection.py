@@ -22,19 +22,18 @@ class Projection:
     def __init__(self, shape: tuple[int, ...], kept: tuple[bool, ...]) -> None:
         grouped = groupby(zip(shape, kept, strict=True), key=lambda axis: axis[1])
         runs = [(math.prod(size for size, _ in axes), keep) for keep, axes in grouped]
-        self._shape = tuple(size for size, _ in runs)
-        self._kept_shape = tuple(size if keep else 1 for size, keep in runs)
-        self._index = None
-        if math.prod(shape) <= _MAX_INDEXED:
-            cells = np.arange(math.prod(self._kept_shape)).reshape(self._kept_shape)
-            self._index = np.broadcast_to(cells, self._shape).flatten()
-        self._sums = [
-            (size, math.prod(self._shape[place + 1 :])) for place, (size, keep) in enumerate(runs) if not keep
-        ]
+        sizes, kept_sizes = [size for size, _ in runs], [size if keep else 1 for size, keep in runs]
+        self._sums = [(size, math.prod(sizes[at + 1 :])) for at, (size, keep) in enumerate(runs) if not keep]
+        # The last runs become one axis, as long as its index may be.
+        cut = next(at for at in range(len(runs) + 1) if math.prod(sizes[at:]) <= _MAX_INDEXED)
+        cells = np.arange(math.prod(kept_sizes[cut:])).reshape(kept_sizes[cut:])
+        self._index = np.broadcast_to(cells, sizes[cut:]).flatten()
+        self._shape, self._kept_shape = (*sizes[:cut], -1), (*kept_sizes[:cut], -1)
+        self._small = not cut
 
     def sum(self, table: Array) -> Array:
         """The flat table on the kept axes."""
-        if self._index is not None:
+        if self._small:
             return np.bincount(self._index, table)
         for size, inner in self._sums:
             if inner == 1 and size >= _SHORT:
@@ -47,9 +46,9 @@ class Projection:
 
     def multiply(self, table: Array, by: Array) -> Array:
         """A new flat table: ``table`` times a flat one on the kept axes."""
-        if self._index is not None:
+        if self._small:
             return table * by[self._index]
-        return (table.reshape(self._shape) * by.reshape(self._kept_shape)).ravel()
+        return (table.reshape(self._shape) * by.reshape(self._kept_shape).take(self._index, -1)).ravel()
 
 
 @lru_cache(maxsize=256)
