@@ -6,10 +6,11 @@ only in the width of the junction tree.
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +18,7 @@ from numpy.typing import ArrayLike
 from cdn_core.engine.calibration import Calibration, calibrate
 from cdn_core.engine.junction_tree import JunctionTree, Scope, factor_tree, junction_tree
 from cdn_core.engine.sum_product import Masks, Trace, log_normaliser, trace
-from cdn_core.errors import ModelError
+from cdn_core.errors import ModelError, TooWideError
 from cdn_core.graphs.graph import FactorGraph
 from cdn_core.graphs.names import Names, as_names, fresh_name
 from cdn_core.graphs.structure import reachable
@@ -30,6 +31,10 @@ from cdn_core.types import Array
 
 _SMALL = 256  # cells: a clique this small costs no more than its array operations' overhead
 _CHUNK = 2**21  # cells
+_PLANNING_CELLS = 50_000  # planning a narrowed query costs about as much as this many cells a variable
+_NARROWED_COST = 2  # of a cell that is run afresh, against one that is reweighted
+
+_Part: TypeAlias = tuple[JunctionTree, Sequence[int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,12 +103,11 @@ class TableProduct:
     def posteriors(self, condition: Event) -> Posteriors | None:
         """Every variable's distribution given a condition at one point; None if that is impossible."""
         masks, found = self._masks(condition), dict[str, list[float]]()
-        if self.tree.fits:
-            runs: Iterable[Calibration] = [self._prior.given(masks)]
+        if parts := self._better_parts(masks):
+            found = {name: masks[name].tolist() for name in _fixed_levels(masks)}
+            runs: Iterable[Calibration] = (self._narrowed(tree, tables, masks) for tree, tables in parts)
         else:
-            fixed = _fixed_levels(masks)
-            found = {name: masks[name].tolist() for name in fixed}
-            runs = (self._narrowed(tree, tables, masks) for tree, tables in self._parts(masks, fixed))
+            runs = [self._prior.given(masks)]
         for run in runs:
             if run.log_normaliser == -math.inf:
                 return None
@@ -184,22 +188,36 @@ class TableProduct:
             )
         return run
 
-    def _parts(self, masks: Masks, fixed: Collection[str]) -> list[tuple[JunctionTree, Sequence[int]]]:
+    def _better_parts(self, masks: Masks) -> list[_Part]:
+        """The narrowed parts, if the whole tree is too wide or costs much more than they do."""
+        if not self.tree.fits:
+            return self._parts(masks)
+        if self.tree.cells > _PLANNING_CELLS * len(self.sizes):
+            with suppress(TooWideError):
+                parts = self._parts(masks)
+                if _NARROWED_COST * sum(tree.cells for tree, _ in parts) < self.tree.cells:
+                    return parts
+        return []
+
+    def _parts(self, masks: Masks) -> list[_Part]:
         """Trees and their tables that cover every variable. All are planned before any is run."""
+        fixed = _fixed_levels(masks)
         if not self.heads:
             everything = range(len(self.scopes))
             return [(self._tree_without(fixed, everything, self.sizes), everything)]
         table_of = {name: place for place, head in enumerate(self.heads) for name in head}
         read = {name for place, scope in enumerate(self.scopes) for name in scope if table_of[name] != place}
 
-        def plan(wanted: Sequence[str]) -> tuple[JunctionTree, Sequence[int]]:
+        def plan(wanted: Sequence[str]) -> _Part:
             names = reachable([*masks, *wanted], lambda name: self.scopes[table_of[name]])
             tables = sorted({table_of[name] for name in names})
             return self._tree_without(fixed, tables, names), tables
 
-        plan([])[0].require_fit("This evidence")
         childless = [name for name in self.sizes if name not in read and name not in masks]
-        parts, waiting = [], [(childless, plan(childless))]
+        whole = plan(childless)
+        if not whole[0].fits:
+            plan([])[0].require_fit("This evidence")
+        parts, waiting = [], [(childless, whole)]
         while waiting:
             wanted, (tree, tables) = waiting.pop()
             if len(wanted) > 1 and (tree.cells > _CHUNK or not tree.fits):
