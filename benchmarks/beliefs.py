@@ -18,7 +18,7 @@ from benchmarks.reporting import header, row, seconds
 
 OBSERVED = 5
 QUERIES = 5
-MAX_PEER_CELLS = 10**8  # past this, pyAgrum is not run, for fear of the memory
+MAX_PEER_CELLS = 3 * 10**7  # past this pyAgrum is not run: on link it needed over 7 GB
 
 Evidence = Mapping[str, str]
 

@@ -158,3 +158,12 @@ def test_it_is_a_value():
 def test_bad_input_is_named(build, words):
     with pytest.raises(cdn.ModelError, match=words):
         build()
+
+
+def test_a_large_tree_gives_the_same_beliefs_narrowed_or_whole():
+    model, given = pairwise(nx.complete_graph(21), AGREE**0.1), {"0": 1, "1": 1, "2": 0}
+    ups = np.arange(19)  # among the 18 others, which are alike
+    agreeing = special.comb(ups + 2, 2) + special.comb(19 - ups, 2)
+    weights = special.comb(18, ups) * 3 ** (0.1 * agreeing)
+    assert model.beliefs(given)["20"]["1"] == pytest.approx(weights @ ups / 18 / weights.sum())
+    assert model.beliefs()["20"]["1"] == pytest.approx(0.5)
