@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from benchmarks.classroom import SLIDER, learning
 from benchmarks.sliders import chain
 from cdn_core.formats.document import document_of
+from explorer.state.edits.claim_edits import evidence_in
 from explorer.state.opening import examples
 from explorer.state.settings import Showing
 from tests.browser.serving import Served
@@ -20,13 +21,14 @@ from tests.browser.serving import Served
 
 def shows_its_own_density(visitor):
     """Whether the plot is that of the model in the address, up to the choice of axes."""
-    source, model = visitor.source("density"), visitor.document.model
+    source, document = visitor.source("density"), visitor.document
     if not source or not source["image"]:
         return False
     size = round(len(source["image"]) ** 0.5)
     middles = (np.arange(size) + 0.5) / size
     xs, ys = source["x"][0] + source["dw"][0] * middles, source["y"][0] + source["dh"][0] * middles
-    expected = model.pdf({source["x_name"][0]: xs, source["y_name"][0]: ys[:, None]})
+    points = {source["x_name"][0]: xs, source["y_name"][0]: ys[:, None]}
+    expected = document.model.pdf(points, **evidence_in(document).keywords)
     return np.allclose(source["image"], expected.ravel(), atol=1e-5)
 
 

@@ -1,6 +1,7 @@
 """The Density tab in Chromium: what is plotted, and how it follows the controls."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from cdn_core import CDN, Gaussian
 from cdn_core.formats.document import document_of
 from cdn_core.models.ordinal import Ordinal
 from tests.browser.accessibility import serious_faults
+from tests.explorer.asking import asking
+from tests.explorer.networks import STONES
 
 
 def plotted(visitor):
@@ -110,9 +113,7 @@ def test_example_312_equals_the_product_rule_in_every_view(visitor):
 
 def test_the_plot_follows_conditions_and_parameters(visitor):
     visitor.open()
-    visitor.control("y", "tab").select_option("X3")
-    expect(visitor.control("relation:X2", "tab")).to_be_visible()
-    visitor.control("relation:X2", "tab").select_option("value")
+    expect(visitor.control("held:X2", "tab")).to_be_visible()
     visitor.control("samples", "tab").check()
     visitor.until(lambda: visitor.source("density:points")["x"])
 
@@ -138,6 +139,29 @@ def test_the_plot_follows_conditions_and_parameters(visitor):
     assert serious_faults(visitor.page, "#tab") == []
 
 
+def test_the_rates_of_each_group_and_evidence_on_the_graph(visitor):
+    visitor.open(asking(STONES, "cured _||_ treatment"))
+    visitor.control("view:conditional", "tab").click()
+    visitor.control("group", "tab").select_option("size")
+    expect(caption(visitor).locator("tr", has_text=re.compile("^largeopen"))).to_contain_text("0.730")
+    visitor.control("ungroup:size", "tab").click()
+    visitor.control("held:size", "tab").select_option(label="= small")
+    expect(visitor.control("claim")).to_have_value("cured _||_ treatment | size = small")
+    expect(visitor.canvas()).to_contain_text("= small")
+    expect(caption(visitor)).to_contain_text("cannot occur")
+    assert serious_faults(visitor.page, "#tab") == []
+
+    visitor.control("follow", "tab").uncheck()
+    visitor.control("clear-evidence").click()
+    expect(visitor.control("claim")).to_have_value("cured _||_ treatment")
+    visitor.until(lambda: not visitor.document.claim.conditions)
+    visitor.page.reload()
+    expect(visitor.ready().control("follow", "tab")).not_to_be_checked()
+    expect(caption(visitor)).to_contain_text("0.930")
+    visitor.control("follow", "tab").check()
+    expect(caption(visitor)).to_contain_text("0.784")
+
+
 def test_names_and_levels_stay_text(new_visitor):
     levels = Ordinal(["<i>low</i>", "$$high$$"])
     model = CDN([Gaussian(["<b>x</b>", "$$y$$"], cov=[[1, 0.5], [0.5, 1]])], ordinal={"$$y$$": levels})
@@ -150,5 +174,5 @@ def test_names_and_levels_stay_text(new_visitor):
     assert tick_labels(visitor) == ["<i>low</i>", "$$high$$"]
 
     visitor.example("chain")
-    visitor.until(lambda: visitor.source("density")["y_name"] == ["X2"])
+    visitor.until(lambda: visitor.source("density")["y_name"] == ["X3"])
     visitor.until(lambda: {"0", "1"} <= set(tick_labels(visitor)))

@@ -84,6 +84,14 @@ def test_only_what_applies_is_offered(model, follow):
         assert not any(word in tab.text for word in ("PDF", "≤", "opula", "density"))
 
 
+@each_kind
+def test_the_point_starts_where_the_evidence_allows(model):
+    tab = Tab(with_evidence(document_of(model), "treatment", "none"), view="point")
+    assert f"p = {probability(size='large', treatment='none', cured='no'):.6g}" in tab.text
+    tab.use("point:treatment", "0")
+    assert evidence_in(tab.document).values == {"treatment": "open"}
+
+
 def test_a_typical_level_stays_put_unless_it_is_impossible():
     def typical(text):
         return evidence_of(STONES, cdn.parse_claim(f"{{}} _||_ {{}} | {text}", STONES)).values

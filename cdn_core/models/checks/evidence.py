@@ -77,6 +77,23 @@ def with_typical_values(model: Model, claim: Claim) -> Claim:
     return Claim(claim.a, claim.b, evidence_of(model, claim).conditions)
 
 
+def likely_levels(model: Model, claim: Claim) -> dict[str, float]:
+    """A likely level's index for each variable of a discrete model, given the evidence; else nothing.
+
+    They all come from one draw, since the commonest level of each may be impossible together.
+    """
+    evidence = evidence_of(model, claim)
+    if len(model.levels) < len(model.variables) or not _possible(model, list(evidence.conditions)):
+        return {}
+    rng = np.random.default_rng(0)
+    draws = (
+        model.draw_given(ROUGH_SIZE, rng, evidence.event) if evidence.event else _draws(_ByIdentity(model))
+    )
+    levels = {name: draws[name].astype(int) for name in model.variables}
+    row = np.sum([np.log(np.bincount(seen)[seen]) for seen in levels.values()], axis=0).argmax()
+    return {name: float(seen[row]) for name, seen in levels.items()}
+
+
 def role_at(model: Model, condition: Condition, x: Array) -> Role:
     """The role of a condition's variable at the points ``x``; a discrete one's are level indices."""
     if condition.kind == "at_most":

@@ -8,6 +8,8 @@ from htpy import Node
 
 from cdn_core.drawing.plot_grids import Grid, Scale
 from cdn_core.drawing.plot_windows import Window
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.names import in_words
 from cdn_core.models.approximate import rounded_up
 from cdn_core.models.axis import Axis
 from cdn_core.models.measure import NEGLIGIBLE_ERROR
@@ -17,6 +19,7 @@ from explorer.plots.profile import ProfileCurves
 from explorer.plots.surface import Surface
 from explorer.shell import typeset
 from explorer.state.tab_settings import Held, value_at
+from explorer.tabs.density.choices import CONDITIONED, Choices
 
 SIGNS = {"value": "=", "at_most": "≤", "above": ">"}
 MAX_WRITTEN = 4
@@ -93,6 +96,17 @@ def listed(parts: Sequence[Node]) -> list[Node]:
 
 def _written(value: float | str) -> Node:
     return h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
+
+
+def unanswered(choices: Choices) -> str:
+    """What the open view leaves out of the question that it follows; often nothing."""
+    claim = choices.asked or Claim()
+    if choices.view in CONDITIONED:
+        rest = [name for name in claim.a + claim.b if name not in choices.variables]
+        return f"Not drawn, and marginalised here: {in_words(rest)}." if rest else ""
+    if choices.view == "point":
+        return "A point has a value for every variable, so bounds are not used." if claim.at_most else ""
+    return "This view does not use the evidence." if claim.conditions else ""
 
 
 def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]:

@@ -18,6 +18,7 @@ from panel.viewable import Viewable
 from cdn_core.drawing.plot_windows import sampled_windows
 from cdn_core.editing.editor import AnyModel
 from cdn_core.graphs.claims import Claim
+from cdn_core.models.checks.evidence import likely_levels
 from explorer.plots.figure_holder import FigureHolder
 from explorer.shell.assets import asset
 from explorer.shell.form import Form
@@ -25,7 +26,7 @@ from explorer.shell.live import Live
 from explorer.state.computed import Computed
 from explorer.state.tab_settings import DensitySettings, Held, nearest_coordinate, point_in
 from explorer.state.workspace import Workspace
-from explorer.tabs.density.captions import Shown, Windows, steadied
+from explorer.tabs.density.captions import Shown, Windows, steadied, unanswered
 from explorer.tabs.density.choices import Choices, choices_of, held_evidence
 from explorer.tabs.density.density_controls import DensityControls
 from explorer.tabs.density.density_views import plot_of
@@ -65,22 +66,29 @@ class _SliderRequest(NamedTuple):
     model: AnyModel
     names: tuple[str, ...]
     evidence: Claim
+    point: bool
 
 
 class _Sliders(NamedTuple):
-    """The range of each slider, and each condition of the question with its value filled in."""
+    """The range of each slider, and each condition of the question with its value filled in.
+
+    For a point, ``levels`` are some that can occur together.
+    """
 
     model: AnyModel | None = None
     spans: Windows = MappingProxyType({})
     held: Mapping[str, Held] = MappingProxyType({})
+    levels: Mapping[str, float] = MappingProxyType({})
 
 
 def _sliders(request: _SliderRequest, earlier: _Sliders | None) -> _Sliders:
-    (model, names, evidence), earlier = request, earlier or _Sliders()
+    (model, names, evidence, point), earlier = request, earlier or _Sliders()
     spans = earlier.spans
     if earlier.model is not model or spans.keys() != set(names):
         spans = steadied(sampled_windows(model, names), spans) if names else {}
-    return _Sliders(model, spans, held_evidence(model, evidence))
+    return _Sliders(
+        model, spans, held_evidence(model, evidence), likely_levels(model, evidence) if point else {}
+    )
 
 
 class DensityTab:
@@ -97,7 +105,9 @@ class DensityTab:
         self._plot = Computed(workspace, is_open, self._plot_request, _timed_plot, _PlotRequest.structure)
         self.controls = self._live("controls", self._control_inputs, self._render_controls)
         self.caption = self._live(
-            "words", lambda: (self.shown, self._error, self._waiting), self._render_caption
+            "words",
+            lambda: (self.shown, self._error, self._waiting, unanswered(self._settings)),
+            self._render_caption,
         )
         self.holder = pn.Column(min_width=0, min_height=0, styles={"max-height": "44vw"}, **_FILL)
         self._figure = FigureHolder(workspace, "density", self.holder)
@@ -143,7 +153,7 @@ class DensityTab:
         }
         if choices.view != "point":
             return replace(choices, held={**filled, **choices.held})
-        typical = {name: span.middle for name, span in sliders.spans.items()}
+        typical = {name: span.middle for name, span in sliders.spans.items()} | dict(sliders.levels)
         typical |= {name: one.value for name, one in filled.items() if one.relation == "value"}
         return replace(choices, point={**point_in(choices.model, typical), **choices.point})
 
@@ -157,14 +167,16 @@ class DensityTab:
         choices = self._settings
         model, evidence = choices.model, choices.evidence
         moving = (name for name in {**choices.held, **evidence.roles} if not model.types[name].discrete)
-        names = model.variables if choices.view == "point" else tuple(sorted(moving))
-        if all(each.value is not None for each in evidence.conditions):
+        point = choices.view == "point"
+        names = model.variables if point else tuple(sorted(moving))
+        if not point and all(each.value is not None for each in evidence.conditions):
             evidence = Claim()
-        return _SliderRequest(model, names, evidence) if names or evidence.names else None
+        return _SliderRequest(model, names, evidence, point) if names or evidence.names else None
 
     def _plot_request(self) -> _PlotRequest | None:
         # The plot fills in typical values for itself, so that it never shows those of an earlier model.
         choices = self._choices if self._settings.view == "point" else self._settings
+        choices = replace(choices, asked=choices.evidence)  # the rest of the question changes no plot
         selection = self._workspace.selection if choices.view == "factors" else ()
         return None if choices.lacks_point else _PlotRequest(choices, self._axes_key, selection)
 
@@ -217,6 +229,7 @@ class DensityTab:
             h.p(".heading")[shown.heading],
             [h.p(".finding")[finding] for finding in shown.findings],
             [h.p(".note")[note] for note in shown.notes],
+            h.p(".note")[self.shown and unanswered(self._settings)],
             shown.tables and h.div(".tables", data_row="tables")[shown.tables],
             h.p(".guide.muted")[shown.guide],
             any(window.loose for window in shown.windows.values())

@@ -29,7 +29,6 @@ from cdn_core.drawing.plot_grids import (
 from cdn_core.drawing.plot_windows import Window, sampled_windows, windows_of
 from cdn_core.errors import QueryError, SingularError
 from cdn_core.factors.roles import AtMost
-from cdn_core.graphs.names import in_words
 from cdn_core.models.approximate import error_of, exp, rounded_up
 from cdn_core.models.axis import Axis
 from cdn_core.models.cdn import CDN
@@ -44,7 +43,7 @@ from explorer.plots.surface import Surface, surface
 from explorer.shell import typeset
 from explorer.state.tab_settings import Held
 from explorer.tabs.density.captions import Shown, Windows, cautions, function, listed, quantity, steadied
-from explorer.tabs.density.choices import CONDITIONED, Choices, is_tabular
+from explorer.tabs.density.choices import Choices, is_tabular
 from explorer.tabs.density.conditional_view import conditional
 from explorer.tabs.density.table_views import own_tables
 
@@ -75,22 +74,7 @@ def plot_of(choices: Choices, before: Windows, selection: Collection[str]) -> Sh
         return Shown(
             None, None, guide="Every variable that could be drawn is given. Take some evidence back."
         )
-    shown = _view(choices.filled(), before, selection)
-    return replace(shown, notes=[*shown.notes, *_unanswered(choices)])
-
-
-def _unanswered(choices: Choices) -> list[str]:
-    """What the open view leaves out of the question that it follows."""
-    claim, notes = choices.asked, []
-    if claim and choices.view in CONDITIONED:
-        if rest := [name for name in claim.a + claim.b if name not in choices.variables]:
-            notes.append(f"Not drawn, and marginalised here: {in_words(rest)}.")
-    elif claim and claim.conditions and choices.view != "point":
-        notes.append("This view does not use the evidence.")
-    return notes
-
-
-def _view(choices: Choices, before: Windows, selection: Collection[str]) -> Shown:
+    choices = choices.filled()
     if choices.view == "factors":
         tabular = is_tabular(choices.model, choices.view, choices.variables)
         return own_tables(choices, selection) if tabular else factors(choices, before, selection)
