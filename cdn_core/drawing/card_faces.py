@@ -122,14 +122,14 @@ def probability_text(probability: float, error: float = 0.0) -> str:
     Examples
     --------
     >>> [probability_text(p) for p in (0, 1e-9, 0.28417, 0.99999, 1)], probability_text(0.28417, 0.004)
-    (['0', '<0.001', '0.284', '>0.999', '1'], '≈0.28')
+    (['0', '<.001', '0.284', '>.999', '1'], '≈0.28')
     """
     if error > 0.5 * 10**-_DECIMALS:
         return f"≈{probability:.2f}"
     text = f"{probability:.{_DECIMALS}f}"
     if probability in (0, 1):
         return text[0]
-    return {"0.000": "<0.001", "1.000": ">0.999"}.get(text, text)
+    return {"0.000": "<.001", "1.000": ">.999"}.get(text, text)
 
 
 def _bars(belief: DiscreteBelief, before: DiscreteBelief | None) -> Bars:

@@ -42,10 +42,12 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
 
     workspace.watch(lambda: bool(workspace.lesson_history), mark_lesson)
     enlarging = Enlarging(workspace)
+    with workspace.urgent_views():
+        canvas = editor(workspace)
     regions = {
         "lesson": ("Lesson", lessons.pane),
         "editor_title": ("Title", enlarging.strip("editor", editor_title(workspace))),
-        "editor": ("Your model", editor(workspace)),
+        "editor": ("Your model", canvas),
         "formula": ("Formula", formula(workspace)),
         "twin_title": ("Choice of view", enlarging.strip("twin", twin_title(workspace))),
         "twin": ("Equivalent view", twin(workspace)),

@@ -1,7 +1,8 @@
 """One visitor's session on one page: its state, the watchers of that state, and how errors are shown.
 
 Every change happens inside :meth:`Visit.handling`. When it ends, each watcher whose inputs changed
-runs once, and the browser gets all of their updates in one message.
+runs once, and the browser gets all of their updates in one message. Only an event that is
+handled ``in_two_steps`` sends two, so that what the visitor is looking at need not wait for the rest.
 """
 
 from collections import deque
@@ -50,6 +51,7 @@ class _Watcher:
     inputs: Callable[[], object]
     update: Callable[[], None]
     seen: object = _UNSEEN
+    urgent: bool = False
 
 
 class Visit:
@@ -96,14 +98,25 @@ class Visit:
         self._watchers.append(watcher)
         self._refresh(watcher)
 
+    @contextmanager
+    def urgent_views(self) -> Iterator[None]:
+        """The watchers that are added in this block make the first step of an event that has two."""
+        start = len(self._watchers)
+        yield
+        for watcher in self._watchers[start:]:
+            watcher.urgent = True
+
     def after_each_event(self, send: Callable[[], None]) -> None:
         """Run ``send`` now, and each time that no watcher has more to do."""
         self._senders.append(send)
         send()
 
     @contextmanager
-    def handling(self, gesture: str | None = None) -> Iterator[None]:
-        """Run one event: show any error as a notice, then bring the views up to date."""
+    def handling(self, gesture: str | None = None, *, in_two_steps: bool = False) -> Iterator[None]:
+        """Run one event: show any error as a notice, then bring the views up to date.
+
+        With ``in_two_steps`` only the `urgent_views` are, and the others follow as the next event.
+        """
         if self._depth:
             yield
             return
@@ -117,10 +130,12 @@ class Visit:
             finally:
                 self.gesture = None
                 try:
-                    self._settle()
+                    self._settle(only_urgent=in_two_steps)
                 finally:
-                    self.slider = None
+                    slider, self.slider = self.slider, None
                     self._depth -= 1  # or one failure would freeze the page for good
+        if in_two_steps:
+            self.later(lambda: setattr(self, "slider", slider))
 
     def enqueue(self, event: Callable[[], object], number: int = 0, *, slow: bool = False) -> None:
         """Run an event from the browser, which does its own `handling`, after earlier ones."""
@@ -155,21 +170,21 @@ class Visit:
                 while self._results:  # those that came together are drawn together
                     self._results.popleft()()
 
-    def _settle(self) -> None:
+    def _settle(self, only_urgent: bool) -> None:
         # A watcher may change what an earlier one shows, so go round until none changes.
         for _ in range(MAX_ROUNDS):
-            if not (changed := self._refresh_all()):
+            if not (changed := self._refresh_all(only_urgent)):
                 break
         else:
             names = ", ".join(getattr(each.update, "__qualname__", "a view") for each in changed)
             fault = RuntimeError(f"these views still changed after {MAX_ROUNDS} rounds: {names}")
             self.notify(describe(fault), "error")
             self._refresh_all()  # to show that
-        for send in self._senders:
+        for send in () if only_urgent else self._senders:
             send()
 
-    def _refresh_all(self) -> list[_Watcher]:
-        return [watcher for watcher in self._watchers if self._refresh(watcher)]
+    def _refresh_all(self, only_urgent: bool = False) -> list[_Watcher]:
+        return [each for each in self._watchers if (each.urgent or not only_urgent) and self._refresh(each)]
 
     def _refresh(self, watcher: _Watcher) -> bool:
         inputs = watcher.inputs()

@@ -62,7 +62,7 @@ def _observed(document: Document, name: str, value: float | str | None) -> Docum
 
 def act(workspace: Workspace, action: Action) -> None:
     """Carry out a gesture that was made on a canvas."""
-    with workspace.handling(action.get("gesture")):
+    with workspace.handling(action.get("gesture"), in_two_steps=action["type"] == "evidence"):
         if action["type"] == "select":
             workspace.select(action["ids"])
         elif action["type"] == "evidence":
