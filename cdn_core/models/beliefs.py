@@ -87,10 +87,11 @@ class DiscreteBelief(Mapping[str, float]):
         return len(self.levels)
 
     def __str__(self) -> str:
-        parts = [f"{level}: {_probability(p, self.error)}" for level, p in self._by_level.items()]
+        error = self.error and max(self.error, 1e-4)  # that of the digits printed
+        parts = [f"{level}: {_probability(p, error)}" for level, p in self._by_level.items()]
         if len(parts) > _MAX_PRINTED_LEVELS:
             parts[_MAX_PRINTED_LEVELS - 1 :] = [f"and {len(parts) - _MAX_PRINTED_LEVELS + 1} more levels"]
-        return ", ".join(parts) + (f" (each ± {rounded_up(self.error):g})" if self.error else "")
+        return ", ".join(parts) + (f" (each ± {rounded_up(error):g})" if error else "")
 
     def __repr__(self) -> str:
         return f"<{self}>"

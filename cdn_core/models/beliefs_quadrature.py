@@ -57,9 +57,9 @@ def belief_from(
     masses = exp(difference(logs, np.asarray(logs).max()))
     total = np.asarray(masses).sum()
     probabilities[allowed] = shares = np.asarray(masses) / total
-    errors = error_of(masses) / total
-    error = np.nan_to_num(errors * (1 - shares) + shares * (errors.sum() - errors), nan=1.0).max()
-    return DiscreteBelief(levels, probabilities.tolist(), min(float(error), 1.0))
+    errors = np.minimum(error_of(masses) / total, 1.0)
+    error = float((errors * (1 - shares) + shares * (errors.sum() - errors)).max())
+    return DiscreteBelief(levels, probabilities.tolist(), min(error and error + _ROUNDING, 1.0))
 
 
 def fixed_belief(role: Role | None, levels: Sequence[str]) -> Belief | None:

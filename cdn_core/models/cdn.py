@@ -17,21 +17,19 @@ import numpy as np
 from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.gaussian import Gaussian
-from cdn_core.factors.roles import Role, Value, has_axis
+from cdn_core.factors.roles import Role, has_axis
 from cdn_core.factors.table import Table
 from cdn_core.graphs.graph import Bipartite
 from cdn_core.graphs.names import Names, as_names, fresh_name
 from cdn_core.graphs.structure import reachable
 from cdn_core.models.beliefs import Belief, Posteriors
-from cdn_core.models.beliefs_quadrature import belief_from, fixed_belief
+from cdn_core.models.beliefs_cdn import cdn_posteriors
 from cdn_core.models.events import Event, LogEvent, require_possible, without
 from cdn_core.models.latent_sampling import draw_maxima
 from cdn_core.models.measure import log_conditional_cdfs, log_measure, require_density, with_axes
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import CONTINUOUS, Ordinal, VariableType
 from cdn_core.types import Array
-
-_KEPT_BELIEFS = 200
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -136,7 +134,7 @@ class CDN(Model):
         """`log_event` on just the factors that values and intervals link to ``names``: the rest cancel."""
         if grid and not condition:
             return self.log_event
-        linked = self._linked(names, condition)
+        linked = self.linked(names, condition)
         if condition and (rest := [factor for key, factor in self.all_factors.items() if key not in linked]):
             # What cancels must not be 0/0; if it is too wide to check, the answer does not need it.
             require_density(rest, condition)
@@ -145,12 +143,11 @@ class CDN(Model):
         return partial(self._log_measure, list(linked.values()))
 
     def posteriors(self, condition: Event) -> Posteriors | None:
-        """Exact beliefs. Each is kept under the evidence that reaches it, so no other can move it."""
+        """Exact beliefs, or None for an impossible condition."""
         with suppress(TooWideError):  # a belief that needs the part that is too wide will say so
             if not self._possible(condition):
                 return None
-        fixed = {name: fixed_belief(role, self.types[name].levels) for name, role in condition.items()}
-        return {name: fixed.get(name) or self._belief(name, condition) for name in self.variables}
+        return cdn_posteriors(self, condition, self._kept_beliefs)
 
     def log_conditional_cdfs(self, event: Event) -> dict[str, Array]:
         """The logs of `conditional_cdfs`, all from one forward and one backward pass."""
@@ -169,7 +166,8 @@ class CDN(Model):
         return draw_maxima(self.all_factors.values(), n, rng, *self.factor_roles(condition), self.ordinal)
 
     @cached_property
-    def _factors_of(self) -> dict[str, list[str]]:
+    def factors_of(self) -> dict[str, list[str]]:
+        """The names of each variable's factors."""
         keys = defaultdict(list)
         for key, factor in self.all_factors.items():
             for name in factor.variables:
@@ -177,35 +175,21 @@ class CDN(Model):
         return keys
 
     @cached_property
-    def _known_beliefs(self) -> dict[Hashable, Belief]:
+    def _kept_beliefs(self) -> dict[Hashable, Belief]:
         return {}
 
-    def _linked(self, names: Collection[str], condition: Event) -> dict[str, Factor]:
+    def linked(self, names: Collection[str], condition: Event) -> dict[str, Factor]:
         """The factors of ``names``, and those that values and intervals link to them."""
 
         def neighbours(name: str) -> Iterable[str]:
-            scopes = (self.all_factors[key].variables for key in self._factors_of[name])
+            scopes = (self.all_factors[key].variables for key in self.factors_of[name])
             return (v for scope in scopes for v in scope if has_axis(condition.get(v)))
 
         reached = reachable(names, neighbours)
-        return {key: self.all_factors[key] for name in reached for key in self._factors_of[name]}
+        return {key: self.all_factors[key] for name in reached for key in self.factors_of[name]}
 
-    def _belief(self, name: str, condition: Event) -> Belief:
-        factors, known = list(self._linked([name], condition).values()), self._known_beliefs
-        evidence = {v: condition[v] for factor in factors for v in factor.variables if v in condition}
-        key = name, *((v, *map(float, role.arrays), type(role)) for v, role in evidence.items())
-        if (belief := known.get(key)) is None:
-            tied = (one.variables for one in factors if getattr(one, "tied", False) and name in one.variables)
-            ties = [float(r.x) for scope in tied for v in scope if isinstance(r := evidence.get(v), Value)]
-            log_event = partial(self._log_measure, factors, off_ties=True)
-            belief = belief_from(log_event, name, self.types[name].levels, evidence, ties)
-            if len(known) > _KEPT_BELIEFS + 2 * len(self.variables):
-                known.clear()
-            known[key] = belief
-        return belief
-
-    def _log_measure(self, factors: Sequence[Factor], event: Event, *, off_ties: bool = False) -> Array:
-        return log_measure(factors, *self.factor_roles(event), off_ties=off_ties)
+    def _log_measure(self, factors: Sequence[Factor], event: Event) -> Array:
+        return log_measure(factors, *self.factor_roles(event))
 
     @property
     def _arguments(self) -> tuple[Any, ...]:

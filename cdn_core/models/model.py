@@ -45,7 +45,7 @@ ROUGH_SIZE = 512
 _INTERNAL = frozenset(
     {"draw", "draw_given", "factor_roles", "inverse_cdf", "log_conditional", "log_conditional_cdfs"}
     | {"beliefs_given", "log_event", "log_weight", "network", "posteriors", "restricted", "tables"}
-    | {"typical_sample"}
+    | {"factors_of", "linked", "typical_sample"}
 )
 """Members that the library's packages call on one another's models. They are left out of tab completion."""
 

@@ -1,6 +1,7 @@
 """Beliefs of CDNs against closed forms, one query a variable, and exact samples."""
 
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -164,3 +165,33 @@ def test_beliefs_can_be_stopped():
 
     with watched_by(stop), pytest.raises(InterruptedError):
         chain().beliefs()
+
+
+def test_leaves_of_a_long_observed_chain_agree_with_single_queries():
+    spine = [f"X{i}" for i in range(14)]
+    factors = [cdn.Sigmoid(pair) for pair in pairwise(spine)] + [
+        cdn.Gumbel(["X1", "A"], eta=0.4),
+        cdn.Sigmoid(["A", "Apart"]),
+        cdn.Sigmoid(["X3", "B", "X4"]),
+        cdn.Minimum(["X6", "Tied"]),
+        cdn.Sigmoid(["Level", "X8"]),
+        cdn.Table(["Level"], [0.5, 0.3, 0.2]),
+        cdn.Sigmoid(["Loop", "X2"]),
+        cdn.Sigmoid(["Loop", "X11"]),
+        cdn.Sigmoid(["Bounded", "X12"]),
+    ]
+    model = cdn.CDN(factors)
+    given = dict(zip(spine, np.sin(np.arange(14)), strict=True)) | {"Apart": 0.2}
+    conditions = {"between": {"X4": (given.pop("X4"), 2)}, "given": given}
+    beliefs = model.beliefs(at_most={"Bounded": 0.5}, **conditions)
+    x = beliefs["Bounded"].x
+    expected = (
+        model.pdf({"Bounded": x}, **conditions) * (x <= 0.5) / model.cdf({"Bounded": 0.5}, **conditions)
+    )
+    np.testing.assert_allclose(beliefs["Bounded"].pdf, expected, atol=1e-12)
+    conditions["at_most"] = {"Bounded": 0.5}
+    for name in ("A", "B", "Loop"):
+        np.testing.assert_allclose(beliefs[name].pdf, model.pdf({name: beliefs[name].x}, **conditions))
+    np.testing.assert_allclose(beliefs["Level"].probabilities, model.pdf({"Level": [0, 1, 2]}, **conditions))
+    atom = 1 - model.cdf({"Tied": given["X6"] - 1e-9}, **conditions)
+    assert beliefs["Tied"].atoms == pytest.approx({given["X6"]: atom})

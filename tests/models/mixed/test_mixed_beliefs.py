@@ -68,3 +68,27 @@ def test_stated_errors_cover_the_true_ones(seed):
     assert found
     for what, error, bound in found:
         assert error <= bound + 1e-5 and bound < 0.2, what
+
+
+def test_two_distant_explanations_of_the_evidence_are_both_found():
+    graph = cdn.parse_graph("dag { Fault -> A -> B -> C -> D; A <-> C }")
+    marginals = {name: cdn.LinearGaussian(graph.parents(name), 0, [1], 1) for name in "BCD"}
+    marginals["Fault"] = cdn.ProbabilityTable([], ["no", "yes"], [1 - 1e-9, 1e-9])
+    model = cdn.MixedCDN(graph, marginals | {"A": cdn.LinearGaussian(["Fault"], 0, [15], 1)})
+    belief = model.beliefs({"D": 14.0})["C"]
+    density = model.pdf({"C": belief.x}, {"D": 14.0})
+    assert np.abs(belief.pdf - density).max() <= belief.error + density.error.max() < 0.1 * density.max()
+
+
+def test_a_peak_too_narrow_for_the_sample_is_drawn():
+    spike = cdn.Experts(["C"], [0, 1], [[1], [0]], [1, 1e-3], [0, -2], [[0], [0]])
+    belief = cdn.MixedCDN(cdn.parse_graph("dag { A -> B -> C -> D; A <-> C }"), {"D": spike}).beliefs()["D"]
+    peak = stats.norm.pdf(0, 0, 1e-3) / (1 + np.e**2) + 0.17  # the wide expert has about this density there
+    assert abs(belief.pdf.max() - peak) < belief.error < 0.05 * peak
+    assert np.trapezoid(belief.pdf, belief.x) == pytest.approx(1, abs=0.03)
+
+
+def test_evidence_beyond_simulation_is_refused():
+    model = cdn.MixedCDN(cdn.parse_graph("dag { A -> B -> C -> D -> E; A <-> C; B <-> D; C <-> E }"))
+    with pytest.raises(cdn.QueryError, match="too unlikely to simulate"):
+        model.beliefs({"E": 1e5})

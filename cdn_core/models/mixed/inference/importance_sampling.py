@@ -3,26 +3,45 @@
 It is likelihood weighting on shifted Sobol nets. Sharp or surprising evidence would leave a few draws with
 all the weight, so pilot runs first move and narrow the normal noise to where the weight is (the cross-entropy
 method, with tempering). The nodes are fixed, so the same query always gets the same sample.
+
+A proposal that has moved to one explanation of the evidence, or found one in a rare level, can lose another.
+Then each combination of a few discrete ancestors gets a proposal of its own, and the total weight is checked
+against a single query for the evidence, which sums over all their levels.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cdn_core.errors import QueryError
-from cdn_core.models.mixed.inference.cubature import SHIFTS, effective_size, net, normalised
-from cdn_core.models.mixed.inference.reduction import ReducedQuery
-from cdn_core.models.mixed.inference.routes import node_work
+from cdn_core.factors.roles import Value
+from cdn_core.models.approximate import error_of
+from cdn_core.models.beliefs_quadrature import bounds_of
+from cdn_core.models.events import Event
+from cdn_core.models.mixed.district_terms import DistrictTerm
+from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.inference.cubature import SHIFTS, STANDARD_ERRORS, effective_size, net, normalised
+from cdn_core.models.mixed.inference.reduction import MixedNetwork, ReducedQuery
+from cdn_core.models.mixed.inference.routes import log_event, node_work
 from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, simulation_of
+from cdn_core.models.mixed.marginal import Inputs, Marginal
+from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
 
 _WORK = 2**20  # draws, times the work of each
 _PILOT_POWER, _MIN_POWER, _MAX_POWER = 6, 8, 11  # a net has `SHIFTS` times 2 to this power of draws
-_ENOUGH_DRAWS = 2000  # an effective size, short of which the sample is drawn again, four times larger
+_ENOUGH_DRAWS = 2000  # an effective size, short of which a cheap sample is drawn again, four times larger
 _MAX_VALUES = 2**23
 _GOOD, _POOR, _TEMPERED = 0.3, 0.05, 0.2  # effective sizes, as shares of a pilot
 _FEW_DIMENSIONS = 6  # in which a net is much better than random draws
+_RARE = 0.03  # divided among the levels, the least chance with which each possible one is drawn
+_MIN_EFFECTIVE_SIZE = 100  # below this, the scatter of a sample says nothing about what it missed
+_FAR, _SLIVER = 3.0, 0.2  # standard deviations of the noise
+_MAX_STRATA = 12
+_CHECK_EFFORT = 1 / 16
+_NEGLIGIBLE = 0.003  # a share of the weight
 _MAX_PILOTS = 40
 _PATIENCE = 3  # pilots in a row that find nothing to change
 _WIDENING = 1.3  # of a variance: a proposal must be wider than its target
@@ -33,8 +52,17 @@ class _Proposal:
     """A sampler whose noise is ``centre + root @ z``, for z about standard normal."""
 
     sampler: LikelihoodWeighting
+    tables: Mapping[str, Marginal]
+    """The true marginals of the variables that the sampler draws from flatter ones."""
     centre: Array | None = None
     root: Array | None = None
+
+    @property
+    def moved_far(self) -> bool:
+        """Whether it has left, or narrowed to a sliver of, the region where the noise usually is."""
+        if self.centre is None or self.root is None:
+            return False
+        return bool(np.linalg.norm(self.centre) > _FAR or np.linalg.norm(self.root, -2) < _SLIVER)
 
     def run(self, query: ReducedQuery, power: int, seed: int = 0) -> tuple[Array, dict[str, Array], Array]:
         """The z, values and log weights of one net."""
@@ -43,41 +71,98 @@ class _Proposal:
         log_weights = rule.log_volumes
         if self.root is not None:
             noise = self.centre + self.root @ z
-            log_weights = log_weights + (np.square(z) - np.square(noise)).sum(axis=0) / 2
+            log_ratio = (np.square(z) - np.square(noise)).sum(axis=0) / 2 + np.linalg.slogdet(self.root)[1]
+            log_weights = log_weights + log_ratio
         coupled = self.sampler.draw_coupled(z.shape[1], np.random.default_rng([power, seed]))
         values, log_likelihood = self.sampler.run(query.roles, noise, coupled)
+        for name, table in self.tables.items():
+            drawn = self.sampler.marginals[name].log_pdf(values[name], values)
+            log_weights = log_weights + table.log_pdf(values[name], values) - np.maximum(drawn, -1e300)
         return z, values, log_weights + log_likelihood
 
 
-def weighted_sample(query: ReducedQuery) -> tuple[dict[str, Array], Array]:
-    """Values of each open variable and their shares of the weight, all of the shape (`SHIFTS`, draws)."""
-    proposal = _chosen(query)
-    affordable = math.log2(_WORK / SHIFTS / (1 + node_work(query, simulated=True)))
+def weighted_sample(network: MixedNetwork, condition: Event, names: Sequence[str]) -> tuple[Inputs, Array]:
+    """Values of ``names`` given a condition, and their shares of the weight, all (`SHIFTS`, draws)."""
+    query, evidence = network.reduce(condition, names), network.reduce(condition)
+    strata = [(query, first := _chosen(query))]
+    modes = [name for name in evidence.open if _has_modes(evidence.marginals[name])]
+    doubtful = any(first.moved_far or name in first.tables for name in modes)
+    if doubtful and len(cases := _strata(query, sorted(modes, key=lambda v: v not in first.tables))) > 1:
+        strata = [(case, _chosen(case)) for case in cases]
+    affordable = math.log2(_WORK / SHIFTS / len(strata) / (1 + node_work(query, simulated=True)))
     power = int(np.clip(affordable, _MIN_POWER, _MAX_POWER))
+    enough = _ENOUGH_DRAWS if affordable >= _MAX_POWER - 1 else _ENOUGH_DRAWS / 4
     for own in (power, power + 2):
-        _, values, log_weights = proposal.run(query, own)
-        shares = normalised(log_weights)[1]
-        if effective_size(shares) > _ENOUGH_DRAWS or 4 * shares.size * len(query.open) > _MAX_VALUES:
+        runs = [proposal.run(case, own)[1:] for case, proposal in strata]
+        log_total, shares = normalised(_side_by_side([logs for _, logs in runs], own).ravel())
+        if (size := effective_size(shares)) > enough or 4 * shares.size * len(query.open) > _MAX_VALUES:
             break
-    if not shares.any():
+    shares = shares.reshape(SHIFTS, -1)
+    if size < _MIN_EFFECTIVE_SIZE or (doubtful and _falls_short(network, condition, log_total, shares)):
         raise QueryError(
-            f"The evidence is impossible, or too rare: none of {shares.size:,} simulations met it."
+            "The evidence is too unlikely to simulate: the draws miss much of what could explain it. "
+            "Make it less extreme, or observe fewer variables."
         )
-    columns = {name: np.broadcast_to(values[name], shares.shape).reshape(SHIFTS, -1) for name in query.open}
-    return columns, shares.reshape(SHIFTS, -1)
+    return {name: _side_by_side([values[name] for values, _ in runs], own) for name in names}, shares
+
+
+def _side_by_side(columns: Sequence[Array], power: int) -> Array:
+    """The strata's draws, with a row for each shift."""
+    return np.hstack([np.broadcast_to(one, SHIFTS * 2**power).reshape(SHIFTS, -1) for one in columns])
+
+
+def _has_modes(marginal: Marginal) -> bool:
+    return marginal.discrete or (isinstance(marginal, Experts) and len(marginal.scales) > 1)
+
+
+def _strata(query: ReducedQuery, ancestors: Sequence[str]) -> list[ReducedQuery]:
+    """The query at each combination of levels of the first few discrete ``ancestors``."""
+    cases = [query]
+    for name in ancestors:
+        low, high = bounds_of(query.roles.get(name))
+        levels = [k for k in range(len(query.marginals[name].variable_type.levels)) if low < k <= high]
+        if 0 < len(cases) * len(levels) <= _MAX_STRATA:
+            rest = tuple(other for other in cases[0].open if other != name)
+            cases = [replace(q, roles={**q.roles, name: Value(k)}, open=rest) for q in cases for k in levels]
+    return cases
+
+
+def _falls_short(network: MixedNetwork, condition: Event, log_total: Array, shares: Array) -> bool:
+    """Whether the sample's measure of the evidence is plainly less than that of a single query."""
+    asked = log_event(network, condition, _CHECK_EFFORT)
+    noise = STANDARD_ERRORS * shares.sum(axis=1).std(ddof=1) * math.sqrt(SHIFTS)
+    return bool(np.asarray(asked) - log_total > 2 * (noise + error_of(asked)) + _NEGLIGIBLE)
 
 
 def _chosen(query: ReducedQuery) -> _Proposal:
     """Draws from the copulas carry no weight, but only independent ones can be moved, or spread evenly."""
-    proposal, share = _Proposal(simulation_of(query)), 1.0
+    districts = [_flattened(district, query) for district in query.districts]
+    tables: dict[str, Marginal] = {}
+    for district, flat in zip(query.districts, districts, strict=True):
+        tables |= {} if flat is district else district.marginals
+    flatter = replace(query, districts=districts)
+    proposal, share = _Proposal(simulation_of(flatter), tables), 1.0
     if query.roles:
         proposal, share = _adapted(proposal, query)
     few = len(query.open) <= _FEW_DIMENSIONS
     if proposal.sampler.coupled and (few or share < _POOR):
-        other, its_share = _adapted(_Proposal(simulation_of(query, couple=False)), query)
+        other, its_share = _adapted(_Proposal(simulation_of(flatter, couple=False), tables), query)
         if its_share > (min(share, _GOOD) if few else share):
             return other
     return proposal
+
+
+def _flattened(district: DistrictTerm, query: ReducedQuery) -> DistrictTerm:
+    """An open table with its rare levels made likelier, since one of them may explain the evidence."""
+    (name, table), *others = district.marginals.items()
+    if others or name not in query.open or not isinstance(table, ProbabilityTable):
+        return district
+    pmf, least = table.probabilities, _RARE / len(table.levels)
+    if not ((pmf > 0) & (pmf < least)).any():
+        return district
+    pmf = np.where(pmf > 0, np.maximum(pmf, least), 0.0)
+    flat = ProbabilityTable(table.parents, table.levels, pmf / pmf.sum(axis=-1, keepdims=True))
+    return DistrictTerm({name: flat}, district.copulas)
 
 
 def _adapted(proposal: _Proposal, query: ReducedQuery) -> tuple[_Proposal, float]:

@@ -16,7 +16,7 @@ from functools import partial
 import numpy as np
 
 from cdn_core.factors.roles import AtMost, Value
-from cdn_core.models.beliefs import CURVE_POINTS, Belief, ContinuousBelief
+from cdn_core.models.beliefs import Belief, ContinuousBelief
 from cdn_core.models.beliefs_quadrature import belief_from, bounds_of, density_from, fixed_belief
 from cdn_core.models.events import Event
 from cdn_core.models.mixed.copula_cover import gaussian_district
@@ -35,6 +35,7 @@ _MAX_GROUPED = 150  # grouping takes a walk of the network for each variable
 _MAX_SAMPLES = 4  # with more groups than this, all share one
 _MAX_HIDDEN = 12  # continuous ancestors, past which a route for one variable is not looked for
 _QUADRATURE_POINTS = 400
+_CHEAP = 300  # nodes for each point of an integral
 _EFFORT_SHARE = 1 / 8
 
 
@@ -92,8 +93,9 @@ def _alone(near: MixedNetwork, name: str, condition: Event) -> dict[str, Belief]
     """The belief of ``name`` if its own queries are cheap and exact, or nearly so; else nothing."""
     levels = near.types[name].levels
     plan = _plan(near, {**condition, name: Value(np.zeros(1)) if levels else AtMost(0.0)})
-    dimensions, points = (LATTICE_DIMENSIONS, len(levels)) if levels else (0, _QUADRATURE_POINTS)
-    if plan is None or plan.dimensions > dimensions or not routes.affordable(plan, points):
+    if plan is None or not routes.affordable(plan, len(levels) or _QUADRATURE_POINTS):
+        return {}
+    if plan.dimensions and not (levels and plan.dimensions <= LATTICE_DIMENSIONS and plan.cost <= _CHEAP):
         return {}
     return {name: belief_from(partial(routes.log_event, near, share=_EFFORT_SHARE), name, levels, condition)}
 
@@ -108,7 +110,7 @@ def _simulated(
     network: MixedNetwork, names: Sequence[str], condition: Event, parts: Mapping[str, MixedNetwork]
 ) -> dict[str, Belief]:
     """Beliefs from one weighted sample. ``parts`` holds, if it is known, all that matters to a variable."""
-    values, shares = weighted_sample(network.reduce(condition, names))
+    values, shares = weighted_sample(network, condition, names)
     found: dict[str, Belief] = {}
     for name in names:
         checkpoint()
@@ -117,7 +119,7 @@ def _simulated(
             continue
         belief, resolved = continuous_estimate(values[name], shares, *bounds_of(condition.get(name)))
         plan = _plan(parts[name], {**condition, name: Value(0.0)}) if name in parts else None
-        if not resolved or (plan and plan.dimensions <= 1 and routes.affordable(plan, CURVE_POINTS)):
+        if not resolved or (plan and plan.dimensions <= 1 and plan.cost <= _CHEAP):
             log_event = partial(routes.log_event, parts.get(name, network), share=_EFFORT_SHARE)
             belief = replace(belief, density=density_from(log_event, name, condition))
         found[name] = belief

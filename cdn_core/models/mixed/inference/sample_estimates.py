@@ -13,16 +13,16 @@ import numpy as np
 
 from cdn_core.models.approximate import Approximate
 from cdn_core.models.beliefs import RANGE_SHARES, ContinuousBelief, DiscreteBelief, range_around
-from cdn_core.models.mixed.inference.cubature import STANDARD_ERRORS, effective_size
+from cdn_core.models.mixed.inference.cubature import STANDARD_ERRORS
 from cdn_core.types import Array
 
-_MIN_EFFECTIVE_SIZE = 50  # below this, the scatter says nothing about what was missed
 _UNSEEN = 3.0  # a region that all the draws missed may hold about this many draws' weight
 _BINS, _POINTS = 512, 257
 _BANDWIDTHS = 0.1 / np.sqrt(2) ** np.arange(9)  # as shares of the window
 _TAIL, _MARGIN = 2e-5, 0.08  # the window leaves out these tails, and then takes this share more on each side
 _REACH = 200  # standard deviations, beyond which lies at most about such a tail
 _QUANTILE_BINS = 4096
+_FINE = 0.02  # a bandwidth that needs all the points to be drawn
 _SAFETY = 1.2  # the least of several estimated errors is likely to be an underestimate
 _UNRESOLVED = 0.1  # a gap between the narrowest fits, as a share of the peak
 
@@ -30,7 +30,7 @@ _UNRESOLVED = 0.1  # a gap between the narrowest fits, as a share of the peak
 def discrete_estimate(levels: Sequence[str], indices: Array, shares: Array) -> DiscreteBelief:
     """The belief that level indices (groups, draws) with these shares of the weight stand for."""
     probabilities, errors = _estimate(_histogram(indices.astype(np.intp), shares, len(levels)), shares)
-    error = errors.max() + _UNSEEN * shares.max() if _trusted(shares) else 1.0
+    error = errors.max() + _UNSEEN * shares.max()
     return DiscreteBelief(levels, probabilities.tolist(), min(float(error), 1.0))
 
 
@@ -40,8 +40,7 @@ def continuous_estimate(x: Array, shares: Array, low: float, high: float) -> tup
     weighted = shares * (away := x - mean)
     (_, variance), errors = _estimate(np.stack([weighted, weighted * away], axis=-1).sum(axis=1), shares)
     sd = max(math.sqrt(variance), 1e-12 * abs(mean), 1e-150)
-    unknown = 0.0 if _trusted(shares) else np.inf
-    floor = _UNSEEN * shares.max() * sd + unknown
+    floor = _UNSEEN * shares.max() * sd
 
     span = max(x.min(), mean - _REACH * sd) - sd / 100, min(x.max(), mean + _REACH * sd) + sd / 100
     below = np.append(0.0, _binned(x, shares, *span, _QUANTILE_BINS).sum(axis=0).cumsum())
@@ -52,20 +51,24 @@ def continuous_estimate(x: Array, shares: Array, low: float, high: float) -> tup
 
     points, gap = np.linspace(start, end, _POINTS), 1e-9 * (end - start)
     sides = [bound + side * gap for bound in (low, high) if np.isfinite(bound) for side in (-1, 1)]
+    detail = points if bandwidth < _FINE else np.zeros(0)
+    if not resolved:
+        even = np.linspace(0, 1, _POINTS)[1:-1]
+        peaks = np.quantile(x.ravel(), even, weights=shares.ravel(), method="inverted_cdf")
+        # A point beside each gap's ends keeps a line from joining a peak to the distant next point.
+        gaps = np.diff(peaks)
+        before, after = np.minimum(8 * gaps[1:], gaps[:-1] / 2), np.minimum(8 * gaps[:-1], gaps[1:] / 2)
+        detail = np.concatenate([peaks, peaks[1:-1] - before, peaks[1:-1] + after])
     belief = ContinuousBelief(
         *range_around(np.interp(RANGE_SHARES, below, edges)),
         mean,
         sd,
-        partial(_interpolated, points, curve / (end - start), error / (end - start) + unknown),
-        detail=np.union1d(sides, points if bandwidth < 0.02 else []),
+        partial(_interpolated, points, curve / (end - start), error / (end - start)),
+        detail=np.union1d(sides, detail),
         mean_error=float(errors[0] + floor),
         sd_error=float(errors[1] / (2 * sd) + floor),
     )
     return belief, resolved
-
-
-def _trusted(shares: Array) -> bool:
-    return bool(effective_size(shares.ravel()) >= _MIN_EFFECTIVE_SIZE)
 
 
 def _estimate(sums: Array, shares: Array) -> tuple[Array, Array]:
