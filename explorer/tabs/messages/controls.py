@@ -7,7 +7,9 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import named_level
 from cdn_core.models.cdn import CDN
+from cdn_core.models.checks.evidence import coordinate_of
 from cdn_core.models.working.walk import Walk
 from explorer.shell.form import Form
 from explorer.state.edits.claim_edits import with_evidence, with_first, with_value, without_evidence
@@ -33,9 +35,9 @@ class Controls:
         observed = {v: x for v, x in answer.observed.items() if v in self._given}
         self._point = {**answer.typical, **request.moved, **observed}
         for each in request.conditions:
-            # A slider must not jump back to the value of an answer that lags.
-            if isinstance(each.value, float) and each.name not in request.model.levels:
-                self._point[each.name] = each.value
+            # A control must not jump back to the value of an answer that lags.
+            if each.value is not None:
+                self._point[each.name] = coordinate_of(self._model, named_level(each, self._model.levels))
 
     def render(self, extra: Node = None) -> Node:
         """The root, then the evidence, then the other variables if they need values, then ``extra``."""
@@ -63,8 +65,7 @@ class Controls:
         request, walk = self._request, self._answer.walk
         if walk is None or (isinstance(walk, Walk) and not walk.trace.is_tree):
             return None
-        askable = {request.root, *(request.roots if request.own else self._model.graph.observed)}
-        roots = {v: f"{v} (given)" if v in self._given else v for v in request.roots if v in askable}
+        roots = {v: f"{v} (given)" if v in self._given else v for v in request.roots}
         hint = None if request.own else "The root is A of the question. A given variable stops being given."
         return self._form.select("root", "Root", roots, request.root, self._choose_root, title=hint)
 
@@ -158,7 +159,15 @@ class Controls:
             self._workspace.edit(self._with_moved, {**self._request.moved, variable: value})
 
     def _reset(self) -> None:
-        self._workspace.edit(lambda document: self._with_absent(self._with_moved(document, {}), ()))
+        if self._request.own:  # its root keeps the tab from following the question
+            changes = {
+                "root_variable": self._request.root or "",
+                "point_variables": {},
+                "absent_variables": (),
+            }
+        else:
+            changes = {"free_variables": {}, "marginalised_variables": ()}
+        self._workspace.edit(MessagesSettings.changed, **changes)
 
     def _follow(self, follow: bool) -> None:
         """Go back to the question, or keep the root and the point as they now are."""

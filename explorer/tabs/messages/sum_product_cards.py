@@ -129,10 +129,13 @@ def _meaning(walk: SumProductWalk, notation: SumProductNotation, message: Summat
     sender, received = name(notation.nodes[source]), ["what ", listed(senders), " sent"]
     summed = ["sums out ", listed(list(message.summed)), _labels(message)]
     if not walk.tree.bipartite:
-        own = len(senders) < len(message.operands)
-        multiplies = typeset.joined(filter(None, [own and "its tables", bool(senders) and received]), " and ")
+        own = len(message.operands) - len(senders)
+        multiplies = typeset.joined(
+            filter(None, [own > 0 and "its table" + "s" * (own > 1), bool(senders) and received]), " and "
+        )
         return [
-            [sender, " is the clique of ", listed(walk.variables(source)), ". It takes ", multiplies or "1"],
+            [sender, " is the clique of ", listed(walk.variables(source)), ". It takes "],
+            ["the product of " * (len(message.operands) > 1), multiplies or "1"],
             [", and ", summed, ". That leaves what it shares with ", name(notation.nodes[target]), "."],
         ]
     if not walk.held(source):
@@ -150,11 +153,7 @@ def _meaning(walk: SumProductWalk, notation: SumProductNotation, message: Summat
 
 
 def _labels(summation: Summation) -> Node:
-    return (
-        " (under each product is its level)"
-        if len(summation.summed) == 1
-        else " (under each product are their levels)"
-    )
+    return f", with the level{'s' * (len(summation.summed) > 1)} under each product"
 
 
 def _beliefs_at(walk: SumProductWalk, notation: SumProductNotation, node: int) -> Node:
@@ -178,7 +177,8 @@ def _more(count: int, what: str = "") -> Node:
 def total_card(walk: SumProductWalk, notation: SumProductNotation, comparison: CrossCheck) -> Node:
     """The sum at each root, the same number by brute force, and the roots' beliefs."""
     roots, log = walk.roots, walk.trace.log_normaliser
-    how: Node = ["The root ", name(notation.nodes[roots[0]]), " multiplies all that it has, and sums."]
+    how: Node = ["The root ", name(notation.nodes[roots[0]]), " multiplies all that it has, and sums"]
+    how = [how, _labels(walk.total(roots[0])), "."]
     parts: Node = None
     if len(roots) > 1:
         how = "Each root multiplies all that it has, and sums; separate parts multiply."

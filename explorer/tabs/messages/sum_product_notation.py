@@ -59,6 +59,8 @@ class SumProductNotation:
     def table(self, table: LogTable, levels: Sequence[int] | None = None) -> Node:
         """A table as a function of its variables, or one of its entries."""
         arguments = [typeset.name(v) for v in table.scope]
+        if levels is not None and table.kind == "message":  # short, since its definition stands above it
+            return typeset.call(h.i["μ"], typeset.joined(map(self.level, table.scope, levels)))
         if levels is not None:
             arguments = [self.at(v, level) for v, level in zip(table.scope, levels, strict=True)]
         listed = typeset.joined(arguments)

@@ -5,6 +5,7 @@ both run in the junction tree; the drawing then lights the variables that a mess
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from htpy import Node
 
@@ -45,6 +46,18 @@ class SumProductSteps:
         return (overview_card if step.kind == "overview" else beliefs_card)(self.walk, self._notation)
 
     def marks(self, step: WalkStep) -> Marks:
+        found = self._on_drawing(step)
+        # The canvas writes an observed variable's value where its note would be.
+        return replace(
+            found, notes={v: note for v, note in found.notes.items() if v not in self.walk.evidence}
+        )
+
+    def view_marks(self, step: WalkStep) -> Mapping[str, Marks]:
+        if not self.walk.tree.bipartite:
+            return {"junction": self._on_junction_tree(step)}
+        return {"factor": self._on_factor_graph(step)} if self._notation.conditionals else {}
+
+    def _on_drawing(self, step: WalkStep) -> Marks:
         walk, notation = self.walk, self._notation
         if step.kind not in _MESSAGES or (walk.tree.bipartite and not notation.conditionals):
             return self._on_factor_graph(step)
@@ -56,11 +69,6 @@ class SumProductSteps:
         message = walk.message(source, target)
         notes = dict.fromkeys(message.summed, "summed out") | dict.fromkeys(message.left.scope, "kept")
         return Marks(lit=self._drawn(source), notes=notes, lit_means="clique")
-
-    def view_marks(self, step: WalkStep) -> Mapping[str, Marks]:
-        if not self.walk.tree.bipartite:
-            return {"junction": self._on_junction_tree(step)}
-        return {"factor": self._on_factor_graph(step)} if self._notation.conditionals else {}
 
     def _drawn(self, node: int) -> frozenset[str]:
         """A node's variables, and the parts of the drawing that stand for its factors."""
