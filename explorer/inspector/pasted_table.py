@@ -62,7 +62,9 @@ def read_block(text: str, levels: Mapping[str, Sequence[str]], cell: int, condit
                 return Pasted(rows, columns or own, _numbers(cells, top, left), remarks)
             except CDNError as error:
                 refusal = refusal or error
-    raise refusal or CDNError(_wrong_shape(cells, height, width, last))
+    if refusal and not all(_is_number(cell) for row in cells for cell in row):
+        raise refusal
+    raise CDNError(_wrong_shape(cells, height, width, last))
 
 
 def with_block(values: Array, pasted: Pasted, sums: str) -> Array:

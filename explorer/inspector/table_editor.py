@@ -36,7 +36,7 @@ def grid(
     memory, form, editor = context.memory, context.form, _TableEditor(context, owner, table)
     show = partial(setattr, memory, "open_table")
     button = form.button("open-table", "Open the table", partial(show, owner), class_="link")
-    opener = h.div(".row.section", data_row="open-table")[h.span(".grow")[typeset.math(title)], button]
+    opener = h.div(".row.section", data_row="open-table")[h.div(".formula.grow", tabindex="0")[typeset.math(title)], button]
     if memory.open_table != owner:
         return [opener, editor.render(roomy=False)]
     workspace, notice = context.workspace, context.workspace.notice

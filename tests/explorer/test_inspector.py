@@ -14,6 +14,7 @@ from cdn_core.formats.link import from_link, to_link
 from cdn_core.graphs.claims import parse_claim
 from cdn_core.graphs.views import own_diagram, view_names
 from explorer.inspector.inspector_pane import inspector
+from explorer.state.opening import examples
 from explorer.state.workspace import Workspace
 from explorer.views.formula import formula
 from explorer.views.story import story
@@ -44,6 +45,8 @@ def some_value(control, rng):
     kind = control.get("type")
     if control["tag"] == "select":
         return rng.choice(control["options"])
+    if control["tag"] == "table":
+        return {"text": rng.choice(["0.5\t0.5", "0.2\n0.7", "a\tb\n1\t0", "<b>x\t1"]), "cell": 0}
     if kind == "range":
         low, high = float(control["min"]), float(control["max"])
         return str(rng.choice([low, high, rng.uniform(low, high)]))
@@ -61,6 +64,8 @@ STARTS = {
     "names": awkward_names,
     "diamond": lambda: graph(DIAMOND),
     "bow": lambda: graph("dag { Z -> X -> Y  X <-> Y  Z -> Y  Y <-> W }"),
+    "network": lambda: examples()[next(key for key in examples() if "burglary" in key)],
+    "factors": lambda: graph("graph { A -- B -- C -- A; C -- D }"),
     "one": lambda: graph("dag { A }"),
 }
 
