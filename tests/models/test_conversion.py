@@ -82,7 +82,7 @@ def test_arrows_become_bidirected_edges_and_that_is_said():
         np.testing.assert_allclose(new.std(), old.std(), rtol=0.1)
         assert all(old.corr().loc[edge] * new.corr().loc[edge] > 0 for edge in VERMA.directed)
     with pytest.raises(ModelError, match="admg"):
-        convert(model, "dag")
+        convert(model, "tree")
 
 
 @pytest.mark.parametrize("key", [key for key in FAMILIES if key != "minimum"])
