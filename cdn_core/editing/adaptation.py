@@ -140,7 +140,8 @@ def _adapted(
         return OrderedProbit(parents, marginal.levels, weights, [cut - shift for cut in marginal.cutpoints])
     assert isinstance(marginal, ProbabilityTable)
     same_size = set(parents) == set(marginal.parents) and old.counts(parents) == new.counts(parents)
-    if same_size or table_fits(new.counts(parents), len(marginal.levels)):  # one given past the limit stays
+    shrinks = 0 < math.prod(new.counts(parents)) <= math.prod(old.counts(marginal.parents))
+    if shrinks or table_fits(new.counts(parents), len(marginal.levels)):  # one given past the limit stays
         repeat = binary or not marginal.ordered
         if repeat and not same_size and _is_default(marginal):
             pmf = default_conditional([*new.counts(parents), len(marginal.levels)])

@@ -34,12 +34,21 @@ def grid(
 ) -> Node:
     """The table of the factor or variable ``owner``, with a button that opens it under ``title``."""
     memory, form, editor = context.memory, context.form, _TableEditor(context, owner, table)
-    show = partial(setattr, memory, "open_table")
-    button = form.button("open-table", "Open the table", partial(show, owner), class_="link")
-    opener = h.div(".row.section", data_row="open-table")[h.div(".formula.grow", tabindex="0")[typeset.math(title)], button]
+    workspace, notice = context.workspace, context.workspace.notice
+
+    def show(opened: str) -> None:
+        memory.open_table, workspace.notice = opened, None
+
+    noun = "Conditional table" if isinstance(table, ProbabilityTable) else "Table"
+    button = form.button(
+        "open-table", "Enlarge", partial(show, owner), class_="link", aria_label="Enlarge the table"
+    )
+    opener = [
+        h.div(".row.section", data_row="open-table")[h.h3(".grow")[noun], button],
+        h.div(".formula.bare", data_row="formula", tabindex="0")[typeset.math(title)],
+    ]
     if memory.open_table != owner:
         return [opener, editor.render(roomy=False)]
-    workspace, notice = context.workspace, context.workspace.notice
     return [
         opener,
         h.dialog(".table", form.on("table", lambda _: show("")), aria_labelledby="table-title")[

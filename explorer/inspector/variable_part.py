@@ -52,7 +52,9 @@ def variable_part(context: RenderContext, name: str) -> Node:
     if isinstance(mixed(document).marginals[name], ProbabilityTable):
         rows = [parameter_rows(context, name), confounding(context, name)]
         return [heading(context, name_field(context, name)), rows, switches, _family(context, name), levels]
-    return [heading(context, name_field(context, name), *switches), levels, _marginal_rows(context, name)]
+    # Three kinds of variable have no room beside the thumbnail.
+    top = heading(context, name_field(context, name), switches[1])
+    return [top, switches[0], levels, _marginal_rows(context, name)]
 
 
 def type_switch(context: RenderContext, names: list[str]) -> Node:

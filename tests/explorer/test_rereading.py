@@ -21,7 +21,7 @@ def asking(*texts):
 
 
 def work(document):
-    return document.kind, document.model, document.positions, document.claim, document.pinned
+    return document.kind, document.model, document.positions, document.claim, document.pinned, document.title
 
 
 @pytest.mark.parametrize("key", [key for key, one in examples().items() if one.kind in ("cdn", "factor")])

@@ -22,7 +22,7 @@ from cdn_core.formats.limits import MAX_VIEW
 from cdn_core.formats.link import from_link, to_link
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import Bipartite, FactorGraph
-from cdn_core.graphs.kinds import KindKey
+from cdn_core.graphs.kinds import GraphKind, KindKey
 from cdn_core.graphs.names import fresh_name
 from cdn_core.models.cdn import CDN
 from cdn_core.models.ordinal import Ordinal, VariableType
@@ -46,7 +46,8 @@ class OtherReading(Settings):
 def rereads(document: Document, kind: KindKey) -> bool:
     """Whether a switch to ``kind`` is a rereading. A model too large to keep must be converted instead."""
     with suppress(CDNError):
-        return _OTHER.get(document.kind) == kind and len(_packed(document)) <= MAX_VIEW * 3 // 4
+        drawn = bool(document.model.variables)
+        return drawn and _OTHER.get(document.kind) == kind and len(_packed(document)) <= MAX_VIEW * 3 // 4
     return False
 
 
@@ -72,7 +73,10 @@ def reread(document: Document) -> Document:
             for found in [each for each in images if images[each] == pin] or [fitted]
         ]
         after = replace(after, view=_with_coordinates(after.view, kept.view))
-    after = replace(after, claim=claim, pinned=tuple(dict.fromkeys(pins)))
+    title = _titled(document.title, graph.kind)
+    if kept and _titled(kept.title, old.graph.kind) == document.title:
+        title = kept.title
+    after = replace(after, claim=claim, pinned=tuple(dict.fromkeys(pins)), title=title)
     names = {name: name for name in (*graph.nodes, *graph.factors)}
     return OtherReading.changed(after, link=_packed(document), factors_and_variables=names)
 
@@ -84,6 +88,12 @@ def notice(document: Document) -> str:
         f"The same drawing, read as {document.graph_kind.noun}: its factors multiply to {product}. "
         f"The numbers are another model's. The {other}'s own come back when you switch back."
     )
+
+
+def _titled(title: str, kind: GraphKind) -> str:
+    """A remark after a title's colon, such as an example's moral, may be false of the other reading."""
+    name, colon, _ = title.partition(": ")
+    return f"{name}: read as {kind.noun}" if colon else title
 
 
 def _packed(document: Document) -> str:
