@@ -1,16 +1,22 @@
-"""Time the readers and writers, beside pydot and pandas where they do the same job.
+"""Time the readers and writers, beside pydot, pyAgrum and pandas where they do the same job.
 
-Run as ``python -m benchmarks.formats``. All inputs are generated; times are the least CPU time of three runs.
+Run as ``python -m benchmarks.formats``. Times are the least CPU time of three runs. All inputs are generated,
+but any ``.bif.gz`` files that are named on the command line are timed too.
 """
 
+import gzip
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyagrum
 import pydot
 
 import cdn_core as cdn
@@ -50,6 +56,33 @@ def graph_texts() -> None:
         peer = milliseconds(partial(pydot.graph_from_dot_data, texts[1])) if count <= 1000 else "not run"
         ours = [milliseconds(partial(parse_drawing, text)) for text in texts]
         row(f"{count:,}", *ours, peer, milliseconds(partial(to_dagitty, drawing)))
+
+
+def bif_of(count: int) -> str:
+    """A random network whose variables have five levels and two parents."""
+    rng, names, tables = np.random.default_rng(0), [f"X{i}" for i in range(count)], {}
+    for i, name in enumerate(names):
+        parents = [names[k] for k in rng.choice(i, min(i, 2), replace=False)]
+        pmf = rng.multinomial(10_000, [0.2] * 5, [5] * len(parents)) / 10_000
+        tables[name] = cdn.ProbabilityTable(parents, list("abcde"), pmf)
+    arrows = [(parent, name) for name, table in tables.items() for parent in table.parents]
+    return cdn.to_bif(cdn.MixedCDN(cdn.ADMG(names, arrows), tables))
+
+
+def networks() -> None:
+    """Both read the same unzipped file."""
+    header("Network", "Variables", "MB", "`load_model` (ms)", "pyAgrum (ms)")
+    files = {f"random {count:,}": bif_of(count).encode() for count in (100, 1000, 10_000)}
+    files |= {path.name: gzip.decompress(path.read_bytes()) for path in map(Path, sys.argv[1:])}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            (path := Path(folder, "network.bif")).write_bytes(data)
+            try:
+                peer = milliseconds(partial(pyagrum.loadBN, str(path)))
+            except pyagrum.GumException:
+                peer = "refused"
+            count, ours = len(cdn.load_model(path).variables), milliseconds(partial(cdn.load_model, path))
+            row(name.removesuffix(".bif.gz"), f"{count:,}", len(data) / 1e6, ours, peer)
 
 
 def links() -> None:
@@ -102,5 +135,5 @@ def refusals() -> None:
 
 
 if __name__ == "__main__":
-    for section in (graph_texts, links, tables, refusals):
+    for section in (graph_texts, networks, links, tables, refusals):
         section()

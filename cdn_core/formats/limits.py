@@ -12,7 +12,7 @@ MAX_TEXT = 8_000_000
 """Characters in a model file or an unpacked link."""
 MAX_GRAPH_TEXT = 2_000_000
 """Characters in a graph text."""
-MAX_NETWORK = 64_000_000
+MAX_NETWORK = 32_000_000
 """Bytes in a network file such as BIF, packed or unpacked. The largest of bnlearn's has 5.5 million."""
 MAX_NODES = 20_000
 """Variables and factors in a graph."""

@@ -1,5 +1,6 @@
 """Turning a file, pasted text or a bundled example into a document for the page."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import PurePath
@@ -7,10 +8,11 @@ from urllib.parse import parse_qs
 
 import networkx as nx
 
+from cdn_core.errors import FormatError
 from cdn_core.formats.document import Document, document_of
 from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.limits import decode
-from cdn_core.formats.link import from_link
+from cdn_core.formats.link import from_link, to_link
 from cdn_core.formats.model_file import from_json, is_json
 from cdn_core.formats.network_file import is_network, network_document, parse_network, unzipped
 from cdn_core.formats.networks.network import Network
@@ -23,11 +25,14 @@ from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.shell.assets import ASSETS
 from explorer.state.page_limits import check_graph_fits
 from explorer.state.settings import Showing
+from explorer.state.tab_settings import DensitySettings
 
 MAX_TITLE = 40
 """Characters in a node's title in a network file. A longer one is a description, and no name."""
 MAX_WITH_BELIEFS = 12
 """Variables in a network that opens with its beliefs shown. More would be too small to read."""
+MAX_LINK = 1_500_000
+"""Characters in the link of an opened network. Chromium takes an address of up to 2 MB."""
 _TOPICS = {
     "Cumulative distribution networks": ("cdn",),
     "Bidirected and mixed graphs": ("bidirected", "admg"),
@@ -77,18 +82,31 @@ def _open_network(network: Network) -> tuple[Document, tuple[str, ...]]:
     document = network_document(network)
     if len(model.variables) <= MAX_WITH_BELIEFS:
         document = Showing.changed(document, beliefs=True)
+    document = DensitySettings.changed(document, view="conditional")
+    _check_link_fits(document)
     return replace(document, claim=_first_question(document.model.graph)), notes
 
 
+def _check_link_fits(document: Document) -> None:
+    """The page keeps its work in its address, so it cannot take a model that a reload would lose."""
+    with suppress(FormatError):
+        if len(to_link(document)) <= MAX_LINK:
+            return
+    raise FormatError(
+        f"The network's tables are too large for the page, which keeps a model in a link of at most "
+        f"{MAX_LINK:,} characters. The Python library takes larger ones."
+    )
+
+
 def _first_question(graph: Graph) -> Claim:
-    """The cause that reaches most variables, and its nearest final effect; or else two neighbours."""
+    """A final effect, near the cause that reaches most variables, against that cause; or two neighbours."""
     if not graph.directed:
         pairs = (Claim(scope[0], scope[1]) for scope in graph.scopes if len(scope) > 1)
         return next(pairs, Claim())
     arrows = nx.DiGraph(graph.directed)
     roots = [name for name, parents in arrows.in_degree if not parents]
     cause = max(roots, key=lambda name: len(nx.descendants(arrows, name)))
-    return Claim(cause, next(name for _, name in nx.bfs_edges(arrows, cause) if not arrows.out_degree(name)))
+    return Claim(next(name for _, name in nx.bfs_edges(arrows, cause) if not arrows.out_degree(name)), cause)
 
 
 def blank(kind: KindKey) -> Document:

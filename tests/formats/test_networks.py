@@ -124,10 +124,16 @@ def test_the_page_names_variables_by_their_titles_and_asks_a_question():
     for name, content in (("a.xdsl", XDSL.encode("latin-1")), ("", XDSL.encode())):
         document, notes = open_file(name, content)
         assert document.model.variables == ("Größe", "B", "The child")
-        assert (document.claim.a, document.claim.b) == (("Größe",), ("The child",))
+        assert (document.claim.b, document.claim.a) == (("Größe",), ("The child",))
         assert "titles" in notes[0]
     assert open_file("a.net", NET.encode())[0].model.levels['Is it 5% "A"?'] == ("yes", "no")
     assert open_file("a.xdsl", XDSL.replace("Größe", "B").encode())[0].model.variables == ("A", "B", "C")
+
+
+def test_the_page_refuses_a_network_that_its_address_cannot_hold(monkeypatch):
+    monkeypatch.setattr("explorer.state.opening.MAX_LINK", 100)
+    with pytest.raises(cdn.FormatError, match="too large for the page"):
+        open_file("a.bif", BIF.encode())
 
 
 def test_a_deterministic_node_becomes_a_table():
@@ -152,6 +158,8 @@ def test_a_noisy_max_node_is_the_strongest_of_its_causes_effects():
         expected[a, b, min(i, j, k)] += of_a[a][i] * of_b[b][j] * leak[k]
     found = parse_network(XDSL.replace(CHILD, node)).model.marginals["C"].probabilities
     np.testing.assert_allclose(found, expected, atol=1e-15)
+    with pytest.raises(cdn.FormatError, match="weakest level"):
+        parse_network(XDSL.replace(CHILD, node.replace("0.2 0 0 1", "0.2 0 1 0")))
 
 
 def test_rounded_rows_are_rescaled():

@@ -28,7 +28,7 @@ from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-_COMMENTS = re.compile(rf"{QUOTED}|/(?:(?<!:/)/.*+|\*(?s:.*?)(?:\*/|\Z))")
+_COMMENTS = re.compile(rf"{QUOTED}?|/(?:(?<!:/)/.*+|\*(?s:.*?)(?:\*/|\Z))")
 _BLOCK = re.compile(rf'(network|variable|probability)\b((?:{QUOTED}|[^"{{}};]++)*+)\{{', re.IGNORECASE)
 _CLOSE = re.compile(r"\}(?:\s*+;)?")
 _PROPERTY = re.compile(r'property\b((?:"[^"]*+"|[^";]++)*+);', re.IGNORECASE)
@@ -110,6 +110,7 @@ def _probability(scanner: Scanner, head: str, at: int) -> _Block:
     block = _Block(head.strip().removeprefix("(").removesuffix(")"), [], {}, at)
     wanted = f"a row of {shown(block.head.strip())} that ends in ';', or '}}'"
     while True:
+        checkpoint()
         if match := scanner.take(_ROW):
             label, _, numbers = match[1].rpartition(")")
             block.rows.append(_Row(label, (numbers + match[2]).replace(",", " ").split(), match.start()))
@@ -131,9 +132,12 @@ def _add_table(builder: NetworkBuilder, block: _Block) -> None:
     shape = builder.shape([*parents, name], block.at)
     size, count, what = shape[-1], math.prod(shape[:-1]), f"the table of {name}"
     pmf, rows_at = np.full((count, size), np.nan), [block.at] * count
-    if flat := block.flat.get("default"):
+    default, whole = block.flat.get("default"), block.flat.get("table")
+    if default and not whole and len(default.numbers) == pmf.size:  # pgmpy takes it for "table"
+        default, whole = None, default
+    if flat := default:
         pmf[:], rows_at = builder.numbers(flat.numbers, size, what, flat.at), [flat.at] * count
-    if flat := block.flat.get("table"):
+    if flat := whole:
         pmf[:] = builder.numbers(flat.numbers, pmf.size, what, flat.at).reshape(size, count).T
         rows_at = [flat.at] * count
     if block.rows:

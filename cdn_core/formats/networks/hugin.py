@@ -10,7 +10,7 @@ from cdn_core.formats.networks.network import Network, NetworkBuilder
 from cdn_core.formats.networks.scanner import Scanner, unquoted
 
 _STRING = r'"(?:[^"\\]|\\(?s:.))*+"'
-_COMMENTS = re.compile(rf"{_STRING}|(?:%|//).*+")
+_COMMENTS = re.compile(rf"{_STRING}?|(?:%|//).*+")
 _NET = re.compile(r"net\s*+\{")
 _CLASS = re.compile(r"class\s++([^\s{]++)\s*+\{")
 _NODE = re.compile(

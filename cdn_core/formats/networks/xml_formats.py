@@ -17,6 +17,7 @@ from cdn_core.errors import FormatError
 from cdn_core.formats.limits import MAX_NESTING
 from cdn_core.formats.networks.network import Network, NetworkBuilder
 from cdn_core.formats.texts.drawing import shown
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 MAX_ELEMENTS = 2_000_000
@@ -51,6 +52,7 @@ def _tree(content: str | bytes) -> Element:
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth, count
+        checkpoint()
         depth, count = depth + 1, count + 1
         if depth > MAX_NESTING or count > MAX_ELEMENTS:
             raise error(f"the XML is too large: the limit is {MAX_ELEMENTS:,} elements, {MAX_NESTING} deep.")
@@ -172,6 +174,8 @@ def _noisy_max(builder: NetworkBuilder, name: str, node: Element, shape: Sequenc
         if sorted(order) != sorted(map(str, range(count))):
             message = f"the strengths of {name} must list each parent's levels once, by number."
             raise builder.error(_line_of_part(node, "strengths"), message)
+        if effects[start + count - 1, :-1].any():
+            raise builder.error(at, f"in {what}, each parent's weakest level must have no effect.")
         tail = tail[..., None, :] * tails[start + np.argsort([int(k) for k in order])]
         start += count
     return np.maximum(-np.diff(tail, append=0.0), 0.0)
