@@ -33,21 +33,17 @@ def test_explaining_away_from_a_blank_canvas_takes_under_20_actions(new_visitor)
     def type_number(value):
         page.keyboard.type(f"{value}\n")
 
-    def cell(name):
-        visitor.until(lambda: f"P({name}" in page.locator("#inspector").inner_text().replace("\n", ""))
-        return page.locator("#inspector input[data-number]").nth(1)
-
     actions = [
         lambda: (visitor.control("kind:dag").click(), expect(drawer.tool("factor")).to_be_hidden()),
         lambda: page.mouse.dblclick(*drawer.spot(0.3, 0.25)),
-        lambda: cell("X1").click(),
+        lambda: visitor.control("cell:1").click(),
         lambda: type_number(first),
         lambda: page.mouse.dblclick(*drawer.spot(0.8, 0.25)),
-        lambda: cell("X2").click(),
+        lambda: visitor.control("cell:1").click(),
         lambda: type_number(second),
         lambda: visitor.drag(drawer.ring("X1"), drawer.spot(0.55, 0.8)),
         lambda: drawer.connect("X2", "X3"),
-        lambda: cell("X3").click(),
+        lambda: visitor.control("cell:0.0.1").click(),
         *(lambda value=value: type_number(value) for value in effect.flat),
         lambda: visitor.control("beliefs").click(),
         lambda: bar(drawer, "X3", "yes").click(),
