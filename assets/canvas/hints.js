@@ -65,6 +65,7 @@ export function hintFor(canvas) {
   const {state, pointer, renamer, usingKeys} = canvas
   const [click, double] = pointer.touching ? ["Tap", "Double-tap"] : ["Click", "Double-click"]
   if (renamer.id !== null) return "Enter renames; Esc cancels."
+  if (canvas.outdated) return "Computing the beliefs…"
   if (pointer.drag) return dragHint(pointer.drag.hint(), state)
   if (state.source !== null) {
     const how = usingKeys ? "arrows, then Enter" : `${click.toLowerCase()} the other node`

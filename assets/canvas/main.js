@@ -14,6 +14,7 @@ import {Tools} from "./tools.js"
 import {Viewport} from "./viewport.js"
 
 const PROPERTIES = ["drawing", "marking", "beliefs", "selection", "kind", "picking", "handled", "fits"]
+const OUTDATED_MS = 400
 
 function highlightAll() {
   for (const canvas of canvases) {
@@ -114,13 +115,14 @@ class Canvas {
 
   update() {
     const {state, view} = this
-    const [before, hadCards] = [state.nodes, state.hasCards]
+    const {nodes: before, hasCards: hadCards, beliefs} = state
     const drawnHere = state.pending.length > 0 || this.pointer.press !== null
     const {redrawn, answered} = state.read()
     this.painter.paint()
     this.preview.refresh()
     this.renamer.follow()
     this.showLegend()
+    if (state.beliefs !== beliefs) this.awaitBeliefs()
 
     const unmoved = [...state.nodes.values()].filter(
       ({id, position}) => `${before.get(id)?.position}` === `${position}`,
@@ -136,6 +138,22 @@ class Canvas {
     for (const {afterwards} of answered) afterwards?.()
     this.keyboard.resume()
     highlightAll()
+  }
+
+  /** Beliefs stay up for a moment while the next are computed, so that a drag does not flicker. */
+  awaitBeliefs() {
+    const {busy, faces} = this.state.beliefs
+    const shown = JSON.stringify(faces)
+    if (busy && this.awaiting === shown) return
+    const mark = (outdated) => {
+      this.outdated = outdated
+      assign(this.root, {"data-outdated": outdated})
+      this.refreshControls()
+    }
+    clearTimeout(this.outdating)
+    mark(false)
+    this.awaiting = busy ? shown : null
+    if (busy) this.outdating = setTimeout(() => mark(true), OUTDATED_MS)
   }
 
   showLegend() {

@@ -161,7 +161,7 @@ def _curve(
     ends = [prior.low, prior.high, *(x for each in drawn for x in _bulk(each))]
     ends += [float(condition.value or 0)] if condition else []
     unit = 10.0 ** math.floor(math.log10((max(ends) - min(ends) or 1.0) / 3))
-    low, high = math.floor(min(ends) / unit) * unit, math.ceil(max(ends) / unit) * unit
+    low, high = math.floor(min(ends) / unit + 1e-9) * unit, math.ceil(max(ends) / unit - 1e-9) * unit
     span = low, max(high, low + unit)
     peak = max(float(each.pdf[np.isfinite(each.pdf)].max(initial=0)) for each in drawn) or 1.0
     paths = [_path(each, card.plot, span, peak) for each in drawn]

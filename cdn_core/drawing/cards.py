@@ -25,11 +25,13 @@ ROW_HEIGHT = 19
 BAR_HEIGHT = 13
 
 _PADDING = 7
+_BOLD = 1.1  # how much wider an observed level is set
 _LEAST_BAR = 56
 _NUMBER_WIDTH = 47
 _PLOT = (112, 46)
 _MAX_LEVEL_EMS = 15
 _ROWS_IN_A_COLUMN = 10
+_FEW = 24  # among so few nodes, the eye notices one that has left its row
 _SHARES = (1, 0.87, 0.75, 0.65, 0.56, 0.48)
 _STRETCHES = np.geomspace(0.75, 6, 29)
 
@@ -80,7 +82,7 @@ def card_of(name: str, levels: tuple[str, ...] = ()) -> Card:
         return Card((width / 2, height / 2), (heading - height) / 2 + 1, plot=plot)
 
     texts = [shortened(level) for level in levels]
-    names = TYPE_SIZE * max(map(text_width, texts)) + 9
+    names = _BOLD * TYPE_SIZE * max(map(text_width, texts)) + 9
     columns = math.ceil(math.sqrt(len(levels) / _ROWS_IN_A_COLUMN))
     depth = math.ceil(len(levels) / columns)
     column = max(least / columns, names + _LEAST_BAR + _NUMBER_WIDTH + 2 * _PADDING)
@@ -125,11 +127,15 @@ def best_stretch(diagram: Diagram, cards: Mapping[str, Card]) -> Point:
     index = {node.id: place for place, node in enumerate(diagram.nodes)}
     links = np.array([(index[e.source], index[e.target]) for e in diagram.edges], dtype=int).reshape(-1, 2)
 
+    in_line = np.abs(points[:_FEW, None] - points[:_FEW]) < 0.5
+
     def cost(stretch: Array) -> float:
         places = separated(points * stretch, halves)
         pushed = np.abs(places - points * stretch) / halves.mean(axis=0)
         tangle = clutter(places, halves, links) / len(points)
-        return -math.log(fitted_zoom(places, halves)) + 0.3 * float(pushed.mean()) + 0.15 * tangle
+        crooked = len(points) <= _FEW and bool((in_line & (np.abs(places[:, None] - places) > 0.5)).any())
+        untidiness = 0.3 * float(pushed.mean()) + 0.15 * tangle + 0.15 * crooked
+        return untidiness - math.log(fitted_zoom(places, halves))
 
     stretch = _parting_stretch(points, halves)
     if 2 < len(points) <= SMALL and len(links) <= 2 * SMALL:

@@ -201,6 +201,8 @@ def _free_side(spokes: Array) -> Point:
 def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Array) -> dict[str, float]:
     straight = {frozenset((edge.source, edge.target)) for edge in diagram.edges if edge.kind != "bidirected"}
     inside = points.mean(axis=0) + np.array([1.0, 25.0])  # arcs bow away from here: upwards, in a row
+    tallest = max((node.card[1] for node in diagram.nodes if node.card), default=0)
+    detours = [share * tallest for share in (1.5, 1.9, 2.4) if tallest]  # the usual bends cannot clear a card
     taken: dict[frozenset[str], float] = {}
     bends = {}
     for edge in sorted(diagram.edges, key=lambda edge: edge.kind == "bidirected"):
@@ -213,6 +215,7 @@ def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Ar
         if edge.kind == "bidirected":
             usual = (0.36 if pair in straight else 0.22) * shallow
             sizes = [usual, usual + 0.14 * shallow, usual + 0.3 * shallow]
+        sizes += [min(1.0, 2 * height / (math.hypot(*left) + 1e-9)) for height in detours]
         options = np.array([size * side for size in sizes for side in (outwards, -outwards)])
         forwards = 1 if edge.source < edge.target else -1
         if pair in taken:
@@ -226,7 +229,7 @@ def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Ar
 def _clearest(options: Array, ends: list[int], left: Array, points: Array, halves: Array) -> float:
     """Return the first bend that runs through the fewest nodes."""
     start, end = points[ends]
-    reach = np.abs(end - start) / 2 + np.abs(left) / 3 + halves + 6
+    reach = np.abs(end - start) / 2 + np.abs(left) * max(1 / 3, options.max() / 2) + halves + 6
     near = (np.abs(points - (start + end) / 2) < reach).all(axis=1)
     near[ends] = False
     if not near.any():

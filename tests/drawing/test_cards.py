@@ -84,3 +84,12 @@ def test_a_curve_is_the_density_on_its_axis_even_far_from_where_it_was():
         assert 1 - (down - plot.y) / plot.height == pytest.approx(
             law.pdf(x) / stats.norm.pdf(0, 0, 0.6), abs=0.02
         )
+
+
+def test_an_arc_clears_the_card_between_its_ends():
+    graph = cdn.parse_graph("dag { A -> B -> C; A <-> C }")
+    scene = scene_of(diagram := spread(own_diagram(graph, {"A": (0, 0), "B": (120, 0), "C": (240, 0)}), {}))
+    start, control, end = np.array(scene.curve(next(e for e in diagram.edges if e.kind == "bidirected")))
+    t, middle = np.linspace(0, 1, 200)[:, None], scene.figures["B"].node
+    points = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
+    assert (np.abs(points - middle.position) > middle.card).any(axis=1).all()
