@@ -211,8 +211,7 @@ def not_restored(model: Model, converted: Model) -> Iterator[str]:
     if not isinstance(model, CDN) or isinstance(converted, CDN) or not model.factors:
         return
     if not isinstance(converted, MixedCDN) or converted.graph.directed:
-        names = in_words(list(model.factors))
-        yield f"Converting back will not restore {names}."
+        yield f"Converting back will not restore {in_words(list(model.factors))}."
         return
     back = to_cdn(converted).model
     joining = [name for name, factor in model.factors.items() if len(factor.variables) > 1]

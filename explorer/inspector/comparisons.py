@@ -5,6 +5,7 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.moebius import Comparison
 from explorer.inspector import gaussian_report, moebius_report
 from explorer.shell.form import Form
@@ -75,9 +76,12 @@ class Comparisons:
 
     def _compute(self) -> None:
         self._typed = {}
-        if self._open and not self._needs_levels():
+        model = self._workspace.document.model
+        if isinstance(model, MarkovNetwork):  # an undo has brought one
+            self._open = ""
+        elif self._open and not self._needs_levels():
             figures = gaussian_report.report if self._open == "gaussian" else moebius_report.figures
-            self._figures.request(partial(figures, self._workspace.document.model))
+            self._figures.request(partial(figures, model))
 
     def _body(self, form: Form) -> Node:
         if self._needs_levels():

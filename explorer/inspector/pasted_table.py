@@ -174,7 +174,8 @@ def _has_labels_around(cells: _Cells, top: int, left: int, levels: Mapping[str, 
 def _columns(header: _Cells, name: str, levels: Sequence[str], remarks: list[str]) -> list[int] | None:
     """The level of each column, if a row of the header names them."""
     for labels in reversed(header):
-        found = [_level(label, levels) for label in labels]
+        # A variable called F or N does not stand for "false" or "no".
+        found = [None if label == name not in levels else _level(label, levels) for label in labels]
         if len(known := [k for k in dict.fromkeys(found) if k is not None]) == len(found):
             return known
         if known:

@@ -55,7 +55,7 @@ def grid(
             h.h2("#table-title")[typeset.math(title)],
             h.div(".body.stack")[editor.render(roomy=True)],
             # The page's own notices lie behind the dialog.
-            notice and h.p(role="alert", class_={"fault": notice.level == "error"})[notice.text],
+            h.p(role="alert", class_={"fault": notice.level == "error"})[notice.text] if notice else None,
             h.div(".row", data_row="buttons")[
                 h.span(".muted.grow")["Type 0.25, 1/4 or 25%, or paste a block from a spreadsheet."],
                 form.button(
