@@ -31,7 +31,6 @@ from cdn_core.fitting.matching import columns_for, default_columns, unordered_in
 from cdn_core.graphs.claims import Claim, Condition, named_level, parse_claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.implied import implied_independencies
-from cdn_core.graphs.kinds import GraphKind
 from cdn_core.models.ordinal import level_indices
 from cdn_core.progress import checkpoint, reporting
 from cdn_core.types import Array, Progress
@@ -265,7 +264,7 @@ def check_claims(
         results = []
         for place, claim in enumerate(chosen[:most]):
             report(place / len(chosen), f"Testing {claim}")
-            results.append(_checked(data, claim, unordered, graph_of(graph_or_model).kind))
+            results.append(_checked(data, claim, unordered))
         tested = [place for place, result in enumerate(results) if not result.untestable]
         p_values = np.array([results[place].p_value for place in tested])
         for place, p in zip(tested, adjusted(p_values, correction).tolist(), strict=True):
@@ -297,7 +296,7 @@ def _as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph) -> Claim:
     return parse_claim(claim, graph_or_model) if isinstance(claim, str) else claim
 
 
-def _checked(data: Dataset, claim: Claim, unordered: Collection[str], kind: GraphKind) -> ClaimResult:
+def _checked(data: Dataset, claim: Claim, unordered: Collection[str]) -> ClaimResult:
     if not (claim.a and claim.b):
         raise QueryError(f"The claim {claim} needs a variable on each side.")
     if bounded := [name for name in (*claim.at_min, *claim.at_most) if name in unordered]:
@@ -309,8 +308,7 @@ def _checked(data: Dataset, claim: Claim, unordered: Collection[str], kind: Grap
         return ClaimResult(claim, 0, untestable="no row holds all its variables")
     keep, conditions = np.ones(len(data), dtype=bool), []
     for each in claim.conditions:
-        has_minimum = "at_min" in kind.conditions and each.name not in unordered
-        condition = _with_minimum(data, each) if has_minimum else each
+        condition = each if each.name in unordered else _with_minimum(data, each)
         levels, value = data.levels.get(condition.name), None
         if condition.kind != "value":
             bound = _upper_bound(data, condition)

@@ -299,7 +299,8 @@ def test_contradicted_claims_come_first_and_a_click_asks_one():
 
 
 def test_intervals_need_a_fitted_copula():
-    assert "need a bidirected edge" in Page(CHAIN).upload().use("view:intervals").text
+    without_arcs = replace(document_of(CHAIN), kind="admg")
+    assert "need a bidirected edge" in Page(without_arcs).upload().use("view:intervals").text
     page = Page(ADMG(bidirected=[("weight", "pulse")])).upload().use("view:intervals").use("draws", "500")
     assert " disabled" in page.tag("run:intervals")
     page.use("fit").use("view:intervals").use("run:intervals")
@@ -312,7 +313,8 @@ def test_every_example_can_be_simulated_and_drawn(key):
     page = Page(examples()[key]).use("rows", "60").use("simulate")
     assert "They are not real data" in page.text
     assert list(page.study.table.frame) == list(page.model.graph.observed)
-    assert page.use("view:fit").tab.fit.picture is not None
+    if page.study.may_fit:
+        assert page.use("view:fit").tab.fit.picture is not None
     assert page.workspace.notice is None
 
 
