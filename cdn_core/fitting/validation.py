@@ -25,11 +25,12 @@ from cdn_core.fitting.matching import default_columns
 from cdn_core.fitting.options import require_count
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.progress import reporting, stage
 from cdn_core.types import Array, Progress, Seed
 
-Target = Graph | CDN | MixedCDN | None
+Target = Graph | CDN | MixedCDN | MarkovNetwork | None
 
 
 @dataclass(frozen=True)

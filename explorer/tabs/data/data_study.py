@@ -119,8 +119,9 @@ class DataStudy(Study[Table]):
         """The views that apply to the kind of graph."""
         if not self.may_fit:
             return "columns", "claims"
-        has_copulas = self.workspace.document.kind != "dag"
-        return ("columns", "fit", "held-out", "claims", "intervals")[: 5 if has_copulas else 4]
+        if self.workspace.document.kind == "dag":  # which has no copulas
+            return "columns", "fit", "held-out", "claims"
+        return "columns", "fit", "held-out", "claims", "intervals"
 
     @property
     def own_claims(self) -> list[Claim]:
