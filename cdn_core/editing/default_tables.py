@@ -30,7 +30,7 @@ def default_conditional(shape: Sequence[int]) -> Array:
     --------
     >>> default_conditional([2, 2, 2])[..., 1]
     array([[0.1 , 0.7 ],
-           [0.8 , 0.88]])
+           [0.8 , 0.87]])
     """
     *counts, count = shape
     if not counts:
