@@ -165,17 +165,20 @@ class Heatmap:
 
     The values are in the data source called ``name`` (columns ``image``, ``x``, ``y``, ``dw``, ``dh``), and
     the other layers in ``name:lines``, ``name:cells``, ``name:points``, ``name:margins`` and
-    ``name:numbers``. A ``thumbnail`` has no colour bar or toolbar. Further options go to the figure.
+    ``name:numbers``. A ``thumbnail`` has no colour bar or toolbar. ``letters`` is how many fit along the
+    horizontal axis. Further options go to the figure.
     """
 
-    def __init__(self, visit: Visit, name: str, *, thumbnail: bool = False, **options: Any) -> None:
+    def __init__(
+        self, visit: Visit, name: str, *, thumbnail: bool = False, letters: int = 44, **options: Any
+    ) -> None:
         # Borders with room to spare keep the picture still while the ticks' labels change.
         borders = {"min_border_top": 12, "min_border_left": 60, "min_border_right": 108}
         bare = {"toolbar_location": None} if thumbnail else borders
         plot = self.figure = new_figure(name, x_range=Range1d(), y_range=Range1d(), **{**bare, **options})
         plot.grid.visible = False
         ticks = 3 if thumbnail else 6
-        self._x = VariableAxis(plot.xaxis[0], plot.x_range, ticks)
+        self._x = VariableAxis(plot.xaxis[0], plot.x_range, ticks, letters)
         self._y = VariableAxis(plot.yaxis[0], plot.y_range, ticks)
         self._sources = Sources(name, NO_LAYERS)
         self._glyphs = SurfaceGlyphs(visit, plot, self._sources)

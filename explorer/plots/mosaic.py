@@ -33,7 +33,7 @@ _NO_LAYERS: dict[str, Columns] = {
     "names": {key: [] for key in _LABEL_FIELDS},
     "ticks": {key: [] for key in _LABEL_FIELDS},
 }
-_MAX_LABELLED_CELLS = 4
+_CELL = 0.058, 0.045  # the least width and height of a cell with a number, as shares of the figure
 _LETTER_PIXELS = 7
 
 
@@ -85,20 +85,22 @@ def _curve(tile: Tile) -> dict[str, Columns]:
     xs, ys = outline(axis, (np.clip(tile.grid.values, low, high) - low) / (high - low))
     heights = tile.box[1] + tile.box[3] * ys / 1.1
     layers: dict[str, Columns] = {"margins": {"xs": [single(_placed(tile, 0, xs))], "ys": [single(heights)]}}
-    if _is_roomy(tile) and (texts := bar_numbers(axis, tile.grid.values)):
+    if _is_roomy(tile) and (texts := bar_numbers(axis, tile.grid.values, roomy=False)):
         middle = [tile.box[1] + tile.box[3] / 2] * len(texts)
         layers["numbers"] = {"x": _placed(tile, 0, axis.points).tolist(), "y": middle, "text": texts}
     return layers
 
 
 def _is_roomy(tile: Tile) -> bool:
-    return min(tile.box[2:]) > 0.15 and max(tile.grid.values.shape) <= _MAX_LABELLED_CELLS
+    """Whether each cell or bar has room for its number."""
+    rows, columns = (1, *tile.grid.values.shape)[-2:]
+    return tile.box[2] / columns >= _CELL[0] and tile.box[3] / rows >= _CELL[1]
 
 
 def _surface(tile: Tile) -> dict[str, Columns]:
     grid, (low, high) = tile.grid, tile.scale or tile.grid.range
     x, y = grid.axes[:2]
-    drawn = surface(x, y, grid.values, tile.label, scale=(low, high), points=tile.points).layers
+    drawn = surface(x, y, grid.values, tile.label, scale=(low, high), points=tile.points, roomy=False).layers
     kept = ("", "masks", "lines", "points", *(["cells"] if _is_roomy(tile) else []))
     layers = {layer: dict(drawn[layer]) for layer in kept}
     image = layers[""]
@@ -113,10 +115,10 @@ def _surface(tile: Tile) -> dict[str, Columns]:
     return layers
 
 
-def _ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
+def _ticks(axis: Axis, most: int, letters: int = 5) -> list[tuple[float, str]]:
     if axis.levels:
         step = -(-len(axis.levels) // (most + 1))
-        return [(i, clipped(level, 5)) for i, level in enumerate(axis.levels) if i % step == 0]
+        return [(i, clipped(level, letters)) for i, level in enumerate(axis.levels) if i % step == 0]
     low, high = axis.span
     inset = 0.06 * (high - low)
     rough = (high - low) / most
@@ -133,7 +135,7 @@ def _labels(tile: Tile) -> dict[str, Columns]:
     ticks = []
     if tile.x_labelled:
         names.append((left + width / 2, bottom, clipped(axes[0].name, letters), "top", 0, 18, 0.0))
-        for x, text in _ticks(axes[0], 4):
+        for x, text in _ticks(axes[0], 4, min(max(letters // min(len(axes[0].points), 5), 3), 14)):
             ticks.append((float(_placed(tile, 0, x)), bottom, text, "top", 0, 3, 0.0))
     if tile.y_labelled and len(axes) > 1:
         rungs = _ticks(axes[1], 4 if height > 0.12 else 2)

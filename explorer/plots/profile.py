@@ -79,12 +79,12 @@ def curves(
 class Profile:
     """Shows one :class:`ProfileCurves` at a time, from the data sources ``name`` and ``name:second``."""
 
-    def __init__(self, visit: Visit, name: str) -> None:
+    def __init__(self, visit: Visit, name: str, letters: int = 60) -> None:
         self._visit, self._sources = visit, Sources(name, _NO_LAYERS)
         self._heights, self._label = Range1d(), PlainText(text="")
         plot = new_figure(name, x_range=Range1d(), y_range=self._heights, min_border_top=12)
         plot.yaxis.axis_label = self._label
-        self._x = VariableAxis(plot.xaxis[0], plot.x_range)
+        self._x = VariableAxis(plot.xaxis[0], plot.x_range, letters=letters)
         self._glyphs = {
             "area": Patch(x="x", y="y", fill_alpha=0.18, line_color=None),
             "samples": Line(x="x", y="y", line_color=SAMPLE_COLOUR, line_width=1.5),

@@ -3,6 +3,7 @@
 Names and levels stay plain text, whatever signs they hold.
 """
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,7 @@ from bokeh.models import (
     CustomJSHover,
     CustomJSTickFormatter,
     FixedTicker,
+    NoOverlap,
     PlainText,
     Plot,
     SaveTool,
@@ -27,6 +29,7 @@ from explorer.shell.visit import Visit
 FONT = "system-ui, sans-serif"
 FONT_PIXELS = 12
 MAX_TICKS = 25
+LEVEL_LETTERS = 14
 
 _NUMBER = 'return `${Number(value.toPrecision(4))}`.replace("Infinity", "∞").replace("-", "−")'
 
@@ -120,12 +123,17 @@ def cell_format() -> CustomJSHover:
 
 
 class VariableAxis:
-    """Keeps a figure's axis and range on a variable, touching only what changes."""
+    """Keeps a figure's axis and range on a variable, touching only what changes.
 
-    def __init__(self, axis: Any, span: Any, ticks: int = 6) -> None:
+    The names of levels are tilted if side by side they would take more than ``letters``.
+    """
+
+    def __init__(self, axis: Any, span: Any, ticks: int = 6, letters: float = math.inf) -> None:
         self._axis, self._range = axis, span
         self._label = axis.axis_label = PlainText(text="")
         axis.ticker = BasicTicker(desired_num_ticks=ticks, num_minor_ticks=0)
+        axis.major_label_policy = NoOverlap(min_distance=2)
+        self._letters = letters
         self._numbers = {"ticker": axis.ticker, "formatter": axis.formatter}
         self._shown: object = None
         self._levels: tuple[str, ...] = ()
@@ -142,11 +150,13 @@ class VariableAxis:
         if levels != self._levels:
             self._levels = levels
             self._axis.update(**(_level_ticks(levels) if levels else self._numbers))
+            crowded = len(levels) * min(max(map(len, levels), default=0), LEVEL_LETTERS) > self._letters
+            self._axis.major_label_orientation = 0.6 if crowded else "horizontal"
 
 
 def _level_ticks(levels: tuple[str, ...]) -> dict[str, Any]:
     # Not label overrides: the browser reads them as TeX, and keeps them after they are emptied.
-    names = {"names": [clipped(level, 12) for level in levels]}
+    names = {"names": [clipped(level, LEVEL_LETTERS) for level in levels]}
     return {
         "ticker": FixedTicker(ticks=list(range(0, len(levels), 1 + len(levels) // MAX_TICKS))),
         "formatter": CustomJSTickFormatter(args=names, code="return names[tick] ?? ''"),

@@ -63,6 +63,7 @@ def surface(
     points: tuple[ArrayLike, ArrayLike] | None = None,
     mark: tuple[float, float] | None = None,
     margins: tuple[Array, Array] | None = None,
+    roomy: bool = True,
 ) -> Surface:
     """Lay out ``values``, whose rows follow ``y`` and whose columns follow ``x``.
 
@@ -82,6 +83,8 @@ def surface(
         One point to single out.
     margins
         Non-negative curves along x and along y, drawn above and beside the picture.
+    roomy
+        Whether a few cells are wide enough for the digits of small numbers.
     """
     grid = np.asarray(values, dtype=float)
     if limit is not None:
@@ -94,7 +97,7 @@ def surface(
 
     layers = {**NO_LAYERS, "": _image(x, y, grid, label)}
     if x.levels and y.levels:
-        layers["cells"] = _cells(grid, np.abs(share - zero) / (1 - zero))
+        layers["cells"] = _cells(grid, np.abs(share - zero) / (1 - zero), roomy)
     elif x.levels or y.levels:
         layers.update(_ridges(x, y, np.nan_to_num(share, nan=zero), zero))
     else:
@@ -130,10 +133,14 @@ def written(value: float, decimals: int = 3, roomy: bool = True) -> str:
     return text.replace("-", "−").replace("inf", "∞").replace("nan", "")
 
 
-def bar_numbers(axis: Axis, values: Array) -> list[str]:
+def bar_numbers(axis: Axis, values: Array, roomy: bool = True) -> list[str]:
     """The number on each level's bar; none for a continuous variable, or for too many levels."""
     count = len(axis.levels or ())
-    return [written(x, 3, count <= 6) for x in values.tolist()] if 0 < count <= MAX_LABELLED_LEVELS else []
+    return (
+        [written(x, 3, roomy and count <= 6) for x in values.tolist()]
+        if 0 < count <= MAX_LABELLED_LEVELS
+        else []
+    )
 
 
 def outline(axis: Axis, heights: Array) -> tuple[Array, Array]:
@@ -174,7 +181,7 @@ def _contours(x: Axis, y: Axis, share: Array, zero: float) -> Columns:
     }
 
 
-def _cells(grid: Array, depth: Array) -> Columns:
+def _cells(grid: Array, depth: Array, roomy: bool) -> Columns:
     if max(grid.shape) > MAX_LABELLED_LEVELS:
         return NO_LAYERS["cells"]
     rows, columns = np.indices(grid.shape)
@@ -182,7 +189,9 @@ def _cells(grid: Array, depth: Array) -> Columns:
     return {
         "x": single(columns.ravel()),
         "y": single(rows.ravel()),
-        "text": [written(value, digits, grid.shape[1] <= _ROOMY) for value in grid.ravel().tolist()],
+        "text": [
+            written(value, digits, roomy and grid.shape[1] <= _ROOMY) for value in grid.ravel().tolist()
+        ],
         "deep": single(depth.ravel() > _DEEP),
     }
 

@@ -14,7 +14,6 @@ from scipy.special import ndtr, ndtri
 
 from cdn_core.factors.roles import AtMost, Interval, Role
 from cdn_core.graphs.claims import Claim
-from cdn_core.models.checks.evidence import Evidence, coordinate_of, evidence_of  # noqa: F401
 from cdn_core.models.events import Event, batch_of, map_points
 from cdn_core.models.inversion import invert
 from cdn_core.models.model import ROUGH_SIZE, Model

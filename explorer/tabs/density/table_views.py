@@ -95,7 +95,7 @@ def own_tables(choices: Choices, selection: Collection[str]) -> Shown:
             f"There is no room for {hidden} more. Select a {letter} in the drawing to bring its table in."
         )
     subject = typeset.joined((typeset.math(typeset.name(name)) for name in names), " or ")
-    tables = [table(name) for name in small if name in first]
+    tables = [table(name) for name in (small if few else first)]
     return Shown(
         None,
         [heading, not few and [" that hold ", subject]],

@@ -24,6 +24,7 @@ from cdn_core.models.checks.gap import Gap, measurable
 from cdn_core.models.checks.picture import Picture, claim_picture
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Profile, ProfileCurves, curves
+from explorer.plots.style import LEVEL_LETTERS
 from explorer.plots.surface import Surface, surface
 from explorer.shell.visit import Visit
 
@@ -32,6 +33,7 @@ _FLAT_CURVE_TOP = 0.1
 _VISIBLE_ERROR = 0.002
 _JOINT = {"density": "density", "hybrid": "density", "mass": "table", "cdf": "CDF"}
 _WIDE, _NARROW = 66, 6  # pixels of border, with and without an axis or a colour bar
+_AXIS_LABEL, _LETTER = 32, 8  # pixels
 _SQUAT = {"max-height": "25vw"}  # an enlarged tab would stretch the pictures into ribbons
 
 # Only the browser knows how wide a cell is. Numbers that cannot fit are left to the read-out.
@@ -47,11 +49,11 @@ cells.glyph.text_font_size = `${pixels}px`
 # In a narrow tab the colour bars give way, and the read-out still tells the values. Frames stay equal.
 _FIT_BARS = """
 const roomy = plots.reduce((sum, plot) => sum + plot.outer_width, 0) >= least
-if (roomy === bars[0].visible || plots.some((plot) => !plot.outer_width)) return
+if (plots.some((plot) => !plot.outer_width)) return
 for (const bar of bars) bar.visible = roomy
 for (const plot of plots.slice(1)) plot.min_border_right = roomy ? wide : narrow
-const first = roomy ? "minmax(0, 1fr)" : `calc((100% + ${2 * (wide - narrow)}px) / 3)`
-grid.cols = [first, "minmax(0, 1fr)", "minmax(0, 1fr)"]
+const more = plots[0].min_border_left - (roomy ? wide : narrow)
+grid.cols = [more ? `calc((100% + ${2 * more}px) / 3)` : "minmax(0, 1fr)", "minmax(0, 1fr)", "minmax(0, 1fr)"]
 """
 _FIT_TITLE = """
 const full = parseInt(plot.below[0].axis_label_text_font_size)
@@ -173,6 +175,7 @@ def _fit_bars(grid: GridPlot, plots: list[Any]) -> None:
     fit = CustomJS(args={"grid": grid, "plots": plots, "bars": bars, **sizes}, code=_FIT_BARS)
     for plot in plots:
         plot.js_on_change("outer_width", fit)
+    plots[0].js_on_change("min_border_left", fit)
 
 
 def _fit_title(plot: Any) -> None:
@@ -199,6 +202,7 @@ class PictureFigures:
                 visit,
                 f"independence-{key}",
                 thumbnail=key == "joint",
+                letters=18,
                 title=Title(text=title),
                 toolbar_location=None,
             )
@@ -224,7 +228,7 @@ class PictureFigures:
         self.heatmaps = pn.Column(
             pn.pane.Bokeh(grid, margin=0), sizing_mode="stretch_both", margin=(0, 0, 0, 4), styles=_SQUAT
         )
-        self._profile = Profile(visit, "independence-curve")
+        self._profile = Profile(visit, "independence-curve", letters=24)
         curve = self._profile.pane.object
         curve.update(min_border_left=48, min_border_top=8, toolbar_inner=True)
         curve.toolbar.autohide = True
@@ -241,6 +245,8 @@ class PictureFigures:
             return
         for key, heatmap in self._heatmaps.items():
             heatmap.show(check.surfaces[key])
+        letters = min(max(map(len, picture.y.levels or ("",))), LEVEL_LETTERS)
+        self._heatmaps["joint"].figure.min_border_left = max(_WIDE, _AXIS_LABEL + _LETTER * letters)
         self._titles["joint"].text = f"Joint {_JOINT[picture.kind]}"
         self._titles["product"].text = "Product of marginals"
         flat = "Equal within error" if picture.rough else "No difference seen"
