@@ -191,9 +191,12 @@ class Heatmap:
 
     def show(self, drawn: Surface | None) -> None:
         """Replace the picture; None clears it."""
+        if drawn is not None:
+            self.lay_out(drawn)
         self._sources.fill(drawn.layers if drawn else {})
-        if drawn is None:
-            return
+
+    def lay_out(self, drawn: Surface) -> None:
+        """Set the axes and the scale. A new layout paints at once, so it must come before any new data."""
         room = MARGIN_SHARE if drawn.layers["margins"]["xs"] else 0.0
         self.figure.outline_line_alpha = 0.0 if room else 1.0
         self._x.show(drawn.x, room)

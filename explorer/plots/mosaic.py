@@ -33,7 +33,7 @@ _NO_LAYERS: dict[str, Columns] = {
     "names": {key: [] for key in _LABEL_FIELDS},
     "ticks": {key: [] for key in _LABEL_FIELDS},
 }
-_CELL = 0.058, 0.045  # the least width and height of a cell with a number, as shares of the figure
+_CELL = 0.065, 0.045  # the least width and height of a cell with a number, as shares of the figure
 _LETTER_PIXELS = 7
 
 

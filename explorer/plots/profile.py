@@ -123,13 +123,13 @@ class Profile:
 
     def show(self, drawn: ProfileCurves) -> None:
         """Replace the picture."""
-        self._sources.fill(drawn.layers)
         self._x.show(drawn.axis)
         self._heights.update(start=drawn.scale[0], end=drawn.scale[1])
         self._label.text = drawn.label
         self._legend.visible = len(drawn.names) > 1
         for item, name in zip(self._items, drawn.names, strict=False):
             item.label = value(clipped(name, 32))
+        self._sources.fill(drawn.layers)  # last, since a new layout paints at once
 
     def _paint(self) -> None:
         theme, glyphs = colours(self._visit.dark), self._glyphs

@@ -29,6 +29,7 @@ from explorer.shell.visit import Visit
 FONT = "system-ui, sans-serif"
 FONT_PIXELS = 12
 MAX_TICKS = 25
+_MAX_TILTED = 12
 LEVEL_LETTERS = 14
 
 _NUMBER = 'return `${Number(value.toPrecision(4))}`.replace("Infinity", "∞").replace("-", "−")'
@@ -132,7 +133,8 @@ class VariableAxis:
         self._axis, self._range = axis, span
         self._label = axis.axis_label = PlainText(text="")
         axis.ticker = BasicTicker(desired_num_ticks=ticks, num_minor_ticks=0)
-        axis.major_label_policy = NoOverlap(min_distance=2)
+        self._every_label, self._apart = axis.major_label_policy, NoOverlap(min_distance=2)
+        axis.major_label_policy = self._apart
         self._letters = letters
         self._numbers = {"ticker": axis.ticker, "formatter": axis.formatter}
         self._shown: object = None
@@ -151,7 +153,11 @@ class VariableAxis:
             self._levels = levels
             self._axis.update(**(_level_ticks(levels) if levels else self._numbers))
             crowded = len(levels) * min(max(map(len, levels), default=0), LEVEL_LETTERS) > self._letters
-            self._axis.major_label_orientation = 0.6 if crowded else "horizontal"
+            self._axis.major_label_orientation = 0.7 if crowded else "horizontal"
+            # Tilted names have boxes that overlap although their letters do not.
+            self._axis.major_label_policy = (
+                self._every_label if crowded and len(levels) <= _MAX_TILTED else self._apart
+            )
 
 
 def _level_ticks(levels: tuple[str, ...]) -> dict[str, Any]:

@@ -112,7 +112,7 @@ class DensityControls:
         labels = ("Of", "Given") if self._choices.view == "conditional" else ("Across", "Up")
         if self._choices.view == "factors" and self._is_tabular:
             labels = "Of", "and"
-        return h.div(".axes", data_row="axes")[
+        return h.div(class_=["axes", {"short-first": labels[0] == "Of"}], data_row="axes")[
             self._form.select("x", labels[0], names if x else {"": "(none)", **names}, x, set_x),
             self._form.select("y", labels[1], {"": "(none)", **names}, y, set_y),
         ]
