@@ -171,7 +171,8 @@ class SumProductWalk:
 
     def edge(self, step: WalkStep) -> Edge:
         """The sender and the receiver of a forward or backward step."""
-        return self._schedule[1 if step.kind == "forward" else 2][step.index]
+        _, forward, backward = self._schedule
+        return (forward if step.kind == "forward" else backward)[step.index]
 
     def held(self, node: int) -> list[str]:
         """The variables whose evidence a node takes, and whose beliefs are read from it."""

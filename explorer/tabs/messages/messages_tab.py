@@ -62,9 +62,9 @@ class _MessagesTab:
         else:
             stage = [h.div(".card.stack")[_why_no_walk(form, found, controls)]]
         return h.div(".messages", aria_busy=str(computed.busy).lower())[
-            controls.render(shown and self._view_button(form, shown)),
+            controls.render(shown is not None and self._view_button(form, shown)),
             h.div(".stage", data_row="stage")[stage],
-            shown and step_list(form, shown, self._player),
+            shown is not None and step_list(form, shown, self._player),
         ]
 
     def _view_button(self, form: Form, shown: Steps) -> Node:

@@ -48,11 +48,10 @@ class WalkRequest:
         model, settings, claim = document.model, MessagesSettings.of(document), document.claim
         own = settings.own and not isinstance(model, MarkovNetwork)
         sums = has_tables(model) and not own
+        conditions, wanted = ((), (settings.root_variable,)) if own else (claim.conditions, claim.a)
         if own:
-            conditions, wanted = (), (settings.root_variable,)
             point, absent = settings.point_variables, settings.absent_variables
         else:
-            conditions, wanted = claim.conditions, claim.a
             point, absent = ({}, ()) if sums else (settings.free_variables, settings.marginalised_variables)
         free = set(model.variables).difference(each.name for each in conditions)
         moved = {v: x for v, x in point_in(model, point).items() if v in free}

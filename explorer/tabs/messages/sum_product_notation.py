@@ -72,7 +72,7 @@ class SumProductNotation:
         if table.kind == "evidence":
             return typeset.call(h.i["δ"], listed)
         if table.kind == "message":
-            return typeset.call(typeset.symbol("μ", self.route(*table.key)), listed)
+            return typeset.call(typeset.symbol("μ", self.route(table.key[0], table.key[1])), listed)
         if self.conditionals:
             return typeset.call(h.i["P"], arguments[-1], typeset.joined(arguments[:-1]) or None)
         return typeset.call(typeset.name(self.factors[table.key[0]]), listed)
@@ -96,7 +96,7 @@ class SumProductNotation:
         right: Node = [
             bool(summation.summed) and ["∑", h.sub[typeset.names(summation.summed)], " "],
             self.product(summation.operands),
-            summation.over and [" / ", self.table(summation.over)],
+            summation.over is not None and [" / ", self.table(summation.over)],
         ]
         shortened = any(each.terms is not None and len(each.terms) < summation.count for each in entries)
         notes = ["Products that are zero are left out. "] * shortened
