@@ -4,8 +4,9 @@ Run as ``python -m benchmarks.beliefs [FILE ...]``, with any BIF files, gzipped 
 generated networks. Both libraries use one thread and keep their engines between queries.
 """
 
+import gc
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import networkx as nx
@@ -21,6 +22,12 @@ QUERIES = 5
 MAX_PEER_CELLS = 3 * 10**7  # past this pyAgrum is not run: on link it needed over 7 GB
 
 Evidence = Mapping[str, str]
+
+
+def milliseconds(job: Callable[[Evidence], object], asked: Sequence[Evidence]) -> float:
+    """The mean CPU time of a query. Each is asked once, so that no cache has seen its evidence."""
+    gc.collect()
+    return 1000 * seconds(lambda: list(map(job, asked)), runs=1) / len(asked)
 
 
 def random_tables(graph: nx.DiGraph, levels: int) -> cdn.MixedCDN:
@@ -74,8 +81,8 @@ def compare(title: str, model: cdn.MixedCDN) -> float | None:
         engine.makeInference()
         return [engine.posterior(v).tolist() for v in model.variables if v not in given]
 
-    start = 1000 * seconds(ours, first, runs=1)
-    own = 1000 * seconds(lambda: list(map(ours, asked)), runs=1) / QUERIES
+    start = milliseconds(ours, [first])
+    own = milliseconds(ours, asked)
     assert model.network.tables
     cells = model.network.tables.tree.cells
     known = (title, len(model.variables), cells, start, own)
@@ -85,7 +92,7 @@ def compare(title: str, model: cdn.MixedCDN) -> float | None:
     net = peer_of(model)
     engine = gum.LazyPropagation(net)
     np.testing.assert_allclose(np.concatenate(ours(first)), np.concatenate(theirs(first)), atol=1e-9)
-    peer = 1000 * seconds(lambda: list(map(theirs, asked)), runs=1) / QUERIES
+    peer = milliseconds(theirs, asked)
     row(*known, peer, peer / own)
     return peer / own
 
@@ -98,7 +105,7 @@ def long_chains() -> None:
         graph.add_edges_from((step, count + step) for step in range(count))
         model = random_tables(graph, 2)
         given = dict.fromkeys(model.variables[count:], "s0")
-        row(count, *(1000 * seconds(model.beliefs, given, runs=1) for _ in range(2)))
+        row(count, *(milliseconds(model.beliefs, [given]) for _ in range(2)))
 
 
 def main() -> None:

@@ -16,12 +16,12 @@ import numpy as np
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.approximate import error_of
-from cdn_core.models.markov_network import TableProduct
 from cdn_core.models.measure import with_accuracy
 from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, connected_groups, districts_of, ends
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.ordinal import VariableType
+from cdn_core.models.table_product import TableProduct
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
