@@ -115,7 +115,7 @@ class Calibration:
             if place not in likelihoods:
                 continue
             checkpoint()
-            table = conditionals[place].ravel()
+            table: Array = conditionals[place].ravel()
             for spread, likelihood in likelihoods.pop(place):
                 table = spread.multiply(table, likelihood)
             table = table.reshape(conditionals[place].shape)
@@ -167,19 +167,19 @@ class Calibration:
         return drawn
 
 
-def calibrate(tree: JunctionTree, log_tables: Sequence[Array], masks: Masks) -> Calibration:
-    """Run the inward pass on tables without a batch.
+def calibrate(tree: JunctionTree, log_tables: Sequence[Array], masks: Masks | None = None) -> Calibration:
+    """Run the inward pass on tables without a batch. Only a run without ``masks`` is ready for evidence.
 
     >>> from cdn_core.engine.junction_tree import junction_tree
-    >>> prior = calibrate(junction_tree(["AB"], {"A": 2, "B": 2}), [np.log([[1, 1], [1, 4]])], {})
+    >>> prior = calibrate(junction_tree(["AB"], {"A": 2, "B": 2}), [np.log([[1, 1], [1, 4]])])
     >>> np.round(prior.given({"B": np.array([0, 1])}).marginals()["A"], 9)
     array([0.2, 0.8])
     """
-    inputs = clique_inputs(tree, [table[..., None] for table in log_tables], masks)
-    conditionals, lossless = [], not masks
-    for logs, weights, _ in collect(tree, inputs):
+    inputs = clique_inputs(tree, [table[..., None] for table in log_tables], masks or {})
+    conditionals, lossless = [], masks is None
+    for logs, weights, totals, _ in collect(tree, inputs):
         lossless = lossless and np.count_nonzero(weights > _LEAST_WEIGHT) == np.count_nonzero(logs > -np.inf)
-        weights /= np.maximum(weights.sum(axis=0), 1)
+        weights /= np.maximum(totals, 1)
         conditionals.append(np.ascontiguousarray(weights[..., 0]))
     log_total = math.fsum(term.item() for term in inputs[ROOT])
     return Calibration(tree, log_tables, conditionals, log_total, bool(lossless), _Projections(tree))

@@ -27,11 +27,12 @@ class Collected(NamedTuple):
     """A clique after the inward pass. The axes are: its own variables, its separator, and the batch.
 
     ``logs`` is the product of all that it has received, ``weights`` is that scaled to at most 1 along the
-    first axis, and ``log_message`` is its sum along that axis.
+    first axis. Their sums along that axis are ``log_message`` and ``totals``.
     """
 
     logs: Array
     weights: Array
+    totals: Array
     log_message: Array
 
 
@@ -76,8 +77,8 @@ def _summed(logs: Array) -> Collected:
     top = np.minimum(np.maximum(logs.max(axis=0), -_LARGEST), _LARGEST)
     weights = logs - top
     with np.errstate(divide="ignore", under="ignore"):
-        np.exp(weights, out=weights)
-        return Collected(logs, weights, np.log(weights.sum(axis=0)) + top)
+        totals = np.exp(weights, out=weights).sum(axis=0)
+        return Collected(logs, weights, totals, np.log(totals) + top)
 
 
 def _product(tree: JunctionTree, log_tables: Sequence[Array], place: int) -> Array:

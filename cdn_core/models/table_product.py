@@ -1,8 +1,8 @@
 """Queries on a product of discrete tables: the one route from models to the junction tree.
 
 The tables are a Markov network's potentials, a Bayesian network's conditionals, or the kernels of an ordinal
-mixed CDN's districts. One tree, calibrated once, answers for any evidence. Where it is too wide, or much
-dearer, a query is narrowed in two ways. A variable at one level is cut out of its tables, which breaks the
+mixed CDN's districts. One tree, calibrated once, answers for any evidence. Where it is too wide, or very
+large, a query is narrowed in two ways. A variable at one level is cut out of its tables, which breaks the
 loops through it. And conditionals that are no ancestors of the evidence or of the variables asked about sum
 to 1 and drop out, so the marginals are found a few childless variables at a time.
 """
@@ -29,7 +29,6 @@ from cdn_core.types import Array
 _SMALL = 256  # cells: a clique this small costs no more than its array operations' overhead
 _CHUNK = 2**21  # cells
 _PLANNING_CELLS = 100_000  # planning a narrowed query costs about as much as this many cells a variable
-_NARROWED_COST = 4  # of a cell that is run afresh, against one that is reweighted
 
 _Part: TypeAlias = tuple[JunctionTree, Sequence[int]]
 
@@ -170,14 +169,14 @@ class TableProduct:
             scope, table = self.scopes[place], self._scaled[place]
             levels = [fixed[name] for name in scope if name in fixed]
             moved = table.transpose(sorted(range(len(scope)), key=lambda axis: scope[axis] in fixed))
-            found.append(moved[..., *levels] if levels else moved[..., None])
+            found.append(moved[(slice(None),) * (len(scope) - len(levels)) + (tuple(levels) or (None,))])
         return found
 
     def _narrowed(self, tree: JunctionTree, tables: Sequence[int], masks: Masks) -> Calibration:
         fixed = _fixed_levels(masks)
         cut = [table[..., 0] for table in self._cut(fixed, tables)]
         ranged = {name: mask for name, mask in masks.items() if name not in fixed}
-        run = calibrate(tree, cut, ranged)
+        run = calibrate(tree, cut, ranged if masks else None)
         if run.log_normaliser == -math.inf and not masks:
             raise ModelError(
                 "The factors contradict each other: their product is zero at every combination of levels. "
@@ -186,13 +185,13 @@ class TableProduct:
         return run
 
     def _better_parts(self, masks: Masks) -> list[_Part]:
-        """The narrowed parts, if the whole tree is too wide or costs much more than they do."""
+        """The narrowed parts, if the whole tree is too wide, or is large and has more cells than they do."""
         if not self.tree.fits:
             return self._parts(masks)
         if self.tree.cells > _PLANNING_CELLS * len(self.sizes):
             with suppress(TooWideError):
                 parts = self._parts(masks)
-                if _NARROWED_COST * sum(tree.cells for tree, _ in parts) < self.tree.cells:
+                if sum(tree.cells for tree, _ in parts) < self.tree.cells:
                     return parts
         return []
 

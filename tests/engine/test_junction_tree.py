@@ -53,7 +53,7 @@ def summed_to(logs, names, kept):
 def test_marginals_and_normaliser(spread, small):
     for seed in range(30):
         scopes, sizes, tables, masks = random_case(seed, spread)
-        prior = calibrate(junction_tree(scopes, sizes, small), tables, {})
+        prior = calibrate(junction_tree(scopes, sizes, small), tables)
         for evidence in (masks, {}):
             joint, found = enumerated(scopes, sizes, tables, evidence), prior.given(evidence)
             assert found.log_normaliser == pytest.approx(special.logsumexp(joint), abs=1e-9)
@@ -137,7 +137,7 @@ def test_a_run_can_be_stopped():
         raise InterruptedError
 
     scopes, sizes, tables, masks = random_case(0)
-    prior = calibrate(junction_tree(scopes, sizes), tables, {})
+    prior = calibrate(junction_tree(scopes, sizes), tables)
     for job in (prior.marginals, lambda: prior.given(masks), lambda: trace(prior.tree, tables, masks)):
         with watched_by(stop), pytest.raises(InterruptedError):
             job()
