@@ -83,7 +83,7 @@ def _summed(logs: Array) -> Collected:
 
 def _product(tree: JunctionTree, log_tables: Sequence[Array], place: int) -> Array:
     """The log product in the clique's full shape. Small tables go first, while the product is small too."""
-    logs = sum(sorted(log_tables, key=lambda table: table.size), _LOG_ONE)
+    logs = sum(sorted(map(np.ascontiguousarray, log_tables), key=lambda table: table.size), _LOG_ONE)
     shape = (*tree.shape(tree.cliques[place]), logs.shape[-1])
     return logs if logs.shape == shape else np.broadcast_to(logs, shape)
 
