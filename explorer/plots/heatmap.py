@@ -109,19 +109,22 @@ class SurfaceGlyphs:
             "text_baseline": "middle",
             "text_font_size": "12px",
         }
-        self._cells = Text(x="x", y="y", text="text", text_color=contrast, text_font=value(FONT), **centred)
-        self._numbers = Text(x="x", y="y", text="text", text_font=value(FONT), **centred)
+        self._on_pale, self._on_deep, self._numbers = (
+            Text(x="x", y="y", text=column, text_font=value(FONT), **centred)
+            for column in ("on_pale", "on_deep", "text")
+        )
         glyphs: dict[str, Glyph] = {
             "masks": self._masks,
             "lines": MultiLine(xs="xs", ys="ys", line_color=contrast, line_alpha=0.5),
             "margins": self._margins,
             "points": self._points,
             "marks": self._marks,
-            "cells": self._cells,
+            "cells": self._on_pale,
             "numbers": self._numbers,
         }
         for layer, glyph in glyphs.items():
             plot.add_glyph(sources[layer], glyph)
+        plot.add_glyph(sources["cells"], self._on_deep)
         cell = cell_format()
         hover = HoverTool(
             renderers=[image],
@@ -142,14 +145,16 @@ class SurfaceGlyphs:
 
     def size_numbers(self, pixels: int) -> None:
         """Set the type size of the numbers in cells and on bars."""
-        self._cells.text_font_size = self._numbers.text_font_size = f"{pixels}px"
+        for glyph in self._on_pale, self._on_deep, self._numbers:
+            glyph.text_font_size = f"{pixels}px"
 
     def _paint(self) -> None:
         theme = colours(self._visit.dark)
         self.colours.palette = palette(self._visit.dark, self._diverging)
         self._contrast.palette = theme.ink, theme.panel
         self._masks.fill_color = theme.panel
-        self._numbers.text_color = theme.ink
+        self._numbers.text_color = self._on_pale.text_color = theme.ink
+        self._on_deep.text_color = theme.panel
         self._margins.update(fill_color=theme.accent, line_color=theme.accent)
         self._points.update(fill_color=SAMPLE_COLOUR, line_color=theme.panel)
         self._marks.update(fill_color=theme.lit, line_color=theme.panel)

@@ -23,6 +23,11 @@ _ROOMY = 4  # the most columns whose cells have room for a longer number
 RIDGE_HEIGHT = 0.88
 _DEEP = 0.5  # beyond this share of the colour scale, lines and text take the background's colour
 
+CELL_TEXTS = ("text", "on_pale", "on_deep")
+"""A cell's number is also in one of two columns, by its background, and each of those has a plain colour.
+
+A column of colours would fail in the browser whenever a paint falls amid an update to fewer cells.
+"""
 NO_LAYERS: dict[str, Columns] = {
     "": {
         key: []
@@ -30,7 +35,7 @@ NO_LAYERS: dict[str, Columns] = {
     },
     "masks": {"xs": [], "ys": []},
     "lines": {"xs": [], "ys": [], "deep": []},
-    "cells": {"x": [], "y": [], "text": [], "deep": []},
+    "cells": {key: [] for key in ("x", "y", *CELL_TEXTS)},
     "numbers": {"x": [], "y": [], "text": []},
     "points": {"x": [], "y": []},
     "marks": {"x": [], "y": []},
@@ -186,13 +191,14 @@ def _cells(grid: Array, depth: Array, roomy: bool) -> Columns:
         return NO_LAYERS["cells"]
     rows, columns = np.indices(grid.shape)
     digits = 3 if grid.shape[1] <= 6 else 2
+    texts = [written(value, digits, roomy and grid.shape[1] <= _ROOMY) for value in grid.ravel().tolist()]
+    deep = (depth.ravel() > _DEEP).tolist()
     return {
         "x": single(columns.ravel()),
         "y": single(rows.ravel()),
-        "text": [
-            written(value, digits, roomy and grid.shape[1] <= _ROOMY) for value in grid.ravel().tolist()
-        ],
-        "deep": single(depth.ravel() > _DEEP),
+        "text": texts,
+        "on_pale": ["" if dark else text for text, dark in zip(texts, deep, strict=True)],
+        "on_deep": [text if dark else "" for text, dark in zip(texts, deep, strict=True)],
     }
 
 

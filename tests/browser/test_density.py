@@ -162,6 +162,18 @@ def test_the_rates_of_each_group_and_evidence_on_the_graph(visitor):
     expect(caption(visitor)).to_contain_text("0.784")
 
 
+def test_numbered_cells_give_way_to_contours_in_both_tabs(visitor):
+    visitor.open(asking(STONES, "cured _||_ treatment"))
+    visitor.until(lambda: (visitor.source("density:cells") or {}).get("text"))
+    visitor.tab("independence")
+    visitor.until(lambda: (visitor.source("independence-joint:cells") or {}).get("text"))
+    visitor.example("chain")
+    visitor.until(lambda: visitor.source("density")["y_name"] == ["X3"])
+    visitor.tab("independence")
+    visitor.until(lambda: visitor.source("independence-joint:lines")["xs"])
+    assert not visitor.source("independence-joint:cells")["text"] + visitor.source("density:cells")["text"]
+
+
 def test_names_and_levels_stay_text(new_visitor):
     levels = Ordinal(["<i>low</i>", "$$high$$"])
     model = CDN([Gaussian(["<b>x</b>", "$$y$$"], cov=[[1, 0.5], [0.5, 1]])], ordinal={"$$y$$": levels})

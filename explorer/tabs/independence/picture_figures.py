@@ -25,7 +25,7 @@ from cdn_core.models.checks.picture import Picture, claim_picture
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Profile, ProfileCurves, curves
 from explorer.plots.style import LEVEL_LETTERS
-from explorer.plots.surface import Surface, surface
+from explorer.plots.surface import CELL_TEXTS, Surface, surface
 from explorer.shell.visit import Visit
 
 _PANELS = ("joint", "product", "difference")
@@ -38,12 +38,14 @@ _SQUAT = {"max-height": "25vw"}  # an enlarged tab would stretch the pictures in
 
 # Only the browser knows how wide a cell is. Numbers that cannot fit are left to the read-out.
 _FIT_CELLS = """
-const {x, text} = cells.data_source.data
+const {x, text} = cells[0].data_source.data
 if (!text.length || !plot.inner_width) return
 const ems = 0.66 * Math.max(4, ...text.map((each) => each.length))
 const pixels = Math.min(Math.floor(plot.inner_width / (Math.max(...x) + 1) / ems), 13)
-cells.visible = pixels >= 8
-cells.glyph.text_font_size = `${pixels}px`
+for (const each of cells) {
+  each.visible = pixels >= 8
+  each.glyph.text_font_size = `${pixels}px`
+}
 """
 
 # In a narrow tab the colour bars give way, and the read-out still tells the values. Frames stay equal.
@@ -132,8 +134,8 @@ def _without_leading_zeros(drawn: Surface) -> Surface:
     cells = drawn.layers["cells"]
     if not cells["text"]:
         return drawn
-    texts = [text.replace("0.", ".") for text in cells["text"]]
-    return replace(drawn, layers={**drawn.layers, "cells": {**cells, "text": texts}})
+    texts = {key: [text.replace("0.", ".") for text in cells[key]] for key in CELL_TEXTS}
+    return replace(drawn, layers={**drawn.layers, "cells": {**cells, **texts}})
 
 
 def without_value(claim: Claim, name: str) -> Claim:
@@ -185,10 +187,10 @@ def _fit_title(plot: Any) -> None:
 
 
 def _fit_cells(plot: Any, source: str) -> None:
-    (cells,) = [each for each in plot.renderers if each.data_source.name == source]
+    cells = [each for each in plot.renderers if each.data_source.name == source]
     fit = CustomJS(args={"plot": plot, "cells": cells}, code=_FIT_CELLS)
     plot.js_on_change("inner_width", fit)
-    cells.data_source.js_on_change("data", fit)
+    cells[0].data_source.js_on_change("data", fit)
 
 
 class PictureFigures:
