@@ -25,10 +25,11 @@ from cdn_core.engine.junction_tree import JunctionTree, Scope, junction_tree
 from cdn_core.engine.sum_product import Message, Trace
 from cdn_core.errors import QueryError, TooWideError
 from cdn_core.models.events import Event, EventReader, Points, one_point
-from cdn_core.models.markov_network import MarkovNetwork, TableProduct
+from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.district_terms import ends, level_mask
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
+from cdn_core.models.table_product import TableProduct
 from cdn_core.models.working.walk import MAX_QUANTITIES, WalkStep
 from cdn_core.types import Array
 
