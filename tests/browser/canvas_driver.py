@@ -24,7 +24,7 @@ def blank():
 
 
 def admg(directed=(("A", "B"),), bidirected=(), **fields):
-    return drawn(ADMG(list(TRIANGLE), directed, bidirected), TRIANGLE, **fields)
+    return drawn(ADMG(list(TRIANGLE), directed, bidirected), TRIANGLE, kind="admg", **fields)
 
 
 def chain(**fields):
