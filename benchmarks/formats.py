@@ -72,7 +72,7 @@ def bif_of(count: int) -> str:
 def networks() -> None:
     """Both read the same unzipped file."""
     header("Network", "Variables", "MB", "`load_model` (ms)", "pyAgrum (ms)")
-    files = {f"random {count:,}": bif_of(count).encode() for count in (100, 1000, 10_000)}
+    files = {f"random {count:,}": bif_of(count).encode() for count in (100, 1000)}
     files |= {path.name: gzip.decompress(path.read_bytes()) for path in map(Path, sys.argv[1:])}
     with tempfile.TemporaryDirectory() as folder:
         for name, data in files.items():
