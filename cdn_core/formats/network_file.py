@@ -15,7 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cdn_core.drawing.labels import half_size, label_of
 from cdn_core.drawing.layout import place, rescaled
+from cdn_core.drawing.spacing import separated
 from cdn_core.errors import FormatError
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_CELLS, MAX_NETWORK, check_size, decode, read_bytes, unfenced
@@ -95,8 +97,12 @@ def read_network_or_text(path: str | Path) -> Network | str:
 def network_document(network: Network) -> Document:
     """A document around a network, with every node placed."""
     graph = network.model.graph
-    positions = place(graph, rescaled(network.positions))
-    return Document(graph.kind.key, network.model, positions, title=network.title)
+    known = rescaled(network.positions)
+    if len(known) > 1:  # other programs draw smaller nodes, which ours would overlap
+        halves = np.array([half_size(label_of(name, "variable"), "variable") for name in known])
+        points = separated(np.array(list(known.values())), halves).round().tolist()
+        known = {name: (x, y) for name, (x, y) in zip(known, points, strict=True)}
+    return Document(graph.kind.key, network.model, place(graph, known), title=network.title)
 
 
 def why_no_bif(model: Model) -> str:

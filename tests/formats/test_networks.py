@@ -136,6 +136,13 @@ def test_the_page_refuses_a_network_that_its_address_cannot_hold(monkeypatch):
         open_file("a.bif", BIF.encode())
 
 
+def test_nodes_that_would_overlap_are_moved_apart():
+    text = XDSL.replace("Größe", "A rather long title").replace("140 10 160 30", "60 10 80 30")
+    document = open_file("", text.encode())[0]
+    (x, y), (u, v) = document.positions["A rather long title"], document.positions["B"]
+    assert abs(u - x) > 70 or abs(v - y) > 45
+
+
 def test_a_deterministic_node_becomes_a_table():
     node = re.sub(
         "<probabilities>.*</probabilities>", "<resultingstates>on off off on on off</resultingstates>", CHILD
