@@ -167,7 +167,7 @@ class ContinuousBelief:
 
     @property
     def exact(self) -> bool:
-        """Whether the curve is right to rounding, and the moments to about seven digits."""
+        """Whether the curve is right to rounding, and the moments to about six digits."""
         return not (self.error or self.mean_error or self.sd_error)
 
     def over(self, low: float, high: float) -> "ContinuousBelief":

@@ -106,7 +106,9 @@ def _continuous(log_event: LogEvent, name: str, condition: Event, ties: Iterable
         return ContinuousBelief.at(*atoms)
     mean, sd, mean_error, sd_error = _moments(cells, density)
     start, end = range_around(cells.quantiles(RANGE_SHARES))
-    detail = np.setdiff1d(cells.edges, places)
+    body, gap = cells.body(), 1e-9 * (end - start)
+    outside = cells.edges[[body.start, body.stop]] + [-gap, gap]  # a support may end on an edge, with a jump
+    detail = np.setdiff1d(np.append(cells.edges, outside), places)
     return ContinuousBelief(start, end, mean, sd, density, atoms, detail, mean_error, sd_error)
 
 

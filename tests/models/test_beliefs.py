@@ -91,7 +91,8 @@ def test_moments_are_those_of_the_whole_distribution(law):
     scale = law.ppf(0.75) - law.ppf(0.25)
     for found, true in [(belief.mean, law.mean()), (belief.sd, law.std())]:
         assert found == (pytest.approx(true, abs=2e-6 * scale, rel=0) if np.isfinite(true) else None)
-    assert law.cdf(belief.high) - law.cdf(belief.low) > 0.98
+    covered = law.cdf(belief.high) - law.cdf(belief.low)
+    assert covered > 0.98 and np.trapezoid(belief.pdf, belief.x) == pytest.approx(covered, abs=0.01)
 
 
 def test_a_bound_on_the_variable_itself_truncates_it_even_far_out():

@@ -34,7 +34,7 @@ def errors_and_bounds(seed):
     return found
 
 
-def _on_grid(model, given, spans=None, nodes=72):
+def _on_grid(model, given, spans=None, nodes=96):
     """Each free variable's nodes, masses and densities, by a Gauss rule on every axis of the joint."""
     spans, draws = spans or {}, model.sample(2000, rng=0)
     free = [name for name in model.variables if name not in given]
@@ -44,7 +44,7 @@ def _on_grid(model, given, spans=None, nodes=72):
         if name in model.levels:
             rules[name] = np.arange(len(model.levels[name])), np.ones(len(model.levels[name]))
         else:
-            low, high = spans.get(name, draws[name].mean() + np.array([-6, 6]) * draws[name].std())
+            low, high = spans.get(name, draws[name].mean() + np.array([-6.5, 6.5]) * draws[name].std())
             rules[name] = low + (high - low) * (base + 1) / 2, volumes * (high - low) / 2
     points, volumes = (
         np.meshgrid(*part, indexing="ij", sparse=True) for part in zip(*rules.values(), strict=True)
@@ -71,7 +71,7 @@ def _copulas(rng):
 
 def _hybrid(rng):
     model, given = _random(rng, levels=2, size=5)
-    return model, {"given": given}, _on_grid(model, given, nodes=56)
+    return model, {"given": given}, _on_grid(model, given, nodes=72)
 
 
 def _mixtures(rng):
@@ -79,7 +79,7 @@ def _mixtures(rng):
     typical = model.typical_sample()
     experts = {name: default_experts(line, typical) for name, line in model.marginals.items()}
     model = cdn.MixedCDN(model.graph, experts)
-    return model, {"given": given}, _on_grid(model, given, nodes=100)
+    return model, {"given": given}, _on_grid(model, given, nodes=128)
 
 
 def _bounded(rng):

@@ -30,7 +30,7 @@ from cdn_core.models.mixed.inference.summation import Summation
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.progress import checkpoint
 
-_MAX_GAUSSIANS = 3000  # the closed form is dense linear algebra
+_MAX_GAUSSIANS = 2000  # the closed form is dense linear algebra, with no checkpoint inside it
 _MAX_GROUPED = 150  # grouping takes a walk of the network for each variable
 _MAX_SAMPLES = 4  # with more groups than this, all share one
 _MAX_HIDDEN = 12  # continuous ancestors, past which a route for one variable is not looked for
