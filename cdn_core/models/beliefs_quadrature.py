@@ -32,6 +32,7 @@ _RESOLUTION = 1e-12  # the narrowest cell, as a share of its distance from zero
 _MISMATCH = 1e-7  # between a cell's Gauss rule and its probability, if it lies near the centre
 _ROUNDING = 1e-12
 _NODES, _WEIGHTS = gauss_legendre(4)
+_VISIBLE, _POLE = 0.004, 3.0  # a pole is this many times higher than any cell with this much probability
 _LIGHT_TAIL, _HEAVY_TAIL = 6, 70  # doublings
 _NEGLIGIBLE = 1e-11  # the share of the variance in the last doubling
 _SHRINKING = 0.99  # the largest ratio of two doublings' terms that counts as convergence
@@ -108,7 +109,7 @@ def _continuous(log_event: LogEvent, name: str, condition: Event, ties: Iterable
     start, end = range_around(cells.quantiles(RANGE_SHARES))
     body, gap = cells.body(), 1e-9 * (end - start)
     outside = cells.edges[[body.start, body.stop]] + [-gap, gap]  # a support may end on an edge, with a jump
-    detail = np.setdiff1d(np.append(cells.edges, outside), places)
+    detail = np.setdiff1d(np.append(cells.off_poles(ends - 1), outside), places)
     return ContinuousBelief(start, end, mean, sd, density, atoms, detail, mean_error, sd_error)
 
 
@@ -159,6 +160,15 @@ class _Cells:
         """The cells between the two tails."""
         first, last = np.searchsorted(self.below, [self.tail, 1 - self.tail])
         return slice(max(first - 1, 0), min(last, len(self.edges) - 1))
+
+    def off_poles(self, atoms: Array) -> Array:
+        """The edges, less those so near a pole of the density that their height would flatten its curve."""
+        masses = np.diff(self.below)
+        masses[atoms] = 0.0
+        with np.errstate(over="ignore"):
+            heights = masses / np.diff(self.edges)
+        steep = heights > _POLE * heights[masses >= min(_VISIBLE, masses.max())].max()
+        return self.edges[~(np.append(steep, False) | np.append(False, steep))]
 
     def quantiles(self, shares: Array) -> Array:
         """Rough quantiles, interpolated within cells."""

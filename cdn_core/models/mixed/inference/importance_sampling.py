@@ -82,7 +82,7 @@ class _Proposal:
 
 
 def weighted_sample(network: MixedNetwork, condition: Event, names: Sequence[str]) -> tuple[Inputs, Array]:
-    """Values of ``names`` given a condition, and their shares of the weight, all (`SHIFTS`, draws)."""
+    """Values of ``names`` and their ancestors, and their shares of the weight, all (`SHIFTS`, draws)."""
     query, evidence = network.reduce(condition, names), network.reduce(condition)
     strata = [(query, first := _chosen(query))]
     modes = [name for name in evidence.open if _has_modes(evidence.marginals[name])]
@@ -103,12 +103,13 @@ def weighted_sample(network: MixedNetwork, condition: Event, names: Sequence[str
             "The evidence is too unlikely to simulate: the draws miss much of what could explain it. "
             "Make it less extreme, or observe fewer variables."
         )
-    return {name: _side_by_side([values[name] for values, _ in runs], own) for name in names}, shares
+    return {name: _side_by_side([values[name] for values, _ in runs], own) for name in runs[0][0]}, shares
 
 
 def _side_by_side(columns: Sequence[Array], power: int) -> Array:
     """The strata's draws, with a row for each shift."""
-    return np.hstack([np.broadcast_to(one, SHIFTS * 2**power).reshape(SHIFTS, -1) for one in columns])
+    blocks = [np.broadcast_to(one, SHIFTS * 2**power).reshape(SHIFTS, -1) for one in columns]
+    return np.hstack(blocks) if len(blocks) > 1 else blocks[0]
 
 
 def _has_modes(marginal: Marginal) -> bool:

@@ -111,13 +111,15 @@ def _simulated(
 ) -> dict[str, Belief]:
     """Beliefs from one weighted sample. ``parts`` holds, if it is known, all that matters to a variable."""
     values, shares = weighted_sample(network, condition, names)
+    linked = {*network.reduce(condition).marginals, *(v for one in network.copulas for v in one.variables)}
     found: dict[str, Belief] = {}
     for name in names:
         checkpoint()
         if levels := network.types[name].levels:
             found[name] = discrete_estimate(levels, values[name], shares)
             continue
-        belief, resolved = continuous_estimate(values[name], shares, *bounds_of(condition.get(name)))
+        marginal, bounds = None if name in linked else network.marginals[name], bounds_of(condition.get(name))
+        belief, resolved = continuous_estimate(values[name], shares, bounds, marginal, values)
         plan = _plan(parts[name], {**condition, name: Value(0.0)}) if name in parts else None
         if not resolved or (plan and plan.dimensions <= 1 and plan.cost <= _CHEAP):
             log_event = partial(routes.log_event, parts.get(name, network), share=_EFFORT_SHARE)

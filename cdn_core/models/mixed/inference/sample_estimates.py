@@ -3,6 +3,7 @@
 A density is a local quadratic fit to a fine histogram, which has little bias at a peak or at a bound. Its
 error is its sampling error plus the bias that the next narrower fit suggests, and at least twice what any
 narrower fit proves it to be. The bandwidth is the one with the least such error (Lepski's method).
+If only its parents link a variable to the evidence, its density given them is averaged instead, with no bias.
 """
 
 import math
@@ -14,6 +15,8 @@ import numpy as np
 from cdn_core.models.approximate import Approximate
 from cdn_core.models.beliefs import RANGE_SHARES, ContinuousBelief, DiscreteBelief, range_around
 from cdn_core.models.mixed.inference.cubature import STANDARD_ERRORS
+from cdn_core.models.mixed.inference.grid_simulation import Bins
+from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.types import Array
 
 _UNSEEN = 3.0  # a region that all the draws missed may hold about this many draws' weight
@@ -34,8 +37,14 @@ def discrete_estimate(levels: Sequence[str], indices: Array, shares: Array) -> D
     return DiscreteBelief(levels, probabilities.tolist(), min(float(error), 1.0))
 
 
-def continuous_estimate(x: Array, shares: Array, low: float, high: float) -> tuple[ContinuousBelief, bool]:
-    """The belief that draws (groups, draws) in (low, high] stand for, and whether its peaks are resolved."""
+def continuous_estimate(
+    x: Array, shares: Array, bounds: tuple[float, float], marginal: Marginal | None, inputs: Inputs
+) -> tuple[ContinuousBelief, bool]:
+    """The belief that draws (groups, draws) within ``bounds`` stand for, and whether its peaks are resolved.
+
+    A ``marginal`` says that the variable depends on the evidence only through its parents, in ``inputs``.
+    """
+    low, high = bounds
     mean = float(np.vdot(x, shares))
     weighted = shares * (away := x - mean)
     (_, variance), errors = _estimate(np.stack([weighted, weighted * away], axis=-1).sum(axis=1), shares)
@@ -50,6 +59,11 @@ def continuous_estimate(x: Array, shares: Array, low: float, high: float) -> tup
     curve, error, bandwidth, resolved = _smoothed(_binned(x, shares, start, end, _BINS), shares)
 
     points, gap = np.linspace(start, end, _POINTS), 1e-9 * (end - start)
+    curve, error = curve / (end - start), error / (end - start)
+    if marginal and (bins := Bins.along(marginal, points)):
+        averaged, its_error = _averaged(bins, shares, inputs)
+        if its_error < error:
+            curve, error = averaged, its_error
     sides = [bound + side * gap for bound in (low, high) if np.isfinite(bound) for side in (-1, 1)]
     detail = points if bandwidth < _FINE else np.zeros(0)
     if not resolved:
@@ -63,7 +77,7 @@ def continuous_estimate(x: Array, shares: Array, low: float, high: float) -> tup
         *range_around(np.interp(RANGE_SHARES, below, edges)),
         mean,
         sd,
-        partial(_interpolated, points, curve / (end - start), error / (end - start)),
+        partial(_interpolated, points, curve, error),
         detail=np.union1d(sides, detail),
         mean_error=float(errors[0] + floor),
         sd_error=float(errors[1] / (2 * sd) + floor),
@@ -100,9 +114,23 @@ def _smoothed(histogram: Array, shares: Array) -> tuple[Array, float, float, boo
     bias = 4 / 3 * np.abs(np.diff(fits, axis=0))  # each step of the bandwidth quarters it
     errors = np.maximum((bias + noise[:-1]).max(axis=1)[:-1], 2 * shown)
     best = int(errors.argmin())
-    error = _SAFETY * errors[best] + np.abs(np.diff(fits[best], 2)).max() / 8  # lines join the points
+    error = _SAFETY * errors[best] + _chord_error(fits[best])
     resolved = bool(shown[-1] < _UNRESOLVED * fits[-1].max())
     return np.maximum(fits[best], 0.0).astype(float), float(error), float(_BANDWIDTHS[best]), resolved
+
+
+def _averaged(bins: Bins, shares: Array, inputs: Inputs) -> tuple[Array, float]:
+    """The mean over the draws of the density given the parents, and its error."""
+    sums = np.zeros((1, len(shares), bins.size))
+    parents = {name: inputs[name].reshape(1, 1, -1) for name in bins.mixture.parents}
+    highest = bins.add(sums, shares.reshape(1, 1, -1), parents)[0]
+    curve, noise = _estimate(bins.convolved(sums)[0], shares)
+    return curve, float((noise + bins.bias * curve).max() + _UNSEEN * highest + _chord_error(curve))
+
+
+def _chord_error(curve: Array) -> float:
+    """The error of joining evenly spaced points by lines."""
+    return float(np.abs(np.diff(curve, 2)).max() / 8)
 
 
 @cache
