@@ -36,17 +36,20 @@ def test_discrete_and_ordered_are_separate_questions():
 @pytest.mark.parametrize("family", MARGINALS.values())
 def test_a_marginal_family_saves_all_of_its_own_arguments(family):
     shared = {"parents", "levels"} if family.discrete else {"parents"}
+    shared |= {"ordered"} if family is cdn.ProbabilityTable else set()  # saved with the levels
     assert set(inspect.signature(family).parameters) == shared | set(family.saved_fields)
 
 
 @both
 def test_tab_completion_lists_only_what_users_call(model):
     own = {"factors", "all_factors", "ordinal", "latent"} if model is PLAIN else {"marginals", "copulas"}
-    shared = {*QUERIES, "conditional_cdfs", "renamed", "graph", "variables", "types", "levels"}
+    shared = {*QUERIES, "beliefs", "conditional_cdfs", "renamed", "graph", "variables", "types", "levels"}
     assert {name for name in dir(model) if not name.startswith("_")} == own | shared
 
 
-@pytest.mark.parametrize("query", [*(getattr(PLAIN, name) for name in QUERIES), cdn.stochastic_order])
+@pytest.mark.parametrize(
+    "query", [*(getattr(PLAIN, name) for name in QUERIES), PLAIN.beliefs, cdn.stochastic_order]
+)
 def test_help_names_and_explains_the_conditions(query):
     assert {"given", "at_most", "above", "between"} <= inspect.signature(query).parameters.keys()
     assert all(
