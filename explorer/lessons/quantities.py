@@ -89,12 +89,18 @@ def edge_named(text: str) -> EdgePart:
     return EdgePart("directed" if ends[1] == "->" else "bidirected", ends[0], ends[2])
 
 
+def _cumulative(document: Document) -> CDN | MixedCDN:
+    if isinstance(document.model, MarkovNetwork):
+        raise QueryError("This quantity is for a CDN or a mixed CDN, and the model is a factor graph.")
+    return document.model
+
+
 def _traced_network(document: Document, *, any_point: bool = False) -> Network:
     """The model at the point that the step gives the Messages tab.
 
     A count is the same at ``any_point``, so it needs no value for a variable that a student has added.
     """
-    model, point = document.model, MessagesSettings.of(document).point_variables
+    model, point = _cumulative(document), MessagesSettings.of(document).point_variables
     if missing := [name for name in model.variables if name not in point]:
         if not any_point:
             raise QueryError(f"view.messages.point_variables needs a value for {in_words(missing)}.")
@@ -127,7 +133,7 @@ def _moebius(document: Document) -> _Count:
 
 
 def _cdn(document: Document) -> _Count:
-    found = compare_with_moebius(document.model)
+    found = compare_with_moebius(_cumulative(document))
     words = f"Of the {found.moebius_count} Möbius parameters, a CDN fixes {len(found.constraints)}"
     return found.cdn_count, words + "".join(f", such as {each}" for each in found.constraints[:1]) + "."
 

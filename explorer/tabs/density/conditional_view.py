@@ -122,9 +122,8 @@ def _plots(choices: Choices, axes: Sequence[Axis], groups: Sequence[Axis]) -> Sh
         guide += " Under independence they are all alike."
     heading = _both_headings(choices, grids[0])
     if not groups:
-        return Shown(
-            surface(*drawn[0].axes[:2], drawn[0].values, label, scale=scale), heading, (), notes, guide
-        )
+        x, y = drawn[0].axes
+        return Shown(surface(x, y, drawn[0].values, label, scale=scale), heading, (), notes, guide)
     width = (1 + _GAP) / len(drawn) - _GAP
     row = [
         Tile(grid, (k * (width + _GAP), 0.0, width, 1.0), label, title, y_labelled=not k, scale=scale)

@@ -229,7 +229,7 @@ class DensityTab:
             h.p(".heading")[shown.heading],
             [h.p(".finding")[finding] for finding in shown.findings],
             [h.p(".note")[note] for note in shown.notes],
-            h.p(".note")[self.shown and unanswered(self._settings)],
+            h.p(".note")[unanswered(self._settings) if self.shown else ""],
             shown.tables and h.div(".tables", data_row="tables")[shown.tables],
             h.p(".guide.muted")[shown.guide],
             any(window.loose for window in shown.windows.values())

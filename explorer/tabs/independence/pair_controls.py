@@ -51,7 +51,9 @@ def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: A
         span = float(axis.points[0]), float(axis.points[-1])
         return form.slider(key, label, float(value or 0), span, move, caption=caption)
     if not workspace.document.model.types[name].ordered:
-        return form.select(key, caption, {level: level for level in levels}, value, move, aria_label=label)
+        return form.select(
+            key, caption, {level: level for level in levels}, str(value), move, aria_label=label
+        )
     place = levels.index(value) if isinstance(value, str) else 0
     by_place = {str(index): level for index, level in enumerate(levels)}
     tie = form.on(key, lambda text: text in by_place and move(by_place[text]))
