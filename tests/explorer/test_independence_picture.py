@@ -29,6 +29,8 @@ def test_every_example_fills_every_view(key):
     assert page.marked("contrast")
     assert page.marked("separators")
     page.use("view:list")
+    while "next" in page.controls():
+        page.use("next")
     assert "data-end" in page.html
     assert page.workspace.notice is None
 
@@ -69,7 +71,7 @@ def test_a_slider_does_not_recompute_its_own_curve_and_a_closed_tab_computes_not
     monkeypatch.setattr(picture_view, "check", lambda *a: calls.append("check") or check(*a))
     page = IndependencePage(examples()["chain"])
     calls.clear()
-    page.use("value:X2", "0.1")
+    page.use("value:X2", "0.3")
     with page.workspace.handling():
         page.workspace.show(tab="text")
     page.use("claim", "X1 _||_ X2")
