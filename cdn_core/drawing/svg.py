@@ -81,7 +81,7 @@ def to_svg(
                 svg, figure.node.position, beliefs.cards[name], beliefs.of[name], beliefs.given.get(name)
             )
     left, _, right, bottom = svg.bounds()
-    if words := " ".join(filter(None, [marks.caption, beliefs and beliefs.caption])):
+    if words := " ".join(filter(None, [marks.caption, beliefs.caption if beliefs else ""])):
         caption = Label(tuple(textwrap.wrap(words, max(50, int((right - left) / 7)))), 13)
         svg.text(caption, ((left + right) / 2, bottom + 16 + caption.height / 2), "muted")
     if legend:

@@ -120,7 +120,7 @@ def editor(workspace: Workspace) -> Canvas:
             canvas.show_beliefs()
             return
         given, fault = marked_values(evidence(), document.model), picture.fault if picture else beliefs.error
-        canvas.show_beliefs(picture and picture.faces, given, fault, busy=beliefs.busy)
+        canvas.show_beliefs(picture.faces if picture else None, given, fault, busy=beliefs.busy)
 
     workspace.watch(framing, spread.reset)
     workspace.watch(inputs, show)
