@@ -187,4 +187,4 @@ def test_names_and_levels_stay_text(new_visitor):
 
     visitor.example("chain")
     visitor.until(lambda: (visitor.source("density") or {}).get("y_name") == ["X3"])
-    visitor.until(lambda: {"0", "1"} <= set(tick_labels(visitor)))
+    visitor.until(lambda: {"0", "0.5"} <= set(tick_labels(visitor)))
