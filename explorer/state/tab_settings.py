@@ -65,6 +65,7 @@ class DensitySettings(Settings):
         "one_axis",
         "group_variables",
         "held_variables",
+        "point_variables",
         "first_variables",
         "second_variables",
     )
@@ -80,6 +81,8 @@ class DensitySettings(Settings):
     """The conditions. Every other variable off the axes is marginalised."""
     point_variables: dict[str, Coordinate] = Field(default_factory=dict)
     """The point of the view "point". A variable that is not listed is at a typical value."""
+    free_variables: dict[str, Coordinate] = Field(default_factory=dict)
+    """The same while the plot follows the question, whose evidence comes first."""
     matrix_variables: tuple[str, ...] = ()
     """Those of the view "pairs"; by default all, or in a large model the axes and their neighbours."""
     first_variables: tuple[str, ...] = ()
@@ -90,6 +93,11 @@ class DensitySettings(Settings):
     def own(self) -> bool:
         """Whether the plot goes its own way, rather than following the claim."""
         return any(getattr(self, key) for key in self.own_fields)
+
+    @property
+    def moved(self) -> dict[str, float]:
+        """The coordinates of the point that have been chosen."""
+        return self.point_variables if self.own else self.free_variables
 
 
 class IndependenceSettings(Settings):

@@ -33,7 +33,7 @@ from explorer.state.edits.claim_edits import (
 )
 from explorer.state.tab_settings import TAB, IndependenceSettings
 from explorer.state.workspace import Workspace
-from explorer.views.wording import holds_for, phrase, read_question, sign, statement, written
+from explorer.views.wording import connection, holds_for, phrase, read_question, sign, statement, written
 
 ROLES: dict[RoleName, str] = {
     "a": "in set A",
@@ -305,7 +305,7 @@ class _Ask:
     def _grounds(self, form: Form, verdict: Verdict | None) -> Node:
         workspace, links, reason = self._workspace, [], None
         if verdict is not None:
-            ground = "Some parameters may still satisfy it."
+            ground = f"{connection(verdict)}Some parameters may still satisfy the claim."
             if verdict.result:
                 ground = f"By {verdict.result}: holds for {holds_for(verdict)}."
             reason = h.p[phrase(verdict.summary, verdict.claim.roles), " ", h.span(".muted")[ground]]

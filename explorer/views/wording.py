@@ -81,6 +81,12 @@ def holds_for(verdict: Verdict) -> str:
     return "mixed CDNs only" if verdict.graph.directed else "CDNs only"
 
 
+def connection(verdict: Verdict) -> str:
+    """The usual name for a DAG's open path, if there is one. d-separation knows no bounds."""
+    named = not verdict and verdict.graph.kind.key == "dag" and not verdict.claim.at_most
+    return "So they are d-connected, not d-separated. " if named else ""
+
+
 def _condition(condition: Condition, ambiguous: bool) -> Phrase:
     name, value = name_in_claim(condition.name), condition.value
     if condition.is_bare and not ambiguous:

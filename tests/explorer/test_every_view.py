@@ -49,7 +49,9 @@ def test_an_example(key):
     assert "The graph" in visit_every_view(examples()[key])["independence", "view:reason"]
 
 
-@pytest.mark.parametrize("key", {document.kind: key for key, document in reversed(examples().items())}.values())
+@pytest.mark.parametrize(
+    "key", {document.kind: key for key, document in reversed(examples().items())}.values()
+)
 @pytest.mark.parametrize("given", [0, 1, None], ids=["nothing", "one", "all"])
 def test_evidence_alone_on_each_kind(key, given):
     document = examples()[key]

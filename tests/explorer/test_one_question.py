@@ -1,5 +1,8 @@
 """The claim is the page's one question: the Density tab and the question box read it and edit it."""
 
+from dataclasses import replace
+from itertools import product
+
 import htpy as h
 import numpy as np
 import pytest
@@ -11,9 +14,12 @@ from cdn_core.models.ordinal import VariableType
 from explorer.lessons.lesson_file import faults_of, parse_lesson
 from explorer.state.edits.claim_edits import evidence_in, with_evidence
 from explorer.state.opening import examples
-from explorer.state.tab_settings import DensitySettings
+from explorer.state.tab_settings import DensitySettings, MessagesSettings
+from explorer.state.workspace import Workspace
+from explorer.tabs.messages.messages_tab import messages_tab
 from tests.explorer.asking import IndependencePage, asking
 from tests.explorer.networks import JOINT, LEVELS, STONE_FACTORS, STONES, probability
+from tests.explorer.page_driver import PageDriver
 from tests.explorer.test_density_tab import Tab
 
 each_kind = pytest.mark.parametrize("model", [STONES, STONE_FACTORS], ids=["dag", "factor"])
@@ -58,6 +64,68 @@ def test_a_plot_with_settings_of_its_own_keeps_them():
     assert axes(tab) == ["X1", "X2"] and "checked" not in tab.controls()["follow"]
     tab.use("relation:X3", "")
     assert axes(tab) == ["X1", "X2"] and "|" not in tab.caption
+
+
+def test_a_saved_point_is_not_moved_by_the_question():
+    point = {"X1": 0.0, "X2": 1.5, "X3": -0.4}
+    tab = Tab(examples()["chain"], view="point", point_variables=point)
+    assert "checked" not in tab.controls()["follow"]
+    assert f"p = {tab.model.pdf(point):.6g}" in tab.text
+
+
+def test_moving_the_point_keeps_following_and_outlasts_the_switch():
+    tab = Tab(asking(examples()["chain"], "X1 _||_ X3 | X2 = 0.5"), view="point")
+    tab.use("point:X1", "0.25").use("point:X3", "-0.5")
+    wanted = f"p = {tab.model.pdf({'X1': 0.25, 'X2': 0.5, 'X3': -0.5}):.6g}"
+    assert "checked" in tab.controls()["follow"] and wanted in tab.text
+    assert wanted in tab.use("follow", False).text and wanted in tab.use("follow", True).text
+
+
+def test_no_choice_puts_a_variable_twice_in_a_compared_set():
+    sets = {"first_variables": ["X3", "X2"], "second_variables": ["X2", "X3"]}
+    tab = Tab(examples()["chain"], view="order", **sets).use("second:0", "X3")
+    assert DensitySettings.of(tab.document).first_variables == ("X3", "X2") and tab.plotted
+
+
+@pytest.mark.parametrize(
+    ("graph", "claim", "connected"),
+    [
+        ("A -> C; B -> C", "A _||_ B | C", True),
+        ("A -> C; B -> C", "A _||_ B", False),
+        ("A -> C; C -> B", "A _||_ B | C <= 0", False),
+        ("A <-> C; B -> C", "A _||_ B | C", False),
+    ],
+)
+def test_an_open_path_of_a_dag_is_called_d_connected(graph, claim, connected):
+    page = IndependencePage(asking(graph, claim, view="reason"))
+    assert page.text.count("d-connected") == 2 * connected
+
+
+@pytest.mark.parametrize("key", ["burglary", "sprinkler", "simpson", "hidden-markov", "ising"])
+def test_the_density_the_beliefs_and_the_messages_give_the_same_numbers(key):
+    model = examples()[key].model
+    a, b, *_, seen = model.variables
+    document = replace(examples()[key], claim=cdn.Claim.of(a, b, seen))
+    ((name, level),) = evidence_in(document).values.items()
+    cells = [
+        dict(zip(model.variables, row, strict=True))
+        for row in product(*map(model.levels.get, model.variables))
+    ]
+    masses = model.pdf({v: [cell[v] for cell in cells] for v in model.variables})
+    joint = np.zeros((len(model.levels[b]), len(model.levels[a])))
+    for cell, mass in zip(cells, masses, strict=True):
+        joint[model.levels[b].index(cell[b]), model.levels[a].index(cell[a])] += mass * (cell[name] == level)
+    joint /= joint.sum()
+
+    assert Tab(document, view="joint").data()["image"][0] == pytest.approx(joint, rel=1e-5)
+    table = Tab(document, view="conditional").text
+    assert all(" ".join(f"{p:.3f}" for p in row / row.sum()) in table for row in joint)
+    assert IndependencePage(asking(document)).column("joint", "image") == pytest.approx(joint, rel=1e-5)
+    assert list(model.beliefs({name: level})[a].values()) == pytest.approx(joint.sum(0))
+    messages = PageDriver(
+        Workspace(MessagesSettings.changed(document, step=-1)), messages_tab, tab="messages"
+    )
+    assert all(f"{p:.4g}" in messages.text for p in joint.sum(0))
 
 
 @each_kind

@@ -117,7 +117,7 @@ def choices_of(document: Document) -> Choices:
     point = {}
     if view == "point":
         observed = observed_in(asked)
-        moved = {name: x for name, x in settings.point_variables.items() if name not in observed}
+        moved = {name: x for name, x in settings.moved.items() if name not in observed}
         point = point_in(model, moved | {name: conditions[name].value for name in observed & set(conditions)})
     scale = settings.scale if settings.scale in scales_of(model, view, variables) else "pdf"
     return Choices(model, view, variables, scale, settings.samples, held, point, asked)

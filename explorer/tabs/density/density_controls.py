@@ -35,6 +35,7 @@ from explorer.tabs.density.plot_edits import (
     with_compared,
     with_condition,
     with_groups,
+    with_point,
     without_condition,
 )
 from explorer.tabs.density.table_views import shows_every_table
@@ -235,7 +236,7 @@ class DensityControls:
         self._workspace.edit(with_condition, name, relation, value)
 
     def _point(self) -> Node:
-        point, moved = self._choices.point, DensitySettings.of(self._workspace.document).point_variables
+        point, moved = self._choices.point, DensitySettings.of(self._workspace.document).moved
         if self._choices.lacks_point:
             return None
         few = len(point) <= 2 * MAX_LISTED
@@ -249,7 +250,7 @@ class DensityControls:
                 self._hold(name, "value", value)
                 return
             # Saving a short point whole lets a link open on the same point.
-            self._set(point_variables={**moved, **(point if few else {}), name: value})
+            self._workspace.edit(with_point, {**(point if few else {}), name: value})
 
         return [
             h.h3["The point"],
@@ -297,11 +298,9 @@ class DensityControls:
         def picker(place: int) -> Node:
             def pick(new: str) -> None:
                 # A set holds a variable once, and a pair two different ones: whichever had it swaps.
-                rivals = [
-                    i
-                    for i, name in enumerate(chosen)
-                    if name == new and (i % 2 == place % 2 or i == place ^ 1)
-                ]
+                rivals = [i for i in range(place % 2, len(chosen), 2) if chosen[i] == new]
+                if chosen[place ^ 1] == new and chosen[place] not in chosen[1 - place % 2 :: 2]:
+                    rivals.append(place ^ 1)
                 swapped = dict.fromkeys(rivals[:1], chosen[place]) | {place: new}
                 compare([swapped.get(i, name) for i, name in enumerate(chosen)])
 

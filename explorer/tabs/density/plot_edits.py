@@ -12,14 +12,16 @@ from explorer.tabs.density.choices import choices_of, held_evidence
 
 def following(document: Document, follow: bool) -> Document:
     """Make the plot follow the question, or let it go its own way from where it is."""
+    settings = DensitySettings.of(document)
     if follow:
-        defaults = dict(DensitySettings())
-        return DensitySettings.changed(document, **{key: defaults[key] for key in DensitySettings.own_fields})
-    if DensitySettings.of(document).own:
+        defaults = {key: value for key, value in DensitySettings() if key in DensitySettings.own_fields}
+        return DensitySettings.changed(document, free_variables=settings.moved, **defaults)
+    if settings.own:
         return document
     choices = choices_of(document)
     x, y, *groups = (*choices.variables, "")[:2] + choices.variables[2:] if choices.variables else ("", "")
     own: dict[str, Any] = {"x_variable": x, "y_variable": y, "one_axis": not y}
+    own["point_variables"] = settings.moved
     if choices.view == "conditional":
         own["group_variables"] = groups
     elif choices.view == "order":
@@ -27,7 +29,7 @@ def following(document: Document, follow: bool) -> Document:
     held = held_evidence(document.model, document.claim)
     if choices.view == "point":
         observed = {name: one.value for name, one in held.items() if one.relation == "value"}
-        own["point_variables"] = DensitySettings.of(document).point_variables | observed
+        own["point_variables"] = settings.moved | observed
     return DensitySettings.changed(document, held_variables=held, **own)
 
 
@@ -49,6 +51,13 @@ def with_axes(document: Document, x: str, y: str) -> Document:
     return (
         _with_sides(document, headed(claim.a, x), headed(claim.b, y)) if y else _with_sides(document, [x], [])
     )
+
+
+def with_point(document: Document, coordinates: Mapping[str, float]) -> Document:
+    """Move these coordinates of the point."""
+    settings = DensitySettings.of(document)
+    field = "point_variables" if settings.own else "free_variables"
+    return DensitySettings.changed(document, **{field: {**settings.moved, **coordinates}})
 
 
 def with_groups(document: Document, groups: Sequence[str]) -> Document:

@@ -32,7 +32,7 @@ from explorer.tabs.independence.list_view import ListView
 from explorer.tabs.independence.pair_controls import invitation, is_open, pair_choice
 from explorer.tabs.independence.picture_view import PictureView
 from explorer.views.question_box import question, verdict_line, verdict_of
-from explorer.views.wording import phrase, sign
+from explorer.views.wording import connection, phrase, sign
 
 MAX_SEPARATORS = 20
 _TITLES: dict[IndependenceView, str] = {"picture": "Picture", "reason": "Reason", "list": "List"}
@@ -57,7 +57,7 @@ def reason(workspace: Workspace, form: Form) -> Node:
         h.div(".stack")[
             verdict_line(verdict),
             _restated(claim, verdict),
-            h.p[phrase(verdict.summary, roles)],
+            h.p[phrase(verdict.summary, roles), " ", connection(verdict)],
             notes and h.table(".notes")[notes],
         ],
         h.div(".stack")[
