@@ -201,7 +201,7 @@ def factor_view(graph: Graph, positions: Positions, causes: Sequence[Cause]) -> 
     for name, factor in factors.items():
         given = f" | {', '.join(inputs[name])}" if inputs[name] else ""
         nodes.append(
-            Node(factor, factor, "factor", positions[name], False, (name,), f"Factor P({name}{given})")
+            Node(factor, factor, "factor", positions[name], False, (name,), f"Factor p({name}{given})")
         )
         edges.append(Edge(factor, name, "plain", (name,)))
         edges += [Edge(source, factor, "plain", refs) for source, refs in inputs[name].items()]

@@ -56,7 +56,7 @@ def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
 
 def table_title(variable: str, model: MixedCDN) -> Node:
     """The probability that a variable's conditional table holds."""
-    return call(h.i["P"], name(variable), _given(variable, model))
+    return call(h.i["p"], name(variable), _given(variable, model))
 
 
 def _given(variable: str, model: MixedCDN) -> Node:

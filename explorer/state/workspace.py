@@ -161,7 +161,7 @@ class Workspace(Visit):
         """
         check_fits(document)
         self.show_own_model()
-        self.opening = None
+        self.opening = self.notice = None
         self.own = self.own.followed_by(HistoryStep(document, edited=edited))
         self._replaced()
 
@@ -203,7 +203,7 @@ class Workspace(Visit):
     def _go_to(self, history: History) -> None:
         if history is self.history:
             return
-        step = history.present
+        step, self.notice = history.present, None
         if step.work == self.work:
             document = seen_as(step.document, self.document)
         else:

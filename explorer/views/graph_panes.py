@@ -168,11 +168,12 @@ def editor_title(workspace: Workspace) -> Live:
 
     def render(form: Form) -> Node:
         title, on = workspace.document.title, Showing.of(workspace.document).beliefs
+        field = form.text(
+            "title", None, title, retitle, aria_label="Title", placeholder="Untitled", maxlength=MAX_TITLE
+        )
         return h.div(".title.row")[
             h.h2["Lesson's model" if workspace.lesson_history else "Your model"],
-            form.text(
-                "title", None, title, retitle, aria_label="Title", placeholder="Untitled", maxlength=MAX_TITLE
-            ),
+            h.div(".wrapping", title=title)[field, h.span(aria_hidden="true")[title]],
             h.div(title="Show each variable's distribution on its node, given the evidence")[
                 form.checkbox("beliefs", "Beliefs", on, switch)
             ],

@@ -101,7 +101,7 @@ def test_a_dags_default_view_is_its_own_factor_graph():
     assert next(iter(view_names(COLLIDER).values())) == "Factor graph"
     diagram = view_diagram(COLLIDER)
     assert [node.title for node in diagram.nodes if node.id not in COLLIDER] == [
-        *("Factor P(A)", "Factor P(C | A, B)", "Factor P(B)")
+        *("Factor p(A)", "Factor p(C | A, B)", "Factor p(B)")
     ]
     assert "sums to 1" in verdict_marks(diagram, cdn.judge(COLLIDER, "A _||_ B")).caption
 

@@ -114,6 +114,13 @@ def test_a_refused_edit_becomes_a_notice_and_changes_nothing(workspace):
     assert not workspace.history.past
 
 
+def test_a_notice_goes_with_the_model_that_it_spoke_of(workspace):
+    for change in (lambda: workspace.load(examples()["burglary"]), workspace.undo, workspace.redo):
+        workspace.notify("The same drawing, read as a factor graph.")
+        change()
+        assert workspace.notice is None
+
+
 def test_a_closed_tab_catches_up_when_it_opens(workspace):
     seen = []
     workspace.watch_in_tab(
