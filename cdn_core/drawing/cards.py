@@ -25,7 +25,7 @@ ROW_HEIGHT = 19
 BAR_HEIGHT = 13
 
 _PADDING = 7
-_BOLD = 1.1  # how much wider an observed level is set
+_BOLD = 1.1  # how much wider a name or an observed level is set
 _LEAST_BAR = 56
 _NUMBER_WIDTH = 47
 _PLOT = (112, 46)
@@ -75,7 +75,7 @@ def card_of(name: str, levels: tuple[str, ...] = ()) -> Card:
     ['no', 'yes']
     """
     label = label_of(name)
-    heading, least = label.height + 8, label.width + 4 * _PADDING
+    heading, least = label.height + 8, _BOLD * label.width + 4 * _PADDING
     if not levels:
         width, height = max(least, _PLOT[0] + 2 * _PADDING), heading + _PLOT[1] + 2 * ROW_HEIGHT - 3
         plot = _box(_PADDING - width / 2, heading - height / 2, width - 2 * _PADDING, _PLOT[1])

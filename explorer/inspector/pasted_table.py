@@ -48,6 +48,8 @@ def read_block(text: str, levels: Mapping[str, Sequence[str]], cell: int, condit
     *outer, last = levels
     width, height = len(levels[last]), math.prod(len(levels[name]) for name in outer)
     cells = _split(text)
+    if not outer and _runs_down(cells, levels[last]):
+        cells = [list(row) for row in zip(*cells[-width:], strict=True)]
     if height > 1 and (len(cells), len(cells[0])) == (1, width) and all(map(_is_number, cells[0])):
         return Pasted([cell // width], list(range(width)), _numbers(cells, 0, 0))
     top, refusal = len(cells) - height, None
@@ -56,10 +58,17 @@ def read_block(text: str, levels: Mapping[str, Sequence[str]], cell: int, condit
         if _has_labels_around(cells, top, left, levels) and any(_is_number(row[left]) for row in cells[top:]):
             try:
                 remarks: list[str] = []
-                columns = _columns([row[left:] for row in cells[:top]], last, levels[last], remarks)
+                header = [row[left:] for row in cells[:top]]
+                columns = _columns(header, last, levels[last])
+                if not columns and count < width:
+                    columns = [_lone_column(header, last, levels[last], cell % width)]
+                    remarks.append(f"They were taken as the chances of {last} = {levels[last][columns[0]]}.")
+                elif not columns and header:
+                    remarks.append(
+                        f"The headings are not the levels of {last}, so the columns were taken as they stand."
+                    )
                 rows = _rows(cells, top, left, {name: levels[name] for name in outer}, remarks)
-                own = list(range(width)) if count == width else [cell % width]
-                return Pasted(rows, columns or own, _numbers(cells, top, left), remarks)
+                return Pasted(rows, columns or list(range(width)), _numbers(cells, top, left), remarks)
             except CDNError as error:
                 refusal = refusal or error
     if refusal and not all(_is_number(cell) for row in cells for cell in row):
@@ -151,6 +160,22 @@ def _level(label: str, levels: Sequence[str]) -> int | None:
     return names.index(word) if names.count(word) == 1 else None
 
 
+def true_level(levels: Sequence[str]) -> int | None:
+    """The place of the level that means yes, if the levels mean yes and no."""
+    return _level("true", levels)
+
+
+def _runs_down(cells: _Cells, levels: Sequence[str]) -> bool:
+    """Whether the block lists one variable's levels down the page: a number a row, alone or by its name."""
+    rows = cells[-len(levels) :]
+    if len(rows) < len(levels) or not all(_is_number(row[-1]) for row in rows):
+        return False
+    if len(cells[0]) == 1:  # but a binary variable's one number may be headed by its level
+        return len(cells) == len(levels) and not (len(levels) == 2 and cells[0][0] in levels)
+    named = {_level(row[0], levels) for row in rows} == set(range(len(levels)))
+    return named and len(cells[0]) == 2 and len(cells) <= len(levels) + 1
+
+
 def _has_labels_around(cells: _Cells, top: int, left: int, levels: Mapping[str, Sequence[str]]) -> bool:
     """Whether the first ``top`` rows and ``left`` columns can be labels: a number there must name a level."""
     *outer, last = levels.values()
@@ -171,7 +196,7 @@ def _has_labels_around(cells: _Cells, top: int, left: int, levels: Mapping[str, 
     return above and all(are_labels([row[column] for row in cells[top:]], parents) for column in range(left))
 
 
-def _columns(header: _Cells, name: str, levels: Sequence[str], remarks: list[str]) -> list[int] | None:
+def _columns(header: _Cells, name: str, levels: Sequence[str]) -> list[int] | None:
     """The level of each column, if a row of the header names them."""
     for labels in reversed(header):
         # A variable called F or N does not stand for "false" or "no".
@@ -180,9 +205,14 @@ def _columns(header: _Cells, name: str, levels: Sequence[str], remarks: list[str
             return known
         if known:
             raise CDNError(f"The columns are headed {_listed(labels)}, but {name} has {_listed(levels)}.")
-    if header:
-        remarks.append(f"The headings are not the levels of {name}, so the columns were taken as they stand.")
     return None
+
+
+def _lone_column(header: _Cells, name: str, levels: Sequence[str], focused: int) -> int:
+    """The level of one column that names none. Textbooks head the chances that A is true with P(A)."""
+    heading = re.compile(rf"(?i)(pr?\s*\()?\s*{re.escape(name)}\s*([|)].*)?")
+    true = true_level(levels)
+    return true if true is not None and any(heading.fullmatch(label) for (label,) in header) else focused
 
 
 def _rows(

@@ -21,7 +21,7 @@ from cdn_core.models.markov_network import Potential
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.types import Array
 from explorer.inspector.fields import RenderContext, note, paged
-from explorer.inspector.pasted_table import read_block, with_block
+from explorer.inspector.pasted_table import read_block, true_level, with_block
 from explorer.shell import typeset
 from explorer.state.edits.model_edits import change_part
 
@@ -93,8 +93,9 @@ class _TableEditor:
         *outer, last = self.levels
         width, peak = self.values.shape[-1], self.values.max()
         pickers, rows = self._shown_rows(_CELLS_A_ROOMY_PAGE if roomy else _CELLS_A_PAGE)
-        # Of a binary variable, people type the chance of its second level.
-        first = rows[0] * width + (self.sums == "row" and width == 2)
+        # Of a binary variable, people type the chance of "yes", or else of its second level.
+        binary = self.sums == "row" and width == 2
+        first = rows[0] * width + (binary and true_level(self.levels[last]) != 0)
 
         def field(cell: int) -> Node:
             key, value = ".".join(map(str, np.unravel_index(cell, self.values.shape))), self.values.flat[cell]

@@ -75,6 +75,33 @@ def test_what_was_assumed_of_a_block_is_said():
     assert "scaled" in page.workspace.notice.text
 
 
+@pytest.mark.parametrize("levels", [("yes", "no"), ("no", "yes"), ("True", "False")])
+@pytest.mark.parametrize("heading", ["P(A)", "Pr(A | B)", "A"])
+def test_a_textbooks_column_is_the_chance_of_true_wherever_it_is_pasted(levels, heading):
+    true, false = sorted(levels, key=("yes", "True").__contains__, reverse=True)
+    for cell in (0, 1):
+        page = page_of("dag { B -> A }", "A", levels=levels)
+        page.use("paste", {"text": f"B\t{heading}\nt\t.9\nf\t.2", "cell": cell})
+        chances = [page.model.pdf({"A": true}, {"B": level}) for level in (true, false)]
+        assert chances == pytest.approx([0.9, 0.2])
+        assert f"chances of A = {true}" in page.workspace.notice.text
+
+
+@pytest.mark.parametrize(("levels", "cell"), [("yes no", "0.0"), ("no yes", "0.1"), ("mild severe", "0.1")])
+def test_the_roomy_editor_starts_at_yes_or_else_at_the_second_level(levels, cell):
+    page = page_of("dag { B -> A }", "A", levels=tuple(levels.split())).use("open-table")
+    assert [key for key, control in page.controls().items() if "autofocus" in control] == [f"cell:{cell}"]
+
+
+@pytest.mark.parametrize(
+    ("block", "yes"),
+    [("0.3\n0.7", 0.7), ("yes\t70%\nno\t30%", 0.7), ("A\tp\nno\t.3\nyes\t.7", 0.7), ("no\t0\nyes\t1", 1)],
+)
+def test_a_variable_without_parents_takes_its_levels_down_the_page(block, yes):
+    page = page_of("dag { A }").use("paste", {"text": block, "cell": 1})
+    assert page.model.pdf({"A": "yes"}) == pytest.approx(yes)
+
+
 def test_a_dag_speaks_of_no_copulas_and_a_binary_row_takes_one_number():
     page = page_of("dag { A -> B }", "B")
     page.use("cell:0.0", "0.3").use("cell:0.1", "1/4")

@@ -83,10 +83,10 @@ def reread(document: Document) -> Document:
 
 def notice(document: Document) -> str:
     """What to say of a document that has just been reread."""
-    product, other = ("a mass function", "CDN") if document.kind == "factor" else ("a CDF", "factor graph")
+    product = "a mass function" if document.kind == "factor" else "a CDF"
     return (
         f"The same drawing, read as {document.graph_kind.noun}: its factors multiply to {product}. "
-        f"The numbers are another model's. The {other}'s own come back when you switch back."
+        "The two readings are different models, and each keeps its own numbers."
     )
 
 
