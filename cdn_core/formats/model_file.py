@@ -32,6 +32,7 @@ from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
+_READ_ONLY = (".xdsl", ".net", ".uai", ".xmlbif", ".bifxml")
 _OPENING = re.compile(r"""[\s\ufeff]*+(?:\[|\{\s*+(?:["'][^"'\n]*+["']\s*+:|\}\s*+\Z|"[^"]*+"?\s*+\Z|\Z))""")
 
 
@@ -95,7 +96,7 @@ def save_model(model: CDN | MixedCDN | MarkovNetwork | Document, path: str | Pat
         A model of built-in families, or a `Document`.
     path
         Where to write the JSON; a file that is there is replaced. A name that ends in ``.bif`` or
-        ``.bif.gz`` gets the BIF of `to_bif` instead.
+        ``.bif.gz`` gets the BIF of `to_bif` instead. That of another network format is refused.
 
     Examples
     --------
@@ -108,6 +109,11 @@ def save_model(model: CDN | MixedCDN | MarkovNetwork | Document, path: str | Pat
     True
     """
     name = Path(path).name.lower()
+    if name.removesuffix(".gz").endswith(_READ_ONLY):
+        raise FormatError(
+            f"{Path(path).name} is named as a format that is read but not written. End the name in .bif for "
+            "other programs, or in .json for the model file."
+        )
     data = (to_bif(model) if name.endswith((".bif", ".bif.gz")) else to_json(document_of(model))).encode()
     Path(path).write_bytes(gzip.compress(data, mtime=0) if name.endswith(".bif.gz") else data)
 

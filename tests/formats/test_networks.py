@@ -93,6 +93,13 @@ TEXTS = {
     "uai": UAI,
     "markov uai": UAI.replace("BAYES", "MARKOV"),
     "pyAgrum's uai": re.sub(r"(?m)^(1 \d|3 0 1 2)$", r"\1   # v", UAI).replace(FLAT, FIRST_PARENT_FASTEST),
+    "commented uai": re.sub(r"(?m)^(1 \d)$", r"\1   # P(v)", UAI).replace(
+        "0 1 2\n", "0 1 2   # P(C | A, B)\n"
+    ),
+    "pyAgrum's markov uai": (
+        "MARKOV\n3 # nbr Nodes\n2 3 2\n3 # nbr Factors \n1 0\n1 1\n3 1 0 2\n\n2 # {0}\n0.25 0.75\n"
+        "3 # {1}\n0.2 0.3 0.5\n12 # {0, 1, 2}\n.1 .4 .2 .6 .3 .7 .9 .6 .8 .4 .7 .3\n"
+    ),
 }
 
 
@@ -102,7 +109,24 @@ def joint(model):
     return np.reshape([model.pdf(dict(zip(model.variables, row, strict=True))) for row in rows], sizes)
 
 
-@pytest.mark.filterwarnings("ignore:The comments show that pyAgrum")
+@pytest.mark.parametrize("key", TEXTS)
+def test_an_order_that_is_not_the_standard_one_is_told(key):
+    assert any("pyAgrum's order" in note for note in parse_network(TEXTS[key]).notes) == ("pyAgrum" in key)
+
+
+def test_pyagrums_markov_network_needs_its_comments():
+    with pytest.raises(cdn.FormatError, match="lists its variables"):
+        parse_network(TEXTS["pyAgrum's markov uai"].replace("# {0, 1, 2}", ""))
+
+
+@pytest.mark.parametrize("name", ["a.xdsl", "a.NET", "a.uai.gz"])
+def test_the_model_file_is_not_saved_under_another_formats_name(name, tmp_path):
+    with pytest.raises(cdn.FormatError, match="read but not written"):
+        cdn.save_model(parse_network(BIF).model, tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore:.*pyAgrum's order")
 @pytest.mark.parametrize("key", TEXTS)
 def test_every_format_gives_the_same_distribution(key, tmp_path):
     text, path = TEXTS[key], tmp_path / "network"

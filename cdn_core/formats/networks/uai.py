@@ -4,12 +4,14 @@ A table runs with its scope's last variable fastest, and in a Bayesian network t
 names nothing, so its variables are X0, X1, ..., their levels 0, 1, ..., and its factors ψ1, ψ2, ....
 
 pyAgrum (up to 3.3 at least) writes a Bayesian network with the first parent fastest instead. Its files are
-known by the child's name, in a comment three spaces after every scope.
+known by the child's name, in a comment three spaces after every scope. In a Markov network it lists each
+scope in no particular order, and a comment before each table gives the variables, the fastest first.
 """
 
 import math
 import re
 
+from cdn_core.errors import FormatError
 from cdn_core.formats.limits import MAX_NODES, MAX_SCOPE
 from cdn_core.formats.networks.network import Network
 from cdn_core.formats.networks.scanner import Scanner
@@ -17,7 +19,9 @@ from cdn_core.models.markov_network import MarkovNetwork, Potential
 from cdn_core.models.ordinal import MAX_LEVELS, VariableType
 
 _COMMENTS = re.compile("#.*+")
-_AGRUM_SCOPE = re.compile(r"^\d++(?: \d++)++   # .", re.MULTILINE)
+_AGRUM_SCOPE = re.compile(r"^\d++(?: \d++)++   # [^|\n]++$", re.MULTILINE)
+_AGRUM_MARKOV = re.compile(r"^\d++ # nbr Factors", re.MULTILINE)
+_AGRUM_AXES = re.compile(r"^\d++ # \{([\d, ]*+)\}", re.MULTILINE)
 _KIND = re.compile("BAYES|MARKOV", re.IGNORECASE)
 _WHOLE = re.compile(r"\d{1,12}+(?!\S)")
 
@@ -35,16 +39,17 @@ def read_uai(text: str) -> Network:
     for k in range(1, _whole(scanner, "the number of tables", 0, 2 * MAX_NODES) + 1):
         at = scanner.at
         size = _whole(scanner, f"the number of variables in table {k}", int(is_bayesian), MAX_SCOPE)
-        scope = [f"X{_whole(scanner, f'a variable of table {k}', 0, count - 1)}" for _ in range(size)]
-        scopes.append((scope, builder.shape(scope, at)))
-    if is_bayesian and len(_AGRUM_SCOPE.findall(text)) == len(scopes):
-        scopes = [([*scope[-2::-1], scope[-1]], (*shape[-2::-1], shape[-1])) for scope, shape in scopes]
+        scopes.append([f"X{_whole(scanner, f'a variable of table {k}', 0, count - 1)}" for _ in range(size)])
+        builder.shape(scopes[-1], at)
+    orders = _agrum_orders(text, scopes, is_bayesian)
+    if orders != scopes:
         builder.notes.append(
             "The comments show that pyAgrum wrote this file, so its tables are read in pyAgrum's order, "
-            "with the first parent fastest. For the standard order, delete the comments."
+            "which is not the standard one. If another program wrote it, delete the comments."
         )
     factors, constant = {}, 1.0
-    for k, (scope, shape) in enumerate(scopes, start=1):
+    for k, scope in enumerate(orders, start=1):
+        shape = [len(builder.levels[name]) for name in scope]
         at, cells = scanner.at, math.prod(shape)
         _whole(scanner, f"the number of cells in table {k}", cells, cells)
         words = scanner.expect(re.compile(rf"(?:\S++\s*+){{0,{cells}}}+"), "numbers")[0].split()
@@ -65,6 +70,21 @@ def read_uai(text: str) -> Network:
         factors["constant"] = Potential(["X0"], [constant] * len(builder.levels["X0"]))
     types = {name: VariableType(levels, ordered=False) for name, levels in builder.levels.items()}
     return builder.network(MarkovNetwork(factors, types))
+
+
+def _agrum_orders(text: str, scopes: list[list[str]], is_bayesian: bool) -> list[list[str]]:
+    """Each table's variables from slowest to fastest: the scopes themselves, unless pyAgrum wrote them."""
+    if is_bayesian and len(_AGRUM_SCOPE.findall(text)) == len(scopes):
+        return [[*scope[-2::-1], scope[-1]] for scope in scopes]
+    if is_bayesian or not _AGRUM_MARKOV.search(text):
+        return scopes
+    orders = [[f"X{k}" for k in axes.replace(",", " ").split()[::-1]] for axes in _AGRUM_AXES.findall(text)]
+    if list(map(sorted, orders)) != list(map(sorted, scopes)):
+        raise FormatError(
+            "pyAgrum wrote this file, so each table needs the comment that lists its variables, such as "
+            "'6 # {0, 1}'. If the tables are in the standard order, delete the comment 'nbr Factors'."
+        )
+    return orders
 
 
 def _whole(scanner: Scanner, what: str, least: int, most: int) -> int:

@@ -126,14 +126,19 @@ def _read_xdsl(root: Element, builder: NetworkBuilder) -> None:
         builder.add_variable(name, [state.get("id", "") for state in node.iterfind("state")], _line(node))
     by_agrum = any(each.get("app", "").startswith("aGrUM") for each in root.iterfind("extensions/genie"))
     for name, node in nodes:
-        parents = _words(node, "parents")[:: -1 if by_agrum else 1]
+        parents = _words(node, "parents")
         if node.tag == "cpt":
             at = _line_of_part(node, "probabilities")
-            builder.add_flat_table(name, parents, _words(node, "probabilities"), at)
+            builder.add_flat_table(name, parents[:: -1 if by_agrum else 1], _words(node, "probabilities"), at)
         else:
             shape = builder.shape([*parents, name], _line(node))
             table = _deterministic if node.tag == "deterministic" else _noisy_max
             builder.add_table(name, parents, table(builder, name, node, shape), _line(node))
+    if by_agrum and any(len(_words(node, "parents")) > 1 for _, node in nodes):
+        builder.notes.append(
+            "The file says that pyAgrum wrote it, so its tables are read in pyAgrum's order, which is not "
+            'GeNIe\'s. If another program wrote them, delete app="aGrUM ..." from the file.'
+        )
     builder.title = root.get("id", "")
     for genie in root.iterfind("extensions/genie"):
         builder.title = genie.get("name", builder.title)
