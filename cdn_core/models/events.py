@@ -39,19 +39,16 @@ _SYNONYMS = {
 
 
 class EventReader:
-    """Reads the arguments of one query, and sees that no variable has two roles in it."""
+    """Reads the arguments of one query. No variable may have two roles in it, nor a bound if unordered."""
 
-    def __init__(self, variables: Sequence[str], levels: Mapping[str, tuple[str, ...]]) -> None:
-        self.known, self.levels = dict.fromkeys(variables), levels
+    def __init__(self, types: Mapping[str, VariableType], levels: Mapping[str, tuple[str, ...]]) -> None:
+        self.types, self.levels = types, levels
         self.arguments: dict[str, str] = {}
-        self.types: Mapping[str, VariableType] = {}
 
     @classmethod
     def of(cls, model: "Model") -> Self:
-        """The reader of a query on ``model``. It refuses any bound on an unordered variable."""
-        reader = cls(model.variables, model.levels)
-        reader.types = model.types
-        return reader
+        """The reader of a query on ``model``."""
+        return cls(model.types, model.levels)
 
     def conditions(self, given: Points | None = None, **keywords: Points | None) -> dict[str, Role]:
         """Read ``given``, and the keywords ``at_most``, ``above`` and ``between``; refuse any other."""
@@ -101,8 +98,8 @@ class EventReader:
 
     def assign(self, name: str, argument: str) -> None:
         """Note that ``argument`` gives ``name`` its role."""
-        if name not in self.known:
-            require_known([name], self.known, QueryError)
+        if name not in self.types:
+            require_known([name], self.types, QueryError)
         if name in self.arguments:
             raise QueryError(
                 f"{name} has two roles, in {self.arguments[name]} and in {argument}; it can have only one. "
@@ -111,7 +108,7 @@ class EventReader:
         self.arguments[name] = argument
 
     def _hint(self, keyword: str) -> str:
-        if keyword in self.known:
+        if keyword in self.types:
             return f" To condition on that variable, write given={{{keyword!r}: ...}}."
         meant = {word: name for name, words in _SYNONYMS.items() for word in [name, *words.split()]}
         near = get_close_matches(keyword.casefold(), meant, n=1, cutoff=0.7)
@@ -137,8 +134,7 @@ class EventReader:
         return items
 
     def _bound(self, name: str, values: Any, need: str) -> Array:
-        if name in self.types:
-            require_ordered(name, self.types, need)
+        require_ordered(name, self.types, need)
         return self._read(name, values, open_ends=True)
 
     def _read(self, name: str, values: Any, open_ends: bool = False) -> Array:

@@ -12,8 +12,10 @@ from numpy.typing import ArrayLike
 from cdn_core.errors import ModelError
 from cdn_core.factors.gumbel import Gumbel
 from cdn_core.factors.minimum import Minimum
-from cdn_core.graphs.graph import ADMG, Bipartite
+from cdn_core.graphs.graph import ADMG, Bipartite, FactorGraph
+from cdn_core.graphs.names import type_in_words
 from cdn_core.models.cdn import CDN
+from cdn_core.models.model import Model
 
 
 def graphical_gumbel(
@@ -27,7 +29,7 @@ def graphical_gumbel(
     Parameters
     ----------
     scopes
-        The variables of each factor: as a list, by the factors' names, or as a graph.
+        The variables of each factor: as a list, by the factors' names, or as a CDN's graph.
     loc, scale, eta
         One number for all the factors, or one for each. An eta of 0 is the exact minimum.
 
@@ -39,8 +41,10 @@ def graphical_gumbel(
     >>> float(cdn.graphical_gumbel([["X", "Y"], ["X", "Z"]]).logcdf({"X": 0}))
     -2.0
     """
-    if isinstance(scopes, ADMG):
-        raise ModelError("graphical_gumbel takes the factors' variables or a Bipartite graph, got an ADMG.")
+    if isinstance(scopes, ADMG | FactorGraph | Model):
+        raise ModelError(
+            f"graphical_gumbel takes the factors' variables or a CDN's graph, got {type_in_words(scopes)}."
+        )
     if isinstance(scopes, Bipartite):
         return CDN(
             graphical_gumbel(scopes.factors, loc, scale, eta).factors, scopes.nodes, latent=scopes.latent

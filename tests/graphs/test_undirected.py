@@ -162,3 +162,8 @@ def test_an_edge_keeps_its_factors_name_when_others_are_typed_before_it():
     assert len(graph.factors) == 3
     renamed = cdn.parse_drawing("graph { D -- A -- Bob -- C }").named_after(graph).graph
     assert renamed == graph.renamed({"B": "Bob"})
+
+
+def test_a_factor_graph_is_not_taken_for_a_cdns():
+    with pytest.raises(cdn.ModelError, match="got a FactorGraph"):
+        cdn.graphical_gumbel(CHAIN)
