@@ -22,6 +22,8 @@ from cdn_core.graphs.structure import path_back, reachable
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 _HIDDEN = "The claim is implied, but this view hides that: no wholly given separator parts the two sets."
+_NOTE_ROOM = (0, 6)
+"""Added to a box's half size, so that the box below does not hide its note."""
 
 
 def clique_id(clique: int) -> str:
@@ -66,7 +68,7 @@ def junction_diagram(tree: JunctionTree) -> Diagram:
         links += [(one, len(boxes)), (len(boxes), other)]
         shared = [name for name in cliques[one] if name in cliques[other]]
         boxes.append(_box(separator_id(one, other), "separator", shared))
-    points = tree_positions(half_sizes(boxes), links) if boxes else []
+    points = tree_positions(half_sizes(boxes) + _NOTE_ROOM, links) if boxes else []
     return Diagram(
         tuple(replace(box, position=point) for box, point in zip(boxes, points, strict=True)),
         tuple(Edge(boxes[one].id, boxes[other].id, "plain") for one, other in links),

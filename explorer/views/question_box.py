@@ -305,7 +305,7 @@ class _Ask:
     def _grounds(self, form: Form, verdict: Verdict | None) -> Node:
         workspace, links, reason = self._workspace, [], None
         if verdict is not None:
-            ground = f"{connection(verdict)}Some parameters may still satisfy the claim."
+            ground = f"{connection(verdict)}Some parameters may still satisfy it."
             if verdict.result:
                 ground = f"By {verdict.result}: holds for {holds_for(verdict)}."
             reason = h.p[phrase(verdict.summary, verdict.claim.roles), " ", h.span(".muted")[ground]]

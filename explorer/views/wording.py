@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from itertools import chain
+from itertools import chain, takewhile
 
 import htpy as h
 from htpy import Node
 
+from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_syntax import show_value
 from cdn_core.graphs.claim_tokens import tokens_of
 from cdn_core.graphs.claims import Claim, Condition, parse_claim
@@ -24,9 +25,13 @@ def read_question(text: str, model: Model) -> Claim:
     """Read a claim, or part of one with no independence sign: ``E = 1``, ``| E = 1`` or ``P(A | E = 1)``."""
     kinds = [token.kind for token in tokens_of(text, {*model.variables, *chain(*model.levels.values())})]
     if {"sign", "mutual"}.isdisjoint(kinds):
-        if "bar" in kinds:
-            inside = call[1] if (call := _PROBABILITY.fullmatch(text.strip())) else text
-            rest = parse_claim(f"{{}} _||_ {inside}", model)
+        if (call := _PROBABILITY.fullmatch(text.strip())) or "bar" in kinds:
+            if {"equals", "at_most"} & set(takewhile("bar".__ne__, kinds)):
+                raise QueryError(
+                    "Before the bar, write the variable without a value, as in P(A | E = 1). "
+                    "The page then shows its whole distribution."
+                )
+            rest = parse_claim(f"{{}} _||_ {call[1] if call else text}", model)
             return Claim(rest.b, (), rest.conditions)
         if "equals" in kinds or "at_most" in kinds:
             return parse_claim(f"{_NO_SIDES}| {text}", model)
@@ -84,7 +89,7 @@ def holds_for(verdict: Verdict) -> str:
 def connection(verdict: Verdict) -> str:
     """The usual name for a DAG's open path, if there is one. d-separation knows no bounds."""
     named = not verdict and verdict.graph.kind.key == "dag" and not verdict.claim.at_most
-    return "So they are d-connected, not d-separated. " if named else ""
+    return "So they are d-connected. " if named else ""
 
 
 def _condition(condition: Condition, ambiguous: bool) -> Phrase:

@@ -184,6 +184,13 @@ def test_the_box_takes_evidence_alone_and_clears_it(model, text):
     assert page.document.claim == cdn.Claim("cured") and "clear-evidence" not in page.controls()
 
 
+def test_the_box_takes_a_probability_without_evidence_and_explains_one_of_a_level():
+    page = IndependencePage(asking(STONES)).use("claim", "P(cured)")
+    assert page.document.claim == cdn.Claim("cured")
+    page.use("claim", "P(size = large | cured = yes)")
+    assert "without a value" in page.text and page.document.claim == cdn.Claim("cured")
+
+
 @each_kind
 def test_the_independence_tab_offers_no_order(model):
     page = IndependencePage(asking(model, "cured _||_ size | treatment"))
