@@ -67,5 +67,7 @@ def test_unordered_variables(model, typed):
 @each_unordered
 def test_impossible_evidence_is_named(model):
     texts = visit_every_view(document_of(model), f"P(cured | {IMPOSSIBLE})")
-    for view in (("density", "view:joint"), ("density", "view:conditional"), ("messages", None)):
-        assert "zero probability" in texts[view]
+    named = "size = small and treatment = none"
+    assert f"{named} cannot both hold" in texts["messages", None]
+    for view in ("view:joint", "view:conditional"):
+        assert f"{named} has zero probability" in texts["density", view]
