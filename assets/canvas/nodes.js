@@ -24,9 +24,10 @@ export function badge(text, className, at = [0, 0], scale = 1) {
   )
 }
 
-function nameOf({text: {lines, size, symbol, subscript}, textAt, half, shape}, font) {
+function nameOf({text: {lines, size, symbol, subscript}, textAt, half, shape, card}, font) {
   // Python estimated the width. If this machine's font is wider, the type gives way.
-  const widest = Math.max(...lines.map((line) => textWidth(line.trim(), `${size}px ${font}`)))
+  const weight = card && !symbol ? 600 : 400
+  const widest = Math.max(...lines.map((line) => textWidth(line.trim(), `${weight} ${size}px ${font}`)))
   const inside = shape === "variable" || isBox(shape)
   const fitted = inside && !symbol ? size * Math.min(1, (2 * half[0] - 9) / widest) : size
   const rows = lines.map((line, row) => {

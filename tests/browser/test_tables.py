@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 import cdn_core as cdn
 from cdn_core.formats.document import document_of
 from cdn_core.models.ordinal import VariableType
+from explorer.state.opening import examples
 from tests.browser.accessibility import serious_faults
 from tests.browser.canvas_driver import Drawer, drawn
 
@@ -61,3 +62,12 @@ def test_the_roomy_editor_takes_keys_and_a_pasted_block(visitor):
     keys.press("Escape")
     expect(dialog).to_have_count(0)
     visitor.until(lambda: visitor.document.model == model)
+
+
+def test_a_long_title_and_the_parents_names_are_shown_whole(new_visitor):
+    visitor = new_visitor(size=(1280, 720)).open(examples()["burglary"])
+    visitor.control("part").select_option("variable:Alarm")
+    heads = visitor.page.locator(".grid th[rowspan]")
+    expect(heads).to_have_text(["Burglary", "Earthquake"])
+    for part in (*heads.all(), visitor.page.locator(".grid"), visitor.page.locator(".wrapping span")):
+        assert part.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight + 1")

@@ -170,7 +170,7 @@ def test_a_table_holds_what_its_heading_says(seed):
     model, x = mixed_model(seed)
     for part, name in [(v, v) for v in x] + [(edge_id("directed", *e), e[1]) for e in model.graph.directed]:
         reader = Reader(document_of(model), part)
-        given = re.fullmatch(rf"P\(⟨{name}⟩(?: \| (.*))?\)", reader.lines[0])[1] or ""
+        given = re.fullmatch(rf"p\(⟨{name}⟩(?: \| (.*))?\)", reader.lines[0])[1] or ""
         assert given.startswith("do(") == needs_do(model, [name], given, x) == ("do(…)" in reader.text)
         cells = {one.get("aria-label"): one.get("value") for one in reader.controls().values()}
         shown = cells[", ".join(f"{v} = {x[v]}" for v in [*names_in(given), name])]
