@@ -31,6 +31,9 @@ from .formats.model_file import load_model as load_model
 from .formats.model_file import save_model as save_model
 from .formats.network_file import to_bif as to_bif
 from .formats.tables import read_table as read_table
+from .graphs.adjustment import adjustment_sets as adjustment_sets
+from .graphs.adjustment import check_adjustment as check_adjustment
+from .graphs.adjustment import instruments as instruments
 from .graphs.claims import Claim as Claim
 from .graphs.claims import Condition as Condition
 from .graphs.claims import parse_claim as parse_claim
@@ -57,6 +60,7 @@ from .models.checks.curve import gap_curve as gap_curve
 from .models.checks.gap import measure_gap as measure_gap
 from .models.checks.picture import claim_picture as claim_picture
 from .models.conversion import convert as convert
+from .models.effects import identify as identify
 from .models.graphical_gumbel import graphical_gumbel as graphical_gumbel
 from .models.markov_network import MarkovNetwork as MarkovNetwork
 from .models.markov_network import Potential as Potential

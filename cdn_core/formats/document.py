@@ -18,6 +18,7 @@ from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.kinds import GraphKind, KindKey, graph_kind
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
+from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 
@@ -83,6 +84,11 @@ def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Docum
         return source
     if isinstance(source, CDN | MixedCDN | MarkovNetwork):
         return Document(source.graph.kind.key, source, place(source.graph))
+    if isinstance(source, Intervened):
+        raise ModelError(
+            "A model made by do cannot be saved whole. Save its .original, or its .rest, which is the model of "
+            "the variables that are not set."
+        )
     drawing = drawing_of(source)
     graph = drawing.graph
     model: CDN | MixedCDN | MarkovNetwork

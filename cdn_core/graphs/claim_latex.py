@@ -33,22 +33,25 @@ def claims_to_latex(claims: Iterable[Claim | str]) -> str:
 
 def phrase_to_latex(phrase: Phrase) -> str:
     """A sentence, for text mode, with its variables set as they are in claims."""
-    pieces = (f"${_name(part)}$" if isinstance(part, Name) else latex_text(part) for part in phrase.parts)
+    pieces = (
+        f"${name_to_latex(part)}$" if isinstance(part, Name) else latex_text(part) for part in phrase.parts
+    )
     return "".join(pieces).replace("←", r"$\leftarrow$")
 
 
-def _name(name: str) -> str:
+def name_to_latex(name: str) -> str:
+    """A variable, for mathematics mode."""
     symbol = as_symbol(name)
     return latex_symbol(*symbol) if symbol else rf"\textrm{{{latex_text(name)}}}"
 
 
 def _side(names: tuple[str, ...]) -> str:
-    listed = ", ".join(map(_name, names))
+    listed = ", ".join(map(name_to_latex, names))
     return listed if len(names) == 1 else rf"\{{{listed}\}}"
 
 
 def _condition(condition: Condition) -> str:
-    name, value = _name(condition.name), condition.value
+    name, value = name_to_latex(condition.name), condition.value
     if condition.kind == "at_min":
         return rf"{name} = \min"
     if value is None:

@@ -11,7 +11,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, filterfalse
 from types import MappingProxyType
 from typing import Any, Protocol, Self, TypeAlias
 
@@ -107,6 +107,21 @@ class ADMG(BaseGraph):
             filter(kept.issuperset, self.bidirected),
             self.latent & kept,
         )
+
+    def without_arrows(self, arrows: Iterable[Pair]) -> "ADMG":
+        """The same graph less some of its arrows. It needs no checking, and shares what has not changed."""
+        gone, parents, children = set(arrows), dict(self._parents), dict(self._children)
+        for tail in {tail for tail, _ in gone}:
+            children[tail] = tuple(head for head in children[tail] if (tail, head) not in gone)
+        for head in {head for _, head in gone}:
+            parents[head] = tuple(tail for tail in parents[head] if (tail, head) not in gone)
+        graph = object.__new__(ADMG)
+        shared = {
+            name: getattr(self, name) for name in ("nodes", "bidirected", "latent", "index", "scopes_on")
+        }
+        directed = tuple(filterfalse(gone.__contains__, self.directed))
+        vars(graph).update(shared, directed=directed, _parents=parents, _children=children)
+        return graph
 
     @cached_property
     def _unordered(self) -> Hashable:

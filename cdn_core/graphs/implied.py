@@ -19,8 +19,8 @@ at-most
 All four come down to the minimal vertex separators of an undirected graph. Vertex sets are bit sets.
 """
 
-from collections.abc import Collection, Iterable, Iterator
-from functools import cache, reduce
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, partial, reduce
 from itertools import chain, combinations, islice
 from operator import or_
 from typing import Literal, TypeAlias, get_args
@@ -107,6 +107,12 @@ def minimal_separators(graph_or_model: Graph | HasGraph, a: str, b: str) -> Iter
     return (claim.given for claim in _Lister(graph).statements(a, b, ("marginal", "conditional")))
 
 
+def separators_among(graph: Graph, allowed: Iterable[str]) -> Callable[..., Iterator[tuple[str, ...]]]:
+    """A function that lists two sets' minimal separators within ``allowed``, from the first set outwards."""
+    lister = _Lister(graph)
+    return partial(lister.set_separators, removable=lister._bits(allowed))
+
+
 def group_of(claim: Claim) -> Group:
     """The group that a statement belongs to: that of its most special kind of condition."""
     if claim.at_min or claim.at_most:
@@ -158,6 +164,14 @@ class _Lister:
         if "min" in groups and self.ordinal:
             for separator in self._min_cuts(above, i, j):
                 yield Claim(a, b, self._conditions(separator, "at_min"))
+
+    def set_separators(self, a: Sequence[str], b: Sequence[str], removable: int) -> Iterator[tuple[str, ...]]:
+        """The minimal separators of two sets. Each is made a clique, so its first member stands for it."""
+        above = reduce(or_, (self.ancestors[name] for name in (*a, *b))) & self.variables
+        one, other, index = self._bits(a), self._bits(b), self.graph.index
+        cliques = [*self._moral_cliques(above), one, other]
+        for separator in self._cuts(cliques, removable & ~(one | other), index[a[0]], index[b[0]]):
+            yield tuple(self.graph.nodes[vertex] for vertex in _members(separator))
 
     def _at_most_cuts(self, above: int, i: int, j: int) -> Iterator[tuple[int, int]]:
         cliques, boundable = self._moral_cliques(above), self.roots & ~above

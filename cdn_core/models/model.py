@@ -369,6 +369,28 @@ class Model(ABC):
         """
         return self.beliefs_given(self._reader().conditions(given, **conditions), ranges)
 
+    def do(self, values: Points) -> "Model":
+        """The model in which some variables are set, whatever their causes. It needs a graph with arrows.
+
+        Parameters
+        ----------
+        values : mapping
+            One number or level for each variable to set.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> line = cdn.LinearGaussian(["X"], intercept=0, weights=[2], scale=1)
+        >>> model = cdn.MixedCDN(cdn.parse_graph("dag { X -> Y; X <-> Y }"), {"Y": line})
+        >>> model.do({"X": 1}).beliefs()
+        X  = 1
+        Y  mean 2, sd 1
+        """
+        raise QueryError(
+            f"do needs a graph with arrows, but this is {self.graph.kind.noun} with none, so it does not say "
+            "what causes what. To condition on a value, use given."
+        )
+
     def beliefs_given(self, condition: Event, ranges: Ranges | None = None) -> Beliefs:
         """`beliefs` given an event at one point; discrete variables are in level indices."""
         if any(x.ndim for role in condition.values() for x in role.arrays):

@@ -22,7 +22,7 @@ from cdn_core.graphs.names import in_words, require_known
 from cdn_core.models.approximate import broadcast, difference
 from cdn_core.models.beliefs import Belief, Posteriors
 from cdn_core.models.beliefs_conflict import is_zero
-from cdn_core.models.events import Event, LogEvent, batch_of, require_possible
+from cdn_core.models.events import Event, LogEvent, Points, batch_of, require_possible
 from cdn_core.models.mixed.copula_cover import covering
 from cdn_core.models.mixed.defaults import completed, typical_log_u
 from cdn_core.models.mixed.inference import routes
@@ -34,6 +34,7 @@ from cdn_core.models.mixed.inference.conditional_sampling import (
 from cdn_core.models.mixed.inference.posteriors import posteriors
 from cdn_core.models.mixed.inference.reduction import MixedNetwork
 from cdn_core.models.mixed.inference.simulation import draw_log_u, values_from_log_u
+from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.unordered import check_orders
@@ -114,6 +115,10 @@ class MixedCDN(Model):
         graph = self.graph.renamed(mapping)
         marginals = {mapping.get(name, name): one.renamed(mapping) for name, one in self.marginals.items()}
         return MixedCDN(graph, marginals, [copula.renamed(mapping) for copula in self.copulas])
+
+    def do(self, values: Points) -> Model:
+        """The model in which some variables are set, whatever their causes; see `Model.do`."""
+        return Intervened(self, values) if self.graph.directed else super().do(values)
 
     def log_event(self, event: Event) -> Array:
         """The log density, probability or hybrid of an event; ordinal variables are in level indices."""

@@ -1,0 +1,281 @@
+"""Adjustment sets and instruments, as separators in the back-door graph.
+
+A causal path is *proper* if only its first variable is an exposure. Z adjusts for the total effect if and
+only if no member is, or descends from, a later variable of such a path, and Z m-separates the exposures from
+the outcomes once the first arrow of each such path is removed. Then P(y | do(x)) = Σ_z P(y | x, z) P(z).
+
+For the direct effect, the arrows from exposures to outcomes are removed and the outcomes' descendants are
+forbidden. In a linear model, the regression on X and Z then gives the weight of the arrow X → Y.
+
+A verdict is one search of `paths`, in linear time. The minimal sets are listed by `implied`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import Literal, TypeAlias
+
+from cdn_core.errors import QueryError
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
+from cdn_core.graphs.implied import separators_among
+from cdn_core.graphs.names import Name, Names, Phrase, as_names, joined, named, require_known
+from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch
+from cdn_core.graphs.separation import Note, passing_notes
+from cdn_core.graphs.structure import Pair, path_back, reachable
+from cdn_core.progress import checkpoint
+
+EffectKind: TypeAlias = Literal["total", "direct"]
+
+
+@dataclass(frozen=True)
+class CausalQuery:
+    """The total or direct ``effect`` of the exposures ``x`` on the outcomes ``y``."""
+
+    graph: ADMG = field(repr=False)
+    x: tuple[str, ...]
+    y: tuple[str, ...]
+    effect: EffectKind = "total"
+
+    @cached_property
+    def causes(self) -> frozenset[str]:
+        """The outcomes, and all that has a directed path to one through no exposure."""
+        x, parents = set(self.x), self.graph.parents
+        return frozenset(reachable(self.y, lambda name: (one for one in parents(name) if one not in x)))
+
+    @cached_property
+    def causal_arrows(self) -> tuple[Pair, ...]:
+        """The arrows that carry the effect: those of the proper causal paths, or the direct ones."""
+        heads, children = self.causes if self.effect == "total" else set(self.y), self.graph.children
+        tails = self.x
+        if self.effect == "total":
+            tails = tuple(reachable(tails, lambda name: filter(heads.__contains__, children(name))))
+        return tuple((tail, head) for tail in tails for head in children(tail) if head in heads)
+
+    @cached_property
+    def forbidden(self) -> dict[str, str | None]:
+        """What may not be adjusted for: mediators and outcomes, then each descendant with a parent."""
+        starts = self.y if self.effect == "direct" else [head for _, head in self.causal_arrows]
+        return reachable(starts, self.graph.children)
+
+    @cached_property
+    def allowed(self) -> tuple[str, ...]:
+        """The variables that an adjustment set may hold."""
+        barred = {*self.x, *self.y, *self.forbidden}
+        return tuple(name for name in self.graph.observed if name not in barred)
+
+    @cached_property
+    def back_door_graph(self) -> ADMG:
+        """The graph without the first arrow of each causal path."""
+        x = set(self.x)
+        return self.graph.without_arrows(arrow for arrow in self.causal_arrows if arrow[0] in x)
+
+    def minimal_sets(self) -> Iterator[tuple[str, ...]]:
+        """The minimal adjustment sets, the one nearest to the exposures first."""
+        return separators_among(self.back_door_graph, self.allowed)(self.x, self.y)
+
+    @property
+    def text(self) -> Phrase:
+        """Such as "the total effect of X on Y"."""
+        return Phrase(f"the {self.effect} effect of ", named(self.x), " on ", named(self.y))
+
+
+def causal_query(
+    graph_or_model: Graph | HasGraph, x: Names, y: Names, effect: EffectKind = "total", given: Names = ()
+) -> CausalQuery:
+    """Check what a user asks about an effect, with any variables ``given`` to adjust for."""
+    graph = graph_of(graph_or_model)
+    if not isinstance(graph, ADMG):
+        what = "A factor graph" if graph.undirected else "The graph of a CDN"
+        raise QueryError(f"{what} has no arrows, so it says nothing of effects. Use a DAG or an ADMG.")
+    if effect not in ("total", "direct"):
+        raise QueryError(f'The effect must be "total" or "direct", got {effect!r}.')
+    x, y, given = (as_names(names, QueryError) for names in (x, y, given))
+    if not (x and y):
+        raise QueryError(f"An effect needs at least one {'outcome' if x else 'exposure'}.")
+    roles = {"an exposure": x, "an outcome": y, "adjusted for": given}
+    for role, names in roles.items():
+        require_known(names, graph.index, QueryError)
+        for name in filter(graph.latent.__contains__, names):
+            raise QueryError(f"{name} is latent, so it cannot be {role}. Only an observed variable can.")
+    for name in filter(getattr(graph_or_model, "interventions", {}).__contains__, x):
+        raise QueryError(f"{name} is already set by do. Ask for its effect in the original model.")
+    for one, other in combinations(roles, 2):
+        for name in filter(set(roles[one]).__contains__, roles[other]):
+            raise QueryError(f"{name} is both {one} and {other}; the sets must not overlap.")
+    return CausalQuery(graph, x, y, effect)
+
+
+@dataclass(frozen=True)
+class AdjustmentVerdict:
+    """Whether adjusting for ``given`` yields the effect in every model on the graph; true if it does.
+
+    Attributes
+    ----------
+    query
+        The effect. Its ``causal_arrows`` are those that carry it.
+    given
+        The set that was judged.
+    forbidden
+        For each member that may not be adjusted for, the variables on a directed path to it from a mediator
+        or an outcome. A mediator's path is itself alone.
+    path
+        A shortest open biasing path, if there is one and no member is forbidden.
+    """
+
+    query: CausalQuery
+    given: tuple[str, ...]
+    forbidden: dict[str, tuple[str, ...]] = field(hash=False)
+    path: Path | None
+
+    def __bool__(self) -> bool:
+        return self.path is None and not self.forbidden
+
+    def __repr__(self) -> str:
+        return f"<AdjustmentVerdict: {self}>"
+
+    def __str__(self) -> str:
+        return f"{self.sentence} {self.reason}"
+
+    @property
+    def sentence(self) -> Phrase:
+        """The verdict in one sentence."""
+        action = Phrase("Adjusting for ", named(self.given) or "nothing")
+        return Phrase(action, " is valid for " if self else " is not valid for ", self.query.text, ".")
+
+    @property
+    def reason(self) -> Phrase:
+        """The forbidden members, or else the open biasing path."""
+        if self.forbidden:
+            return joined(" ", [note.text for note in self.notes])
+        if self.path is not None:
+            kind = "biasing path" if self.query.effect == "total" else "path"
+            return Phrase(f"The {kind} ", self.path.text, " is open.")
+        if self.query.effect == "direct":
+            return Phrase(
+                "Every path but a direct arrow is blocked, and nothing given descends from an outcome."
+            )
+        return Phrase("Every biasing path is blocked, and nothing given is a mediator or descends from one.")
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """Why each forbidden member is so, or why each inner variable of `path` lets bias through."""
+        if self.path is None:
+            return tuple(map(self._forbidden_note, self.forbidden.values()))
+        return passing_notes(_conditioning(self.query.back_door_graph, self.given), self.path)
+
+    def _forbidden_note(self, descent: tuple[str, ...]) -> Note:
+        source, name = descent[0], descent[-1]
+        if source == name:
+            return Note(name, "mediator", Phrase(Name(name), " is a mediator: it lies on a causal path."))
+        role = "outcome" if source in self.query.y else "mediator"
+        path = Path(tuple(Link(tail, "→", head) for tail, head in pairwise(descent)))
+        text = Phrase(Name(name), f" descends from the {role} ", Name(source), ", by ", path.text, ".")
+        return Note(name, f"descends from {source}", text, source)
+
+
+def check_adjustment(
+    graph_or_model: Graph | HasGraph, x: Names, y: Names, given: Names = (), effect: EffectKind = "total"
+) -> AdjustmentVerdict:
+    """Decide whether one set adjusts for an effect, and say why, in time linear in the size of the graph.
+
+    Parameters
+    ----------
+    graph_or_model
+        A DAG or an ADMG, or a model on one.
+    x, y
+        The exposures and the outcomes; a bare string is one name.
+    given
+        The variables to adjust for.
+    effect
+        "total" or "direct".
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> graph = cdn.parse_graph("dag { X -> M -> Y; X <-> C <-> Y }")
+    >>> bool(cdn.check_adjustment(graph, "X", "Y"))
+    True
+    >>> print(cdn.check_adjustment(graph, "X", "Y", given="C").reason)
+    The biasing path X ↔ C ↔ Y is open.
+    >>> print(cdn.check_adjustment(graph, "X", "Y", given="M").reason)
+    M is a mediator: it lies on a causal path.
+    """
+    given = as_names(given, QueryError)
+    query = causal_query(graph_or_model, x, y, effect, given)
+    barred = filter(query.forbidden.__contains__, given)
+    forbidden = {name: tuple(path_back(query.forbidden, name)[::-1]) for name in barred}
+    path = None if forbidden else open_path(query.back_door_graph, query.x, query.y, given)
+    return AdjustmentVerdict(query, given, forbidden, path)
+
+
+def adjustment_sets(
+    graph_or_model: Graph | HasGraph, x: Names, y: Names, effect: EffectKind = "total"
+) -> Iterator[tuple[str, ...]]:
+    """Yield each minimal adjustment set of observed variables, lazily and with polynomial delay.
+
+    If no adjustment is needed it yields the empty set, ``()``. If no set will do it yields nothing, though
+    `identify` may still find the effect.
+
+    Parameters
+    ----------
+    graph_or_model
+        A DAG or an ADMG, or a model on one.
+    x, y
+        The exposures and the outcomes; a bare string is one name.
+    effect
+        "total", or "direct" for the weights of the arrows from ``x`` to ``y`` in a linear model.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> graph = cdn.parse_graph("dag { X <- A -> B -> Y; X -> M -> Y; X -> Y }")
+    >>> list(cdn.adjustment_sets(graph, "X", "Y"))
+    [('A',), ('B',)]
+    >>> list(cdn.adjustment_sets(graph, "X", "Y", effect="direct"))
+    [('A', 'M'), ('B', 'M')]
+    """
+    return causal_query(graph_or_model, x, y, effect).minimal_sets()
+
+
+def instruments(graph_or_model: Graph | HasGraph, x: Names, y: Names) -> dict[str, tuple[str, ...]]:
+    """Map each instrument for the total effect to a minimal set to condition on.
+
+    Given that set, the instrument is connected to the exposure, and reaches the outcome only through the
+    exposure's effect. In a linear model the effect is then the ratio of their partial covariances with it.
+
+    Parameters
+    ----------
+    graph_or_model
+        A DAG or an ADMG, or a model on one.
+    x, y
+        One exposure and one outcome.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> cdn.instruments(cdn.parse_graph("dag { Z -> X -> Y; X <-> Y; Z <- W -> Y }"), "X", "Y")
+    {'Z': ('W',)}
+    """
+    query = causal_query(graph_or_model, x, y)
+    if len(query.x) > 1 or len(query.y) > 1:
+        raise QueryError(f"Instruments are for one exposure and one outcome, not for {query.text}.")
+    graph, found = query.back_door_graph, {}
+    separators = separators_among(graph, query.allowed)
+    for name in query.allowed:
+        checkpoint()
+        # If any separator among their ancestors leaves it connected to X, the one nearest to Y does.
+        nearest = next(separators(query.y, (name,)), None)
+        if nearest is not None and open_path(graph, (name,), query.x, nearest):
+            found[name] = nearest
+    return found
+
+
+def open_path(graph: ADMG, a: tuple[str, ...], b: tuple[str, ...], given: Names) -> Path | None:
+    """A shortest path from ``a`` to ``b`` that the values of ``given`` leave open."""
+    return PathSearch(_conditioning(graph, given), a).path_to(b)
+
+
+def _conditioning(graph: ADMG, given: Names) -> Conditioning:
+    return Conditioning(graph, Claim.of((), (), given), cdn=False)
