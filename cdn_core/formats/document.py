@@ -86,7 +86,7 @@ def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Docum
         return Document(source.graph.kind.key, source, place(source.graph))
     if isinstance(source, Intervened):
         raise ModelError(
-            "A model made by do cannot be saved whole. Save its .original, or its .rest, which is the model of "
+            "A model made by do cannot be saved whole. Save its .original, or its .rest: the model of "
             "the variables that are not set."
         )
     drawing = drawing_of(source)
