@@ -21,9 +21,11 @@ from cdn_core.editing.cdn_editor import CDNEditor
 from cdn_core.editing.change_report import Conversion
 from cdn_core.editing.markov_editor import MarkovEditor
 from cdn_core.editing.mixed_editor import MixedEditor
+from cdn_core.errors import ModelError
 from cdn_core.graphs.kinds import GraphKind
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
+from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 AnyModel: TypeAlias = CDN | MixedCDN | MarkovNetwork
@@ -87,6 +89,8 @@ class Editor(Protocol):
 
 def editor_of(model: AnyModel) -> Editor:
     """The editor for this kind of model."""
+    if isinstance(model, Intervened):
+        raise ModelError("A model made by do cannot be edited or converted. Use its .original or its .rest.")
     if isinstance(model, MarkovNetwork):
         return MarkovEditor(model)
     return CDNEditor(model) if isinstance(model, CDN) else MixedEditor(model)

@@ -99,6 +99,8 @@ def test_saving_is_refused_rather_than_losing_the_parameters(tmp_path):
     done = cdn.random_model(CONFOUNDED, 2, 0).do({"X": 1})
     with pytest.raises(cdn.ModelError, match="made by do"):
         cdn.save_model(done, tmp_path / "done.json")
+    with pytest.raises(cdn.ModelError, match="made by do"):
+        cdn.convert(done, "factor")
     cdn.save_model(done.rest, tmp_path / "rest.json")
     assert cdn.load_model(tmp_path / "rest.json") == done.rest
 
