@@ -19,7 +19,7 @@ from cdn_core.factors.copula import Copula
 from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.parameters import Parameter
 from cdn_core.factors.unit_copula import UnitCopula
-from cdn_core.graphs.claims import Claim, as_claim
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.separation import Verdict, judge
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import Gap, measurable, measure_gap
@@ -84,7 +84,7 @@ def breaking_model(
     >>> cdn.measure_gap(cdn.breaking_model(uncorrelated, "A _||_ B"), cdn.Claim("A", "B")).holds
     False
     """
-    claim = measurable(model, as_claim(claim, model))
+    claim = measurable(model, claim)
     verdict = judge(model, claim)
     if verdict:
         raise QueryError(f"No parameters can break {claim}: the graph implies it.")

@@ -117,6 +117,10 @@ def measure_gap(model: Model, claim: Claim | str) -> Gap:
 
 def measurable(model: Model, claim: Claim | str) -> Claim:
     """Check that a claim can be measured, and give its conditions values."""
+    if not isinstance(model, Model):
+        raise QueryError(
+            f"A numeric check needs a model, got {type(model).__name__}. For a graph, random_model gives one."
+        )
     claim = as_claim(claim, model)
     require_both_sides(claim)
     if (size := max(len(claim.a), len(claim.b))) > MAX_SIDE:

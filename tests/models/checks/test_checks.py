@@ -166,3 +166,9 @@ def test_each_point_of_a_curve_has_the_gap_that_it_has_alone():
     curve = gap_curve(model, Claim.of("A", "C", given="B"), "B")
     alone = [measure_gap(model, parse_claim(f"A _||_ C | B = {x}")).value for x in curve.axis.points]
     np.testing.assert_allclose(curve.gaps, alone, rtol=1e-6)
+
+
+@pytest.mark.parametrize("check", [measure_gap, claim_picture, breaking_model])
+def test_a_graph_in_place_of_a_model_is_refused(check):
+    with pytest.raises(QueryError, match="needs a model, got ADMG"):
+        check(ADMG(directed=[("A", "B")]), "A _||_ B")
