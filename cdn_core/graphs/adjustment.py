@@ -6,11 +6,12 @@ the outcomes once the first arrow of each such path is removed. Then P(y | do(x)
 
 For the direct effect, the arrows from exposures to outcomes are removed and the outcomes' descendants are
 forbidden. In a linear model, the regression on X and Z then gives the weight of the arrow X → Y.
+No set will do if such an arrow leads on to another outcome: only a forbidden variable could block that path.
 
 A verdict is one search of `paths`, in linear time. The minimal sets are listed by `implied`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, pairwise
@@ -71,8 +72,23 @@ class CausalQuery:
         x = set(self.x)
         return self.graph.without_arrows(arrow for arrow in self.causal_arrows if arrow[0] in x)
 
+    @cached_property
+    def path_through_outcome(self) -> Path | None:
+        """For the direct effect, a directed path from an exposure through one outcome to another."""
+        if self.effect == "total" or len(self.y) == 1:
+            return None
+        tails, y = {head: tail for tail, head in self.causal_arrows}, set(self.y)
+        below = reachable(tails, lambda name: filter(self.causes.__contains__, self.graph.children(name)))
+        for name in below:
+            for end in filter(y.__contains__, self.graph.children(name)):
+                descent = path_back(below, name)[::-1]
+                return _directed_path([tails[descent[0]], *descent, end])
+        return None
+
     def minimal_sets(self) -> Iterator[tuple[str, ...]]:
         """The minimal adjustment sets, the one nearest to the exposures first."""
+        if self.path_through_outcome is not None:
+            return iter(())
         return separators_among(self.back_door_graph, self.allowed)(self.x, self.y)
 
     @property
@@ -121,7 +137,7 @@ class AdjustmentVerdict:
         For each member that may not be adjusted for, the variables on a directed path to it from a mediator
         or an outcome. A mediator's path is itself alone.
     path
-        A shortest open biasing path, if there is one and no member is forbidden.
+        An open biasing path, if there is one and no member is forbidden.
     """
 
     query: CausalQuery
@@ -170,7 +186,7 @@ class AdjustmentVerdict:
         if source == name:
             return Note(name, "mediator", Phrase(Name(name), " is a mediator: it lies on a causal path."))
         role = "outcome" if source in self.query.y else "mediator"
-        path = Path(tuple(Link(tail, "→", head) for tail, head in pairwise(descent)))
+        path = _directed_path(descent)
         text = Phrase(Name(name), f" descends from the {role} ", Name(source), ", by ", path.text, ".")
         return Note(name, f"descends from {source}", text, source)
 
@@ -206,8 +222,10 @@ def check_adjustment(
     query = causal_query(graph_or_model, x, y, effect, given)
     barred = filter(query.forbidden.__contains__, given)
     forbidden = {name: tuple(path_back(query.forbidden, name)[::-1]) for name in barred}
-    path = None if forbidden else open_path(query.back_door_graph, query.x, query.y, given)
-    return AdjustmentVerdict(query, given, forbidden, path)
+    if forbidden:
+        return AdjustmentVerdict(query, given, forbidden, None)
+    path = query.path_through_outcome or open_path(query.back_door_graph, query.x, query.y, given)
+    return AdjustmentVerdict(query, given, {}, path)
 
 
 def adjustment_sets(
@@ -275,6 +293,10 @@ def instruments(graph_or_model: Graph | HasGraph, x: Names, y: Names) -> dict[st
 def open_path(graph: ADMG, a: tuple[str, ...], b: tuple[str, ...], given: Names) -> Path | None:
     """A shortest path from ``a`` to ``b`` that the values of ``given`` leave open."""
     return PathSearch(_conditioning(graph, given), a).path_to(b)
+
+
+def _directed_path(names: Iterable[str]) -> Path:
+    return Path(tuple(Link(tail, "→", head) for tail, head in pairwise(names)))
 
 
 def _conditioning(graph: ADMG, given: Names) -> Conditioning:

@@ -114,7 +114,7 @@ def write(estimand: Product, outer: Collection[str], taken: Collection[str], not
             inner[name] = primes.get(name, -1) + 1
             while inner[name] and any(name + mark * inner[name] in taken for mark in "′'"):
                 inner[name] += 1
-        start, end = notation.sum if one.over[1:] else notation.sum_of_one
+        start, end = notation.sum if one.over[1:] or not one.over[0].isalnum() else notation.sum_of_one
         return Phrase(start, listed(one.over, inner), end, product(one.body, inner))
 
     def row(terms: tuple[Term, ...], primes: Mapping[str, int]) -> Phrase:

@@ -25,6 +25,7 @@ from cdn_core.graphs.estimand import Probability, Product, Sum, Term
 from cdn_core.graphs.names import in_words, require_known
 from cdn_core.models.approximate import error_of
 from cdn_core.models.events import LogEvent, at_level, describe, map_points
+from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.model import Model
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -182,6 +183,8 @@ class _Evaluation:
     def _conditional(self, term: Probability, scope: _Scope) -> _Table:
         model, axes = self.model, self._axes([[scope[name][0] for name in term.free]])
         shape = tuple(self.sizes[axis] for axis in axes)
+        if isinstance(model, Intervened):
+            model.require_density(term.of)
 
         def role(name: str) -> Role:
             x = scope[name][1].reshape([-1 if axis == scope[name][0] else 1 for axis in axes])

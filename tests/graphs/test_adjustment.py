@@ -144,3 +144,22 @@ def test_bad_sets_and_effects_are_refused():
     ]:
         with pytest.raises(cdn.QueryError, match=message):
             cdn.check_adjustment(graph, "X", "Y", **keywords)
+
+
+def test_a_set_for_direct_effects_serves_each_outcome_alone():
+    valid = 0
+    for seed in range(300):
+        graph, x, y, others = random_query(seed)
+        for z in subsets(others) if len(y) > 1 else ():
+            each = all(by_definition(graph, x, [one], "direct")(z) for one in y)
+            assert bool(cdn.check_adjustment(graph, x, y, z, "direct")) == each, seed
+            valid += each
+    assert valid
+
+
+def test_a_path_through_another_outcome_is_not_direct():
+    graph = cdn.parse_graph("dag { X -> A -> M -> B; X -> B }")
+    verdict = cdn.check_adjustment(graph, "X", ["A", "B"], effect="direct")
+    assert verdict.reason == "The path X → A → M → B is open."
+    assert len(verdict.notes) == 2
+    assert not list(cdn.adjustment_sets(graph, "X", ["A", "B"], "direct"))

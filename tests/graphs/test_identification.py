@@ -105,3 +105,8 @@ def test_an_effect_that_is_not_identified_has_no_value():
         cdn.QueryError, match=r"P\(Y \| do\(X\)\) is not identified. There is a hedge: X and Y"
     ):
         cdn.identify(model, "X", "Y").pdf(model, {"Y": 0}, do={"X": 0})
+
+
+def test_a_summed_name_of_several_words_is_in_braces():
+    found = cdn.identify(cdn.parse_graph('dag { X <- "birth year" -> Y; X -> Y }'), "X", "Y")
+    assert str(found) == "P(Y | do(X)) = Σ_{birth year} P(Y | X, birth year) P(birth year)"

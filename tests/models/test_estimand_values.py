@@ -98,3 +98,11 @@ def test_missing_values_and_variables_are_named():
         found.pdf(model, {"Y": 0}, do={})
     with pytest.raises(cdn.QueryError, match='no variable named "Z"'):
         found.pdf(model, {"Y": 0}, do={"X": 0})
+
+
+@pytest.mark.parametrize("name", ["M", "Y"])
+def test_a_constant_is_not_read_as_a_density(name):
+    graph = cdn.parse_graph("dag { X -> M -> Y; X <-> Y }")
+    done = cdn.random_model(graph, rng=0).do({name: 1})
+    with pytest.raises(cdn.SingularError, match=f"{name} is set to 1 by do, so it has no density"):
+        cdn.identify(graph, "X", "Y").pdf(done, {"Y": 1}, do={"X": 1})

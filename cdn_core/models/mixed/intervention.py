@@ -101,10 +101,14 @@ class Intervened(Model):
         return partial(self._measure, self.rest.restricted(free, self._others(condition), grid=grid))
 
     def log_conditional(self, event: Event, condition: Event, *, grid: bool = False) -> Array:
-        for name, x in self._set.items():
-            if isinstance(event.get(name), Value):
-                raise SingularError(f"{name} is set to {x:g} by do, so it has no density. Leave it out.")
+        self.require_density([name for name, role in event.items() if isinstance(role, Value)])
         return super().log_conditional(event, condition, grid=grid)
+
+    def require_density(self, names: Collection[str]) -> None:
+        """Refuse a continuous variable among ``names`` that is set."""
+        for name, x in self._set.items():
+            if name in names and name not in self.levels:
+                raise SingularError(f"{name} is set to {x:g} by do, so it has no density. Leave it out.")
 
     def posteriors(self, condition: Event) -> Posteriors | None:
         found = self.rest.posteriors(self._others(condition)) if self.rest.variables else {}
