@@ -104,7 +104,9 @@ def server_figures(graph: Document) -> None:
             ("observed", observed(plain)),
         ):
             print(f"chain of {length}, the others {title}:", update_cost(document, slide))
-    for key, document in {**examples(), "the opened graph": graph}.items():
+    # A view that is a table sends nothing when it is drawn again, so only plots are timed.
+    plots = {key: each for key, each in examples().items() if DensitySettings.of(each).view == "joint"}
+    for key, document in {**plots, "the opened graph": graph}.items():
         print(
             f"default plot of {key}:",
             update_cost(document, lambda workspace: workspace.load(workspace.document)),
