@@ -1,14 +1,15 @@
 """What to plot when the user has not said: which variables, over what range, and at what point.
 
 A window runs from the 0.2% to the 99.8% quantile, unless heavy tails would squeeze the body of the
-distribution into a few cells. For a CDN the quantiles are exact, from about five small queries. For a mixed
-CDN they come from one seeded weighted sample, since its CDFs may need integrals.
+distribution into a few cells. For a CDN the quantiles come from its CDF, in about three small queries. For a
+mixed CDN they come from one seeded weighted sample, since its CDFs may need integrals.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.structure import reachable
 from cdn_core.models.axis import Axis
 from cdn_core.models.events import Event, require_possible
+from cdn_core.models.inversion import invert
 from cdn_core.models.mixed.inference.cubature import effective_size
 from cdn_core.models.mixed.inference.simulation import particles
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -24,6 +26,7 @@ from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array
 
 _SHARES = np.array([0.002, 0.05, 0.25, 0.5, 0.75, 0.95, 0.998])
+_PROBIT_STEP = 0.1  # interpolating across this moves a quantile by far less than a plot can show
 _PARTICLES = 2048
 _ENOUGH_PARTICLES = 100
 _MAX_QUARTILE_RANGES = 10
@@ -108,7 +111,8 @@ def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str
     for name in continuous:
         if name not in quantiles:
             log_event = model.restricted([name], condition)
-            quantiles[name] = np.asarray(model.inverse_cdf(log_event, name, _SHARES, condition))
+            find = model.inverse_cdf if isinstance(model, MixedCDN) else partial(invert, step=_PROBIT_STEP)
+            quantiles[name] = np.asarray(find(log_event, name, _SHARES, condition))
     return {
         name: _around(name, quantiles[name]) if name in quantiles else _all_levels(model.levels[name])
         for name in names

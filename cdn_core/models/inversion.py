@@ -6,6 +6,7 @@ evaluations of the model on a few hundred points each; many take about ten on on
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -28,11 +29,14 @@ _LINEAR_STEP = 1e-4  # across so small a step in probits, interpolation is good 
 _MAX_ROUNDS = 200
 
 
-def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: int = 0) -> Array:
+def invert(
+    log_event: LogEvent, name: str, q: Array, event: Event, level_count: int = 0, step: float = _LINEAR_STEP
+) -> Array:
     """Return the least x with P(``name`` ≤ x | ``event``) ≥ q, for q in (0, 1].
 
     ``event`` must be possible, and may itself bound ``name``. With a ``level_count`` the variable is
     ordinal, and x is an index. The result has the broadcast shape of ``q`` and the event.
+    A few quantiles are interpolated across at most ``step`` probits, so a larger one is quicker and rougher.
     """
     batch = np.broadcast_shapes(q.shape, batch_of(event))
     flat = map_points(event, lambda x: x.reshape(()) if x.size == 1 else np.broadcast_to(x, batch).ravel())
@@ -55,7 +59,7 @@ def invert(log_event: LogEvent, name: str, q: Array, event: Event, level_count: 
             lambda x, rows: excess(x, rows) + 1e-12, points, targets.size, not log_total.ndim
         ).reshape(batch)
     upper = np.maximum(_first_reached(excess, BRACKETS, targets.size, not log_total.ndim), 1)
-    narrow = _by_sections if targets.size <= _FEW else _by_interpolation
+    narrow = partial(_by_sections, step=step) if targets.size <= _FEW else _by_interpolation
     return narrow(excess, BRACKETS[upper - 1], BRACKETS[upper]).reshape(batch)
 
 
@@ -79,7 +83,7 @@ def _first_reached(excess: _Excess, points: Array, count: int, shared: bool) -> 
     return low
 
 
-def _by_sections(excess: _Excess, low: Array, high: Array) -> Array:
+def _by_sections(excess: _Excess, low: Array, high: Array, step: float) -> Array:
     """Cut each bracket into many at once: for a few rows, calls cost more than points."""
     rows = np.arange(len(low))
     for _ in range(_MAX_ROUNDS):
@@ -87,10 +91,10 @@ def _by_sections(excess: _Excess, low: Array, high: Array) -> Array:
         y = excess(x, rows)
         upper = np.clip((y < 0).sum(axis=0), 1, len(x) - 1)
         low, high, below, above = x[upper - 1, rows], x[upper, rows], y[upper - 1, rows], y[upper, rows]
-        if ((above - below < _LINEAR_STEP) | (high - low <= 2 * np.spacing(np.abs(high)))).all():
+        if ((above - below < step) | (high - low <= 2 * np.spacing(np.abs(high)))).all():
             break
     # At a jump there is nothing to interpolate: only the high end has reached its target.
-    smooth = (above > below) & (above - below < _LINEAR_STEP)
+    smooth = (above > below) & (above - below < step)
     share = np.divide(above, above - below, out=np.zeros(len(rows)), where=smooth)
     return high - np.clip(share, 0, 1) * (high - low)
 
