@@ -35,7 +35,7 @@ def actions(visitor: Visitor, size: int) -> Iterator[str]:
     visitor.control("undo").click()
     expect(visitor.node(f"X{size}", "twin")).to_have_count(0)
     yield "Undo"
-    visitor.control("twin").select_option("dag")
+    visitor.control("twin").select_option("moral")
     expect(visitor.node("f1", "twin")).to_have_count(0)
     yield "Change the equivalent view"
     for key, sign in (("messages", "The plan"), ("data", "From a table to a model"), ("text", "Syntax")):
