@@ -49,7 +49,8 @@ function showFragment(fragment) {
 function flushFragment() {
   if (wantedFragment === null) return
   const earlierAddress = location.href
-  history.replaceState(tabState.mark, "", `#${wantedFragment}`)
+  // A needless change could land on the entry that Back is just bringing up.
+  if (location.hash !== `#${wantedFragment}`) history.replaceState(tabState.mark, "", `#${wantedFragment}`)
   remember({address: location.href, earlierAddress})
   wantedFragment = null
 }

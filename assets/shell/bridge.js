@@ -63,9 +63,9 @@ export function render({model, view}) {
     writeItem("localStorage", `${PREFIX}look`, {dark, presenting})
   })
 
-  addEventListener("hashchange", () => {
+  addEventListener("hashchange", ({newURL}) => {
     wantedFragment = null
-    tell("navigate", {fragment: location.hash.slice(1)})
+    tell("navigate", {fragment: new URL(newURL).hash.slice(1)})
   })
   let storageTimer = null // a drag in another tab writes many times a second
   addEventListener("storage", ({key}) => {

@@ -8,6 +8,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context
 from threading import Event
 from typing import Any
 
@@ -74,7 +75,8 @@ class EventQueue:
         elif not self._loop.is_closed():
             # Bokeh announces a new callback by an event, which is lost if it comes from another thread
             # while the document's held events are being sent. So add it from the server's loop.
-            self._loop.call_soon_threadsafe(self._schedule)
+            # It gets an empty context, or the caller's checkpoint watcher would go along and stop it.
+            self._loop.call_soon_threadsafe(self._schedule, context=Context())
 
     def end(self) -> None:
         """Run nothing more."""

@@ -1,5 +1,6 @@
 """Work that ends after the page has moved on, and work that gives way."""
 
+import asyncio
 import inspect
 import time
 
@@ -7,7 +8,7 @@ import panel as pn
 import pytest
 from panel.io import document as panel_document
 
-from cdn_core.progress import checkpoint
+from cdn_core.progress import checkpoint, watched_by
 from explorer.shell import event_queue, throttling, work
 from explorer.shell.visit import Visit
 from explorer.shell.work import Job, Latest, run_in_background
@@ -168,3 +169,15 @@ def test_the_visitor_can_stop_work_that_keeps_them_waiting(visit, monkeypatch):
 def test_panel_still_has_the_private_queue_that_events_flush():
     assert event_queue._UNSENT is panel_document._WRITE_MSGS
     assert "_WRITE_MSGS" in inspect.getsource(panel_document.schedule_write_events)
+
+
+def test_an_event_sent_from_background_work_is_not_stopped_with_that_work(monkeypatch):
+    loop, seen = asyncio.new_event_loop(), []
+    events = event_queue.EventQueue(None)
+    monkeypatch.setattr(events, "_loop", loop)
+    monkeypatch.setattr(events, "_schedule", lambda: (checkpoint(), seen.append("event")))
+    with watched_by(lambda: seen.append("watcher")):
+        events.add_threadsafe(lambda: None, slow=False)
+    loop.run_until_complete(asyncio.sleep(0))
+    loop.close()
+    assert seen == ["event"]

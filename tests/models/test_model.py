@@ -43,7 +43,8 @@ def test_a_marginal_family_saves_all_of_its_own_arguments(family):
 @both
 def test_tab_completion_lists_only_what_users_call(model):
     own = {"factors", "all_factors", "ordinal", "latent"} if model is PLAIN else {"marginals", "copulas"}
-    shared = {*QUERIES, "beliefs", "conditional_cdfs", "renamed", "graph", "variables", "types", "levels"}
+    shared = {*QUERIES, "beliefs", "conditional_cdfs", "do", "renamed"}
+    shared |= {"graph", "variables", "types", "levels"}
     assert {name for name in dir(model) if not name.startswith("_")} == own | shared
 
 
