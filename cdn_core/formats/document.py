@@ -14,8 +14,10 @@ from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import default_factor, default_family
 from cdn_core.formats.texts.drawing import Drawing, drawing_of
 from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.effect_marks import EffectMarks, NodeMark
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.kinds import GraphKind, KindKey, graph_kind
+from cdn_core.graphs.names import require_known
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.intervention import Intervened
@@ -42,6 +44,8 @@ class Document:
         The page's own settings: any JSON values.
     title
         A name for the whole.
+    effect
+        The exposures, the outcomes and what is adjusted for. Like selection, they need a kind with arrows.
     """
 
     kind: KindKey
@@ -51,6 +55,7 @@ class Document:
     pinned: tuple[Claim, ...] = ()
     view: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
+    effect: EffectMarks = field(default_factory=EffectMarks)
 
     def __post_init__(self) -> None:
         kind = self.graph_kind
@@ -65,6 +70,10 @@ class Document:
                 edge = (" -> " if edge_kind == "directed" else " <-> ").join(pairs[0])
                 subject = kind.noun[0].upper() + kind.noun[1:]
                 raise ModelError(f"{subject} cannot hold {edge}; use the kind {graph.kind.key!r}.")
+        require_known(self.effect.names, graph.index, ModelError)
+        if (self.effect or graph.selected) and "directed" not in kind.edges:
+            mark = next(mark for mark, names in self.marked.items() if names)
+            raise ModelError(f'The mark "{mark}" needs a kind with arrows, which {kind.noun} is not.')
         object.__setattr__(self, "pinned", tuple(self.pinned))
 
     @property
@@ -73,9 +82,22 @@ class Document:
         return graph_kind(self.kind)
 
     @property
+    def marked(self) -> dict[NodeMark, tuple[str, ...]]:
+        """The variables under each mark: those of the effect, and selection."""
+        graph, effect = self.model.graph, self.effect
+        selected = tuple(sorted(graph.selected, key=graph.index.__getitem__))
+        return {
+            "exposure": effect.exposure,
+            "outcome": effect.outcome,
+            "adjusted": effect.adjusted,
+            "selected": selected,
+        }
+
+    @property
     def drawing(self) -> Drawing:
-        """What a graph text can hold of this document: graph, positions and the claim's variables."""
-        return Drawing(self.model.graph, self.positions, self.claim.given, self.claim.a, self.claim.b)
+        """What a graph text can hold of this document: graph, positions and marks."""
+        effect = self.effect
+        return Drawing(self.model.graph, self.positions, effect.adjusted, effect.exposure, effect.outcome)
 
 
 def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Document) -> Document:
@@ -83,7 +105,7 @@ def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Docum
     if isinstance(source, Document):
         return source
     if isinstance(source, CDN | MixedCDN | MarkovNetwork):
-        return Document(source.graph.kind.key, source, place(source.graph))
+        return Document(kind_for(source.graph), source, place(source.graph))
     if isinstance(source, Intervened):
         raise ModelError(
             "A model made by do cannot be saved whole. Save its .original, or its .rest: the model of "
@@ -101,9 +123,22 @@ def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Docum
             name: default_factor(default_family(scope), scope) for name, scope in graph.factors.items()
         }
         model = CDN(factors, variables=graph.nodes, latent=graph.latent)
+    claim, effect = questions_of(drawing)
+    positions = place(graph, rescaled(drawing.positions))
+    return Document(kind_for(graph, effect), model, positions, claim, effect=effect)
+
+
+def kind_for(graph: Graph, effect: EffectMarks | None = None) -> KindKey:
+    """The graph's own kind, or "admg" if that has no arrows and its marks need them."""
+    return "admg" if graph.kind.key == "bidirected" and (effect or graph.selected) else graph.kind.key
+
+
+def questions_of(drawing: Drawing) -> tuple[Claim, EffectMarks]:
+    """What a text's marks ask: an effect or, of a graph with factors, which has no effects, a claim."""
+    if isinstance(drawing.graph, ADMG):
+        return Claim(), EffectMarks(drawing.exposure, drawing.outcome, drawing.adjusted)
     # A text may mark a variable twice, but it can have one part in a claim: being given comes first.
     parts = dict.fromkeys(drawing.outcome, "b") | dict.fromkeys(drawing.exposure, "a")
-    parts |= dict.fromkeys(drawing.conditioned, "given")
+    parts |= dict.fromkeys(drawing.adjusted, "given")
     a, b = ([name for name, part in parts.items() if part == side] for side in "ab")
-    claim = Claim.of(a, b, given=drawing.conditioned)
-    return Document(graph.kind.key, model, place(graph, rescaled(drawing.positions)), claim)
+    return Claim.of(a, b, given=drawing.adjusted), EffectMarks()

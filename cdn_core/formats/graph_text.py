@@ -63,7 +63,7 @@ def parse_drawing(text: str) -> Drawing:
     --------
     >>> import cdn_core as cdn
     >>> drawing = cdn.parse_drawing('dag { X -> M -> Y  M [adjusted, pos="1,0"] }')
-    >>> drawing.conditioned, drawing.positions
+    >>> drawing.adjusted, drawing.positions
     (('M',), {'M': (1.0, 0.0)})
     """
     if not isinstance(text, str):
@@ -265,7 +265,8 @@ def _attributes(drawing: Drawing, dot: bool = False) -> dict[str, str]:
         "latent": graph.latent,
         "exposure": drawing.exposure,
         "outcome": drawing.outcome,
-        "adjusted": drawing.conditioned,
+        "adjusted": drawing.adjusted,
+        "selected": graph.selected,
     }
     for flag, names in flags.items():
         for name in lists.keys() & names:

@@ -16,16 +16,17 @@ from cdn_core.errors import QueryError
 from cdn_core.factors.distribution import Distribution
 from cdn_core.formats.document import Document
 from cdn_core.formats.saved.writing import contents_of
+from cdn_core.graphs.adjustment import check_adjustment
 from cdn_core.graphs.claims import Claim, with_named_levels
 from cdn_core.graphs.separation import judge
 from cdn_core.models.markov_network import MarkovNetwork
 
 _WIDTH = 100
-_OPTIONAL = ("latent", "ordinal", "directed", "bidirected")  # arguments that are left out when empty
+_OPTIONAL = ("latent", "selected", "ordinal", "directed", "bidirected")  # left out when empty
 
 
 def to_python(document: Document) -> str:
-    """A script whose ``model`` equals the document's. It prints a few samples, and each claim's verdict."""
+    """A script whose ``model`` equals the document's. It prints a few samples, and each verdict."""
     contents_of(document)  # refuses a user-defined family, whose code we do not have
     writer = _Writer()
     body = [f"title = {document.title!r}"] if document.title else []
@@ -34,6 +35,7 @@ def to_python(document: Document) -> str:
         body += ["print(model.sample(5, rng=0))"]
     claims = dict.fromkeys((document.claim, *document.pinned))
     body += [_question(document, claim) for claim in claims if claim.a and claim.b]
+    body += _effect(document)
     head = ['"""A model exported from CDN Explorer."""', "", "import cdn_core as cdn"]
     return "\n".join([*head, *sorted(writer.imports), "", *body]).rstrip() + "\n"
 
@@ -49,6 +51,20 @@ def _question(document: Document, claim: Claim) -> str:
     except QueryError:  # a claim about a continuous variable's minimum, say
         return f"# Not askable of this model: {line}"
     return line
+
+
+def _effect(document: Document) -> list[str]:
+    """The lines that name the marked variables and, if the model takes the question, judge the set."""
+    effect = document.effect
+    if not effect:
+        return []
+    lines = ["", *(f"{mark} = {list(names)!r}" for mark, names in effect.by_mark.items())]
+    line = "print(cdn.check_adjustment(model, exposure, outcome, given=adjusted))"
+    try:
+        check_adjustment(document.model, effect.exposure, effect.outcome, effect.adjusted)
+    except QueryError:  # no outcome is marked yet, say
+        return [*lines, f"# Not askable of this model: {line}"]
+    return [*lines, line]
 
 
 def _arguments(value: Any) -> dict[str, Any]:

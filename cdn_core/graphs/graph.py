@@ -33,6 +33,8 @@ class ADMG(BaseGraph):
         Pairs of names, kept in their given order; repeats merge.
     latent
         The variables that cannot be observed.
+    selected
+        The variables that the sample was selected on. Every verdict on the graph is given their values.
 
     Examples
     --------
@@ -48,6 +50,7 @@ class ADMG(BaseGraph):
     directed: tuple[Pair, ...]
     bidirected: tuple[Pair, ...]
     latent: frozenset[str]
+    selected: frozenset[str]
     factors = MappingProxyType({})
 
     def __init__(
@@ -56,6 +59,7 @@ class ADMG(BaseGraph):
         directed: Iterable[Sequence[str]] = (),
         bidirected: Iterable[Sequence[str]] = (),
         latent: Names = (),
+        selected: Names = (),
     ) -> None:
         arrows = tuple(dict.fromkeys(_edges(directed, "->")))
         arcs = _distinct_pairs(_edges(bidirected, "<->"))
@@ -64,6 +68,12 @@ class ADMG(BaseGraph):
         object.__setattr__(self, "directed", arrows)
         object.__setattr__(self, "bidirected", arcs)
         object.__setattr__(self, "latent", self._known(latent))
+        object.__setattr__(self, "selected", self._known(selected))
+        if both := self.latent & self.selected:
+            raise GraphError(
+                f'"{min(both)}" cannot be both latent and selected: the value of a selected variable is '
+                "known, being the same throughout the sample. Take one of the marks away."
+            )
         if len(self.order) < len(self.nodes):
             raise GraphError(
                 f"The arrows {' -> '.join(self._cycle())} form a cycle. The graph must be acyclic: "
@@ -85,7 +95,7 @@ class ADMG(BaseGraph):
     @property
     def as_written(self) -> Hashable:
         """Equal for two graphs only if they also list their parts in the same order and direction."""
-        return self.nodes, self.directed, self.bidirected, self.latent
+        return self.nodes, self.directed, self.bidirected, self.latent, self.selected
 
     def renamed(self, mapping: Mapping[str, str]) -> "ADMG":
         """The same graph with the names in ``mapping`` replaced."""
@@ -96,6 +106,7 @@ class ADMG(BaseGraph):
             [(new[tail], new[head]) for tail, head in self.directed],
             [(new[one], new[other]) for one, other in self.bidirected],
             [new[name] for name in self.latent],
+            [new[name] for name in self.selected],
         )
 
     def subgraph(self, names: Names) -> "ADMG":
@@ -106,6 +117,7 @@ class ADMG(BaseGraph):
             filter(kept.issuperset, self.directed),
             filter(kept.issuperset, self.bidirected),
             self.latent & kept,
+            self.selected & kept,
         )
 
     def without_arrows(self, arrows: Iterable[Pair]) -> "ADMG":
@@ -117,16 +129,21 @@ class ADMG(BaseGraph):
             parents[head] = tuple(tail for tail in parents[head] if (tail, head) not in gone)
         graph = object.__new__(ADMG)
         shared = {
-            name: getattr(self, name) for name in ("nodes", "bidirected", "latent", "index", "scopes_on")
+            name: getattr(self, name)
+            for name in ("nodes", "bidirected", "latent", "selected", "index", "scopes_on")
         }
         directed = tuple(filterfalse(gone.__contains__, self.directed))
         vars(graph).update(shared, directed=directed, _parents=parents, _children=children)
         return graph
 
+    def __repr__(self) -> str:
+        parts = ("nodes", "directed", "bidirected", "latent", *(["selected"] if self.selected else []))
+        return f"ADMG({', '.join(f'{part}={getattr(self, part)!r}' for part in parts)})"
+
     @cached_property
     def _unordered(self) -> Hashable:
         arcs = frozenset(map(frozenset, self.bidirected))
-        return frozenset(self.nodes), frozenset(self.directed), arcs, self.latent
+        return frozenset(self.nodes), frozenset(self.directed), arcs, self.latent, self.selected
 
     def _cycle(self) -> list[str]:
         # Whatever the topological sort left over has a left-over parent, so walking up must repeat.

@@ -52,6 +52,8 @@ class BaseGraph:
 
     nodes: tuple[str, ...]
     latent: frozenset[str]
+    selected: frozenset[str] = frozenset()
+    """The variables that the sample was selected on. Only an ADMG has any."""
     directed: tuple[Pair, ...]
     bidirected: tuple[Pair, ...]
     factors: Mapping[str, tuple[str, ...]]

@@ -24,11 +24,16 @@ from explorer.state.workspace import Workspace
 from explorer.views.confirmation import list_of_losses
 
 _GROUP = ("A -> {B C}", "an edge to each of a group")
+_MARKS = (
+    ("X [exposure]; Y [outcome]", "the effect to ask about"),
+    ("Z [adjusted]", "a variable to adjust for"),
+    ("S [selected]", "the sample is selected on S"),
+)
 _SYNTAX: dict[KindKey, tuple[tuple[str, str], ...]] = {
     "cdn": (("f(A, B, C)", "a factor on three variables"), ("D", "a variable with no factor")),
     "bidirected": (("A <-> B <-> C", "two bidirected edges"), ("A <-> {B C}", _GROUP[1])),
-    "dag": (("A -> B <- C", "two arrows"), _GROUP),
-    "admg": (("A -> B <-> C", "an arrow and a bidirected edge"), _GROUP),
+    "dag": (("A -> B <- C", "two arrows"), _GROUP, *_MARKS),
+    "admg": (("A -> B <-> C", "an arrow and a bidirected edge"), _GROUP, *_MARKS),
     "factor": (
         ("A -- B -- C", "a factor on each edge"),
         ("f(A, B, C)", "a factor on three variables"),
@@ -65,6 +70,11 @@ def _drawing(text: str, earlier: Graph) -> Drawing:
     return drawing.named_after(earlier) if earlier.undirected else drawing
 
 
+def _written(document: Document) -> Hashable:
+    """All that the text says of a document."""
+    return document.model.graph.as_written, document.effect
+
+
 class _TextTab:
     """The visitor's own wording stays in the box for as long as the graph is the one that it made.
 
@@ -81,14 +91,14 @@ class _TextTab:
         self._fault = ""
         self._losses: tuple[str, ...] = ()
         workspace.watch(lambda: self._parser.finished, self._take_parsed)
-        workspace.watch(lambda: workspace.document.model.graph.as_written, self._drop_stale_draft)
+        workspace.watch(lambda: _written(workspace.document), self._drop_stale_draft)
 
     def inputs(self) -> object:
-        return self._workspace.document.model.graph.as_written, self._draft, self._fault, self._losses
+        return _written(self._workspace.document), self._draft, self._fault, self._losses
 
     def render(self, form: Form) -> Node:
         document = self._workspace.document
-        text = to_text(Drawing(document.model.graph)) if self._draft is None else self._draft
+        text = to_text(replace(document.drawing, positions={})) if self._draft is None else self._draft
         examples = (*_SYNTAX[document.kind], *_FOR_ALL)
         invalid = str(bool(self._fault)).lower()
         return h.div(".text-tab.padded")[
@@ -113,7 +123,7 @@ class _TextTab:
         ]
 
     def _type(self, text: str) -> None:
-        self._draft, self._draft_graph = text, self._workspace.document.model.graph.as_written
+        self._draft, self._draft_graph = text, _written(self._workspace.document)
         # Every keystroke of a run is read against the document that the run began with, so that a
         # half-typed line cannot cost a factor its parameters.
         gesture = self._workspace.gesture
@@ -149,13 +159,13 @@ class _TextTab:
             return
         self._fault, self._losses = (parsed.fault, parsed.losses) if parsed else (self._parser.error, ())
         if parsed and (after := parsed.after):
-            self._draft_graph = after.model.graph.as_written
+            self._draft_graph = _written(after)
             tab = Showing.of(self._workspace.document)
             self._workspace.gesture = parsed.gesture
             self._workspace.edit(lambda _: Showing.changed(after, **dict(tab)))
 
     def _drop_stale_draft(self) -> None:
-        if self._workspace.document.model.graph.as_written != self._draft_graph:
+        if _written(self._workspace.document) != self._draft_graph:
             self._discard()
 
     def _discard(self) -> None:

@@ -25,11 +25,12 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import document_of
 from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.claims import Claim, parse_claim
+from cdn_core.graphs.effect_marks import NODE_MARKS, EffectMarks
 from cdn_core.graphs.kinds import GRAPH_KINDS
 from cdn_core.models.checks import breaking
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_marginal
 from cdn_core.models.ordinal import VariableType
-from explorer.state.edits import carrying_over, claim_edits, graph_edits, model_edits, reading
+from explorer.state.edits import carrying_over, claim_edits, effect_edits, graph_edits, model_edits, reading
 from explorer.state.edits import graph_edits as conversions
 from explorer.state.edits.carrying_over import losses
 from explorer.state.workspace import Workspace
@@ -81,7 +82,7 @@ class Case:
     arguments: tuple
     nodes: tuple = ()
     facts: str = ""
-    """Of "claim", "pins", "kind", "edges", "latent", "place", "levels", "family" and "parameters"."""
+    """Of "claim", "pins", "kind", "edges", "latent", "marks", "place", "levels", "family", "parameters"."""
     renames: tuple = ()
 
     @property
@@ -125,7 +126,7 @@ def deleting(d, r):
     if graph.directed and r.random() < 0.5:
         arrow = r.choice(graph.directed)
         return Case(([edge_id("directed", *arrow)],), arrow, STRUCTURE)
-    return on_all([r.choice(list(d.positions))], STRUCTURE + " place levels latent")
+    return on_all([r.choice(list(d.positions))], STRUCTURE + " place levels latent marks")
 
 
 def renaming_one(d, r):
@@ -193,6 +194,9 @@ EDITS = {
     claim_edits.with_pin: lambda d, r: Case((Claim("A", "B"),)),
     claim_edits.flagged: lambda d, r: Case((d,)),
     claim_edits.without_pin: lambda d, r: Case((r.choice(d.pinned),), facts="pins"),
+    effect_edits.with_effect: lambda d, r: Case((EffectMarks("B", "A"),), d.model.variables, "marks"),
+    effect_edits.with_adjusted: lambda d, r: Case((["L"],), ("L", "B"), "marks"),
+    effect_edits.with_mark: lambda d, r: on_all([variable(d, r)], "marks", r.choice(NODE_MARKS)),
     conversions.as_kind: lambda d, r: Case(
         (r.choice(list(GRAPH_KINDS)),), tuple(d.model.variables), "kind edges"
     ),
@@ -235,6 +239,7 @@ def facts(document):
     for name in model.variables:
         found["levels", name] = model.types[name]
         found["latent", name] = name in graph.latent
+        found["marks", name] = [mark for mark, names in document.marked.items() if name in names]
         found["edges", name] = set(graph.parents(name)), set(graph.spouses(name))
     if document.kind == "factor":
         found |= {("parameters", name): own for name, own in model.factors.items()}

@@ -198,7 +198,8 @@ def test_positions_and_roles_carry_over(text):
     drawing = parse_drawing(text)
     assert drawing.positions == {"x": (0.001, 200), "y": (-1, 0)}
     document = document_of(drawing)
-    assert document.claim == Claim.of("x", "y", given=["z", "s"])
+    assert (document.claim, document.effect.exposure, document.effect.outcome) == (Claim(), ("x",), ("y",))
+    assert drawing.conditioned == ("z", "s") == (*document.effect.adjusted, *document.model.graph.selected)
     assert document.positions.keys() == {"x", "y", "z", "s"}
 
 
@@ -208,7 +209,7 @@ def test_selected_and_fixed_nodes_are_conditioned_on():
 
 
 def test_a_variable_marked_twice_has_one_part_in_the_claim():
-    assert parse_document("dag { x [e, a] y [e, o] }").claim == Claim.of("y", (), given="x")
+    assert parse_document("cdn { x [e, a] y [e, o] }").claim == Claim.of("y", (), given="x")
 
 
 @pytest.mark.parametrize("text", ["cdn { W U [latent] f(X, U) g(U Y) }", "W; U [u]; f(X, U), g(U, Y)"])

@@ -19,6 +19,7 @@ from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, MAX_SCOPE, check_size
 from cdn_core.formats.saved import schema
 from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.claims import Claim, Condition, check_claim, parse_claim, with_named_levels
+from cdn_core.graphs.effect_marks import EffectMarks
 from cdn_core.graphs.graph import ADMG, Bipartite, FactorGraph, Graph
 from cdn_core.graphs.kinds import graph_kind
 from cdn_core.graphs.names import fresh_name, require_known
@@ -60,8 +61,9 @@ def document_from(file: schema.File, check_graph: Callable[[Graph], None] | None
     with _reading("a claim"):
         claim, *pinned = (_claim(entry, model) for entry in (file.claim or schema.Claim(), *file.pinned))
     with _reading("the graph"):
+        effect = EffectMarks(**dict(file.effect or ()))
         return Document(
-            file.kind, model, place(graph, positions), claim, tuple(pinned), file.view, file.title
+            file.kind, model, place(graph, positions), claim, tuple(pinned), file.view, file.title, effect
         )
 
 
@@ -72,6 +74,8 @@ def _refuse_parts_of_other_kinds(file: schema.File) -> None:
     allowed = {"marginal": not kind.has_factors, "cutpoints": kind.factor_shape == "function"}
     for key in (key for key in allowed if not allowed[key]):
         foreign += [f"{key} on a variable" for each in file.variables if getattr(each, key) is not None]
+    if "directed" not in kind.edges:
+        foreign += [f"the selected variable {each.name}" for each in file.variables if each.selected]
     if kind.factor_shape == "function":
         foreign += [f"the unordered variable {each.name}" for each in file.variables if not each.ordered]
     if kind.undirected:
@@ -102,13 +106,14 @@ def _graph(file: schema.File, factors: Mapping[str, schema.Factor]) -> Graph:
     names = [variable.name for variable in file.variables]
     _refuse_repeats(names, "variables")
     latent = [variable.name for variable in file.variables if variable.latent]
+    selected = [variable.name for variable in file.variables if variable.selected]
     scopes = {name: entry.variables for name, entry in factors.items()}
     check_size("It", sum(map(len, scopes.values())), MAX_EDGES, "edges")
     kind = graph_kind(file.kind)
     graph = (
         (FactorGraph if kind.undirected else Bipartite)(names, scopes, latent)
         if kind.has_factors
-        else ADMG(names, file.directed, file.bidirected, latent)
+        else ADMG(names, file.directed, file.bidirected, latent, selected)
     )
     if names:  # once variables are listed, an unlisted name is a typing error
         require_known(graph.nodes, dict.fromkeys(names), FormatError)

@@ -125,6 +125,7 @@ class Variable(Entry):
     name: Name
     position: Position | None = None
     latent: bool = False
+    selected: bool = False
     levels: Many[str | int] | None = None
     ordered: bool = True
     cutpoints: Many[float] | None = None
@@ -159,6 +160,14 @@ class Claim(Entry):
 _Claim: TypeAlias = Annotated[Claim, _or_just("text")]
 
 
+class Effect(Entry):
+    """The marks of the effect that is asked about."""
+
+    exposure: Many[Name] = []
+    outcome: Many[Name] = []
+    adjusted: Many[Name] = []
+
+
 class File(Entry):
     """The whole file."""
 
@@ -173,4 +182,5 @@ class File(Entry):
     copulas: list[Copula] = Field([], max_length=MAX_EDGES, fail_fast=True)
     claim: _Claim | None = None
     pinned: list[_Claim] = Field([], max_length=MAX_NODES, fail_fast=True)
+    effect: Effect | None = None
     view: dict[str, Any] = {}

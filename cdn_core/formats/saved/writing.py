@@ -39,7 +39,9 @@ def contents_of(document: Document) -> dict[str, Any]:
             {"variables": copula.variables, "family": copula.family, "theta": copula.theta}
             for copula in model.copulas
         ]
-    contents.update(claim=_claim(document.claim), pinned=list(map(_claim, document.pinned)), view=view)
+    contents.update(claim=_claim(document.claim), pinned=list(map(_claim, document.pinned)))
+    effect = {mark: marked for mark, marked in document.effect.by_mark.items() if marked}
+    contents.update(effect=effect, view=view)
     return {key: value for key, value in contents.items() if value}
 
 
@@ -60,6 +62,8 @@ def _variable(document: Document, name: str) -> dict[str, Any]:
     model, entry = document.model, _named(document, name)
     if name in model.graph.latent:
         entry["latent"] = True
+    if name in model.graph.selected:
+        entry["selected"] = True
     if isinstance(model, CDN):
         if ordinal := model.ordinal.get(name):
             entry.update(levels=ordinal.levels, cutpoints=ordinal.cutpoints)

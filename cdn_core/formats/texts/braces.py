@@ -37,7 +37,8 @@ _FLAGS: Mapping[str, Mark] = {
     **dict.fromkeys(("latent", "l", "unobserved", "u", "hidden"), "latent"),
     **dict.fromkeys(("exposure", "source", "e"), "exposure"),
     **dict.fromkeys(("outcome", "target", "o"), "outcome"),
-    **dict.fromkeys(("adjusted", "a", "selected", "s"), "conditioned"),
+    **dict.fromkeys(("adjusted", "a"), "conditioned"),
+    **dict.fromkeys(("selected", "s"), "selected"),
 }
 _FACTOR_KEYS = ("factor", "potential")  # which mark a node as a CDN's function, and as an ordinary factor
 _KEYS = {
@@ -361,7 +362,7 @@ def _add_nodes(
         ):
             builder.mark(name, "latent" if numbered else "conditioned")
             builder.note(
-                at, f"{name} is drawn as a square, and was read as {'latent' if numbered else 'given'}."
+                at, f"{name} is drawn as a square, and was read as {'latent' if numbered else 'adjusted'}."
             )
         if attributes:
             _describe(builder, name, attributes, at, dot, y_up)

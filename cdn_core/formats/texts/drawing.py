@@ -24,7 +24,7 @@ from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of
 from cdn_core.graphs.names import numbered_factors
 
 End: TypeAlias = Literal["tail", "arrow", "circle"]
-Mark: TypeAlias = Literal["latent", "conditioned", "exposure", "outcome"]
+Mark: TypeAlias = Literal["latent", "selected", "conditioned", "exposure", "outcome"]
 
 _MAX_NOTES = 10
 
@@ -36,13 +36,11 @@ class Drawing:
     Parameters
     ----------
     graph
-        The structure, with its latent marks.
+        The structure, with its latent and selected marks.
     positions
         Where nodes sit, in the text's own units with y growing downward. Some or all may be missing.
-    conditioned
-        The variables marked ``adjusted`` or ``selected``.
-    exposure, outcome
-        The variables so marked: the two sides of the question that the author had in mind.
+    adjusted, exposure, outcome
+        The variables so marked: the effect that the author had in mind, and what is adjusted for.
     notes
         Sentences about whatever the reader left out or could have read another way.
     unnamed
@@ -51,11 +49,17 @@ class Drawing:
 
     graph: Graph
     positions: Mapping[str, Point] = field(default_factory=dict)
-    conditioned: tuple[str, ...] = ()
+    adjusted: tuple[str, ...] = ()
     exposure: tuple[str, ...] = ()
     outcome: tuple[str, ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
     unnamed: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def conditioned(self) -> tuple[str, ...]:
+        """The variables marked ``adjusted`` or ``selected``."""
+        selected = filter(self.graph.selected.__contains__, self.graph.nodes)
+        return tuple(dict.fromkeys([*self.adjusted, *selected]))
 
     def named_after(self, earlier: Graph) -> Drawing:
         """The drawing in which each unnamed factor has the name of the ``earlier`` one on its variables.
@@ -238,14 +242,17 @@ class DrawingBuilder:
             if spellings.setdefault(unicodedata.normalize("NFC", name), name) != name:
                 self.note(at, f"{shown(name)} is spelt with two kinds of accent, which makes two variables.")
         marks = self.marks
-        roles = tuple(marks["conditioned"]), tuple(marks["exposure"]), tuple(marks["outcome"])
+        # A graph with factors has no selection, so there it is one more thing that is given.
+        adjusted = marks["conditioned"] | (marks["selected"] if self.bipartite else {})
+        roles = tuple(adjusted), tuple(marks["exposure"]), tuple(marks["outcome"])
         unnamed = tuple(name for name in graph.factors if name not in self.factors)
         return Drawing(graph, self.positions, *roles, tuple(self.notes), unnamed)
 
     def _graph(self) -> Graph:
         latent = frozenset(self.marks["latent"])
         if self.bipartite is None:
-            return ADMG(tuple(self.nodes), tuple(self.directed), tuple(self.bidirected), latent)
+            selected = tuple(self.marks["selected"])
+            return ADMG(tuple(self.nodes), tuple(self.directed), tuple(self.bidirected), latent, selected)
         for mark, names in self.marks.items():
             for name in names.keys() & self.factors.keys():
                 raise self.source.error(

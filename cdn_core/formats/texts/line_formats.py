@@ -15,7 +15,7 @@ _LEGACY_MARKS: Mapping[str, Mark] = {
     "E": "exposure",
     "O": "outcome",
     "A": "conditioned",
-    "S": "conditioned",
+    "S": "selected",
     "U": "latent",
 }
 _TETRAD_SECTION = re.compile(r"(graph [a-z ]++|[a-z ]{0,30}triples[^:]*+):\s*+", re.IGNORECASE)
@@ -142,7 +142,7 @@ def _add_tetrad_node(builder: DrawingBuilder, written: str, at: int) -> str:
         )
     builder.add_node(name, at)
     if name != written:
-        builder.mark(name, "latent" if brackets == "()" else "conditioned")
+        builder.mark(name, "latent" if brackets == "()" else "selected")
     return name
 
 

@@ -1,9 +1,9 @@
 """Put a document on another model while keeping all that still applies, and say what could not be kept.
 
 Every edit comes through `with_model`. One that leaves the graph and the levels alone sets parameters,
-families or claims, and so names all that it changes. Any other should keep the claim, the pins, each
-variable's type and each part's family: `losses` compares the two documents for those. What a conversion does
-to the distribution, only the conversion can say.
+families or claims, and so names all that it changes. Any other should keep the claim, the pins, the marks,
+each variable's type and each part's family: `losses` compares the two documents for those. What a conversion
+does to the distribution, only the conversion can say.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,9 +21,11 @@ from cdn_core.editing.correspondence import (
     restricted_claim,
 )
 from cdn_core.editing.editor import AnyModel, editor_of
-from cdn_core.formats.document import Document
+from cdn_core.formats.document import Document, kind_for
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.effect_marks import EffectMarks
+from cdn_core.graphs.graph import ADMG, Graph
+from cdn_core.graphs.names import in_words
 from explorer.state.page_limits import check_graph_fits
 from explorer.state.settings import moved_view, renamed_view
 
@@ -48,10 +50,13 @@ def with_model(document: Document, model: AnyModel, placed: Mapping[str, Point] 
     positions = {name: known[name] for name in nodes if name in known}
     fit = partial(fitted_claim, before=document.model, after=model)
     pinned = (fit(claim) for claim in document.pinned if set(claim.names) <= set(graph.nodes))
-    kind = document.graph_kind if document.graph_kind.allows(graph) else graph.kind
+    effect = document.effect.among(graph) if isinstance(graph, ADMG) else EffectMarks()
+    kind = document.graph_kind
+    stays = kind.allows(graph) and ("directed" in kind.edges or not graph.selected)
     return replace(
         document,
-        kind=kind.key,
+        kind=kind.key if stays else kind_for(graph, effect),
+        effect=effect,
         model=model,
         positions=positions if len(positions) == len(nodes) else place(graph, positions),
         claim=fit(document.claim),
@@ -71,6 +76,7 @@ def with_names(document: Document, mapping: Mapping[str, str]) -> Document:
         positions={mapping.get(name, name): at for name, at in document.positions.items()},
         claim=document.claim.renamed(mapping),
         pinned=tuple(claim.renamed(mapping) for claim in document.pinned),
+        effect=document.effect.renamed(mapping),
         view=view,
     )
 
@@ -84,10 +90,10 @@ def following_renames(document: Document, graph: Graph) -> Document:
 def losses(before: Document, after: Document) -> tuple[str, ...]:
     """One sentence for each loss."""
     old, new = before.model, after.model
-    if old.graph == new.graph and old.types == new.types:
+    if old.graph == new.graph and old.types == new.types and before.kind == after.kind:
         return ()
     before = following_renames(before, new.graph)
-    return (*_families(before.model, new), *_claims(before, after))
+    return (*_families(before.model, new), *_claims(before, after), *_marks(before, after))
 
 
 def unsaid(before: Document, after: Document, known: Iterable[str]) -> tuple[str, ...]:
@@ -103,6 +109,14 @@ def _families(old: AnyModel, new: AnyModel) -> Iterator[str]:
     if type(old) is type(new):
         for name, (was, now) in editor_of(old).forced_families(new).items():
             yield f"{name} cannot keep its family: {was} becomes {now}."
+
+
+def _marks(before: Document, after: Document) -> Iterator[str]:
+    """A deleted variable takes its mark along, and an edit of marks names them; a kind can lose them all."""
+    if "directed" not in after.graph_kind.edges:
+        lost = [f"{mark} ({in_words(names)})" for mark, names in before.marked.items() if names]
+        if lost:
+            yield f"Only a kind with arrows has marks, so these go: {'; '.join(lost)}."
 
 
 def _claims(before: Document, after: Document) -> Iterator[str]:

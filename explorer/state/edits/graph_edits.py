@@ -19,12 +19,13 @@ from cdn_core.editing.editor import AnyModel
 from cdn_core.editing.kind_conversion import not_restored
 from cdn_core.editing.mixed_editor import MixedEditor
 from cdn_core.errors import GraphError, ModelError
-from cdn_core.formats.document import Document, document_of
+from cdn_core.formats.document import Document, document_of, kind_for, questions_of
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.formats.texts.drawing import Drawing
-from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.effect_marks import EffectMarks
 from cdn_core.graphs.graph import ADMG, Bipartite, FactorGraph, Graph
-from cdn_core.graphs.kinds import KindKey
+from cdn_core.graphs.kinds import KindKey, graph_kind
 from cdn_core.graphs.names import in_words, require_known
 from cdn_core.models.conversion import convert, marginalised
 from explorer.state.edits.carrying_over import (
@@ -181,7 +182,8 @@ def as_kind(document: Document, kind: KindKey) -> Outcome:
         lost += changes
         if old.graph.kind.undirected and old.graph.factors and not _comes_back(old, new):
             lost.append(f"Converting back will not restore {in_words(list(old.graph.factors))}.")
-    converted = replace(with_model(document, new), kind=kind)
+    effect = document.effect if "directed" in graph_kind(kind).edges else EffectMarks()
+    converted = replace(with_model(document, new), kind=kind, effect=effect)
     return converted, unsaid(document, converted, (*lost, *not_restored(old, new)))
 
 
@@ -222,16 +224,14 @@ def with_drawing(document: Document, drawing: Drawing) -> Document:
     if type(graph) is not type(document.model.graph):
         document = _converted(document, graph, places)
     document = with_graph(following_renames(document, graph), graph, places)
-    # Roles that the text marks replace the claim; a text without any leaves it alone.
-    if not _marks_roles(drawing):
-        return document
-    conditions = [Condition(name) for name in drawing.conditioned]
-    return replace(document, claim=Claim(drawing.exposure, drawing.outcome, conditions))
+    claim, effect = questions_of(drawing)
+    kind = kind_for(graph, effect) if effect and document.kind == "bidirected" else document.kind
+    return replace(document, kind=kind, claim=claim if claim.names else document.claim, effect=effect)
 
 
 def typing_losses(before: Document, after: Document, drawing: Drawing) -> tuple[str, ...]:
-    """What `with_drawing` has lost. A text names its graph and any roles that it marks, but not a kind."""
-    if _marks_roles(drawing):
+    """What `with_drawing` has lost. A text names its graph and its marks, but not a kind."""
+    if questions_of(drawing)[0].names:
         before, after = replace(before, claim=Claim()), replace(after, claim=Claim())
     lost = losses(before, after)
     if before.kind == after.kind or not before.model.variables:
@@ -254,7 +254,3 @@ def _converted(document: Document, graph: Graph, places: dict[str, Point]) -> Do
         return with_model(document, default_network(FactorGraph(shared, {}, graph.latent & {*shared}), types))
     kind: KindKey = "cdn" if graph.kind.has_factors else "dag" if own.kind.undirected else "bidirected"
     return as_kind(document, kind)[0]
-
-
-def _marks_roles(drawing: Drawing) -> bool:
-    return bool(drawing.exposure or drawing.outcome or drawing.conditioned)
