@@ -81,7 +81,8 @@ class BeliefHistory:
         known = dict(self._known)
         for each in wanted:
             if frozenset(each) not in known:
-                known[frozenset(each)] = model.beliefs_given(evidence_of(model, Claim((), (), each)).event)
+                evidence = evidence_of(model, Claim((), (), each))
+                known[frozenset(each)] = evidence.model.beliefs_given(evidence.event)
         self._known = {frozenset(each): known[frozenset(each)] for each in wanted}
         now, before, prior = (known[frozenset(each)] for each in wanted)
 
@@ -96,7 +97,7 @@ class BeliefHistory:
             else:
                 assert isinstance(first, ContinuousBelief) and not isinstance(earlier, DiscreteBelief)
                 faces[name] = _curve(cards[name], belief, earlier, first, given.get(name))
-        latest = conditions and f"before {conditions[-1].name} {value_text(conditions[-1])}"
+        latest = conditions and f"before {condition_text(conditions[-1])}"
         return Faces(cards, faces, marked_values(conditions, model), latest or "", _accuracy([now, before]))
 
 
@@ -114,6 +115,12 @@ def value_text(condition: Condition) -> str:
     value = "min" if condition.value is None else condition.value
     shown = value if isinstance(value, str) else show_value(value)
     return f"{'≤' if condition.kind == 'at_most' else '='} {shown}"
+
+
+def condition_text(condition: Condition) -> str:
+    """A condition that has its value, such as "Rain = yes" or "do(X = 1)"."""
+    text = f"{condition.name} {value_text(condition)}"
+    return f"do({text})" if condition.kind == "do" else text
 
 
 def probability_text(probability: float, error: float = 0.0) -> str:
@@ -166,7 +173,7 @@ def _curve(
     peak = max(float(each.pdf[np.isfinite(each.pdf)].max(initial=0)) for each in drawn) or 1.0
     paths = [_path(each, card.plot, span, peak) for each in drawn]
     decimals = max(0, round(2 - math.log10(unit)))
-    observed = condition and condition.kind == "value"
+    observed = condition and condition.kind in ("value", "do")
     return Curve(
         paths[0],
         "".join(paths[1:]),

@@ -33,12 +33,14 @@ COLOURS = {
     "a": "#0072b2",
     "b": "#b84f00",
     "given": "#00795a",
+    "do": "#5b44b8",
     "lit": "#a8367f",
     "danger": "#b3261e",
 }
-ROLE_COLOURS = {"a": "a", "b": "b", "value": "given", "at_most": "given", "at_min": "given"}
+ROLE_COLOURS = {"a": "a", "b": "b", "value": "given", "at_most": "given", "at_min": "given", "do": "do"}
+CUT_OPACITY = 0.25
 REGION_COLOURS = ("a", "b", "given", "lit", "muted")
-BADGES = {"a": "A", "b": "B", "value": "=", "at_most": "≤", "at_min": "min"}
+BADGES = {"a": "A", "b": "B", "value": "=", "at_most": "≤", "at_min": "min", "do": "do"}
 
 MEANINGS = {
     "variable": "variable",
@@ -55,6 +57,8 @@ MEANINGS = {
     "value": "given value",
     "at_most": "given at most",
     "at_min": "given minimum",
+    "do": "set by do",
+    "cut": "cut by do",
     "lit": "open path",
     "blocked": "blocks",
 }
@@ -174,6 +178,8 @@ class Marks:
         For a plain edge, the end that a message is on its way to. Only the page's canvas draws it.
     caption
         A sentence that must stand by a view which, read by itself, would suggest another verdict.
+    cut
+        The edges that an intervention has cut, which fade.
     """
 
     roles: Mapping[str, RoleName] = field(default_factory=dict)
@@ -183,6 +189,7 @@ class Marks:
     flows: Mapping[str, str] = field(default_factory=dict)
     lit_means: str = MEANINGS["lit"]
     caption: str = ""
+    cut: frozenset[str] = frozenset()
 
 
 NO_MARKS = Marks()
@@ -195,6 +202,7 @@ def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
     used.update(edge.kind for edge in diagram.edges)
     used.update(role for name, role in marks.roles.items() if name in ids)
     used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)
+    used.update("cut" for edge in diagram.edges if edge.id in marks.cut)
     meanings = MEANINGS | {"lit": marks.lit_means}
     return {sign: meaning for sign, meaning in meanings.items() if sign in used}
 

@@ -15,6 +15,7 @@ from cdn_core.editing.editor import AnyModel, editor_of
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.mutilation import why_not_settable
 from cdn_core.models.ordinal import level_indices
 
 _ENDS = {"directed": ("child", "parent"), "bidirected": ("spouse", "spouse"), "plain": ("argument", "factor")}
@@ -108,12 +109,17 @@ def restricted_claim(claim: Claim, graph: Graph) -> Claim:
 
 
 def fitted_claim(claim: Claim, before: AnyModel, after: AnyModel) -> Claim:
-    """The nearest claim about ``after``. A condition follows its variable to levels, or from them."""
+    """The nearest claim about ``after``. A condition follows its variable to levels, or from them.
+
+    A do that no longer applies goes: to observe the variable instead would be another question.
+    """
 
     def fit(condition: Condition) -> Iterator[Condition]:
         name, value = condition.name, condition.value
         old, new = before.levels.get(name), after.levels.get(name)
-        if new and not after.types[name].ordered and condition.kind != "value":
+        if condition.kind == "do" and why_not_settable(after.graph, name):
+            return
+        if new and not after.types[name].ordered and condition.kind in ("at_most", "at_min"):
             lowest = condition.kind == "at_min" or value == new[0]
             yield Condition(name, "value", new[0] if lowest else None)
         elif new and not old and isinstance(value, float):
@@ -135,7 +141,8 @@ def _as_continuous(condition: Condition, level: int, cuts: Sequence[float]) -> I
     """The same event as a bound, if it is one; else a value in the middle of the level."""
     width = mean_width(cuts) or 1.0
     ends, digits = [*cuts, max(cuts, default=0) + width], 2 - math.floor(math.log10(width))
-    if condition.kind == "value" and level:
-        yield replace(condition, value=round((ends[level - 1] + ends[level]) / 2, digits) + 0.0)
+    if condition.kind == "do" or (condition.kind == "value" and level):
+        low = ends[level - 1] if level else ends[0] - width
+        yield replace(condition, value=round((low + ends[level]) / 2, digits) + 0.0)
     elif level < len(cuts):  # to be at most the top level says nothing
         yield Condition(condition.name, "at_most", round(cuts[level], digits + 1) + 0.0)

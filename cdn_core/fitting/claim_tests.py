@@ -299,6 +299,10 @@ def _as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph) -> Claim:
 def _checked(data: Dataset, claim: Claim, unordered: Collection[str]) -> ClaimResult:
     if not (claim.a and claim.b):
         raise QueryError(f"The claim {claim} needs a variable on each side.")
+    if claim.do:
+        return ClaimResult(
+            claim, 0, untestable=f"it sets {listed(claim.do)} by do, and the rows only observe"
+        )
     if bounded := [name for name in (*claim.at_min, *claim.at_most) if name in unordered]:
         return ClaimResult(claim, 0, untestable=f"the levels of {listed(bounded)} have no order")
     if continuous := [name for name in claim.at_min if not data.types[name].ordinal]:

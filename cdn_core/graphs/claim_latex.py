@@ -51,6 +51,8 @@ def _side(names: tuple[str, ...]) -> str:
 
 
 def _condition(condition: Condition) -> str:
+    if condition.kind == "do":
+        return rf"\mathrm{{do}}({_condition(Condition(condition.name, 'value', condition.value))})"
     name, value = name_to_latex(condition.name), condition.value
     if condition.kind == "at_min":
         return rf"{name} = \min"

@@ -1,12 +1,13 @@
 r"""The text of a claim, ``A, B _||_ C | D, E = 1.5, F <= 0, G = min``, or an event, ``X > 0 | Y = low``.
 
 A relation after a bracket applies to the whole group, as in ``{B, D} <= 0``; other brackets are dropped. A
-name with punctuation goes in quotes, where ``\`` escapes the next character. Reading takes linear time.
+name with punctuation goes in quotes, where ``\`` escapes the next character. Among the conditions,
+``do(X, Z = 1)`` sets variables. Reading takes linear time.
 """
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from itertools import chain, cycle, pairwise
+from itertools import accumulate, chain, cycle, pairwise
 from typing import NamedTuple
 
 from cdn_core.errors import QueryError
@@ -18,12 +19,13 @@ _MINIMUM = ("min", "minimum")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _COMMAS = ("comma", "conjunction")
 _RELATIONS = {"equals": "=", "at_most": "<=", "above": ">"}
+_DO_AFTER_BAR = "do(…) goes after the bar, as in Y _||_ Z | do(X), or P(Y | do(X = 1))."
 _COMMA = Token("comma", ",")
 _DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 
 
 class TypedCondition(NamedTuple):
-    """A condition as typed: ``relation`` is "=", "<=", ">", "min" or "", and ``word`` is the value's text."""
+    """A condition as typed: ``relation`` is "=", "<=", ">", "min", "do" or ""; ``word`` spells the value."""
 
     name: str
     relation: str
@@ -90,6 +92,8 @@ def read_event(
     sides = [_condition_list(side, Spellings(known)) for side in _split(tokens, "bar")]
     if len(sides) > 2 or not all(sides):
         raise QueryError(f"Cannot read {text!r}. {EVENT_EXAMPLE}")
+    if any(each.relation == "do" for each in sides[0]):
+        raise QueryError(_DO_AFTER_BAR)
     return sides[0], sides[1] if len(sides) > 1 else []
 
 
@@ -146,6 +150,8 @@ def _listed(tokens: list[Token], spellings: Spellings) -> list[str]:
 def _names(item: list[Token], spellings: Spellings) -> list[str]:
     """The names between two commas: words make one name, unless each is quoted or is a known name."""
     for token in item:
+        if token.kind == "do":
+            raise QueryError(_DO_AFTER_BAR)
         if token.kind not in ("word", "quoted"):
             raise QueryError(f"Unexpected {token.text} in a set of variables. {EXAMPLE}")
     if (joined := _typed(item)) in spellings.known:
@@ -208,6 +214,22 @@ def _refuse_loose_and(given: list[Token]) -> None:
 
 
 def _condition_list(tokens: list[Token], spellings: Spellings) -> list[TypedCondition]:
+    first, *calls = _split(tokens, "do")
+    found = _observations(first, spellings)
+    for call in calls:
+        depths = accumulate((token.kind == "open") - (token.kind == "close") for token in call)
+        end = next((place for place, depth in enumerate(depths) if not depth), None)
+        if end is None:
+            raise QueryError("The bracket after do is never closed. Write do(X), or do(X = 1).")
+        inside, rest = _observations(call[1:end], spellings), call[end + 1 :]
+        related_outside = rest and rest[0].kind in _RELATIONS
+        if not inside or related_outside or any(each.relation not in ("", "=") for each in inside):
+            raise QueryError("do sets a variable to one number or level. Write do(X), or do(X = 1).")
+        found += [*(each._replace(relation="do") for each in inside), *_observations(rest, spellings)]
+    return found
+
+
+def _observations(tokens: list[Token], spellings: Spellings) -> list[TypedCondition]:
     tokens = _unbracketed(_distributed(tokens, spellings))
     _refuse_loose_and(tokens)
     return [each for item in _split(tokens, *_COMMAS) for each in _conditions(item, spellings)]

@@ -57,8 +57,12 @@ def _spellings(kind: str) -> str:
     return rf"(?P<{kind}>(?i:{_ENGLISH[kind]})(?![\w.'′*-])|{_SYMBOLS.get(kind, '(?!)')})"
 
 
+_DO = rf"""(?:(?:{FONT}|\\mathop)\s*\{{\s*(?:{FONT}\s*\{{\s*do\s*\}}|do)\s*\}}
+        |\{{\\(?:rm|it)\s+do\}}|\\?[dD]o)
+    (?=(?:\s|\\[,!]|\\(?:left|[bB]igg?l?))*+[(\[])"""
 _TOKEN = re.compile(
-    rf"""(?P<skip>{_SKIPPED})
+    rf"""(?P<do>{_DO})
+    |(?P<skip>{_SKIPPED})
     |(?P<comma>[,;])
     |{"|".join(map(_spellings, _ENGLISH))}
     |(?P<open>\\?\{{|[(\[])
@@ -129,7 +133,7 @@ def is_plain(text: str) -> bool:
 
 def _joins(before: Token, after: Token) -> bool:
     ends = (*_ENDS_NAME, "comma", "at_min", "observed", "typical", "open")
-    return before.kind in ends and after.kind in ("word", "quoted", "open", "close")
+    return before.kind in ends and after.kind in ("word", "quoted", "open", "close", "do")
 
 
 def _unwrapped(text: str, known: Collection[str]) -> str:

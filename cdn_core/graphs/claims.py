@@ -10,11 +10,14 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_syntax import as_number, read_claim, read_event, write_name, write_value
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of, may_be_ordered, may_be_ordinal
 from cdn_core.graphs.kinds import CONDITION_KINDS, ConditionKind, GraphKind
+from cdn_core.graphs.mutilation import require_settable
 from cdn_core.graphs.names import Names, as_names, in_words, require_known, yields_only_labels
 from cdn_core.graphs.spelling import Spellings
 
 Known: TypeAlias = Names | Mapping[str, float | str | None]
 """The variables under one kind of condition, alone or with their values."""
+
+_KINDS: dict[str, ConditionKind] = {"<=": "at_most", "min": "at_min", "do": "do"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,8 @@ class Condition:
     name
         The variable.
     kind
-        ``"value"`` (it is observed), ``"at_most"``, or ``"at_min"`` (it sits at its lowest level).
+        ``"value"`` (it is observed), ``"at_most"``, ``"at_min"`` (it sits at its lowest level), or ``"do"``
+        (it is set, whatever its causes).
     value
         A number, a level's name, or None for "a typical value". On an ordinal variable a number is a level's
         index, unless the levels are all named by numbers. The graph's verdict does not depend on it.
@@ -36,6 +40,8 @@ class Condition:
     >>> import cdn_core as cdn
     >>> print(cdn.Condition("age", "at_most", 65))
     age <= 65
+    >>> print(cdn.Condition("dose", "do", 2))
+    do(dose = 2)
     """
 
     name: str
@@ -65,7 +71,8 @@ class Condition:
             return f"{name} = min"
         if self.kind == "at_most":
             return f"{name} <= {write_value(self.value)}"
-        return name if self.value is None else f"{name} = {write_value(self.value)}"
+        text = name if self.value is None else f"{name} = {write_value(self.value)}"
+        return f"do({text})" if self.kind == "do" else text
 
 
 @dataclass(frozen=True, init=False)
@@ -105,9 +112,11 @@ class Claim:
             self._refuse_overlap()
 
     @classmethod
-    def of(cls, a: Names, b: Names, given: Known = (), at_most: Known = (), at_min: Names = ()) -> "Claim":
+    def of(
+        cls, a: Names, b: Names, given: Known = (), at_most: Known = (), at_min: Names = (), do: Known = ()
+    ) -> "Claim":
         """The claim with these names under each kind of condition. A mapping gives their values too."""
-        conditions = [*_conditions("value", given), *_conditions("at_most", at_most)]
+        conditions = [*_conditions("do", do), *_conditions("value", given), *_conditions("at_most", at_most)]
         return cls(a, b, conditions + [Condition(name, "at_min") for name in as_names(at_min, QueryError)])
 
     @property
@@ -126,6 +135,11 @@ class Claim:
         return self._under("at_min")
 
     @property
+    def do(self) -> tuple[str, ...]:
+        """The variables that are set by an intervention. The other conditions are seen after it."""
+        return self._under("do")
+
+    @property
     def names(self) -> tuple[str, ...]:
         """Every variable that the claim mentions."""
         return (*self.a, *self.b, *(condition.name for condition in self.conditions))
@@ -139,7 +153,7 @@ class Claim:
     @property
     def ambiguous(self) -> frozenset[str]:
         """The variables at a typical value that precede a relation, which could seem to cover them too."""
-        related = [k for k, each in enumerate(self.conditions) if not each.is_bare]
+        related = [k for k, each in enumerate(self.conditions) if not each.is_bare and each.kind != "do"]
         return frozenset(each.name for each in self.conditions[: max(related, default=0)] if each.is_bare)
 
     def renamed(self, mapping: Mapping[str, str]) -> "Claim":
@@ -161,7 +175,7 @@ class Claim:
 
     def _refuse_overlap(self) -> None:
         places = ["in the first set"] * len(self.a) + ["in the second set"] * len(self.b)
-        places += ["among the conditions"] * len(self.conditions)
+        places += ["set by do" if each.kind == "do" else "among the conditions" for each in self.conditions]
         seen: dict[str, str] = {}
         for name, place in zip(self.names, places, strict=True):
             if name in seen:
@@ -179,6 +193,7 @@ def _conditions(kind: ConditionKind, known: Known) -> list[Condition]:
 def check_claim(graph_or_model: Graph | HasGraph, claim: Claim) -> None:
     """Refuse a claim with an unknown name or, given a model, a condition that its variable cannot meet."""
     require_known(claim.names, graph_of(graph_or_model).index, QueryError)
+    require_settable(graph_of(graph_or_model), claim.do)
     for name in (*claim.at_most, *claim.at_min):
         if not may_be_ordered(graph_or_model, name):
             lacks = '"minimum"' if name in claim.at_min else '"at most"'
@@ -207,8 +222,9 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
     Parameters
     ----------
     text
-        Such as ``A, B _||_ C | D, E = 1.5, F <= 0, G = min``, or the same in English or LaTeX. A relation
-        after a bracket applies to the whole group, as in ``{B, D} <= 0``. Blank text is the empty claim.
+        Such as ``A, B _||_ C | D, E = 1.5, F <= 0, G = min, do(H = 1)``, or the same in English or LaTeX. A
+        relation after a bracket applies to the whole group, as in ``{B, D} <= 0``. Blank text is the empty
+        claim.
     graph
         A graph or a model. With one, the names are checked, and may be set apart by spaces alone. With a
         model, the values are checked too, and those of ordinal variables become level names.
@@ -226,8 +242,7 @@ def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:
     for name, relation, word, value in typed:
         if levels is not None and value is not None:
             value = _intended_value(name, word, value, levels.get(name, ()))
-        kind: ConditionKind = "at_most" if relation == "<=" else "at_min" if relation == "min" else "value"
-        conditions.append(Condition(name, kind, value))
+        conditions.append(Condition(name, _KINDS.get(relation, "value"), value))
     claim = Claim(a, b, conditions)
     if graph is not None:
         check_claim(graph, claim)
@@ -244,7 +259,7 @@ def as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph | None = None)
 
 
 class EventTerm(NamedTuple):
-    """One part of an event. ``relation`` is "=", "<=" or ">"; a bare name has "" for it and for ``value``."""
+    """One part of an event. ``relation`` is "=", "<=", ">", "do", or "" for a bare name. No value is ""."""
 
     name: str
     relation: str
@@ -319,7 +334,9 @@ def normalise_claim(claim: Claim, model: Graph | HasGraph, kind: GraphKind | Non
     for condition in claim.conditions:
         level = named_level(condition, levels).value
         scale = levels[condition.name] if may_be_ordinal(model, condition.name) else ()
-        if scale and level == scale[0] and (minima or condition.kind == "at_most"):
+        if condition.kind == "do":
+            conditions.append(condition)
+        elif scale and level == scale[0] and (minima or condition.kind == "at_most"):
             conditions.append(Condition(condition.name, "at_min"))
         elif not (scale and level == scale[-1] and condition.kind == "at_most"):
             conditions.append(condition)

@@ -1,14 +1,15 @@
 """What the same drawing would imply if it were an undirected model or, if it is one, a CDN.
 
 In a Markov random field or an ordinary factor graph, a claim holds if fixed variables cut every path. That is
-the reverse of a CDN, where observing a variable opens the paths through it. One linear search.
+the reverse of a CDN, where observing a variable opens the paths through it. A claim with do is set
+beside the same claim with seeing in its place, since an undirected model has no do. One linear search.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cdn_core.graphs.claims import Claim, normalise_claim
 from cdn_core.graphs.graph import Bipartite, FactorGraph, Graph, HasGraph
-from cdn_core.graphs.names import Name, Phrase, fresh_name, joined
+from cdn_core.graphs.names import Name, Phrase, fresh_name, joined, named
 from cdn_core.graphs.separation import judge
 
 
@@ -17,13 +18,15 @@ class Contrast:
     """The verdict under another ``reading`` of the drawing; true if the claim would be implied.
 
     ``path`` holds the variables of a shortest open path, ``differs`` tells whether the verdict is the
-    opposite of the graph's own, and ``as_cdn`` whether the reading is as a CDN.
+    opposite of the graph's own, and ``as_cdn`` whether the reading is as a CDN. If the reading is
+    "seeing", the variables ``seen`` are observed instead of set.
     """
 
     reading: str
     path: tuple[str, ...]
     differs: bool
     as_cdn: bool = False
+    seen: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return not self.path
@@ -31,6 +34,12 @@ class Contrast:
     @property
     def sentence(self) -> Phrase:
         """The verdict and its reason."""
+        if self.seen:
+            opening = Phrase("With ", named(self.seen), " seen instead of set, the graph would ")
+            if self:
+                return Phrase(opening, "imply it." if self.differs else "also imply it.")
+            either, path = "" if self.differs else " either", joined(" – ", map(Name, self.path))
+            return Phrase(opening, f"not imply it{either}: the path ", path, " would be open.")
         opening = f"Read as {self.reading}, the same drawing would "
         if self:
             also = "" if self.differs else "also "
@@ -49,7 +58,8 @@ def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
     """Judge ``claim`` with a CDN's functions read as ordinary factors, or an ADMG's edges as plain lines.
 
     A variable at its minimum is observed there; one that is only bounded cuts nothing. An ordinary factor
-    graph is read the other way, as a CDN.
+    graph is read the other way, as a CDN. A claim with do is judged on the same graph, with those variables
+    observed instead.
 
     Parameters
     ----------
@@ -66,6 +76,13 @@ def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
     (True, True)
     """
     verdict = judge(graph_or_model, claim)
+    if seen := verdict.claim.do:
+        claim = verdict.claim
+        observed = [replace(each, kind="value") if each.kind == "do" else each for each in claim.conditions]
+        other = judge(graph_or_model, Claim(claim.a, claim.b, observed))
+        return Contrast(
+            "seeing", other.path.nodes if other.path else (), bool(verdict) != bool(other), seen=seen
+        )
     graph, taken = verdict.graph, set(verdict.graph.nodes)
     factors = {fresh_name(str(n), taken): scope for n, scope in enumerate((*graph.directed, *graph.scopes))}
     reading = (Bipartite if graph.undirected else FactorGraph)(graph.nodes, factors)

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 KindKey: TypeAlias = Literal["cdn", "bidirected", "dag", "admg", "factor"]
 EdgeKind: TypeAlias = Literal["plain", "directed", "bidirected"]
 """A plain edge joins a factor node to a variable."""
-ConditionKind: TypeAlias = Literal["value", "at_most", "at_min"]
+ConditionKind: TypeAlias = Literal["value", "at_most", "at_min", "do"]
 CONDITION_KINDS: tuple[ConditionKind, ...] = get_args(ConditionKind)
+OBSERVED_KINDS: tuple[ConditionKind, ...] = ("value", "at_most", "at_min")
+"""The conditions that are seen, rather than brought about."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class GraphKind:
     separation: str
     other_reading: str = "a Markov random field"
     factor_shape: Literal["function", "factor"] | None = None
-    conditions: tuple[ConditionKind, ...] = CONDITION_KINDS
+    conditions: tuple[ConditionKind, ...] = OBSERVED_KINDS
     tabs: tuple[str, ...] = ("density", "independence", "messages", "data", "text")
 
     @property
@@ -99,7 +101,7 @@ GRAPH_KINDS: dict[KindKey, GraphKind] = {
             edges=("directed",),
             views=("factor", "moral", "junction", "projection"),
             separation="d-separation",
-            conditions=("value",),
+            conditions=("value", "do"),
         ),
         GraphKind(
             key="admg",
@@ -108,6 +110,7 @@ GRAPH_KINDS: dict[KindKey, GraphKind] = {
             edges=("directed", "bidirected"),
             views=("factor", "dag", "cdn", "districts", "starred", "moral", "junction", "projection"),
             separation="m-separation",
+            conditions=CONDITION_KINDS,
         ),
         GraphKind(
             key="factor",

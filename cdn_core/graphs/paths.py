@@ -13,6 +13,8 @@ are tied to each other by nothing but the parents. An arbitrary distribution on 
 structure, so there every bounded collider is open. The edges of an ordinary factor graph have no arrowheads,
 so it has no colliders, and a path is open if nothing on it is fixed. The search is breadth first, in time
 linear in the size of the graph.
+
+A variable that is set by do is fixed too, and the paths are those of the mutilated graph.
 """
 
 from collections import defaultdict
@@ -24,6 +26,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import networkx as nx
 
 from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.graph import ADMG
+from cdn_core.graphs.mutilation import mutilated
 from cdn_core.graphs.names import Name, Phrase
 from cdn_core.graphs.structure import BaseGraph, path_back, reachable
 
@@ -71,10 +75,13 @@ class Path:
 class Conditioning:
     """Which variables let a path through, under one claim's conditions.
 
-    With ``cdn`` false, the answer is the one that is safe for every distribution on the graph.
+    With ``cdn`` false, the answer is the one that is safe for every distribution on the graph. Its
+    ``graph`` lacks the edges that the claim's do cuts.
     """
 
     def __init__(self, graph: BaseGraph, claim: Claim, cdn: bool) -> None:
+        if isinstance(graph, ADMG):
+            graph = mutilated(graph, claim.do)
         self.graph, self.cdn = graph, cdn
         self.kinds = {condition.name: condition.kind for condition in claim.conditions}
         self.fixed = {name for name, kind in self.kinds.items() if kind != "at_most"}

@@ -12,7 +12,7 @@ from random import Random
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph
-from cdn_core.graphs.kinds import CONDITION_KINDS, ConditionKind
+from cdn_core.graphs.kinds import OBSERVED_KINDS, ConditionKind
 from cdn_core.graphs.separation import Verdict, judge
 
 LEVELS = {1: "CDNs and bidirected graphs", 2: "Arrows and arcs", 3: "Bounds, minima and sets"}
@@ -79,9 +79,9 @@ def _kinds(level: int, style: str, rng: Random) -> list[ConditionKind]:
     # Only an observed value opens a path in a CDN, so without one the answer would always be yes.
     needed: list[ConditionKind] = ["value"] if style == "cdn" else []
     return [
-        rng.choice(CONDITION_KINDS[1:]),
+        rng.choice(OBSERVED_KINDS[1:]),
         *needed,
-        *rng.choices(CONDITION_KINDS, k=rng.randint(0, 2 - len(needed))),
+        *rng.choices(OBSERVED_KINDS, k=rng.randint(0, 2 - len(needed))),
     ]
 
 
@@ -106,7 +106,7 @@ def _instructive(verdict: Verdict, level: int) -> bool:
     """Whether changing what is known of one variable reverses the answer; at level 3, a bounded one."""
     graph, claim = verdict.graph, verdict.claim
     known = {condition.name: condition.kind for condition in claim.conditions}
-    kinds: list[ConditionKind | None] = [None, *(CONDITION_KINDS if level == 3 else CONDITION_KINDS[:1])]
+    kinds: list[ConditionKind | None] = [None, *(OBSERVED_KINDS if level == 3 else OBSERVED_KINDS[:1])]
     changes = [(name, kind) for name in graph.nodes if name not in claim.a + claim.b for kind in kinds]
     if level == 3:
         # In a CDN a bound opens nothing, so there the lesson may be that a value does.

@@ -4,7 +4,7 @@ The rule is in `cdn_core.graphs.paths`. A verdict takes time linear in the size 
 sentences are made only when they are asked for.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -26,7 +26,13 @@ SOURCES = {
 """The results that a verdict can rest on, and where each is stated."""
 
 _MAX_NOTES = 8
-_STATUS = {None: "unobserved", "value": "observed", "at_most": "bounded above", "at_min": "at its minimum"}
+_STATUS = {
+    None: "unobserved",
+    "value": "observed",
+    "at_most": "bounded above",
+    "at_min": "at its minimum",
+    "do": "set by do",
+}
 
 
 @dataclass(frozen=True)
@@ -97,13 +103,31 @@ class Verdict:
 
     @property
     def summary(self) -> Phrase:
-        """The open path, or where the paths are blocked."""
+        """The open path, or where the paths are blocked, after what do has cut."""
+        return joined(" ", [*self._cuts, self._paths])
+
+    @property
+    def _cuts(self) -> list[Phrase]:
+        graph = self.graph
+        caused = [name for name in self.claim.do if graph.parents(name) or graph.spouses(name)]
+        if caused:
+            return [
+                Phrase("Setting ", named(caused), f" cuts the edges into {'them' if caused[1:] else 'it'}.")
+            ]
+        if self.claim.do:
+            return [Phrase("No edge points into ", named(self.claim.do), ", so doing is the same as seeing.")]
+        return []
+
+    @property
+    def _paths(self) -> Phrase:
         if self.path is None:
             if not self.blockers:
-                return Phrase("No path joins them.")
+                return Phrase("No path is left." if self.claim.do else "No path joins them.")
             at = named(note.name for note in self.blockers)
-            return Phrase("Every path between them is blocked, at ", at, ".")
-        if len(self.path.links) > 1:
+            return Phrase(
+                f"Every path {'that is left' if self.claim.do else 'between them'} is blocked, at ", at, "."
+            )
+        if len(self.path.links) > 1 or self.claim.do:
             return Phrase("The path ", self.path.text, " is open.")
         return Phrase("They are joined directly, ", self.path.text, ", and no condition can block that.")
 
@@ -130,7 +154,7 @@ class Verdict:
         if not self:
             return None
         if self.only_for_cdns:
-            as_values = Claim.of(claim.a, claim.b, claim.given + claim.at_min, claim.at_most)
+            as_values = Claim.of(claim.a, claim.b, claim.given + claim.at_min, claim.at_most, do=claim.do)
             return "min-independence" if _open_path(self.graph, as_values) else "at-most independence"
         if self.graph.kind.key not in ("cdn", "bidirected"):
             return self.graph.kind.separation
@@ -143,6 +167,11 @@ class Verdict:
             return "Particular parameters may still satisfy the claim."
         if self.graph.undirected:
             return f"By {self.result}, this holds whatever the factors' tables are."
+        if self.claim.do and not self.only_for_cdns:
+            return (
+                f"By {self.result} in the mutilated graph, this holds in every causal model on the graph, "
+                "whatever the values that do sets."
+            )
         if not self.only_for_cdns:
             return f"By {self.result}, this holds for every distribution that is Markov to the graph."
         family = "mixed CDN" if self.graph.directed else "CDN"
@@ -190,6 +219,7 @@ def independent(
     given: Known = (),
     at_most: Known = (),
     at_min: Names = (),
+    do: Known = (),
 ) -> Verdict:
     """Decide whether the graph implies that ``a`` is independent of ``b``.
 
@@ -202,6 +232,8 @@ def independent(
     given, at_most, at_min
         The variables that are observed at a value, known to be at most a value, and at their lowest level.
         The first two may map names to values, which matters at either end of a model's ordinal scale.
+    do
+        The variables that are set, whatever their causes. The verdict holds for each value alike.
 
     Examples
     --------
@@ -213,7 +245,7 @@ def independent(
     >>> bool(verdict), verdict.result, verdict.only_for_cdns
     (True, 'min-independence', True)
     """
-    return judge(graph_or_model, Claim.of(a, b, given, at_most, at_min))
+    return judge(graph_or_model, Claim.of(a, b, given, at_most, at_min, do))
 
 
 def _open_path(graph: Graph, claim: Claim, cdn: bool = True) -> Path | None:
@@ -225,7 +257,7 @@ def _claim_in_words(claim: Claim) -> Phrase:
     """Such as "A is independent of B given C observed and D at its minimum". It parses back."""
     verb = " is" if len(claim.a) == 1 else " are"
     a, b = (in_words(list(map(name_in_claim, side)), whole=True) for side in (claim.a, claim.b))
-    mixed = not all(condition.is_bare for condition in claim.conditions)
+    mixed = not all(condition.is_bare or condition.kind == "do" for condition in claim.conditions)
     given = in_words([_condition_in_words(condition, mixed) for condition in claim.conditions], whole=True)
     return Phrase(a, verb, " independent of ", b, " given " if given else "", given)
 
@@ -267,6 +299,8 @@ def blocking_note(conditioning: Conditioning, name: str, as_collider: set[bool])
 
 
 def _condition_in_words(condition: Condition, mixed: bool) -> Phrase:
+    if condition.kind == "do":
+        return Phrase("do(", _condition_in_words(replace(condition, kind="value"), mixed=False), ")")
     if condition.kind == "at_min":
         rest = " at its minimum"
     elif condition.value is not None:

@@ -34,6 +34,7 @@ _SYNONYMS = {
     "at_most": "below under less_than upper max le leq",
     "above": "at_least over greater_than lower min gt",
     "between": "within interval range",
+    "do": "intervene intervention interventions",
     "rng": "seed random_state",
 }
 
@@ -56,7 +57,7 @@ class EventReader:
         for keyword in keywords:
             raise QueryError(
                 f'This query has no keyword "{keyword}".{self._hint(keyword)} '
-                f"Its conditions are {in_words(_CONDITIONS)}."
+                f"Its conditions are {in_words([*_CONDITIONS, 'do'])}."
             )
         return (
             self.values(given, "given")

@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Value
 from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.mutilation import why_no_do
 from cdn_core.models.approximate import Approximate, difference, error_of, exp, joined
 from cdn_core.models.beliefs import Beliefs, ContinuousBelief, Posteriors, Ranges
 from cdn_core.models.beliefs_conflict import impossible_evidence
@@ -56,7 +57,9 @@ at_most : mapping or DataFrame, optional
 above : mapping or DataFrame, optional
     Condition on lower bounds: ``{"Z": z}`` means Z > z.
 between : mapping, optional
-    Condition on intervals: ``{"Z": (low, high)}`` means low < Z ≤ high. None is an open end."""
+    Condition on intervals: ``{"Z": (low, high)}`` means low < Z ≤ high. None is an open end.
+do : mapping, optional
+    Set variables first, as `Model.do` does: ``{"X": x}`` means do(X = x). All else is seen after that."""
 
 _POINTS_DOC = """x : mapping or DataFrame
     Numbers or levels by variable. All arrays broadcast, and a variable that is left out is marginalised."""
@@ -75,6 +78,7 @@ class Conditions(TypedDict, total=False):
     at_most: Points | None
     above: Points | None
     between: Points | None
+    do: Points | None
 
 
 def with_conditions(query: _Query) -> _Query:
@@ -90,6 +94,16 @@ def with_conditions(query: _Query) -> _Query:
     plain = [each.replace(annotation=each.empty) for each in named]
     query.__doc__, vars(query)["__signature__"] = text, inspect.Signature(plain + keywords)
     return query
+
+
+def intervened(model: "Model", given: Points | None, conditions: Conditions) -> "Model":
+    """The model that a query is put to. Its ``do`` is taken out of ``conditions``."""
+    if (values := conditions.pop("do", None)) is None:
+        return model
+    reader = EventReader.of(model)
+    done = reader.values(values, "do")
+    reader.conditions(given, **conditions)  # refuses a variable that is both set and seen
+    return model.do(values) if done else model
 
 
 class Model(ABC):
@@ -292,6 +306,8 @@ class Model(ABC):
         >>> model.quantile("X", [0.25, 0.75]).round(4)
         array([-1.0986,  1.0986])
         """
+        if (done := intervened(self, given, conditions)) is not self:
+            return done.quantile(name, q, given, **conditions)
         reader = self._reader()
         reader.assign(name, "the quantile")
         require_ordered(name, self.types, "a quantile")
@@ -328,6 +344,8 @@ class Model(ABC):
         """
         if not isinstance(n, int | np.integer) or n < 0:
             raise QueryError(f"The number of samples must be a whole number, 0 or more; got {n!r}.")
+        if (done := intervened(self, given, conditions)) is not self:
+            return done.sample(n, rng, given, **conditions)
         condition = one_point(self._reader().conditions(given, **conditions))
         generator = np.random.default_rng(rng)
         if condition:
@@ -367,7 +385,8 @@ class Model(ABC):
         X  = 1
         Y  mean 0.6, sd 0.8
         """
-        return self.beliefs_given(self._reader().conditions(given, **conditions), ranges)
+        model = intervened(self, given, conditions)
+        return model.beliefs_given(self._reader().conditions(given, **conditions), ranges)
 
     def do(self, values: Points) -> "Model":
         """The model in which some variables are set, whatever their causes. It needs a graph with arrows.
@@ -375,7 +394,7 @@ class Model(ABC):
         Parameters
         ----------
         values : mapping
-            One number or level for each variable to set.
+            One number or level for each variable to set. None may be latent.
 
         Examples
         --------
@@ -386,10 +405,7 @@ class Model(ABC):
         X  = 1
         Y  mean 2, sd 1
         """
-        raise QueryError(
-            f"do needs a graph with arrows, but this is {self.graph.kind.noun} with none, so it does not say "
-            "what causes what. To condition on a value, use given."
-        )
+        raise QueryError(why_no_do(self.graph))
 
     def beliefs_given(self, condition: Event, ranges: Ranges | None = None) -> Beliefs:
         """`beliefs` given an event at one point; discrete variables are in level indices."""
@@ -498,6 +514,8 @@ class Model(ABC):
         grid: bool = False,
     ) -> Array:
         """Read one query and answer it. A large frame goes by rows, since reading it may copy it."""
+        if (done := intervened(self, given, conditions)) is not self:
+            return done._ask(read, x, given, conditions, grid)
         x = self._own_columns(x)
         if isinstance(x, pd.DataFrame) and x.size > MAX_CELLS and len(x) > 1:
             condition = self._reader().conditions(given, **conditions)

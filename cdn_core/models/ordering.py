@@ -21,7 +21,7 @@ from cdn_core.graphs.names import Names, as_names
 from cdn_core.models.approximate import error_of
 from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.inversion import invert
-from cdn_core.models.model import Conditions, Model, with_conditions
+from cdn_core.models.model import Conditions, Model, intervened, with_conditions
 from cdn_core.models.ordinal import require_ordered
 from cdn_core.types import Array
 
@@ -99,6 +99,7 @@ def stochastic_order(
     first, second = as_names(a, QueryError), as_names(b, QueryError)
     if not first or len(first) != len(second):
         raise QueryError(f"Compare equally many variables, one or more; got {len(first)} and {len(second)}.")
+    model = intervened(model, given, conditions)
     reader = EventReader.of(model)
     for name in dict.fromkeys(first + second):
         reader.assign(name, "the comparison")

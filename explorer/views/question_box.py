@@ -24,6 +24,7 @@ from explorer.state.edits.claim_edits import (
     PinFlags,
     earlier_pins,
     flagged,
+    offered_conditions,
     pin_verdicts,
     with_claim,
     with_pin,
@@ -41,12 +42,18 @@ ROLES: dict[RoleName, str] = {
     "value": "observed at a value",
     "at_most": "at most a value",
     "at_min": "at its minimum",
+    "do": "set by do",
 }
 """Each role's meaning."""
 
 MAX_ROWS = 40
 MAX_TYPED = 20_000
-_SYNTAX: dict[RoleName, str] = {"value": "D, E = 1", "at_most": "F <= 0", "at_min": "G = min"}
+_SYNTAX: dict[RoleName, str] = {
+    "value": "D, E = 1",
+    "at_most": "F <= 0",
+    "at_min": "G = min",
+    "do": "do(H = 1)",
+}
 
 
 class _Picker:
@@ -73,7 +80,7 @@ class _Picker:
 
     @property
     def _roles(self) -> tuple[RoleName, ...]:
-        return ("a", "b", *self._workspace.document.graph_kind.conditions)
+        return ("a", "b", *offered_conditions(self._workspace.document))
 
     def _pick(self, role: RoleName | None) -> None:
         self._workspace.picking = None if role == self._workspace.picking else role
@@ -106,7 +113,7 @@ class _Picker:
         def row(name: str) -> Node:
             for role in offered:
                 form.on(_role_key(role, name), partial(give, name, role))
-            return _role_row(name, model.types[name], roles.get(name), offered)
+            return _role_row(name, model.types[name], roles.get(name), offered, name in model.graph.latent)
 
         heads = [h.th(scope="col", data_role=role)[ROLES[role]] for role in self._roles]
         find = partial(setattr, self, "search")
@@ -125,14 +132,16 @@ def _role_key(role: RoleName, name: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _role_row(name: str, own: VariableType, current: RoleName | None, offered: tuple[RoleName, ...]) -> Node:
+def _role_row(
+    name: str, own: VariableType, current: RoleName | None, offered: tuple[RoleName, ...], latent: bool
+) -> Node:
     """A variable's row of tick boxes. It is cached, since new evidence changes one row of many."""
     boxes = [
         h.input(
             data_key=_role_key(role, name),
             type="checkbox",
             checked=role == current,
-            disabled={"at_most": not own.ordered, "at_min": not own.ordinal}.get(role, False),
+            disabled={"at_most": not own.ordered, "at_min": not own.ordinal, "do": latent}.get(role, False),
             aria_label=f"{name} {ROLES[role]}",
         )
         for role in offered
@@ -337,7 +346,7 @@ class _Ask:
 
 
 def _syntax(document: Document) -> str:
-    conditions = ", ".join(_SYNTAX[kind] for kind in document.graph_kind.conditions)
+    conditions = ", ".join(_SYNTAX[kind] for kind in offered_conditions(document))
     return f"Type a claim such as A, B _||_ C | {conditions}, or evidence alone, or paste from a paper"
 
 

@@ -22,18 +22,19 @@ _POWER = re.compile(r"(?<=[ ])(\d(?:\.\d+)?e-\d+)")
 
 
 def read_question(text: str, model: Model) -> Claim:
-    """Read a claim, or part of one with no independence sign: ``E = 1``, ``| E = 1`` or ``P(A | E = 1)``."""
+    """Read a claim, or part of one with no independence sign: ``E = 1``, ``do(E)`` or ``P(A | E = 1)``."""
     kinds = [token.kind for token in tokens_of(text, {*model.variables, *chain(*model.levels.values())})]
     if {"sign", "mutual"}.isdisjoint(kinds):
         if (call := _PROBABILITY.fullmatch(text.strip())) or "bar" in kinds:
-            if {"equals", "at_most"} & set(takewhile("bar".__ne__, kinds)):
+            before = set(takewhile("bar".__ne__, kinds))
+            if {"equals", "at_most"} & before and "do" not in before:
                 raise QueryError(
                     "Before the bar, write the variable without a value, as in P(A | E = 1). "
                     "The page then shows its whole distribution."
                 )
             rest = parse_claim(f"{{}} _||_ {call[1] if call else text}", model)
             return Claim(rest.b, (), rest.conditions)
-        if "equals" in kinds or "at_most" in kinds:
+        if {"equals", "at_most", "do"} & set(kinds):
             return parse_claim(f"{_NO_SIDES}| {text}", model)
     return parse_claim(text, model)
 
@@ -82,7 +83,7 @@ def sign(implied: bool) -> Node:
 def holds_for(verdict: Verdict) -> str:
     """In a few words, the distributions in which an implied claim holds."""
     if not verdict.only_for_cdns:
-        return "every distribution on the graph"
+        return f"every {'causal model' if verdict.claim.do else 'distribution'} on the graph"
     return "mixed CDNs only" if verdict.graph.directed else "CDNs only"
 
 
@@ -94,6 +95,8 @@ def connection(verdict: Verdict) -> str:
 
 def _condition(condition: Condition, ambiguous: bool) -> Phrase:
     name, value = name_in_claim(condition.name), condition.value
+    if condition.kind == "do":
+        return Phrase("do(", name, "" if value is None else f" = {show_value(value)}", ")")
     if condition.is_bare and not ambiguous:
         return name
     shown = "min" if condition.kind == "at_min" else "·" if value is None else show_value(value)

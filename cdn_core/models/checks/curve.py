@@ -1,6 +1,6 @@
 """The gap of a claim as one conditioning value moves. Min-independence is its zero at the lowest level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from cdn_core.models.axis import Axis
 from cdn_core.models.checks.evidence import evidence_of, role_at
 from cdn_core.models.checks.gap import gaps_at, measurable
 from cdn_core.models.checks.probe_points import marks_of
-from cdn_core.models.events import map_points
+from cdn_core.models.events import Event, map_points
 from cdn_core.models.model import ROUGH_SIZE, Model
+from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 _POINTS = 15
@@ -21,7 +22,7 @@ _POINTS = 15
 class GapCurve:
     """The gap and its tolerance at each point of ``axis``; NaN where the conditions are impossible.
 
-    ``relation`` is "=" or "≤": how the variable stands to each point.
+    ``relation`` is "=", "≤" or "do": how the variable stands to each point.
     """
 
     axis: Axis
@@ -73,11 +74,27 @@ def gap_curve(model: Model, claim: Claim | str, name: str) -> GapCurve:
     if moving is None:
         raise QueryError(f'"{name}" is not among the conditions of {claim}.')
     axis = value_axis(model, name)
-    condition = {**evidence_of(model, claim).event, name: role_at(model, moving, axis.points)}
-    possible = np.isfinite(np.asarray(model.log_event(condition)))
-    gaps, tolerances = np.full((2, len(axis.points)), np.nan)
+    if moving.kind == "do":  # each value has a model of its own
+        points = []
+        for value in axis.levels or axis.points.tolist():
+            checkpoint()
+            moved = [replace(each, value=value) if each is moving else each for each in claim.conditions]
+            evidence = evidence_of(model, Claim(claim.a, claim.b, moved))
+            points.append(_gaps(evidence.model, claim, evidence.event, 1))
+        gaps, tolerances = np.hstack(points)
+        return GapCurve(axis, "do", gaps, tolerances)
+    evidence = evidence_of(model, claim)
+    condition = {**evidence.event, name: role_at(model, moving, axis.points)}
+    gaps, tolerances = _gaps(evidence.model, claim, condition, len(axis.points))
+    return GapCurve(axis, "≤" if moving.kind == "at_most" else "=", gaps, tolerances)
+
+
+def _gaps(model: Model, claim: Claim, condition: Event, count: int) -> Array:
+    """The gaps and their tolerances at the ``count`` settings of ``condition``."""
+    possible = np.isfinite(np.atleast_1d(np.asarray(model.log_event(condition) if condition else 0.0)))
+    measured = np.full((2, count), np.nan)
     if possible.any():
         condition = map_points(condition, lambda x: x[possible] if x.ndim else x)
         found = gaps_at(model, claim, condition, marks_of(model, claim, condition))
-        gaps[possible], tolerances[possible] = np.array([(gap.value, gap.tolerance) for gap in found]).T
-    return GapCurve(axis, "≤" if moving.kind == "at_most" else "=", gaps, tolerances)
+        measured[:, possible] = np.array([(gap.value, gap.tolerance) for gap in found]).T
+    return measured

@@ -1,10 +1,10 @@
-"""A claim's conditions as evidence: a value for each, and the event that they make.
+"""A claim's conditions as evidence: a value for each, the model that do leaves, and the event seen in it.
 
 A condition without a value gets a typical one from the model's seeded sample. That choice looks at the
 variable alone, so it stays put as other evidence comes and goes, unless that evidence makes it impossible.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -13,11 +13,13 @@ import numpy as np
 from cdn_core.errors import CDNError, QueryError
 from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.graphs.claims import Claim, Condition, named_level
+from cdn_core.graphs.mutilation import require_settable
 from cdn_core.models.events import at_level
 from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array
 
-_TYPICAL_SHARE = {"value": 0.7, "at_most": 0.5}  # a value off centre, where symmetry hides nothing
+_TYPICAL_SHARE = {"value": 0.7, "do": 0.7, "at_most": 0.5}  # off centre, where symmetry hides nothing
+_KEYWORDS = {"value": "given", "at_min": "given", "at_most": "at_most", "do": "do"}
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,16 @@ class Evidence:
         Each has a number or a level's name; one at its minimum has neither.
     typical
         The variables whose values were chosen for them.
-    event
-        The same as roles, in which a level is its index.
+    model, event
+        The model to query, in which the variables under do are set, and the other conditions as roles, in
+        which a level is its index. The event means nothing without this model.
     keywords
-        The same as ``given`` and ``at_most``, for a model's queries.
+        All the conditions as ``given``, ``at_most`` and ``do``, for the queries of the original model.
     """
 
     conditions: tuple[Condition, ...]
     typical: frozenset[str]
+    model: Model = field(compare=False)
     event: Mapping[str, Role] = field(compare=False)
     keywords: Mapping[str, Mapping[str, float | str]] = field(compare=False)
 
@@ -59,17 +63,18 @@ def evidence_of(model: Model, claim: Claim) -> Evidence:
     """
     conditions = tuple(named_level(each, model.levels) for each in claim.conditions)
     for each in conditions:
-        if each.kind != "value" and not model.types[each.name].ordered:
+        if each.kind in ("at_most", "at_min") and not model.types[each.name].ordered:
             lacks = "nothing is at most a level" if each.kind == "at_most" else "it has no minimum"
             raise QueryError(f'"{each.name}" is unordered, so {lacks}. Observe it at a level instead.')
+    require_settable(model.graph, claim.do)
     typical = frozenset(each.name for each in conditions if _lacks_value(each))
     if typical:
         conditions = _filled(_ByIdentity(model), conditions)
     keywords: dict[str, dict[str, float | str]] = {}
     for each in conditions:
         value = model.levels[each.name][0] if each.value is None else each.value
-        keywords.setdefault("at_most" if each.kind == "at_most" else "given", {})[each.name] = value
-    return Evidence(conditions, typical, _event(model, conditions), keywords)
+        keywords.setdefault(_KEYWORDS[each.kind], {})[each.name] = value
+    return Evidence(conditions, typical, *_query(model, conditions), keywords)
 
 
 def with_typical_values(model: Model, claim: Claim) -> Claim:
@@ -86,9 +91,8 @@ def likely_levels(model: Model, claim: Claim) -> dict[str, float]:
     if len(model.levels) < len(model.variables) or not _possible(model, list(evidence.conditions)):
         return {}
     rng = np.random.default_rng(0)
-    draws = (
-        model.draw_given(ROUGH_SIZE, rng, evidence.event) if evidence.event else _draws(_ByIdentity(model))
-    )
+    model, event = evidence.model, evidence.event
+    draws = model.draw_given(ROUGH_SIZE, rng, event) if event else _draws(_ByIdentity(model))
     levels = {name: draws[name].astype(int) for name in model.variables}
     row = np.sum([np.log(np.bincount(seen)[seen]) for seen in levels.values()], axis=0).argmax()
     return {name: float(seen[row]) for name, seen in levels.items()}
@@ -125,8 +129,17 @@ def _lacks_value(condition: Condition) -> bool:
     return condition.value is None and condition.kind != "at_min"
 
 
-def _event(model: Model, conditions: Iterable[Condition]) -> dict[str, Role]:
-    return {each.name: role_at(model, each, np.array(coordinate_of(model, each))) for each in conditions}
+def _query(model: Model, conditions: Sequence[Condition]) -> tuple[Model, dict[str, Role]]:
+    """The model that do leaves, and the event of the other conditions. All have their values."""
+    seen = [each for each in conditions if each.kind != "do"]
+    event = {each.name: role_at(model, each, np.array(coordinate_of(model, each))) for each in seen}
+    done = tuple(each for each in conditions if each.kind == "do")
+    return _done(_ByIdentity(model), done) if done else model, event
+
+
+@lru_cache(maxsize=8)
+def _done(key: _ByIdentity, conditions: tuple[Condition, ...]) -> Model:
+    return key.model.do({each.name: each.value for each in conditions})
 
 
 @lru_cache(maxsize=4)
@@ -175,7 +188,7 @@ def _rounded(condition: Condition, quantiles: Array) -> Condition:
 
 def _given_others(model: Model, condition: Condition, others: list[Condition]) -> list[Condition]:
     """A continuous variable's typical value under the other conditions, if it has quantiles there."""
-    name, event = condition.name, _event(model, others)
+    name, (model, event) = condition.name, _query(model, others)
     shares = np.array([0.25, _TYPICAL_SHARE[condition.kind], 0.75])
     try:
         quantiles = model.inverse_cdf(model.restricted([name], event), name, shares, event)
@@ -187,6 +200,7 @@ def _given_others(model: Model, condition: Condition, others: list[Condition]) -
 def _possible(model: Model, conditions: list[Condition]) -> bool:
     """Whether the conditions can occur together. One that cannot be computed is refused later."""
     try:
-        return not conditions or bool(model.log_event(_event(model, conditions)) > -np.inf)
+        model, event = _query(model, conditions)
+        return not event or bool(model.log_event(event) > -np.inf)
     except CDNError:
         return True

@@ -111,7 +111,8 @@ def measure_gap(model: Model, claim: Claim | str) -> Gap:
     False
     """
     claim = measurable(model, claim)
-    condition = evidence_of(model, claim).event
+    evidence = evidence_of(model, claim)
+    model, condition = evidence.model, evidence.event
     return gaps_at(model, claim, condition, marks_of(model, claim, condition))[0]
 
 

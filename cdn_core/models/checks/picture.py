@@ -147,7 +147,8 @@ def claim_picture(
         raise QueryError(f"The pair to draw takes one variable from each side of {claim}, got {pair}.")
     if size not in _SIZES:
         raise QueryError(f"An axis takes {_SIZES[0]} to {_SIZES[-1]} points, got {size}.")
-    condition = evidence_of(model, claim).event
+    evidence = evidence_of(model, claim)
+    model, condition = evidence.model, evidence.event
     marks = marks_of(model, claim, condition)
     gap = gaps_at(model, claim, condition, marks)[0]
     x, y = (_axis(model, name, marks[name], size) for name in pair or gap.pair)

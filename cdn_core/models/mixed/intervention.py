@@ -18,6 +18,7 @@ from cdn_core.errors import ModelError, QueryError, SingularError
 from cdn_core.factors.roles import Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
+from cdn_core.graphs.mutilation import mutilated, require_settable
 from cdn_core.models.approximate import broadcast, difference
 from cdn_core.models.beliefs import ContinuousBelief, Posteriors
 from cdn_core.models.events import Event, EventReader, LogEvent, Points, batch_of, one_point
@@ -56,11 +57,12 @@ class Intervened(Model):
 
     def __init__(self, original: "MixedCDN", values: Points) -> None:
         roles = one_point(EventReader.of(original).values(values, "do"))
+        require_settable(original.graph, roles)
         numbers = {name: float(role.arrays[-1]) for name, role in roles.items()}
         for name in (name for name, x in numbers.items() if not np.isfinite(x)):
             raise QueryError(f"do needs a finite value for {name}, got {numbers[name]}.")
         graph = original.graph.subgraph([name for name in original.variables if name not in numbers])
-        marginals = {name: _with_parents_set(original.marginals[name], numbers) for name in graph}
+        marginals = {name: with_parents_set(original.marginals[name], numbers) for name in graph}
         rest = type(original)(graph, marginals, _marginal_copulas(original.copulas, graph))
         levels = original.levels
         shown = {name: levels[name][int(x)] if name in levels else x for name, x in numbers.items()}
@@ -85,8 +87,7 @@ class Intervened(Model):
     @cached_property
     def mutilated_graph(self) -> ADMG:
         """The graph as it is drawn: the original, without the edges that point into a set variable."""
-        arrows = [arrow for arrow in self.original.graph.directed if arrow[1] not in self._set]
-        return ADMG(self.variables, arrows, self.graph.bidirected, self.graph.latent)
+        return mutilated(self.original.graph, self._set)
 
     def do(self, values: Points) -> Model:
         """Set more variables, or set the same ones anew."""
@@ -176,6 +177,17 @@ class Intervened(Model):
         return self.mutilated_graph._repr_svg_()
 
 
+def with_point_masses(model: "MixedCDN", levels: Mapping[str, int]) -> "MixedCDN":
+    """do on discrete variables, as a model on the mutilated graph: each table is 1 at the given index."""
+    graph, marginals = mutilated(model.graph, levels), dict(model.marginals)
+    for name, level in levels.items():
+        own = model.types[name]
+        marginals[name] = ProbabilityTable(
+            (), own.levels, 1.0 * (np.arange(len(own.levels)) == level), own.ordered
+        )
+    return type(model)(graph, marginals, _marginal_copulas(model.copulas, graph))
+
+
 def _marginal_copulas(copulas: Sequence[UnitCopula], graph: ADMG) -> list[UnitCopula]:
     """The copulas at u = 1 for all that is not in ``graph``. A variable with no spouse left needs none."""
     found = []
@@ -185,7 +197,7 @@ def _marginal_copulas(copulas: Sequence[UnitCopula], graph: ADMG) -> list[UnitCo
     return found
 
 
-def _with_parents_set(marginal: Marginal, values: Mapping[str, float]) -> Marginal:
+def with_parents_set(marginal: Marginal, values: Mapping[str, float]) -> Marginal:
     """The same conditional, on only the parents that have no value."""
     free = np.array([name not in values for name in marginal.parents], dtype=bool)
     if free.all():

@@ -36,6 +36,11 @@ def evidence_in(document: Document) -> Evidence:
     return evidence_of(document.model, document.claim)
 
 
+def offered_conditions(document: Document) -> tuple[ConditionKind, ...]:
+    """What the page offers to say of a variable: all that the kind allows, but do only beside an arrow."""
+    return tuple(k for k in document.graph_kind.conditions if k != "do" or document.model.graph.directed)
+
+
 def with_claim(document: Document, claim: Claim) -> Document:
     """Ask ``claim``."""
     return replace(document, claim=as_claim(claim, document.model))
@@ -68,7 +73,7 @@ def with_first(document: Document, name: str) -> Document:
 def with_evidence(
     document: Document, name: str, value: float | str | None, kind: ConditionKind = "value"
 ) -> Document:
-    """Observe ``name`` at a number, a level, or for None a typical value. It leaves A or B if it is there."""
+    """Observe or set ``name`` at a number, a level, or for None a typical value. It leaves A or B."""
     claim, condition = document.claim, named_level(Condition(name, kind, value), document.model.levels)
     a, b = ([other for other in side if other != name] for side in (claim.a, claim.b))
     conditions = {each.name: each for each in claim.conditions} | {name: condition}
@@ -76,8 +81,9 @@ def with_evidence(
 
 
 def with_value(document: Document, name: str, value: float | str) -> Document:
-    """Like `with_evidence`, but a bound stays a bound."""
-    return with_evidence(document, name, value, "at_most" if name in document.claim.at_most else "value")
+    """Like `with_evidence`, but a bound stays a bound, and a do a do."""
+    role = document.claim.roles.get(name)
+    return with_evidence(document, name, value, role if role in ("at_most", "do") else "value")
 
 
 def without_evidence(document: Document, name: str | None = None) -> Document:
