@@ -34,11 +34,14 @@ from .formats.tables import read_table as read_table
 from .graphs.adjustment import adjustment_sets as adjustment_sets
 from .graphs.adjustment import check_adjustment as check_adjustment
 from .graphs.adjustment import instruments as instruments
+from .graphs.ancestral import independence_basis as independence_basis
+from .graphs.ancestral import mag as mag
 from .graphs.claims import Claim as Claim
 from .graphs.claims import Condition as Condition
 from .graphs.claims import parse_claim as parse_claim
 from .graphs.contrast import contrast as contrast
 from .graphs.districts import factorisation as factorisation
+from .graphs.equivalence import equivalent as equivalent
 from .graphs.graph import ADMG as ADMG
 from .graphs.graph import Bipartite as Bipartite
 from .graphs.graph import FactorGraph as FactorGraph
@@ -46,6 +49,8 @@ from .graphs.implied import implied_independencies as implied_independencies
 from .graphs.implied import minimal_separators as minimal_separators
 from .graphs.networkx_conversion import from_networkx as from_networkx
 from .graphs.networkx_conversion import to_networkx as to_networkx
+from .graphs.orientation import cpdag as cpdag
+from .graphs.orientation import pag as pag
 from .graphs.projection import latent_projection as latent_projection
 from .graphs.separation import independent as independent
 from .graphs.separation import judge as judge
