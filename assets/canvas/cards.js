@@ -78,10 +78,12 @@ export function valueAlong(share, {span: [low, high], step}) {
   return Number((Math.round((low + clamp(share, 0, 1) * (high - low)) / step) * step).toPrecision(12))
 }
 
-/** The bar or the spot on a curve that a point is on: {id, value, given, index, valueAt}, or null. */
-export function spotAt({state, view}, node, point) {
+/** The bar or the spot on a curve that a point is on: {id, value, given, kind, index, valueAt}, or null. */
+export function spotAt({state, view}, node, point, altKey = false) {
   const {id, card} = node
-  const [face, present] = [state.faces.get(id), state.evidence(id)]
+  const [face, kind] = [state.faces.get(id), state.evidenceKind(altKey)]
+  // A click that turns seeing into doing, or back, takes nothing back.
+  const present = kind && (kind === "do") !== state.isSet(id) ? null : state.evidence(id)
   if (!card) return null
   const origin = state.position(id)
   const [x, y] = minus(point, origin)
@@ -89,13 +91,13 @@ export function spotAt({state, view}, node, point) {
     left - 3 <= x && x <= left + width + 3 && top <= y && y < top + height + below
   if (!card.plot) {
     const index = card.rows.findIndex(({box}) => holds(box))
-    return index < 0 ? null : {id, index, value: card.rows[index].level, given: present === card.rows[index].level}
+    return index < 0 ? null : {id, index, kind, value: card.rows[index].level, given: present === card.rows[index].level}
   }
   if (!face || !holds(card.plot, 14)) return null
   // The axis is that of the moment of the press, or it could run away from a drag.
   const valueAt = (at) => valueAlong((at[0] - origin[0] - card.plot[0]) / card.plot[2], face)
   const given = present !== null && Math.abs(placeOf(present, card.plot, face) - x) * view.zoom < NEAR_MARKER
-  return {id, value: given ? present : valueAt(point), given, valueAt}
+  return {id, value: given ? present : valueAt(point), given, kind, valueAt}
 }
 
 /** The value that a digit names: that level, or so many tenths along the curve. */

@@ -104,9 +104,9 @@ export class Commands {
     if (ids.length) this.canvas.act({type: "role", ids, role})
   }
 
-  /** Observe a variable at a level or a number, or with null take that back. */
-  observe(id, value, gesture = undefined, afterwards = undefined) {
-    this.canvas.act({type: "evidence", id, value, gesture}, afterwards)
+  /** Observe or set a variable at a level or a number, or with null take that back. */
+  observe(id, value, kind, gesture = undefined, afterwards = undefined) {
+    this.canvas.act({type: "evidence", id, value, kind, gesture}, afterwards)
   }
 
   /** A digit names a level or a place on the curve, and a second time takes it back; a bracket steps. */
@@ -117,7 +117,7 @@ export class Commands {
     if (!card) return
     const [face, present, direction] = [state.faces.get(id), state.evidence(id), {"[": -1, "]": 1}[key]]
     const value = direction ? steppedValue(card, face, present, direction) : numberedValue(card, face, Number(key))
-    if (value !== undefined) this.observe(id, value === present && !direction ? null : value)
+    if (value !== undefined) this.observe(id, value === present && !direction ? null : value, state.evidenceKind())
   }
 
   layOut() {

@@ -61,19 +61,24 @@ export function connectDrag(canvas, source) {
 }
 
 /** Slide an observed value along a curve. Each value waits for the answer to the last; all are one undo step. */
-export function evidenceDrag({state, commands}, {id, valueAt}) {
+export function evidenceDrag({state, commands}, {id, valueAt, kind}) {
   const [gesture, home] = [`evidence:${performance.now()}`, state.evidence(id)]
-  let [wanted, sent, waiting] = [home, home, false]
+  const homeKind = kind && (state.isSet(id) ? "do" : "value")
+  let [wanted, sent, waiting] = [home, kind === homeKind ? home : undefined, false]
   const send = () => {
     waiting = wanted !== sent && state.nodes.has(id)
     sent = wanted
-    if (waiting) commands.observe(id, sent, gesture, send)
+    if (waiting) commands.observe(id, sent, kind, gesture, send)
   }
   const want = (value) => {
     wanted = value
     if (!waiting) send()
   }
-  return {hint: () => "slide", update: (point) => want(valueAt(point)), finish() {}, cancel: () => want(home)}
+  const cancel = () => {
+    kind = homeKind
+    want(home)
+  }
+  return {hint: () => "slide", update: (point) => want(valueAt(point)), finish() {}, cancel}
 }
 
 export function boxDrag({state, commands, preview}, start) {

@@ -8,6 +8,7 @@ const PICKS = {
   value: "condition on its value",
   at_most: "condition on its being at most a value",
   at_min: "condition on its minimum",
+  do: "set it by do, which cuts the edges into it",
 }
 
 export function emptyState(editable) {
@@ -41,12 +42,16 @@ function dragHint(name, state) {
   }[name]
 }
 
-function spotHint({id, index, value, given}, state) {
+function spotHint({id, index, value, given, kind}, state) {
   const detail = state.faces.get(id)?.details?.[index]
   const what = `${state.nodes.get(id).label} = ${value}`
-  if (given) return `${what} is given. Click to take it back${index === undefined ? ", or drag" : ""}.`
-  if (index === undefined) return `Click to observe ${what}, or drag along the curve.`
-  return detail ? `${what}: ${detail}. Click to observe it.` : `Click to observe ${what}.`
+  const sets = kind ? kind === "do" : state.isSet(id)
+  const drag = index === undefined ? ", or drag" : ""
+  if (given) return `${what} is ${sets ? "set by do" : "given"}. Click to take it back${drag}.`
+  if (sets) return `Click to set ${what} by do${drag}.`
+  const alt = state.kind.conditions.includes("do") ? " Alt+click sets it by do." : ""
+  if (index === undefined) return `Click to observe ${what}, or drag along the curve.${alt}`
+  return detail ? `${what}: ${detail}. Click to observe it.${alt}` : `Click to observe ${what}.${alt}`
 }
 
 function selectionHint({state, commands, pointer}) {

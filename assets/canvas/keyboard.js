@@ -4,7 +4,7 @@ import {centroid, distance, halfway, minus, plus, times} from "./geometry.js"
 import {Move} from "./moving.js"
 
 const DIRECTIONS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}
-const ROLE_KEYS = {a: "a", b: "b", v: "value", u: "at_most", m: "at_min", x: null}
+const ROLE_KEYS = {a: "a", b: "b", v: "value", u: "at_most", m: "at_min", d: "do", x: null}
 const MODIFIERS = ["Shift", "Alt", "Control", "Meta"]
 const NUDGE = 10
 

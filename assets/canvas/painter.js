@@ -75,6 +75,7 @@ export class Painter {
     const words = [
       describeEdge(edge, this.state),
       lit && `on the ${marks.litMeans}`,
+      marks.cut.has(edge.id) && "cut by do",
       flow && `towards ${nodes.get(flow).label}`,
       this.caption(edge),
     ]
@@ -82,6 +83,7 @@ export class Painter {
       "aria-label": words.filter(Boolean).join(", "),
       "data-kind": edge.kind,
       "data-lit": lit,
+      "data-cut": marks.cut.has(edge.id),
       "data-flow": flow,
     })
   }

@@ -45,8 +45,8 @@ export class Pointer {
     const under = painter.partOf(stage.getRootNode().elementFromPoint(event.clientX, event.clientY))
     const near = state.nearest(point, (this.touching ? 1.4 * RING : RING) / view.zoom)
     const node = near && near.gap * view.zoom <= 2 ? state.nodes.get(near.id) : under?.shape ? under : null
-    const observes = node && !state.connecting && state.source === null && ["", "value"].includes(state.picking)
-    const spot = observes ? spotAt(this.canvas, node, point) : null
+    const observes = node && !state.connecting && state.source === null && ["", "value", "do"].includes(state.picking)
+    const spot = observes ? spotAt(this.canvas, node, point, event.altKey) : null
     if (node || !near) return {at, point, node, zone: node && "body", part: node ?? under, spot}
     // A finger is too broad to tell the ring from the body, until a tap has shown the ring.
     const ringed = state.editable && (!this.touching || this.canvas.preview.shown.ring?.id === near.id)
@@ -146,7 +146,8 @@ export class Pointer {
     const {state, lastTap} = this
     const {commands, preview} = this.canvas
     const adding = event.shiftKey || event.ctrlKey || event.metaKey
-    if (press.spot && !adding) return commands.observe(press.spot.id, press.spot.given ? null : press.spot.value)
+    const {spot} = press
+    if (spot && !adding) return commands.observe(spot.id, spot.given ? null : spot.value, spot.kind)
     const again =
       this.touching &&
       lastTap &&

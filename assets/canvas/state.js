@@ -50,6 +50,7 @@ export class State {
         notes,
         badgeSpots,
         lit: new Set(marking.lit),
+        cut: new Set(marking.cut),
         flows: new Map(marking.flows),
         blocked: new Set(marking.blocked),
       }
@@ -122,6 +123,17 @@ export class State {
   evidence(id) {
     const sent = this.awaited("evidence").findLast((action) => action.id === id)
     return sent ? sent.value : (this.given.get(id) ?? null)
+  }
+
+  /** Whether a variable is set by do. */
+  isSet(id) {
+    return this.marks.roles.get(id)?.name === "do"
+  }
+
+  /** The kind of condition that a value on a card is asked to be; undefined leaves it the kind it has. */
+  evidenceKind(altKey = false) {
+    if (this.picking === "do" || (altKey && this.kind.conditions.includes("do"))) return "do"
+    return this.picking === "value" ? "value" : undefined
   }
 
   curveOf({source, target, kind, bend}) {

@@ -15,10 +15,12 @@ from cdn_core.drawing.labels import listing
 from cdn_core.drawing.layout import tree_positions
 from cdn_core.drawing.spacing import half_sizes
 from cdn_core.engine.junction_tree import JunctionTree, junction_tree
-from cdn_core.graphs.graph import Graph, HasGraph
+from cdn_core.graphs.graph import ADMG, Graph, HasGraph
 from cdn_core.graphs.moral import moral_scopes
+from cdn_core.graphs.mutilation import mutilated
 from cdn_core.graphs.separation import Verdict
 from cdn_core.graphs.structure import path_back, reachable
+from cdn_core.models.mixed.intervention import with_point_masses
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 _HIDDEN = "The claim is implied, but this view hides that: no wholly given separator parts the two sets."
@@ -42,8 +44,19 @@ def link_ids(source: int, target: int) -> tuple[str, str]:
     return edge_id("plain", clique_id(source), between), edge_id("plain", between, clique_id(target))
 
 
-def junction_view(graph: Graph, model: HasGraph | None = None) -> Diagram:
-    """The tree that a discrete model's messages run on, or else one for binary variables on the graph."""
+def junction_view(graph: Graph, model: HasGraph | None = None, do: Sequence[str] = ()) -> Diagram:
+    """The tree that a discrete model's messages run on, or else one for binary variables on the graph.
+
+    With variables that ``do`` sets, it is the tree of the mutilated graph.
+    """
+    if do and isinstance(graph, ADMG):
+        graph = mutilated(graph, do)
+        discrete = isinstance(model, MixedCDN) and model.levels.keys() >= set(do)
+        model = (
+            with_point_masses(model, dict.fromkeys(do, 0))
+            if isinstance(model, MixedCDN) and discrete
+            else None
+        )
     owner = model.network if isinstance(model, MixedCDN) else model
     if (tables := getattr(owner, "tables", None)) is not None:
         return junction_diagram(junction_tree(tables.scopes, tables.sizes))
@@ -82,7 +95,7 @@ def junction_marks(diagram: Diagram, verdict: Verdict) -> Marks:
     needed for it, since a clique may hold variables that no factor joins; the caption then says so.
     """
     claim, boxes = verdict.claim, {node.id: node for node in diagram.nodes}
-    fixed = {*claim.given, *claim.at_min}
+    fixed = {*claim.given, *claim.at_min, *claim.do}
     cuts = {id_ for id_, box in boxes.items() if box.shape == "separator" and fixed.issuperset(box.refs)}
     starts, ends = (
         [id_ for id_, box in boxes.items() if box.shape == "clique" and not side.isdisjoint(box.refs)]

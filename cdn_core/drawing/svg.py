@@ -2,6 +2,8 @@
 
 import math
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -13,6 +15,7 @@ from cdn_core.drawing.diagram import (
     BADGES,
     BOXES,
     COLOURS,
+    CUT_OPACITY,
     NO_MARKS,
     REGION_COLOURS,
     Diagram,
@@ -70,15 +73,22 @@ def to_svg(
         if region.members:
             svg.text(Label((region.label,), 13), scene.heading_at(region), colour)
     for edge in diagram.edges:
-        _draw_edge(svg, scene, edge, marks)
+        with svg.faded(edge.id in marks.cut):
+            _draw_edge(svg, scene, edge, marks)
     for figure in scene.figures.values():
         name = figure.node.id
         _draw_node(
             svg, scene, figure, marks, beliefs.cards[name].name_y if beliefs and figure.node.card else 0
         )
         if beliefs and figure.node.card:
+            card, face, given = beliefs.cards[name], beliefs.of[name], beliefs.given.get(name)
             _draw_face(
-                svg, figure.node.position, beliefs.cards[name], beliefs.of[name], beliefs.given.get(name)
+                svg,
+                figure.node.position,
+                card,
+                face,
+                given,
+                "do" if marks.roles.get(name) == "do" else "given",
             )
     left, _, right, bottom = svg.bounds()
     if words := " ".join(filter(None, [marks.caption, beliefs.caption if beliefs else ""])):
@@ -104,6 +114,16 @@ class _SvgDocument:
             text = COLOURS.get(value, value) if isinstance(value, str) else _number(value)
             element.set(name.replace("_", "-"), text)
         return element
+
+    @contextmanager
+    def faded(self, fade: bool) -> Iterator[None]:
+        """Fade what is drawn within, as one piece."""
+        start = len(self.root)
+        yield
+        if fade:
+            drawn = self.root[start:]
+            del self.root[start:]
+            self.add("g", opacity=CUT_OPACITY).extend(drawn)
 
     def cover(self, centre: Point, half: Point) -> None:
         self._corners += [(centre[0] + sign * half[0], centre[1] + sign * half[1]) for sign in (-1, 1)]
@@ -231,16 +251,16 @@ def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks, na
     for sign, centre in scene.badges(node.id, marks):
         svg.badge(centre, sign)
     if note := marks.notes.get(node.id):
-        svg.text(Label((note,), 13), figure.note_at, "given" if colour == "given" else "muted")
+        svg.text(Label((note,), 13), figure.note_at, colour if colour in ("given", "do") else "muted")
 
 
 def _draw_face(
-    svg: _SvgDocument, centre: Point, card: Card, face: Bars | Curve, given: float | str | None
+    svg: _SvgDocument, centre: Point, card: Card, face: Bars | Curve, given: float | str | None, marked: str
 ) -> None:
     group = svg.add(
         "g", transform=f"translate({_points(centre)})", font_family=_TEXT_FONT, font_size=TYPE_SIZE
     )
-    colour = _BELIEF if given is None else "given"
+    colour = _BELIEF if given is None else marked
 
     def write(text: str, x: float, y: float, anchor: str, **paint: str | float) -> None:
         svg.add("text", group, x=x, y=y, text_anchor=anchor, **{"fill": "ink", **paint}).text = printable(
@@ -253,7 +273,7 @@ def _draw_face(
     if isinstance(face, Bars):
         for index, row in enumerate(card.rows):
             box, baseline = row.box, row.box.y + row.box.height / 2 + 0.35 * TYPE_SIZE
-            paint = {"fill": "given", "font_weight": "bold"} if row.level == given else {}
+            paint = {"fill": marked, "font_weight": "bold"} if row.level == given else {}
             bar(row.track, 1, fill="ink", fill_opacity=0.06)
             bar(row.track, face.shares[index], fill=colour, fill_opacity=0.75)
             if face.before:
@@ -270,7 +290,7 @@ def _draw_face(
     if isinstance(given, float):
         foot = x + width * (given - low) / (high - low), floor
         svg.add(
-            "path", group, d=f"M{_points(foot)}l-3,5h6zV{top}", fill="given", stroke="given", stroke_width=2
+            "path", group, d=f"M{_points(foot)}l-3,5h6zV{top}", fill=marked, stroke=marked, stroke_width=2
         )
     write(face.ticks[0], x, floor + 13, "start", fill="muted", font_size=10.5)
     write(face.ticks[1], x + width, floor + 13, "end", fill="muted", font_size=10.5)
@@ -301,6 +321,9 @@ def _draw_sign(svg: _SvgDocument, sign: str, centre: Point) -> None:
     elif sign in BOXES:
         rim = "ink" if sign == "clique" else "muted"
         svg.box(centre, (12, 7), BOXES[sign] / 2, fill="none", stroke=rim, stroke_width=1.3)
+    elif sign == "cut":
+        with svg.faded(True):
+            _draw_sign(svg, "directed", centre)
     elif sign == "factor":
         svg.box(centre, (6, 6), 1, fill="ink")
     else:

@@ -6,6 +6,7 @@ from itertools import cycle
 from cdn_core.drawing.diagram import (
     BADGES,
     COLOURS,
+    CUT_OPACITY,
     NO_MARKS,
     REGION_COLOURS,
     Diagram,
@@ -41,6 +42,7 @@ _OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes
   note/.style={text=cdnmuted, inner sep=1.5pt, font=\sffamily\fontsize{8}{9}\selectfont},
   plain/.style={draw=cdnink}, directed/.style={plain, ->}, bidirected/.style={plain, <->},
   married/.style={plain, dashed},
+  cut/.style={opacity=FADE},
   lit/.style={draw=cdnlit, line width=1.8pt}]"""
 
 
@@ -54,7 +56,7 @@ def to_tikz(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> 
     reach = max((abs(value) for node in diagram.nodes for value in node.position), default=0.0)
     unit = min(_POINTS_PER_PIXEL, _MAX_EXTENT / (reach + 1))
     lines = [rf"\definecolor{{cdn{name}}}{{HTML}}{{{code[1:].upper()}}}%" for name, code in COLOURS.items()]
-    head = _OPENING.replace("UNIT", f"{unit:.5f}".rstrip("0")).splitlines()
+    head = _OPENING.replace("UNIT", f"{unit:.5f}".rstrip("0")).replace("FADE", str(CUT_OPACITY)).splitlines()
     body = _regions(diagram, scene)
     body += [line for node in diagram.nodes for line in _node(scene.figures[node.id], names[node.id], marks)]
     body += [_edge(edge, scene, names, marks) for edge in diagram.edges]
@@ -118,7 +120,7 @@ def _bend(scene: Scene, edge: Edge) -> str:
 
 
 def _edge(edge: Edge, scene: Scene, names: dict[str, str], marks: Marks) -> str:
-    style = edge.kind + (", lit" if edge.id in marks.lit else "")
+    style = edge.kind + (", lit" if edge.id in marks.lit else "") + ", cut" * (edge.id in marks.cut)
     caption = marks.notes.get(edge.id, edge.label)
     note = f" node[note, fill=white] {{{latex_text(caption)}}}" if caption else ""
     return rf"\draw[{style}] ({names[edge.source]}) {_bend(scene, edge)}{note} ({names[edge.target]});"
@@ -160,6 +162,8 @@ def _legend(legend: dict[str, str]) -> list[str]:
         centre = (9.0 + 88 * column, 18.0 + 14 * row)
         if sign in BADGES or sign == "blocked":
             drawn = _badge(sign, _at(centre))
+        elif sign == "cut":
+            drawn = rf"\draw[directed, cut] {_at(centre, -9)} -- {_at(centre, 9)};"
         elif sign in ("directed", "bidirected", "married", "lit"):
             drawn = rf"\draw[{sign}] {_at(centre, -9)} -- {_at(centre, 9)};"
         else:

@@ -40,11 +40,13 @@ def why_not_settable(graph: Graph, name: str) -> str:
         return why_no_do(graph)
     if name in graph.latent:
         return f"{name} is latent, so do cannot set it. Only an observed variable can be set."
+    if name in graph.selected:
+        return f"The sample is selected on {name}, so do cannot also set it. Take that mark off first."
     return ""
 
 
 def require_settable(graph: Graph, names: Collection[str]) -> None:
-    """Refuse do on a graph without arrows, and on a latent variable."""
+    """Refuse do on a graph without arrows, and on a latent or selected variable."""
     for name in names:
         if reason := why_not_settable(graph, name):
             raise QueryError(reason)

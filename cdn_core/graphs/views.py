@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import pairwise
 from types import MappingProxyType
 
+from cdn_core.drawing.cut_edges import with_cut_edges
 from cdn_core.drawing.diagram import Diagram, Edge, Marks, edge_id
 from cdn_core.drawing.equivalent_views import (
     Positions,
@@ -145,9 +146,12 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
     """
     if any(node.shape == "clique" for node in diagram.nodes):
         return junction_marks(diagram, verdict)
+    cut = with_cut_edges(Marks(dict.fromkeys(verdict.claim.do, "do")), diagram, verdict.graph).cut
+    if cut:
+        diagram = replace(diagram, edges=tuple(edge for edge in diagram.edges if edge.id not in cut))
     drawn = _DrawnGraph(diagram, verdict.graph)
     claim = _with_copies(verdict.claim, drawn.originals)
-    marks = Marks({name: role for name, role in claim.roles.items() if name in drawn.index})
+    marks = Marks({name: role for name, role in claim.roles.items() if name in drawn.index}, cut=cut)
     if len(marks.roles) < len(claim.names):
         return marks
     conditioning = Conditioning(drawn, claim, cdn=verdict.only_for_cdns or not verdict)

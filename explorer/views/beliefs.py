@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cdn_core.drawing.card_faces import BeliefHistory, Faces, value_text
+from cdn_core.drawing.card_faces import BeliefHistory, Faces, condition_text, value_text
 from cdn_core.drawing.cards import Card, best_stretch, cards_of, shortened, with_cards
 from cdn_core.drawing.diagram import Diagram, Marks, Point
 from cdn_core.drawing.svg import to_svg
@@ -64,7 +64,7 @@ def belief_picture(inputs: BeliefInputs, earlier: BeliefPicture | None = None) -
             conditions = tuple(each for each in conditions if each not in last)
     if not cause:
         return picture
-    late = in_words([f"{each.name} {value_text(each)}" for each in asked if each not in picture.conditions])
+    late = in_words([condition_text(each) for each in asked if each not in picture.conditions])
     return replace(picture, fault=f"Impossible evidence: {cause} The grey beliefs are from before {late}.")
 
 

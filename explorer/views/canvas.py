@@ -16,7 +16,8 @@ delete           ``ids`` of nodes and edges
 select           ``ids``; a canvas that is not editable sends the parts' ``refs``
 toggle_latent    ``ids``
 role             ``ids``, ``role`` (None takes them out of the claim)
-evidence         ``id``, ``value`` (a level, a number, or None to take it back), ``gesture``
+evidence         ``id``, ``value`` (a level, a number, or None to take it back), ``gesture``,
+                 ``kind`` ("value" or "do"; without it the variable keeps the kind that it has)
 layout           none
 ===============  ==========================================================================
 """
@@ -54,6 +55,7 @@ SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("A, B", "Put in set A or set B of the question"),
     ("V, U, M", "Condition on its value, on at most a value, or on its minimum"),
     ("Click a bar, or drag on a curve", "With Beliefs on, observe that value; a second click takes it back"),
+    ("D, or Alt+click a bar", "In a graph with arrows, set it by do, which cuts the edges into it"),
     ("1 to 9, [ and ]", "Observe that level or tenth of the curve, or the previous or next"),
     ("X", "Take out of the question"),
     ("R", "Rearrange the whole graph"),
@@ -228,6 +230,7 @@ def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
             if name in scene.figures
         ],
         "lit": sorted(marks.lit),
+        "cut": sorted(marks.cut),
         "litMeans": marks.lit_means,
         "flows": list(marks.flows.items()),
         "blocked": [name for name in badged if name in marks.blocked],

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from cdn_core.drawing.cut_edges import with_cut_edges
 from cdn_core.drawing.diagram import Diagram, Marks
+from cdn_core.drawing.junction_view import junction_view
 from cdn_core.errors import GraphError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.separation import judge
@@ -76,7 +78,10 @@ def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDi
         return MarkedDiagram(Diagram(), Marks(caption=refusal))
     scopes = copula_scopes(document)
     make = partial(view_diagram, graph, key, document.positions, scopes, document.model)
-    return _marked((last or LastLayout()).get((structure_of(document), key, scopes), make), document)
+    do = document.claim.do if key == "junction" else ()  # a tree has no edge to cut, so it is built afresh
+    if do:
+        make = partial(junction_view, graph, document.model, do)
+    return _marked((last or LastLayout()).get((structure_of(document), key, scopes, do), make), document)
 
 
 def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
@@ -84,4 +89,5 @@ def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
     if claim.a and claim.b:
         return MarkedDiagram(diagram, verdict_marks(diagram, judge(document.model, claim)))
     shown = {node.id for node in diagram.nodes}
-    return MarkedDiagram(diagram, Marks({name: role for name, role in claim.roles.items() if name in shown}))
+    marks = Marks({name: role for name, role in claim.roles.items() if name in shown})
+    return MarkedDiagram(diagram, with_cut_edges(marks, diagram, document.model.graph))

@@ -9,8 +9,10 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.drawing.card_faces import marked_values
+from cdn_core.drawing.cut_edges import with_cut_edges
 from cdn_core.drawing.diagram import Marks
 from cdn_core.formats.document import Document
+from cdn_core.graphs.kinds import ConditionKind
 from cdn_core.graphs.views import view_names
 from explorer.shell.form import Form
 from explorer.shell.live import Live
@@ -53,11 +55,17 @@ def _point(at: list[float]) -> tuple[float, float]:
     return round(float(at[0]), 1), round(float(at[1]), 1)
 
 
-def _observed(document: Document, name: str, value: float | str | None) -> Document:
-    """Set or take back the evidence on ``name``, as the latest. A bound that is dragged stays a bound."""
+def _observed(
+    document: Document, name: str, value: float | str | None, kind: ConditionKind | None = None
+) -> Document:
+    """Set or take back the evidence on ``name``, as the latest.
+
+    Unless a ``kind`` is asked for, a do stays a do, and a bound that is dragged stays a bound.
+    """
     rest = without_evidence(document, name)
     bound = name in document.claim.at_most and name not in document.model.levels
-    return rest if value is None else with_evidence(rest, name, value, "at_most" if bound else "value")
+    kind = kind or ("do" if name in document.claim.do else "at_most" if bound else "value")
+    return rest if value is None else with_evidence(rest, name, value, kind)
 
 
 def act(workspace: Workspace, action: Action) -> None:
@@ -67,7 +75,7 @@ def act(workspace: Workspace, action: Action) -> None:
             workspace.select(action["ids"])
         elif action["type"] == "evidence":
             workspace.slider = "evidence"  # like a slider's moves, quick answers need no thread
-            workspace.edit(_observed, action["id"], action["value"])
+            workspace.edit(_observed, action["id"], action["value"], action.get("kind"))
         elif action["type"] == "layout":
             edit_in_background(workspace, graph_edits.lay_out)
         else:
@@ -110,6 +118,7 @@ def editor(workspace: Workspace) -> Canvas:
         if workspace.posed and marks == Marks():
             shown = document.model.graph.index
             marks = Marks({name: role for name, role in workspace.posed.items() if name in shown})
+        marks = with_cut_edges(marks, diagram, document.model.graph)
         diagram, cards = spread.drawn(diagram, document) if Showing.of(document).beliefs else (diagram, None)
         marks = with_values(marks, evidence(), on_cards=bool(cards))
         canvas.show(diagram, marks, workspace.selection, document.kind, workspace.picking, cards)
@@ -146,6 +155,7 @@ def twin(workspace: Workspace) -> Canvas:
         diagram, marks = twin_picture(workspace.document, layout)
         if workspace.view_marks:
             marks = workspace.view_marks.get((workspace.tab, twin_view(workspace.document)), marks)
+            marks = with_cut_edges(marks, diagram, workspace.document.model.graph)
         canvas.show(diagram, marks, workspace.selection, workspace.document.kind, workspace.picking)
 
     workspace.watch(inputs, show)

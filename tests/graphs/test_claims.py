@@ -128,7 +128,9 @@ def test_any_claim_parses_back(chosen, data):
         Condition(name, data.draw(st.sampled_from(CONDITION_KINDS)), data.draw(values)) for name in chosen[3:]
     ]
     claim = Claim(chosen[:2], chosen[2:3], conditions)
-    assert parse_claim(str(claim)) == parse_claim(str(claim), ADMG(chosen)) == claim
+    assert (
+        parse_claim(str(claim)) == parse_claim(str(claim), ADMG(chosen, [("tail end", "head end")])) == claim
+    )
 
 
 @pytest.mark.parametrize(

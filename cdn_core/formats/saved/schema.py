@@ -144,7 +144,7 @@ class Condition(Entry):
     """What a claim takes as known of one variable."""
 
     name: Name
-    kind: Literal["value", "at_most", "at_min"] = "value"
+    kind: Literal["value", "at_most", "at_min", "do"] = "value"
     value: float | str | None = None
 
 

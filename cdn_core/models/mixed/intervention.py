@@ -81,8 +81,7 @@ class Intervened(Model):
     @cached_property
     def graph(self) -> ADMG:
         """The graph of its independences. A constant passes nothing on, so a set variable has no edges."""
-        rest = self.rest.graph
-        return ADMG(self.variables, rest.directed, rest.bidirected, rest.latent)
+        return replace(self.rest.graph, nodes=self.variables)
 
     @cached_property
     def mutilated_graph(self) -> ADMG:
