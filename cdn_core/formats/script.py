@@ -19,6 +19,7 @@ from cdn_core.formats.saved.writing import contents_of
 from cdn_core.graphs.adjustment import check_adjustment
 from cdn_core.graphs.claims import Claim, with_named_levels
 from cdn_core.graphs.separation import judge
+from cdn_core.models.checks.evidence import evidence_of
 from cdn_core.models.markov_network import MarkovNetwork
 
 _WIDTH = 100
@@ -33,6 +34,9 @@ def to_python(document: Document) -> str:
     body += [f"model = {writer.code(document.model)}", ""]
     if document.model.variables:
         body += ["print(model.sample(5, rng=0))"]
+    if document.claim.do:
+        values = evidence_of(document.model, document.claim).keywords["do"]
+        body += [f"done = model.do({writer.code(values)})", "print(done.sample(5, rng=0))"]
     claims = dict.fromkeys((document.claim, *document.pinned))
     body += [_question(document, claim) for claim in claims if claim.a and claim.b]
     body += _effect(document)

@@ -38,7 +38,7 @@ from cdn_core.models.working.network import Network, network_at
 from explorer.state.parts import EdgePart, exists
 from explorer.state.tab_settings import MessagesSettings
 
-_KEYWORDS = {"=": "given", "<=": "at_most", ">": "above"}
+_KEYWORDS = {"=": "given", "<=": "at_most", ">": "above", "do": "do"}
 
 _Count = tuple[int, str]
 
@@ -183,15 +183,18 @@ _COUNTS: dict[str, Callable[[Document], _Count]] = {
 def _keywords(terms: Iterable[EventTerm]) -> dict[str, Any]:
     keywords: dict[str, dict[str, Any]] = {keyword: {} for keyword in _KEYWORDS.values()}
     for name, relation, value in terms:
-        if not relation or name in keywords[_KEYWORDS[relation]]:
+        if value == "" or name in keywords[_KEYWORDS[relation]]:
             raise QueryError(f"{name} needs one value or bound, as in {name} <= 0.")
         keywords[_KEYWORDS[relation]][name] = value
     return keywords
 
 
 def _measure(text: str, model: Model) -> Finding:
-    reader = EventReader.of(model)
-    event, condition = (reader.conditions(**_keywords(side)) for side in parse_event(text, model))
+    asked, known = map(_keywords, parse_event(text, model))
+    reader, do = EventReader.of(model), known.pop("do")
+    model = model.do(do) if reader.values(do, "do") else model
+    del asked["do"]
+    event, condition = reader.conditions(**asked), reader.conditions(**known)
     return _number(exp(model.log_conditional(event, condition)))
 
 

@@ -22,7 +22,7 @@ MIN_ROWS, MAX_ROWS = 10, 100_000
 
 IndependenceView = Literal["picture", "reason", "list"]
 DensityView = Literal["joint", "conditional", "factors", "pairs", "order", "point"]
-Relation = Literal["value", "at_most", "above"]
+Relation = Literal["value", "at_most", "above", "do"]
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 """A variable's value; for an ordinal variable, the index of its level."""
@@ -48,7 +48,7 @@ def value_at(model: Model, name: str, coordinate: float) -> float | str:
 
 
 class Held(BaseModel):
-    """A condition on a variable that is on neither axis: = value, <= value or > value."""
+    """A condition on a variable that is on neither axis: = value, <= value, > value, or set to it by do."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
     relation: Relation

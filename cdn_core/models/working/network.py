@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from cdn_core.errors import QueryError
 from cdn_core.factors.factor import Factor
 from cdn_core.factors.roles import Role, Value
+from cdn_core.graphs.mutilation import mutilated
 from cdn_core.graphs.names import fresh_name, in_words
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, EventReader, Points, one_point
@@ -75,12 +76,15 @@ def unit_role(model: MixedCDN, name: str, rows: Mapping[str, Array]) -> tuple[di
     return copula_roles({name: model.marginals[name]}, scopes, rows)
 
 
-def possible_roots(model: CDN | MixedCDN, absent: Collection[str] = ()) -> list[str]:
-    """The variables that messages reach: in a mixed CDN, only those with a copula."""
+def possible_roots(
+    model: CDN | MixedCDN, absent: Collection[str] = (), do: Collection[str] = ()
+) -> list[str]:
+    """The variables that messages reach: in a mixed CDN, only those that still have a copula after ``do``."""
     if isinstance(model, CDN):
         return [name for name in model.variables if name not in absent]
     covered = {name for copula in model.copulas for name in copula.variables}
-    return [name for name in model.variables if name in covered]
+    graph = mutilated(model.graph, do)
+    return [name for name in model.variables if name in covered and (not do or graph.spouses(name))]
 
 
 def tied_variables(model: CDN, absent: Collection[str] = ()) -> list[str]:

@@ -12,7 +12,7 @@ side is a check on it.
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
@@ -27,8 +27,9 @@ from cdn_core.errors import QueryError, TooWideError
 from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.district_terms import ends, level_mask
+from cdn_core.models.mixed.intervention import Intervened, with_point_masses
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.models.model import Model
+from cdn_core.models.model import Model, intervened
 from cdn_core.models.table_product import TableProduct
 from cdn_core.models.working.walk import MAX_QUANTITIES, WalkStep
 from cdn_core.types import Array
@@ -119,13 +120,17 @@ class Summation:
 
 @dataclass(frozen=True, eq=False)
 class SumProductWalk:
-    """The ``trace`` of ``model`` given ``evidence``, in the order that sends its messages to ``root``."""
+    """The ``trace`` of ``model`` given ``evidence``, in the order that sends its messages to ``root``.
+
+    With ``do``, ``model`` is on the mutilated graph, and has a point mass at each of those levels.
+    """
 
     model: MixedCDN | MarkovNetwork
     tables: TableProduct
     evidence: Event
     root: str
     trace: Trace
+    do: Mapping[str, float | str] = field(default_factory=dict)
 
     @property
     def tree(self) -> JunctionTree:
@@ -269,6 +274,7 @@ def sum_product_walk(
     root: str | None = None,
     given: Points | None = None,
     at_most: Points | None = None,
+    do: Points | None = None,
 ) -> SumProductWalk:
     """Trace a model that `has_tables`. The root is by default its last variable.
 
@@ -283,6 +289,12 @@ def sum_product_walk(
     >>> [np.exp(term.logs).round().tolist() for term in first.terms]
     [[3.0, 1.0], [1.0, 0.0]]
     """
+    done = intervened(model, given, {"at_most": at_most, "do": do})
+    levels = done.interventions if isinstance(done, Intervened) else {}
+    if levels and isinstance(model, MixedCDN) and has_tables(model):
+        model = with_point_masses(
+            model, {v: model.levels[v].index(str(level)) for v, level in levels.items()}
+        )
     tables = model.tables if isinstance(model, MarkovNetwork) else model.network.tables
     if tables is None or not model.variables or not has_tables(model):
         raise QueryError("Sum-product needs a factor graph, or a DAG of discrete variables.")
@@ -293,7 +305,9 @@ def sum_product_walk(
         )
     evidence = one_point(EventReader.of(model).conditions(given, at_most=at_most))
     try:
-        return SumProductWalk(model, tables, evidence, root or model.variables[-1], tables.trace(evidence))
+        return SumProductWalk(
+            model, tables, evidence, root or model.variables[-1], tables.trace(evidence), levels
+        )
     except QueryError:
         model.beliefs_given(evidence)  # of impossible evidence, this names only the conditions that conflict
         raise

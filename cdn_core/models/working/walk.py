@@ -146,7 +146,8 @@ class WalkStep:
 class Walk:
     """The trace of ``model`` at the point ``x``, which holds numbers and the names of levels.
 
-    The variables of ``at_most`` are not differentiated: the factors take them at their bounds.
+    The variables of ``at_most`` are not differentiated: the factors take them at their bounds. Those of
+    ``do`` have been set, and ``model`` is that of the others.
     """
 
     model: CDN | MixedCDN
@@ -154,6 +155,7 @@ class Walk:
     network: Network
     trace: Trace
     at_most: Mapping[str, float | str] = field(default_factory=dict)
+    do: Mapping[str, float | str] = field(default_factory=dict)
 
     @cached_property
     def steps(self) -> tuple[WalkStep, ...]:

@@ -21,7 +21,7 @@ from explorer.shell import typeset
 from explorer.state.tab_settings import Held, value_at
 from explorer.tabs.density.choices import CONDITIONED, Choices
 
-SIGNS = {"value": "=", "at_most": "≤", "above": ">"}
+SIGNS = {"value": "=", "at_most": "≤", "above": ">", "do": "do"}
 MAX_WRITTEN = 4
 """Variables or conditions in a formula, past which the rest are an ellipsis."""
 
@@ -74,19 +74,19 @@ def quantity(grid: Grid, of: Sequence[Axis] = ()) -> str:
 def function(
     model: Model, scale: Scale, arguments: Node, held: Mapping[str, Held], free: Sequence[str] = ()
 ) -> Node:
-    """Such as p(X, Y | Z ≤ 0.5). The ``free`` variables are given too, at no one value."""
-    given: list[Node] = [
-        [typeset.name(name), f"\xa0{SIGNS[one.relation]}\xa0", _written(value_at(model, name, one.value))]
-        for name, one in held.items()
-    ]
+    """Such as p(X, Y | do(W = 1), Z ≤ 0.5). The ``free`` variables are given too, at no one value."""
+
+    def term(name: str, one: Held) -> Node:
+        sign = "=" if one.relation == "do" else SIGNS[one.relation]
+        return [typeset.name(name), f"\xa0{sign}\xa0", _written(value_at(model, name, one.value))]
+
+    done = [term(name, one) for name, one in held.items() if one.relation == "do"]
+    seen = [term(name, one) for name, one in held.items() if one.relation != "do"]
+    given: list[Node] = [*map(typeset.name, free)]
+    given += [typeset.call("do", listed(done))] if done else []
+    given += [listed(seen)] if seen else []
     letter = ["log " if scale == "log" else None, h.i["F" if scale == "cdf" else "p"]]
-    return typeset.math(
-        typeset.call(
-            letter,
-            arguments,
-            typeset.joined([*map(typeset.name, free), *([listed(given)] if given else [])]) or None,
-        )
-    )
+    return typeset.math(typeset.call(letter, arguments, typeset.joined(given) or None))
 
 
 def listed(parts: Sequence[Node]) -> list[Node]:
@@ -106,6 +106,8 @@ def unanswered(choices: Choices) -> str:
         return f"Not drawn, and marginalised here: {in_words(rest)}." if rest else ""
     if choices.view == "point":
         return "A point has a value for every variable, so bounds are not used." if claim.at_most else ""
+    if claim.do:
+        return "This view is of the model as drawn: it uses neither do nor the evidence."
     return "This view does not use the evidence." if claim.conditions else ""
 
 

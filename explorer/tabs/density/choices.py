@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from cdn_core.drawing.plot_grids import Scale, is_singular
 from cdn_core.drawing.plot_windows import plot_order
@@ -12,8 +12,10 @@ from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.mutilation import why_not_settable
 from cdn_core.models.checks.evidence import coordinate_of, evidence_of
 from cdn_core.models.events import Event, EventReader
+from cdn_core.models.mixed.intervention import Intervened
 from explorer.state.tab_settings import (
     DensitySettings,
     DensityView,
@@ -29,7 +31,7 @@ MAX_COMPARED = 6
 CONDITIONED: tuple[DensityView, ...] = ("joint", "conditional", "order")
 """The views that take conditions."""
 
-_KEYWORDS = {"value": "given", "at_most": "at_most", "above": "above"}
+_KEYWORDS = {"value": "given", "at_most": "at_most", "above": "above", "do": "do"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Choices:
         Those in the picture: the axes, the matrix's, the two compared sets in turn, or for p(A | B) one of A
         and then all of B.
     held
-        The conditions whose values are known; `filled` has them all.
+        The conditions whose values are known; `filled` has them all. A point takes only those of do.
     asked
         The question that the plot follows, or None if it goes its own way.
     """
@@ -66,8 +68,17 @@ class Choices:
         """With the picture's conditions: a point that has a density holds the variables off the axes."""
         if self.view != "point" or is_singular(self.model):
             return self
-        rest = (name for name in self.model.variables if name not in self.variables)
-        return replace(self, held={name: Held(relation="value", value=self.point[name]) for name in rest})
+        return self.at_point(name for name in self.model.variables if name not in self.variables)
+
+    def at_point(self, names: Iterable[str]) -> "Choices":
+        """With these variables held at the point: set there if they are under do, and else observed."""
+        held = {v: Held(relation="do" if v in self.done else "value", value=self.point[v]) for v in names}
+        return replace(self, held=held)
+
+    @cached_property
+    def done(self) -> frozenset[str]:
+        """The variables that the open view sets by do."""
+        return frozenset(self.evidence.do).union(v for v, one in self.held.items() if one.relation == "do")
 
     @property
     def lacks_point(self) -> bool:
@@ -94,10 +105,15 @@ class Choices:
             keywords.setdefault(_KEYWORDS[held.relation], {})[name] = value_at(self.model, name, held.value)
         return keywords
 
-    @property
-    def condition(self) -> Event:
-        """The conditions as an event."""
-        return EventReader.of(self.model).conditions(**self.keywords)
+    @cached_property
+    def query(self) -> tuple[AnyModel, Event]:
+        """The model of the variables that do leaves free, and the other conditions as an event in it."""
+        keywords, model = self.keywords, self.model
+        if "do" in keywords:
+            done = model.do(keywords.pop("do"))
+            assert isinstance(done, Intervened)
+            model = done.rest
+        return model, EventReader.of(model).conditions(**keywords)
 
 
 def choices_of(document: Document) -> Choices:
@@ -112,15 +128,22 @@ def choices_of(document: Document) -> Choices:
     held = {
         name: Held(relation=one.relation, value=nearest_coordinate(model, name, one.value))
         for name, one in conditions.items()
-        if view in CONDITIONED and name in model.graph.index and name not in variables
+        if name in model.graph.index and name not in variables and _applies(model, view, name, one)
     }
     point = {}
     if view == "point":
-        observed = observed_in(asked)
+        observed = observed_in(asked) | held.keys()
         moved = {name: x for name, x in settings.moved.items() if name not in observed}
         point = point_in(model, moved | {name: conditions[name].value for name in observed & set(conditions)})
     scale = settings.scale if settings.scale in scales_of(model, view, variables) else "pdf"
     return Choices(model, view, variables, scale, settings.samples, held, point, asked)
+
+
+def _applies(model: AnyModel, view: DensityView, name: str, held: Held) -> bool:
+    """Whether a view takes a condition. The plot's own do may have outlived the model's arrows."""
+    if held.relation == "do":
+        return view in (*CONDITIONED, "point") and not why_not_settable(model.graph, name)
+    return view in CONDITIONED
 
 
 def views_of(model: AnyModel) -> list[DensityView]:
@@ -153,7 +176,7 @@ def held_evidence(model: AnyModel, claim: Claim) -> dict[str, Held]:
 
 def observed_in(claim: Claim | None) -> set[str]:
     """The variables that a claim puts at one value, be it their minimum."""
-    return {*claim.given, *claim.at_min} if claim else set()
+    return {*claim.given, *claim.at_min, *claim.do} if claim else set()
 
 
 def comparable(model: AnyModel, name: str, others: Iterable[str]) -> list[str]:
@@ -164,7 +187,7 @@ def comparable(model: AnyModel, name: str, others: Iterable[str]) -> list[str]:
 
 def _held(model: AnyModel, condition: Condition) -> Held:
     # Unchecked, since a claim may hold a number that is too large to be saved as a setting.
-    relation = "at_most" if condition.kind == "at_most" else "value"
+    relation = "value" if condition.kind == "at_min" else condition.kind
     return Held.model_construct(relation=relation, value=coordinate_of(model, condition))
 
 
@@ -220,6 +243,8 @@ def _asked_variables(
         return (a[0], *b)
     if view == "conditional" and b:
         return (*[name for name in free if name not in b][:1], *b)
+    if view == "point":
+        order = tuple(name for name in order if name not in claim.do)
     return axes or tuple((free if view in CONDITIONED else free or order)[:2])
 
 

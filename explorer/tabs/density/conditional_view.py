@@ -31,8 +31,8 @@ _GAP = 0.06
 
 def conditional(choices: Choices, before: Windows) -> Shown:
     """Compute the view for at least two variables."""
-    model, (a, b, *others) = choices.model, choices.variables
-    windows = steadied(windows_of(model, choices.variables, choices.condition), before)
+    (model, condition), (a, b, *others) = choices.query, choices.variables
+    windows = steadied(windows_of(model, choices.variables, condition), before)
     size = TILE_SIZE if others else SIZE
     axes = [windows[name].axis(name, size) for name in (a, b)]
     groups = [_group_axis(name, windows[name]) for name in others]
@@ -61,7 +61,7 @@ def _both_headings(choices: Choices, grid: Grid) -> Node:
 
 
 def _table(choices: Choices, axes: Sequence[Axis], groups: Sequence[Axis]) -> Shown:
-    model, condition, (a, b) = choices.model, choices.condition, axes
+    (model, condition), (a, b) = choices.query, axes
     if (cells := math.prod(len(axis.points) for axis in (*axes, *groups))) > table_views.MAX_CELLS:
         raise QueryError(
             f"This table would have {cells:,} entries, and the page shows at most {table_views.MAX_CELLS:,}. "
@@ -88,15 +88,15 @@ def _table(choices: Choices, axes: Sequence[Axis], groups: Sequence[Axis]) -> Sh
 
 
 def _plots(choices: Choices, axes: Sequence[Axis], groups: Sequence[Axis]) -> Shown:
-    model, (a, b) = choices.model, axes
+    (model, overall), (a, b) = choices.query, axes
     settings = list(np.ndindex(*(len(axis.points) for axis in groups))) if groups else []
-    titled = [("overall", conditional_grid(model, a, [b], choices.condition, choices.scale))]
+    titled = [("overall", conditional_grid(model, a, [b], overall, choices.scale))]
     notes = []
     for place in settings[:MAX_GROUPS]:
         at = list(zip(groups, place, strict=True))
         held = {axis.name: Held(relation="value", value=axis.points[k]) for axis, k in at}
         title = ", ".join(f"{axis.name} = {axis.labels[k]}" for axis, k in at)
-        condition = replace(choices, held={**choices.held, **held}).condition
+        condition = replace(choices, held={**choices.held, **held}).query[1]
         try:
             titled.append((title, conditional_grid(model, a, [b], condition, choices.scale)))
         except QueryError as error:

@@ -11,6 +11,8 @@ from cdn_core.drawing.plot_grids import Scale
 from cdn_core.errors import CDNError
 from cdn_core.formats.spreadsheet import to_csv
 from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.mutilation import why_not_settable
+from cdn_core.graphs.names import in_words
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import run_in_background
@@ -186,8 +188,11 @@ class DensityControls:
         offered = {"", "value", current}
         if own.ordered and "at_most" in self._workspace.document.graph_kind.conditions:
             offered |= {"at_most"} if choices.asked else {"at_most", "above"}
-        if own.discrete and offered == {"", "value"} and (held or not current):
-            return h.div(".condition", data_row=f"condition:{name}")[_caption(name), self._level(name, held)]
+        if not why_not_settable(choices.model.graph, name):
+            offered.add("do")
+        if own.discrete and offered <= {"", "value", "do"} and (held or not current):
+            levels = self._level(name, held, "do" in offered)
+            return h.div(".condition", data_row=f"condition:{name}")[_caption(name), levels]
         relations = {key: sign for key, sign in _RELATIONS.items() if key in offered}
         relation = self._form.select(
             f"relation:{name}", None, relations, current, partial(self._relate, name), aria_label=label
@@ -195,17 +200,18 @@ class DensityControls:
         value = held and self._value("held", name, held.value, partial(self._hold, name, held.relation))
         return h.div(".condition", data_row=f"condition:{name}")[_caption(name), relation, value]
 
-    def _level(self, name: str, held: Held | None) -> Node:
-        """One list for a variable that can only be at a level, or not given."""
-        options = {-1: "not given"} | {
-            k: f"= {text}" for k, text in enumerate(self._choices.model.levels[name])
-        }
+    def _level(self, name: str, held: Held | None, settable: bool) -> Node:
+        """One list for a variable that can only be not given, seen at a level or, if ``settable``, set."""
+        levels = self._choices.model.levels[name]
+        texts = [f"= {text}" for text in levels] + [f"do: {text}" for text in levels if settable]
+        options = {-1: "not given"} | dict(enumerate(texts))
 
-        def choose(level: int) -> None:
-            self._relate(name, "") if level < 0 else self._hold(name, "value", level)
+        def choose(place: int) -> None:
+            done, level = divmod(place, len(levels))
+            self._relate(name, "") if place < 0 else self._hold(name, "do" if done else "value", level)
 
-        level = int(held.value) if held else -1
-        return self._form.select(f"held:{name}", None, options, level, choose, aria_label=f"Value of {name}")
+        place = int(held.value) + len(levels) * (held.relation == "do") if held else -1
+        return self._form.select(f"held:{name}", None, options, place, choose, aria_label=f"Value of {name}")
 
     def _relate(self, name: str, relation: Any) -> None:
         workspace, work = self._workspace, self._workspace.work
@@ -213,7 +219,7 @@ class DensityControls:
 
         def hold(value: float) -> None:
             # Nothing is above the top level, and everything is at most it.
-            if relation != "value" and model.types[name].ordinal:
+            if relation in ("at_most", "above") and model.types[name].ordinal:
                 value = max(min(value, len(model.levels[name]) - 2), 0)
             self._hold(name, relation, value)
 
@@ -240,14 +246,15 @@ class DensityControls:
         if self._choices.lacks_point:
             return None
         few = len(point) <= 2 * MAX_LISTED
-        observed = observed_in(self._choices.asked)
+        done = self._choices.done
+        observed = observed_in(self._choices.asked) | done
         rows = [
             name for name in self._variables if few or name in {*moved, *observed, *self._choices.variables}
         ]
 
         def move(name: str, value: float) -> None:
             if name in observed:
-                self._hold(name, "value", value)
+                self._hold(name, "do" if name in done else "value", value)
                 return
             # Saving a short point whole lets a link open on the same point.
             self._workspace.edit(with_point, {**(point if few else {}), name: value})
@@ -256,7 +263,7 @@ class DensityControls:
             h.h3["The point"],
             [
                 h.div(".coordinate", data_row=f"coordinate:{name}")[
-                    _caption(name), self._value("point", name, point[name], partial(move, name))
+                    _caption(name, name in done), self._value("point", name, point[name], partial(move, name))
                 ]
                 for name in rows
             ],
@@ -344,11 +351,13 @@ class DensityControls:
         def save(result: tuple[str, list[str]]) -> None:
             workspace.download("samples.csv", result[0])
             under = ", drawn under the picture’s conditions" if choices.held else ""
+            under += f", with {in_words(sorted(choices.done))} set by do" if choices.done else ""
             said = f"Saved {rows:,} simulated rows{under}."
             workspace.notify(" ".join([said, *result[1]]), "warning" if result[1] else "info")
 
         run_in_background(workspace, draw, save)
 
 
-def _caption(name: str) -> Node:
-    return h.span(".clipped", title=name)[typeset.math(typeset.name(name))]
+def _caption(name: str, done: bool = False) -> Node:
+    written = typeset.name(name)
+    return h.span(".clipped", title=name)[typeset.math(typeset.call("do", written) if done else written)]

@@ -154,7 +154,7 @@ class DensityTab:
         if choices.view != "point":
             return replace(choices, held={**filled, **choices.held})
         typical = {name: span.middle for name, span in sliders.spans.items()} | dict(sliders.levels)
-        typical |= {name: one.value for name, one in filled.items() if one.relation == "value"}
+        typical |= {name: one.value for name, one in filled.items() if one.relation in ("value", "do")}
         return replace(choices, point={**point_in(choices.model, typical), **choices.point})
 
     @property

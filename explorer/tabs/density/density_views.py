@@ -41,7 +41,6 @@ from explorer.plots.mosaic import Box, Tile, tiles
 from explorer.plots.profile import ProfileCurves, curves
 from explorer.plots.surface import Surface, surface
 from explorer.shell import typeset
-from explorer.state.tab_settings import Held
 from explorer.tabs.density.captions import Shown, Windows, cautions, function, listed, quantity, steadied
 from explorer.tabs.density.choices import Choices, is_tabular
 from explorer.tabs.density.conditional_view import conditional
@@ -98,7 +97,7 @@ def resampling_note(attrs: Mapping[object, object]) -> list[str]:
 
 def _joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None = None) -> Shown:
     """The chosen function of the axes. A ``mark`` singles out one point, and keeps it in view."""
-    model, names, condition = choices.model, choices.variables, choices.condition
+    (model, condition), names = choices.query, choices.variables
     windows = windows_of(model, names, condition)
     if mark:
         windows = {name: window.around(mark[name]) for name, window in windows.items()}
@@ -115,20 +114,18 @@ def _joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None =
         except QueryError as error:
             notes.append(str(error))
     picture = grid_picture(model, grid, condition, draws, mark)
-    heading = function(model, grid.scale, typeset.names(names), choices.held)
+    heading = function(choices.model, grid.scale, typeset.names(names), choices.held)
     return Shown(picture, heading, (), notes, _guide(choices, grid, draws is not None), windows)
 
 
 def _at_point(choices: Choices, before: Windows) -> Shown:
     """The density at ``choices.point``, which gives every variable, and the slice through that point."""
-    model, point = choices.model, choices.point
-    every = replace(
-        choices, held={name: Held(relation="value", value=point[name]) for name in model.variables}
-    )
+    point, every = choices.point, choices.at_point(choices.model.variables)
+    model, event = every.query
     arguments = listed([typeset.name(name) for name in model.variables])
     findings, notes = [], []
     try:
-        logs = model.log_conditional(every.condition, {})
+        logs = model.log_conditional(event, {})
         findings += [_equation(h.i["p"], exp(logs)), _equation(["log ", h.i["p"]], logs)]
     except SingularError as error:
         notes = [str(error)]
@@ -136,6 +133,8 @@ def _at_point(choices: Choices, before: Windows) -> Shown:
         bounds = {name: AtMost(point[name]) for name in model.variables}
         findings.append(_equation(h.i["F"], exp(model.log_conditional(bounds, {}))))
     heading = ["At the point ", typeset.math("(", arguments, ")")]
+    if done := [typeset.name(name) for name in choices.model.variables if name in choices.done]:
+        heading += [" under ", typeset.math(typeset.call("do", listed(done)))]
     try:
         shown = _joint(choices.sliced, before, point)
     except QueryError as error:
@@ -204,12 +203,12 @@ def _guide(choices: Choices, grid: Grid, sampled: bool) -> str:
 
 def _order(choices: Choices, before: Windows) -> Shown:
     """Two CDFs overlaid; for sets, their difference over the first two thresholds."""
-    model, (a, b) = choices.model, choices.compared
+    (model, condition), (a, b) = choices.query, choices.compared
     if not b:
         raise QueryError("Add a second variable to compare this one with.")
-    ordering = stochastic_order(model, a, b, **choices.keywords)
+    ordering = stochastic_order(choices.model, a, b, **choices.keywords)
     titles = [f"threshold for {first} and {second}" for first, second in zip(a, b, strict=True)]
-    fitted = shared_windows(model, ordering, choices.condition)
+    fitted = shared_windows(model, ordering, condition)
     windows = steadied(dict(zip(titles, fitted, strict=True)), before)
     axes = [windows[title].axis(title, GRID_SIZE) for title in titles[:2]]
 
@@ -222,7 +221,7 @@ def _order(choices: Choices, before: Windows) -> Shown:
         f"The other thresholds are {'at the crossing' if ordering.crossing else 'unbounded'}." * (len(a) > 2),
         ordering.method,
     ]
-    first, second = (function(model, "cdf", typeset.names(names), choices.held) for names in (a, b))
+    first, second = (function(choices.model, "cdf", typeset.names(names), choices.held) for names in (a, b))
     heading, findings = [first, " against ", second], [h.strong[ordering.sentence]]
     return Shown(picture, heading, findings, notes + cautions(grids), " ".join(guide), windows)
 
@@ -230,7 +229,7 @@ def _order(choices: Choices, before: Windows) -> Shown:
 def _two_curves(
     choices: Choices, ordering: Ordering, axes: Sequence[Axis], dot: Sequence[float]
 ) -> tuple[ProfileCurves | Surface, list[Grid]]:
-    model, condition, mark = choices.model, choices.condition, None
+    (model, condition), mark = choices.query, None
     grids = {v: tabulate(model, [replace(axes[0], name=v)], condition, "cdf") for v in choices.variables}
     if dot:
         mark = dot[0], float(np.mean(compared_cdfs(model, ordering, [np.array(dot[0])], condition)))
@@ -241,8 +240,8 @@ def _two_curves(
 def _difference(
     choices: Choices, ordering: Ordering, axes: Sequence[Axis], dot: Sequence[float]
 ) -> tuple[ProfileCurves | Surface, list[Grid]]:
-    x, y = axes
-    gaps = cdf_difference(choices.model, ordering, x, y, choices.condition)
+    (model, condition), (x, y) = choices.query, axes
+    gaps = cdf_difference(model, ordering, x, y, condition)
     grid = Grid((x, y), np.asarray(gaps), "cdf", float(error_of(gaps).max()))
     limit, mark = np.abs(grid.values).max(), (dot[0], dot[1]) if dot else None
     return surface(x, y, grid.values, "first CDF − second", limit=limit, mark=mark), [grid]

@@ -28,7 +28,7 @@ def following(document: Document, follow: bool) -> Document:
         own["first_variables"], own["second_variables"] = choices.compared
     held = held_evidence(document.model, document.claim)
     if choices.view == "point":
-        observed = {name: one.value for name, one in held.items() if one.relation == "value"}
+        observed = {name: one.value for name, one in held.items() if one.relation in ("value", "do")}
         own["point_variables"] = settings.moved | observed
     return DensitySettings.changed(document, held_variables=held, **own)
 

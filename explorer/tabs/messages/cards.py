@@ -17,7 +17,7 @@ from cdn_core.models.working.messages import Message
 from cdn_core.models.working.walk import Quantity, Walk, WalkStep
 from explorer.shell import typeset
 from explorer.shell.typeset import counted
-from explorer.tabs.messages.notation import Notation, from_log, listed, name
+from explorer.tabs.messages.notation import Notation, from_log, intervention, listed, name
 
 MAX_FACTORS = 8
 MAX_ROWS = 40
@@ -37,9 +37,25 @@ def overview_card(walk: Walk) -> Node:
     """The goal as a formula, the plan, and for a mixed model what its marginals contribute."""
     notation, found = Notation(walk), walk.trace
     if not found.tables:
-        return _product_of_conditionals(walk, notation)
+        return [_product_of_conditionals(walk, notation), _intervention(walk)]
     plan = _tree_plan(walk) if found.is_tree else _elimination_plan(walk)
-    return [_goal(walk, notation), plan, notation.mixed and _marginals(walk), found.is_tree and _TWO_NUMBERS]
+    goal = [_goal(walk, notation), _intervention(walk)]
+    return [goal, plan, notation.mixed and _marginals(walk), found.is_tree and _TWO_NUMBERS]
+
+
+def _intervention(walk: Walk) -> Node:
+    copulas = " It leaves its copulas too, and those that remain are numbered afresh."
+    return (
+        bool(walk.do)
+        and h.p[
+            [
+                "Under ",
+                typeset.math(intervention(walk.do)),
+                ", a variable that is set has no term of its own, ",
+            ],
+            ["and is a constant in its children's.", bool(walk.trace.tables) and copulas],
+        ]
+    )
 
 
 def table(label: str, headings: list[Node], rows: list[list[Node]], more: int = 0) -> Node:

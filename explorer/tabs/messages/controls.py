@@ -65,7 +65,8 @@ class Controls:
         request, walk = self._request, self._answer.walk
         if walk is None or (isinstance(walk, Walk) and not walk.trace.is_tree):
             return None
-        roots = {v: f"{v} (given)" if v in self._given else v for v in request.roots}
+        states = dict.fromkeys(self._given, " (given)") | dict.fromkeys(request.done, " (set)")
+        roots = {v: v + states.get(v, "") for v in request.roots}
         hint = None if request.own else "The root is A of the question. A given variable stops being given."
         return self._form.select("root", "Root", roots, request.root, self._choose_root, title=hint)
 
@@ -88,8 +89,14 @@ class Controls:
 
     def _given_row(self, variable: str) -> Node:
         edit = self._workspace.edit
-        caption = [name(variable), " ≤" * (self._given[variable].kind == "at_most")]
-        forget, label = partial(edit, without_evidence, variable), f"Stop observing {variable}"
+        kind = self._given[variable].kind
+        caption = (
+            ["do(", name(variable), ")"] if kind == "do" else [name(variable), " ≤" * (kind == "at_most")]
+        )
+        forget, label = (
+            partial(edit, without_evidence, variable),
+            f"Stop {'setting' if kind == 'do' else 'observing'} {variable}",
+        )
         return h.div(".coordinate.given", data_row=f"coordinate:{variable}")[
             h.div(".clipped", title=variable)[caption],
             self._value(variable) if variable in self._point else h.span,

@@ -116,6 +116,8 @@ class _MessagesTab:
 def _why_no_walk(form: Form, found: WalkResult, controls: Controls) -> Node:
     """Why there is no walk, and the way to one."""
     model, fault = found.request.model, found.fault
+    if fault is None and found.request.done:
+        return h.p(".muted")["Every variable is set by do, so nothing is left to compute."]
     if fault is None:
         return h.p(".muted")[
             "No variable is at a value, so nothing is differentiated. Tick one, or give it one."

@@ -1,7 +1,7 @@
 """A walk's equations, typeset in the model's own names and again in numbers."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import htpy as h
 from htpy import Node
@@ -35,6 +35,16 @@ def listed(names: Sequence[str]) -> Node:
     """Names as prose lists them."""
     known = set(names)
     return [name(part) if part in known else part for part in in_words(names).parts]
+
+
+def intervention(do: Mapping[str, float | str]) -> Node:
+    """Such as do(X = 1), or nothing if no variable is set."""
+    terms: list[Node] = [[typeset.name(v), " = ", _value(value)] for v, value in do.items()]
+    return typeset.call("do", _cut(terms)) if terms else None
+
+
+def _value(value: float | str) -> Node:
+    return h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
 
 
 def _route(source: str, target: str) -> Node:
@@ -80,7 +90,8 @@ class Notation:
         if kind == "conditional":
             return self.conditional(*names)
         if kind == "density":
-            return typeset.call(h.i["p"], _cut([*map(typeset.name, self._walk.x), *self._bounds()]))
+            point = _cut([*map(typeset.name, self._walk.x), *self._bounds()])
+            return typeset.call(h.i["p"], point, intervention(self._walk.do))
         if kind == "share" and not self._walk.network.factors:
             return self.given_parents(*names)
         return typeset.symbol("λ" if kind == "part" else "r", typeset.name(*names))
@@ -90,19 +101,22 @@ class Notation:
         if self.of_ranks:
             return typeset.call(h.i["F"], self.rank(variable), ["other ", h.i["u"]])
         others = [typeset.name(v) for v in self._walk.x if v != variable] + self._bounds()
-        given = "the rest" if len(others) > 3 else typeset.joined(others) or None
-        return typeset.call(h.i["F"], typeset.name(variable), given)
+        return typeset.call(
+            h.i["F"], typeset.name(variable), self._under_do(["the rest"] if len(others) > 3 else others)
+        )
+
+    def _under_do(self, given: list[Node]) -> Node:
+        return typeset.joined(filter(None, [*given, intervention(self._walk.do)])) or None
 
     def given_parents(self, variable: str) -> Node:
         """A variable's density or probability given its parents."""
         parents = [typeset.name(v) for v in self._walk.model.graph.parents(variable)]
         letter = "P" if self._types[variable].discrete else "p"
-        return typeset.call(h.i[letter], typeset.name(variable), _cut(parents) or None)
+        return typeset.call(h.i[letter], typeset.name(variable), self._under_do([_cut(parents)]))
 
     def value(self, variable: str) -> Node:
         """A variable's value at the point, or its bound."""
-        value = {**self._walk.x, **self._walk.at_most}[variable]
-        return h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
+        return _value({**self._walk.x, **self._walk.at_most}[variable])
 
     def rank(self, variable: str) -> Node:
         """A variable's u."""

@@ -15,6 +15,7 @@ from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.evidence import Evidence, coordinate_of, evidence_of
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.measure import work_limit
+from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.working.cross_checks import CrossCheck, compare, enumerated
 from cdn_core.models.working.network import possible_roots
@@ -66,16 +67,21 @@ class WalkRequest:
         """The variables that messages can flow to."""
         if self.sums or isinstance(self.model, MarkovNetwork):
             return list(self.model.variables)
-        return possible_roots(self.model, (*self.absent, *self.bounded))
+        return possible_roots(self.model, (*self.absent, *self.bounded), self.done)
 
     @property
     def bounded(self) -> list[str]:
         """The variables that are known to be at most a value."""
         return [each.name for each in self.conditions if each.kind == "at_most"]
 
+    @property
+    def done(self) -> list[str]:
+        """The variables that are set by do."""
+        return [each.name for each in self.conditions if each.kind == "do"]
+
     def structure(self) -> object:
         """What is equal in two requests whose models differ in numbers only."""
-        return self.model.graph, self.model.levels, self.sums
+        return self.model.graph, self.model.levels, self.sums, self.done
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,13 +122,19 @@ def answer(request: WalkRequest, before: WalkResult | None) -> WalkResult:
 
 
 def _differentiated(found: WalkResult, model: CDN | MixedCDN) -> WalkResult:
-    """Derivative-sum-product. A mixed model is traced at a whole point, so there a bound is a value."""
+    """Derivative-sum-product. A mixed model is traced at a whole point, so there a bound is a value.
+
+    Under do it runs on the model of the variables that are not set.
+    """
     request = found.request
     point = {**found.typical, **request.moved, **found.observed}
     x = {v: value_at(model, v, value) for v, value in point.items() if v not in request.absent}
     at_most = {v: x.pop(v) for v in request.bounded if isinstance(model, CDN)}
+    do = {v: x.pop(v) for v in request.done}
+    if found.evidence and isinstance(found.evidence.model, Intervened):
+        model = found.evidence.model.rest
     if not x:
         return found
     with work_limit(MAX_WORK):
-        traced = walk(model, x, request.root, at_most)
+        traced = replace(walk(model, x, request.root, at_most), do=do)
     return replace(found, walk=traced, comparison=compare(traced))

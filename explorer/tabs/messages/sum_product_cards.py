@@ -17,7 +17,7 @@ from cdn_core.models.working.walk import WalkStep
 from explorer.shell import typeset
 from explorer.shell.typeset import counted
 from explorer.tabs.messages.cards import DIGITS, MAX_FACTORS, MAX_PARTS, MAX_ROWS, checked, table
-from explorer.tabs.messages.notation import from_log, listed, name
+from explorer.tabs.messages.notation import from_log, intervention, listed, name
 from explorer.tabs.messages.sum_product_notation import EVIDENCE, MAX_ENTRIES, SumProductNotation
 
 MAX_BELIEFS = 6
@@ -62,9 +62,21 @@ def overview_card(walk: SumProductWalk, notation: SumProductNotation) -> Node:
             f"Each way works through tables of {counted(tree.cells, 'cell')} in all; the joint table has ",
             [cells, "."],
         ],
+        bool(walk.do) and h.p[_intervention(walk)],
         h.p[_evidence(walk, notation)],
         not tree.bipartite and _cliques(walk, notation),
         h.p(".muted.small")["No message is rescaled: the engine keeps logarithms, so none underflows."],
+    ]
+
+
+def _intervention(walk: SumProductWalk) -> Node:
+    return [
+        [
+            "Under ",
+            typeset.math(intervention(walk.do)),
+            ", a variable that is set has no parents: its table is ",
+        ],
+        [typeset.math(typeset.symbol("δ", "do")), ", which is 1 at that level and else 0."],
     ]
 
 
@@ -244,7 +256,8 @@ def beliefs_card(walk: SumProductWalk, notation: SumProductNotation) -> Node:
         more = len(logs) > MAX_ENTRIES and h.span(".muted")[f"… and {len(logs) - MAX_ENTRIES:,} more"]
         return [name(variable), h.span(".beliefs")[levels, more]]
 
-    given = "Given the evidence" if walk.evidence else "Probabilities"
+    given: Node = "Given the evidence" if walk.evidence else "Probabilities"
+    given = [given, bool(walk.do) and [", under ", typeset.math(intervention(walk.do))]]
     return [
         h.p["One message each way along every edge has given every variable's belief at once."],
         table(

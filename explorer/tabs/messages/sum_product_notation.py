@@ -11,7 +11,7 @@ from htpy import Node
 from cdn_core.drawing.equivalent_views import conditional_factors
 from cdn_core.models.working.sum_product import Entry, LogTable, Summation, SumProductWalk, Term
 from explorer.shell import typeset
-from explorer.tabs.messages.notation import from_log
+from explorer.tabs.messages.notation import from_log, intervention
 
 MAX_ENTRIES = 12
 MAX_OPERANDS = 12
@@ -53,7 +53,7 @@ class SumProductNotation:
     def total(self) -> Node:
         """The sum over all that the evidence allows: P(e) in a DAG, and else Z(e) or Z."""
         if self.conditionals:
-            return typeset.call(h.i["P"], EVIDENCE)
+            return typeset.call(h.i["P"], EVIDENCE, intervention(self._walk.do))
         return typeset.call(h.i["Z"], EVIDENCE) if self._walk.evidence else h.i["Z"]
 
     def table(self, table: LogTable, levels: Sequence[int] | None = None) -> Node:
@@ -68,11 +68,14 @@ class SumProductNotation:
             alone = len(self._walk.roots) == 1
             return self.total() if alone else typeset.symbol("Z", typeset.name(self.nodes[table.key[0]]))
         if table.kind == "belief":
-            return typeset.call(h.i["P"], listed, EVIDENCE if self._walk.evidence else None)
+            given = [intervention(self._walk.do), EVIDENCE if self._walk.evidence else None]
+            return typeset.call(h.i["P"], listed, typeset.joined(filter(None, given)) or None)
         if table.kind == "evidence":
             return typeset.call(h.i["δ"], listed)
         if table.kind == "message":
             return typeset.call(typeset.symbol("μ", self.route(table.key[0], table.key[1])), listed)
+        if self.conditionals and table.scope[-1] in self._walk.do:
+            return typeset.call(typeset.symbol("δ", "do"), listed)
         if self.conditionals:
             return typeset.call(h.i["P"], arguments[-1], typeset.joined(arguments[:-1]) or None)
         return typeset.call(typeset.name(self.factors[table.key[0]]), listed)
