@@ -75,6 +75,7 @@ class Notation(NamedTuple):
     sum: tuple[str, str]
     group: tuple[str, str]
     ratio: tuple[str, str, str]
+    probability: str = "P"
 
 
 TEXT = Notation(
@@ -96,7 +97,7 @@ LATEX = Notation(
 def write_effect(x: Iterable[str], y: Iterable[str], notation: Notation = TEXT) -> Phrase:
     """Such as P(Y | do(X))."""
     exposures, outcomes = (joined(", ", map(notation.name, names)) for names in (x, y))
-    return Phrase("P(", outcomes, notation.bar, notation.do, "(", exposures, "))")
+    return Phrase(notation.probability, "(", outcomes, notation.bar, notation.do, "(", exposures, "))")
 
 
 def write(estimand: Product, outer: Collection[str], taken: Collection[str], notation: Notation) -> Phrase:
@@ -108,7 +109,7 @@ def write(estimand: Product, outer: Collection[str], taken: Collection[str], not
     def term(one: Term, primes: Mapping[str, int]) -> Phrase:
         if isinstance(one, Probability):
             given = Phrase(notation.bar, listed(one.given, primes)) if one.given else ""
-            return Phrase("P(", listed(one.of, primes), given, ")")
+            return Phrase(notation.probability, "(", listed(one.of, primes), given, ")")
         inner = dict(primes)
         for name in one.over:
             inner[name] = primes.get(name, -1) + 1

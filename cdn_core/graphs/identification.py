@@ -163,7 +163,7 @@ class Identification:
         if self.hedge:
             return Phrase(write_effect(self.query.x, self.query.y), " is not identified. ", self.hedge.text)
         proviso = Phrase(", at any value of ", named(self.arbitrary)) if self.arbitrary else ""
-        return Phrase(self._equation(TEXT), proviso)
+        return Phrase(self.equation(TEXT), proviso)
 
     @property
     def latex(self) -> str:
@@ -171,12 +171,13 @@ class Identification:
         if self.hedge:
             return write_effect(self.query.x, self.query.y, LATEX) + r" \textrm{ is not identified}"
         free = ", ".join(map(LATEX.name, self.arbitrary))
-        return str(self._equation(LATEX)) + (free and rf" \quad \textrm{{at any value of }} {free}")
+        return str(self.equation(LATEX)) + (free and rf" \quad \textrm{{at any value of }} {free}")
 
     def _repr_latex_(self) -> str | None:
         return f"$\\displaystyle {self.latex}$" if self else None
 
-    def _equation(self, notation: Notation) -> Phrase:
+    def equation(self, notation: Notation) -> Phrase:
+        """The effect and its estimand, written in ``notation``."""
         x, y = self.query.x, self.query.y
         right = write(self.estimand, (*x, *y, *self.arbitrary), self.query.graph.index, notation)
         return Phrase(write_effect(x, y, notation), " = ", right)
