@@ -67,7 +67,7 @@ def test_the_density_is_that_of_the_cut_equations_whoever_holds_the_do(view):
 def test_the_density_controls_set_a_level_and_the_order_follows():
     tab = test_density_tab.Tab(asking(CONFOUNDED, "Y _||_ Z"), view="order").use("held:X", "3")
     assert str(tab.document.claim) == "Y _||_ Z | do(X = yes)" and "F(Y | do(X\xa0=\xa0yes))" in tab.text
-    assert DOING > Z[1] and "Y is stochastically larger than Z" in tab.text
+    assert Z[1] < DOING and "Y is stochastically larger than Z" in tab.text
     assert "Y is stochastically smaller than Z" in tab.use("held:X", "1").text
 
 
@@ -98,7 +98,7 @@ def test_the_picture_and_its_curve_keep_the_do():
     page.use("claim", "A _||_ B | do(X)").use("value:X", "0")
     assert page.document.claim.do == ("X",) and page.marked("holds") == page.marked("verdict") == ["true"]
     assert "Setting X cuts the edges into it." in page.text
-    assert page.source("independence-curve")["y"] and not np.any(page.column("curve", "y"))
+    assert page.column("curve", "y").size and not np.any(page.column("curve", "y"))
     page.use("claim", "P(A | do(X = 1))")
     assert page.document.claim == cdn.Claim.of("A", (), do={"X": "1"})
 

@@ -115,6 +115,20 @@ def bayesian_network():
     return Document("dag", cdn.MixedCDN(graph, marginals), _in_a_row(graph.nodes), claim, (), view, "A DAG")
 
 
+def intervention():
+    graph = cdn.ADMG(["Z", "X", "Y"], [("Z", "X"), ("X", "Y")])
+    marginals = {
+        "Z": LinearGaussian((), 0, (), 1),
+        "X": LinearGaussian(("Z",), 0, (1,), 1),
+        "Y": LinearGaussian(("X",), 0, (2,), 1),
+    }
+    claim, pin = Claim.of("Y", "Z", do={"X": 1.5}), Claim.of("Y", "Z", do="X")
+    view = {"density": {"held_variables": {"X": {"relation": "do", "value": -1.0}}}}
+    return Document(
+        "dag", cdn.MixedCDN(graph, marginals), _in_a_row(graph.nodes), claim, (pin,), view, "Doing"
+    )
+
+
 def factor_graph():
     factors = {
         "pair": Potential(["B", "A"], [[3, 0], [1e-300, 1 / 3], [2.5, 1e6]]),
@@ -134,5 +148,5 @@ def factor_graph():
 
 DOCUMENTS = {
     make.__name__: make
-    for make in (every_family, every_marginal, awkward_names, bayesian_network, factor_graph)
+    for make in (every_family, every_marginal, awkward_names, bayesian_network, intervention, factor_graph)
 }

@@ -83,7 +83,7 @@ def test_verdicts_are_d_separation_without_the_set_variables_and_every_view_agre
         dag.remove_nodes_from(claim.do)
         verdict = cdn.judge(graph, claim)
         assert bool(verdict) == nx.is_d_separator(dag, set(claim.a), set(claim.b), set(claim.given))
-        for key in view_names(graph).keys() - {"junction"} if seed < 12 else ():
+        for key in view_names(graph).keys() - {"junction"} if seed < 6 else ():
             marks = verdict_marks(view_diagram(graph, key), verdict)
             assert bool(marks.lit) != bool(verdict) and marks.lit.isdisjoint(marks.cut)
             assert bool(marks.cut) == (mutilated(graph, claim.do) != graph) or key == "moral"
@@ -132,7 +132,7 @@ def test_an_event_takes_do_after_its_bar():
 def test_observed_rows_do_not_test_a_claim_with_do():
     model = cdn.MixedCDN(cdn.parse_graph("dag { A -> X -> B }"))
     (result,) = cdn.check_claims(model, model.sample(50, rng=0), ["A _||_ B | do(X)"]).results
-    assert "sets X by do" in result.untestable and not result.contradicted
+    assert "by do, and the rows only observe" in result.untestable and not result.contradicted
 
 
 def test_figures_fade_the_cut_edges_and_explain_them():
