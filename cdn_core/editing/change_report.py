@@ -121,7 +121,8 @@ def imposed_orders(before: Model, after: Model) -> Iterator[str]:
 
 def changed_independences(before: Model, after: Model, names: Sequence[str]) -> Iterator[str]:
     """A statement about a pair of ``names`` that the graph loses, and one that it gains, if any."""
-    names = [name for name in names if name not in after.graph.latent][:_MAX_NAMES]
+    unasked = after.graph.latent | after.graph.selected | before.graph.selected
+    names = [name for name in names if name not in unasked][:_MAX_NAMES]
     for holding, other, verb in ((before, after, "no longer implies"), (after, before, "now implies")):
         statements = (
             statement

@@ -19,7 +19,9 @@ from cdn_core.editing.refitting import refitted
 from cdn_core.errors import ModelError
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.kinds import GraphKind
+from cdn_core.graphs.names import in_words
 from cdn_core.graphs.projection import latent_projection
+from cdn_core.graphs.sample_selection import selected_in_order
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.copula_cover import carried_copulas
@@ -42,7 +44,14 @@ class MixedEditor:
         return rebuilt(self.model, graph, carried_copulas(self.model.copulas, graph), binary=binary)
 
     def converted(self, kind: GraphKind) -> Conversion[CDN | MixedCDN | MarkovNetwork]:
-        model = self.model
+        model, graph = self.model, self.model.graph
+        if graph.selected and "directed" not in kind.edges:
+            whole = MixedEditor(replace(model, graph=graph.without_selection())).converted(kind)
+            loss = (
+                f"The selection on {in_words(selected_in_order(graph))} goes, since {kind.noun} has none: "
+                "verdicts will be about the whole population."
+            )
+            return Conversion(whole.model, (loss, *whole.losses))
         if kind.undirected:
             return as_factor_graph(
                 model, self.with_ordinal([v for v in model.variables if v not in model.levels], 2)

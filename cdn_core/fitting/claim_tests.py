@@ -31,6 +31,7 @@ from cdn_core.fitting.matching import columns_for, default_columns, unordered_in
 from cdn_core.graphs.claims import Claim, Condition, named_level, parse_claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.implied import implied_independencies
+from cdn_core.graphs.sample_selection import given_selection
 from cdn_core.models.ordinal import level_indices
 from cdn_core.progress import checkpoint, reporting
 from cdn_core.types import Array, Progress
@@ -259,7 +260,11 @@ def check_claims(
         elif isinstance(claims, str | Claim):
             claims = [claims]
         chosen = [_as_claim(claim, graph_or_model) for claim in islice(claims, most + 1)]
-        names = [*graph_of(graph_or_model).observed, *(name for claim in chosen for name in claim.names)]
+        graph = graph_of(graph_or_model)
+        if graph.selected:
+            chosen = _within_selection(chosen, graph, frame, columns)
+        names = [name for name in graph.observed if name not in graph.selected]
+        names += [name for claim in chosen for name in claim.names]
         data = encode(frame, columns_for(columns, list(dict.fromkeys(names))))
         results = []
         for place, claim in enumerate(chosen[:most]):
@@ -287,6 +292,15 @@ def adjusted(p_values: Array, correction: Correction) -> Array:
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(stepped, 1.0)[np.argsort(order)]
+
+
+def _within_selection(
+    claims: Sequence[Claim], graph: Graph, frame: pd.DataFrame, columns: Sequence[Column]
+) -> list[Claim]:
+    """The claims, given the selected variables that vary in the table. It is selected on the rest already."""
+    selected = (column for column in columns if column.variable in graph.selected)
+    varying = graph.subgraph([each.variable for each in selected if frame[each.source].nunique() > 1])
+    return [given_selection(claim, varying) for claim in claims]
 
 
 def _as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph) -> Claim:

@@ -8,6 +8,12 @@ For the direct effect, the arrows from exposures to outcomes are removed and the
 forbidden. In a linear model, the regression on X and Z then gives the weight of the arrow X → Y.
 No set will do if such an arrow leads on to another outcome: only a forbidden variable could block that path.
 
+In a selected sample, Z must separate them given the selected variables S too, and the outcomes must be
+separated from S given nothing, or else the sample's effect is not the population's. Then P(y | do(x)) =
+Σ_z P(y | x, z, s) P(z | s) (Correa, Tian and Bareinboim 2018, with no data from outside the sample). A weight
+of a linear model is the same at every s, so for the direct effect and for instruments it is enough that S be
+a set that could be adjusted for.
+
 A verdict is one search of `paths`, in linear time. The minimal sets are listed by `implied`.
 """
 
@@ -23,7 +29,8 @@ from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
 from cdn_core.graphs.implied import separators_among
 from cdn_core.graphs.names import Name, Names, Phrase, as_names, joined, named, require_known
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch
-from cdn_core.graphs.separation import Note, passing_notes
+from cdn_core.graphs.sample_selection import require_unselected, selected_in_order
+from cdn_core.graphs.separation import Note, in_sample, passing_notes
 from cdn_core.graphs.structure import Pair, path_back, reachable
 from cdn_core.progress import checkpoint
 
@@ -63,7 +70,7 @@ class CausalQuery:
     @cached_property
     def allowed(self) -> tuple[str, ...]:
         """The variables that an adjustment set may hold."""
-        barred = {*self.x, *self.y, *self.forbidden}
+        barred = {*self.x, *self.y, *self.forbidden, *self.graph.selected}
         return tuple(name for name in self.graph.observed if name not in barred)
 
     @cached_property
@@ -85,9 +92,21 @@ class CausalQuery:
                 return _directed_path([tails[descent[0]], *descent, end])
         return None
 
+    @cached_property
+    def forbidden_selection(self) -> tuple[str, ...]:
+        """The selected variables that may not be given, as they must be."""
+        return tuple(filter(self.forbidden.__contains__, selected_in_order(self.graph)))
+
+    @cached_property
+    def selection_path(self) -> Path | None:
+        """For the total effect, a path that makes the outcomes in the sample unlike those outside it."""
+        if self.effect == "direct" or not self.graph.selected:
+            return None
+        return open_path(self.back_door_graph.without_selection(), self.y, selected_in_order(self.graph), ())
+
     def minimal_sets(self) -> Iterator[tuple[str, ...]]:
         """The minimal adjustment sets, the one nearest to the exposures first."""
-        if self.path_through_outcome is not None:
+        if self.path_through_outcome or self.forbidden_selection or self.selection_path:
             return iter(())
         return separators_among(self.back_door_graph, self.allowed)(self.x, self.y)
 
@@ -115,6 +134,8 @@ def causal_query(
         require_known(names, graph.index, QueryError)
         for name in filter(graph.latent.__contains__, names):
             raise QueryError(f"{name} is latent, so it cannot be {role}. Only an observed variable can.")
+    require_unselected(x, graph, "an exposure")
+    require_unselected(y, graph, "an outcome")
     for name in filter(getattr(graph_or_model, "interventions", {}).__contains__, x):
         raise QueryError(f"{name} is already set by do. Ask for its effect in the original model.")
     for one, other in combinations(roles, 2):
@@ -134,10 +155,10 @@ class AdjustmentVerdict:
     given
         The set that was judged.
     forbidden
-        For each member that may not be adjusted for, the variables on a directed path to it from a mediator
-        or an outcome. A mediator's path is itself alone.
+        For each member or selected variable that may not be given, the variables on a directed path to it
+        from a mediator or an outcome. A mediator's path is itself alone.
     path
-        An open biasing path, if there is one and no member is forbidden.
+        If no member is forbidden, an open biasing path, or else the query's ``selection_path``.
     """
 
     query: CausalQuery
@@ -158,13 +179,29 @@ class AdjustmentVerdict:
     def sentence(self) -> Phrase:
         """The verdict in one sentence."""
         action = Phrase("Adjusting for ", named(self.given) or "nothing")
+        if sample := in_sample(self.query.graph):
+            action = Phrase(action, ", ", sample, ",")
         return Phrase(action, " is valid for " if self else " is not valid for ", self.query.text, ".")
+
+    @property
+    def only_in_sample(self) -> bool:
+        """Whether the set gives the effect among the selected, which need not be that in the population."""
+        return self.path is not None and self.path is self.query.selection_path
 
     @property
     def reason(self) -> Phrase:
         """The forbidden members, or else the open biasing path."""
         if self.forbidden:
             return joined(" ", [note.text for note in self.notes])
+        if self.path is not None and self.only_in_sample:
+            return Phrase(
+                *(
+                    "Every biasing path is blocked, but the path ",
+                    self.path.text,
+                    " ties the outcome to the ",
+                ),
+                "selection. So this gives the effect among the selected, which need not be the population's.",
+            )
         if self.path is not None:
             kind = "biasing path" if self.query.effect == "total" else "path"
             return Phrase(f"The {kind} ", self.path.text, " is open.")
@@ -172,22 +209,30 @@ class AdjustmentVerdict:
             return Phrase(
                 "Every path but a direct arrow is blocked, and nothing given descends from an outcome."
             )
-        return Phrase("Every biasing path is blocked, and nothing given is a mediator or descends from one.")
+        return Phrase(
+            "Every biasing path is blocked, and nothing given is a mediator or descends from one.",
+            " Only the exposure's effect can tie the outcome to the selection."
+            * bool(self.query.graph.selected),
+        )
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         """Why each forbidden member is so, or why each inner variable of `path` lets bias through."""
         if self.path is None:
             return tuple(map(self._forbidden_note, self.forbidden.values()))
-        return passing_notes(_conditioning(self.query.back_door_graph, self.given), self.path)
+        graph = self.query.back_door_graph
+        if self.only_in_sample:
+            return passing_notes(_conditioning(graph.without_selection(), ()), self.path)
+        return passing_notes(_conditioning(graph, self.given), self.path)
 
     def _forbidden_note(self, descent: tuple[str, ...]) -> Note:
         source, name = descent[0], descent[-1]
+        subject = Phrase(Name(name), " is selected, and" * (name in self.query.graph.selected))
         if source == name:
-            return Note(name, "mediator", Phrase(Name(name), " is a mediator: it lies on a causal path."))
+            return Note(name, "mediator", Phrase(subject, " is a mediator: it lies on a causal path."))
         role = "outcome" if source in self.query.y else "mediator"
         path = _directed_path(descent)
-        text = Phrase(Name(name), f" descends from the {role} ", Name(source), ", by ", path.text, ".")
+        text = Phrase(subject, f" descends from the {role} ", Name(source), ", by ", path.text, ".")
         return Note(name, f"descends from {source}", text, source)
 
 
@@ -220,12 +265,12 @@ def check_adjustment(
     """
     given = as_names(given, QueryError)
     query = causal_query(graph_or_model, x, y, effect, given)
-    barred = filter(query.forbidden.__contains__, given)
+    barred = (*filter(query.forbidden.__contains__, given), *query.forbidden_selection)
     forbidden = {name: tuple(path_back(query.forbidden, name)[::-1]) for name in barred}
     if forbidden:
         return AdjustmentVerdict(query, given, forbidden, None)
     path = query.path_through_outcome or open_path(query.back_door_graph, query.x, query.y, given)
-    return AdjustmentVerdict(query, given, {}, path)
+    return AdjustmentVerdict(query, given, {}, path or query.selection_path)
 
 
 def adjustment_sets(
@@ -281,7 +326,7 @@ def instruments(graph_or_model: Graph | HasGraph, x: Names, y: Names) -> dict[st
         raise QueryError(f"Instruments are for one exposure and one outcome, not for {query.text}.")
     graph, found = query.back_door_graph, {}
     separators = separators_among(graph, query.allowed)
-    for name in query.allowed:
+    for name in () if query.forbidden_selection else query.allowed:
         checkpoint()
         # If any separator among their ancestors leaves it connected to X, the one nearest to Y does.
         nearest = next(separators(query.y, (name,)), None)
@@ -291,7 +336,7 @@ def instruments(graph_or_model: Graph | HasGraph, x: Names, y: Names) -> dict[st
 
 
 def open_path(graph: ADMG, a: tuple[str, ...], b: tuple[str, ...], given: Names) -> Path | None:
-    """A shortest path from ``a`` to ``b`` that the values of ``given`` leave open."""
+    """A shortest path from ``a`` to ``b`` that the values of ``given``, and selection, leave open."""
     return PathSearch(_conditioning(graph, given), a).path_to(b)
 
 

@@ -100,4 +100,4 @@ def starred(graph: Graph) -> tuple[ADMG, dict[str, str]]:
     copies = {tail: fresh_name(f"{tail}*", taken) for tail in dict.fromkeys(tail for tail, _ in inner)}
     arrows = [(copies[tail] if (tail, head) in inner else tail, head) for tail, head in graph.directed]
     latent = [*graph.latent, *(copy for name, copy in copies.items() if name in graph.latent)]
-    return ADMG(graph.nodes, [*copies.items(), *arrows], graph.bidirected, latent), copies
+    return ADMG(graph.nodes, [*copies.items(), *arrows], graph.bidirected, latent, graph.selected), copies

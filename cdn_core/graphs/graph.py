@@ -136,6 +136,14 @@ class ADMG(BaseGraph):
         vars(graph).update(shared, directed=directed, _parents=parents, _children=children)
         return graph
 
+    def without_selection(self) -> "ADMG":
+        """The graph of the whole population. It shares all else with this one."""
+        if not self.selected:
+            return self
+        graph = self.without_arrows(())
+        vars(graph)["selected"] = frozenset()
+        return graph
+
     def __repr__(self) -> str:
         parts = ("nodes", "directed", "bidirected", "latent", *(["selected"] if self.selected else []))
         return f"ADMG({', '.join(f'{part}={getattr(self, part)!r}' for part in parts)})"

@@ -9,6 +9,7 @@ summed over all but the outcomes. Each Q[D] is sought from the observed distribu
 
 Either this arrives at D, or it stops at a larger set, which is a hedge. The verdict takes a linear search for
 each step. The estimand is built only when it is asked for, and is the adjustment formula where one exists.
+In a selected sample the same steps are then taken again, as `recovery` describes.
 """
 
 from collections.abc import Callable, Collection, Iterable
@@ -23,6 +24,7 @@ from cdn_core.graphs.estimand import LATEX, TEXT, Notation, Product, Sum, write,
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.names import Phrase, named
 from cdn_core.graphs.projection import latent_projection
+from cdn_core.graphs.recovery import Unrecoverable, with_selection_as_district
 from cdn_core.graphs.simplification import Algebra
 from cdn_core.graphs.structure import Pair, reachable
 from cdn_core.progress import checkpoint
@@ -86,35 +88,49 @@ class Identification:
         The exposures and outcomes, on the latent projection.
     hedge
         The proof that it is not identified, or None.
+    unrecoverable
+        If there is no hedge, but selection hides the effect, the reason.
     """
 
     query: CausalQuery
     hedge: Hedge | None
     _steps: dict[frozenset[str], _Steps] = field(repr=False, compare=False)
+    unrecoverable: Unrecoverable | None = None
 
     @classmethod
     def of(cls, query: CausalQuery) -> Self:
         """Decide a query about a total effect."""
         if query.graph.latent:
             query = CausalQuery(latent_projection(query.graph), query.x, query.y)
-        graph, causes = query.graph, query.causes
-        ancestors = graph.ancestors(query.y)
+        whole = cls._on(query.graph.without_selection(), query)
+        return (
+            cls._on(with_selection_as_district(query.graph), query)
+            if whole and query.graph.selected
+            else whole
+        )
+
+    @classmethod
+    def _on(cls, graph: ADMG, query: CausalQuery) -> Self:
+        causes, distorted = query.causes, graph.ancestors(graph.selected)
+        ancestors = graph.ancestors(query.y) | distorted
         widest, steps = _districts(graph, ancestors), {}
         for district in dict.fromkeys(_districts(graph, causes).values()):
             members = sorted(district, key=graph.index.__getitem__)
             kept = widest[members[0]]
             steps[district] = rounds = [(ancestors, kept)]
-            while kept != district:
+            while kept != district or kept & distorted:
                 checkpoint()
-                above = frozenset(_within(kept, members, graph.parents))
+                above = frozenset(_within(kept, members, graph.parents)) | (kept & distorted)
                 if above == kept:
+                    if graph.selected:
+                        return cls(query, None, {}, Unrecoverable.of(graph, members))
                     return cls(query, _hedge(graph, kept, members), {})
                 kept = frozenset(_within(above, members, graph.spouses))
                 rounds.append((above, kept))
         return cls(query, None, steps)
 
     def __bool__(self) -> bool:
-        return self.hedge is None
+        return self.hedge is None and self.unrecoverable is None
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"
@@ -129,7 +145,7 @@ class Identification:
             raise QueryError(str(self))
         graph, y, causes = self.query.graph, self.query.y, self.query.causes
         x = tuple(name for name in self.query.x if not causes.isdisjoint(graph.children(name)))
-        algebra = Algebra(graph, self.query.x)
+        algebra = Algebra(with_selection_as_district(graph), self.query.x)
         if not x:
             return Product((algebra.probability(y),))
         sets = islice(CausalQuery(graph, x, y).minimal_sets(), _SETS_COMPARED)
@@ -160,15 +176,15 @@ class Identification:
     @property
     def text(self) -> Phrase:
         """The equation for the effect, or the reason that there is none."""
-        if self.hedge:
-            return Phrase(write_effect(self.query.x, self.query.y), " is not identified. ", self.hedge.text)
+        if reason := self.hedge or self.unrecoverable:
+            return Phrase(write_effect(self.query.x, self.query.y), " is not identified. ", reason.text)
         proviso = Phrase(", at any value of ", named(self.arbitrary)) if self.arbitrary else ""
         return Phrase(self.equation(TEXT), proviso)
 
     @property
     def latex(self) -> str:
         """The equation for mathematics mode, or the statement that there is none. It needs no package."""
-        if self.hedge:
+        if not self:
             return write_effect(self.query.x, self.query.y, LATEX) + r" \textrm{ is not identified}"
         free = ", ".join(map(LATEX.name, self.arbitrary))
         return str(self.equation(LATEX)) + (free and rf" \quad \textrm{{at any value of }} {free}")
@@ -219,7 +235,7 @@ def _observed_kernel(algebra: Algebra, district: frozenset[str]) -> _Kernel:
         checkpoint()
         linked = _within(kernel, [name], graph.spouses)
         given = {one for member in linked for one in (member, *graph.parents(member))} - {name}
-        kernel[name] = Product((algebra.probability([name], given),))
+        kernel[name] = Product(() if name in graph.selected else (algebra.probability([name], given),))
     return kernel
 
 

@@ -16,6 +16,8 @@ at-most
     those without parents that are not ancestors of the pair, and the pair's first minimal separator is
     observed.
 
+Every statement is given the selected variables, and names none of them.
+
 All four come down to the minimal vertex separators of an undirected graph. Vertex sets are bit sets.
 """
 
@@ -30,6 +32,7 @@ from cdn_core.graphs.claims import Claim, Condition, check_claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, may_be_ordinal
 from cdn_core.graphs.kinds import ConditionKind
 from cdn_core.graphs.names import Names, as_names, require_known
+from cdn_core.graphs.sample_selection import require_unselected
 from cdn_core.progress import checkpoint
 
 _Adjacency: TypeAlias = dict[int, int]
@@ -69,6 +72,7 @@ def statements_by_pair(
     graph = graph_of(graph_or_model)
     groups, involving = as_names(groups, QueryError), as_names(involving, QueryError)
     require_known(involving, graph.index, QueryError)
+    require_unselected(involving, graph)
     if len(involving) > 2:
         raise QueryError(f"Each statement is about a pair, so it cannot involve {len(involving)} variables.")
     for group in groups:
@@ -76,7 +80,8 @@ def statements_by_pair(
             raise QueryError(f'There is no group "{group}"; use any of {", ".join(GROUPS)}.')
     ordinal = [name for name in graph if may_be_ordinal(graph_or_model, name)] if "min" in groups else []
     lister = _Lister(graph, ordinal)
-    pairs = filter(set(involving).issubset, combinations(graph.observed, 2))
+    varying = [name for name in graph.observed if name not in graph.selected]
+    pairs = filter(set(involving).issubset, combinations(varying, 2))
     return (lister.statements(a, b, groups) for a, b in pairs)
 
 
@@ -104,6 +109,7 @@ def minimal_separators(graph_or_model: Graph | HasGraph, a: str, b: str) -> Iter
     """
     graph = graph_of(graph_or_model)
     check_claim(graph, Claim([a], [b]))
+    require_unselected((a, b), graph)
     return (claim.given for claim in _Lister(graph).statements(a, b, ("marginal", "conditional")))
 
 
@@ -127,18 +133,20 @@ class _Lister:
         self.graph = graph
         count, shared = len(graph.nodes), [len(scope) > 1 for scope in graph.scopes]
         self.variables = (1 << count) - 1
-        self.families = [self._bits([name, *graph.parents(name)]) for name in graph.nodes]
+        self.selected = self._bits(graph.selected)  # they marry their parents, and are in no clique
+        self.families = [self._bits([name, *graph.parents(name)]) & ~self.selected for name in graph.nodes]
         self.causes = [
             sum(1 << (count + place) for place in graph.scopes_on[name] if shared[place])
             for name in graph.nodes
         ]
-        self.observed = self._bits(graph.observed)
+        self.observed = self._bits(graph.observed) & ~self.selected
         self.ordinal = self.observed & self._bits(ordinal)
         self.roots = self._bits(name for name in graph.observed if not graph.parents(name))
         self.ancestors: dict[str, int] = {}  # hidden causes included
         for name in graph.order:
             own = self._bits([name]) | self.causes[graph.index[name]]
             self.ancestors[name] = reduce(or_, map(self.ancestors.__getitem__, graph.parents(name)), own)
+        self.above_selection = reduce(or_, map(self.ancestors.__getitem__, graph.selected), 0)
         self.undirected_scopes = list(map(self._bits, graph.scopes)) if graph.undirected else []
         for members in graph.districts if graph.undirected else ():  # there, all that is connected matters
             self.ancestors.update(dict.fromkeys(members, self._bits(members)))
@@ -149,8 +157,11 @@ class _Lister:
         i, j = self.graph.index[a], self.graph.index[b]
         if self.families[i] >> j & 1 or self.families[j] >> i & 1 or self.causes[i] & self.causes[j]:
             return
-        ancestors, related = self.ancestors[a] | self.ancestors[b], self.ancestors[a] & self.ancestors[b]
+        ancestors = self.ancestors[a] | self.ancestors[b] | self.above_selection
+        related = bool(self.ancestors[a] & self.ancestors[b])
         above = ancestors & self.variables
+        if self.selected and not related:
+            related = next(self._cuts(self._moral_cliques(above), 0, i, j), None) is None
         if not related and "marginal" in groups:
             yield Claim(a, b)
         if related and "conditional" in groups:
@@ -167,7 +178,9 @@ class _Lister:
 
     def set_separators(self, a: Sequence[str], b: Sequence[str], removable: int) -> Iterator[tuple[str, ...]]:
         """The minimal separators of two sets. Each is made a clique, so its first member stands for it."""
-        above = reduce(or_, (self.ancestors[name] for name in (*a, *b))) & self.variables
+        above = (
+            reduce(or_, (self.ancestors[name] for name in (*a, *b)), self.above_selection) & self.variables
+        )
         one, other, index = self._bits(a), self._bits(b), self.graph.index
         cliques = [*self._moral_cliques(above), one, other]
         for separator in self._cuts(cliques, removable & ~(one | other), index[a[0]], index[b[0]]):
@@ -200,8 +213,12 @@ class _Lister:
         return [
             self.families[vertex] | cause
             for vertex in _members(variables)
-            for cause in [1 << cause for cause in _members(self.causes[vertex])] or [0]
+            for cause in self._separate_causes(vertex)
         ]
+
+    def _separate_causes(self, vertex: int) -> list[int]:
+        causes = self.causes[vertex]
+        return [causes] if self.selected >> vertex & 1 else [1 << cause for cause in _members(causes)] or [0]
 
     def _conditions(self, variables: int, kind: ConditionKind) -> list[Condition]:
         return [self._condition(vertex, kind) for vertex in _members(variables)]

@@ -14,7 +14,8 @@ structure, so there every bounded collider is open. The edges of an ordinary fac
 so it has no colliders, and a path is open if nothing on it is fixed. The search is breadth first, in time
 linear in the size of the graph.
 
-A variable that is set by do is fixed too, and the paths are those of the mutilated graph.
+A variable that is set by do is fixed too, and the paths are those of the mutilated graph. A selected
+variable is observed at a value, unless the claim says otherwise.
 """
 
 from collections import defaultdict
@@ -29,6 +30,7 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.mutilation import mutilated
 from cdn_core.graphs.names import Name, Phrase
+from cdn_core.graphs.sample_selection import given_selection
 from cdn_core.graphs.structure import BaseGraph, path_back, reachable
 
 _Sign: TypeAlias = Literal["→", "←", "↔", "–"]
@@ -83,7 +85,9 @@ class Conditioning:
         if isinstance(graph, ADMG):
             graph = mutilated(graph, claim.do)
         self.graph, self.cdn = graph, cdn
-        self.kinds = {condition.name: condition.kind for condition in claim.conditions}
+        self.kinds = {
+            condition.name: condition.kind for condition in given_selection(claim, graph).conditions
+        }
         self.fixed = {name for name, kind in self.kinds.items() if kind != "at_most"}
         # For each proper ancestor of a conditioned variable, the nearest such variable below it.
         self.conditioned_descendant = {parent: name for name in self.kinds for parent in graph.parents(name)}

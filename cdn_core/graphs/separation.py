@@ -13,6 +13,7 @@ from cdn_core.graphs.claims import Claim, Condition, Known, as_claim, normalise_
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
 from cdn_core.graphs.names import Name, Names, Phrase, in_words, joined, named
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
+from cdn_core.graphs.sample_selection import given_selection, require_unselected, selected_in_order
 
 SOURCES = {
     "marginal independence": "thesis, Theorem 3.2.1",
@@ -67,7 +68,8 @@ class Verdict:
     Attributes
     ----------
     claim
-        The claim that was judged. With a model, it has been restated by `normalise_claim`.
+        The claim that was judged, with the selected variables among its conditions. With a model, it has been
+        restated by `normalise_claim`.
     path
         A shortest open path, or None if the claim is implied.
     only_for_cdns
@@ -91,9 +93,11 @@ class Verdict:
     @property
     def sentence(self) -> Phrase:
         """The verdict in one sentence."""
-        return Phrase(
-            f"The graph {'implies' if self else 'does not imply'} that ", _claim_in_words(self.claim), "."
-        )
+        claim, selected = self.claim, self.graph.selected
+        said = [each for each in claim.conditions if not (each.is_bare and each.name in selected)]
+        words, sample = _claim_in_words(Claim(claim.a, claim.b, said)), in_sample(self.graph)
+        verb = "implies" if self else "does not imply"
+        return Phrase(f"The graph {verb} that ", words, sample and ", ", sample, ".")
 
     @property
     def reason(self) -> Phrase:
@@ -194,7 +198,8 @@ def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
     Raises
     ------
     QueryError
-        If a side is empty, a name is unknown or, given a model, a condition does not suit its variable.
+        If a side is empty or holds a selected variable, a name is unknown or, given a model, a condition does
+        not suit its variable.
 
     Examples
     --------
@@ -205,7 +210,8 @@ def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
     graph = graph_of(graph_or_model)
     claim = as_claim(claim, graph_or_model)
     require_both_sides(claim)
-    claim = normalise_claim(claim, graph_or_model)
+    require_unselected((*claim.a, *claim.b), graph)
+    claim = given_selection(normalise_claim(claim, graph_or_model), graph)
     path = _open_path(graph, claim)
     bounded = bool(claim.at_most or claim.at_min)
     only_for_cdns = path is None and bounded and _open_path(graph, claim, cdn=False) is not None
@@ -262,6 +268,13 @@ def _claim_in_words(claim: Claim) -> Phrase:
     return Phrase(a, verb, " independent of ", b, " given " if given else "", given)
 
 
+def in_sample(graph: Graph) -> Phrase:
+    """Such as "in the sample selected on S"; nothing if the graph has no selection."""
+    if not graph.selected:
+        return Phrase()
+    return Phrase("in the sample selected on ", named(selected_in_order(graph)))
+
+
 def name_in_claim(name: str) -> Phrase:
     """A variable, in quotes if its name could be read as more than a name."""
     shown = show_name(name)
@@ -278,7 +291,7 @@ def passing_notes(conditioning: Conditioning, path: Path) -> tuple[Note, ...]:
 def blocking_note(conditioning: Conditioning, name: str, as_collider: set[bool]) -> Note:
     """Why ``name`` stops the paths on which it is a collider (True), or is not one (False)."""
     kind, arrows = conditioning.kinds.get(name), bool(conditioning.graph.directed)
-    label = what = _STATUS[kind]
+    label = what = _status(conditioning, name)
     if conditioning.graph.undirected:
         label = what = "given" if kind == "value" else what
         rest = "so it is a constant in each of its factors, and ties none of them together"
@@ -296,6 +309,11 @@ def blocking_note(conditioning: Conditioning, name: str, as_collider: set[bool])
         if False in as_collider:
             rest += "; and being constant, it passes nothing to its children"
     return Note(name, label, Phrase(Name(name), f" is {what}, {rest}."))
+
+
+def _status(conditioning: Conditioning, name: str) -> str:
+    kind = conditioning.kinds.get(name)
+    return "selected" if kind == "value" and name in conditioning.graph.selected else _STATUS[kind]
 
 
 def _condition_in_words(condition: Condition, mixed: bool) -> Phrase:
@@ -329,10 +347,11 @@ def _passing_note(conditioning: Conditioning, before: Link, after: Link) -> Note
         return Note(before.end, f"open {label}", text)
     if kind == "value":
         meeting = f"where {before.factor} and {after.factor} meet" if before.factor else "a collider"
+        status = _status(conditioning, name)
         text = Phrase(
-            name, f" is {meeting} and is observed: if one cause explains its value, the other need not."
+            name, f" is {meeting} and is {status}: if one cause explains its value, the other need not."
         )
-        return Note(before.end, "observed collider", text)
+        return Note(before.end, f"{status} collider", text)
     if kind and (before.sign, after.sign) != ("↔", "↔"):
         text = Phrase(name, f" is a collider and is {_STATUS[kind]}, which constrains its causes jointly.")
         return Note(before.end, "bounded collider", text)
@@ -342,7 +361,7 @@ def _passing_note(conditioning: Conditioning, before: Link, after: Link) -> Note
         text = Phrase(fact, cause, ", and that ties them together.")
         return Note(before.end, f"opened by {parent}", text, parent)
     below = conditioning.conditioned_descendant[name]
-    status = _STATUS[conditioning.kinds[below]]
+    status = _status(conditioning, below)
     fact = Phrase(name, " is a collider, and its descendant ", Name(below), f" is {status}")
     text = Phrase(fact, ", which says something about ", name, " and so ties its causes together.")
     return Note(before.end, f"opened by {below}", text, below)

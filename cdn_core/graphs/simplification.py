@@ -30,8 +30,8 @@ class Algebra:
         self._separated = cache(lambda a, b, given: open_path(graph, a, tuple(b), given) is None)
 
     def probability(self, of: Iterable[str], given: Iterable[str] = ()) -> Probability:
-        """A conditional, with its variables in the standard order."""
-        return Probability(self._sorted(of), self._sorted(given))
+        """A conditional, with its variables in the standard order. It is given the graph's selection."""
+        return Probability(self._sorted(of), self._sorted(self.graph.selected.union(given)))
 
     def product(self, above: Iterable[Product], below: Iterable[Product] = ()) -> Product:
         """The product of ``above`` over that of ``below``."""

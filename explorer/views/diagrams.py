@@ -9,6 +9,7 @@ from cdn_core.drawing.diagram import Diagram, Marks
 from cdn_core.drawing.junction_view import junction_view
 from cdn_core.errors import GraphError
 from cdn_core.formats.document import Document
+from cdn_core.graphs.sample_selection import given_selection
 from cdn_core.graphs.separation import judge
 from cdn_core.graphs.views import own_diagram, verdict_marks, view_diagram, view_names
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -85,8 +86,9 @@ def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDi
 
 
 def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
-    claim = document.claim
-    if claim.a and claim.b:
+    graph = document.model.graph
+    claim = given_selection(document.claim, graph)
+    if claim.a and claim.b and graph.selected.isdisjoint((*claim.a, *claim.b)):
         return MarkedDiagram(diagram, verdict_marks(diagram, judge(document.model, claim)))
     shown = {node.id for node in diagram.nodes}
     marks = Marks({name: role for name, role in claim.roles.items() if name in shown})

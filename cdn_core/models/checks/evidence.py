@@ -2,6 +2,7 @@
 
 A condition without a value gets a typical one from the model's seeded sample. That choice looks at the
 variable alone, so it stays put as other evidence comes and goes, unless that evidence makes it impossible.
+The graph's selected variables are evidence too; a discrete one is at its last level unless the claim says.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from cdn_core.errors import CDNError, QueryError
 from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.mutilation import require_settable
+from cdn_core.graphs.sample_selection import given_selection
 from cdn_core.models.events import at_level
 from cdn_core.models.model import ROUGH_SIZE, Model
 from cdn_core.types import Array
@@ -61,7 +63,9 @@ def evidence_of(model: Model, claim: Claim) -> Evidence:
     >>> evidence_of(chain, cdn.Claim.of((), (), given="C", at_most={"A": 0})).keywords
     {'given': {'C': '1'}, 'at_most': {'A': 0.0}}
     """
-    conditions = tuple(named_level(each, model.levels) for each in claim.conditions)
+    conditions = tuple(
+        named_level(each, model.levels) for each in given_selection(claim, model.graph).conditions
+    )
     for each in conditions:
         if each.kind in ("at_most", "at_min") and not model.types[each.name].ordered:
             lacks = "nothing is at most a level" if each.kind == "at_most" else "it has no minimum"
@@ -176,6 +180,8 @@ def _options(model: Model, condition: Condition, seen: Array) -> list[Condition]
     if condition.kind == "at_most":
         inner = min(max(int(np.median(seen)), 1), len(counts) - 2)
         order = list(range(max(inner, int(seen.min())), len(counts)))
+    elif condition.name in model.graph.selected:
+        order = sorted(range(len(counts)), key=lambda k: (not counts[k], -k))
     else:
         order = sorted(range(len(counts)), key=lambda k: (not counts[k], own.ordered and not k, -counts[k]))
     return [replace(condition, value=own.levels[k]) for k in order]

@@ -14,6 +14,7 @@ import numpy as np
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, as_claim, require_both_sides
 from cdn_core.graphs.names import Name, Phrase, joined, named
+from cdn_core.graphs.sample_selection import require_unselected
 from cdn_core.models.approximate import error_of, rounded_up
 from cdn_core.models.checks.evidence import evidence_of, with_typical_values
 from cdn_core.models.checks.probe_points import Probes, marks_of
@@ -124,6 +125,7 @@ def measurable(model: Model, claim: Claim | str) -> Claim:
         )
     claim = as_claim(claim, model)
     require_both_sides(claim)
+    require_unselected((*claim.a, *claim.b), model.graph)
     if (size := max(len(claim.a), len(claim.b))) > MAX_SIDE:
         raise QueryError(f"A numeric check takes at most {MAX_SIDE} variables on a side, got {size}.")
     return with_typical_values(model, claim)

@@ -177,4 +177,4 @@ def contrast(model: Model, gaussian: CovarianceGraph) -> GaussianContrast | None
 def _bidirected(graph: Graph) -> ADMG:
     if graph.directed or not graph.nodes:
         raise ModelError("A covariance-graph model needs at least one variable, and a graph without arrows.")
-    return ADMG(graph.nodes, (), graph.bidirected, graph.latent)
+    return ADMG(graph.nodes, (), graph.bidirected, graph.latent, graph.selected)

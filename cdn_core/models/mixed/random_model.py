@@ -94,7 +94,8 @@ def random_model(
             intercept = random.uniform(-0.5, 0.5) - centre_of(parents, weights, typical)
             marginals[name] = LinearGaussian(parents, intercept, weights, random.uniform(0.6, 1.0))
         typical[name] = marginals[name].quantile(log_u[name], typical)
-    return MixedCDN(ADMG(graph.nodes, graph.directed, graph.bidirected, graph.latent), marginals, copulas)
+    admg = ADMG(graph.nodes, graph.directed, graph.bidirected, graph.latent, graph.selected)
+    return MixedCDN(admg, marginals, copulas)
 
 
 def _type(levels: Levels) -> VariableType:
