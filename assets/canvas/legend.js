@@ -23,7 +23,7 @@ function signOf(sign, badgeText) {
       [0, 0],
       [10, 0],
     ],
-    {lit: "plain", cut: "directed"}[sign] ?? sign,
+    {lit: "plain", causal: "plain", cut: "directed"}[sign] ?? sign,
     {scale: 0.6},
   )
 }
@@ -33,7 +33,7 @@ export function legendItems(legend) {
   const isArrow = ([sign]) => sign.endsWith("directed")
   const signs = legend.filter(([sign]) => sign !== "variable").sort((a, b) => isArrow(a) - isArrow(b))
   return signs.map(([sign, meaning, badgeText]) => {
-    const half = ["directed", "bidirected", "married", "lit", "at_min", "do", "cut"].includes(sign) ? 12 : 8
+    const half = ["directed", "bidirected", "married", "lit", "at_min", "do", "cut", "causal"].includes(sign) ? 12 : 8
     const frame = {viewBox: `${-half} -8 ${2 * half} 16`, "aria-hidden": "true"}
     return html("li", {"data-sign": sign, title: meaning}, svg("svg", frame, signOf(sign, badgeText)), meaning)
   })

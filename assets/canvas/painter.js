@@ -75,6 +75,7 @@ export class Painter {
     const words = [
       describeEdge(edge, this.state),
       lit && `on the ${marks.litMeans}`,
+      marks.causal.has(edge.id) && "on a causal path",
       marks.cut.has(edge.id) && "cut by do",
       flow && `towards ${nodes.get(flow).label}`,
       this.caption(edge),
@@ -83,6 +84,7 @@ export class Painter {
       "aria-label": words.filter(Boolean).join(", "),
       "data-kind": edge.kind,
       "data-lit": lit,
+      "data-causal": marks.causal.has(edge.id),
       "data-cut": marks.cut.has(edge.id),
       "data-flow": flow,
     })
@@ -103,7 +105,8 @@ export class Painter {
     }
     const scale = state.nodeScale * state.enlarged
     for (const edge of edges) {
-      const look = {scale, lit: state.marks.lit.has(edge.id), caption: this.caption(edge)}
+      const lit = state.marks.lit.has(edge.id) || state.marks.causal.has(edge.id)
+      const look = {scale, lit, caption: this.caption(edge)}
       const [points, flow] = [state.curveOf(edge), state.marks.flows.get(edge.id)]
       const along = flow === edge.source ? [...points].reverse() : points
       if (flow) look.scale *= 1.5 // a message's direction has to show from the back of a room

@@ -50,6 +50,7 @@ export class State {
         notes,
         badgeSpots,
         lit: new Set(marking.lit),
+        causal: new Set(marking.causal),
         cut: new Set(marking.cut),
         flows: new Map(marking.flows),
         blocked: new Set(marking.blocked),

@@ -59,6 +59,7 @@ MEANINGS = {
     "at_min": "given minimum",
     "do": "set by do",
     "cut": "cut by do",
+    "causal": "causal path",
     "lit": "open path",
     "blocked": "blocks",
 }
@@ -180,6 +181,8 @@ class Marks:
         A sentence that must stand by a view which, read by itself, would suggest another verdict.
     cut
         The edges that an intervention has cut, which fade.
+    causal
+        The arrows that carry an effect. They are dashed, and keep their dashes if they are also lit.
     """
 
     roles: Mapping[str, RoleName] = field(default_factory=dict)
@@ -190,6 +193,7 @@ class Marks:
     lit_means: str = MEANINGS["lit"]
     caption: str = ""
     cut: frozenset[str] = frozenset()
+    causal: frozenset[str] = frozenset()
 
 
 NO_MARKS = Marks()
@@ -203,6 +207,7 @@ def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
     used.update(role for name, role in marks.roles.items() if name in ids)
     used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)
     used.update("cut" for edge in diagram.edges if edge.id in marks.cut)
+    used.update("causal" for edge in diagram.edges if edge.id in marks.causal)
     meanings = MEANINGS | {"lit": marks.lit_means}
     return {sign: meaning for sign, meaning in meanings.items() if sign in used}
 

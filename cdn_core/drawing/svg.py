@@ -173,8 +173,18 @@ class _SvgDocument:
                 span = self.add("tspan", text, dy=0.3 * size, font_size=size, font_style="normal")
                 span.text = label.subscript
 
-    def line(self, kind: str, start: Point, control: Point, end: Point, lit: bool, scale: float = 1) -> None:
-        colour, size, width = ("lit", 13 * scale, 3.2) if lit else ("ink", 11 * scale, 1.5)
+    def line(
+        self,
+        kind: str,
+        start: Point,
+        control: Point,
+        end: Point,
+        lit: bool,
+        scale: float = 1,
+        causal: bool = False,
+    ) -> None:
+        colour = "lit" if lit else "given" if causal else "ink"
+        size, width = (13 * scale, 3.2) if lit or causal else (11 * scale, 1.5)
         if kind.endswith("directed"):
             end = self._arrowhead(end, control, size, colour)
         if kind == "bidirected":
@@ -182,8 +192,8 @@ class _SvgDocument:
         path = self.add(
             "path", d=_curve_path(start, control, end), fill="none", stroke=colour, stroke_width=width
         )
-        if kind == "married":
-            path.set("stroke-dasharray", "6 4")
+        if kind == "married" or causal:
+            path.set("stroke-dasharray", "10 3" if causal else "6 4")
 
     def _arrowhead(self, tip: Point, control: Point, size: float, colour: str) -> Point:
         """Draw a head and return its notch, where the line must stop to leave the tip sharp."""
@@ -225,7 +235,7 @@ def _curve_path(start: Point, control: Point, end: Point) -> str:
 
 
 def _draw_edge(svg: _SvgDocument, scene: Scene, edge: Edge, marks: Marks) -> None:
-    svg.line(edge.kind, *scene.curve(edge), lit=edge.id in marks.lit, scale=scene.enlarged)
+    svg.line(edge.kind, *scene.curve(edge), edge.id in marks.lit, scene.enlarged, edge.id in marks.causal)
     svg.cover(scene.middle(edge), (4, 4))
     if caption := marks.notes.get(edge.id, edge.label):
         label = Label((caption,), 13)
@@ -321,6 +331,8 @@ def _draw_sign(svg: _SvgDocument, sign: str, centre: Point) -> None:
     elif sign in BOXES:
         rim = "ink" if sign == "clique" else "muted"
         svg.box(centre, (12, 7), BOXES[sign] / 2, fill="none", stroke=rim, stroke_width=1.3)
+    elif sign == "causal":
+        svg.line("plain", (x - 12, y), centre, (x + 12, y), lit=False, causal=True)
     elif sign == "cut":
         with svg.faded(True):
             _draw_sign(svg, "directed", centre)

@@ -43,6 +43,7 @@ _OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes
   plain/.style={draw=cdnink}, directed/.style={plain, ->}, bidirected/.style={plain, <->},
   married/.style={plain, dashed},
   cut/.style={opacity=FADE},
+  causal/.style={draw=cdngiven, line width=1.8pt, dash pattern=on 6pt off 2pt},
   lit/.style={draw=cdnlit, line width=1.8pt}]"""
 
 
@@ -120,7 +121,8 @@ def _bend(scene: Scene, edge: Edge) -> str:
 
 
 def _edge(edge: Edge, scene: Scene, names: dict[str, str], marks: Marks) -> str:
-    style = edge.kind + (", lit" if edge.id in marks.lit else "") + ", cut" * (edge.id in marks.cut)
+    signs = {"causal": marks.causal, "lit": marks.lit, "cut": marks.cut}
+    style = edge.kind + "".join(f", {sign}" for sign, ids in signs.items() if edge.id in ids)
     caption = marks.notes.get(edge.id, edge.label)
     note = f" node[note, fill=white] {{{latex_text(caption)}}}" if caption else ""
     return rf"\draw[{style}] ({names[edge.source]}) {_bend(scene, edge)}{note} ({names[edge.target]});"
@@ -164,7 +166,7 @@ def _legend(legend: dict[str, str]) -> list[str]:
             drawn = _badge(sign, _at(centre))
         elif sign == "cut":
             drawn = rf"\draw[directed, cut] {_at(centre, -9)} -- {_at(centre, 9)};"
-        elif sign in ("directed", "bidirected", "married", "lit"):
+        elif sign in ("directed", "bidirected", "married", "lit", "causal"):
             drawn = rf"\draw[{sign}] {_at(centre, -9)} -- {_at(centre, 9)};"
         else:
             style = _STYLES.get(sign, sign)

@@ -230,6 +230,7 @@ def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
             if name in scene.figures
         ],
         "lit": sorted(marks.lit),
+        "causal": sorted(marks.causal),
         "cut": sorted(marks.cut),
         "litMeans": marks.lit_means,
         "flows": list(marks.flows.items()),
