@@ -99,6 +99,7 @@ class _StoryWriter(Terms):
         super().__init__(document)
         self._view, self._mixed, self._whole = twin_view(document), not document.graph_kind.has_factors, whole
         self._model, self._tables = document.model, _tables(document)
+        self._done = frozenset(document.claim.do)
         in_order = whole or (not self._mixed and len(self.graph.nodes) <= SMALL)
         first = () if in_order else self.focus(workspace.selection)
         self._order = list(dict.fromkeys([*first, *self.graph.order]))
@@ -134,7 +135,7 @@ class _StoryWriter(Terms):
         factors = conditional_factors(self.graph, ()) if self._view == "factor" else {}
         for name in self.graph.order:
             label = name in factors and [typeset.name(factors[name]), ": "]
-            yield [label, self._drawn([name], self.graph.parents(name))]
+            yield [label, self._set(name) or self._drawn([name], self.graph.parents(name))]
 
     def _by_clique(self) -> Iterable[Node]:
         """From the root outwards, the new variables of each clique given its separator."""
@@ -144,6 +145,10 @@ class _StoryWriter(Terms):
         for clique, shared in zip(tree.cliques[::-1], tree.separators[::-1], strict=True):
             if new := set(clique).difference(shared):
                 yield self._drawn(sorted(new, key=place), sorted(shared, key=place))
+
+    def _set(self, name: str) -> Node:
+        """What stands in place of a variable's equation under do."""
+        return name in self._done and [self.name(name), " set by do"]
 
     def _drawn(self, names: Sequence[str], given: Sequence[str]) -> Node:
         return [self.names(names), " ~ ", typeset.call(h.i["p"], self.names(names), self.names(given))]
@@ -172,7 +177,7 @@ class _StoryWriter(Terms):
                 yield [label, self.name(name), " = ", self._maximum(name)]
                 continue
             rank = bool(self.causes_of[name]) and [self.shared_rank(name), " = ", self._maximum(name), ", "]
-            yield [label, rank, self.quantile(name, self.graph)]
+            yield [label, self._set(name) or [rank, self.quantile(name, self.graph)]]
 
     def _maximum(self, name: str) -> Node:
         """The largest of the variable's components of its latents. Levels are cut from continuous ones."""
@@ -201,7 +206,7 @@ class _StoryWriter(Terms):
         return typeset.joined(_first(terms, MAX_IN_FULL if self._whole else MAX_CLAUSES), " ")
 
     def _inverses(self, graph: Graph, names: Sequence[str]) -> Iterable[Node]:
-        return (self.quantile(name, graph) for name in names)
+        return (self._set(name) or self.quantile(name, graph) for name in names)
 
     def _by_district(self, graph: Graph, copies: list[Node]) -> list[Line]:
         """The term of each district, numbered as in the twin, and how the one in focus is drawn."""

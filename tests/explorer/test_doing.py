@@ -13,9 +13,12 @@ from explorer.state.edits import graph_edits
 from explorer.state.edits.carrying_over import losses
 from explorer.state.edits.claim_edits import with_pin
 from explorer.state.settings import Showing
+from explorer.state.workspace import Workspace
 from explorer.views.diagrams import twin_picture
+from explorer.views.story import story
 from tests.explorer import test_density_tab, test_messages_tab
 from tests.explorer.asking import IndependencePage, asking
+from tests.explorer.page_driver import PageDriver
 from tests.explorer.test_beliefs_view import LEVELS, Editor
 
 Z, X = np.array([0.3, 0.7]), np.array([[0.9, 0.1], [0.2, 0.8]])
@@ -75,7 +78,7 @@ def test_sum_product_runs_on_the_mutilated_graph():
     tab = test_messages_tab.Tab(asking(CONFOUNDED, "Z _||_ {} | do(X = yes), Y = yes"))
     assert np.exp(tab.walk.trace.log_normaliser) == pytest.approx(DOING)
     assert np.exp(tab.walk.log_belief("Z")) == pytest.approx(Z * Y[:, 1, 1] / DOING)
-    assert "P(e | do(X = yes))" in tab.text and all(tab.cards())
+    assert "P(e | do(X = yes))" in " ".join(tab.text.split()) and all(tab.cards())
 
 
 def test_the_junction_tree_on_screen_is_the_one_that_the_messages_use():
@@ -88,19 +91,24 @@ def test_the_junction_tree_on_screen_is_the_one_that_the_messages_use():
 def test_the_trace_at_a_point_leaves_out_the_set_variable():
     tab = test_messages_tab.Tab(asking(LINEAR, "Y _||_ Z | do(X = 1)"), free_variables={"Y": 2.5, "Z": 0.2})
     assert np.exp(tab.walk.trace.log_value) == pytest.approx(normal(0.2) * normal(0.3))
-    assert "p(Z, Y | do(X = 1))" in tab.text
+    assert "p(Z, Y | do(X = 1)) = p(Z) p(Y | Z, do(X = 1))" in " ".join(tab.text.split())
     tab.press("point:X", "2")
     assert str(tab.document.claim) == "Y _||_ Z | do(X = 2)"
 
 
 def test_the_picture_and_its_curve_keep_the_do():
-    page = IndependencePage(asking(cdn.random_model(cdn.parse_graph("dag { A -> X <- B }"), 3, rng=0)))
+    page = IndependencePage(asking(cdn.random_model(cdn.parse_graph("dag { A -> X <- B }"), None, rng=0)))
     page.use("claim", "A _||_ B | do(X)").use("value:X", "0")
     assert page.document.claim.do == ("X",) and page.marked("holds") == page.marked("verdict") == ["true"]
     assert "Setting X cuts the edges into it." in page.text
     assert page.column("curve", "y").size and not np.any(page.column("curve", "y"))
     page.use("claim", "P(A | do(X = 1))")
-    assert page.document.claim == cdn.Claim.of("A", (), do={"X": "1"})
+    assert page.document.claim == cdn.Claim.of("A", (), do={"X": 1})
+
+
+def test_the_story_sets_the_variable_instead_of_drawing_it():
+    page = PageDriver(Workspace(asking(LINEAR, "Y _||_ Z | do(X)")), story)
+    assert "X set by do" in page.text and "p(X" not in page.text
 
 
 def test_do_is_offered_only_beside_an_arrow():

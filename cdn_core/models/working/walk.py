@@ -24,6 +24,7 @@ import networkx as nx
 import numpy as np
 
 from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.working.messages import Cluster, Entries, Message, Trace, trace
 from cdn_core.models.working.network import Network, network_at
@@ -146,8 +147,8 @@ class WalkStep:
 class Walk:
     """The trace of ``model`` at the point ``x``, which holds numbers and the names of levels.
 
-    The variables of ``at_most`` are not differentiated: the factors take them at their bounds. Those of
-    ``do`` have been set, and ``model`` is that of the others.
+    The variables of ``at_most`` are not differentiated: the factors take them at their bounds. Under an
+    intervention, ``done``, the ``model`` is that of the variables that are not set.
     """
 
     model: CDN | MixedCDN
@@ -155,7 +156,12 @@ class Walk:
     network: Network
     trace: Trace
     at_most: Mapping[str, float | str] = field(default_factory=dict)
-    do: Mapping[str, float | str] = field(default_factory=dict)
+    done: Intervened | None = None
+
+    @property
+    def do(self) -> Mapping[str, float | str]:
+        """The value of each variable that is set."""
+        return self.done.interventions if self.done else {}
 
     @cached_property
     def steps(self) -> tuple[WalkStep, ...]:

@@ -131,7 +131,11 @@ def _claims(before: Document, after: Document) -> Iterator[str]:
     claim = same(before.claim)
     left = restricted_claim(claim, new.graph)
     if after.claim != (claim if left.a and left.b else left):
-        yield f"The claim {before.claim} {fate(after.claim)}."
+        if claim.a or claim.b:
+            yield f"The claim {before.claim} {fate(after.claim)}."
+        else:
+            was, now = (", ".join(map(str, each.conditions)) for each in (before.claim, after.claim))
+            yield f"The evidence {was} {f'becomes {now}' if now else 'goes'}."
     for pin in (pin for pin in map(same, before.pinned) if pin not in after.pinned):
         successor = fitted_claim(pin, old, new) if set(pin.names) <= set(new.variables) else Claim()
         yield f"The pinned claim {pin} {fate(successor)}."

@@ -39,7 +39,7 @@ def listed(names: Sequence[str]) -> Node:
 
 def intervention(do: Mapping[str, float | str]) -> Node:
     """Such as do(X = 1), or nothing if no variable is set."""
-    terms: list[Node] = [[typeset.name(v), " = ", _value(value)] for v, value in do.items()]
+    terms: list[Node] = [[typeset.name(v), "\xa0=\xa0", _value(value)] for v, value in do.items()]
     return typeset.call("do", _cut(terms)) if terms else None
 
 
@@ -112,7 +112,11 @@ class Notation:
         """A variable's density or probability given its parents."""
         parents = [typeset.name(v) for v in self._walk.model.graph.parents(variable)]
         letter = "P" if self._types[variable].discrete else "p"
-        return typeset.call(h.i[letter], typeset.name(variable), self._under_do([_cut(parents)]))
+        causes = self._walk.done.original.graph.parents(variable) if self._walk.done else ()
+        do = intervention({v: value for v, value in self._walk.do.items() if v in causes})
+        return typeset.call(
+            h.i[letter], typeset.name(variable), _cut([*parents, do] if do else parents) or None
+        )
 
     def value(self, variable: str) -> Node:
         """A variable's value at the point, or its bound."""

@@ -130,11 +130,11 @@ def _differentiated(found: WalkResult, model: CDN | MixedCDN) -> WalkResult:
     point = {**found.typical, **request.moved, **found.observed}
     x = {v: value_at(model, v, value) for v, value in point.items() if v not in request.absent}
     at_most = {v: x.pop(v) for v in request.bounded if isinstance(model, CDN)}
-    do = {v: x.pop(v) for v in request.done}
-    if found.evidence and isinstance(found.evidence.model, Intervened):
-        model = found.evidence.model.rest
+    done = found.evidence.model if found.evidence and isinstance(found.evidence.model, Intervened) else None
+    if done:
+        model, x = done.rest, {v: value for v, value in x.items() if v not in done.interventions}
     if not x:
         return found
     with work_limit(MAX_WORK):
-        traced = replace(walk(model, x, request.root, at_most), do=do)
+        traced = replace(walk(model, x, request.root, at_most), done=done)
     return replace(found, walk=traced, comparison=compare(traced))
