@@ -11,12 +11,12 @@ from functools import cached_property
 _SYMBOL = re.compile(r"([A-Za-zΑ-Ωα-ω])([0-9]{0,3})")
 _MATH_COMMANDS = dict(
     zip(
-        "αβγδεζηθικλμνξπρστυφϕχψωΓΔΘΛΞΠΣΥΦΨΩ≤≥→↔−×",
+        "αβγδεζηθικλμνξπρστυφϕχψωΓΔΘΛΞΠΣΥΦΨΩ≤≥≠→↔−×",
         [
             *("alpha", "beta", "gamma", "delta", "varepsilon", "zeta", "eta", "theta", "iota", "kappa"),
             *("lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "varphi", "phi", "chi"),
             *("psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi"),
-            *("Psi", "Omega", "leq", "geq", "rightarrow", "leftrightarrow", "mathord-", "times"),
+            *("Psi", "Omega", "leq", "geq", "neq", "rightarrow", "leftrightarrow", "mathord-", "times"),
         ],
         strict=True,
     )
