@@ -6,12 +6,15 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.names import named
 from cdn_core.models.axis import Axis
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.state.edits.claim_edits import with_value
 from explorer.state.tab_settings import TAB, IndependenceSettings, IndependenceView
 from explorer.state.workspace import Workspace
+from explorer.views.wording import phrase
 
 
 def invitation(form: Form, workspace: Workspace) -> Node:
@@ -47,6 +50,8 @@ def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: A
     key, relation = f"value:{name}", "≤" if condition.kind == "at_most" else "="
     label, move = f"{name} {relation}", partial(workspace.edit, with_value, name)
     caption = typeset.math(typeset.name(name, condition.kind), f" {relation}")
+    if condition.kind == "do":
+        label, caption = f"do {label}", ["do ", caption]
     if not levels:
         span = float(axis.points[0]), float(axis.points[-1])
         return form.slider(key, label, float(value or 0), span, move, caption=caption)
@@ -64,6 +69,16 @@ def value_slider(form: Form, workspace: Workspace, condition: Condition, axis: A
         h.input(tie, limits, type="range", aria_label=label, aria_valuetext=shown, data_live=True),
         h.span(".clipped.level", title=shown)[shown],
     ]
+
+
+def sample_note(graph: Graph) -> Node:
+    """Over a list of statements, the selection that they are given."""
+    return (
+        bool(graph.selected)
+        and h.p(".sample.muted.small", data_sample=True)[
+            "All of these are about the sample selected on ", phrase(named(sorted(graph.selected)), {}), "."
+        ]
+    )
 
 
 def is_open(workspace: Workspace, view: IndependenceView) -> bool:

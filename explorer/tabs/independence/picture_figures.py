@@ -141,7 +141,7 @@ def _without_leading_zeros(drawn: Surface) -> Surface:
 def without_value(claim: Claim, name: str) -> Claim:
     """The claim as a curve over ``name`` sees it, which does not change as that slider moves."""
     conditions = [
-        replace(each, kind="at_most" if each.kind == "at_most" else "value", value=None)
+        replace(each, kind="value" if each.kind == "at_min" else each.kind, value=None)
         if each.name == name
         else each
         for each in claim.conditions
@@ -157,7 +157,8 @@ def drawn_curve(curve: GapCurve, gap: Gap) -> ProfileCurves:
     gaps, height = curve.significant, 0.0 if gap.holds else gap.value
     error = max(gap.tolerance, curve.noise)
     top = max(np.nanmax([height, *gaps]) or _FLAT_CURVE_TOP, min(5 * error, 1.0))
-    named = replace(axis, name=f"{'value of' if curve.relation == '=' else 'bound on'} {axis.name}")
+    title = {"=": f"value of {axis.name}", "do": f"value that {axis.name} is set to"}
+    named = replace(axis, name=title.get(curve.relation, f"bound on {axis.name}"))
     return curves(named, {"gap": gaps}, "gap", (0.0, float(top)), mark=(place, height))
 
 
