@@ -128,7 +128,8 @@ export class State {
 
   /** Whether a variable is set by do. */
   isSet(id) {
-    return this.marks.roles.get(id)?.name === "do"
+    const sent = this.awaited("evidence").findLast((action) => action.id === id && action.kind)
+    return (sent ? sent.kind : this.marks.roles.get(id)?.name) === "do"
   }
 
   /** The kind of condition that a value on a card is asked to be; undefined leaves it the kind it has. */
