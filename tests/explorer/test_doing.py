@@ -106,6 +106,16 @@ def test_the_picture_and_its_curve_keep_the_do():
     assert page.document.claim == cdn.Claim.of("A", (), do={"X": 1})
 
 
+def test_the_selection_is_seen_after_the_do_in_both_tabs():
+    model = cdn.MixedCDN(replace(CONFOUNDED.graph, selected="Y"), CONFOUNDED.marginals)
+    tab = test_density_tab.Tab(asking(model, "Z _||_ {}"))
+    assert "p(Z | Y\xa0=\xa0yes)" in tab.text and tab.controls()["held:Y"]["options"] == ["0", "1"]
+    assert "p(Z | do(X\xa0=\xa0yes), Y\xa0=\xa0yes)" in tab.use("held:X", "3").text
+    messages = test_messages_tab.Tab(tab.document)
+    assert np.exp(messages.walk.log_belief("Z")) == pytest.approx(Z * Y[:, 1, 1] / DOING)
+    assert "point:Y" in messages.controls() and "forget:Y" not in messages.controls()
+
+
 def test_the_story_sets_the_variable_instead_of_drawing_it():
     page = PageDriver(Workspace(asking(LINEAR, "Y _||_ Z | do(X)")), story)
     assert "X set by do" in page.text and "p(X" not in page.text

@@ -66,7 +66,7 @@ def test_help_names_and_explains_the_conditions(query):
         ("at_least", 'Did you mean "above"'),
         ("evidence", 'Did you mean "given"'),
         ("Y", "write given={'Y': ...}"),
-        ("colour", '"colour". Its conditions are given, at_most, above and between.'),
+        ("colour", '"colour". Its conditions are given, at_most, above, between and do.'),
     ],
 )
 def test_a_wrong_keyword_gets_a_suggestion(keyword, hint):

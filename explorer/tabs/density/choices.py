@@ -13,6 +13,7 @@ from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.mutilation import why_not_settable
+from cdn_core.graphs.sample_selection import given_selection
 from cdn_core.models.checks.evidence import coordinate_of, evidence_of
 from cdn_core.models.events import Event, EventReader
 from cdn_core.models.mixed.intervention import Intervened
@@ -95,7 +96,8 @@ class Choices:
         """With all the question's conditions. A typical value takes a sample, so this may be slow."""
         if self.view not in CONDITIONED or not self.evidence.conditions:
             return self
-        return replace(self, held=held_evidence(self.model, self.evidence))
+        held = held_evidence(self.model, self.evidence)  # it has any selected variable, even one on an axis
+        return replace(self, held={name: one for name, one in held.items() if name not in self.variables})
 
     @property
     def keywords(self) -> dict[str, dict[str, float | str]]:
@@ -120,7 +122,7 @@ def choices_of(document: Document) -> Choices:
     """Read the document's question or settings against its model."""
     model, settings = document.model, DensitySettings.of(document)
     view = settings.view if settings.view in views_of(model) else "joint"
-    asked = None if settings.own else document.claim
+    asked = None if settings.own else given_selection(document.claim, model.graph)
     if asked is None:
         variables, conditions = _own_variables(model, view, settings), settings.held_variables
     else:

@@ -193,6 +193,8 @@ class DensityControls:
         if own.discrete and offered <= {"", "value", "do"} and (held or not current):
             levels = self._level(name, held, "do" in offered)
             return h.div(".condition", data_row=f"condition:{name}")[_caption(name), levels]
+        if self._always_given(name):
+            offered.remove("")
         relations = {key: sign for key, sign in _RELATIONS.items() if key in offered}
         relation = self._form.select(
             f"relation:{name}", None, relations, current, partial(self._relate, name), aria_label=label
@@ -200,11 +202,15 @@ class DensityControls:
         value = held and self._value("held", name, held.value, partial(self._hold, name, held.relation))
         return h.div(".condition", data_row=f"condition:{name}")[_caption(name), relation, value]
 
+    def _always_given(self, name: str) -> bool:
+        """The question is about the selected sample, so it cannot marginalise a selected variable."""
+        return name in self._choices.model.graph.selected and name in self._choices.evidence.names
+
     def _level(self, name: str, held: Held | None, settable: bool) -> Node:
         """One list for a variable that can only be not given, seen at a level or, if ``settable``, set."""
         levels = self._choices.model.levels[name]
         texts = [f"= {text}" for text in levels] + [f"do: {text}" for text in levels if settable]
-        options = {-1: "not given"} | dict(enumerate(texts))
+        options = ({} if held and self._always_given(name) else {-1: "not given"}) | dict(enumerate(texts))
 
         def choose(place: int) -> None:
             done, level = divmod(place, len(levels))

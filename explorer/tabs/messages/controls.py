@@ -100,7 +100,8 @@ class Controls:
         return h.div(".coordinate.given", data_row=f"coordinate:{variable}")[
             h.div(".clipped", title=variable)[caption],
             self._value(variable) if variable in self._point else h.span,
-            self._form.button(
+            variable not in self._model.graph.selected
+            and self._form.button(
                 f"forget:{variable}", "×", forget, class_="quiet", aria_label=label, title=label
             ),
         ]

@@ -11,6 +11,7 @@ from cdn_core.drawing.plot_windows import Window, typical_point
 from cdn_core.errors import CDNError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.sample_selection import given_selection
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.evidence import Evidence, coordinate_of, evidence_of
 from cdn_core.models.markov_network import MarkovNetwork
@@ -49,7 +50,8 @@ class WalkRequest:
         model, settings, claim = document.model, MessagesSettings.of(document), document.claim
         own = settings.own and not isinstance(model, MarkovNetwork)
         sums = has_tables(model) and not own
-        conditions, wanted = ((), (settings.root_variable,)) if own else (claim.conditions, claim.a)
+        known = given_selection(Claim((), (), claim.conditions), model.graph).conditions
+        conditions, wanted = ((), (settings.root_variable,)) if own else (known, claim.a)
         if own:
             point, absent = settings.point_variables, settings.absent_variables
         else:
@@ -100,7 +102,11 @@ class WalkResult:
     def observed(self) -> dict[str, float]:
         """The coordinate of each variable with a condition."""
         conditions = self.evidence.conditions if self.evidence else ()
-        return {each.name: coordinate_of(self.request.model, each) for each in conditions}
+        return (
+            {}
+            if self.request.own
+            else {each.name: coordinate_of(self.request.model, each) for each in conditions}
+        )
 
 
 def answer(request: WalkRequest, before: WalkResult | None) -> WalkResult:
