@@ -1,6 +1,7 @@
 // What the user can ask for, whether by pointer, key or tool button.
 
 import {numberedValue, steppedValue} from "./cards.js"
+import {openMarkMenu} from "./marks.js"
 import {freeSpot} from "./moving.js"
 
 export class Commands {
@@ -95,6 +96,18 @@ export class Commands {
   toggleLatent() {
     const ids = this.variables()
     if (ids.length) this.canvas.act({type: "toggle_latent", ids})
+  }
+
+  mark(mark) {
+    const ids = this.variables()
+    if (ids.length) this.canvas.act({type: "mark", ids, mark})
+  }
+
+  /** Offer the marks for the selection or, if `node` is outside that, for the node alone. */
+  offerMarks(at, node = null) {
+    if (!this.state.editable || !this.state.kind.tags) return
+    if (node && !this.state.selection.has(node.id)) this.select([node.id])
+    openMarkMenu(this.canvas, this.variables(), at)
   }
 
   giveRole(role) {

@@ -90,6 +90,7 @@ export function hintFor(canvas) {
     return state.hovered.shape
       ? "Drag from this ring to connect."
       : "Click to select the edge; drag to connect."
+  if (zone === "body" && state.kind.tags) return "Drag to move; double-click to rename; right-click to mark."
   if (zone === "body") return "Drag to move; drag its ring to connect; double-click to rename."
   const cards = [...state.nodes.values()].flatMap(({card}) => card ?? [])
   const ways = [cards.some(({plot}) => !plot) && `${click} a bar`, cards.some(({plot}) => plot) && "Drag on a curve"]

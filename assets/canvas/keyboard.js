@@ -1,6 +1,7 @@
 // Drawing by keys alone. Keys that mean nothing here, such as undo, bubble on to the page.
 
 import {centroid, distance, halfway, minus, plus, times} from "./geometry.js"
+import {MARK_KEYS} from "./marks.js"
 import {Move} from "./moving.js"
 
 const DIRECTIONS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}
@@ -80,6 +81,7 @@ export class Keyboard {
       0: () => view.fit(),
     }
     if (!state.editable) return looking[letter]
+    if (state.kind.tags && letter in MARK_KEYS) return () => commands.mark(MARK_KEYS[letter])
     if (state.hasCards && /^[1-9[\]]$/.test(key)) return () => commands.observeByKey(key)
 
     const node = focused?.shape ? focused.id : commands.nodes()[0]

@@ -2,9 +2,11 @@
 
 import {html, svg} from "./dom.js"
 import {edgeContents, shapeEdge} from "./edges.js"
+import {markTag} from "./marks.js"
 import {badge, outline} from "./nodes.js"
 
-function signOf(sign, badgeText) {
+function signOf(sign, badgeText, tag) {
+  if (tag) return markTag(tag, [0, 0], 0.8)
   if (badgeText || sign === "blocked") return badge(badgeText ?? "×", sign, [0, 0], 0.8)
   if (sign === "before") return outline("factor", [7, 4], "before")
   if (sign === "approximate") return svg("text", {y: 5, "font-size": 15, fill: "currentColor"}, "≈")
@@ -29,12 +31,12 @@ function signOf(sign, badgeText) {
 }
 
 export function legendItems(legend) {
-  // The line is short: a plain circle needs no key, and arrows are the first to go for lack of room.
-  const isArrow = ([sign]) => sign.endsWith("directed")
-  const signs = legend.filter(([sign]) => sign !== "variable").sort((a, b) => isArrow(a) - isArrow(b))
-  return signs.map(([sign, meaning, badgeText]) => {
-    const half = ["directed", "bidirected", "married", "lit", "at_min", "do", "cut", "causal"].includes(sign) ? 12 : 8
+  // The line is short: a plain circle needs no key, and arrows, then lettered tags, go first for lack of room.
+  const rank = ([sign, , , tag]) => (sign.endsWith("directed") ? 2 : tag ? 1 : 0)
+  const signs = legend.filter(([sign]) => sign !== "variable").sort((a, b) => rank(a) - rank(b))
+  return signs.map(([sign, meaning, badgeText, tag]) => {
+    const half = ["directed", "bidirected", "married", "lit", "at_min", "do", "cut", "causal"].includes(sign) ? 12 : tag ? 10 : 8
     const frame = {viewBox: `${-half} -8 ${2 * half} 16`, "aria-hidden": "true"}
-    return html("li", {"data-sign": sign, title: meaning}, svg("svg", frame, signOf(sign, badgeText)), meaning)
+    return html("li", {"data-sign": sign, title: meaning}, svg("svg", frame, signOf(sign, badgeText, tag)), meaning)
   })
 }

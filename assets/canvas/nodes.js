@@ -3,6 +3,7 @@
 import {cardContents} from "./cards.js"
 import {svg, textWidth} from "./dom.js"
 import {isBox} from "./geometry.js"
+import {markTag} from "./marks.js"
 
 export const NOTE_SIZE = 13
 
@@ -41,7 +42,7 @@ function nameOf({text: {lines, size, symbol, subscript}, textAt, half, shape, ca
 
 /** All that is inside a node's group. `look` holds its role, note, whether it blocks, and the type in use. */
 export function nodeContents(node, {role, blocked, note, noteSide, spots, font, enlarged}) {
-  const {half, card} = node
+  const {half, card, tag} = node
   const shape = card ? "card" : node.shape
   const height = half[1]
   const name = nameOf(node, font)
@@ -50,6 +51,8 @@ export function nodeContents(node, {role, blocked, note, noteSide, spots, font, 
   const noteReach = note ? [textWidth(note, `${noteSize}px ${font}`) / 2 + 2, height + 2 * noteSize] : [0, 0]
   // An unseen frame keeps the group's box centred on the node, for screen magnifiers and tests.
   const frame = half.map((value, axis) => Math.max(value + 20 * enlarged, name.reach[axis], noteReach[axis]))
+  const body = outline(shape, half, tag ? "body marked" : "body")
+  if (tag) body.style.setProperty("--mark", tag.fill)
   return [
     outline("factor", frame, "frame"),
     outline(
@@ -57,9 +60,10 @@ export function nodeContents(node, {role, blocked, note, noteSide, spots, font, 
       half.map((value) => value + (shape === "function" ? 7 : 5)),
       "glow",
     ),
-    outline(shape, half, "body"),
+    body,
     name.element,
     card && cardContents(card, font),
+    tag && markTag(tag, node.tagAt, enlarged),
     role && badge(role.badge, role.name, spots[0], enlarged),
     blocked && badge("×", "blocked", spots[1], enlarged),
     note && svg("text", {class: "note", y: noteY, "font-size": noteSize}, note),
@@ -69,7 +73,7 @@ export function nodeContents(node, {role, blocked, note, noteSide, spots, font, 
 /** What a screen reader says of a node. */
 export function describeNode(node, {role, blocked, lit, litMeans, note}, belief) {
   const what = node.title || `${node.latent ? "latent " : ""}${node.shape} ${node.label}`
-  return [what, role?.meaning, lit && `on the ${litMeans}`, blocked && "blocks", note, belief]
+  return [what, node.mark, role?.meaning, lit && `on the ${litMeans}`, blocked && "blocks", note, belief]
     .filter(Boolean)
     .join(", ")
 }

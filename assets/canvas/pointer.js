@@ -128,6 +128,7 @@ export class Pointer {
     this.canvas.preview.show()
     if (drag) drag.finish()
     else if (press?.button === 0) this.clicked(press, event)
+    else if (press?.button === 2 && press.node) this.canvas.commands.offerMarks(press.at, press.node)
     if (!this.touching) this.hover(this.hit(event), event)
     this.canvas.refreshControls()
   }

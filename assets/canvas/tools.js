@@ -11,6 +11,7 @@ const ICONS = {
   directed: "M2.5 10h15M13 5.5l4.5 4.5-4.5 4.5",
   bidirected: "M2.5 13.5Q10 2 17.5 13.5M2.2 8.7l.3 4.8 4.6-1M17.8 8.7l-.3 4.8-4.6-1",
   latent: "M10 2.5a7.5 7.5 0 1 0 0 15a7.5 7.5 0 1 0 0-15",
+  mark: "M2.5 5h10.5l4.5 5-4.5 5H2.5zM6 10h5",
   delete: "M3.5 5.5h13M8 5.5V3h4v2.5M5.2 5.5 6 17h8l.8-11.5M8.5 8.5V14M11.5 8.5V14",
   layout: "M7.5 2.5h5v4h-5zM2 13.5h5v4H2zM13 13.5h5v4h-5zM10 6.5V10M4.5 13.5V10h11v3.5",
   "zoom-out": "M5 10h10",
@@ -47,7 +48,13 @@ function drawingTools({state, commands}) {
     latent: {
       label: "Mark the selection as latent or observed (L)",
       run: () => commands.toggleLatent(),
-      shown: () => !state.kind.items,
+      shown: () => !state.kind.items && !state.kind.tags,
+      usable: anyVariable,
+    },
+    mark: {
+      label: "Mark as exposure, outcome, adjusted, selected or latent (or right-click a variable)",
+      run: (button) => commands.offerMarks([42, button.offsetTop]),
+      shown: () => Boolean(state.kind.tags),
       usable: anyVariable,
     },
     delete: {
@@ -91,7 +98,7 @@ export class Tools {
       button.addEventListener("click", (event) => {
         // After a real click the keys should go on working; a keyboard user keeps their place.
         if (event.detail) this.canvas.stage.focus({preventScroll: true})
-        if (tool.usable?.() ?? true) tool.run()
+        if (tool.usable?.() ?? true) tool.run(button)
       })
       this.buttons.set(button, tool)
       return button

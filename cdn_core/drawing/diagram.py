@@ -9,12 +9,13 @@ All three also take their colours, badges and legend from here.
 
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from cdn_core.errors import GraphError
+from cdn_core.graphs.effect_marks import NODE_MARKS, NodeMark
 from cdn_core.graphs.kinds import ConditionKind, EdgeKind
 
 Point = tuple[float, float]
@@ -52,6 +53,7 @@ MEANINGS = {
     "directed": "directed",
     "bidirected": "bidirected",
     "married": "added by marrying",
+    **{mark: mark for mark in NODE_MARKS},
     "a": "set A",
     "b": "set B",
     "value": "given value",
@@ -97,6 +99,8 @@ class Node:
         Its accessible description.
     card
         The half size of a rectangular card that is drawn in place of a variable's circle.
+    mark
+        Whether the variable is an exposure, an outcome, adjusted for or selected.
     """
 
     id: str
@@ -107,6 +111,7 @@ class Node:
     refs: tuple[str, ...] = ()
     title: str = ""
     card: Point | None = None
+    mark: NodeMark | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "position", finite_point(self.id, self.position))
@@ -161,6 +166,16 @@ class Diagram:
             raise GraphError(f"The diagram has no node {min(missing)!r} for its edge or region.")
 
 
+def with_node_marks(diagram: Diagram, marked: Mapping[NodeMark, Collection[str]]) -> Diagram:
+    """Return the diagram with these marks on its variables. One that has two shows the first."""
+    mark_of = {name: mark for mark, names in reversed([*marked.items()]) for name in names}
+    nodes = (
+        replace(node, mark=mark_of[node.id]) if node.id in mark_of and node.shape == "variable" else node
+        for node in diagram.nodes
+    )
+    return replace(diagram, nodes=tuple(nodes)) if mark_of else diagram
+
+
 @dataclass(frozen=True)
 class Marks:
     """What a query shows on a diagram, by id.
@@ -204,6 +219,7 @@ def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
     ids = {node.id for node in diagram.nodes}
     used: set[str] = {"latent" if node.latent else node.shape for node in diagram.nodes}
     used.update(edge.kind for edge in diagram.edges)
+    used.update(node.mark for node in diagram.nodes if node.mark)
     used.update(role for name, role in marks.roles.items() if name in ids)
     used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)
     used.update("cut" for edge in diagram.edges if edge.id in marks.cut)

@@ -84,10 +84,17 @@ class Scene:
         return (start[0] + 2 * control[0] + end[0]) / 4, (start[1] + 2 * control[1] + end[1]) / 4
 
     def badge_spots(self, node_id: str) -> tuple[Point, Point]:
-        """Return the offsets from a node's centre of its role's badge and of its blocker's.
+        """Return the offsets from a node's centre of its role's badge and of its blocker's."""
+        node = self.figures[node_id].node
+        *_, first, second = self._spots(node_id, 3 if node.mark else 2)
+        return first, second if node.shape == "variable" else first  # only a variable has a role
 
-        A badge must not hide an arrowhead, or an arc would read as an arrow.
-        """
+    def tag_spot(self, node_id: str) -> Point:
+        """Return the offset from a node's centre of its mark's tag, which no badge moves."""
+        return self._spots(node_id, 1)[0]
+
+    def _spots(self, node_id: str, count: int) -> list[Point]:
+        """Places on the rim, best first. None may hide an arrowhead, or an arc would read as an arrow."""
         figure = self.figures[node_id]
         width, height = figure.half
         across, down = width - 0.2 * height, 0.85 * height + 10 * (self.enlarged - 1)
@@ -100,14 +107,11 @@ class Scene:
             start, control, end = np.array(self.curve(edge)) - figure.node.position
             tip = start if edge.source == node_id else end
             taken.append(tip + 5 * self.enlarged * (control - tip) / (math.dist(control, tip) + 1e-9))
-
-        def clearest() -> Array:
+        room = (18 if figure.node.mark else 14) * self.enlarged
+        for _ in range(count):
             gaps = np.linalg.norm(spots[:, None] - np.reshape(taken, (-1, 2)), axis=2)
-            return spots[gaps.min(axis=1, initial=14 * self.enlarged).argmax()]
-
-        taken.append(first := clearest())
-        second = clearest() if figure.node.shape == "variable" else first  # only a variable has a role
-        return tuple(first.tolist()), tuple(second.tolist())
+            taken.append(spots[gaps.min(axis=1, initial=room).argmax()])
+        return [(float(x), float(y)) for x, y in taken[-count:]]
 
     def badges(self, node_id: str, marks: Marks) -> list[tuple[str, Point]]:
         """Return the sign and the place of each badge on a node."""

@@ -27,6 +27,7 @@ from cdn_core.drawing.diagram import (
     node_colour,
 )
 from cdn_core.drawing.labels import LINE_HEIGHT, SUBSCRIPT, Label, text_width
+from cdn_core.drawing.mark_tags import TAGS, Tag
 from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
 from cdn_core.graphs.spelling import printable
 
@@ -210,6 +211,12 @@ class _SvgDocument:
         self.box(centre, (max(8.5, 6 * text_width(text) + 4), 8.5), 8.5, fill=colour, stroke="panel")
         self.text(Label((text,), 11.5), centre, "panel", font_weight="bold")
 
+    def tag(self, centre: Point, tag: Tag) -> None:
+        self.cover(centre, (12, 9))
+        corners = ((centre[0] + x, centre[1] + y) for x, y in tag.corners)
+        self.add("polygon", points=_points(*corners), fill=tag.fill, stroke="ink", stroke_width=1.1)
+        self.text(Label((tag.text,), 11), centre, "ink", font_weight="bold")
+
     def finished(self, title: str) -> str:
         left, top, right, bottom = self.bounds()
         frame = {"x": left - _MARGIN, "y": top - _MARGIN}
@@ -247,8 +254,10 @@ def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks, na
     node = figure.node
     x, y = node.position
     colour = node_colour(node.id, marks)
-    tinted = node.id in marks.roles or node.shape == "function"
+    tinted = (node.id in marks.roles and not node.mark) or node.shape == "function"
     svg.outline(figure, fill="panel")
+    if node.mark:
+        svg.outline(figure, fill=TAGS[node.mark].fill, fill_opacity=0.35 if node.card else 1)
     svg.outline(
         figure,
         fill=colour,
@@ -258,6 +267,9 @@ def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks, na
         stroke_dasharray="5 3.5" if node.latent else "none",
     )
     svg.text(figure.label, (x + figure.label_at[0], y + figure.label_at[1] + name_y), "ink")
+    if node.mark:
+        across, down = scene.tag_spot(node.id)
+        svg.tag((x + across, y + down), TAGS[node.mark])
     for sign, centre in scene.badges(node.id, marks):
         svg.badge(centre, sign)
     if note := marks.notes.get(node.id):
@@ -323,6 +335,8 @@ def _draw_sign(svg: _SvgDocument, sign: str, centre: Point) -> None:
     x, y = centre
     if sign in BADGES or sign == "blocked":
         svg.badge(centre, sign)
+    elif sign in TAGS:
+        svg.tag(centre, TAGS[sign])
     elif sign in ("variable", "latent"):
         dashes = "3 2.5" if sign == "latent" else "none"
         svg.box(centre, (8, 8), 8, fill="none", stroke="ink", stroke_width=1.3, stroke_dasharray=dashes)

@@ -18,6 +18,7 @@ from cdn_core.drawing.diagram import (
     node_colour,
 )
 from cdn_core.drawing.labels import LINE_HEIGHT, Label
+from cdn_core.drawing.mark_tags import TAGS
 from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
 from cdn_core.graphs.spelling import latex_symbol, latex_text
 
@@ -56,7 +57,8 @@ def to_tikz(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> 
     names = {node.id: f"n{number}" for number, node in enumerate(diagram.nodes, 1)}
     reach = max((abs(value) for node in diagram.nodes for value in node.position), default=0.0)
     unit = min(_POINTS_PER_PIXEL, _MAX_EXTENT / (reach + 1))
-    lines = [rf"\definecolor{{cdn{name}}}{{HTML}}{{{code[1:].upper()}}}%" for name, code in COLOURS.items()]
+    colours = COLOURS | {node.mark: TAGS[node.mark].fill for node in diagram.nodes if node.mark}
+    lines = [rf"\definecolor{{cdn{name}}}{{HTML}}{{{code[1:].upper()}}}%" for name, code in colours.items()]
     head = _OPENING.replace("UNIT", f"{unit:.5f}".rstrip("0")).replace("FADE", str(CUT_OPACITY)).splitlines()
     body = _regions(diagram, scene)
     body += [line for node in diagram.nodes for line in _node(scene.figures[node.id], names[node.id], marks)]
@@ -106,6 +108,8 @@ def _node(figure: Figure, name: str, marks: Marks) -> list[str]:
         styles.append(f"role=cdn{node_colour(node.id, marks)}")
     elif node.id in marks.lit:
         styles.append("lit")
+    if node.mark:
+        styles.append(f"fill=cdn{node.mark}")
     font, text = _font(figure.label), _text(figure.label)
     if node.holds_label:
         return [rf"\node[{', '.join(styles)}, {font}] ({name}) at {_at(node.position)} {{{text}}};"]
@@ -133,8 +137,18 @@ def _badge(sign: str, where: str) -> str:
     return rf"\node[badge=cdn{colour}] at {where} {{{latex_text(text)}}};"
 
 
+def _tag(mark: str, where: str) -> str:
+    tag = TAGS[mark]
+    outline = " -- ".join(f"+({_points(x)},{_points(-y)})" for x, y in tag.corners)
+    paint = f"draw=cdnink, fill=cdn{mark}, line width=0.6pt"
+    font = r"font=\sffamily\bfseries\fontsize{7}{7}\selectfont"
+    return rf"\draw[{paint}] {where} {outline} -- cycle; \node[{font}] at {where} {{{tag.text}}};"
+
+
 def _marks(scene: Scene, figure: Figure, marks: Marks) -> list[str]:
     lines = [_badge(sign, _at(centre)) for sign, centre in scene.badges(figure.node.id, marks)]
+    if mark := figure.node.mark:
+        lines.append(_tag(mark, _at(figure.node.position, *scene.tag_spot(figure.node.id))))
     if note := marks.notes.get(figure.node.id):
         lines.append(rf"\node[note] at {_at(figure.note_at)} {{{latex_text(note)}}};")
     return lines
@@ -164,6 +178,8 @@ def _legend(legend: dict[str, str]) -> list[str]:
         centre = (9.0 + 88 * column, 18.0 + 14 * row)
         if sign in BADGES or sign == "blocked":
             drawn = _badge(sign, _at(centre))
+        elif sign in TAGS:
+            drawn = _tag(sign, _at(centre))
         elif sign == "cut":
             drawn = rf"\draw[directed, cut] {_at(centre, -9)} -- {_at(centre, 9)};"
         elif sign in ("directed", "bidirected", "married", "lit", "causal"):

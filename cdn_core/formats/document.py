@@ -18,6 +18,7 @@ from cdn_core.graphs.effect_marks import EffectMarks, NodeMark
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.kinds import GraphKind, KindKey, graph_kind
 from cdn_core.graphs.names import require_known
+from cdn_core.graphs.sample_selection import given_selection, selected_in_order
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.intervention import Intervened
@@ -82,15 +83,19 @@ class Document:
         return graph_kind(self.kind)
 
     @property
+    def asked(self) -> Claim:
+        """The claim as every view takes it: given the graph's selection too."""
+        return given_selection(self.claim, self.model.graph)
+
+    @property
     def marked(self) -> dict[NodeMark, tuple[str, ...]]:
         """The variables under each mark: those of the effect, and selection."""
-        graph, effect = self.model.graph, self.effect
-        selected = tuple(sorted(graph.selected, key=graph.index.__getitem__))
+        effect = self.effect
         return {
             "exposure": effect.exposure,
             "outcome": effect.outcome,
             "adjusted": effect.adjusted,
-            "selected": selected,
+            "selected": selected_in_order(self.model.graph),
         }
 
     @property

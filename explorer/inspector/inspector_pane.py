@@ -181,7 +181,7 @@ class _Inspector:
     def _inputs(self) -> object:
         workspace, memory = self._workspace, self._memory
         dialog = memory.open_table and (memory.open_table, workspace.notice, bool(workspace.history.past))
-        model = workspace.document.kind, workspace.document.model
+        model = workspace.document.kind, workspace.document.model, workspace.document.effect
         return model, self._subject, self._picture.finished, memory.entered, memory.choices, dialog
 
     def _body(self, form: Form) -> Node:

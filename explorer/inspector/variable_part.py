@@ -11,6 +11,7 @@ from cdn_core.editing.cdn_editor import CDNEditor
 from cdn_core.factors.parameters import Parameter
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.graphs.districts import confounded_ancestors
+from cdn_core.graphs.effect_marks import NODE_MARKS, NodeMark
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.defaults import MARGINALS
 from cdn_core.models.mixed.editing import marginal_kinds
@@ -21,6 +22,7 @@ from explorer.inspector.fields import Change, RenderContext, heading, name_field
 from explorer.inspector.formulas import marginal_formula, table_title
 from explorer.inspector.table_editor import grid
 from explorer.shell import typeset
+from explorer.state.edits.effect_edits import with_mark
 from explorer.state.edits.graph_edits import add_factor, toggle_latent
 from explorer.state.edits.model_edits import (
     add_level,
@@ -49,12 +51,20 @@ def variable_part(context: RenderContext, name: str) -> Node:
     levels = document.model.types[name].discrete and _levels(context, name)
     if document.graph_kind.has_factors:
         return [heading(context, name_field(context, name), *switches), levels, _factors(context, name)]
+    mark = "directed" in document.graph_kind.edges and _mark_choice(context, name)
     if isinstance(mixed(document).marginals[name], ProbabilityTable):
         rows = [parameter_rows(context, name), confounding(context, name)]
-        return [heading(context, name_field(context, name)), rows, switches, _family(context, name), levels]
+        return [
+            heading(context, name_field(context, name)),
+            rows,
+            switches,
+            mark,
+            _family(context, name),
+            levels,
+        ]
     # Three kinds of variable have no room beside the thumbnail.
     top = heading(context, name_field(context, name), switches[1])
-    return [top, switches[0], levels, _marginal_rows(context, name)]
+    return [top, switches[0], levels, _marginal_rows(context, name), mark]
 
 
 def type_switch(context: RenderContext, names: list[str]) -> Node:
@@ -83,6 +93,15 @@ def latent_switch(context: RenderContext, names: list[str]) -> Node:
     """Ticked if all of the variables are latent."""
     latent, toggle = context.document.model.graph.latent.issuperset(names), context.edit(toggle_latent, names)
     return context.form.checkbox("latent", "Latent (never observed)", latent, lambda _: toggle())
+
+
+def _mark_choice(context: RenderContext, name: str) -> Node:
+    """Exposure, outcome, adjusted, selected or none of them."""
+    shown = next((mark for mark, names in context.document.marked.items() if name in names), None)
+    options: dict[NodeMark | None, str] = {None: "None", **{mark: mark.capitalize() for mark in NODE_MARKS}}
+    return context.form.select(
+        "mark", "Mark", options, shown, lambda mark: context.edit_in_background(with_mark, [name], mark)()
+    )
 
 
 def _levels(context: RenderContext, name: str) -> Node:

@@ -66,6 +66,8 @@ def open_file(name: str, content: bytes) -> tuple[Document, tuple[str, ...]]:
         drawing = parse_drawing(text)
         check_graph_fits(drawing.graph)  # before the layout, which is the slow part
         document, notes = document_of(drawing), drawing.notes
+        if document.effect and "effect" in document.graph_kind.tabs:
+            document = Showing.changed(document, tab="effect")
     return replace(document, title=document.title or PurePath(name).stem), notes
 
 

@@ -73,7 +73,7 @@ def computed_beliefs(workspace: Workspace) -> Computed[BeliefInputs, BeliefPictu
 
     def inputs() -> BeliefInputs | None:
         document = workspace.document
-        return BeliefInputs(document.model, document.claim.conditions) if document.model.variables else None
+        return BeliefInputs(document.model, document.asked.conditions) if document.model.variables else None
 
     def subject(inputs: BeliefInputs) -> object:
         return type(inputs.model), inputs.model.graph, inputs.model.levels
@@ -88,7 +88,7 @@ def computed_evidence(workspace: Workspace) -> Callable[[], tuple[Condition, ...
 
     def inputs() -> BeliefInputs | None:
         document = workspace.document
-        conditions = document.claim.conditions
+        conditions = document.asked.conditions
         return None if all(map(_has_value, conditions)) else BeliefInputs(document.model, conditions)
 
     def compute(inputs: BeliefInputs, _: object) -> tuple[Condition, ...]:
@@ -101,7 +101,7 @@ def computed_evidence(workspace: Workspace) -> Callable[[], tuple[Condition, ...
 
     def conditions() -> tuple[Condition, ...]:
         document, found = workspace.document, {each.name: each for each in typical.result or ()}
-        filled = (each if _has_value(each) else found.get(each.name) for each in document.claim.conditions)
+        filled = (each if _has_value(each) else found.get(each.name) for each in document.asked.conditions)
         return tuple(_named(each, document.model) for each in filled if each)
 
     return conditions

@@ -15,6 +15,7 @@ rename           ``id``, ``name``
 delete           ``ids`` of nodes and edges
 select           ``ids``; a canvas that is not editable sends the parts' ``refs``
 toggle_latent    ``ids``
+mark             ``ids``, ``mark`` ("exposure", "outcome", "adjusted" or "selected")
 role             ``ids``, ``role`` (None takes them out of the claim)
 evidence         ``id``, ``value`` (a level, a number, or None to take it back), ``gesture``,
                  ``kind`` ("value" or "do"; without it the variable keeps the kind that it has)
@@ -33,7 +34,8 @@ from panel.custom import JSComponent
 from cdn_core.drawing.card_faces import Faces
 from cdn_core.drawing.cards import Card
 from cdn_core.drawing.diagram import BADGES, MEANINGS, NO_MARKS, Diagram, Marks, RoleName, legend_of
-from cdn_core.drawing.scene import Figure, region_edges, scene_of
+from cdn_core.drawing.mark_tags import TAGS
+from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
 from cdn_core.graphs.kinds import GRAPH_KINDS
 from explorer.shell.assets import asset
 
@@ -47,6 +49,7 @@ SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("Double-click a node, F2 or Enter", "Rename"),
     ("Delete", "Delete the selection"),
     ("L", "Mark as latent, or as observed"),
+    ("I, O, J, S, or right-click", "In a graph with arrows, mark as exposure, outcome, adjusted or selected"),
     ("Arrows", "Go from node to node"),
     ("E", "Go through a node's edges"),
     ("Shift+click, or Space", "Add to the selection, or take out of it"),
@@ -65,6 +68,7 @@ SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("Esc", "Cancel, or clear the selection"),
 )
 
+_TAGS: dict[str | None, object] = {mark: tag._asdict() for mark, tag in TAGS.items()}
 _KINDS: dict[str, dict[str, object]] = {
     **{
         key: {
@@ -72,6 +76,7 @@ _KINDS: dict[str, dict[str, object]] = {
             "factors": kind.factor_shape,
             "conditions": kind.conditions,
             "items": False,
+            "tags": _TAGS if "directed" in kind.edges else None,
         }
         for key, kind in GRAPH_KINDS.items()
     },
@@ -81,7 +86,8 @@ _KINDS: dict[str, dict[str, object]] = {
 
 _SCRIPTS = (
     *("dom", "geometry", "state", "cards", "viewport", "nodes", "edges", "painter", "preview", "moving"),
-    *("commands", "renamer", "drags", "pointer", "keyboard", "tools", "hints", "legend", "main"),
+    *("commands", "renamer", "drags", "pointer", "keyboard", "tools", "hints", "legend"),
+    *("marks", "main"),
 )
 
 
@@ -118,7 +124,9 @@ class Canvas(JSComponent):
     fits = param.Integer(0, doc="How often a fit has been asked for.")
 
     _esm = _module()
-    _stylesheets: ClassVar[list[Any]] = [asset("canvas/drawing.css", "canvas/controls.css")]
+    _stylesheets: ClassVar[list[Any]] = [
+        asset("canvas/drawing.css", "canvas/controls.css", "canvas/marks.css")
+    ]
 
     def __init__(
         self,
@@ -198,7 +206,7 @@ def _json(value: object) -> str:
 def _drawing(diagram: Diagram, cards: Mapping[str, Card]) -> dict[str, object]:
     scene = scene_of(diagram)
     return {
-        "nodes": [_node(figure, cards.get(name)) for name, figure in scene.figures.items()],
+        "nodes": [_node(scene, figure, cards.get(name)) for name, figure in scene.figures.items()],
         "edges": [{**vars(edge), "id": edge.id, "bend": scene.bends[edge.id]} for edge in diagram.edges],
         "regions": [
             {**vars(region), "edges": [edge.id for edge in region_edges(diagram, region)]}
@@ -209,12 +217,14 @@ def _drawing(diagram: Diagram, cards: Mapping[str, Card]) -> dict[str, object]:
     }
 
 
-def _node(figure: Figure, card: Card | None) -> dict[str, object]:
+def _node(scene: Scene, figure: Figure, card: Card | None) -> dict[str, object]:
     return {
         **vars(figure.node),
         "half": [round(value, 1) for value in figure.half],
         "text": vars(figure.label),
         "textAt": [round(value, 1) for value in ((0, card.name_y) if card else figure.label_at)],
+        "tag": _TAGS.get(figure.node.mark),
+        "tagAt": figure.node.mark and scene.tag_spot(figure.node.id),
         "card": card and {"nameY": card.name_y, "rows": [vars(row) for row in card.rows], "plot": card.plot},
     }
 
@@ -240,5 +250,8 @@ def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
             name for name in marks.notes if name in scene.figures and scene.figures[name].note_above
         ],
         "caption": marks.caption,
-        "legend": [(sign, meaning, BADGES.get(sign)) for sign, meaning in legend_of(diagram, marks).items()],
+        "legend": [
+            (sign, meaning, BADGES.get(sign), _TAGS.get(sign))
+            for sign, meaning in legend_of(diagram, marks).items()
+        ],
     }

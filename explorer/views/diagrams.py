@@ -5,11 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from cdn_core.drawing.cut_edges import with_cut_edges
-from cdn_core.drawing.diagram import Diagram, Marks
+from cdn_core.drawing.diagram import Diagram, Marks, with_node_marks
 from cdn_core.drawing.junction_view import junction_view
 from cdn_core.errors import GraphError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.sample_selection import given_selection
 from cdn_core.graphs.separation import judge
 from cdn_core.graphs.views import own_diagram, verdict_marks, view_diagram, view_names
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -18,7 +17,7 @@ from explorer.state.settings import Showing
 
 
 class MarkedDiagram(NamedTuple):
-    """A diagram with the claim marked on it."""
+    """A diagram with the graph's marks and the claim on it."""
 
     diagram: Diagram
     marks: Marks
@@ -86,8 +85,7 @@ def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDi
 
 
 def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
-    graph = document.model.graph
-    claim = given_selection(document.claim, graph)
+    graph, claim, diagram = document.model.graph, document.asked, with_node_marks(diagram, document.marked)
     if claim.a and claim.b and graph.selected.isdisjoint((*claim.a, *claim.b)):
         return MarkedDiagram(diagram, verdict_marks(diagram, judge(document.model, claim)))
     shown = {node.id for node in diagram.nodes}

@@ -18,6 +18,7 @@ from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.edits import graph_edits
 from explorer.state.edits.claim_edits import with_evidence, with_role, without_evidence
+from explorer.state.edits.effect_edits import with_mark
 from explorer.state.page_limits import check_view_fits
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
@@ -47,6 +48,7 @@ _EDITS: dict[str, Callable[[Document, Action], Document]] = {
     "rename": lambda d, a: graph_edits.rename(d, a["id"], a["name"]),
     "delete": lambda d, a: graph_edits.delete(d, a["ids"]),
     "toggle_latent": lambda d, a: graph_edits.toggle_latent(d, a["ids"]),
+    "mark": lambda d, a: with_mark(d, a["ids"], a["mark"]),
     "role": lambda d, a: with_role(d, [name for name in a["ids"] if name in d.model.graph.index], a["role"]),
 }
 
@@ -87,7 +89,7 @@ def act(workspace: Workspace, action: Action) -> None:
 
 
 def _structure(document: Document) -> object:
-    return structure_of(document), document.claim
+    return structure_of(document), document.claim, document.effect
 
 
 def editor(workspace: Workspace) -> Canvas:

@@ -88,7 +88,7 @@ def test_a_restart_of_the_server_is_shown_and_survived(new_visitor):
 def test_files_open_or_are_refused_with_the_work_left_alone(visitor):
     visitor.open()
     upload(visitor, "paper.dagitty", "dag { X [exposure] Y [outcome] Z [adjusted] X <- Z -> Y }")
-    expect(visitor.page.locator("[data-verdict]")).to_have_attribute("data-verdict", "true")
+    expect(visitor.node("Z")).to_have_attribute("aria-label", "Variable Z, adjusted")
     for text, cause in [
         ("dag { A -> B -> A }", "cycle"),
         (json.dumps({"format": "cdn-explorer", "version": 99}), "99"),

@@ -49,7 +49,7 @@ def with_model(document: Document, model: AnyModel, placed: Mapping[str, Point] 
     nodes = (*graph.nodes, *graph.factors)
     positions = {name: known[name] for name in nodes if name in known}
     fit = partial(fitted_claim, before=document.model, after=model)
-    pinned = (fit(claim) for claim in document.pinned if set(claim.names) <= set(graph.nodes))
+    pinned = (fit(claim) for claim in document.pinned if _stays_pinned(claim, graph))
     effect = document.effect.among(graph) if isinstance(graph, ADMG) else EffectMarks()
     kind = document.graph_kind
     stays = kind.allows(graph) and ("directed" in kind.edges or not graph.selected)
@@ -59,10 +59,20 @@ def with_model(document: Document, model: AnyModel, placed: Mapping[str, Point] 
         effect=effect,
         model=model,
         positions=positions if len(positions) == len(nodes) else place(graph, positions),
-        claim=fit(document.claim),
+        claim=_off_selection(fit(document.claim), graph),
         pinned=tuple(dict.fromkeys(pinned)),
         view=moved_view(document.view, partial(followed_level, document.model, model)),
     )
+
+
+def _off_selection(claim: Claim, graph: Graph) -> Claim:
+    """The claim without the parts that a selected variable cannot have: a side, or do."""
+    a, b = ([name for name in side if name not in graph.selected] for side in (claim.a, claim.b))
+    return Claim(a, b, [c for c in claim.conditions if c.kind != "do" or c.name not in graph.selected])
+
+
+def _stays_pinned(claim: Claim, graph: Graph) -> bool:
+    return all(name in graph for name in claim.names) and _off_selection(claim, graph) == claim
 
 
 def with_names(document: Document, mapping: Mapping[str, str]) -> Document:
@@ -137,5 +147,5 @@ def _claims(before: Document, after: Document) -> Iterator[str]:
             was, now = (", ".join(map(str, each.conditions)) for each in (before.claim, after.claim))
             yield f"The evidence {was} {f'becomes {now}' if now else 'goes'}."
     for pin in (pin for pin in map(same, before.pinned) if pin not in after.pinned):
-        successor = fitted_claim(pin, old, new) if set(pin.names) <= set(new.variables) else Claim()
+        successor = fitted_claim(pin, old, new) if _stays_pinned(pin, new.graph) else Claim()
         yield f"The pinned claim {pin} {fate(successor)}."

@@ -10,6 +10,7 @@ from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition, as_claim, named_level, require_both_sides
 from cdn_core.graphs.kinds import ConditionKind
+from cdn_core.graphs.sample_selection import require_unselected
 from cdn_core.graphs.separation import judge
 from cdn_core.models.checks.evidence import Evidence, evidence_of
 from explorer.state.settings import Settings
@@ -43,7 +44,9 @@ def offered_conditions(document: Document) -> tuple[ConditionKind, ...]:
 
 def with_claim(document: Document, claim: Claim) -> Document:
     """Ask ``claim``."""
-    return replace(document, claim=as_claim(claim, document.model))
+    claim = as_claim(claim, document.model)
+    require_unselected((*claim.a, *claim.b), document.model.graph)
+    return replace(document, claim=claim)
 
 
 def with_role(document: Document, names: Sequence[str], role: RoleName | None) -> Document:
