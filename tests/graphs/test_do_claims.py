@@ -103,7 +103,7 @@ def test_an_open_value_is_one_constant_and_the_lowest_level_is_no_minimum():
     collider = cdn.random_model(cdn.parse_graph("dag { A -> X <- B }"), 2, rng=0)
     assert cdn.judge(collider, "A _||_ B | do(X)") and cdn.claim_picture(collider, "A _||_ B | do(X)").flat
     seeing = cdn.contrast(collider, "A _||_ B | do(X)")
-    assert not seeing and seeing.differs and "X seen instead of set" in seeing.sentence
+    assert not seeing and seeing.differs and "A → X ← B would be open" in seeing.sentence
 
 
 @pytest.mark.parametrize("levels", [None, 3])
