@@ -1,7 +1,7 @@
 // The elements of one edge, and of the tinted regions that follow edges.
 
 import {assign, setText, svg} from "./dom.js"
-import {arrowPaths, curvePath, halfway} from "./geometry.js"
+import {arrowPaths, curvePath, endsOf, halfway} from "./geometry.js"
 import {outline} from "./nodes.js"
 
 export function edgeContents() {
@@ -26,6 +26,8 @@ export function shapeEdge(group, points, kind, {scale = 1, lit = false, caption 
 export function describeEdge({source, target, kind}, state) {
   const [from, to] = [source, target].map((id) => state.nodes.get(id).label)
   if (kind === "directed") return `directed edge from ${from} to ${to}`
+  const [first, last] = endsOf(kind)
+  if (kind.includes("circle")) return `edge with a ${first} at ${from} and a ${last} at ${to}`
   return `${{plain: "", married: "added ", bidirected: "bidirected "}[kind]}edge between ${from} and ${to}`
 }
 

@@ -34,14 +34,23 @@ export function outside({at, half: [width, height], shape}, point) {
   return Math.hypot(across, point[1] - at[1]) - height
 }
 
-export const hasHead = (kind) => kind.endsWith("directed")
+const ENDS = {
+  directed: ["tail", "head"],
+  bidirected: ["head", "head"],
+  circles: ["circle", "circle"],
+  circle_head: ["circle", "head"],
+  tail_circle: ["tail", "circle"],
+}
+
+/** The marks at the source and at the target of a kind of edge. */
+export const endsOf = (kind) => ENDS[kind] ?? ["tail", "tail"]
 
 /** The start, control point and end of an edge between two figures. */
 export function curve(source, target, kind, bend) {
   const [across, down] = minus(target.at, source.at)
   const control = plus(centroid([source.at, target.at]), times([down, -across], bend))
-  const start = rim(source, control, kind === "bidirected" ? 1.5 : 0)
-  const end = rim(target, control, hasHead(kind) ? 1.5 : 0)
+  const gaps = endsOf(kind).map((mark) => (mark === "tail" ? 0 : 1.5))
+  const [start, end] = [rim(source, control, gaps[0]), rim(target, control, gaps[1])]
   return [start, bend ? control : centroid([start, end]), end]
 }
 
@@ -51,19 +60,23 @@ export const halfway = ([start, control, end]) => centroid([start, control, cont
 /** Path data for an edge's line and for its arrowheads. The line stops short, to leave the tips sharp. */
 export function arrowPaths([start, control, end], kind, size) {
   let heads = ""
-  const notchOf = (tip) => {
+  let circles = ""
+  const stopAt = (tip, mark) => {
+    if (mark === "tail") return tip
     const back = bearing(tip, control)
+    if (mark === "circle") {
+      const [far, arc] = [stepped(tip, back, 0.8 * size), `A${0.4 * size},${0.4 * size} 0 0 0 `]
+      circles += `M${tip}${arc}${far}${arc}${tip}`
+      return far
+    }
     const notch = stepped(tip, back, 0.72 * size)
     const corners = [tip, stepped(tip, back - 0.4, size), notch, stepped(tip, back + 0.4, size)]
     heads += `M${corners.map(rounded).join("L")}Z`
     return notch
   }
-  const ends = [
-    kind === "bidirected" ? notchOf(start) : start,
-    control,
-    hasHead(kind) ? notchOf(end) : end,
-  ]
-  return {line: curvePath(ends), heads}
+  const [first, last] = endsOf(kind)
+  const line = curvePath([stopAt(start, first), control, stopAt(end, last)])
+  return {line: line + circles, heads}
 }
 
 /** The top left and bottom right corners of the box around some points. */

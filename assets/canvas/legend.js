@@ -8,6 +8,10 @@ import {badge, outline} from "./nodes.js"
 function signOf(sign, badgeText, tag) {
   if (tag) return markTag(tag, [0, 0], 0.8)
   if (badgeText || sign === "blocked") return badge(badgeText ?? "×", sign, [0, 0], 0.8)
+  if (sign === "differing") {
+    const sign = svg("text", {y: 4.5, "font-size": 13, fill: "currentColor"}, "≠")
+    return svg("g", {}, svg("rect", {class: "differing", x: -8, y: -6, width: 16, height: 12, rx: 3}), sign)
+  }
   if (sign === "before") return outline("factor", [7, 4], "before")
   if (sign === "approximate") return svg("text", {y: 5, "font-size": 15, fill: "currentColor"}, "≈")
   if (["variable", "latent", "function", "factor", "clique", "separator"].includes(sign)) {
@@ -35,7 +39,7 @@ export function legendItems(legend) {
   const rank = ([sign, , , tag]) => (sign.endsWith("directed") ? 2 : tag ? 1 : 0)
   const signs = legend.filter(([sign]) => sign !== "variable").sort((a, b) => rank(a) - rank(b))
   return signs.map(([sign, meaning, badgeText, tag]) => {
-    const half = ["directed", "bidirected", "married", "lit", "at_min", "do", "cut", "causal"].includes(sign) ? 12 : tag ? 10 : 8
+    const half = ["directed", "bidirected", "married", "circles", "lit", "at_min", "do", "cut", "causal"].includes(sign) ? 12 : tag ? 10 : 8
     const frame = {viewBox: `${-half} -8 ${2 * half} 16`, "aria-hidden": "true"}
     return html("li", {"data-sign": sign, title: meaning}, svg("svg", frame, signOf(sign, badgeText, tag)), meaning)
   })

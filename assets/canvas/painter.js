@@ -77,6 +77,7 @@ export class Painter {
       lit && `on the ${marks.litMeans}`,
       marks.causal.has(edge.id) && "on a causal path",
       marks.cut.has(edge.id) && "cut by do",
+      marks.differing.has(edge.id) && "not in the other graph",
       flow && `towards ${nodes.get(flow).label}`,
       this.caption(edge),
     ]
@@ -86,6 +87,7 @@ export class Painter {
       "data-lit": lit,
       "data-causal": marks.causal.has(edge.id),
       "data-cut": marks.cut.has(edge.id),
+      "data-differing": marks.differing.has(edge.id),
       "data-flow": flow,
     })
   }

@@ -52,6 +52,7 @@ export class State {
         lit: new Set(marking.lit),
         causal: new Set(marking.causal),
         cut: new Set(marking.cut),
+        differing: new Set(marking.differing),
         flows: new Map(marking.flows),
         blocked: new Set(marking.blocked),
       }

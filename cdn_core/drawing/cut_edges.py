@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import combinations
 
+from cdn_core.drawing.ancestral_views import AncestralDiagram
 from cdn_core.drawing.diagram import Diagram, Edge, Marks
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.moral import moral_scopes
@@ -13,10 +14,11 @@ def with_cut_edges(marks: Marks, diagram: Diagram, graph: Graph) -> Marks:
     """The marks, with the edges of this view of ``graph`` that their roles of do cut.
 
     What is left of the view is that of the mutilated graph. So a hidden cause loses its edge to a variable
-    that is set and keeps its others, and that variable's factor loses its inputs but stays.
+    that is set and keeps its others, and that variable's factor loses its inputs but stays. Equivalent graphs
+    answer to do differently, so nothing is cut in a MAG, a PAG or a CPDAG.
     """
     done = {name for name, role in marks.roles.items() if role == "do" and name in graph.index}
-    if not done or not isinstance(graph, ADMG):
+    if not done or not isinstance(graph, ADMG) or isinstance(diagram, AncestralDiagram):
         return marks
     factors = {node.id for node in diagram.nodes if node.shape == "factor" and node.refs[0] in done}
     variables = {node.id for node in diagram.nodes if node.shape == "variable"}

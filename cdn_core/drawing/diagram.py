@@ -20,8 +20,18 @@ from cdn_core.graphs.kinds import ConditionKind, EdgeKind
 
 Point = tuple[float, float]
 Shape = Literal["variable", "function", "factor", "clique", "separator"]
-LineKind = EdgeKind | Literal["married"]
+LineKind = EdgeKind | Literal["married", "circles", "circle_head", "tail_circle"]
 """A plain line may join any two nodes; a married one, which is dashed, is one that moralising adds."""
+ENDS: dict[LineKind, tuple[str, str]] = {
+    "married": ("tail", "tail"),
+    "plain": ("tail", "tail"),
+    "directed": ("tail", "head"),
+    "bidirected": ("head", "head"),
+    "circles": ("circle", "circle"),
+    "circle_head": ("circle", "head"),
+    "tail_circle": ("tail", "circle"),
+}
+"""The mark at the source and at the target of each kind of line."""
 RoleName = Literal["a", "b"] | ConditionKind
 
 BOXES: dict[str, float] = {"clique": 10, "separator": 1}
@@ -37,6 +47,7 @@ COLOURS = {
     "do": "#5b44b8",
     "lit": "#a8367f",
     "danger": "#b3261e",
+    "differing": "#f3cf7a",
 }
 ROLE_COLOURS = {"a": "a", "b": "b", "value": "given", "at_most": "given", "at_min": "given", "do": "do"}
 CUT_OPACITY = 0.25
@@ -53,6 +64,8 @@ MEANINGS = {
     "directed": "directed",
     "bidirected": "bidirected",
     "married": "added by marrying",
+    "circles": "circle: head or tail",
+    "differing": "not in the other graph",
     **{mark: mark for mark in NODE_MARKS},
     "a": "set A",
     "b": "set B",
@@ -196,6 +209,8 @@ class Marks:
         A sentence that must stand by a view which, read by itself, would suggest another verdict.
     cut
         The edges that an intervention has cut, which fade.
+    differing
+        The edges that another graph lacks, which lie on a broad band.
     causal
         The arrows that carry an effect. They are dashed, and keep their dashes if they are also lit.
     """
@@ -208,6 +223,7 @@ class Marks:
     lit_means: str = MEANINGS["lit"]
     caption: str = ""
     cut: frozenset[str] = frozenset()
+    differing: frozenset[str] = frozenset()
     causal: frozenset[str] = frozenset()
 
 
@@ -218,7 +234,8 @@ def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
     """Return the meaning of each sign that this picture uses, and of no other."""
     ids = {node.id for node in diagram.nodes}
     used: set[str] = {"latent" if node.latent else node.shape for node in diagram.nodes}
-    used.update(edge.kind for edge in diagram.edges)
+    used.update("circles" if "circle" in ENDS[edge.kind] else edge.kind for edge in diagram.edges)
+    used.update("differing" for edge in diagram.edges if edge.id in marks.differing)
     used.update(node.mark for node in diagram.nodes if node.mark)
     used.update(role for name, role in marks.roles.items() if name in ids)
     used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cdn_core.drawing.diagram import BOXES, Diagram, Edge, Marks, Node, Point, Region
+from cdn_core.drawing.diagram import BOXES, ENDS, Diagram, Edge, Marks, Node, Point, Region
 from cdn_core.drawing.labels import ENLARGEMENTS, Label, label_of
 from cdn_core.drawing.spacing import fitted_zoom, half_sizes, near_pairs
 from cdn_core.progress import checkpoint
@@ -74,8 +74,8 @@ class Scene:
         source, target = self.figures[edge.source], self.figures[edge.target]
         (x, y), (to_x, to_y), bend = source.node.position, target.node.position, self.bends[edge.id]
         control = (x + to_x) / 2 + bend * (to_y - y), (y + to_y) / 2 - bend * (to_x - x)
-        start = source.rim(control if bend else (to_x, to_y), 1.5 * (edge.kind == "bidirected"))
-        end = target.rim(control if bend else (x, y), 1.5 * edge.kind.endswith("directed"))
+        start = source.rim(control if bend else (to_x, to_y), 1.5 * (ENDS[edge.kind][0] != "tail"))
+        end = target.rim(control if bend else (x, y), 1.5 * (ENDS[edge.kind][1] != "tail"))
         return start, control if bend else ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2), end
 
     def middle(self, edge: Edge) -> Point:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
+from typing import cast
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -16,10 +17,12 @@ from cdn_core.drawing.diagram import (
     BOXES,
     COLOURS,
     CUT_OPACITY,
+    ENDS,
     NO_MARKS,
     REGION_COLOURS,
     Diagram,
     Edge,
+    LineKind,
     Marks,
     Point,
     badge_of,
@@ -176,7 +179,7 @@ class _SvgDocument:
 
     def line(
         self,
-        kind: str,
+        kind: LineKind,
         start: Point,
         control: Point,
         end: Point,
@@ -186,19 +189,27 @@ class _SvgDocument:
     ) -> None:
         colour = "lit" if lit else "given" if causal else "ink"
         size, width = (13 * scale, 3.2) if lit or causal else (11 * scale, 1.5)
-        if kind.endswith("directed"):
-            end = self._arrowhead(end, control, size, colour)
-        if kind == "bidirected":
-            start = self._arrowhead(start, control, size, colour)
+        end = self._end(ENDS[kind][1], end, control, size, colour)
+        start = self._end(ENDS[kind][0], start, control, size, colour)
         path = self.add(
             "path", d=_curve_path(start, control, end), fill="none", stroke=colour, stroke_width=width
         )
         if kind == "married" or causal:
             path.set("stroke-dasharray", "10 3" if causal else "6 4")
 
-    def _arrowhead(self, tip: Point, control: Point, size: float, colour: str) -> Point:
-        """Draw a head and return its notch, where the line must stop to leave the tip sharp."""
+    def band(self, start: Point, control: Point, end: Point) -> None:
+        self.add("path", d=_curve_path(start, control, end), fill="none", stroke="differing", stroke_width=9)
+
+    def _end(self, mark: str, tip: Point, control: Point, size: float, colour: str) -> Point:
+        """Draw an edge's mark and return where the line must stop, to leave a tip sharp or a circle empty."""
+        if mark == "tail":
+            return tip
         back = math.atan2(control[1] - tip[1], control[0] - tip[0])
+        if mark == "circle":
+            across, down = 0.4 * size * math.cos(back), 0.4 * size * math.sin(back)
+            centre = {"cx": tip[0] + across, "cy": tip[1] + down}
+            self.add("circle", None, r=0.4 * size, fill="panel", stroke=colour, stroke_width=1.5, **centre)
+            return tip[0] + 2 * across, tip[1] + 2 * down
         left, notch, right = (
             (tip[0] + reach * size * math.cos(back + turn), tip[1] + reach * size * math.sin(back + turn))
             for reach, turn in ((1, -0.4), (0.72, 0), (1, 0.4))
@@ -242,6 +253,8 @@ def _curve_path(start: Point, control: Point, end: Point) -> str:
 
 
 def _draw_edge(svg: _SvgDocument, scene: Scene, edge: Edge, marks: Marks) -> None:
+    if edge.id in marks.differing:
+        svg.band(*scene.curve(edge))
     svg.line(edge.kind, *scene.curve(edge), edge.id in marks.lit, scene.enlarged, edge.id in marks.causal)
     svg.cover(scene.middle(edge), (4, 4))
     if caption := marks.notes.get(edge.id, edge.label):
@@ -347,10 +360,19 @@ def _draw_sign(svg: _SvgDocument, sign: str, centre: Point) -> None:
         svg.box(centre, (12, 7), BOXES[sign] / 2, fill="none", stroke=rim, stroke_width=1.3)
     elif sign == "causal":
         svg.line("plain", (x - 12, y), centre, (x + 12, y), lit=False, causal=True)
+    elif sign == "differing":
+        svg.band((x - 14, y), centre, (x + 14, y))
+        svg.text(Label(("≠",), 13), centre, "ink")
     elif sign == "cut":
         with svg.faded(True):
             _draw_sign(svg, "directed", centre)
     elif sign == "factor":
         svg.box(centre, (6, 6), 1, fill="ink")
     else:
-        svg.line("plain" if sign == "lit" else sign, (x - 14, y), centre, (x + 14, y), lit=sign == "lit")
+        svg.line(
+            "plain" if sign == "lit" else cast(LineKind, sign),
+            (x - 14, y),
+            centre,
+            (x + 14, y),
+            lit=sign == "lit",
+        )

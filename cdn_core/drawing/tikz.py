@@ -43,6 +43,10 @@ _OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes
   note/.style={text=cdnmuted, inner sep=1.5pt, font=\sffamily\fontsize{8}{9}\selectfont},
   plain/.style={draw=cdnink}, directed/.style={plain, ->}, bidirected/.style={plain, <->},
   married/.style={plain, dashed},
+  circles/.style={plain, {Circle[open, length=5.5pt]}-{Circle[open, length=5.5pt]}},
+  circle_head/.style={plain, {Circle[open, length=5.5pt]}->},
+  tail_circle/.style={plain, -{Circle[open, length=5.5pt]}},
+  differing/.style={preaction={draw=cdndiffering, -, line width=5.4pt}},
   cut/.style={opacity=FADE},
   causal/.style={draw=cdngiven, line width=1.8pt, dash pattern=on 6pt off 2pt},
   lit/.style={draw=cdnlit, line width=1.8pt}]"""
@@ -127,6 +131,7 @@ def _bend(scene: Scene, edge: Edge) -> str:
 def _edge(edge: Edge, scene: Scene, names: dict[str, str], marks: Marks) -> str:
     signs = {"causal": marks.causal, "lit": marks.lit, "cut": marks.cut}
     style = edge.kind + "".join(f", {sign}" for sign, ids in signs.items() if edge.id in ids)
+    style += ", differing" * (edge.id in marks.differing)
     caption = marks.notes.get(edge.id, edge.label)
     note = f" node[note, fill=white] {{{latex_text(caption)}}}" if caption else ""
     return rf"\draw[{style}] ({names[edge.source]}) {_bend(scene, edge)}{note} ({names[edge.target]});"
@@ -180,9 +185,11 @@ def _legend(legend: dict[str, str]) -> list[str]:
             drawn = _badge(sign, _at(centre))
         elif sign in TAGS:
             drawn = _tag(sign, _at(centre))
+        elif sign == "differing":
+            drawn = rf"\draw[plain, differing] {_at(centre, -9)} -- {_at(centre, 9)};"
         elif sign == "cut":
             drawn = rf"\draw[directed, cut] {_at(centre, -9)} -- {_at(centre, 9)};"
-        elif sign in ("directed", "bidirected", "married", "lit", "causal"):
+        elif sign in ("directed", "bidirected", "married", "circles", "lit", "causal"):
             drawn = rf"\draw[{sign}] {_at(centre, -9)} -- {_at(centre, 9)};"
         else:
             style = _STYLES.get(sign, sign)

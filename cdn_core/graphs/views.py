@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import pairwise
 from types import MappingProxyType
 
+from cdn_core.drawing.ancestral_views import MARKED_VIEWS, AncestralDiagram, ancestral_marks, ancestral_view
 from cdn_core.drawing.cut_edges import with_cut_edges
 from cdn_core.drawing.diagram import Diagram, Edge, Marks, edge_id
 from cdn_core.drawing.equivalent_views import (
@@ -35,6 +36,7 @@ from cdn_core.graphs.districts import factorisation
 from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.kinds import GRAPH_KINDS, GraphKind
 from cdn_core.graphs.names import named
+from cdn_core.graphs.orientation import has_cpdag
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
 from cdn_core.graphs.separation import Verdict, blocking_note, passing_notes
 from cdn_core.graphs.structure import BaseGraph, path_back, reachable
@@ -52,6 +54,9 @@ _TITLES = {
     "moral": "Moral graph",
     "junction": "Junction tree",
     "projection": "Latent projection",
+    "cpdag": "CPDAG",
+    "mag": "MAG",
+    "pag": "PAG",
 }
 _HIDDEN_BY_MARRYING = (
     "The claim is implied, but this view hides that: it joins causes even where nothing is given of their "
@@ -92,6 +97,8 @@ def view_names(graph: Graph, kind: GraphKind | None = None) -> dict[str, str]:
         "cdn": graph.scopes or not graph.directed,
         "starred": not all(district.barren for district in factorisation(graph)),
         "projection": graph.latent,
+        "cpdag": has_cpdag(graph),
+        "mag": not has_cpdag(graph),
     }
     kind, titles = kind or graph.kind, dict(_TITLES)
     if graph.directed:
@@ -131,6 +138,8 @@ def view_diagram(
     if key == "junction":
         return junction_view(graph, model)
     positions = place(graph, positions)
+    if key in MARKED_VIEWS:
+        return ancestral_view(graph, positions, key)
     if key in _WITH_CAUSES:
         return _WITH_CAUSES[key](graph, positions, hidden_causes(graph, scopes))
     return _WITHOUT_CAUSES[key](graph, positions)
@@ -146,6 +155,8 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
     """
     if any(node.shape == "clique" for node in diagram.nodes):
         return junction_marks(diagram, verdict)
+    if isinstance(diagram, AncestralDiagram):
+        return ancestral_marks(diagram, verdict)
     cut = with_cut_edges(Marks(dict.fromkeys(verdict.claim.do, "do")), diagram, verdict.graph).cut
     if cut:
         diagram = replace(diagram, edges=tuple(edge for edge in diagram.edges if edge.id not in cut))

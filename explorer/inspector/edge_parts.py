@@ -29,6 +29,7 @@ from explorer.state.edits.model_edits import (
 )
 from explorer.state.parts import EdgePart, link_of
 from explorer.views.confirmation import offer
+from explorer.views.graph_comparison import reversal_in_words
 from explorer.views.terms import Terms
 
 COPULAS = {family: FAMILIES[f"copula-{family}"] for family in COPULA_FAMILIES}
@@ -105,7 +106,7 @@ def _reverse_arrows(context: RenderContext, arrows: list[tuple[str, str]]) -> No
     either_way = (ends for arrow in arrows for ends in (arrow, arrow[::-1]))
     context.workspace.select(edge_id("directed", *ends) for ends in either_way)
     question = "Reverse the arrow?" if len(arrows) == 1 else "Reverse the arrows?"
-    offer(context.workspace, question, "Reverse", partial(reverse, arrows=arrows))
+    offer(context.workspace, question, "Reverse", partial(reverse, arrows=arrows), remark=reversal_in_words)
 
 
 def several_parts(context: RenderContext, parts: Sequence[str]) -> Node:

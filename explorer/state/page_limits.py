@@ -1,5 +1,6 @@
 """The largest graph that the page takes. The library's own limits are far higher."""
 
+from cdn_core.drawing.ancestral_views import marked_graph
 from cdn_core.errors import GraphError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.graph import Bipartite, Graph
@@ -36,6 +37,8 @@ def check_view_fits(graph: Graph, key: str) -> None:
         name = "Markov network" if graph.undirected else "moral graph"
         opening = f"The junction tree rests on a {name} of" if key == "junction" else f"The {name} has"
         _check(opening, count_pairs(moral_scopes(graph)), MAX_LINKS, "edges")
+    elif key in ("mag", "pag"):
+        _check(f"The {key.upper()} has", len(marked_graph(graph, "mag").marks) // 2, MAX_LINKS, "edges")
     elif graph.undirected:
         return
     elif key == "projection":

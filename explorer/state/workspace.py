@@ -8,6 +8,7 @@ from uuid import uuid4
 from cdn_core.drawing.diagram import Marks, RoleName
 from cdn_core.formats.document import Document
 from explorer.shell.visit import Visit
+from explorer.state.held_graph import still_compared
 from explorer.state.page_limits import check_fits, is_large
 from explorer.state.parts import exists
 from explorer.state.settings import Showing, seen_as, work_in
@@ -162,6 +163,7 @@ class Workspace(Visit):
         check_fits(document)
         self.show_own_model()
         self.opening = self.notice = None
+        document = still_compared(document, self.document)
         self.own = self.own.followed_by(HistoryStep(document, edited=edited))
         self._replaced()
 
@@ -208,6 +210,7 @@ class Workspace(Visit):
             document = seen_as(step.document, self.document)
         else:
             document = Showing.changed(step.document, **dict(Showing.of(self.document)))
+            document = still_compared(document, self.document)
         # Even a step that was never edited must now be stored, in place of the one that was taken back.
         self.history = replace(history, present=replace(step, document=document, edited=True))
 

@@ -242,6 +242,7 @@ def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
         "lit": sorted(marks.lit),
         "causal": sorted(marks.causal),
         "cut": sorted(marks.cut),
+        "differing": sorted(marks.differing),
         "litMeans": marks.lit_means,
         "flows": list(marks.flows.items()),
         "blocked": [name for name in badged if name in marks.blocked],

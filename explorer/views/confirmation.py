@@ -31,29 +31,36 @@ def offer(
     verb: str,
     change: Callable[[Document], Outcome],
     background: bool = True,
+    remark: Callable[[Document, Outcome], str] | None = None,
 ) -> None:
-    """Apply a change that knows some of its losses, or ask first. It is worked out in the ``background``."""
+    """Apply a change that knows some of its losses, or ask first. It is worked out in the ``background``.
+
+    A ``remark`` on the document and the outcome heads the question, or else follows the change.
+    """
     before, work, undone = workspace.document, workspace.work, len(workspace.history.future)
 
     def wanted() -> bool:
         """It follows further edits, but has no business on another model, or after an undo."""
         return workspace.work == work and len(workspace.history.future) <= undone
 
-    def compute() -> Outcome:
+    def compute() -> tuple[Outcome, str]:
         after, known = change(before)
-        return after, (*known, *losses(before, after))
+        outcome = after, (*known, *losses(before, after))
+        return outcome, remark(before, outcome) if remark else ""
 
-    def decide(outcome: Outcome) -> None:
-        after, lost = outcome
+    def decide(found: tuple[Outcome, str]) -> None:
+        (after, lost), said = found
 
         def apply() -> None:
             if workspace.document is before:
                 workspace.edit(lambda _: after)
+                if said and not lost:
+                    workspace.notify(said)
             elif wanted():
-                offer(workspace, question, verb, change, background)
+                offer(workspace, question, verb, change, background, remark)
 
         if lost and workspace.document is before:
-            workspace.dialog = Dialog(question, list_of_losses(lost), verb, apply)
+            workspace.dialog = Dialog(question, [bool(said) and h.p[said], list_of_losses(lost)], verb, apply)
         else:
             apply()
 

@@ -1,17 +1,24 @@
 """What the two canvases show, for the screen and for export alike."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from cdn_core.drawing.ancestral_views import READINGS
 from cdn_core.drawing.cut_edges import with_cut_edges
 from cdn_core.drawing.diagram import Diagram, Marks, with_node_marks
 from cdn_core.drawing.junction_view import junction_view
-from cdn_core.errors import GraphError
+from cdn_core.drawing.side_by_side import differing_edges, matched_positions
+from cdn_core.errors import GraphError, QueryError
 from cdn_core.formats.document import Document
+from cdn_core.graphs.claims import normalise_claim
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.names import named
 from cdn_core.graphs.separation import judge
 from cdn_core.graphs.views import own_diagram, verdict_marks, view_diagram, view_names
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from explorer.state.held_graph import COMPARE, comparing, held_in
 from explorer.state.page_limits import check_view_fits
 from explorer.state.settings import Showing
 
@@ -25,6 +32,8 @@ class MarkedDiagram(NamedTuple):
 
 def twin_view(document: Document) -> str:
     """The key of the equivalent view on screen: the chosen one if it applies and fits, else the first."""
+    if comparing(document):
+        return COMPARE
     views, chosen = view_names(document.model.graph, document.graph_kind), Showing.of(document).twin
     return chosen if chosen in views and not view_refusal(document, chosen) else next(iter(views))
 
@@ -68,12 +77,47 @@ class LastLayout:
 def own_picture(document: Document, last: LastLayout | None = None) -> MarkedDiagram:
     """The model as it is drawn."""
     make = partial(own_diagram, document.model.graph, document.positions)
-    return _marked((last or LastLayout()).get(structure_of(document), make), document)
+    diagram, marks = _marked((last or LastLayout()).get(structure_of(document), make), document)
+    if comparing(document) and (held := held_in(document)):
+        if (claim := document.claim).a and claim.b:
+            marks = replace(marks, caption=judge(document.model, claim).sentence)
+        marks = _with_differences(marks, document.model.graph, held.graph)
+    return MarkedDiagram(diagram, marks)
+
+
+def _held_picture(document: Document, last: LastLayout) -> MarkedDiagram:
+    """The held graph, placed as the model is, with its own verdict on the claim."""
+    if not (held := held_in(document)):
+        return MarkedDiagram(Diagram(), Marks())
+    graph, own, claim = held.graph, document.model.graph, document.claim
+    diagram = last.get(
+        (structure_of(document), held),
+        lambda: own_diagram(graph, matched_positions(graph, held.positions, own, document.positions)),
+    )
+    marks = Marks({name: role for name, role in claim.roles.items() if name in graph})
+    if absent := [name for name in claim.names if name not in graph]:
+        marks = replace(marks, caption=f"This graph has no {named(absent)}, so it has no verdict.")
+    elif claim.a and claim.b:
+        try:
+            verdict = judge(graph, normalise_claim(claim, document.model, graph.kind))
+            marks = replace(verdict_marks(diagram, verdict), caption=verdict.sentence)
+        except QueryError as error:
+            marks = replace(marks, caption=str(error))
+    return MarkedDiagram(diagram, _with_differences(marks, graph, own))
+
+
+def _with_differences(marks: Marks, graph: Graph, other: Graph) -> Marks:
+    differing = differing_edges(graph, other)
+    return replace(
+        marks, differing=differing, notes=dict.fromkeys(sorted(differing), "≠") | dict(marks.notes)
+    )
 
 
 def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDiagram:
     """The equivalent view on screen."""
     graph, key = document.model.graph, twin_view(document)
+    if key == COMPARE:
+        return _held_picture(document, last or LastLayout())
     if refusal := view_refusal(document, key):
         return MarkedDiagram(Diagram(), Marks(caption=refusal))
     scopes = copula_scopes(document)
@@ -81,7 +125,10 @@ def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDi
     do = document.claim.do if key == "junction" else ()  # a tree has no edge to cut, so it is built afresh
     if do:
         make = partial(junction_view, graph, document.model, do)
-    return _marked((last or LastLayout()).get((structure_of(document), key, scopes, do), make), document)
+    diagram, marks = _marked(
+        (last or LastLayout()).get((structure_of(document), key, scopes, do), make), document
+    )
+    return MarkedDiagram(diagram, replace(marks, caption=marks.caption or READINGS.get(key, "")))
 
 
 def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:

@@ -19,6 +19,7 @@ from explorer.shell.live import Live
 from explorer.state.edits import graph_edits
 from explorer.state.edits.claim_edits import with_evidence, with_role, without_evidence
 from explorer.state.edits.effect_edits import with_mark
+from explorer.state.held_graph import COMPARE, Held, comparing, held_in
 from explorer.state.page_limits import check_view_fits
 from explorer.state.settings import Showing
 from explorer.state.workspace import Workspace
@@ -34,6 +35,7 @@ from explorer.views.diagrams import (
     twin_view,
     view_refusal,
 )
+from explorer.views.graph_comparison import HoldMenu
 
 Action = dict[str, Any]
 
@@ -89,7 +91,7 @@ def act(workspace: Workspace, action: Action) -> None:
 
 
 def _structure(document: Document) -> object:
-    return structure_of(document), document.claim, document.effect
+    return comparing(document) and Held.of(document), structure_of(document), document.claim, document.effect
 
 
 def editor(workspace: Workspace) -> Canvas:
@@ -155,13 +157,17 @@ def twin(workspace: Workspace) -> Canvas:
 
     def show() -> None:
         diagram, marks = twin_picture(workspace.document, layout)
-        if workspace.view_marks:
+        if workspace.view_marks and not comparing(workspace.document):
             marks = workspace.view_marks.get((workspace.tab, twin_view(workspace.document)), marks)
             marks = with_cut_edges(marks, diagram, workspace.document.model.graph)
         canvas.show(diagram, marks, workspace.selection, workspace.document.kind, workspace.picking)
 
     workspace.watch(inputs, show)
-    workspace.watch(lambda: (workspace.work, Showing.of(workspace.document).twin), canvas.fit)
+
+    def framing() -> object:
+        return workspace.work, Showing.of(workspace.document).twin, Held.of(workspace.document)
+
+    workspace.watch(framing, canvas.fit)
     return canvas
 
 
@@ -195,13 +201,16 @@ def editor_title(workspace: Workspace) -> Live:
 
 
 def twin_title(workspace: Workspace) -> Live:
-    """The choice of equivalent view and, where some variable is latent, the button that projects it out."""
+    """The choice of an equivalent view or the comparison, and the button that goes with it."""
+    hold = HoldMenu(workspace)
 
     def marginalise() -> None:
         offer(workspace, "Marginalise the latent variables?", "Marginalise", graph_edits.without_latents)
 
     def choose(key: str) -> None:
         check_view_fits(workspace.document.model.graph, key)
+        if key == COMPARE and workspace.document.model.variables and not held_in(workspace.document):
+            hold.hold_present()
         workspace.show(twin=key)
 
     def leave_outgrown_view() -> None:
@@ -216,22 +225,25 @@ def twin_title(workspace: Workspace) -> Live:
         view = twin_view(workspace.document)
         hint = "Replace the model by its latent projection"
         return h.div(".title.row")[
-            h.h2["Equivalent"],
+            h.h2["Held graph" if view == COMPARE else "Equivalent"],
             form.select(
                 "twin",
                 None,
-                view_names(graph, workspace.document.graph_kind),
+                view_names(graph, workspace.document.graph_kind) | {COMPARE: "Compare"},
                 view,
                 choose,
                 aria_label="Equivalent view",
             ),
             h.span(".grow"),
-            bool(graph.latent) and form.button("marginalise", "Marginalise", marginalise, title=hint),
+            hold.render(form)
+            if view == COMPARE
+            else bool(graph.latent) and form.button("marginalise", "Marginalise", marginalise, title=hint),
         ]
 
     def inputs() -> object:
         document = workspace.document
-        return document.kind, document.model.graph, document.model.levels, Showing.of(document).twin
+        view = Showing.of(document).twin, Held.of(document), hold.typed
+        return document.kind, document.model.graph, document.model.levels, view
 
     workspace.watch(inputs, leave_outgrown_view)
     return Live(workspace, inputs, render, css=("titles",))

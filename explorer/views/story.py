@@ -20,10 +20,12 @@ from cdn_core.models.markov_network import MarkovNetwork
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.state.held_graph import comparing
 from explorer.state.settings import Showing
 from explorer.state.tab_settings import DensitySettings
 from explorer.state.workspace import Workspace
 from explorer.views.diagrams import twin_view
+from explorer.views.graph_comparison import ComparisonStrip
 from explorer.views.terms import MAX_IN_FULL, Terms, in_full, term_inputs
 
 Line = tuple[str, Iterable[Node]]
@@ -36,10 +38,13 @@ SMALL = 3
 
 
 def story(workspace: Workspace) -> Live:
-    """The story, and the switch that shows samples from it over the density."""
+    """The story, and the switch that shows samples from it over the density. A comparison takes its place."""
+    comparison = ComparisonStrip(workspace)
 
     def inputs() -> object:
         document = workspace.document
+        if comparing(document):
+            return comparison.inputs()
         kinds = document.model.levels, _tables(document)
         return term_inputs(workspace), kinds, Showing.of(document).twin, DensitySettings.of(document).samples
 
@@ -54,6 +59,8 @@ def story(workspace: Workspace) -> Live:
 
     def render(form: Form) -> Node:
         document = workspace.document
+        if comparing(document):
+            return comparison.render(form)
         if not document.model.variables:
             return h.div(".strip.muted")["How to draw samples from the model appears here."]
         lines = [_in_a_row(*line) for line in _StoryWriter(workspace, whole=False).lines()]
@@ -68,7 +75,12 @@ def story(workspace: Workspace) -> Live:
             ],
         ]
 
-    return Live(workspace, inputs, render, css=("strip",))
+    def mark() -> None:
+        pane.css_classes = ["comparing"] if comparing(workspace.document) else []  # for the page's grid
+
+    pane = Live(workspace, inputs, render, css=("strip",))
+    workspace.watch(lambda: comparing(workspace.document), mark)
+    return pane
 
 
 def _tables(document: Document) -> set[str]:

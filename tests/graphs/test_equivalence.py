@@ -11,6 +11,7 @@ from tests.oracles.equivalence import (
     graph_with,
     independences,
     is_ancestral,
+    marks_over_the_class,
     random_graph_of_any_kind,
     shared_marks,
 )
@@ -58,6 +59,13 @@ def test_the_pag_has_the_marks_that_all_equivalent_mags_share():
         graph = random_graph_of_any_kind(rng, 4, rng.randrange(3))
         if len(marks := cdn.pag(graph).marks) <= 8:
             assert marks == shared_marks(graph, NAMES)
+
+
+def test_larger_pags_agree_with_a_walk_over_the_class():
+    rng = Random(4)
+    for _ in range(8):
+        graph = random_admg(rng, 7, 0.35, 0.1, latent=1)
+        assert cdn.pag(graph).marks == marks_over_the_class(graph)
 
 
 @pytest.mark.parametrize(

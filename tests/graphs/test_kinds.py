@@ -22,8 +22,9 @@ def test_a_row_describes_its_graphs(key):
     assert graph.kind is kind is document_of(graph).graph_kind
     assert tuple(edge for edge, pairs in graph.edges.items() if pairs) == kind.edges
     assert bool(graph.factors) == kind.has_factors
-    assert tuple(view_names(graph)) == kind.views
-    assert all(view_diagram(graph, view).nodes for view in kind.views)
+    views = [view for view in kind.views if view != "cpdag"]  # which needs a graph without latent variables
+    assert list(view_names(graph)) == views
+    assert all(view_diagram(graph, view).nodes for view in views)
 
 
 @pytest.mark.parametrize("key", GRAPH_KINDS)

@@ -122,7 +122,7 @@ def test_marks_are_true_of_the_graph_that_is_drawn(seed):
     )
     cliques = nx.find_cliques(nx.Graph(graph.bidirected))
     scopes = {f"C{number}": sorted(clique) for number, clique in enumerate(sorted(map(sorted, cliques)))}
-    directed = [key for key in view_names(graph) if key not in ("moral", "junction")]
+    directed = [key for key in view_names(graph) if key not in ("moral", "junction", "cpdag", "mag", "pag")]
     views = {key: Drawn(view_diagram(graph, key, scopes=scopes)) for key in directed}
     views["own"] = Drawn(own_diagram(graph))
     for _ in range(25):
@@ -202,6 +202,8 @@ def test_the_views_that_apply():
         "moral",
         "junction",
         "projection",
+        "mag",
+        "pag",
     ]
     assert [region.label for region in view_diagram(bow, "districts").regions] == ["D1, not barren", "D2"]
     assert all(

@@ -73,3 +73,21 @@ def shared_marks(graph, names, dags_only=False):
                 seen.setdefault(end, set()).add(mark)
     unknown = "tail" if dags_only else "circle"
     return {end: marks.pop() if len(marks) == 1 else unknown for end, marks in seen.items()}
+
+
+def marks_over_the_class(graph):
+    """The marks common to all the MAGs that changes of one mark reach while they stay equivalent.
+
+    Without selection these are the whole class (Zhang and Spirtes 2005).
+    """
+    first = cdn.mag(graph)
+    members, tried, varying = [dict(first.marks)], {tuple(first.marks.values())}, set()
+    for marks in members:
+        for (a, b), mark in marks.items():
+            changed = marks | {(a, b): "tail" if mark == "head" else "head"}
+            if marks[b, a] == "head" and (key := tuple(changed.values())) not in tried:
+                tried.add(key)
+                if is_ancestral(changed) and cdn.equivalent(graph, graph_with(first.nodes, changed)):
+                    members.append(changed)
+                    varying.add((a, b))
+    return {end: "circle" if end in varying else mark for end, mark in first.marks.items()}

@@ -1,0 +1,79 @@
+"""Compare follows the edits, asks a claim of both graphs, and keeps the held one."""
+
+import htpy as h
+import pytest
+
+import cdn_core as cdn
+from cdn_core.drawing.diagram import edge_id
+from cdn_core.formats.document import document_of
+from cdn_core.formats.link import from_link, to_link
+from explorer.inspector.inspector_pane import inspector
+from explorer.state.edits.graph_edits import connect, delete
+from explorer.state.held_graph import Held, comparing, held_in, holding
+from explorer.state.opening import blank, examples
+from explorer.state.workspace import Workspace
+from explorer.views.diagrams import own_picture, twin_picture
+from explorer.views.graph_panes import twin_title
+from explorer.views.story import story
+from tests.explorer.page_driver import PageDriver
+
+
+def page_on(text):
+    return PageDriver(Workspace(document_of(cdn.parse_graph(text))), twin_title, story, inspector)
+
+
+def test_the_verdict_follows_each_edit_and_a_claim_is_asked_of_both():
+    page = page_on("A -> B -> C").use("twin", "compare")
+    assert "The graphs are equivalent" in page.text and not page.workspace.history.past
+    page.edit(delete, [edge_id("directed", "B", "C")])
+    assert "Your graph implies all that the held graph does, and more." in page.text
+    page.edit(connect, "C", "B", "directed")
+    assert "Neither graph" in page.text
+    page.use("held:0")
+    own, held = own_picture(page.document).marks, twin_picture(page.document).marks
+    assert str(page.document.claim) == "A _||_ C | B"
+    assert "does not imply" in own.caption and own.lit and "graph implies" in held.caption and held.blocked
+    assert [own.differing, held.differing] == [{edge_id("directed", *ends)} for ends in ("CB", "BC")]
+    page.use("hold:text", "A <- B <- C").use("hold:typed").do(page.workspace.undo).do(page.workspace.undo)
+    page.do(page.workspace.undo)
+    assert "Verma constraints" in page.text
+
+
+def test_the_held_graph_outlasts_a_blank_canvas_undo_and_a_link():
+    page = page_on("graph { A -- B -- C -- D -- A }").use("twin", "compare")
+    cycle, places = page.model.graph, page.document.positions
+    page.do(page.workspace.load, blank("dag"))
+    assert "no claim can be asked of both" in page.text
+    page.use("held:add")
+    assert page.document.positions == {name: places[name] for name in "ABCD"}
+    assert "4 more" in page.text and "own:5" in page.use("own:more").controls()
+    assert held_in(from_link(to_link(page.document))).graph == cycle
+    page.do(page.workspace.undo).do(page.workspace.undo)
+    assert comparing(page.document) and held_in(page.document).graph == cycle
+    assert not comparing(page.use("hold:none").document) and not held_in(page.document)
+
+
+def test_a_bad_second_graph_changes_nothing():
+    page = page_on("A -> B").use("twin", "compare")
+    before = page.document
+    page.upload("cycle.txt", "A -> B -> A", "hold:file")
+    assert "cycle" in page.workspace.notice.text and page.document == before
+    assert "Use Hold" in page.edit(Held.changed, text="dag {").text
+
+
+@pytest.mark.parametrize(
+    "text", ['dag { "a b" -> S <- U; S [selected]; U [latent] }', "cdn { A B }", "graph { A }"]
+)
+def test_a_graph_is_held_whole(text):
+    for source in (document_of(cdn.parse_graph(text)), examples()["ising"]):
+        document = holding(examples()["chain"], source)
+        assert held_in(document).graph == source.model.graph
+        assert "has no X1" in twin_picture(document).marks.caption
+
+
+def test_reversing_an_arrow_says_whether_the_graph_stays_equivalent():
+    page = page_on("A -> B -> C").select(edge_id("directed", "A", "B")).use("reverse")
+    assert "stays equivalent" in page.workspace.notice.text
+    page = page_on("A -> B -> C").select(edge_id("directed", "B", "C")).use("reverse")
+    said = str(h.div[page.workspace.dialog.body])
+    assert "is not equivalent" in said and said.count("no longer implies A _||_ C | B") == 1
