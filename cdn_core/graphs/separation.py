@@ -211,7 +211,10 @@ def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
     claim = as_claim(claim, graph_or_model)
     require_both_sides(claim)
     require_unselected((*claim.a, *claim.b), graph)
-    claim = given_selection(normalise_claim(claim, graph_or_model), graph)
+    stated, claim = claim.conditions, normalise_claim(claim, graph_or_model)
+    # A bound that says nothing stays on a selected variable, which would otherwise be taken to be fixed.
+    loose = [each for each in stated if each.name in graph.selected and each.name not in claim.names]
+    claim = given_selection(Claim(claim.a, claim.b, [*claim.conditions, *loose]), graph)
     path = _open_path(graph, claim)
     bounded = bool(claim.at_most or claim.at_min)
     only_for_cdns = path is None and bounded and _open_path(graph, claim, cdn=False) is not None

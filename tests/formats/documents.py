@@ -12,6 +12,7 @@ import cdn_core as cdn
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition
+from cdn_core.graphs.effect_marks import EffectMarks
 from cdn_core.models.markov_network import MarkovNetwork, Potential
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
@@ -129,6 +130,13 @@ def intervention():
     )
 
 
+def marked_graph():
+    graph = cdn.ADMG(directed=[("Z", "X"), ("X", "Y"), ("X", "S")], selected="S")
+    marginals = {name: LinearGaussian(graph.parents(name), 0, 1, 1) for name in graph}
+    claim, effect = Claim.of("Z", "Y", {"S": 0.5}), EffectMarks("X", "Y", "Z")
+    return Document("dag", cdn.MixedCDN(graph, marginals), _in_a_row(graph.nodes), claim, effect=effect)
+
+
 def factor_graph():
     factors = {
         "pair": Potential(["B", "A"], [[3, 0], [1e-300, 1 / 3], [2.5, 1e6]]),
@@ -148,5 +156,13 @@ def factor_graph():
 
 DOCUMENTS = {
     make.__name__: make
-    for make in (every_family, every_marginal, awkward_names, bayesian_network, intervention, factor_graph)
+    for make in (
+        every_family,
+        every_marginal,
+        awkward_names,
+        bayesian_network,
+        intervention,
+        marked_graph,
+        factor_graph,
+    )
 }

@@ -184,6 +184,13 @@ def test_the_numbers_are_given_the_selection_at_a_value_that_the_claim_can_chang
     assert not cdn.claim_picture(model, "A _||_ B").flat
 
 
+@pytest.mark.parametrize("condition", ["", "| S = 0", "| S <= 0", "| S <= 1", "| S <= 2"])
+def test_the_verdict_agrees_with_the_numbers_however_the_sample_is_selected(condition):
+    model = cdn.random_model(cdn.parse_graph("A -> S -> B; S [selected]"), levels=3, rng=0)
+    claim = f"A _||_ B {condition}"
+    assert bool(cdn.judge(model, claim)) == cdn.measure_gap(model, claim).holds
+
+
 @pytest.mark.parametrize(
     "ask",
     [

@@ -63,6 +63,8 @@ def _simulated(model: AnyModel, rows: int, seed: int) -> Table:
     notes = ["These rows are simulated from the model that was on screen. They are not real data."]
     if model.graph.latent:
         notes.append("Latent variables have no column.")
+    if model.graph.selected:
+        notes.append("The rows are of the whole population, not only of those that are selected.")
     return _table(model.sample(rows, rng=seed)[observed], True, model, tuple(notes))
 
 

@@ -101,6 +101,7 @@ def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
         return replace(with_model(document, outcome.model, outcome.positions), title=f"Learned from {source}")
 
     after = change(workspace.document)
+    unselected = workspace.document.model.graph.selected - outcome.model.graph.selected
     if is_new and not workspace.lesson_history:
         # As a new piece of work, so that the browser's stored copy of the old one is not overwritten.
         workspace.load(after, edited=True)
@@ -109,7 +110,8 @@ def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
     else:
         edit_or_ask(workspace, change)
     if study.model == outcome.model:
-        workspace.notify(f"The {outcome.done} model is in the editor. Undo brings back what was there.")
+        lost = ", without the selection" if unselected else ""
+        workspace.notify(f"The {outcome.done} model is in the editor{lost}. Undo brings back what was there.")
 
 
 def _start(study: DataStudy, step: Step, compute: Callable[[Progress], FitOutcome]) -> None:

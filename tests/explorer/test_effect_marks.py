@@ -1,0 +1,109 @@
+"""The marks of a graph outlive every edit and format that does not say that it loses them."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+import cdn_core as cdn
+from cdn_core.drawing.mark_tags import TAGS
+from cdn_core.drawing.svg import to_svg
+from cdn_core.drawing.tikz import to_tikz
+from cdn_core.formats.model_file import parse_document
+from cdn_core.formats.script import to_python
+from cdn_core.graphs.claims import Claim
+from explorer.state.edits import graph_edits
+from explorer.state.edits.carrying_over import losses
+from explorer.state.edits.claim_edits import with_claim, with_pin, with_role
+from explorer.state.edits.effect_edits import with_mark
+from explorer.state.edits.model_edits import make_ordinal
+from explorer.state.opening import blank, open_file
+from explorer.views.beliefs import own_figure
+from explorer.views.diagrams import twin_picture
+
+TEXT = "dag { X [exposure] Y [outcome] Z [adjusted] S [selected] U [latent] S <- X <- Z -> Y <- X; U -> Y }"
+MARKED = {"exposure": ("X",), "outcome": ("Y",), "adjusted": ("Z",), "selected": ("S",)}
+
+
+def test_a_file_opens_with_its_marks_and_no_claim():
+    document = open_file("paper.dagitty", TEXT.encode())[0]
+    assert (document.marked, document.claim) == (MARKED, Claim())
+    assert parse_document("X <-> Y; X [exposure]").kind == "admg"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda d: with_claim(d, Claim.of("Z", "Y", "X")),
+        lambda d: graph_edits.as_kind(d, "admg")[0],
+        lambda d: graph_edits.without_latents(d)[0],
+        lambda d: graph_edits.reverse(d, [("X", "S")])[0],
+        lambda d: graph_edits.delete(d, ["U"]),
+        lambda d: graph_edits.add_variable(d, (0, 0), "S"),
+        lambda d: make_ordinal(d, ["S"], 2),
+        lambda d: graph_edits.with_drawing(d, cdn.parse_drawing(cdn.to_text(d.drawing))),
+        lambda d: graph_edits.with_drawing(blank("bidirected"), d.drawing),
+        lambda d: parse_document(cdn.to_dot(d.drawing)),
+    ],
+)
+def test_marks_outlive_an_edit(edit):
+    assert edit(parse_document(TEXT)).marked == MARKED
+
+
+def test_marks_follow_renaming_and_go_with_their_variable():
+    document = graph_edits.rename(graph_edits.rename(parse_document(TEXT), "S", "in"), "X", "dose")
+    after = graph_edits.delete(document, ["Z"])
+    assert after.marked == MARKED | {"exposure": ("dose",), "selected": ("in",), "adjusted": ()}
+
+
+@pytest.mark.parametrize("kind", ["cdn", "bidirected", "factor"])
+@pytest.mark.parametrize("text", [TEXT, "dag { X [exposure] Y }"])
+def test_a_kind_without_arrows_says_that_it_loses_the_marks_and_takes_none(kind, text):
+    before = parse_document(text)
+    after = graph_edits.as_kind(before, kind)[0]
+    assert not any(after.marked.values())
+    assert any("exposure (X)" in loss for loss in losses(before, after))
+    with pytest.raises(cdn.GraphError, match="need arrows"):
+        with_mark(after, ["X"], "exposure")
+
+
+def test_a_mark_replaces_another_and_is_taken_back_by_a_second_try():
+    before = parse_document(TEXT)
+    once = with_mark(before, ["S"], "outcome")
+    assert once.marked == MARKED | {"outcome": ("Y", "S"), "selected": ()}
+    assert with_mark(once, ["S"], "outcome").marked == MARKED | {"selected": ()}
+    assert with_mark(once, ["S"], "selected") == before
+    with pytest.raises(cdn.GraphError, match="U is latent, so it cannot be an exposure"):
+        with_mark(before, ["U"], "exposure")
+
+
+def test_a_selected_variable_leaves_the_sides_of_claims_and_that_is_said():
+    claim = Claim("Z", ["X", "Y"])
+    before = with_pin(with_claim(parse_document(TEXT), claim), claim)
+    after = with_mark(before, ["X"], "selected")
+    assert losses(before, after) == (
+        f"The claim {claim} becomes Z _||_ Y.",
+        f"The pinned claim {claim} goes.",
+    )
+    with pytest.raises(cdn.QueryError, match="X is selected"):
+        with_role(after, ["X"], "a")
+
+
+def test_the_script_keeps_the_marks_and_judges_the_set(capsys):
+    document, names = parse_document(TEXT), {}
+    exec(to_python(document), names)
+    assert names["model"] == document.model
+    assert (names["exposure"], names["outcome"], names["adjusted"]) == (["X"], ["Y"], ["Z"])
+    assert "Adjusting for Z, in the sample selected on S, is not valid" in capsys.readouterr().out
+
+
+def test_figures_tell_the_marks_apart_without_colour():
+    document = replace(parse_document(TEXT), claim=Claim("Z", "Y"))
+    assert len({tag.corners for tag in TAGS.values()}) == len({tag.text for tag in TAGS.values()}) == 4
+    for picture in (own_figure(document), twin_picture(document)):
+        texts = list(ElementTree.fromstring(to_svg(*picture, legend=True)).itertext())
+        tikz = to_tikz(*picture, legend=True)
+        for mark, tag in TAGS.items():
+            assert mark in texts
+            assert texts.count(tag.text) >= 2
+            assert tikz.count(f"fill=cdn{mark}") == 3  # the node, its tag and the legend
