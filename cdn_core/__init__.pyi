@@ -65,6 +65,7 @@ from .models.checks.curve import gap_curve as gap_curve
 from .models.checks.gap import measure_gap as measure_gap
 from .models.checks.picture import claim_picture as claim_picture
 from .models.conversion import convert as convert
+from .models.effect_curves import effect_curves as effect_curves
 from .models.effects import identify as identify
 from .models.graphical_gumbel import graphical_gumbel as graphical_gumbel
 from .models.markov_network import MarkovNetwork as MarkovNetwork

@@ -25,11 +25,12 @@ def adjustment_marks(verdict: AdjustmentVerdict) -> Marks:
             lit.update([start, end, edge_id("bidirected", start, end)])
         else:
             lit.update(_directed([start, end] if sign == "→" else [end, start]))
+    means = "path to selection" if verdict.only_in_sample else "biasing path"
     notes = {note.name: note.label for note in verdict.notes}
     return Marks(
         lit=frozenset(lit),
         notes=notes if len(notes) <= MAX_NOTES else {},
-        lit_means="biasing path" if verdict.path else "not to be adjusted for",
+        lit_means=means if verdict.path else "not to be given",
         causal=causal_marks(verdict.query).causal,
     )
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cdn_core.drawing.plot_grids import Scale
 from cdn_core.fitting.claim_tests import Correction
+from cdn_core.graphs.adjustment import EffectKind
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import Group
 from cdn_core.models.model import Model
@@ -21,6 +22,7 @@ MAX_STEP = 100_000
 MIN_ROWS, MAX_ROWS = 10, 100_000
 
 IndependenceView = Literal["picture", "reason", "list"]
+EffectView = Literal["adjustment", "estimand", "instruments"]
 DensityView = Literal["joint", "conditional", "factors", "pairs", "order", "point"]
 Relation = Literal["value", "at_most", "above", "do"]
 
@@ -124,6 +126,21 @@ class IndependenceSettings(Settings):
         """The condition that the curve runs over: the chosen one, else the first."""
         names = [condition.name for condition in claim.conditions]
         return self.curve_variable if self.curve_variable in names else next(iter(names), None)
+
+
+class EffectSettings(Settings):
+    """What the Effect tab shows. The exposures, the outcomes and the adjusted set are the document's own."""
+
+    section: ClassVar[str] = "effect"
+    view: EffectView = "adjustment"
+    effect: EffectKind = "total"
+    point_variables: dict[str, Coordinate] = Field(default_factory=dict)
+    """The value of each exposure. One that is not listed is at a typical value."""
+    x_variable: str = ""
+    y_variable: str = ""
+    """The exposure that varies and the outcome that is drawn, where there are several."""
+    level: str = ""
+    """The outcome's level whose probability is drawn against the exposure."""
 
 
 class MessagesSettings(Settings):
