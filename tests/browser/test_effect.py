@@ -1,4 +1,4 @@
-"""The Effect tab in a browser: paths are lit, a set is tried, the curves follow, and the estimand is copied."""
+"""The Effect tab in a browser: paths are lit, a set is tried, the curves follow, and LaTeX is copied."""
 
 import pytest
 from playwright.sync_api import expect

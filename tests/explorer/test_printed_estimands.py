@@ -39,7 +39,9 @@ def value_of(tokens, values, probability):
             factor, (closing, *tokens) = value_of(tokens, values, probability)
             assert closing == CLOSING[token]
         else:
-            whole, given = ({v: values[v, p] for v, p in VARIABLE.findall(s)} for s in (token, token.partition("|")[2]))
+            whole, given = (
+                {v: values[v, p] for v, p in VARIABLE.findall(s)} for s in (token, token.partition("|")[2])
+            )
             factor = probability(whole) / probability(given)
         total = total / factor if divides else total * factor
     return total, tokens

@@ -43,7 +43,9 @@ def regressed(rows, x, z, s):
     def at(target, point):
         design = np.column_stack([np.ones(ROWS), *(rows[name] for name in point)])
         slopes = np.linalg.lstsq(design, rows[target])[0][1:]
-        return rows[target] + sum(w * (point[name] - rows[name]) for w, name in zip(slopes, point, strict=True))
+        return rows[target] + sum(
+            w * (point[name] - rows[name]) for w, name in zip(slopes, point, strict=True)
+        )
 
     return at("Y", {"X": x, **s, **{name: at(name, s) for name in z}})
 
@@ -51,7 +53,9 @@ def regressed(rows, x, z, s):
 def as_experts(line):
     """The same distribution, in a family that has to be simulated."""
     zeros = [0.0] * len(line.parents)
-    return cdn.Experts(line.parents, [line.intercept] * 2, [line.weights] * 2, [line.scale] * 2, [0, 0], [zeros] * 2)
+    return cdn.Experts(
+        line.parents, [line.intercept] * 2, [line.weights] * 2, [line.scale] * 2, [0, 0], [zeros] * 2
+    )
 
 
 @pytest.mark.parametrize("simulated", [False, True])
@@ -90,7 +94,9 @@ def test_a_valid_set_lands_on_the_truth_with_copulas_and_ordinal_variables():
     done, seen, adjusted = (curve.means for curve in found.curves.values())
     rows = model.sample(100_000, rng=0)
     assert np.allclose(seen, rows.groupby("X", observed=True)["Y"].mean(), atol=0.03)
-    assert np.allclose(done, [model.do({"X": x}).sample(50_000, 0)["Y"].mean() for x in model.levels["X"]], atol=0.02)
+    assert np.allclose(
+        done, [model.do({"X": x}).sample(50_000, 0)["Y"].mean() for x in model.levels["X"]], atol=0.02
+    )
     assert (abs(done - adjusted) <= cdn.error_of(done) + cdn.error_of(adjusted)).all()
     assert abs(done - seen).max() > 3 * (cdn.error_of(done) + cdn.error_of(seen)).max()
 

@@ -11,11 +11,9 @@ from htpy import Node
 from panel.viewable import Viewable
 
 from cdn_core.drawing.diagram import Marks
-from cdn_core.formats.annotations import ANCESTRAL_NOTE
 from cdn_core.graphs.adjustment import CausalQuery
 from explorer.shell.form import Form
 from explorer.shell.live import Live
-from explorer.state.edits.annotation_edits import read_as_admg
 from explorer.state.tab_settings import EffectSettings, EffectView
 from explorer.state.workspace import Workspace
 from explorer.tabs.effect.adjustment_view import AdjustmentView
@@ -35,9 +33,6 @@ _FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 def _invitation(form: Form, workspace: Workspace) -> Node:
     document = workspace.document
-    if document.annotations.ancestral:
-        button = form.button("admg", "Read it as an ADMG", lambda: workspace.edit(read_as_admg))
-        return h.div(".padded.stack", data_row="ancestral")[h.p[ANCESTRAL_NOTE], h.p[button]]
     if len(document.model.graph.observed) < 2:
         return h.p(".padded")["Draw two variables to ask about the effect of one on the other."]
     marks = document.effect
@@ -74,12 +69,10 @@ def effect_tab(workspace: Workspace) -> Viewable:
 
     def question() -> object:
         document = workspace.document
-        marks = document.effect, document.model.graph.as_written, document.annotations.ancestral
+        marks = document.effect, document.model.graph.as_written
         return current(), marks, asked_effect(document), views[current()].inputs()
 
     def controls(form: Form) -> Node:
-        if workspace.document.annotations.ancestral:
-            return None
         query = query_of(workspace.document)
         return h.div(".controls")[
             query and form.segmented("view", "View", _TITLES, current(), choose),

@@ -99,7 +99,12 @@ class EstimandView:
         return h.div(".padded.stack", data_identified=identified, data_row="estimand")[
             h.div(".verdict")[
                 h.span(".sign", role="img", aria_label=label, data_implied=identified)["✓" if found else "✕"],
-                h.p(".sentence")[phrase(query.text, {}), f" is {label}", " from the selected sample" * bool(query.graph.selected), "."],
+                h.p(".sentence")[
+                    phrase(query.text, {}),
+                    f" is {label}",
+                    " from the selected sample" * bool(query.graph.selected),
+                    ".",
+                ],
             ],
             found.hedge
             and [
