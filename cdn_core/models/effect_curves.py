@@ -4,6 +4,7 @@ The three are computed apart and never from the graph's verdict, so that their a
 Doing puts x into the equations of the exposures' children or, for the direct effect, of the outcomes alone.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -16,10 +17,11 @@ from cdn_core.factors.roles import AtMost, Value
 from cdn_core.graphs.adjustment import CausalQuery, EffectKind, causal_query
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import Names, as_names, in_words, type_in_words
-from cdn_core.models.approximate import Approximate, error_of
+from cdn_core.models.approximate import Approximate, difference, error_of
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.evidence import coordinate_of, evidence_of
 from cdn_core.models.events import Event, EventReader, Points, one_point
+from cdn_core.models.mixed.defaults import spread_of
 from cdn_core.models.mixed.inference.standardisation import Point, Standardised, standardised
 from cdn_core.models.mixed.intervention import with_parents_set
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -29,6 +31,7 @@ from cdn_core.types import Array
 CurveName: TypeAlias = Literal["do", "given", "adjusted"]
 
 _X_SHARES, _X_POINTS = (0.025, 0.975), 7
+_HIGH = 0.9
 _Y_POINTS, _Y_CELLS = 201, 41  # for exact densities, and for simulated ones
 _DENSITY_POWER, _MEAN_POWER = 13, 10
 
@@ -78,6 +81,10 @@ class EffectCurves:
     at: Point
     selection: Point
     level: str | None
+
+    def bias(self, name: CurveName) -> Array:
+        """How far a curve's ``mean`` lies above that under do."""
+        return difference(self.curves[name].mean, self.curves["do"].mean)
 
 
 @dataclass(frozen=True)
@@ -142,7 +149,8 @@ def effect_curves(
     effect
         "total", or "direct" to set the exposures only in the outcomes' own equations.
     at
-        A number or a level for any exposure or selected variable. The others are at typical values.
+        A number or a level for any exposure or selected variable. By default an exposure is at its last
+        level or near its 90% quantile, and a selected variable at its typical value.
     at_most
         An upper bound for any selected variable, if that is how the sample was selected.
     exposure, outcome
@@ -220,8 +228,16 @@ def _point(model: MixedCDN, names: tuple[str, ...], event: Event) -> dict[str, f
             raise QueryError(f"{name} is neither an exposure nor selected, so it takes no value here.")
         if not np.isfinite(value):
             raise QueryError(f"{name} needs a finite value, got {value}.")
-    typical = evidence_of(model, Claim.of((), (), names)).conditions if len(chosen) < len(names) else ()
-    return {each.name: coordinate_of(model, each) for each in typical} | chosen
+    typical = {each.name: coordinate_of(model, each) for each in evidence_of(model, Claim()).conditions}
+    for name in (name for name in names if name not in chosen and name not in typical):
+        draws = model.typical_sample(ROUGH_SIZE)[name]
+        if name in model.levels:
+            typical[name] = float(draws.max())
+        else:  # well off centre, since at the centre even a biased line may cross the true one
+            typical[name] = round(
+                float(np.quantile(draws, _HIGH)), -math.floor(math.log10(spread_of(draws) / 3))
+            )
+    return {name: (typical | chosen)[name] for name in names}
 
 
 def _distributions(

@@ -38,6 +38,7 @@ _TOPICS = {
     "Bidirected and mixed graphs": ("bidirected", "admg"),
     "Bayesian networks": ("dag",),
     "Markov networks": ("factor",),
+    "Causal effects": ("effect",),
 }
 
 
@@ -119,11 +120,14 @@ def blank(kind: KindKey) -> Document:
 
 
 def example_groups() -> dict[str, tuple[str, ...]]:
-    """The keys of the examples, by topic. An example's topic is that of its kind of graph."""
+    """The keys of the examples, by topic. An example's topic is its kind of graph, unless it shows an effect."""
+    subjects = {
+        key: "effect" if Showing.of(one).tab == "effect" else one.kind for key, one in examples().items()
+    }
     return {
         topic: keys
-        for topic, kinds in _TOPICS.items()
-        if (keys := tuple(key for key, document in examples().items() if document.kind in kinds))
+        for topic, wanted in _TOPICS.items()
+        if (keys := tuple(key for key, subject in subjects.items() if subject in wanted))
     }
 
 

@@ -135,7 +135,7 @@ class EffectSettings(Settings):
     view: EffectView = "adjustment"
     effect: EffectKind = "total"
     point_variables: dict[str, Coordinate] = Field(default_factory=dict)
-    """The value of each exposure. One that is not listed is at a typical value."""
+    """The value of each exposure. One that is not listed is at a fairly high value."""
     x_variable: str = ""
     y_variable: str = ""
     """The exposure that varies and the outcome that is drawn, where there are several."""

@@ -125,7 +125,12 @@ class CurvesView:
             h.li(data_curve=name, data_mean=repr(float(curve.mean)), title=_meaning(name, picture))[
                 h.span(".swatch", data_line=line, data_marker=marker, aria_hidden="true"),
                 h.span[h.strong[_TITLES[name]], " ", _formula(name, bool(found.selection), asked.query)],
-                h.span(".mean")[summary, " ", _number(curve.mean, found)],
+                h.span(".mean")[
+                    summary,
+                    " ",
+                    _number(curve.mean, found),
+                    name != "do" and "do" in found.curves and [", bias ", _number(found.bias(name), found)],
+                ],
             ]
             for name, curve in found.curves.items()
         ]
@@ -209,7 +214,10 @@ class CurvesView:
     def _draw(self) -> None:
         picture = self._pictures.result
         # Hidden, but in place: laying figures out afresh would make each click on a set flicker.
-        self.figures.styles = {} if picture else {"opacity": "0", "pointer-events": "none"}
+        self.figures.styles = {
+            "opacity": "1" if picture else "0",
+            "pointer-events": "auto" if picture else "none",
+        }
         if picture is None:
             return
         found = picture.found
