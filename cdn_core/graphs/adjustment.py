@@ -24,7 +24,7 @@ from itertools import combinations, pairwise
 from typing import Literal, TypeAlias
 
 from cdn_core.errors import QueryError
-from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
 from cdn_core.graphs.implied import separators_among
 from cdn_core.graphs.names import Name, Names, Phrase, as_names, joined, named, require_known
@@ -335,7 +335,7 @@ def instruments(graph_or_model: Graph | HasGraph, x: Names, y: Names) -> dict[st
     return found
 
 
-def open_path(graph: ADMG, a: tuple[str, ...], b: tuple[str, ...], given: Names) -> Path | None:
+def open_path(graph: ADMG, a: tuple[str, ...], b: tuple[str, ...], given: tuple[str, ...]) -> Path | None:
     """A shortest path from ``a`` to ``b`` that the values of ``given``, and selection, leave open."""
     return PathSearch(_conditioning(graph, given), a).path_to(b)
 
@@ -344,5 +344,5 @@ def _directed_path(names: Iterable[str]) -> Path:
     return Path(tuple(Link(tail, "→", head) for tail, head in pairwise(names)))
 
 
-def _conditioning(graph: ADMG, given: Names) -> Conditioning:
-    return Conditioning(graph, Claim.of((), (), given), cdn=False)
+def _conditioning(graph: ADMG, given: tuple[str, ...]) -> Conditioning:
+    return Conditioning(graph, Claim(conditions=map(Condition, given)), cdn=False)

@@ -73,6 +73,8 @@ class GraphKind:
         return self.factor_shape == graph.kind.factor_shape and used.issubset(self.edges)
 
 
+_TABS_WITH_EFFECT = ("density", "independence", "effect", "messages", "data", "text")
+
 GRAPH_KINDS: dict[KindKey, GraphKind] = {
     kind.key: kind
     for kind in (
@@ -102,6 +104,7 @@ GRAPH_KINDS: dict[KindKey, GraphKind] = {
             views=("factor", "moral", "junction", "projection", "cpdag", "mag", "pag"),
             separation="d-separation",
             conditions=("value", "do"),
+            tabs=_TABS_WITH_EFFECT,
         ),
         GraphKind(
             key="admg",
@@ -114,6 +117,7 @@ GRAPH_KINDS: dict[KindKey, GraphKind] = {
             ),
             separation="m-separation",
             conditions=CONDITION_KINDS,
+            tabs=_TABS_WITH_EFFECT,
         ),
         GraphKind(
             key="factor",

@@ -70,14 +70,14 @@ def named(names: Iterable[str]) -> Phrase:
 
 def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[str, ...]:
     """Return the distinct names in their given order (sorted, if they come as a set)."""
-    if names is None:
+    if names is None or (type(names) is tuple and not names):
         return ()
-    if yields_only_labels(names):
+    if type(names) not in (str, tuple, list) and yields_only_labels(names):
         raise error(
             f"Expected a list of names, got {type_in_words(names)}; all but its names would be lost. "
             "If the names are all that you mean, pass list(...) of it."
         )
-    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    listed = list(names) if not isinstance(names, str) and isinstance(names, Iterable) else [names]
     distinct: dict[str, None] = {}
     for name in listed:
         if not isinstance(name, str):
@@ -85,7 +85,7 @@ def as_names(names: Names | None, error: type[CDNError] = GraphError) -> tuple[s
         if not name.strip():
             raise error("A name is empty; every name needs at least one visible character.")
         distinct[str(name)] = None
-    return tuple(sorted(distinct) if isinstance(names, set | frozenset) else distinct)
+    return tuple(sorted(distinct) if isinstance(names, (set, frozenset)) else distinct)
 
 
 def yields_only_labels(value: object) -> bool:

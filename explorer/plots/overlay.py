@@ -22,7 +22,7 @@ from explorer.shell.visit import Visit
 
 _LOOKS: tuple[tuple[str, dict[str, Any], dict[str, Any]], ...] = (
     ("role_c", {"line_width": 6, "line_alpha": 0.5}, {"marker": "circle", "size": 12}),
-    ("lit", {"line_width": 2, "line_dash": [2, 3]}, {"marker": "triangle", "size": 12}),
+    ("lit", {"line_width": 2.5, "line_dash": [3, 3]}, {"marker": "triangle", "size": 12}),
     ("ink", {"line_width": 2, "line_dash": [8, 4]}, {"marker": "square", "size": 9}),
 )
 """Each function's colour, line and marker. ``assets/css/effect.css`` draws their keys."""

@@ -120,7 +120,7 @@ def blank(kind: KindKey) -> Document:
 
 
 def example_groups() -> dict[str, tuple[str, ...]]:
-    """The keys of the examples, by topic. An example's topic is its kind of graph, unless it shows an effect."""
+    """The keys of the examples, by topic: an example's kind of graph, unless it shows an effect."""
     subjects = {
         key: "effect" if Showing.of(one).tab == "effect" else one.kind for key, one in examples().items()
     }

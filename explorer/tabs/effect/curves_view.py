@@ -118,19 +118,13 @@ class CurvesView:
                 ]
             )
         found, asked = picture.found, picture.request
-        summary = "mean" if found.level is None else [h.i["P"], f"({clipped(found.level, 14)})"]
         marker = bool(found.x_axis.levels or found.y_axis.levels)
         line = not (found.x_axis.levels and found.y_axis.levels)
         entries = [
             h.li(data_curve=name, data_mean=repr(float(curve.mean)), title=_meaning(name, picture))[
                 h.span(".swatch", data_line=line, data_marker=marker, aria_hidden="true"),
                 h.span[h.strong[_TITLES[name]], " ", _formula(name, bool(found.selection), asked.query)],
-                h.span(".mean")[
-                    summary,
-                    " ",
-                    _number(curve.mean, found),
-                    name != "do" and "do" in found.curves and [", bias ", _number(found.bias(name), found)],
-                ],
+                h.span(".mean")[_read_out(name, found)],
             ]
             for name, curve in found.curves.items()
         ]
@@ -259,7 +253,17 @@ def _meaning(name: CurveName, picture: _Picture) -> str:
     return f"The same within each value of the adjusted variables z, averaged over them{sample}."
 
 
-def _number(mean: Array, found: EffectCurves) -> Node:
+def _read_out(name: CurveName, found: EffectCurves) -> Node:
+    """A curve's mean and its bias. Beside errors there is room for only one of them."""
+    summary = "mean" if found.level is None else [h.i["P"], f"({clipped(found.level, 14)})"]
+    mean = [summary, " ", _number(found.curves[name].mean, found)]
+    if name == "do" or "do" not in found.curves:
+        return mean
+    bias = _number(found.bias(name), found)
+    return ["±" not in bias and [mean, ", "], f"bias {bias}"]
+
+
+def _number(mean: Array, found: EffectCurves) -> str:
     """A mean to the digits that its error, or else the outcome's spread, makes worth reading."""
     error = float(error_of(mean))
     low, high = (0, 1) if found.y_axis.levels else found.y_axis.span

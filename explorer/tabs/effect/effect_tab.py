@@ -42,7 +42,7 @@ def _invitation(form: Form, workspace: Workspace) -> Node:
     return h.div(".padded.stack", data_row="invitation")[
         h.p[
             h.strong[f"Mark {' and '.join(missing)}."],
-            " Choose from the lists here, or select a node and mark it.",
+            " Choose from the lists here, or right-click a variable in the drawing.",
         ],
         h.p(".muted")[
             "The exposure is what you would change, and the outcome what you would measure. This tab then "
