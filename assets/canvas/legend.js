@@ -12,6 +12,10 @@ function signOf(sign, badgeText, tag) {
     const sign = svg("text", {y: 4.5, "font-size": 13, fill: "currentColor"}, "≠")
     return svg("g", {}, svg("rect", {class: "differing", x: -8, y: -6, width: 16, height: 12, rx: 3}), sign)
   }
+  if (sign === "shaded") {
+    const parts = [outline("variable", [6, 6], "hatching"), outline("variable", [4, 4], "body")]
+    return svg("g", {class: "node", "data-sign": sign}, ...parts)
+  }
   if (sign === "before") return outline("factor", [7, 4], "before")
   if (sign === "approximate") return svg("text", {y: 5, "font-size": 15, fill: "currentColor"}, "≈")
   if (["variable", "latent", "function", "factor", "clique", "separator"].includes(sign)) {

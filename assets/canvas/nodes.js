@@ -41,7 +41,7 @@ function nameOf({text: {lines, size, symbol, subscript}, textAt, half, shape, ca
 }
 
 /** All that is inside a node's group. `look` holds its role, note, whether it blocks, and the type in use. */
-export function nodeContents(node, {role, blocked, note, noteSide, spots, font, enlarged}) {
+export function nodeContents(node, {role, blocked, shaded, note, noteSide, spots, font, enlarged}) {
   const {half, card, tag} = node
   const shape = card ? "card" : node.shape
   const height = half[1]
@@ -60,6 +60,7 @@ export function nodeContents(node, {role, blocked, note, noteSide, spots, font, 
       half.map((value) => value + (shape === "function" ? 7 : 5)),
       "glow",
     ),
+    shaded && outline(shape, [half[0] + 3, half[1] + 3], "hatching"),
     body,
     name.element,
     card && cardContents(card, font),
@@ -71,9 +72,10 @@ export function nodeContents(node, {role, blocked, note, noteSide, spots, font, 
 }
 
 /** What a screen reader says of a node. */
-export function describeNode(node, {role, blocked, lit, litMeans, note}, belief) {
+export function describeNode(node, {role, blocked, shaded, lit, litMeans, note}, belief) {
   const what = node.title || `${node.latent ? "latent " : ""}${node.shape} ${node.label}`
-  return [what, node.mark, role?.meaning, lit && `on the ${litMeans}`, blocked && "blocks", note, belief]
+  const part = role?.meaning ?? (shaded && "A can depend on it")
+  return [what, node.mark, part, lit && `on the ${litMeans}`, blocked && "blocks", note, belief]
     .filter(Boolean)
     .join(", ")
 }

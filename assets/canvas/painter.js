@@ -46,6 +46,7 @@ export class Painter {
       lit: marks.lit.has(id),
       litMeans: marks.lit.has(id) && marks.litMeans,
       blocked: marks.blocked.has(id),
+      shaded: marks.shaded.has(id),
       note: marks.notes.get(id),
       noteSide: marks.notesAbove.includes(id) ? -1 : 1,
       spots: marks.badgeSpots.get(id),
@@ -66,6 +67,7 @@ export class Painter {
       "data-role": look.role?.name,
       "data-lit": look.lit,
       "data-blocked": look.blocked,
+      "data-shaded": look.shaded,
     })
   }
 

@@ -50,6 +50,7 @@ export class State {
         notes,
         badgeSpots,
         lit: new Set(marking.lit),
+        shaded: new Set(marking.shaded),
         causal: new Set(marking.causal),
         cut: new Set(marking.cut),
         differing: new Set(marking.differing),

@@ -77,6 +77,7 @@ MEANINGS = {
     "causal": "causal path",
     "lit": "open path",
     "blocked": "blocks",
+    "shaded": "A can depend on it",
 }
 
 
@@ -207,6 +208,8 @@ class Marks:
         For a plain edge, the end that a message is on its way to. Only the page's canvas draws it.
     caption
         A sentence that must stand by a view which, read by itself, would suggest another verdict.
+    shaded
+        The variables that set A can depend on. They are tinted, and hatched around the rim.
     cut
         The edges that an intervention has cut, which fade.
     differing
@@ -225,6 +228,7 @@ class Marks:
     cut: frozenset[str] = frozenset()
     differing: frozenset[str] = frozenset()
     causal: frozenset[str] = frozenset()
+    shaded: frozenset[str] = frozenset()
 
 
 NO_MARKS = Marks()
@@ -239,6 +243,7 @@ def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
     used.update(node.mark for node in diagram.nodes if node.mark)
     used.update(role for name, role in marks.roles.items() if name in ids)
     used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)
+    used.update("shaded" for name in marks.shaded & ids)
     used.update("cut" for edge in diagram.edges if edge.id in marks.cut)
     used.update("causal" for edge in diagram.edges if edge.id in marks.causal)
     meanings = MEANINGS | {"lit": marks.lit_means}

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
-from typing import cast
+from typing import Any, cast
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -38,6 +38,8 @@ _TEXT_FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _MATH_FONT = "'STIX Two Text', Cambria, 'Times New Roman', 'Liberation Serif', serif"
 _MARGIN = 18
 _BELIEF = "#2f5d9e"
+_SHADE = "#e0eef6"
+_HATCHING: dict[str, Any] = {"fill": "none", "stroke": "a", "stroke_dasharray": "1.4 3"}
 _OUTLINE: dict[str, str | float] = {
     "fill": "none",
     "stroke": "ink",
@@ -268,7 +270,9 @@ def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks, na
     x, y = node.position
     colour = node_colour(node.id, marks)
     tinted = (node.id in marks.roles and not node.mark) or node.shape == "function"
-    svg.outline(figure, fill="panel")
+    if node.id in marks.shaded:
+        svg.outline(figure, grown=3, stroke_width=6, **_HATCHING)
+    svg.outline(figure, fill=_SHADE if node.id in marks.shaded and not node.card else "panel")
     if node.mark:
         svg.outline(figure, fill=TAGS[node.mark].fill, fill_opacity=0.35 if node.card else 1)
     svg.outline(
@@ -353,6 +357,9 @@ def _draw_sign(svg: _SvgDocument, sign: str, centre: Point) -> None:
     elif sign in ("variable", "latent"):
         dashes = "3 2.5" if sign == "latent" else "none"
         svg.box(centre, (8, 8), 8, fill="none", stroke="ink", stroke_width=1.3, stroke_dasharray=dashes)
+    elif sign == "shaded":
+        svg.box(centre, (8, 8), 8, stroke_width=4, **_HATCHING)
+        svg.box(centre, (6, 6), 6, fill=_SHADE, stroke="ink", stroke_width=1.3)
     elif sign == "function":
         svg.diamond(centre, 8, fill="ink", fill_opacity=0.12, stroke="ink", stroke_width=1.3)
     elif sign in BOXES:

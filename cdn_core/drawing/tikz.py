@@ -24,7 +24,8 @@ from cdn_core.graphs.spelling import latex_symbol, latex_text
 
 _POINTS_PER_PIXEL = 0.6
 _MAX_EXTENT = 8000.0  # points; TeX's dimensions end at 16384
-_STYLES = {"variable": "vertex", "latent": "vertex, latent"}  # TikZ has a key "variable" of its own
+# TikZ has a key "variable" of its own.
+_STYLES = {"variable": "vertex", "latent": "vertex, latent", "shaded": "vertex, shaded"}
 
 _OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes.geometric, shapes.misc}.
 % Names outside the Latin and Greek alphabets need XeLaTeX or LuaLaTeX.
@@ -42,6 +43,7 @@ _OPENING = r"""% Needs \usepackage{tikz} and \usetikzlibrary{arrows.meta, shapes
     font=\sffamily\bfseries\fontsize{7}{7}\selectfont},
   note/.style={text=cdnmuted, inner sep=1.5pt, font=\sffamily\fontsize{8}{9}\selectfont},
   plain/.style={draw=cdnink}, directed/.style={plain, ->}, bidirected/.style={plain, <->},
+  shaded/.style={fill=cdna!12, preaction={draw=cdna, line width=7pt, dash pattern=on 0.7pt off 1.6pt}},
   married/.style={plain, dashed},
   circles/.style={plain, {Circle[open, length=5.5pt]}-{Circle[open, length=5.5pt]}},
   circle_head/.style={plain, {Circle[open, length=5.5pt]}->},
@@ -108,6 +110,8 @@ def _node(figure: Figure, name: str, marks: Marks) -> list[str]:
         ]
     if node.latent:
         styles.append("latent")
+    if node.id in marks.shaded:
+        styles.append("shaded")
     if node.id in marks.roles:
         styles.append(f"role=cdn{node_colour(node.id, marks)}")
     elif node.id in marks.lit:

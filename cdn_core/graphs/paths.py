@@ -117,6 +117,11 @@ class PathSearch:
         self._crossed: set[int] = set()
         self._came_from = reachable([(name, False) for name in starts], self._next_states)
 
+    @property
+    def reached(self) -> set[str]:
+        """The variables at which an open path ends, and the starts."""
+        return {name for name, _ in self._came_from}
+
     def leaves(self, name: str, by_head: bool) -> bool:
         """Whether some open path goes on from ``name`` along an edge with, or without, an arrowhead at it."""
         return any(

@@ -37,6 +37,7 @@ from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.kinds import GRAPH_KINDS, GraphKind
 from cdn_core.graphs.names import named
 from cdn_core.graphs.orientation import has_cpdag
+from cdn_core.graphs.path_listing import JudgedPath
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
 from cdn_core.graphs.separation import Verdict, blocking_note, passing_notes
 from cdn_core.graphs.structure import BaseGraph, path_back, reachable
@@ -192,6 +193,18 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
         }
         notes.pop("", None)
     return replace(marks, notes=notes) if labelled and len(notes) <= MAX_LABELS else marks
+
+
+def path_marks(diagram: Diagram, judged: JudgedPath, marks: Marks) -> Marks:
+    """A verdict's ``marks`` on the graph's own diagram, with this path and its blockers instead."""
+    notes = {note.name: note.label for note in judged.notes}
+    return replace(
+        marks,
+        lit=_ids_on_path(diagram, judged.path),
+        lit_means="open path" if judged.open else "blocked path",
+        blocked=frozenset(judged.blockers),
+        notes=notes if len(notes) <= MAX_LABELS else {},
+    )
 
 
 class _DrawnGraph(BaseGraph):

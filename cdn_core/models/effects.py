@@ -1,15 +1,12 @@
 """Identified effects, with the numbers that their estimands give in a model of the observed variables."""
 
-import numpy as np
-
 from cdn_core.errors import QueryError
 from cdn_core.graphs.adjustment import causal_query
 from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.identification import Identification
 from cdn_core.graphs.names import Names, in_words, type_in_words
-from cdn_core.models.approximate import Approximate
-from cdn_core.models.estimand_values import evaluate
-from cdn_core.models.events import EventReader, Points, batch_of
+from cdn_core.models.estimand_values import estimand_at
+from cdn_core.models.events import EventReader, Points
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 
@@ -44,12 +41,7 @@ class Effect(Identification):
                 got = in_words(list(roles)) or "nothing"
                 raise QueryError(f"For {argument}, give values of {in_words(names)}; got {got}.")
             event.update(roles)
-        shape = batch_of(event)
-        flat = {name: np.broadcast_to(role.arrays[-1], shape).ravel() for name, role in event.items()}
-        if 0 in shape:
-            return np.zeros(shape)
-        value, error = (x.reshape(shape) for x in evaluate(estimand, observed_model, flat, self.arbitrary))
-        return Approximate(value, error) if error.any() else value[()]
+        return estimand_at(estimand, observed_model, event, self.arbitrary)
 
 
 def identify(graph_or_model: Graph | HasGraph, x: Names, y: Names) -> Effect:

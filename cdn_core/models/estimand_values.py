@@ -16,7 +16,9 @@ import numpy as np
 from cdn_core.errors import QueryError, TooWideError
 from cdn_core.factors.roles import Value
 from cdn_core.graphs.estimand import Product
+from cdn_core.models.approximate import Approximate
 from cdn_core.models.estimand_tables import MAX_CELLS, Known, Nodes, Result, Rule, tabulate
+from cdn_core.models.events import Event, batch_of
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 
@@ -32,6 +34,16 @@ _UNRESOLVED = (
     "This estimand cannot be integrated reliably: one of its conditionals is too narrow, or lies too far "
     "outside the observed range."
 )
+
+
+def estimand_at(estimand: Product, model: Model, event: Event, arbitrary: Sequence[str]) -> Array:
+    """An estimand at the values of an event, which broadcast. It is `Approximate` if it needs an integral."""
+    shape = batch_of(event)
+    flat = {name: np.broadcast_to(role.arrays[-1], shape).ravel() for name, role in event.items()}
+    if 0 in shape:
+        return np.zeros(shape)
+    value, error = (x.reshape(shape) for x in evaluate(estimand, model, flat, arbitrary))
+    return Approximate(value, error) if error.any() else value[()]
 
 
 def evaluate(

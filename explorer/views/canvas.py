@@ -240,6 +240,7 @@ def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
             if name in scene.figures
         ],
         "lit": sorted(marks.lit),
+        "shaded": sorted(marks.shaded),
         "causal": sorted(marks.causal),
         "cut": sorted(marks.cut),
         "differing": sorted(marks.differing),

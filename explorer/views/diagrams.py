@@ -21,6 +21,7 @@ from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.state.held_graph import COMPARE, comparing, held_in
 from explorer.state.page_limits import check_view_fits
 from explorer.state.settings import Showing
+from explorer.views.dependence_note import shaded_variables
 
 
 class MarkedDiagram(NamedTuple):
@@ -136,5 +137,6 @@ def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
     if claim.a and claim.b and graph.selected.isdisjoint((*claim.a, *claim.b)):
         return MarkedDiagram(diagram, verdict_marks(diagram, judge(document.model, claim)))
     shown = {node.id for node in diagram.nodes}
-    marks = Marks({name: role for name, role in claim.roles.items() if name in shown})
+    roles = {name: role for name, role in claim.roles.items() if name in shown}
+    marks = Marks(roles, shaded=frozenset(shown.intersection(shaded_variables(document) or ())))
     return MarkedDiagram(diagram, with_cut_edges(marks, diagram, document.model.graph))

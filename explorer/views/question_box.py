@@ -34,6 +34,7 @@ from explorer.state.edits.claim_edits import (
 )
 from explorer.state.tab_settings import TAB, IndependenceSettings
 from explorer.state.workspace import Workspace
+from explorer.views.dependence_note import blanket_button, dependence_note
 from explorer.views.wording import connection, holds_for, phrase, read_question, sign, statement, written
 
 ROLES: dict[RoleName, str] = {
@@ -322,6 +323,8 @@ class _Ask:
                 form.button("why", "Why?", partial(self._open, "reason"), class_="link"),
                 form.button("check", "Check with numbers", partial(self._open, "picture"), class_="link"),
             ]
+        elif (reason := dependence_note(workspace.document)) is not None:
+            links = [blanket_button(form, workspace)]
         if workspace.document.claim.conditions:
             clear = partial(workspace.edit, without_evidence)
             links.append(form.button("clear-evidence", "Clear evidence", clear, class_="link"))

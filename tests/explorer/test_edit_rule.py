@@ -30,7 +30,15 @@ from cdn_core.graphs.kinds import GRAPH_KINDS
 from cdn_core.models.checks import breaking
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_marginal
 from cdn_core.models.ordinal import VariableType
-from explorer.state.edits import carrying_over, claim_edits, effect_edits, graph_edits, model_edits, reading
+from explorer.state.edits import (
+    carrying_over,
+    claim_edits,
+    effect_edits,
+    graph_edits,
+    model_edits,
+    pasted_edits,
+    reading,
+)
 from explorer.state.edits import graph_edits as conversions
 from explorer.state.edits.carrying_over import losses
 from explorer.state.workspace import Workspace
@@ -192,6 +200,8 @@ EDITS = {
     claim_edits.without_evidence: lambda d, r: Case((), facts="claim"),
     claim_edits.with_first: lambda d, r: Case((variable(d, r),), facts="claim"),
     claim_edits.with_pin: lambda d, r: Case((Claim("A", "B"),)),
+    pasted_edits.with_pasted: lambda d, r: Case(("1. A _||_ B",)),
+    pasted_edits.with_pins: lambda d, r: Case(([Claim("A", "B"), Claim("A", "C")],)),
     claim_edits.flagged: lambda d, r: Case((d,)),
     claim_edits.without_pin: lambda d, r: Case((r.choice(d.pinned),), facts="pins"),
     effect_edits.with_effect: lambda d, r: Case((EffectMarks("B", "A"),), d.model.variables, "marks"),

@@ -8,6 +8,7 @@ from htpy import Node
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.names import named
+from cdn_core.graphs.sample_selection import selected_in_order
 from cdn_core.models.axis import Axis
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -76,7 +77,7 @@ def sample_note(graph: Graph) -> Node:
     return (
         bool(graph.selected)
         and h.p(".sample.muted.small", data_sample=True)[
-            "All of these are about the sample selected on ", phrase(named(sorted(graph.selected)), {}), "."
+            "These are about the sample selected on ", phrase(named(selected_in_order(graph)), {}), "."
         ]
     )
 

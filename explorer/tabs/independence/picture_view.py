@@ -6,10 +6,13 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.editing.editor import AnyModel
-from cdn_core.graphs.claims import named_level
+from cdn_core.graphs.claims import Claim, named_level
+from cdn_core.graphs.names import Phrase, named
 from cdn_core.models.checks.breaking import breaking_model
 from cdn_core.models.checks.curve import GapCurve, gap_curve
 from cdn_core.models.checks.gap import Gap
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.verma import randomised
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.work import Job
@@ -38,6 +41,7 @@ class PictureView:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._experiment: tuple[AnyModel, str, AnyModel] | None = None
         shown = partial(is_open, workspace, "picture")
         self._checks = Computed(workspace, shown, self._request, check, PictureRequest.structure)
         self._curves = Computed(
@@ -61,7 +65,7 @@ class PictureView:
         workspace, shown = self._workspace, self._checks.result
         if shown is None:
             return None
-        claim, levels = workspace.document.claim, workspace.document.model.levels
+        (claim, at_random), levels = _pictured(workspace.document.asked), workspace.document.model.levels
         typical = {each.name: each for each in shown.claim.conditions}
         conditions = [
             typical[c.name] if c.value is None else named_level(c, levels) for c in claim.conditions
@@ -76,6 +80,7 @@ class PictureView:
         choose = partial(workspace.edit, lambda d, name: IndependenceSettings.changed(d, curve_variable=name))
         return [
             pair_choice(form, workspace, claim, pair),
+            at_random and h.p(".small", data_randomised=True)[phrase(_experiment(claim), claim.roles)],
             caption and h.p(".small", data_caption=True)[phrase(caption, claim.roles)],
             sliders and h.div(".values", data_row="values")[sliders],
             len(names) > 1 and form.select("curve", "Gap over", names, self._moving(), choose),
@@ -90,8 +95,8 @@ class PictureView:
 
     def finding(self, form: Form) -> Node:
         """The gap and what it means, above the heatmaps."""
-        claim, shown, busy = self._workspace.document.claim, self._checks.result, self._checks.busy
-        if not (claim.a and claim.b):
+        shown, busy = self._checks.result, self._checks.busy
+        if self._request() is None:
             return invitation(form, self._workspace)
         if shown is None and busy:
             return h.p(".muted.padded.slow", data_row="waiting")["Computing the picture…"]
@@ -116,12 +121,17 @@ class PictureView:
 
     def _request(self) -> PictureRequest | None:
         document = self._workspace.document
-        claim, settings = document.claim, IndependenceSettings.of(document)
-        return PictureRequest(document.model, claim, settings.pair(claim)) if claim.a and claim.b else None
+        model, (claim, at_random) = document.model, _pictured(document.asked)
+        if at_random and isinstance(model, MixedCDN):
+            if not self._experiment or self._experiment[0] is not model or self._experiment[1] != at_random:
+                self._experiment = model, at_random, randomised(model, at_random)
+            model = self._experiment[2]
+        pair = IndependenceSettings.of(document).pair(claim)
+        return PictureRequest(model, claim, pair) if claim.a and claim.b else None
 
     def _moving(self) -> str | None:
         document = self._workspace.document
-        return IndependenceSettings.of(document).moving(document.claim)
+        return IndependenceSettings.of(document).moving(_pictured(document.asked)[0])
 
     def _forget_search(self) -> None:
         self._breaking.cancel()
@@ -158,8 +168,24 @@ class PictureView:
         def search() -> None:
             self._breaking.start(lambda progress: breaking_model(model, shown.claim, 0, progress), take)
 
+        own = not _pictured(workspace.document.asked)[1]
         button = form.button("break", "Find parameters that break it", search, class_="primary")
-        return form.progress("breaking", self._breaking) or (shown.coincidence and button)
+        return form.progress("breaking", self._breaking) or (shown.coincidence and own and button)
+
+
+def _pictured(claim: Claim) -> tuple[Claim, str]:
+    """The claim to draw, and the variable to randomise: with no B, the first that is set takes its place."""
+    if claim.b or not (claim.a and claim.do):
+        return claim, ""
+    name = claim.do[0]
+    return Claim(claim.a, name, [each for each in claim.conditions if each.name != name]), name
+
+
+def _experiment(claim: Claim) -> Phrase:
+    a, b = named(claim.a), named(claim.b)
+    return Phrase(
+        "Here ", b, " is set at random, to show whether the value that it is set to matters to ", a, "."
+    )
 
 
 def _gap_curve(asked: tuple[PictureRequest, str], _earlier: object) -> GapCurve:

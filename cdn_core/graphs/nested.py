@@ -1,0 +1,304 @@
+"""Verma constraints: the m-separations that appear only after fixing, listed lazily.
+
+Latent variables are projected out. Write Q[C] for the kernel P(C | do(all else)). For each variable v, take
+its district C among the variables up to v in a topological order; Q[C] is identified. Summing out a member w
+with no child in C may split what is left, or leave it with fewer parents. The conditional of v in that kernel
+then depends only on v's new district and that district's parents, and each variable that it loses is one
+constraint. The new district is treated in the same way. These are the steps of `identification`, taken in
+every possible order, and with the ordinary independences they give the whole nested Markov model.
+
+Each constraint is shortened by the rules of do-calculus, and left out if that makes it an ordinary
+independence or an earlier one covers it. A district can have exponentially many such subsets, so the wait
+for the next constraint has no polynomial bound.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from heapq import heappop, heappush
+from itertools import chain, count
+
+from cdn_core.errors import QueryError, TooWideError
+from cdn_core.graphs.adjustment import CausalQuery
+from cdn_core.graphs.claim_latex import claim_to_latex, name_to_latex
+from cdn_core.graphs.claim_syntax import write_name
+from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.estimand import TEXT, Product, write
+from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
+from cdn_core.graphs.identification import Identification
+from cdn_core.graphs.names import Name, Names, Phrase, as_names, fresh_name, joined, named, require_known
+from cdn_core.graphs.paths import Conditioning, PathSearch
+from cdn_core.graphs.projection import latent_projection
+from cdn_core.graphs.separation import name_in_claim
+from cdn_core.graphs.simplification import Algebra
+from cdn_core.graphs.structure import reachable
+from cdn_core.progress import checkpoint
+
+
+@dataclass(frozen=True)
+class VermaConstraint:
+    """The statement that P(``outcome`` | ``cause``, ``given``, do(``do``)) does not depend on ``cause``.
+
+    That quantity is identified, so the statement restricts the observed distribution.
+
+    Attributes
+    ----------
+    cause_is_set
+        Whether the quantity has do(``cause``) in place of ``cause``.
+    graph, district
+        The latent projection, and the set whose kernel the quantity is computed from.
+    """
+
+    cause: str
+    outcome: str
+    given: tuple[str, ...]
+    do: tuple[str, ...]
+    cause_is_set: bool
+    graph: ADMG = field(repr=False, compare=False)
+    district: tuple[str, ...] = field(repr=False, compare=False)
+
+    @property
+    def claim(self) -> Claim:
+        """It as a claim. If the cause is set, that claim is about the model where the cause is randomised."""
+        return Claim.of(self.cause, self.outcome, self.given, do=self.do)
+
+    @property
+    def question(self) -> Claim:
+        """What to ask of the model itself: `claim` or, if the cause is set, the outcome's distribution."""
+        if self.cause_is_set:
+            return Claim.of(self.outcome, (), self.given, do=(self.cause, *self.do))
+        return self.claim
+
+    @cached_property
+    def estimand(self) -> Product:
+        """The quantity in terms of observed conditionals."""
+        graph, members = self.graph, self.district
+        parents = tuple(sorted(_family(graph, members).difference(members), key=graph.index.__getitem__))
+        kernel, algebra = Identification.of(CausalQuery(graph, parents, members)).estimand, Algebra(graph, ())
+        joint = algebra.sum(set(members).difference(self.claim.names), kernel)
+        return algebra.product([joint], [algebra.sum([self.outcome], joint)])
+
+    @property
+    def arbitrary(self) -> tuple[str, ...]:
+        """The other variables that the estimand leaves free. It is the same at each of their values."""
+        free = self.estimand.free.difference(self.claim.names)
+        return tuple(sorted(free, key=self.graph.index.__getitem__))
+
+    @property
+    def quantity(self) -> Phrase:
+        """Such as ``P(X4 | X1, do(X3))``."""
+        seen = self.given if self.cause_is_set else (self.cause, *self.given)
+        done = joined(", ", map(name_in_claim, self.question.do))
+        conditions = joined(", ", [*map(name_in_claim, seen), Phrase("do(", done, ")")])
+        return Phrase("P(", name_in_claim(self.outcome), " | ", conditions, ")")
+
+    @property
+    def sentence(self) -> Phrase:
+        """The constraint, with the function of the observed distribution that it is about."""
+        try:
+            formula = write(self.estimand, (*self.claim.names, *self.arbitrary), self.graph.index, TEXT)
+        except TooWideError:
+            return Phrase(
+                self.quantity,
+                ", whose formula is too long to write, does not depend on ",
+                Name(self.cause),
+                ".",
+            )
+        return Phrase(
+            self.quantity, " = ", formula, " does not depend on ", named([self.cause, *self.arbitrary]), "."
+        )
+
+    def __str__(self) -> str:
+        text, cause = str(self.claim), write_name(self.cause)
+        return f"do({cause}){text.removeprefix(cause)}" if self.cause_is_set else text
+
+    @property
+    def latex(self) -> str:
+        """The statement, for mathematics mode."""
+        latex, cause = claim_to_latex(self.claim), name_to_latex(self.cause)
+        return rf"\mathrm{{do}}({cause}){latex.removeprefix(cause)}" if self.cause_is_set else latex
+
+
+def verma_constraints(graph_or_model: Graph | HasGraph, involving: Names = ()) -> Iterator[VermaConstraint]:
+    """List, lazily, the equalities that the graph implies beyond its ordinary independences.
+
+    Each prints as a claim with do, and its ``sentence`` has the formula in observed conditionals.
+
+    Parameters
+    ----------
+    graph_or_model
+        Any kind of graph, or a model. Only one with arrows and hidden common causes can have any.
+    involving
+        Keep only the constraints whose pair contains this name, or these two names.
+
+    Raises
+    ------
+    QueryError
+        If the graph has a selected variable, since fixing needs the distribution before selection.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> (found,) = cdn.verma_constraints(cdn.parse_graph("dag { A -> B -> C -> D; B <-> D }"))
+    >>> print(found)
+    A _||_ D | do(C)
+    >>> print(found.sentence)
+    P(D | A, do(C)) = Σ_B P(B | A) P(D | A, B, C) does not depend on A.
+    """
+    return filter(None, verma_search(graph_or_model, involving))
+
+
+def verma_search(graph_or_model: Graph | HasGraph, involving: Names = ()) -> Iterator[VermaConstraint | None]:
+    """`verma_constraints` with a None after each short step, so that a caller can pause."""
+    graph, wanted = graph_of(graph_or_model), as_names(involving, QueryError)
+    require_known(wanted, graph.index, QueryError)
+    if graph.selected:
+        raise QueryError(
+            f"Verma constraints are about the whole population, but the sample is selected on "
+            f"{named(sorted(graph.selected))}."
+        )
+    if not (isinstance(graph, ADMG) and may_have_verma(graph)):
+        return iter(())
+    search = _Search(latent_projection(graph) if graph.latent else graph, frozenset(wanted))
+    return chain.from_iterable(map(search.constraints_on, search.graph.order))
+
+
+def may_have_verma(graph: Graph) -> bool:
+    """Whether the graph has the arrows and the hidden causes that a Verma constraint takes."""
+    return bool(graph.directed and (graph.bidirected or graph.latent))
+
+
+def _family(graph: ADMG, members: Collection[str]) -> frozenset[str]:
+    return frozenset(members).union(*map(graph.parents, members))
+
+
+class _Search:
+    def __init__(self, graph: ADMG, involving: frozenset[str]) -> None:
+        self.graph, self.involving = graph, involving
+        self.place = {name: place for place, name in enumerate(graph.order)}
+
+    def constraints_on(self, outcome: str) -> Iterator[VermaConstraint | None]:
+        """Those on one variable's conditionals, from its largest district down."""
+        graph, ties = self.graph, count()
+        widest = self._district(outcome, set(graph.order[: self.place[outcome] + 1]))
+        queue, families = [(0, next(ties), widest)], {widest: _family(graph, widest)}
+        listed: set[VermaConstraint] = set()
+        losses: dict[str, list[tuple[frozenset[str], frozenset[str]]]] = defaultdict(list)
+        while queue:
+            checkpoint()
+            yield None
+            members = heappop(queue)[2]
+            if not self._may_have_any(outcome, members, widest):
+                continue
+            childless = [name for name in members - {outcome} if members.isdisjoint(graph.children(name))]
+            steps = [(self._district(outcome, members - {name}), name) for name in self._sorted(childless)]
+            for kept, summed in sorted(steps, key=lambda step: -len(step[0])):
+                checkpoint()
+                rest, left = members - {summed}, families[members] - {summed}
+                lost = left - _family(graph, kept)
+                if lost and not self._is_ordinary(rest, left):
+                    # Nothing is new in losing what the same sum lost from a larger set, or a parent that
+                    # another way to the new district has lost.
+                    covered = set().union(
+                        *(earlier for other, earlier in losses[summed] if members < other),
+                        *(lost - members - family for other, family in families.items() if kept <= other),
+                    )
+                    for found in self._lost(outcome, members, rest, kept, covered):
+                        yield None if found in listed else found
+                        listed.update([found] if found else [])
+                losses[summed] += [(members, lost)] if lost else []
+                if kept not in families:
+                    families[kept] = _family(graph, kept)
+                    heappush(queue, (-len(kept), next(ties), kept))
+                yield None
+
+    def _may_have_any(self, outcome: str, members: frozenset[str], widest: frozenset[str]) -> bool:
+        """It takes a variable to lose, and a parent of a member that descends from the widest district."""
+        graph = self.graph
+        losable = _family(graph, members).difference(
+            [outcome], graph.parents(outcome), graph.spouses(outcome)
+        )
+        parents = {parent for name in members for parent in graph.parents(name)}
+        above = graph.ancestors([cause for name in parents for cause in graph.parents(name)])
+        return any(self.involving <= {outcome, name} for name in losable) and not above.isdisjoint(widest)
+
+    def _is_ordinary(self, members: frozenset[str], family: frozenset[str]) -> bool:
+        """Whether ``members`` are whole districts among these ancestors, so that no fixing is needed."""
+        outside = self.graph.ancestors(family) - members
+        return all(outside.isdisjoint(self.graph.spouses(name)) for name in members)
+
+    def _lost(
+        self,
+        outcome: str,
+        members: frozenset[str],
+        rest: frozenset[str],
+        kept: frozenset[str],
+        covered: Collection[str],
+    ) -> Iterator[VermaConstraint | None]:
+        """A constraint for each variable that the outcome loses as ``members`` shrink to ``rest``."""
+        family = _family(self.graph, kept)
+        given, parents = set(family & rest) - {outcome}, _family(self.graph, members) - members
+        for cause in [*self._sorted(parents - family), *self._sorted(rest - family)]:
+            is_set = cause in parents
+            if self.involving <= {cause, outcome} and cause not in covered:
+                lists = self._sorted(given), self._sorted(parents - {cause})
+                yield self._shortened(
+                    VermaConstraint(cause, outcome, *lists, is_set, self.graph, self._sorted(members))
+                )
+            if not is_set:
+                given.add(cause)
+
+    def _shortened(self, found: VermaConstraint) -> VermaConstraint | None:
+        """The same quantity with as little do as the three rules allow, or None if it is nothing new."""
+        while (shorter := next(self._shorter(found), None)) is not None:
+            found = shorter
+        seen = Claim.of(found.cause, found.outcome, found.given + found.do)
+        district = self._district(found.outcome, self.graph.ancestors(seen.names))
+        return None if found.cause not in _family(self.graph, district) or self._separated(seen) else found
+
+    def _shorter(self, found: VermaConstraint) -> Iterator[VermaConstraint]:
+        regime, outcome = self._regimes[1], found.outcome
+        do = found.question.do
+        seen = found.given if found.cause_is_set else (found.cause, *found.given)
+        for name in found.do:
+            if self._is_irrelevant(outcome, regime[name], seen, _without(do, name)):
+                yield replace(found, do=_without(found.do, name))
+        for name in do:
+            if self._separated(Claim.of(outcome, regime[name], (*seen, name), do=_without(do, name))):
+                if name == found.cause:
+                    yield replace(found, cause_is_set=False)
+                else:
+                    yield replace(
+                        found, given=self._sorted([*found.given, name]), do=_without(found.do, name)
+                    )
+        for name in found.given:
+            if self._is_irrelevant(outcome, name, _without(seen, name), do):
+                yield replace(found, given=_without(found.given, name))
+
+    def _is_irrelevant(self, outcome: str, name: str, seen: tuple[str, ...], do: tuple[str, ...]) -> bool:
+        """Whether ``name`` can be dropped without resting on a Verma constraint, which would then be lost."""
+        ways = Claim.of(outcome, name, seen, do=do), Claim.of(outcome, name, seen + do)
+        return all(map(self._separated, ways))
+
+    @cached_property
+    def _regimes(self) -> tuple[ADMG, dict[str, str]]:
+        """The graph with a new parent of each variable, which says whether it is set; and their names."""
+        graph, taken = self.graph, set(self.graph.nodes)
+        regime = {name: fresh_name(f"do {name}", taken) for name in graph.nodes}
+        arrows = [*graph.directed, *((parent, name) for name, parent in regime.items())]
+        return ADMG(graph.nodes, arrows, graph.bidirected), regime
+
+    def _separated(self, claim: Claim) -> bool:
+        checkpoint()
+        return PathSearch(Conditioning(self._regimes[0], claim, cdn=False), claim.a).path_to(claim.b) is None
+
+    def _district(self, name: str, among: Collection[str]) -> frozenset[str]:
+        return frozenset(reachable([name], lambda one: filter(among.__contains__, self.graph.spouses(one))))
+
+    def _sorted(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(names, key=self.place.__getitem__))
+
+
+def _without(names: tuple[str, ...], name: str) -> tuple[str, ...]:
+    return tuple(other for other in names if other != name)
