@@ -23,8 +23,9 @@ def to_networkx(graph_or_model: Graph | HasGraph) -> "nx.Graph[str]":
     Returns
     -------
     networkx.DiGraph
-        Every node has the attribute ``latent``. The added ones also have ``hidden_cause=True``, and are named
-        after their factor, or U1, U2 and so on. The graph's attribute ``kind`` tells a CDN from an ADMG.
+        Every node has the attribute ``latent``, and one that is selected on has ``selected=True``. The added
+        ones have ``hidden_cause=True``, and are named after their factor, or U1, U2 and so on. The graph's
+        attribute ``kind`` tells a CDN from an ADMG.
     networkx.Graph
         For a factor graph, its Markov network. The graph's attribute ``factors`` holds their scopes.
 
@@ -45,6 +46,7 @@ def to_networkx(graph_or_model: Graph | HasGraph) -> "nx.Graph[str]":
     causes = graph.factors or {fresh_name(f"U{n}", taken): pair for n, pair in enumerate(graph.scopes, 1)}
     dag: nx.DiGraph[str] = nx.DiGraph(kind=graph.kind.key)
     dag.add_nodes_from((name, {"latent": name in graph.latent}) for name in graph.nodes)
+    dag.add_nodes_from(graph.selected, selected=True)
     dag.add_nodes_from(causes, latent=True, hidden_cause=True)
     dag.add_edges_from(graph.directed)
     dag.add_edges_from((cause, name) for cause, scope in causes.items() for name in scope)
@@ -94,7 +96,8 @@ def from_networkx(nx_graph: "nx.Graph[str]") -> Graph:
         return Bipartite(variables, causes, latent)
     if is_cdn:
         raise GraphError(f'A graph with kind="cdn" cannot hold the arrow {" -> ".join(arrows[0])}.')
-    return ADMG(variables, arrows, causes.values(), latent)
+    selected = [name for name in variables if dag.nodes[name].get("selected")]
+    return ADMG(variables, arrows, causes.values(), latent, selected)
 
 
 def _factor_graph(network: "nx.Graph[str]") -> FactorGraph:

@@ -1,66 +1,57 @@
 """The meaning of dagitty, DOT and CDN texts: statements within braces become nodes, edges and factors.
 
 Reading takes two passes, because DOT may give a node its name (``label=``) or its kind after using it:
-the first gathers nodes and edges with their attributes, and the second interprets them.
+`statements` gathers nodes and edges with their attributes, and this module interprets them.
 
 DOT has no standard for bidirected edges or latent variables, so the attributes in square brackets are read as
-ananke, Tetrad, causal-learn and DoWhy write them.
+ananke, Tetrad, causal-learn and DoWhy write them. DAGitty also has the types ``digraph`` and ``graph``: such
+a text is dagitty if it has syntax that only DAGitty writes.
 
 A ``graph { }`` with an undirected edge or a factor is an ordinary factor graph, unless it is marked as a CDN
 by its title or by a node with ``factor=true``.
 """
 
 import re
-from collections.abc import Mapping
-from itertools import pairwise, product
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import get_args
 
-from cdn_core.formats.texts.drawing import DrawingBuilder, End, Mark, Source, UnmodelledError, end_of, shown
+from cdn_core.drawing.bends import edge_key
+from cdn_core.formats.annotations import Annotations, GraphType, Values
+from cdn_core.formats.texts.drawing import DrawingBuilder, End, Source, UnmodelledError, shown
+from cdn_core.formats.texts.graph_writers import stands_in
+from cdn_core.formats.texts.graphviz import (
+    distinct_names,
+    drawn_text,
+    edge_ends,
+    is_invisible,
+    is_line,
+    label_text,
+    word,
+)
+from cdn_core.formats.texts.statements import FLAGS, MODELLED, Statements, WrittenEdge
 from cdn_core.formats.texts.syntax import (
     HEADER,
     Attributes,
     Chain,
-    Comma,
     EdgeToken,
     Factor,
-    Group,
-    NameToken,
+    Setting,
     Statement,
     parse,
+    title_of,
 )
 from cdn_core.graphs.graph import Bipartite, FactorGraph
 
 _DOT_TYPES = ("digraph", "graph")
 TYPES = ("dag", "admg", "mag", "pdag", "cpdag", "pag", "cdn", *_DOT_TYPES)
 _MERMAID = re.compile(r"\s*+(graph|flowchart) ++(?:TD|TB|BT|LR|RL) *+[;\n]")
-_FLAGS: Mapping[str, Mark] = {
-    **dict.fromkeys(("latent", "l", "unobserved", "u", "hidden"), "latent"),
-    **dict.fromkeys(("exposure", "source", "e"), "exposure"),
-    **dict.fromkeys(("outcome", "target", "o"), "outcome"),
-    **dict.fromkeys(("adjusted", "a"), "conditioned"),
-    **dict.fromkeys(("selected", "s"), "selected"),
+_DAGITTY_TYPES: Mapping[str | None, GraphType] = {
+    "cpdag": "pdag",
+    **{key: key for key in get_args(GraphType)},
 }
-_FACTOR_KEYS = ("factor", "potential")  # which mark a node as a CDN's function, and as an ordinary factor
-_KEYS = {
-    *_FLAGS,
-    *_FACTOR_KEYS,
-    "observed",
-    "pos",
-    "label",
-    "shape",
-    "style",
-    "dir",
-    "arrowhead",
-    "arrowtail",
-}
+_EDGE_ENDS = ("dir", "arrowhead", "arrowtail")
+_GRAPH_SYNTAX = re.compile(r"->|<-|--|[{~]|\]\[")
 _TRUTH = {**dict.fromkeys(("", "true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False)}
-
-
-class _Edge(NamedTuple):
-    left: str
-    right: str
-    link: EdgeToken
-    attributes: Attributes
 
 
 def graph_type(text: str) -> str | None:
@@ -82,26 +73,23 @@ def read_braces(source: Source) -> DrawingBuilder:
         raise source.error(
             mermaid.start(1), "this is Mermaid, which is not read. Keep only the edges, as in A --> B."
         )
-    reader = _Reader(source, dot=kind in _DOT_TYPES)
-    body = parse(source, header.end() if header else 0, reader.dot)
+    dot, builder = kind in _DOT_TYPES, DrawingBuilder(source)
+    body = parse(source, header.end() if header else 0, dot)
     if header:
         _check_wrapper(source, body)
-    reader.gather(body, {"graph": {}, "node": {}, "edge": {}})
-    if not (header or reader.edges or reader.factors):
-        raise source.error(
-            0, "no graph was found. Expected dagitty (dag { A -> B }), DOT, Tetrad text or cdn { f(A, B) }."
-        )
-    if kind == "pag" and "o" in reader.nodes:
-        raise source.error(
-            reader.first_use["o"], "o reads as a circle mark here, and those are not modelled."
-        )
+    found = Statements(builder, body, dot, strict=bool(header and header["strict"]))
+    title = title_of(header["title"]) if header else ""
+    reader = _Reader(builder, found, kind, title)
     if not header:
-        reader.note_prose()
-        return reader.interpret(None if reader.edges else Bipartite)
-    title = header["title"].strip()
+        reader.check_unwrapped()
+        return reader.interpret(None if found.edges else Bipartite)
+    if kind == "pag" and "o" in found.nodes:
+        raise source.error(
+            found.first_use["o"].at, "o reads as a circle mark here, and those are not modelled."
+        )
     if kind == "cdn" or (kind, title) == ("graph", "cdn"):
         return reader.interpret(Bipartite)
-    if kind == "graph" and reader.is_undirected(title) and not reader.marked("factor"):
+    if kind == "graph" and reader.is_undirected() and not reader.marked("factor"):
         # DAGitty's y grows downward. Unlike Graphviz, it writes no title, and no semicolon after a list.
         return reader.interpret(FactorGraph, y_up=bool(title) or "];" in source.text)
     return reader.interpret(None)
@@ -111,7 +99,9 @@ def _check_wrapper(source: Source, body: list[Statement]) -> None:
     first, *rest = body
     assert isinstance(first, Chain)
     for extra in [*first.links, *rest]:
-        if isinstance(extra, Chain):
+        if isinstance(extra, Setting):
+            at = extra.key.at
+        elif isinstance(extra, Chain):
             at = extra.ends[0][0].at
         else:
             at = extra.name.at if isinstance(extra, Factor) else extra.at
@@ -119,142 +109,143 @@ def _check_wrapper(source: Source, body: list[Statement]) -> None:
 
 
 class _Reader:
-    def __init__(self, source: Source, dot: bool) -> None:
-        self.source, self.dot = source, dot
-        self.builder = DrawingBuilder(source)
-        self.nodes: dict[str, Attributes] = {}
-        self.first_use: dict[str, int] = {}
-        self.edges: list[_Edge] = []
-        self.factors: list[Factor] = []
+    def __init__(self, builder: DrawingBuilder, found: Statements, kind: str | None, title: str) -> None:
+        self.builder, self.source, self.found = builder, builder.source, found
+        self.kind, self.title = kind, title
+        self.dot = kind in _DOT_TYPES
+        self.graphviz = self.dot and not found.dagitty_only
+        self.names: dict[str, str] = {}
 
-    def gather(self, body: list[Statement], defaults: dict[str, Attributes]) -> list[str]:
-        """Record a body's nodes and edges, and return the nodes that it names."""
-        members: list[str] = []
-        for statement in self._without_commas(body):
-            if isinstance(statement, Factor):
-                self.factors.append(statement)
-                for name in (statement.name, *statement.scope):
-                    self._end(name, defaults)
-                self.nodes[statement.name.text].update(statement.attributes)
-            elif keyword := self._keyword(statement):
-                defaults = {**defaults, keyword: _relevant({**defaults[keyword], **statement.attributes})}
-            else:
-                members += self._chain(statement, defaults)
-        return list(dict.fromkeys(members))
-
-    def _keyword(self, chain: Chain) -> str | None:
-        """Which defaults a statement such as ``node [shape=box]`` sets, if any."""
-        name = chain.ends[0][0]
-        if chain.links or not isinstance(name, NameToken) or name.quoted:
-            return None
-        word = name.text.lower() if self.dot else name.text
-        # In dagitty these words may name a variable, which has other attributes than DOT's defaults.
-        described = any(key == "pos" or key in _FLAGS for key in chain.attributes)
-        is_variable = not self.dot and (described or not chain.attributes)
-        return word if word in ("graph", "node", "edge") and not is_variable else None
-
-    def _end(self, end: NameToken | Group, defaults: dict[str, Attributes]) -> list[str]:
-        if isinstance(end, Group):
-            return self.gather(end.body, defaults)
-        if end.text not in self.nodes:
-            self.nodes[end.text] = dict(defaults["node"])
-            self.first_use[end.text] = end.at
-        return [end.text]
-
-    def _chain(self, chain: Chain, defaults: dict[str, Attributes]) -> list[str]:
-        ends = [[name for item in end for name in self._end(item, defaults)] for end in chain.ends]
-        self._note_unknown_flags(chain, ends[-1])
-        own = _relevant(chain.attributes)
-        if not chain.links and own:
-            for name in ends[0]:
-                self.nodes[name].update(own)
-        attributes = {**defaults["edge"], **own}
-        for link, (lefts, rights) in zip(chain.links, pairwise(ends), strict=True):
-            self.builder.count_edges(len(lefts) * len(rights), link.at)
-            self.edges += [_Edge(left, right, link, attributes) for left, right in product(lefts, rights)]
-        return [name for end in ends for name in end]
-
-    def _note_unknown_flags(self, chain: Chain, last: list[str]) -> None:
-        at = chain.ends[-1][0].at
-        for key, value in chain.attributes.items():
-            if chain.links and value is None and key in _FLAGS and last:
-                self.builder.note(
-                    at,
-                    f"[{key}] after an edge marks no variable. Write it apart: {last[-1]} [{key}].",
-                )
-            elif value is None and key not in _FLAGS:
-                self.builder.note(at, f"the mark {shown(key)} is unknown and was left out.")
-
-    def _without_commas(self, body: list[Statement]) -> list[Chain | Factor]:
-        """Resolve commas: in DOT they list the nodes at one end, and elsewhere they part statements."""
-        result: list[Chain | Factor] = []
-        comma = None
-        for statement in body:
-            if isinstance(statement, Comma):
-                comma = statement
+    def check_unwrapped(self) -> None:
+        """Text with no wrapper may be prose, whose loose words become names, or code that calls functions."""
+        found = self.found
+        joined = {name for edge in found.edges for name in (edge.left, edge.right)}
+        arguments = (name.text for factor in found.factors for name in factor.scope)
+        if not joined and (
+            all(len(factor.scope) < 2 for factor in found.factors)
+            or any(map(_GRAPH_SYNTAX.search, arguments))
+        ):
+            raise self.source.error(
+                0,
+                "no graph was found. Expected dagitty (dag { A -> B }), DOT, GML, Tetrad text, formulas "
+                "(y ~ x) or cdn { f(A, B) }.",
+            )
+        for name, token in found.first_use.items() if joined else ():
+            if token.quoted:
                 continue
-            left = result[-1] if comma and result else None
-            if comma and isinstance(left, Chain) and isinstance(statement, Chain) and not left.attributes:
-                with_edges = bool(left.links) + bool(statement.links)
-                if with_edges == (2 if self.dot else 1):
-                    raise self.source.error(
-                        comma.at,
-                        "this comma is ambiguous. Write A -> {B C} for a group, or ; between statements.",
-                    )
-                if self.dot:
-                    left.ends[-1] += statement.ends[0]
-                    left.ends += statement.ends[1:]
-                    left.links += statement.links
-                    left.attributes, comma = statement.attributes, None
-                    continue
-            result.append(statement)
-            comma = None
-        return result
-
-    def note_prose(self) -> None:
-        """Edges with no wrapper are often typed as prose, whose loose words and full stops become names."""
-        joined = {name for edge in self.edges for name in (edge.left, edge.right)}
-        for name, at in self.first_use.items() if self.edges else ():
-            if not self.source.text.startswith(name, at):  # quoted
-                continue
-            if name not in joined and not self.nodes[name]:
-                self.builder.note(
-                    at, f"{shown(name)} was read as a variable with no edges. Quote a name that has spaces."
-                )
+            if name not in joined and not found.nodes[name]:
+                advice = "Quote a name that has spaces."
+                self.builder.note(token.at, f"{shown(name)} was read as a variable with no edges. {advice}")
             elif name.endswith("."):
-                self.builder.note(at, f"the full stop was read as part of the name {shown(name)}.")
+                self.builder.note(token.at, f"the full stop was read as part of the name {shown(name)}.")
 
     def marked(self, key: str) -> list[str]:
         """The nodes for which this attribute is true."""
-        return [name for name, own in self.nodes.items() if key in own and _TRUTH.get(_word(own, key))]
+        return [name for name, own in self.found.nodes.items() if key in own and _TRUTH.get(word(own, key))]
 
-    def is_undirected(self, title: str) -> bool:
+    def is_undirected(self) -> bool:
         """Whether a ``graph { }`` is an ordinary factor graph. With no edge, only its title can say so."""
-        return bool(self.factors) or any(map(_is_line, self.edges)) or (title == "factors" and not self.edges)
+        edges = self.found.edges
+        lines = (is_line(edge.link, edge.attributes) for edge in edges)
+        return bool(self.found.factors) or any(lines) or (self.title == "factors" and not edges)
 
     def interpret(self, bipartite: type[Bipartite] | None, y_up: bool = True) -> DrawingBuilder:
         """Give the gathered nodes and edges their meaning, in a graph of this class or else an ADMG."""
-        builder = self.builder
-        names = _add_nodes(builder, self.nodes, self.first_use, self.dot, y_up and self.dot)
+        builder, found = self.builder, self.found
+        edges = [edge for edge in found.edges if self._is_drawn(edge)]
+        pinned = any(word(own, "pos").endswith("!") for own in found.nodes.values())  # as only neato has it
+        self._add_nodes(
+            {name for edge in edges for name in edge[:2]}, y_up and (self.graphviz or (self.dot and pinned))
+        )
         builder.bipartite = Bipartite if self.marked("factor") else bipartite
         undirected = builder.bipartite is FactorGraph
-        builder.factors = {names[key]: {} for key in self.marked("potential" if undirected else "factor")}
-        for factor in self.factors:
+        factors = self.marked("potential" if undirected else "factor")
+        builder.factors = {self.names[key]: {} for key in factors if key in self.names}
+        for factor in found.factors:
             self._add_factor(factor)
-        for left, right, link, attributes in self.edges:
-            left, right = names[left], names[right]
-            if "invis" in _word(attributes, "style"):  # the edge is there only to steer the layout
-                builder.note(link.at, f"the invisible edge between {left} and {right} was left out.")
-            elif undirected:
-                self._join(left, right, link, _edge_ends(link, attributes, builder))
+        for left, right, link, attributes, listed in edges:
+            left, right = self.names[left], self.names[right]
+            if undirected:
+                self._join(left, right, link, edge_ends(link, attributes, builder))
+                key = edge_key("plain", left, right)
             elif builder.bipartite:
                 self._attach(left, right, link)
+                continue
             else:
-                builder.add_edge(left, right, _edge_ends(link, attributes, builder), link.at)
+                key = builder.add_edge(left, right, edge_ends(link, attributes, builder), link.at)
+            if listed:
+                builder.keep(key, self._kept(listed, _EDGE_ENDS), link.at)
+        self._keep_the_rest()
         return builder
 
+    def _is_drawn(self, edge: WrittenEdge) -> bool:
+        hidden = self.dot and is_invisible(edge.attributes)
+        if hidden:
+            self.builder.note(
+                edge.link.at, f"the invisible edge between {edge.left} and {edge.right} was left out."
+            )
+        return not hidden
+
+    def _kept(self, listed: Attributes, modelled: Collection[str]) -> Values:
+        """The attributes to write back. Those for Graphviz's own drawing mean nothing to DAGitty."""
+        keys = [key for key in ("beta", "eps") if key in listed] if self.graphviz else listed
+        values = ((key, listed[key]) for key in keys if key.lower() not in modelled)
+        return {key: value.text if value else None for key, value in values}
+
+    def _keep_the_rest(self) -> None:
+        builder = self.builder
+        for keys, listed in self.found.node_lists:
+            values = self._kept(listed, MODELLED)
+            for key in filter(self.names.__contains__, keys if values else ()):
+                name, own = self.names[key], values
+                if name != key and values.get("name") == name:  # these only say what it stands in for
+                    own = {
+                        k: value for k, value in values.items() if k not in ("name", "label") or value != name
+                    }
+                builder.keep(name, own, self.found.first_use[key].at)
+        if not self.graphviz:
+            settings = {key: value.text for key, value in self.found.settings.items() if value}
+            name = "" if builder.bipartite else self.title
+            builder.heading = Annotations(_DAGITTY_TYPES.get(self.kind, "dag"), name, settings)
+
+    def _add_nodes(self, joined: set[str], y_up: bool) -> None:
+        """Add the nodes with their marks and positions, and settle the name of each."""
+        builder, found = self.builder, self.found
+        joined |= {name.text for factor in found.factors for name in (factor.name, *factor.scope)}
+        labels = {}
+        for key, attributes in found.nodes.items():
+            identifier, original = drawn_text(found.first_use[key]), attributes.get("name")
+            if self.graphviz and is_invisible(attributes) and key not in joined:
+                builder.note(found.first_use[key].at, f"the invisible node {shown(key)} was left out.")
+            elif self.graphviz:
+                labels[key] = identifier, label_text(attributes, identifier, self.title)
+            else:
+                labels[key] = (
+                    identifier,
+                    original.text if original and stands_in(key, original.text) else identifier,
+                )
+        # ananke draws variables as plain text, and only the fixed ones as squares.
+        from_ananke = any(word(attributes, "shape") == "plaintext" for attributes in found.nodes.values())
+        for key, (name, remark) in distinct_names(labels).items():
+            at, attributes, self.names[key] = found.first_use[key].at, found.nodes[key], name
+            builder.add_node(name, at)
+            if remark:
+                builder.note(at, remark)
+            # causal-learn numbers its nodes, and draws the latent ones as squares.
+            numbered = key.isdecimal() and name != key
+            square = self.dot and word(attributes, "shape") == "square" and "potential" not in attributes
+            if square and (numbered or from_ananke):
+                builder.mark(name, "latent" if numbered else "conditioned")
+                reading = "latent" if numbered else "adjusted"
+                builder.note(at, f"{name} is drawn as a square, and was read as {reading}.")
+            if self.graphviz and is_invisible(attributes):
+                builder.mark(name, "latent")
+                builder.note(at, f"{name} is invisible but its edges are drawn, so it was read as latent.")
+            if attributes:
+                _describe(builder, name, attributes, at, self.dot, y_up)
+
     def _add_factor(self, factor: Factor) -> None:
-        name, at = factor.name.text, factor.name.at
+        name, at = self.names[factor.name.text], factor.name.at
         if not self.builder.bipartite:
             raise self.source.error(
                 at,
@@ -266,9 +257,9 @@ class _Reader:
         self.builder.count_edges(len(factor.scope), at)
         scope = self.builder.factors[name] = {}
         for variable in factor.scope:
-            if variable.text in scope:
+            if self.names[variable.text] in scope:
                 raise self.source.error(variable.at, f"{name} lists {variable.text} twice.")
-            scope[variable.text] = None
+            scope[self.names[variable.text]] = None
 
     def _join(self, left: str, right: str, link: EdgeToken, ends: tuple[End, End]) -> None:
         """Read an edge of an ordinary factor graph: between two variables, or a factor and a variable."""
@@ -297,90 +288,18 @@ class _Reader:
         factors[factor][variable] = None
 
 
-def _is_line(edge: _Edge) -> bool:
-    """Whether an edge is written without heads, and is drawn so."""
-    headless = not edge.link.text.strip("-") and _word(edge.attributes, "dir") in ("", "none")
-    return headless and "invis" not in _word(edge.attributes, "style")
-
-
-def _relevant(attributes: Attributes) -> Attributes:
-    """The attributes that can bear on the graph; colours, fonts and the like do not."""
-    return {key: value for key, value in attributes.items() if key in _KEYS}
-
-
-def _word(attributes: Attributes, key: str) -> str:
-    value = attributes.get(key)
-    return value.text.strip().lower() if value else ""
-
-
-def _edge_ends(link: EdgeToken, attributes: Attributes, builder: DrawingBuilder) -> tuple[End, End]:
-    """The two ends of an edge, as Graphviz would draw them."""
-    written = end_of(link.text[0]), end_of(link.text[-1])
-    if not attributes or written[0] != "tail" or written[1] == "circle":
-        return written
-    direction = _word(attributes, "dir") or ("forward" if written[1] == "arrow" else "none")
-    if direction not in ("forward", "back", "both", "none"):
-        raise builder.source.error(
-            link.at, f"dir must be forward, back, both or none, got {shown(direction)}."
-        )
-    if "dir" not in attributes and _word(attributes, "arrowtail") not in ("", "none"):
-        builder.note(link.at, "arrowtail has no effect without dir=both, so it was left out.")
-    return (
-        _arrow_end(_word(attributes, "arrowtail")) if direction in ("back", "both") else "tail",
-        _arrow_end(_word(attributes, "arrowhead")) if direction in ("forward", "both") else "tail",
-    )
-
-
-def _arrow_end(shape: str) -> End:
-    return "tail" if shape == "none" else "circle" if "dot" in shape else "arrow"
-
-
-def _add_nodes(
-    builder: DrawingBuilder,
-    nodes: Mapping[str, Attributes],
-    first_use: Mapping[str, int],
-    dot: bool,
-    y_up: bool,
-) -> dict[str, str]:
-    """Add the nodes with their marks and positions, and return the name of each."""
-    names = {}
-    # ananke draws variables as plain text, and only the fixed ones as squares.
-    from_ananke = any(_word(attributes, "shape") == "plaintext" for attributes in nodes.values())
-    for key, attributes in nodes.items():
-        at, label = first_use[key], attributes.get("label")
-        # causal-learn numbers its nodes, and draws the latent ones as squares.
-        numbered = dot and key.isdecimal() and label is not None and label.text.strip() not in ("", r"\N")
-        name = names[key] = " ".join(label.text.replace(r"\n", " ").split()) if label and numbered else key
-        if name in builder.nodes:
-            raise builder.source.error(at, f"two nodes are both named {name}; give each its own label.")
-        builder.add_node(name, at)
-        if (
-            dot
-            and _word(attributes, "shape") == "square"
-            and (numbered or from_ananke)
-            and "potential" not in attributes
-        ):
-            builder.mark(name, "latent" if numbered else "conditioned")
-            builder.note(
-                at, f"{name} is drawn as a square, and was read as {'latent' if numbered else 'adjusted'}."
-            )
-        if attributes:
-            _describe(builder, name, attributes, at, dot, y_up)
-    return names
-
-
 def _describe(
     builder: DrawingBuilder, name: str, attributes: Attributes, at: int, dot: bool, y_up: bool
 ) -> None:
     for key, value in attributes.items():
-        truth = _TRUTH.get(_word(attributes, key))
-        if key in _FLAGS and not (dot and truth is None):  # target="_blank" in DOT marks no outcome
-            builder.mark(name, _FLAGS[key], truth is not False)
+        truth = _TRUTH.get(word(attributes, key))
+        if key in FLAGS and not (dot and truth is None):  # target="_blank" in DOT marks no outcome
+            builder.mark(name, FLAGS[key], truth is not False)
         elif key == "observed" and truth is not None:
             builder.mark(name, "latent", not truth)
         elif key == "pos":
             builder.place(name, value.text.rstrip("! ") if value else "", value.at if value else at, y_up)
-    style = _word(attributes, "style")
+    style = word(attributes, "style")
     if ("dashed" in style or "dotted" in style) and name not in builder.marks["latent"]:
         builder.note(
             at, f"{name} has a broken rim but was read as observed. Add latent=true if it is hidden."

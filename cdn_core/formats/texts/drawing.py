@@ -12,14 +12,16 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal, TypeAlias, get_args
 
+from cdn_core.drawing.bends import EdgeKey, bend_of, edge_key
 from cdn_core.drawing.diagram import Point
 from cdn_core.errors import FormatError, GraphError
-from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
+from cdn_core.formats.annotations import ANCESTRAL_NOTE, Annotations, Values
+from cdn_core.formats.limits import MAX_EDGES, MAX_GRAPH_TEXT, MAX_NAME, MAX_NODES
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of
 from cdn_core.graphs.names import numbered_factors
 
@@ -45,6 +47,8 @@ class Drawing:
         Sentences about whatever the reader left out or could have read another way.
     unnamed
         The factors that were written as edges, and so were named by the reader.
+    annotations
+        The graph's type, the bends of its edges and all other attributes, which `to_dagitty` writes back.
     """
 
     graph: Graph
@@ -54,6 +58,7 @@ class Drawing:
     outcome: tuple[str, ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
     unnamed: tuple[str, ...] = field(default=(), compare=False)
+    annotations: Annotations = field(default_factory=Annotations, compare=False)
 
     @property
     def conditioned(self) -> tuple[str, ...]:
@@ -131,6 +136,24 @@ class Source:
         """The error for a fault at this offset."""
         return kind.at(*self.locate(offset), message)
 
+    def substituted(self, pattern: re.Pattern[str], by: Callable[[re.Match[str]], str]) -> Source:
+        """The text with each match replaced; errors still point to what the user wrote."""
+        known = self.offsets if self.outer else range(len(self.text) + 1)
+        pieces: list[str] = []
+        offsets: list[int] = []
+        start = 0
+        for match in pattern.finditer(self.text):
+            pieces += self.text[start : match.start()], by(match)
+            offsets += *known[start : match.start()], *[known[match.start()]] * len(pieces[-1])
+            start = match.end()
+            if len(offsets) > MAX_GRAPH_TEXT:
+                raise self.error(
+                    start, f"the graph is too large: the limit is {MAX_GRAPH_TEXT:,} characters."
+                )
+        return Source(
+            "".join(pieces) + self.text[start:], self.outer or self.text, [*offsets, *known[start:]]
+        )
+
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line without its padding, and the offset at which that starts."""
         for match in re.finditer(r"^[^\S\n]*(.*)$", self.text, re.MULTILINE):
@@ -163,7 +186,10 @@ class DrawingBuilder:
         self.positions: dict[str, Point] = {}
         self.marks: dict[Mark, dict[str, None]] = {mark: {} for mark in get_args(Mark)}
         self.notes: list[str] = []
-        self._edges_written = 0
+        self.heading = Annotations()
+        self.node_values: dict[str, dict[str, str | None]] = {}
+        self.edge_values: dict[EdgeKey, dict[str, str | None]] = {}
+        self._edges_written = self._characters_kept = 0
 
     def add_node(self, name: str, at: int) -> None:
         """Add a variable or factor, unless it is there already."""
@@ -185,8 +211,8 @@ class DrawingBuilder:
         if self._edges_written > MAX_EDGES:
             raise self.source.error(at, f"the graph is too large: the limit is {MAX_EDGES:,} edges.")
 
-    def add_edge(self, left: str, right: str, ends: tuple[End, End], at: int) -> None:
-        """Add a directed or bidirected edge, and refuse any other by name."""
+    def add_edge(self, left: str, right: str, ends: tuple[End, End], at: int) -> EdgeKey:
+        """Add a directed or bidirected edge and return its key; refuse any other by name."""
         self.add_node(left, at)
         self.add_node(right, at)
         if "circle" in ends or "arrow" not in ends:
@@ -194,9 +220,23 @@ class DrawingBuilder:
         if left == right:
             raise self.source.error(at, f"{left} has an edge to itself; remove it.", UnmodelledError)
         if "tail" in ends:
-            self.directed.setdefault((left, right) if ends[0] == "tail" else (right, left), at)
-        else:
-            self.bidirected.setdefault((left, right), at)
+            arrow = (left, right) if ends[0] == "tail" else (right, left)
+            self.directed.setdefault(arrow, at)
+            return edge_key("directed", *arrow)
+        self.bidirected.setdefault((left, right), at)
+        return edge_key("bidirected", left, right)
+
+    def keep(self, part: str | EdgeKey, values: Values, at: int) -> None:
+        """Keep attributes of a node or an edge that we do not model. An edge's ``pos`` becomes its bend."""
+        self._characters_kept += sum(len(key) + len(value or "") + 1 for key, value in values.items())
+        if self._characters_kept > MAX_GRAPH_TEXT:
+            raise self.source.error(
+                at, f"the attributes have more than {MAX_GRAPH_TEXT:,} characters in all."
+            )
+        if values and isinstance(part, str):
+            self.node_values.setdefault(part, {}).update(values)
+        elif values and isinstance(part, tuple):
+            self.edge_values.setdefault(part, {}).update(values)
 
     def add_line(self, left: str, right: str, at: int) -> None:
         """Add an undirected edge, which stands for a factor on its two ends."""
@@ -214,10 +254,7 @@ class DrawingBuilder:
 
     def place(self, name: str, written: str, at: int, y_up: bool = False) -> None:
         """Put a node at a position written as ``x,y``."""
-        try:
-            x, y = (float(part) for part in written.split(","))
-        except ValueError:
-            x = y = math.nan
+        x, y = _point(written)
         if not (math.isfinite(x) and math.isfinite(y)):
             raise self.source.error(
                 at, f'the position of {name} must be two numbers, as in "1.5,2", got {shown(written)}.'
@@ -237,6 +274,8 @@ class DrawingBuilder:
             graph = self._graph()
         except GraphError as error:
             raise self.source.error(self._offset_of_fault(str(error)), str(error), UnmodelledError) from None
+        if self.heading.ancestral and self.directed:
+            self.notes.insert(0, ANCESTRAL_NOTE)
         spellings: dict[str, str] = {}
         for name, at in self.nodes.items():
             if spellings.setdefault(unicodedata.normalize("NFC", name), name) != name:
@@ -246,7 +285,21 @@ class DrawingBuilder:
         adjusted = marks["conditioned"] | (marks["selected"] if self.bipartite else {})
         roles = tuple(adjusted), tuple(marks["exposure"]), tuple(marks["outcome"])
         unnamed = tuple(name for name in graph.factors if name not in self.factors)
-        return Drawing(graph, self.positions, *roles, tuple(self.notes), unnamed)
+        return Drawing(
+            graph, self.positions, *roles, tuple(self.notes), unnamed, self._annotations().on(graph)
+        )
+
+    def _annotations(self) -> Annotations:
+        edges, bends = {}, {}
+        for key, values in self.edge_values.items():
+            start, end = map(self.positions.get, key[1:])
+            control = _point(values.get("pos") or "")
+            # DAGitty takes a control point whose x is 0 for none.
+            if key[0] != "plain" and start and end and control[0] and (bend := bend_of(start, end, control)):
+                bends[key], values = bend, {name: value for name, value in values.items() if name != "pos"}
+            if values:
+                edges[key] = values
+        return replace(self.heading, nodes=self.node_values, edges=edges, bends=bends)
 
     def _graph(self) -> Graph:
         latent = frozenset(self.marks["latent"])
@@ -273,6 +326,14 @@ class DrawingBuilder:
         except graphlib.CycleError as error:
             return max(self.directed[edge] for edge in pairwise(error.args[1]))
         return next((at for name, at in self.nodes.items() if f'"{name}"' in message[: 2 * MAX_NAME]), 0)
+
+
+def _point(written: str) -> Point:
+    try:
+        x, y = map(float, written.split(","))
+    except ValueError:
+        return math.nan, math.nan
+    return x, y
 
 
 def _refusal(left: str, right: str, ends: tuple[End, End]) -> str:

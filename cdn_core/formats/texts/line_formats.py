@@ -6,11 +6,14 @@ which causal-learn also prints, has ``Graph Nodes:``, then ``Graph Edges:``.
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import dropwhile, islice, takewhile
+from operator import not_
 from urllib.parse import unquote
 
+from cdn_core.formats.limits import MAX_NAME
 from cdn_core.formats.texts.drawing import DrawingBuilder, Mark, Source, end_of, shown
 
-_LEGACY_VARIABLE = re.compile(r"(?P<name>\S++)\s++(?P<status>[EOAUS]++|\d++)(?:\s*+@(?P<position>.*))?")
+_LEGACY_VARIABLE = re.compile(r"(?P<name>\S++)(?:\s++(?P<status>[EOAUS]++|\d++))?(?:\s*+@(?P<position>.*))?")
 _LEGACY_MARKS: Mapping[str, Mark] = {
     "E": "exposure",
     "O": "outcome",
@@ -23,8 +26,11 @@ _TETRAD_EDGE = re.compile(
     r"(?:\d++\.\s++)?(?P<left>\S++)\s++(?P<mark>[-<>o.]-[-<>o.])\s++(?P<right>\S++)"
     r"(?:\s++(?:dd|nl|pd|pl)\b)*+(?:\s++[\[(].*)?"  # properties, then bootstrap probabilities
 )
+_TETRAD_MARK = re.compile(r"(?<=\s)[-<>o.]-[-<>o.](?=\s)")
+_TETRAD_NUMBER = re.compile(r"(?:\d++\.\s++)?")
+_TETRAD_SUFFIX = re.compile(r"\s(?:(?:dd|nl|pd|pl)(?!\S)|[\[(])")
 _TETRAD_OPENING = re.compile(
-    r"^[^\S\n]*+(?:graph (?:nodes|edges):|\d++\.[ \t]++\S++[ \t]++[-<o]-[->o][ \t])",
+    r"^[^\S\n]*+(?:graph (?:nodes|edges):|\d++\.[ \t]++\S[^\n]*?[ \t][-<o]-[->o][ \t])",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -32,9 +38,16 @@ _Lines = list[tuple[int, str]]
 
 
 def is_legacy(source: Source) -> bool:
-    """Whether the text opens with a variable line and has none of the newer syntax."""
-    first = next((line for _, line in source.lines() if line and not line.startswith("#")), "")
-    return bool(_LEGACY_VARIABLE.fullmatch(first)) and not re.search(r"->|<-|\{|[←→↔]", source.text)
+    """Whether the text has none of the newer syntax, and opens with a status or with a block of names."""
+    if re.search(r"->|<-|\{|[←→↔]", source.text):
+        return False
+    lines = dropwhile(not_, (line for _, line in source.lines() if not line.startswith("#")))
+    declared = [_LEGACY_VARIABLE.fullmatch(line) for line in takewhile(bool, lines)]
+    if declared and declared[0] and declared[0]["status"]:
+        return True
+    names, words = {each["name"] for each in declared if each}, next(filter(None, lines), "").split()
+    is_edges = len(words) > 1 and (words[0] in names or set(words) <= {"0", "1"})
+    return all(declared) and is_edges
 
 
 def read_legacy(source: Source) -> DrawingBuilder:
@@ -47,11 +60,15 @@ def read_legacy(source: Source) -> DrawingBuilder:
         elif builder.nodes:
             rest = [(at, line) for at, line in lines if line]
     arrows: dict[tuple[str, str], int] = {}
-    for parent, child, at in _matrix(builder, rest) if _is_matrix(builder, rest) else _lists(builder, rest):
+    bends: dict[tuple[str, str], str] = {}
+    edges = _matrix(builder, rest) if _is_matrix(builder, rest) else _lists(builder, rest, bends)
+    for parent, child, at in edges:
         builder.count_edges(1, at)
         arrows.setdefault((parent, child), at)
     for (parent, child), at in arrows.items():
-        builder.add_edge(parent, child, ("arrow" if (child, parent) in arrows else "tail", "arrow"), at)
+        key = builder.add_edge(parent, child, ("arrow" if (child, parent) in arrows else "tail", "arrow"), at)
+        if (parent, child) in bends:
+            builder.keep(key, {"pos": bends[parent, child]}, at)
     return builder
 
 
@@ -67,7 +84,7 @@ def _add_legacy_variable(builder: DrawingBuilder, line: str, at: int) -> None:
     if name in builder.nodes:
         raise builder.source.error(at, f"{name} is declared twice. A blank line comes before the edges.")
     builder.add_node(name, at)
-    for letter in match["status"]:
+    for letter in match["status"] or "":
         if letter in _LEGACY_MARKS:
             builder.mark(name, _LEGACY_MARKS[letter])
     if match["position"] is not None:
@@ -93,10 +110,17 @@ def _matrix(builder: DrawingBuilder, lines: _Lines) -> Iterator[tuple[str, str, 
         )
 
 
-def _lists(builder: DrawingBuilder, lines: _Lines) -> Iterator[tuple[str, str, int]]:
+def _lists(
+    builder: DrawingBuilder, lines: _Lines, bends: dict[tuple[str, str], str]
+) -> Iterator[tuple[str, str, int]]:
+    """Each parent's children. A position after a child bends that edge, and goes into ``bends``."""
     for start, line in lines:
-        # A position after a child bends that edge, which we do not keep.
-        words = [word for word in re.finditer(r"\S+", line) if not word[0].startswith("@")]
+        words: list[re.Match[str]] = []
+        for word in re.finditer(r"\S+", line):
+            if not word[0].startswith("@"):
+                words.append(word)
+            elif len(words) > 1:
+                bends[unquote(words[0][0]), unquote(words[-1][0])] = word[0][1:]
         names = [(unquote(word[0]), start + word.start()) for word in words]
         for name, at in names:
             if name not in builder.nodes:
@@ -114,6 +138,7 @@ def read_tetrad(source: Source) -> DrawingBuilder:
     """Read Tetrad text. A section runs to the next heading, so a blank line loses no edges."""
     builder = DrawingBuilder(source)
     headed = any(_TETRAD_SECTION.match(line) for _, line in source.lines())
+    listed: set[str] = set()
     section, seen = "preamble" if headed else "graph edges", set()
     for at, line in source.lines():
         if heading := _TETRAD_SECTION.match(line):
@@ -125,10 +150,15 @@ def read_tetrad(source: Source) -> DrawingBuilder:
         if not line or line.startswith(("#", "//")):
             continue
         if section == "graph edges" or _TETRAD_EDGE.fullmatch(line):
-            _add_tetrad_edge(builder, line, at)
+            _add_tetrad_edge(builder, line, at, declared="graph nodes" in seen)
         elif section == "graph nodes":
             for word in re.finditer(r"[^;,\s][^;,]*", line):
-                _add_tetrad_node(builder, word[0].strip(), at + word.start())
+                listed.add(_add_tetrad_node(builder, word[0].strip(), at + word.start()))
+    joined = {name for pair in (*builder.directed, *builder.bidirected) for name in pair}
+    undeclared = joined - listed
+    for name, at in builder.nodes.items():
+        if name not in joined and len(words := name.split()) > 1 and undeclared.intersection(words):
+            raise source.error(at, f"expected names parted by ; or , but got {shown(name)}.")
     return builder
 
 
@@ -136,22 +166,36 @@ def _add_tetrad_node(builder: DrawingBuilder, written: str, at: int) -> str:
     """Add a node written as ``X``, as ``(X)`` if latent, or as ``[X]`` if selected on."""
     brackets = written[0] + written[-1]
     name = written[1:-1] if brackets in ("()", "[]") else written
-    if len(name.split()) > 1:
-        raise builder.source.error(
-            at, f"expected names without spaces, parted by ; or , but got {shown(name)}."
-        )
     builder.add_node(name, at)
     if name != written:
         builder.mark(name, "latent" if brackets == "()" else "selected")
     return name
 
 
-def _add_tetrad_edge(builder: DrawingBuilder, line: str, at: int) -> None:
-    edge = _TETRAD_EDGE.fullmatch(line)
-    if not edge:
+def _add_tetrad_edge(builder: DrawingBuilder, line: str, at: int, declared: bool) -> None:
+    """Names may have spaces. After the second come properties and bootstrap probabilities."""
+    found, number = _TETRAD_MARK.search(line), _TETRAD_NUMBER.match(line)
+    assert number
+    rest = line[found.end() :].strip() if found else ""
+    cuts = [suffix.start() for suffix in islice(_TETRAD_SUFFIX.finditer(rest), MAX_NAME)] + [len(rest)]
+    readings = [rest[:cut].rstrip() for cut in cuts if cut <= MAX_NAME] or [rest]
+    second = next((name for name in reversed(readings) if name in builder.nodes), readings[0])
+    first = line[number.end() : found.start()].strip() if found else ""
+    if not (found and first and second) or _TETRAD_MARK.search(second):
         raise builder.source.error(at, f"expected an edge such as '1. A --> B', got {shown(line)}.")
-    left, right = (_add_tetrad_node(builder, edge[side], at + edge.start(side)) for side in ("left", "right"))
-    mark, at = edge["mark"], at + edge.start("mark")
+    for name in (first, second):
+        if (
+            declared
+            and len(name.split()) > 1
+            and name not in builder.nodes
+            and name[1:-1] not in builder.nodes
+        ):
+            raise builder.source.error(
+                at, f"expected an edge such as '1. A --> B', but {shown(name)} is not among the nodes."
+            )
+    left = _add_tetrad_node(builder, first, at + number.end())
+    right = _add_tetrad_node(builder, second, at + len(line) - len(rest))
+    mark, at = found[0], at + found.start()
     if "." in mark:
         raise builder.source.error(
             at, f"the edge {left} {mark} {right} lacks an end mark; write -->, <-- or <->."

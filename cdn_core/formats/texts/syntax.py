@@ -43,8 +43,10 @@ _DAGITTY_STRING = r'"(?:\\["\n]|[^"\n])*+"'
 _DOT_STRING = r'"(?:\\(?s:.)|[^\\"])*+"'
 _OTHER_STRINGS = r"'[^'\n]*+'|“[^”\n]*+”|‘[^’\n]*+’"
 _TITLE = rf"{_BLANK}(?:{_NAME}|{_DOT_STRING})?{_BLANK}(?=\{{)"
+_TITLE_WORD = re.compile(rf"{_BLANK}({_NAME}|{_DOT_STRING}|)")
+_HTML_BREAK = re.compile(r"<(?:br|/td)\b[^<>]*+>", re.IGNORECASE)
 
-HEADER = re.compile(rf"{_BLANK}(?:(?i:strict)\s++)?(?P<type>(?>{_NAME}))(?P<title>{_TITLE})")
+HEADER = re.compile(rf"{_BLANK}(?P<strict>(?i:strict)\s++)?(?P<type>(?>{_NAME}))(?P<title>{_TITLE})")
 """Matches a graph's type and optional title, up to its opening brace."""
 
 _CIRCLE_EDGE = re.compile(rf"[ \t]++(?P<EDGE>o-++[>o]|o--++|<-++o|--++o)(?=[ \t]++[\"{{]|[ \t]++{_LETTER})")
@@ -66,15 +68,16 @@ _ARROWS = {"←": "<-", "→": "->", "↔": "<->", "⟵": "<-", "⟶": "->", "�
 
 
 class NameToken(NamedTuple):
-    """A name, key or value; a quoted one is never a keyword."""
+    """A name, key or value; a quoted one is never a keyword. ``source`` is a DOT string with its escapes."""
 
     text: str
     at: int
     quoted: bool
+    source: str | None = None
 
 
 Attributes: TypeAlias = dict[str, NameToken | None]
-"""Keys in lower case; a bare flag has no value."""
+"""Values by key; a bare flag has no value."""
 
 
 class EdgeToken(NamedTuple):
@@ -91,10 +94,18 @@ class Comma(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Statements within braces."""
+    """Statements within braces, which DOT may name as a subgraph."""
 
     body: list[Statement]
     at: int
+    name: str
+
+
+class Setting(NamedTuple):
+    """An attribute of the graph itself, such as ``bb``."""
+
+    key: NameToken
+    value: NameToken
 
 
 @dataclass
@@ -114,7 +125,13 @@ class Factor(NamedTuple):
     attributes: Attributes
 
 
-Statement: TypeAlias = Chain | Factor | Comma
+Statement: TypeAlias = Chain | Factor | Setting | Comma
+
+
+def title_of(written: str) -> str:
+    """The name of a graph or subgraph, without the quotes and comments around it."""
+    match = _TITLE_WORD.match(written)
+    return match[1].strip('"') if match else ""
 
 
 def parse(source: Source, start: int, dot: bool) -> list[Statement]:
@@ -208,14 +225,14 @@ class _Builder(Transformer[Token, Any]):
     def _unquoted(self, token: Token) -> str:
         inner = token[1:-1]
         if token[0] == "<":
-            return html.unescape(re.sub(r"<[^<>]*>", "", inner)).strip()
+            return html.unescape(re.sub(r"<[^<>]*>", "", _HTML_BREAK.sub(" ", inner))).strip()
         return self._escape.sub(r"\1", inner) if token[0] == '"' and "\\" in inner else inner
 
     def name(self, tokens: list[Token]) -> NameToken:
-        quoted = tokens[0].type == "STRING"
-        return NameToken(
-            "".join(map(self._unquoted, tokens)) if quoted else tokens[0].value, _at(tokens[0]), quoted
-        )
+        if tokens[0].type != "STRING":
+            return NameToken(tokens[0].value, _at(tokens[0]), False)
+        source = "".join(token[1:-1] for token in tokens) if self._dot and tokens[0][0] != "<" else None
+        return NameToken("".join(map(self._unquoted, tokens)), _at(tokens[0]), True, source)
 
     def port(self, names: list[NameToken]) -> NameToken:
         """In DOT ``a:n`` is a side of the node a. Elsewhere it is a name, such as a lagged variable."""
@@ -224,16 +241,17 @@ class _Builder(Transformer[Token, Any]):
         return NameToken(":".join(name.text for name in names), names[0].at, True)
 
     def attribute(self, names: list[NameToken]) -> tuple[str, NameToken | None]:
-        return names[0].text.lower(), names[1] if len(names) == 2 else None
+        return names[0].text, names[1] if len(names) == 2 else None
 
     def attributes(self, items: list[Any]) -> Attributes:
         return dict(item for item in items if not isinstance(item, Token))
 
-    def setting(self, _: list[NameToken]) -> None:
-        """Settings such as ``bb=`` and ``rankdir=`` concern only the picture's frame."""
+    def setting(self, names: list[NameToken]) -> Setting:
+        return Setting(*names)
 
     def group(self, items: list[Any]) -> Group:
-        return Group(items[-1], _at(items[0]))
+        name = title_of(items[0][len("subgraph") :]) if items[0].type == "SUBGRAPH" else ""
+        return Group(items[-1], _at(items[0]), name)
 
     def chain(self, items: list[Any]) -> Chain:
         links = [EdgeToken(_ARROWS.get(token, token.value), _at(token)) for token in items[1:-1:2]]
@@ -243,4 +261,4 @@ class _Builder(Transformer[Token, Any]):
         return Factor(items[0], [item for item in items[1:-1] if isinstance(item, NameToken)], items[-1])
 
     def body(self, items: list[Any]) -> list[Statement]:
-        return [Comma(_at(item)) if isinstance(item, Token) else item for item in items if item is not None]
+        return [Comma(_at(item)) if isinstance(item, Token) else item for item in items]
