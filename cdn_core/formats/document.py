@@ -12,6 +12,7 @@ from cdn_core.drawing.layout import place, rescaled
 from cdn_core.editing.default_tables import default_network
 from cdn_core.errors import ModelError
 from cdn_core.factors.catalogue import default_factor, default_family
+from cdn_core.formats.annotations import Annotations
 from cdn_core.formats.texts.drawing import Drawing, drawing_of
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.effect_marks import EffectMarks, NodeMark
@@ -47,6 +48,8 @@ class Document:
         A name for the whole.
     effect
         The exposures, the outcomes and what is adjusted for. Like selection, they need a kind with arrows.
+    annotations
+        The bends of edges, and whatever else a graph text said that the model has no place for.
     """
 
     kind: KindKey
@@ -57,6 +60,7 @@ class Document:
     view: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
     effect: EffectMarks = field(default_factory=EffectMarks)
+    annotations: Annotations = field(default_factory=Annotations)
 
     def __post_init__(self) -> None:
         kind = self.graph_kind
@@ -100,9 +104,13 @@ class Document:
 
     @property
     def drawing(self) -> Drawing:
-        """What a graph text can hold of this document: graph, positions and marks."""
-        effect = self.effect
-        return Drawing(self.model.graph, self.positions, effect.adjusted, effect.exposure, effect.outcome)
+        """What a graph text can hold of this document: graph, positions, marks and annotations.
+
+        If the document came from a text, the positions are in that text's coordinates.
+        """
+        graph, marks = self.model.graph, (self.effect.adjusted, self.effect.exposure, self.effect.outcome)
+        positions, annotations = self.annotations.on(graph).as_written(self.positions)
+        return Drawing(graph, positions, *marks, annotations=annotations)
 
 
 def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Document) -> Document:
@@ -130,7 +138,9 @@ def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Docum
         model = CDN(factors, variables=graph.nodes, latent=graph.latent)
     claim, effect = questions_of(drawing)
     positions = place(graph, rescaled(drawing.positions))
-    return Document(kind_for(graph, effect), model, positions, claim, effect=effect)
+    written = {name: at for name, at in drawing.positions.items() if name in positions}
+    annotations = drawing.annotations.on(graph).in_pixels(written, positions)
+    return Document(kind_for(graph, effect), model, positions, claim, effect=effect, annotations=annotations)
 
 
 def kind_for(graph: Graph, effect: EffectMarks | None = None) -> KindKey:

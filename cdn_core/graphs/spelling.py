@@ -21,8 +21,30 @@ _MATH_COMMANDS = dict(
         strict=True,
     )
 )
+# TeX has no command for a Greek letter that looks Latin, and sets an accent on a Greek one as mathematics.
+_GREEK = {letter: f"\\{command}" for letter, command in _MATH_COMMANDS.items() if letter.isalpha()}
+_GREEK |= {
+    letter: rf"\mathrm{{{latin}}}" for letter, latin in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)
+}
+_GREEK |= {"ο": "o", "ς": r"\varsigma", "ϑ": r"\vartheta", "ϵ": r"\epsilon", "ϖ": r"\varpi", "ϱ": r"\varrho"}
+_ACCENTS = {"\u0301": "acute", "\u0300": "grave", "\u0308": "ddot", "\u0342": "tilde", "\u0304": "bar"}
+
+
+def _greek_letters() -> dict[str, str]:
+    """The LaTeX of each Greek letter. Breathings and the iota subscript, which it lacks, are left off."""
+    found = {}
+    for letter in map(chr, [*range(0x1F00, 0x2000), *range(0x386, 0x3F6)]):
+        base, *accents = unicodedata.normalize("NFD", letter)
+        if latex := _GREEK.get(base):
+            for accent in filter(None, map(_ACCENTS.get, accents)):
+                latex = rf"\{accent}{{{latex}}}"
+            found[letter] = rf"\ensuremath{{{latex}}}"
+    return found
+
+
 _ESCAPES = str.maketrans(
     {
+        **_greek_letters(),
         **{character: "\\" + character for character in "#$%&_{}"},
         **{character: rf"\ensuremath{{\{command}}}" for character, command in _MATH_COMMANDS.items()},
         **{digit: rf"\ensuremath{{_{value}}}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
@@ -50,9 +72,7 @@ _PRINTED |= dict.fromkeys(("\\ ", r"\,", r"\;", "~"), " ")
 
 FONT = r"\\(?:text(?:rm|it|bf|sf|tt|sc)?|math(?:rm|it|bf|sf|tt|cal)|boldsymbol|bm|mbox|operatorname)\b"
 """A pattern for a command that sets its argument in some font."""
-LATEX_LETTER = (
-    rf"\\ensuremath\{{\\[a-zA-Z]+\}}|\\[#$%&_]|(?:{'|'.join(map(re.escape, _COMMANDS))})(?![a-zA-Z])"
-)
+LATEX_LETTER = rf"\\ensuremath\{{(?:o|\\mathrm\{{[A-Z]\}}|\\[a-zA-Z]+)\}}|\\[#$%&_]|(?:{'|'.join(map(re.escape, _COMMANDS))})(?![a-zA-Z])"
 """A pattern for a command that prints one character of a name."""
 
 _MARKUP = re.compile(

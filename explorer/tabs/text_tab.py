@@ -1,6 +1,5 @@
 """The Text tab: the graph as text, in step with the drawing both ways."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import htpy as h
@@ -70,9 +69,9 @@ def _drawing(text: str, earlier: Graph) -> Drawing:
     return drawing.named_after(earlier) if earlier.undirected else drawing
 
 
-def _written(document: Document) -> Hashable:
+def _written(document: Document) -> object:
     """All that the text says of a document."""
-    return document.model.graph.as_written, document.effect
+    return document.model.graph.as_written, document.effect, document.annotations.without_geometry
 
 
 class _TextTab:
@@ -85,7 +84,7 @@ class _TextTab:
         self._workspace = workspace
         self._parser: Latest[_Parsed] = Latest(workspace)
         self._draft: str | None = None
-        self._draft_graph: Hashable = None
+        self._draft_graph: object = None
         self._start = workspace.document
         self._run: str | None = None
         self._fault = ""
@@ -98,7 +97,8 @@ class _TextTab:
 
     def render(self, form: Form) -> Node:
         document = self._workspace.document
-        text = to_text(replace(document.drawing, positions={})) if self._draft is None else self._draft
+        bare = replace(document.drawing, positions={}, annotations=document.annotations.without_geometry)
+        text = to_text(bare) if self._draft is None else self._draft
         examples = (*_SYNTAX[document.kind], *_FOR_ALL)
         invalid = str(bool(self._fault)).lower()
         return h.div(".text-tab.padded")[
@@ -106,7 +106,7 @@ class _TextTab:
             h.div(".stack")[
                 h.h3["Syntax"],
                 h.table[[h.tr[h.td[h.code[code]], h.td[meaning]] for code, meaning in examples]],
-                h.p(".muted")["You can also paste dagitty, DOT or Tetrad text over it."],
+                h.p(".muted")["You can also paste dagitty, DOT, GML, Tetrad text or R formulas over it."],
                 h.p(".fault", role="alert")[self._fault],
                 h.div(".losses.stack", role="status")[bool(self._losses) and self._question(form)],
             ],

@@ -17,6 +17,7 @@ from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, MAX_SCOPE, check_size
 from cdn_core.formats.saved import schema
+from cdn_core.formats.saved.saved_annotations import annotations_from
 from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.claims import Claim, Condition, check_claim, parse_claim, with_named_levels
 from cdn_core.graphs.effect_marks import EffectMarks
@@ -61,9 +62,18 @@ def document_from(file: schema.File, check_graph: Callable[[Graph], None] | None
     with _reading("a claim"):
         claim, *pinned = (_claim(entry, model) for entry in (file.claim or schema.Claim(), *file.pinned))
     with _reading("the graph"):
+        kept = annotations_from(file.annotations or schema.Annotations()).on(graph)
         effect = EffectMarks(**dict(file.effect or ()))
         return Document(
-            file.kind, model, place(graph, positions), claim, tuple(pinned), file.view, file.title, effect
+            file.kind,
+            model,
+            place(graph, positions),
+            claim,
+            tuple(pinned),
+            file.view,
+            file.title,
+            effect,
+            kept,
         )
 
 

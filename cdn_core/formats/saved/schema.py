@@ -11,8 +11,10 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_type_hints
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
+from cdn_core.drawing.bends import MAX_BEND
 from cdn_core.factors import distribution
 from cdn_core.factors.catalogue import VARIANTS
+from cdn_core.formats.annotations import GraphType
 from cdn_core.formats.limits import MAX_EDGES, MAX_NAME, MAX_NODES
 from cdn_core.graphs.kinds import KindKey
 from cdn_core.models.mixed import defaults
@@ -168,6 +170,38 @@ class Effect(Entry):
     adjusted: Many[Name] = []
 
 
+_Values: TypeAlias = dict[str, str | None]
+_PAIR = Field(min_length=2, max_length=2)
+
+
+class AnnotatedEdge(Entry):
+    """An edge's bend, measured from its first end, and the attributes that a graph text gave it."""
+
+    kind: Literal["directed", "bidirected", "plain"]
+    ends: Annotated[list[Name], _PAIR]
+    attributes: _Values = {}
+    bend: Annotated[list[Annotated[float, Field(ge=-MAX_BEND, le=MAX_BEND)]], _PAIR] | None = None
+
+
+class Frame(Entry):
+    """A graph text's coordinates. Each node has its x and y there, and then the pixels that it was given."""
+
+    scale: Annotated[list[Annotated[float, Field(ge=1e-9, le=1e9)]], _PAIR]
+    shift: Position
+    nodes: dict[str, Annotated[list[float], Field(min_length=4, max_length=4)]] = {}
+
+
+class Annotations(Entry):
+    """What bears on no verdict, and is written back to dagitty."""
+
+    type: GraphType = "dag"
+    name: str = ""
+    settings: dict[str, str] = {}
+    nodes: dict[str, _Values] = {}
+    edges: list[AnnotatedEdge] = Field([], max_length=MAX_EDGES, fail_fast=True)
+    frame: Frame | None = None
+
+
 class File(Entry):
     """The whole file."""
 
@@ -183,4 +217,5 @@ class File(Entry):
     claim: _Claim | None = None
     pinned: list[_Claim] = Field([], max_length=MAX_NODES, fail_fast=True)
     effect: Effect | None = None
+    annotations: Annotations | None = None
     view: dict[str, Any] = {}

@@ -14,6 +14,7 @@ from cdn_core.factors.distribution import Distribution
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_NAME, MAX_NODES, MAX_VIEW, check_size
 from cdn_core.formats.saved.json_text import check_depth, compact
+from cdn_core.formats.saved.saved_annotations import entry_of
 from cdn_core.formats.saved.schema import FACTORS, FORMAT, MARGINALS, VERSION, saved_fields
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.cdn import CDN
@@ -41,7 +42,7 @@ def contents_of(document: Document) -> dict[str, Any]:
         ]
     contents.update(claim=_claim(document.claim), pinned=list(map(_claim, document.pinned)))
     effect = {mark: marked for mark, marked in document.effect.by_mark.items() if marked}
-    contents.update(effect=effect, view=view)
+    contents.update(effect=effect, annotations=entry_of(document.annotations.on(model.graph)), view=view)
     return {key: value for key, value in contents.items() if value}
 
 

@@ -57,6 +57,7 @@ def with_model(document: Document, model: AnyModel, placed: Mapping[str, Point] 
         document,
         kind=kind.key if stays else kind_for(graph, effect),
         effect=effect,
+        annotations=document.annotations.on(graph),
         model=model,
         positions=positions if len(positions) == len(nodes) else place(graph, positions),
         claim=_off_selection(fit(document.claim), graph),
@@ -87,6 +88,7 @@ def with_names(document: Document, mapping: Mapping[str, str]) -> Document:
         claim=document.claim.renamed(mapping),
         pinned=tuple(claim.renamed(mapping) for claim in document.pinned),
         effect=document.effect.renamed(mapping),
+        annotations=document.annotations.renamed(mapping),
         view=view,
     )
 
@@ -103,7 +105,12 @@ def losses(before: Document, after: Document) -> tuple[str, ...]:
     if old.graph == new.graph and old.types == new.types and before.kind == after.kind:
         return ()
     before = following_renames(before, new.graph)
-    return (*_families(before.model, new), *_claims(before, after), *_marks(before, after))
+    return (
+        *_families(before.model, new),
+        *_claims(before, after),
+        *_marks(before, after),
+        *_attributes(before, after),
+    )
 
 
 def unsaid(before: Document, after: Document, known: Iterable[str]) -> tuple[str, ...]:
@@ -127,6 +134,17 @@ def _marks(before: Document, after: Document) -> Iterator[str]:
         lost = [f"{mark} ({in_words(names)})" for mark, names in before.marked.items() if names]
         if lost:
             yield f"Only a kind with arrows has marks, so these go: {'; '.join(lost)}."
+
+
+def _attributes(before: Document, after: Document) -> Iterator[str]:
+    """A deleted edge takes its attributes along; one that only changes direction or kind must say so."""
+    graph, old, new = after.model.graph, before.annotations.edges, after.annotations.edges
+    arrows = {("directed", child, parent) for parent, child in graph.directed} if old else set()
+    converted = type(graph) is not type(before.model.graph)
+    if lost := [key for key in old if key not in new and (converted or key in arrows)]:
+        keys = sorted({name for key in lost for name in old[key]})
+        edges = [f"{key[1]} {'→' if key[0] == 'directed' else '–'} {key[2]}" for key in lost]
+        yield f"The attributes from the graph text ({in_words(keys)}) go from {in_words(edges)}."
 
 
 def _claims(before: Document, after: Document) -> Iterator[str]:

@@ -154,8 +154,9 @@ def move(document: Document, places: Mapping[str, Point]) -> Document:
 
 
 def lay_out(document: Document) -> Document:
-    """Place every node afresh."""
-    return move(document, place(document.model.graph))
+    """Place every node and route every edge afresh."""
+    unbent = replace(document, annotations=replace(document.annotations, bends={}))
+    return move(unbent, place(document.model.graph))
 
 
 def toggle_latent(document: Document, parts: Collection[str]) -> Document:
@@ -220,10 +221,13 @@ def with_drawing(document: Document, drawing: Drawing) -> Document:
     graph = drawing.graph
     check_graph_fits(graph)
     # Positions in the text are in its author's units, so they count only if it gives any.
-    places = dict(document_of(drawing).positions) if drawing.positions else {}
+    typed = document_of(drawing) if drawing.positions else None
+    places = dict(typed.positions) if typed else {}
     if type(graph) is not type(document.model.graph):
         document = _converted(document, graph, places)
     document = with_graph(following_renames(document, graph), graph, places)
+    annotations = typed.annotations if typed else drawing.annotations.with_geometry_of(document.annotations)
+    document = replace(document, annotations=annotations)
     claim, effect = questions_of(drawing)
     kind = kind_for(graph, effect) if effect and document.kind == "bidirected" else document.kind
     return replace(document, kind=kind, claim=claim if claim.names else document.claim, effect=effect)
