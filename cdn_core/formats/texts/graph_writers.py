@@ -11,7 +11,7 @@ import numpy as np
 from cdn_core.drawing.bends import control_point, edge_key
 from cdn_core.drawing.diagram import Point
 from cdn_core.errors import FormatError
-from cdn_core.formats.annotations import Values
+from cdn_core.formats.annotations import Annotations, Values
 from cdn_core.formats.limits import MAX_EDGES, check_size
 from cdn_core.formats.texts.drawing import Drawing, drawing_of
 from cdn_core.formats.texts.graphviz import ENTITY
@@ -27,6 +27,7 @@ _DOT_BARE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # DAGitty refuses the first two, and mistakes the others for what every JavaScript object has.
 _NOT_IN_DAGITTY = {"graph", "node", "constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable"}
 _NOT_IN_DAGITTY |= {"toLocaleString", "toString", "valueOf", "__proto__"}
+_NOT_IN_DAGITTY |= {"__defineGetter__", "__defineSetter__", "__lookupGetter__", "__lookupSetter__"}
 _DOT_ENDS = {"tail": "none", "head": "normal", "circle": "odot"}
 _DAGITTY_EDGES = dict(
     zip(
@@ -64,7 +65,7 @@ def to_text(drawing: Drawing | Graph | HasGraph | MarkedGraph) -> str:
         return _dagitty(drawing, {})
     if graph.undirected and not graph.factors:  # nothing but DOT's title can say what it is
         return to_dot(drawing)
-    attributes = _attributes(drawing)
+    attributes = _attributes(replace(drawing, annotations=Annotations()))
     written = {name: _quoted(name, _CDN_BARE, dot=graph.undirected) for name in attributes}
     lines = [written[name] + attributes[name] for name in graph.nodes]
     for name, scope in graph.factors.items():

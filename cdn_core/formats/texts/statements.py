@@ -79,11 +79,11 @@ class Statements:
                 self.factors.append(statement)
                 for name in (statement.name, *statement.scope):
                     self._end(name, scope, defaults)
-                self.nodes[statement.name.text].update(_relevant(statement.attributes))
+                self.nodes[statement.name.text].update(self._relevant(statement.attributes))
             elif (keyword := self._keyword(statement)) == "graph":
                 self.settings.update(statement.attributes)
             elif keyword:
-                scope.defaults[keyword].update(_relevant(statement.attributes))
+                scope.defaults[keyword].update(self._relevant(statement.attributes))
                 defaults[keyword].update(scope.defaults[keyword])
             else:
                 self._chain(statement, scope, defaults)
@@ -97,7 +97,7 @@ class Statements:
         if self._dot and word == "subgraph":
             raise self._builder.source.error(name.at, "a subgraph needs braces, as in subgraph s { A B }.")
         # In dagitty these words may name a variable, which has other attributes than DOT's defaults.
-        described = any(key == "pos" or key in FLAGS for key in _relevant(chain.attributes))
+        described = any(key == "pos" or key in FLAGS for key in self._relevant(chain.attributes))
         is_variable = not self._dot and (described or not chain.attributes or word == "edge")
         is_variable &= described or not {"dir", "arrowhead", "arrowtail", "style"} & chain.attributes.keys()
         return word if word in ("graph", "node", "edge") and not is_variable else None
@@ -128,7 +128,7 @@ class Statements:
         ends = [[name for group in end for name in group] for end in groups]
         self._note_unknown_flags(chain, ends[-1])
         self.dagitty_only |= None in chain.attributes.values()
-        own = _relevant(chain.attributes)
+        own = self._relevant(chain.attributes)
         if not chain.links:
             self.node_lists.append((ends[0], chain.attributes))
             for name in ends[0]:
@@ -188,7 +188,9 @@ class Statements:
             comma = None
         return result
 
-
-def _relevant(attributes: Attributes) -> Attributes:
-    """The attributes that can bear on the graph, in lower case; colours, fonts and the like do not."""
-    return {key.lower(): value for key, value in attributes.items() if key.lower() in _KEYS}
+    def _relevant(self, attributes: Attributes) -> Attributes:
+        """The attributes that can bear on the graph. Graphviz knows its own only in lower case."""
+        any_case = MODELLED if self._dot else _KEYS
+        return {
+            key.lower(): value for key, value in attributes.items() if key in _KEYS or key.lower() in any_case
+        }

@@ -227,7 +227,8 @@ def with_drawing(document: Document, drawing: Drawing) -> Document:
         document = _converted(document, graph, places)
     document = with_graph(following_renames(document, graph), graph, places)
     annotations = typed.annotations if typed else drawing.annotations.with_geometry_of(document.annotations)
-    document = replace(document, annotations=annotations)
+    if typed or not graph.kind.has_factors:  # the text of a graph with factors shows no attributes
+        document = replace(document, annotations=annotations)
     claim, effect = questions_of(drawing)
     kind = kind_for(graph, effect) if effect and document.kind == "bidirected" else document.kind
     return replace(document, kind=kind, claim=claim if claim.names else document.claim, effect=effect)
