@@ -31,6 +31,7 @@ from cdn_core.models.checks import breaking
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_marginal
 from cdn_core.models.ordinal import VariableType
 from explorer.state.edits import (
+    annotation_edits,
     carrying_over,
     claim_edits,
     effect_edits,
@@ -137,6 +138,11 @@ def deleting(d, r):
     return on_all([r.choice(list(d.positions))], STRUCTURE + " place levels latent marks")
 
 
+def bending(d, r):
+    kind, pair = r.choice([(kind, pair) for kind, pairs in d.model.graph.edges.items() for pair in pairs])
+    return Case((edge_id(kind, *pair), pair[0], (0.1, 0.4)))
+
+
 def renaming_one(d, r):
     name = r.choice(list(d.positions))
     return Case((name, "New"), renames=((name, "New"),))
@@ -219,6 +225,8 @@ EDITS = {
     graph_edits.delete: deleting,
     graph_edits.rename: renaming_one,
     graph_edits.move: lambda d, r: Case(({(v := variable(d, r)): (1, 2)},), (v,), "place"),
+    annotation_edits.bend: bending,
+    annotation_edits.read_as_admg: lambda d, r: Case(()),
     graph_edits.lay_out: lambda d, r: Case((), tuple(d.positions), "place"),
     graph_edits.toggle_latent: lambda d, r: on_all([variable(d, r)], "latent"),
     model_edits.make_ordinal: lambda d, r: on_all(r.sample(["A", "B", "L"], 2), "levels parameters", 2),
