@@ -46,9 +46,9 @@ const ENDS = {
 export const endsOf = (kind) => ENDS[kind] ?? ["tail", "tail"]
 
 /** The start, control point and end of an edge between two figures. */
-export function curve(source, target, kind, bend) {
+export function curve(source, target, kind, bend, ahead = 0) {
   const [across, down] = minus(target.at, source.at)
-  const control = plus(centroid([source.at, target.at]), times([down, -across], bend))
+  const control = plus(plus(source.at, times([across, down], 0.5 + ahead)), times([down, -across], bend))
   const gaps = endsOf(kind).map((mark) => (mark === "tail" ? 0 : 1.5))
   const [start, end] = [rim(source, control, gaps[0]), rim(target, control, gaps[1])]
   return [start, bend ? control : centroid([start, end]), end]

@@ -37,6 +37,7 @@ function dragHint(name, state) {
     drop: `Let go to connect them.${flip}`,
     dropNew: `Let go to add a connected variable.${flip}`,
     slide: "Let go to keep this value. Esc cancels.",
+    bend: "Let go to keep this bend. Esc cancels.",
     box: "Let go to select the nodes in the box.",
     pan: "Press 0 to see the whole graph again.",
   }[name]
@@ -54,15 +55,18 @@ function spotHint({id, index, value, given, kind}, state) {
   return detail ? `${what}: ${detail}. Click to observe it.${alt}` : `Click to observe ${what}.${alt}`
 }
 
-function selectionHint({state, commands, pointer}) {
+function selectionHint({state, commands, pointer, usingKeys}) {
   const subjects = commands.subjects()
   if (subjects.length > 1) {
     const factor = state.kind.factors && commands.variables().length ? ", F joins them in a factor" : ""
     return `${subjects.length} selected. Drag moves them${factor}.`
   }
   if (!subjects.length) return null
-  if (!subjects[0].shape)
-    return pointer.touching ? "The bin deletes this edge." : "Press Delete to remove this edge."
+  if (!subjects[0].shape) {
+    if (pointer.touching) return "The bin deletes this edge. Drag to bend it; double-tap to straighten."
+    const bend = usingKeys ? "Shift+arrows bend it; | straightens." : "Drag to bend it; double-click to straighten."
+    return `Press Delete to remove this edge. ${bend}`
+  }
   return pointer.touching ? "Drag its ring to connect. Double-tap to rename." : null
 }
 

@@ -1,5 +1,6 @@
 // Drawing by keys alone. Keys that mean nothing here, such as undo, bubble on to the page.
 
+import {Bending, straighten} from "./bending.js"
 import {centroid, distance, halfway, minus, plus, times} from "./geometry.js"
 import {MARK_KEYS} from "./marks.js"
 import {Move} from "./moving.js"
@@ -98,6 +99,7 @@ export class Keyboard {
       f: () => state.kind.factors && commands.addFactor(),
       t: () => this.flipArrow(),
       l: () => commands.toggleLatent(),
+      "|": () => commands.subjects().forEach((part) => part.shape || straighten(canvas, part)),
       r: () => commands.layOut(),
     }[letter]
   }
@@ -148,14 +150,15 @@ export class Keyboard {
     canvas.focus(edges[edges.indexOf(from) + 1]?.id ?? this.pivot)
   }
 
-  /** All the steps made while Shift stays down are one move. */
+  /** All the steps made while Shift stays down are one move, or one bend of a lone edge. */
   shift(direction) {
     const ids = this.canvas.commands.nodes()
-    if (!ids.length) return
-    this.nudge ??= {move: new Move(this.canvas, ids), by: [0, 0]}
+    const [edge] = ids.length ? [] : this.canvas.commands.subjects()
+    if (!ids.length && !edge) return
+    this.nudge ??= {move: edge ? new Bending(this.canvas, edge) : new Move(this.canvas, ids), by: [0, 0]}
     this.nudge.by = plus(this.nudge.by, times(direction, NUDGE))
     this.nudge.move.by(this.nudge.by)
-    this.canvas.view.reveal(ids[0])
+    if (!edge) this.canvas.view.reveal(ids[0])
   }
 
   finishNudge() {

@@ -1,5 +1,6 @@
 // Turns mouse, pen and touch events into hovers, clicks, drags and pinches.
 
+import {bendDrag, straighten} from "./bending.js"
 import {spotAt} from "./cards.js"
 import {boxDrag, connectDrag, evidenceDrag, moveDrag, panDrag} from "./drags.js"
 import {centroid, clamp, distance, minus} from "./geometry.js"
@@ -100,12 +101,13 @@ export class Pointer {
 
   startDrag(event) {
     const {canvas, state} = this
-    const {node, zone, point, button, time, spot} = this.press
+    const {node, part, zone, point, button, time, spot} = this.press
     if (button !== 0 || !state.editable) this.drag = panDrag(canvas, point)
     else if (node && !state.nodes.has(node.id)) this.press = null
     else if (spot?.valueAt) this.drag = evidenceDrag(canvas, spot)
     else if (node && (zone === "ring" || state.connecting)) this.drag = connectDrag(canvas, node.id)
     else if (node) this.drag = moveDrag(canvas, node.id, point)
+    else if (part && state.edges.has(part.id)) this.drag = bendDrag(canvas, part, point)
     else
       this.drag =
         this.touching && event.timeStamp - time < HOLD ? panDrag(canvas, point) : boxDrag(canvas, point)
@@ -175,6 +177,7 @@ export class Pointer {
     if (spot) return
     if (!state.editable) canvas.view.fit()
     else if (!node && !part) canvas.commands.addVariable(snapped(canvas, point).at)
+    else if (part && !part.shape) straighten(canvas, part)
     else if (part?.shape && !state.picking && !state.connecting) canvas.renamer.open(part.id)
   }
 

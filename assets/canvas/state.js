@@ -27,6 +27,7 @@ export class State {
     this.chosen = []
     this.pending = [] // {serial, action, afterwards}, oldest first
     this.held = new Map() // positions of the nodes being moved
+    this.bending = null // {id, bend} of the edge being bent
     this.hovered = null
     this.connecting = false // whether the Connect tool is on
     this.source = null // the node that a connection by clicks or keys starts from
@@ -140,8 +141,14 @@ export class State {
     return this.picking === "value" ? "value" : undefined
   }
 
-  curveOf({source, target, kind, bend}) {
-    return curve(this.figure(source), this.figure(target), kind, bend)
+  bendOf({id, bend, curved}) {
+    const wanted = [...this.awaited("bend"), this.bending].findLast((action) => action?.id === id)
+    return wanted?.bend ?? curved ?? [0, bend]
+  }
+
+  curveOf(edge) {
+    const [ahead, left] = this.bendOf(edge)
+    return curve(this.figure(edge.source), this.figure(edge.target), edge.kind, left, ahead)
   }
 
   /** The node whose outline is nearest to a point and within `reach` of it, with that `gap`. */

@@ -145,6 +145,8 @@ class Edge:
     kind: LineKind
     refs: tuple[str, ...] = ()
     label: str = ""
+    curved: Point | None = field(default=None, kw_only=True)
+    """Its `cdn_core.drawing.bends.Bend`, if it was bent by hand."""
 
     @cached_property
     def id(self) -> str:

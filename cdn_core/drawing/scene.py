@@ -2,7 +2,8 @@
 
 The canvas, SVG and TikZ all draw from one `Scene`, so they agree. An edge is a quadratic curve
 whose control point lies `bend` times its length to the left of its middle; it bends further where
-it would otherwise run through a node, at a cost of edges times nodes.
+it would otherwise run through a node, at a cost of edges times nodes. One that was bent by hand
+keeps that bend.
 """
 
 import math
@@ -12,6 +13,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from cdn_core.drawing.bends import control_point
 from cdn_core.drawing.diagram import BOXES, ENDS, Diagram, Edge, Marks, Node, Point, Region
 from cdn_core.drawing.labels import ENLARGEMENTS, Label, label_of
 from cdn_core.drawing.spacing import fitted_zoom, half_sizes, near_pairs
@@ -73,7 +75,7 @@ class Scene:
         """Return the start, control point and end of an edge, from rim to rim."""
         source, target = self.figures[edge.source], self.figures[edge.target]
         (x, y), (to_x, to_y), bend = source.node.position, target.node.position, self.bends[edge.id]
-        control = (x + to_x) / 2 + bend * (to_y - y), (y + to_y) / 2 - bend * (to_x - x)
+        control = control_point((x, y), (to_x, to_y), edge.curved or (0.0, bend))
         start = source.rim(control if bend else (to_x, to_y), 1.5 * (ENDS[edge.kind][0] != "tail"))
         end = target.rim(control if bend else (x, y), 1.5 * (ENDS[edge.kind][1] != "tail"))
         return start, control if bend else ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2), end
@@ -209,8 +211,12 @@ def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Ar
     detours = [share * tallest for share in (1.5, 1.9, 2.4) if tallest]  # the usual bends cannot clear a card
     taken: dict[frozenset[str], float] = {}
     bends = {}
-    for edge in sorted(diagram.edges, key=lambda edge: edge.kind == "bidirected"):
+    for edge in sorted(diagram.edges, key=lambda edge: (not edge.curved, edge.kind == "bidirected")):
         pair, ends = frozenset((edge.source, edge.target)), [index[edge.source], index[edge.target]]
+        forwards = 1 if edge.source < edge.target else -1
+        if edge.curved:
+            bends[edge.id], taken[pair] = edge.curved[1], edge.curved[1] * forwards
+            continue
         start, end = points[ends]
         left = np.array([end[1] - start[1], start[0] - end[0]])
         outwards = 1 if left @ ((start + end) / 2 - inside) >= 0 else -1
@@ -221,7 +227,6 @@ def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Ar
             sizes = [usual, usual + 0.14 * shallow, usual + 0.3 * shallow]
         sizes += [min(1.0, 2 * height / (math.hypot(*left) + 1e-9)) for height in detours]
         options = np.array([size * side for size in sizes for side in (outwards, -outwards)])
-        forwards = 1 if edge.source < edge.target else -1
         if pair in taken:
             options = options[np.abs(options * forwards - taken[pair]) > min(0.15, sizes[0])]
         choice = _clearest(options, ends, left, points, halves) if len(points) <= _MAX_ROUTED else options[0]

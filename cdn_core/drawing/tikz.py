@@ -128,6 +128,10 @@ def _node(figure: Figure, name: str, marks: Marks) -> list[str]:
 
 
 def _bend(scene: Scene, edge: Edge) -> str:
+    if edge.curved and edge.curved[1]:  # the cubic curve that equals the quadratic one
+        start, (x, y), end = scene.curve(edge)
+        first, second = (_at(((tip[0] + 2 * x) / 3, (tip[1] + 2 * y) / 3)) for tip in (start, end))
+        return f".. controls {first} and {second} .."
     angle = round(math.degrees(math.atan(2 * scene.bends[edge.id])))
     return f"to[bend {'left' if angle > 0 else 'right'}={abs(angle)}]" if angle else "--"
 

@@ -72,8 +72,10 @@ _PRINTED |= dict.fromkeys(("\\ ", r"\,", r"\;", "~"), " ")
 
 FONT = r"\\(?:text(?:rm|it|bf|sf|tt|sc)?|math(?:rm|it|bf|sf|tt|cal)|boldsymbol|bm|mbox|operatorname)\b"
 """A pattern for a command that sets its argument in some font."""
-LATEX_LETTER = rf"\\ensuremath\{{(?:o|\\mathrm\{{[A-Z]\}}|\\[a-zA-Z]+)\}}|\\[#$%&_]|"
+LATEX_LETTER = (
+    rf"\\ensuremath\{{(?:o|\\mathrm\{{[A-Z]\}}|\\[a-zA-Z]+)\}}|\\[#$%&_]|"
     rf"(?:{'|'.join(map(re.escape, _COMMANDS))})(?![a-zA-Z])"
+)
 """A pattern for a command that prints one character of a name."""
 
 _MARKUP = re.compile(

@@ -11,6 +11,7 @@ add_variable     ``at``; also ``from`` and ``edge`` when a connection ends on em
 add_factor       ``variables``
 connect          ``source``, ``target``, ``edge`` ("plain", "directed" or "bidirected")
 move             ``positions``, by id
+bend             ``id``, ``source``, ``bend`` (as measured from that end, or None for the usual route)
 rename           ``id``, ``name``
 delete           ``ids`` of nodes and edges
 select           ``ids``; a canvas that is not editable sends the parts' ``refs``
@@ -42,6 +43,8 @@ from explorer.shell.assets import asset
 SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("Double-click, or N", "Add a variable"),
     ("Drag a node, or Shift+arrows", "Move it; Alt turns snapping off"),
+    ("Drag an edge, or Shift+arrows", "Bend it"),
+    ("Double-click an edge, or |", "Straighten it"),
     ("Drag a node's ring, or drop it on another", "Connect; ending on empty space adds a variable"),
     ("C, arrows, Enter", "Connect by keyboard"),
     ("T, or Shift while connecting", "Switch between → and ↔ in an ADMG"),

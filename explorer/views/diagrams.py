@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cdn_core.drawing.ancestral_views import READINGS
+from cdn_core.drawing.bends import bent
 from cdn_core.drawing.cut_edges import with_cut_edges
 from cdn_core.drawing.diagram import Diagram, Marks, with_node_marks
 from cdn_core.drawing.junction_view import junction_view
@@ -58,7 +59,7 @@ def copula_scopes(document: Document) -> dict[str, tuple[str, ...]] | None:
 def structure_of(document: Document) -> object:
     """All that the diagrams depend on, apart from the choice of view and the copulas."""
     model = document.model
-    return document.kind, model.graph.as_written, document.positions, model.levels
+    return document.kind, model.graph.as_written, document.positions, document.annotations.bends, model.levels
 
 
 class LastLayout:
@@ -133,6 +134,8 @@ def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDi
 
 
 def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
+    if all(node.position == document.positions.get(node.id) for node in diagram.nodes):
+        diagram = bent(diagram, document.annotations.bends)  # a view that adds nodes routes its own edges
     graph, claim, diagram = document.model.graph, document.asked, with_node_marks(diagram, document.marked)
     if claim.a and claim.b and graph.selected.isdisjoint((*claim.a, *claim.b)):
         return MarkedDiagram(diagram, verdict_marks(diagram, judge(document.model, claim)))

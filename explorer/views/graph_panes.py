@@ -16,7 +16,7 @@ from cdn_core.graphs.kinds import ConditionKind
 from cdn_core.graphs.views import view_names
 from explorer.shell.form import Form
 from explorer.shell.live import Live
-from explorer.state.edits import graph_edits
+from explorer.state.edits import annotation_edits, graph_edits
 from explorer.state.edits.claim_edits import with_evidence, with_role, without_evidence
 from explorer.state.edits.effect_edits import with_mark
 from explorer.state.held_graph import COMPARE, Held, comparing, held_in
@@ -47,6 +47,7 @@ _EDITS: dict[str, Callable[[Document, Action], Document]] = {
     "add_factor": lambda d, a: graph_edits.add_factor(d, a["variables"]),
     "connect": lambda d, a: graph_edits.connect(d, a["source"], a["target"], a["edge"]),
     "move": lambda d, a: graph_edits.move(d, {name: _point(at) for name, at in a["positions"].items()}),
+    "bend": lambda d, a: annotation_edits.bend(d, a["id"], a["source"], a["bend"]),
     "rename": lambda d, a: graph_edits.rename(d, a["id"], a["name"]),
     "delete": lambda d, a: graph_edits.delete(d, a["ids"]),
     "toggle_latent": lambda d, a: graph_edits.toggle_latent(d, a["ids"]),

@@ -59,7 +59,7 @@ def test_the_text_tab_shows_attributes_and_keeps_the_geometry():
     text = cdn.to_text(
         replace(document.drawing, positions={}, annotations=document.annotations.without_geometry)
     )
-    assert "pos" not in text and "bb" not in text
+    assert "pos=" not in text and "bb" not in text
     typed = graph_edits.with_drawing(document, cdn.parse_drawing(text.replace("-.3", "2")))
     assert saved(typed) == TEXT.replace("-.3", "2")
 
