@@ -130,7 +130,8 @@ def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDi
     diagram, marks = _marked(
         (last or LastLayout()).get((structure_of(document), key, scopes, do), make), document
     )
-    return MarkedDiagram(diagram, replace(marks, caption=marks.caption or READINGS.get(key, "")))
+    reading = "This is the tree of the graph that do leaves." if do else READINGS.get(key, "")
+    return MarkedDiagram(diagram, replace(marks, caption=marks.caption or reading))
 
 
 def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:

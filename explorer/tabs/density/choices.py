@@ -13,7 +13,6 @@ from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition, named_level
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.mutilation import why_not_settable
-from cdn_core.graphs.sample_selection import given_selection
 from cdn_core.models.checks.evidence import coordinate_of, evidence_of
 from cdn_core.models.events import Event, EventReader
 from cdn_core.models.mixed.intervention import Intervened
@@ -122,7 +121,7 @@ def choices_of(document: Document) -> Choices:
     """Read the document's question or settings against its model."""
     model, settings = document.model, DensitySettings.of(document)
     view = settings.view if settings.view in views_of(model) else "joint"
-    asked = None if settings.own else given_selection(document.claim, model.graph)
+    asked = None if settings.own else document.asked
     if asked is None:
         variables, conditions = _own_variables(model, view, settings), settings.held_variables
     else:
