@@ -30,6 +30,7 @@ from .formats.graph_text import to_text as to_text
 from .formats.model_file import load_model as load_model
 from .formats.model_file import save_model as save_model
 from .formats.network_file import to_bif as to_bif
+from .formats.pasted_claims import judge_list as judge_list
 from .formats.tables import read_table as read_table
 from .graphs.adjustment import adjustment_sets as adjustment_sets
 from .graphs.adjustment import check_adjustment as check_adjustment
@@ -40,6 +41,8 @@ from .graphs.claims import Claim as Claim
 from .graphs.claims import Condition as Condition
 from .graphs.claims import parse_claim as parse_claim
 from .graphs.contrast import contrast as contrast
+from .graphs.dependence import dependents as dependents
+from .graphs.dependence import markov_blanket as markov_blanket
 from .graphs.districts import factorisation as factorisation
 from .graphs.equivalence import equivalent as equivalent
 from .graphs.graph import ADMG as ADMG
@@ -47,10 +50,12 @@ from .graphs.graph import Bipartite as Bipartite
 from .graphs.graph import FactorGraph as FactorGraph
 from .graphs.implied import implied_independencies as implied_independencies
 from .graphs.implied import minimal_separators as minimal_separators
+from .graphs.nested import verma_constraints as verma_constraints
 from .graphs.networkx_conversion import from_networkx as from_networkx
 from .graphs.networkx_conversion import to_networkx as to_networkx
 from .graphs.orientation import cpdag as cpdag
 from .graphs.orientation import pag as pag
+from .graphs.path_listing import all_paths as all_paths
 from .graphs.projection import latent_projection as latent_projection
 from .graphs.separation import independent as independent
 from .graphs.separation import judge as judge

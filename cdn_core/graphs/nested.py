@@ -144,7 +144,7 @@ def verma_constraints(graph_or_model: Graph | HasGraph, involving: Names = ()) -
     >>> print(found)
     A _||_ D | do(C)
     >>> print(found.sentence)
-    P(D | A, do(C)) = Σ_B P(B | A) P(D | A, B, C) does not depend on A.
+    P(D | A, do(C)) = Σ_B P(D | A, C, B) P(B | A) does not depend on A.
     """
     return filter(None, verma_search(graph_or_model, involving))
 

@@ -21,7 +21,8 @@ MAX_COORDINATE = 1e30
 MAX_STEP = 100_000
 MIN_ROWS, MAX_ROWS = 10, 100_000
 
-IndependenceView = Literal["picture", "reason", "list"]
+IndependenceView = Literal["picture", "reason", "list", "pasted"]
+ListGroup = Group | Literal["verma"]
 EffectView = Literal["adjustment", "estimand", "instruments"]
 DensityView = Literal["joint", "conditional", "factors", "pairs", "order", "point"]
 Relation = Literal["value", "at_most", "above", "do"]
@@ -112,7 +113,7 @@ class IndependenceSettings(Settings):
     """With ``a_variable``, the pair to draw and to separate when a side is a set."""
     curve_variable: str = ""
     """The condition that the gap's curve runs over."""
-    group: Group | Literal["all"] = "all"
+    group: ListGroup | Literal["all"] = "all"
     first_variable: str = ""
     second_variable: str = ""
     """With ``first_variable``, what the list's pairs must contain."""

@@ -1,6 +1,6 @@
 """The Independence tab: the choice of view and its controls at the left, the view at the right.
 
-The Picture and List views have their own modules. The Reason view is here: the grounds of the verdict, what
+The picture and the lists have their own modules. The Reason view is here: the grounds of the verdict, what
 an undirected graph would say, and the separators.
 """
 
@@ -20,7 +20,7 @@ from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.implied import minimal_separators
 from cdn_core.graphs.names import Name, Phrase
 from cdn_core.graphs.separation import SOURCES, Verdict, independent
-from cdn_core.graphs.views import own_diagram, verdict_marks
+from cdn_core.graphs.views import own_diagram, path_marks, verdict_marks
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
@@ -29,35 +29,42 @@ from explorer.state.edits.claim_edits import with_claim
 from explorer.state.tab_settings import TAB, IndependenceSettings, IndependenceView
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.list_view import ListView
-from explorer.tabs.independence.pair_controls import invitation, is_open, pair_choice
+from explorer.tabs.independence.pair_controls import invitation, is_open, pair_choice, sample_note
+from explorer.tabs.independence.pasted_view import PastedView
+from explorer.tabs.independence.path_stepper import PathStepper
 from explorer.tabs.independence.picture_view import PictureView
 from explorer.views.question_box import question, verdict_line, verdict_of
 from explorer.views.wording import connection, phrase, sign
 
 MAX_SEPARATORS = 20
 _TITLES: dict[IndependenceView, str] = {"picture": "Picture", "reason": "Reason", "list": "List"}
+_LISTS: dict[IndependenceView, str] = {"list": "Implied by the graph", "pasted": "Pasted from a paper"}
 _CSS = ("verdict", "independence")
 _FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 _Asked = tuple[Graph, str, str]
 
 
-def reason(workspace: Workspace, form: Form) -> Node:
+def reason(workspace: Workspace, stepper: PathStepper, form: Form) -> Node:
     """The verdict, what each variable does to the paths, the result that applies, and the contrast."""
     verdict = verdict_of(workspace.document)
     if not isinstance(verdict, Verdict):
         return invitation(form, workspace)
     claim = workspace.document.claim
     roles, other = claim.roles, contrast(workspace.document.model, claim)
+    path = stepper.current
     notes = [
         h.tr(data_note=note.name)[h.th(scope="row")[note.label], h.td[phrase(note.text, roles)]]
-        for note in verdict.notes
+        for note in (path.notes if path else verdict.notes)
     ]
     return h.div(".reason.padded", tabindex="0", role="group", aria_label="The reason")[
         h.div(".stack")[
             verdict_line(verdict),
             _restated(claim, verdict),
-            h.p[phrase(verdict.summary, roles), " ", connection(verdict)],
+            bool(verdict.path or verdict.blockers) and stepper.controls(form),
+            h.p(data_path="open" if path.open else "blocked")[phrase(path.sentence, roles)]
+            if path
+            else h.p[phrase(verdict.summary, roles), " ", connection(verdict)],
             notes and h.table(".notes")[notes],
         ],
         h.div(".stack")[
@@ -106,7 +113,7 @@ class ReasonView:
         asked, found = self._asked(), self._found.result
         if asked is None:
             return None
-        _, a, b = asked
+        (_, a, b), claim = asked, self._workspace.document.claim
         pair = [typeset.math(typeset.name(a, "a")), " and ", typeset.math(typeset.name(b, "b"))]
         if found is not None:
             answer = self._answer(form, asked, found)
@@ -114,8 +121,11 @@ class ReasonView:
             answer = h.p(".muted.slow", data_row="waiting")[self._found.error or "Searching…"]
         return [
             h.h3["Minimal separators"],
-            pair_choice(form, self._workspace, self._workspace.document.claim, (a, b)),
-            h.p(".muted")["Of ", pair, ", among observed variables:"],
+            pair_choice(form, self._workspace, claim, (a, b)),
+            h.p(".muted")[
+                "Of ", pair, ", among observed variables", ", with nothing set" * bool(claim.do), ":"
+            ],
+            sample_note(asked[0]),
             answer,
         ]
 
@@ -125,7 +135,7 @@ class ReasonView:
         if not (claim.a and claim.b):
             return None
         a, b = IndependenceSettings.of(document).pair(claim) or (claim.a[0], claim.b[0])
-        return document.model.graph, a, b
+        return (document.model.graph, a, b) if document.model.graph.selected.isdisjoint((a, b)) else None
 
     def _answer(self, form: Form, asked: _Asked, found: list[tuple[str, ...]]) -> Node:
         workspace, (graph, a, b) = self._workspace, asked
@@ -158,7 +168,7 @@ class ReasonView:
         ]
 
 
-def _label_drawing(workspace: Workspace) -> None:
+def _label_drawing(workspace: Workspace, stepper: PathStepper) -> None:
     """While the tab is open, write a word or two beside each node that opens or blocks a path."""
 
     def relabel() -> None:
@@ -166,21 +176,24 @@ def _label_drawing(workspace: Workspace) -> None:
         verdict = verdict_of(document)
         if isinstance(verdict, Verdict):
             diagram = own_diagram(document.model.graph, document.positions)
-            workspace.tab_marks[TAB] = verdict_marks(diagram, verdict, labelled=True)
+            marks, path = verdict_marks(diagram, verdict, labelled=True), stepper.current
+            workspace.tab_marks[TAB] = path_marks(diagram, path, marks) if path else marks
         else:
             workspace.tab_marks.pop(TAB, None)
 
-    workspace.watch_in_tab(TAB, lambda: question(workspace.document), relabel)
+    workspace.watch_in_tab(TAB, lambda: (question(workspace.document), stepper.inputs()), relabel)
 
 
 def independence_tab(workspace: Workspace) -> Viewable:
     """Build the tab."""
-    _label_drawing(workspace)
-    picture, listing = PictureView(workspace), ListView(workspace)
-    sides: dict[IndependenceView, PictureView | ReasonView | ListView] = {
+    stepper = PathStepper(workspace)
+    _label_drawing(workspace, stepper)
+    picture, listing, pasted = PictureView(workspace), ListView(workspace), PastedView(workspace)
+    sides: dict[IndependenceView, PictureView | ReasonView | ListView | PastedView] = {
         "picture": picture,
         "reason": ReasonView(workspace),
         "list": listing,
+        "pasted": pasted,
     }
 
     def current() -> IndependenceView:
@@ -191,7 +204,8 @@ def independence_tab(workspace: Workspace) -> Viewable:
 
     def controls(form: Form) -> Node:
         return h.div(".controls")[
-            form.segmented("view", "View", _TITLES, current(), choose),
+            form.segmented("view", "View", _TITLES, "list" if current() in _LISTS else current(), choose),
+            current() in _LISTS and form.select("source", "Claims", _LISTS, current(), choose),
             h.div(".stack", data_row=current())[sides[current()].controls(form)],
         ]
 
@@ -206,7 +220,13 @@ def independence_tab(workspace: Workspace) -> Viewable:
         "picture": pn.Column(
             pane("picture", picture.inputs, picture.finding), picture.figures.heatmaps, **_FILL
         ),
-        "reason": pane("reason", lambda: question(workspace.document), partial(reason, workspace), **_FILL),
+        "reason": pane(
+            "reason",
+            lambda: (question(workspace.document), stepper.inputs()),
+            partial(reason, workspace, stepper),
+            **_FILL,
+        ),
+        "pasted": pane("pasted", pasted.inputs, pasted.table, **_FILL),
         "list": pane("list", listing.inputs, listing.table, **_FILL),
     }
     curve = pn.Column(picture.figures.curve, styles={"flex": "1 0 0", "min-height": "42%"}, **_FILL)

@@ -20,19 +20,22 @@ from cdn_core.formats.spreadsheet import to_csv
 from cdn_core.graphs.claim_latex import claims_to_latex
 from cdn_core.graphs.claim_syntax import write_name
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.implied import GROUPS, Group, group_of, statements_by_pair
-from cdn_core.graphs.separation import Verdict, judge
+from cdn_core.graphs.implied import GROUPS, group_of, statements_by_pair
+from cdn_core.graphs.names import Phrase
+from cdn_core.graphs.nested import VermaConstraint, may_have_verma, verma_search
+from cdn_core.graphs.separation import judge, name_in_claim
 from cdn_core.progress import checkpoint, watched_by
 from cdn_core.types import Progress
+from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted
 from explorer.shell.work import Job, Latest
 from explorer.state.computed import watch_while_shown
 from explorer.state.edits.claim_edits import with_claim
-from explorer.state.tab_settings import IndependenceSettings
+from explorer.state.tab_settings import IndependenceSettings, ListGroup
 from explorer.state.workspace import Workspace
-from explorer.tabs.independence.pair_controls import is_open
-from explorer.views.wording import holds_for, statement
+from explorer.tabs.independence.pair_controls import is_open, sample_note
+from explorer.views.wording import holds_for, phrase, statement
 
 SLICE_SECONDS = 0.2
 MAX_STATEMENTS = 10_000
@@ -49,17 +52,20 @@ _GROUPS = {
     "conditional": "Conditional",
     "at-most": "At-most",
     "min": "Min-independence",
+    "verma": "Verma constraints",
 }
 
 Format = Literal["csv", "tex"]
-_COLUMNS = ("claim", "group", "a", "b", "given", "at_most", "at_min", "holds_for")
+Statement = Claim | VermaConstraint
+_COLUMNS = ("claim", "group", "a", "b", "given", "at_most", "at_min", "holds_for", "do", "equality")
+_VERMA_HOLDS = "every hidden-variable model"
 
 
 @dataclass(frozen=True)
 class Filter:
     """Which statements to list: those of ``groups``, about pairs that contain ``involving``."""
 
-    groups: tuple[Group, ...]
+    groups: tuple[ListGroup, ...]
     involving: tuple[str, ...] = ()
 
 
@@ -68,7 +74,7 @@ class StatementSearch:
 
     def __init__(self, model: AnyModel, wanted: Filter) -> None:
         self.model = model
-        self.found: list[Claim] = []
+        self.found: list[Statement] = []
         self.complete = False
         self.seconds = 0.0
         self.pairs_done = 0
@@ -88,11 +94,16 @@ class StatementSearch:
         self.seconds += time.monotonic() - start
 
     def _walk(self, wanted: Filter) -> Iterator[None]:
-        for statements in statements_by_pair(self.model, wanted.groups, wanted.involving):
+        groups = [group for group in wanted.groups if group != "verma"]
+        for statements in statements_by_pair(self.model, groups, wanted.involving) if groups else ():
             for claim in statements:
                 self.found.append(claim)
                 yield
             self.pairs_done += 1
+            yield
+        self.pairs_done = self.pairs
+        for constraint in verma_search(self.model, wanted.involving) if "verma" in wanted.groups else ():
+            self.found += [constraint] if constraint else []
             yield
         self.complete = True
 
@@ -116,21 +127,47 @@ def list_file(search: StatementSearch, suffix: Format, progress: Progress) -> Li
     claims, whole = search.found[:MAX_STATEMENTS], search.complete
     count = counted(len(claims), "statement")
     extent = f"the whole list, {count}" if whole else f"only the first {count}; the search was cut short"
-    if suffix == "tex":
-        text = f"% This is {extent}.\n{claims_to_latex(claims)}"
-    else:
-        text = _csv(search, claims, progress)
+    text = f"% This is {extent}.\n{_latex(claims)}" if suffix == "tex" else _csv(search, claims, progress)
     name = "independencies" if whole else f"independencies-first-{len(claims)}"
     return ListFile(f"{name}.{suffix}", text, f"Saved {extent}.", whole)
 
 
-def _csv(search: StatementSearch, claims: list[Claim], progress: Progress) -> str:
+def _latex(statements: list[Statement]) -> str:
+    """The independences as a numbered list, and after them the Verma constraints."""
+    claims = [each for each in statements if isinstance(each, Claim)]
+    verma = [rf"\[ {each.latex} \]" for each in statements if isinstance(each, VermaConstraint)]
+    if not verma:
+        return claims_to_latex(claims)
+    return "\n".join([claims_to_latex(claims) if claims else "", "Verma constraints:", *verma, ""])
+
+
+@dataclass(frozen=True)
+class _Row:
+    """A statement in symbols, what a click on it asks, and for a Verma constraint its equality."""
+
+    claim: Claim
+    question: Claim
+    text: str
+    group: str
+    holds_for: str
+    equality: Phrase
+
+
+def _row(model: AnyModel, found: Statement) -> _Row:
+    if isinstance(found, Claim):
+        return _Row(found, found, str(found), group_of(found), holds_for(judge(model, found)), Phrase())
+    return _Row(found.claim, found.question, str(found), "Verma", _VERMA_HOLDS, found.sentence)
+
+
+def _csv(search: StatementSearch, statements: list[Statement], progress: Progress) -> str:
     rows = []
-    for place, claim in enumerate(claims):
-        progress((1 + place / len(claims)) / 2, "Writing the file")
-        sets = (", ".join(map(write_name, names)) for names in (claim.given, claim.at_most, claim.at_min))
-        scope = holds_for(judge(search.model, claim))
-        rows.append((str(claim), group_of(claim), *claim.a, *claim.b, *sets, scope))
+    for place, found in enumerate(statements):
+        progress((1 + place / len(statements)) / 2, "Writing the file")
+        row = _row(search.model, found)
+        claim = row.claim
+        sets = claim.given, claim.at_most, claim.at_min, row.question.do
+        *seen, do = (", ".join(map(write_name, names)) for names in sets)
+        rows.append((row.text, row.group, *claim.a, *claim.b, *seen, row.holds_for, do, str(row.equality)))
     return to_csv(pd.DataFrame(rows, columns=_COLUMNS))
 
 
@@ -140,7 +177,7 @@ class _Page:
 
     search: StatementSearch
     start: int
-    rows: list[Verdict]
+    rows: list[_Row]
     found: int
     complete: bool
 
@@ -151,8 +188,14 @@ class _Page:
 
 def _page_at(search: StatementSearch, start: int) -> _Page:
     search.advance(start + PAGE_ROWS + LOOK_AHEAD)
-    rows = [judge(search.model, claim) for claim in search.found[start : start + PAGE_ROWS]]
+    rows = [_row(search.model, found) for found in search.found[start : start + PAGE_ROWS]]
     return _Page(search, start, rows, len(search.found), search.complete)
+
+
+def _with_cause_set(claim: Claim) -> Node:
+    """Such as do(B) ⊥ D | C."""
+    cause = Phrase("do(", name_in_claim(claim.a[0]), ")")
+    return [typeset.math(phrase(cause, claim.roles)), statement(Claim((), claim.b, claim.conditions))]
 
 
 class ListView:
@@ -197,12 +240,11 @@ class ListView:
             form.progress("saving", self._saving),
             self._saving.status is None
             and [
-                h.div(".row", data_row="save")[
+                h.div(".row", data_row="save", title=bound)[
                     h.span(".muted.grow")["Download"],
                     form.button("csv", "CSV", partial(self._save, "csv")),
                     form.button("tex", "LaTeX", partial(self._save, "tex")),
                 ],
-                h.p(".muted.small")[bound],
             ],
         ]
 
@@ -213,14 +255,19 @@ class ListView:
             return h.p(".muted.padded.slow", data_row="waiting")[self._pages.error or "Searching…"]
         asked = workspace.document.claim.roles
 
-        def row(number: int, verdict: Verdict) -> Node:
-            claim = verdict.claim
-            ask = partial(workspace.edit, with_claim, claim)
-            return h.tr(data_statement=str(claim), aria_current=claim.roles == asked and "true")[
+        def row(number: int, found: _Row) -> Node:
+            claim, question = found.claim, found.question
+            ask = partial(workspace.edit, with_claim, question)
+            shown = statement(claim) if claim == question else _with_cause_set(claim)
+            return h.tr(data_statement=found.text, aria_current=question.roles == asked and "true")[
                 h.td(".number.muted")[f"{number:,}"],
-                h.td[form.button(f"statement:{number}", statement(claim), ask, class_="link")],
-                h.td[group_of(claim)],
-                self._has_bounds and h.td[holds_for(verdict)],
+                h.td[
+                    form.button(f"statement:{number}", shown, ask, class_="link"),
+                    found.equality
+                    and h.p(".muted.small", data_equality=True)[phrase(found.equality, claim.roles)],
+                ],
+                h.td[found.group],
+                self._has_bounds and h.td[found.holds_for],
             ]
 
         titles = ["Implied statement", "Group", *["Holds for"] * self._has_bounds]
@@ -228,7 +275,9 @@ class ListView:
         rows = [row(*each) for each in enumerate(page.rows, page.start + 1)]
         # A new page is a new element, so that it opens scrolled to its top.
         return h.div(".listing", data_row=f"page:{page.start}")[
-            rows and h.table[h.thead[h.tr[heads]], h.tbody[rows]], self._ending(form, page)
+            sample_note(page.search.model.graph),
+            rows and h.table[h.thead[h.tr[heads]], h.tbody[rows]],
+            self._ending(form, page),
         ]
 
     @property
@@ -238,9 +287,11 @@ class ListView:
         return page if page and page.search is self._search else None
 
     @property
-    def _groups(self) -> tuple[Group, ...]:
-        """Those that the kind of graph has."""
-        return GROUPS if self._has_bounds else ("marginal", "conditional")
+    def _groups(self) -> tuple[ListGroup, ...]:
+        """Those that the graph can have."""
+        graph = self._workspace.document.model.graph
+        groups: tuple[ListGroup, ...] = GROUPS if self._has_bounds else ("marginal", "conditional")
+        return (*groups, "verma") if may_have_verma(graph) and not graph.selected else groups
 
     @property
     def _has_bounds(self) -> bool:
@@ -288,6 +339,8 @@ class ListView:
     def _ending(self, form: Form, page: _Page) -> Node:
         if not page.filled:
             so_far = f"Searched {page.search.pairs_done:,} of {page.search.pairs:,} pairs. "
+            if page.search.pairs_done == page.search.pairs:
+                so_far = "There may be more Verma constraints. "
             further = form.button(
                 "further", "Search further", partial(self._show_page, page.start), class_="link"
             )
@@ -302,6 +355,15 @@ class ListView:
         """What the list does and does not hold, so that its end is not over-read."""
         model, groups = page.search.model, self._filter().groups
         notes = ["Each pair of observed variables is listed with its minimal sets of conditions."]
+        if groups == ("verma",):
+            notes.clear()
+        if "verma" in groups and (groups == ("verma",) or any(row.equality for row in page.rows)):
+            notes.append(
+                "A Verma constraint holds under do, but is a formula in observed conditionals, "
+                "so it can be tested with no experiment. With seeing in place of doing, it is not implied."
+            )
+        if model.graph.selected and may_have_verma(model.graph):
+            notes.append("Verma constraints are not listed, since they need the population before selection.")
         if not page.found:
             notes.insert(0, "There is no statement to list.")
         if groups == ("min",) and not any(each.ordinal for each in model.types.values()):
