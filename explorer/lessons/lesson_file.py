@@ -67,6 +67,8 @@ def _model(entry: Any) -> Document:
         document = open_file("", text.encode())[0]
         # A task may have a student draw arcs among a text's arrows. A model file or a link has its own kind.
         bare = not (is_json(text) or text.startswith(("http://", "https://")))
+        if bare and document.effect:  # it is for a step to choose its tab
+            document = replace(document, view={})
         return replace(document, kind="admg") if bare and document.kind == "dag" else document
     if not isinstance(entry, dict):
         raise FormatError("give a graph text, a share link, or a table with a model file's keys.")
