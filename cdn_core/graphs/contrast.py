@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from cdn_core.graphs.claims import Claim, normalise_claim
 from cdn_core.graphs.graph import Bipartite, FactorGraph, Graph, HasGraph
 from cdn_core.graphs.names import Name, Phrase, fresh_name, joined, named
+from cdn_core.graphs.paths import Path
 from cdn_core.graphs.separation import judge
 
 
@@ -19,7 +20,7 @@ class Contrast:
 
     ``path`` holds the variables of a shortest open path, ``differs`` tells whether the verdict is the
     opposite of the graph's own, and ``as_cdn`` whether the reading is as a CDN. If the reading is
-    "seeing", the variables ``seen`` are observed instead of set.
+    "seeing", the variables ``seen`` are observed instead of set, and ``opened`` is the path with its arrows.
     """
 
     reading: str
@@ -27,6 +28,7 @@ class Contrast:
     differs: bool
     as_cdn: bool = False
     seen: tuple[str, ...] = ()
+    opened: Path | None = None
 
     def __bool__(self) -> bool:
         return not self.path
@@ -35,11 +37,11 @@ class Contrast:
     def sentence(self) -> Phrase:
         """The verdict and its reason."""
         if self.seen:
-            opening = Phrase("With ", named(self.seen), " seen instead of set, the graph would ")
-            if self:
-                return Phrase(opening, "imply it." if self.differs else "also imply it.")
-            either, path = "" if self.differs else " either", joined(" – ", map(Name, self.path))
-            return Phrase(opening, f"not imply it{either}: the path ", path, " would be open.")
+            lead = Phrase("With ", named(self.seen), " seen instead of set, the graph would ")
+            if self.opened is None:
+                return Phrase(lead, "imply it." if self.differs else "also imply it.")
+            either = "" if self.differs else " either"
+            return Phrase(lead, f"not imply it{either}: the path ", self.opened.text, " would be open.")
         opening = f"Read as {self.reading}, the same drawing would "
         if self:
             also = "" if self.differs else "also "
@@ -81,7 +83,11 @@ def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
         observed = [replace(each, kind="value") if each.kind == "do" else each for each in claim.conditions]
         other = judge(graph_or_model, Claim(claim.a, claim.b, observed))
         return Contrast(
-            "seeing", other.path.nodes if other.path else (), bool(verdict) != bool(other), seen=seen
+            "seeing",
+            other.path.nodes if other.path else (),
+            bool(verdict) != bool(other),
+            seen=seen,
+            opened=other.path,
         )
     graph, taken = verdict.graph, set(verdict.graph.nodes)
     factors = {fresh_name(str(n), taken): scope for n, scope in enumerate((*graph.directed, *graph.scopes))}
