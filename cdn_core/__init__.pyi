@@ -26,6 +26,7 @@ from .formats.graph_text import parse_graph as parse_graph
 from .formats.graph_text import read_graph as read_graph
 from .formats.graph_text import to_dagitty as to_dagitty
 from .formats.graph_text import to_dot as to_dot
+from .formats.graph_text import to_gml as to_gml
 from .formats.graph_text import to_text as to_text
 from .formats.model_file import load_model as load_model
 from .formats.model_file import save_model as save_model

@@ -3,7 +3,7 @@
 
 import {minus} from "./geometry.js"
 
-const SNAP = 5 // screen pixels within which an edge falls straight
+const STRAIGHT = 5 // an edge whose middle is within so many pixels of the straight line falls onto it
 
 /** One bending of an edge, which is one undo step. */
 export class Bending {
@@ -22,7 +22,7 @@ export class Bending {
     const length = Math.hypot(across, down) || 1
     const ahead = this.home[0] + (2 * (x * across + y * down)) / length ** 2
     const left = this.home[1] + (2 * (x * down - y * across)) / length ** 2
-    const straight = (Math.abs(left) * length * view.zoom) / 2 < SNAP * Math.min(1, view.zoom)
+    const straight = (Math.abs(left) * length) / 2 < STRAIGHT / Math.max(1, view.zoom)
     state.bending = {id, bend: straight ? [0, 0] : [ahead, left]}
     painter.place([source])
   }

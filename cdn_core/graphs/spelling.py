@@ -24,7 +24,7 @@ _MATH_COMMANDS = dict(
 # TeX has no command for a Greek letter that looks Latin, and sets an accent on a Greek one as mathematics.
 _GREEK = {letter: f"\\{command}" for letter, command in _MATH_COMMANDS.items() if letter.isalpha()}
 _GREEK |= {
-    letter: rf"\mathrm{{{latin}}}" for letter, latin in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)
+    letter: rf"\mathrm {latin}" for letter, latin in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)
 }
 _GREEK |= {"ο": "o", "ς": r"\varsigma", "ϑ": r"\vartheta", "ϵ": r"\epsilon", "ϖ": r"\varpi", "ϱ": r"\varrho"}
 _ACCENTS = {"\u0301": "acute", "\u0300": "grave", "\u0308": "ddot", "\u0342": "tilde", "\u0304": "bar"}
@@ -37,7 +37,7 @@ def _greek_letters() -> dict[str, str]:
         base, *accents = unicodedata.normalize("NFD", letter)
         if latex := _GREEK.get(base):
             for accent in filter(None, map(_ACCENTS.get, accents)):
-                latex = rf"\{accent}{{{latex}}}"
+                latex = rf"\{accent}{latex}" if re.fullmatch(r"\\\w+", latex) else rf"\{accent}{{{latex}}}"
             found[letter] = rf"\ensuremath{{{latex}}}"
     return found
 
@@ -73,7 +73,7 @@ _PRINTED |= dict.fromkeys(("\\ ", r"\,", r"\;", "~"), " ")
 FONT = r"\\(?:text(?:rm|it|bf|sf|tt|sc)?|math(?:rm|it|bf|sf|tt|cal)|boldsymbol|bm|mbox|operatorname)\b"
 """A pattern for a command that sets its argument in some font."""
 LATEX_LETTER = (
-    rf"\\ensuremath\{{(?:o|\\mathrm\{{[A-Z]\}}|\\[a-zA-Z]+)\}}|\\[#$%&_]|"
+    rf"\\ensuremath\{{(?:o|\\mathrm\ [A-Z]|\\[a-zA-Z]+)\}}|\\[#$%&_]|"
     rf"(?:{'|'.join(map(re.escape, _COMMANDS))})(?![a-zA-Z])"
 )
 """A pattern for a command that prints one character of a name."""

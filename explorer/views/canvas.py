@@ -89,7 +89,7 @@ _KINDS: dict[str, dict[str, object]] = {
 
 _SCRIPTS = (
     *("dom", "geometry", "state", "cards", "viewport", "nodes", "edges", "painter", "preview", "moving"),
-    *("commands", "renamer", "drags", "pointer", "keyboard", "tools", "hints", "legend"),
+    *("commands", "renamer", "drags", "bending", "pointer", "keyboard", "tools", "hints", "legend"),
     *("marks", "main"),
 )
 

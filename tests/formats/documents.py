@@ -10,6 +10,7 @@ from scipy import stats
 
 import cdn_core as cdn
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.formats.annotations import Annotations, Frame
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.effect_marks import EffectMarks
@@ -154,6 +155,22 @@ def factor_graph():
     return Document("factor", model, _in_a_row([*levels, *factors]), claim, (Claim("A", "B"),), {}, "Factors")
 
 
+def annotated_graph():
+    """What a dagitty text says besides its graph."""
+    arrow, arc = ("directed", "X", "Y"), ("bidirected", "W", "X")
+    annotations = Annotations(
+        "mag",
+        "study",
+        {"bb": "-1,-1,3,1"},
+        {"X": {"label": "Dose", "checked": None}},
+        {arrow: {"beta": "-.3"}},
+        {arrow: (0.125, -0.5), arc: (0.0, 0.25)},
+        Frame((120.0, 60.0), (0.0, 30.0), {"X": (1.001, -0.5)}, {"X": (120.0, 0.0)}),
+    )
+    model = cdn.MixedCDN(cdn.ADMG(["W", "X", "Y"], [("X", "Y")], [("W", "X")]))
+    return Document("admg", model, _in_a_row(["W", "X", "Y"]), annotations=annotations)
+
+
 DOCUMENTS = {
     make.__name__: make
     for make in (
@@ -163,6 +180,7 @@ DOCUMENTS = {
         bayesian_network,
         intervention,
         marked_graph,
+        annotated_graph,
         factor_graph,
     )
 }
