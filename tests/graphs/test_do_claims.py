@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import cdn_core as cdn
+from cdn_core.drawing.ancestral_views import MARKED_VIEWS
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
 from cdn_core.graphs.claim_latex import claim_to_latex
@@ -85,6 +86,9 @@ def test_verdicts_are_d_separation_without_the_set_variables_and_every_view_agre
         assert bool(verdict) == nx.is_d_separator(dag, set(claim.a), set(claim.b), set(claim.given))
         for key in view_names(graph).keys() - {"junction"} if seed < 6 else ():
             marks = verdict_marks(view_diagram(graph, key), verdict)
+            if key in MARKED_VIEWS:  # equivalent graphs answer to do differently
+                assert marks.caption and not (marks.cut or marks.lit or marks.blocked)
+                continue
             assert bool(marks.lit) != bool(verdict) and marks.lit.isdisjoint(marks.cut)
             assert bool(marks.cut) == (mutilated(graph, claim.do) != graph) or key == "moral"
 
