@@ -81,7 +81,7 @@ class BeliefHistory:
         known = dict(self._known)
         for each in wanted:
             if frozenset(each) not in known:
-                evidence = evidence_of(model, Claim((), (), each))
+                evidence = evidence_of(model, Claim((), (), each), selection=False)
                 known[frozenset(each)] = evidence.model.beliefs_given(evidence.event)
         self._known = {frozenset(each): known[frozenset(each)] for each in wanted}
         now, before, prior = (known[frozenset(each)] for each in wanted)

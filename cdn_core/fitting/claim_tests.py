@@ -298,8 +298,9 @@ def _within_selection(
     claims: Sequence[Claim], graph: Graph, frame: pd.DataFrame, columns: Sequence[Column]
 ) -> list[Claim]:
     """The claims, given the selected variables that vary in the table. It is selected on the rest already."""
-    selected = (column for column in columns if column.variable in graph.selected)
-    varying = graph.subgraph([each.variable for each in selected if frame[each.source].nunique() > 1])
+    sources = {column.variable: column.source for column in columns}
+    selected = (name for name in graph.selected if name in sources)
+    varying = graph.subgraph([name for name in selected if frame[sources[name]].nunique() > 1])
     return [given_selection(claim, varying) for claim in claims]
 
 

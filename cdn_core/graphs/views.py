@@ -13,7 +13,7 @@ from types import MappingProxyType
 
 from cdn_core.drawing.ancestral_views import MARKED_VIEWS, AncestralDiagram, ancestral_marks, ancestral_view
 from cdn_core.drawing.cut_edges import with_cut_edges
-from cdn_core.drawing.diagram import Diagram, Edge, Marks, edge_id
+from cdn_core.drawing.diagram import Diagram, Edge, Marks, edge_id, with_node_marks
 from cdn_core.drawing.equivalent_views import (
     Positions,
     Scopes,
@@ -80,7 +80,7 @@ _WITHOUT_CAUSES = {
 
 def own_diagram(graph: Graph, positions: Positions = _NO_POSITIONS) -> Diagram:
     """The graph as drawn. A node's id is its name; whatever has no position is given one."""
-    return as_drawn(graph, place(graph, positions))
+    return with_node_marks(as_drawn(graph, place(graph, positions)), {"selected": graph.selected})
 
 
 def view_names(graph: Graph, kind: GraphKind | None = None) -> dict[str, str]:
@@ -227,7 +227,7 @@ class _DrawnGraph(BaseGraph):
         self.factor_of = {name: node.id for node, name in owners.items() if node.shape == "factor"}
         variable = {name: name for name in self.originals} | {id_: n for n, id_ in self.factor_of.items()}
         arrows, arcs, causes = [], [], defaultdict(list)
-        self.undirected = graph.undirected
+        self.undirected, self.selected = graph.undirected, graph.selected.intersection(self.originals)
         for edge in diagram.edges:
             if edge.kind != "directed" and edge.source in self.originals and edge.target in self.originals:
                 self.undirected = edge.kind != "bidirected"

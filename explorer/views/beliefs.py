@@ -68,12 +68,17 @@ def belief_picture(inputs: BeliefInputs, earlier: BeliefPicture | None = None) -
     return replace(picture, fault=f"Impossible evidence: {cause} The grey beliefs are from before {late}.")
 
 
+def _as_learnt(document: Document) -> tuple[Condition, ...]:
+    """The conditions with the latest last. The selection comes before any that the claim states."""
+    return tuple(sorted(document.asked.conditions, key=document.claim.conditions.__contains__))
+
+
 def computed_beliefs(workspace: Workspace) -> Computed[BeliefInputs, BeliefPicture]:
     """The picture, kept in step with the document while the switch is on."""
 
     def inputs() -> BeliefInputs | None:
         document = workspace.document
-        return BeliefInputs(document.model, document.asked.conditions) if document.model.variables else None
+        return BeliefInputs(document.model, _as_learnt(document)) if document.model.variables else None
 
     def subject(inputs: BeliefInputs) -> object:
         return type(inputs.model), inputs.model.graph, inputs.model.levels
@@ -139,7 +144,7 @@ def own_svg(document: Document, legend: bool) -> str:
     if not (Showing.of(document).beliefs and document.model.variables):
         return to_svg(*own_figure(document), legend)
     diagram, marks = own_picture(document)
-    conditions = evidence_of(document.model, document.claim).conditions
+    conditions = evidence_of(document.model, Claim((), (), _as_learnt(document))).conditions
     faces = BeliefHistory(document.model).faces(conditions)
     return to_svg(
         Spread().drawn(diagram, document)[0], with_values(marks, conditions, on_cards=True), legend, faces

@@ -81,6 +81,7 @@ def documents():
         given = ["L = min", "L = mid", "L <= mid, M = high", f"B = {number}", "U", "B"]
         pins = [parse_claim(f"A _||_ C | {each}", model) for each in given]
         found.append(replace(document_of(model), claim=pins[asked], pinned=pins, title="Mine"))
+    found[2] = effect_edits.with_mark(replace(found[2], effect=EffectMarks("A", "C")), ["M"], "selected")
     return found
 
 
@@ -160,9 +161,10 @@ def typing(d, r):
         text = (
             "graph { A -- B -- C; L -- M; U [latent] }" if d.kind != "factor" and r.random() < 0.5 else text
         )
-        return Case((Drawing(cdn.parse_graph(text)),), tuple(d.positions), STRUCTURE + " place")
+        return Case((Drawing(cdn.parse_graph(text)),), tuple(d.positions), STRUCTURE + " place marks")
     mapping = {name: f"{name} 2" for name in r.sample(list(d.positions), r.randint(2, 6))}
-    return Case((Drawing(d.model.graph.renamed(mapping)),), renames=tuple(mapping.items()))
+    drawing = replace(carrying_over.with_names(d, mapping).drawing, positions={})
+    return Case((drawing,), renames=tuple(mapping.items()))
 
 
 def breaking_it(d, r):
@@ -289,6 +291,7 @@ def expected_names(document, renames):
         model=document.model.renamed(nodes),
         positions={nodes.get(name, name): at for name, at in document.positions.items()},
         claim=follow(document.claim),
+        effect=document.effect.renamed(nodes),
         pinned=map(follow, document.pinned),
     )
 
@@ -365,6 +368,9 @@ def test_an_edit_changes_what_it_names_or_says_first_what_else(edit):
                 after, said = offered(before, edit, case)
             except cdn.GraphError:
                 continue  # refused, as a cycle is
+            except cdn.QueryError as error:
+                assert re.search("M is selected|selected on M", str(error))
+                continue
             except cdn.ModelError as error:
                 assert re.search("cannot be (unordered|continuous)|is unordered", str(error))
                 continue

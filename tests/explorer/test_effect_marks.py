@@ -6,19 +6,21 @@ from xml.etree import ElementTree
 import pytest
 
 import cdn_core as cdn
+from cdn_core.drawing.card_faces import BeliefHistory
 from cdn_core.drawing.mark_tags import TAGS
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
 from cdn_core.formats.model_file import parse_document
 from cdn_core.formats.script import to_python
-from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.claims import Claim, Condition
 from explorer.state.edits import graph_edits
 from explorer.state.edits.carrying_over import losses
 from explorer.state.edits.claim_edits import with_claim, with_pin, with_role
 from explorer.state.edits.effect_edits import with_mark
 from explorer.state.edits.model_edits import make_ordinal
 from explorer.state.opening import blank, open_file
-from explorer.views.beliefs import own_figure
+from explorer.state.settings import Showing
+from explorer.views.beliefs import own_figure, own_svg
 from explorer.views.diagrams import twin_picture
 
 TEXT = "dag { X [exposure] Y [outcome] Z [adjusted] S [selected] U [latent] S <- X <- Z -> Y <- X; U -> Y }"
@@ -95,6 +97,15 @@ def test_the_script_keeps_the_marks_and_judges_the_set(capsys):
     assert names["model"] == document.model
     assert (names["exposure"], names["outcome"], names["adjusted"]) == (["X"], ["Y"], ["Z"])
     assert "Adjusting for Z, in the sample selected on S, is not valid" in capsys.readouterr().out
+
+
+def test_beliefs_are_outlined_by_the_population_until_there_is_other_evidence():
+    document = Showing.changed(make_ordinal(parse_document(TEXT), list("XYZSU"), 2), beliefs=True)
+    face = BeliefHistory(document.model).faces([Condition("S", "value", "1")]).of["X"]
+    assert face.before[1] == pytest.approx(document.model.pdf({"X": 1}), abs=1e-3)
+    assert face.shares[1] == pytest.approx(document.model.pdf({"X": 1}, given={"S": 1}), abs=1e-3)
+    assert "before S = 1" in own_svg(document, legend=False)
+    assert "before Z = 0" in own_svg(with_claim(document, Claim.of((), (), {"Z": "0"})), legend=False)
 
 
 def test_figures_tell_the_marks_apart_without_colour():

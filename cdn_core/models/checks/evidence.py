@@ -53,8 +53,10 @@ class Evidence:
         return {name: value for points in self.keywords.values() for name, value in points.items()}
 
 
-def evidence_of(model: Model, claim: Claim) -> Evidence:
+def evidence_of(model: Model, claim: Claim, *, selection: bool = True) -> Evidence:
     """The evidence in ``claim``, whose sides may be empty. Asking again of the same model costs nothing.
+
+    Without ``selection``, a selected variable is given only if the claim says so.
 
     Examples
     --------
@@ -63,9 +65,8 @@ def evidence_of(model: Model, claim: Claim) -> Evidence:
     >>> evidence_of(chain, cdn.Claim.of((), (), given="C", at_most={"A": 0})).keywords
     {'given': {'C': '1'}, 'at_most': {'A': 0.0}}
     """
-    conditions = tuple(
-        named_level(each, model.levels) for each in given_selection(claim, model.graph).conditions
-    )
+    claim = given_selection(claim, model.graph) if selection else claim
+    conditions = tuple(named_level(each, model.levels) for each in claim.conditions)
     for each in conditions:
         if each.kind in ("at_most", "at_min") and not model.types[each.name].ordered:
             lacks = "nothing is at most a level" if each.kind == "at_most" else "it has no minimum"
