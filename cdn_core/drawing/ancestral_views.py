@@ -7,6 +7,7 @@ from itertools import pairwise
 from cdn_core.drawing.diagram import ENDS, Diagram, Edge, LineKind, Marks
 from cdn_core.drawing.equivalent_views import Positions, as_drawn
 from cdn_core.graphs.ancestral import MarkedGraph, mag
+from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.names import fresh_name
 from cdn_core.graphs.orientation import cpdag, pag
@@ -66,7 +67,7 @@ def _as_admg(ancestral: MarkedGraph) -> ADMG:
 def ancestral_marks(diagram: AncestralDiagram, verdict: Verdict) -> Marks:
     """The claim's roles, and the open path or the blockers as they are in the graph's own MAG."""
     claim, shown = verdict.claim, {node.id for node in diagram.nodes}
-    claim = replace(claim, conditions=[c for c in claim.conditions if c.name not in verdict.graph.selected])
+    claim = Claim(claim.a, claim.b, [c for c in claim.conditions if c.name not in verdict.graph.selected])
     marks = Marks({name: role for name, role in claim.roles.items() if name in shown})
     if len(marks.roles) < len(claim.names) or len(claim.given) < len(claim.conditions):
         return replace(marks, caption=_ONLY_VALUES)

@@ -54,7 +54,7 @@ CUT_OPACITY = 0.25
 REGION_COLOURS = ("a", "b", "given", "lit", "muted")
 BADGES = {"a": "A", "b": "B", "value": "=", "at_most": "≤", "at_min": "min", "do": "do"}
 
-MEANINGS = {
+MEANINGS: dict[str, str] = {
     "variable": "variable",
     "latent": "latent",
     "function": "CDN function",
@@ -65,7 +65,7 @@ MEANINGS = {
     "bidirected": "bidirected",
     "married": "added by marrying",
     "circles": "circle: head or tail",
-    "differing": "not in the other graph",
+    "differing": "differing edge",
     **{mark: mark for mark in NODE_MARKS},
     "a": "set A",
     "b": "set B",

@@ -8,6 +8,7 @@ from typing import ClassVar
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.ancestral_views import MARKED_VIEWS, marked_graph
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
 from cdn_core.formats.document import Document
@@ -15,6 +16,7 @@ from cdn_core.formats.graph_text import to_dagitty, to_dot
 from cdn_core.formats.model_file import to_json
 from cdn_core.formats.network_file import HEAD, is_network, to_bif, unzipped, why_no_bif
 from cdn_core.formats.script import to_python
+from cdn_core.formats.texts.graph_writers import marked_text
 from explorer.shell.form import Form
 from explorer.shell.work import run_in_background
 from explorer.state.autosave import Autosave
@@ -22,7 +24,7 @@ from explorer.state.opening import blank, open_file
 from explorer.state.settings import Settings
 from explorer.state.workspace import Workspace
 from explorer.views.beliefs import own_figure, own_svg
-from explorer.views.diagrams import MarkedDiagram, twin_picture
+from explorer.views.diagrams import MarkedDiagram, twin_picture, twin_view
 
 _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "json": ("Model file", "Everything: graph, parameters and claims", to_json),
@@ -127,11 +129,27 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
         on_click = partial(save, f"-{which}.{extension}", write)
         return form.button(f"save:{which}:{extension}", label, on_click, aria_label=f"{what} as {label}")
 
+    def marked_button(key: str, extension: str) -> Node:
+        def write(document: Document) -> str:
+            return marked_text(
+                marked_graph(document.model.graph, key), document.positions, extension == "dot"
+            )
+
+        label, on_click = _TEXTS[extension][0], partial(save, f"-{key}.{extension}", write)
+        return form.button(
+            f"save:marked:{extension}", label, on_click, aria_label=f"The {key.upper()} as {label}"
+        )
+
+    view = twin_view(workspace.document)
     items: list[Node] = [
         [
             form.button(f"save:{extension}", [label, h.small[hint]], partial(save, f".{extension}", write))
             for extension, (label, hint, write) in _TEXTS.items()
             if extension != "bif" or offers_bif(workspace.document)
+        ],
+        view in MARKED_VIEWS
+        and h.div(".row.export")[
+            h.span(".grow")[f"The {view.upper()}"], [marked_button(view, e) for e in ("dagitty", "dot")]
         ],
         h.h3["Pictures for slides"],
         [

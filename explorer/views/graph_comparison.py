@@ -60,7 +60,7 @@ class HoldMenu:
                 )
             ],
             form.button("hold:typed", "Hold this text", lambda: self._open("", self.typed.encode())),
-            held and form.button("hold:none", "Stop comparing", self._let_go),
+            bool(held) and form.button("hold:none", "Stop comparing", self._let_go),
         ]
         return form.menu("hold", "Hold", items)
 

@@ -19,6 +19,7 @@ from explorer.state.opening import blank, example_groups, examples
 from explorer.state.workspace import Workspace
 from explorer.views.canvas import SHORTCUTS
 from explorer.views.confirmation import offer
+from explorer.views.diagrams import twin_view
 from explorer.views.files import Exporting, offers_bif, open_menu, save_menu
 
 _ICONS = {
@@ -123,7 +124,7 @@ def explorer_header(
 
     def inputs() -> object:
         document = workspace.document
-        saving = Exporting.of(document), offers_bif(document)
+        saving = Exporting.of(document), offers_bif(document), twin_view(document)
         return document.kind, workspace.work, autosave.recent, saving, dict(workspace.stored)
 
     def left(form: Form) -> Node:

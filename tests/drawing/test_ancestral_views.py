@@ -43,7 +43,7 @@ def test_circles_and_differences_are_exported():
     assert [to_tikz(diagram).count(rf"\draw[{kind}]") for kind in ("circle_head", "circles")] == [2, 1]
     arrow = edge_id("directed", "A", "B")
     picture = own_diagram(cdn.parse_graph("A -> B")), Marks(notes={arrow: "≠"}, differing=frozenset([arrow]))
-    assert "not in the other graph" in to_svg(*picture, legend=True)
+    assert "differing edge" in to_svg(*picture, legend=True)
     assert r"\draw[directed, differing]" in to_tikz(*picture) and to_tikz(*picture).isascii()
 
 

@@ -1,5 +1,7 @@
 """Compare follows the edits, asks a claim of both graphs, and keeps the held one."""
 
+from pathlib import Path
+
 import htpy as h
 import pytest
 
@@ -7,12 +9,15 @@ import cdn_core as cdn
 from cdn_core.drawing.diagram import edge_id
 from cdn_core.formats.document import document_of
 from cdn_core.formats.link import from_link, to_link
+from cdn_core.formats.model_file import from_json
 from explorer.inspector.inspector_pane import inspector
+from explorer.shell.live import Live
 from explorer.state.edits.graph_edits import connect, delete
 from explorer.state.held_graph import Held, comparing, held_in, holding
 from explorer.state.opening import blank, examples
 from explorer.state.workspace import Workspace
 from explorer.views.diagrams import own_picture, twin_picture
+from explorer.views.files import save_menu
 from explorer.views.graph_panes import twin_title
 from explorer.views.story import story
 from tests.explorer.page_driver import PageDriver
@@ -77,3 +82,16 @@ def test_reversing_an_arrow_says_whether_the_graph_stays_equivalent():
     page = page_on("A -> B -> C").select(edge_id("directed", "B", "C")).use("reverse")
     said = str(h.div[page.workspace.dialog.body])
     assert "is not equivalent" in said and said.count("no longer implies A _||_ C | B") == 1
+
+
+def test_a_saved_comparison_opens():
+    document = from_json((Path(__file__).parents[1] / "formats/version1/held_graph.json").read_text("utf-8"))
+    assert comparing(document) and held_in(document).graph == cdn.parse_graph("A <-> B <-> C")
+
+
+def test_the_pag_on_screen_is_saved_as_text(monkeypatch):
+    workspace, saved = page_on("A -> B <- C").use("twin", "pag").workspace, {}
+    monkeypatch.setattr(workspace, "download", lambda name, text, **_: saved.update({name: text}))
+    menu = PageDriver(workspace, Live(workspace, lambda: None, lambda form: save_menu(workspace, form)))
+    menu.use("save:marked:dagitty").use("save:marked:dot")
+    assert "A @-> B" in saved["untitled-pag.dagitty"] and "arrowtail=odot" in saved["untitled-pag.dot"]
