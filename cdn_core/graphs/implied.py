@@ -184,7 +184,7 @@ class _Lister:
         one, other, index = self._bits(a), self._bits(b), self.graph.index
         cliques = [*self._moral_cliques(above), one, other]
         for separator in self._cuts(cliques, removable & ~(one | other), index[a[0]], index[b[0]]):
-            yield tuple(self.graph.nodes[vertex] for vertex in _members(separator))
+            yield tuple(self.graph.nodes[vertex] for vertex in members_of(separator))
 
     def _at_most_cuts(self, above: int, i: int, j: int) -> Iterator[tuple[int, int]]:
         cliques, boundable = self._moral_cliques(above), self.roots & ~above
@@ -206,28 +206,30 @@ class _Lister:
     def _moral_cliques(self, variables: int) -> list[int]:
         if self.graph.undirected:
             return [scope for scope in self.undirected_scopes if scope & variables]
-        return [self.families[vertex] | self.causes[vertex] for vertex in _members(variables)]
+        return [self.families[vertex] | self.causes[vertex] for vertex in members_of(variables)]
 
     def _split_cliques(self, variables: int) -> list[int]:
         """One clique per variable and hidden cause: a bound on the variable marries no two of its causes."""
         return [
             self.families[vertex] | cause
-            for vertex in _members(variables)
+            for vertex in members_of(variables)
             for cause in self._separate_causes(vertex)
         ]
 
     def _separate_causes(self, vertex: int) -> list[int]:
         causes = self.causes[vertex]
-        return [causes] if self.selected >> vertex & 1 else [1 << cause for cause in _members(causes)] or [0]
+        return (
+            [causes] if self.selected >> vertex & 1 else [1 << cause for cause in members_of(causes)] or [0]
+        )
 
     def _conditions(self, variables: int, kind: ConditionKind) -> list[Condition]:
-        return [self._condition(vertex, kind) for vertex in _members(variables)]
+        return [self._condition(vertex, kind) for vertex in members_of(variables)]
 
     def _bits(self, names: Iterable[str]) -> int:
         return sum(1 << self.graph.index[name] for name in names)
 
 
-def _members(vertices: int) -> Iterator[int]:
+def members_of(vertices: int) -> Iterator[int]:
     """The vertices of a set, lowest first."""
     while vertices:
         lowest = vertices & -vertices
@@ -239,14 +241,14 @@ def _clique_union(cliques: Iterable[int], hidden: int) -> _Adjacency:
     """The union of ``cliques``, with the ``hidden`` vertices replaced by edges among their neighbours."""
     adjacency: _Adjacency = {}
     for clique in cliques:
-        for vertex in _members(clique):
+        for vertex in members_of(clique):
             adjacency[vertex] = adjacency.get(vertex, 0) | clique
     left = sum(1 << vertex for vertex in adjacency) & hidden
     while left:
         inside, boundary = _component(adjacency, left & -left, ~hidden)
-        for vertex in _members(boundary):
+        for vertex in members_of(boundary):
             adjacency[vertex] = (adjacency[vertex] | boundary) & ~inside
-        for vertex in _members(inside):
+        for vertex in members_of(inside):
             del adjacency[vertex]
         left &= ~inside
     return adjacency
@@ -280,7 +282,7 @@ def _branches(
     adjacency: _Adjacency, side: int, separator: int, pinned: int
 ) -> Iterator[tuple[int, int, int]]:
     """The ways to grow ``side``: the new side, all that is in it or next to it, and what must stay out."""
-    for vertex in _members(separator & ~pinned):
+    for vertex in members_of(separator & ~pinned):
         yield side | 1 << vertex, side | separator | adjacency[vertex], pinned
         pinned |= 1 << vertex
 
@@ -290,7 +292,7 @@ def _component(adjacency: _Adjacency, start: int, barrier: int, known: int = 0) 
     reached, fresh = start | known, start & ~known
     while fresh:
         around = 0
-        for vertex in _members(fresh):
+        for vertex in members_of(fresh):
             around |= adjacency[vertex]
         fresh = around & ~(reached | barrier)
         reached |= around

@@ -14,7 +14,7 @@ from functools import cache
 from cdn_core.errors import GraphError
 from cdn_core.graphs.ancestral import Ancestral, Mark, MarkedGraph, measured, packed
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
-from cdn_core.graphs.implied import _members as members
+from cdn_core.graphs.implied import members_of
 from cdn_core.graphs.structure import Pair
 from cdn_core.progress import checkpoint
 
@@ -100,7 +100,7 @@ class _Orientation:
         self.apart = [~(near | 1 << v) for v, near in enumerate(adjacent)]
         self.heads, self.tails, self.far_heads, self.far_tails = ([0] * len(adjacent) for _ in range(4))
         for v, causes in enumerate(true_heads):
-            for u in members(causes):
+            for u in members_of(causes):
                 if causes & self.apart[u]:
                     self._reveal(v, u)
         for u, v in known:
@@ -117,7 +117,7 @@ class _Orientation:
             return "head" if self.heads[v] >> u & 1 else "tail" if self.tails[v] >> u & 1 else unknown
 
         return {
-            (names[u], names[v]): mark(v, u) for u, near in enumerate(self.adjacent) for v in members(near)
+            (names[u], names[v]): mark(v, u) for u, near in enumerate(self.adjacent) for v in members_of(near)
         }
 
     def _circles(self, v: int) -> int:
@@ -141,7 +141,7 @@ class _Orientation:
             changed, order = False, order[::-1]
             for v in order:
                 checkpoint()
-                for u in members(self._circles(v)):
+                for u in members_of(self._circles(v)):
                     if rule(v, u):
                         self._reveal(v, u)
                         changed = True
@@ -156,11 +156,11 @@ class _Orientation:
         if self.far_heads[u] & heads[v] & (self.tails[u] | self.far_tails[v]):  # R2
             return True
         sides = heads[v] & self._circles(u)
-        if any(sides & self.apart[side] for side in members(sides)):  # R3
+        if any(sides & self.apart[side] for side in members_of(sides)):  # R3
             return True
         if self.dag:  # Meek's fourth rule, which only known arrows call for
             near = self.adjacent[u]
-            return any(heads[parent] & near & self.apart[v] for parent in members(heads[v] & near))
+            return any(heads[parent] & near & self.apart[v] for parent in members_of(heads[v] & near))
         return self._is_discriminated(v, u)
 
     def _is_discriminated(self, v: int, u: int) -> bool:
@@ -169,7 +169,7 @@ class _Orientation:
         seen = fresh = parents & self.far_heads[v]
         while fresh:
             further = 0
-            for collider in members(fresh):
+            for collider in members_of(fresh):
                 if self.heads[collider] & self.apart[u]:
                     return True
                 further |= self.heads[collider] & self.far_heads[collider]
@@ -187,12 +187,12 @@ class _Orientation:
         parents = self._parents(u)
         if self.tails[v] & parents:  # R8
             return True
-        if any(self._walk(v, first) >> u & 1 for first in members(onward & self.apart[u])):  # R5, R9
+        if any(self._walk(v, first) >> u & 1 for first in members_of(onward & self.apart[u])):  # R5, R9
             return True
         if parents.bit_count() < 2:
             return False
-        firsts = sum(1 << first for first in members(onward) if self._walk(v, first) & parents)
-        return any(firsts & self.apart[first] for first in members(firsts))  # R10
+        firsts = sum(1 << first for first in members_of(onward) if self._walk(v, first) & parents)
+        return any(firsts & self.apart[first] for first in members_of(firsts))  # R10
 
     def _uncovered_walk(self, start: int, first: int) -> int:
         """What walks reach that begin with this edge, never leave by a head, and have no shielded triple."""
@@ -201,5 +201,5 @@ class _Orientation:
             if fresh := self.adjacent[v] & self.apart[before] & ~(self.heads[v] | taken.get(v, 0)):
                 taken[v] = taken.get(v, 0) | fresh
                 reached |= fresh
-                steps += [(v, after) for after in members(fresh)]
+                steps += [(v, after) for after in members_of(fresh)]
         return reached

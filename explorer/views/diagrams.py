@@ -1,6 +1,7 @@
 """What the two canvases show, for the screen and for export alike."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -81,8 +82,9 @@ def own_picture(document: Document, last: LastLayout | None = None) -> MarkedDia
     make = partial(own_diagram, document.model.graph, document.positions)
     diagram, marks = _marked((last or LastLayout()).get(structure_of(document), make), document)
     if comparing(document) and (held := held_in(document)):
-        if (claim := document.claim).a and claim.b:
-            marks = replace(marks, caption=judge(document.model, claim).sentence)
+        if (claim := document.asked).a and claim.b:
+            with suppress(QueryError):  # the question box says why there is no verdict
+                marks = replace(marks, caption=judge(document.model, claim).sentence)
         marks = _with_differences(marks, document.model.graph, held.graph)
     return MarkedDiagram(diagram, marks)
 
@@ -96,6 +98,7 @@ def _held_picture(document: Document, last: LastLayout) -> MarkedDiagram:
         (structure_of(document), held),
         lambda: own_diagram(graph, matched_positions(graph, held.positions, own, document.positions)),
     )
+    diagram = with_node_marks(bent(diagram, document.annotations.bends), {"selected": tuple(graph.selected)})
     marks = Marks({name: role for name, role in claim.roles.items() if name in graph})
     if absent := [name for name in claim.names if name not in graph]:
         marks = replace(marks, caption=f"This graph has no {named(absent)}, so it has no verdict.")

@@ -80,8 +80,11 @@ class HoldMenu:
 
 
 class _Request(NamedTuple):
+    """Two graphs, and how many claims of each to list."""
+
     graphs: tuple[Graph, Graph]
-    listed: int
+    own: int = AT_FIRST
+    held: int = AT_FIRST
 
 
 class _Found(NamedTuple):
@@ -92,8 +95,8 @@ class _Found(NamedTuple):
 
 def _compare(request: _Request, _: _Found | None) -> _Found:
     found = equivalent(*request.graphs)
-    own, held = (tuple(islice(claims, request.listed)) for claims in (found.only_first, found.only_second))
-    return _Found(found, own, held)
+    own, held = islice(found.only_first, request.own), islice(found.only_second, request.held)
+    return _Found(found, tuple(own), tuple(held))
 
 
 class ComparisonStrip:
@@ -120,7 +123,7 @@ class ComparisonStrip:
         if not (held := held_in(document)):
             return None
         graphs = document.model.graph, held.graph
-        return self._longer if self._longer and self._longer.graphs == graphs else _Request(graphs, AT_FIRST)
+        return self._longer if self._longer and self._longer.graphs == graphs else _Request(graphs)
 
     def _lines(self, form: Form) -> Node:
         request, found = self._request(), self._computed.result
@@ -154,20 +157,22 @@ class ComparisonStrip:
                 statement(claim),
                 partial(workspace.edit, with_claim, claim),
                 class_="link",
-                title=f"Ask both graphs: {claim}",
+                title="Ask this of both graphs",
                 aria_pressed=str(claim == workspace.document.claim).lower(),
             )
             for number, claim in enumerate(claims)
         )
-        more: Node = form.button(f"{key}:more", f"{left:,} more", self._list_more, class_="link")
+        more: Node = form.button(
+            f"{key}:more", f"{left:,} more", partial(self._list_more, key), class_="link"
+        )
         if len(claims) >= MAX_LISTED:
             more = h.span(".muted")[f"and {left:,} more, which the Python library lists"]
-        row = h.p(".apart", data_long=len(claims) > AT_FIRST)
-        return bool(claims) and row[h.span(".lead")[lead], list(buttons), bool(left) and more]
+        return bool(claims) and h.p(".apart")[h.span(".lead")[lead], list(buttons), bool(left) and more]
 
-    def _list_more(self) -> None:
+    def _list_more(self, key: str) -> None:
         if request := self._request():
-            self._longer = request._replace(listed=min(4 * request.listed, MAX_LISTED))
+            own, held = (min(4 * count, MAX_LISTED) for count in (request.own, request.held))
+            self._longer = request._replace(own=own) if key == "own" else request._replace(held=held)
 
     def _add(self) -> None:
         """Give the visitor's graph the held one's observed variables, where they are drawn."""

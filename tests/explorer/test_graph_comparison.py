@@ -1,5 +1,6 @@
 """Compare follows the edits, asks a claim of both graphs, and keeps the held one."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import htpy as h
@@ -95,3 +96,12 @@ def test_the_pag_on_screen_is_saved_as_text(monkeypatch):
     menu = PageDriver(workspace, Live(workspace, lambda: None, lambda form: save_menu(workspace, form)))
     menu.use("save:marked:dagitty").use("save:marked:dot")
     assert "A @-> B" in saved["untitled-pag.dagitty"] and "arrowtail=odot" in saved["untitled-pag.dot"]
+
+
+def test_marked_graphs_are_compared_and_drawn_in_their_classes():
+    page = page_on("dag { X [exposure] Y [outcome] S [selected] X -> S <- Y }").use("twin", "pag")
+    page.edit(replace, claim=cdn.Claim("X", "Y"))
+    assert edge_id("circles", "X", "Y") in twin_picture(page.document).marks.lit
+    page.use("twin", "compare").edit(replace, claim=cdn.Claim("X", "S"))
+    assert not own_picture(page.document).marks.caption
+    assert "selected" in twin_picture(page.document).marks.caption
