@@ -114,8 +114,30 @@ def large() -> None:
     row("All instruments", milliseconds([partial(cdn.instruments, *asked[0])], 1))
 
 
+def curves() -> None:
+    header("Model", "All curves, ms", "At another x, ms", "Largest error of a mean")
+    frank, chain = "X <- Z -> Y; X -> Y; Z <-> Y", sparse_admg(500)
+    back_door = cdn.parse_graph(f"dag {{ {TEXTBOOK['Back-door']} }}")
+    models = {
+        "Back-door, normal": (cdn.MixedCDN(back_door), "X", "Y"),
+        "Back-door, tables": (cdn.random_model(back_door, levels=2, rng=0), "X", "Y"),
+        "Back-door, with a Frank copula": (cdn.MixedCDN(cdn.parse_graph(f"dag {{ {frank} }}")), "X", "Y"),
+        "500 variables, normal": (
+            cdn.MixedCDN(cdn.ADMG(chain.nodes, chain.directed)),
+            *queries(chain)[-1][1:],
+        ),
+    }
+    for name, (model, x, y) in models.items():
+        z = first_set(model.graph, x, y) or ()
+        cdn.effect_curves(model, y, x)  # imports and the model's own tables
+        times = [milliseconds([partial(cdn.effect_curves, model, x, y, z, at={x: at})], 1) for at in (0, 1)]
+        found = cdn.effect_curves(model, x, y, z).curves.values()
+        row(name, *times, max(float(cdn.error_of(curve.means).max()) for curve in found))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
     adjustment()
     identification()
     large()
+    curves()

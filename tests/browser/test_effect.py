@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from explorer.state.opening import examples
+from tests.browser.accessibility import serious_faults
 
 
 def test_a_set_is_tried_and_lands_on_the_truth(visitor):
@@ -17,6 +18,11 @@ def test_a_set_is_tried_and_lands_on_the_truth(visitor):
     visitor.type_in(visitor.control("at:Exercise:number"), "-2")
     expect(page.locator('[data-curve="adjusted"]')).to_contain_text("mean 1.20")
     assert visitor.source("effect:adjusted")["y"] == pytest.approx(visitor.source("effect:do")["y"])
+
+    assert page.locator("#tab .bk-Figure").first.evaluate(
+        "plot => plot.checkVisibility({opacityProperty: true})"
+    )
+    assert serious_faults(page, "#tab") == []
 
     visitor.control("view:estimand").click()
     page.get_by_role("button", name="Copy LaTeX").click()

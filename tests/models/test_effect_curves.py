@@ -121,6 +121,14 @@ def test_discrete_curves_are_sums_over_the_joint_table(seed, bound):
         assert np.allclose(found.curves[name].means, masses @ [0, 1, 2])
 
 
+def test_a_valid_set_gives_the_direct_effect_in_a_model_that_is_not_linear():
+    model = cdn.random_model(cdn.parse_graph("dag { X -> M -> Y; X -> Y; X <-> M }"), levels=3, rng=0)
+    found = cdn.effect_curves(model, "X", "Y", "M", "direct", at={"X": "1"})
+    truth = sum(model.pdf({"M": m}) * model.do({"X": "1", "M": m}).pdf({"Y": list("012")}) for m in "012")
+    assert np.allclose(found.curves["do"].pdf, truth) and np.allclose(found.curves["adjusted"].pdf, truth)
+    assert abs(found.bias("given")) > 1e-3
+
+
 def test_an_unordered_outcome_has_the_probability_of_a_level_and_a_set_has_each_exposure():
     graph = cdn.parse_graph("dag { X1 -> X2 -> Y; X1 -> Y }")
     model = cdn.random_model(graph, levels=3, rng=0)

@@ -19,6 +19,7 @@ from explorer.tabs.effect.effect_question import is_open, mark_row, name_set, qu
 from explorer.views.wording import phrase
 
 FIRST_SETS, MAX_SETS = 12, 768
+_MAX_SENTENCE = 90  # letters; a longer one would push its reason out of sight
 _KINDS: dict[EffectKind, str] = {"total": "Total", "direct": "Direct"}
 
 
@@ -77,11 +78,12 @@ class AdjustmentView:
         if isinstance(verdict, str):
             return h.p(".fault.padded", role="alert")[verdict]
         label, valid = "valid" if verdict else "not valid", str(bool(verdict)).lower()
+        sample = ", in the selected sample," * bool(query.graph.selected)
+        brief = f"Adjusting for {'this set' if verdict.given else 'nothing'}{sample} is {label}."
+        sentence = phrase(verdict.sentence, {}) if len(verdict.sentence) <= _MAX_SENTENCE else brief
         return h.div(".verdict.judged", data_valid=valid, data_row="verdict")[
             h.span(".sign", role="img", aria_label=label, data_implied=valid)["✓" if verdict else "✕"],
-            h.p(tabindex="0")[
-                phrase(verdict.sentence, {}), " ", h.span(".grounds")[phrase(verdict.reason, {})]
-            ],
+            h.p(tabindex="0")[sentence, " ", h.span(".grounds")[phrase(verdict.reason, {})]],
         ]
 
     def _request(self) -> tuple[CausalQuery, int] | None:

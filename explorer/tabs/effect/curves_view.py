@@ -1,7 +1,7 @@
 """The picture of an effect: doing, seeing and adjusting overlaid, and their means against the exposure."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import get_args
 
@@ -82,9 +82,11 @@ def _compute(asked: _Request, earlier: _Picture | None) -> _Picture:
     low, high = found.y_span
     span = Window(low, high, (low + high) / 2, (0.9 * low + 0.1 * high, 0.1 * low + 0.9 * high))
     before = earlier if earlier and earlier.request.outcome == asked.outcome else None
-    if before and before.request.model is model and before.request.query == query:
+    if before and before.request.model is model and before.request.subject() == asked.subject():
         return _Picture(asked, found, span.steadied(before.span), before.windows)
     windows = sampled_windows(model, [*found.at, *found.selection])
+    first, last = found.x_axis.points[[0, -1]].tolist()  # the slider covers what the means do
+    windows[asked.exposure] = replace(windows[asked.exposure], low=first, high=last)
     return _Picture(asked, found, span.steadied(before.span if before else None), windows)
 
 
@@ -158,7 +160,9 @@ class CurvesView:
             control = value_control(form, "at", model, name, point[name], window, partial(set_value, name))
             lead = None if name in asked.query.x else "Selected: "
             return h.div(".value", data_row=f"value:{name}")[
-                h.span(".clipped")[lead, variable(name), " ≤" if name in asked.bounded else " ="], control
+                h.span(".clipped", title=name)[lead, variable(name)],
+                "≤" if name in asked.bounded else "=",
+                control,
             ]
 
         def choice(field: str, label: str, names: tuple[str, ...], chosen: str | None) -> Node:
@@ -223,7 +227,7 @@ class CurvesView:
             span=(picture.span.low, picture.span.high),
             from_zero=True,
         )
-        label = f"mean {'level' if y_axis.levels else f'of {clipped(y_axis.name, 12)}'}"
+        label = "mean level" if y_axis.levels else "mean" + f" of {y_axis.name}" * (len(y_axis.name) <= 11)
         self._means.show(
             x_axis,
             {name: (_TITLES[name], curve.means) for name, curve in curves},

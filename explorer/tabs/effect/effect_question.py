@@ -68,8 +68,10 @@ def mark_row(form: Form, workspace: Workspace, mark: EffectMark) -> Node:
 
     def chip(name: str) -> Node:
         label, remove = f"Unmark {name} as {mark}", partial(toggle, name)
-        text = [variable(name), h.span(".muted", aria_hidden="true")[" ×"]]
-        return form.button(f"{mark}:{name}", text, remove, class_="chip", aria_label=label, title=label)
+        text = [h.span(".clipped")[variable(name)], h.span(".muted", aria_hidden="true")["×"]]
+        return form.button(
+            f"{mark}:{name}", text, remove, class_="chip marked", aria_label=label, title=label
+        )
 
     others = {name: name for name in document.model.graph.observed if name not in marked}
     prompt, size = ("+", "short") if marked else ("Add…" if mark == "adjusted" else "Choose…", "")
