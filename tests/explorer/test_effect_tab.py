@@ -141,6 +141,12 @@ def test_marks_that_ask_nothing_are_refused_by_name(marks, message):
     assert message in page.text and not page.marked("curve")
 
 
+def test_an_ancestral_graph_says_nothing_of_effects_until_it_is_read_as_an_admg():
+    page = page_on("mag { X [exposure]; Y [outcome]; X -> Y }")
+    assert list(page.controls()) == ["admg"] and not lit(page).causal
+    assert page.use("admg").marked("valid") == ["true"]
+
+
 def test_names_stay_text():
     page = page_on('dag { "<b>x" [exposure]; Y [outcome]; "<b>x" <- "<i>z" -> Y; "<b>x" -> Y }')
     for view in ("adjustment", "estimand", "instruments"):

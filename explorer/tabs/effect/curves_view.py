@@ -174,14 +174,14 @@ class CurvesView:
 
         own = model.types[asked.outcome]
         levels = ("", *own.levels) if own.ordered and len(own.levels) > 2 else own.levels
-        simulated = picture and any(
+        simulated = picture is not None and any(
             error_of(curve.pdf).max() > 1e-9 for curve in picture.found.curves.values()
         )
         return h.div(".values", data_row="values")[
             map(value, point),
             choice("x_variable", "Across", asked.query.x, asked.exposure),
             choice("y_variable", "Outcome", asked.query.y, asked.outcome),
-            picture and choice("level", "Show", levels, picture.found.level),
+            picture is not None and choice("level", "Show", levels, picture.found.level),
             asked.query.effect == "direct"
             and bool(model.graph.selected)
             and h.span(".muted.small")["Selection may shift the curves, so compare their slopes."],
@@ -259,8 +259,8 @@ def _meaning(name: CurveName, picture: _Picture) -> str:
 
 def _read_out(name: CurveName, found: EffectCurves) -> Node:
     """A curve's mean and its bias. Beside errors there is room for only one of them."""
-    summary = "mean" if found.level is None else [h.i["P"], f"({clipped(found.level, 14)})"]
-    mean = [summary, " ", _number(found.curves[name].mean, found)]
+    summary: Node = "mean" if found.level is None else [h.i["P"], f"({clipped(found.level, 14)})"]
+    mean: Node = [summary, " ", _number(found.curves[name].mean, found)]
     if name == "do" or "do" not in found.curves:
         return mean
     bias = _number(found.bias(name), found)

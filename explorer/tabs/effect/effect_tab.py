@@ -11,9 +11,11 @@ from htpy import Node
 from panel.viewable import Viewable
 
 from cdn_core.drawing.diagram import Marks
+from cdn_core.formats.annotations import ANCESTRAL_NOTE
 from cdn_core.graphs.adjustment import CausalQuery
 from explorer.shell.form import Form
 from explorer.shell.live import Live
+from explorer.state.edits.annotation_edits import read_as_admg
 from explorer.state.tab_settings import EffectSettings, EffectView
 from explorer.state.workspace import Workspace
 from explorer.tabs.effect.adjustment_view import AdjustmentView
@@ -33,6 +35,9 @@ _FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 def _invitation(form: Form, workspace: Workspace) -> Node:
     document = workspace.document
+    if document.annotations.ancestral:
+        button = form.button("admg", "Read it as an ADMG", lambda: workspace.edit(read_as_admg))
+        return h.div(".padded.stack", data_row="ancestral")[h.p[ANCESTRAL_NOTE], h.p[button]]
     if len(document.model.graph.observed) < 2:
         return h.p(".padded")["Draw two variables to ask about the effect of one on the other."]
     marks = document.effect
@@ -69,16 +74,18 @@ def effect_tab(workspace: Workspace) -> Viewable:
 
     def question() -> object:
         document = workspace.document
-        marks = document.effect, document.model.graph.as_written
+        marks = document.effect, document.model.graph.as_written, document.annotations.ancestral
         return current(), marks, asked_effect(document), views[current()].inputs()
 
     def controls(form: Form) -> Node:
+        if workspace.document.annotations.ancestral:
+            return None
         query = query_of(workspace.document)
         return h.div(".controls")[
-            query and form.segmented("view", "View", _TITLES, current(), choose),
+            query is not None and form.segmented("view", "View", _TITLES, current(), choose),
             mark_row(form, workspace, "exposure"),
             mark_row(form, workspace, "outcome"),
-            query and views[current()].controls(form, query),
+            query is not None and views[current()].controls(form, query),
         ]
 
     def finding(form: Form) -> Node:

@@ -38,7 +38,7 @@ _MAX_VALUES = 2**23  # draws, times the variables drawn
 _MIN_POWER, _INNER_POWER, _MIN_OUTER_POWER = 8, 6, 4  # a run has 2 to such a power of draws
 _ENOUGH, _TOO_FEW = 12.0, 3.0  # the effective size of the sample for a typical z
 _BITS = 30
-_REACH = 4.0  # standard deviations
+_REACH, _TAIL = 4.0, 2e-4  # standard deviations, and the share of a bounded sample that is left out
 
 Point = Mapping[str, float]
 """A number for each variable; a discrete one's is the index of its level."""
@@ -233,7 +233,8 @@ def _of_sample(values: Array, weights: Array, halved: Array) -> Standardised:
 
     centre = float(np.average(values, weights=weights))
     reach = _REACH * math.sqrt(np.average(np.square(values - centre), weights=weights))
-    return Standardised((centre - reach, centre + reach), pdf, mean, simulated=True)
+    low, high = np.quantile(values[:2], [_TAIL, 1 - _TAIL], weights=weights[:2], method="inverted_cdf")
+    return Standardised((max(low, centre - reach), min(high, centre + reach)), pdf, mean, simulated=True)
 
 
 def _values(point: Mapping[str, float | Array]) -> dict[str, Value]:
