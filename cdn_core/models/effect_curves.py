@@ -197,7 +197,7 @@ def effect_curves(
     )
 
     others = tuple((name, value) for name, value in point.items() if name != exposure)
-    x_axis, means, y_span, gaps = _means(comparison, exposure, others)
+    x_axis, means, spans, gaps = _means(comparison, exposure, others)
     found, faults = _distributions(comparison, point, _DENSITY_POWER)
     if not found:
         raise QueryError(faults["do"])
@@ -211,7 +211,7 @@ def effect_curves(
         name: EffectCurve(each.pdf(y_axis), each.mean(comparison.scores), means[name])
         for name, each in found.items()
     }
-    y_span = _joined([*y_span, (low, high)])
+    y_span = _joined([*spans, (low, high)])
     return EffectCurves(curves, {**gaps, **faults}, x_axis, y_axis, y_span, point, selection, level)
 
 

@@ -106,7 +106,7 @@ class EstimandView:
                     ".",
                 ],
             ],
-            found.hedge
+            found.hedge is not None
             and [
                 h.p[phrase(found.hedge.text, {}), " The hedge is lit in the drawing."],
                 h.p(".muted")[
@@ -114,7 +114,7 @@ class EstimandView:
                     "If the model is linear, an instrument may still give it."
                 ],
             ],
-            found.unrecoverable and h.p[phrase(found.unrecoverable.text, {})],
+            found.unrecoverable is not None and h.p[phrase(found.unrecoverable.text, {})],
             answer.remark and h.p[answer.remark],
             answer.formula and self._formula(answer.formula, found),
             answer.latex
