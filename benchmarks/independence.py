@@ -1,9 +1,9 @@
-"""Time verdicts, listing, views and numeric checks: ``python -m benchmarks.independence``.
+"""Time verdicts, listing, whole_graph, views and numeric checks: ``python -m benchmarks.independence``.
 
 NetworkX is the peer for verdicts. It gets its latent DAG ready-made, and returns no path and no reason.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice, pairwise
 from random import Random
@@ -11,7 +11,19 @@ from random import Random
 import networkx as nx
 
 from benchmarks.reporting import header, row, seconds
-from cdn_core import ADMG, CDN, implied_independencies, independent, random_model
+from cdn_core import (
+    ADMG,
+    CDN,
+    Claim,
+    all_paths,
+    dependents,
+    implied_independencies,
+    independent,
+    judge_list,
+    markov_blanket,
+    random_model,
+    verma_constraints,
+)
 from cdn_core.drawing.layout import place
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.graphs.claims import parse_claim
@@ -76,6 +88,33 @@ def views() -> None:
     for count in (10, 36, 300):
         graph = sparse_admg(count)
         row(count, f"{milliseconds(view_diagram, graph, 'factor', place(graph)):.0f}")
+
+
+def whole_graph() -> None:
+    titles = (
+        "Dependents",
+        "Markov blanket",
+        "First 16 paths",
+        "First 10 Verma constraints",
+        "1,000 pasted claims",
+    )
+    header("Variables", *(f"{title}, ms" for title in titles))
+
+    def first(count: int, listing: Callable[..., Iterable[object]], *arguments: object) -> list[object]:
+        return list(islice(listing(*arguments), count))
+
+    for count in (30, 100, 500):
+        graph, rng = sparse_admg(count), Random(0)
+        a, b, line = graph.nodes[0], graph.nodes[-1], r"{}. ${} \perp {} \mid {}$,"
+        lines = (line.format(k, *rng.sample(graph.nodes, 3)) for k in range(1000))
+        times = (
+            milliseconds(dependents, graph, Claim.of(a, (), b)),
+            milliseconds(markov_blanket, graph, a),
+            milliseconds(first, 16, all_paths, graph, Claim(a, b)),
+            milliseconds(first, 10, verma_constraints, graph),
+            milliseconds(judge_list, graph, "\n".join(lines)),
+        )
+        row(str(count), *(f"{time:,.1f}" for time in times))
 
 
 def checks() -> None:

@@ -40,7 +40,7 @@ function signOf(sign, badgeText, tag) {
 
 export function legendItems(legend) {
   // The line is short: a plain circle needs no key, and arrows, then lettered tags, go first for lack of room.
-  const rank = ([sign, , , tag]) => (sign.endsWith("directed") ? 2 : tag ? 1 : 0)
+  const rank = ([sign, , , tag]) => (sign.endsWith("directed") ? 2 : tag ? 1 : sign === "shaded" ? -1 : 0)
   const signs = legend.filter(([sign]) => sign !== "variable").sort((a, b) => rank(a) - rank(b))
   return signs.map(([sign, meaning, badgeText, tag]) => {
     const half = ["directed", "bidirected", "married", "circles", "lit", "at_min", "do", "cut", "causal"].includes(sign) ? 12 : tag ? 10 : 8

@@ -47,8 +47,8 @@ _LEADER = re.compile(
 )
 _ROW_NUMBER = re.compile(r"\A\d+\s+")
 _LATEX = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag)\b|(?<!\\)&|\s%.*|`|\*\*")
-_NUMBER = r"(?:[-−+<]?\d*\.?\d+(?:e\s?[-−+]?\s?\d+)?|NA|NaN)"
-_RESULTS = re.compile(rf"(?<![=≤\s])(?:\s+{_NUMBER}(?!\S)){{3,}}\Z")
+_NUMBER = r"(?:[-−+<]?(?:\d++(?:\.\d++)?|\.\d++)(?:e\s?[-−+]?\s?\d+)?|NA|NaN)"
+_RESULTS = re.compile(rf"(?<![=≤\s])(?>\s++{_NUMBER}(?!\S)){{3,12}}+\Z")
 _EQUATION_NUMBER = re.compile(r"(?<![=≤\s])\s+\((?:[A-Z]\.)?\d+(?:\.\d+)*[a-z]?\)\Z")
 _CLOSING = re.compile(r"(?:[,;.]|\s(?:and|or)(?=\s*\Z))(?=[\s$]*(?:\\[\])])?\Z)")
 _ROW_END = re.compile(r"\\\\(?:\[[\d.]+[a-z]+\])?")

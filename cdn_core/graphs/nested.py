@@ -14,6 +14,7 @@ for the next constraint has no polynomial bound.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from heapq import heappop, heappush
@@ -24,16 +25,18 @@ from cdn_core.graphs.adjustment import CausalQuery
 from cdn_core.graphs.claim_latex import claim_to_latex, name_to_latex
 from cdn_core.graphs.claim_syntax import write_name
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.estimand import TEXT, Product, write
+from cdn_core.graphs.estimand import TEXT, Notation, Product, write
 from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
 from cdn_core.graphs.identification import Identification
 from cdn_core.graphs.names import Name, Names, Phrase, as_names, fresh_name, joined, named, require_known
 from cdn_core.graphs.paths import Conditioning, PathSearch
 from cdn_core.graphs.projection import latent_projection
-from cdn_core.graphs.separation import name_in_claim
 from cdn_core.graphs.simplification import Algebra
 from cdn_core.graphs.structure import reachable
 from cdn_core.progress import checkpoint
+
+_MAX_WRITTEN = 15
+"""The largest district whose formula is written out. It may have four conditionals for each of so many."""
 
 
 @dataclass(frozen=True)
@@ -85,29 +88,24 @@ class VermaConstraint:
         free = self.estimand.free.difference(self.claim.names)
         return tuple(sorted(free, key=self.graph.index.__getitem__))
 
-    @property
-    def quantity(self) -> Phrase:
-        """Such as ``P(X4 | X1, do(X3))``."""
+    def equation(self, notation: Notation = TEXT) -> Phrase:
+        """The quantity, such as ``P(X4 | X1, do(X3))``, and its estimand unless that is very long."""
         seen = self.given if self.cause_is_set else (self.cause, *self.given)
-        done = joined(", ", map(name_in_claim, self.question.do))
-        conditions = joined(", ", [*map(name_in_claim, seen), Phrase("do(", done, ")")])
-        return Phrase("P(", name_in_claim(self.outcome), " | ", conditions, ")")
+        done = Phrase(notation.do, "(", joined(", ", map(notation.name, self.question.do)), ")")
+        conditions = joined(", ", [*map(notation.name, seen), done])
+        quantity = Phrase(
+            notation.probability, "(", notation.name(self.outcome), notation.bar, conditions, ")"
+        )
+        with suppress(TooWideError):
+            if len(self.district) <= _MAX_WRITTEN and self.estimand.size <= 4 * _MAX_WRITTEN:
+                outer = *self.claim.names, *self.arbitrary
+                return Phrase(quantity, " = ", write(self.estimand, outer, self.graph.index, notation))
+        return quantity
 
     @property
     def sentence(self) -> Phrase:
         """The constraint, with the function of the observed distribution that it is about."""
-        try:
-            formula = write(self.estimand, (*self.claim.names, *self.arbitrary), self.graph.index, TEXT)
-        except TooWideError:
-            return Phrase(
-                self.quantity,
-                ", whose formula is too long to write, does not depend on ",
-                Name(self.cause),
-                ".",
-            )
-        return Phrase(
-            self.quantity, " = ", formula, " does not depend on ", named([self.cause, *self.arbitrary]), "."
-        )
+        return Phrase(self.equation(), " does not depend on ", Name(self.cause), ".")
 
     def __str__(self) -> str:
         text, cause = str(self.claim), write_name(self.cause)
@@ -243,42 +241,47 @@ class _Search:
             is_set = cause in parents
             if self.involving <= {cause, outcome} and cause not in covered:
                 lists = self._sorted(given), self._sorted(parents - {cause})
-                yield self._shortened(
+                yield from self._shortened(
                     VermaConstraint(cause, outcome, *lists, is_set, self.graph, self._sorted(members))
                 )
             if not is_set:
                 given.add(cause)
 
-    def _shortened(self, found: VermaConstraint) -> VermaConstraint | None:
-        """The same quantity with as little do as the three rules allow, or None if it is nothing new."""
-        while (shorter := next(self._shorter(found), None)) is not None:
-            found = shorter
+    def _shortened(self, found: VermaConstraint) -> Iterator[VermaConstraint | None]:
+        """After a None for each try, the same quantity with as little do as can be, if it is anything new."""
+        before = None
+        while found != before and not self._follows_from_ordinary(found):
+            before = found
+            for name in (*found.do, found.cause, *found.given):
+                found = self._by_do_calculus(found, name)
+                yield None
         seen = Claim.of(found.cause, found.outcome, found.given + found.do)
-        district = self._district(found.outcome, self.graph.ancestors(seen.names))
-        return None if found.cause not in _family(self.graph, district) or self._separated(seen) else found
+        if found == before and not self._separated(seen):
+            yield found
 
-    def _shorter(self, found: VermaConstraint) -> Iterator[VermaConstraint]:
-        regime, outcome = self._regimes[1], found.outcome
-        do = found.question.do
-        seen = found.given if found.cause_is_set else (found.cause, *found.given)
-        for name in found.do:
-            if self._is_irrelevant(outcome, regime[name], seen, _without(do, name)):
-                yield replace(found, do=_without(found.do, name))
-        for name in do:
-            if self._separated(Claim.of(outcome, regime[name], (*seen, name), do=_without(do, name))):
-                if name == found.cause:
-                    yield replace(found, cause_is_set=False)
-                else:
-                    yield replace(
-                        found, given=self._sorted([*found.given, name]), do=_without(found.do, name)
-                    )
-        for name in found.given:
-            if self._is_irrelevant(outcome, name, _without(seen, name), do):
-                yield replace(found, given=_without(found.given, name))
+    def _follows_from_ordinary(self, found: VermaConstraint) -> bool:
+        """Whether nothing is left to fix, or the outcome's district has lost the cause without fixing."""
+        district = self._district(found.outcome, self.graph.ancestors(found.claim.names))
+        return not found.question.do or found.cause not in _family(self.graph, district)
+
+    def _by_do_calculus(self, found: VermaConstraint, name: str) -> VermaConstraint:
+        """If allowed, drop an observation (rule 1) or a do (rule 3), or see instead of do (rule 2)."""
+        regime, outcome = self._regimes[1][name], found.outcome
+        seen = _without(found.given if found.cause_is_set else (found.cause, *found.given), name)
+        do = _without(found.question.do, name)
+        if name != found.cause and self._is_irrelevant(
+            outcome, regime if name in found.do else name, seen, do
+        ):
+            return replace(found, given=_without(found.given, name), do=_without(found.do, name))
+        if name in found.question.do and self._separated(Claim.of(outcome, regime, (*seen, name), do=do)):
+            if name == found.cause:
+                return replace(found, cause_is_set=False)
+            return replace(found, given=self._sorted([*found.given, name]), do=_without(found.do, name))
+        return found
 
     def _is_irrelevant(self, outcome: str, name: str, seen: tuple[str, ...], do: tuple[str, ...]) -> bool:
         """Whether ``name`` can be dropped without resting on a Verma constraint, which would then be lost."""
-        ways = Claim.of(outcome, name, seen, do=do), Claim.of(outcome, name, seen + do)
+        ways = Claim.of(outcome, name, seen + do), Claim.of(outcome, name, seen, do=do)
         return all(map(self._separated, ways))
 
     @cached_property

@@ -33,6 +33,7 @@ from explorer.tabs.independence.pair_controls import invitation, is_open, pair_c
 from explorer.tabs.independence.pasted_view import PastedView
 from explorer.tabs.independence.path_stepper import PathStepper
 from explorer.tabs.independence.picture_view import PictureView
+from explorer.views.dependence_note import blanket_button
 from explorer.views.question_box import question, verdict_line, verdict_of
 from explorer.views.wording import connection, phrase, sign
 
@@ -127,6 +128,7 @@ class ReasonView:
             ],
             sample_note(asked[0]),
             answer,
+            h.p(data_row="blanket")[blanket_button(form, self._workspace), " of set A"],
         ]
 
     def _asked(self) -> _Asked | None:

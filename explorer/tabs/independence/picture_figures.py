@@ -250,7 +250,7 @@ class PictureFigures:
             heatmap.lay_out(check.surfaces[key])
         letters = min(max(map(len, picture.y.levels or ("",))), LEVEL_LETTERS)
         self._heatmaps["joint"].figure.min_border_left = max(_WIDE, _AXIS_LABEL + _LETTER * letters)
-        self._titles["joint"].text = f"Joint {_JOINT[picture.kind]}"
+        self._titles["joint"].text = f"Joint {_JOINT[picture.kind]}{' under do' * bool(check.claim.do)}"
         self._titles["product"].text = "Product of marginals"
         flat = "Equal within error" if picture.rough else "No difference seen"
         self._titles["difference"].text = flat if picture.flat else "Difference"
