@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Collection
 from functools import cached_property
 
-_SYMBOL = re.compile(r"([A-Za-zΑ-Ωα-ω])([0-9]{0,3})")
+_SYMBOL = re.compile(r"([A-Za-zΓΔΘΛΞΠΣΥΦΨΩα-ξπρσ-ω])([0-9]{0,3})")
 _MATH_COMMANDS = dict(
     zip(
         "αβγδεζηθικλμνξπρστυφϕχψωΓΔΘΛΞΠΣΥΦΨΩ≤≥≠→↔−×",
@@ -73,7 +73,7 @@ _PRINTED |= dict.fromkeys(("\\ ", r"\,", r"\;", "~"), " ")
 FONT = r"\\(?:text(?:rm|it|bf|sf|tt|sc)?|math(?:rm|it|bf|sf|tt|cal)|boldsymbol|bm|mbox|operatorname)\b"
 """A pattern for a command that sets its argument in some font."""
 LATEX_LETTER = (
-    rf"\\ensuremath\{{(?:o|\\mathrm\ [A-Z]|\\[a-zA-Z]+)\}}|\\[#$%&_]|"
+    rf"\\ensuremath\{{\\[a-zA-Z]+\}}|\\[#$%&_]|"
     rf"(?:{'|'.join(map(re.escape, _COMMANDS))})(?![a-zA-Z])"
 )
 """A pattern for a command that prints one character of a name."""

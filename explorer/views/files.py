@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -12,10 +13,11 @@ from cdn_core.drawing.ancestral_views import MARKED_VIEWS, marked_graph
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
 from cdn_core.formats.document import Document
-from cdn_core.formats.graph_text import to_dagitty, to_dot
+from cdn_core.formats.graph_text import to_dagitty, to_dot, to_gml
 from cdn_core.formats.model_file import to_json
 from cdn_core.formats.network_file import HEAD, is_network, to_bif, unzipped, why_no_bif
 from cdn_core.formats.script import to_python
+from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.formats.texts.graph_writers import marked_text
 from explorer.shell.form import Form
 from explorer.shell.work import run_in_background
@@ -31,7 +33,8 @@ _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "py": ("Python script", "Builds this model with cdn_core", to_python),
     "bif": ("BIF", "The Bayesian network, for pyAgrum, pgmpy and bnlearn", to_bif),
     "dagitty": ("dagitty", "The graph, for DAGitty and R", lambda document: to_dagitty(document.drawing)),
-    "dot": ("DOT", "The graph, for Graphviz", lambda document: to_dot(document.drawing)),
+    "dot": ("DOT", "The graph, for Graphviz", lambda document: to_dot(_in_pixels(document))),
+    "gml": ("GML", "For DoWhy, which drops ↔: each becomes a latent node", lambda d: to_gml(_in_pixels(d))),
 }
 _PICTURES: dict[str, tuple[str, Callable[[Document], MarkedDiagram]]] = {
     "model": ("Your model", own_figure),
@@ -47,6 +50,11 @@ class Exporting(Settings):
 
     section: ClassVar[str] = "export"
     legend: bool = False
+
+
+def _in_pixels(document: Document) -> Drawing:
+    """The drawing for programs that, unlike DAGitty, do not scale its coordinates."""
+    return replace(document.drawing, positions=document.positions, annotations=document.annotations)
 
 
 def _file_stem(document: Document) -> str:
@@ -82,7 +90,7 @@ def open_menu(
     """New, a file, or work that this browser has stored."""
     earlier = [entry for entry in autosave.recent if entry.id != workspace.own.present.work]
     formats = h.small[
-        "Model file, BIF, XMLBIF, NET, XDSL, UAI, dagitty, DOT, Tetrad, a data table or a lesson. "
+        "Model file, BIF, XMLBIF, NET, XDSL, UAI, dagitty, DOT, GML, Tetrad, R code, a data table or a lesson. "
         "Or drop or paste one on the page."
     ]
     items: list[Node] = [
@@ -102,9 +110,10 @@ def open_menu(
     return form.menu("open", "Open", items, class_="quiet")
 
 
-def offers_bif(document: Document) -> bool:
-    """Whether the Save menu has BIF."""
-    return not why_no_bif(document.model)
+def offered_texts(document: Document) -> list[str]:
+    """The extensions of the text formats that apply to the document."""
+    applies = {"bif": not why_no_bif(document.model), "gml": "directed" in document.graph_kind.edges}
+    return [extension for extension in _TEXTS if applies.get(extension, True)]
 
 
 def save_menu(workspace: Workspace, form: Form) -> Node:
@@ -145,7 +154,7 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
         [
             form.button(f"save:{extension}", [label, h.small[hint]], partial(save, f".{extension}", write))
             for extension, (label, hint, write) in _TEXTS.items()
-            if extension != "bif" or offers_bif(workspace.document)
+            if extension in offered_texts(workspace.document)
         ],
         view in MARKED_VIEWS
         and h.div(".row.export")[

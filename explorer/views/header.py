@@ -20,7 +20,7 @@ from explorer.state.workspace import Workspace
 from explorer.views.canvas import SHORTCUTS
 from explorer.views.confirmation import offer
 from explorer.views.diagrams import twin_view
-from explorer.views.files import Exporting, offers_bif, open_menu, save_menu
+from explorer.views.files import Exporting, offered_texts, open_menu, save_menu
 
 _ICONS = {
     "undo": "M6 3 2.5 6.5 6 10M2.5 6.5H10a3.5 3.5 0 0 1 0 7H7",
@@ -124,7 +124,7 @@ def explorer_header(
 
     def inputs() -> object:
         document = workspace.document
-        saving = Exporting.of(document), offers_bif(document), twin_view(document)
+        saving = Exporting.of(document), offered_texts(document), twin_view(document)
         return document.kind, workspace.work, autosave.recent, saving, dict(workspace.stored)
 
     def left(form: Form) -> Node:

@@ -39,6 +39,6 @@ def test_a_dagitty_file_is_opened_edited_reloaded_and_saved_whole(visitor):
     visitor.until(lambda: "kept" in str(visitor.document.annotations))
     visitor.page.reload()
     visitor.ready()
-    visitor.menu("save")
+    visitor.menu("Save")
     _, content = visitor.download(visitor.control("save:dagitty"))
     assert content.decode() == TEXT.replace("seen", "kept")
