@@ -90,8 +90,8 @@ def open_menu(
     """New, a file, or work that this browser has stored."""
     earlier = [entry for entry in autosave.recent if entry.id != workspace.own.present.work]
     formats = h.small[
-        "Model file, BIF, XMLBIF, NET, XDSL, UAI, dagitty, DOT, GML, Tetrad, R code, a data table or a lesson. "
-        "Or drop or paste one on the page."
+        "Model file, BIF, XMLBIF, NET, XDSL, UAI, dagitty, DOT, GML, Tetrad, R code, a data table or a "
+        "lesson. Or drop or paste one on the page."
     ]
     items: list[Node] = [
         form.file("file", ["A file…", formats], on_file),
