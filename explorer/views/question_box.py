@@ -313,7 +313,8 @@ class _Ask:
         ]
 
     def _grounds(self, form: Form, verdict: Verdict | None) -> Node:
-        workspace, links, reason = self._workspace, [], None
+        workspace, links = self._workspace, []
+        reason: Node = None
         if verdict is not None:
             ground = f"{connection(verdict)}Some parameters may still satisfy it."
             if verdict.result:

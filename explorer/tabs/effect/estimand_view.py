@@ -11,32 +11,17 @@ from cdn_core.drawing.diagram import Marks
 from cdn_core.drawing.effect_paths import causal_marks, hedge_marks
 from cdn_core.errors import TooWideError
 from cdn_core.graphs.adjustment import CausalQuery
-from cdn_core.graphs.estimand import Notation
 from cdn_core.graphs.identification import Identification
 from cdn_core.graphs.names import named
-from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.state.computed import Computed
 from explorer.state.workspace import Workspace
 from explorer.tabs.effect.effect_question import is_open, query_of
+from explorer.views.estimand_notation import HTML
 from explorer.views.wording import phrase
 
 MAX_TYPESET = 150
 """The most conditionals in an estimand that is typeset."""
-
-_SUM = '<span class="sum">∑</span><sub>', "</sub> "
-_HTML = Notation(
-    name=lambda name: str(typeset.name(name)),  # escaped; all else here is our own markup
-    prime="′",
-    bar="&nbsp;|&nbsp;",
-    do="do",
-    space=" ",
-    sum_of_one=_SUM,
-    sum=_SUM,
-    group=("[", "]"),
-    ratio=('<span class="fraction"><span>', "</span><span>", "</span></span>"),
-    probability="<i>P</i>",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +46,7 @@ def _identify(query: CausalQuery, _earlier: object) -> _Answer:
         return _Answer(found, marks, remark=str(error))
     if size > MAX_TYPESET:
         return _Answer(found, marks, None, found.latex, f"Its {size:,} conditionals are too many to show.")
-    return _Answer(found, marks, Markup(found.equation(_HTML)), found.latex)
+    return _Answer(found, marks, Markup(found.equation(HTML)), found.latex)
 
 
 class EstimandView:

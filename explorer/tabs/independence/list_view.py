@@ -14,6 +14,7 @@ from typing import Literal
 import htpy as h
 import pandas as pd
 from htpy import Node
+from markupsafe import Markup
 
 from cdn_core.editing.editor import AnyModel
 from cdn_core.formats.spreadsheet import to_csv
@@ -21,7 +22,7 @@ from cdn_core.graphs.claim_latex import claims_to_latex
 from cdn_core.graphs.claim_syntax import write_name
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import GROUPS, group_of, statements_by_pair
-from cdn_core.graphs.names import Phrase
+from cdn_core.graphs.names import Name, Phrase
 from cdn_core.graphs.nested import VermaConstraint, may_have_verma, verma_search
 from cdn_core.graphs.separation import judge, name_in_claim
 from cdn_core.progress import checkpoint, watched_by
@@ -35,6 +36,7 @@ from explorer.state.edits.claim_edits import with_claim
 from explorer.state.tab_settings import IndependenceSettings, ListGroup
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.pair_controls import is_open, sample_note
+from explorer.views.estimand_notation import HTML
 from explorer.views.wording import holds_for, phrase, statement
 
 SLICE_SECONDS = 0.2
@@ -150,13 +152,16 @@ class _Row:
     text: str
     group: str
     holds_for: str
-    equality: Phrase
+    equality: str = ""
+    typeset_equality: Node = None
 
 
 def _row(model: AnyModel, found: Statement) -> _Row:
     if isinstance(found, Claim):
-        return _Row(found, found, str(found), group_of(found), holds_for(judge(model, found)), Phrase())
-    return _Row(found.claim, found.question, str(found), "Verma", _VERMA_HOLDS, found.sentence)
+        return _Row(found, found, str(found), group_of(found), holds_for(judge(model, found)))
+    ending = phrase(Phrase(" does not depend on ", Name(found.cause), "."), found.claim.roles)
+    shown = [typeset.math(Markup(found.equation(HTML))), ending]
+    return _Row(found.claim, found.question, str(found), "Verma", _VERMA_HOLDS, str(found.sentence), shown)
 
 
 def _csv(search: StatementSearch, statements: list[Statement], progress: Progress) -> str:
@@ -167,7 +172,7 @@ def _csv(search: StatementSearch, statements: list[Statement], progress: Progres
         claim = row.claim
         sets = claim.given, claim.at_most, claim.at_min, row.question.do
         *seen, do = (", ".join(map(write_name, names)) for names in sets)
-        rows.append((row.text, row.group, *claim.a, *claim.b, *seen, row.holds_for, do, str(row.equality)))
+        rows.append((row.text, row.group, *claim.a, *claim.b, *seen, row.holds_for, do, row.equality))
     return to_csv(pd.DataFrame(rows, columns=_COLUMNS))
 
 
@@ -263,8 +268,7 @@ class ListView:
                 h.td(".number.muted")[f"{number:,}"],
                 h.td[
                     form.button(f"statement:{number}", shown, ask, class_="link"),
-                    found.equality
-                    and h.p(".muted.small", data_equality=True)[phrase(found.equality, claim.roles)],
+                    found.equality and h.p(".muted", data_equality=True)[found.typeset_equality],
                 ],
                 h.td[found.group],
                 self._has_bounds and h.td[found.holds_for],

@@ -102,8 +102,9 @@ class PastedView:
         shown = ["not (", statement(claim), ")"] if row.negated else statement(claim)
         ask = partial(workspace.edit, with_claim, claim)
         asked = claim.roles == workspace.document.claim.roles
-        path = verdict.path and not row.negated and ["Open: ", phrase(verdict.path.text, claim.roles), ". "]
-        remarks = [path, verdict.only_for_cdns and f"For {holds_for(verdict)}. ", row.message]
+        path = None if row.negated else verdict.path
+        opened = ["Open: ", phrase(path.text, claim.roles), ". "] if path else None
+        remarks: list[Node] = [opened, verdict.only_for_cdns and f"For {holds_for(verdict)}. ", row.message]
         return h.tr(data_pasted=str(claim), data_outcome=row.outcome, aria_current=asked and "true")[
             line,
             h.td[
