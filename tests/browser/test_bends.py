@@ -33,6 +33,8 @@ def test_a_dagitty_file_is_opened_edited_reloaded_and_saved_whole(visitor):
     visitor.open(admg())
     visitor.drop("study.dagitty", TEXT)
     expect(visitor.notice).to_contain_text("ancestral graph")
+    visitor.tab("effect")
+    expect(visitor.page.get_by_role("button", name="Read it as an ADMG")).to_be_visible()
     visitor.tab("text")
     box = visitor.page.get_by_label("The graph as text")
     box.fill(box.input_value().replace("seen", "kept"))

@@ -121,10 +121,9 @@ class _Reader:
         found = self.found
         joined = {name for edge in found.edges for name in (edge.left, edge.right)}
         arguments = (name.text for factor in found.factors for name in factor.scope)
-        if not joined and (
-            all(len(factor.scope) < 2 for factor in found.factors)
-            or any(map(_GRAPH_SYNTAX.search, arguments))
-        ):
+        functions = {factor.name.text for factor in found.factors}
+        is_code = any(map(_GRAPH_SYNTAX.search, arguments)) or functions & {"library", "require"}
+        if not joined and (is_code or not functions or len(found.nodes.keys() - functions) < 2):
             raise self.source.error(
                 0,
                 "no graph was found. Expected dagitty (dag { A -> B }), DOT, GML, Tetrad text, formulas "
