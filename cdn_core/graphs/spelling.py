@@ -34,7 +34,7 @@ def _greek_letters() -> dict[str, str]:
     """The LaTeX of each Greek letter. Breathings and the iota subscript, which it lacks, are left off."""
     found = {}
     for letter in map(chr, [*range(0x1F00, 0x2000), *range(0x386, 0x3F6)]):
-        base, *accents = unicodedata.normalize("NFD", letter)
+        base, *accents = list(unicodedata.normalize("NFD", letter))
         if latex := _GREEK.get(base):
             for accent in filter(None, map(_ACCENTS.get, accents)):
                 latex = rf"\{accent}{latex}" if re.fullmatch(r"\\\w+", latex) else rf"\{accent}{{{latex}}}"
