@@ -1,0 +1,214 @@
+"""Columns that tell who or when, not what was measured: identifiers, dates, names, addresses and free text.
+
+The levels of a variable go wherever its model goes, so such columns are left out unless they are asked for.
+A column is known by the form of its cells, by its heading, or by how seldom its texts repeat.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable
+
+import numpy as np
+import pandas as pd
+
+_SAMPLE = 500
+_MONTH = (
+    r"(?:jan|feb|fév|ene|mar|mär|apr|avr|abr|ma[yi]|jun|jui|jul|aug|aoû|ago|sep|o[ck]t|nov|d[eéi][cz])"
+    r"(?:uary?|ruary?|ch|z|il|e|y|i|ust|t|tember|ober|ember|vier|rier|s|n|llet|tembre|obre|embre)?\.?"
+)
+_CLOCK = (
+    r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?\s?m\.?)?(?:\s?[a-z]{1,5})?(?:\s?[-+][\d:]{1,5})?"
+)
+_DATE = re.compile(
+    rf"(?:[^\W\d]{{2,10}}\.?,? )?(?:\d{{4}}([-/.]) ?\d\d?\1 ?\d\d?|\d\d?([-/.]) ?\d\d?\2 ?(?:\d{{4}}|\d\d)"
+    rf"|\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]{{0,2}}(?:\d{{4}}|\d\d)"
+    rf"|{_MONTH}[-/ ]\d\d?(?:st|nd|rd|th)?[-/, ]{{1,2}}(?:\d{{4}}|\d\d)|\d{{4}}[-/ ]{_MONTH}[-/ ]\d\d?"
+    rf"|\d{{4}}年\d\d?月\d\d?日)(?:(?:,? +|T| at ){_CLOCK})?",
+    re.IGNORECASE,
+)
+_PART_DATE = re.compile(
+    rf"(?:19|20)\d\d[-/](?:0\d|1[0-2])|\d\d?/(?:19|20)\d\d|{_MONTH}[- ]\d\d(?:\d\d)?|\d\d?[- ]{_MONTH}", re.I
+)
+_EMAIL = re.compile(r"[\w.+-]@[\w-]+\.\w")
+_WEB = re.compile(r"\b(?:https?|ftp)://|\bwww\.\w|^[\w.-]+\.(?:com|org|net|edu|io)/", re.IGNORECASE)
+_IP = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-f]{0,4}:){3,7}[0-9a-f]{1,4}", re.IGNORECASE)
+_PHONE = re.compile(r"(?=(?:\D*\d){7,15}\D*$)(?:[+(0][\d ()./-]+|\d+(?:[ .-]\d+){2,}|\d{3}-\d{4})")
+_STREET = re.compile(
+    r"^(?:(?:flat|apt|unit) \w+,? )?\d+\w?,? (?:[\w.'-]+ ){1,4}(?:st|street|rd|road|ave|avenue|lane"
+    r"|ln|drive|dr"
+    r"|way|blvd|boulevard|court|ct|place|close|terrace|square|crescent)\b"
+    r"|(?:stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gatan|vägen|vej|gade) \d"
+    r"|^\d+\w?,? (?:rue|avenue|boulevard|chemin|place) |^(?:via|calle|rua|avenida|piazza) .+ \d"
+    r"|\bp\.? ?o\.? box \d",
+    re.IGNORECASE,
+)
+_POSTCODE = re.compile(r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|\d{5}-\d{4}")
+_CODE = re.compile(r"(?=.*\d)[\w#/.:-]+|R_\w{15}")
+
+# Headings, as lower-case words without accents.
+_ASKING = r"(?:.* (?:your|ihr|ihre|dein|votre|tu|su) )?"
+_PERSON = (
+    "first|last|full|given|family|middle|sur|nick|user|your|student|patient|participant|respondent|customer"
+    "|client|employee|child|parent|contact|teacher|doctor|person|member|subject|recipient|pupil|passenger"
+)
+_NAME = re.compile(
+    rf"(?:.* )?(?:{_PERSON})(?: s)? ?names?(?: .*)?|{_ASKING}(?:names?|nom|prenom|nombre|apellidos?"
+    rf"|nome|cognome"
+    rf"|naam|navn|namn|nama|vorname|nachname|initials)(?: (?:\d+|optional|complet[oa]?|lengkap"
+    rf"|and .*|of (?:the )?"
+    rf"(?:{_PERSON})))?"
+)
+_IDENTIFIER = re.compile(
+    r"(?:.* )?(?:id|uuid|guid|identifier|ssn|mrn|iban|matrikelnummer)|id .*|(?:user|subj|subject"
+    r"|case|row|resp)id"
+    rf"|(?:.* )?(?:{_PERSON}|case|record|serial|roll|account|order|ticket|passport|registration|row|sr|sl|s)"
+    r" (?:no|nr|num|number|code)|unnamed \d+(?: \d+)?"
+)
+_COUNTER = re.compile(rf"|no|nr|n|x|v1|index|row|rownames|obs|case|record|number|pid|{_PERSON}")
+_TELEPHONE = re.compile(
+    r"(?:.* )?(?:(?:tele|cell ?)?phone|mobile|tel|telefon[oe]?|fax|handy|whats ?app|contact (?:no"
+    r"|number))(?: .*)?"
+)
+_ADDRESS = re.compile(
+    rf"(?:.* )?(?:add?ress?e?|anschrift|direccion|indirizzo)(?: line)?(?: \d)?|{_ASKING}(?:street|strasse|plz"
+    r"|(?:home )?(?:zip|post|postal) ?code|zip|code postal|location (?:latitude|longitude))"
+)
+_WHEN = re.compile(r"(?:.* )?(?:date|datum|fecha|timestamp|dob|birthday|birthdate)(?: .*)?")
+_REMARK = re.compile(
+    r"(?:.* )?(?:comments?|remarks?|notes?|feedback|suggestions?|specify|explain|describe|anything else"
+    r"|open ended response|text|kommentare?|bemerkung(?:en)?|commentaires?|comentarios?)(?: .*)?"
+)
+_FORM_RECORDS = re.compile(r"duration in seconds|distribution channel|external (?:data )?reference")
+
+
+def is_date(cell: str) -> bool:
+    """Whether a text has the form of a date, with or without a time."""
+    return len(cell) < 60 and bool(_DATE.fullmatch(cell))
+
+
+def is_record_heading(heading: str) -> bool:
+    """Whether a heading names an identifier, a phone number, an address or a remark, and so no quantity."""
+    return any(form.fullmatch(_words(heading)) for form in (_IDENTIFIER, _TELEPHONE, _ADDRESS, _REMARK))
+
+
+def record_reason(label: Hashable, cells: pd.Series) -> str:
+    """Why a column is left out by default, as words to follow "it"; empty for an ordinary one.
+
+    Examples
+    --------
+    >>> record_reason("Contact", pd.Series(["a@example.org", "a@example.org", "b@example.org"]))
+    'holds e-mail addresses'
+    >>> record_reason("Country", pd.Series(["Peru", "New Zealand", "Peru"]))
+    ''
+    """
+    present = cells.dropna()
+    if present.nunique() < 2 or pd.api.types.infer_dtype(present) == "boolean":
+        return ""
+    if cells.dtype.kind in "mMc":
+        return "holds dates" if cells.dtype.kind == "M" else ""
+    heading = _words(str(label))
+    if _FORM_RECORDS.fullmatch(heading):
+        return "is the survey program's own record"
+    counts = present.astype(object).value_counts()
+    numbers = pd.to_numeric(counts.index.to_series(), errors="coerce")
+    if numbers.notna().all():
+        return _number_reason(heading, pd.to_numeric(present.astype(object)).to_numpy(float))
+    reason = _text_reason(heading, counts)
+    is_slip = numbers.notna().mean() > 0.5 and not is_record_heading(str(label))  # text among measurements
+    return "" if is_slip and "phone" not in reason and "mail" not in reason else reason
+
+
+def _words(heading: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:300]).casefold()
+    plain = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", plain))
+
+
+def _number_reason(heading: str, x: np.ndarray) -> str:
+    whole, distinct = bool((x == np.round(x)).all()), len(np.unique(x))
+    if _ADDRESS.fullmatch(heading) and (x.min() >= 100 or not whole):
+        return "holds addresses"
+    if _WHEN.fullmatch(heading) and x.min() > 10_000:  # a spreadsheet's days, 20240131, or seconds since 1970
+        return "holds dates"
+    if not whole:
+        return ""
+    if _TELEPHONE.fullmatch(heading) and np.median(x) >= 1e6:
+        return "holds phone numbers"
+    # A few codes that repeat are groups, as with "treatment id", unless they stand for people.
+    if _IDENTIFIER.fullmatch(heading) and (distinct > min(12, len(x) / 2) or re.search(_PERSON, heading)):
+        return "holds identifiers"
+    if _COUNTER.fullmatch(heading) and len(x) > 4 and heading not in ("x", "n") and (np.diff(x) == 1).all():
+        return "numbers the rows"
+    if heading in ("subject", "participant", "patient", "respondent", "pid") and distinct > 12:
+        return "holds identifiers"
+    return ""
+
+
+def _text_reason(heading: str, counts: pd.Series) -> str:
+    texts = [str(text).strip()[:500] for text in counts.index[:: max(1, len(counts) // _SAMPLE)]]
+    rows, distinct = int(counts.sum()), len(counts)
+    once = counts.index[counts.to_numpy() == 1]
+
+    def share(test: Callable[[str], object]) -> float:
+        return sum(map(bool, map(test, texts))) / len(texts)
+
+    if share(_EMAIL.search) >= 0.3:
+        return "holds e-mail addresses"
+    if share(is_date) >= 0.5 or (share(_PART_DATE.fullmatch) > 0.8 and distinct > 12):
+        return "holds dates"
+    if (
+        share(re.compile(_CLOCK, re.IGNORECASE).fullmatch) > 0.8
+        and share(lambda t: ":" in t)
+        and distinct > 12
+    ):
+        return "holds times"
+    if share(_WEB.search) >= 0.3 or share(_IP.fullmatch) >= 0.5:
+        return "holds web addresses"
+    if share(_STREET.search) >= 0.4 or share(_POSTCODE.search) >= 0.5:
+        return "holds addresses"
+    if (
+        share(lambda text: _PHONE.fullmatch(text) and not re.search(r"\d - \d|^0-|^\+?\d+\.\d+$", text))
+        >= 0.6
+    ):
+        return "holds phone numbers"
+
+    # Answers that people choose from a list repeat, and those that they type do not.
+    varied = distinct > 12 or 2 * len(once) >= distinct
+    if _NAME.fullmatch(heading) and not {text.casefold() for text in texts} & {"yes", "no"}:
+        return "holds names"
+    if heading == "row":
+        return "labels the rows"
+    if _TELEPHONE.fullmatch(heading) and share(re.compile(r"(?:\d\D?){7}").search) > 0.5:
+        return "holds phone numbers"
+    if _ADDRESS.fullmatch(heading) and varied:
+        return "holds addresses"
+    if _IDENTIFIER.fullmatch(heading) and (varied or re.search(_PERSON, heading)):
+        return "holds identifiers"
+    if re.fullmatch(_PERSON, heading) and distinct > 12 and share(_CODE.fullmatch) > 0.8:
+        return "holds identifiers"
+    if re.fullmatch(_PERSON, heading) and varied and share(_is_full_name) > 0.8:
+        return "holds names"
+    if share(_EMAIL.search) or (_REMARK.fullmatch(heading) and 2 * len(once) >= distinct):
+        return "holds free text"
+    if (
+        rows >= 6
+        and 2 * len(once) > distinct
+        and 3 * sum(len(str(t).split()) > 3 for t in once) > distinct > 7
+    ):
+        return "holds free text"
+    if rows >= 8 and len(once) >= 0.7 * rows:
+        if share(_CODE.fullmatch) > 0.8:
+            return "holds identifiers"
+        return (
+            "holds free text"
+            if share(lambda t: len(t.split()) > 3) > 0.3
+            else "holds names or labels that seldom repeat"
+        )
+    if distinct == rows > 2 and share(lambda text: len(text.split()) > 2) > 0.5:
+        return "holds free text"
+    return ""
+
+
+def _is_full_name(text: str) -> bool:
+    words = text.replace(",", " ").split()
+    return 2 <= len(words) <= 4 and words[0][0].isupper() and words[-1][0].isupper()
