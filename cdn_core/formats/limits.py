@@ -6,6 +6,8 @@ Every limit lies well above real use. Past one, a reader refuses at once and nam
 import re
 from pathlib import Path
 
+import chardet
+
 from cdn_core.errors import FormatError
 
 MAX_TEXT = 8_000_000
@@ -33,6 +35,9 @@ MAX_CELLS = 10_000_000
 MAX_COLUMNS = 16_384
 """Columns in a table: as many as a spreadsheet has."""
 
+# With more candidates than these, a short Western European file is taken for another code page.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
 
 def check_size(what: str, size: int, limit: int, unit: str) -> None:
     """Refuse ``what`` if it has more than ``limit`` of ``unit``."""
@@ -41,14 +46,13 @@ def check_size(what: str, size: int, limit: int, unit: str) -> None:
 
 
 def decode(data: bytes, what: str = "The file") -> str:
-    """The text of a UTF-8 file, without its byte-order mark."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise FormatError(
-            f"{what} is not UTF-8 text (line {line}). Save it with the UTF-8 encoding."
-        ) from None
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, without its byte-order mark."""
+    encoding = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
+    )["encoding"]
+    if encoding is None:
+        raise FormatError(f"{what} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return data.decode(encoding, "replace")
 
 
 def unfenced(text: str) -> str:

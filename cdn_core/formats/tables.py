@@ -1,4 +1,4 @@
-"""Read a table of data as people save it: CSV, TSV, blank-separated or xlsx, gzipped or not.
+"""Read a table of data as people save it: CSV, TSV, blank-separated or xlsx, packed or not.
 
 What is plain is read, what was left out or assumed is told in notes, and what is ambiguous is refused with
 its line and column. Time and memory are linear in the file.
@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -21,18 +22,21 @@ import numpy as np
 import pandas as pd
 from numpy.lib import NumpyVersion
 
-from cdn_core.errors import CDNError, DataError, FormatError
+from cdn_core.errors import CDNError, DataError
 from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, decode, unfenced
 from cdn_core.formats.spreadsheet import unguarded
-from cdn_core.formats.tabular.cells import ZIP_MAGIC, Rows, delimiter_of, sheet_rows, table_bytes, text_rows
-from cdn_core.formats.tabular.extent import Extent, find_table
+from cdn_core.formats.tabular.cells import ZIP_MAGIC, Rows, delimiter_of, table_bytes, text_rows
+from cdn_core.formats.tabular.extent import Extent, find_table, whole_table
+from cdn_core.formats.tabular.header_rows import with_one_header
 from cdn_core.formats.tabular.values import CellColumn, Decimal, is_text, text_values
+from cdn_core.formats.tabular.workbook import Merge, fill_merged, sheet_rows
 from cdn_core.graphs.names import fresh_name
 from cdn_core.progress import checkpoint
 
 MIN_LINES = 600
 _HEAD, _TAIL = 200, 3
 _GAPS = ["", "?", "NA", "NaN", "nan"]
+_DECIMAL_POINT = re.compile(r"\d\.(?:\d\d?|\d{4,})\b|\b0\.\d")  # as opposed to one that may group thousands
 # Before pandas 3.1 the default parser could be off in the last digits.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if NumpyVersion(pd.__version__) < "3.1.0" else {}
 
@@ -69,7 +73,7 @@ def read_table(
         Whether there is a header row; the character between cells (a space means any blanks); the decimal
         mark; the workbook's sheet. Each is worked out from the file unless given.
     missing
-        Further spellings of a missing value, such as ``"-999"``.
+        Further spellings of a missing value, such as ``"-999"`` or ``"Don't know"``, in any case.
     text
         Columns to keep exactly as written, even "NA" or "007".
     limit, max_columns
@@ -79,7 +83,8 @@ def read_table(
     -------
     DataFrame
         With rows numbered from 0. ``attrs["lines"]`` holds each row's line in the file, ``attrs["header"]``
-        whether the file names its columns, and ``attrs["notes"]`` sentences to show to the user.
+        whether the file names its columns, ``attrs["questions"]`` the wording behind a survey's coded
+        headings, and ``attrs["notes"]`` sentences to show to the user.
 
     Examples
     --------
@@ -95,8 +100,6 @@ def read_table(
     name = name or (Path(path_or_bytes).name if isinstance(path_or_bytes, str | Path) else "The file")
     data = table_bytes(path_or_bytes, name, limit)
     notes: list[str] = []
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise FormatError(f"{name} is an old or password-protected Excel file. Save it as .xlsx or CSV.")
     widest = min(max_columns, MAX_COLUMNS)
     frame_of = partial(_frame, name=name, header=header, decimal=decimal, missing=missing, text=text)
 
@@ -105,7 +108,8 @@ def read_table(
         return frame_of(*text_rows(content, delimiter, widest), remarks), remarks
 
     if data.startswith(ZIP_MAGIC):
-        frame = frame_of(sheet_rows(data, sheet, limit, widest, notes), "", notes)
+        rows, merges = sheet_rows(data, sheet, limit, widest, notes)
+        frame = frame_of(rows, "", notes, merges=merges)
     else:
         content = unfenced(decode(data, name))
         overridden = delimiter or header is False or decimal or missing or text
@@ -126,23 +130,38 @@ def _frame(
     decimal: Decimal | None,
     missing: Collection[str],
     text: Collection[str],
+    merges: Sequence[Merge] = (),
 ) -> pd.DataFrame:
     if not rows:
         raise DataError(f"{name} is empty.")
-    extent = find_table(rows, header, delimiter, notes)
+    joined = None if header is False else with_one_header(rows, notes)
+    if joined and joined.is_survey:  # a program wrote it, so it has no title, units or footnotes
+        extent = whole_table(joined.rows, delimiter, notes)
+    else:
+        extent = find_table(joined.rows if joined else rows, bool(joined) or header, delimiter, notes)
     if not extent.rows:
         raise DataError(f"{name} has a header but no rows of data.")
 
+    fill_merged(extent.rows, merges, across=True)
+    if any(block.bottom >= extent.rows.lines[0] and block.top <= extent.rows.lines[-1] for block in merges):
+        notes.append("The value of each merged cell was given to all the cells that it covers.")
+    typed = bool(joined and joined.is_survey)
     lines = _Lines(extent.rows.lines.data)
     cells = _named_columns(extent, notes)
-    columns = {key: CellColumn(key, each, lines, missing) for key, each in cells.items() if key not in text}
+    columns = {
+        key: CellColumn(key, each, lines, missing, typed) for key, each in cells.items() if key not in text
+    }
     marks = {mark for column in columns.values() for mark in column.proven_marks}
-    # Semicolons come from places where 1.234 is a thousand and more.
-    values = {key: column.values(decimal, marks, delimiter != ";", notes) for key, column in columns.items()}
+    na_elsewhere = any("NA" in column.gaps and not column.texts for column in columns.values())
+    for column in columns.values():
+        column.settle_na(na_elsewhere, notes)
+    values = {key: column.values(decimal, marks, delimiter, notes) for key, column in columns.items()}
     frame = pd.DataFrame(
         {key: values[key] if key in values else text_values(cells[key], {""}) for key in cells}
     )
-    frame.attrs.update(lines=lines, header=extent.header is not None)
+    frame.attrs.update(
+        lines=lines, header=extent.header is not None, questions=joined.questions if joined else {}
+    )
     return frame
 
 
@@ -157,8 +176,8 @@ def _named_columns(extent: Extent, notes: list[str]) -> dict[str, Sequence[str]]
         )
     kept = [(name, cells) for name, cells in zip(names, columns, strict=True) if name or any(cells)]
     name, first = kept[0]
-    if extent.header and name in ("", "Unnamed: 0") and len(kept) > 1 and len(set(first)) == len(first):
-        if all(map(str.isdecimal, first)):
+    if extent.header and name in ("", "Unnamed: 0") and len(kept) > 1:
+        if all(map(str.isdecimal, filter(None, first))):
             notes.append("The first column has no heading and numbers the rows; it was left out.")
             del kept[0]
         elif is_text(first[0]) and "row" not in names:
@@ -198,6 +217,8 @@ def read_clean(
         return None
     if text.count(delimiter) != (width - 1) * (count + 1) or text.count(head[0].strip()) > 1:
         return None
+    if delimiter != "," and "." in ends and not _DECIMAL_POINT.search(ends):
+        return None
     mark: Decimal = "," if delimiter != "," and "," in ends[len(head[0]) :] else "."
     numeric = [name for name in sample if sample[name].dtype.kind in "if"]
     frame = _parsed(text, delimiter, mark, list(sample), numeric)
@@ -205,10 +226,14 @@ def read_clean(
         return None
     for name in sample.columns.difference(numeric, sort=False):
         column = CellColumn(name, list(map(str.strip, frame[name].tolist())), range(2, count + 2), ())
-        if not column.texts or max(map(len, column.texts)) > csv.field_size_limit():
+        if (
+            column.may_have_code_na
+            or not column.texts
+            or max(map(len, column.texts)) > csv.field_size_limit()
+        ):
             return None
-        frame[name] = column.values(None, set(), True, notes)
-    frame.attrs.update(lines=_Lines(range(2, count + 2)), header=True)
+        frame[name] = column.values(None, set(), delimiter, notes)
+    frame.attrs.update(lines=_Lines(range(2, count + 2)), header=True, questions={})
     return frame, notes
 
 

@@ -247,11 +247,13 @@ def test_a_long_chain_needs_no_recursion():
     assert len(parse_graph(names("a", 5000).replace(" ", " -> ")).directed) == 4999
 
 
-def test_files_are_utf8(tmp_path):
+def test_the_encodings_of_files(tmp_path):
     path = tmp_path / "graph.txt"
     path.write_text("größe -> b", encoding="utf-8-sig")
     with warnings.catch_warnings(action="error"):
         assert read_graph(path).nodes == ("größe", "b")
     path.write_text("größe -> b", encoding="latin-1")
-    with pytest.raises(FormatError, match=r"graph\.txt is not UTF-8"):
+    assert read_graph(path).nodes == ("größe", "b")
+    path.write_bytes(bytes(range(32)))
+    with pytest.raises(FormatError, match=r"graph\.txt is not text"):
         read_graph(path)

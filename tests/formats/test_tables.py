@@ -183,8 +183,8 @@ def zipped(size, part="sharedStrings", unit=b" "):
         (zipped(16_385, "worksheets/sheet1", b"<c/>"), "16,384 columns"),
         (zipped(10), "not a readable"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged"),
-        ("größe\n1".encode("latin-1"), "not UTF-8"),
-        (CLEAN.encode("utf-16-le"), "UTF-8"),
+        (bytes(range(32)) * 9, "not text"),
+        (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0", "old"),
         (b"1," * 20_000, "columns"),
     ],
@@ -224,7 +224,7 @@ def test_the_limit_on_cells_is_the_stated_one(header, row, rows, monkeypatch):
         pd.DataFrame({"a": [1] * count, "b": 2}).to_excel(book := io.BytesIO(), index=False)
         return book.getvalue()
 
-    for module in ("tabular.cells", "tables", "tabular.extent"):
+    for module in ("tabular.cells", "tabular.workbook", "tables", "tabular.extent"):
         monkeypatch.setattr(f"cdn_core.formats.{module}.MAX_CELLS", 2 * (rows + 1))
     assert read_table(file(rows)).shape == (rows, 2)
     with pytest.raises(FormatError, match=f"{2 * (rows + 1):,} cells"):

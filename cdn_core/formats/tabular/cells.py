@@ -19,13 +19,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cdn_core.errors import DataError, FormatError
 from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, read_bytes
-from cdn_core.formats.tabular.values import is_number, unambiguous
+from cdn_core.formats.tabular.other_formats import refuse_other_archive, refuse_other_format
+from cdn_core.formats.tabular.values import is_number
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -33,7 +34,6 @@ GZIP_MAGIC, ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
 
 _BATCH = 50_000
 _SAMPLE = 200
-_SHEET_ROWS = 1_048_576
 
 
 class Row(NamedTuple):
@@ -120,25 +120,41 @@ def _shared(cells: list[str]) -> Array:
 
 
 def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -> bytes:
-    """The content of a file or an upload, unpacked if it is gzipped, and no larger than the limit."""
+    """The content of a file or an upload, unpacked if it is packed, and no larger than the limit."""
     if not isinstance(source, str | Path | bytes | bytearray | memoryview):
         raise FormatError(f"A table is read from a path or from bytes, got {type(source).__name__}.")
     data = read_bytes(source, limit) if isinstance(source, str | Path) else bytes(source)
     check_size(name, len(data), limit, "bytes")
-    if not data.startswith(GZIP_MAGIC):
-        return data
+    refuse_other_format(data, name)
     try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise FormatError(f"{name} is a damaged gzip file: {error}.") from None
+        if data.startswith(GZIP_MAGIC):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+        elif data.startswith(ZIP_MAGIC):
+            data = _unzipped(data, name, limit)
+    except (OSError, EOFError, RuntimeError, UnicodeError, zlib.error, zipfile.BadZipFile) as error:
+        raise FormatError(f"{name} is a damaged or locked workbook or archive: {error}.") from None
     check_size(f"{name}, unpacked,", len(data), limit, "bytes")
+    refuse_other_format(data, name)
     return data
+
+
+def _unzipped(data: bytes, name: str, limit: int) -> bytes:
+    """A workbook as it is, or the one table in an archive, which is how survey programs send theirs."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = archive.namelist()
+        refuse_other_archive(parts, name)
+        if any(part.startswith("xl/") for part in parts):
+            return data
+        tables = [part for part in parts if re.fullmatch(r"(?!__MACOSX).*\.(?:csv|tsv|xlsx)", part, re.I)]
+        if len(tables := tables or parts) != 1:
+            raise FormatError(f"{name} is a zip archive of {len(tables)} files. Unpack it, and open one.")
+        return archive.open(tables[0]).read(limit + 1)
 
 
 def text_rows(text: str, delimiter: str | None, max_columns: int) -> tuple[Rows, str]:
     """The rows of a delimited text, and its delimiter; a space stands for any run of blanks."""
     if "\0" in text:
-        raise FormatError("This is not a text table. Save it as CSV in the UTF-8 encoding, or as .xlsx.")
+        raise FormatError("This is not a text table. Save it as CSV or as .xlsx.")
     if hint := re.match(r'"?sep=([^\r\n])"?(?=[\r\n])', text):  # Excel's own way to name the delimiter
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     delimiter = delimiter or delimiter_of(text)
@@ -203,59 +219,3 @@ def delimiter_of(text: str) -> str:
     if best == "," and one_heading and all(is_number(line.strip()) for line in lines[1:]):
         return "\t"  # one heading over one column of decimal commas
     return best if shares[best] > 0.25 else "\t"
-
-
-def sheet_rows(data: bytes, sheet: str | None, limit: int, max_columns: int, notes: list[str]) -> Rows:
-    """The rows of one sheet of an xlsx workbook: by default the one that holds the most rows."""
-    import openpyxl  # slow to import, and only workbooks need it
-
-    try:
-        _check_workbook(data, limit)
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-        pages = [page for page in book.worksheets if page.title == sheet or sheet is None]
-        if not pages:
-            raise DataError(f"There is no sheet {sheet!r}; the sheets are {', '.join(book.sheetnames)}.")
-        pages = [page for page in pages if page.sheet_state == "visible"] or pages
-        check_size("The workbook", len(pages), 100, "sheets")
-        budget = iter(range(MAX_CELLS))
-        filled = {page.title: rows for page in pages if (rows := Rows.of(_page_rows(page, budget)))}
-    except (DataError, FormatError):
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
-        raise FormatError(
-            f"This is not a readable .xlsx workbook ({error}). Save it again, or as CSV."
-        ) from error
-    title = max(filled, key=lambda title: len(filled[title]), default="")
-    if len(filled) > 1:
-        notes.append(f"The workbook has {len(filled)} sheets with data; the longest, {title!r}, was read.")
-    rows = filled.get(title, Rows.of([]))
-    width = int(rows.widths.max(initial=0))  # a sheet does not store the empty cells that end a row
-    check_size("The table", width * len(rows), MAX_CELLS, "cells")
-    return Rows.of(((line, cells + [""] * (width - len(cells))) for line, cells in rows), max_columns)
-
-
-def _check_workbook(data: bytes, limit: int) -> None:
-    """Refuse what is too large before openpyxl parses it. It builds a whole row before it hands that over."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        parts = archive.infolist()
-        check_size("The workbook, unpacked,", sum(part.file_size for part in parts), limit, "bytes")
-        for part in parts:
-            for row in archive.read(part).split(b"row>") if "worksheets/" in part.filename else ():
-                if len(row) > MAX_COLUMNS:
-                    check_size("A row", sum(map(row.count, (b"<c ", b"<c>", b"<c/"))), MAX_COLUMNS, "columns")
-
-
-def _page_rows(page: Any, budget: Iterator[int]) -> Iterator[tuple[int, list[str]]]:
-    """A sheet's rows. Empty cells take no room in the file, so all sheets draw on one budget of cells."""
-    page.reset_dimensions()  # the size that a sheet declares is often wrong
-    for line, values in enumerate(page.iter_rows(values_only=True), start=1):
-        check_size("The sheet", line, _SHEET_ROWS, "rows")
-        if next(islice(budget, max(len(values) - 1, 0), None), None) is None:
-            raise FormatError(f"The workbook is too large: the limit is {MAX_CELLS:,} cells.")
-        yield line, [_cell_text(value) for value in values]
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return unambiguous(value)
-    return "" if value is None else str(value).removesuffix(" 00:00:00")

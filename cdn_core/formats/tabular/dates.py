@@ -15,6 +15,8 @@ from cdn_core.progress import checkpoint
 
 _YEAR_LAST = re.compile(r"(?:[^\W\d]+,? )?(\d\d?)[-/.] ?(\d\d?)[-/.] ?\d\d")
 _ZONE_NAME = re.compile(r"(?<=\d)( ?[AP]M)? (?![AP]M$)[A-Z]{2,5}(?:[-+][\d:]+)?$")
+_AS_WRITTEN = re.compile(r"\d{4}-\d\d-\d\d|\d[-.]\d\d?[-.]\d\d$")  # in that form already, or a version
+_MAX_REWRITTEN = 20_000
 _START = datetime(2000, 1, 1)
 
 
@@ -51,6 +53,23 @@ def read_dates(cells: Sequence[str], day_first: bool | None = None) -> Dates:
         return Dates(moments(shown), shown)
     first, other = moments(True), moments(False)
     return Dates(first, True, None if first == other else other)
+
+
+def iso_dates(column: str, cells: Sequence[str], notes: list[str]) -> dict[str, str] | None:
+    """Each of a column's distinct cells as year-month-day, if all are dates and can be read only one way."""
+    if len(cells) > _MAX_REWRITTEN or not all(
+        is_date(cell) and not _AS_WRITTEN.match(cell) for cell in cells
+    ):
+        return None
+    dates = read_dates(cells)
+    if None in dates.moments:
+        return None
+    if dates.other:
+        notes.append(
+            f"Column {column!r} does not show whether day or month comes first; it was kept as written."
+        )
+        return None
+    return {cell: str(m).removesuffix(" 00:00:00") for cell, m in zip(cells, dates.moments, strict=True)}
 
 
 def _shown_order(cells: Iterable[str]) -> bool | None:

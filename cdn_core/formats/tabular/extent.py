@@ -66,6 +66,14 @@ def find_table(rows: Rows, header: bool | None, delimiter: str, notes: list[str]
     return Extent(names, body, width)
 
 
+def whole_table(rows: Rows, delimiter: str, notes: list[str]) -> Extent:
+    """The table of a file that holds a header and its data, and nothing else."""
+    names, body = rows[0].cells, rows.only(np.s_[1:])
+    check_size("The table", len(names) * len(body), MAX_CELLS, "cells")
+    _check_widths(body, len(names), delimiter, notes)
+    return Extent(names, body, len(names))
+
+
 def _without_comments(rows: Rows, delimiter: str, notes: list[str]) -> Rows:
     """Drop lines that start with #, except one that heads the data, as NumPy writes it."""
     leads = rows.column(0)
@@ -123,6 +131,8 @@ def _is_header(rows: Rows, profile: _Profile) -> bool:
     first = rows[0]
     if len(rows) == 1:
         return any(map(is_text, first.cells))
+    if _is_positions(first, profile):
+        return True
     if not profile.numeric:  # a name does not come again in its own column, but a level does
         columns = [i for i in profile.used if i < len(first.cells)]
         again = [any(row[i] == first.cells[i] for row in profile.sample) for i in columns]
@@ -139,6 +149,16 @@ def _is_header(rows: Rows, profile: _Profile) -> bool:
     counts_up = len(labels) >= max(2, len(cells) - 1) and all(b - a == 1 for a, b in pairwise(labels))
     return counts_up and all(
         any(not row[i].isdecimal() for row in profile.sample) for i in profile.numeric[1:]
+    )
+
+
+def _is_positions(row: Row, profile: _Profile) -> bool:
+    """Whether a row is 0, 1, 2, ..., as pandas heads unnamed columns. A mere 0, 1 may well be data."""
+    labels = row.cells if row.cells[0] else row.cells[1:]
+    if labels != list(map(str, range(len(labels)))):
+        return False
+    return len(row.cells) > 2 or not all(
+        any(each[i] == str(i) for each in profile.sample) for i in profile.used
     )
 
 

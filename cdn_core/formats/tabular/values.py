@@ -15,7 +15,9 @@ import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
+from cdn_core.fitting.record_columns import is_record_heading
 from cdn_core.formats.spreadsheet import unguarded
+from cdn_core.formats.tabular.dates import iso_dates
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -24,7 +26,7 @@ Decimal: TypeAlias = Literal[".", ","]
 MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#na", "\\n"})
 """In any column, in any case."""
 MISSING_NUMBER = MISSING | {
-    *("none", "missing", "nil", ".", "..", "-", "--", "–", "—", "-nan"),
+    *("none", "missing", "nil", ".", "..", "-", "--", "–", "—", "-nan", "*"),
     *("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
 }
 """Among numbers only: elsewhere "none" is a level."""
@@ -52,6 +54,17 @@ _MAX_LEVELS = 12
 """Whole numbers with no more values than this may be levels, among which text such as "5+" is no fault."""
 _PLAIN = re.compile(r"[-+0-9.eE\n]*+|[-+0-9,eE\n]*+")
 _NOT_THOUSANDS = re.compile(r"[.,](?!\d{3}$)|^[-+]?(?:0\d*|\d{4,}|)[.,]", re.MULTILINE)
+_DIALLED = re.compile(r"\+\d{9,15}|0\d{8,14}")
+_OUT_OF = re.compile(r"(\d+(?:\.\d+)?) / (\d+)")  # a quiz's score in Google Forms
+_REGIONS = frozenset({"EU", "EUR", "EMEA", "APAC", "LATAM", "ASIA", "EUROPE"})
+_PLACE_HEADING = re.compile("region|continent|country|market|territory|iso", re.IGNORECASE)
+
+
+class StrayTextError(DataError):
+    """A ``column`` of numbers holds ``texts``, which may be ways to say that a value is missing."""
+
+    column: str
+    texts: list[str]
 
 
 class Number(NamedTuple):
@@ -115,17 +128,32 @@ def unambiguous(value: float) -> str:
     return text + "0" if re.search(r"\.\d{3}$", text) else text
 
 
+def _spelling(cell: str) -> str:
+    """A cell without what does not tell one missing value from another: case, a curly apostrophe, ".0"."""
+    return re.sub(r"(?<=\d)[.,]0{1,2}$", "", cell.strip().casefold().replace("’", "'"))
+
+
 class CellColumn:
-    """A column's cells, sorted into numbers, text and gaps. Each distinct cell is examined once."""
+    """A column's cells, sorted into numbers, text and gaps. Each distinct cell is examined once.
+
+    In a ``typed`` column, such as a survey's answers, text among numbers is no fault of the file.
+    """
 
     def __init__(
-        self, name: str, cells: Sequence[str], lines: Sequence[int], missing: Collection[str]
+        self,
+        name: str,
+        cells: Sequence[str],
+        lines: Sequence[int],
+        missing: Collection[str],
+        typed: bool = False,
     ) -> None:
         checkpoint()
         self.name, self.cells, self.lines = name, cells, lines
         distinct = dict.fromkeys(cells)
-        self.gaps = {cell for cell in distinct if cell.lower() in MISSING_NUMBER or cell in missing}
-        self._missing = missing
+        spellings = set(map(_spelling, missing))
+        self._missing = {cell for cell in distinct if _spelling(cell) in spellings} if missing else set()
+        self.gaps = {cell for cell in distinct if cell.lower() in MISSING_NUMBER} | self._missing
+        self._typed = typed
         self.present = [cell for cell in distinct if cell not in self.gaps]
         self._joined = "\n".join(self.present)
         self._mark: Decimal = "," if "," in self._joined else "."
@@ -152,7 +180,35 @@ class CellColumn:
             return {self._mark} if _NOT_THOUSANDS.search(self._joined) else set()
         return set() if self.texts else {number.proves for number in self.numbers.values() if number.proves}
 
-    def values(self, decimal: Decimal | None, fallback: set[Decimal], usual: bool, notes: list[str]) -> Any:
+    @property
+    def may_have_code_na(self) -> bool:
+        """Whether "NA" stands among regions or short codes, where it may be North America or Namibia."""
+        if "NA" not in self.gaps - self._missing or not self.texts or self.numbers:
+            return False
+        words = {text.upper() for text in self.texts}
+        are_codes = all(re.fullmatch("[A-Z]{2,5}", text) for text in self.texts) and not words & {
+            "YES",
+            "LOW",
+        }
+        is_named = bool(words & _REGIONS) and not any("AMERICA" in word for word in words)
+        return is_named or (are_codes and any(len(word) == 2 for word in words))
+
+    def settle_na(self, na_elsewhere: bool, notes: list[str]) -> None:
+        """Take "NA" for a code, unless the file uses it for missing numbers and these are no regions."""
+        if not self.may_have_code_na:
+            return
+        are_places = _PLACE_HEADING.search(self.name) or _REGIONS & set(self.texts)
+        if na_elsewhere and not are_places:
+            notes.append(f"{self._place('NA')}: 'NA' was read as missing, as it is among the numbers.")
+        else:
+            self.gaps.remove("NA")
+            notes.append(
+                f"{self._place('NA')}: 'NA' was kept as a code like the others, not read as missing."
+            )
+
+    def values(
+        self, decimal: Decimal | None, fallback: set[Decimal], delimiter: str, notes: list[str]
+    ) -> Any:
         """The column as numbers, truth values or text.
 
         Parameters
@@ -161,10 +217,18 @@ class CellColumn:
             The decimal mark, if the user gave it.
         fallback
             The marks that the other columns prove.
-        usual
-            Whether a point may be taken for a decimal point when nothing says otherwise.
+        delimiter
+            The character between the file's cells; empty for a workbook.
         """
         checkpoint()
+        if self.present and all(map(_DIALLED.fullmatch, self.present)):
+            return self._words()
+        if self.texts and all(map(_OUT_OF.fullmatch, self.present)):
+            scores = {cell: cell.partition(" / ") for cell in self.present}
+            if len({most for _, _, most in scores.values()}) == 1:
+                return self._array({cell: float(score) for cell, (score, _, _) in scores.items()}, notes)
+        if self.texts and (dates := iso_dates(self.name, self.present, notes)):
+            return pd.Series([dates.get(cell, np.nan) for cell in self.cells])
         if self.texts or not self.present:
             self._check_stray_text(notes)
             self._note_near_spellings(notes)
@@ -172,9 +236,15 @@ class CellColumn:
         if word := next((cell for cell in self.gaps if cell.lower() in ("none", "nil")), None):
             notes.append(f"{self._place(word)}: {word!r} was read as missing, not as 0.")
         marks = {decimal} if decimal else self.proven_marks or fallback
-        if usual and not marks and self._mark == ".":
+        # Semicolons come from places where 1.234 is a thousand and more, and tabs from anywhere.
+        in_doubt = delimiter != "," and not decimal and self._has_point_among_whole_numbers()
+        if delimiter != ";" and not in_doubt and not marks and self._mark == ".":
             marks = {"."}
-        if self.plain is not None and (self._mark not in self._joined or marks == {self._mark}):
+        if (
+            self.plain is not None
+            and not in_doubt
+            and (self._mark not in self._joined or marks == {self._mark})
+        ):
             return self._array(self.plain, notes)
         numbers = self.numbers or {cell: n for cell in self.present if (n := read_number(cell))}
         if len(units := {number.unit for number in numbers.values()} - {""}) > 1:
@@ -188,6 +258,10 @@ class CellColumn:
                 reading = f"{cell!r} was read as {values[cell]:g}"
                 notes.append(f"{self._place(cell)}: {reading}, as the other columns suggest.")
         return self._array(values, notes)
+
+    def _has_point_among_whole_numbers(self) -> bool:
+        unproven = "." in self._joined and not self.proven_marks
+        return unproven and any(cell.lstrip("-").isdecimal() for cell in self.present)
 
     def _place(self, cell: str) -> str:
         return f"Line {self.lines[self.cells.index(cell)]}, column {self.name!r}"
@@ -205,7 +279,7 @@ class CellColumn:
             )
         raise DataError(
             f"{self._place(cell)}: {cell!r} could be {number.with_point:g} or {number.with_comma:g}. "
-            "Save the file as .xlsx, or as CSV with commas and decimal points, or pass decimal='.' or ','."
+            "Say which decimal mark is meant, or save the file as .xlsx."
         )
 
     def _array(self, values: dict[str, float], notes: list[str]) -> Array:
@@ -227,8 +301,11 @@ class CellColumn:
         if not self.numbers or text_count > sum(cell in self.numbers for cell in self.cells):
             return
         fault = f"{self._place(self.texts[0])}: {self.texts[0][:60]!r} is text among numbers"
-        if len(self.numbers) > _MAX_LEVELS or not all(cell.lstrip("-").isdecimal() for cell in self.numbers):
-            raise DataError(f"{fault} ({text_count} such in all). Correct it, or leave the cell empty.")
+        are_levels = len(self.numbers) <= _MAX_LEVELS and all(c.lstrip("-").isdecimal() for c in self.numbers)
+        if not (are_levels or self._typed or is_record_heading(self.name)):
+            error = StrayTextError(f"{fault} ({text_count} such in all). Correct it, or count it as missing.")
+            error.column, error.texts = self.name, self.texts
+            raise error
         notes.append(f"{fault}, so the whole column was read as text.")
 
     def _note_near_spellings(self, notes: list[str]) -> None:
@@ -244,7 +321,11 @@ class CellColumn:
         gaps = {cell for cell in self.gaps if cell.lower() in MISSING or cell in self._missing}
         if len(gaps) == len(self.gaps) and not self.present:
             return np.full(len(self.cells), np.nan)
-        if not self.gaps and {cell.lower() for cell in self.present} <= {"true", "false"}:
+        if self.present and "*" not in self._joined:  # else the stars are a rating
+            gaps |= self.gaps & {"*"}
+        if gaps == self.gaps and {cell.lower() for cell in self.present} <= {"true", "false"}:
+            if gaps:
+                return text_values([cell if cell in gaps else cell.capitalize() for cell in self.cells], gaps)
             return np.array([cell.lower() == "true" for cell in self.cells])
         return text_values(self.cells, gaps)
 
