@@ -1,0 +1,41 @@
+"""Which fitted effects the graph does not identify, so that their numbers rest on the families' shapes."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from cdn_core.graphs.graph import ADMG
+from cdn_core.graphs.identification import identify
+from cdn_core.graphs.names import in_words
+
+_MOST_NAMED = 4
+
+
+@lru_cache(maxsize=16)
+def unidentified_arrows(graph: ADMG) -> tuple[tuple[str, str], ...]:
+    """The arrows within a district into a variable whose distribution under do(parents) is not identified.
+
+    >>> unidentified_arrows(ADMG(directed=[("X", "Y")], bidirected=[("X", "Y")]))
+    (('X', 'Y'),)
+    """
+    observed, found = ADMG(graph.nodes, graph.directed, graph.bidirected), []
+    for district in (district for district in graph.districts if len(district) > 1):
+        for name in district:
+            inside = [parent for parent in graph.parents(name) if parent in district]
+            if inside and not identify(observed, graph.parents(name), name):
+                found += [(parent, name) for parent in inside]
+    return tuple(found)
+
+
+def identification_note(graph: ADMG, among: Collection[str] | None = None) -> str:
+    """A warning about such arrows, or those into the variables ``among``; empty if there are none."""
+    effects = [f"{a} on {b}" for a, b in unidentified_arrows(graph) if among is None or b in among]
+    if not effects:
+        return ""
+    if len(effects) > _MOST_NAMED:
+        effects[_MOST_NAMED:] = [f"{len(effects) - _MOST_NAMED} more"]
+    subject = "effect of {} is" if len(effects) == 1 else "effects of {} are"
+    return (
+        f"The {subject.format(in_words(effects))} not identified by the graph. How a fit splits the "
+        "dependence between arrow and bidirected edge rests on the assumed families, so neither its weights "
+        "nor its copulas and their intervals prove an effect or rule out confounding."
+    )

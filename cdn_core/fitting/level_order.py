@@ -1,0 +1,218 @@
+"""The order that a column's labels make plain: by the numbers in them, or by a scale that everybody knows.
+
+Answers that stand beside a scale, such as "Don't know", have no place in its order.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
+
+# Each scale rises from left to right. Words joined by "/" share a step, so at most one of them may occur.
+_SCALES = (
+    "none/nil/zero/no|minimal/negligible|extremely low|very low|lowest|low/lo/lower|below average/below normal|"
+    "lower middle/medium low/low medium|medium/mid/med/middle/moderate/normal/average/avg/intermediate|"
+    "upper middle/medium high|above average/above normal/elevated|high/hi/higher/upper|very high/vhigh|"
+    "highest/extremely high/extreme/critical/urgent",
+    "none/absent/no/normal|minimal/trace|slight|mild/minor|moderate|moderately severe|marked/major/serious|"
+    "severe|very severe|extreme/critical/profound|fatal",
+    "xxs|xs/extra small/x small/tiny/very small/micro|s/small/little|m/medium/med/mid|l/large/big|"
+    "xl/extra large/x large/very large/huge|xxl/2xl|xxxl/3xl",
+    "very short|short|medium/average|long/tall|very long/very tall",
+    "never/not at all/none of the time|almost never/hardly ever/very rarely|rarely/a little of the time|seldom|"
+    "occasionally/once in a while|sometimes/some of the time/several days|about half the time|fairly often|"
+    "often/more than half the days|frequently/regularly|very often/very frequently|usually/most of the time|"
+    "almost always/nearly always/nearly every day|always/all the time/all of the time",
+    "never|rarely/less often/less than once a year|yearly/annually/once a year|"
+    "quarterly/a few times a year/several times a year|less than once a month/less than monthly|"
+    "monthly/once a month/every month|fortnightly/twice a month/a few times a month/several times a month|"
+    "less than once a week|weekly/once a week/every week|twice a week|a few times a week/several times a week|"
+    "most days/almost daily/almost every day|daily/once a day/every day|"
+    "several times a day/a few times a day/more than once a day|hourly",
+    "terrible/awful/very poor/very bad|poor/bad|below average|fair|"
+    "average/ok/okay/neutral/acceptable/satisfactory/adequate/neither good nor bad/neither good nor poor|"
+    "above average|good|very good|great|excellent|outstanding/exceptional",
+    "fair|good|very good|premium|ideal",
+    "not at all/none/not|not very/not much/very little|a little/slightly/a little bit/a bit|somewhat/some|"
+    "moderately/a moderate amount|fairly/quite/quite a bit|very/a lot/much|very much/a great deal|"
+    "extremely|completely",
+    "definitely not/definitely no|probably not/probably no|no|maybe/possibly/might or might not/sometimes/partly|"
+    "probably/probably yes|yes|definitely/definitely yes",
+    "freezing|very cold|cold|cool|mild|warm|hot|very hot",
+    "none/no schooling/no formal education/no education/no qualifications|preschool|some primary|"
+    "primary/primary school/elementary/elementary school|middle school/lower secondary|"
+    "less than high school/some high school/some secondary|"
+    "secondary/secondary school/high school/highschool/high school graduate/high school diploma/hs grad/"
+    "upper secondary/gcse|a level/a levels|vocational/trade school/diploma|some college/some university|"
+    "associate/associates|college|bachelor/bachelors/undergraduate/university/tertiary/higher/bsc/ba/"
+    "college graduate|graduate|master/masters/msc/ma|postgraduate/professional|phd/ph d/doctorate/doctoral",
+    "freshman|sophomore|junior|senior",
+    "beginner/novice/basic|elementary|intermediate|advanced|expert/fluent|native",
+    "infant/baby|child|teen/teenager/adolescent/youth|young/young adult|adult|middle/middle aged|"
+    "old/older/senior/elderly",
+    "underweight|normal/normal weight/healthy|overweight|obese",
+    "very easy|easy|medium/moderate/neutral/neither easy nor difficult|hard/difficult|very hard/very difficult",
+    "much worse|worse|somewhat worse/slightly worse|same/the same/about the same/no change/unchanged|"
+    "somewhat better/slightly better|better|much better",
+    "bronze|silver|gold|platinum",
+    "first/1st|second/2nd|third/3rd|fourth/4th|fifth/5th|sixth/6th",
+    "zero/none|one|two|three|four|five|six|seven|eight|nine|ten",
+    "i|ii|iii|iv|v|vi",
+    "monday/mon|tuesday/tue/tues|wednesday/wed|thursday/thu/thur/thurs|friday/fri|saturday/sat|sunday/sun",
+    "january/jan|february/feb|march/mar|april/apr|may|june/jun|july/jul|august/aug|september/sep/sept|"
+    "october/oct|november/nov|december/dec",
+)
+_STEPS = [{word: k for k, step in enumerate(s.split("|")) for word in step.split("/")} for s in _SCALES]
+
+# A scale of opinion is one word and its opposite, each with these degrees; the bare word is degree 4.
+_DEGREES = {
+    word: degree
+    for degree, words in enumerate(
+        (
+            "slightly/a little/a bit/mildly",
+            "somewhat/tend to/partly/partially",
+            "moderately/fairly/rather/quite/mostly",
+            "",
+            "very/strongly/highly",
+            "extremely/very strongly",
+            "completely/totally/entirely/fully",
+        ),
+        1,
+    )
+    for word in words.split("/")
+}
+_OPPOSITES = {"oppose": "support", "negative": "positive", "false": "true", "difficult": "easy", "sad": "happy"}
+_MIDDLE = re.compile(r"neutral|neither\b.*|undecided|indifferent|mixed|no change|average|ok|okay")
+_BESIDE = re.compile(
+    r"(i )?(dont|do not) know.*|dk|(i )?(would )?(prefer|rather) not.*|not sure|unsure|no opinion|no answer|"
+    r"no response|not applicable|does not apply|n a|na|unknown|refused|declined.*|not stated|cant say|"
+    r"missing|other|"
+)
+
+_NUMBER = re.compile(r"(?:(?<![\w.%])(?<![\d%] )(-))?[$€£¥]?(\d+(?:,\d{3})*(?:[.,]\d+)?)(?: ?(k|m|million)\b)?")
+_BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|up to|younger|at most|before|lt)\b")
+_ABOVE = re.compile(r"[>≥+]|\b(over|above|more|older|greater|higher|plus|at least|after|up$|ge|gt)\b")
+_ZERO = ("none", "never", "zero", "no", "nothing", "free")
+_UNITS = {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3600, "hr": 3600, "day": 86400}
+_UNITS |= {"week": 7 * 86400, "month": 30.5 * 86400, "year": 366 * 86400, "yr": 366 * 86400}
+_UNIT = re.compile(rf"(?<![a-z])(?P<rate>(?:per|a|an|each) |/ ?)?(?P<unit>{'|'.join(_UNITS)})s?\b")
+# A number after one of these words is a name, not an amount.
+_NAMING = re.compile(
+    r"(region|site|group|team|store|shop|school|ward|district|zone|area|centre|center|clinic|hospital|room|"
+    r"branch|brand|product|item|option|type|category|cluster|batch|machine|subject|line|route|plot|block|"
+    r"treatment|condition|arm|city|country|[a-pr-z])[ _#-]*\d+"
+)
+
+
+def read_order(labels: Sequence[str]) -> tuple[str, ...] | None:
+    """The labels from lowest to highest, or None unless they make an order plain.
+
+    >>> read_order(["65+", "Under 18", "18-64"]), read_order(["pear", "fig"])
+    (('Under 18', '18-64', '65+'), None)
+    """
+    words = [_words(label) for label in labels]
+    distinct = list(dict.fromkeys(words))
+    trimmed = _without_common_words(distinct)
+    ranks = _by_numbers(labels)
+    for texts in (distinct, trimmed):
+        if ranks is None and (own := _by_scale(texts) or _by_degree(texts)):
+            ranks = [own[distinct.index(text)] for text in words]
+    return None if ranks is None else tuple(label for _, label in sorted(zip(ranks, labels, strict=True)))
+
+
+def listing_order(labels: Sequence[str]) -> tuple[str, ...]:
+    """How to list labels with no plain order: any scale among them first, else by the alphabet."""
+    beside = [label for label in labels if _BESIDE.fullmatch(_words(label))]
+    rest = [label for label in labels if label not in beside]
+    if beside and len(rest) > 1 and (scale := read_order(rest)):
+        return (*scale, *sorted(beside))
+    return tuple(sorted(labels, key=_natural_key))
+
+
+def beside_a_scale(labels: Sequence[str]) -> tuple[str, ...]:
+    """Those labels, such as "Don't know", without which the others would have a plain order."""
+    beside = tuple(label for label in labels if _BESIDE.fullmatch(_words(label)))
+    rest = [label for label in labels if label not in beside]
+    return beside if len(rest) > 1 and read_order(rest) else ()
+
+
+def _words(label: str) -> str:
+    text = re.sub(r"['’]", "", unicodedata.normalize("NFKC", label).casefold())
+    return " ".join(re.findall(r"[^\W_]+", text)).removesuffix(" degree")
+
+
+def _without_common_words(texts: Sequence[str]) -> list[str]:
+    """ "low risk" and "high risk" as "low" and "high"."""
+    common = set.intersection(*(set(text.split()) for text in texts))
+    return [" ".join(word for word in text.split() if word not in common) for text in texts]
+
+
+def _by_scale(texts: Sequence[str]) -> list | None:
+    for steps in _STEPS:
+        ranks = [steps.get(text) for text in texts]
+        if None not in ranks and len(set(ranks)) == len(ranks) > 1:
+            return ranks
+    return None
+
+
+def _by_degree(texts: Sequence[str]) -> list | None:
+    """Degrees of one word and of its opposite, such as "very unlikely", around any neutral answer."""
+    ranks, stems = list[float](), set()
+    denials = {"not at all": -9, "not": -4, "not very": -2, "not so": -2, "not too": -2, "not that": -2}
+    for text in texts:
+        if _MIDDLE.fullmatch(text):
+            ranks.append(0)
+            continue
+        degree, _, word = text.rpartition(" ")
+        if word in _DEGREES:  # "agree strongly"
+            degree, word = word, degree
+        stem = _OPPOSITES.get(word) or re.sub(r"^(dis|un)", "", word)
+        if degree not in _DEGREES and degree not in denials:
+            return None
+        ranks.append((_DEGREES | denials)[degree] * (1 if stem == word else -1))
+        stems.add(stem)
+    graded = len(ranks) > 2 or stems <= {"agree", "satisfied", "likely"} or any(" " in text for text in texts)
+    return ranks if graded and len(stems) == 1 and len(set(ranks)) == len(ranks) > 1 else None
+
+
+def _by_numbers(labels: Sequence[str]) -> list | None:
+    """Each label's (start, end), if all are amounts, ranges or numbered answers, and no two overlap."""
+    texts = [re.sub("[–—−]", "-", unicodedata.normalize("NFKC", label).casefold()) for label in labels]
+    if all(_NAMING.fullmatch(text) for text in texts):
+        return None
+    spans = [(0.0, -1.0) if text.strip() in _ZERO else _span(text) for text in texts]
+    found = [span for span in spans if span]
+    if len(found) < len(texts) or len(set(found)) < len(found):
+        return None
+    frames = {re.split(r"\d", text)[0] for text in texts if not (_BELOW.search(text) or _ABOVE.search(text))}
+    if len({re.sub(r"[\W_]|between|from|about", "", frame) for frame in frames - set(_ZERO)} - {""}) > 1:
+        return None  # "A1", "B2": codes
+    return found if all(a[1] <= b[0] or b[0] == b[1] for a, b in pairwise(sorted(found))) else None
+
+
+def _span(text: str) -> tuple[float, float] | None:
+    matches, numbers = list(_NUMBER.finditer(text))[:2], []
+    for match in matches:
+        sign, digits, size = match.groups()
+        number = float(re.sub(r",(?=\d{3})", "", digits).replace(",", "."))
+        number *= {None: 1, "k": 1e3}.get(size, 1e6) * (-1 if sign else 1)
+        if unit := _UNIT.search(text, match.end()):
+            number *= _UNITS[unit["unit"]] ** (-1 if unit["rate"] else 1)
+        numbers.append(number)
+    if len(numbers) == 2:
+        if matches[1][3] and not matches[0][3]:  # "10-20k"
+            scaled = numbers[0] * (1e3 if matches[1][3] == "k" else 1e6)
+            numbers[0] = scaled if scaled <= numbers[1] else numbers[0]
+        return (numbers[0], numbers[1]) if numbers[0] <= numbers[1] else None
+    if not numbers:
+        return None
+    (number,) = numbers
+    if _BELOW.search(text) or "-inf" in text:
+        return (min(number - 1, 0.0), number)
+    return (number, float("inf")) if _ABOVE.search(text) or "inf" in text.split(",")[-1] else (number, number)
+
+
+def _natural_key(name: str) -> list:
+    """Sorts "site 2" before "site 10"."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
