@@ -2,17 +2,24 @@
 
 One pass goes down the graph, parents first, and scales new weights against a typical sample, so the cost is
 linear in the size of the model. A table that would grow past `MAX_TABLE_CELLS` cells, or get a continuous
-parent, becomes the nearest ordered probit. An unordered variable stays so unless it comes to need an order.
+parent, becomes the nearest ordered probit, or softmax if it has more than two unordered levels. An unordered
+variable enters linear terms by level, and stays unordered unless it comes to need an order.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
+from cdn_core.models.mixed.transformed import Coding, Transformed, base_of, codings_of, support_of, term_names, term_values, transformed, with_base
+from cdn_core.editing.moment_matching import nearest_softmax
+from cdn_core.models.ordinal import VariableType
+from cdn_core.models.mixed.unordered import reads_index
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.editing.default_tables import BINARY, default_conditional
 from cdn_core.editing.moment_matching import nearest_probit
 from cdn_core.errors import ModelError
@@ -49,6 +56,14 @@ class _Context:
 
     levels: Mapping[str, Sequence[str]]
     typical: Inputs
+    unordered: Collection[str] = ()
+
+    def coding(self, name: str, before: Coding) -> Coding:
+        """How a parent enters a linear term now, given how it did."""
+        levels = tuple(self.levels.get(name, ()))
+        if not levels:
+            return before if isinstance(before, Support) else None
+        return levels if isinstance(before, tuple) or (name in self.unordered and len(levels) > 2) else None
 
     def counts(self, names: Sequence[str]) -> list[int]:
         """Each one's number of levels, or 0 if it is continuous."""
@@ -74,7 +89,8 @@ def rebuilt(
     marginals: dict[str, Marginal] = {}
     levels: dict[str, Sequence[str]] = {}
     typical: dict[str, Array] = {}
-    new = _Context(levels, typical)  # filled in, parents first
+    by_level = {name for name in unordered if name in graph.index and not graph.spouses(name)}
+    new = _Context(levels, typical, by_level)  # filled in, parents first
     for name in graph.order:
         if name in replaced:
             marginal = replaced[name]
@@ -86,10 +102,80 @@ def rebuilt(
             marginal = default_gaussian(graph.parents(name), typical)
         if name in new_levels:
             marginal = _relevelled(marginal, new_levels[name], new)
+        if name in replaced and not marginal.variable_type.ordered and not graph.spouses(name):
+            by_level.add(name)
+        marginal = taking_levels(marginal, {p: levels[p] for p in by_level.intersection(levels)})
         marginals[name], typical[name] = marginal, marginal.quantile(log_u[name], typical)
-        if isinstance(marginal, OrdinalMarginal):
-            levels[name] = marginal.levels
+        if marginal.discrete:
+            levels[name] = marginal.variable_type.levels
     return MixedCDN(graph, with_unordered(graph, marginals, unordered), copulas)
+
+
+def taking_levels(marginal: Marginal, levels: Mapping[str, Sequence[str]]) -> Marginal:
+    """The same distribution, with these parents entering by level wherever they did by index."""
+    before = codings_of(marginal)
+    moved = {p: tuple(levels[p]) for p in before if len(levels.get(p, ())) > 2 and reads_index(marginal, p)}
+    if not moved:
+        return marginal
+    base, codings = base_of(marginal), list({**before, **moved}.values())
+    blocks = [
+        np.arange(len(moved[name]))[None] if name in moved else np.eye(len(term_names([name], [coding])))
+        for name, coding in before.items()
+    ]
+    matrix = linalg.block_diag(*blocks)
+    slopes = {key: np.dot(getattr(base, key), matrix).tolist() for key in base.saved_fields if "weights" in key}
+    base = replace(base, parents=term_names(marginal.parents, codings), **slopes)  # type: ignore[type-var]
+    return transformed(base, marginal.parents, codings, support_of(marginal))
+
+
+def as_softmax(marginal: Marginal, types: Mapping[str, VariableType], typical: Inputs) -> Marginal:
+    """The softmax nearest to a discrete marginal. A table's parents enter it by level."""
+    codings = list(codings_of(marginal).values())
+    if isinstance(marginal, ProbabilityTable):
+        codings = [own if len(own := types[name].levels) > 2 else None for name in marginal.parents]
+    terms = term_values(marginal.parents, codings, typical)
+    return transformed(nearest_softmax(marginal, list(terms), terms, typical), marginal.parents, codings)
+
+
+def as_probit(marginal: Marginal, typical: Inputs) -> Marginal:
+    """An ordered probit like a softmax: each term moves it as it moves the log odds along the levels."""
+    base, terms = base_of(marginal), _terms(marginal, typical)
+    assert isinstance(base, Softmax)
+    place = np.arange(len(base.levels)) - (len(base.levels) - 1) / 2
+    weights = place @ np.array(base.weights) / (place @ place) * place.std() * 1.1
+    chances = np.exp(base.log_pmf(terms)).reshape(-1, len(place)).mean(axis=0) + 1e-6
+    line = linear_term(base.parents, weights, terms)
+    cuts = line.mean() + math.hypot(1, line.std()) * special.ndtri(chances.cumsum()[:-1] / chances.sum())
+    return with_base(marginal, OrderedProbit(base.parents, base.levels, weights.tolist(), cuts.tolist()))
+
+
+def _terms(marginal: Marginal, typical: Inputs) -> Inputs:
+    return marginal.terms(typical) if isinstance(marginal, Transformed) else typical
+
+
+def _adapted_terms(marginal: Transformed, parents: tuple[str, ...], old: _Context, new: _Context) -> Marginal:
+    """Its base, adapted to the terms of the new parents. A level keeps its weight if it is moved or renamed."""
+    before = codings_of(marginal)
+    codings = [new.coding(name, before[name]) if name in before else None for name in parents]
+    renaming, fresh = {}, []
+    for name, coding in zip(parents, codings, strict=True):
+        if isinstance(was := before.get(name), tuple) and isinstance(coding, tuple):
+            olds = term_names([name], [was])
+            for term, k in zip(term_names([name], [coding]), _sources(was, coding), strict=True):
+                renaming |= {olds[k]: term} if k >= 0 else {}
+                fresh += [term] if k < 0 else []
+    base = marginal.base.renamed(renaming)
+    old_terms = {renaming.get(term, term): x for term, x in marginal.terms(old.typical).items()}
+    new_terms = term_values(parents, codings, new.typical)
+    # A new level starts with no effect, since it may be too rare to scale a weight by.
+    slopes = {
+        key: np.concatenate([(own := np.array(getattr(base, key))), np.zeros((*own.shape[:-1], len(fresh)))], -1)
+        for key in base.saved_fields
+        if "weights" in key
+    }
+    base = replace(base, parents=(*base.parents, *fresh), **{k: v.tolist() for k, v in slopes.items()})  # type: ignore[type-var]
+    sides = _Context(old.levels, old_terms), _Context(new.levels, new_terms)
+    return transformed(_adapted_lines(base, tuple(new_terms), *sides), parents, codings, marginal.support)
 
 
 def _new_binary(parents: tuple[str, ...], context: _Context) -> Marginal:
@@ -122,6 +208,28 @@ def _adapted(
     """``marginal`` on these parents, some of which may be new or have new levels."""
     if set(parents) == set(marginal.parents) and all(old.levels.get(p) == new.levels.get(p) for p in parents):
         return marginal
+    if isinstance(marginal, Transformed):
+        return _adapted_terms(marginal, parents, old, new)
+    if not isinstance(marginal, ProbabilityTable):
+        return _adapted_lines(marginal, parents, old, new)
+    same_size = set(parents) == set(marginal.parents) and old.counts(parents) == new.counts(parents)
+    shrinks = 0 < math.prod(new.counts(parents)) <= math.prod(old.counts(marginal.parents))
+    if shrinks or table_fits(new.counts(parents), len(marginal.levels)):  # one given past the limit stays
+        repeat = binary or not marginal.ordered
+        if repeat and not same_size and _is_default(marginal):
+            pmf = default_conditional([*new.counts(parents), len(marginal.levels)])
+            return ProbabilityTable(parents, marginal.levels, pmf)
+        return _adapted_table(marginal, parents, old, new, repeat)
+    if len(marginal.levels) == 1:
+        raise ModelError("A variable of one level can have only a table. Give it a second level first.")
+    if not marginal.ordered and len(marginal.levels) > 2:
+        types = {name: VariableType(tuple(old.levels[name])) for name in marginal.parents}
+        return _adapted(as_softmax(marginal, types, old.typical), parents, old, new)
+    return _adapted(nearest_probit(marginal), parents, old, new)
+
+
+def _adapted_lines(marginal: Marginal, parents: tuple[str, ...], old: _Context, new: _Context) -> Marginal:
+    """A marginal with linear terms, on these parents."""
 
     def line(weights: Sequence[float], noise: float) -> tuple[list[float], float]:
         return _adapted_line(dict(zip(marginal.parents, weights, strict=True)), parents, noise, old, new)
@@ -135,26 +243,26 @@ def _adapted(
         starts = np.add(marginal.intercepts, shifts).tolist()
         gate_starts = np.add(marginal.gate_intercepts, gate_shifts).tolist()
         return Experts(parents, starts, means, marginal.scales, gate_starts, gates)
-    if isinstance(marginal, OrderedProbit):
-        weights, shift = line(marginal.weights, 1.0)
-        return OrderedProbit(parents, marginal.levels, weights, [cut - shift for cut in marginal.cutpoints])
-    assert isinstance(marginal, ProbabilityTable)
-    same_size = set(parents) == set(marginal.parents) and old.counts(parents) == new.counts(parents)
-    shrinks = 0 < math.prod(new.counts(parents)) <= math.prod(old.counts(marginal.parents))
-    if shrinks or table_fits(new.counts(parents), len(marginal.levels)):  # one given past the limit stays
-        repeat = binary or not marginal.ordered
-        if repeat and not same_size and _is_default(marginal):
-            pmf = default_conditional([*new.counts(parents), len(marginal.levels)])
-            return ProbabilityTable(parents, marginal.levels, pmf)
-        return _adapted_table(marginal, parents, old, new, repeat)
-    if len(marginal.levels) == 1:
-        raise ModelError("A variable of one level can have only a table. Give it a second level first.")
-    return _adapted(nearest_probit(marginal), parents, old, new)
+    if isinstance(marginal, Softmax):
+        leanings = np.linspace(-1, 1, len(marginal.levels))
+        rows, shifts = zip(*map(line, marginal.weights, leanings), strict=True)
+        starts = np.add(marginal.intercepts, shifts).tolist()
+        return Softmax(parents, marginal.levels, starts, rows, marginal.ordered)
+    assert isinstance(marginal, OrderedProbit)
+    weights, shift = line(marginal.weights, 1.0)
+    return OrderedProbit(parents, marginal.levels, weights, [cut - shift for cut in marginal.cutpoints])
 
 
 def _relevelled(current: Marginal, names: tuple[str, ...] | None, context: _Context) -> Marginal:
     """Between continuous and ordinal, each parent keeps its effect in units of the noise."""
     parents, typical = current.parents, context.typical
+    if isinstance(current, Transformed):
+        base = _relevelled(current.base, names, _Context({}, current.terms(typical)))
+        if isinstance(base, ProbabilityTable):  # it has no parents
+            return base
+        return transformed(base, parents, current.codings)
+    if isinstance(current, Softmax) and names is None:
+        current = as_probit(current, typical)
     if names is None:
         if len(current.variable_type.levels) == 1:
             return default_gaussian(parents, typical)
@@ -177,6 +285,10 @@ def _relevelled(current: Marginal, names: tuple[str, ...] | None, context: _Cont
 
 def _with_own_levels(marginal: Marginal, levels: tuple[str, ...], context: _Context) -> Marginal:
     """An ordinal marginal with other levels. In a table, a level that stays keeps its probabilities."""
+    if isinstance(marginal, Softmax):
+        lines = np.column_stack([marginal.intercepts, marginal.weights])
+        lines = np.vstack([lines, lines.mean(axis=0)])[_sources(marginal.levels, levels)]
+        return Softmax(marginal.parents, levels, lines[:, 0].tolist(), lines[:, 1:].tolist(), marginal.ordered)
     if isinstance(marginal, ProbabilityTable):
         shrinks = len(levels) <= len(marginal.levels)
         if shrinks or table_fits(context.counts(marginal.parents), len(levels)):

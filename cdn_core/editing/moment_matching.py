@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import optimize, special
 
+from cdn_core.models.mixed.marginal import Inputs
+from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.factors.copulas.families import theta_from_tau
 from cdn_core.factors.normal.cdf import log_density
 from cdn_core.factors.unit_copula import UnitCopula
@@ -31,6 +33,8 @@ def normal_through(quantiles: Array, power: float = 1.0) -> tuple[float, float]:
     scores = special.ndtri(ONE_SIGMA ** (1 / power))
     scale = float((quantiles[2] - quantiles[0]) / (scores[2] - scores[0]))
     return float(quantiles[1] - scale * scores[1]), scale
+
+_LEAST_LOG_CHANCE = -12.0
 
 
 def regression(name: str, parents: Sequence[str], sample: Mapping[str, Array]) -> LinearGaussian:
@@ -77,6 +81,16 @@ def _probit_like(
     noise = np.sqrt(max(1 - trend.var(), 0.05))
     cutpoints = (edges[1:-1] + trend.mean()) / noise
     return OrderedProbit(tuple(parents), tuple(levels), (slopes / noise).tolist(), cutpoints.tolist())
+
+
+def nearest_softmax(marginal: Marginal, parents: Sequence[str], terms: Inputs, inputs: Inputs) -> Softmax:
+    """The softmax on the terms ``parents`` whose log odds are closest to a marginal's, over some rows."""
+    own = marginal.variable_type
+    logs = np.maximum(marginal.log_pdf(np.arange(len(own.levels))[:, None], inputs), _LEAST_LOG_CHANCE)
+    design = np.column_stack(np.broadcast_arrays(np.ones(logs.shape[1]), *(terms[name] for name in parents)))
+    logs = np.broadcast_to(logs - logs.mean(axis=0), (len(logs), len(design)))
+    lines = np.linalg.lstsq(design, logs.T, rcond=1e-9)[0].round(12) + 0.0
+    return Softmax(tuple(parents), own.levels, lines[0].tolist(), lines[1:].T.tolist(), own.ordered)
 
 
 def nearest_probit(table: ProbabilityTable) -> OrderedProbit:

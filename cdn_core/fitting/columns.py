@@ -1,11 +1,12 @@
 """The type of each column of a table, and the order of its levels.
 
-A column is *ordinal* if it holds text, truth values or categories, or at most ``MAX_NUMERIC_LEVELS``
-distinct numbers that repeat. Other numeric columns are *continuous*. The rule ignores units. Every guess
+A column is *ordinal* if it holds truth values, ordered categories, text whose labels make an order plain, or at
+most ``MAX_NUMERIC_LEVELS`` distinct numbers that repeat. Other text is *unordered*. Other numeric columns are
+*continuous*, within the support that they show and without their wild cells.
+Every guess
 can be overridden: a `Column` is a plain value, and `fit` and `learn` take a sequence of them.
 """
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from cdn_core.fitting.support_guess import guess_support, wild_values
+from cdn_core.fitting.level_order import listing_order, read_order
+from cdn_core.models.mixed.support import Support
 from cdn_core.errors import DataError
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -25,17 +29,6 @@ _RARE_SHARE = 0.02  # a level this rare, or seen only once, suggests that others
 Levels: TypeAlias = Mapping[Any, Sequence[Any] | None]
 """Overrides by column: its levels from lowest to highest, or None for a continuous column."""
 
-# Words whose order everybody knows. Levels that all belong to one scale follow it.
-_SCALES = (
-    "none|very low|low|medium|mid|moderate|high|very high",
-    "none|absent|mild|moderate|severe",
-    "tiny|small|medium|large|huge",
-    "never|rarely|seldom|sometimes|often|usually|always",
-    "strongly disagree|disagree|somewhat disagree|neutral|somewhat agree|agree|strongly agree",
-    "very poor|very bad|poor|bad|fair|average|good|very good|excellent",
-    "cold|cool|mild|warm|hot",
-    "no|maybe|yes",
-)
 
 
 @dataclass(frozen=True)
@@ -55,6 +48,14 @@ class Column:
         Why the column cannot be used as it is; empty if it can.
     open_levels
         Those of its guessed levels that take in new values when other rows are scored; see `dataset.pooled`.
+    ordered
+        If False, its levels are only listed. A fit that needs an order then chooses one by likelihood.
+    support
+        If it is continuous: its bounds, heaps and rounding, or None for the whole line.
+    wild
+        If it is continuous: values that a fit reads as missing, such as a stray 99999.
+    order_chosen
+        In a report: whether the fit chose the order of its levels.
     """
 
     source: Hashable
@@ -62,6 +63,10 @@ class Column:
     levels: tuple[str, ...] | None = None
     problem: str = ""
     open_levels: tuple[str, ...] = field(default=(), compare=False)
+    ordered: bool = True
+    support: Support | None = None
+    wild: tuple[float, ...] = ()
+    order_chosen: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.levels is None:
@@ -137,22 +142,39 @@ def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Co
         name = str(label)
         if name in declared:
             given = declared[name]
-            columns.append(Column(label, name, None if given is None else tuple(given)))
+            columns.append(continuous_column(label, cells) if given is None else Column(label, name, tuple(given)))
         elif problem := _problem(cells):
             columns.append(Column(label, None, problem=problem))
         elif _looks_ordinal(cells):
             guessed = levels_of(cells)
-            columns.append(Column(label, name, guessed, open_levels=_open_levels(cells, guessed)))
+            open_levels, ordered = _open_levels(cells, guessed), _has_order(cells, guessed)
+            columns.append(Column(label, name, guessed, open_levels=open_levels, ordered=ordered))
         else:
-            columns.append(Column(label, name))
+            columns.append(continuous_column(label, cells))
     return tuple(columns)
+
+
+def continuous_column(label: Hashable, cells: pd.Series) -> Column:
+    """The column read as continuous, with the wild cells and the support that its numbers show."""
+    x = as_numbers(cells)
+    x = x[np.abs(x) < 1e100]
+    wild = wild_values(x) if len(x) else ()
+    return Column(label, str(label), support=guess_support(x[~np.isin(x, wild)]), wild=wild)
+
+
+def _has_order(cells: pd.Series, levels: tuple[str, ...]) -> bool:
+    if _is_boolean(cells) or getattr(cells.dtype, "ordered", False):
+        return True
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return False
+    return not np.isnan(as_numbers(pd.Series(levels))).any() or read_order(levels) is not None
 
 
 def levels_of(cells: pd.Series) -> tuple[str, ...]:
     """A column's levels in their most likely order.
 
     Categories keep their order. Numbers are sorted, and the gaps of a short regular scale are filled
-    (1, 2, 4 gives 1, 2, 3, 4). Words follow a known scale such as low, medium, high, or else the alphabet.
+    (1, 2, 4 gives 1, 2, 3, 4). Text follows `read_order`, or else is only listed.
     """
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return tuple(level_name(level) for level in cells.cat.categories)
@@ -163,10 +185,9 @@ def levels_of(cells: pd.Series) -> tuple[str, ...]:
     if not np.isnan(numbers).any():
         return tuple(dict.fromkeys(map(level_name, _filled(np.unique(numbers)))))
     names = list(dict.fromkeys(map(level_name, distinct)))
-    for scale in (text.split("|") for text in _SCALES):
-        if all(name.casefold() in scale for name in names):
-            return tuple(sorted(names, key=lambda name: scale.index(name.casefold())))
-    return tuple(sorted(names, key=_natural_key))
+    if len(names) > MAX_LEVELS:
+        return tuple(names)
+    return read_order(names) or listing_order(names)
 
 
 def as_numbers(cells: pd.Series) -> Array:
@@ -197,7 +218,7 @@ def _problem(cells: pd.Series) -> str:
     else:
         distinct = len(levels_of(cells))
     if distinct > MAX_LEVELS:
-        return f"holds {distinct} different texts, and an ordinal variable has at most {MAX_LEVELS} levels"
+        return f"holds {distinct} different texts, and a discrete variable has at most {MAX_LEVELS} levels"
     return "is constant" if distinct == 1 else ""
 
 
@@ -232,9 +253,3 @@ def _filled(numbers: Array) -> Array:
     if not np.allclose(steps, places) or places[-1] >= min(MAX_NUMERIC_LEVELS, 1.5 * len(numbers)):
         return numbers
     return np.interp(np.arange(places[-1] + 1), places, numbers)
-
-
-def _natural_key(name: str) -> list[Any]:
-    """Sorts "stage 2" before "stage 10"."""
-    parts = re.split(r"(\d+)", name.casefold())
-    return [float(part) if index % 2 else part for index, part in enumerate(parts)]

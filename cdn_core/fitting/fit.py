@@ -9,6 +9,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, wild_notes
+from cdn_core.fitting.data.order_choice import with_chosen_orders
+from cdn_core.fitting.columns import as_frame
 from cdn_core.errors import DataError, ModelError
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.factors.factor import Factor, Family
@@ -86,7 +89,9 @@ def fit(
         columns = default_columns(graph_or_model, frame, columns, levels)
         graph, hidden = observed_graph(graph_of(graph_or_model), columns)
         used = columns_for(columns, graph.nodes)
-        rows = usable_rows(graph, encode(frame, used), settings.rng)
+        everything = encode(frame, used)
+        rows = usable_rows(graph, everything, settings.rng)
+        rows = replace(rows, notes=(*wild_notes(as_frame(frame), used), *rows.notes))
         if hidden:
             note = f"Latent {listed(hidden)} has no column, so the model is of the other variables only."
             rows = replace(rows, notes=(note, *rows.notes))
@@ -97,7 +102,10 @@ def fit(
             like = graph_or_model if isinstance(graph_or_model, MixedCDN) else None
             if like is not None and hidden:
                 like = on_graph(like, graph)
-            return fit_mixed(graph, like, rows, used, settings, report)
+            return fit_mixed(graph, like, rows, used, settings, report, everything=everything)
+        data, used = with_chosen_orders(graph, rows.data, used)
+        notes = (*rows.notes, *order_notes(used), *collinear_notes(data))
+        rows = replace(rows, data=data.plain(), notes=notes)
         if isinstance(graph_or_model, CDN):
             factors = {
                 label: _on(graph_or_model.factors[label], scope) for label, scope in graph.factors.items()

@@ -46,6 +46,8 @@ class Report:
         The column of each variable.
     notes
         Anything else that a reader should know, such as columns left out, as sentences.
+    unidentified
+        A warning about the effects that the graph does not identify; empty if there are none.
     """
 
     method: str
@@ -58,6 +60,7 @@ class Report:
     rows_partial: int
     columns: tuple[Column, ...]
     notes: tuple[str, ...] = ()
+    unidentified: str = ""
 
     @property
     def bic(self) -> float | None:
@@ -77,7 +80,7 @@ class Report:
             f"{'Converged' if self.converged else 'Not converged'}. {self.reason}",
             f"{fit}; {self.parameters:,} parameters; {rows}, {self.rows_dropped:,} dropped.",
         ]
-        return "\n".join([*lines, *self.notes])
+        return "\n".join([*lines[:2], *filter(None, [self.unidentified]), lines[2], *self.notes])
 
 
 class Fitted(Model):
@@ -127,7 +130,7 @@ class Fitted(Model):
         if isinstance(x, np.ndarray) and x.ndim == 2:
             x = as_frame(x)
         if isinstance(x, pd.DataFrame) and len(x) and given is None and not conditions:
-            fitted = self.report.columns
+            fitted = [replace(column, wild=()) for column in self.report.columns]
             for columns in ([replace(column, source=column.variable) for column in fitted], fitted):
                 if all(column.source in x.columns for column in columns):
                     return row_log_likelihood(self, encode(x, columns))

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cdn_core.fitting.identifiability import identification_note, unidentified_arrows
 from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import Column
@@ -84,11 +85,17 @@ class Posterior:
         Shape (parameters, chains, draws), after warm-up.
     acceptance
         For each parameter, the share of its district's proposals that were accepted.
+    unidentified
+        A warning, if the graph cannot tell these copulas from the effects of arrows; else empty.
+    confounded
+        The variables that those arrows point into. The summary marks their copulas.
     """
 
     parameters: tuple[tuple[tuple[str, ...], str, str], ...]
     draws: Array
     acceptance: Array
+    unidentified: str = ""
+    confounded: frozenset[str] = frozenset()
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """One row for each parameter: its mean, its central interval of this probability, and diagnostics."""
@@ -102,7 +109,12 @@ class Posterior:
             r_hat=list(map(r_hat, self.draws)),
             effective_size=list(map(effective_size, self.draws)),
             acceptance=self.acceptance,
+            **({"note": self._notes} if self.unidentified else {}),
         )
+
+    @property
+    def _notes(self) -> list[str]:
+        return ["not identified by the graph" * (not self.confounded.isdisjoint(p[0])) for p in self.parameters]
 
     @property
     def converged(self) -> bool:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cdn_core.models.mixed.transformed import support_of
 from cdn_core.fitting.baseline import fit_baseline
 from cdn_core.fitting.columns import Column, Levels, as_frame
 from cdn_core.fitting.data.dataset import Dataset, encode
@@ -185,7 +186,18 @@ def _run_fold(
         scores["model"] = np.asarray(row_log_likelihood(model, test))
         scores["baseline"] = np.asarray(baseline.logpdf(frame.iloc[places]))
         scores["no_bidirected"] = sum(_log_marginal(model, name, test) for name in test.names)
+        scores[["model", "no_bidirected"]] -= _log_heap_widths(model, test)[:, None]
     return Fold(model, seconds, scores, baseline.title)
+
+
+def _log_heap_widths(model: CDN | MixedCDN, data: Dataset) -> Array:
+    """The baseline gives a heap a density, so the heap's probability is spread over the gap to the next value."""
+    widths = np.zeros(len(data))
+    for name, marginal in model.marginals.items() if isinstance(model, MixedCDN) else ():
+        if support := support_of(marginal):
+            for end in support.heaps:
+                widths[data.values[name] == end] += np.log(2 * (support.low_pad if end == support.low else support.high_pad))
+    return widths
 
 
 def _log_marginal(model: CDN | MixedCDN, name: str, data: Dataset) -> Array:

@@ -1,7 +1,8 @@
 """A table as the fitters see it: one float array per variable.
 
 Ordinal cells become level indices and missing cells NaN. The fitters work on standardised values, which is
-why data in any units gives the same fit.
+why data in any units gives the same fit. A variable with a `Support` is warped first, and an unordered parent
+is a block of orthogonal contrasts, so that the order in which its levels are listed plays no part.
 
 Where a column's levels were guessed from the training rows, other rows may hold a value that those lacked.
 A model has no mass outside its levels, so such a value is *pooled* with one of them: a number with the
@@ -11,14 +12,17 @@ The classes depend on the training rows alone, so a score is the exact likelihoo
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import linalg, special, stats
 
+from cdn_core.models.mixed.transformed import Coding, term_names, transformed
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.support import Support
 from cdn_core.errors import DataError
 from cdn_core.fitting.columns import Column, as_frame, as_numbers, level_name, listed
 from cdn_core.models.ordinal import VariableType
@@ -27,6 +31,7 @@ from cdn_core.types import Array
 
 VARIANCE_FLOOR = 1e-3
 """No fitted variance is below this share of its column's variance."""
+_HEAP_GAP, _HEAP_SHARE = 0.5, 0.01  # a heap with this share of the rows lies so many deviations past the rest
 MIN_ROWS = 5
 MAX_VARIABLES = 500
 MAX_CELLS = 50_000_000
@@ -34,10 +39,23 @@ MAX_CELLS = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Values by variable, and the levels of the ordinal ones."""
+    """Values by variable, and the levels of the discrete ones.
+
+    Attributes
+    ----------
+    unordered
+        The variables whose levels have no order of their own.
+    supports
+        Those of the continuous variables that are fitted on a warped scale.
+    by_level
+        Ordinal variables that, like the unordered ones, enter linear terms by level.
+    """
 
     values: Mapping[str, Array]
     levels: Mapping[str, tuple[str, ...]]
+    unordered: frozenset[str] = frozenset()
+    supports: Mapping[str, Support] = field(default_factory=dict)
+    by_level: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
@@ -49,27 +67,52 @@ class Dataset:
     @cached_property
     def types(self) -> dict[str, VariableType]:
         """Each variable's type."""
-        return {name: VariableType(self.levels.get(name, ())) for name in self.values}
+        return {name: VariableType(self.levels.get(name, ()), name not in self.unordered) for name in self.values}
+
+    @cached_property
+    def warped(self) -> dict[str, Array]:
+        """Each variable's values, warped if it has a support."""
+        return {v: self.supports[v].as_parent(x) if v in self.supports else x for v, x in self.values.items()}
 
     @cached_property
     def centre(self) -> dict[str, float]:
         """Each variable's mean."""
-        return {name: float(np.nanmean(x)) for name, x in self.values.items()}
+        return {name: float(np.nanmean(x)) for name, x in self.warped.items()}
 
     @cached_property
     def spread(self) -> dict[str, float]:
         """Each variable's standard deviation, or 1 if it is constant."""
-        return {name: float(np.nanstd(x)) or 1.0 for name, x in self.values.items()}
+        return {name: float(np.nanstd(x)) or 1.0 for name, x in self.warped.items()}
 
     @cached_property
     def standard(self) -> dict[str, Array]:
         """Each variable's z-scores."""
-        return {name: (x - self.centre[name]) / self.spread[name] for name, x in self.values.items()}
+        return {name: (x - self.centre[name]) / self.spread[name] for name, x in self.warped.items()}
 
     @cached_property
     def features(self) -> dict[str, Array]:
         """Each variable's z-scores above their absolute values, which show U-shaped effects too."""
-        return {name: np.stack([z, np.abs(z)]) for name, z in self.standard.items()}
+        return {
+            name: self.block(name) if isinstance(self.coding(name), tuple) else np.stack([z, np.abs(z)])
+            for name, z in self.standard.items()
+        }
+
+    @cached_property
+    def responses(self) -> dict[str, Array]:
+        """Each variable's z-scores as a child: a whole number lies evenly over its cell, and a heap apart."""
+        found = dict(self.standard)
+        for name, support in self.supports.items():
+            if name in found and support.has_masses:
+                x = self.values[name]
+                t = support.warp(x + _offsets(x)) if support.whole else self.warped[name].copy()
+                pads = (support.low_pad, support.high_pad)
+                for end, pad, side in zip(support.bounds, pads, (-1, 1), strict=True):
+                    heap = x == end
+                    if pad and (not support.whole or pad < 0.5):
+                        apart = _HEAP_GAP * self.spread[name] if heap.mean() > _HEAP_SHARE else 0.0
+                        t[heap] = support.as_parent(end) + side * apart
+                found[name] = (t - self.centre[name]) / self.spread[name]
+        return found
 
     @cached_property
     def floor(self) -> dict[str, float]:
@@ -79,7 +122,7 @@ class Dataset:
         density on one value equals that value's mass spread over the rounding step.
         """
         floors = {}
-        for name, z in self.standard.items():
+        for name, z in self.responses.items():
             checkpoint()
             present = z[~np.isnan(z)]
             gaps = np.diff(np.unique(present))
@@ -89,7 +132,11 @@ class Dataset:
 
     def rows(self, keep: Array) -> "Dataset":
         """The rows that a mask or an index array selects."""
-        return Dataset({name: x[keep] for name, x in self.values.items()}, self.levels)
+        return replace(self, values={name: x[keep] for name, x in self.values.items()})
+
+    def plain(self) -> "Dataset":
+        """The same rows with no variable warped, and every level read as its index."""
+        return Dataset(self.values, self.levels)
 
     def at_most(self, count: int, rng: np.random.Generator) -> "Dataset":
         """All the rows, or `count` of them at random if there are more."""
@@ -104,16 +151,57 @@ class Dataset:
 
     def complete(self, names: Sequence[str]) -> "Dataset":
         """These variables, in the rows where none of them is missing."""
-        return Dataset({name: self.values[name] for name in names}, self.levels).rows(self.observed(names))
+        return replace(self, values={name: self.values[name] for name in names}).rows(self.observed(names))
+
+    def coding(self, name: str) -> Coding:
+        """How a variable enters a linear term."""
+        levels = self.levels.get(name, ())
+        if len(levels) > 2 and (name in self.unordered or name in self.by_level):
+            return levels
+        return self.supports.get(name)
+
+    def block(self, name: str) -> Array:
+        """A variable's rows of a `design`: its z-scores, or one contrast for each level but one."""
+        if not isinstance(self.coding(name), tuple):
+            return self.standard[name][None]
+        slopes, centres = self._standardiser(name)
+        return slopes @ ((self.values[name] == np.arange(len(centres))[:, None]) - centres[:, None])
 
     def design(self, names: Sequence[str]) -> Array:
-        """A row of ones above the z-scores of these variables: shape (1 + len(names), rows)."""
-        return np.stack([np.ones(len(self)), *(self.standard[name] for name in names)])
+        """A row of ones above the blocks of these variables, with a column for each row of the table."""
+        return np.vstack([np.ones(len(self)), *map(self.block, names)])
+
+    def terms(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The names of the terms that these parents give a marginal."""
+        return term_names(names, [self.coding(name) for name in names])
 
     def unstandardised(self, names: Sequence[str], coefficients: Array) -> tuple[Array, Array]:
-        """Coefficients on `design` (last axis) as intercepts and weights on the variables' own units."""
-        weights = coefficients[..., 1:] / np.array([self.spread[name] for name in names])
-        return coefficients[..., 0] - weights @ np.array([self.centre[name] for name in names]), weights
+        """Coefficients on `design` (last axis) as intercepts, and weights on the `terms` in their own units."""
+        if not names:
+            return coefficients[..., 0], coefficients[..., 1:]
+        slopes, centres = zip(*map(self._standardiser, names), strict=True)
+        weights = coefficients[..., 1:] @ linalg.block_diag(*slopes)
+        return coefficients[..., 0] - weights @ np.concatenate(centres), weights
+
+    def on_scales(self, base: Marginal, name: str, parents: Sequence[str]) -> Marginal:
+        """The marginal of a variable whose warp has this distribution given the `terms` of its parents."""
+        return transformed(base, parents, [self.coding(parent) for parent in parents], self.supports.get(name))
+
+    def log_jacobian(self, name: str) -> float:
+        """What turns a log-likelihood of a variable's warped z-scores into one of its plain z-scores."""
+        if name not in self.supports:
+            return 0.0
+        x, support = self.values[name], self.supports[name]
+        smooth = x[x != support.low] if support.whole else x[~np.isin(x, support.heaps)]
+        slopes = support.log_slope(smooth[smooth != support.high] if support.whole else smooth)
+        return float(slopes.sum() + len(x) * np.log((x.std() or 1.0) / self.spread[name]))
+
+    def _standardiser(self, name: str) -> tuple[Array, Array]:
+        """A variable's block is the first times its terms less the second."""
+        if not isinstance(levels := self.coding(name), tuple):
+            return np.array([[1 / self.spread[name]]]), np.array([self.centre[name]])
+        shares = np.bincount(self.values[name][self.observed([name])].astype(int), minlength=len(levels))
+        return linalg.helmert(len(levels)) * np.sqrt(len(levels)), shares / shares.sum()
 
     def require_rows(self, purpose: str, original: "Dataset") -> None:
         """Refuse too few rows, naming the variables most often missing from the `original` table."""
@@ -123,6 +211,15 @@ class Dataset:
         worst = [name for name in sorted(gaps, key=lambda name: -gaps[name]) if gaps[name]]
         hint = f" Values are most often missing from {listed(worst, 3)}." if worst else ""
         raise DataError(f"{purpose} needs at least {MIN_ROWS} usable rows, got {len(self)}.{hint}")
+
+
+def _offsets(x: Array) -> Array:
+    """Offsets that spread each set of equal values evenly over (-1/2, 1/2), in a fixed random order."""
+    order = np.lexsort([np.random.default_rng(0).random(len(x)), x])
+    _, starts, counts = np.unique(x[order], return_index=True, return_counts=True)
+    offsets = np.empty(len(x))
+    offsets[order] = (np.arange(len(x)) - starts.repeat(counts) + 0.5) / counts.repeat(counts) - 0.5
+    return offsets
 
 
 def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Dataset:
@@ -140,10 +237,15 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> Dataset:
     if absent := [column.source for column in used.values() if column.source not in frame.columns]:
         raise DataError(f"The table has no column {listed(absent)}; it has {listed(frame.columns)}.")
     values = {
-        name: _indices(frame[c.source], c.levels) if c.levels else _reals(frame[c.source])
+        name: _indices(frame[c.source], c.levels) if c.levels else _reals(frame[c.source], c.wild)
         for name, c in used.items()
     }
-    return Dataset(values, {name: column.levels for name, column in used.items() if column.levels})
+    return Dataset(
+        values,
+        {name: column.levels for name, column in used.items() if column.levels},
+        frozenset(name for name, column in used.items() if column.levels and not column.ordered),
+        {name: column.support for name, column in used.items() if column.support and not column.levels},
+    )
 
 
 def require_variation(data: Dataset) -> None:
@@ -156,6 +258,8 @@ def require_variation(data: Dataset) -> None:
             continue
         if present.min() == present.max():
             raise DataError(f"Variable {name!r} is constant ({present[0]:g}), so it has no density to fit.")
+        if (support := data.supports.get(name)) and len(outside := present[support.nearest(present) != present]):
+            raise DataError(f"Variable {name!r} holds {outside[0]:g}, which is outside its support: {support}.")
         if not 1e-100 < np.abs(present).max() < 1e100:
             raise DataError(f"Rescale variable {name!r}: its size must be between 1e-100 and 1e100.")
 
@@ -181,14 +285,14 @@ def level_places(values: Sequence[Any], levels: tuple[str, ...]) -> list[int | N
     return [by_name.get(level_name(v), by_number.get(x)) for v, x in zip(values, numbers, strict=True)]
 
 
-def _reals(cells: pd.Series) -> Array:
+def _reals(cells: pd.Series, wild: Sequence[float]) -> Array:
     numbers = as_numbers(cells)
     if (bad := ~np.isfinite(numbers) & cells.notna().to_numpy()).any():
         raise DataError(
             f"Column {cells.name!r} is continuous but holds {listed(cells[bad].unique(), 3)}; "
             "it takes finite numbers and empty cells."
         )
-    return numbers
+    return np.where(np.isin(numbers, wild), np.nan, numbers) if wild else numbers
 
 
 def _indices(cells: pd.Series, levels: tuple[str, ...]) -> Array:

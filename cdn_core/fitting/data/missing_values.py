@@ -36,7 +36,7 @@ class Rows:
         return int((~self.data.observed(self.data.names)).sum())
 
 
-def _exact_rows(graph: Graph, data: Dataset) -> Array:
+def exact_rows(graph: Graph, data: Dataset) -> Array:
     """A mask of the rows that hold some value, and the parents of every variable that they hold."""
     present = {name: ~np.isnan(x) for name, x in data.values.items()}
     keep = np.any(list(present.values()), axis=0)
@@ -47,7 +47,7 @@ def _exact_rows(graph: Graph, data: Dataset) -> Array:
 
 def usable_rows(graph: Graph, data: Dataset, rng: np.random.Generator) -> Rows:
     """The rows to fit a model on this graph to."""
-    kept, notes = data.rows(_exact_rows(graph, data)), []
+    kept, notes = data.rows(exact_rows(graph, data)), []
     kept.require_rows("Fitting", data)
     if lost := len(data) - len(kept):
         why = "are empty, or lack a parent of a variable that they hold" if graph.directed else "are empty"

@@ -37,17 +37,21 @@ class ExpertsFit(Conditional):
     def marginal(self, data: Dataset) -> Marginal:
         if len(self.mixture) > 1:
             return self.experts(data)
-        one = self.experts(data)
-        return LinearGaussian(self.parents, one.intercepts[0], one.weights[0], one.scales[0])
+        one = self._on_terms(data)
+        line = LinearGaussian(one.parents, one.intercepts[0], one.weights[0], one.scales[0])
+        return data.on_scales(line, self.name, self.parents)
 
-    def experts(self, data: Dataset) -> Experts:
-        """It as `Experts`, even if there is only one."""
+    def experts(self, data: Dataset) -> Marginal:
+        """It as a mixture, even of only one expert."""
+        return data.on_scales(self._on_terms(data), self.name, self.parents)
+
+    def _on_terms(self, data: Dataset) -> Experts:
         centre, spread = data.centre[self.name], data.spread[self.name]
         intercepts, weights = data.unstandardised(self.parents, self.mixture.weights * spread)
         gates = data.unstandardised(self.parents, self.mixture.gates)
         scales = np.exp(self.mixture.log_scales) * spread
         arrays = (intercepts + centre, weights, scales, *gates)
-        return Experts(self.parents, *(array.tolist() for array in arrays))
+        return Experts(data.terms(self.parents), *(array.tolist() for array in arrays))
 
     @property
     def size(self) -> int:
@@ -74,7 +78,7 @@ class ExpertsFit(Conditional):
         return least
 
     def residuals(self, data: Dataset) -> Array:
-        state = expect(self.mixture, data.standard[self.name], data.design(self.parents))
+        state = expect(self.mixture, data.responses[self.name], data.design(self.parents))
         if len(self.mixture) == 1:
             return np.vstack([state.errors, np.abs(state.errors)])
         return np.vstack([state.shares * state.errors, (state.shares - state.gating)[1:]])
@@ -83,20 +87,21 @@ class ExpertsFit(Conditional):
 def fit_linear(data: Dataset, name: str, parents: tuple[str, ...]) -> ExpertsFit:
     """Least squares, with the variance floored."""
     regression = _regression(data, name, parents)
-    return _scored(regression, name, parents, regression.single(), True)
+    return _scored(data, regression, name, parents, regression.single(), True)
 
 
 def refit(data: Dataset, start: ExpertsFit, parents: tuple[str, ...]) -> ExpertsFit:
     """The same experts on other parents."""
     if len(start.mixture) == 1:
         return fit_linear(data, start.name, parents)
-    old = dict(zip(start.parents, start.mixture.gates.T[1:], strict=True))
-    zero = np.zeros(len(start.mixture))
-    gates = np.column_stack([start.mixture.gates[:, 0], *(old.get(name, zero) for name in parents)])
-    shares = expect(start.mixture, data.standard[start.name], data.design(start.parents)).shares
+    ends = np.cumsum([1, *(len(data.block(name)) for name in start.parents)])
+    first, *blocks = np.split(start.mixture.gates, ends[:-1], axis=1)
+    old, count = dict(zip(start.parents, blocks, strict=True)), len(start.mixture)
+    gates = np.hstack([first, *(old[v] if v in old else np.zeros((count, len(data.block(v)))) for v in parents)])
+    shares = expect(start.mixture, data.responses[start.name], data.design(start.parents)).shares
     regression = _regression(data, start.name, parents)
     result = regression.run_em(replace(start.mixture, gates=gates), shares, _ROUGH * len(data), 40)
-    return _scored(regression, start.name, parents, *result)
+    return _scored(data, regression, start.name, parents, *result)
 
 
 def run_to_convergence(data: Dataset, start: ExpertsFit) -> ExpertsFit:
@@ -106,7 +111,7 @@ def run_to_convergence(data: Dataset, start: ExpertsFit) -> ExpertsFit:
     regression = _regression(data, start.name, start.parents)
     shares = regression.expect(start.mixture).shares
     mixture, converged = regression.run_em(start.mixture, shares, _FINE * len(data), 1000)
-    return _scored(regression, start.name, start.parents, regression.widened(mixture), converged)
+    return _scored(data, regression, start.name, start.parents, regression.widened(mixture), converged)
 
 
 def with_extra_expert(data: Dataset, start: ExpertsFit) -> ExpertsFit:
@@ -127,15 +132,15 @@ def without_weakest_expert(data: Dataset, start: ExpertsFit) -> ExpertsFit:
 def can_grow(data: Dataset, fit: ExpertsFit, most_experts: int) -> bool:
     """Whether another expert is allowed, and would leave a few rows for each weight."""
     count = len(fit.mixture)
-    return count < most_experts and 4 * (count + 1) * (len(fit.parents) + 2) < len(data)
+    return count < most_experts and 4 * (count + 1) * (fit.mixture.weights.shape[1] + 1) < len(data)
 
 
 def _regression(data: Dataset, name: str, parents: tuple[str, ...]) -> Regression:
-    return Regression(data.standard[name], data.design(parents), data.floor[name])
+    return Regression(data.responses[name], data.design(parents), data.floor[name])
 
 
 def _scored(
-    regression: Regression, name: str, parents: tuple[str, ...], mixture: Mixture, converged: bool
+    data: Dataset, regression: Regression, name: str, parents: tuple[str, ...], mixture: Mixture, converged: bool
 ) -> ExpertsFit:
     score = regression.evidence(mixture) - _PARENT_COST * len(parents) - _EXPERT_COST * len(mixture)
-    return ExpertsFit(name, parents, score, converged, mixture)
+    return ExpertsFit(name, parents, score + data.log_jacobian(name), converged, mixture)

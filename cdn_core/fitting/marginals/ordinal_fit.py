@@ -18,6 +18,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
+from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.models.mixed.defaults import table_fits
@@ -44,7 +45,7 @@ class TableFit(Conditional):
 
     def marginal(self, data: Dataset) -> ProbabilityTable:
         shape = [len(data.levels[name]) for name in (*self.parents, self.name)]
-        return ProbabilityTable(self.parents, data.levels[self.name], self.pmf.reshape(shape))
+        return ProbabilityTable(self.parents, data.levels[self.name], self.pmf.reshape(shape), self.name not in data.unordered)
 
     @property
     def size(self) -> int:
@@ -101,10 +102,11 @@ class ProbitFit(Conditional):
     weights: Array
     cutpoints: Array
 
-    def marginal(self, data: Dataset) -> OrderedProbit:
+    def marginal(self, data: Dataset) -> Marginal:
         shift, weights = data.unstandardised(self.parents, np.r_[0.0, self.weights])
         cutpoints = self.cutpoints - shift
-        return OrderedProbit(self.parents, data.levels[self.name], weights.tolist(), cutpoints.tolist())
+        base = OrderedProbit(data.terms(self.parents), data.levels[self.name], weights.tolist(), cutpoints.tolist())
+        return data.on_scales(base, self.name, self.parents)
 
     @property
     def size(self) -> int:
@@ -124,11 +126,12 @@ class ProbitFit(Conditional):
 
 def fit_probit(data: Dataset, name: str, parents: tuple[str, ...]) -> ProbitFit:
     """The posterior mode and its score."""
-    count, width = len(data.levels[name]), len(parents)
+    design = data.design(parents)[1:]
+    count, width = len(data.levels[name]), len(design)
     # An imaginary row of average parents at each level keeps the cutpoints apart.
     level = np.r_[data.values[name].astype(int), np.arange(count)]
     row_weights = np.r_[np.ones(len(data)), np.full(count, PRIOR_COUNT)]
-    inputs = np.hstack([data.design(parents)[1:], np.zeros((width, count))])
+    inputs = np.hstack([design, np.zeros((width, count))])
     # The two ends of a row's interval of noise are linear in (weights, cutpoints).
     cuts = np.arange(count - 1)[:, None]
     to_low, to_high = np.vstack([-inputs, cuts == level - 1]), np.vstack([-inputs, cuts == level])

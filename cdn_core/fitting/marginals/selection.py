@@ -9,11 +9,15 @@ fitted to all.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cdn_core.fitting.marginals.scale_choice import best_scales, heap_count, leaks
+from cdn_core.fitting.marginals.softmax_fit import SoftmaxFit, fit_softmax
+from cdn_core.models.mixed.transformed import base_of, codings_of
+from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.fitting.data.dataset import Dataset, orthonormal
 from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.fitting.marginals.continuous_fit import (
@@ -53,7 +57,7 @@ class Selector:
         self._known: dict[tuple[str, frozenset[str], int], Conditional] = {}
 
     def simplest(self, name: str, parents: tuple[str, ...]) -> Conditional:
-        """A linear Gaussian, or the better of a table and an ordered probit."""
+        """A linear Gaussian, or the better of a table and an ordered probit or, if unordered, a softmax."""
         checkpoint()
         if not self.data.types[name].discrete:
             return fit_linear(self.data, name, parents)
@@ -61,7 +65,7 @@ class Selector:
         if table_applies(self.data, name, parents):
             fits.append(fit_table(self.data, name, parents))
         if parents:
-            fits.append(fit_probit(self.data, name, parents))
+            fits.append((fit_softmax if name in self.data.unordered else fit_probit)(self.data, name, parents))
         return best_of(fits)
 
     def on(self, fit: Conditional, parents: Iterable[str]) -> Conditional:
@@ -142,7 +146,8 @@ class Selector:
             lengths = np.maximum((features**2).sum(axis=1), 1e-6)
             explained = ((features @ residuals.T) ** 2).sum(axis=1) / lengths
             gains = 0.5 * len(data) * explained - 0.25 * len(residuals) * np.log(len(data))
-            expected[index] = gains.max()
+            by_level = isinstance(data.coding(name), tuple)
+            expected[index] = gains.sum() if by_level else gains.max()
         return expected
 
     def _grown(self, fit: Conditional) -> Conditional:
@@ -179,9 +184,10 @@ class MarginalFit:
     def is_floored(self) -> bool:
         """Whether some variance sits on the floor."""
         fit = self.conditional
-        return isinstance(fit, ExpertsFit) and bool(
-            np.exp(2 * fit.mixture.log_scales.min()) < 1.001 * self.rows.floor[fit.name]
-        )
+        if not isinstance(fit, ExpertsFit):
+            return False
+        floored = np.exp(2 * fit.mixture.log_scales) < 1.001 * self.rows.floor[fit.name]
+        return bool(floored.sum() > heap_count(self.rows, fit.name))
 
     def moved(self, step: Array) -> "MarginalFit":
         """See `Conditional.moved`."""
@@ -191,13 +197,35 @@ class MarginalFit:
 def choose_marginal(
     rows: Dataset, name: str, parents: tuple[str, ...], most_experts: int, rng: np.random.Generator
 ) -> MarginalFit:
-    """The family and number of experts that score best."""
-    selector = Selector(rows.at_most(MAX_SEARCH_ROWS, rng), most_experts)
-    return finish_marginal(rows, selector.resized(selector.simplest(name, parents)))
+    """The scales, family and number of experts that score best."""
+
+    def on(scales: Dataset) -> MarginalFit:
+        selector = Selector(scales.at_most(MAX_SEARCH_ROWS, rng), most_experts + heap_count(scales, name))
+        return finish_marginal(scales, selector.resized(selector.simplest(name, parents)))
+
+    return _on_best_scales(rows, name, parents, on, True)
+
+
+def _on_best_scales(
+    rows: Dataset, name: str, parents: tuple[str, ...], on: Callable[[Dataset], MarginalFit], free: bool
+) -> MarginalFit:
+    """The fit on the best scales; but warped after all, if it would otherwise cross a natural bound."""
+    scales = best_scales(rows, name, parents, lambda data: Selector(data).simplest(name, parents), free)
+    fit = on(scales)
+    if name not in scales.supports and leaks(fit.marginal, rows, name):
+        return on(replace(scales, supports={**scales.supports, name: rows.supports[name]}))
+    return fit
 
 
 def can_keep(like: Marginal, rows: Dataset, name: str) -> bool:
     """Whether this marginal's family suits the types of these columns."""
+    like = base_of(like)
+    if heap_count(rows, name):  # a heap needs an expert of its own
+        return False
+    if isinstance(like, Softmax):
+        return rows.types[name].discrete
+    if isinstance(like, OrderedProbit) and name in rows.unordered:
+        return False
     if isinstance(like, ProbabilityTable):
         cells = math.prod(len(rows.types[v].levels) for v in (name, *like.parents))
         return cells > 0 and (cells <= like.probabilities.size or table_applies(rows, name, like.parents))
@@ -208,13 +236,20 @@ def keep_marginal(rows: Dataset, name: str, like: Marginal, rng: np.random.Gener
     """The family of `like`, with as many experts."""
     if isinstance(like, ProbabilityTable):
         return MarginalFit(fit_table(rows, name, like.parents), rows)
-    if isinstance(like, OrderedProbit):
-        return MarginalFit(fit_probit(rows, name, like.parents), rows)
-    sample = rows.at_most(MAX_SEARCH_ROWS, rng)
-    fit = fit_linear(sample, name, like.parents)
-    while isinstance(like, Experts) and len(fit.mixture) < len(like.scales):
-        fit = with_extra_expert(sample, fit)
-    return replace(finish_marginal(rows, fit), keep_experts=isinstance(like, Experts))
+    base, parents = base_of(like), like.parents
+    by_level = {v for v, coding in codings_of(like).items() if isinstance(coding, tuple)}
+
+    def on(scales: Dataset) -> MarginalFit:
+        if base.discrete:
+            family = fit_softmax if isinstance(base, Softmax) else fit_probit
+            return MarginalFit(family(scales, name, parents), scales)
+        sample = scales.at_most(MAX_SEARCH_ROWS, rng)
+        fit = fit_linear(sample, name, parents)
+        while isinstance(base, Experts) and len(fit.mixture) < len(base.scales):
+            fit = with_extra_expert(sample, fit)
+        return replace(finish_marginal(scales, fit), keep_experts=isinstance(base, Experts))
+
+    return _on_best_scales(replace(rows, by_level=rows.by_level | by_level), name, parents, on, False)
 
 
 def finish_marginal(rows: Dataset, chosen: Conditional) -> MarginalFit:
@@ -223,4 +258,5 @@ def finish_marginal(rows: Dataset, chosen: Conditional) -> MarginalFit:
         return MarginalFit(run_to_convergence(rows, chosen), rows)
     if isinstance(chosen, TableFit):
         return MarginalFit(fit_table(rows, chosen.name, chosen.parents), rows)
-    return MarginalFit(fit_probit(rows, chosen.name, chosen.parents), rows)
+    family = fit_softmax if isinstance(chosen, SoftmaxFit) else fit_probit
+    return MarginalFit(family(rows, chosen.name, chosen.parents), rows)

@@ -13,6 +13,12 @@ from operator import itemgetter
 
 import numpy as np
 
+from cdn_core.fitting.parameters.copula_fit import exact_fit
+from cdn_core.fitting.data.missing_values import MAX_ROWS, exact_rows
+from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, support_notes
+from cdn_core.fitting.data.order_choice import with_chosen_orders
+from cdn_core.fitting.identifiability import identification_note
+from cdn_core.models.mixed.unordered import with_unordered
 from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import Role
 from cdn_core.factors.unit_copula import UnitCopula
@@ -122,9 +128,19 @@ def fit_mixed(
     columns: Sequence[Column],
     settings: FitOptions,
     progress: Progress,
+    lead: str = "",
+    everything: Dataset | None = None,
 ) -> FittedMixedCDN:
-    """Fit on this graph, with the families of `like` if it is given, or else those that score best."""
+    """Fit on this graph, with the families of `like` if it is given, or else those that score best.
+
+    `lead` opens the report's account of the method. Given `everything`, the table before rows were dropped,
+    each marginal and copula uses all of its rows that hold what it needs.
+    """
     data, marginals, notes = rows.data, {}, []
+    if everything is not None and len(data) < len(everything) <= MAX_ROWS:
+        data = everything
+        notes.append("A dropped row still served each marginal and copula whose variables and parents it holds.")
+    data, columns = with_chosen_orders(graph, data, columns)
     for place, name in enumerate(graph.nodes):
         progress(0.5 * place / len(graph.nodes), f"Fitting the marginal of {name}")
         parents = graph.parents(name)
@@ -134,7 +150,7 @@ def fit_mixed(
             marginals[name] = keep_marginal(own, name, like.marginals[name], settings.rng)
         else:
             marginals[name] = choose_marginal(own, name, parents, settings.most_experts, settings.rng)
-            if like is not None:
+            if like is not None and marginals[name].marginal.key != like.marginals[name].key:
                 notes.append(f"The marginal of {name!r} changed family, to suit the types of the columns.")
 
     districts = []
@@ -144,25 +160,20 @@ def fit_mixed(
         )
         kept = None if like is None else [c for c in like.copulas if c.variables[0] in members]
         districts.append(_fit_district(graph, {v: marginals[v] for v in members}, kept, data, settings))
-    model = assemble(graph, districts, replace(rows, notes=(*rows.notes, *notes)), columns, "", progress)
-    return _with_unordered(model, unordered_in(like))
+    scored = data if len(data) == len(rows.data) else data.rows(exact_rows(graph, data))
+    if scored is not data:
+        districts = [_rescored(district, scored) for district in districts]
+    rows = replace(rows, data=scored, notes=(*rows.notes, *notes))
+    return assemble(graph, districts, rows, columns, lead, progress)
 
 
-def _with_unordered(model: FittedMixedCDN, names: Collection[str]) -> FittedMixedCDN:
-    """The model with these variables unordered again, wherever the columns' types have left that possible."""
-    if not names:
-        return model
-    marginals, graph, notes = dict(model.marginals), model.graph, list(model.report.notes)
-    for name in (name for name in graph.nodes if name in names):
-        own = marginals[name]
-        if isinstance(own, ProbabilityTable):
-            in_tables = all(isinstance(marginals[child], ProbabilityTable) for child in graph.children(name))
-            if not graph.spouses(name) and (len(own.levels) <= 2 or in_tables):
-                marginals[name] = ProbabilityTable(own.parents, own.levels, own.probabilities, ordered=False)
-                continue
-        notes.append(f"{name!r} is no longer unordered: the fitted families need its values in order.")
-    report = replace(model.report, notes=tuple(notes))
-    return with_report(FittedMixedCDN(graph, marginals, model.copulas), report)
+def _rescored(district: DistrictFit, data: Dataset) -> DistrictFit:
+    """The district with its copulas' gain on these rows."""
+    fit = district.copulas
+    if not fit.copulas or fit.gain is None:
+        return district
+    gain = exact_fit(uniforms_of(district.marginals, data), fit.copulas, ()).gain
+    return replace(district, copulas=replace(fit, gain=gain))
 
 
 def uniforms_of(marginals: Mapping[str, MarginalFit], data: Dataset) -> Uniforms:
@@ -182,12 +193,14 @@ def assemble(
     progress(0.95, "Scoring the model")
     fits = {name: fit for district in districts for name, fit in district.marginals.items()}
     marginals = {name: fits[name].marginal for name in graph.nodes}
+    marginals = with_unordered(graph, marginals, rows.data.unordered)
     copulas = [copula for district in districts for copula in district.copulas.copulas]
     gains = [district.copulas.gain for district in districts]
     total = sum(gain for gain in gains if gain is not None)
-    for name, fit in fits.items():
+    for name, marginal in marginals.items():
         checkpoint()
-        total += float(marginals[name].log_pdf(fit.rows.values[name], fit.rows.values).sum())
+        own = rows.data.complete([name, *marginal.parents]).values
+        total += float(marginal.log_pdf(own[name], own).sum())
 
     slow = [name for name, fit in fits.items() if not fit.conditional.converged]
     reason = f"The marginal of {listed(slow)} was still improving at the step limit."
@@ -201,6 +214,7 @@ def assemble(
     if joint := [next(iter(d.marginals)) for d in districts if d.joint]:
         method += f" In the district of {listed(joint)}, both were then fitted jointly."
     notes = [*rows.notes, *(district.note for district in districts if district.note)]
+    notes += [*order_notes(columns), *support_notes(marginals), *collinear_notes(rows.data)]
     if floored := [name for name, fit in fits.items() if fit.is_floored]:
         notes.append(f"The variance floor holds an expert of {listed(floored)}.")
     report = Report(
@@ -214,6 +228,7 @@ def assemble(
         rows_partial=rows.partial,
         columns=tuple(columns),
         notes=tuple(notes),
+        unidentified=identification_note(graph),
     )
     return with_report(FittedMixedCDN(graph, marginals, copulas), report)
 

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import special
 
+from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
@@ -24,7 +25,7 @@ from cdn_core.models.model import TYPICAL_SIZE
 from cdn_core.types import Array
 
 MARGINALS: Mapping[str, type[Marginal]] = {
-    family.key: family for family in (LinearGaussian, Experts, ProbabilityTable, OrderedProbit)
+    family.key: family for family in (LinearGaussian, Experts, ProbabilityTable, OrderedProbit, Softmax)
 }
 """The built-in families of marginals, by key."""
 
@@ -121,8 +122,9 @@ def table_fits(parent_counts: Sequence[int], count: int) -> bool:
     return 0 < count * math.prod(parent_counts) <= MAX_TABLE_CELLS
 
 
-def tabulated(probit: OrderedProbit, parent_counts: Sequence[int]) -> ProbabilityTable:
-    """The same distribution as a table."""
-    *rows, level = np.indices([*parent_counts, len(probit.levels)])
-    pmf = np.exp(probit.log_pdf(level, dict(zip(probit.parents, rows, strict=True))))
-    return ProbabilityTable(probit.parents, probit.levels, pmf)
+def tabulated(marginal: Marginal, parent_counts: Sequence[int]) -> ProbabilityTable:
+    """The same discrete distribution as a table."""
+    own = marginal.variable_type
+    *rows, level = np.indices([*parent_counts, len(own.levels)])
+    pmf = np.exp(marginal.log_pdf(level, dict(zip(marginal.parents, rows, strict=True))))
+    return ProbabilityTable(marginal.parents, own.levels, pmf, own.ordered)

@@ -21,6 +21,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from cdn_core.models.mixed.transformed import Transformed, has_masses, support_of
 from cdn_core.factors.logs import log_minus_log
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
@@ -33,6 +34,7 @@ Roles: TypeAlias = Mapping[str, Role]
 """Roles of the variables themselves. In this package a `Value` of an ordinal variable is one level."""
 
 T = TypeVar("T")
+_SLIVER = 1e-6  # its relative width; a density is off by about the square of that
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class DistrictTerm:
         """Where some member's role has an end so high that `unit_roles` could not tell it from the top."""
         far = np.array(False)
         for name, role in roles.items():
+            if support_of(self.marginals[name]):  # its u is 1 at a finite bound
+                continue
             levels = self.marginals[name].variable_type.levels
             top, own = (len(levels) - 1, ends(role)) if levels else (np.inf, role.arrays)
             for end, t in zip(reversed(own), reversed(unit_roles[name].arrays), strict=False):
@@ -208,10 +212,24 @@ def _far_role(marginal: Marginal, role: Role, inputs: Inputs, degree: int) -> tu
     return Value(s), marginal.log_pdf(role.x, inputs) - marginal.log_cdf(role.x, inputs) + s - np.log(degree)
 
 
+def _value_or_mass(marginal: Transformed, x: Array, inputs: Inputs, degree: int) -> tuple[Role, Array]:
+    """One role for all points: a value with a probability is its interval of t, and any other a sliver."""
+    low, high = marginal.log_u_range(x, inputs)
+    high, low = np.maximum(high, -1e12), np.minimum(low, NEAREST_ONE)
+    middle = np.minimum(high, NEAREST_ONE)
+    half = _SLIVER * np.maximum(np.minimum(-middle, 1.0), -1e-6 * middle)
+    narrow = ~(high - low > half)
+    low, high = np.where(narrow, middle - half, low), np.where(narrow, middle + half, high)
+    log_width = high + np.log(-np.expm1(low - high))
+    return Interval(low / degree, high / degree), marginal.log_pdf(x, inputs) - log_width
+
+
 def _unit_role(marginal: Marginal, role: Role, inputs: Inputs, degree: int) -> tuple[Role, Array]:
     """The role of t = log(u) / degree, and the log of dt/dx if that is a value."""
     if isinstance(role, AtMost):
         return AtMost(marginal.log_cdf(role.x, inputs) / degree), np.zeros(())
+    if isinstance(role, Value) and isinstance(marginal, Transformed) and has_masses(marginal):
+        return _value_or_mass(marginal, role.x, inputs, degree)
     if isinstance(role, Value) and not marginal.discrete:
         log_u = np.clip(marginal.log_cdf(role.x, inputs), -1e300, NEAREST_ONE)
         return Value(log_u / degree), marginal.log_pdf(role.x, inputs) - log_u - np.log(degree)

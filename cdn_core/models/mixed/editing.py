@@ -5,6 +5,9 @@
 
 from collections.abc import Sequence
 
+from cdn_core.models.ordinal import unordered_in
+from cdn_core.models.mixed.transformed import Transformed, base_of, with_base
+from cdn_core.editing.adaptation import as_probit, as_softmax, taking_levels
 from cdn_core.editing.adaptation import rebuilt, with_many_levels
 from cdn_core.editing.moment_matching import nearest_probit, regression
 from cdn_core.errors import ModelError
@@ -46,7 +49,7 @@ def with_levels(model: MixedCDN, name: str, levels: int | Sequence[str] | None) 
     """Make ``name`` ordinal with these levels (a count means "0", "1", ...), or continuous with None.
 
     In tables, its own and its children's, a level keeps its probabilities when it is moved or renamed.
-    Linear terms see only a level's index.
+    So it does in a softmax, and in a linear term that takes it by level. Others see only its index.
     """
     return with_many_levels(model, {name: levels})
 
@@ -61,7 +64,8 @@ def marginal_kinds(model: MixedCDN, name: str) -> tuple[str, ...]:
     tabular = isinstance(current, ProbabilityTable) or table_fits(counts, len(model.levels[name]))
     if len(model.levels[name]) == 1:
         return ("table",)
-    return ("table", "probit") if tabular else ("probit",)
+    softmax = current.key == "softmax" or (bool(counts) and len(model.levels[name]) > 2)
+    return (*["table"] * tabular, "probit", *["softmax"] * softmax)
 
 
 def default_marginal(model: MixedCDN, name: str, key: str) -> Marginal:
@@ -72,13 +76,20 @@ def default_marginal(model: MixedCDN, name: str, key: str) -> Marginal:
     current = model.marginals[name]
     if key == current.key:
         return current
-    if isinstance(current, ProbabilityTable):
-        return nearest_probit(current)
-    if isinstance(current, OrderedProbit):
+    if key == "table":
         return tabulated(current, [len(model.levels[parent]) for parent in current.parents])
-    if isinstance(current, LinearGaussian):
-        return default_experts(current, model.typical_sample())
-    return regression(name, current.parents, model.typical_sample())
+    if isinstance(current, ProbabilityTable) and key == "probit":
+        unordered = {parent: model.levels[parent] for parent in unordered_in(model.types)}
+        return taking_levels(nearest_probit(current), unordered)
+    sample, base = model.typical_sample(), base_of(current)
+    if current.discrete:
+        return as_softmax(current, model.types, sample) if key == "softmax" else as_probit(current, sample)
+    if isinstance(current, Transformed):
+        own = current.support.as_parent(sample[name]) if current.support else sample[name]
+        sample = {**current.terms(sample), name: own}
+    if isinstance(base, LinearGaussian):
+        return with_base(current, default_experts(base, sample))
+    return with_base(current, regression(name, base.parents, sample))
 
 
 def with_copula(model: MixedCDN, index: int, copula: UnitCopula) -> MixedCDN:

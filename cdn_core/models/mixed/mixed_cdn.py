@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from cdn_core.models.mixed.transformed import codings_of, support_of
 from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.roles import AtMost
 from cdn_core.factors.unit_copula import UnitCopula
@@ -167,7 +168,10 @@ class MixedCDN(Model):
         """Quantiles given a possible condition. If a continuous CDF is `Approximate`, so are they."""
         near = self.network.split([name], condition)[0]
         found = None if self.types[name].discrete else routes.approximate_quantile(near, name, q, condition)
-        return super().inverse_cdf(log_event, name, q, condition) if found is None else found
+        if found is not None:
+            return found
+        found, support = super().inverse_cdf(log_event, name, q, condition), support_of(self.marginals[name])
+        return support.nearest(found) if support else found
 
     def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
         """``n`` exact draws of every variable; ordinal variables are in level indices."""
@@ -209,12 +213,19 @@ def check_marginal(name: str, marginal: Marginal, graph: ADMG, marginals: Mappin
     """Refuse a marginal for ``name`` that does not fit its parents in the graph or their ``marginals``."""
     if not isinstance(marginal, Marginal):
         raise ModelError(
-            f"The marginal of {name} must be a LinearGaussian, Experts, ProbabilityTable or OrderedProbit, "
-            f"got {type(marginal).__name__}."
+            f"The marginal of {name} must be a LinearGaussian, Experts, ProbabilityTable, OrderedProbit, "
+            f"Softmax or Transformed, got {type(marginal).__name__}."
         )
     if set(marginal.parents) != set(graph.parents(name)):
         own, wanted = (in_words(names) or "none" for names in (marginal.parents, graph.parents(name)))
         raise ModelError(f"The parents of {name} are {wanted} in the graph, but {own} in its marginal.")
+    for parent, coding in codings_of(marginal).items():
+        source = marginals.get(parent)
+        levels = source.variable_type.levels if isinstance(source, Marginal) else ()
+        if coding and levels != (coding if isinstance(coding, tuple) else ()):
+            has = f"has the levels {in_words(levels)}" if levels else "is continuous"
+            taken = f"by the levels {in_words(coding)}" if isinstance(coding, tuple) else "through a support"
+            raise ModelError(f"{parent} {has}, but the marginal of {name} takes it {taken}.")
     if isinstance(marginal, ProbabilityTable):
         for parent, rows in zip(marginal.parents, marginal.probabilities.shape, strict=False):
             source = marginals.get(parent)

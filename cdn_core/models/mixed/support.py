@@ -81,6 +81,12 @@ class Support:
         """Whether some single values have a probability."""
         return bool(self.whole or self.low_pad or self.high_pad)
 
+    @property
+    def heaps(self) -> list[float]:
+        """The bounds that have a probability, among values that otherwise have none."""
+        pads = zip(self.bounds, (self.low_pad, self.high_pad), strict=True)
+        return [] if self.whole else [end for end, pad in pads if pad]
+
     def warp(self, x: ArrayLike) -> Array:
         """g(x); infinite at its ends and past them."""
         (start, stop), x = self.ends, np.asarray(x, dtype=float)
@@ -119,6 +125,10 @@ class Support:
             bend = self.bend
             distance = np.exp(np.minimum(out, 300)) if bend is None else bend * np.logaddexp(0, out / bend)
             x = start + distance if self.high is None else stop - distance
+        return self.nearest(x)
+
+    def nearest(self, x: Array) -> Array:
+        """The possible value that is nearest to ``x``."""
         return np.clip(np.ceil(x - 0.5) + 0.0 if self.whole else x, *self._attained())
 
     def as_parent(self, x: ArrayLike) -> Array:
@@ -153,5 +163,5 @@ class Support:
         sides = (("at least", "above", self.low, self.low_pad), ("at most", "below", self.high, self.high_pad))
         parts = ["whole numbers"] if self.whole else []
         parts += [f"{closed if pad else far} {end:.9g}" for closed, far, end, pad in sides if end is not None]
-        heaps = [f"{end:.9g}" for *_, end, pad in sides if pad and not self.whole]
+        heaps = [f"{end:.9g}" for end in self.heaps]
         return ", ".join(parts + ([f"heaped at {' and '.join(heaps)}"] if heaps else [])) or "any number"

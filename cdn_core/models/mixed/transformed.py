@@ -174,6 +174,15 @@ def transformed(
     return Transformed(base, tuple(parents), codings, support) if support or any(codings) else base
 
 
+def with_parents_set(marginal: Transformed, values: Mapping[str, float]) -> tuple[dict[str, float], list, list]:
+    """The terms that these parents' values fix, and the other parents with their codings."""
+    codings = codings_of(marginal)
+    fixed = [name for name in codings if name in values]
+    free = [name for name in codings if name not in values]
+    terms = term_values(fixed, [codings[name] for name in fixed], values)
+    return {term: float(x) for term, x in terms.items()}, free, [codings[name] for name in free]
+
+
 def base_of(marginal: Marginal) -> Marginal:
     """The marginal that holds the parameters."""
     return marginal.base if isinstance(marginal, Transformed) else marginal

@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from cdn_core.models.mixed.transformed import base_of
 from cdn_core.factors.normal.box import sobol_points
 from cdn_core.factors.roles import Value
 from cdn_core.models.mixed.district_terms import Roles, map_arrays
@@ -186,7 +187,7 @@ class _RunningSums:
         self.sampler = simulation_of(replace(query, districts=districts))
         self.roles, self.bins, self.columns = roles, bins, 1 if bins else sizes[1]
         drawn = (name for name in query.open if name not in self.sampler.coupled and name not in roles)
-        self.picked = [name for name in drawn if isinstance(query.marginals[name], Experts)]
+        self.picked = [name for name in drawn if isinstance(base_of(query.marginals[name]), Experts)]
         # In so few dimensions the inverse CDF repays its cost: the integrand has no jump between modes.
         if len(query.open) <= LATTICE_DIMENSIONS and not bins:
             self.picked = []
@@ -269,8 +270,9 @@ def _work(query: ReducedQuery, roles: Roles, columns: int, last: str | None) -> 
     for district in query.districts:
         coupled = len(district.marginals) > 1
         for name, marginal in district.marginals.items():
-            cost = 20 + (15 * len(marginal.scales) if isinstance(marginal, Experts) else 0)
-            inverted = isinstance(marginal, Experts) and name in query.open and (coupled or name in roles)
+            base = base_of(marginal)
+            cost = 20 + (15 * len(base.scales) if isinstance(base, Experts) else 0) + 30 * (base is not marginal)
+            inverted = isinstance(base, Experts) and name in query.open and (coupled or name in roles)
             axes = reach[name] | {0} if name == last else reach[name]
             work[tuple(sorted(axes))] += cost * (8 if inverted else 2 if coupled else 1)
         if coupled and not roles.keys().isdisjoint(district.marginals):

@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cdn_core.models.mixed.transformed import base_of
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import Value
 from cdn_core.models.approximate import error_of
@@ -113,7 +114,8 @@ def _side_by_side(columns: Sequence[Array], power: int) -> Array:
 
 
 def _has_modes(marginal: Marginal) -> bool:
-    return marginal.discrete or (isinstance(marginal, Experts) and len(marginal.scales) > 1)
+    base = base_of(marginal)
+    return base.discrete or (isinstance(base, Experts) and len(base.scales) > 1)
 
 
 def _strata(query: ReducedQuery, ancestors: Sequence[str]) -> list[ReducedQuery]:

@@ -15,6 +15,9 @@ from functools import partial
 
 import numpy as np
 
+from cdn_core.types import Array
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.transformed import support_of
 from cdn_core.factors.roles import AtMost, Value
 from cdn_core.models.beliefs import Belief, ContinuousBelief
 from cdn_core.models.beliefs_quadrature import belief_from, bounds_of, density_from, fixed_belief
@@ -91,13 +94,16 @@ def _closed_form(network: MixedNetwork, names: Sequence[str], condition: Event) 
 
 def _alone(near: MixedNetwork, name: str, condition: Event) -> dict[str, Belief]:
     """The belief of ``name`` if its own queries are cheap and exact, or nearly so; else nothing."""
-    levels = near.types[name].levels
+    levels, support = near.types[name].levels, support_of(near.marginals[name]) or Support()
+    if support.whole:
+        return {}
     plan = _plan(near, {**condition, name: Value(np.zeros(1)) if levels else AtMost(0.0)})
     if plan is None or not routes.affordable(plan, len(levels) or _QUADRATURE_POINTS):
         return {}
     if plan.dimensions and not (levels and plan.dimensions <= LATTICE_DIMENSIONS and plan.cost <= _CHEAP):
         return {}
-    return {name: belief_from(partial(routes.log_event, near, share=_EFFORT_SHARE), name, levels, condition)}
+    log_event = partial(routes.log_event, near, share=_EFFORT_SHARE)
+    return {name: belief_from(log_event, name, levels, condition, support.heaps)}
 
 
 def _plan(near: MixedNetwork, event: Event) -> Summation | None:
@@ -119,10 +125,24 @@ def _simulated(
             found[name] = discrete_estimate(levels, values[name], shares)
             continue
         marginal, bounds = None if name in linked else network.marginals[name], bounds_of(condition.get(name))
+        support = support_of(network.marginals[name]) or Support()
+        reach = np.add(support.bounds, [-support.whole / 2, support.whole / 2])
+        bounds = max(bounds[0], reach[0]), min(bounds[1], reach[1])
         belief, resolved = continuous_estimate(values[name], shares, bounds, marginal, values)
+        if support.has_masses:
+            masses = {x: float(shares[values[name] == x].sum()) for x in support.heaps}
+            atoms = {x: mass for x, mass in masses.items() if mass}
+            belief, resolved = replace(belief, atoms=atoms), False
         plan = _plan(parts[name], {**condition, name: Value(0.0)}) if name in parts else None
         if not resolved or (plan and plan.dimensions <= 1 and plan.cost <= _CHEAP):
             log_event = partial(routes.log_event, parts.get(name, network), share=_EFFORT_SHARE)
             belief = replace(belief, density=density_from(log_event, name, condition))
+        if support.heaps:
+            belief = replace(belief, density=partial(_beside_heaps, belief.density, support.heaps))
         found[name] = belief
     return found
+
+
+def _beside_heaps(density: Callable[[Array], Array], heaps: Sequence[float], x: Array) -> Array:
+    """A heap is an atom, and no part of the curve."""
+    return density(np.where(np.isin(x, heaps), np.inf, x))

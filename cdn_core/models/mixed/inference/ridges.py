@@ -11,6 +11,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
+from cdn_core.models.mixed.softmax import Softmax
+from cdn_core.models.mixed.transformed import Transformed, base_of, support_of
 from cdn_core.factors.roles import AtMost
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.district_terms import DistrictTerm
@@ -20,6 +22,7 @@ from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 
+_LOGISTIC_SCALE = 1.7
 _WIDEST_STEP = 3.0  # in widths: up to this, a ridge shows at some node
 
 # Across its ridge an Archimedean copula is logistic, with a deviation of 1.8 / theta in u (Frank), log u
@@ -48,23 +51,25 @@ def widest_steps(query: ReducedQuery) -> dict[str, float]:
     for district in query.districts:
         for members, width in _ridges(district, sharp):
             widths |= {name: min(widths[name], width) for name in members}
+    warped = {name for name, marginal in query.marginals.items() if support_of(marginal)}
     steepest = {
         name: 1 / (min(scale for scale, _ in _lines(marginal)) * widths[name])
         for name, marginal in query.marginals.items()
-        if isinstance(marginal, LinearGaussian | Experts)
+        if isinstance(base_of(marginal), LinearGaussian | Experts)
     }
     for child in sharp.difference(query.open).intersection(query.roles):
         for scale, weights in _lines(query.marginals[child]):
             for name in steepest.keys() & weights.keys():
                 steepest[name] = max(steepest[name], abs(weights[name]) / (scale * widths[child]))
-    return {name: _WIDEST_STEP / slope for name, slope in steepest.items()}
+    # A warp has no one step, and its density has edges: such an axis is never interpolated.
+    return {name: _WIDEST_STEP / slope for name, slope in steepest.items() if name not in warped}
 
 
 def prior_spreads(marginals: Mapping[str, Marginal], drawn: Iterable[str]) -> dict[str, float]:
     """About the standard deviation of each of ``drawn``, parents first, with all others held."""
     spreads: dict[str, float] = {}
     for name in drawn:
-        lines = _lines(marginals[name]) if isinstance(marginals[name], LinearGaussian | Experts) else []
+        lines = [] if marginals[name].discrete else _lines(marginals[name])
         spreads[name] = max((math.hypot(scale, _spread(row, spreads)) for scale, row in lines), default=0.0)
     return spreads
 
@@ -113,7 +118,12 @@ def _ridges(district: DistrictTerm, sharp: Collection[str]) -> list[tuple[list[s
 
 def _lines(marginal: Marginal) -> list[tuple[float, dict[str, float]]]:
     """The noise's scale and the parents' weights of each regression in a marginal."""
-    if isinstance(marginal, Experts):
+    if isinstance(marginal, Transformed):  # on the warped scales; a level's indicator makes no ridge
+        own = {term: parent for term, (parent, level) in marginal.sources.items() if not level}
+        return [(scale, {own[term]: row[term] for term in own}) for scale, row in _lines(marginal.base)]
+    if isinstance(marginal, Softmax):
+        lines = [(_LOGISTIC_SCALE, np.ptp(marginal.weights, axis=0).tolist())]
+    elif isinstance(marginal, Experts):
         lines = list(zip(marginal.scales, marginal.weights, strict=True))
     elif isinstance(marginal, LinearGaussian | OrderedProbit):
         lines = [(getattr(marginal, "scale", 1.0), marginal.weights)]

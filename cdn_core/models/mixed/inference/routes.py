@@ -25,6 +25,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
+from cdn_core.models.mixed.transformed import base_of, has_masses, support_of
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Interval, Value
 from cdn_core.models.approximate import Approximate, difference, error_of
@@ -173,7 +174,7 @@ def node_work(query: ReducedQuery, simulated: bool) -> float:
     for district in (district for district in query.districts if len(district.marginals) > 1):
         ordinal = any(marginal.discrete for marginal in district.marginals.values())
         copulas += len(district.copulas) * (4 if ordinal else 1)
-    mixtures = sum(len(one.scales) for one in query.marginals.values() if isinstance(one, Experts))
+    mixtures = sum(len(one.scales) for one in map(base_of, query.marginals.values()) if isinstance(one, Experts))
     return copulas + (len(query.open) / 6 + 2 * mixtures if simulated else 0)
 
 
@@ -234,10 +235,34 @@ def approximate_quantile(network: MixedNetwork, name: str, q: Array, condition: 
 
     extreme = np.minimum(q, 1 - q).min() * effective_size(shares) < _MIN_BEYOND
     error = 1.2 * np.maximum(high - x, x - low)
-    if cheap or extreme or not one_point:
+    if has_masses(network.marginals[name]):  # a CDF with jumps is never straight
+        flat = map_points(condition, lambda field: np.broadcast_to(field, shape).ravel())
+        x, error = _bisected(network, name, q, flat, points)
+    elif cheap or extreme or not one_point:
         flat = map_points(condition, lambda field: np.broadcast_to(field, shape).ravel())
         x, error = _narrowed(network, name, q, flat, x, error + 1e-3 * np.ptp(points))
     return Approximate(x.reshape(shape), error.reshape(shape))
+
+
+def _bisected(network: MixedNetwork, name: str, q: Array, condition: Event, draws: Array) -> tuple[Array, Array]:
+    """The least of the sorted draws at which the CDF reaches q, and how far its error could move that."""
+    points, log_total = np.unique(draws), log_event(network, condition, _EFFORT_SHARE)
+    sides = np.array([[1.0], [0.0], [-1.0]])
+    low, high = np.zeros((3, len(q)), dtype=int), np.full((3, len(q)), len(points) - 1)
+    while (low < high).any():
+        middle = (low + high) // 2
+        event = {**condition, name: AtMost(points[middle])}
+        logs = difference(log_event(network, event, _EFFORT_SHARE), log_total)
+        short = (np.asarray(logs) + sides * np.minimum(error_of(logs), 1) < np.log(q)) & (low < high)
+        low, high = np.where(short, middle + 1, low), np.where(short, high, middle)
+    least, x, most = points[low]
+    support = support_of(network.marginals[name])
+    assert support
+    # The quantile may lie anywhere above the draw before, unless values have probabilities of their own.
+    exact = support.whole | np.isin(least, support.heaps)
+    least = np.where(exact, least, points[np.maximum(low[0] - 1, 0)])
+    beyond = (low[2] == len(points) - 1) & (most < support.bounds[1])
+    return x, np.where(beyond, np.inf, np.maximum(most - x, x - least))
 
 
 def _narrowed(

@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from cdn_core.models.mixed.transformed import Transformed
 from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, ends, map_arrays
@@ -141,6 +142,9 @@ class LikelihoodWeighting:
                 values[name] = marginal.quantile(log_u[name], values)
             elif name in log_u and isinstance(marginal, Experts):
                 values[name] = marginal.drawn(next(rows), log_u[name], values)
+            elif name in log_u and isinstance(marginal, Transformed) and isinstance(marginal.base, Experts):
+                drawn = marginal.base.drawn(next(rows), log_u[name], marginal.terms(values))
+                values[name] = marginal.value_at(drawn)
             else:
                 values[name] = marginal.at_score(next(rows), values)
         filled = {**roles, **{name: Value(values[name]) for name in self.open}}
