@@ -82,6 +82,9 @@ from .models.mixed.mixed_cdn import MixedCDN as MixedCDN
 from .models.mixed.ordered_probit import OrderedProbit as OrderedProbit
 from .models.mixed.probability_table import ProbabilityTable as ProbabilityTable
 from .models.mixed.random_model import random_model as random_model
+from .models.mixed.softmax import Softmax as Softmax
+from .models.mixed.support import Support as Support
+from .models.mixed.transformed import Transformed as Transformed
 from .models.model import Model as Model
 from .models.ordering import stochastic_order as stochastic_order
 from .models.ordinal import Ordinal as Ordinal

@@ -14,14 +14,8 @@ from types import MappingProxyType
 import numpy as np
 from scipy import linalg, special
 
-from cdn_core.models.mixed.transformed import Coding, Transformed, base_of, codings_of, support_of, term_names, term_values, transformed, with_base
-from cdn_core.editing.moment_matching import nearest_softmax
-from cdn_core.models.ordinal import VariableType
-from cdn_core.models.mixed.unordered import reads_index
-from cdn_core.models.mixed.support import Support
-from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.editing.default_tables import BINARY, default_conditional
-from cdn_core.editing.moment_matching import nearest_probit
+from cdn_core.editing.moment_matching import nearest_probit, nearest_softmax
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
@@ -42,8 +36,21 @@ from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal, li
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.models.mixed.unordered import with_unordered
-from cdn_core.models.ordinal import Ordinal, level_names, unordered_in
+from cdn_core.models.mixed.softmax import Softmax
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.transformed import (
+    Coding,
+    Transformed,
+    base_of,
+    codings_of,
+    support_of,
+    term_names,
+    term_values,
+    transformed,
+    with_base,
+)
+from cdn_core.models.mixed.unordered import reads_index, with_unordered
+from cdn_core.models.ordinal import Ordinal, VariableType, level_names, unordered_in
 from cdn_core.types import Array
 
 _EFFECT = 0.9  # of a new first parent, in units of the noise; later ones get less, so that none cancel
@@ -123,7 +130,9 @@ def taking_levels(marginal: Marginal, levels: Mapping[str, Sequence[str]]) -> Ma
         for name, coding in before.items()
     ]
     matrix = linalg.block_diag(*blocks)
-    slopes = {key: np.dot(getattr(base, key), matrix).tolist() for key in base.saved_fields if "weights" in key}
+    slopes = {
+        key: np.dot(getattr(base, key), matrix).tolist() for key in base.saved_fields if "weights" in key
+    }
     base = replace(base, parents=term_names(marginal.parents, codings), **slopes)  # type: ignore[type-var]
     return transformed(base, marginal.parents, codings, support_of(marginal))
 
@@ -154,7 +163,7 @@ def _terms(marginal: Marginal, typical: Inputs) -> Inputs:
 
 
 def _adapted_terms(marginal: Transformed, parents: tuple[str, ...], old: _Context, new: _Context) -> Marginal:
-    """Its base, adapted to the terms of the new parents. A level keeps its weight if it is moved or renamed."""
+    """Its base, adapted to the terms of the new parents. A moved or renamed level keeps its weight."""
     before = codings_of(marginal)
     codings = [new.coding(name, before[name]) if name in before else None for name in parents]
     renaming, fresh = {}, []
@@ -169,7 +178,9 @@ def _adapted_terms(marginal: Transformed, parents: tuple[str, ...], old: _Contex
     new_terms = term_values(parents, codings, new.typical)
     # A new level starts with no effect, since it may be too rare to scale a weight by.
     slopes = {
-        key: np.concatenate([(own := np.array(getattr(base, key))), np.zeros((*own.shape[:-1], len(fresh)))], -1)
+        key: np.concatenate(
+            [(own := np.array(getattr(base, key))), np.zeros((*own.shape[:-1], len(fresh)))], -1
+        )
         for key in base.saved_fields
         if "weights" in key
     }
@@ -288,7 +299,9 @@ def _with_own_levels(marginal: Marginal, levels: tuple[str, ...], context: _Cont
     if isinstance(marginal, Softmax):
         lines = np.column_stack([marginal.intercepts, marginal.weights])
         lines = np.vstack([lines, lines.mean(axis=0)])[_sources(marginal.levels, levels)]
-        return Softmax(marginal.parents, levels, lines[:, 0].tolist(), lines[:, 1:].tolist(), marginal.ordered)
+        return Softmax(
+            marginal.parents, levels, lines[:, 0].tolist(), lines[:, 1:].tolist(), marginal.ordered
+        )
     if isinstance(marginal, ProbabilityTable):
         shrinks = len(levels) <= len(marginal.levels)
         if shrinks or table_fits(context.counts(marginal.parents), len(levels)):

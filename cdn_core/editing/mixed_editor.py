@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from cdn_core.editing.adaptation import rebuilt, with_many_levels
+from cdn_core.editing.adaptation import as_softmax, rebuilt, taking_levels, with_many_levels
 from cdn_core.editing.change_report import Conversion, imposed_orders
 from cdn_core.editing.family_switching import with_copula_family
 from cdn_core.editing.kind_conversion import as_factor_graph, to_cdn, without_arrows, without_bidirected_edges
 from cdn_core.editing.refitting import refitted
-from cdn_core.errors import ModelError
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.kinds import GraphKind
 from cdn_core.graphs.names import in_words
@@ -27,8 +26,7 @@ from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.copula_cover import carried_copulas
 from cdn_core.models.mixed.editing import default_marginal, marginal_kinds, with_levels
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.models.mixed.probability_table import ProbabilityTable
-from cdn_core.models.mixed.unordered import with_unordered
+from cdn_core.models.mixed.unordered import with_order, with_unordered
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import unordered_in
 from cdn_core.types import Array
@@ -106,17 +104,21 @@ class MixedEditor:
         return with_many_levels(self.model, dict.fromkeys(names))
 
     def with_order(self, names: Sequence[str], ordered: bool) -> MixedCDN:
-        """An unordered variable needs a table, so an ordered probit is written out as one."""
+        """An ordered probit becomes a table, or else a softmax. Linear terms then take it by level."""
         model, marginals = self.model, dict(self.model.marginals)
         for name in (name for name in names if model.types[name].ordered != ordered):
-            if "table" not in marginal_kinds(model, name):
-                raise ModelError(
-                    f"{name} cannot be unordered, since it cannot have a table: "
-                    "a parent is continuous, or the parents have too many levels."
+            kinds, own = marginal_kinds(model, name), model.marginals[name]
+            if own.key == "probit":
+                sample = model.typical_sample()
+                own = (
+                    default_marginal(model, name, "table")
+                    if "table" in kinds
+                    else as_softmax(own, model.types, sample)
                 )
-            table = default_marginal(model, name, "table")
-            assert isinstance(table, ProbabilityTable)
-            marginals[name] = table.with_order(ordered)
+            marginals[name] = with_order(own, ordered)
+        if not ordered:
+            levels = {name: model.levels[name] for name in names}
+            marginals = {name: taking_levels(own, levels) for name, own in marginals.items()}
         return MixedCDN(model.graph, marginals, model.copulas)
 
     def with_level_added(self, name: str, level: str) -> MixedCDN:

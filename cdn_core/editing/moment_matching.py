@@ -9,16 +9,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import optimize, special
 
-from cdn_core.models.mixed.marginal import Inputs
-from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.factors.copulas.families import theta_from_tau
 from cdn_core.factors.normal.cdf import log_density
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.defaults import table_fits, tabulated
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.types import Array
 
 ONE_SIGMA = special.ndtr([-1.0, 0.0, 1.0])
@@ -33,6 +32,7 @@ def normal_through(quantiles: Array, power: float = 1.0) -> tuple[float, float]:
     scores = special.ndtri(ONE_SIGMA ** (1 / power))
     scale = float((quantiles[2] - quantiles[0]) / (scores[2] - scores[0]))
     return float(quantiles[1] - scale * scores[1]), scale
+
 
 _LEAST_LOG_CHANCE = -12.0
 

@@ -111,6 +111,8 @@ class Parameter:
     kind
         What it does, from which a fit takes its starting value and its range. A rate is 1 / scale, and a
         dependence is a function of Kendall's tau.
+    level
+        For a weight of one level of a parent, that level.
     """
 
     key: str
@@ -119,6 +121,7 @@ class Parameter:
     domain: Domain
     variables: tuple[str, ...] = ()
     kind: ParameterKind = "shape"
+    level: str = ""
 
 
 def location_and_scale(

@@ -141,7 +141,7 @@ def fit_baseline(
         observed = observed_graph(graph_of(graph_or_model), columns)[0]
         graph = ADMG(observed.nodes, observed.directed, observed.bidirected)
         used = columns_for(columns, graph.nodes)
-        everything = encode(frame, used)
+        everything = encode(frame, used).plain()
         data = everything.complete(graph.nodes)
         data.require_rows("The baseline", everything)
         require_variation(data)

@@ -1,8 +1,8 @@
 """The type of each column of a table, and the order of its levels.
 
-A column is *ordinal* if it holds truth values, ordered categories, text whose labels make an order plain, or at
-most ``MAX_NUMERIC_LEVELS`` distinct numbers that repeat. Other text is *unordered*. Other numeric columns are
-*continuous*, within the support that they show and without their wild cells.
+A column is *ordinal* if it holds truth values, ordered categories, text whose labels make an order plain, or
+at most ``MAX_NUMERIC_LEVELS`` distinct numbers that repeat. Other text is *unordered*. Other numeric columns
+are *continuous*, within the support that they show and without their wild cells.
 Every guess
 can be overridden: a `Column` is a plain value, and `fit` and `learn` take a sequence of them.
 """
@@ -15,10 +15,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cdn_core.fitting.support_guess import guess_support, wild_values
-from cdn_core.fitting.level_order import listing_order, read_order
-from cdn_core.models.mixed.support import Support
 from cdn_core.errors import DataError
+from cdn_core.fitting.level_order import listing_order, read_order
+from cdn_core.fitting.support_guess import guess_support, wild_values
+from cdn_core.models.mixed.support import Support
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -28,7 +28,6 @@ _RARE_SHARE = 0.02  # a level this rare, or seen only once, suggests that others
 
 Levels: TypeAlias = Mapping[Any, Sequence[Any] | None]
 """Overrides by column: its levels from lowest to highest, or None for a continuous column."""
-
 
 
 @dataclass(frozen=True)
@@ -142,7 +141,9 @@ def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Co
         name = str(label)
         if name in declared:
             given = declared[name]
-            columns.append(continuous_column(label, cells) if given is None else Column(label, name, tuple(given)))
+            columns.append(
+                continuous_column(label, cells) if given is None else Column(label, name, tuple(given))
+            )
         elif problem := _problem(cells):
             columns.append(Column(label, None, problem=problem))
         elif _looks_ordinal(cells):

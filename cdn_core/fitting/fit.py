@@ -9,15 +9,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, wild_notes
-from cdn_core.fitting.data.order_choice import with_chosen_orders
-from cdn_core.fitting.columns import as_frame
 from cdn_core.errors import DataError, ModelError
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.fitting.columns import Column, Levels, listed
+from cdn_core.fitting.columns import Column, Levels, as_frame, listed
+from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, wild_notes
 from cdn_core.fitting.data.dataset import encode
 from cdn_core.fitting.data.missing_values import usable_rows
+from cdn_core.fitting.data.order_choice import with_chosen_orders
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS
 from cdn_core.fitting.matching import columns_for, default_columns, observed_graph

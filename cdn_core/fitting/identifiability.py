@@ -4,8 +4,8 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from cdn_core.graphs.graph import ADMG
-from cdn_core.graphs.identification import identify
 from cdn_core.graphs.names import in_words
+from cdn_core.models.effects import identify
 
 _MOST_NAMED = 4
 

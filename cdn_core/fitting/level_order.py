@@ -10,7 +10,8 @@ from itertools import pairwise
 
 # Each scale rises from left to right. Words joined by "/" share a step, so at most one of them may occur.
 _SCALES = (
-    "none/nil/zero/no|minimal/negligible|extremely low|very low|lowest|low/lo/lower|below average/below normal|"
+    "none/nil/zero/no|minimal/negligible|extremely low|very low|lowest|low/lo/lower|"
+    "below average/below normal|"
     "lower middle/medium low/low medium|medium/mid/med/middle/moderate/normal/average/avg/intermediate|"
     "upper middle/medium high|above average/above normal/elevated|high/hi/higher/upper|very high/vhigh|"
     "highest/extremely high/extreme/critical/urgent",
@@ -19,14 +20,16 @@ _SCALES = (
     "xxs|xs/extra small/x small/tiny/very small/micro|s/small/little|m/medium/med/mid|l/large/big|"
     "xl/extra large/x large/very large/huge|xxl/2xl|xxxl/3xl",
     "very short|short|medium/average|long/tall|very long/very tall",
-    "never/not at all/none of the time|almost never/hardly ever/very rarely|rarely/a little of the time|seldom|"
+    "never/not at all/none of the time|almost never/hardly ever/very rarely|"
+    "rarely/a little of the time|seldom|"
     "occasionally/once in a while|sometimes/some of the time/several days|about half the time|fairly often|"
     "often/more than half the days|frequently/regularly|very often/very frequently|usually/most of the time|"
     "almost always/nearly always/nearly every day|always/all the time/all of the time",
     "never|rarely/less often/less than once a year|yearly/annually/once a year|"
     "quarterly/a few times a year/several times a year|less than once a month/less than monthly|"
     "monthly/once a month/every month|fortnightly/twice a month/a few times a month/several times a month|"
-    "less than once a week|weekly/once a week/every week|twice a week|a few times a week/several times a week|"
+    "less than once a week|weekly/once a week/every week|twice a week|"
+    "a few times a week/several times a week|"
     "most days/almost daily/almost every day|daily/once a day/every day|"
     "several times a day/a few times a day/more than once a day|hourly",
     "terrible/awful/very poor/very bad|poor/bad|below average|fair|"
@@ -36,7 +39,8 @@ _SCALES = (
     "not at all/none/not|not very/not much/very little|a little/slightly/a little bit/a bit|somewhat/some|"
     "moderately/a moderate amount|fairly/quite/quite a bit|very/a lot/much|very much/a great deal|"
     "extremely|completely",
-    "definitely not/definitely no|probably not/probably no|no|maybe/possibly/might or might not/sometimes/partly|"
+    "definitely not/definitely no|probably not/probably no|no|"
+    "maybe/possibly/might or might not/sometimes/partly|"
     "probably/probably yes|yes|definitely/definitely yes",
     "freezing|very cold|cold|cool|mild|warm|hot|very hot",
     "none/no schooling/no formal education/no education/no qualifications|preschool|some primary|"
@@ -51,7 +55,8 @@ _SCALES = (
     "infant/baby|child|teen/teenager/adolescent/youth|young/young adult|adult|middle/middle aged|"
     "old/older/senior/elderly",
     "underweight|normal/normal weight/healthy|overweight|obese",
-    "very easy|easy|medium/moderate/neutral/neither easy nor difficult|hard/difficult|very hard/very difficult",
+    "very easy|easy|medium/moderate/neutral/neither easy nor difficult|hard/difficult|"
+    "very hard/very difficult",
     "much worse|worse|somewhat worse/slightly worse|same/the same/about the same/no change/unchanged|"
     "somewhat better/slightly better|better|much better",
     "bronze|silver|gold|platinum",
@@ -81,7 +86,13 @@ _DEGREES = {
     )
     for word in words.split("/")
 }
-_OPPOSITES = {"oppose": "support", "negative": "positive", "false": "true", "difficult": "easy", "sad": "happy"}
+_OPPOSITES = {
+    "oppose": "support",
+    "negative": "positive",
+    "false": "true",
+    "difficult": "easy",
+    "sad": "happy",
+}
 _MIDDLE = re.compile(r"neutral|neither\b.*|undecided|indifferent|mixed|no change|average|ok|okay")
 _BESIDE = re.compile(
     r"(i )?(dont|do not) know.*|dk|(i )?(would )?(prefer|rather) not.*|not sure|unsure|no opinion|no answer|"
@@ -89,7 +100,9 @@ _BESIDE = re.compile(
     r"missing|other|"
 )
 
-_NUMBER = re.compile(r"(?:(?<![\w.%])(?<![\d%] )(-))?[$€£¥]?(\d+(?:,\d{3})*(?:[.,]\d+)?)(?: ?(k|m|million)\b)?")
+_NUMBER = re.compile(
+    r"(?:(?<![\w.%])(?<![\d%] )(-))?[$€£¥]?(\d+(?:,\d{3})*(?:[.,]\d+)?)(?: ?(k|m|million)\b)?"
+)
 _BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|up to|younger|at most|before|lt)\b")
 _ABOVE = re.compile(r"[>≥+]|\b(over|above|more|older|greater|higher|plus|at least|after|up$|ge|gt)\b")
 _ZERO = ("none", "never", "zero", "no", "nothing", "free")

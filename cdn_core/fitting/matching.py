@@ -27,14 +27,16 @@ def suggest_columns(
     """
     frame, graph = as_frame(frame), graph_of(graph_or_model)
     columns = match_columns(infer_columns(frame, levels), graph.nodes)
-    known = levels_of(graph_or_model)
+    known, unordered = levels_of(graph_or_model), unordered_in(graph_or_model)
     if known is None:
         return columns
     declared = set(map(str, levels or ()))
     return tuple(
         column
         if column.variable is None or str(column.source) in declared
-        else _as_in_model(column, frame[column.source], known.get(column.variable))
+        else _as_in_model(
+            column, frame[column.source], known.get(column.variable), column.variable not in unordered
+        )
         for column in columns
     )
 
@@ -43,6 +45,16 @@ def unordered_in(graph_or_model: Graph | HasGraph | None) -> frozenset[str]:
     """The variables whose levels have no order. Only a model can say so."""
     types = graph_or_model.types if isinstance(graph_or_model, Model) else {}
     return frozenset(name for name, own in types.items() if not own.ordered)
+
+
+def in_order_of(model: Model, column: Column) -> Column:
+    """An unordered column with its levels as the model lists them, if they are the same ones."""
+    levels = model.levels.get(column.variable or "", ())
+    return (
+        replace(column, levels=levels)
+        if not column.ordered and set(levels) == set(column.levels or ())
+        else column
+    )
 
 
 def default_columns(
@@ -68,13 +80,13 @@ def default_columns(
     return suggested
 
 
-def _as_in_model(column: Column, cells: pd.Series, levels: tuple[str, ...] | None) -> Column:
+def _as_in_model(column: Column, cells: pd.Series, levels: tuple[str, ...] | None, ordered: bool) -> Column:
     present = cells.dropna()
     if levels is None:
         numeric = not np.isnan(as_numbers(present)).any()
         return replace(column, levels=None) if numeric else column
     if len(present) and 2 <= len(levels) <= MAX_LEVELS and None not in level_places(present.unique(), levels):
-        return replace(column, levels=levels, problem="", open_levels=())
+        return replace(column, levels=levels, problem="", open_levels=(), ordered=ordered)
     return column
 
 

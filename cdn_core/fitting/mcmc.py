@@ -16,14 +16,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cdn_core.fitting.identifiability import identification_note, unidentified_arrows
 from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import Column
 from cdn_core.fitting.data.dataset import encode, normal_scores
 from cdn_core.fitting.data.missing_values import usable_rows
 from cdn_core.fitting.fitted import Fitted
-from cdn_core.fitting.matching import columns_for, default_columns
+from cdn_core.fitting.identifiability import identification_note, unidentified_arrows
+from cdn_core.fitting.matching import columns_for, default_columns, in_order_of
 from cdn_core.fitting.options import require_count
 from cdn_core.fitting.parameters.copula_fit import Uniforms, copula_range
 from cdn_core.fitting.parameters.likelihood import can_optimise, exact_blocks, log_likelihood
@@ -114,7 +114,9 @@ class Posterior:
 
     @property
     def _notes(self) -> list[str]:
-        return ["not identified by the graph" * (not self.confounded.isdisjoint(p[0])) for p in self.parameters]
+        return [
+            "not identified by the graph" * (not self.confounded.isdisjoint(p[0])) for p in self.parameters
+        ]
 
     @property
     def converged(self) -> bool:
@@ -167,6 +169,7 @@ def sample_posterior(
     if columns is None and isinstance(model, Fitted):
         columns = model.report.columns
     columns = columns_for(default_columns(model, frame, columns, None), model.variables)
+    columns = [in_order_of(model, column) for column in columns]
     if differing := [c.variable for c in columns if c.levels != model.levels.get(c.variable or "")]:
         raise ModelError(
             f"The column of {differing[0]!r} has other levels than the model; fit the model first."
@@ -188,7 +191,14 @@ def sample_posterior(
             labels += target.labels
             found.append(np.stack([path for path, _ in runs], axis=1))
             acceptance += [np.mean([rate for _, rate in runs])] * len(target.labels)
-        return Posterior(tuple(labels), np.concatenate(found), np.array(acceptance))
+        confounded = frozenset(head for _, head in unidentified_arrows(model.graph))
+    return Posterior(
+        tuple(labels),
+        np.concatenate(found),
+        np.array(acceptance),
+        identification_note(model.graph),
+        confounded,
+    )
 
 
 class _Target:

@@ -1,8 +1,8 @@
 """What a column of numbers shows about its range: its wild cells, and then its `Support`.
 
-A bound is a value on which cells are heaped at one end, or 0 for a column with no negative value, or 1 as well
-for proportions, or a round number at which a flat density stops. Among the supports that the cells allow, the
-guess is the one under which they look most normal, by likelihood.
+A bound is a value on which cells are heaped at one end, or 0 for a column with no negative value, or 1 as
+well for proportions, or a round number at which a flat density stops. Among the supports that the cells
+allow, the guess is the one under which they look most normal, by likelihood.
 """
 
 import math

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cdn_core.models.mixed.transformed import support_of
 from cdn_core.fitting.baseline import fit_baseline
 from cdn_core.fitting.columns import Column, Levels, as_frame
 from cdn_core.fitting.data.dataset import Dataset, encode
@@ -28,6 +27,7 @@ from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.transformed import support_of
 from cdn_core.progress import reporting, stage
 from cdn_core.types import Array, Progress, Seed
 
@@ -191,12 +191,14 @@ def _run_fold(
 
 
 def _log_heap_widths(model: CDN | MixedCDN, data: Dataset) -> Array:
-    """The baseline gives a heap a density, so the heap's probability is spread over the gap to the next value."""
+    """The baseline gives a heap a density, so its probability is spread over the gap to the next value."""
     widths = np.zeros(len(data))
     for name, marginal in model.marginals.items() if isinstance(model, MixedCDN) else ():
         if support := support_of(marginal):
             for end in support.heaps:
-                widths[data.values[name] == end] += np.log(2 * (support.low_pad if end == support.low else support.high_pad))
+                widths[data.values[name] == end] += np.log(
+                    2 * (support.low_pad if end == support.low else support.high_pad)
+                )
     return widths
 
 

@@ -139,11 +139,13 @@ def sliders(context: RenderContext, parameters: Sequence[Parameter], change: Cha
     rows = [
         context.form.slider(
             f"parameter:{parameter.key}",
-            " ".join([parameter.label, *parameter.variables]),
+            " ".join([parameter.label, *parameter.variables, *filter(None, [parameter.level])]),
             parameter.value,
             _span(parameter),
             partial(change, with_parameter, parameter.key),
-            caption=_caption(context, parameter),
+            caption=[_caption(context, parameter), " at ", h.bdi[parameter.level]]
+            if parameter.level
+            else _caption(context, parameter),
         )
         for parameter in parameters
     ]

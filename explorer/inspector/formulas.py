@@ -12,6 +12,8 @@ from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.factor import Family
 from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.transformed import codings_of, support_of
 from explorer.shell.typeset import call, fraction, joined, math, name, number, symbol
 from explorer.views.terms import Indexed, after_bar
 
@@ -35,23 +37,57 @@ def marginal_formula(variable: str, model: MixedCDN, of: Indexed) -> Node:
     marginal = model.marginals[variable]
     parents, kind, given = marginal.parents, marginal.key, _given(variable, model)
 
-    def terms(letter: str, sign: str = " + ") -> Node:
-        return bool(parents) and [
-            sign,
-            _each(parents, lambda v: h.span(".term")[of(letter, v), " ", name(v)], sign),
+    codings, support = codings_of(marginal), support_of(marginal)
+
+    def term(letter: str, parent: str) -> Node:
+        if isinstance(coding := codings[parent], Support):
+            return h.span(".term")[of(letter, parent), " ", _warp(coding, parent)]
+        return h.span(".term")[
+            call(of(letter, parent), name(parent)) if coding else [of(letter, parent), " ", name(parent)]
         ]
 
+    def terms(letter: str, sign: str = " + ") -> Node:
+        return bool(parents) and [sign, _each(parents, lambda v: term(letter, v), sign)]
+
     normal = call(h.i["N"], [h.i["b"], terms("w"), ", ", h.i["σ"], h.sup["2"]])
-    drawn = [name(variable), given and [" | ", given], " ~ "]
+    own = name(variable) if support is None else _warp(support, variable, "*" * support.has_masses)
+    drawn = [own, given and [" | ", given], " ~ "]
     if kind == "linear-gaussian":
         return _display([drawn, normal])
     if kind == "experts":
         gate = ["where ", h.i["π"], " ∝ ", call("exp", [h.i["a"], terms("g")])]
         return _display([drawn, "Σ", h.sub["experts"], " ", h.i["π"], " ", normal], gate)
+    if kind == "softmax":
+        chance = call(h.i["P"], [name(variable), " = ", h.i["k"]], given)
+        return _display(
+            [chance, " ∝ ", call("exp", [h.i["b"], terms("w")])], ["with each level’s own parameters"]
+        )
     if kind == "table":
         return None  # it stands above its table
     at_most = call(h.i["P"], [name(variable), " ≤ ", h.i["k"]], given)
     return _display([at_most, " = ", call("Φ", [symbol("c", [h.i["k"]]), terms("w", " − ")])])
+
+
+def _warp(support: Support, variable: str, mark: str = "") -> Node:
+    """A variable's warp. The ``mark`` tells its value before it is rounded or held within its bounds."""
+    x: Node = [name(variable), mark]
+    start, stop = support.ends
+    above = (
+        [x, " − " if start > 0 else " + ", number(abs(start), 6)] if support.low is not None and start else x
+    )
+    if support.low is not None and support.high is not None:
+        return call(
+            ["Φ", h.sup["−1"]], above if stop - start == 1 else fraction(above, number(stop - start, 6))
+        )
+    if support.low is None and support.high is None:
+        return x
+    sign, distance = ("", above) if support.high is None else ("−", [number(stop, 6), " − ", x])
+    if support.bend is None:
+        inner: Node = call("log", distance)
+    else:
+        bend = number(support.bend, 6)
+        inner = [bend, " ", call("log", [call("exp", fraction(distance, bend)), " − 1"])]
+    return ["(", sign, inner, ")"] if sign else inner
 
 
 def table_title(variable: str, model: MixedCDN) -> Node:

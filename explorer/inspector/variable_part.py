@@ -9,6 +9,7 @@ from htpy import Node
 
 from cdn_core.editing.cdn_editor import CDNEditor
 from cdn_core.factors.parameters import Parameter
+from cdn_core.fitting.identifiability import identification_note
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.graphs.districts import confounded_ancestors
 from cdn_core.graphs.effect_marks import NODE_MARKS, NodeMark
@@ -18,6 +19,10 @@ from cdn_core.models.mixed.editing import marginal_kinds
 from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.softmax import Softmax
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.transformed import base_of, support_of, with_base
+from cdn_core.models.mixed.unordered import reads_index
 from explorer.inspector.fields import Change, RenderContext, heading, name_field, note, paged, sliders
 from explorer.inspector.formulas import marginal_formula, table_title
 from explorer.inspector.table_editor import grid
@@ -164,14 +169,16 @@ def _factors(context: RenderContext, name: str) -> Node:
 
 
 def _family(context: RenderContext, name: str) -> Node:
-    """The list of the families that the variable's distribution can be of. An unordered one has a table."""
+    """The list of the families that the variable's distribution can be of. An unordered one has no probit."""
     model = mixed(context.document)
     kinds = {key: MARGINALS[key].title for key in marginal_kinds(model, name)}
     label = (
         "Marginal" if model.graph.spouses(name) or context.document.kind == "bidirected" else "Distribution"
     )
     choose = context.edit(choose_family, [name])
-    return model.types[name].ordered and context.form.select(
+    if not model.types[name].ordered:
+        kinds.pop("probit", None)
+    return (model.types[name].ordered or len(kinds) > 1) and context.form.select(
         "marginal", label, kinds, model.marginals[name].key, choose
     )
 
@@ -183,10 +190,19 @@ def _marginal_rows(context: RenderContext, name: str) -> Node:
     return [
         _family(context, name),
         marginal_formula(name, model, context.of),
-        isinstance(marginal, Experts) and _expert_count(context, name, marginal),
+        _support_note(name, support_of(marginal)),
+        isinstance(base := base_of(marginal), Experts) and _expert_count(context, name, base),
         parameter_rows(context, name),
         confounding(context, name),
     ]
+
+
+def _support_note(name: str, support: Support | None) -> Node:
+    if support is None:
+        return None
+    own = typeset.math(typeset.name(name))
+    held = [" It is ", own, "*", ", rounded and" * support.whole, " held within any bounds."]
+    return note(own, f" takes only these values: {support}.", support.has_masses and held)
 
 
 def confounding(context: RenderContext, name: str) -> Node:
@@ -208,9 +224,15 @@ def parameter_rows(context: RenderContext, name: str, parent: str | None = None)
     model, change = mixed(context.document), context.edit(change_part, name)
     marginal = model.marginals[name]
     if isinstance(marginal, ProbabilityTable):
-        return [grid(context, name, marginal, table_title(name, model)), _idle_parents(name, marginal)]
+        doubt = identification_note(model.graph, [name])
+        table = grid(context, name, marginal, table_title(name, model))
+        return [table, _idle_parents(name, marginal), bool(doubt) and h.p(".caution.small")[doubt]]
     picker, parameters = _shown_parameters(context, marginal)
-    counted = [other for other in marginal.parents if model.types[other].discrete and parent in (None, other)]
+    counted = [
+        other
+        for other in marginal.parents
+        if model.types[other].discrete and parent in (None, other) and reads_index(marginal, other)
+    ]
     remark = note(
         "A level of ", typeset.math(typeset.names(counted)), " counts as its place: 0, 1, and so on."
     )
@@ -218,6 +240,7 @@ def parameter_rows(context: RenderContext, name: str, parent: str | None = None)
         picker,
         sliders(context, [one for one in parameters if parent is None or parent in one.variables], change),
         bool(counted) and remark,
+        bool(doubt := identification_note(model.graph, [name])) and h.p(".caution.small")[doubt],
     ]
 
 
@@ -237,6 +260,14 @@ def _idle_parents(name: str, table: ProbabilityTable) -> Node:
 def _shown_parameters(context: RenderContext, marginal: Marginal) -> tuple[Node, tuple[Parameter, ...]]:
     """Of a mixture, one expert's parameters at a time, with the buttons that choose the expert."""
     parameters = marginal.parameters()
+    marginal = base_of(marginal)
+    if isinstance(marginal, Softmax):
+        levels = dict(enumerate(marginal.levels))
+        chosen, size = context.memory.chosen("level", len(levels)), len(parameters) // len(levels)
+        choice = context.form.select(
+            "of-level", "Edit level", levels, chosen, partial(context.memory.choose, "level")
+        )
+        return choice, parameters[chosen * size : (chosen + 1) * size]
     if not isinstance(marginal, Experts):
         return None, parameters
     count = len(marginal.intercepts)
@@ -249,8 +280,14 @@ def _shown_parameters(context: RenderContext, marginal: Marginal) -> tuple[Node,
     return picker, parameters[chosen * size : (chosen + 1) * size]
 
 
+def _with_expert_count(marginal: Marginal, count: int) -> Marginal:
+    base = base_of(marginal)
+    assert isinstance(base, Experts)
+    return with_base(marginal, with_expert_count(base, count))
+
+
 def _expert_count(context: RenderContext, name: str, experts: Experts) -> Node:
     present = len(experts.intercepts)
     options = {count: str(count) for count in sorted({*range(1, _MAX_EXPERTS + 1), present})}
-    resize = context.edit(change_part, name, with_expert_count)
+    resize = context.edit(change_part, name, _with_expert_count)
     return context.form.select("experts", "Experts", options, present, resize)

@@ -1,4 +1,4 @@
-"""What a report says about how the columns were read: wild cells, chosen orders, supports and collinearity."""
+"""What a report says of the columns: wild cells, chosen orders, supports and collinearity."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -36,8 +36,8 @@ def order_notes(columns: Sequence[Column]) -> Iterator[str]:
     for column in columns:
         if column.order_chosen and column.levels:
             yield (
-                f"A CDF needs an order of {column.variable!r}, so one was chosen by likelihood, not read from "
-                f"its labels: {' < '.join(column.levels)}."
+                f"A CDF needs an order of {column.variable!r}, so one was chosen by likelihood, not read "
+                f"from its labels: {' < '.join(column.levels)}."
             )
         elif column.levels and not column.ordered and (beside := beside_a_scale(column.levels)):
             yield (
@@ -65,4 +65,4 @@ def collinear_notes(data: Dataset) -> Iterator[str]:
         if gram[k, k] - weights @ gram[kept, k] > 1e-8:
             kept.append(k)
         elif sources := [names[j] for j, weight in zip(kept, weights, strict=True) if abs(weight) > 1e-4]:
-            yield f"{name!r} is a linear function of {listed(sources)}, so their separate effects are arbitrary."
+            yield f"{name!r} is a linear function of {listed(sources)}: their effects are arbitrary."

@@ -20,11 +20,11 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special, stats
 
-from cdn_core.models.mixed.transformed import Coding, term_names, transformed
-from cdn_core.models.mixed.marginal import Marginal
-from cdn_core.models.mixed.support import Support
 from cdn_core.errors import DataError
 from cdn_core.fitting.columns import Column, as_frame, as_numbers, level_name, listed
+from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.transformed import Coding, term_names, transformed
 from cdn_core.models.ordinal import VariableType
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -67,7 +67,9 @@ class Dataset:
     @cached_property
     def types(self) -> dict[str, VariableType]:
         """Each variable's type."""
-        return {name: VariableType(self.levels.get(name, ()), name not in self.unordered) for name in self.values}
+        return {
+            name: VariableType(self.levels.get(name, ()), name not in self.unordered) for name in self.values
+        }
 
     @cached_property
     def warped(self) -> dict[str, Array]:
@@ -176,7 +178,7 @@ class Dataset:
         return term_names(names, [self.coding(name) for name in names])
 
     def unstandardised(self, names: Sequence[str], coefficients: Array) -> tuple[Array, Array]:
-        """Coefficients on `design` (last axis) as intercepts, and weights on the `terms` in their own units."""
+        """Coefficients on `design` (last axis) as intercepts, and weights on the `terms`, in their units."""
         if not names:
             return coefficients[..., 0], coefficients[..., 1:]
         slopes, centres = zip(*map(self._standardiser, names), strict=True)
@@ -185,7 +187,9 @@ class Dataset:
 
     def on_scales(self, base: Marginal, name: str, parents: Sequence[str]) -> Marginal:
         """The marginal of a variable whose warp has this distribution given the `terms` of its parents."""
-        return transformed(base, parents, [self.coding(parent) for parent in parents], self.supports.get(name))
+        return transformed(
+            base, parents, [self.coding(parent) for parent in parents], self.supports.get(name)
+        )
 
     def log_jacobian(self, name: str) -> float:
         """What turns a log-likelihood of a variable's warped z-scores into one of its plain z-scores."""
@@ -258,8 +262,12 @@ def require_variation(data: Dataset) -> None:
             continue
         if present.min() == present.max():
             raise DataError(f"Variable {name!r} is constant ({present[0]:g}), so it has no density to fit.")
-        if (support := data.supports.get(name)) and len(outside := present[support.nearest(present) != present]):
-            raise DataError(f"Variable {name!r} holds {outside[0]:g}, which is outside its support: {support}.")
+        if (support := data.supports.get(name)) and len(
+            outside := present[support.nearest(present) != present]
+        ):
+            raise DataError(
+                f"Variable {name!r} holds {outside[0]:g}, which is outside its support: {support}."
+            )
         if not 1e-100 < np.abs(present).max() < 1e100:
             raise DataError(f"Rescale variable {name!r}: its size must be between 1e-100 and 1e100.")
 

@@ -1,9 +1,10 @@
 """An order for the levels of each unordered variable that a CDF needs one for (thesis section 6.1.1).
 
-A copula or a factor joins a variable to its neighbours through its CDF, so the order to want is one along which
-they rise. It is the order with the most likely ordered probit on the neighbours' normal scores. The search starts
-from the first canonical correlation, and then swaps adjacent levels while that gains. An order and its reverse
-are equally likely there, so the variable is turned to rise with its first neighbour, as every family can.
+A copula or a factor joins a variable to its neighbours through its CDF, so the order to want is one along
+which they rise. It is the order with the most likely ordered probit on the neighbours' normal scores. The
+search starts from the first canonical correlation, and then swaps adjacent levels while that gains. An order
+and its reverse are equally likely there, so the variable is turned to rise with its first neighbour, as
+every family can.
 """
 
 from collections.abc import Sequence
@@ -21,7 +22,9 @@ _MAX_ROWS = 3000
 _MAX_SWAPS = 60
 
 
-def with_chosen_orders(graph: Graph, data: Dataset, columns: Sequence[Column]) -> tuple[Dataset, tuple[Column, ...]]:
+def with_chosen_orders(
+    graph: Graph, data: Dataset, columns: Sequence[Column]
+) -> tuple[Dataset, tuple[Column, ...]]:
     """The rows and columns with those orders. The variables stay in ``data.unordered``, to enter by level."""
     chosen: list[str] = []
     for name in (name for name in graph.nodes if name in data.unordered):
@@ -30,12 +33,15 @@ def with_chosen_orders(graph: Graph, data: Dataset, columns: Sequence[Column]) -
             if not others:
                 continue
         else:
-            others = list({v: 0 for scope in graph.factors.values() if name in scope for v in scope if v != name})
+            others = list(
+                {v: 0 for scope in graph.factors.values() if name in scope for v in scope if v != name}
+            )
         if others:
             data = _reordered(data, name, _best_order(graph, data, name, others, chosen))
         chosen.append(name)
     return data, tuple(
-        replace(c, levels=data.levels[c.variable], order_chosen=True) if c.variable in chosen else c for c in columns
+        replace(c, levels=data.levels[c.variable], order_chosen=True) if c.variable in chosen else c
+        for c in columns
     )
 
 
@@ -46,10 +52,17 @@ def _reordered(data: Dataset, name: str, order: Array) -> Dataset:
     return replace(data, values={**data.values, name: places}, levels={**data.levels, name: levels})
 
 
-def _best_order(graph: Graph, data: Dataset, name: str, others: Sequence[str], ordered: Sequence[str]) -> Array:
-    rows, count = data.rows(data.observed([name])).at_most(_MAX_ROWS, np.random.default_rng(0)), len(data.levels[name])
+def _best_order(
+    graph: Graph, data: Dataset, name: str, others: Sequence[str], ordered: Sequence[str]
+) -> Array:
+    rows, count = (
+        data.rows(data.observed([name])).at_most(_MAX_ROWS, np.random.default_rng(0)),
+        len(data.levels[name]),
+    )
     level = rows.values[name].astype(int)
-    blocks = [_noise(graph, rows, other, other in data.unordered and other not in ordered) for other in others]
+    blocks = [
+        _noise(graph, rows, other, other in data.unordered and other not in ordered) for other in others
+    ]
     features = orthonormal(np.vstack(blocks))
     if not len(features):
         return np.arange(count)

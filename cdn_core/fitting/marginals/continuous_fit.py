@@ -97,7 +97,9 @@ def refit(data: Dataset, start: ExpertsFit, parents: tuple[str, ...]) -> Experts
     ends = np.cumsum([1, *(len(data.block(name)) for name in start.parents)])
     first, *blocks = np.split(start.mixture.gates, ends[:-1], axis=1)
     old, count = dict(zip(start.parents, blocks, strict=True)), len(start.mixture)
-    gates = np.hstack([first, *(old[v] if v in old else np.zeros((count, len(data.block(v)))) for v in parents)])
+    gates = np.hstack(
+        [first, *(old[v] if v in old else np.zeros((count, len(data.block(v)))) for v in parents)]
+    )
     shares = expect(start.mixture, data.responses[start.name], data.design(start.parents)).shares
     regression = _regression(data, start.name, parents)
     result = regression.run_em(replace(start.mixture, gates=gates), shares, _ROUGH * len(data), 40)
@@ -140,7 +142,12 @@ def _regression(data: Dataset, name: str, parents: tuple[str, ...]) -> Regressio
 
 
 def _scored(
-    data: Dataset, regression: Regression, name: str, parents: tuple[str, ...], mixture: Mixture, converged: bool
+    data: Dataset,
+    regression: Regression,
+    name: str,
+    parents: tuple[str, ...],
+    mixture: Mixture,
+    converged: bool,
 ) -> ExpertsFit:
     score = regression.evidence(mixture) - _PARENT_COST * len(parents) - _EXPERT_COST * len(mixture)
     return ExpertsFit(name, parents, score + data.log_jacobian(name), converged, mixture)

@@ -18,11 +18,10 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.models.mixed.defaults import table_fits
-from cdn_core.models.mixed.marginal import log_normal_mass, log_normal_pdf
+from cdn_core.models.mixed.marginal import Marginal, log_normal_mass, log_normal_pdf
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.progress import checkpoint
@@ -45,7 +44,9 @@ class TableFit(Conditional):
 
     def marginal(self, data: Dataset) -> ProbabilityTable:
         shape = [len(data.levels[name]) for name in (*self.parents, self.name)]
-        return ProbabilityTable(self.parents, data.levels[self.name], self.pmf.reshape(shape), self.name not in data.unordered)
+        return ProbabilityTable(
+            self.parents, data.levels[self.name], self.pmf.reshape(shape), self.name not in data.unordered
+        )
 
     @property
     def size(self) -> int:
@@ -105,7 +106,9 @@ class ProbitFit(Conditional):
     def marginal(self, data: Dataset) -> Marginal:
         shift, weights = data.unstandardised(self.parents, np.r_[0.0, self.weights])
         cutpoints = self.cutpoints - shift
-        base = OrderedProbit(data.terms(self.parents), data.levels[self.name], weights.tolist(), cutpoints.tolist())
+        base = OrderedProbit(
+            data.terms(self.parents), data.levels[self.name], weights.tolist(), cutpoints.tolist()
+        )
         return data.on_scales(base, self.name, self.parents)
 
     @property

@@ -1,8 +1,8 @@
 """The scales on which one variable's marginal is linear: its own, and each parent's.
 
-A column's support is a guess from that column alone, and a warp can bend a relation that was straight. So each
-warp is kept only if the simplest fit scores clearly better with it. A variable's own warp is also kept if it has
-heaps or whole numbers, or if the fit would otherwise cross a natural bound.
+A column's support is a guess from that column alone, and a warp can bend a relation that was straight. So
+each warp is kept only if the simplest fit scores clearly better with it. A variable's own warp is also kept
+if it has heaps or whole numbers, or if the fit would otherwise cross a natural bound.
 """
 
 from collections.abc import Callable

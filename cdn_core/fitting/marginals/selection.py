@@ -14,10 +14,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cdn_core.fitting.marginals.scale_choice import best_scales, heap_count, leaks
-from cdn_core.fitting.marginals.softmax_fit import SoftmaxFit, fit_softmax
-from cdn_core.models.mixed.transformed import base_of, codings_of
-from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.fitting.data.dataset import Dataset, orthonormal
 from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.fitting.marginals.continuous_fit import (
@@ -31,11 +27,15 @@ from cdn_core.fitting.marginals.continuous_fit import (
     without_weakest_expert,
 )
 from cdn_core.fitting.marginals.ordinal_fit import TableFit, fit_probit, fit_table, table_applies
+from cdn_core.fitting.marginals.scale_choice import best_scales, heap_count, leaks
+from cdn_core.fitting.marginals.softmax_fit import SoftmaxFit, fit_softmax
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.softmax import Softmax
+from cdn_core.models.mixed.transformed import base_of, codings_of
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -65,7 +65,9 @@ class Selector:
         if table_applies(self.data, name, parents):
             fits.append(fit_table(self.data, name, parents))
         if parents:
-            fits.append((fit_softmax if name in self.data.unordered else fit_probit)(self.data, name, parents))
+            fits.append(
+                (fit_softmax if name in self.data.unordered else fit_probit)(self.data, name, parents)
+            )
         return best_of(fits)
 
     def on(self, fit: Conditional, parents: Iterable[str]) -> Conditional:

@@ -30,7 +30,11 @@ class SoftmaxFit(Conditional):
 
     def marginal(self, data: Dataset) -> Marginal:
         intercepts, weights = data.unstandardised(self.parents, self.lines)
-        terms, levels, ordered = data.terms(self.parents), data.levels[self.name], self.name not in data.unordered
+        terms, levels, ordered = (
+            data.terms(self.parents),
+            data.levels[self.name],
+            self.name not in data.unordered,
+        )
         base = Softmax(terms, levels, intercepts.tolist(), weights.tolist(), ordered)
         return data.on_scales(base, self.name, self.parents)
 

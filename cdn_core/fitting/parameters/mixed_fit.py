@@ -7,32 +7,29 @@ starts from the two-stage one, and a weak penalty towards that start settles wha
 identify.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
 import numpy as np
 
-from cdn_core.fitting.parameters.copula_fit import exact_fit
-from cdn_core.fitting.data.missing_values import MAX_ROWS, exact_rows
-from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, support_notes
-from cdn_core.fitting.data.order_choice import with_chosen_orders
-from cdn_core.fitting.identifiability import identification_note
-from cdn_core.models.mixed.unordered import with_unordered
 from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import Role
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import Column, listed
+from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, support_notes
 from cdn_core.fitting.data.dataset import Dataset
-from cdn_core.fitting.data.missing_values import Rows
+from cdn_core.fitting.data.missing_values import MAX_ROWS, Rows, exact_rows
+from cdn_core.fitting.data.order_choice import with_chosen_orders
 from cdn_core.fitting.fitted import FittedMixedCDN, Report, with_report
+from cdn_core.fitting.identifiability import identification_note
 from cdn_core.fitting.marginals.selection import MarginalFit, can_keep, choose_marginal, keep_marginal
-from cdn_core.fitting.matching import unordered_in
 from cdn_core.fitting.options import FitOptions
 from cdn_core.fitting.parameters.copula_fit import (
     CopulaFit,
     Uniforms,
     copula_range,
+    exact_fit,
     final_copula_fit,
     pairwise_fit,
 )
@@ -43,7 +40,7 @@ from cdn_core.models.measure import log_measure, log_measure_gradient
 from cdn_core.models.mixed.copula_cover import cliques_among
 from cdn_core.models.mixed.district_terms import copula_roles
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.unordered import with_unordered
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array, Progress
 
@@ -139,7 +136,9 @@ def fit_mixed(
     data, marginals, notes = rows.data, {}, []
     if everything is not None and len(data) < len(everything) <= MAX_ROWS:
         data = everything
-        notes.append("A dropped row still served each marginal and copula whose variables and parents it holds.")
+        notes.append(
+            "A dropped row still served each marginal and copula whose variables and parents it holds."
+        )
     data, columns = with_chosen_orders(graph, data, columns)
     for place, name in enumerate(graph.nodes):
         progress(0.5 * place / len(graph.nodes), f"Fitting the marginal of {name}")

@@ -29,6 +29,9 @@ from cdn_core.models.markov_network import MarkovNetwork, Potential
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.softmax import Softmax
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.transformed import term_names, transformed
 from cdn_core.models.ordinal import Ordinal, VariableType
 
 _POTENTIAL_KEYS = ("name", "variables", "values", "position")
@@ -135,7 +138,7 @@ def _parameters(entry: schema.Factor | schema.Marginal, families: Mapping[str, t
     if entry.family not in families:
         raise FormatError(f"the family must be one of {', '.join(families)}, got {entry.family!r}.")
     allowed = schema.saved_fields(families[entry.family])
-    common = ("name", "variables", "parents", "family", "position")
+    common = ("name", "variables", "parents", "family", "position", "codings", "support")
     given = {key: value for key, value in entry if value is not None and key not in common}
     for key in given:
         if key not in allowed:
@@ -228,20 +231,27 @@ def _marginal(variable: schema.Variable, graph: ADMG) -> Marginal:
     if kind.discrete != (variable.levels is not None):
         raise FormatError(f"the family {entry.family} {'needs' if kind.discrete else 'cannot have'} levels.")
     if not variable.ordered:
-        if kind is not ProbabilityTable:
-            raise FormatError("an unordered variable needs levels, and a marginal of the family table.")
+        if kind not in (ProbabilityTable, Softmax):
+            raise FormatError(
+                "an unordered variable needs levels, and a marginal of the family table or softmax."
+            )
         given["ordered"] = False
     defaults: dict[str, Any] = {"intercept": 0.0, "scale": 1.0, "weights": 1.0}
     if variable.levels is not None:
         ordinal = Ordinal(variable.levels)
         given["levels"], defaults["cutpoints"] = ordinal.levels, ordinal.cutpoints
+    codings = [Support(**dict(c)) if isinstance(c, schema.Support) else c for c in entry.codings or ()]
+    if codings and (len(codings) != len(parents) or kind is ProbabilityTable):
+        raise FormatError("codings must have one entry for each parent, and a table has none.")
+    terms = term_names(parents, codings) if codings else parents
     if entry.intercepts:
-        check_size("The mixture", len(entry.intercepts) * len(parents), MAX_EDGES, "weights")
+        check_size("The mixture", len(entry.intercepts) * len(terms), MAX_EDGES, "weights")
         defaults.update(scales=1.0, gate_intercepts=0.0, gate_weights=0.0)
     for key in kind.saved_fields:
         if given.setdefault(key, defaults.get(key)) is None:
             raise FormatError(f"the family {entry.family} needs {key}.")
-    return kind(parents=parents, **given)
+    support = Support(**dict(entry.support)) if entry.support else None
+    return transformed(kind(parents=terms, **given), parents, codings, support)
 
 
 def _claim(entry: schema.Claim, model: CDN | MixedCDN | MarkovNetwork) -> Claim:

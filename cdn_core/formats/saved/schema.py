@@ -105,6 +105,17 @@ class Factor(_factor_parameters()):  # type: ignore[misc]
     position: Position | None = None
 
 
+class Support(Entry):
+    """The bounds, heaps and rounding of a continuous variable."""
+
+    low: float | None = None
+    high: float | None = None
+    bend: float | None = None
+    low_pad: float = 0.0
+    high_pad: float = 0.0
+    whole: bool = False
+
+
 class Marginal(Entry):
     """A mixed CDN's distribution of one variable given its parents."""
 
@@ -119,6 +130,8 @@ class Marginal(Entry):
     gate_weights: Many[Many[float]] | None = None
     cutpoints: Many[float] | None = None
     pmf: Numbers = None
+    codings: Many[Many[str] | Support | None] | None = None
+    support: Support | None = None
 
 
 class Variable(Entry):

@@ -19,6 +19,8 @@ from cdn_core.formats.saved.schema import FACTORS, FORMAT, MARGINALS, VERSION, s
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork, Potential
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.transformed import Transformed, base_of
 
 
 def contents_of(document: Document) -> dict[str, Any]:
@@ -75,11 +77,22 @@ def _variable(document: Document, name: str) -> dict[str, Any]:
         entry["ordered"] = False
     if isinstance(model, MarkovNetwork):
         return entry
-    marginal = model.marginals[name]
+    whole = model.marginals[name]
+    marginal = base_of(whole)
     _require_built_in(marginal, MARGINALS, f"The marginal of {name}")
     parameters = {field: getattr(marginal, field) for field in ("parents", *marginal.saved_fields)}
+    if isinstance(whole, Transformed):
+        parameters["parents"] = whole.parents
+        if any(whole.codings):
+            parameters["codings"] = [_support(c) if isinstance(c, Support) else c for c in whole.codings]
+        if whole.support:
+            parameters["support"] = _support(whole.support)
     given = {field: value for field, value in parameters.items() if value != ()}
     return entry | {"marginal": {"family": marginal.saved_key} | given}
+
+
+def _support(support: Support) -> dict[str, Any]:
+    return {key: value for key, value in vars(support).items() if value is not None}
 
 
 def _factor(document: Document, name: str, factor: Any) -> dict[str, Any]:

@@ -29,6 +29,7 @@ from cdn_core.models.mixed.experts import Experts, with_expert_count
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.random_model import random_model
+from cdn_core.models.mixed.transformed import base_of
 from cdn_core.types import Progress, Seed
 
 _VISIBLE = 0.05  # a gap that ends the search
@@ -152,6 +153,7 @@ def _generic(model: MixedCDN, rng: np.random.Generator) -> MixedCDN:
         if own.key not in marginal_kinds(fresh, name):  # a table larger than a default one can be
             return own
         new = default_marginal(fresh, name, own.key)
+        own = base_of(own)
         if isinstance(own, Experts) and isinstance(new, Experts):
             return with_expert_count(new, len(own.scales))
         return new

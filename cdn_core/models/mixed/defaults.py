@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import special
 
-from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.factors.catalogue import MAX_TABLE_CELLS
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.graphs.graph import ADMG
@@ -21,6 +20,7 @@ from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, linear_term
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.models.model import TYPICAL_SIZE
 from cdn_core.types import Array
 

@@ -21,13 +21,13 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from cdn_core.models.mixed.transformed import Transformed, has_masses, support_of
 from cdn_core.factors.logs import log_minus_log
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.events import map_points
 from cdn_core.models.measure import log_measure
 from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal
+from cdn_core.models.mixed.transformed import Transformed, has_masses, support_of
 from cdn_core.types import Array
 
 Roles: TypeAlias = Mapping[str, Role]

@@ -5,10 +5,7 @@
 
 from collections.abc import Sequence
 
-from cdn_core.models.ordinal import unordered_in
-from cdn_core.models.mixed.transformed import Transformed, base_of, with_base
-from cdn_core.editing.adaptation import as_probit, as_softmax, taking_levels
-from cdn_core.editing.adaptation import rebuilt, with_many_levels
+from cdn_core.editing.adaptation import as_probit, as_softmax, rebuilt, taking_levels, with_many_levels
 from cdn_core.editing.moment_matching import nearest_probit, regression
 from cdn_core.errors import ModelError
 from cdn_core.factors.unit_copula import UnitCopula
@@ -19,8 +16,9 @@ from cdn_core.models.mixed.defaults import MARGINALS, default_experts, table_fit
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN, check_marginal
-from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.transformed import Transformed, base_of, with_base
+from cdn_core.models.ordinal import unordered_in
 
 
 def on_graph(model: MixedCDN, graph: ADMG) -> MixedCDN:

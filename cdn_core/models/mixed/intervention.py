@@ -28,6 +28,8 @@ from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.softmax import Softmax
+from cdn_core.models.mixed.transformed import Transformed, codings_of, term_values, transformed
 from cdn_core.models.model import TYPICAL_SIZE, Model
 from cdn_core.models.ordinal import VariableType
 from cdn_core.types import Array
@@ -203,6 +205,11 @@ def with_parents_set(marginal: Marginal, values: Mapping[str, float]) -> Margina
         return marginal
     parents = tuple(name for name in marginal.parents if name not in values)
     x = np.array([values.get(name, 0.0) for name in marginal.parents])
+    if isinstance(marginal, Transformed):
+        codings, fixed = codings_of(marginal), [name for name in marginal.parents if name in values]
+        terms = term_values(fixed, [codings[name] for name in fixed], values)
+        base = with_parents_set(marginal.base, {term: float(value) for term, value in terms.items()})
+        return transformed(base, parents, [codings[name] for name in parents], marginal.support)
     if isinstance(marginal, ProbabilityTable):
         rows = tuple(slice(None) if kept else int(level) for kept, level in zip(free, x, strict=True))
         return ProbabilityTable(parents, marginal.levels, marginal.probabilities[rows], marginal.ordered)
@@ -211,6 +218,8 @@ def with_parents_set(marginal: Marginal, values: Mapping[str, float]) -> Margina
         lines = [("weights", "intercept", 1)]
     elif isinstance(marginal, OrderedProbit):
         lines = [("weights", "cutpoints", -1)]
+    elif isinstance(marginal, Softmax):
+        lines = [("weights", "intercepts", 1)]
     elif isinstance(marginal, Experts):
         lines = [("weights", "intercepts", 1), ("gate_weights", "gate_intercepts", 1)]
     else:

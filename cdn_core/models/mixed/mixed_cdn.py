@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from cdn_core.models.mixed.transformed import codings_of, support_of
 from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.roles import AtMost
 from cdn_core.factors.unit_copula import UnitCopula
@@ -38,6 +37,7 @@ from cdn_core.models.mixed.inference.simulation import draw_log_u, values_from_l
 from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.transformed import codings_of, support_of
 from cdn_core.models.mixed.unordered import check_orders
 from cdn_core.models.model import TYPICAL_SIZE, Model
 from cdn_core.models.ordinal import VariableType

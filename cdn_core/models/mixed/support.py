@@ -1,8 +1,8 @@
 """The values that a continuous variable can take, as a rising map g from them onto the real line.
 
 A marginal describes T on the line, and the variable is g^-1(T), held within its bounds and perhaps rounded.
-So a heap at a bound, or a whole number, is an interval of T and has a probability, whereas any other value has
-a density.
+So a heap at a bound, or a whole number, is an interval of T and has a probability, whereas any other value
+has a density.
 """
 
 from dataclasses import dataclass
@@ -93,7 +93,9 @@ class Support:
         with np.errstate(all="ignore"):
             above, below = np.maximum(x - start, 0), np.maximum(stop - x, 0)
             if self.low is not None and self.high is not None:
-                return np.where(above < below, 1, -1) * special.ndtri(np.minimum(above, below) / (stop - start))
+                return np.where(above < below, 1, -1) * special.ndtri(
+                    np.minimum(above, below) / (stop - start)
+                )
             if self.low is None and self.high is None:
                 return x
             sign, distance = (1, above) if self.high is None else (-1, below)
@@ -160,7 +162,10 @@ class Support:
         return low, high
 
     def __str__(self) -> str:
-        sides = (("at least", "above", self.low, self.low_pad), ("at most", "below", self.high, self.high_pad))
+        sides = (
+            ("at least", "above", self.low, self.low_pad),
+            ("at most", "below", self.high, self.high_pad),
+        )
         parts = ["whole numbers"] if self.whole else []
         parts += [f"{closed if pad else far} {end:.9g}" for closed, far, end, pad in sides if end is not None]
         heaps = [f"{end:.9g}" for end in self.heaps]

@@ -31,8 +31,8 @@ class Transformed(Marginal):
     Parameters
     ----------
     base
-        A `LinearGaussian`, `Experts`, `OrderedProbit` or `Softmax`. It has one parent for each term, in order;
-        their names are replaced.
+        A `LinearGaussian`, `Experts`, `OrderedProbit` or `Softmax`. It has one parent for each term, in
+        order; their names are replaced.
     parents
         The names of the variable's parents.
     codings
@@ -134,8 +134,7 @@ class Transformed(Marginal):
             if not parameter.variables:
                 return parameter
             parent, level = self.sources[parameter.variables[0]]
-            label = f"{parameter.label} at level {level} of" if level else parameter.label
-            return replace(parameter, label=label, variables=(parent,))
+            return replace(parameter, variables=(parent,), level=level)
 
         return tuple(map(of_parent, self.base.parameters()))
 
@@ -172,15 +171,6 @@ def transformed(
 ) -> Marginal:
     """A `Transformed`, or the base itself if nothing is transformed."""
     return Transformed(base, tuple(parents), codings, support) if support or any(codings) else base
-
-
-def with_parents_set(marginal: Transformed, values: Mapping[str, float]) -> tuple[dict[str, float], list, list]:
-    """The terms that these parents' values fix, and the other parents with their codings."""
-    codings = codings_of(marginal)
-    fixed = [name for name in codings if name in values]
-    free = [name for name in codings if name not in values]
-    terms = term_values(fixed, [codings[name] for name in fixed], values)
-    return {term: float(x) for term, x in terms.items()}, free, [codings[name] for name in free]
 
 
 def base_of(marginal: Marginal) -> Marginal:

@@ -7,7 +7,7 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.fitting.columns import Column
-from cdn_core.fitting.matching import unordered_in
+from cdn_core.fitting.data.column_notes import wild_cells
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted
@@ -17,6 +17,7 @@ from explorer.tabs.data.view_parts import grid, lacking
 
 PAGE_COLUMNS = 40
 MAX_OPEN_NOTES = 3
+_TITLES = {"plain": "continuous, as is"}
 _LEAVE_OUT = ""  # no variable has an empty name
 
 
@@ -35,7 +36,7 @@ class ColumnsView:
             study.columns,
             graph.nodes,
             graph.latent,
-            self._unordered,
+            self._chosen,
             self._page,
             self._reordering,
         )
@@ -55,8 +56,11 @@ class ColumnsView:
         ]
 
     @property
-    def _unordered(self) -> frozenset[str]:
-        return unordered_in(self._study.model)
+    def _chosen(self) -> dict[str | None, tuple[str, ...] | None]:
+        """The orders that the last fit chose, by variable."""
+        finding = self._study.findings.get("fit")
+        columns = finding.value.model.report.columns if finding else ()
+        return {column.variable: column.levels for column in columns if column.order_chosen}
 
     def _advice(self) -> Node:
         learn, fit = h.strong["Learn a model"], h.strong["Fit the drawing"]
@@ -109,9 +113,7 @@ class ColumnsView:
         if column.problem:
             cells = [h.td(".muted", colspan=3)[f"Left out: it {column.problem}."]]
         else:
-            values = self._levels(form, place, column.levels) if column.levels else _span(contents)
-            if column.levels and column.variable in self._unordered:
-                values = h.span(".clipped")[typeset.joined((h.bdi[level] for level in column.levels), ", ")]
+            values = self._values(form, place, column, contents)
             cells = [
                 h.td[self._variable(form, place, column)],
                 h.td[self._type(form, place, column, contents)],
@@ -121,7 +123,7 @@ class ColumnsView:
         row = h.tr(data_column=name, class_=column.variable is None and "muted")[
             h.th(scope="row")[h.bdi[name]], cells, h.td(".number")[f"{contents.missing:,}"]
         ]
-        if column.levels and place == self._reordering:
+        if column.levels and column.ordered and place == self._reordering:
             return [row, self._order(form, place, column, column.levels)]
         return row
 
@@ -140,15 +142,48 @@ class ColumnsView:
         value, label = column.variable or _LEAVE_OUT, f"Variable of {column.source}"
         return form.select(f"variable:{place}", None, options, value, match, aria_label=label)
 
+    def _values(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
+        if not column.levels:
+            table = self._study.table
+            wild = wild_cells(table.frame[column.source], column) if table and column.wild else ""
+            return [
+                _span(contents),
+                column.support and h.div(".muted.small", data_support=True)[f"Range: {column.support}"],
+                bool(wild) and h.div(".caution.small", data_wild=True)[f"Wild, so read as missing: {wild}"],
+            ]
+        if column.ordered:
+            return self._levels(form, place, column.levels)
+        chosen = self._chosen.get(column.variable) or ()
+        order = typeset.joined((h.bdi[level] for level in chosen), " < ")
+        return [
+            h.span(".clipped")[typeset.joined((h.bdi[level] for level in column.levels), ", ")],
+            set(chosen) == set(column.levels)
+            and h.div(".caution.small", data_chosen=True)["Order chosen by likelihood, not read: ", order],
+        ]
+
     def _type(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
-        value = "ordinal" if column.levels else "continuous"
-        discrete = "unordered" if column.variable in self._unordered else "ordinal"
-        titles = {"continuous": "continuous", "ordinal": discrete}
-        if contents.levels is None or contents.span is None:
+        study = self._study
+        plain = study.corrections.kinds.get(column.source) == "plain"
+        value = "ordinal" if column.ordered else "unordered"
+        value = value if column.levels else "plain" if plain else "continuous"
+        offered = {
+            "continuous": contents.span is not None,
+            "plain": plain or bool(column.support or column.wild),
+            "ordinal": contents.levels is not None,
+            "unordered": contents.levels is not None,
+        }
+        titles = {kind: _TITLES.get(kind, kind) for kind, on in offered.items() if on or kind == value}
+        if len(titles) == 1:
             return h.span(".settled")[titles[value]]
 
         def retype(kind: str) -> None:
-            self._set_levels(column, contents.levels if kind == "ordinal" else None)
+            levels = column.levels or contents.levels
+            if kind == "ordinal" and set(chosen := self._chosen.get(column.variable) or ()) == set(
+                levels or ()
+            ):
+                levels = chosen
+            discrete = kind in ("ordinal", "unordered")
+            study.corrections = study.corrections.typed(column.source, levels if discrete else None, kind)
 
         return form.select(
             f"type:{place}", None, titles, value, retype, aria_label=f"Type of {column.source}"

@@ -84,8 +84,9 @@ class DataStudy(Study[Table]):
     def columns(self) -> tuple[Column, ...]:
         """Each column's type and variable, for the model on screen."""
         table, nodes = self.table, self.model.graph.nodes
-        if (inputs := (table, self.corrections, nodes)) != self._applied[0]:
-            self._applied = inputs, self.corrections.applied(table.guesses, nodes) if table else ()
+        unordered = unordered_in(self.model)
+        if (inputs := (table, self.corrections, nodes, unordered)) != self._applied[0]:
+            self._applied = inputs, self.corrections.applied(table.guesses, nodes, unordered) if table else ()
         return self._applied[1]
 
     @property
@@ -111,8 +112,8 @@ class DataStudy(Study[Table]):
 
     @property
     def may_choose(self) -> bool:
-        """Whether a fit may choose the families. Unordered variables have only their tables."""
-        return self.may_fit and not unordered_in(self.model)
+        """Whether a fit may choose the families."""
+        return self.may_fit
 
     @property
     def views(self) -> tuple[View, ...]:

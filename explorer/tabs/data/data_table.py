@@ -1,6 +1,6 @@
 """A table in the server's memory, uploaded or simulated, and the visitor's corrections to its columns."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -90,12 +90,14 @@ def _contents(cells: pd.Series) -> Contents:
 @dataclass(frozen=True)
 class Corrections:
     """By column: its levels (None for continuous), its variable (None to leave it out), and the distinct
-    values that it had when its levels were set. All of it is JSON, for the browser to keep.
+    values that it had when its levels were set. ``kinds`` holds "ordinal", "unordered", or "plain" for
+    numbers with no support and no wild cells. All of it is JSON, for the browser to keep.
     """
 
     levels: Mapping[Hashable, Sequence[str] | None] = field(default_factory=dict)
     variables: Mapping[Hashable, str | None] = field(default_factory=dict)
     values: Mapping[Hashable, list[str]] = field(default_factory=dict)
+    kinds: Mapping[Hashable, str] = field(default_factory=dict)
 
     def carried_to(self, table: Table) -> "Corrections":
         """These for a new reading of the file. A column keeps its levels while it has the same values.
@@ -107,18 +109,24 @@ class Corrections:
             label: levels for label, levels in self.levels.items() if self.values[label] == values.get(label)
         }
         variables = {label: name for label, name in self.variables.items() if label in values}
-        return Corrections({guess.source: guess.levels for guess in table.guesses} | kept, variables, values)
+        kinds = {label: kind for label, kind in self.kinds.items() if label in kept}
+        return Corrections(
+            {guess.source: guess.levels for guess in table.guesses} | kept, variables, values, kinds
+        )
 
-    def typed(self, source: Hashable, levels: tuple[str, ...] | None) -> "Corrections":
-        """Give a column these levels."""
-        return replace(self, levels={**self.levels, source: levels})
+    def typed(self, source: Hashable, levels: tuple[str, ...] | None, kind: str = "") -> "Corrections":
+        """Give a column these levels, which are in order unless its ``kind`` says otherwise."""
+        kinds = {**self.kinds, source: kind or ("ordinal" if levels else "continuous")}
+        return replace(self, levels={**self.levels, source: levels}, kinds=kinds)
 
     def matched(self, source: Hashable, variable: str | None) -> "Corrections":
         """Give a column this variable, which any other column gives up."""
         others = {label: name for label, name in self.variables.items() if name is None or name != variable}
         return replace(self, variables={**others, source: variable})
 
-    def applied(self, guesses: Sequence[Column], drawn: Sequence[str]) -> tuple[Column, ...]:
+    def applied(
+        self, guesses: Sequence[Column], drawn: Sequence[str], unordered: Collection[str] = ()
+    ) -> tuple[Column, ...]:
         """The columns as they stand, no two with the same variable.
 
         One that the visitor has not matched takes the ``drawn`` variable of its name, or else is a new one.
@@ -134,6 +142,11 @@ class Corrections:
                 guess,
                 variable=variables.get(guess.source),
                 levels=tuple(self.levels.get(guess.source, guess.levels) or ()) or None,
+                ordered=self.kinds[guess.source] != "unordered"
+                if guess.source in self.kinds
+                else guess.ordered and variables.get(guess.source) not in unordered,
+                support=None if self.kinds.get(guess.source) == "plain" else guess.support,
+                wild=() if self.kinds.get(guess.source) == "plain" else guess.wild,
             )
             for guess in guesses
         )

@@ -19,6 +19,7 @@ from cdn_core.fitting.data.dataset import encode
 from cdn_core.fitting.fit import fit
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN, Report
 from cdn_core.fitting.learn import learn
+from cdn_core.fitting.matching import in_order_of
 from cdn_core.formats.document import Document
 from cdn_core.models.model import Model
 from cdn_core.types import Progress
@@ -147,6 +148,7 @@ class DataOverlay:
 
 def data_over_density(model: Model, frame: pd.DataFrame, columns: Sequence[Column]) -> DataOverlay:
     """Draw the variables of ``columns``; the model's others are marginalised."""
+    columns = [in_order_of(model, column) for column in columns]
     for column in columns:
         if column.levels != model.levels.get(str(column.variable)):
             raise DataError(
@@ -276,6 +278,7 @@ class FitView:
         return [
             outdated_note(study, restore),
             h.h2(data_converged=str(report.converged).lower())[done, ": ", verdict],
+            bool(report.unidentified) and h.p(".caution.small", data_unidentified=True)[report.unidentified],
             h.dl[
                 [h.div[h.dt[name], h.dd(data_figure=name)[text]] for name, text in _figures(report).items()]
             ],

@@ -32,6 +32,7 @@ class Intervals:
 
     rows: list[dict[Any, Any]]
     converged: bool
+    unidentified: str = ""
 
 
 def start_sampling(study: DataStudy) -> None:
@@ -43,7 +44,7 @@ def start_sampling(study: DataStudy) -> None:
 
     def compute(progress: Progress) -> Intervals:
         posterior = sample_posterior(fitted, frame, draws, CHAINS, SEED, progress=progress)
-        return Intervals(posterior.summary().to_dict("records"), posterior.converged)
+        return Intervals(posterior.summary().to_dict("records"), posterior.converged, posterior.unidentified)
 
     study.start("intervals", compute, *remarks)
 
@@ -94,4 +95,5 @@ def _summary(intervals: Intervals) -> tuple[Node, Node]:
         "The chains have not converged, so do not trust these intervals. Run longer ones."
     ]
     verdict = "The chains converged." if intervals.converged else doubt
-    return verdict, grid(heads, map(row, intervals.rows), range(1, 6))
+    caution = bool(intervals.unidentified) and h.p(".caution", data_unidentified=True)[intervals.unidentified]
+    return verdict, [caution, grid(heads, map(row, intervals.rows), range(1, 6))]

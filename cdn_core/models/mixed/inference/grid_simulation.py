@@ -16,7 +16,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from cdn_core.models.mixed.transformed import base_of
 from cdn_core.factors.normal.box import sobol_points
 from cdn_core.factors.roles import Value
 from cdn_core.models.mixed.district_terms import Roles, map_arrays
@@ -33,6 +32,7 @@ from cdn_core.models.mixed.inference.ridges import unbounded
 from cdn_core.models.mixed.inference.simulation import simulation_of
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_pdf
+from cdn_core.models.mixed.transformed import base_of
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -271,7 +271,9 @@ def _work(query: ReducedQuery, roles: Roles, columns: int, last: str | None) -> 
         coupled = len(district.marginals) > 1
         for name, marginal in district.marginals.items():
             base = base_of(marginal)
-            cost = 20 + (15 * len(base.scales) if isinstance(base, Experts) else 0) + 30 * (base is not marginal)
+            cost = (
+                20 + (15 * len(base.scales) if isinstance(base, Experts) else 0) + 30 * (base is not marginal)
+            )
             inverted = isinstance(base, Experts) and name in query.open and (coupled or name in roles)
             axes = reach[name] | {0} if name == last else reach[name]
             work[tuple(sorted(axes))] += cost * (8 if inverted else 2 if coupled else 1)

@@ -15,7 +15,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cdn_core.models.mixed.transformed import base_of
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import Value
 from cdn_core.models.approximate import error_of
@@ -29,6 +28,7 @@ from cdn_core.models.mixed.inference.routes import log_event, node_work
 from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, simulation_of
 from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.transformed import base_of
 from cdn_core.types import Array
 
 _WORK = 2**20  # draws, times the work of each

@@ -15,9 +15,6 @@ from functools import partial
 
 import numpy as np
 
-from cdn_core.types import Array
-from cdn_core.models.mixed.support import Support
-from cdn_core.models.mixed.transformed import support_of
 from cdn_core.factors.roles import AtMost, Value
 from cdn_core.models.beliefs import Belief, ContinuousBelief
 from cdn_core.models.beliefs_quadrature import belief_from, bounds_of, density_from, fixed_belief
@@ -31,7 +28,10 @@ from cdn_core.models.mixed.inference.reduction import MixedNetwork
 from cdn_core.models.mixed.inference.sample_estimates import continuous_estimate, discrete_estimate
 from cdn_core.models.mixed.inference.summation import Summation
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
+from cdn_core.models.mixed.support import Support
+from cdn_core.models.mixed.transformed import support_of
 from cdn_core.progress import checkpoint
+from cdn_core.types import Array
 
 _MAX_GAUSSIANS = 2000  # the closed form is dense linear algebra, with no checkpoint inside it
 _MAX_GROUPED = 150  # grouping takes a walk of the network for each variable

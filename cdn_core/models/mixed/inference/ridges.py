@@ -11,8 +11,6 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from cdn_core.models.mixed.softmax import Softmax
-from cdn_core.models.mixed.transformed import Transformed, base_of, support_of
 from cdn_core.factors.roles import AtMost
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.district_terms import DistrictTerm
@@ -21,8 +19,11 @@ from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.ordered_probit import OrderedProbit
+from cdn_core.models.mixed.softmax import Softmax
+from cdn_core.models.mixed.transformed import Transformed, base_of, support_of
 
 _LOGISTIC_SCALE = 1.7
+_NO_STEP = 1e-60
 _WIDEST_STEP = 3.0  # in widths: up to this, a ridge shows at some node
 
 # Across its ridge an Archimedean copula is logistic, with a deviation of 1.8 / theta in u (Frank), log u
@@ -61,8 +62,8 @@ def widest_steps(query: ReducedQuery) -> dict[str, float]:
         for scale, weights in _lines(query.marginals[child]):
             for name in steepest.keys() & weights.keys():
                 steepest[name] = max(steepest[name], abs(weights[name]) / (scale * widths[child]))
-    # A warp has no one step, and its density has edges: such an axis is never interpolated.
-    return {name: _WIDEST_STEP / slope for name, slope in steepest.items() if name not in warped}
+    # A warped density has edges and no one width, so its axis keeps every node.
+    return {name: _NO_STEP if name in warped else _WIDEST_STEP / slope for name, slope in steepest.items()}
 
 
 def prior_spreads(marginals: Mapping[str, Marginal], drawn: Iterable[str]) -> dict[str, float]:

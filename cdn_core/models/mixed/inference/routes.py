@@ -25,7 +25,6 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
-from cdn_core.models.mixed.transformed import base_of, has_masses, support_of
 from cdn_core.errors import QueryError
 from cdn_core.factors.roles import AtMost, Interval, Value
 from cdn_core.models.approximate import Approximate, difference, error_of
@@ -41,6 +40,7 @@ from cdn_core.models.mixed.inference.ridges import unbounded, widest_steps
 from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, particles, simulation_of
 from cdn_core.models.mixed.inference.summation import Summation
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.transformed import base_of, has_masses, support_of
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -174,7 +174,9 @@ def node_work(query: ReducedQuery, simulated: bool) -> float:
     for district in (district for district in query.districts if len(district.marginals) > 1):
         ordinal = any(marginal.discrete for marginal in district.marginals.values())
         copulas += len(district.copulas) * (4 if ordinal else 1)
-    mixtures = sum(len(one.scales) for one in map(base_of, query.marginals.values()) if isinstance(one, Experts))
+    mixtures = sum(
+        len(one.scales) for one in map(base_of, query.marginals.values()) if isinstance(one, Experts)
+    )
     return copulas + (len(query.open) / 6 + 2 * mixtures if simulated else 0)
 
 
@@ -244,7 +246,9 @@ def approximate_quantile(network: MixedNetwork, name: str, q: Array, condition: 
     return Approximate(x.reshape(shape), error.reshape(shape))
 
 
-def _bisected(network: MixedNetwork, name: str, q: Array, condition: Event, draws: Array) -> tuple[Array, Array]:
+def _bisected(
+    network: MixedNetwork, name: str, q: Array, condition: Event, draws: Array
+) -> tuple[Array, Array]:
     """The least of the sorted draws at which the CDF reaches q, and how far its error could move that."""
     points, log_total = np.unique(draws), log_event(network, condition, _EFFORT_SHARE)
     sides = np.array([[1.0], [0.0], [-1.0]])

@@ -13,7 +13,6 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from cdn_core.models.mixed.transformed import Transformed
 from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, ends, map_arrays
@@ -22,6 +21,7 @@ from cdn_core.models.mixed.inference.cubature import Integrand, effective_size, 
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import integrand_width, prior_spreads
 from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, log_normal_pdf
+from cdn_core.models.mixed.transformed import Transformed
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 

@@ -1,0 +1,190 @@
+"""Columns as real tables have them: labels, unordered text, bounded numbers and wild cells."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate, stats
+
+import cdn_core as cdn
+from cdn_core.drawing.layout import place
+from cdn_core.editing.mixed_editor import MixedEditor
+from cdn_core.fitting.columns import infer_columns
+from cdn_core.fitting.level_order import read_order
+from cdn_core.fitting.support_guess import wild_values
+from cdn_core.formats.document import Document
+from cdn_core.formats.model_file import from_json, to_json
+from cdn_core.formats.script import to_python
+from cdn_core.models.mixed.editing import (
+    default_marginal,
+    marginal_kinds,
+    on_graph,
+    with_levels,
+    with_marginal,
+)
+
+SCALES = """
+Strongly disagree|Somewhat disagree|Neither agree nor disagree|Agree|STRONGLY AGREE
+Very dissatisfied|Dissatisfied|Neutral|Very satisfied
+Not at all likely|Not very likely|Somewhat likely|Extremely likely
+Under 18|18-24|25 to 34|65+
+Less than $25,000|$25,000 - $49,999|$50,000 - $99,999|$100,000 or more
+<£10k|£10–20k|£20k–£50k|>£50k
+None|1-2|3-5|More than 5
+Less than 6 months|6-12 months|1-2 years|Over 2 years
+1 - Poor|2|3|10 - Great
+(-5, 0]|(0, 5]|(5, 15]
+LOW|NORMAL|HIGH
+low risk|medium risk|high risk
+Never|Monthly|Weekly|Daily
+XS|S|M|XL
+High school|Bachelor's degree|Master's degree|PhD
+Mon|Tue|Fri|Sun
+january|MARCH|April|December
+Stage I|Stage II|Stage IV
+"""
+
+
+@pytest.mark.parametrize("scale", SCALES.strip().splitlines())
+def test_a_plain_order_is_read(scale):
+    labels = scale.split("|")
+    assert read_order(sorted(labels)) == read_order(labels[::-1]) == tuple(labels)
+
+
+@pytest.mark.parametrize(
+    "labels", ["east|north|west", "M|F", "A1|B2|C3", "Site 1|Site 2|Site 3", "Agree|Disagree|Don't know"]
+)
+def test_other_text_is_unordered(labels):
+    assert not infer_columns(pd.DataFrame({"q": labels.split("|") * 5}))[0].ordered
+
+
+@pytest.fixture(scope="module")
+def survey():
+    rng = np.random.default_rng(0)
+    region, x = rng.choice(["east", "north", "west"], 900), rng.normal(size=900)
+    north = region == "north"
+    mode = np.array(["bus", "car", "walk"])[
+        (np.c_[0 * x, 2 * x, -2 * x] + rng.gumbel(size=(900, 3))).argmax(1)
+    ]
+    spend = (rng.random(900) < np.where(north, 0.7, 0.2)) * rng.lognormal(3 + x / 2)
+    frame = pd.DataFrame({"region": region, "x": x, "mode": mode, "spend": spend})
+    frame["y"] = 2 * north + x + rng.normal(size=900)
+    graph = cdn.parse_graph("region -> y <- x; region -> mode <- x; region -> spend <- x")
+    return cdn.fit(graph, frame, rng=0), frame
+
+
+def test_unordered_parents_and_children_and_a_heap(survey):
+    model, frame = survey
+    assert not model.types["region"].ordered
+    for region, mean, zeros in [("east", 0, 0.8), ("north", 2, 0.3), ("west", 0, 0.8)]:
+        at = {"region": region, "x": 0}
+        assert model.quantile("y", 0.5, given=at) == pytest.approx(mean, abs=0.2)
+        assert model.cdf({"spend": 0}, given=at) == pytest.approx(zeros, abs=0.07)
+        assert model.pdf({"mode": "car"}, given=at | {"x": 1}) == pytest.approx(0.867, abs=0.09)
+        for point in ({"y": 1}, {"mode": "bus"}, {"spend": 9}):
+            assert model.pdf(point, do=at) == pytest.approx(model.pdf(point, given=at))
+    assert model.score(frame).sum() == pytest.approx(model.report.log_likelihood)
+    assert model.beliefs()["spend"].atoms[0.0] == pytest.approx((frame.spend == 0).mean(), abs=0.02)
+    assert model.quantile("spend", 0.3) == 0
+
+
+def test_it_is_saved_exported_and_edited(survey):
+    model = survey[0]
+    document, scope = Document("dag", model, place(model.graph)), {}
+    assert from_json(to_json(document)).model == model == pickle.loads(pickle.dumps(model))
+    exec(to_python(document), scope)
+    assert scope["model"] == model
+    at = {"region": "north", "x": 0.5}
+    for edited in (
+        with_levels(model, "region", ["north", "west", "east", "south"]),
+        with_levels(model, "mode", ["walk", "bus", "car"]),
+        MixedEditor(model).with_order(["region", "mode"], True),
+    ):
+        for point in ({"y": 1}, {"mode": "car"}, {"spend": 0}):
+            assert edited.pdf(point, given=at) == pytest.approx(model.pdf(point, given=at))
+    wider = on_graph(model, replace(model.graph, directed=(*model.graph.directed, ("mode", "y"))))
+    assert not wider.types["mode"].ordered
+    for name in model.variables:
+        others = [
+            with_marginal(model, name, default_marginal(model, name, k)) for k in marginal_kinds(model, name)
+        ]
+        for other in (*others, with_levels(model, name, None if name in model.levels else 3)):
+            assert len(other.sample(3, rng=0)) == 3
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.gamma(0.7, 50, 1000),
+        lambda rng: rng.beta(0.6, 2, 1000),
+        lambda rng: rng.negative_binomial(1, 0.1, 1000),
+        lambda rng: rng.poisson(12, 1000) * (rng.random(1000) < 0.4),
+        lambda rng: np.clip(rng.normal(80, 20, 1000), 0, 100),
+    ],
+)
+def test_samples_stay_within_the_support_and_look_like_the_column(draw):
+    y = draw(np.random.default_rng(1))
+    model = cdn.fit(cdn.ADMG(["y"]), {"y": y}, rng=0)
+    draws = model.sample(5000, rng=0).y
+    assert draws.min() >= 0
+    assert stats.ks_2samp(draws, y).statistic < 0.05
+    assert (draws % 1).any() == (y % 1).any()
+    assert model.cdf({"y": np.median(y)}) == pytest.approx((draws <= np.median(y)).mean(), abs=0.025)
+
+
+@pytest.mark.parametrize("family", ["clayton", "gaussian"])
+def test_a_heap_under_a_copula_against_the_censored_normal(family):
+    graph, copulas = cdn.parse_graph("A <-> B"), [cdn.UnitCopula(["A", "B"], family, 0.7)]
+    line = cdn.LinearGaussian()
+    plain = cdn.MixedCDN(graph, {"A": line, "B": line}, copulas)
+    heaped = cdn.Transformed(line, support=cdn.Support(low=0, low_pad=1))
+    model = cdn.MixedCDN(graph, {"A": heaped, "B": line}, copulas)
+    mass = integrate.quad(lambda a: float(plain.pdf({"A": a, "B": 0.3})), -9, 0)[0]
+    wanted = [0, mass, plain.pdf({"A": np.log(3), "B": 0.3}) / 3]
+    assert model.pdf({"A": [-0.5, 0, 2], "B": 0.3}) == pytest.approx(wanted, rel=1e-6)
+
+
+def test_a_clayton_on_uniform_scores():
+    truth = cdn.MixedCDN(cdn.parse_graph("A <-> B"), copulas=[cdn.UnitCopula(["A", "B"], "clayton", 5)])
+    (copula,) = cdn.fit(truth.graph, truth.sample(1500, rng=0).apply(stats.norm.cdf), rng=0).copulas
+    assert (copula.family, copula.theta) == ("clayton", pytest.approx(5, abs=0.5))
+
+
+def test_an_order_is_chosen_for_a_copula_and_reported():
+    rng, labels = np.random.default_rng(0), ("pear", "apple", "quince", "fig")
+    k = rng.integers(4, size=400)
+    model = cdn.fit(cdn.parse_graph("q <-> y"), {"q": np.array(labels)[k], "y": k + rng.normal(size=400)})
+    assert model.levels["q"] == labels
+    assert "chosen by likelihood" in str(model.report)
+
+
+def test_wild_cells_are_named_and_heavy_tails_are_left_alone():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=500)
+    frame = pd.DataFrame({"x": x, "y": np.r_[99999, -999, (x + rng.normal(size=500) / 2)[2:]]})
+    model = cdn.fit(cdn.parse_graph("x -> y"), frame)
+    assert model.marginals["y"].weights[0] == pytest.approx(1, abs=0.1)
+    assert "99999 in row 1, -999 in row 2" in str(model.report)
+    assert model.logpdf(frame)[0] < -1e6
+    assert not any(
+        wild_values(one) for one in (*rng.lognormal(0, 2, (20, 500)), *rng.standard_t(3, (20, 500)))
+    )
+
+
+def test_collinear_columns_are_named():
+    a, b = np.random.default_rng(0).normal(size=(2, 100))
+    frame = pd.DataFrame({"a": a, "b": b, "c": a + b})
+    found = cdn.cross_validate(cdn.parse_graph("a <-> b <-> c <-> a"), frame, folds=2, rng=0, most_experts=1)
+    assert np.isfinite(found.baseline.mean)
+    assert "'c' is a linear function of 'a', 'b'" in str(found.folds[0].model.report)
+
+
+def test_an_effect_that_the_graph_does_not_identify_says_so():
+    u, x, m, y = np.random.default_rng(0).normal(size=(4, 200))
+    frame = pd.DataFrame({"X": u + x, "M": m, "Y": u + y})
+    model = cdn.fit(cdn.parse_graph("X -> Y; X <-> Y"), frame, most_experts=1)
+    assert "effect of X on Y is not identified by the graph" in str(model.report)
+    assert "not identified" in cdn.sample_posterior(model, frame, draws=20, chains=1).summary().note[0]
+    assert not cdn.fit(cdn.parse_graph("X -> M -> Y; X <-> Y"), frame, most_experts=1).report.unidentified
