@@ -111,8 +111,6 @@ class Parameter:
     kind
         What it does, from which a fit takes its starting value and its range. A rate is 1 / scale, and a
         dependence is a function of Kendall's tau.
-    level
-        For a weight of one level of a parent, that level.
     """
 
     key: str
@@ -121,7 +119,6 @@ class Parameter:
     domain: Domain
     variables: tuple[str, ...] = ()
     kind: ParameterKind = "shape"
-    level: str = ""
 
 
 def location_and_scale(

@@ -126,7 +126,7 @@ def _supports(
     yield Support(low, high, None, pads[0], pads[1], whole)
     if (low is None) != (high is None):
         typical = np.median(np.abs(inner - (low or high or 0.0)))
-        yield from (Support(low, high, float(f"{typical * b:.2g}"), pads[0], pads[1], whole) for b in _BENDS)
+        yield from (Support(low, high, typical * b, pads[0], pads[1], whole) for b in _BENDS)
 
 
 def _normal_fit(support: Support, x: Array) -> float:

@@ -16,6 +16,7 @@ from cdn_core.factors.parameters import Parameter
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_NAME
 from cdn_core.models.approximate import rounded_up
+from cdn_core.models.mixed.transformed import LevelWeight
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.state.edits.graph_edits import rename
@@ -134,18 +135,20 @@ def paged(context: RenderContext, label: str, count: int, size: int) -> tuple[No
     return len(pages) > 1 and context.form.select(key, label, options, chosen, choose), pages[chosen]
 
 
+def _level(parameter: Parameter) -> list[str]:
+    return [parameter.level] if isinstance(parameter, LevelWeight) else []
+
+
 def sliders(context: RenderContext, parameters: Sequence[Parameter], change: Change) -> list[Node]:
     """One slider for each parameter."""
     rows = [
         context.form.slider(
             f"parameter:{parameter.key}",
-            " ".join([parameter.label, *parameter.variables, *filter(None, [parameter.level])]),
+            " ".join([parameter.label, *parameter.variables, *_level(parameter)]),
             parameter.value,
             _span(parameter),
             partial(change, with_parameter, parameter.key),
-            caption=[_caption(context, parameter), " at ", h.bdi[parameter.level]]
-            if parameter.level
-            else _caption(context, parameter),
+            caption=[_caption(context, parameter), [["(", h.bdi[at], ")"] for at in _level(parameter)]],
         )
         for parameter in parameters
     ]

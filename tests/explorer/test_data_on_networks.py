@@ -46,7 +46,7 @@ def test_an_unordered_condition_is_never_a_minimum():
     assert result.claim.given == ("Alarm",) and not result.claim.at_min
 
 
-def test_a_parent_of_a_continuous_column_gets_an_order_and_a_note():
+def test_a_parent_of_a_continuous_column_enters_by_level():
     tables = {
         "A": cdn.ProbabilityTable([], ["p", "q", "r"], [0.2, 0.3, 0.5], ordered=False),
         "B": cdn.ProbabilityTable(["A"], ["x", "y"], [[0.5, 0.5]] * 3, ordered=False),
@@ -54,5 +54,5 @@ def test_a_parent_of_a_continuous_column_gets_an_order_and_a_note():
     model = cdn.MixedCDN(cdn.parse_graph("A -> B"), tables)
     frame = model.sample(200, rng=0).assign(B=np.random.default_rng(0).normal(size=200))
     fitted = cdn.fit(model, frame)
-    assert fitted.types["A"].ordinal
-    assert any("'A' is no longer unordered" in note for note in fitted.report.notes)
+    assert not fitted.types["A"].ordered
+    assert fitted.marginals["B"].codings == (("p", "q", "r"),)

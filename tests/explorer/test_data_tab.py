@@ -336,7 +336,9 @@ def test_a_table_opened_elsewhere_comes_here():
 
 def test_names_stay_text():
     frame = FRAME.rename(columns={"weight": "<b>x</b>"}).replace({"low": "<i>low"})
-    page = Page().upload(frame.to_csv(index=False).encode(), "<u>.csv").use("reorder:0")
+    page = (
+        Page().upload(frame.to_csv(index=False).encode(), "<u>.csv").use("type:0", "ordinal").use("reorder:0")
+    )
     seen = page.html + page.use("learn").html + page.use("view:claims").use("run:claims").html
     assert "&lt;b&gt;x" in seen and not any(tag in seen for tag in ("<b>x", "<i>low", "<u>"))
 

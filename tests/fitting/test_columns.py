@@ -33,7 +33,8 @@ def column_of(cells):
     ],
 )
 def test_types_and_level_order(cells, levels):
-    assert column_of(cells) == Column("x", "x", levels)
+    column = column_of(cells)
+    assert (column.source, column.variable, column.levels, column.problem) == ("x", "x", levels, "")
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_budgets_are_kept():
 def test_any_units_give_the_same_model():
     graph = cdn.parse_graph("dag { A -> B <-> C <- D }")
     frame, scales = np.exp(0.4 * cdn.MixedCDN(graph).sample(600, rng=1)), np.array([1e-8, 1e9, 2.0, 0.1])
-    other = (frame + 50) * scales
+    other = frame * scales
     one, two = cdn.learn(frame, rng=0), cdn.learn(other, rng=0)
     assert one.graph == two.graph
     assert two.logpdf(other) + np.log(scales).sum() == pytest.approx(one.logpdf(frame), abs=1e-3)

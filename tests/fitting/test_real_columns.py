@@ -91,7 +91,7 @@ def test_unordered_parents_and_children_and_a_heap(survey):
 
 
 def test_it_is_saved_exported_and_edited(survey):
-    model = survey[0]
+    model = cdn.MixedCDN(survey[0].graph, survey[0].marginals)
     document, scope = Document("dag", model, place(model.graph)), {}
     assert from_json(to_json(document)).model == model == pickle.loads(pickle.dumps(model))
     exec(to_python(document), scope)
@@ -150,6 +150,12 @@ def test_a_clayton_on_uniform_scores():
     truth = cdn.MixedCDN(cdn.parse_graph("A <-> B"), copulas=[cdn.UnitCopula(["A", "B"], "clayton", 5)])
     (copula,) = cdn.fit(truth.graph, truth.sample(1500, rng=0).apply(stats.norm.cdf), rng=0).copulas
     assert (copula.family, copula.theta) == ("clayton", pytest.approx(5, abs=0.5))
+
+
+def test_a_factor_whose_uniform_marginals_meet_the_data():
+    truth = cdn.CDN([cdn.Copula(["A", "B"], "clayton", 5, [stats.uniform()] * 2)])
+    (factor,) = cdn.fit(truth, truth.sample(1000, rng=0)).factors.values()
+    assert factor.theta == pytest.approx(5, abs=0.5)
 
 
 def test_an_order_is_chosen_for_a_copula_and_reported():

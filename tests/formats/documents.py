@@ -171,6 +171,19 @@ def annotated_graph():
     return Document("admg", model, _in_a_row(["W", "X", "Y"]), annotations=annotations)
 
 
+def transformed_marginals():
+    region = cdn.Softmax([], ["east", "north", "west"], [0, 1, 0.5], [[], [], []], ordered=False)
+    line, heaped = cdn.LinearGaussian(["a", "b", "c"], 1, [0, 2, 0]), cdn.Support(0, bend=3, low_pad=1)
+    visits = cdn.LinearGaussian(["Spend"], 0, [0.5])
+    marginals = {
+        "Region": region,
+        "Spend": cdn.Transformed(line, ["Region"], [region.levels], heaped),
+        "Visits": cdn.Transformed(visits, ["Spend"], [heaped], cdn.Support(0, low_pad=1, whole=True)),
+    }
+    model = cdn.MixedCDN(cdn.parse_graph("Region -> Spend -> Visits"), marginals)
+    return Document("dag", model, {"Region": (0, 0), "Spend": (100, 0), "Visits": (200, 0)})
+
+
 DOCUMENTS = {
     make.__name__: make
     for make in (

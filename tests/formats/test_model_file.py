@@ -49,7 +49,11 @@ def test_version_1_files_and_links_open_whole(name):
 def test_the_frozen_files_cover_every_family():
     assert {entry["family"] for entry in json.loads(to_json(every_family()))["factors"]} == set(FAMILIES)
     assert set(FACTORS) == set(FAMILIES)
-    variables = json.loads(to_json(every_marginal()))["variables"]
+    variables = [
+        v
+        for make in (every_marginal, DOCUMENTS["transformed_marginals"])
+        for v in json.loads(to_json(make()))["variables"]
+    ]
     assert {entry["marginal"]["family"] for entry in variables} == set(MARGINALS)
     assert len(MARGINALS) == len(defaults.MARGINALS)
 

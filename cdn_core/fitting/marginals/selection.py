@@ -43,6 +43,7 @@ MAX_PARENTS = 10
 
 _PATIENCE = 2  # candidate parents that may fail before the selection stops adding
 _MAX_ROUNDS = 20
+_ROWS_A_CELL = 20
 
 MAX_SEARCH_ROWS = 10_000
 
@@ -64,7 +65,11 @@ class Selector:
         fits: list[Conditional] = []
         if table_applies(self.data, name, parents):
             fits.append(fit_table(self.data, name, parents))
-        if parents:
+        # A softmax gains little over a table whose cells are well filled.
+        filled = any(
+            isinstance(fit, TableFit) and _ROWS_A_CELL * fit.pmf.size <= len(self.data) for fit in fits
+        )
+        if parents and not (filled and name in self.data.unordered):
             fits.append(
                 (fit_softmax if name in self.data.unordered else fit_probit)(self.data, name, parents)
             )

@@ -22,6 +22,7 @@ _MAX_STEPS = 1000
 _MEMORY = 50
 _MAX_STEP_LENGTH = 2.0
 _DAMPING = 0.3
+_WALL = 1e-3
 
 TOLERANCE = 1e-4
 """The optimiser stops when steps gain less than this many nats."""
@@ -57,7 +58,7 @@ def ascend(
 ) -> tuple[Array, float, Convergence]:
     """Ascend from the origin until a step promises, or three in a row gain, under `tolerance` nats."""
     low, high = function.bounds.T
-    point = np.clip(0.0, low, high)
+    point, held = np.clip(0.0, low, high), np.zeros(len(low), dtype=bool)
     value, small_gains = function.value(point), 0
     if not np.isfinite(value):
         return point, value, Convergence(False, "Some rows are impossible under the starting parameters.")
@@ -67,13 +68,18 @@ def ascend(
     secants: deque[tuple[Array, Array]] = deque(maxlen=_MEMORY)
     for count in range(_MAX_STEPS):
         stage(progress)(count / (count + 25), f"Step {count + 1}: log-likelihood {value:,.1f}")
-        free = ~((point <= low) & (gradient < 0) | (point >= high) & (gradient > 0))
+        free = ~((point <= low) & (gradient < 0) | (point >= high) & (gradient > 0) | held)
         step = np.zeros_like(point)
         step[free] = _direction(gradient[free], information[np.ix_(free, free)], secants, free)
         if step @ gradient < tolerance:
             return point, value, Convergence()
         trial, trial_value = _line_search(function, point, value, step)
         if trial_value <= value and not secants:
+            # A parameter that bounds the support has met the data, and must not stop the others.
+            walled = _walled(function, point, step)
+            if walled.any():
+                held |= walled
+                continue
             return point, value, Convergence(False, "No step led uphill; the best fit may lie on an edge.")
         if trial_value <= value:
             secants.clear()
@@ -85,6 +91,16 @@ def ascend(
         secants.append((trial - point, gradient - new_gradient))
         point, value, gradient = trial, trial_value, new_gradient
     return point, value, Convergence(False, f"The optimiser reached its limit of {_MAX_STEPS} steps.")
+
+
+def _walled(function: LogLikelihood, point: Array, step: Array) -> Array:
+    """The moving coordinates in which a small move, one way or the other, makes some row impossible."""
+
+    def blocked(move: Array) -> bool:
+        trials = (np.clip(point + side * move, *function.bounds.T) for side in (1, -1))
+        return bool(move.any()) and not all(np.isfinite(function.value(trial)) for trial in trials)
+
+    return np.array([blocked(move) for move in np.diag(_WALL * np.sign(step))])
 
 
 def _direction(

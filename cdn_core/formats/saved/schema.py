@@ -211,7 +211,7 @@ class Annotations(Entry):
     name: str = ""
     settings: dict[str, str] = {}
     nodes: dict[str, _Values] = {}
-    edges: list[AnnotatedEdge] = Field([], max_length=MAX_EDGES, fail_fast=True)
+    edges: list[AnnotatedEdge] = Field(default=[], max_length=MAX_EDGES, fail_fast=True)
     frame: Frame | None = None
 
 

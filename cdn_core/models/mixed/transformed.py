@@ -25,6 +25,13 @@ Coding: TypeAlias = Support | Sequence[str] | None
 
 
 @dataclass(frozen=True)
+class LevelWeight(Parameter):
+    """The weight of one ``level`` of a parent."""
+
+    level: str = ""
+
+
+@dataclass(frozen=True)
 class Transformed(Marginal):
     """A marginal with linear terms, whose parents enter by level or warped, or whose variable is bounded.
 
@@ -134,7 +141,8 @@ class Transformed(Marginal):
             if not parameter.variables:
                 return parameter
             parent, level = self.sources[parameter.variables[0]]
-            return replace(parameter, variables=(parent,), level=level)
+            own = replace(parameter, variables=(parent,))
+            return LevelWeight(**vars(own), level=level) if level else own
 
         return tuple(map(of_parent, self.base.parameters()))
 

@@ -104,7 +104,7 @@ def test_a_table_gives_way_to_a_probit_when_it_must():
     for count in range(1, 10):
         model = editing.on_graph(model, ADMG(model.variables, [(parent, "C") for parent in parents[:count]]))
         assert isinstance(model.marginals["C"], ProbabilityTable) == (3 ** (count + 1) <= MAX_TABLE_CELLS)
-    assert editing.marginal_kinds(model, "C") == ("probit",)
+    assert editing.marginal_kinds(model, "C") == ("probit", "softmax")
     pair = editing.with_levels(random_model(ADMG(directed=[("A", "B")]), 3, 0), "A", None)
     assert isinstance(pair.marginals["B"], OrderedProbit)
 
