@@ -195,5 +195,6 @@ DOCUMENTS = {
         marked_graph,
         annotated_graph,
         factor_graph,
+        transformed_marginals,
     )
 }
