@@ -434,5 +434,5 @@ def test_a_fit_that_would_change_a_pin_asks_first():
     page = Page(CHAIN).upload()
     page.do(page.workspace.edit, with_pin, parse_claim("weight _||_ pulse | dose <= 0.3"))
     before = page.model
-    assert page.use("fit").model is before and "dose" in str(page.workspace.dialog.body[0])
+    assert page.use("fit").model is before and "dose" in str(page.workspace.dialog.body[-1])
     assert "dose" in page.confirm().model.levels

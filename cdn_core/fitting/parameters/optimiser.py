@@ -22,7 +22,7 @@ _MAX_STEPS = 1000
 _MEMORY = 50
 _MAX_STEP_LENGTH = 2.0
 _DAMPING = 0.3
-_WALL = 1e-3
+_WALL = 1e-2
 
 TOLERANCE = 1e-4
 """The optimiser stops when steps gain less than this many nats."""

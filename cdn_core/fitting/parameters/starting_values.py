@@ -53,8 +53,9 @@ class Starts:
         least = max(np.sqrt(self.data.floor[name]) * self.data.spread[name] for name in names)
         if kind == "location":
             # Every margin must be positive at the least value, so a support must start below it.
-            bounded = factor._standard_marginal(names[0]).frozen().support()[0] == 0
-            high = x.min() - 0.1 * least if bounded else x.max() + _REACH * spread
+            start, end = factor._standard_marginal(names[0]).frozen().support()
+            gap = 0.1 * least if np.isinf(end) else 1e-5 * spread
+            high = x.min() - gap if start == 0 else x.max() + _REACH * spread
             return Range(x.min() - _REACH * spread, high, unit=spread)
         if kind == "scale":
             return Range(least, _REACH * spread)
@@ -84,7 +85,9 @@ class Starts:
         location = theirs.mean() - scale * ours.mean()
         low, high = standard.support()
         below, above = x.min() - 0.1 * spread, x.max() + 0.1 * spread
-        if np.isfinite(high - low):
+        if np.isfinite(high - low):  # the best ends lie just outside the data, where no step can follow them
+            gap = max(np.ptp(x) / len(x), 1e-4 * spread)
+            below, above = x.min() - gap, x.max() + gap
             scale = (above - below) / (high - low)
         return float(min(max(location, above - scale * high), below - scale * low)), float(scale)
 
