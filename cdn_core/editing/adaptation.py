@@ -166,7 +166,7 @@ def _adapted_terms(marginal: Transformed, parents: tuple[str, ...], old: _Contex
     """Its base, adapted to the terms of the new parents. A moved or renamed level keeps its weight."""
     before = codings_of(marginal)
     codings = [new.coding(name, before[name]) if name in before else None for name in parents]
-    renaming, fresh = {}, []
+    renaming, fresh = dict[str, str](), list[str]()
     for name, coding in zip(parents, codings, strict=True):
         if isinstance(was := before.get(name), tuple) and isinstance(coding, tuple):
             olds = term_names([name], [was])

@@ -16,9 +16,9 @@ from cdn_core.fitting.columns import Column, Levels, as_frame, listed
 from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, wild_notes
 from cdn_core.fitting.data.dataset import encode
 from cdn_core.fitting.data.missing_values import usable_rows
-from cdn_core.fitting.data.order_choice import with_chosen_orders
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.marginals.continuous_fit import MAX_EXPERTS
+from cdn_core.fitting.marginals.order_choice import with_chosen_orders
 from cdn_core.fitting.matching import columns_for, default_columns, observed_graph
 from cdn_core.fitting.options import FitOptions, Method
 from cdn_core.fitting.parameters.cdn_fit import default_factors, fit_cdn

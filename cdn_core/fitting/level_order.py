@@ -106,7 +106,15 @@ _NUMBER = re.compile(
 _BELOW = re.compile(r"[<≤]|\b(under|below|less|fewer|up to|younger|at most|before|lt)\b")
 _ABOVE = re.compile(r"[>≥+]|\b(over|above|more|older|greater|higher|plus|at least|after|up$|ge|gt)\b")
 _ZERO = ("none", "never", "zero", "no", "nothing", "free")
-_UNITS = {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3600, "hr": 3600, "day": 86400}
+_UNITS: dict[str, float] = {
+    "second": 1,
+    "sec": 1,
+    "minute": 60,
+    "min": 60,
+    "hour": 3600,
+    "hr": 3600,
+    "day": 86400,
+}
 _UNITS |= {"week": 7 * 86400, "month": 30.5 * 86400, "year": 366 * 86400, "yr": 366 * 86400}
 _UNIT = re.compile(rf"(?<![a-z])(?P<rate>(?:per|a|an|each) |/ ?)?(?P<unit>{'|'.join(_UNITS)})s?\b")
 # A number after one of these words is a name, not an amount.

@@ -20,9 +20,9 @@ from cdn_core.fitting.columns import Column, listed
 from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, support_notes
 from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.data.missing_values import MAX_ROWS, Rows, exact_rows
-from cdn_core.fitting.data.order_choice import with_chosen_orders
 from cdn_core.fitting.fitted import FittedMixedCDN, Report, with_report
 from cdn_core.fitting.identifiability import identification_note
+from cdn_core.fitting.marginals.order_choice import with_chosen_orders
 from cdn_core.fitting.marginals.selection import MarginalFit, can_keep, choose_marginal, keep_marginal
 from cdn_core.fitting.options import FitOptions
 from cdn_core.fitting.parameters.copula_fit import (

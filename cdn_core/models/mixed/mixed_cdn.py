@@ -170,8 +170,8 @@ class MixedCDN(Model):
         found = None if self.types[name].discrete else routes.approximate_quantile(near, name, q, condition)
         if found is not None:
             return found
-        found, support = super().inverse_cdf(log_event, name, q, condition), support_of(self.marginals[name])
-        return support.nearest(found) if support else found
+        exact, support = super().inverse_cdf(log_event, name, q, condition), support_of(self.marginals[name])
+        return support.nearest(exact) if support else exact
 
     def draw(self, n: int, rng: np.random.Generator) -> Mapping[str, Array]:
         """``n`` exact draws of every variable; ordinal variables are in level indices."""

@@ -137,7 +137,7 @@ def _simulated(
         if not resolved or (plan and plan.dimensions <= 1 and plan.cost <= _CHEAP):
             log_event = partial(routes.log_event, parts.get(name, network), share=_EFFORT_SHARE)
             belief = replace(belief, density=density_from(log_event, name, condition))
-        if support.heaps:
+        if support.heaps and belief.density:
             belief = replace(belief, density=partial(_beside_heaps, belief.density, support.heaps))
         found[name] = belief
     return found
