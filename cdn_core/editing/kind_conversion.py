@@ -195,7 +195,8 @@ def without_bidirected_edges(model: MixedCDN) -> Conversion[MixedCDN]:
     old, scopes = model.graph, [copula.variables for copula in model.copulas if len(copula.variables) > 1]
     causes = dict(zip(free_names("U", old.index), scopes, strict=False))
     arrows = [(cause, name) for cause, scope in causes.items() for name in scope]
-    graph = ADMG([*old.nodes, *causes], [*old.directed, *arrows], (), [*old.latent, *causes], old.selected)
+    nodes, latent = [*old.nodes, *causes], [*old.latent, *causes]
+    graph = ADMG(nodes, [*old.directed, *arrows], (), latent, old.selected, old.ancestral)
     binary = [cause for cause, scope in causes.items() if all(name in model.levels for name in scope)]
     converted = rebuilt(model, graph, (), new_levels=dict.fromkeys(binary, BINARY.levels))
     edges = in_words([" ↔ ".join(scope) for scope in scopes])

@@ -21,10 +21,9 @@ GraphType: TypeAlias = Literal["dag", "mag", "pdag", "pag", "digraph", "graph"]
 Values: TypeAlias = Mapping[str, str | None]
 """Attributes by key; a bare flag has no value."""
 
-ANCESTRAL_NOTE = (
-    "This is an ancestral graph (mag or pag), whose arrows may also be confounded. Its independences are "
-    "those of the ADMG with the same edges, but the effects of that ADMG need not be its effects."
-)
+ANCESTRAL_TYPES = ("mag", "pag")
+MARK_FLAGS = ("exposure", "outcome", "adjusted", "selected")
+"""An undirected graph has no effects and no selection, so there these are annotations."""
 
 
 @dataclass(frozen=True)
@@ -99,10 +98,11 @@ class Annotations:
     bends: Mapping[EdgeKey, Bend] = field(default_factory=dict)
     frame: Frame | None = None
 
-    @property
-    def ancestral(self) -> bool:
-        """Whether an arrow says only that its tail is an ancestor, so that effects cannot be read off."""
-        return self.graph_type in ("mag", "pag")
+    def type_of(self, graph: Graph) -> GraphType:
+        """The type to write. It is the graph that knows whether it is ancestral."""
+        if graph.kind.has_factors or graph.ancestral != (self.graph_type in ANCESTRAL_TYPES):
+            return "mag" if graph.ancestral else "dag"
+        return self.graph_type
 
     @property
     def without_geometry(self) -> Annotations:
@@ -129,10 +129,15 @@ class Annotations:
             undirected = isinstance(graph, FactorGraph)
             pairs = graph.pairs if isinstance(graph, FactorGraph) else graph.bidirected
             drawn = {edge_key("plain" if undirected else "bidirected", *pair) for pair in pairs}
+        nodes = {
+            name: {key: value for key, value in values.items() if graph.undirected or key not in MARK_FLAGS}
+            for name, values in self.nodes.items()
+            if name in graph.index
+        }
         return replace(
             self,
-            graph_type="dag" if graph.kind.has_factors else self.graph_type,
-            nodes={name: values for name, values in self.nodes.items() if name in graph.index},
+            graph_type=self.type_of(graph),
+            nodes={name: values for name, values in nodes.items() if values},
             edges={key: values for key, values in self.edges.items() if key in drawn},
             bends=bends,
             frame=self.frame and self.frame.with_nodes(names),

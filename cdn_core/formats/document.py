@@ -118,7 +118,8 @@ def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Docum
     if isinstance(source, Document):
         return source
     if isinstance(source, CDN | MixedCDN | MarkovNetwork):
-        return Document(kind_for(source.graph), source, place(source.graph))
+        graph = source.graph
+        return Document(kind_for(graph), source, place(graph), annotations=Annotations().on(graph))
     if isinstance(source, Intervened):
         raise ModelError(
             "A model made by do cannot be saved whole. Save its .original, or its .rest: the model of "

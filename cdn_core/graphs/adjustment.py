@@ -27,6 +27,7 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
 from cdn_core.graphs.implied import separators_among
+from cdn_core.graphs.mutilation import ANCESTRAL_NOTE
 from cdn_core.graphs.names import Name, Names, Phrase, as_names, joined, named, require_known
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch
 from cdn_core.graphs.sample_selection import require_unselected, selected_in_order
@@ -124,6 +125,8 @@ def causal_query(
     if not isinstance(graph, ADMG):
         what = "A factor graph" if graph.undirected else "The graph of a CDN"
         raise QueryError(f"{what} has no arrows, so it says nothing of effects. Use a DAG or an ADMG.")
+    if graph.ancestral:
+        raise QueryError(ANCESTRAL_NOTE)
     if effect not in ("total", "direct"):
         raise QueryError(f'The effect must be "total" or "direct", got {effect!r}.')
     x, y, given = (as_names(names, QueryError) for names in (x, y, given))

@@ -9,8 +9,8 @@ Each pair that is not joined is independent given all that is anterior to either
 basis: they give all the others in any compositional graphoid (Sadeghi and Lauritzen 2014), which the
 separations of every kind of graph are.
 
-That is one question for each pair, so `connected_pairs` asks them together. It is the search of
-`cdn_core.graphs.paths` for values alone, with one bit for each question.
+That is one question for each pair, so `connected_pairs` asks them together, with one bit for each. The rule
+is that of `cdn_core.graphs.paths`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +25,7 @@ from scipy.sparse.csgraph import connected_components
 from cdn_core.errors import GraphError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.graphs.paths import passable
 from cdn_core.graphs.structure import Pair
 from cdn_core.progress import checkpoint
 
@@ -142,14 +143,14 @@ def connected_pairs(graph: Graph, names: Sequence[str], given: Matrix) -> Matrix
         for number, name in enumerate(names):
             wanted = packed(given[number, first : rows.stop, None] | given[number])
             fixed[name] = wanted & ~(starts.get(name, 0) | column << number)
-        reached = _reached(graph, starts, fixed)
+        reached = _reached(graph, starts, fixed, (1 << size) - 1)
         found = sum(reached[name] & column << number for number, name in enumerate(names))
         connected[first : rows.stop] = _unpacked(found, size).reshape(-1, count)
     np.fill_diagonal(connected, False)
     return connected
 
 
-def _reached(graph: Graph, starts: dict[str, int], fixed: dict[str, int]) -> dict[str, int]:
+def _reached(graph: Graph, starts: dict[str, int], fixed: dict[str, int], asked: int) -> dict[str, int]:
     """For each variable, the questions in which an open walk gets to it.
 
     A walk may turn back, so it passes a collider with a given descendant by going down to that and up again.
@@ -169,8 +170,7 @@ def _reached(graph: Graph, starts: dict[str, int], fixed: dict[str, int]) -> dic
         order = order[::-1]  # one sweep carries a walk all the way up, and the next all the way down
         for name in filter(waiting.__contains__, order):
             waiting.remove(name)
-            known = fixed.get(name, 0)
-            free = ~known
+            free, known = (passable(collider, fixed.get(name, 0), asked) for collider in (False, True))
             send((by_tail[name] | by_head[name]) & free, by_head, graph.children(name))
             upwards = by_tail[name] & free | by_head[name] & known
             send(upwards, by_tail, graph.parents(name))

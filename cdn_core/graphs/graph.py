@@ -35,6 +35,8 @@ class ADMG(BaseGraph):
         The variables that cannot be observed.
     selected
         The variables that the sample was selected on. Every verdict on the graph is given their values.
+    ancestral
+        Whether it is a MAG, whose arrows may also be confounded. Then do and effects are refused.
 
     Examples
     --------
@@ -51,6 +53,7 @@ class ADMG(BaseGraph):
     bidirected: tuple[Pair, ...]
     latent: frozenset[str]
     selected: frozenset[str]
+    ancestral: bool
     factors = MappingProxyType({})
 
     def __init__(
@@ -60,6 +63,7 @@ class ADMG(BaseGraph):
         bidirected: Iterable[Sequence[str]] = (),
         latent: Names = (),
         selected: Names = (),
+        ancestral: bool = False,
     ) -> None:
         arrows = tuple(dict.fromkeys(_edges(directed, "->")))
         arcs = _distinct_pairs(_edges(bidirected, "<->"))
@@ -69,6 +73,7 @@ class ADMG(BaseGraph):
         object.__setattr__(self, "bidirected", arcs)
         object.__setattr__(self, "latent", self._known(latent))
         object.__setattr__(self, "selected", self._known(selected))
+        object.__setattr__(self, "ancestral", bool(ancestral))
         if both := self.latent & self.selected:
             raise GraphError(
                 f'"{min(both)}" cannot be both latent and selected: the value of a selected variable is '
@@ -95,7 +100,7 @@ class ADMG(BaseGraph):
     @property
     def as_written(self) -> Hashable:
         """Equal for two graphs only if they also list their parts in the same order and direction."""
-        return self.nodes, self.directed, self.bidirected, self.latent, self.selected
+        return self.nodes, self.directed, self.bidirected, self.latent, self.selected, self.ancestral
 
     def renamed(self, mapping: Mapping[str, str]) -> "ADMG":
         """The same graph with the names in ``mapping`` replaced."""
@@ -107,6 +112,7 @@ class ADMG(BaseGraph):
             [(new[one], new[other]) for one, other in self.bidirected],
             [new[name] for name in self.latent],
             [new[name] for name in self.selected],
+            self.ancestral,
         )
 
     def subgraph(self, names: Names) -> "ADMG":
@@ -118,6 +124,7 @@ class ADMG(BaseGraph):
             filter(kept.issuperset, self.bidirected),
             self.latent & kept,
             self.selected & kept,
+            self.ancestral,
         )
 
     def without_arrows(self, arrows: Iterable[Pair]) -> "ADMG":
@@ -130,7 +137,7 @@ class ADMG(BaseGraph):
         graph = object.__new__(ADMG)
         shared = {
             name: getattr(self, name)
-            for name in ("nodes", "bidirected", "latent", "selected", "index", "scopes_on")
+            for name in ("nodes", "bidirected", "latent", "selected", "ancestral", "index", "scopes_on")
         }
         directed = tuple(filterfalse(gone.__contains__, self.directed))
         vars(graph).update(shared, directed=directed, _parents=parents, _children=children)
@@ -145,13 +152,21 @@ class ADMG(BaseGraph):
         return graph
 
     def __repr__(self) -> str:
-        parts = ("nodes", "directed", "bidirected", "latent", *(["selected"] if self.selected else []))
+        rare = (part for part in ("selected", "ancestral") if getattr(self, part))
+        parts = ("nodes", "directed", "bidirected", "latent", *rare)
         return f"ADMG({', '.join(f'{part}={getattr(self, part)!r}' for part in parts)})"
 
     @cached_property
     def _unordered(self) -> Hashable:
         arcs = frozenset(map(frozenset, self.bidirected))
-        return frozenset(self.nodes), frozenset(self.directed), arcs, self.latent, self.selected
+        return (
+            frozenset(self.nodes),
+            frozenset(self.directed),
+            arcs,
+            self.latent,
+            self.selected,
+            self.ancestral,
+        )
 
     def _cycle(self) -> list[str]:
         # Whatever the topological sort left over has a left-over parent, so walking up must repeat.

@@ -10,6 +10,11 @@ from dataclasses import replace
 from cdn_core.errors import QueryError
 from cdn_core.graphs.graph import ADMG, Graph
 
+ANCESTRAL_NOTE = (
+    "This is an ancestral graph (mag or pag), whose arrows may also be confounded, so do and effects are not "
+    "worked out. If every arrow is a direct cause, and an arc marks all confounding, change its type to dag."
+)
+
 
 def mutilated(graph: ADMG, names: Collection[str]) -> ADMG:
     """The graph without the arrows into ``names`` and the bidirected edges at them.
@@ -38,6 +43,8 @@ def why_not_settable(graph: Graph, name: str) -> str:
     """Why do cannot set this variable, if it cannot."""
     if not graph.directed:
         return why_no_do(graph)
+    if graph.ancestral:
+        return ANCESTRAL_NOTE
     if name in graph.latent:
         return f"{name} is latent, so do cannot set it. Only an observed variable can be set."
     if name in graph.selected:
@@ -46,7 +53,7 @@ def why_not_settable(graph: Graph, name: str) -> str:
 
 
 def require_settable(graph: Graph, names: Collection[str]) -> None:
-    """Refuse do on a graph without arrows, and on a latent or selected variable."""
+    """Refuse do on a graph without arrows or an ancestral one, and on a latent or selected variable."""
     for name in names:
         if reason := why_not_settable(graph, name):
             raise QueryError(reason)

@@ -74,6 +74,14 @@ class Path:
         return str(self.text)
 
 
+def passable(collider: bool, fixed: int, questions: int = 1) -> int:
+    """The rule for values: a path passes a collider that is fixed, and any other variable that is not.
+
+    Several ``questions`` can be put at once, with one bit for each in ``fixed`` and in the answer.
+    """
+    return fixed if collider else questions ^ fixed
+
+
 class Conditioning:
     """Which variables let a path through, under one claim's conditions.
 
@@ -97,10 +105,10 @@ class Conditioning:
 
     def passes(self, name: str, collider: bool) -> bool:
         """Whether a path may go through ``name``."""
-        if not collider:
-            return name not in self.fixed
         kind = self.kinds.get(name)
-        if kind == "value" or (kind and (not self.cdn or self.free_parent(name))):
+        if not collider or kind == "value":
+            return bool(passable(collider, name in self.fixed))
+        if kind and (not self.cdn or self.free_parent(name)):
             return True
         return kind != "at_min" and name in self.conditioned_descendant
 

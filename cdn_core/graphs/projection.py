@@ -47,7 +47,7 @@ def latent_projection(graph_or_model: Graph | HasGraph) -> ADMG | FactorGraph:
         (tail, head) for tail, child in graph.directed if tail not in graph.latent for head in reach[child]
     ]
     arcs = (pair for group in _effects(graph, reach) for pair in combinations(group, 2))
-    return ADMG(graph.observed, directed, arcs, selected=graph.selected)
+    return ADMG(graph.observed, directed, arcs, selected=graph.selected, ancestral=graph.ancestral)
 
 
 def merged_factors(graph: Graph) -> dict[str, tuple[str, ...]]:

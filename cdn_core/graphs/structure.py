@@ -54,6 +54,8 @@ class BaseGraph:
     latent: frozenset[str]
     selected: frozenset[str] = frozenset()
     """The variables that the sample was selected on. Only an ADMG has any."""
+    ancestral: bool = False
+    """Whether an arrow says only that its tail is an ancestor, as in a MAG."""
     directed: tuple[Pair, ...]
     bidirected: tuple[Pair, ...]
     factors: Mapping[str, tuple[str, ...]]

@@ -182,12 +182,20 @@ class _Inspector:
         workspace, memory = self._workspace, self._memory
         dialog = memory.open_table and (memory.open_table, workspace.notice, bool(workspace.history.past))
         model = workspace.document.kind, workspace.document.model, workspace.document.effect
-        return model, self._subject, self._picture.finished, memory.entered, memory.choices, dialog
+        subject = self._subject, self._label()
+        return model, subject, self._picture.finished, memory.entered, memory.choices, dialog
+
+    def _label(self) -> str | None:
+        """The label that a graph text gave the variable on show."""
+        if self._subject.kind != "variable":
+            return None
+        return self._workspace.document.annotations.nodes.get(self._subject.names[0], {}).get("label")
 
     def _body(self, form: Form) -> Node:
         context = RenderContext(self._workspace, form, self._memory, self._pictured and self._thumbnail())
         return h.div(".part.stack", data_part=self._subject.kind)[
-            _PARTS[self._subject.kind](context, self._subject)
+            (label := self._label()) and note("Label: ", label),
+            _PARTS[self._subject.kind](context, self._subject),
         ]
 
     def _thumbnail(self) -> Node:

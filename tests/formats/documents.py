@@ -167,7 +167,7 @@ def annotated_graph():
         {arrow: (0.125, -0.5), arc: (0.0, 0.25)},
         Frame((120.0, 60.0), (0.0, 30.0), {"X": (1.001, -0.5)}, {"X": (120.0, 0.0)}),
     )
-    model = cdn.MixedCDN(cdn.ADMG(["W", "X", "Y"], [("X", "Y")], [("W", "X")]))
+    model = cdn.MixedCDN(cdn.ADMG(["W", "X", "Y"], [("X", "Y")], [("W", "X")], ancestral=True))
     return Document("admg", model, _in_a_row(["W", "X", "Y"]), annotations=annotations)
 
 

@@ -113,7 +113,7 @@ def test_a_mag_is_never_taken_for_an_admg_in_silence():
         cdn.parse_graph("mag { X -> Y }")
     with pytest.raises(cdn.FormatError, match="may also be confounded"):
         cdn.to_gml(cdn.parse_drawing("mag { X -> Y }"))
-    assert opened().annotations.ancestral
+    assert opened().model.graph.ancestral
     assert saved(annotation_edits.read_as_admg(opened())) == TEXT.replace("mag", "dag")
 
 
@@ -151,3 +151,36 @@ def test_greek_words_become_plain_latex_that_reads_back(word):
     assert latex_text(word).isascii() and plain_text(latex_text(word)) == word
     claim = cdn.Claim.of(word, "Y")
     assert cdn.parse_claim(claim_to_latex(claim), cdn.ADMG([word, "Y"])) == claim
+
+
+def test_a_mag_keeps_its_independences_and_refuses_do_and_effects():
+    edited = graph_edits.delete(graph_edits.rename(opened(), "A", "Z"), ["S"])
+    model = from_link(to_link(edited)).model
+    assert not cdn.judge(model, "Z _||_ B")
+    for ask in (
+        lambda: cdn.judge(model, "B _||_ C | do(Z)"),
+        lambda: cdn.adjustment_sets(model, "Z", "B"),
+        lambda: cdn.identify(model.graph, "Z", "B"),
+        lambda: cdn.instruments(model, "Z", "B"),
+        lambda: model.do({"Z": 1}),
+    ):
+        with pytest.raises(cdn.QueryError, match="ancestral graph"):
+            ask()
+    assert cdn.to_text(model).startswith("mag {")
+    assert cdn.identify(annotation_edits.read_as_admg(edited).model, "Z", "B")
+
+
+def test_the_marks_of_an_undirected_graph_are_written_back():
+    text = "graph { A [exposure] B [outcome] C [adjusted] S [selected] A -- C -- B -- S }"
+    document = from_link(to_link(opened(text)))
+    for written in (saved(document), cdn.to_dagitty(cdn.parse_drawing(text))):
+        again = cdn.parse_drawing(written)
+        assert again.annotations.nodes == cdn.parse_drawing(text).annotations.nodes
+        assert [written.count(flag) for flag in ("exposure", "outcome", "adjusted", "selected")] == [1] * 4
+    assert not document.annotations.on(cdn.ADMG(["A", "S"])).nodes
+
+
+def test_calls_in_code_are_no_cdn():
+    for code in ("print(a) plot(b)", "set.seed(1)\nfit(a, b)"):
+        with pytest.raises(cdn.FormatError, match="no graph was found"):
+            cdn.parse_graph(code)

@@ -14,6 +14,7 @@ from cdn_core.factors.catalogue import VARIANTS, default_factor
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.table import DEFAULT_LEVELS
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.formats.annotations import ANCESTRAL_TYPES
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import MAX_CELLS, MAX_EDGES, MAX_SCOPE, check_size
 from cdn_core.formats.saved import schema
@@ -120,13 +121,14 @@ def _graph(file: schema.File, factors: Mapping[str, schema.Factor]) -> Graph:
     _refuse_repeats(names, "variables")
     latent = [variable.name for variable in file.variables if variable.latent]
     selected = [variable.name for variable in file.variables if variable.selected]
+    ancestral = file.annotations is not None and file.annotations.type in ANCESTRAL_TYPES
     scopes = {name: entry.variables for name, entry in factors.items()}
     check_size("It", sum(map(len, scopes.values())), MAX_EDGES, "edges")
     kind = graph_kind(file.kind)
     graph = (
         (FactorGraph if kind.undirected else Bipartite)(names, scopes, latent)
         if kind.has_factors
-        else ADMG(names, file.directed, file.bidirected, latent, selected)
+        else ADMG(names, file.directed, file.bidirected, latent, selected, ancestral)
     )
     if names:  # once variables are listed, an unlisted name is a typing error
         require_known(graph.nodes, dict.fromkeys(names), FormatError)

@@ -51,6 +51,10 @@ _DAGITTY_TYPES: Mapping[str | None, GraphType] = {
 }
 _EDGE_ENDS = ("dir", "arrowhead", "arrowtail")
 _GRAPH_SYNTAX = re.compile(r"->|<-|--|[{~]|\]\[")
+_FUNCTION = re.compile(
+    r"library|require|source|print|plot|cat|summary|head|str|View|display|lm|glm|ggdag\w*|ggplot"
+    r"|(?:set|install|read|as|plt|nx)\.\w+"
+)
 _TRUTH = {**dict.fromkeys(("", "true", "yes", "1"), True), **dict.fromkeys(("false", "no", "0"), False)}
 
 
@@ -122,7 +126,7 @@ class _Reader:
         joined = {name for edge in found.edges for name in (edge.left, edge.right)}
         arguments = (name.text for factor in found.factors for name in factor.scope)
         functions = {factor.name.text for factor in found.factors}
-        is_code = any(map(_GRAPH_SYNTAX.search, arguments)) or functions & {"library", "require"}
+        is_code = any(map(_GRAPH_SYNTAX.search, arguments)) or any(map(_FUNCTION.fullmatch, functions))
         if not joined and (is_code or not functions or len(found.nodes.keys() - functions) < 2):
             raise self.source.error(
                 0,

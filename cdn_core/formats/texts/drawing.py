@@ -20,9 +20,10 @@ from typing import Literal, TypeAlias, get_args
 from cdn_core.drawing.bends import EdgeKey, bend_of, edge_key
 from cdn_core.drawing.diagram import Point
 from cdn_core.errors import FormatError, GraphError
-from cdn_core.formats.annotations import ANCESTRAL_NOTE, Annotations, Values
+from cdn_core.formats.annotations import ANCESTRAL_TYPES, Annotations, Values
 from cdn_core.formats.limits import MAX_EDGES, MAX_GRAPH_TEXT, MAX_NAME, MAX_NODES
-from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of
+from cdn_core.graphs.graph import ADMG, Bipartite, FactorGraph, Graph, HasGraph, graph_of
+from cdn_core.graphs.mutilation import ANCESTRAL_NOTE
 from cdn_core.graphs.names import numbered_factors
 
 End: TypeAlias = Literal["tail", "arrow", "circle"]
@@ -274,7 +275,7 @@ class DrawingBuilder:
             graph = self._graph()
         except GraphError as error:
             raise self.source.error(self._offset_of_fault(str(error)), str(error), UnmodelledError) from None
-        if self.heading.ancestral and self.directed:
+        if graph.ancestral and graph.directed:
             self.notes.insert(0, ANCESTRAL_NOTE)
         spellings: dict[str, str] = {}
         for name, at in self.nodes.items():
@@ -299,13 +300,19 @@ class DrawingBuilder:
                 bends[key], values = bend, {name: value for name, value in values.items() if name != "pos"}
             if values:
                 edges[key] = values
-        return replace(self.heading, nodes=self.node_values, edges=edges, bends=bends)
+        nodes = dict(self.node_values)
+        for mark, names in self.marks.items() if self.bipartite is FactorGraph else ():
+            for name in names if mark != "latent" else ():
+                nodes[name] = {"adjusted" if mark == "conditioned" else mark: None, **nodes.get(name, {})}
+        return replace(self.heading, nodes=nodes, edges=edges, bends=bends)
 
     def _graph(self) -> Graph:
         latent = frozenset(self.marks["latent"])
         if self.bipartite is None:
-            selected = tuple(self.marks["selected"])
-            return ADMG(tuple(self.nodes), tuple(self.directed), tuple(self.bidirected), latent, selected)
+            selected, ancestral = tuple(self.marks["selected"]), self.heading.graph_type in ANCESTRAL_TYPES
+            return ADMG(
+                tuple(self.nodes), tuple(self.directed), tuple(self.bidirected), latent, selected, ancestral
+            )
         for mark, names in self.marks.items():
             for name in names.keys() & self.factors.keys():
                 raise self.source.error(

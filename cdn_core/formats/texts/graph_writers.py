@@ -11,7 +11,7 @@ import numpy as np
 from cdn_core.drawing.bends import control_point, edge_key
 from cdn_core.drawing.diagram import Point
 from cdn_core.errors import FormatError
-from cdn_core.formats.annotations import Annotations, Values
+from cdn_core.formats.annotations import MARK_FLAGS, Annotations, Values
 from cdn_core.formats.limits import MAX_EDGES, check_size
 from cdn_core.formats.texts.drawing import Drawing, drawing_of
 from cdn_core.formats.texts.graphviz import ENTITY
@@ -150,7 +150,7 @@ def _dagitty(drawing: Drawing, stand_ins: dict[str, str]) -> str:
         name = "Markov network" if graph.undirected else "CDN's bidirected graph"
         check_size(f"The {name}", count_pairs(graph.scopes), MAX_EDGES, "edges")
     kept = drawing.annotations
-    kind = "graph" if graph.undirected else kept.graph_type
+    kind = "graph" if graph.undirected else kept.type_of(graph)
     marked = graph.latent or drawing.conditioned or drawing.exposure or drawing.outcome
     if not graph.undirected and kind in ("digraph", "graph"):
         # Without syntax that only DAGitty writes, the text would come back as DOT.
@@ -239,8 +239,11 @@ def _attributes(drawing: Drawing, dot: bool = False) -> dict[str, str]:
         "adjusted": drawing.adjusted,
         "selected": graph.selected,
     }
+    kept = {} if dot else drawing.annotations.nodes
     for flag, names in flags.items():
         for name in lists.keys() & names:
+            if flag != "latent" and not kept.get(name, {}).keys().isdisjoint(MARK_FLAGS):
+                continue  # it is written as it was read
             lists[name].append(f"{flag}=true" if dot else flag)
     for name in graph.latent if dot else ():
         lists[name].append("style=dashed")
@@ -249,8 +252,8 @@ def _attributes(drawing: Drawing, dot: bool = False) -> dict[str, str]:
     for name in lists.keys() & drawing.positions.keys():
         x, y = drawing.positions[name]
         lists[name].append(f'pos="{_number(x)},{_number(-y if dot else y)}"')
-    for name in () if dot else lists.keys() & drawing.annotations.nodes.keys():
-        lists[name] += _listed(drawing.annotations.nodes[name], graph.undirected)
+    for name in lists.keys() & kept.keys():
+        lists[name] += _listed(kept[name], graph.undirected)
     return {name: _bracketed(items) for name, items in lists.items()}
 
 

@@ -5,7 +5,6 @@ from statistics import fmean
 
 from cdn_core.drawing.bends import control_point, edge_key
 from cdn_core.errors import FormatError
-from cdn_core.formats.annotations import ANCESTRAL_NOTE
 from cdn_core.formats.texts.drawing import Drawing, drawing_of
 from cdn_core.graphs.graph import ADMG, Graph, HasGraph
 from cdn_core.graphs.networkx_conversion import to_networkx
@@ -19,8 +18,11 @@ def with_latent_nodes(source: Drawing | Graph | HasGraph) -> Drawing:
     graph, positions = drawing.graph, dict(drawing.positions)
     if graph.undirected:
         raise FormatError("An ordinary factor graph has no bidirected edges to write as latent nodes.")
-    if drawing.annotations.ancestral and graph.directed:
-        raise FormatError(f"{ANCESTRAL_NOTE} To export it as a DAG, first change its type to dag.")
+    if graph.ancestral and graph.directed:
+        raise FormatError(
+            "The arrows of an ancestral graph may also be confounded, so it stands for no one DAG. "
+            "To export it as one, first change its type to dag."
+        )
     dag = to_networkx(graph)
     added = [name for name in dag if name not in graph.index]
     for name in added:

@@ -94,7 +94,7 @@ def random_model(
             intercept = random.uniform(-0.5, 0.5) - centre_of(parents, weights, typical)
             marginals[name] = LinearGaussian(parents, intercept, weights, random.uniform(0.6, 1.0))
         typical[name] = marginals[name].quantile(log_u[name], typical)
-    admg = ADMG(graph.nodes, graph.directed, graph.bidirected, graph.latent, graph.selected)
+    admg = ADMG(graph.nodes, graph.directed, graph.bidirected, graph.latent, graph.selected, graph.ancestral)
     return MixedCDN(admg, marginals, copulas)
 
 

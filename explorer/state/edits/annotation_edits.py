@@ -1,4 +1,4 @@
-"""Edits of what bears on no verdict: the bends of edges, and the type that a graph text gave the graph."""
+"""Edits of the bends of edges, and the type that a graph text gave the graph."""
 
 import math
 from dataclasses import replace
@@ -6,6 +6,8 @@ from dataclasses import replace
 from cdn_core.drawing.bends import MAX_BEND, Bend, edge_key, seen_from
 from cdn_core.errors import GraphError
 from cdn_core.formats.document import Document
+from cdn_core.graphs.graph import ADMG
+from explorer.state.edits.carrying_over import with_graph
 from explorer.state.parts import link_of
 
 
@@ -27,4 +29,5 @@ def bend(document: Document, part: str, source: str, shares: Bend | None) -> Doc
 
 def read_as_admg(document: Document) -> Document:
     """Take a MAG's or a PAG's arrows for direct causes, confounded only where an arc says so."""
-    return replace(document, annotations=replace(document.annotations, graph_type="dag"))
+    graph = document.model.graph
+    return with_graph(document, replace(graph, ancestral=False)) if isinstance(graph, ADMG) else document

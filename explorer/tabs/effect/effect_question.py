@@ -33,7 +33,7 @@ def effect_kind(document: Document) -> EffectKind:
 def asked_effect(document: Document) -> CausalQuery | str:
     """The marked effect, or why it cannot be asked; an empty text while an end is not marked."""
     marks = document.effect
-    if not (marks.exposure and marks.outcome) or document.annotations.ancestral:
+    if not (marks.exposure and marks.outcome) or document.model.graph.ancestral:
         return ""
     try:
         return causal_query(document.model, marks.exposure, marks.outcome, effect_kind(document))

@@ -11,8 +11,8 @@ from htpy import Node
 from panel.viewable import Viewable
 
 from cdn_core.drawing.diagram import Marks
-from cdn_core.formats.annotations import ANCESTRAL_NOTE
 from cdn_core.graphs.adjustment import CausalQuery
+from cdn_core.graphs.mutilation import ANCESTRAL_NOTE
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.edits.annotation_edits import read_as_admg
@@ -35,7 +35,7 @@ _FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 def _invitation(form: Form, workspace: Workspace) -> Node:
     document = workspace.document
-    if document.annotations.ancestral:
+    if document.model.graph.ancestral:
         button = form.button("admg", "Read it as an ADMG", lambda: workspace.edit(read_as_admg))
         return h.div(".padded.stack", data_row="ancestral")[h.p[ANCESTRAL_NOTE], h.p[button]]
     if len(document.model.graph.observed) < 2:
@@ -74,11 +74,11 @@ def effect_tab(workspace: Workspace) -> Viewable:
 
     def question() -> object:
         document = workspace.document
-        marks = document.effect, document.model.graph.as_written, document.annotations.ancestral
+        marks = document.effect, document.model.graph.as_written
         return current(), marks, asked_effect(document), views[current()].inputs()
 
     def controls(form: Form) -> Node:
-        if workspace.document.annotations.ancestral:
+        if workspace.document.model.graph.ancestral:
             return None
         query = query_of(workspace.document)
         return h.div(".controls")[
