@@ -26,6 +26,7 @@ from cdn_core.models.events import Event, require_possible
 from cdn_core.models.mixed.district_terms import log_marginal
 from cdn_core.models.mixed.inference.conditional_sampling import conditional_draws
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.transformed import support_of
 from cdn_core.models.model import Model
 from cdn_core.models.ordering import Ordering
 from cdn_core.models.working.network import tied_variables
@@ -53,6 +54,8 @@ class Grid:
         Why a density was not given, if it was not.
     unknown
         The share of the values whose error has no finite estimate, and so is not in ``error``.
+    heaps
+        The values on its axes that have a probability of their own, which a density leaves out.
     """
 
     axes: tuple[Axis, ...]
@@ -61,6 +64,7 @@ class Grid:
     error: float = 0.0
     singular: str = ""
     unknown: float = 0.0
+    heaps: tuple[tuple[str, float], ...] = ()
 
     @property
     def range(self) -> tuple[float, float]:
@@ -100,7 +104,7 @@ def tabulate(model: Model, axes: Sequence[Axis], condition: Event, scale: Scale 
         logs, singular = logs_on(scale == "cdf"), ""
     except SingularError as error:
         logs, scale, singular = logs_on(True), "cdf", str(error)
-    return _grid(axes, logs, scale, singular)
+    return _beside_heaps(model, _grid(axes, logs, scale, singular), len(axes))
 
 
 def conditional_grid(
@@ -133,7 +137,21 @@ def conditional_grid(
         logs = difference(above, below)
     impossible = ~np.isfinite(np.asarray(below))
     logs = Approximate(np.where(impossible, np.nan, logs), np.where(impossible, 0.0, error_of(logs)))
-    return _grid([axis, *given], logs, scale, singular)
+    return _beside_heaps(model, _grid([axis, *given], logs, scale, singular), 1)
+
+
+def _beside_heaps(model: Model, grid: Grid, count: int) -> Grid:
+    """A density along the first ``count`` axes, without the probabilities of any heaps on them."""
+    mixed = getattr(model, "rest", model)
+    if grid.scale == "cdf" or not isinstance(mixed, MixedCDN):
+        return grid
+    values, heaps = grid.values, []
+    for place, axis in enumerate(grid.axes[:count]):
+        if axis.name in mixed.marginals and (support := support_of(mixed.marginals[axis.name])):
+            heaps += [(axis.name, end) for end in support.heaps]
+            on_heap = np.isin(axis.points, support.heaps).reshape(-1, *[1] * place)
+            values = np.where(on_heap, -np.inf if grid.scale == "log" else 0.0, values)
+    return replace(grid, values=values, heaps=tuple(heaps))
 
 
 def _grid(axes: Sequence[Axis], logs: Array, scale: Scale, singular: str) -> Grid:

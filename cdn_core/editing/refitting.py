@@ -15,6 +15,7 @@ import numpy as np
 from scipy import optimize, special
 
 from cdn_core.editing import closed_forms
+from cdn_core.editing.adaptation import as_softmax
 from cdn_core.editing.change_report import Conversion, changed_independences, imposed_orders, largest_change
 from cdn_core.editing.closed_forms import ROUNDING, Block, Terms, gaussian_copula
 from cdn_core.editing.moment_matching import frank_like, marginal_like
@@ -30,6 +31,7 @@ from cdn_core.models.mixed.inference.simulation import values_from_log_u
 from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.probability_table import ProbabilityTable
+from cdn_core.models.mixed.transformed import codings_of, support_of, term_values, transformed
 from cdn_core.models.mixed.unordered import with_unordered
 from cdn_core.models.ordinal import unordered_in
 from cdn_core.progress import checkpoint
@@ -144,13 +146,31 @@ def _conditional(block: Block, joint: Array, names: Sequence[str], name: str) ->
     return ProbabilityTable(parents, block.model.levels[name], table / table.sum(axis=-1, keepdims=True))
 
 
+def _marginal_from(block: Block, name: str, sample: Mapping[str, Array]) -> Marginal:
+    """One on the new parents, within the variable's support and with unordered parents by level."""
+    model, parents = block.model, block.graph.parents(name)
+    plain = marginal_like(name, parents, model.levels, sample)
+    if isinstance(plain, ProbabilityTable):
+        return plain
+    before, support = codings_of(model.marginals[name]), support_of(model.marginals[name])
+    unordered = [v for v in unordered_in(model.types) if len(model.levels[v]) > 2]
+    codings = [model.levels[v] if v in unordered else before.get(v) for v in parents]
+    terms = term_values(parents, codings, sample)
+    own = support.as_parent(sample[name]) if support else sample[name]
+    levels = {name: model.levels[name]} if name in model.levels else {}
+    found = transformed(
+        marginal_like(name, list(terms), levels, {**terms, name: own}), parents, codings, support
+    )
+    return as_softmax(found, model.types, sample) if name in unordered else found
+
+
 def _starts(block: Block) -> Iterator[Terms]:
     """Estimates from the sample, with Frank copulas on the new edges, then with one on each new clique."""
     model, graph, sample = block.model, block.graph.subgraph(block.kept), block.sample
     marginals = {name: model.marginals[name] for name in block.kept}
     for name in block.changed:
         source = _intervened(block, name) if block.hidden and graph.spouses(name) else sample
-        marginals[name] = marginal_like(name, block.graph.parents(name), model.levels, source)
+        marginals[name] = _marginal_from(block, name, source)
     ranks = {name: _rank(marginal, sample[name], sample) for name, marginal in marginals.items()}
     old = model.graph.subgraph(block.kept)
     carried = carried_copulas(block.old.copulas, old)

@@ -10,6 +10,7 @@ from scipy import integrate, stats
 
 import cdn_core as cdn
 from cdn_core.drawing.layout import place
+from cdn_core.drawing.plot_grids import tabulate
 from cdn_core.editing.mixed_editor import MixedEditor
 from cdn_core.fitting.columns import infer_columns
 from cdn_core.fitting.level_order import read_order
@@ -17,6 +18,7 @@ from cdn_core.fitting.support_guess import wild_values
 from cdn_core.formats.document import Document
 from cdn_core.formats.model_file import from_json, to_json
 from cdn_core.formats.script import to_python
+from cdn_core.models.axis import Axis
 from cdn_core.models.mixed.editing import (
     default_marginal,
     marginal_kinds,
@@ -88,6 +90,15 @@ def test_unordered_parents_and_children_and_a_heap(survey):
     assert model.score(frame).sum() == pytest.approx(model.report.log_likelihood)
     assert model.beliefs()["spend"].atoms[0.0] == pytest.approx((frame.spend == 0).mean(), abs=0.02)
     assert model.quantile("spend", 0.3) == 0
+
+
+def test_a_plot_and_a_reversed_arrow_respect_the_heap(survey):
+    model = survey[0]
+    grid = tabulate(model, [Axis("spend", np.array([0.0, 5.0]))], {})
+    assert (grid.heaps, grid.values[0]) == ((("spend", 0),), 0)
+    turned = MixedEditor(model).with_arrows_reversed([("x", "spend")]).model
+    assert float(turned.cdf({"spend": 0})) == pytest.approx(float(model.cdf({"spend": 0})), abs=0.04)
+    assert not turned.types["region"].ordered
 
 
 def test_it_is_saved_exported_and_edited(survey):

@@ -117,6 +117,10 @@ def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]
     if grids and (error := max(grid.error for grid in grids)) > NEGLIGIBLE_ERROR * abs(grids[0].range[1]):
         where = " near the peak" if grids[0].scale == "log" else ""
         notes.append(f"Approximate: the error is estimated at up to ±{rounded_up(error):g}{where}.")
+    if heaps := [f"{name} = {end:g}" for grid in grids[:1] for name, end in grid.heaps]:
+        notes.append(
+            f"The probability heaped at {' and '.join(heaps)} is not in this density; the CDF shows it."
+        )
     if unknown := max((grid.unknown for grid in grids), default=0):
         notes.append(f"In {max(unknown, 0.01):.0%} of the picture the error could not be estimated.")
     if any(window.heavy_tailed for window in windows):
