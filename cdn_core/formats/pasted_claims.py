@@ -30,14 +30,13 @@ MAX_LINE = 2000
 _PROMPT = re.compile(r"\A(?:\s*(?:#>|##))?(?:\s*\[\d+\](?=\s))?\s*")
 _NO_CLAIM = re.compile(
     r"""(?:\\(?:begin|end)\{[^{}]*\}(?:\{[^{}]*\}|\[[^\[\]]*\])?|\\[\[\]\\]|\\(?:hline|[a-z]+rule)|[\s$`*_=-])*+
-    |%.*|\#\s(?:A\stibble|ℹ|…).*|(?:<\w+>\s*)+|(?:independence\s+)?(?:estimate|rmsea|x2)\s.*p\.value.*
+    |%.*|\#\s(?:A\stibble|ℹ|…|i\s\d|\.\.\.).*|(?:<\w+>\s*)+|Show\sall\s\.\.\.|Export\sR\scode
+    |(?:(?:independence|estimate|std\.error|rmsea|x2|df|p\.value|`?(?:rmsea\s)?[\d.]++%`?)(?:\s++|\Z))++
     |The\smodel\simplies\sthe\sfollowing\sconditional\sindependences:|>\s*[\w.:]+\(.*""",
     re.VERBOSE,
 )
 _TIBBLE_HEADER = re.compile(r"set\s+a\s+b\s+condition.*")
-_TIBBLE_ROW = re.compile(
-    r'\d+\s+\S+\s+(?P<a>"[^"]*"|\S+)\s+(?P<b>"[^"]*"|\S+)\s+(?P<given>\{.*\}|<NA>|<NULL>|<chr \[0\]>)?.*'
-)
+_TIBBLE_ROW = re.compile(r"\d+\s+\S+\s+(?P<pair>[^{<]++)(?P<given>\{.*\}|<NA>|<NULL>|<chr \[0\]>)?.*")
 _ROMAN = r"(?i:[ivxl]{1,6})"
 _LABEL = rf"(?:[A-Z]{{0,2}}\d+(?:\.\d+)*[a-z]?|[A-Za-z]|{_ROMAN})"
 _LEADER = re.compile(
@@ -48,7 +47,11 @@ _LEADER = re.compile(
 _ROW_NUMBER = re.compile(r"\A\d+\s+")
 _LATEX = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag)\b|(?<!\\)&|\s%.*|`|\*\*")
 _NUMBER = r"(?:[-−+<]?(?:\d++(?:\.\d++)?|\.\d++)(?:e\s?[-−+]?\s?\d+)?|NA|NaN)"
-_RESULTS = re.compile(rf"(?<![=≤\s])(?>\s++{_NUMBER}(?!\S)){{3,12}}+\Z")
+# R wraps a wide table, which leaves as little as one column.
+_RESULTS = re.compile(
+    rf"(?<![=≤\s])(?=\s++(?:\d++\.\d{{3}}|\S++\s++\S++\s++\S))(?>\s++{_NUMBER}(?!\S)){{1,12}}+\Z"
+)
+_CUT_SHORT = re.compile(rf"_\|\|_.*[…~]\s++{_NUMBER}\s")
 _EQUATION_NUMBER = re.compile(r"(?<![=≤\s])\s+\((?:[A-Z]\.)?\d+(?:\.\d+)*[a-z]?\)\Z")
 _CLOSING = re.compile(r"(?:[,;.]|\s(?:and|or)(?=\s*\Z))(?=[\s$]*(?:\\[\])])?\Z)")
 _ROW_END = re.compile(r"\\\\(?:\[[\d.]+[a-z]+\])?")
@@ -201,7 +204,10 @@ class _Reader:
                 message = "R has not printed this row's conditions. Paste impliedConditionalIndependencies()."
                 return [PastedClaim(number, line, message=message)]
             given = "" if row["given"].startswith("<") else row["given"]
-            return [replace(self._claim(number, f"{row['a']} _||_ {row['b']} | {given}"), text=line)]
+            return [replace(self._claim(number, f"{self._pair(row['pair'])} | {given}"), text=line)]
+        if _CUT_SHORT.search(line):
+            message = "R has cut this claim short. Print the table with as.data.frame() and paste that."
+            return [PastedClaim(number, line, message=message)]
         rows = (
             [line] if '"' in line else [row for row in _ROW_END.split(line) if not _NO_CLAIM.fullmatch(row)]
         )
@@ -216,6 +222,13 @@ class _Reader:
                     claims = apart if all(each.verdict is not None for each in apart) else claims
             found += claims
         return found
+
+    def _pair(self, columns: str) -> str:
+        """Two of a tibble's columns as a claim. R does not quote a name that has spaces."""
+        words = columns.split()
+        cuts = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words))]
+        known = [pair for pair in cuts if all(name.strip('"') in self.graph for name in pair)] or cuts
+        return " _||_ ".join(known[0]) if len(known) == 1 else columns
 
     def _claim(self, number: int, text: str) -> PastedClaim:
         checkpoint()

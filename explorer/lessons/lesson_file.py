@@ -18,6 +18,7 @@ from pydantic import ValidationError
 from cdn_core.drawing.diagram import edge_id
 from cdn_core.errors import CDNError, FormatError
 from cdn_core.formats.document import Document
+from cdn_core.formats.graph_text import parse_drawing
 from cdn_core.formats.model_file import from_json, is_json
 from cdn_core.formats.saved.json_text import compact
 from cdn_core.formats.saved.schema import FORMAT
@@ -31,6 +32,7 @@ from explorer.lessons.quantities import edge_named
 from explorer.lessons.questions import AboutClaim, Solution, Task, claim_structure
 from explorer.shell.assets import ASSETS
 from explorer.state.edits.claim_edits import with_pin
+from explorer.state.held_graph import COMPARE, Held
 from explorer.state.opening import examples, open_file
 from explorer.state.page_limits import check_graph_fits
 from explorer.state.parts import exists
@@ -156,11 +158,10 @@ def with_view(document: Document, view: Mapping[str, Mapping[str, Any]]) -> Docu
         showing = Showing.of(result)
         _require(showing.tab, TABS, "a tab")
         if showing.twin:
-            _require(
-                showing.twin,
-                view_names(document.model.graph, document.graph_kind),
-                "an equivalent view of this model",
-            )
+            views = [*view_names(document.model.graph, document.graph_kind), COMPARE]
+            _require(showing.twin, views, "an equivalent view of this model")
+    if Held.section in view and (text := Held.of(result).text):
+        check_graph_fits(parse_drawing(text).graph)
     return result
 
 

@@ -28,6 +28,8 @@ from explorer.views.wording import phrase, statement
 AT_FIRST = 2
 """How many claims of each graph are listed before more are asked for."""
 MAX_LISTED = 256
+_ONE_LINE = 36
+"""Characters of claims that fit beside their lead."""
 
 
 class HoldMenu:
@@ -150,6 +152,9 @@ class ComparisonStrip:
         ]
 
     def _claims(self, form: Form, key: str, lead: str, claims: tuple[Claim, ...], count: int) -> Node:
+        whole = getattr(self._request(), key) > AT_FIRST
+        if not whole and sum(len(str(claim)) for claim in claims) > _ONE_LINE:
+            claims = claims[:1]
         workspace, left = self._workspace, count - len(claims)
         buttons: Iterable[Node] = (
             form.button(
@@ -157,7 +162,7 @@ class ComparisonStrip:
                 statement(claim),
                 partial(workspace.edit, with_claim, claim),
                 class_="link",
-                title="Ask this of both graphs",
+                title=f"Ask this of both graphs: {claim}",
                 aria_pressed=str(claim == workspace.document.claim).lower(),
             )
             for number, claim in enumerate(claims)
@@ -167,7 +172,8 @@ class ComparisonStrip:
         )
         if len(claims) >= MAX_LISTED:
             more = h.span(".muted")[f"and {left:,} more, which the Python library lists"]
-        return bool(claims) and h.p(".apart")[h.span(".lead")[lead], list(buttons), bool(left) and more]
+        line = h.p(".apart", data_all=whole)
+        return bool(claims) and line[h.span(".lead")[lead], list(buttons), bool(left) and more]
 
     def _list_more(self, key: str) -> None:
         if request := self._request():

@@ -13,6 +13,7 @@ from explorer.lessons.lesson import MAX_LESSON
 from explorer.lessons.lesson_file import faults_of, parse_lesson
 from explorer.lessons.prose import formula, paragraphs
 from explorer.state.autosave import fragment_of
+from explorer.state.held_graph import comparing, held_in
 from explorer.state.opening import examples
 
 LESSON = """title = "Colliders"
@@ -191,3 +192,12 @@ def test_a_model_can_be_a_share_link_or_a_model_file():
     for text in (f"https://example.org/#{fragment_of(chain)}", to_json(chain)):
         lesson = parse_lesson(LESSON.replace('"dag { A -> B <-> C }"', f"'''\n{text}'''"))
         assert lesson.steps[0].document.model == chain.model
+
+
+def test_a_step_can_compare_with_a_second_graph():
+    step = '\nview.showing.twin = "compare"\nview.held.text = "A -> B"\n'
+    lesson = 'title = "T"\nsummary = "S"\n[[step]]\ntitle = "T"\ntext = "T"\nmodel = "chain"' + step
+    document = parse_lesson(lesson).steps[0].document
+    assert comparing(document) and held_in(document).graph.directed == (("A", "B"),)
+    with pytest.raises(FormatError, match=r"step 1, view.*cycle"):
+        parse_lesson(lesson.replace("A -> B", "A -> B -> A"))

@@ -100,3 +100,13 @@ def test_refuses_what_it_cannot_be_sure_of(text, line, cause):
     with pytest.raises(TextError, match=cause) as caught:
         cdn.parse_drawing(text)
     assert caught.value.line == line
+
+
+def test_a_call_that_would_change_the_graph_is_noted():
+    (note,) = cdn.parse_drawing('g <- dagitty("dag{x->y}")\ng <- setVariableStatus(g, "latent", "x")').notes
+    assert note.startswith("Line 2: setVariableStatus() was not run")
+
+
+def test_formulas_in_a_named_string():
+    script = "model <- '\n y ~ x # direct\n x ~~ z\n'\nfit <- sem(model, data = d)"
+    assert cdn.parse_graph(script) == cdn.parse_graph("z <-> x -> y")

@@ -102,3 +102,12 @@ def test_limits():
     for text, fault in (("A ⊥ C\n" * (MAX_CLAIMS + 1), "1,000 claims"), ("\n" * 200_001, "200,000")):
         with pytest.raises(cdn.QueryError, match=fault):
             cdn.judge_list(GRAPH, text)
+
+
+def test_r_tables_that_are_wrapped_or_cut_short():
+    wrapped = "  rmsea x2 df p.value\nA _||_ C | B 0.01 1.2 2 0.5\n  rmsea 97.5%\nA _||_ D 0.0712"
+    assert read(wrapped) == [(FIRST, False), (SECOND, False)]
+    for row in ("1 A _||_ C~ 0.01 0.6 -0.1 0.1", "1 A _||_ C | B,… 0.01 0.6 -0.1 0.1"):
+        assert "cut this claim short" in read(row)[0]
+    tibble = "set a b conditioning_set conditioned_on\n1 1 Blood pressure Age {} <chr [0]>"
+    assert read(tibble, cdn.ADMG(["Age", "Blood pressure"])) == [('"Blood pressure" _||_ Age', False)]

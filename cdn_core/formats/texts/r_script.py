@@ -19,6 +19,10 @@ _SETTERS: Mapping[str, Mark] = {
     "adjustedNodes": "conditioned",
 }
 _DAGIFY_MARKS: Mapping[str, Mark] = {"exposure": "exposure", "outcome": "outcome", "latent": "latent"}
+_CHANGES = (
+    *("setVariableStatus", "adjust_for", "control_for", "dag_prune", "dag_saturate", "canonicalize"),
+    *("moralize", "ancestorGraph", "backDoorGraph", "equivalenceClass", "toMAG", "orientPDAG"),
+)
 _HINT = re.compile(r"dagitty|dagify|grViz|dag\s*+\(|~")
 _FOOTNOTE = re.compile(r"^[ \t]*+\[(\d++)\]:(.*)$", re.MULTILINE)
 _REFERENCE = re.compile(r"@@(\d{1,9})(?:-(\d{1,9}))?")
@@ -29,7 +33,15 @@ def is_r_script(source: Source) -> bool:
     if not _HINT.search(source.text):
         return False
     code = RCode(source)
-    return bool(_graph_calls(code)) or has_formula(code)
+    return bool(_graph_calls(code)) or has_formula(_model_string(code))
+
+
+def _model_string(code: RCode) -> RCode:
+    """The script's one named string of formulas, as lavaan's models are written; or else the script."""
+    bound = (code.tokens[index] for index in code.bindings.values() if index < len(code.tokens))
+    strings = [token for token in bound if token.kind == "string" and "~" in token.text]
+    is_script = not {"{", "[", ">"}.intersection(token.text for token in code.tokens)
+    return RCode(code.inner(strings[0])) if is_script and len(strings) == 1 else code
 
 
 def _graph_calls(code: RCode) -> list[int]:
@@ -44,7 +56,7 @@ def read_r_script(source: Source, read: Callable[[Source], DrawingBuilder]) -> D
     code, outer = RCode(source), DrawingBuilder(source)
     calls = _graph_calls(code)
     if not calls:
-        return read_formulas(code)
+        return read_formulas(_model_string(code))
     if len(calls) > 1:
         raise source.error(code.tokens[calls[1]].at, "a second graph starts here. A text holds one graph.")
     function = code.tokens[calls[0]].text
@@ -58,6 +70,9 @@ def read_r_script(source: Source, read: Callable[[Source], DrawingBuilder]) -> D
             _set_coordinates(code, builder, outer, setter, items, y_up=function == "dagify")
         else:
             _set_marks(code, builder, setter, items, _SETTERS[setter.text])
+    for call in code.calls(_CHANGES):
+        token = code.tokens[call]
+        outer.note(token.at, f"{token.text}() was not run, so the graph is as it was before that call.")
     builder.positions.update(outer.positions)
     builder.notes += outer.notes
     return builder

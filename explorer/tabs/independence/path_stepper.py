@@ -6,13 +6,16 @@ from itertools import islice
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.diagram import Marks
 from cdn_core.editing.editor import AnyModel
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.path_listing import JudgedPath, all_paths
 from explorer.shell.form import Form
 from explorer.state.computed import Computed
+from explorer.state.tab_settings import TAB
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.pair_controls import is_open
+from explorer.views.diagrams import twin_view
 
 FIRST_BATCH = 16
 
@@ -37,6 +40,7 @@ class PathStepper:
         self._found = Computed(
             workspace, self._shown, self._request, _first_paths, lambda asked: (asked[0].graph, asked[1])
         )
+        workspace.watch(self._equivalent_view, self._clear_equivalent_view)
 
     @property
     def current(self) -> JudgedPath | None:
@@ -69,6 +73,18 @@ class PathStepper:
             h.span(role="status", data_path_place=True)[status],
             form.button("path:done", "Done", partial(self._go, None), class_="quiet"),
         ]
+
+    def _equivalent_view(self) -> object:
+        document = self._workspace.document
+        return self.current is not None and (twin_view(document), document.asked)
+
+    def _clear_equivalent_view(self) -> None:
+        """Another view has other paths, and its verdict's path would be taken for the one on show."""
+        workspace, document = self._workspace, self._workspace.document
+        workspace.view_marks = {key: marks for key, marks in workspace.view_marks.items() if key[0] != TAB}
+        if self.current:
+            caption = "The paths are those of your model, on the left."
+            workspace.view_marks[TAB, twin_view(document)] = Marks(document.asked.roles, caption=caption)
 
     def _shown(self) -> bool:
         return is_open(self._workspace, "reason")
