@@ -31,9 +31,9 @@ export function render({model, view}) {
     },
     answered: ({number}) => journal.take(number),
     focus: ({focus}) => remember({focus}),
-    keep({fragment, work, entry}) {
+    keep({fragment, shown, work, entry}) {
       remember({fragment, work})
-      showFragment(fragment)
+      showFragment(shown)
       if (entry && storeWork(entry)) tell("recent", {recent: recentWork()})
     },
     store: ({name, value}) => writeItem("localStorage", STORED + name, value),

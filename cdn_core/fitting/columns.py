@@ -9,7 +9,7 @@ can be overridden: a `Column` is a plain value, and `fit` and `learn` take a seq
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +17,7 @@ import pandas as pd
 
 from cdn_core.errors import DataError
 from cdn_core.fitting.level_order import listing_order, read_order
+from cdn_core.fitting.record_columns import record_reason
 from cdn_core.fitting.support_guess import guess_support, wild_values
 from cdn_core.models.mixed.support import Support
 from cdn_core.progress import checkpoint
@@ -44,7 +45,7 @@ class Column:
         Its levels from lowest to highest, or None if it is continuous. Levels that no row holds are
         allowed, and get a small positive probability.
     problem
-        Why the column cannot be used as it is; empty if it can.
+        Why the column is left out; empty if it is not.
     open_levels
         Those of its guessed levels that take in new values when other rows are scored; see `dataset.pooled`.
     ordered
@@ -55,6 +56,8 @@ class Column:
         If it is continuous: values that a fit reads as missing, such as a stray 99999.
     order_chosen
         In a report: whether the fit chose the order of its levels.
+    optional
+        Whether it can be used in spite of its ``problem``, as identifiers can: give it a variable.
     """
 
     source: Hashable
@@ -66,6 +69,7 @@ class Column:
     support: Support | None = None
     wild: tuple[float, ...] = ()
     order_chosen: bool = field(default=False, compare=False)
+    optional: bool = False
 
     def __post_init__(self) -> None:
         if self.levels is None:
@@ -121,7 +125,7 @@ def as_frame(table: Any) -> pd.DataFrame:
 
 
 def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Column, ...]:
-    """Guess each column's type and level order. Unusable columns get no variable, and say why.
+    """Guess each column's type and level order. Records and unusable columns get no variable, and say why.
 
     Examples
     --------
@@ -135,7 +139,7 @@ def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Co
         raise DataError(
             f"Levels were given for {listed(sorted(unknown))}, but the columns are {listed(frame.columns)}."
         )
-    columns = []
+    columns, questions = [], frame.attrs.get("questions", {})
     for label, cells in frame.items():
         checkpoint()
         name = str(label)
@@ -152,7 +156,15 @@ def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Co
             columns.append(Column(label, name, guessed, open_levels=open_levels, ordered=ordered))
         else:
             columns.append(continuous_column(label, cells))
+        if name not in declared and (reason := record_reason(label, cells, questions.get(label, ""))):
+            columns[-1] = _left_out(columns[-1], reason)
     return tuple(columns)
+
+
+def _left_out(column: Column, reason: str) -> Column:
+    if column.problem:
+        return replace(column, problem=f"{reason}, with too many different values for a variable")
+    return replace(column, variable=None, problem=reason, optional=True)
 
 
 def continuous_column(label: Hashable, cells: pd.Series) -> Column:

@@ -12,6 +12,7 @@ import pandas as pd
 from cdn_core.errors import DataError, ModelError
 from cdn_core.fitting.columns import MAX_LEVELS, Column, Levels, as_frame, as_numbers, infer_columns, listed
 from cdn_core.fitting.data.dataset import level_places
+from cdn_core.fitting.short_names import short_names
 from cdn_core.graphs.graph import ADMG, Bipartite, Graph, HasGraph, graph_of, levels_of
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.models.model import Model
@@ -72,10 +73,10 @@ def default_columns(
         return infer_columns(frame, levels)
     suggested = suggest_columns(graph_or_model, frame, levels)
     for column in suggested:
-        if column.variable and column.problem:
+        if column.variable and column.problem and not column.optional:
             message = f"Column {column.source!r} {column.problem}, so it cannot be modelled."
             if column.problem == "is constant":
-                message += " If it has other levels, declare them with levels=."
+                message += " If it has other levels, declare them."
             raise DataError(message)
     return suggested
 
@@ -86,12 +87,18 @@ def _as_in_model(column: Column, cells: pd.Series, levels: tuple[str, ...] | Non
         numeric = not np.isnan(as_numbers(present)).any()
         return replace(column, levels=None) if numeric else column
     if len(present) and 2 <= len(levels) <= MAX_LEVELS and None not in level_places(present.unique(), levels):
-        return replace(column, levels=levels, problem="", open_levels=(), ordered=ordered)
+        return replace(
+            column,
+            levels=levels,
+            problem=column.problem if column.optional else "",
+            open_levels=(),
+            ordered=ordered,
+        )
     return column
 
 
 def match_columns(columns: Sequence[Column], variables: Iterable[str]) -> tuple[Column, ...]:
-    """Assign columns to variables: by exact name first, then ignoring case, spaces and punctuation.
+    """Assign columns to variables: by exact name, then by short name, then ignoring case and punctuation.
 
     A loose match counts only if it is the only one on both sides. Other columns get no variable.
 
@@ -103,8 +110,14 @@ def match_columns(columns: Sequence[Column], variables: Iterable[str]) -> tuple[
     wanted = list(variables)
     labels = [str(column.source) for column in columns]
     matches = {label: label for label in set(labels) & set(wanted)}
+    unclaimed = set(wanted) - set(labels)
+    matches |= {
+        label: name
+        for label, name in short_names(labels).items()
+        if name in unclaimed and label not in matches
+    }
     spare_labels = Counter(_loose(label) for label in labels if label not in matches)
-    spare_names = [name for name in wanted if name not in matches]
+    spare_names = list(set(wanted) - set(matches.values()))
     rivals = Counter(map(_loose, spare_names))
     unique = {_loose(name): name for name in spare_names if rivals[_loose(name)] == 1}
     for label in labels:

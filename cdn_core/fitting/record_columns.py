@@ -11,6 +11,8 @@ from collections.abc import Callable, Hashable
 import numpy as np
 import pandas as pd
 
+from cdn_core.fitting.level_order import read_order
+
 _SAMPLE = 500
 _MONTH = (
     r"(?:jan|feb|fév|ene|mar|mär|apr|avr|abr|ma[yi]|jun|jui|jul|aug|aoû|ago|sep|o[ck]t|nov|d[eéi][cz])"
@@ -78,6 +80,11 @@ _REMARK = re.compile(
     r"(?:.* )?(?:comments?|remarks?|notes?|feedback|suggestions?|specify|explain|describe|anything else"
     r"|open ended response|text|kommentare?|bemerkung(?:en)?|commentaires?|comentarios?)(?: .*)?"
 )
+_PLACES = re.compile(r"\b(?:country|nationality|region|state|province|county|city|language|species)\b")
+_NOT_A_PERSON = re.compile(
+    r"\b(?:North|South|East|Central|New|United|City|Very|Strongly|Not|Other|School|University|College|Studies"
+    r"|Sciences?|Engineering|Services|Manager|Degree|Party|Group|Team|Hospital|Store|and|of)\b"
+)
 _FORM_RECORDS = re.compile(r"duration in seconds|distribution channel|external (?:data )?reference")
 
 
@@ -91,8 +98,10 @@ def is_record_heading(heading: str) -> bool:
     return any(form.fullmatch(_words(heading)) for form in (_IDENTIFIER, _TELEPHONE, _ADDRESS, _REMARK))
 
 
-def record_reason(label: Hashable, cells: pd.Series) -> str:
+def record_reason(label: Hashable, cells: pd.Series, question: str = "") -> str:
     """Why a column is left out by default, as words to follow "it"; empty for an ordinary one.
+
+    ``question`` is the wording behind a heading that is a code, such as Q7.
 
     Examples
     --------
@@ -105,7 +114,9 @@ def record_reason(label: Hashable, cells: pd.Series) -> str:
     if present.nunique() < 2 or pd.api.types.infer_dtype(present) == "boolean":
         return ""
     if cells.dtype.kind in "mMc":
-        return "holds dates" if cells.dtype.kind == "M" else ""
+        return ""  # no model takes these as they are
+    if question and (reason := record_reason(question, cells)):
+        return reason
     heading = _words(str(label))
     if _FORM_RECORDS.fullmatch(heading):
         return "is the survey program's own record"
@@ -137,11 +148,17 @@ def _number_reason(heading: str, x: np.ndarray) -> str:
     # A few codes that repeat are groups, as with "treatment id", unless they stand for people.
     if _IDENTIFIER.fullmatch(heading) and (distinct > min(12, len(x) / 2) or re.search(_PERSON, heading)):
         return "holds identifiers"
-    if _COUNTER.fullmatch(heading) and len(x) > 4 and heading not in ("x", "n") and (np.diff(x) == 1).all():
+    if _COUNTER.fullmatch(heading) and len(x) > 4 and heading not in ("x", "n") and _counts_up(x):
         return "numbers the rows"
     if heading in ("subject", "participant", "patient", "respondent", "pid") and distinct > 12:
         return "holds identifiers"
     return ""
+
+
+def _counts_up(x: np.ndarray) -> bool:
+    """Whether numbers rise by one, but for rows that were deleted."""
+    steps = np.diff(x)
+    return bool((steps > 0).all() and np.median(steps) == 1)
 
 
 def _text_reason(heading: str, counts: pd.Series) -> str:
@@ -188,7 +205,11 @@ def _text_reason(heading: str, counts: pd.Series) -> str:
         return "holds identifiers"
     if re.fullmatch(_PERSON, heading) and varied and share(_is_full_name) > 0.8:
         return "holds names"
-    if share(_EMAIL.search) or (_REMARK.fullmatch(heading) and 2 * len(once) >= distinct):
+    if distinct > 7 and _are_people(texts):
+        return "holds names"
+    if share(_EMAIL.search) or (
+        _REMARK.fullmatch(heading) and 2 * len(once) >= distinct and not read_order(texts[:50])
+    ):
         return "holds free text"
     if (
         rows >= 6
@@ -196,7 +217,7 @@ def _text_reason(heading: str, counts: pd.Series) -> str:
         and 3 * sum(len(str(t).split()) > 3 for t in once) > distinct > 7
     ):
         return "holds free text"
-    if rows >= 8 and len(once) >= 0.7 * rows:
+    if rows >= 8 and len(once) >= 0.7 * rows and not _PLACES.search(heading) and not read_order(texts[:50]):
         if share(_CODE.fullmatch) > 0.8:
             return "holds identifiers"
         return (
@@ -207,6 +228,12 @@ def _text_reason(heading: str, counts: pd.Series) -> str:
     if distinct == rows > 2 and share(lambda text: len(text.split()) > 2) > 0.5:
         return "holds free text"
     return ""
+
+
+def _are_people(texts: list[str]) -> bool:
+    """Whether nearly all are a given name and a surname. Lists of places or teams have single words too."""
+    pairs = [text.split() for text in texts if _is_full_name(text) and not re.search(r"[\d&/()]", text)]
+    return len(pairs) >= 0.95 * len(texts) and not any(_NOT_A_PERSON.search(text) for text in texts)
 
 
 def _is_full_name(text: str) -> bool:

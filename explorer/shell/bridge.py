@@ -106,9 +106,9 @@ class Bridge(JSComponent):
         visit.watch(lambda: (visit.dark, visit.presenting), self._send_look)
         visit.watch(lambda: visit.answered, self._send_answered)
 
-    def keep(self, fragment: str, work: str, entry: dict[str, str] | None) -> None:
-        """Show this hash in the address and, given an ``entry`` for the ``work``, store that."""
-        self._send_msg({"do": "keep", "fragment": fragment, "work": work, "entry": entry})
+    def keep(self, fragment: str, shown: str, work: str, entry: dict[str, str] | None) -> None:
+        """Have the tab remember a hash, with ``shown`` in its address. Store any ``entry`` for the ``work``."""
+        self._send_msg({"do": "keep", "fragment": fragment, "shown": shown, "work": work, "entry": entry})
 
     def keep_focus(self, focus: dict[str, Any]) -> None:
         """Have the tab remember what its next events refer to, in case they go unanswered."""

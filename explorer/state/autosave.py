@@ -2,6 +2,9 @@
 
 The address's hash is a query string: ``model`` holds the visitor's own document, and the rest is the
 workspace's ``address``. Work that has been edited also goes to local storage, one entry for each model.
+
+People copy an address, and browsers sync their history, with no question asked. So a model that holds texts
+from a table stays out of the address, and a reload takes it from the tab's own storage.
 """
 
 from collections.abc import Callable
@@ -15,7 +18,14 @@ from cdn_core.formats.link import to_link
 from cdn_core.graphs.names import in_words
 from explorer.shell.bridge import Bridge
 from explorer.state.opening import open_link
+from explorer.state.table_texts import FromTable
 from explorer.state.workspace import HistoryStep, Workspace
+
+_WITHHELD = "fitted"
+_NOT_IN_ADDRESS = (
+    "That address does not hold its model, which was fitted to a table. Earlier work in this browser is under "
+    "Open. To pass a model on, use Share."
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,12 @@ class Autosave:
         link = to_link(document)
         title = document.title or in_words(document.model.graph.nodes[:6]) or "Blank canvas"
         entry = {"id": step.work, "title": title, "link": link} if step.edited else None
-        self._bridge.keep(urlencode({**self._workspace.address, "model": link}), step.work, entry)
+        address = self._workspace.address
+        fragment = urlencode({**address, "model": link})
+        shown = (
+            urlencode({**address, _WITHHELD: "in-this-tab"}) if FromTable.of(document).variables else fragment
+        )
+        self._bridge.keep(fragment, shown, step.work, entry)
 
     def _focus(self) -> dict[str, Any]:
         workspace = self._workspace
@@ -120,5 +135,7 @@ class Autosave:
         self._follow(address)
 
     def _follow(self, address: dict[str, str]) -> None:
+        if address.pop(_WITHHELD, None):
+            self._workspace.notify(_NOT_IN_ADDRESS, "warning")
         for listener in self.address_listeners:
             listener(address)

@@ -10,6 +10,7 @@ from cdn_core.formats.limits import MAX_VIEW
 from cdn_core.formats.texts.drawing import Drawing
 from explorer.state.page_limits import check_graph_fits
 from explorer.state.settings import Settings, Showing
+from explorer.state.table_texts import FromTable, marked_from_table
 
 COMPARE = "compare"
 """The key of the comparison among the views of the right canvas."""
@@ -55,11 +56,15 @@ def holding(document: Document, source: Document) -> Document:
             f"That graph takes {len(text):,} characters to write, and the page holds at most {MAX_TEXT:,}. "
             "The Python library compares larger graphs."
         )
+    document = marked_from_table(document, FromTable.of(source).variables)
     return Showing.changed(Held.changed(document, text=text), twin=COMPARE)
 
 
 def still_compared(document: Document, before: Document) -> Document:
     """A document that replaces ``before`` goes on with its comparison, unless it has one of its own."""
-    if not comparing(before) or not held_in(before) or held_in(document):
+    if not comparing(before) or not (held := held_in(before)) or held_in(document):
         return document
+    document = marked_from_table(
+        document, (n for n in FromTable.of(before).variables if n in held.graph.nodes)
+    )
     return Showing.changed(Held.changed(document, text=Held.of(before).text), twin=COMPARE)

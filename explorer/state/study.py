@@ -62,11 +62,12 @@ class Source(Generic[Data]):
 
 
 class Refusal(NamedTuple):
-    """A file that could not be read. ``retry`` takes other options for the reader."""
+    """A file that could not be read. ``retry`` takes changes to the reader's ``options``."""
 
     name: str
     cause: CDNError
     retry: Callable[..., None]
+    options: Mapping[str, Any]
 
 
 class Study(Generic[Data]):
@@ -115,7 +116,8 @@ class Study(Generic[Data]):
 
         def take(data: Data | CDNError) -> None:
             if isinstance(data, CDNError):
-                self.refusal = Refusal(source.name, data, partial(self.read, source, replacing, **options))
+                retry = partial(self.read, source, replacing, **options)
+                self.refusal = Refusal(source.name, data, retry, options)
                 raise data
             if replacing:
                 self.remove(replacing)

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from cdn_core.drawing.diagram import Marks, RoleName
 from cdn_core.formats.document import Document
-from explorer.shell.visit import Visit
-from explorer.state.held_graph import still_compared
+from explorer.shell.visit import Dialog, Level, Notice, Visit
+from explorer.state.held_graph import held_in, still_compared
 from explorer.state.page_limits import check_fits, is_large
 from explorer.state.parts import exists
 from explorer.state.settings import Showing, seen_as, work_in
+from explorer.state.table_texts import FromTable, leaving_dialog, table_texts
 
 MAX_STEPS = 500
 
@@ -61,6 +63,16 @@ class History:
         return History(self.future[-1], (*self.past, self.present), self.future[:-1])
 
 
+def _without_stale_marks(document: Document) -> Document:
+    """The mark of a deleted variable would keep its name in links."""
+    if not (marked := FromTable.of(document).variables):
+        return document
+    held = held_in(document)
+    present = {*document.model.variables, *(held.graph.nodes if held else ())}
+    kept = tuple(name for name in marked if name in present)
+    return document if kept == marked else FromTable.changed(document, variables=kept)
+
+
 class Workspace(Visit):
     """One visitor's explorer.
 
@@ -86,6 +98,8 @@ class Workspace(Visit):
         """Stands for the file that is being read, until a later choice of model overtakes it."""
         self.dropped_table: tuple[str, bytes] | None = None
         """The name and content of a table that was opened or dropped, until the Data tab takes it."""
+        self._leaving: Dialog | None = None
+        self._news: Notice | None = None
 
     @property
     def history(self) -> History:
@@ -137,11 +151,27 @@ class Workspace(Visit):
         if document == self.document:
             return
         check_fits(document)
+        document = _without_stale_marks(document)
         self.notice = None
         if work_in(document) == work_in(self.document):
             self.history = self.history.amended(document)
         else:
             self.history = self.history.followed_by(HistoryStep(document, self.work, True, self.gesture))
+
+    def download(self, name: str, text: str, *, as_png: bool = False) -> None:
+        """Save a file, after showing which of a table's texts it can hold."""
+        self._ask_first(f"{name} can hold", "Save", partial(super().download, name, text, as_png=as_png))
+
+    def copy_link(self, fragment: str) -> None:
+        """Copy a link, after showing which of a table's texts it holds."""
+        self._ask_first("The link holds", "Copy link", partial(super().copy_link, fragment))
+
+    def notify(self, text: str, level: Level = "info") -> None:
+        """Show a passing message. News of a file that has yet to be agreed to waits for that."""
+        if self.dialog and self.dialog is self._leaving and level != "error":
+            self._news = Notice(text, level)
+        else:
+            super().notify(text, level)
 
     def show(self, **choices: str) -> None:
         """Open another ``tab`` or ``twin`` view."""
@@ -163,7 +193,7 @@ class Workspace(Visit):
         check_fits(document)
         self.show_own_model()
         self.opening = self.notice = None
-        document = still_compared(document, self.document)
+        document = _without_stale_marks(still_compared(document, self.document))
         self.own = self.own.followed_by(HistoryStep(document, edited=edited))
         self._replaced()
 
@@ -201,6 +231,17 @@ class Workspace(Visit):
             return value
 
         return latest
+
+    def _ask_first(self, holder: str, verb: str, send: Callable[[], None]) -> None:
+        def agreed() -> None:
+            send()
+            self.notice = self._news
+
+        if texts := table_texts(self.document):
+            self.dialog = self._leaving = leaving_dialog(texts, holder, verb, agreed)
+            self._news = None
+        else:
+            send()
 
     def _go_to(self, history: History) -> None:
         if history is self.history:

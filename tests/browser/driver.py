@@ -112,9 +112,16 @@ class Visitor:
 
     @property
     def document(self):
-        """The visitor's own document, as the address holds it."""
-        self.page.wait_for_function("location.hash.includes('model=')")
-        return from_link(parse_qs(self.page.evaluate("location.hash.slice(1)"))["model"][0])
+        """The visitor's own document, as the address holds it or, if it was fitted to a table, the tab."""
+        self.page.wait_for_function("/model=|fitted=/.test(location.hash)")
+        fragment = self.page.evaluate(
+            """() => {
+              if (location.hash.includes("model=")) return location.hash.slice(1)
+              const key = Object.keys(sessionStorage).find((key) => key.endsWith("tab:explore"))
+              return JSON.parse(sessionStorage[key]).fragment
+            }"""
+        )
+        return from_link(parse_qs(fragment)["model"][0])
 
     def source(self, name):
         """The columns of the Bokeh data source with this name, as flat lists, or None before it exists."""

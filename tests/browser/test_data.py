@@ -57,6 +57,9 @@ def test_a_newcomer_uploads_learns_and_shares(new_visitor):
     assert serious_faults(visitor.page, "#tab") == []
 
     visitor.page.locator("#tab button.primary").click()
+    expect(visitor.page.locator("dialog")).to_contain_text("<b>mass</b>")
+    assert "model=" not in visitor.page.url
+    visitor.page.locator("dialog").get_by_role("button", name="Copy link").click()
     expect(visitor.notice).to_contain_text("Link copied")
     link = visitor.page.evaluate("navigator.clipboard.readText()")
     assert "clinic" not in visitor.page.evaluate("JSON.stringify(localStorage)")

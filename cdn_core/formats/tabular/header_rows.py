@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,9 @@ def with_one_header(rows: Rows, notes: list[str]) -> Header | None:
     has_ids = len(rows) > 2 and any(map(_IMPORT_ID.match, rows[2].cells))
     if has_ids or _QUALTRICS & set(zip(first.cells, second, strict=False)):
         notes.append(f"This is a Qualtrics export: its first {3 if has_ids else 2} rows are the header.")
-        names = _numbered(first.cells, notes)
+        pairs = zip_longest(first.cells, second[: len(first.cells)], fillvalue="")
+        # The older layout heads its own records V1, V2, ...
+        names = _numbered([(re.fullmatch(r"V\d+", code) and text) or code for code, text in pairs], notes)
         questions = {name: " ".join(text.split()) for name, text in zip(names, second, strict=False) if text}
         return Header(rows.only(np.s_[2 + has_ids :]).under(Row(first.line, names)), questions, True)
     is_survey = any(map(_FORMS_START.fullmatch, first.cells[:2]))

@@ -6,13 +6,16 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
+from cdn_core.errors import DataError
 from cdn_core.fitting.columns import Column
 from cdn_core.fitting.data.column_notes import wild_cells
+from cdn_core.graphs.names import fresh_name
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted
+from explorer.state.edits.graph_edits import rename
 from explorer.tabs.data.data_study import DataStudy
-from explorer.tabs.data.data_table import Contents, Table
+from explorer.tabs.data.data_table import Contents, Table, missing_text, missing_values
 from explorer.tabs.data.view_parts import grid, lacking
 
 PAGE_COLUMNS = 40
@@ -47,9 +50,7 @@ class ColumnsView:
         shown = enumerate(self._study.columns[start : start + PAGE_COLUMNS], start)
         rows = (self._row(form, place, column, table.contents[column.source]) for place, column in shown)
         return h.div(".stack.columns", data_row="columns")[
-            h.p(data_advice=True)[
-                self._advice(), not table.simulated and h.span(".muted")[" Leave out identifiers first."]
-            ],
+            h.p(data_advice=True)[self._advice()],
             _notes(table.notes),
             h.div(".row.wrap.reading")[not table.simulated and self._reading(form, table), self._pager(form)],
             grid(("Column", "Variable", "Type", "Values", "Missing"), rows, range(4, 5)),
@@ -75,10 +76,10 @@ class ColumnsView:
     def _reading(self, form: Form, table: Table) -> Node:
         source = self._study.source
         assert source
-        reread, missing = partial(self._study.read, source), " ".join(source.options.get("missing", ()))
+        reread, missing = partial(self._study.read, source), missing_text(source.options.get("missing", ()))
 
         def set_missing(text: str) -> None:
-            reread(missing=text.split())
+            reread(missing=missing_values(text))
 
         return [
             form.checkbox(
@@ -87,7 +88,7 @@ class ColumnsView:
                 table.frame.attrs["header"],
                 lambda on: reread(header=on),
             ),
-            form.text("missing", "Also missing", missing, set_missing, placeholder="-999 none"),
+            form.text("missing", "Also missing", missing, set_missing, placeholder="-999, Don’t know"),
             source.name.lower().endswith(".xlsx")
             and form.text(
                 "sheet",
@@ -110,28 +111,64 @@ class ColumnsView:
         self._page, self._reordering = page, -1
 
     def _row(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
-        if column.problem:
-            cells = [h.td(".muted", colspan=3)[f"Left out: it {column.problem}."]]
+        if column.problem and not (column.optional and column.variable):
+            cells = [h.td(".muted", colspan=3)[self._left_out(form, place, column, contents)]]
         else:
             values = self._values(form, place, column, contents)
             cells = [
-                h.td[self._variable(form, place, column)],
+                h.td[
+                    self._variable(form, place, column, contents), self._name(form, place, column, contents)
+                ],
                 h.td[self._type(form, place, column, contents)],
                 h.td(".values")[values],
             ]
         name = str(column.source)
+        heading = h.div(".heading", title=contents.question or name)[
+            h.bdi[name], bool(contents.question) and h.div(".muted.small")[h.bdi[contents.question]]
+        ]
         row = h.tr(data_column=name, class_=column.variable is None and "muted")[
-            h.th(scope="row")[h.bdi[name]], cells, h.td(".number")[f"{contents.missing:,}"]
+            h.th(scope="row")[heading], cells, h.td(".number")[f"{contents.missing:,}"]
         ]
         if column.levels and column.ordered and place == self._reordering:
             return [row, self._order(form, place, column, column.levels)]
         return row
 
-    def _variable(self, form: Form, place: int, column: Column) -> Node:
+    def _left_out(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
+        study = self._study
+
+        def put_back() -> None:
+            name = fresh_name(contents.name, {other.variable for other in study.columns if other.variable})
+            study.corrections = study.corrections.matched(column.source, name)
+
+        label = f"Put back {column.source}"
+        return [
+            f"Left out: it {column.problem}. ",
+            column.optional
+            and form.button(f"back:{place}", "Put back", put_back, class_="link", aria_label=label),
+        ]
+
+    def _name(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
+        """The field for the short name of a long or coded heading."""
+        study, old = self._study, column.variable
+        if not old or (contents.name == column.source and not contents.question):
+            return None
+
+        def set_name(text: str) -> None:
+            name, drawn = " ".join(text.split()) or contents.name, study.model.graph.nodes
+            if name != old and name in {*drawn, *(other.variable for other in study.columns)}:
+                raise DataError(f"Another variable is already called {name}.")
+            if old in drawn:
+                study.workspace.edit(rename, old, name)
+            else:
+                study.corrections = study.corrections.matched(column.source, name)
+
+        return form.text(f"name:{place}", None, old, set_name, aria_label=f"Short name of {column.source}")
+
+    def _variable(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
         study, drawn = self._study, self._study.model.graph.nodes
         new = {
-            name: "new variable" if name == column.source else f"new: {name}"
-            for name in (str(column.source), column.variable)
+            name: "new variable" if name == contents.name else f"new: {name}"
+            for name in (contents.name, column.variable)
             if name and name not in drawn
         }
         options = {**new, _LEAVE_OUT: "leave out", **{name: name for name in drawn}}
@@ -148,7 +185,7 @@ class ColumnsView:
             wild = wild_cells(table.frame[column.source], column) if table and column.wild else ""
             return [
                 _span(contents),
-                column.support and h.div(".muted.small", data_support=True)[f"Range: {column.support}"],
+                bool(column.support) and h.div(".muted.small", data_support=True)[f"Range: {column.support}"],
                 bool(wild) and h.div(".caution.small", data_wild=True)[f"Wild, so read as missing: {wild}"],
             ]
         if column.ordered:

@@ -10,6 +10,8 @@ from htpy import Node
 from panel.viewable import Viewable
 
 from cdn_core.errors import DataError
+from cdn_core.fitting.columns import listed
+from cdn_core.formats.tabular.values import StrayTextError
 from explorer.plots.figure_holder import FigureHolder
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -214,9 +216,32 @@ def _failure(study: DataStudy, form: Form) -> Node:
             h.span(".fault.grow", data_failure=True)[study.error, kept],
             form.button("dismiss", "Dismiss", study.dismiss, class_="link"),
         ],
+        _stray_text_remedies(study, form),
         bool(retries)
-        and h.details(".small")[h.summary["Read it another way"], typeset.joined(retries, " · ")],
+        and h.details(".small", open="decimal mark" in study.error)[
+            h.summary["Read it another way"], typeset.joined(retries, " · ")
+        ],
     ]
+
+
+def _stray_text_remedies(study: DataStudy, form: Form) -> Node:
+    """A table that is refused has no field "Also missing" yet."""
+    if not (refusal := study.refusal) or not isinstance(cause := refusal.cause, StrayTextError):
+        return None
+    remedies = {
+        "missing": (f"Count {listed(cause.texts, 3)} as missing", cause.texts),
+        "text": ("Read that column as text", [cause.column]),
+    }
+    buttons = [
+        form.button(
+            f"retry:{key}",
+            label,
+            partial(refusal.retry, **{key: [*refusal.options.get(key, ()), *more]}),
+            class_="link",
+        )
+        for key, (label, more) in remedies.items()
+    ]
+    return h.p(".small")[typeset.joined(buttons, " · ")]
 
 
 def _welcome(may_fit: bool) -> Node:

@@ -1,5 +1,6 @@
 """A table in the server's memory, uploaded or simulated, and the visitor's corrections to its columns."""
 
+import csv
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,11 +9,20 @@ import pandas as pd
 
 from cdn_core.editing.editor import AnyModel
 from cdn_core.errors import DataError
-from cdn_core.fitting.columns import MAX_LEVELS, Column, infer_columns, levels_of
+from cdn_core.fitting.columns import (
+    MAX_LEVELS,
+    MAX_NUMERIC_LEVELS,
+    Column,
+    continuous_column,
+    infer_columns,
+    levels_of,
+)
 from cdn_core.fitting.matching import match_columns, suggest_columns
+from cdn_core.fitting.short_names import short_names
 from cdn_core.formats.limits import decode
 from cdn_core.formats.model_file import from_json
 from cdn_core.formats.tables import read_table
+from cdn_core.formats.tabular.values import is_text
 from cdn_core.progress import checkpoint
 from cdn_core.types import Progress
 from explorer.state.page_limits import MAX_VARIABLES
@@ -27,6 +37,10 @@ class Contents:
     levels: tuple[str, ...] | None
     span: tuple[float, float] | None
     missing: int
+    name: str
+    """What its variable is called, unless the visitor says otherwise."""
+    question: str
+    """The wording behind a heading that is a code."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +86,54 @@ def _table(frame: pd.DataFrame, simulated: bool, model: AnyModel, notes: tuple[s
     # A variable is continuous unless someone has said otherwise, so only its levels outrank the data.
     pairs = zip(suggest_columns(model, frame), infer_columns(frame), strict=True)
     guesses = tuple(matched if matched.levels else inferred for matched, inferred in pairs)
-    contents = {label: _contents(cells) for label, cells in frame.items()}
+    guesses = tuple(
+        _as_days(frame, guess) if guess.problem.startswith("holds dates") else guess for guess in guesses
+    )
+    names, questions = short_names(frame.columns), frame.attrs.get("questions", {})
+    contents = {
+        label: _contents(cells, names[label], questions.get(label, "")) for label, cells in frame.items()
+    }
     return Table(frame, simulated, guesses, contents, notes)
 
 
-def _contents(cells: pd.Series) -> Contents:
+def _as_days(frame: pd.DataFrame, guess: Column) -> Column:
+    """Turn a column of many dates into the days since the first, so that it can be put back."""
+    cells = frame[guess.source]
+    if pd.api.types.is_numeric_dtype(cells) or cells.nunique() <= MAX_NUMERIC_LEVELS:
+        return guess
+    moments = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+    if moments.count() < cells.count():
+        return guess
+    start = moments.min().normalize()
+    days = frame[guess.source] = (moments - start) / pd.Timedelta(days=1)
+    reason = f"holds dates, here as days since {start:%Y-%m-%d}"
+    return replace(continuous_column(guess.source, days), variable=None, problem=reason, optional=True)
+
+
+def missing_values(text: str) -> list[str]:
+    """The entries of the field "Also missing", parted by semicolons or else commas. Numbers need only blanks.
+
+    >>> missing_values("Don't know, -99 -98")
+    ["Don't know", '-99', '-98']
+    """
+    entries = next(
+        csv.reader([text[:10_000]], delimiter=";" if ";" in text else ",", skipinitialspace=True), []
+    )
+    return [
+        value
+        for entry in entries
+        for value in ([entry.strip()] if any(map(is_text, entry.split())) else entry.split())
+    ]
+
+
+def missing_text(values: Sequence[str]) -> str:
+    """The text from which `missing_values` gives these."""
+    if not any("," in value or ";" in value for value in values):
+        return ", ".join(values)
+    return " ".join(f'"{value}";' if ";" in value else f"{value};" for value in values)
+
+
+def _contents(cells: pd.Series, name: str, question: str) -> Contents:
     checkpoint()
     distinct = cells.nunique()
     numeric = distinct > 0 and pd.api.types.is_numeric_dtype(cells)
@@ -84,6 +141,8 @@ def _contents(cells: pd.Series) -> Contents:
         levels_of(cells) if 2 <= distinct <= MAX_LEVELS else None,
         (float(cells.min()), float(cells.max())) if numeric else None,
         int(cells.isna().sum()),
+        name,
+        "" if question == cells.name else question,
     )
 
 
@@ -130,13 +189,18 @@ class Corrections:
         """The columns as they stand, no two with the same variable.
 
         One that the visitor has not matched takes the ``drawn`` variable of its name, or else is a new one.
+        Identifiers and the like become new ones only when the visitor puts them back.
         """
         chosen = set(self.variables.values())
-        free = [guess for guess in guesses if guess.source not in self.variables and not guess.problem]
-        variables = dict(self.variables)
-        for column in match_columns(free, [name for name in drawn if name not in chosen]):
-            own = str(column.source)
-            variables[column.source] = column.variable or (None if own in chosen else own)
+        variables, names = dict(self.variables), short_names(str(guess.source) for guess in guesses)
+        matched = match_columns(guesses, [name for name in drawn if name not in chosen])
+        chosen |= {column.variable for column in matched}
+        for column in matched:
+            if column.source not in variables and (column.optional or not column.problem):
+                own = names[str(column.source)]
+                variables[column.source] = column.variable or (
+                    None if own in chosen or column.problem else own
+                )
         return tuple(
             replace(
                 guess,

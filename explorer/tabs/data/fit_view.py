@@ -30,6 +30,7 @@ from explorer.shell.typeset import counted, fixed
 from explorer.shell.work import Latest
 from explorer.state.edits.carrying_over import with_model
 from explorer.state.study import JobResult
+from explorer.state.table_texts import marked_from_table
 from explorer.tabs.data.data_study import DataStudy, Step
 from explorer.tabs.data.view_parts import lacking, outdated_note
 from explorer.tabs.density.captions import cautions, quantity
@@ -95,6 +96,8 @@ def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
     is_new = outcome.learned and outcome.model.graph != study.model.graph
 
     def change(document: Document) -> Document:
+        if not (study.table and study.table.simulated):
+            document = marked_from_table(document, outcome.model.variables)
         if not is_new:
             return with_model(document, outcome.model, {**outcome.positions, **document.positions})
         # The title goes into links, so it does not name the file.

@@ -1,0 +1,83 @@
+"""A simulated survey in the Data tab: what is left out, short names, and what leaves the page."""
+
+import pytest
+
+from cdn_core.formats.link import from_link, to_link
+from explorer.state.held_graph import holding
+from explorer.state.opening import examples
+from explorer.state.table_texts import table_texts
+from explorer.state.workspace import Workspace
+from explorer.tabs.data.data_table import missing_text, missing_values
+from tests.explorer.test_data_tab import Page
+from tests.formats.test_survey_exports import SCALE, as_csv, google
+
+LIKING = "How much do you like the course this term?"
+
+
+def survey():
+    rows = [[row[0], row[1], *row[4:]] for row in google()[:41]]
+    rows[0][2], rows[2][1] = LIKING, rows[1][1]
+    return rows
+
+
+def opened(rows):
+    page = Page()
+    page.upload(as_csv(rows), "survey.csv")
+    return page
+
+
+def variables(page):
+    return [column.variable for column in page.study.columns]
+
+
+def test_records_are_left_out_and_put_back():
+    page = opened(survey())
+    assert variables(page) == [None, None, "Like course term", "How many hours?"]
+    assert "Left out: it holds e-mail addresses." in page.html and LIKING in page.html
+    page.use("back:0")
+    page.use("back:1")
+    assert variables(page)[:2] == ["Timestamp", "Email Address"]
+    assert page.study.table.frame["Timestamp"][0] == 9 / 24
+
+
+def test_a_short_name_is_edited_before_and_after_learning():
+    page = opened(survey())
+    page.use("name:2", "Liking")
+    page.use("learn")
+    assert "Liking" in page.study.model.variables
+    page.use("view:columns")
+    page.use("name:2", "Joy")
+    assert variables(page)[2] == "Joy"
+    assert table_texts(page.workspace.document)["Joy"] == tuple(SCALE)
+
+
+def test_nothing_leaves_before_its_texts_are_shown_even_after_a_reload():
+    page = opened(survey())
+    page.use("learn")
+    workspace = Workspace(from_link(to_link(page.workspace.document)))
+    workspace.download("model.json", "{}")
+    workspace.notify("Saved.")
+    assert not workspace.commands and not workspace.notice
+    assert "Strongly agree" in str(workspace.dialog.body[1])
+    dialog, workspace.dialog = workspace.dialog, None
+    dialog.on_confirm()
+    assert workspace.commands[0]["name"] == "model.json" and workspace.notice.text == "Saved."
+
+    workspace.edit(lambda document: holding(document, document))
+    workspace.load(examples()["chain"])
+    assert "Like course term" in table_texts(workspace.document)
+    page.workspace.undo()
+    assert not table_texts(page.workspace.document)
+
+
+def test_a_refused_answer_can_be_counted_as_missing():
+    page = opened([["x", "y"], *([k / 2, k] for k in range(20)), ["Don't know", 3]])
+    page.use("retry:missing")
+    assert page.study.table.contents["x"].missing == 1
+    page.use("missing", "don’t know, 0.5")
+    assert page.study.table.contents["x"].missing == 2
+
+
+@pytest.mark.parametrize("values", [["Don't know", "-99"], ["No, never", "-9,5"], ["a;b"], []])
+def test_the_field_of_missing_values_keeps_its_entries(values):
+    assert missing_values(missing_text(values)) == values
