@@ -162,5 +162,5 @@ def observed_graph(graph: Graph, columns: Sequence[Column]) -> tuple[Graph, tupl
     if isinstance(graph, Bipartite):
         kept = graph.subgraph([name for name in graph.nodes if name not in hidden])
         return Bipartite(kept.nodes, {label: scope for label, scope in kept.factors.items() if scope}), hidden
-    marked = ADMG(graph.nodes, graph.directed, graph.bidirected, hidden, graph.selected)
+    marked = ADMG(graph.nodes, graph.directed, graph.bidirected, hidden, graph.selected, graph.ancestral)
     return (latent_projection(marked) if hidden else marked), hidden

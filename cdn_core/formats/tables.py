@@ -28,6 +28,7 @@ from cdn_core.formats.spreadsheet import unguarded
 from cdn_core.formats.tabular.cells import ZIP_MAGIC, Rows, delimiter_of, table_bytes, text_rows
 from cdn_core.formats.tabular.extent import Extent, find_table, whole_table
 from cdn_core.formats.tabular.header_rows import with_one_header
+from cdn_core.formats.tabular.other_formats import refuse_other_format
 from cdn_core.formats.tabular.values import CellColumn, Decimal, is_text, text_values
 from cdn_core.formats.tabular.workbook import Merge, fill_merged, sheet_rows
 from cdn_core.graphs.names import fresh_name
@@ -99,6 +100,7 @@ def read_table(
         raise DataError(f"delimiter must be one character, such as ';', got {delimiter!r}.")
     name = name or (Path(path_or_bytes).name if isinstance(path_or_bytes, str | Path) else "The file")
     data = table_bytes(path_or_bytes, name, limit)
+    refuse_other_format(data, name)
     notes: list[str] = []
     widest = min(max_columns, MAX_COLUMNS)
     frame_of = partial(_frame, name=name, header=header, decimal=decimal, missing=missing, text=text)

@@ -107,7 +107,7 @@ class Bridge(JSComponent):
         visit.watch(lambda: visit.answered, self._send_answered)
 
     def keep(self, fragment: str, shown: str, work: str, entry: dict[str, str] | None) -> None:
-        """Have the tab remember a hash, with ``shown`` in its address. Store any ``entry`` for the ``work``."""
+        """Have the tab keep a hash, with ``shown`` in its address. Store any ``entry`` for the ``work``."""
         self._send_msg({"do": "keep", "fragment": fragment, "shown": shown, "work": work, "entry": entry})
 
     def keep_focus(self, focus: dict[str, Any]) -> None:

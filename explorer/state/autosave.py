@@ -23,8 +23,8 @@ from explorer.state.workspace import HistoryStep, Workspace
 
 _WITHHELD = "fitted"
 _NOT_IN_ADDRESS = (
-    "That address does not hold its model, which was fitted to a table. Earlier work in this browser is under "
-    "Open. To pass a model on, use Share."
+    "That address does not hold its model, which was fitted to a table. Earlier work in this browser is "
+    "under Open. To pass a model on, use Share."
 )
 
 

@@ -125,7 +125,6 @@ def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -
         raise FormatError(f"A table is read from a path or from bytes, got {type(source).__name__}.")
     data = read_bytes(source, limit) if isinstance(source, str | Path) else bytes(source)
     check_size(name, len(data), limit, "bytes")
-    refuse_other_format(data, name)
     try:
         if data.startswith(GZIP_MAGIC):
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
@@ -134,12 +133,12 @@ def table_bytes(source: str | Path | bytes, name: str, limit: int = MAX_TABLE) -
     except (OSError, EOFError, RuntimeError, UnicodeError, zlib.error, zipfile.BadZipFile) as error:
         raise FormatError(f"{name} is a damaged or locked workbook or archive: {error}.") from None
     check_size(f"{name}, unpacked,", len(data), limit, "bytes")
-    refuse_other_format(data, name)
     return data
 
 
 def _unzipped(data: bytes, name: str, limit: int) -> bytes:
     """A workbook as it is, or the one table in an archive, which is how survey programs send theirs."""
+    refuse_other_format(data, name)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.namelist()
         refuse_other_archive(parts, name)
