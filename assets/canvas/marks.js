@@ -33,7 +33,7 @@ export function openMarkMenu(canvas, ids, [left, top]) {
     return button
   }
   const items = Object.entries(MARK_KEYS).map(([key, mark]) =>
-    item(mark, key.toUpperCase(), markTag(state.kind.tags[mark]), all((node) => node.mark === mark), {type: "mark", mark}),
+    item(mark, key.toUpperCase(), markTag(state.kind.tags[mark]), all((node) => node.marks?.includes(mark)), {type: "mark", mark}),
   )
   const dashed = svg("circle", {r: 8, class: "dashed"})
   items.push(item("latent", "L", dashed, all((node) => node.latent), {type: "toggle_latent"}))

@@ -42,7 +42,8 @@ function nameOf({text: {lines, size, symbol, subscript}, textAt, half, shape, ca
 
 /** All that is inside a node's group. `look` holds its role, note, whether it blocks, and the type in use. */
 export function nodeContents(node, {role, blocked, shaded, note, noteSide, spots, font, enlarged}) {
-  const {half, card, tag} = node
+  const {half, card, tags = []} = node
+  const tag = tags[0]?.[0]
   const shape = card ? "card" : node.shape
   const height = half[1]
   const name = nameOf(node, font)
@@ -64,7 +65,7 @@ export function nodeContents(node, {role, blocked, shaded, note, noteSide, spots
     body,
     name.element,
     card && cardContents(card, font),
-    tag && markTag(tag, node.tagAt, enlarged),
+    ...tags.map(([each, at]) => markTag(each, at, enlarged)),
     role && badge(role.badge, role.name, spots[0], enlarged),
     blocked && badge("×", "blocked", spots[1], enlarged),
     note && svg("text", {class: "note", y: noteY, "font-size": noteSize}, note),
@@ -75,7 +76,7 @@ export function nodeContents(node, {role, blocked, shaded, note, noteSide, spots
 export function describeNode(node, {role, blocked, shaded, lit, litMeans, note}, belief) {
   const what = node.title || `${node.latent ? "latent " : ""}${node.shape} ${node.label}`
   const part = role?.meaning ?? (shaded && "A can depend on it")
-  return [what, node.mark, part, lit && `on the ${litMeans}`, blocked && "blocks", note, belief]
+  return [what, ...(node.marks ?? []), part, lit && `on the ${litMeans}`, blocked && "blocks", note, belief]
     .filter(Boolean)
     .join(", ")
 }

@@ -113,8 +113,8 @@ class Node:
         Its accessible description.
     card
         The half size of a rectangular card that is drawn in place of a variable's circle.
-    mark
-        Whether the variable is an exposure, an outcome, adjusted for or selected.
+    marks
+        Whether the variable is an exposure, an outcome, adjusted for or selected. The first gives its colour.
     """
 
     id: str
@@ -125,7 +125,7 @@ class Node:
     refs: tuple[str, ...] = ()
     title: str = ""
     card: Point | None = None
-    mark: NodeMark | None = None
+    marks: tuple[NodeMark, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "position", finite_point(self.id, self.position))
@@ -183,10 +183,12 @@ class Diagram:
 
 
 def with_node_marks(diagram: Diagram, marked: Mapping[NodeMark, Collection[str]]) -> Diagram:
-    """Return the diagram with these marks on its variables. One that has two shows the first."""
-    mark_of = {name: mark for mark, names in reversed([*marked.items()]) for name in names}
+    """Return the diagram with these marks on its variables."""
+    mark_of: dict[str, tuple[NodeMark, ...]] = {}
+    for mark, names in marked.items():
+        mark_of |= {name: (*mark_of.get(name, ()), mark) for name in names}
     nodes = (
-        replace(node, mark=mark_of[node.id]) if node.id in mark_of and node.shape == "variable" else node
+        replace(node, marks=mark_of[node.id]) if node.id in mark_of and node.shape == "variable" else node
         for node in diagram.nodes
     )
     return replace(diagram, nodes=tuple(nodes)) if mark_of else diagram
@@ -242,7 +244,7 @@ def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
     used: set[str] = {"latent" if node.latent else node.shape for node in diagram.nodes}
     used.update("circles" if "circle" in ENDS[edge.kind] else edge.kind for edge in diagram.edges)
     used.update("differing" for edge in diagram.edges if edge.id in marks.differing)
-    used.update(node.mark for node in diagram.nodes if node.mark)
+    used.update(mark for node in diagram.nodes for mark in node.marks)
     used.update(role for name, role in marks.roles.items() if name in ids)
     used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)
     used.update("shaded" for name in marks.shaded & ids)

@@ -88,12 +88,13 @@ class Scene:
     def badge_spots(self, node_id: str) -> tuple[Point, Point]:
         """Return the offsets from a node's centre of its role's badge and of its blocker's."""
         node = self.figures[node_id].node
-        *_, first, second = self._spots(node_id, 3 if node.mark else 2)
+        *_, first, second = self._spots(node_id, len(node.marks) + 2)
         return first, second if node.shape == "variable" else first  # only a variable has a role
 
-    def tag_spot(self, node_id: str) -> Point:
-        """Return the offset from a node's centre of its mark's tag, which no badge moves."""
-        return self._spots(node_id, 1)[0]
+    def tags(self, node_id: str) -> list[tuple[str, Point]]:
+        """Return each mark of a node, with its tag's offset from the centre, which no badge moves."""
+        marks = self.figures[node_id].node.marks
+        return list(zip(marks, self._spots(node_id, len(marks)), strict=True)) if marks else []
 
     def _spots(self, node_id: str, count: int) -> list[Point]:
         """Places on the rim, best first. None may hide an arrowhead, or an arc would read as an arrow."""
@@ -109,7 +110,7 @@ class Scene:
             start, control, end = np.array(self.curve(edge)) - figure.node.position
             tip = start if edge.source == node_id else end
             taken.append(tip + 5 * self.enlarged * (control - tip) / (math.dist(control, tip) + 1e-9))
-        room = (18 if figure.node.mark else 14) * self.enlarged
+        room = (18 if figure.node.marks else 14) * self.enlarged
         for _ in range(count):
             gaps = np.linalg.norm(spots[:, None] - np.reshape(taken, (-1, 2)), axis=2)
             taken.append(spots[gaps.min(axis=1, initial=room).argmax()])

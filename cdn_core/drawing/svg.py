@@ -269,12 +269,12 @@ def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks, na
     node = figure.node
     x, y = node.position
     colour = node_colour(node.id, marks)
-    tinted = (node.id in marks.roles and not node.mark) or node.shape == "function"
+    tinted = (node.id in marks.roles and not node.marks) or node.shape == "function"
     if node.id in marks.shaded:
         svg.outline(figure, grown=3, stroke_width=6, **_HATCHING)
     svg.outline(figure, fill=_SHADE if node.id in marks.shaded and not node.card else "panel")
-    if node.mark:
-        svg.outline(figure, fill=TAGS[node.mark].fill, fill_opacity=0.35 if node.card else 1)
+    if node.marks:
+        svg.outline(figure, fill=TAGS[node.marks[0]].fill, fill_opacity=0.35 if node.card else 1)
     svg.outline(
         figure,
         fill=colour,
@@ -284,9 +284,8 @@ def _draw_node(svg: _SvgDocument, scene: Scene, figure: Figure, marks: Marks, na
         stroke_dasharray="5 3.5" if node.latent else "none",
     )
     svg.text(figure.label, (x + figure.label_at[0], y + figure.label_at[1] + name_y), "ink")
-    if node.mark:
-        across, down = scene.tag_spot(node.id)
-        svg.tag((x + across, y + down), TAGS[node.mark])
+    for mark, (across, down) in scene.tags(node.id):
+        svg.tag((x + across, y + down), TAGS[mark])
     for sign, centre in scene.badges(node.id, marks):
         svg.badge(centre, sign)
     if note := marks.notes.get(node.id):

@@ -63,7 +63,7 @@ def to_tikz(diagram: Diagram, marks: Marks = NO_MARKS, legend: bool = False) -> 
     names = {node.id: f"n{number}" for number, node in enumerate(diagram.nodes, 1)}
     reach = max((abs(value) for node in diagram.nodes for value in node.position), default=0.0)
     unit = min(_POINTS_PER_PIXEL, _MAX_EXTENT / (reach + 1))
-    colours = COLOURS | {node.mark: TAGS[node.mark].fill for node in diagram.nodes if node.mark}
+    colours = COLOURS | {mark: TAGS[mark].fill for node in diagram.nodes for mark in node.marks}
     lines = [rf"\definecolor{{cdn{name}}}{{HTML}}{{{code[1:].upper()}}}%" for name, code in colours.items()]
     head = _OPENING.replace("UNIT", f"{unit:.5f}".rstrip("0")).replace("FADE", str(CUT_OPACITY)).splitlines()
     body = _regions(diagram, scene)
@@ -116,8 +116,8 @@ def _node(figure: Figure, name: str, marks: Marks) -> list[str]:
         styles.append(f"role=cdn{node_colour(node.id, marks)}")
     elif node.id in marks.lit:
         styles.append("lit")
-    if node.mark:
-        styles.append(f"fill=cdn{node.mark}")
+    if node.marks:
+        styles.append(f"fill=cdn{node.marks[0]}")
     font, text = _font(figure.label), _text(figure.label)
     if node.holds_label:
         return [rf"\node[{', '.join(styles)}, {font}] ({name}) at {_at(node.position)} {{{text}}};"]
@@ -160,8 +160,7 @@ def _tag(mark: str, where: str) -> str:
 
 def _marks(scene: Scene, figure: Figure, marks: Marks) -> list[str]:
     lines = [_badge(sign, _at(centre)) for sign, centre in scene.badges(figure.node.id, marks)]
-    if mark := figure.node.mark:
-        lines.append(_tag(mark, _at(figure.node.position, *scene.tag_spot(figure.node.id))))
+    lines += [_tag(mark, _at(figure.node.position, *spot)) for mark, spot in scene.tags(figure.node.id)]
     if note := marks.notes.get(figure.node.id):
         lines.append(rf"\node[note] at {_at(figure.note_at)} {{{latex_text(note)}}};")
     return lines

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import cdn_core
-from cdn_core.errors import QueryError
+from cdn_core.errors import CDNError, QueryError
 from cdn_core.factors.distribution import Distribution
 from cdn_core.formats.document import Document
 from cdn_core.formats.saved.writing import contents_of
@@ -35,13 +35,25 @@ def to_python(document: Document) -> str:
     if document.model.variables:
         body += ["print(model.sample(5, rng=0))"]
     if document.claim.do:
-        values = evidence_of(document.model, document.claim).keywords["do"]
-        body += [f"done = model.do({writer.code(values)})", "print(done.sample(5, rng=0))"]
+        body += _intervention(document, writer)
     claims = dict.fromkeys((document.claim, *document.pinned))
-    body += [_question(document, claim) for claim in claims if claim.a and claim.b]
+    body += [_question(document, claim) for claim in claims if claim.is_whole]
     body += _effect(document)
     head = ['"""A model exported from CDN Explorer."""', "", "import cdn_core as cdn"]
     return "\n".join([*head, *sorted(writer.imports), "", *body]).rstrip() + "\n"
+
+
+def _intervention(document: Document, writer: "_Writer") -> list[str]:
+    """The lines that sample under the claim's do, given its other conditions and the selection."""
+    evidence = evidence_of(document.model, document.claim)
+    seen: dict[str, Any] = dict(evidence.keywords)
+    done = f"done = model.do({writer.code(seen.pop('do'))})"
+    line = f"print(done.sample(5, rng=0{''.join(f', {key}={dict(at)!r}' for key, at in seen.items())}))"
+    try:
+        evidence.model.sample(5, rng=0, **seen)
+    except CDNError:  # the evidence is impossible under do, say
+        line = f"# Not askable of this model: {line}"
+    return [done, line]
 
 
 def _question(document: Document, claim: Claim) -> str:

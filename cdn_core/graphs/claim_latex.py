@@ -17,11 +17,10 @@ def claim_to_latex(claim: Claim | str) -> str:
     X_{1} \mathrel{\perp\!\!\!\perp} \textrm{age} \mid X_{2} = \min
     """
     claim = as_claim(claim)
-    text = rf"{_side(claim.a)} \mathrel{{\perp\!\!\!\perp}} {_side(claim.b)}"
     ambiguous = claim.ambiguous
-    given = ", ".join(
-        _condition(each) + r" = {\cdot}" * (each.name in ambiguous) for each in claim.conditions
-    )
+    conditions = [_condition(each) + r" = {\cdot}" * (each.name in ambiguous) for each in claim.conditions]
+    first = conditions.pop(0) if claim.set_side else _side(claim.a)
+    text, given = rf"{first} \mathrel{{\perp\!\!\!\perp}} {_side(claim.b)}", ", ".join(conditions)
     return rf"{text} \mid {given}" if given else text
 
 

@@ -2,7 +2,7 @@ r"""The text of a claim, ``A, B _||_ C | D, E = 1.5, F <= 0, G = min``, or an ev
 
 A relation after a bracket applies to the whole group, as in ``{B, D} <= 0``; other brackets are dropped. A
 name with punctuation goes in quotes, where ``\`` escapes the next character. Among the conditions,
-``do(X, Z = 1)`` sets variables. Reading takes linear time.
+``do(X, Z = 1)`` sets variables; one ``do(X)`` may also be a whole side. Reading takes linear time.
 """
 
 import re
@@ -80,6 +80,11 @@ def read_claim(
     if not _unbracketed(tokens):
         return [], [], []
     first, second, given = _parts(tokens)
+    for side, other in ((first, second), (second, first)):
+        if [token.kind for token in _unbracketed(side)[:1]] == ["do"] and (b := _listed(other, spellings)):
+            if len(done := _condition_list(side, spellings)) > 1:
+                raise QueryError(f"A side with do holds one variable alone. Any other {_DO_AFTER_BAR}")
+            return [], b, [*done, *_condition_list(given, spellings)]
     a, b = (_listed(side, spellings) for side in (first, second))
     return a, b, _condition_list(given, spellings)
 

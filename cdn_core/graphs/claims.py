@@ -79,7 +79,8 @@ class Condition:
 class Claim:
     """The statement that ``a`` is independent of ``b`` under ``conditions``.
 
-    Either side may be empty while the claim is being built. ``str(claim)`` parses back.
+    Either side may be empty while the claim is being built. ``str(claim)`` parses back. If only the first is
+    empty, a leading do stands there: see `set_side`.
 
     Parameters
     ----------
@@ -140,6 +141,17 @@ class Claim:
         return self._under("do")
 
     @property
+    def set_side(self) -> str | None:
+        """The B of ``do(B) _||_ D | C``, which says that D, given C, is alike whatever B is set to."""
+        leads = not self.a and self.b and self.conditions and self.conditions[0].kind == "do"
+        return self.conditions[0].name if leads else None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether something stands on both sides, so that it has a verdict."""
+        return bool((self.a or self.set_side) and self.b)
+
+    @property
     def names(self) -> tuple[str, ...]:
         """Every variable that the claim mentions."""
         return (*self.a, *self.b, *(condition.name for condition in self.conditions))
@@ -167,7 +179,9 @@ class Claim:
     def __str__(self) -> str:
         a, b = (", ".join(map(write_name, side)) or "{}" for side in (self.a, self.b))
         ambiguous = self.ambiguous
-        given = ", ".join(f"{each} = ?" if each.name in ambiguous else str(each) for each in self.conditions)
+        conditions = [f"{each} = ?" if each.name in ambiguous else str(each) for each in self.conditions]
+        a = conditions.pop(0) if self.set_side else a
+        given = ", ".join(conditions)
         return f"{a} _||_ {b} | {given}" if given else f"{a} _||_ {b}"
 
     def _under(self, kind: ConditionKind) -> tuple[str, ...]:
@@ -210,10 +224,20 @@ def check_claim(graph_or_model: Graph | HasGraph, claim: Claim) -> None:
 
 
 def require_both_sides(claim: Claim) -> None:
-    """Refuse a claim that is still being built."""
+    """Refuse a claim that is still being built, or has do in place of a side."""
+    if name := claim.set_side:
+        raise QueryError(
+            f"Here a side must be a set of variables, not do({write_name(name)}). "
+            "Ask about the variable itself, in a model that sets it at random."
+        )
     if not (claim.a and claim.b):
         side = "second" if claim.a else "first"
         raise QueryError(f"The claim's {side} set is empty; each side needs at least one variable.")
+
+
+def with_side_randomised(claim: Claim) -> Claim:
+    """What a claim with a `Claim.set_side` says of the model in which that variable is set at random."""
+    return Claim(claim.set_side, claim.b, claim.conditions[1:]) if claim.set_side else claim
 
 
 def parse_claim(text: str, graph: Graph | HasGraph | None = None) -> Claim:

@@ -22,8 +22,7 @@ from itertools import chain, count
 
 from cdn_core.errors import QueryError, TooWideError
 from cdn_core.graphs.adjustment import CausalQuery
-from cdn_core.graphs.claim_latex import claim_to_latex, name_to_latex
-from cdn_core.graphs.claim_syntax import write_name
+from cdn_core.graphs.claim_latex import claim_to_latex
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.estimand import TEXT, Notation, Product, write
 from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
@@ -68,9 +67,9 @@ class VermaConstraint:
 
     @property
     def question(self) -> Claim:
-        """What to ask of the model itself: `claim` or, if the cause is set, the outcome's distribution."""
+        """What to ask of the model itself: `claim`, with do on its first side if the cause is set."""
         if self.cause_is_set:
-            return Claim.of(self.outcome, (), self.given, do=(self.cause, *self.do))
+            return Claim.of((), self.outcome, self.given, do=(self.cause, *self.do))
         return self.claim
 
     @cached_property
@@ -108,14 +107,12 @@ class VermaConstraint:
         return Phrase(self.equation(), " does not depend on ", Name(self.cause), ".")
 
     def __str__(self) -> str:
-        text, cause = str(self.claim), write_name(self.cause)
-        return f"do({cause}){text.removeprefix(cause)}" if self.cause_is_set else text
+        return str(self.question)
 
     @property
     def latex(self) -> str:
         """The statement, for mathematics mode."""
-        latex, cause = claim_to_latex(self.claim), name_to_latex(self.cause)
-        return rf"\mathrm{{do}}({cause}){latex.removeprefix(cause)}" if self.cause_is_set else latex
+        return claim_to_latex(self.question)
 
 
 def verma_constraints(graph_or_model: Graph | HasGraph, involving: Names = ()) -> Iterator[VermaConstraint]:

@@ -9,8 +9,17 @@ from functools import cached_property
 from itertools import pairwise
 
 from cdn_core.graphs.claim_syntax import show_name, show_value
-from cdn_core.graphs.claims import Claim, Condition, Known, as_claim, normalise_claim, require_both_sides
-from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.graphs.claims import (
+    Claim,
+    Condition,
+    Known,
+    as_claim,
+    normalise_claim,
+    require_both_sides,
+    with_side_randomised,
+)
+from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
+from cdn_core.graphs.mutilation import mutilated
 from cdn_core.graphs.names import Name, Names, Phrase, in_words, joined, named
 from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking_variables
 from cdn_core.graphs.sample_selection import given_selection, require_unselected, selected_in_order
@@ -74,12 +83,16 @@ class Verdict:
         A shortest open path, or None if the claim is implied.
     only_for_cdns
         True if the claim holds for every (mixed) CDN on the graph but does not follow from m-separation.
+    a_is_set
+        True for a claim such as ``do(B) _||_ D``. Then ``graph`` and ``claim`` are those of the experiment
+        that sets B at random.
     """
 
     graph: Graph = field(repr=False)
     claim: Claim
     path: Path | None
     only_for_cdns: bool
+    a_is_set: bool = False
 
     def __bool__(self) -> bool:
         return self.path is None
@@ -95,7 +108,8 @@ class Verdict:
         """The verdict in one sentence."""
         claim, selected = self.claim, self.graph.selected
         said = [each for each in claim.conditions if not (each.is_bare and each.name in selected)]
-        words, sample = _claim_in_words(Claim(claim.a, claim.b, said)), in_sample(self.graph)
+        words = _claim_in_words(Claim(claim.a, claim.b, said), self.a_is_set)
+        sample = in_sample(self.graph)
         verb = "implies" if self else "does not imply"
         return Phrase(f"The graph {verb} that ", words, sample and ", ", sample, ".")
 
@@ -108,7 +122,8 @@ class Verdict:
     @property
     def summary(self) -> Phrase:
         """The open path, or where the paths are blocked, after what do has cut."""
-        return joined(" ", [*self._cuts, self._paths])
+        experiment = Phrase("Let ", named(self.claim.a), " be set at random, with no edge into it.")
+        return joined(" ", [*[experiment] * self.a_is_set, *self._cuts, self._paths])
 
     @property
     def _cuts(self) -> list[Phrase]:
@@ -171,7 +186,7 @@ class Verdict:
             return "Particular parameters may still satisfy the claim."
         if self.graph.undirected:
             return f"By {self.result}, this holds whatever the factors' tables are."
-        if self.claim.do and not self.only_for_cdns:
+        if (self.claim.do or self.a_is_set) and not self.only_for_cdns:
             return (
                 f"By {self.result} in the mutilated graph, this holds in every causal model on the graph, "
                 "whatever the values that do sets."
@@ -209,6 +224,9 @@ def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
     """
     graph = graph_of(graph_or_model)
     claim = as_claim(claim, graph_or_model)
+    done = claim.set_side
+    if done and isinstance(graph, ADMG):
+        graph, claim = mutilated(graph, [done]), with_side_randomised(claim)
     require_both_sides(claim)
     require_unselected((*claim.a, *claim.b), graph)
     stated, claim = claim.conditions, normalise_claim(claim, graph_or_model)
@@ -218,7 +236,7 @@ def judge(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Verdict:
     path = _open_path(graph, claim)
     bounded = bool(claim.at_most or claim.at_min)
     only_for_cdns = path is None and bounded and _open_path(graph, claim, cdn=False) is not None
-    return Verdict(graph, claim, path, only_for_cdns)
+    return Verdict(graph, claim, path, only_for_cdns, bool(done))
 
 
 def independent(
@@ -262,13 +280,21 @@ def _open_path(graph: Graph, claim: Claim, cdn: bool = True) -> Path | None:
     return PathSearch(Conditioning(graph, claim, cdn), claim.a).path_to(claim.b)
 
 
-def _claim_in_words(claim: Claim) -> Phrase:
+def _claim_in_words(claim: Claim, a_is_set: bool) -> Phrase:
     """Such as "A is independent of B given C observed and D at its minimum". It parses back."""
     verb = " is" if len(claim.a) == 1 else " are"
     a, b = (in_words(list(map(name_in_claim, side)), whole=True) for side in (claim.a, claim.b))
+    a = Phrase("do(", a, ")") if a_is_set else a
     mixed = not all(condition.is_bare or condition.kind == "do" for condition in claim.conditions)
     given = in_words([_condition_in_words(condition, mixed) for condition in claim.conditions], whole=True)
-    return Phrase(a, verb, " independent of ", b, " given " if given else "", given)
+    return Phrase(
+        a,
+        verb,
+        " independent of ",
+        b,
+        " given " if given else "",
+        given,
+    )
 
 
 def in_sample(graph: Graph) -> Phrase:

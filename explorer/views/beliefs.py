@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cdn_core.drawing.card_faces import BeliefHistory, Faces, condition_text, value_text
 from cdn_core.drawing.cards import Card, best_stretch, cards_of, shortened, with_cards
+from cdn_core.drawing.cut_edges import with_cut_edges
 from cdn_core.drawing.diagram import Diagram, Marks, Point
 from cdn_core.drawing.svg import to_svg
 from cdn_core.errors import ImpossibleEvidenceError, QueryError
@@ -133,17 +134,22 @@ def with_values(marks: Marks, conditions: Sequence[Condition], *, on_cards: bool
     )
 
 
-def own_figure(document: Document) -> MarkedDiagram:
-    """The model's own picture for export, with the values of the evidence."""
-    diagram, marks = own_picture(document)
+def own_figure(document: Document, lit: Marks | None = None) -> MarkedDiagram:
+    """The model's own picture for export, with the values of the evidence, or else what a tab has ``lit``."""
+    diagram, marks = _lit_picture(document, lit)
     return MarkedDiagram(diagram, with_values(marks, evidence_of(document.model, document.claim).conditions))
 
 
-def own_svg(document: Document, legend: bool) -> str:
+def _lit_picture(document: Document, lit: Marks | None) -> MarkedDiagram:
+    diagram, marks = own_picture(document)
+    return MarkedDiagram(diagram, with_cut_edges(lit or marks, diagram, document.model.graph))
+
+
+def own_svg(document: Document, legend: bool, lit: Marks | None = None) -> str:
     """The `own_figure` as SVG, with its beliefs if the switch is on."""
     if not (Showing.of(document).beliefs and document.model.variables):
-        return to_svg(*own_figure(document), legend)
-    diagram, marks = own_picture(document)
+        return to_svg(*own_figure(document, lit), legend)
+    diagram, marks = _lit_picture(document, lit)
     conditions = evidence_of(document.model, Claim((), (), _as_learnt(document))).conditions
     faces = BeliefHistory(document.model).faces(conditions)
     return to_svg(

@@ -226,8 +226,7 @@ def _node(scene: Scene, figure: Figure, card: Card | None) -> dict[str, object]:
         "half": [round(value, 1) for value in figure.half],
         "text": vars(figure.label),
         "textAt": [round(value, 1) for value in ((0, card.name_y) if card else figure.label_at)],
-        "tag": _TAGS.get(figure.node.mark),
-        "tagAt": figure.node.mark and scene.tag_spot(figure.node.id),
+        "tags": [(_TAGS[mark], spot) for mark, spot in scene.tags(figure.node.id)],
         "card": card and {"nameY": card.name_y, "rows": [vars(row) for row in card.rows], "plot": card.plot},
     }
 

@@ -81,6 +81,11 @@ def own_picture(document: Document, last: LastLayout | None = None) -> MarkedDia
     """The model as it is drawn."""
     make = partial(own_diagram, document.model.graph, document.positions)
     diagram, marks = _marked((last or LastLayout()).get(structure_of(document), make), document)
+    if document.claim.set_side:
+        with suppress(QueryError):
+            left = replace(diagram, edges=tuple(edge for edge in diagram.edges if edge.id not in marks.cut))
+            lit = verdict_marks(left, judge(document.model, document.claim))
+            marks = replace(lit, roles=marks.roles, cut=marks.cut)
     if comparing(document) and (held := held_in(document)):
         if (claim := document.asked).a and claim.b:
             with suppress(QueryError):  # the question box says why there is no verdict

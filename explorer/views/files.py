@@ -10,6 +10,7 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.drawing.ancestral_views import MARKED_VIEWS, marked_graph
+from cdn_core.drawing.diagram import Marks
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
 from cdn_core.formats.document import Document
@@ -24,9 +25,10 @@ from explorer.shell.work import run_in_background
 from explorer.state.autosave import Autosave
 from explorer.state.opening import blank, open_file
 from explorer.state.settings import Settings
+from explorer.state.tab_settings import EffectSettings, IndependenceSettings
 from explorer.state.workspace import Workspace
 from explorer.views.beliefs import own_figure, own_svg
-from explorer.views.diagrams import MarkedDiagram, twin_picture, twin_view
+from explorer.views.diagrams import twin_picture, twin_view
 
 _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "json": ("Model file", "Everything: graph, parameters and claims", to_json),
@@ -36,10 +38,8 @@ _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
     "dot": ("DOT", "The graph, for Graphviz", lambda document: to_dot(_in_pixels(document))),
     "gml": ("GML", "For DoWhy, which drops ↔: each becomes a latent node", lambda d: to_gml(_in_pixels(d))),
 }
-_PICTURES: dict[str, tuple[str, Callable[[Document], MarkedDiagram]]] = {
-    "model": ("Your model", own_figure),
-    "twin": ("Equivalent view", twin_picture),
-}
+_PICTURES = {"model": "Your model", "twin": "Equivalent view"}
+_TABS_WITH_PATHS = (EffectSettings.section, IndependenceSettings.section)
 # The reader refuses .xls, but says what to do about it.
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".data", ".gz")
 _PICTURE_FORMATS = {"svg": ("SVG", to_svg), "png": ("PNG", to_svg), "tex": ("TikZ", to_tikz)}
@@ -129,13 +129,19 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
         )
 
     def picture_button(which: str, extension: str) -> Node:
-        (what, picture_of), (label, draw) = _PICTURES[which], _PICTURE_FORMATS[extension]
+        what, (label, draw) = _PICTURES[which], _PICTURE_FORMATS[extension]
 
-        def write(document: Document) -> str:
-            has_beliefs = which == "model" and draw is to_svg
-            return own_svg(document, legend) if has_beliefs else draw(*picture_of(document), legend)
+        def write(lit: Marks | None, document: Document) -> str:
+            if which == "twin":
+                return draw(*twin_picture(document), legend)
+            return (
+                own_svg(document, legend, lit) if draw is to_svg else draw(*own_figure(document, lit), legend)
+            )
 
-        on_click = partial(save, f"-{which}.{extension}", write)
+        def on_click() -> None:
+            lit = workspace.tab_marks.get(workspace.tab) if workspace.tab in _TABS_WITH_PATHS else None
+            save(f"-{which}.{extension}", partial(write, lit))
+
         return form.button(f"save:{which}:{extension}", label, on_click, aria_label=f"{what} as {label}")
 
     def marked_button(key: str, extension: str) -> Node:
@@ -163,7 +169,7 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
         h.h3["Pictures for slides"],
         [
             h.div(".row.export")[h.span(".grow")[what], [picture_button(which, e) for e in _PICTURE_FORMATS]]
-            for which, (what, _) in _PICTURES.items()
+            for which, what in _PICTURES.items()
         ],
         form.checkbox(
             "legend", "With a legend", legend, lambda on: workspace.edit(Exporting.changed, legend=on)

@@ -26,8 +26,8 @@ from explorer.state.edits.claim_edits import (
     flagged,
     offered_conditions,
     pin_verdicts,
-    with_claim,
     with_pin,
+    with_question,
     with_role,
     without_evidence,
     without_pin,
@@ -165,7 +165,7 @@ def verdict_of(document: Document) -> Verdict | str:
         return "This is evidence alone. For a verdict, choose A and B above, or type A _||_ B before the bar."
     if not (claim.a or claim.b):
         return "Is A independent of B? Choose A above and click nodes, then B; or type a claim."
-    if not (claim.a and claim.b):
+    if not claim.is_whole:
         return f"Independent of what? Choose {'B' if claim.a else 'A'} above and click a node."
     try:
         return judge(document.model, claim)
@@ -200,7 +200,7 @@ class _Pins:
 
         def pin(place: int, claim: Claim) -> Node:
             implied = self.verdicts[claim]
-            ask, unpin = (partial(workspace.edit, edit, claim) for edit in (with_claim, without_pin))
+            ask, unpin = (partial(workspace.edit, edit, claim) for edit in (with_question, without_pin))
             return h.li(data_pin=str(claim), data_changed=claim in changed)[
                 sign(implied),
                 form.button(f"pin:{place}", statement(claim), ask, class_="link", title=f"Ask {claim}"),
@@ -323,7 +323,7 @@ class _Ask:
             links = [
                 form.button("why", "Why?", partial(self._open, "reason"), class_="link"),
                 form.button("check", "Check with numbers", partial(self._open, "picture"), class_="link"),
-            ]
+            ][verdict.a_is_set :]  # the Reason view needs variables on both sides
         elif (reason := dependence_note(workspace.document)) is not None:
             links = [blanket_button(form, workspace)]
         if workspace.document.claim.conditions:
@@ -343,7 +343,7 @@ class _Ask:
             self._draft, self._fault = text, str(error)
         else:
             self._drop_draft()
-            self._workspace.edit(with_claim, claim)
+            self._workspace.edit(with_question, claim, typed=True)
 
     def _drop_draft(self) -> None:
         self._draft = self._fault = ""

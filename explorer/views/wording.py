@@ -68,7 +68,9 @@ def statement(claim: Claim) -> Node:
     """A claim in symbols. Copied as text, it parses back."""
     roles, ambiguous = claim.roles, claim.ambiguous
     a, b = (phrase(joined(", ", map(name_in_claim, side)), roles) for side in (claim.a, claim.b))
-    given = joined(", ", (_condition(each, each.name in ambiguous) for each in claim.conditions))
+    conditions = [_condition(each, each.name in ambiguous) for each in claim.conditions]
+    a = phrase(conditions.pop(0), roles) if claim.set_side else a
+    given = joined(", ", conditions)
     return typeset.math(a, typeset.INDEPENDENT, b, given and [" | ", phrase(given, roles)])
 
 
@@ -83,7 +85,9 @@ def sign(implied: bool) -> Node:
 def holds_for(verdict: Verdict) -> str:
     """In a few words, the distributions in which an implied claim holds."""
     if not verdict.only_for_cdns:
-        return f"every {'causal model' if verdict.claim.do else 'distribution'} on the graph"
+        return (
+            f"every {'causal model' if verdict.claim.do or verdict.a_is_set else 'distribution'} on the graph"
+        )
     return "mixed CDNs only" if verdict.graph.directed else "CDNs only"
 
 

@@ -207,6 +207,7 @@ EDITS = {
     claim_edits.with_evidence: lambda d, r: on("L", "claim", "high"),
     claim_edits.without_evidence: lambda d, r: Case((), facts="claim"),
     claim_edits.with_first: lambda d, r: Case((variable(d, r),), facts="claim"),
+    claim_edits.with_question: lambda d, r: Case((Claim("A", "B"),), facts="claim"),
     claim_edits.with_pin: lambda d, r: Case((Claim("A", "B"),)),
     pasted_edits.with_pasted: lambda d, r: Case(("1. A _||_ B",)),
     pasted_edits.with_pins: lambda d, r: Case(([Claim("A", "B"), Claim("A", "C")],)),

@@ -1,6 +1,7 @@
 """The marks of a graph outlive every edit and format that does not say that it loses them."""
 
 from dataclasses import replace
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -8,20 +9,27 @@ import pytest
 import cdn_core as cdn
 from cdn_core.drawing.card_faces import BeliefHistory
 from cdn_core.drawing.mark_tags import TAGS
+from cdn_core.drawing.scene import scene_of
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
+from cdn_core.formats.document import document_of
 from cdn_core.formats.model_file import parse_document
 from cdn_core.formats.script import to_python
 from cdn_core.graphs.claims import Claim, Condition
+from explorer.shell.live import Live
 from explorer.state.edits import graph_edits
 from explorer.state.edits.carrying_over import losses
 from explorer.state.edits.claim_edits import with_claim, with_pin, with_role
 from explorer.state.edits.effect_edits import with_mark
 from explorer.state.edits.model_edits import make_ordinal
-from explorer.state.opening import blank, open_file
+from explorer.state.opening import blank, examples, open_file
 from explorer.state.settings import Showing
+from explorer.state.workspace import Workspace
+from explorer.tabs.effect.effect_tab import effect_tab
 from explorer.views.beliefs import own_figure, own_svg
 from explorer.views.diagrams import twin_picture
+from explorer.views.files import Exporting, save_menu
+from tests.explorer.page_driver import PageDriver
 
 TEXT = "dag { X [exposure] Y [outcome] Z [adjusted] S [selected] U [latent] S <- X <- Z -> Y <- X; U -> Y }"
 MARKED = {"exposure": ("X",), "outcome": ("Y",), "adjusted": ("Z",), "selected": ("S",)}
@@ -118,3 +126,26 @@ def test_figures_tell_the_marks_apart_without_colour():
             assert mark in texts
             assert texts.count(tag.text) >= 2
             assert tikz.count(f"fill=cdn{mark}") == 3  # the node, its tag and the legend
+
+
+def test_a_variable_with_two_marks_shows_both():
+    picture = own_figure(parse_document("dag { X -> S; S [adjusted, selected] }"))
+    assert {"adj", "S"} <= set(ElementTree.fromstring(to_svg(*picture)).itertext())
+    (_, one), (_, other) = scene_of(picture.diagram).tags("S")
+    assert one != other and all(f"fill=cdn{mark}" in to_tikz(*picture) for mark in ("adjusted", "selected"))
+
+
+@pytest.mark.parametrize("extension", ["svg", "tex"])
+def test_a_saved_figure_has_the_paths_that_the_effect_tab_lights(extension):
+    workspace = Workspace(Exporting.changed(examples()["reversal"], legend=True))
+    page = PageDriver(workspace, effect_tab, lambda w: Live(w, tuple, partial(save_menu, w)), tab="effect")
+    page.use(f"save:model:{extension}")
+    assert all(words in workspace.commands[0]["text"] for words in ("biasing path", "causal path"))
+
+
+def test_the_script_samples_under_do_given_the_other_evidence(capsys):
+    model = cdn.random_model(cdn.parse_graph("Z -> X -> Y; Z -> Y -> S; S [selected]"), levels=2, rng=0)
+    script = to_python(with_claim(document_of(model), cdn.parse_claim("{} _||_ {} | do(X = 1), Z = 0")))
+    assert "\nprint(done.sample(5, rng=0, given={'Z': '0', 'S': '1'}))" in script
+    exec(script, {})
+    assert {tuple(row.split()[1:3]) for row in capsys.readouterr().out.splitlines()[-5:]} == {("0", "1")}

@@ -7,8 +7,11 @@ from itertools import combinations
 import pytest
 
 import cdn_core as cdn
+from cdn_core.drawing.diagram import edge_id
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
+from cdn_core.formats.link import from_link, to_link
+from cdn_core.formats.script import to_python
 from explorer.state.edits import claim_edits, graph_edits
 from explorer.state.opening import examples
 from explorer.state.tab_settings import TAB
@@ -89,3 +92,29 @@ def test_a_pasted_list_follows_edits_and_can_be_asked_pinned_and_saved():
     assert page.document.claim == page.document.pinned[0] == cdn.parse_claim("A _||_ C | M")
     page.use("pasted:csv")
     assert len(page.workspace.commands[0]["text"].splitlines()) == 4
+
+
+def test_a_verma_constraint_with_its_cause_set_is_typed_pinned_and_rechecked():
+    text = "do(B) _||_ D | C"
+    page = IndependencePage(asking(binary("A -> B -> C -> D; C <-> A <-> D"), view="picture"))
+    page.use("claim", text)
+    page.use("pin")
+    assert page.marked("verdict") == page.marked("holds") == ["true"] and page.marked("pin") == [text]
+    assert from_link(to_link(page.document)).pinned == page.document.pinned
+    assert repr(text) in to_python(page.document)
+    page.edit(graph_edits.connect, "B", "D", "directed")
+    assert page.marked("verdict") == page.marked("holds") == ["false"] and "no longer implied" in page.text
+    assert edge_id("directed", "B", "D") in own_picture(page.document).marks.lit
+    assert not graph_edits.as_kind(page.document, "cdn")[0].pinned
+
+
+def test_the_selection_outlasts_a_new_question_until_it_is_deleted():
+    start = asking(binary("A -> S -> B -> C -> D; S [selected]"), "A _||_ B | S = 0", view="list")
+    page = IndependencePage(start)
+    page.use("statement:1")
+    page.use("statement:1")
+    assert str(page.document.claim).endswith('S = "0"') and page.marked("verdict") == ["true"]
+    page.use("claim", "B _||_ D")
+    assert str(page.document.claim) == 'B _||_ D | S = "0"'
+    page.use("claim", "B _||_ D")
+    assert not page.document.claim.conditions

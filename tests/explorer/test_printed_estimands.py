@@ -1,4 +1,4 @@
-"""The Effect tab's estimand, read back from its HTML and evaluated on the joint table, is the effect."""
+"""Estimands and Verma formulas, read back from their HTML and evaluated on the joint table, agree with do."""
 
 import math
 import re
@@ -13,6 +13,7 @@ from cdn_core.formats.document import document_of
 from cdn_core.graphs.effect_marks import EffectMarks
 from explorer.state.workspace import Workspace
 from explorer.tabs.effect.effect_tab import effect_tab
+from tests.explorer.asking import IndependencePage, asking
 from tests.explorer.page_driver import PageDriver
 from tests.oracles.formulas import names_in
 from tests.oracles.interventions import distribution
@@ -77,3 +78,34 @@ def test_the_printed_estimand_is_the_effect(text, x):
         value, rest = value_of(TOKEN.findall(right), {(v, ""): k for v, k in point.items()}, probability)
         assert not rest
         assert math.isclose(value, distribution(model, names_in(outcome), done, point)[point["Y"]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A -> B -> C -> D; B <-> D",
+        "A -> B -> C -> D; C <-> A <-> D",
+        "A -> B -> C -> D -> E; B <-> E; A <-> C",
+    ],
+)
+def test_a_printed_verma_formula_is_its_quantity_and_ignores_its_cause(text):
+    model = cdn.random_model(cdn.parse_graph(f"dag {{ {text} }}"), levels=2, rng=3)
+    page = IndependencePage(asking(model, view="list", group="verma"))
+    joint = inclusion_exclusion(model)
+
+    def probability(point):
+        return np.sum(joint[tuple(point.get(name, slice(None)) for name in model.variables)])
+
+    lines = [each.formula for each in parse(page.html).find("equality")]
+    assert len(lines) == len(list(cdn.verma_constraints(model))) > 0
+    for line in lines:
+        left, right, cause = re.fullmatch(r"(.*) = (.*) does not depend on ⟨(.*)⟩\.", line).groups()
+        (outcome, *seen), done = map(names_in, left.split("do("))
+        for case in product((0, 1), repeat=len(model.variables)):
+            point = dict(zip(model.variables, case, strict=True))
+            value, rest = value_of(TOKEN.findall(right), {(v, ""): k for v, k in point.items()}, probability)
+            assert not rest
+            for at in (point | {cause: 0}, point | {cause: 1}):
+                table = distribution(model, [*seen, outcome], left[left.index("do(") :], at)
+                row = table[tuple(at[name] for name in seen)]
+                assert math.isclose(value, row[at[outcome]] / row.sum())

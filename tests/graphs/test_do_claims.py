@@ -1,6 +1,7 @@
 """Claims with do: their text, their verdicts beside NetworkX and numbers, and their marks in every view."""
 
 from dataclasses import replace
+from itertools import permutations
 from random import Random
 
 import networkx as nx
@@ -62,7 +63,10 @@ def test_a_name_that_looks_like_do_stays_a_name():
         (replace(GRAPH, selected="W"), "Y _||_ Z | do(W)", "selected on W"),
         (GRAPH, "Y _||_ Z | do(Y)", "both in the first set and set by do"),
         (GRAPH, "Y _||_ Z | X, do(X)", "both among the conditions and set by do"),
-        (GRAPH, "do(X) _||_ Y", "after the bar"),
+        (GRAPH, "Z, do(X) _||_ Y", "after the bar"),
+        (GRAPH, "do(X) _||_ do(Y)", "after the bar"),
+        (GRAPH, "do(X, Z) _||_ Y", "one variable alone"),
+        (GRAPH, "do(U) _||_ Y", "U is latent"),
         (GRAPH, "Y _||_ Z | do(X <= 1)", "one number or level"),
         (GRAPH, "Y _||_ Z | do(X) = 1", "one number or level"),
         (GRAPH, "Y _||_ Z | do()", "one number or level"),
@@ -146,3 +150,26 @@ def test_figures_fade_the_cut_edges_and_explain_them():
     svg, tikz = to_svg(diagram, marks, legend=True), to_tikz(diagram, marks, legend=True)
     assert svg.count('<g opacity="0.25">') == tikz.count(", cut]") == 3
     assert all("set by do" in text and "cut by do" in text for text in (svg, tikz))
+
+
+@pytest.mark.parametrize("text", ["do(X) _||_ Z", "do(X) _||_ Y | W", "do(Z) _||_ Y | do(X = 1), W"])
+def test_do_may_be_a_side(text):
+    claim = cdn.parse_claim(text, GRAPH)
+    verdict = cdn.judge(GRAPH, claim)
+    assert str(claim) == text and claim_to_latex(claim).index("do") < claim_to_latex(claim).index("perp")
+    assert cdn.parse_claim(verdict.sentence.partition(" that ")[2].rstrip(".")) == claim
+    assert cdn.parse_claim("Z _||_ do(X)") == cdn.parse_claim("do(X) _||_ Z")
+    with pytest.raises(cdn.QueryError, match="sets it at random"):
+        cdn.measure_gap(cdn.MixedCDN(GRAPH), claim)
+
+
+def test_a_side_with_do_is_independent_just_if_its_value_changes_nothing():
+    graph = cdn.parse_graph("dag { A -> B -> C -> D; C <-> A <-> D }")
+    model, verdicts = cdn.random_model(graph, levels=2, rng=0), set()
+    for cause, outcome, other in permutations(graph.nodes, 3):
+        for given in ({}, {other: "1"}):
+            off, on = (model.pdf({outcome: "1"}, given, do={cause: level}) for level in "01")
+            verdict = bool(cdn.judge(graph, cdn.Claim.of((), outcome, given, do=cause)))
+            assert verdict == (abs(on - off) < 1e-12)
+            verdicts.add(verdict)
+    assert verdicts == {False, True}

@@ -73,6 +73,8 @@ def _off_selection(claim: Claim, graph: Graph) -> Claim:
 
 
 def _stays_pinned(claim: Claim, graph: Graph) -> bool:
+    if claim.set_side and not graph.directed:
+        return False
     return all(name in graph for name in claim.names) and _off_selection(claim, graph) == claim
 
 

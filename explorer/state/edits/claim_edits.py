@@ -8,7 +8,14 @@ from typing import ClassVar
 from cdn_core.drawing.diagram import RoleName
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import Claim, Condition, as_claim, named_level, require_both_sides
+from cdn_core.graphs.claims import (
+    Claim,
+    Condition,
+    as_claim,
+    named_level,
+    require_both_sides,
+    with_side_randomised,
+)
 from cdn_core.graphs.kinds import ConditionKind
 from cdn_core.graphs.sample_selection import require_unselected
 from cdn_core.graphs.separation import judge
@@ -47,6 +54,21 @@ def with_claim(document: Document, claim: Claim) -> Document:
     claim = as_claim(claim, document.model)
     require_unselected((*claim.a, *claim.b), document.model.graph)
     return replace(document, claim=claim)
+
+
+def with_question(document: Document, claim: Claim, typed: bool = False) -> Document:
+    """Ask ``claim`` of the same sample: a selected variable that it does not mention keeps its value.
+
+    A ``typed`` one also keeps a bound, under which a listed or pinned verdict need not hold. It keeps nothing
+    if it is blank, or if that condition is all that has been deleted.
+    """
+    before, selected = document.claim, document.model.graph.selected
+    kept = [each for each in before.conditions if each.name in selected and each.name not in claim.names]
+    rest = Claim(before.a, before.b, [each for each in before.conditions if each not in kept])
+    if typed and claim in (Claim(), rest):
+        return with_claim(document, claim)
+    kept = [each for each in kept if not each.is_bare and (typed or each.kind != "at_most")]
+    return with_claim(document, Claim(claim.a, claim.b, [*claim.conditions, *kept]))
 
 
 def with_role(document: Document, names: Sequence[str], role: RoleName | None) -> Document:
@@ -98,7 +120,7 @@ def without_evidence(document: Document, name: str | None = None) -> Document:
 
 def with_pin(document: Document, claim: Claim) -> Document:
     """Keep ``claim`` with the model, to be rechecked at every edit."""
-    require_both_sides(claim)
+    require_both_sides(with_side_randomised(claim))
     if claim in document.pinned:
         return document
     if len(document.pinned) >= MAX_PINS:

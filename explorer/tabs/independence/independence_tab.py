@@ -25,7 +25,7 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.computed import Computed, while_shown
-from explorer.state.edits.claim_edits import with_claim
+from explorer.state.edits.claim_edits import with_question
 from explorer.state.tab_settings import TAB, IndependenceSettings, IndependenceView
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.list_view import ListView
@@ -152,7 +152,7 @@ class ReasonView:
             label = (
                 typeset.math("{", typeset.names(names, "value"), "}") if names else h.strong["The empty set"]
             )
-            ask = partial(workspace.edit, with_claim, Claim.of(a, b, names))
+            ask = partial(workspace.edit, with_question, Claim.of(a, b, names))
             return h.li[form.button(f"separator:{place}", label, ask, class_="link", title="Ask this claim")]
 
         filters = {"view": "list", "group": "conditional", "first_variable": a, "second_variable": b}

@@ -24,7 +24,8 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.implied import GROUPS, group_of, statements_by_pair
 from cdn_core.graphs.names import Name, Phrase
 from cdn_core.graphs.nested import VermaConstraint, may_have_verma, verma_search
-from cdn_core.graphs.separation import judge, name_in_claim
+from cdn_core.graphs.sample_selection import given_selection
+from cdn_core.graphs.separation import judge
 from cdn_core.progress import checkpoint, watched_by
 from cdn_core.types import Progress
 from explorer.shell import typeset
@@ -32,7 +33,7 @@ from explorer.shell.form import Form
 from explorer.shell.typeset import counted
 from explorer.shell.work import Job, Latest
 from explorer.state.computed import watch_while_shown
-from explorer.state.edits.claim_edits import with_claim
+from explorer.state.edits.claim_edits import with_question
 from explorer.state.tab_settings import IndependenceSettings, ListGroup
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.pair_controls import is_open, sample_note
@@ -197,12 +198,6 @@ def _page_at(search: StatementSearch, start: int) -> _Page:
     return _Page(search, start, rows, len(search.found), search.complete)
 
 
-def _with_cause_set(claim: Claim) -> Node:
-    """Such as do(B) ⊥ D | C."""
-    cause = Phrase("do(", name_in_claim(claim.a[0]), ")")
-    return [typeset.math(phrase(cause, claim.roles)), statement(Claim((), claim.b, claim.conditions))]
-
-
 class ListView:
     """The filters, the pager and the downloads, and the table."""
 
@@ -258,13 +253,13 @@ class ListView:
         workspace, page = self._workspace, self._page
         if page is None:
             return h.p(".muted.padded.slow", data_row="waiting")[self._pages.error or "Searching…"]
-        asked = workspace.document.claim.roles
+        asked = workspace.document.asked.roles
 
         def row(number: int, found: _Row) -> Node:
-            claim, question = found.claim, found.question
-            ask = partial(workspace.edit, with_claim, question)
-            shown = statement(claim) if claim == question else _with_cause_set(claim)
-            return h.tr(data_statement=found.text, aria_current=question.roles == asked and "true")[
+            question, shown = found.question, statement(found.question)
+            ask = partial(workspace.edit, with_question, question)
+            current = given_selection(question, page.search.model.graph).roles == asked
+            return h.tr(data_statement=found.text, aria_current=current and "true")[
                 h.td(".number.muted")[f"{number:,}"],
                 h.td[
                     form.button(f"statement:{number}", shown, ask, class_="link"),

@@ -12,7 +12,7 @@ from cdn_core.formats.pasted_claims import MAX_CLAIMS, PastedClaim, judge_list, 
 from explorer.shell.form import Form
 from explorer.shell.work import Job
 from explorer.state.computed import Computed
-from explorer.state.edits.claim_edits import with_claim
+from explorer.state.edits.claim_edits import with_question
 from explorer.state.edits.pasted_edits import PastedList, with_pasted, with_pins
 from explorer.state.workspace import Workspace
 from explorer.tabs.independence.pair_controls import is_open, sample_note
@@ -100,7 +100,7 @@ class PastedView:
             return h.tr(".unread", data_outcome=row.outcome)[line, fault, h.td[row.outcome]]
         workspace = self._workspace
         shown = ["not (", statement(claim), ")"] if row.negated else statement(claim)
-        ask = partial(workspace.edit, with_claim, claim)
+        ask = partial(workspace.edit, with_question, claim)
         asked = claim.roles == workspace.document.claim.roles
         path = None if row.negated else verdict.path
         opened = ["Open: ", phrase(path.text, claim.roles), ". "] if path else None

@@ -6,7 +6,7 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.editing.editor import AnyModel
-from cdn_core.graphs.claims import Claim, named_level
+from cdn_core.graphs.claims import Claim, named_level, with_side_randomised
 from cdn_core.graphs.names import Phrase, named
 from cdn_core.models.checks.breaking import breaking_model
 from cdn_core.models.checks.curve import GapCurve, gap_curve
@@ -80,7 +80,8 @@ class PictureView:
         choose = partial(workspace.edit, lambda d, name: IndependenceSettings.changed(d, curve_variable=name))
         return [
             pair_choice(form, workspace, claim, pair),
-            at_random and h.p(".small", data_randomised=True)[phrase(_experiment(claim), claim.roles)],
+            at_random
+            and h.p(".small", data_randomised=True)[phrase(_experiment(claim, at_random), claim.roles)],
             caption and h.p(".small", data_caption=True)[phrase(caption, claim.roles)],
             sliders and h.div(".values", data_row="values")[sliders],
             len(names) > 1 and form.select("curve", "Gap over", names, self._moving(), choose),
@@ -176,13 +177,13 @@ class PictureView:
 def _pictured(claim: Claim) -> tuple[Claim, str]:
     """The claim to draw, and the variable to randomise: with no B, the first that is set takes its place."""
     if claim.b or not (claim.a and claim.do):
-        return claim, ""
+        return with_side_randomised(claim), claim.set_side or ""
     name = claim.do[0]
     return Claim(claim.a, name, [each for each in claim.conditions if each.name != name]), name
 
 
-def _experiment(claim: Claim) -> Phrase:
-    a, b = named(claim.a), named(claim.b)
+def _experiment(claim: Claim, at_random: str) -> Phrase:
+    a, b = named(claim.b if at_random in claim.a else claim.a), named([at_random])
     return Phrase(
         "Here ", b, " is set at random, to show whether the value that it is set to matters to ", a, "."
     )
