@@ -23,7 +23,7 @@ from cdn_core.models.checks.evidence import evidence_of
 from cdn_core.models.markov_network import MarkovNetwork
 
 _WIDTH = 100
-_OPTIONAL = ("latent", "selected", "ordinal", "directed", "bidirected")  # left out when empty
+_OPTIONAL = ("latent", "selected", "ordinal", "directed", "bidirected", "ancestral")  # left out if empty
 
 
 def to_python(document: Document) -> str:

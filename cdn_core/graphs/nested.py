@@ -161,7 +161,7 @@ def verma_search(graph_or_model: Graph | HasGraph, involving: Names = ()) -> Ite
 
 def may_have_verma(graph: Graph) -> bool:
     """Whether the graph has the arrows and the hidden causes that a Verma constraint takes."""
-    return bool(graph.directed and (graph.bidirected or graph.latent))
+    return bool(graph.directed and (graph.bidirected or graph.latent) and not graph.ancestral)
 
 
 def _family(graph: ADMG, members: Collection[str]) -> frozenset[str]:

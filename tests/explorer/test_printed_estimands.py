@@ -96,11 +96,11 @@ def test_a_printed_verma_formula_is_its_quantity_and_ignores_its_cause(text):
     def probability(point):
         return np.sum(joint[tuple(point.get(name, slice(None)) for name in model.variables)])
 
-    lines = [each.formula for each in parse(page.html).find("equality")]
+    lines = [each.formula for cell in parse(page.html).find("td") for each in cell.find("p")]
     assert len(lines) == len(list(cdn.verma_constraints(model))) > 0
     for line in lines:
         left, right, cause = re.fullmatch(r"(.*) = (.*) does not depend on ⟨(.*)⟩\.", line).groups()
-        (outcome, *seen), done = map(names_in, left.split("do("))
+        outcome, *seen = names_in(left.partition("do(")[0])
         for case in product((0, 1), repeat=len(model.variables)):
             point = dict(zip(model.variables, case, strict=True))
             value, rest = value_of(TOKEN.findall(right), {(v, ""): k for v, k in point.items()}, probability)

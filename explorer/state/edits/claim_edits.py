@@ -46,7 +46,9 @@ def evidence_in(document: Document) -> Evidence:
 
 def offered_conditions(document: Document) -> tuple[ConditionKind, ...]:
     """What the page offers to say of a variable: all that the kind allows, but do only beside an arrow."""
-    return tuple(k for k in document.graph_kind.conditions if k != "do" or document.model.graph.directed)
+    graph = document.model.graph
+    causal = graph.directed and not graph.ancestral
+    return tuple(kind for kind in document.graph_kind.conditions if kind != "do" or causal)
 
 
 def with_claim(document: Document, claim: Claim) -> Document:
