@@ -7,7 +7,7 @@ beside the same claim with seeing in its place, since an undirected model has no
 
 from dataclasses import dataclass, replace
 
-from cdn_core.graphs.claims import Claim, as_claim, normalise_claim, require_both_sides
+from cdn_core.graphs.claims import Claim, normalise_claim
 from cdn_core.graphs.graph import Bipartite, FactorGraph, Graph, HasGraph
 from cdn_core.graphs.names import Name, Phrase, fresh_name, joined, named
 from cdn_core.graphs.paths import Path
@@ -77,9 +77,8 @@ def contrast(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Contrast:
     >>> bool(other), other.differs
     (True, True)
     """
-    require_both_sides(claim := as_claim(claim, graph_or_model))
     verdict = judge(graph_or_model, claim)
-    if seen := verdict.claim.do:
+    if seen := verdict.claim.a * verdict.a_is_set + verdict.claim.do:
         claim = verdict.claim
         observed = [replace(each, kind="value") if each.kind == "do" else each for each in claim.conditions]
         other = judge(graph_or_model, Claim(claim.a, claim.b, observed))

@@ -146,6 +146,18 @@ def view_diagram(
     return _WITHOUT_CAUSES[key](graph, positions)
 
 
+def _experiment_marks(diagram: Diagram, verdict: Verdict, labelled: bool) -> Marks:
+    """The marks of a claim with do on a side. A tree or an ancestral graph has no edge to cut for it."""
+    roles = verdict.claim.roles | dict.fromkeys(verdict.claim.a, "do")
+    shown = Marks({node.id: roles[node.id] for node in diagram.nodes if node.id in roles})
+    if isinstance(diagram, AncestralDiagram) or any(node.shape == "clique" for node in diagram.nodes):
+        return shown
+    cut = with_cut_edges(shown, diagram, verdict.graph).cut
+    left = replace(diagram, edges=tuple(edge for edge in diagram.edges if edge.id not in cut))
+    marks = verdict_marks(left, replace(verdict, a_is_set=False), labelled)
+    return replace(marks, roles={**marks.roles, **shown.roles}, cut=cut)
+
+
 def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) -> Marks:
     """The claim's roles, and the open path or the blockers; ``labelled`` adds a word or two at each.
 
@@ -154,6 +166,8 @@ def verdict_marks(diagram: Diagram, verdict: Verdict, labelled: bool = False) ->
     the roles. A view that hides an independence says so in the caption. More than `MAX_LABELS` labels would
     bury the drawing, so then there are none.
     """
+    if verdict.a_is_set:
+        return _experiment_marks(diagram, verdict, labelled)
     if any(node.shape == "clique" for node in diagram.nodes):
         return junction_marks(diagram, verdict)
     if isinstance(diagram, AncestralDiagram):

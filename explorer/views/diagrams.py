@@ -81,11 +81,6 @@ def own_picture(document: Document, last: LastLayout | None = None) -> MarkedDia
     """The model as it is drawn."""
     make = partial(own_diagram, document.model.graph, document.positions)
     diagram, marks = _marked((last or LastLayout()).get(structure_of(document), make), document)
-    if document.claim.set_side:
-        with suppress(QueryError):
-            left = replace(diagram, edges=tuple(edge for edge in diagram.edges if edge.id not in marks.cut))
-            lit = verdict_marks(left, judge(document.model, document.claim))
-            marks = replace(lit, roles=marks.roles, cut=marks.cut)
     if comparing(document) and (held := held_in(document)):
         if (claim := document.asked).a and claim.b:
             with suppress(QueryError):  # the question box says why there is no verdict
@@ -146,7 +141,7 @@ def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
     if all(node.position == document.positions.get(node.id) for node in diagram.nodes):
         diagram = bent(diagram, document.annotations.bends)  # a view that adds nodes routes its own edges
     graph, claim, diagram = document.model.graph, document.asked, with_node_marks(diagram, document.marked)
-    if claim.a and claim.b and graph.selected.isdisjoint((*claim.a, *claim.b)):
+    if claim.is_whole and graph.selected.isdisjoint((*claim.a, *claim.b)):
         return MarkedDiagram(diagram, verdict_marks(diagram, judge(document.model, claim)))
     shown = {node.id for node in diagram.nodes}
     roles = {name: role for name, role in claim.roles.items() if name in shown}

@@ -323,7 +323,7 @@ class _Ask:
             links = [
                 form.button("why", "Why?", partial(self._open, "reason"), class_="link"),
                 form.button("check", "Check with numbers", partial(self._open, "picture"), class_="link"),
-            ][verdict.a_is_set :]  # the Reason view needs variables on both sides
+            ]
         elif (reason := dependence_note(workspace.document)) is not None:
             links = [blanket_button(form, workspace)]
         if workspace.document.claim.conditions:

@@ -85,9 +85,8 @@ def sign(implied: bool) -> Node:
 def holds_for(verdict: Verdict) -> str:
     """In a few words, the distributions in which an implied claim holds."""
     if not verdict.only_for_cdns:
-        return (
-            f"every {'causal model' if verdict.claim.do or verdict.a_is_set else 'distribution'} on the graph"
-        )
+        causal = verdict.claim.do or verdict.a_is_set
+        return f"every {'causal model' if causal else 'distribution'} on the graph"
     return "mixed CDNs only" if verdict.graph.directed else "CDNs only"
 
 

@@ -101,6 +101,11 @@ def test_a_verma_constraint_with_its_cause_set_is_typed_pinned_and_rechecked():
     page.use("pin")
     assert page.marked("verdict") == page.marked("holds") == ["true"] and page.marked("pin") == [text]
     assert from_link(to_link(page.document)).pinned == page.document.pinned
+    page.use("why")
+    page.use("paths")
+    assert page.marked("contrast") == ["false"] and page.marked("path") == ["blocked"]
+    assert page.workspace.tab_marks[TAB].cut == {edge_id("directed", "A", "B")} and "lowest" not in page.text
+    page.use("check")
     assert repr(text) in to_python(page.document)
     page.edit(graph_edits.connect, "B", "D", "directed")
     assert page.marked("verdict") == page.marked("holds") == ["false"] and "no longer implied" in page.text

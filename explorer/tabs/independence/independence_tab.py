@@ -14,7 +14,7 @@ import panel as pn
 from htpy import Node
 from panel.viewable import Viewable
 
-from cdn_core.graphs.claims import Claim
+from cdn_core.graphs.claims import Claim, with_side_randomised
 from cdn_core.graphs.contrast import contrast
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.implied import minimal_separators
@@ -83,7 +83,7 @@ def reason(workspace: Workspace, stepper: PathStepper, form: Form) -> Node:
 
 def _restated(claim: Claim, verdict: Verdict) -> Node:
     """Why the verdict words a condition at either end of an ordinal scale differently from the claim."""
-    roles, judged = claim.roles, verdict.claim.roles
+    roles, judged = with_side_randomised(claim).roles, verdict.claim.roles
     remarks = [
         Phrase("The lowest level of ", Name(name), " is its minimum. ")
         if name in judged

@@ -1,15 +1,18 @@
 """The Picture view: whether the claim holds with the current parameters, whatever the graph says of it."""
 
+from contextlib import suppress
 from functools import partial
 
 import htpy as h
 from htpy import Node
 
 from cdn_core.editing.editor import AnyModel
+from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, named_level, with_side_randomised
 from cdn_core.graphs.names import Phrase, named
 from cdn_core.models.checks.breaking import breaking_model
 from cdn_core.models.checks.curve import GapCurve, gap_curve
+from cdn_core.models.checks.evidence import with_typical_values
 from cdn_core.models.checks.gap import Gap
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.verma import randomised
@@ -126,6 +129,8 @@ class PictureView:
         if at_random and isinstance(model, MixedCDN):
             if not self._experiment or self._experiment[0] is not model or self._experiment[1] != at_random:
                 self._experiment = model, at_random, randomised(model, at_random)
+            with suppress(QueryError):  # the picture says why
+                claim = _pictured(with_typical_values(model, document.asked))[0]  # the drawing's values
             model = self._experiment[2]
         pair = IndependenceSettings.of(document).pair(claim)
         return PictureRequest(model, claim, pair) if claim.a and claim.b else None
