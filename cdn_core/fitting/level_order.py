@@ -49,7 +49,8 @@ _SCALES = (
     "secondary/secondary school/high school/highschool/high school graduate/high school diploma/hs grad/"
     "upper secondary/gcse|a level/a levels|vocational/trade school/diploma|some college/some university|"
     "associate/associates|college|bachelor/bachelors/undergraduate/university/tertiary/higher/bsc/ba/"
-    "college graduate|graduate|master/masters/msc/ma|postgraduate/professional|phd/ph d/doctorate/doctoral",
+    "college graduate|graduate/graduate school|master/masters/msc/ma|postgraduate/professional|"
+    "phd/ph d/doctorate/doctoral",
     "freshman|sophomore|junior|senior",
     "beginner/novice/basic|elementary|intermediate|advanced|expert/fluent|native",
     "infant/baby|child|teen/teenager/adolescent/youth|young/young adult|adult|middle/middle aged|"
@@ -117,6 +118,14 @@ _UNITS: dict[str, float] = {
 }
 _UNITS |= {"week": 7 * 86400, "month": 30.5 * 86400, "year": 366 * 86400, "yr": 366 * 86400}
 _UNIT = re.compile(rf"(?<![a-z])(?P<rate>(?:per|a|an|each) |/ ?)?(?P<unit>{'|'.join(_UNITS)})s?\b")
+_IN_FIGURES = (
+    (r"\bonce\b", "1 time"),
+    (r"\btwice\b", "2 times"),
+    (r"^(daily|every day)$", "1 time a day"),
+    (r"^(weekly|every week)$", "1 time a week"),
+    (r"^(monthly|every month)$", "1 time a month"),
+    (r"\b(than|under|over|about) (an?|one) (?=[a-z])", r"\1 1 "),
+)
 # A number after one of these words is a name, not an amount.
 _NAMING = re.compile(
     r"(region|site|group|team|store|shop|school|ward|district|zone|area|centre|center|clinic|hospital|room|"
@@ -201,7 +210,9 @@ def _by_numbers(labels: Sequence[str]) -> list | None:
     texts = [re.sub("[–—−]", "-", unicodedata.normalize("NFKC", label).casefold()) for label in labels]
     if all(_NAMING.fullmatch(text) for text in texts):
         return None
-    spans = [(0.0, -1.0) if text.strip() in _ZERO else _span(text) for text in texts]
+    for words, figures in _IN_FIGURES:
+        texts = [re.sub(words, figures, text) for text in texts]
+    spans = [(-1e300, -1e300) if text.strip() in _ZERO else _span(text) for text in texts]
     found = [span for span in spans if span]
     if len(found) < len(texts) or len(set(found)) < len(found):
         return None
@@ -229,7 +240,7 @@ def _span(text: str) -> tuple[float, float] | None:
         return None
     (number,) = numbers
     if _BELOW.search(text) or "-inf" in text:
-        return (min(number - 1, 0.0), number)
+        return (0.0 if number > 0 else number - 1, number)
     return (number, float("inf")) if _ABOVE.search(text) or "inf" in text.split(",")[-1] else (number, number)
 
 

@@ -41,6 +41,8 @@ Less than 6 months|6-12 months|1-2 years|Over 2 years
 LOW|NORMAL|HIGH
 low risk|medium risk|high risk
 Never|Monthly|Weekly|Daily
+Never|Less than once a month|Once a week|2-3 times a week|Daily
+Less than a year|1-2 years|3+ years
 XS|S|M|XL
 High school|Bachelor's degree|Master's degree|PhD
 Mon|Tue|Fri|Sun

@@ -309,7 +309,7 @@ def _indices(cells: pd.Series, levels: tuple[str, ...]) -> Array:
     if unseen := [level_name(value) for value, place in zip(distinct, places, strict=True) if place is None]:
         raise DataError(
             f"Column {cells.name!r} holds {listed(unseen, 3)}, but its levels are {listed(levels, 12)}. "
-            "Declare every level before fitting, with levels= or a categorical column."
+            "Declare every level before fitting."
         )
     return np.array([*places, np.nan], dtype=float)[codes]
 
