@@ -176,7 +176,7 @@ def test_a_stopped_job_changes_nothing(key):
     [
         (b"a,a\n1,2\n3,4\n", "each headed 'a'"),
         (b"", "is empty"),
-        (b"PK\x03\x04 broken", "not a readable .xlsx"),
+        (b"PK\x03\x04 broken", "damaged or locked workbook"),
         (gzip.compress(b"1" * 64_000_001, 1), "unpacked"),
         (gzip.compress(b"1,2\n" * 4_800_000, 1), "1,048,576 lines"),
         ((",".join(map(str, range(501))) + "\n").encode() * 3, "500 columns"),
@@ -434,5 +434,5 @@ def test_a_fit_that_would_change_a_pin_asks_first():
     page = Page(CHAIN).upload()
     page.do(page.workspace.edit, with_pin, parse_claim("weight _||_ pulse | dose <= 0.3"))
     before = page.model
-    assert page.use("fit").model is before and "dose" in str(page.workspace.dialog.body[-1])
+    assert page.use("fit").model is before and "dose" in str(page.workspace.dialog.body[-1][0])
     assert "dose" in page.confirm().model.levels

@@ -50,7 +50,8 @@ def find_table(rows: Rows, header: bool | None, delimiter: str, notes: list[str]
             )
     names = _header(rows[0], profile) if header else None
     body = rows.only(np.s_[1:]) if header else rows
-    if header and (repeats := body.equal_to(rows[0].cells)).any():
+    # Under a header of numbers, a row of the same numbers is data.
+    if header and any(map(is_text, rows[0].cells)) and (repeats := body.equal_to(rows[0].cells)).any():
         notes.append(f"The header is repeated on line {body.lines[repeats][0]}; its repeats were left out.")
         body = body.only(~repeats)
     if header and len(body) > 1 and _is_units(body[0], profile):
