@@ -6,7 +6,7 @@ Every library gets its graph ready-made. pgmpy has no general identification, an
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import islice
+from itertools import combinations, islice
 from random import Random
 from typing import Any
 
@@ -74,13 +74,31 @@ def adjustment() -> None:
             )
         find, peer_find, check, peer_check, parents = map(milliseconds, zip(*jobs, strict=True))
         sets.append((f"{count:,}", find, peer_find, peer_find / find))
-        verdicts.append((f"{count:,}", check, peer_check, peer_check / check, parents))
+        verdicts.append((f"{count:,}", check, peer_check, peer_check / check, parents, parents / check))
     header("Variables", "One minimal set, ms", "pgmpy, ms", "Ratio")
     for cells in sets:
         row(*cells)
-    header("Variables", "A verdict, ms", "pgmpy, ms", "Ratio", "pgmpy's `validate`, ms")
+    header("Variables", "A verdict, ms", "`is_valid_adjustment_set`, ms", "Ratio", "`validate`, ms", "Ratio")
     for times in verdicts:
         row(*times)
+
+
+def wrong_verdicts() -> None:
+    """How often pgmpy's two tests differ from ours, over the sets of at most two variables."""
+    graph = cdn.ADMG(sparse_admg(10).nodes, sparse_admg(10).directed)
+    differ = []
+    for _, x, y in queries(graph):
+        peer = DAG(graph.directed, roles={"exposures": x, "outcomes": y})
+        others = [name for name in peer if name not in (x, y)]
+        for z in (list(z) for size in range(3) for z in combinations(others, size)):
+            valid = bool(cdn.check_adjustment(graph, x, y, z))
+            tests = (
+                CausalInference(peer).is_valid_adjustment_set([x], [y], z),
+                Adjustment().validate(peer.with_role("adjustment", z)),
+            )
+            differ.append([valid != test for test in tests])
+    header("Sets", "`is_valid_adjustment_set` differs", "`validate` differs")
+    row(len(differ), *map(sum, zip(*differ, strict=True)))
 
 
 def identification() -> None:
@@ -138,6 +156,7 @@ def curves() -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
     adjustment()
+    wrong_verdicts()
     identification()
     large()
     curves()

@@ -39,7 +39,7 @@ function signOf(sign, badgeText, tag) {
 }
 
 export function legendItems(legend) {
-  // The line is short: a plain circle needs no key, and arrows, then lettered tags, go first for lack of room.
+  // Room is short: a plain circle needs no key, and arrows, then lettered tags, are the first to be folded away.
   const rank = ([sign, , , tag]) => (sign.endsWith("directed") ? 2 : tag ? 1 : sign === "shaded" ? -1 : 0)
   const signs = legend.filter(([sign]) => sign !== "variable").sort((a, b) => rank(a) - rank(b))
   return signs.map(([sign, meaning, badgeText, tag]) => {

@@ -30,6 +30,8 @@ from explorer.views.beliefs import own_figure, own_svg
 from explorer.views.diagrams import twin_picture
 from explorer.views.files import Exporting, save_menu
 from tests.explorer.page_driver import PageDriver
+from tests.explorer.test_data_tab import CHAIN
+from tests.explorer.test_data_tab import Page as DataPage
 
 TEXT = "dag { X [exposure] Y [outcome] Z [adjusted] S [selected] U [latent] S <- X <- Z -> Y <- X; U -> Y }"
 MARKED = {"exposure": ("X",), "outcome": ("Y",), "adjusted": ("Z",), "selected": ("S",)}
@@ -149,3 +151,10 @@ def test_the_script_samples_under_do_given_the_other_evidence(capsys):
     assert "\nprint(done.sample(5, rng=0, given={'Z': '0', 'S': '1'}))" in script
     exec(script, {})
     assert {tuple(row.split()[1:3]) for row in capsys.readouterr().out.splitlines()[-5:]} == {("0", "1")}
+
+
+def test_learning_asks_before_it_drops_the_selection():
+    page = DataPage(replace(CHAIN, selected="dose")).upload().use("learn")
+    assert "selection on dose goes" in str(page.workspace.dialog.body[0]) and page.model.graph.selected
+    page.confirm()
+    assert not page.model.graph.selected

@@ -21,12 +21,14 @@ from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN, Report
 from cdn_core.fitting.learn import learn
 from cdn_core.fitting.matching import in_order_of
 from cdn_core.formats.document import Document
+from cdn_core.graphs.names import in_words
 from cdn_core.models.model import Model
 from cdn_core.types import Progress
 from explorer.plots.profile import ProfileCurves
 from explorer.plots.surface import NO_LAYERS, Surface
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted, fixed
+from explorer.shell.visit import Dialog
 from explorer.shell.work import Latest
 from explorer.state.edits.carrying_over import with_model
 from explorer.state.study import JobResult
@@ -35,7 +37,7 @@ from explorer.tabs.data.data_study import DataStudy, Step
 from explorer.tabs.data.view_parts import lacking, outdated_note
 from explorer.tabs.density.captions import cautions, quantity
 from explorer.tabs.density.density_views import GRID_SIZE, grid_picture
-from explorer.views.confirmation import edit_or_ask
+from explorer.views.confirmation import edit_or_ask, list_of_losses
 
 SEED = 0
 """Every job starts from it, so the same table always gives the same answer."""
@@ -91,7 +93,17 @@ def start_learning(study: DataStudy) -> None:
 
 
 def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
-    """Put the model in the editor, as one undo step. If that would lose or rewrite a pin, ask first."""
+    """Put the model in the editor, as one undo step. If that would lose the selection or a pin, ask first."""
+    graph = outcome.model.graph
+    if lost := [name for name in study.workspace.document.marked["selected"] if name not in graph.selected]:
+        loss = f"The selection on {in_words(lost)} goes: the {outcome.done} model is of the rows as they are."
+        question, put = f"Put the {outcome.done} model in the editor?", partial(_put, study, outcome)
+        study.workspace.dialog = Dialog(question, list_of_losses((loss,)), "Replace", put)
+    else:
+        _put(study, outcome)
+
+
+def _put(study: DataStudy, outcome: FitOutcome) -> None:
     workspace = study.workspace
     is_new = outcome.learned and outcome.model.graph != study.model.graph
 
@@ -105,7 +117,6 @@ def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
         return replace(with_model(document, outcome.model, outcome.positions), title=f"Learned from {source}")
 
     after = change(workspace.document)
-    unselected = workspace.document.model.graph.selected - outcome.model.graph.selected
     if is_new and not workspace.lesson_history:
         # As a new piece of work, so that the browser's stored copy of the old one is not overwritten.
         workspace.load(after, edited=True)
@@ -114,8 +125,7 @@ def put_in_editor(study: DataStudy, outcome: FitOutcome) -> None:
     else:
         edit_or_ask(workspace, change)
     if study.model == outcome.model:
-        lost = ", without the selection" if unselected else ""
-        workspace.notify(f"The {outcome.done} model is in the editor{lost}. Undo brings back what was there.")
+        workspace.notify(f"The {outcome.done} model is in the editor. Undo brings back what was there.")
 
 
 def _start(study: DataStudy, step: Step, compute: Callable[[Progress], FitOutcome]) -> None:
