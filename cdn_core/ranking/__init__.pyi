@@ -28,13 +28,16 @@ from .order_graphs import preference_cdn as preference_cdn
 from .order_graphs import preference_margins as preference_margins
 from .order_graphs import preference_variables as preference_variables
 from .order_graphs import probability_profile as probability_profile
+from .skill.chances import Chances as Chances
+from .skill.chances import Forecasts as Forecasts
+from .skill.elo import Elo as Elo
+from .skill.elo import TunedElo as TunedElo
 from .skill.game import Game as Game
 from .skill.game import simulated_games as simulated_games
 from .skill.game_network import game_cdn as game_cdn
 from .skill.game_network import game_graph as game_graph
 from .skill.game_network import lead_cdn as lead_cdn
 from .skill.game_network import lead_graph as lead_graph
-from .skill.season import Elo as Elo
 from .skill.season import Season as Season
 from .skill.season import replay as replay
 from .skill.skill_model import SKILL_METHODS as SKILL_METHODS

@@ -1,6 +1,6 @@
 """What the three tabs with data share: an example, uploads in its place, and the long work on either."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Generic, TypeVar
@@ -53,12 +53,14 @@ class DataKind(Generic[Value, Result]):
 
 @dataclass(frozen=True, eq=False)
 class Opened(Generic[Value]):
-    """What a file held, with words for its size and the reader's notes."""
+    """What a file held, with words for its size and the reader's notes and columns."""
 
     name: str
     value: Value
     size: str
     notes: tuple[str, ...]
+    headings: tuple[str, ...]
+    columns: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def _example_findings(_kind: DataKind[Any, Any], _settings: Settings) -> dict[st
 
 def _opened(kind: DataKind[Value, Any], content: bytes, name: str, **options: Any) -> Opened[Value]:
     found = kind.read(content, name, **options)
-    return Opened(name, found.value, kind.size(found.value), found.notes)
+    return Opened(name, found.value, kind.size(found.value), found.notes, found.headings, found.columns)
 
 
 class Analysis(Generic[Value, Result]):

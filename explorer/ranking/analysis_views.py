@@ -20,13 +20,19 @@ Result = TypeVar("Result")
 
 
 def controls(
-    analysis: Analysis[Any, Any], settings: Callable[[Form], Node], inputs: Callable[[], object] = tuple
+    analysis: Analysis[Any, Any],
+    settings: Callable[[Form], Node],
+    inputs: Callable[[], object] = tuple,
+    reading: Callable[[Form], Node] = lambda _: None,
 ) -> Viewable:
-    """The column at the left: the data, then the tab's own ``settings``, then what a file should hold."""
+    """The column at the left: the data, then the tab's own ``settings``, then what a file should hold.
+
+    ``reading`` gives any controls for how a file is read.
+    """
 
     def render(form: Form) -> Node:
         return h.div(".side.stack.padded")[
-            h.section(".stack", data_row="data")[h.h3["Data"], _data(analysis, form)],
+            h.section(".stack", data_row="data")[h.h3["Data"], _data(analysis, form), reading(form)],
             h.section(".stack", data_row="settings")[settings(form)],
             h.section(".stack", data_row="files")[h.h3["Your own file"], _file_help(analysis, form)],
         ]

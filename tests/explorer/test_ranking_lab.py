@@ -163,6 +163,36 @@ def test_a_refused_file_leaves_the_last_result_and_bad_rows_can_be_skipped():
     assert tab.column("error:0") == pytest.approx(errors)
 
 
+def test_any_pairing_gets_the_librarys_chances_and_their_calibration_is_shown():
+    tab, season = Tab("skill"), ranking.replay(ranking.simulated_games())
+    tab.use("pairing:first", "player 3+Player 4")
+    tab.use("pairing:second", "Player 5 + Player 6")
+    win, draw, loss = season.model.chances(["Player 3", "Player 4"], ["Player 5", "Player 6"])
+    assert re.search(f"wins {win:.0%} ?, draws {draw:.0%} ?, loses {loss:.0%}", tab.text)
+    tab.use("pairing:second", "Playr 15")
+    assert "Did you mean “Player 15”" in tab.text
+    tab.use("accuracy:calibration")
+    forecasts = season.forecasts["CDN"]
+    assert tab.column("calibration:1") == pytest.approx(forecasts.reliability()["observed"].to_numpy())
+    assert f"Log loss {forecasts.log_loss:.3f}" in tab.text
+
+
+def test_the_columns_and_the_order_of_day_and_month_are_asked_for():
+    tab = Tab("skill")
+    tab.upload("club.csv", "when,us,them,end\n01/02/2024,ann,bo,2-1\n02/01/2024,bo,cy,0-3\n")
+    for role, heading in {"first": "us", "second": "them", "result": "end"}.items():
+        tab.use(f"column:{role}", heading)
+    tab.use("columns:read")
+    assert "could be" in tab.text
+    tab.use("day-first")
+    assert "2 games among 3 players" in tab.text
+    assert "Line 2: ann v bo" in tab.text
+    tab.use("columns")
+    tab.use("column:date", "")
+    tab.use("columns:read")
+    assert "Line 3: bo v cy" in tab.text
+
+
 def test_drawn_games_and_large_teams():
     tab = Tab("skill")
     tab.upload("draws.csv", MATCHES + "a,b,1,1\nb,a,1,1\n")

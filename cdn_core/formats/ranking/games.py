@@ -1,50 +1,39 @@
 """Tables of game results: one player a row (game, team, player, score), or one match a row.
 
-Headings are matched without regard to case, spaces or punctuation. Games keep the file's order, unless a
-date column in ISO form (2024-01-31) gives another.
+`game_columns` finds the columns, `game_results` reads a result in one cell, and `game_order` puts the games
+in the order of their dates. Fixtures with no result are left out.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from math import nan
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
+from cdn_core.formats.ranking.game_columns import (
+    BadGamesError,
+    Columns,
+    ColumnsError,
+    columns_error,
+    find_columns,
+)
+from cdn_core.formats.ranking.game_order import playing_order, read_moments
+from cdn_core.formats.ranking.game_results import Scores, is_unplayed, read_results
 from cdn_core.formats.ranking.sheets import Reading, Sheet, Source
 from cdn_core.graphs.names import in_words
 from cdn_core.progress import reporting
 from cdn_core.ranking.skill.game import Game, checked_game, checked_teams, has_own_scores
 from cdn_core.types import Progress
 
-_GAME = ("game", "gameid", "match", "matchid", "race", "raceid")
-_TEAM = ("team", "teamid", "side")
-_PLAYER = ("player", "playerid", "playername", "name")
-_SCORE = ("score", "playerscore", "points", "goals")
-_TEAM_SCORE = ("teamscore", "teampoints")
-_PLACE = ("rank", "place", "position")
-_ENDS = [("home", "away"), ("1", "2"), ("a", "b"), ("winner", "loser"), ("white", "black")]
-
-_WANTED = (
-    "the columns game, team, player and score (one player a row), "
-    "or home_team, away_team, home_score and away_score (one match a row)"
-)
-
-
-def _pairs(words: Iterable[str]) -> list[tuple[str, str]]:
-    """Headings such as home_score and away_score, or score1 and score2."""
-    pairs = [(a + word, b + word) for word in words for a, b in _ENDS]
-    return pairs + [(word + a, word + b) for word in words for a, b in _ENDS]
-
-
-_SIDES = _pairs(["team", "player", "name", ""])
-_SIDE_SCORES = [*_pairs(["score", "goals", "points", "teamscore"]), ("fthg", "ftag")]
-_TEXT = (*_GAME, *_TEAM, *_PLAYER, *(heading for pair in _SIDES for heading in pair), "date")
+_NUMERIC = ("first_score", "second_score", "score", "team_score", "rank")
+_NO_STATUS = {"NA", "N/A", "nan", "NaN", "null", "NULL", "None", "--"}
 
 
 class _Entry(NamedTuple):
-    """A game as the file has it: its rows, and each team's players with their scores."""
+    """A game as the file has it: its rows, and each team's players with their scores; none if unplayed."""
 
     label: str
     rows: list[int]
@@ -52,7 +41,13 @@ class _Entry(NamedTuple):
 
 
 def read_games(
-    source: Source, name: str | None = None, *, skip_bad: bool = False, progress: Progress | None = None
+    source: Source,
+    name: str | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    day_first: bool | None = None,
+    skip_bad: bool = False,
+    progress: Progress | None = None,
 ) -> Reading[dict[str, Game]]:
     """Read games by label, in the order in which they were played.
 
@@ -61,27 +56,50 @@ def read_games(
     players (``ann + bo``), and ``winner`` and ``loser`` need no scores. A bad row is an error, or with
     ``skip_bad`` leaves its whole game out.
 
+    ``columns`` gives the headings for any of `game_columns.ROLES`, or "" for none; the rest are guessed.
+    ``day_first`` says how to read 03/04/2024, and is needed only if no date in the file shows it.
+
     >>> read_games(b"home,away,home_goals,away_goals\\nann + bo,cy,3,1\\n").value
     {'Line 2: ann + bo v cy': [{'ann': 1.5, 'bo': 1.5}, {'cy': 1.0}]}
+    >>> read_games(b"us,them,result\\nann,cy,3-1\\n", columns={"first": "us", "second": "them"}).value
+    {'Line 2: ann v cy': [{'ann': 3.0}, {'cy': 1.0}]}
     """
     with reporting(progress) as report:
         report(0, "Reading the table")
-        sheet = Sheet(source, name, _TEXT)
-        sides = _find_pair(sheet, _SIDES)
+        sheet, roles = _open(source, name, columns or {})
+        by_player = "game" in roles
+        sheet.notes.append(
+            f"Read as one {'player' if by_player else 'match'} a row, from {in_words(list(roles.values()))}."
+        )
+        entries = _played(sheet, list(_line_ups(sheet, roles) if by_player else _matches(sheet, roles)))
+        moments = read_moments(sheet, roles, [entry.rows[0] for entry in entries], day_first)
         games: list[tuple[_Entry, Game]] = []
-        for entry in _matches(sheet, sides) if sides else _line_ups(sheet):
+        for entry in entries:
             report(entry.rows[0] / len(sheet.lines), "Checking the games")
             if not any(sheet.lines[row] in sheet.faults.by_line for row in entry.rows):
                 try:
                     checked_teams([player for player, _ in team] for team in entry.teams)
                     games.append((entry, checked_game([dict(team) for team in entry.teams])))
                 except DataError as error:
-                    game = "" if sides else f"{entry.label}, which starts here, cannot be used. "
+                    game = f"{entry.label}, which starts here, cannot be used. " if by_player else ""
                     sheet.faults.add(sheet.lines[entry.rows[0]], f"{game}{error}")
-        sheet.notes += sheet.faults.settle(skip_bad, bool(games))
-        _note_repeated_scores(sheet, [game for _, game in games])
-        order = _by_date(sheet, [entry.rows[0] for entry, _ in games])
-        return Reading({games[index][0].label: games[index][1] for index in order}, tuple(sheet.notes))
+        try:
+            sheet.notes += sheet.faults.settle(skip_bad, bool(games))
+        except DataError as error:
+            raise columns_error(str(error), sheet, roles, BadGamesError if games else ColumnsError) from None
+        if not games:
+            raise columns_error("No game in the file has a result yet.", sheet, roles)
+        if moments:
+            order = playing_order([moments[entry.rows[0]] for entry, _ in games], [game for _, game in games])
+            games = [games[index] for index in order]
+        if len(games) > 1:
+            by = "in the order of their dates" if moments else "in the file's order, since there are no dates"
+            sheet.notes.append(f"The games are played {by}.")
+        if "score" in roles:
+            _note_repeated_scores(sheet, [game for _, game in games])
+        return Reading(
+            {entry.label: game for entry, game in games}, tuple(sheet.notes), tuple(sheet.frame), roles
+        )
 
 
 def games_table(games: Iterable[Game] | Mapping[str, Game]) -> pd.DataFrame:
@@ -95,53 +113,76 @@ def games_table(games: Iterable[Game] | Mapping[str, Game]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["game", "team", "player", "score"])
 
 
-def _find_pair(sheet: Sheet, pairs: Iterable[tuple[str, str]]) -> tuple[str, str] | None:
-    for one, other in pairs:
-        if (first := sheet.find([one])) and (second := sheet.find([other])):
-            return first, second
-    return None
+def _open(source: Source, name: str | None, named: Mapping[str, str]) -> tuple[Sheet, Columns]:
+    """The table with only its scores read as numbers, so that no other column can get it refused."""
+    sheet = Sheet(source, name, lambda _: True)
+    roles = find_columns(sheet, named)
+    numeric = [roles[role] for role in _NUMERIC if role in roles]
+    cells = {cell for column in numeric for cell in sheet.cells(column)}
+    if not all(re.fullmatch(r"\d*", cell) for cell in cells):
+        missing = [cell for cell in cells if is_unplayed(cell)]
+        sheet = Sheet(source, name, lambda heading: heading not in numeric, missing)
+    sheet.notes = [note for note in sheet.notes if not re.match(r"Column .* is (?:constant:|empty\.)", note)]
+    return sheet, roles
 
 
-def _matches(sheet: Sheet, sides: tuple[str, str]) -> Iterator[_Entry]:
-    # Scores headed otherwise need not list the winner first.
-    by_result = "winner" in sides[0].casefold()
-    columns = _find_pair(sheet, [pair for pair in _SIDE_SCORES if ("winner" in pair[0]) == by_result])
-    if columns:
-        scores = np.column_stack([sheet.numbers(column) for column in columns])
-    elif by_result:
-        scores = np.tile([1.0, 0.0], (len(sheet.lines), 1))
-    else:
-        raise sheet.lacks(_WANTED)
-    sheet.notes.append(f"Read as one match a row, from {in_words([*sides, *(columns or ())])}.")
-    for row, (*names, both) in enumerate(zip(*map(sheet.names, sides), scores.tolist(), strict=True)):
-        teams = [_shared(side.split(" + "), score) for side, score in zip(names, both, strict=True)]
+def _played(sheet: Sheet, entries: list[_Entry]) -> list[_Entry]:
+    """The entries with a result. Nothing else that is wrong with the others matters."""
+    unplayed = [entry for entry in entries if not entry.teams]
+    for row in (row for entry in unplayed for row in entry.rows):
+        sheet.faults.by_line.pop(sheet.lines[row], None)
+    if unplayed:
+        count, line = len(unplayed), sheet.lines[unplayed[0].rows[0]]
+        which = "1 game has no result and was" if count == 1 else f"{count:,} games have no result and were"
+        sheet.notes.append(f"{which} left out ({'line' if count == 1 else 'the first on line'} {line}).")
+    return [entry for entry in entries if entry.teams]
+
+
+def _matches(sheet: Sheet, roles: Columns) -> Iterator[_Entry]:
+    sides = [roles[role] for role in ("first", "second", "winner", "loser") if role in roles]
+    results: list[Scores | None] = [(1.0, 0.0)] * len(sheet.lines)
+    if "result" in roles:
+        results = read_results(sheet, roles["result"], sides)
+        for row, line in enumerate(sheet.lines):
+            if line in sheet.faults.by_line:  # a bad result is reported, not taken for none
+                results[row] = (nan, nan)
+    elif "first_score" in roles:
+        columns = [roles["first_score"], roles["second_score"]]
+        scores = zip(*(sheet.numbers(column).tolist() for column in columns), strict=True)
+        blank = sheet.frame[columns].isna().all(axis=1).tolist()
+        results = [None if none else both for both, none in zip(scores, blank, strict=True)]
+    statuses = sheet.cells(roles["status"]) if "status" in roles else [""] * len(results)
+    called_off = {status for status in set(statuses) if len(status) > 1 and is_unplayed(status)} - _NO_STATUS
+    for row, (*names, result, status) in enumerate(
+        zip(*map(sheet.names, sides), results, statuses, strict=True)
+    ):
+        teams = []
+        if result and status not in called_off and "bye" not in map(str.casefold, names):
+            teams = [_shared(side.split(" + "), score) for side, score in zip(names, result, strict=True)]
         yield _Entry(f"Line {sheet.lines[row]}: {' v '.join(names)}", [row], teams)
 
 
-def _line_ups(sheet: Sheet) -> Iterator[_Entry]:
-    game, team, player = sheet.find(_GAME), sheet.find(_TEAM), sheet.find(_PLAYER)
-    score = sheet.find([*_SCORE, *_TEAM_SCORE, *_PLACE])
-    team, player = team or player, player or team
-    if not (game and team and player and score):
-        raise sheet.lacks(_WANTED)
-    used = list(dict.fromkeys([game, team, player, score]))
-    sheet.notes.append(f"Read as one player a row, from {in_words(used)}.")
-    is_own, is_place = score == sheet.find(_SCORE), score == sheet.find(_PLACE)
+def _line_ups(sheet: Sheet, roles: Columns) -> Iterator[_Entry]:
+    team, player = roles.get("team") or roles["player"], roles.get("player") or roles["team"]
+    (score,) = (roles[role] for role in _NUMERIC if role in roles)
     players, scores = sheet.names(player), sheet.numbers(score).tolist()
+    blank = sheet.frame[score].isna().tolist()
     games: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row, (label, side) in enumerate(zip(sheet.names(game), sheet.names(team), strict=True)):
+    for row, (label, side) in enumerate(zip(sheet.names(roles["game"]), sheet.names(team), strict=True)):
         games[label][side].append(row)
     for label, sides in games.items():
         rows, teams = sorted(row for side in sides.values() for row in side), []
         last = max(scores[row] for row in rows)
-        for members in sides.values():
-            if is_own:
+        for members in () if all(blank[row] for row in rows) else sides.values():
+            if "score" in roles:
                 teams.append([(players[row], scores[row]) for row in members])
                 continue
             value = scores[members[0]]
             if differing := [row for row in members[1:] if scores[row] != value]:
                 sheet.faults.add(sheet.lines[differing[0]], f'"{score}" differs from a teammate\'s.')
-            teams.append(_shared([players[row] for row in members], last - value if is_place else value))
+            teams.append(
+                _shared([players[row] for row in members], last - value if "rank" in roles else value)
+            )
         yield _Entry(f"Game {label}", rows, teams)
 
 
@@ -152,21 +193,8 @@ def _shared(players: list[str], score: float) -> list[tuple[str, float]]:
 
 def _note_repeated_scores(sheet: Sheet, games: list[Game]) -> None:
     uneven = any(len(set(map(len, game))) > 1 for game in games)
-    if uneven and sheet.find(_SCORE) and not any(map(has_own_scores, games)):
+    if uneven and not any(map(has_own_scores, games)):
         sheet.notes.append(
             "Teammates always have the same score, and scores are added up, which favours the larger team. "
             'If they are the teams\' scores, head the column "team_score".'
         )
-
-
-def _by_date(sheet: Sheet, first_rows: list[int]) -> Iterable[int]:
-    if column := sheet.find(["date"]):
-        dates = pd.to_datetime(
-            sheet.frame[column].iloc[first_rows], format="ISO8601", errors="coerce", utc=True
-        )
-        if dates.isna().any():
-            sheet.notes.append("Not all dates are written as 2024-01-31, so the games keep the file's order.")
-        elif not dates.is_monotonic_increasing:
-            sheet.notes.append("The games were put in the order of their dates.")
-            return dates.array.argsort(kind="stable").tolist()
-    return range(len(first_rows))

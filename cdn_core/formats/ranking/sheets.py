@@ -1,8 +1,9 @@
 """What the ranking readers share: finding columns by their usual names, and naming bad rows by line."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import filterfalse
 from pathlib import Path
 from typing import Generic, TypeAlias, TypeVar
@@ -31,10 +32,15 @@ class BadRowsError(DataError):
 
 @dataclass(frozen=True)
 class Reading(Generic[T]):
-    """What a file held, and sentences for the user on what was assumed or left out."""
+    """What a file held, and sentences for the user on what was assumed or left out.
+
+    A reader whose columns can be chosen also gives the table's headings, and the one it used in each role.
+    """
 
     value: T
     notes: tuple[str, ...]
+    headings: tuple[str, ...] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
 
 
 class RowErrors:
@@ -76,19 +82,40 @@ def without(columns: Iterable[str], others: Iterable[str]) -> list[str]:
 
 
 class _Headings(frozenset[str]):
+    """The headings that pass a test."""
+
+    test: Callable[[str], bool]
+
     def __contains__(self, heading: object) -> bool:
-        return super().__contains__(folded(str(heading)))
+        return self.test(str(heading))
+
+    def __bool__(self) -> bool:
+        return True
 
 
 class Sheet:
-    """A table whose cells are checked as they are taken. Columns headed by ``text`` stay as written."""
+    """A table whose cells are checked as they are taken.
 
-    def __init__(self, source: Source, name: str | None, text: Iterable[str]) -> None:
-        self.frame = read_table(source, name, text=_Headings(text))
+    Columns stay as written if their folded headings are among ``text``, or their headings pass it.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        name: str | None,
+        text: Iterable[str] | Callable[[str], bool],
+        missing: Sequence[str] = (),
+    ) -> None:
+        kept = _Headings(() if callable(text) else text)
+        kept.test = text if callable(text) else lambda heading: folded(heading) in set(kept)
+        self.frame = read_table(source, name, text=kept, missing=missing)
         self.lines: Sequence[int] = self.frame.attrs["lines"]
         self.has_header: bool = self.frame.attrs["header"]
         self.notes: list[str] = list(self.frame.attrs["notes"])
         self.faults = RowErrors()
+        self._by_heading = defaultdict(list)
+        for column in self.frame:
+            self._by_heading[folded(str(column))].append(str(column))
         self._spellings: dict[str, str] = {}
         self._noted_spelling = False
 
@@ -96,7 +123,7 @@ class Sheet:
         """The column with the first of these folded headings that the table has."""
         for heading in headings:
             checkpoint()
-            found = [column for column in self.frame if folded(column) == heading]
+            found = self._by_heading.get(heading, [])
             if len(found) > 1:
                 raise DataError(f"The columns {in_words(found)} have the same name; keep one of them.")
             if found:
@@ -130,6 +157,10 @@ class Sheet:
         checkpoint()
         for row in np.flatnonzero(self.frame[column].isna()).tolist():
             self.faults.add(self.lines[row], f'"{column}" is empty.')
+        return self.cells(column)
+
+    def cells(self, column: str) -> list[str]:
+        """A column as text, with its empty cells."""
         return [" ".join(str(cell).split()) for cell in self.frame[column].to_numpy(object, na_value="")]
 
     def numbers(self, column: str, gaps: bool = False) -> Array:

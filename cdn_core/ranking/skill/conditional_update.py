@@ -10,28 +10,34 @@ factor is the Gaussian CDF of its skills and of its scores' leads over that leve
 and its message to S_k is the Gaussian CDF of eq. 5.13. This module is that message in closed form, at O(1)
 a player. Like a Kalman filter's, it needs only ratios of variances, so the scores may have any scale.
 Variances are in units of the noise's.
+
+Where only teams have scores, the filters of `additive_update` run beside these. Whichever filter has
+misranked the fewest teams so far is the one that answers.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import copy
-from math import pi, sqrt
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import norm
 
-from cdn_core.ranking.skill.game import Game, Player, has_own_scores, misranked, totals
+from cdn_core.ranking.skill.additive_update import AdditiveFilter
+from cdn_core.ranking.skill.chances import Chances, Outcome
+from cdn_core.ranking.skill.game import Game, Player, has_own_scores
+from cdn_core.ranking.skill.skill_filter import CLIP, SkillFilter
 from cdn_core.types import Array
 
 NEWCOMER = (0.0, 1.0)
 TEAM_LUCK = 0.5
 DRIFTS = (0.005, 0.0003, 0.05)
-"""Variances by which a skill may change from one game to the next. The one that has misranked the
-fewest teams so far is used."""
-CLIP = 2.0
-"""A surprise counts for at most this many standard deviations, so that one rout cannot make a rating."""
+"""Variances by which a skill may change from one game to the next."""
+ADDITIVE = ((1.0, True), (8.0, True), (1.0, False), (4.0, False), (16.0, False))
+"""For teams' scores: a newcomer's variance, and whether the margin counts or only the result."""
 
-_MEMORY = 2000
+_AVERAGED = ADDITIVE.index((4.0, False))
+_TRIAL_GAMES = 20
 
 Skills = Mapping[Player, tuple[float, float]]
 
@@ -57,18 +63,14 @@ def side(team: Mapping[Player, float], skills: Skills, own_scores: bool) -> Side
     return Side(level / total, 1 / (variance / total**2 + TEAM_LUCK), [weight / total for weight in weights])
 
 
-class _Filter:
-    """The skills under one rate of drift, with the error of their predictions so far."""
+class _Filter(SkillFilter):
+    """The skills under one rate of drift, where a skill is a player's own score less the average."""
 
     def __init__(self, drift: float) -> None:
-        self.drift = drift
-        self.skills: dict[Player, tuple[float, float]] = {}
-        self.error = 0.0
-        self.noise = 0.0
-        self.surprises = 0
+        super().__init__(NEWCOMER[1], drift)
 
-    def predict(self, game: Game, mean_score: float) -> list[float]:
-        return [sum([mean_score + self.skills.get(player, NEWCOMER)[0] for player in team]) for team in game]
+    def team_noise(self, size: int) -> float:
+        return size + TEAM_LUCK * size * size
 
     def update(self, game: Game, own_scores: bool) -> None:
         skills = self.skills
@@ -90,8 +92,7 @@ class _Filter:
                 surprise = abs(slope) / sqrt(information)
                 if surprise > most:
                     slope *= most / surprise
-                self.surprises += 1
-                self.noise += (sqrt(pi / 2) * surprise - self.noise) / min(self.surprises, _MEMORY)
+                self.measure(surprise)
                 skills[player] = (
                     mean + variance * slope,
                     variance - variance * variance * information + self.drift,
@@ -102,44 +103,76 @@ class ConditionalSkills:
     """Gaussian skill functions, each replaced after a game by its conditional given the scores."""
 
     def __init__(self) -> None:
-        self._filters = [_Filter(drift) for drift in DRIFTS]
-        self._best = self._filters[0]
+        self._own = [_Filter(drift) for drift in DRIFTS]
+        self._additive = [AdditiveFilter(*setting) for setting in ADDITIVE]
+        self._chosen = 0
         self._mean_score, self._scores = 0.0, 0
+        self._games = self._games_with_own_scores = 0
+
+    @property
+    def _filters(self) -> list[SkillFilter]:
+        return [*self._own, *self._additive]
+
+    @property
+    def _best(self) -> SkillFilter:
+        return self._filters[self._chosen]
 
     def copy(self) -> "ConditionalSkills":
         twin = copy(self)
-        twin._filters = [copy(track) for track in self._filters]
-        for track in twin._filters:
-            track.skills = dict(track.skills)
-        twin._best = twin._filters[self._filters.index(self._best)]
+        twin._own = [track.copy() for track in self._own]
+        twin._additive = [track.copy() for track in self._additive]
         return twin
 
     def update(self, game: Game) -> None:
-        own_scores, outcome = has_own_scores(game), totals(game)
+        own_scores, outcome = has_own_scores(game), Outcome(game)
+        self._games += 1
+        self._games_with_own_scores += own_scores
+        # Once players' own scores are the rule, teams' totals have nothing to add.
+        if self._games_with_own_scores > max(self._games / 2, _TRIAL_GAMES):
+            self._additive = []
+        if len(self._additive) == len(ADDITIVE) and len(set(map(len, game))) > 1:
+            self._additive.append(self._additive[_AVERAGED].averaging())
         for track in self._filters:
-            track.error += misranked(outcome, track.predict(game, self._mean_score)) or 0.0
-            track.update(game, own_scores)
-        self._best = min(self._filters, key=lambda track: track.error)
+            track.record.add(outcome, [track.predict(team, self._mean_score) for team in game])
+        for own in self._own:
+            own.update(game, own_scores)
+        for additive in self._additive:
+            additive.update(game, outcome.totals)
+        usable = self._own if 2 * self._games_with_own_scores > self._games else self._filters
+        errors = [track.record.error for track in usable]
+        self._chosen = errors.index(min(errors))
         for team in game:
             self._scores += len(team)
             self._mean_score += (sum(team.values()) - len(team) * self._mean_score) / self._scores
 
+    def chances(self, first: Collection[Player], second: Collection[Player]) -> Chances:
+        best = self._best
+        return best.record.chances(*(best.predict(team, self._mean_score) for team in (first, second)))
+
+    def total(self, team: Collection[Player]) -> float:
+        return self._best.predict(team, self._mean_score)[0]
+
     def mode(self, player: Player) -> float:
-        return self._mean_score + self._best.skills.get(player, NEWCOMER)[0]
+        return self.total([player])
 
     def spread(self, player: Player) -> float:
-        return sqrt(self._best.skills.get(player, NEWCOMER)[1]) * (self._best.noise or 1.0)
+        best = self._best
+        return sqrt(best.skills.get(player, best.newcomer)[1]) * (best.noise or 1.0)
 
     def densities(self, game: Game) -> tuple[Array, Array, Array]:
-        # Both curves use the drift and scale that hold after the game, so only the update separates them.
+        # Both curves use the filter and scale that hold after the game, so only the update separates them.
         after = self.copy()
         after.update(game)
-        tracks = self._filters[after._filters.index(after._best)], after._best
-        skills = np.array(
-            [[track.skills.get(p, NEWCOMER) for team in game for p in team] for track in tracks]
+        best = after._best
+        tracks = (
+            self._filters[after._chosen if after._chosen < len(self._filters) else len(DRIFTS) + _AVERAGED],
+            best,
         )
-        means = after._mean_score + skills[..., :1]
-        spreads = np.sqrt(skills[..., 1:]) * (after._best.noise or 1.0)
+        skills = np.array(
+            [[track.skills.get(p, best.newcomer) for team in game for p in team] for track in tracks]
+        )
+        means = best.average(after._mean_score) + best.unit * skills[..., :1]
+        spreads = np.sqrt(skills[..., 1:]) * (best.noise or 1.0)
         x = np.linspace((means - 4 * spreads).min(), (means + 4 * spreads).max(), 401)
         old, new = norm.pdf(x, means, spreads)
         return x, old, new

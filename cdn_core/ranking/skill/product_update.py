@@ -13,7 +13,7 @@ The noise damps high frequencies, so the midpoint rule is exact to about 1e-12. 
 goes through the engine. A game costs O(players).
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from functools import lru_cache
 from itertools import pairwise
@@ -28,6 +28,7 @@ from cdn_core.engine.plan import plan
 from cdn_core.factors.log_tables import log_tables
 from cdn_core.factors.roles import Interval
 from cdn_core.progress import checkpoint
+from cdn_core.ranking.skill.chances import Chances, Outcome, Prediction, TrackRecord
 from cdn_core.ranking.skill.game import Game, Player, levels
 from cdn_core.ranking.skill.game_network import Calibration, Cutpoints, calibrate, chain, ordering_factor
 from cdn_core.types import Array
@@ -149,16 +150,24 @@ class ProductSkills:
     def __init__(self, tempered: bool = False, shifted: bool = False) -> None:
         self._tempered, self._shifted = tempered, shifted
         self._training: tuple[Game, ...] = ()
+        self._record = TrackRecord()
         self._restart(Calibration(0.0, 1.0, {}))
 
     def copy(self) -> "ProductSkills":
         twin = copy(self)
-        twin._skills = dict(self._skills)
+        twin._skills, twin._record = dict(self._skills), self._record.copy()
         return twin
 
     def update(self, game: Game) -> None:
+        self._record.add(Outcome(game), [self._predict(team) for team in game])
         self._prepare(game)
         self._multiply(game)
+
+    def chances(self, first: Collection[Player], second: Collection[Player]) -> Chances:
+        return self._record.chances(self._predict(first), self._predict(second))
+
+    def total(self, team: Collection[Player]) -> float:
+        return sum(map(self.mode, team))
 
     def mode(self, player: Player) -> float:
         return self._calibration.mean + self._calibration.scale * self._skill(player).mode
@@ -176,6 +185,9 @@ class ProductSkills:
         visible = np.flatnonzero(np.maximum(before, after).max(axis=0) > _MIN_SHOWN_DENSITY)
         shown, scale = slice(visible[0], visible[-1] + 1), twin._calibration.scale
         return twin._calibration.mean + scale * GRID[shown], before[:, shown] / scale, after[:, shown] / scale
+
+    def _predict(self, team: Collection[Player]) -> Prediction:
+        return self.total(team), len(team) * self._calibration.scale**2
 
     def _skill(self, player: Player) -> _Skill:
         return self._skills.get(player, _NEWCOMER)

@@ -1,66 +1,24 @@
 """Replaying games in order, predicting each before it is taken in (thesis, Figure 5.6a).
 
-Elo's rating system goes through the same games, as that figure's baseline. Time is linear in the games.
+A tuned Elo goes through the same games, as that figure's baseline. Time is linear in the games.
 """
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from math import ceil, log, tanh
+from math import ceil
 
 import numpy as np
 import pandas as pd
 
 from cdn_core.errors import DataError
 from cdn_core.progress import reporting
-from cdn_core.ranking.arguments import require_size
-from cdn_core.ranking.skill.game import Game, Player, checked_game, checked_teams, misranked, totals
+from cdn_core.ranking.skill.chances import Chances, Forecasts, Outcome
+from cdn_core.ranking.skill.elo import TunedElo
+from cdn_core.ranking.skill.game import Game, checked_game, misranked
 from cdn_core.ranking.skill.skill_model import SkillCurves, SkillModel
 from cdn_core.types import Array, Progress
 
-_START = 1500.0
-_HALF_LOGIT = log(10) / 800
-
 _CHECKPOINTS = 64
-
-
-class Elo:
-    """Elo ratings. A team has its players' mean rating, and plays one match against each other team.
-
-    Parameters
-    ----------
-    k
-        The most that a rating can move in one game.
-
-    Examples
-    --------
-    >>> import cdn_core as cdn
-    >>> elo = cdn.ranking.Elo()
-    >>> elo.update([{"ann": 1}, {"bo": 0}])
-    >>> elo.predict([["ann"], ["bo"]])
-    [1516.0, 1484.0]
-    """
-
-    def __init__(self, k: float = 32.0) -> None:
-        require_size("k", k)
-        self.k = k
-        self.ratings: dict[Player, float] = {}
-
-    def predict(self, teams: Iterable[Iterable[Player]]) -> list[float]:
-        """Each team's rating."""
-        return [sum(self.ratings.get(p, _START) for p in team) / len(team) for team in checked_teams(teams)]
-
-    def update(self, game: Game) -> None:
-        """Move each player by ``k`` times the team's mean surprise over its opponents."""
-        teams = checked_game(game)
-        sides = list(zip(totals(teams), self.predict(teams), strict=True))
-        for team, (score, rating) in zip(teams, sides, strict=True):
-            surprise = sum(
-                (score > other_score) - (score < other_score) - tanh(_HALF_LOGIT * (rating - other_rating))
-                for other_score, other_rating in sides
-            )
-            change = self.k * surprise / 2 / (len(teams) - 1)
-            for player in team:
-                self.ratings[player] = self.ratings.get(player, _START) + change
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +36,8 @@ class Season:
         got wrong beforehand; NaN where all teams tied.
     checkpoints
         Copies of the model as it was before some of the games, by their index.
+    forecasts
+        The chances that the model (``"CDN"``) and ``"Elo"`` gave before each game, with the results.
 
     Examples
     --------
@@ -92,6 +52,7 @@ class Season:
     model: SkillModel
     errors: Array
     checkpoints: Mapping[int, SkillModel]
+    forecasts: Mapping[str, Forecasts]
 
     @property
     def error(self) -> float:
@@ -139,7 +100,7 @@ class Season:
 def replay(
     games: Iterable[Game] | Mapping[str, Game], method: str = "conditional", progress: Progress | None = None
 ) -> Season:
-    """Run a new `SkillModel` and Elo through the games, which may come by name.
+    """Run a new `SkillModel` and `TunedElo` through the games, which may come by name.
 
     Parameters
     ----------
@@ -160,8 +121,10 @@ def replay(
     named = games if isinstance(games, Mapping) else {f"Game {n}": game for n, game in enumerate(games, 1)}
     if not named:
         raise DataError("There are no games.")
-    model, elo = SkillModel(method), Elo()
+    model, elo = SkillModel(method), TunedElo()
     played, errors, checkpoints = [], [], {}
+    chances: list[list[Chances]] = []
+    results: list[int] = []
     with reporting(progress) as report:
         for index, (label, game) in enumerate(named.items()):
             report(index / len(named), f"Game {index + 1:,} of {len(named):,}")
@@ -171,10 +134,21 @@ def replay(
                 raise DataError(f"{label}: {error}") from None
             if index % ceil(len(named) / _CHECKPOINTS) == 0:
                 checkpoints[index] = model.copy()
-            errors.append([misranked(totals(teams), rater.predict(teams)) for rater in (model, elo)])
+            outcome = Outcome(teams)
+            errors.append([misranked(outcome.totals, rater.predict(teams)) for rater in (model, elo)])
+            for one, other in outcome.pairs:
+                chances.append([rater.chances(teams[one], teams[other]) for rater in (model, elo)])
+            results += outcome.results
             model.update(teams)
             elo.update(teams)
             played.append(teams)
+        given = np.array(chances)
+        forecasts = {name: Forecasts(given[:, n], np.array(results)) for n, name in enumerate(["CDN", "Elo"])}
         return Season(
-            tuple(played), tuple(map(str, named)), model, np.array(errors, dtype=float), checkpoints
+            tuple(played),
+            tuple(map(str, named)),
+            model,
+            np.array(errors, dtype=float),
+            checkpoints,
+            forecasts,
         )

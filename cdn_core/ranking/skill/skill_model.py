@@ -1,7 +1,7 @@
 """Players' skills, learned one game at a time (thesis, section 5.2.3)."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from copy import copy
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,6 +9,7 @@ from typing import Protocol
 import pandas as pd
 
 from cdn_core.ranking.arguments import require_choice
+from cdn_core.ranking.skill.chances import Chances
 from cdn_core.ranking.skill.conditional_update import ConditionalSkills
 from cdn_core.ranking.skill.game import Game, Player, checked_game, checked_teams
 from cdn_core.ranking.skill.product_update import ProductSkills
@@ -26,6 +27,12 @@ class SkillUpdate(Protocol):
 
     def update(self, game: Game) -> None:
         """Take in a checked game."""
+
+    def chances(self, first: Collection[Player], second: Collection[Player]) -> Chances:
+        """The first team's chances against the second."""
+
+    def total(self, team: Collection[Player]) -> float:
+        """The team's predicted score."""
 
     def mode(self, player: Player) -> float:
         """The peak of the skill function's derivative, in the scores' units."""
@@ -98,6 +105,8 @@ class SkillModel:
     def predict(self, teams: Iterable[Iterable[Player]]) -> list[float]:
         """Each team's predicted score, the sum of its players' modes; higher wins. Newcomers are average.
 
+        It is their mean instead if that has predicted uneven games better.
+
         Parameters
         ----------
         teams
@@ -111,7 +120,25 @@ class SkillModel:
         >>> [round(score, 1) for score in skills.predict(["ann", "bo"])]
         [0.7, 0.3]
         """
-        return [sum(map(self._rule.mode, team)) for team in checked_teams(teams)]
+        return [self._rule.total(team) for team in checked_teams(teams)]
+
+    def chances(self, first: Iterable[Player], second: Iterable[Player]) -> Chances:
+        """The probabilities that the first team beats the second, draws and loses. Neither is at home.
+
+        Parameters
+        ----------
+        first, second
+            Each team's players. A bare name is a team of one, and newcomers are average.
+
+        Examples
+        --------
+        >>> import cdn_core as cdn
+        >>> skills = cdn.ranking.replay([[{"ann": 1}, {"bo": 0}]] * 5).model
+        >>> win, draw, loss = skills.chances("ann", "bo")
+        >>> win > 0.7 > loss
+        True
+        """
+        return self._rule.chances(*checked_teams([first, second]))
 
     def update(self, game: Game) -> None:
         """Take in a game. Teams rank by their totals.

@@ -63,6 +63,8 @@ class Standings:
     season: ranking.Season
     leaderboard: pd.DataFrame
     running_error: pd.DataFrame
+    reliability: dict[tuple[str, bool], pd.DataFrame]
+    """By the forecaster's name, and whether it is of draws."""
 
 
 @cache
@@ -77,7 +79,12 @@ def _size(games: Games) -> str:
 
 def _replay(games: Games, _test: Games | None, settings: Skill, progress: Progress) -> Standings:
     season = ranking.replay(games, settings.method, progress)
-    return Standings(season, season.model.leaderboard(), season.running_error())
+    reliability = {
+        (name, draws): forecasts.reliability(draws)
+        for name, forecasts in season.forecasts.items()
+        for draws in (False, True)
+    }
+    return Standings(season, season.model.leaderboard(), season.running_error(), reliability)
 
 
 GAMES: DataKind[Games, Standings] = DataKind(
@@ -90,6 +97,7 @@ GAMES: DataKind[Games, Standings] = DataKind(
     layouts=(
         ("One player a row", "game, team, player, score"),
         ("One match a row", "home_team, away_team, home_score, away_score"),
+        ("The score in one cell, as 2-1", "date, home, away, result"),
         ("Results alone", "winner, loser"),
     ),
     analyse=_replay,

@@ -8,11 +8,13 @@ from panel.viewable import Viewable
 
 from cdn_core import ranking
 from cdn_core.formats.spreadsheet import to_csv
-from explorer.plots.chart import Curve, Curves
 from explorer.ranking.analysis import Analysis
-from explorer.ranking.analysis_views import chart_cell, controls, result_sheet, status_line
+from explorer.ranking.analysis_views import controls, result_sheet, status_line
 from explorer.ranking.lab import Lab
+from explorer.ranking.skill.accuracy_view import accuracy_cell
+from explorer.ranking.skill.column_chooser import ColumnChooser
 from explorer.ranking.skill.game_view import GAMES, GamePanes, Games, Skill, Standings
+from explorer.ranking.skill.pairing_view import pairing_line
 from explorer.ranking.tab_layout import cell, heading, row, tab_layout, table, text
 from explorer.shell.form import Form
 from explorer.shell.typeset import fixed
@@ -28,7 +30,7 @@ _METHODS = {
 def skill_tab(lab: Lab) -> Viewable:
     """Build the tab."""
     analysis = Analysis(lab, GAMES)
-    game = GamePanes(analysis)
+    game, columns = GamePanes(analysis), ColumnChooser(analysis.train)
 
     def settings(form: Form) -> Node:
         method, choose = Skill.of(lab.document).method, lab.setter(Skill, "method")
@@ -39,12 +41,12 @@ def skill_tab(lab: Lab) -> Viewable:
             game.chooser(form),
         ]
 
-    title = "Running error", "each game is predicted before it is learned from"
     return tab_layout(
-        controls(analysis, settings, game.inputs),
+        controls(analysis, settings, lambda: (game.inputs(), columns.inputs()), columns.render),
         status_line(analysis, _summary),
-        row(*game.cells(), share=1.15),
-        row(_leaderboard(analysis), chart_cell(analysis, "running-error", title, _errors)),
+        pairing_line(analysis),
+        row(*game.cells()),
+        row(_leaderboard(analysis), accuracy_cell(analysis)),
     )
 
 
@@ -55,21 +57,10 @@ def _summary(standings: Standings) -> Node:
     return [
         "In the average game the CDN misranks ",
         h.strong[f"{own:.1%}"],
-        " of the decided pairs of teams, and Elo ",
+        " of the decided pairs of teams, and a tuned Elo ",
         h.strong[f"{elo:.1%}"],
         f". Update: {ranking.SKILL_METHODS[standings.season.model.method]}.",
     ]
-
-
-def _errors(standings: Standings) -> Curves | None:
-    errors = standings.running_error.dropna()
-    if errors.empty:
-        return None
-    # The first few games swing between 0 and 1, which would flatten all the rest.
-    settled = errors.iloc[len(errors) // 25 :].to_numpy()
-    span = max(settled.min() - 0.02, 0), settled.max() + 0.02
-    curves = tuple(Curve(name, errors.index, errors[name]) for name in errors)
-    return Curves(curves, "game", "error so far", "error", y_range=span, whole_x=True, percent_y=True)
 
 
 def _leaderboard(analysis: Analysis[Games, Standings]) -> Viewable:

@@ -67,14 +67,6 @@ def test_spellings_of_a_name_are_merged_or_noted():
     assert 'Line 3: "bo" and "Bo" were taken for different names.' in reading.notes
 
 
-def test_iso_dates_set_the_order_and_other_dates_do_not():
-    text = "date,winner,loser\n2020-03-01,c,d\n2020-01-02,a,b\n"
-    assert list(games(text)[0][0]) == ["a"]
-    reading = read_games(text.replace("2020-01-02", "2/1/2020").encode())
-    assert next(iter(reading.value)) == "Line 2: c v d"
-    assert "file's order" in reading.notes[-1]
-
-
 def test_bad_rows_are_all_named_and_take_their_game_with_them():
     rows = [
         "1,a,x,3",
