@@ -12,22 +12,23 @@ from cdn_core.ranking.skill.chances import fit_davidson
 
 
 def uneven_games(skill, combine=np.sum, count=600):
-    """Results alone, with the share of them that the true skills get wrong."""
-    rng, games, wrong = np.random.default_rng(7), [], 0
+    """Results alone, with the share of their second half that the true skills get wrong."""
+    rng, games, wrong = np.random.default_rng(7), [], []
     for _ in range(count):
         sides = np.split(rng.permutation(len(skill)), np.cumsum(rng.integers(1, 4, 2)))[:2]
         first, second = (combine(rng.normal(skill[side], 0.5)) for side in sides)
-        wrong += (first > second) != (combine(skill[sides[0]]) > combine(skill[sides[1]]))
+        wrong.append((first > second) != (combine(skill[sides[0]]) > combine(skill[sides[1]])))
         games.append([dict.fromkeys(sides[0], first > second), dict.fromkeys(sides[1], first < second)])
-    return games, wrong / count
+    return games, np.mean(wrong[count // 2 :])
 
 
 @pytest.mark.parametrize(("mean", "combine"), [(3, np.sum), (0, np.sum), (0, np.mean)])
 def test_uneven_teams_are_predicted_nearly_as_by_the_true_skills(mean, combine):
     games, floor = uneven_games(mean + np.linspace(-2, 2, 16), combine)
     season = ranking.replay(games)
-    assert season.error < floor + 0.04
-    assert season.elo_error < floor + 0.06
+    error, elo_error = season.errors[len(games) // 2 :].mean(axis=0)  # once the skills are learned
+    assert error < floor + 0.04
+    assert elo_error < floor + 0.06
     bins = season.forecasts["CDN"].reliability()
     assert (abs(bins.predicted - bins.observed) < 4 * bins.standard_error).all()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from cdn_core.errors import DataError
 from cdn_core.fitting.record_columns import is_date
-from cdn_core.formats.ranking.sheets import BadRowsError, Sheet
+from cdn_core.formats.ranking.sheets import BadRowsError, Sheet, folded
 
 MATCH_ROLES = {
     "first": "First side",
@@ -158,8 +158,9 @@ def _usual(sheet: Sheet, roles: Iterable[str]) -> Columns:
 
 
 def _find_pair(sheet: Sheet, pairs: Iterable[tuple[str, str]]) -> tuple[str, str] | None:
+    present = set(map(folded, sheet.frame))
     for one, other in pairs:
-        if (first := sheet.find([one])) and (second := sheet.find([other])):
+        if one in present and (first := sheet.find([one])) and (second := sheet.find([other])):
             return first, second
     return None
 

@@ -1,7 +1,6 @@
 """What the ranking readers share: finding columns by their usual names, and naming bad rows by line."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
@@ -113,9 +112,6 @@ class Sheet:
         self.has_header: bool = self.frame.attrs["header"]
         self.notes: list[str] = list(self.frame.attrs["notes"])
         self.faults = RowErrors()
-        self._by_heading = defaultdict(list)
-        for column in self.frame:
-            self._by_heading[folded(str(column))].append(str(column))
         self._spellings: dict[str, str] = {}
         self._noted_spelling = False
 
@@ -123,7 +119,7 @@ class Sheet:
         """The column with the first of these folded headings that the table has."""
         for heading in headings:
             checkpoint()
-            found = self._by_heading.get(heading, [])
+            found = [column for column in self.frame if folded(column) == heading]
             if len(found) > 1:
                 raise DataError(f"The columns {in_words(found)} have the same name; keep one of them.")
             if found:

@@ -38,7 +38,7 @@ class AdditiveFilter(SkillFilter):
         self.averaged = self.uneven = False
 
     def averaging(self) -> "AdditiveFilter":
-        """A copy in which a team is as strong as its mean player. Until teams are uneven, that is the same."""
+        """A copy in which a team is as strong as its mean player: the same, until teams are uneven."""
         twin = self.copy()
         twin.averaged, twin.average_player = True, (0.0, 0.0)
         return twin

@@ -24,6 +24,7 @@ from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.marginals.ordinal_fit import fit_probit
 from cdn_core.graphs.graph import Bipartite
 from cdn_core.models.cdn import CDN
+from cdn_core.models.mixed.ordered_probit import OrderedProbit
 from cdn_core.models.ordinal import Ordinal
 from cdn_core.ranking.skill.conditional_update import NEWCOMER, TEAM_LUCK, Skills, side
 from cdn_core.ranking.skill.game import Game, Player, checked_game, has_own_scores, levels
@@ -85,6 +86,7 @@ def _regress(teams: int, rows: list[tuple[float, int]]) -> Cutpoints:
     score, level = np.array(rows).T
     data = Dataset({"score": score, "level": level}, {"level": tuple(map(str, range(2 * teams - 1)))})
     probit = fit_probit(data, "level", ("score",)).marginal(data)
+    assert isinstance(probit, OrderedProbit)
     noise = 1 / float(np.clip(probit.weights[0], 1 / _NOISE_RANGE[1], 1 / _NOISE_RANGE[0]))
     return Cutpoints(tuple(float(cutpoint) * noise for cutpoint in probit.cutpoints), noise)
 
