@@ -77,6 +77,7 @@ _USUAL = {
         "fecha",
         "timestamp",
         "playedat",
+        "createdat",
     ),
     "time": ("time", "utctime", "starttime", "kickoff", "uhrzeit", "hora"),
 }

@@ -34,7 +34,8 @@ def read_moments(
 ) -> dict[int, Moment] | None:
     """When the games that start in these rows were played; None with no dates. A bad date makes a bad row."""
     heading = columns.get("date")
-    if heading is None or not any(written := sheet.cells(heading)):
+    written = sheet.cells(heading) if heading else []
+    if not any(cell.strip("?.-") for cell in written):  # chess programs write ????.??.?? for no date
         return None
     cells = [_REMARK.sub("", cell) for cell in written]
     dates: Sequence[Any]
