@@ -11,8 +11,8 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.graph import ADMG, Graph
 
 ANCESTRAL_NOTE = (
-    "This is an ancestral graph (mag or pag), whose arrows may also be confounded, so do and effects are not "
-    "worked out. If every arrow is a direct cause, and an arc marks all confounding, change its type to dag."
+    "This is an ancestral graph (mag or pag), whose arrows may also be confounded, so it has no do or "
+    "effects. If only its arcs confound, change its type to dag."
 )
 
 

@@ -1,5 +1,7 @@
 """The second graph of a comparison. It is a way of looking: undo leaves it, and links and files hold it."""
 
+import zlib
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import ClassVar
 
@@ -24,6 +26,8 @@ class Held(Settings):
 
     section: ClassVar[str] = "held"
     text: str = ""
+    key: int = 0
+    """Stays the same while variables are renamed, and so tells that from holding another graph."""
 
 
 def comparing(document: Document) -> bool:
@@ -57,7 +61,9 @@ def holding(document: Document, source: Document) -> Document:
             "The Python library compares larger graphs."
         )
     document = marked_from_table(document, FromTable.of(source).variables)
-    return Showing.changed(Held.changed(document, text=text), twin=COMPARE)
+    return Showing.changed(
+        Held.changed(document, text=text, key=zlib.crc32(text.encode(errors="replace"))), twin=COMPARE
+    )
 
 
 def still_compared(document: Document, before: Document) -> Document:
@@ -67,4 +73,25 @@ def still_compared(document: Document, before: Document) -> Document:
     document = marked_from_table(
         document, (n for n in FromTable.of(before).variables if n in held.graph.nodes)
     )
-    return Showing.changed(Held.changed(document, text=Held.of(before).text), twin=COMPARE)
+    return Showing.changed(Held.changed(document, **dict(Held.of(before))), twin=COMPARE)
+
+
+def renamed_in_held(document: Document, mapping: Mapping[str, str]) -> Document:
+    """The document with these variables renamed in its held graph, except to a name that is taken there."""
+    if not (held := held_in(document)):
+        return document
+    graph = held.graph
+    taken = {*graph.nodes, *graph.factors}
+    names = {old: new for old, new in mapping.items() if old in graph and new not in taken}
+    positions = {names.get(name, name): at for name, at in held.positions.items()}
+    return (
+        Held.changed(document, text=to_text(Drawing(graph.renamed(names), positions))) if names else document
+    )
+
+
+def named_as_in(document: Document, step: Document) -> Document:
+    """Undo leaves the held graph, but gives it the names that it had in ``step``."""
+    now, then = Held.of(document), Held.of(step)
+    return (
+        Held.changed(document, text=then.text) if now.text and then.text and now.key == then.key else document
+    )

@@ -9,7 +9,7 @@ from uuid import uuid4
 from cdn_core.drawing.diagram import Marks, RoleName
 from cdn_core.formats.document import Document
 from explorer.shell.visit import Dialog, Level, Notice, Visit
-from explorer.state.held_graph import held_in, still_compared
+from explorer.state.held_graph import held_in, named_as_in, still_compared
 from explorer.state.page_limits import check_fits, is_large
 from explorer.state.parts import exists
 from explorer.state.settings import Showing, seen_as, work_in
@@ -164,7 +164,10 @@ class Workspace(Visit):
 
     def copy_link(self, fragment: str) -> None:
         """Copy a link, after showing which of a table's texts it holds."""
-        self._ask_first("The link holds", "Copy link", partial(super().copy_link, fragment))
+        if "model=" in fragment:
+            self._ask_first("The link holds", "Copy link", partial(super().copy_link, fragment))
+        else:  # a link to a lesson's step holds no model
+            super().copy_link(fragment)
 
     def notify(self, text: str, level: Level = "info") -> None:
         """Show a passing message. News of a file that has yet to be agreed to waits for that."""
@@ -248,7 +251,7 @@ class Workspace(Visit):
             return
         step, self.notice = history.present, None
         if step.work == self.work:
-            document = seen_as(step.document, self.document)
+            document = named_as_in(seen_as(step.document, self.document), step.document)
         else:
             document = Showing.changed(step.document, **dict(Showing.of(self.document)))
             document = still_compared(document, self.document)

@@ -10,10 +10,11 @@ import cdn_core as cdn
 from cdn_core.drawing.diagram import edge_id
 from cdn_core.formats.document import document_of
 from cdn_core.formats.link import from_link, to_link
-from cdn_core.formats.model_file import from_json
+from cdn_core.formats.model_file import from_json, to_json
 from explorer.inspector.inspector_pane import inspector
 from explorer.shell.live import Live
-from explorer.state.edits.graph_edits import connect, delete
+from explorer.state.edits.graph_edits import connect, delete, rename
+from explorer.state.edits.pasted_edits import PastedList, with_pasted
 from explorer.state.held_graph import Held, comparing, held_in, holding
 from explorer.state.opening import blank, examples
 from explorer.state.workspace import Workspace
@@ -21,6 +22,7 @@ from explorer.views.diagrams import own_picture, twin_picture
 from explorer.views.files import save_menu
 from explorer.views.graph_panes import twin_title
 from explorer.views.story import story
+from tests.explorer.asking import IndependencePage, asking
 from tests.explorer.page_driver import PageDriver
 
 
@@ -105,3 +107,40 @@ def test_marked_graphs_are_compared_and_drawn_in_their_classes():
     page.use("twin", "compare").edit(replace, claim=cdn.Claim("X", "S"))
     assert not own_picture(page.document).marks.caption
     assert "selected" in twin_picture(page.document).marks.caption
+
+
+def test_the_equivalent_view_shows_no_path_while_stepping():
+    page = IndependencePage(asking("A -> C <- B <- D <- A", "A _||_ B", view="reason")).use("paths")
+    (marks,) = page.workspace.view_marks.values()
+    assert marks.roles == {"A": "a", "B": "b"} and not marks.lit and not marks.blocked
+    assert not page.use("path:done").workspace.view_marks
+
+
+def test_the_inspector_shows_a_label_from_the_text():
+    document = document_of(cdn.parse_drawing('dag { A [label="Dose in mg"] A -> B }'))
+    page = PageDriver(Workspace(document), inspector)
+    assert "Dose in mg" in page.select("A").text and "Dose in mg" not in page.select("B").text
+
+
+def test_the_held_graph_follows_renames_and_their_undoing():
+    page = page_on("A -> B -> X").use("twin", "compare").use("hold:text", "A -> B -> C").use("hold:typed")
+    for old, new in (("A", "Age"), ("X", "C"), ("C", "Cost"), ("Age", "Years")):
+        page.edit(rename, old, new)
+    assert held_in(from_link(to_link(page.document))).graph == page.model.graph
+    for _ in range(4):
+        page.do(page.workspace.undo)
+    assert held_in(page.document).graph == cdn.parse_graph("A -> B -> C")
+    assert held_in(page.edit(rename, "A", "C").document).graph == cdn.parse_graph("A -> B -> C")
+
+
+def test_a_saved_list_and_comparison_keep_their_renames():
+    path = Path(__file__).parents[1] / "formats/version1/compared_and_pasted.json"
+    document = from_json(path.read_text("utf-8"))
+    pasted = PastedList.of(document)
+    assert comparing(document) and cdn.equivalent(document.model, held_in(document).graph)
+    assert cdn.judge_list(document.model, pasted.text, pasted.renamed)[0].outcome == "implied"
+
+
+def test_a_renamed_variable_leaves_no_unseen_name_in_a_file():
+    page = page_on("Secret -> B -> C").use("twin", "compare").edit(with_pasted, "B _||_ C")
+    assert "Secret" not in to_json(page.edit(rename, "Secret", "A").document)

@@ -184,6 +184,18 @@ def transformed_marginals():
     return Document("dag", model, {"Region": (0, 0), "Spend": (100, 0), "Visits": (200, 0)})
 
 
+def compared_and_pasted():
+    """A held graph and a pasted list, after A was renamed."""
+    view = {
+        "showing": {"tab": "independence", "twin": "compare"},
+        "independence": {"view": "pasted"},
+        "held": {"text": "dag { Age <-> B <-> C }", "key": 7},
+        "pasted": {"text": "1. A ⊥ C", "names": ["A", "B", "C"], "named_variables": ["Age", "B", "C"]},
+    }
+    model = cdn.MixedCDN(cdn.parse_graph("Age -> B <- C"))
+    return Document("dag", model, _in_a_row(model.variables), view=view)
+
+
 DOCUMENTS = {
     make.__name__: make
     for make in (
@@ -194,6 +206,7 @@ DOCUMENTS = {
         intervention,
         marked_graph,
         annotated_graph,
+        compared_and_pasted,
         factor_graph,
         transformed_marginals,
     )

@@ -26,6 +26,7 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.effect_marks import EffectMarks
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.names import in_words
+from explorer.state.held_graph import renamed_in_held
 from explorer.state.page_limits import check_graph_fits
 from explorer.state.settings import moved_view, renamed_view
 
@@ -80,7 +81,7 @@ def _stays_pinned(claim: Claim, graph: Graph) -> bool:
 
 def with_names(document: Document, mapping: Mapping[str, str]) -> Document:
     """The document with nodes renamed wherever they are mentioned. The new names must be free."""
-    view = document.view
+    view = renamed_in_held(document, mapping).view
     for old, new in mapping.items():
         view = renamed_view(view, old, new)
     return replace(

@@ -1,5 +1,6 @@
 """The pasted list of claims, which is part of the work: it is saved, shared and undone with the model."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import ClassVar
 
@@ -30,8 +31,17 @@ class PastedList(Settings):
 def with_pasted(document: Document, text: str) -> Document:
     """Replace the pasted list."""
     check_length(text)
-    names = {name: name for name in document.model.graph} | PastedList.of(document).renamed if text else {}
+    known, written = (
+        {name: name for name in document.model.graph} | PastedList.of(document).renamed,
+        _bare(text),
+    )
+    # An old name must not linger in links unseen. A short one may be written in LaTeX, as a Greek letter is.
+    names = {old: new for old, new in known.items() if text and (len(old) <= 3 or _bare(old) in written)}
     return PastedList.changed(document, text=text, names=tuple(names), named_variables=tuple(names.values()))
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))).casefold()
 
 
 def with_pins(document: Document, claims: Iterable[Claim]) -> Document:
