@@ -1,20 +1,12 @@
 """Which of a graph's independence claims the data contradict.
 
-"At most" and "at its minimum" conditions select rows, as does one on the lowest level; a condition on any
-other value is tested at all its values at once. The p-values are corrected for their number. A claim that is
-not contradicted is not thereby proved.
-
-The test needs no normality: it looks at the covariances of residual rank features.
-Each side is described by low-order polynomials of its ranks, so the test sees monotone, U-shaped and
-variance effects. The features are regressed on the conditioning variables: exactly, by strata, for ordinal
-ones, and on splines and random Fourier features for continuous ones. Under independence every product of two
-residuals has mean zero (the generalised covariance measure), also when weighted by a conditioning variable,
-which shows effects that change sign. The means are referred to a chi-square distribution under two estimates
-of their covariance, and the smaller statistic counts: the sandwich estimate fails for rare levels, and the
-pooled one when variances depend on the conditions. The cost is O(n B^2) for B basis functions.
+A basis comes first: one claim for each pair that the graph separates, so that any missing edge can show. "At
+most" and "at its minimum" conditions select rows, as does one on the lowest level; a condition on any other
+value is tested at all its values at once. The test is in `covariance_measure`, and the p-values are corrected
+for their number. A claim that is not contradicted is not thereby proved.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -25,123 +17,39 @@ import pandas as pd
 from scipy import stats
 
 from cdn_core.errors import QueryError
-from cdn_core.fitting.columns import Column, Levels, listed
-from cdn_core.fitting.data.dataset import Dataset, encode, normal_scores, orthonormal
-from cdn_core.fitting.matching import columns_for, default_columns, unordered_in
+from cdn_core.fitting.columns import Column, Levels, as_frame, listed
+from cdn_core.fitting.covariance_measure import Dependence, UntestableError, residual_test
+from cdn_core.fitting.data.dataset import Dataset, encode
+from cdn_core.fitting.matching import columns_for, default_columns, match_columns, unordered_in
+from cdn_core.graphs.ancestral import independence_basis
 from cdn_core.graphs.claims import Claim, Condition, named_level, parse_claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
-from cdn_core.graphs.implied import implied_independencies
-from cdn_core.graphs.sample_selection import given_selection
+from cdn_core.graphs.implied import group_of, implied_independencies, separators_among
+from cdn_core.graphs.names import as_names
+from cdn_core.graphs.sample_selection import given_selection, require_unselected
 from cdn_core.models.ordinal import level_indices
 from cdn_core.progress import checkpoint, reporting
 from cdn_core.types import Array, Progress
 
 Correction = Literal["holm", "bh", "none"]
 
+MAX_BASIS = 5000
 MAX_CLAIMS = 300
-MAX_ROWS = 20_000
-MIN_FREE_ROWS = 10
-_MAX_WAVES = 120
+"""How many claims are tested by default beyond the basis."""
+MAX_ROWS = 100_000
+MODEST_EFFECT = 0.15
+"""A test that would miss this has little power. An odds ratio of 2 between two fair coins gives 0.17."""
 
 ASSUMPTIONS = (
     "The rows are independent draws from one distribution, and values are missing completely at random.",
-    "No variable is assumed normal. The p-values are large-sample approximations, and err on the safe side "
-    "with few rows or rare levels.",
-    "Ordinal conditions are held fixed exactly. Continuous ones must act smoothly: a variable that is nearly "
-    "a function of several of them can raise false alarms.",
+    "No variable is assumed normal. The p-values and intervals are large-sample approximations, and err on "
+    "the safe side with few rows or rare levels.",
+    "Discrete conditions are held fixed exactly where the rows allow. Other conditions are adjusted for by a "
+    "flexible regression: one that acts on both sides in more detail than the rows can show may raise a "
+    "false alarm.",
     "The test sees monotone, U-shaped and variance effects, and effects that change sign with a condition. "
     "A claim that is not contradicted is not proved.",
 )
-
-
-@dataclass(frozen=True)
-class Dependence:
-    """The evidence against independence; `effect` is the largest partial correlation of two features."""
-
-    effect: float
-    statistic: float
-    degrees: int
-    p_value: float
-
-
-def residual_test(
-    data: Dataset, a: Sequence[str], b: Sequence[str], given: Sequence[str]
-) -> Dependence | None:
-    """Test on rows with no missing values; None if the conditions leave too little variation."""
-    rows = len(data)
-    if rows <= MIN_FREE_ROWS:
-        return None
-    ordinal = [data.values[name] for name in given if data.types[name].discrete]
-    strata = np.unique(np.column_stack([np.zeros(rows), *ordinal]), axis=0, return_inverse=True)[1].ravel()
-    sizes = np.bincount(strata)
-
-    def centred(features: Array) -> Array:
-        return features - np.stack([np.bincount(strata, row) / sizes for row in features])[:, strata]
-
-    basis = np.empty((0, rows))
-    if len(ordinal) < len(given):
-        basis = orthonormal(centred(_basis(data, [*a, *b], given, rows - len(sizes))))
-    freedom = 1 - 1 / sizes[strata] - (basis**2).sum(axis=0)  # one less each row's leverage
-    if freedom.sum() < MIN_FREE_ROWS:
-        return None
-
-    def residuals(names: Sequence[str]) -> Array:
-        checkpoint()
-        features = centred(np.vstack([_features(data, name) for name in names]))
-        features -= (features @ basis.T) @ basis
-        lengths = np.linalg.norm(features, axis=1)
-        return features[lengths > 1e-6] / lengths[lengths > 1e-6, None]
-
-    left, right = residuals(a), residuals(b)
-    if not (len(left) and len(right)):
-        return None
-    # Moment m is the sum over the rows of left[i[m]] * right[j[m]] * weights[k[m]].
-    weights = np.vstack([np.ones(rows), *(_ranks(data.values[name]) for name in given)])
-    pairs = [(i, j, 0) for i in range(len(left)) for j in range(len(right))]
-    i, j, k = np.array(pairs + [(0, 0, k) for k in range(1, len(weights))]).T
-    products = left[i] * right[j] * weights[k]
-    sandwich = (products / np.maximum(freedom, 1e-6)) @ products.T
-    pooled = (left @ left.T)[np.ix_(i, i)] * (right @ right.T)[np.ix_(j, j)] / freedom.sum() ** 2
-    pooled *= ((weights * freedom) @ weights.T)[np.ix_(k, k)]
-    moments = products.sum(axis=1)
-    statistic = min(moments @ np.linalg.pinv(v, 1e-9, hermitian=True) @ moments for v in (sandwich, pooled))
-    degrees = int(np.linalg.matrix_rank(pooled, rtol=1e-9, hermitian=True))
-    sizes_of_moments = np.abs(moments) / np.sqrt(np.maximum((weights**2).mean(axis=1), 1e-12))[k]
-    effect = min(float(sizes_of_moments.max()), 1.0)
-    return Dependence(effect, float(statistic), degrees, float(stats.chi2.sf(statistic, degrees)))
-
-
-def _ranks(x: Array) -> Array:
-    """Mid-ranks on a scale from -1 to 1."""
-    return 2 * stats.rankdata(x) / (len(x) + 1) - 1
-
-
-def _features(data: Dataset, name: str) -> Array:
-    """Orthonormal polynomials of the ranks: two, or up to three for an ordinal variable."""
-    x = data.values[name]
-    degree = min(3 if data.types[name].discrete else 2, len(np.unique(x)) - 1)
-    if not degree:
-        return np.zeros((1, len(x)))
-    return np.linalg.qr(np.vander(_ranks(x), degree + 1, increasing=True))[0].T[1:]
-
-
-def _basis(data: Dataset, tested: Sequence[str], given: Sequence[str], free_rows: int) -> Array:
-    """Functions of the conditioning variables, the most useful first, as many as the rows can bear."""
-    scores = np.stack([normal_scores(data.values[name]) for name in given])
-    linear = np.vstack([scores, *(np.clip(data.standard[name], -5, 5) for name in given)])
-    # What a linear regression predicts for each tested variable is the direction that matters most.
-    span = orthonormal(linear - linear.mean(axis=1, keepdims=True))
-    indices = [
-        normal_scores(((span @ np.clip(data.standard[name], -5, 5)) @ span).round(9)) for name in tested
-    ]
-    curves = np.vstack([*indices, scores])
-    knots = stats.norm.ppf(np.linspace(0, 1, int(np.clip(len(data) ** (1 / 3), 3, 12)) + 2)[1:-1])
-    hinges = np.maximum(curves[:, None] - knots[:, None], 0).reshape(-1, len(data))
-    rng = np.random.default_rng(0)  # the waves are part of the test's definition, not a source of chance
-    count = min(_MAX_WAVES, 30 * (len(given) - 1))
-    frequencies = rng.normal(size=(count, len(given))) * 1.2 / np.sqrt(len(given))
-    waves = np.cos(frequencies @ scores + rng.uniform(0, 2 * np.pi, (count, 1)))
-    return np.vstack([linear, *indices, hinges, waves])[: max(len(linear), free_rows // 5)]
 
 
 @dataclass(frozen=True)
@@ -160,6 +68,10 @@ class ClaimResult:
         Before and after the correction for the number of claims. Like `effect`, NaN if it is untestable.
     untestable
         Why it could not be tested; empty if it was.
+    low, high
+        A 95% interval for `effect`, not corrected for the number of claims.
+    detectable
+        About the least monotone effect that would be found four times in five, after the correction.
     """
 
     claim: Claim
@@ -169,17 +81,36 @@ class ClaimResult:
     adjusted: float = np.nan
     contradicted: bool = False
     untestable: str = ""
+    low: float = np.nan
+    high: float = np.nan
+    detectable: float = np.nan
+
+    @property
+    def low_power(self) -> bool:
+        """Whether it stands only after a test that would often miss a modest effect."""
+        return not self.contradicted and self.detectable > MODEST_EFFECT
 
 
 @dataclass(frozen=True)
 class ClaimResults:
-    """The claims in the order tested; `truncated` says that the graph implies more than were tried."""
+    """The claims in the order tested.
+
+    Attributes
+    ----------
+    truncated
+        Whether there were more claims than were tried.
+    pairs, pairs_tested
+        How many pairs of variables the graph separates, and how many of them had a marginal or conditional
+        claim tested. Both are 0 for claims of your own.
+    """
 
     results: tuple[ClaimResult, ...]
     alpha: float
     correction: Correction
     truncated: bool
     assumptions: tuple[str, ...] = ASSUMPTIONS
+    pairs: int = 0
+    pairs_tested: int = 0
 
     @property
     def contradicted(self) -> tuple[ClaimResult, ...]:
@@ -190,8 +121,11 @@ class ClaimResults:
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each claim."""
-        rows = [vars(result) | {"claim": str(result.claim)} for result in self.results]
-        return pd.DataFrame(rows, columns=list(ClaimResult.__dataclass_fields__))
+        rows = [
+            vars(result) | {"claim": str(result.claim), "low_power": result.low_power}
+            for result in self.results
+        ]
+        return pd.DataFrame(rows, columns=[*ClaimResult.__dataclass_fields__, "low_power"])
 
 
 def check_claims(
@@ -202,7 +136,7 @@ def check_claims(
     groups: Sequence[str] = ("marginal", "conditional"),
     alpha: float = 0.05,
     correction: Correction = "holm",
-    most: int = MAX_CLAIMS,
+    most: int | None = None,
     columns: Sequence[Column] | None = None,
     levels: Levels | None = None,
     progress: Progress | None = None,
@@ -214,7 +148,7 @@ def check_claims(
     graph_or_model
         The graph, or a model of it.
     frame
-        The table, with a column for each observed variable.
+        The table, with a column for each observed variable. A selected variable needs none.
     claims
         One claim or several, each a `Claim` or its text. An "at most" with no threshold takes the median.
     groups
@@ -224,7 +158,7 @@ def check_claims(
         With "holm", the chance of any false alarm is at most `alpha`. With "bh" (Benjamini-Hochberg),
         the expected share of false alarms among the alarms is.
     most
-        The most claims to test.
+        The most claims to test. By default, a basis of up to 5,000 and 300 more; or 5,000 of your own.
     columns, levels, progress
         As for `fit`.
 
@@ -239,42 +173,102 @@ def check_claims(
     >>> [str(result.claim) for result in found.contradicted]
     ['X _||_ Y']
     """
-    if not 0 < alpha < 1 or correction not in ("holm", "bh", "none") or most < 1:
+    if not 0 < alpha < 1 or correction not in ("holm", "bh", "none") or (most is not None and most < 1):
         raise QueryError(
             'alpha must be between 0 and 1, correction "holm", "bh" or "none", and most at least 1; '
             f"got {alpha!r}, {correction!r} and {most!r}."
         )
     with reporting(progress) as report:
         report(0.0, "Listing the claims")
+        graph = graph_of(graph_or_model)
+        frame, columns, fixed = _selected_sample(graph, as_frame(frame), columns)
         columns = default_columns(graph_or_model, frame, columns, levels)
-        unordered = unordered_in(graph_or_model)
+        names = [name for name in graph.observed if name not in graph.selected]
+        data = encode(
+            frame, columns_for(columns, [*names, *(v for v in graph if v in graph.selected - fixed)])
+        )
+        unordered = unordered_in(graph_or_model) | {v for v, own in data.types.items() if not own.ordered}
+        pairs, limit = 0, most or MAX_BASIS
         if claims is None:
-            continuous = {column.variable for column in columns if column.levels is None}
-            implied = chain.from_iterable(implied_independencies(graph_or_model, [group]) for group in groups)
-            claims = (
-                claim
-                for claim in implied
-                if continuous.isdisjoint(claim.at_min)
-                and unordered.isdisjoint((*claim.at_min, *claim.at_most))
-            )
+            groups = as_names(groups, QueryError)
+            pairs = sum(1 for _ in independence_basis(graph))
+            basis = list(islice((c for c in minimal_basis(graph) if group_of(c) in groups), limit + 1))
+            limit = most or min(len(basis), MAX_BASIS) + MAX_CLAIMS
+            claims = chain(basis, _beyond(set(basis), graph_or_model, groups, data, unordered))
         elif isinstance(claims, str | Claim):
             claims = [claims]
-        chosen = [_as_claim(claim, graph_or_model) for claim in islice(claims, most + 1)]
-        graph = graph_of(graph_or_model)
+        chosen = [_as_claim(claim, graph_or_model) for claim in islice(claims, limit + 1)]
         if graph.selected:
-            chosen = _within_selection(chosen, graph, frame, columns)
-        names = [name for name in graph.observed if name not in graph.selected]
-        names += [name for claim in chosen for name in claim.names]
-        data = encode(frame, columns_for(columns, list(dict.fromkeys(names))))
-        results = []
-        for place, claim in enumerate(chosen[:most]):
+            chosen = [_within_selection(claim, graph, fixed) for claim in chosen]
+        if others := [
+            name for claim in chosen if not claim.do for name in claim.names if name not in data.values
+        ]:
+            data = encode(frame, columns_for(columns, list(dict.fromkeys([*data.names, *others]))))
+        found = []
+        for place, claim in enumerate(chosen[:limit]):
             report(place / len(chosen), f"Testing {claim}")
-            results.append(_checked(data, claim, unordered))
-        tested = [place for place, result in enumerate(results) if not result.untestable]
-        p_values = np.array([results[place].p_value for place in tested])
-        for place, p in zip(tested, adjusted(p_values, correction).tolist(), strict=True):
-            results[place] = replace(results[place], adjusted=p, contradicted=p <= alpha)
-        return ClaimResults(tuple(results), alpha, correction, truncated=len(chosen) > most)
+            found.append(_checked(data, claim, unordered))
+        results = _corrected(found, alpha, correction)
+        covered = {
+            (result.claim.a, result.claim.b)
+            for result in results
+            if pairs and not (result.untestable or result.claim.at_min or result.claim.at_most)
+        }
+        return ClaimResults(results, alpha, correction, len(chosen) > limit, ASSUMPTIONS, pairs, len(covered))
+
+
+def minimal_basis(graph: Graph) -> Iterator[Claim]:
+    """`independence_basis`, with each pair given only the minimal separator nearest its later variable.
+
+    In a DAG those are some of that variable's parents. Few conditions leave more rows, and more power.
+
+    Examples
+    --------
+    >>> import cdn_core as cdn
+    >>> [str(claim) for claim in minimal_basis(cdn.parse_graph("A -> B -> C -> D"))]
+    ['A _||_ C | B', 'A _||_ D | C', 'B _||_ D | C']
+    """
+    separators = separators_among(graph, (name for name in graph.observed if name not in graph.selected))
+    place = {name: k for k, name in enumerate(graph.order)}
+    for claim in independence_basis(graph):
+        earlier, later = sorted((*claim.a, *claim.b), key=place.__getitem__)
+        yield Claim.of(claim.a, claim.b, next(separators([later], [earlier])))
+
+
+def _beyond(
+    basis: Collection[Claim],
+    graph_or_model: Graph | HasGraph,
+    groups: Sequence[str],
+    data: Dataset,
+    unordered: frozenset[str],
+) -> Iterator[Claim]:
+    """The other claims that the columns' types allow. Those with bounds come first: no basis implies them."""
+    for group in sorted(groups, key=lambda group: group in ("marginal", "conditional")):
+        for claim in implied_independencies(graph_or_model, [group]):
+            ordered = unordered.isdisjoint((*claim.at_min, *claim.at_most))
+            if claim not in basis and ordered and all(data.types[name].discrete for name in claim.at_min):
+                yield claim
+
+
+def _corrected(
+    found: Sequence[tuple[ClaimResult, Dependence | None]], alpha: float, correction: Correction
+) -> tuple[ClaimResult, ...]:
+    """The results, with the figures of those that were tested."""
+    results = [result for result, _ in found]
+    tested = {place: test for place, (_, test) in enumerate(found) if test}
+    corrected = adjusted(np.array([test.p_value for test in tested.values()]), correction)
+    for (place, test), p in zip(tested.items(), corrected.tolist(), strict=True):
+        results[place] = replace(
+            results[place],
+            effect=test.effect,
+            low=test.low,
+            high=test.high,
+            p_value=test.p_value,
+            adjusted=p,
+            contradicted=p <= alpha,
+            detectable=test.detectable(alpha if correction == "none" else alpha / len(tested)),
+        )
+    return tuple(results)
 
 
 def adjusted(p_values: Array, correction: Correction) -> Array:
@@ -294,14 +288,30 @@ def adjusted(p_values: Array, correction: Correction) -> Array:
     return np.minimum(stepped, 1.0)[np.argsort(order)]
 
 
-def _within_selection(
-    claims: Sequence[Claim], graph: Graph, frame: pd.DataFrame, columns: Sequence[Column]
-) -> list[Claim]:
-    """The claims, given the selected variables that vary in the table. It is selected on the rest already."""
-    sources = {column.variable: column.source for column in columns}
-    selected = (name for name in graph.selected if name in sources)
-    varying = graph.subgraph([name for name in selected if frame[sources[name]].nunique() > 1])
-    return [given_selection(claim, varying) for claim in claims]
+def _selected_sample(
+    graph: Graph, frame: pd.DataFrame, columns: Sequence[Column] | None
+) -> tuple[pd.DataFrame, Sequence[Column] | None, frozenset[str]]:
+    """The table and columns without the selected variables that do not vary in it, and those variables.
+
+    Where such a column has blanks, only the rows that hold its value are known to be selected.
+    """
+    fixed = set(graph.selected)
+    matched = columns or match_columns([Column(label, None) for label in frame.columns], graph.nodes)
+    for column in matched:
+        if column.variable in graph.selected and column.source in frame.columns:
+            cells = frame[column.source]
+            if cells.nunique() > 1:
+                fixed.remove(column.variable)
+            else:
+                frame = (frame[cells.notna()] if cells.count() else frame).drop(columns=column.source)
+    return frame, columns and [column for column in columns if column.variable not in fixed], frozenset(fixed)
+
+
+def _within_selection(claim: Claim, graph: Graph, fixed: frozenset[str]) -> Claim:
+    """The claim, given the selected variables that vary in the table. It is selected on the rest already."""
+    require_unselected(fixed.intersection((*claim.a, *claim.b)), graph)
+    conditions = given_selection(claim, graph).conditions
+    return Claim(claim.a, claim.b, [own for own in conditions if own.name not in fixed or own.kind == "do"])
 
 
 def _as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph) -> Claim:
@@ -311,20 +321,31 @@ def _as_claim(claim: Claim | str, graph_or_model: Graph | HasGraph) -> Claim:
     return parse_claim(claim, graph_or_model) if isinstance(claim, str) else claim
 
 
-def _checked(data: Dataset, claim: Claim, unordered: Collection[str]) -> ClaimResult:
+def _checked(
+    data: Dataset, claim: Claim, unordered: Collection[str]
+) -> tuple[ClaimResult, Dependence | None]:
     if not (claim.a and claim.b):
         raise QueryError(f"The claim {claim} needs a variable on each side.")
+    rows = 0
+    try:
+        claim, data = _on_its_rows(data, claim, unordered)
+        rows = len(data)
+        return ClaimResult(claim, rows), residual_test(data, claim.a, claim.b, claim.given, unordered)
+    except UntestableError as error:
+        return ClaimResult(claim, rows, untestable=str(error)), None
+
+
+def _on_its_rows(data: Dataset, claim: Claim, unordered: Collection[str]) -> tuple[Claim, Dataset]:
+    """The claim with its thresholds filled in, and the rows that meet them and hold its variables."""
     if claim.do:
-        return ClaimResult(
-            claim, 0, untestable=f"it sets {listed(claim.do)} by do, and the rows only observe"
-        )
+        raise UntestableError(f"it sets {listed(claim.do)} by do, and the rows only observe")
     if bounded := [name for name in (*claim.at_min, *claim.at_most) if name in unordered]:
-        return ClaimResult(claim, 0, untestable=f"the levels of {listed(bounded)} have no order")
+        raise UntestableError(f"the levels of {listed(bounded)} have no order")
     if continuous := [name for name in claim.at_min if not data.types[name].ordinal]:
-        return ClaimResult(claim, 0, untestable=f"{listed(continuous)} is continuous and has no lowest level")
+        raise UntestableError(f"{listed(continuous)} is continuous and has no lowest level")
     data = data.complete(claim.names)
     if not len(data):
-        return ClaimResult(claim, 0, untestable="no row holds all its variables")
+        raise UntestableError("no row holds all its variables")
     keep, conditions = np.ones(len(data), dtype=bool), []
     for each in claim.conditions:
         condition = each if each.name in unordered else _with_minimum(data, each)
@@ -334,12 +355,7 @@ def _checked(data: Dataset, claim: Claim, unordered: Collection[str]) -> ClaimRe
             keep &= data.values[condition.name] <= bound
             value = levels[int(bound)] if levels else bound
         conditions.append(replace(condition, value=value))
-    claim = Claim(claim.a, claim.b, conditions)
-    data = data.rows(keep).at_most(MAX_ROWS, np.random.default_rng(0))
-    found = residual_test(data, claim.a, claim.b, claim.given)
-    if found is None:
-        return ClaimResult(claim, len(data), untestable="too few rows vary under its conditions")
-    return ClaimResult(claim, len(data), found.effect, found.p_value)
+    return Claim(claim.a, claim.b, conditions), data.rows(keep).at_most(MAX_ROWS, np.random.default_rng(0))
 
 
 def _upper_bound(data: Dataset, condition: Condition) -> float:

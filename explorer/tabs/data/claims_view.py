@@ -5,9 +5,10 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
-from cdn_core.fitting.claim_tests import ASSUMPTIONS, ClaimResult, ClaimResults, check_claims
+from cdn_core.fitting.claim_tests import ASSUMPTIONS, MODEST_EFFECT, ClaimResult, ClaimResults, check_claims
 from cdn_core.graphs.implied import GROUPS
 from cdn_core.graphs.names import in_words
+from cdn_core.graphs.sample_selection import selected_in_order
 from cdn_core.types import Progress
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -19,12 +20,15 @@ from explorer.views.wording import statement
 
 MIN_P_VALUE = 1e-6
 """The p-values are large-sample approximations, whose digits mean nothing further out."""
+MAX_LISTED = 300
 
 _WHICH = {"usual": "marginal and conditional", "all": "also at-most and min", "own": "asked and pinned"}
 _CORRECTIONS = {"holm": "Holm", "bh": "Benjamini–Hochberg", "none": "no correction"}
 _GUIDE = (
     "The effect is the largest partial correlation between rank features of the two sides, from 0 to 1. "
-    "Click a claim to see it on the graph.",
+    "Its interval is not corrected for the number of claims. Click a claim to see it on the graph.",
+    "“Detectable” is about the least monotone effect that the test would find four times in five. Above "
+    f"{MODEST_EFFECT} the test has little power, and a claim that stands has gained little support.",
     *ASSUMPTIONS,
 )
 
@@ -40,6 +44,8 @@ def start_testing(study: DataStudy) -> None:
         remarks.append("These are your own claims, whether or not the graph implies them.")
     elif study.learned_with is not None:
         remarks.append("The graph was learned from these same rows, which favours its claims.")
+    if selected := selected_in_order(model.graph):
+        remarks.append(f"The claims are tested within the sample selected on {in_words(selected)}.")
 
     def compute(progress: Progress) -> ClaimResults:
         return check_claims(
@@ -70,7 +76,8 @@ def claims_view(study: DataStudy, form: Form) -> Node:
             setting(study, form, "claims", "Which claims to test", which),
             setting(study, form, "correction", "Correction for the number of claims", _CORRECTIONS),
         ],
-        obstacle=lacking(study) or ("Ask or pin a claim first." if none_asked else ""),
+        obstacle=lacking(study, study.model.graph.selected)
+        or ("Ask or pin a claim first." if none_asked else ""),
         result=partial(_results, study, form),
         guide=_GUIDE,
     )
@@ -94,11 +101,33 @@ def _results(study: DataStudy, form: Form, found: ClaimResults) -> tuple[Node, N
         f"The data contradict {len(found.contradicted) or 'none'} of {counted(len(tested), 'claim')} tested "
         f"({found.alpha:.0%} level, {_CORRECTIONS[found.correction]})."
     )
+    if weak := sum(result.low_power for result in tested):
+        verdict += f" They are too few to say much about {counted(weak, 'claim')}."
+    listed = [*tested[:MAX_LISTED], *untested[:MAX_LISTED]]
+    notes = _coverage(found)
+    if len(listed) < len(found.results):
+        notes.append(
+            f"Listed are {len(listed):,} of {len(found.results):,} claims, those most in doubt first."
+        )
+    p_value = "p" if found.correction == "none" else "Corrected p"
+    heads = ("Claim", "Rows", "Effect", "95% interval", "Detectable", p_value, "Result")
+    return verdict + _other_orders(study, found), [
+        h.p(".small", data_coverage=True)[" ".join(notes)] if notes else None,
+        grid(heads, (row(*each) for each in enumerate(listed)), range(1, 6)),
+    ]
+
+
+def _coverage(found: ClaimResults) -> list[str]:
+    """Sentences on how much of the graph was put to the test."""
+    notes = []
+    if found.pairs:
+        pairs = counted(found.pairs, "pair")
+        notes.append(f"The tests cover {found.pairs_tested:,} of the {pairs} that the graph separates.")
+        if found.pairs_tested < found.pairs:
+            notes.append("An edge that is missing between another pair may go unseen.")
     if found.truncated:
-        verdict += f" The graph makes more than these first {len(found.results)}."
-    verdict += _other_orders(study, found)
-    heads = ("Claim", "Rows", "Effect", "p" if found.correction == "none" else "Corrected p", "Result")
-    return verdict, grid(heads, (row(*each) for each in enumerate([*tested, *untested])), range(1, 4))
+        notes.append(f"There are more claims than these {len(found.results):,}.")
+    return notes
 
 
 def _other_orders(study: DataStudy, found: ClaimResults) -> str:
@@ -116,12 +145,19 @@ def _other_orders(study: DataStudy, found: ClaimResults) -> str:
 
 def _cells(result: ClaimResult) -> Node:
     if result.untestable:
-        return h.td(".muted", colspan=4)[f"Not tested: {result.untestable}."]
+        return h.td(".muted", colspan=6)[f"Not tested: {result.untestable}."]
     p_value = typeset.number(max(result.adjusted, MIN_P_VALUE), 2)
-    figures = f"{result.rows:,}", fixed(result.effect, 2), [result.adjusted < MIN_P_VALUE and "< ", p_value]
-    return [
-        [h.td(".number")[figure] for figure in figures],
-        h.td(".outcome.fault")["contradicted"]
-        if result.contradicted
-        else h.td(".outcome.muted")["not contradicted"],
-    ]
+    figures = (
+        f"{result.rows:,}",
+        fixed(result.effect, 2),
+        f"{fixed(result.low, 2)}\N{EN DASH}{fixed(result.high, 2)}",
+        fixed(result.detectable, 2) if result.detectable < 1 else "none",
+        [result.adjusted < MIN_P_VALUE and "< ", p_value],
+    )
+    if result.contradicted:
+        outcome = h.td(".outcome.fault")["contradicted"]
+    elif result.low_power:
+        outcome = h.td(".outcome.caution")["little power"]
+    else:
+        outcome = h.td(".outcome.muted")["not contradicted"]
+    return [[h.td(".number")[figure] for figure in figures], outcome]

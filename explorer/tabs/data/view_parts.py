@@ -1,6 +1,6 @@
 """Pieces that several of the tab's views show."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import htpy as h
@@ -28,15 +28,15 @@ def setting(study: DataStudy, form: Form, field: str, label: str, options: dict[
     )
 
 
-def lacking(study: DataStudy) -> str:
-    """Why the drawing cannot be fitted or checked; empty if it can."""
+def lacking(study: DataStudy, optional: Collection[str] = ()) -> str:
+    """Why the drawing cannot be fitted or checked; empty if it can. ``optional`` variables need no column."""
     if not study.model.graph.observed:
         return "No observed variable is drawn."
-    if not study.unmatched:
+    if not (unmatched := [name for name in study.unmatched if name not in optional]):
         return ""
     if not study.drawn_columns:
         return "No column matches a variable of the drawing."
-    return f"No column matches {in_words(study.unmatched)}."
+    return f"No column matches {in_words(unmatched)}."
 
 
 def outdated_note(study: DataStudy, remedy: Node = None) -> Node:
