@@ -102,7 +102,7 @@ def _results(study: DataStudy, form: Form, found: ClaimResults) -> tuple[Node, N
         f"({found.alpha:.0%} level, {_CORRECTIONS[found.correction]})."
     )
     if weak := sum(result.low_power for result in tested):
-        verdict += f" They are too few to say much about {counted(weak, 'claim')}."
+        verdict += f" The test has little power for {counted(weak, 'claim')}."
     listed = [*tested[:MAX_LISTED], *untested[:MAX_LISTED]]
     notes = _coverage(found)
     if len(listed) < len(found.results):
