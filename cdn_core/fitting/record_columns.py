@@ -44,7 +44,7 @@ _STREET = re.compile(
     r"|\bp\.? ?o\.? box \d",
     re.IGNORECASE,
 )
-_POSTCODE = re.compile(r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|\d{5}-\d{4}")
+_POSTCODE = re.compile(r"\b(?:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d|\d{5}-\d{4})\b")
 _CODE = re.compile(r"(?=.*\d)[\w#/.:-]+|R_\w{15}")
 
 # Headings, as lower-case words without accents.
@@ -57,7 +57,7 @@ _NAME = re.compile(
     rf"(?:.* )?(?:{_PERSON})(?: s)? ?names?(?: .*)?|{_ASKING}(?:names?|nom|prenom|nombre|apellidos?"
     rf"|nome|cognome"
     rf"|naam|navn|namn|nama|vorname|nachname|initials)(?: (?:\d+|optional|complet[oa]?|lengkap"
-    rf"|and .*|of (?:the )?"
+    rf"|(?:and|et|und|y) .*|of (?:the )?"
     rf"(?:{_PERSON})))?"
 )
 _IDENTIFIER = re.compile(
@@ -72,7 +72,8 @@ _TELEPHONE = re.compile(
     r"|number))(?: .*)?"
 )
 _ADDRESS = re.compile(
-    rf"(?:.* )?(?:add?ress?e?|anschrift|direccion|indirizzo)(?: line)?(?: \d)?|{_ASKING}(?:street|strasse|plz"
+    rf"(?:.* )?(?:add?ress?e?|e ?mail|anschrift|direccion|indirizzo)(?: line)?(?: \d)?"
+    rf"|{_ASKING}(?:street|strasse|plz"
     r"|(?:home )?(?:zip|post|postal) ?code|zip|code postal|location (?:latitude|longitude))"
 )
 _WHEN = re.compile(r"(?:.* )?(?:date|datum|fecha|timestamp|dob|birthday|birthdate)(?: .*)?")
@@ -80,11 +81,18 @@ _REMARK = re.compile(
     r"(?:.* )?(?:comments?|remarks?|notes?|feedback|suggestions?|specify|explain|describe|anything else"
     r"|open ended response|text|kommentare?|bemerkung(?:en)?|commentaires?|comentarios?)(?: .*)?"
 )
-_PLACES = re.compile(r"\b(?:country|nationality|region|state|province|county|city|language|species)\b")
-_NOT_A_PERSON = re.compile(
-    r"\b(?:North|South|East|Central|New|United|City|Very|Strongly|Not|Other|School|University|College|Studies"
-    r"|Sciences?|Engineering|Services|Manager|Degree|Party|Group|Team|Hospital|Store|and|of)\b"
+_PLACES = re.compile(
+    r"\b(?:country|nationality|region|state|province|county|city|language|species|team|job)\b"
 )
+_GIVEN_NAME = re.compile(
+    r"\b(?:mrs?|ms|dr|prof|ahmed|aisha|alex|ali|alice|amy|ana|andrew|anna?|anne|ben|bob|carlos|carol|charles"
+    r"|chen|chris|daniel|david|elena|elizabeth|emily|emma|eva|fatima|george|hannah|hans|ivan|jack|james|jane"
+    r"|jean|jennifer|jessica|john|jos[eé]|joseph|juan|julia|kate|kevin|laura|linda|lisa|lucy|luis|marco|maria"
+    r"|marie|mary|matthew|michael|mike|mohammed|muhammad|olivia|omar|paul|peter|pierre|priya|rahul|richard"
+    r"|robert|sam|sarah?|sophie|susan|thomas|tom|wei|william)\b",
+    re.IGNORECASE,
+)
+_HANDLE = re.compile(r"@[\w.]+|[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _FORM_RECORDS = re.compile(r"duration in seconds|distribution channel|external (?:data )?reference")
 
 
@@ -120,6 +128,8 @@ def record_reason(label: Hashable, cells: pd.Series, question: str = "") -> str:
     heading = _words(str(label))
     if _FORM_RECORDS.fullmatch(heading):
         return "is the survey program's own record"
+    if cells.dtype.kind in "iuf":
+        return _number_reason(heading, present.to_numpy(float))
     counts = present.astype(object).value_counts()
     numbers = pd.to_numeric(counts.index.to_series(), errors="coerce")
     if numbers.notna().all():
@@ -136,7 +146,7 @@ def _words(heading: str) -> str:
 
 
 def _number_reason(heading: str, x: np.ndarray) -> str:
-    whole, distinct = bool((x == np.round(x)).all()), len(np.unique(x))
+    whole, distinct = bool((x == np.round(x)).all()), len(pd.unique(x))
     if _ADDRESS.fullmatch(heading) and (x.min() >= 100 or not whole):
         return "holds addresses"
     if _WHEN.fullmatch(heading) and x.min() > 10_000:  # a spreadsheet's days, 20240131, or seconds since 1970
@@ -181,17 +191,29 @@ def _text_reason(heading: str, counts: pd.Series) -> str:
         return "holds times"
     if share(_WEB.search) >= 0.3 or share(_IP.fullmatch) >= 0.5:
         return "holds web addresses"
-    if share(_STREET.search) >= 0.4 or share(_POSTCODE.search) >= 0.5:
+    if share(_HANDLE.fullmatch) >= 0.5:
+        return "holds identifiers"
+    # Answers that people choose from a list repeat, and those that they type do not.
+    varied = distinct > 12 or 2 * len(once) >= distinct
+    if (
+        share(lambda text: _STREET.search(text) and (varied or text.istitle())) >= 0.4
+        or share(_POSTCODE.search) >= 0.5
+    ):
         return "holds addresses"
     if (
-        share(lambda text: _PHONE.fullmatch(text) and not re.search(r"\d - \d|^0-|^\+?\d+\.\d+$", text))
+        share(
+            lambda text: (
+                _PHONE.fullmatch(text) and not re.search(r"\d - \d|^\d*0-\d+[09]$|^\+?\d+\.\d+$", text)
+            )
+        )
         >= 0.6
     ):
         return "holds phone numbers"
 
-    # Answers that people choose from a list repeat, and those that they type do not.
-    varied = distinct > 12 or 2 * len(once) >= distinct
-    if _NAME.fullmatch(heading) and not {text.casefold() for text in texts} & {"yes", "no"}:
+    if _WHEN.fullmatch(heading) and share(is_date) + share(_PART_DATE.fullmatch) >= 0.5:
+        return "holds dates"
+    are_kinds = heading == "name" and distinct <= 12 and rows >= 10 * distinct and share(str.istitle) < 0.5
+    if _NAME.fullmatch(heading) and not are_kinds and not {text.casefold() for text in texts} & {"yes", "no"}:
         return "holds names"
     if heading == "row":
         return "labels the rows"
@@ -205,7 +227,7 @@ def _text_reason(heading: str, counts: pd.Series) -> str:
         return "holds identifiers"
     if re.fullmatch(_PERSON, heading) and varied and share(_is_full_name) > 0.8:
         return "holds names"
-    if distinct > 7 and _are_people(texts):
+    if not _PLACES.search(heading) and _are_people(texts, rows):
         return "holds names"
     if share(_EMAIL.search) or (
         _REMARK.fullmatch(heading) and 2 * len(once) >= distinct and not read_order(texts[:50])
@@ -230,10 +252,13 @@ def _text_reason(heading: str, counts: pd.Series) -> str:
     return ""
 
 
-def _are_people(texts: list[str]) -> bool:
-    """Whether nearly all are a given name and a surname. Lists of places or teams have single words too."""
-    pairs = [text.split() for text in texts if _is_full_name(text) and not re.search(r"[\d&/()]", text)]
-    return len(pairs) >= 0.95 * len(texts) and not any(_NOT_A_PERSON.search(text) for text in texts)
+def _are_people(texts: list[str], rows: int) -> bool:
+    """Whether many start with a common given name, or nearly all look like full names and are rare."""
+    given = sum(len(text.split()) < 5 and bool(_GIVEN_NAME.match(text)) for text in texts)
+    if given >= max(2, 0.25 * len(texts)):
+        return True
+    full = sum(_is_full_name(text) and not re.search(r"[\d&/()]", text) for text in texts)
+    return full >= max(8, 0.95 * len(texts)) and rows <= 4 * len(texts)
 
 
 def _is_full_name(text: str) -> bool:

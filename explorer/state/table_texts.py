@@ -43,7 +43,10 @@ def leaving_dialog(
         for name, levels in texts.items()
     ]
     body = [
-        h.p["Whoever gets it can read them. It holds none of the table’s rows."],
+        h.p[
+            "Whoever gets it can read them. The rows stay here, but the parameters of a rare level can give "
+            "away the few rows that have it."
+        ],
         h.table(".table-texts")[h.thead[h.tr[h.th["Variable"], h.th["Levels"]]], h.tbody[rows]],
         h.p(".muted")["To keep a text back, rename it or delete its variable."],
     ]

@@ -40,8 +40,11 @@ _TEXTS: dict[str, tuple[str, str, Callable[[Document], str]]] = {
 }
 _PICTURES = {"model": "Your model", "twin": "Equivalent view"}
 _TABS_WITH_PATHS = (EffectSettings.section, IndependenceSettings.section)
-# The reader refuses .xls, but says what to do about it.
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".data", ".gz")
+_TABLE_SUFFIXES = (
+    *(".csv", ".tsv", ".xlsx", ".xlsm", ".data", ".gz", ".zip"),
+    # The reader refuses these, but says what to do about them.
+    *(".xls", ".xlsb", ".ods", ".numbers", ".dta", ".sav", ".zsav", ".sas7bdat", ".parquet", ".feather"),
+)
 _PICTURE_FORMATS = {"svg": ("SVG", to_svg), "png": ("PNG", to_svg), "tex": ("TikZ", to_tikz)}
 
 
