@@ -1,9 +1,9 @@
 """The slides' table of held-out likelihoods, ours beside theirs.
 
-    python -m benchmarks.fitting DATA [--sets red white] [--dag] [--parents N] [--dask WORKERS]
+    python -m benchmarks.fitting DATA [--sets red white] [--aim read] [--dag] [--parents N] [--dask WORKERS]
 
 Five folds by row index mod 5; the mean log-likelihood per row, with continuous columns z-scored on the
-training folds. Each fold calls `learn` with its defaults.
+training folds. Each fold calls `learn` with its defaults, but for the aim.
 """
 
 import argparse
@@ -27,6 +27,7 @@ HEADER = (
     "Slides: mixed CDN",
     "Vine",
     "Full Gaussian",
+    "Gaussian mixture",
     "Our baseline",
     "Ours",
     "From copulas",
@@ -57,10 +58,34 @@ def full_gaussian(frame: pd.DataFrame, found: CrossValidation) -> float:
     return float(np.concatenate(logs).mean())
 
 
-def results(folder: Path, key: str, with_dag: bool, parents: int, executor: Executor | None) -> list[str]:
+def gaussian_mixture(frame: pd.DataFrame, found: CrossValidation) -> float:
+    """That of a mixture of normals, tuned in each fold on a fifth of its training rows.
+
+    The least variance on offer is our own floor.
+    """
+    from sklearn.mixture import GaussianMixture
+
+    logs = []
+    for fold in found.folds:
+        train, test = frame.drop(index=fold.scores.index), frame.loc[fold.scores.index]
+        z_train, z_test = (((part - train.mean()) / train.std(ddof=0)).to_numpy() for part in (train, test))
+        held = np.arange(len(z_train)) % 5 == 0
+        mixtures = [
+            GaussianMixture(count, reg_covar=floor, random_state=0)
+            for count in (2, 4, 8, 16, 32)
+            for floor in (1e-3, 1e-2, 1e-1)
+        ]
+        best = max(mixtures, key=lambda mixture: mixture.fit(z_train[~held]).score(z_train[held]))
+        logs.append(best.fit(z_train).score_samples(z_test))
+    return float(np.concatenate(logs).mean())
+
+
+def results(
+    folder: Path, key: str, aim: str, with_dag: bool, parents: int, executor: Executor | None
+) -> list[str]:
     """One line of the table."""
     frame, published = load(folder, key), PUBLISHED[key]
-    validate = partial(cross_validate, None, frame, rng=0, executor=executor, most_parents=parents)
+    validate = partial(cross_validate, None, frame, rng=0, executor=executor, aim=aim, most_parents=parents)
     found = validate()
     shift, models = to_z_scores(frame, found), [fold.model for fold in found.folds]
     over_dag = ""
@@ -73,6 +98,7 @@ def results(folder: Path, key: str, with_dag: bool, parents: int, executor: Exec
         f"{published.slides_mixed:.2f}",
         "" if published.vine is None else f"{published.vine:.2f}",
         "" if published.vine is None else f"{full_gaussian(frame, found):.2f}",
+        "" if published.vine is None else f"{gaussian_mixture(frame, found):.2f}",
         f"{found.baseline.mean + shift:.2f}",
         f"{found.model.mean + shift:.2f} ± {found.model.error:.2f}",
         str(found.from_bidirected),
@@ -88,6 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds uci/")
     parser.add_argument("--sets", nargs="+", choices=PUBLISHED, default=list(PUBLISHED))
+    parser.add_argument("--aim", choices=("predict", "read"), default="predict")
     parser.add_argument("--dag", action="store_true", help="also learn with no bidirected edges")
     parser.add_argument("--parents", type=int, default=MAX_PARENTS, help="the most arrows into a variable")
     parser.add_argument("--dask", type=int, metavar="WORKERS", help="run the folds on a local Dask cluster")
@@ -103,7 +130,7 @@ def main() -> None:
             executor = stack.enter_context(Client(stack.enter_context(cluster))).get_executor()
         header(*HEADER)
         for key in arguments.sets:
-            cells = results(arguments.data, key, arguments.dag, arguments.parents, executor)
+            cells = results(arguments.data, key, arguments.aim, arguments.dag, arguments.parents, executor)
             row(*cells)
 
 

@@ -1,4 +1,4 @@
-"""CPU time on simulated tables, and how often `learn` finds a random graph.
+"""CPU time on simulated tables.
 
 python -m benchmarks.fitting_scale
 """
@@ -6,27 +6,18 @@ python -m benchmarks.fitting_scale
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import combinations
 
 import networkx as nx
 import numpy as np
 
 import cdn_core as cdn
+from benchmarks.fitting_graphs import random_ancestral
 from benchmarks.reporting import header, row
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.fitting.claim_tests import check_claims
 from cdn_core.fitting.mcmc import sample_posterior
 
 GRAPH = cdn.parse_graph("dag { A -> B <-> C <- D; C -> E; B -> F; E -> F }")
-
-
-def random_ancestral(size: int, arrows: int, arcs: int, rng: np.random.Generator) -> cdn.ADMG:
-    """Random arrows, and bidirected edges between variables of which neither is the other's ancestor."""
-    names = [f"V{k}" for k in rng.permutation(size)]
-    pairs = [(str(a), str(b)) for a, b in rng.permutation(list(combinations(names, 2)))]
-    dag = cdn.ADMG(sorted(names), pairs[:arrows])
-    unrelated = [(a, b) for a, b in pairs if a not in dag.ancestors([b])]
-    return cdn.ADMG(dag.nodes, dag.directed, unrelated[:arcs])
 
 
 def timed(title: str, job: Callable[..., object]) -> None:
@@ -54,25 +45,5 @@ def timings() -> None:
         timed(f"`fit`, Gaussian CDN, {title}, 1,000 rows", partial(cdn.fit, plain, plain.sample(1000, rng=1)))
 
 
-def recovery(graphs: int = 20, rows: int = 2000) -> None:
-    """Graphs of 7 variables, 6 arrows and 2 bidirected edges, with random parameters."""
-    header("Variables", "Same independences", "Adjacencies found", "False adjacencies")
-    for title, levels in {"continuous": None, "three levels": 3}.items():
-        rng, same, found, false, total = np.random.default_rng(0), 0, 0, 0, 0
-        for _ in range(graphs):
-            graph = random_ancestral(7, 6, 2, rng)
-            learned = cdn.learn(cdn.random_model(graph, levels, rng).sample(rows, rng=rng), 0).graph
-            true, ours = ({frozenset(e) for e in (*g.directed, *g.bidirected)} for g in (graph, learned))
-            found, false, total = found + len(true & ours), false + len(ours - true), total + len(true)
-            same += statements(graph) == statements(learned)
-        row(title, f"{same} of {graphs}", f"{found} of {total}", false)
-
-
-def statements(graph: cdn.ADMG) -> set[tuple[frozenset[str], frozenset[str]]]:
-    """The implied independences, in a form that compares."""
-    return {(frozenset([*c.a, *c.b]), frozenset(c.given)) for c in cdn.implied_independencies(graph)}
-
-
 if __name__ == "__main__":
     timings()
-    recovery()

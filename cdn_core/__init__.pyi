@@ -16,6 +16,7 @@ from .factors.minimum import Minimum as Minimum
 from .factors.sigmoid import Sigmoid as Sigmoid
 from .factors.table import Table as Table
 from .factors.unit_copula import UnitCopula as UnitCopula
+from .fitting.bootstrap import bootstrap_edges as bootstrap_edges
 from .fitting.claim_tests import check_claims as check_claims
 from .fitting.fit import fit as fit
 from .fitting.learn import learn as learn

@@ -1,3 +1,4 @@
+import pickle
 from itertools import combinations
 
 import networkx as nx
@@ -7,7 +8,10 @@ import pytest
 
 import cdn_core as cdn
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.parameters.mixed_fit import is_confounded
+from cdn_core.fitting.structure.basis_expansion import Basis
+from cdn_core.fitting.structure.local_score import LocalScore
 
 
 def independences(graph):
@@ -45,7 +49,7 @@ def test_an_arc_is_found_whichever_way_the_first_dag_points(seed):
 
 def test_a_copula_is_told_from_an_arrow():
     truth = cdn.MixedCDN(cdn.ADMG(bidirected=[("A", "B")]), copulas=[UnitCopula(["A", "B"], "clayton", 3)])
-    [copula] = cdn.learn(truth.sample(2000, rng=0), rng=0).copulas
+    [copula] = cdn.learn(truth.sample(2000, rng=0), rng=0, aim="predict").copulas
     assert copula.family == "clayton" and copula.theta == pytest.approx(3, rel=0.1)
 
 
@@ -106,8 +110,107 @@ def test_an_untidy_table():
     assert np.isfinite(model.logpdf(frame)).all() and np.isfinite(model.logpdf(model.sample(50, rng=0))).all()
 
 
-def test_too_few_complete_rows_name_the_culprit():
+def test_too_few_values_name_the_culprit():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["A", "B"])
     frame.loc[3:, "B"] = np.nan
     with pytest.raises(cdn.DataError, match="missing from 'B'"):
         cdn.learn(frame)
+
+
+def pairs(graph):
+    return {"".join(sorted(edge)) for edge in (*graph.directed, *graph.bidirected)}
+
+
+def chain(names, rows=600):
+    z = np.random.default_rng(1).normal(size=(len(names), rows))
+    for k in range(1, len(names)):
+        z[k] = 0.6 * z[k - 1] + 0.8 * z[k]
+    return pd.DataFrame(dict(zip(names, z, strict=True)))
+
+
+def test_a_step_of_the_score_is_that_of_least_squares():
+    basis = Basis(Dataset({name: x.to_numpy() for name, x in chain("ABC", 100).items()}, {}))
+    score, inputs = LocalScore(basis, np.ones((3, 3), dtype=bool), 3), {11, 13, 22}
+
+    def likelihood(chosen):
+        squares = np.linalg.lstsq(basis.functions[sorted(chosen)].T, basis.functions[0])[1][0]
+        return -49 * np.log(squares / 100)
+
+    value, changes = score._regress(0, tuple(sorted(inputs)), 1e-12)
+    assert value == pytest.approx(likelihood(inputs))
+    for f in (11, 13, 14, 22, 25, 30):
+        assert changes[f] == pytest.approx(likelihood(inputs ^ {f}) - value, abs=1e-4)
+
+
+@pytest.mark.parametrize("aim", ["read", "predict"])
+def test_noise_of_other_types_gives_no_edges(aim):
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(5, size=(4, 150)), rng.random((4, 150)) < 0.04, rng.standard_cauchy((3, 150))
+    assert not pairs(
+        cdn.learn(pd.DataFrame(dict(enumerate(x for kind in kinds for x in kind))), aim=aim).graph
+    )
+
+
+def test_the_order_of_the_columns_plays_no_part():
+    frame = chain("ABCDE")
+    assert (
+        len({frozenset(cdn.learn(frame[list(o)]).graph.directed) for o in ("ABCDE", "EDCBA", "CEADB")}) == 1
+    )
+
+
+def test_scattered_blanks_are_used():
+    frame = chain("ABCDEFGHIJ", 800)
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.25)
+    assert pairs(cdn.learn(frame).graph) == {"AB", "BC", "CD", "DE", "EF", "FG", "GH", "HI", "IJ"}
+
+
+def test_products_and_changes_of_spread_are_found():
+    a, b, c, e, f = np.random.default_rng(0).normal(size=(5, 800))
+    frame = pd.DataFrame({"A": a, "B": b, "C": c, "P": a * b + 0.5 * e, "S": np.exp(0.5 * c) * f})
+    assert pairs(cdn.learn(frame).graph) == {"AP", "BP", "CS"}
+
+
+@pytest.mark.parametrize("aim", ["read", "predict"])
+def test_knowledge_is_kept(aim):
+    frame = chain("ABCD").assign(E=np.random.default_rng(2).normal(size=600))
+    model = cdn.learn(frame, aim=aim, tiers=[["D"], ["C"]], required=[("A", "E")])
+    assert set(model.graph.directed) == {("D", "C"), ("C", "B"), ("B", "A"), ("A", "E")}
+    assert model.unoriented == ()
+    assert "BC" not in pairs(cdn.learn(frame, aim=aim, forbidden=[("B", "C"), ("C", "B")]).graph)
+
+
+def test_open_directions_are_listed_and_survive_pickling():
+    model = pickle.loads(pickle.dumps(cdn.learn(chain("ABC"))))
+    assert model.unoriented == model.graph.directed and "leave open the direction" in str(model.report)
+
+
+@pytest.mark.parametrize(
+    ("knowledge", "message"),
+    [
+        ({"required": [("A", "B")], "forbidden": [("A", "B")]}, "both required and forbidden"),
+        ({"required": [("A", "B"), ("B", "A")]}, "form a cycle"),
+        ({"required": [("A", "B"), ("B", "C")], "tiers": [["C"], ["A"]]}, "A → B → C .* back from tier 2"),
+        ({"tiers": [["A"], ["A"]]}, "A is in 2 tiers"),
+        ({"required": [("A", "C"), ("B", "C")], "most_parents": 1}, "limit on parents is 1"),
+        ({"forbidden": [("A", "Q")]}, "Q"),
+        ({"required": ("AB", "BC")}, "pairs of names"),
+    ],
+)
+def test_contradictions_are_named(knowledge, message):
+    with pytest.raises(cdn.GraphError, match=message):
+        cdn.learn(chain("ABC", 30), **knowledge)
+
+
+def test_the_bootstrap_tells_sure_edges_and_can_be_stopped():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 300))
+    frame = pd.DataFrame({"A": a, "C": a + b + noise, "B": b})
+    found = cdn.bootstrap_edges(frame, 12, rng=0).set_index(["a", "b"])
+    assert found.forward["A", "C"] > 0.8 and found.backward["C", "B"] > 0.8
+    assert found.iloc[:, 2:].sum(axis=1).tolist() == pytest.approx(found.joined.tolist())
+
+    def stop(share, _):
+        if share > 0:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        cdn.bootstrap_edges(frame, 1000, progress=stop)

@@ -1,1 +1,1 @@
-"""The search for a graph: first its arrows, then its bidirected edges."""
+"""The search for a graph: a sparse one in `graph_search`, and from it a denser one that predicts better."""

@@ -1,13 +1,12 @@
-"""The search for bidirected edges, which follows the search for arrows.
+"""Bidirected edges for a model that is to predict, which follow the arrows of `predictive_search`.
 
 Moves add a bidirected edge, put one in the place of an arrow, or drop one. Each is screened by the
 correlation of the two variables' normal scores, and accepted only if the exact score rises: the marginals'
 scores, plus the copulas' log-likelihood, less a cost for each. The graph stays ancestral, so that the two
-stages of fitting are consistent, and no district passes the width budget. Greedy moves seldom lead from a
-dense DAG to a sparse bidirected graph, so the graph of marginal dependence is tried as well.
+stages of fitting are consistent, and no district passes the width budget.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -20,7 +19,7 @@ from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.fitting.marginals.selection import Selector
 from cdn_core.fitting.parameters.copula_fit import Uniforms, best_copula, exact_fit, initial_copula
 from cdn_core.fitting.parameters.likelihood import can_optimise
-from cdn_core.fitting.structure.dag_search import Fits, dag_of, rank_correlation
+from cdn_core.fitting.structure.predictive_search import Fits, dag_of
 from cdn_core.models.mixed.district_terms import connected_groups
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array, Progress
@@ -48,9 +47,16 @@ class ScoredModel:
 
 
 class BidirectedSearch:
-    """Improves a DAG with bidirected edges."""
+    """Improves a DAG with bidirected edges, on the pairs that are `joinable`."""
 
-    def __init__(self, selector: Selector, families: Sequence[str], most_width: int) -> None:
+    def __init__(
+        self,
+        selector: Selector,
+        families: Sequence[str],
+        most_width: int,
+        joinable: Callable[[str, str], bool],
+    ) -> None:
+        self.joinable = joinable
         self.selector, self.data = selector, selector.data
         self.families, self.most_width = families, most_width
         self._scores: dict[Conditional, Array] = {}
@@ -61,18 +67,11 @@ class BidirectedSearch:
         model = ScoredModel(fits, (), sum(fit.score for fit in fits.values()))
         if not self.most_width:
             return model
-        for sweep in range(2):
-            before = model
-            for place, head in enumerate(fits):
-                progress(0.35 * (sweep + place / len(fits)), f"Trying bidirected edges at {head}")
-                while (better := self._replaced(model, head)) is not model:
-                    model = better
-            if model is before:
-                break
+        for place, head in enumerate(fits):
+            progress(0.7 * place / len(fits), f"Trying bidirected edges at {head}")
+            model = self._replaced(model, head)
         progress(0.7, "Adding bidirected edges")
-        model = self._thinned(self._extended(model))
-        progress(0.9, "Trying a graph with no arrows")
-        return max(model, self._bidirected(model), key=lambda candidate: candidate.score)
+        return self._thinned(self._extended(model))
 
     def _replaced(self, model: ScoredModel, head: str) -> ScoredModel:
         """The best model with an arc in the place of one arrow into `head`, if any is better."""
@@ -97,25 +96,20 @@ class BidirectedSearch:
         fits, selector = model.fits, self.selector
         spouses = [name for arc in model.arcs if tail in arc for name in arc if name != tail]
         suspects = [name for name in fits[head].parents if name in (*fits[tail].parents, *spouses)]
+        suspects = [name for name in suspects if self.joinable(name, head)]  # a required arrow is not
         below = nx.descendants(dag_of(fits), tail)
-        detours = [name for name in fits[head].parents if name in below]
-        if not detours:
+        if self.joinable(tail, head) and below.isdisjoint(fits[head].parents):
             yield {head: selector.without(fits[head], tail)}
             if suspects:
                 yield {head: selector.pruned(selector.without(fits[head], tail), suspects)}
-        elif len(detours) == 1 and tail in fits[child := detours[0]].parents:
-            # In a triangle of arrows the data cannot tell which way the one between the parents points.
-            yield {
-                child: selector.without(fits[child], tail),
-                tail: selector.on(fits[tail], (*fits[tail].parents, child)),
-                head: selector.pruned(selector.without(fits[head], tail, child), suspects),
-            }
 
     def _extended(self, model: ScoredModel) -> ScoredModel:
         """Add arcs, the most promising first."""
         fits = model.fits
         expected = {
-            pair: self._estimated_gain(fits[pair[0]], fits[pair[1]]) for pair in combinations(fits, 2)
+            (u, v): self._estimated_gain(fits[u], fits[v])
+            for u, v in combinations(fits, 2)
+            if self.joinable(u, v)
         }
         candidates = [pair for pair in expected if _MAX_GAIN_RATIO * expected[pair] > self._cost(pair)]
         candidates = [pair for pair in candidates if self._is_allowed(fits, [pair])]
@@ -132,23 +126,6 @@ class BidirectedSearch:
             trial = self._scored(model.fits, rest, arc)
             model = trial if trial.score > model.score else model
         return model
-
-    def _bidirected(self, rival: ScoredModel) -> ScoredModel:
-        """The graph of marginal dependence, if it is no denser than `rival`; else `rival`."""
-        names, correlation = self.data.names, rank_correlation(self.data)
-        expected = -0.5 * len(self.data) * np.log1p(-(np.triu(correlation, 1) ** 2))
-        pairs = [(names[i], names[j]) for i, j in np.argwhere(expected > 0.5 * np.log(len(self.data)))]
-        pairs = [pair for pair in pairs if expected[*map(names.index, pair)] > self._cost(pair)]
-        arrows = sum(len(fit.parents) for fit in rival.fits.values())
-        if not (arrows and 1 < len(pairs) <= arrows + len(rival.arcs) and self._is_narrow(pairs)):
-            return rival
-        fits = {name: self.selector.resized(self.selector.simplest(name, ())) for name in rival.fits}
-        uniforms = self._uniforms(fits, pairs)
-        copulas = [initial_copula(uniforms, pair, self.families[0]) for pair in pairs]
-        for index in range(len(copulas)):
-            copulas[index] = self._best_copula(uniforms, copulas, index)
-        found = self._thinned(self._scored(fits, copulas, names))
-        return found if found.score > rival.score + _PREFER_ARROWS else rival
 
     def _with_arc(self, model: ScoredModel, fits: Fits, pair: Pair) -> ScoredModel:
         uniforms = self._uniforms(fits, [*model.arcs, pair])
@@ -202,8 +179,7 @@ class BidirectedSearch:
         dag = dag_of(fits)
         return (
             len(set(map(frozenset, arcs))) == len(arcs)
-            and all(len(fit.parents) <= self.selector.most_parents for fit in fits.values())
-            and nx.is_directed_acyclic_graph(dag)
+            and all(self.joinable(u, v) for u, v in arcs)
             and not any(nx.has_path(dag, u, v) or nx.has_path(dag, v, u) for u, v in arcs)
             and self._is_narrow(arcs)
         )

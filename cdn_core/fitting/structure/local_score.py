@@ -1,0 +1,194 @@
+"""The score of one variable given a set of parents: a penalised log-likelihood ratio, in nats.
+
+The variable's responses are regressed on *terms*, which are functions of its parents (`basis_expansion`),
+chosen stepwise. A step needs only the functions' correlations, so its cost is free of the number of rows.
+
+Each parent costs the extended BIC's ``log(n) / 2 + log(pairs)``, which keeps the expected number of edges in
+noise small for any number of variables. With many rows it costs ``0.2 sqrt(n)`` if that is more, since then
+the regression's slight misfits would pass for edges. A term other than a straight line costs extra. Where
+cells are blank the costs rise by the variance that filling them adds.
+
+The noise need not be normal: its negentropy is added. Without that, a linear effect with skewed noise would
+score best backwards, where the regression curves. Linear Gaussian graphs that are Markov equivalent tie.
+
+Sets of variables are bit masks.
+"""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from cdn_core.fitting.structure.basis_expansion import Basis
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array
+
+_CONTINUOUS_FLOOR, _DISCRETE_FLOOR = 1e-5, 1e-2  # added to a residual variance
+_LINE_COST = 1.0  # the part of a parent's cost that its straight line bears
+_PRODUCT_COST = 0.05  # a row
+_BINS = 20
+_NEVER = 1e15
+
+Terms = frozenset[int]
+"""Term ``j * F + f`` is function f in the regression of the child's response j."""
+
+
+class Family(NamedTuple):
+    """A variable's chosen terms and parents, and the other variables that it would take if it could."""
+
+    score: float
+    terms: Terms = frozenset()
+    parents: int = 0
+    wanted: int = 0
+
+
+def members(mask: int) -> Iterator[int]:
+    """The variables in a set, in ascending order."""
+    while mask:
+        yield (mask & -mask).bit_length() - 1
+        mask &= mask - 1
+
+
+class LocalScore:
+    """Scores families on one table. ``permitted[u, v]`` says whether u may be a parent of v."""
+
+    def __init__(self, basis: Basis, permitted: Array, most_parents: int) -> None:
+        self.basis, self.most_parents = basis, most_parents
+        count, self.rows = basis.filled.shape
+        self.size = len(basis.functions)
+        self.masks = [(1 << a | 1 << b) & ~(1 << count) for a, b in basis.owners.T.tolist()]
+        bic = 0.5 * np.log(self.rows)
+        self.parent_cost = float(max(bic + np.log(count * (count - 1) / 2 + 10), 0.2 * np.sqrt(self.rows)))
+
+        seen = basis.observed.astype(float)
+        share = np.maximum(seen @ seen.T / self.rows, 1e-6)
+        inflation = np.c_[1 / share + 1 - share, np.zeros(count)]
+        self._entry_costs = (self.parent_cost - _LINE_COST) * inflation
+        self._barred = np.c_[~permitted.T | np.eye(count, dtype=bool), np.zeros(count, dtype=bool)]
+
+        ordered = np.array([own.ordered or len(own.levels) == 2 for own in basis.types] + [True])
+        discrete = np.array([own.discrete for own in basis.types] + [False])
+        first, second = basis.owners
+        self._inflation = inflation[:, basis.owners].max(axis=1)
+        self.term_costs = []
+        for v, responses in enumerate(basis.responses):
+            choices = np.log(np.where(second < count, count, np.bincount(first)[first]) * len(responses))
+            curved = np.where(ordered[v] & ordered[first], max(bic, 0.15 * np.sqrt(self.rows)), _LINE_COST)
+            costs = np.tile(curved + choices, (len(responses), 1))
+            if discrete[v]:  # any table has slight interactions, which say nothing of direction
+                costs[:, discrete[first] & discrete[second]] += _PRODUCT_COST * self.rows
+            if ordered[v]:
+                costs[0, [own[0] for u, own in enumerate(basis.responses) if ordered[u]]] = _LINE_COST
+            self.term_costs.append(costs.ravel())
+
+        self._steps = cache(self._find_steps)
+        self._regression = lru_cache(2048)(self._regress)
+        self._negentropy = cache(self._find_negentropy)
+        self.given = cache(self._given)
+
+    def select(self, v: int, allowed: int, required: int = 0, start: Terms = frozenset()) -> Family:
+        """The best family that stepwise selection from `start` finds, with parents among `allowed`."""
+        checkpoint()
+        terms = frozenset(t for t in start if not self.masks[t % self.size] & ~allowed)
+        terms |= {self.basis.responses[u][0] for u in members(required)}
+        while True:
+            score, parents, useful = self._steps(v, terms, required)
+            best = next((t for t in useful if not self.masks[t % self.size] & ~allowed), None)
+            if best is None:
+                break
+            terms ^= {best}
+        wanted = 0
+        for term in useful:
+            wanted |= self.masks[term % self.size]
+        return Family(score + self._noise_gain(v, terms), terms, parents, wanted & ~allowed)
+
+    def _given(self, v: int, parents: int) -> Family:
+        """The family with exactly these parents."""
+        return self.select(v, parents, parents)
+
+    def by_response(self, v: int, terms: Terms) -> Iterator[tuple[int, tuple[int, ...], tuple[int, ...]]]:
+        """Each response, the earlier responses that it is regressed on too, and its chosen functions."""
+        responses = self.basis.responses[v]
+        for j, response in enumerate(responses):
+            chosen = sorted(t % self.size for t in terms if t // self.size == j)
+            yield response, tuple(responses[:j]), tuple(chosen)
+
+    def residuals(self, response: int, inputs: tuple[int, ...]) -> Array:
+        """What least squares on these functions leaves of a response."""
+        correlation, functions, inside = self.basis.correlation, self.basis.functions, list(inputs)
+        slopes = np.linalg.solve(correlation[inside][:, inside], correlation[inside, response])
+        return functions[response] - slopes @ functions[inside]
+
+    def _find_steps(self, v: int, terms: Terms, required: int) -> tuple[float, int, list[int]]:
+        """The score, the parents, and the terms that it pays to add or drop, best first."""
+        floor = _DISCRETE_FLOOR if self.basis.types[v].discrete else _CONTINUOUS_FLOOR
+        fits = [self._regression(y, own + chosen, floor) for y, own, chosen in self.by_response(v, terms)]
+        inside, owners = np.array(sorted(terms), dtype=int), self.basis.owners
+        inside_owners = owners[:, inside % self.size]
+        uses = np.bincount(inside_owners.ravel(), minlength=len(self._entry_costs[v]))
+        uses[-1] = 2
+        entry = self._entry_costs[v]
+        costs = (self.term_costs[v].reshape(len(fits), -1) * self._inflation[v]).ravel()
+        score = sum(fit[0] for fit in fits) - costs[inside].sum() - entry @ (uses > 0)
+
+        absent = uses == 0
+        adding = np.where(self._barred[v], _NEVER, entry) * absent
+        adding = adding[owners[0]] + adding[owners[1]]
+        room = self.most_parents - (len(uses) - 1 - np.count_nonzero(absent))
+        if room < 2:
+            adding[absent[owners].sum(axis=0) > max(room, 0)] = _NEVER
+        changes = np.stack([fit[1] for fit in fits])
+        gains = (changes - adding).ravel() - costs
+        gains[inside] = (
+            changes.flat[inside] + costs[inside] + (entry * (uses == 1))[inside_owners].sum(axis=0)
+        )
+        gains[[self.basis.responses[u][0] for u in members(required)]] = -_NEVER
+        useful = np.flatnonzero(gains > 1e-4)
+        parents = sum(1 << u for u in np.flatnonzero(uses[:-1]).tolist())
+        return float(score), parents, useful[np.argsort(-gains[useful].round(6), kind="stable")].tolist()
+
+    def _regress(self, response: int, inputs: tuple[int, ...], floor: float) -> tuple[float, Array]:
+        """The log-likelihood, and its change if each function were added or dropped."""
+        inside = list(inputs)
+        rows = self.basis.correlation[inside]
+        precision = np.linalg.inv(rows[:, inside])
+        slopes = precision @ rows
+        variances = 1 - np.einsum("ij,ij->j", rows, slopes)
+        left = max(variances[response], 0.0) + floor
+        covariances = self.basis.correlation[response] - rows[:, response] @ slopes
+        explained = covariances**2 / np.where(variances > 1e-4, variances, np.inf)
+        explained = np.minimum(explained, left - floor)
+        explained[inside] = -(slopes[:, response] ** 2) / precision.diagonal()
+        if 3 * len(inside) > self.rows:  # too few rows for another term
+            explained = np.minimum(explained, 0)
+        half = 0.5 * (self.rows - 2)
+        return -half * np.log(left), -half * np.log1p(-explained / left)
+
+    def _noise_gain(self, v: int, terms: Terms) -> float:
+        """The negentropy of the noise, less that left by the parents that have levels or ties.
+
+        Those have no such gain of their own, so counting their effect would only turn their arrows round.
+        """
+        if not self.basis.smooth[v] or self.rows < 10 * _BINS:
+            return 0.0
+        inputs, response = tuple(sorted(terms)), self.basis.responses[v][0]
+        rough = tuple(f for f in inputs if not any(self.basis.smooth[u] for u in members(self.masks[f])))
+        return self._negentropy(response, inputs) - self._negentropy(response, rough)
+
+    def _find_negentropy(self, response: int, inputs: tuple[int, ...]) -> float:
+        """The log-likelihood ratio of bins of equal counts against a normal, less a nat for each bin.
+
+        Repeated rows, as in a bootstrap, inflate the ratio, and so they raise its cost.
+        """
+        noise = np.sort(self.residuals(response, inputs))
+        variance = noise @ noise / self.rows
+        if variance < 10 * _CONTINUOUS_FLOOR:
+            return 0.0
+        ends = np.arange(_BINS + 1) * self.rows // _BINS
+        shares = np.ones(_BINS + 1)
+        shares[0], shares[1:-1] = 0, special.ndtr(noise[ends[1:-1]] / np.sqrt(variance))
+        counts, masses = ends[1:] - ends[:-1], np.maximum(shares[1:] - shares[:-1], 1e-4)
+        cost = _BINS * self.basis.repeats
+        return max(float(counts @ np.log(counts / self.rows / masses)) - cost, 0.0)
