@@ -1,4 +1,4 @@
-"""Type aliases shared by all layers."""
+"""Type aliases and an array setting that all layers share."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -11,3 +11,6 @@ Seed: TypeAlias = int | np.random.Generator | None
 
 Progress: TypeAlias = Callable[[float, str], None]
 """Long work calls this with the share done and what it is doing. Raise from it to cancel the work."""
+
+UFUNC_BUFFER = 512
+"""For `numpy.setbufsize` in an `errstate` block, which restores it. NumPy copies rows that are shorter."""

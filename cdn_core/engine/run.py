@@ -14,15 +14,15 @@ The answer is right to rounding however far apart a table's entries are. There a
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from cdn_core.engine.product import LINEAR, LOG, Product
 from cdn_core.engine.schedule import Plan, Step
-from cdn_core.types import Array
+from cdn_core.types import UFUNC_BUFFER, Array
 
 Block: TypeAlias = tuple[Any, ...]
 """An index: a slice of each axis of the batch, after an Ellipsis for any axes before them."""
@@ -51,12 +51,19 @@ def run(plan: Plan, log_tables: Sequence[Array]) -> Array:
     >>> float(np.exp(run(plan((("x",), ("x",))), [f, g])).round(9))
     29.0
     """
-    tables, batch = _aligned(plan, log_tables)
-    terms = (plan.cost + len(tables)) * math.prod(batch)
+    return runner(plan, [table.shape for table in log_tables])(log_tables)
+
+
+def runner(plan: Plan, shapes: Sequence[tuple[int, ...]]) -> Callable[[Sequence[Array]], Array]:
+    """`run` for tables of these shapes, with its route already chosen."""
+    axes = [len(scope) for scope in plan.scopes]
+    batches = [shape[count:] for count, shape in zip(axes, shapes, strict=True)]
+    batch = np.broadcast_shapes(*set(batches))
+    terms = (plan.cost + len(shapes)) * math.prod(batch)
     if plan.steps and 0 < terms <= min(_TERMS_PER_CALL * plan.calls, _MAX_LAYERED_TERMS):
-        with np.errstate(invalid="ignore"):
-            return _run_layers(plan, tables, batch)
-    return sum(evaluate(plan, plan.steps, log_tables, plan.roots), np.zeros(batch))
+        layout = _layers(plan, tuple(shape[:count] for count, shape in zip(axes, shapes, strict=True)))
+        return partial(_run_layers, plan, layout, batch)
+    return lambda tables: sum(evaluate(plan, plan.steps, tables, plan.roots), np.zeros(batch))
 
 
 def _aligned(plan: Plan, log_tables: Sequence[Array]) -> tuple[list[Array], tuple[int, ...]]:
@@ -95,9 +102,12 @@ def evaluate(
     if results and math.prod(full):
         held = sum(plan.sizes) if len(steps) > len(plan.steps) else 4 * max(plan.sizes)
         most = min(max(_CACHE_ENTRIES // max(plan.sizes), 256), _MEMORY_ENTRIES // held)
-        for block in blocks(full, most * _broadcast_saving(plan, inputs, full)):
-            part = {slot: cut(table, block, table.ndim - len(full)) for slot, table in inputs.items()}
-            _evaluate_block(steps, part, {slot: r[block] for slot, r in results.items()}, len(full))
+        if math.prod(full) <= most:
+            _evaluate_block(steps, inputs, results, len(full))
+        else:
+            for block in blocks(full, most * _broadcast_saving(plan, inputs, full)):
+                part = {slot: cut(table, block, table.ndim - len(full)) for slot, table in inputs.items()}
+                _evaluate_block(steps, part, {slot: r[block] for slot, r in results.items()}, len(full))
     found = inputs | results
     return [found[slot] if batch else found[slot][..., 0] for slot in wanted]
 
@@ -120,9 +130,10 @@ def _evaluate_block(
     batch = next(iter(results.values())).shape[-ndim:]
     plain = _Rescaling(batch)
     with np.errstate(divide="ignore", invalid="ignore", under="ignore"):
+        np.setbufsize(UFUNC_BUFFER)
         found = _execute(plain, steps, inputs, list(results), ndim)
         # Picking out points broadcasts a grid's rows and columns, so past a share it is quicker to redo all.
-        if plain.lost.mean() > (0.6 if ndim == 1 else 0.05):
+        if np.count_nonzero(plain.lost) > (0.6 if ndim == 1 else 0.05) * plain.lost.size:
             found, plain.lost[...] = _execute(_Logs(), steps, inputs, list(results), ndim), False
         for slot, logs in found.items():
             results[slot][...] = logs
@@ -192,7 +203,7 @@ class _Rescaling:
         self.lost = np.zeros(batch, dtype=bool)
 
     def load(self, log_table: Array, axes: int) -> _Scaled:
-        low, high = float(log_table.min()), float(log_table.max())
+        low, high = float(np.minimum.reduce(log_table, None)), float(np.maximum.reduce(log_table, None))
         if low > -_SAFE and high < _SAFE:
             return _Scaled(np.exp(log_table), None, low, high)
         own = tuple(range(axes))
@@ -253,20 +264,23 @@ def _execute(
     return {slot: numbers.log(read(slot)) for slot in wanted}
 
 
-def _run_layers(plan: Plan, log_tables: Sequence[Array], batch: tuple[int, ...]) -> Array:
-    """Return the log coefficient; each table's batch has as many axes as ``batch``."""
-    layers, roots, size = _layers(plan, tuple(t.shape[: t.ndim - len(batch)] for t in log_tables))
-    count = math.prod(batch)
+def _run_layers(
+    plan: Plan, layout: tuple[list[_Layer], Array, int], batch: tuple[int, ...], log_tables: Sequence[Array]
+) -> Array:
+    """Return the log coefficient, from the rows that `_layers` lays out."""
+    (layers, roots, size), count = layout, math.prod(batch)
     if count > 1:
-        log_tables = [np.broadcast_to(t, t.shape[: -len(batch)] + batch) for t in log_tables]
-    inputs = np.concatenate([*log_tables, np.zeros(count)], axis=None)
-    rows: Array = np.empty(size * count)
+        aligned, _ = _aligned(plan, log_tables)
+        log_tables = [np.broadcast_to(t, t.shape[: -len(batch)] + batch) for t in aligned]
+    inputs = np.concatenate(log_tables, axis=None)
+    rows: Array = np.zeros(size * count)  # the row after the inputs is the constant 1
     rows[: inputs.size] = inputs
     if count > 1:
         rows = rows.reshape(size, count)
-    for left, right, starts, out in layers:
-        rows[out] = np.logaddexp.reduceat(rows[left] + rows[right], starts)
-    return rows[roots].sum(axis=0).reshape(batch)
+    with np.errstate(invalid="ignore"):
+        for left, right, starts, out in layers:
+            np.logaddexp.reduceat(rows[left] + rows[right], starts, out=rows[out])
+        return (rows[roots[0]] if len(roots) == 1 else rows[roots].sum(axis=0)).reshape(batch)
 
 
 @lru_cache(maxsize=32)

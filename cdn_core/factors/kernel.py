@@ -20,6 +20,7 @@ from cdn_core.types import Array
 
 # At the very end of a support u or 1 - u is 0 while the density is not; the limit is taken from inside.
 _LOG_TINY = -745.0
+_MIN_SCANNED = 4096  # in a larger table, looking for NaN is quicker than replacing it
 
 
 class Kernel(ABC):
@@ -35,6 +36,10 @@ class Kernel(ABC):
     def accuracy(self) -> float:
         """The relative error to expect in a table entry; 0 when it is exact to rounding."""
         return 0.0
+
+    def accuracy_given(self, closed: int) -> float:
+        """The `accuracy` of `log_closed_partials` with this many closed positions."""
+        return self.accuracy
 
     @property
     def least_share(self) -> float:
@@ -61,6 +66,15 @@ class Kernel(ABC):
         ``slopes`` holds, in increasing order of position, log dc/dx for the chain rule. The result is
         a new array, in which NaN stands for a zero that arose from infinite arguments.
         """
+
+    def log_closed_partials(
+        self, c: Sequence[Array], slopes: Mapping[int, Array], closed: Sequence[int]
+    ) -> Array:
+        """Those of `log_partials` that differentiate by all the positions ``closed``, which have no axes.
+
+        A kernel overrides this if it can leave out the others.
+        """
+        return self.log_partials(c, slopes)[tuple(1 if i in closed else slice(None) for i in slopes)]
 
     @abstractmethod
     def log_box(self, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
@@ -117,6 +131,11 @@ class Form:
         """All that forms with one `stack_key` differ in."""
         return (self.kernel.theta, *self.loc, *self.scale)
 
+    @cached_property
+    def _maps(self) -> list[tuple[Any, Any, Any]]:
+        """Each variable's location, scale and log dy/dx."""
+        return list(zip(self.loc, self.scale, -np.log(self.scale), strict=True))
+
     @property
     def stack_key(self) -> tuple[Hashable, tuple[Margin, ...]]:
         """Forms with equal keys and arities can be stacked."""
@@ -137,7 +156,8 @@ class Form:
 
     def coordinate_and_slope(self, i: int, x: Array) -> tuple[Array, Array]:
         """`coordinate`, and the log of its derivative by ``x``."""
-        y, slope = (x - self.loc[i]) / self.scale[i], -np.log(self.scale[i])
+        loc, scale, slope = self._maps[i]
+        y = (x - loc) / scale
         if not self.margins:
             return y, slope
         kernel, margin = cast(CopulaKernel, self.kernel), self.margins[i]
@@ -148,8 +168,11 @@ class Form:
         c = kernel.coordinate(*tails)
         return c, slope + density + kernel.log_slope(*tails, c)
 
-    def log_partials(self, x: Sequence[Array], wrt: Collection[int]) -> Array:
-        """The log partials by every subset of the positions ``wrt``: shape (2,) * len(wrt) + batch."""
+    def log_partials(self, x: Sequence[Array], wrt: Collection[int], closed: Sequence[int] = ()) -> Array:
+        """The log partials by every subset of the positions ``wrt`` that holds the ``closed`` ones.
+
+        The shape is (2,) * (len(wrt) - len(closed)) + batch.
+        """
         coordinates, slopes = [], {}
         for i, own in enumerate(x):
             if i in wrt:
@@ -157,8 +180,13 @@ class Form:
             else:
                 c = self.coordinate(i, own)
             coordinates.append(c)
-        table = self.kernel.log_partials(coordinates, slopes)
-        return np.fmax(table, -np.inf, out=table)
+        if closed:
+            table = self.kernel.log_closed_partials(coordinates, slopes, closed)
+        else:
+            table = self.kernel.log_partials(coordinates, slopes)
+        if table.size < _MIN_SCANNED or np.isnan(table.min()):
+            np.fmax(table, -np.inf, out=table)
+        return table
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         """Exact draws of the variables, of shape (arity, n)."""

@@ -3,6 +3,7 @@
 A factor's table has a binary axis for each of its variables that is a `Value` or in an `Interval`
 (see `cdn_core.factors.roles`), so d such variables cost 2 ** d entries a point. Factors of one family whose
 variables have the same kinds of role are evaluated together, in stacks that fit the processor's cache.
+A *closed* variable is at a value that no other factor holds: only its entry 1 is wanted, so it has no axis.
 Ordinal data repeat a few boxes over many rows, and then only the distinct ones are evaluated.
 
 A table is first evaluated at the corners of its intervals and differenced along each. An entry that
@@ -13,9 +14,10 @@ A user's own factor gets its kernel from its `log_partial` alone.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress, product
+from itertools import chain, compress, product
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,9 +27,9 @@ from cdn_core.factors.factor import Factor, Family
 from cdn_core.factors.kernel import Form, Kernel, apply_slopes, stack
 from cdn_core.factors.logs import log_subtract, scaled
 from cdn_core.factors.quadrature import gauss_legendre, log_integral_between
-from cdn_core.factors.roles import Interval, Role, Value, has_axis
+from cdn_core.factors.roles import Interval, Role, Value
 from cdn_core.progress import checkpoint
-from cdn_core.types import Array
+from cdn_core.types import UFUNC_BUFFER, Array
 
 _MAX_NESTING = 2  # each nested integral multiplies the cost by a hundred or more
 _STACK_ENTRIES = 1 << 16
@@ -36,6 +38,11 @@ _PROBED_ROWS = 256
 _NARROW = 1e-4  # relative width, in the kernel's coordinate, below which rounding its ends would show
 _FLAT = 0.02  # the most that a log integrand may vary for three nodes to give it to 1e-12
 _NODES, _WEIGHTS = gauss_legendre(3)
+_LOG_ONE = np.broadcast_to(0.0, ())
+
+# glibc returns freed memory to the system once it is twice the largest block freed so far. Freeing one
+# untouched block of 8 MB spares an ordinary batch its page faults, which add a quarter to its time.
+np.empty(2**20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,45 +137,122 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
     array([[0.333, 0.167],
            [0.111, 0.139]])
     """
-    tables: dict[int, Array] = {}
-    groups: dict[tuple[object, ...], list[tuple[int, Form, list[Role]]]] = defaultdict(list)
-    for index, factor in enumerate(factors):
-        names = factor.variables
-        own = [roles[name] for name in names if name in roles]
-        if not own:
-            tables[index] = np.zeros(())
-            continue
-        if isinstance(factor, Family):
-            form = factor._form
-        else:
-            form = Form.plain(_CustomKernel(factor, tuple(range(len(names)))), len(names))
-        if len(own) < len(names):
-            form = form.marginal(tuple(i for i, name in enumerate(names) if name in roles))
-        groups[form.stack_key, *[(type(role), role.shape) for role in own]].append((index, form, own))
+    return TableBuilder(factors, roles)(roles)
 
-    with np.errstate(all="ignore"):
-        for members in groups.values():
-            if all(_has_repeats(own) for _, _, own in members):
-                tables.update((index, _by_distinct_points(form, own)) for index, form, own in members)
+
+class TableBuilder:
+    """`log_tables` at any roles of the same types and shapes, less the axes of the ``closed`` variables."""
+
+    def __init__(
+        self, factors: Iterable[Factor], roles: Mapping[str, Role], closed: Collection[str] = ()
+    ) -> None:
+        patterns = {name: (type(role), role.shape, name in closed) for name, role in roles.items()}
+        groups: dict[tuple[object, ...], list[_Member]] = defaultdict(list)
+        listed = list(factors)
+        for index, factor in enumerate(listed):
+            names = factor.variables
+            own = [name for name in names if name in roles]
+            if not own:
                 continue
-            pattern = members[0][2]
-            points = math.prod(np.broadcast_shapes(*(role.shape for role in pattern)))
-            size = max(1, _STACK_ENTRIES // max(1, points << sum(map(has_axis, pattern))))
-            size = math.ceil(len(members) / math.ceil(len(members) / size))
-            for first in range(0, len(members), size):
-                checkpoint()
-                indices, forms, own_roles = zip(*members[first : first + size], strict=True)
-                stacked = _stacked_tables(forms, own_roles)
-                tables.update((index, stacked[row, ...]) for row, index in enumerate(indices))
-    return [tables[index] for index in range(len(tables))]
+            if isinstance(factor, Family):
+                form = factor._form
+            else:
+                form = Form.plain(_CustomKernel(factor, tuple(range(len(names)))), len(names))
+            if len(own) < len(names):
+                form = form.marginal(tuple(i for i, name in enumerate(names) if name in roles))
+            groups[form.stack_key, *[patterns[name] for name in own]].append(_Member(index, form, own))
+        self._count = len(listed)
+        self._groups = [_Group(members, roles, closed) for members in groups.values()]
+
+    def __call__(self, roles: Mapping[str, Role]) -> list[Array]:
+        tables = [_LOG_ONE] * self._count
+        with np.errstate(all="ignore"):
+            np.setbufsize(UFUNC_BUFFER)
+            for group in self._groups:
+                for member, table in zip(group.members, group.tables(roles), strict=True):
+                    tables[member.place] = table
+        return tables
+
+
+class _Member(NamedTuple):
+    """A factor's place in the query, and its form on the variables ``names``, which all have roles."""
+
+    place: int
+    form: Form
+    names: list[str]
+
+
+class _Group:
+    """Factors whose forms stack, and whose roles agree in type and shape."""
+
+    def __init__(self, members: list[_Member], roles: Mapping[str, Role], closed: Collection[str]) -> None:
+        pattern = [roles[name] for name in members[0].names]
+        self.members, self.batches = members, [role.shape for role in pattern]
+        self.values = [i for i, role in enumerate(pattern) if isinstance(role, Value)]
+        self.intervals = [i for i, role in enumerate(pattern) if isinstance(role, Interval)]
+        self.closed = [i for i in self.values if members[0].names[i] in closed]
+        self.ndim = 1 + len(self.intervals) + max(map(len, self.batches))
+        # The kernel's axes are: values, forms, intervals, batch.
+        labels = [*(i for i in self.values if i not in self.closed), -1, *self.intervals]
+        self.axes = sorted(labels)[1:]
+        self.order = (*map(labels.index, sorted(labels)), *range(len(labels), labels.index(-1) + self.ndim))
+        self.shape = (2,) * len(self.axes) + np.broadcast_shapes(*self.batches)
+        self.may_repeat = not self.values and len(set(self.batches)) == len(self.batches[0]) == 1
+        most = max(1, _STACK_ENTRIES // max(1, math.prod(self.shape) << min(len(self.closed), 2)))
+        size = math.ceil(len(members) / math.ceil(len(members) / most))
+        self.stacks = [self._stack(members[first : first + size]) for first in range(0, len(members), size)]
+
+    def _stack(self, members: list[_Member]) -> "_Stack":
+        columns = list(zip(*(member.names for member in members), strict=True))
+        return _Stack(members, stack([member.form for member in members], self.ndim), columns)
+
+    def tables(self, roles: Mapping[str, Role]) -> Iterable[Array]:
+        """The log table of each member."""
+        if self.may_repeat and all(_has_repeats([roles[v] for v in each.names]) for each in self.members):
+            return [_by_distinct_points(each.form, [roles[v] for v in each.names]) for each in self.members]
+        stacks = [self._stacked_tables(each, roles) for each in self.stacks]
+        if not self.shape:  # iterating would give scalars, not arrays
+            return [tables[row, ...] for tables in stacks for row in range(len(tables))]
+        return chain.from_iterable(stacks)
+
+    def _stacked_tables(self, stacked: "_Stack", roles: Mapping[str, Role]) -> Array:
+        """The log table of each form, along a new first axis."""
+        checkpoint()
+        points = [self._points(i, [roles[v] for v in names]) for i, names in enumerate(stacked.columns)]
+        table = stacked.form.log_partials(points, self.values, self.closed).transpose(self.order)
+        if self.intervals:
+            spanned = [1 + self.axes.index(i) for i in self.intervals]
+            lost = _difference(table, spanned, stacked.form.kernel.least_share)
+            for row in np.flatnonzero(lost.reshape(len(table), -1).any(axis=1)).tolist():
+                _, form, names = stacked.members[row]
+                _repair(table[row], lost[row], form, [roles[v] for v in names], self.axes, self.closed)
+        return table
+
+    def _points(self, i: int, column: Sequence[Any]) -> Array:
+        """Argument ``i`` of all the forms; the two ends of an interval lie along an axis of its own."""
+        batch = self.batches[i]
+        shape = [len(column), *(1,) * (self.ndim - 1 - len(batch)), *batch]
+        if i not in self.intervals:
+            return np.array([role.x for role in column]).reshape(shape)
+        ends = np.empty((len(column), 2, *batch))
+        for row, role in enumerate(column):
+            ends[row, 0], ends[row, 1] = role.arrays
+        np.maximum(ends[:, :1], ends[:, 1:], out=ends[:, 1:])
+        shape[1 + self.intervals.index(i)] = 2
+        return ends.reshape(shape)
+
+
+class _Stack(NamedTuple):
+    """Members that are evaluated as one ``form``, with the names at each of its positions."""
+
+    members: list[_Member]
+    form: Form
+    columns: list[tuple[str, ...]]
 
 
 def _has_repeats(roles: Sequence[Role]) -> bool:
-    """Whether the roles are bounds or intervals over many rows, whose first rows have few distinct ends."""
-    shape = roles[0].shape
-    if len(shape) != 1 or shape[0] < LEAST_POINTS:
-        return False
-    if any(isinstance(role, Value) or role.shape != shape for role in roles):
+    """Whether bounds or intervals run over many rows, of which the first have few distinct ends."""
+    if roles[0].shape[0] < LEAST_POINTS:
         return False
     probes = (field.ravel()[:_PROBED_ROWS] for role in roles for field in role.arrays)
     return all(2 * len(pd.unique(probe)) <= _PROBED_ROWS for probe in probes)
@@ -187,50 +271,12 @@ def _by_distinct_points(form: Form, roles: Sequence[Role]) -> Array:
             count = len(combinations)
     examples = np.empty(count, dtype=np.intp)
     examples[codes] = np.arange(len(codes))
-    distinct = [type(role)(*(np.broadcast_to(x, shape)[examples] for x in role.arrays)) for role in roles]
-    return _stacked_tables([form], [distinct])[0].take(codes, axis=-1)
-
-
-def _stacked_tables(forms: Sequence[Form], roles: Sequence[Sequence[Role]]) -> Array:
-    """The log table of each form, along a new first axis.
-
-    ``roles`` has a role for every variable of every form; they agree in type and shape across forms.
-    """
-    pattern = roles[0]
-    values = [i for i, role in enumerate(pattern) if isinstance(role, Value)]
-    intervals = [i for i, role in enumerate(pattern) if isinstance(role, Interval)]
-    ndim = 1 + len(intervals) + max(len(role.shape) for role in pattern)
-    form = stack(forms, ndim)
-
-    points = [
-        _stacked_points(column, ndim, 1 + intervals.index(i) if i in intervals else 0)
-        for i, column in enumerate(zip(*roles, strict=True))
-    ]
-    table = form.log_partials(points, values)
-
-    # The kernel's axes are: values, forms, intervals, batch.
-    axes = sorted(values + intervals)
-    labels = [*values, -1, *intervals]
-    table = table.transpose(*(labels.index(i) for i in [-1, *axes]), *range(len(labels), table.ndim))
-    if intervals:
-        lost = _difference(table, [1 + axes.index(i) for i in intervals], form.kernel.least_share)
-        for row in np.flatnonzero(lost.reshape(len(forms), -1).any(axis=1)).tolist():
-            _repair(table[row], lost[row], forms[row], roles[row], axes)
-    return table
-
-
-def _stacked_points(column: Sequence[Role], ndim: int, corner_axis: int) -> Array:
-    """One variable's arguments in all the forms; the two ends of an interval lie along ``corner_axis``."""
-    batch = column[0].shape
-    shape = [len(column), *(1,) * (ndim - 1 - len(batch)), *batch]
-    if not corner_axis:
-        return np.array([role.arrays[0] for role in column]).reshape(shape)
-    ends = np.empty((len(column), 2, *batch))
-    for row, role in enumerate(column):
-        ends[row, 0], ends[row, 1] = role.arrays
-    np.maximum(ends[:, :1], ends[:, 1:], out=ends[:, 1:])
-    shape[corner_axis] = 2
-    return ends.reshape(shape)
+    distinct = {
+        str(i): type(role)(*(np.broadcast_to(x, shape)[examples] for x in role.arrays))
+        for i, role in enumerate(roles)
+    }
+    group = _Group([_Member(0, form, list(distinct))], distinct, ())
+    return group._stacked_tables(group.stacks[0], distinct)[0].take(codes, axis=-1)
 
 
 def _difference(table: Array, axes: Sequence[int], least_share: float) -> Array:
@@ -243,7 +289,9 @@ def _difference(table: Array, axes: Sequence[int], least_share: float) -> Array:
     return table < least
 
 
-def _repair(table: Array, lost: Array, form: Form, roles: Sequence[Role], axes: Sequence[int]) -> None:
+def _repair(
+    table: Array, lost: Array, form: Form, roles: Sequence[Role], axes: Sequence[int], closed: Sequence[int]
+) -> None:
     """Compute the ``lost`` entries of one table again."""
     batch = table.shape[len(axes) :]
     ends = np.array([[np.broadcast_to(role.arrays[end], batch) for role in roles] for end in (0, -1)])
@@ -252,7 +300,7 @@ def _repair(table: Array, lost: Array, form: Form, roles: Sequence[Role], axes: 
     for entry in np.argwhere(lost.any(axis=-1)):
         checkpoint()
         where = lost[tuple(entry)]
-        raised = [i for i, bit in zip(axes, entry, strict=True) if bit]
+        raised = sorted([*closed, *compress(axes, entry)])
         spanned = np.array([i in raised and isinstance(role, Interval) for i, role in enumerate(roles)])
         first, last = ends[0][:, where], ends[1][:, where]
         low = np.where(spanned[:, None], first, -np.inf)

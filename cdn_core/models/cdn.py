@@ -25,8 +25,9 @@ from cdn_core.graphs.structure import reachable
 from cdn_core.models.beliefs import Belief, Posteriors
 from cdn_core.models.beliefs_cdn import cdn_posteriors
 from cdn_core.models.events import Event, LogEvent, require_possible, without
+from cdn_core.models.interpolated_grids import on_grid
 from cdn_core.models.latent_sampling import draw_maxima
-from cdn_core.models.measure import log_conditional_cdfs, log_measure, require_density, with_axes
+from cdn_core.models.measure import Measure, log_conditional_cdfs, require_density, with_axes
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import CONTINUOUS, Ordinal, VariableType
 from cdn_core.types import Array
@@ -120,6 +121,8 @@ class CDN(Model):
 
     def factor_roles(self, event: Event) -> tuple[dict[str, Role], dict[str, Role]]:
         """An event as `log_measure` takes it: on the continuous scale, and its ordinal part in levels."""
+        if not self.ordinal:
+            return dict(event), {}
         levels = {name: role for name, role in event.items() if name in self.ordinal}
         cut = {
             name: type(role)(*map(self.ordinal[name].upper_end, role.arrays)) for name, role in levels.items()
@@ -128,19 +131,21 @@ class CDN(Model):
 
     def log_event(self, event: Event) -> Array:
         """The log density, probability or hybrid of an event; ordinal variables are in level indices."""
-        return self._log_measure(list(self.all_factors.values()), event)
+        return self._log_measure(self._measure, event)
 
     def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
         """`log_event` on just the factors that values and intervals link to ``names``: the rest cancel."""
         if grid and not condition:
-            return self.log_event
+            return partial(on_grid, self.log_event, self._measure.factors, frozenset(self.ordinal))
         linked = self.linked(names, condition)
         if condition and (rest := [factor for key, factor in self.all_factors.items() if key not in linked]):
             # What cancels must not be 0/0; if it is too wide to check, the answer does not need it.
             require_density(rest, condition)
             with suppress(TooWideError):
-                require_possible(self._log_measure(rest, condition), condition, self.levels)
-        return partial(self._log_measure, list(linked.values()))
+                require_possible(self._log_measure(Measure(rest), condition), condition, self.levels)
+        measure = Measure(linked.values())
+        log_event = partial(self._log_measure, measure)
+        return partial(on_grid, log_event, measure.factors, frozenset(self.ordinal)) if grid else log_event
 
     def posteriors(self, condition: Event) -> Posteriors | None:
         """Exact beliefs, or None for an impossible condition."""
@@ -188,8 +193,12 @@ class CDN(Model):
         reached = reachable(names, neighbours)
         return {key: self.all_factors[key] for name in reached for key in self.factors_of[name]}
 
-    def _log_measure(self, factors: Sequence[Factor], event: Event) -> Array:
-        return log_measure(factors, *self.factor_roles(event))
+    @cached_property
+    def _measure(self) -> Measure:
+        return Measure(self.all_factors.values())
+
+    def _log_measure(self, measure: Measure, event: Event) -> Array:
+        return measure(*self.factor_roles(event))
 
     @property
     def _arguments(self) -> tuple[Any, ...]:

@@ -28,6 +28,7 @@ LogEvent: TypeAlias = Callable[[Event], Array]
 MAX_CELLS = 2**22
 """The most cells of a DataFrame that are read at once."""
 
+_INTEGERS = (int, np.integer)
 _CONDITIONS = ("given", "at_most", "above", "between")
 _SYNONYMS = {
     "given": "evidence observed condition conditions where at",
@@ -53,6 +54,8 @@ class EventReader:
 
     def conditions(self, given: Points | None = None, **keywords: Points | None) -> dict[str, Role]:
         """Read ``given``, and the keywords ``at_most``, ``above`` and ``between``; refuse any other."""
+        if given is None and not keywords:
+            return {}
         at_most, above, between = (keywords.pop(name, None) for name in _CONDITIONS[1:])
         for keyword in keywords:
             raise QueryError(
@@ -68,11 +71,10 @@ class EventReader:
 
     def values(self, points: Points | None, argument: str) -> dict[str, Role]:
         """Each variable equals its point."""
-        event: dict[str, Role] = {}
-        for name, values in self._items(points, argument):
-            x = self._read(name, values)
-            event[name] = at_level(x) if name in self.levels else Value(x)
-        return event
+        return {
+            name: at_level(self._read(name, x)) if name in self.levels else Value(as_numbers(name, x))
+            for name, x in self._items(points, argument)
+        }
 
     def bounds(self, points: Points | None, argument: str) -> dict[str, Role]:
         """Each variable is at most its point."""
@@ -118,10 +120,10 @@ class EventReader:
     def _items(self, points: Points | None, argument: str) -> list[tuple[str, Any]]:
         if points is None:
             return []
-        if isinstance(points, pd.DataFrame) and _is_plain(points):
+        if isinstance(points, pd.DataFrame) and (columns := _float_columns(points)) is not None:
             # One conversion for the whole frame is far quicker than a Series for each column.
-            items = list(zip(points.columns.tolist(), points.to_numpy().T, strict=True))
-        elif isinstance(points, Mapping | pd.DataFrame | pd.Series):
+            items = list(zip(points.columns.tolist(), columns, strict=True))
+        elif isinstance(points, (dict, Mapping, pd.DataFrame, pd.Series)):
             items = list(points.items())
         else:
             raise QueryError(
@@ -129,7 +131,7 @@ class EventReader:
                 f"got {type(points).__name__}."
             )
         # A table with no header has numbers for labels, and its variables are named after them.
-        items = [(str(name) if isinstance(name, int | np.integer) else name, x) for name, x in items]
+        items = [(str(name) if isinstance(name, _INTEGERS) else name, x) for name, x in items]
         for name, _ in items:
             self.assign(name, argument)
         return items
@@ -144,14 +146,18 @@ class EventReader:
         return as_numbers(name, values)
 
 
-def _is_plain(frame: pd.DataFrame) -> bool:
-    """Whether ``frame`` is small enough to copy, and holds only floats with none missing."""
-    floats = frame.size <= MAX_CELLS and all(dtype == np.float64 for dtype in frame.dtypes)
-    return floats and not np.isnan(frame.to_numpy()).any()
+def _float_columns(frame: pd.DataFrame) -> Array | None:
+    """The columns of a frame that is small enough to copy, and holds only floats with none missing."""
+    if not 0 < frame.size <= MAX_CELLS or set(frame.dtypes.tolist()) != {np.dtype(float)}:
+        return None
+    columns = frame.to_numpy().T
+    return None if np.isnan(columns.min()) else columns
 
 
 def as_numbers(name: str, values: Any) -> Array:
     """Read ``values`` as floats, none of which is NaN."""
+    if isinstance(values, float) and values == values:
+        return np.array(values)
     try:
         if getattr(getattr(values, "dtype", None), "kind", "f") in "cmM":
             raise TypeError(f"got {values.dtype}")
@@ -160,7 +166,7 @@ def as_numbers(name: str, values: Any) -> Array:
             x = np.where(values.mask, np.nan, x)
     except (TypeError, ValueError) as error:
         raise QueryError(f"{name} needs numbers: {error}.") from None
-    if np.isnan(x).any() if x.ndim else x.item() != x.item():
+    if np.count_nonzero(np.isnan(x)) if x.ndim else x.item() != x.item():
         where = f" at position {', '.join(map(str, np.argwhere(np.isnan(x))[0]))}" if x.ndim else ""
         if isinstance(values, pd.Series):
             where = f" in row {values.index[np.isnan(x).argmax()]}"
@@ -176,6 +182,8 @@ def at_level(indices: Array) -> Role:
 def batch_of(event: Event) -> tuple[int, ...]:
     """The shape to which all the points of ``event`` broadcast."""
     shapes = {role.shape: name for name, role in event.items()}
+    if len(shapes) == 1:
+        return next(iter(shapes))
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:

@@ -4,6 +4,9 @@ The *measure* of an event is the product of the factors, differentiated by each 
 differenced over each interval. It is a density, a probability, or a hybrid of the two. Memory stays
 within about 100 MB however many points there are.
 
+A value that only one factor holds must be reached by that factor, so it is *closed* at once: the table has no
+axis for it. A Gaussian factor by itself then needs one density, not a CDF for each subset of its variables.
+
 `log_conditional_cdfs` gives every variable's CDF given the others from one forward and one backward pass.
 F(x_v | rest) is the measure of the rest with v at most x_v, over the same with v at infinity (thesis
 eq. 4.17). So each axis gets a third entry, for its variable at infinity, and each variable gets a *probe*:
@@ -12,7 +15,8 @@ the two sweeps of thesis Tables 4.1 and 4.2; it is exact on loops too, at 3 rath
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -22,11 +26,11 @@ import numpy as np
 
 from cdn_core.engine.backward import backward
 from cdn_core.engine.plan import grid_cost, plan
-from cdn_core.engine.run import Block, blocks, cut, evaluate, padded, run
+from cdn_core.engine.run import Block, blocks, cut, evaluate, padded, run, runner
 from cdn_core.engine.schedule import Plan
 from cdn_core.errors import SingularError, TooWideError
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.factors.log_tables import log_tables
+from cdn_core.factors.log_tables import TableBuilder
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.table import Table
 from cdn_core.graphs.names import in_words
@@ -39,6 +43,10 @@ NEGLIGIBLE_ERROR = 1e-9
 
 CHUNK_ENTRIES = 2**22
 """The most table entries held at once."""
+
+_WHOLE: Block = (...,)
+_MAX_KEPT_QUERIES = 8
+_MIN_CLOSED_ENTRIES = 1024  # a smaller table is best left in one stack with those of its neighbours
 
 LOG_PROBE = np.array([0.0, -np.inf, -np.inf])
 """The log table of the constant 1: its value, its derivative, and no entry at infinity."""
@@ -75,13 +83,58 @@ def log_measure(
     >>> float(np.exp(log_measure([Sigmoid(["X"]), Sigmoid(["X", "Y"])], {"X": Value(0)})).round(9))
     0.25
     """
-    touched = [factor for factor in factors if not roles.keys().isdisjoint(factor.variables)]
-    batch = batch_of(roles)
-    steps = event_plan(touched, roles, off_ties=off_ties)
-    value = np.empty(batch)
-    for block, tables in _chunks(steps, touched, roles, level_roles, batch):
-        value[block] = run(steps, tables)
-    return with_accuracy(value, touched, roles)
+    return _Query(factors, roles, off_ties).log_measure(roles, level_roles)
+
+
+class Measure:
+    """`log_measure` of the same factors at many events. Events of one pattern share their preparation."""
+
+    def __init__(self, factors: Iterable[Factor]) -> None:
+        self.factors = list(factors)
+        self._queries: dict[Hashable, _Query] = {}
+
+    def __call__(self, roles: Event, level_roles: Event) -> Array:
+        pattern = (*[(name, type(role), role.shape) for name, role in roles.items()], *level_roles)
+        if (query := self._queries.get(pattern)) is None:
+            if len(self._queries) >= _MAX_KEPT_QUERIES:
+                self._queries.clear()
+            self._queries[pattern] = query = _Query(self.factors, roles)
+        return query.log_measure(roles, level_roles)
+
+
+class _Query:
+    """All of `log_measure` that depends only on the types and shapes of the roles."""
+
+    def __init__(self, factors: Iterable[Factor], roles: Event, off_ties: bool = False) -> None:
+        self.batch = batch_of(roles)
+        touched = [factor for factor in factors if not roles.keys().isdisjoint(factor.variables)]
+        if not off_ties:
+            require_density(touched, roles)
+        closed = closed_values(touched, roles, math.prod(self.batch))
+        self.chunks = _Chunks(touched, roles, closed)
+        self.error = relative_error(touched, roles, closed)
+        self._run: Callable[[Sequence[Array]], Array] | None = None
+
+    def log_measure(self, roles: Event, level_roles: Event | None) -> Array:
+        value, steps = np.empty(self.batch), self.chunks.steps
+        for block, tables in self.chunks(roles, level_roles):
+            if block is _WHOLE:
+                self._run = self._run or runner(steps, [table.shape for table in tables])
+                value[...] = self._run(tables)
+            else:
+                value[block] = run(steps, tables)
+        return Approximate(value, self.error) if self.error else value
+
+
+def closed_values(factors: Sequence[Factor], roles: Event, points: int) -> set[str]:
+    """The variables at a value that only one factor holds, where it pays to close them in its table."""
+    holders = Counter(name for factor in factors for name in factor.variables)
+    closed = set()
+    for factor in factors:
+        names = [name for name in factor.variables if name in roles]
+        if len(names) > 2 or points << len(names) >= _MIN_CLOSED_ENTRIES:
+            closed.update([name for name in names if holders[name] == 1 and isinstance(roles[name], Value)])
+    return closed
 
 
 def log_measure_gradient(
@@ -93,10 +146,11 @@ def log_measure_gradient(
     each point, or are all 0 where the measure is zero.
     """
     listed, batch = list(factors), batch_of(roles)
-    steps = event_plan(listed, roles)
-    value = np.empty(batch)
+    require_density(listed, roles)
+    chunks = _Chunks(listed, roles)
+    steps, value = chunks.steps, np.empty(batch)
     gradients = [np.empty((2,) * len(scope) + batch) for scope in steps.scopes]
-    for block, tables in _chunks(steps, listed, roles, level_roles, batch):
+    for block, tables in chunks(roles, level_roles):
         value[block], parts = backward(steps, tables)
         for gradient, scope, part in zip(gradients, steps.scopes, parts, strict=True):
             gradient[block] = part.reshape((2,) * len(scope) + padded(part.shape[len(scope) :], len(batch)))
@@ -125,10 +179,9 @@ def require_affordable(steps: Plan, work: float) -> None:
         )
 
 
-def event_plan(factors: Sequence[Factor], roles: Event, *, off_ties: bool = False) -> Plan:
-    """Plan an event's measure, with one table for each of ``factors``; ``off_ties`` as in `log_measure`."""
-    if not off_ties:
-        require_density(factors, roles)
+def event_plan(factors: Sequence[Factor], roles: Event) -> Plan:
+    """Plan an event's measure, with one table for each of ``factors``."""
+    require_density(factors, roles)
     scopes, intervals = axes_of(factors, roles)
     return plan(scopes, intervals, grid=_grid(factors, roles))
 
@@ -142,11 +195,25 @@ def axes_of(factors: Iterable[Factor], roles: Event) -> tuple[tuple[tuple[str, .
 
 def event_tables(factors: Sequence[Factor], roles: Event, level_roles: Event | None = None) -> list[Array]:
     """Return the factors' log tables; the arguments are those of `log_measure`."""
-    if not level_roles:
-        return log_tables(factors, roles)
-    discrete = iter(log_tables([f for f in factors if isinstance(f, Table)], {**roles, **level_roles}))
-    continuous = iter(log_tables([f for f in factors if not isinstance(f, Table)], roles))
-    return [next(discrete if isinstance(factor, Table) else continuous) for factor in factors]
+    return _table_builder(factors, roles, level_roles)(roles, level_roles)
+
+
+def _table_builder(
+    factors: Sequence[Factor], roles: Event, level_roles: Event | None, closed: Collection[str] = ()
+) -> Callable[[Event, Event | None], list[Array]]:
+    """`event_tables` for any roles of these types and shapes."""
+    in_levels = [isinstance(factor, Table) for factor in factors] if level_roles else []
+    if not any(in_levels):
+        build = TableBuilder(factors, roles, closed)
+        return lambda roles, _: build(roles)
+    discrete = TableBuilder([f for f in factors if isinstance(f, Table)], {**roles, **(level_roles or {})})
+    continuous = TableBuilder([f for f in factors if not isinstance(f, Table)], roles, closed)
+
+    def both(roles: Event, level_roles: Event | None) -> list[Array]:
+        tables = iter(continuous(roles)), iter(discrete({**roles, **(level_roles or {})}))
+        return [next(tables[own]) for own in in_levels]
+
+    return both
 
 
 def require_density(factors: Iterable[Factor], roles: Event) -> None:
@@ -162,15 +229,22 @@ def require_density(factors: Iterable[Factor], roles: Event) -> None:
 
 
 def with_accuracy(log_value: Array, factors: Iterable[Factor], roles: Event) -> Array:
-    """Attach the factors' errors. Every term takes one entry from each table, so relative errors add."""
+    """Attach the factors' errors."""
+    error = relative_error(factors, roles)
+    return Approximate(log_value, error) if error else log_value
+
+
+def relative_error(factors: Iterable[Factor], roles: Event, closed: Collection[str] = ()) -> float:
+    """That of a measure, or 0 if negligible. Every term takes one entry from each table, so errors add."""
     error = 0.0
     for factor in factors:
         accuracy = getattr(factor, "accuracy", 0.0)
         if accuracy and isinstance(factor, Family):
-            kept = [name for name in factor.variables if name in roles]
-            accuracy = factor.with_variables(kept).accuracy if kept else 0.0
+            kept = tuple(i for i, name in enumerate(factor.variables) if name in roles)
+            count = sum(name in closed for name in factor.variables)
+            accuracy = factor._form.kernel.marginal(kept).accuracy_given(count) if kept else 0.0
         error += accuracy
-    return Approximate(log_value, error) if error > NEGLIGIBLE_ERROR else log_value
+    return error if error > NEGLIGIBLE_ERROR else 0.0
 
 
 def _grid(factors: Sequence[Factor], roles: Event) -> tuple[tuple[int, ...], ...]:
@@ -185,24 +259,36 @@ def _grid(factors: Sequence[Factor], roles: Event) -> tuple[tuple[int, ...], ...
     )
 
 
-def _chunks(
-    steps: Plan, factors: Sequence[Factor], roles: Event, level_roles: Event | None, batch: tuple[int, ...]
-) -> Iterator[tuple[Block, list[Array]]]:
-    """Yield blocks of the batch with their tables, few enough points at a time to bound the memory."""
-    points, grid = math.prod(batch), _grid(factors, roles)
-    if not points:
-        return
-    require_affordable(steps, grid_cost(steps, grid) if grid else steps.cost * points)
-    sizes = [1 << len(scope) for scope in steps.scopes]
-    entries = (
-        sum(s * math.prod(own) for s, own in zip(sizes, grid, strict=True)) if grid else sum(sizes) * points
-    )
-    if entries <= CHUNK_ENTRIES:
-        yield (...,), event_tables(factors, roles, level_roles)
-        return
-    for block in blocks(batch, CHUNK_ENTRIES * points // entries):
-        part = partial(cut, block=block)
-        yield block, event_tables(factors, map_points(roles, part), map_points(level_roles or {}, part))
+class _Chunks:
+    """The plan of an event's pattern, and its tables, few enough points at a time to bound the memory."""
+
+    def __init__(self, factors: Sequence[Factor], roles: Event, closed: Collection[str] = ()) -> None:
+        self.factors, self.closed, self.batch = factors, closed, batch_of(roles)
+        self.points, grid = math.prod(self.batch), _grid(factors, roles)
+        with_axis = {name: role for name, role in roles.items() if name not in closed}
+        self.steps = plan(*axes_of(factors, with_axis), grid=grid)
+        self.work = grid_cost(self.steps, grid) if grid else self.steps.cost * self.points
+        counts = map(math.prod, grid) if grid else [self.points] * len(factors)
+        # A closed variable has no axis, but its coordinates are held all the same.
+        sizes = (
+            (1 << len(scope)) + len(factor.variables) - len(scope)
+            for scope, factor in zip(self.steps.scopes, factors, strict=True)
+        )
+        self.entries = sum(size * count for size, count in zip(sizes, counts, strict=True))
+        self._whole: Callable[[Event, Event | None], list[Array]] | None = None
+
+    def __call__(self, roles: Event, level_roles: Event | None) -> Iterator[tuple[Block, list[Array]]]:
+        if not self.points:
+            return
+        require_affordable(self.steps, self.work)
+        if self.entries <= CHUNK_ENTRIES:
+            self._whole = self._whole or _table_builder(self.factors, roles, level_roles, self.closed)
+            yield _WHOLE, self._whole(roles, level_roles)
+            return
+        for block in blocks(self.batch, CHUNK_ENTRIES * self.points // self.entries):
+            part = map_points(roles, partial(cut, block=block))
+            levels = map_points(level_roles or {}, partial(cut, block=block))
+            yield block, _table_builder(self.factors, part, levels, self.closed)(part, levels)
 
 
 def log_conditional_cdfs(factors: Sequence[Factor], roles: Event, level_roles: Event) -> dict[str, Array]:

@@ -66,8 +66,9 @@ _POINTS_DOC = """x : mapping or DataFrame
 
 _GRID_DOC = """grid : bool
     Whether the points are a curve or a surface to plot, with each variable along an axis of its own. A
-    mixed CDN that has to integrate then interpolates, or shares simulations among the points. That is
-    much faster, but its error is small only beside the peak. Exact answers do not change."""
+    mixed CDN that has to integrate then interpolates, or shares simulations among the points, and a CDN
+    interpolates where it needs normal CDFs of many variables. That is much faster, but its error is small
+    only beside the peak. Answers in closed form do not change."""
 
 _Query = TypeVar("_Query", bound=Callable[..., Any])
 

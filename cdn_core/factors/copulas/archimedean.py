@@ -83,11 +83,17 @@ class Archimedean(CopulaKernel):
         return self.log_frailty(n, rng) - np.log(rng.standard_exponential((arity, n)))
 
     def log_partials(self, c: Sequence[Array], slopes: Mapping[int, Array]) -> Array:
-        log_s = reduce(log_add, [-own for own in c])
-        derivatives = np.array(self.log_derivatives(log_s, range(len(slopes) + 1)))
-        table = derivatives[np.bitwise_count(np.arange(1 << len(slopes)))]
-        table = table.reshape((2,) * len(slopes) + log_s.shape)
-        return apply_slopes(table, [slope - c[i] for i, slope in slopes.items()])
+        return self.log_closed_partials(c, slopes, ())
+
+    def log_closed_partials(
+        self, c: Sequence[Array], slopes: Mapping[int, Array], closed: Sequence[int]
+    ) -> Array:
+        log_s, axes = reduce(log_add, [-own for own in c]), [i for i in slopes if i not in closed]
+        derivatives = np.array(self.log_derivatives(log_s, range(len(closed), len(slopes) + 1)))
+        for i in closed:
+            derivatives += slopes[i] - c[i]
+        table = derivatives[np.bitwise_count(np.arange(1 << len(axes)))]
+        return apply_slopes(table.reshape((2,) * len(axes) + log_s.shape), [slopes[i] - c[i] for i in axes])
 
     def log_box(self, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
         spanned = (low > -np.inf).any(axis=1)

@@ -15,6 +15,7 @@ from cdn_core.factors.normal.box import has_common_cause, log_box
 from cdn_core.factors.normal.cdf import (
     LOG_ROOT_TWO_PI,
     MAX_PLACKETT,
+    SharedNodes,
     log_cdf,
     log_cdf2,
     log_density,
@@ -46,6 +47,10 @@ class NormalKernel(CopulaKernel):
         # An empirical bound: the quasi-random route loses accuracy as the matrix nears a singular one.
         return max(1e-3, 3e-4 / max(float(np.linalg.eigvalsh(self.corr)[0]), 1e-16) ** 0.5)
 
+    def accuracy_given(self, closed: int) -> float:
+        rest = len(self.corr) - closed
+        return 0.0 if rest <= 2 else _QUADRATURE_ERROR if rest == 3 else self.accuracy
+
     @property
     def least_share(self) -> float:
         if self.accuracy <= _QUADRATURE_ERROR:
@@ -68,12 +73,29 @@ class NormalKernel(CopulaKernel):
             flat = high.reshape(len(c), -1)
             return log_box(np.full_like(flat, -np.inf), flat, self.corr).reshape(high.shape[1:])
         i, *later = slopes
-        shifts, deviations, rest = given_one(self.corr, i)
-        others = [*c[:i], *c[i + 1 :]]
-        given = [(z - shift * c[i]) / sd for z, shift, sd in zip(others, shifts, deviations, strict=True)]
-        given_slopes = {j - 1: slopes[j] - np.log(deviations[j - 1]) for j in later}
-        derivative = normal_kernel(rest).log_partials(given, given_slopes) + (log_density(c[i]) + slopes[i])
+        derivative = self.log_closed_partials(c, slopes, (i,))
         return np.array([self.log_partials(c, {j: slopes[j] for j in later}), derivative])
+
+    def log_closed_partials(
+        self, c: Sequence[Array], slopes: Mapping[int, Array], closed: Sequence[int]
+    ) -> Array:
+        if not closed:
+            return self.log_partials(c, slopes)
+        i = min(closed, key=lambda j: c[j].size)  # constants first, so that few steps span a grid
+        density = _log_density(c[i], slopes[i])
+        if len(c) == 1:
+            return density
+        shifts, deviations, rest = self._given(i)
+        others = [j for j in range(len(c)) if j != i]
+        given = [(c[j] - shift * c[i]) / sd for j, shift, sd in zip(others, shifts, deviations, strict=True)]
+        given_slopes = {n: slopes[j] - np.log(deviations[n]) for n, j in enumerate(others) if j in slopes}
+        still = [n for n, j in enumerate(others) if j in closed]
+        return rest.log_closed_partials(given, given_slopes, still) + density
+
+    def _given(self, i: int) -> tuple[Any, Any, "NormalKernel"]:
+        """Given coordinate ``i``, the others' regression slopes, deviations and kernel."""
+        shifts, deviations, rest = given_one(self.corr, i)
+        return shifts, deviations, normal_kernel(rest)
 
     def log_box(self, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
         ends, corr, density = np.array([low, high]), self.corr, np.zeros(low.shape[1])
@@ -96,6 +118,16 @@ class NormalKernel(CopulaKernel):
         return log_cdf(c)
 
 
+def _log_density(z: Array, slope: Any) -> Array:
+    """The normal's log density, by the chain rule."""
+    density = np.square(z)
+    density *= -0.5
+    return density + (slope - LOG_ROOT_TWO_PI)
+
+
+_SINGLE = NormalKernel(np.ones((1, 1)))
+
+
 @dataclass(frozen=True, eq=False)
 class _PairKernel(NormalKernel):
     """Two coordinates, with correlation ``theta``. Most of the time of most queries is spent here."""
@@ -109,23 +141,37 @@ class _PairKernel(NormalKernel):
     def stacked(self, kernels: Sequence[Any], theta: Array) -> Kernel:
         return _PairKernel(self.corr, theta)
 
+    @cached_property
+    def _nodes(self) -> SharedNodes:
+        return SharedNodes.of(self.theta)
+
+    @cached_property
+    def _deviation(self) -> Array:
+        """That of either coordinate given the other."""
+        return np.sqrt((1 - self.theta) * (1 + self.theta))
+
+    @cached_property
+    def _precision(self) -> Array:
+        return 1 / self._deviation
+
+    @cached_property
+    def _log_deviation(self) -> Array:
+        return np.log(self._deviation)
+
+    def _given(self, i: int) -> tuple[Any, Any, NormalKernel]:
+        return [self.theta], [self._deviation], _SINGLE
+
     def log_partials(self, c: Sequence[Array], slopes: Mapping[int, Array]) -> Array:
-        below = log_cdf2(c[0], c[1], self.theta)
+        below = log_cdf2(c[0], c[1], self._nodes)
         if not slopes:
             return below
         table = np.empty((1 << len(slopes), *below.shape))
         table[0] = below
-        precision = 1 / np.sqrt((1 - self.theta) * (1 + self.theta))
         for row, i in enumerate(reversed(list(slopes)), start=1):
-            density = c[i] * c[i]
-            density *= -0.5
-            density = density + (slopes[i] - LOG_ROOT_TWO_PI)
+            density = _log_density(c[i], slopes[i])
             other = c[1 - i] - self.theta * c[i]
-            other *= precision
+            other *= self._precision
             np.add(log_cdf(other), density, out=table[row])
         if len(slopes) == 2:
-            other *= other
-            other *= -0.5
-            other += density
-            np.add(other, slopes[1] + np.log(precision) - LOG_ROOT_TWO_PI, out=table[3])
+            np.add(_log_density(other, slopes[1] - self._log_deviation), density, out=table[3])
         return table.reshape((2,) * len(slopes) + below.shape)

@@ -18,7 +18,7 @@ that.
 """
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -31,8 +31,10 @@ from cdn_core.types import Array
 LOG_ROOT_TWO_PI = float(np.log(2 * np.pi)) / 2
 
 _REACH = 37
+_TOP = 10  # higher up, the powers of z cancel and a cubic loses the digits of the tiny log
 _STEPS = 512  # to a unit, which leaves a cubic an error of 1e-14
 _MIN_TABLE_POINTS = 800
+_ROUNDER = np.float64(2.0**52 / _STEPS)  # just above this number, doubles lie one step apart
 
 LEAST_PROBABILITY = 1e-7
 """`node_count` is calibrated for probabilities above this."""
@@ -60,37 +62,37 @@ def log_density(z: Any) -> Array:
 
 
 @cache
-def _taylor_table() -> Array:
-    """The cubic Taylor coefficients of the log CDF at every step, in units of a step."""
-    z = np.arange(-_REACH * _STEPS, _REACH * _STEPS + 1) / _STEPS
+def _cubics() -> Array:
+    """The log CDF's Taylor cubic at every step, in powers of z; NaN at both ends."""
+    z = np.arange(-_REACH * _STEPS, _TOP * _STEPS + 1) / _STEPS
     first = np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))
     second = -first * (z + first)
     third = -second * (z + first) - first * (1 + second)
-    table = np.array([special.log_ndtr(z), first / _STEPS, second / 2 / _STEPS**2, third / 6 / _STEPS**3])
-    table[:, -1] = 0.0
-    return np.ascontiguousarray(table.T)
+    powers = [special.log_ndtr(z), first, second / 2, third / 6]
+    for lowest in range(3):  # Horner's shift of the origin from z to 0
+        for power in range(2, lowest - 1, -1):
+            powers[power] = powers[power] - z * powers[power + 1]
+    table = np.stack(powers, axis=1)
+    table[[0, -1]] = np.nan
+    return table
 
 
 def log_cdf(z: Array) -> Array:
     """The log CDF. On large arrays a table of cubics is several times faster than SciPy."""
     if z.size < _MIN_TABLE_POINTS:
         return special.log_ndtr(z)
-    offset = z * _STEPS
-    beyond = not (offset.min() > -_REACH * _STEPS and offset.max() < _REACH * _STEPS)
-    if beyond:
-        np.clip(offset, -_REACH * _STEPS, _REACH * _STEPS, out=offset)
-    nearest = np.rint(offset)
-    offset -= nearest
-    index = nearest.astype(np.intp)
-    index += _REACH * _STEPS
-    coefficients = _taylor_table().take(index, axis=0, mode="clip")
-    result = np.multiply(coefficients[..., 3], offset, out=nearest)
+    # The sum's last bits number the nearest step. Any z off the table is clipped to one of its ends.
+    result = z + (_ROUNDER + _REACH)
+    index = result.view(np.int64)
+    index ^= _ROUNDER.view(np.int64)
+    coefficients = _cubics().take(index, axis=0, mode="clip")
+    np.multiply(coefficients[..., 3], z, out=result)
     for power in (2, 1):
         result += coefficients[..., power]
-        result *= offset
+        result *= z
     result += coefficients[..., 0]
-    if beyond:
-        far = z < -_REACH
+    if np.isnan(result.min()):
+        far = np.isnan(result)
         result[far] = special.log_ndtr(z[far])
     return result
 
@@ -132,53 +134,73 @@ def _rules() -> Array:
     return rules
 
 
-def log_cdf2(h: Array, k: Array, rho: Array | float) -> Array:
+class SharedNodes(NamedTuple):
+    """The rule from 0 to each correlation ``rho``, padded with zeros past its ``counts`` of nodes.
+
+    The integrand is 2 ** (``exponents`` @ [(h + k)^2, (h - k)^2]). A rule that would be too long has NaN
+    for ``weights``.
+    """
+
+    rho: Array
+    counts: list[int]
+    exponents: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, rho: Array | float) -> "SharedNodes":
+        """The rules of these correlations, flattened."""
+        rho = np.ravel(rho)
+        end = np.arctanh(rho)
+        needed = node_count(end)
+        orders = np.minimum(needed, _MAX_NODES)
+        nodes, weights = _rules()[:, orders, : orders.max(initial=0)]
+        s = nodes * end[:, None]
+        weights = (weights * end[:, None] / (2 * np.pi * np.cosh(s)))[:, None, :]
+        weights[needed > _MAX_NODES] = np.nan
+        exponents = (1 + np.exp(s[:, :, None] * [-2.0, 2.0])) / (-8 * np.log(2))
+        return cls(rho, orders.tolist(), exponents, weights)
+
+    def integral(self, squares: Array) -> Array:
+        """The integral at points whose two squares have shape (correlations, 2, points)."""
+        rows, _, points = squares.shape
+        if rows * points <= _BLOCK:
+            return self.weights @ np.exp2(self.exponents @ squares)
+        result = np.empty((rows, 1, points))
+        height = max(1, _BLOCK // points)
+        for top in range(0, rows, height):
+            band = slice(top, top + height)
+            order = max(self.counts[band])
+            exponents, weights = self.exponents[band, :order], self.weights[band, :, :order]
+            for left in range(0, points, _BLOCK):
+                block = slice(left, left + _BLOCK)
+                values = exponents @ squares[band, :, block]
+                np.matmul(weights, np.exp2(values, out=values), out=result[band, :, block])
+        return result
+
+
+def log_cdf2(h: Array, k: Array, rho: Array | float | SharedNodes) -> Array:
     """log P(X <= h, Y <= k) for standard normals whose correlation varies along the first axis at most."""
-    independent = np.exp(log_cdf(h) + log_cdf(k))
-    shape, rho = independent.shape, np.ravel(rho)
+    independent = log_cdf(h) + log_cdf(k)
     if not independent.size:
         return independent
+    np.exp(independent, out=independent)
+    shape, nodes = independent.shape, rho if isinstance(rho, SharedNodes) else SharedNodes.of(rho)
     squares = np.empty((2, *shape))
     np.add(h, k, out=squares[0])
     np.subtract(h, k, out=squares[1])
-    squares *= squares
-    probability = _shared_integral(squares.reshape(2, rho.size, -1), np.arctanh(rho)).reshape(shape)
+    np.square(squares, out=squares)
+    probability = nodes.integral(squares.reshape(2, nodes.rho.size, -1).swapaxes(0, 1)).reshape(shape)
     probability += independent
 
     independent *= _LEAST_SHARE
     independent += LEAST_PROBABILITY
     accurate = probability > independent
-    result = np.log(np.minimum(probability, 1.0, out=probability), out=probability)
-    if not accurate.all():
-        rest = ~accurate
-        rho = rho[np.flatnonzero(rest) // (rest.size // rho.size)]
-        result[rest] = log_cdf2_anywhere(
-            np.broadcast_to(h, shape)[rest], np.broadcast_to(k, shape)[rest], rho
-        )
-    return result
-
-
-def _shared_integral(squares: Array, end: Array) -> Array:
-    """The integral from 0 to ``end`` for each row of points; NaN for a row that needs too many nodes."""
-    _, rows, points = squares.shape
-    needed = node_count(end)
-    orders = np.minimum(needed, _MAX_NODES)
-    nodes, weights = _rules()[:, orders, : orders.max()]
-    s = nodes * end[:, None]
-    weights = (weights * end[:, None] / (2 * np.pi * np.cosh(s)))[:, None, :]
-    weights[needed > _MAX_NODES] = np.nan
-    exponents = (1 + np.exp(s[:, :, None] * [-2.0, 2.0])) / -8
-
-    squares = squares.transpose(1, 0, 2)
-    result = np.empty((rows, 1, points))
-    height, counts = max(1, _BLOCK // points), orders.tolist()
-    for top in range(0, rows, height):
-        band = slice(top, top + height)
-        order = max(counts[band])
-        for left in range(0, points, _BLOCK):
-            block = slice(left, left + _BLOCK)
-            values = exponents[band, :order] @ squares[band, :, block]
-            np.matmul(weights[band, :, :order], np.exp(values, out=values), out=result[band, :, block])
+    result = np.log(probability, out=probability)
+    np.minimum(result, np.zeros(shape[-1:]), out=result)  # a row is vectorised, and a scalar is not
+    if np.count_nonzero(accurate) < accurate.size:
+        rest = np.flatnonzero(~accurate)
+        h, k = (np.broadcast_to(z, shape).flat[rest] for z in (h, k))
+        result.flat[rest] = log_cdf2_anywhere(h, k, nodes.rho[rest // (result.size // nodes.rho.size)])
     return result
 
 
