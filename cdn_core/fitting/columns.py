@@ -157,11 +157,13 @@ def infer_columns(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[Co
         else:
             columns.append(continuous_column(label, cells))
         if name not in declared and (reason := record_reason(label, cells, questions.get(label, ""))):
-            columns[-1] = _left_out(columns[-1], reason)
+            columns[-1] = _left_out(columns[-1], reason, cells)
     return tuple(columns)
 
 
-def _left_out(column: Column, reason: str) -> Column:
+def _left_out(column: Column, reason: str, cells: pd.Series) -> Column:
+    if column.problem and 2 <= len(levels := levels_of(cells)) <= MAX_LEVELS:
+        column = Column(column.source, None, levels, ordered=_has_order(cells, levels))
     if column.problem:
         return replace(column, problem=f"{reason}, with too many different values for a variable")
     return replace(column, variable=None, problem=reason, optional=True)

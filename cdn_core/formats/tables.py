@@ -26,7 +26,7 @@ from cdn_core.errors import CDNError, DataError
 from cdn_core.formats.limits import MAX_CELLS, MAX_COLUMNS, MAX_TABLE, check_size, decode, unfenced
 from cdn_core.formats.spreadsheet import unguarded
 from cdn_core.formats.tabular.cells import ZIP_MAGIC, Rows, delimiter_of, table_bytes, text_rows
-from cdn_core.formats.tabular.extent import Extent, find_table, whole_table
+from cdn_core.formats.tabular.extent import Extent, find_table
 from cdn_core.formats.tabular.header_rows import with_one_header
 from cdn_core.formats.tabular.other_formats import refuse_other_format
 from cdn_core.formats.tabular.values import CellColumn, Decimal, is_text, text_values
@@ -137,10 +137,7 @@ def _frame(
     if not rows:
         raise DataError(f"{name} is empty.")
     joined = None if header is False else with_one_header(rows, notes)
-    if joined and joined.is_survey:  # a program wrote it, so it has no title, units or footnotes
-        extent = whole_table(joined.rows, delimiter, notes)
-    else:
-        extent = find_table(joined.rows if joined else rows, bool(joined) or header, delimiter, notes)
+    extent = find_table(joined.rows if joined else rows, bool(joined) or header, delimiter, notes, not joined)
     if not extent.rows:
         raise DataError(f"{name} has a header but no rows of data.")
 

@@ -102,6 +102,12 @@ def test_a_record_is_left_out_with_its_reason_and_can_be_put_back():
     assert len(cdn.fit(cdn.ADMG(["Email"]), frame).levels["Email"]) == 4
 
 
+def test_names_that_never_repeat_can_be_put_back_too():
+    few, many = (infer_columns(pd.DataFrame({"Name": [f"p {k}" for k in range(n)]}))[0] for n in (20, 60))
+    assert (few.variable, few.optional, len(few.levels)) == (None, True, 20)
+    assert not many.optional and "too many" in many.problem
+
+
 def test_short_names_are_distinct_and_match_their_columns():
     grid = [f"How was the {what} that you had today? [Price]" for what in ("meal", "drink")]
     names = short_names([*grid, "Hours sleep", "How many hours do you sleep?", "?" * 30, "ü" * 30])

@@ -104,6 +104,12 @@ def test_the_headings_of_exports():
     assert twice["Age?"].iloc[-1] == "21 years"
 
 
+def test_a_total_under_an_export_is_no_answer():
+    edited = [*google(), ["Total", "", "", "", "", 420]]
+    edited[1][4] = edited[1][4].replace(" ", "\u00a0")
+    assert_frame_equal(cdn.read_table(as_csv(edited)), cdn.read_table(as_csv(google())))
+
+
 def test_tick_boxes():
     frame = read("Respondent ID,Pets?,\n,Cat,Dog\n71,Cat,\n72,Cat,Dog\n73,,")
     assert frame["Pets? [Dog]"].fillna("").tolist() == ["False", "True", ""]

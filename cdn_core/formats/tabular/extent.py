@@ -34,11 +34,17 @@ class _Profile(NamedTuple):
     sample: list[list[str]]
 
 
-def find_table(rows: Rows, header: bool | None, delimiter: str, notes: list[str]) -> Extent:
-    """Find the table, and tell in ``notes`` of every row that is left out."""
+def find_table(
+    rows: Rows, header: bool | None, delimiter: str, notes: list[str], titled: bool = True
+) -> Extent:
+    """Find the table, and tell in ``notes`` of every row that is left out.
+
+    Unless it may be ``titled``, it starts at the first row.
+    """
     rows = _without_comments(rows, delimiter, notes)
     profile = _profile(rows)
     start = next((i for i in range(min(len(rows), _MAX_TITLE_ROWS)) if _opens_table(rows, i, profile)), 0)
+    start = start if titled else 0
     if start:
         notes.append(f"What stands above line {rows[start].line} was taken for a title and left out.")
     rows = rows.only(np.s_[start:])
@@ -65,14 +71,6 @@ def find_table(rows: Rows, header: bool | None, delimiter: str, notes: list[str]
     check_size("The table", width * len(body), MAX_CELLS, "cells")
     _check_widths(body, width, delimiter, notes)
     return Extent(names, body, width)
-
-
-def whole_table(rows: Rows, delimiter: str, notes: list[str]) -> Extent:
-    """The table of a file that holds a header and its data, and nothing else."""
-    names, body = rows[0].cells, rows.only(np.s_[1:])
-    check_size("The table", len(names) * len(body), MAX_CELLS, "cells")
-    _check_widths(body, len(names), delimiter, notes)
-    return Extent(names, body, len(names))
 
 
 def _without_comments(rows: Rows, delimiter: str, notes: list[str]) -> Rows:

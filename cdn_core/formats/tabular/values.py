@@ -327,6 +327,8 @@ class CellColumn:
             if gaps:
                 return text_values([cell if cell in gaps else cell.capitalize() for cell in self.cells], gaps)
             return np.array([cell.lower() == "true" for cell in self.cells])
+        if "\u00a0" in self._joined:  # a no-break space, as in text that was copied from a web page
+            return text_values([c if c in gaps else c.replace("\u00a0", " ") for c in self.cells], gaps)
         return text_values(self.cells, gaps)
 
 
