@@ -72,7 +72,7 @@ def _fill_ticks(rows: Rows, notes: list[str]) -> None:
     if groups := [places for places in boxes.values() if len(places) > 1]:
         notes.append("Tick boxes were read as true or false, and as missing where none at all was ticked.")
     for places in groups:
-        cells = body.starts[:, None] + places
+        cells = np.add.outer(body.starts, places).astype(int)
         ticked = body.cells[cells] != ""
         body.cells[cells] = np.where(ticked, "True", np.where(ticked.any(axis=1), "False", "")[:, None])
 
