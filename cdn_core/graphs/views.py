@@ -148,7 +148,8 @@ def view_diagram(
 
 def _experiment_marks(diagram: Diagram, verdict: Verdict, labelled: bool) -> Marks:
     """The marks of a claim with do on a side. A tree or an ancestral graph has no edge to cut for it."""
-    roles = verdict.claim.roles | dict.fromkeys(verdict.claim.a, "do")
+    roles = verdict.claim.roles
+    roles[verdict.claim.a[0]] = "do"
     shown = Marks({node.id: roles[node.id] for node in diagram.nodes if node.id in roles})
     if isinstance(diagram, AncestralDiagram) or any(node.shape == "clique" for node in diagram.nodes):
         return shown
