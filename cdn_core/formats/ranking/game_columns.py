@@ -10,8 +10,8 @@ from cdn_core.formats.ranking.sheets import BadRowsError, Sheet, folded
 MATCH_ROLES = {
     "first": "First side",
     "second": "Second side",
-    "first_score": "First's score",
-    "second_score": "Second's score",
+    "first_score": "First score",
+    "second_score": "Second score",
     "result": "Or the result",
     "status": "Status",
 }
@@ -20,8 +20,8 @@ LINE_UP_ROLES = {
     "game": "Game",
     "team": "Team",
     "player": "Player",
-    "score": "Player's score",
-    "team_score": "Or team's score",
+    "score": "Own score",
+    "team_score": "Or team score",
     "rank": "Or rank",
 }
 TIME_ROLES = {"date": "Date", "time": "Time"}

@@ -41,6 +41,7 @@ _FLOOR = 1e-12
 TRAINING_GAMES = 128
 """The cutpoints are refitted, and the games replayed, after games 1, 2, 4, ... up to this one."""
 
+_MEMORY = 200
 _MIN_POWER = 0.03
 _MAX_SCORE = 6.0
 _MIN_SHOWN_DENSITY = 1e-4
@@ -151,6 +152,7 @@ class ProductSkills:
         self._tempered, self._shifted = tempered, shifted
         self._training: tuple[Game, ...] = ()
         self._record = TrackRecord()
+        self._games, self._variance = 0, 0.0
         self._restart(Calibration(0.0, 1.0, {}))
 
     def copy(self) -> "ProductSkills":
@@ -159,7 +161,12 @@ class ProductSkills:
         return twin
 
     def update(self, game: Game) -> None:
-        self._record.add(Outcome(game), [self._predict(team) for team in game])
+        predicted = [self._predict(team) for team in game]
+        self._record.add(Outcome(game), predicted)
+        # These skills are not on the scores' scale, so a lead is measured against the leads so far.
+        self._games += 1
+        variance = float(np.var([total for total, _ in predicted], ddof=1))
+        self._variance += (variance - self._variance) / min(self._games, _MEMORY)
         self._prepare(game)
         self._multiply(game)
 
@@ -187,7 +194,7 @@ class ProductSkills:
         return twin._calibration.mean + scale * GRID[shown], before[:, shown] / scale, after[:, shown] / scale
 
     def _predict(self, team: Collection[Player]) -> Prediction:
-        return self.total(team), len(team) * self._calibration.scale**2
+        return self.total(team), self._variance
 
     def _skill(self, player: Player) -> _Skill:
         return self._skills.get(player, _NEWCOMER)

@@ -37,7 +37,9 @@ def accuracy_cell(analysis: Analysis[Games, Standings]) -> Viewable:
 
     def footer(_: Form) -> Node:
         if analysis.result is None or view == "error":
-            return h.p(".footer.muted")["Each game is predicted before it is learned from."]
+            return h.p(".footer.muted")[
+                "Each game is predicted before it is learned from. Elo is tuned as it goes."
+            ]
         own, elo = analysis.result.season.forecasts.values()
         return h.p(".footer.muted", title="Over wins, draws and losses. Lower is better.")[
             f"Log loss {own.log_loss:.3f} (Elo {elo.log_loss:.3f}), ",

@@ -41,7 +41,7 @@ def pairing_line(analysis: Analysis[Games, Standings]) -> Viewable:
         try:
             chances = analysis.result.season.model.chances(*(_team(side, players) for side in sides))
             win, draw, loss = (h.strong[_percent(chance)] for chance in chances)
-            answer = h.p(role="status")["wins ", win, ", draws ", draw, ", loses ", loss]
+            answer = h.p(role="status")["The first wins ", win, ", draws ", draw, ", loses ", loss]
         except DataError as error:
             answer = h.p(".fault", role="alert")[str(error)]
         return h.div(".pairing.row")[

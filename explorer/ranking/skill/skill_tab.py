@@ -57,7 +57,7 @@ def _summary(standings: Standings) -> Node:
     return [
         "In the average game the CDN misranks ",
         h.strong[f"{own:.1%}"],
-        " of the decided pairs of teams, and a tuned Elo ",
+        " of the decided pairs of teams, and Elo ",
         h.strong[f"{elo:.1%}"],
         f". Update: {ranking.SKILL_METHODS[standings.season.model.method]}.",
     ]
