@@ -145,7 +145,7 @@ def find_columns(sheet: Sheet, named: Mapping[str, str]) -> Columns:
         score = {} if given.keys() & scored else dict(list(_usual(sheet, scored).items())[:1])
         roles, guess = LINE_UP_ROLES, _usual(sheet, ["game", "team", "player"]) | score
     guess |= _usual(sheet, TIME_ROLES)
-    if "date" not in guess | named and (heading := _date_heading(sheet, guess)):
+    if "date" not in {*guess, *named} and (heading := _date_heading(sheet, guess)):
         guess["date"] = heading
     guess = {role: heading for role, heading in guess.items() if heading not in given.values()}
     columns = {role: heading for role in roles | TIME_ROLES if (heading := named.get(role, guess.get(role)))}

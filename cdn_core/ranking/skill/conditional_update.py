@@ -38,6 +38,7 @@ ADDITIVE = ((1.0, True), (8.0, True), (1.0, False), (4.0, False), (16.0, False))
 
 _AVERAGED = ADDITIVE.index((4.0, False))
 _TRIAL_GAMES = 20
+_MAX_LUCKY_PLAYERS = 8
 
 Skills = Mapping[Player, tuple[float, float]]
 
@@ -70,7 +71,8 @@ class _Filter(SkillFilter):
         super().__init__(NEWCOMER[1], drift)
 
     def team_noise(self, size: int) -> float:
-        return size + TEAM_LUCK * size * size
+        # In full, a large team's luck would shrink every lead to nothing, and leave the chances timid.
+        return size + TEAM_LUCK * size * min(size, _MAX_LUCKY_PLAYERS)
 
     def update(self, game: Game, own_scores: bool) -> None:
         skills = self.skills
