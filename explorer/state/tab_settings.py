@@ -172,7 +172,9 @@ class DataSettings(Settings):
     section: ClassVar[str] = "data"
     rows: Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)] = 1000
     """How many to simulate."""
-    most_parents: Literal[0, 1, 2, 3, 5, 10] = 3
+    most_parents: Literal[0, 1, 2, 3, 5, 10] = 10
+    aim: Literal["read", "predict"] = "read"
+    resamples: Literal[25, 100, 400] = 100
     families: Literal["keep", "choose"] = "keep"
     x_variable: str = ""
     y_variable: str = ""

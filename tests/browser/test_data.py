@@ -45,7 +45,7 @@ def test_a_newcomer_uploads_learns_and_shares(new_visitor):
     assert serious_faults(visitor.page, "#tab") == []
 
     visitor.page.locator("#tab button.primary").click()
-    expected = learn(frame, 0, most_parents=3)
+    expected = learn(frame, 0)
     expect(part(visitor, 'figure="BIC"')).to_have_text(f"{expected.report.bic:,.1f}")
     expect(visitor.node("<b>mass</b>")).to_be_in_viewport()
     dots = visitor.until(lambda: (source := visitor.source("data:points")) and source["x"] and source)

@@ -104,7 +104,7 @@ def test_a_table_that_matches_nothing_leads_to_a_model_and_a_link():
     assert page.workspace.document is before
 
     page.use("learn")
-    expected = learn(FRAME, 0, most_parents=3)
+    expected = learn(FRAME, 0)
     assert page.model == expected
     assert set(page.workspace.document.positions) == set(FRAME)
     assert fixed(expected.report.bic, 1) in page.text and "converged" in page.text
@@ -278,7 +278,7 @@ def test_held_out_likelihood_repeats_the_way_the_model_was_made():
     # Fitting a learned graph again does not make it a graph that was drawn without seeing the rows.
     page.use("learn").use("fit").use("view:held-out")
     assert "not of the model on screen" in page.text
-    gain = cross_validate(None, FRAME, 3, 0, most_parents=3).over_baseline
+    gain = cross_validate(None, FRAME, 3, 0).over_baseline
     assert f"{fixed(gain.mean, 3)} ± {fixed(gain.error, 3)}" in page.use("run:held-out").text
     assert "learned afresh" in page.text
 
@@ -436,3 +436,15 @@ def test_a_fit_that_would_change_a_pin_asks_first():
     before = page.model
     assert page.use("fit").model is before and "dose" in str(page.workspace.dialog.body[-1][0])
     assert "dose" in page.confirm().model.levels
+
+
+def test_knowledge_steers_the_search_and_open_directions_are_marked():
+    page = Page().upload().use("learn").use("view:edges")
+    first, second = list(FRAME)[:2]
+    open_arrows = learn(FRAME, 0).unoriented
+    assert open_arrows and list(page.workspace.tab_marks["data"].notes.values()) == ["?"] * len(open_arrows)
+    page.use("tail", second).use("head", first).use("required").use("learn")
+    assert (second, first) in page.model.graph.directed
+    page.use("view:edges").use("resamples", "25").use("run:edges")
+    assert "100%" in page.workspace.tab_marks["data"].notes.values()
+    assert f"{second} → {first} is required" in page.reloaded().use("view:edges").text

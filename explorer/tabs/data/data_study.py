@@ -18,13 +18,14 @@ from explorer.state.study import JobResult, Study
 from explorer.state.tab_settings import DataSettings
 from explorer.state.workspace import Workspace
 from explorer.tabs.data.data_table import Corrections, Table, table_of
+from explorer.tabs.data.search_choices import SearchChoices
 
 SIMULATED = "Simulated"
 """The name of a simulated table."""
 
 Value = TypeVar("Value")
-View = Literal["columns", "fit", "held-out", "claims", "intervals"]
-Step = Literal["learn", "fit", "held-out", "claims", "intervals"]
+View = Literal["columns", "fit", "edges", "held-out", "claims", "intervals"]
+Step = Literal["learn", "fit", "edges", "held-out", "claims", "intervals"]
 
 
 class DataStudy(Study[Table]):
@@ -61,13 +62,28 @@ class DataStudy(Study[Table]):
         self._set_choice("corrections", asdict(corrections))
 
     @property
-    def learned(self) -> dict[str, int]:
-        """The graphs learned from it, each by its `fingerprint`, with the limit on parents of the search."""
-        return self._choice("learned")
+    def choices(self) -> SearchChoices:
+        """What the visitor knows of its graph."""
+        return SearchChoices(**self._choice("knowledge"))
+
+    @choices.setter
+    def choices(self, choices: SearchChoices) -> None:
+        self._set_choice("knowledge", asdict(choices))
 
     @property
-    def learned_with(self) -> int | None:
-        """That limit for the graph on screen, or None if it was not learned from this table."""
+    def search(self) -> dict[str, Any]:
+        """All that a search would now be told, as JSON."""
+        settings = self.settings
+        return {"most_parents": settings.most_parents, "aim": settings.aim, "choices": asdict(self.choices)}
+
+    @property
+    def learned(self) -> dict[str, dict[str, Any]]:
+        """The graphs learned from it, each by its `fingerprint`, with its `search`."""
+        return self._choice("searches")
+
+    @property
+    def learned_with(self) -> dict[str, Any] | None:
+        """That search for the graph on screen, or None if it was not learned from this table."""
         return self.learned.get(fingerprint(self.model.graph)) if self.learned else None
 
     @property
@@ -119,10 +135,10 @@ class DataStudy(Study[Table]):
     def views(self) -> tuple[View, ...]:
         """The views that apply to the kind of graph."""
         if not self.may_fit:
-            return "columns", "claims"
+            return "columns", "edges", "claims"
         if self.workspace.document.kind == "dag":  # which has no copulas
-            return "columns", "fit", "held-out", "claims"
-        return "columns", "fit", "held-out", "claims", "intervals"
+            return "columns", "fit", "edges", "held-out", "claims"
+        return "columns", "fit", "edges", "held-out", "claims", "intervals"
 
     @property
     def own_claims(self) -> list[Claim]:
@@ -151,7 +167,10 @@ class DataStudy(Study[Table]):
         own: dict[str, object]
         match step:
             case "learn":
-                own = {"settings": settings.most_parents, "columns": [c for c in self.columns if c.variable]}
+                own = {"settings": self.search, "columns": [c for c in self.columns if c.variable]}
+            case "edges":
+                search = settings.most_parents, settings.resamples, self.choices
+                own = {"model": None, "settings": search, "columns": [c for c in self.columns if c.variable]}
             case "fit":
                 own = {"settings": settings.families}
             case "held-out" if self.learned_with is None:
@@ -214,9 +233,9 @@ class DataStudy(Study[Table]):
         self.dismiss()
         self.job.start(compute, lambda value: self.findings.update({step: JobResult(value, inputs, remarks)}))
 
-    def note_learned(self, graph: Graph, most_parents: int) -> None:
+    def note_learned(self, graph: Graph, search: dict[str, Any]) -> None:
         """Remember that a graph came from the table in use."""
-        self._set_choice("learned", {**self.learned, fingerprint(graph): most_parents})
+        self._set_choice("searches", {**self.learned, fingerprint(graph): search})
 
     def _choice(self, name: str) -> dict[str, Any]:
         return self.source.choices.get(name, {}) if self.source else {}
@@ -246,8 +265,14 @@ class DataStudy(Study[Table]):
             for column in self.corrections.applied(self.table.guesses, before.model.graph.nodes):
                 if column.variable == renamed[0]:
                     self.corrections = self.corrections.matched(column.source, renamed[1])
-            if (most_parents := self.learned.get(fingerprint(before.model.graph))) is not None:
-                self.note_learned(self.model.graph, most_parents)
+            if (search := self.learned.get(fingerprint(before.model.graph))) is not None:
+                self.note_learned(self.model.graph, search)
+
+
+def learning_options(search: dict[str, Any], columns: tuple[Column, ...]) -> dict[str, Any]:
+    """A `DataStudy.search` as the arguments of `learn`."""
+    known = SearchChoices(**search["choices"]).arguments(columns)
+    return {"most_parents": search["most_parents"], "aim": search["aim"], **known}
 
 
 def fingerprint(graph: Graph) -> str:

@@ -1,4 +1,4 @@
-"""The Data tab: three steps at the left (table, model, link), and five views of the table."""
+"""The Data tab: three steps at the left (table, model, link), and six views of the table."""
 
 from collections.abc import Callable
 from functools import partial
@@ -25,16 +25,18 @@ from explorer.state.workspace import Workspace
 from explorer.tabs.data.claims_view import claims_view
 from explorer.tabs.data.columns_view import ColumnsView
 from explorer.tabs.data.data_study import SIMULATED, DataStudy, View
+from explorer.tabs.data.edges_view import EdgesView, mark_edges
 from explorer.tabs.data.fit_view import FitView, start_fit, start_learning
 from explorer.tabs.data.held_out_view import held_out_view
 from explorer.tabs.data.intervals_view import intervals_view, obstacle
 from explorer.tabs.data.view_parts import lacking, setting
 
-_PARENTS = {0: "no arrows", **{most: f"≤ {counted(most, 'parent')}" for most in (1, 2, 3, 5, 10)}}
+_AIMS = {"read": "to read", "predict": "to predict"}
 
 _VIEWS: dict[View, str] = {
     "columns": "Columns",
     "fit": "Fit",
+    "edges": "Edges",
     "held-out": "Held-out",
     "claims": "Claims",
     "intervals": "Intervals",
@@ -102,7 +104,7 @@ def _modelling(study: DataStudy, form: Form, learn_look: str | None, fit_look: s
             disabled=unready,
             title="Find a graph for the columns, and fit it",
         ),
-        setting(study, form, "most_parents", "The most arrows into a learned variable", _PARENTS),
+        setting(study, form, "aim", "A sparse graph to read, or a dense one to predict with", _AIMS),
     ]
     fitting = [
         form.button(
@@ -136,6 +138,7 @@ class DataTab:
         self._workspace = workspace
         study = self.study = DataStudy(workspace)
         self._columns, self.fit = ColumnsView(study), FitView(study)
+        self._edges = EdgesView(study)
         self.controls = self._live("steps", partial(_control_inputs, study), partial(_controls, study))
         self.bar = self._live(
             "bar",
@@ -150,6 +153,12 @@ class DataTab:
         self.layout = pn.Row(self.controls, right, **filling)
         workspace.watch_in_tab("data", lambda: self.fit.picture, self._show_picture)
         workspace.watch(lambda: study.view, self._show_view)
+        workspace.watch_in_tab("data", self._mark_inputs, partial(mark_edges, study))
+
+    def _mark_inputs(self) -> object:
+        study, document = self.study, self._workspace.document
+        shares = study.findings.get("edges"), study.outdated("edges")
+        return study.model.graph, study.learned_with, study.drawn_columns, document.claim, shares
 
     def _live(self, place: str, inputs: Callable[[], object], render: Callable[[Form], Node]) -> Live:
         inputs = self._workspace.while_in_tab("data", inputs)
@@ -192,6 +201,9 @@ class DataTab:
         common = study.table, study.view, finding, study.outdated(study.view), lacking(study)
         if study.view == "fit":
             return common, self.fit.inputs()
+        if study.view == "edges":
+            chosen = study.choices, dict(self._edges.ends), study.columns, study.model.graph
+            return common, study.settings, study.busy, chosen
         asked = document.kind, document.claim, document.pinned, document.model.levels
         return common, study.settings, study.busy, obstacle(study), asked
 
@@ -201,6 +213,8 @@ class DataTab:
             return _welcome(study.may_fit)
         if study.view == "columns":
             return self._columns.render(study.table, form)
+        if study.view == "edges":
+            return self._edges.render(form)
         return self.fit.render(form) if study.view == "fit" else _CHECKS[study.view](study, form)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import htpy as h
 import numpy as np
@@ -33,7 +34,7 @@ from explorer.shell.work import Latest
 from explorer.state.edits.carrying_over import with_model
 from explorer.state.study import JobResult
 from explorer.state.table_texts import marked_from_table
-from explorer.tabs.data.data_study import DataStudy, Step
+from explorer.tabs.data.data_study import DataStudy, Step, learning_options
 from explorer.tabs.data.view_parts import lacking, outdated_note
 from explorer.tabs.density.captions import cautions, quantity
 from explorer.tabs.density.density_views import GRID_SIZE, grid_picture
@@ -50,16 +51,16 @@ _NO_AXIS = ""
 
 @dataclass(frozen=True, eq=False)
 class FitOutcome:
-    """A fitted model and where its nodes sit. A learned one has the limit on parents of its search."""
+    """A fitted model and where its nodes sit. A learned one has its `DataStudy.search`."""
 
     model: FittedCDN | FittedMixedCDN
     positions: Mapping[str, Point]
-    most_parents: int | None = None
+    search: dict[str, Any] | None = None
 
     @property
     def learned(self) -> bool:
         """Whether the graph came from the data too."""
-        return self.most_parents is not None
+        return self.search is not None
 
     @property
     def done(self) -> str:
@@ -82,12 +83,12 @@ def start_fit(study: DataStudy) -> None:
 def start_learning(study: DataStudy) -> None:
     """Find a graph for all the columns in use, and fit it."""
     assert study.table
-    frame, columns, most_parents = study.table.frame, study.columns, study.settings.most_parents
+    frame, columns, search = study.table.frame, study.columns, study.search
 
     def compute(progress: Progress) -> FitOutcome:
-        model = learn(frame, SEED, columns=columns, most_parents=most_parents, progress=progress)
+        model = learn(frame, SEED, columns=columns, progress=progress, **learning_options(search, columns))
         progress(1.0, "Laying out the graph")
-        return FitOutcome(model, place(model.graph), most_parents)
+        return FitOutcome(model, place(model.graph), search)
 
     _start(study, "learn", compute)
 
@@ -135,8 +136,8 @@ def _start(study: DataStudy, step: Step, compute: Callable[[Progress], FitOutcom
         model = outcome.model
         study.findings["fit"] = JobResult(outcome, {**inputs, "model": model})
         study.view = "fit"
-        if outcome.most_parents is not None:
-            study.note_learned(model.graph, outcome.most_parents)
+        if outcome.search is not None:
+            study.note_learned(model.graph, outcome.search)
         if study.model == before:
             put_in_editor(study, outcome)
         else:

@@ -10,7 +10,7 @@ from cdn_core.fitting.validation import Estimate, cross_validate
 from cdn_core.types import Progress
 from explorer.shell.form import Form
 from explorer.shell.typeset import counted, fixed
-from explorer.tabs.data.data_study import DataStudy
+from explorer.tabs.data.data_study import DataStudy, learning_options
 from explorer.tabs.data.fit_view import SEED
 from explorer.tabs.data.view_parts import check_page, grid, lacking, setting
 
@@ -43,7 +43,7 @@ def start_validation(study: DataStudy) -> None:
     frame, columns, folds = study.table.frame, study.drawn_columns, study.settings.folds
     options: dict[str, Any]
     if study.learned_with is not None:
-        target, options = None, {"most_parents": study.learned_with}
+        target, options = None, learning_options(study.learned_with, columns)
         remarks = [
             f"Graph and families were learned afresh in each of {folds} folds, from its training rows alone."
         ]
