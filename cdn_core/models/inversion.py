@@ -14,6 +14,7 @@ from scipy.optimize.elementwise import find_root
 from scipy.special import ndtri, ndtri_exp
 
 from cdn_core.factors.roles import AtMost, Interval, Role
+from cdn_core.models.approximate import Approximate
 from cdn_core.models.events import Event, LogEvent, batch_of, map_points
 from cdn_core.types import Array
 
@@ -25,6 +26,7 @@ _POWERS = 2.0 ** np.concatenate(
 BRACKETS = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
 _POINTS_PER_CALL = 512
 _FEW = 16
+_ROUGH_CUTS = 9
 _LINEAR_STEP = 1e-4  # across so small a step in probits, interpolation is good to about its square
 _MAX_ROUNDS = 200
 
@@ -40,7 +42,8 @@ def invert(
     """
     batch = np.broadcast_shapes(q.shape, batch_of(event))
     flat = map_points(event, lambda x: x.reshape(()) if x.size == 1 else np.broadcast_to(x, batch).ravel())
-    log_total = np.asarray(log_event(flat))
+    total = log_event(flat)
+    log_total = np.asarray(total)
     targets = np.broadcast_to(np.minimum(ndtri(q), 8.2), batch).ravel()
 
     def excess(x: Array, rows: Array) -> Array:
@@ -59,7 +62,9 @@ def invert(
             lambda x, rows: excess(x, rows) + 1e-12, points, targets.size, not log_total.ndim
         ).reshape(batch)
     upper = np.maximum(_first_reached(excess, BRACKETS, targets.size, not log_total.ndim), 1)
-    narrow = partial(_by_sections, step=step) if targets.size <= _FEW else _by_interpolation
+    # An approximate CDF is an integral at each point, and a rough quantile needs few of them.
+    cuts = _ROUGH_CUTS if isinstance(total, Approximate) and step > _LINEAR_STEP else 0
+    narrow = partial(_by_sections, step=step, cuts=cuts) if targets.size <= _FEW else _by_interpolation
     return narrow(excess, BRACKETS[upper - 1], BRACKETS[upper]).reshape(batch)
 
 
@@ -83,11 +88,11 @@ def _first_reached(excess: _Excess, points: Array, count: int, shared: bool) -> 
     return low
 
 
-def _by_sections(excess: _Excess, low: Array, high: Array, step: float) -> Array:
+def _by_sections(excess: _Excess, low: Array, high: Array, step: float, cuts: int) -> Array:
     """Cut each bracket into many at once: for a few rows, calls cost more than points."""
     rows = np.arange(len(low))
     for _ in range(_MAX_ROUNDS):
-        x = np.linspace(low, high, _POINTS_PER_CALL // len(rows))
+        x = np.linspace(low, high, cuts or _POINTS_PER_CALL // len(rows))
         y = excess(x, rows)
         upper = np.clip((y < 0).sum(axis=0), 1, len(x) - 1)
         low, high, below, above = x[upper - 1, rows], x[upper, rows], y[upper - 1, rows], y[upper, rows]
