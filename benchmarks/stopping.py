@@ -32,6 +32,11 @@ def gaussian(arity, common=False):
     return cdn.CDN([cdn.Gaussian(names(arity), cov=0.5 ** (steps > 0) if common else (-0.6) ** steps)])
 
 
+def shared(arity, common=False):
+    """A second factor on the same variables makes the Gaussian need its whole table."""
+    return cdn.CDN([*gaussian(arity, common).factors.values(), cdn.Sigmoid(names(arity))])
+
+
 def lattice(side):
     return cdn.CDN([cdn.Sigmoid([str(a), str(b)]) for a, b in nx.grid_2d_graph(side, side).edges])
 
@@ -82,17 +87,17 @@ def plot(model, given):
 
 
 CALLS = {
-    "Gaussian of 3, tails": lambda: density(gaussian(3), 50_000, scale=8),
-    "Gaussian of 5": lambda: density(gaussian(5), 16_000),
-    "Gaussian of 10": lambda: density(gaussian(10), 16_000),
+    "Gaussian of 3, tails": lambda: density(shared(3), 50_000, scale=8),
+    "Gaussian of 5": lambda: density(shared(5), 16_000),
+    "Gaussian of 10": lambda: density(shared(10), 16_000),
     "Gaussian of 10, CDF": lambda: gaussian(10).cdf(points(gaussian(10), 100_000)),
-    "Gaussian of 10, one correlation": lambda: density(gaussian(10, common=True), 16_000),
-    "Gaussian of 10, slice": lambda: plot(gaussian(10, common=True), given_all_but(gaussian(10), 2)),
+    "Gaussian of 10, one correlation": lambda: density(shared(10, common=True), 16_000),
+    "Gaussian of 10, slice": lambda: plot(shared(10, common=True), given_all_but(gaussian(10), 2)),
     "Gaussian of 3, boxes": lambda: boxes(gaussian(3), 20_000, 0.01),
     "Gaussian of 8, boxes": lambda: boxes(gaussian(8), 2_000, 0.5),
-    "Gaussian of 2, tails": lambda: density(gaussian(2), 1_000_000, scale=10),
+    "Gaussian of 2, tails": lambda: density(shared(2), 1_000_000, scale=10),
     "Gaussian of 8, sample given": lambda: gaussian(8).sample(5_000, 0, {"V0": 1.0}),
-    "Gaussian of 6, quantiles": lambda: gaussian(6).quantile(
+    "Gaussian of 6, quantiles": lambda: shared(6).quantile(
         "V0", np.arange(1, 999) / 999, given_all_but(gaussian(6), 1)
     ),
     "Frank of 10, boxes": lambda: boxes(copula("frank", 10), 4_000, 0.1),
@@ -115,11 +120,9 @@ CALLS = {
     "Mixed, sample": lambda: mixed(21).sample(100_000, 0),
     "Mixed, sample given": lambda: mixed(9).sample(20_000, 0, {"V8": 1.0}),
     "Mixed, ordinal": lambda: mixed(19, 3).logpdf({"V18": "1"}),
-    "Claim's gap": lambda: cdn.measure_gap(
-        gaussian(8), cdn.parse_claim("V0 _||_ V1 | V2, V3, V4, V5, V6, V7")
-    ),
+    "Claim's gap": lambda: cdn.measure_gap(shared(8), cdn.parse_claim("V0 _||_ V1 | V2, V3, V4, V5, V6, V7")),
     "Claim's picture": lambda: cdn.claim_picture(mixed(7), cdn.parse_claim("V0 _||_ V6 | V3")),
-    "Stochastic order": lambda: cdn.stochastic_order(gaussian(7), "V0", "V1", given_all_but(gaussian(7), 2)),
+    "Stochastic order": lambda: cdn.stochastic_order(shared(7), "V0", "V1", given_all_but(gaussian(7), 2)),
     "Fit": lambda: cdn.fit(gaussian(4), gaussian(4).sample(20_000, 0)),
     "Learn": lambda: cdn.learn(chain(12).sample(20_000, 0)),
     "Learn, 150 columns": lambda: cdn.learn(noise(150, 20_000)),

@@ -12,7 +12,9 @@ from cdn_core.formats.document import document_of
 from explorer.notebook import explore
 from explorer.state.tab_settings import DensitySettings
 
-WIDE = document_of(cdn.CDN([cdn.Gaussian([f"V{i}" for i in range(10)], cov=0.5 + 0.5 * np.eye(10))]))
+NAMES = [f"V{i}" for i in range(10)]
+# The second factor makes the first need a normal CDF for every subset of the ten variables.
+WIDE = document_of(cdn.CDN([cdn.Gaussian(NAMES, cov=1.05 * np.eye(10) - 0.05), cdn.Sigmoid(NAMES)]))
 AT_A_POINT = DensitySettings.changed(WIDE, view="point")
 
 LEAVING = {
