@@ -174,7 +174,7 @@ def correlated(kind: str, rows: int, effect: float, rng: np.random.Generator) ->
         z = rng.normal(size=(2, rows))
         a, b = z[0] + np.sin(2 * z[1]) + rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], rows).T
     else:
-        z = rng.integers(2, size=(2, rows))
+        z = rng.integers(2, size=(2, rows)) * 1.0
         a, other = rng.random((2, rows)) < 0.25 + 0.5 * z[0]
         b = np.where(rng.random(rows) < effect, a, other)
     frame = pd.DataFrame({"A": a, "B": b, "Y": z[0], "Z": z[1]})

@@ -133,7 +133,9 @@ def _measure(sides: Sequence[Array], sieve: Sieve, monotone: bool) -> tuple[Depe
     sizes, errors = np.hstack([group.correlations() for group in groups])
     # The largest of many estimates is too large, so the lower end allows for their number.
     low = (sizes + special.ndtri(0.025 / len(sizes)) * errors).max()
-    high = (sizes + special.ndtri(0.975) * errors).max()
+    # Terms that were chosen to fit take some dependence with them. Both allowances are from simulation.
+    shrinkage = 1 + len(sieve.basis) / freedom.sum()
+    high = (sizes * shrinkage**0.25 + special.ndtri(0.975) * errors).max()
     first = groups[0]
     found = Dependence(
         *np.clip([sizes.max(), low, high], 0, 1).tolist(),
@@ -141,7 +143,7 @@ def _measure(sides: Sequence[Array], sieve: Sieve, monotone: bool) -> tuple[Depe
         statistic=first.statistic,
         degrees=first.degrees,
         share=float(shares[0]),
-        error=float(np.sqrt(max(first.pooled[0, 0] / rows**2, 1 / freedom.sum()))),
+        error=float(shrinkage * np.sqrt(max(first.pooled[0, 0] / rows**2, 1 / freedom.sum()))),
         skew=float(abs((left[0] ** 3).mean() * (right[0] ** 3).mean())),
     )
     return found, groups[p_values.argmin()]
