@@ -71,7 +71,7 @@ class ClaimResult:
     low, high
         A 95% interval for `effect`, not corrected for the number of claims.
     detectable
-        About the least monotone effect that would be found four times in five, after the correction.
+        About the least monotone effect that would be found seven times in ten, after the correction.
     """
 
     claim: Claim

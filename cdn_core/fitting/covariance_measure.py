@@ -34,6 +34,7 @@ from cdn_core.types import Array
 
 MIN_FREE_ROWS = 10
 POWER = 0.8
+"""That of the chi-square approximation. The power measured at the detectable effect is nearer 0.7."""
 _MAX_FEATURES, _MAX_WEIGHTS = 20, 24
 _ROWS_PER_LEVEL = 15
 _DOUBTFUL = 0.1

@@ -27,7 +27,7 @@ _CORRECTIONS = {"holm": "Holm", "bh": "Benjamini–Hochberg", "none": "no correc
 _GUIDE = (
     "The effect is the largest partial correlation between rank features of the two sides, from 0 to 1. "
     "Its interval is not corrected for the number of claims. Click a claim to see it on the graph.",
-    "“Detectable” is about the least monotone effect that the test would find four times in five. Above "
+    "“Detectable” is about the least monotone effect that the test would find seven times in ten. Above "
     f"{MODEST_EFFECT} the test has little power, and a claim that stands has gained little support.",
     *ASSUMPTIONS,
 )
