@@ -119,10 +119,14 @@ def editor(workspace: Workspace) -> Canvas:
 
     def show() -> None:
         document, (diagram, marks) = workspace.document, own_picture(workspace.document, layout)
-        marks = workspace.tab_marks.get(workspace.tab, marks)
-        if workspace.posed and marks == Marks():
+        compared, marks = marks, workspace.tab_marks.get(workspace.tab, marks)
+        if workspace.posed and replace(marks, differing=frozenset(), notes={}) == Marks():
             shown = document.model.graph.index
             marks = Marks({name: role for name, role in workspace.posed.items() if name in shown})
+        if comparing(document):
+            signs = dict.fromkeys(sorted(compared.differing), "≠") | dict(marks.notes)
+            caption = marks.caption or compared.caption * (marks.roles == compared.roles)
+            marks = replace(marks, differing=compared.differing, notes=signs, caption=caption)
         marks = with_cut_edges(marks, diagram, document.model.graph)
         diagram, cards = spread.drawn(diagram, document) if Showing.of(document).beliefs else (diagram, None)
         marks = with_values(marks, evidence(), on_cards=bool(cards))
