@@ -36,6 +36,7 @@ class Client:
         self._numbers = count(1)
         self._news = asyncio.Event()
         self._models: dict[str, dict[str, Any]] = {}
+        self._by_class: dict[str, dict[str, str]] = {}
         self._leaving = ExitStack()
         self.plots = 0
         """How often the density plot's data has arrived."""
@@ -49,7 +50,7 @@ class Client:
 
     async def open(self, fragment: str = "") -> Self:
         """Load the page with this hash, and wait until it would be shown."""
-        page = await AsyncHTTPClient().fetch(self._url, request_timeout=PATIENCE_SECONDS)
+        page = await AsyncHTTPClient(max_clients=1000).fetch(self._url, request_timeout=PATIENCE_SECONDS)
         [token] = re.findall(r'"token":\s*"([^"]+)"', page.body.decode())
         address = f"{self._url.replace('http', 'ws', 1)}ws"
         self._socket = await websocket_connect(address, subprotocols=["bokeh", token])
@@ -65,12 +66,13 @@ class Client:
         """Leave."""
         self._leaving.close()
 
-    async def until(self, condition: Callable[[], object]) -> None:
-        """Wait for the message that makes ``condition()`` true."""
+    async def until(self, condition: Callable[[], Any]) -> Any:
+        """Wait for the message that makes ``condition()`` true, and return its value."""
         async with asyncio.timeout(PATIENCE_SECONDS):
-            while not condition():
+            while not (value := condition()):
                 self._news.clear()
                 await self._news.wait()
+        return value
 
     def tell(self, message: dict[str, Any]) -> None:
         """Send a message as the page's bridge does."""
@@ -84,10 +86,10 @@ class Client:
 
     async def use(self, key: str, value: object = None, gesture: str | None = None) -> None:
         """Work a control, and wait until the server has handled that."""
-        await self.until(lambda: self.pane_with(key))
-        pane, number = self.pane_with(key), next(self._numbers)
+        pane, number = await self.until(lambda: self.pane_with(key)), next(self._numbers)
         self._event("data_event", pane, {"number": number, "key": key, "value": value, "gesture": gesture})
-        await self.until(lambda: dict(self._components("Live"))[pane].get("answered") == number)
+        data = dict(self._components("Live"))[pane]
+        await self.until(lambda: data.get("answered") == number)
 
     async def draw(self, action: dict[str, Any]) -> None:
         """Make a gesture on the editor, and wait until the server has handled it."""
@@ -97,9 +99,7 @@ class Client:
         await self.until(lambda: data.get("handled") == serial)
 
     def _components(self, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        for key, model in self._models.items():
-            if model.get("class_name") == name:
-                yield key, self._models[model["data"]["id"]]
+        return ((key, self._models[data]) for key, data in self._by_class.get(name, {}).items())
 
     def _event(self, name: str, model: str | None = None, data: object = None) -> None:
         entries = [["model", {"id": model}], ["data", Serializer().encode(data)]] if model else []
@@ -119,23 +119,30 @@ class Client:
 
     async def _read(self) -> None:
         while True:
-            header, _, content = [json.loads(await self._part()) for _ in range(3)]
+            first, _, text = [await self._part() for _ in range(3)]
+            header, content = json.loads(first), json.loads(text)
             for _ in range(2 * header.get("num_buffers", 0)):
                 await self._part()
             if header["msgtype"] == "ACK":
                 self._send("PULL-DOC-REQ", {})
             elif header["msgtype"] == "ERROR":
                 raise ConnectionError(content["text"])
-            self._take(content)
+            if '"object"' in text:
+                self._take_models(content)
+            self._take_events(content)
             self._news.set()
 
-    def _take(self, content: dict[str, Any]) -> None:
+    def _take_models(self, content: dict[str, Any]) -> None:
         for model in _models(content):
-            self._models[model["id"]] = model.get("attributes", {})
-            self.plots += self._models[model["id"]].get("name") == "density" and "data" in model["attributes"]
+            values = self._models[model["id"]] = model.get("attributes", {})
+            self.plots += values.get("name") == "density" and "data" in values
+            if "class_name" in values:
+                self._by_class.setdefault(values["class_name"], {})[model["id"]] = values["data"]["id"]
+
+    def _take_events(self, content: dict[str, Any]) -> None:
         for event in content.get("events", ()):
             if event["kind"] == "MessageSent":
-                self.revealed |= "reveal" in json.dumps(event)
+                self.revealed = self.revealed or "reveal" in json.dumps(event)
             elif model := self._models.get(event.get("model", {}).get("id")):
                 model[event["attr"]] = event.get("new")
                 self.plots += model.get("name") == "density" and event["attr"] == "data"

@@ -1,7 +1,7 @@
 """One server and a class of 30, all on loopback.
 
 Run as ``python -m benchmarks.classroom [load] [sliders] [memory]``; with no names it runs all three parts,
-in under three minutes. Pages load in Chromium. The class is light clients, which share the machine with the
+in about five minutes. Pages load in Chromium. The class is light clients, which share the machine with the
 server. A move is timed from when it was due until a plot that includes it has arrived.
 """
 
@@ -29,9 +29,11 @@ from tests.browser.serving import Served
 VISITORS = 30
 MOVE_SECONDS = 0.5
 ROUND_SECONDS = 7
-LEAVING_SECONDS = 21
+LEAVING_SECONDS = 6
 """Long enough for the server to notice that a visitor has gone, and to collect the garbage."""
 SLIDER = "parameter:correlation.0.1"
+TABS = "independence", "messages", "data", "text"
+CLASS_OPTIONS = "--address", "127.0.0.1", "--allow-websocket-origin", "localhost"
 
 Nuisance = Callable[[str], Awaitable[None]]
 
@@ -66,15 +68,20 @@ def first_load() -> None:
             visitor.context.close()
 
 
-async def arrive(url: str) -> list[Client]:
-    """Let the whole class open the page at once."""
+async def _enter(url: str) -> Client:
+    client = await Client(url).open()
+    await client.until(lambda: client.plots)
+    return client
 
-    async def one() -> Client:
-        client = await Client(url).open()
-        await client.until(lambda: client.plots)
-        return client
 
-    return await asyncio.gather(*(one() for _ in range(VISITORS)))
+async def visit(url: str) -> None:
+    """Open the page, see its plot, and leave."""
+    (await _enter(url)).close()
+
+
+async def arrive(url: str, number: int = VISITORS) -> list[Client]:
+    """Let a whole class open the page at once."""
+    return await asyncio.gather(*(_enter(url) for _ in range(number)))
 
 
 async def slide(client: Client, start: float, seconds: float) -> list[float]:
@@ -162,26 +169,33 @@ def busy_class() -> None:
     for number in (1, 2):
         print(f"sliders, --num-procs {number}:")
         with Served("--num-procs", str(number)) as server:
+            asyncio.run(visit(server.url))  # the port opens before the processes behind it are ready
             asyncio.run(sliders(server, nuisances))
 
 
-async def come_and_go(server: Served) -> None:
-    """Print the memory as two classes in a row come, slide and leave."""
+async def come_and_go(server: Served, visits: int) -> None:
+    """Print the memory as visitors come, five at a time, move a slider, open another tab and leave."""
+
+    async def one(number: int) -> None:
+        async with Client(server.url) as client:
+            await client.open()
+            await client.until(lambda: client.plots)
+            await slide(client, time.monotonic(), MOVE_SECONDS / 2)
+            await client.use(f"tab:{TABS[number % len(TABS)]}")
+
     print(f"memory at the start: {megabytes(server):.0f} MB")
-    for number in (1, 2):
-        clients = await arrive(server.url)
-        await class_slides(clients, 1)
-        full = megabytes(server)
-        for client in clients:
-            client.close()
-        await asyncio.sleep(LEAVING_SECONDS)
-        print(f"  class {number}: {full:.0f} MB, and {megabytes(server):.0f} MB after it left")
+    for done in range(5, visits + 1, 5):
+        await asyncio.gather(*map(one, range(done - 5, done)))
+        if done == 50 or done % 100 == 0:
+            print(f"  after {done} visits: {megabytes(server):.0f} MB", flush=True)
+    await asyncio.sleep(LEAVING_SECONDS)
+    print(f"  {LEAVING_SECONDS} s after the last: {megabytes(server):.0f} MB")
 
 
-def memory() -> None:
-    """Print whether memory returns."""
+def memory(visits: int = 1000) -> None:
+    """Print whether memory stays level."""
     with Served() as server:
-        asyncio.run(come_and_go(server))
+        asyncio.run(come_and_go(server, visits))
 
 
 def main() -> None:

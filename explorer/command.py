@@ -3,10 +3,21 @@
 import argparse
 import os
 import signal
+import webbrowser
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from tornado.netutil import bind_sockets
 
 from cdn_core.errors import CDNError
+from explorer.pages.dispatcher import Dispatcher
+
+MAX_DEFAULT_PROCESSES = 8
+"""Each takes over 200 MB, and eight hold a large lecture hall."""
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -22,49 +33,85 @@ def _parser() -> argparse.ArgumentParser:
         metavar="HOST[:PORT]",
         help="another name under which visitors reach the server; may be repeated",
     )
-    add("--num-procs", type=int, default=1, help="server processes; default: %(default)s")
+    add(
+        "--num-procs",
+        type=int,
+        default=0,
+        help="server processes; default: one for each core if an address or origin is given, else one",
+    )
     add("--prefix", default="", help="the path under which a proxy serves the pages")
     add("--show", action="store_true", help="open the page in a browser")
     return parser
+
+
+def process_count(address: str, origins: Sequence[str]) -> int:
+    """One process for somebody alone on this machine; for a class, one for each core that may be used."""
+    if address in ("127.0.0.1", "localhost", "::1") and not origins:
+        return 1
+    from joblib import cpu_count  # it heeds affinity and a container's quota
+
+    return min(cpu_count(), MAX_DEFAULT_PROCESSES)
+
+
+def _document(model: tuple[str, bytes] | None) -> Any:
+    if model is None:
+        return None
+    from explorer.state.opening import open_file
+
+    return open_file(*model)[0]
+
+
+def _tuned_server(model: tuple[str, bytes] | None, **options: Any) -> Any:
+    # Imported late, so that --help and a mistyped option answer at once, and a dispatcher stays small.
+    from explorer.pages.process_tuning import tune_process
+    from explorer.pages.server import make_server
+
+    server = make_server(_document(model), **options)
+    tune_process(server)
+    return server
+
+
+def _announce(port: int, prefix: str, show: bool) -> None:
+    url = f"http://localhost:{port}{prefix}/"
+    print(f"CDN Explorer is at {url}", flush=True)
+    if show:
+        Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    # The server has nothing to save, and an orderly stop would wait for whatever is being computed.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(0))
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Serve both pages until interrupted."""
     parser = _parser()
     options = parser.parse_args(argv)
+    if options.num_procs < 0:
+        parser.error(f"--num-procs cannot be negative, got {options.num_procs}")
 
     # Visitors supply the parallelism. NumPy's own threads would only spin, and it reads this on import.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    # Imported late, so that --help and a mistyped option answer at once.
-    from tornado.process import task_id
-
-    from explorer.pages.server import make_server, tune_process
-    from explorer.state.opening import open_file
-
-    first_process = os.getpid()
     try:
-        document = options.model and open_file(options.model.name, options.model.read_bytes())[0]
+        model = options.model and (options.model.name, options.model.read_bytes())
+        _document(model)
     except (CDNError, OSError) as error:
         parser.exit(1, f"cdn-explorer: cannot open {options.model}: {error}\n")
+    address, origins = options.address, options.allow_websocket_origin
+    prefix = f"/{options.prefix.strip('/')}".rstrip("/")
+    make_server = partial(_tuned_server, model, address=address, origins=origins, prefix=prefix)
+    count = options.num_procs or process_count(address, origins)
     try:
-        server = make_server(
-            document,
-            port=options.port,
-            address=options.address,
-            origins=options.allow_websocket_origin,
-            num_procs=options.num_procs,
-            prefix=options.prefix,
-        )
-    except KeyboardInterrupt:
-        return  # with several processes, the first only waits here for the others
+        if count == 1:
+            server = make_server(port=options.port)
+        else:
+            listeners = bind_sockets(options.port, address, backlog=1024)
     except OSError as error:
-        parser.exit(1, f"cdn-explorer: cannot listen on {options.address}:{options.port}: {error.strerror}\n")
-    tune_process(server, first_process)
-    if not task_id():
-        print(f"CDN Explorer is at http://localhost:{server.port}{server.prefix}/", flush=True)
-        if options.show:
-            server.io_loop.add_callback(server.show, "/")
-    # The server has nothing to save, and an orderly stop would wait for whatever is being computed.
-    signal.signal(signal.SIGINT, lambda *_: os._exit(0))
-    server.start()
-    server.io_loop.start()
+        parser.exit(1, f"cdn-explorer: cannot listen on {address}:{options.port}: {error.strerror}\n")
+    if count == 1:
+        _announce(server.port, prefix, options.show)
+        server.start()
+        server.io_loop.start()
+    else:
+        port = listeners[0].getsockname()[1]
+        with suppress(KeyboardInterrupt):
+            dispatcher = Dispatcher(partial(make_server, port=port, listen=False), count)
+            _announce(port, prefix, options.show)
+            dispatcher.run(listeners)

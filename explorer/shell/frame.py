@@ -5,11 +5,14 @@ It is a plain template because Panel's own fetch fonts from outside and share a 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import htpy as h
 import panel as pn
 from htpy import Node
-from panel.io.resources import LOCAL_DIST
+from panel.io.document import init_doc
+from panel.io.resources import LOCAL_DIST, parse_template
 from panel.viewable import Viewable
 
 from explorer.shell.assets import asset
@@ -28,6 +31,46 @@ class Site:
 
     explore: str = "?page=explore"
     rank: str = "?page=rank"
+
+
+class _Frame(pn.Template):
+    """A template whose regions are independent roots, which halves the cost of putting them in a document.
+
+    Panel's joins them under a hidden root so that they can be linked in the browser, which ours never are. It
+    searches the whole document again for each region, and never forgets the hidden root's id.
+    """
+
+    def __repr__(self) -> str:
+        return type(self).__name__  # Panel describes every region anew as each is added
+
+    def _init_doc(
+        self, doc: Any = None, comm: Any = None, title: str | None = None, *_: Any, **__: Any
+    ) -> Any:
+        document = init_doc(doc or pn.state.curdoc)
+        document.title, document.template = title or document.title, self.template
+        self._documents.append(document)
+        pn.state._templates[document] = self
+        document.on_session_destroyed(pn.state._destroy_session, self._server_destroy)
+        regions: list[tuple[str, Any]] = [(name, region) for name, (region, _) in self._render_items.items()]
+        with document.models.freeze():
+            for name, region in regions:
+                root = region._documents[document] = region.get_root(document, preprocess=False)
+                root.name = name
+                self._design.apply(region, root, isolated=False)
+                if self._design._apply_hooks not in region._hooks:
+                    region._hooks.append(self._design._apply_hooks)
+                document.add_root(root)
+                document.on_session_destroyed(region._server_destroy)
+        self._update_vars()
+        document.template_variables.update(
+            self._render_variables, template_resources=self.resolve_resources()
+        )
+        return document
+
+
+@cache
+def _page_template() -> Any:
+    return parse_template(asset("shell/page.html"))
 
 
 def _overlay(visit: Visit) -> Live:
@@ -96,7 +139,7 @@ def frame(
         visit.bokeh_document.template_variables["dist_url"] = LOCAL_DIST
     contents = {name: content for name, (_, content) in regions.items()}
     items = {"header": header, **contents, "overlay": _overlay(visit), "bridge": bridge}
-    template = pn.Template(asset("shell/page.html"), items=items)
+    template = _Frame(_page_template(), items=items)
     template.add_variable("page", page)
     template.add_variable("regions", {name: label for name, (label, _) in regions.items()})
     template.add_variable("page_css", asset("css/page.css", f"css/{page}-page.css"))

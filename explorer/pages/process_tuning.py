@@ -1,0 +1,91 @@
+"""Settings for a process that does nothing but serve the pages. A notebook's process is left alone."""
+
+import ctypes
+import gc
+import logging
+import sys
+from typing import Any
+
+from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.server.server import Server
+from tornado.ioloop import PeriodicCallback
+from tornado.websocket import WebSocketClosedError
+
+MAX_UNCOLLECTED = 10
+"""How many ended visits may await garbage collection; or half as many as are present, if that is more."""
+
+_IMMUTABLE = (type(None), bool, int, float, str)
+_UNKNOWN = object()
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Panel leaves a failed write behind when a visitor goes in the middle of an update. It is no fault."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+
+
+def remember_bokeh_defaults() -> None:
+    """Have Bokeh work out each constant default once for a class.
+
+    It looks one up, copies it and validates it at every reading, and reads them all whenever it searches or
+    sends a model. That was a quarter of the cost of a page.
+    """
+    descriptor: Any = PropertyDescriptor
+    work_out = getattr(descriptor, "_get_default", None)  # private, so a later Bokeh may lack it
+    if work_out is None:
+        return
+    find_unstable = descriptor.has_unstable_default
+    known: dict[tuple[type, str], object] = {}
+    unstable: dict[tuple[type, str], bool] = {}
+
+    def is_unstable(self: Any, model: Any) -> bool:
+        if (key := (type(model), self.name)) not in unstable:
+            unstable[key] = find_unstable(self, model)
+        return unstable[key]
+
+    def default(self: Any, model: Any) -> object:
+        if model.__dict__.get("__themed_values__"):
+            return work_out(self, model)
+        key = type(model), self.name
+        if (value := known.get(key, _UNKNOWN)) is _UNKNOWN:
+            value = work_out(self, model)
+            if type(value) in _IMMUTABLE and not self.has_unstable_default(model):
+                known[key] = value
+        return value
+
+    descriptor._get_default, descriptor.has_unstable_default = default, is_unstable
+
+
+class Collector:
+    """Frees ended visits, which are cycles of objects that only a full garbage collection finds.
+
+    Python seldom runs one, and Panel puts its own off for as long as visitors keep leaving. A collection
+    takes time in proportion to those present, so it waits for a number of departures in that proportion.
+    """
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._seen: set[str] = set()
+        # glibc keeps freed memory for the process unless it is asked to give it back.
+        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+    def poll(self) -> None:
+        """Collect, if enough visitors have left since the last time, or the last one has."""
+        present = {session.id for session in self._server.get_sessions()}
+        self._seen |= present
+        ended = len(self._seen) - len(present)
+        if ended >= (max(MAX_UNCOLLECTED, len(present) / 2) if present else 1):
+            self._seen = present
+            gc.collect()
+            if self._trim:
+                self._trim(0)
+
+
+def tune_process(server: Server) -> None:
+    """Shorten garbage collection, release memory, and spare Bokeh repeated work."""
+    logging.getLogger("asyncio").addFilter(_is_worth_logging)
+    remember_bokeh_defaults()
+    gc.collect()
+    gc.freeze()  # or each collection would scan every module
+    gc.set_threshold(20_000)  # one event makes more objects than the default allows between collections
+    sys.setswitchinterval(0.0005)  # between its checkpoints, slow work holds up the others a tenth as long
+    server.io_loop.add_callback(lambda: PeriodicCallback(Collector(server).poll, 1000).start())
