@@ -2,7 +2,7 @@
 
 import asyncio
 
-from benchmarks.classroom import cpu_seconds, visit
+from benchmarks.light_class import cpu_seconds, visit
 from tests.browser.serving import Served
 
 VISITS = 20

@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 from benchmarks.bokeh_client import Client
-from benchmarks.classroom import CLASS_OPTIONS, VISITORS, arrive, class_slides, visit
+from benchmarks.light_class import CLASS_OPTIONS, VISITORS, arrive, class_slides, visit
 from tests.browser.serving import Served
 
 P95_SECONDS = 0.3

@@ -10,7 +10,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.classroom import SLIDER, learning
+from benchmarks.classroom import learning
+from benchmarks.light_class import SLIDER
 from benchmarks.sliders import chain
 from cdn_core.formats.document import document_of
 from explorer.state.edits.claim_edits import evidence_in
