@@ -13,7 +13,7 @@ import {State, canvases} from "./state.js"
 import {Tools} from "./tools.js"
 import {Viewport} from "./viewport.js"
 
-const PROPERTIES = ["drawing", "marking", "beliefs", "selection", "kind", "picking", "handled", "fits"]
+const PROPERTIES = ["drawing", "changes", "marking", "beliefs", "selection", "kind", "picking", "handled", "fits"]
 const OUTDATED_MS = 400
 
 function highlightAll() {
@@ -125,12 +125,12 @@ class Canvas {
     if (state.beliefs !== beliefs) this.awaitBeliefs()
 
     const unmoved = [...state.nodes.values()].filter(
-      ({id, position}) => `${before.get(id)?.position}` === `${position}`,
+      (node) => before.get(node.id) === node || `${before.get(node.id)?.position}` === `${node.position}`,
     )
     const replaced = 4 * unmoved.length < Math.max(before.size, state.nodes.size)
-    const needsFit = replaced || (!view.chosen && (!state.editable || !view.showsAll()))
+    const needsFit = () => replaced || (!view.chosen && (!state.editable || !view.showsAll()))
     const grown = redrawn || (state.marks.notes.size > 0 && !view.chosen && !view.showsAll())
-    if (this.fits !== state.model.fits || (grown && needsFit && !(drawnHere && state.editable))) view.fit()
+    if (this.fits !== state.model.fits || (grown && !(drawnHere && state.editable) && needsFit())) view.fit()
     else if (redrawn && hadCards && !view.chosen && !view.showsAll()) view.fit() // a new card may not fit
     this.fits = state.model.fits
 

@@ -1,4 +1,5 @@
 // Keeps the SVG in step with the state. Elements last as long as their ids, so focus survives an update.
+// Each piece of painting names what it depends on, and is passed over while all of that stays the same.
 
 import {describeFace, paintFace} from "./cards.js"
 import {assign, svg} from "./dom.js"
@@ -6,26 +7,40 @@ import {describeEdge, edgeContents, regionElement, shapeEdge} from "./edges.js"
 import {describeNode, nodeContents} from "./nodes.js"
 import {canvases, meaningOf} from "./state.js"
 
+/** Makes a test of whether an element's inputs differ from those that the test was last given for it. */
+function changeTest() {
+  const seen = new WeakMap()
+  return (element, ...inputs) => {
+    const before = seen.get(element)
+    if (before && inputs.every((input, index) => input === before[index])) return false
+    seen.set(element, inputs)
+    return true
+  }
+}
+
 export class Painter {
   constructor(canvas) {
     this.canvas = canvas
     this.state = canvas.state
     this.layers = {regions: svg("g"), edges: svg("g"), nodes: svg("g")}
     this.elements = new Map()
-    this.looks = new WeakMap()
+    this.font = ""
+    this.changed = Object.fromEntries(
+      ["part", "contents", "place", "highlight"].map((piece) => [piece, changeTest()]),
+    )
     canvas.world.append(...Object.values(this.layers))
   }
 
   paint() {
     const {state} = this
+    this.font = getComputedStyle(this.canvas.root).fontFamily // before any change, which it would wait for
     for (const [id, element] of this.elements) {
       if (state.part(id)) continue
       if (element === this.canvas.focused()) this.canvas.stage.focus({preventScroll: true})
       element.remove()
       this.elements.delete(id)
     }
-    const font = getComputedStyle(this.canvas.root).fontFamily
-    for (const node of state.nodes.values()) this.paintNode(node, font)
+    for (const node of state.nodes.values()) this.paintNode(node, this.font)
     for (const edge of state.edges.values()) this.paintEdge(edge)
     this.place(state.nodes.keys())
   }
@@ -40,6 +55,8 @@ export class Painter {
 
   paintNode(node, font) {
     const {marks, enlarged} = this.state
+    const group = this.element(node.id, "node", () => [])
+    if (!this.changed.part(group, node, marks, enlarged, font) && !node.card) return
     const {id, position, ...fixed} = node
     const look = {
       role: marks.roles.get(id),
@@ -53,10 +70,8 @@ export class Painter {
       font,
       enlarged,
     }
-    const group = this.element(id, "node", () => [])
-    const signature = JSON.stringify([fixed, look])
-    if (this.looks.get(group) !== signature) group.replaceChildren(...nodeContents(node, look))
-    this.looks.set(group, signature)
+    if (this.changed.contents(group, JSON.stringify([fixed, look])))
+      group.replaceChildren(...nodeContents(node, look))
     const face = node.card && this.state.faces.get(id)
     if (node.card) paintFace(group.querySelector(".face"), node.card, face, this.state.evidence(id), font)
     assign(group, {
@@ -73,6 +88,8 @@ export class Painter {
 
   paintEdge(edge) {
     const {marks, nodes} = this.state
+    const group = this.element(edge.id, "edge", edgeContents)
+    if (!this.changed.part(group, edge, marks, nodes.get(edge.source), nodes.get(edge.target))) return
     const [lit, flow] = [marks.lit.has(edge.id), marks.flows.get(edge.id)]
     const words = [
       describeEdge(edge, this.state),
@@ -83,7 +100,7 @@ export class Painter {
       flow && `towards ${nodes.get(flow).label}`,
       this.caption(edge),
     ]
-    assign(this.element(edge.id, "edge", edgeContents), {
+    assign(group, {
       "aria-label": words.filter(Boolean).join(", "),
       "data-kind": edge.kind,
       "data-lit": lit,
@@ -104,17 +121,23 @@ export class Painter {
     const edges = new Set()
     for (const id of ids) {
       if (!state.nodes.has(id)) continue
-      assign(this.elements.get(id), {transform: `translate(${state.position(id)}) scale(${state.nodeScale})`})
+      const [group, at] = [this.elements.get(id), state.position(id)]
+      if (this.changed.place(group, at, state.nodeScale))
+        assign(group, {transform: `translate(${at}) scale(${state.nodeScale})`})
       for (const edge of state.incident.get(id)) edges.add(edge)
     }
     const scale = state.nodeScale * state.enlarged
     for (const edge of edges) {
       const lit = state.marks.lit.has(edge.id) || state.marks.causal.has(edge.id)
       const look = {scale, lit, caption: this.caption(edge)}
-      const [points, flow] = [state.curveOf(edge), state.marks.flows.get(edge.id)]
+      const [group, flow] = [this.elements.get(edge.id), state.marks.flows.get(edge.id)]
+      const ends = [edge.source, edge.target].flatMap((id) => [state.nodes.get(id), state.position(id)])
+      const shape = [state.nodeScale, ...ends, ...state.bendOf(edge)]
+      if (!this.changed.place(group, edge, scale, lit, look.caption, flow, ...shape)) continue
+      const points = state.curveOf(edge)
       const along = flow === edge.source ? [...points].reverse() : points
       if (flow) look.scale *= 1.5 // a message's direction has to show from the back of a room
-      shapeEdge(this.elements.get(edge.id), along, flow ? "directed" : edge.kind, look)
+      shapeEdge(group, along, flow ? "directed" : edge.kind, look)
     }
     this.layers.regions.replaceChildren(
       ...state.regions.map((region, number) => regionElement(region, number, state)),
@@ -129,12 +152,11 @@ export class Painter {
     const pointedAt = new Set(elsewhere.flatMap((canvas) => canvas.state.idsOf(canvas.state.hovered)))
     for (const [id, element] of this.elements) {
       const part = state.part(id)
-      const selected = state.idsOf(part).some((ref) => selection.has(ref))
-      assign(element, {
-        "aria-pressed": String(selected),
-        "data-selected": selected,
-        "data-hovered": part === state.hovered || [id, ...meaningOf(part)].some((ref) => pointedAt.has(ref)),
-      })
+      const selected = selection.size > 0 && state.idsOf(part).some((ref) => selection.has(ref))
+      const matches = pointedAt.size > 0 && [id, ...meaningOf(part)].some((ref) => pointedAt.has(ref))
+      const hovered = part === state.hovered || matches
+      if (this.changed.highlight(element, selected, hovered))
+        assign(element, {"aria-pressed": String(selected), "data-selected": selected, "data-hovered": hovered})
     }
   }
 

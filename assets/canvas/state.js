@@ -38,8 +38,11 @@ export class State {
 
   /** Take in Python's values, and return whether the drawing changed and which actions were answered. */
   read() {
-    const drawing = this.fresh("drawing")
-    if (drawing) this.readDrawing(drawing)
+    const [whole, changes] = [this.fresh("drawing"), this.fresh("changes")]
+    if (whole) this.whole = {...whole, nodes: this.reused(whole.nodes), edges: this.reused(whole.edges)}
+    this.changes = changes ?? this.changes
+    const redrawn = Boolean(whole || changes) && this.whole.version === this.changes.version
+    if (redrawn) this.readDrawing()
     const marking = this.fresh("marking")
     if (marking) {
       const [roles, notes, badgeSpots] = [marking.roles, marking.notes, marking.badgeSpots].map(
@@ -66,7 +69,7 @@ export class State {
     this.picking = this.model.picking
     const answered = this.pending.filter(({serial}) => serial <= this.model.handled)
     this.pending = this.pending.slice(answered.length)
-    return {redrawn: Boolean(drawing), answered}
+    return {redrawn, answered}
   }
 
   fresh(name) {
@@ -75,7 +78,20 @@ export class State {
     return JSON.parse(this.texts[name])
   }
 
-  readDrawing({nodes, edges, regions, enlarged}) {
+  /** The parts, each as the object that is already shown if that is equal. The painter passes over those. */
+  reused(parts) {
+    return parts.map((part) => {
+      const shown = this.part(part.id)
+      return shown && JSON.stringify(shown) === JSON.stringify(part) ? shown : part
+    })
+  }
+
+  /** The changes list the parts in order: a [start, stop] for a run of the whole drawing's, or else a part. */
+  readDrawing() {
+    const {regions, enlarged} = this.changes
+    const [nodes, edges] = ["nodes", "edges"].map((list) =>
+      this.changes[list].flatMap((item) => (item.id === undefined ? this.whole[list].slice(...item) : this.reused([item]))),
+    )
     this.nodes = new Map(nodes.map((node) => [node.id, node]))
     this.edges = new Map(edges.map((edge) => [edge.id, edge]))
     this.incident = new Map(nodes.map((node) => [node.id, []]))

@@ -44,7 +44,7 @@ export class Viewport {
     const {state} = this
     const points = [...state.edges.values()].map((edge) => halfway(state.curveOf(edge)))
     const margin = state.regions.length ? [14, 32] : [8, 8]
-    const noteFont = `${NOTE_SIZE * state.enlarged}px ${getComputedStyle(this.canvas.root).fontFamily}`
+    const noteFont = `${NOTE_SIZE * state.enlarged}px ${this.canvas.painter.font}`
     for (const [id, {textAt, card}] of state.nodes) {
       const {at, half} = state.figure(id)
       const reach = plus(half, margin)
@@ -58,8 +58,8 @@ export class Viewport {
     return points.length ? cornersOf(points) : null
   }
 
-  showsAll() {
-    return (this.extent() ?? []).every((corner) => within(this.toScreen(corner), this.room))
+  showsAll(zoom = this.zoom, offset = this.offset, extent = this.extent()) {
+    return (extent ?? []).every((corner) => within(plus(offset, times(corner, zoom)), this.room))
   }
 
   set(zoom, offset) {
@@ -74,8 +74,9 @@ export class Viewport {
 
   fit() {
     this.chosen = false
-    if (!this.size[0] || this.linesUpWithEditor()) return
+    if (!this.size[0]) return
     const extent = this.extent()
+    if (this.linesUpWithEditor(extent)) return
     const [room, needed] = [
       this.room,
       extent ?? [
@@ -91,13 +92,15 @@ export class Viewport {
   }
 
   /** A twin is easiest to compare when its nodes stand exactly where the editor's do. */
-  linesUpWithEditor() {
+  linesUpWithEditor(extent) {
     const editor = this.state.id === "twin" && canvasNamed("editor")?.view
     if (!editor || !editor.size[0] || editor.chosen || editor.state.hasCards) return false
     if (Math.abs(this.size[1] - editor.size[1]) > SLIGHT_RESIZE) return false // one of them is enlarged
     const shift = (this.size[0] - editor.size[0] - editor.canvas.tools.width) / 2
-    this.set(editor.zoom, plus(editor.offset, [shift, 0]))
-    return this.showsAll()
+    const offset = plus(editor.offset, [shift, 0])
+    const fits = this.showsAll(editor.zoom, offset, extent)
+    if (fits) this.set(editor.zoom, offset)
+    return fits
   }
 
   resize(size) {

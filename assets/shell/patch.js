@@ -34,6 +34,7 @@ function patchNode(shown, wanted, inUse) {
     if (shown.nodeValue !== wanted.nodeValue) shown.nodeValue = wanted.nodeValue
     return
   }
+  if (shown.matches("option, optgroup") && shown.isEqualNode(wanted)) return // a list may hold thousands
   const isControl = shown.matches("input:not([type=file]), select, textarea")
   if (isControl && inUse(shown)) return
   const {value, checked} = wanted

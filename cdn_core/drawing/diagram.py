@@ -7,11 +7,11 @@ a variable has radius 20 and neighbours sit about 120 apart.
 All three also take their colours, badges and legend from here.
 """
 
-import json
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from json.encoder import encode_basestring as quoted
 from typing import Literal
 
 from cdn_core.errors import GraphError
@@ -89,8 +89,9 @@ def edge_id(kind: str, source: str, target: str) -> str:
     >>> edge_id("bidirected", "Y", "X")
     '["bidirected", "X", "Y"]'
     """
-    ends = [source, target] if kind == "directed" else sorted([source, target])
-    return json.dumps([kind, *ends], ensure_ascii=False)
+    if kind != "directed" and target < source:
+        source, target = target, source
+    return f'["{kind}", {quoted(source)}, {quoted(target)}]'
 
 
 def finite_point(name: str, point: Point) -> Point:
@@ -129,6 +130,10 @@ class Node:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "position", finite_point(self.id, self.position))
+
+    def at(self, x: float, y: float) -> "Node":
+        """The same node at another position."""
+        return Node(**{**vars(self), "position": (x, y)})
 
     @property
     def holds_label(self) -> bool:

@@ -16,12 +16,14 @@ import numpy as np
 from cdn_core.drawing.bends import control_point
 from cdn_core.drawing.diagram import BOXES, ENDS, Diagram, Edge, Marks, Node, Point, Region
 from cdn_core.drawing.labels import ENLARGEMENTS, Label, label_of
+from cdn_core.drawing.memo import Memoised
 from cdn_core.drawing.spacing import fitted_zoom, half_sizes, near_pairs
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 _LEGIBLE_ZOOM = 0.8
 _MAX_ROUTED = 400
+_MAX_USUAL_BEND = 0.66  # the widest that `_bends` tries, but for detours round cards
 _SHARES = np.linspace(0.08, 0.92, 22)[:, None]
 _SIDES = ((0, -1), (0, 1), (1, 0), (-1, 0), (0.8, -0.8), (-0.8, -0.8), (0.8, 0.8), (-0.8, 0.8))
 
@@ -147,53 +149,57 @@ def scene_of(diagram: Diagram) -> Scene:
     if not diagram.nodes:
         return Scene({}, {}, 1.0, {})
     points = np.array([node.position for node in diagram.nodes])
-    enlarged = _enlargement(diagram, points)
-    halves = half_sizes(diagram.nodes, enlarged)
+    enlarged, halves = _enlargement(diagram, points)
     incident: dict[str, list[Edge]] = {node.id: [] for node in diagram.nodes}
     index = {node.id: number for number, node in enumerate(diagram.nodes)}
     for edge in diagram.edges:
         incident[edge.source].append(edge)
         incident[edge.target].append(edge)
 
-    figures = {}
+    positions, figures = {node.id: node.position for node in diagram.nodes}, {}
     for node, (width, height) in zip(diagram.nodes, halves.tolist(), strict=True):
         checkpoint()
-        label = label_of(node.label, node.shape, enlarged)
-        offset = (0.0, 0.0)
-        others = [edge.target if edge.source == node.id else edge.source for edge in incident[node.id]]
-        if not node.holds_label:
-            across, down = _free_side(points[[index[other] for other in others]] - node.position)
-            offset = across * (width + 4 + label.width / 2), down * (height + 2 + label.height / 2)
-        above = (
-            offset[1] > 0 if offset[1] else _clearer_above(node, [diagram.nodes[index[o]] for o in others])
-        )
-        figures[node.id] = Figure(node, (width, height), label, offset, above)
+        others = [positions[e.target if e.source == node.id else e.source] for e in incident[node.id]]
+        figures[node.id] = _figure(node, (width, height), enlarged, tuple(others))
     return Scene(figures, _bends(diagram, index, points, halves), enlarged, incident)
 
 
-def _enlargement(diagram: Diagram, points: Array) -> float:
-    """Enlarge the type of a drawing that will be seen from afar, as far as its nodes have room."""
-    if any(node.card for node in diagram.nodes):
-        return 1.0
+@lru_cache(maxsize=8192)
+def _figure(node: Node, half: Point, enlarged: float, neighbours: tuple[Point, ...]) -> Figure:
+    label, offset = label_of(node.label, node.shape, enlarged), (0.0, 0.0)
+    spokes = [(x - node.position[0], y - node.position[1]) for x, y in neighbours]
+    if not node.holds_label:
+        across, down = _free_side(np.reshape(spokes, (-1, 2)))
+        offset = across * (half[0] + 4 + label.width / 2), down * (half[1] + 2 + label.height / 2)
+    return Figure(node, half, label, offset, offset[1] > 0 if offset[1] else _clearer_above(spokes))
+
+
+def _enlargement(diagram: Diagram, points: Array) -> tuple[float, Array]:
+    """Enlarge the type of a drawing that will be seen from afar, as far as its nodes have room.
+
+    Return the factor, and the nodes' half sizes with it.
+    """
     halves = half_sizes(diagram.nodes)
+    if any(node.card for node in diagram.nodes):
+        return 1.0, halves
     wanted = _LEGIBLE_ZOOM / fitted_zoom(points, halves)
     first, second = near_pairs(points, 2 * ENLARGEMENTS[0] * halves.max(axis=0)).T
-    apart = np.abs(points[first] - points[second])
+    across, down = np.abs(points[first] - points[second]).T
 
     def touching(sizes: Array) -> int:
-        return int((apart < sizes[first] + sizes[second] + (8, 0)).all(axis=1).sum())
+        widths, heights = sizes.T
+        beside = across < widths[first] + widths[second] + 8
+        return int((beside & (down < heights[first] + heights[second])).sum())
 
+    allowed = touching(halves)
     for size in ENLARGEMENTS:
-        if size <= wanted and touching(half_sizes(diagram.nodes, size)) <= touching(halves):
-            return size
-    return 1.0
+        if size <= wanted and touching(larger := half_sizes(diagram.nodes, size)) <= allowed:
+            return size, larger
+    return 1.0, halves
 
 
-def _clearer_above(node: Node, neighbours: Sequence[Node]) -> bool:
+def _clearer_above(spokes: Sequence[Point]) -> bool:
     """Whether edges leave a node steeply downwards, and none upwards."""
-    spokes = [
-        (other.position[0] - node.position[0], other.position[1] - node.position[1]) for other in neighbours
-    ]
     steep = [down for across, down in spokes if 2 * abs(down) > abs(across)]
     return min(steep, default=0) > 0
 
@@ -206,44 +212,61 @@ def _free_side(spokes: Array) -> Point:
 
 
 def _bends(diagram: Diagram, index: Mapping[str, int], points: Array, halves: Array) -> dict[str, float]:
-    straight = {frozenset((edge.source, edge.target)) for edge in diagram.edges if edge.kind != "bidirected"}
-    inside = points.mean(axis=0) + np.array([1.0, 25.0])  # arcs bow away from here: upwards, in a row
+    edges = sorted(diagram.edges, key=lambda edge: (not edge.curved, edge.kind == "bidirected"))
+    pairs = [(e.source, e.target) if e.source < e.target else (e.target, e.source) for e in edges]
+    straight = {pair for pair, edge in zip(pairs, edges, strict=True) if edge.kind != "bidirected"}
     tallest = max((node.card[1] for node in diagram.nodes if node.card), default=0)
     detours = [share * tallest for share in (1.5, 1.9, 2.4) if tallest]  # the usual bends cannot clear a card
-    taken: dict[frozenset[str], float] = {}
+    ends = np.array([[index[e.source] for e in edges], [index[e.target] for e in edges]], dtype=int).T
+    start, end = points[ends[:, 0]], points[ends[:, 1]]
+    lefts = (end - start)[:, ::-1] * (1, -1)
+    inside = points.mean(axis=0) + np.array([1.0, 25.0])  # arcs bow away from here: upwards, in a row
+    sides = np.where((lefts * ((start + end) / 2 - inside)).sum(axis=1) >= 0, 1, -1).tolist()
+    lengths = (np.hypot(*lefts.T) + 1e-9).tolist()
+    routed = len(points) <= _MAX_ROUTED
+    boxes, near = np.hstack([points, halves]), _near_edges(ends, points, halves, detours) if routed else ()
+    taken: dict[tuple[str, str], float] = {}
     bends = {}
-    for edge in sorted(diagram.edges, key=lambda edge: (not edge.curved, edge.kind == "bidirected")):
-        pair, ends = frozenset((edge.source, edge.target)), [index[edge.source], index[edge.target]]
+    for number, (edge, pair, outwards, length) in enumerate(zip(edges, pairs, sides, lengths, strict=True)):
         forwards = 1 if edge.source < edge.target else -1
         if edge.curved:
             bends[edge.id], taken[pair] = edge.curved[1], edge.curved[1] * forwards
             continue
-        start, end = points[ends]
-        left = np.array([end[1] - start[1], start[0] - end[0]])
-        outwards = 1 if left @ ((start + end) / 2 - inside) >= 0 else -1
-        shallow = min(1.0, 240 / (math.hypot(*left) + 1e-9)) ** 0.7  # a long edge needs less of a bend
+        if not (routed or edge.kind == "bidirected" or pair in taken):
+            bends[edge.id] = taken[pair] = 0.0
+            continue
+        shallow = min(1.0, 240 / length) ** 0.7  # a long edge needs less of a bend
         sizes = [shallow * size for size in (0.0, 0.12, 0.22, 0.34, 0.5)]
         if edge.kind == "bidirected":
             usual = (0.36 if pair in straight else 0.22) * shallow
             sizes = [usual, usual + 0.14 * shallow, usual + 0.3 * shallow]
-        sizes += [min(1.0, 2 * height / (math.hypot(*left) + 1e-9)) for height in detours]
-        options = np.array([size * side for size in sizes for side in (outwards, -outwards)])
+        sizes += [min(1.0, 2 * height / length) for height in detours]
+        options = [size * side for size in sizes for side in (outwards, -outwards)]
         if pair in taken:
-            options = options[np.abs(options * forwards - taken[pair]) > min(0.15, sizes[0])]
-        choice = _clearest(options, ends, left, points, halves) if len(points) <= _MAX_ROUTED else options[0]
-        bends[edge.id] = round(float(choice), 3) + 0.0
-        taken[pair] = choice * forwards
+            options = [each for each in options if abs(each * forwards - taken[pair]) > min(0.15, sizes[0])]
+        choice = options[0]
+        if routed and len(obstacles := boxes[near[number]]):
+            choice = _clearest(np.array(options), start[number], end[number], obstacles)
+        bends[edge.id], taken[pair] = round(choice, 3) + 0.0, choice * forwards
     return bends
 
 
-def _clearest(options: Array, ends: list[int], left: Array, points: Array, halves: Array) -> float:
-    """Return the first bend that runs through the fewest nodes."""
-    start, end = points[ends]
-    reach = np.abs(end - start) / 2 + np.abs(left) * max(1 / 3, options.max() / 2) + halves + 6
-    near = (np.abs(points - (start + end) / 2) < reach).all(axis=1)
-    near[ends] = False
-    if not near.any():
-        return options[0]
+def _near_edges(ends: Array, points: Array, halves: Array, detours: Sequence[float]) -> Array:
+    """Tell for each edge which nodes, other than its ends, one of its bends might run through."""
+    places = points[:, 0] + 1j * points[:, 1]
+    start, chord = places[ends[:, :1]], places[ends[:, 1:]] - places[ends[:, :1]]
+    length, radii = np.abs(chord) + 1e-9, np.hypot(*(halves + 4).T)
+    seen = (places - start) * (chord.conj() / length)  # along the edge, and across it
+    bulge = np.maximum(_MAX_USUAL_BEND / 2 * np.minimum(1.0, 240 / length) ** 0.7 * length, max([0, *detours]))
+    near = (np.abs(seen.real - length / 2) < length / 2 + radii) & (np.abs(seen.imag) < bulge + radii)
+    np.put_along_axis(near, ends, False, axis=1)
+    return near
+
+
+@Memoised
+def _clearest(options: Array, start: Array, end: Array, boxes: Array) -> float:
+    """Return the first bend that runs through the fewest boxes, which are centres with half sizes."""
+    left = (end - start)[::-1] * (1, -1)
     curves = start + _SHARES * (end - start) + 2 * _SHARES * (1 - _SHARES) * options[:, None, None] * left
-    within = (np.abs(curves[:, :, None] - points[near]) < halves[near] + 3).all(axis=3)
-    return options[within.any(axis=1).sum(axis=1).argmin()]
+    across, down = (np.abs(curves[..., i, None] - boxes[:, i]) < boxes[:, 2 + i] + 3 for i in (0, 1))
+    return float(options[(across & down).any(axis=1).sum(axis=1).argmin()])

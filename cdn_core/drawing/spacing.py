@@ -6,14 +6,15 @@ The layouts use it to move any node, and the equivalent views to place only the 
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from cdn_core.drawing.diagram import Diagram, Edge, Node, Point, Region
+from cdn_core.drawing.diagram import Diagram, Edge, Node, Point, Region, Shape
 from cdn_core.drawing.labels import half_size, label_of
+from cdn_core.drawing.memo import Memoised
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -33,7 +34,7 @@ _THROUGH_NODE = 3.0  # in crossings: a link through a node misleads, a crossing 
 _NEARBY = 30  # how many nodes a new one looks at
 _OVERLAP = 100  # in crossings
 _LEAST_GAP = 12
-_TWO_LABELS = (40, 66)
+_TWO_LABELS = np.array([40, 66])
 _STRETCHES = (1.0, 1.4, 2.0)
 _MAX_PLANNED = 30  # nodes; a larger drawing is seldom regular enough for a plan to suit it
 
@@ -57,9 +58,12 @@ def adjacency_matrix(links: Array, count: int) -> csr_array:
 
 def half_sizes(nodes: Iterable[Node], enlarged: float = 1.0) -> Array:
     """Return the `halves` of some nodes, with their type enlarged by this factor."""
-    return np.array(
-        [node.card or half_size(label_of(node.label, node.shape, enlarged), node.shape) for node in nodes]
-    )
+    return np.array([node.card or _half_size(node.label, node.shape, enlarged) for node in nodes])
+
+
+@lru_cache(maxsize=16_384)
+def _half_size(name: str, shape: Shape, enlarged: float) -> Point:
+    return half_size(label_of(name, shape, enlarged), shape)
 
 
 def extent(points: Array, halves: Array) -> tuple[Array, Array]:
@@ -87,10 +91,19 @@ def crosses(start: Array, end: Array, other_start: Array, other_end: Array) -> A
 
 def _runs_through(start: Array, end: Array, centre: Array, half: Array) -> Array:
     """Tell which segments run through or graze which nodes, other than those at their ends."""
-    along, to_centre = (end - start) / (half + 8), (centre - start) / (half + 8)
-    share = (along * to_centre).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-12)
-    miss = to_centre - share[..., None] * along
-    return (share > 1e-6) & (share < 1 - 1e-6) & ((miss**2).sum(axis=-1) < 1)
+    # Across and down apart, since NumPy is slow along an axis of two.
+    (x, y), (to_x, to_y) = (
+        [(point[..., axis] - start[..., axis]) / (half[..., axis] + 8) for axis in (0, 1)]
+        for point in (end, centre)
+    )
+    share = (x * to_x + y * to_y) / (x**2 + y**2 + 1e-12)
+    return (share > 1e-6) & (share < 1 - 1e-6) & ((to_x - share * x) ** 2 + (to_y - share * y) ** 2 < 1)
+
+
+def _within(spots: Array, points: Array, reach: Array) -> Array:
+    """Count the points that are within their `reach` of each spot, both across and down."""
+    across, down = (np.abs(spots[:, axis, None] - points[:, axis]) < reach[..., axis] for axis in (0, 1))
+    return (across & down).sum(axis=1)
 
 
 def clutter(points: Array, halves: Array, links: Array) -> float:
@@ -109,7 +122,7 @@ def clutter_at(
     crossings = crosses(here, there, start, end).sum(axis=(1, 2))
     through = _runs_through(here, there, points, halves).sum(axis=(1, 2))
     through += _runs_through(start, end, spots[:, None], half).sum(axis=1)
-    overlaps = (np.abs(spots[:, None] - points) < halves + half + GAP - 3).all(axis=2).sum(axis=1)
+    overlaps = _within(spots, points, halves + half + GAP - 3)
     return crossings + _THROUGH_NODE * through + _OVERLAP * overlaps
 
 
@@ -200,7 +213,7 @@ def place_added_nodes(
             if not crowded:
                 break
     assert points is not None
-    moved = [replace(node, position=tuple(point)) for node, point in zip(nodes, points.tolist(), strict=True)]
+    moved = [node.at(x, y) for node, (x, y) in zip(nodes, points.tolist(), strict=True)]
     return Diagram(tuple(moved), tuple(edges), tuple(regions))
 
 
@@ -214,36 +227,46 @@ def _one_at_a_time(
     anchors: Array, halves: Array, is_factor: Array, links: Array, movable: list[int]
 ) -> tuple[Array, bool]:
     """Return the positions, and whether an added node still overlaps another."""
-    points, placed = anchors.copy(), np.ones(len(anchors), dtype=bool)
-    placed[movable] = False
-    for _ in range(3 if len(anchors) <= SMALL else 1):
-        before, worst = points.copy(), 0.0
+    count = len(anchors)
+    boxes = np.column_stack([anchors, halves, is_factor])
+    linked = np.zeros((count, count), dtype=bool)
+    linked[links[:, 0], links[:, 1]] = True
+    neighbours: list[list[int]] = [[] for _ in range(count)]
+    for one, other in links.tolist():
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    own, (xs, ys) = boxes.copy(), anchors.T.copy()
+    xs[movable] = np.inf  # until they are placed
+    waiting = set(movable)
+    for _ in range(3 if count <= SMALL else 1):
+        before, worst = boxes.copy(), 0.0
         for node in movable:
             checkpoint()
-            placed[node] = False
-            points[node], cost = _best_spot(node, anchors[node], points, halves, is_factor, links, placed)
-            placed[node], worst = True, max(worst, cost)
-        if np.array_equal(points, before):
+            waiting.add(node)
+            xs[node], seen = np.inf, min(_NEARBY, count - len(waiting))
+            distances = (xs - own[node, 0]) ** 2 + (ys - own[node, 1]) ** 2
+            near = np.sort(distances.argpartition(seen)[:seen])
+            ends = boxes.take([other for other in neighbours[node] if other not in waiting], axis=0)
+            x, y, cost = _best_spot(own[node], ends, boxes.take(near, axis=0), linked[near[:, None], near])
+            boxes[node, :2] = xs[node], ys[node] = x, y
+            waiting.remove(node)
+            worst = max(worst, cost)
+        if np.array_equal(boxes, before):
             break
-    return points, worst >= _OVERLAP
+    return boxes[:, :2], worst >= _OVERLAP
 
 
-def _best_spot(
-    node: int, anchor: Array, points: Array, halves: Array, is_factor: Array, links: Array, placed: Array
-) -> tuple[Array, float]:
-    others = np.flatnonzero(placed)
-    distances = ((points[others] - anchor) ** 2).sum(axis=1)
-    near = others[np.argpartition(distances, min(_NEARBY, len(others) - 1))[:_NEARBY]]
-    local = np.full(len(points), -1)
-    local[near] = np.arange(len(near))
-    neighbours = links[(links == node).any(axis=1)].sum(axis=1) - node
-    ends = points[neighbours[placed[neighbours]]]
-    spots = (anchor + _OFFSETS).round()
-    nearby_links = local[links][(local[links] >= 0).all(axis=1)]
-    costs = clutter_at(spots, halves[node], ends, points[near], halves[near], nearby_links)
-    if is_factor[node]:  # squares and diamonds have their names outside, so two of them need more room
-        apart = np.abs(spots[:, None] - points[near[is_factor[near]]])
-        costs += (apart < _TWO_LABELS).all(axis=2).sum(axis=1)
+@Memoised
+def _best_spot(own: Array, neighbours: Array, near: Array, linked: Array) -> tuple[float, float, float]:
+    """Return the best x and y for a node, and the clutter that it adds there.
+
+    A node is a row of its position, its half size and whether it is a factor. ``linked`` tells which of the
+    ``near`` ones have a link.
+    """
+    spots, ends, points = (own[:2] + _OFFSETS).round(), neighbours[:, :2], near[:, :2]
+    costs = clutter_at(spots, own[2:4], ends, points, near[:, 2:4], np.argwhere(linked))
+    if own[4]:  # squares and diamonds have their names outside, so two of them need more room
+        costs += _within(spots, points[near[:, 4] > 0], _TWO_LABELS)
     lengths = ((spots[:, None] - ends) ** 2).sum(axis=2).mean(axis=1) ** 0.5 if len(ends) else 0.0
     best = (costs + _DETOURS + lengths / 150).argmin()
-    return spots[best], float(costs[best])
+    return float(spots[best, 0]), float(spots[best, 1]), float(costs[best])

@@ -11,7 +11,7 @@ from cdn_core.drawing.diagram import edge_id
 from cdn_core.formats.document import Document
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.inspector.fields import Memory
-from explorer.shell.form import Form
+from explorer.shell.form import Form, option_list
 from explorer.state.parts import link_of
 from explorer.state.workspace import Workspace
 from explorer.views.terms import arcs_of, copula_causes
@@ -91,7 +91,7 @@ def picker(workspace: Workspace, form: Form, memory: Memory, subject: Subject) -
     return h.select(".grow", form.on("part", pick), aria_label="Part to inspect")[
         subject.kind in blank and h.option(value="", selected=True)[blank[subject.kind]],
         [
-            h.optgroup(label=title)[[h.option(value=v, selected=v == shown)[t] for v, t in options.items()]]
+            h.optgroup(label=title)[option_list(options, shown)]
             for title, options in groups.items()
             if options
         ],

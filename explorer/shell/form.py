@@ -6,10 +6,12 @@ the browser keeps focus and drags alive through an update, and how tests find th
 
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import htpy as h
 from htpy import Node
+from markupsafe import Markup
 
 from cdn_core.errors import CDNError
 from cdn_core.formats.tabular.values import read_number
@@ -44,6 +46,16 @@ def typed_number(text: str) -> float:
 
 def _round_step(span: float) -> float:
     return 10.0 ** math.floor(math.log10(span / SLIDER_STEPS) + 0.5) if span > 0 else 1.0
+
+
+@lru_cache(maxsize=8192)
+def _option(value: str, text: str, selected: bool) -> str:
+    return str(h.option(value=value, selected=selected)[text])
+
+
+def option_list(options: Mapping[Choice, str], value: Choice | None) -> Markup:
+    """The entries of a drop-down list. Each is rendered once, since a large graph lists thousands."""
+    return Markup("".join([_option(str(each), text, each == value) for each, text in options.items()]))
 
 
 class Form:
@@ -98,8 +110,7 @@ class Form:
         """A drop-down list. With no ``label`` it stands bare, and needs an ``aria_label``."""
         by_text = {str(choice): choice for choice in options}
         tie = self.on(key, lambda text: text in by_text and on_change(by_text[text]))
-        entries = [h.option(value=str(c), selected=c == value)[text] for c, text in options.items()]
-        return _labelled(key, label, h.select(tie, **attributes)[entries])
+        return _labelled(key, label, h.select(tie, **attributes)[option_list(options, value)])
 
     def checkbox(self, key: str, label: Node, value: bool, on_change: Callable[[bool], object]) -> Node:
         """A tick box."""

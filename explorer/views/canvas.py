@@ -35,10 +35,10 @@ from panel.custom import JSComponent
 from cdn_core.drawing.card_faces import Faces
 from cdn_core.drawing.cards import Card
 from cdn_core.drawing.diagram import BADGES, MEANINGS, NO_MARKS, Diagram, Marks, RoleName, legend_of
-from cdn_core.drawing.mark_tags import TAGS
-from cdn_core.drawing.scene import Figure, Scene, region_edges, scene_of
+from cdn_core.drawing.scene import scene_of
 from cdn_core.graphs.kinds import GRAPH_KINDS
 from explorer.shell.assets import asset
+from explorer.views.drawing_delta import TAG_LOOKS, DrawingDelta, as_json
 
 SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("Double-click, or N", "Add a variable"),
@@ -71,7 +71,6 @@ SHORTCUTS: tuple[tuple[str, str], ...] = (
     ("Esc", "Cancel, or clear the selection"),
 )
 
-_TAGS: dict[str | None, object] = {mark: tag._asdict() for mark, tag in TAGS.items()}
 _KINDS: dict[str, dict[str, object]] = {
     **{
         key: {
@@ -79,7 +78,7 @@ _KINDS: dict[str, dict[str, object]] = {
             "factors": kind.factor_shape,
             "conditions": kind.conditions,
             "items": False,
-            "tags": _TAGS if "directed" in kind.edges else None,
+            "tags": TAG_LOOKS if "directed" in kind.edges else None,
         }
         for key, kind in GRAPH_KINDS.items()
     },
@@ -117,6 +116,7 @@ class Canvas(JSComponent):
 
     # JSON text, so that users' names are never keys of an object that Bokeh interprets.
     drawing = param.String()
+    changes = param.String()
     marking = param.String()
     beliefs = param.String()
     selection = param.String()
@@ -139,7 +139,7 @@ class Canvas(JSComponent):
     ) -> None:
         super().__init__(**{"sizing_mode": "stretch_both", "margin": 0, **params})
         self._on_action, self._enqueue = on_action, enqueue
-        self._drawn: object = None
+        self._delta = DrawingDelta()
         self.show(Diagram())
         self.show_beliefs()
 
@@ -158,12 +158,13 @@ class Canvas(JSComponent):
         ``picking``, a click on a variable gives it that role instead of selecting it.
         ``cards`` are those that the diagram has been spread for.
         """
-        drawn, self._drawn = self._drawn, (diagram, cards)
+        self._delta.follow(diagram, cards or {})
         self.param.update(
-            drawing=self.drawing if drawn == self._drawn else _json(_drawing(diagram, cards or {})),
-            marking=_json(_marking(diagram, marks)),
-            selection=_json(list(selection)),
-            kind=_json(_KINDS[kind]),
+            drawing=self._delta.whole,
+            changes=self._delta.changes,
+            marking=as_json(_marking(diagram, marks)),
+            selection=as_json(list(selection)),
+            kind=as_json(_KINDS[kind]),
             picking=picking or "",
         )
 
@@ -178,7 +179,7 @@ class Canvas(JSComponent):
         """Fill the cards, and mark the values that are ``given``. While ``busy``, newer faces are coming."""
         faces = faces or Faces()
         legend = {"approximate": faces.accuracy, "before": faces.outline}
-        self.beliefs = _json(
+        self.beliefs = as_json(
             {
                 "faces": [(name, vars(face)) for name, face in faces.of.items()],
                 "given": list((given or {}).items()),
@@ -200,35 +201,6 @@ class Canvas(JSComponent):
             self._on_action(json.loads(data["action"]))
         finally:
             self.handled = data["serial"]
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
-
-
-def _drawing(diagram: Diagram, cards: Mapping[str, Card]) -> dict[str, object]:
-    scene = scene_of(diagram)
-    return {
-        "nodes": [_node(scene, figure, cards.get(name)) for name, figure in scene.figures.items()],
-        "edges": [{**vars(edge), "id": edge.id, "bend": scene.bends[edge.id]} for edge in diagram.edges],
-        "regions": [
-            {**vars(region), "edges": [edge.id for edge in region_edges(diagram, region)]}
-            for region in diagram.regions
-            if region.members
-        ],
-        "enlarged": scene.enlarged,
-    }
-
-
-def _node(scene: Scene, figure: Figure, card: Card | None) -> dict[str, object]:
-    return {
-        **vars(figure.node),
-        "half": [round(value, 1) for value in figure.half],
-        "text": vars(figure.label),
-        "textAt": [round(value, 1) for value in ((0, card.name_y) if card else figure.label_at)],
-        "tags": [(_TAGS[mark], spot) for mark, spot in scene.tags(figure.node.id)],
-        "card": card and {"nameY": card.name_y, "rows": [vars(row) for row in card.rows], "plot": card.plot},
-    }
 
 
 def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
@@ -255,7 +227,7 @@ def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
         ],
         "caption": marks.caption,
         "legend": [
-            (sign, meaning, BADGES.get(sign), _TAGS.get(sign))
+            (sign, meaning, BADGES.get(sign), TAG_LOOKS.get(sign))
             for sign, meaning in legend_of(diagram, marks).items()
         ],
     }
