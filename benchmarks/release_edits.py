@@ -19,7 +19,7 @@ from tests.browser.driver import Visitor, chromium
 from tests.browser.serving import Served
 
 SIZES = {300: 600, 500: 3000}
-"""Links, by the number of variables."""
+"""Links, by the number of variables once one is added."""
 _RECORD = """(twin) => {
   window.marks = {}
   for (const type of ["pointerup", "keydown"])
@@ -81,7 +81,7 @@ def measure() -> dict[str, float]:
         for kind, size in ((kind, size) for size in SIZES for kind in ("ADMG", "CDN")):
             if wanted and f"{kind}:{size}" not in wanted:
                 continue
-            visitor = Visitor(browser, server.url).open(document_of(large_graph(kind, size, SIZES[size])))
+            visitor = Visitor(browser, server.url).open(document_of(large_graph(kind, size - 1, SIZES[size])))
             for title, runs in _figures(visitor, server).items():
                 units = "delay", "server CPU", "browser CPU"
                 for unit, figure in zip(units, np.mean(runs, axis=0).tolist(), strict=True):

@@ -36,6 +36,7 @@ export function render({model, el}) {
   }
 
   function draw() {
+    if (model.behind) return // it would put the slider back
     const wanted = document.createElement("template")
     wanted.innerHTML = model.html
     patchChildren(pane, wanted.content, inUse)
@@ -47,7 +48,7 @@ export function render({model, el}) {
   }
 
   let drawing = false
-  model.on(["html", "answered"], () => {
+  model.on(["html", "answered", "behind"], () => {
     if (drawing) return
     drawing = true
     queueMicrotask(() => {
@@ -70,6 +71,8 @@ export function render({model, el}) {
     if (!target.dataset.key) return
     touched = target
     if ("live" in target.dataset) sendLatest(target)
+    if (target.type === "range" && target.nextElementSibling?.matches("[data-number]"))
+      target.nextElementSibling.value = target.value
   })
 
   // The arrows step a number field by its `data-number`. A held key is one gesture.

@@ -131,10 +131,6 @@ class Node:
     def __post_init__(self) -> None:
         object.__setattr__(self, "position", finite_point(self.id, self.position))
 
-    def at(self, x: float, y: float) -> "Node":
-        """The same node at another position."""
-        return Node(**{**vars(self), "position": (x, y)})
-
     @property
     def holds_label(self) -> bool:
         """Whether its label stands inside it, rather than beside it."""

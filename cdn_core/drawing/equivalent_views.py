@@ -12,6 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations, count
 from typing import TypeAlias
 
@@ -36,6 +37,10 @@ MAX_TRACED = 200_000
 
 _TO_FACTOR = 64  # from a variable to its factor
 
+# An edit leaves most parts as they were. The same objects are cheaper to make again, and to compare.
+_node = lru_cache(maxsize=8192)(Node)
+_edge = lru_cache(maxsize=16_384)(Edge)
+
 
 @dataclass(frozen=True)
 class Cause:
@@ -49,14 +54,14 @@ class Cause:
 def _variable_nodes(graph: Graph, positions: Positions) -> list[Node]:
     """The variables, which stand for themselves in every view."""
     return [
-        Node(name, name, "variable", positions[name], name in graph.latent, (name,), _title(graph, name))
+        _node(name, name, "variable", positions[name], name in graph.latent, (name,), _title(graph, name))
         for name in graph.nodes
     ]
 
 
 def _own_edges(kind: EdgeKind, pairs: Iterable[tuple[str, str]]) -> list[Edge]:
     """Edges of the drawing, which stand for themselves."""
-    return [Edge(source, target, kind, (edge_id(kind, source, target),)) for source, target in pairs]
+    return [_edge(source, target, kind, (edge_id(kind, source, target),)) for source, target in pairs]
 
 
 def as_drawn(graph: Graph, positions: Positions) -> Diagram:
@@ -69,11 +74,11 @@ def as_drawn(graph: Graph, positions: Positions) -> Diagram:
 
 
 def _function(name: str, scope: tuple[str, ...], position: Point, refs: tuple[str, ...]) -> Node:
-    return Node(name, name, "function", position, False, refs, f"Function {name} of {', '.join(scope)}")
+    return _node(name, name, "function", position, False, refs, f"Function {name} of {', '.join(scope)}")
 
 
 def _factor(name: str, scope: tuple[str, ...], position: Point, refs: tuple[str, ...]) -> Node:
-    return Node(name, name, "factor", position, False, refs, f"Factor {name} of {', '.join(scope)}")
+    return _node(name, name, "factor", position, False, refs, f"Factor {name} of {', '.join(scope)}")
 
 
 def pairwise_view(graph: Graph, positions: Positions) -> Diagram:
@@ -180,7 +185,7 @@ def latent_dag_view(graph: Graph, positions: Positions, causes: Sequence[Cause])
     nodes = _variable_nodes(graph, positions) + [_latent(graph, positions, cause) for cause in causes]
     edges = _own_edges("directed", graph.directed)
     edges += [
-        Edge(cause.name, name, "directed", _refs(graph, cause, name))
+        _edge(cause.name, name, "directed", _refs(graph, cause, name))
         for cause in causes
         for name in cause.scope
     ]
@@ -201,10 +206,10 @@ def factor_view(graph: Graph, positions: Positions, causes: Sequence[Cause]) -> 
     for name, factor in factors.items():
         given = f" | {', '.join(inputs[name])}" if inputs[name] else ""
         nodes.append(
-            Node(factor, factor, "factor", positions[name], False, (name,), f"Factor p({name}{given})")
+            _node(factor, factor, "factor", positions[name], False, (name,), f"Factor p({name}{given})")
         )
-        edges.append(Edge(factor, name, "plain", (name,)))
-        edges += [Edge(source, factor, "plain", refs) for source, refs in inputs[name].items()]
+        edges.append(_edge(factor, name, "plain", (name,)))
+        edges += [_edge(source, factor, "plain", refs) for source, refs in inputs[name].items()]
     added = [*(cause.name for cause in causes), *factors.values()]
     return place_added_nodes(nodes, edges, added, plans=_symmetric_shifts(positions, causes, factors))
 
@@ -216,7 +221,7 @@ def cdn_view(graph: Graph, positions: Positions, causes: Sequence[Cause]) -> Dia
         nodes.append(
             _function(cause.factor, cause.scope, _anchor(graph, positions, cause), _refs(graph, cause))
         )
-        edges += [Edge(cause.factor, name, "plain", _refs(graph, cause, name)) for name in cause.scope]
+        edges += [_edge(cause.factor, name, "plain", _refs(graph, cause, name)) for name in cause.scope]
     return place_added_nodes(nodes, edges, [cause.factor for cause in causes])
 
 
@@ -237,7 +242,7 @@ def _symmetric_shifts(
 
 def _latent(graph: Graph, positions: Positions, cause: Cause) -> Node:
     title = f"Latent {cause.name}, the hidden cause of {', '.join(cause.scope)}"
-    return Node(
+    return _node(
         cause.name, cause.name, "variable", _anchor(graph, positions, cause), True, _refs(graph, cause), title
     )
 

@@ -31,7 +31,7 @@ class Memoised(Generic[Result]):
     """
 
     def __init__(self, function: Callable[..., Result]) -> None:
-        self._function = function
+        self.__wrapped__ = function
         self._slot = lru_cache(_MAX_RESULTS)(lambda digest: list[Result]())
 
     def __call__(self, *arrays: Array) -> Result:
@@ -40,9 +40,5 @@ class Memoised(Generic[Result]):
         parts.append(str([*map(len, parts)]).encode())
         slot = self._slot(blake2b(b"".join(parts), digest_size=16).digest())
         if not slot:
-            slot.append(self._function(*arrays))
+            slot.append(self.__wrapped__(*arrays))
         return slot[0]
-
-    def clear(self) -> None:
-        """Forget every result."""
-        self._slot.cache_clear()

@@ -257,7 +257,9 @@ def _near_edges(ends: Array, points: Array, halves: Array, detours: Sequence[flo
     start, chord = places[ends[:, :1]], places[ends[:, 1:]] - places[ends[:, :1]]
     length, radii = np.abs(chord) + 1e-9, np.hypot(*(halves + 4).T)
     seen = (places - start) * (chord.conj() / length)  # along the edge, and across it
-    bulge = np.maximum(_MAX_USUAL_BEND / 2 * np.minimum(1.0, 240 / length) ** 0.7 * length, max([0, *detours]))
+    bulge = np.maximum(
+        _MAX_USUAL_BEND / 2 * np.minimum(1.0, 240 / length) ** 0.7 * length, max([0, *detours])
+    )
     near = (np.abs(seen.real - length / 2) < length / 2 + radii) & (np.abs(seen.imag) < bulge + radii)
     np.put_along_axis(near, ends, False, axis=1)
     return near

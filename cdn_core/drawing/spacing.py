@@ -6,6 +6,7 @@ The layouts use it to move any node, and the equivalent views to place only the 
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -213,8 +214,13 @@ def place_added_nodes(
             if not crowded:
                 break
     assert points is not None
-    moved = [node.at(x, y) for node, (x, y) in zip(nodes, points.tolist(), strict=True)]
+    moved = [_moved(node, x, y) for node, (x, y) in zip(nodes, points.tolist(), strict=True)]
     return Diagram(tuple(moved), tuple(edges), tuple(regions))
+
+
+@lru_cache(maxsize=8192)
+def _moved(node: Node, x: float, y: float) -> Node:
+    return replace(node, position=(x, y))
 
 
 def _is_clear(points: Array, halves: Array, links: Array, movable: list[int]) -> bool:

@@ -7,8 +7,9 @@ variable enters linear terms by level, and stays unordered unless it comes to ne
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from types import MappingProxyType
 
 import numpy as np
@@ -31,6 +32,7 @@ from cdn_core.models.mixed.defaults import (
     typical_log_u,
 )
 from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.inference.simulation import values_from_log_u
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Inputs, Marginal, OrdinalMarginal, linear_term
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -77,6 +79,27 @@ class _Context:
         return [len(self.levels.get(name, ())) for name in names]
 
 
+class _TypicalSample(Mapping[str, Array]):
+    """`MixedCDN.typical_sample` of marginals that may still be added to, drawn only if an edit reads it."""
+
+    def __init__(
+        self, marginals: Mapping[str, Marginal], names: Sequence[str], copulas: Sequence[UnitCopula]
+    ) -> None:
+        self._marginals, self._log_u = marginals, cache(lambda: typical_log_u(names, copulas))
+        self._drawn: dict[str, Array] = {}
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._drawn:
+            self._drawn = values_from_log_u(self._marginals, self._log_u(), self._drawn)
+        return self._drawn[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._marginals)
+
+    def __len__(self) -> int:
+        return len(self._marginals)
+
+
 def rebuilt(
     model: MixedCDN,
     graph: ADMG,
@@ -92,10 +115,10 @@ def rebuilt(
     """
     added = [name for name in graph.nodes if binary and name not in model.marginals]
     unordered = {*added, *unordered_in(model.types)}.difference(replaced)
-    old, log_u = _Context(model.levels, model.typical_sample()), typical_log_u(graph.nodes, copulas)
+    old = _Context(model.levels, _TypicalSample(model.network.marginals, model.variables, model.copulas))
     marginals: dict[str, Marginal] = {}
     levels: dict[str, Sequence[str]] = {}
-    typical: dict[str, Array] = {}
+    typical = _TypicalSample(marginals, graph.nodes, copulas)
     by_level = {name for name in unordered if name in graph.index and not graph.spouses(name)}
     new = _Context(levels, typical, by_level)  # filled in, parents first
     for name in graph.order:
@@ -111,8 +134,10 @@ def rebuilt(
             marginal = _relevelled(marginal, new_levels[name], new)
         if name in replaced and not marginal.variable_type.ordered and not graph.spouses(name):
             by_level.add(name)
-        marginal = taking_levels(marginal, {p: levels[p] for p in by_level.intersection(levels)})
-        marginals[name], typical[name] = marginal, marginal.quantile(log_u[name], typical)
+        marginal = taking_levels(
+            marginal, {p: levels[p] for p in marginal.parents if p in by_level and p in levels}
+        )
+        marginals[name] = marginal
         if marginal.discrete:
             levels[name] = marginal.variable_type.levels
     return MixedCDN(graph, with_unordered(graph, marginals, unordered), copulas)

@@ -32,7 +32,6 @@ from cdn_core.drawing.junction_view import junction_marks, junction_view
 from cdn_core.drawing.layout import place
 from cdn_core.errors import GraphError
 from cdn_core.graphs.claims import Claim
-from cdn_core.graphs.districts import factorisation
 from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.kinds import GRAPH_KINDS, GraphKind
 from cdn_core.graphs.names import named
@@ -94,9 +93,10 @@ def view_names(graph: Graph, kind: GraphKind | None = None) -> dict[str, str]:
     >>> list(view_names(cdn.Bipartite(factors={"f": ["A", "B"]})))
     ['factor', 'dag', 'bidirected', 'districts']
     """
+    district_of = {name: members[0] for members in graph.districts for name in members}
     adds_something = {
         "cdn": graph.scopes or not graph.directed,
-        "starred": not all(district.barren for district in factorisation(graph)),
+        "starred": any(district_of[tail] == district_of[head] for tail, head in graph.directed),
         "projection": graph.latent,
         "cpdag": has_cpdag(graph),
         "mag": not has_cpdag(graph),

@@ -18,6 +18,7 @@ from cdn_core.factors.factor import Family
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
 from cdn_core.graphs.districts import confounded_ancestors
+from cdn_core.graphs.graph import ADMG
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.types import Array
@@ -83,7 +84,8 @@ def _factor(factor: Family, title: str) -> Node:
 
 def _marginal(model: MixedCDN, name: str, tail: list[str]) -> Node:
     """The density given one continuous parent, if there is one; the others stand at their medians."""
-    marginal, typical = model.marginals[name], model.typical_sample()
+    marginal = model.marginals[name]
+    typical = (model if marginal.parents else MixedCDN(ADMG([name]), {name: marginal})).typical_sample()
     inputs = {parent: np.quantile(typical[parent], 0.5, method="lower") for parent in marginal.parents}
     across = [parent for parent in tail or marginal.parents if not model.types[parent].discrete][:1]
     axes = [(shown, _grid(typical[shown])) for shown in (*across, name)]
@@ -141,9 +143,10 @@ class _Inspector:
         self._pictured = False
         self._picture: Latest[tuple[object, Node]] = Latest(workspace, shown=lambda: self._pictured)
         self._comparisons = Comparisons(workspace)
-        workspace.watch(
-            lambda: (workspace.document.model, workspace.selection, self._preferred), self._follow
+        followed = workspace.drag.held_back(
+            lambda: (workspace.document.model, workspace.selection, self._preferred)
         )
+        workspace.watch(followed, self._follow)
         workspace.watch(lambda: workspace.work, self._memory.forget_cells)
         self.bar = Live(workspace, self._bar_inputs, self._bar, css=("overlay", "inspector", "comparisons"))
         self.body = Live(

@@ -78,6 +78,11 @@ class EventQueue:
             # It gets an empty context, or the caller's checkpoint watcher would go along and stop it.
             self._loop.call_soon_threadsafe(self._schedule, context=Context())
 
+    def call_later(self, seconds: float, callback: Callable[[], object]) -> None:
+        """Call ``callback`` on the server's loop, outside any event, after a while."""
+        if self._loop:
+            self._loop.call_soon_threadsafe(self._loop.call_later, seconds, callback, context=Context())
+
     def end(self) -> None:
         """Run nothing more."""
         self._destroyed, self._session = True, None

@@ -5,6 +5,7 @@ The HTML is built with htpy, which escapes every string, so users' text stays te
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
 import htpy as h
@@ -25,6 +26,7 @@ class Live(JSComponent):
 
     html = param.String()
     answered = param.Integer(doc="The number of the last event handled, so the browser can send the next.")
+    behind = param.Boolean(doc="Whether the HTML has yet to catch up with a slider's moves.")
 
     _esm = asset("shell/upload.js", "shell/patch.js", "shell/cells.js", "shell/live.js")
     _stylesheets: ClassVar[list[Any]] = [asset("css/controls.css", "css/typeset.css")]
@@ -44,7 +46,8 @@ class Live(JSComponent):
         self._render = render
         self._form = Form()
         self._drawn, self._answering = "", 0
-        visit.watch(inputs, self._draw)
+        self._sliding = False
+        visit.watch(visit.drag.held_back(inputs, lambda: self._sliding), self._draw)
         visit.after_each_event(self._send)
 
     def _draw(self) -> None:
@@ -54,7 +57,8 @@ class Live(JSComponent):
 
     def _send(self) -> None:
         # Together: given the answer before the HTML, the browser would put a control back to its old value.
-        news = {"html": self._drawn, "answered": self._answering}
+        news: dict[str, object] = {"html": self._drawn, "answered": self._answering}
+        news["behind"] = self._sliding and self._visit.drag.holding
         if news := {name: value for name, value in news.items() if value != getattr(self, name)}:
             self.param.update(**news)
 
@@ -62,10 +66,18 @@ class Live(JSComponent):
         self._visit.enqueue(lambda: self._answer(data), data.get("event", 0))
 
     def _answer(self, data: dict[str, Any]) -> None:
-        with self._visit.handling(data.get("gesture")):
+        visit, key, gesture = self._visit, data["key"], data.get("gesture")
+
+        def name_slider() -> None:
+            visit.slider = key
+
+        self._sliding = key in self._form.sliders
+        timed = self._sliding and visit.events.served  # only a server can come back once the slider rests
+        with visit.drag.move(gesture, name_slider) if timed else nullcontext(), visit.handling(gesture):
             self._answering = data["number"]
-            if data["key"] in self._form.sliders:
-                self._visit.slider = data["key"]
+            if self._sliding:
+                name_slider()
             # A control that has gone since the browser drew it has nothing left to do.
-            if handler := self._form.handlers.get(data["key"]):
+            if handler := self._form.handlers.get(key):
                 handler(data.get("value"))
+        self._sliding = False

@@ -18,6 +18,7 @@ from htpy import Node
 from cdn_core.progress import checkpoint
 from explorer.shell.event_queue import EventQueue
 from explorer.shell.faults import describe
+from explorer.shell.slider_drag import SliderDrag
 from explorer.shell.uploads import KeptFile
 
 Level = Literal["info", "warning", "error"]
@@ -78,6 +79,7 @@ class Visit:
         self.answered = 0
         """The number that the browser gave to the last of its events to be handled."""
         self.events = EventQueue(self.bokeh_document)
+        self.drag = SliderDrag(lambda wait, then: self.events.call_later(wait, lambda: self.later(then)))
         self.expects_slow = False
         """Whether a result that is on its way may be slow to draw, such as a file that has been read."""
         self._watchers: list[_Watcher] = []

@@ -35,7 +35,7 @@ from panel.custom import JSComponent
 from cdn_core.drawing.card_faces import Faces
 from cdn_core.drawing.cards import Card
 from cdn_core.drawing.diagram import BADGES, MEANINGS, NO_MARKS, Diagram, Marks, RoleName, legend_of
-from cdn_core.drawing.scene import scene_of
+from cdn_core.drawing.scene import Scene
 from cdn_core.graphs.kinds import GRAPH_KINDS
 from explorer.shell.assets import asset
 from explorer.views.drawing_delta import TAG_LOOKS, DrawingDelta, as_json
@@ -162,7 +162,7 @@ class Canvas(JSComponent):
         self.param.update(
             drawing=self._delta.whole,
             changes=self._delta.changes,
-            marking=as_json(_marking(diagram, marks)),
+            marking=as_json(_marking(diagram, self._delta.scene, marks)),
             selection=as_json(list(selection)),
             kind=as_json(_KINDS[kind]),
             picking=picking or "",
@@ -203,8 +203,7 @@ class Canvas(JSComponent):
             self.handled = data["serial"]
 
 
-def _marking(diagram: Diagram, marks: Marks) -> dict[str, object]:
-    scene = scene_of(diagram)
+def _marking(diagram: Diagram, scene: Scene, marks: Marks) -> dict[str, object]:
     badged = [name for name in scene.figures if name in marks.roles or name in marks.blocked]
     return {
         "badgeSpots": [(name, scene.badge_spots(name)) for name in badged],

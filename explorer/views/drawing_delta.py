@@ -67,12 +67,13 @@ class DrawingDelta:
         self._drawn: object = None
         self._version = 0
         self.whole = self.changes = ""
+        self.scene = scene_of(Diagram())
 
     def follow(self, diagram: Diagram, cards: Mapping[str, Card]) -> None:
         """Make the texts describe this diagram."""
         if self._drawn == (diagram, cards):
             return
-        scene = scene_of(diagram)
+        scene = self.scene = scene_of(diagram)
         parts: dict[str, Parts] = {
             "nodes": {key: (each, cards.get(key), scene.tags(key)) for key, each in scene.figures.items()},
             "edges": {edge.id: (edge, scene.bends[edge.id]) for edge in diagram.edges},

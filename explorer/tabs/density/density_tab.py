@@ -29,7 +29,7 @@ from explorer.state.workspace import Workspace
 from explorer.tabs.density.captions import Shown, Windows, steadied, unanswered
 from explorer.tabs.density.choices import Choices, choices_of, held_evidence
 from explorer.tabs.density.density_controls import DensityControls
-from explorer.tabs.density.density_views import plot_of
+from explorer.tabs.density.density_views import DRAFTED, plot_of
 
 SLOW_SECONDS = 0.25
 """A plot that took longer is announced while it is computed again."""
@@ -43,6 +43,7 @@ class _PlotRequest(NamedTuple):
     choices: Choices
     axes_key: object
     selection: tuple[str, ...]
+    draft: bool
 
     def structure(self) -> object:
         return self.choices.model.graph, self.choices.model.levels
@@ -58,7 +59,7 @@ class _TimedPlot:
 def _timed_plot(request: _PlotRequest, earlier: _TimedPlot | None) -> _TimedPlot:
     before = earlier.shown.windows if earlier and earlier.axes_key == request.axes_key else {}
     start = time.monotonic()
-    shown = plot_of(request.choices, before, request.selection)
+    shown = plot_of(request.choices, before, request.selection, request.draft)
     return _TimedPlot(request.axes_key, shown, time.monotonic() - start)
 
 
@@ -178,7 +179,8 @@ class DensityTab:
         choices = self._choices if self._settings.view == "point" else self._settings
         choices = replace(choices, asked=choices.evidence)  # the rest of the question changes no plot
         selection = self._workspace.selection if choices.view == "factors" else ()
-        return None if choices.lacks_point else _PlotRequest(choices, self._axes_key, selection)
+        draft = self._workspace.drag.drafting and choices.view in DRAFTED
+        return None if choices.lacks_point else _PlotRequest(choices, self._axes_key, selection, draft)
 
     def _refit(self) -> None:
         self._refits += 1

@@ -6,6 +6,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import htpy as h
@@ -47,6 +48,9 @@ from explorer.tabs.density.conditional_view import conditional
 from explorer.tabs.density.table_views import own_tables
 
 GRID_SIZE = 128
+DRAFT_SIZE = 64
+DRAFTED = ("joint",)
+"""The views that have a draft: a coarser grid, on the axes of the picture before."""
 DOTS = 400
 HISTOGRAM_DRAWS = 4000
 MAX_PIECES = 4
@@ -65,7 +69,7 @@ _DAG_GUIDE = (
 _MIXED_GUIDE = "Copulas are drawn with normal marginals, and any further parents are at typical values."
 
 
-def plot_of(choices: Choices, before: Windows, selection: Collection[str]) -> Shown:
+def plot_of(choices: Choices, before: Windows, selection: Collection[str], draft: bool = False) -> Shown:
     """Compute the open view, keeping the ranges ``before`` where they still suit."""
     if not choices.model.variables:
         return Shown(None, None, guide="Draw a variable or two, and their distribution appears here.")
@@ -78,7 +82,7 @@ def plot_of(choices: Choices, before: Windows, selection: Collection[str]) -> Sh
         tabular = is_tabular(choices.model, choices.view, choices.variables)
         return own_tables(choices, selection) if tabular else factors(choices, before, selection)
     views: dict[str, Callable[[Choices, Windows], Shown]] = {
-        "joint": _joint,
+        "joint": partial(_joint, draft=draft),
         "conditional": conditional if len(choices.variables) > 1 else _joint,
         "point": _at_point,
         "pairs": _pairs,
@@ -95,14 +99,19 @@ def resampling_note(attrs: Mapping[object, object]) -> list[str]:
     return [f"The samples are approximate: they are resampled from the equal of {size:,.0f} exact draws."]
 
 
-def _joint(choices: Choices, before: Windows, mark: Mapping[str, float] | None = None) -> Shown:
+def _joint(
+    choices: Choices, before: Windows, mark: Mapping[str, float] | None = None, draft: bool = False
+) -> Shown:
     """The chosen function of the axes. A ``mark`` singles out one point, and keeps it in view."""
     (model, condition), names = choices.query, choices.variables
-    windows = windows_of(model, names, condition)
-    if mark:
-        windows = {name: window.around(mark[name]) for name, window in windows.items()}
-    windows = steadied(windows, before)
-    grid = tabulate(model, [windows[name].axis(name, GRID_SIZE) for name in names], condition, choices.scale)
+    if draft and before.keys() == set(names):
+        windows, size = dict(before), DRAFT_SIZE if len(names) == 2 else GRID_SIZE
+    else:
+        windows, size = windows_of(model, names, condition), GRID_SIZE
+        if mark:
+            windows = {name: window.around(mark[name]) for name, window in windows.items()}
+        windows = steadied(windows, before)
+    grid = tabulate(model, [windows[name].axis(name, size) for name in names], condition, choices.scale)
     notes = cautions([grid], windows.values())
     if not grid.singular and is_singular(model):
         notes.append("A minimum factor ties some variables, so the model as a whole has no joint density.")

@@ -1,0 +1,62 @@
+"""What is on screen after many small updates is what a reload draws."""
+
+import random
+
+from playwright.sync_api import expect
+
+from tests.browser.canvas_driver import Drawer, drawn
+from tests.explorer.test_drawing_delta import seeded
+
+_PARTS = """(canvas) => {
+  const passing = /^(aria-pressed|data-selected|data-hovered)$/
+  const written = (element) => [
+    element.tagName,
+    element.children.length ? [...element.children].map(written) : element.textContent,
+    [...element.attributes].filter(({name}) => !passing.test(name)).map((a) => `${a.name}=${a.value}`).sort(),
+  ]
+  const parts = [...canvas.querySelectorAll("[data-node], [data-edge]")]
+  return Object.fromEntries(parts.map((part) => [part.dataset.node ?? part.dataset.edge, written(part)]))
+}"""
+
+
+def test_a_walk_of_edits_leaves_the_drawing_that_a_reload_gives(visitor):
+    drawer, rng = Drawer(visitor, drawn(seeded("admg", 24))), random.Random(0)
+    for keys in (
+        ["Shift+ArrowDown", "n", "Escape"],
+        ["l", "Shift+ArrowLeft", "ControlOrMeta+z"],
+        ["Delete", "ControlOrMeta+z", "ControlOrMeta+Shift+z"],
+        ["Shift+ArrowUp"],
+    ):
+        x, y = drawer.at(rng.choice(sorted(drawer.ids())))
+        visitor.drag((x, y), (x + 20, y - 12), steps=2)
+        for key in keys:
+            drawer.settle()
+            drawer.keys(key)
+    visitor.page.wait_for_timeout(600)  # a move by keys ends by itself
+    drawer.settle()
+
+    def parts():
+        return [visitor.canvas(name).evaluate(_PARTS) for name in ("editor", "twin")]
+
+    edited = parts()
+    visitor.page.reload()
+    expect(visitor.ready().canvas("twin").locator("[data-node], [data-edge]")).to_have_count(len(edited[1]))
+    assert parts() == edited
+
+
+def test_a_drag_ends_in_the_full_picture_and_is_stored(visitor):
+    page = visitor.open().page
+    visitor.until(lambda: visitor.source("density"))
+    slider, field = (visitor.control(f"parameter:mean.0{end}", "inspector") for end in ("", ":number"))
+    slider.scroll_into_view_if_needed()
+    x, y = visitor.centre(slider)
+    visitor.drag((x, y), (x + 25, y), steps=20)
+    value = float(slider.input_value())
+    assert value != 0
+    visitor.until(lambda: next(iter(visitor.document.model.factors.values())).mean[0] == value)
+    visitor.until(lambda: len(visitor.source("density")["image"]) == 128**2)
+    assert float(slider.input_value()) == float(field.input_value()) == value
+    thumbnail = page.locator("#inspector .thumbnail svg")
+    shown = thumbnail.inner_html()
+    page.reload()
+    visitor.ready().until(lambda: thumbnail.inner_html() == shown)
