@@ -131,9 +131,10 @@ export class Painter {
       const lit = state.marks.lit.has(edge.id) || state.marks.causal.has(edge.id)
       const look = {scale, lit, caption: this.caption(edge)}
       const [group, flow] = [this.elements.get(edge.id), state.marks.flows.get(edge.id)]
-      const ends = [edge.source, edge.target].flatMap((id) => [state.nodes.get(id), state.position(id)])
-      const shape = [state.nodeScale, ...ends, ...state.bendOf(edge)]
-      if (!this.changed.place(group, edge, scale, lit, look.caption, flow, ...shape)) continue
+      const {source, target} = edge
+      const ends = [state.nodes.get(source), state.position(source), state.nodes.get(target), state.position(target)]
+      const [ahead, left] = state.bendOf(edge)
+      if (!this.changed.place(group, edge, scale, state.nodeScale, lit, look.caption, flow, ahead, left, ...ends)) continue
       const points = state.curveOf(edge)
       const along = flow === edge.source ? [...points].reverse() : points
       if (flow) look.scale *= 1.5 // a message's direction has to show from the back of a room

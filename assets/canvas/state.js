@@ -125,7 +125,7 @@ export class State {
 
   position(id) {
     if (this.held.has(id)) return this.held.get(id)
-    const move = this.awaited("move").findLast(({positions}) => Object.hasOwn(positions, id))
+    const move = this.pending.length > 0 && this.awaited("move").findLast(({positions}) => Object.hasOwn(positions, id))
     return move ? move.positions[id] : this.nodes.get(id).position
   }
 
@@ -158,7 +158,8 @@ export class State {
   }
 
   bendOf({id, bend, curved}) {
-    const wanted = [...this.awaited("bend"), this.bending].findLast((action) => action?.id === id)
+    const bends = this.pending.length > 0 ? [...this.awaited("bend"), this.bending] : [this.bending]
+    const wanted = bends.findLast((action) => action?.id === id)
     return wanted?.bend ?? curved ?? [0, bend]
   }
 

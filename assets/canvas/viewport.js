@@ -8,6 +8,7 @@ import {canvasNamed} from "./state.js"
 const LARGEST_FIT = 1.3
 const LARGEST_FIT_OF_CARDS = 2.6 // their numbers are to be read from the back of a room
 const ZOOM_RANGE = [0.02, 4]
+const PEN_STEP = 1.2
 const SLIGHT_RESIZE = 60
 
 export class Viewport {
@@ -66,7 +67,9 @@ export class Viewport {
     this.zoom = zoom
     this.offset = offset
     assign(this.canvas.world, {transform: `translate(${offset}) scale(${zoom})`})
-    this.canvas.world.style.setProperty("--pen", Math.max(1, 0.62 / zoom).toFixed(1))
+    // The pen thickens in steps, since each change of it restyles every element.
+    const pen = PEN_STEP ** Math.round(Math.log(Math.max(1, 0.62 / zoom)) / Math.log(PEN_STEP))
+    this.canvas.world.style.setProperty("--pen", pen.toFixed(2))
     this.canvas.renamer.follow()
     const twin = canvasNamed("twin")
     if (this.state.id === "editor" && twin && !twin.view.chosen) twin.view.fit()

@@ -46,6 +46,7 @@ class Live(JSComponent):
         self._render = render
         self._form = Form()
         self._drawn, self._answering = "", 0
+        self._sent: dict[str, object] = {"html": "", "answered": 0, "behind": False}
         self._sliding = False
         visit.watch(visit.drag.held_back(inputs, lambda: self._sliding), self._draw)
         visit.after_each_event(self._send)
@@ -57,10 +58,14 @@ class Live(JSComponent):
 
     def _send(self) -> None:
         # Together: given the answer before the HTML, the browser would put a control back to its old value.
-        news: dict[str, object] = {"html": self._drawn, "answered": self._answering}
-        news["behind"] = self._sliding and self._visit.drag.holding
-        if news := {name: value for name, value in news.items() if value != getattr(self, name)}:
-            self.param.update(**news)
+        news = {
+            "html": self._drawn,
+            "answered": self._answering,
+            "behind": self._sliding and self._visit.drag.holding,
+        }
+        if news != self._sent:
+            self.param.update(**{name: value for name, value in news.items() if value != self._sent[name]})
+            self._sent = news
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
         self._visit.enqueue(lambda: self._answer(data), data.get("event", 0))

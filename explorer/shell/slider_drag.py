@@ -7,6 +7,11 @@ are `held_back` catch up only a few times a second. A move by itself, such as an
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+from explorer.shell.event_queue import EventQueue
+
+Inputs = TypeVar("Inputs")
 
 REST_SECONDS = 0.2
 """A slider that has not moved for so long is at rest."""
@@ -15,10 +20,10 @@ LAG_SECONDS = 0.3
 
 
 class SliderDrag:
-    """Follows one page's sliders. ``after(seconds, callback)`` runs a callback as an event of that page."""
+    """Follows the sliders of the page that has these ``events``. ``later`` queues an event of that page."""
 
-    def __init__(self, after: Callable[[float, Callable[[], None]], None]) -> None:
-        self._after = after
+    def __init__(self, events: EventQueue, later: Callable[[Callable[[], None]], None]) -> None:
+        self._after, self._later = events.call_later, later
         self._gesture: str | None = None
         self._moved_at = self._caught_up_at = 0.0
         self._on_rest: Callable[[], None] = lambda: None
@@ -46,24 +51,26 @@ class SliderDrag:
                 self._after(REST_SECONDS, self._look)
 
     def held_back(
-        self, inputs: Callable[[], object], applies: Callable[[], bool] = lambda: True
-    ) -> Callable[[], object]:
+        self, inputs: Callable[[], Inputs], applies: Callable[[], bool] = lambda: True
+    ) -> Callable[[], Inputs]:
         """Wrap a watcher's ``inputs`` so that its value stands still in the moves that are sat out."""
-        value: object = None
+        last: list[Inputs] = []
 
-        def latest() -> object:
-            nonlocal value
-            if value is None or not (self.holding and applies()):
-                value = (inputs(),)
-            return value
+        def latest() -> Inputs:
+            if not (last and self.holding and applies()):
+                last[:] = [inputs()]
+            return last[0]
 
         return latest
 
     def _look(self) -> None:
-        if not self.drafting:
-            return
+        # Looking is no event, since every view catches up after one.
         if (wait := self._moved_at + REST_SECONDS - time.monotonic()) > 0:
             self._after(wait, self._look)
         else:
+            self._later(self._rest)
+
+    def _rest(self) -> None:
+        if self.drafting:
             self.drafting = False
             self._on_rest()

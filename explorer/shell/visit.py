@@ -79,7 +79,7 @@ class Visit:
         self.answered = 0
         """The number that the browser gave to the last of its events to be handled."""
         self.events = EventQueue(self.bokeh_document)
-        self.drag = SliderDrag(lambda wait, then: self.events.call_later(wait, lambda: self.later(then)))
+        self.drag = SliderDrag(self.events, self.later)
         self.expects_slow = False
         """Whether a result that is on its way may be slow to draw, such as a file that has been read."""
         self._watchers: list[_Watcher] = []

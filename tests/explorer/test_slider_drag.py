@@ -13,13 +13,16 @@ class Hand:
 
     def __init__(self):
         self.now, self.timers, self.rests = 100.0, [], 0
-        self.drag = SliderDrag(lambda wait, then: self.timers.append((self.now + wait, then)))
+        self.drag = SliderDrag(self, lambda event: event())
         self.moved = self.shown = None
         self.view = self.drag.held_back(lambda: self.moved)
 
+    def call_later(self, wait, then):
+        self.timers.append((self.now + wait, then))
+
     def rest(self):
         self.rests += 1
-        (self.shown,) = self.view()
+        self.shown = self.view()
 
     def wait(self, seconds):
         end = self.now + seconds
@@ -32,7 +35,7 @@ class Hand:
         self.wait(after)
         with self.drag.move(gesture, self.rest):
             self.moved = self.now
-            (self.shown,) = self.view()
+            self.shown = self.view()
             return self.drag.drafting
 
 

@@ -51,16 +51,16 @@ class _PlotRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class _TimedPlot:
-    axes_key: object
+    request: _PlotRequest
     shown: Shown
     seconds: float
 
 
 def _timed_plot(request: _PlotRequest, earlier: _TimedPlot | None) -> _TimedPlot:
-    before = earlier.shown.windows if earlier and earlier.axes_key == request.axes_key else {}
+    before = earlier.shown.windows if earlier and earlier.request.axes_key == request.axes_key else {}
     start = time.monotonic()
     shown = plot_of(request.choices, before, request.selection, request.draft)
-    return _TimedPlot(request.axes_key, shown, time.monotonic() - start)
+    return _TimedPlot(request, shown, time.monotonic() - start)
 
 
 class _SliderRequest(NamedTuple):
@@ -102,12 +102,14 @@ class DensityTab:
         def is_open() -> bool:
             return workspace.tab == "density"
 
-        self._spans = Computed(workspace, is_open, self._span_request, _sliders, lambda _: None)
+        spans = workspace.drag.held_back(self._span_request, lambda: self._settings.view in DRAFTED)
+        self._spans = Computed(workspace, is_open, spans, _sliders, lambda _: None)
         self._plot = Computed(workspace, is_open, self._plot_request, _timed_plot, _PlotRequest.structure)
-        self.controls = self._live("controls", self._control_inputs, self._render_controls)
+        controls = workspace.drag.held_back(self._control_inputs)
+        self.controls = self._live("controls", controls, self._render_controls)
         self.caption = self._live(
             "words",
-            lambda: (self.shown, self._error, self._waiting, unanswered(self._settings)),
+            lambda: (self._captioned, self._error, self._waiting, unanswered(self._settings)),
             self._render_caption,
         )
         self.holder = pn.Column(min_width=0, min_height=0, styles={"max-height": "44vw"}, **_FILL)
@@ -124,6 +126,15 @@ class DensityTab:
         return self._plot.result.shown if self._plot.result else None
 
     @property
+    def _captioned(self) -> object:
+        """What the caption is of. Drafts share one while nothing that it mentions changes."""
+        plot = self._plot.result
+        if not (plot and plot.request.draft):
+            return self.shown
+        shown = plot.shown
+        return str(h.fragment[shown.heading]), shown.notes, shown.guide, shown.windows
+
+    @property
     def _error(self) -> str:
         return self._spans.error if self._choices.lacks_point else self._plot.error
 
@@ -131,7 +142,7 @@ class DensityTab:
     def _waiting(self) -> bool:
         """Whether to say that a plot is being computed. A quick one on the same axes needs no word."""
         last = self._plot.result
-        slow = not last or last.axes_key != self._axes_key or last.seconds > SLOW_SECONDS
+        slow = not last or last.request.axes_key != self._axes_key or last.seconds > SLOW_SECONDS
         return (self._plot.busy and slow) or (self._choices.lacks_point and self._spans.busy)
 
     @property
