@@ -94,7 +94,8 @@ export function render({model, el}) {
     gesture = Math.random()
     if (target.type === "file") {
       const [file] = target.files
-      if (file) send(target, await readUpload(file, Number(target.dataset.limit)))
+      const limit = Number(target.dataset.limit)
+      if (file) send(target, await (target.multiple ? readUploads([...target.files], limit) : readUpload(file, limit)))
       target.value = ""
     } else if ("live" in target.dataset) {
       draw()
