@@ -95,11 +95,16 @@ export function render({model, view}) {
     else if (file) sendFile(file)
   })
   addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault())
-  addEventListener("drop", (event) => {
-    const [file] = event.dataTransfer.files
-    if (!file) return
+  addEventListener("drop", async (event) => {
+    let files = [...event.dataTransfer.files]
+    if (!files.length) return
     event.preventDefault()
-    sendFile(file)
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean)
+    const folder = entries.some((entry) => entry.isDirectory)
+    if (folder) files = (await Promise.all(entries.map(filesIn))).flat()
+    const several = (folder || files.length > 1) && document.body.dataset.page === "explore"
+    if (several) act("drop", await readUploads(files, model.upload_limit))
+    else if (files.length) sendFile(files[0])
   })
 
   watchConnection(view.model.document)

@@ -6,12 +6,13 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
+from explorer.lessons.hand_in_view import HandInView, what_counts
 from explorer.lessons.lesson import Lesson
 from explorer.lessons.prose import paragraphs, prose
 from explorer.lessons.question_view import QuestionView
 from explorer.lessons.questions import AboutClaim
 from explorer.lessons.step_work import StepWork
-from explorer.lessons.student_record import work_in
+from explorer.lessons.student_record import clear_work, work_in
 from explorer.shell.form import Form
 from explorer.state.workspace import History, Workspace
 
@@ -19,7 +20,10 @@ from explorer.state.workspace import History, Workspace
 class LessonView:
     """Work is kept under ``name``. ``address`` is for links, and ``next_lesson`` opens the next."""
 
-    reset_warning = "Your answers, marks and edits in every step of this lesson will be deleted."
+    reset_warning = (
+        "Your answers, marks and drawings in every step of this lesson will be cleared. Hand in will still "
+        "hold your first answers, and say which solutions were shown, but tasks must be drawn again."
+    )
 
     def __init__(
         self,
@@ -37,6 +41,8 @@ class LessonView:
         self._histories: dict[StepWork, History] = {}
         """For Undo, when the student comes back to a step."""
         self._question_view: QuestionView | None = None
+        self._hand_in: HandInView | None = None
+        """Takes the step's place while the student is handing in."""
 
     @property
     def link(self) -> dict[str, str]:
@@ -63,9 +69,8 @@ class LessonView:
         self._go(min(max(number, 1), len(self._steps)))
 
     def start_afresh(self) -> None:
-        """Forget all work on the lesson."""
-        for name in work_in(self._workspace.stored, self._name):
-            del self._workspace.stored[name]
+        """Forget all work on the lesson, except what counts in homework."""
+        clear_work(self._workspace.stored, self._name)
         self.start(1)
 
     def inputs(self) -> object:
@@ -75,6 +80,8 @@ class LessonView:
             self._marks,
             self._question_view,
             self._question_view and self._question_view.inputs(),
+            [work.earlier for work in self._steps],
+            self._hand_in and self._hand_in.inputs(),
         )
 
     def update(self) -> None:
@@ -90,12 +97,15 @@ class LessonView:
 
     def body(self, form: Form) -> Node:
         """The step."""
+        if self._hand_in:
+            return self._hand_in.render(form)
         lesson, step = self._lesson, self._lesson.steps[self._number - 1]
         last = self._number == len(lesson.steps)
         return [
             h.h2(".step", data_step=self._number)[step.title],
             paragraphs(step.text),
             step.try_this and h.div(".try.stack")[h.h3["Try"], paragraphs(step.try_this)],
+            what_counts(self._work),
             self._question_view.render(form) if self._question_view else None,
             last and self._score(),
             last and lesson.source and h.p(".muted.small")["Read on: ", prose(lesson.source)],
@@ -121,6 +131,8 @@ class LessonView:
 
     def footer(self, form: Form) -> Node:
         """Back, reset and next."""
+        if self._hand_in:
+            return form.button("back", "‹ Back to the lesson", partial(self._go, self._number))
         number, last = self._number, self._number == len(self._steps)
         done = self._question_view is None or bool(self._work.mark)
         go_on = self._next_lesson if last else partial(self._go, number + 1)
@@ -133,6 +145,16 @@ class LessonView:
             and form.button("next", "Next lesson ›" if last else "Next ›", go_on, class_={"primary": done}),
         ]
 
+    def hand_in_button(self, form: Form) -> Node:
+        """Offered if the lesson asks anything."""
+
+        def show() -> None:
+            self._hand_in = HandInView(self._workspace, self.title, self._steps, self._go)
+
+        asks = any(step.question for step in self._lesson.steps)
+        hint = "Save your answers as a file for your lecturer"
+        return asks and form.button("hand-in", "Hand in", show, class_="link", title=hint)
+
     @property
     def _work(self) -> StepWork:
         return self._steps[self._number - 1]
@@ -144,10 +166,13 @@ class LessonView:
     def _score(self) -> Node:
         asked = [work.mark for work in self._steps if work.step.question]
         finished = bool(asked) and all(asked)
+        again = any(work.earlier for work in self._steps)
         return (
             finished
             and h.p(data_score=True)[
-                h.strong["Lesson complete: "], f"{asked.count('right')} of {len(asked)} right."
+                h.strong["Lesson complete: "],
+                f"{asked.count('right')} of {len(asked)} right.",
+                again and " That is this try; Hand in holds your first answers.",
             ]
         )
 
@@ -161,6 +186,7 @@ class LessonView:
         workspace.select(step.selection)
         workspace.history = self._histories.setdefault(work, workspace.history)
         self._number = workspace.stored[f"lesson:{self._name}:step"] = number
+        self._hand_in = None
         self._question_view = QuestionView(work, step.question) if step.question else None
 
     def _reset(self) -> None:

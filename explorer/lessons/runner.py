@@ -259,6 +259,7 @@ class LessonRunner:
                 h.div(".row")[running.footer(form)],
                 h.div(".row.apart.small")[
                     form.button("copy-link", "Copy link", copy, class_="link", title="A link to this place"),
+                    isinstance(running, LessonView) and running.hand_in_button(form),
                     form.button("keep", "Keep this model as mine", self._keep, class_="link"),
                 ],
             ],

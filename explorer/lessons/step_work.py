@@ -12,6 +12,7 @@ from cdn_core.formats.document import Document
 from cdn_core.formats.link import to_link
 from cdn_core.models.model import Model
 from explorer.lessons.lesson import LessonStep
+from explorer.lessons.marker import answer_in, is_right
 from explorer.lessons.questions import Solution, Task
 from explorer.lessons.student_record import Entered
 from explorer.shell.visit import Visit
@@ -49,12 +50,21 @@ class StepWork:
     def answer(self) -> Any:
         """The answer that has been given, if it is one that the question could have got."""
         question, entered = self.step.question, self.entered
+        return answer_in(question, entered) if question and (self._task or entered.done) else None
+
+    @property
+    def earlier(self) -> Entered | None:
+        """The first answer, or the showing of a solution, if the lesson has been started afresh since."""
+        earlier = Entered.read(self._workspace.stored, f"{self._name}:first")
+        return earlier if earlier and (earlier.helped or not self._task) else None
+
+    @property
+    def first(self) -> Entered | None:
+        """What counts in homework: the first answer to a question, or that a task's solution was shown."""
+        entered = self.entered
         if self._task:
-            return True
-        try:
-            return question.answer_from(entered.text, entered.ticked) if question and entered.done else None
-        except CDNError:
-            return None
+            return self.earlier or (Entered(helped=True) if entered.helped else None)
+        return self.earlier or (None if self.answer is None else entered)
 
     @property
     def unmarked(self) -> Document | None:
@@ -77,7 +87,7 @@ class StepWork:
         question, solution = self.step.question, self.solution
         if not (question and solution) or (self._task and not solution.answer):
             return ""
-        return "right" if question.accepts(solution, self.answer) and not self.entered.helped else "wrong"
+        return "right" if is_right(question, solution, self.answer, helped=self.entered.helped) else "wrong"
 
     def enter(self, **changes: Any) -> None:
         """Change what has been entered."""

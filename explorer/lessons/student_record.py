@@ -4,6 +4,7 @@
 ``lesson:NAME:step``              the number of the step that was open last
 ``lesson:NAME:STEP:answer``       an `Entered`; STEP is from `LessonFile.step_keys`
 ``lesson:NAME:STEP:model``        the step's document as a link, if the student has changed it
+``lesson:NAME:STEP:first``        what counts in homework, once Start afresh has deleted it
 ``lesson-file:TITLE``             an `OwnLesson`
 ``practice``                      the address of the question that was open last
 ``practice:SEED:LEVEL``           "yes" or "no", by the question's number
@@ -74,10 +75,15 @@ def own_name(title: str) -> str:
     return f"file:{title}"
 
 
-def own_lessons(stored: Stored) -> list[OwnLesson]:
-    """The lecturers' lessons that the student has worked on, by title."""
+def opened_lessons(stored: Stored) -> list[OwnLesson]:
+    """The lecturers' lessons that have been opened in this browser, by title."""
     found = (OwnLesson.read(stored, name) for name in sorted(stored) if name.startswith("lesson-file:"))
-    return [lesson for lesson in found if lesson and work_in(stored, own_name(lesson.title))]
+    return [lesson for lesson in found if lesson]
+
+
+def own_lessons(stored: Stored) -> list[OwnLesson]:
+    """Those that the student has worked on."""
+    return [lesson for lesson in opened_lessons(stored) if work_in(stored, own_name(lesson.title))]
 
 
 def work_in(stored: Stored, lesson: str) -> list[str]:
@@ -87,6 +93,16 @@ def work_in(stored: Stored, lesson: str) -> list[str]:
     return [
         start + rest for part in ("model", "answer") for rest in rests if re.fullmatch(rf"\w+:{part}", rest)
     ]
+
+
+def clear_work(stored: Stored, lesson: str) -> None:
+    """Delete a lesson's work, but keep what counts in homework: first answers, and solutions shown."""
+    for name in work_in(stored, lesson):
+        first = f"{name.rpartition(':')[0]}:first"
+        entry = Entered.read(stored, name)
+        if entry and (entry.helped or (entry.done and not Entered.read(stored, first))):
+            entry.write(stored, first)
+        del stored[name]
 
 
 def count_done(stored: Stored, lesson: str, steps: Iterable[str]) -> int:

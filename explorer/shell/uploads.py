@@ -28,3 +28,11 @@ def received(upload: dict[str, Any]) -> tuple[str, bytes]:
             f"{name} is {size / 1e6:.1f} MB; the page takes files of up to {MAX_UPLOAD_BYTES / 1e6:.0f} MB."
         )
     return name, base64.b64decode(upload["content"])
+
+
+def received_all(upload: dict[str, Any]) -> list[tuple[str, bytes | None]]:
+    """The same for an upload of one file or several. One that the browser did not send has no content."""
+    return [
+        (each["name"], base64.b64decode(each["content"]) if each["content"] or not each["size"] else None)
+        for each in upload.get("files", [upload])
+    ]

@@ -122,7 +122,9 @@ def test_starting_afresh_asks_and_forgets_one_lesson():
     assert student.marks == ["wrong", "", "right"]
     student.do(student.workspace.dialog.on_confirm)
     assert student.workspace.address["step"] == "1" and student.progress == {"lesson:products": "1 of 3 done"}
-    assert pages(student.reloaded()) == pages(student) == pages(Student(lesson="separation"))
+    assert pages(student.reloaded()) == pages(student)
+    unused = {name: value for name, value in student.stored.items() if not name.endswith(":first")}
+    assert pages(Student(unused, lesson="separation")) == pages(Student(lesson="separation"))
 
 
 def test_a_lecturers_lesson_is_kept_and_a_new_version_keeps_its_unchanged_steps():
