@@ -29,6 +29,7 @@ async def _figures(server: Served) -> dict[str, float]:
 
     async with Client(server.url) as client:
         await client.open()
+        client._socket.protocol.set_nodelay(True)  # as a browser does
         await drag(client, 20)
         for title, (moves, times) in DRAGS.items():
             start = await asyncio.to_thread(cpu_at_rest, server)

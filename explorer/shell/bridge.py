@@ -7,9 +7,9 @@ from typing import Any
 
 import htpy as h
 import param
-from panel.custom import JSComponent
 
 from explorer.shell.assets import asset
+from explorer.shell.component import Component
 from explorer.shell.uploads import MAX_UPLOAD_BYTES, KeptFile
 from explorer.shell.visit import Dialog, Visit
 
@@ -66,7 +66,7 @@ class Storage:
             self._send(command)
 
 
-class Bridge(JSComponent):
+class Bridge(Component):
     """An invisible component. ``listeners`` maps each type of message from the browser to its handler.
 
     ========== ==================================================================================

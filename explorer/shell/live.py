@@ -11,14 +11,14 @@ from typing import Any, ClassVar
 import htpy as h
 import param
 from htpy import Node
-from panel.custom import JSComponent
 
 from explorer.shell.assets import asset
+from explorer.shell.component import Component
 from explorer.shell.form import Form
 from explorer.shell.visit import Visit
 
 
-class Live(JSComponent):
+class Live(Component):
     """Show ``render(form)``, and again whenever the value of ``inputs()`` changes.
 
     ``css`` names further sheets in ``assets/css``. With ``sizing_mode="stretch_both"`` the pane scrolls.

@@ -30,7 +30,6 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 
 from cdn_core.drawing.card_faces import Faces
 from cdn_core.drawing.cards import Card
@@ -38,6 +37,7 @@ from cdn_core.drawing.diagram import BADGES, MEANINGS, NO_MARKS, Diagram, Marks,
 from cdn_core.drawing.scene import Scene
 from cdn_core.graphs.kinds import GRAPH_KINDS
 from explorer.shell.assets import asset
+from explorer.shell.component import Component
 from explorer.views.drawing_delta import TAG_LOOKS, DrawingDelta, as_json
 
 SHORTCUTS: tuple[tuple[str, str], ...] = (
@@ -98,7 +98,7 @@ def _module() -> str:
     return re.sub(r'(?m)^import [^"]*"[^"]*"\n', "", asset(*(f"canvas/{name}.js" for name in _SCRIPTS)))
 
 
-class Canvas(JSComponent):
+class Canvas(Component):
     """A diagram to look at or, if ``editable``, to draw in. It fills its parent.
 
     Parameters
