@@ -32,6 +32,13 @@ def _server_loop(document: Any) -> asyncio.AbstractEventLoop | None:
     return getattr(loop, "asyncio_loop", loop)
 
 
+def _send_without_delay(session: Any) -> None:
+    # A message has several parts. With Nagle's algorithm, all but the first wait 40 ms for a delayed ACK.
+    for connection in getattr(session, "_subscribed_connections", ()):
+        if websocket := getattr(getattr(connection, "_socket", None), "ws_connection", None):
+            websocket.set_nodelay(True)
+
+
 class EventQueue:
     """Runs callbacks one at a time, in the order in which they were added."""
 
@@ -102,6 +109,7 @@ class EventQueue:
 
     def _begin(self) -> None:
         self._session = self._document.session_context.session
+        _send_without_delay(self._session)
         self._loaded_or_ended.set()
         self._schedule()
 
