@@ -17,7 +17,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from cdn_core.errors import CDNError, FormatError, QueryError
 from cdn_core.formats.document import Document
-from explorer.lessons.quantities import Finding, check_call, find
+from explorer.lessons.quantities import NO_MODELS, Finding, Models, check_call, find, models_named
 from explorer.shell import form
 
 MAX_EXPRESSION = 500
@@ -33,7 +33,7 @@ _GRAMMAR = r"""
 ?power: atom | atom "^" signed -> pow
 ?atom: NUMBER -> number | "e" -> euler | CALL -> call | "(" sum ")"
 COMPARISON: "==" | "!=" | "<" | ">"
-CALL.2: /[^\W\d]\w*\((?:"[^"]*"|[^()"])*\)/
+CALL.2: /[^\W\d]\w*\((?:"[^"]*"|[^()"]|\((?:"[^"]*"|[^()"])*\))*\)/
 _MINUS: /[-−]/
 _TIMES: /[*×·]/
 %import common.NUMBER
@@ -73,11 +73,17 @@ def quantity(text: str, document: Document) -> Evaluation:
     return _evaluate(text, _parse(text, False), document)
 
 
-def statement(text: str, document: Document) -> Evaluation:
-    """Decide a statement in the document's model. Its value is 1 if it is true, and otherwise 0."""
+def models_in(text: str) -> list[str]:
+    """The names of the models that a statement is about."""
+    tree = _parse(text, True)
+    return [] if tree.data == "compare" else models_named(str(tree.children[0]))
+
+
+def statement(text: str, document: Document, models: Models = NO_MODELS) -> Evaluation:
+    """Decide a statement about the document's model, or others by name. Its value is 1 if true, or else 0."""
     tree = _parse(text, True)
     if tree.data != "compare":
-        finding = find(str(tree.children[0]), document)
+        finding = find(str(tree.children[0]), document, models)
         return Evaluation(text, float(bool(finding.value) == (tree.data == "affirm")), 0, (finding,))
     first, second = (_evaluate(text, side, document) for side in tree.children[::2])
     findings = tuple(dict.fromkeys(first.findings + second.findings))

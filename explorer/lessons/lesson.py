@@ -17,7 +17,8 @@ from cdn_core.errors import FormatError
 from cdn_core.formats.document import Document
 from cdn_core.formats.limits import check_size, unfenced
 from cdn_core.formats.saved.json_text import check_depth
-from explorer.lessons.questions import AnyQuestion, LessonEntry, Prose, Question, Statements
+from explorer.lessons.quantities import Models
+from explorer.lessons.questions import AnyQuestion, LessonEntry, MarksEntry, Prose, Question, Statements, Task
 from explorer.state.edits.claim_edits import MAX_PINS
 
 MAX_LESSON = 200_000
@@ -46,6 +47,8 @@ class LessonStep:
         Statements that back the text, and that `explorer.lessons.lesson_file` verifies.
     answered
         The document that the question is about, as it is shown with the answer; for a task, a solution.
+    models
+        The lesson's models, which facts may name.
     """
 
     key: str
@@ -57,6 +60,7 @@ class LessonStep:
     facts: tuple[str, ...]
     question: Question | None
     answered: Document
+    models: Models
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,8 @@ class StepEntry(LessonEntry):
     claim: str = ""
     pinned: list[str] = Field(default_factory=list, max_length=MAX_PINS)
     select: str = ""
+    marks: MarksEntry | None = None
+    compare: str = ""
     view: dict[str, dict[str, Any]] = Field(default_factory=dict)
     facts: Statements = Field(default_factory=list)
     question: AnyQuestion | None = None
@@ -102,8 +108,10 @@ class LessonFile(LessonEntry):
         name = ""
         for step in self.step:
             name, asked = step.model or name, step.question
-            models = [self.models.get(each, each) for each in (name, asked.model if asked else "")]
-            question = asked and asked.model_dump(exclude={"explain", "view", "facts"}, exclude_defaults=True)
+            others = asked.other_models if isinstance(asked, Task) else []
+            models = [self.models.get(each, each) for each in (name, asked.model if asked else "", *others)]
+            shown = {"explain", "view", "marks", "compare", "facts"}
+            question = asked and asked.model_dump(exclude=shown, exclude_defaults=True)
             key = _digest([step.title, models, question])
             while key in keys:
                 key = _digest(key)

@@ -24,19 +24,32 @@ from cdn_core.formats.saved.json_text import compact
 from cdn_core.formats.saved.schema import FORMAT
 from cdn_core.formats.saved.writing import check_view
 from cdn_core.graphs.claims import Claim, check_claim, parse_claim, require_both_sides
+from cdn_core.graphs.effect_marks import EffectMarks
+from cdn_core.graphs.kinds import graph_kind
 from cdn_core.graphs.names import require_known
 from cdn_core.graphs.views import view_names
+from explorer.lessons.disclosure import shades_answer
 from explorer.lessons.expressions import statement
 from explorer.lessons.lesson import Lesson, LessonFile, LessonStep, StepEntry, parse_file
-from explorer.lessons.quantities import edge_named
-from explorer.lessons.questions import AboutClaim, Solution, Task, claim_structure
+from explorer.lessons.quantities import Models, edge_named, named_model
+from explorer.lessons.questions import (
+    AboutClaim,
+    Adjustment,
+    Blanket,
+    MarksEntry,
+    Solution,
+    Task,
+    claim_structure,
+)
 from explorer.shell.assets import ASSETS
 from explorer.state.edits.claim_edits import with_pin
-from explorer.state.held_graph import COMPARE, Held
+from explorer.state.edits.effect_edits import with_effect
+from explorer.state.held_graph import COMPARE, Held, holding
 from explorer.state.opening import examples, open_file
 from explorer.state.page_limits import check_graph_fits
 from explorer.state.parts import exists
 from explorer.state.settings import Settings, Showing
+from explorer.state.tab_settings import EffectSettings
 from explorer.tabs.registry import TABS
 
 
@@ -78,10 +91,7 @@ def _model(entry: Any) -> Document:
 
 
 def _named(name: str, models: Mapping[str, Document]) -> Document:
-    if name not in models:
-        fault = f"there is no model {name[:60]!r}" if name else "the first step needs one"
-        raise FormatError(f"{fault}. Name one under [models] or an example: {', '.join(models)}.")
-    return replace(models[name], claim=Claim((), ()), pinned=())
+    return replace(named_model(name, models), claim=Claim((), ()), pinned=())
 
 
 def _claim(text: str, document: Document) -> Claim:
@@ -94,6 +104,15 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
     with faults_in(place, "model"):
         document = _named(name, models)
         document = replace(document, title=document.title or entry.title)
+    question = entry.question
+    if (
+        isinstance(question, Task)
+        and question.within
+        and graph_kind(question.within).allows(document.model.graph)
+    ):
+        with faults_in(place, "question.within"):  # so that the page offers just the edges that are wanted
+            document = replace(document, kind=question.within)
+    document = _set_up(document, entry.marks, entry.compare, models, place, "")
     with faults_in(place, "claim"):
         document = replace(document, claim=parse_claim(entry.claim, document.model))
     with faults_in(place, "pinned"):
@@ -103,7 +122,7 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
     with faults_in(place, "select"):
         selection = _selection(document, entry.select)
 
-    question, answered = entry.question, document
+    answered = document
     if question and question.model:
         with faults_in(place, "question.model"):
             other = _named(question.model, models)
@@ -112,15 +131,42 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
             with suppress(CDNError):  # a pin stays only if it makes sense in the other model
                 check_claim(other.model, claim)
                 answered = with_pin(answered, claim)
+    if isinstance(question, Adjustment):
+        with faults_in(place, "question"):
+            query = question.query(answered.model.graph)
+        answered = replace(answered, effect=EffectMarks(query.x, query.y))
+        if EffectSettings.of(answered).effect != query.effect:
+            answered = EffectSettings.changed(answered, effect=query.effect)
+        document = document if question.model else answered
+    if isinstance(question, Blanket) and document.claim.a == (question.variable,) and not document.claim.b:
+        document = replace(document, claim=Claim())
     if question:
+        answered = _set_up(answered, question.marks, question.compare, models, place, "question.")
         with faults_in(place, "question.view"):
             answered = with_view(answered, question.view)
+    if isinstance(question, Task):
+        with faults_in(place, f"question.{question.target_key or 'goals'}"):
+            question = question.set_on(document, answered if question.model else None, models)
     if isinstance(question, AboutClaim):
         with faults_in(place, "question.claim"):
             answered = replace(answered, claim=_claim(question.claim, answered))
         document = _without(document, claim_structure(answered.claim, answered.model))
+        document = replace(document, claim=Claim()) if shades_answer(document, answered) else document
     words = entry.title, entry.text, entry.try_this
-    return LessonStep(key, *words, document, selection, tuple(entry.facts), question, answered)
+    return LessonStep(key, *words, document, selection, tuple(entry.facts), question, answered, models)
+
+
+def _set_up(
+    document: Document, marks: MarksEntry | None, compared: str, models: Models, place: str, prefix: str
+) -> Document:
+    """The document with an effect's marks, and beside the model that is ``compared`` with it."""
+    if marks:
+        with faults_in(place, f"{prefix}marks"):
+            document = with_effect(document, EffectMarks(marks.exposure, marks.outcome, marks.adjusted))
+    if compared:
+        with faults_in(place, f"{prefix}compare"):
+            document = holding(document, named_model(compared, models))
+    return document
 
 
 def _without(document: Document, asked: object) -> Document:
@@ -157,6 +203,7 @@ def with_view(document: Document, view: Mapping[str, Mapping[str, Any]]) -> Docu
     if Showing.section in view:
         showing = Showing.of(result)
         _require(showing.tab, TABS, "a tab")
+        _require(showing.tab, document.graph_kind.tabs, f"a tab of {document.graph_kind.noun}")
         if showing.twin:
             views = [*view_names(document.model.graph, document.graph_kind), COMPARE]
             _require(showing.twin, views, "an equivalent view of this model")
@@ -228,17 +275,22 @@ def check_step(step: LessonStep, place: str) -> Solution | None:
     """Return the engine's solution to the step's question, or raise the step's first fault."""
     question = step.question
     with faults_in(place, "facts"):
-        _require_true(step.facts, step.document)
+        _require_true(step.facts, step.document, step.models)
     if question is None:
         return None
     with faults_in(place, "question.facts"):
-        _require_true(question.facts, step.answered)
+        _require_true(question.facts, step.answered, step.models)
     if isinstance(question, Task):
-        with faults_in(place, "question.goals"):
+        with faults_in(place, f"question.{question.target_key or 'goals'}"):
+            question.require_possible()
             if question.solve(step.document).answer:
-                raise FormatError("the step's model meets them all already.")
+                raise FormatError(
+                    f"the step's model {'is an answer' if question.target_key else 'meets them all'} already."
+                )
         with faults_in(place, "question.model"):
-            _require_true(question.goals if question.model else (), step.answered)
+            _require_true(question.goals if question.model else (), step.answered, step.models)
+            if question.model and (wrong := question.solve(step.answered).counterexample):
+                raise FormatError(f"it is no solution. {wrong.words}")
     with faults_in(place, "question"):
         return question.solve(step.answered)
 
@@ -254,13 +306,15 @@ def answer_key(lesson: Lesson) -> Iterator[str]:
         yield f"{number}. {step.title}: {answer}"
 
 
-def _plain(answer: float | frozenset[str]) -> str:
+def _plain(answer: float | str | frozenset[str]) -> str:
+    if isinstance(answer, str):
+        return answer
     return ", ".join(sorted(answer)) or "none" if isinstance(answer, frozenset) else f"{answer:.6g}"
 
 
-def _require_true(statements: Iterable[str], document: Document) -> None:
+def _require_true(statements: Iterable[str], document: Document, models: Models) -> None:
     for text in statements:
-        result = statement(text, document)
+        result = statement(text, document, models)
         if not result.value:
             found = (
                 f"{each.call} = {each.value:.8g}." if each.call else f"{each.words} {each.reason}".strip()

@@ -7,8 +7,9 @@ Events and claims are read by the parser of `cdn_core.graphs.claims`.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,13 @@ from cdn_core.drawing.diagram import edge_id
 from cdn_core.drawing.plot_windows import typical_point
 from cdn_core.errors import FormatError, QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import EventTerm, parse_claim, parse_event
+from cdn_core.graphs.adjustment import AdjustmentVerdict, EffectKind, causal_query, check_adjustment
+from cdn_core.graphs.claims import Claim, EventTerm, parse_claim, parse_event
+from cdn_core.graphs.equivalence import equivalent
+from cdn_core.graphs.identification import Identification
 from cdn_core.graphs.names import Name, Phrase, in_words, joined, named
 from cdn_core.graphs.projection import latent_projection
-from cdn_core.graphs.separation import judge
+from cdn_core.graphs.separation import Verdict, judge
 from cdn_core.models.approximate import error_of, exp
 from cdn_core.models.cdn import CDN
 from cdn_core.models.checks.gap import Gap, measure_gap
@@ -41,13 +45,16 @@ from explorer.state.tab_settings import MessagesSettings
 _KEYWORDS = {"=": "given", "<=": "at_most", ">": "above", "do": "do"}
 
 _Count = tuple[int, str]
+Models = Mapping[str, Document]
+"""A lesson's models, by name."""
+NO_MODELS: Models = MappingProxyType({})
 
 
 @dataclass(frozen=True)
 class Finding:
     """What the engine made of one ``call``. One that is true or false has only its ``words`` to show.
 
-    A verdict also has a ``reason``.
+    One that rests on a ``verdict`` also has a ``reason``.
     """
 
     value: float
@@ -55,11 +62,14 @@ class Finding:
     error: float = 0.0
     call: str = ""
     reason: str = ""
+    verdict: Verdict | AdjustmentVerdict | None = field(default=None, compare=False)
 
 
-def find(call: str, document: Document) -> Finding:
+def find(call: str, document: Document, models: Models = NO_MODELS) -> Finding:
     """Work out a call, such as ``P(X <= 0)``. Any function that is not ours is one of the model's factors."""
     function, inside = _split(call)
+    if function == "equivalent":
+        return _equivalent(models_named(call), document, models)
     if function in _STATEMENTS:
         return _STATEMENTS[function](inside, document)
     return replace(_QUANTITIES.get(function, partial(_factor, function))(inside, document), call=call)
@@ -68,12 +78,28 @@ def find(call: str, document: Document) -> Finding:
 def check_call(call: str, *, statement: bool) -> None:
     """Refuse a call that no model could answer."""
     function, inside = _split(call)
-    if statement and function not in _STATEMENTS:
-        raise FormatError(f"{call} is not true or false. Compare it, or use {', '.join(_STATEMENTS)}.")
-    if not statement and function in _STATEMENTS:
+    statements = [*_STATEMENTS, "equivalent"]
+    if statement and function not in statements:
+        raise FormatError(f"{call} is not true or false. Compare it, or use {', '.join(statements)}.")
+    if not statement and function in statements:
         raise FormatError(f"{call} is true or false, and a number is needed here.")
     if function == "count" and inside not in _COUNTS:
         raise FormatError(f"count takes one of {', '.join(_COUNTS)}; got {inside!r}.")
+
+
+def models_named(call: str) -> list[str]:
+    """The names of the models among a call's arguments."""
+    function, inside = _split(call)
+    names = re.findall(r'"[^"]*"|[^,\s][^,]*', inside) if function == "equivalent" else []
+    return [name.strip().strip('"') for name in names]
+
+
+def named_model(name: str, models: Models) -> Document:
+    """One of a lesson's models."""
+    if name not in models:
+        fault = f"there is no model {name[:60]!r}" if name else "the first step needs one"
+        raise FormatError(f"{fault}. Name one under [models] or an example: {', '.join(models)}.")
+    return models[name]
 
 
 def _split(call: str) -> tuple[str, str]:
@@ -258,7 +284,7 @@ def _gap(text: str, document: Document) -> Finding:
 def implied(text: str, document: Document) -> Finding:
     """Whether the graph implies a claim."""
     verdict = judge(document.model, parse_claim(text, document.model))
-    return Finding(bool(verdict), verdict.sentence, reason=verdict.reason)
+    return Finding(bool(verdict), verdict.sentence, reason=verdict.reason, verdict=verdict)
 
 
 def holds(text: str, document: Document) -> Finding:
@@ -288,6 +314,43 @@ def _edges(text: str, document: Document) -> Finding:
     return Finding(not missing, Phrase("The graph ", "lacks " if missing else "has ", in_words(drawn), "."))
 
 
+def _equivalent(names: Sequence[str], document: Document, models: Models) -> Finding:
+    if len(names) not in (1, 2):
+        raise QueryError("equivalent takes the names of two models, or of one to compare this one with.")
+    first, second = [document, *(named_model(name, models) for name in names)][-2:]
+    found = equivalent(first.model, second.model)
+    called = ["this graph", *(f"“{name}”" for name in names)][-2:]
+    reason = f"Only {called[not found.only_first]} implies {found.witness}." if found.witness else ""
+    return Finding(bool(found), found.sentence(*called), reason=reason)
+
+
+def _effect(text: str, document: Document) -> Claim:
+    """``X -> Y | Z``, read as a claim is."""
+    parts = re.fullmatch(r'((?:"[^"]*"|[^"<])*?)(?:->|→)(.*)', text, re.DOTALL)
+    if not parts:
+        raise QueryError(f"{text!r} is no effect. Write X -> Y, or X -> Y | Z to adjust for Z.")
+    claim = parse_claim(f"{parts[1]} _||_ {parts[2]}", document.model)
+    if not all(condition.is_bare for condition in claim.conditions):
+        raise QueryError(f"In {text}, give only names after the bar.")
+    return claim
+
+
+def _adjusts(effect: EffectKind, text: str, document: Document) -> Finding:
+    asked = _effect(text, document)
+    verdict = check_adjustment(document.model, asked.a, asked.b, asked.given, effect)
+    return Finding(bool(verdict), verdict.sentence, reason=verdict.reason, verdict=verdict)
+
+
+def _identified(text: str, document: Document) -> Finding:
+    asked = _effect(text, document)
+    if asked.conditions:
+        raise QueryError("identified takes no conditions, as in identified(X -> Y).")
+    found = Identification.of(causal_query(document.model, asked.a, asked.b))
+    words = Phrase("The graph ", "identifies " if found else "does not identify ", found.query.text, ".")
+    obstacle = found.hedge or found.unrecoverable
+    return Finding(bool(found), words, reason=obstacle.text if obstacle else "")
+
+
 _Call = Callable[[str, Document], Finding]
 _QUANTITIES: dict[str, _Call] = {
     "P": lambda text, document: _measure(text, document.model),
@@ -299,4 +362,12 @@ _QUANTITIES: dict[str, _Call] = {
     "lambda": partial(_message, "lam"),
     "verma": _verma,
 }
-_STATEMENTS: dict[str, _Call] = {"implied": implied, "holds": holds, "below": _below, "edges": _edges}
+_STATEMENTS: dict[str, _Call] = {
+    "implied": implied,
+    "holds": holds,
+    "below": _below,
+    "edges": _edges,
+    "adjusts": partial(_adjusts, "total"),
+    "adjusts_direct": partial(_adjusts, "direct"),
+    "identified": _identified,
+}

@@ -9,18 +9,32 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.diagram import Marks
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.names import Phrase
+from cdn_core.graphs.separation import Verdict
 from cdn_core.models.approximate import rounded_up
 from explorer.lessons import questions
+from explorer.lessons.counterexample import Counterexample
+from explorer.lessons.disclosure import disclosure
 from explorer.lessons.expressions import MAX_EXPRESSION, Evaluation, typed_number
 from explorer.lessons.prose import formula, paragraphs, prose
 from explorer.lessons.quantities import Finding
-from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Question, Solution, Task
+from explorer.lessons.questions import (
+    NO_SET,
+    AboutClaim,
+    Adjustment,
+    Number,
+    Question,
+    Solution,
+    Task,
+    Ticking,
+)
 from explorer.lessons.step_work import StepWork
 from explorer.shell import typeset
 from explorer.shell.form import Form
+from explorer.state.settings import Showing
 from explorer.views.wording import phrase, statement
 
 _SHORT_LABEL = 14
@@ -55,6 +69,11 @@ def other_verdict(document: Document, asked: Document) -> Node:
     return other and h.p(".muted.small", data_row="other")["The page’s verdict is on another claim."]
 
 
+def disclosed(words: str) -> Node:
+    """The note that the page is showing the answer, if there are ``words`` to that effect."""
+    return bool(words) and h.p(".small", data_row="disclosed", data_disclosed=True)[h.strong[words]]
+
+
 def marking(right: bool, headline: Node, *reasons: Node) -> Node:
     """Right or wrong, and why. It scrolls into sight when it appears."""
     return h.div(
@@ -80,16 +99,38 @@ def _evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons:
 
 
 class QuestionView:
-    """A question is answered once. A task can be checked again after every edit."""
+    """A question is answered once. A task, once checked, is checked again after every edit."""
 
     def __init__(self, work: StepWork, question: Question) -> None:
         self._work, self._step, self._question = work, work.step, question
         self._fault = ""
+        self._lit_at: tuple[Solution | None, object] = None, None
+        """The solution whose counterexample is lit, and what the student was then asking of the page."""
+
+    def lit(self) -> Marks | None:
+        """The counterexample's marks, until the student asks the page something else."""
+        solution, document = self._work.solution, self._work.document
+        asking = document.claim, document.effect, Showing.of(document).tab
+        if solution is not self._lit_at[0]:
+            self._lit_at = solution, asking
+        wrong = self._counterexample
+        return wrong.marks(document) if wrong and asking == self._lit_at[1] else None
+
+    @property
+    def _counterexample(self) -> Counterexample | None:
+        solution = self._work.solution
+        return self._question.counterexample(solution, self._work.answer) if solution else None
+
+    @property
+    def _disclosure(self) -> str:
+        work = self._work
+        return "" if work.entered.done else disclosure(self._question, work.document, self._step.answered)
 
     def inputs(self) -> object:
         """All that `render` shows."""
         work = self._work
-        return work.entered, work.solution, work.error, self._fault, self._which_model(), work.document.claim
+        notes = self._fault, self._which_model(), self._disclosure
+        return work.entered, work.solution, work.error, notes, work.document.claim
 
     def render(self, form: Form) -> Node:
         """The question, the means to answer it, and the marking."""
@@ -97,10 +138,12 @@ class QuestionView:
         fault = self._fault or work.error
         return h.section(".question.stack", aria_label="Question")[
             h.h3["Task" if isinstance(question, Task) else "Question"],
-            paragraphs(question.ask),
+            paragraphs(question.wording),
+            isinstance(question, Task) and _wanted_claims(question),
             isinstance(question, AboutClaim)
             and [h.p(".claim")[statement(claim)], other_verdict(work.document, self._step.answered)],
             self._controls(form),
+            disclosed(self._disclosure),
             h.div(role="status", data_row="result")[
                 self._marking(work.solution) if work.solution else h.p(".muted.small")[self._which_model()],
                 fault and h.p(".fault", data_keep_in_view=True, data_row="fault")[fault],
@@ -133,17 +176,23 @@ class QuestionView:
         if isinstance(question, Number):
             return self._number_field(form, question, entered.done)
         check = partial(form.button, "check", "Check", class_="primary")
-        if isinstance(question, DistrictQuestion):
+        if isinstance(question, Ticking):
             boxes = [
                 form.checkbox(
                     f"member:{v}", typeset.math(typeset.name(v)), v in entered.ticked, partial(self._tick, v)
                 )
-                for v in self._step.answered.model.variables
-                if v != question.variable
+                for v in question.candidates(self._step.answered.model.graph)
             ]
+            no_set = isinstance(question, Adjustment) and form.button(
+                "no-set",
+                NO_SET.capitalize(),
+                partial(self._submit, text=NO_SET, ticked=[]),
+                aria_pressed=str(entered.text == NO_SET).lower(),
+                aria_disabled=entered.done and "true",
+            )
             return [
                 h.fieldset(".row.wrap.members", disabled=entered.done, aria_label="Members")[boxes],
-                h.div(".row")[check(self._submit, aria_disabled=entered.done and "true")],
+                h.div(".row.wrap.apart")[check(self._submit, aria_disabled=entered.done and "true"), no_set],
             ]
         reveal = form.button("solution", "Show a solution", partial(work.submit, helped=True), class_="link")
         return h.div(".row.apart")[check(work.check), bool(question.model) and not entered.done and reveal]
@@ -174,16 +223,24 @@ class QuestionView:
         question, roles = self._question, self._step.answered.claim.roles
         right, explained = question.accepts(solution, self._work.answer), paragraphs(question.explain)
         if isinstance(question, Task):
-            goals = [_goal(goal) for goal in solution.goals]
+            first = next((goal for goal in solution.goals if not goal.value), None)
+            goals = [_goal(goal, explained=goal is first) for goal in solution.goals]
+            found = h.ul(".goals")[goals] if goals else _shown(solution.counterexample)
             done = "Done, but with the solution shown." if self._work.entered.helped else "Done."
-            return marking(right, done if right else "Not yet.", h.ul(".goals")[goals], right and explained)
+            return marking(right, done if right else "Not yet.", found, right and explained)
         answer: Node = None
         if isinstance(question, Number):
             answer = [" The answer is ", typeset.number(solution.answer), "."]
         elif question.choices and not right:
             answer = [" The answer is: ", prose(question.choices[solution.answer]), "."]
         found = h.div(".found.stack")[_evidence(solution.findings, roles)]
-        return marking(right, ["Right." if right else "Not quite.", answer], explained, found)
+        return marking(
+            right,
+            ["Right." if right else "Not quite.", answer],
+            _shown(self._counterexample),
+            explained,
+            found,
+        )
 
     def _type(self, text: str) -> None:
         self._fault = ""
@@ -203,15 +260,31 @@ class QuestionView:
         else:
             self._submit()
 
-    def _submit(self, **entered: str) -> None:
+    def _submit(self, **entered: object) -> None:
         if not self._work.entered.done:
             self._work.submit(**entered)
 
 
-def _goal(goal: Evaluation) -> Node:
+def _wanted_claims(task: Task) -> Node:
+    if task.implies_exactly is None:
+        return None
+    rule = (
+        "These, whatever follows from them, and no other independence." if task.claims else "No independence."
+    )
+    return [[h.p(".claim")[statement(claim)] for claim in task.claims], h.p(".muted.small")[rule]]
+
+
+def _shown(wrong: Counterexample | None) -> Node:
+    if wrong is None:
+        return None
+    roles = wrong.verdict.claim.roles if isinstance(wrong.verdict, Verdict) else {}
+    return h.p(data_counterexample=True)[phrase(Phrase(wrong.words), roles)]
+
+
+def _goal(goal: Evaluation, *, explained: bool) -> Node:
     # A verdict's sentence speaks for itself, but a number needs its target beside it.
     unmet = not goal.value and any(finding.call for finding in goal.findings)
     wanted = unmet and h.p(".muted")["Wanted: ", formula(goal.text)]
     return h.li[
-        _tick_or_cross(bool(goal.value)), h.div[_evidence(goal.findings, {}, reasons=not goal.value), wanted]
+        _tick_or_cross(bool(goal.value)), h.div[_evidence(goal.findings, {}, reasons=explained), wanted]
     ]

@@ -3,36 +3,64 @@
 No kind has a field for the answer. `Question.solve` gets it from the model, each time that it is needed.
 """
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import partial
-from typing import Annotated, Any, ClassVar, Literal
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 
 from cdn_core.errors import QueryError
 from cdn_core.formats.document import Document
-from cdn_core.graphs.claims import Claim, normalise_claim
+from cdn_core.graphs.adjustment import CausalQuery, EffectKind, causal_query
+from cdn_core.graphs.ancestral import independence_basis, measured
+from cdn_core.graphs.claims import Claim, normalise_claim, parse_claim
+from cdn_core.graphs.dependence import markov_blanket
+from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.graphoid import MAX_VARIABLES, Closure, check_claims
+from cdn_core.graphs.kinds import KindKey, graph_kind
 from cdn_core.graphs.names import Name, Phrase, in_words, require_known
 from cdn_core.models.model import Model
 from cdn_core.models.ordering import stochastic_order
 from explorer.lessons import quantities
+from explorer.lessons.counterexample import (
+    Counterexample,
+    against_adjustment,
+    against_blanket,
+    against_claims,
+    against_graph,
+)
 from explorer.lessons.expressions import (
+    MAX_EXPRESSION,
     Evaluation,
     check_expression,
     compare,
+    models_in,
     quantity,
     statement,
     typed_number,
 )
 from explorer.lessons.prose import check_prose
-from explorer.lessons.quantities import Finding, braced
+from explorer.lessons.quantities import Finding, Models, braced, named_model
+from explorer.lessons.task_rules import CHANGES, Change, TaskRules
 
 MAX_PROSE = 2000
 MAX_STATEMENTS = 20
+MAX_CLAIMS = 100
+NO_SET = "no set will do"
 
 Prose = Annotated[str, Field(max_length=MAX_PROSE), AfterValidator(check_prose)]
+NameList = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 Quantity = Annotated[str, AfterValidator(check_expression)]
 Statements = Annotated[
     list[Annotated[str, AfterValidator(partial(check_expression, statement=True))]],
@@ -48,22 +76,43 @@ class LessonEntry(BaseModel):
 
 @dataclass(frozen=True)
 class Solution:
-    """The right ``answer`` with the engine's evidence. For a task, ``goals`` holds each one's result."""
+    """The right ``answer`` with the engine's evidence, and the ``graph`` if answers are judged on it.
+
+    A task's says whether the model is an answer, with each of its ``goals`` and the one ``counterexample``.
+    The goals wait until the graph keeps the task's rules and has the wanted independences.
+    """
 
     answer: Any
     findings: tuple[Finding, ...] = ()
     error: float = 0.0
     goals: tuple[Evaluation, ...] = ()
+    counterexample: Counterexample | None = None
+    graph: Graph | None = None
+
+
+class MarksEntry(LessonEntry):
+    """The marks of an effect, in place of the model's own."""
+
+    exposure: NameList = Field(default_factory=list)
+    outcome: NameList = Field(default_factory=list)
+    adjusted: NameList = Field(default_factory=list)
 
 
 class Question(LessonEntry):
-    """What all kinds have. ``model`` and ``view`` come on screen with the answer."""
+    """What all kinds have. ``model``, ``view``, ``marks`` and ``compare`` come on screen with the answer."""
 
     ask: Prose
     explain: Prose = ""
     model: str = ""
     view: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    marks: MarksEntry | None = None
+    compare: str = ""
     facts: Statements = Field(default_factory=list)
+
+    @property
+    def wording(self) -> str:
+        """What the student is asked, as prose."""
+        return self.ask
 
     @property
     def choices(self) -> Mapping[str, str]:
@@ -81,6 +130,10 @@ class Question(LessonEntry):
     def accepts(self, solution: Solution, answer: Any) -> bool:
         """Whether a student's answer is right."""
         return bool(answer == solution.answer)
+
+    def counterexample(self, solution: Solution, answer: Any) -> Counterexample | None:
+        """What shows a student's answer to be wrong, if it is and this kind of question has such a thing."""
+        return solution.counterexample
 
 
 class AboutClaim(Question):
@@ -186,11 +239,25 @@ class Order(Question):
         return Solution(ordering.relation, (Finding(bool(ordering), ordering.sentence),))
 
 
-class DistrictQuestion(Question):
+class Ticking(Question):
+    """The student ticks a set of variables."""
+
+    @abstractmethod
+    def candidates(self, graph: Graph) -> list[str]:
+        """The variables that can be ticked."""
+
+    def answer_from(self, text: str, ticked: Iterable[str]) -> Any:
+        return frozenset(ticked)
+
+
+class DistrictQuestion(Ticking):
     """Which other variables are in this one's district?"""
 
     kind: Literal["district"]
     variable: str
+
+    def candidates(self, graph: Graph) -> list[str]:
+        return [name for name in graph.nodes if name != self.variable]
 
     def solve(self, document: Document) -> Solution:
         graph = document.model.graph
@@ -202,21 +269,191 @@ class DistrictQuestion(Question):
         )  # fmt: skip
         return Solution(frozenset(own) - {self.variable}, (Finding(len(own), words),))
 
+
+class Blanket(Ticking):
+    """Which variables make up this one's Markov blanket?"""
+
+    kind: Literal["blanket"]
+    ask: Prose = ""
+    variable: str
+
+    @property
+    def wording(self) -> str:
+        return self.ask or f"Tick the Markov blanket of {_in_prose([self.variable])}."
+
+    def candidates(self, graph: Graph) -> list[str]:
+        return [name for name in measured(graph) if name != self.variable]
+
+    def solve(self, document: Document) -> Solution:
+        graph = document.model.graph
+        blanket = markov_blanket(graph, self.variable)
+        listed = braced(blanket) if blanket else "empty"
+        words = Phrase("The Markov blanket of ", Name(self.variable), " is ", listed, ".")
+        return Solution(frozenset(blanket), (Finding(len(blanket), words),), graph=graph)
+
+    def counterexample(self, solution: Solution, answer: Any) -> Counterexample | None:
+        assert solution.graph is not None
+        return against_blanket(solution.graph, self.variable, answer)
+
+
+class Adjustment(Ticking):
+    """Which variables can be adjusted for? Any valid set is right, or `NO_SET` if there is none."""
+
+    kind: Literal["adjustment"]
+    ask: Prose = ""
+    exposure: NameList
+    outcome: NameList
+    effect: EffectKind = "total"
+    minimal: bool = False
+
+    @property
+    def wording(self) -> str:
+        which = "a valid adjustment set" + ", with no variable to spare," * self.minimal
+        effect = f"the {self.effect} effect of {_in_prose(self.exposure)} on {_in_prose(self.outcome)}"
+        return self.ask or f"Tick {which} for {effect}. It may be empty."
+
+    def candidates(self, graph: Graph) -> list[str]:
+        return [name for name in measured(graph) if name not in (*self.exposure, *self.outcome)]
+
+    def query(self, graph: Graph | None) -> CausalQuery:
+        """The effect that is asked about."""
+        assert graph is not None
+        return causal_query(graph, self.exposure, self.outcome, self.effect)
+
+    def solve(self, document: Document) -> Solution:
+        query = self.query(document.model.graph)
+        found = next(query.minimal_sets(), None)
+        if found is None:
+            words = Phrase("No set of observed variables is valid for ", query.text, ".")
+        else:
+            words = Phrase("One minimal set is ", braced(found) if found else "the empty set", ".")
+        answer = NO_SET if found is None else frozenset(found)
+        return Solution(answer, (Finding(found is not None, words),), graph=query.graph)
+
     def answer_from(self, text: str, ticked: Iterable[str]) -> Any:
-        return frozenset(ticked)
+        return NO_SET if text == NO_SET else frozenset(ticked)
+
+    def accepts(self, solution: Solution, answer: Any) -> bool:
+        if not isinstance(answer, frozenset):
+            return bool(answer == solution.answer)
+        possible = answer.issubset(self.candidates(self.query(solution.graph).graph))
+        return possible and self.counterexample(solution, answer) is None
+
+    def counterexample(self, solution: Solution, answer: Any) -> Counterexample | None:
+        query = self.query(solution.graph)
+        if not isinstance(answer, frozenset):
+            return None
+        return against_adjustment(query, answer.intersection(self.candidates(query.graph)), self.minimal)
+
+
+def _in_prose(names: Iterable[str]) -> str:
+    def written(name: str) -> str:
+        return re.sub(r"[$*`\\]", r"\\\g<0>", name) if {*name} & {*'$"'} else f'$"{name}"$'
+
+    return in_words(list(map(written, names)), whole=True)
 
 
 class Task(Question):
-    """Edit the model on screen until every goal is true. ``model`` is one solution."""
+    """Edit the model on screen until it has the wanted independences and meets every goal.
+
+    ``model`` is one solution. A lesson's tasks have been through `set_on`, which their rules come from.
+    """
 
     kind: Literal["task"]
-    goals: Annotated[Statements, Field(min_length=1)]
+    goals: Statements = Field(default_factory=list)
+    equivalent_to: str = ""
+    implies_exactly: list[Annotated[str, Field(max_length=MAX_EXPRESSION)]] | None = Field(
+        default=None, max_length=MAX_CLAIMS
+    )
+    within: KindKey | None = None
+    allow: list[Change] | None = None
+    _models: Models = PrivateAttr(default_factory=dict)
+    _rules: TaskRules | None = None
+    _claims: tuple[Claim, ...] = ()
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if not (self.goals or self.target_key):
+            raise ValueError("a task needs goals, equivalent_to or implies_exactly")
+        if self.equivalent_to and self.implies_exactly is not None:
+            raise ValueError("a task takes equivalent_to or implies_exactly, not both")
+        if self.within and "kind" in (self.allow or ()):
+            raise ValueError('within fixes the kind, so allow cannot have "kind"')
+        return self
+
+    @property
+    def target_key(self) -> str:
+        """The key that says which independences are wanted, if the task is about a whole graph."""
+        return (
+            "equivalent_to" if self.equivalent_to else "implies_exactly" * (self.implies_exactly is not None)
+        )
+
+    @property
+    def other_models(self) -> list[str]:
+        """The names of the models that an answer is compared with."""
+        return [
+            *filter(None, [self.equivalent_to]),
+            *(name for goal in self.goals for name in models_in(goal)),
+        ]
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        """Those of ``implies_exactly``."""
+        return self._claims
+
+    def set_on(self, start: Document, solution: Document | None, models: Models) -> Self:
+        """This task as a step sets it, beginning at ``start``."""
+        task, graph = self.model_copy(), start.model.graph
+        task._models = {name: named_model(name, models) for name in self.other_models}
+        observed = None
+        if self.equivalent_to:
+            observed = measured(models[self.equivalent_to].model.graph)
+        elif self.implies_exactly is not None:
+            observed = measured(graph)
+            task._claims = tuple(parse_claim(text, graph) for text in self.implies_exactly)
+            for name in (name for claim in task._claims for name in claim.names if name not in observed):
+                raise QueryError(f"{name} is latent or selected, so no claim of the list can name it.")
+            check_claims(observed, task._claims)
+        rules = TaskRules(graph, graph_kind(self.within or start.kind), frozenset(self.allow or ()), observed)
+        if self.allow is None and not self.target_key:
+            rules = replace(rules, allowed=self._implicit_leave(rules, solution))
+        task._rules = rules
+        return task
+
+    def require_possible(self) -> None:
+        """Refuse a task whose independences no graph within its rules has, where that can be told."""
+        rules = self._rules
+        if rules and rules.observed is not None and len(rules.observed) <= MAX_VARIABLES:
+            target = self._models.get(self.equivalent_to)
+            claims = independence_basis(target.model) if target else self._claims
+            rules.require_possible(Closure(rules.observed, claims))
 
     def solve(self, document: Document) -> Solution:
-        goals = tuple(statement(goal, document) for goal in self.goals)
-        return Solution(all(goal.value for goal in goals), goals=goals)
+        graph = document.model.graph
+        wrong = self._rules.breach(graph) if self._rules else None
+        if wrong is None and self.equivalent_to:
+            wrong = against_graph(graph, named_model(self.equivalent_to, self._models).model.graph)
+        elif wrong is None and self._rules and self.implies_exactly is not None:
+            wrong = against_claims(graph, _closure(self._rules.observed, self._claims))
+        if wrong:
+            return Solution(False, counterexample=wrong)
+        goals = tuple(statement(goal, document, self._models) for goal in self.goals)
+        unmet = next((goal for goal in goals if not goal.value), None)
+        if unmet and unmet.findings and (finding := unmet.findings[0]).verdict is not None:
+            wrong = Counterexample(graph, finding.words, finding.verdict)
+        return Solution(unmet is None, goals=goals, counterexample=wrong)
 
+    def _implicit_leave(self, rules: TaskRules, solution: Document | None) -> frozenset[Change]:
+        """Goals allow what they count and what the solution changes, which could be anything if unknown."""
+        if solution is None:
+            return frozenset(CHANGES) - ({"kind"} if self.within else set())
+        counted = re.findall(r"count\(\s*(variables|latent)", " ".join(self.goals))
+        return (rules.changes_in(solution.model.graph) | set(counted)) - ({"kind"} if self.within else set())
+
+
+_closure = lru_cache(maxsize=16)(Closure)
 
 AnyQuestion = Annotated[
-    Implied | Holds | Number | Larger | Order | DistrictQuestion | Task, Field(discriminator="kind")
+    Implied | Holds | Number | Larger | Order | DistrictQuestion | Blanket | Adjustment | Task,
+    Field(discriminator="kind"),
 ]

@@ -92,6 +92,8 @@ class Workspace(Visit):
         """The same for the equivalent view, by tab and view."""
         self.posed: Mapping[str, RoleName] = {}
         """The roles in a claim that a student has yet to judge. The drawing shows them, but no verdict."""
+        self.counterexample: Marks | None = None
+        """What shows a student's answer to be wrong. The drawing has it in place of any other marks."""
         self.address: dict[str, str] = {}
         """What the page's address holds besides the model, such as the open lesson."""
         self.opening: object = None
@@ -259,4 +261,4 @@ class Workspace(Visit):
         self.history = replace(history, present=replace(step, document=document, edited=True))
 
     def _replaced(self) -> None:
-        self._selected, self.picking, self.posed = (), None, {}
+        self._selected, self.picking, self.posed, self.counterexample = (), None, {}, None

@@ -114,12 +114,13 @@ def editor(workspace: Workspace) -> Canvas:
 
     def inputs() -> object:
         spotlight = workspace.tab_marks.get(workspace.tab)
-        marks = spotlight, workspace.posed, evidence(), framing()
+        marks = spotlight, workspace.posed, workspace.counterexample, evidence(), framing()
         return _structure(workspace.document), workspace.selection, workspace.picking, marks
 
     def show() -> None:
         document, (diagram, marks) = workspace.document, own_picture(workspace.document, layout)
-        compared, marks = marks, workspace.tab_marks.get(workspace.tab, marks)
+        wrong = None if workspace.picking else workspace.counterexample
+        compared, marks = marks, wrong or workspace.tab_marks.get(workspace.tab, marks)
         if workspace.posed and replace(marks, differing=frozenset(), notes={}) == Marks():
             shown = document.model.graph.index
             marks = Marks({name: role for name, role in workspace.posed.items() if name in shown})
@@ -129,7 +130,7 @@ def editor(workspace: Workspace) -> Canvas:
             marks = replace(marks, differing=compared.differing, notes=signs, caption=caption)
         marks = with_cut_edges(marks, diagram, document.model.graph)
         diagram, cards = spread.drawn(diagram, document) if Showing.of(document).beliefs else (diagram, None)
-        marks = with_values(marks, evidence(), on_cards=bool(cards))
+        marks = with_values(marks, () if wrong else evidence(), on_cards=bool(cards))
         canvas.show(diagram, marks, workspace.selection, document.kind, workspace.picking, cards)
 
     def show_beliefs() -> None:

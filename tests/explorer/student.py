@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import htpy as h
 
-from explorer.lessons.questions import DistrictQuestion, Task
+from explorer.lessons.questions import NO_SET, Task, Ticking
 from explorer.lessons.runner import LessonRunner
 from explorer.shell.form import Form
 from explorer.state.opening import examples
@@ -54,7 +54,10 @@ class Student(PageDriver):
         asked, answer = step.question, step.question.solve(step.answered).answer
         if isinstance(asked, Task):
             self.do(self.workspace.edit, lambda _: step.answered)
-        elif isinstance(asked, DistrictQuestion):
+        elif answer == NO_SET:
+            self.use("no-set")
+            return
+        elif isinstance(asked, Ticking):
             for name in answer:
                 self.use(f"member:{name}", True)
         elif not asked.choices:
