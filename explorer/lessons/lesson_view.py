@@ -94,6 +94,7 @@ class LessonView:
         # As an edit, so that Undo brings back whatever the student had made.
         workspace.edit(lambda _: self._work.document)
         self._histories[self._work] = workspace.history
+        workspace.counterexample = self._question_view.lit() if self._question_view else None
 
     def body(self, form: Form) -> Node:
         """The step."""

@@ -25,16 +25,14 @@ class StepWork:
     """Storage is the one record, so a change by another tab is taken up like one made here.
 
     The mark is not stored. It is the engine's verdict on what is: the answer or, for a task, the document.
-    A task that has been met is therefore checked again after every edit.
+    A task that has been checked or met is therefore checked again after every edit.
     """
 
     def __init__(self, workspace: Workspace, lesson: str, step: LessonStep) -> None:
         self._workspace, self.step = workspace, step
         self._name = f"lesson:{lesson}:{step.key}"
         self._task = isinstance(step.question, Task)
-        self._goals_met = False
-        self._asked: Model | None = None
-        """The model on which the student has asked for a task to be checked."""
+        self._checking = False
         self._marked: tuple[Model, Solution | None, str] | None = None
         """The model that the engine last worked on, with its solution or else its error."""
         self._last_read: object = None
@@ -100,14 +98,14 @@ class StepWork:
             self.keep(self.step.answered)
 
     def check(self) -> None:
-        """Have a task checked on the document as it is."""
-        self._asked, self._marked = self.document.model, None
+        """Have a task checked, now and after each edit."""
+        self._checking, self._marked = True, None
 
     def reset(self) -> None:
         """Drop the edits, and with them a task's mark. The answer to a question stands."""
         self.keep(self._start)
         if self._task:
-            self._goals_met, self._asked = False, None
+            self._checking = False
             self.enter(done=False)
 
     def keep(self, document: Document) -> None:
@@ -133,7 +131,7 @@ class StepWork:
         done = self.answer is not None
         if self._task:
             done = bool(self.solution and self.solution.answer) if self._outcome else self.entered.done
-            self._goals_met |= done and bool(self._outcome)
+            self._checking |= done and bool(self._outcome)
         if done != self.entered.done:
             self.enter(done=done)
 
@@ -144,8 +142,7 @@ class StepWork:
     @property
     def _subject(self) -> Document | None:
         if self._task:
-            wanted = self._goals_met or self.entered.done or self._asked == self.document.model
-            return self.document if wanted else None
+            return self.document if self._checking or self.entered.done else None
         return None if self.answer is None else self.step.answered
 
     @property
