@@ -31,7 +31,6 @@ _OTHER_FILES = {
     b"%PDF": "a PDF",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
-    b"PK\x03\x04": "an office document",
 }
 
 

@@ -2,7 +2,7 @@
 
 Either one puts a temporary document on the page, so the visitor's own stays as it is. Their addresses are
 ``lesson=KEY&step=2``, ``lesson-text=PACKED&step=2`` for a lecturer's own, and
-``practice=1&seed=7&question=3``.
+``practice=1&seed=7&question=3``. Marking homework runs in the same pane, at ``homework=mark``.
 """
 
 import re
@@ -20,9 +20,12 @@ from cdn_core.formats.limits import decode
 from cdn_core.formats.link import packed, unpacked
 from cdn_core.graphs.practice import LEVELS
 from cdn_core.models.measure import work_limit
+from explorer.lessons.homework_batch import holds_homework
 from explorer.lessons.lesson import Lesson
 from explorer.lessons.lesson_file import bundled, faults_of, headings, parse_lesson, texts
 from explorer.lessons.lesson_view import LessonView
+from explorer.lessons.marking_session import Uploads
+from explorer.lessons.marking_view import MarkingView
 from explorer.lessons.practice_view import PracticeView, Prepared, new_seed, next_number, prepare
 from explorer.lessons.step_work import Grader
 from explorer.lessons.student_record import (
@@ -103,6 +106,7 @@ def _lessons_menu(
         sets,
         form.file("lesson-file", "Open your own lesson…", open_file, accept=".toml,.txt"),
         form.button("lesson-sample", "Save a lesson file to start from", sample),
+        form.button("mark-homework", "Mark homework…", partial(follow, {"homework": "mark"})),
     ]
     return form.menu("lessons", "Lessons", items, class_="quiet")
 
@@ -112,14 +116,15 @@ class LessonRunner:
 
     def __init__(self, workspace: Workspace, autosave: Autosave) -> None:
         self._workspace = workspace
-        self._running: LessonView | PracticeView | None = None
+        self._running: LessonView | PracticeView | MarkingView | None = None
+        self._marking = MarkingView(workspace)
         self._awaited: object = None
         """Stands for what is being prepared on another thread, unless it is no longer wanted."""
         self._grader = Grader(workspace)
         workspace.watch(self._changes, self._update)
         autosave.address_listeners.append(self._follow)
         self.pane = Live(
-            workspace, self._inputs, self._render, css=("lessons",), sizing_mode="stretch_height"
+            workspace, self._inputs, self._render, css=("lessons", "homework"), sizing_mode="stretch_height"
         )
 
     def menu(self, form: Form) -> Node:
@@ -136,6 +141,19 @@ class LessonRunner:
                 return lesson, packed(text), faults_of(lesson)
 
         self._open_own(read, {})
+
+    def take_homework(self, uploads: Uploads) -> bool:
+        """Mark these files if any is homework, or if marking is on screen. Return whether they are taken."""
+        if self._running is not self._marking:
+            if not any(content and holds_homework(content) for _, content in uploads):
+                return False
+            self._mark()
+        self._marking.session.add(uploads)
+        return True
+
+    def _mark(self) -> None:
+        self._marking.start()
+        self._running, self._awaited, self._workspace.notice = self._marking, None, None
 
     def _inputs(self) -> object:
         running = self._running
@@ -168,6 +186,8 @@ class LessonRunner:
             self._open_own(lambda: (parse_lesson(text), link, []), address)
         elif "practice" in address:
             self._practise(address)
+        elif "homework" in address:
+            self._mark()
         else:
             self._close()
 
@@ -217,7 +237,7 @@ class LessonRunner:
 
         self._await(partial(prepare, level, number, seed), start)
 
-    def _offer_afresh(self, running: LessonView | PracticeView) -> None:
+    def _offer_afresh(self, running: LessonView | PracticeView | MarkingView) -> None:
         def confirm() -> None:
             if self._running is running:
                 running.start_afresh()
@@ -258,7 +278,10 @@ class LessonRunner:
             h.div(".foot.stack", data_row="foot")[
                 h.div(".row")[running.footer(form)],
                 h.div(".row.apart.small")[
-                    form.button("copy-link", "Copy link", copy, class_="link", title="A link to this place"),
+                    running is not self._marking
+                    and form.button(
+                        "copy-link", "Copy link", copy, class_="link", title="A link to this place"
+                    ),
                     isinstance(running, LessonView) and running.hand_in_button(form),
                     form.button("keep", "Keep this model as mine", self._keep, class_="link"),
                 ],
