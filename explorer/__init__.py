@@ -1,1 +1,8 @@
-"""The dashboard."""
+"""The dashboard, and its plots for notebooks.
+
+The public names are listed in ``__init__.pyi``; each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -82,6 +82,11 @@ class EffectCurves:
     selection: Point
     level: str | None
 
+    @property
+    def approximate(self) -> bool:
+        """Whether any of the distributions was simulated."""
+        return any(error_of(curve.pdf).max() > 1e-9 for curve in self.curves.values())
+
     def bias(self, name: CurveName) -> Array:
         """How far a curve's ``mean`` lies above that under do."""
         return difference(self.curves[name].mean, self.curves["do"].mean)

@@ -21,7 +21,7 @@ from explorer.plots.style import VariableAxis, colours, follow_theme, new_figure
 from explorer.plots.surface import Columns
 from explorer.shell.visit import Visit
 
-_LOOKS: tuple[tuple[str, dict[str, Any], dict[str, Any]], ...] = (
+LOOKS: tuple[tuple[str, dict[str, Any], dict[str, Any]], ...] = (
     ("role_c", {"line_width": 6, "line_alpha": 0.5}, {"marker": "circle", "size": 12}),
     ("lit", {"line_width": 2.5, "line_dash": [3, 3]}, {"marker": "triangle", "size": 12}),
     ("ink", {"line_width": 2, "line_dash": [8, 4]}, {"marker": "square", "size": 9}),
@@ -46,7 +46,7 @@ class Overlay:
         plot.add_layout(self._mark)
         self._glyphs = []
         hovered: list[Any] = []
-        for key, (_, line, marker) in zip(keys, _LOOKS, strict=False):
+        for key, (_, line, marker) in zip(keys, LOOKS, strict=False):
             band, curve = VArea(x="x", y1="low", y2="high", fill_alpha=0.15), Line(x="x", y="y", **line)
             bar = Segment(x0="x", x1="x", y0="low", y1="high", line_width=1.5)
             point = Scatter(x="x", y="y", marker=value(marker["marker"]), size=marker["size"])
@@ -72,23 +72,9 @@ class Overlay:
         mark: float | None = None,
     ) -> None:
         """Replace the picture with each function's title and values, over ``span`` or else the whole axis."""
-        layers: dict[str, Columns] = {}
-        ends, labels = [np.zeros(int(from_zero))], axis.labels
-        for place, (key, (title, values)) in enumerate(functions.items()):
-            y, error = np.asarray(values), error_of(values)
-            x = axis.points + (_APART * (place - (len(functions) - 1) / 2) if axis.levels else 0)
-            texts = [
-                f"{title} at {at}: {_written(*each)}" for at, *each in zip(labels, y, error, strict=True)
-            ]
-            columns = {"x": x, "y": y, "low": y - error, "high": y + error, "text": texts}
-            layers[f"{key}-levels" if axis.levels else key] = columns
-            ends += [y + error, y if from_zero else y - error]
-        known = np.concatenate(ends)
-        known = known[np.isfinite(known)]
-        low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
-        room = 0.12 * (high - low) if high - low > 1e-9 * max(abs(high), 1e-6) else 0.1 * (abs(high) or 1)
+        layers, (low, high) = overlay_layers(axis, functions, from_zero)
         self._x.show(axis if axis.levels or not span else Axis(axis.name, np.linspace(*span, 200)))
-        self._heights.update(start=0 if from_zero else low - room, end=high + room)
+        self._heights.update(start=low, end=high)
         self._label.text = label
         self._mark.update(location=mark or 0, visible=mark is not None)
         self._sources.fill(layers)  # last, since a new layout paints at once
@@ -96,9 +82,31 @@ class Overlay:
     def _paint(self) -> None:
         theme = colours(self._visit.dark)
         self._mark.line_color = theme.muted
-        for (band, curve, bar, point), (name, *_) in zip(self._glyphs, _LOOKS, strict=False):
+        for (band, curve, bar, point), (name, *_) in zip(self._glyphs, LOOKS, strict=False):
             band.fill_color = curve.line_color = bar.line_color = point.fill_color = getattr(theme, name)
             point.line_color = theme.panel
+
+
+def overlay_layers(
+    axis: Axis, functions: Mapping[str, tuple[str, Array]], from_zero: bool
+) -> tuple[dict[str, Columns], tuple[float, float]]:
+    """The columns of each function's source, and the heights that show them all with their errors."""
+    layers: dict[str, Columns] = {}
+    ends, labels = [np.zeros(int(from_zero))], axis.labels
+    for place, (key, (title, values)) in enumerate(functions.items()):
+        y, error = np.asarray(values), error_of(values)
+        x = axis.points + (_APART * (place - (len(functions) - 1) / 2) if axis.levels else 0)
+        texts = [
+            f"{title} at {at}: {_written(*each)}" for at, *each in zip(labels, y, error, strict=True)
+        ]
+        columns = {"x": x, "y": y, "low": y - error, "high": y + error, "text": texts}
+        layers[f"{key}-levels" if axis.levels else key] = columns
+        ends += [y + error, y if from_zero else y - error]
+    known = np.concatenate(ends)
+    known = known[np.isfinite(known)]
+    low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
+    room = 0.12 * (high - low) if high - low > 1e-9 * max(abs(high), 1e-6) else 0.1 * (abs(high) or 1)
+    return layers, (0 if from_zero else low - room, high + room)
 
 
 def _written(number: float, error: float) -> str:

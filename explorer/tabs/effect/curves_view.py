@@ -8,6 +8,7 @@ from typing import get_args
 import htpy as h
 import panel as pn
 from htpy import Node
+from markupsafe import Markup
 
 from cdn_core.drawing.plot_windows import Window, sampled_windows
 from cdn_core.graphs.adjustment import CausalQuery
@@ -29,7 +30,7 @@ from explorer.state.workspace import Workspace
 from explorer.tabs.effect.effect_question import is_open, query_of, variable
 from explorer.tabs.value_controls import value_control
 
-_TITLES: dict[CurveName, str] = {"do": "Doing", "given": "Seeing", "adjusted": "Adjusted"}
+TITLES: dict[CurveName, str] = {"do": "Doing", "given": "Seeing", "adjusted": "Adjusted"}
 
 
 @dataclass(frozen=True)
@@ -125,14 +126,14 @@ class CurvesView:
         entries = [
             h.li(data_curve=name, data_mean=repr(float(curve.mean)), title=_meaning(name, picture))[
                 h.span(".swatch", data_line=line, data_marker=marker, aria_hidden="true"),
-                h.span[h.strong[_TITLES[name]], " ", _formula(name, bool(found.selection), asked.query)],
+                h.span[h.strong[TITLES[name]], " ", _formula(name, bool(found.selection), asked.query)],
                 h.span(".mean")[_read_out(name, found)],
             ]
             for name, curve in found.curves.items()
         ]
         return h.div(".key", data_row="key", aria_busy=str(busy).lower())[
             h.ul[entries],
-            [h.p(".fault.small")[f"{_TITLES[name]}: {fault}"] for name, fault in found.faults.items()],
+            [h.p(".fault.small")[f"{TITLES[name]}: {fault}"] for name, fault in found.faults.items()],
             # Each new result makes a new element, so a drag that keeps up never shows it.
             busy and h.span(".slow.stale", data_row=f"stale:{self._pictures.finished}")["Updating…"],
         ]
@@ -174,9 +175,7 @@ class CurvesView:
 
         own = model.types[asked.outcome]
         levels = ("", *own.levels) if own.ordered and len(own.levels) > 2 else own.levels
-        simulated = picture is not None and any(
-            error_of(curve.pdf).max() > 1e-9 for curve in picture.found.curves.values()
-        )
+        simulated = picture is not None and picture.found.approximate
         return h.div(".values", data_row="values")[
             map(value, point),
             choice("x_variable", "Across", asked.query.x, asked.exposure),
@@ -222,7 +221,7 @@ class CurvesView:
         curves, x_axis, y_axis = found.curves.items(), found.x_axis, found.y_axis
         self._densities.show(
             y_axis,
-            {name: (_TITLES[name], curve.pdf) for name, curve in curves},
+            {name: (TITLES[name], curve.pdf) for name, curve in curves},
             "probability" if y_axis.levels else "density",
             span=(picture.span.low, picture.span.high),
             from_zero=True,
@@ -230,7 +229,7 @@ class CurvesView:
         label = "mean level" if y_axis.levels else "mean" + f" of {y_axis.name}" * (len(y_axis.name) <= 11)
         self._means.show(
             x_axis,
-            {name: (_TITLES[name], curve.means) for name, curve in curves},
+            {name: (TITLES[name], curve.means) for name, curve in curves},
             label if found.level is None else f"P({clipped(found.level, 14)})",
             mark=None if x_axis.levels else found.at[x_axis.name],
         )
@@ -265,6 +264,11 @@ def _read_out(name: CurveName, found: EffectCurves) -> Node:
         return mean
     bias = _number(found.bias(name), found)
     return ["±" not in bias and [mean, ", "], f"bias {bias}"]
+
+
+def mean_in_words(name: CurveName, found: EffectCurves) -> str:
+    """A curve's read-out as plain text."""
+    return Markup(h.span[_read_out(name, found)]).striptags()
 
 
 def _number(mean: Array, found: EffectCurves) -> str:

@@ -129,6 +129,16 @@ def _surfaces(picture: Picture) -> dict[str, Surface]:
     return {key: _without_leading_zeros(each) for key, each in drawn.items()}
 
 
+def panel_titles(picture: Picture) -> dict[str, str]:
+    """The title of each of the three heatmaps."""
+    flat = "Equal within error" if picture.rough else "No difference seen"
+    return {
+        "joint": f"Joint {_JOINT[picture.kind]}{' under do' * bool(picture.gap.claim.do)}",
+        "product": "Product of marginals",
+        "difference": flat if picture.flat else "Difference",
+    }
+
+
 def _without_leading_zeros(drawn: Surface) -> Surface:
     """Three tables side by side have narrow cells."""
     cells = drawn.layers["cells"]
@@ -250,10 +260,8 @@ class PictureFigures:
             heatmap.lay_out(check.surfaces[key])
         letters = min(max(map(len, picture.y.levels or ("",))), LEVEL_LETTERS)
         self._heatmaps["joint"].figure.min_border_left = max(_WIDE, _AXIS_LABEL + _LETTER * letters)
-        self._titles["joint"].text = f"Joint {_JOINT[picture.kind]}{' under do' * bool(check.claim.do)}"
-        self._titles["product"].text = "Product of marginals"
-        flat = "Equal within error" if picture.rough else "No difference seen"
-        self._titles["difference"].text = flat if picture.flat else "Difference"
+        for key, title in panel_titles(picture).items():
+            self._titles[key].text = title
         for key, heatmap in self._heatmaps.items():
             heatmap.show(check.surfaces[key])
 
