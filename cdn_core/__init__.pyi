@@ -33,6 +33,7 @@ from .formats.model_file import load_model as load_model
 from .formats.model_file import save_model as save_model
 from .formats.network_file import to_bif as to_bif
 from .formats.pasted_claims import judge_list as judge_list
+from .formats.picture_file import save_picture as save_picture
 from .formats.tables import read_table as read_table
 from .graphs.adjustment import adjustment_sets as adjustment_sets
 from .graphs.adjustment import check_adjustment as check_adjustment

@@ -90,7 +90,11 @@ def plot_density(
     grid = tabulate(model, [windows[name].axis(name, GRID_SIZE) for name in names], condition, scale)
     draws, notes = overlaid_draws(model, grid, condition, samples)
     letter = {"pdf": "p", "log": "log p", "cdf": "F"}[grid.scale]
-    caption = [f"{letter}({', '.join(names)}{known and ' | '}{known})", *cautions([grid], windows.values()), *notes]
+    caption = [
+        f"{letter}({', '.join(names)}{known and ' | '}{known})",
+        *cautions([grid], windows.values()),
+        *notes,
+    ]
     drawn = grid_picture(model, grid, condition, draws)
     return _displayable(
         surface_element(drawn, caption) if isinstance(drawn, Surface) else profile_element(drawn, caption)
@@ -200,9 +204,13 @@ def plot_effect(
 
     def written(name: str, value: float) -> str:
         sign = "≤" if at_most is not None and name in at_most else "="
-        return f"{name} {sign} {model.levels[name][int(value)] if name in model.levels else format(value, 'g')}"
+        return (
+            f"{name} {sign} {model.levels[name][int(value)] if name in model.levels else format(value, 'g')}"
+        )
 
-    setting, sample = (", ".join(written(*each) for each in own.items()) for own in (found.at, found.selection))
+    setting, sample = (
+        ", ".join(written(*each) for each in own.items()) for own in (found.at, found.selection)
+    )
     adjusted = in_words(as_names(given), whole=True)
     caption = [
         f"The {effect} effect of {in_words(list(found.at))} on {up.name}, at {setting}",
@@ -226,7 +234,9 @@ def plot_effect(
 
 def _require_model(model: Any) -> Any:
     if not isinstance(model, Model):
-        raise QueryError(f"A plot needs a model, got {type_in_words(model)}. For a graph, random_model gives one.")
+        raise QueryError(
+            f"A plot needs a model, got {type_in_words(model)}. For a graph, random_model gives one."
+        )
     return model
 
 
@@ -248,7 +258,11 @@ def _belief_panel(name: str, belief: Belief) -> hv.Overlay:
         axis, values, label = Axis.of_levels(name, belief.levels), belief.probabilities, "probability"
         caption, top = [], 1.0
     elif belief.density is None:
-        axis, values, label = Axis.of_levels(name, tuple(f"{x:g}" for x in belief.atoms)), np.array([*belief.atoms.values()]), "probability"
+        axis, values, label = (
+            Axis.of_levels(name, tuple(f"{x:g}" for x in belief.atoms)),
+            np.array([*belief.atoms.values()]),
+            "probability",
+        )
         caption, top = [], 1.0
     else:
         axis, values, label = Axis(name, belief.x), belief.pdf, "density"
@@ -267,7 +281,9 @@ def _displayable(plot: Any) -> Any:
     if kernel := getattr(shell, "kernel", None):
         request = kernel.get_parent()
         cell, run = request.get("metadata", {}).get("cellId"), request.get("msg_id")
-        if not _loading_cells or (cell is not None and _loading_cells[0] == cell and _loading_cells[1] != run):
+        if not _loading_cells or (
+            cell is not None and _loading_cells[0] == cell and _loading_cells[1] != run
+        ):
             _loading_cells[:] = cell, run
             hv.extension("bokeh", inline=True, logo=False)
     return plot

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from cdn_core.drawing.diagram import ENDS, Diagram, Edge, LineKind, Marks
 from cdn_core.drawing.equivalent_views import Positions, as_drawn
+from cdn_core.drawing.layout import place
 from cdn_core.graphs.ancestral import MarkedGraph, mag
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG, Graph
@@ -51,6 +52,15 @@ def ancestral_view(graph: Graph, positions: Positions, key: str) -> AncestralDia
     ]
     nodes = [node for node in drawing.nodes if node.id in marked.nodes]
     return AncestralDiagram(tuple(nodes), tuple(edges), member=_as_admg(marked_graph(graph, "mag")))
+
+
+def marked_diagram(marked: MarkedGraph) -> Diagram:
+    """The diagram of a marked graph by itself, laid out by its arrows."""
+    edges = tuple(Edge(a, b, _KINDS[at_a, at_b], (a, b)) for a, at_a, at_b, b in marked.edges)
+    arrows = [(edge.source, edge.target) for edge in edges if edge.kind in ("directed", "circle_head")]
+    others = [(edge.source, edge.target) for edge in edges if edge.kind not in ("directed", "circle_head")]
+    skeleton = ADMG(marked.nodes, arrows, others)
+    return Diagram(as_drawn(skeleton, place(skeleton)).nodes, edges)
 
 
 def _as_admg(ancestral: MarkedGraph) -> ADMG:

@@ -13,6 +13,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from scipy import special
 
+from cdn_core.display import Block, Displayed
 from cdn_core.editing.closed_forms import ROUNDING
 from cdn_core.graphs.implied import implied_independencies
 from cdn_core.graphs.names import in_words
@@ -33,12 +34,15 @@ _DRAWS, _MAX_VALUES, _STATEMENTS_A_PAIR = 100_000, 5_000_000, 8
 _Model = TypeVar("_Model", bound=Model, covariant=True)
 
 
-@dataclass(frozen=True)
-class Conversion(Generic[_Model]):
+@dataclass(frozen=True, repr=False)
+class Conversion(Displayed, Generic[_Model]):
     """The new model, and what it has lost in plain sentences. No losses means the same distribution."""
 
     model: _Model
     losses: tuple[str, ...] = ()
+
+    def _blocks(self) -> list[Block]:
+        return [repr(self.model), *(self.losses or ["It has the same distribution."])]
 
 
 def largest_change(before: MixedCDN, after: MixedCDN, names: Sequence[str]) -> str:

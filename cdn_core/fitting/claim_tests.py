@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from cdn_core.display import Block, Displayed, Rows, Stated, counted
 from cdn_core.errors import QueryError
 from cdn_core.fitting.columns import Column, Levels, as_frame, listed
 from cdn_core.fitting.covariance_measure import Dependence, UntestableError, residual_test
@@ -33,6 +34,9 @@ from cdn_core.types import Array, Progress
 
 Correction = Literal["holm", "bh", "none"]
 
+CORRECTIONS = {"holm": "Holm", "bh": "Benjamini–Hochberg", "none": "no correction"}
+MIN_P_VALUE = 1e-6
+"""The p-values are large-sample approximations, whose digits mean nothing further out."""
 MAX_BASIS = 5000
 MAX_CLAIMS = 300
 """How many claims are tested by default beyond the basis."""
@@ -52,8 +56,8 @@ ASSUMPTIONS = (
 )
 
 
-@dataclass(frozen=True)
-class ClaimResult:
+@dataclass(frozen=True, repr=False)
+class ClaimResult(Stated):
     """One claim against the data.
 
     Attributes
@@ -90,9 +94,23 @@ class ClaimResult:
         """Whether it stands only after a test that would often miss a modest effect."""
         return not self.contradicted and self.detectable > MODEST_EFFECT
 
+    @property
+    def outcome(self) -> str:
+        """What the test found, in a few words."""
+        if self.untestable:
+            return f"Not tested: {self.untestable}."
+        return (
+            "contradicted" if self.contradicted else "little power" if self.low_power else "not contradicted"
+        )
 
-@dataclass(frozen=True)
-class ClaimResults:
+    def __str__(self) -> str:
+        return f"{self.claim}: {self.outcome}" + f", corrected p = {self.adjusted:.2g}" * (
+            not self.untestable
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class ClaimResults(Displayed):
     """The claims in the order tested.
 
     Attributes
@@ -115,9 +133,7 @@ class ClaimResults:
     @property
     def contradicted(self) -> tuple[ClaimResult, ...]:
         """The claims that the data reject, the clearest first."""
-        return tuple(
-            sorted((r for r in self.results if r.contradicted), key=lambda r: (r.p_value, -r.effect))
-        )
+        return tuple(result for result in self.tested if result.contradicted)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each claim."""
@@ -126,6 +142,56 @@ class ClaimResults:
             for result in self.results
         ]
         return pd.DataFrame(rows, columns=[*ClaimResult.__dataclass_fields__, "low_power"])
+
+    @property
+    def tested(self) -> list[ClaimResult]:
+        """The claims that could be tested, those most in doubt first."""
+        return sorted((r for r in self.results if not r.untestable), key=lambda r: (r.p_value, -r.effect))
+
+    @property
+    def sentence(self) -> str:
+        """How many claims the data contradict, and for how many the test has little power."""
+        if not self.results:
+            return "The graph makes no such claim, so there is nothing to contradict."
+        weak = sum(result.low_power for result in self.tested)
+        return (
+            f"The data contradict {len(self.contradicted) or 'none'} of {counted(len(self.tested), 'claim')} "
+            f"tested ({100 * self.alpha:g}% level, {CORRECTIONS[self.correction]})."
+        ) + f" The test has little power for {counted(weak, 'claim')}." * bool(weak)
+
+    @property
+    def coverage(self) -> list[str]:
+        """Sentences on how much of the graph was put to the test."""
+        notes = []
+        if self.pairs:
+            pairs = counted(self.pairs, "pair")
+            notes.append(f"The tests cover {self.pairs_tested:,} of the {pairs} that the graph separates.")
+            if self.pairs_tested < self.pairs:
+                notes.append("An edge that is missing between another pair may go unseen.")
+        if self.truncated:
+            notes.append(f"There are more claims than these {len(self.results):,}.")
+        return notes
+
+    def _blocks(self) -> list[Block]:
+        def row(r: ClaimResult) -> list[object]:
+            p_value = f"< {MIN_P_VALUE:g}" if r.adjusted < MIN_P_VALUE else f"{r.adjusted:.2g}"
+            figures = [f"{r.effect:.2f}", f"{r.low:.2f}–{r.high:.2f}", p_value]
+            return [r.claim, r.rows, *([""] * 3 if r.untestable else figures), r.outcome]
+
+        head = [
+            "claim",
+            "rows",
+            "effect",
+            "95% interval",
+            "corrected " * (self.correction != "none") + "p",
+            "result",
+        ]
+        listed = [*self.tested, *(r for r in self.results if r.untestable)]
+        return [
+            self.sentence,
+            Rows(head, map(row, listed), len(listed)) if listed else "",
+            " ".join(self.coverage),
+        ]
 
 
 def check_claims(

@@ -11,9 +11,11 @@ from typing import Any, TypeVar, Unpack
 import numpy as np
 import pandas as pd
 
+from cdn_core.display import Block, Displayed, Rows, as_html, as_plain
 from cdn_core.fitting.columns import Column, as_frame, level_values
 from cdn_core.fitting.data.dataset import encode, pooled
 from cdn_core.fitting.data.missing_values import row_log_likelihood
+from cdn_core.fitting.parameter_table import parameter_table
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Points
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -24,8 +26,8 @@ from cdn_core.types import Array, Progress, Seed
 FittedModel = TypeVar("FittedModel", bound="Fitted")
 
 
-@dataclass(frozen=True)
-class Report:
+@dataclass(frozen=True, repr=False)
+class Report(Displayed):
     """How a model was fitted, and how well it fits the rows that it was fitted to.
 
     Attributes
@@ -82,11 +84,28 @@ class Report:
         ]
         return "\n".join([*lines[:2], *filter(None, [self.unidentified]), lines[2], *self.notes])
 
+    def _blocks(self) -> list[Block]:
+        return [*str(self).splitlines()]
+
 
 class Fitted(Model):
     """What a fit adds to a model."""
 
     report: Report
+
+    def parameter_table(self) -> pd.DataFrame:
+        """A row for each parameter: the variables that it is ``of``, their family, its name and its value."""
+        assert isinstance(self, CDN | MixedCDN)
+        return parameter_table(self)
+
+    def _blocks(self) -> list[Block]:
+        return [Rows.of(self.parameter_table()), *self.report._blocks()]
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{as_plain(self._blocks())}"
+
+    def _repr_html_(self) -> str:
+        return as_html(self._blocks(), self._repr_svg_())
 
     def score(self, frame: pd.DataFrame, progress: Progress | None = None) -> Array:
         """Each row's log-likelihood. The table is read as in fitting, and missing values are marginalised.

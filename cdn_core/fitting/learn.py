@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from cdn_core.display import Block
 from cdn_core.errors import DataError, ModelError
 from cdn_core.factors.copulas.families import COPULA_FAMILIES
 from cdn_core.fitting.columns import Column, Levels, as_frame
@@ -57,6 +58,10 @@ class LearnedMixedCDN(FittedMixedCDN):
     def __reduce__(self) -> tuple[Any, ...]:
         _, arguments, state = super().__reduce__()
         return LearnedMixedCDN, arguments, {**state, "unoriented": self.unoriented}
+
+    def _blocks(self) -> list[Block]:
+        arrows = in_words([f"{tail} → {head}" for tail, head in self.unoriented])
+        return [arrows and f"The independences leave open the direction of {arrows}.", *super()._blocks()]
 
 
 def learn(

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cdn_core.display import Block, Displayed, Rows
 from cdn_core.errors import ModelError, TooWideError
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.fitting.columns import Column
@@ -73,8 +74,8 @@ def _variances(chains: Array) -> tuple[float, float]:
     return within, within * (length - 1) / length + chains.mean(axis=1).var(ddof=1)
 
 
-@dataclass(frozen=True, eq=False)
-class Posterior:
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior(Displayed):
     """Draws of the copula parameters.
 
     Attributes
@@ -122,6 +123,16 @@ class Posterior:
     def converged(self) -> bool:
         """Whether every R-hat is under `MAX_R_HAT` and every effective size over `MIN_EFFECTIVE_SIZE`."""
         return all(r_hat(x) < MAX_R_HAT and effective_size(x) > MIN_EFFECTIVE_SIZE for x in self.draws)
+
+    def _blocks(self) -> list[Block]:
+        _, chains, draws = self.draws.shape
+        return [
+            f"Posterior means and 95% intervals, from {chains} × {draws:,} draws. The marginals are held at "
+            "their fitted values, so the intervals are somewhat narrow.",
+            Rows.of(self.summary().round({"effective_size": 0})),
+            "" if self.converged else "The chains have not converged: take more draws.",
+            self.unidentified,
+        ]
 
 
 def sample_posterior(

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cdn_core.display import Block, Displayed, Rows, Stated
 from cdn_core.fitting.baseline import fit_baseline
 from cdn_core.fitting.columns import Column, Levels, as_frame
 from cdn_core.fitting.data.dataset import Dataset, encode
@@ -45,8 +46,8 @@ class Estimate:
         return f"{self.mean:.2f} ± {self.error:.2f}"
 
 
-@dataclass(frozen=True, eq=False)
-class Fold:
+@dataclass(frozen=True, eq=False, repr=False)
+class Fold(Stated):
     """One fold's model, the CPU seconds that it took, and its rows of `CrossValidation.scores`."""
 
     model: FittedCDN | FittedMixedCDN
@@ -54,9 +55,12 @@ class Fold:
     scores: pd.DataFrame
     baseline_title: str
 
+    def __str__(self) -> str:
+        return f"{len(self.scores):,} held-out rows, fitted in {self.seconds:.2g} s"
 
-@dataclass(frozen=True, eq=False)
-class CrossValidation:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation(Displayed):
     """Log-likelihoods of the complete rows, each under the fold that did not see it."""
 
     folds: tuple[Fold, ...]
@@ -93,6 +97,19 @@ class CrossValidation:
     def from_bidirected(self) -> Estimate:
         """What the bidirected edges add to the same marginals, paired by row."""
         return _estimate(self.scores["model"] - self.scores["no_bidirected"])
+
+    def _blocks(self) -> list[Block]:
+        estimates = {
+            "model": self.model,
+            f"baseline ({self.baseline_title})": self.baseline,
+            "gain over the baseline": self.over_baseline,
+            "gain from bidirected edges": self.from_bidirected,
+        }
+        rows = [(name, each.mean, each.error) for name, each in estimates.items()]
+        return [
+            f"Held-out log-likelihood of {len(self.scores):,} rows in {len(self.folds)} folds; higher is better.",
+            Rows(["", "per row", "standard error"], rows, len(rows)),
+        ]
 
 
 def cross_validate(

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from cdn_core.display import Stated
 from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place, rescaled
 from cdn_core.editing.default_tables import default_network
@@ -26,8 +27,8 @@ from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 
 
-@dataclass(frozen=True)
-class Document:
+@dataclass(frozen=True, repr=False)
+class Document(Stated):
     """A model, its picture, and the questions asked of it.
 
     Parameters
@@ -111,6 +112,9 @@ class Document:
         graph, marks = self.model.graph, (self.effect.adjusted, self.effect.exposure, self.effect.outcome)
         positions, annotations = self.annotations.on(graph).as_written(self.positions)
         return Drawing(graph, positions, *marks, annotations=annotations)
+
+    def __str__(self) -> str:
+        return f"{self.title or self.graph_kind.noun}, {self.model!r}"
 
 
 def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Document) -> Document:

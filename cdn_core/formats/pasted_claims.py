@@ -14,6 +14,7 @@ from types import MappingProxyType
 
 import pandas as pd
 
+from cdn_core.display import Block, Displayed, Rows, Stated
 from cdn_core.errors import QueryError
 from cdn_core.formats.spreadsheet import to_csv
 from cdn_core.graphs.claim_syntax import write_name
@@ -79,8 +80,8 @@ _NEGATIONS = [
 ]
 
 
-@dataclass(frozen=True)
-class PastedClaim:
+@dataclass(frozen=True, repr=False)
+class PastedClaim(Stated):
     """One claim of a pasted list.
 
     Attributes
@@ -116,6 +117,17 @@ class PastedClaim:
             return "ruled out" if self.verdict else "allowed"
         return "implied" if self.verdict else "not implied"
 
+    def __str__(self) -> str:
+        return f"line {self.line}, {self.text}: {self.outcome}"
+
+
+class PastedClaims(Displayed, list[PastedClaim]):
+    """A list that displays as a table of verdicts."""
+
+    def _blocks(self) -> list[Block]:
+        rows = ((each.line, each.text, each.outcome, each.message) for each in self)
+        return [Rows(["line", "claim", "verdict", "note"], rows, len(self)) if self else "There is no claim."]
+
 
 def judge_list(
     graph_or_model: Graph | HasGraph, text: str, renamed: Mapping[str, str] = MappingProxyType({})
@@ -148,7 +160,7 @@ def judge_list(
     ]
     _check_count(len(lines))
     reader, tibble = _Reader(graph_or_model, renamed), False
-    found: list[PastedClaim] = []
+    found = PastedClaims()
     for number, line in lines:
         if _TIBBLE_HEADER.fullmatch(line):
             tibble = True

@@ -23,6 +23,7 @@ from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Literal, TypeAlias
 
+from cdn_core.display import LazyList, Stated, set_row
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, Condition
 from cdn_core.graphs.graph import ADMG, Graph, HasGraph, graph_of
@@ -147,8 +148,8 @@ def causal_query(
     return CausalQuery(graph, x, y, effect)
 
 
-@dataclass(frozen=True)
-class AdjustmentVerdict:
+@dataclass(frozen=True, repr=False)
+class AdjustmentVerdict(Stated):
     """Whether adjusting for ``given`` yields the effect in every model on the graph; true if it does.
 
     Attributes
@@ -171,9 +172,6 @@ class AdjustmentVerdict:
 
     def __bool__(self) -> bool:
         return self.path is None and not self.forbidden
-
-    def __repr__(self) -> str:
-        return f"<AdjustmentVerdict: {self}>"
 
     def __str__(self) -> str:
         return f"{self.sentence} {self.reason}"
@@ -302,7 +300,8 @@ def adjustment_sets(
     >>> list(cdn.adjustment_sets(graph, "X", "Y", effect="direct"))
     [('A', 'M'), ('B', 'M')]
     """
-    return causal_query(graph_or_model, x, y, effect).minimal_sets()
+    sets = causal_query(graph_or_model, x, y, effect).minimal_sets()
+    return LazyList(sets, ["minimal adjustment set"], set_row, "No adjustment set gives this effect.")
 
 
 def instruments(graph_or_model: Graph | HasGraph, x: Names, y: Names) -> dict[str, tuple[str, ...]]:

@@ -22,9 +22,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
+from cdn_core.display import LazyList
 from cdn_core.errors import GraphError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
+from cdn_core.graphs.names import in_words
 from cdn_core.graphs.paths import passable
 from cdn_core.graphs.structure import Pair
 from cdn_core.progress import checkpoint
@@ -71,6 +73,16 @@ class MarkedGraph:
 
     def __str__(self) -> str:
         return "\n".join(f"{a} {_LEFT[at_a]}-{_RIGHT[at_b]} {b}" for a, at_a, at_b, b in self.edges)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind.upper()}: {in_words(str(self).splitlines()) or 'no edges'}>"
+
+    def _repr_svg_(self) -> str:
+        # Imported here because the pictures are themselves built on the graphs.
+        from cdn_core.drawing.ancestral_views import marked_diagram
+        from cdn_core.drawing.svg import to_svg
+
+        return to_svg(marked_diagram(self))
 
 
 def measured(graph: Graph) -> tuple[str, ...]:
@@ -235,4 +247,5 @@ def independence_basis(graph_or_model: Graph | HasGraph) -> Iterator[Claim]:
     """
     graph = graph_of(graph_or_model)
     found = Ancestral(graph, measured(graph))
-    return (found.statement(*pair) for pair in np.argwhere(np.triu(~found.adjacent, 1)).tolist())
+    claims = (found.statement(*pair) for pair in np.argwhere(np.triu(~found.adjacent, 1)).tolist())
+    return LazyList(claims, ["implied claim"], lambda claim: [claim], "The graph implies no independence.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Literal, NamedTuple, TypeAlias
 
+from cdn_core.display import Stated
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claim_syntax import as_number, read_claim, read_event, write_name, write_value
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, levels_of, may_be_ordered, may_be_ordinal
@@ -75,8 +76,8 @@ class Condition:
         return f"do({text})" if self.kind == "do" else text
 
 
-@dataclass(frozen=True, init=False)
-class Claim:
+@dataclass(frozen=True, init=False, repr=False)
+class Claim(Stated):
     """The statement that ``a`` is independent of ``b`` under ``conditions``.
 
     Either side may be empty while the claim is being built. ``str(claim)`` parses back. If only the first is

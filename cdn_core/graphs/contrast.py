@@ -7,6 +7,7 @@ beside the same claim with seeing in its place, since an undirected model has no
 
 from dataclasses import dataclass, replace
 
+from cdn_core.display import Stated
 from cdn_core.graphs.claims import Claim, normalise_claim
 from cdn_core.graphs.graph import Bipartite, FactorGraph, Graph, HasGraph
 from cdn_core.graphs.names import Name, Phrase, fresh_name, joined, named
@@ -14,8 +15,8 @@ from cdn_core.graphs.paths import Path
 from cdn_core.graphs.separation import judge
 
 
-@dataclass(frozen=True)
-class Contrast:
+@dataclass(frozen=True, repr=False)
+class Contrast(Stated):
     """The verdict under another ``reading`` of the drawing; true if the claim would be implied.
 
     ``path`` holds the variables of a shortest open path, ``differs`` tells whether the verdict is the

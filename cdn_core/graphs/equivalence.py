@@ -12,6 +12,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from cdn_core.display import Stated
 from cdn_core.graphs.ancestral import Ancestral, connected_pairs, measured
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of
@@ -67,8 +68,8 @@ class Difference:
         return claim
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Stated):
     """How two graphs compare; true if they have the same observed variables and the same independences.
 
     Where their variables differ, the rest is about those that they share, with the others taken as latent.
@@ -90,9 +91,6 @@ class Comparison:
 
     def __bool__(self) -> bool:
         return not (any(self.unshared) or self.only_first or self.only_second)
-
-    def __repr__(self) -> str:
-        return f"<Comparison: {self}>"
 
     def __str__(self) -> str:
         return str(self.sentence())

@@ -27,6 +27,7 @@ from itertools import chain, combinations, islice
 from operator import or_
 from typing import Literal, TypeAlias, get_args
 
+from cdn_core.display import LazyList, set_row
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, Condition, check_claim
 from cdn_core.graphs.graph import Graph, HasGraph, graph_of, may_be_ordinal
@@ -62,7 +63,8 @@ def implied_independencies(
     >>> [str(claim) for claim in cdn.implied_independencies(graph, ["marginal", "at-most", "min"])]
     ['A _||_ C', 'A _||_ C | B <= ?', 'A _||_ C | B = min']
     """
-    return chain.from_iterable(statements_by_pair(graph_or_model, groups, involving))
+    claims = chain.from_iterable(statements_by_pair(graph_or_model, groups, involving))
+    return LazyList(claims, ["implied claim"], lambda claim: [claim], "The graph implies no such claim.")
 
 
 def statements_by_pair(
@@ -110,7 +112,8 @@ def minimal_separators(graph_or_model: Graph | HasGraph, a: str, b: str) -> Iter
     graph = graph_of(graph_or_model)
     check_claim(graph, Claim([a], [b]))
     require_unselected((a, b), graph)
-    return (claim.given for claim in _Lister(graph).statements(a, b, ("marginal", "conditional")))
+    sets = (claim.given for claim in _Lister(graph).statements(a, b, ("marginal", "conditional")))
+    return LazyList(sets, ["minimal separator"], set_row, f"No set separates {a} from {b}.")
 
 
 def separators_among(graph: Graph, allowed: Iterable[str]) -> Callable[..., Iterator[tuple[str, ...]]]:

@@ -20,6 +20,7 @@ from functools import cached_property
 from heapq import heappop, heappush
 from itertools import chain, count
 
+from cdn_core.display import LazyList, Stated
 from cdn_core.errors import QueryError, TooWideError
 from cdn_core.graphs.adjustment import CausalQuery
 from cdn_core.graphs.claim_latex import claim_to_latex
@@ -38,8 +39,8 @@ _MAX_WRITTEN = 15
 """The largest district whose formula is written out. It may have four conditionals for each of so many."""
 
 
-@dataclass(frozen=True)
-class VermaConstraint:
+@dataclass(frozen=True, repr=False)
+class VermaConstraint(Stated):
     """The statement that P(``outcome`` | ``cause``, ``given``, do(``do``)) does not depend on ``cause``.
 
     That quantity is identified, so the statement restricts the observed distribution.
@@ -141,7 +142,10 @@ def verma_constraints(graph_or_model: Graph | HasGraph, involving: Names = ()) -
     >>> print(found.sentence)
     P(D | A, do(C)) = Σ_B P(D | A, C, B) P(B | A) does not depend on A.
     """
-    return filter(None, verma_search(graph_or_model, involving))
+    found = filter(None, verma_search(graph_or_model, involving))
+    return LazyList(
+        found, ["Verma constraint"], lambda each: [each.sentence], "There is no Verma constraint."
+    )
 
 
 def verma_search(graph_or_model: Graph | HasGraph, involving: Names = ()) -> Iterator[VermaConstraint | None]:

@@ -12,6 +12,7 @@ from itertools import pairwise
 
 import networkx as nx
 
+from cdn_core.display import LazyList, Stated
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import Graph, HasGraph
 from cdn_core.graphs.names import Phrase, named
@@ -23,8 +24,8 @@ from cdn_core.progress import checkpoint
 _SOURCE, _SINK = ("source",), ("sink",)
 
 
-@dataclass(frozen=True)
-class JudgedPath:
+@dataclass(frozen=True, repr=False)
+class JudgedPath(Stated):
     """A path under a claim's conditions; it prints as its `sentence`."""
 
     path: Path
@@ -55,13 +56,14 @@ class JudgedPath:
         )
 
     @property
-    def sentence(self) -> Phrase:
-        """The path, and where it is blocked."""
-        state = "open" if self.open else Phrase("blocked at ", named(self.blockers))
-        return Phrase("The path ", self.path.text, " is ", state, ".")
+    def state(self) -> Phrase:
+        """That it is open, or where it is blocked."""
+        return Phrase("open") if self.open else Phrase("blocked at ", named(self.blockers))
 
-    def __str__(self) -> str:
-        return str(self.sentence)
+    @property
+    def sentence(self) -> Phrase:
+        """The path and its `state`."""
+        return Phrase("The path ", self.path.text, " is ", self.state, ".")
 
 
 def all_paths(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Iterator[JudgedPath]:
@@ -86,7 +88,8 @@ def all_paths(graph_or_model: Graph | HasGraph, claim: Claim | str) -> Iterator[
     """
     verdict = judge(graph_or_model, claim)
     conditioning = Conditioning(verdict.graph, verdict.claim, cdn=True)
-    return (JudgedPath(path, conditioning) for path in _paths(conditioning.graph, verdict.claim))
+    paths = (JudgedPath(path, conditioning) for path in _paths(conditioning.graph, verdict.claim))
+    return LazyList(paths, ["path", "state"], lambda each: [each.path, each.state], "No path joins them.")
 
 
 def _collide(one: Link, other: Link) -> bool:

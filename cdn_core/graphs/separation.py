@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
+from cdn_core.display import Stated
 from cdn_core.graphs.claim_syntax import show_name, show_value
 from cdn_core.graphs.claims import (
     Claim,
@@ -67,8 +68,8 @@ class Note:
     via: str | None = None
 
 
-@dataclass(frozen=True)
-class Verdict:
+@dataclass(frozen=True, repr=False)
+class Verdict(Stated):
     """Whether a graph implies a claim; true if it does.
 
     False means "not implied", never "dependent": particular parameters may still satisfy the claim. Every
@@ -96,9 +97,6 @@ class Verdict:
 
     def __bool__(self) -> bool:
         return self.path is None
-
-    def __repr__(self) -> str:
-        return f"<Verdict: {self}>"
 
     def __str__(self) -> str:
         return f"{self.sentence} {self.reason}"

@@ -8,8 +8,9 @@ time.
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
+from cdn_core.display import MAX_PLAIN_SENTENCE
 from cdn_core.errors import GraphError
 from cdn_core.graphs.kinds import EdgeKind, GraphKind
 from cdn_core.graphs.names import Names, as_names, require_known
@@ -190,6 +191,11 @@ class BaseGraph:
     @cached_property
     def _spouses(self) -> dict[str, tuple[str, ...]]:
         return self._adjacency(_both_ways(self.bidirected))
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        """IPython's text. The repr rebuilds the graph, so a large graph's is long."""
+        whole, short = repr(self), f"<{type(self).__name__} of {len(self.nodes):,} variables>"
+        printer.text(whole if len(whole) <= MAX_PLAIN_SENTENCE else short)
 
     def _repr_svg_(self) -> str:
         # Imported here because the pictures are themselves built on the graphs.

@@ -1,6 +1,5 @@
 """Beliefs: the distribution of every variable given the evidence, as `Model.beliefs` returns them."""
 
-import html
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.special import ndtri
 
+from cdn_core.display import Rows, as_html
 from cdn_core.errors import QueryError
 from cdn_core.graphs.names import in_words, require_known
 from cdn_core.models.approximate import error_of, rounded_up
@@ -256,13 +256,7 @@ class Beliefs(Mapping[str, Any]):
         return "\n".join(f"{name:<{width}}  {text}" for name, text in rows) or "No variables"
 
     def _repr_html_(self) -> str:
-        left = 'style="text-align: left"'
-        rows = (
-            f"<tr><th {left}>{html.escape(name)}</th><td {left}>{html.escape(text)}</td></tr>"
-            for name, text in self._rows()
-        )
-        head = f"<thead><tr><th {left}>Variable</th><th {left}>Belief</th></tr></thead>"
-        return f"<table>{head}<tbody>{''.join(rows)}</tbody></table>"
+        return as_html([Rows(["Variable", "Belief"], ((name, str(self[name])) for name in self), len(self))])
 
     def _rows(self) -> list[tuple[str, str]]:
         names = list(self)

@@ -12,12 +12,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from cdn_core.display import Block, Displayed, Rows
 from cdn_core.errors import QueryError, SingularError
 from cdn_core.factors.roles import AtMost, Value
 from cdn_core.graphs.adjustment import CausalQuery, EffectKind, causal_query
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import Names, as_names, in_words, type_in_words
-from cdn_core.models.approximate import Approximate, difference, error_of
+from cdn_core.models.approximate import Approximate, difference, error_of, rounded_up
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.evidence import coordinate_of, evidence_of
 from cdn_core.models.events import Event, EventReader, Points, one_point
@@ -53,8 +54,8 @@ class EffectCurve:
     means: Array
 
 
-@dataclass(frozen=True, eq=False)
-class EffectCurves:
+@dataclass(frozen=True, eq=False, repr=False)
+class EffectCurves(Displayed):
     """What `effect_curves` returns.
 
     Attributes
@@ -90,6 +91,19 @@ class EffectCurves:
     def bias(self, name: CurveName) -> Array:
         """How far a curve's ``mean`` lies above that under do."""
         return difference(self.curves[name].mean, self.curves["do"].mean)
+
+    def _blocks(self) -> list[Block]:
+        at = ", ".join(f"{name} = {x:g}" for name, x in self.at.items())
+        of = f"mean of {self.y_axis.name}" if self.level is None else f"P({self.y_axis.name} = {self.level})"
+        rows = [
+            (name, float(each.mean), rounded_up(float(error_of(each.mean))))
+            for name, each in self.curves.items()
+        ]
+        return [
+            f"At {at}, where a level is written as its index; explorer.plot_effect draws the curves.",
+            Rows(["curve", of, "error"], rows, len(rows)),
+            *(f"{name}: {fault}" for name, fault in self.faults.items()),
+        ]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
+from cdn_core.display import Stated
 from cdn_core.errors import QueryError
 from cdn_core.factors.normal.box import sobol_points
 from cdn_core.factors.roles import AtMost, Interval, Role
@@ -34,8 +35,8 @@ _TOLERANCE = 1e-9
 _Compare: TypeAlias = Callable[[Array], tuple[Array, Array, Array]]
 
 
-@dataclass(frozen=True)
-class Ordering:
+@dataclass(frozen=True, repr=False)
+class Ordering(Stated):
     """Whether ``a`` ⪯ ``b``, which makes it truthy. Points list ordinal coordinates by level index.
 
     Attributes

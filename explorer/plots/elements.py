@@ -66,7 +66,9 @@ def surface_element(
         parts.append(_styled(hv.Polygons(_paths(layers["masks"]), axes), color=_THEME.panel, line_alpha=0))
     for deep, colour in enumerate((_THEME.ink, _THEME.panel)):
         lines = [
-            line for line, own in zip(_paths(layers["lines"]), layers["lines"]["deep"], strict=True) if own == deep
+            line
+            for line, own in zip(_paths(layers["lines"]), layers["lines"]["deep"], strict=True)
+            if own == deep
         ]
         if x.levels and y.levels:
             parts.append(_numbers(layers["cells"], axes, ("on_pale", "on_deep")[deep], colour, size[0] < 300))
@@ -116,7 +118,11 @@ def overlay_element(
     size: Size = (330, 240),
 ) -> hv.Overlay:
     """Each function's title and values, with their errors. Its place among ``keys`` gives it its look."""
-    (layers, heights), axes, parts = overlay_layers(axis, functions, from_zero), _dimensions(axis.name, label), []
+    (layers, heights), axes, parts = (
+        overlay_layers(axis, functions, from_zero),
+        _dimensions(axis.name, label),
+        [],
+    )
     for (key, (title, _)), own in zip(functions.items(), layers.values(), strict=True):
         name, line, marker = LOOKS[keys.index(key)]
         colour, x, low, high = getattr(_THEME, name), own["x"], own["low"], own["high"]
@@ -201,7 +207,11 @@ def _filled(colour: str, line_alpha: float = 1) -> dict[str, Any]:
 
 
 def _numbers(
-    layer: Columns, axes: Sequence[hv.Dimension], column: str = "text", colour: str = _THEME.ink, small: bool = False
+    layer: Columns,
+    axes: Sequence[hv.Dimension],
+    column: str = "text",
+    colour: str = _THEME.ink,
+    small: bool = False,
 ) -> hv.Labels:
     labels = hv.Labels((layer["x"], layer["y"], layer[column]), list(axes), "text")
     return _styled(labels, text_color=colour, text_font=FONT, text_font_size="10px" if small else "12px")

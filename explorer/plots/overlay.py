@@ -96,9 +96,7 @@ def overlay_layers(
     for place, (key, (title, values)) in enumerate(functions.items()):
         y, error = np.asarray(values), error_of(values)
         x = axis.points + (_APART * (place - (len(functions) - 1) / 2) if axis.levels else 0)
-        texts = [
-            f"{title} at {at}: {_written(*each)}" for at, *each in zip(labels, y, error, strict=True)
-        ]
+        texts = [f"{title} at {at}: {_written(*each)}" for at, *each in zip(labels, y, error, strict=True)]
         columns = {"x": x, "y": y, "low": y - error, "high": y + error, "text": texts}
         layers[f"{key}-levels" if axis.levels else key] = columns
         ends += [y + error, y if from_zero else y - error]

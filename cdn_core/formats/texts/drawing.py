@@ -17,6 +17,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal, TypeAlias, get_args
 
+from cdn_core.display import Block, Displayed
 from cdn_core.drawing.bends import EdgeKey, bend_of, edge_key
 from cdn_core.drawing.diagram import Point
 from cdn_core.errors import FormatError, GraphError
@@ -24,7 +25,7 @@ from cdn_core.formats.annotations import ANCESTRAL_TYPES, Annotations, Values
 from cdn_core.formats.limits import MAX_EDGES, MAX_GRAPH_TEXT, MAX_NAME, MAX_NODES
 from cdn_core.graphs.graph import ADMG, Bipartite, FactorGraph, Graph, HasGraph, graph_of
 from cdn_core.graphs.mutilation import ANCESTRAL_NOTE
-from cdn_core.graphs.names import numbered_factors
+from cdn_core.graphs.names import in_words, numbered_factors
 
 End: TypeAlias = Literal["tail", "arrow", "circle"]
 Mark: TypeAlias = Literal["latent", "selected", "conditioned", "exposure", "outcome"]
@@ -32,8 +33,8 @@ Mark: TypeAlias = Literal["latent", "selected", "conditioned", "exposure", "outc
 _MAX_NOTES = 10
 
 
-@dataclass(frozen=True)
-class Drawing:
+@dataclass(frozen=True, repr=False)
+class Drawing(Displayed):
     """A graph with what graph texts say besides its structure.
 
     Parameters
@@ -87,6 +88,14 @@ class Drawing:
             same = free[key(graph.factors[name])]
             names[name] = same.pop() if same else next(spare)
         return replace(self, graph=graph.renamed(names), unnamed=tuple(names.values())) if names else self
+
+    def _blocks(self) -> list[Block]:
+        marks = {"Exposure": self.exposure, "Outcome": self.outcome, "Adjusted": self.adjusted}
+        return [
+            f"A drawing of {len(self.graph.nodes):,} variables, with {len(self.positions):,} positions.",
+            *(f"{mark}: {in_words(names)}." for mark, names in marks.items() if names),
+            *self.notes,
+        ]
 
 
 def drawing_of(source: Drawing | Graph | HasGraph) -> Drawing:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cdn_core.display import Block, Displayed, Rows
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.axis import Axis
@@ -18,8 +19,8 @@ from cdn_core.types import Array
 _POINTS = 15
 
 
-@dataclass(frozen=True, eq=False)
-class GapCurve:
+@dataclass(frozen=True, eq=False, repr=False)
+class GapCurve(Displayed):
     """The gap and its tolerance at each point of ``axis``; NaN where the conditions are impossible.
 
     ``relation`` is "=", "≤" or "do": how the variable stands to each point.
@@ -39,6 +40,16 @@ class GapCurve:
     def noise(self) -> float:
         """The largest tolerance."""
         return float(np.nanmax([0.0, *self.tolerances]))
+
+    def _blocks(self) -> list[Block]:
+        name = self.axis.name
+        head = [
+            f"do({name} = …)" if self.relation == "do" else f"{name} {self.relation} …",
+            "gap",
+            "tolerance",
+        ]
+        rows = zip(self.axis.labels, self.significant, self.tolerances, strict=True)
+        return [Rows(head, rows, len(self.gaps))]
 
 
 def value_axis(model: Model, name: str) -> Axis:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cdn_core.display import Stated
 from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, as_claim, require_both_sides
 from cdn_core.graphs.names import Name, Phrase, joined, named
@@ -30,8 +31,8 @@ _COARSE = 0.01
 _CAREFUL_QUERIES = 6
 
 
-@dataclass(frozen=True)
-class Gap:
+@dataclass(frozen=True, repr=False)
+class Gap(Stated):
     """How far the current parameters are from satisfying ``claim``, whose conditions all have values.
 
     Attributes

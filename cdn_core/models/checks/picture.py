@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from cdn_core.display import Block, Displayed
 from cdn_core.errors import QueryError, SingularError
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.names import Name, Phrase, joined
@@ -28,8 +29,8 @@ _SIGNIFICANT = 10  # an error is a 99% bound, which a few of a picture's many ce
 _KINDS: tuple[Literal["density", "hybrid", "mass"], ...] = ("density", "hybrid", "mass")
 
 
-@dataclass(frozen=True, eq=False)
-class Picture:
+@dataclass(frozen=True, eq=False, repr=False)
+class Picture(Displayed):
     """One pair's joint distribution beside what independence would make it.
 
     Attributes
@@ -116,6 +117,13 @@ class Picture:
 
     def _exceeds(self, errors: float) -> bool:
         return bool((np.abs(self.difference) > errors * self.noise).any())
+
+    def _blocks(self) -> list[Block]:
+        return [
+            f"The picture of {self.gap.claim}; explorer.plot_claim draws it.",
+            self.gap.sentence,
+            self.caption,
+        ]
 
 
 def claim_picture(

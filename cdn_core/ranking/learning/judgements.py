@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cdn_core.display import Stated
 from cdn_core.errors import DataError
 from cdn_core.ranking.arguments import group_codes, numbers
 from cdn_core.types import Array, Seed
@@ -20,8 +21,8 @@ _FEATURES = {  # name: (effect on relevance, unit)
 }
 
 
-@dataclass(frozen=True, eq=False, init=False)
-class Judged:
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Judged(Stated):
     """Rows of features, each with a relevance label and the name of its group (its query).
 
     Parameters
@@ -90,6 +91,9 @@ class Judged:
 
     def _rows(self, kept: Array) -> "Judged":
         return Judged(self.features[kept], self.labels[kept], self.groups[kept], self.feature_names)
+
+    def __str__(self) -> str:
+        return f"{len(self.labels):,} rows in {self.group_count:,} groups, with {len(self.feature_names):,} features"
 
 
 def simulated_queries(queries: int = 60, documents: int = 30, rng: Seed = 0) -> Judged:

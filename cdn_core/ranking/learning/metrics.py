@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cdn_core.display import Stated
 from cdn_core.errors import DataError
 from cdn_core.fitting.options import require_count
 from cdn_core.progress import checkpoint
@@ -22,8 +23,8 @@ from cdn_core.types import Array
 MAX_CUTOFF = 1_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class PrecisionRecall:
+@dataclass(frozen=True, eq=False, repr=False)
+class PrecisionRecall(Stated):
     """Precision and recall at each score that a relevant row has, from the highest down.
 
     Parameters
@@ -54,6 +55,9 @@ class PrecisionRecall:
         Straight lines between the points would flatter a ranking with many ties.
         """
         return np.repeat(np.append(0, self.recall), 2)[1:-1], np.repeat(self.precision, 2)
+
+    def __str__(self) -> str:
+        return f"{len(self.recall):,} points, with an area of {self.area:.3f}"
 
 
 def ndcg_by_cutoff(

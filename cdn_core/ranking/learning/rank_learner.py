@@ -15,6 +15,7 @@ from itertools import islice, product
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cdn_core.display import Stated
 from cdn_core.errors import DataError
 from cdn_core.fitting.options import require_count
 from cdn_core.progress import reporting, stage
@@ -250,8 +251,8 @@ class _Rows:
                 yield train, edges, self.only(held)
 
 
-@dataclass(frozen=True, eq=False)
-class LossResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class LossResult(Stated):
     """A ranker and its held-out measures, as `compare_losses` gives them.
 
     Parameters
@@ -276,6 +277,9 @@ class LossResult:
     ndcg: Array
     precision: Array
     mean_average_precision: float
+
+    def __str__(self) -> str:
+        return f"NDCG@{len(self.ndcg)} {self.ndcg[-1]:.3f}, mean average precision {self.mean_average_precision:.3f}"
 
 
 def compare_losses(

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from scipy.special import expit, softmax
 
+from cdn_core.display import Stated
 from cdn_core.errors import DataError
 from cdn_core.progress import checkpoint, stage
 from cdn_core.ranking.learning.losses import Pullback
@@ -108,8 +109,8 @@ class MotifScoring:
         return slope * scores + self._features @ weights, pullback
 
 
-@dataclass(frozen=True, eq=False)
-class Motif:
+@dataclass(frozen=True, eq=False, repr=False)
+class Motif(Stated):
     """A position weight matrix with the rest of its scoring function.
 
     Parameters
@@ -200,6 +201,9 @@ class Motif:
             windows = Windows(listed[batch], len(self.matrix), self.both_strands)
             scores[batch] += self.slope * windows.score(np.log(self.matrix))[0]
         return scores
+
+    def __str__(self) -> str:
+        return self.consensus + ", not converged" * (not self.converged)
 
 
 def simulated_probes(count: int = 3000, rng: Seed = 0) -> Probes:

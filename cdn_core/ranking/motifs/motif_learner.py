@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import spearmanr
 
+from cdn_core.display import Stated
 from cdn_core.errors import DataError
 from cdn_core.fitting.options import require_count
 from cdn_core.progress import checkpoint, reporting, stage
@@ -209,8 +210,8 @@ class MotifLearner:
         return rows, [replace(ordering, rows=np.searchsorted(rows, ordering.rows)) for ordering in orderings]
 
 
-@dataclass(frozen=True, eq=False)
-class MotifResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class MotifResult(Stated):
     """What one method of `compare_motifs` learned, and how it ranks the test probes.
 
     Parameters
@@ -239,6 +240,12 @@ class MotifResult:
     chance: float
     spearman: float
     chance_area: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.consensus}, area {self.curve.area:.3f} against {self.chance_area:.3f} by chance, "
+            f"Spearman {self.spearman:.2f}"
+        )
 
 
 def compare_motifs(

@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy.stats import median_abs_deviation
 
+from cdn_core.display import Stated
 from cdn_core.errors import DataError
 from cdn_core.progress import checkpoint
 from cdn_core.ranking.arguments import numbers
@@ -55,8 +56,8 @@ def batches(sequences: Sequence[str]) -> Iterator[slice]:
     return map(slice, edges[:-1], edges[1:])
 
 
-@dataclass(frozen=True, eq=False, init=False)
-class Probes:
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Probes(Stated):
     """Sequences with their intensities and, if any, further features.
 
     Parameters
@@ -116,6 +117,9 @@ class Probes:
             raise DataError(f"There are {len(self)} sequences; holding some out needs at least 6.")
         order = np.random.default_rng(rng).permutation(len(self))
         return self.only(order[len(self) // 3 :]), self.only(order[: len(self) // 3])
+
+    def __str__(self) -> str:
+        return f"{len(self.sequences):,} sequences with intensities"
 
 
 def checked_sequences(sequences: Iterable[str]) -> tuple[str, ...]:

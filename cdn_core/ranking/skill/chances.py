@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from cdn_core.display import Stated
 from cdn_core.ranking.skill.game import Game, misranked, totals
 from cdn_core.types import Array
 
@@ -166,8 +167,8 @@ def fit_davidson(counts: _Counts) -> tuple[float, float]:
     return float(slope), float(draw)
 
 
-@dataclass(frozen=True, eq=False)
-class Forecasts:
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecasts(Stated):
     """Chances that were given before games, and how those games ended.
 
     Parameters
@@ -216,3 +217,6 @@ class Forecasts:
         table.insert(0, "forecasts", groups.size())
         table["standard_error"] = np.sqrt(table.pop("variance").clip(lower=0) / table["forecasts"])
         return table.rename(index=lambda tenth: f"{10 * tenth}–{10 * tenth + 10}%").rename_axis("chance")
+
+    def __str__(self) -> str:
+        return f"{len(self.results):,} pairings, log loss {self.log_loss:.3f}, Brier score {self.brier:.3f}"

@@ -10,6 +10,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from cdn_core.display import Block, Displayed, Rows
 from cdn_core.errors import DataError
 from cdn_core.progress import reporting
 from cdn_core.ranking.skill.chances import Chances, Forecasts, Outcome
@@ -21,8 +22,8 @@ from cdn_core.types import Array, Progress
 _CHECKPOINTS = 64
 
 
-@dataclass(frozen=True, eq=False)
-class Season:
+@dataclass(frozen=True, eq=False, repr=False)
+class Season(Displayed):
     """Games that a skill model and Elo have both been through.
 
     Parameters
@@ -95,6 +96,14 @@ class Season:
                 report(done / (index - start), "Replaying games")
                 model.update(game)
             return model.curves(self.games[index])
+
+    def _blocks(self) -> list[Block]:
+        errors = {"CDN": self.error, "Elo": self.elo_error}
+        rows = [(name, errors[name], each.log_loss, each.brier) for name, each in self.forecasts.items()]
+        return [
+            f"{len(self.games):,} games, each predicted from those before it; lower is better.",
+            Rows(["", "error", "log loss", "Brier score"], rows, len(rows)),
+        ]
 
 
 def replay(

@@ -8,6 +8,8 @@ from typing import Protocol
 
 import pandas as pd
 
+from cdn_core.display import Stated
+from cdn_core.graphs.names import in_words
 from cdn_core.ranking.arguments import require_choice
 from cdn_core.ranking.skill.chances import Chances
 from cdn_core.ranking.skill.conditional_update import ConditionalSkills
@@ -47,8 +49,8 @@ class SkillUpdate(Protocol):
         """An independent copy."""
 
 
-@dataclass(frozen=True, eq=False)
-class SkillCurves:
+@dataclass(frozen=True, eq=False, repr=False)
+class SkillCurves(Stated):
     """The derivatives of a game's skill functions, before and after it (Figure 5.5).
 
     Parameters
@@ -73,6 +75,11 @@ class SkillCurves:
     x: Array
     before: Array
     after: Array
+
+    def __str__(self) -> str:
+        return (
+            f"{in_words([str(each) for each in self.players])}, before and after, at {len(self.x):,} points"
+        )
 
 
 class SkillModel:

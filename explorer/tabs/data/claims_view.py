@@ -5,25 +5,30 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
-from cdn_core.fitting.claim_tests import ASSUMPTIONS, MODEST_EFFECT, ClaimResult, ClaimResults, check_claims
+from cdn_core.fitting.claim_tests import (
+    ASSUMPTIONS,
+    CORRECTIONS,
+    MIN_P_VALUE,
+    MODEST_EFFECT,
+    ClaimResult,
+    ClaimResults,
+    check_claims,
+)
 from cdn_core.graphs.implied import GROUPS
 from cdn_core.graphs.names import in_words
 from cdn_core.graphs.sample_selection import selected_in_order
 from cdn_core.types import Progress
 from explorer.shell import typeset
 from explorer.shell.form import Form
-from explorer.shell.typeset import counted, fixed
+from explorer.shell.typeset import fixed
 from explorer.state.edits.claim_edits import with_claim
 from explorer.tabs.data.data_study import DataStudy
 from explorer.tabs.data.view_parts import check_page, grid, lacking, setting
 from explorer.views.wording import statement
 
-MIN_P_VALUE = 1e-6
-"""The p-values are large-sample approximations, whose digits mean nothing further out."""
 MAX_LISTED = 300
 
 _WHICH = {"usual": "marginal and conditional", "all": "also at-most and min", "own": "asked and pinned"}
-_CORRECTIONS = {"holm": "Holm", "bh": "Benjamini–Hochberg", "none": "no correction"}
 _GUIDE = (
     "The effect is the largest partial correlation between rank features of the two sides, from 0 to 1. "
     "Its interval is not corrected for the number of claims. Click a claim to see it on the graph.",
@@ -74,7 +79,7 @@ def claims_view(study: DataStudy, form: Form) -> Node:
         action=("Test the claims", start_testing),
         options=[
             setting(study, form, "claims", "Which claims to test", which),
-            setting(study, form, "correction", "Correction for the number of claims", _CORRECTIONS),
+            setting(study, form, "correction", "Correction for the number of claims", CORRECTIONS),
         ],
         obstacle=lacking(study, study.model.graph.selected)
         or ("Ask or pin a claim first." if none_asked else ""),
@@ -85,9 +90,8 @@ def claims_view(study: DataStudy, form: Form) -> Node:
 
 def _results(study: DataStudy, form: Form, found: ClaimResults) -> tuple[Node, Node]:
     if not found.results:
-        return "The graph makes no such claim, so there is nothing to contradict.", None
+        return found.sentence, None
     asked = study.workspace.document.claim
-    tested = sorted((r for r in found.results if not r.untestable), key=lambda r: (r.p_value, -r.effect))
     untested = [result for result in found.results if result.untestable]
 
     def row(place: int, result: ClaimResult) -> Node:
@@ -97,37 +101,18 @@ def _results(study: DataStudy, form: Form, found: ClaimResults) -> tuple[Node, N
             h.td[form.button(f"claim:{place}", statement(claim), ask, class_="link")], _cells(result)
         ]
 
-    verdict = (
-        f"The data contradict {len(found.contradicted) or 'none'} of {counted(len(tested), 'claim')} tested "
-        f"({found.alpha:.0%} level, {_CORRECTIONS[found.correction]})."
-    )
-    if weak := sum(result.low_power for result in tested):
-        verdict += f" The test has little power for {counted(weak, 'claim')}."
-    listed = [*tested[:MAX_LISTED], *untested[:MAX_LISTED]]
-    notes = _coverage(found)
+    listed = [*found.tested[:MAX_LISTED], *untested[:MAX_LISTED]]
+    notes = found.coverage
     if len(listed) < len(found.results):
         notes.append(
             f"Listed are {len(listed):,} of {len(found.results):,} claims, those most in doubt first."
         )
     p_value = "p" if found.correction == "none" else "Corrected p"
     heads = ("Claim", "Rows", "Effect", "95% interval", "Detectable", p_value, "Result")
-    return verdict + _other_orders(study, found), [
+    return found.sentence + _other_orders(study, found), [
         h.p(".small", data_coverage=True)[" ".join(notes)] if notes else None,
         grid(heads, (row(*each) for each in enumerate(listed)), range(1, 6)),
     ]
-
-
-def _coverage(found: ClaimResults) -> list[str]:
-    """Sentences on how much of the graph was put to the test."""
-    notes = []
-    if found.pairs:
-        pairs = counted(found.pairs, "pair")
-        notes.append(f"The tests cover {found.pairs_tested:,} of the {pairs} that the graph separates.")
-        if found.pairs_tested < found.pairs:
-            notes.append("An edge that is missing between another pair may go unseen.")
-    if found.truncated:
-        notes.append(f"There are more claims than these {len(found.results):,}.")
-    return notes
 
 
 def _other_orders(study: DataStudy, found: ClaimResults) -> str:
@@ -145,7 +130,7 @@ def _other_orders(study: DataStudy, found: ClaimResults) -> str:
 
 def _cells(result: ClaimResult) -> Node:
     if result.untestable:
-        return h.td(".muted", colspan=6)[f"Not tested: {result.untestable}."]
+        return h.td(".muted", colspan=6)[result.outcome]
     p_value = typeset.number(max(result.adjusted, MIN_P_VALUE), 2)
     figures = (
         f"{result.rows:,}",
@@ -154,10 +139,5 @@ def _cells(result: ClaimResult) -> Node:
         fixed(result.detectable, 2) if result.detectable < 1 else "none",
         [result.adjusted < MIN_P_VALUE and "< ", p_value],
     )
-    if result.contradicted:
-        outcome = h.td(".outcome.fault")["contradicted"]
-    elif result.low_power:
-        outcome = h.td(".outcome.caution")["little power"]
-    else:
-        outcome = h.td(".outcome.muted")["not contradicted"]
-    return [[h.td(".number")[figure] for figure in figures], outcome]
+    look = "fault" if result.contradicted else "caution" if result.low_power else "muted"
+    return [[h.td(".number")[figure] for figure in figures], h.td(f".outcome.{look}")[result.outcome]]
