@@ -107,7 +107,8 @@ class CrossValidation(Displayed):
         }
         rows = [(name, each.mean, each.error) for name, each in estimates.items()]
         return [
-            f"Held-out log-likelihood of {len(self.scores):,} rows in {len(self.folds)} folds; higher is better.",
+            f"Held-out log-likelihood of {len(self.scores):,} rows in {len(self.folds)} folds; "
+            "higher is better.",
             Rows(["", "per row", "standard error"], rows, len(rows)),
         ]
 

@@ -17,10 +17,19 @@ from bokeh.models import HoverTool
 
 from cdn_core.models.axis import Axis
 from cdn_core.types import Array
-from explorer.plots.heatmap import SAMPLE_COLOUR, palette, read_out, tooltip
+from explorer.plots.heatmap import SAMPLE_COLOUR, palette, tooltip
 from explorer.plots.overlay import LOOKS, overlay_layers
 from explorer.plots.profile import ProfileCurves
-from explorer.plots.style import FONT, LEVEL_LETTERS, MAX_TICKS, clipped, colours, number_format, paint
+from explorer.plots.style import (
+    FONT,
+    LEVEL_LETTERS,
+    MAX_TICKS,
+    cell_format,
+    clipped,
+    colours,
+    number_format,
+    paint,
+)
 from explorer.plots.surface import MARGIN_SHARE, Columns, Surface
 
 Size = tuple[int, int]
@@ -46,10 +55,15 @@ def surface_element(
     def name_cells(plot: Any, _element: object) -> None:
         names = ("x_name", "y_name", "x_labels", "y_labels", "label")
         plot.handles["source"].data.update({key: layers[""][key] for key in names})
-        _hover(plot, read_out)
+        template = tooltip("@x_name = @x_labels{i}<br>@y_name = @y_labels{j}<br>@label: <b>@image{0}</b>")
+        formats = {"@x_labels": cell_format(), "@y_labels": cell_format(), "@image": number_format()}
+        _hover(plot, lambda image: _nearest(image, template, formatters=formats))
 
     image = hv.Image(
-        layers[""]["image"][0][::-1], axes, [_dimensions("", "", drawn.label)[2]], (left, bottom, right, top)
+        layers[""]["image"][0][::-1],
+        axes,
+        [_dimensions("", "", drawn.label)[2]],
+        bounds=(left, bottom, right, top),
     )
     parts = [
         _styled(

@@ -8,6 +8,8 @@ import htpy as h
 from htpy import Node
 from markupsafe import Markup
 
+from cdn_core.display import counted as counted
+
 _INDEXED = re.compile(r"([^\W\d_])(_?)(\d+)")
 _COPIED = h.span(".copied")
 """Text that takes no room, but is needed for a copied formula to be read back."""
@@ -75,8 +77,3 @@ def number(value: float, digits: int = 4) -> Node:
 def fixed(value: float, decimals: int) -> str:
     """A number with this many decimals, and a true minus sign."""
     return f"{value:z,.{decimals}f}".replace("-", "−").replace("inf", "∞").replace("nan", "?")
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 row" and "1,599 rows"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"

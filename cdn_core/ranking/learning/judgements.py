@@ -93,7 +93,7 @@ class Judged(Stated):
         return Judged(self.features[kept], self.labels[kept], self.groups[kept], self.feature_names)
 
     def __str__(self) -> str:
-        return f"{len(self.labels):,} rows in {self.group_count:,} groups, with {len(self.feature_names):,} features"
+        return f"{len(self.labels):,} rows, {self.group_count:,} groups, {len(self.feature_names)} features"
 
 
 def simulated_queries(queries: int = 60, documents: int = 30, rng: Seed = 0) -> Judged:

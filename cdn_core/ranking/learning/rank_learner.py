@@ -279,7 +279,7 @@ class LossResult(Stated):
     mean_average_precision: float
 
     def __str__(self) -> str:
-        return f"NDCG@{len(self.ndcg)} {self.ndcg[-1]:.3f}, mean average precision {self.mean_average_precision:.3f}"
+        return f"NDCG@{len(self.ndcg)} {self.ndcg[-1]:.3f}, MAP {self.mean_average_precision:.3f}"
 
 
 def compare_losses(

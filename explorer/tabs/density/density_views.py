@@ -115,16 +115,25 @@ def _joint(
     notes = cautions([grid], windows.values())
     if not grid.singular and is_singular(model):
         notes.append("A minimum factor ties some variables, so the model as a whole has no joint density.")
-    draws = None
-    if choices.samples or grid.singular:
-        try:
-            draws = seeded_draws(model, names, DOTS if len(names) == 2 else HISTOGRAM_DRAWS, condition)
-            notes += resampling_note(getattr(draws, "attrs", {}))
-        except QueryError as error:
-            notes.append(str(error))
+    draws, remarks = overlaid_draws(model, grid, condition, choices.samples)
+    notes += remarks
     picture = grid_picture(model, grid, condition, draws, mark)
     heading = function(choices.model, grid.scale, typeset.names(names), choices.held)
     return Shown(picture, heading, (), notes, _guide(choices, grid, draws is not None), windows)
+
+
+def overlaid_draws(
+    model: Model, grid: Grid, condition: Event, wanted: bool
+) -> tuple[Mapping[str, Array] | None, list[str]]:
+    """Draws to lay over a grid, if they are ``wanted`` or it has no density, and any cautions about them."""
+    if not (wanted or grid.singular):
+        return None, []
+    names = [axis.name for axis in grid.axes]
+    try:
+        draws = seeded_draws(model, names, DOTS if len(names) == 2 else HISTOGRAM_DRAWS, condition)
+    except QueryError as error:
+        return None, [str(error)]
+    return draws, resampling_note(getattr(draws, "attrs", {}))
 
 
 def _at_point(choices: Choices, before: Windows) -> Shown:
