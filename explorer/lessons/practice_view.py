@@ -1,6 +1,7 @@
 """Practice: one question after another from `cdn_core.graphs.practice`, with a running score."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode
@@ -8,10 +9,13 @@ from urllib.parse import urlencode
 import htpy as h
 from htpy import Node
 
+from cdn_core.drawing.diagram import RoleName
 from cdn_core.formats.document import Document, document_of
-from cdn_core.graphs.practice import LEVELS, PracticeQuestion, is_implied, question
+from cdn_core.graphs.names import Phrase, named
+from cdn_core.graphs.practice import ADJUSTMENT, LEVELS, PracticeQuestion, is_implied, question
 from cdn_core.graphs.worksheet import worksheet
-from explorer.lessons.question_view import choice_buttons, marking, other_verdict
+from explorer.lessons.disclosure import claim_disclosure, effect_disclosure
+from explorer.lessons.question_view import choice_buttons, disclosed, marking, other_verdict
 from explorer.lessons.questions import Implied
 from explorer.lessons.student_record import Stored, keep_practice_answers, practice_answers
 from explorer.shell.form import Form
@@ -19,13 +23,14 @@ from explorer.shell.work import run_in_background
 from explorer.state.edits.claim_edits import with_claim
 from explorer.state.edits.model_edits import make_ordinal
 from explorer.state.settings import Showing
-from explorer.state.tab_settings import TAB, IndependenceSettings
+from explorer.state.tab_settings import TAB, EffectSettings, IndependenceSettings
 from explorer.state.workspace import Workspace
 from explorer.views.wording import phrase, statement
 
 Prepared = tuple[PracticeQuestion, Document]
 
 SEEDS = 100_000
+_VALIDITY = {"yes": "Valid", "no": "Not valid"}
 SHEET_SIZES = (6, 12, 24, 48)
 """Whole runs of six, which have as many of one answer as of the other."""
 
@@ -51,7 +56,9 @@ def prepare(level: int, number: int, seed: int) -> Prepared:
     if document.kind == "dag" and (asked.claim.at_most or asked.claim.at_min):
         document = replace(document, kind="admg")  # a DAG offers no such conditions
     document = IndependenceSettings.changed(Showing.changed(document, tab=TAB), view="reason")
-    return asked, replace(document, title=f"Practice, level {asked.level}, question {asked.number}")
+    return asked, replace(
+        document, effect=asked.effect, title=f"Practice, level {asked.level}, question {asked.number}"
+    )
 
 
 class PracticeView:
@@ -85,32 +92,33 @@ class PracticeView:
 
     def inputs(self) -> object:
         """All that `header`, `body` and `footer` show."""
-        return self._question, self._answers, self._sheet_size, self._edited, self._workspace.document.claim
+        notes = self._edited, self._disclosure, self._workspace.document.claim
+        return self._question, self._answers, self._sheet_size, notes
 
     def update(self) -> None:
         """Show the verdict, once the question has an answer."""
         if self._answer and not self._revealed:
-            self._revealed, claim = True, self._question.claim
-            self._workspace.edit(lambda now: with_claim(self._document if self._edited else now, claim))
+            self._revealed = True
+            self._workspace.edit(self._with_verdict)
 
     def header(self, form: Form) -> Node:
         """The choice of level."""
-        levels = {level: f"Level {level}" for level in LEVELS}
-        return form.segmented("level", "Level", levels, self._question.level, self._change_level)
+        levels = {level: f"Level {level}: {title}" for level, title in LEVELS.items()}
+        return form.select(
+            "level", None, levels, self._question.level, self._change_level, aria_label="Level"
+        )
 
     def body(self, form: Form) -> Node:
         """The question, its marking, and the worksheet."""
         asked = self._question
         right = self._answer and self._right_answer
-        about = "the graph as it was set, not your edited one" if self._edited else "the graph at the right"
+        labels = _VALIDITY if asked.effect else Implied.labels
         return [
             h.h2(".step", data_question=asked.number)[f"Question {asked.number}"],
-            h.p(".muted")[LEVELS[asked.level], "."],
             h.section(".question.stack", aria_label="Question")[
-                h.p[f"Does {about} imply this claim?"],
-                h.p(".claim")[statement(asked.claim)],
-                other_verdict(self._workspace.document, replace(self._document, claim=asked.claim)),
-                choice_buttons(form, Implied.labels, self._answer, right, self._give),
+                self._wording(),
+                choice_buttons(form, labels, self._answer, right, self._give),
+                disclosed(self._disclosure),
                 h.div(role="status", data_row="result")[self._marking() if self._answer else self._key()],
             ],
             self._export(form),
@@ -141,11 +149,51 @@ class PracticeView:
         return self._workspace.document.model.graph != self._document.model.graph
 
     @property
+    def _roles(self) -> Mapping[str, RoleName]:
+        return {} if self._question.effect else self._question.claim.roles
+
+    @property
     def _right_answer(self) -> str:
         return "yes" if self._question.verdict else "no"
 
+    @property
+    def _disclosure(self) -> str:
+        asked, shown = self._question, self._workspace.document
+        if self._answer:
+            return ""
+        if asked.effect:
+            return effect_disclosure(shown, self._document)
+        return claim_disclosure(shown, replace(self._document, claim=asked.claim))
+
+    def _with_verdict(self, now: Document) -> Document:
+        asked, document = self._question, self._document if self._edited else now
+        if not asked.effect:
+            return with_claim(document, asked.claim)
+        document = EffectSettings.changed(
+            replace(document, effect=asked.effect), view="adjustment", effect="total"
+        )
+        return Showing.changed(document, tab=EffectSettings.section)
+
+    def _wording(self) -> Node:
+        claim = self._question.claim
+        about = "the graph as it was set, not your edited one" if self._edited else "the graph at the right"
+        if self._question.effect:
+            effect = Phrase("the total effect of ", named(claim.a), " on ", named(claim.b))
+            words = Phrase(f"In {about}, is adjusting for ", named(claim.given), " valid for ", effect, "?")
+            return h.p[phrase(words, {})]
+        return [
+            h.p[f"Does {about} imply this claim?"],
+            h.p(".claim")[statement(claim)],
+            other_verdict(self._workspace.document, replace(self._document, claim=claim)),
+        ]
+
     def _key(self) -> Node:
         claim = self._question.claim
+        if self._question.effect:
+            return h.p(".muted.small")[
+                "A valid set blocks every biasing path, and holds no mediator, "
+                "nor any descendant of a mediator or of the outcome."
+            ]
         meanings = [
             (claim.given, "A bare name after the bar is observed at a value."),
             (claim.at_most, "A variable with ≤ is only bounded."),
@@ -156,7 +204,7 @@ class PracticeView:
 
     def _marking(self) -> Node:
         verdict, right = self._question.verdict, self._answer == self._right_answer
-        sentences = [h.p[phrase(text, verdict.claim.roles)] for text in (verdict.sentence, verdict.reason)]
+        sentences = [h.p[phrase(text, self._roles)] for text in (verdict.sentence, verdict.reason)]
         return marking(right, "Right." if right else "Not quite.", sentences)
 
     def _export(self, form: Form) -> Node:
@@ -181,7 +229,7 @@ class PracticeView:
 
     def _pose(self, seed: int, prepared: Prepared) -> None:
         self._seed, (self._question, self._document), self._revealed = seed, prepared, False
-        self._workspace.show_lesson_model(self._document, self._question.claim.roles)
+        self._workspace.show_lesson_model(self._document, self._roles)
         self._workspace.stored["practice"] = urlencode(self.link)
 
     def _change_level(self, level: int) -> None:
@@ -198,7 +246,9 @@ class PracticeView:
 
     def _save(self) -> None:
         level, seed, numbers = self._question.level, self._seed, range(1, self._sheet_size + 1)
-        title = f"Independence in graphs: level {level}, set {seed}"
+        title = (
+            f"{'Adjustment' if level == ADJUSTMENT else 'Independence'} in graphs: level {level}, set {seed}"
+        )
         run_in_background(
             self._workspace,
             lambda: worksheet([question(level, number, seed) for number in numbers], title),

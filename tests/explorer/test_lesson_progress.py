@@ -187,9 +187,9 @@ def test_practice_keeps_its_score_for_each_set_and_level():
     later.pick("practice")
     assert score in later.html and later.html == student.html
     assert later.workspace.document == student.workspace.document
-    later.use("level:1")
+    later.use("level", "1")
     assert score not in later.html
-    later.use("level:2")
+    later.use("level", "2")
     assert score in later.html and later.workspace.address["question"] == "4"
     later = Student(later.stored, practice="1", seed="6")
     assert later.progress == {"practice:5:2": "3 done"}

@@ -3,7 +3,7 @@
 import pytest
 
 from cdn_core.graphs.claims import parse_claim
-from cdn_core.graphs.practice import LEVELS, question
+from cdn_core.graphs.practice import question
 from cdn_core.graphs.separation import judge
 from explorer.lessons.lesson_file import bundled, texts
 from explorer.lessons.questions import Task
@@ -127,7 +127,7 @@ def test_a_lecturers_lesson_has_a_link_and_warns_of_false_facts():
     assert student.html == lecturer.html and "Products &lt;b&gt;x" in student.html
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("level", [1, 2, 3, 4, 5])
 def test_practice_hides_each_verdict_until_it_is_answered(level):
     student = Student(practice=str(level), seed="5")
     workspace = student.workspace
@@ -146,8 +146,21 @@ def test_practice_hides_each_verdict_until_it_is_answered(level):
     reloaded.use("answer:no")
     assert "9 of 18 right" in reloaded.html
     assert student.link() == {"practice": str(level), "seed": "5", "question": "18"}
-    student.use(f"level:{level % 3 + 1}")
+    student.use("level", str(level % 3 + 1))
     assert workspace.address == {"practice": str(level % 3 + 1), "seed": "5", "question": "1"}
+
+
+def test_practice_in_adjustment_opens_the_effect_tab_only_with_the_answer():
+    student = Student(practice="6", seed="5")
+    for number in range(1, 7):
+        asked = question(6, number, 5)
+        assert student.document.effect == asked.effect and student.workspace.tab != "effect"
+        student.use("answer:yes")
+        assert student.marked("marked") == [str(bool(asked.verdict)).lower()]
+        assert student.workspace.tab == "effect" and not student.document.claim.names
+        student.use("next")
+    assert "3 of 6 right" in student.reloaded().html
+    assert "gives this answer away" in student.do(student.workspace.show, tab="effect").text
 
 
 def test_practice_saves_a_worksheet_with_solutions():

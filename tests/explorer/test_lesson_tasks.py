@@ -1,6 +1,8 @@
 """Each bundled task accepts just the models that its words ask for, among all the small ones."""
 
+import re
 from dataclasses import replace
+from functools import cache
 from itertools import combinations, permutations, product
 
 import networkx as nx
@@ -10,23 +12,33 @@ import pytest
 from cdn_core.errors import GraphError
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.gumbel import Gumbel
-from cdn_core.formats.document import document_of
+from cdn_core.formats.document import Document, document_of
+from cdn_core.graphs.claims import parse_claim
 from cdn_core.graphs.graph import ADMG, Bipartite
 from cdn_core.models.cdn import CDN
-from explorer.lessons.expressions import statement
+from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.lessons.lesson_file import bundled, texts
 from explorer.lessons.questions import Task
 from explorer.state.edits.carrying_over import with_graph
 from explorer.state.edits.graph_edits import add_factor, add_variable, connect, delete
 from explorer.state.edits.model_edits import move_level
+from tests.oracles import small_graphs as oracle
 
 NAMES = ["X1", "X2", "X3", "X4"]
 PAIRS = list(combinations(NAMES, 2))
-TASKS = {key: step for key in texts() for step in bundled(key).steps if isinstance(step.question, Task)}
+STEPS = {
+    (key, number): step
+    for key in texts()
+    for number, step in enumerate(bundled(key).steps, 1)
+    if isinstance(step.question, Task)
+}
+TASKS = {key: step for (key, _), step in STEPS.items()}
+GOAL = re.compile(r"(not )?(implied|edges|adjusts|equivalent|count)\(([^()=]*)\)(?: (==|<|>|!=) (\d+))?")
+COUNTED = {"arrows": "directed", "bidirected": "bidirected", "variables": "nodes", "latent": "latent"}
 
 
 def accepts(key, document):
-    return all(statement(goal, document).value for goal in TASKS[key].question.goals)
+    return TASKS[key].question.solve(document).answer
 
 
 def on_graph(key, graph):
@@ -64,9 +76,63 @@ def separated(graph, a, b, *given):
     return nx.is_d_separator(latent_dag(graph), {a}, {b}, set(given))
 
 
-def test_every_task_is_enumerated_here():
-    assert all(f"test_{key.replace('-', '_')}" in globals() for key in TASKS)
-    assert len(TASKS) == sum(isinstance(s.question, Task) for key in texts() for s in bundled(key).steps)
+def meets(goal, graph, models):
+    """A goal about the graph alone, decided without the engine."""
+    negated, call, inside, relation, number = GOAL.fullmatch(goal).groups()
+    if call == "count":
+        count, number = len(getattr(graph, COUNTED[inside])), int(number)
+        return {"==": count == number, "!=": count != number, "<": count < number, ">": count > number}[
+            relation
+        ]
+    if call == "edges":
+        drawn = {f"{a} -> {b}" for a, b in graph.directed}
+        drawn |= {" <-> ".join(ends) for pair in graph.bidirected for ends in permutations(pair)}
+        met = drawn.issuperset(inside.split(", "))
+    elif call == "equivalent":
+        met = oracle.independences(graph) == oracle.independences(models[inside].model.graph)
+    elif call == "adjusts":
+        claim = parse_claim(inside.replace("->", "_||_"))
+        met = oracle.is_valid_adjustment(graph, *claim.a, *claim.b, claim.given)
+    else:
+        claim = parse_claim(inside)
+        met = oracle.separation_in(graph)(claim.a, claim.b, claim.given)
+    return met != bool(negated)
+
+
+def is_about_the_graph(step):
+    goals = [GOAL.fullmatch(goal) for goal in step.question.goals]
+    return all(goal and (goal[2] != "count" or goal[3] in COUNTED) for goal in goals)
+
+
+def has_its_own_test(key, step):
+    return f"test_{key.replace('-', '_')}" in globals() and TASKS[key] is step
+
+
+@cache
+def unplaced(graph):
+    return Document("admg", MixedCDN(graph), {}) if isinstance(graph, ADMG) else document_of(graph)
+
+
+@pytest.mark.parametrize(("key", "number"), STEPS)
+def test_every_task_on_up_to_four_variables_accepts_just_the_right_graphs(key, number):
+    step = STEPS[key, number]
+    task, names = step.question, tuple(sorted(step.answered.model.graph.observed))
+    if has_its_own_test(key, step) or len(names) > 4:
+        assert task.model and task.solve(step.answered).answer and not task.solve(step.document).answer
+        return
+    assert is_about_the_graph(step), "a task about numbers needs a test of its own, named after its lesson"
+    wanted = None
+    if task.equivalent_to:
+        wanted = oracle.independences(step.models[task.equivalent_to].model.graph)
+    elif task.implies_exactly is not None:
+        wanted = oracle.consequences(map(parse_claim, task.implies_exactly))
+    accepted = 0
+    for graph in oracle.graphs_of(task.within or step.document.kind, names):
+        right = wanted is None or oracle.independences(graph) == wanted
+        right = right and all(meets(goal, graph, step.models) for goal in task.goals)
+        assert task.solve(unplaced(graph)).answer == right, graph
+        accepted += right
+    assert accepted
 
 
 def test_marginals():
