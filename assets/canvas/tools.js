@@ -84,7 +84,7 @@ export class Tools {
     this.buttons = new Map()
     this.strip = canvas.state.editable ? this.group("tools", "Drawing tools", drawingTools(canvas)) : null
     this.zooming = this.group("zooming", "Zoom", viewTools(canvas))
-    this.width = this.strip ? 38 : 0
+    this.width = 0 // the room that the strip takes, measured when the canvas is resized
   }
 
   group(className, label, tools) {

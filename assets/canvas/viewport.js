@@ -18,6 +18,7 @@ export class Viewport {
     this.size = [0, 0]
     this.offset = [0, 0]
     this.zoom = 1
+    this.largestFit = LARGEST_FIT
     this.chosen = false // whether the user has zoomed or panned since the last fit
   }
 
@@ -90,7 +91,7 @@ export class Viewport {
     const {hasCards, nodes} = this.state
     const margin = hasCards ? 0 : Math.min(24, 600 / nodes.size ** 1.5)
     const fitting = Math.min((room[0] - margin) / needed[0], (room[1] - margin) / needed[1])
-    const zoom = clamp(fitting, 1e-6, !extent ? 1 : hasCards && nodes.size > 2 ? LARGEST_FIT_OF_CARDS : LARGEST_FIT)
+    const zoom = clamp(fitting, 1e-6, !extent ? 1 : hasCards && nodes.size > 2 ? LARGEST_FIT_OF_CARDS : this.largestFit)
     this.set(zoom, minus(centroid(this.room), times(extent ? centroid(extent) : [200, 120], zoom)))
   }
 
@@ -109,6 +110,9 @@ export class Viewport {
   resize(size) {
     const slight = minus(size, this.size).every((change) => Math.abs(change) < SLIGHT_RESIZE)
     this.size = size
+    const {tools, root} = this.canvas
+    tools.width = tools.strip?.offsetWidth ? tools.strip.offsetLeft + tools.strip.offsetWidth : 0
+    this.largestFit = Number(getComputedStyle(root).getPropertyValue("--zoom-limit")) || LARGEST_FIT
     // An edit can nudge the pane's size, and the drawing must not shift under the pointer for that.
     if (!(slight && this.canvas.justEdited() && (this.chosen || this.showsAll()))) this.fit()
   }

@@ -139,16 +139,26 @@ def _level(parameter: Parameter) -> list[str]:
     return [parameter.level] if isinstance(parameter, LevelWeight) else []
 
 
+def parameter_label(parameter: Parameter) -> str:
+    """A parameter's name in plain text."""
+    return " ".join([parameter.label, *parameter.variables, *_level(parameter)])
+
+
+def parameter_caption(of: Indexed, parameter: Parameter) -> Node:
+    """A parameter's name as it stands beside its slider."""
+    return [_caption(of, parameter), [["(", h.bdi[at], ")"] for at in _level(parameter)]]
+
+
 def sliders(context: RenderContext, parameters: Sequence[Parameter], change: Change) -> list[Node]:
     """One slider for each parameter."""
     rows = [
         context.form.slider(
             f"parameter:{parameter.key}",
-            " ".join([parameter.label, *parameter.variables, *_level(parameter)]),
+            parameter_label(parameter),
             parameter.value,
-            _span(parameter),
+            slider_span(parameter),
             partial(change, with_parameter, parameter.key),
-            caption=[_caption(context, parameter), [["(", h.bdi[at], ")"] for at in _level(parameter)]],
+            caption=parameter_caption(context.of, parameter),
         )
         for parameter in parameters
     ]
@@ -182,7 +192,7 @@ def accuracy(factor: Family) -> Node:
     ]
 
 
-def _span(parameter: Parameter) -> tuple[float, float]:
+def slider_span(parameter: Parameter) -> tuple[float, float]:
     """The usual range, widened tenfold at a time to hold a value such as a fitted mean."""
     domain, (low, high) = parameter.domain, parameter.domain.slider
     while not low <= parameter.value <= high:
@@ -197,12 +207,12 @@ def _is_partial(parameter: Parameter) -> bool:
     return parameter.label.startswith("correlation given")
 
 
-def _caption(context: RenderContext, parameter: Parameter) -> Node:
+def _caption(of: Indexed, parameter: Parameter) -> Node:
     """A word and the symbol that the formula uses, such as "mean μ" with the variable below."""
     kind = next(part for part in reversed(parameter.key.split(".")) if not part.isdigit())
     kind = "correlation" if parameter.label.startswith("correlation") else kind
     if kind not in _SYMBOLS:
         return parameter.label.replace("width of level", "width of")
     word = "partial" if _is_partial(parameter) else _WORDS.get(kind, kind)
-    roomy = context.of.by_number or len("".join(parameter.variables)) <= _SHORT_NAMES
-    return [roomy and f"{word} ", typeset.math(context.of(_SYMBOLS[kind], parameter.variables))]
+    roomy = of.by_number or len("".join(parameter.variables)) <= _SHORT_NAMES
+    return [roomy and f"{word} ", typeset.math(of(_SYMBOLS[kind], parameter.variables))]

@@ -47,7 +47,9 @@ def status_line(analysis: Analysis[Any, Result], summary: Callable[[Result], Nod
         shown, job = analysis.shown, analysis.train.job
         if shown == analysis.wanted and analysis.result is not None:
             words: Node = [h.strong[shown.source], ". ", summary(analysis.result)]
-            return h.div(".status.row", data_state="current")[h.p(role="status")[words]]
+            return h.div(".status.row", data_state="current")[
+                h.p(role="status", data_plot_context=True)[words]
+            ]
         earlier = _earlier(shown, analysis.wanted) if shown else None
         if job.status:
             return h.div(".status.row", data_state="working")[form.progress("work", job), earlier]
@@ -91,12 +93,14 @@ def result_sheet(
 
 
 def _earlier(shown: Task[Any], wanted: Task[Any]) -> Node:
-    words = f"Below is the earlier result: {shown.source}"
+    source = shown.source
     if shown.test != wanted.test:
-        words += f", tested on {shown.test.name if shown.test else 'a held-out third'}"
+        source += f", tested on {shown.test.name if shown.test else 'a held-out third'}"
     if shown.settings != wanted.settings:
-        words += ", with other settings"
-    return h.span(".earlier.clipped", title=words)[words]
+        source += ", with other settings"
+    return h.span(".earlier.clipped", title=source)[
+        "Below is the earlier result: ", h.span(data_plot_context=True)[source]
+    ]
 
 
 def _data(analysis: Analysis[Any, Any], form: Form) -> Node:

@@ -29,7 +29,9 @@ def sheet(visit: Visit, inputs: Callable[[], object], render: Callable[[Form], N
 
 def heading(title: Node, remark: Node = None, *controls: Node) -> Node:
     """The strip at the top of a cell."""
-    return h.div(".heading.row")[h.h2[title], h.span(".muted.clipped.grow")[remark], controls]
+    return h.div(".heading.row", data_plot_caption=True)[
+        h.h2[title], h.span(".muted.clipped.grow")[remark], controls
+    ]
 
 
 def computing(latest: Latest[Any]) -> Node:

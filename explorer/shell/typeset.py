@@ -74,6 +74,11 @@ def number(value: float, digits: int = 4) -> Node:
     return [mantissa, " × 10", h.sup[exponent.lstrip("+0").replace("−0", "−")]]
 
 
+def value(taken: float | str) -> Node:
+    """A variable's value: a level, or a number."""
+    return h.bdi[taken] if isinstance(taken, str) else number(taken, 5)
+
+
 def fixed(value: float, decimals: int) -> str:
     """A number with this many decimals, and a true minus sign."""
     return f"{value:z,.{decimals}f}".replace("-", "−").replace("inf", "∞").replace("nan", "?")

@@ -161,9 +161,9 @@ class Visit:
         """Save ``text`` as a file on the visitor's machine. With ``as_png`` it is SVG, to be rasterised."""
         self.commands.append({"do": "png" if as_png else "download", "name": name, "text": text})
 
-    def copy_link(self, fragment: str) -> None:
-        """Copy this page's address with the given hash."""
-        self.commands.append({"do": "copy_link", "fragment": fragment})
+    def copy_link(self, fragment: str, frame: dict[str, str] | None = None) -> None:
+        """Copy this page's address with the given hash, or the HTML of an iframe with these attributes."""
+        self.commands.append({"do": "copy_link", "fragment": fragment, **({"frame": frame} if frame else {})})
 
     def _take_results(self) -> None:
         self.expects_slow = False

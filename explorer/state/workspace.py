@@ -164,12 +164,12 @@ class Workspace(Visit):
         """Save a file, after showing which of a table's texts it can hold."""
         self._ask_first(f"{name} can hold", "Save", partial(super().download, name, text, as_png=as_png))
 
-    def copy_link(self, fragment: str) -> None:
+    def copy_link(self, fragment: str, frame: dict[str, str] | None = None) -> None:
         """Copy a link, after showing which of a table's texts it holds."""
         if "model=" in fragment:
-            self._ask_first("The link holds", "Copy link", partial(super().copy_link, fragment))
+            self._ask_first("The link holds", "Copy link", partial(super().copy_link, fragment, frame))
         else:  # a link to a lesson's step holds no model
-            super().copy_link(fragment)
+            super().copy_link(fragment, frame)
 
     def notify(self, text: str, level: Level = "info") -> None:
         """Show a passing message. News of a file that has yet to be agreed to waits for that."""

@@ -79,7 +79,22 @@ def probability_cells(lab: Lab) -> tuple[Viewable, Viewable]:
         return [heading("Probability of the ordering", computing(latest)), _values(latest)]
 
     lab.watch(lambda: (lab.document.model.graph.as_written, scores_of(lab.document), item()), request)
-    title = text(lab, tuple, lambda _: heading("As one score varies", "select an item, or move its slider"))
+
+    def caption(_: Form) -> Node:
+        order, scores = lab.document.model.graph.directed, scores_of(lab.document)
+        key = [
+            [h.span(".swatch", data_series=place), name, "  "]
+            for place, name in enumerate(ranking.ORDER_MODELS.values())
+        ]
+        saved = h.div(data_plot_caption=True, hidden=True)[
+            h.p["The probability of ", ", ".join(f"{a} ≻ {b}" for a, b in order), "."],
+            h.p["The dots are at the scores ", ", ".join(f"{v} = {x:g}" for v, x in scores.items()), "."],
+            h.p[key],
+        ]
+        remark = h.span(".muted.clipped.grow")["select an item, or move its slider"]
+        return [h.div(".heading.row")[h.h2["As one score varies"], remark], saved]
+
+    title = text(lab, lambda: latest.finished, caption)
     plot = cell(title, _plot(lab, latest))
     return plot, cell(sheet(lab, lambda: (latest.finished, latest.busy), values), share=1.5)
 

@@ -33,15 +33,20 @@ def accuracy_cell(analysis: Analysis[Games, Standings]) -> Viewable:
         return _errors(analysis.result) if view == "error" else _calibration(analysis.result)
 
     def title(form: Form) -> Node:
-        return h.div(".heading.row")[form.segmented("accuracy", "Accuracy", _VIEWS, view, choose)]
+        return h.div(".heading.row")[
+            form.segmented("accuracy", "Accuracy", _VIEWS, view, choose),
+            h.h2(data_plot_caption=True, hidden=True)[_VIEWS[view]],
+        ]
 
     def footer(_: Form) -> Node:
         if analysis.result is None or view == "error":
-            return h.p(".footer.muted")[
+            return h.p(".footer.muted", data_plot_caption=True)[
                 "Each game is predicted before it is learned from. Elo is tuned as it goes."
             ]
         own, elo = analysis.result.season.forecasts.values()
-        return h.p(".footer.muted", title="Over wins, draws and losses. Lower is better.")[
+        return h.p(
+            ".footer.muted", title="Over wins, draws and losses. Lower is better.", data_plot_caption=True
+        )[
             f"Log loss {own.log_loss:.3f} (Elo {elo.log_loss:.3f}), ",
             f"Brier score {own.brier:.3f} (Elo {elo.brier:.3f}).",
         ]

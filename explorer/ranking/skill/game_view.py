@@ -218,7 +218,12 @@ class GamePanes:
         network = cell(
             text(lab, lambda: latest.finished, title), canvas, text(lab, lambda: latest.finished, footer)
         )
-        words = text(lab, tuple, lambda _: heading("Skill curves", "dashed before the game, solid after it"))
+
+        def curves_title(_: Form) -> Node:
+            game = latest.result and h.p(data_plot_caption=True, hidden=True)[latest.result.label]
+            return [heading("Skill curves", "dashed before the game, solid after it"), game]
+
+        words = text(lab, lambda: latest.finished, curves_title)
         return network, cell(words, chart.pane)
 
     def _request(self) -> None:

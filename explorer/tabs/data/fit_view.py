@@ -226,7 +226,7 @@ class FitView:
         unfitted = "Nothing is fitted to this table yet. Press Learn a model or Fit the drawing."
         return h.div(".stack.report", data_row="fit")[
             self._report(form, finding) if finding else h.p(".muted")[unfitted],
-            h.h3["Data over the model on screen"],
+            h.h3(data_plot_caption=True)["Data over the model on screen"],
             self._caption(form),
             _details(finding.value) if finding else None,
         ]
@@ -272,7 +272,7 @@ class FitView:
             h.div(".axes")[
                 form.select("x", "Across", names, x, set_x), form.select("y", "Up", others, y, set_y)
             ],
-            h.div(".small", data_caption=True, aria_busy=str(latest.busy).lower())[
+            h.div(".small", data_caption=True, data_plot_caption=True, aria_busy=str(latest.busy).lower())[
                 picture is not None
                 and [h.span(".muted")[picture.guide], [h.p(".caution")[c] for c in picture.cautions]],
                 latest.busy and h.span(".muted.slow", data_row="waiting")[" Computing…"],

@@ -125,7 +125,10 @@ def choices_of(document: Document) -> Choices:
     if asked is None:
         variables, conditions = _own_variables(model, view, settings), settings.held_variables
     else:
-        variables, conditions = _asked_variables(model, view, settings, asked), _stated(model, asked)
+        variables, conditions = (
+            _asked_variables(model, view, settings, asked),
+            stated_conditions(model, asked),
+        )
     held = {
         name: Held(relation=one.relation, value=nearest_coordinate(model, name, one.value))
         for name, one in conditions.items()
@@ -192,7 +195,7 @@ def _held(model: AnyModel, condition: Condition) -> Held:
     return Held.model_construct(relation=relation, value=coordinate_of(model, condition))
 
 
-def _stated(model: AnyModel, claim: Claim) -> dict[str, Held]:
+def stated_conditions(model: AnyModel, claim: Claim) -> dict[str, Held]:
     """The conditions that state their values. Whatever is wrong with one is left for the plot to say."""
     stated = {}
     for each in claim.conditions:

@@ -131,7 +131,16 @@ class CurvesView:
             ]
             for name, curve in found.curves.items()
         ]
-        return h.div(".key", data_row="key", aria_busy=str(busy).lower())[
+        model = asked.model
+        signs = {name: " ≤ " if name in asked.bounded else " = " for name in {**found.at, **found.selection}}
+        values = [
+            [variable(name), signs[name], typeset.value(value_at(model, name, x))]
+            for name, x in {**found.at, **found.selection}.items()
+        ]
+        return h.div(".key", data_row="key", data_plot_caption=True, aria_busy=str(busy).lower())[
+            h.p(hidden=True)[
+                "With ", typeset.joined(values), ", apart from what the horizontal axis varies."
+            ],
             h.ul[entries],
             [h.p(".fault.small")[f"{TITLES[name]}: {fault}"] for name, fault in found.faults.items()],
             # Each new result makes a new element, so a drag that keeps up never shows it.

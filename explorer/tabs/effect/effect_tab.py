@@ -115,6 +115,7 @@ def effect_tab(workspace: Workspace) -> Viewable:
     workspace.watch(asked, light)
     workspace.watch_in_tab(TAB, pictured, switch)
     side = {"flex": "0 0 min(30%, var(--side))", "border-right": "1px solid var(--line)"}
+    side["display"] = "var(--tab-controls, block)"
     return pn.Row(
         Live(workspace, asked, controls, css=_CSS, styles=side, sizing_mode="stretch_both"),
         pn.Column(Live(workspace, asked, finding, css=_CSS, styles=shrinking), picture, **_FILL),

@@ -243,7 +243,11 @@ def independence_tab(workspace: Workspace) -> Viewable:
     left = pn.Column(
         Live(workspace, inputs, controls, css=_CSS, styles={"flex": "0 1 auto", "min-height": "0"}),
         curve,
-        styles={"flex": "0 0 min(30%, var(--side))", "border-right": "1px solid var(--line)"},
+        styles={
+            "display": "var(--tab-controls, flex)",
+            "flex": "0 0 min(30%, var(--side))",
+            "border-right": "1px solid var(--line)",
+        },
         **_FILL,
     )
     return pn.Row(left, *views.values(), **_FILL)
