@@ -11,7 +11,7 @@ Examples
     heatmap.show(drawn)  # `surface` may run on any thread, `show` only on the page's
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
@@ -20,6 +20,7 @@ from bokeh.core.property.vectorization import value
 from bokeh.models import (
     BasicTicker,
     ColumnDataSource,
+    GlyphRenderer,
     HoverTool,
     Image,
     LinearColorMapper,
@@ -70,22 +71,31 @@ def palette(dark: bool, diverging: bool = False) -> tuple[str, ...]:
 
 
 class Sources(dict[str, ColumnDataSource]):
-    """A figure's data sources by layer. The layer "" is called ``name``, and the others ``name:layer``."""
+    """A figure's data sources by layer. The layer "" is called ``name``, and the others ``name:layer``.
+
+    A source is made when it is first asked for or given data, since each Bokeh model slows a first load.
+    In the second case ``on_first_data`` is then called with the layer.
+    """
 
     def __init__(self, name: str, empty: Mapping[str, Columns]) -> None:
-        super().__init__(
-            (layer, ColumnDataSource(dict(columns), name=f"{name}:{layer}" if layer else name))
-            for layer, columns in empty.items()
-        )
+        self._name = name
         self._empty = self._shown = empty
+        self.on_first_data: Callable[[str], None] = lambda _: None
+
+    def __missing__(self, layer: str) -> ColumnDataSource:
+        name = f"{self._name}:{layer}" if layer else self._name
+        self[layer] = ColumnDataSource(dict(self._shown[layer]), name=name)
+        return self[layer]
 
     def fill(self, layers: Mapping[str, Columns]) -> None:
         """Show these layers and empty the rest. One that stays empty costs nothing."""
-        layers = {**self._empty, **layers}
-        for layer, columns in layers.items():
-            if columns is not self._shown[layer]:
+        before, self._shown = self._shown, {**self._empty, **layers}
+        for layer, columns in self._shown.items():
+            if layer not in self:
+                if any(map(len, columns.values())):
+                    self.on_first_data(layer)
+            elif columns is not before[layer]:
                 self[layer].data = dict(columns)
-        self._shown = layers
 
 
 class SurfaceGlyphs:
@@ -113,18 +123,18 @@ class SurfaceGlyphs:
             Text(x="x", y="y", text=column, text_font=value(FONT), **centred)
             for column in ("on_pale", "on_deep", "text")
         )
-        glyphs: dict[str, Glyph] = {
-            "masks": self._masks,
-            "lines": MultiLine(xs="xs", ys="ys", line_color=contrast, line_alpha=0.5),
-            "margins": self._margins,
-            "points": self._points,
-            "marks": self._marks,
-            "cells": self._on_pale,
-            "numbers": self._numbers,
-        }
-        for layer, glyph in glyphs.items():
-            plot.add_glyph(sources[layer], glyph)
-        plot.add_glyph(sources["cells"], self._on_deep)
+        self._plot, self._sources = plot, sources
+        self._above_image: list[tuple[str, Glyph]] = [
+            ("masks", self._masks),
+            ("lines", MultiLine(xs="xs", ys="ys", line_color=contrast, line_alpha=0.5)),
+            ("margins", self._margins),
+            ("points", self._points),
+            ("marks", self._marks),
+            ("cells", self._on_pale),
+            ("numbers", self._numbers),
+            ("cells", self._on_deep),
+        ]
+        sources.on_first_data = self._add_layer
         cell = cell_format()
         hover = HoverTool(
             renderers=[image],
@@ -136,6 +146,15 @@ class SurfaceGlyphs:
         )
         plot.add_tools(hover)
         visit.watch(lambda: visit.dark, self._paint)
+
+    def _add_layer(self, new: str) -> None:
+        """Draw a layer from now on, in its place among those that are drawn already."""
+        source, renderers = self._sources[new], list(self._plot.renderers)
+        in_use = (each for each in self._above_image if each[0] in self._sources)
+        for place, (layer, glyph) in enumerate(in_use, 1):
+            if layer == new:
+                renderers.insert(place, GlyphRenderer(data_source=source, glyph=glyph))
+        self._plot.renderers = renderers
 
     def diverge(self, diverging: bool) -> None:
         """Choose between the colours for signed values and those for a density."""

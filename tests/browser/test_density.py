@@ -115,7 +115,7 @@ def test_the_plot_follows_conditions_and_parameters(visitor):
     visitor.open()
     expect(visitor.control("held:X2", "tab")).to_be_visible()
     visitor.control("samples", "tab").check()
-    visitor.until(lambda: visitor.source("density:points")["x"])
+    visitor.until(lambda: (visitor.source("density:points") or {}).get("x"))
 
     def is_current():
         document = visitor.document

@@ -60,7 +60,7 @@ def test_a_chain_drawn_from_nothing_has_its_density_its_verdicts_and_its_twin(vi
     visitor.tab("text")
     visitor.control("story-samples").click()
     expect(visitor.control("tab:density")).to_have_attribute("aria-pressed", "true")
-    visitor.until(lambda: len(visitor.source("density:points")["x"]) > 100)
+    visitor.until(lambda: len((visitor.source("density:points") or {}).get("x", ())) > 100)
     assert serious_faults(visitor.page, "#inspector", "#story", "#formula") == []
 
 
