@@ -58,7 +58,7 @@ async def slide(client: Client, start: float, seconds: float) -> list[float]:
     while due:
         await asyncio.sleep(due[0] - time.monotonic())
         now, plots = max(time.monotonic(), due[0]), client.plots
-        await client.use(SLIDER, f"{0.8 * math.sin(now):.6f}", "drag")
+        await client.use(SLIDER, f"{0.8 * math.sin(now):.6f}", f"move {now}")  # never a draft
         await client.until(lambda plots=plots: client.plots > plots)  # type: ignore[misc]
         delays += [time.monotonic() - moment for moment in due if moment <= now]
         due = [moment for moment in due if moment > now]

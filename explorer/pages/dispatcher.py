@@ -101,10 +101,9 @@ class Dispatcher:
             Thread(target=self._accept, args=(listener,), daemon=True).start()
         while True:
             # With a timeout, or Windows would not notice Ctrl-C.
-            ended = wait([each.process.sentinel for each in self._processes], timeout=0.5)
-            if ended:
-                with self._lock:
-                    self._processes = [each for each in self._processes if each.process.sentinel not in ended]
+            wait([each.process.sentinel for each in self._processes], timeout=0.5)
+            if ended := [each for each in self._processes if not each.process.is_alive()]:
+                self._processes = [each for each in self._processes if each not in ended]
                 print("cdn-explorer: a server process died; starting another.", file=sys.stderr, flush=True)
                 for process in [_Process(self._make_server) for _ in ended]:
                     self._processes.append(process.ready())
@@ -122,7 +121,7 @@ class Dispatcher:
             start = connection.recv(1024, socket.MSG_PEEK)
             is_visitor = bool(_WEBSOCKET.match(start))
             with self._lock:
-                if start and self._processes:
-                    chosen = min(self._processes, key=lambda each: each.visitors)
+                chosen = min(self._processes, key=lambda each: each.visitors, default=None)
+                if start and chosen:
                     chosen.arrivals += is_visitor
                     chosen.pipe.send((connection, address, is_visitor))

@@ -134,7 +134,7 @@ class SurfaceGlyphs:
             ("numbers", self._numbers),
             ("cells", self._on_deep),
         ]
-        sources.on_first_data = self._add_layer
+        sources.on_first_data = self.add_layer
         cell = cell_format()
         hover = HoverTool(
             renderers=[image],
@@ -147,7 +147,7 @@ class SurfaceGlyphs:
         plot.add_tools(hover)
         visit.watch(lambda: visit.dark, self._paint)
 
-    def _add_layer(self, new: str) -> None:
+    def add_layer(self, new: str) -> None:
         """Draw a layer from now on, in its place among those that are drawn already."""
         source, renderers = self._sources[new], list(self._plot.renderers)
         in_use = (each for each in self._above_image if each[0] in self._sources)
@@ -199,7 +199,7 @@ class Heatmap:
         # Borders with room to spare keep the picture still while the ticks' labels change.
         borders = {"min_border_top": 12, "min_border_left": 60, "min_border_right": 108}
         bare = {"toolbar_location": None} if thumbnail else borders
-        plot = self.figure = new_figure(name, x_range=Range1d(), y_range=Range1d(), **{**bare, **options})
+        plot = self._plot = new_figure(name, x_range=Range1d(), y_range=Range1d(), **{**bare, **options})
         plot.grid.visible = False
         ticks = 3 if thumbnail else 6
         self._x = VariableAxis(plot.xaxis[0], plot.x_range, ticks, letters)
@@ -213,6 +213,13 @@ class Heatmap:
         follow_theme(visit, plot)
         self.pane = pn.pane.Bokeh(plot, sizing_mode=plot.sizing_mode, margin=0)
 
+    @property
+    def figure(self) -> Any:
+        """The figure, for a caller to adapt. So that it can, every layer is drawn from now on."""
+        for layer in NO_LAYERS.keys() - self._sources.keys():
+            self._glyphs.add_layer(layer)
+        return self._plot
+
     def show(self, drawn: Surface | None) -> None:
         """Replace the picture; None clears it."""
         if drawn is not None:
@@ -222,7 +229,7 @@ class Heatmap:
     def lay_out(self, drawn: Surface) -> None:
         """Set the axes and the scale. A new layout paints at once, so it must come before any new data."""
         room = MARGIN_SHARE if drawn.layers["margins"]["xs"] else 0.0
-        self.figure.outline_line_alpha = 0.0 if room else 1.0
+        self._plot.outline_line_alpha = 0.0 if room else 1.0
         self._x.show(drawn.x, room)
         self._y.show(drawn.y, room)
         self._glyphs.colours.update(low=drawn.scale[0], high=drawn.scale[1])

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.classroom import learning
-from benchmarks.light_class import SLIDER
+from benchmarks.light_class import CLASS_OPTIONS, SLIDER, arrive, visit
 from benchmarks.sliders import chain
 from cdn_core.formats.document import document_of
 from explorer.state.edits.claim_edits import evidence_in
@@ -119,6 +119,33 @@ def test_ctrl_c_stops_the_server_and_its_job(processes):
         assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
         assert server.process.returncode == 0
         assert "Traceback" not in server.log
+
+
+def test_a_class_is_divided_evenly_and_a_process_that_dies_is_replaced():
+    async def use(server):
+        def serving():
+            children = psutil.Process(server.process.pid).children()
+            return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+
+        def sockets(process):
+            return sum(each.status == psutil.CONN_ESTABLISHED for each in process.net_connections())
+
+        clients = await arrive(server.url, 4)
+        first, second = serving()
+        assert sockets(first) == sockets(second) == 2
+        for client in clients:
+            client.close()
+        first.kill()
+        while first.is_running() or len(serving()) < 2:
+            await asyncio.sleep(0.1)
+        await visit(server.url)
+        rest = serving()
+        server.process.kill()
+        while any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in rest):
+            await asyncio.sleep(0.1)
+
+    with Served(*CLASS_OPTIONS, "--num-procs", "2") as server, ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, asyncio.wait_for(use(server), 90)).result()
 
 
 def test_a_page_works_when_its_socket_reaches_a_process_that_never_saw_it(new_visitor):

@@ -5,6 +5,7 @@ those first.
 """
 
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
@@ -24,6 +25,7 @@ from explorer.shell.assets import asset
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.state.computed import Computed
+from explorer.state.opening import examples
 from explorer.state.tab_settings import DensitySettings, Held, nearest_coordinate, point_in
 from explorer.state.workspace import Workspace
 from explorer.tabs.density.captions import Shown, Windows, steadied, unanswered
@@ -56,7 +58,19 @@ class _TimedPlot:
     seconds: float
 
 
+_opening_plots: deque[_TimedPlot] = deque(maxlen=1)
+
+
 def _timed_plot(request: _PlotRequest, earlier: _TimedPlot | None) -> _TimedPlot:
+    """A first plot of the example on which the page opens is the same for everybody, and is kept."""
+    if earlier or request.choices.model is not next(iter(examples().values())).model:
+        return _new_plot(request, earlier)
+    plot = next((kept for kept in tuple(_opening_plots) if kept.request == request), None)
+    _opening_plots.append(plot := plot or _new_plot(request, None))
+    return plot
+
+
+def _new_plot(request: _PlotRequest, earlier: _TimedPlot | None) -> _TimedPlot:
     before = earlier.shown.windows if earlier and earlier.request.axes_key == request.axes_key else {}
     start = time.monotonic()
     shown = plot_of(request.choices, before, request.selection, request.draft)

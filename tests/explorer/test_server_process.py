@@ -1,0 +1,142 @@
+"""What a server process keeps, and what it does only once."""
+
+import asyncio
+import gc
+import os
+from types import SimpleNamespace
+
+import numpy as np
+import panel as pn
+import pytest
+from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.document import Document
+from bokeh.model import Model
+from bokeh.models import Line, Plot
+from bokeh.plotting import figure
+from bokeh.themes import Theme
+from bokeh.util.token import get_session_id
+from tornado.httpclient import AsyncHTTPClient
+
+from benchmarks.bokeh_client import Client
+from benchmarks.light_class import SLIDER
+from cdn_core.models.axis import Axis
+from explorer.command import process_count
+from explorer.pages.cached_page import TOKEN
+from explorer.pages.process_tuning import MAX_UNCOLLECTED, Collector, remember_bokeh_defaults
+from explorer.pages.server import make_server
+from explorer.plots.heatmap import Heatmap
+from explorer.plots.surface import NO_LAYERS, surface
+from explorer.shell.visit import Visit
+
+
+def served(use, monkeypatch):
+    """Run ``use(server, url)`` beside a server in this process."""
+    monkeypatch.setattr("signal.signal", lambda *_: None)  # Panel would take over Ctrl-C
+
+    async def run():
+        server = make_server(port=0)
+        server.start()
+        try:
+            await asyncio.wait_for(use(server, f"http://localhost:{server.port}/"), 60)
+        finally:
+            server.stop()
+
+    asyncio.run(run())
+
+
+def live_objects():
+    gc.collect()
+    kinds = Visit, Document, Model, pn.viewable.Viewable
+    return sum(issubclass(type(each), kinds) for each in gc.get_objects()) + len(pn.state._fake_roots)
+
+
+def test_a_visit_leaves_no_objects_behind(monkeypatch):
+    async def visit(server, url):
+        async with Client(url) as client:
+            await client.open()
+            await client.until(lambda: client.plots)
+            await client.use(SLIDER, "0.3")
+            await client.use("tab:independence")
+            during = live_objects()
+        while sessions := server.get_sessions():
+            for session in sessions:
+                session.request_expiration()
+            await asyncio.sleep(0.05)
+        return during, live_objects()
+
+    async def use(server, url):
+        _, before = await visit(server, url)
+        during, after = await visit(server, url)
+        assert during > before + 100
+        assert after <= before
+
+    served(use, monkeypatch)
+
+
+def test_only_the_first_request_for_a_page_builds_it(monkeypatch):
+    async def use(server, url):
+        paths = "?theme=dark", "", "", "rank", "rank"
+        pages = [(await AsyncHTTPClient().fetch(url + path)).body.decode() for path in paths]
+        assert len({get_session_id(TOKEN.search(page)[0]) for page in pages}) == len(pages)
+        assert len({TOKEN.sub("", page) for page in pages}) == 2
+        assert 'data-page="explore"' in pages[2] and 'data-page="rank"' in pages[4]
+        assert len(server.get_sessions()) <= 2
+
+    served(use, monkeypatch)
+
+
+def test_garbage_is_collected_under_steady_traffic(monkeypatch):
+    present, collections = [], []
+    monkeypatch.setattr(gc, "collect", lambda: collections.append(present[0].id))
+    collector = Collector(SimpleNamespace(get_sessions=lambda: present))
+    for first in range(3 * MAX_UNCOLLECTED + 1):
+        present[:] = [SimpleNamespace(id=first + i) for i in range(5)]
+        collector.poll()
+    assert collections == [MAX_UNCOLLECTED * i for i in (1, 2, 3)]
+
+
+def test_remembered_defaults_are_bokehs_own(monkeypatch):
+    def values():
+        plot = figure()
+        plot.scatter([1], [2])
+        plot.text([1], [2], ["a"])
+        return {
+            (type(model), name, repr(value))
+            for model in plot.references()
+            for name, value in model.properties_with_values().items()
+            if "id=" not in repr(value)
+        }
+
+    expected = values()
+    for name in "_get_default", "has_unstable_default":
+        monkeypatch.setattr(PropertyDescriptor, name, getattr(PropertyDescriptor, name))  # to be restored
+    remember_bokeh_defaults()
+    assert values() == values() == expected
+    assert Plot().tags is not Plot().tags and Plot().toolbar is not Plot().toolbar
+    plain, themed = Line(), Line()
+    assert plain.line_cap == themed.line_cap == "butt"
+    Theme(json={"attrs": {"Line": {"line_cap": "round"}}}).apply_to_model(themed)
+    assert (plain.line_cap, themed.line_cap) == ("butt", "round")
+
+
+def test_layers_are_stacked_alike_in_whatever_order_they_come():
+    def stack(plot):
+        return [each.data_source.name for each in plot.renderers]
+
+    x = np.linspace(0, 1, 20)
+    heatmap = Heatmap(Visit(), "a")
+    heatmap.show(surface(Axis("X", x), Axis("Y", x), np.outer(x, x), "f"))
+    assert stack(heatmap.pane.object) == ["a", "a:lines"]
+    above = "masks", "lines", "margins", "points", "marks", "cells", "numbers", "cells"
+    assert stack(heatmap.figure) == ["a", *(f"a:{layer}" for layer in above)]
+    assert {"", *above} == NO_LAYERS.keys()
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="needs processor affinity")
+def test_a_class_gets_the_usable_cores_and_a_lone_user_one_process(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
+    assert process_count("127.0.0.1", []) == 1
+    assert process_count("0.0.0.0", []) == process_count("127.0.0.1", ["stats.example.edu"]) == 3
+    monkeypatch.undo()
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
+    assert process_count("0.0.0.0", []) == 1
