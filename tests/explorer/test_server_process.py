@@ -50,7 +50,9 @@ def live_objects():
     return sum(issubclass(type(each), kinds) for each in gc.get_objects()) + len(pn.state._fake_roots)
 
 
-def test_a_visit_leaves_no_objects_behind(monkeypatch):
+def test_a_visit_leaves_no_objects_behind(monkeypatch, caplog):
+    caplog.set_level("WARNING", "panel")  # pytest would keep each event that is logged, with its model
+
     async def visit(server, url):
         async with Client(url) as client:
             await client.open()
