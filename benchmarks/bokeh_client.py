@@ -54,6 +54,8 @@ class Client:
         [token] = re.findall(r'"token":\s*"([^"]+)"', page.body.decode())
         address = f"{self._url.replace('http', 'ws', 1)}ws"
         self._socket = await websocket_connect(address, subprotocols=["bokeh", token])
+        assert self._socket.protocol
+        self._socket.protocol.set_nodelay(True)  # as browsers do
         self._leaving.callback(self._socket.close)
         self._leaving.callback(asyncio.create_task(self._read()).cancel)
         await self.until(lambda: self._models)

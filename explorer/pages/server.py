@@ -97,7 +97,6 @@ def make_server(
         include_headers=[],  # Bokeh would copy a password and cookies into the page, in its token
         include_cookies=[],
         location=False,
-        websocket_nodelay=True,  # Panel 1.9 ignores it
         # No page returns to its session: one that loses its socket reloads, and a late socket builds its own.
         unused_session_lifetime_milliseconds=2000,
         check_unused_sessions_milliseconds=1000,
