@@ -6,6 +6,7 @@ more waits until all the rest is marked, and then has the same limits as in a st
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -18,6 +19,7 @@ from cdn_core.formats.model_file import from_json
 from cdn_core.graphs.graph import Graph
 from cdn_core.models.measure import work_limit
 from cdn_core.progress import checkpoint, reporting
+from explorer.lessons.counterexample import Counterexample
 from explorer.lessons.homework_file import MAX_HOMEWORK, HandedStep, printable
 from explorer.lessons.lesson import Lesson, LessonStep
 from explorer.lessons.marker import answer_in, is_right
@@ -79,12 +81,25 @@ def _in_words(question: Question, answer: Any) -> str:
     return f"{answer + 0.0:.6g}" if isinstance(answer, float) else str(answer)
 
 
-def _counterexample(solution: Solution) -> str:
-    goal = next((goal for goal in solution.goals if not goal.value), None)
-    if goal is None:
-        return ""
-    words = [str(finding.words) for finding in goal.findings if finding.words]
-    return " ".join(words) or f"Wanted: {goal.text}"
+def _wrong_drawing(drawn: str, solution: Solution) -> Mark:
+    if wrong := solution.counterexample:
+        # The verdict alone, since the path behind it differs from graph to graph.
+        return Mark("wrong", drawn, str(wrong.verdict.sentence if wrong.verdict is not None else wrong.words))
+    goal = next(goal for goal in solution.goals if not goal.value)
+    words = " ".join(str(finding.words) for finding in goal.findings if finding.words)
+    return Mark("wrong", drawn, words or f"Wanted: {goal.text}")
+
+
+def counterexample_to(question: Question, handed: HandedStep, document: Document) -> Counterexample | None:
+    """What the student's page showed against this work, on the drawing or else the question's document."""
+    answer = _answer(question, handed)
+    with work_limit(MAX_QUERY_WORK), suppress(CDNError):  # the mark has that error as its reason
+        return None if answer is None else question.counterexample(question.solve(document), answer)
+    return None
+
+
+def _answer(question: Question, handed: HandedStep) -> Any:
+    return answer_in(question, Entered(text=handed.answer or "", ticked=list(handed.ticked or ())))
 
 
 def _within(seconds: float, solve: Callable[[], Solution | Mark]) -> Solution | Mark:
@@ -128,13 +143,13 @@ def _mark_drawing(task: Task, handed: HandedStep, seconds: float) -> Mark:
     result = _within(seconds, solve)
     if isinstance(result, Mark):
         return replace(result, answer=drawn)
-    if is_right(task, result, answer_in(task, Entered()), helped=handed.solution_shown):
+    if is_right(task, result, _answer(task, handed), helped=handed.solution_shown):
         return Mark("right", drawn)
-    return Mark("wrong", drawn, _counterexample(result))
+    return _wrong_drawing(drawn, result)
 
 
 def _mark_answer(question: Question, handed: HandedStep, solved: Solution | Mark) -> Mark:
-    answer = answer_in(question, Entered(text=handed.answer or "", ticked=list(handed.ticked or ())))
+    answer = _answer(question, handed)
     if answer is None:
         return Mark("wrong", printable(handed.answer or ""), "The page would not have taken this answer.")
     words = printable(_in_words(question, answer))

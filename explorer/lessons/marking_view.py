@@ -10,18 +10,21 @@ from functools import partial
 import htpy as h
 from htpy import Node
 
-from explorer.lessons.homework_marking import Mark, open_drawing
+from cdn_core.formats.document import Document
+from explorer.lessons.counterexample import Counterexample
+from explorer.lessons.homework_marking import Mark, counterexample_to, open_drawing
 from explorer.lessons.mark_sheet import MAX_WRONG_ANSWERS, MarkSheet, Problem, Script, WrongAnswer
 from explorer.lessons.marking_session import MarkingSession
 from explorer.lessons.questions import Task
 from explorer.shell.form import Form
 from explorer.shell.uploads import MAX_UPLOAD_BYTES, received_all
+from explorer.shell.work import run_in_background
 from explorer.state.opening import blank
 from explorer.state.workspace import Workspace
 
 PAGE = 50
 """How many rows are listed at first, and added by "Show more"."""
-MAX_SHOWN = 300
+MAX_SHOWN = 500
 """Characters of an answer on screen."""
 
 _SIGNS = {"right": "✓", "wrong": "✕", "solution shown": "✕", "unanswered": "–"}
@@ -40,6 +43,8 @@ class MarkingView:
         self._list, self._find, self._rows = "students", "", PAGE
         self._group: WrongAnswer | None = None
         self._shown: tuple[Script, int] | None = None
+        self._wrong: tuple[Counterexample, Document] | None = None
+        """What is wrong with the work that is shown, and the document in which it is lit."""
 
     @property
     def link(self) -> dict[str, str]:
@@ -53,7 +58,7 @@ class MarkingView:
 
     def start(self) -> None:
         """Take the page, with an empty canvas until some work is picked."""
-        self._shown = None
+        self._shown = self._wrong = None
         self._workspace.show_lesson_model(blank("admg"))
 
     def start_afresh(self) -> None:
@@ -70,6 +75,7 @@ class MarkingView:
             self._rows,
             self._group,
             self._shown,
+            self._wrong,
         )
 
     def update(self) -> None:
@@ -79,6 +85,10 @@ class MarkingView:
             self._sheet, self._group = self.session.sheet, None
             if self._shown:
                 self.start()
+        wrong, document = self._wrong or (None, None)
+        now = self._workspace.document
+        asked = document and (document.claim, document.effect) == (now.claim, now.effect)
+        self._workspace.counterexample = wrong.marks(now) if wrong and asked else None
 
     def header(self, form: Form) -> Node:
         """The lesson that is marked against."""
@@ -240,11 +250,12 @@ class MarkingView:
     def _work(self, sheet: MarkSheet, script: Script, number: int, mark: Mark) -> Node:
         step = sheet.steps[number]
         drawn = isinstance(step.question, Task) and mark.answer
+        reason = str(self._wrong[0].words) if self._wrong else mark.reason
         saved = script.homework.saved.replace("T", " ").replace("Z", " UTC")
         return h.div(".question.stack", data_work=True, data_keep_in_view=True)[
             h.p[h.strong[f"{number}. {step.title}: "], mark.status],
             mark.answer and h.p["Drawn: " if drawn else "Answered: ", mark.answer[:MAX_SHOWN]],
-            mark.reason and h.p[mark.reason[:MAX_SHOWN]],
+            reason and h.p[reason[:MAX_SHOWN]],
             h.p(".muted.small")[
                 "The canvas shows this drawing. " if drawn else "The canvas shows the lesson’s model. ",
                 h.bdi[script.file],
@@ -299,4 +310,13 @@ class MarkingView:
             opens = handed and handed.drawing and sheet.mark(script, number).answer
             document = open_drawing(handed.drawing or "") if handed and opens else step.document
         self._workspace.show_lesson_model(document)
-        self._shown = script, number
+        shown = self._shown = script, number
+        self._wrong = None
+
+        def light(wrong: Counterexample | None) -> None:
+            self._wrong = wrong and (wrong, document)
+
+        mark, question = sheet.mark(script, number), step.question
+        if handed and question and mark.status == "wrong":
+            find = partial(counterexample_to, question, handed, document)
+            run_in_background(self._workspace, find, light, wanted=lambda: self._shown is shown)

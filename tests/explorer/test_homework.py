@@ -206,6 +206,27 @@ def test_limits_of_number_and_depth(monkeypatch):
         marked(zipped(dict.fromkeys("abcd", "")))
 
 
+def test_whole_graph_tasks_and_adjustment_sets_are_marked_as_in_the_page():
+    text = """title = "Sets"
+models = { fork = "dag { X <- Z -> Y; X -> Y }", chain = "dag { X -> Z -> Y }", none = "dag { X; Y; Z }" }
+[[step]]
+title = "Adjust"
+text = "Block the back door."
+model = "fork"
+question = { kind = "adjustment", exposure = "X", outcome = "Y" }
+[[step]]
+title = "Draw"
+text = "Match the chain."
+model = "none"
+question = { kind = "task", ask = "Draw an equivalent graph.", equivalent_to = "chain" }
+"""
+    for control, edges, mark in ("check", "X <- Z -> Y", "right"), ("no-set", "X -> Z <- Y", "wrong"):
+        student = Student(**{"lesson-text": packed(text)}).use("member:Z", True).use(control).use("step:2")
+        student.edit(lambda _, edges=edges: drawing(edges)).use("check")
+        assert student.marks == [mark, mark.replace("wrong", "")]
+        assert statuses(marked(hand_in(student), lesson=parse_lesson(text))) == [[mark, mark]]
+
+
 def test_wrong_answers_are_grouped():
     sheet = marked(
         file_of("A", number="1/2", edges=FORK),
@@ -264,6 +285,7 @@ def test_the_page_shows_a_drawing_survives_a_reload_and_leaves_the_lecturers_mod
     assert "2 marked, 1 set aside" in lecturer.text
     lecturer.use("list:steps").use("wrong:5:0")
     assert lecturer.model.graph == drawing(FORK).model.graph and lecturer.marked("student") == ["A"]
+    assert lecturer.workspace.counterexample.lit
     again = lecturer.reloaded()
     again.do(again.workspace.files.update, lecturer.workspace.files)
     assert again.marked("status") == ["right"] * 3 + ["wrong"] + ["right"] * 4
