@@ -42,6 +42,11 @@ class WrongAnswer(NamedTuple):
     scripts: list[Script]
     graphs: int
 
+    @property
+    def count_in_words(self) -> str:
+        """Such as "12 students"."""
+        return f"{len(self.scripts)} student{'s' * (len(self.scripts) > 1)}"
+
 
 class Problem(NamedTuple):
     """A file that needs the lecturer's eye."""
@@ -167,7 +172,7 @@ class MarkSheet:
             for wrong in self.wrong_answers(number)[:MAX_WRONG_ANSWERS]:
                 graph = self.mark(wrong.scripts[0], number).answer[:MAX_CELL]
                 commonest = f" (commonest graph: {graph})" if wrong.graphs else ""
-                yield "  " + printable(f"{len(wrong.scripts)} × {wrong.words}{commonest}")
+                yield "  " + printable(f"{wrong.count_in_words}: {wrong.words}{commonest}")
         for heading, problems in ("Set aside", self.set_aside), ("Marked, with a note", self.problems()):
             if problems:
                 yield f"\n{heading}:"

@@ -5,6 +5,7 @@ A student's work is shown as a temporary document, as a lesson's is, so the lect
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import htpy as h
@@ -214,7 +215,7 @@ class MarkingView:
         return [
             find,
             group and h.p(".small", data_row="group")["Only: ", group.words[:MAX_SHOWN], " ", everyone],
-            h.ul(".scripts", data_row="scripts")[
+            h.ul(".handed", data_row="scripts")[
                 [self._student(form, sheet, place, each) for place, each in enumerate(scripts[: self._rows])]
             ],
             not scripts and h.p(".muted")["No name has that in it."],
@@ -271,7 +272,7 @@ class MarkingView:
                 self._show(sheet, wrong.scripts[0], number)
 
             graphs = wrong.graphs > 1 and h.span(".muted")[f" ({wrong.graphs} different graphs)"]
-            label = [h.strong[f"{len(wrong.scripts)} × "], wrong.words[:MAX_SHOWN], graphs]
+            label = [h.strong[f"{wrong.count_in_words}: "], wrong.words[:MAX_SHOWN], graphs]
             return h.li[form.button(f"wrong:{number}:{place}", label, show, class_="link")]
 
         groups = sheet.wrong_answers(number)
@@ -290,7 +291,7 @@ class MarkingView:
         rows = [h.li[h.strong[h.bdi[file]], h.p[cause]] for file, cause in problems[: self._rows]]
         return bool(rows) and [
             h.h3[heading],
-            h.ul(".scripts", data_row=heading)[rows],
+            h.ul(".handed", data_row=heading)[rows],
             self._more(form, heading, len(problems)),
         ]
 
@@ -309,6 +310,7 @@ class MarkingView:
         if isinstance(step.question, Task):
             opens = handed and handed.drawing and sheet.mark(script, number).answer
             document = open_drawing(handed.drawing or "") if handed and opens else step.document
+            document = replace(document, title=script.homework.name) if opens else document
         self._workspace.show_lesson_model(document)
         shown = self._shown = script, number
         self._wrong = None

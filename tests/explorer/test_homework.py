@@ -313,7 +313,7 @@ def test_the_command(tmp_path, capsys, monkeypatch):
         ("Б", "3", "right"),
     ]
     report = capsys.readouterr().err
-    assert "1 × Implied" in report and "gone: It cannot be read" in report
+    assert "1 student: Implied" in report and "gone: It cannot be read" in report
     assert mark_command.main(["separation", str(tmp_path / "in")]) == 1
     assert "another lesson" in capsys.readouterr().err
 
