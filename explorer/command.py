@@ -44,13 +44,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _usable_cores() -> int:
+    from joblib import cpu_count  # it heeds affinity and a container's quota
+
+    return cpu_count()
+
+
 def process_count(address: str, origins: Sequence[str]) -> int:
     """One process for somebody alone on this machine; for a class, one for each core that may be used."""
     if address in ("127.0.0.1", "localhost", "::1") and not origins:
         return 1
-    from joblib import cpu_count  # it heeds affinity and a container's quota
-
-    return min(cpu_count(), MAX_DEFAULT_PROCESSES)
+    return min(_usable_cores(), MAX_DEFAULT_PROCESSES)
 
 
 def _document(model: tuple[str, bytes] | None) -> Any:
@@ -61,11 +65,13 @@ def _document(model: tuple[str, bytes] | None) -> Any:
     return open_file(*model)[0]
 
 
-def _tuned_server(model: tuple[str, bytes] | None, **options: Any) -> Any:
+def _tuned_server(model: tuple[str, bytes] | None, processes: int, **options: Any) -> Any:
     # Imported late, so that --help and a mistyped option answer at once, and a dispatcher stays small.
     from explorer.pages.process_tuning import tune_process
     from explorer.pages.server import make_server
+    from explorer.shell.workers import share_cores
 
+    share_cores(_usable_cores(), processes)
     server = make_server(_document(model), **options)
     tune_process(server)
     return server
@@ -76,8 +82,6 @@ def _announce(port: int, prefix: str, show: bool) -> None:
     print(f"CDN Explorer is at {url}", flush=True)
     if show:
         Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-    # The server has nothing to save, and an orderly stop would wait for whatever is being computed.
-    signal.signal(signal.SIGINT, lambda *_: os._exit(0))
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -96,8 +100,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.exit(1, f"cdn-explorer: cannot open {options.model}: {error}\n")
     address, origins = options.address, options.allow_websocket_origin
     prefix = f"/{options.prefix.strip('/')}".rstrip("/")
-    make_server = partial(_tuned_server, model, address=address, origins=origins, prefix=prefix)
     count = options.num_procs or process_count(address, origins)
+    make_server = partial(_tuned_server, model, count, address=address, origins=origins, prefix=prefix)
     try:
         if count == 1:
             server = make_server(port=options.port)
@@ -106,6 +110,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     except OSError as error:
         parser.exit(1, f"cdn-explorer: cannot listen on {address}:{options.port}: {error.strerror}\n")
     if count == 1:
+        # The server has nothing to save, and an orderly stop would wait for whatever is being computed.
+        signal.signal(signal.SIGINT, lambda *_: os._exit(0))
         _announce(server.port, prefix, options.show)
         server.start()
         server.io_loop.start()

@@ -7,6 +7,7 @@ makes them by forking, which Windows lacks and macOS does not make safe.
 
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import socket
@@ -53,7 +54,9 @@ def _serve(make_server: Callable[[], Any], pipe: Any, departures: Any) -> None:
         with suppress(EOFError, OSError):
             pipe.send("ready")
             while True:
-                server.io_loop.add_callback(take, *pipe.recv())
+                message = pipe.recv_bytes()
+                with suppress(EOFError, OSError, RuntimeError):  # out of files: only this socket is lost
+                    server.io_loop.add_callback(take, *pickle.loads(message))
         os._exit(0)
 
     server.start()

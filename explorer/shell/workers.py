@@ -38,6 +38,12 @@ _idle: dict["_Worker", Timer] = {}
 _idle_lock = Lock()
 
 
+def share_cores(cores: int, servers: int) -> None:
+    """Before any job: run only this server's share of the jobs that ``cores`` can take, and at least two."""
+    global _slots
+    _slots = Semaphore(max(2, min(cores // servers, MAX_WORKERS)))
+
+
 def _write(pipe: IO[bytes], message: object) -> None:
     pipe.write(cloudpickle.dumps(message))
     pipe.flush()
