@@ -20,6 +20,8 @@ from tests.browser.serving import Served
 
 SIZES = {300: 600, 500: 3000}
 """Links, by the number of variables once one is added."""
+_MOVES = {"X20": (0.18, 0.14), "X150": (0.86, 0.86)}
+"""Empty places, as shares of the canvas: a node that is dropped on another is connected to it instead."""
 _RECORD = """(twin) => {
   window.marks = {}
   for (const type of ["pointerup", "keydown"])
@@ -40,13 +42,14 @@ def large_graph(kind: str, variables: int, links: int) -> ADMG | Bipartite:
     return ADMG(names, [pair for place, pair in enumerate(pairs) if place % 5], pairs[::5])
 
 
-def _edits(visitor: Visitor, name: str) -> Iterator[tuple[str, Callable[[], None]]]:
+def _edits(visitor: Visitor, name: str, to: tuple[float, float]) -> Iterator[tuple[str, Callable[[], None]]]:
     """Prepare each edit, and yield what completes it."""
     page = visitor.page
     x, y = visitor.centre(visitor.node(name).locator(".body"))
     page.mouse.move(x, y)
     page.mouse.down()
-    page.mouse.move(x + 14, y + 9, steps=2)
+    box = visitor.canvas().locator(".stage").bounding_box()
+    page.mouse.move(box["x"] + to[0] * box["width"], box["y"] + to[1] * box["height"], steps=2)
     yield "Move", page.mouse.up
     yield "Add", lambda: page.keyboard.press("n")
     visitor.canvas().locator(".stage").focus()
@@ -64,8 +67,8 @@ def _figures(visitor: Visitor, server: Served) -> dict[str, list[tuple[float, fl
         on_server, metrics = cpu_at_rest(server), session.send("Performance.getMetrics")["metrics"]
         return 1000 * np.array([on_server, next(m["value"] for m in metrics if m["name"] == "TaskDuration")])
 
-    for name in ("X20", "X150"):
-        for title, complete in _edits(visitor, name):
+    for name, to in _MOVES.items():
+        for title, complete in _edits(visitor, name, to):
             start = cpu()
             page.evaluate("marks = {}")
             complete()

@@ -1,6 +1,6 @@
 """The server's CPU time for a move of the opening page's first slider: a row of `benchmarks.release`.
 
-A client without a browser makes at most 60 moves a second, each once the last is answered. The time is the
+A client without a browser makes each move once the last is answered. The time is the
 whole server's, and runs on until it is at rest, so a drag pays for the full picture that follows it.
 """
 
@@ -14,33 +14,38 @@ from benchmarks.server_cpu import cpu_at_rest
 from tests.browser.serving import Served
 
 KEY = "parameter:mean.0"
-DRAGS = {"a drag of 60 moves": (60, 4), "a drag of 10 moves": (10, 10), "a move by itself": (1, 40)}
-"""The moves in each, and how often it is made."""
+DRAGS = {
+    "60 moves at 60 a second": (60, 60, 3),
+    "10 moves at 60 a second": (10, 60, 8),
+    "30 moves at 15 a second": (30, 15, 2),
+    "a move by itself": (1, 60, 30),
+}
+"""The moves in each drag, their greatest rate, and how often the drag is made."""
 
 
 async def _figures(server: Served) -> dict[str, float]:
     values, figures = iter(np.sin(np.arange(1000) / 15).round(3).tolist()), {}
 
-    async def drag(client: Client, moves: int) -> None:
+    async def drag(client: Client, moves: int, rate: int) -> None:
         gesture = str(time.monotonic())
         for _ in range(moves):
-            await asyncio.gather(client.use(KEY, str(next(values)), gesture), asyncio.sleep(1 / 60))
+            await asyncio.gather(client.use(KEY, str(next(values)), gesture), asyncio.sleep(1 / rate))
         await asyncio.sleep(0.3 if moves > 1 else 0.05)
 
     async with Client(server.url) as client:
         await client.open()
         client._socket.protocol.set_nodelay(True)  # as a browser does
-        await drag(client, 20)
-        for title, (moves, times) in DRAGS.items():
+        await drag(client, 20, 60)
+        for title, (moves, rate, times) in DRAGS.items():
             start = await asyncio.to_thread(cpu_at_rest, server)
             for _ in range(times):
-                await drag(client, moves)
+                await drag(client, moves, rate)
             spent = await asyncio.to_thread(cpu_at_rest, server) - start
             figures[f"Server CPU for a slider's move: {title}, ms"] = 1000 * spent / (moves * times)
     return figures
 
 
 def measure() -> dict[str, float]:
-    """The cost of a move in a long drag, in a short one, and alone."""
+    """The cost of a move in fast drags, in a slow one, and alone."""
     with Served() as server:
         return asyncio.run(_figures(server))

@@ -15,6 +15,8 @@ Inputs = TypeVar("Inputs")
 
 REST_SECONDS = 0.2
 """A slider that has not moved for so long is at rest."""
+FRAME_SECONDS = 0.04
+"""The least time from one drawn move to the next. A move that comes sooner only changes the document."""
 LAG_SECONDS = 0.3
 """How far the views that are held back may fall behind."""
 
@@ -25,12 +27,14 @@ class SliderDrag:
     def __init__(self, events: EventQueue, later: Callable[[Callable[[], None]], None]) -> None:
         self._after, self._later = events.call_later, later
         self._gesture: str | None = None
-        self._moved_at = self._caught_up_at = 0.0
+        self._moved_at = self._drawn_at = self._caught_up_at = 0.0
         self._on_rest: Callable[[], None] = lambda: None
         self.drafting = False
         """Whether plots may be drafts. It ends by itself."""
         self.holding = False
         """Whether the event at hand is a move that the views which are held back sit out."""
+        self.skipping = False
+        """Whether it is one that every view sits out."""
 
     @contextmanager
     def move(self, gesture: str | None, on_rest: Callable[[], None]) -> Iterator[None]:
@@ -39,6 +43,9 @@ class SliderDrag:
         follows = gesture is not None and gesture == self._gesture and now - self._moved_at < REST_SECONDS
         self._gesture, self._moved_at, self._on_rest = gesture, now, on_rest
         self.holding = follows and now - self._caught_up_at < LAG_SECONDS
+        self.skipping = self.holding and now - self._drawn_at < FRAME_SECONDS
+        if not self.skipping:
+            self._drawn_at = now
         starts, self.drafting = follows and not self.drafting, follows
         try:
             yield
@@ -46,7 +53,7 @@ class SliderDrag:
             self._moved_at = time.monotonic()
             if not self.holding:
                 self._caught_up_at = self._moved_at
-            self.holding = False
+            self.holding = self.skipping = False
             if starts:
                 self._after(REST_SECONDS, self._look)
 

@@ -15,6 +15,7 @@ class Hand:
         self.now, self.timers, self.rests = 100.0, [], 0
         self.drag = SliderDrag(self, lambda event: event())
         self.moved = self.shown = None
+        self.drawn = 0
         self.view = self.drag.held_back(lambda: self.moved)
 
     def call_later(self, wait, then):
@@ -36,6 +37,7 @@ class Hand:
         with self.drag.move(gesture, self.rest):
             self.moved = self.now
             self.shown = self.view()
+            self.drawn += not self.drag.skipping
             return self.drag.drafting
 
 
@@ -50,7 +52,14 @@ def test_moves_that_stand_alone_are_drawn_in_full_and_once(hand):
     for gesture, after in ("a", 0), ("b", 0.01), ("b", 1), (None, 0.01), (None, 0.01):
         assert not hand.move(gesture, after)
         assert hand.shown == hand.moved
-    assert not hand.timers
+    assert (hand.drawn, hand.timers) == (5, [])
+
+
+@pytest.mark.parametrize(("gap", "drawn"), [(0.05, 12), (0.015, 4)])
+def test_only_a_drag_that_outruns_the_frames_has_moves_that_are_not_drawn(hand, gap, drawn):
+    for _ in range(12):
+        hand.move("a", gap)
+    assert hand.drawn == drawn
 
 
 def test_a_drag_lags_a_little_and_catches_up_at_rest(hand):

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import fields
-from functools import lru_cache
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_type_hints
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
@@ -27,7 +26,6 @@ FACTORS: dict[str, Any] = {key: variant.kind for key, variant in VARIANTS.items(
 MARGINALS: dict[str, Any] = {kind.saved_key: kind for kind in defaults.MARGINALS.values()}
 
 
-@lru_cache
 def saved_fields(kind: Any) -> tuple[str, ...]:
     """The parameters that a file holds of a factor or marginal of this class."""
     if kind in MARGINALS.values():
