@@ -175,7 +175,7 @@ class Visit:
     def _settle(self, only_urgent: bool) -> None:
         # A watcher may change what an earlier one shows, so go round until none changes.
         for _ in range(MAX_ROUNDS):
-            if not (changed := self._refresh_all(only_urgent)):
+            if self.drag.skipping or not (changed := self._refresh_all(only_urgent)):
                 break
         else:
             names = ", ".join(getattr(each.update, "__qualname__", "a view") for each in changed)
