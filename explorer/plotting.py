@@ -19,6 +19,7 @@ from cdn_core.models.axis import Axis
 from cdn_core.models.beliefs import Belief, DiscreteBelief
 from cdn_core.models.effect_curves import CurveName, effect_curves
 from cdn_core.models.events import Event, EventReader, Points, describe, one_point
+from cdn_core.models.measure import NEGLIGIBLE_ERROR
 from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.verma import randomised
@@ -130,7 +131,10 @@ def plot_claim(model: AnyModel, claim: Claim | str, pair: tuple[str, str] | None
         surface_element(found.surfaces[key], [title], (200, 200), bar=key != "joint")
         for key, title in panel_titles(picture).items()
     ]
-    heading = str(found.claim).replace("_||_", "⊥").replace("<=", "≤")
+    a, b, given = (
+        ", ".join(map(str, part)) for part in (found.claim.a, found.claim.b, found.claim.conditions)
+    )
+    heading = f"{a} ⊥ {b}{given and ' | '}{given}"
     caption = [heading, experiment, picture.gap.sentence, found.remark, picture.caption]
     return _displayable(captioned(panels, caption))
 
@@ -216,6 +220,7 @@ def plot_effect(
         f"The {effect} effect of {in_words(list(found.at))} on {up.name}, at {setting}",
         adjusted and f"Adjusted for {adjusted}.",
         sample and f"Seeing and adjusting are in the sample with {sample}; doing is in the whole population.",
+        sample and "Selection may shift the curves, so compare their slopes." * (effect == "direct"),
         *(f"{TITLES[name]}: {mean_in_words(name, found)}." for name in found.curves),
         *(f"{TITLES[name]}: {fault}" for name, fault in found.faults.items()),
         "Approximate: ±, bands and bars give the error." * found.approximate,
@@ -267,7 +272,7 @@ def _belief_panel(name: str, belief: Belief) -> hv.Overlay:
     else:
         axis, values, label = Axis(name, belief.x), belief.pdf, "density"
         caption, top = [str(belief)], float(values.max(initial=0, where=np.isfinite(values))) or 1.0
-    error = f"Each {label} ± {rounded_up(belief.error):g}" if belief.error else ""
+    error = f"Each {label} ± {rounded_up(belief.error):g}" * (belief.error > NEGLIGIBLE_ERROR * top)
     drawn = curves(axis, {label: values}, label, (0, top), numbered=True)
     return profile_element(drawn, [*caption, error], (210, 130))
 

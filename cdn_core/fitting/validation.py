@@ -105,7 +105,7 @@ class CrossValidation(Displayed):
             "gain over the baseline": self.over_baseline,
             "gain from bidirected edges": self.from_bidirected,
         }
-        rows = [(name, each.mean, each.error) for name, each in estimates.items()]
+        rows = [(name, round(each.mean, 3), round(each.error, 3)) for name, each in estimates.items()]
         return [
             f"Held-out log-likelihood of {len(self.scores):,} rows in {len(self.folds)} folds; "
             "higher is better.",

@@ -114,7 +114,7 @@ class Document(Stated):
         return Drawing(graph, positions, *marks, annotations=annotations)
 
     def __str__(self) -> str:
-        return f"{self.title or self.graph_kind.noun}, {self.model!r}"
+        return f"{self.title or self.graph_kind.noun}, {len(self.model.variables):,} variables"
 
 
 def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Document) -> Document:

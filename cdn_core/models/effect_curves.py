@@ -100,7 +100,7 @@ class EffectCurves(Displayed):
             for name, each in self.curves.items()
         ]
         return [
-            f"At {at}, where a level is written as its index; explorer.plot_effect draws the curves.",
+            f"At {at} (a level counts as its index). explorer.plot_effect draws the curves.",
             Rows(["curve", of, "error"], rows, len(rows)),
             *(f"{name}: {fault}" for name, fault in self.faults.items()),
         ]

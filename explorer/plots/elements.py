@@ -17,14 +17,13 @@ from bokeh.models import HoverTool
 
 from cdn_core.models.axis import Axis
 from cdn_core.types import Array
-from explorer.plots.heatmap import SAMPLE_COLOUR, palette, tooltip
+from explorer.plots.heatmap import SAMPLE_COLOUR, palette, read_out, tooltip
 from explorer.plots.overlay import LOOKS, overlay_layers
 from explorer.plots.profile import ProfileCurves
 from explorer.plots.style import (
     FONT,
     LEVEL_LETTERS,
     MAX_TICKS,
-    cell_format,
     clipped,
     colours,
     number_format,
@@ -55,9 +54,8 @@ def surface_element(
     def name_cells(plot: Any, _element: object) -> None:
         names = ("x_name", "y_name", "x_labels", "y_labels", "label")
         plot.handles["source"].data.update({key: layers[""][key] for key in names})
-        template = tooltip("@x_name = @x_labels{i}<br>@y_name = @y_labels{j}<br>@label: <b>@image{0}</b>")
-        formats = {"@x_labels": cell_format(), "@y_labels": cell_format(), "@image": number_format()}
-        _hover(plot, lambda image: _nearest(image, template, formatters=formats))
+        plot.state.grid.visible = False
+        _hover(plot, read_out)
 
     image = hv.Image(
         layers[""]["image"][0][::-1],
@@ -71,7 +69,9 @@ def surface_element(
             cmap=list(palette(False, drawn.diverging)),
             clim=drawn.scale,
             colorbar=bar,
-            colorbar_opts={"width": 10, "title": drawn.label},
+            colorbar_opts={"width": 10},
+            clabel=drawn.label or " ",
+            cformatter="%.3g",
             clipping_colors={"NaN": "transparent"},
             hooks=[name_cells],
         )
@@ -116,7 +116,8 @@ def profile_element(drawn: ProfileCurves, caption: Sequence[str], size: Size = (
     if steps := layers.get("samples"):
         parts.append(_styled(hv.Curve((steps["x"], steps["y"]), *axes), color=SAMPLE_COLOUR, line_width=1.5))
     if numbers := layers.get("numbers"):
-        parts.append(_styled(_numbers(numbers, axes, small=size[0] < 300), text_baseline="bottom"))
+        raised = {**numbers, "y": numbers["y"] + np.ptp(drawn.scale) * 9 / size[1]}
+        parts.append(_numbers(raised, axes, small=size[0] < 300))
     ticks = _ticks("x", drawn.axis, size[0])
     return _figure(parts, caption, size, xlim=drawn.axis.span, ylim=drawn.scale, **ticks)
 
@@ -163,7 +164,7 @@ def captioned(panels: Sequence[hv.Overlay], caption: Sequence[str], columns: int
     heading, *rest = (
         re.sub(r"[{}$\\]", lambda sign: f"&#{ord(sign[0])};", html.escape(text)) for text in caption if text
     )
-    style = f"font: 13px/1.45 {FONT}; max-width: 760px; color: {_THEME.ink}; background: {_THEME.panel}"
+    style = f"font: 13px/1.45 {FONT}; width: 720px; color: {_THEME.ink}; background: {_THEME.panel}"
     title = f'<div style="{style}; white-space: normal"><b>{heading}</b><br>{" ".join(rest)}</div>'
     return _styled(hv.Layout(list(panels)).cols(columns), title=title, shared_axes=False, toolbar="right")
 
@@ -228,4 +229,4 @@ def _numbers(
     small: bool = False,
 ) -> hv.Labels:
     labels = hv.Labels((layer["x"], layer["y"], layer[column]), list(axes), "text")
-    return _styled(labels, text_color=colour, text_font=FONT, text_font_size="10px" if small else "12px")
+    return _styled(labels, text_color=colour, text_font_size="10px" if small else "12px")

@@ -135,16 +135,7 @@ class SurfaceGlyphs:
             ("cells", self._on_deep),
         ]
         sources.on_first_data = self.add_layer
-        cell = cell_format()
-        hover = HoverTool(
-            renderers=[image],
-            tooltips=tooltip(
-                f"@x_name = @x_labels{{i}}<br>@y_name = @y_labels{{j}}<br>@label: <b>@{hovered}{{0}}</b>"
-            ),
-            formatters={"@x_labels": cell, "@y_labels": cell, f"@{hovered}": number_format()},
-            visible=False,
-        )
-        plot.add_tools(hover)
+        plot.add_tools(read_out(image, hovered))
         visit.watch(lambda: visit.dark, self._paint)
 
     def add_layer(self, new: str) -> None:
@@ -177,6 +168,19 @@ class SurfaceGlyphs:
         self._margins.update(fill_color=theme.accent, line_color=theme.accent)
         self._points.update(fill_color=SAMPLE_COLOUR, line_color=theme.panel)
         self._marks.update(fill_color=theme.lit, line_color=theme.panel)
+
+
+def read_out(image: Any, hovered: str = "image") -> HoverTool:
+    """The tool that tells where the pointer is on an image, and the value of the column ``hovered`` there."""
+    cell = cell_format()
+    return HoverTool(
+        renderers=[image],
+        tooltips=tooltip(
+            f"@x_name = @x_labels{{i}}<br>@y_name = @y_labels{{j}}<br>@label: <b>@{hovered}{{0}}</b>"
+        ),
+        formatters={"@x_labels": cell, "@y_labels": cell, f"@{hovered}": number_format()},
+        visible=False,
+    )
 
 
 def tooltip(template: str) -> str:

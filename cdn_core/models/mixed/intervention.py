@@ -172,7 +172,8 @@ class Intervened(Model):
         return Intervened, (self.original, dict(self.interventions))
 
     def __repr__(self) -> str:
-        return f"{self.original!r}.do({dict(self.interventions)!r})"
+        original = repr(self.original).partition("\n")[0]  # a fitted one goes on to list its parameters
+        return f"{original}.do({dict(self.interventions)!r})"
 
     def _repr_svg_(self) -> Any:
         return self.mutilated_graph._repr_svg_()
