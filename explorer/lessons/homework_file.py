@@ -13,7 +13,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from cdn_core.errors import FormatError
-from cdn_core.formats.limits import check_size, decode
+from cdn_core.formats.limits import check_size, decode, unfenced
 from cdn_core.formats.saved import schema
 from explorer.lessons.expressions import MAX_EXPRESSION
 from explorer.lessons.lesson import MAX_STEPS, Title
@@ -75,12 +75,17 @@ def _distinct(steps: tuple[HandedStep, ...]) -> tuple[HandedStep, ...]:
     return steps
 
 
+def _time_or_nothing(text: str) -> str:
+    """No mark rests on the time, so one that has been spoilt costs nothing."""
+    return text if re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", text) else ""
+
+
 class Homework(_Part):
     """One student's work on each step of a ``lesson`` that asks something. ``saved`` is a time in UTC."""
 
     name: Annotated[str, AfterValidator(student_name)]
     lesson: Title
-    saved: str = Field(default="", pattern=r"^([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z)?$")
+    saved: Annotated[str, AfterValidator(_time_or_nothing)] = ""
     steps: Annotated[tuple[HandedStep, ...], Field(max_length=MAX_STEPS), AfterValidator(_distinct)]
 
     @property
@@ -120,7 +125,7 @@ def parse_homework(content: bytes) -> Homework:
     if not is_homework(content):
         raise FormatError(f"It is {_kind_of(content)}not a homework file.")
     check_size("It", len(content), MAX_HOMEWORK, "bytes")
-    text = decode(content, "It")
+    text = unfenced(decode(content, "It"))
     try:
         version = _Header.model_validate_json(text).version
         if version > VERSION:

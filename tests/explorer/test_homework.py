@@ -95,6 +95,11 @@ def test_the_frozen_file_is_marked_as_it_was():
     assert sheet.scripts[0].homework.name == "学生 Ä"
 
 
+def test_a_fence_or_a_spoilt_time_costs_no_mark():
+    content = (FROZEN / "homework.json").read_bytes().replace(b'Z"', b' local"')
+    assert statuses(marked(b"```json\n" + content + b"```")) == [["wrong", "right", "right", "right"]]
+
+
 def test_a_bundled_lesson_gets_the_marks_that_the_student_saw():
     student, lesson = Student(lesson="separation"), bundled("separation")
     for number, step in enumerate(lesson.steps, 1):
