@@ -43,13 +43,16 @@ class Counterexample:
 def against_graph(graph: Graph, target: Graph) -> Counterexample | None:
     """Why ``graph`` is not equivalent to ``target``, which has the same observed variables."""
     verdict = difference_from_graph(graph, target)
-    return _of(verdict, "The given graph does not." if verdict else "The given graph does imply it.")
+    return _of(verdict, "The given graph does not." if verdict else "The given graph does.")
 
 
 def against_claims(graph: Graph, closure: Closure) -> Counterexample | None:
     """Why ``graph`` does not imply just what follows from some claims."""
     verdict = difference_from_closure(graph, closure)
-    return _of(verdict, "That does not follow from the list." if verdict else "The list asks for it.")
+    return _of(
+        verdict,
+        "That does not follow from the list." if verdict else "That is in the list, or follows from it.",
+    )
 
 
 def against_blanket(graph: Graph, name: str, guess: Collection[str]) -> Counterexample | None:
@@ -84,4 +87,4 @@ def against_adjustment(query: CausalQuery, guess: Collection[str], minimal: bool
 def _of(verdict: Verdict | None, wanted: str) -> Counterexample | None:
     if verdict is None:
         return None
-    return Counterexample(verdict.graph, Phrase(verdict.sentence, " ", verdict.summary, " ", wanted), verdict)
+    return Counterexample(verdict.graph, Phrase(verdict.sentence, " ", wanted, " ", verdict.summary), verdict)

@@ -31,6 +31,8 @@ def disclosure(question: Question, shown: Document, asked: Document) -> str:
             return "The shading and the Markov blanket link give this answer away."
         if Showing.of(shown).tab == TAB:
             return "The Independence tab can give this answer away."
+    if isinstance(question, Blanket) and twin_view(shown) == "moral":
+        return "The equivalent view may give this answer away."
     if isinstance(question, DistrictQuestion) and twin_view(shown) == "districts":
         return "The Districts view gives this answer away."
     return ""

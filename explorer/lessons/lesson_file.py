@@ -37,6 +37,7 @@ from explorer.lessons.questions import (
     Adjustment,
     Blanket,
     MarksEntry,
+    Question,
     Solution,
     Task,
     claim_structure,
@@ -105,13 +106,7 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
         document = _named(name, models)
         document = replace(document, title=document.title or entry.title)
     question = entry.question
-    if (
-        isinstance(question, Task)
-        and question.within
-        and graph_kind(question.within).allows(document.model.graph)
-    ):
-        with faults_in(place, "question.within"):  # so that the page offers just the edges that are wanted
-            document = replace(document, kind=question.within)
+    document = _as_wanted(document, question, place)
     document = _set_up(document, entry.marks, entry.compare, models, place, "")
     with faults_in(place, "claim"):
         document = replace(document, claim=parse_claim(entry.claim, document.model))
@@ -127,6 +122,7 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
         with faults_in(place, "question.model"):
             other = _named(question.model, models)
             answered = replace(other, view=document.view, title=other.title or entry.title)
+        answered = _as_wanted(answered, question, place)
         for claim in document.pinned:
             with suppress(CDNError):  # a pin stays only if it makes sense in the other model
                 check_claim(other.model, claim)
@@ -154,6 +150,15 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
         document = replace(document, claim=Claim()) if shades_answer(document, answered) else document
     words = entry.title, entry.text, entry.try_this
     return LessonStep(key, *words, document, selection, tuple(entry.facts), question, answered, models)
+
+
+def _as_wanted(document: Document, question: Question | None, place: str) -> Document:
+    """The document in the kind that a task asks for, if it fits, so that only those edges can be drawn."""
+    kind = question.within if isinstance(question, Task) else None
+    if kind is None or not graph_kind(kind).allows(document.model.graph):
+        return document
+    with faults_in(place, "question.within"):
+        return replace(document, kind=kind)
 
 
 def _set_up(

@@ -24,7 +24,7 @@ def test_the_counterexample_follows_the_drawing(visitor):
     page = visitor.open(fragment=f"lesson-text={packed(LESSON)}").page
     words, lit = page.locator("[data-counterexample]"), visitor.canvas().locator("[data-edge][data-lit]")
     visitor.control("check", "lesson").click()
-    expect(words).to_contain_text("No path joins them. That does not follow from the list.")
+    expect(words).to_contain_text("That does not follow from the list. No path joins them.")
     connect(visitor, "Burglary", "Alarm")
     expect(words).to_contain_text("Quake is independent of Alarm")
     connect(visitor, "Alarm", "Quake")

@@ -17,7 +17,7 @@ from cdn_core.graphs.claims import parse_claim
 from cdn_core.graphs.graph import ADMG, Bipartite
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from explorer.lessons.lesson_file import bundled, texts
+from explorer.lessons.lesson_file import bundled, parse_lesson, texts
 from explorer.lessons.questions import Task
 from explorer.state.edits.carrying_over import with_graph
 from explorer.state.edits.graph_edits import add_factor, add_variable, connect, delete
@@ -121,7 +121,29 @@ def test_every_task_on_up_to_four_variables_accepts_just_the_right_graphs(key, n
         assert task.model and task.solve(step.answered).answer and not task.solve(step.document).answer
         return
     assert is_about_the_graph(step), "a task about numbers needs a test of its own, named after its lesson"
-    wanted = None
+    assert count_accepted(step, names)
+
+
+@pytest.mark.parametrize(
+    ("keys", "answers"),
+    [
+        ('equivalent_to = "chain", within = "dag", goals = ["not edges(A -> B, B -> C)"]', 2),
+        ('implies_exactly = ["A _||_ C"]', 4),
+        ('implies_exactly = ["A _||_ C | B"], within = "factor"', 1),
+        ('goals = ["equivalent(chain)", "adjusts(A -> C | B)", "count(bidirected) == 0"]', 2),
+        ('goals = ["implied(A _||_ B, C)", "not implied(B _||_ C)"], within = "cdn"', 1),
+    ],
+)
+def test_each_form_of_task_on_three_variables(keys, answers):
+    text = f"""title = "Forms"
+models = {{ blank = "dag {{ A B C }}", chain = "dag {{ A -> B -> C }}" }}
+step = [{{ title = "1", text = "", model = "blank", question = {{ kind = "task", ask = "", {keys} }} }}]"""
+    assert count_accepted(parse_lesson(text).steps[0], tuple("ABC")) == answers
+
+
+def count_accepted(step, names):
+    """How many graphs of the task's kind it accepts. They must be those that the oracle does."""
+    task, wanted = step.question, None
     if task.equivalent_to:
         wanted = oracle.independences(step.models[task.equivalent_to].model.graph)
     elif task.implies_exactly is not None:
@@ -132,7 +154,7 @@ def test_every_task_on_up_to_four_variables_accepts_just_the_right_graphs(key, n
         right = right and all(meets(goal, graph, step.models) for goal in task.goals)
         assert task.solve(unplaced(graph)).answer == right, graph
         accepted += right
-    assert accepted
+    return accepted
 
 
 def test_marginals():
