@@ -24,7 +24,14 @@ CURVES: list[Callable[[Array], Array]] = [
     lambda x: 1.4 * np.sin(2 * x),
     lambda x: 1.6 * np.abs(x),
 ]
-KINDS = ("linear Gaussian", "nonlinear", "linear, skewed noise", "nonlinear, products and skewed noise")
+KINDS = (
+    "linear Gaussian",
+    "nonlinear",
+    "linear, skewed noise",
+    "nonlinear, products and skewed noise",
+    "Gaussian process",
+    "neural net",
+)
 
 
 def random_ancestral(size: int, arrows: int, arcs: int, rng: np.random.Generator) -> cdn.ADMG:
@@ -36,12 +43,30 @@ def random_ancestral(size: int, arrows: int, arcs: int, rng: np.random.Generator
     return cdn.ADMG(dag.nodes, dag.directed, unrelated[:arcs])
 
 
+def joint_effect(inputs: Array, kind: str, rng: np.random.Generator) -> Array:
+    """A random function of all the parents at once, which is no sum of separate effects.
+
+    The Gaussian process has a squared-exponential kernel of length 1, drawn by random Fourier features. The
+    net has one hidden layer of ten tanh units.
+    """
+    width = 100 if kind == "Gaussian process" else 10
+    sums = rng.normal(size=(width, len(inputs))) @ inputs
+    if kind == "Gaussian process":
+        hidden = np.cos(sums + rng.uniform(0, 2 * np.pi, (width, 1)))
+    else:
+        hidden = np.tanh(sums + rng.normal(size=(width, 1)))
+    effect = rng.normal(size=width) @ hidden
+    return effect / effect.std()
+
+
 def simulated(dag: cdn.ADMG, kind: str, rows: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Each variable is a sum of effects of its standardised parents, weighted by 0.4 to 1, and noise."""
+    """Each variable is noise plus a `joint_effect` of its parents, or their effects weighted by 0.4 to 1."""
     values: dict[str, Array] = {}
     for name in dag.order:
         total = 0.8 * (rng.exponential(size=rows) if "skewed" in kind else rng.normal(size=rows))
         inputs = [values[parent] for parent in dag.parents(name)]
+        if inputs and kind in ("Gaussian process", "neural net"):
+            total, inputs = total + joint_effect(np.array(inputs), kind, rng), []
         for x in inputs:
             curve = CURVES[rng.integers(len(CURVES)) if "nonlinear" in kind else 0]
             total += rng.choice([-1, 1]) * rng.uniform(0.4, 1) * curve(x)
