@@ -36,7 +36,7 @@ def test_discrete_and_ordered_are_separate_questions():
 @pytest.mark.parametrize("family", MARGINALS.values())
 def test_a_marginal_family_saves_all_of_its_own_arguments(family):
     shared = {"parents", "levels"} if family.discrete else {"parents"}
-    shared |= {"ordered"} if family is cdn.ProbabilityTable else set()  # saved with the levels
+    shared |= {"ordered"} if family in (cdn.ProbabilityTable, cdn.Softmax) else set()  # saved with the levels
     assert set(inspect.signature(family).parameters) == shared | set(family.saved_fields)
 
 
