@@ -26,8 +26,8 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse, spatial, special, stats
 
-from cdn_core.fitting.data.dataset import Dataset, normal_scores
-from cdn_core.fitting.sieve import Sieve, standardised
+from cdn_core.fitting.data.dataset import Dataset, normal_scores, standardised
+from cdn_core.fitting.sieve import Sieve
 from cdn_core.models.ordinal import VariableType
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array

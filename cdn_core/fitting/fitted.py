@@ -4,7 +4,7 @@ They compare equal to the plain model with the same parameters. Editing or savin
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, TypeVar, Unpack
 
@@ -14,7 +14,7 @@ import pandas as pd
 from cdn_core.display import Block, Displayed, Rows, as_html, as_plain
 from cdn_core.fitting.columns import Column, as_frame, level_values
 from cdn_core.fitting.data.dataset import encode, pooled
-from cdn_core.fitting.data.missing_values import row_log_likelihood
+from cdn_core.fitting.data.support_scores import FittedRange, log_likelihood
 from cdn_core.fitting.parameter_table import parameter_table
 from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Points
@@ -37,7 +37,8 @@ class Report(Displayed):
     converged, reason
         Whether every optimiser converged, and why they stopped.
     log_likelihood
-        The exact total over the rows used, in the data's units; None if the model is too wide to evaluate.
+        The exact total over the rows used, in the data's units and with heaps as in `Fitted.score`; None if
+        the model is too wide to evaluate.
     parameters
         How many free parameters the model has.
     rows_used, rows_dropped
@@ -50,6 +51,8 @@ class Report(Displayed):
         Anything else that a reader should know, such as columns left out, as sentences.
     unidentified
         A warning about the effects that the graph does not identify; empty if there are none.
+    ranges
+        What `Fitted.score` needs to know of the variables that have a support.
     """
 
     method: str
@@ -63,6 +66,7 @@ class Report(Displayed):
     columns: tuple[Column, ...]
     notes: tuple[str, ...] = ()
     unidentified: str = ""
+    ranges: tuple[FittedRange, ...] = field(default=(), repr=False)
 
     @property
     def bic(self) -> float | None:
@@ -111,7 +115,8 @@ class Fitted(Model):
         """Each row's log-likelihood. The table is read as in fitting, and missing values are marginalised.
 
         Unlike `logpdf`, this pools a level that the fit never saw with one that it did, and warns of it;
-        see `cdn_core.fitting.data.dataset`.
+        see `cdn_core.fitting.data.dataset`. It also turns the probability of a heap into a density, so that
+        the score compares with other models' in any units; see `cdn_core.fitting.data.support_scores`.
 
         Parameters
         ----------
@@ -130,7 +135,7 @@ class Fitted(Model):
         """
         with reporting(progress):
             columns = self.report.columns
-            return row_log_likelihood(self, encode(pooled(frame, columns), columns))
+            return log_likelihood(self, self.report.ranges, encode(pooled(frame, columns), columns), True)
 
     @with_conditions
     def logpdf(
@@ -138,7 +143,8 @@ class Fitted(Model):
     ) -> Array:
         """As for any model, except that a table of whole rows may have other columns and missing values.
 
-        Its columns may be named after the variables, or else as in the table that was fitted.
+        Its columns may be named after the variables, or else as in the table that was fitted. A cell past a
+        guessed bound is improbable, not impossible.
 
         Parameters
         ----------
@@ -152,7 +158,7 @@ class Fitted(Model):
             fitted = [replace(column, wild=()) for column in self.report.columns]
             for columns in ([replace(column, source=column.variable) for column in fitted], fitted):
                 if all(column.source in x.columns for column in columns):
-                    return row_log_likelihood(self, encode(x, columns))
+                    return log_likelihood(self, self.report.ranges, encode(x, columns), False)
         return super().logpdf(x, given, grid=grid, **conditions)
 
     @with_conditions

@@ -17,7 +17,7 @@ from itertools import combinations
 import numpy as np
 from scipy import spatial, stats
 
-from cdn_core.fitting.data.dataset import normal_scores, orthonormal
+from cdn_core.fitting.data.dataset import normal_scores, orthonormal, standardised
 from cdn_core.models.ordinal import VariableType
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -181,15 +181,6 @@ class Sieve:
             gram = gram - np.outer(gram[best], gram[best]) / gram[best, best]
         self._add(offered[chosen])
         return offered[chosen]
-
-
-def standardised(functions: Array) -> Array:
-    """Rows of mean 0 and variance 1; a constant row becomes 0."""
-    if not len(functions):
-        return functions
-    centred = functions - functions.mean(axis=1, keepdims=True)
-    spread = centred.std(axis=1, keepdims=True)
-    return centred / np.where(spread > 1e-13 * np.abs(functions).max(axis=1, keepdims=True), spread, np.inf)
 
 
 def _indicators(x: Array) -> Array:

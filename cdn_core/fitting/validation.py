@@ -1,7 +1,8 @@
 """Held-out likelihood by cross-validation, beside the Gaussian or probit baseline.
 
 Row i is held out in fold ``i mod folds``. Everything, the graph included when it is learned, is fitted on the
-other rows. Only the columns' types and level names come from the whole table, so that no level is unseen.
+other rows. Only the columns' types come from the whole table (their levels, supports and wild cells), so that
+no value is unseen. Heaps are scored as densities, as in `Fitted.score`.
 """
 
 import time
@@ -19,6 +20,7 @@ from cdn_core.fitting.baseline import fit_baseline
 from cdn_core.fitting.columns import Column, Levels, as_frame
 from cdn_core.fitting.data.dataset import Dataset, encode
 from cdn_core.fitting.data.missing_values import row_log_likelihood
+from cdn_core.fitting.data.support_scores import log_heap_widths
 from cdn_core.fitting.fit import fit
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.learn import learn
@@ -28,7 +30,6 @@ from cdn_core.graphs.graph import Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
-from cdn_core.models.mixed.transformed import support_of
 from cdn_core.progress import reporting, stage
 from cdn_core.types import Array, Progress, Seed
 
@@ -204,20 +205,8 @@ def _run_fold(
         scores["model"] = np.asarray(row_log_likelihood(model, test))
         scores["baseline"] = np.asarray(baseline.logpdf(frame.iloc[places]))
         scores["no_bidirected"] = sum(_log_marginal(model, name, test) for name in test.names)
-        scores[["model", "no_bidirected"]] -= _log_heap_widths(model, test)[:, None]
+        scores[["model", "no_bidirected"]] -= log_heap_widths(model.report.ranges, test)[:, None]
     return Fold(model, seconds, scores, baseline.title)
-
-
-def _log_heap_widths(model: CDN | MixedCDN, data: Dataset) -> Array:
-    """The baseline gives a heap a density, so its probability is spread over the gap to the next value."""
-    widths = np.zeros(len(data))
-    for name, marginal in model.marginals.items() if isinstance(model, MixedCDN) else ():
-        if support := support_of(marginal):
-            for end in support.heaps:
-                widths[data.values[name] == end] += np.log(
-                    2 * (support.low_pad if end == support.low else support.high_pad)
-                )
-    return widths
 
 
 def _log_marginal(model: CDN | MixedCDN, name: str, data: Dataset) -> Array:

@@ -147,6 +147,28 @@ def test_samples_stay_within_the_support_and_look_like_the_column(draw):
     assert model.cdf({"y": np.median(y)}) == pytest.approx((draws <= np.median(y)).mean(), abs=0.025)
 
 
+def test_a_held_out_cell_past_a_guessed_bound_is_improbable_and_spares_its_child():
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(size=300)
+    model = cdn.fit(cdn.parse_graph("x -> y"), {"x": x, "y": np.log(x) + rng.normal(size=300)})
+    assert model.pdf({"x": -0.5}) == 0
+    new = pd.DataFrame({"x": [0, -0.5], "y": 0.3})
+    wanted = np.log(1e-4 * stats.expon(scale=x.std()).pdf([0, 0.5]) * float(model.pdf({"y": 0.3})))
+    assert np.asarray(model.score(new)) == pytest.approx(wanted)
+    assert np.asarray(model.logpdf(new)) == pytest.approx(wanted)
+
+
+def test_a_heap_scores_as_a_density_in_any_units_however_near_the_next_value():
+    y = np.r_[1 - 1e-9, np.minimum(np.random.default_rng(0).normal(size=299), 1)]
+    graph, table = cdn.ADMG(["y"]), pd.DataFrame({"y": y})
+    model = cdn.fit(graph, table)
+    peak = stats.norm(scale=np.sqrt(1e-3) * y.std()).pdf(0)
+    assert np.exp(model.score(pd.DataFrame({"y": [1]}))) == pytest.approx((y == 1).mean() * peak, rel=0.15)
+    plain, scaled = (cdn.cross_validate(graph, one, 2, rng=0).scores for one in (table, 1000 * table - 7))
+    assert (plain - scaled).to_numpy() == pytest.approx(np.log(1000), abs=1e-3)
+    assert plain.model[y == 1].max() < np.log(peak)
+
+
 @pytest.mark.parametrize("family", ["clayton", "gaussian"])
 def test_a_heap_under_a_copula_against_the_censored_normal(family):
     graph, copulas = cdn.parse_graph("A <-> B"), [cdn.UnitCopula(["A", "B"], family, 0.7)]

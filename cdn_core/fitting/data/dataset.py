@@ -31,7 +31,7 @@ from cdn_core.types import Array
 
 VARIANCE_FLOOR = 1e-3
 """No fitted variance is below this share of its column's variance."""
-_HEAP_GAP, _HEAP_SHARE = 0.5, 0.01  # a heap with this share of the rows lies so many deviations past the rest
+_HEAP_GAP, _HEAP_SHARE = 0.15, 0.01  # a heap with this share of the rows lies so many deviations further out
 MIN_ROWS = 5
 MAX_VARIABLES = 500
 MAX_CELLS = 50_000_000
@@ -270,6 +270,15 @@ def require_variation(data: Dataset) -> None:
             )
         if not 1e-100 < np.abs(present).max() < 1e100:
             raise DataError(f"Rescale variable {name!r}: its size must be between 1e-100 and 1e100.")
+
+
+def standardised(rows: Array) -> Array:
+    """Rows of mean 0 and variance 1; a constant row becomes 0."""
+    if not len(rows):
+        return rows
+    centred = rows - rows.mean(axis=-1, keepdims=True)
+    spread = centred.std(axis=-1, keepdims=True)
+    return centred / np.where(spread > 1e-13 * np.abs(rows).max(axis=-1, keepdims=True), spread, np.inf)
 
 
 def normal_scores(x: Array) -> Array:

@@ -18,6 +18,7 @@ from cdn_core.models.mixed.marginal import Marginal
 _CLEAR_GAIN = 4.0  # nats
 _MAX_ROWS = 3000
 _HEAP_SHARE = 0.01
+_FAR = 10.0  # in ranges of the column
 
 
 def best_scales(
@@ -46,6 +47,13 @@ def best_scales(
     for changed in (*warps, *ordinal):
         best = max(best, (best ^ {changed}) | forced, key=score)
     return scaled(rows, best)
+
+
+def straightened(rows: Dataset, name: str) -> Dataset:
+    """The rows with the ends of a variable's warp so far from its heaps that it hardly bends there."""
+    support, far = rows.supports[name], _FAR * float(np.ptp(rows.values[name]))
+    straight = replace(support, low_pad=far * bool(support.low_pad), high_pad=far * bool(support.high_pad))
+    return replace(rows, supports={**rows.supports, name: straight})
 
 
 def leaks(marginal: Marginal, rows: Dataset, name: str) -> bool:

@@ -27,7 +27,7 @@ from cdn_core.fitting.marginals.continuous_fit import (
     without_weakest_expert,
 )
 from cdn_core.fitting.marginals.ordinal_fit import TableFit, fit_probit, fit_table, table_applies
-from cdn_core.fitting.marginals.scale_choice import best_scales, heap_count, leaks
+from cdn_core.fitting.marginals.scale_choice import best_scales, heap_count, leaks, straightened
 from cdn_core.fitting.marginals.softmax_fit import SoftmaxFit, fit_softmax
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
@@ -196,6 +196,13 @@ class MarginalFit:
         floored = np.exp(2 * fit.mixture.log_scales) < 1.001 * self.rows.floor[fit.name]
         return bool(floored.sum() > heap_count(self.rows, fit.name))
 
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion, with heaps as probabilities; lower is better."""
+        values = self.rows.values
+        fit = self.marginal.log_pdf(values[self.conditional.name], values).sum()
+        return float(2 * (self.conditional.size - fit))
+
     def moved(self, step: Array) -> "MarginalFit":
         """See `Conditional.moved`."""
         return replace(self, conditional=self.conditional.moved(step, self.rows))
@@ -216,11 +223,17 @@ def choose_marginal(
 def _on_best_scales(
     rows: Dataset, name: str, parents: tuple[str, ...], on: Callable[[Dataset], MarginalFit], free: bool
 ) -> MarginalFit:
-    """The fit on the best scales; but warped after all, if it would otherwise cross a natural bound."""
+    """The fit on the best scales; but warped after all, if it would otherwise cross a natural bound.
+
+    A heap forces a warp, which may bend a straight relation. One line is no guide to that, since the heap
+    decides its fit, so the whole fit is tried on a straight scale too.
+    """
     scales = best_scales(rows, name, parents, lambda data: Selector(data).simplest(name, parents), free)
     fit = on(scales)
     if name not in scales.supports and leaks(fit.marginal, rows, name):
         return on(replace(scales, supports={**scales.supports, name: rows.supports[name]}))
+    if parents and name in scales.supports and scales.supports[name].heaps:
+        return min(fit, on(straightened(scales, name)), key=lambda one: one.aic)
     return fit
 
 

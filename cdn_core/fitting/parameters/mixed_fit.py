@@ -20,6 +20,7 @@ from cdn_core.fitting.columns import Column, listed
 from cdn_core.fitting.data.column_notes import collinear_notes, order_notes, support_notes
 from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.data.missing_values import MAX_ROWS, Rows, exact_rows
+from cdn_core.fitting.data.support_scores import fitted_ranges, log_heap_widths
 from cdn_core.fitting.fitted import FittedMixedCDN, Report, with_report
 from cdn_core.fitting.identifiability import identification_note
 from cdn_core.fitting.marginals.order_choice import with_chosen_orders
@@ -195,7 +196,8 @@ def assemble(
     marginals = with_unordered(graph, marginals, rows.data.unordered)
     copulas = [copula for district in districts for copula in district.copulas.copulas]
     gains = [district.copulas.gain for district in districts]
-    total = sum(gain for gain in gains if gain is not None)
+    ranges = fitted_ranges(marginals, rows.data)
+    total = sum(gain for gain in gains if gain is not None) - float(log_heap_widths(ranges, rows.data).sum())
     for name, marginal in marginals.items():
         checkpoint()
         own = rows.data.complete([name, *marginal.parents]).values
@@ -228,6 +230,7 @@ def assemble(
         columns=tuple(columns),
         notes=tuple(notes),
         unidentified=identification_note(graph),
+        ranges=ranges,
     )
     return with_report(FittedMixedCDN(graph, marginals, copulas), report)
 

@@ -11,9 +11,9 @@ For n rows and F functions, about eleven a variable, the correlations cost O(n F
 """
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
-from cdn_core.fitting.data.dataset import Dataset, row_keys
+from cdn_core.fitting.data.dataset import Dataset, normal_scores, row_keys, standardised
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -89,13 +89,6 @@ class Basis:
         np.fill_diagonal(self.correlation, 1 + _RIDGE)
 
 
-def standardised(rows: Array) -> Array:
-    """Rows of mean 0 and variance 1; a constant row becomes 0."""
-    centred = rows - rows.mean(axis=-1, keepdims=True)
-    spread = centred.std(axis=-1, keepdims=True)
-    return centred / np.where(spread > 1e-13 * np.abs(rows).max(axis=-1, keepdims=True), spread, np.inf)
-
-
 def _without_wild(x: Array) -> Array:
     low, high = np.nanquantile(x, [0.02, 0.98])
     width = 1.5 * (high - low) or np.inf
@@ -107,7 +100,7 @@ def _normal_scores(x: Array) -> Array:
     checkpoint()
     seen, scores = ~np.isnan(x), np.zeros(len(x))
     if seen.any():
-        scores[seen] = standardised(special.ndtri(stats.rankdata(x[seen]) / (seen.sum() + 1)))
+        scores[seen] = standardised(normal_scores(x[seen]))
     return scores
 
 

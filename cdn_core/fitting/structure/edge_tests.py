@@ -13,10 +13,8 @@ limit on parents has left two noises correlated.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special, stats
 
-from cdn_core.fitting.data.dataset import MIN_ROWS
-from cdn_core.fitting.structure.basis_expansion import standardised
+from cdn_core.fitting.data.dataset import MIN_ROWS, normal_scores, standardised
 from cdn_core.fitting.structure.local_score import LocalScore, Terms, members
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
@@ -107,7 +105,7 @@ def spread_parent(score: LocalScore, v: int, parents: int, candidates: int) -> i
         return None
     design = basis.functions[inside][:, rows]
     noise = _residuals(basis.scores[[v]][:, rows], design)[0]
-    size = special.ndtri(stats.rankdata(np.abs(noise)) / (len(noise) + 1))
+    size = normal_scores(np.abs(noise))
     spread = np.zeros(len(rows))
     spread[rows] = standardised(_residuals(size[None], design)[0])
     correlations = np.abs(basis.functions @ spread) / rows.sum()
