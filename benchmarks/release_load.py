@@ -2,20 +2,23 @@
 
 import asyncio
 
-from benchmarks.light_class import cpu_seconds, visit
+from benchmarks.light_class import arrive, cpu_seconds
 from tests.browser.serving import Served
 
 VISITS = 20
 
 
 async def _milliseconds(server: Served) -> float:
-    for _ in range(4):
-        await visit(server.url)
+    # Everybody stays to the end, since the trees clear up after a visitor at different times.
+    clients = await arrive(server.url, 3)
     used = cpu_seconds(server)
     for _ in range(VISITS):
-        await visit(server.url)
+        clients += await arrive(server.url, 1)
     await asyncio.sleep(1)
-    return 1000 * (cpu_seconds(server) - used) / VISITS
+    used = cpu_seconds(server) - used
+    for client in clients:
+        client.close()
+    return 1000 * used / VISITS
 
 
 def measure() -> dict[str, float]:

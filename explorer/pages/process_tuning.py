@@ -6,7 +6,9 @@ import logging
 import sys
 from typing import Any
 
+from bokeh.core.has_props import HasProps
 from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.core.property.wrappers import PropertyValueDict, PropertyValueList
 from bokeh.server.server import Server
 from tornado.ioloop import PeriodicCallback
 from tornado.websocket import WebSocketClosedError
@@ -24,7 +26,7 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 
 def remember_bokeh_defaults() -> None:
-    """Have Bokeh work out each constant default once for a class.
+    """Have Bokeh work out each constant or empty default once for a class.
 
     It looks one up, copies it and validates it at every reading, and reads them all whenever it searches or
     sends a model. That was a quarter of the cost of a page.
@@ -33,7 +35,8 @@ def remember_bokeh_defaults() -> None:
     work_out = getattr(descriptor, "_get_default", None)  # private, so a later Bokeh may lack it
     if work_out is None:
         return
-    find_unstable = descriptor.has_unstable_default
+    find_unstable, make_new = descriptor.has_unstable_default, descriptor.instance_default
+    empty: dict[tuple[type, str], type] = {}
     known: dict[tuple[type, str], object] = {}
     unstable: dict[tuple[type, str], bool] = {}
 
@@ -42,8 +45,18 @@ def remember_bokeh_defaults() -> None:
             unstable[key] = find_unstable(self, model)
         return unstable[key]
 
+    def new_default(self: Any, model: Any) -> object:
+        if model.themed_values():
+            return make_new(self, model)
+        if (key := (type(model), self.name)) in empty:
+            return empty[key]()
+        value = make_new(self, model)
+        if type(value) in (PropertyValueList, PropertyValueDict) and not value:
+            empty[key] = type(value)
+        return value
+
     def default(self: Any, model: Any) -> object:
-        if model.__dict__.get("__themed_values__"):
+        if model.themed_values():
             return work_out(self, model)
         key = type(model), self.name
         if (value := known.get(key, _UNKNOWN)) is _UNKNOWN:
@@ -53,6 +66,9 @@ def remember_bokeh_defaults() -> None:
         return value
 
     descriptor._get_default, descriptor.has_unstable_default = default, is_unstable
+    descriptor.instance_default = new_default
+    # Bokeh's own raises and catches an error for each model that has no theme.
+    HasProps.themed_values = lambda self: self.__dict__.get("__themed_values__")  # type: ignore[method-assign]
 
 
 class Collector:

@@ -6,12 +6,23 @@ from panel.custom import JSComponent
 
 
 class Component(JSComponent):
-    """A component whose ``_esm`` is the finished script.
+    """A component whose ``_esm`` is the finished script, and which the browser tells things only by messages.
 
-    For each instance, Panel would search the disk for a compiled bundle and work through the script's text.
+    For each instance, Panel would search the disk for a compiled bundle, work through the script's text,
+    listen to every property, and copy the description of every parameter.
     """
 
     _bundle_path: Any = None
+
+    def __init__(self, **params: Any) -> None:
+        type(self)._param__private.disable_instance_params = True
+        super().__init__(**params)
+
+    def _link_props(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def _register_events(self, *_: str, **options: Any) -> None:  # type: ignore[override]
+        super()._register_events("data_event", **options)
 
     @classmethod
     def _render_esm(cls, *_: Any, **__: Any) -> str:

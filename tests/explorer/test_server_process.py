@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import panel as pn
 import pytest
+from bokeh.core.has_props import HasProps
 from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.document import Document
 from bokeh.model import Model
@@ -110,11 +111,16 @@ def test_remembered_defaults_are_bokehs_own(monkeypatch):
         }
 
     expected = values()
-    for name in "_get_default", "has_unstable_default":
+    for name in "_get_default", "has_unstable_default", "instance_default":
         monkeypatch.setattr(PropertyDescriptor, name, getattr(PropertyDescriptor, name))  # to be restored
+    monkeypatch.setattr(HasProps, "themed_values", HasProps.themed_values)
     remember_bokeh_defaults()
     assert values() == values() == expected
     assert Plot().tags is not Plot().tags and Plot().toolbar is not Plot().toolbar
+    changed, heard = Line(), []
+    changed.on_change("tags", lambda attr, old, new: heard.append(new))
+    changed.tags.append(1)
+    assert heard == [[1]] and Line().tags == []
     plain, themed = Line(), Line()
     assert plain.line_cap == themed.line_cap == "butt"
     Theme(json={"attrs": {"Line": {"line_cap": "round"}}}).apply_to_model(themed)
