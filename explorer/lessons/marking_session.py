@@ -181,7 +181,7 @@ class MarkingSession:
         self.job.error, self.marking_quickly = "", False
         if not (self.sheet and lesson is self.sheet.lesson):
             self._marks = {}
-        self.kept, self.sheet = kept, lesson and MarkSheet(lesson, kept.files, self._marks)
+        self.kept, self.sheet = kept, MarkSheet(lesson, kept.files, self._marks) if lesson else None
         self._version += 1
         if kept == Kept():
             self._visit.files.pop(SLOT, None)

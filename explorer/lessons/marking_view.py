@@ -272,7 +272,7 @@ class MarkingView:
                 self._show(sheet, wrong.scripts[0], number)
 
             graphs = wrong.graphs > 1 and h.span(".muted")[f" ({wrong.graphs} different graphs)"]
-            label = [h.strong[f"{wrong.count_in_words}: "], wrong.words[:MAX_SHOWN], graphs]
+            label: Node = [h.strong[f"{wrong.count_in_words}: "], wrong.words[:MAX_SHOWN], graphs]
             return h.li[form.button(f"wrong:{number}:{place}", label, show, class_="link")]
 
         groups = sheet.wrong_answers(number)
@@ -316,7 +316,7 @@ class MarkingView:
         self._wrong = None
 
         def light(wrong: Counterexample | None) -> None:
-            self._wrong = wrong and (wrong, document)
+            self._wrong = (wrong, document) if wrong else None
 
         mark, question = sheet.mark(script, number), step.question
         if handed and question and mark.status == "wrong":
