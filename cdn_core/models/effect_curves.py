@@ -26,6 +26,7 @@ from cdn_core.models.mixed.defaults import spread_of
 from cdn_core.models.mixed.inference.standardisation import Point, Standardised, standardised
 from cdn_core.models.mixed.intervention import with_parents_set
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
+from cdn_core.models.mixed.transformed import support_of
 from cdn_core.models.model import ROUGH_SIZE
 from cdn_core.types import Array
 
@@ -223,6 +224,8 @@ def effect_curves(
     low, high = _joined([each.span for each in found.values()])
     if own.discrete:
         y_axis = Axis.of_levels(outcome, own.levels)
+    elif _is_count(model, outcome):
+        y_axis = _count_axis(outcome, low, high, _Y_CELLS, centred=True)
     else:
         simulated = any(each.simulated for each in found.values())
         y_axis = Axis.between(outcome, low, high, _Y_CELLS if simulated else _Y_POINTS)
@@ -256,7 +259,21 @@ def _point(model: MixedCDN, names: tuple[str, ...], event: Event) -> dict[str, f
             typical[name] = round(
                 float(np.quantile(draws, _HIGH)), -math.floor(math.log10(spread_of(draws) / 3))
             )
-    return {name: (typical | chosen)[name] for name in names}
+    point = typical | chosen  # seeing rounds a count, so doing must too
+    return {v: float(math.ceil(point[v] - 0.5)) if _is_count(model, v) else point[v] for v in names}
+
+
+def _is_count(model: MixedCDN, name: str) -> bool:
+    support = support_of(model.marginals[name])
+    return bool(support and support.whole)
+
+
+def _count_axis(name: str, low: float, high: float, most: int, centred: bool) -> Axis:
+    """Whole numbers at equal steps or, if ``centred``, the middles of cells that each hold as many."""
+    first, width = math.floor(low), max(math.ceil(high) - math.floor(low), 1)
+    step = math.ceil(width / (most - 1))
+    steps, start = math.ceil(width / step), first + centred * (step - 1) / 2
+    return Axis.between(name, start, start + step * steps, steps + 1)
 
 
 def _distributions(
@@ -282,6 +299,8 @@ def _means(
     else:
         low, high = np.quantile(model.typical_sample(ROUGH_SIZE)[exposure], _X_SHARES)
         axis = Axis.between(exposure, low, high, _X_POINTS)
+        if _is_count(model, exposure):
+            axis = _count_axis(exposure, low, high, _X_POINTS, centred=False)
     table = {name: np.full((2, len(axis.points)), np.nan) for name in comparison.names}
     spans, faults = [], dict[CurveName, str]()
     for place, value in enumerate(axis.points.tolist()):

@@ -158,6 +158,26 @@ def test_a_held_out_cell_past_a_guessed_bound_is_improbable_and_spares_its_child
     assert np.asarray(model.logpdf(new)) == pytest.approx(wanted)
 
 
+def test_a_child_reads_the_bound_of_a_warped_parent_as_just_below_its_least_value():
+    x = np.random.default_rng(0).lognormal(size=300)
+    model = cdn.fit(cdn.parse_graph("x -> y"), {"x": x, "y": np.log(x) + np.cos(np.arange(300)) / 9})
+    assert np.log(x.min()) - 6 < model.quantile("y", 0.5, do={"x": 0}) < np.log(x.min())
+
+
+def test_effect_curves_keep_to_whole_numbers():
+    counts = cdn.Support(low=0, low_pad=1, whole=True)
+    marginals = {
+        "x": cdn.Transformed(cdn.LinearGaussian(intercept=1, scale=0.5), support=counts),
+        "y": cdn.Transformed(cdn.LinearGaussian(["x"], 0, [0.2], 0.4), ["x"], support=counts),
+    }
+    model = cdn.MixedCDN(cdn.parse_graph("x -> y"), marginals)
+    found = cdn.effect_curves(model, "x", "y", at={"x": 2.6})
+    do, given = found.curves.values()
+    assert not (found.x_axis.points % 1).any()
+    assert np.asarray(do.means) == pytest.approx(np.asarray(given.means), abs=0.02)
+    assert np.asarray(do.pdf) == pytest.approx(model.pdf({"y": found.y_axis.points}, do={"x": 3}), abs=0.002)
+
+
 def test_a_heap_scores_as_a_density_in_any_units_however_near_the_next_value():
     y = np.r_[1 - 1e-9, np.minimum(np.random.default_rng(0).normal(size=299), 1)]
     graph, table = cdn.ADMG(["y"]), pd.DataFrame({"y": y})

@@ -18,7 +18,7 @@ from cdn_core.fitting.data.missing_values import row_log_likelihood
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.mixed.marginal import Marginal
 from cdn_core.models.mixed.support import Support
-from cdn_core.models.mixed.transformed import codings_of, support_of
+from cdn_core.models.mixed.transformed import support_of
 from cdn_core.models.model import Model
 from cdn_core.types import Array
 
@@ -27,35 +27,27 @@ STRAY_MASS = 1e-4
 
 @dataclass(frozen=True)
 class FittedRange:
-    """A warped variable's support, its standard deviation, and its model's heaps with their width."""
+    """A variable's support, its standard deviation, and the width of its heaps."""
 
     name: str
     support: Support
     spread: float
-    heaps: tuple[float, ...]
     heap_width: float
 
 
 def fitted_ranges(marginals: Mapping[str, Marginal], data: Dataset) -> tuple[FittedRange, ...]:
-    """Those of the variables that these marginals warp, as a child or as a parent."""
-    own = {name: support for name, one in marginals.items() if (support := support_of(one))}
-    read = {v: c for one in marginals.values() for v, c in codings_of(one).items() if isinstance(c, Support)}
+    """Those of the variables that these marginals keep within a support."""
     plain = data.plain()
     return tuple(
-        FittedRange(
-            name,
-            support,
-            plain.spread[name],
-            tuple(support.heaps) if name in own else (),
-            float(np.sqrt(2 * np.pi * plain.floor[name]) * plain.spread[name]),
-        )
-        for name, support in (read | own).items()
+        FittedRange(v, support, plain.spread[v], float(np.sqrt(2 * np.pi * plain.floor[v]) * plain.spread[v]))
+        for v, marginal in marginals.items()
+        if (support := support_of(marginal))
     )
 
 
 def log_heap_widths(ranges: Sequence[FittedRange], data: Dataset) -> Array:
     """What each row's log-likelihood loses when its heaps are spread into densities."""
-    widths = (np.isin(data.values[one.name], one.heaps) * np.log(one.heap_width) for one in ranges)
+    widths = (np.isin(data.values[one.name], one.support.heaps) * np.log(one.heap_width) for one in ranges)
     return sum(widths, np.zeros(len(data)))
 
 

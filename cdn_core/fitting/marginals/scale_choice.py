@@ -14,10 +14,12 @@ from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.marginals.conditional import Conditional
 from cdn_core.fitting.support_guess import MAX_LEAK, natural_bounds
 from cdn_core.models.mixed.marginal import Marginal
+from cdn_core.models.mixed.support import Support
 
 _CLEAR_GAIN = 4.0  # nats
 _MAX_ROWS = 3000
 _HEAP_SHARE = 0.01
+_PARENT_PAD = 0.01  # of the distance to the nearest value
 _FAR = 10.0  # in ranges of the column
 
 
@@ -30,9 +32,10 @@ def best_scales(
     if not warps and not ordinal:
         return rows
     sample, scores = rows.at_most(_MAX_ROWS, np.random.default_rng(0)), dict[frozenset[str], float]()
+    offered = {v: rows.supports[v] if v == name else _padded(rows, v) for v in warps}
 
     def scaled(data: Dataset, chosen: frozenset[str]) -> Dataset:
-        supports = {v: rows.supports[v] for v in warps if v in chosen}
+        supports = {v: offered[v] for v in warps if v in chosen}
         return replace(data, supports=supports, by_level=rows.by_level | chosen.intersection(ordinal))
 
     def score(chosen: frozenset[str]) -> float:
@@ -47,6 +50,23 @@ def best_scales(
     for changed in (*warps, *ordinal):
         best = max(best, (best ^ {changed}) | forced, key=score)
     return scaled(rows, best)
+
+
+def _padded(rows: Dataset, parent: str) -> Support:
+    """A parent's support with a slight pad on each bound, so that a child can read the bound itself.
+
+    The parent's own marginal may stray past it, and a user may set the parent to it.
+    """
+    support, x = rows.supports[parent], rows.values[parent]
+
+    def slight(end: float) -> float:
+        return float(f"{max(_PARENT_PAD * np.abs(x - end).min(), 1e-12 * abs(end)):.1g}")
+
+    low, high = (
+        pad or (0.0 if end is None else slight(end))
+        for end, pad in ((support.low, support.low_pad), (support.high, support.high_pad))
+    )
+    return replace(support, low_pad=low, high_pad=high)
 
 
 def straightened(rows: Dataset, name: str) -> Dataset:
