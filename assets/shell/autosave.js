@@ -6,6 +6,7 @@ const recentWork = () => readItem("localStorage", recentKey()) ?? []
 
 // Returns whether the list has new members or a new order, rather than only a newer state of its first.
 function storeWork(entry) {
+  if (IS_FIGURE) return false
   const before = recentWork()
   // An entry with the same content keeps its id: it may be the only copy of what another tab shows.
   const {id} = before.find(({link}) => link === entry.link) ?? entry
@@ -36,7 +37,19 @@ function stateBeforeLoading() {
 let wantedFragment = null
 let addressTimer = null
 
+// A page is a figure or not from the start, so a change of address to or from one loads it afresh.
+let leaving = false
+addEventListener("hashchange", (event) => {
+  if (!IS_FIGURE && !namesFigure(location.hash)) return
+  event.stopImmediatePropagation()
+  leaving = true
+  wantedFragment = null
+  location.reload()
+})
+
+// A figure keeps the address that its author gave it.
 function showFragment(fragment) {
+  if (IS_FIGURE || leaving) return
   wantedFragment = fragment
   if (addressTimer !== null) return
   flushFragment()

@@ -1,6 +1,16 @@
 const isTyping = (event) =>
   event.composedPath()[0].matches?.("textarea, input:is([type=text], [type=search], :not([type]))")
 
+function iframeText(attributes) {
+  const frame = document.createElement("iframe")
+  for (const [name, value] of Object.entries(attributes)) frame.setAttribute(name, value)
+  return frame.outerHTML
+}
+
+// Whether Escape has something nearer to end than Presenting.
+const ESCAPABLE = "dialog[open], :popover-open, [data-on-escape]"
+const AT_WORK = ":has([data-selected]), [data-cursor]:not([data-cursor=node], [data-cursor=part])"
+
 export function render({model, view}) {
   const tell = (type, details = {}) => model.send_msg({type, ...details})
   const notify = (text, level = "info") => tell("notify", {text, level})
@@ -43,11 +53,12 @@ export function render({model, view}) {
     forget_file: ({slot}) => forgetFile(slot),
     download: ({name, text}) => saveBlob(name, new Blob([text])),
     png: async ({name, text}) => saveBlob(name, await rasterise(text)),
-    async copy_link({fragment}) {
-      const link = new URL(`#${fragment}`, location.href).href
+    async copy_link({fragment, frame}) {
+      const address = new URL(`#${fragment}`, location.href).href
+      const link = frame ? iframeText({src: address, ...frame}) : address
       try {
         await navigator.clipboard.writeText(link)
-        notify("Link copied.")
+        notify(frame ? "The iframe's HTML is copied." : "Link copied.")
       } catch {
         tell("show_link", {link}) // only HTTPS and localhost may write to the clipboard
       }
@@ -86,6 +97,14 @@ export function render({model, view}) {
     else return
     event.preventDefault()
   })
+
+  const leavePresenting = (event) => {
+    if (event.key !== "Escape" || !root.classList.contains("presenting") || isTyping(event)) return
+    const drawing = event.composedPath()[0].closest?.("[data-canvas]")
+    if (drawing?.matches(AT_WORK) || findAll(document.body, ESCAPABLE).length) return
+    tell("look", {dark: root.classList.contains("dark"), presenting: false})
+  }
+  addEventListener("keydown", leavePresenting, true)
 
   addEventListener("paste", (event) => {
     if (isTyping(event)) return

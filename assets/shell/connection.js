@@ -4,6 +4,7 @@ const isFrozen = () => document.getElementById("page").inert
 
 // What a reload would bring back, and what it would not.
 function whatIsKept() {
+  if (IS_FIGURE) return "The figure will start afresh."
   const {events, remembered} = globalThis.journal
   const files = Object.values(tabFiles)
   const lossOf = ({lost, type, key}) => lost ?? (["undo", "redo"].includes(type ?? key) && "your last Undo or Redo")

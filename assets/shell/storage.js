@@ -2,8 +2,13 @@
 const PREFIX = "cdn-explorer:"
 const STORED = `${PREFIX}stored:`
 
+// A figure shares its storage with the visitor's own work, and with other figures, so it uses none.
+const namesFigure = (hash) => new URLSearchParams(hash.slice(1)).has("figure")
+const IS_FIGURE = namesFigure(location.hash)
+
 // `area` is "localStorage" or "sessionStorage". Even to name one throws when storage is off.
 function readItem(area, key) {
+  if (IS_FIGURE) return null
   try {
     return JSON.parse(window[area].getItem(key))
   } catch {
@@ -13,6 +18,7 @@ function readItem(area, key) {
 
 // Returns whether it was written. A null value removes the item.
 function writeItem(area, key, value) {
+  if (IS_FIGURE) return false
   try {
     if (value === null) window[area].removeItem(key)
     else window[area].setItem(key, JSON.stringify(value))
@@ -41,6 +47,7 @@ function warnOfStorage() {
 }
 
 function localKeys(prefix) {
+  if (IS_FIGURE) return []
   try {
     return Object.keys(localStorage).filter((key) => key.startsWith(prefix))
   } catch {

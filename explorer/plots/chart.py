@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 import panel as pn
 from bokeh.document import Document
-from bokeh.models import BasicTicker, NumeralTickFormatter, PlainText, Plot, SaveTool
+from bokeh.models import BasicTicker, NumeralTickFormatter, PlainText, Plot
 from bokeh.models.annotations.legends import Legend, LegendItem
 from numpy.typing import ArrayLike
 
-from explorer.plots.style import Colours, colours, paint
+from explorer.plots.style import Colours, colours, paint, save_tool
 from explorer.shell.visit import Visit
 from explorer.shell.work import Latest
 
@@ -48,7 +48,7 @@ def render(drawing: Drawing, filename: str, dark: bool = False, presenting: bool
         # `hv.render` would use Bokeh's current document, which on a work thread is some other visitor's.
         plot: Plot = hv.renderer("bokeh").instance(mode="server").get_plot(element, doc=Document()).state
     plot.update(name=filename, sizing_mode="stretch_both", toolbar_location="right")
-    plot.toolbar.update(logo=None, tools=[SaveTool(filename=filename)], active_drag=None, active_scroll=None)
+    plot.toolbar.update(logo=None, tools=[save_tool(filename)], active_drag=None, active_scroll=None)
     paint(plot, dark, presenting)
     return plot
 

@@ -11,13 +11,14 @@ from typing import Any
 
 from bokeh.models import (
     BasicTicker,
+    CustomAction,
+    CustomJS,
     CustomJSHover,
     CustomJSTickFormatter,
     FixedTicker,
     NoOverlap,
     PlainText,
     Plot,
-    SaveTool,
 )
 from bokeh.models.annotations.legends import ColorBar
 from bokeh.plotting import figure
@@ -96,12 +97,18 @@ def follow_theme(visit: Visit, plot: Plot) -> None:
     visit.watch(lambda: (visit.dark, visit.presenting), lambda: paint(plot, visit.dark, visit.presenting))
 
 
+def save_tool(filename: str) -> CustomAction:
+    """The button that saves a figure as ``filename``.png, with its caption; see ``shell/plot_saving.js``."""
+    save = CustomJS(args={"name": filename}, code="savePlot(cb_obj, name)")
+    return CustomAction(icon="save", description="Save as PNG, with its caption", callback=save)
+
+
 def new_figure(filename: str, **options: Any) -> figure:
     """A figure that fills its place and saves as ``filename``.png."""
     defaults = {
         "sizing_mode": "stretch_both",
         "toolbar_location": "right",
-        "tools": [SaveTool(filename=filename)],
+        "tools": [save_tool(filename)],
     }
     plot = figure(**{**defaults, **options})
     plot.toolbar.logo = None

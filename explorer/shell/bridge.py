@@ -13,7 +13,17 @@ from explorer.shell.component import Component
 from explorer.shell.uploads import MAX_UPLOAD_BYTES, KeptFile
 from explorer.shell.visit import Dialog, Visit
 
-_SCRIPTS = "upload", "storage", "files", "autosave", "journal", "saving", "connection", "bridge"
+_SCRIPTS = (
+    "upload",
+    "storage",
+    "files",
+    "autosave",
+    "journal",
+    "saving",
+    "plot_saving",
+    "connection",
+    "bridge",
+)
 _LONG_LINK = 2500  # characters: about 50 variables
 
 

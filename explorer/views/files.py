@@ -60,7 +60,7 @@ def _in_pixels(document: Document) -> Drawing:
     return replace(document.drawing, positions=document.positions, annotations=document.annotations)
 
 
-def _file_stem(document: Document) -> str:
+def file_stem(document: Document) -> str:
     """The document's title as part of a file name."""
     return re.sub(r"\W+", "-", document.title).strip("-").lower()[:60] or "untitled"
 
@@ -119,13 +119,13 @@ def offered_texts(document: Document) -> list[str]:
     return [extension for extension in _TEXTS if applies.get(extension, True)]
 
 
-def save_menu(workspace: Workspace, form: Form) -> Node:
+def save_menu(workspace: Workspace, form: Form, as_web_page: Callable[[], None]) -> Node:
     """The model as a file, and either canvas as a picture."""
     legend = Exporting.of(workspace.document).legend
 
     def save(suffix: str, write: Callable[[Document], str]) -> None:
         document = workspace.document
-        name = f"{_file_stem(document)}{suffix}"
+        name = f"{file_stem(document)}{suffix}"
         as_png = name.endswith(".png")
         run_in_background(
             workspace, lambda: write(document), lambda text: workspace.download(name, text, as_png=as_png)
@@ -170,6 +170,11 @@ def save_menu(workspace: Workspace, form: Form) -> Node:
             h.span(".grow")[f"The {view.upper()}"], [marked_button(view, e) for e in ("dagitty", "dot")]
         ],
         h.h3["Pictures for slides"],
+        form.button(
+            "save:html",
+            ["Save as a web page…", h.small["Graph, verdict and plot, with sliders; it needs no server"]],
+            as_web_page,
+        ),
         [
             h.div(".row.export")[h.span(".grow")[what], [picture_button(which, e) for e in _PICTURE_FORMATS]]
             for which, what in _PICTURES.items()

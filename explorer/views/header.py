@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Protocol
 
 import htpy as h
 from htpy import Node
@@ -20,7 +21,10 @@ from explorer.state.workspace import Workspace
 from explorer.views.canvas import SHORTCUTS
 from explorer.views.confirmation import offer
 from explorer.views.diagrams import twin_view
+from explorer.views.figure_links import FigureLinks
 from explorer.views.files import Exporting, offered_texts, open_menu, save_menu
+from explorer.views.icons import icon
+from explorer.views.pane_layout import PaneLayout, pane_boxes
 
 _ICONS = {
     "undo": "M6 3 2.5 6.5 6 10M2.5 6.5H10a3.5 3.5 0 0 1 0 7H7",
@@ -32,9 +36,17 @@ _ICONS = {
 _KIND_TITLES = {key: kind.title for key, kind in GRAPH_KINDS.items()}
 
 
-def icon(path: str) -> Node:
-    """A small line drawing, from the data of an SVG path."""
-    return h.svg(".icon", viewBox="0 0 16 16", aria_hidden="true")[h.path(d=path)]
+class MenuDialog(Protocol):
+    """A dialog with controls of its own, which a menu opens."""
+
+    def open(self) -> None:
+        """Show it."""
+
+    def inputs(self) -> object:
+        """What it depends on."""
+
+    def render(self, form: Form) -> Node:
+        """The dialog, if it is open."""
 
 
 def shortcut_sheet(drawing: Iterable[tuple[str, str]], pasting: str) -> Dialog:
@@ -54,14 +66,16 @@ def header_bar(
     workspace: Workspace,
     bridge: Bridge,
     sheet: Dialog,
-    share_hint: str,
+    share_hint: str | None,
     left: Callable[[Form], Node],
     right: Callable[[Form], Node] = lambda _: None,
     inputs: Callable[[], object] = lambda: None,
+    instead: Callable[[Form], Node] = lambda _: None,
 ) -> Live:
     """The buttons that both pages have, which also answer their keys.
 
     A page's own controls stand ``left`` and ``right`` of Undo and Redo, and follow its ``inputs``.
+    Without a ``share_hint`` it has its own Share. Anything that ``instead`` gives replaces the whole bar.
     """
 
     def show_sheet() -> None:
@@ -85,23 +99,30 @@ def header_bar(
                 key, label, partial(setattr, workspace, setting, not on), aria_pressed=str(on).lower()
             )
 
-        return h.nav(".bar", aria_label="Main")[
-            left(form),
-            button("undo", "Undo", workspace.undo, disabled=not workspace.history.past),
-            button("redo", "Redo", workspace.redo, disabled=not workspace.history.future),
-            h.span(".grow"),
-            right(form),
-            form.button("share", "Share", share, class_="quiet", title=share_hint),
-            h.span(".divider"),
-            switch("dark", "Dark theme", "dark"),
-            switch("present", "Presentation: large type", "presenting"),
-            button("help", "Shortcuts", show_sheet),
-        ]
+        leave = [icon(_ICONS["present"]), "Stop presenting"]
+        stop = partial(setattr, workspace, "presenting", False)
+        return (
+            instead(form)
+            or h.nav(".bar", aria_label="Main")[
+                left(form),
+                button("undo", "Undo", workspace.undo, disabled=not workspace.history.past),
+                button("redo", "Redo", workspace.redo, disabled=not workspace.history.future),
+                h.span(".grow"),
+                right(form),
+                share_hint and form.button("share", "Share", share, class_="quiet", title=share_hint),
+                h.span(".divider"),
+                switch("dark", "Dark theme", "dark"),
+                form.button("present", leave, stop, aria_pressed="true", title="Or press Esc")
+                if workspace.presenting
+                else switch("present", "Present", "presenting"),
+                button("help", "Shortcuts", show_sheet),
+            ]
+        )
 
     bridge.listeners.update(
         undo=lambda _: workspace.undo(), redo=lambda _: workspace.redo(), help=lambda _: show_sheet()
     )
-    return Live(workspace, all_inputs, render, css=("header",))
+    return Live(workspace, all_inputs, render, css=("overlay", "header"))
 
 
 def explorer_header(
@@ -111,8 +132,12 @@ def explorer_header(
     site: Site,
     lessons_menu: Callable[[Form], Node],
     on_file: Callable[[str, bytes], None],
+    layout: PaneLayout,
+    web_page: MenuDialog,
 ) -> Live:
-    """The header with examples, lessons, the kind of graph, and files."""
+    """The header with examples, lessons, the kind of graph, and files; or else a figure's bar."""
+    figures = FigureLinks(workspace, layout)
+    autosave.address_listeners.append(figures.follow)
 
     def convert(kind: KindKey) -> None:
         if rereads(workspace.document, kind):
@@ -124,7 +149,10 @@ def explorer_header(
 
     def inputs() -> object:
         document = workspace.document
-        saving = Exporting.of(document), offered_texts(document), twin_view(document)
+        if layout.figure is not None:
+            return document
+        panes = layout.chosen, figures.panes, web_page.inputs()
+        saving = Exporting.of(document), offered_texts(document), twin_view(document), panes
         return document.kind, workspace.work, autosave.recent, saving, dict(workspace.stored)
 
     def left(form: Form) -> Node:
@@ -132,16 +160,31 @@ def explorer_header(
             h.h1["CDN Explorer"],
             _examples_menu(workspace, form),
             lessons_menu(form),
-            h.a(href=site.rank, target="_blank")["Ranking lab"],
-            form.segmented("kind", "Kind of graph", _KIND_TITLES, workspace.document.kind, convert),
+            not workspace.presenting
+            and [
+                h.a(href=site.rank, target="_blank")["Ranking lab"],
+                form.segmented("kind", "Kind of graph", _KIND_TITLES, workspace.document.kind, convert),
+            ],
         ]
 
     def right(form: Form) -> Node:
-        return [open_menu(workspace, autosave, form, on_file), save_menu(workspace, form)]
+        return [
+            workspace.presenting
+            and form.menu(
+                "panes", "Show", pane_boxes(form, "show", layout.chosen, layout.present), class_="quiet"
+            ),
+            open_menu(workspace, autosave, form, on_file),
+            save_menu(workspace, form, web_page.open),
+            figures.menu(form),
+            web_page.render(form),
+        ]
+
+    def figure_bar(form: Form) -> Node:
+        return layout.figure is not None and figures.bar(form)
 
     keys = (*SHORTCUTS, ("Esc, while picking", "Stop putting clicked nodes in the question"))
     sheet = shortcut_sheet(keys, "Open the graph or link on the clipboard")
-    return header_bar(workspace, bridge, sheet, "Copy a link to this model", left, right, inputs)
+    return header_bar(workspace, bridge, sheet, None, left, right, inputs, figure_bar)
 
 
 def _examples_menu(workspace: Workspace, form: Form) -> Node:

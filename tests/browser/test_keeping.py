@@ -53,6 +53,7 @@ def test_undo_redo_reload_and_recovery_without_an_address(visitor):
 
 def test_a_share_link_reproduces_model_claim_and_tab_for_another_visitor(visitor, new_visitor):
     visitor.open(examples()["min-independence"]).tab("text")
+    visitor.menu("Share")
     visitor.control("share").click()
     expect(visitor.notice).to_contain_text("Link copied")
     link = visitor.page.evaluate("navigator.clipboard.readText()")

@@ -194,6 +194,7 @@ def test_without_a_clipboard_share_shows_the_whole_link(visitor):
     page = visitor.open().page
     visitor.drop("long.txt", " -> ".join(f"V{i * 7919}" for i in range(120)))
     visitor.until(lambda: "V0" in visitor.document.positions)
+    visitor.menu("Share")
     visitor.control("share").click()
     field = page.get_by_role("dialog").get_by_role("textbox")
     link = field.input_value()

@@ -32,6 +32,7 @@ from explorer.tabs.density.captions import Shown, Windows, steadied, unanswered
 from explorer.tabs.density.choices import Choices, choices_of, held_evidence
 from explorer.tabs.density.density_controls import DensityControls
 from explorer.tabs.density.density_views import DRAFTED, plot_of
+from explorer.tabs.density.full_conditions import in_full
 
 SLOW_SECONDS = 0.25
 """A plot that took longer is announced while it is computed again."""
@@ -56,6 +57,7 @@ class _TimedPlot:
     request: _PlotRequest
     shown: Shown
     seconds: float
+    in_full: Node
 
 
 _opening_plots: deque[_TimedPlot] = deque(maxlen=1)
@@ -74,7 +76,7 @@ def _new_plot(request: _PlotRequest, earlier: _TimedPlot | None) -> _TimedPlot:
     before = earlier.shown.windows if earlier and earlier.request.axes_key == request.axes_key else {}
     start = time.monotonic()
     shown = plot_of(request.choices, before, request.selection, request.draft)
-    return _TimedPlot(request, shown, time.monotonic() - start)
+    return _TimedPlot(request, shown, time.monotonic() - start, in_full(request.choices))
 
 
 class _SliderRequest(NamedTuple):
@@ -126,7 +128,9 @@ class DensityTab:
             lambda: (self._captioned, self._error, self._waiting, unanswered(self._settings)),
             self._render_caption,
         )
-        self.holder = pn.Column(min_width=0, min_height=0, styles={"max-height": "44vw"}, **_FILL)
+        self.holder = pn.Column(
+            min_width=0, min_height=0, styles={"max-height": "calc(44vw * var(--taller, 1))"}, **_FILL
+        )
         self._figure = FigureHolder(workspace, "density", self.holder)
         self._frame = pn.Column(
             self.caption, self.holder, stylesheets=[asset("css/density-frame.css")], **_FILL
@@ -252,9 +256,12 @@ class DensityTab:
     def _render_caption(self, form: Form) -> Node:
         shown = self.shown or Shown(None, None)
         busy = str(self._waiting).lower()
-        return h.div(".density-caption", data_density=True, aria_busy=busy, tabindex="0")[
+        return h.div(
+            ".density-caption", data_density=True, data_plot_caption=True, aria_busy=busy, tabindex="0"
+        )[
             h.p(".heading")[shown.heading],
             [h.p(".finding")[finding] for finding in shown.findings],
+            h.div(hidden=True)[h.p[self._plot.result and self._plot.result.in_full]],
             [h.p(".note")[note] for note in shown.notes],
             h.p(".note")[unanswered(self._settings) if self.shown else ""],
             shown.tables and h.div(".tables", data_row="tables")[shown.tables],

@@ -139,7 +139,10 @@ class CurvesView:
         ]
         return h.div(".key", data_row="key", data_plot_caption=True, aria_busy=str(busy).lower())[
             h.p(hidden=True)[
-                "With ", typeset.joined(values), ", apart from what the horizontal axis varies."
+                ["The ", asked.query.effect, " effect of ", typeset.joined(map(variable, asked.query.x))],
+                [" on ", variable(asked.outcome)],
+                bool(asked.given) and [", adjusting for ", typeset.joined(map(variable, asked.given))],
+                [". The distributions and the numbers below are at ", typeset.joined(values), "."],
             ],
             h.ul[entries],
             [h.p(".fault.small")[f"{TITLES[name]}: {fault}"] for name, fault in found.faults.items()],

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import CustomJS, GridPlot, PlainText, SaveTool, Toolbar
+from bokeh.models import CustomJS, GridPlot, PlainText, Toolbar
 from bokeh.models.annotations.labels import Title
 from bokeh.models.annotations.legends import ColorBar
 
@@ -24,7 +24,7 @@ from cdn_core.models.checks.gap import Gap, measurable
 from cdn_core.models.checks.picture import Picture, claim_picture
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.profile import Profile, ProfileCurves, curves
-from explorer.plots.style import LEVEL_LETTERS
+from explorer.plots.style import LEVEL_LETTERS, save_tool
 from explorer.plots.surface import CELL_TEXTS, Surface, surface
 from explorer.shell.visit import Visit
 
@@ -34,7 +34,7 @@ _VISIBLE_ERROR = 0.002
 _JOINT = {"density": "density", "hybrid": "density", "mass": "table", "cdf": "CDF"}
 _WIDE, _NARROW = 66, 6  # pixels of border, with and without an axis or a colour bar
 _AXIS_LABEL, _LETTER = 32, 8  # pixels
-_SQUAT = {"max-height": "25vw"}  # an enlarged tab would stretch the pictures into ribbons
+_SQUAT = {"max-height": "calc(25vw * var(--taller, 1))"}  # or a tall tab would make ribbons of the pictures
 
 # Only the browser knows how wide a cell is. Numbers that cannot fit are left to the read-out.
 _FIT_CELLS = """
@@ -233,7 +233,7 @@ class PictureFigures:
         grid = GridPlot(
             children=[(plot, 0, place) for place, plot in enumerate(plots)],
             cols="minmax(0, 1fr)",  # type: ignore[arg-type]
-            toolbar=Toolbar(tools=[SaveTool(filename="independence")], logo=None),
+            toolbar=Toolbar(tools=[save_tool("independence")], logo=None),
             toolbar_location="right",
             sizing_mode="stretch_both",
         )

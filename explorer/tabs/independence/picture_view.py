@@ -33,7 +33,7 @@ from explorer.tabs.independence.picture_figures import (
     drawn_curve,
     without_value,
 )
-from explorer.views.wording import phrase, with_powers
+from explorer.views.wording import phrase, statement, with_powers
 
 _GAP = "The gap is 4 max |{0}(a, b) − {0}(a) {0}(b)| under the conditions: 0 for independence, and at most 1."
 _MIXED = "Here an unordered variable equals its value, and any other is at most it."
@@ -89,6 +89,7 @@ class PictureView:
             sliders and h.div(".values", data_row="values")[sliders],
             len(names) > 1 and form.select("curve", "Gap over", names, self._moving(), choose),
             names and shown.picture is not None and self._curve_note(),
+            self._saved_caption(shown, curve=True),
             not names
             and [
                 h.p[typeset.math("gap = 4 max |", term("a", "b"), " − ", term("a"), term("b"), "|")],
@@ -114,6 +115,7 @@ class PictureView:
             _figure(gap, *_function(shown)),
             h.p(".grow", tabindex="0")[with_powers(gap.sentence, roles), " ", shown.remark],
             self._offer(form, shown),
+            self._saved_caption(shown),
             # Each new result makes a new element, so a drag that keeps up never shows it.
             busy and h.span(".slow.stale", data_row=f"stale:{self._checks.finished}")["Updating…"],
             not busy
@@ -121,6 +123,24 @@ class PictureView:
             and h.span(".slow.stale.corner", data_row=f"curve:{self._curves.finished}")[
                 "Updating the curve…"
             ],
+        ]
+
+    def _saved_caption(self, shown: Check, *, curve: bool = False) -> Node:
+        """What stands under the saved heatmaps or the saved curve."""
+        if shown.picture is None:
+            return None
+        (claim, at_random), picture = _pictured(self._workspace.document.asked), shown.picture
+        roles, gap = shown.claim.roles, picture.gap
+        return h.div(data_plot_caption=True, hidden=True)[
+            h.p["Checking the claim ", statement(shown.claim)],
+            at_random and h.p[phrase(_experiment(claim, at_random), roles)],
+            picture.caption and h.p[phrase(picture.caption, roles)],
+            curve
+            and [
+                h.p["The curve is this claim’s gap as one condition varies. The dot is the claim."],
+                self._curve_note(),
+            ],
+            h.p[with_powers(gap.sentence, roles)],
         ]
 
     def _request(self) -> PictureRequest | None:

@@ -1,0 +1,30 @@
+// The saved web page: its sliders choose among frames that were computed beforehand.
+const {stops, texts, frames, drawn, plot} = JSON.parse(document.getElementById("data").textContent)
+const sliders = [...document.querySelectorAll("#sliders input")]
+const parts = ["graph", "verdict", "caption"].map((id) => document.getElementById(id))
+let setPlot = () => {}
+
+function show() {
+  let frame = 0
+  for (const [place, slider] of sliders.entries()) {
+    frame = frame * stops[place].length + slider.valueAsNumber
+    slider.ariaValueText = slider.nextElementSibling.value = stops[place][slider.valueAsNumber]
+  }
+  for (const [place, part] of parts.entries()) part.innerHTML = texts[frames[frame][place]]
+  document.getElementById("plot").style.opacity = Number(drawn[frame])
+  setPlot(frame)
+}
+
+globalThis.takeFrames = (targets, states) => {
+  setPlot = (frame) => targets.forEach(([model, name], place) => (model[name] = states[frame][place]))
+  show()
+  document.body.dataset.ready = ""
+}
+
+addEventListener("input", show)
+show()
+if (plot) Bokeh.embed.embed_item(plot, "plot")
+else {
+  document.getElementById("plot").hidden = true
+  document.body.dataset.ready = ""
+}

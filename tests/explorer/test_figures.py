@@ -1,0 +1,141 @@
+"""Presenting, figure links and the saved web page, without a browser."""
+
+import json
+import re
+from dataclasses import replace
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pytest
+
+import cdn_core as cdn
+from cdn_core.errors import CDNError
+from explorer.figures import web_page as writer
+from explorer.figures.adjustables import of_part
+from explorer.figures.slider_strip import slider_strip
+from explorer.figures.web_frames import frame_count, frames, sweep
+from explorer.figures.web_page_dialog import WebPageDialog, offered
+from explorer.shell.live import Live
+from explorer.state.edits.graph_edits import rename
+from explorer.state.edits.model_edits import add_level, move_level
+from explorer.state.opening import examples
+from explorer.state.tab_settings import DensitySettings
+from explorer.state.table_texts import marked_from_table
+from explorer.state.workspace import Workspace
+from explorer.views.figure_links import FigureLinks
+from explorer.views.pane_layout import USUAL, PaneLayout
+from tests.explorer.page_driver import PageDriver
+
+
+def test_enlarging_presenting_and_a_figure_are_one_choice_of_panes():
+    workspace = Workspace(examples()["chain"])
+    layout = PaneLayout(workspace)
+    assert {"inspector", "twin"} <= layout.shown and "sliders" not in layout.shown
+    workspace.presenting, layout.enlarged = True, "twin"
+    assert layout.shown == USUAL
+    layout.enlarged = "tab"
+    assert layout.shown == USUAL - {"editor"}
+    workspace.address = {"practice": "1"}
+    assert layout.shown == {"editor"}
+
+
+def test_a_figure_link_holds_its_panes_and_selection_and_survives_damage():
+    author, reader = Workspace(examples()["chain"]), Workspace(examples()["chain"])
+    author.select(["φ2"])
+    links, layout = FigureLinks(author, PaneLayout(author)), PaneLayout(reader)
+    links.panes = frozenset({"twin", "sliders"})
+    FigureLinks(reader, layout).follow(dict(parse_qsl(links.fragment())))
+    assert (layout.shown, reader.selection) == ({"twin", "sliders"}, ("φ2",))
+    FigureLinks(reader, layout).follow({"figure": "nonsense", "select": "[3"})
+    assert layout.shown == USUAL
+
+
+def test_the_strip_moves_conditions_and_parameters_and_is_empty_until_shown():
+    workspace = Workspace(examples()["chain"])
+    page = PageDriver(workspace, slider_strip(workspace, lambda: workspace.presenting))
+    assert page.html == ""
+    page.do(setattr, workspace, "presenting", True).use("condition:X2", "0.75")
+    assert page.document.claim.conditions[0].value == 0.75
+    assert page.controls()["condition:X2"]["value"] == "0.75"
+    before = page.model.factors
+    page.select("φ2").use(next(key for key in page.controls() if key.startswith("parameter")), "1.5")
+    assert page.model.factors["φ1"] == before["φ1"] and page.model.factors["φ2"].parameters()[0].value == 1.5
+
+
+@pytest.mark.parametrize("levels", [("no", "yes"), ("yes", "no"), ("a", "b", "c")])
+def test_a_tables_slider_is_the_probability_that_its_label_names(levels):
+    document = examples()["burglary"]
+    if len(levels) == 3:
+        document = add_level(document, "Alarm")
+    elif levels[0] == "no":
+        document = move_level(document, "Alarm", 1, 0)
+    for one in of_part(document.model, "Alarm"):
+        level, rest = re.fullmatch(r"P\(Alarm = (\w+) \| (.*)\)", one.label).groups()
+        given = dict(re.findall(r"(\w+) = (\w+)", rest))
+        for moved, wanted in (document, one.value), (one.apply(document, 0.3), 0.3):
+            chances = moved.model.beliefs(given=given)["Alarm"]
+            left = 1 - sum(chances[other] for other in re.findall(r"≠ (\w+)", rest))
+            assert chances[level] / left == pytest.approx(wanted)
+
+
+def test_frames_are_the_librarys_densities():
+    def model(rho):
+        return cdn.CDN(
+            [
+                cdn.Gaussian(("X", "Z"), cov=[[1, rho], [rho, 1]]),
+                cdn.Gaussian(("Z", "Y"), cov=[[1, 0.5], [0.5, 1]]),
+            ]
+        )
+
+    document = replace(examples()["chain"], model=model(0.2), claim=cdn.parse_claim("X _||_ Y | Z = 0.5"))
+    document = replace(document, positions=dict.fromkeys(("X", "Y", "Z", *document.model.factors), (0, 0)))
+    found = offered(document)
+    rho = next(one for one in found.values() if "correlation" in one.label)
+    sweeps = [sweep(found["condition:Z"], 2, (-1, 0)), sweep(rho, 3, (-0.6, 0.6))]
+    wanted = [(z, r) for z in (-1, 0) for r in (-0.6, 0.2, 0.6)]
+    for frame, (z, r) in zip(frames(document, sweeps), wanted, strict=True):
+        picture = frame.shown.picture
+        grid = {"X": picture.x.points[None, :], "Y": picture.y.points[:, None]}
+        density = model(r).pdf(grid, given={"Z": z})
+        np.testing.assert_allclose(picture.layers[""]["image"][0], density, rtol=1e-5, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("example", "view"),
+    [("chain", "point"), ("chain", "order"), ("chain", "factors"), ("burglary", "conditional")],
+)
+def test_other_views_make_a_page_in_which_names_stay_text(example, view):
+    document, name = DensitySettings.changed(examples()[example], view=view), "</script><b>x"
+    document = replace(rename(document, document.claim.a[0], name), title=name)
+    text = writer.web_page(document, [sweep(list(offered(document).values())[-1], 2)])
+    assert "<b>x" not in text
+    data = json.loads(re.search(r'type="application/json">(.*?)</script>', text)[1])
+    assert len(data["frames"]) == 2 and (data["plot"] is None) == (example == "burglary")
+    assert not any("<b>x" in each for each in data["texts"])
+    assert any("&lt;b&gt;x" in each for each in data["texts"])
+
+
+def test_limits_are_refused_early(monkeypatch):
+    document = examples()["chain"]
+    one = offered(document)["condition:X2"]
+    with pytest.raises(CDNError, match="lower value to a higher"):
+        sweep(one, 9, (1, 1))
+    with pytest.raises(CDNError, match="225 frames"):
+        frame_count([sweep(one, 15)] * 2)
+    monkeypatch.setattr(writer, "MAX_BYTES", 1e6)
+    done = []
+    with pytest.raises(CDNError, match="the limit is 1 MB"):
+        writer.web_page(document, [sweep(one, 21)], lambda share, _: done.append(share))
+    assert len(done) == 3
+
+
+def test_the_dialog_names_a_bad_range_and_asks_about_a_tables_texts():
+    workspace = Workspace(marked_from_table(examples()["burglary"], ["Alarm"]))
+    dialog = WebPageDialog(workspace)
+    page = PageDriver(workspace, Live(workspace, dialog.inputs, dialog.render)).do(dialog.open)
+    page.use("web:slider:1", page.controls()["web:slider:1"]["options"][1]).use("web:high:1", "much")
+    assert "“much” is not a finite number" in page.text and "web:save" not in page.controls()
+    page.use("web:slider:1", "").use("web:save")
+    assert ".html can hold these texts" in workspace.dialog.title and not workspace.commands
+    page.confirm()
+    assert workspace.commands[0]["text"].startswith("<!doctype html>")
