@@ -24,7 +24,7 @@ class _CachedPage(DocHandler):
     async def get(self, *args: Any, **kwargs: Any) -> None:
         self.request.arguments.clear()  # the pages take none, and Panel's would shape everybody's copy
         if not self._kept:
-            await super().get(*args, **kwargs)
+            await super().get(*args, **kwargs)  # type: ignore[misc]
             return
         app = self.application
         signing: dict[str, Any] = {"secret_key": app.secret_key, "signed": app.sign_sessions}

@@ -86,7 +86,7 @@ class Collector:
 
     def poll(self) -> None:
         """Collect, if enough visitors have left since the last time, or the last one has."""
-        present = {session.id for session in self._server.get_sessions()}
+        present = {str(session.id) for session in self._server.get_sessions()}
         self._seen |= present
         ended = len(self._seen) - len(present)
         if ended >= (max(MAX_UNCOLLECTED, len(present) / 2) if present else 1):

@@ -20,7 +20,6 @@ from bokeh.core.property.vectorization import value
 from bokeh.models import (
     BasicTicker,
     ColumnDataSource,
-    GlyphRenderer,
     HoverTool,
     Image,
     LinearColorMapper,
@@ -33,6 +32,7 @@ from bokeh.models import (
 from bokeh.models.annotations.legends import ColorBar
 from bokeh.models.glyph import Glyph
 from bokeh.models.glyphs import Patches
+from bokeh.models.renderers.glyph_renderer import GlyphRenderer
 from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 from bokeh.transform import transform

@@ -46,7 +46,7 @@ class _Frame(pn.Template):
     def _init_doc(
         self, doc: Any = None, comm: Any = None, title: str | None = None, *_: Any, **__: Any
     ) -> Any:
-        document = init_doc(doc or pn.state.curdoc)
+        document: Any = init_doc(doc or pn.state.curdoc)
         document.title, document.template = title or document.title, self.template
         self._documents.append(document)
         pn.state._templates[document] = self
