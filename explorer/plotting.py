@@ -128,7 +128,9 @@ def plot_claim(model: AnyModel, claim: Claim | str, pair: tuple[str, str] | None
     if (picture := found.picture) is None:
         raise QueryError(found.fault)
     panels = [
-        surface_element(found.surfaces[key], [title], (200, 200), bar=key != "joint")
+        surface_element(found.surfaces[key], [title], (170, 170), bar=key != "joint").opts(
+            yaxis="left" if key == "joint" else None, backend="bokeh"
+        )
         for key, title in panel_titles(picture).items()
     ]
     a, b, given = (
@@ -274,7 +276,7 @@ def _belief_panel(name: str, belief: Belief) -> hv.Overlay:
         caption, top = [str(belief)], float(values.max(initial=0, where=np.isfinite(values))) or 1.0
     error = f"Each {label} ± {rounded_up(belief.error):g}" * (belief.error > NEGLIGIBLE_ERROR * top)
     drawn = curves(axis, {label: values}, label, (0, top), numbered=True)
-    return profile_element(drawn, [*caption, error], (210, 130))
+    return profile_element(drawn, [*caption, error], (185, 125))
 
 
 def _displayable(plot: Any) -> Any:

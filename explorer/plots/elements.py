@@ -130,7 +130,7 @@ def overlay_element(
     *,
     from_zero: bool = False,
     legend: bool = True,
-    size: Size = (330, 240),
+    size: Size = (270, 220),
 ) -> hv.Overlay:
     """Each function's title and values, with their errors. Its place among ``keys`` gives it its look."""
     (layers, heights), axes, parts = (
@@ -160,6 +160,10 @@ def overlay_element(
 
 def captioned(panels: Sequence[hv.Overlay], caption: Sequence[str], columns: int = 3) -> hv.Layout:
     """The panels side by side, under a heading and its further paragraphs."""
+    # Bokeh lines the frames up, which pushes the axis label out of a panel with a shorter title.
+    titles = [panel.opts.get("plot", backend="bokeh").kwargs["title"].splitlines() for panel in panels]
+    for panel, lines in zip(panels, titles, strict=True):
+        _styled(panel, title="\n".join(["\xa0"] * (max(map(len, titles)) - len(lines)) + lines))
     # A layout's title is HTML, a format string and TeX at once, and entities are safe in all three.
     heading, *rest = (
         re.sub(r"[{}$\\]", lambda sign: f"&#{ord(sign[0])};", html.escape(text)) for text in caption if text
