@@ -40,6 +40,16 @@ def test_records_are_left_out_and_put_back():
     assert page.study.table.frame["Timestamp"][0] == 9 / 24
 
 
+def test_a_scale_gets_its_order_when_the_answer_beside_it_counts_as_missing():
+    rows = survey()
+    for row in rows[3:7]:
+        row[2] = "Don't know"
+    page = opened(rows)
+    assert not page.study.columns[2].ordered
+    column = page.use("beside:2").study.columns[2]
+    assert (column.ordered, column.levels) == (True, tuple(SCALE))
+
+
 def test_a_short_name_is_edited_before_and_after_learning():
     page = opened(survey())
     page.use("name:2", "Liking")

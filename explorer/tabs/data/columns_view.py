@@ -7,8 +7,9 @@ import htpy as h
 from htpy import Node
 
 from cdn_core.errors import DataError
-from cdn_core.fitting.columns import Column
+from cdn_core.fitting.columns import Column, listed
 from cdn_core.fitting.data.column_notes import wild_cells
+from cdn_core.fitting.level_order import beside_a_scale
 from cdn_core.graphs.names import fresh_name
 from explorer.shell import typeset
 from explorer.shell.form import Form
@@ -196,6 +197,20 @@ class ColumnsView:
             h.span(".clipped")[typeset.joined((h.bdi[level] for level in column.levels), ", ")],
             set(chosen) == set(column.levels)
             and h.div(".caution.small", data_chosen=True)["Order chosen by likelihood, not read: ", order],
+            self._beside_scale(form, place, column.levels),
+        ]
+
+    def _beside_scale(self, form: Form, place: int, levels: tuple[str, ...]) -> Node:
+        """The offer to get a scale's order by giving up answers such as "Don't know"."""
+        study, beside = self._study, beside_a_scale(levels)
+        if not (beside and study.source and study.table) or study.table.simulated:
+            return None
+        reread = partial(
+            study.read, study.source, missing=[*study.source.options.get("missing", ()), *beside]
+        )
+        return h.div(".muted.small")[
+            f"A scale, but for {listed(beside)}. ",
+            form.button(f"beside:{place}", "Count as missing in every column", reread, class_="link"),
         ]
 
     def _type(self, form: Form, place: int, column: Column, contents: Contents) -> Node:
@@ -264,7 +279,7 @@ def _span(contents: Contents) -> Node:
 
 
 def _notes(notes: tuple[str, ...]) -> Node:
-    listed = h.ul(".caution.small", data_notes=True)[[h.li[note] for note in notes]]
+    items = h.ul(".caution.small", data_notes=True)[[h.li[note] for note in notes]]
     if len(notes) > MAX_OPEN_NOTES:
-        return h.details[h.summary[f"{len(notes)} notes on how the file was read"], listed]
-    return bool(notes) and listed
+        return h.details[h.summary[f"{len(notes)} notes on how the file was read"], items]
+    return bool(notes) and items
