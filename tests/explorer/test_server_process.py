@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -30,9 +31,8 @@ from explorer.plots.surface import NO_LAYERS, surface
 from explorer.shell.visit import Visit
 
 
-def served(use, monkeypatch):
+def served(use):
     """Run ``use(server, url)`` beside a server in this process."""
-    monkeypatch.setattr("signal.signal", lambda *_: None)  # Panel would take over Ctrl-C
 
     async def run():
         server = make_server(port=0)
@@ -42,7 +42,8 @@ def served(use, monkeypatch):
         finally:
             server.stop()
 
-    asyncio.run(run())
+    with ThreadPoolExecutor() as pool:  # Playwright may have this thread's loop
+        pool.submit(asyncio.run, run()).result()
 
 
 def live_objects():
@@ -51,7 +52,7 @@ def live_objects():
     return sum(issubclass(type(each), kinds) for each in gc.get_objects()) + len(pn.state._fake_roots)
 
 
-def test_a_visit_leaves_no_objects_behind(monkeypatch, caplog):
+def test_a_visit_leaves_no_objects_behind(caplog):
     caplog.set_level("WARNING", "panel")  # pytest would keep each event that is logged, with its model
 
     async def visit(server, url):
@@ -73,10 +74,10 @@ def test_a_visit_leaves_no_objects_behind(monkeypatch, caplog):
         assert during > before + 100
         assert after <= before
 
-    served(use, monkeypatch)
+    served(use)
 
 
-def test_only_the_first_request_for_a_page_builds_it(monkeypatch):
+def test_only_the_first_request_for_a_page_builds_it():
     async def use(server, url):
         paths = "?theme=dark", "", "", "rank", "rank"
         pages = [(await AsyncHTTPClient().fetch(url + path)).body.decode() for path in paths]
@@ -85,7 +86,7 @@ def test_only_the_first_request_for_a_page_builds_it(monkeypatch):
         assert 'data-page="explore"' in pages[2] and 'data-page="rank"' in pages[4]
         assert len(server.get_sessions()) <= 2
 
-    served(use, monkeypatch)
+    served(use)
 
 
 def test_garbage_is_collected_under_steady_traffic(monkeypatch):
