@@ -131,6 +131,7 @@ class Autosave:
         address = dict(parse_qsl(message["fragment"]))
         link = address.pop("model", None)
         if link and (document := open_link(link)) != self._workspace.own.present.document:
+            self._workspace.show_own_model()
             self._workspace.load(document)
         self._follow(address)
 

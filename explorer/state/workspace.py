@@ -83,6 +83,8 @@ class Workspace(Visit):
         super().__init__()
         self.own = History(HistoryStep(document))
         self.lesson_history: History | None = None
+        self.loads_apart = False
+        """Whether examples and files go to the lesson's document too, as they do while one is written."""
         self._selected: tuple[str, ...] = ()
         self.picking: RoleName | None = None
         """The part in the claim that a click on a node gives it; None while clicks select."""
@@ -160,14 +162,18 @@ class Workspace(Visit):
         else:
             self.history = self.history.followed_by(HistoryStep(document, self.work, True, self.gesture))
 
-    def download(self, name: str, text: str, *, as_png: bool = False) -> None:
-        """Save a file, after showing which of a table's texts it can hold."""
-        self._ask_first(f"{name} can hold", "Save", partial(super().download, name, text, as_png=as_png))
+    def download(self, name: str, text: str, *, as_png: bool = False, checked: bool = False) -> None:
+        """Save a file, after showing which of a table's texts it can hold, unless that is ``checked``."""
+        texts = {} if checked else table_texts(self.document)
+        self.ask_first(
+            texts, f"{name} can hold", "Save", partial(super().download, name, text, as_png=as_png)
+        )
 
     def copy_link(self, fragment: str, frame: dict[str, str] | None = None) -> None:
         """Copy a link, after showing which of a table's texts it holds."""
         if "model=" in fragment:
-            self._ask_first("The link holds", "Copy link", partial(super().copy_link, fragment, frame))
+            send = partial(super().copy_link, fragment, frame)
+            self.ask_first(table_texts(self.document), "The link holds", "Copy link", send)
         else:  # a link to a lesson's step holds no model
             super().copy_link(fragment, frame)
 
@@ -196,10 +202,11 @@ class Workspace(Visit):
         One that exists nowhere else counts as ``edited``, so that the browser stores it at once.
         """
         check_fits(document)
-        self.show_own_model()
+        if not self.loads_apart:
+            self.show_own_model()
         self.opening = self.notice = None
         document = _without_stale_marks(still_compared(document, self.document))
-        self.own = self.own.followed_by(HistoryStep(document, edited=edited))
+        self.history = self.history.followed_by(HistoryStep(document, edited=edited))
         self._replaced()
 
     def resume(self, step: HistoryStep) -> None:
@@ -211,14 +218,14 @@ class Workspace(Visit):
     def show_lesson_model(self, document: Document, posed: Mapping[str, RoleName] | None = None) -> None:
         """Show ``document`` with a history of its own, leaving the visitor's work as it is."""
         check_fits(document)
-        self.lesson_history = History(HistoryStep(document))
+        self.lesson_history, self.loads_apart = History(HistoryStep(document)), False
         self._replaced()
         self.posed = posed or {}
 
     def show_own_model(self) -> None:
         """Return to the visitor's own work."""
         if self.lesson_history:
-            self.lesson_history = None
+            self.lesson_history, self.loads_apart = None, False
             self._replaced()
 
     def watch_in_tab(self, tab: str, inputs: Callable[[], object], update: Callable[[], None]) -> None:
@@ -237,12 +244,16 @@ class Workspace(Visit):
 
         return latest
 
-    def _ask_first(self, holder: str, verb: str, send: Callable[[], None]) -> None:
+    def ask_first(
+        self, texts: dict[str, tuple[str, ...]], holder: str, verb: str, send: Callable[[], None]
+    ) -> None:
+        """Call ``send``, once the visitor has seen and agreed to any ``texts`` from a table."""
+
         def agreed() -> None:
             send()
             self.notice = self._news
 
-        if texts := table_texts(self.document):
+        if texts:
             self.dialog = self._leaving = leaving_dialog(texts, holder, verb, agreed)
             self._news = None
         else:
