@@ -17,6 +17,7 @@ from cdn_core.models.approximate import rounded_up
 from cdn_core.models.beliefs import Beliefs, ContinuousBelief, DiscreteBelief
 from cdn_core.models.checks.evidence import evidence_of
 from cdn_core.models.model import Model
+from cdn_core.models.refinement import refining
 
 _DECIMALS = 3
 
@@ -78,7 +79,7 @@ class BeliefHistory:
         model = self.model
         continuous = len(model.levels) < len(model.variables)
         wanted = [conditions, conditions[:-1], () if continuous else conditions]
-        known = dict(self._known)
+        known = {} if refining() else dict(self._known)
         for each in wanted:
             if frozenset(each) not in known:
                 evidence = evidence_of(model, Claim((), (), each), selection=False)

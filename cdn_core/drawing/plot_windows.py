@@ -106,7 +106,9 @@ def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str
     """
     continuous = [name for name in names if not model.types[name].discrete]
     if condition and continuous:
-        require_possible(model.restricted(continuous, condition)(condition), condition, model.levels)
+        require_possible(
+            model.restricted(continuous, condition, grid=True)(condition), condition, model.levels
+        )
     quantiles = _weighted_quantiles(model, continuous, condition)
     for name in continuous:
         if name not in quantiles:

@@ -2,10 +2,11 @@
 
 There is one way to run it, `_submit`, which starts a thread. There is one way to stop it: each
 `cdn_core.progress.checkpoint` asks whether it is still wanted and its page still there, and raises
-`Cancelled` if not. Three interfaces stand on that:
+`Cancelled` if not. Four interfaces stand on that:
 
 - `run_in_background` runs it once, as for an export. It gets a Stop button if it keeps the visitor waiting.
 - `Latest` runs it for a view, whenever its inputs change. It stops when it is overtaken or hidden.
+- `run_in_spare_time` runs what nobody waits for. It gives way to all other work, its own visitor's too.
 - `Job` has a progress bar and Cancel. Its thread waits for a worker process, and kills that to stop.
 """
 
@@ -14,12 +15,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Generic, TypeVar
 
 from cdn_core.errors import TooWideError
 from cdn_core.models.measure import work_limit
-from cdn_core.progress import reporting, watched_by
+from cdn_core.progress import checkpoint, reporting, watched_by
 from cdn_core.types import Progress
 from explorer.shell.faults import Cancelled, describe
 from explorer.shell.throttling import QUICK_SECONDS, background_work
@@ -38,6 +39,10 @@ AT_ONCE_SECONDS = 0.02
 """Processor time under which a view follows a slider on the page's own thread."""
 OFFER_STOP_SECONDS = 1.0
 """The wait after which work that has no view and no progress bar gets a Stop button."""
+
+_NOBODY = -1
+_TURN_SECONDS = 0.05
+_spare_turn = Lock()  # one at a time, or a class's worth of such work would leave no gaps
 
 
 def _outcome(compute: Callable[[], Result]) -> Future[Result]:
@@ -64,6 +69,7 @@ def _submit(
     finish: Callable[[Future[Result]], object],
     *,
     slow: bool = True,
+    spare: bool = False,
 ) -> None:
     """Run ``compute`` on a thread for as long as it is ``wanted()``, then ``finish`` on the page's thread."""
 
@@ -73,7 +79,7 @@ def _submit(
         _require(lambda: not visit.events.ended and wanted())
 
     def run() -> None:
-        with background_work(visit.events.visitor, check, slow=slow):
+        with background_work(_NOBODY if spare else visit.events.visitor, check, slow=slow):
             future = _outcome(compute)
         visit.expects_slow |= slow
         visit.later(lambda: finish(future))
@@ -114,6 +120,26 @@ def run_in_background(
             on_done(future.result())
 
     _submit(visit, compute, still_wanted, finish)
+
+
+def run_in_spare_time(
+    visit: Visit,
+    compute: Callable[[], Result],
+    wanted: Callable[[], bool],
+    finish: Callable[[Future[Result]], object],
+) -> None:
+    """Run ``compute`` in its turn while it is ``wanted()``, then ``finish`` on the page's thread."""
+
+    def in_turn() -> Result:
+        while not _spare_turn.acquire(timeout=_TURN_SECONDS):
+            checkpoint()
+        try:
+            with work_limit(MAX_QUERY_WORK):
+                return compute()
+        finally:
+            _spare_turn.release()
+
+    _submit(visit, in_turn, wanted, finish, spare=True)
 
 
 class Latest(Generic[Result]):

@@ -2,15 +2,20 @@
 
 A view names the result's inputs, and gets the newest result that it may show. While only numbers change, the
 last result stays on screen until the next is ready. One of another model or subject goes at once.
+A result that is simulated comes rough and quickly, and is then refined for as long as it is on screen.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import Future
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Generic, TypeVar
 
 from cdn_core.errors import CDNError
+from cdn_core.models.refinement import Refinement
 from explorer.shell.faults import describe
-from explorer.shell.work import Latest
+from explorer.shell.work import Latest, run_in_spare_time
 from explorer.state.workspace import Workspace
 
 Inputs = TypeVar("Inputs")
@@ -43,6 +48,8 @@ class _Outcome(Generic[Result]):
     subject: object
     result: Result | None
     error: str = ""
+    again: "Callable[[], _Outcome[Result]] | None" = None
+    """The next round of its refinement, if it needs one."""
 
 
 class Computed(Generic[Inputs, Result]):
@@ -54,6 +61,7 @@ class Computed(Generic[Inputs, Result]):
         Gives frozen values, or None while there is nothing to compute.
     compute
         May run on another thread. ``earlier`` is the last result in the same work, if any, for it to reuse.
+        It is run again, in the rounds of a `Refinement`, while its simulations are rough; that is not `busy`.
     subject
         What two inputs must share for the result of one to be shown while that of the other is computed.
     """
@@ -69,7 +77,11 @@ class Computed(Generic[Inputs, Result]):
         self._workspace, self._inputs, self._compute, self._subject = workspace, inputs, compute, subject
         self._wanted: tuple[str, object] | None = None
         self._latest: Latest[_Outcome[Result]] = Latest(workspace, lambda: shown() and bool(self._wanted))
+        self._shown, self._refining = shown, False
+        self._rounds = 0
+        self._wanted_round: _Outcome[Result] | None = None
         watch_while_shown(workspace, shown, lambda: (workspace.work, inputs()), self._request)
+        workspace.watch(lambda: (self._rough, self._refining), self._refine)
 
     @property
     def result(self) -> Result | None:
@@ -91,7 +103,7 @@ class Computed(Generic[Inputs, Result]):
     @property
     def finished(self) -> int:
         """How many computations have ended."""
-        return self._latest.finished
+        return self._latest.finished + self._rounds
 
     @property
     def state(self) -> object:
@@ -103,6 +115,27 @@ class Computed(Generic[Inputs, Result]):
         newest = self._latest.result
         return newest if newest and (newest.work, newest.subject) == self._wanted else None
 
+    @property
+    def _rough(self) -> _Outcome[Result] | None:
+        """The outcome, if it is on screen, is of the present inputs and can be refined."""
+        outcome = self._outcome
+        return outcome if outcome and outcome.again and not self.busy and self._shown() else None
+
+    def _refine(self) -> None:
+        self._wanted_round = rough = self._rough
+        if self._refining or not rough or not rough.again:
+            return
+
+        def finish(future: Future[_Outcome[Result]]) -> None:
+            self._refining = False
+            if not future.cancelled() and self._latest.result is rough:
+                self._latest.result, self._rounds = replace(rough, again=None), self._rounds + 1
+                if not (better := future.result()).error:
+                    self._latest.result = better
+
+        self._refining = True
+        run_in_spare_time(self._workspace, rough.again, lambda: self._wanted_round is rough, finish)
+
     def _request(self) -> None:
         inputs, work, last = self._inputs(), self._workspace.work, self._latest.result
         if inputs is None:
@@ -110,11 +143,15 @@ class Computed(Generic[Inputs, Result]):
             return
         subject, earlier = self._subject(inputs), last.result if last and last.work == work else None
 
-        def run() -> _Outcome[Result]:
+        def run(refinement: Refinement | None) -> _Outcome[Result]:
             try:
-                return _Outcome(work, subject, self._compute(inputs, earlier))
+                with refinement.round() if refinement else nullcontext():
+                    result = self._compute(inputs, earlier)
             except CDNError as error:
                 return _Outcome(work, subject, None, describe(error))
+            again = partial(run, refinement) if refinement and refinement.unfinished else None
+            return _Outcome(work, subject, result, again=again)
 
         self._wanted = work, subject
-        self._latest.request(run)
+        # A test has no spare time, so its simulations get their usual effort at once.
+        self._latest.request(lambda: run(Refinement() if self._workspace.events.served else None))

@@ -1,7 +1,7 @@
 """The mixture of experts (slides, "Parameter learning"): linear Gaussians under a softmax gate.
 
 f(x | p) = sum_k pi_k(p) N(x; intercept_k + weights_k . p, scale_k ** 2), with pi_k(p) proportional to
-exp(gate_intercept_k + gate_weights_k . p). A quantile takes a few bracketed Newton steps.
+exp(gate_intercept_k + gate_weights_k . p). A quantile takes a few bracketed steps of Halley's method.
 """
 
 import math
@@ -21,6 +21,9 @@ from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_mass, lo
 from cdn_core.types import Array
 
 _MAX_STEPS = 200
+_CHUNK = 2**12  # more at once would leave the processor's cache
+_LAST_STEP = 2e-5  # of the least scale; what remains is about its cube
+_FAR_SCORE = -30.0  # below this a CDF may underflow
 
 
 @dataclass(frozen=True)
@@ -164,28 +167,46 @@ def _lower_quantile(z: Array, experts: list[tuple[Array, Array, float]]) -> Arra
     """The x at which the mixture's CDF is that of the standard normal at ``z <= 0``."""
     shape = np.broadcast_shapes(z.shape, *(np.shape(part) for expert in experts for part in expert))
     shares, means = (np.array([np.broadcast_to(e[i], shape).ravel() for e in experts]) for i in (0, 1))
-    scales = np.array([expert[2] for expert in experts])
+    scales = np.array([[expert[2]] for expert in experts])
     z = np.broadcast_to(z, shape).ravel()
-    own = means + scales[:, None] * z
+    found = np.empty(z.size)
+    for start in range(0, z.size, _CHUNK):
+        part = slice(start, start + _CHUNK)
+        found[part] = _root(z[part], shares[:, part], means[:, part], scales)
+    return found.reshape(shape)
+
+
+def _root(z: Array, shares: Array, means: Array, scales: Array) -> Array:
+    """`_lower_quantile`, with a row for each expert."""
+    own = means + scales * z
     low, high = own.min(axis=0), own.max(axis=0)
-    x, target = (np.exp(shares) * own).sum(axis=0), special.log_ndtr(z)
+    far, least = z.min(initial=0.0) < _FAR_SCORE, scales.min()
+    x = (np.exp(shares) * own).sum(axis=0)
+    shares = shares - (special.log_ndtr(z) if far else np.log(special.ndtr(z)))  # the CDF sought is now 1
     found, left = x.copy(), np.arange(z.size)
     for _ in range(_MAX_STEPS):
-        rest = list(zip(shares[:, left], means[:, left], scales, strict=True))
-        log_cdf = _log_cdf(x, rest)
-        excess = log_cdf - target[left]
+        t = (x - means) / scales
+        with np.errstate(all="ignore"):
+            terms = np.exp(shares + special.log_ndtr(t)) if far else np.exp(shares) * special.ndtr(t)
+            cdf, heights = terms.sum(axis=0), np.exp(shares - t * t / 2) / (scales * math.sqrt(2 * math.pi))
+            excess, pdf = np.log(cdf), heights.sum(axis=0)
+            step = excess * cdf / pdf
+            bend = (excess + step * (heights * t / scales).sum(axis=0) / pdf) / 2
+            converged = np.abs(step) + least * np.abs(bend) < _LAST_STEP * least
+            step /= 1 + np.clip(bend, -0.5, 1)
         low, high = np.where(excess < 0, x, low), np.where(excess < 0, high, x)
-        with np.errstate(over="ignore", invalid="ignore"):
-            step = excess * np.exp(log_cdf - _log_pdf(x, rest))
-        converged = np.abs(step) < 1e-8 * scales.min()
-        # A long Newton step can bounce between two humps, so it gives way to bisection.
-        trusted = converged | ((np.abs(step) < (high - low) / 2) & (x - step >= low) & (x - step <= high))
-        found[left] = x = np.where(trusted, x - step, (low + high) / 2)
-        going = ~converged & (high - low > 1e-15 * (np.abs(x) + scales.min()))
-        left, x, low, high = left[going], x[going], low[going], high[going]
-        if not left.size:
+        x = x - step
+        # A long step can bounce between two humps, so it gives way to bisection.
+        trusted = converged | ((np.abs(step) < 0.7 * (high - low)) & (x >= low) & (x <= high))
+        found[left] = x = np.where(trusted, x, (low + high) / 2)
+        going = np.flatnonzero(~converged & (high - low > 1e-15 * (np.abs(x) + least)))
+        if not going.size:
             break
-    return found.reshape(shape)
+        if going.size < left.size:
+            left, x, low, high, shares, means = (
+                one.take(going, -1) for one in (left, x, low, high, shares, means)
+            )
+    return found
 
 
 def with_expert_count(experts: Experts, count: int) -> Experts:

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
@@ -41,6 +41,7 @@ from cdn_core.models.mixed.transformed import codings_of, support_of
 from cdn_core.models.mixed.unordered import check_orders
 from cdn_core.models.model import TYPICAL_SIZE, Model
 from cdn_core.models.ordinal import VariableType
+from cdn_core.models.refinement import current_refinement, refining
 from cdn_core.types import Array
 
 
@@ -144,7 +145,10 @@ class MixedCDN(Model):
                     raise
         if routes.may_be_impossible(network, condition) and is_zero(self.log_event(condition)):
             return None
-        return posteriors(network, condition, lambda: self._priors) if condition else self._priors
+        # A refinement goes on from its own sample, whatever the model remembers.
+        anew = refining() or (current_refinement() and not condition)
+        priors = cache(partial(posteriors, network, {}, dict) if anew else lambda: self._priors)
+        return posteriors(network, condition, priors) if condition else priors()
 
     @cached_property
     def _priors(self) -> dict[str, Belief]:

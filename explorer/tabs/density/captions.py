@@ -14,6 +14,7 @@ from cdn_core.models.approximate import rounded_up
 from cdn_core.models.axis import Axis
 from cdn_core.models.measure import NEGLIGIBLE_ERROR
 from cdn_core.models.model import Model
+from cdn_core.models.refinement import current_refinement
 from explorer.plots.mosaic import Tiles
 from explorer.plots.profile import ProfileCurves
 from explorer.plots.surface import Surface
@@ -117,6 +118,8 @@ def cautions(grids: Sequence[Grid], windows: Iterable[Window] = ()) -> list[str]
     if grids and (error := max(grid.error for grid in grids)) > NEGLIGIBLE_ERROR * abs(grids[0].range[1]):
         where = " near the peak" if grids[0].scale == "log" else ""
         notes.append(f"Approximate: the error is estimated at up to ±{rounded_up(error):g}{where}.")
+        if (refinement := current_refinement()) and refinement.unfinished:
+            notes[-1] += " It is being refined."
     if heaps := [f"{name} = {end:g}" for grid in grids[:1] for name, end in grid.heaps]:
         notes.append(
             f"The probability heaped at {' and '.join(heaps)} is not in this density; the CDF shows it."

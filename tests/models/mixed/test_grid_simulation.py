@@ -9,7 +9,8 @@ from cdn_core import ADMG, MixedCDN, error_of, random_model
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference import routes
-from cdn_core.models.mixed.inference.grid_simulation import Bins
+from cdn_core.models.mixed.inference.grid_rows import Bins
+from tests.oracles.disguise import disguised
 
 NAMES = list("ABCDEFG")
 GRAPH = ADMG(NAMES, [*pairwise(NAMES), ("A", "C"), ("B", "E"), ("D", "G")], [("A", "D"), ("C", "F")])
@@ -43,13 +44,9 @@ def only_shared_draws(monkeypatch):
 def test_gaussians_in_disguise_are_within_a_small_stated_error(query, points, conditions, monkeypatch):
     lines = random_model(GRAPH, rng=1).marginals
     exact = MixedCDN(GRAPH, lines, [UnitCopula(edge, "gaussian", 0.5) for edge in GRAPH.bidirected])
-    twins = {
-        v: Experts(m.parents, [m.intercept] * 2, [m.weights] * 2, m.scale, [0, 1], 0)
-        for v, m in lines.items()
-    }
     if np.ndim(points.get("F")) == np.ndim(points.get("G")) == 1:
         monkeypatch.undo()  # a path through both variables is no plot, and must not be read as a grid
-    found = getattr(MixedCDN(GRAPH, twins, exact.copulas), query)(points, grid=True, **conditions)
+    found = getattr(disguised(exact), query)(points, grid=True, **conditions)
     monkeypatch.undo()
     expected = getattr(exact, query)(points, **conditions)
     assert np.mean(np.abs(found - expected) <= error_of(found) + error_of(expected)) >= 0.99  # a 99% bound

@@ -11,7 +11,7 @@ All nodes are fixed, so the same query always gets the same answer.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -31,6 +31,8 @@ Integrand: TypeAlias = Callable[[Array, Array], Array]
 LATTICE_DIMENSIONS = 2
 SHIFTS = 16
 STANDARD_ERRORS = 3.3  # Student's 99% point for 16 shifts is 2.95; the rest allows for skew
+UNSEEN = 3.0
+"""A region that all the draws missed may hold about this many draws' weight."""
 RIDGE_NODES = 32
 """Divided by a ridge's width, the least number of nodes that puts several of them on it."""
 _LINE_RIDGE_NODES = 6  # evenly spaced along a line, they are then about three widths apart
@@ -224,7 +226,12 @@ def _sublattices(index: Array, steps: int) -> Array:
 @lru_cache(maxsize=16)
 def net(dimensions: int, power: int) -> _Rule:
     """``SHIFTS`` digital shifts of a scrambled Sobol net of ``2 ** power`` points."""
-    z = special.ndtri(sobol_points(dimensions, 2**power, SHIFTS, seed=[power]).reshape(dimensions, -1))
+    return seeded_net(dimensions, power, [power])
+
+
+def seeded_net(dimensions: int, power: int, seed: Sequence[int]) -> _Rule:
+    """A `net` that is independent of those with other seeds."""
+    z = special.ndtri(sobol_points(dimensions, 2**power, SHIFTS, seed=seed).reshape(dimensions, -1))
     # Tails a little heavier than normal keep the weights bounded; the price grows with the dimension.
     stretch = 1.6 * dimensions**0.25 + 0.6
     nodes = stretch * np.sinh(z / stretch)

@@ -1,300 +1,112 @@
-"""A whole plot grid from one stream of simulations, where closed forms and lattices are out of reach.
+"""A whole plot grid by simulation, where closed forms and lattices are out of reach.
 
-Every point shares the same draws, so an ancestor is simulated once for the grid, and only what descends from
-an axis is simulated once for each of its points. Rows go on doubling their draws while their error shows
-against the grid's peak. The error is absolute, so a point far below its row's peak has a rough log.
+Unless the rows have an axis for free, two estimators get a trial, and the better one the rest of the effort.
+ `WeightedRows` has no bias, and sees
+narrow ridges and far tails, but simulates what descends from an axis once for each of its points.
+`WeightedHistogram` simulates everything once. Where its draws are too sparse to tell, the rows fill in.
 
-If a variable of the grid is last and in no district, its density is a mixture of normals of a few fixed
-scales. Each mean is split between its two nearest bins, and the bins are convolved with the normal density,
-so that axis costs nothing. Otherwise the grid is thinned and interpolated.
+Effort is counted in draws, not by the clock, so the same query always gets the same answer.
 """
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
-from scipy import special
 
-from cdn_core.factors.normal.box import sobol_points
-from cdn_core.factors.roles import Value
 from cdn_core.models.mixed.district_terms import Roles, map_arrays
-from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.inference.cubature import (
-    LATTICE_DIMENSIONS,
-    RIDGE_NODES,
-    SHIFTS,
-    STANDARD_ERRORS,
-)
-from cdn_core.models.mixed.inference.interpolation import CoarseGrid, continuous_axes
+from cdn_core.models.mixed.inference.grid_histogram import WeightedHistogram, freed, share_of_peak
+from cdn_core.models.mixed.inference.grid_rows import WeightedRows, draw_work
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
-from cdn_core.models.mixed.inference.ridges import unbounded
-from cdn_core.models.mixed.inference.simulation import simulation_of
-from cdn_core.models.mixed.linear_gaussian import LinearGaussian
-from cdn_core.models.mixed.marginal import Inputs, Marginal, log_normal_pdf
-from cdn_core.models.mixed.transformed import base_of
-from cdn_core.progress import checkpoint
+from cdn_core.models.refinement import current_refinement, kept
 from cdn_core.types import Array
 
 _BUDGET = 8e8  # in about nanoseconds
-_TOLERANCE = 0.02  # as a share of the peak
-_FIRST_POINTS, _MAX_POINTS, _TILE_POINTS = 16, 2**14, 128  # of the Sobol sequence; each has every shift
-_TILE = 2**15
-_INTERVALS = 16
-_UNSEEN = 3.0  # a region that n draws all missed has a probability of up to about this over n
-_FLOOR = 1e-30  # as a share of a row's first weights
+_TRIAL = _BUDGET / 12
+_HOPELESS = 0.5  # an error, as a share of the peak
 
-_WIDTH = 0.25  # of a bin, in its expert's standard deviations
-_MARGIN = 9.0  # standard deviations; a mean further from every point counts as this far
-_MAX_BINS = 2**13
-_MAX_BINNED_POINTS = 2**10
-
-
-@dataclass(frozen=True, eq=False)
-class Bins:
-    """For each expert a run of bins, all side by side, and each bin's density at each point."""
-
-    mixture: Experts
-    starts: Array
-    counts: Array
-    kernel: Array
-
-    bias = _WIDTH**2 / 12
-    """The relative error that binning can leave at a peak."""
-
-    @classmethod
-    def along(cls, marginal: Marginal, points: Array) -> "Bins | None":
-        """The bins for a continuous marginal at these points; None if there would be too many."""
-        if isinstance(marginal, LinearGaussian):
-            line = [marginal.intercept], [marginal.weights], [marginal.scale]
-            marginal = Experts(marginal.parents, *line, [0.0], [[0.0] * len(marginal.parents)])
-        if not isinstance(marginal, Experts) or len(points) > _MAX_BINNED_POINTS:
-            return None
-        scales = np.array(marginal.scales)
-        counts = np.ceil((np.ptp(points) / scales + 2 * _MARGIN) / _WIDTH) + 2
-        if counts.sum() > _MAX_BINS:
-            return None
-        starts, counts = points.min() - _MARGIN * scales, counts.astype(int)
-        kernels = []
-        for start, count, scale in zip(starts, counts, scales, strict=True):
-            centres = start + _WIDTH * scale * np.arange(count)[:, None]
-            narrowed = scale * np.sqrt(1 - _WIDTH**2 / 6)  # splitting adds this much variance on average
-            kernels.append(np.exp(np.maximum(log_normal_pdf((points - centres) / narrowed), -200)) / narrowed)
-        return cls(marginal, starts, counts, np.vstack(kernels))
-
-    @property
-    def size(self) -> int:
-        """How many bins there are."""
-        return len(self.kernel)
-
-    def add(self, sums: Array, weight: Array, inputs: Inputs) -> Array:
-        """Add draws (rows, 1, n) to ``sums`` (rows, groups, bins); return each row's highest density."""
-        rows, groups, _ = sums.shape
-        group = np.arange(weight.size).reshape(weight.shape) // (weight.shape[-1] // groups)
-        highest, first = np.zeros(rows), 0
-        experts = zip(self.mixture.experts(inputs), self.starts, self.counts, strict=True)
-        for (log_share, mean, scale), start, count in experts:
-            place = np.clip((mean - start) / (_WIDTH * scale), 0, count - 2)
-            below, mass = place.astype(np.intp), weight * np.exp(log_share)
-            index, length = (group * count + below).ravel(), rows * groups * count
-            upper = np.bincount(index, (mass * (place - below)).ravel(), length)
-            binned = np.bincount(index, mass.ravel(), length) - upper
-            binned[1:] += upper[:-1]
-            sums[:, :, first : first + count] += binned.reshape(rows, groups, count)
-            highest += mass.max(axis=(1, 2)) / (scale * np.sqrt(2 * np.pi))
-            first += count
-        return highest
-
-    def convolved(self, sums: Array) -> Array:
-        """The densities (rows, groups, points) that these bins stand for."""
-        return (sums.reshape(-1, self.size) @ self.kernel).reshape(*sums.shape[:2], -1)
+# By the number of axes. A conditional adds the error of its condition, which has none, to that of its grid.
+_SHARES, _TOLERANCES = (1 / 2, 1, 1), (0.0075, 0.01, 0.02)
+_REFINED_SHARES, _REFINED_TOLERANCES = (1 / 3, 1 / 3, 1), (0.002, 0.005, 0.0078)
 
 
 def simulate_grid(
     query: ReducedQuery, roles: Roles, shape: tuple[int, ...], steps: Mapping[str, float], share: float
 ) -> tuple[Array, Array] | None:
-    """The log measure and its error on a grid of one or two axes; None if some row got no weight.
+    """The log measure and its error on a grid of up to two axes; None if too few draws got weight.
 
     The arguments are those of `by_interpolation`, and the ``share`` of the usual effort.
     """
     axes = [axis for axis, length in enumerate(shape) if length > 1]
-    lengths = (1, *(shape[axis] for axis in axes))[-2:]
-    roles = map_arrays(roles, lambda field: field.reshape((1, *(field.shape[axis] for axis in axes))[-2:]))
-    last = _last(query, roles)
-    turned = last is not None and roles[last].shape[0] > 1
-    if turned:
-        roles, lengths = map_arrays(roles, np.transpose), lengths[::-1]
-    bins = Bins.along(query.marginals[last], roles[last].arrays[0].ravel()) if last else None
-    if last and bins:
-        del roles[last]
-        found = _RunningSums(query, roles, lengths, last, bins).run(share * _BUDGET)
-    else:
-        found = _interpolated(query, roles, lengths, steps if len(axes) > 1 else {}, share * _BUDGET)
+    lengths = (1, 1, *(shape[axis] for axis in axes))[-2:]
+    roles = map_arrays(roles, lambda field: field.reshape((1, 1, *(field.shape[axis] for axis in axes))[-2:]))
+    simulation = kept(lambda: ("grid", query.key()), lambda: _Simulation(query, roles, lengths, steps))
+    refinement = current_refinement()
+    budget = (
+        share
+        * _BUDGET
+        * (refinement.effort * _REFINED_SHARES[len(axes)] if refinement else _SHARES[len(axes)])
+    )
+    tolerance = (_REFINED_TOLERANCES if refinement else _TOLERANCES)[len(axes)]
+    found = simulation.run(budget, tolerance)
+    # One that has found nothing with the usual effort is left to the other routes.
+    if (
+        refinement
+        and share_of_peak(found) > tolerance
+        and (share_of_peak(found) < 1 or refinement.effort < 1)
+    ):
+        refinement.ask_again(simulation)
     if found is None:
         return None
-    value, error = found[0], np.logaddexp(found[1] - found[0], 0)
-    return (value.T if turned else value).reshape(shape), (error.T if turned else error).reshape(shape)
+    return found[0].reshape(shape), np.logaddexp(found[1] - found[0], 0).reshape(shape)
 
 
-def _interpolated(
-    query: ReducedQuery, roles: Roles, lengths: tuple[int, ...], steps: Mapping[str, float], budget: float
-) -> tuple[Array, Array] | None:
-    """`_RunningSums.run` on as few nodes as the surface allows, which short trials tell."""
-    axes, intervals = continuous_axes(roles, lengths, steps), _INTERVALS
-    while True:
-        grid = CoarseGrid.of(axes, intervals, local=True)
-        sizes = [len(grid.nodes.get(axis, range(length))) for axis, length in enumerate(lengths)]
-        coarse = _RunningSums(query, grid.thinned(roles), sizes)
-        if (trial := coarse.run(0)) is None:
-            return None
-        noise = np.exp(trial[1].max() - trial[0].max()) * math.sqrt(min(coarse.spent / budget, 1))
-        if _misfit(grid, trial[0]).max() < max(2 * _TOLERANCE, noise) or 4 * coarse.spent > budget:
-            break
-        intervals *= 2
-    if (found := coarse.run(budget)) is None or not grid.nodes:
-        return found
-    value, top = found[0], found[0].max()
-    value, error = grid.filled(value, np.exp(found[1] - top), _misfit(grid, value))
-    return value, np.log(np.maximum(error, 1e-300)) + top
-
-
-def _last(query: ReducedQuery, roles: Roles) -> str | None:
-    """A continuous variable that has an axis to itself, no children and no district."""
-    parents = {parent for marginal in query.marginals.values() for parent in marginal.parents}
-    alone = {name for one in query.districts if len(one.marginals) == 1 for name in one.marginals}
-    for name in reversed(list(query.marginals)):
-        role = roles.get(name)
-        if name in alone - parents and isinstance(role, Value) and not query.marginals[name].discrete:
-            axes = np.flatnonzero(np.array(role.shape) > 1)
-            others = (other.shape for key, other in roles.items() if key != name and other.shape)
-            if len(axes) == 1 and all(other[axes[0]] == 1 for other in others):
-                return name
-    return None
-
-
-class _RunningSums:
-    """The running sums for each row, shift and column, in units of the row's first weights."""
+class _Simulation:
+    """Both estimators of one grid, as far as they apply, and the best answer so far."""
 
     def __init__(
-        self,
-        query: ReducedQuery,
-        roles: Roles,
-        sizes: Sequence[int],
-        last: str | None = None,
-        bins: Bins | None = None,
+        self, query: ReducedQuery, roles: Roles, lengths: tuple[int, ...], steps: Mapping[str, float]
     ) -> None:
-        districts = [district for district in query.districts if last not in district.marginals]
-        self.sampler = simulation_of(replace(query, districts=districts))
-        self.roles, self.bins, self.columns = roles, bins, 1 if bins else sizes[1]
-        drawn = (name for name in query.open if name not in self.sampler.coupled and name not in roles)
-        self.picked = [name for name in drawn if isinstance(base_of(query.marginals[name]), Experts)]
-        # In so few dimensions the inverse CDF repays its cost: the integrand has no jump between modes.
-        if len(query.open) <= LATTICE_DIMENSIONS and not bins:
-            self.picked = []
-        self.sums = np.zeros((sizes[0], SHIFTS, sizes[1]))
-        self.points, self.heaviest = np.zeros(sizes[0]), np.zeros(sizes[0])
-        self.log_unit = np.full(sizes[0], np.nan)
-        self.spent, self.needed = 0.0, RIDGE_NODES / self.sampler.width(unbounded(query))
-        self.shared_work, self.row_work = _work(query, roles, self.columns, last)
+        self._rows = WeightedRows(query, roles, lengths, steps)
+        self._free = freed(query, roles, steps)
+        # The error of a trial, below which the rows need no rival.
+        self._enough = 1.0 if self._rows.binned else 0.015 if max(lengths) == 1 else 0.0
+        self._budget, self._axes = -1.0, max(lengths) > 1
+        self._best: tuple[Array, Array] | None = None
 
-    def run(self, budget: float) -> tuple[Array, Array] | None:
-        """The log of each point's measure, and of its absolute error. No budget makes it a trial."""
-        rows, done = np.arange(len(self.points)), _FIRST_POINTS
-        if not self.spent:
-            self._extend(rows, 0, done)
-        while np.isfinite(self.sums).all() and self.heaviest.all():
-            means = self.sums / self.points[:, None, None]
-            mean = np.maximum(means.mean(axis=1), _FLOOR)
-            with np.errstate(over="ignore"):  # a weight far above the first ones leaves the error unknown
-                error = STANDARD_ERRORS * means.std(axis=1, ddof=1) / math.sqrt(SHIFTS)
-            error += (_UNSEEN * self.heaviest / self.points / SHIFTS)[:, None]
-            error += self.bins.bias * mean if self.bins else 0.0
-            error[self.points * SHIFTS * self.columns < self.needed] = np.inf  # no draw need have met a ridge
-            value, log_error = (np.log(part) + self.log_unit[:, None] for part in (mean, error))
-            worst = np.exp(log_error[rows].max(axis=1) - value.max())
-            affordable = int(((budget - self.spent) / (SHIFTS * done) - self.shared_work) / self.row_work)
-            # With one row there is budget to spare, and nothing to share it with.
-            wanted = np.sum(worst > (_TOLERANCE if len(self.points) > 1 else _TOLERANCE / 2))
-            rows = np.sort(rows[np.argsort(-worst)[: max(min(wanted, affordable), 0)]])
-            if not rows.size or done == _MAX_POINTS:
-                return value, log_error
-            self._extend(rows, done, 2 * done)
-            done *= 2
-        return None
+    @cached_property
+    def _histogram(self) -> WeightedHistogram:
+        assert self._free
+        query, cells = self._free
+        return WeightedHistogram(query, cells, sum(draw_work(query, query.roles, 1, None)))
 
-    def _extend(self, rows: Array, start: int, stop: int) -> None:
-        """Add these points of the Sobol sequence to these rows."""
-        sampler, size = self.sampler, min(stop - start, _TILE_POINTS)
-        uniform = sobol_points(max(sampler.dimensions + len(self.picked), 1), stop, SHIFTS, start=start)
-        sums = np.zeros((len(rows), SHIFTS, self.bins.size if self.bins else self.columns))
-        step = max(_TILE // (SHIFTS * size * self.columns), 1)
-        for first in range(0, stop - start, size):
-            tile = uniform[:, :, first : first + size].reshape(len(uniform), -1)
-            noise = special.ndtri(tile[: sampler.dimensions])
-            log_u = dict(zip(self.picked, np.log(tile[sampler.dimensions :]), strict=False))
-            log_u |= sampler.draw_coupled(tile.shape[1], np.random.default_rng(start + first))
-            for top in range(0, len(rows), step):
-                checkpoint()
-                self._add(rows[top : top + step], sums[top : top + step], noise, log_u)
-        self.sums[rows] += self.bins.convolved(sums) if self.bins else sums
-        self.points[rows] = stop
-        self.spent += SHIFTS * (stop - start) * (self.shared_work + rows.size * self.row_work)
+    def run(self, budget: float, tolerance: float) -> tuple[Array, Array] | None:
+        """The logs of the values and of their errors, once ``budget`` has been spent in all."""
+        if budget > self._budget and share_of_peak(self._best) > tolerance:
+            self._best = min(self._improved(budget, tolerance), self._best, key=share_of_peak)
+            self._budget = budget
+        return self._best
 
-    def _add(self, rows: Array, sums: Array, noise: Array, log_u: Mapping[str, Array]) -> None:
-        roles = map_arrays(self.roles, lambda field: (field[rows] if len(field) > 1 else field)[..., None])
-        values, log_weight = self.sampler.run(roles, noise, log_u)
-        log_weight = np.broadcast_to(log_weight, (len(rows), self.columns, noise.shape[-1]))
-        if np.isnan(self.log_unit[rows[0]]):
-            self.log_unit[rows] = np.nan_to_num(log_weight.max(axis=(1, 2)), neginf=0.0)
-        with np.errstate(over="ignore", invalid="ignore"):
-            weight = np.exp(log_weight - self.log_unit[rows, None, None])
-            if self.bins:
-                heaviest = self.bins.add(sums, weight, values)
-            else:
-                sums += weight.reshape(len(rows), self.columns, SHIFTS, -1).sum(axis=-1).transpose(0, 2, 1)
-                heaviest = weight.max(axis=(1, 2))
-        self.heaviest[rows] = np.maximum(self.heaviest[rows], heaviest)
+    def _improved(self, budget: float, tolerance: float) -> tuple[Array, Array] | None:
+        rows, trial = self._rows, min(budget / 2, max(_TRIAL / (1 if self._axes else 4), budget / 50))
+        if not self._free or (self._enough and share_of_peak(rows.run(trial, tolerance)) < self._enough):
+            return rows.run(budget, tolerance)
+        histogram = self._histogram
+        if rows.least_work > 2 * trial:
+            counted = histogram.run(budget, tolerance)
+            if share_of_peak(counted) < _HOPELESS and budget < _BUDGET / 2:
+                return counted
+        counted, held = histogram.run(trial, tolerance), rows.run(trial, tolerance)
+        if share_of_peak(held) ** 2 * rows.spent <= share_of_peak(counted) ** 2 * histogram.spent:
+            held = rows.run(budget - histogram.spent, tolerance)
+        else:
+            counted = histogram.run(budget - rows.spent, tolerance)
+        if counted is None or held is None or share_of_peak(held) <= share_of_peak(counted):
+            return held or counted
+        return _with_tails(counted, held)
 
 
-def _work(query: ReducedQuery, roles: Roles, columns: int, last: str | None) -> tuple[float, float]:
-    """What one draw costs the whole grid, and each row."""
-    along: dict[str, set[int]] = {}  # the axes along which each variable's value varies
-    work = dict.fromkeys([(), (0,), (1,), (0, 1)], 0.0)
-    reach = {}
-    for name, marginal in query.marginals.items():
-        own = (
-            {axis for axis, length in enumerate(roles[name].shape) if length > 1} if name in roles else set()
-        )
-        reach[name] = own.union(*(along[parent] for parent in marginal.parents if parent in along))
-        along[name] = reach[name] if name in query.open else own
-    for district in query.districts:
-        coupled = len(district.marginals) > 1
-        for name, marginal in district.marginals.items():
-            base = base_of(marginal)
-            cost = (
-                20 + (15 * len(base.scales) if isinstance(base, Experts) else 0) + 30 * (base is not marginal)
-            )
-            inverted = isinstance(base, Experts) and name in query.open and (coupled or name in roles)
-            axes = reach[name] | {0} if name == last else reach[name]
-            work[tuple(sorted(axes))] += cost * (8 if inverted else 2 if coupled else 1)
-        if coupled and not roles.keys().isdisjoint(district.marginals):
-            whole = set().union(*(reach[name] for name in district.marginals))
-            for copula in district.copulas:
-                members = district.marginals.keys() & copula.variables
-                ordinal = any(district.marginals[name].discrete for name in members)
-                axes = set().union(*(reach[name] for name in members))
-                work[tuple(sorted(axes))] += 25 * len(members) ** 2 * (3 if ordinal else 1)
-                work[tuple(sorted(whole))] += 15
-    shared = work[()] + columns * work[1,]
-    # What is shared is repeated for each tile of rows.
-    repeats = min(SHIFTS * _TILE_POINTS * columns / _TILE, 1)
-    return shared + 30 * len(query.open), work[0,] + columns * (10 + work[0, 1]) + repeats * shared
-
-
-def _misfit(grid: CoarseGrid, value: Array) -> Array:
-    """A bound on the interpolation's error, as a share of the peak: halving a cubic's step quarters it."""
-    top = value.max()
-    gaps = (
-        np.abs(np.exp(np.minimum(halved - top, 1)) - np.exp(value - top)) for halved in grid.halved(value)
-    )
-    return sum(gaps, np.zeros(value.shape)) / 4
+def _with_tails(counted: tuple[Array, Array], held: tuple[Array, Array]) -> tuple[Array, Array]:
+    """The histogram's answer where it is plainly above zero, and elsewhere the rows', within its bounds."""
+    highest, bulk = np.logaddexp(*counted), counted[0] > counted[1]
+    tail = np.minimum(held[0], counted[1])
+    return np.where(bulk, counted[0], tail), np.where(bulk, counted[1], np.minimum(held[1], highest))

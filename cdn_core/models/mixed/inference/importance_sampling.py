@@ -2,7 +2,8 @@
 
 It is likelihood weighting on shifted Sobol nets. Sharp or surprising evidence would leave a few draws with
 all the weight, so pilot runs first move and narrow the normal noise to where the weight is (the cross-entropy
-method, with tempering). The nodes are fixed, so the same query always gets the same sample.
+method, with tempering). The nodes are fixed, so the same query always gets the same sample. Each later
+round of a `Refinement` doubles it.
 
 A proposal that has moved to one explanation of the evidence, or found one in a rare level, can lose another.
 Then each combination of a few discrete ancestors gets a proposal of its own, and the total weight is checked
@@ -16,25 +17,35 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cdn_core.errors import QueryError
+from cdn_core.factors.normal.box import sobol_points
 from cdn_core.factors.roles import Value
 from cdn_core.models.approximate import error_of
 from cdn_core.models.beliefs_quadrature import bounds_of
 from cdn_core.models.events import Event
 from cdn_core.models.mixed.district_terms import DistrictTerm
 from cdn_core.models.mixed.experts import Experts
-from cdn_core.models.mixed.inference.cubature import SHIFTS, STANDARD_ERRORS, effective_size, net, normalised
+from cdn_core.models.mixed.inference.cubature import (
+    SHIFTS,
+    STANDARD_ERRORS,
+    effective_size,
+    net,
+    normalised,
+    seeded_net,
+)
 from cdn_core.models.mixed.inference.reduction import MixedNetwork, ReducedQuery
 from cdn_core.models.mixed.inference.routes import log_event, node_work
 from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, simulation_of
 from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.transformed import base_of
+from cdn_core.models.refinement import current_refinement, kept, refining
 from cdn_core.types import Array
 
 _WORK = 2**20  # draws, times the work of each
 _PILOT_POWER, _MIN_POWER, _MAX_POWER = 6, 8, 11  # a net has `SHIFTS` times 2 to this power of draws
 _ENOUGH_DRAWS = 2000  # an effective size, short of which a cheap sample is drawn again, four times larger
 _MAX_VALUES = 2**23
+_REFINED_VALUES, _REFINED_DRAWS = 2**22, 50_000  # the values and the effective size at which refinement ends
 _GOOD, _POOR, _TEMPERED = 0.3, 0.05, 0.2  # effective sizes, as shares of a pilot
 _FEW_DIMENSIONS = 6  # in which a net is much better than random draws
 _RARE = 0.03  # divided among the levels, the least chance with which each possible one is drawn
@@ -65,16 +76,24 @@ class _Proposal:
             return False
         return bool(np.linalg.norm(self.centre) > _FAR or np.linalg.norm(self.root, -2) < _SLIVER)
 
-    def run(self, query: ReducedQuery, power: int, seed: int = 0) -> tuple[Array, dict[str, Array], Array]:
-        """The z, values and log weights of one net."""
-        rule = net(max(self.sampler.dimensions, 1), power)
+    def run(
+        self, query: ReducedQuery, power: int, seed: int = 0, *, fresh: bool = False
+    ) -> tuple[Array, dict[str, Array], Array]:
+        """The z, values and log weights of one net. A ``fresh`` one is independent of all others."""
+        dimensions, seeds = max(self.sampler.dimensions, 1), [power, seed]
+        rule = seeded_net(dimensions, power, [*seeds, 1]) if fresh else net(dimensions, power)
         z = noise = rule.nodes
         log_weights = rule.log_volumes
         if self.root is not None:
             noise = self.centre + self.root @ z
             log_ratio = (np.square(z) - np.square(noise)).sum(axis=0) / 2 + np.linalg.slogdet(self.root)[1]
             log_weights = log_weights + log_ratio
-        coupled = self.sampler.draw_coupled(z.shape[1], np.random.default_rng([power, seed]))
+        even = np.zeros((0, 0))
+        if more := self.sampler.copula_dimensions:
+            even = sobol_points(dimensions + more, 2**power, SHIFTS, seed=seeds)[dimensions:].reshape(
+                more, -1
+            )
+        coupled = self.sampler.draw_coupled(z.shape[1], np.random.default_rng(seeds), even)
         values, log_likelihood = self.sampler.run(query.roles, noise, coupled)
         for name, table in self.tables.items():
             drawn = self.sampler.marginals[name].log_pdf(values[name], values)
@@ -82,9 +101,50 @@ class _Proposal:
         return z, values, log_weights + log_likelihood
 
 
+@dataclass(eq=False)
+class _Sample:
+    """Draws (`SHIFTS`, n) from nets of 2 to this ``power`` points, equally many for each stratum."""
+
+    strata: Sequence[tuple[ReducedQuery, _Proposal]]
+    power: int
+    values: Mapping[str, Array]
+    log_weights: Array
+
+    @classmethod
+    def drawn(cls, strata: Sequence[tuple[ReducedQuery, _Proposal]], power: int, seeds: range) -> "_Sample":
+        runs = [one.run(case, power, seed, fresh=seed > 0)[1:] for seed in seeds for case, one in strata]
+        values = {name: _side_by_side([values[name] for values, _ in runs], power) for name in runs[0][0]}
+        return cls(strata, power, values, _side_by_side([logs for _, logs in runs], power))
+
+    @property
+    def shares(self) -> Array:
+        return normalised(self.log_weights.ravel())[1].reshape(SHIFTS, -1)
+
+    @property
+    def rough(self) -> bool:
+        roomy = 2 * self.log_weights.size * len(self.values) <= _REFINED_VALUES
+        return roomy and bool(effective_size(self.shares.ravel()) < _REFINED_DRAWS)
+
+    def double(self) -> None:
+        nets = self.log_weights.shape[1] // len(self.strata) >> self.power
+        more = self.drawn(self.strata, self.power, range(nets, 2 * nets))
+        self.values = {name: np.hstack([own, more.values[name]]) for name, own in self.values.items()}
+        self.log_weights = np.hstack([self.log_weights, more.log_weights])
+
+
 def weighted_sample(network: MixedNetwork, condition: Event, names: Sequence[str]) -> tuple[Inputs, Array]:
     """Values of ``names`` and their ancestors, and their shares of the weight, all (`SHIFTS`, draws)."""
-    query, evidence = network.reduce(condition, names), network.reduce(condition)
+    query = network.reduce(condition, names)
+    sample = kept(lambda: ("sample", query.key()), lambda: _first_sample(network, condition, query))
+    if refining() and sample.rough:
+        sample.double()
+    if (refinement := current_refinement()) and sample.rough:
+        refinement.ask_again(sample)
+    return sample.values, sample.shares
+
+
+def _first_sample(network: MixedNetwork, condition: Event, query: ReducedQuery) -> _Sample:
+    evidence = network.reduce(condition)
     strata = [(query, first := _chosen(query))]
     modes = [name for name in evidence.open if _has_modes(evidence.marginals[name])]
     doubtful = any(first.moved_far or name in first.tables for name in modes)
@@ -94,8 +154,8 @@ def weighted_sample(network: MixedNetwork, condition: Event, names: Sequence[str
     power = int(np.clip(affordable, _MIN_POWER, _MAX_POWER))
     enough = _ENOUGH_DRAWS if affordable >= _MAX_POWER - 1 else _ENOUGH_DRAWS / 4
     for own in (power, power + 2):
-        runs = [proposal.run(case, own)[1:] for case, proposal in strata]
-        log_total, shares = normalised(_side_by_side([logs for _, logs in runs], own).ravel())
+        sample = _Sample.drawn(strata, own, range(1))
+        log_total, shares = normalised(sample.log_weights.ravel())
         if (size := effective_size(shares)) > enough or 4 * shares.size * len(query.open) > _MAX_VALUES:
             break
     shares = shares.reshape(SHIFTS, -1)
@@ -104,7 +164,7 @@ def weighted_sample(network: MixedNetwork, condition: Event, names: Sequence[str
             "The evidence is too unlikely to simulate: the draws miss much of what could explain it. "
             "Make it less extreme, or observe fewer variables."
         )
-    return {name: _side_by_side([values[name] for values, _ in runs], own) for name in runs[0][0]}, shares
+    return sample
 
 
 def _side_by_side(columns: Sequence[Array], power: int) -> Array:

@@ -7,7 +7,7 @@ variables are summed or integrated over; a range on a childless variable goes to
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,6 +36,15 @@ class ReducedQuery:
     districts: Sequence[DistrictTerm]
     roles: Roles
     open: tuple[str, ...]
+
+    def key(self) -> Hashable:
+        """A value that is equal for equal queries."""
+        roles = (
+            (name, type(role), *((field.shape, field.dtype, field.tobytes()) for field in role.arrays))
+            for name, role in self.roles.items()
+        )
+        copulas = tuple(district.copulas for district in self.districts)
+        return tuple(self.marginals.items()), copulas, frozenset(roles), self.open
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ a step, which nodes on either side of it reveal.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
 from cdn_core.factors.roles import AtMost
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.graphs.structure import reachable
 from cdn_core.models.mixed.district_terms import DistrictTerm
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
@@ -23,8 +25,9 @@ from cdn_core.models.mixed.softmax import Softmax
 from cdn_core.models.mixed.transformed import Transformed, base_of, support_of
 
 _LOGISTIC_SCALE = 1.7
+_REMOTE = 1e-3  # in standard deviations
 _NO_STEP = 1e-60
-_WIDEST_STEP = 3.0  # in widths: up to this, a ridge shows at some node
+WIDEST_STEP = 3.0  # in widths: up to this, a ridge shows at some node
 
 # Across its ridge an Archimedean copula is logistic, with a deviation of 1.8 / theta in u (Frank), log u
 # (Clayton) or log(-log u) (Gumbel). These are that in normal scores: at the median, or two deviations out.
@@ -63,7 +66,7 @@ def widest_steps(query: ReducedQuery) -> dict[str, float]:
             for name in steepest.keys() & weights.keys():
                 steepest[name] = max(steepest[name], abs(weights[name]) / (scale * widths[child]))
     # A warped density has edges and no one width, so its axis keeps every node.
-    return {name: _NO_STEP if name in warped else _WIDEST_STEP / slope for name, slope in steepest.items()}
+    return {name: _NO_STEP if name in warped else WIDEST_STEP / slope for name, slope in steepest.items()}
 
 
 def prior_spreads(marginals: Mapping[str, Marginal], drawn: Iterable[str]) -> dict[str, float]:
@@ -73,6 +76,37 @@ def prior_spreads(marginals: Mapping[str, Marginal], drawn: Iterable[str]) -> di
         lines = [] if marginals[name].discrete else _lines(marginals[name])
         spreads[name] = max((math.hypot(scale, _spread(row, spreads)) for scale, row in lines), default=0.0)
     return spreads
+
+
+def remote_ancestors(query: ReducedQuery) -> frozenset[str]:
+    """Whole districts of open variables, with all their ancestors, that hardly move the event's terms."""
+    spreads, near = prior_spreads(query.marginals, query.open), set(query.roles)
+    slopes = dict.fromkeys(query.marginals, 0.0)  # about the most that a unit of each moves a term's score
+    district_of = {name: district for district in query.districts for name in district.marginals}
+    for name in reversed(list(query.marginals)):
+        marginal, scored = (
+            query.marginals[name],
+            not query.roles.keys().isdisjoint(district_of[name].marginals),
+        )
+        if scored or slopes[name] * spreads.get(name, 0.0) > _REMOTE:
+            near.add(name)
+        if not isinstance(marginal, LinearGaussian | Experts):
+            near.update([name, *marginal.parents])
+            slopes |= dict.fromkeys(marginal.parents, math.inf)
+            continue
+        turns = np.zeros(len(marginal.parents))
+        if isinstance(marginal, Experts):  # a gate moves the mean from one expert's to another's
+            turns = np.ptp(marginal.gate_weights, axis=0) * np.ptp(marginal.intercepts) / 4
+        for parent, turn in zip(marginal.parents, turns.tolist(), strict=True):
+            slopes[parent] = slopes.get(parent, 0.0) + max(
+                (abs(row[parent]) + turn) * (min(slopes[name], 1e100) + scored / scale)
+                for scale, row in _lines(marginal)
+            )
+    readers = defaultdict(list)
+    for district in query.districts:
+        for name in district.scope:
+            readers[name] += district.marginals
+    return frozenset(query.open).difference(reachable(near, readers.__getitem__))
 
 
 def integrand_width(

@@ -7,7 +7,8 @@
 A discrete Bayesian network takes only the first route: a query on it is exact, or is refused as too wide.
 
 A caller that wants a plot says so with ``grid``. The points are then interpolated from fewer or, if they
-would need simulation, share one stream of draws, unless that finds too little of their mass.
+would need simulation, share one stream of draws, unless that finds too little of their mass. In a
+`Refinement` that stream goes on from round to round, and every other approximate answer is computed once.
 
 A batch shares one budget of nodes, so a point asked alone is answered more accurately than in a crowd.
 
@@ -37,10 +38,11 @@ from cdn_core.models.mixed.inference.grid_simulation import simulate_grid
 from cdn_core.models.mixed.inference.interpolation import by_interpolation, continuous_axes
 from cdn_core.models.mixed.inference.reduction import MixedNetwork, ReducedQuery
 from cdn_core.models.mixed.inference.ridges import unbounded, widest_steps
-from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, particles, simulation_of
+from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, integrand_of, particles
 from cdn_core.models.mixed.inference.summation import Summation
 from cdn_core.models.mixed.probability_table import ProbabilityTable
 from cdn_core.models.mixed.transformed import base_of, has_masses, support_of
+from cdn_core.models.refinement import current_refinement, kept
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -90,8 +92,12 @@ def log_event(network: MixedNetwork, event: Roles, share: float = 1.0, *, grid: 
     if network.bayesian or (not plan.dimensions and affordable(plan, math.prod(batch))):
         value = np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
         return Approximate(value, error) if error else value
-    value, own_error = (
-        _on_grid(query, plan, share, roles) if grid else _approximate(query, plan, share, roles, False)
+    found = _simulated_grid(query, plan, share, roles) if grid else None
+    value, own_error = found or kept(
+        lambda: (query.key(), share, grid),
+        lambda: (
+            _on_grid(query, plan, share, roles) if grid else _approximate(query, plan, share, roles, False)
+        ),
     )
     return Approximate(
         np.where(possible, value, -np.inf) + np.zeros(shape), np.where(possible, own_error + error, 0.0)
@@ -99,26 +105,43 @@ def log_event(network: MixedNetwork, event: Roles, share: float = 1.0, *, grid: 
 
 
 def _on_grid(query: ReducedQuery, plan: Summation, share: float, roles: Roles) -> tuple[Array, Array]:
-    batch, steps = batch_of(roles), widest_steps(query)
     noisy = plan.dimensions > LATTICE_DIMENSIONS or not affordable(plan, _COARSE_GRID)
     evaluate = partial(_approximate, query, plan, share)
-    if _worth_simulating(plan, roles, steps) and (found := simulate_grid(query, roles, batch, steps, share)):
-        value, error = found
-        if error.flat[value.argmax()] < _UNUSABLE:
-            poor = error > _UNUSABLE
-            # A curve has few enough points to seek the mass of each.
-            if poor.any() and value.size == max(batch):
-                again, again_error = evaluate(map_arrays(roles, lambda field: field[poor]), True)
-                better = again_error < error[poor]
-                value[poor] = np.where(better, again, value[poor])
-                error[poor] = np.where(better, again_error, error[poor])
-            return value, error
-    return by_interpolation(evaluate, roles, batch, steps, noisy)
+    return by_interpolation(evaluate, roles, batch_of(roles), widest_steps(query), noisy)
+
+
+def _simulated_grid(
+    query: ReducedQuery, plan: Summation, share: float, roles: Roles
+) -> tuple[Array, Array] | None:
+    """The grid from one stream of draws; None if another route is better."""
+    batch, steps, refinement = batch_of(roles), widest_steps(query), current_refinement()
+    if not _worth_simulating(plan, roles, steps):
+        return None
+    if not (found := simulate_grid(query, roles, batch, steps, share)):
+        return None
+    value, error = found[0].copy(), found[1].copy()
+    hurried = refinement is not None and refinement.effort < 1
+    if error.flat[value.argmax()] >= (_UNUSABLE if batch or hurried else _POOR):
+        return None
+    # A curve has few enough points to seek the mass of each.
+    if not hurried and batch and value.size == max(batch) and (poor := error > _UNUSABLE).any():
+        rest = map_arrays(roles, lambda field: field[poor])
+        again, again_error = kept(
+            lambda: ("tails", query.key(), poor.tobytes()),
+            lambda: _approximate(query, plan, share, rest, True),
+        )
+        better = again_error < error[poor]
+        value[poor] = np.where(better, again, value[poor])
+        error[poor] = np.where(better, again_error, error[poor])
+    return value, error
 
 
 def _worth_simulating(plan: Summation, roles: Roles, steps: Mapping[str, float]) -> bool:
-    """Whether a grid has one or two long axes, and neither closed form nor lattice serves."""
-    batch = batch_of(roles)
+    """Whether a grid has one or two long axes, or is a plot's condition, and no other route serves."""
+    if not (batch := batch_of(roles)):
+        return not affordable(plan, 1) or (
+            plan.dimensions > LATTICE_DIMENSIONS and not (plan.gaussian and plan.cost <= _CHEAP)
+        )
     axes = [axis for axis, length in enumerate(batch) if length > 1]
     plotted = continuous_axes(roles, batch, steps)
     if len(axes) > 2 or not any(batch[axis] >= _MIN_SIMULATED_AXIS for axis in plotted):
@@ -156,12 +179,12 @@ def _approximate(
     if summable and plan.dimensions <= LATTICE_DIMENSIONS:
         effort = max(share * _LATTICE_NODES / count / (4 if trial else 1), _LINE_NODES)
         return _evaluate([plan.run], roles, effort)
-    coupled = simulation_of(query)
+    coupled = integrand_of(query)
     routes: list[_Route] = [partial(_simulate, query, coupled)]
     if summable and plan.gaussian:
         routes.insert(0 if plan.dimensions <= _FEW_DIMENSIONS else 1, plan.run)
     elif coupled.coupled:
-        routes.append(partial(_simulate, query, simulation_of(query, couple=False)))
+        routes.append(partial(_simulate, query, integrand_of(query, couple=False)))
     # Few dimensions converge quickly, and need only a part of the budget.
     share *= min(plan.dimensions / 8, 1) ** 2 if routes[0] == plan.run else 1
     effort = share * _NET_NODES / count / (3 + node_work(query, simulated=routes[0] != plan.run))

@@ -14,12 +14,11 @@ import numpy as np
 
 from cdn_core.models.approximate import Approximate
 from cdn_core.models.beliefs import RANGE_SHARES, ContinuousBelief, DiscreteBelief, range_around
-from cdn_core.models.mixed.inference.cubature import STANDARD_ERRORS
-from cdn_core.models.mixed.inference.grid_simulation import Bins
+from cdn_core.models.mixed.inference.cubature import STANDARD_ERRORS, UNSEEN
+from cdn_core.models.mixed.inference.grid_rows import Bins
 from cdn_core.models.mixed.marginal import Inputs, Marginal
 from cdn_core.types import Array
 
-_UNSEEN = 3.0  # a region that all the draws missed may hold about this many draws' weight
 _BINS, _POINTS = 512, 257
 _BANDWIDTHS = 0.1 / np.sqrt(2) ** np.arange(9)  # as shares of the window
 _TAIL, _MARGIN = 2e-5, 0.08  # the window leaves out these tails, and then takes this share more on each side
@@ -33,7 +32,7 @@ _UNRESOLVED = 0.1  # a gap between the narrowest fits, as a share of the peak
 def discrete_estimate(levels: Sequence[str], indices: Array, shares: Array) -> DiscreteBelief:
     """The belief that level indices (groups, draws) with these shares of the weight stand for."""
     probabilities, errors = _estimate(_histogram(indices.astype(np.intp), shares, len(levels)), shares)
-    error = errors.max() + _UNSEEN * shares.max()
+    error = errors.max() + UNSEEN * shares.max()
     return DiscreteBelief(levels, probabilities.tolist(), min(float(error), 1.0))
 
 
@@ -49,7 +48,7 @@ def continuous_estimate(
     weighted = shares * (away := x - mean)
     (_, variance), errors = _estimate(np.stack([weighted, weighted * away], axis=-1).sum(axis=1), shares)
     sd = max(math.sqrt(variance), 1e-12 * abs(mean), 1e-150)
-    floor = _UNSEEN * shares.max() * sd
+    floor = UNSEEN * shares.max() * sd
 
     span = max(x.min(), mean - _REACH * sd) - sd / 100, min(x.max(), mean + _REACH * sd) + sd / 100
     below = np.append(0.0, _binned(x, shares, *span, _QUANTILE_BINS).sum(axis=0).cumsum())
@@ -108,7 +107,7 @@ def _smoothed(histogram: Array, shares: Array) -> tuple[Array, float, float, boo
     """The density on (0, 1) at `_POINTS` points, its error, its bandwidth, and whether that suffices."""
     sums = (histogram.astype(np.float32) @ _smoothers()).reshape(len(shares), len(_BANDWIDTHS), _POINTS)
     fits, noise = _estimate(sums, shares)
-    noise += _UNSEEN * shares.max() / (_BANDWIDTHS[:, None] * math.sqrt(2 * math.pi))
+    noise += UNSEEN * shares.max() / (_BANDWIDTHS[:, None] * math.sqrt(2 * math.pi))
     gaps = np.abs(fits[:, None] - fits)
     shown = np.triu((gaps - noise).max(axis=2), 1).max(axis=1)[:-2]
     bias = 4 / 3 * np.abs(np.diff(fits, axis=0))  # each step of the bandwidth quarters it
@@ -125,7 +124,7 @@ def _averaged(bins: Bins, shares: Array, inputs: Inputs) -> tuple[Array, float]:
     parents = {name: inputs[name].reshape(1, 1, -1) for name in bins.mixture.parents}
     highest = bins.add(sums, shares.reshape(1, 1, -1), parents)[0]
     curve, noise = _estimate(bins.convolved(sums)[0], shares)
-    return curve, float((noise + bins.bias * curve).max() + _UNSEEN * highest + _chord_error(curve))
+    return curve, float((noise + bins.bias * curve).max() + UNSEEN * highest + _chord_error(curve))
 
 
 def _chord_error(curve: Array) -> float:

@@ -7,8 +7,9 @@ The cost is linear in the draws and in the variables.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from scipy import special
@@ -17,24 +18,37 @@ from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, ends, map_arrays
 from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.inference.copula_inversion import inverted, invertible
 from cdn_core.models.mixed.inference.cubature import Integrand, effective_size, locate, normalised
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
-from cdn_core.models.mixed.inference.ridges import integrand_width, prior_spreads
+from cdn_core.models.mixed.inference.ridges import integrand_width, prior_spreads, remote_ancestors
 from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, log_normal_pdf
-from cdn_core.models.mixed.transformed import Transformed
+from cdn_core.models.mixed.transformed import Transformed, base_of
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
 _MIN_EFFECTIVE_SHARE = 0.02  # of a weighted sample's size
+_REMOTE_DRAWS = 512
+_MIN_REMOTE = 16  # fewer variables are not worth setting apart
 
 
 def draw_log_u(
-    names: Iterable[str], copulas: Sequence[UnitCopula], n: int, rng: np.random.Generator
+    names: Iterable[str],
+    copulas: Sequence[UnitCopula],
+    n: int,
+    rng: np.random.Generator,
+    even: Iterable[Array] = (),
 ) -> dict[str, Array]:
-    """``n`` exact joint draws of log u: d(v) times the maximum of v's independent copula draws."""
+    """``n`` exact joint draws of log u: d(v) times the maximum of v's independent copula draws.
+
+    ``even`` may hold a row of uniform numbers for each variable of each `invertible` copula.
+    """
     highest: dict[str, Array] = {}
+    rows = iter(even)
     for copula in copulas:
-        for name, row in zip(copula.variables, copula.sample(n, rng), strict=True):
+        uniform = list(islice(rows, len(copula.variables))) if invertible(copula) else []
+        drawn = inverted(copula, np.array(uniform)) if uniform else copula.sample(n, rng)
+        for name, row in zip(copula.variables, drawn, strict=True):
             highest[name] = np.maximum(highest.get(name, row), row)
     counts = degrees(copula.variables for copula in copulas)
     return {
@@ -93,6 +107,9 @@ class LikelihoodWeighting:
     smooth
         Whether to draw mixtures from one wide normal, which suits a lattice: the weights vary more, but
         there is no jump between modes.
+    remote
+        The sampler of further ancestors, which matter so little that `bind` uses each of their draws for a
+        run of nodes. No run spans two shifts of a net, so their scatter still tells the error.
     """
 
     districts: Sequence[DistrictTerm]
@@ -100,6 +117,7 @@ class LikelihoodWeighting:
     ranged: Collection[str]
     coupled: Collection[str] = ()
     smooth: bool = False
+    remote: "LikelihoodWeighting | None" = None
     _draws: dict[int, dict[str, Array]] = field(default_factory=dict, compare=False)
 
     @property
@@ -112,15 +130,30 @@ class LikelihoodWeighting:
         """Those of all the districts' members."""
         return {name: one for district in self.districts for name, one in district.marginals.items()}
 
+    @cached_property
+    def mixtures(self) -> list[str]:
+        """The variables that can pick an expert by a log u, and so need no root."""
+        free = (name for name in self.open if name not in self.coupled and name not in self.ranged)
+        return [name for name in free if isinstance(base_of(self.marginals[name]), Experts)]
+
     def width(self, sharp: Collection[str]) -> float:
         """That of the integrand's narrowest ridge, if the variables ``sharp`` can make one."""
         spreads = prior_spreads(self.marginals, self.open)
         return integrand_width(self.districts, sharp, spreads, self.open, self.coupled)
 
-    def draw_coupled(self, n: int, rng: np.random.Generator) -> dict[str, Array]:
-        """log u for the coupled variables."""
+    @cached_property
+    def _copulas(self) -> list[UnitCopula]:
         touched = (d for d in self.districts if any(name in self.coupled for name in d.marginals))
-        return draw_log_u(self.coupled, [copula for d in touched for copula in d.copulas], n, rng)
+        return [copula for district in touched for copula in district.copulas]
+
+    @property
+    def copula_dimensions(self) -> int:
+        """How many rows of uniform numbers `draw_coupled` can use."""
+        return sum(len(copula.variables) for copula in self._copulas if invertible(copula))
+
+    def draw_coupled(self, n: int, rng: np.random.Generator, even: Iterable[Array] = ()) -> dict[str, Array]:
+        """log u for the coupled variables; ``even`` as in `draw_log_u`."""
+        return draw_log_u(self.coupled, self._copulas, n, rng, even)
 
     def run(self, roles: Roles, noise: Array, log_u: Mapping[str, Array]) -> tuple[dict[str, Array], Array]:
         """The values of the fixed and open variables, and the log weight, for this noise.
@@ -148,9 +181,8 @@ class LikelihoodWeighting:
             else:
                 values[name] = marginal.at_score(next(rows), values)
         filled = {**roles, **{name: Value(values[name]) for name in self.open}}
-        for district in self.districts:
-            log_weight = log_weight + self._log_ratio(district, filled)
-        return values, log_weight
+        terms = [log_weight, *(self._log_ratio(district, filled) for district in self.districts)]
+        return values, sum(sorted(terms, key=np.size), np.zeros(()))
 
     def bind(self, roles: Roles) -> Integrand:
         """The integrand, for roles whose fields are flat."""
@@ -160,10 +192,21 @@ class LikelihoodWeighting:
             if n not in self._draws:
                 self._draws[n] = self.draw_coupled(n, np.random.default_rng(n))
             here = map_arrays(roles, lambda field: field[which, None])
+            for name, x in self._remote_values.items():
+                here[name] = Value(x[np.arange(n) * len(x) // n])
             _, log_weight = self.run(here, noise, self._draws[n])
             return np.broadcast_to(log_weight, (len(which), n))
 
         return log_f
+
+    @cached_property
+    def _remote_values(self) -> dict[str, Array]:
+        if not self.remote:
+            return {}
+        rng = np.random.default_rng(1)
+        noise = rng.standard_normal((max(self.remote.dimensions, 1), _REMOTE_DRAWS))
+        values = self.remote.run({}, noise, self.remote.draw_coupled(_REMOTE_DRAWS, rng))[0]
+        return {name: values[name] for one in self.districts for name in one.scope if name in values}
 
     def _log_ratio(self, district: DistrictTerm, filled: Roles) -> Array:
         """The district's term over the density with which its open members were drawn."""
@@ -197,6 +240,22 @@ def simulation_of(query: ReducedQuery, *, couple: bool = True) -> LikelihoodWeig
     groups = ([name for name in district.marginals if name in free] for district in query.districts)
     coupled = tuple(name for group in groups if couple and len(group) > 1 for name in group)
     return LikelihoodWeighting(query.districts, query.open, ranged, coupled)
+
+
+def integrand_of(query: ReducedQuery, *, couple: bool = True) -> LikelihoodWeighting:
+    """`simulation_of` for `LikelihoodWeighting.bind` alone: remote ancestors get few draws."""
+    remote = remote_ancestors(query) if len(query.open) > _MIN_REMOTE else frozenset()
+    if len(remote) < _MIN_REMOTE:
+        return simulation_of(query, couple=couple)
+    far, near = (
+        replace(
+            query,
+            districts=[one for one in query.districts if remote.issuperset(one.marginals) == side],
+            open=tuple(name for name in query.open if (name in remote) == side),
+        )
+        for side in (True, False)
+    )
+    return replace(simulation_of(near, couple=couple), remote=simulation_of(far), _draws={})
 
 
 def particles(query: ReducedQuery, n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:

@@ -1,0 +1,195 @@
+"""A plot grid from a weighted histogram: the axes' variables are drawn like any others, and counted.
+
+A draw costs the same however many points the grid has, and lands where the mass is: the noise is centred
+on the weighted mean of that of the draws before. Levels and CDFs are sums
+of cells, and a grid with no axes is the mean weight. A density is smoothed by a Gaussian kernel of order six.
+Its bias is told by the fit of the next wider bandwidth, as if the difference all came from the narrowest
+ridge that the parameters allow, and is at least twice what any narrower fit proves (Lepski's method).
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage, special
+
+from cdn_core.factors.roles import AtMost, Role, Value
+from cdn_core.models.mixed.district_terms import Roles
+from cdn_core.models.mixed.inference.cubature import UNSEEN, locate
+from cdn_core.models.mixed.inference.reduction import ReducedQuery
+from cdn_core.models.mixed.inference.ridges import WIDEST_STEP
+from cdn_core.models.mixed.inference.simulation import simulation_of
+from cdn_core.models.mixed.marginal import log_normal_pdf
+from cdn_core.progress import checkpoint
+from cdn_core.types import Array
+
+_CHUNK, _FIRST_CHUNK = 2**13, 2**11
+_STANDARD_ERRORS = 3.0  # the normal 99% point is 2.58; the rest allows for skew
+_MIN_EFFECTIVE_SIZE = 200
+_BINS, _MARGIN = 256, 0.2  # a density's bins reach this share of the axis past each end
+_BANDWIDTHS = 0.2 / np.sqrt(2) ** np.arange(10)  # as shares of the axis
+_MAX_POINTS = 2**9
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """The cells of one axis, and the weights (bandwidths or 1, points, cells) that make values of them."""
+
+    name: str | None
+    edges: Array
+    kernels: Array
+    ridge: float = math.inf
+    """The narrowest that the density can have, as a share of the axis."""
+
+    @classmethod
+    def of(cls, name: str, role: Role, discrete: bool, step: float) -> "_Cells | None":
+        """The cells for the points of ``role``; None if no histogram can give them."""
+        if not isinstance(role, Value | AtMost) or role.x.size > _MAX_POINTS:
+            return None
+        points = role.x.reshape(-1, 1)
+        if isinstance(role, AtMost):
+            edges = np.unique(points)
+            return cls(name, edges, 1.0 * (np.append(edges, np.nan) <= points)[None])
+        if discrete:
+            edges = np.unique([points - 1, points])
+            return cls(name, edges, 1.0 * (np.append(edges, np.nan) == points)[None])
+        span = float(np.ptp(points))
+        if step / WIDEST_STEP < _BANDWIDTHS[-1] * span or not span:
+            return None
+        edges = points.min() + span * np.linspace(-_MARGIN, 1 + _MARGIN, _BINS + 1)
+        widths = span * _BANDWIDTHS[:, None, None]
+        t = np.clip(((edges[1:] + edges[:-1]) / 2 - points) / widths, -9, 9)
+        kernels = np.exp(log_normal_pdf(t)) * (15 - t * t * (10 - t * t)) / (8 * widths)
+        return cls(name, edges, np.pad(kernels, [(0, 0), (0, 0), (1, 1)]), step / WIDEST_STEP / span)
+
+
+_NO_AXIS = _Cells(None, np.zeros(0), np.ones((1, 1, 1)))
+
+
+def _lost_height(bandwidth: Array) -> Array:
+    """The share of its height that smoothing takes from a normal ridge of width 1."""
+    q = bandwidth**2 / (1 + bandwidth**2)
+    return 1 - (1 + q / 2 + 3 * q**2 / 8) * np.sqrt(1 - q)
+
+
+class WeightedHistogram:
+    """The running sums of the weights, and of their squares, in each cell.
+
+    ``query`` leaves the axes' variables open, and one draw of it costs ``work``.
+    """
+
+    def __init__(self, query: ReducedQuery, axes: Sequence[_Cells], work: float) -> None:
+        self._roles, self._axes, self._work = query.roles, axes, work
+        self._sampler = sampler = simulation_of(query)
+        # The noise's rows are those of the open variables, of the copulas and of the choices of experts.
+        self._ends = np.cumsum([max(sampler.dimensions, 1), sampler.copula_dimensions, len(sampler.mixtures)])
+        self._centre, self._moment = np.zeros((2, int(self._ends[-1]), 1))
+        if query.roles:
+            self._centre[: self._ends[0]] = locate(sampler.bind(query.roles), int(self._ends[0]), 1, 6)
+        self._sums = np.zeros((2, *(len(axis.edges) + 1 for axis in axes)))
+        self._draws, self._log_unit = 0, -math.inf
+        self._found: tuple[Array, Array] | None = None
+
+    @property
+    def spent(self) -> float:
+        """The work so far."""
+        return self._draws * self._work
+
+    def run(self, budget: float, tolerance: float) -> tuple[Array, Array] | None:
+        """The log of each point's measure, and of its absolute error; None if too few draws have weight."""
+        while not self._draws or self.spent + _FIRST_CHUNK * self._work < budget:
+            rough = share_of_peak(self._found) / tolerance
+            if rough <= 1:
+                break
+            wanted = 1.2 * self._draws * rough**2 if self._draws else 2**15
+            stop = max(min(wanted, budget / self._work), self._draws + _FIRST_CHUNK)
+            while self._draws < stop:
+                self._add(min(_CHUNK, math.ceil(stop - self._draws)))
+            self._found = self._estimate()
+        return self._found
+
+    def _add(self, n: int) -> None:
+        checkpoint()
+        sampler, centre, rng = self._sampler, self._centre, np.random.default_rng([1, self._draws])
+        noise = centre + rng.standard_normal((len(centre), n))
+        normal, rest = np.split(noise, self._ends[:1])
+        even, picks = np.split(np.clip(special.ndtr(rest), 1e-300, 1 - 1e-16), [sampler.copula_dimensions])
+        log_u = dict(zip(sampler.mixtures, np.log(picks), strict=True)) | sampler.draw_coupled(n, rng, even)
+        values, log_weight = sampler.run(self._roles, normal, log_u)
+        log_weight = log_weight - centre[:, 0] @ noise + np.square(centre).sum() / 2
+        self._draws += n
+        if (top := max(log_weight.max(), self._log_unit)) == -math.inf:
+            return
+        self._sums *= np.exp((self._log_unit - top) * np.array([1, 2]))[:, None, None]
+        self._moment *= np.exp(self._log_unit - top)
+        self._log_unit, weight, cell = top, np.exp(log_weight - top), np.zeros(n, dtype=np.intp)
+        for axis in self._axes:
+            if axis.name is not None:
+                cell = cell * (len(axis.edges) + 1) + np.searchsorted(axis.edges, values[axis.name])
+        for sums, power in zip(self._sums, (weight, weight * weight), strict=True):
+            sums += np.bincount(cell, power, sums.size).reshape(sums.shape)
+        if self._roles:
+            self._moment += noise @ weight[:, None]
+            total, squares = self._sums.sum(axis=(1, 2))
+            if total**2 > _MIN_EFFECTIVE_SIZE * squares:
+                self._centre = self._moment / total
+
+    def _estimate(self) -> tuple[Array, Array] | None:
+        sums, squares = self._sums
+        if not sums.sum() ** 2 > _MIN_EFFECTIVE_SIZE * squares.sum():
+            return None
+        down, across = (axis.kernels for axis in self._axes)
+        fits = down @ sums @ across.mT
+        variance = np.square(down) @ squares @ np.square(across).mT - np.square(fits) / self._draws
+        # The heaviest weight is the unit.
+        unseen = UNSEEN * down.max(axis=(1, 2), keepdims=True) * across.max(axis=(1, 2), keepdims=True)
+        noise = np.hypot(_STANDARD_ERRORS * np.sqrt(np.maximum(variance, 0)), unseen)
+        value, error = self._best(fits, noise) if len(fits) > 1 else (fits[0], noise[0])
+        log_unit = self._log_unit - math.log(self._draws)
+        return np.log(np.maximum(value, 1e-3 * error)) + log_unit, np.log(1.001 * error) + log_unit
+
+    def _best(self, fits: Array, noise: Array) -> tuple[Array, Array]:
+        """The fit with the least error, and that error."""
+        lost = _lost_height(_BANDWIDTHS / min(axis.ridge for axis in self._axes))
+        best = fits[0], np.full(fits[0].shape, np.inf)
+        for k in range(2, len(fits) - 1):
+            bias = np.abs(fits[k] - fits[k - 1]) * max(lost[k] / (lost[k - 1] - lost[k]), 1 / 3)
+            bias = np.maximum(bias - noise[k] / 4, 0)  # about that much of the difference is noise
+            shown = (np.abs(fits[k + 1 :] - fits[k]) - 2 * noise[k + 1 :]).max(axis=0)
+            near = [
+                1 + 2 * int(_BANDWIDTHS[k] * axis.kernels.shape[1] / 2) * (len(axis.kernels) > 1)
+                for axis in self._axes
+            ]
+            error = noise[k] + ndimage.maximum_filter(np.maximum(bias, 2 * shown), near)
+            best = min(best, (fits[k], error), key=lambda fit: fit[1].max())
+        return best
+
+
+def share_of_peak(found: tuple[Array, Array] | None) -> float:
+    """The largest error as a share of the largest value, from their logs."""
+    return math.inf if found is None else float(np.exp(min(found[1].max() - found[0].max(), 99)))
+
+
+def freed(
+    query: ReducedQuery, roles: Roles, steps: Mapping[str, float]
+) -> tuple[ReducedQuery, list[_Cells]] | None:
+    """The query with the variables of its two axes left open, and their cells; None if they have none.
+
+    Every field of ``roles`` that is not a scalar has two dimensions.
+    """
+    axes = []
+    for axis in range(2):
+        names = [name for name, role in roles.items() if role.shape and role.shape[axis] > 1]
+        if not names:
+            axes.append(_NO_AXIS)
+            continue
+        name = names[0]
+        if names[1:] or name not in query.marginals or min(roles[name].shape) > 1:
+            return None
+        if not (cells := _Cells.of(name, roles[name], query.marginals[name].discrete, steps.get(name, 0.0))):
+            return None
+        axes.append(cells)
+    drawn = {*query.open, *(axis.name for axis in axes)}
+    rest = {name: role for name, role in roles.items() if not role.shape}
+    return replace(query, roles=rest, open=tuple(name for name in query.marginals if name in drawn)), axes
