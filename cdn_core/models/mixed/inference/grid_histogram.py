@@ -30,6 +30,7 @@ _MIN_EFFECTIVE_SIZE = 200
 _BINS, _MARGIN = 256, 0.2  # a density's bins reach this share of the axis past each end
 _BANDWIDTHS = 0.2 / np.sqrt(2) ** np.arange(10)  # as shares of the axis
 _MAX_POINTS = 2**9
+_MAX_SHIFT = 3.0  # of noise that becomes a uniform number, which would round to 1 much further out
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +135,7 @@ class WeightedHistogram:
             total, squares = self._sums.sum(axis=(1, 2))
             if total**2 > _MIN_EFFECTIVE_SIZE * squares:
                 self._centre = self._moment / total
+                self._centre[self._ends[0] :] = self._centre[self._ends[0] :].clip(-_MAX_SHIFT, _MAX_SHIFT)
 
     def _estimate(self) -> tuple[Array, Array] | None:
         sums, squares = self._sums

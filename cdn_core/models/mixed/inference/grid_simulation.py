@@ -9,7 +9,7 @@ Effort is counted in draws, not by the clock, so the same query always gets the 
 """
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -67,16 +67,17 @@ class _Simulation:
         self, query: ReducedQuery, roles: Roles, lengths: tuple[int, ...], steps: Mapping[str, float]
     ) -> None:
         self._rows = WeightedRows(query, roles, lengths, steps)
-        self._free = freed(query, roles, steps)
+        self._freed = partial(freed, query, roles, steps)
         # The error of a trial, below which the rows need no rival.
         self._enough = 1.0 if self._rows.binned else 0.015 if max(lengths) == 1 else 0.0
         self._budget, self._axes = -1.0, max(lengths) > 1
         self._best: tuple[Array, Array] | None = None
 
     @cached_property
-    def _histogram(self) -> WeightedHistogram:
-        assert self._free
-        query, cells = self._free
+    def _histogram(self) -> WeightedHistogram | None:
+        if not (free := self._freed()):
+            return None
+        query, cells = free
         return WeightedHistogram(query, cells, sum(draw_work(query, query.roles, 1, None)))
 
     def run(self, budget: float, tolerance: float) -> tuple[Array, Array] | None:
@@ -88,9 +89,9 @@ class _Simulation:
 
     def _improved(self, budget: float, tolerance: float) -> tuple[Array, Array] | None:
         rows, trial = self._rows, min(budget / 2, max(_TRIAL / (1 if self._axes else 4), budget / 50))
-        if not self._free or (self._enough and share_of_peak(rows.run(trial, tolerance)) < self._enough):
+        suffices = self._enough and share_of_peak(rows.run(trial, tolerance)) < self._enough
+        if suffices or not (histogram := self._histogram):
             return rows.run(budget, tolerance)
-        histogram = self._histogram
         if rows.least_work > 2 * trial:
             counted = histogram.run(budget, tolerance)
             if share_of_peak(counted) < _HOPELESS and budget < _BUDGET / 2:
@@ -106,7 +107,6 @@ class _Simulation:
 
 
 def _with_tails(counted: tuple[Array, Array], held: tuple[Array, Array]) -> tuple[Array, Array]:
-    """The histogram's answer where it is plainly above zero, and elsewhere the rows', within its bounds."""
-    highest, bulk = np.logaddexp(*counted), counted[0] > counted[1]
-    tail = np.minimum(held[0], counted[1])
-    return np.where(bulk, counted[0], tail), np.where(bulk, counted[1], np.minimum(held[1], highest))
+    """The histogram's answer, but for the rows' where it cannot tell theirs from zero."""
+    tail = (counted[0] <= counted[1]) & (held[0] <= np.logaddexp(*counted)) & (held[1] <= counted[1].max())
+    return np.where(tail, held[0], counted[0]), np.where(tail, held[1], counted[1])
