@@ -64,7 +64,7 @@ def identify(graph_or_model: Graph | HasGraph, x: Names, y: Names) -> Effect:
     >>> print(found := cdn.identify(graph, "X", "Y"))
     P(Y | do(X)) = Σ_M P(M | X) Σ_X′ P(Y | X′, M) P(X′)
     >>> model = cdn.random_model(graph, levels=2, rng=0)
-    >>> bool(np.isclose(found.pdf(model, {"Y": 1}, do={"X": 0}), model.do({"X": 0}).pdf({"Y": 1})))
+    >>> bool(abs(found.pdf(model, {"Y": 1}, do={"X": 0}) - model.pdf({"Y": 1}, do={"X": 0})) < 1e-12)
     True
     >>> cdn.identify(cdn.parse_graph("dag { X -> Y; X <-> Y }"), "X", "Y").hedge.outer
     ('X', 'Y')

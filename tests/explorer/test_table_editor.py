@@ -1,11 +1,15 @@
 """The inspector on a DAG and a factor graph, and the blocks that its tables take from a spreadsheet."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import cdn_core as cdn
 from cdn_core.formats.document import document_of
 from cdn_core.models.ordinal import VariableType
+from explorer.state.edits.graph_edits import connect
+from explorer.views.confirmation import edit_or_ask
 from tests.explorer.test_inspector import InspectorPage
 
 YES = [[0.001, 0.29], [0.94, 0.95]]
@@ -112,9 +116,17 @@ def test_a_dag_speaks_of_no_copulas_and_a_binary_row_takes_one_number():
     assert page.model.types["B"] == VariableType(("0", "1"), ordered=False)
 
 
-def test_the_page_offers_to_make_a_variable_ordinal():
+def test_an_unordered_parent_stays_so_when_its_child_becomes_continuous():
     page = page_of("dag { A -> B }", "B", levels=("x", "y", "z")).use("scale-kind:continuous")
-    assert "A becomes ordinal (x &lt; y &lt; z)" in str(page.workspace.dialog.body[0])
+    assert page.workspace.dialog is None and "B" not in page.model.levels
+    assert page.model.types["A"] == VariableType(("x", "y", "z"), ordered=False)
+
+
+def test_the_page_offers_to_make_a_variable_ordinal():
+    page = page_of("dag { A; B }", levels=("x", "y", "z"))
+    page.edit(replace, kind="admg")
+    page.do(edit_or_ask, page.workspace, connect, "A", "B", "bidirected")
+    assert "A and B become ordinal" in str(page.workspace.dialog.body[0])
     assert page.confirm().model.types["A"].ordinal
 
 
