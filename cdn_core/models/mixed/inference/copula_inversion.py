@@ -19,7 +19,7 @@ def invertible(copula: UnitCopula) -> bool:
         return True
     if len(copula.variables) != 2 or copula.family == "gumbel":
         return False
-    return bool((np.abs(copula.theta) if copula.family == "frank" else copula.theta) > _LEAST_THETA)
+    return bool((np.abs(copula.theta) if copula.family == "frank" else np.min(copula.theta)) > _LEAST_THETA)
 
 
 def inverted(copula: UnitCopula, uniform: Array) -> Array:

@@ -102,7 +102,7 @@ def remote_ancestors(query: ReducedQuery) -> frozenset[str]:
                 (abs(row[parent]) + turn) * (min(slopes[name], 1e100) + scored / scale)
                 for scale, row in _lines(marginal)
             )
-    readers = defaultdict(list)
+    readers: dict[str, list[str]] = defaultdict(list)
     for district in query.districts:
         for name in district.scope:
             readers[name] += district.marginals
