@@ -98,7 +98,7 @@ export class Viewport {
   /** A twin is easiest to compare when its nodes stand exactly where the editor's do. */
   linesUpWithEditor(extent) {
     const editor = this.state.id === "twin" && canvasNamed("editor")?.view
-    if (!editor || !editor.size[0] || editor.chosen || editor.state.hasCards) return false
+    if (!editor || !editor.size[0] || !editor.canvas.sheet.clientWidth || editor.chosen || editor.state.hasCards) return false
     if (Math.abs(this.size[1] - editor.size[1]) > SLIGHT_RESIZE) return false // one of them is enlarged
     const shift = (this.size[0] - editor.size[0] - editor.canvas.tools.width) / 2
     const offset = plus(editor.offset, [shift, 0])

@@ -70,7 +70,9 @@ def test_large_type_fits_a_small_screen(new_visitor):
     visitor.menu("Open")
     visitor.control("file").set_input_files(ASSETS / "lessons" / "03-separation.toml")
     expect(visitor.page.locator("#lesson")).to_contain_text("Separation in reverse")
+    visitor.page.keyboard.press("Escape")  # closes the menu, and goes on presenting
     open_tab(visitor, "density")
+    expect(visitor.page.locator("html.presenting")).to_have_count(1)
     frames = """() => Bokeh.documents[0].roots().flatMap((root) => [...root.references()])
       .filter((model) => model.type === "Figure").map((plot) => plot.inner_width)"""
     visitor.until(lambda: min(visitor.page.evaluate(frames)) > 200)

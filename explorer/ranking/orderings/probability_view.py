@@ -82,7 +82,7 @@ def probability_cells(lab: Lab) -> tuple[Viewable, Viewable]:
 
     def caption(_: Form) -> Node:
         order, scores = lab.document.model.graph.directed, scores_of(lab.document)
-        key = [
+        key: list[Node] = [
             [h.span(".swatch", data_series=place), name, "  "]
             for place, name in enumerate(ranking.ORDER_MODELS.values())
         ]

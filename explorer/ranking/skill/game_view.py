@@ -220,7 +220,7 @@ class GamePanes:
         )
 
         def curves_title(_: Form) -> Node:
-            game = latest.result and h.p(data_plot_caption=True, hidden=True)[latest.result.label]
+            game = latest.result is not None and h.p(data_plot_caption=True, hidden=True)[latest.result.label]
             return [heading("Skill curves", "dashed before the game, solid after it"), game]
 
         words = text(lab, lambda: latest.finished, curves_title)

@@ -261,7 +261,7 @@ class DensityTab:
         )[
             h.p(".heading")[shown.heading],
             [h.p(".finding")[finding] for finding in shown.findings],
-            h.div(hidden=True)[h.p[self._plot.result and self._plot.result.in_full]],
+            h.div(hidden=True)[h.p[self._plot.result.in_full if self._plot.result else None]],
             [h.p(".note")[note] for note in shown.notes],
             h.p(".note")[unanswered(self._settings) if self.shown else ""],
             shown.tables and h.div(".tables", data_row="tables")[shown.tables],
