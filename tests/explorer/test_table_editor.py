@@ -126,7 +126,7 @@ def test_the_page_offers_to_make_a_variable_ordinal():
     page = page_of("dag { A; B }", levels=("x", "y", "z"))
     page.edit(replace, kind="admg")
     page.do(edit_or_ask, page.workspace, connect, "A", "B", "bidirected")
-    assert "A and B become ordinal" in str(page.workspace.dialog.body[0])
+    assert "A and B become ordinal" in str(page.workspace.dialog.body[1][0])
     assert page.confirm().model.types["A"].ordinal
 
 
