@@ -68,7 +68,7 @@ def test_large_type_fits_a_small_screen(new_visitor):
     assert visitor.page.evaluate(_OVERFLOW) == []
 
     visitor.menu("Open")
-    visitor.control("file").set_input_files(ASSETS / "lessons" / "03-separation.toml")
+    visitor.control("file").set_input_files(next((ASSETS / "lessons").glob("*-separation.toml")))
     expect(visitor.page.locator("#lesson")).to_contain_text("Separation in reverse")
     visitor.page.keyboard.press("Escape")  # closes the menu, and goes on presenting
     open_tab(visitor, "density")
