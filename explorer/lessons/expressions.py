@@ -7,6 +7,7 @@ quantities, or is a call that is true or false, such as ``not implied(A _||_ B |
 
 import math
 import operator
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +18,15 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from cdn_core.errors import CDNError, FormatError, QueryError
 from cdn_core.formats.document import Document
-from explorer.lessons.quantities import NO_MODELS, Finding, Models, check_call, find, models_named
+from explorer.lessons.quantities import (
+    NO_MODELS,
+    Finding,
+    Models,
+    call_notation,
+    check_call,
+    find,
+    models_named,
+)
 from explorer.shell import form
 
 MAX_EXPRESSION = 500
@@ -25,7 +34,8 @@ MAX_EXPRESSION = 500
 ROUNDING = 1e-7
 """Two quantities are equal if they differ by this share of the larger, beyond their stated errors."""
 
-_GRAMMAR = r"""
+_CALL = r"""[^\W\d]\w*\((?:"[^"]*"|[^()"]|\((?:"[^"]*"|[^()"])*\))*\)"""
+_GRAMMAR = rf"""
 ?statement: sum COMPARISON sum -> compare | CALL -> affirm | "not" CALL -> deny
 ?sum: product | sum "+" product -> add | sum _MINUS product -> sub
 ?product: signed | product _TIMES signed -> mul | product "/" signed -> truediv
@@ -33,7 +43,7 @@ _GRAMMAR = r"""
 ?power: atom | atom "^" signed -> pow
 ?atom: NUMBER -> number | "e" -> euler | CALL -> call | "(" sum ")"
 COMPARISON: "==" | "!=" | "<" | ">"
-CALL.2: /[^\W\d]\w*\((?:"[^"]*"|[^()"]|\((?:"[^"]*"|[^()"])*\))*\)/
+CALL.2: /{_CALL}/
 _MINUS: /[-−]/
 _TIMES: /[*×·]/
 %import common.NUMBER
@@ -66,6 +76,12 @@ def check_expression(text: str, *, statement: bool = False) -> str:
         if node.data in ("call", "affirm", "deny"):
             check_call(str(node.children[0]), statement=node.data != "call")
     return text
+
+
+def notation(text: str, *, quoted: bool = True) -> str:
+    """An expression as a student reads it. Its words are ``quoted`` for a formula."""
+    written = re.sub(_CALL, lambda call: call_notation(call[0]), text).replace("==", "=")
+    return written if quoted else written.replace('"', "")
 
 
 def quantity(text: str, document: Document) -> Evaluation:

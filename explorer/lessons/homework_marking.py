@@ -20,6 +20,7 @@ from cdn_core.graphs.graph import Graph
 from cdn_core.models.measure import work_limit
 from cdn_core.progress import checkpoint, reporting
 from explorer.lessons.counterexample import Counterexample
+from explorer.lessons.expressions import notation
 from explorer.lessons.homework_file import MAX_HOMEWORK, HandedStep, printable
 from explorer.lessons.lesson import Lesson, LessonStep
 from explorer.lessons.marker import answer_in, is_right
@@ -87,7 +88,7 @@ def _wrong_drawing(drawn: str, solution: Solution) -> Mark:
         return Mark("wrong", drawn, str(wrong.verdict.sentence if wrong.verdict is not None else wrong.words))
     goal = next(goal for goal in solution.goals if not goal.value)
     words = " ".join(str(finding.words) for finding in goal.findings if finding.words)
-    return Mark("wrong", drawn, words or f"Wanted: {goal.text}")
+    return Mark("wrong", drawn, words or f"Wanted: {notation(goal.text, quoted=False)}")
 
 
 def counterexample_to(question: Question, handed: HandedStep, document: Document) -> Counterexample | None:

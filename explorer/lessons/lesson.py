@@ -22,7 +22,7 @@ from explorer.lessons.questions import AnyQuestion, LessonEntry, MarksEntry, Pro
 from explorer.state.edits.claim_edits import MAX_PINS
 
 MAX_LESSON = 200_000
-"""Characters in a lesson file. The bundled ones have at most about 5,000."""
+"""Characters in a lesson file. The bundled ones have fewer than 10,000."""
 MAX_STEPS = 40
 MAX_MODELS = 40
 
@@ -95,6 +95,7 @@ class LessonFile(LessonEntry):
 
     title: Title
     summary: str = Field(default="", max_length=200)
+    unit: str = Field(default="", max_length=200)
     source: Prose = ""
     models: dict[str, Any] = Field(default_factory=dict, max_length=MAX_MODELS)
     step: list[StepEntry] = Field(min_length=1, max_length=MAX_STEPS, fail_fast=True)

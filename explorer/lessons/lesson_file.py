@@ -43,6 +43,7 @@ from explorer.lessons.questions import (
     claim_structure,
 )
 from explorer.shell.assets import ASSETS
+from explorer.shell.prose import check_terms
 from explorer.state.edits.claim_edits import with_pin
 from explorer.state.edits.effect_edits import with_effect
 from explorer.state.held_graph import COMPARE, Held, holding
@@ -239,6 +240,7 @@ class Heading(NamedTuple):
     title: str
     summary: str
     asking: list[str]
+    unit: str
 
 
 @cache
@@ -254,7 +256,7 @@ def headings() -> dict[str, Heading]:
 
     def heading(file: LessonFile) -> Heading:
         steps = zip(file.step_keys(), file.step, strict=True)
-        return Heading(file.title, file.summary, [key for key, step in steps if step.question])
+        return Heading(file.title, file.summary, [key for key, step in steps if step.question], file.unit)
 
     return {key: heading(parse_file(text)) for key, text in texts().items()}
 
@@ -273,12 +275,20 @@ def faults_of(lesson: Lesson) -> list[str]:
             check_step(step, f"step {number}")
         except FormatError as error:
             faults.append(str(error))
+    try:
+        with faults_in("the lesson", "source"):
+            check_terms(lesson.source)
+    except FormatError as error:
+        faults.append(str(error))
     return faults
 
 
 def check_step(step: LessonStep, place: str) -> Solution | None:
     """Return the engine's solution to the step's question, or raise the step's first fault."""
     question = step.question
+    for field, text in _prose_of(step):
+        with faults_in(place, field):
+            check_terms(text)
     with faults_in(place, "facts"):
         _require_true(step.facts, step.document, step.models)
     if question is None:
@@ -298,6 +308,14 @@ def check_step(step: LessonStep, place: str) -> Solution | None:
                 raise FormatError(f"it is no solution. {wrong.words}")
     with faults_in(place, "question"):
         return question.solve(step.answered)
+
+
+def _prose_of(step: LessonStep) -> Iterator[tuple[str, str]]:
+    """Each text of a step, after the name of its field."""
+    yield from (("text", step.text), ("try", step.try_this))
+    if question := step.question:
+        yield from (("question.ask", question.ask), ("question.explain", question.explain))
+        yield from (("question.labels", label) for label in question.choices.values())
 
 
 def answer_key(lesson: Lesson) -> Iterator[str]:

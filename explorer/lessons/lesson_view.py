@@ -8,12 +8,12 @@ from htpy import Node
 
 from explorer.lessons.hand_in_view import HandInView, what_counts
 from explorer.lessons.lesson import Lesson
-from explorer.lessons.prose import paragraphs, prose
 from explorer.lessons.question_view import QuestionView
 from explorer.lessons.questions import AboutClaim
 from explorer.lessons.step_work import StepWork
 from explorer.lessons.student_record import clear_work, work_in
 from explorer.shell.form import Form
+from explorer.shell.prose import paragraphs, prose
 from explorer.state.workspace import History, Workspace
 
 

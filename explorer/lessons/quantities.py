@@ -4,6 +4,7 @@ Each passes its arguments to the library, and returns a number or a truth value 
 Events and claims are read by the parser of `cdn_core.graphs.claims`.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -15,6 +16,8 @@ from typing import Any
 import numpy as np
 
 from cdn_core.drawing.diagram import edge_id
+from cdn_core.drawing.equivalent_views import moral_view
+from cdn_core.drawing.junction_view import junction_view
 from cdn_core.drawing.plot_windows import typical_point
 from cdn_core.errors import FormatError, QueryError
 from cdn_core.formats.document import Document
@@ -23,6 +26,7 @@ from cdn_core.graphs.claims import Claim, EventTerm, parse_claim, parse_event
 from cdn_core.graphs.equivalence import equivalent
 from cdn_core.graphs.identification import Identification
 from cdn_core.graphs.names import Name, Phrase, in_words, joined, named
+from cdn_core.graphs.orientation import cpdag
 from cdn_core.graphs.projection import latent_projection
 from cdn_core.graphs.separation import Verdict, judge
 from cdn_core.models.approximate import error_of, exp
@@ -85,6 +89,16 @@ def check_call(call: str, *, statement: bool) -> None:
         raise FormatError(f"{call} is true or false, and a number is needed here.")
     if function == "count" and inside not in _COUNTS:
         raise FormatError(f"count takes one of {', '.join(_COUNTS)}; got {inside!r}.")
+
+
+def call_notation(call: str) -> str:
+    """A call in words or in the usual symbols, as a formula's text."""
+    function, inside = _split(call)
+    if function == "count":
+        return f'"the number of {_COUNTED.get(inside, inside)}"' if inside != "width" else '"the width"'
+    if function == "verma":
+        return f"V({', '.join(part.strip() for part in inside.split(',') if '=' in part)})"
+    return {"normaliser": "Z", "gap": f'"the gap of" {inside}'}.get(function, call)
 
 
 def models_named(call: str) -> list[str]:
@@ -188,6 +202,55 @@ def _clusters(document: Document) -> _Count:
     return count, f"The graph has a loop, and takes {count} clusters." if count else "The graph has no loop."
 
 
+def _parameters(document: Document) -> _Count:
+    graph, levels = document.model.graph, document.model.levels
+    if not isinstance(document.model, MixedCDN) or graph.bidirected or len(levels) < len(graph.nodes):
+        raise QueryError("Only a DAG of discrete variables has tables whose parameters can be counted.")
+    free = {
+        name: (len(levels[name]) - 1) * math.prod(len(levels[parent]) for parent in graph.parents(name))
+        for name in graph.nodes
+    }
+    each = [Phrase(f"{count:,} for ", Name(name)) for name, count in free.items()]
+    return sum(free.values()), _listed("Free numbers in the tables", each)[1]
+
+
+def _married(document: Document) -> _Count:
+    edges = moral_view(document.model.graph, document.positions).edges
+    pairs = [(edge.source, edge.target) for edge in edges if edge.kind == "married"]
+    return _edge_count("The moral graph adds", "–", pairs)
+
+
+def _reversible(document: Document) -> _Count:
+    graph = document.model.graph
+    marks = cpdag(graph).marks
+    return _edge_count("Lines of the CPDAG", "–", [pair for pair in graph.directed if marks[pair] == "tail"])
+
+
+def _cliques(measure: Callable[[list[tuple[str, ...]]], int], document: Document) -> _Count:
+    boxes = junction_view(document.model.graph, document.model).nodes
+    cliques = [box.refs for box in boxes if box.shape == "clique"]
+    return measure(cliques), _listed("Cliques", [braced(each) for each in cliques])[1]
+
+
+def _cells(document: Document) -> _Count:
+    levels = document.model.levels
+    if len(levels) < len(document.model.variables):
+        raise QueryError("Only a model of discrete variables has cells to count.")
+    return _cliques(lambda found: sum(math.prod(len(levels[v]) for v in each) for each in found), document)
+
+
+_COUNTED = {
+    "latent": "latent variables",
+    "bidirected": "bidirected edges",
+    "projected bidirected": "bidirected edges in the projection",
+    "moebius": "Möbius parameters",
+    "cdn": "CDN parameters",
+    "gaussian": "Gaussian parameters",
+    "married": "married pairs",
+    "reversible": "reversible arrows",
+    "largest clique": "variables in the largest clique",
+}
+"""What is counted, where its key does not say so."""
 _COUNTS: dict[str, Callable[[Document], _Count]] = {
     "variables": lambda d: _listed("Variables", [Name(name) for name in d.model.variables]),
     "latent": lambda d: _listed("Latent variables", [Name(name) for name in sorted(d.model.graph.latent)]),
@@ -203,6 +266,12 @@ _COUNTS: dict[str, Callable[[Document], _Count]] = {
     "terms": _terms,
     "width": _width,
     "clusters": _clusters,
+    "parameters": _parameters,
+    "married": _married,
+    "reversible": _reversible,
+    "cliques": partial(_cliques, len),
+    "largest clique": partial(_cliques, lambda found: max(map(len, found), default=0)),
+    "cells": _cells,
 }
 
 

@@ -18,8 +18,7 @@ from cdn_core.models.approximate import rounded_up
 from explorer.lessons import questions
 from explorer.lessons.counterexample import Counterexample
 from explorer.lessons.disclosure import disclosure
-from explorer.lessons.expressions import MAX_EXPRESSION, Evaluation, typed_number
-from explorer.lessons.prose import formula, paragraphs, prose
+from explorer.lessons.expressions import MAX_EXPRESSION, Evaluation, notation, typed_number
 from explorer.lessons.quantities import Finding
 from explorer.lessons.questions import (
     NO_SET,
@@ -34,6 +33,7 @@ from explorer.lessons.questions import (
 from explorer.lessons.step_work import StepWork
 from explorer.shell import typeset
 from explorer.shell.form import Form
+from explorer.shell.prose import formula, paragraphs, prose
 from explorer.state.settings import Showing
 from explorer.views.wording import phrase, statement
 
@@ -48,7 +48,7 @@ def choice_buttons(
     def button(key: str, label: str) -> Node:
         return form.button(
             f"answer:{key}",
-            prose(label),
+            prose(label, links=False),
             partial(choose, key),
             aria_pressed=str(key == chosen).lower(),
             aria_disabled=right is not None and "true",
@@ -93,7 +93,7 @@ def _evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons:
         if finding.words:
             return h.p[phrase(Phrase(finding.words, " ", finding.reason if reasons else ""), roles)]
         error = finding.error > 0 and [" ± ", typeset.number(rounded_up(finding.error), 1)]
-        return h.p[formula(finding.call), typeset.math(" = ", typeset.number(finding.value), error)]
+        return h.p[formula(notation(finding.call)), typeset.math(" = ", typeset.number(finding.value), error)]
 
     return [line(finding) for finding in findings]
 
@@ -284,7 +284,7 @@ def _shown(wrong: Counterexample | None) -> Node:
 def _goal(goal: Evaluation, *, explained: bool) -> Node:
     # A verdict's sentence speaks for itself, but a number needs its target beside it.
     unmet = not goal.value and any(finding.call for finding in goal.findings)
-    wanted = unmet and h.p(".muted")["Wanted: ", formula(goal.text)]
+    wanted = unmet and h.p(".muted")["Wanted: ", formula(notation(goal.text))]
     return h.li[
         _tick_or_cross(bool(goal.value)), h.div[_evidence(goal.findings, {}, reasons=explained), wanted]
     ]

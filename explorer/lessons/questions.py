@@ -46,13 +46,14 @@ from explorer.lessons.expressions import (
     check_expression,
     compare,
     models_in,
+    notation,
     quantity,
     statement,
     typed_number,
 )
-from explorer.lessons.prose import check_prose
 from explorer.lessons.quantities import Finding, Models, braced, named_model
 from explorer.lessons.task_rules import CHANGES, Change, TaskRules
+from explorer.shell.prose import check_prose
 
 MAX_PROSE = 2000
 MAX_STATEMENTS = 20
@@ -208,7 +209,7 @@ class Larger(Question):
 
     @property
     def choices(self) -> Mapping[str, str]:
-        first, second = self.labels or (f"${self.first}$", f"${self.second}$")
+        first, second = self.labels or (f"${notation(self.first)}$", f"${notation(self.second)}$")
         return {"first": first, "second": second, "equal": "They are equal"}
 
     def solve(self, document: Document) -> Solution:
@@ -348,7 +349,7 @@ class Adjustment(Ticking):
 
 def _in_prose(names: Iterable[str]) -> str:
     def written(name: str) -> str:
-        return re.sub(r"[$*`\\]", r"\\\g<0>", name) if {*name} & {*'$"'} else f'$"{name}"$'
+        return re.sub(r"[$*`\\]|\[(?=\[)", r"\\\g<0>", name) if {*name} & {*'$"'} else f'$"{name}"$'
 
     return in_words(list(map(written, names)), whole=True)
 

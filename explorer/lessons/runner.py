@@ -1,4 +1,4 @@
-"""Opening lessons and practice: the header's menu, the addresses, and the pane in which they run.
+"""Opening lessons and practice: the addresses, and the pane in which they run.
 
 Either one puts a temporary document on the page, so the visitor's own stays as it is. Their addresses are
 ``lesson=KEY&step=2``, ``lesson-text=PACKED&step=2`` for a lecturer's own, and
@@ -6,10 +6,10 @@ Either one puts a temporary document on the page, so the visitor's own stays as 
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 import htpy as h
@@ -20,10 +20,12 @@ from cdn_core.formats.limits import decode
 from cdn_core.formats.link import packed, unpacked
 from cdn_core.graphs.practice import LEVELS
 from cdn_core.models.measure import work_limit
+from explorer.lessons.course import LAST_LESSON, course_order
 from explorer.lessons.homework_batch import holds_homework
 from explorer.lessons.lesson import Lesson
-from explorer.lessons.lesson_file import bundled, faults_of, headings, parse_lesson, texts
+from explorer.lessons.lesson_file import bundled, faults_of, parse_lesson, texts
 from explorer.lessons.lesson_view import LessonView
+from explorer.lessons.lessons_menu import lessons_menu
 from explorer.lessons.marking_session import Uploads
 from explorer.lessons.marking_view import MarkingView
 from explorer.lessons.practice_view import PracticeView, Prepared, new_seed, next_number, prepare
@@ -31,12 +33,7 @@ from explorer.lessons.step_work import Grader
 from explorer.lessons.student_record import (
     WHOLE,
     OwnLesson,
-    count_done,
-    own_lessons,
     own_name,
-    practice_answers,
-    practice_sets,
-    work_in,
 )
 from explorer.shell.form import Form
 from explorer.shell.live import Live
@@ -48,67 +45,6 @@ from explorer.state.workspace import Workspace
 Result = TypeVar("Result")
 
 MAX_FAULTS_SHOWN = 3
-
-
-def _lessons_menu(
-    workspace: Workspace,
-    form: Form,
-    follow: Callable[[dict[str, str]], None],
-    open_file: Callable[[str, bytes], None],
-) -> Node:
-    """The bundled lessons, a lecturer's own, and practice. ``follow`` opens what an address names."""
-    stored = workspace.stored
-
-    def entry(key: str, label: Node, progress: str, address: dict[str, str], **attributes: Any) -> Node:
-        note = progress and h.small(data_progress=True, style="float: right; margin-left: 1.5em")[progress]
-        return form.button(key, [note, label], partial(follow, address), **attributes)
-
-    def progress(name: str, asking: Sequence[str]) -> str:
-        done = count_done(stored, name, asking)
-        return f"{done} of {len(asking)} done" if done else "begun" if work_in(stored, name) else ""
-
-    lessons = [
-        entry(
-            f"lesson:{key}",
-            f"{number}. {title}",
-            progress(key, asking),
-            {"lesson": key},
-            title=summary,
-            data_lesson=key,
-        )
-        for number, (key, (title, summary, asking)) in enumerate(headings().items(), 1)
-    ]
-    own = [
-        entry(
-            f"own-lesson:{each.title}",
-            each.title,
-            progress(own_name(each.title), each.asking),
-            {"lesson-text": each.link},
-        )
-        for each in own_lessons(stored)
-    ]
-    sets = [
-        entry(
-            f"practice:{seed}:{level}",
-            f"Practice set {seed}, level {level}",
-            f"{len(practice_answers(stored, seed, level))} done",
-            {"practice": str(level), "seed": str(seed)},
-        )
-        for seed, level in practice_sets(stored)
-    ]
-    practice = ["Practice", h.small["Endless questions: does this graph imply this claim?"]]
-    sample = partial(workspace.download, "lesson.toml", next(iter(texts().values())))
-    items: list[Node] = [
-        lessons,
-        own,
-        h.hr(style="border: 0; border-top: 1px solid var(--line)"),
-        entry("practice", practice, "", {"practice": ""}),
-        sets,
-        form.file("lesson-file", "Open your own lesson…", open_file, accept=".toml,.txt"),
-        form.button("lesson-sample", "Save a lesson file to start from", sample),
-        form.button("mark-homework", "Mark homework…", partial(follow, {"homework": "mark"})),
-    ]
-    return form.menu("lessons", "Lessons", items, class_="quiet")
 
 
 class LessonRunner:
@@ -129,7 +65,7 @@ class LessonRunner:
 
     def menu(self, form: Form) -> Node:
         """The header's button: practice, the bundled lessons, and a lecturer's own."""
-        return _lessons_menu(self._workspace, form, self._follow, self.open_file)
+        return lessons_menu(self._workspace, form, self._follow, self.open_file)
 
     def open_file(self, name: str, content: bytes) -> None:
         """Open a lecturer's lesson, and tell them of any question or fact in it that fails."""
@@ -194,9 +130,10 @@ class LessonRunner:
     def _open_bundled(self, key: str, address: Mapping[str, str]) -> None:
         if key not in texts():
             raise FormatError(f"There is no lesson {key[:60]!r} here. The Lessons menu lists them all.")
-        after = dict(pairwise(texts())).get(key)
+        after = dict(pairwise(course_order())).get(key)
         next_lesson = partial(self._open_bundled, after, {}) if after else None
         self._start(LessonView(self._workspace, bundled(key), key, {"lesson": key}, next_lesson), address)
+        self._workspace.stored[LAST_LESSON] = key
 
     def _open_own(
         self, read: Callable[[], tuple[Lesson, str, list[str]]], address: Mapping[str, str]

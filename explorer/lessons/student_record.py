@@ -5,6 +5,7 @@
 ``lesson:NAME:STEP:answer``       an `Entered`; STEP is from `LessonFile.step_keys`
 ``lesson:NAME:STEP:model``        the step's document as a link, if the student has changed it
 ``lesson:NAME:STEP:first``        what counts in homework, once Start afresh has deleted it
+``lesson-last``                   the key of the bundled lesson that was open last
 ``lesson-file:TITLE``             an `OwnLesson`
 ``practice``                      the address of the question that was open last
 ``practice:SEED:LEVEL``           "yes" or "no", by the question's number

@@ -11,7 +11,7 @@ from explorer.lessons.__main__ import main
 from explorer.lessons.expressions import check_expression, quantity, statement, typed_number
 from explorer.lessons.lesson import MAX_LESSON
 from explorer.lessons.lesson_file import faults_of, parse_lesson
-from explorer.lessons.prose import formula, paragraphs
+from explorer.shell.prose import formula, paragraphs
 from explorer.state.autosave import fragment_of
 from explorer.state.held_graph import comparing, held_in
 from explorer.state.opening import examples

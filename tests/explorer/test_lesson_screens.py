@@ -7,12 +7,12 @@ import pytest
 
 from cdn_core.graphs.claims import parse_claim
 from explorer.lessons.lesson_file import bundled, texts
-from explorer.lessons.prose import prose
 from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Order, Task, claim_structure
 from explorer.pages.explore_page import explore_page
 from explorer.shell import typeset
 from explorer.shell.frame import Site
 from explorer.shell.live import Live
+from explorer.shell.prose import prose
 from explorer.state.settings import Showing
 from explorer.state.tab_settings import DensitySettings, IndependenceSettings
 from explorer.tabs.density.choices import choices_of

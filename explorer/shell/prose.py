@@ -1,4 +1,6 @@
-r"""A lesson's prose: ``$formulas$``, ``**controls**``, ``*emphasis*`` and ```things to type```.
+r"""Prose: ``$formulas$``, ``**controls**``, ``*emphasis*``, ```things to type``` and ``[[terms]]``.
+
+A term, or ``[[term|other words]]``, opens its entry of the glossary. One that has none is shown as typed.
 
 Everything else is text, and ``\`` makes the next sign text too. Stars open only before a word and close only
 after one, so those of ``2*3 and 4*5`` are text. No HTML is ever read. Each text takes one pass,
@@ -6,21 +8,24 @@ and nothing nests beyond one index.
 """
 
 import re
+import zlib
 
 import htpy as h
 from htpy import Node
 
 from cdn_core.errors import FormatError
 from explorer.shell import typeset
+from explorer.shell.glossary import look_up, require_entry
 
 _PROSE = re.compile(
-    r"""\\(?P<escaped>[$*`\\])
+    r"""\\(?P<escaped>[$*`\\]|\[(?=\[))
     |(?!\$\d[^$]*\$\d)\$(?P<formula>[^$]+)\$  # not two prices
     |`(?P<code>[^`]+)`
     |(?<![\w)*])\*\*(?!\s)(?P<strong>[^*$`]+)(?<!\s)\*\*(?!\d)
     |(?<![\w)*])\*(?!\s)(?P<emphasis>[^*$`]+)(?<!\s)\*(?!\d)
+    |\[\[(?P<term>[^\W\d_][\w\s'’-]{,60}(?:\|[^][$`*|]{1,80})?)\]\]
     |(?P<unclosed>[$`])
-    |(?P<text>[^\\$`*]+|.)""",
+    |(?P<text>[^\\$`*[]+|.)""",
     re.VERBOSE | re.DOTALL,
 )
 _SIGNS = {
@@ -59,9 +64,28 @@ def check_prose(text: str) -> str:
     return text
 
 
-def prose(text: str) -> Node:
-    """Typeset one paragraph."""
-    return [_piece(piece.lastgroup or "", piece) for piece in _PROSE.finditer(text)]
+def check_terms(text: str) -> None:
+    """Refuse a text with a term that the glossary lacks."""
+    for piece in _PROSE.finditer(text):
+        if piece["term"]:
+            require_entry(piece["term"].partition("|")[0])
+
+
+def prose(text: str, *, links: bool = True) -> Node:
+    """Typeset one paragraph. Within a button, it can have no ``links``."""
+    return [_piece(piece.lastgroup or "", piece, links) for piece in _PROSE.finditer(text)]
+
+
+def term(name: str, words: Node = None, place: str = "") -> Node:
+    """A link that opens an entry of the glossary beside itself. Two in one pane need different ``place``s."""
+    entry = require_entry(name)
+    key = f"term-{zlib.crc32(f'{entry.title} {place}'.encode()):x}"
+    return [
+        h.button(".link.term", type="button", popovertarget=key, data_term=entry.title)[words or name],
+        h.span(".menu.entry", id=key, popover="auto", role="note", data_row=key)[
+            h.strong[entry.title], " ", prose(entry.text, links=False)
+        ],
+    ]
 
 
 def paragraphs(text: str) -> Node:
@@ -74,7 +98,12 @@ def formula(text: str) -> Node:
     return typeset.math(_symbols(_UNBROKEN.sub(lambda part: re.sub(r"\s+", "\u00a0", part[0]), text)))
 
 
-def _piece(kind: str, piece: re.Match[str]) -> Node:
+def _piece(kind: str, piece: re.Match[str], links: bool) -> Node:
+    if kind == "term":
+        name, _, words = piece[kind].partition("|")
+        if not look_up(name):
+            return piece[0]
+        return term(name, words, f"{piece.start()} {piece.string}") if links else words or name
     if kind == "formula":
         return formula(piece[kind])
     tags = {"code": h.code, "strong": h.strong, "emphasis": h.em}
