@@ -69,7 +69,7 @@ def _course(stored: Stored, form: Form, follow: Follow) -> Node:
     def unit(title: str, keys: list[str]) -> Node:
         begun = any(progress[key].begun for key in keys)
         note = begun and h.small(data_unit_progress=True, title="Lessons finished")[finished(keys)]
-        return h.section(data_unit=title)[h.h3[note, title], map(lesson, keys)]
+        return h.section(data_unit=title)[h.h3[note, title], [lesson(key) for key in keys]]
 
     begun = LAST_LESSON in stored or any(each.begun for each in progress.values())
     key = lesson_to_continue(stored)
