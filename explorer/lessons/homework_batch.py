@@ -111,6 +111,10 @@ def _is_system_file(name: str) -> bool:
     return path.name in _SYSTEM_FILES or path.name.startswith("._") or "__MACOSX" in path.parts
 
 
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     if member.flag_bits & 1:
         raise FormatError("It is locked with a password. Unpack the zip first.")
@@ -137,7 +141,7 @@ def read_paths(paths: Iterable[Path]) -> list[Received]:
     for path in paths:
         inside = sorted(each for each in path.rglob("*") if each.is_file()) if path.is_dir() else [path]
         for file in inside:
-            reader.add(str(file), partial(file.open, "rb"))
+            reader.add(str(file), partial(_open_file, file))
     return reader.found
 
 

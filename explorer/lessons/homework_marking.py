@@ -24,6 +24,7 @@ from explorer.lessons.expressions import notation
 from explorer.lessons.homework_file import MAX_HOMEWORK, HandedStep, printable
 from explorer.lessons.lesson import Lesson, LessonStep
 from explorer.lessons.marker import answer_in, is_right
+from explorer.lessons.quantities import InconclusiveError
 from explorer.lessons.questions import Question, Solution, Task
 from explorer.lessons.student_record import Entered
 from explorer.shell.faults import Cancelled, describe
@@ -136,7 +137,7 @@ def _mark_drawing(task: Task, handed: HandedStep, seconds: float) -> Mark:
             return Mark("solution shown")
         try:
             return task.solve(document)
-        except TooWideError:
+        except (TooWideError, InconclusiveError):
             raise
         except CDNError as error:  # such as a goal's variable that the student has deleted
             return Mark("wrong", reason=str(error))

@@ -54,6 +54,10 @@ Models = Mapping[str, Document]
 NO_MODELS: Models = MappingProxyType({})
 
 
+class InconclusiveError(QueryError):
+    """The integration error is too large to tell whether a statement is true."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """What the engine made of one ``call``. One that is true or false has only its ``words`` to show.
@@ -360,7 +364,7 @@ def holds(text: str, document: Document) -> Finding:
     """Whether a claim holds with the model's own parameters."""
     gap = _measured(text, document)
     if not gap.conclusive:
-        raise QueryError(gap.sentence)
+        raise InconclusiveError(gap.sentence)
     return Finding(gap.holds, gap.sentence)
 
 

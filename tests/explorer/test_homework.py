@@ -232,6 +232,12 @@ question = { kind = "task", ask = "Draw an equivalent graph.", equivalent_to = "
         assert statuses(marked(hand_in(student), lesson=parse_lesson(text))) == [[mark, mark]]
 
 
+def test_a_goal_that_the_integration_cannot_decide_is_not_marked_wrong(monkeypatch):
+    lesson = parse_lesson(TEXT.replace('"implied(Burglary', '"holds(Burglary'))
+    monkeypatch.setattr("cdn_core.models.checks.gap.Gap.conclusive", False)
+    assert statuses(marked(file_of("A", lesson=lesson), lesson=lesson))[0][-1] == "not marked"
+
+
 def test_wrong_answers_are_grouped():
     sheet = marked(
         file_of("A", number="1/2", edges=FORK),
