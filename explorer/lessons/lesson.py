@@ -6,6 +6,7 @@ links outlive releases: add optional fields, but never rename or reinterpret one
 
 import hashlib
 import json
+import re
 import tomllib
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -113,11 +114,19 @@ class LessonFile(LessonEntry):
             models = [self.models.get(each, each) for each in (name, asked.model if asked else "", *others)]
             shown = {"explain", "view", "marks", "compare", "facts"}
             question = asked and asked.model_dump(exclude=shown, exclude_defaults=True)
-            key = _digest([step.title, models, question])
+            key = _digest([step.title, models, question, *_message_points(step, str(question))])
             while key in keys:
                 key = _digest(key)
             keys.append(key)
         return keys
+
+
+def _message_points(step: StepEntry, question: str) -> list[Any]:
+    """The settings that a question about a message is answered at. No other answer rests on a view."""
+    views = (
+        (step.view, step.question.view) if step.question and re.search(r"\b(mu|lambda)\(", question) else ()
+    )
+    return [view.get("messages", {}).get("point_variables") for view in views]
 
 
 def _digest(value: Any) -> str:

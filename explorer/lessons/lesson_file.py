@@ -143,7 +143,7 @@ def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document],
             answered = with_view(answered, question.view)
     if isinstance(question, Task):
         with faults_in(place, f"question.{question.target_key or 'goals'}"):
-            question = question.set_on(document, answered if question.model else None, models)
+            question = question.set_on(document, models)
     if isinstance(question, AboutClaim):
         with faults_in(place, "question.claim"):
             answered = replace(answered, claim=_claim(question.claim, answered))

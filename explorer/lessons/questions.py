@@ -6,7 +6,7 @@ No kind has a field for the answer. `Question.solve` gets it from the model, eac
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -390,6 +390,12 @@ class Task(Question):
         )
 
     @property
+    def allowed(self) -> frozenset[Change]:
+        """What a student may change. A task with nothing but goals accepts any model that meets them."""
+        only_goals = self.allow is None and not (self.within or self.target_key)
+        return frozenset(CHANGES if only_goals else self.allow or ())
+
+    @property
     def other_models(self) -> list[str]:
         """The names of the models that an answer is compared with."""
         return [
@@ -402,7 +408,7 @@ class Task(Question):
         """Those of ``implies_exactly``."""
         return self._claims
 
-    def set_on(self, start: Document, solution: Document | None, models: Models) -> Self:
+    def set_on(self, start: Document, models: Models) -> Self:
         """This task as a step sets it, beginning at ``start``."""
         task, graph = self.model_copy(), start.model.graph
         task._models = {name: named_model(name, models) for name in self.other_models}
@@ -415,10 +421,7 @@ class Task(Question):
             for name in (name for claim in task._claims for name in claim.names if name not in observed):
                 raise QueryError(f"{name} is latent or selected, so no claim of the list can name it.")
             check_claims(observed, task._claims)
-        rules = TaskRules(graph, graph_kind(self.within or start.kind), frozenset(self.allow or ()), observed)
-        if self.allow is None and not self.target_key:
-            rules = replace(rules, allowed=self._implicit_leave(rules, solution))
-        task._rules = rules
+        task._rules = TaskRules(graph, graph_kind(self.within or start.kind), self.allowed, observed)
         return task
 
     def require_possible(self) -> None:
@@ -443,13 +446,6 @@ class Task(Question):
         if unmet and unmet.findings and (finding := unmet.findings[0]).verdict is not None:
             wrong = Counterexample(graph, finding.words, finding.verdict)
         return Solution(unmet is None, goals=goals, counterexample=wrong)
-
-    def _implicit_leave(self, rules: TaskRules, solution: Document | None) -> frozenset[Change]:
-        """Goals allow what they count and what the solution changes, which could be anything if unknown."""
-        if solution is None:
-            return frozenset(CHANGES) - ({"kind"} if self.within else set())
-        counted = re.findall(r"count\(\s*(variables|latent)", " ".join(self.goals))
-        return (rules.changes_in(solution.model.graph) | set(counted)) - ({"kind"} if self.within else set())
 
 
 _closure = lru_cache(maxsize=16)(Closure)

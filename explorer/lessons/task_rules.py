@@ -1,6 +1,6 @@
 """What a task leaves as it was set: the kind of graph, the variables, and which are latent or selected.
 
-Changing any of these can meet a goal without doing what was asked, so each needs the task's leave.
+Changing any of these can meet a goal without doing what was asked, so a task says which it allows.
 """
 
 from collections.abc import Collection, Iterator
@@ -37,10 +37,6 @@ class TaskRules:
         """The first rule that ``graph`` breaks."""
         found = (each for change, each in self._changes(graph) if change not in self.allowed)
         return next(found, None)
-
-    def changes_in(self, graph: Graph) -> frozenset[Change]:
-        """What would have to be allowed for ``graph`` to be an answer."""
-        return frozenset(change for change, _ in self._changes(graph) if change)
 
     def require_possible(self, closure: Closure) -> None:
         """Refuse independences that no answer can have. Where that cannot be told, they pass."""

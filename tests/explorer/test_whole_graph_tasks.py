@@ -111,12 +111,14 @@ def test_within_restricts_the_edges():
     assert len(step.question.solve(drawn).counterexample.marks(drawn).lit) == 1
 
 
-def test_goals_alone_allow_what_their_solution_does():
+def test_goals_alone_accept_any_model_that_meets_them():
     goals = 'kind = "task"\ngoals = ["not implied(A _||_ B)"]\n'
     drawn = document_of(parse_graph("dag { A -> C <- B; D; C [selected] }"))
     assert step_of(goals).question.solve(drawn).answer
-    assert not step_of(f'{goals}model = "chain"').question.solve(drawn).answer
-    assert not step_of(f"{goals}allow = []").question.solve(drawn).answer
+    solved = step_of(f'{goals}model = "chain"').question
+    assert solved.solve(drawn).answer and solved.solve(document_of(parse_graph("graph { A -- B }"))).answer
+    for rule in ("allow = []", 'within = "dag"'):
+        assert not step_of(goals + rule).question.solve(drawn).answer
 
 
 @pytest.mark.parametrize(
@@ -144,6 +146,15 @@ def test_a_question_that_cannot_be_answered_is_refused(question, words):
 def test_work_is_not_kept_for_another_target():
     text = lesson(EQUIVALENT)
     assert parse_file(text).step_keys() != parse_file(text.replace("A <- B", "A B")).step_keys()
+
+
+def test_work_is_not_kept_for_a_message_at_another_point():
+    def keys(value, x):
+        point = f"view.messages.point_variables = {{ A = {x} }}"
+        return parse_file(lesson(f'kind = "number"\nvalue = "{value}"', step=point)).step_keys()
+
+    assert keys("2 * mu(φ1 -> A)", 0) != keys("2 * mu(φ1 -> A)", 1)
+    assert keys("P(A <= 0)", 0) == keys("P(A <= 0)", 1)
 
 
 def test_facts_views_and_marks():
