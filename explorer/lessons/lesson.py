@@ -112,8 +112,8 @@ class LessonFile(LessonEntry):
             name, asked = step.model or name, step.question
             others = asked.other_models if isinstance(asked, Task) else []
             models = [self.models.get(each, each) for each in (name, asked.model if asked else "", *others)]
-            shown = {"explain", "view", "marks", "compare", "facts"}
-            question = asked and asked.model_dump(exclude=shown, exclude_defaults=True)
+            free = {"explain", "view", "marks", "compare", "facts", "allow"}
+            question = asked and asked.model_dump(exclude=free, exclude_defaults=True)
             key = _digest([step.title, models, question, *_message_points(step, str(question))])
             while key in keys:
                 key = _digest(key)
