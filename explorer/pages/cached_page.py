@@ -38,8 +38,9 @@ class _CachedPage(DocHandler):
         self.write(token.join(self._kept))
 
     def write(self, chunk: Any) -> None:
-        if not self._kept and self.get_status() == 200:
-            self._kept[:] = TOKEN.split(chunk)
+        # Kept without finding its token, a page would give everybody the first visitor's session.
+        if not self._kept and self.get_status() == 200 and len(parts := TOKEN.split(chunk)) == 2:
+            self._kept[:] = parts
         super().write(chunk)
 
 

@@ -12,6 +12,7 @@ Examples
 """
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from functools import cache
 from typing import Any
 
@@ -70,6 +71,11 @@ def palette(dark: bool, diverging: bool = False) -> tuple[str, ...]:
     return interp_palette((panel, *_RAMPS[dark]), 128)
 
 
+def _copied(columns: Columns) -> Columns:
+    """Bokeh changes a column in place when a browser asks, and visitors share the opening plot."""
+    return {name: copy(column) for name, column in columns.items()}
+
+
 class Sources(dict[str, ColumnDataSource]):
     """A figure's data sources by layer. The layer "" is called ``name``, and the others ``name:layer``.
 
@@ -84,7 +90,7 @@ class Sources(dict[str, ColumnDataSource]):
 
     def __missing__(self, layer: str) -> ColumnDataSource:
         name = f"{self._name}:{layer}" if layer else self._name
-        self[layer] = ColumnDataSource(dict(self._shown[layer]), name=name)
+        self[layer] = ColumnDataSource(_copied(self._shown[layer]), name=name)
         return self[layer]
 
     def fill(self, layers: Mapping[str, Columns]) -> None:
@@ -95,7 +101,7 @@ class Sources(dict[str, ColumnDataSource]):
                 if any(map(len, columns.values())):
                     self.on_first_data(layer)
             elif columns is not before[layer]:
-                self[layer].data = dict(columns)
+                self[layer].data = _copied(columns)
 
 
 class SurfaceGlyphs:
