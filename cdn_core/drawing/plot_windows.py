@@ -7,7 +7,7 @@ mixed CDN they come from one seeded weighted sample, since its CDFs may need int
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -59,6 +59,12 @@ class Window:
             return Axis.of_levels(name, self.levels)
         return Axis.between(name, self.low, self.high, size)
 
+    @property
+    def surroundings(self) -> tuple[float, float]:
+        """The range, doubled about its centre."""
+        room = (self.high - self.low) / 2
+        return self.low - room, self.high + room
+
     def around(self, x: float) -> "Window":
         """The window, widened if need be to keep ``x`` in view."""
         room = _PADDING * (max(self.high, x) - min(self.low, x))
@@ -94,8 +100,10 @@ class Window:
         return replace(kept, loose=max(abs(kept.low - self.low), abs(kept.high - self.high)) > _LOOSE * width)
 
 
-def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str, Window]:
-    """The window of each variable given a condition at one point.
+def windows_of(
+    model: Model, names: Sequence[str], condition: Event, near: Mapping[str, Window] | None = None
+) -> dict[str, Window]:
+    """The window of each variable given a condition at one point. Those ``near`` them shorten the search.
 
     Examples
     --------
@@ -113,7 +121,9 @@ def windows_of(model: Model, names: Sequence[str], condition: Event) -> dict[str
     for name in continuous:
         if name not in quantiles:
             log_event = model.restricted([name], condition)
-            find = model.inverse_cdf if isinstance(model, MixedCDN) else partial(invert, step=_PROBIT_STEP)
+            span = near[name].surroundings if near and name in near else None
+            roughly = partial(invert, step=_PROBIT_STEP, near=span)
+            find = model.inverse_cdf if isinstance(model, MixedCDN) else roughly
             quantiles[name] = np.asarray(find(log_event, name, _SHARES, condition))
     return {
         name: _around(name, quantiles[name]) if name in quantiles else _all_levels(model.levels[name])

@@ -24,13 +24,15 @@ from cdn_core.graphs.names import Names, as_names, fresh_name
 from cdn_core.graphs.structure import reachable
 from cdn_core.models.beliefs import Belief, Posteriors
 from cdn_core.models.beliefs_cdn import cdn_posteriors
-from cdn_core.models.events import Event, LogEvent, require_possible, without
+from cdn_core.models.events import Event, LogEvent, batch_of, require_possible, without
 from cdn_core.models.interpolated_grids import on_grid
 from cdn_core.models.latent_sampling import draw_maxima
 from cdn_core.models.measure import Measure, log_conditional_cdfs, require_density, with_axes
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import CONTINUOUS, Ordinal, VariableType
 from cdn_core.types import Array
+
+_MAX_KEPT_NORMALISERS = 16
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -144,8 +146,25 @@ class CDN(Model):
             with suppress(TooWideError):
                 require_possible(self._log_measure(Measure(rest), condition), condition, self.levels)
         measure = Measure(linked.values())
-        log_event = partial(self._log_measure, measure)
+
+        def log_event(event: Event) -> Array:
+            if event.keys() != condition.keys() or batch_of(event):
+                return self._log_measure(measure, event)
+            return self._log_normaliser(measure, linked, event)
+
         return partial(on_grid, log_event, measure.factors, frozenset(self.ordinal)) if grid else log_event
+
+    def _log_normaliser(self, measure: Measure, keys: Iterable[str], condition: Event) -> Array:
+        """The measure of a condition at one point under the factors ``keys``. One plot needs it six times."""
+        roles = ((name, type(role), *map(float, role.arrays)) for name, role in condition.items())
+        kept, key = self._kept_normalisers, (frozenset(keys), *roles)
+        if (found := kept.get(key)) is None:
+            if len(kept) >= _MAX_KEPT_NORMALISERS:
+                kept.clear()
+            found = self._log_measure(measure, condition)
+            found.flags.writeable = False
+            kept[key] = found
+        return found
 
     def posteriors(self, condition: Event) -> Posteriors | None:
         """Exact beliefs, or None for an impossible condition."""
@@ -181,6 +200,10 @@ class CDN(Model):
 
     @cached_property
     def _kept_beliefs(self) -> dict[Hashable, Belief]:
+        return {}
+
+    @cached_property
+    def _kept_normalisers(self) -> dict[Hashable, Array]:
         return {}
 
     def linked(self, names: Collection[str], condition: Event) -> dict[str, Factor]:

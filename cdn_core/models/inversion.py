@@ -32,13 +32,20 @@ _MAX_ROUNDS = 200
 
 
 def invert(
-    log_event: LogEvent, name: str, q: Array, event: Event, level_count: int = 0, step: float = _LINEAR_STEP
+    log_event: LogEvent,
+    name: str,
+    q: Array,
+    event: Event,
+    level_count: int = 0,
+    step: float = _LINEAR_STEP,
+    near: tuple[float, float] | None = None,
 ) -> Array:
     """Return the least x with P(``name`` ≤ x | ``event``) ≥ q, for q in (0, 1].
 
     ``event`` must be possible, and may itself bound ``name``. With a ``level_count`` the variable is
     ordinal, and x is an index. The result has the broadcast shape of ``q`` and the event.
     A few quantiles are interpolated across at most ``step`` probits, so a larger one is quicker and rougher.
+    A range ``near`` which they probably lie saves the search for them; a wrong one costs one evaluation.
     """
     batch = np.broadcast_shapes(q.shape, batch_of(event))
     flat = map_points(event, lambda x: x.reshape(()) if x.size == 1 else np.broadcast_to(x, batch).ravel())
@@ -61,6 +68,11 @@ def invert(
         return _first_reached(
             lambda x, rows: excess(x, rows) + 1e-12, points, targets.size, not log_total.ndim
         ).reshape(batch)
+    if near and targets.size <= _FEW and not log_total.ndim and not isinstance(total, Approximate):
+        x = np.linspace(*near, _POINTS_PER_CALL)[:, None]
+        y = excess(x, np.arange(targets.size))
+        if (y[0] < 0).all() and (y[-1] >= 0).all():
+            return _refined(excess, np.broadcast_to(x, y.shape), y, step, 0).reshape(batch)
     upper = np.maximum(_first_reached(excess, BRACKETS, targets.size, not log_total.ndim), 1)
     # An approximate CDF is an integral at each point, and a rough quantile needs few of them.
     cuts = _ROUGH_CUTS if isinstance(total, Approximate) and step > _LINEAR_STEP else 0
@@ -90,14 +102,23 @@ def _first_reached(excess: _Excess, points: Array, count: int, shared: bool) -> 
 
 def _by_sections(excess: _Excess, low: Array, high: Array, step: float, cuts: int) -> Array:
     """Cut each bracket into many at once: for a few rows, calls cost more than points."""
-    rows = np.arange(len(low))
+    return _refined(excess, *_sections(excess, low, high, cuts), step, cuts)
+
+
+def _sections(excess: _Excess, low: Array, high: Array, cuts: int) -> tuple[Array, Array]:
+    x = np.linspace(low, high, cuts or _POINTS_PER_CALL // len(low))
+    return x, excess(x, np.arange(len(low)))
+
+
+def _refined(excess: _Excess, x: Array, y: Array, step: float, cuts: int) -> Array:
+    """The root in each column of points ``x``, whose excesses are ``y``."""
+    rows = np.arange(y.shape[1])
     for _ in range(_MAX_ROUNDS):
-        x = np.linspace(low, high, cuts or _POINTS_PER_CALL // len(rows))
-        y = excess(x, rows)
         upper = np.clip((y < 0).sum(axis=0), 1, len(x) - 1)
         low, high, below, above = x[upper - 1, rows], x[upper, rows], y[upper - 1, rows], y[upper, rows]
         if ((above - below < step) | (high - low <= 2 * np.spacing(np.abs(high)))).all():
             break
+        x, y = _sections(excess, low, high, cuts)
     # At a jump there is nothing to interpolate: only the high end has reached its target.
     smooth = (above > below) & (above - below < step)
     share = np.divide(above, above - below, out=np.zeros(len(rows)), where=smooth)

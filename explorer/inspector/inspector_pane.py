@@ -72,7 +72,7 @@ def _thumbnail_task(document: Document, subject: Subject) -> Callable[[], Node] 
 
 
 def _factor(factor: Family, title: str) -> Node:
-    pair = factor.with_variables(factor.variables[:2])
+    pair = factor.with_variables(factor.variables[:2]) if len(factor.variables) > 2 else factor
     axes = [(name, _grid(draws)) for name, draws in zip(pair.variables, pair.sample(_DRAWS, 0), strict=True)]
     if pair.tied:
         diagonal = h.path(".line", d=f"M0 {_SIDE}L{_SIDE} 0")
@@ -99,7 +99,8 @@ def _marginal(model: MixedCDN, name: str, tail: list[str]) -> Node:
 
 def _grid(draws: Array) -> Array:
     """Points over most of the draws. The ends are round, so that they stand still while a slider moves."""
-    low, high = np.quantile(draws, [0.01, 0.99])
+    left_out = len(draws) // 100
+    low, high = np.sort(draws)[[left_out, -1 - left_out]]
     step = 10 ** np.floor(np.log10((high - low or 1.0) / 1.5))
     return np.linspace(np.floor(low / step - 0.2) * step, np.ceil(high / step + 0.2) * step, _POINTS)
 
@@ -119,7 +120,7 @@ def _shapes(density: Array) -> Node:
 
 
 def _outline(points: Array) -> str:
-    return "M" + " ".join(f"{x:.0f} {_SIDE - y:.0f}" for x, y in points.tolist())
+    return "M" + " ".join(map(str, np.rint(points * [1, -1] + [0, _SIDE]).astype(int).ravel().tolist()))
 
 
 def _figure(title: str, shapes: Node, axes: list[_Axis]) -> Node:

@@ -4,12 +4,14 @@ import ctypes
 import gc
 import logging
 import sys
+from abc import ABCMeta
 from typing import Any
 
 from bokeh.core.has_props import HasProps
 from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.core.property.wrappers import PropertyValueDict, PropertyValueList
 from bokeh.server.server import Server
+from bokeh.settings import settings
 from tornado.ioloop import PeriodicCallback
 from tornado.websocket import WebSocketClosedError
 
@@ -71,6 +73,23 @@ def remember_bokeh_defaults() -> None:
     HasProps.themed_values = lambda self: self.__dict__.get("__themed_values__")  # type: ignore[method-assign]
 
 
+class _HasHtml(metaclass=ABCMeta):  # noqa: B024
+    """What htpy's protocol of that name tests for, but remembered for each class."""
+
+    @classmethod
+    def __subclasshook__(cls, other: type) -> bool:
+        return hasattr(other, "__html__")
+
+
+def spare_repeated_searches() -> None:
+    """Stop two searches whose results nobody sees."""
+    # Panel probes models for attributes, and Bokeh would look for similar names to suggest each time.
+    settings.perform_error_diagnostics = False
+    # Python 3.11 lists a protocol's members at every test, which was half the cost of rendering HTML.
+    if renderer := sys.modules.get("htpy._render_sync"):
+        vars(renderer)["HasHtml"] = _HasHtml
+
+
 class Collector:
     """Frees ended visits, which are cycles of objects that only a full garbage collection finds.
 
@@ -97,9 +116,10 @@ class Collector:
 
 
 def tune_process(server: Server) -> None:
-    """Shorten garbage collection, release memory, and spare Bokeh repeated work."""
+    """Shorten garbage collection, release memory, and spare the libraries repeated work."""
     logging.getLogger("asyncio").addFilter(_is_worth_logging)
     remember_bokeh_defaults()
+    spare_repeated_searches()
     gc.collect()
     gc.freeze()  # or each collection would scan every module
     gc.set_threshold(20_000)  # one event makes more objects than the default allows between collections

@@ -5,6 +5,7 @@ Nothing here touches a figure, so it can run on the thread that computed the val
 
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -119,9 +120,11 @@ def surface(
 
 
 def single(values: ArrayLike) -> Any:
-    """The values in single precision, which halves what the browser is sent."""
+    """The values in single precision, which halves what is sent. Visitors may share them, so read-only."""
     with np.errstate(over="ignore", under="ignore"):
-        return np.ascontiguousarray(values, dtype=np.float32)
+        array = np.array(values, dtype=np.float32, order="C", ndmin=1)
+    array.flags.writeable = False
+    return array
 
 
 def written(value: float, decimals: int = 3, roomy: bool = True) -> str:
@@ -162,11 +165,17 @@ def _spread(axis: Axis, values: ArrayLike, rng: np.random.Generator) -> Array:
     return places + rng.uniform(-0.4, 0.4, places.shape) if axis.levels else places
 
 
+@lru_cache(maxsize=256)  # the axes stand still while a slider moves
+def _labels(points: bytes, levels: tuple[str, ...] | None) -> str:
+    return json.dumps(Axis("", np.frombuffer(points), levels).labels)
+
+
 def _image(x: Axis, y: Axis, grid: Array, label: str) -> Columns:
     (left, right), (bottom, top) = x.span, y.span
     place = {"x": left, "y": bottom, "dw": right - left, "dh": top - bottom}
     names = {"x_name": x.name, "y_name": y.name}
-    names |= {"x_labels": json.dumps(x.labels), "y_labels": json.dumps(y.labels)}
+    for key, axis in (("x_labels", x), ("y_labels", y)):
+        names[key] = _labels(np.asarray(axis.points, dtype=float).tobytes(), axis.levels)
     row = {"image": single(grid), **place, **names, "label": label or "value"}
     return {key: [value] for key, value in row.items()}
 
@@ -246,10 +255,9 @@ def _margins(x: Axis, y: Axis, along_x: Array, along_y: Array) -> Columns:
         return single(places), single(end + (end - start) * MARGIN_SHARE * (0.08 + 0.88 * heights))
 
     (top_x, top_y), (side_y, side_x) = beyond(y, x, along_x), beyond(x, y, along_y)
-    nothing = single([])
     return {
         "xs": [top_x, side_x],
         "ys": [top_y, side_y],
-        "x_values": [single(along_x), nothing],
-        "y_values": [nothing, single(along_y)],
+        "x_values": [single(along_x), []],
+        "y_values": [[], single(along_y)],
     }

@@ -3,13 +3,15 @@
 from typing import Any
 
 from panel.custom import JSComponent
+from panel.io.state import set_curdoc
 
 
 class Component(JSComponent):
     """A component whose ``_esm`` is the finished script, and which the browser tells things only by messages.
 
     For each instance, Panel would search the disk for a compiled bundle, work through the script's text,
-    listen to every property, and copy the description of every parameter.
+    listen to every property, and copy the description of every parameter. For each message, it would update
+    a count of busy callbacks that all visitors share and that our pages do not show.
     """
 
     _bundle_path: Any = None
@@ -20,6 +22,10 @@ class Component(JSComponent):
 
     def _link_props(self, *_: Any, **__: Any) -> None:
         pass
+
+    def _process_bokeh_event(self, doc: Any, event: Any) -> None:
+        with set_curdoc(doc):
+            self._process_event(event)
 
     def _register_events(self, *_: str, **options: Any) -> None:  # type: ignore[override]
         super()._register_events("data_event", **options)

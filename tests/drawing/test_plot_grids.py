@@ -17,7 +17,7 @@ from cdn_core.drawing.plot_grids import (
     shared_windows,
     tabulate,
 )
-from cdn_core.drawing.plot_windows import plot_order, sampled_windows, windows_of
+from cdn_core.drawing.plot_windows import Window, plot_order, sampled_windows, windows_of
 from cdn_core.errors import QueryError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.factors.roles import AtMost, Interval, Value
@@ -195,3 +195,23 @@ def test_the_difference_of_two_sets_cdfs_vanishes_at_their_crossing():
     assert gaps[0] == pytest.approx(
         [0, stats.norm.cdf(point).prod() - stats.norm.cdf(point / 2).prod()], abs=1e-9
     )
+
+
+@pytest.mark.parametrize("span", [(-6, 3), (-2.1, -2), (50, 60), (-1e9, 1e9)])
+def test_a_window_is_the_same_whichever_one_the_search_starts_from(span):
+    given = stats.norm(-2 + 1.2 * (0.5 - 1), np.sqrt(4 - 1.2**2))
+    found = windows_of(PAIR, ["Y"], {"X": Value(0.5)}, {"Y": Window(*span, 0, span)})["Y"]
+    assert found.body == pytest.approx(given.ppf([0.05, 0.95]), abs=1e-3)
+
+
+def test_each_grid_is_normalised_for_its_own_condition():
+    model = CDN([Gaussian(["X", "Y"], cov=COV), Gaussian(["X", "Z"]), Gaussian(["W"])])
+    point = np.array(0.5)
+    conditions = {"X": Value(point)}, {"X": AtMost(point)}, {"Z": Value(point)}, {"X": Interval(-1, point)}
+    for point[()] in 0.5, 1.5, 0.5:
+        for condition in conditions:
+            for name in "YW":
+                axis = Axis(name, np.linspace(-2, 2, 5))
+                joint = model.log_event({name: axis.role(), **condition})
+                expected = np.exp(joint - model.log_event(condition))
+                assert tabulate(model, [axis], condition).values == pytest.approx(expected)

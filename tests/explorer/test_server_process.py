@@ -3,9 +3,11 @@
 import asyncio
 import gc
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import htpy as h
 import numpy as np
 import panel as pn
 import pytest
@@ -15,8 +17,10 @@ from bokeh.document import Document
 from bokeh.model import Model
 from bokeh.models import Line, Plot
 from bokeh.plotting import figure
+from bokeh.settings import settings
 from bokeh.themes import Theme
 from bokeh.util.token import get_session_id
+from markupsafe import Markup
 from tornado.httpclient import AsyncHTTPClient
 
 from benchmarks.bokeh_client import Client
@@ -24,7 +28,12 @@ from benchmarks.light_class import SLIDER
 from cdn_core.models.axis import Axis
 from explorer.command import process_count
 from explorer.pages.cached_page import TOKEN
-from explorer.pages.process_tuning import MAX_UNCOLLECTED, Collector, remember_bokeh_defaults
+from explorer.pages.process_tuning import (
+    MAX_UNCOLLECTED,
+    Collector,
+    remember_bokeh_defaults,
+    spare_repeated_searches,
+)
 from explorer.pages.server import make_server
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.surface import NO_LAYERS, surface
@@ -85,8 +94,42 @@ def test_only_the_first_request_for_a_page_builds_it():
         assert len({TOKEN.sub("", page) for page in pages}) == 2
         assert 'data-page="explore"' in pages[2] and 'data-page="rank"' in pages[4]
         assert len(server.get_sessions()) <= 2
+        assert get_session_id(TOKEN.search(pages[0])[0]) not in pages[1]
 
     served(use)
+
+
+def test_a_page_whose_token_is_not_found_is_not_kept(monkeypatch):
+    monkeypatch.setattr("explorer.pages.cached_page.TOKEN", re.compile("written in some other way"))
+
+    async def use(server, url):
+        pages = [(await AsyncHTTPClient().fetch(url)).body.decode() for _ in range(2)]
+        assert len({get_session_id(TOKEN.search(page)[0]) for page in pages}) == 2
+
+    served(use)
+
+
+def test_changing_one_visitors_data_source_leaves_a_shared_picture_alone():
+    x = np.linspace(0, 1, 20)
+    drawn, heatmap = surface(Axis("X", x), Axis("Y", x), np.outer(x, x), "f"), Heatmap(Visit(), "a")
+    heatmap.show(drawn)
+    source = heatmap.figure.select_one({"name": "a"})
+    source.patch({"label": [(0, "g")]})
+    heatmap.figure.select_one({"name": "a:marks"}).stream({"x": [1], "y": [1]})
+    with pytest.raises(ValueError, match="read-only"):
+        source.patch({"image": [((0, 1, 1), [9.0])]})
+    assert drawn.layers[""]["label"] == ["f"] and NO_LAYERS["marks"]["x"] == []
+
+
+def test_html_is_the_same_with_the_searches_spared(monkeypatch):
+    def written():
+        return str(h.p["<", Markup("<br>"), [("&", 1), None, map(str, "<>")], h.i["a"]])
+
+    expected = written()
+    monkeypatch.setattr("htpy._render_sync.HasHtml", h._render_sync.HasHtml)  # to be restored
+    spare_repeated_searches()
+    settings.perform_error_diagnostics.unset_value()
+    assert written() == expected == "<p>&lt;<br>&amp;1&lt;&gt;<i>a</i></p>"
 
 
 def test_garbage_is_collected_under_steady_traffic(monkeypatch):

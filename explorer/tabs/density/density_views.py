@@ -107,7 +107,7 @@ def _joint(
     if draft and before.keys() == set(names):
         windows, size = dict(before), DRAFT_SIZE if len(names) == 2 else GRID_SIZE
     else:
-        windows, size = windows_of(model, names, condition), GRID_SIZE
+        windows, size = windows_of(model, names, condition, before), GRID_SIZE
         if mark:
             windows = {name: window.around(mark[name]) for name, window in windows.items()}
         windows = steadied(windows, before)
