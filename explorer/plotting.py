@@ -30,7 +30,7 @@ from explorer.plots.profile import curves
 from explorer.plots.surface import Surface
 from explorer.tabs.density.captions import cautions
 from explorer.tabs.density.density_views import GRID_SIZE, grid_picture, overlaid_draws
-from explorer.tabs.effect.curves_view import TITLES, mean_in_words
+from explorer.tabs.effect.effect_picture import TITLES, mean_in_words
 from explorer.tabs.independence.picture_figures import PictureRequest, check, panel_titles
 
 MAX_BELIEFS = 24

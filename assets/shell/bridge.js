@@ -34,6 +34,13 @@ export function render({model, view}) {
     act(type, value)
   })
 
+  // A plot is painted as it is at the click, and saved once the server has asked about any table's texts.
+  const plots = new Map()
+  globalThis.savePlot = (tool, name) => {
+    plots.set(`${name}.png`, plotImage(tool))
+    tell("save_plot", {name: `${name}.png`})
+  }
+
   const commands = {
     async reveal() {
       if (before.events?.length && before.focus) await catchUp(before)
@@ -53,6 +60,7 @@ export function render({model, view}) {
     forget_file: ({slot}) => forgetFile(slot),
     download: ({name, text}) => saveBlob(name, new Blob([text])),
     png: async ({name, text}) => saveBlob(name, await rasterise(text)),
+    plot: async ({name}) => saveBlob(name, await plots.get(name)),
     async copy_link({fragment, frame}) {
       const address = new URL(`#${fragment}`, location.href).href
       const link = frame ? iframeText({src: address, ...frame}) : address

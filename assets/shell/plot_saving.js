@@ -98,7 +98,8 @@ function paintedAt(view, ratio) {
   }
 }
 
-globalThis.savePlot = async (tool, name) => {
+// A plot's button calls `savePlot(tool, name)`, which each page defines in terms of this.
+const plotImage = async (tool) => {
   const view = [...Bokeh.index.all_views()].find(({model}) => model.sizing_mode && model.toolbar?.tools.includes(tool))
   const look = getComputedStyle(view.el)
   const {margin, leading} = CAPTION
@@ -123,5 +124,5 @@ globalThis.savePlot = async (tool, name) => {
       else pen.fillText(word.text, margin + word.x, y - 4 * (word.raised ?? 0))
     }
   }
-  saveBlob(`${name}.png`, await canvas.convertToBlob({type: "image/png"}))
+  return canvas.convertToBlob({type: "image/png"})
 }

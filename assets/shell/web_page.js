@@ -21,6 +21,8 @@ globalThis.takeFrames = (targets, states) => {
   document.body.dataset.ready = ""
 }
 
+globalThis.savePlot = async (tool, name) => saveBlob(`${name}.png`, await plotImage(tool))
+
 addEventListener("input", show)
 show()
 if (plot) Bokeh.embed.embed_item(plot, "plot")

@@ -4,7 +4,7 @@ The strip of sliders and the saved web page offer the same ones.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from htpy import Node
 
 from cdn_core.drawing.plot_windows import sampled_windows
 from cdn_core.editing.editor import AnyModel, editor_of, with_parameter
+from cdn_core.editing.table_entries import with_entry
 from cdn_core.factors.table import Table
 from cdn_core.formats.document import Document
 from cdn_core.graphs.claims import Claim
@@ -34,7 +35,10 @@ _NEGATIVES = ("no", "0", "false", "absent", "off")
 
 @dataclass(frozen=True, eq=False)
 class Adjustable:
-    """One number of a document. ``apply(document, value)`` sets it; with ``levels`` it is a level's index."""
+    """One number of a document. ``apply(document, value)`` sets it; with ``levels`` it is a level's index.
+
+    Those with the same ``sums_with`` are cells of one table that sums to 1, so each moves the others.
+    """
 
     key: str
     label: str
@@ -43,6 +47,7 @@ class Adjustable:
     span: tuple[float, float]
     apply: Callable[[Document, float], Document]
     levels: tuple[str, ...] = ()
+    sums_with: str | None = None
 
 
 class Conditions(NamedTuple):
@@ -101,13 +106,14 @@ def of_conditions(values: ConditionValues) -> Iterator[Adjustable]:
             f"{done}{name} {sign}",
             [done, typeset.math(typeset.name(name), f" {sign}")],
             held.value,
-            _rounded(window.low, window.high) if window else (0, len(levels) - 1),
+            rounded_span(window.low, window.high) if window else (0, len(levels) - 1),
             partial(_with_held, name, held.relation if name in values.conditions.own else None),
             tuple(levels),
         )
 
 
-def _rounded(low: float, high: float) -> tuple[float, float]:
+def rounded_span(low: float, high: float) -> tuple[float, float]:
+    """The ends, to two digits of the distance between them."""
     decimals = 1 - int(np.floor(np.log10(high - low or 1.0)))
     return round(float(low), decimals), round(float(high), decimals)
 
@@ -119,14 +125,13 @@ def _with_held(name: str, own: Relation | None, document: Document, coordinate: 
 
 
 def of_part(model: AnyModel, key: str | int) -> Iterator[Adjustable]:
-    """One for each parameter of a factor, a marginal or a copula.
-
-    A table factor has none: its cells are rescaled together, so none would keep the value that it was given.
-    """
+    """One for each parameter or cell of a factor, a marginal or a copula."""
     part = editor_of(model).parts()[key]
     if isinstance(part, ProbabilityTable):
         yield from _of_table(model, str(key), part)
-    elif hasattr(part, "parameters") and not isinstance(part, Table | Potential):
+    elif isinstance(part, Table | Potential):
+        yield from _of_cells(model, str(key), part)
+    elif hasattr(part, "parameters"):
         of = Indexed(model.variables)
         owner = key if isinstance(key, str) else f"Copula of {', '.join(part.variables)}"
         for one in part.parameters():
@@ -160,6 +165,36 @@ def _of_table(model: AnyModel, name: str, table: ProbabilityTable) -> Iterator[A
             (0.0, 1.0),
             partial(_with_parameter, name, one.key, turned),
         )
+
+
+def _of_cells(model: AnyModel, name: str, table: Table | Potential) -> Iterator[Adjustable]:
+    """A factor's probabilities or weights. A slider does what typing in its cell does."""
+    values, sums = (table.pmf, True) if isinstance(table, Table) else (table.values, False)
+    span = 0.0, 1.0 if sums else float(f"{2 * values.max():.2g}")
+    for cell, (place, value) in enumerate(np.ndenumerate(values)):
+        at = ", ".join(f"{v} = {model.levels[v][k]}" for v, k in zip(table.variables, place, strict=True))
+        label = f"{name}: {'probability' if sums else 'weight'} of {at}"
+        apply = partial(_with_cell, name, cell)
+        yield Adjustable(
+            f"cell:{name!r}:{cell}",
+            label,
+            h.bdi[label],
+            float(value),
+            span,
+            apply,
+            sums_with=name if sums else None,
+        )
+
+
+def _with_cell(name: str, cell: int, document: Document, value: float) -> Document:
+    def changed(table: Table | Potential) -> Table | Potential:
+        if isinstance(table, Table):
+            return replace(table, pmf=with_entry(table.pmf.ravel(), cell, value).reshape(table.shape))
+        values = table.values.copy()
+        values.flat[cell] = value
+        return replace(table, values=values)
+
+    return change_part(document, name, changed)
 
 
 def _with_parameter(part: Any, key: str, complement: bool, document: Document, value: float) -> Document:

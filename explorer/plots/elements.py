@@ -194,7 +194,7 @@ def _figure(parts: Sequence[Any], caption: Sequence[str], size: Size, **options:
 
 def _in_theme(plot: Any, _element: object) -> None:
     plot.state.toolbar.logo = None
-    paint(plot.state, dark=False, presenting=False)
+    paint(plot.state, dark=False)
 
 
 def _hover(plot: Any, tool: Any) -> None:

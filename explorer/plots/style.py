@@ -64,7 +64,7 @@ def colours(dark: bool) -> Colours:
     return Colours(*(re.findall(rf"--{name}: (#\w+)", sheet)[dark] for name in names))
 
 
-def paint(plot: Plot, dark: bool, presenting: bool) -> None:
+def paint(plot: Plot, dark: bool, presenting: bool = False) -> None:
     """Give a figure's background, axes, title, legend and colour bar the page's look."""
     theme, size = colours(dark), f"{round(FONT_PIXELS * (1.3 if presenting else 1))}px"
 

@@ -90,6 +90,7 @@ class Bridge(Component):
     look       the theme and type size that the browser has stored: ``dark``, ``presenting``
     notify     a notice to show: ``text``, ``level``
     show_link  the clipboard would not take this ``link``
+    save_plot  the button of a plot was pressed, and the browser has painted the file ``name``
     undo, redo the keys for them were pressed outside a text field
     help       "?" was pressed
     drop       a file was dropped or pasted on the page: an upload; pasted text is one with no name

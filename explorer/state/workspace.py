@@ -169,6 +169,11 @@ class Workspace(Visit):
             texts, f"{name} can hold", "Save", partial(super().download, name, text, as_png=as_png)
         )
 
+    def save_plot(self, name: str) -> None:
+        """Have the browser save the plot that it has painted, after showing a table's texts."""
+        send = partial(self.commands.append, {"do": "plot", "name": name})
+        self.ask_first(table_texts(self.document), f"{name} can hold", "Save", send)
+
     def copy_link(self, fragment: str, frame: dict[str, str] | None = None) -> None:
         """Copy a link, after showing which of a table's texts it holds."""
         if "model=" in fragment:

@@ -120,7 +120,10 @@ def header_bar(
         )
 
     bridge.listeners.update(
-        undo=lambda _: workspace.undo(), redo=lambda _: workspace.redo(), help=lambda _: show_sheet()
+        undo=lambda _: workspace.undo(),
+        redo=lambda _: workspace.redo(),
+        help=lambda _: show_sheet(),
+        save_plot=lambda message: workspace.save_plot(str(message["name"])),
     )
     return Live(workspace, all_inputs, render, css=("overlay", "header"))
 

@@ -28,6 +28,18 @@ def _minimal_sets(asked: tuple[CausalQuery, int], _earlier: object) -> list[tupl
     return list(islice(query.minimal_sets(), count + 1))
 
 
+def adjustment_line(verdict: AdjustmentVerdict, query: CausalQuery) -> Node:
+    """The verdict's sentence and reason beside its sign."""
+    label, valid = "valid" if verdict else "not valid", str(bool(verdict)).lower()
+    sample = ", in the selected sample," * bool(query.graph.selected)
+    brief = f"Adjusting for {'this set' if verdict.given else 'nothing'}{sample} is {label}."
+    sentence = phrase(verdict.sentence, {}) if len(verdict.sentence) <= _MAX_SENTENCE else brief
+    return h.div(".verdict.judged", data_valid=valid, data_row="verdict")[
+        h.span(".sign", role="img", aria_label=label, data_implied=valid)["✓" if verdict else "✕"],
+        h.p(tabindex="0")[sentence, " ", h.span(".grounds")[phrase(verdict.reason, {})]],
+    ]
+
+
 class AdjustmentView:
     """The verdict takes linear time, and is found at once. The sets are listed in the background."""
 
@@ -77,14 +89,7 @@ class AdjustmentView:
         verdict = self.verdict(query)
         if isinstance(verdict, str):
             return h.p(".fault.padded", role="alert")[verdict]
-        label, valid = "valid" if verdict else "not valid", str(bool(verdict)).lower()
-        sample = ", in the selected sample," * bool(query.graph.selected)
-        brief = f"Adjusting for {'this set' if verdict.given else 'nothing'}{sample} is {label}."
-        sentence = phrase(verdict.sentence, {}) if len(verdict.sentence) <= _MAX_SENTENCE else brief
-        return h.div(".verdict.judged", data_valid=valid, data_row="verdict")[
-            h.span(".sign", role="img", aria_label=label, data_implied=valid)["✓" if verdict else "✕"],
-            h.p(tabindex="0")[sentence, " ", h.span(".grounds")[phrase(verdict.reason, {})]],
-        ]
+        return adjustment_line(verdict, query)
 
     def _request(self) -> tuple[CausalQuery, int] | None:
         query = query_of(self._workspace.document)

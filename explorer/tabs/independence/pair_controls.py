@@ -22,8 +22,8 @@ def invitation(form: Form, workspace: Workspace) -> Node:
     """What a view of the claim shows while there is no claim."""
     to_list = partial(workspace.edit, IndependenceSettings.changed, view="list")
     return h.p(".muted.padded")[
-        "Ask whether two sets of variables are independent in the panel at the right, or ",
-        form.button("to_list", "choose from all that the graph implies", to_list, class_="link"),
+        "Choose A and B to ask whether they are independent, or ",
+        form.button("to_list", "pick from all that the graph implies", to_list, class_="link"),
         ".",
     ]
 

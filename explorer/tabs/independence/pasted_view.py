@@ -80,7 +80,7 @@ class PastedView:
             return h.p(".muted.padded.slow", data_row="waiting")["Checking…"]
         if not rows:
             return h.p(".muted.padded")[
-                f"Paste up to {MAX_CLAIMS:,} claims at the left, and each gets its verdict here. "
+                f"Paste up to {MAX_CLAIMS:,} claims in this tab’s controls, and each gets its verdict here. "
                 "Numbering, bullets, LaTeX and negated claims may stay as they are."
             ]
         counts = Counter(row.outcome for row in rows)
