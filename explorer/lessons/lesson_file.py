@@ -55,13 +55,21 @@ from explorer.state.tab_settings import EffectSettings
 from explorer.tabs.registry import TABS
 
 
+class LessonError(FormatError):
+    """A fault in one ``field`` of a lesson, with the ``reason`` for it."""
+
+    field = reason = ""
+
+
 @contextmanager
 def faults_in(place: str, field: str) -> Iterator[None]:
     """Say where in the lesson a fault is."""
     try:
         yield
     except CDNError as error:
-        raise FormatError(f"In {place}, {field}: {error}") from None
+        fault = LessonError(f"In {place}, {field}: {error}")
+        fault.field, fault.reason = field, str(error)
+        raise fault from None
 
 
 def parse_lesson(text: str) -> Lesson:
@@ -70,15 +78,16 @@ def parse_lesson(text: str) -> Lesson:
     models = dict(examples())
     for name, entry in file.models.items():
         with faults_in("the lesson", f"models.{name}"):
-            models[name] = _model(entry)
+            models[name] = build_model(entry)
     steps, name = [], ""
     for number, (key, step) in enumerate(zip(file.step_keys(), file.step, strict=True), 1):
         name = step.model or name
-        steps.append(_step(key, step, name, models, f"step {number}"))
+        steps.append(build_step(key, step, name, models, f"step {number}"))
     return Lesson(file.title, file.summary, file.source, tuple(steps))
 
 
-def _model(entry: Any) -> Document:
+def build_model(entry: Any) -> Document:
+    """The document of an entry under ``[models]``."""
     if isinstance(entry, str):
         text = entry.strip()
         document = open_file("", text.encode())[0]
@@ -102,7 +111,10 @@ def _claim(text: str, document: Document) -> Claim:
     return claim
 
 
-def _step(key: str, entry: StepEntry, name: str, models: Mapping[str, Document], place: str) -> LessonStep:
+def build_step(
+    key: str, entry: StepEntry, name: str, models: Mapping[str, Document], place: str
+) -> LessonStep:
+    """Set a step up on the model with this ``name``."""
     with faults_in(place, "model"):
         document = _named(name, models)
         document = replace(document, title=document.title or entry.title)

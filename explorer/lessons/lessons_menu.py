@@ -41,6 +41,7 @@ def lessons_menu(
     ]
     sample = partial(workspace.download, "lesson.toml", texts()[course_order()[0]])
     lecturers = [
+        form.button("write-lesson", "Write a lesson…", partial(follow, {"write": "new"})),
         form.file("lesson-file", "Open your own lesson…", open_file, accept=".toml,.txt"),
         form.button("lesson-sample", "Save a lesson file to start from", sample),
         form.button("mark-homework", "Mark homework…", partial(follow, {"homework": "mark"})),

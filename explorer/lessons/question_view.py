@@ -86,7 +86,7 @@ def _tick_or_cross(right: bool) -> Node:
     return h.span(".tick", role="img", aria_label=label, data_tick=label)[sign]
 
 
-def _evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons: bool = True) -> Node:
+def evidence(findings: Iterable[Finding], roles: Mapping[str, str], *, reasons: bool = True) -> Node:
     """What the engine found: each quantity with its value, and each sentence."""
 
     def line(finding: Finding) -> Node:
@@ -233,7 +233,7 @@ class QuestionView:
             answer = [" The answer is ", typeset.number(solution.answer), "."]
         elif question.choices and not right:
             answer = [" The answer is: ", prose(question.choices[solution.answer]), "."]
-        found = h.div(".found.stack")[_evidence(solution.findings, roles)]
+        found = h.div(".found.stack")[evidence(solution.findings, roles)]
         return marking(
             right,
             ["Right." if right else "Not quite.", answer],
@@ -286,5 +286,5 @@ def _goal(goal: Evaluation, *, explained: bool) -> Node:
     unmet = not goal.value and any(finding.call for finding in goal.findings)
     wanted = unmet and h.p(".muted")["Wanted: ", formula(notation(goal.text))]
     return h.li[
-        _tick_or_cross(bool(goal.value)), h.div[_evidence(goal.findings, {}, reasons=explained), wanted]
+        _tick_or_cross(bool(goal.value)), h.div[evidence(goal.findings, {}, reasons=explained), wanted]
     ]

@@ -2,14 +2,15 @@
 
 Either one puts a temporary document on the page, so the visitor's own stays as it is. Their addresses are
 ``lesson=KEY&step=2``, ``lesson-text=PACKED&step=2`` for a lecturer's own, and
-``practice=1&seed=7&question=3``. Marking homework runs in the same pane, at ``homework=mark``.
+``practice=1&seed=7&question=3``. Marking homework runs in the same pane, at ``homework=mark``,
+and so does writing a lesson, at ``write=new``.
 """
 
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import pairwise
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 import htpy as h
@@ -35,6 +36,7 @@ from explorer.lessons.student_record import (
     OwnLesson,
     own_name,
 )
+from explorer.lessons.writing.writing_view import WritingView
 from explorer.shell.form import Form
 from explorer.shell.live import Live
 from explorer.shell.visit import Dialog
@@ -44,7 +46,11 @@ from explorer.state.workspace import Workspace
 
 Result = TypeVar("Result")
 
+Running: TypeAlias = LessonView | PracticeView | MarkingView | WritingView
+
 MAX_FAULTS_SHOWN = 3
+_PREVIEW = "preview:draft"
+"""The name under which an author's answers to their own draft are kept."""
 
 
 class LessonRunner:
@@ -52,22 +58,31 @@ class LessonRunner:
 
     def __init__(self, workspace: Workspace, autosave: Autosave) -> None:
         self._workspace = workspace
-        self._running: LessonView | PracticeView | MarkingView | None = None
+        self._running: Running | None = None
         self._marking = MarkingView(workspace)
+        self._writing = WritingView(workspace, self._preview)
         self._awaited: object = None
         """Stands for what is being prepared on another thread, unless it is no longer wanted."""
         self._grader = Grader(workspace)
         workspace.watch(self._changes, self._update)
         autosave.address_listeners.append(self._follow)
         self.pane = Live(
-            workspace, self._inputs, self._render, css=("lessons", "homework"), sizing_mode="stretch_height"
+            workspace,
+            self._inputs,
+            self._render,
+            css=("lessons", "homework", "writing"),
+            sizing_mode="stretch_height",
         )
 
     def menu(self, form: Form) -> Node:
         """The header's button: practice, the bundled lessons, and a lecturer's own."""
-        return lessons_menu(self._workspace, form, self._follow, self.open_file)
+        return lessons_menu(self._workspace, form, self._follow, self._run_file)
 
     def open_file(self, name: str, content: bytes) -> None:
+        """Take a lesson file: to edit it if a lesson is being written, and otherwise to run it."""
+        (self._writing.session.open_file if self._running is self._writing else self._run_file)(name, content)
+
+    def _run_file(self, name: str, content: bytes) -> None:
         """Open a lecturer's lesson, and tell them of any question or fact in it that fails."""
 
         def read() -> tuple[Lesson, str, list[str]]:
@@ -90,6 +105,16 @@ class LessonRunner:
     def _mark(self) -> None:
         self._marking.start()
         self._running, self._awaited, self._workspace.notice = self._marking, None, None
+
+    def _write(self, place: str) -> None:
+        self._writing.session.start(place)
+        self._running, self._awaited = self._writing, None
+
+    def _preview(self, lesson: Lesson, number: int) -> None:
+        stored = self._workspace.stored
+        for name in [name for name in stored if name.startswith(f"lesson:{_PREVIEW}:")]:
+            del stored[name]
+        self._start(LessonView(self._workspace, lesson, _PREVIEW, self._writing.link), {"step": str(number)})
 
     def _inputs(self) -> object:
         running = self._running
@@ -124,6 +149,8 @@ class LessonRunner:
             self._practise(address)
         elif "homework" in address:
             self._mark()
+        elif "write" in address:
+            self._write(address["write"])
         else:
             self._close()
 
@@ -174,7 +201,7 @@ class LessonRunner:
 
         self._await(partial(prepare, level, number, seed), start)
 
-    def _offer_afresh(self, running: LessonView | PracticeView | MarkingView) -> None:
+    def _offer_afresh(self, running: Running) -> None:
         def confirm() -> None:
             if self._running is running:
                 running.start_afresh()
@@ -195,7 +222,10 @@ class LessonRunner:
         if running is None:
             return None
         copy = partial(self._workspace.copy_link, urlencode(running.link))
-        leave = "Close, and return to your own model"
+        leave, close = "Close, and return to your own model", self._close
+        previewing = isinstance(running, LessonView) and "write" in running.link
+        if previewing:
+            leave, close = "End the preview", partial(self._write, running.link["write"])
         afresh = form.button(
             "afresh", "Start afresh", partial(self._offer_afresh, running), class_="link small"
         )
@@ -205,7 +235,7 @@ class LessonRunner:
             h.div(".head.stack")[
                 h.div(".row")[
                     h.h2(".grow")[running.title],
-                    form.button("close", "×", self._close, class_="quiet", title=leave, aria_label=leave),
+                    form.button("close", "×", close, class_="quiet", title=leave, aria_label=leave),
                 ],
                 h.div(".row.wrap.apart")[running.header(form), running.has_work and afresh],
             ],
@@ -214,7 +244,9 @@ class LessonRunner:
             ],
             h.div(".foot.stack", data_row="foot")[
                 h.div(".row")[running.footer(form)],
-                h.div(".row.apart.small")[
+                previewing and form.button("end-preview", "End the preview, and go on writing", close),
+                "write" not in running.link
+                and h.div(".row.apart.small")[
                     running is not self._marking
                     and form.button(
                         "copy-link", "Copy link", copy, class_="link", title="A link to this place"
