@@ -154,9 +154,11 @@ export function render({model, el}) {
 
   pane.addEventListener("beforetoggle", ({target, newState}) => {
     if (!target.popover || newState !== "open") return
-    const {left, right, bottom} = target.previousElementSibling.getBoundingClientRect()
+    const {left, right, top, bottom} = target.previousElementSibling.getBoundingClientRect()
     const side = left < innerWidth / 2 ? `left: ${left}px` : `right: ${innerWidth - right}px`
-    target.style.cssText = `top: ${bottom + 4}px; max-height: ${innerHeight - bottom - 16}px; ${side}`
+    const below = `top: ${bottom + 4}px; max-height: ${innerHeight - bottom - 16}px`
+    const above = `bottom: ${innerHeight - top + 4}px; max-height: ${top - 16}px`
+    target.style.cssText = `${top > 0.6 * innerHeight ? above : below}; ${side}`
   }, true)
 
   draw()
