@@ -124,7 +124,7 @@ def test_every_lesson_is_completed(new_visitor):
     for key in keys:
         steps = bundled(key).steps
         for number, step in enumerate(steps, 1):
-            expect(page.locator("[data-step]")).to_have_text(step.title)
+            expect(page.locator("#lesson [data-step]")).to_have_text(step.title)
             do_step(visitor, key, number)
             if number == len(steps):
                 expect(page.locator("[data-score]")).to_contain_text("Lesson complete")
@@ -133,7 +133,9 @@ def test_every_lesson_is_completed(new_visitor):
 
     visitor.menu("Lessons")
     expect(menu).to_contain_text(f"{len(keys)} of {len(keys)} lessons finished.")
-    expect(menu.locator("[data-unit-progress]")).to_have_text([f"{len(u)} of {len(u)}" for u in units().values()])
+    expect(menu.locator("[data-unit-progress]")).to_have_text(
+        [f"{len(u)} of {len(u)}" for u in units().values()]
+    )
     expect(menu).to_be_in_viewport(ratio=1)
     assert menu.evaluate("menu => menu.scrollHeight <= menu.clientHeight")
     assert serious_faults(page, "#header") == []

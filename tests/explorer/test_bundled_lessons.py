@@ -17,6 +17,21 @@ from explorer.state.edits.model_edits import move_level
 TASK = True
 # What each step's explanation says, worked out on paper. The lessons themselves hold no answers.
 ANSWERS = {
+    "bayes-rule": [0.09, 0.27, 1 / 3, 9 / 207, TASK],
+    "networks": [0.08, 0.26, "equal", 1 + 1 + 2 + 4 + 2, TASK],
+    "explaining-away": ["equal", 10 / 28, "first", "no", TASK],
+    "d-separation": ["yes", "no", "yes", "no", TASK],
+    "blankets": [{"Tue", "Thu"}, "no", {"Winter", "Jab", "Fever", "Cough", "Dust"}, TASK],
+    "markov-networks": [12.0, 24 / 40, 13 / 20, "no", TASK],
+    "factor-graphs": [1.0, 3, "no", {"Ann", "Bo", "Di"}, TASK],
+    "sum-product": [13.0, 52 / 60, 43.0, 12 / 18],
+    "junction-trees": [10.0, 6, 48, 4, "yes"],
+    "equivalence": [TASK, "no", 2, TASK, "no"],
+    "doing": [0.58, "first", 0.7, "equal", TASK],
+    "back-door": [0.78, {"Young"}, set(), {"Diet"}],
+    "front-door": ["no set will do", "equal", 0.65, 0.615, TASK],
+    "fitting": [160.0, TASK, 0.0008**0.5, 4 + 16],
+    "learning-graphs": ["yes", TASK, TASK, 2, "yes"],
     "products": [(1 / 4 + np.arcsin(0.9) / (2 * np.pi)) / 3, "second", 4],
     "marginals": [1 / 4, "no", TASK],
     "separation": ["no", "yes", TASK],

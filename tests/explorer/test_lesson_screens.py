@@ -33,7 +33,7 @@ def open_view(document):
 
 
 def words(html):
-    return re.sub("<[^>]*>", " ", str(html))
+    return re.sub(r"<sub>\d+</sub>|(?<=ψ)\d+|<[^>]*>", " ", str(html))  # the index of a name is no number
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_only_a_tasks_own_goals_have_a_verdict_on_screen(step):
     document, model = step.document, step.document.model
     goals = re.findall(r"(?:implied|holds)\((.*?)\)", " ".join(getattr(step.question, "goals", [])))
     for claim in [document.claim, *document.pinned]:
-        assert not claim.names or any(
+        assert not (claim.a and claim.b) or any(
             claim_structure(claim, model) == claim_structure(parse_claim(goal, model), model)
             for goal in goals
         )
@@ -68,11 +68,11 @@ def test_only_a_tasks_own_goals_have_a_verdict_on_screen(step):
 @steps(AboutClaim)
 def test_the_two_sides_are_pictured_only_with_the_answer_and_only_as_asked(step):
     claim = step.answered.claim
-    assert open_view(step.document) in ("joint", "reason")
+    assert open_view(step.document) in ("joint", "reason", "data")
     if open_view(step.document) == "joint":
         axes = set(choices_of(step.document).variables)
         assert not (axes & set(claim.a) and axes & set(claim.b))
-    assert open_view(step.answered) in ("joint", "picture", "reason")
+    assert open_view(step.answered) in ("joint", "picture", "reason", "data")
     if open_view(step.answered) == "joint":
         held = DensitySettings.of(step.answered).held_variables
         assert choices_of(step.answered).variables == claim.a + claim.b

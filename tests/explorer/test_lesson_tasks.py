@@ -1,6 +1,7 @@
 """Each bundled task accepts just the models that its words ask for, among all the small ones."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import combinations, permutations, product
@@ -9,6 +10,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from cdn_core import ProbabilityTable, fit
 from cdn_core.errors import GraphError
 from cdn_core.factors.gaussian import Gaussian
 from cdn_core.factors.gumbel import Gumbel
@@ -155,6 +157,34 @@ def count_accepted(step, names):
         assert task.solve(unplaced(graph)).answer == right, graph
         accepted += right
     return accepted
+
+
+def test_bayes_rule():
+    start = TASKS["bayes-rule"].document
+    for ill, true, false in product([0.1, 0.5], [0.9, 0.45], [0.05, 0.1, 0.2, 0.9]):
+        tables = {
+            "Sick": ProbabilityTable([], ["yes", "no"], [ill, 1 - ill]),
+            "Test": ProbabilityTable(
+                ["Sick"], ["positive", "negative"], [[true, 1 - true], [false, 1 - false]]
+            ),
+        }
+        document = replace(start, model=MixedCDN(start.model.graph, tables))
+        assert accepts("bayes-rule", document) == ((ill, true, false) == (0.1, 0.9, 0.1))
+
+
+def test_front_door():
+    start, found = TASKS["front-door"].document, set()
+    for arrow in set(permutations(start.model.variables, 2)) - set(start.model.graph.directed):
+        with suppress(GraphError):
+            found |= {arrow} if accepts("front-door", connect(start, *arrow, "directed")) else set()
+    assert found == {("Gene", "Tar"), ("Smoke", "Cough")}
+
+
+def test_fitting():
+    truth, start = bundled("fitting").steps[0].document, TASKS["fitting"].document
+    for seed, source in product(range(1, 4), [truth, start]):
+        fitted = fit(start.model.graph, source.model.sample(1000, rng=seed))
+        assert accepts("fitting", replace(start, model=fitted)) == (source is truth)
 
 
 def test_marginals():
