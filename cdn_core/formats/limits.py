@@ -35,8 +35,24 @@ MAX_CELLS = 10_000_000
 MAX_COLUMNS = 16_384
 """Columns in a table: as many as a spreadsheet has."""
 
-# With more candidates than these, a short Western European file is taken for another code page.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+CODE_PAGES = {
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1252": "Western European",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "simplified Chinese",
+    "big5hkscs": "traditional Chinese",
+}
+"""What Windows saves text in, where that is not Unicode."""
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_PRIOR = {"cp1252": 0.02}
+"""Added to chardet's confidence. Without it, a short file with "España" in it is taken for Polish."""
 
 
 def check_size(what: str, size: int, limit: int, unit: str) -> None:
@@ -45,14 +61,25 @@ def check_size(what: str, size: int, limit: int, unit: str) -> None:
         raise FormatError(f"{what} is too large: the limit is {limit:,} {unit}.")
 
 
-def decode(data: bytes, what: str = "The file") -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, without its byte-order mark."""
-    encoding = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
-    )["encoding"]
+def encoding_of(data: bytes, what: str = "The file") -> str:
+    """The likeliest of the Unicode encodings and the `CODE_PAGES`."""
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) + 1,
+        compat_names=False,
+        include_encodings=(*_UNICODE, *CODE_PAGES),
+        no_match_encoding=None,
+    )
+    encoding = max(guesses, key=lambda g: g["confidence"] + _PRIOR.get(str(g["encoding"]), 0))["encoding"]
     if encoding is None:
-        raise FormatError(f"{what} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return data.decode(encoding, "replace")
+        raise FormatError(f"{what} is not text in Unicode or a Windows code page. Save it as UTF-8.")
+    return encoding
+
+
+def decode(data: bytes, what: str = "The file") -> str:
+    """The text of a file, without its byte-order mark."""
+    return data.decode(encoding_of(data, what), "replace")
 
 
 def unfenced(text: str) -> str:

@@ -144,6 +144,29 @@ def test_short_files_in_each_encoding(word, encoding):
 
 
 @pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "город Москва Казань"),
+        ("cp1250", "płeć mężczyzna żadna"),
+        ("cp932", "性別 男性 女性"),
+        ("cp1252", "año España Málaga"),
+        ("cp1252", "âge où élève"),
+    ],
+)
+def test_a_code_page_is_recognised_and_a_word_of_it_shown(encoding, words):
+    name, *levels = words.split()
+    frame = cdn.read_table(as_csv([[name, "n"], *zip(levels * 5, range(10), strict=True)], encoding))
+    assert frame[name].tolist() == levels * 5
+    assert any(repr(name) in note for note in frame.attrs["notes"])
+
+
+def test_a_share_among_percentages_is_not_guessed():
+    assert read("rate,n\n5%,1\n0,2\n7,3\n0.5,4")["rate"].tolist() == [5, 0, 7, 0.5]
+    with pytest.raises(cdn.DataError, match=r"Line 3.*0\.07% or 7%"):
+        read("rate,n\n5%,1\n0.07,2\n9%,3")
+
+
+@pytest.mark.parametrize(
     ("text", "expected"),
     [
         (",x\n0,5\n1,6\n0,7", {"x": [5, 6, 7]}),

@@ -249,15 +249,27 @@ class CellColumn:
         numbers = self.numbers or {cell: n for cell in self.present if (n := read_number(cell))}
         if len(units := {number.unit for number in numbers.values()} - {""}) > 1:
             raise DataError(f"Column {self.name!r} mixes the units {' and '.join(sorted(units))}; use one.")
+        values = {cell: self._value(cell, numbers.get(cell), marks) for cell in self.present}
+        if units == {"%"}:
+            self._check_shares({cell: values[cell] for cell, number in numbers.items() if not number.unit})
         if units:
             notes.append(f"Column {self.name!r} was read without its {units.pop()} sign.")
-        values = {cell: self._value(cell, numbers.get(cell), marks) for cell in self.present}
         if not decimal and not self.proven_marks:
             doubtful = (cell for cell, number in numbers.items() if number.with_point != number.with_comma)
             if cell := next(doubtful, None):
                 reading = f"{cell!r} was read as {values[cell]:g}"
                 notes.append(f"{self._place(cell)}: {reading}, as the other columns suggest.")
         return self._array(values, notes)
+
+    def _check_shares(self, bare: dict[str, float]) -> None:
+        """Among percentages, 0.07 may be a cell that has lost its format, and stand for 7%."""
+        shares = [cell for cell, value in bare.items() if 0 < abs(value) < 1]
+        if shares and max(map(abs, bare.values())) <= 1:
+            value = bare[shares[0]]
+            raise DataError(
+                f"{self._place(shares[0])}: {value:g} stands among percentages, and could be {value:g}% or "
+                f"{100 * value:g}%. Give the whole column one format."
+            )
 
     def _has_point_among_whole_numbers(self) -> bool:
         unproven = "." in self._joined and not self.proven_marks
