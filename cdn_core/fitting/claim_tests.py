@@ -288,6 +288,13 @@ def minimal_basis(graph: Graph) -> Iterator[Claim]:
 
     In a DAG those are some of that variable's parents. Few conditions leave more rows, and more power.
 
+    It is still a basis, by induction on the pair's ancestors. Let Z separate a from the later b. Among
+    those ancestors, Z separates a's side from b's. Every part of that statement which leaves out b, or an
+    a that is no ancestor of b, is about fewer ancestors and so holds; composition and weak union give the
+    rest. If a is an ancestor of b, Z lies in b's blanket, and the same steps separate b from a given the
+    blanket, as from every ancestor outside it. Selection's ancestors come first, so that b has no child
+    among the pair's. Between two of them, as in an undirected graph, any separator serves.
+
     Examples
     --------
     >>> import cdn_core as cdn
@@ -295,7 +302,8 @@ def minimal_basis(graph: Graph) -> Iterator[Claim]:
     ['A _||_ C | B', 'A _||_ D | C', 'B _||_ D | C']
     """
     separators = separators_among(graph, (name for name in graph.observed if name not in graph.selected))
-    place = {name: k for k, name in enumerate(graph.order)}
+    above = graph.ancestors(graph.selected)
+    place = {name: (name not in above, k) for k, name in enumerate(graph.order)}
     for claim in independence_basis(graph):
         earlier, later = sorted((*claim.a, *claim.b), key=place.__getitem__)
         yield Claim.of(claim.a, claim.b, next(separators([later], [earlier])))

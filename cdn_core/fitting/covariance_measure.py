@@ -138,8 +138,11 @@ def _measure(sides: Sequence[Array], sieve: Sieve, monotone: bool) -> tuple[Depe
     shrinkage = 1 + len(sieve.basis) / freedom.sum()
     high = (sizes * shrinkage**0.25 + special.ndtri(0.975) * errors).max()
     first = groups[0]
+    effect, low, high = np.clip([sizes.max(), low, high], 0, 1).tolist()
     found = Dependence(
-        *np.clip([sizes.max(), low, high], 0, 1).tolist(),
+        effect=effect,
+        low=low,
+        high=high,
         p_value=min(1.0, float(p_values.min())),
         statistic=first.statistic,
         degrees=first.degrees,

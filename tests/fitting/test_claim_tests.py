@@ -199,6 +199,12 @@ def test_what_no_regression_can_follow_is_not_called_dependence():
     assert "too intricate" in result(f"A _||_ B | {', '.join(frame)}", frame.assign(A=a, B=b)).untestable
 
 
+def test_the_minimal_basis_puts_the_ancestors_of_selection_first():
+    graph = cdn.parse_graph("D; A; B; C; B -> A -> D; B -> S <- C; S [selected]")
+    given = {frozenset((*c.a, *c.b)): set(c.given) - {"S"} for c in minimal_basis(graph)}
+    assert given[frozenset("CD")] == {"A"}
+
+
 def test_the_minimal_basis_is_a_basis():
     rng, included = np.random.default_rng(9), 0
     pairs = list(combinations("ABCDE", 2))
