@@ -87,3 +87,19 @@ def test_elo_sums_or_averages_a_team():
         elo = ranking.Elo(teams=teams)
         elo.ratings = {"a": 1700, "b": 1600}
         assert elo.predict([["a", "b"], ["c", "d"]]) == [rating, 1500]
+
+
+def test_dropping_filters_that_are_far_behind_changes_no_answer(monkeypatch):
+    games, _ = uneven_games(3 + np.linspace(-2, 2, 16), count=400)
+    whole = ranking.replay(games)
+    monkeypatch.setattr("cdn_core.ranking.skill.conditional_update._GAMES_BETWEEN_DROPS", 100)
+    fewer = ranking.replay(games)
+    assert len(fewer.model._rule._filters) < len(whole.model._rule._filters)
+    assert fewer.model.leaderboard().equals(whole.model.leaderboard())
+    assert np.array_equal(fewer.curves(200).before, whole.curves(200).before)
+
+
+def test_curves_say_when_they_are_not_those_of_the_drawn_cdn():
+    games, _ = uneven_games(3 + np.linspace(-2, 2, 16), count=150)
+    assert ranking.replay(games).curves(149).variant.startswith("summed skills")
+    assert ranking.replay(ranking.simulated_games(30)).curves(29).variant == ""

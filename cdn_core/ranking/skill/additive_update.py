@@ -51,6 +51,11 @@ class AdditiveFilter(SkillFilter):
         return size
 
     @property
+    def variant(self) -> str:
+        seen = "the margin" if self.by_margin else "only who won"
+        return f"{'averaged' if self.averaged else 'summed'} skills, given {seen}"
+
+    @property
     def unit(self) -> float:
         return 1.0 if self.by_margin else self.noise
 

@@ -12,13 +12,13 @@ a player. Like a Kalman filter's, it needs only ratios of variances, so the scor
 Variances are in units of the noise's.
 
 Where only teams have scores, the filters of `additive_update` run beside these. Whichever filter has
-misranked the fewest teams so far is the one that answers.
+misranked the fewest teams so far is the one that answers, and in a long season those far behind are dropped.
 """
 
 from collections.abc import Collection, Mapping
 from copy import copy
 from math import sqrt
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.stats import norm
@@ -36,11 +36,12 @@ DRIFTS = (0.005, 0.0003, 0.05)
 ADDITIVE = ((1.0, True), (8.0, True), (1.0, False), (4.0, False), (16.0, False))
 """For teams' scores: a newcomer's variance, and whether the margin counts or only the result."""
 
-_AVERAGED = ADDITIVE.index((4.0, False))
-_TRIAL_GAMES = 20
+_AVERAGED_VARIANCE = 4.0
+_TRIAL_GAMES, _GAMES_BETWEEN_DROPS = 20, 2000
 _MAX_LUCKY_PLAYERS = 8
 
 Skills = Mapping[Player, tuple[float, float]]
+_F = TypeVar("_F", bound=SkillFilter)
 
 
 class Side(NamedTuple):
@@ -101,13 +102,19 @@ class _Filter(SkillFilter):
                 )
 
 
+def _contenders(filters: list[_F], most: float) -> list[_F]:
+    """The filters whose error is no more than this, and at least the best one."""
+    most = max(most, min([track.record.error for track in filters], default=most))
+    return [track for track in filters if track.record.error <= most]
+
+
 class ConditionalSkills:
     """Gaussian skill functions, each replaced after a game by its conditional given the scores."""
 
     def __init__(self) -> None:
         self._own = [_Filter(drift) for drift in DRIFTS]
         self._additive = [AdditiveFilter(*setting) for setting in ADDITIVE]
-        self._chosen = 0
+        self._chosen, self._uneven = 0, False
         self._mean_score, self._scores = 0.0, 0
         self._games = self._games_with_own_scores = 0
 
@@ -126,14 +133,27 @@ class ConditionalSkills:
         return twin
 
     def update(self, game: Game) -> None:
-        own_scores, outcome = has_own_scores(game), Outcome(game)
-        self._games += 1
-        self._games_with_own_scores += own_scores
+        self._select_filters(game)
+        self._take_in(game)
+
+    def _select_filters(self, game: Game) -> None:
+        """Settle which filters go through this game."""
         # Once players' own scores are the rule, teams' totals have nothing to add.
         if self._games_with_own_scores > max(self._games / 2, _TRIAL_GAMES):
             self._additive = []
-        if len(self._additive) == len(ADDITIVE) and len(set(map(len, game))) > 1:
-            self._additive.append(self._additive[_AVERAGED].averaging())
+        if self._games and self._games % _GAMES_BETWEEN_DROPS == 0:
+            # Three standard errors of the difference, if two filters disagree on one game in nine.
+            most = min(track.record.error for track in self._filters) + sqrt(self._games)
+            self._own, self._additive = _contenders(self._own, most), _contenders(self._additive, most)
+        if self._additive and not self._uneven and len(set(map(len, game))) > 1:
+            model = min(self._additive, key=lambda f: (f.by_margin, abs(f.newcomer[1] - _AVERAGED_VARIANCE)))
+            self._additive.append(model.averaging())
+            self._uneven = True
+
+    def _take_in(self, game: Game) -> None:
+        own_scores, outcome = has_own_scores(game), Outcome(game)
+        self._games += 1
+        self._games_with_own_scores += own_scores
         for track in self._filters:
             track.record.add(outcome, [track.predict(team, self._mean_score) for team in game])
         for own in self._own:
@@ -161,15 +181,13 @@ class ConditionalSkills:
         best = self._best
         return sqrt(best.skills.get(player, best.newcomer)[1]) * (best.noise or 1.0)
 
-    def densities(self, game: Game) -> tuple[Array, Array, Array]:
+    def densities(self, game: Game) -> tuple[Array, Array, Array, str]:
         # Both curves use the filter and scale that hold after the game, so only the update separates them.
-        after = self.copy()
-        after.update(game)
-        best = after._best
-        tracks = (
-            self._filters[after._chosen if after._chosen < len(self._filters) else len(DRIFTS) + _AVERAGED],
-            best,
-        )
+        before = self.copy()
+        before._select_filters(game)
+        after = before.copy()
+        after._take_in(game)
+        tracks = _, best = before._filters[after._chosen], after._best
         skills = np.array(
             [[track.skills.get(p, best.newcomer) for team in game for p in team] for track in tracks]
         )
@@ -177,4 +195,4 @@ class ConditionalSkills:
         spreads = np.sqrt(skills[..., 1:]) * (best.noise or 1.0)
         x = np.linspace((means - 4 * spreads).min(), (means + 4 * spreads).max(), 401)
         old, new = norm.pdf(x, means, spreads)
-        return x, old, new
+        return x, old, new, best.variant

@@ -183,7 +183,7 @@ class ProductSkills:
         variance = np.cov(GRID, aweights=self._skill(player).density, ddof=0)
         return self._calibration.scale * float(np.sqrt(variance))
 
-    def densities(self, game: Game) -> tuple[Array, Array, Array]:
+    def densities(self, game: Game) -> tuple[Array, Array, Array, str]:
         twin, players = self.copy(), [player for team in game for player in team]
         twin._prepare(game)
         before = np.array([twin._skill(player).density for player in players])
@@ -191,7 +191,8 @@ class ProductSkills:
         after = np.array([twin._skill(player).density for player in players])
         visible = np.flatnonzero(np.maximum(before, after).max(axis=0) > _MIN_SHOWN_DENSITY)
         shown, scale = slice(visible[0], visible[-1] + 1), twin._calibration.scale
-        return twin._calibration.mean + scale * GRID[shown], before[:, shown] / scale, after[:, shown] / scale
+        x = twin._calibration.mean + scale * GRID[shown]
+        return x, before[:, shown] / scale, after[:, shown] / scale, ""
 
     def _predict(self, team: Collection[Player]) -> Prediction:
         return self.total(team), self._variance

@@ -33,6 +33,11 @@ class SkillFilter(ABC):
         """The variance of a team's total, given its skills."""
 
     @property
+    def variant(self) -> str:
+        """How it departs from `lead_cdn`, in words; empty if it does not."""
+        return ""
+
+    @property
     def unit(self) -> float:
         """What a mean skill of 1 is in the scores' units."""
         return 1.0

@@ -42,8 +42,8 @@ class SkillUpdate(Protocol):
     def spread(self, player: Player) -> float:
         """The skill function's standard deviation."""
 
-    def densities(self, game: Game) -> tuple[Array, Array, Array]:
-        """A grid, and each player's density on it before and after the game, which is not taken in."""
+    def densities(self, game: Game) -> tuple[Array, Array, Array, str]:
+        """The fields of `SkillCurves` from ``x`` on. The game is not taken in."""
 
     def copy(self) -> "SkillUpdate":
         """An independent copy."""
@@ -61,6 +61,8 @@ class SkillCurves(Stated):
         A grid of scores.
     before, after
         The densities, with a row for each player and a column for each score.
+    variant
+        If they come from another filter than that of `lead_cdn`, what it assumes.
 
     Examples
     --------
@@ -75,6 +77,7 @@ class SkillCurves(Stated):
     x: Array
     before: Array
     after: Array
+    variant: str = ""
 
     def __str__(self) -> str:
         return (

@@ -131,9 +131,10 @@ def view_of(season: ranking.Season, index: int) -> GameView:
     if len(scores) <= MAX_DRAWN_PLAYERS:
         places = _in_bands(graph, game) if own and len(scores) <= _MAX_IN_BANDS else {}
         diagram, key = own_diagram(graph, places), _OWN_KEY if own else _THESIS_KEY
-    return GameView(
-        season.labels[index], scores, season.curves(index), diagram, key, ExplorerLink.of(document)
-    )
+    curves = season.curves(index)
+    if curves.variant and diagram.nodes:
+        key += f". The curves use a variant that has predicted better: {curves.variant}."
+    return GameView(season.labels[index], scores, curves, diagram, key, ExplorerLink.of(document))
 
 
 def _in_bands(graph: Bipartite, game: ranking.Game) -> dict[str, Point]:
