@@ -6,6 +6,9 @@ from typing import Any, Unpack, get_args
 
 import holoviews as hv
 import numpy as np
+from bokeh.models import UIElement
+from panel.io.notebook import patch_inline_stylesheets
+from panel.viewable import Viewable
 
 from cdn_core.drawing.plot_grids import Scale, tabulate
 from cdn_core.drawing.plot_windows import plot_order, windows_of
@@ -25,8 +28,9 @@ from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.mixed.verma import randomised
 from cdn_core.models.model import Conditions, Model, intervened, with_conditions
 from cdn_core.models.ordinal import require_ordered
-from explorer.plots.elements import captioned, overlay_element, profile_element, surface_element
+from explorer.plots.elements import Functions, captioned, overlay_element, profile_element, surface_element
 from explorer.plots.profile import curves
+from explorer.plots.style import clipped
 from explorer.plots.surface import Surface
 from explorer.tabs.density.captions import cautions
 from explorer.tabs.density.density_views import GRID_SIZE, grid_picture, overlaid_draws
@@ -34,6 +38,8 @@ from explorer.tabs.effect.effect_picture import TITLES, mean_in_words
 from explorer.tabs.independence.picture_figures import PictureRequest, check, panel_titles
 
 MAX_BELIEFS = 24
+MAX_PANEL_CONDITIONS = 80
+"""Characters. Each panel names its conditions, since a PNG or a sum of layouts lacks the caption above."""
 
 _loading_cells: list[object] = []
 
@@ -127,15 +133,16 @@ def plot_claim(model: AnyModel, claim: Claim | str, pair: tuple[str, str] | None
     found = check(PictureRequest(model, with_side_randomised(claim), pair))
     if (picture := found.picture) is None:
         raise QueryError(found.fault)
+    a, b, given = (
+        ", ".join(map(str, part)) for part in (found.claim.a, found.claim.b, found.claim.conditions)
+    )
+    under = clipped(given and f"given {given}", MAX_PANEL_CONDITIONS)
     panels = [
-        surface_element(found.surfaces[key], [title], (170, 170), bar=key != "joint").opts(
+        surface_element(found.surfaces[key], [title, under], (170, 170), bar=key != "joint").opts(
             yaxis="left" if key == "joint" else None, backend="bokeh"
         )
         for key, title in panel_titles(picture).items()
     ]
-    a, b, given = (
-        ", ".join(map(str, part)) for part in (found.claim.a, found.claim.b, found.claim.conditions)
-    )
     heading = f"{a} ⊥ {b}{given and ' | '}{given}"
     caption = [heading, experiment, picture.gap.sentence, found.remark, picture.caption]
     return _displayable(captioned(panels, caption))
@@ -173,7 +180,7 @@ def plot_beliefs(
             names = names[:MAX_BELIEFS]
     if not names:
         raise QueryError("Every variable is given, so there is no belief to draw.")
-    panels = [_belief_panel(name, beliefs[name]) for name in names]
+    panels = [_belief_panel(name, beliefs[name], known) for name in names]
     return _displayable(captioned(panels, [f"Beliefs given {known or 'no evidence'}", *notes]))
 
 
@@ -218,23 +225,24 @@ def plot_effect(
         ", ".join(written(*each) for each in own.items()) for own in (found.at, found.selection)
     )
     adjusted = in_words(as_names(given), whole=True)
+    heading = f"The {effect} effect of {in_words(list(found.at))} on {up.name}, at {setting}"
+    adjustment = adjusted and f"Adjusted for {adjusted}."
     caption = [
-        f"The {effect} effect of {in_words(list(found.at))} on {up.name}, at {setting}",
-        adjusted and f"Adjusted for {adjusted}.",
+        heading,
+        adjustment,
         sample and f"Seeing and adjusting are in the sample with {sample}; doing is in the whole population.",
         sample and "Selection may shift the curves, so compare their slopes." * (effect == "direct"),
         *(f"{TITLES[name]}: {mean_in_words(name, found)}." for name in found.curves),
         *(f"{TITLES[name]}: {fault}" for name, fault in found.faults.items()),
         "Approximate: ±, bands and bars give the error." * found.approximate,
     ]
-    densities = {name: (TITLES[name], curve.pdf) for name, curve in found.curves.items()}
-    means = {name: (TITLES[name], curve.means) for name, curve in found.curves.items()}
+    densities: Functions = {name: (TITLES[name], curve.pdf) for name, curve in found.curves.items()}
+    means: Functions = {name: (TITLES[name], curve.means) for name, curve in found.curves.items()}
     mean = f"mean {'level ' * bool(up.levels)}of {up.name}" if found.level is None else f"P({found.level})"
+    height = "probability" if up.levels else "density"
     panels = [
-        overlay_element(
-            up, dict(densities), "probability" if up.levels else "density", keys, from_zero=True, legend=False
-        ),
-        overlay_element(across, dict(means), mean, keys),
+        overlay_element(up, densities, height, keys, [heading], from_zero=True, legend=False),
+        overlay_element(across, means, mean, keys, [adjustment, sample and f"In the sample, {sample}."]),
     ]
     return _displayable(captioned(panels, caption))
 
@@ -259,7 +267,7 @@ def _conditioned(model: Model, given: Points | None, conditions: Conditions) -> 
     return model, condition, ", ".join(filter(None, [setting and f"do({setting})", seen]))
 
 
-def _belief_panel(name: str, belief: Belief) -> hv.Overlay:
+def _belief_panel(name: str, belief: Belief, known: str) -> hv.Overlay:
     caption: Sequence[str]
     if isinstance(belief, DiscreteBelief):
         axis, values, label = Axis.of_levels(name, belief.levels), belief.probabilities, "probability"
@@ -276,7 +284,8 @@ def _belief_panel(name: str, belief: Belief) -> hv.Overlay:
         caption, top = [str(belief)], float(values.max(initial=0, where=np.isfinite(values))) or 1.0
     error = f"Each {label} ± {rounded_up(belief.error):g}" * (belief.error > NEGLIGIBLE_ERROR * top)
     drawn = curves(axis, {label: values}, label, (0, top), numbered=True)
-    return profile_element(drawn, [*caption, error], (185, 125))
+    under = clipped(known and f"Given {known}", MAX_PANEL_CONDITIONS)
+    return profile_element(drawn, [under, *caption, error], (185, 125))
 
 
 def _displayable(plot: Any) -> Any:
@@ -293,4 +302,12 @@ def _displayable(plot: Any) -> Any:
         ):
             _loading_cells[:] = cell, run
             hv.extension("bokeh", inline=True, logo=False)
+        if _inline_style_sheets not in Viewable._preprocessing_hooks:
+            Viewable._preprocessing_hooks.append(_inline_style_sheets)
     return plot
+
+
+def _inline_style_sheets(_view: object, root: Any) -> None:
+    """Panel does this for its own displays, but not for HoloViews', which would fetch four from outside."""
+    for model in root.select({"type": UIElement}):
+        patch_inline_stylesheets(model)

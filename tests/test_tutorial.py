@@ -24,4 +24,5 @@ def test_the_tutorial_runs_and_every_result_displays(tmp_path, monkeypatch):
         shown = cell.outputs[-1].data
         assert {"text/html", "image/svg+xml"} & set(shown) and len(shown["text/plain"]) < 1500
         assert ("application/vnd.holoviews_exec.v0+json" in shown) == (".plot_" in cell.source)
+        assert "ImportedStyleSheet" not in shown.get("text/html", "")
     assert (tmp_path / "pressure.png").read_bytes().startswith(b"\x89PNG")

@@ -1,7 +1,6 @@
-"""The page's figures as HoloViews objects, for notebooks and saved web pages.
+"""The page's figures as HoloViews objects, for notebooks.
 
-Each is drawn from the same layers as its live counterpart, in the light theme. Importing this takes a second,
-and HoloViews keeps options in a global store, so the page does both off its event loop.
+Each is drawn from the same layers as its live counterpart, in the light theme.
 """
 
 import html
@@ -33,6 +32,8 @@ from explorer.plots.surface import MARGIN_SHARE, Columns, Surface
 
 Size = tuple[int, int]
 """The width and height of a plot's frame, in pixels."""
+Functions = Mapping[str, tuple[str, Array]]
+"""Each function's title and values, by its key."""
 
 _THEME = colours(False)
 _LETTER = 6.4  # pixels
@@ -124,15 +125,16 @@ def profile_element(drawn: ProfileCurves, caption: Sequence[str], size: Size = (
 
 def overlay_element(
     axis: Axis,
-    functions: Mapping[str, tuple[str, Array]],
+    functions: Functions,
     label: str,
     keys: Sequence[str],
+    caption: Sequence[str],
     *,
     from_zero: bool = False,
     legend: bool = True,
     size: Size = (270, 220),
 ) -> hv.Overlay:
-    """Each function's title and values, with their errors. Its place among ``keys`` gives it its look."""
+    """The functions with their errors, under ``caption``. A place among ``keys`` gives each its look."""
     (layers, heights), axes, parts = (
         overlay_layers(axis, functions, from_zero),
         _dimensions(axis.name, label),
@@ -155,7 +157,9 @@ def overlay_element(
 
         parts += [errors, _styled(main, color=colour, hooks=[read_text])]
     key_options = {"show_legend": legend, "legend_position": "right"}
-    return _figure(parts, (), size, xlim=axis.span, ylim=heights, **key_options, **_ticks("x", axis, size[0]))
+    return _figure(
+        parts, caption, size, xlim=axis.span, ylim=heights, **key_options, **_ticks("x", axis, size[0])
+    )
 
 
 def captioned(panels: Sequence[hv.Overlay], caption: Sequence[str], columns: int = 3) -> hv.Layout:

@@ -90,6 +90,13 @@ def test_an_effect_shows_seeing_apart_from_doing():
     assert "at X = 1" in caption(plot) and "Adjusted for Z." in caption(plot)
 
 
+def test_panels_name_their_conditions_apart_from_their_layout():
+    beliefs, claim = explorer.plot_beliefs(LINE, {"Z": 1}), explorer.plot_claim(LINE, "X _||_ Y | Z = 1")
+    assert all("iven Z = 1" in caption(panel) for panel in beliefs + claim)
+    left, right = explorer.plot_effect(LINE, "X", "Y", "Z", at={"X": 1})
+    assert "at X = 1" in caption(left) and caption(right).endswith("Adjusted for Z.")
+
+
 def test_names_stay_text():
     name = "<b>$$x$${y}"
     model = cdn.CDN([cdn.Sigmoid([name, "Y"])])
