@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cdn_core.display import Stated
+from cdn_core.display import Stated, counted
 from cdn_core.drawing.diagram import Point
 from cdn_core.drawing.layout import place, rescaled
 from cdn_core.editing.default_tables import default_network
@@ -114,7 +114,7 @@ class Document(Stated):
         return Drawing(graph, positions, *marks, annotations=annotations)
 
     def __str__(self) -> str:
-        return f"{self.title or self.graph_kind.noun}, {len(self.model.variables):,} variables"
+        return f"{self.title or self.graph_kind.noun}, {counted(len(self.model.variables), 'variable')}"
 
 
 def document_of(source: Graph | CDN | MixedCDN | MarkovNetwork | Drawing | Document) -> Document:

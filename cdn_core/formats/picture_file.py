@@ -8,13 +8,12 @@ from xml.etree.ElementTree import fromstring
 from resvg_py import svg_to_bytes
 
 from cdn_core.drawing.ancestral_views import marked_diagram
-from cdn_core.drawing.bends import bent
-from cdn_core.drawing.cut_edges import with_cut_edges
-from cdn_core.drawing.diagram import NO_MARKS, Diagram, Marks, with_node_marks
+from cdn_core.drawing.diagram import NO_MARKS, Diagram, Marks
 from cdn_core.drawing.svg import to_svg
 from cdn_core.drawing.tikz import to_tikz
 from cdn_core.errors import FormatError, QueryError
 from cdn_core.formats.document import Document, document_of
+from cdn_core.formats.document_picture import own_verdict, with_document
 from cdn_core.formats.texts.drawing import Drawing
 from cdn_core.graphs.ancestral import MarkedGraph
 from cdn_core.graphs.claims import Claim
@@ -82,16 +81,13 @@ def _marked(
         source = source.mutilated_graph
     if isinstance(source, Drawing | Document):
         document = document_of(source)
-        diagram = bent(own_diagram(document.model.graph, document.positions), document.annotations.bends)
-        diagram, source = with_node_marks(diagram, document.marked), document.model
-        if claim is None and not document.claim.is_whole:
-            return diagram, with_cut_edges(Marks(document.claim.roles), diagram, document.model.graph)
-        claim = document.claim if claim is None else claim
+        diagram, marks = with_document(own_diagram(document.model.graph, document.positions), document)
+        verdict = own_verdict(document) if claim is None else judge(document.model, claim)
     else:
-        diagram = own_diagram(graph_of(source))
-    if claim is None:
-        return diagram, NO_MARKS
-    verdict = judge(source, claim)
+        diagram, marks = own_diagram(graph_of(source)), NO_MARKS
+        verdict = None if claim is None else judge(source, claim)
+    if verdict is None:
+        return diagram, marks
     return diagram, replace(verdict_marks(diagram, verdict), caption=verdict.sentence)
 
 

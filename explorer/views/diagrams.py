@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from cdn_core.drawing.ancestral_views import READINGS
 from cdn_core.drawing.bends import bent
-from cdn_core.drawing.cut_edges import with_cut_edges
 from cdn_core.drawing.diagram import Diagram, Marks, with_node_marks
 from cdn_core.drawing.junction_view import junction_view
 from cdn_core.drawing.side_by_side import differing_edges, matched_positions
 from cdn_core.errors import GraphError, QueryError
 from cdn_core.formats.document import Document
+from cdn_core.formats.document_picture import with_document
 from cdn_core.graphs.claims import normalise_claim
 from cdn_core.graphs.graph import Graph
 from cdn_core.graphs.names import named
@@ -138,12 +138,4 @@ def twin_picture(document: Document, last: LastLayout | None = None) -> MarkedDi
 
 
 def _marked(diagram: Diagram, document: Document) -> MarkedDiagram:
-    if all(node.position == document.positions.get(node.id) for node in diagram.nodes):
-        diagram = bent(diagram, document.annotations.bends)  # a view that adds nodes routes its own edges
-    graph, claim, diagram = document.model.graph, document.asked, with_node_marks(diagram, document.marked)
-    if claim.is_whole and graph.selected.isdisjoint((*claim.a, *claim.b)):
-        return MarkedDiagram(diagram, verdict_marks(diagram, judge(document.model, claim)))
-    shown = {node.id for node in diagram.nodes}
-    roles = {name: role for name, role in claim.roles.items() if name in shown}
-    marks = Marks(roles, shaded=frozenset(shown.intersection(shaded_variables(document) or ())))
-    return MarkedDiagram(diagram, with_cut_edges(marks, diagram, document.model.graph))
+    return MarkedDiagram(*with_document(diagram, document, shaded_variables(document) or ()))
