@@ -32,6 +32,7 @@ from explorer.shell.work import MAX_QUERY_WORK, MAX_VIEW_SECONDS
 from explorer.state.page_limits import check_graph_fits
 
 QUICK_SECONDS = 0.5
+RIGHT_ANSWER = "A right answer: "
 
 Status = Literal["right", "wrong", "solution shown", "unanswered", "other version", "not marked"]
 
@@ -41,7 +42,7 @@ class Mark:
     """The verdict on one step's work.
 
     ``answer`` is the work in words, and the same for equal answers or equal graphs. ``reason`` is a drawing's
-    counterexample, or why there is no verdict. Work is ``slow`` if more time might give it one.
+    counterexample, a right answer, or why there is no verdict. More time might give ``slow`` work one.
     """
 
     status: Status
@@ -157,7 +158,9 @@ def _mark_answer(question: Question, handed: HandedStep, solved: Solution | Mark
     words = printable(_in_words(question, answer))
     if isinstance(solved, Mark):
         return replace(solved, answer=words)
-    return Mark("right" if is_right(question, solved, answer, helped=False) else "wrong", words)
+    if is_right(question, solved, answer, helped=False):
+        return Mark("right", words)
+    return Mark("wrong", words, RIGHT_ANSWER + printable(_in_words(question, solved.answer)))
 
 
 def mark_work(

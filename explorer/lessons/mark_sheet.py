@@ -13,7 +13,7 @@ from cdn_core.formats.spreadsheet import to_csv
 from cdn_core.graphs.names import in_words
 from explorer.lessons.homework_batch import Received
 from explorer.lessons.homework_file import HandedStep, Homework, printable
-from explorer.lessons.homework_marking import Mark, Status
+from explorer.lessons.homework_marking import RIGHT_ANSWER, Mark, Status
 from explorer.lessons.lesson import Lesson
 from explorer.lessons.questions import Task
 
@@ -132,6 +132,11 @@ class MarkSheet:
         counts = Counter(self.mark(script, number).status for script in self.scripts)
         return ", ".join(f"{counts[status]} {status}" for status in get_args(Status) if counts[status])
 
+    def right_answer(self, number: int) -> str:
+        """A line with a right answer to a question, if anyone gave a wrong one."""
+        reasons = (self.mark(script, number).reason for script in self.scripts)
+        return next((reason for reason in reasons if reason.startswith(RIGHT_ANSWER)), "")
+
     def wrong_answers(self, number: int) -> list[WrongAnswer]:
         """A step's wrong answers, the commonest first."""
         drawn = isinstance(self.steps[number].question, Task)
@@ -169,6 +174,8 @@ class MarkSheet:
         yield f"{self.lesson.title}: {len(self.scripts)} marked, {len(self.set_aside)} set aside"
         for number, step in self.steps.items() if self.scripts else ():
             yield f"\n{number}. {step.title}: {self.tally(number)}"
+            if right := self.right_answer(number):
+                yield f"  {right}"
             for wrong in self.wrong_answers(number)[:MAX_WRONG_ANSWERS]:
                 graph = self.mark(wrong.scripts[0], number).answer[:MAX_CELL]
                 commonest = f" (commonest graph: {graph})" if wrong.graphs else ""

@@ -280,6 +280,7 @@ class MarkingView:
         return h.section(".stack.tally", data_row=f"step:{number}")[
             h.h2[f"{number}. {sheet.steps[number].title}"],
             h.p(".muted")[sheet.tally(number)],
+            (right := sheet.right_answer(number)) and h.p[right[:MAX_SHOWN]],
             bool(groups)
             and h.ul(aria_label="Wrong answers")[
                 [entry(*each) for each in enumerate(groups[:MAX_WRONG_ANSWERS])],

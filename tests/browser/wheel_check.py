@@ -17,6 +17,7 @@ from tests.browser.serving import Served
 
 ROOT = Path(__file__).parents[2]
 
+HOMEWORK = Path(__file__).resolve().parents[1] / "formats" / "homework1"
 LIBRARY_ALONE = """
 import sys, cdn_core, cdn_core.ranking
 for package in (cdn_core, cdn_core.ranking):
@@ -78,6 +79,8 @@ def main():
             install(folder / age, options.python, source)
             scripts = folder / age / "bin"
             subprocess.run([scripts / "python", "-c", LIBRARY_ALONE], check=True, cwd=folder)
+            marking = [scripts / "cdn-explorer-mark", HOMEWORK / "lesson.toml", HOMEWORK]
+            assert b",right," in subprocess.run(marking, check=True, cwd=folder, capture_output=True).stdout
             with Served(command=[scripts / "cdn-explorer"], cwd=folder) as server, chromium() as browser:
                 visitor = Visitor(browser, server.url)
                 use(visitor)

@@ -246,6 +246,7 @@ def test_wrong_answers_are_grouped():
         file_of("D", edges="Burglary; Alarm; Quake"),
     )
     assert [(each.words, len(each.scripts)) for each in sheet.wrong_answers(3)] == [("0.5", 2), ("3", 1)]
+    assert sheet.right_answer(3) == "A right answer: 2" and not sheet.right_answer(5)
     assert [(len(each.scripts), each.graphs) for each in sheet.wrong_answers(5)] == [(3, 2), (1, 1)]
     texts = ["A -> B", "A <- B", "A <-> B", "A; B", "A -> B; C", "A -> B; B [latent]"]
     assert len({graph_in_words(drawing(text).model.graph) for text in texts}) == len(texts)

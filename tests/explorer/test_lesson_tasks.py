@@ -115,6 +115,10 @@ def unplaced(graph):
     return Document("admg", MixedCDN(graph), {}) if isinstance(graph, ADMG) else document_of(graph)
 
 
+def test_a_bundled_task_allows_only_the_changes_that_it_names():
+    assert all(step.question.allow is not None or not step.question.allowed for step in STEPS.values())
+
+
 @pytest.mark.parametrize(("key", "number"), STEPS)
 def test_every_task_on_up_to_four_variables_accepts_just_the_right_graphs(key, number):
     step = STEPS[key, number]
