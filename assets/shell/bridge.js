@@ -82,6 +82,13 @@ export function render({model, view}) {
     writeItem("localStorage", `${PREFIX}look`, {dark, presenting})
   })
 
+  // The header's height follows the size of the type, whatever has changed that.
+  let scale = 1
+  new ResizeObserver(() => {
+    const now = Number(getComputedStyle(root).getPropertyValue("--scale"))
+    if (now !== scale) tell("type_scale", {scale: (scale = now)})
+  }).observe(document.getElementById("header"))
+
   addEventListener("hashchange", ({newURL}) => {
     wantedFragment = null
     tell("navigate", {fragment: new URL(newURL).hash.slice(1)})

@@ -102,8 +102,8 @@ def _html(picture: WebPicture, sweeps: Sequence[Sweep], data: dict[str, Any]) ->
     document = picture.document
     title = document.title or "A figure from CDN Explorer"
     sliders = [
-        h.label(".slider")[
-            h.bdi[each.label],
+        h.label(".slider", data_plot_context=True)[
+            h.bdi[each.label, " "],
             h.input(type="range", min="0", max=str(len(each.values) - 1), value=str(each.start)),
             h.output,
         ]

@@ -38,7 +38,7 @@ Drawing = Callable[[ModuleType, Colours], Any]
 _STORE_LOCK = threading.Lock()
 
 
-def render(drawing: Drawing, filename: str, dark: bool = False, presenting: bool = False) -> Plot:
+def render(drawing: Drawing, filename: str, dark: bool = False, type_scale: float = 1.0) -> Plot:
     """Turn a drawing into a Bokeh figure that fills its place and saves as ``filename``.png."""
     with _STORE_LOCK:
         import holoviews as hv
@@ -48,8 +48,9 @@ def render(drawing: Drawing, filename: str, dark: bool = False, presenting: bool
         # `hv.render` would use Bokeh's current document, which on a work thread is some other visitor's.
         plot: Plot = hv.renderer("bokeh").instance(mode="server").get_plot(element, doc=Document()).state
     plot.update(name=filename, sizing_mode="stretch_both", toolbar_location="right")
+    plot.output_backend = "canvas"  # HoloViews chooses WebGL, which cannot be saved at print resolution
     plot.toolbar.update(logo=None, tools=[save_tool(filename)], active_drag=None, active_scroll=None)
-    paint(plot, dark, presenting)
+    paint(plot, dark, type_scale)
     return plot
 
 
@@ -67,10 +68,10 @@ class Chart:
         self._visit, self._filename, self._drawing = visit, filename, drawing
         self._latest: Latest[Plot | None] = Latest(visit)
         visit.watch(lambda: self._latest.finished, self._show)
-        visit.watch(lambda: (inputs(), visit.dark, visit.presenting), self._request)
+        visit.watch(lambda: (inputs(), visit.dark, visit.type_scale), self._request)
 
     def _request(self) -> None:
-        drawing, look = self._drawing(), (self._visit.dark, self._visit.presenting)
+        drawing, look = self._drawing(), (self._visit.dark, self._visit.type_scale)
         self._latest.request(lambda: None if drawing is None else render(drawing, self._filename, *look))
 
     def _show(self) -> None:

@@ -64,9 +64,9 @@ def colours(dark: bool) -> Colours:
     return Colours(*(re.findall(rf"--{name}: (#\w+)", sheet)[dark] for name in names))
 
 
-def paint(plot: Plot, dark: bool, presenting: bool = False) -> None:
+def paint(plot: Plot, dark: bool, type_scale: float = 1.0) -> None:
     """Give a figure's background, axes, title, legend and colour bar the page's look."""
-    theme, size = colours(dark), f"{round(FONT_PIXELS * (1.3 if presenting else 1))}px"
+    theme, size = colours(dark), f"{round(FONT_PIXELS * type_scale)}px"
 
     def text(prefix: str, colour: str) -> dict[str, Any]:
         style = {"color": colour, "font": FONT, "font_size": size, "font_style": "normal"}
@@ -94,7 +94,7 @@ def paint(plot: Plot, dark: bool, presenting: bool = False) -> None:
 
 def follow_theme(visit: Visit, plot: Plot) -> None:
     """Keep a finished figure in the page's look. Its glyphs take their own colours from `colours`."""
-    visit.watch(lambda: (visit.dark, visit.presenting), lambda: paint(plot, visit.dark, visit.presenting))
+    visit.watch(lambda: (visit.dark, visit.type_scale), lambda: paint(plot, visit.dark, visit.type_scale))
 
 
 def save_tool(filename: str) -> CustomAction:

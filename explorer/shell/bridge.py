@@ -88,6 +88,7 @@ class Bridge(Component):
     kept_file  a file that this tab had before it was reloaded
     focus      unanswered events are about to be replayed: what `keep_focus` was last given
     look       the theme and type size that the browser has stored: ``dark``, ``presenting``
+    type_scale the page's type has this ``scale``, which its style sheets choose
     notify     a notice to show: ``text``, ``level``
     show_link  the clipboard would not take this ``link``
     save_plot  the button of a plot was pressed, and the browser has painted the file ``name``
@@ -108,6 +109,7 @@ class Bridge(Component):
         storage = Storage(visit, self._send_msg)
         self.listeners: dict[str, Callable[[dict[str, Any]], object]] = {
             "look": self._take_look,
+            "type_scale": lambda message: setattr(visit, "type_scale", float(message["scale"])),
             "stored": storage.take_values,
             "kept_file": storage.take_file,
             "show_link": self._show_link,

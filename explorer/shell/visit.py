@@ -62,6 +62,8 @@ class Visit:
         self.bokeh_document = pn.state.curdoc
         self.dark = False
         self.presenting = False
+        self.type_scale = 1.0
+        """How much larger than usual the page's type is, as the browser reports it. Plots follow it."""
         self.notice: Notice | None = None
         self.dialog: Dialog | None = None
         self.gesture: str | None = None

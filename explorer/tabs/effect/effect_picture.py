@@ -129,7 +129,7 @@ def effect_heading(asked: EffectRequest, found: EffectCurves) -> Node:
     values = [
         [
             variable(name),
-            " ≤ " if name in asked.bounded else " = ",
+            "\xa0≤\xa0" if name in asked.bounded else "\xa0=\xa0",
             typeset.value(value_at(asked.model, name, x)),
         ]
         for name, x in {**found.at, **found.selection}.items()
