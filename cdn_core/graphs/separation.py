@@ -26,13 +26,13 @@ from cdn_core.graphs.paths import Conditioning, Link, Path, PathSearch, blocking
 from cdn_core.graphs.sample_selection import given_selection, require_unselected, selected_in_order
 
 SOURCES = {
-    "marginal independence": "thesis, Theorem 3.2.1",
-    "the dual Markov property": "thesis, Theorem 3.2.2 and Proposition 3.2.3",
-    "at-most independence": "thesis, Proposition 3.2.6",
-    "min-independence": "thesis, Theorem 3.3.1",
-    "d-separation": "thesis, section 2.6.2",
-    "graph separation": "thesis, sections 2.6.3 and 2.6.4",
-    "m-separation": "slides, the acyclic directed mixed graph",
+    "marginal independence": "Huang (2009), Theorem 3.2.1",
+    "the dual Markov property": "Huang (2009), Theorem 3.2.2 and Proposition 3.2.3",
+    "at-most independence": "Huang (2009), Proposition 3.2.6",
+    "min-independence": "Huang (2009), Theorem 3.3.1",
+    "d-separation": "Huang (2009), section 2.6.2",
+    "graph separation": "Huang (2009), sections 2.6.3 and 2.6.4",
+    "m-separation": "Silva, Blundell and Teh (2011)",
 }
 """The results that a verdict can rest on, and where each is stated."""
 

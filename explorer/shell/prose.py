@@ -23,7 +23,7 @@ _PROSE = re.compile(
     |`(?P<code>[^`]+)`
     |(?<![\w)*])\*\*(?!\s)(?P<strong>[^*$`]+)(?<!\s)\*\*(?!\d)
     |(?<![\w)*])\*(?!\s)(?P<emphasis>[^*$`]+)(?<!\s)\*(?!\d)
-    |\[\[(?P<term>[^\W\d_][\w\s'’-]{,60}(?:\|[^][$`*|]{1,80})?)\]\]
+    |\[\[(?P<term>[^\W\d_][\w\s'’-]{,60}(?:\|[^][$`*|]{1,80})?\]\][.,;:?’]*)
     |(?P<unclosed>[$`])
     |(?P<text>[^\\$`*[]+|.)""",
     re.VERBOSE | re.DOTALL,
@@ -68,7 +68,7 @@ def check_terms(text: str) -> None:
     """Refuse a text with a term that the glossary lacks."""
     for piece in _PROSE.finditer(text):
         if piece["term"]:
-            require_entry(piece["term"].partition("|")[0])
+            require_entry(_term_parts(piece)[0])
 
 
 def prose(text: str, *, links: bool = True) -> Node:
@@ -98,12 +98,21 @@ def formula(text: str) -> Node:
     return typeset.math(_symbols(_UNBROKEN.sub(lambda part: re.sub(r"\s+", "\u00a0", part[0]), text)))
 
 
+def _term_parts(piece: re.Match[str]) -> tuple[str, str, str]:
+    """A term's name, its words, and the punctuation that must stay on their line."""
+    inside, _, after = piece["term"].partition("]]")
+    name, _, words = inside.partition("|")
+    return name, words or name, after
+
+
 def _piece(kind: str, piece: re.Match[str], links: bool) -> Node:
     if kind == "term":
-        name, _, words = piece[kind].partition("|")
+        name, words, after = _term_parts(piece)
         if not look_up(name):
             return piece[0]
-        return term(name, words, f"{piece.start()} {piece.string}") if links else words or name
+        if not links:
+            return [words, after]
+        return h.span(".linked")[term(name, words, f"{piece.start()} {piece.string}"), after]
     if kind == "formula":
         return formula(piece[kind])
     tags = {"code": h.code, "strong": h.strong, "emphasis": h.em}

@@ -21,7 +21,7 @@ ANSWERS = {
     "networks": [0.08, 0.26, "equal", 1 + 1 + 2 + 4 + 2, TASK],
     "explaining-away": ["equal", 10 / 28, "first", "no", TASK],
     "d-separation": ["yes", "no", "yes", "no", TASK],
-    "blankets": [{"Tue", "Thu"}, "no", {"Winter", "Jab", "Fever", "Cough", "Dust"}, TASK],
+    "blankets": [{"Tue", "Thu"}, "no", {"Winter", "Crowds", "Fever", "Cough", "Dust"}, TASK],
     "markov-networks": [12.0, 24 / 40, 13 / 20, "no", TASK],
     "factor-graphs": [1.0, 3, "no", {"Ann", "Bo", "Di"}, TASK],
     "sum-product": [13.0, 52 / 60, 43.0, 12 / 18],

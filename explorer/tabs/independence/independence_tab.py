@@ -71,7 +71,7 @@ def reason(workspace: Workspace, stepper: PathStepper, form: Form) -> Node:
         h.div(".stack")[
             h.h3["The result" if verdict else "Not the same as dependent"],
             h.p(data_result=verdict.result)[
-                verdict.reach, verdict.result and h.span(".muted")[f" See the {SOURCES[verdict.result]}."]
+                verdict.reach, verdict.result and h.span(".muted")[f" See {SOURCES[verdict.result]}."]
             ],
             h.h3["For contrast"],
             h.div(".verdict.contrast", data_contrast=str(bool(other)).lower())[
