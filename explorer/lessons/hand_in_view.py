@@ -9,8 +9,8 @@ from htpy import Node
 
 from cdn_core.formats.link import to_link
 from explorer.lessons.homework_file import MAX_STUDENT_NAME, HandedStep, Homework, homework_text, printable
-from explorer.lessons.questions import Task
 from explorer.lessons.step_work import StepWork
+from explorer.lessons.task import Task
 from explorer.shell.form import Form
 from explorer.state.workspace import Workspace
 

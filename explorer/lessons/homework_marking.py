@@ -25,8 +25,9 @@ from explorer.lessons.homework_file import MAX_HOMEWORK, HandedStep, printable
 from explorer.lessons.lesson import Lesson, LessonStep
 from explorer.lessons.marker import answer_in, is_right
 from explorer.lessons.quantities import InconclusiveError
-from explorer.lessons.questions import Question, Solution, Task
+from explorer.lessons.questions import Question, Solution
 from explorer.lessons.student_record import Entered
+from explorer.lessons.task import Task
 from explorer.shell.faults import Cancelled, describe
 from explorer.shell.work import MAX_QUERY_WORK, MAX_VIEW_SECONDS
 from explorer.state.page_limits import check_graph_fits

@@ -19,7 +19,22 @@ from cdn_core.formats.document import Document
 from cdn_core.formats.limits import check_size, unfenced
 from cdn_core.formats.saved.json_text import check_depth
 from explorer.lessons.quantities import Models
-from explorer.lessons.questions import AnyQuestion, LessonEntry, MarksEntry, Prose, Question, Statements, Task
+from explorer.lessons.questions import (
+    Adjustment,
+    Blanket,
+    DistrictQuestion,
+    Holds,
+    Implied,
+    Larger,
+    LessonEntry,
+    MarksEntry,
+    Number,
+    Order,
+    Prose,
+    Question,
+    Statements,
+)
+from explorer.lessons.task import Task
 from explorer.state.edits.claim_edits import MAX_PINS
 
 MAX_LESSON = 200_000
@@ -32,6 +47,10 @@ _TOML_HINT = (
     "with ordinary spaces and line ends between the keys."
 )
 Title = Annotated[str, Field(min_length=1, max_length=200)]
+AnyQuestion = Annotated[
+    Implied | Holds | Number | Larger | Order | DistrictQuestion | Blanket | Adjustment | Task,
+    Field(discriminator="kind"),
+]
 
 
 @dataclass(frozen=True)

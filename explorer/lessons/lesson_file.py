@@ -39,9 +39,9 @@ from explorer.lessons.questions import (
     MarksEntry,
     Question,
     Solution,
-    Task,
     claim_structure,
 )
+from explorer.lessons.task import Task
 from explorer.shell.assets import ASSETS
 from explorer.shell.prose import check_terms
 from explorer.state.edits.claim_edits import with_pin

@@ -15,7 +15,7 @@ from explorer.lessons.homework_batch import Received
 from explorer.lessons.homework_file import HandedStep, Homework, printable
 from explorer.lessons.homework_marking import RIGHT_ANSWER, Mark, Status
 from explorer.lessons.lesson import Lesson
-from explorer.lessons.questions import Task
+from explorer.lessons.task import Task
 
 MAX_WRONG_ANSWERS = 5
 """How many are listed for a step."""

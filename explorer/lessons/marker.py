@@ -3,8 +3,9 @@
 from typing import Any
 
 from cdn_core.errors import CDNError
-from explorer.lessons.questions import Question, Solution, Task
+from explorer.lessons.questions import Question, Solution
 from explorer.lessons.student_record import Entered
+from explorer.lessons.task import Task
 
 
 def answer_in(question: Question, entered: Entered) -> Any:

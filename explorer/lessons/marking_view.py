@@ -16,7 +16,7 @@ from explorer.lessons.counterexample import Counterexample
 from explorer.lessons.homework_marking import Mark, counterexample_to, open_drawing
 from explorer.lessons.mark_sheet import MAX_WRONG_ANSWERS, MarkSheet, Problem, Script, WrongAnswer
 from explorer.lessons.marking_session import MarkingSession
-from explorer.lessons.questions import Task
+from explorer.lessons.task import Task
 from explorer.shell.form import Form
 from explorer.shell.uploads import MAX_UPLOAD_BYTES, received_all
 from explorer.shell.work import run_in_background

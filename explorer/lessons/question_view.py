@@ -20,17 +20,9 @@ from explorer.lessons.counterexample import Counterexample
 from explorer.lessons.disclosure import disclosure
 from explorer.lessons.expressions import MAX_EXPRESSION, Evaluation, notation, typed_number
 from explorer.lessons.quantities import Finding
-from explorer.lessons.questions import (
-    NO_SET,
-    AboutClaim,
-    Adjustment,
-    Number,
-    Question,
-    Solution,
-    Task,
-    Ticking,
-)
+from explorer.lessons.questions import NO_SET, AboutClaim, Adjustment, Number, Question, Solution, Ticking
 from explorer.lessons.step_work import StepWork
+from explorer.lessons.task import Task
 from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.prose import formula, paragraphs, prose

@@ -13,8 +13,9 @@ from cdn_core.formats.link import to_link
 from cdn_core.models.model import Model
 from explorer.lessons.lesson import LessonStep
 from explorer.lessons.marker import answer_in, is_right
-from explorer.lessons.questions import Solution, Task
+from explorer.lessons.questions import Solution
 from explorer.lessons.student_record import Entered
+from explorer.lessons.task import Task
 from explorer.shell.visit import Visit
 from explorer.shell.work import Latest
 from explorer.state.opening import open_link

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 from cdn_core.drawing.diagram import edge_id
 from explorer.lessons.course import course_order, units
 from explorer.lessons.lesson_file import bundled
-from explorer.lessons.questions import NO_SET, Task, Ticking
+from explorer.lessons.questions import NO_SET, Ticking
+from explorer.lessons.task import Task
 from tests.browser.accessibility import serious_faults
 
 

@@ -7,8 +7,9 @@ from urllib.parse import parse_qsl
 
 import htpy as h
 
-from explorer.lessons.questions import NO_SET, Task, Ticking
+from explorer.lessons.questions import NO_SET, Ticking
 from explorer.lessons.runner import LessonRunner
+from explorer.lessons.task import Task
 from explorer.shell.form import Form
 from explorer.state.opening import examples
 from explorer.state.workspace import Workspace

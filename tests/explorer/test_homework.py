@@ -20,7 +20,7 @@ from explorer.lessons.homework_file import HandedStep, Homework, homework_text, 
 from explorer.lessons.homework_marking import graph_in_words, mark_work
 from explorer.lessons.lesson_file import bundled, parse_lesson
 from explorer.lessons.mark_sheet import MarkSheet
-from explorer.lessons.questions import Task
+from explorer.lessons.task import Task
 from tests.explorer.student import OWN, Student
 
 FROZEN = Path(__file__).parents[1] / "formats" / "homework1"

@@ -6,7 +6,7 @@ from cdn_core.graphs.claims import parse_claim
 from cdn_core.graphs.practice import question
 from cdn_core.graphs.separation import judge
 from explorer.lessons.lesson_file import bundled, texts
-from explorer.lessons.questions import Task
+from explorer.lessons.task import Task
 from explorer.state.edits.claim_edits import with_claim
 from explorer.state.edits.graph_edits import delete
 from explorer.state.opening import examples

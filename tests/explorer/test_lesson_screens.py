@@ -7,7 +7,8 @@ import pytest
 
 from cdn_core.graphs.claims import parse_claim
 from explorer.lessons.lesson_file import bundled, texts
-from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Order, Task, claim_structure
+from explorer.lessons.questions import AboutClaim, DistrictQuestion, Number, Order, claim_structure
+from explorer.lessons.task import Task
 from explorer.pages.explore_page import explore_page
 from explorer.shell import typeset
 from explorer.shell.frame import Site

@@ -20,7 +20,7 @@ from cdn_core.graphs.graph import ADMG, Bipartite
 from cdn_core.models.cdn import CDN
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from explorer.lessons.lesson_file import bundled, parse_lesson, texts
-from explorer.lessons.questions import Task
+from explorer.lessons.task import Task
 from explorer.state.edits.carrying_over import with_graph
 from explorer.state.edits.graph_edits import add_factor, add_variable, connect, delete
 from explorer.state.edits.model_edits import move_level

@@ -11,7 +11,7 @@ from cdn_core.graphs.ancestral import independence_basis, measured
 from cdn_core.graphs.claim_syntax import write_name, write_value
 from cdn_core.graphs.graphoid import MAX_VARIABLES
 from explorer.lessons.expressions import MAX_EXPRESSION
-from explorer.lessons.questions import MAX_CLAIMS
+from explorer.lessons.task import MAX_CLAIMS
 from explorer.lessons.writing.draft import Table, with_fields
 from explorer.state.edits.graph_edits import delete
 

@@ -10,7 +10,8 @@ from cdn_core.graphs.ancestral import measured
 from cdn_core.graphs.kinds import GRAPH_KINDS
 from cdn_core.graphs.names import in_words
 from explorer.lessons.question_view import evidence
-from explorer.lessons.questions import Number, Task
+from explorer.lessons.questions import Number
+from explorer.lessons.task import Task
 from explorer.lessons.task_rules import CHANGES
 from explorer.lessons.writing.draft import DraftStep
 from explorer.lessons.writing.draft_fields import Fields
