@@ -17,7 +17,7 @@ import numpy as np
 from cdn_core.engine.backward import draw_entries
 from cdn_core.errors import ModelError
 from cdn_core.factors.factor import Factor
-from cdn_core.factors.log_tables import log_tables
+from cdn_core.factors.log_tables import TableBuilder
 from cdn_core.factors.roles import AtMost, Interval, Role, Value
 from cdn_core.factors.table import Table
 from cdn_core.models.events import Event, at_level
@@ -147,5 +147,6 @@ def _by_rejection(factor: Factor, event: Event, n: int, at_once: int, rng: np.ra
 
 def _log_corner(factor: Factor, event: Event) -> Array:
     """The measure of an event under one factor: the last entry of its table."""
-    axes = sum(isinstance(role, Value | Interval) for role in event.values())
-    return log_tables([factor], event)[0][(1,) * axes]
+    closed = [name for name, role in event.items() if isinstance(role, Value)]
+    axes = sum(isinstance(role, Interval) for role in event.values())
+    return TableBuilder([factor], event, closed)(event)[0][(1,) * axes]
