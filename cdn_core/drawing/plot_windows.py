@@ -17,7 +17,9 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.structure import reachable
 from cdn_core.models.axis import Axis
+from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event, require_possible
+from cdn_core.models.interpolated_grids import require_plottable
 from cdn_core.models.inversion import invert
 from cdn_core.models.mixed.inference.cubature import effective_size
 from cdn_core.models.mixed.inference.simulation import particles
@@ -114,6 +116,8 @@ def windows_of(
     """
     continuous = [name for name in names if not model.types[name].discrete]
     if condition and continuous:
+        if isinstance(model, CDN):  # before the ranges, which would take seconds themselves
+            require_plottable(list(model.linked(continuous, condition).values()), continuous[:2], condition)
         require_possible(
             model.restricted(continuous, condition, grid=True)(condition), condition, model.levels
         )

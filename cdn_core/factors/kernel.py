@@ -41,6 +41,10 @@ class Kernel(ABC):
         """The `accuracy` of `log_closed_partials` with this many closed positions."""
         return self.accuracy
 
+    def work_given(self, count: int) -> float:
+        """About the multiplications in one partial by ``count`` positions; 0 unless it is a long integral."""
+        return 0.0
+
     @property
     def least_share(self) -> float:
         """The smallest share of a CDF value that a difference of such values still gives accurately."""

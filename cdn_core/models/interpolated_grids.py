@@ -11,14 +11,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.factors.roles import Interval
+from cdn_core.factors.roles import Interval, Value
 from cdn_core.models.approximate import Approximate, error_of
 from cdn_core.models.events import Event, LogEvent, batch_of, map_points
-from cdn_core.models.measure import closed_values
+from cdn_core.models.measure import closed_values, require_affordable_event
 from cdn_core.models.mixed.inference.interpolation import by_interpolation
 from cdn_core.types import Array
 
 _MIN_CELLS = 1024
+_INTERVALS = 16  # fewer seldom prove themselves enough
 
 
 def on_grid(log_event: LogEvent, factors: Sequence[Factor], discrete: frozenset[str], event: Event) -> Array:
@@ -35,7 +36,14 @@ def on_grid(log_event: LogEvent, factors: Sequence[Factor], discrete: frozenset[
         return np.asarray(last[0][1]), error_of(last[0][1])
 
     steps = {name: _least_scale(factors, name) for name in event if name not in discrete}
-    return Approximate(*by_interpolation(evaluate, padded, batch, steps, noisy=False))
+    return Approximate(*by_interpolation(evaluate, padded, batch, steps, noisy=False, intervals=_INTERVALS))
+
+
+def require_plottable(factors: Sequence[Factor], names: Sequence[str], condition: Event) -> None:
+    """Refuse a plot over these continuous variables if even its first nodes are past the `work_limit`."""
+    if any(isinstance(factor, Family) and factor.accuracy for factor in factors):
+        axes = {name: Value(np.zeros((_INTERVALS + 1, *[1] * i))) for i, name in enumerate(names)}
+        require_affordable_event(factors, {**condition, **axes})
 
 
 def _is_slow(factors: Sequence[Factor], event: Event) -> bool:

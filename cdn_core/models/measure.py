@@ -179,6 +179,12 @@ def require_affordable(steps: Plan, work: float) -> None:
         )
 
 
+def require_affordable_event(factors: Iterable[Factor], roles: Event) -> None:
+    """Refuse an event that is past the `work_limit`, without computing it."""
+    chunks = _Query(factors, roles, off_ties=True).chunks
+    require_affordable(chunks.steps, chunks.work)
+
+
 def event_plan(factors: Sequence[Factor], roles: Event) -> Plan:
     """Plan an event's measure, with one table for each of ``factors``."""
     require_density(factors, roles)
@@ -247,6 +253,21 @@ def relative_error(factors: Iterable[Factor], roles: Event, closed: Collection[s
     return error if error > NEGLIGIBLE_ERROR else 0.0
 
 
+def _table_work(factor: Factor, roles: Event, closed: Collection[str]) -> float:
+    """The multiplications in the integrals of a factor's table, at one point."""
+    if not isinstance(factor, Family) or not factor.accuracy:
+        return 0.0
+    kept = {i: name for i, name in enumerate(factor.variables) if name in roles}
+    if not kept:
+        return 0.0
+    kernel, kinds = factor._form.kernel.marginal(tuple(kept)), Counter(type(roles[v]) for v in kept.values())
+    least = sum(name in closed for name in kept.values())
+    free = kinds[Value] - least
+    return 2.0 ** kinds[Interval] * sum(
+        math.comb(free, k) * kernel.work_given(least + k) for k in range(free + 1)
+    )
+
+
 def _grid(factors: Sequence[Factor], roles: Event) -> tuple[tuple[int, ...], ...]:
     """Each table's batch shape, or nothing if all the roles have the same."""
     shapes = {name: role.shape for name, role in roles.items()}
@@ -268,7 +289,8 @@ class _Chunks:
         with_axis = {name: role for name, role in roles.items() if name not in closed}
         self.steps = plan(*axes_of(factors, with_axis), grid=grid)
         self.work = grid_cost(self.steps, grid) if grid else self.steps.cost * self.points
-        counts = map(math.prod, grid) if grid else [self.points] * len(factors)
+        counts = list(map(math.prod, grid)) if grid else [self.points] * len(factors)
+        self.work += sum(n * _table_work(f, roles, closed) for f, n in zip(factors, counts, strict=True))
         # A closed variable has no axis, but its coordinates are held all the same.
         sizes = (
             (1 << len(scope)) + len(factor.variables) - len(scope)

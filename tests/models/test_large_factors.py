@@ -1,15 +1,19 @@
 """Closed values, reused preparation and interpolated grids, against the full tables and the full grid."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import special, stats
 
 from cdn_core import CDN, Copula, Gaussian, Sigmoid, error_of
+from cdn_core.drawing.plot_windows import windows_of
 from cdn_core.engine.run import run
+from cdn_core.errors import TooWideError
 from cdn_core.factors.catalogue import FAMILIES, default_factor
 from cdn_core.factors.normal.cdf import log_cdf
 from cdn_core.factors.roles import AtMost, Interval, Value
-from cdn_core.models.measure import event_plan, event_tables, log_measure
+from cdn_core.models.measure import event_plan, event_tables, log_measure, work_limit
 
 X = np.linspace(-2.5, 3, 48)
 GRID = {"A": X, "B": X[:, None]}
@@ -40,6 +44,24 @@ def test_a_gaussian_factor_of_ten_variables_has_its_exact_density():
     points = np.stack(np.broadcast_arrays(*GRID.values(), *given.values()), axis=-1)
     np.testing.assert_allclose(got, normal.logpdf(points) - rest.logpdf([0.5] * 8))
     assert not error_of(got).any()
+
+
+def test_draws_of_a_large_gaussian_factor_follow_its_conditional():
+    factor = gaussian("ABCDEFGH")
+    mean, cov = np.array(factor.mean), np.array(factor.cov)
+    slopes = np.linalg.solve(cov[2:, 2:], cov[2:, :2]).T
+    draws = CDN([factor]).sample(4000, rng=0, given=dict.fromkeys("CDEFGH", 0.5))[["A", "B"]].to_numpy()
+    np.testing.assert_allclose(draws.mean(axis=0), mean[:2] + slopes @ (0.5 - mean[2:]), atol=0.08)
+    np.testing.assert_allclose(np.cov(draws.T), cov[:2, :2] - slopes @ cov[2:, :2], atol=0.15)
+
+
+@pytest.mark.parametrize("factor", [gaussian("ABCDEFGHIJ"), default_factor("gaussian", list("ABCDEFGHIJ"))])
+def test_a_plot_past_the_work_limit_is_refused_before_its_ranges_are_sought(factor):
+    chain, given = map(Sigmoid, pairwise(factor.variables)), dict.fromkeys("CDEFGHIJ", Value(0.5))
+    with work_limit(3e9):
+        assert windows_of(CDN([factor]), ["A", "B"], given).keys() == {"A", "B"}
+        with pytest.raises(TooWideError, match="past the limit"):
+            windows_of(CDN([factor, *chain]), ["A", "B"], given)
 
 
 def test_one_model_answers_as_fresh_ones_do_whatever_it_was_asked_before():

@@ -25,6 +25,7 @@ from cdn_core.factors.normal.correlation import given_one
 from cdn_core.types import Array
 
 _QUADRATURE_ERROR = 1e-8
+_QUADRATURE_WORK, _SAMPLED_WORK = 3e3, 1e5  # for each variable of a CDF
 
 
 def normal_kernel(corr: Array) -> "NormalKernel":
@@ -50,6 +51,13 @@ class NormalKernel(CopulaKernel):
     def accuracy_given(self, closed: int) -> float:
         rest = len(self.corr) - closed
         return 0.0 if rest <= 2 else _QUADRATURE_ERROR if rest == 3 else self.accuracy
+
+    def work_given(self, count: int) -> float:
+        rest = len(self.corr) - count
+        if rest <= 3:
+            return 0.0
+        sampled = rest > MAX_PLACKETT and self.accuracy > _QUADRATURE_ERROR
+        return rest * (_SAMPLED_WORK if sampled else _QUADRATURE_WORK)
 
     @property
     def least_share(self) -> float:

@@ -85,16 +85,21 @@ class CoarseGrid:
 
 
 def by_interpolation(
-    evaluate: Evaluate, roles: Roles, shape: tuple[int, ...], widest_steps: Mapping[str, float], noisy: bool
+    evaluate: Evaluate,
+    roles: Roles,
+    shape: tuple[int, ...],
+    widest_steps: Mapping[str, float],
+    noisy: bool,
+    intervals: int = _FIRST_INTERVALS,
 ) -> tuple[Array, Array]:
     """``evaluate(roles)``, a log and its error, computed at fewer points if the grid is large.
 
     Every field that is not a scalar has an axis for each of ``shape``. ``widest_steps`` holds, for each
     continuous variable, the distance between nodes past which a narrow peak could go unseen. ``noisy`` says
-    that a full evaluation is too dear to repeat, so the trials alone choose the nodes.
+    that a full evaluation is too dear to repeat, so the trials alone choose the nodes. The first has
+    at least so many ``intervals`` on each axis.
     """
     axes = continuous_axes(roles, shape, widest_steps) if np.prod(shape) > _SMALL_BATCH else {}
-    intervals = _FIRST_INTERVALS
     while (grid := CoarseGrid.of(axes, intervals)).nodes:
         coarse = grid.thinned(roles)
         value, error = evaluate(coarse, True)
