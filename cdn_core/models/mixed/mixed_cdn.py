@@ -132,7 +132,7 @@ class MixedCDN(Model):
         if routes.may_be_impossible(far, condition):
             with suppress(TooWideError):  # the answer does not need what cancels
                 require_possible(routes.log_event(far, condition), condition, self.levels)
-        return partial(routes.log_event, near, grid=grid)
+        return partial(routes.log_event, near, grid=grid, given=frozenset(condition))
 
     def posteriors(self, condition: Event) -> Posteriors | None:
         """Beliefs from the junction tree if all variables are discrete, else by the best route for each."""

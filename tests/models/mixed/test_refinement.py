@@ -7,9 +7,12 @@ import pytest
 from scipy import special
 
 from cdn_core import ADMG, LinearGaussian, MixedCDN, random_model
+from cdn_core.drawing.plot_grids import conditional_grid
 from cdn_core.factors.roles import AtMost, Value
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.axis import Axis
 from cdn_core.models.mixed.experts import Experts
+from cdn_core.models.mixed.inference import importance_sampling
 from cdn_core.models.mixed.inference.copula_inversion import inverted
 from cdn_core.models.mixed.inference.grid_histogram import WeightedHistogram, freed
 from cdn_core.models.mixed.inference.ridges import remote_ancestors, widest_steps
@@ -44,6 +47,28 @@ def test_a_plot_is_refined_to_one_per_cent_and_survives_being_stopped():
     assert errors == sorted(errors, reverse=True) and errors[-1] < 0.01 < errors[0]
 
 
+def test_a_conditional_is_refined_where_its_condition_is_rare_too():
+    model, refinement = disguised(EXACT), Refinement()
+    across, rare = (Axis.between(v, *EXACT.quantile(v, [0.0001, 0.9999]), 48) for v in "EG")
+    truth = conditional_grid(EXACT, across, [rare], {}).values
+    for _ in range(3):
+        with refinement.round():
+            found = conditional_grid(model, across, [rare], {})
+        assert np.abs(found.values - truth).max() <= found.error
+    assert refinement.unfinished and np.abs(found.values - truth).max() < 0.06 * truth.max()
+
+
+def test_the_error_allows_for_evidence_that_is_rare_in_a_row():
+    names = [f"V{index}" for index in range(8)]
+    lines = {child: LinearGaussian([parent], 0, [0.9], 0.5) for parent, child in pairwise(names)}
+    exact = MixedCDN(ADMG(names, list(pairwise(names))), lines)
+    points, given = {"V1": AXIS[:, None], "V7": AXIS}, {"V5": 2}
+    with Refinement().round():
+        found = disguised(exact).pdf(points, given, grid=True)
+    truth = exact.pdf(points, given)
+    assert np.mean(np.abs(found - truth) <= found.error + 1e-7 * truth.max()) >= 0.99
+
+
 def test_a_refinement_tells_queries_apart():
     model = disguised(EXACT)
     with Refinement().round():
@@ -62,6 +87,20 @@ def test_beliefs_are_refined():
         assert abs(found.mean - truth.mean) <= found.mean_error
         assert np.abs(found.pdf - truth.density(found.x)).max() <= found.error
     assert errors[-1] < 0.8 * errors[0]
+
+
+def test_beliefs_get_better_once_their_memory_is_full(monkeypatch):
+    monkeypatch.setattr(importance_sampling, "_REFINED_VALUES", 1)
+    network, refinement, sizes, held = disguised(EXACT).network, Refinement(), [], set()
+    while not sizes or refinement.unfinished:
+        with refinement.round():
+            values, shares = importance_sampling.weighted_sample(network, {"G": Value(1.0)}, ["D"])
+        sizes.append(1 / np.square(shares).sum())
+        held.add(shares.size)
+    assert len(held) == 1 and sizes[0] < 0.8 * shares.size <= sizes[-1]
+    truth, mean = EXACT.beliefs(given={"G": 1})["D"], np.vdot(values["D"], shares)
+    assert mean == pytest.approx(truth.mean, abs=4 * truth.sd / sizes[-1] ** 0.5)
+    assert np.vdot((values["D"] - mean) ** 2, shares) ** 0.5 == pytest.approx(truth.sd, rel=0.03)
 
 
 @pytest.mark.parametrize(("role", "query"), [(Value, "pdf"), (AtMost, "cdf")])

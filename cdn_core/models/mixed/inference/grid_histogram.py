@@ -17,6 +17,7 @@ from scipy import ndimage, special
 from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.models.mixed.district_terms import Roles
 from cdn_core.models.mixed.inference.cubature import UNSEEN, locate
+from cdn_core.models.mixed.inference.grid_errors import Estimate, Peaks
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import WIDEST_STEP
 from cdn_core.models.mixed.inference.simulation import simulation_of
@@ -90,17 +91,17 @@ class WeightedHistogram:
             self._centre[: self._ends[0]] = locate(sampler.bind(query.roles), int(self._ends[0]), 1, 6)
         self._sums = np.zeros((2, *(len(axis.edges) + 1 for axis in axes)))
         self._draws, self._log_unit = 0, -math.inf
-        self._found: tuple[Array, Array] | None = None
+        self._found: Estimate | None = None
 
     @property
     def spent(self) -> float:
         """The work so far."""
         return self._draws * self._work
 
-    def run(self, budget: float, tolerance: float) -> tuple[Array, Array] | None:
+    def run(self, budget: float, tolerance: float) -> Estimate | None:
         """The log of each point's measure, and of its absolute error; None if too few draws have weight."""
         while not self._draws or self.spent + _FIRST_CHUNK * self._work < budget:
-            rough = share_of_peak(self._found) / tolerance
+            rough = Peaks().share(self._found) / tolerance
             if rough <= 1:
                 break
             wanted = 1.2 * self._draws * rough**2 if self._draws else 2**15
@@ -137,7 +138,7 @@ class WeightedHistogram:
                 self._centre = self._moment / total
                 self._centre[self._ends[0] :] = self._centre[self._ends[0] :].clip(-_MAX_SHIFT, _MAX_SHIFT)
 
-    def _estimate(self) -> tuple[Array, Array] | None:
+    def _estimate(self) -> Estimate | None:
         sums, squares = self._sums
         if not sums.sum() ** 2 > _MIN_EFFECTIVE_SIZE * squares.sum():
             return None
@@ -166,11 +167,6 @@ class WeightedHistogram:
             error = noise[k] + ndimage.maximum_filter(np.maximum(bias, 2 * shown), near)
             best = min(best, (fits[k], error), key=lambda fit: fit[1].max())
         return best
-
-
-def share_of_peak(found: tuple[Array, Array] | None) -> float:
-    """The largest error as a share of the largest value, from their logs."""
-    return math.inf if found is None else float(np.exp(min(found[1].max() - found[0].max(), 99)))
 
 
 def freed(

@@ -27,6 +27,7 @@ from cdn_core.models.mixed.inference.cubature import (
     STANDARD_ERRORS,
     UNSEEN,
 )
+from cdn_core.models.mixed.inference.grid_errors import Estimate, Peaks
 from cdn_core.models.mixed.inference.interpolation import CoarseGrid, continuous_axes
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import unbounded
@@ -115,12 +116,18 @@ class WeightedRows:
     """
 
     def __init__(
-        self, query: ReducedQuery, roles: Roles, lengths: tuple[int, ...], steps: Mapping[str, float]
+        self,
+        query: ReducedQuery,
+        roles: Roles,
+        lengths: tuple[int, ...],
+        steps: Mapping[str, float],
+        peaks: Peaks,
     ) -> None:
         last = _last(query, roles)
         self._turned = last is not None and roles[last].shape[0] > 1
         if self._turned:
-            roles, lengths = map_arrays(roles, np.transpose), lengths[::-1]
+            roles, lengths, peaks = map_arrays(roles, np.transpose), lengths[::-1], peaks.turned
+        self._peaks = peaks
         bins = Bins.along(query.marginals[last], roles[last].arrays[0].ravel()) if last else None
         self._query, self._lengths, self._last, self._bins = query, lengths, last if bins else None, bins
         self._roles = {name: role for name, role in roles.items() if name != self._last}
@@ -144,28 +151,30 @@ class WeightedRows:
             SHIFTS * _FIRST_POINTS * (self._sums.shared_work + len(self._sums.points) * self._sums.row_work)
         )
 
-    def run(self, budget: float, tolerance: float) -> tuple[Array, Array] | None:
+    def run(self, budget: float, tolerance: float) -> Estimate | None:
         """The log of each point's measure, and of its absolute error; None if some row got no weight."""
         while self._grid.nodes and 4 * self.least_work <= budget:
             if (trial := self._sums.run(0, tolerance)) is None:
                 return None
-            noise = np.exp(trial[1].max() - trial[0].max()) * math.sqrt(min(self.spent / budget, 1))
-            if _misfit(self._grid, *trial).max() < max(tolerance / 3, noise):
+            noise = self._peaks.share(trial) * math.sqrt(min(self.spent / budget, 1))
+            if _misfit(self._grid, self._peaks, *trial).max() < max(tolerance / 3, noise):
                 break
             self._thin(2 * self._intervals)
         if (found := self._sums.run(budget, 0.65 * tolerance if self._grid.nodes else tolerance)) is None:
             return None
         value, error = found
         if self._grid.nodes:
-            top = value.max()
-            value, error = self._grid.filled(value, np.exp(error - top), _misfit(self._grid, *found))
-            error = np.log(np.maximum(error, 1e-300)) + top
+            shares = np.exp(error - self._peaks.of(value))
+            value, shares = self._grid.filled(value, shares, _misfit(self._grid, self._peaks, *found))
+            error = np.log(np.maximum(shares, 1e-300)) + self._peaks.of(value)
         return (value.T, error.T) if self._turned else (value, error)
 
     def _thin(self, intervals: int) -> None:
         self._intervals, self._grid = intervals, CoarseGrid.of(self._axes, intervals, local=True)
         sizes = [len(self._grid.nodes.get(axis, range(n))) for axis, n in enumerate(self._lengths)]
-        self._sums = _RunningSums(self._query, self._grid.thinned(self._roles), sizes, self._last, self._bins)
+        self._sums = _RunningSums(
+            self._query, self._grid.thinned(self._roles), sizes, self._peaks, self._last, self._bins
+        )
 
 
 def _last(query: ReducedQuery, roles: Roles) -> str | None:
@@ -190,13 +199,14 @@ class _RunningSums:
         query: ReducedQuery,
         roles: Roles,
         sizes: Sequence[int],
-        last: str | None = None,
-        bins: Bins | None = None,
+        peaks: Peaks,
+        last: str | None,
+        bins: Bins | None,
     ) -> None:
         districts = [district for district in query.districts if last not in district.marginals]
         self.sampler = simulation_of(replace(query, districts=districts))
         self.roles, self.bins, self.columns = roles, bins, 1 if bins else sizes[1]
-        self.picked = self.sampler.mixtures
+        self.picked, self.peaks = self.sampler.mixtures, peaks
         # In so few dimensions the inverse CDF repays its cost: the integrand has no jump between modes.
         if len(query.open) <= LATTICE_DIMENSIONS and not bins:
             self.picked = []
@@ -206,7 +216,7 @@ class _RunningSums:
         self.spent, self.needed = 0.0, RIDGE_NODES / self.sampler.width(unbounded(query))
         self.shared_work, self.row_work = draw_work(query, roles, self.columns, last)
 
-    def run(self, budget: float, tolerance: float) -> tuple[Array, Array] | None:
+    def run(self, budget: float, tolerance: float) -> Estimate | None:
         """The log of each point's measure, and of its absolute error. No budget makes it a trial."""
         if not self.spent:
             self._extend(np.arange(len(self.points)), 0, _FIRST_POINTS)
@@ -215,11 +225,12 @@ class _RunningSums:
             mean = np.maximum(means.mean(axis=1), _FLOOR)
             with np.errstate(over="ignore"):  # a weight far above the first ones leaves the error unknown
                 error = STANDARD_ERRORS * means.std(axis=1, ddof=1) / math.sqrt(SHIFTS)
-            error += (UNSEEN * self.heaviest / self.points / SHIFTS)[:, None]
             error += self.bins.bias * mean if self.bins else 0.0
             error[self.points * SHIFTS * self.columns < self.needed] = np.inf  # no draw need have met a ridge
-            value, log_error = (np.log(part) + self.log_unit[:, None] for part in (mean, error))
-            worst = np.exp(np.minimum(log_error.max(axis=1) - value.max(), 700))
+            with np.errstate(divide="ignore"):
+                value, log_error = (np.log(part) + self.log_unit[:, None] for part in (mean, error))
+            log_error = np.logaddexp(log_error, self._log_unseen(value))
+            worst = np.exp(np.minimum((log_error - self.peaks.of(value)).max(axis=1), 700))
             if worst.max() <= tolerance:
                 return value, log_error
             # Rows that have come equally far share their ancestors' draws.
@@ -231,6 +242,16 @@ class _RunningSums:
                 return value, log_error
             self._extend(np.sort(rows[np.argsort(-worst[rows])[:affordable]]), done, done + more)
         return None
+
+    def _log_unseen(self, value: Array) -> Array:
+        """What each row's draws may all have missed.
+
+        Evidence that is rare in a row can weigh far more than any draw there has. So a missed draw counts
+        as the geometric mean of the row's heaviest and the grid's.
+        """
+        top = self.peaks.of(value).max(axis=1)
+        own = np.log(self.heaviest) + self.log_unit - top
+        return (top + (own + own.max()) / 2 + np.log(UNSEEN / SHIFTS / self.points))[:, None]
 
     def _extend(self, rows: Array, start: int, stop: int) -> None:
         """Add these points to these rows. After one Sobol net they come from another."""
@@ -305,12 +326,12 @@ def draw_work(query: ReducedQuery, roles: Roles, columns: int, last: str | None)
     return shared + 30 * len(query.open), work[0,] + columns * (10 + work[0, 1]) + repeats * shared
 
 
-def _misfit(grid: CoarseGrid, value: Array, log_error: Array) -> Array:
+def _misfit(grid: CoarseGrid, peaks: Peaks, value: Array, log_error: Array) -> Array:
     """A bound on the interpolation's error, as a share of the peak: halving a cubic's step quarters it.
 
     What the nodes' own errors would explain is left out.
     """
-    top = value.max()
+    top = peaks.of(value)
     noise = np.exp(np.minimum(log_error - top, 1)) / 2
     gaps = (
         np.abs(np.exp(np.minimum(halved - top, 1)) - np.exp(value - top)) for halved in grid.halved(value)

@@ -3,7 +3,8 @@
 It is likelihood weighting on shifted Sobol nets. Sharp or surprising evidence would leave a few draws with
 all the weight, so pilot runs first move and narrow the normal noise to where the weight is (the cross-entropy
 method, with tempering). The nodes are fixed, so the same query always gets the same sample. Each later
-round of a `Refinement` doubles it.
+round of a `Refinement` adds draws. Once they fill its memory, light ones make way for heavy ones without bias
+(priority sampling: Duffield, Lund and Thorup, 2007).
 
 A proposal that has moved to one explanation of the evidence, or found one in a rare level, can lose another.
 Then each combination of a few discrete ancestors gets a proposal of its own, and the total weight is checked
@@ -45,7 +46,9 @@ _WORK = 2**20  # draws, times the work of each
 _PILOT_POWER, _MIN_POWER, _MAX_POWER = 6, 8, 11  # a net has `SHIFTS` times 2 to this power of draws
 _ENOUGH_DRAWS = 2000  # an effective size, short of which a cheap sample is drawn again, four times larger
 _MAX_VALUES = 2**23
-_REFINED_VALUES, _REFINED_DRAWS = 2**22, 50_000  # the values and the effective size at which refinement ends
+_REFINED_VALUES, _REFINED_DRAWS = 2**22, 100_000  # the values held, and the effective size that suffices
+_FULL = 0.8  # an effective size, as a share of the draws held, that more draws can hardly raise
+_MAX_BATCHES = 8  # in one round, each as large as the sample
 _GOOD, _POOR, _TEMPERED = 0.3, 0.05, 0.2  # effective sizes, as shares of a pilot
 _FEW_DIMENSIONS = 6  # in which a net is much better than random draws
 _RARE = 0.03  # divided among the levels, the least chance with which each possible one is drawn
@@ -103,10 +106,11 @@ class _Proposal:
 
 @dataclass(eq=False)
 class _Sample:
-    """Draws (`SHIFTS`, n) from nets of 2 to this ``power`` points, equally many for each stratum."""
+    """Draws (`SHIFTS`, n) from so many ``nets`` of 2 to this ``power`` points for each stratum."""
 
     strata: Sequence[tuple[ReducedQuery, _Proposal]]
     power: int
+    nets: int
     values: Mapping[str, Array]
     log_weights: Array
 
@@ -114,22 +118,41 @@ class _Sample:
     def drawn(cls, strata: Sequence[tuple[ReducedQuery, _Proposal]], power: int, seeds: range) -> "_Sample":
         runs = [one.run(case, power, seed, fresh=seed > 0)[1:] for seed in seeds for case, one in strata]
         values = {name: _side_by_side([values[name] for values, _ in runs], power) for name in runs[0][0]}
-        return cls(strata, power, values, _side_by_side([logs for _, logs in runs], power))
+        return cls(strata, power, len(seeds), values, _side_by_side([logs for _, logs in runs], power))
 
     @property
     def shares(self) -> Array:
         return normalised(self.log_weights.ravel())[1].reshape(SHIFTS, -1)
 
     @property
-    def rough(self) -> bool:
-        roomy = 2 * self.log_weights.size * len(self.values) <= _REFINED_VALUES
-        return roomy and bool(effective_size(self.shares.ravel()) < _REFINED_DRAWS)
+    def room(self) -> int:
+        """How many draws each shift may hold."""
+        return max(_REFINED_VALUES // len(self.values) // SHIFTS, self.log_weights.shape[1])
 
-    def double(self) -> None:
-        nets = self.log_weights.shape[1] // len(self.strata) >> self.power
-        more = self.drawn(self.strata, self.power, range(nets, 2 * nets))
-        self.values = {name: np.hstack([own, more.values[name]]) for name, own in self.values.items()}
-        self.log_weights = np.hstack([self.log_weights, more.log_weights])
+    @property
+    def rough(self) -> bool:
+        return bool(effective_size(self.shares.ravel()) < min(_REFINED_DRAWS, _FULL * SHIFTS * self.room))
+
+    def grow(self) -> None:
+        """Double the draws made, within the work of one round."""
+        batch = max(self.room // len(self.strata) >> self.power, 1)
+        stop = self.nets + min(self.nets, _MAX_BATCHES * batch)
+        while self.nets < stop:
+            self._add(self.drawn(self.strata, self.power, range(self.nets, min(self.nets + batch, stop))))
+
+    def _add(self, more: "_Sample") -> None:
+        log_weights, room = np.hstack([self.log_weights, more.log_weights]), self.room
+        chosen = np.arange(log_weights.shape[1])[None]
+        if chosen.size > room:
+            priorities = log_weights + np.random.default_rng(self.nets).exponential(size=log_weights.shape)
+            order = np.argpartition(-priorities, room, axis=1)
+            chosen = order[:, :room]
+            log_weights = np.maximum(log_weights, np.take_along_axis(priorities, order[:, room, None], 1))
+        self.values = {
+            name: np.take_along_axis(np.hstack([own, more.values[name]]), chosen, 1)
+            for name, own in self.values.items()
+        }
+        self.log_weights, self.nets = np.take_along_axis(log_weights, chosen, 1), self.nets + more.nets
 
 
 def weighted_sample(network: MixedNetwork, condition: Event, names: Sequence[str]) -> tuple[Inputs, Array]:
@@ -137,7 +160,7 @@ def weighted_sample(network: MixedNetwork, condition: Event, names: Sequence[str
     query = network.reduce(condition, names)
     sample = kept(lambda: ("sample", query.key()), lambda: _first_sample(network, condition, query))
     if refining() and sample.rough:
-        sample.double()
+        sample.grow()
     if (refinement := current_refinement()) and sample.rough:
         refinement.ask_again(sample)
     return sample.values, sample.shares

@@ -18,7 +18,7 @@ sample, a few evaluations of the CDF then narrow the bracket.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
@@ -71,8 +71,18 @@ _EFFORT_SHARE = 1 / 8  # the share of the usual effort
 _MAX_ROUNDS = 40
 
 
-def log_event(network: MixedNetwork, event: Roles, share: float = 1.0, *, grid: bool = False) -> Array:
-    """The log density-mass of ``event``: exact, or `Approximate` with this share of the usual effort."""
+def log_event(
+    network: MixedNetwork,
+    event: Roles,
+    share: float = 1.0,
+    *,
+    grid: bool = False,
+    given: Collection[str] = (),
+) -> Array:
+    """The log density-mass of ``event``: exact, or `Approximate` with this share of the usual effort.
+
+    A simulated grid is made equally accurate at every point of the variables ``given``, however rare.
+    """
     checkpoint()
     shape = batch_of(event)
     if not math.prod(shape):
@@ -92,7 +102,7 @@ def log_event(network: MixedNetwork, event: Roles, share: float = 1.0, *, grid: 
     if network.bayesian or (not plan.dimensions and affordable(plan, math.prod(batch))):
         value = np.where(possible, _evaluate([plan.run], roles, 0)[0], -np.inf) + np.zeros(shape)
         return Approximate(value, error) if error else value
-    found = _simulated_grid(query, plan, share, roles) if grid else None
+    found = _simulated_grid(query, plan, share, roles, given) if grid else None
     value, own_error = found or kept(
         lambda: (query.key(), share, grid),
         lambda: (
@@ -111,13 +121,13 @@ def _on_grid(query: ReducedQuery, plan: Summation, share: float, roles: Roles) -
 
 
 def _simulated_grid(
-    query: ReducedQuery, plan: Summation, share: float, roles: Roles
+    query: ReducedQuery, plan: Summation, share: float, roles: Roles, given: Collection[str]
 ) -> tuple[Array, Array] | None:
     """The grid from one stream of draws; None if another route is better."""
     batch, steps, refinement = batch_of(roles), widest_steps(query), current_refinement()
     if not _worth_simulating(plan, roles, steps):
         return None
-    if not (found := simulate_grid(query, roles, batch, steps, share)):
+    if not (found := simulate_grid(query, roles, batch, steps, share, given)):
         return None
     value, error = found[0].copy(), found[1].copy()
     hurried = refinement is not None and refinement.effort < 1
