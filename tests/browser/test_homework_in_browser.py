@@ -31,6 +31,8 @@ def write_lesson(author):
     author.control("write-lesson").click()
     author.type_in(author.control("write-lesson:title"), "Week 2: colliders")
     author.example("burglary")
+    expect(author.node("Alarm")).to_be_visible()
+    page.get_by_role("checkbox", name="Beliefs").click()
     add_step("Two causes", "implied")
     author.type_in(author.control("write:text"), "Nothing joins them but the $Alarm$.")
     author.type_in(author.control("write:question.claim"), "Burglary _||_ Quack")
