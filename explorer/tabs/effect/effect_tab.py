@@ -114,7 +114,7 @@ def effect_tab(workspace: Workspace) -> Viewable:
     )
     workspace.watch(asked, light)
     workspace.watch_in_tab(TAB, pictured, switch)
-    side = {"flex": "0 0 min(30%, var(--side))", "border-right": "1px solid var(--line)"}
+    side = {"flex": "0 0 min(max(30%, 225px), 45%, var(--side))", "border-right": "1px solid var(--line)"}
     side["display"] = "var(--tab-controls, block)"
     return pn.Row(
         Live(workspace, asked, controls, css=_CSS, styles=side, sizing_mode="stretch_both"),
