@@ -82,7 +82,7 @@ def term(name: str, words: Node = None, place: str = "") -> Node:
     key = f"term-{zlib.crc32(f'{entry.title} {place}'.encode()):x}"
     return [
         h.button(".link.term", type="button", popovertarget=key, data_term=entry.title)[words or name],
-        h.span(".menu.entry", id=key, popover="auto", role="note", data_row=key)[
+        h.span(".menu.glossary-entry", id=key, popover="auto", role="note", data_row=key)[
             h.strong[entry.title], " ", prose(entry.text, links=False)
         ],
     ]

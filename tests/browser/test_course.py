@@ -116,7 +116,7 @@ def test_every_lesson_is_completed(new_visitor):
     page.get_by_role("button", name="Start: 1. Bayes’ rule").click()
 
     page.get_by_role("button", name="conditional probability").press("Enter")
-    entry = page.locator("#lesson .entry:popover-open")
+    entry = page.locator("#lesson .glossary-entry:visible")
     expect(entry).to_contain_text("The bar is read “given”.")
     expect(entry).to_be_in_viewport(ratio=1)
     page.keyboard.press("Escape")
