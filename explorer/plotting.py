@@ -6,8 +6,9 @@ from typing import Any, Unpack, get_args
 
 import holoviews as hv
 import numpy as np
-from bokeh.models import UIElement
+from bokeh.models.ui.ui_element import UIElement
 from panel.io.notebook import patch_inline_stylesheets
+from panel.io.state import state
 from panel.viewable import Viewable
 
 from cdn_core.drawing.plot_grids import Scale, tabulate
@@ -302,12 +303,14 @@ def _displayable(plot: Any) -> Any:
         ):
             _loading_cells[:] = cell, run
             hv.extension("bokeh", inline=True, logo=False)
-        if _inline_style_sheets not in Viewable._preprocessing_hooks:
-            Viewable._preprocessing_hooks.append(_inline_style_sheets)
+    if _inline_style_sheets not in Viewable._preprocessing_hooks:
+        Viewable._preprocessing_hooks.append(_inline_style_sheets)
     return plot
 
 
 def _inline_style_sheets(_view: object, root: Any) -> None:
     """Panel does this for its own displays, but not for HoloViews', which would fetch four from outside."""
+    if state.curdoc and state.curdoc.session_context:  # a served page, such as that of `explore`
+        return
     for model in root.select({"type": UIElement}):
         patch_inline_stylesheets(model)

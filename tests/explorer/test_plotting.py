@@ -97,6 +97,11 @@ def test_panels_name_their_conditions_apart_from_their_layout():
     assert "at X = 1" in caption(left) and caption(right).endswith("Adjusted for Z.")
 
 
+def test_a_saved_plot_holds_its_style_sheets(tmp_path):
+    hv.save(explorer.plot_density(LINE, "Z"), tmp_path / "plot.html", resources="inline")
+    assert '"url":"http' not in (tmp_path / "plot.html").read_text(encoding="utf-8")
+
+
 def test_names_stay_text():
     name = "<b>$$x$${y}"
     model = cdn.CDN([cdn.Sigmoid([name, "Y"])])
