@@ -157,7 +157,7 @@ class CDN(Model):
     def _log_normaliser(self, measure: Measure, keys: Iterable[str], condition: Event) -> Array:
         """The measure of a condition at one point under the factors ``keys``. One plot needs it six times."""
         roles = ((name, type(role), *map(float, role.arrays)) for name, role in condition.items())
-        kept, key = self._kept_normalisers, (frozenset(keys), *roles)
+        kept, key = self._kept_normalisers, (frozenset(keys), tuple(roles))
         if (found := kept.get(key)) is None:
             if len(kept) >= _MAX_KEPT_NORMALISERS:
                 kept.clear()

@@ -288,7 +288,7 @@ class _Chunks:
         self.points, grid = math.prod(self.batch), _grid(factors, roles)
         with_axis = {name: role for name, role in roles.items() if name not in closed}
         self.steps = plan(*axes_of(factors, with_axis), grid=grid)
-        self.work = grid_cost(self.steps, grid) if grid else self.steps.cost * self.points
+        self.work: float = grid_cost(self.steps, grid) if grid else self.steps.cost * self.points
         counts = list(map(math.prod, grid)) if grid else [self.points] * len(factors)
         self.work += sum(n * _table_work(f, roles, closed) for f, n in zip(factors, counts, strict=True))
         # A closed variable has no axis, but its coordinates are held all the same.

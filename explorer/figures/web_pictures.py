@@ -130,7 +130,7 @@ class DensityPicture(WebPicture):
         shown = plot_of(choices, windows, ())
         if shown.heading is None:
             return Plot(fault=shown.guide)
-        caption = [
+        caption: Node = [
             h.p(".heading")[shown.heading],
             [h.p(".finding")[finding] for finding in (*shown.findings, in_full(choices))],
             [h.p(".note")[note] for note in (*shown.notes, unanswered(choices))],
