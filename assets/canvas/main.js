@@ -130,7 +130,8 @@ class Canvas {
     const replaced = 4 * unmoved.length < Math.max(before.size, state.nodes.size)
     const needsFit = () => replaced || (!view.chosen && (!state.editable || !view.showsAll()))
     const grown = redrawn || (state.marks.notes.size > 0 && !view.chosen && !view.showsAll())
-    if (this.fits !== state.model.fits || (grown && !(drawnHere && state.editable) && needsFit())) view.fit()
+    if (this.fits !== state.model.fits) view.fit()
+    else if (grown && !(drawnHere && state.editable) && needsFit()) view.fit({loosely: !replaced})
     else if (redrawn && hadCards && !view.chosen && !view.showsAll()) view.fit() // a new card may not fit
     this.fits = state.model.fits
 

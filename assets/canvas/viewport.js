@@ -10,6 +10,8 @@ const LARGEST_FIT_OF_CARDS = 2.6 // their numbers are to be read from the back o
 const ZOOM_RANGE = [0.02, 4]
 const PEN_STEP = 1.2
 const SLIGHT_RESIZE = 60
+const MANY_NODES = 100
+const NEAR_FIT = 0.9 // of the fitting zoom
 
 export class Viewport {
   constructor(canvas) {
@@ -73,10 +75,11 @@ export class Viewport {
     this.canvas.world.style.setProperty("--pen", pen.toFixed(2))
     this.canvas.renamer.follow()
     const twin = canvasNamed("twin")
-    if (this.state.id === "editor" && twin && !twin.view.chosen) twin.view.fit()
+    if (this.state.id === "editor" && twin && !twin.view.chosen) twin.view.fit({loosely: true})
   }
 
-  fit() {
+  /** Show the whole drawing. `loosely`, a large one stays if it nearly fits, since a new zoom repaints it all. */
+  fit({loosely = false} = {}) {
     this.chosen = false
     if (!this.size[0]) return
     const extent = this.extent()
@@ -91,7 +94,11 @@ export class Viewport {
     const {hasCards, nodes} = this.state
     const margin = hasCards ? 0 : Math.min(24, 600 / nodes.size ** 1.5)
     const fitting = Math.min((room[0] - margin) / needed[0], (room[1] - margin) / needed[1])
-    const zoom = clamp(fitting, 1e-6, !extent ? 1 : hasCards && nodes.size > 2 ? LARGEST_FIT_OF_CARDS : this.largestFit)
+    let zoom = clamp(fitting, 1e-6, !extent ? 1 : hasCards && nodes.size > 2 ? LARGEST_FIT_OF_CARDS : this.largestFit)
+    if (loosely && nodes.size > MANY_NODES) {
+      if (this.zoom > NEAR_FIT * zoom && this.showsAll(this.zoom, this.offset, extent)) return
+      zoom *= (1 + NEAR_FIT) / 2 // with room to grow
+    }
     this.set(zoom, minus(centroid(this.room), times(extent ? centroid(extent) : [200, 120], zoom)))
   }
 

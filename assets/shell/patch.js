@@ -2,7 +2,12 @@
 // focus, scroll and drags. `inUse(control)` says that the visitor's value is newer than the server's.
 function patchChildren(shown, wanted, inUse) {
   let cursor = shown.firstChild
-  for (const node of [...wanted.childNodes]) {
+  for (let node = wanted.firstChild, next; node; node = next) {
+    next = node.nextSibling
+    if (cursor && isEntry(node) && cursor.isEqualNode(node)) {
+      cursor = cursor.nextSibling // a list may hold thousands
+      continue
+    }
     let match = cursor
     if (keyOf(node) !== null) {
       while (match && !isSame(match, node)) match = match.nextSibling
@@ -18,7 +23,8 @@ function patchChildren(shown, wanted, inUse) {
   removeUpTo(cursor, null)
 }
 
-const keyOf = (node) => node.dataset?.key ?? node.dataset?.row ?? null
+const isEntry = ({nodeName}) => nodeName === "OPTION" || nodeName === "OPTGROUP"
+const keyOf = (node) => node.getAttribute?.("data-key") ?? node.getAttribute?.("data-row") ?? null
 const isSame = (a, b) => a.nodeName === b.nodeName && keyOf(a) === keyOf(b)
 
 function removeUpTo(node, end) {
@@ -34,7 +40,6 @@ function patchNode(shown, wanted, inUse) {
     if (shown.nodeValue !== wanted.nodeValue) shown.nodeValue = wanted.nodeValue
     return
   }
-  if (shown.matches("option, optgroup") && shown.isEqualNode(wanted)) return // a list may hold thousands
   const isControl = shown.matches("input:not([type=file]), select, textarea")
   if (isControl && inUse(shown)) return
   const {value, checked} = wanted
