@@ -4,6 +4,8 @@ import random
 
 from playwright.sync_api import expect
 
+from benchmarks.release_edits import large_graph
+from cdn_core.formats.document import document_of
 from tests.browser.canvas_driver import Drawer, drawn
 from tests.explorer.test_drawing_delta import seeded
 
@@ -17,6 +19,12 @@ _PARTS = """(canvas) => {
   const parts = [...canvas.querySelectorAll("[data-node], [data-edge]")]
   return Object.fromEntries(parts.map((part) => [part.dataset.node ?? part.dataset.edge, written(part)]))
 }"""
+_ALL_IN_VIEW = """(canvas) => {
+  const room = canvas.querySelector(".stage").getBoundingClientRect()
+  return [...canvas.querySelectorAll("[data-node] .body")].map((body) => body.getBoundingClientRect()).every(
+    (box) => box.left >= room.left && box.right <= room.right && box.top >= room.top && box.bottom <= room.bottom,
+  )
+}"""  # noqa: E501
 
 
 def test_a_walk_of_edits_leaves_the_drawing_that_a_reload_gives(visitor):
@@ -42,6 +50,21 @@ def test_a_walk_of_edits_leaves_the_drawing_that_a_reload_gives(visitor):
     visitor.page.reload()
     expect(visitor.ready().canvas("twin").locator("[data-node], [data-edge]")).to_have_count(len(edited[1]))
     assert parts() == edited
+
+
+def test_a_large_twin_keeps_its_zoom_through_a_small_edit_and_shows_everything(visitor):
+    page = visitor.open(document_of(large_graph("ADMG", 110, 200))).page
+    twin = visitor.canvas("twin")
+    visitor.node("X0", "twin").wait_for(state="attached")
+    visitor.canvas().locator(".stage").focus()
+    zooms = []
+    for key in "n", "ControlOrMeta+z", "ControlOrMeta+Shift+z":
+        count = twin.locator("[data-node]").count()
+        page.keyboard.press(key)
+        expect(twin.locator("[data-node]")).not_to_have_count(count)
+        zooms.append(twin.locator(".stage > g").get_attribute("transform"))
+        assert twin.evaluate(_ALL_IN_VIEW)
+    assert zooms[1] == zooms[2]
 
 
 def test_a_drag_ends_in_the_full_picture_and_is_stored(visitor):
