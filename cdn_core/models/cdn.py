@@ -203,7 +203,7 @@ class CDN(Model):
         return {}
 
     @cached_property
-    def _kept_normalisers(self) -> dict[Hashable, Array]:
+    def _kept_normalisers(self) -> dict[object, Array]:
         return {}
 
     def linked(self, names: Collection[str], condition: Event) -> dict[str, Factor]:
