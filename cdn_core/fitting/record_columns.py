@@ -56,6 +56,7 @@ _PERSON = (
 _NAME = re.compile(
     rf"(?:.* )?(?:{_PERSON})(?: s)? ?names?(?: .*)?|{_ASKING}(?:names?|nom|prenom|nombre|apellidos?"
     rf"|nome|cognome"
+    r"|imie|nazwisko|jmeno|prijmeni|имя|фамилия|фио|姓名|氏名|名前"
     rf"|naam|navn|namn|nama|vorname|nachname|initials)(?: (?:\d+|optional|complet[oa]?|lengkap"
     rf"|(?:and|et|und|y) .*|of (?:the )?"
     rf"(?:{_PERSON})))?"
@@ -93,6 +94,8 @@ _GIVEN_NAME = re.compile(
     re.IGNORECASE,
 )
 _HANDLE = re.compile(r"@[\w.]+|[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_NO_COMMENT = re.compile(r"(?:no|nope|none|nothing|nil|no comments?|-)\.?", re.IGNORECASE)
+_REGISTERED = re.compile(rf"{_PERSON}|.* (?:no|nr|number)")
 _FORM_RECORDS = re.compile(r"duration in seconds|distribution channel|external (?:data )?reference")
 
 
@@ -162,6 +165,8 @@ def _number_reason(heading: str, x: np.ndarray) -> str:
         return "numbers the rows"
     if heading in ("subject", "participant", "patient", "respondent", "pid") and distinct > 12:
         return "holds identifiers"
+    if _REGISTERED.fullmatch(heading) and distinct > 12 and 1e6 <= x.max() < 10 * x.min():
+        return "holds identifiers"  # long numbers of one length
     return ""
 
 
@@ -239,6 +244,16 @@ def _text_reason(heading: str, counts: pd.Series) -> str:
         and 3 * sum(len(str(t).split()) > 3 for t in once) > distinct > 7
     ):
         return "holds free text"
+    remarks = sum(len(str(text).split()) > 3 for text in once)
+    if (
+        remarks > 1
+        and _NO_COMMENT.fullmatch(texts[0])
+        and 3 * remarks > distinct
+        and not read_order(texts[:50])
+    ):
+        return "holds free text"  # an open question to which most had nothing to say
+    if distinct > 12 and rows <= 3 * distinct and share(_is_serial) > 0.8:
+        return "holds identifiers"
     if rows >= 8 and len(once) >= 0.7 * rows and not _PLACES.search(heading) and not read_order(texts[:50]):
         if share(_CODE.fullmatch) > 0.8:
             return "holds identifiers"
@@ -259,6 +274,10 @@ def _are_people(texts: list[str], rows: int) -> bool:
         return True
     full = sum(_is_full_name(text) and not re.search(r"[\d&/()]", text) for text in texts)
     return full >= max(8, 0.95 * len(texts)) and rows <= 4 * len(texts)
+
+
+def _is_serial(text: str) -> bool:
+    return len(text.split()) < 3 and bool(re.search(r"[A-Za-z]\d\d", text))
 
 
 def _is_full_name(text: str) -> bool:

@@ -115,3 +115,18 @@ def test_short_names_are_distinct_and_match_their_columns():
     assert max(map(len, names.values())) <= MAX_NAME
     frame = pd.DataFrame({grid[0]: [1, 2] * 9})
     assert cdn.fit(cdn.ADMG(["Price"]), frame).variables == ("Price",)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "reason"),
+    [
+        ("Q9", ["no"] * 30 + ["my manager shouts at me", "I was off sick in May"], "holds free text"),
+        ("Q9", ["no"] * 30 + ["yes"] * 9 + ["I would rather not say"], ""),
+        ("Insurance number", [4_000_000_000 + 977 * k**3 for k in range(30)], "holds identifiers"),
+        ("Cell number", [10_000 * k**3 for k in range(30)], ""),
+        ("Car", [f"{'ABC'[k % 3]}X{k % 24:02} {'PQRS'[k % 4]}T" for k in range(40)], "holds identifiers"),
+        ("Имя", ["Иван", "Анна", "Олег"] * 3, "holds names"),
+    ],
+)
+def test_records_that_repeat_or_have_other_headings(heading, cells, reason):
+    assert record_reason(heading, pd.Series(cells)) == reason
