@@ -4,6 +4,7 @@ Every limit lies well above real use. Past one, a reader refuses at once and nam
 """
 
 import re
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -51,8 +52,19 @@ CODE_PAGES = {
 }
 """What Windows saves text in, where that is not Unicode."""
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_PRIOR = {"cp1252": 0.02}
-"""Added to chardet's confidence. Without it, a short file with "España" in it is taken for Polish."""
+_NOT_WESTERN = re.compile(
+    rb"""[\x80-\xff] (?:
+        (?<=[\x81\x8d\x8f\x90\x9d])  # not in Windows-1252
+        | (?<=[\xc0-\xff]) [\xa1-\xff]{2} | [\xa1-\xff]{3}  # other alphabets, Chinese and Korean
+        | (?<=[\x82-\x9f]) [\x81-\x90\x98-\x9f\xa2-\xbe\xc0-\xff]{2}  # Japanese
+        | (?<=[\xec\xf0\xf9\xfd\xfe]) [a-z]  # Czech and Turkish letters
+        | (?<=[a-z][\x9f\xb3\xb9\xbf]) [a-z] | (?<=[\xa3\xaf]) [a-z\xf3]  # Polish ones
+    )""",
+    re.VERBOSE,
+)
+"""What is rare in Western European text, such as three accents in a row or a ³ within a word. Only then are
+the other code pages on offer: among them all, chardet takes a short file with "España" in it for Polish."""
+_WORD_END = re.compile(rb"[\x80-\xff][\x40-\xff]*")
 
 
 def check_size(what: str, size: int, limit: int, unit: str) -> None:
@@ -63,15 +75,14 @@ def check_size(what: str, size: int, limit: int, unit: str) -> None:
 
 def encoding_of(data: bytes, what: str = "The file") -> str:
     """The likeliest of the Unicode encodings and the `CODE_PAGES`."""
-    guesses = chardet.detect_all(
-        data,
-        ignore_threshold=True,
-        max_bytes=len(data) + 1,
-        compat_names=False,
-        include_encodings=(*_UNICODE, *CODE_PAGES),
-        no_match_encoding=None,
-    )
-    encoding = max(guesses, key=lambda g: g["confidence"] + _PRIOR.get(str(g["encoding"]), 0))["encoding"]
+    pages = ["cp1252"]
+    if b"\0" not in data and _NOT_WESTERN.search(data):
+        # Only the words count, or a table's numbers would drown its headings.
+        words = dict.fromkeys(found[0] for found in islice(_WORD_END.finditer(data), 100_000))
+        data, pages = b" ".join([*words, b""]), list(CODE_PAGES)
+    encoding = chardet.detect(
+        data, max_bytes=len(data) + 1, compat_names=False, include_encodings=(*_UNICODE, *pages)
+    )["encoding"]
     if encoding is None:
         raise FormatError(f"{what} is not text in Unicode or a Windows code page. Save it as UTF-8.")
     return encoding

@@ -151,6 +151,9 @@ def test_short_files_in_each_encoding(word, encoding):
         ("cp932", "性別 男性 女性"),
         ("cp1252", "año España Málaga"),
         ("cp1252", "âge où élève"),
+        ("cp1252", "età è à"),
+        ("cp1252", "n° ± ½"),
+        ("cp1252", "élève Dušan €€€"),
     ],
 )
 def test_a_code_page_is_recognised_and_a_word_of_it_shown(encoding, words):
@@ -158,6 +161,13 @@ def test_a_code_page_is_recognised_and_a_word_of_it_shown(encoding, words):
     frame = cdn.read_table(as_csv([[name, "n"], *zip(levels * 5, range(10), strict=True)], encoding))
     assert frame[name].tolist() == levels * 5
     assert any(repr(name) in note for note in frame.attrs["notes"])
+
+
+def test_headings_alone_show_their_code_page():
+    assert list(cdn.read_table(("возраст,доход\n" + "31,1.5\n" * 3000).encode("cp1251"))) == [
+        "возраст",
+        "доход",
+    ]
 
 
 def test_a_share_among_percentages_is_not_guessed():
