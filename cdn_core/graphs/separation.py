@@ -190,7 +190,7 @@ class Verdict(Stated):
                 "whatever the values that do sets."
             )
         if not self.only_for_cdns:
-            return f"By {self.result}, this holds for every distribution that is Markov to the graph."
+            return f"By {self.result}, this holds for every distribution on the graph."
         family = "mixed CDN" if self.graph.directed else "CDN"
         return (
             f"By {self.result}, this holds for every {family} on the graph. It does not follow from "

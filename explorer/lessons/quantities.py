@@ -22,6 +22,7 @@ from cdn_core.drawing.plot_windows import typical_point
 from cdn_core.errors import FormatError, QueryError
 from cdn_core.formats.document import Document
 from cdn_core.graphs.adjustment import AdjustmentVerdict, EffectKind, causal_query, check_adjustment
+from cdn_core.graphs.claim_syntax import write_name, write_value
 from cdn_core.graphs.claims import Claim, EventTerm, parse_claim, parse_event
 from cdn_core.graphs.equivalence import equivalent
 from cdn_core.graphs.identification import Identification
@@ -279,17 +280,19 @@ _COUNTS: dict[str, Callable[[Document], _Count]] = {
 }
 
 
-def _keywords(terms: Iterable[EventTerm]) -> dict[str, Any]:
+def _keywords(terms: Iterable[EventTerm], model: Model) -> dict[str, Any]:
     keywords: dict[str, dict[str, Any]] = {keyword: {} for keyword in _KEYWORDS.values()}
     for name, relation, value in terms:
         if value == "" or name in keywords[_KEYWORDS[relation]]:
-            raise QueryError(f"{name} needs one value or bound, as in {name} <= 0.")
+            levels = model.levels.get(name)
+            example = f"= {write_value(levels[0])}" if levels else "<= 0"
+            raise QueryError(f"{name} needs one value or bound, as in {write_name(name)} {example}.")
         keywords[_KEYWORDS[relation]][name] = value
     return keywords
 
 
 def _measure(text: str, model: Model) -> Finding:
-    asked, known = map(_keywords, parse_event(text, model))
+    asked, known = (_keywords(terms, model) for terms in parse_event(text, model))
     reader, do = EventReader.of(model), known.pop("do")
     model = model.do(do) if reader.values(do, "do") else model
     del asked["do"]
@@ -314,7 +317,7 @@ def _factor(name: str, text: str, document: Document) -> Finding:
 
 def _entry(name: str, text: str, model: MarkovNetwork) -> Finding:
     factor, (terms, conditions) = model.factors[name], parse_event(text, model)
-    at = _keywords(terms)["given"]
+    at = _keywords(terms, model)["given"]
     if conditions or len(at) < len(terms) or set(at) != set(factor.variables):
         raise QueryError(f"{name} takes one level of each of {in_words(factor.variables)}.")
     place = tuple(int(level_indices(v, model.levels[v], at[v])) for v in factor.variables)
@@ -373,7 +376,7 @@ def _below(text: str, document: Document) -> Finding:
     if len(terms) != 2 or any(relation for _, relation, _ in terms):
         raise QueryError("below takes two variables, as in below(X, Y).")
     model = document.model
-    ordering = stochastic_order(model, terms[0][0], terms[1][0], **_keywords(conditions))
+    ordering = stochastic_order(model, terms[0][0], terms[1][0], **_keywords(conditions, model))
     return Finding(bool(ordering), ordering.sentence)
 
 

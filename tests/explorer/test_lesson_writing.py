@@ -235,9 +235,18 @@ def test_what_shows_the_answer_comes_with_the_answer(kind, document):
 def test_beliefs_wait_for_a_probability_unless_the_author_wants_them():
     document = next(each for each in examples().values() if Showing.of(each).beliefs)
     author = Author().add(document, kind="number").type("question.ask", "How likely?")
-    assert Showing.of(author.step().document) == Showing(tab="text", twin=Showing.of(document).twin)
+    step = author.step()
+    assert Showing.of(step.document) == Showing(tab="density", twin=Showing.of(document).twin)
+    assert DensitySettings.of(step.document).view == "factors"
+    assert Showing.of(step.answered) == Showing.of(document)
+    assert DensitySettings.of(step.answered).view == DensitySettings.of(document).view != "factors"
     author.use("edit:1").use("keep-back", False)
     assert Showing.of(author.step().document) == Showing.of(document)
+
+
+def test_a_probability_without_a_value_is_shown_one_of_the_variables_own_levels():
+    author = Author().add(examples()["burglary"], kind="number").type("question.value", "P(Burglary | Alarm)")
+    assert "as in Burglary = yes." in author.text
 
 
 def test_slips_lose_nothing():

@@ -15,14 +15,17 @@ from explorer.lessons.writing.draft import DraftStep, Table, with_fields
 from explorer.lessons.writing.set_up import staged
 from explorer.state.settings import Showing
 from explorer.state.tab_settings import DensitySettings, IndependenceSettings
+from explorer.tabs.density.choices import is_tabular
 from explorer.tabs.registry import TABS
 
 
 class Giveaway(NamedTuple):
-    """A setting of ``showing`` that shows the answer, with the value that takes its place."""
+    """A setting that shows the answer, with the ``value`` that it has and the one that takes its place."""
 
     words: str
+    section: str
     key: str
+    value: str | bool
     instead: str | bool
 
 
@@ -37,6 +40,7 @@ def _giveaways(question: Table, document: Document) -> Iterator[Giveaway]:
     kind, showing = question.get("kind"), Showing.of(document)
     tabs: set[str] = set()
     twins: set[str] = set()
+    tables_only = False
     listing = IndependenceSettings.of(document).view in ("list", "pasted")
     density = DensitySettings.of(document).view
     if kind in ("implied", "holds", "blanket") and listing:
@@ -58,8 +62,11 @@ def _giveaways(question: Table, document: Document) -> Iterator[Giveaway]:
             if any(document.model.levels.values()):
                 tabs |= {"density", "independence", "effect", "messages"}
             tabs |= {"density", "messages"} if density == "point" else {"messages"}
+            # The model's own tables stay, since the answer is worked out from them.
+            if tables_only := is_tabular(document.model, "factors", ()):
+                tabs.remove("density")
             if showing.beliefs:
-                yield Giveaway("the beliefs", "beliefs", False)
+                yield Giveaway("the beliefs", Showing.section, "beliefs", True, False)
         if re.search(r"\b(mu|lambda|normaliser)\(|count\(\s*(terms|width|clusters)", asked):
             tabs.add("messages")
         if re.search(r"\b(gap|verma)\(", asked):
@@ -68,18 +75,19 @@ def _giveaways(question: Table, document: Document) -> Iterator[Giveaway]:
             twins.add("districts")
     if showing.tab in tabs:
         instead = "text" if "density" in tabs else "density"
-        yield Giveaway(f"the {TABS[showing.tab][0]} tab", "tab", instead)
+        yield Giveaway(f"the {TABS[showing.tab][0]} tab", Showing.section, "tab", showing.tab, instead)
+    if tables_only and density != "factors" and showing.tab in (*tabs, "density"):
+        yield Giveaway("the computed probabilities", DensitySettings.section, "view", density, "factors")
     if showing.twin in twins:
-        yield Giveaway("the equivalent view", "twin", "")
+        yield Giveaway("the equivalent view", Showing.section, "twin", showing.twin, "")
 
 
 def as_written(step: DraftStep, models: Table) -> Table:
     """The step's table as it goes into the file."""
     if not (step.keeps_back and (found := giveaways(step, models))):
         return step.entry
-    shown = Showing.of(staged(step.entry, models)[0])
-    before, after = step.entry.get("view", {}), step.question.get("view", {})
-    hidden = before.get("showing", {}) | {each.key: each.instead for each in found}
-    later = {each.key: getattr(shown, each.key) for each in found} | after.get("showing", {})
-    question = with_fields(step.question, {"view": {**after, "showing": later}})
-    return with_fields(step.entry, {"view": {**before, "showing": hidden}, "question": question})
+    before, after = dict(step.entry.get("view", {})), dict(step.question.get("view", {}))
+    for each in found:
+        before[each.section] = before.get(each.section, {}) | {each.key: each.instead}
+        after[each.section] = {each.key: each.value} | after.get(each.section, {})
+    return with_fields(step.entry, {"view": before, "question": with_fields(step.question, {"view": after})})

@@ -23,7 +23,8 @@ from explorer.shell import typeset
 from explorer.shell.form import Form
 from explorer.shell.prose import prose
 
-_QUANTITIES = "Such as P(A = 1 | B = 0), P(X <= 0 | do(Y = 1)), gap(A _||_ B) or count(arrows)."
+_QUANTITIES = "Such as P(A = yes | B = no), P(X <= 0 | do(Y = 1)) or count(arrows)."
+_MARKUP = "$A _||_ B$ is a formula, **this** is bold, and [[collider]] links to the glossary."
 _STATEMENTS = "One a line, such as not implied(A _||_ B | C), edges(A -> B) or count(arrows) < 4."
 _CHANGES = {
     "variables": "add, delete or rename variables",
@@ -57,9 +58,7 @@ class StepForm:
         choose = self._session.choose_question
         words = [
             fields.line("title", "Title"),
-            fields.words(
-                "text", "Text", 4, needed=True, placeholder="$A _||_ B$ is a formula; **this** is bold."
-            ),
+            fields.words("text", "Text", 4, needed=True, placeholder=_MARKUP),
             fields.words("try", "Something to try (optional)", 1),
         ]
         question = h.section(".question.stack", aria_label="Question", data_row="question")[
@@ -94,6 +93,10 @@ class StepForm:
             h.div(
                 ".answer.stack", role="status", data_row="answer", data_keep_in_view=self._session.choosing
             )[fields.fault("question"), self._answer()],
+            kind == "number"
+            and fields.number(
+                "question.tolerance", "Right to within", Number.model_fields["tolerance"].default
+            ),
             self._kept_back(),
             self._with_answer() if self._is_task else None,
         ]
@@ -119,12 +122,7 @@ class StepForm:
             case "implied" | "holds":
                 return fields.line("question.claim", "Claim", placeholder="A _||_ B | C")
             case "number":
-                return [
-                    fields.line("question.value", "The quantity", hint=_QUANTITIES),
-                    fields.number(
-                        "question.tolerance", "Right to within", Number.model_fields["tolerance"].default
-                    ),
-                ]
+                return fields.line("question.value", "The quantity", hint=_QUANTITIES)
             case "larger":
                 return [
                     fields.line("question.first", "First quantity"),
