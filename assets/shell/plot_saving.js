@@ -88,13 +88,17 @@ function drawSwatch(pen, swatch, x, y) {
 }
 
 // Bokeh paints an export at the screen's pixel ratio, and has no option for another.
+// It copies a legend's samples from canvases of their own, so those must be painted at that ratio first.
 function paintedAt(view, ratio) {
   const real = Object.getOwnPropertyDescriptor(window, "devicePixelRatio")
+  const paintLegends = () => [...view.views.all_views()].forEach((each) => each._paint_glyphs?.())
   Object.defineProperty(window, "devicePixelRatio", {value: ratio, configurable: true})
   try {
+    paintLegends()
     return view.export("png").canvas
   } finally {
     Object.defineProperty(window, "devicePixelRatio", real)
+    paintLegends()
   }
 }
 

@@ -55,6 +55,7 @@ def test_a_presented_plot_is_saved_and_its_web_page_works_offline(new_visitor, t
     visitor.control("present").click()
     expect(page.locator("#inspector")).to_be_hidden()
     visitor.until(lambda: page.locator("#tab .bk-Figure").bounding_box()["height"] > 500)
+    assert visitor.download(page.locator("#tab .bk-tool-icon-save"))[0] == "density.png"
     visitor.menu("Save")
     visitor.control("save:html").click()
     visitor.type_in(visitor.control("web:low:0"), "-1")
@@ -81,4 +82,4 @@ def test_a_presented_plot_is_saved_and_its_web_page_works_offline(new_visitor, t
     plot = reader.page.locator(".bk-Figure").bounding_box()
     _, image = reader.download(reader.page.locator(".bk-tool-icon-save"))
     width, height = struct.unpack(">II", image[16:24])
-    assert width >= 2400 and height * plot["width"] / width > plot["height"] + 3 * 19  # title, heading, guide
+    assert width >= 2400 and height * plot["width"] / width > plot["height"] + 4 * 19  # lines of caption

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 from urllib.parse import parse_qsl
 
+import htpy as h
 import numpy as np
 import pytest
 
@@ -190,6 +191,14 @@ def test_a_cell_of_a_table_factor_takes_its_sliders_value():
     document = document_of(cdn.MarkovNetwork([cdn.Potential(["A", "B"], [[3, 1], [1, 3]])]))
     one = list(offered(DensityPicture(document)).values())[1]
     assert one.apply(document, 5).model.pdf({"A": 0, "B": 1}) == pytest.approx(5 / 12)
+
+
+def test_a_simulated_frame_states_its_error():
+    picture = DensityPicture(examples()["verma"])
+    document = DensitySettings.changed(picture.document, view="joint")
+    document = replace(document, claim=cdn.parse_claim("X1 _||_ X4"))
+    caption = str(h.div[picture.plot(document, {}).caption])
+    assert "Approximate: the error is estimated" in caption and "being refined" not in caption
 
 
 def test_the_dialog_begins_with_the_picture_on_screen():
