@@ -46,12 +46,14 @@ def comparison(model: AnyModel, gap: Gap) -> str:
     """One sentence that sets the measured gap beside the graph's verdict on the same values."""
     if judge(model, gap.claim):
         if gap.holds:
-            return "The graph implies this, whatever the parameters."
+            return (
+                f"The graph implies {'this' if gap.conclusive else 'independence'}, whatever the parameters."
+            )
         return (
             "The graph implies that the gap is zero, so what is left is numerical error beyond its estimate."
         )
     if not gap.conclusive:
-        return "The graph does not imply this, and the gap cannot settle it either."
+        return "The graph does not imply independence, and the gap cannot settle it either."
     if gap.holds:
         return "The graph does not imply this: other parameters can break it."
     return "So these parameters are a counterexample to the claim."
