@@ -147,9 +147,16 @@ class DataTab:
         )
         self.body = self._live("body", self._body_inputs, self._render_body)
         filling = {"sizing_mode": "stretch_both", "margin": 0, "min_width": 0, "min_height": 0}
-        self.holder = pn.Column(styles={"flex": "1.25 1 0"}, **filling)
+        self.holder = pn.Column(
+            styles={"flex": "1.25 1 0", "min-width": "min(100%, 290px)", "min-height": "100%"}, **filling
+        )
         self._figure = FigureHolder(workspace, "data", self.holder)
-        right = pn.Column(self.bar, pn.Row(self.body, self.holder, **filling), **filling)
+        # Beside a lesson there is no room for both, so the plot goes under the report.
+        self.body.styles = {"min-width": "min(100%, 210px)"}
+        results = pn.Row(
+            self.body, self.holder, styles={"flex-wrap": "wrap", "overflow": "hidden auto"}, **filling
+        )
+        right = pn.Column(self.bar, results, **filling)
         self.layout = pn.Row(self.controls, right, **filling)
         workspace.watch_in_tab("data", lambda: self.fit.picture, self._show_picture)
         workspace.watch(lambda: study.view, self._show_view)
