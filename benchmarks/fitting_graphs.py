@@ -1,6 +1,6 @@
 """How right `learn`'s graphs are on simulated tables, beside causal-learn's BOSS.
 
-python -m benchmarks.fitting_graphs [--seed N] [--graphs N]
+python -m benchmarks.fitting_graphs [--seed N] [--graphs N] [--small N]
 """
 
 import argparse
@@ -139,10 +139,11 @@ def noise(seed: int, graphs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--graphs", type=int, default=9, help="for each line; the small graphs have 40")
+    parser.add_argument("--graphs", type=int, default=9, help="for each line beside BOSS, and of noise")
+    parser.add_argument("--small", type=int, default=40, help="how many graphs of seven variables")
     arguments = parser.parse_args()
     beside_boss(arguments.seed, arguments.graphs)
-    recovery(arguments.seed, 40)
+    recovery(arguments.seed, arguments.small)
     noise(arguments.seed, arguments.graphs)
 
 

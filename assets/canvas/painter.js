@@ -96,6 +96,7 @@ export class Painter {
       lit && `on the ${marks.litMeans}`,
       marks.causal.has(edge.id) && "on a causal path",
       marks.cut.has(edge.id) && "cut by do",
+      marks.weak.has(edge.id) && "weak",
       marks.differing.has(edge.id) && "not in the other graph",
       flow && `towards ${nodes.get(flow).label}`,
       this.caption(edge),
@@ -106,6 +107,7 @@ export class Painter {
       "data-lit": lit,
       "data-causal": marks.causal.has(edge.id),
       "data-cut": marks.cut.has(edge.id),
+      "data-weak": marks.weak.has(edge.id),
       "data-differing": marks.differing.has(edge.id),
       "data-flow": flow,
     })

@@ -57,6 +57,7 @@ export class State {
         shaded: new Set(marking.shaded),
         causal: new Set(marking.causal),
         cut: new Set(marking.cut),
+        weak: new Set(marking.weak),
         differing: new Set(marking.differing),
         flows: new Map(marking.flows),
         blocked: new Set(marking.blocked),

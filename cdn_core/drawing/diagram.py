@@ -221,6 +221,8 @@ class Marks:
         The edges that another graph lacks, which lie on a broad band.
     causal
         The arrows that carry an effect. They are dashed, and keep their dashes if they are also lit.
+    weak
+        The edges of a learned graph that have little strength. The page's canvas draws them faint.
     """
 
     roles: Mapping[str, RoleName] = field(default_factory=dict)
@@ -234,6 +236,7 @@ class Marks:
     differing: frozenset[str] = frozenset()
     causal: frozenset[str] = frozenset()
     shaded: frozenset[str] = frozenset()
+    weak: frozenset[str] = frozenset()
 
 
 NO_MARKS = Marks()

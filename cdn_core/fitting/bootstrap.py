@@ -13,7 +13,7 @@ from cdn_core.fitting.marginals.selection import MAX_PARENTS
 from cdn_core.fitting.matching import default_columns
 from cdn_core.fitting.options import require_count
 from cdn_core.fitting.structure.graph_search import search_graph
-from cdn_core.fitting.structure.knowledge import Arrow, Knowledge
+from cdn_core.fitting.structure.knowledge import Arrow, Knowledge, KnownEdge
 from cdn_core.progress import reporting
 from cdn_core.types import Progress, Seed
 
@@ -27,8 +27,8 @@ def bootstrap_edges(
     rng: Seed = None,
     *,
     tiers: Iterable[Iterable[str]] = (),
-    required: Iterable[Arrow] = (),
-    forbidden: Iterable[Arrow] = (),
+    required: Iterable[KnownEdge] = (),
+    forbidden: Iterable[KnownEdge] = (),
     columns: Sequence[Column] | None = None,
     levels: Levels | None = None,
     most_parents: int = MAX_PARENTS,
@@ -69,7 +69,7 @@ def bootstrap_edges(
         for done in range(resamples):
             report(done / resamples, f"Resample {done + 1} of {resamples}")
             rows = data.rows(random.integers(len(data), size=len(data)))
-            graph = search_graph(rows, knowledge, most_parents, most_width, lambda *_: None).graph
+            graph = search_graph(rows, knowledge, most_parents, most_width, lambda *_: None, True).graph
             forms = dict.fromkeys(graph.bidirected, "bidirected")
             forms |= dict.fromkeys(knowledge.unoriented(graph), "unoriented")
             for edge in (*graph.directed, *graph.bidirected):

@@ -27,7 +27,7 @@ from cdn_core.fitting.options import FitOptions, require_count
 from cdn_core.fitting.parameters.mixed_fit import fit_mixed
 from cdn_core.fitting.structure.bidirected_search import BidirectedSearch
 from cdn_core.fitting.structure.graph_search import FoundGraph, search_graph
-from cdn_core.fitting.structure.knowledge import Arrow, Knowledge
+from cdn_core.fitting.structure.knowledge import Arrow, Knowledge, KnownEdge
 from cdn_core.fitting.structure.predictive_search import components_of, predictive_dag
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.names import in_words
@@ -36,6 +36,8 @@ from cdn_core.types import Progress, Seed
 
 MAX_LEARNED_VARIABLES = 150
 MAX_WIDTH = 3
+WEAK = 0.2
+"""An edge of less strength than this is called weak."""
 
 Aim = Literal["read", "predict"]
 _LEADS = {
@@ -51,13 +53,21 @@ class LearnedMixedCDN(FittedMixedCDN):
     ----------
     unoriented
         The arrows that point the other way in some graph with the same independences.
+    strengths
+        Each edge's strength from 0 to 1, the strongest first. It is the size of a partial correlation given
+        the other parents, with curves allowed.
     """
 
     unoriented: tuple[Arrow, ...]
+    strengths: dict[Arrow, float]
 
     def __reduce__(self) -> tuple[Any, ...]:
         _, arguments, state = super().__reduce__()
-        return LearnedMixedCDN, arguments, {**state, "unoriented": self.unoriented}
+        return (
+            LearnedMixedCDN,
+            arguments,
+            {**state, "unoriented": self.unoriented, "strengths": self.strengths},
+        )
 
     def _blocks(self) -> list[Block]:
         arrows = in_words([f"{tail} → {head}" for tail, head in self.unoriented])
@@ -70,8 +80,8 @@ def learn(
     *,
     aim: Aim = "read",
     tiers: Iterable[Iterable[str]] = (),
-    required: Iterable[Arrow] = (),
-    forbidden: Iterable[Arrow] = (),
+    required: Iterable[KnownEdge] = (),
+    forbidden: Iterable[KnownEdge] = (),
     columns: Sequence[Column] | None = None,
     levels: Levels | None = None,
     most_parents: int = MAX_PARENTS,
@@ -97,7 +107,8 @@ def learn(
         Lists of variables, earliest first. No path of arrows leads back to an earlier tier. A variable that
         is in none is free.
     required, forbidden
-        Arrows, as (tail, head). A pair that is forbidden both ways gets no bidirected edge either.
+        Arrows, as (tail, head), and bidirected edges, as (a, "<->", b). A pair that is forbidden both ways
+        gets no bidirected edge either, unless that is required.
     most_parents
         The most arrows into one variable; 0 gives a bidirected graph.
     most_width
@@ -152,13 +163,17 @@ def learn(
         if unoriented:
             named = in_words([f"{tail} → {head}" for tail, head in unoriented])
             notes.append(f"The independences leave open the direction of {named}.")
+        strengths = found.strengths(graph)
+        if weak := [edge for edge, strength in strengths.items() if strength < WEAK]:
+            named = in_words([f"{a} {'→' if a in graph.parents(b) else '↔'} {b}" for a, b in weak])
+            notes.append(f"Weak, with a strength (partial correlation) under {WEAK}: {named}.")
         rows = usable_rows(graph, data, settings.rng)
         rows = replace(rows, notes=(*notes, *rows.notes))
         fitted = fit_mixed(
             graph, None, rows, used, settings, stage(report, share, 1.0), lead=_LEADS[aim], everything=data
         )
     model = with_report(LearnedMixedCDN(graph, fitted.marginals, fitted.copulas), fitted.report)
-    vars(model)["unoriented"] = unoriented
+    vars(model).update(unoriented=unoriented, strengths=strengths)
     return model
 
 
@@ -191,12 +206,13 @@ def _for_prediction(
 
     def joinable(u: str, v: str) -> bool:
         free = found.constraints.joinable[index[u], index[v]] and {(u, v), (v, u)}.isdisjoint(
-            knowledge.required
+            (*knowledge.required, *knowledge.required_arcs)
         )
         return bool(free and parts[u] == parts[v] and data.types[u].ordered and data.types[v].ordered)
 
     fits = predictive_dag(selector, found, knowledge, parts, stage(progress, 0.0, 0.7))
-    best = BidirectedSearch(selector, settings.families, most_width, joinable).run(
+    best = BidirectedSearch(selector, settings.families, most_width, joinable, knowledge.required_arcs).run(
         fits, stage(progress, 0.7, 1.0)
     )
-    return ADMG(data.names, [(tail, v) for v, fit in best.fits.items() for tail in fit.parents], best.arcs)
+    arrows = [(tail, v) for v, fit in best.fits.items() for tail in fit.parents]
+    return ADMG(data.names, arrows, [*best.arcs, *knowledge.required_arcs])

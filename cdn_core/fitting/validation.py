@@ -1,14 +1,15 @@
 """Held-out likelihood by cross-validation, beside the Gaussian or probit baseline.
 
 Row i is held out in fold ``i mod folds``. Everything, the graph included when it is learned, is fitted on the
-other rows. Only the columns' types come from the whole table (their levels, supports and wild cells), so that
-no value is unseen. Heaps are scored as densities, as in `Fitted.score`.
+other rows, and so are guessed supports and wild cells. Only the columns' levels come from the whole table, so
+that none is unseen. Rows are scored as by `Fitted.score`. A row with a cell that is wild in the whole table
+is not scored, since it would swamp the mean; no fit learns of that.
 """
 
 import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, Executor, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,16 +18,16 @@ import pandas as pd
 
 from cdn_core.display import Block, Displayed, Rows, Stated
 from cdn_core.fitting.baseline import fit_baseline
-from cdn_core.fitting.columns import Column, Levels, as_frame
+from cdn_core.fitting.columns import Column, Levels, as_frame, continuous_column
 from cdn_core.fitting.data.dataset import Dataset, encode
 from cdn_core.fitting.data.missing_values import row_log_likelihood
-from cdn_core.fitting.data.support_scores import log_heap_widths
+from cdn_core.fitting.data.support_scores import log_likelihood
 from cdn_core.fitting.fit import fit
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN
 from cdn_core.fitting.learn import learn
 from cdn_core.fitting.matching import default_columns
 from cdn_core.fitting.options import require_count
-from cdn_core.graphs.graph import Graph
+from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.models.cdn import CDN
 from cdn_core.models.markov_network import MarkovNetwork
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -191,28 +192,40 @@ def _run_fold(
     held = np.arange(len(frame)) % folds == fold
     start = time.thread_time()
     method = learn if target is None else partial(fit, target)
-    model = method(frame[~held], seed, columns=columns, progress=stage(progress, 0.0, 0.9), **options)
+    own = [_as_seen_in(column, frame, ~held) for column in columns]
+    model = method(frame[~held], seed, columns=own, progress=stage(progress, 0.0, 0.9), **options)
     seconds = time.thread_time() - start
 
     used, scoring = model.report.columns, stage(progress, 0.9, 1.0)
     baseline = fit_baseline(model, frame[~held], columns=used, progress=scoring)
-    everything = encode(frame, used)
+    wild = {column.source: column.wild for column in columns}
+    everything = encode(frame, [replace(c, wild=(*c.wild, *wild[c.source])) for c in used])
     places = np.flatnonzero(held & everything.observed(everything.names))
     test = everything.rows(places)
     scores = pd.DataFrame(index=places, columns=["model", "baseline", "no_bidirected"], dtype=float)
     if len(places):
         scoring(0.5, "Scoring the held-out rows")
-        scores["model"] = np.asarray(row_log_likelihood(model, test))
+        scores["model"] = np.asarray(log_likelihood(model, model.report.ranges, test, True))
         scores["baseline"] = np.asarray(baseline.logpdf(frame.iloc[places]))
-        scores["no_bidirected"] = sum(_log_marginal(model, name, test) for name in test.names)
-        scores[["model", "no_bidirected"]] -= log_heap_widths(model.report.ranges, test)[:, None]
+        scores["no_bidirected"] = _without_bidirected(model, test)
     return Fold(model, seconds, scores, baseline.title)
 
 
-def _log_marginal(model: CDN | MixedCDN, name: str, data: Dataset) -> Array:
+def _as_seen_in(column: Column, frame: pd.DataFrame, rows: Array) -> Column:
+    """The column with the support and wild cells of these rows, unless its own are not the table's guess."""
+    if column.levels or column.variable is None or column.source not in frame.columns:
+        return column
+    cells = frame[column.source]
+    whole, part = (continuous_column(column.source, own) for own in (cells, cells[rows]))
+    is_guess = (column.support, column.wild) == (whole.support, whole.wild)
+    return replace(column, support=part.support, wild=part.wild) if is_guess else column
+
+
+def _without_bidirected(model: FittedCDN | FittedMixedCDN, data: Dataset) -> Array:
     if isinstance(model, MixedCDN):
-        return model.marginals[name].log_pdf(data.values[name], data.values)
-    return np.asarray(row_log_likelihood(model, data.complete([name])))
+        arrows_only = MixedCDN(ADMG(model.graph.nodes, model.graph.directed), model.marginals, ())
+        return np.asarray(log_likelihood(arrows_only, model.report.ranges, data, True))
+    return np.sum([row_log_likelihood(model, data.complete([name])) for name in data.names], axis=0)
 
 
 def _estimate(values: pd.Series) -> Estimate:

@@ -216,6 +216,7 @@ def _marking(diagram: Diagram, scene: Scene, marks: Marks) -> dict[str, object]:
         "shaded": sorted(marks.shaded),
         "causal": sorted(marks.causal),
         "cut": sorted(marks.cut),
+        "weak": sorted(marks.weak),
         "differing": sorted(marks.differing),
         "litMeans": marks.lit_means,
         "flows": list(marks.flows.items()),

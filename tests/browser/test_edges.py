@@ -31,3 +31,10 @@ def test_knowledge_turns_a_chain_and_the_bootstrap_is_sure_of_it(new_visitor):
     visitor.control("run:edges", "tab").click()
     expect(part(visitor, "verdict")).to_contain_text("3 pairs joined")
     assert serious_faults(visitor.page, "#tab") == []
+
+    visitor.control("sign", "tab").select_option("<->")
+    visitor.control("head", "tab").select_option(NAMES[0])
+    visitor.control("required", "tab").click()
+    expect(part(visitor, "known").last).to_contain_text("Days in hospital ↔ Years of schooling is required")
+    visitor.control("learn", "tab").click()
+    visitor.until(lambda: (NAMES[0], NAMES[3]) in visitor.document.model.graph.bidirected)

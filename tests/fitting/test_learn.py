@@ -179,6 +179,44 @@ def test_knowledge_is_kept(aim):
     assert "BC" not in pairs(cdn.learn(frame, aim=aim, forbidden=[("B", "C"), ("C", "B")]).graph)
 
 
+@pytest.mark.parametrize("aim", ["read", "predict"])
+@pytest.mark.parametrize("arc", ["BC", "AD", "AE"])
+def test_a_required_bidirected_edge_is_kept_and_the_graph_stays_ancestral(aim, arc):
+    frame = chain("ABCD").assign(E=np.random.default_rng(2).normal(size=600))
+    known = [("A", "B"), (arc[1], "<->", arc[0])]
+    graph = cdn.learn(frame, aim=aim, required=known, most_experts=1, copulas=["gaussian"]).graph
+    assert tuple(arc) in graph.bidirected and ("A", "B") in graph.directed
+    assert not is_confounded(graph, graph.nodes) and pairs(graph) >= {"AB", "BC", "CD"}
+
+
+def test_a_forbidden_bidirected_edge_leaves_the_arrows_that_imitate_it():
+    frame = cdn.random_model(cdn.parse_graph("A -> B <-> C <- D"), rng=0).sample(1000, rng=0)
+    assert cdn.learn(frame).graph.bidirected == (("B", "C"),)
+    graph = cdn.learn(frame, forbidden=[("C", "<->", "B")]).graph
+    assert ("B", "C") not in graph.bidirected and "BC" in pairs(graph)
+
+
+def test_an_edge_with_no_trend_is_found_in_the_cells_of_a_table():
+    random = np.random.default_rng(0)
+    a, noise = random.integers(3, size=(2, 2000))
+    b = np.where(random.random(2000) < 0.5, a, noise)
+    c = np.where(random.random(2000) < 0.5, b, random.integers(3, size=2000))
+    assert pairs(cdn.learn(pd.DataFrame({"A": a, "B": b, "C": c})).graph) == {"AB", "BC"}
+    c = np.where(random.random(2000) < 0.2, (a + b) % 3, c)
+    assert pairs(cdn.learn(pd.DataFrame({"A": a, "B": b, "C": c})).graph) == {"AB", "BC", "AC"}
+
+
+def test_strengths_are_partial_correlations_and_weak_edges_are_named():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 3000))
+    frame = pd.DataFrame({"A": a, "B": b, "C": a + 0.13 * b + noise})
+    model = pickle.loads(pickle.dumps(cdn.learn(frame, tiers=[["A", "B"], ["C"]])))
+    precision = np.linalg.inv(frame.cov())
+    partial = np.abs(precision[2, :2]) / np.sqrt(precision[2, 2] * np.diag(precision)[:2])
+    assert list(model.strengths) == [("A", "C"), ("B", "C")]
+    assert list(model.strengths.values()) == pytest.approx(partial, abs=1e-3)
+    assert "under 0.2: B → C." in str(model.report)
+
+
 def test_open_directions_are_listed_and_survive_pickling():
     model = pickle.loads(pickle.dumps(cdn.learn(chain("ABC"))))
     assert model.unoriented == model.graph.directed and "leave open the direction" in str(model.report)
@@ -190,6 +228,9 @@ def test_open_directions_are_listed_and_survive_pickling():
         ({"required": [("A", "B")], "forbidden": [("A", "B")]}, "both required and forbidden"),
         ({"required": [("A", "B"), ("B", "A")]}, "form a cycle"),
         ({"required": [("A", "B"), ("B", "C")], "tiers": [["C"], ["A"]]}, "A → B → C .* back from tier 2"),
+        ({"required": [("A", "<->", "B")], "forbidden": [("B", "<->", "A")]}, "A ↔ B is both"),
+        ({"required": [("A", "B"), ("B", "C"), ("C", "<->", "A")]}, "A → B → C and A ↔ C"),
+        ({"required": [("A", "<->", "B")], "most_width": 0}, "width of 1"),
         ({"tiers": [["A"], ["A"]]}, "A is in 2 tiers"),
         ({"required": [("A", "C"), ("B", "C")], "most_parents": 1}, "limit on parents is 1"),
         ({"forbidden": [("A", "Q")]}, "Q"),

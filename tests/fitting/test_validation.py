@@ -46,6 +46,16 @@ def test_a_level_in_one_fold_only_and_incomplete_rows():
     assert found.scores.index.tolist() == list(range(299)) and np.isfinite(found.scores).all(axis=None)
 
 
+def test_held_out_rows_tell_the_fit_nothing_of_a_support_or_of_wild_cells():
+    y, graph = np.random.default_rng(0).lognormal(size=400), cdn.ADMG(["y"])
+    y[[0, 2]] = -0.5, 1e9
+    frame = pd.DataFrame({"y": y})
+    fold, alone = cross_validate(graph, frame, folds=2, rng=0).folds[0], cdn.fit(graph, frame[1::2])
+    assert fold.model.report.columns == alone.report.columns and alone.report.columns[0].support.low == 0
+    assert fold.scores["model"].to_numpy() == pytest.approx(alone.score(frame[::2].drop(index=2)))
+    assert np.isfinite(fold.scores).all(axis=None)
+
+
 def test_a_plain_cdn():
     truth = cdn.CDN([cdn.Gumbel(["A", "B"], eta=0.3)])
     found = cross_validate(truth, truth.sample(400, rng=0), folds=2)

@@ -24,7 +24,7 @@ _EXPERT_COST = 1.0
 
 # EM stops when a step gains less than this many nats for each row.
 _ROUGH = 1e-4
-_FINE = 1e-6
+_FINE = 3e-6
 _TRIAL_STEPS = 6
 
 

@@ -26,6 +26,7 @@ from cdn_core.progress import checkpoint
 from cdn_core.types import Progress
 
 _ARC_COST = 2.0  # so that a graph comes out as a DAG if it is equivalent to one
+_FURTHER_ARC_COST = 0.5  # past a district's second, or a cycle of them would cost more than its chord
 _MAX_HEAD = 4
 _MAX_DISTRICT = 8
 _MAX_SWEEPS = 6
@@ -102,10 +103,43 @@ class AncestralSearch:
         self, score: LocalScore, constraints: Constraints, order: Sequence[int], most_width: int
     ) -> None:
         self.score, self.constraints, self.most_width = score, constraints, most_width
+        self.order = order
         self._place = {v: place for place, v in enumerate(order)}
         self._later = [sum(1 << v for v in range(len(row)) if row[v]) for row in constraints.before]
         self._barred = [sum(1 << u for u in range(len(c)) if not c[u]) for c in constraints.permitted.T]
+        self._apart = [sum(1 << u for u in range(len(c)) if not c[u]) for c in constraints.joinable]
         self._interaction = cache(self._find_interaction)
+
+    def with_required_arcs(self, dag: MaskGraph) -> MaskGraph:
+        """The DAG with the required bidirected edges, and the edges that make up for what they displace.
+
+        A path of arrows between the ends of one loses its weakest arrow. That pair may then be joined in
+        another way, and so may each end and the other's neighbours.
+        """
+        arcs = [(u, v) for v, own in enumerate(self.constraints.spouses) for u in members(own)]
+        graph, loose = dag.changed([(u, "<->", v) for u, v in arcs]), []
+        while beside := self._arrows_beside(graph, arcs):
+            loose.append(min(beside, key=lambda a: self.score.strength(a[0], a[1], dag.parents[a[1]])))
+            graph = graph.changed([(loose[-1][0], "", loose[-1][1])])
+        near = [(w, v) for u, v in arcs for w in sorted(graph.neighbours(u) - {v})]
+        for u, v in (*loose, *near):
+            if not graph.edge(u, v):
+                moves = [[(u, new, v)] for new in ("", "->", "<-", "<->")]
+                moves += [[(w, "->", u)] for w, end in arcs if end == v and graph.edge(u, w) == "->"]
+                graph = max(map(graph.changed, moves), key=lambda trial: round(self.value(trial), 3))
+        return graph
+
+    def _arrows_beside(self, graph: MaskGraph, arcs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+        """The arrows that lie on a path between the ends of one of these arcs, and are not required."""
+        above = graph._replace(spouses=(0,) * len(graph.parents)).ancestors()
+        assert above is not None
+        return [
+            (tail, head)
+            for u, v in arcs
+            for head in members(above[v])
+            for tail in members(graph.parents[head] & ~self.constraints.required[head])
+            if above[tail] >> u & 1
+        ]
 
     def run(self, graph: MaskGraph, progress: Progress) -> MaskGraph:
         """The best graph found from this one."""
@@ -148,14 +182,20 @@ class AncestralSearch:
 
     def _separators(self, u: int, v: int, near_u: set[int], near_v: set[int]) -> Iterator[tuple[int, ...]]:
         """The small sets of either end's neighbours, given which neither end needs the other as a parent."""
-        given, subsets = self.score.given, set[tuple[int, ...]]()
+        family, subsets = self.family, set[tuple[int, ...]]()
         for near in (near_u, near_v):
             for size in range(4 if len(near) <= 4 else 2):
                 subsets.update(combinations(sorted(near), size))
         for subset in sorted(subsets):
             mask = sum(1 << w for w in subset)
-            if all(given(a, mask | 1 << b).score < given(a, mask).score for a, b in ((u, v), (v, u))):
+            if self.score.plain_gain(u, v, mask) > 2 * self.score.parent_cost:
+                continue
+            if all(family(a, mask | 1 << b) < family(a, mask) for a, b in ((u, v), (v, u))):
                 yield subset
+
+    def family(self, v: int, parents: int) -> float:
+        """The score of v with exactly these parents."""
+        return self.score.given(v, parents).score
 
     def value(self, graph: MaskGraph) -> float:
         """The graph's score, or minus infinity if it is not allowed."""
@@ -163,12 +203,13 @@ class AncestralSearch:
         ancestors = graph.ancestors()
         if ancestors is None or not self._is_allowed(graph, ancestors):
             return -float("inf")
-        total = sum(self.score.given(v, parents).score for v, parents in enumerate(graph.parents))
+        total = sum(self.family(v, parents) for v, parents in enumerate(graph.parents))
         for district in sorted({graph.district(v) for v, own in enumerate(graph.spouses) if own}):
             inside = list(members(district))
             if len(inside) > _MAX_DISTRICT or not self.is_narrow(graph, district):
                 return -float("inf")
-            total -= _ARC_COST * sum(graph.spouses[v].bit_count() for v in inside) / 2
+            arcs = sum(graph.spouses[v].bit_count() for v in inside) // 2
+            total -= _ARC_COST * min(arcs, 2) + _FURTHER_ARC_COST * max(arcs - 2, 0)
             total += sum(self._interaction(*pair) for pair in _heads(graph, ancestors, inside))
         return total
 
@@ -178,7 +219,7 @@ class AncestralSearch:
         return all(width <= self.most_width for _, width in eliminations(arcs))
 
     def allows(self, graph: MaskGraph) -> bool:
-        """Whether a graph is ancestral, and its arrows keep to the constraints and the limit on parents."""
+        """Whether a graph is ancestral, and its edges keep to the constraints and the limit on parents."""
         ancestors = graph.ancestors()
         return ancestors is not None and self._is_allowed(graph, ancestors)
 
@@ -186,6 +227,8 @@ class AncestralSearch:
         return not any(
             parents & self._barred[v]
             or self.constraints.required[v] & ~parents
+            or graph.spouses[v] & self._apart[v]
+            or self.constraints.spouses[v] & ~graph.spouses[v]
             or ancestors[v] & self._later[v]
             or parents.bit_count() > self.score.most_parents
             for v, parents in enumerate(graph.parents)
@@ -194,7 +237,7 @@ class AncestralSearch:
     def _find_interaction(self, head: tuple[int, ...], tail: int) -> float:
         *rest, last = sorted(head, key=self._place.__getitem__)
         return sum(
-            (-1) ** (len(rest) - size) * self.score.given(last, tail | sum(1 << w for w in subset)).score
+            (-1) ** (len(rest) - size) * self.family(last, tail | sum(1 << w for w in subset))
             for size in range(len(rest) + 1)
             for subset in combinations(rest, size)
         )

@@ -47,7 +47,10 @@ class ScoredModel:
 
 
 class BidirectedSearch:
-    """Improves a DAG with bidirected edges, on the pairs that are `joinable`."""
+    """Improves a DAG with bidirected edges, on the pairs that are `joinable`.
+
+    The `reserved` edges will be added afterwards, so they count towards the width.
+    """
 
     def __init__(
         self,
@@ -55,8 +58,9 @@ class BidirectedSearch:
         families: Sequence[str],
         most_width: int,
         joinable: Callable[[str, str], bool],
+        reserved: Sequence[Pair],
     ) -> None:
-        self.joinable = joinable
+        self.joinable, self.reserved = joinable, reserved
         self.selector, self.data = selector, selector.data
         self.families, self.most_width = families, most_width
         self._scores: dict[Conditional, Array] = {}
@@ -181,7 +185,7 @@ class BidirectedSearch:
             len(set(map(frozenset, arcs))) == len(arcs)
             and all(self.joinable(u, v) for u, v in arcs)
             and not any(nx.has_path(dag, u, v) or nx.has_path(dag, v, u) for u, v in arcs)
-            and self._is_narrow(arcs)
+            and self._is_narrow([*arcs, *self.reserved])
         )
 
     def _is_narrow(self, arcs: Sequence[Sequence[str]]) -> bool:

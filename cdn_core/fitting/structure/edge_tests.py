@@ -96,8 +96,8 @@ def noise_dependence(score: LocalScore, parents: Sequence[int], among: int) -> l
     return sorted(found, key=found.__getitem__)
 
 
-def spread_parent(score: LocalScore, v: int, parents: int, candidates: int) -> int | None:
-    """The candidate that best predicts the size of a continuous variable's noise, if it does so plainly."""
+def spread_parent(score: LocalScore, v: int, parents: int, candidates: int) -> tuple[int, float] | None:
+    """The candidate that best predicts the size of a variable's noise, if plainly, and that correlation."""
     basis = score.basis
     rows = basis.observed[[v, *members(parents)]].all(axis=0)
     inside = [f for f, mask in enumerate(score.masks) if not mask & ~parents]
@@ -116,4 +116,4 @@ def spread_parent(score: LocalScore, v: int, parents: int, candidates: int) -> i
     if correlations[best] < _SPREAD_CORRELATION or seen.sum() < 5 * (len(inside) + MIN_ROWS):
         return None
     gains = _gains(size[seen], basis.functions[[best]][:, rows][:, seen], design[:, seen])
-    return u if min(gains) > 1.5 * score.parent_cost else None
+    return (u, float(correlations[best])) if min(gains) > 1.5 * score.parent_cost else None

@@ -4,9 +4,9 @@ The variable's responses are regressed on *terms*, which are functions of its pa
 chosen stepwise. A step needs only the functions' correlations, so its cost is free of the number of rows.
 
 Each parent costs the extended BIC's ``log(n) / 2 + log(pairs)``, which keeps the expected number of edges in
-noise small for any number of variables. With many rows it costs ``0.2 sqrt(n)`` if that is more, since then
-the regression's slight misfits would pass for edges. A term other than a straight line costs extra. Where
-cells are blank the costs rise by the variance that filling them adds.
+noise small for any number of variables. With many rows it costs what a partial correlation of 0.08 gains, if
+that is more, since then the regression's slight misfits would pass for edges. A term other than a straight
+line costs extra. Where cells are blank the costs rise by the variance that filling them adds.
 
 The noise need not be normal: its negentropy is added. Without that, a linear effect with skewed noise would
 score best backwards, where the regression curves. Linear Gaussian graphs that are Markov equivalent tie.
@@ -27,6 +27,7 @@ from cdn_core.types import Array
 
 _CONTINUOUS_FLOOR, _DISCRETE_FLOOR = 1e-5, 1e-2  # added to a residual variance
 _LINE_COST = 1.0  # the part of a parent's cost that its straight line bears
+_LEAST_GAIN = 0.003  # a row
 _PRODUCT_COST = 0.05  # a row
 _BINS = 20
 _NEVER = 1e15
@@ -60,19 +61,20 @@ class LocalScore:
         self.size = len(basis.functions)
         self.masks = [(1 << a | 1 << b) & ~(1 << count) for a, b in basis.owners.T.tolist()]
         bic = 0.5 * np.log(self.rows)
-        self.parent_cost = float(max(bic + np.log(count * (count - 1) / 2 + 10), 0.2 * np.sqrt(self.rows)))
+        self.parent_cost = float(max(bic + np.log(count * (count - 1) / 2 + 10), _LEAST_GAIN * self.rows))
 
         seen = basis.observed.astype(float)
         share = np.maximum(seen @ seen.T / self.rows, 1e-6)
         inflation = np.c_[1 / share + 1 - share, np.zeros(count)]
         self._entry_costs = (self.parent_cost - _LINE_COST) * inflation
-        self._barred = np.c_[~permitted.T | np.eye(count, dtype=bool), np.zeros(count, dtype=bool)]
+        barred = np.c_[~permitted.T | np.eye(count, dtype=bool), np.zeros(count, dtype=bool)]
+        self._opening_costs = np.where(barred, _NEVER, self._entry_costs)
 
         ordered = np.array([own.ordered or len(own.levels) == 2 for own in basis.types] + [True])
         discrete = np.array([own.discrete for own in basis.types] + [False])
         first, second = basis.owners
-        self._inflation = inflation[:, basis.owners].max(axis=1)
-        self.term_costs = []
+        inflation = inflation[:, basis.owners].max(axis=1)
+        self.term_costs, self._inflated_costs = [], []
         for v, responses in enumerate(basis.responses):
             choices = np.log(np.where(second < count, count, np.bincount(first)[first]) * len(responses))
             curved = np.where(ordered[v] & ordered[first], max(bic, 0.15 * np.sqrt(self.rows)), _LINE_COST)
@@ -82,6 +84,7 @@ class LocalScore:
             if ordered[v]:
                 costs[0, [own[0] for u, own in enumerate(basis.responses) if ordered[u]]] = _LINE_COST
             self.term_costs.append(costs.ravel())
+            self._inflated_costs.append((costs * inflation[v]).ravel())
 
         self._steps = cache(self._find_steps)
         self._regression = lru_cache(2048)(self._regress)
@@ -108,6 +111,20 @@ class LocalScore:
         """The family with exactly these parents."""
         return self.select(v, parents, parents)
 
+    def strength(self, u: int, v: int, given: int) -> float:
+        """The root of the share that u explains of what the others in `given` leave of v's variance."""
+        fits = [
+            sum(fit[0] for fit in self._regressions(v, self.given(v, parents).terms))
+            for parents in (given | 1 << u, given & ~(1 << u))
+        ]
+        return float(np.sqrt(-np.expm1(-2 * max(fits[0] - fits[1], 0.0) / (self.rows - 2))))
+
+    def plain_gain(self, u: int, v: int, given: int) -> float:
+        """What a line in u gains for v beside every function of `given`: a cheap sign of dependence."""
+        inputs = tuple(f for f, mask in enumerate(self.masks) if not mask & ~given)
+        first, second = (self.basis.responses[w][0] for w in (u, v))
+        return float(self._regression(second, inputs, _CONTINUOUS_FLOOR)[1][first])
+
     def by_response(self, v: int, terms: Terms) -> Iterator[tuple[int, tuple[int, ...], tuple[int, ...]]]:
         """Each response, the earlier responses that it is regressed on too, and its chosen functions."""
         responses = self.basis.responses[v]
@@ -123,37 +140,39 @@ class LocalScore:
 
     def _find_steps(self, v: int, terms: Terms, required: int) -> tuple[float, int, list[int]]:
         """The score, the parents, and the terms that it pays to add or drop, best first."""
-        floor = _DISCRETE_FLOOR if self.basis.types[v].discrete else _CONTINUOUS_FLOOR
-        fits = [self._regression(y, own + chosen, floor) for y, own, chosen in self.by_response(v, terms)]
+        fits = self._regressions(v, terms)
         inside, owners = np.array(sorted(terms), dtype=int), self.basis.owners
         inside_owners = owners[:, inside % self.size]
         uses = np.bincount(inside_owners.ravel(), minlength=len(self._entry_costs[v]))
         uses[-1] = 2
-        entry = self._entry_costs[v]
-        costs = (self.term_costs[v].reshape(len(fits), -1) * self._inflation[v]).ravel()
+        entry, costs = self._entry_costs[v], self._inflated_costs[v]
         score = sum(fit[0] for fit in fits) - costs[inside].sum() - entry @ (uses > 0)
 
         absent = uses == 0
-        adding = np.where(self._barred[v], _NEVER, entry) * absent
+        adding = self._opening_costs[v] * absent
         adding = adding[owners[0]] + adding[owners[1]]
         room = self.most_parents - (len(uses) - 1 - np.count_nonzero(absent))
         if room < 2:
             adding[absent[owners].sum(axis=0) > max(room, 0)] = _NEVER
-        changes = np.stack([fit[1] for fit in fits])
+        changes = np.array([fit[1] for fit in fits])
         gains = (changes - adding).ravel() - costs
         gains[inside] = (
             changes.flat[inside] + costs[inside] + (entry * (uses == 1))[inside_owners].sum(axis=0)
         )
         gains[[self.basis.responses[u][0] for u in members(required)]] = -_NEVER
-        useful = np.flatnonzero(gains > 1e-4)
-        parents = sum(1 << u for u in np.flatnonzero(uses[:-1]).tolist())
-        return float(score), parents, useful[np.argsort(-gains[useful].round(6), kind="stable")].tolist()
+        useful = (gains > 1e-4).nonzero()[0]
+        parents = sum(1 << u for u in uses[:-1].nonzero()[0].tolist())
+        return float(score), parents, useful[(-gains[useful]).round(6).argsort(kind="stable")].tolist()
+
+    def _regressions(self, v: int, terms: Terms) -> list[tuple[float, Array]]:
+        floor = _DISCRETE_FLOOR if self.basis.types[v].discrete else _CONTINUOUS_FLOOR
+        return [self._regression(y, own + chosen, floor) for y, own, chosen in self.by_response(v, terms)]
 
     def _regress(self, response: int, inputs: tuple[int, ...], floor: float) -> tuple[float, Array]:
         """The log-likelihood, and its change if each function were added or dropped."""
-        inside = list(inputs)
+        inside = np.array(inputs, dtype=int)
         rows = self.basis.correlation[inside]
-        precision = np.linalg.inv(rows[:, inside])
+        precision = np.linalg.inv(rows.take(inside, axis=1))
         slopes = precision @ rows
         variances = 1 - np.einsum("ij,ij->j", rows, slopes)
         left = max(variances[response], 0.0) + floor

@@ -30,18 +30,29 @@ def predictive_dag(
 ) -> Fits:
     """Each variable's fitted marginal, on parents that form a DAG."""
     order, index, fits = found.dag.nodes, found.graph.index, Fits()
+    arrows = nx.DiGraph(knowledge.required)
+
+    def keeps_arcs(tail: str, head: str) -> bool:
+        if not knowledge.required_arcs:
+            return True
+        return not knowledge.path_beside_arc(nx.DiGraph([*arrows.edges, (tail, head)]))
+
     for place, name in enumerate(order):
         progress(place / len(order), f"Choosing the parents of {name}")
         allowed = [
             other
             for other in order[:place]
-            if parts[other] == parts[name] and found.constraints.permitted[index[other], index[name]]
+            if parts[other] == parts[name]
+            and found.constraints.permitted[index[other], index[name]]
+            and keeps_arcs(other, name)
         ]
-        fit = selector.select(selector.simplest(name, found.dag.parents(name)), allowed)
+        start = tuple(other for other in found.dag.parents(name) if keeps_arcs(other, name))
+        fit = selector.select(selector.simplest(name, start), allowed)
         required = [tail for tail, head in knowledge.required if head == name]
         if not set(required) <= set(fit.parents):
             fit = selector.on(fit, list(dict.fromkeys([*required, *fit.parents]))[: selector.most_parents])
         fits[name] = fit
+        arrows.add_edges_from((parent, name) for parent in fit.parents)
     return fits
 
 

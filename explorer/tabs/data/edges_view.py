@@ -9,6 +9,7 @@ from htpy import Node
 
 from cdn_core.drawing.diagram import edge_id
 from cdn_core.fitting.bootstrap import bootstrap_edges
+from cdn_core.fitting.learn import WEAK
 from cdn_core.fitting.structure.knowledge import Knowledge
 from cdn_core.graphs.graph import ADMG
 from cdn_core.types import Progress
@@ -23,6 +24,7 @@ from explorer.views.diagrams import LastLayout, own_picture
 SURE = 0.9
 _LISTED = 0.1  # a pair that is not drawn is listed if it is joined this often
 _PARENTS = {0: "no arrows", **{most: f"≤ {counted(most, 'parent')}" for most in (1, 2, 3, 5, 10)}}
+_SIGNS = {"->": "→", "<->": "↔"}
 _TIERS = {0: "any", **{tier: str(tier) for tier in range(1, 10)}}
 _GUIDE = (
     "The search for a graph to read is repeated on tables whose rows are drawn from yours with replacement. "
@@ -59,9 +61,9 @@ def start_bootstrap(study: DataStudy) -> None:
 
 
 def mark_edges(study: DataStudy) -> None:
-    """On a learned graph, put "?" on the arrows that the data cannot orient, and any shares on the edges."""
+    """On a learned graph, fade the weak edges, and add any shares and a "?" where a direction is open."""
     workspace, graph, learned = study.workspace, study.model.graph, study.learned_with
-    notes, words = dict[str, str](), []
+    notes, weak, words = dict[str, str](), set[str](), []
     if learned is not None and isinstance(graph, ADMG) and not study.unmatched:
         if (finding := study.findings.get("edges")) and not study.outdated("edges"):
             joined = finding.value.joined()
@@ -73,17 +75,23 @@ def mark_edges(study: DataStudy) -> None:
             for key in (edge_id("directed", *arrow) for arrow in unoriented):
                 notes[key] = f"{notes.get(key, '')} ?".strip()
             words.append("? the independences leave this direction open")
-    if notes:
+        names = variables_by_column(study.drawn_columns)
+        faint = {frozenset(map(names.get, pair)) for pair in learned.get("weak", ())}
+        for kind, pairs in graph.edges.items():
+            weak |= {edge_id(kind, *pair) for pair in pairs if frozenset(pair) in faint}
+        if weak:
+            words.append(f"faint: partial correlation under {WEAK}")
+    if notes or weak:
         marks = own_picture(workspace.document, LastLayout())[1]
         workspace.tab_marks["data"] = replace(
-            marks, notes={**marks.notes, **notes}, caption=" · ".join(words)
+            marks, notes={**marks.notes, **notes}, weak=frozenset(weak), caption=" · ".join(words)
         )
     else:
         workspace.tab_marks.pop("data", None)
 
 
 class EdgesView:
-    """Holds the two ends of the arrow that is being chosen."""
+    """Holds the two ends and the sign of the edge that is being chosen."""
 
     def __init__(self, study: DataStudy) -> None:
         self._study = study
@@ -117,17 +125,19 @@ class EdgesView:
             for end, usual in zip(("tail", "head"), names, strict=False)
         )
 
-        def end(key: str, label: str, value: str) -> Node:
-            return form.select(key, None, names, value, partial(self.ends.__setitem__, key), aria_label=label)
+        sign = self.ends.get("sign", "->")
+        chosen = [tail, head] if sign == "->" else [tail, sign, head]
+
+        def end(key: str, label: str, value: str, options: dict[str, str] = names) -> Node:
+            change = partial(self.ends.__setitem__, key)
+            return form.select(key, None, options, value, change, aria_label=label)
 
         def add(kind: str, label: str) -> Node:
-            return form.button(
-                kind, label, partial(self._choose, choices.with_arrow(kind, [tail, head], True))
-            )
+            return form.button(kind, label, partial(self._choose, choices.with_edge(kind, chosen, True)))
 
-        def listed(kind: str, place: int, arrow: list[str]) -> Node:
-            words = f"{names[arrow[0]]} → {names[arrow[1]]} is {kind}"
-            remove = partial(setattr, study, "choices", choices.with_arrow(kind, arrow, False))
+        def listed(kind: str, place: int, edge: list[str]) -> Node:
+            words = f"{names[edge[0]]} {'→' if len(edge) == 2 else '↔'} {names[edge[-1]]} is {kind}"
+            remove = partial(setattr, study, "choices", choices.with_edge(kind, edge, False))
             button = form.button(
                 f"{kind}:{place}", "×", remove, class_="quiet", aria_label=f"Remove: {words}"
             )
@@ -145,17 +155,17 @@ class EdgesView:
                 setting(study, form, "most_parents", "The most arrows into a learned variable", _PARENTS),
             ],
             h.div(".row.ends")[
-                end("tail", "Tail of an arrow", tail),
-                "→",
-                end("head", "Head of that arrow", head),
+                end("tail", "Start of an edge", tail),
+                end("sign", "Kind of that edge", sign, _SIGNS),
+                end("head", "End of that edge", head),
                 add("required", "Require"),
                 add("forbidden", "Forbid"),
             ],
             [
-                listed(kind, place, arrow)
+                listed(kind, place, edge)
                 for kind in ("required", "forbidden")
-                for place, arrow in enumerate(getattr(choices, kind))
-                if names.keys() >= set(arrow)
+                for place, edge in enumerate(getattr(choices, kind))
+                if names.keys() >= {edge[0], edge[-1]}
             ],
             h.p(".muted.small")["For no edge, forbid both ways. No path leads back to a lower tier:"],
             h.div(".tiers")[[tier(place, column) for place, column in enumerate(names)]],

@@ -19,7 +19,7 @@ from cdn_core.fitting.columns import Column
 from cdn_core.fitting.data.dataset import encode
 from cdn_core.fitting.fit import fit
 from cdn_core.fitting.fitted import FittedCDN, FittedMixedCDN, Report
-from cdn_core.fitting.learn import learn
+from cdn_core.fitting.learn import WEAK, learn
 from cdn_core.fitting.matching import in_order_of
 from cdn_core.formats.document import Document
 from cdn_core.graphs.names import in_words
@@ -51,7 +51,7 @@ _NO_AXIS = ""
 
 @dataclass(frozen=True, eq=False)
 class FitOutcome:
-    """A fitted model and where its nodes sit. A learned one has its `DataStudy.search`."""
+    """A fitted model and where its nodes sit. A learned one has its `DataStudy.search` and weak edges."""
 
     model: FittedCDN | FittedMixedCDN
     positions: Mapping[str, Point]
@@ -88,7 +88,9 @@ def start_learning(study: DataStudy) -> None:
     def compute(progress: Progress) -> FitOutcome:
         model = learn(frame, SEED, columns=columns, progress=progress, **learning_options(search, columns))
         progress(1.0, "Laying out the graph")
-        return FitOutcome(model, place(model.graph), search)
+        source = {column.variable: str(column.source) for column in columns}
+        weak = [[source[a], source[b]] for (a, b), strength in model.strengths.items() if strength < WEAK]
+        return FitOutcome(model, place(model.graph), {**search, "weak": weak})
 
     _start(study, "learn", compute)
 

@@ -9,7 +9,10 @@ from cdn_core.fitting.columns import Column
 
 @dataclass(frozen=True)
 class SearchChoices:
-    """Each column's tier, and the required and forbidden arrows as pairs of columns. All of it is JSON."""
+    """Each column's tier, and the required and forbidden edges. All of it is JSON.
+
+    An arrow is a pair of columns, and a bidirected edge has "<->" between them.
+    """
 
     tiers: Mapping[str, int] = field(default_factory=dict)
     required: list[list[str]] = field(default_factory=list)
@@ -19,10 +22,11 @@ class SearchChoices:
         """With a column in this tier, or for 0 in none."""
         return replace(self, tiers={name: own for name, own in {**self.tiers, column: tier}.items() if own})
 
-    def with_arrow(self, kind: str, arrow: list[str], present: bool) -> "SearchChoices":
-        """With an arrow put in or taken out of the "required" or the "forbidden" ones."""
-        arrows: Any = [other for other in getattr(self, kind) if other != arrow] + [arrow] * present
-        return replace(self, **{kind: arrows})
+    def with_edge(self, kind: str, edge: list[str], present: bool) -> "SearchChoices":
+        """With an edge put in or taken out of the "required" or the "forbidden" ones."""
+        same = [edge, edge[::-1]] if "<->" in edge[1:-1] else [edge]
+        edges: Any = [other for other in getattr(self, kind) if other not in same] + [edge] * present
+        return replace(self, **{kind: edges})
 
     def arguments(self, columns: Sequence[Column]) -> dict[str, Any]:
         """As `learn` takes them, without the columns that are not in use."""
@@ -30,9 +34,13 @@ class SearchChoices:
         tiers = range(1, max(self.tiers.values(), default=0) + 1)
         return {
             "tiers": [[names[c] for c in names if self.tiers.get(c) == tier] for tier in tiers],
-            "required": [(names[a], names[b]) for a, b in self.required if a in names and b in names],
-            "forbidden": [(names[a], names[b]) for a, b in self.forbidden if a in names and b in names],
+            "required": _named(self.required, names),
+            "forbidden": _named(self.forbidden, names),
         }
+
+
+def _named(edges: list[list[str]], names: Mapping[str, str]) -> list[tuple[str, ...]]:
+    return [(names[a], *sign, names[b]) for a, *sign, b in edges if a in names and b in names]
 
 
 def variables_by_column(columns: Sequence[Column]) -> dict[str, str]:
