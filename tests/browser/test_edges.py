@@ -37,4 +37,4 @@ def test_knowledge_turns_a_chain_and_the_bootstrap_is_sure_of_it(new_visitor):
     visitor.control("required", "tab").click()
     expect(part(visitor, "known").last).to_contain_text("Days in hospital ↔ Years of schooling is required")
     visitor.control("learn", "tab").click()
-    visitor.until(lambda: (NAMES[0], NAMES[3]) in visitor.document.model.graph.bidirected)
+    visitor.until(lambda: {NAMES[0], NAMES[3]} in map(set, visitor.document.model.graph.bidirected))
