@@ -7,7 +7,6 @@ Figures are held-out log-likelihoods per station and year, in mm, over five fold
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -17,7 +16,6 @@ from scipy import spatial
 
 import cdn_core as cdn
 from benchmarks.reporting import header, row
-from cdn_core.fitting.columns import infer_columns
 from cdn_core.fitting.validation import cross_validate
 from cdn_core.models.graphical_gumbel import graphical_gumbel
 
@@ -51,11 +49,9 @@ def main() -> None:
         ),
     }
 
-    # The record of 201.5 mm is real, though it would be guessed to be a wild cell.
-    columns = [replace(column, wild=()) for column in infer_columns(frame)]
     header("Model", "Held out", "Gaussian on that graph", "Parameters", "CPU s a fold", "Converged")
     for title, (target, shared) in targets.items():
-        found, stations = cross_validate(target, frame, rng=0, columns=columns, shared=shared), frame.shape[1]
+        found, stations = cross_validate(target, frame, rng=0, shared=shared), frame.shape[1]
         reports = [fold.model.report for fold in found.folds]
         cells = [
             title + (" (composite)" if "composite" in reports[0].method else ""),

@@ -22,6 +22,8 @@ MAX_LEAK = 0.002
 _WILD_SHARE = 0.02
 _LIGHT_TAIL = 6.0  # robust standard deviations
 _JUMPS = 5.0, 30.0  # how many times further out than all others a wild cell is: past a light and a heavy tail
+_RECORD = 4.0  # a real record, such as a storm's, can be this many times the one before
+_LOG_LIMITS = 4.5, 8.0  # standard deviations of the logarithms: past any such record, and within it
 _HEAP_SHARE = 0.02
 _COARSE = 10.0  # the standard deviation of whole numbers, below which their rounding matters
 _BENDS = (4.0, 1.0, 0.25, 0.06)  # as shares of the median distance from the bound
@@ -48,7 +50,8 @@ def wild_values(x: Array) -> tuple[float, ...]:
     wild = distance >= far[jumps[-1]]
     if usual.min() > 0:  # the top of a skewed column is no surprise on a logarithmic scale
         logs = np.log(usual)
-        wild &= np.abs(logs - logs[~wild].mean()) > 4.5 * logs[~wild].std()
+        limit = np.where(usual > _RECORD * usual[~wild].max(), *_LOG_LIMITS)
+        wild &= np.abs(logs - logs[~wild].mean()) > limit * logs[~wild].std()
     return tuple(np.unique(usual[wild]).tolist())
 
 

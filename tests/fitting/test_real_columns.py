@@ -221,6 +221,13 @@ def test_an_order_is_chosen_for_a_copula_and_reported():
     assert "chosen by likelihood" in str(model.report)
 
 
+def test_a_record_among_yearly_maxima_is_kept_and_a_slip_is_not():
+    maxima = np.geomspace(24, 66, 46)
+    assert wild_values(np.r_[maxima, 230]) == ()
+    assert wild_values(np.r_[maxima, 450]) == (450,)
+    assert wild_values(np.r_[np.linspace(36, 38, 46), 98.6]) == (98.6,)
+
+
 def test_wild_cells_are_named_and_heavy_tails_are_left_alone():
     rng = np.random.default_rng(0)
     x = rng.normal(size=500)
