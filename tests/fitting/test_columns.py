@@ -45,7 +45,8 @@ def test_types_and_level_order(cells, levels):
         ([np.nan] * 9, "empty"),
         ([*np.linspace(0, 1, 30), "n/a"], "text among its numbers: 'n/a'"),
         ([f"id{k}" for k in range(30)], "different text in every row"),
-        ([f"id{k}" for k in range(60)] * 2, "60 different texts"),
+        ([f"id{k}" for k in range(60)] * 2, "holds identifiers"),
+        ([first + second for first in "abcdef" for second in "klmnopqrst"] * 2, "60 different texts"),
         (pd.date_range("2020-01-01", periods=5), "dates"),
     ],
 )
