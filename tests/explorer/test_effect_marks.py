@@ -140,7 +140,8 @@ def test_a_variable_with_two_marks_shows_both():
 @pytest.mark.parametrize("extension", ["svg", "tex"])
 def test_a_saved_figure_has_the_paths_that_the_effect_tab_lights(extension):
     workspace = Workspace(Exporting.changed(examples()["reversal"], legend=True))
-    page = PageDriver(workspace, effect_tab, lambda w: Live(w, tuple, partial(save_menu, w)), tab="effect")
+    menu = partial(save_menu, workspace, as_web_page=pytest.fail)
+    page = PageDriver(workspace, effect_tab, lambda w: Live(w, tuple, menu), tab="effect")
     page.use(f"save:model:{extension}")
     assert all(words in workspace.commands[0]["text"] for words in ("biasing path", "causal path"))
 
