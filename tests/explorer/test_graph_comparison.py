@@ -95,7 +95,7 @@ def test_a_saved_comparison_opens():
 def test_the_pag_on_screen_is_saved_as_text(monkeypatch):
     workspace, saved = page_on("A -> B <- C").use("twin", "pag").workspace, {}
     monkeypatch.setattr(workspace, "download", lambda name, text, **_: saved.update({name: text}))
-    menu = PageDriver(workspace, Live(workspace, lambda: None, lambda form: save_menu(workspace, form)))
+    menu = PageDriver(workspace, Live(workspace, tuple, lambda form: save_menu(workspace, form, pytest.fail)))
     menu.use("save:marked:dagitty").use("save:marked:dot")
     assert "A @-> B" in saved["untitled-pag.dagitty"] and "arrowtail=odot" in saved["untitled-pag.dot"]
 
