@@ -117,6 +117,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         server.io_loop.start()
     else:
         port = listeners[0].getsockname()[1]
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts deaf to it
         with suppress(KeyboardInterrupt):
             dispatcher = Dispatcher(partial(make_server, port=port, listen=False), count)
             _announce(port, prefix, options.show)
