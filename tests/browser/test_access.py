@@ -9,15 +9,24 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG
 from explorer.pages.rank_page import TABS as LAB_TABS
 from explorer.shell.assets import ASSETS
+from explorer.state.opening import examples
 from explorer.tabs.registry import TABS
 from tests.browser.accessibility import serious_faults
 from tests.browser.canvas_driver import drawn
 
 SIZES = [(1440, 900), (1280, 720)]
-PAGES = {"": TABS, "rank": LAB_TABS}
+PAGES = {"": sorted(TABS, key=lambda key: key == "effect"), "rank": LAB_TABS}
 # What shows that a tab has its results: a text, or so many figures.
 TEXTS = {"messages": "The plan", "data": "From a table to a model", "text": "Syntax"}
-FIGURES = {"density": 1, "independence": 4, "orderings": 1, "skill": 2, "learning": 3, "motifs": 3}
+FIGURES = {
+    "density": 1,
+    "independence": 4,
+    "effect": 2,
+    "orderings": 1,
+    "skill": 2,
+    "learning": 3,
+    "motifs": 3,
+}
 
 _OVERFLOW = """() => [document.documentElement, document.body].flatMap((box) =>
   [box.scrollWidth - innerWidth, box.scrollHeight - innerHeight].filter((excess) => excess > 0))"""
@@ -48,6 +57,8 @@ def test_every_tab_is_accessible_and_fits(new_visitor, path, scheme):
     visitor = new_visitor(color_scheme=scheme).open(path=path)
     found = {}
     for key in PAGES[path]:
+        if key == "effect":  # only a graph with arrows has it
+            visitor.open(examples()["reversal"])
         open_tab(visitor, key)
         for size in SIZES:
             resize(visitor.page, size)

@@ -117,6 +117,10 @@ def test_the_plot_follows_conditions_and_parameters(visitor):
     visitor.control("samples", "tab").check()
     visitor.until(lambda: (visitor.source("density:points") or {}).get("x"))
 
+    def has_changed_in_full(before):
+        values = plotted(visitor)[2]  # a draft has fewer cells
+        return values.shape == before.shape and not np.allclose(values, before)
+
     def is_current():
         document = visitor.document
         given = {"X2": float(visitor.control("held:X2", "tab").input_value())}
@@ -126,7 +130,7 @@ def test_the_plot_follows_conditions_and_parameters(visitor):
         before = plotted(visitor)[2]
         x, y = visitor.centre(slider)
         visitor.drag((x - 15, y), (x + 15, y), steps=30)
-        visitor.until(lambda before=before: not np.allclose(plotted(visitor)[2], before) and is_current())
+        visitor.until(lambda before=before: has_changed_in_full(before) and is_current())
 
     name, content = visitor.download(visitor.control("csv", "tab"))
     frame = pd.read_csv(io.BytesIO(content))

@@ -114,7 +114,7 @@ def test_the_picture_the_reason_and_the_list(new_visitor, scheme):
     name, table = visitor.download(visitor.control("csv"))
     assert (name, table.splitlines()[1]) == (
         "independencies.csv",
-        b"X1 _||_ X3 | X2 <= ?,at-most,X1,X3,,X2,,CDNs only",
+        b"X1 _||_ X3 | X2 <= ?,at-most,X1,X3,,X2,,CDNs only,,",
     )
     assert serious_faults(visitor.page, "#ask", "#tab", passing="button-name") == []
 
