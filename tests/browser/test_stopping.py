@@ -1,4 +1,4 @@
-"""A computation that would run for minutes stops when nobody wants it, by the server's own CPU time."""
+"""A computation that would run for long stops when nobody wants it, by the server's own CPU time."""
 
 from urllib.request import urlopen
 
@@ -12,10 +12,16 @@ from cdn_core.formats.document import document_of
 from explorer.notebook import explore
 from explorer.state.tab_settings import DensitySettings
 
-NAMES = [f"V{i}" for i in range(10)]
-# The second factor makes the first need a normal CDF for every subset of the ten variables.
-WIDE = document_of(cdn.CDN([cdn.Gaussian(NAMES, cov=1.05 * np.eye(10) - 0.05), cdn.Sigmoid(NAMES)]))
-AT_A_POINT = DensitySettings.changed(WIDE, view="point")
+
+def at_a_point(blocks):
+    """Blocks of ten variables. The second factor makes the first need a normal CDF for every subset."""
+    scopes = [[f"V{block}{i}" for i in range(10)] for block in range(blocks)]
+    factors = [[cdn.Gaussian(names, cov=1.05 * np.eye(10) - 0.05), cdn.Sigmoid(names)] for names in scopes]
+    model = cdn.CDN([factor for pair in factors for factor in pair])
+    return DensitySettings.changed(document_of(model), view="point")
+
+
+AT_A_POINT = at_a_point(8)
 
 LEAVING = {
     "view": lambda visitor: visitor.control("view:joint", "tab").click(),
@@ -52,7 +58,7 @@ def test_a_wide_query_stops_when_it_is_left(visitor, server, left):
 
 def test_a_slow_export_can_be_stopped(visitor):
     saved = []
-    visitor.open(AT_A_POINT).page.on("download", lambda download: saved.append(download))
+    visitor.open(at_a_point(1)).page.on("download", lambda download: saved.append(download))
     expect(visitor.page.locator("#tab input[type=range]")).to_have_count(10)
     visitor.control("csv", "tab").click()
     visitor.control("stop", "overlay").click()
