@@ -21,7 +21,7 @@ def at_a_point(blocks):
     return DensitySettings.changed(document_of(model), view="point")
 
 
-AT_A_POINT = at_a_point(8)
+AT_A_POINT = at_a_point(11)  # the most that the page's work limit allows: about five seconds
 
 LEAVING = {
     "view": lambda visitor: visitor.control("view:joint", "tab").click(),
