@@ -1,17 +1,61 @@
-"""Cheaper messages to the browser, for a process that does nothing but serve the pages.
+"""Cheaper messages to and from the browser, for a process that does nothing but serve the pages.
 
-The bytes that are sent stay the same. This rests on private parts of Panel and Tornado, and is left out if a
-later version lacks them.
+The bytes that are sent stay the same. This rests on private parts of Bokeh, Panel and Tornado, and is left
+out if a later version lacks them.
 """
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from copy import copy
+from importlib import import_module
 from io import BytesIO
 from typing import Any
 
+import numpy as np
+from bokeh.core.serialization import Deserializer, Serializer
+from bokeh.document import document as bokeh_document
+from bokeh.model import Model
 from panel.io import document as panel_document
 from tornado.iostream import StreamClosedError
+
+_SINGLE = np.dtype(np.float32)
+
+
+class PatchSerializer(Serializer):
+    """Bokeh's own makes a reference to each of the page's models for every message, which names a few."""
+
+    def __init__(self, *, references: Collection[Model] = (), **options: Any) -> None:
+        super().__init__(**options)
+        self._known = references
+
+    def has_ref(self, obj: Any) -> bool:
+        return self.get_ref(obj) is not None
+
+    def get_ref(self, obj: Any) -> Any:
+        return obj.ref if isinstance(obj, Model) and obj in self._known else super().get_ref(obj)
+
+    def encode(self, obj: Any) -> Any:
+        """Texts and a plot's arrays, which are most of a message, need no search for their type."""
+        if type(obj) is str:
+            return obj
+        if type(obj) is np.ndarray and obj.dtype is _SINGLE and obj.ndim and obj.flags.c_contiguous:
+            array, shape = super().encode(obj.tobytes()), list(obj.shape)
+            return dict(type="ndarray", array=array, shape=shape, dtype="float32", order=sys.byteorder)
+        return super().encode(obj)
+
+
+class PatchDeserializer(Deserializer):
+    """It is given all the models of a document, which has already listed them by id."""
+
+    def __init__(self, references: Sequence[Model] | None = None, **options: Any) -> None:
+        document = references[0].document if references else None
+        by_id = getattr(document and document.models, "_models", None)
+        if by_id and len(by_id) == len(references or ()) and "_references" in Deserializer.__annotations__:
+            super().__init__(**options)
+            self._references = by_id.copy()
+        else:
+            super().__init__(references, **options)
 
 
 def in_one_write(dispatch: Callable[..., Any]) -> Callable[..., Any]:
@@ -40,6 +84,8 @@ def in_one_write(dispatch: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def tune_messages() -> None:
-    """Have every message of this process sent in that way."""
+    """Have every message of this process read, written and sent in these ways."""
+    vars(import_module("bokeh.protocol.messages.patch_doc"))["Serializer"] = PatchSerializer
+    vars(bokeh_document)["Deserializer"] = PatchDeserializer
     if dispatch := getattr(panel_document, "dispatch_tornado", None):
         vars(panel_document)["dispatch_tornado"] = in_one_write(dispatch)
