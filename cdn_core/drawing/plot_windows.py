@@ -136,10 +136,11 @@ def windows_of(
 
 def window_of_density(axis: Axis, density: Array) -> Window | None:
     """The window of a density that is given along an axis; None unless its points hold all of the mass."""
-    cdf = np.cumsum(density) * (axis.points[1] - axis.points[0])
+    step = axis.points[1] - axis.points[0]
+    cdf = density.cumsum() * step
     if not abs(cdf[-1] - 1) < _MAX_MISSED_MASS:
         return None
-    return _around(axis.name, np.interp(_SHARES, cdf, np.linspace(*axis.span, len(cdf) + 1)[1:]))
+    return _around(axis.name, np.interp(_SHARES, cdf, axis.points) + step / 2)
 
 
 def sampled_windows(model: Model, names: Sequence[str]) -> dict[str, Window]:

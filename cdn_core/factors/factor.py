@@ -242,7 +242,7 @@ class Family(ABC):
         return self._build_form()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_form"}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}  # the caches
 
     @property
     def _description(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from cdn_core.factors.formula_nodes import ARGUMENT, Call, Each, Formula, Fracti
 from cdn_core.factors.kernel import Form
 from cdn_core.factors.normal import correlation
 from cdn_core.factors.parameters import POSITIVE, REAL, Parameter, checked_array, in_order
+from cdn_core.types import Array
 
 
 @dataclass(frozen=True, init=False)
@@ -59,8 +61,16 @@ class Gaussian(Family):
         self._set_each(mean=(mean, REAL))
         self._set(cov=correlation.as_matrix(correlation.checked_covariance(matrix, what)))
 
+    @cached_property
+    def _standardised(self) -> tuple[Array, Array]:
+        return correlation.standardised(np.array(self.cov))
+
     def parameters(self) -> tuple[Parameter, ...]:
-        deviations, corr = correlation.standardised(np.array(self.cov))
+        return self._parameters
+
+    @cached_property
+    def _parameters(self) -> tuple[Parameter, ...]:
+        deviations, corr = self._standardised
         return (
             *self._each("mean", "mean", self.mean, REAL, "location"),
             *self._each("sd", "standard deviation", deviations.tolist(), POSITIVE, "scale"),
@@ -74,7 +84,7 @@ class Gaussian(Family):
         return self._replaced(mean=values[:arity], cov=corr * np.outer(deviations, deviations))
 
     def with_variables(self, variables: Sequence[str]) -> Self:
-        old_deviations, corr = correlation.standardised(np.array(self.cov))
+        old_deviations, corr = self._standardised
         deviations = self._carried(old_deviations.tolist(), variables, 1.0)
         cov = correlation.resized(corr, self.variables, variables) * np.outer(deviations, deviations)
         # Kept entries are copied, since the trip through correlations would change their last digit.
@@ -84,7 +94,7 @@ class Gaussian(Family):
         return self._replaced(variables=variables, mean=self._carried(self.mean, variables, 0.0), cov=cov)
 
     def _build_form(self) -> Form:
-        deviations, corr = correlation.standardised(np.array(self.cov))
+        deviations, corr = self._standardised
         return Form(normal_kernel(corr), self.mean, deviations.tolist())
 
     def _formula(self) -> list[Formula]:
@@ -97,7 +107,7 @@ class Gaussian(Family):
         return cls(variables, cov=correlation.full_matrix(DEFAULT_THETA["gaussian"], len(variables)))
 
     def copula_form(self) -> CopulaForm:
-        deviations, corr = correlation.standardised(np.array(self.cov))
+        deviations, corr = self._standardised
         distinct = set(corr[np.triu_indices(len(corr), 1)].tolist()) or {DEFAULT_THETA["gaussian"]}
         theta: Theta = correlation.as_matrix(corr) if len(distinct) > 1 else distinct.pop()
         normals = (Distribution("norm", (), *pair) for pair in zip(self.mean, deviations, strict=True))

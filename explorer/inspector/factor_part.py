@@ -69,12 +69,14 @@ def _table(context: RenderContext, name: str, factor: Table | Potential) -> Node
 def _arguments(context: RenderContext, name: str, factor: Family | Potential) -> Node:
     model, form = context.document.model, context.form
 
-    def chip(variable: str) -> Node:
+    def cross(variable: str) -> Node:
         label = f"Remove {variable} from {name}"
         remove = context.edit(delete, [edge_id("plain", name, variable)])
-        cross = form.button(f"remove:{variable}", "×", remove, class_="quiet", aria_label=label, title=label)
+        return form.button(f"remove:{variable}", "×", remove, class_="quiet", aria_label=label, title=label)
+
+    def chip(variable: str) -> Node:
         shown = h.span(".clipped")[typeset.math(typeset.name(variable))]
-        return h.span(".chip")[shown, len(factor.variables) > 1 and cross]
+        return h.span(".chip")[shown, len(factor.variables) > 1 and crosses[variable]]
 
     def add(variable: str) -> None:
         if variable:
@@ -82,15 +84,21 @@ def _arguments(context: RenderContext, name: str, factor: Family | Potential) ->
 
     others = {variable: variable for variable in model.variables if variable not in factor.variables}
     more = form.select("argument", None, {"": "Add", **others}, "", add, aria_label="Add an argument")
-    return h.div(".row.wrap.arguments", role="group", aria_label="Arguments")[
-        map(chip, factor.variables), bool(others) and more
-    ]
+    crosses = {variable: cross(variable) for variable in factor.variables}
+    return form.memoised(
+        "arguments",
+        (list(crosses.items()), more),
+        lambda: h.div(".row.wrap.arguments", role="group", aria_label="Arguments")[
+            map(chip, factor.variables), bool(others) and more
+        ],
+    )
 
 
 def _remarks(context: RenderContext, factor: Family) -> Node:
     ordinal = [name for name in factor.variables if context.document.model.types[name].discrete]
-    cut = note("This factor is read at the cutpoints of ", typeset.math(typeset.names(ordinal)), ".")
     return [
         factor.tied and note("All its mass is on the diagonal: it has a CDF and samples, but no density."),
-        bool(ordinal) and not isinstance(factor, Table) and cut,
+        bool(ordinal)
+        and not isinstance(factor, Table)
+        and note("This factor is read at the cutpoints of ", typeset.math(typeset.names(ordinal)), "."),
     ]

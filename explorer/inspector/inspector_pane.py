@@ -120,11 +120,11 @@ def _shapes(density: Array) -> Node:
     if density.ndim == 1:
         return h.path(".line", d=_outline(np.column_stack([_PLACES, _SIDE * (1 - 0.9 * heights)])))
     contours = contour_tracer(_PLACES, _SIDE - _PLACES, heights.T, LineType.Separate)
-    return [h.path(d="".join(map(_outline, contours.lines(height)))) for height in _HEIGHTS]
+    return [h.path(d=Markup("".join(map(_outline, contours.lines(height))))) for height in _HEIGHTS]
 
 
 def _outline(points: Any) -> str:
-    return "M" + " ".join(map(str, np.rint(points).astype(int).ravel().tolist()))
+    return "M" + ("%d " * points.size)[:-1] % tuple(points.round().ravel().tolist())
 
 
 @lru_cache(maxsize=256)  # the ends stand still while a slider moves

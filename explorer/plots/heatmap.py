@@ -231,6 +231,7 @@ class Heatmap:
         self._sources = Sources(name, NO_LAYERS)
         self._glyphs = SurfaceGlyphs(visit, plot, self._sources)
         self._label = PlainText(text="")
+        self._look: object = None
         if not thumbnail:
             look: dict[str, Any] = {"ticker": BasicTicker(desired_num_ticks=5), "width": 10, "padding": 4}
             plot.add_layout(ColorBar(color_mapper=self._glyphs.colours, title=self._label, **look), "right")
@@ -253,10 +254,13 @@ class Heatmap:
     def lay_out(self, drawn: Surface) -> None:
         """Set the axes and the scale. A new layout paints at once, so it must come before any new data."""
         wider, taller = drawn.room
-        self._plot.outline_line_alpha = 0.0 if wider else 1.0
+        outlined = not drawn.layers["numbers"]["text"]
+        if (look := (bool(wider), outlined, drawn.label)) != self._look:
+            self._look = look
+            self._plot.outline_line_alpha = 0.0 if wider else 1.0
+            self._glyphs.outline_margins(outlined)
+            self._label.text = drawn.label
         self._x.show(drawn.x, wider)
         self._y.show(drawn.y, taller)
         self._glyphs.colours.update(low=drawn.scale[0], high=drawn.scale[1])
         self._glyphs.diverge(drawn.diverging)
-        self._glyphs.outline_margins(not drawn.layers["numbers"]["text"])
-        self._label.text = drawn.label

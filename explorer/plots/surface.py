@@ -187,7 +187,11 @@ def _image(x: Axis, y: Axis, grid: Array, label: str) -> Columns:
 
 
 def _contours(x: Axis, y: Axis, share: Array, zero: float) -> Columns:
-    tracer = contour_tracer(x.points, y.points, share, LineType.ChunkCombinedNan)
+    # Each level is sought in every cell, so the blank rows and columns round the picture are left out.
+    blank = (share < zero + 1 / CONTOURS) & (share > zero - 1 / CONTOURS)
+    columns, rows = (_around_the_rest(blank.all(axis)) for axis in (0, 1))
+    inner = np.ascontiguousarray(share[rows, columns])
+    tracer = contour_tracer(x.points[columns], y.points[rows], inner, LineType.ChunkCombinedNan)
     by_depth: tuple[list[Any], list[Any]] = [], []
     for level in (step / CONTOURS for step in range(1, CONTOURS)):
         line = tracer.lines(level)[0][0] if level != zero else None
@@ -199,6 +203,11 @@ def _contours(x: Axis, y: Axis, share: Array, zero: float) -> Columns:
         "ys": [single(line[:, 1]) for line in lines.values()],
         "deep": list(lines),
     }
+
+
+def _around_the_rest(blank: Any) -> slice:
+    """From just before the first place that is not blank to just after the last; all, if there is none."""
+    return slice(max(int(blank.argmin()) - 1, 0), len(blank) - int(blank[::-1].argmin()) + 1)
 
 
 def _cells(grid: Array, depth: Array, roomy: bool) -> Columns:

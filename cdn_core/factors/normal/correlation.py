@@ -29,9 +29,9 @@ def as_matrix(array: Array) -> Matrix:
 
 def standardised(cov: Array) -> tuple[Array, Array]:
     """The standard deviations and the correlation matrix of a covariance matrix."""
-    deviations = np.sqrt(np.diag(cov))
+    deviations = np.sqrt(cov.diagonal())
     corr = cov / deviations[:, None] / deviations
-    corr = np.clip((corr + corr.T) / 2, -_ALMOST_ONE, _ALMOST_ONE)
+    corr = np.minimum(np.maximum((corr + corr.T) / 2, -_ALMOST_ONE), _ALMOST_ONE)
     np.fill_diagonal(corr, 1.0)
     return deviations, corr
 
@@ -71,8 +71,8 @@ def correlation_parameters(corr: Array, variables: Sequence[str]) -> tuple[Param
     parameters = []
     for i, first in enumerate(variables[:-1]):
         label = f"correlation given {', '.join(variables[:i])}" if i else "correlation"
-        values, _, corr = given_one(corr, 0)
-        for j, value in enumerate(values.tolist(), start=i + 1):
+        corr = given_one(corr, 0)[2] if i else corr
+        for j, value in enumerate(corr[0, 1:].tolist(), start=i + 1):
             key, pair = f"correlation.{i}.{j}", (first, variables[j])
             parameters.append(Parameter(key, label, value, CORRELATION, pair, "correlation"))
     return tuple(parameters)

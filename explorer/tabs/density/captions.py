@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import htpy as h
 from htpy import Node
+from markupsafe import Markup
 
 from cdn_core.drawing.plot_grids import Grid, Scale
 from cdn_core.drawing.plot_windows import Window
@@ -76,27 +78,29 @@ def function(
     model: Model, scale: Scale, arguments: Node, held: Mapping[str, Held], free: Sequence[str] = ()
 ) -> Node:
     """Such as p(X, Y | do(W = 1), Z ≤ 0.5). The ``free`` variables are given too, at no one value."""
+    terms = tuple((name, one.relation, value_at(model, name, one.value)) for name, one in held.items())
+    return _function(scale, Markup(h.fragment[arguments]), terms, tuple(free))
 
-    def term(name: str, one: Held) -> Node:
-        sign = "=" if one.relation == "do" else SIGNS[one.relation]
-        return [typeset.name(name), f"\xa0{sign}\xa0", _written(value_at(model, name, one.value))]
 
-    done = [term(name, one) for name, one in held.items() if one.relation == "do"]
-    seen = [term(name, one) for name, one in held.items() if one.relation != "do"]
+@lru_cache(maxsize=256)  # it stands still while a parameter moves
+def _function(
+    scale: Scale, arguments: Markup, held: tuple[tuple[str, str, float | str], ...], free: tuple[str, ...]
+) -> Markup:
+    def term(name: str, sign: str, value: float | str) -> Node:
+        return [typeset.name(name), f"\xa0{sign}\xa0", typeset.value(value)]
+
+    done = [term(name, "=", value) for name, relation, value in held if relation == "do"]
+    seen = [term(name, SIGNS[relation], value) for name, relation, value in held if relation != "do"]
     given: list[Node] = [*map(typeset.name, free)]
     given += [typeset.call("do", listed(done))] if done else []
     given += [listed(seen)] if seen else []
     letter = ["log " if scale == "log" else None, h.i["F" if scale == "cdf" else "p"]]
-    return typeset.math(typeset.call(letter, arguments, typeset.joined(given) or None))
+    return Markup(typeset.math(typeset.call(letter, arguments, typeset.joined(given) or None)))
 
 
 def listed(parts: Sequence[Node]) -> list[Node]:
     """The parts with commas between them, cut short if they are many."""
     return typeset.joined(parts if len(parts) <= MAX_WRITTEN else [*parts[: MAX_WRITTEN - 1], "…"])
-
-
-def _written(value: float | str) -> Node:
-    return h.bdi[value] if isinstance(value, str) else typeset.number(value, 5)
 
 
 def unanswered(choices: Choices) -> str:

@@ -89,7 +89,7 @@ class Choices:
         """Whether some coordinate of the point is still to be chosen."""
         return self.view == "point" and len(self.point) < len(self.model.variables)
 
-    @property
+    @cached_property
     def evidence(self) -> Claim:
         """The conditions of the question, if the open view uses them."""
         used = self.asked and self.view in (*CONDITIONED, "point")

@@ -110,6 +110,23 @@ def _sliders(request: _SliderRequest, earlier: _Sliders | None) -> _Sliders:
     )
 
 
+def _with_typical_values(choices: Choices, sliders: _Sliders) -> Choices:
+    """The choices, with a typical value for each condition or coordinate that they leave open."""
+    roles = choices.evidence.roles
+    filled = {
+        name: Held.model_construct(
+            relation=one.relation, value=nearest_coordinate(choices.model, name, one.value)
+        )
+        for name, one in sliders.held.items()
+        if roles.get(name) == one.relation
+    }
+    if choices.view != "point":
+        return replace(choices, held={**filled, **choices.held}) if filled else choices
+    typical = {name: span.middle for name, span in sliders.spans.items()} | dict(sliders.levels)
+    typical |= {name: one.value for name, one in filled.items() if one.relation in ("value", "do")}
+    return replace(choices, point={**point_in(choices.model, typical), **choices.point})
+
+
 class DensityTab:
     """The tab's ``layout``. A plot and its caption always change together."""
 
@@ -148,23 +165,34 @@ class DensityTab:
 
     @property
     def _captioned(self) -> object:
-        """What the caption is of. Drafts share one while nothing that it mentions changes."""
+        """What the caption is of. Plots share one while nothing that it mentions changes."""
         plot = self._plot.result
-        if not (plot and plot.request.draft):
+        if not plot or plot.in_full or plot.shown.findings or plot.shown.tables:
             return self.shown
-        shown = plot.shown
-        return str(h.fragment[shown.heading]), shown.notes, shown.guide, shown.windows
+        return plot.shown.heading, plot.shown.notes, plot.shown.guide, self._may_refit
+
+    @property
+    def _may_refit(self) -> bool:
+        windows = self.shown.windows.values() if self.shown else ()
+        return not self._zoom.spans and any(window.loose for window in windows)
 
     @property
     def _error(self) -> str:
-        return self._spans.error if self._choices.lacks_point else self._plot.error
+        return self._spans.error if self._lacks_point else self._plot.error
 
     @property
     def _waiting(self) -> bool:
         """Whether to say that a plot is being computed. A quick one on the same axes needs no word."""
         last = self._plot.result
-        slow = not last or last.request.axes_key != self._axes_key or last.seconds > SLOW_SECONDS
-        return (self._plot.busy and slow) or (self._choices.lacks_point and self._spans.busy)
+        if self._plot.busy and (
+            not last or last.request.axes_key != self._axes_key or last.seconds > SLOW_SECONDS
+        ):
+            return True
+        return self._spans.busy and self._lacks_point
+
+    @property
+    def _lacks_point(self) -> bool:
+        return self._settings.view == "point" and self._choices.lacks_point
 
     @property
     def _settings(self) -> Choices:
@@ -174,21 +202,7 @@ class DensityTab:
 
     @property
     def _choices(self) -> Choices:
-        """The settings, with a typical value for each condition or coordinate that they leave open."""
-        choices, sliders = self._settings, self._spans.result or _Sliders()
-        roles = choices.evidence.roles
-        filled = {
-            name: Held.model_construct(
-                relation=one.relation, value=nearest_coordinate(choices.model, name, one.value)
-            )
-            for name, one in sliders.held.items()
-            if roles.get(name) == one.relation
-        }
-        if choices.view != "point":
-            return replace(choices, held={**filled, **choices.held})
-        typical = {name: span.middle for name, span in sliders.spans.items()} | dict(sliders.levels)
-        typical |= {name: one.value for name, one in filled.items() if one.relation in ("value", "do")}
-        return replace(choices, point={**point_in(choices.model, typical), **choices.point})
+        return _with_typical_values(self._settings, self._spans.result or _Sliders())
 
     @property
     def _axes_key(self) -> object:
@@ -271,9 +285,7 @@ class DensityTab:
             h.p(".note")[unanswered(self._settings) if self.shown else ""],
             shown.tables and h.div(".tables", data_row="tables")[shown.tables],
             h.p(".guide.muted")[shown.guide],
-            not self._zoom.spans
-            and any(window.loose for window in shown.windows.values())
-            and form.button("refit", "Refit the axes", self._refit, class_="link"),
+            self._may_refit and form.button("refit", "Refit the axes", self._refit, class_="link"),
             self._error and h.p(".fault", role="alert")[self._error],
             self._waiting and h.p(".waiting.muted", data_row="waiting")["Computing…"],
         ]
