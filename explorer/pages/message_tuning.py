@@ -16,6 +16,7 @@ import numpy as np
 from bokeh.core.serialization import Deserializer, Serializer
 from bokeh.document import document as bokeh_document
 from bokeh.model import Model
+from bokeh.server.views.ws import WSHandler
 from panel.io import document as panel_document
 from tornado.iostream import StreamClosedError
 
@@ -40,8 +41,8 @@ class PatchSerializer(Serializer):
         if type(obj) is str:
             return obj
         if type(obj) is np.ndarray and obj.dtype is _SINGLE and obj.ndim and obj.flags.c_contiguous:
-            array, shape = super().encode(obj.tobytes()), list(obj.shape)
-            return dict(type="ndarray", array=array, shape=shape, dtype="float32", order=sys.byteorder)
+            array = {"type": "ndarray", "array": super().encode(obj.tobytes()), "shape": list(obj.shape)}
+            return {**array, "dtype": "float32", "order": sys.byteorder}
         return super().encode(obj)
 
 
@@ -83,9 +84,23 @@ def in_one_write(dispatch: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
+def with_receipt_in_one_write(send: Callable[..., Any], dispatch: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap Bokeh's sending too, for the "OK" that answers each event."""
+
+    async def send_message(socket: Any, message: Any) -> None:
+        if message.msgtype == "OK" and hasattr(socket, "write_lock"):
+            with await socket.write_lock.acquire():
+                dispatch(socket.connection, msg=message)
+        else:
+            await send(socket, message)
+
+    return send_message
+
+
 def tune_messages() -> None:
     """Have every message of this process read, written and sent in these ways."""
     vars(import_module("bokeh.protocol.messages.patch_doc"))["Serializer"] = PatchSerializer
     vars(bokeh_document)["Deserializer"] = PatchDeserializer
     if dispatch := getattr(panel_document, "dispatch_tornado", None):
-        vars(panel_document)["dispatch_tornado"] = in_one_write(dispatch)
+        vars(panel_document)["dispatch_tornado"] = gathered = in_one_write(dispatch)
+        WSHandler.send_message = with_receipt_in_one_write(WSHandler.send_message, gathered)  # type: ignore[method-assign]

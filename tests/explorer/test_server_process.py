@@ -13,10 +13,12 @@ import panel as pn
 import pytest
 from bokeh.core.has_props import HasProps
 from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.core.serialization import Deserializer, Serializer
 from bokeh.document import Document
 from bokeh.model import Model
-from bokeh.models import Line, Plot
+from bokeh.models import ColumnDataSource, Line, Plot
 from bokeh.plotting import figure
+from bokeh.server.views.ws import WSHandler
 from bokeh.settings import settings
 from bokeh.themes import Theme
 from bokeh.util.token import get_session_id
@@ -30,7 +32,12 @@ from benchmarks.light_class import SLIDER
 from cdn_core.models.axis import Axis
 from explorer.command import process_count
 from explorer.pages.cached_page import TOKEN
-from explorer.pages.message_tuning import in_one_write
+from explorer.pages.message_tuning import (
+    PatchDeserializer,
+    PatchSerializer,
+    in_one_write,
+    with_receipt_in_one_write,
+)
 from explorer.pages.process_tuning import (
     MAX_UNCOLLECTED,
     Collector,
@@ -198,7 +205,11 @@ def test_a_class_gets_the_usable_cores_and_a_lone_user_one_process(monkeypatch):
 
 
 def test_a_message_sent_in_one_write_arrives_whole(monkeypatch):
-    monkeypatch.setattr(panel_document, "dispatch_tornado", in_one_write(panel_document.dispatch_tornado))
+    gathered = in_one_write(panel_document.dispatch_tornado)
+    monkeypatch.setattr(panel_document, "dispatch_tornado", gathered)
+    monkeypatch.setattr(
+        WSHandler, "send_message", with_receipt_in_one_write(WSHandler.send_message, gathered)
+    )
 
     async def use(server, url):
         async with Client(url) as client:
@@ -208,5 +219,27 @@ def test_a_message_sent_in_one_write_arrives_whole(monkeypatch):
             await client.use(SLIDER, "0.3")
             await client.until(lambda: client.plots > plots)
             assert b"PATCH-DOC" in max(writes, key=len)[:200] and len(max(writes, key=len)) > 4 * 128**2
+            assert any(b'"OK"' in each and each.endswith(b"{}\x81\x02{}") for each in writes)
 
     served(use)
+
+
+def test_a_patch_is_written_and_read_as_bokeh_does():
+    document, known, new = Document(), figure(), ColumnDataSource({"x": np.arange(3.0)})
+    document.add_root(known)
+    single = np.arange(6, dtype=np.float32).reshape(2, 3)
+    arrays = [single, single.T, single[0, :0], np.array(single[0, 1]), single.astype(">f4"), np.arange(3)]
+    content = {"models": [known, known.x_range, new, new], "arrays": arrays, "rest": ["a", np.nan, None]}
+    ours, theirs = (
+        kind(references=set(document.models), deferred=False) for kind in (PatchSerializer, Serializer)
+    )
+    written = ours.encode(content)
+    assert written == theirs.encode(content)
+    assert [ours.has_ref(each) for each in (known, new, Line(), "a")] == [True, True, False, False]
+
+    count = len(document.models)
+    for kind in PatchDeserializer, Deserializer:
+        reader = kind(list(document.models), setter=None)
+        first, second, third, fourth = reader.deserialize(written)["models"]
+        assert (first, second, third.id) == (known, known.x_range, new.id) and third is fourth
+        assert reader.has_ref(third) and len(document.models) == count
