@@ -119,7 +119,7 @@ class Bridge(Component):
         visit.watch(lambda: len(visit.commands), self._send_commands)
         visit.watch(lambda: (visit.dark, visit.presenting), self._send_look)
         # An event stays in the browser's journal until its effect has been stored, which a drag puts off.
-        visit.watch(visit.drag.held_back(lambda: visit.answered), self._send_answered)
+        visit.watch(visit.drag.held_back(lambda: visit.answered, saves=True), self._send_answered)
 
     def keep(self, fragment: str, shown: str, work: str, entry: dict[str, str] | None) -> None:
         """Have the tab keep a hash, with ``shown`` in its address. Store any ``entry`` for the ``work``."""

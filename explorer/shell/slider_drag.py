@@ -2,14 +2,17 @@
 
 A move that closely follows another of the same drag is a draft. Plots may then be coarser, and the views that
 are `held_back` catch up only a few times a second. A move by itself, such as an arrow key's, is no draft.
+On a crowded server those views wait for longer, and in slower moves too, so that every plot comes promptly.
 """
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from explorer.shell.event_queue import EventQueue
+from explorer.shell.throttling import is_crowded
 
 Inputs = TypeVar("Inputs")
 
@@ -19,16 +22,22 @@ FRAME_SECONDS = 0.04
 """The least time from one drawn move to the next. A move that comes sooner only changes the document."""
 LAG_SECONDS = 0.3
 """How far the views that are held back may fall behind."""
+CROWDED_REST_SECONDS, CROWDED_LAG_SECONDS = 0.8, 3.0
+"""The same on a crowded server. They do not apply to a draft's plot, nor to saving."""
 
 
 class SliderDrag:
     """Follows the sliders of the page that has these ``events``. ``later`` queues an event of that page."""
 
     def __init__(self, events: EventQueue, later: Callable[[Callable[[], None]], None]) -> None:
-        self._after, self._later = events.call_later, later
+        self._after, self._later, self._visitor = events.call_later, later, events.visitor
         self._gesture: str | None = None
-        self._moved_at = self._drawn_at = self._caught_up_at = 0.0
+        self._moved_at = self._drawn_at = self._saved_at = self._caught_up_at = 0.0
         self._on_rest: Callable[[], None] = lambda: None
+        self._rest_after: float | None = None
+        """The pause after which to make up for what was left out, if anything was."""
+        self._timer = 0
+        self._unsaved = False
         self.drafting = False
         """Whether plots may be drafts. It ends by itself."""
         self.holding = False
@@ -38,46 +47,59 @@ class SliderDrag:
 
     @contextmanager
     def move(self, gesture: str | None, on_rest: Callable[[], None]) -> Iterator[None]:
-        """Handle and draw one move within this block. If it is a draft, ``on_rest`` runs when drafts end."""
+        """Handle and draw one move within this block. If it leaves anything out, ``on_rest`` runs at rest."""
         now = time.monotonic()
-        follows = gesture is not None and gesture == self._gesture and now - self._moved_at < REST_SECONDS
+        pause, lag = now - self._moved_at, now - self._caught_up_at
+        self.drafting = gesture is not None and gesture == self._gesture and pause < REST_SECONDS
         self._gesture, self._moved_at, self._on_rest = gesture, now, on_rest
-        self.holding = follows and now - self._caught_up_at < LAG_SECONDS
-        self.skipping = self.holding and now - self._drawn_at < FRAME_SECONDS
+        self._unsaved = self.drafting and now - self._saved_at < LAG_SECONDS
+        self.holding = self._unsaved or (
+            pause < CROWDED_REST_SECONDS and lag < CROWDED_LAG_SECONDS and is_crowded(self._visitor)
+        )
+        self.skipping = self._unsaved and now - self._drawn_at < FRAME_SECONDS
         if not self.skipping:
             self._drawn_at = now
-        starts, self.drafting = follows and not self.drafting, follows
+        rest_after = REST_SECONDS if self.drafting else CROWDED_REST_SECONDS if self.holding else None
         try:
             yield
         finally:
             self._moved_at = time.monotonic()
+            if not self._unsaved:
+                self._saved_at = self._moved_at
             if not self.holding:
                 self._caught_up_at = self._moved_at
-            self.holding = self.skipping = False
-            if starts:
-                self._after(REST_SECONDS, self._look)
+            self.holding = self.skipping = self._unsaved = False
+            if rest_after != self._rest_after:
+                self._rest_after, self._timer = rest_after, self._timer + 1
+                if rest_after:
+                    self._after(rest_after, partial(self._look, self._timer))
 
     def held_back(
-        self, inputs: Callable[[], Inputs], applies: Callable[[], bool] = lambda: True
+        self, inputs: Callable[[], Inputs], applies: Callable[[], bool] = lambda: True, *, saves: bool = False
     ) -> Callable[[], Inputs]:
-        """Wrap a watcher's ``inputs`` so that its value stands still in the moves that are sat out."""
+        """Wrap a watcher's ``inputs`` so that its value stands still in the moves that are sat out.
+
+        A watcher that ``saves`` the visitor's work waits no longer on a crowded server.
+        """
         last: list[Inputs] = []
 
         def latest() -> Inputs:
-            if not (last and self.holding and applies()):
+            if not (last and (self._unsaved if saves else self.holding) and applies()):
                 last[:] = [inputs()]
             return last[0]
 
         return latest
 
-    def _look(self) -> None:
+    def _look(self, timer: int) -> None:
         # Looking is no event, since every view catches up after one.
-        if (wait := self._moved_at + REST_SECONDS - time.monotonic()) > 0:
-            self._after(wait, self._look)
+        if timer != self._timer or not (rest_after := self._rest_after):
+            return
+        if (wait := self._moved_at + rest_after - time.monotonic()) > 0:
+            self._after(wait, partial(self._look, timer))
         else:
             self._later(self._rest)
 
     def _rest(self) -> None:
-        if self.drafting:
-            self.drafting = False
+        if self._rest_after:
+            self.drafting, self._rest_after, self._caught_up_at = False, None, time.monotonic()
             self._on_rest()

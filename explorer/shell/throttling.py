@@ -5,6 +5,7 @@ go of it, which NumPy and sockets do hundreds of times for one plot. So slow wor
 """
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -17,7 +18,10 @@ ACTIVE_SECONDS = 10.0
 
 _SLICE_SECONDS = 0.002
 _MAX_WAIT_SECONDS = 0.04  # so slow work always gets a twentieth of the time or more
+_LOAD_SECONDS = 0.5
 
+_recent: deque[tuple[int, float, float]] = deque(maxlen=256)
+"""The visitor, start and end of the latest pieces of quick work."""
 _running: dict[object, tuple[int, float]] = {}
 _last_seen: dict[int, float] = {}
 
@@ -31,7 +35,8 @@ def quick_work(visitor: int) -> Iterator[None]:
         yield
     finally:
         del _running[key]
-        _last_seen[visitor] = time.monotonic()
+        _last_seen[visitor] = end = time.monotonic()
+        _recent.append((visitor, now, end))
 
 
 def forget(visitor: int) -> None:
@@ -43,6 +48,13 @@ def others_active(visitor: int, seconds: float = ACTIVE_SECONDS) -> bool:
     """Whether anyone else's quick work began or ended in the last ``seconds``."""
     since = time.monotonic() - seconds
     return any(other != visitor and seen > since for other, seen in _last_seen.copy().items())
+
+
+def is_crowded(visitor: int) -> bool:
+    """Whether the others' quick work has lately taken over half of the time."""
+    since = time.monotonic() - _LOAD_SECONDS
+    spent = [end - start for other, start, end in _recent.copy() if start > since and other != visitor]
+    return sum(spent) > _LOAD_SECONDS / 2
 
 
 def _wait_for_gap(visitor: int) -> None:

@@ -72,7 +72,7 @@ class Autosave:
             arrive=self._arrive, navigate=self._navigate, recent=self._take_recent, focus=self._take_focus
         )
         self._visits = 0
-        workspace.watch(workspace.drag.held_back(self._inputs), self._keep)
+        workspace.watch(workspace.drag.held_back(self._inputs, saves=True), self._keep)
         workspace.watch(lambda: self._visits and self._focus(), self._keep_focus)
 
     def reopen(self, entry: Stored) -> None:

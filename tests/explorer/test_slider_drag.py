@@ -1,29 +1,38 @@
 """Which moves of a slider are drafts, and that everything catches up."""
 
+from collections import deque
 from types import SimpleNamespace
 
 import pytest
 
-from explorer.shell import slider_drag
-from explorer.shell.slider_drag import LAG_SECONDS, REST_SECONDS, SliderDrag
+from explorer.shell import slider_drag, throttling
+from explorer.shell.slider_drag import (
+    CROWDED_LAG_SECONDS,
+    CROWDED_REST_SECONDS,
+    LAG_SECONDS,
+    REST_SECONDS,
+    SliderDrag,
+)
 
 
 class Hand:
     """Moves a slider on a clock of its own, and notes what a view that is held back shows."""
 
     def __init__(self):
-        self.now, self.timers, self.rests = 100.0, [], 0
+        self.now, self.timers, self.rests, self.visitor = 100.0, [], 0, 1
         self.drag = SliderDrag(self, lambda event: event())
-        self.moved = self.shown = None
+        self.moved = self.shown = self.saved = None
         self.drawn = 0
         self.view = self.drag.held_back(lambda: self.moved)
+        self.store = self.drag.held_back(lambda: self.moved, saves=True)
 
     def call_later(self, wait, then):
         self.timers.append((self.now + wait, then))
+        self.timers.sort(key=lambda timer: timer[0])
 
     def rest(self):
         self.rests += 1
-        self.shown = self.view()
+        self.shown, self.saved = self.view(), self.store()
 
     def wait(self, seconds):
         end = self.now + seconds
@@ -36,7 +45,7 @@ class Hand:
         self.wait(after)
         with self.drag.move(gesture, self.rest):
             self.moved = self.now
-            self.shown = self.view()
+            self.shown, self.saved = self.view(), self.store()
             self.drawn += not self.drag.skipping
             return self.drag.drafting
 
@@ -44,7 +53,10 @@ class Hand:
 @pytest.fixture
 def hand(monkeypatch):
     hand = Hand()
-    monkeypatch.setattr(slider_drag, "time", SimpleNamespace(monotonic=lambda: hand.now))
+    for module in slider_drag, throttling:
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: hand.now))
+    monkeypatch.setattr(throttling, "_recent", deque())
+    monkeypatch.setattr(throttling, "_last_seen", {})
     return hand
 
 
@@ -73,3 +85,39 @@ def test_a_drag_lags_a_little_and_catches_up_at_rest(hand):
         assert len(shown) == 4
         hand.wait(REST_SECONDS + 0.001)
         assert (hand.drag.drafting, hand.shown, hand.rests, hand.timers) == (False, hand.moved, drags, [])
+
+
+def work(hand, visitor, seconds):
+    with throttling.quick_work(visitor):
+        hand.wait(seconds)
+
+
+@pytest.mark.parametrize(
+    ("visitor", "seconds", "crowded"), [(2, 0.4, True), (2, 0.1, False), (1, 0.4, False)]
+)
+def test_only_the_others_work_holds_views_back_in_slow_moves(hand, visitor, seconds, crowded):
+    for _ in range(2):
+        hand.move("a", 5)
+        assert hand.shown == hand.moved
+        lags = []
+        for _ in range(20):
+            work(hand, visitor, seconds)
+            assert not hand.move("a", 0.45 - seconds)
+            assert hand.saved == hand.moved
+            lags.append(hand.moved - hand.shown)
+        assert (CROWDED_LAG_SECONDS - 0.5 < max(lags) <= CROWDED_LAG_SECONDS) if crowded else not any(lags)
+        hand.wait(CROWDED_REST_SECONDS + 0.001)
+        assert (hand.shown, hand.timers) == (hand.moved, [])
+
+
+def test_a_drag_on_a_crowded_server_is_saved_and_drawn_in_full_as_soon(hand):
+    hand.move("a", 0)
+    work(hand, 2, 0.4)
+    hand.move("a", 0)
+    for _ in range(20):
+        work(hand, 2, 0.05)
+        assert hand.move("a", 0)
+        assert hand.moved - hand.saved <= LAG_SECONDS
+    assert hand.moved - hand.shown > 1
+    hand.wait(REST_SECONDS + 0.001)
+    assert (hand.drag.drafting, hand.shown, hand.saved, hand.rests) == (False, hand.moved, hand.moved, 1)
