@@ -10,6 +10,7 @@ its copulas, which get standard normal marginals since their densities on the un
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -39,6 +40,7 @@ _LOG_DEPTH = 16.0
 """How far below its peak a log density is worth showing."""
 _SPIKE = 4.0  # times the highest value outside the top cells
 _TOP_CELLS = 0.004
+_MAX_DRAFT_MISS = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class Grid:
     unknown: float = 0.0
     heaps: tuple[tuple[str, float], ...] = ()
 
-    @property
+    @cached_property
     def range(self) -> tuple[float, float]:
         """The values worth telling apart. A pole of the density, or a far tail of its log, is left out."""
         finite = self.values[np.isfinite(self.values)]
@@ -158,6 +160,8 @@ def _beside_heaps(model: Model, grid: Grid, count: int) -> Grid:
 def _grid(axes: Sequence[Axis], logs: Array, scale: Scale, singular: str) -> Grid:
     found = two_sided(logs) if scale == "log" else exp(logs)
     values = np.asarray(found)
+    if not isinstance(found, Approximate):
+        return Grid(tuple(axes), values, scale, singular=singular)
     errors = np.where(np.isnan(values), 0.0, error_of(found))
     known = np.isfinite(errors)
     relevant = known & (values >= np.fmax.reduce(values, axis=None) - 5) if scale == "log" else known
@@ -183,6 +187,26 @@ def margins_of(model: Model, grid: Grid, condition: Event, known: Sequence[Grid]
         return tabulate(model, [axis], condition, scale)
 
     return [along(axis) for axis in grid.axes]
+
+
+def summed_margins(grid: Grid) -> list[Grid]:
+    """Rough marginal densities, for a draft: the sums over a grid, if it holds nearly all of the mass.
+
+    Examples
+    --------
+    >>> from cdn_core import CDN, Gaussian
+    >>> axes = [Axis(name, np.linspace(-3.2, 3.2, 65)) for name in "XY"]
+    >>> float(summed_margins(tabulate(CDN([Gaussian(["X", "Y"])]), axes, {}))[0].values[32].round(2))
+    0.4
+    """
+    if grid.scale == "cdf" or len(grid.axes) != 2 or any(axis.levels for axis in grid.axes):
+        return []  # a bar has its number on it
+    density = np.exp(grid.values) if grid.scale == "log" else grid.values
+    (x, y), (dx, dy) = grid.axes, (axis.points[1] - axis.points[0] for axis in grid.axes)
+    along_x, along_y = density.sum(axis=0) * dy, density.sum(axis=1) * dx
+    if not abs(along_x.sum() * dx - 1) < _MAX_DRAFT_MISS:
+        return []
+    return [Grid((x,), along_x, "pdf"), Grid((y,), along_y, "pdf")]
 
 
 def windows_and_margins(

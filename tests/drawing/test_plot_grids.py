@@ -15,6 +15,7 @@ from cdn_core.drawing.plot_grids import (
     pieces_of,
     seeded_draws,
     shared_windows,
+    summed_margins,
     tabulate,
     windows_and_margins,
 )
@@ -239,3 +240,17 @@ def test_earlier_windows_change_neither_the_windows_nor_the_margins(shift, sd, c
         both = margins_of(model, grid, condition, known), margins_of(model, grid, condition)
         for found, wanted in zip(*both, strict=True):
             assert found.values == pytest.approx(wanted.values, rel=1e-12)
+
+
+@pytest.mark.parametrize("scale", ["pdf", "log"])
+def test_a_drafts_marginals_are_summed_only_while_the_grid_holds_the_mass(scale):
+    axes, summed = [Axis.between("X", -3.2, 3.2, 64), Axis.between("Y", -7, 7, 64)], []
+    for mean in np.arange(0, 3, 0.25):
+        model = CDN([Gaussian(["X", "Y"], mean=[mean, 1], cov=[[1, 1.2], [1.2, 4]])])
+        margins = summed_margins(tabulate(model, axes, {}, scale))
+        summed.append(bool(margins))
+        for margin, (loc, sd) in zip(margins, [(mean, 1), (1, 2)], strict=False):
+            x = margin.axes[0].points
+            assert np.abs(margin.values - stats.norm.pdf(x, loc, sd)).sum() * (x[1] - x[0]) < 0.01
+    assert summed == [True] * 4 + [False] * 8
+    assert summed_margins(tabulate(CDN([Gaussian(["X", "Y"])]), axes, {}, "cdf")) == []

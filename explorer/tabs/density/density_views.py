@@ -25,6 +25,7 @@ from cdn_core.drawing.plot_grids import (
     pieces_of,
     seeded_draws,
     shared_windows,
+    summed_margins,
     tabulate,
     windows_and_margins,
 )
@@ -115,6 +116,8 @@ def _joint(
         windows = steadied(windows, before)
     axes = [zoomed_axis(name, windows[name], size, choices.zoom) for name in names]
     grid = tabulate(model, axes, condition, choices.scale)
+    if size == DRAFT_SIZE:
+        margins = summed_margins(grid)
     notes = cautions([grid], windows.values())
     if not grid.singular and is_singular(model):
         notes.append("A minimum factor ties some variables, so the model as a whole has no joint density.")
