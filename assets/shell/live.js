@@ -12,6 +12,7 @@ export function render({model, el}) {
   let sent = model.answered
   let held = null // the newest value of a drag, waiting for the server to answer the last
   let touched = null // the control whose value the visitor is changing
+  let keyed = null // the slider on which a key is down
   const keptInView = {}
   let gesture = Math.random()
   const lastSent = new WeakMap()
@@ -88,10 +89,11 @@ export function render({model, el}) {
       target.nextElementSibling.value = target.value
   })
 
-  // The arrows step a number field by its `data-number`. A held key is one gesture.
+  // The arrows step a number field by its `data-number`. A held key is one gesture, there and on a slider.
   pane.addEventListener("keydown", (event) => {
     const {target, key, repeat} = event
     if ("cell" in target.dataset) return
+    if (target.type === "range" && /^(Arrow|Page)/.test(key)) keyed = target
     const stepped = Number(target.value) + {ArrowUp: 1, ArrowDown: -1}[key] * target.dataset.number
     if (!Number.isFinite(stepped)) return
     event.preventDefault()
@@ -101,7 +103,7 @@ export function render({model, el}) {
   })
 
   pane.addEventListener("change", async ({target}) => {
-    if (!target.dataset.key) return
+    if (!target.dataset.key || target === keyed) return
     release()
     touched = null
     gesture = Math.random()
@@ -116,6 +118,14 @@ export function render({model, el}) {
       send(target, target.type === "checkbox" ? target.checked : target.value)
     }
   })
+
+  function liftKey({target}) {
+    if (target !== keyed) return
+    keyed = null
+    target.dispatchEvent(new Event("change", {bubbles: true}))
+  }
+  pane.addEventListener("keyup", liftKey)
+  pane.addEventListener("focusout", liftKey)
 
   // A value that ends where it began fires no change event. A typed number counts all the same.
   function finish(target) {

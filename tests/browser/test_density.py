@@ -143,6 +143,30 @@ def test_the_plot_follows_conditions_and_parameters(visitor):
     assert serious_faults(visitor.page, "#tab") == []
 
 
+def test_a_key_held_on_a_slider_is_one_drag_and_one_undo_step(visitor):
+    visitor.open()
+    slider, keyboard = visitor.control("parameter:mean.0"), visitor.page.keyboard
+    step = float(slider.get_attribute("step"))
+
+    def has_mean(steps):
+        model = visitor.document.model
+        return model.factors["φ1"].mean[0] == pytest.approx(steps * step) and shows(
+            visitor, lambda x, y: model.pdf({"X1": x, "X3": y}, given={"X2": 0.1})
+        )
+
+    slider.focus()
+    for steps in 8, 16:
+        for _ in range(8):
+            keyboard.down("ArrowRight")
+        keyboard.up("ArrowRight")
+        visitor.until(lambda steps=steps: has_mean(steps) and len(plotted(visitor)[0]) == 128)
+    keyboard.press("ArrowLeft")
+    for steps in 15, 16, 8:
+        visitor.until(lambda steps=steps: has_mean(steps))
+        keyboard.press("ControlOrMeta+z")
+    expect(slider).to_have_value("0")
+
+
 def test_the_rates_of_each_group_and_evidence_on_the_graph(visitor):
     visitor.open(asking(STONES, "cured _||_ treatment"))
     visitor.control("view:conditional", "tab").click()
