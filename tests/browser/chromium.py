@@ -1,9 +1,10 @@
 """Find Chromium. Run as a module, install one if there is none."""
 
-import os
 import shutil
 import subprocess
 import sys
+
+from tests.browser.debian import try_to_install
 
 SHELL = "chromium-headless-shell"
 """Preferred, because the whole browser also builds an unseen window for each profile, which is slow."""
@@ -16,9 +17,7 @@ def on_path():
 
 
 def install():
-    if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", SHELL, "fonts-liberation"], check=False)
+    try_to_install(SHELL, "fonts-liberation")
     if not on_path():
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 

@@ -1,9 +1,9 @@
 """Find Firefox. Run as a module, install Debian's if there is none."""
 
-import os
 import shutil
-import subprocess
 import sys
+
+from tests.browser.debian import try_to_install
 
 MISSING = "The smoke test needs firefox-esr or firefox on PATH. On Debian: apt install firefox-esr"
 
@@ -13,9 +13,7 @@ def on_path():
 
 
 def install():
-    if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", "firefox-esr"], check=False)
+    try_to_install("firefox-esr")
     if not on_path():
         sys.exit(MISSING)
 
