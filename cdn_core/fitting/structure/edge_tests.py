@@ -42,6 +42,10 @@ def _margin(score: LocalScore, v: int, terms: Terms, parents: int, u: int) -> fl
     rows = np.flatnonzero(basis.observed[[v, *members(parents)]].all(axis=0))
     if len(rows) < len(terms) + MIN_ROWS:
         return -np.inf
+
+    def seen(functions: list[int]) -> Array:
+        return basis.functions[functions].take(rows, axis=1)
+
     own = [t for t in terms if score.masks[t % score.size] >> u & 1]
     cost = score.parent_cost - 1 + score.term_costs[v][own].sum()
     gain = robust = 0.0
@@ -49,16 +53,16 @@ def _margin(score: LocalScore, v: int, terms: Terms, parents: int, u: int) -> fl
         tested = [f for f in chosen if score.masks[f] >> u & 1]
         if tested:
             others = [*earlier, *(f for f in chosen if f not in tested)]
-            y, x, z = (basis.functions[part][:, rows] for part in ([response], tested, others))
-            found = _gains(y[0], x, z)
+            left = _residuals(seen([response, *tested]), seen(others))
+            found = _residual_gains(left[0], left[1:], len(others))
             gain, robust = gain + found[0], robust + found[1]
     margin = min(gain - cost, robust - min(0.5 * score.parent_cost, 0.1 * len(rows)))
     if margin > 0 and not basis.types[v].discrete and parents != 1 << u and len(rows) > 40 * len(terms):
         # On either scale, with every function of the other parents to take up what they can.
         inside = [f for f, mask in enumerate(score.masks) if not mask & ~(parents & ~(1 << u))]
-        x, z = basis.functions[own][:, rows], basis.functions[inside][:, rows]
         first = basis.responses[v][0]
-        least = min(_gains(y, x, z)[0] for y in basis.functions[first : first + 2, rows])
+        left = _residuals(seen([first, first + 1, *own]), seen(inside))
+        least = min(_residual_gains(y, left[2:], len(inside))[0] for y in left[:2])
         margin = min(margin, least - 0.5 * score.parent_cost)
     return float(margin)
 
@@ -66,10 +70,14 @@ def _margin(score: LocalScore, v: int, terms: Terms, parents: int, u: int) -> fl
 def _gains(y: Array, x: Array, z: Array) -> tuple[float, float]:
     """For x as a predictor of y given z: the log-likelihood ratio, and half the robust score statistic."""
     both = _residuals(np.vstack([y, x]), z)
-    y, x = both[0], both[1:]
+    return _residual_gains(both[0], both[1:], len(z))
+
+
+def _residual_gains(y: Array, x: Array, spent: int) -> tuple[float, float]:
+    """`_gains` from what a regression on ``spent`` functions leaves of both."""
     moments, products, ridge = x @ y, x * y, 1e-9 * np.eye(len(x))
     explained = moments @ np.linalg.solve(x @ x.T + ridge, moments) / (y @ y + 1e-9)
-    ratio = -0.5 * (len(y) - len(z) - len(x) - 2) * np.log1p(-min(explained, 1 - 1e-9))
+    ratio = -0.5 * (len(y) - spent - len(x) - 2) * np.log1p(-min(explained, 1 - 1e-9))
     return ratio, 0.5 * moments @ np.linalg.solve(products @ products.T + ridge, moments)
 
 

@@ -14,12 +14,13 @@ score best backwards, where the regression curves. Linear Gaussian graphs that a
 Sets of variables are bit masks.
 """
 
+import math
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from cdn_core.fitting.structure.basis_expansion import Basis
 from cdn_core.progress import checkpoint
@@ -52,6 +53,11 @@ def members(mask: int) -> Iterator[int]:
         mask &= mask - 1
 
 
+def _inverse(matrix: Array) -> Array:
+    """`numpy.linalg.inv`, whose checks cost more than inverting a small matrix."""
+    return linalg.lapack.dgetri(*linalg.lapack.dgetrf(matrix)[:2])[0] if len(matrix) else matrix
+
+
 class LocalScore:
     """Scores families on one table. ``permitted[u, v]`` says whether u may be a parent of v."""
 
@@ -60,6 +66,8 @@ class LocalScore:
         count, self.rows = basis.filled.shape
         self.size = len(basis.functions)
         self.masks = [(1 << a | 1 << b) & ~(1 << count) for a, b in basis.owners.T.tolist()]
+        self._term_masks = self.masks * max(map(len, basis.responses))
+        self._smooth = sum(1 << u for u in np.flatnonzero(basis.smooth).tolist())
         bic = 0.5 * np.log(self.rows)
         self.parent_cost = float(max(bic + np.log(count * (count - 1) / 2 + 10), _LEAST_GAIN * self.rows))
 
@@ -87,6 +95,7 @@ class LocalScore:
             self._inflated_costs.append((costs * inflation[v]).ravel())
 
         self._steps = cache(self._find_steps)
+        self._entry_cost = lru_cache(8192)(self._find_entry_cost)
         self._adding_costs = lru_cache(2048)(self._find_adding_costs)
         self._regression = lru_cache(2048)(self._regress)
         self._negentropy = cache(self._find_negentropy)
@@ -95,18 +104,19 @@ class LocalScore:
     def select(self, v: int, allowed: int, required: int = 0, start: Terms = frozenset()) -> Family:
         """The best family that stepwise selection from `start` finds, with parents among `allowed`."""
         checkpoint()
-        terms = frozenset(t for t in start if not self.masks[t % self.size] & ~allowed)
+        masks, barred = self._term_masks, ~allowed
+        terms = frozenset([t for t in start if not masks[t] & barred])
         terms |= {self.basis.responses[u][0] for u in members(required)}
         while True:
             score, parents, useful = self._steps(v, terms, required)
-            best = next((t for t in useful if not self.masks[t % self.size] & ~allowed), None)
-            if best is None:
-                break
-            terms ^= {best}
-        wanted = 0
-        for term in useful:
-            wanted |= self.masks[term % self.size]
-        return Family(score + self._noise_gain(v, terms), terms, parents, wanted & ~allowed)
+            wanted = 0
+            for term in useful:
+                if not masks[term] & barred:
+                    terms ^= {term}
+                    break
+                wanted |= masks[term]
+            else:
+                return Family(score + self._noise_gain(v, terms), terms, parents, wanted & barred)
 
     def _given(self, v: int, parents: int) -> Family:
         """The family with exactly these parents."""
@@ -130,7 +140,9 @@ class LocalScore:
         """Each response, the earlier responses that it is regressed on too, and its chosen functions."""
         responses = self.basis.responses[v]
         for j, response in enumerate(responses):
-            chosen = sorted(t % self.size for t in terms if t // self.size == j)
+            chosen = sorted(
+                [t % self.size for t in terms if t // self.size == j] if len(responses) > 1 else terms
+            )
             yield response, tuple(responses[:j]), tuple(chosen)
 
     def residuals(self, response: int, inputs: tuple[int, ...]) -> Array:
@@ -143,20 +155,24 @@ class LocalScore:
         """The score, the parents, and the terms that it pays to add or drop, best first."""
         fits = self._regressions(v, terms)
         inside, parents, shared = sorted(terms), 0, 0
-        for term in inside:
-            shared |= parents & self.masks[term % self.size]
-            parents |= self.masks[term % self.size]
-        entry, costs = self._entry_costs[v].tolist(), self._inflated_costs[v].take(inside)
-        score = sum(fit[0] for fit in fits) - costs.sum() - sum(entry[u] for u in members(parents))
+        masks = [self._term_masks[term] for term in inside]
+        for mask in masks:
+            shared |= parents & mask
+            parents |= mask
+        places = np.array(inside, dtype=np.intp)
+        costs = self._inflated_costs[v][places]
+        score = sum([fit[0] for fit in fits]) - sum(costs.tolist()) - self._entry_cost(v, parents)
 
         changes = fits[0][1] if len(fits) == 1 else np.concatenate([fit[1] for fit in fits])
         gains = changes - self._adding_costs(v, parents)
-        freed = [sum(entry[u] for u in members(self.masks[t % self.size] & ~shared)) for t in inside]
-        gains[inside] = changes.take(inside) + costs + freed
+        gains[places] = changes[places] + costs + [self._entry_cost(v, mask & ~shared) for mask in masks]
         for u in members(required):
             gains[self.basis.responses[u][0]] = -_NEVER
         useful = (gains > 1e-4).nonzero()[0]
-        return float(score), parents, useful[(-gains[useful]).round(6).argsort(kind="stable")].tolist()
+        return score, parents, useful[np.rint(-1e6 * gains[useful]).argsort(kind="stable")].tolist()
+
+    def _find_entry_cost(self, v: int, parents: int) -> float:
+        return float(self._entry_costs[v, list(members(parents))].sum())
 
     def _find_adding_costs(self, v: int, parents: int) -> Array:
         """What each term would cost beside these parents, with the parents that it would bring in."""
@@ -175,18 +191,20 @@ class LocalScore:
         """The log-likelihood, and its change if each function were added or dropped."""
         inside = np.array(inputs, dtype=int)
         rows = self.basis.correlation.take(inside, axis=0)
-        precision = np.linalg.inv(rows.take(inside, axis=1))
-        slopes = precision @ rows
+        precision = _inverse(rows.take(inside, axis=1))
+        slopes = precision.dot(rows)
         variances = 1 - np.einsum("ij,ij->j", rows, slopes)
-        left = max(variances[response], 0.0) + floor
-        covariances = self.basis.correlation[response] - rows[:, response] @ slopes
-        explained = covariances**2 / np.where(variances > 1e-4, variances, np.inf)
-        explained = np.minimum(explained, left - floor)
-        explained[inside] = -(slopes[:, response] ** 2) / precision.diagonal()
+        unexplained = max(variances.item(response), 0.0)
+        left = unexplained + floor
+        explained = np.square(self.basis.correlation[response] - rows[:, response].dot(slopes))
+        variances[variances <= 1e-4] = np.inf
+        explained /= variances
+        np.minimum(explained, unexplained, out=explained)
+        explained[inside] = np.square(slopes[:, response]) / -precision.diagonal()
         if 3 * len(inside) > self.rows:  # too few rows for another term
             explained = np.minimum(explained, 0)
         half = 0.5 * (self.rows - 2)
-        return -half * np.log(left), -half * np.log1p(-explained / left)
+        return -half * math.log(left), -half * np.log1p(explained / -left)
 
     def _noise_gain(self, v: int, terms: Terms) -> float:
         """The negentropy of the noise, less that left by the parents that have levels or ties.
@@ -196,7 +214,7 @@ class LocalScore:
         if not self.basis.smooth[v] or self.rows < 10 * _BINS:
             return 0.0
         inputs, response = tuple(sorted(terms)), self.basis.responses[v][0]
-        rough = tuple(f for f in inputs if not any(self.basis.smooth[u] for u in members(self.masks[f])))
+        rough = tuple(f for f in inputs if not self.masks[f] & self._smooth)
         return self._negentropy(response, inputs) - self._negentropy(response, rough)
 
     def _find_negentropy(self, response: int, inputs: tuple[int, ...]) -> float:
