@@ -6,7 +6,7 @@ from cdn_core.fitting.data.dataset import VARIANCE_FLOOR, Dataset
 from cdn_core.fitting.marginals.continuous_fit import (
     fit_linear,
 )
-from cdn_core.fitting.marginals.mixture_em import Regression
+from cdn_core.fitting.marginals.mixture_em import Mixture, Regression, splits
 from cdn_core.fitting.marginals.ordinal_fit import fit_probit, fit_table
 from cdn_core.fitting.marginals.selection import choose_marginal
 from cdn_core.models.mixed.experts import Experts
@@ -56,6 +56,37 @@ def test_em_agrees_with_the_model_and_with_a_general_optimiser():
     ours = Regression(data.standard["y"], data.design(["x"]), 1e-3).expect(fit.mixture).log_likelihood
     assert -loss(np.zeros(fit.size)) == pytest.approx(ours - len(data) * np.log(data.spread["y"]))
     assert 0 <= loss(np.zeros(fit.size)) - optimize.minimize(loss, np.zeros(fit.size), tol=0.1).fun < 0.5
+
+
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_the_e_step_and_the_gates_curvature_follow_their_definitions(count):
+    rng = np.random.default_rng(count)
+    design, y = np.vstack([np.ones(60), rng.normal(size=(2, 60))]), np.r_[300.0, rng.normal(size=59)]
+    weights, gates = rng.normal(size=(2, count, 3))
+    mixture = Mixture(weights, rng.uniform(-3, 0, count), 5 * gates, np.ones(count), 2.0)
+    gating = special.softmax(mixture.gates @ design, axis=0)
+    joint = np.log(gating) + stats.norm.logpdf(y, weights @ design, np.exp(mixture.log_scales)[:, None])
+    rows = zip(gating.T, design.T, strict=True)
+    information = sum(np.kron(np.diag(g) - np.outer(g, g), np.outer(x, x)) for g, x in rows)
+
+    regression = Regression(y, design, 1e-3)
+    state = regression.expect(mixture)
+    assert state.log_likelihood == pytest.approx(special.logsumexp(joint, axis=0).sum(), rel=1e-12)
+    assert state.shares == pytest.approx(special.softmax(joint, axis=0), abs=1e-10)
+    assert regression._gate_information(mixture, state) == pytest.approx(
+        information + np.diag([0.25, 2, 2] * count), abs=1e-10
+    )
+
+
+def test_em_in_single_precision_finds_the_same_fit_beside_collinear_parents_and_a_point_mass():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 3000))
+    y = np.where(a > 0.5, 1.5, np.abs(a) + np.sin(b) + 0.3 * noise)
+    exact = Regression(y, np.vstack([np.ones(3000), a, b, a + b]), 1e-3)
+    starts = list(splits(exact, exact.single()))
+    assert exact.coarse.y.dtype == np.float32 and len(starts) == 4
+    for start in starts:
+        fits = [regression.run_em(*start, 0.0, 6)[0] for regression in (exact, exact.coarse)]
+        assert exact.evidence(fits[1]) == pytest.approx(exact.evidence(fits[0]), abs=0.1)
 
 
 def test_a_repeated_value_stops_at_the_floor():

@@ -10,7 +10,7 @@ import numpy as np
 
 from cdn_core.fitting.data.dataset import Dataset
 from cdn_core.fitting.marginals.conditional import Conditional
-from cdn_core.fitting.marginals.mixture_em import Mixture, Regression, expect, splits
+from cdn_core.fitting.marginals.mixture_em import Mixture, Regression, errors, expect, splits
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.marginal import Marginal
@@ -78,10 +78,12 @@ class ExpertsFit(Conditional):
         return least
 
     def residuals(self, data: Dataset) -> Array:
-        state = expect(self.mixture, data.responses[self.name], data.design(self.parents))
+        y, design = data.responses[self.name], data.design(self.parents)
+        z = errors(self.mixture, y, design)
         if len(self.mixture) == 1:
-            return np.vstack([state.errors, np.abs(state.errors)])
-        return np.vstack([state.shares * state.errors, (state.shares - state.gating)[1:]])
+            return np.vstack([z, np.abs(z)])
+        state = expect(self.mixture, y, design)
+        return np.vstack([state.shares * z, (state.shares - state.gating)[1:]])
 
 
 def fit_linear(data: Dataset, name: str, parents: tuple[str, ...]) -> ExpertsFit:
@@ -111,8 +113,7 @@ def run_to_convergence(data: Dataset, start: ExpertsFit) -> ExpertsFit:
     if len(start.mixture) == 1:
         return fit_linear(data, start.name, start.parents)
     regression = _regression(data, start.name, start.parents)
-    shares = regression.expect(start.mixture).shares
-    mixture, converged = regression.run_em(start.mixture, shares, _FINE * len(data), 1000)
+    mixture, converged = regression.run_em(start.mixture, None, _FINE * len(data), 1000)
     return _scored(data, regression, start.name, start.parents, regression.widened(mixture), converged)
 
 
@@ -130,9 +131,9 @@ def with_more_experts(data: Dataset, fit: ExpertsFit, most_experts: int) -> Expe
 
 
 def _split(data: Dataset, regression: Regression, start: ExpertsFit) -> ExpertsFit:
-    trials = (regression.run_em(*split, 0.0, _TRIAL_STEPS)[0] for split in splits(regression, start.mixture))
-    best = max(trials, key=regression.evidence)
-    result = regression.run_em(best, regression.expect(best).shares, _ROUGH * len(data), 40)
+    coarse = regression.coarse
+    trials = (coarse.run_em(*split, 0.0, _TRIAL_STEPS)[0] for split in splits(regression, start.mixture))
+    result = coarse.run_em(max(trials, key=coarse.evidence), None, _ROUGH * len(data), 40)
     return _scored(data, regression, start.name, start.parents, *result)
 
 

@@ -5,7 +5,7 @@ experts' weighted least squares and takes one Newton step for the gates; it is l
 and shortened when it does not. Slopes have normal priors, whose precisions (one for each expert and one for
 the gates) follow MacKay's evidence updates, and no variance goes below a floor. The weighted Gram matrices
 of a step are one product with the rows' stored outer products, so a step costs O(n K^2 P^2) in BLAS for n
-rows, K experts and P parents.
+rows, K experts and P parents. On thousands of rows, `Regression.coarse` takes such steps in single precision.
 
 There are no random restarts: a mixture grows from one with an expert fewer (`splits`). The expert whose
 errors look least normal is split by their size and by their sign; the one whose errors vary most with a
@@ -13,9 +13,11 @@ parent is split along that parent; and a point mass in the response gets an expe
 variance floor keeps finite.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +30,11 @@ _INTERCEPT_PRECISION = 0.25
 _SCALE_ROWS = 1.0  # each expert sees this many imaginary rows...
 _SCALE_SHARE = 0.02  # ...with this share of the pooled residual variance
 _UPDATE_EVERY = 4  # steps between updates of the precisions and of the gates' Hessian
+# By a number's bytes: up to so many matrix-vector products beat a matrix product, which copies its operands.
+_FEW_ROWS = {4: 15, 8: 4}
+_BITS = 1 / np.log(2)  # in a nat; a power of 2 is quicker than one of e
+_LEAST_SHARE_BITS = -50.0  # the product of two shares is a normal number, even in single precision
+_COARSE_ROWS = range(2000, 20_000)  # fewer gain little by single precision, and more need all the digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +58,11 @@ class Mixture:
     def __len__(self) -> int:
         return len(self.log_scales)
 
+    @property
+    def prior(self) -> "_Prior":
+        """The precisions spelt out. The mixtures of successive steps share them."""
+        return _prior(tuple(self.precisions.tolist()), self.gate_precision, self.gates.shape[1])
+
     def taken(self, experts: Array) -> "Mixture":
         """The mixture of the experts at these indices, which may repeat."""
         parts = (self.weights, self.log_scales, self.gates, self.precisions)
@@ -58,24 +70,55 @@ class Mixture:
         return Mixture(weights, log_scales, gates, precisions, self.gate_precision)
 
 
-@dataclass(frozen=True, eq=False)
-class Expectation:
-    """Each expert's standardised error, prior share and posterior share in each row: shape (K, n)."""
+class _Prior(NamedTuple):
+    """The precision of each weight, of each entry of a gate, and the first as diagonal matrices."""
 
-    errors: Array
+    weights: Array
+    gates: Array
+    matrices: Array
+
+
+@lru_cache(maxsize=16)
+def _prior(precisions: tuple[float, ...], gate_precision: float, width: int) -> _Prior:
+    weights, gates = np.empty((len(precisions), width)), np.full(width, gate_precision)
+    weights.T[1:], weights.T[0] = precisions, _INTERCEPT_PRECISION
+    gates[0] = min(gate_precision, _INTERCEPT_PRECISION)  # steep gates need large intercepts
+    return _Prior(weights, gates, weights[..., None] * np.eye(width))
+
+
+@dataclass(eq=False)
+class Expectation:
+    """Each expert's prior and posterior share in each row, of shape (K, n); and `Regression._moments`."""
+
     gating: Array
     shares: Array
     log_likelihood: float
+    moments: Array | None = None
 
 
 class Regression:
     """One response on one design matrix (1 + P, n), with the least variance that an expert may have."""
 
-    def __init__(self, y: Array, design: Array, floor: float) -> None:
-        self.y, self.design, self.floor = y, design, floor
+    def __init__(self, y: Array, design: Array, floor: float, precision: type = float) -> None:
+        self._rows: Array = np.vstack([design, y], dtype=precision)
+        self.design, self.y, self.floor = self._rows[:-1], self._rows[-1], floor
         self.pooled = np.linalg.lstsq(design @ design.T, design @ y, rcond=1e-12)[0]
         self.variance = max(float(np.mean((y - self.pooled @ design) ** 2)), floor)
         self._last: tuple[Mixture, Expectation] | None = None
+
+    @cached_property
+    def coarse(self) -> "Regression":
+        """It with its rows in single precision, where that pays: to find a fit, but not to score it."""
+        if len(self.y) not in _COARSE_ROWS:
+            return self
+        return Regression(self.y, self.design, self.floor, np.float32)
+
+    @cached_property
+    def common_values(self) -> Array:
+        """The responses that repeat far more than the rest, the commonest first."""
+        values, counts = np.unique(self.y, return_counts=True)
+        heavy = np.flatnonzero(counts >= max(0.02 * counts.sum(), 5 * np.median(counts)))
+        return values[heavy[np.argsort(-counts[heavy], kind="stable")]]
 
     def single(self) -> Mixture:
         """Least squares: the mixture of one expert."""
@@ -86,15 +129,19 @@ class Regression:
     def expect(self, mixture: Mixture) -> Expectation:
         """The E step. The last is kept, since a fit is scored as soon as it ends."""
         if self._last is None or self._last[0] is not mixture:
-            self._last = mixture, expect(mixture, self.y, self.design)
+            self._last = mixture, _expect(mixture, self._rows)
         return self._last[1]
 
-    def run_em(self, start: Mixture, shares: Array, tolerance: float, steps: int) -> tuple[Mixture, bool]:
+    def run_em(
+        self, start: Mixture, shares: Array | None, tolerance: float, steps: int
+    ) -> tuple[Mixture, bool]:
         """Run EM from the experts' shares of each row, until two steps in a row gain under `tolerance`.
 
-        The weights of `start` are not used. Returns the mixture, and whether it converged within `steps`.
+        The weights of `start` serve only to find its own shares, if none are given. Returns the mixture, and
+        whether it converged within `steps`.
         """
-        mixture = self._experts(start, self._moments(shares))
+        moments = self._moments(self.expect(start)) if shares is None else _sums(self._products, shares)
+        mixture = self._experts(start, moments)
         state = self.expect(mixture)
         stride, small_gains = 1.0, 0
         for step in range(steps):
@@ -104,9 +151,9 @@ class Regression:
                 if step:
                     mixture = self._with_new_precisions(mixture, state, covariance)
                 value = state.log_likelihood + self._log_prior(mixture)
-            moments = self._moments(state.shares)
-            slope = moments[:, : len(self.design)] - state.gating @ self.design.T
-            slope -= _gate_prior(mixture) * mixture.gates
+            moments = self._moments(state)
+            slope = moments[:, : len(self.design)] - _sums(self.design, state.gating)
+            slope -= mixture.prior.gates * mixture.gates
             gates = mixture.gates + (covariance @ slope.ravel()).reshape(slope.shape)
             target = self._experts(mixture, moments)
             while True:
@@ -129,17 +176,17 @@ class Regression:
         """Laplace's approximation to the log marginal likelihood, with the curvature of the M step."""
         checkpoint()
         state = self.expect(mixture)
-        grams = self._grams(state.shares)
+        grams = self._grams(state)
         ridge = self._ridge(mixture)
         occam = np.linalg.slogdet(grams + ridge)[1].sum() - np.linalg.slogdet(ridge)[1].sum()
         occam += np.linalg.slogdet(self._gate_information(mixture, state))[1]
-        occam -= len(mixture) * np.log(_gate_prior(mixture)).sum()
+        occam -= len(mixture) * np.log(mixture.prior.gates).sum()
         occam += np.log1p(2 * grams[:, 0, 0] / _INTERCEPT_PRECISION).sum()  # the log scales
         return state.log_likelihood - 0.5 * float(self._prior_distance(mixture) + occam)
 
     def widened(self, mixture: Mixture) -> Mixture:
         """Scales for new rows: a fit's own errors understate them, most of all in small experts."""
-        grams = self._grams(self.expect(mixture).shares)
+        grams = self._grams(self.expect(mixture))
         spent = np.trace(np.linalg.solve(grams + self._ridge(mixture), grams), axis1=1, axis2=2)
         rows = grams[:, 0, 0] + _SCALE_ROWS
         factor = (rows + spent) / np.maximum(rows - spent, 1.0)
@@ -152,18 +199,18 @@ class Regression:
         rows, columns, _ = _triangle(len(self.design))
         return np.vstack([self.design[rows] * self.design[columns], self.design * self.y, self.y**2])
 
-    def _moments(self, row_weights: Array, count: int | None = None) -> Array:
-        """Weighted sums of the first `_products`. BLAS is faster with the larger matrix on the left."""
-        return (self._products[:count] @ row_weights.T).T
+    def _moments(self, state: Expectation) -> Array:
+        """Each expert's sums of `_products`, weighted by its shares."""
+        if state.moments is None:
+            state.moments = _sums(self._products, state.shares)
+        return state.moments
 
-    def _grams(self, row_weights: Array) -> Array:
-        rows, _, places = _triangle(len(self.design))
-        return self._moments(row_weights, len(rows))[:, places]
+    def _grams(self, state: Expectation) -> Array:
+        return self._moments(state)[:, _triangle(len(self.design))[2]]
 
     def _ridge(self, mixture: Mixture) -> Array:
         """Each expert's prior precision matrix times its variance."""
-        diagonal = _weight_prior(mixture) * np.exp(2 * mixture.log_scales)[:, None]
-        return diagonal[..., None] * np.eye(len(self.design))
+        return mixture.prior.matrices * np.exp(2 * mixture.log_scales)[:, None, None]
 
     def _experts(self, mixture: Mixture, moments: Array) -> Mixture:
         """The M step for the weights and then the scales, from each expert's weighted sums of `_products`."""
@@ -177,20 +224,26 @@ class Regression:
 
     def _gate_information(self, mixture: Mixture, state: Expectation) -> Array:
         """The negative Hessian of the gates' log posterior."""
-        gating, (rows, columns, places) = state.gating, _triangle(len(mixture))
-        curvature = np.empty((len(rows), len(self.y)))  # with its sign changed
-        for k, first in enumerate(np.flatnonzero(rows == columns)):
-            np.multiply(gating[k], gating[k:], out=curvature[first : first + len(mixture) - k])
-            curvature[first] -= gating[k]
-        hessian = -self._grams(curvature)[places].transpose(0, 2, 1, 3).reshape(mixture.gates.size, -1)
-        return hessian + np.diag(np.tile(_gate_prior(mixture), len(mixture)))
+        count, gating, (rows, _, places) = len(mixture), state.gating, _triangle(len(self.design))
+        # Only pairs of experts need the rows, since g (1 - g) is the sum of g's products with the others.
+        first, second, _ = _triangle(count - 1)
+        pairs = np.empty((len(first), len(self.y)), gating.dtype)
+        for k in range(count - 1):
+            start = k * (2 * count - k - 1) // 2
+            np.multiply(gating[k], gating[k + 1 :], out=pairs[start : start + count - 1 - k])
+        sums = np.zeros((count, count, len(rows)))
+        sums[first, second + 1] = sums[second + 1, first] = -_sums(self._products[: len(rows)], pairs)
+        own = -sums.sum(axis=1)
+        own[:, places.diagonal()] += mixture.prior.gates
+        sums.reshape(count * count, -1)[:: count + 1] = own
+        return sums[:, :, places].transpose(0, 2, 1, 3).reshape(mixture.gates.size, -1)
 
     def _with_new_precisions(self, mixture: Mixture, state: Expectation, gate_covariance: Array) -> Mixture:
         """MacKay's update: a precision is the number of well-determined slopes over their sum of squares."""
         if len(self.design) == 1:
             return mixture
         ridge = self._ridge(mixture)
-        unknown = np.diagonal(np.linalg.solve(self._grams(state.shares) + ridge, ridge), axis1=1, axis2=2)
+        unknown = np.diagonal(np.linalg.solve(self._grams(state) + ridge, ridge), axis1=1, axis2=2)
         known, squares = (1 - unknown[:, 1:]).sum(axis=1), (mixture.weights[:, 1:] ** 2).sum(axis=1)
         gate_unknown = mixture.gate_precision * np.diag(gate_covariance).reshape(mixture.gates.shape)
         gate_known, gate_squares = (1 - gate_unknown[:, 1:]).sum(), (mixture.gates[:, 1:] ** 2).sum()
@@ -201,18 +254,19 @@ class Regression:
         )
 
     def _prior_distance(self, mixture: Mixture) -> float:
-        experts = (_weight_prior(mixture) * mixture.weights**2).sum()
-        return float(experts + (_gate_prior(mixture) * mixture.gates**2).sum())
+        prior, weights, gates = mixture.prior, mixture.weights, mixture.gates
+        return float(np.vdot(prior.weights * weights, weights) + np.vdot(prior.gates * gates, gates))
 
     def _log_prior(self, mixture: Mixture) -> float:
-        scales = _SCALE_SHARE * self.variance * np.exp(-2 * mixture.log_scales) + 2 * mixture.log_scales
-        return -0.5 * (self._prior_distance(mixture) + _SCALE_ROWS * float(scales.sum()))
+        least = _SCALE_SHARE * self.variance
+        scales = sum(least * math.exp(-2 * s) + 2 * s for s in mixture.log_scales.tolist())
+        return -0.5 * (self._prior_distance(mixture) + _SCALE_ROWS * scales)
 
     def _towards(self, start: Mixture, target: Mixture, gates: Array, stride: float) -> Mixture:
         log_scales = start.log_scales + stride * (target.log_scales - start.log_scales)
         return Mixture(
             start.weights + stride * (target.weights - start.weights),
-            np.maximum(log_scales, 0.5 * np.log(self.floor)),
+            np.maximum(log_scales, 0.5 * math.log(self.floor)),
             start.gates + stride * (gates - start.gates),
             start.precisions,
             start.gate_precision,
@@ -221,40 +275,41 @@ class Regression:
 
 def expect(mixture: Mixture, y: Array, design: Array) -> Expectation:
     """The E step."""
-    errors = mixture.weights @ design
-    np.subtract(y, errors, out=errors)
-    errors *= np.exp(-mixture.log_scales)[:, None]
-    gating = mixture.gates @ design
-    shares = np.square(errors)
-    shares *= -0.5
-    shares += gating
-    shares -= mixture.log_scales[:, None]
-    log_likelihood = _normalise(shares) - _normalise(gating) - len(y) * LOG_ROOT_TWO_PI
-    return Expectation(errors, gating, shares, log_likelihood)
+    return _expect(mixture, np.vstack([design, y]))
 
 
-def _weight_prior(mixture: Mixture) -> Array:
-    prior = np.repeat(mixture.precisions[:, None], mixture.gates.shape[1], axis=1)
-    prior[:, 0] = _INTERCEPT_PRECISION
-    return prior
-
-
-def _gate_prior(mixture: Mixture) -> Array:
-    prior = np.full(mixture.gates.shape[1], mixture.gate_precision)
-    prior[0] = min(prior[0], _INTERCEPT_PRECISION)  # steep gates need large intercepts
-    return prior
-
-
-def _normalise(logits: Array) -> float:
-    """Softmax over the first axis, in place; returns the sum of the log normalisers."""
-    top = logits.max(axis=0)
-    logits -= top
+def _expect(mixture: Mixture, rows: Array) -> Expectation:
+    """`expect` on the design above the response. It takes two softmaxes as one, in bits."""
+    count, units = len(mixture), math.sqrt(_BITS / 2) * np.exp(-mixture.log_scales)
+    forms = np.zeros((2 * count, len(rows)), rows.dtype)
+    forms[:count, :-1], forms[:count, -1] = mixture.weights * units[:, None], -units
+    forms[count:, :-1] = _BITS * mixture.gates
+    both = (forms @ rows).reshape(2, count, -1)
+    shares, gating = both
+    np.subtract(gating, np.square(shares, out=shares), out=shares)
+    shares -= (_BITS * mixture.log_scales).astype(rows.dtype)[:, None]
+    tops = both.max(axis=1)
+    both -= tops[:, None]
     # Subnormal numbers would slow every later product. NumPy's maximum is faster with a row than a number.
-    np.maximum(logits, np.full_like(top, -60.0), out=logits)
-    np.exp(logits, out=logits)
-    total = logits.sum(axis=0)
-    logits *= 1 / total
-    return float(top.sum() + np.log(total).sum())
+    np.maximum(both, np.full(rows.shape[1], _LEAST_SHARE_BITS, rows.dtype), out=both)
+    totals = np.ones(count, rows.dtype) @ np.exp2(both, out=both)
+    inverses = 1 / totals
+    both *= inverses[:, None]
+    bits = (np.log2(totals[0] * inverses[1]) + tops[0] - tops[1]).sum(dtype=float)
+    return Expectation(gating, shares, float(bits / _BITS - rows.shape[1] * LOG_ROOT_TWO_PI))
+
+
+def errors(mixture: Mixture, y: Array, design: Array) -> Array:
+    """Each expert's standardised error in each row."""
+    return (y - mixture.weights @ design) * np.exp(-mixture.log_scales)[:, None]
+
+
+def _sums(values: Array, row_weights: Array) -> Array:
+    """``row_weights @ values.T``, in the way that BLAS does fastest."""
+    row_weights = row_weights.astype(values.dtype, copy=False)
+    if len(row_weights) <= _FEW_ROWS[values.itemsize]:
+        return (values @ row_weights[:, :, None])[:, :, 0].astype(float, copy=False)
+    return (values @ row_weights.T).T.astype(float, copy=False)
 
 
 @lru_cache(maxsize=64)
@@ -269,7 +324,7 @@ def _triangle(size: int) -> tuple[Array, Array, Array]:
 def splits(regression: Regression, mixture: Mixture) -> Iterator[tuple[Mixture, Array]]:
     """Each start, with its experts' shares of each row."""
     state = regression.expect(mixture)
-    for expert, side in _cuts(regression, state):
+    for expert, side in _cuts(regression, mixture, state):
         moved = state.shares[expert] * np.where(side, 0.95, 0.05)
         shares = np.vstack([state.shares, moved])
         shares[expert] -= moved
@@ -285,9 +340,9 @@ def splits(regression: Regression, mixture: Mixture) -> Iterator[tuple[Mixture, 
         yield grown, np.vstack([state.shares * ~tied, tied])
 
 
-def _cuts(regression: Regression, state: Expectation) -> list[tuple[int, Array]]:
+def _cuts(regression: Regression, mixture: Mixture, state: Expectation) -> list[tuple[int, Array]]:
     """Experts to split, each with a mask of the rows that go to its twin."""
-    z, shares = np.clip(state.errors, -4, 4), state.shares
+    z, shares = np.clip(errors(mixture, regression.y, regression.design), -4, 4), state.shares
     mass, square = shares.sum(axis=1) + 1, z * z
     skew = (shares * z * (square - 3)).sum(axis=1) ** 2 / 6
     kurtosis = (shares * (square * (square - 6) + 3)).sum(axis=1) ** 2 / 24
@@ -304,10 +359,8 @@ def _cuts(regression: Regression, state: Expectation) -> list[tuple[int, Array]]
 
 def _point_mass(regression: Regression, mixture: Mixture, state: Expectation) -> Array | None:
     """The rows of the commonest value that stands out from the rest and has no narrow expert yet."""
-    values, counts = np.unique(regression.y, return_counts=True)
-    heavy = np.flatnonzero(counts >= max(0.02 * counts.sum(), 5 * np.median(counts)))
     narrow = np.exp(2 * mixture.log_scales) < 2 * regression.floor
-    for value in values[heavy[np.argsort(-counts[heavy], kind="stable")]]:
+    for value in regression.common_values:
         tied = regression.y == value
         if state.shares[narrow][:, tied].sum() < 0.5 * tied.sum():
             return tied
