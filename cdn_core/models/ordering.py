@@ -24,18 +24,30 @@ from cdn_core.models.events import Event, EventReader, Points, one_point
 from cdn_core.models.inversion import invert
 from cdn_core.models.model import Conditions, Model, intervened, with_conditions
 from cdn_core.models.ordinal import require_ordered
-from cdn_core.models.weighted_samples import has_simulated_cdf, sampled_cdf_gaps, sampled_quantiles
+from cdn_core.models.weighted_samples import (
+    cdf_dimensions,
+    has_simulated_cdf,
+    sampled_cdf_gaps,
+    sampled_quantiles,
+)
 from cdn_core.types import Array
 
 _SHARES = ndtr(np.linspace(-6, 6, 15))
 _BETWEEN_QUANTILES = 32
 _FAR = 2.0 ** np.arange(-2, 9, 0.5)  # in units of the range of the quantiles
 _MAX_POINTS = 4096
+_MAX_GRID = 2**16
+_COSTLY_DIMENSIONS = 2  # of the integral in a CDF; thousands of those take seconds, and are no more accurate
+_MIN_SAMPLED_THRESHOLDS, _MAX_SAMPLED_THRESHOLDS = 4, 128
 _TOLERANCE = 1e-9
 _USELESS_ERROR = 0.5  # of a log; a simulation that is so poor may not have found the mass at all
 _POOR_ERROR = 0.04  # in the CDFs; samples can usually better it
 _BLINDING_ERROR = 0.25  # in the CDFs; past it, finding no crossing says nothing
 _VISIBLE_ERROR = 1e-4  # in the CDFs; a smaller one does not reach the digits of a crossing
+
+_COMPLETE = "through the variables' quantiles and far into both tails"
+_SEARCHED = "spread over the variables' quantiles, along every margin, and towards the largest gaps"
+_SAMPLED = "over the variables' quantiles and along every margin, on weighted samples"
 
 _Compare: TypeAlias = Callable[[Array], tuple[Array, Array, Array, Array]]
 
@@ -120,10 +132,14 @@ def stochastic_order(
     pairs = list(zip(first, second, strict=True))
     grids = [_thresholds(model, pair, condition) for pair in pairs]
     compare = _comparison(model, first, second, condition)
-    points, complete = _search(grids, compare)
-    log_ratio, signs, gaps, errors = compare(points)
+    if by_samples := _sets_by_samples(model, pairs, grids, condition):
+        (points, gaps, errors), where = by_samples, _SAMPLED
+        log_ratio, signs = gaps, np.sign(gaps) * (np.abs(gaps) > errors)
+    else:
+        points, where = _search(grids, compare)
+        log_ratio, signs, gaps, errors = compare(points)
     if len(pairs) == 1 and errors.max() > _POOR_ERROR:
-        sampled, noise = sampled_cdf_gaps(model, pairs[0], points[:, 0], condition)
+        sampled, noise = sampled_cdf_gaps(model, pairs, [grids], condition)
         if noise < errors.max():  # the integrals still speak for the tails, which no draw reaches
             signs = np.where(np.abs(sampled) > noise, np.sign(sampled), signs)
             gaps, errors = sampled, np.array(noise)
@@ -134,7 +150,7 @@ def stochastic_order(
             + " Try fewer or less extreme conditions." * bool(condition)
         )
     ordinal = [model.types[name].discrete for name in first]
-    method = _method(len(points), complete, all(ordinal), len(first))
+    method = _method(len(points), where, all(ordinal), len(first))
     if any(model.types[one] != model.types[other] for one, other in pairs):
         method += " The levels differ, and are matched by their places in the order."
     if not (signs < 0).any():
@@ -221,10 +237,46 @@ def _comparison(model: Model, a: Sequence[str], b: Sequence[str], condition: Eve
     return compare
 
 
-def _search(grids: Sequence[Array], compare: _Compare) -> tuple[Array, bool]:
-    """The points to compare at, and whether they are the whole grid of ``grids``."""
-    if math.prod(map(len, grids)) <= 16 * _MAX_POINTS:
-        return np.stack(np.meshgrid(*grids), axis=-1).reshape(-1, len(grids)), True
+def _sets_by_samples(
+    model: Model, pairs: Sequence[tuple[str, str]], grids: Sequence[Array], condition: Event
+) -> tuple[Array, Array, Array] | None:
+    """Points, gaps and their error, for sets whose CDFs would need an integral at every point."""
+    continuous = [pair for pair in pairs if not model.types[pair[0]].discrete]
+    if len(pairs) == 1 or not continuous:
+        return None
+    if max(cdf_dimensions(model, own, condition) for own in zip(*pairs, strict=True)) < _COSTLY_DIMENSIONS:
+        return None
+    on_levels = math.prod(
+        len(grid) for pair, grid in zip(pairs, grids, strict=True) if pair not in continuous
+    )
+    count = min(int((_MAX_GRID / on_levels) ** (1 / len(continuous))), _MAX_SAMPLED_THRESHOLDS)
+    if count < _MIN_SAMPLED_THRESHOLDS:
+        return None
+    names = list(dict.fromkeys(name for pair in continuous for name in pair))
+    found = sampled_quantiles(model, names, np.linspace(0, 1, _MAX_SAMPLED_THRESHOLDS // 2), condition)
+    if not found:
+        return None
+    fine, coarse = list(grids), list(grids)
+    for i, pair in enumerate(pairs):
+        if pair in continuous:
+            own = fine[i] = np.unique(np.concatenate([found[pair[0]], found[pair[1]], grids[i][-1:]]))
+            coarse[i] = np.unique(own[np.linspace(0, len(own) - 1, count + 1).astype(int)[1:]])
+    tops = [own[-1:] for own in fine]
+    parts = [coarse, *([*tops[:i], own, *tops[i + 1 :]] for i, own in enumerate(fine))]
+    gaps, noise = sampled_cdf_gaps(model, pairs, parts, condition)
+    if noise == math.inf:
+        return None
+    return np.concatenate([_combinations(part) for part in parts]), gaps, np.array(noise + _TOLERANCE)
+
+
+def _combinations(grids: Sequence[Array]) -> Array:
+    return np.stack(np.meshgrid(*grids, indexing="ij"), axis=-1).reshape(-1, len(grids))
+
+
+def _search(grids: Sequence[Array], compare: _Compare) -> tuple[Array, str]:
+    """The points to compare at, and where they are in words."""
+    if math.prod(map(len, grids)) <= _MAX_GRID:
+        return np.stack(np.meshgrid(*grids), axis=-1).reshape(-1, len(grids)), _COMPLETE
     # Joint CDFs of many variables are near zero unless most coordinates are high, so lean upwards.
     shares = sobol_points(len(grids), _MAX_POINTS)[:, 0].T
     shares[::2] **= 1 / len(grids)
@@ -239,7 +291,7 @@ def _search(grids: Sequence[Array], compare: _Compare) -> tuple[Array, bool]:
         for i, grid in 2 * list(enumerate(grids)):
             found.append(_line(best, i, grid))
             best = found[-1][np.argmin(side * compare(found[-1])[2])]
-    return np.concatenate(found), False
+    return np.concatenate(found), _SEARCHED
 
 
 def _line(point: Array, axis: int, grid: Array) -> Array:
@@ -256,12 +308,7 @@ def _crossing(compare: _Compare, under: Array, over: Array, has_levels: bool) ->
     return under + share * (over - under)
 
 
-def _method(count: int, complete: bool, ordinal: bool, size: int) -> str:
-    if complete and ordinal:
+def _method(count: int, where: str, ordinal: bool, size: int) -> str:
+    if where == _COMPLETE and ordinal:
         return f"Checked at every {'level' if size == 1 else 'combination of levels'}."
-    where = (
-        "through the variables' quantiles and far into both tails"
-        if complete
-        else "spread over the variables' quantiles, along every margin, and towards the largest gaps"
-    )
     return f"Checked at {count:,} points {where}. A crossing between those points would be missed."

@@ -48,19 +48,35 @@ def sampled_quantiles(
 
 
 def sampled_cdf_gaps(
-    model: Model, pair: tuple[str, str], points: Array, condition: Event
+    model: Model, pairs: Sequence[tuple[str, str]], grids: Sequence[Sequence[Array]], condition: Event
 ) -> tuple[Array, float]:
-    """The first CDF less the second at ``points``, and one error for all: infinite if no sample serves."""
-    gaps = np.zeros((_SAMPLES, len(points)))
+    """The joint CDF of the pairs' first variables less that of their second, and one error for all points.
+
+    Each of the ``grids`` has sorted thresholds for each pair. The points are all their combinations, the last
+    pair's varying fastest, one grid after another. The error is infinite if no sample serves.
+    """
+    names = list(dict.fromkeys(name for pair in pairs for name in pair))
+    gaps = np.zeros((_SAMPLES, sum(math.prod(map(len, grid)) for grid in grids)))
     for seed, row in enumerate(gaps, 1):  # 0 chose the quantiles
         checkpoint()
-        if not (sample := weighted_sample(model, pair, condition, _SAMPLE_SIZE, seed)):
+        if not (sample := weighted_sample(model, names, condition, _SAMPLE_SIZE, seed)):
             return row, math.inf
         values, shares = sample
-        for name, side in zip(pair, (1, -1), strict=True):
-            cells = np.searchsorted(points, values[name])  # the points are sorted
-            row += side * np.bincount(cells, shares, len(points) + 1).cumsum()[:-1]
+        for own, side in zip(zip(*pairs, strict=True), (1, -1), strict=True):
+            columns = [values[name] for name in own]
+            row += side * np.concatenate([_empirical_cdf(columns, shares, grid).ravel() for grid in grids])
     return gaps.mean(axis=0), float(_STANDARD_ERRORS * gaps.std(axis=0, ddof=1).max() / math.sqrt(_SAMPLES))
+
+
+def _empirical_cdf(columns: Sequence[Array], shares: Array, grid: Sequence[Array]) -> Array:
+    shape = tuple(map(len, grid))
+    places = np.array([np.searchsorted(*each) for each in zip(grid, columns, strict=True)])
+    inside = (places.T < np.array(shape)).all(axis=1)
+    cells = np.ravel_multi_index(tuple(places[:, inside]), shape)
+    cdf = np.bincount(cells, shares[inside], math.prod(shape)).reshape(shape)
+    for axis in range(cdf.ndim):
+        cdf = cdf.cumsum(axis)
+    return cdf
 
 
 def cdf_dimensions(model: Model, names: Sequence[str], condition: Event) -> int:

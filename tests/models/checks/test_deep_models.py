@@ -104,3 +104,39 @@ def test_samples_take_over_from_coarse_integrals(monkeypatch):
     assert cdf_dimensions(disguised(exact), NAMES[8:13], {}) <= gap._MANY_DIMENSIONS
     found = cdn.measure_gap(disguised(exact), claim)
     assert found.tolerance < 0.03 and not found.holds
+
+
+def twins(levels, seed):
+    """Two independent copies of a random ADMG, so that like sets of the two have one distribution."""
+    one = cdn.random_model(cdn.parse_graph("A -> B; B -> C; C -> D; A <-> C; B <-> D"), levels, rng=seed)
+    other = one.renamed({name: name.lower() for name in one.variables})
+    both = one.graph, other.graph
+    graph = cdn.ADMG(
+        *([x for each in both for x in getattr(each, key)] for key in ("nodes", "directed", "bidirected"))
+    )
+    return cdn.MixedCDN(graph, {**one.marginals, **other.marginals}, [*one.copulas, *other.copulas])
+
+
+@pytest.mark.parametrize(("names", "levels"), [("CD", {}), ("BCD", {}), ("CD", {"D": 3})])
+def test_simulation_noise_is_no_order_of_sets(names, levels):
+    found = cdn.stochastic_order(twins(levels, 0), list(names), list(names.lower()))
+    assert found.relation == "equal" and 0 < found.error <= 0.02 and "weighted samples" in found.method
+
+
+@pytest.mark.parametrize(
+    ("last", "given"), [((0.5, 1.5), None), ((0.5, 0.3), None), ((-0.5, 1.5), {"V2": 1})]
+)
+def test_sampled_sets_are_ordered_as_their_exact_twins(last, given):
+    exact, a, b = chain(*last), ["V9", "V16"], ["V9", "V17"]
+    found = cdn.stochastic_order(disguised(exact), a, b, given)
+    assert "weighted samples" in found.method and 0 < found.error <= 0.02
+
+    def gap(points):
+        first, second = (exact.cdf(dict(zip(names, points, strict=True)), given) for names in (a, b))
+        return np.asarray(first - second)
+
+    x = np.linspace(-4, 4, 21)
+    gaps = gap([x, x[:, None]])
+    assert found.relation == ("crossing" if gaps.min() < -0.02 else "below") and gaps.max() > 0.02
+    assert found.witness is None or gap(found.witness) < 0
+    assert found.crossing is None or abs(gap(found.crossing)) < 2 * found.error
