@@ -71,7 +71,7 @@ def sampled_cdf_gaps(
 def _empirical_cdf(columns: Sequence[Array], shares: Array, grid: Sequence[Array]) -> Array:
     shape = tuple(map(len, grid))
     places = np.array([np.searchsorted(*each) for each in zip(grid, columns, strict=True)])
-    inside = (places.T < np.array(shape)).all(axis=1)
+    inside = np.less(places.T, shape).all(axis=1)
     cells = np.ravel_multi_index(tuple(places[:, inside]), shape)
     cdf = np.bincount(cells, shares[inside], math.prod(shape)).reshape(shape)
     for axis in range(cdf.ndim):
