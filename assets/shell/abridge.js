@@ -1,3 +1,5 @@
+const paneHeights = new WeakMap() // as they were last shown
+
 // Fits a strip marked `data-abridged` to its `--abridged-height`, by hiding as few of its `data-optional` parts
 // as will do. Those that lie furthest down their line of formulas go first. strip.css puts an ellipsis at each gap.
 function abridge(pane) {
@@ -7,6 +9,8 @@ function abridge(pane) {
   const showOnly = (count) => parts.forEach((part, index) => (part.hidden = index >= count))
   const fits = () => strip.scrollHeight <= strip.clientHeight + 1
 
+  // The pane keeps its height meanwhile, or each trial would lay out the drawing above it again.
+  if (paneHeights.get(pane)) pane.style.cssText = `height: ${paneHeights.get(pane)}px; overflow: hidden`
   showOnly(parts.length)
   strip.style.maxHeight = "var(--abridged-height)"
   if (!fits()) {
@@ -22,13 +26,16 @@ function abridge(pane) {
     }
     showOnly(enough)
   }
-  strip.style.maxHeight = ""
+  strip.style.maxHeight = pane.style.cssText = ""
 }
 
 /** Abridges again when the pane or the page changes its size, or a drawing asks for room. Returns what ends that. */
 function keepAbridged(pane) {
   const again = () => pane.querySelector(":scope > [data-abridged]") && requestAnimationFrame(() => abridge(pane))
-  const observer = new ResizeObserver(again)
+  const observer = new ResizeObserver((changes) => {
+    for (const {target, borderBoxSize} of changes) if (target === pane) paneHeights.set(pane, borderBoxSize[0].blockSize)
+    again()
+  })
   for (const box of [pane, document.querySelector("main")]) observer.observe(box)
   addEventListener("roomasked", again)
   return () => {

@@ -4,6 +4,10 @@ const ADDRESS_MS = 350 // Safari allows 100 changes of address in 30 seconds
 const recentKey = () => `${PREFIX}recent:${document.body.dataset.page}`
 const recentWork = () => readItem("localStorage", recentKey()) ?? []
 
+let timeFormat = null
+const timeNow = () => (timeFormat ??= new Intl.DateTimeFormat([], {dateStyle: "medium", timeStyle: "medium"})).format()
+globalThis.requestIdleCallback?.(timeNow) // loading the locale would hold up the first edit
+
 // Returns whether the list has new members or a new order, rather than only a newer state of its first.
 function storeWork(entry) {
   if (IS_FIGURE) return false
@@ -11,8 +15,7 @@ function storeWork(entry) {
   // An entry with the same content keeps its id: it may be the only copy of what another tab shows.
   const {id} = before.find(({link}) => link === entry.link) ?? entry
   const others = before.filter((other) => other.id !== id && other.id !== entry.id)
-  const time = new Date().toLocaleString([], {dateStyle: "medium", timeStyle: "medium"})
-  const entries = [{...entry, id, time}, ...others].slice(0, RECENT_LIMIT)
+  const entries = [{...entry, id, time: timeNow()}, ...others].slice(0, RECENT_LIMIT)
   while (entries.length && !writeItem("localStorage", recentKey(), entries)) entries.pop() // make room
   return before[0]?.id !== id || before.length !== entries.length
 }
