@@ -85,8 +85,13 @@ export function arrowPaths([start, control, end], kind, size) {
 
 /** The top left and bottom right corners of the box around some points. */
 export function cornersOf(points) {
-  const extreme = (pick) => points.reduce((a, b) => [pick(a[0], b[0]), pick(a[1], b[1])])
-  return [extreme(Math.min), extreme(Math.max)]
+  const [low, high] = [[...points[0]], [...points[0]]]
+  for (const point of points)
+    for (let axis = 0; axis < 2; axis++) {
+      low[axis] = Math.min(low[axis], point[axis])
+      high[axis] = Math.max(high[axis], point[axis])
+    }
+  return [low, high]
 }
 
 export const within = (point, [low, high]) =>

@@ -47,7 +47,7 @@ export class OffView {
     const [low, high] = this.frame.map((corner) => view.toWorld(corner))
     const beyond = ({axis, end}, {at, half}) => half[axis] + (end ? at[axis] - high[axis] : low[axis] - at[axis])
     const counts = [0, 0, 0, 0]
-    const nodes = [...state.nodes.keys()].map((id) => {
+    const nodes = (view.showsAll() ? [] : [...state.nodes.keys()]).map((id) => {
       const boxes = [state.figure(id), ...state.labelsOf(id)] // a node counts as soon as any of these is cut
       const side = SIDES.findIndex((each) => boxes.some((box) => beyond(each, box) > 0.5 / view.zoom))
       if (side >= 0) counts[side]++

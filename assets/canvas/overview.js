@@ -4,6 +4,7 @@
 import {condensed, svg, textWidth} from "./dom.js"
 import {plus} from "./geometry.js"
 import {badge} from "./nodes.js"
+import {changeTest} from "./painter.js"
 import {LEGIBLE_TYPE} from "./viewport.js"
 
 const NARROWEST = 0.8 // of a name's own width
@@ -23,7 +24,7 @@ export class Overview {
     this.state = canvas.state
     this.layer = svg("g", {class: "overview", "aria-hidden": "true"})
     this.pointed = svg("g", {class: "overview pointed", "aria-hidden": "true"})
-    this.drawn = []
+    this.changed = changeTest()
     this.elements = new Map() // by all that decides their look, so that an edit leaves most of them alone
     canvas.world.append(this.layer, this.pointed)
   }
@@ -33,9 +34,7 @@ export class Overview {
     const {far, zoom} = this.canvas.view
     const node = far && state.nodes.get(state.hovered?.id)
     if (node || this.pointed.firstChild) this.pointed.replaceChildren(...(node ? [this.wholeName(node, zoom)] : []))
-    const inputs = far ? [zoom, state.nodes, state.marks, ...state.awaited("move"), ...state.held.values()] : []
-    if (inputs.length === this.drawn.length && inputs.every((input, index) => input === this.drawn[index])) return
-    this.drawn = inputs
+    if (!this.changed(this, far, zoom, this.canvas.painter.revision)) return
     const before = this.elements
     this.elements = new Map((far ? this.labels(zoom) : []).map(([key, make]) => [key, before.get(key) ?? make()]))
     for (const [key, element] of before) if (!this.elements.has(key)) element.remove()

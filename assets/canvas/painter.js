@@ -9,7 +9,7 @@ import {describeNode, nodeContents} from "./nodes.js"
 import {canvases, meaningOf} from "./state.js"
 
 /** Makes a test of whether an element's inputs differ from those that the test was last given for it. */
-function changeTest() {
+export function changeTest() {
   const seen = new WeakMap()
   return (element, ...inputs) => {
     const before = seen.get(element)
@@ -33,6 +33,7 @@ export class Painter {
     this.middles = new Map() // of the edges' curves
     this.bent = new Set() // the edges that show a bend which Python has yet to answer
     this.highlighted = new Map()
+    this.revision = 0 // grows with each change to the parts or their places, for whatever is worked out from them all
     canvas.world.append(...Object.values(this.layers))
   }
 
@@ -43,6 +44,7 @@ export class Painter {
       if (state.part(id)) continue
       if (element === this.canvas.focused()) this.canvas.stage.focus({preventScroll: true})
       element.remove()
+      this.revision++
       for (const byId of [this.elements, this.middles, this.bent]) byId.delete(id)
     }
     const stale = new Set()
@@ -71,7 +73,8 @@ export class Painter {
   paintNode(node, font) {
     const {marks, enlarged} = this.state
     const group = this.element(node.id, "node", () => [])
-    if (!this.changed.part(group, node, marks, enlarged, font) && !node.card) return
+    if (this.changed.part(group, node, marks, enlarged, font)) this.revision++
+    else if (!node.card) return
     const {id, position, ...fixed} = node
     const look = {
       role: marks.roles.get(id),
@@ -144,7 +147,8 @@ export class Painter {
   placeNode(id) {
     const {state} = this
     const [group, at] = [this.elements.get(id), state.position(id)]
-    if (!this.changed.place(group, state.nodes.get(id), at, state.nodeScale)) return false
+    if (!this.changed.place(group, state.nodes.get(id), at[0], at[1], state.nodeScale)) return false
+    this.revision++
     assign(group, {transform: `translate(${at}) scale(${state.nodeScale})`})
     return true
   }
@@ -157,12 +161,13 @@ export class Painter {
       const look = {scale, typeScale, lit, caption: this.caption(edge), share: state.marks.captionShares.get(edge.id)}
       const [group, flow] = [this.elements.get(edge.id), state.marks.flows.get(edge.id)]
       const {source, target} = edge
-      const ends = [state.nodes.get(source), state.position(source), state.nodes.get(target), state.position(target)]
+      const ends = [state.nodes.get(source), ...state.position(source), state.nodes.get(target), ...state.position(target)]
       const bend = state.bendOf(edge)
       const [ahead, left] = bend
       if (bend === edge.bend) this.bent.delete(edge.id)
       else this.bent.add(edge.id)
       if (!this.changed.place(group, edge, scale, state.nodeScale, lit, look.caption, look.share, flow, ahead, left, ...ends)) continue
+      this.revision++
       const points = state.curveOf(edge)
       this.middles.set(edge.id, halfway(points))
       const along = flow === edge.source ? [...points].reverse() : points

@@ -23,6 +23,7 @@ export class State {
     this.faces = new Map() // each card's belief
     this.hasCards = false
     this.enlarged = 1
+    this.smallestName = Infinity // the size of its type
     this.typeScale = 1
     this.chosen = []
     this.pending = [] // {serial, action, afterwards}, oldest first
@@ -94,6 +95,7 @@ export class State {
     for (const edge of edges) for (const end of [edge.source, edge.target]) this.incident.get(end).push(edge)
     this.regions = regions
     this.enlarged = enlarged
+    this.smallestName = Math.min(...nodes.map(({text}) => text.size))
     this.hasCards = nodes.some(({card}) => card)
     if (!this.nodes.has(this.source)) this.source = null
     this.hovered = this.part(this.hovered?.id)

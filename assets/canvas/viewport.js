@@ -4,6 +4,7 @@
 import {assign} from "./dom.js"
 import {centroid, clamp, cornersOf, distance, minus, plus, times, within} from "./geometry.js"
 import {SMALLEST_TYPE} from "./nodes.js"
+import {changeTest} from "./painter.js"
 import {canvasNamed} from "./state.js"
 
 export const LEGIBLE_TYPE = 11 // pixels on screen
@@ -23,15 +24,18 @@ export class Viewport {
     this.size = [0, 0]
     this.offset = [0, 0]
     this.zoom = 1
+    this.penSteps = 0
     this.largestFit = LARGEST_FIT
     this.chosen = false // whether the user has zoomed or panned since the last fit
     this.whole = false // whether the user has asked for the whole drawing, however small
     this.cropped = false // whether the last fit left a part out, to keep the rest legible
+    this.changed = changeTest()
   }
 
   /** The least zoom at which all type can be read. */
   get legibleZoom() {
-    return LEGIBLE_TYPE / (SMALLEST_TYPE * this.state.enlarged * this.state.nodeScale)
+    const {enlarged, smallestName, nodeScale} = this.state
+    return LEGIBLE_TYPE / (Math.min(SMALLEST_TYPE * enlarged, smallestName) * nodeScale)
   }
 
   /** Whether the zoom is less than that, so that the overview's names stand in for the drawing's own. */
@@ -60,12 +64,18 @@ export class Viewport {
 
   /** The corners of the drawing with its labels, badges and arcs; null if it is empty. */
   extent() {
+    if (this.changed(this, this.canvas.painter.revision, this.state.regions)) this.corners = this.measuredExtent()
+    return this.corners
+  }
+
+  measuredExtent() {
     const {state} = this
     const points = [...this.canvas.painter.middles.values()]
     const margin = state.regions.length ? [14, 14] : [4, 4]
     const cover = (id, offset, half) => {
       const centre = plus(state.position(id), times(offset, state.nodeScale))
-      for (const side of [-1, 1]) points.push(plus(centre, times(half, side * state.nodeScale)))
+      const reach = times(half, state.nodeScale)
+      points.push(minus(centre, reach), plus(centre, reach))
     }
     for (const [id, node] of state.nodes) {
       cover(id, [0, 0], plus(node.half, margin))
@@ -92,9 +102,10 @@ export class Viewport {
     this.zoom = zoom
     this.offset = offset
     assign(this.canvas.world, {transform: `translate(${offset}) scale(${zoom})`})
-    // The pen thickens in steps, since each change of it restyles every element.
-    const pen = PEN_STEP ** Math.round(Math.log(Math.max(1, 0.62 / zoom)) / Math.log(PEN_STEP))
-    this.canvas.world.style.setProperty("--pen", pen.toFixed(2))
+    // The pen thickens in steps, since each change of it restyles every element. In a large drawing it may lag by one.
+    const steps = Math.log(Math.max(1, 0.62 / zoom)) / Math.log(PEN_STEP)
+    if (this.state.nodes.size <= MANY_NODES || Math.abs(steps - this.penSteps) >= 1) this.penSteps = Math.round(steps)
+    this.canvas.world.style.setProperty("--pen", (PEN_STEP ** this.penSteps).toFixed(2))
     this.refresh()
     this.canvas.renamer.follow()
     const twin = canvasNamed("twin")

@@ -246,14 +246,15 @@ def legend_of(diagram: Diagram, marks: Marks) -> dict[str, str]:
     """Return the meaning of each sign that this picture uses, and of no other."""
     ids = {node.id for node in diagram.nodes}
     used: set[str] = {"latent" if node.latent else node.shape for node in diagram.nodes}
-    used.update("circles" if "circle" in ENDS[edge.kind] else edge.kind for edge in diagram.edges)
-    used.update("differing" for edge in diagram.edges if edge.id in marks.differing)
+    kinds = {edge.kind for edge in diagram.edges}
+    used.update("circles" if "circle" in ENDS[kind] else kind for kind in kinds)
+    for sign, marked in ("differing", marks.differing), ("cut", marks.cut), ("causal", marks.causal):
+        if marked and any(edge.id in marked for edge in diagram.edges):
+            used.add(sign)
     used.update(mark for node in diagram.nodes for mark in node.marks)
     used.update(role for name, role in marks.roles.items() if name in ids)
     used.update(sign for sign, marked in (("lit", marks.lit), ("blocked", marks.blocked)) if marked & ids)
     used.update("shaded" for name in marks.shaded & ids)
-    used.update("cut" for edge in diagram.edges if edge.id in marks.cut)
-    used.update("causal" for edge in diagram.edges if edge.id in marks.causal)
     meanings = MEANINGS | {"lit": marks.lit_means}
     return {sign: meaning for sign, meaning in meanings.items() if sign in used}
 

@@ -164,14 +164,20 @@ def hidden_causes(graph: Graph, scopes: Scopes = None) -> tuple[Cause, ...]:
     >>> hidden_causes(cdn.Bipartite(factors={"φ1": ["A", "B"]}))
     (Cause(name='Y1', factor='φ1', scope=('A', 'B')),)
     """
-    taken, factors = {*graph.nodes, *graph.factors}, graph.factors
-    if not graph.kind.has_factors:
-        if scopes is None:
-            scopes = {f"φ{number}": pair for number, pair in enumerate(graph.bidirected, 1)}
-        require_known((name for scope in scopes.values() for name in scope), graph.index, GraphError)
-        factors = {fresh_name(factor, taken): tuple(scope) for factor, scope in scopes.items()}
-    names = _numbered("YUHL", list(factors), taken)
-    return tuple(Cause(names[factor], factor, scope) for factor, scope in factors.items())
+    if graph.kind.has_factors:
+        return _causes(graph.nodes, tuple(graph.factors.items()))
+    if scopes is None:
+        scopes = {f"φ{number}": pair for number, pair in enumerate(graph.bidirected, 1)}
+    require_known((name for scope in scopes.values() for name in scope), graph.index, GraphError)
+    taken = set(graph.nodes)
+    return _causes(graph.nodes, tuple((fresh_name(name, taken), tuple(on)) for name, on in scopes.items()))
+
+
+@lru_cache(maxsize=8)  # the twin, the formula and the story all ask
+def _causes(nodes: tuple[str, ...], factors: tuple[tuple[str, tuple[str, ...]], ...]) -> tuple[Cause, ...]:
+    owners = [factor for factor, _ in factors]
+    names = _numbered("YUHL", owners, {*nodes, *owners})
+    return tuple(Cause(names[factor], factor, scope) for factor, scope in factors)
 
 
 def conditional_factors(graph: Graph, causes: Sequence[Cause]) -> dict[str, str]:

@@ -5,7 +5,7 @@ curves, and `cdn_core.drawing.label_placement` the places.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -71,7 +71,7 @@ class Scene:
     Attributes
     ----------
     enlarged
-        The factor by which type and badges are enlarged to stay legible.
+        The factor by which type and badges are enlarged to stay legible. A cramped node's name may not be.
     figures, bends
         Each node's `Figure` and each edge's `Bend`, by id.
     headings
@@ -93,7 +93,8 @@ class Scene:
         marked = [mark != "tail" for edge in diagram.edges for mark in ENDS[edge.kind]]
         self._ends = np.array(ends, dtype=int).reshape(-1, 2)
         self._marked = np.array(marked, dtype=bool).reshape(-1, 2)
-        self.enlarged, halves = enlargement(diagram.nodes, self._ends, self._marked)
+        self.enlarged, factors, halves = enlargement(diagram.nodes, self._ends, self._marked)
+        self._factors: list[float] = factors.tolist()
         self._outlines = outlines_of(diagram.nodes, halves)
         bends = route(diagram.edges, self._ends, self._marked, self._outlines, head_scale(self.enlarged))
         self.bends = {key: (x, y) for key, (x, y) in zip(self._numbers, bends.tolist(), strict=True)}
@@ -136,10 +137,8 @@ class Scene:
     def _placer(self) -> LabelPlacer:
         names = np.array(
             [
-                _name_half(node.label, node.shape, self.enlarged)
-                if node.holds_label and not node.card
-                else (0, 0)
-                for node in self._diagram.nodes
+                _name_half(node.label, node.shape, factor) if node.holds_label and not node.card else (0, 0)
+                for node, factor in zip(self._diagram.nodes, self._factors, strict=True)
             ]
         )
         return LabelPlacer(self._outlines, names, self._curves, self._marked, self.enlarged)
@@ -152,15 +151,16 @@ class Scene:
         sides = clearest_side(self._outlines, self._ends).tolist()
         thorough = max(len(diagram.nodes), len(diagram.edges)) <= MAX_THOROUGH
         for number, (node, (width, height)) in enumerate(zip(diagram.nodes, halves.tolist(), strict=True)):
-            checkpoint()
-            label, offset, side = label_of(node.label, node.shape, self.enlarged), (0.0, 0.0), sides[number]
-            if not node.holds_label:
-                across, down = label.width / 2, label.height / 2
-                offset = side.real * (width + 4 + across), side.imag * (height + 2 + down)
-                if thorough:
-                    offset = self._placer.beside(number, (across, down), side)
-            tags = ((mark, self._placer.on_rim(number, self._badge_half(_TAG_HALF))) for mark in node.marks)
-            self.figures[node.id] = _figure(node, (width, height), label, offset, tuple(tags))
+            figure = _figure(node, width, height, sides[number], self._factors[number])
+            if thorough and not node.holds_label:
+                checkpoint()
+                half = figure.label.width / 2, figure.label.height / 2
+                figure = replace(figure, label_at=self._placer.beside(number, half, sides[number]))
+            for mark in node.marks:
+                checkpoint()
+                tag = mark, self._placer.on_rim(number, self._badge_half(_TAG_HALF))
+                figure = replace(figure, tags=(*figure.tags, tag))
+            self.figures[node.id] = figure
         for region in diagram.regions:
             if region.members:
                 top = min(region.members, key=lambda name: self.figures[name].node.position[::-1])
@@ -171,6 +171,11 @@ class Scene:
                 self.headings[region] = top, offset
 
     def _place_marks(self, marks: Marks) -> MarkPlaces:
+        captions = {
+            edge.id: text for edge in self._diagram.edges if (text := marks.notes.get(edge.id, edge.label))
+        }
+        if not (captions or marks.roles or marks.blocked or marks.notes):
+            return MarkPlaces({}, {}, {})
         lit = [self._numbers[key] for key in marks.lit | marks.causal if key in self._numbers]
         placer, badges, notes, shares = self._placer.continued(lit), {}, {}, {}
         for name, number in self._nodes.items():
@@ -181,9 +186,6 @@ class Scene:
                     sign: placer.on_rim(number, self._badge_half(badge_half_size(badge_of(sign)[0])))
                     for sign in signs
                 }
-        captions = {
-            edge.id: text for edge in self._diagram.edges if (text := marks.notes.get(edge.id, edge.label))
-        }
         if len(captions) <= _MAX_PLACED_CAPTIONS:
             for key, text in captions.items():
                 shares[key] = placer.along(self._numbers[key], self.note_half(text))
@@ -200,7 +202,14 @@ def _name_half(name: str, shape: Shape, enlarged: float) -> Point:
     return label.width / 2, label.height / 2
 
 
-_figure = lru_cache(maxsize=8192)(Figure)  # the same objects are cheaper to compare
+@lru_cache(maxsize=8192)  # the same objects are also cheaper to compare
+def _figure(node: Node, width: float, height: float, side: complex, enlarged: float) -> Figure:
+    """A node with its name inside it, or else on this side."""
+    label = label_of(node.label, node.shape, enlarged)
+    if node.holds_label:
+        return Figure(node, (width, height), label)
+    offset = side.real * (width + 4 + label.width / 2), side.imag * (height + 2 + label.height / 2)
+    return Figure(node, (width, height), label, offset)
 
 
 @lru_cache(maxsize=64)

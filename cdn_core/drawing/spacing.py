@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from cdn_core.drawing.diagram import Node, Point, Shape
-from cdn_core.drawing.labels import FACTOR_RADIUS, half_size, label_of
+from cdn_core.drawing.labels import ENLARGEMENTS, FACTOR_RADIUS, half_size, label_of
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -50,18 +50,27 @@ def adjacency_matrix(links: Array, count: int) -> csr_array:
     return one_way + one_way.T
 
 
-def half_sizes(nodes: Iterable[Node], enlarged: float = 1.0) -> Array:
-    """Return the `halves` of some nodes, with their type enlarged by this factor."""
-    halves = [
-        node.card or _FACTOR_HALVES.get(node.shape) or _half_size(node.label, node.shape, enlarged)
-        for node in nodes
-    ]
+def half_sizes(nodes: Iterable[Node]) -> Array:
+    """Return the `halves` of some nodes."""
+    halves = [node.card or _half_size(node.label, node.shape, 1.0) for node in nodes]
     return np.fromiter(chain.from_iterable(halves), float).reshape(-1, 2)
 
 
-@lru_cache(maxsize=32_768)  # the largest view has 2,000 names, and tries seven enlargements
+def enlarged_half_sizes(nodes: Iterable[Node]) -> dict[float, Array]:
+    """Return the `halves` of some nodes, none of them a card, for each of the `ENLARGEMENTS`."""
+    rows = b"".join([_enlarged_half_sizes(node.label, node.shape) for node in nodes])
+    halves = np.frombuffer(rows).reshape(-1, len(ENLARGEMENTS), 2)
+    return dict(zip(ENLARGEMENTS, halves.swapaxes(0, 1).copy(), strict=True))
+
+
+@lru_cache(maxsize=8192)
+def _enlarged_half_sizes(name: str, shape: Shape) -> bytes:
+    return np.array([_half_size(name, shape, size) for size in ENLARGEMENTS], dtype=float).tobytes()
+
+
+@lru_cache(maxsize=32_768)  # the largest view has 2,000 names, at seven sizes
 def _half_size(name: str, shape: Shape, enlarged: float) -> Point:
-    return half_size(label_of(name, shape, enlarged), shape)
+    return _FACTOR_HALVES.get(shape) or half_size(label_of(name, shape, enlarged), shape)
 
 
 def extent(points: Array, halves: Array) -> tuple[Array, Array]:

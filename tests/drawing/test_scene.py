@@ -1,11 +1,14 @@
 import math
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from cdn_core.drawing.diagram import Diagram, Edge, Marks, Node, edge_id
-from cdn_core.drawing.labels import label_of
+from cdn_core.drawing.labels import ENLARGEMENTS, half_size, label_of
 from cdn_core.drawing.scene import scene_of
+from cdn_core.drawing.spacing import enlarged_half_sizes
 from cdn_core.errors import GraphError
 
 
@@ -78,6 +81,30 @@ def test_type_grows_in_a_wide_drawing_but_only_where_there_is_room():
     assert scene_of(Diagram(row(*names[:2], step=200))).enlarged == 1
     assert scene_of(Diagram(row(*names, step=200))).enlarged == 1.8
     assert scene_of(Diagram(row(*names, step=100))).enlarged == 1
+
+
+@pytest.mark.parametrize(
+    ("gap", "pairs", "small"), [(10, 10, 20), (20, 1, 2), (10, 11, 200), (30, 1, 200), (150, 3, 0)]
+)
+def test_in_a_large_drawing_a_few_cramped_nodes_alone_stay_small(gap, pairs, small):
+    nodes = row(*(f"Variable {number}" for number in range(100, 300)), step=600)
+    width = 2 * half_size(label_of(nodes[0].label), "variable")[0]
+    for pair in range(pairs):
+        nodes[2 * pair + 1] = replace(nodes[2 * pair + 1], position=(1200 * pair + width + gap, 0))
+    figures = list(scene_of(Diagram(nodes)).figures.values())
+    assert [each.label.size < 15 * 1.8 for each in figures] == [place < small for place in range(200)]
+    assert all(each.half == half_size(each.label, "variable") for each in figures)
+    for left, right in pairwise(figures):
+        assert right.node.position[0] - left.node.position[0] >= left.half[0] + right.half[0] + 8
+
+
+def test_sizes_at_all_enlargements_are_those_of_each_label():
+    shapes = "variable", "function", "factor", "clique"
+    nodes = [Node(name, name, shape, (0, 0)) for name in ("X1", "Age at first diagnosis") for shape in shapes]
+    found = enlarged_half_sizes(nodes)
+    for size in ENLARGEMENTS:
+        expected = [half_size(label_of(node.label, node.shape, size), node.shape) for node in nodes]
+        assert np.array_equal(found[size], expected)
 
 
 def test_nodes_on_one_spot_can_still_be_measured():
