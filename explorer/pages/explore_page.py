@@ -17,6 +17,7 @@ from explorer.state.autosave import Autosave
 from explorer.state.opening import examples
 from explorer.state.workspace import Workspace
 from explorer.tabs.registry import TABS
+from explorer.views.canvas import Canvas
 from explorer.views.files import open_upload
 from explorer.views.formula import formula
 from explorer.views.graph_panes import editor, editor_title, twin, twin_title
@@ -59,6 +60,11 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
     layout = PaneLayout(workspace)
     with workspace.urgent_views():
         canvas = editor(workspace)
+
+    def urgent_twin() -> Canvas:
+        with workspace.urgent_views(lambda: not workspace.slider):  # not for a click on a bar
+            return twin(workspace)
+
     sliders = slider_strip(workspace, lambda: "sliders" in layout.shown)
     layout.mark(sliders)
     regions = {
@@ -67,7 +73,7 @@ def explore_page(site: Site, document: Document | None = None) -> pn.Template:
         "editor": ("Your model", canvas),
         "formula": ("Formula", formula(workspace)),
         "twin_title": ("Choice of view", layout.strip("twin", twin_title(workspace))),
-        "twin": ("Equivalent view", twin(workspace)),
+        "twin": ("Equivalent view", urgent_twin()),
         "story": ("Generative story", story(workspace)),
         "inspector": ("Inspector", inspector(workspace)),
         "ask": ("Independence question", ask(workspace)),

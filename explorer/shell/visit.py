@@ -52,7 +52,7 @@ class _Watcher:
     inputs: Callable[[], object]
     update: Callable[[], None]
     seen: object = _UNSEEN
-    urgent: bool = False
+    urgent: Callable[[], bool] = lambda: False
 
 
 class Visit:
@@ -70,6 +70,8 @@ class Visit:
         """While a slider drag or a run of typing is handled, a name that all of its events share."""
         self.slider: str | None = None
         """The key of the slider whose move is being handled and drawn, if one is."""
+        self.in_two_steps = False
+        """Whether the event that is being handled is answered in two messages."""
         self.commands: list[dict[str, Any]] = []
         """What the browser has yet to be told to do."""
         self.stored: dict[str, Any] = {}
@@ -103,12 +105,12 @@ class Visit:
         self._refresh(watcher)
 
     @contextmanager
-    def urgent_views(self) -> Iterator[None]:
-        """The watchers that are added in this block make the first step of an event that has two."""
+    def urgent_views(self, when: Callable[[], bool] = lambda: True) -> Iterator[None]:
+        """The watchers added in this block make the first step of an event that has two, if ``when()``."""
         start = len(self._watchers)
         yield
         for watcher in self._watchers[start:]:
-            watcher.urgent = True
+            watcher.urgent = when
 
     def after_each_event(self, send: Callable[[], None]) -> None:
         """Run ``send`` now, and each time that no watcher has more to do."""
@@ -125,7 +127,7 @@ class Visit:
             yield
             return
         self._depth += 1
-        self.gesture = gesture
+        self.gesture, self.in_two_steps = gesture, in_two_steps
         with pn.io.hold(self.bokeh_document):
             try:
                 yield
@@ -134,11 +136,11 @@ class Visit:
             finally:
                 self.gesture = None
                 try:
-                    self._settle(only_urgent=in_two_steps)
+                    self._settle(only_urgent=self.in_two_steps)
                 finally:
                     slider, self.slider = self.slider, None
                     self._depth -= 1  # or one failure would freeze the page for good
-        if in_two_steps:
+        if self.in_two_steps:
             self.later(lambda: setattr(self, "slider", slider))
 
     def enqueue(self, event: Callable[[], object], number: int = 0, *, slow: bool = False) -> None:
@@ -192,7 +194,7 @@ class Visit:
         """Those that changed. Those after the ``last`` to change have seen all, unless another changes."""
         changed = []
         for each in self._watchers:
-            if (each.urgent or not only_urgent) and self._refresh(each):
+            if (not only_urgent or each.urgent()) and self._refresh(each):
                 changed.append(each)
             if each is last and not changed:
                 break

@@ -143,6 +143,11 @@ class Workspace(Visit):
         """The ids of the selected nodes and edges."""
         return tuple(part for part in self._selected if exists(self.document.model.graph, part))
 
+    def draw_first(self) -> None:
+        """In a large graph, send the drawings ahead of the other views, unless those lend them marks."""
+        lent = self.counterexample or self.tab in {*self.tab_marks, *(tab for tab, _ in self.view_marks)}
+        self.in_two_steps = self.large and not lent
+
     def select(self, parts: Iterable[str]) -> None:
         """Replace the selection."""
         self._selected = tuple(parts)
@@ -275,6 +280,7 @@ class Workspace(Visit):
             return
         step, self.notice = history.present, None
         if step.work == self.work:
+            self.draw_first()
             document = named_as_in(seen_as(step.document, self.document), step.document)
         else:
             document = Showing.changed(step.document, **dict(Showing.of(self.document)))

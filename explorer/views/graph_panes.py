@@ -85,6 +85,7 @@ def act(workspace: Workspace, action: Action) -> None:
             edit_in_background(workspace, graph_edits.lay_out)
         else:
             before = workspace.document
+            workspace.draw_first()
             edit_or_ask(workspace, _EDITS[action["type"]], action)
             # What has just been made is selected, so that the inspector shows it.
             if made := [name for name in workspace.document.positions if name not in before.positions]:

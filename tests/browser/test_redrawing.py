@@ -19,6 +19,9 @@ _PARTS = """(canvas) => {
   const parts = [...canvas.querySelectorAll("[data-node], [data-edge]")]
   return Object.fromEntries(parts.map((part) => [part.dataset.node ?? part.dataset.edge, written(part)]))
 }"""
+_FAR_NAMES = """(canvas) => [...canvas.querySelectorAll(".overview:not(.pointed) .far-name")].map(
+  (name) => [name.textContent, name.parentNode.getAttribute("transform").split(" ")[0]],
+).sort()"""
 _ALL_IN_VIEW = """(canvas) => {
   const room = canvas.querySelector(".stage").getBoundingClientRect()
   return [...canvas.querySelectorAll("[data-node] .body")].map((body) => body.getBoundingClientRect()).every(
@@ -65,6 +68,33 @@ def test_a_large_twin_keeps_its_zoom_through_a_small_edit_and_shows_everything(v
         zooms.append(twin.locator(".stage > g").get_attribute("transform"))
         assert twin.evaluate(_ALL_IN_VIEW)
     assert zooms[1] == zooms[2]
+
+
+def test_a_far_drawing_and_its_names_follow_edits_undo_and_a_reload(visitor):
+    drawer = Drawer(visitor, document_of(large_graph("ADMG", 110, 200)))
+
+    def names():
+        drawer.settle()
+        return visitor.canvas().evaluate(_FAR_NAMES)
+
+    opened = names()
+    name = opened[0][0]
+    x, y = drawer.at(name)
+    visitor.drag((x, y), (x + 9, y + 7), steps=2)
+    moved = names()
+    assert moved != opened
+    drawer.keys("ControlOrMeta+z")
+    visitor.until(lambda: names() == opened)
+    drawer.keys("ControlOrMeta+Shift+z")
+    visitor.until(lambda: names() == moved)
+
+    drawer.keys("n")
+    visitor.until(lambda: len(visitor.document.model.variables) == 111)
+    expect(visitor.page.locator("#story")).to_contain_text("110")
+    edited = [visitor.canvas(name).evaluate(_PARTS) for name in ("editor", "twin")]
+    visitor.page.reload()
+    expect(visitor.ready().canvas("twin").locator("[data-node], [data-edge]")).to_have_count(len(edited[1]))
+    assert [visitor.canvas(name).evaluate(_PARTS) for name in ("editor", "twin")] == edited
 
 
 def test_a_drag_ends_in_the_full_picture_and_is_stored(visitor):

@@ -3,12 +3,14 @@
 import json
 import random
 from contextlib import suppress
+from functools import partial
 
 import networkx as nx
 import numpy as np
 import pytest
 
 from cdn_core.drawing import added_nodes, equivalent_views, label_placement, routing, scene, spacing
+from cdn_core.drawing.diagram import Marks
 from cdn_core.errors import CDNError
 from cdn_core.formats.document import document_of
 from cdn_core.graphs.graph import ADMG, Bipartite
@@ -16,6 +18,7 @@ from explorer.state.edits import graph_edits
 from explorer.state.workspace import Workspace
 from explorer.views.diagrams import own_picture, twin_picture
 from explorer.views.drawing_delta import DrawingDelta
+from explorer.views.graph_panes import act, editor
 
 
 def seeded(kind, count):
@@ -95,6 +98,34 @@ def test_a_move_sends_little():
     delta.follow(own_picture(graph_edits.move(document, {"X5": (x + 9, y)})).diagram, {})
     assert delta.whole is whole
     assert len(delta.changes) < len(whole) / 20
+
+
+@pytest.mark.parametrize(
+    ("count", "marked", "first"), [(90, False, True), (90, True, False), (9, False, False)]
+)
+def test_a_large_drawing_goes_ahead_of_the_other_views_unless_one_marks_it(count, marked, first, monkeypatch):
+    workspace, waiting, seen = Workspace(document_of(seeded("admg", count))), [], []
+    monkeypatch.setattr(workspace, "later", waiting.append)
+    with workspace.urgent_views():
+        canvas = editor(workspace)
+    workspace.watch(lambda: workspace.document, lambda: seen.append(len(workspace.document.positions)))
+    if marked:
+        workspace.tab_marks[workspace.tab] = Marks()
+
+    def undo():
+        with workspace.handling():
+            workspace.undo()
+
+    for event, size in (
+        (partial(act, workspace, {"type": "add_variable", "at": [-99, 0]}), count + 1),
+        (undo, count),
+    ):
+        event()
+        assert len(read(canvas._delta)["nodes"]) == size and (seen[-1] != size) == first
+        while waiting:
+            with workspace.handling():
+                waiting.pop()()
+        assert seen[-1] == size
 
 
 def test_bends_are_those_that_a_look_at_every_node_gives(monkeypatch):
