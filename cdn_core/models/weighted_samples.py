@@ -4,14 +4,16 @@ Each point of a CDF with many ancestors is an integral of its own, whereas one s
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from cdn_core.factors.roles import AtMost
-from cdn_core.models.events import Event
+from cdn_core.models.events import Event, batch_of, map_points
 from cdn_core.models.mixed.inference.cubature import LATTICE_DIMENSIONS, effective_size
-from cdn_core.models.mixed.inference.simulation import particles
+from cdn_core.models.mixed.inference.simulation import particle_source
 from cdn_core.models.mixed.inference.summation import Summation
 from cdn_core.models.mixed.intervention import Intervened
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -19,32 +21,69 @@ from cdn_core.models.model import Model
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
+Sample: TypeAlias = tuple[Mapping[str, Array], Array]
+"""The values of some variables, and each draw's share of the weight."""
+
 _PARTICLES = 2048
+_SETTINGS_AT_ONCE = 16  # every ancestor has a row of draws for each
 _ENOUGH_PARTICLES = 100
 _SAMPLES, _SAMPLE_SIZE = 16, 2**13
 _STANDARD_ERRORS = 4.0
 
 
-def weighted_sample(
-    model: Model, names: Sequence[str], condition: Event, size: int = _PARTICLES, seed: int = 0
-) -> tuple[Mapping[str, Array], Array] | None:
-    """Values and their shares, given a condition at one point; None for another model, or if too uneven."""
-    model = _without_constants(model, names, condition)
+def weighted_samples(
+    model: Model, names: Sequence[str], condition: Event, size: int, seeds: Iterable[int]
+) -> Iterator[Sequence[Sample | None]]:
+    """For each seed, a sample at each setting of a condition whose points lie along one axis.
+
+    It is None for another kind of model, or if its weights are too uneven.
+    """
+    model, count = without_constants(model, names, condition), math.prod(batch_of(condition))
     if not names or not isinstance(model, MixedCDN):
-        return None
-    query = model.network.split(names, condition)[0].reduce(condition, names)
-    values, shares = particles(query, size, np.random.default_rng(seed))
-    return (values, shares) if effective_size(shares) >= _ENOUGH_PARTICLES else None
+        yield from ([None] * count for _ in seeds)
+        return
+    sources = []
+    for start in range(0, count, _SETTINGS_AT_ONCE):
+        places = np.arange(start, min(start + _SETTINGS_AT_ONCE, count))
+        some = settings_at(condition, places)
+        sources.append(
+            (len(places), particle_source(model.network.split(names, some)[0].reduce(some, names)))
+        )
+    for seed in seeds:
+        samples: list[Sample | None] = []
+        for settings, source in sources:
+            checkpoint()
+            values, shares = source(size, np.random.default_rng(seed))
+            rows = (
+                np.broadcast_to(each, (settings, size))
+                for each in (shares, *(values[name] for name in names))
+            )
+            for weights, *columns in zip(*rows, strict=True):
+                enough = effective_size(weights) >= _ENOUGH_PARTICLES
+                samples.append((dict(zip(names, columns, strict=True)), weights) if enough else None)
+        yield samples
+
+
+def settings_at(condition: Event, places: Array) -> Event:
+    """Some settings of a condition whose points lie along one axis."""
+    return map_points(condition, partial(np.take, indices=places, mode="clip"))
 
 
 def sampled_quantiles(
     model: Model, names: Sequence[str], shares: Array, condition: Event
 ) -> dict[str, Array]:
-    """Rough quantiles, for choosing where to look; none if there is no `weighted_sample`."""
-    if not (sample := weighted_sample(model, names, condition)):
+    """Rough quantiles, for choosing where to look; none unless each setting has a sample.
+
+    Several settings give a column each.
+    """
+    (samples,) = weighted_samples(model, names, condition, _PARTICLES, [0])
+    columns = [
+        {name: np.quantile(draws[name], shares, weights=weights, method="inverted_cdf") for name in names}
+        for draws, weights in filter(None, samples)
+    ]
+    if len(columns) < len(samples):
         return {}
-    values, weights = sample
-    return {name: np.quantile(values[name], shares, weights=weights, method="inverted_cdf") for name in names}
+    return {name: np.squeeze(np.column_stack([column[name] for column in columns])) for name in names}
 
 
 def sampled_cdf_gaps(
@@ -57,9 +96,10 @@ def sampled_cdf_gaps(
     """
     names = list(dict.fromkeys(name for pair in pairs for name in pair))
     gaps = np.zeros((_SAMPLES, sum(math.prod(map(len, grid)) for grid in grids)))
-    for seed, row in enumerate(gaps, 1):  # 0 chose the quantiles
-        checkpoint()
-        if not (sample := weighted_sample(model, names, condition, _SAMPLE_SIZE, seed)):
+    seeds = range(1, _SAMPLES + 1)  # 0 chose the quantiles
+    samples = weighted_samples(model, names, condition, _SAMPLE_SIZE, seeds)
+    for row, (sample,) in zip(gaps, samples, strict=True):
+        if not sample:
             return row, math.inf
         values, shares = sample
         for own, side in zip(zip(*pairs, strict=True), (1, -1), strict=True):
@@ -81,7 +121,7 @@ def _empirical_cdf(columns: Sequence[Array], shares: Array, grid: Sequence[Array
 
 def cdf_dimensions(model: Model, names: Sequence[str], condition: Event) -> int:
     """Those of the numerical integral in the conditional CDF of ``names``; 0 for any but a mixed CDN."""
-    model = _without_constants(model, names, condition)
+    model = without_constants(model, names, condition)
     if not isinstance(model, MixedCDN) or model.network.tables:
         return 0
     near = model.network.split(names, condition)[0]
@@ -93,7 +133,7 @@ def has_simulated_cdf(model: Model, name: str, condition: Event) -> bool:
     return not model.types[name].discrete and cdf_dimensions(model, [name], condition) > LATTICE_DIMENSIONS
 
 
-def _without_constants(model: Model, names: Sequence[str], condition: Event) -> Model:
+def without_constants(model: Model, names: Sequence[str], condition: Event) -> Model:
     """The mixed CDN that do leaves, if the question names no variable that is set; else the model itself."""
     if isinstance(model, Intervened) and model.interventions.keys().isdisjoint([*names, *condition]):
         return model.rest

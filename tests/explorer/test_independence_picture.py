@@ -17,7 +17,7 @@ from explorer.state.edits import graph_edits
 from explorer.state.opening import examples
 from explorer.state.tab_settings import TAB
 from explorer.tabs.independence import picture_view
-from explorer.tabs.independence.picture_figures import PictureRequest, check, drawn_curve
+from explorer.tabs.independence.picture_figures import PictureRequest, check, check_curve, drawn_curve
 from tests.explorer.asking import IndependencePage, asking
 
 
@@ -67,7 +67,7 @@ def test_min_independence_is_a_zero_at_the_lowest_level_alone():
 
 def test_a_slider_does_not_recompute_its_own_curve_and_a_closed_tab_computes_nothing(monkeypatch):
     calls = []
-    monkeypatch.setattr(picture_view, "gap_curve", lambda *a: calls.append("curve") or gap_curve(*a))
+    monkeypatch.setattr(picture_view, "check_curve", lambda *a: calls.append("curve") or check_curve(*a))
     monkeypatch.setattr(picture_view, "check", lambda *a: calls.append("check") or check(*a))
     page = IndependencePage(examples()["chain"])
     calls.clear()

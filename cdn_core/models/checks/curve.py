@@ -9,10 +9,13 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.evidence import evidence_of, role_at
-from cdn_core.models.checks.gap import gaps_at, measurable
+from cdn_core.models.checks.gap import Gap, gaps_at, measurable, measure_gap
 from cdn_core.models.checks.probe_points import marks_of
+from cdn_core.models.checks.shifts import only_shifts
 from cdn_core.models.events import Event, map_points
+from cdn_core.models.mixed.inference.cubature import LATTICE_DIMENSIONS
 from cdn_core.models.model import ROUGH_SIZE, Model
+from cdn_core.models.weighted_samples import cdf_dimensions
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -82,11 +85,25 @@ def gap_curve(model: Model, claim: Claim | str, name: str) -> GapCurve:
     >>> cdn.gap_curve(chain, "A _||_ C | B", "B").gaps.round(2).tolist()
     [0.0, 0.16]
     """
+    return curve_through(model, claim, name)
+
+
+def curve_through(model: Model, claim: Claim | str, name: str, known: Gap | None = None) -> GapCurve:
+    """`gap_curve`, which may be spared its work by a gap that is ``known`` at any value of ``name``."""
     claim = measurable(model, claim)
     moving = next((each for each in claim.conditions if each.name == name), None)
     if moving is None:
         raise QueryError(f'"{name}" is not among the conditions of {claim}.')
-    axis = value_axis(model, name)
+    axis, evidence = value_axis(model, name), evidence_of(model, claim)
+    relation = {"do": "do", "at_most": "≤"}.get(moving.kind, "=")
+    condition = dict(evidence.event)
+    if moving.kind != "do":
+        condition[name] = role_at(model, moving, axis.points)
+    slow = cdf_dimensions(evidence.model, claim.a + claim.b, condition) > LATTICE_DIMENSIONS
+    if slow and only_shifts(model, claim, moving) and _possible(evidence.model, evidence.event).all():
+        gap = known or measure_gap(model, claim)
+        possible = np.broadcast_to(_possible(evidence.model, condition), len(axis.points))
+        return GapCurve(axis, relation, *np.where(possible, [[gap.value], [gap.tolerance]], np.nan))
     if moving.kind == "do":  # each value has a model of its own
         points = []
         for value in axis.levels or axis.points.tolist():
@@ -95,17 +112,18 @@ def gap_curve(model: Model, claim: Claim | str, name: str) -> GapCurve:
             evidence = evidence_of(model, Claim(claim.a, claim.b, moved))
             points.append(_gaps(evidence.model, claim, evidence.event, 1))
         gaps, tolerances = np.hstack(points)
-        return GapCurve(axis, "do", gaps, tolerances)
-    evidence = evidence_of(model, claim)
-    condition = {**evidence.event, name: role_at(model, moving, axis.points)}
-    gaps, tolerances = _gaps(evidence.model, claim, condition, len(axis.points))
-    return GapCurve(axis, "≤" if moving.kind == "at_most" else "=", gaps, tolerances)
+    else:
+        gaps, tolerances = _gaps(evidence.model, claim, condition, len(axis.points))
+    return GapCurve(axis, relation, gaps, tolerances)
+
+
+def _possible(model: Model, condition: Event) -> Array:
+    return np.isfinite(np.atleast_1d(np.asarray(model.log_event(condition) if condition else 0.0)))
 
 
 def _gaps(model: Model, claim: Claim, condition: Event, count: int) -> Array:
     """The gaps and their tolerances at the ``count`` settings of ``condition``."""
-    possible = np.isfinite(np.atleast_1d(np.asarray(model.log_event(condition) if condition else 0.0)))
-    measured = np.full((2, count), np.nan)
+    possible, measured = _possible(model, condition), np.full((2, count), np.nan)
     if possible.any():
         condition = map_points(condition, lambda x: x[possible] if x.ndim else x)
         found = gaps_at(model, claim, condition, marks_of(model, claim, condition))

@@ -9,8 +9,6 @@ its probes are that it equals each level. The graph's verdict plays no part.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import cast
 
 import numpy as np
 
@@ -21,10 +19,10 @@ from cdn_core.graphs.names import Name, Phrase, joined, named
 from cdn_core.graphs.sample_selection import require_unselected
 from cdn_core.models.approximate import error_of, rounded_up
 from cdn_core.models.checks.evidence import evidence_of, with_typical_values
-from cdn_core.models.checks.probe_points import Probes, marks_of, setting_at
+from cdn_core.models.checks.probe_points import Probes, marks_of
 from cdn_core.models.events import Event, batch_of, require_possible
 from cdn_core.models.model import Model
-from cdn_core.models.weighted_samples import cdf_dimensions, weighted_sample
+from cdn_core.models.weighted_samples import cdf_dimensions, settings_at, weighted_samples
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
@@ -145,11 +143,11 @@ def gaps_at(model: Model, claim: Claim, condition: Event, marks: Mapping[str, Ar
     """The gap at each setting of ``condition``, whose points lie along one axis."""
     a, b = Probes(claim.a, marks, model.types), Probes(claim.b, marks, model.types)
     log_event = model.restricted(claim.a + claim.b, condition)  # refuses impossible evidence that cancels
-    count = math.prod(batch_of(condition))
-    sampled = cache(lambda place: _sampled_gap(model, claim, a, b, condition, place, count))
+    places = list(range(math.prod(batch_of(condition))))
     deep = cdf_dimensions(model, claim.a + claim.b, condition) > _MANY_DIMENSIONS
-    if deep and all(map(sampled, range(count))):
-        return cast(list[Gap], list(map(sampled, range(count))))
+    sampled = _sampled_gaps(model, claim, a, b, condition, places) if deep else {}
+    if len(sampled) == len(places):
+        return list(sampled.values())
     # An approximate model spends a fixed effort on each query, so several smaller ones are more accurate.
     for queries in (1, min(_CAREFUL_QUERIES, len(a))):
         parts = [
@@ -164,29 +162,41 @@ def gaps_at(model: Model, claim: Claim, condition: Event, marks: Mapping[str, Ar
         gaps = [_gap(claim, a, b, *_differences(logs[..., k], errors[..., k])) for k in range(logs.shape[2])]
         if all(gap.conclusive for gap in gaps):
             break
-    for place, gap in enumerate(gaps):
-        if gap.tolerance > _POOR and (other := sampled(place)) and other.tolerance < gap.tolerance:
-            gaps[place] = other
+    poor = [place for place in places if gaps[place].tolerance > _POOR]
+    if poor and not deep:
+        sampled = _sampled_gaps(model, claim, a, b, condition, poor)
+    for place in sampled.keys() & poor:
+        gaps[place] = min(gaps[place], sampled[place], key=lambda gap: gap.tolerance)
     return gaps
 
 
-def _sampled_gap(
-    model: Model, claim: Claim, a: Probes, b: Probes, condition: Event, place: int, count: int
-) -> Gap | None:
-    """The gap at one of ``count`` settings, from weighted samples; None if their weights are too uneven."""
-    size, signed = max(_SAMPLE_SIZE // count, _LEAST_SAMPLE_SIZE), []
-    setting = setting_at(condition, place)
-    for seed in range(1, _SAMPLES + 1):  # 0 chose the marks
-        checkpoint()
-        if not (sample := weighted_sample(model, claim.a + claim.b, setting, size, seed)):
-            return None
-        draws, shares = sample
-        joint = (a.met_by(draws, place) * shares) @ b.met_by(draws, place).T
-        signed.append(4 * (joint - joint[:, :1] * joint[:1]))
-    # Too few draws meet a rare pair of probes for its own scatter to tell, so all take the largest.
-    error = _STANDARD_ERRORS * np.std(signed, axis=0, ddof=1).max() / math.sqrt(_SAMPLES)
-    differences = np.abs(np.mean(signed, axis=0))
-    return _gap(claim, a, b, differences, np.full_like(differences, ROUNDING + error))
+def _sampled_gaps(
+    model: Model, claim: Claim, a: Probes, b: Probes, condition: Event, places: list[int]
+) -> dict[int, Gap]:
+    """The gaps at some settings, from weighted samples; none for those whose weights are too uneven."""
+    size = max(_SAMPLE_SIZE // math.prod(batch_of(condition)), _LEAST_SAMPLE_SIZE)
+    signed: dict[int, list[Array]] = {place: [] for place in places}
+    seeds = range(1, _SAMPLES + 1)  # 0 chose the marks
+    for samples in weighted_samples(
+        model, claim.a + claim.b, settings_at(condition, np.array(places)), size, seeds
+    ):
+        for place, sample in zip(places, samples, strict=True):
+            checkpoint()
+            if sample and place in signed:
+                draws, shares = sample
+                joint = (a.met_by(draws, place) * shares) @ b.met_by(draws, place).T
+                signed[place].append(4 * (joint - joint[:, :1] * joint[:1]))
+            else:
+                signed.pop(place, None)
+        if not signed:
+            break
+    gaps = {}
+    for place, each in signed.items():
+        # Too few draws meet a rare pair of probes for its own scatter to tell, so all take the largest.
+        error = _STANDARD_ERRORS * np.std(each, axis=0, ddof=1).max() / math.sqrt(_SAMPLES)
+        differences = np.abs(np.mean(each, axis=0))
+        gaps[place] = _gap(claim, a, b, differences, np.full_like(differences, ROUNDING + error))
+    return gaps
 
 
 def _differences(logs: Array, log_errors: Array) -> tuple[Array, Array]:

@@ -6,8 +6,7 @@ would be over a hundred.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping
 from itertools import product
 
 import numpy as np
@@ -32,31 +31,19 @@ _MAX_PROBES = 100
 def marks_of(model: Model, claim: Claim, condition: Event) -> dict[str, Array]:
     """Where to probe each variable of the two sides: an array (marks, settings of the condition)."""
     count, marks = math.prod(batch_of(condition)), {}
-    sampled = _sampled_marks(model, claim.a + claim.b, condition, count)
+    simulated = [name for name in claim.a + claim.b if has_simulated_cdf(model, name, condition)]
+    sampled = sampled_quantiles(model, simulated, _SHARES, condition)
     for name in claim.a + claim.b:
         if model.types[name].discrete:
             cuts = len(model.levels[name]) - model.types[name].ordered
             kept = min(cuts, _MAX_LEVELS if model.types[name].ordered else _MAX_PROBES - 1)
             points = np.linspace(0, cuts - 1, kept).round()[:, None]
+        elif name in sampled:
+            points = sampled[name].reshape(-1, count)
         else:
-            points = sampled[name] if name in sampled else _rough_quantiles(model, name, condition)
+            points = _rough_quantiles(model, name, condition)
         marks[name] = np.broadcast_to(points, (len(points), count))
     return marks
-
-
-def setting_at(condition: Event, place: int) -> Event:
-    """One setting of a condition whose points lie along one axis."""
-    return map_points(condition, partial(np.take, indices=place, mode="clip"))
-
-
-def _sampled_marks(model: Model, names: Sequence[str], condition: Event, count: int) -> dict[str, Array]:
-    """The marks of the variables whose CDFs are simulated, if a sample serves at every setting."""
-    simulated, columns = [name for name in names if has_simulated_cdf(model, name, condition)], []
-    for place in range(count):
-        if not (found := sampled_quantiles(model, simulated, _SHARES, setting_at(condition, place))):
-            return {}
-        columns.append(found)
-    return {name: np.column_stack([column[name] for column in columns]) for name in simulated}
 
 
 def _rough_quantiles(model: Model, name: str, condition: Event) -> Array:

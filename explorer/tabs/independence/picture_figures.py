@@ -19,7 +19,7 @@ from cdn_core.graphs.separation import judge
 from cdn_core.models.approximate import rounded_up
 from cdn_core.models.axis import Axis
 from cdn_core.models.checks.breaking import comparison, is_coincidence
-from cdn_core.models.checks.curve import GapCurve, value_axis
+from cdn_core.models.checks.curve import GapCurve, curve_through, value_axis
 from cdn_core.models.checks.gap import Gap, measurable
 from cdn_core.models.checks.picture import Picture, claim_picture
 from explorer.plots.heatmap import Heatmap
@@ -70,6 +70,19 @@ class PictureRequest:
         return self.model.graph, self.model.levels, roles
 
 
+@dataclass(frozen=True)
+class CurveRequest:
+    """The curve of a claim over the condition ``name``, and the ``gap`` at whichever value was pictured."""
+
+    pictured: PictureRequest
+    name: str
+    gap: Gap = field(compare=False)
+
+    def structure(self) -> object:
+        """What is equal in two requests that differ in numbers only."""
+        return self.pictured.structure(), self.name
+
+
 @dataclass(frozen=True, eq=False)
 class Check:
     """A claim measured. Without a picture it has a ``fault``, and still the sliders that may mend it.
@@ -108,6 +121,11 @@ def check(request: PictureRequest, earlier: Check | None = None) -> Check:
     return Check(
         request, claim, ranges, "", picture, _surfaces(picture), remark, is_coincidence(model, picture.gap)
     )
+
+
+def check_curve(request: CurveRequest, _earlier: object = None) -> GapCurve:
+    """Measure a curve."""
+    return curve_through(request.pictured.model, request.pictured.claim, request.name, request.gap)
 
 
 def _surfaces(picture: Picture) -> dict[str, Surface]:

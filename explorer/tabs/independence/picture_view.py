@@ -11,7 +11,6 @@ from cdn_core.errors import QueryError
 from cdn_core.graphs.claims import Claim, named_level, with_side_randomised
 from cdn_core.graphs.names import Phrase, named
 from cdn_core.models.checks.breaking import breaking_model
-from cdn_core.models.checks.curve import GapCurve, gap_curve
 from cdn_core.models.checks.evidence import with_typical_values
 from cdn_core.models.checks.gap import Gap
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
@@ -27,9 +26,11 @@ from explorer.state.workspace import Workspace
 from explorer.tabs.independence.pair_controls import invitation, is_open, pair_choice, value_slider
 from explorer.tabs.independence.picture_figures import (
     Check,
+    CurveRequest,
     PictureFigures,
     PictureRequest,
     check,
+    check_curve,
     curve_notes,
     drawn_curve,
     without_value,
@@ -49,9 +50,7 @@ class PictureView:
         self._zoom = Zoom(workspace, self._drawn_variables)
         shown = partial(is_open, workspace, "picture")
         self._checks = Computed(workspace, shown, self._request, check, PictureRequest.structure)
-        self._curves = Computed(
-            workspace, shown, self._curve_request, _gap_curve, lambda asked: (asked[0].structure(), asked[1])
-        )
+        self._curves = Computed(workspace, shown, self._curve_request, check_curve, CurveRequest.structure)
         self._breaking = Job(workspace)
         self.figures = PictureFigures(workspace, self._zoom)
         workspace.watch(shown, self._breaking.cancel)
@@ -170,11 +169,13 @@ class PictureView:
         self._breaking.cancel()
         self._breaking.error = ""
 
-    def _curve_request(self) -> tuple[PictureRequest, str] | None:
+    def _curve_request(self) -> CurveRequest | None:
         shown, name = self._checks.result, self._moving()
         if shown is None or shown.picture is None or name is None:
             return None
-        return PictureRequest(shown.request.model, without_value(shown.claim, name)), name
+        return CurveRequest(
+            PictureRequest(shown.request.model, without_value(shown.claim, name)), name, shown.picture.gap
+        )
 
     def _show_curve(self) -> None:
         shown, curve = self._checks.result, self._curves.result
@@ -219,11 +220,6 @@ def _experiment(claim: Claim, at_random: str) -> Phrase:
     return Phrase(
         "Here ", b, " is set at random, to show whether the value that it is set to matters to ", a, "."
     )
-
-
-def _gap_curve(asked: tuple[PictureRequest, str], _earlier: object) -> GapCurve:
-    request, name = asked
-    return gap_curve(request.model, request.claim, name)
 
 
 def _function(shown: Check) -> tuple[str, str]:

@@ -1,14 +1,19 @@
 """Gaps, orders and plots of models that are answered from samples, beside those of their exact twins."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import cdn_core as cdn
+from cdn_core.factors.roles import AtMost, Value
+from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models import weighted_samples
 from cdn_core.models.checks import gap
+from cdn_core.models.checks.evidence import evidence_of
 from cdn_core.models.checks.probe_points import Probes
+from cdn_core.models.checks.shifts import only_shifts
 from cdn_core.models.ordinal import VariableType
 from cdn_core.models.weighted_samples import cdf_dimensions
 from tests.oracles.disguise import disguised
@@ -24,6 +29,14 @@ def chain(intercept=0.0, scale=0.3):
         "V17": cdn.LinearGaussian(["V16"], intercept, [0.95], scale),
     }
     return cdn.MixedCDN(cdn.ADMG(NAMES, list(pairwise(NAMES))), lines)
+
+
+def confounded():
+    """A linear chain with copulas that are not Gaussian."""
+    names, arcs = NAMES[:11], [("V1", "V4"), ("V3", "V6"), ("V5", "V8")]
+    lines = {name: chain().marginals[name] for name in names}
+    copulas = [UnitCopula(arc, "clayton", 2.0) for arc in arcs]
+    return cdn.MixedCDN(cdn.ADMG(names, list(pairwise(names)), arcs), lines, copulas)
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +63,67 @@ def test_a_sampled_curve_has_each_points_own_gap():
     found, truth = (cdn.gap_curve(model, claim, "V8") for model in (disguised(exact), exact))
     assert (np.abs(found.gaps - truth.gaps) < found.tolerances + 0.02).all()  # the two axes are sampled apart
     assert np.ptp(truth.gaps) > 2 * np.median(found.tolerances)
+
+
+@pytest.mark.parametrize("role", [Value, AtMost])
+def test_settings_that_are_sampled_together_get_the_samples_that_they_get_alone(role, monkeypatch):
+    monkeypatch.setattr(weighted_samples, "_SETTINGS_AT_ONCE", 3)
+    model, points, names = confounded(), np.array([0.0, 1.0, -3.0, 2.5, 14.0]), ["V3", "V9"]
+
+    def sampled(x):
+        condition = {"V0": Value(np.array(0.5)), "V7": role(np.asarray(x))}
+        return list(weighted_samples.weighted_samples(model, names, condition, 512, [1, 2]))
+
+    together = sampled(points)
+    for place, x in enumerate(points):
+        for samples, (alone,) in zip(together, sampled(x), strict=True):
+            assert bool(samples[place]) == bool(alone)
+            for name in names if alone else ():
+                assert samples[place][0][name] == pytest.approx(alone[0][name])
+                assert samples[place][1] == pytest.approx(alone[1])
+    assert together[0][0] and together[0][1]
+
+
+@pytest.mark.parametrize(
+    ("given", "shifts"),
+    [
+        ("V0 = 1", True),
+        ("do(V4 = 1)", True),
+        ("V0 = 1, do(V2 = 0)", True),
+        ("do(V4 = 1), V2 <= 0", True),
+        ("V10 = 1, V9 = 0", True),
+        ("V0 <= 1", False),
+        ("V4 = 1", False),
+        ("V0 = 1, V10 = 0", False),
+        ("do(V0 = 1), V7 <= 0", False),
+    ],
+)
+def test_a_condition_that_only_shifts_leaves_the_weights_and_adds_constants(given, shifts):
+    model = confounded()
+    claim = cdn.parse_claim(f"V5 _||_ V8 | {given}", model)
+    moving = next(
+        each for each in claim.conditions if each.name in given.split(",")[0].replace("(", " ").split()
+    )
+
+    def sample(value):
+        conditions = [replace(each, value=value) if each is moving else each for each in claim.conditions]
+        evidence = evidence_of(model, cdn.Claim(claim.a, claim.b, conditions))
+        ((found,),) = weighted_samples.weighted_samples(
+            evidence.model, ["V5", "V8"], evidence.event, 999, [0]
+        )
+        return [found[1], *(column - column.mean() for column in found[0].values())]
+
+    assert only_shifts(model, claim, moving) == np.allclose(sample(1.0), sample(-0.5)) == shifts
+    assert only_shifts(disguised(model), claim, moving) == (moving.name == "V10" or "do(V2" in given)
+
+
+def test_a_curve_that_only_shifts_is_one_gap_which_each_point_confirms():
+    model, claim = confounded(), "V5 _||_ V8 | V0"
+    assert cdf_dimensions(model, ["V5", "V8"], {"V0": Value(0.0)}) > 2
+    curve = cdn.gap_curve(model, claim, "V0")
+    far = cdn.measure_gap(model, f"{claim} = {curve.axis.points[0]}")
+    assert np.ptp(curve.gaps) == 0 and curve.gaps[0] == pytest.approx(far.value, abs=far.tolerance)
+    assert not far.holds
 
 
 def test_probes_bound_ordered_variables_and_pick_unordered_levels():

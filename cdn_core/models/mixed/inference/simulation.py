@@ -6,16 +6,19 @@ The weighted draws themselves, `particles`, serve quantiles and conditional samp
 The cost is linear in the draws and in the variables.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 from scipy import special
 
 from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
+from cdn_core.models.events import batch_of
 from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, ends, map_arrays
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference.copula_inversion import inverted, invertible
@@ -26,6 +29,8 @@ from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, log_no
 from cdn_core.models.mixed.transformed import Transformed, base_of
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
+
+ParticleSource: TypeAlias = Callable[[int, np.random.Generator], tuple[dict[str, Array], Array]]
 
 _MIN_EFFECTIVE_SHARE = 0.02  # of a weighted sample's size
 _REMOTE_DRAWS = 512
@@ -260,23 +265,44 @@ def integrand_of(query: ReducedQuery, *, couple: bool = True) -> LikelihoodWeigh
 
 def particles(query: ReducedQuery, n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
     """``n`` independent values of each open variable, and their shares of the weight, given one point."""
-    coupled = simulation_of(query)
-    best = _weighted(coupled, query, n, rng)
-    if coupled.coupled and effective_size(best[1]) < _MIN_EFFECTIVE_SHARE * n:
+    return particle_source(query)(n, rng)
+
+
+def particle_source(query: ReducedQuery) -> ParticleSource:
+    """`particles` for any number of calls, which share the search for where the weight lies.
+
+    The roles may hold a row of points. These share their random numbers, and the results broadcast to
+    (points, n).
+    """
+    sampler = simulation_of(query)
+    coupled = _located(sampler, query)
+    apart = cache(lambda: _located(simulation_of(query, couple=False), query))
+
+    def draw(n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
+        values, shares = coupled(n, rng)
+        thin = (sizes := effective_size(shares)) < _MIN_EFFECTIVE_SHARE * n
+        if not (sampler.coupled and thin.any()):
+            return values, shares
         # Draws from the copulas cannot be moved towards a far tail, but independent ones can.
-        other = _weighted(simulation_of(query, couple=False), query, n, rng)
-        best = max(best, other, key=lambda sample: float(effective_size(sample[1])))
-    return best
+        others, other_shares = apart()(n, rng)
+        better = (thin & (effective_size(other_shares) > sizes))[..., None]
+        values = {name: np.where(better, others[name], x) for name, x in values.items()}
+        return values, np.where(better, other_shares, shares)
+
+    return draw
 
 
-def _weighted(
-    sampler: LikelihoodWeighting, query: ReducedQuery, n: int, rng: np.random.Generator
-) -> tuple[dict[str, Array], Array]:
-    dimensions = max(sampler.dimensions, 1)
-    centre = np.zeros((dimensions, 1))
+def _located(sampler: LikelihoodWeighting, query: ReducedQuery) -> ParticleSource:
+    dimensions, batch = max(sampler.dimensions, 1), batch_of(query.roles)
+    centres = np.zeros((dimensions, 1))
     if query.roles:
-        centre = locate(sampler.bind(query.roles), dimensions, 1, 6)
-    noise = rng.standard_normal((dimensions, n))
-    values, log_weights = sampler.run(query.roles, centre + noise, sampler.draw_coupled(n, rng))
-    shares = normalised(log_weights - centre[:, 0] @ noise)[1]
-    return {name: values[name] for name in query.open}, shares
+        centres = locate(sampler.bind(query.roles), dimensions, math.prod(batch), 6)
+    centres, roles = centres.reshape(dimensions, *batch), map_arrays(query.roles, lambda x: x[:, None])
+
+    def draw(n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
+        noise = rng.standard_normal((dimensions, n))
+        moved = centres[..., None] + (noise[:, None] if batch else noise) if centres.any() else noise
+        values, log_weights = sampler.run(roles, moved, sampler.draw_coupled(n, rng))
+        return {name: values[name] for name in query.open}, normalised(log_weights - centres.T @ noise)[1]
+
+    return draw
