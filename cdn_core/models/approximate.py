@@ -90,15 +90,15 @@ def error_of(x: ArrayLike) -> Array:
     return x.error if isinstance(x, Approximate) else np.zeros(np.shape(x))
 
 
-def rounded_up(error: float) -> float:
-    """Return an error to one digit, for writing. To round it down would claim too much.
+def rounded_up(error: float, digits: int = 1) -> float:
+    """Return an error to so many digits, for writing. To round it down would claim too much.
 
     Examples
     --------
     >>> rounded_up(0.0149), rounded_up(0.3)
     (0.02, 0.3)
     """
-    return float(Context(prec=1, rounding=ROUND_UP).create_decimal(f"{error:.12g}"))
+    return float(Context(prec=digits, rounding=ROUND_UP).create_decimal(f"{error:.12g}"))
 
 
 def difference(a: Array, b: Array) -> Array:

@@ -6,12 +6,13 @@ from itertools import combinations, islice
 import numpy as np
 import pytest
 
-from cdn_core import CDN, Table
+from cdn_core import CDN, Gaussian, Table
 from cdn_core.factors.catalogue import default_factor
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.implied import GROUPS, implied_independencies
 from cdn_core.models.checks.curve import gap_curve
+from cdn_core.models.checks.gap import Gap
 from cdn_core.models.mixed.random_model import random_model
 from explorer.state.edits import graph_edits
 from explorer.state.opening import examples
@@ -104,6 +105,15 @@ def test_sets_are_checked_jointly_and_the_drawn_pair_is_named():
     page.use("pair:a", "B")
     assert page.marked("holds") == ["false"]
     assert "Only the pair B, C is drawn. It shows no dependence, yet the sets are dependent." in page.text
+
+
+def test_a_gap_claims_to_be_the_maximum_only_if_every_cell_was_compared():
+    probed = IndependencePage(asking(CDN([Gaussian(["A", "B"], cov=[[1, 0.5], [0.5, 1]])]), "A _||_ B"))
+    assert "Gap≈ 0.33" in probed.text and "at the points tried the gap is 0.333," in probed.text
+    table = IndependencePage(asking(CDN([Table(["A", "B"], [[0.4, 0.1], [0.1, 0.4]])]), "A _||_ B"))
+    assert "Gap0.6" in table.text and "tried" not in table.html and "≈" not in table.text
+    barely = Gap(Claim("A", "B"), 0.0133, 0.0116, ("A", "B"), exhaustive=False)
+    assert "dependent: at the points tried the gap is 0.013 ± 0.012," in barely.sentence
 
 
 def test_an_impossible_condition_leaves_the_slider_that_mends_it():

@@ -83,11 +83,13 @@ class Gap(Stated):
         ]
         who = Phrase(sides[0], " and ", sides[1], ", checked jointly," if len(a + b) > 2 else "")
         where = "With these parameters and values" if self.claim.conditions else "With these parameters"
-        error = rounded_up(self.tolerance)
+        error, tried = rounded_up(self.tolerance), "at the points tried " * (not self.exhaustive)
         if not self.holds:
             digits = 2 if error > self.value / 100 else 3
+            if error >= float(f"{self.value:.2g}"):  # which would read as no dependence
+                error = rounded_up(self.tolerance, 2)
             size = f"{self.value:.{digits}g}" + f" ± {error:g}" * self.approximate
-            return Phrase(f"{where}, ", who, f" are dependent: the gap is {size}, out of 1.")
+            return Phrase(f"{where}, ", who, f" are dependent: {tried}the gap is {size}, out of 1.")
         if not self.conclusive:
             return Phrase(
                 f"{where}, the gap of ",
@@ -97,7 +99,7 @@ class Gap(Stated):
             )
         finding = "are independent" if self.exhaustive and not self.approximate else "show no dependence"
         limit = f"the integration error, {error:g}" if self.approximate else "rounding"
-        return Phrase(f"{where}, ", who, f" {finding}: the gap is 0, to within {limit}.")
+        return Phrase(f"{where}, ", who, f" {finding}: {tried}the gap is 0, to within {limit}.")
 
 
 def measure_gap(model: Model, claim: Claim | str) -> Gap:

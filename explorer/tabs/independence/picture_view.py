@@ -38,6 +38,7 @@ from explorer.tabs.independence.picture_figures import (
 from explorer.views.wording import phrase, statement, with_powers
 
 _GAP = "The gap is 4 max |{0}(a, b) − {0}(a) {0}(b)| under the conditions: 0 for independence, and at most 1."
+_PROBED = "Only some values of a and b are tried, so the true maximum may be larger."
 _MIXED = "Here an unordered variable equals its value, and any other is at most it."
 
 
@@ -236,12 +237,11 @@ def _figure(gap: Gap, letter: str, reading: str) -> Node:
     """The one number. A gap within its tolerance is written as such, since its digits are noise."""
     shown: Node
     if gap.holds:
-        shown = "unclear" if not gap.conclusive else "≈ 0" if gap.approximate else "0"
-    elif gap.tolerance > gap.value / 1000:
+        shown = "unclear" if not gap.conclusive else "≈ 0" if gap.approximate or not gap.exhaustive else "0"
+    elif gap.tolerance > gap.value / 1000 or not gap.exhaustive:
         shown = ["≈ ", typeset.number(gap.value, 2)]
     else:
         shown = typeset.number(gap.value, 3)
     attributes = {"data-gap": repr(gap.value), "data-holds": str(gap.holds).lower()}
-    return h.div(".gap", attributes, title=f"{_GAP.format(letter)} {reading}".strip())[
-        h.h3["Gap"], h.strong[shown]
-    ]
+    title = " ".join(filter(None, [_GAP.format(letter), reading, _PROBED * (not gap.exhaustive)]))
+    return h.div(".gap", attributes, title=title)[h.h3["Gap"], h.strong[shown]]
