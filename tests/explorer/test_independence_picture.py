@@ -113,7 +113,7 @@ def test_a_gap_claims_to_be_the_maximum_only_if_every_cell_was_compared():
     table = IndependencePage(asking(CDN([Table(["A", "B"], [[0.4, 0.1], [0.1, 0.4]])]), "A _||_ B"))
     assert "Gap0.6" in table.text and "tried" not in table.html and "≈" not in table.text
     barely = Gap(Claim("A", "B"), 0.0133, 0.0116, ("A", "B"), exhaustive=False)
-    assert "dependent: at the points tried the gap is 0.013 ± 0.012," in barely.sentence
+    assert "dependent: the gap is at least 0.013 ± 0.012," in barely.sentence
 
 
 def test_an_impossible_condition_leaves_the_slider_that_mends_it():

@@ -88,8 +88,12 @@ class Gap(Stated):
             digits = 2 if error > self.value / 100 else 3
             if error >= float(f"{self.value:.2g}"):  # which would read as no dependence
                 error = rounded_up(self.tolerance, 2)
-            size = f"{self.value:.{digits}g}" + f" ± {error:g}" * self.approximate
-            return Phrase(f"{where}, ", who, f" are dependent: {tried}the gap is {size}, out of 1.")
+            size = f"{self.value:.{digits}g}"
+            # The error is that of one pair of probes. Another pair's may hide a larger difference.
+            found = (
+                f"the gap is at least {size} ± {error:g}" if self.approximate else f"{tried}the gap is {size}"
+            )
+            return Phrase(f"{where}, ", who, f" are dependent: {found}, out of 1.")
         if not self.conclusive:
             return Phrase(
                 f"{where}, the gap of ",

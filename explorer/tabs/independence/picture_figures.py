@@ -187,7 +187,8 @@ def curve_notes(curve: GapCurve) -> str:
     if np.isnan(curve.gaps).any():
         notes.append("The curve is missing where the conditions cannot occur.")
     if error >= _VISIBLE_ERROR:
-        notes.append(f"The curve’s error is up to {rounded_up(error):g}, and a gap within it is drawn as 0.")
+        most = rounded_up(error, 2)
+        notes.append(f"The true gap may be larger. One within its error, up to {most:g}, is drawn as 0.")
     return " ".join(notes)
 
 
