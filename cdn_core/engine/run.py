@@ -1,10 +1,11 @@
-"""Run a plan on tables of logarithms, with the points on their last axes.
+"""Run a plan on tables of logarithms, with the points on their last axes. Any may be `Plain` instead.
 
 The answer is right to rounding however far apart a table's entries are. There are three routes:
 
 - Rescaled plain numbers, for a large batch, in blocks that fit the cache. No term is negative, so these are
   accurate unless they underflow or overflow. Each table carries bounds on its non-zero entries, and when
-  those near half of a double's range, each point is divided by its largest entry.
+  those near half of a double's range they are measured, and if need be each point is divided by its largest
+  entry.
 - Logarithms, several times slower, for any point whose entries still span too much.
 - Layers, for a few points, where NumPy's overhead per call outweighs the arithmetic. Every entry of every
   slot is a row of one array of logarithms, and all the steps that do not wait for each other are one
@@ -22,10 +23,13 @@ import numpy as np
 
 from cdn_core.engine.product import LINEAR, LOG, Product
 from cdn_core.engine.schedule import Plan, Step
-from cdn_core.types import UFUNC_BUFFER, Array
+from cdn_core.types import UFUNC_BUFFER, Array, Plain
 
 Block: TypeAlias = tuple[Any, ...]
 """An index: a slice of each axis of the batch, after an Ellipsis for any axes before them."""
+
+_Bounds: TypeAlias = tuple[float, float]
+"""Those of a `Plain` input."""
 
 _Layer: TypeAlias = tuple[Array, Array, Array, slice]
 """The left and the right row of each term, where each result's terms start, and the results' rows."""
@@ -38,7 +42,7 @@ _SAFE = 330.0  # the product of two numbers within exp(±330), summed a billion 
 _LEAST_SAFE = math.exp(-_SAFE)
 
 
-def run(plan: Plan, log_tables: Sequence[Array]) -> Array:
+def run(plan: Plan, log_tables: Sequence[Array | Plain]) -> Array:
     """Return the log of the coefficient of all the symbols in the product of the tables.
 
     Each table has shape ``(2,) * len(scope) + batch``, and the batches broadcast.
@@ -55,7 +59,7 @@ def run(plan: Plan, log_tables: Sequence[Array]) -> Array:
     return runner(plan, [table.shape for table in log_tables])(log_tables)
 
 
-def runner(plan: Plan, shapes: Sequence[tuple[int, ...]]) -> Callable[[Sequence[Array]], Array]:
+def runner(plan: Plan, shapes: Sequence[tuple[int, ...]]) -> Callable[[Sequence[Array | Plain]], Array]:
     """`run` for tables of these shapes, with its route already chosen."""
     axes = [len(scope) for scope in plan.scopes]
     batches = [shape[count:] for count, shape in zip(axes, shapes, strict=True)]
@@ -70,8 +74,10 @@ def runner(plan: Plan, shapes: Sequence[tuple[int, ...]]) -> Callable[[Sequence[
 def _aligned(plan: Plan, log_tables: Sequence[Array]) -> tuple[list[Array], tuple[int, ...]]:
     """Give all the tables' batches the same number of axes; return them and their common shape."""
     batches = [table.shape[len(scope) :] for scope, table in zip(plan.scopes, log_tables, strict=True)]
-    batch = np.broadcast_shapes(*set(batches))
     tables = list(log_tables)
+    if len(distinct := set(batches)) == 1:
+        return tables, batches[0]
+    batch = np.broadcast_shapes(*distinct)
     for slot, (table, own) in enumerate(zip(log_tables, batches, strict=True)):
         if len(own) < len(batch):
             tables[slot] = table.reshape(table.shape[: table.ndim - len(own)] + padded(own, len(batch)))
@@ -84,13 +90,14 @@ def padded(shape: tuple[int, ...], length: int) -> tuple[int, ...]:
 
 
 def evaluate(
-    plan: Plan, steps: Sequence[Step], log_tables: Sequence[Array], wanted: Sequence[int]
+    plan: Plan, steps: Sequence[Step], log_tables: Sequence[Array | Plain], wanted: Sequence[int]
 ) -> list[Array]:
     """Run ``steps`` and return the logs of the ``wanted`` slots, with their axes in the plan's order.
 
     A wanted input comes back with its own batch; every other slot has the full batch.
     """
-    tables, batch = _aligned(plan, log_tables)
+    bounds = {slot: (t.low, t.high) for slot, t in enumerate(log_tables) if isinstance(t, Plain)}
+    tables, batch = _aligned(plan, [t.entries if isinstance(t, Plain) else t for t in log_tables])
     # An added axis keeps every view an array, even of a single point.
     full = batch or (1,)
     inputs = {}
@@ -104,12 +111,14 @@ def evaluate(
         held = sum(plan.sizes) if len(steps) > len(plan.steps) else 4 * max(plan.sizes)
         most = min(max(_CACHE_ENTRIES // max(plan.sizes), 256), _MEMORY_ENTRIES // held)
         if math.prod(full) <= most:
-            _evaluate_block(steps, inputs, results, len(full))
+            _evaluate_block(steps, inputs, bounds, results, len(full))
         else:
             for block in blocks(full, most * _broadcast_saving(plan, inputs, full)):
                 part = {slot: cut(table, block, table.ndim - len(full)) for slot, table in inputs.items()}
-                _evaluate_block(steps, part, {slot: r[block] for slot, r in results.items()}, len(full))
-    found = inputs | results
+                _evaluate_block(
+                    steps, part, bounds, {slot: r[block] for slot, r in results.items()}, len(full)
+                )
+    found = inputs | results | {slot: np.log(inputs[slot]) for slot in wanted if slot in bounds}
     return [found[slot] if batch else found[slot][..., 0] for slot in wanted]
 
 
@@ -125,17 +134,21 @@ def _broadcast_saving(plan: Plan, inputs: dict[int, Array], batch: tuple[int, ..
 
 
 def _evaluate_block(
-    steps: Sequence[Step], inputs: dict[int, Array], results: dict[int, Array], ndim: int
+    steps: Sequence[Step],
+    inputs: dict[int, Array],
+    bounds: dict[int, _Bounds],
+    results: dict[int, Array],
+    ndim: int,
 ) -> None:
     """Fill ``results`` in plain numbers, then recompute the lost points in logarithms."""
     batch = next(iter(results.values())).shape[-ndim:]
     plain = _Rescaling(batch)
     with np.errstate(divide="ignore", invalid="ignore", under="ignore", over="ignore"):
         np.setbufsize(UFUNC_BUFFER)
-        found = _execute(plain, steps, inputs, list(results), ndim)
+        found = _execute(plain, steps, inputs, bounds, list(results), ndim)
         # Picking out points broadcasts a grid's rows and columns, so past a share it is quicker to redo all.
         if np.count_nonzero(plain.lost) > (0.6 if ndim == 1 else 0.05) * plain.lost.size:
-            found, plain.lost[...] = _execute(_Logs(), steps, inputs, list(results), ndim), False
+            found, plain.lost[...] = _execute(_Logs(), steps, inputs, bounds, list(results), ndim), False
         for slot, logs in found.items():
             results[slot][...] = logs
         if not np.count_nonzero(plain.lost):
@@ -148,7 +161,7 @@ def _evaluate_block(
                 slot: np.ascontiguousarray(np.broadcast_to(table, table.shape[:-ndim] + batch)[lost])
                 for slot, table in inputs.items()
             }
-            for slot, logs in _execute(_Logs(), steps, again, list(results), 1).items():
+            for slot, logs in _execute(_Logs(), steps, again, bounds, list(results), 1).items():
                 results[slot][lost] = logs
 
 
@@ -177,9 +190,9 @@ def cut(array: Array, block: Block, axes: int = 0) -> Array:
 class _Logs:
     """Tables of logarithms."""
 
-    def load(self, log_table: Array, axes: int) -> Array:
-        """Take in a table of logarithms that has ``axes`` axes before its points."""
-        return log_table
+    def load(self, table: Array, axes: int, bounds: _Bounds | None) -> Array:
+        """Take in a table with ``axes`` axes before its points. It is in logs, unless it has ``bounds``."""
+        return np.log(table) if bounds else table
 
     def multiply(self, product: Product, left: Array, right: Array) -> Array:
         """Run one step."""
@@ -199,18 +212,28 @@ class _Scaled(NamedTuple):
     high: float
 
 
+def _measured(entries: Array, scale: Array | None) -> _Scaled | None:
+    """The table with its true bounds, if it has no zero and is within the safe range."""
+    flat = entries.ravel("K")
+    low, high = flat.item(flat.argmin()), flat.item(flat.argmax())  # twice as quick as min and max
+    if low > _LEAST_SAFE and high < 1 / _LEAST_SAFE:
+        return _Scaled(entries, scale, math.log(low), math.log(high))
+    return None
+
+
 class _Rescaling:
     """Tables of plain numbers, with the methods of `_Logs`. ``lost`` marks the points that went wrong."""
 
     def __init__(self, batch: tuple[int, ...]) -> None:
         self.lost = np.zeros(batch, dtype=bool)
 
-    def load(self, log_table: Array, axes: int) -> _Scaled:
+    def load(self, table: Array, axes: int, bounds: _Bounds | None) -> _Scaled:
+        if bounds and bounds[0] > -_SAFE and bounds[1] < _SAFE:
+            return _Scaled(table, None, *bounds)
+        log_table = np.log(table) if bounds else table
         entries = np.exp(log_table)
-        flat = entries.ravel("K")
-        low, high = flat[flat.argmin()], flat[flat.argmax()]  # twice as quick as min and max
-        if low > _LEAST_SAFE and high < 1 / _LEAST_SAFE:
-            return _Scaled(entries, None, math.log(low), math.log(high))
+        if measured := _measured(entries, None):
+            return measured
         own = tuple(range(axes))
         top = log_table.max(own)
         top = np.where(top == -np.inf, 0.0, top)
@@ -226,6 +249,8 @@ class _Rescaling:
         low, high = left.low + right.low, left.high + right.high + product.growth
         if low > -_SAFE and high < _SAFE:
             return _Scaled(entries, scale, low, high)
+        if measured := _measured(entries, scale):  # bounds that were added up are often far too wide
+            return measured
         own = tuple(range(len(product.shapes[2])))
         top = entries.max(own)
         top = np.where(top == 0, 1.0, top)
@@ -252,17 +277,24 @@ class _Rescaling:
 
 
 def _execute(
-    numbers: _Logs | _Rescaling, steps: Sequence[Step], inputs: dict[int, Array], wanted: list[int], ndim: int
+    numbers: _Logs | _Rescaling,
+    steps: Sequence[Step],
+    inputs: dict[int, Array],
+    bounds: dict[int, _Bounds],
+    wanted: list[int],
+    ndim: int,
 ) -> dict[int, Array]:
     """The engine's loop. A table is loaded when first read, and dropped when last read."""
-    reads = Counter([*wanted, *(step.left for step in steps), *(step.right for step in steps)])
+    reads = Counter([*wanted, *[step.left for step in steps], *[step.right for step in steps]])
     held: dict[int, Any] = {}
 
     def read(slot: int) -> Any:
-        if slot not in held:
-            held[slot] = numbers.load(inputs[slot], inputs[slot].ndim - ndim)
-        reads[slot] -= 1
-        return held[slot] if reads[slot] else held.pop(slot)
+        if (table := held.pop(slot, None)) is None:
+            table = numbers.load(inputs[slot], inputs[slot].ndim - ndim, bounds.get(slot))
+        if reads[slot] > 1:
+            reads[slot] -= 1
+            held[slot] = table
+        return table
 
     for product, left, right, out in steps:
         held[out] = numbers.multiply(product, read(left), read(right))
@@ -270,12 +302,12 @@ def _execute(
 
 
 def _run_layers(
-    plan: Plan, layout: tuple[list[_Layer], Array, int], batch: tuple[int, ...], log_tables: Sequence[Array]
+    plan: Plan, layout: tuple[list[_Layer], Array, int], batch: tuple[int, ...], log_tables: Sequence[Any]
 ) -> Array:
     """Return the log coefficient, from the rows that `_layers` lays out."""
     (layers, roots, size), count = layout, math.prod(batch)
     if count > 1:
-        aligned, _ = _aligned(plan, log_tables)
+        aligned, _ = _aligned(plan, [np.log(t.entries) if isinstance(t, Plain) else t for t in log_tables])
         log_tables = [np.broadcast_to(t, t.shape[: -len(batch)] + batch) for t in aligned]
     inputs = np.concatenate(log_tables, axis=None)
     rows: Array = np.zeros(size * count)  # the row after the inputs is the constant 1

@@ -7,21 +7,25 @@ and evaluated as one.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from cdn_core.factors.logs import has_nan
 from cdn_core.factors.margins import Margin
 from cdn_core.progress import checkpoint
-from cdn_core.types import Array
+from cdn_core.types import Array, Plain
 
 # At the very end of a support u or 1 - u is 0 while the density is not; the limit is taken from inside.
 _LOG_TINY = -745.0
+_MAX_PLAIN_SCALE = 1e20  # in more extreme units, plain numbers might leave the engine's range
 _MIN_SCANNED = 4096  # in a larger table, looking for NaN is quicker than replacing it
+
+PlainPartials: TypeAlias = Callable[[Sequence[Array]], Plain | None]
+"""Maps arguments of shape (kernels, points) to their tables, or to None if some point is too far out."""
 
 
 class Kernel(ABC):
@@ -32,6 +36,9 @@ class Kernel(ABC):
 
     smooth = True
     """Whether it has a density, so that a narrow interval can be integrated from a few of its values."""
+
+    plain = False
+    """Whether it has `plain_partials`. If so, its `marginal` takes positions in any order."""
 
     @property
     def accuracy(self) -> float:
@@ -80,6 +87,13 @@ class Kernel(ABC):
         A kernel overrides this if it can leave out the others.
         """
         return self.log_partials(c, slopes)[tuple(1 if i in closed else slice(None) for i in slopes)]
+
+    def plain_partials(self, slopes: Sequence[Array], closed: int) -> PlainPartials:
+        """`log_closed_partials` by all the positions, of which the first ``closed`` are, in plain numbers.
+
+        It is asked of stacked kernels that are `plain`. ``slopes`` holds a column of dc/dx for each position.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def log_box(self, low: Array, high: Array, wrt: tuple[int, ...]) -> Array:
@@ -193,6 +207,31 @@ class Form:
         if table.size < _MIN_SCANNED or has_nan(table):
             np.fmax(table, -np.inf, out=table)
         return table
+
+    def plain_partials(self, closed: int) -> PlainPartials:
+        """The kernel's `plain_partials` in the variables' units, which overwrites its arguments."""
+        slopes = 1 / np.asarray(self.scale)
+        maps, evaluate = (
+            list(zip(self.loc, slopes, strict=True)),
+            self.kernel.plain_partials(list(slopes), closed),
+        )
+
+        def in_units(x: Sequence[Array]) -> Plain | None:
+            for own, (loc, slope) in zip(x, maps, strict=True):
+                own -= loc
+                own *= slope
+            return evaluate(x)
+
+        return in_units
+
+    @property
+    def can_be_plain(self) -> bool:
+        """Whether it has `plain_partials`."""
+        return (
+            self.kernel.plain
+            and not self.margins
+            and all(1 / _MAX_PLAIN_SCALE < s < _MAX_PLAIN_SCALE for s in self.scale)
+        )
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         """Exact draws of the variables, of shape (arity, n)."""

@@ -4,6 +4,7 @@ A factor's table has a binary axis for each of its variables that is a `Value` o
 (see `cdn_core.factors.roles`), so d such variables cost 2 ** d entries a point. Factors of one family whose
 variables have the same kinds of role are evaluated together, in stacks that fit the processor's cache.
 A *closed* variable is at a value that no other factor holds: only its entry 1 is wanted, so it has no axis.
+A large batch of a normal pair's tables can skip the logs, and reach the engine as `Plain` numbers.
 Ordinal data repeat a few boxes over many rows, and then only the distinct ones are evaluated.
 
 A table is first evaluated at the corners of its intervals and differenced along each. An entry that
@@ -14,8 +15,9 @@ A user's own factor gets its kernel from its `log_partial` alone.
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress, product
 from typing import Any, NamedTuple
 
@@ -24,15 +26,16 @@ import pandas as pd
 
 from cdn_core.errors import ModelError
 from cdn_core.factors.factor import Factor, Family
-from cdn_core.factors.kernel import Form, Kernel, apply_slopes, stack
+from cdn_core.factors.kernel import Form, Kernel, PlainPartials, apply_slopes, stack
 from cdn_core.factors.logs import log_subtract, scaled
 from cdn_core.factors.quadrature import gauss_legendre, log_integral_between
 from cdn_core.factors.roles import Interval, Role, Value
 from cdn_core.progress import checkpoint
-from cdn_core.types import UFUNC_BUFFER, Array
+from cdn_core.types import UFUNC_BUFFER, Array, Plain
 
 _MAX_NESTING = 2  # each nested integral multiplies the cost by a hundred or more
 _STACK_ENTRIES = 1 << 16
+_MIN_PLAIN_POINTS = 256
 LEAST_POINTS = 1500  # below this, looking for repeated rows costs more than it saves
 _PROBED_ROWS = 256
 _NARROW = 1e-4  # relative width, in the kernel's coordinate, below which rounding its ends would show
@@ -141,12 +144,20 @@ def log_tables(factors: Iterable[Factor], roles: Mapping[str, Role]) -> list[Arr
 
 
 class TableBuilder:
-    """`log_tables` at any roles of the same types and shapes, less the axes of the ``closed`` variables."""
+    """`log_tables` at any roles of the same types and shapes, less the axes of the ``closed`` variables.
+
+    If ``plain``, a table is `Plain` wherever that is quicker.
+    """
 
     def __init__(
-        self, factors: Iterable[Factor], roles: Mapping[str, Role], closed: Collection[str] = ()
+        self,
+        factors: Iterable[Factor],
+        roles: Mapping[str, Role],
+        closed: Collection[str] = (),
+        plain: bool = False,
     ) -> None:
         patterns = {name: (type(role), role.shape, name in closed) for name, role in roles.items()}
+        long = {name for name, role in roles.items() if _is_long_row(role)} if plain else ()
         groups: dict[tuple[object, ...], list[_Member]] = defaultdict(list)
         listed = list(factors)
         for index, factor in enumerate(listed):
@@ -160,12 +171,20 @@ class TableBuilder:
                 form = Form.plain(_CustomKernel(factor, tuple(range(len(names)))), len(names))
             if len(own) < len(names):
                 form = form.marginal(tuple(i for i, name in enumerate(names) if name in roles))
-            groups[form.stack_key, *[patterns[name] for name in own]].append(_Member(index, form, own))
+            is_plain = len(own) == 2 and own[0] in long and own[1] in long and form.can_be_plain
+            if is_plain and own[1] in closed:  # a closed variable comes first; two need only a density
+                is_plain = own[0] not in closed
+                form, own = form.marginal((1, 0)), own[::-1]
+            groups[is_plain, form.stack_key, *[patterns[name] for name in own]].append(
+                _Member(index, form, own)
+            )
         self._count = len(listed)
-        self._groups = [_Group(members, roles, closed) for members in groups.values()]
+        self._groups = [
+            (_PlainGroup if key[0] else _Group)(members, roles, closed) for key, members in groups.items()
+        ]
 
-    def __call__(self, roles: Mapping[str, Role]) -> list[Array]:
-        tables = [_LOG_ONE] * self._count
+    def __call__(self, roles: Mapping[str, Role]) -> list[Any]:
+        tables: list[Any] = [_LOG_ONE] * self._count
         with np.errstate(all="ignore"):
             np.setbufsize(UFUNC_BUFFER)
             for group in self._groups:
@@ -192,6 +211,7 @@ class _Group:
         self.intervals = [i for i, role in enumerate(pattern) if isinstance(role, Interval)]
         self.closed = [i for i in self.values if members[0].names[i] in closed]
         self.ndim = 1 + len(self.intervals) + max(map(len, self.batches))
+        self.layouts = [(1,) * (self.ndim - 1 - len(batch)) + batch for batch in self.batches]
         # The kernel's axes are: values, forms, intervals, batch.
         labels = [*(i for i in self.values if i not in self.closed), -1, *self.intervals]
         self.axes = sorted(labels)[1:]
@@ -206,7 +226,7 @@ class _Group:
         columns = list(zip(*(member.names for member in members), strict=True))
         return _Stack(members, stack([member.form for member in members], self.ndim), columns)
 
-    def tables(self, roles: Mapping[str, Role]) -> Iterable[Array]:
+    def tables(self, roles: Mapping[str, Role]) -> Iterable[Array | Plain]:
         """The log table of each member."""
         if self.may_repeat and all(_has_repeats([roles[v] for v in each.names]) for each in self.members):
             return [_by_distinct_points(each.form, [roles[v] for v in each.names]) for each in self.members]
@@ -218,7 +238,7 @@ class _Group:
     def _stacked_tables(self, stacked: "_Stack", roles: Mapping[str, Role]) -> Array:
         """The log table of each form, along a new first axis."""
         checkpoint()
-        points = [self._points(i, [roles[v] for v in names]) for i, names in enumerate(stacked.columns)]
+        points = self._arguments(stacked, roles)
         table = stacked.form.log_partials(points, self.values, self.closed).transpose(self.order)
         if self.intervals:
             spanned = [1 + self.axes.index(i) for i in self.intervals]
@@ -228,18 +248,47 @@ class _Group:
                 _repair(table[row], lost[row], form, [roles[v] for v in names], self.axes, self.closed)
         return table
 
-    def _points(self, i: int, column: Sequence[Any]) -> Array:
-        """Argument ``i`` of all the forms; the two ends of an interval lie along an axis of its own."""
-        batch = self.batches[i]
-        shape = [len(column), *(1,) * (self.ndim - 1 - len(batch)), *batch]
-        if i not in self.intervals:
-            return np.array([role.x for role in column]).reshape(shape)
+    def _arguments(self, stacked: "_Stack", roles: Mapping[str, Any]) -> list[Array]:
+        """Each argument of all the forms, as a new array."""
+        return [
+            self._ends(i, [roles[v] for v in names])
+            if i in self.intervals
+            else np.array([roles[v].x for v in names]).reshape(len(names), *self.layouts[i])
+            for i, names in enumerate(stacked.columns)
+        ]
+
+    def _ends(self, i: int, column: Sequence[Interval]) -> Array:
+        """The two ends of the intervals at position ``i``, along an axis of their own."""
+        batch, shape = self.batches[i], [len(column), *self.layouts[i]]
         ends = np.empty((len(column), 2, *batch))
         for row, role in enumerate(column):
             ends[row, 0], ends[row, 1] = role.arrays
         np.maximum(ends[:, :1], ends[:, 1:], out=ends[:, 1:])
         shape[1 + self.intervals.index(i)] = 2
         return ends.reshape(shape)
+
+
+class _PlainGroup(_Group):
+    """Pairs whose kernel has `plain_partials`. A stack that it declines is evaluated in logs."""
+
+    @cached_property
+    def _partials(self) -> list[PlainPartials]:
+        return [stacked.form.plain_partials(len(self.closed)) for stacked in self.stacks]
+
+    def tables(self, roles: Mapping[str, Role]) -> Iterator[Array | Plain]:
+        for stacked, partials in zip(self.stacks, self._partials, strict=True):
+            checkpoint()
+            found = partials(self._arguments(stacked, roles))
+            if found is None:
+                yield from self._stacked_tables(stacked, roles)
+            else:
+                yield from [
+                    Plain(table, found.low, found.high) for table in found.entries.transpose(self.order)
+                ]
+
+
+def _is_long_row(role: Role) -> bool:
+    return isinstance(role, Value) and role.x.ndim == 1 and role.x.size >= _MIN_PLAIN_POINTS
 
 
 class _Stack(NamedTuple):

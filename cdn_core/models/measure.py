@@ -20,6 +20,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -36,7 +37,7 @@ from cdn_core.factors.table import Table
 from cdn_core.graphs.names import in_words
 from cdn_core.models.approximate import Approximate, difference
 from cdn_core.models.events import Event, batch_of, map_points
-from cdn_core.types import Array
+from cdn_core.types import Array, Plain
 
 NEGLIGIBLE_ERROR = 1e-9
 """A relative error below this is not reported."""
@@ -111,9 +112,9 @@ class _Query:
         if not off_ties:
             require_density(touched, roles)
         closed = closed_values(touched, roles, math.prod(self.batch))
-        self.chunks = _Chunks(touched, roles, closed)
+        self.chunks = _Chunks(touched, roles, closed, plain=True)
         self.error = relative_error(touched, roles, closed)
-        self._run: Callable[[Sequence[Array]], Array] | None = None
+        self._run: Callable[[Sequence[Array | Plain]], Array] | None = None
 
     def log_measure(self, roles: Event, level_roles: Event | None) -> Array:
         value, steps = np.empty(self.batch), self.chunks.steps
@@ -207,17 +208,21 @@ def event_tables(
 
 
 def _table_builder(
-    factors: Sequence[Factor], roles: Event, level_roles: Event | None, closed: Collection[str] = ()
-) -> Callable[[Event, Event | None], list[Array]]:
-    """`event_tables` for any roles of these types and shapes."""
+    factors: Sequence[Factor],
+    roles: Event,
+    level_roles: Event | None,
+    closed: Collection[str] = (),
+    plain: bool = False,
+) -> Callable[[Event, Event | None], list[Any]]:
+    """`event_tables` for any roles of these types and shapes; some are `Plain`, if that is allowed."""
     in_levels = [isinstance(factor, Table) for factor in factors] if level_roles else []
     if not any(in_levels):
-        build = TableBuilder(factors, roles, closed)
+        build = TableBuilder(factors, roles, closed, plain)
         return lambda roles, _: build(roles)
     discrete = TableBuilder([f for f in factors if isinstance(f, Table)], {**roles, **(level_roles or {})})
-    continuous = TableBuilder([f for f in factors if not isinstance(f, Table)], roles, closed)
+    continuous = TableBuilder([f for f in factors if not isinstance(f, Table)], roles, closed, plain)
 
-    def both(roles: Event, level_roles: Event | None) -> list[Array]:
+    def both(roles: Event, level_roles: Event | None) -> list[Any]:
         tables = iter(continuous(roles)), iter(discrete({**roles, **(level_roles or {})}))
         return [next(tables[own]) for own in in_levels]
 
@@ -285,8 +290,10 @@ def _grid(factors: Sequence[Factor], roles: Event) -> tuple[tuple[int, ...], ...
 class _Chunks:
     """The plan of an event's pattern, and its tables, few enough points at a time to bound the memory."""
 
-    def __init__(self, factors: Sequence[Factor], roles: Event, closed: Collection[str] = ()) -> None:
-        self.factors, self.closed, self.batch = factors, closed, batch_of(roles)
+    def __init__(
+        self, factors: Sequence[Factor], roles: Event, closed: Collection[str] = (), plain: bool = False
+    ) -> None:
+        self.factors, self.closed, self.plain, self.batch = factors, closed, plain, batch_of(roles)
         self.points, grid = math.prod(self.batch), _grid(factors, roles)
         with_axis = {name: role for name, role in roles.items() if name not in closed}
         self.steps = plan(*axes_of(factors, with_axis), grid=grid)
@@ -299,20 +306,22 @@ class _Chunks:
             for scope, factor in zip(self.steps.scopes, factors, strict=True)
         )
         self.entries = sum(size * count for size, count in zip(sizes, counts, strict=True))
-        self._whole: Callable[[Event, Event | None], list[Array]] | None = None
+        self._whole: Callable[[Event, Event | None], list[Any]] | None = None
 
-    def __call__(self, roles: Event, level_roles: Event | None) -> Iterator[tuple[Block, list[Array]]]:
+    def __call__(self, roles: Event, level_roles: Event | None) -> Iterator[tuple[Block, list[Any]]]:
         if not self.points:
             return
         require_affordable(self.steps, self.work)
         if self.entries <= CHUNK_ENTRIES:
-            self._whole = self._whole or _table_builder(self.factors, roles, level_roles, self.closed)
+            self._whole = self._whole or _table_builder(
+                self.factors, roles, level_roles, self.closed, self.plain
+            )
             yield _WHOLE, self._whole(roles, level_roles)
             return
         for block in blocks(self.batch, CHUNK_ENTRIES * self.points // self.entries):
             part = map_points(roles, partial(cut, block=block))
             levels = map_points(level_roles or {}, partial(cut, block=block))
-            yield block, _table_builder(self.factors, part, levels, self.closed)(part, levels)
+            yield block, _table_builder(self.factors, part, levels, self.closed, self.plain)(part, levels)
 
 
 def log_conditional_cdfs(factors: Sequence[Factor], roles: Event, level_roles: Event) -> dict[str, Array]:

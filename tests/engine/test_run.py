@@ -6,6 +6,7 @@ from scipy.special import logsumexp
 from cdn_core.engine.backward import backward, draw_entries
 from cdn_core.engine.plan import grid_cost, plan
 from cdn_core.engine.run import blocks, evaluate, padded, run
+from cdn_core.types import Plain
 from tests.oracles.polynomial import at_point, log_coefficient, random_tables
 
 BATCHES = {"point": [()], "few": [(3,), ()], "many": [(700,)], "grid": [(), (30, 1), (40,), (30, 40)]}
@@ -30,6 +31,21 @@ def test_every_point_of_a_rescaled_batch_equals_its_run_in_logarithms(spread):
         steps = plan(scopes, intervals)
         alone = [run(steps, at_point(scopes, tables, (i,))) for i in range(300)]
         assert_allclose(run(steps, tables), alone, rtol=1e-12, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    "batches", [*list(BATCHES.values())[1:], [(200_000,)]], ids=[*list(BATCHES)[1:], "blocks"]
+)
+@pytest.mark.parametrize("spread", [1, 60, 120])
+def test_plain_tables_among_logs_give_the_same_answer(batches, spread):
+    for seed in range(1 if batches[0] == (200_000,) else 8):
+        scopes, intervals, tables = random_tables(seed, spread, batches, 0)
+        steps = plan(scopes, intervals)
+        mixed = [
+            Plain(np.exp(t), t.min(), t.max()) if slot % 3 < 2 and np.abs(t).max() < 700 else t
+            for slot, t in enumerate(tables)
+        ]
+        assert_allclose(run(steps, mixed), run(steps, tables), rtol=1e-12, atol=1e-11)
 
 
 def test_the_only_live_term_may_be_far_below_its_tables_largest_entry():

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cdn_core.factors.kernel import CopulaKernel, Kernel
+from cdn_core.factors.kernel import CopulaKernel, Kernel, PlainPartials
 from cdn_core.factors.normal.box import has_common_cause, log_box
 from cdn_core.factors.normal.cdf import (
     LOG_ROOT_TWO_PI,
@@ -22,6 +22,7 @@ from cdn_core.factors.normal.cdf import (
     quantile,
 )
 from cdn_core.factors.normal.correlation import given_one
+from cdn_core.factors.normal.pair_table import PairTables
 from cdn_core.types import Array
 
 _QUADRATURE_ERROR = 1e-8
@@ -143,6 +144,8 @@ class _PairKernel(NormalKernel):
 
     theta: Any = 0.0
 
+    plain = True
+
     @property
     def stack_key(self) -> Hashable:
         return _PairKernel
@@ -169,6 +172,9 @@ class _PairKernel(NormalKernel):
 
     def _given(self, i: int) -> tuple[Any, Any, NormalKernel]:
         return [self.theta], [self._deviation], _SINGLE
+
+    def plain_partials(self, slopes: Sequence[Array], closed: int) -> PlainPartials:
+        return PairTables(self._nodes, self._precision, slopes, closed > 0)
 
     def log_partials(self, c: Sequence[Array], slopes: Mapping[int, Array]) -> Array:
         below = log_cdf2(c[0], c[1], self._nodes)

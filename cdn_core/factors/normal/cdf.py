@@ -34,8 +34,6 @@ _REACH = 37
 _TOP = 10  # higher up, the powers of z cancel and a cubic loses the digits of the tiny log
 _STEPS = 512  # to a unit, which leaves a cubic an error of 1e-14
 _MIN_TABLE_POINTS = 800
-_ROUNDER = 2.0**52 / _STEPS  # just above this number, doubles lie one step apart
-_ROUNDER_BITS = np.array(_ROUNDER).view(np.int64)
 
 LEAST_PROBABILITY = 1e-7
 """`node_count` is calibrated for probabilities above this."""
@@ -43,6 +41,7 @@ LEAST_PROBABILITY = 1e-7
 _LEAST_SHARE = 1e-3  # of Phi(h) Phi(k), after the subtraction that a negative correlation brings
 _MAX_NODES = 48
 _BLOCK = 2048
+_NOWHERE = np.empty(0, dtype=np.intp)
 
 _TAIL_DEPTH = 30.0  # the integrand is dropped where it is below exp(-30) of its peak
 _TAIL_PANEL = 3.5
@@ -55,6 +54,14 @@ _BLOCK_VALUES = 1 << 14
 
 HUGE = 1e70
 """A limit beyond this is infinite."""
+
+
+def rounder(steps: int) -> tuple[float, Array]:
+    """The number just above which doubles lie ``steps`` to a unit, and its bits."""
+    return 2.0**52 / steps, np.array(2.0**52 / steps).view(np.int64)
+
+
+_ROUNDER, _ROUNDER_BITS = rounder(_STEPS)
 
 
 def log_density(z: Any) -> Array:
@@ -161,22 +168,52 @@ class SharedNodes(NamedTuple):
         exponents = (1 + np.exp(s[:, :, None] * [-2.0, 2.0])) / (-8 * np.log(2))
         return cls(rho, orders.tolist(), exponents, weights)
 
+    def cdf(self, h: Array, k: Array, independent: Array, out: Array | None = None) -> tuple[Array, Array]:
+        """The CDF from Phi(h) Phi(k), which is overwritten; and the flat places where it is not accurate."""
+        shape = independent.shape
+        squares = np.empty((2, *shape))
+        np.add(h, k, out=squares[0])
+        np.subtract(h, k, out=squares[1])
+        np.square(squares, out=squares)
+        integral = self.integral(squares.reshape(2, self.rho.size, -1).swapaxes(0, 1)).reshape(shape)
+        probability = np.add(integral, independent, out=integral if out is None else out)
+
+        independent *= _LEAST_SHARE
+        independent += LEAST_PROBABILITY
+        accurate = probability > independent
+        return probability, np.flatnonzero(~accurate) if np.count_nonzero(
+            accurate
+        ) < accurate.size else _NOWHERE
+
     def integral(self, squares: Array) -> Array:
         """The integral at points whose two squares have shape (correlations, 2, points)."""
         rows, _, points = squares.shape
         if rows * points <= _BLOCK:
             return self.weights @ np.exp2(self.exponents @ squares)
         result = np.empty((rows, 1, points))
-        height = max(1, _BLOCK // points)
-        for top in range(0, rows, height):
-            band = slice(top, top + height)
-            order = max(self.counts[band])
-            exponents, weights = self.exponents[band, :order], self.weights[band, :, :order]
+        if (height := _BLOCK // points) > 1:
+            for top in range(0, rows, height):
+                band = slice(top, top + height)
+                order = max(self.counts[band])
+                values = self.exponents[band, :order] @ squares[band]
+                np.matmul(self.weights[band, :, :order], np.exp2(values, out=values), out=result[band])
+            return result
+        # On a long row, a matrix-vector product for each node is quicker than one matrix product.
+        space = _aligned(max(self.counts) * min(points, _BLOCK))
+        for row, order in enumerate(self.counts):
+            exponents, weights = self.exponents[row, :order, :, None], self.weights[row, 0, :order]
             for left in range(0, points, _BLOCK):
-                block = slice(left, left + _BLOCK)
-                values = exponents @ squares[band, :, block]
-                np.matmul(weights, np.exp2(values, out=values), out=result[band, :, block])
+                block = squares[row, :, left : left + _BLOCK].T
+                values = space[: order * len(block)].reshape(order, -1)
+                np.matmul(block, exponents, out=values[:, :, None])
+                np.matmul(weights, np.exp2(values, out=values), out=result[row, 0, left : left + _BLOCK])
         return result
+
+
+def _aligned(size: int) -> Array:
+    """An empty array that starts on a cache line, so that no vector instruction straddles two."""
+    space = np.empty(size + 8)
+    return space[-space.ctypes.data % 64 // 8 :][:size]
 
 
 def log_cdf2(h: Array, k: Array, rho: Array | float | SharedNodes) -> Array:
@@ -186,20 +223,10 @@ def log_cdf2(h: Array, k: Array, rho: Array | float | SharedNodes) -> Array:
         return independent
     np.exp(independent, out=independent)
     shape, nodes = independent.shape, rho if isinstance(rho, SharedNodes) else SharedNodes.of(rho)
-    squares = np.empty((2, *shape))
-    np.add(h, k, out=squares[0])
-    np.subtract(h, k, out=squares[1])
-    np.square(squares, out=squares)
-    probability = nodes.integral(squares.reshape(2, nodes.rho.size, -1).swapaxes(0, 1)).reshape(shape)
-    probability += independent
-
-    independent *= _LEAST_SHARE
-    independent += LEAST_PROBABILITY
-    accurate = probability > independent
+    probability, rest = nodes.cdf(h, k, independent)
     result = np.log(probability, out=probability)
     np.minimum(result, np.zeros(shape[-1:]), out=result)  # a row is vectorised, and a scalar is not
-    if np.count_nonzero(accurate) < accurate.size:
-        rest = np.flatnonzero(~accurate)
+    if rest.size:
         h, k = (np.broadcast_to(z, shape).flat[rest] for z in (h, k))
         result.flat[rest] = log_cdf2_anywhere(h, k, nodes.rho[rest // (result.size // nodes.rho.size)])
     return result
