@@ -60,11 +60,16 @@ def measure_here(name: str, tree: Path, output: Path) -> None:
 
 def measured(name: str, tree: Path) -> dict[str, Any]:
     """Run `measure_here` in a process of its own."""
+    from tests.browser.chromium import on_path  # not above: that process takes `tests` from its tree
+
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "figures.json")
         command = [sys.executable, "-m", "benchmarks.release", name, "--measure", str(tree), str(output)]
-        threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        subprocess.run(command, cwd=HERE.parent, env=os.environ | threads, check=True, stdout=sys.stderr)
+        if browser := on_path():  # so that the release, which knows only this name, gets the same one
+            Path(folder, "chromium").symlink_to(browser)
+        path = os.pathsep.join([folder, *os.get_exec_path()])
+        settings = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PATH": path}
+        subprocess.run(command, cwd=HERE.parent, env=os.environ | settings, check=True, stdout=sys.stderr)
         return json.loads(output.read_text())
 
 
