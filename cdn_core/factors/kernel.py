@@ -38,7 +38,7 @@ class Kernel(ABC):
     """Whether it has a density, so that a narrow interval can be integrated from a few of its values."""
 
     plain = False
-    """Whether it has `plain_partials`. If so, its `marginal` takes positions in any order."""
+    """Whether it has `plain_partials`. If so, it is exchangeable."""
 
     @property
     def accuracy(self) -> float:
@@ -166,6 +166,11 @@ class Form:
         loc, scale = [self.loc[i] for i in kept], [self.scale[i] for i in kept]
         return Form(self.kernel.marginal(kept), loc, scale, margins)
 
+    @property
+    def swapped(self) -> "Form":
+        """The form of a pair that `can_be_plain`, with its variables in the other order."""
+        return Form(self.kernel, self.loc[::-1], self.scale[::-1])
+
     def coordinate(self, i: int, x: Array) -> Array:
         """The kernel's coordinate for variable ``i`` at ``x``."""
         y = (x - self.loc[i]) / self.scale[i]
@@ -227,11 +232,9 @@ class Form:
     @property
     def can_be_plain(self) -> bool:
         """Whether it has `plain_partials`."""
-        return (
-            self.kernel.plain
-            and not self.margins
-            and all(1 / _MAX_PLAIN_SCALE < s < _MAX_PLAIN_SCALE for s in self.scale)
-        )
+        if not self.kernel.plain or self.margins:
+            return False
+        return min(self.scale) > 1 / _MAX_PLAIN_SCALE and max(self.scale) < _MAX_PLAIN_SCALE
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         """Exact draws of the variables, of shape (arity, n)."""

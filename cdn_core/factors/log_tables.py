@@ -174,7 +174,7 @@ class TableBuilder:
             is_plain = len(own) == 2 and own[0] in long and own[1] in long and form.can_be_plain
             if is_plain and own[1] in closed:  # a closed variable comes first; two need only a density
                 is_plain = own[0] not in closed
-                form, own = form.marginal((1, 0)), own[::-1]
+                form, own = form.swapped, own[::-1]
             groups[is_plain, form.stack_key, *[patterns[name] for name in own]].append(
                 _Member(index, form, own)
             )

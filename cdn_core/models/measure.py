@@ -306,22 +306,24 @@ class _Chunks:
             for scope, factor in zip(self.steps.scopes, factors, strict=True)
         )
         self.entries = sum(size * count for size, count in zip(sizes, counts, strict=True))
-        self._whole: Callable[[Event, Event | None], list[Any]] | None = None
+        self._builders: dict[tuple[int, ...], Callable[[Event, Event | None], list[Any]]] = {}
 
     def __call__(self, roles: Event, level_roles: Event | None) -> Iterator[tuple[Block, list[Any]]]:
         if not self.points:
             return
         require_affordable(self.steps, self.work)
         if self.entries <= CHUNK_ENTRIES:
-            self._whole = self._whole or _table_builder(
-                self.factors, roles, level_roles, self.closed, self.plain
-            )
-            yield _WHOLE, self._whole(roles, level_roles)
+            yield _WHOLE, self._tables(self.batch, roles, level_roles)
             return
         for block in blocks(self.batch, CHUNK_ENTRIES * self.points // self.entries):
             part = map_points(roles, partial(cut, block=block))
             levels = map_points(level_roles or {}, partial(cut, block=block))
-            yield block, _table_builder(self.factors, part, levels, self.closed, self.plain)(part, levels)
+            yield block, self._tables(batch_of(part), part, levels)
+
+    def _tables(self, batch: tuple[int, ...], roles: Event, level_roles: Event | None) -> list[Any]:
+        if batch not in self._builders:
+            self._builders[batch] = _table_builder(self.factors, roles, level_roles, self.closed, self.plain)
+        return self._builders[batch](roles, level_roles)
 
 
 def log_conditional_cdfs(factors: Sequence[Factor], roles: Event, level_roles: Event) -> dict[str, Array]:
