@@ -24,8 +24,11 @@ class Component(JSComponent):
         type(self)._param__private.disable_instance_params = True
         super().__init__(**params)
 
-    def _set_data(self, values: dict[str, Any]) -> None:
-        """Set texts, numbers or flags within an event. Panel's route takes as long as rendering a form."""
+    def _set_data(self, **values: object) -> None:
+        """Set texts, numbers or flags within an event.
+
+        Panel's route takes as long as rendering a form, and from a thread it sends each in its own message.
+        """
         self._param__private.values.update(values)
         for model, _ in list(self._models.values()):
             model.data.update(**values)

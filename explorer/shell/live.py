@@ -64,7 +64,7 @@ class Live(Component):
             "behind": self._sliding and self._visit.drag.holding,
         }
         if news != self._sent:
-            self._set_data({name: value for name, value in news.items() if value != self._sent[name]})
+            self._set_data(**{name: value for name, value in news.items() if value != self._sent[name]})
             self._sent = news
 
     def _handle_msg(self, data: dict[str, Any]) -> None:

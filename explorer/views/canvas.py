@@ -30,6 +30,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
 import param
+from panel.io import hold
 
 from cdn_core.drawing.card_faces import Faces
 from cdn_core.drawing.cards import Card
@@ -163,7 +164,7 @@ class Canvas(Component):
         ``cards`` are those that the diagram has been spread for.
         """
         self._delta.follow(diagram, cards or {})
-        self.param.update(
+        self._set_data(
             drawing=self._delta.whole,
             changes=self._delta.changes,
             marking=as_json(_marking(diagram, self._delta.scene, marks)),
@@ -183,7 +184,7 @@ class Canvas(Component):
         """Fill the cards, and mark the values that are ``given``. While ``busy``, newer faces are coming."""
         faces = faces or Faces()
         legend = {"approximate": faces.accuracy, "before": faces.outline}
-        self.beliefs = as_json(
+        beliefs = as_json(
             {
                 "faces": [(name, vars(face)) for name, face in faces.of.items()],
                 "given": list((given or {}).items()),
@@ -192,10 +193,11 @@ class Canvas(Component):
                 "busy": busy,
             }
         )
+        self._set_data(beliefs=beliefs)
 
     def fit(self) -> None:
         """Show the diagram as it is first shown: whole, unless its names would then be too small."""
-        self.fits += 1
+        self._set_data(fits=self.fits + 1)
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
         self._enqueue(lambda: self._answer(data), data.get("event", 0))
@@ -204,7 +206,8 @@ class Canvas(Component):
         try:
             self._on_action(json.loads(data["action"]))
         finally:
-            self.handled = data["serial"]
+            with hold():  # or it would be sent after the drawing of a later action
+                self._set_data(handled=data["serial"])
 
 
 def _marking(diagram: Diagram, scene: Scene, marks: Marks) -> dict[str, object]:
