@@ -41,6 +41,7 @@ _LOG_DEPTH = 16.0
 _SPIKE = 4.0  # times the highest value outside the top cells
 _TOP_CELLS = 0.004
 _MAX_DRAFT_MISS = 0.01
+_MAX_DRAFT_RIPPLE = 0.05  # of a marginal's peak
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +191,7 @@ def margins_of(model: Model, grid: Grid, condition: Event, known: Sequence[Grid]
 
 
 def summed_margins(grid: Grid) -> list[Grid]:
-    """Rough marginal densities, for a draft: the sums over a grid, if it holds nearly all of the mass.
+    """Rough marginal densities, for a draft: the sums over a grid that holds and resolves the mass.
 
     Examples
     --------
@@ -206,6 +207,10 @@ def summed_margins(grid: Grid) -> list[Grid]:
     along_x, along_y = density.sum(axis=0) * dy, density.sum(axis=1) * dx
     if not abs(along_x.sum() * dx - 1) < _MAX_DRAFT_MISS:
         return []
+    # Across a ridge that is thinner than a cell, the odd and the even cells have different sums.
+    for lines, sums in (density, along_x / dy), (density.T, along_y / dx):
+        if np.abs(2 * lines[::2].sum(axis=0) - sums).max() > _MAX_DRAFT_RIPPLE * sums.max():
+            return []
     return [Grid((x,), along_x, "pdf"), Grid((y,), along_y, "pdf")]
 
 

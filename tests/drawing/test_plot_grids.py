@@ -254,3 +254,12 @@ def test_a_drafts_marginals_are_summed_only_while_the_grid_holds_the_mass(scale)
             assert np.abs(margin.values - stats.norm.pdf(x, loc, sd)).sum() * (x[1] - x[0]) < 0.01
     assert summed == [True] * 4 + [False] * 8
     assert summed_margins(tabulate(CDN([Gaussian(["X", "Y"])]), axes, {}, "cdf")) == []
+
+
+@pytest.mark.parametrize("names", ["XY", "YX"])
+def test_a_drafts_marginals_are_not_summed_across_a_ridge_thinner_than_a_cell(names):
+    axes, summed = [Axis(name, np.linspace(-3.5, 3.5, 64)) for name in names], []
+    for sd in 1, 0.3, 0.1:
+        model = CDN([Gaussian(["X", "Y"], cov=[[1, 0.99 * sd], [0.99 * sd, sd**2]])])
+        summed.append(bool(summed_margins(tabulate(model, axes, {}))))
+    assert summed == [True, False, False]
