@@ -47,7 +47,7 @@ class Live(Component):
         self._form = Form()
         self._drawn, self._answering = "", 0
         self._sent: dict[str, object] = {"html": "", "answered": 0, "behind": False}
-        self._sliding = False
+        self._sliding, self._last_key = False, ""
         visit.watch(visit.drag.held_back(inputs, lambda: self._sliding), self._draw)
         visit.after_each_event(self._send)
 
@@ -76,7 +76,10 @@ class Live(Component):
         def name_slider() -> None:
             visit.slider = key
 
-        self._sliding = key in self._form.sliders
+        if self._sent["behind"] and key != self._last_key:
+            with visit.handling():  # catch up, or this control's handler may put back the slider's old value
+                pass
+        self._sliding, self._last_key = key in self._form.sliders, key
         timed = self._sliding and visit.events.served  # only a server can come back once the slider rests
         with visit.drag.move(gesture, name_slider) if timed else nullcontext(), visit.handling(gesture):
             self._answering = data["number"]

@@ -188,6 +188,17 @@ def test_the_density_at_a_point():
     assert tab.data("density:marks") == {"x": [0.25], "y": [9.0]}
 
 
+@pytest.mark.parametrize("second", ["point:X3", "point:X3:number"])
+def test_a_move_that_the_controls_sat_out_survives_the_next_control(second):
+    tab = Tab(examples()["chain"], view="point")
+    tab.workspace.drag.holding = True
+    tab.use("point:X1", "0.25")
+    assert tab.tab.controls.behind
+    tab.workspace.drag.holding = False
+    tab.use(second, "0.5")
+    assert tab.data("density:marks") == {"x": [0.25], "y": [0.5]}
+
+
 def test_samples_are_saved_under_the_conditions():
     tab = Tab(examples()["chain"], held_variables={"X3": {"relation": "above", "value": 1}})
     tab.use("csv")
