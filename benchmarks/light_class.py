@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from itertools import repeat
 
 import numpy as np
 import psutil
@@ -51,24 +52,27 @@ async def arrive(url: str, number: int = VISITORS) -> list[Client]:
     return await asyncio.gather(*(_enter(url) for _ in range(number)))
 
 
-async def slide(client: Client, start: float, seconds: float) -> list[float]:
-    """Move a slider on schedule. As in the page, moves that fall due meanwhile are sent as one."""
+async def slide(client: Client, start: float, seconds: float, one_drag: bool = False) -> list[float]:
+    """Move a slider on schedule. As in the page, moves that fall due meanwhile are sent as one.
+
+    Only the moves of ``one_drag`` can be answered by drafts.
+    """
     due = list(np.arange(start, start + seconds, MOVE_SECONDS))
     delays: list[float] = []
     while due:
         await asyncio.sleep(due[0] - time.monotonic())
         now, plots = max(time.monotonic(), due[0]), client.plots
-        await client.use(SLIDER, f"{0.8 * math.sin(now):.6f}", f"move {now}")  # never a draft
+        await client.use(SLIDER, f"{0.8 * math.sin(now):.6f}", f"move {start if one_drag else now}")
         await client.until(lambda plots=plots: client.plots > plots)  # type: ignore[misc]
         delays += [time.monotonic() - moment for moment in due if moment <= now]
         due = [moment for moment in due if moment > now]
     return delays
 
 
-async def class_slides(clients: list[Client], seconds: float) -> list[float]:
+async def class_slides(clients: list[Client], seconds: float, one_drag: bool = False) -> list[float]:
     """Everybody slides, each to their own beat."""
     starts = time.monotonic() + np.random.default_rng(0).uniform(0, MOVE_SECONDS, len(clients))
-    delays = await asyncio.gather(*map(slide, clients, starts, [seconds] * len(clients)))
+    delays = await asyncio.gather(*map(slide, clients, starts, repeat(seconds), repeat(one_drag)))
     return [delay for own in delays for delay in own]
 
 

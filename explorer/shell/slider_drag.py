@@ -3,6 +3,7 @@
 A move that closely follows another of the same drag is a draft. Plots may then be coarser, and the views that
 are `held_back` catch up only a few times a second. A move by itself, such as an arrow key's, is no draft.
 On a crowded server those views wait for longer, and in slower moves too, so that every plot comes promptly.
+A slower drag then has drafts as well: its moves may only seem slow, for having waited in line.
 """
 
 import time
@@ -12,7 +13,7 @@ from functools import partial
 from typing import TypeVar
 
 from explorer.shell.event_queue import EventQueue
-from explorer.shell.throttling import is_crowded
+from explorer.shell.throttling import others_load
 
 Inputs = TypeVar("Inputs")
 
@@ -23,7 +24,10 @@ FRAME_SECONDS = 0.04
 LAG_SECONDS = 0.3
 """How far the views that are held back may fall behind."""
 CROWDED_REST_SECONDS, CROWDED_LAG_SECONDS = 0.8, 3.0
-"""The same on a crowded server. They do not apply to a draft's plot, nor to saving."""
+"""Rest and lag on a crowded server. They do not apply to saving, nor to the rest after a quick move."""
+CROWDED_LOAD, FULL_LOAD = 0.5, 0.75
+"""The others' share of the time. On a full server the rest is as long as the lag, or else moves that had
+waited in line would be drawn in full, and lengthen the line."""
 
 
 class SliderDrag:
@@ -50,16 +54,19 @@ class SliderDrag:
         """Handle and draw one move within this block. If it leaves anything out, ``on_rest`` runs at rest."""
         now = time.monotonic()
         pause, lag = now - self._moved_at, now - self._caught_up_at
-        self.drafting = gesture is not None and gesture == self._gesture and pause < REST_SECONDS
+        same_drag = gesture is not None and gesture == self._gesture
+        quick = same_drag and pause < REST_SECONDS
+        crowded = pause < self._crowded_rest()
+        self.drafting = quick or (same_drag and crowded)
         self._gesture, self._moved_at, self._on_rest = gesture, now, on_rest
-        self._unsaved = self.drafting and now - self._saved_at < LAG_SECONDS
-        self.holding = self._unsaved or (
-            pause < CROWDED_REST_SECONDS and lag < CROWDED_LAG_SECONDS and is_crowded(self._visitor)
-        )
+        self._unsaved = quick and now - self._saved_at < LAG_SECONDS
+        self.holding = self._unsaved or (crowded and lag < CROWDED_LAG_SECONDS)
         self.skipping = self._unsaved and now - self._drawn_at < FRAME_SECONDS
         if not self.skipping:
             self._drawn_at = now
-        rest_after = REST_SECONDS if self.drafting else CROWDED_REST_SECONDS if self.holding else None
+        rest_after = (
+            REST_SECONDS if quick else CROWDED_REST_SECONDS if self.holding or self.drafting else None
+        )
         try:
             yield
         finally:
@@ -90,12 +97,17 @@ class SliderDrag:
 
         return latest
 
+    def _crowded_rest(self) -> float:
+        load = others_load(self._visitor)
+        return CROWDED_LAG_SECONDS if load > FULL_LOAD else CROWDED_REST_SECONDS if load > CROWDED_LOAD else 0
+
     def _look(self, timer: int) -> None:
         # Looking is no event, since every view catches up after one.
         if timer != self._timer or not (rest_after := self._rest_after):
             return
-        if (wait := self._moved_at + rest_after - time.monotonic()) > 0:
-            self._after(wait, partial(self._look, timer))
+        pause = max(rest_after, self._crowded_rest()) if rest_after > REST_SECONDS else rest_after
+        if (wait := self._moved_at + pause - time.monotonic()) > 0:
+            self._after(min(wait, rest_after), partial(self._look, timer))
         else:
             self._later(self._rest)
 

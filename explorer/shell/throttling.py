@@ -50,11 +50,11 @@ def others_active(visitor: int, seconds: float = ACTIVE_SECONDS) -> bool:
     return any(other != visitor and seen > since for other, seen in _last_seen.copy().items())
 
 
-def is_crowded(visitor: int) -> bool:
-    """Whether the others' quick work has lately taken over half of the time."""
+def others_load(visitor: int) -> float:
+    """The share of the time that the others' quick work has lately taken."""
     since = time.monotonic() - _LOAD_SECONDS
     spent = [end - start for other, start, end in _recent.copy() if start > since and other != visitor]
-    return sum(spent) > _LOAD_SECONDS / 2
+    return sum(spent) / _LOAD_SECONDS
 
 
 def _wait_for_gap(visitor: int) -> None:

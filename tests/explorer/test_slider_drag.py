@@ -96,18 +96,18 @@ def work(hand, visitor, seconds):
     ("visitor", "seconds", "crowded"), [(2, 0.4, True), (2, 0.1, False), (1, 0.4, False)]
 )
 def test_only_the_others_work_holds_views_back_in_slow_moves(hand, visitor, seconds, crowded):
-    for _ in range(2):
+    for one_drag in True, False, True:
         hand.move("a", 5)
         assert hand.shown == hand.moved
         lags = []
-        for _ in range(20):
+        for step in range(20):
             work(hand, visitor, seconds)
-            assert not hand.move("a", 0.45 - seconds)
+            assert hand.move("a" if one_drag else str(step), 0.45 - seconds) == (crowded and one_drag)
             assert hand.saved == hand.moved
             lags.append(hand.moved - hand.shown)
         assert (CROWDED_LAG_SECONDS - 0.5 < max(lags) <= CROWDED_LAG_SECONDS) if crowded else not any(lags)
         hand.wait(CROWDED_REST_SECONDS + 0.001)
-        assert (hand.shown, hand.timers) == (hand.moved, [])
+        assert (hand.drag.drafting, hand.shown, hand.timers) == (False, hand.moved, [])
 
 
 def test_a_drag_on_a_crowded_server_is_saved_and_drawn_in_full_as_soon(hand):
@@ -121,3 +121,17 @@ def test_a_drag_on_a_crowded_server_is_saved_and_drawn_in_full_as_soon(hand):
     assert hand.moved - hand.shown > 1
     hand.wait(REST_SECONDS + 0.001)
     assert (hand.drag.drafting, hand.shown, hand.saved, hand.rests) == (False, hand.moved, hand.moved, 1)
+
+
+def test_moves_that_waited_in_line_on_a_full_server_stay_drafts_but_a_rest_ends_them(hand):
+    def pause(seconds):
+        for _ in range(round(seconds / 0.01)):
+            work(hand, 2, 0.01)
+
+    hand.move("a", 0)
+    for _ in range(4):
+        pause(2)
+        assert hand.move("a", 0) and hand.saved == hand.moved
+    assert hand.rests == 0
+    pause(CROWDED_LAG_SECONDS + 0.05)
+    assert (hand.drag.drafting, hand.shown, hand.rests, hand.timers) == (False, hand.moved, 1, [])
