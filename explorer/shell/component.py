@@ -3,6 +3,7 @@
 from inspect import signature
 from typing import Any
 
+from panel import config
 from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 
@@ -35,6 +36,13 @@ class Component(JSComponent):
 
     def _link_props(self, *_: Any, **__: Any) -> None:
         pass
+
+    def _server_event(self, doc: Any, event: Any) -> None:
+        # The threads of `panel serve --num-threads` keep neither the events' order nor the document's lock.
+        if config.nthreads is None:
+            super()._server_event(doc, event)
+        else:
+            self._process_bokeh_event(doc, event)
 
     def _process_bokeh_event(self, doc: Any, event: Any) -> None:
         with set_curdoc(doc):

@@ -5,6 +5,7 @@ import gc
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from threading import get_ident
 from types import SimpleNamespace
 
 import htpy as h
@@ -47,6 +48,7 @@ from explorer.pages.process_tuning import (
 from explorer.pages.server import make_server
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.surface import NO_LAYERS, surface
+from explorer.shell.live import Live
 from explorer.shell.visit import Visit
 
 
@@ -202,6 +204,16 @@ def test_a_class_gets_the_usable_cores_and_a_lone_user_one_process(monkeypatch):
     monkeypatch.undo()
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
     assert process_count("0.0.0.0", []) == 1
+
+
+def test_an_event_runs_where_bokeh_delivers_it_though_panel_has_threads(monkeypatch):
+    pane, threads = Live(Visit(), lambda: 0, lambda _: None), []
+    monkeypatch.setattr(pane, "_process_event", lambda _: threads.append(get_ident()))
+    monkeypatch.setenv("PANEL_NUM_THREADS", "1")
+    with ThreadPoolExecutor(1) as pool:
+        monkeypatch.setattr(pn.state, "_thread_pool", pool)
+        pane._server_event(Document(), None)
+    assert threads == [get_ident()]
 
 
 def test_a_message_sent_in_one_write_arrives_whole(monkeypatch):
