@@ -81,7 +81,8 @@ class Live(Component):
                 pass
         self._sliding, self._last_key = key in self._form.sliders, key
         timed = self._sliding and visit.events.served  # only a server can come back once the slider rests
-        with visit.drag.move(gesture, name_slider) if timed else nullcontext(), visit.handling(gesture):
+        move = visit.drag.move((self, key), gesture, name_slider) if timed else nullcontext()
+        with move, visit.handling(gesture):
             self._answering = data["number"]
             if self._sliding:
                 name_slider()

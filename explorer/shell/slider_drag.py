@@ -35,6 +35,7 @@ class SliderDrag:
 
     def __init__(self, events: EventQueue, later: Callable[[Callable[[], None]], None]) -> None:
         self._after, self._later, self._visitor = events.call_later, later, events.visitor
+        self._slider: object = None
         self._gesture: str | None = None
         self._moved_at = self._drawn_at = self._saved_at = self._caught_up_at = 0.0
         self._on_rest: Callable[[], None] = lambda: None
@@ -50,15 +51,15 @@ class SliderDrag:
         """Whether it is one that every view sits out."""
 
     @contextmanager
-    def move(self, gesture: str | None, on_rest: Callable[[], None]) -> Iterator[None]:
+    def move(self, slider: object, gesture: str | None, on_rest: Callable[[], None]) -> Iterator[None]:
         """Handle and draw one move within this block. If it leaves anything out, ``on_rest`` runs at rest."""
         now = time.monotonic()
         pause, lag = now - self._moved_at, now - self._caught_up_at
         same_drag = gesture is not None and gesture == self._gesture
         quick = same_drag and pause < REST_SECONDS
-        crowded = pause < self._crowded_rest()
+        crowded = slider == self._slider and pause < self._crowded_rest()
         self.drafting = quick or (same_drag and crowded)
-        self._gesture, self._moved_at, self._on_rest = gesture, now, on_rest
+        self._slider, self._gesture, self._moved_at, self._on_rest = slider, gesture, now, on_rest
         self._unsaved = quick and now - self._saved_at < LAG_SECONDS
         self.holding = self._unsaved or (crowded and lag < CROWDED_LAG_SECONDS)
         self.skipping = self._unsaved and now - self._drawn_at < FRAME_SECONDS

@@ -41,9 +41,9 @@ class Hand:
             then()
         self.now = end
 
-    def move(self, gesture, after):
+    def move(self, gesture, after, slider="mean"):
         self.wait(after)
-        with self.drag.move(gesture, self.rest):
+        with self.drag.move(slider, gesture, self.rest):
             self.moved = self.now
             self.shown, self.saved = self.view(), self.store()
             self.drawn += not self.drag.skipping
@@ -135,3 +135,11 @@ def test_moves_that_waited_in_line_on_a_full_server_stay_drafts_but_a_rest_ends_
     assert hand.rests == 0
     pause(CROWDED_LAG_SECONDS + 0.05)
     assert (hand.drag.drafting, hand.shown, hand.rests, hand.timers) == (False, hand.moved, 1, [])
+
+
+def test_all_views_catch_up_when_another_slider_moves(hand):
+    hand.move("a", 0)
+    for slider, held in ("mean", True), ("correlation", False), ("correlation", True), ("mean", False):
+        work(hand, 2, 0.3)
+        hand.move(None, 0, slider)
+        assert (hand.shown != hand.moved) == held
