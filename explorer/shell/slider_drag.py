@@ -6,6 +6,7 @@ On a crowded server those views wait for longer, and in slower moves too, so tha
 A slower drag then has drafts as well: its moves may only seem slow, for having waited in line.
 """
 
+import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ FRAME_SECONDS = 0.04
 """The least time from one drawn move to the next. A move that comes sooner only changes the document."""
 LAG_SECONDS = 0.3
 """How far the views that are held back may fall behind."""
-CROWDED_REST_SECONDS, CROWDED_LAG_SECONDS = 0.8, 3.0
+CROWDED_REST_SECONDS, CROWDED_LAG_SECONDS = 0.8, 4.0
 """Rest and lag on a crowded server. They do not apply to saving, nor to the rest after a quick move."""
 CROWDED_LOAD, FULL_LOAD = 0.5, 0.75
 """The others' share of the time. On a full server the rest is as long as the lag, or else moves that had
@@ -37,7 +38,7 @@ class SliderDrag:
         self._after, self._later, self._visitor = events.call_later, later, events.visitor
         self._slider: object = None
         self._gesture: str | None = None
-        self._moved_at = self._drawn_at = self._saved_at = self._caught_up_at = 0.0
+        self._moved_at = self._drawn_at = self._saved_at = self._due_at = 0.0
         self._on_rest: Callable[[], None] = lambda: None
         self._rest_after: float | None = None
         """The pause after which to make up for what was left out, if anything was."""
@@ -54,14 +55,17 @@ class SliderDrag:
     def move(self, slider: object, gesture: str | None, on_rest: Callable[[], None]) -> Iterator[None]:
         """Handle and draw one move within this block. If it leaves anything out, ``on_rest`` runs at rest."""
         now = time.monotonic()
-        pause, lag = now - self._moved_at, now - self._caught_up_at
+        pause = now - self._moved_at
         same_drag = gesture is not None and gesture == self._gesture
         quick = same_drag and pause < REST_SECONDS
         crowded = slider == self._slider and pause < self._crowded_rest()
         self.drafting = quick or (same_drag and crowded)
         self._slider, self._gesture, self._moved_at, self._on_rest = slider, gesture, now, on_rest
         self._unsaved = quick and now - self._saved_at < LAG_SECONDS
-        self.holding = self._unsaved or (crowded and lag < CROWDED_LAG_SECONDS)
+        if self._rest_after is None:  # no view is behind
+            crowded = crowded or others_load(self._visitor) > FULL_LOAD
+            self._put_off(now)
+        self.holding = self._unsaved or (crowded and now < self._due_at)
         self.skipping = self._unsaved and now - self._drawn_at < FRAME_SECONDS
         if not self.skipping:
             self._drawn_at = now
@@ -75,7 +79,7 @@ class SliderDrag:
             if not self._unsaved:
                 self._saved_at = self._moved_at
             if not self.holding:
-                self._caught_up_at = self._moved_at
+                self._put_off(self._moved_at)
             self.holding = self.skipping = self._unsaved = False
             if rest_after != self._rest_after:
                 self._rest_after, self._timer = rest_after, self._timer + 1
@@ -98,6 +102,10 @@ class SliderDrag:
 
         return latest
 
+    def _put_off(self, now: float) -> None:
+        # At random, or a class that started together would all catch up together.
+        self._due_at = now + CROWDED_LAG_SECONDS * random.uniform(0.5, 1)
+
     def _crowded_rest(self) -> float:
         load = others_load(self._visitor)
         return CROWDED_LAG_SECONDS if load > FULL_LOAD else CROWDED_REST_SECONDS if load > CROWDED_LOAD else 0
@@ -114,5 +122,5 @@ class SliderDrag:
 
     def _rest(self) -> None:
         if self._rest_after:
-            self.drafting, self._rest_after, self._caught_up_at = False, None, time.monotonic()
+            self.drafting, self._rest_after = False, None
             self._on_rest()

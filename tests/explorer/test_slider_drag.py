@@ -55,6 +55,7 @@ def hand(monkeypatch):
     hand = Hand()
     for module in slider_drag, throttling:
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: hand.now))
+    monkeypatch.setattr(slider_drag, "random", SimpleNamespace(uniform=max))
     monkeypatch.setattr(throttling, "_recent", deque())
     monkeypatch.setattr(throttling, "_last_seen", {})
     return hand
@@ -105,7 +106,11 @@ def test_only_the_others_work_holds_views_back_in_slow_moves(hand, visitor, seco
             assert hand.move("a" if one_drag else str(step), 0.45 - seconds) == (crowded and one_drag)
             assert hand.saved == hand.moved
             lags.append(hand.moved - hand.shown)
-        assert (CROWDED_LAG_SECONDS - 0.5 < max(lags) <= CROWDED_LAG_SECONDS) if crowded else not any(lags)
+        assert (
+            (CROWDED_LAG_SECONDS - 0.5 < max(lags) <= CROWDED_LAG_SECONDS + 0.45)
+            if crowded
+            else not any(lags)
+        )
         hand.wait(CROWDED_REST_SECONDS + 0.001)
         assert (hand.drag.drafting, hand.shown, hand.timers) == (False, hand.moved, [])
 
@@ -143,3 +148,14 @@ def test_all_views_catch_up_when_another_slider_moves(hand):
         work(hand, 2, 0.3)
         hand.move(None, 0, slider)
         assert (hand.shown != hand.moved) == held
+
+
+@pytest.mark.parametrize(("seconds", "held"), [(0.3, False), (0.45, True)])
+def test_only_a_full_server_holds_views_back_from_a_first_move(hand, seconds, held):
+    hand.move("a", 0, "another")
+    hand.wait(60)
+    work(hand, 2, seconds)
+    assert not hand.move("b", 0)
+    assert (hand.shown != hand.moved, hand.saved) == (held, hand.moved)
+    hand.wait(CROWDED_REST_SECONDS + 0.001)
+    assert hand.shown == hand.moved
