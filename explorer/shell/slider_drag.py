@@ -1,7 +1,7 @@
 """Doing less while a slider is on the move, and making up for it as soon as the slider rests.
 
 A move that closely follows another of the same drag is a draft. Plots may then be coarser, and the views that
-are `held_back` catch up only a few times a second. A move by itself, such as an arrow key's, is no draft.
+are `held_back` catch up only a few times a second. A move by itself, such as one key press, is no draft.
 On a crowded server those views wait for longer, and in slower moves too, so that every plot comes promptly.
 A slower drag then has drafts as well: its moves may only seem slow, for having waited in line.
 """
