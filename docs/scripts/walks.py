@@ -64,7 +64,7 @@ class Reader:
         self.settle()
 
     def number_after(self, words):
-        (number,) = re.findall(rf"{re.escape(words)} (\d+(?:\.\d+)?)", self.prose)
+        (number,) = re.findall(rf"{re.escape(words)} ((?:≈ )?\d+(?:\.\d+)?)", self.prose)
         return number
 
     def sees_belief(self, variable, after):
