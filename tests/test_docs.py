@@ -108,7 +108,7 @@ def test_the_gap_in_the_walk_is_that_of_the_product_rule():
     given = joint_cdf(0.1 + step) - joint_cdf(0.1 - step)
     given /= given[-1, -1]
     gap = 4 * np.abs(given - np.outer(given[:, -1], given[-1])).max()
-    stated = re.search(r"The gap.*? reads (\d\.\d+)", walk("what-is-a-cdn"))[1]
+    stated = re.search(r"The gap.*? reads ≈ (\d\.\d+)", walk("what-is-a-cdn"))[1]
     assert 0.95 * gap < float(stated) <= gap  # the page tries fewer points
 
 
