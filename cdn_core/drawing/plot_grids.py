@@ -83,6 +83,8 @@ class Grid:
         if all(axis.levels for axis in self.axes):
             return 0.0, peak or 1.0
         rank = finite.size - 2 - int(_TOP_CELLS * finite.size)
+        if np.count_nonzero(finite < peak / _SPIKE) <= rank:  # as for most plots, which need no sorting
+            return 0.0, peak or 1.0
         below_top = float(np.partition(finite, rank)[rank])
         # Cells that hold nearly all there is are a narrow peak, not a pole, and must not be cut.
         return 0.0, (min(peak, _SPIKE * below_top) if below_top > peak / 100 else peak) or 1.0

@@ -14,6 +14,7 @@ from functools import partial
 import numpy as np
 
 from cdn_core.errors import QueryError
+from cdn_core.factors.factor import Factor, Family
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.graphs.structure import reachable
 from cdn_core.models.axis import Axis
@@ -152,6 +153,37 @@ def sampled_windows(model: Model, names: Sequence[str]) -> dict[str, Window]:
         else _around(name, _sample_quantiles(draws[name]))
         for name in names
     }
+
+
+def same_marginals(old: Model, new: Model, names: Sequence[str]) -> bool:
+    """Whether an edit is known to leave each of these variables' own distribution, and so its window, alone.
+
+    Examples
+    --------
+    >>> from cdn_core import Gaussian
+    >>> old, new = (CDN([Gaussian(["X", "Y"], mean=[x, 0])]) for x in (0, 1))
+    >>> same_marginals(old, new, ["X"]), same_marginals(old, new, ["Y"])
+    (False, True)
+    """
+    if not (isinstance(old, CDN) and isinstance(new, CDN) and old.ordinal == new.ordinal):
+        return old is new
+
+    def same(key: str, name: str) -> bool:
+        before, after = old.all_factors[key], new.all_factors[key]
+        return before is after or _own_form(before, name) == _own_form(after, name)
+
+    return all(
+        old.factors_of.get(name) == new.factors_of[name] and all(same(k, name) for k in new.factors_of[name])
+        for name in names
+    )
+
+
+def _own_form(factor: Factor, name: str) -> object:
+    """What settles a factor's marginal CDF of one variable."""
+    if not isinstance(factor, Family):
+        return object()
+    form = factor._form.marginal((factor.variables.index(name),))
+    return form.shape_key, *form.loc, *form.scale
 
 
 def typical_point(model: Model) -> tuple[dict[str, float], dict[str, Window]]:

@@ -83,7 +83,7 @@ class CDNEditor:
         return self.model.factors
 
     def with_parts(self, parts: Mapping[str, Factor]) -> CDN:
-        return replace(self.model, factors={**self.model.factors, **parts})
+        return self.model._with_factors(parts)
 
     def with_family(self, keys: Collection[str], family: str) -> CDN:
         """A table makes its variables ordinal, and holds the masses that the factor gave to their levels."""

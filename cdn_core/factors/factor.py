@@ -17,7 +17,7 @@ from cdn_core.display import counted
 from cdn_core.errors import ModelError, QueryError
 from cdn_core.factors.distribution import Distribution
 from cdn_core.factors.formula_nodes import Formula
-from cdn_core.factors.kernel import Form, stack
+from cdn_core.factors.kernel import Form
 from cdn_core.factors.normal.correlation import Matrix
 from cdn_core.factors.parameters import Domain, Parameter, ParameterKind, checked_array, in_order
 from cdn_core.types import Array, Seed
@@ -186,10 +186,7 @@ class Family(ABC):
         points = [np.asarray(point, dtype=float) for point in x]
         if any(np.isnan(point).any() for point in points):
             raise QueryError(f"{self._description}: an argument is NaN.")
-        ndim = 1 + max(point.ndim for point in points)
-        with np.errstate(all="ignore"):
-            padded = [np.array(point, ndmin=ndim) for point in points]
-            return stack([self._form], ndim).log_partials(padded, wrt, closed=sorted(wrt))[0]
+        return self._form.log_partial(points, wrt)
 
     @abstractmethod
     def _build_form(self) -> Form:

@@ -1,6 +1,7 @@
 """Gaussian factors: the CDF of a multivariate normal (thesis, section 3.1; partials by eq. 5.13)."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -79,6 +80,10 @@ class Gaussian(Family):
 
     def _rebuilt(self, values: list[float]) -> Self:
         arity = len(self.variables)
+        if values[arity:] == [each.value for each in self._parameters[arity:]]:
+            moved = copy(self)  # the covariance keeps its last digits, and needs no check
+            moved._set(mean=tuple(values[:arity]), _standardised=self._standardised)
+            return moved
         deviations = values[arity : 2 * arity]
         corr = correlation.correlation_from(values[2 * arity :], arity)
         return self._replaced(mean=values[:arity], cov=corr * np.outer(deviations, deviations))

@@ -160,6 +160,11 @@ class Form:
         """Forms with equal keys and arities can be stacked."""
         return self.kernel.stack_key, self.margins
 
+    @property
+    def shape_key(self) -> Hashable:
+        """Forms with equal keys differ only in their locations and scales, or by rounding."""
+        return type(self.kernel), self.stack_key, len(self.loc), f"{self.kernel.theta:.14g}"
+
     def marginal(self, kept: tuple[int, ...]) -> "Form":
         """The form of the variables at these positions."""
         margins = tuple(self.margins[i] for i in kept) if self.margins else ()
@@ -212,6 +217,13 @@ class Form:
         if table.size < _MIN_SCANNED or has_nan(table):
             np.fmax(table, -np.inf, out=table)
         return table
+
+    def log_partial(self, x: Sequence[Array], wrt: Sequence[int]) -> Array:
+        """The one log partial by all the positions ``wrt``, at arguments that broadcast."""
+        ndim = 1 + max(own.ndim for own in x)
+        with np.errstate(all="ignore"):
+            padded = [np.array(own, ndmin=ndim) for own in x]
+            return stack([self], ndim).log_partials(padded, wrt, closed=sorted(wrt))[0]
 
     def plain_partials(self, closed: int) -> PlainPartials:
         """The kernel's `plain_partials` in the variables' units, which overwrites its arguments."""

@@ -320,12 +320,16 @@ def _by_distinct_points(form: Form, roles: Sequence[Role]) -> Array:
             count = len(combinations)
     examples = np.empty(count, dtype=np.intp)
     examples[codes] = np.arange(len(codes))
-    distinct = {
-        str(i): type(role)(*(np.broadcast_to(x, shape)[examples] for x in role.arrays))
-        for i, role in enumerate(roles)
-    }
-    group = _Group([_Member(0, form, list(distinct))], distinct, ())
-    return group._stacked_tables(group.stacks[0], distinct)[0].take(codes, axis=-1)
+    distinct = [type(role)(*(np.broadcast_to(x, shape)[examples] for x in role.arrays)) for role in roles]
+    return form_table(form, distinct).take(codes, axis=-1)
+
+
+def form_table(form: Form, roles: Sequence[Role], closed: Sequence[bool] = ()) -> Array:
+    """The log table of one form, given a role for each of its variables and which of them are ``closed``."""
+    named = {str(i): role for i, role in enumerate(roles)}
+    group = _Group([_Member(0, form, list(named))], named, list(compress(named, closed)))
+    with np.errstate(all="ignore"):
+        return group._stacked_tables(group.stacks[0], named)[0, ...]
 
 
 def _difference(table: Array, axes: Sequence[int], least_share: float) -> Array:

@@ -31,6 +31,7 @@ from cdn_core.models.latent_sampling import draw_maxima
 from cdn_core.models.measure import Measure, log_conditional_cdfs, require_density, with_axes
 from cdn_core.models.model import Model
 from cdn_core.models.ordinal import CONTINUOUS, Ordinal, VariableType
+from cdn_core.models.plot_measure import PlotMeasure
 from cdn_core.types import Array
 
 _MAX_KEPT_NORMALISERS = 16
@@ -122,6 +123,16 @@ class CDN(Model):
         ordinal = {mapping.get(name, name): levels for name, levels in self.ordinal.items()}
         return CDN(dict(zip(graph.factors, factors, strict=True)), graph.nodes, ordinal, graph.latent)
 
+    def _with_factors(self, changed: Mapping[str, Factor]) -> "CDN":
+        """The model with some factors replaced. If only their numbers differ, it shares this one's graph."""
+        factors = {**self.factors, **changed}
+        if not all(_same_but_for_numbers(self.factors.get(name), new) for name, new in changed.items()):
+            return CDN(factors, self.variables, self.ordinal, self.latent)
+        model = object.__new__(CDN)
+        kept = {name: getattr(self, name) for name in ("variables", "ordinal", "latent", "graph", "types")}
+        vars(model).update(kept, factors=MappingProxyType(factors), factors_of=self.factors_of)
+        return model
+
     def factor_roles(self, event: Event) -> tuple[dict[str, Role], dict[str, Role]]:
         """An event as `log_measure` takes it: on the continuous scale, and its ordinal part in levels."""
         if not self.ordinal:
@@ -139,14 +150,14 @@ class CDN(Model):
     def restricted(self, names: Collection[str], condition: Event, *, grid: bool = False) -> LogEvent:
         """`log_event` on just the factors that values and intervals link to ``names``: the rest cancel."""
         if grid and not condition:
-            return self._on_grid(self.log_event, self._measure, condition)
+            return self._on_grid(partial(self._log_measure, self._plot_measure), self._plot_measure, {})
         linked = self.linked(names, condition)
         if condition and (rest := [factor for key, factor in self.all_factors.items() if key not in linked]):
             # What cancels must not be 0/0; if it is too wide to check, the answer does not need it.
             require_density(rest, condition)
             with suppress(TooWideError):
                 require_possible(self._log_measure(Measure(rest), condition), condition, self.levels)
-        measure = Measure(linked.values())
+        measure = (PlotMeasure if grid else Measure)(linked.values())
 
         def log_event(event: Event) -> Array:
             if event.keys() != condition.keys() or batch_of(event):
@@ -214,16 +225,21 @@ class CDN(Model):
     def linked(self, names: Collection[str], condition: Event) -> dict[str, Factor]:
         """The factors of ``names``, and those that values and intervals link to them."""
 
-        def neighbours(name: str) -> Iterable[str]:
-            scopes = (self.all_factors[key].variables for key in self.factors_of[name])
-            return (v for scope in scopes for v in scope if has_axis(condition.get(v)))
+        factors, keys = self.all_factors, self.factors_of
 
-        reached = reachable(names, neighbours)
-        return {key: self.all_factors[key] for name in reached for key in self.factors_of[name]}
+        def neighbours(name: str) -> list[str]:
+            given = [v for key in keys[name] for v in factors[key].variables if v in condition]
+            return [v for v in given if has_axis(condition[v])]
+
+        return {key: factors[key] for name in reachable(names, neighbours) for key in keys[name]}
 
     @cached_property
     def _measure(self) -> Measure:
         return Measure(self.all_factors.values())
+
+    @cached_property
+    def _plot_measure(self) -> Measure:
+        return PlotMeasure(self.all_factors.values())
 
     def _log_measure(self, measure: Measure, event: Event) -> Array:
         return measure(*self.factor_roles(event))
@@ -252,6 +268,12 @@ class CDN(Model):
         return (
             f"<CDN of {counted(len(self.variables), 'variable')} and {counted(len(self.factors), 'factor')}>"
         )
+
+
+def _same_but_for_numbers(old: Factor | None, new: Factor) -> bool:
+    if old is None or type(new) is not type(old) or new.variables != old.variables:
+        return False
+    return not (isinstance(old, Table) and isinstance(new, Table)) or old.shape == new.shape
 
 
 def _ordinal_variables(

@@ -163,7 +163,7 @@ class Workspace(Visit):
         check_fits(document)
         document = retitled(_without_stale_marks(document), self.document)
         self.notice = None
-        if work_in(document) == work_in(self.document):
+        if document.model == self.document.model and work_in(document) == work_in(self.document):
             self.history = self.history.amended(document)
         else:
             self.history = self.history.followed_by(HistoryStep(document, self.work, True, self.gesture))

@@ -89,8 +89,8 @@ def test_an_integral_states_an_error_that_holds():
 
 def test_cells_without_an_error_estimate_are_counted_apart():
     class Rough(CDN):
-        def log_event(self, event):
-            logs = super().log_event(event)
+        def log_conditional(self, *arguments, **options):
+            logs = super().log_conditional(*arguments, **options)
             return Approximate(logs, np.where(logs < -5, np.inf, 0.01))
 
     grid = tabulate(Rough(PAIR.factors), [X], {})

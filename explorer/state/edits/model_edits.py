@@ -29,8 +29,11 @@ def mixed(document: Document) -> MixedCDN:
 
 def change_part(document: Document, key: str | int, change: Callable[..., Any], *arguments: Any) -> Document:
     """Replace a factor, a marginal or a copula by ``change(part, *arguments)``."""
-    editor = editor_of(document.model)
-    return with_model(document, editor.with_parts({key: change(editor.parts()[key], *arguments)}))
+    old, editor = document.model, editor_of(document.model)
+    new = editor.with_parts({key: change(editor.parts()[key], *arguments)})
+    if new.graph is old.graph and new.types == old.types:
+        return replace(document, model=new)
+    return with_model(document, new)
 
 
 def choose_family(document: Document, keys: Collection[str | int], family: str) -> Document:

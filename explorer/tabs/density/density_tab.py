@@ -16,7 +16,7 @@ import panel as pn
 from htpy import Node
 from panel.viewable import Viewable
 
-from cdn_core.drawing.plot_windows import sampled_windows
+from cdn_core.drawing.plot_windows import same_marginals, sampled_windows
 from cdn_core.editing.editor import AnyModel
 from cdn_core.graphs.claims import Claim
 from cdn_core.models.checks.evidence import likely_levels
@@ -103,7 +103,7 @@ class _Sliders(NamedTuple):
 def _sliders(request: _SliderRequest, earlier: _Sliders | None) -> _Sliders:
     (model, names, evidence, point), earlier = request, earlier or _Sliders()
     spans = earlier.spans
-    if earlier.model is not model or spans.keys() != set(names):
+    if spans.keys() != set(names) or not (earlier.model and same_marginals(earlier.model, model, names)):
         spans = steadied(sampled_windows(model, names), spans) if names else {}
     return _Sliders(
         model, spans, held_evidence(model, evidence), likely_levels(model, evidence) if point else {}
