@@ -41,13 +41,13 @@ def test_a_chain_drawn_from_nothing_has_its_density_its_verdicts_and_its_twin(vi
         expect(visitor.control("parameter:weight.0")).to_have_value("1")
     visitor.until(lambda: shows(visitor, sigmoid_chain(1.0)))
 
-    thumbnail = page.locator("#inspector .thumbnail path").first
-    before, (x, y) = thumbnail.get_attribute("d"), visitor.centre(visitor.control("parameter:weight.0"))
+    thumbnail = page.locator("#inspector .thumbnail svg")
+    before, (x, y) = thumbnail.get_attribute("viewBox"), visitor.centre(visitor.control("parameter:weight.0"))
     visitor.drag((x - 30, y), (x + 15, y))
     weight = float(visitor.control("parameter:weight.0").input_value())
     assert weight > 2
     visitor.until(lambda: shows(visitor, sigmoid_chain(weight)))
-    expect(thumbnail).not_to_have_attribute("d", before)
+    expect(thumbnail).not_to_have_attribute("viewBox", before)
 
     for claim, holds in [("X1 _||_ X3", "true"), ("X1 _||_ X3 | X2", "false")]:
         visitor.type_in(visitor.control("claim"), claim)

@@ -109,7 +109,7 @@ def test_a_drag_ends_in_the_full_picture_and_is_stored(visitor):
     visitor.until(lambda: next(iter(visitor.document.model.factors.values())).mean[0] == value)
     visitor.until(lambda: len(visitor.source("density")["image"]) == 128**2)
     assert float(slider.input_value()) == float(field.input_value()) == value
-    thumbnail = page.locator("#inspector .thumbnail svg")
+    thumbnail = page.locator("#inspector .thumbnail")
     shown = thumbnail.inner_html()
     page.reload()
     visitor.ready().until(lambda: thumbnail.inner_html() == shown)
