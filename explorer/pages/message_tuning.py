@@ -15,12 +15,15 @@ from typing import Any
 import numpy as np
 from bokeh.core.serialization import Deserializer, Serializer
 from bokeh.document import document as bokeh_document
+from bokeh.document.models import DocumentModelManager
 from bokeh.model import Model
 from bokeh.server.views.ws import WSHandler
+from bokeh.util.callback_manager import EventCallbackManager
 from panel.io import document as panel_document
 from tornado.iostream import StreamClosedError
 
 _SINGLE = np.dtype(np.float32)
+_EXACT = 2**52  # JSON holds a smaller number as it is
 
 
 class PatchSerializer(Serializer):
@@ -37,10 +40,13 @@ class PatchSerializer(Serializer):
         return obj.ref if isinstance(obj, Model) and obj in self._known else super().get_ref(obj)
 
     def encode(self, obj: Any) -> Any:
-        """Texts and a plot's arrays, which are most of a message, need no search for their type."""
-        if type(obj) is str:
+        """A plot's columns, which are most of a message, need no search for their type."""
+        kind = type(obj)
+        if kind is str or (kind in (int, float) and abs(obj) < _EXACT):
             return obj
-        if type(obj) is np.ndarray and obj.dtype is _SINGLE and obj.ndim and obj.flags.c_contiguous:
+        if kind is list:
+            return [self.encode(item) for item in obj]
+        if kind is np.ndarray and obj.dtype is _SINGLE and obj.ndim and obj.flags.c_contiguous:
             array = {"type": "ndarray", "array": super().encode(obj.tobytes()), "shape": list(obj.shape)}
             return {**array, "dtype": "float32", "order": sys.byteorder}
         return super().encode(obj)
@@ -97,10 +103,24 @@ def with_receipt_in_one_write(send: Callable[..., Any], dispatch: Callable[..., 
     return send_message
 
 
+def to_its_model_alone(trigger: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    """Wrap Bokeh's delivery of an event, which it prepares for every pane before it asks whose it is."""
+    return lambda model, event: trigger(model, event) if event.model is model else None
+
+
+def synced_references(models: Any) -> set[Model]:
+    """The models of a document that the browser has. Bokeh's own tests them one by one for each message."""
+    return set(models) - models._new_models
+
+
 def tune_messages() -> None:
     """Have every message of this process read, written and sent in these ways."""
     vars(import_module("bokeh.protocol.messages.patch_doc"))["Serializer"] = PatchSerializer
     vars(bokeh_document)["Deserializer"] = PatchDeserializer
+    if trigger := getattr(EventCallbackManager, "_trigger_event", None):
+        EventCallbackManager._trigger_event = to_its_model_alone(trigger)  # type: ignore[method-assign, assignment]
+    if "_new_models" in DocumentModelManager.__annotations__:
+        DocumentModelManager.synced_references = property(synced_references)  # type: ignore[method-assign, assignment]
     if dispatch := getattr(panel_document, "dispatch_tornado", None):
         vars(panel_document)["dispatch_tornado"] = gathered = in_one_write(dispatch)
         WSHandler.send_message = with_receipt_in_one_write(WSHandler.send_message, gathered)  # type: ignore[method-assign]

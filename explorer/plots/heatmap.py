@@ -262,5 +262,7 @@ class Heatmap:
             self._label.text = drawn.label
         self._x.show(drawn.x, wider)
         self._y.show(drawn.y, taller)
-        self._glyphs.colours.update(low=drawn.scale[0], high=drawn.scale[1])
+        for end, height in zip(("low", "high"), drawn.scale, strict=True):
+            if getattr(self._glyphs.colours, end) != height:
+                setattr(self._glyphs.colours, end, height)
         self._glyphs.diverge(drawn.diverging)

@@ -39,7 +39,7 @@ NO_LAYERS: dict[str, Columns] = {
     "numbers": {key: [] for key in ("x", "y", "width", "height", "text")},
     "points": {"x": [], "y": []},
     "marks": {"x": [], "y": []},
-    "margins": {"xs": [], "ys": [], "x_values": [], "y_values": []},
+    "margins": {"xs": [], "ys": []},
 }
 """A number's ``width`` and ``height`` are the room that it has, in the axes' units."""
 _MARGIN, _NUMBERED_MARGIN = 0.17, 0.26  # the room for a marginal, as a share of the picture's side
@@ -281,9 +281,4 @@ def _margins(x: Axis, y: Axis, along_x: Array, along_y: Array) -> Columns:
 
     beside, above = _rooms(y)
     (top_x, top_y), (side_y, side_x) = beyond(y, above, x, along_x), beyond(x, beside, y, along_y)
-    return {
-        "xs": [top_x, side_x],
-        "ys": [top_y, side_y],
-        "x_values": [single(along_x), []],
-        "y_values": [[], single(along_y)],
-    }
+    return {"xs": [top_x, side_x], "ys": [top_y, side_y]}

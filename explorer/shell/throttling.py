@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import takewhile
 
 from cdn_core.progress import watched_by
 
@@ -53,7 +54,8 @@ def others_active(visitor: int, seconds: float = ACTIVE_SECONDS) -> bool:
 def others_load(visitor: int) -> float:
     """The share of the time that the others' quick work has lately taken."""
     since = time.monotonic() - _LOAD_SECONDS
-    spent = [end - start for other, start, end in _recent.copy() if start > since and other != visitor]
+    lately = takewhile(lambda work: work[2] > since, reversed(_recent.copy()))
+    spent = [end - start for other, start, end in lately if start > since and other != visitor]
     return sum(spent) / _LOAD_SECONDS
 
 

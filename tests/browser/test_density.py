@@ -27,6 +27,12 @@ def plotted(visitor):
     return x, y[:, None], np.reshape(data["image"], (size, size))
 
 
+def upper_margin(visitor):
+    """The heights of the marginal above the heatmap, as shares of its peak."""
+    heights = np.array(visitor.source("density:margins")["ys"][: len(plotted(visitor)[0]) + 1])
+    return (heights[1:] - heights[0]) / np.ptp(heights)
+
+
 def shows(visitor, function):
     x, y, values = plotted(visitor)
     return np.allclose(values, function(x, y), rtol=1e-5, atol=1e-9)
@@ -86,7 +92,7 @@ def test_example_312_equals_the_product_rule_in_every_view(visitor):
     assert visitor.source("density:lines")["xs"]
     margin = stats.norm(0, 3**0.5), stats.norm(4, 5**0.5)
     wanted = margin[0].pdf(x) * margin[1].cdf(x) + margin[0].cdf(x) * margin[1].pdf(x)
-    assert visitor.source("density:margins")["x_values"] == pytest.approx(wanted, rel=1e-5)
+    assert upper_margin(visitor) == pytest.approx(wanted / wanted.max(), abs=1e-5)
     expect(hover(visitor, 0.45, 0.55)).to_contain_text("density: 0.0")
     name, picture = visitor.download(visitor.page.locator("#tab .bk-tool-icon-save"))
     assert name == "density.png" and picture.startswith(b"\x89PNG")

@@ -15,7 +15,7 @@ from explorer.state.settings import Showing
 from explorer.state.tab_settings import DensitySettings
 from tests.browser.legibility import legibility_faults
 from tests.browser.plot_legibility import plot_faults, plot_texts
-from tests.browser.test_density import plotted, shows
+from tests.browser.test_density import plotted, shows, upper_margin
 from tests.explorer.surveys import EMPLOYED, ENJOYS, HOURS, LIKERT, RECOMMENDS, SURVEY
 
 PAIR = document_of(CDN([Gaussian(["X", "Y"], cov=[[1, 0.6], [0.6, 1]])]))
@@ -117,7 +117,8 @@ def test_a_zoomed_density_is_computed_afresh_and_kept_until_the_variables_change
     assert box == pytest.approx([1, 2.5, 0, 2], abs=0.06)
     x, _, values = plotted(visitor)
     assert values.shape == (128, 128) and shows(visitor, lambda x, y: PAIR.model.pdf({"X": x, "Y": y}))
-    assert visitor.source("density:margins")["x_values"] == pytest.approx(PAIR.model.pdf({"X": x}), rel=1e-4)
+    margin = PAIR.model.pdf({"X": x})
+    assert upper_margin(visitor) == pytest.approx(margin / margin.max(), rel=1e-4)
     assert on_view(visitor, "density", "view.model.right[0].color_mapper.high") == pytest.approx(values.max())
 
     visitor.type_in(visitor.control("parameter:mean.0:number", "inspector"), "1")

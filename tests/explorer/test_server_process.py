@@ -5,6 +5,7 @@ import gc
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from operator import attrgetter
 from threading import get_ident
 from types import SimpleNamespace
 
@@ -16,11 +17,11 @@ from bokeh.core.has_props import HasProps
 from bokeh.core.property.descriptors import PropertyDescriptor
 from bokeh.core.serialization import Deserializer, Serializer
 from bokeh.document import Document
+from bokeh.events import ButtonClick
 from bokeh.model import Model
-from bokeh.models import ColumnDataSource, Line, Plot
+from bokeh.models import Button, ColumnDataSource, Line, Plot
 from bokeh.plotting import figure
 from bokeh.server.views.ws import WSHandler
-from bokeh.settings import settings
 from bokeh.themes import Theme
 from bokeh.util.token import get_session_id
 from markupsafe import Markup
@@ -33,18 +34,20 @@ from benchmarks.light_class import SLIDER
 from cdn_core.models.axis import Axis
 from explorer.command import process_count
 from explorer.pages.cached_page import TOKEN
+from explorer.pages.html_tuning import tune_html
 from explorer.pages.message_tuning import (
     PatchDeserializer,
     PatchSerializer,
     in_one_write,
+    synced_references,
+    to_its_model_alone,
     with_receipt_in_one_write,
 )
 from explorer.pages.process_tuning import (
     MAX_UNCOLLECTED,
     Collector,
-    remember_bokeh_defaults,
-    spare_repeated_searches,
 )
+from explorer.pages.property_tuning import check_columns_quickly, remember_bokeh_defaults
 from explorer.pages.server import make_server
 from explorer.plots.heatmap import Heatmap
 from explorer.plots.surface import NO_LAYERS, surface
@@ -133,15 +136,52 @@ def test_changing_one_visitors_data_source_leaves_a_shared_picture_alone():
     assert drawn.layers[""]["label"] == ["f"] and NO_LAYERS["marks"]["x"] == []
 
 
-def test_html_is_the_same_with_the_searches_spared(monkeypatch):
+def test_html_is_the_same_when_tuned(monkeypatch):
     def written():
-        return str(h.p["<", Markup("<br>"), [("&", 1), None, map(str, "<>")], h.i["a"]])
+        given = {
+            "title": '"<&',
+            "a": 1,
+            "b": True,
+            "c": False,
+            "d": None,
+            "e": "",
+            "f": Markup("&"),
+            "g": "&" * 200,
+        }
+        field = h.input("#i.c.d", given, data_x="1"), h.b(class_=["x", {"y": True, "<": 1}]), h.b(class_="")
+        return str(h.p["<", Markup("<br>"), [("&", 1), None, map(str, "<>")], h.i["a"], field])
 
     expected = written()
-    monkeypatch.setattr("htpy._render_sync.HasHtml", h._render_sync.HasHtml)  # to be restored
-    spare_repeated_searches()
-    settings.perform_error_diagnostics.unset_value()
-    assert written() == expected == "<p>&lt;<br>&amp;1&lt;&gt;<i>a</i></p>"
+    for name in "_render_sync.HasHtml", "_elements.attrs_string", "_elements.id_class_names_from_css_str":
+        monkeypatch.setattr(f"htpy.{name}", attrgetter(name)(h))  # to be restored
+    plain = h._elements.attrs_string
+    tune_html()
+    assert h._elements.attrs_string is not plain and written() == written() == expected
+    assert expected.startswith(
+        '<p>&lt;<br>&amp;1&lt;&gt;<i>a</i><input id="i" class="c d" title="&#34;&lt;&amp;"'
+    )
+
+
+def test_columns_that_are_checked_quickly_are_still_checked(monkeypatch):
+    columns = ColumnDataSource.lookup("data").property
+    monkeypatch.setattr(columns, "validate", columns.validate)  # to be restored
+    check_columns_quickly()
+    source = ColumnDataSource({"x": [1], "y": np.ones(1)})
+    source.data = {"x": [2.0]}
+    for wrong in {"x": 1}, {1: [1]}, [1]:
+        with pytest.raises(ValueError):
+            source.data = wrong
+    assert source.data == {"x": [2.0]}
+
+
+def test_an_event_reaches_its_own_model_alone(monkeypatch):
+    monkeypatch.setattr(Button, "_trigger_event", to_its_model_alone(Button._trigger_event))
+    document, buttons, heard = Document(), [Button(), Button()], []
+    for button in buttons:
+        button.on_click(lambda button=button: heard.append(button))
+        document.add_root(button)
+    document.callbacks.trigger_event(ButtonClick(buttons[1]))
+    assert heard == buttons[1:]
 
 
 def test_garbage_is_collected_under_steady_traffic(monkeypatch):
@@ -241,13 +281,18 @@ def test_a_patch_is_written_and_read_as_bokeh_does():
     document.add_root(known)
     single = np.arange(6, dtype=np.float32).reshape(2, 3)
     arrays = [single, single.T, single[0, :0], np.array(single[0, 1]), single.astype(">f4"), np.arange(3)]
-    content = {"models": [known, known.x_range, new, new], "arrays": arrays, "rest": ["a", np.nan, None]}
+    rest = ["a", np.nan, -np.inf, None, True, 3, -0.5, 1e300, np.float64(2), [[], [1]]]
+    content = {"models": [known, known.x_range, new, new], "arrays": arrays, "rest": rest}
     ours, theirs = (
         kind(references=set(document.models), deferred=False) for kind in (PatchSerializer, Serializer)
     )
     written = ours.encode(content)
     assert written == theirs.encode(content)
     assert [ours.has_ref(each) for each in (known, new, Line(), "a")] == [True, True, False, False]
+
+    document.models.flush_synced()
+    document.add_root(Line())
+    assert synced_references(document.models) == document.models.synced_references == known.references()
 
     count = len(document.models)
     for kind in PatchDeserializer, Deserializer:
