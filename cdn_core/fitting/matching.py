@@ -3,7 +3,7 @@
 import difflib
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -35,12 +35,21 @@ def suggest_columns(
     With a graph, the data decide the types. With a model, a numeric column is continuous if its variable
     is, and a column takes its variable's levels if it holds no others. `levels` overrides both.
     """
-    frame, graph = as_frame(frame), graph_of(graph_or_model)
-    columns = match_columns(infer_columns(frame, levels), graph.nodes)
+    frame, declared = as_frame(frame), set(map(str, levels or ()))
+    return adapted_columns(graph_or_model, frame, infer_columns(frame, levels), declared)
+
+
+def adapted_columns(
+    graph_or_model: Graph | HasGraph,
+    frame: pd.DataFrame,
+    inferred: Sequence[Column],
+    declared: Collection[str] = (),
+) -> tuple[Column, ...]:
+    """`suggest_columns`, from columns that are already ``inferred``. Those ``declared`` keep their types."""
+    columns = match_columns(inferred, graph_of(graph_or_model).nodes)
     known, unordered = levels_of(graph_or_model), unordered_in(graph_or_model)
     if known is None:
         return columns
-    declared = set(map(str, levels or ()))
     return tuple(
         column
         if column.variable is None or str(column.source) in declared

@@ -18,7 +18,7 @@ from cdn_core.fitting.columns import (
     levels_of,
 )
 from cdn_core.fitting.level_order import off_scale
-from cdn_core.fitting.matching import match_columns, suggest_columns
+from cdn_core.fitting.matching import adapted_columns, match_columns
 from cdn_core.fitting.short_names import short_names
 from cdn_core.formats.limits import decode
 from cdn_core.formats.model_file import from_json
@@ -85,8 +85,9 @@ def _simulated(model: AnyModel, rows: int, seed: int) -> Table:
 
 def _table(frame: pd.DataFrame, simulated: bool, model: AnyModel, notes: tuple[str, ...]) -> Table:
     # A variable is continuous unless someone has said otherwise, so only its levels outrank the data.
-    pairs = zip(suggest_columns(model, frame), infer_columns(frame), strict=True)
-    guesses = tuple(matched if matched.levels else inferred for matched, inferred in pairs)
+    inferred = infer_columns(frame)
+    pairs = zip(adapted_columns(model, frame, inferred), inferred, strict=True)
+    guesses = tuple(matched if matched.levels else own for matched, own in pairs)
     guesses = tuple(
         _as_days(frame, guess) if guess.problem.startswith("holds dates") else guess for guess in guesses
     )
