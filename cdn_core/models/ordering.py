@@ -59,13 +59,14 @@ class Ordering(Stated):
     Attributes
     ----------
     relation
-        "below" for a ⪯ b, "above" for b ⪯ a, "equal" for both, or "crossing" for neither.
+        "below" for a ⪯ b, "above" for b ⪯ a, "equal" for both, or "crossing" for neither. Only
+        `undecided_order` gives "undecided".
     witness
         If the order fails, the point where F_a is furthest under F_b.
     crossing
         If the CDFs cross, a point where they do; on levels, the first past it.
     method
-        How it was checked.
+        How it was checked, or why it could not be.
     place
         The crossing in words, with levels by name.
     error
@@ -74,7 +75,7 @@ class Ordering(Stated):
 
     a: tuple[str, ...]
     b: tuple[str, ...]
-    relation: Literal["below", "above", "equal", "crossing"]
+    relation: Literal["below", "above", "equal", "crossing", "undecided"]
     witness: tuple[float, ...] | None
     crossing: tuple[float, ...] | None
     method: str
@@ -82,7 +83,7 @@ class Ordering(Stated):
     error: float = 0.0
 
     def __bool__(self) -> bool:
-        return self.witness is None
+        return self.relation in ("below", "equal")
 
     @property
     def sentence(self) -> str:
@@ -94,6 +95,7 @@ class Ordering(Stated):
             "above": f"{a} is stochastically larger than {b}: its CDF is nowhere higher{limit}.",
             "equal": f"{a} and {b} have the same distribution{limit}.",
             "crossing": f"{a} and {b} are not stochastically ordered: their CDFs cross at {self.place}.",
+            "undecided": f"The order of {a} and {b} is undecided.",
         }[self.relation]
 
 
@@ -125,7 +127,6 @@ def stochastic_order(
     reader = EventReader.of(model)
     for name in dict.fromkeys(first + second):
         reader.assign(name, "the comparison")
-        require_ordered(name, model.types, "a stochastic order")
     condition = one_point(reader.conditions(given, **conditions))
     model.log_conditional({}, condition)
 
@@ -181,6 +182,23 @@ def stochastic_order(
     return Ordering(first, second, "crossing", witness, tuple(crossing.tolist()), method, place, error)
 
 
+def undecided_order(model: Model, a: Sequence[str], b: Sequence[str], reason: str) -> Ordering:
+    """What stands for an order that was refused, if the variables' CDFs can still be drawn together."""
+    for pair in zip(a, b, strict=True):
+        _level_count(model, pair)
+    return Ordering(tuple(a), tuple(b), "undecided", None, None, reason)
+
+
+def _level_count(model: Model, pair: tuple[str, str]) -> int:
+    """That of both variables, which is 0 if they are continuous. A pair with no common scale is refused."""
+    for name in pair:
+        require_ordered(name, model.types, "a stochastic order")
+    counts = {len(model.types[name].levels) for name in pair}
+    if len(counts) > 1:
+        raise QueryError(f"{pair[0]} and {pair[1]} must both be continuous, or have equally many levels.")
+    return counts.pop()
+
+
 def _threshold_text(model: Model, pair: tuple[str, str], grid: Array, t: float) -> str:
     """A number, or the name that each variable of the pair has for that level."""
     if not model.types[pair[0]].discrete:
@@ -193,10 +211,7 @@ def _threshold_text(model: Model, pair: tuple[str, str], grid: Array, t: float) 
 
 def _thresholds(model: Model, pair: tuple[str, str], condition: Event) -> Array:
     """The thresholds to try for one pair: all levels, or numbers through both variables' quantiles."""
-    counts = {len(model.types[name].levels) for name in pair}
-    if len(counts) > 1:
-        raise QueryError(f"{pair[0]} and {pair[1]} must both be continuous, or have equally many levels.")
-    if count := counts.pop():
+    if count := _level_count(model, pair):
         return np.arange(count, dtype=float)
     simulated = [name for name in pair if has_simulated_cdf(model, name, condition)]
     found = sampled_quantiles(model, simulated, _SHARES, condition)

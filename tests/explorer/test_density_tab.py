@@ -171,6 +171,22 @@ def test_the_order_marks_the_crossing():
     assert second["y"] == pytest.approx(stats.norm(1, 2).cdf(second["x"]), abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [
+        ("cdn_core.models.ordering._BLINDING_ERROR", "too uncertain"),
+        ("explorer.tabs.density.order_verdict.MAX_SECONDS", "the page's limit"),
+    ],
+)
+def test_a_refused_order_keeps_its_picture(limit, words, monkeypatch):
+    monkeypatch.setattr(limit, -1.0)
+    tab = Tab(CDN([Gaussian(["X", "Y"], mean=[0, 1])]), view="order")
+    second = tab.data("density-curve:second")
+    assert "The order of X and Y is undecided." in tab.caption and "stochastically" not in tab.caption
+    assert words in tab.tab.shown.notes[0]
+    assert second["y"] == pytest.approx(stats.norm(1).cdf(second["x"]), abs=1e-6)
+
+
 def test_sets_are_compared_pair_by_pair():
     tab = Tab(CDN([Gaussian(["A", "B", "C", "D"], mean=[0, 1, 0, 1])]), view="order")
     tab.use("more")

@@ -38,7 +38,7 @@ from cdn_core.models.cdn import CDN
 from cdn_core.models.events import Event
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
-from cdn_core.models.ordering import Ordering, stochastic_order
+from cdn_core.models.ordering import Ordering
 from cdn_core.types import Array
 from explorer.plots.mosaic import Tile, tiles
 from explorer.plots.profile import ProfileCurves, curves
@@ -48,6 +48,7 @@ from explorer.shell import typeset
 from explorer.tabs.density.captions import Shown, Windows, cautions, function, listed, quantity, steadied
 from explorer.tabs.density.choices import Choices, is_tabular
 from explorer.tabs.density.conditional_view import conditional
+from explorer.tabs.density.order_verdict import order_verdict
 from explorer.tabs.density.table_views import own_tables
 
 GRID_SIZE = 128
@@ -231,13 +232,14 @@ def _order(choices: Choices, before: Windows) -> Shown:
     (model, condition), (a, b) = choices.query, choices.compared
     if not b:
         raise QueryError("Add a second variable to compare this one with.")
-    ordering = stochastic_order(choices.model, a, b, **choices.keywords)
+    ordering = order_verdict(choices)
+    refused = ordering.relation == "undecided"
     titles = [f"threshold for {first} and {second}" for first, second in zip(a, b, strict=True)]
     fitted = shared_windows(model, ordering, condition)
     windows = steadied(dict(zip(titles, fitted, strict=True)), before)
     axes = [windows[title].axis(title, GRID_SIZE) for title in titles[:2]]
 
-    dot, notes = (ordering.crossing or ())[:2], []
+    dot, notes = (ordering.crossing or ())[:2], [ordering.method] * refused
     if not all(axis.span[0] <= t <= axis.span[1] for axis, t in zip(axes, dot, strict=False)):
         dot, notes = (), ["The crossing lies far out in a tail, past the ends of the axes."]
     axes = [zoomed_axis(title, windows[title], GRID_SIZE, choices.zoom) for title in titles[:2]]
@@ -245,7 +247,7 @@ def _order(choices: Choices, before: Windows) -> Shown:
     guide = [
         "If one set is the smaller, the picture has one colour." if len(a) > 1 else "",
         f"The other thresholds are {'at the crossing' if ordering.crossing else 'unbounded'}." * (len(a) > 2),
-        ordering.method,
+        ordering.method * (not refused),
     ]
     first, second = (function(choices.model, "cdf", typeset.names(names), choices.held) for names in (a, b))
     heading, findings = [first, " against ", second], [h.strong[ordering.sentence]]
