@@ -5,7 +5,6 @@ Each point of a CDF with many ancestors is an integral of its own, whereas one s
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from cdn_core.factors.roles import AtMost
 from cdn_core.models.events import Event, batch_of, map_points
 from cdn_core.models.mixed.inference.cubature import LATTICE_DIMENSIONS, effective_size
+from cdn_core.models.mixed.inference.grid_rows import draw_work
 from cdn_core.models.mixed.inference.simulation import particle_source
 from cdn_core.models.mixed.inference.summation import Summation
 from cdn_core.models.mixed.intervention import Intervened
@@ -44,7 +44,7 @@ def weighted_samples(
         return
     sources = []
     for start in range(0, count, _SETTINGS_AT_ONCE):
-        places = np.arange(start, min(start + _SETTINGS_AT_ONCE, count))
+        places = range(start, min(start + _SETTINGS_AT_ONCE, count))
         some = settings_at(condition, places)
         sources.append(
             (len(places), particle_source(model.network.split(names, some)[0].reduce(some, names)))
@@ -64,9 +64,19 @@ def weighted_samples(
         yield samples
 
 
-def settings_at(condition: Event, places: Array) -> Event:
-    """Some settings of a condition whose points lie along one axis."""
-    return map_points(condition, partial(np.take, indices=places, mode="clip"))
+def sample_work(model: Model, names: Sequence[str], condition: Event) -> float:
+    """About how many nanoseconds one draw of `weighted_samples` takes, for all the settings together."""
+    model = without_constants(model, names, condition)
+    if not isinstance(model, MixedCDN):
+        return 0.0
+    query = model.network.split(names, condition)[0].reduce(condition, names)
+    shared, each = draw_work(query, query.roles, 1, None)
+    return shared + each * math.prod(batch_of(condition))
+
+
+def settings_at(condition: Event, places: Sequence[int]) -> Event:
+    """Some settings of an event, which lie along its last axis."""
+    return map_points(condition, lambda x: x.take(places, axis=-1) if x.ndim and x.shape[-1] > 1 else x)
 
 
 def sampled_quantiles(

@@ -12,7 +12,6 @@ from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG
 from cdn_core.graphs.implied import GROUPS, implied_independencies
 from cdn_core.models.checks.curve import gap_curve
-from cdn_core.models.checks.gap import Gap
 from cdn_core.models.mixed.random_model import random_model
 from explorer.state.edits import graph_edits
 from explorer.state.opening import examples
@@ -112,8 +111,6 @@ def test_a_gap_claims_to_be_the_maximum_only_if_every_cell_was_compared():
     assert "Gap≈ 0.33" in probed.text and "at the points tried the gap is 0.333," in probed.text
     table = IndependencePage(asking(CDN([Table(["A", "B"], [[0.4, 0.1], [0.1, 0.4]])]), "A _||_ B"))
     assert "Gap0.6" in table.text and "tried" not in table.html and "≈" not in table.text
-    barely = Gap(Claim("A", "B"), 0.0133, 0.0116, ("A", "B"), exhaustive=False)
-    assert "dependent: the gap is at least 0.013 ± 0.012," in barely.sentence
 
 
 def test_an_impossible_condition_leaves_the_slider_that_mends_it():

@@ -110,10 +110,10 @@ def curve_through(model: Model, claim: Claim | str, name: str, known: Gap | None
             checkpoint()
             moved = [replace(each, value=value) if each is moving else each for each in claim.conditions]
             evidence = evidence_of(model, Claim(claim.a, claim.b, moved))
-            points.append(_gaps(evidence.model, claim, evidence.event, 1))
+            points.append(_gaps(evidence.model, claim, evidence.event, 1, len(axis.points)))
         gaps, tolerances = np.hstack(points)
     else:
-        gaps, tolerances = _gaps(evidence.model, claim, condition, len(axis.points))
+        gaps, tolerances = _gaps(evidence.model, claim, condition, len(axis.points), len(axis.points))
     return GapCurve(axis, relation, gaps, tolerances)
 
 
@@ -121,11 +121,11 @@ def _possible(model: Model, condition: Event) -> Array:
     return np.isfinite(np.atleast_1d(np.asarray(model.log_event(condition) if condition else 0.0)))
 
 
-def _gaps(model: Model, claim: Claim, condition: Event, count: int) -> Array:
-    """The gaps and their tolerances at the ``count`` settings of ``condition``."""
+def _gaps(model: Model, claim: Claim, condition: Event, count: int, points: int) -> Array:
+    """The gaps and their tolerances at the ``count`` settings of ``condition``, out of so many ``points``."""
     possible, measured = _possible(model, condition), np.full((2, count), np.nan)
     if possible.any():
         condition = map_points(condition, lambda x: x[possible] if x.ndim else x)
-        found = gaps_at(model, claim, condition, marks_of(model, claim, condition))
+        found = gaps_at(model, claim, condition, marks_of(model, claim, condition), points)
         measured[:, possible] = np.array([(gap.value, gap.tolerance) for gap in found]).T
     return measured

@@ -9,6 +9,7 @@ its probes are that it equals each level. The graph's verdict plays no part.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import ROUND_DOWN, Context
 
 import numpy as np
 
@@ -18,12 +19,14 @@ from cdn_core.graphs.claims import Claim, as_claim, require_both_sides
 from cdn_core.graphs.names import Name, Phrase, joined, named
 from cdn_core.graphs.sample_selection import require_unselected
 from cdn_core.models.approximate import error_of, rounded_up
+from cdn_core.models.approximate import joined as concatenated
 from cdn_core.models.checks.evidence import evidence_of, with_typical_values
 from cdn_core.models.checks.probe_points import Probes, marks_of
-from cdn_core.models.events import Event, batch_of, require_possible
+from cdn_core.models.checks.sampled_gaps import Differences, sampled_differences
+from cdn_core.models.events import Event, LogEvent, batch_of, require_possible
+from cdn_core.models.mixed.inference.cubature import LATTICE_DIMENSIONS
 from cdn_core.models.model import Model
-from cdn_core.models.weighted_samples import cdf_dimensions, settings_at, weighted_samples
-from cdn_core.progress import checkpoint
+from cdn_core.models.weighted_samples import cdf_dimensions, settings_at
 from cdn_core.types import Array
 
 ROUNDING = 1e-9
@@ -31,11 +34,8 @@ ROUNDING = 1e-9
 
 MAX_SIDE = 20
 _COARSE = 0.01
-_POOR = 0.05  # a tolerance that samples can usually better
 _CAREFUL_QUERIES = 6
-_MANY_DIMENSIONS = 12  # past these, samples give a smaller error than an integral for each probe
-_SAMPLES, _SAMPLE_SIZE, _LEAST_SAMPLE_SIZE = 16, 2**14, 2**10
-_STANDARD_ERRORS = 4.0
+_UNKNOWN = 1.0  # past this error, a log tells nothing
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +45,8 @@ class Gap(Stated):
     Attributes
     ----------
     value, tolerance
-        The gap, and the most that rounding or the model's stated integration error could make of zero.
+        The gap, and its error from rounding, integration or sampling. The largest difference at the probes
+        lies within ``value ± tolerance``.
     pair
         The variable from each side whose own gap is largest. ``value`` is for the sets jointly.
     exhaustive
@@ -65,12 +66,12 @@ class Gap(Stated):
 
     @property
     def approximate(self) -> bool:
-        """Whether the tolerance comes from numerical integration."""
+        """Whether the tolerance comes from numerical integration or sampling."""
         return self.tolerance > 2 * ROUNDING
 
     @property
     def conclusive(self) -> bool:
-        """False if the gap is within an integration error that is large enough to hide a real one."""
+        """False if the gap is within an error that is large enough to hide a real one."""
         return not self.holds or self.tolerance <= _COARSE
 
     @property
@@ -83,27 +84,28 @@ class Gap(Stated):
         ]
         who = Phrase(sides[0], " and ", sides[1], ", checked jointly," if len(a + b) > 2 else "")
         where = "With these parameters and values" if self.claim.conditions else "With these parameters"
-        error, tried = rounded_up(self.tolerance), "at the points tried " * (not self.exhaustive)
+        tried, most = "at the points tried " * (not self.exhaustive), self.value + self.tolerance
         if not self.holds:
-            digits = 2 if error > self.value / 100 else 3
-            if error >= float(f"{self.value:.2g}"):  # which would read as no dependence
-                error = rounded_up(self.tolerance, 2)
-            size = f"{self.value:.{digits}g}"
-            # The error is that of one pair of probes. Another pair's may hide a larger difference.
-            found = (
-                f"the gap is at least {size} ± {error:g}" if self.approximate else f"{tried}the gap is {size}"
-            )
-            return Phrase(f"{where}, ", who, f" are dependent: {found}, out of 1.")
+            return Phrase(f"{where}, ", who, f" are dependent: {tried}the gap is {self._size}, out of 1.")
         if not self.conclusive:
-            return Phrase(
-                f"{where}, the gap of ",
-                who,
-                f" is {self.value:.1g}, within an integration error of ",
-                f"{error:g}: too coarse to rule out dependence.",
-            )
+            found = f" is between 0 and {min(rounded_up(most), 1):g}: too coarse to rule out dependence."
+            return Phrase(f"{where}, the gap of ", who, found)
         finding = "are independent" if self.exhaustive and not self.approximate else "show no dependence"
-        limit = f"the integration error, {error:g}" if self.approximate else "rounding"
+        limit = f"an error of {rounded_up(most):g}" if self.approximate else "rounding"
         return Phrase(f"{where}, ", who, f" {finding}: {tried}the gap is 0, to within {limit}.")
+
+    @property
+    def _size(self) -> str:
+        """A gap that is not zero, with an error that also covers the rounding of its digits."""
+        size = f"{self.value:.{2 if self.tolerance > self.value / 30 else 3}g}"
+        if not self.approximate:
+            return size
+        error = rounded_up(self.tolerance + abs(float(size) - self.value))
+        if error < float(size):
+            return f"{size} ± {error:g}"
+        # With ± it would read as no dependence.
+        least = float(Context(prec=1, rounding=ROUND_DOWN).create_decimal(self.value - self.tolerance))
+        return f"between {least:g} and {min(rounded_up(self.value + self.tolerance, 2), 1):g}"
 
 
 def measure_gap(model: Model, claim: Claim | str) -> Gap:
@@ -145,84 +147,72 @@ def measurable(model: Model, claim: Claim | str) -> Claim:
     return with_typical_values(model, claim)
 
 
-def gaps_at(model: Model, claim: Claim, condition: Event, marks: Mapping[str, Array]) -> list[Gap]:
-    """The gap at each setting of ``condition``, whose points lie along one axis."""
+def gaps_at(
+    model: Model, claim: Claim, condition: Event, marks: Mapping[str, Array], points: int = 1
+) -> list[Gap]:
+    """The gap at each setting of ``condition``, whose points lie along one axis.
+
+    Those of a curve of so many ``points`` share its effort.
+    """
     a, b = Probes(claim.a, marks, model.types), Probes(claim.b, marks, model.types)
     log_event = model.restricted(claim.a + claim.b, condition)  # refuses impossible evidence that cancels
-    places = list(range(math.prod(batch_of(condition))))
-    deep = cdf_dimensions(model, claim.a + claim.b, condition) > _MANY_DIMENSIONS
-    sampled = _sampled_gaps(model, claim, a, b, condition, places) if deep else {}
-    if len(sampled) == len(places):
-        return list(sampled.values())
+    places = range(math.prod(batch_of(condition)))
+    # Past the dimensions of a lattice, samples give a far smaller error than an integral for each probe.
+    deep = cdf_dimensions(model, claim.a + claim.b, condition) > LATTICE_DIMENSIONS
+    found = sampled_differences(model, a, b, condition, places, points) if deep else {}
+    if missing := [place for place in places if place not in found]:
+        found |= _integrated(model, claim, log_event, a, b, condition, missing)
+    gaps = [_gap(claim, a, b, found[place]) for place in places]
+    if not deep and (poor := [place for place in places if gaps[place].tolerance > _COARSE]):
+        for place, sampled in sampled_differences(model, a, b, condition, poor, points).items():
+            better = sampled.errors < found[place].errors
+            gaps[place] = _gap(claim, a, b, Differences(*np.where(better, sampled, found[place])))
+    return gaps
+
+
+def _integrated(
+    model: Model, claim: Claim, log_event: LogEvent, a: Probes, b: Probes, condition: Event, places: list[int]
+) -> dict[int, Differences]:
+    """The differences at some settings, from the model's own CDFs."""
     # An approximate model spends a fixed effort on each query, so several smaller ones are more accurate.
-    for queries in (1, min(_CAREFUL_QUERIES, len(a))):
-        parts = [
-            log_event({**a.event(axis=1, rows=rows), **b.event(axis=0), **condition})
+    for queries in sorted({1, min(_CAREFUL_QUERIES, len(a))}):
+        events = (
+            {**a.event(axis=1, rows=rows), **b.event(axis=0), **condition}
             for rows in np.array_split(np.arange(len(a)), queries)
-        ]
-        logs, errors = (
-            np.concatenate(list(map(np.asarray, parts))),
-            np.concatenate(list(map(error_of, parts))),
         )
-        require_possible(logs[0, 0], condition, model.levels)
-        gaps = [_gap(claim, a, b, *_differences(logs[..., k], errors[..., k])) for k in range(logs.shape[2])]
-        if all(gap.conclusive for gap in gaps):
+        logs = concatenated([log_event(settings_at(event, places)) for event in events])
+        require_possible(np.asarray(logs)[0, 0], settings_at(condition, places), model.levels)
+        found = {place: _differences(logs[..., k]) for k, place in enumerate(places)}
+        if all(_gap(claim, a, b, each).tolerance <= _COARSE for each in found.values()):
             break
-    poor = [place for place in places if gaps[place].tolerance > _POOR]
-    if poor and not deep:
-        sampled = _sampled_gaps(model, claim, a, b, condition, poor)
-    for place in sampled.keys() & poor:
-        gaps[place] = min(gaps[place], sampled[place], key=lambda gap: gap.tolerance)
-    return gaps
+    return found
 
 
-def _sampled_gaps(
-    model: Model, claim: Claim, a: Probes, b: Probes, condition: Event, places: list[int]
-) -> dict[int, Gap]:
-    """The gaps at some settings, from weighted samples; none for those whose weights are too uneven."""
-    size = max(_SAMPLE_SIZE // math.prod(batch_of(condition)), _LEAST_SAMPLE_SIZE)
-    signed: dict[int, list[Array]] = {place: [] for place in places}
-    seeds = range(1, _SAMPLES + 1)  # 0 chose the marks
-    for samples in weighted_samples(
-        model, claim.a + claim.b, settings_at(condition, np.array(places)), size, seeds
-    ):
-        for place, sample in zip(places, samples, strict=True):
-            checkpoint()
-            if sample and place in signed:
-                draws, shares = sample
-                joint = (a.met_by(draws, place) * shares) @ b.met_by(draws, place).T
-                signed[place].append(4 * (joint - joint[:, :1] * joint[:1]))
-            else:
-                signed.pop(place, None)
-        if not signed:
-            break
-    gaps = {}
-    for place, each in signed.items():
-        # Too few draws meet a rare pair of probes for its own scatter to tell, so all take the largest.
-        error = _STANDARD_ERRORS * np.std(each, axis=0, ddof=1).max() / math.sqrt(_SAMPLES)
-        differences = np.abs(np.mean(each, axis=0))
-        gaps[place] = _gap(claim, a, b, differences, np.full_like(differences, ROUNDING + error))
-    return gaps
-
-
-def _differences(logs: Array, log_errors: Array) -> tuple[Array, Array]:
-    """The gap at each pair of probes, and its error."""
+def _differences(logs: Array) -> Differences:
     # Probe 0 bounds nothing: the corner is the condition itself; the first column and row are marginals.
-    joint, relative = np.exp(logs - logs[0, 0]), np.minimum(log_errors, 1.0)
+    joint, relative = np.exp(np.asarray(logs - logs[0, 0])), np.minimum(error_of(logs), _UNKNOWN)
     apart = joint[:, :1] * joint[:1]
-    differences = 4 * np.abs(joint - apart)
+    values = np.minimum(4 * np.abs(joint - apart), 1)
     errors = joint * relative + apart * (relative[:, :1] + relative[:1])
-    errors = ROUNDING + 4 * (errors + np.abs(2 * apart - joint) * relative[0, 0])
-    errors[0] = errors[:, 0] = ROUNDING  # there the two sides of the comparison are the same number
-    return differences, errors
+    errors = 4 * (errors + np.abs(2 * apart - joint) * relative[0, 0])
+    unknown = relative >= _UNKNOWN
+    errors[unknown | unknown[:, :1] | unknown[:1] | unknown[0, 0]] = 1.0
+    # Whatever the joint CDF is, a probe that is rare or nearly certain leaves little room for a difference.
+    slack = np.where(unknown | unknown[0, 0], 1.0, joint * (relative + relative[0, 0]))
+    rarer = np.clip(np.minimum(joint, 1 - joint) + slack, 0, 1 / 4)
+    room = 4 * np.minimum(rarer[:, :1], rarer[:1])
+    errors = np.minimum(errors, np.maximum(values, room - values))
+    errors[0] = errors[:, 0] = 0  # there the two sides of the comparison are the same number
+    return Differences(values, errors)
 
 
-def _gap(claim: Claim, a: Probes, b: Probes, differences: Array, errors: Array) -> Gap:
-    excess = np.maximum(differences - errors, 0)
-    value, tolerance = differences.max(), errors.max()
-    if excess.any():
-        largest = np.where(excess > 0, differences, 0).argmax()
-        value, tolerance = differences.flat[largest], errors.flat[largest]
+def _gap(claim: Claim, a: Probes, b: Probes, differences: Differences) -> Gap:
+    values, errors = differences.values, differences.errors + ROUNDING
+    excess = np.maximum(values - errors, 0)
+    value, tolerance = values.max(), errors.max()
+    if excess.any():  # the maximum lies between the largest of the lower bounds and that of the upper
+        least, most = excess.max(), min((values + errors).max(), 1 + ROUNDING)
+        value, tolerance = (most + least) / 2, (most - least) / 2
     # Within the tolerance the largest pair is noise, and the picture should not jump about with it.
     row, column = np.unravel_index((excess * np.outer(a.single, b.single)).argmax(), excess.shape)
     pair = claim.a[a.choices[row].argmax()], claim.b[b.choices[column].argmax()]

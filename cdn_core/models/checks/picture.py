@@ -21,6 +21,7 @@ from cdn_core.models.checks.gap import ROUNDING, Gap, gaps_at, measurable
 from cdn_core.models.checks.probe_points import marks_of
 from cdn_core.models.events import Event
 from cdn_core.models.model import Model
+from cdn_core.models.refinement import kept
 from cdn_core.types import Array
 
 _SIZES = range(2, 513)
@@ -164,9 +165,9 @@ def claim_picture(
     if size not in _SIZES:
         raise QueryError(f"An axis takes {_SIZES[0]} to {_SIZES[-1]} points, got {size}.")
     evidence = evidence_of(model, claim)
-    model, condition = evidence.model, evidence.event
+    key, model, condition = (id(model), claim), evidence.model, evidence.event
     marks = marks_of(model, claim, condition)
-    gap = gaps_at(model, claim, condition, marks)[0]
+    gap = kept(lambda: key, lambda: gaps_at(model, claim, condition, marks)[0])  # once for all rounds
     x, y = (_axis(model, name, marks[name], size, spans or {}) for name in pair or gap.pair)
     try:
         arrays = _arrays(model, x, y, condition)

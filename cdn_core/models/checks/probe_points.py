@@ -75,6 +75,7 @@ class Probes:
     def __init__(
         self, names: tuple[str, ...], marks: Mapping[str, Array], types: Mapping[str, VariableType]
     ) -> None:
+        self.names = names
         self.choices, complete = _choices([len(marks[name]) for name in names])
         self.single = (self.choices > 0).sum(axis=1) == 1
         self._bounds = {name: np.pad(marks[name], ((1, 0), (0, 0)), constant_values=np.inf) for name in names}
@@ -96,9 +97,10 @@ class Probes:
     def met_by(self, draws: Mapping[str, Array], setting: int) -> Array:
         """Whether each probe, at this setting of the condition, holds for each draw: (probes, draws)."""
         met = np.array(True)
-        for name, role in self.event(axis=1).items():
-            *low, high = (end[..., setting] for end in role.arrays)
-            met = met & (draws[name] <= high) & (draws[name] > (low[0] if low else -np.inf))
+        for (name, bounds), chosen in zip(self._bounds.items(), self.choices.T, strict=True):
+            marks, x = bounds[:, setting, None], draws[name]
+            own = (x == marks) | np.isinf(marks) if name in self._unordered else x <= marks
+            met = met & own[chosen]
         return met
 
     def _role(self, name: str, marks: Array) -> Role:

@@ -10,10 +10,11 @@ import cdn_core as cdn
 from cdn_core.factors.roles import AtMost, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models import weighted_samples
-from cdn_core.models.checks import gap
+from cdn_core.models.checks import sampled_gaps
 from cdn_core.models.checks.evidence import evidence_of
 from cdn_core.models.checks.probe_points import Probes
 from cdn_core.models.checks.shifts import only_shifts
+from cdn_core.models.mixed.inference.cubature import LATTICE_DIMENSIONS
 from cdn_core.models.ordinal import VariableType
 from cdn_core.models.weighted_samples import cdf_dimensions
 from tests.oracles.disguise import disguised
@@ -41,14 +42,15 @@ def confounded():
 
 @pytest.fixture(autouse=True)
 def smaller_samples(monkeypatch):
-    monkeypatch.setattr(gap, "_SAMPLE_SIZE", 2**11)
+    monkeypatch.setattr(sampled_gaps, "_WORK", 0)
+    monkeypatch.setattr(sampled_gaps, "_SAMPLE_SIZE", 2**12)
 
 
 @pytest.mark.parametrize("given", ["V2 = 1", "do(V2 = 1)"])
 def test_a_sampled_gap_is_within_its_tolerance_of_the_true_one(given):
     claim, exact = f"V9 _||_ V17 | {given}", chain()
     found, truth = cdn.measure_gap(disguised(exact), claim), cdn.measure_gap(exact, claim)
-    assert cdf_dimensions(disguised(exact), ["V17"], {}) > gap._MANY_DIMENSIONS
+    assert cdf_dimensions(disguised(exact), ["V17"], {}) > LATTICE_DIMENSIONS
     assert abs(found.value - truth.value) < found.tolerance < truth.value / 5
 
 
@@ -173,10 +175,10 @@ def test_a_sampled_gap_refuses_impossible_evidence_elsewhere():
 
 
 def test_samples_take_over_from_coarse_integrals(monkeypatch):
-    monkeypatch.setattr(gap, "_SAMPLE_SIZE", 2**13)
-    claim, exact = "V8, V9 _||_ V10, V11 | V12 <= 0", chain()
-    assert cdf_dimensions(disguised(exact), NAMES[8:13], {}) <= gap._MANY_DIMENSIONS
-    found = cdn.measure_gap(disguised(exact), claim)
+    monkeypatch.setattr(sampled_gaps, "_SAMPLE_SIZE", 2**14)
+    monkeypatch.setattr("cdn_core.models.checks.gap.LATTICE_DIMENSIONS", 99)
+    monkeypatch.setattr("cdn_core.models.checks.gap._CAREFUL_QUERIES", 1)
+    found = cdn.measure_gap(disguised(chain()), "V8, V9 _||_ V10, V11 | V12 <= 0")
     assert found.tolerance < 0.03 and not found.holds
 
 
