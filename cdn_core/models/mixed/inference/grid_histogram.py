@@ -1,8 +1,8 @@
 """A plot grid from a weighted histogram: the axes' variables are drawn like any others, and counted.
 
-A draw costs the same however many points the grid has, and lands where the mass is: the noise is centred
-on the weighted mean of that of the draws before. Levels and CDFs are sums
-of cells, and a grid with no axes is the mean weight. A density is smoothed by a Gaussian kernel of order six.
+A draw costs the same however many points the grid has, and lands where the mass is, since its noise comes
+from a `NoiseProposal`. Levels and CDFs are sums of cells, and a grid with no axes is the mean weight.
+A density is smoothed by a Gaussian kernel of order six.
 Its bias is told by the fit of the next wider bandwidth, as if the difference all came from the narrowest
 ridge that the parameters allow, and is at least twice what any narrower fit proves (Lepski's method).
 
@@ -17,12 +17,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from cdn_core.factors.normal.cdf import log_cdf
 from cdn_core.factors.roles import AtMost, Role, Value
 from cdn_core.models.approximate import Approximate
 from cdn_core.models.mixed.district_terms import Roles
 from cdn_core.models.mixed.experts import as_experts
-from cdn_core.models.mixed.inference.cubature import UNSEEN, locate
+from cdn_core.models.mixed.inference.cubature import UNSEEN
 from cdn_core.models.mixed.inference.grid_errors import Estimate, Peaks
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import WIDEST_STEP
@@ -36,11 +35,11 @@ _STANDARD_ERRORS = 3.0  # the normal 99% point is 2.58; the rest allows for skew
 _MIN_EFFECTIVE_SIZE = 200
 _BINS, _MARGIN = 256, 0.2  # a density's bins reach this share of the axis past each end
 _BANDWIDTHS = 0.2 / np.sqrt(2) ** np.arange(10)  # as shares of the axis
+_NARROWEST_RIDGE = 0.001  # likewise; the stated bias grows as a ridge gets narrower than the bandwidth
 _MAX_POINTS = 2**9
 _KERNEL_SHARE = 0.95  # of a variable's least scale; the rest keeps its draws smooth across a bin
 _REACH, _BIN_WIDTH = 8.0, 0.25  # in deviations of such a kernel
 _MAX_BINS = 2**9
-_MAX_SHIFT = 3.0  # of noise that becomes a uniform number, which would round to 1 much further out
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,7 @@ class _Cells:
             edges = np.unique([points - 1, points])
             return cls(name, edges, 1.0 * (np.append(edges, np.nan) == points)[None])
         span = float(np.ptp(points))
-        if step / WIDEST_STEP < _BANDWIDTHS[-1] * span or not span:
+        if step / WIDEST_STEP < _NARROWEST_RIDGE * span or not span:
             return None
         edges = points.min() + span * np.linspace(-_MARGIN, 1 + _MARGIN, _BINS + 1)
         widths = span * _BANDWIDTHS[:, None, None]
@@ -100,21 +99,19 @@ class WeightedHistogram:
 
     ``query`` leaves the axes' variables open, and one draw of it costs ``work``. If ``conditional``, the
     errors are those of the values as shares of the total weight, which is the measure of the query's roles.
+    It is ``blurred`` if most of its error is a bias of the narrowest bandwidth, which no draws can mend.
     """
 
     def __init__(
         self, query: ReducedQuery, axes: Sequence[_Cells], work: float, *, conditional: bool = False
     ) -> None:
         self._roles, self._axes, self._work, self._conditional = query.roles, axes, work, conditional
-        self._sampler = sampler = simulation_of(query)
-        # The noise's rows are those of the open variables, of the copulas and of the choices of experts.
-        self._ends = np.cumsum([max(sampler.dimensions, 1), sampler.copula_dimensions, len(sampler.mixtures)])
-        self._centre, self._moment = np.zeros((2, int(self._ends[-1]), 1))
-        if query.roles:
-            self._centre[: self._ends[0]] = locate(sampler.bind(query.roles), int(self._ends[0]), 1, 6)
+        self._sampler = simulation_of(query)
+        self._proposal = self._sampler.proposal(query.roles)[0]
         self._sums = np.zeros((2, *(len(axis.edges) + 1 for axis in axes)))
         self._draws, self._log_unit = 0, -math.inf
         self._found: Estimate | None = None
+        self.blurred = False
 
     @property
     def spent(self) -> float:
@@ -145,31 +142,20 @@ class WeightedHistogram:
 
     def _add(self, n: int) -> None:
         checkpoint()
-        sampler, centre, rng = self._sampler, self._centre, np.random.default_rng([1, self._draws])
-        noise = centre + rng.standard_normal((len(centre), n))
-        normal, rest = np.split(noise, self._ends[:1])
-        even = np.clip(np.exp(log_cdf(rest[: sampler.copula_dimensions])), 1e-300, 1 - 1e-16)
-        picks = map(log_cdf, rest[sampler.copula_dimensions :])
-        log_u = dict(zip(sampler.mixtures, picks, strict=True)) | sampler.draw_coupled(n, rng, even)
-        values, log_weight = sampler.run(self._roles, normal, log_u)
-        log_weight = log_weight - centre[:, 0] @ noise + np.square(centre).sum() / 2
+        rng = np.random.default_rng([1, self._draws])
+        noise, log_ratio = self._proposal.draw(n, rng)
+        values, log_weight = self._sampler.run_on_noise(self._roles, noise, rng)
+        log_weight = log_weight + log_ratio
         self._draws += n
         if (top := max(log_weight.max(), self._log_unit)) == -math.inf:
             return
         self._sums *= np.exp((self._log_unit - top) * np.array([1, 2]))[:, None, None]
-        self._moment *= np.exp(self._log_unit - top)
         self._log_unit, weight, cell = top, np.exp(log_weight - top), np.zeros(n, dtype=np.intp)
         for axis in self._axes:
             if axis.name is not None:
                 cell = cell * (len(axis.edges) + 1) + np.searchsorted(axis.edges, values[axis.name])
         for sums, power in zip(self._sums, (weight, weight * weight), strict=True):
             sums += np.bincount(cell, power, sums.size).reshape(sums.shape)
-        if self._roles:
-            self._moment += noise @ weight[:, None]
-            total, squares = self._sums.sum(axis=(1, 2))
-            if total**2 > _MIN_EFFECTIVE_SIZE * squares:
-                self._centre = self._moment / total
-                self._centre[self._ends[0] :] = self._centre[self._ends[0] :].clip(-_MAX_SHIFT, _MAX_SHIFT)
 
     def _estimate(self) -> Estimate | None:
         sums, squares = self._sums
@@ -195,8 +181,8 @@ class WeightedHistogram:
         lost = _lost_height(_BANDWIDTHS / min(axis.ridge for axis in self._axes))
         best = fits[0], np.full(fits[0].shape, np.inf)
         for k in range(2, len(fits) - 1):
-            bias = np.abs(fits[k] - fits[k - 1]) * max(lost[k] / (lost[k - 1] - lost[k]), 1 / 3)
-            bias = np.maximum(bias - noise[k] / 4, 0)  # about that much of the difference is noise
+            change, factor = np.abs(fits[k] - fits[k - 1]), max(lost[k] / (lost[k - 1] - lost[k]), 1 / 3)
+            bias = np.maximum(factor * change - noise[k] / 4, 0)  # about that much of the difference is noise
             shown = (np.abs(fits[k + 1 :] - fits[k]) - 2 * noise[k + 1 :]).max(axis=0)
             near = [
                 1 + 2 * int(_BANDWIDTHS[k] * axis.kernels.shape[1] / 2) * (len(axis.kernels) > 1)
@@ -204,6 +190,7 @@ class WeightedHistogram:
             ]
             error = noise[k] + ndimage.maximum_filter(np.maximum(bias, 2 * shown), near)
             best = min(best, (fits[k], error), key=lambda fit: fit[1].max())
+        self.blurred = bool(factor * (change - noise[k]).max() > best[1].max() / 2)
         return best
 
 

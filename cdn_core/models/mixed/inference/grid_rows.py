@@ -40,6 +40,7 @@ from cdn_core.types import Array
 _FIRST_POINTS, _NET_POINTS, _TILE_POINTS = 16, 2**12, 512  # of the Sobol sequence; each has every shift
 _TILE, _LARGE_TILE = 2**16, 2**18  # values at once; the larger spreads the shared work over more rows
 _INTERVALS = 16
+_HIDDEN_RIDGE = 2.4  # what nodes at the widest step can miss of a ridge, over what they see
 _MIN_HEAVY_DRAWS = 5.0  # a row's sum at its peak, in units of its heaviest draw
 _FLOOR = 1e-30  # in a row's unit
 _MAX_LOG_WEIGHT = 30.0  # a weight further above its row's unit becomes the unit
@@ -130,7 +131,8 @@ class WeightedRows:
         self._query, self._lengths, self._last, self._bins = query, lengths, last if bins else None, bins
         self._roles = {name: role for name, role in roles.items() if name != self._last}
         self._axes = continuous_axes(self._roles, lengths, steps if min(lengths) > 1 else {})
-        self._thin(2 * _INTERVALS if bins else _INTERVALS)
+        self._steps = {axis: step for axis, (_, step) in self._axes.items()}
+        self._thin()
 
     @property
     def binned(self) -> bool:
@@ -155,20 +157,40 @@ class WeightedRows:
             if (trial := self._sums.run(0, tolerance)) is None:
                 return None
             noise = self._peaks.share(trial) * math.sqrt(min(self.spent / budget, 1))
-            if _misfit(self._grid, self._peaks, *trial).max() < max(tolerance / 3, noise):
+            misfits, allowed = self._misfits(*trial), max(tolerance / 3, noise)
+            if np.max(sum(misfits.values())) < allowed:
                 break
-            self._thin(2 * self._intervals)
+            coarse = (axis for axis, misfit in misfits.items() if not misfit.max() < allowed / 2)
+            self._steps |= {axis: 0.99 * self._grid.step(axis) for axis in coarse}
+            self._thin()
         if (found := self._sums.run(budget, 0.65 * tolerance if self._grid.nodes else tolerance)) is None:
             return None
         value, error = found
         if self._grid.nodes:
             shares = np.exp(error - self._peaks.of(value))
-            value, shares = self._grid.filled(value, shares, _misfit(self._grid, self._peaks, *found))
+            value, shares = self._grid.filled(
+                value, shares, np.sum([*self._misfits(*found).values()], axis=0)
+            )
             error = np.log(np.maximum(shares, 1e-300)) + self._peaks.of(value)
         return (value.T, error.T) if self._turned else (value, error)
 
-    def _thin(self, intervals: int) -> None:
-        self._intervals, self._grid = intervals, CoarseGrid.of(self._axes, intervals, local=True)
+    def _misfits(self, value: Array, log_error: Array) -> dict[int, Array]:
+        """A bound on the interpolation's error along each thinned axis, as a share of the peak.
+
+        Halving a cubic's step quarters it, unless a ridge could lie between two nodes, which then see only
+        its feet. What the nodes' own errors would explain is left out.
+        """
+        top, misfits = self._peaks.of(value), {}
+        noise = np.exp(np.minimum(log_error - top, 1)) / 2
+        for axis, halved in zip(self._grid.nodes, self._grid.halved(value), strict=True):
+            gap = np.abs(np.exp(np.minimum(halved - top, 1)) - np.exp(value - top))
+            unseen = _HIDDEN_RIDGE * (self._grid.step(axis) / self._axes[axis][1]) ** 2
+            misfits[axis] = np.maximum(gap - noise, 0) * max(unseen, 1 / 4)
+        return misfits
+
+    def _thin(self) -> None:
+        axes = {axis: (points, self._steps[axis]) for axis, (points, _) in self._axes.items()}
+        self._grid = CoarseGrid.of(axes, 2 * _INTERVALS if self._bins else _INTERVALS, local=True)
         sizes = [len(self._grid.nodes.get(axis, range(n))) for axis, n in enumerate(self._lengths)]
         self._sums = _RunningSums(
             self._query, self._grid.thinned(self._roles), sizes, self._peaks, self._last, self._bins
@@ -328,16 +350,3 @@ def draw_work(query: ReducedQuery, roles: Roles, columns: int, last: str | None)
     # What is shared is repeated for each tile of rows.
     repeats = min(SHIFTS * _FIRST_POINTS * columns / _TILE, 1)
     return shared + 30 * len(query.open), work[0,] + columns * (10 + work[0, 1]) + repeats * shared
-
-
-def _misfit(grid: CoarseGrid, peaks: Peaks, value: Array, log_error: Array) -> Array:
-    """A bound on the interpolation's error, as a share of the peak: halving a cubic's step quarters it.
-
-    What the nodes' own errors would explain is left out.
-    """
-    top = peaks.of(value)
-    noise = np.exp(np.minimum(log_error - top, 1)) / 2
-    gaps = (
-        np.abs(np.exp(np.minimum(halved - top, 1)) - np.exp(value - top)) for halved in grid.halved(value)
-    )
-    return sum((np.maximum(gap - noise, 0) for gap in gaps), np.zeros(value.shape)) / 4

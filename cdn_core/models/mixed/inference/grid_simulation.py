@@ -138,7 +138,8 @@ class _Simulation:
                 return counted, histogram.log_condition
         counted, held = histogram.run(trial, tolerance), rows.run(trial, tolerance)
         handicap = _DIVISION if self._conditional else 1.0
-        if (handicap * share(held)) ** 2 * rows.spent <= share(counted) ** 2 * histogram.spent:
+        quicker = (handicap * share(held)) ** 2 * rows.spent <= share(counted) ** 2 * histogram.spent
+        if quicker or histogram.blurred:
             held = rows.run(budget - histogram.spent, tolerance)
         else:
             counted = histogram.run(budget - rows.spent, tolerance)
@@ -148,6 +149,11 @@ class _Simulation:
 
 
 def _with_tails(counted: Estimate, held: Estimate) -> Estimate:
-    """The histogram's answer, but for the rows' where it cannot tell theirs from zero."""
+    """The histogram's answer, but for the rows' where it cannot tell theirs from zero.
+
+    Rows that contradict it anywhere have missed some of the mass, and so cannot speak for the tails.
+    """
+    if (counted[0] > np.logaddexp.reduce([*held, counted[1], counted[1]])).any():
+        return counted
     tail = (counted[0] <= counted[1]) & (held[0] <= np.logaddexp(*counted)) & (held[1] <= counted[1].max())
     return np.where(tail, held[0], counted[0]), np.where(tail, held[1], counted[1])

@@ -33,6 +33,7 @@ from cdn_core.models.mixed.inference.cubature import (
     normalised,
     seeded_net,
 )
+from cdn_core.models.mixed.inference.noise_proposal import fitted_noise
 from cdn_core.models.mixed.inference.reduction import MixedNetwork, ReducedQuery
 from cdn_core.models.mixed.inference.routes import log_event, node_work
 from cdn_core.models.mixed.inference.simulation import LikelihoodWeighting, simulation_of
@@ -49,7 +50,7 @@ _MAX_VALUES = 2**23
 _REFINED_VALUES, _REFINED_DRAWS = 2**22, 100_000  # the values held, and the effective size that suffices
 _FULL = 0.8  # an effective size, as a share of the draws held, that more draws can hardly raise
 _MAX_BATCHES = 8  # in one round, each as large as the sample
-_GOOD, _POOR, _TEMPERED = 0.3, 0.05, 0.2  # effective sizes, as shares of a pilot
+_GOOD, _POOR = 0.3, 0.05  # effective sizes, as shares of a pilot
 _FEW_DIMENSIONS = 6  # in which a net is much better than random draws
 _RARE = 0.03  # divided among the levels, the least chance with which each possible one is drawn
 _MIN_EFFECTIVE_SIZE = 100  # below this, the scatter of a sample says nothing about what it missed
@@ -59,7 +60,6 @@ _CHECK_EFFORT = 1 / 16
 _NEGLIGIBLE = 0.003  # a share of the weight
 _MAX_PILOTS = 40
 _PATIENCE = 3  # pilots in a row that find nothing to change
-_WIDENING = 1.3  # of a variance: a proposal must be wider than its target
 
 
 @dataclass(frozen=True, eq=False)
@@ -263,7 +263,7 @@ def _adapted(proposal: _Proposal, query: ReducedQuery) -> tuple[_Proposal, float
             best, best_share = proposal, share
         if share > _GOOD or not share or not proposal.sampler.dimensions:
             break
-        step, change = _fitted(z, log_weights)
+        step, change = fitted_noise(z, log_weights)
         idle = idle + 1 if share > _POOR or (change is None and step @ step < 0.5) else 0
         if idle >= _PATIENCE:
             break
@@ -271,24 +271,3 @@ def _adapted(proposal: _Proposal, query: ReducedQuery) -> tuple[_Proposal, float
         centre = root @ step[:, None] + (0.0 if proposal.centre is None else proposal.centre)
         proposal = replace(proposal, centre=centre, root=root if change is None else root @ change)
     return best, best_share
-
-
-def _fitted(z: Array, log_weights: Array) -> tuple[Array, Array | None]:
-    """The weighted mean of z and a root of its covariance, less whatever sampling noise would explain."""
-    enough = _TEMPERED * np.isfinite(log_weights).sum()
-    while (size := float(effective_size(shares := normalised(log_weights)[1]))) < enough:
-        log_weights = log_weights / 1.5
-    mean = z @ shares
-    noise = len(z) / size
-    step = mean * max(1 - noise / max(mean @ mean, 1e-12), 0)
-    if noise > 0.5:
-        return step, None
-    centred = z - mean[:, None]
-    variances, directions = np.linalg.eigh((centred * shares) @ centred.T)
-    # Noise alone spreads the eigenvalues between these edges (Marchenko and Pastur).
-    narrow = _WIDENING * variances < (1 - math.sqrt(noise)) ** 2
-    wide = variances > 2 * _WIDENING * (1 + math.sqrt(noise)) ** 2
-    if not (narrow | wide).any():
-        return step, None
-    scales = np.sqrt(np.where(narrow, _WIDENING * np.maximum(variances, 1e-4), np.where(wide, variances, 1)))
-    return step, (directions * scales) @ directions.T

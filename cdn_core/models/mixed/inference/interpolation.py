@@ -48,6 +48,10 @@ class CoarseGrid:
             local,
         )
 
+    def step(self, axis: int) -> float:
+        """The longest between two nodes of a thinned axis."""
+        return float(np.diff(self.points[axis][self.nodes[axis]]).max())
+
     def thinned(self, roles: Roles) -> Roles:
         """The roles at just the nodes."""
 

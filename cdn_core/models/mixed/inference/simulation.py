@@ -9,13 +9,15 @@ The cost is linear in the draws and in the variables.
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 from typing import TypeAlias
 
 import numpy as np
 from scipy import special
 
+from cdn_core.factors.normal.cdf import log_cdf
 from cdn_core.factors.roles import Role, Value
 from cdn_core.factors.unit_copula import UnitCopula
 from cdn_core.models.events import batch_of
@@ -23,6 +25,7 @@ from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, e
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference.copula_inversion import inverted, invertible
 from cdn_core.models.mixed.inference.cubature import Integrand, effective_size, locate, normalised
+from cdn_core.models.mixed.inference.noise_proposal import NoiseProposal, adapted_proposal
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import integrand_width, prior_spreads, remote_ancestors
 from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, log_normal_pdf
@@ -32,7 +35,7 @@ from cdn_core.types import Array
 
 ParticleSource: TypeAlias = Callable[[int, np.random.Generator], tuple[dict[str, Array], Array]]
 
-_MIN_EFFECTIVE_SHARE = 0.02  # of a weighted sample's size
+_MIN_EFFECTIVE_SHARE = 0.05  # of a weighted sample's size
 _REMOTE_DRAWS = 512
 _MIN_REMOTE = 16  # fewer variables are not worth setting apart
 
@@ -189,6 +192,26 @@ class LikelihoodWeighting:
         terms = [log_weight, *(self._log_ratio(district, filled) for district in self.districts)]
         return values, sum(sorted(terms, key=np.size), np.zeros(()))
 
+    @property
+    def noise_rows(self) -> list[int]:
+        """Those that `run_on_noise` takes: for the open variables, the copulas and the choices of experts."""
+        return [max(self.dimensions, 1), self.copula_dimensions, len(self.mixtures)]
+
+    def run_on_noise(
+        self, roles: Roles, noise: Array, rng: np.random.Generator
+    ) -> tuple[dict[str, Array], Array]:
+        """`run`, with all that can be so drawn as a function of standard normal noise."""
+        normal, ranks, picks, _ = np.split(noise, np.cumsum(self.noise_rows))
+        even = np.clip(np.exp(log_cdf(ranks)), 1e-300, 1 - 1e-16)
+        log_u = dict(zip(self.mixtures, map(log_cdf, picks), strict=True))
+        return self.run(roles, normal, log_u | self.draw_coupled(noise.shape[1], rng, even))
+
+    def proposal(self, roles: Roles) -> tuple[NoiseProposal, float]:
+        """Where the weight of that noise lies at one point, and the share of the draws that then counts."""
+        if not roles:
+            return NoiseProposal.standard(sum(self.noise_rows)), 1.0
+        return adapted_proposal(lambda *drawn: self.run_on_noise(roles, *drawn)[1], sum(self.noise_rows))
+
     def bind(self, roles: Roles) -> Integrand:
         """The integrand, for roles whose fields are flat."""
 
@@ -274,20 +297,44 @@ def particle_source(query: ReducedQuery) -> ParticleSource:
     The roles may hold a row of points. These share their random numbers, and the results broadcast to
     (points, n).
     """
-    sampler = simulation_of(query)
-    coupled = _located(sampler, query)
-    apart = cache(lambda: _located(simulation_of(query, couple=False), query))
+    located = _located(simulation_of(query), query)
+    adapted: dict[int, ParticleSource] = {}
 
     def draw(n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
-        values, shares = coupled(n, rng)
-        thin = (sizes := effective_size(shares)) < _MIN_EFFECTIVE_SHARE * n
-        if not (sampler.coupled and thin.any()):
+        values, shares = located(n, rng)
+        thin = np.flatnonzero(effective_size(shares) < _MIN_EFFECTIVE_SHARE * n)
+        for place in set(thin.tolist()).difference(adapted):
+            roles = map_arrays(query.roles, itemgetter(place))
+            adapted[place] = _adapted(replace(query, roles=roles))
+        if not adapted:
             return values, shares
-        # Draws from the copulas cannot be moved towards a far tail, but independent ones can.
-        others, other_shares = apart()(n, rng)
-        better = (thin & (effective_size(other_shares) > sizes))[..., None]
-        values = {name: np.where(better, others[name], x) for name, x in values.items()}
-        return values, np.where(better, other_shares, shares)
+        # A point that has once been thin stays adapted: to choose draw by draw would drop the heavy weights.
+        values = {name: np.broadcast_to(x, shares.shape).copy() for name, x in values.items()}
+        seed = rng.integers(2**63)
+        for place, source in adapted.items():
+            row = place if shares.ndim > 1 else ...
+            own, shares[row] = source(n, np.random.default_rng(seed))
+            for name, x in own.items():
+                values[name][row] = x
+        return values, shares
+
+    return draw
+
+
+def _adapted(query: ReducedQuery) -> ParticleSource:
+    """The source for one point whose weights would else be uneven."""
+    sampler = simulation_of(query)
+    proposal, share = sampler.proposal(query.roles)
+    # Draws from some copulas cannot be moved towards a far tail, but independent ones can.
+    if sampler.coupled and share < _MIN_EFFECTIVE_SHARE:
+        apart = simulation_of(query, couple=False)
+        if (other := apart.proposal(query.roles))[1] > share:
+            sampler, proposal = apart, other[0]
+
+    def draw(n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
+        noise, log_ratio = proposal.draw(n, rng)
+        values, log_weights = sampler.run_on_noise(query.roles, noise, rng)
+        return {name: values[name] for name in query.open}, normalised(log_weights + log_ratio)[1]
 
     return draw
 
