@@ -17,7 +17,10 @@ export function render({model, el}) {
   let gesture = Math.random()
   const lastSent = new WeakMap()
   const inUse = (control) =>
-    control === touched || control === held?.control || lastSent.get(control) > model.answered
+    control === touched ||
+    control === held?.control ||
+    lastSent.get(control) > model.answered ||
+    (control.previousElementSibling?.type === "range" && inUse(control.previousElementSibling)) // its number field
 
   // Closing a notice or a dialog is no work to be kept.
   function note({dataset: {key}}, value, gesture) {

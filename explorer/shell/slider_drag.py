@@ -45,7 +45,7 @@ class SliderDrag:
         self._timer = 0
         self._unsaved = False
         self.drafting = False
-        """Whether plots may be drafts. It ends by itself."""
+        """Whether plots may be drafts. It ends by itself, or with an edit that is no slider's."""
         self.holding = False
         """Whether the event at hand is a move that the views which are held back sit out."""
         self.skipping = False

@@ -113,6 +113,8 @@ class Workspace(Visit):
 
     @history.setter
     def history(self, history: History) -> None:
+        if not self.slider:
+            self.drag.drafting = False
         if self.lesson_history:
             self.lesson_history = history
         else:

@@ -1,12 +1,14 @@
 """What is on screen after many small updates is what a reload draws."""
 
 import random
+import sys
 
 from playwright.sync_api import expect
 
 from benchmarks.release_edits import large_graph
 from cdn_core.formats.document import document_of
 from tests.browser.canvas_driver import Drawer, drawn
+from tests.browser.serving import Served
 from tests.explorer.test_drawing_delta import seeded
 
 _PARTS = """(canvas) => {
@@ -134,3 +136,39 @@ def test_the_long_list_of_parts_follows_choices_and_edits(visitor):
     visitor.until(lambda: listed()[0] == before[:-1])
     page.keyboard.press("ControlOrMeta+z")
     visitor.until(lambda: listed() == (before, arrow))
+
+
+_CROWDED = """
+from explorer.command import main
+from explorer.shell import slider_drag
+slider_drag.others_load = lambda visitor: 0.9
+slider_drag.CROWDED_LAG_SECONDS = 1000  # so no slider ever rests
+main()
+"""
+
+
+def test_on_a_full_server_a_field_follows_its_slider_and_a_typed_number_ends_the_drafts(new_visitor):
+    def cells():
+        return len(visitor.source("density")["image"])
+
+    with Served(command=(sys.executable, "-c", _CROWDED)) as server:
+        visitor = new_visitor(server.url).open()
+        visitor.until(lambda: visitor.source("density"))
+        slider, field = (visitor.control(f"parameter:mean.0{end}", "inspector") for end in ("", ":number"))
+        for mean in 0.1, 0.2, 0.3:
+            slider.press("ArrowRight")
+            visitor.until(lambda mean=mean: visitor.document.model.factors["φ1"].mean[0] == mean)
+            assert float(field.input_value()) == mean
+
+        x, y = visitor.centre(slider)
+        visitor.page.mouse.move(x, y)
+        visitor.page.mouse.down()
+        for step in 10, 20, 30:
+            visitor.page.mouse.move(x + step, y)
+            visitor.page.wait_for_timeout(300)
+        visitor.page.mouse.up()
+        assert cells() == 64**2
+        visitor.type_in(field, "0.5")
+        visitor.until(lambda: visitor.document.model.factors["φ1"].mean[0] == 0.5)
+        visitor.until(lambda: cells() == 128**2)
+        visitor.context.close()
