@@ -80,7 +80,8 @@ class Gaussian(Family):
 
     def _rebuilt(self, values: list[float]) -> Self:
         arity = len(self.variables)
-        if values[arity:] == [each.value for each in self._parameters[arity:]]:
+        # A subclass may keep more that depends on the mean.
+        if type(self) is Gaussian and values[arity:] == [each.value for each in self._parameters[arity:]]:
             moved = copy(self)  # the covariance keeps its last digits, and needs no check
             moved._set(mean=tuple(values[:arity]), _standardised=self._standardised)
             return moved

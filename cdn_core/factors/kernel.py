@@ -63,6 +63,11 @@ class Kernel(ABC):
         """Kernels with equal keys can be evaluated together."""
         return id(self)
 
+    @property
+    def shape_key(self) -> Hashable:
+        """Kernels with equal keys are the same CDF, but for rounding."""
+        return object() if self.stack_key == id(self) else (type(self), self.stack_key, f"{self.theta:.14g}")
+
     def stacked(self, kernels: Sequence[Any], theta: Array) -> "Kernel":
         """These kernels of its `stack_key` as one. They and their thetas run along the batch's first axis."""
         return self
@@ -163,7 +168,7 @@ class Form:
     @property
     def shape_key(self) -> Hashable:
         """Forms with equal keys differ only in their locations and scales, or by rounding."""
-        return type(self.kernel), self.stack_key, len(self.loc), f"{self.kernel.theta:.14g}"
+        return self.kernel.shape_key, self.margins, len(self.loc)
 
     def marginal(self, kept: tuple[int, ...]) -> "Form":
         """The form of the variables at these positions."""

@@ -40,6 +40,10 @@ class _TableKernel(Kernel):
         # Stacking copies the CDFs, which pays only while they are small.
         return (_TableKernel, self.pmf.shape) if self.pmf.size <= _STACKED_CELLS else id(self)
 
+    @property
+    def shape_key(self) -> Hashable:
+        return self
+
     def stacked(self, kernels: Sequence[Any], theta: Array) -> Kernel:
         return _TableKernel(self.pmf, kernels) if len(kernels) > 1 else self
 

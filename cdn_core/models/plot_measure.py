@@ -34,19 +34,12 @@ class PlotMeasure(Measure):
 
     def __init__(self, factors: Iterable[Factor]) -> None:
         super().__init__(factors)
-        self._families = [
-            factor
-            for factor in self.factors[:_MAX_FACTORS]
-            if isinstance(factor, Family)
-            and not isinstance(factor, Table)
-            and len(factor.variables) <= _MAX_ARITY
-            and not factor.accuracy
-        ]
+        self._reuses = len(self.factors) <= _MAX_FACTORS and all(map(_is_small_and_exact, self.factors))
 
     def __call__(self, roles: Event, level_roles: Event) -> Array:
-        if len(self._families) < len(self.factors):
+        if not self._reuses:
             return super().__call__(roles, level_roles)
-        touched = [factor for factor in self._families if not roles.keys().isdisjoint(factor.variables)]
+        touched: list[Any] = [each for each in self.factors if not roles.keys().isdisjoint(each.variables)]
         sizes = {name: math.prod(role.shape) for name, role in roles.items()}
         if not all(0 < math.prod([sizes.get(v, 1) for v in f.variables]) <= _MAX_POINTS for f in touched):
             return super().__call__(roles, level_roles)
@@ -64,6 +57,12 @@ class PlotMeasure(Measure):
         ]
         logs[...] = run(steps, tables)
         return logs
+
+
+def _is_small_and_exact(factor: Factor) -> bool:
+    if not isinstance(factor, Family) or isinstance(factor, Table):
+        return False
+    return len(factor.variables) <= _MAX_ARITY and not factor.accuracy
 
 
 @lru_cache(maxsize=_KEPT_TABLES)

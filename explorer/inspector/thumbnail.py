@@ -14,6 +14,7 @@ from htpy import Node
 from markupsafe import Markup
 
 from cdn_core.editing.editor import editor_of
+from cdn_core.errors import QueryError
 from cdn_core.factors.copula import Copula
 from cdn_core.factors.factor import Family
 from cdn_core.factors.kernel import Form
@@ -32,6 +33,7 @@ from explorer.state.edits.model_edits import mixed
 _POINTS = 48
 _DRAWS = 500
 _SIDE = 200
+_MAX_END = 1e15  # times the span
 _PLACES = np.arange(-1, _POINTS + 1) * _SIDE / (_POINTS - 1)
 _NUMERALS = np.array([*map(str, range(2 * _SIDE)), *map(str, range(-_SIDE, 0))], dtype=object)
 """Each coordinate as text, at its own index. Writing them afresh took as long as tracing the contours."""
@@ -129,6 +131,8 @@ def _span(draws: Array) -> _Ends:
 
 def _round_ends(low: float, high: float) -> _Ends:
     """An axis's ends are round, so that they stand still while a slider moves."""
+    if not max(abs(low), abs(high)) < _MAX_END * min(high - low or 1.0, 1e15):
+        raise QueryError("Its values are too large, or too close together for their size, to be drawn.")
     step = 10.0 ** math.floor(math.log10((high - low or 1.0) / 1.5))
     return math.floor(low / step - 0.2) * step, math.ceil(high / step + 0.2) * step
 

@@ -16,6 +16,7 @@ def read(factor):
     """The ends of the axes, and each path's points as shares of the picture's width and height."""
     [figure] = Reader(document_of(cdn.CDN([factor]))).page.find("thumbnail")
     ends = [[number(axis.children[i].text) for i in (0, 2)] for axis in figure.find("axis")]
+    assert figure.find("svg")[0].attributes["preserveaspectratio"] == "none"  # the box fills the picture
     left, top, *size = map(float, figure.find("svg")[0].attributes["viewbox"].split())
     paths = [np.array(path.attributes["d"].replace("M", " ").split(), float) for path in figure.find("path")]
     return np.array(ends), [(path.reshape(-1, 2) - [left, top]) / size * [1, -1] + [0, 1] for path in paths]
@@ -37,3 +38,8 @@ def test_a_curve_lies_where_its_axis_says(marginal):
     [(low, high)], [path] = read(cdn.Copula(["A"], marginals=[marginal]))
     density = marginal.pdf(low + path[:, 0] * (high - low))
     assert path[:, 1] / 0.9 == pytest.approx(density / density.max(), abs=0.03)
+
+
+@pytest.mark.parametrize("factor", [cdn.Gaussian(["A"], 1e17), cdn.Gumbel(["A", "B"], scale=1e308)])
+def test_values_that_cannot_be_drawn_are_named(factor):
+    assert "too large" in Reader(document_of(cdn.CDN([factor]))).page.find("thumbnail")[0].text

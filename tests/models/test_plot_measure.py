@@ -1,11 +1,13 @@
 """What a plot reuses from one model to the next, against models and tables that are built afresh."""
 
 import pickle
+from functools import cached_property
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from cdn_core import CDN, Gaussian, Sigmoid, Table
+from cdn_core import CDN, Copula, Gaussian, Sigmoid, Table
 from cdn_core.drawing.plot_windows import same_marginals
 from cdn_core.editing.editor import editor_of, with_parameter
 from cdn_core.errors import ModelError, SingularError, TooWideError
@@ -73,6 +75,29 @@ def test_a_marginal_is_said_to_stay_only_if_it_does(family):
                 assert name != "C" and (not stays or family != "gaussian")
     assert not same_marginals(model, CDN([*model.factors.values(), Gaussian(["C"])]), ["C"])
     assert not same_marginals(model, CDN(model.factors, ordinal={"C": Ordinal(2)}), ["C"])
+
+
+def test_a_marginal_of_another_shape_does_not_stay():
+    shapes = [Copula(["A", "B"], marginals=[stats.t(df), stats.norm()]) for df in (3, 9)]
+    tables = [Table(["A", "B"], pmf) for pmf in ([[0.1, 0.2], [0.3, 0.4]], [[0.4, 0.3], [0.2, 0.1]])]
+    large = [Table(["A"], np.roll(np.eye(9000)[0], shift)) for shift in (0, 1)]
+    for old, new in shapes, tables, large, (Gaussian(["A"]), Sigmoid(["A"])):
+        assert not same_marginals(CDN([old]), CDN([new]), ["A"])
+
+
+def test_a_plot_of_an_inexact_factor_states_its_error():
+    model = CDN([default_factor("gaussian", ["A", "B", "C"])])
+    assert model.log_conditional(dict.fromkeys("ABC", AtMost(X)), {}, grid=True).error.min() > 0
+
+
+def test_a_subclass_of_gaussian_is_built_afresh():
+    class Centred(Gaussian):
+        @cached_property
+        def centre(self):
+            return sum(self.mean)
+
+    factor = Centred(["A", "B"])
+    assert factor.centre == 0 and with_parameter(factor, "mean.0", 3).centre == 3
 
 
 def test_a_model_with_other_numbers_shares_the_graph_and_nothing_else():
