@@ -71,7 +71,8 @@ def sample_work(model: Model, names: Sequence[str], condition: Event) -> float:
         return 0.0
     query = model.network.split(names, condition)[0].reduce(condition, names)
     shared, each = draw_work(query, query.roles, 1, None)
-    return shared + each * math.prod(batch_of(condition))
+    count, weighted = math.prod(batch_of(condition)), not query.marginals.keys().isdisjoint(query.roles)
+    return shared * (count if weighted else 1) + each * count  # weights move each setting's noise by itself
 
 
 def settings_at(condition: Event, places: Sequence[int]) -> Event:

@@ -158,10 +158,17 @@ def gaps_at(
     log_event = model.restricted(claim.a + claim.b, condition)  # refuses impossible evidence that cancels
     places = range(math.prod(batch_of(condition)))
     # Past the dimensions of a lattice, samples give a far smaller error than an integral for each probe.
-    deep = cdf_dimensions(model, claim.a + claim.b, condition) > LATTICE_DIMENSIONS
+    deep = (dimensions := cdf_dimensions(model, claim.a + claim.b, condition)) > LATTICE_DIMENSIONS
     found = sampled_differences(model, a, b, condition, places, points) if deep else {}
     if missing := [place for place in places if place not in found]:
-        found |= _integrated(model, claim, log_event, a, b, condition, missing)
+        # An approximate model spends a fixed effort on each query, so several smaller ones are more accurate.
+        # A coarse lattice is better mended by samples.
+        for queries in [1] if dimensions and not deep else sorted({1, min(_CAREFUL_QUERIES, len(a))}):
+            logs = _probed(log_event, a, b, condition, missing, queries)
+            require_possible(np.asarray(logs)[0, 0], settings_at(condition, missing), model.levels)
+            found |= {place: _differences(logs[..., k]) for k, place in enumerate(missing)}
+            if all(_gap(claim, a, b, found[place]).tolerance <= _COARSE for place in missing):
+                break
     gaps = [_gap(claim, a, b, found[place]) for place in places]
     if not deep and (poor := [place for place in places if gaps[place].tolerance > _COARSE]):
         for place, sampled in sampled_differences(model, a, b, condition, poor, points).items():
@@ -170,22 +177,15 @@ def gaps_at(
     return gaps
 
 
-def _integrated(
-    model: Model, claim: Claim, log_event: LogEvent, a: Probes, b: Probes, condition: Event, places: list[int]
-) -> dict[int, Differences]:
-    """The differences at some settings, from the model's own CDFs."""
-    # An approximate model spends a fixed effort on each query, so several smaller ones are more accurate.
-    for queries in sorted({1, min(_CAREFUL_QUERIES, len(a))}):
-        events = (
-            {**a.event(axis=1, rows=rows), **b.event(axis=0), **condition}
-            for rows in np.array_split(np.arange(len(a)), queries)
-        )
-        logs = concatenated([log_event(settings_at(event, places)) for event in events])
-        require_possible(np.asarray(logs)[0, 0], settings_at(condition, places), model.levels)
-        found = {place: _differences(logs[..., k]) for k, place in enumerate(places)}
-        if all(_gap(claim, a, b, each).tolerance <= _COARSE for each in found.values()):
-            break
-    return found
+def _probed(
+    log_event: LogEvent, a: Probes, b: Probes, condition: Event, places: list[int], queries: int
+) -> Array:
+    """The log measure of each pair of probes at some settings, from so many queries."""
+    events = (
+        {**a.event(axis=1, rows=rows), **b.event(axis=0), **condition}
+        for rows in np.array_split(np.arange(len(a)), queries)
+    )
+    return concatenated([log_event(settings_at(event, places)) for event in events])
 
 
 def _differences(logs: Array) -> Differences:

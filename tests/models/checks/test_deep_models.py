@@ -177,7 +177,6 @@ def test_a_sampled_gap_refuses_impossible_evidence_elsewhere():
 def test_samples_take_over_from_coarse_integrals(monkeypatch):
     monkeypatch.setattr(sampled_gaps, "_SAMPLE_SIZE", 2**14)
     monkeypatch.setattr("cdn_core.models.checks.gap.LATTICE_DIMENSIONS", 99)
-    monkeypatch.setattr("cdn_core.models.checks.gap._CAREFUL_QUERIES", 1)
     found = cdn.measure_gap(disguised(chain()), "V8, V9 _||_ V10, V11 | V12 <= 0")
     assert found.tolerance < 0.03 and not found.holds
 

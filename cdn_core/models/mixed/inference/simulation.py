@@ -349,7 +349,8 @@ def _located(sampler: LikelihoodWeighting, query: ReducedQuery) -> ParticleSourc
     def draw(n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
         noise = rng.standard_normal((dimensions, n))
         moved = centres[..., None] + (noise[:, None] if batch else noise) if centres.any() else noise
-        values, log_weights = sampler.run(roles, moved, sampler.draw_coupled(n, rng))
+        picks = {name: -rng.exponential(size=n) for name in sampler.mixtures}
+        values, log_weights = sampler.run(roles, moved, picks | sampler.draw_coupled(n, rng))
         return {name: values[name] for name in query.open}, normalised(log_weights - centres.T @ noise)[1]
 
     return draw
