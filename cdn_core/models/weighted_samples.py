@@ -16,6 +16,7 @@ from cdn_core.models.mixed.inference.grid_rows import draw_work
 from cdn_core.models.mixed.inference.simulation import particle_source
 from cdn_core.models.mixed.inference.summation import Summation
 from cdn_core.models.mixed.intervention import Intervened
+from cdn_core.models.mixed.linear_gaussian import LinearGaussian
 from cdn_core.models.mixed.mixed_cdn import MixedCDN
 from cdn_core.models.model import Model
 from cdn_core.progress import checkpoint
@@ -27,6 +28,7 @@ Sample: TypeAlias = tuple[Mapping[str, Array], Array]
 _PARTICLES = 2048
 _SETTINGS_AT_ONCE = 16  # every ancestor has a row of draws for each
 _ENOUGH_PARTICLES = 100
+_LINEAR_SHARE = 0.2  # of a linear model's work, what is left once its noise has been drawn
 _SAMPLES, _SAMPLE_SIZE = 16, 2**13
 _STANDARD_ERRORS = 4.0
 
@@ -71,8 +73,11 @@ def sample_work(model: Model, names: Sequence[str], condition: Event) -> float:
         return 0.0
     query = model.network.split(names, condition)[0].reduce(condition, names)
     shared, each = draw_work(query, query.roles, 1, None)
-    count, weighted = math.prod(batch_of(condition)), not query.marginals.keys().isdisjoint(query.roles)
-    return shared * (count if weighted else 1) + each * count  # weights move each setting's noise by itself
+    # Weights move each setting's noise by itself, and then the settings share no ancestor's values.
+    further = each if query.marginals.keys().isdisjoint(query.roles) else shared + each
+    if all(isinstance(one, LinearGaussian) for one in query.marginals.values()):
+        further *= _LINEAR_SHARE
+    return shared + each + further * (math.prod(batch_of(condition)) - 1)
 
 
 def settings_at(condition: Event, places: Sequence[int]) -> Event:
