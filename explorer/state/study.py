@@ -132,8 +132,10 @@ class Study(Generic[Data]):
             self.choose(source.slot)
 
         self.dismiss()
-        large = len(source.content) > _SMALL_BYTES or source.content.startswith((GZIP_MAGIC, ZIP_MAGIC))
-        self.reading.start(compute, take, in_worker=large)
+        self.reading.start(compute, take, in_worker=self._needs_worker(source))
+
+    def _needs_worker(self, source: Source[Data]) -> bool:
+        return len(source.content) > _SMALL_BYTES or source.content.startswith((GZIP_MAGIC, ZIP_MAGIC))
 
     def choose(self, slot: str) -> None:
         """Use another of the files, or with "" none."""

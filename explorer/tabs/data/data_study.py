@@ -14,7 +14,7 @@ from cdn_core.formats.model_file import to_json
 from cdn_core.graphs.claims import Claim
 from cdn_core.graphs.graph import ADMG, Graph
 from cdn_core.types import Progress
-from explorer.state.study import JobResult, Study
+from explorer.state.study import JobResult, Source, Study
 from explorer.state.tab_settings import DataSettings
 from explorer.state.workspace import Workspace
 from explorer.tabs.data.data_table import Corrections, Table, table_of
@@ -236,6 +236,10 @@ class DataStudy(Study[Table]):
     def note_learned(self, graph: Graph, search: dict[str, Any]) -> None:
         """Remember that a graph came from the table in use."""
         self._set_choice("searches", {**self.learned, fingerprint(graph): search})
+
+    def _needs_worker(self, source: Source[Table]) -> bool:
+        # A simulation's file is only its model, and a worker takes longer to start than it to run.
+        return "seed" not in source.options and super()._needs_worker(source)
 
     def _choice(self, name: str) -> dict[str, Any]:
         return self.source.choices.get(name, {}) if self.source else {}
