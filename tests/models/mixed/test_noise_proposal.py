@@ -7,17 +7,22 @@ import pytest
 from scipy import stats
 
 import cdn_core as cdn
+from cdn_core.factors.roles import Value
+from cdn_core.models.checks.probe_points import marks_of
+from cdn_core.models.mixed.inference.modes import Modes
 from cdn_core.models.mixed.inference.noise_proposal import NoiseProposal
 from cdn_core.models.refinement import Refinement
 from tests.oracles.disguise import disguised
 from tests.oracles.plots import deep_plot
 
 
-def test_weighted_noise_is_standard_normal_even_far_from_the_proposal():
+@pytest.mark.parametrize("count", [1, 2])
+def test_weighted_noise_is_standard_normal_even_far_from_the_proposal(count):
     proposal = NoiseProposal(np.array([[3.0], [1.0]]), np.array([[0.6], [0.8]]), np.array([[0.1]]))
-    noise, log_ratio = proposal.draw(200_000, np.random.default_rng(0))
+    other = NoiseProposal(-proposal.centre, proposal.directions, 1 + proposal.scales)
+    noise, log_ratio = Modes((proposal, other)[:count]).draw(200_000, np.random.default_rng(0))
     weights, cuts = np.exp(log_ratio), np.array([-2.0, 0, 2, 9])
-    assert np.median(noise, axis=1) == pytest.approx([3, 1], abs=0.15)
+    assert np.median(noise[:, :100_000], axis=1) == pytest.approx([3, 1], abs=0.15)
     for row in noise:
         assert np.mean(weights * (row <= cuts[:, None]), axis=1) == pytest.approx(
             stats.norm.cdf(cuts), rel=0.15
@@ -57,3 +62,49 @@ def test_a_spike_as_narrow_as_a_cell_is_within_its_error_and_is_resolved(place):
         with refinement.round():
             found = model.pdf({"A": a, "C": x}, {"E": 1}, grid=True)
     assert np.abs(found - truth).max() < found.error.max() < 0.1 * truth.max()
+
+
+X = np.linspace(-9, 9, 9001)
+
+
+def either_sign(parent):
+    return cdn.Experts([parent], [0, 0], [[1], [-1]], [0.1, 0.1], [0, 0], [[0], [0]])
+
+
+def simulated(lines, **experts):
+    """Each line is a parent or None, an intercept and a scale. They are disguised, to force simulation."""
+    marginals = {
+        name: cdn.Experts([p] if p else [], [at] * 2, [[1] if p else []] * 2, [scale] * 2, [0, 1], 0)
+        for name, (p, at, scale) in lines.items()
+    } | experts
+    arrows = [(parent, name) for name, one in marginals.items() for parent in one.parents]
+    return cdn.MixedCDN(cdn.ADMG(list(marginals), arrows), marginals)
+
+
+def test_a_plot_has_all_four_explanations_of_its_evidence():
+    lines = {"R": (None, 0, 0.6), "X": ("R", 0, 0.8), "A": ("X", 0, 1), "Q": ("A", 0, 1)}
+    lines |= {"S": (None, 0, 0.6), "W": ("S", 0, 0.8), "B": ("W", 0, 1)}
+    model = simulated(lines, Y=either_sign("X"), Z=either_sign("W"))
+    x, weights = np.linspace(-8, 8, 64), stats.norm.pdf(X) * stats.norm.pdf(4, np.abs(X), 0.1)
+    margin = stats.norm.pdf(x[:, None] - X) @ weights / weights.sum()
+    found = model.pdf({"A": x[:, None], "B": x}, {"Y": 4, "Z": 4}, grid=True)
+    assert np.abs(found - np.outer(margin, margin)).max() < found.error.max() < 0.1 * margin.max() ** 2
+
+
+@pytest.mark.parametrize(
+    "mean, y, sensor",
+    [(0.5, 3, either_sign("X")), (0, 6, cdn.Experts(["X"], [0, 0], [[1], [0]], [0.3, 3], [0, -12], 0))],
+    ids=["the other sign", "an outlier or a far value"],
+)
+def test_a_gap_and_a_sample_have_both_explanations(mean, y, sensor):
+    lines = {"R": (None, mean, 0.6), "S": ("R", 0, 0.6), "X": ("S", 0, 0.28**0.5)}
+    model = simulated(lines | {"A": ("X", 0, 1), "B": ("X", 0, 1)}, Y=sensor)
+    weights = stats.norm.pdf(X, mean) * np.exp(sensor.log_pdf(np.array(y), {"X": X}))
+    weights /= weights.sum()
+    claim = cdn.parse_claim(f"A _||_ B | Y = {y}", model)
+    a, b = (stats.norm.cdf(marks - X) for marks in marks_of(model, claim, {"Y": Value(y)}).values())
+    truth = 4 * np.abs((a * weights) @ b.T - np.outer(a @ weights, b @ weights)).max()
+    with pytest.warns(UserWarning, match="approximate"):
+        gap, draws = cdn.measure_gap(model, claim), model.sample(4000, given={"Y": y}, rng=0)
+    assert abs(gap.value - truth) < gap.tolerance < 0.03
+    assert np.mean(draws["X"] < 0) == pytest.approx(weights[X < 0].sum(), abs=0.025)

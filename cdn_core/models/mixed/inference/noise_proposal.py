@@ -3,12 +3,13 @@
 Sharp or surprising evidence would leave a few draws with all the weight. So pilot runs fit the mean and the
 covariance of the weighted noise (the cross-entropy method, with tempering). Such a proposal can lose another
 explanation of the evidence, so some draws are not narrowed and some not even moved, and every draw is
-weighted by the mixture of the three (defensive importance sampling).
+weighted by the mixture of the three (defensive importance sampling). `modes.py` seeks those further out.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from cdn_core.models.mixed.inference.cubature import effective_size, normalised
 from cdn_core.progress import checkpoint
 from cdn_core.types import Array
 
-_PILOT_SIZE, _MAX_PILOTS = 2**11, 30
+LogWeight: TypeAlias = Callable[[Array, np.random.Generator], Array]
+
+PILOT_SIZE, _MAX_PILOTS = 2**11, 30
 _PATIENCE = 3  # pilots in a row that bring no gain
 _GOOD, _TEMPERED = 0.7, 0.2  # effective sizes, as shares of a pilot
 _WIDENING = 1.3  # of a variance: a proposal must be wider than its target
@@ -36,20 +39,24 @@ class NoiseProposal:
         """The noise as it is."""
         return cls(np.zeros((dimensions, 1)), np.zeros((dimensions, 0)), np.zeros((0, 1)))
 
-    def draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Noise (dimensions, n), and the log of its standard normal density over that of this proposal."""
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        """Noise of shape (dimensions, n)."""
         z = rng.standard_normal((len(self.centre), n))
         if not (self.centre.any() or self.scales.size):
-            return z, np.zeros(n)
-        kinds = np.minimum(np.arange(n) % _DEFENSIVE_EVERY, 2)  # as it is; moved; also narrowed
+            return z
+        kinds = _kinds(n)
         noise = z + self.directions @ ((self.scales - 1) * (self.directions.T @ z) * (kinds == 2))
         noise += self.centre * (kinds > 0)
+        return noise
+
+    def log_ratio(self, noise: Array, n: int) -> Array:
+        """The log of the standard normal density over that of ``n`` draws of this proposal."""
         along = self.directions.T @ noise - self.directions.T @ self.centre
         moved = self.centre[:, 0] @ noise - np.square(self.centre).sum() / 2
         narrowed = moved + (np.square(along) * (1 - self.scales**-2) / 2 - np.log(self.scales)).sum(axis=0)
-        logs = np.array([np.zeros(n), moved, narrowed])
+        logs = np.array([np.zeros_like(moved), moved, narrowed])
         top = logs.max(axis=0)
-        return noise, -top - np.log(np.bincount(kinds, minlength=3) / n @ np.exp(logs - top))
+        return -top - np.log(np.bincount(_kinds(n), minlength=3) / n @ np.exp(logs - top))
 
     def refitted(self, noise: Array, log_weights: Array) -> "NoiseProposal":
         """The proposal that these of its draws suggest."""
@@ -63,20 +70,23 @@ class NoiseProposal:
         return NoiseProposal(centre, directions[:, changed], scales[changed, None])
 
 
-def adapted_proposal(
-    log_weight: Callable[[Array, np.random.Generator], Array], dimensions: int
-) -> tuple[NoiseProposal, float]:
+def _kinds(n: int) -> Array:
+    """For each draw, 0 if it is left as it is, 1 if it is only moved, and 2 if it is narrowed too."""
+    return np.minimum(np.arange(n) % _DEFENSIVE_EVERY, 2)
+
+
+def adapted_proposal(log_weight: LogWeight, start: NoiseProposal) -> tuple[NoiseProposal, float]:
     """The best proposal that pilots lead to, and its effective size as a share of its draws."""
-    best = proposal = NoiseProposal.standard(dimensions)
+    best = proposal = start
     best_share, idle = 0.0, 0
     for turn in range(_MAX_PILOTS):
         checkpoint()
         rng = np.random.default_rng([2, turn])
-        noise, log_ratio = proposal.draw(_PILOT_SIZE, rng)
-        log_weights = log_ratio + log_weight(noise, rng)
-        share = float(effective_size(normalised(log_weights)[1])) / _PILOT_SIZE
+        noise = proposal.draw(PILOT_SIZE, rng)
+        log_weights = proposal.log_ratio(noise, PILOT_SIZE) + log_weight(noise, rng)
+        share = float(effective_size(normalised(log_weights)[1])) / PILOT_SIZE
         # While a few draws have all the weight, the effective size cannot tell progress.
-        blind = best_share * _PILOT_SIZE < 20
+        blind = best_share * PILOT_SIZE < 20
         idle = 0 if blind or share > 1.2 * best_share else idle + 1
         if blind or share > best_share:
             best, best_share = proposal, share

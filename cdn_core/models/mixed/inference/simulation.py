@@ -25,7 +25,8 @@ from cdn_core.models.mixed.district_terms import DistrictTerm, Roles, degrees, e
 from cdn_core.models.mixed.experts import Experts
 from cdn_core.models.mixed.inference.copula_inversion import inverted, invertible
 from cdn_core.models.mixed.inference.cubature import Integrand, effective_size, locate, normalised
-from cdn_core.models.mixed.inference.noise_proposal import NoiseProposal, adapted_proposal
+from cdn_core.models.mixed.inference.modes import Modes, may_miss_a_mode, modes_of
+from cdn_core.models.mixed.inference.noise_proposal import NoiseProposal
 from cdn_core.models.mixed.inference.reduction import ReducedQuery
 from cdn_core.models.mixed.inference.ridges import integrand_width, prior_spreads, remote_ancestors
 from cdn_core.models.mixed.marginal import NEAREST_ONE, Inputs, Marginal, log_normal_pdf
@@ -206,11 +207,20 @@ class LikelihoodWeighting:
         log_u = dict(zip(self.mixtures, map(log_cdf, picks), strict=True))
         return self.run(roles, normal, log_u | self.draw_coupled(noise.shape[1], rng, even))
 
-    def proposal(self, roles: Roles) -> tuple[NoiseProposal, float]:
+    def proposal(self, roles: Roles) -> tuple[Modes, float]:
         """Where the weight of that noise lies at one point, and the share of the draws that then counts."""
         if not roles:
-            return NoiseProposal.standard(sum(self.noise_rows)), 1.0
-        return adapted_proposal(lambda *drawn: self.run_on_noise(roles, *drawn)[1], sum(self.noise_rows))
+            return Modes((NoiseProposal.standard(sum(self.noise_rows)),)), 1.0
+
+        def log_weight(noise: Array, rng: np.random.Generator) -> Array:
+            return self.run_on_noise(roles, noise, rng)[1]
+
+        return modes_of(log_weight, sum(self.noise_rows), several=self.has_experts)
+
+    @property
+    def has_experts(self) -> bool:
+        """Whether evidence may have explanations that lie far apart."""
+        return any(isinstance(base_of(one), Experts) for one in self.marginals.values())
 
     def bind(self, roles: Roles) -> Integrand:
         """The integrand, for roles whose fields are flat."""
@@ -297,12 +307,12 @@ def particle_source(query: ReducedQuery) -> ParticleSource:
     The roles may hold a row of points. These share their random numbers, and the results broadcast to
     (points, n).
     """
-    located = _located(simulation_of(query), query)
+    located, doubtful = _located(simulation_of(query), query)
     adapted: dict[int, ParticleSource] = {}
 
     def draw(n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
         values, shares = located(n, rng)
-        thin = np.flatnonzero(effective_size(shares) < _MIN_EFFECTIVE_SHARE * n)
+        thin = np.flatnonzero(doubtful | (effective_size(shares) < _MIN_EFFECTIVE_SHARE * n))
         for place in set(thin.tolist()).difference(adapted):
             roles = map_arrays(query.roles, itemgetter(place))
             adapted[place] = _adapted(replace(query, roles=roles))
@@ -339,18 +349,25 @@ def _adapted(query: ReducedQuery) -> ParticleSource:
     return draw
 
 
-def _located(sampler: LikelihoodWeighting, query: ReducedQuery) -> ParticleSource:
+def _located(sampler: LikelihoodWeighting, query: ReducedQuery) -> tuple[ParticleSource, Array]:
+    """A source whose noise is only moved, and the points at which that may lose another explanation."""
     dimensions, batch = max(sampler.dimensions, 1), batch_of(query.roles)
     centres = np.zeros((dimensions, 1))
     if query.roles:
         centres = locate(sampler.bind(query.roles), dimensions, math.prod(batch), 6)
     centres, roles = centres.reshape(dimensions, *batch), map_arrays(query.roles, lambda x: x[:, None])
 
-    def draw(n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
-        noise = rng.standard_normal((dimensions, n))
+    def run(noise: Array, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
+        n: int = noise.shape[1]
         moved = centres[..., None] + (noise[:, None] if batch else noise) if centres.any() else noise
         picks = {name: -rng.exponential(size=n) for name in sampler.mixtures}
-        values, log_weights = sampler.run(roles, moved, picks | sampler.draw_coupled(n, rng))
+        return sampler.run(roles, moved, picks | sampler.draw_coupled(n, rng))
+
+    def draw(n: int, rng: np.random.Generator) -> tuple[dict[str, Array], Array]:
+        values, log_weights = run(noise := rng.standard_normal((dimensions, n)), rng)
         return {name: values[name] for name in query.open}, normalised(log_weights - centres.T @ noise)[1]
 
-    return draw
+    doubtful = np.zeros(batch, dtype=bool)
+    if sampler.has_experts and not query.marginals.keys().isdisjoint(query.roles):
+        doubtful |= may_miss_a_mode(lambda *drawn: run(*drawn)[1], centres)
+    return draw, doubtful
