@@ -75,6 +75,11 @@ class Gap(Stated):
         return not self.holds or self.tolerance <= _COARSE
 
     @property
+    def least(self) -> float:
+        """The least that the gap can be, rounded down to one digit."""
+        return float(Context(prec=1, rounding=ROUND_DOWN).create_decimal(max(self.value - self.tolerance, 0)))
+
+    @property
     def sentence(self) -> Phrase:
         """The number and what it means."""
         a, b = self.claim.a, self.claim.b
@@ -104,8 +109,7 @@ class Gap(Stated):
         if error < float(size):
             return f"{size} ± {error:g}"
         # With ± it would read as no dependence.
-        least = float(Context(prec=1, rounding=ROUND_DOWN).create_decimal(self.value - self.tolerance))
-        return f"between {least:g} and {min(rounded_up(self.value + self.tolerance, 2), 1):g}"
+        return f"between {self.least:g} and {min(rounded_up(self.value + self.tolerance, 2), 1):g}"
 
 
 def measure_gap(model: Model, claim: Claim | str) -> Gap:

@@ -188,7 +188,7 @@ def curve_notes(curve: GapCurve) -> str:
         notes.append("The curve is missing where the conditions cannot occur.")
     if error >= _VISIBLE_ERROR:
         most = rounded_up(error, 2)
-        notes.append(f"The gaps have errors of up to {most:g}. One within its error is drawn as 0.")
+        notes.append(f"The curve’s gaps have errors of up to {most:g}. One within its error is drawn as 0.")
     return " ".join(notes)
 
 

@@ -90,7 +90,6 @@ class PictureView:
             caption and h.p(".small", data_caption=True)[phrase(caption, claim.roles)],
             sliders and h.div(".values", data_row="values")[sliders],
             len(names) > 1 and form.select("curve", "Gap over", names, self._moving(), choose),
-            names and shown.picture is not None and self._curve_note(),
             self._saved_caption(shown, curve=True),
             not names
             and [
@@ -115,7 +114,9 @@ class PictureView:
         gap, roles = shown.picture.gap, shown.claim.roles
         return h.div(".finding", data_row="finding", aria_busy=str(busy or self._curves.busy).lower())[
             _figure(gap, *_function(shown)),
-            h.p(".grow", tabindex="0")[with_powers(gap.sentence, roles), " ", shown.remark],
+            h.p(".grow", tabindex="0")[
+                with_powers(gap.sentence, roles), " ", shown.remark, " ", self._curve_note()
+            ],
             self._offer(form, shown),
             self._saved_caption(shown),
             # Each new result makes a new element, so a drag that keeps up never shows it.
@@ -140,7 +141,7 @@ class PictureView:
             curve
             and [
                 h.p["The curve is this claim’s gap as one condition varies. The dot is the claim."],
-                self._curve_note(),
+                h.p[self._curve_note()],
             ],
             h.p[with_powers(gap.sentence, roles)],
         ]
@@ -186,9 +187,9 @@ class PictureView:
 
     def _curve_note(self) -> Node:
         if self._curves.error and not self._curves.busy:
-            return h.p(".fault.small")["No curve: ", self._curves.error]
+            return h.span(".fault.small")["No curve: ", self._curves.error]
         notes = curve_notes(self._curves.result) if self._curves.result else ""
-        return notes and h.p(".muted.small")[notes]
+        return notes and h.span(".muted.small")[notes]
 
     def _offer(self, form: Form, shown: Check) -> Node:
         workspace, model = self._workspace, shown.request.model
@@ -238,6 +239,8 @@ def _figure(gap: Gap, letter: str, reading: str) -> Node:
     shown: Node
     if gap.holds:
         shown = "unclear" if not gap.conclusive else "≈ 0" if gap.approximate or not gap.exhaustive else "0"
+    elif gap.tolerance > max(gap.value / 4, 0.02):
+        shown = ["≥ ", typeset.number(gap.least, 1)]
     elif gap.tolerance > gap.value / 1000 or not gap.exhaustive:
         shown = ["≈ ", typeset.number(gap.value, 2)]
     else:
