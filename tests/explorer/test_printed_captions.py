@@ -14,6 +14,8 @@ import pytest
 from scipy import stats
 
 import cdn_core as cdn
+from cdn_core.models.checks.gap import Gap
+from explorer.tabs.independence.picture_view import _figure
 from tests.explorer.asking import IndependencePage, asking
 from tests.explorer.networks import LEVELS, STONE_FACTORS, STONES, probability
 from tests.explorer.test_density_tab import Tab
@@ -258,3 +260,11 @@ def test_the_gap_of_unordered_variables_is_what_its_definition_gives():
     assert number(figure.find("strong")[0].text) == pytest.approx(
         int(factor) * np.abs(differences).max(), rel=5e-3
     )
+
+
+@pytest.mark.parametrize(
+    "value, tolerance, shown", [(0.63, 0.37, "≥ 0.2"), (0.034, 0.031, "≥ 0.003"), (0.63, 0.02, "≈ 0.63")]
+)
+def test_a_coarse_gap_is_headed_by_its_lower_bound(value, tolerance, shown):
+    gap = Gap(cdn.parse_claim("A _||_ B"), value, tolerance, ("A", "B"), False)
+    assert parse(str(_figure(gap, "F", ""))).find("strong")[0].text == shown
