@@ -108,3 +108,11 @@ def test_a_gap_and_a_sample_have_both_explanations(mean, y, sensor):
         gap, draws = cdn.measure_gap(model, claim), model.sample(4000, given={"Y": y}, rng=0)
     assert abs(gap.value - truth) < gap.tolerance < 0.03
     assert np.mean(draws["X"] < 0) == pytest.approx(weights[X < 0].sum(), abs=0.025)
+
+
+@pytest.mark.parametrize("mean, y", [(0.5, 2), (0.2, 4)])
+def test_beliefs_have_both_explanations(mean, y):
+    model = simulated({"X": (None, mean, 1), "A": ("X", 0, 1)}, Y=either_sign("X"))
+    weights = stats.norm.pdf(X, mean) * stats.norm.pdf(y, np.abs(X), 0.1)
+    found = model.beliefs({"Y": y})["X"]
+    assert abs(found.mean - weights @ X / weights.sum()) < found.mean_error < 0.45

@@ -8,12 +8,14 @@ round of a `Refinement` adds draws. Once they fill its memory, light ones make w
 
 A proposal that has moved to one explanation of the evidence, or found one in a rare level, can lose another.
 Then each combination of a few discrete ancestors gets a proposal of its own, and the total weight is checked
-against a single query for the evidence, which sums over all their levels.
+against a single query for the evidence, which sums over all their levels. With experts, a sample from all
+the `Modes` is drawn too, and takes the first one's place if it has weight where that one never went.
 """
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -33,6 +35,7 @@ from cdn_core.models.mixed.inference.cubature import (
     normalised,
     seeded_net,
 )
+from cdn_core.models.mixed.inference.modes import Modes
 from cdn_core.models.mixed.inference.noise_proposal import fitted_noise
 from cdn_core.models.mixed.inference.reduction import MixedNetwork, ReducedQuery
 from cdn_core.models.mixed.inference.routes import log_event, node_work
@@ -104,18 +107,38 @@ class _Proposal:
         return z, values, log_weights + log_likelihood
 
 
+@dataclass(frozen=True, eq=False)
+class _ModesProposal:
+    """A sampler whose noise is random, and comes from every explanation of the evidence."""
+
+    sampler: LikelihoodWeighting
+    modes: Modes
+
+    def run(
+        self, query: ReducedQuery, power: int, seed: int = 0, *, fresh: bool = False
+    ) -> tuple[Array, dict[str, Array], Array]:
+        """As `_Proposal.run`. The draws are shuffled, so that each shift has some of every mode."""
+        rng, n = np.random.default_rng([power, seed]), SHIFTS * 2**power
+        (noise, log_ratio), order = self.modes.draw(n, rng), rng.permutation(n)
+        values, log_likelihood = self.sampler.run_on_noise(query.roles, noise[:, order], rng)
+        return noise, values, log_ratio[order] + log_likelihood
+
+
+_Strata: TypeAlias = Sequence[tuple[ReducedQuery, _Proposal | _ModesProposal]]
+
+
 @dataclass(eq=False)
 class _Sample:
     """Draws (`SHIFTS`, n) from so many ``nets`` of 2 to this ``power`` points for each stratum."""
 
-    strata: Sequence[tuple[ReducedQuery, _Proposal]]
+    strata: _Strata
     power: int
     nets: int
     values: Mapping[str, Array]
     log_weights: Array
 
     @classmethod
-    def drawn(cls, strata: Sequence[tuple[ReducedQuery, _Proposal]], power: int, seeds: range) -> "_Sample":
+    def drawn(cls, strata: _Strata, power: int, seeds: range) -> "_Sample":
         runs = [one.run(case, power, seed, fresh=seed > 0)[1:] for seed in seeds for case, one in strata]
         values = {name: _side_by_side([values[name] for values, _ in runs], power) for name in runs[0][0]}
         return cls(strata, power, len(seeds), values, _side_by_side([logs for _, logs in runs], power))
@@ -181,6 +204,8 @@ def _first_sample(network: MixedNetwork, condition: Event, query: ReducedQuery) 
         log_total, shares = normalised(sample.log_weights.ravel())
         if (size := effective_size(shares)) > enough or 4 * shares.size * len(query.open) > _MAX_VALUES:
             break
+    if evidence.open and simulation_of(evidence).has_experts and (wider := _wider(sample, query)):
+        return wider
     shares = shares.reshape(SHIFTS, -1)
     if size < _MIN_EFFECTIVE_SIZE or (doubtful and _falls_short(network, condition, log_total, shares)):
         raise QueryError(
@@ -188,6 +213,25 @@ def _first_sample(network: MixedNetwork, condition: Event, query: ReducedQuery) 
             "Make it less extreme, or give fewer variables."
         )
     return sample
+
+
+def _wider(sample: _Sample, query: ReducedQuery) -> _Sample | None:
+    """A sample of all the modes, if it shows that this one has lost some."""
+    sampler = simulation_of(query)
+    strata = [(query, _ModesProposal(sampler, sampler.proposal(query.roles)[0]))]
+    other = _Sample.drawn(strata, _MIN_POWER, range(1))
+    counted, shares = sample.shares > _NEGLIGIBLE / sample.shares.size, other.shares
+    if not counted.any():
+        return None
+
+    def beyond(name: str) -> float:
+        reached, x = sample.values[name][counted], other.values[name]
+        return float(shares[(x < reached.min()) | (x > reached.max())].sum())
+
+    if max(map(beyond, query.open)) < _NEGLIGIBLE:
+        return None
+    other = _Sample.drawn(strata, sample.power, range(1))
+    return other if effective_size(other.shares.ravel()) >= _MIN_EFFECTIVE_SIZE else None
 
 
 def _side_by_side(columns: Sequence[Array], power: int) -> Array:
