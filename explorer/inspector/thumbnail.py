@@ -35,8 +35,6 @@ _DRAWS = 500
 _SIDE = 200
 _MAX_END = 1e15  # times the span
 _PLACES = np.arange(-1, _POINTS + 1) * _SIDE / (_POINTS - 1)
-_NUMERALS = np.array([*map(str, range(2 * _SIDE)), *map(str, range(-_SIDE, 0))], dtype=object)
-"""Each coordinate as text, at its own index. Writing them afresh took as long as tracing the contours."""
 _LETTERS_ALONG = 9  # past these, an axis's name has a line to itself
 _LETTERS_A_LINE = 14
 _HEIGHTS = (0.04, 0.15, 0.35, 0.6, 0.85)
@@ -150,7 +148,7 @@ def _shapes(density: Array) -> Node:
 
 
 def _outline(points: Any) -> str:
-    return "M" + " ".join(_NUMERALS[points.round().astype(int).ravel()].tolist())
+    return "M" + " ".join(map(str, points.round().astype(int).ravel().tolist()))
 
 
 @lru_cache(maxsize=256)  # the ends stand still while a slider moves
