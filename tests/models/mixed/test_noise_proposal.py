@@ -116,3 +116,11 @@ def test_beliefs_have_both_explanations(mean, y):
     weights = stats.norm.pdf(X, mean) * stats.norm.pdf(y, np.abs(X), 0.1)
     found = model.beliefs({"Y": y})["X"]
     assert abs(found.mean - weights @ X / weights.sum()) < found.mean_error < 0.45
+
+
+@pytest.mark.parametrize("y", [2.5, 3.5])
+def test_a_single_point_counts_the_other_explanation(y):
+    lines = {"R": (None, 0.5, 0.6), "S": ("R", 0, 0.6), "X": ("S", 0, 0.28**0.5)}
+    found = simulated(lines, Y=either_sign("X")).pdf({"Y": y})
+    truth = stats.norm.pdf([y, -y], 0.5, 1.01**0.5).mean()
+    assert abs(float(found) - truth) < cdn.error_of(found) < 0.025 * truth

@@ -33,6 +33,8 @@ SHIFTS = 16
 STANDARD_ERRORS = 3.3  # Student's 99% point for 16 shifts is 2.95; the rest allows for skew
 UNSEEN = 3.0
 """A region that all the draws missed may hold about this many draws' weight."""
+FAR = 1.4
+"""Noise that is moved further, in standard deviations, may lose what lies on the other side."""
 RIDGE_NODES = 32
 """Divided by a ridge's width, the least number of nodes that puts several of them on it."""
 _LINE_RIDGE_NODES = 6  # evenly spaced along a line, they are then about three widths apart
@@ -63,12 +65,20 @@ def least_nodes(dimensions: int) -> int:
 
 
 def log_expectation(
-    log_f: Integrand, dimensions: int, count: int, effort: float, width: float, *, smooth: bool = True
+    log_f: Integrand,
+    dimensions: int,
+    count: int,
+    effort: float,
+    width: float,
+    *,
+    smooth: bool = True,
+    several: bool = False,
 ) -> tuple[Array, Array]:
     """Integrate ``count`` integrands, with about ``effort`` evaluations for each.
 
-    ``width`` is that of their narrowest ridge. The lattice is used only for ``smooth`` integrands. Returns
-    the logs, and their absolute errors.
+    ``width`` is that of their narrowest ridge. The lattice is used only for ``smooth`` integrands. Those
+    that may have ``several`` modes are also sought on the side that a net has left. Returns the logs, and
+    their absolute errors.
     """
     if dimensions == 0 and smooth:
         return log_f(np.arange(count), np.zeros((0, 1, 1))).reshape(count), np.zeros(count)
@@ -79,7 +89,7 @@ def log_expectation(
     if on_lattice:
         level = math.ceil(math.log2(needed / least_nodes(dimensions)) / dimensions)
         return _by_lattice(log_f, dimensions, count, effort, level)
-    return _by_net(log_f, max(dimensions, 1), count, max(effort, 2 ** math.ceil(math.log2(needed))))
+    return _by_net(log_f, max(dimensions, 1), count, max(effort, 2 ** math.ceil(math.log2(needed))), several)
 
 
 def _by_lattice(
@@ -122,17 +132,34 @@ def _by_lattice(
     return value, error + 1e-13 * (1 + np.abs(np.nan_to_num(value, neginf=0.0)))
 
 
-def _by_net(log_f: Integrand, dimensions: int, count: int, effort: float) -> tuple[Array, Array]:
+def _by_net(
+    log_f: Integrand, dimensions: int, count: int, effort: float, several: bool = False
+) -> tuple[Array, Array]:
     power = int(np.clip(round(np.log2(max(effort, 1) / SHIFTS)), 4, 11))
     centres = locate(log_f, dimensions, count, int(np.clip(power - 3, 3, 6)))
     rule, value, error = net(dimensions, power), np.empty(count), np.empty(count)
+    lengths, seen = np.square(centres).sum(axis=0), np.zeros(count)
     for part, log_weights in _weigh(log_f, rule, centres, np.arange(count)):
         value[part], shares = normalised(log_weights)
+        if several:
+            seen[part] = (shares * (centres[:, part].T @ rule.nodes < -lengths[part, None])).sum(axis=1)
         spread = (shares @ rule.groups).std(axis=1, ddof=1) / np.sqrt(SHIFTS)
         # The scatter of a sum that a few nodes dominate says nothing about the nodes that were missed.
         error[part] = np.where(
             effective_size(shares) < _MIN_EFFECTIVE_NODES, np.inf, _log_error(STANDARD_ERRORS * spread)
         )
+    if several and (far := np.flatnonzero((lengths > FAR**2) & np.isfinite(value + error))).size:
+
+        def behind(which: Array, nodes: Array) -> Array:
+            along = (centres[:, far[which], None] * nodes).sum(axis=0)
+            return np.where(along < 0, log_f(far[which], nodes), -np.inf)
+
+        other, its_error = _by_net(behind, dimensions, far.size, effort / 4)
+        share = np.exp(np.minimum(other - value[far], 700))
+        doubt, lost = share * np.minimum(its_error, 1), share - seen[far]
+        counts = lost > np.maximum(np.minimum(doubt, share / 2), error[far] / 10)
+        value[far[counts]] += np.log1p(lost[counts])
+        error[far[counts]] += doubt[counts] / (1 + lost[counts])
     return value, error + 1e-12
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cdn_core.models.mixed.inference.cubature import normalised
+from cdn_core.models.mixed.inference.cubature import FAR, normalised
 from cdn_core.models.mixed.inference.noise_proposal import (
     PILOT_SIZE,
     LogWeight,
@@ -23,7 +23,6 @@ MAX_MODES = 6
 _SCATTER = 3.0  # standard deviations
 _ENORMOUS = 1e3  # times the mean weight
 _LEAST_MASS = 1e-4
-_FAR = 1.4  # standard deviations
 _GLANCE = 512  # draws
 
 
@@ -57,7 +56,7 @@ def may_miss_a_mode(log_weight: LogWeight, centres: Array) -> Array:
     noise = rng.standard_normal((len(centres), _GLANCE))
     near, scattered = np.split(log_weight(np.hstack([noise, _SCATTER * noise]), rng), 2, axis=-1)
     enormous = scattered.max(axis=-1) > normalised(near)[0] + math.log(_ENORMOUS / _GLANCE)
-    return enormous | (np.square(centres).sum(axis=0) > _FAR**2)
+    return enormous | (np.square(centres).sum(axis=0) > FAR**2)
 
 
 def modes_of(log_weight: LogWeight, dimensions: int, *, several: bool) -> tuple[Modes, float]:

@@ -233,7 +233,8 @@ def _simulate(
     query: ReducedQuery, sampler: LikelihoodWeighting, roles: Roles, count: int, effort: float
 ) -> tuple[Array, Array]:
     width = sampler.width(unbounded(query))
-    return log_expectation(sampler.bind(roles), sampler.dimensions, count, effort, width, smooth=False)
+    log_f, several = sampler.bind(roles), sampler.has_experts
+    return log_expectation(log_f, sampler.dimensions, count, effort, width, smooth=False, several=several)
 
 
 def affordable(plan: Summation, count: int) -> bool:
